@@ -1,0 +1,24 @@
+//! Every stated limit. Each lies well above real use, and input past one is refused at once.
+
+use crate::units::Span;
+
+/// Bytes in one scenario or manifest file.
+pub(crate) const FILE_BYTES: u64 = 16 << 20;
+/// Files under one folder of manifests.
+pub(crate) const FILES_IN_FOLDER: usize = 10_000;
+/// Values in one YAML file, with every alias expanded.
+pub(crate) const YAML_NODES: usize = 1_000_000;
+/// Lists and maps inside each other.
+pub(crate) const YAML_DEPTH: usize = 100;
+/// Simulated time in one run.
+pub(crate) const DURATION: Span = Span::from_days(1_830);
+/// Polls, syncs and fault edges in one run.
+pub(crate) const EVENTS: u64 = 200_000_000;
+/// Changes of value, logged decisions and fault windows that one run keeps.
+pub(crate) const ROWS: usize = 10_000_000;
+/// Characters in a `scalingModifiers` formula.
+pub(crate) const FORMULA_LENGTH: usize = 2_000;
+/// Brackets inside each other in a formula.
+pub(crate) const FORMULA_DEPTH: usize = 12;
+/// Workloads that get a plot. The others are still in the data files and the table of scores.
+pub(crate) const PLOTS: usize = 12;

@@ -1,0 +1,104 @@
+//! Where in the user's input something was written.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// The text of one file, or of one `--set` argument.
+#[derive(Debug)]
+pub(crate) struct Text {
+    /// How messages refer to it.
+    name: String,
+    /// How reports refer to it: the same from any working directory.
+    portable_name: String,
+    content: String,
+    is_file: bool,
+    consulted: AtomicBool,
+}
+
+impl Text {
+    pub(crate) fn file(name: String, portable_name: String, content: String) -> Arc<Self> {
+        let consulted = AtomicBool::new(false);
+        Arc::new(Self { name, portable_name, content, is_file: true, consulted })
+    }
+
+    pub(crate) fn argument(name: String, content: String) -> Arc<Self> {
+        let (portable_name, consulted) = (name.clone(), AtomicBool::new(false));
+        Arc::new(Self { name, portable_name, content, is_file: false, consulted })
+    }
+
+    pub(crate) fn content(&self) -> &str {
+        &self.content
+    }
+
+    pub(crate) fn is_file(&self) -> bool {
+        self.is_file
+    }
+
+    /// Notes that a reader looked at a value from this text, which tells a `--set` that took
+    /// effect from a misspelt one.
+    pub(crate) fn mark_consulted(&self) {
+        self.consulted.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn was_consulted(&self) -> bool {
+        self.consulted.load(Ordering::Relaxed)
+    }
+}
+
+/// A position in a [`Text`]. Lines are counted only when someone asks.
+#[derive(Clone)]
+pub(crate) struct Place {
+    pub(crate) text: Arc<Text>,
+    offset: usize,
+}
+
+impl Place {
+    pub(crate) fn new(text: &Arc<Text>, offset: usize) -> Self {
+        Self { text: Arc::clone(text), offset: text.content.floor_char_boundary(offset) }
+    }
+
+    pub(crate) fn portable_file(&self) -> &str {
+        &self.text.portable_name
+    }
+
+    /// Counted from 1. An argument has no lines.
+    pub(crate) fn line(&self) -> Option<usize> {
+        self.text.is_file.then(|| self.before().matches('\n').count() + 1)
+    }
+
+    /// `file:line` as reports give it.
+    pub(crate) fn portable(&self) -> String {
+        self.labelled(self.portable_file())
+    }
+
+    /// The line itself, or the part of a long one that lies around the position.
+    pub(crate) fn excerpt(&self) -> &str {
+        const REACH: usize = 100;
+        let content = self.text.content();
+        let line_start = self.before().rfind('\n').map_or(0, |newline| newline + 1);
+        let start = line_start.max(content.ceil_char_boundary(self.offset.saturating_sub(REACH)));
+        let end = content.floor_char_boundary(self.offset + REACH);
+        content[start..end].lines().next().unwrap_or_default().trim()
+    }
+
+    fn before(&self) -> &str {
+        &self.text.content[..self.offset]
+    }
+
+    fn labelled(&self, file: &str) -> String {
+        self.line().map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.labelled(&self.text.name))
+    }
+}
+
+impl fmt::Debug for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,113 @@
+//! Turns a figure into a scene: the heading, the panels and the time axis, from the top down.
+
+use super::DrawError;
+use super::bands::Shown;
+use super::figure::Figure;
+use super::panel;
+use super::scene::{Align, DOTS_PER_PIXEL, LEFT, Mark, RIGHT, Scene};
+use super::style::{INK, SOFT_INK, SUBTITLE, TITLE};
+use super::time_axis::TimeAxis;
+use super::trace::Trace;
+
+/// Bounds the time and memory that a picture takes. No one could read a figure near these.
+const MAX_PANELS: usize = 64;
+const MAX_LINES_AND_BANDS: usize = 1024;
+
+/// The most points that a scene should hold. In an SVG, each takes about nine bytes.
+const POINT_BUDGET: usize = 15_000;
+/// The widest column that lines are thinned to for the sake of that budget.
+const MAX_COLUMN: i32 = 8;
+
+const MARGIN: i32 = 36;
+const SUBTITLE_LINES: usize = 2;
+const SUBTITLE_LEADING: i32 = 38;
+const PANEL_GAP: i32 = 36;
+
+pub(super) fn scene(figure: &Figure) -> Result<Scene, DrawError> {
+    check_size(figure)?;
+    let time = TimeAxis::new(figure.start, figure.seconds);
+    let traces: Vec<Vec<_>> = (figure.panels.iter())
+        .map(|panel| {
+            panel
+                .lines
+                .iter()
+                .map(|line| Trace::new(line, &time))
+                .collect()
+        })
+        .collect();
+
+    let mut column = DOTS_PER_PIXEL;
+    loop {
+        let scene = compose(figure, &time, &traces, column);
+        if column >= MAX_COLUMN || scene.marks.iter().map(cost).sum::<usize>() <= POINT_BUDGET {
+            return Ok(scene);
+        }
+        column += DOTS_PER_PIXEL;
+    }
+}
+
+fn check_size(figure: &Figure) -> Result<(), DrawError> {
+    let parts = figure
+        .panels
+        .iter()
+        .map(|panel| panel.lines.len() + panel.bands.len())
+        .sum();
+    for (what, count, limit) in [
+        ("panels", figure.panels.len(), MAX_PANELS),
+        ("lines and bands", parts, MAX_LINES_AND_BANDS),
+    ] {
+        if count > limit {
+            return Err(DrawError::TooMany { what, count, limit });
+        }
+    }
+    Ok(())
+}
+
+fn compose(figure: &Figure, time: &TimeAxis, traces: &[Vec<Trace>], column: i32) -> Scene {
+    let mut marks = Vec::new();
+    let mut shown = Shown::default();
+    let mut y = draw_heading(figure, &mut marks);
+    for (index, (panel, traces)) in figure.panels.iter().zip(traces).enumerate() {
+        // The first panel tells the story, so the others pay for the budget.
+        let column = if index == 0 { DOTS_PER_PIXEL } else { column };
+        let traces: Vec<_> = traces.iter().map(|trace| trace.thin(column)).collect();
+        y = panel::draw(panel, &traces, time, &mut shown, y + PANEL_GAP, &mut marks);
+    }
+    if !figure.panels.is_empty() {
+        time.draw_labels(y, &mut marks);
+        y += TimeAxis::HEIGHT;
+    }
+    Scene {
+        height: (y + MARGIN) / DOTS_PER_PIXEL * DOTS_PER_PIXEL,
+        marks,
+    }
+}
+
+/// Draws the title and the subtitle, and returns where they end.
+fn draw_heading(figure: &Figure, marks: &mut Vec<Mark>) -> i32 {
+    let room = RIGHT - LEFT;
+    let mut y = MARGIN + TITLE.size;
+    marks.push(Mark::text(
+        TITLE.fit(&figure.title, room),
+        (LEFT, y),
+        Align::Left,
+        TITLE,
+        INK,
+    ));
+    y += 6;
+    for line in SUBTITLE.wrap(&figure.subtitle, room, SUBTITLE_LINES) {
+        y += SUBTITLE_LEADING;
+        marks.push(Mark::text(line, (LEFT, y), Align::Left, SUBTITLE, SOFT_INK));
+    }
+    y
+}
+
+/// A mark's share of the budget: its points, and the markup around them counted as points.
+fn cost(mark: &Mark) -> usize {
+    match mark {
+        Mark::Bars { xs, .. } => 6 + 4 * xs.len(),
+        Mark::Area { edge, .. } => 8 + edge.len(),
+        Mark::Stroke { points, .. } => 10 + points.len(),
+        Mark::Text(_) => 20,
+    }
+}

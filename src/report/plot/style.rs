@@ -1,0 +1,119 @@
+//! Colours, pens and fonts.
+//!
+//! Lines are cool and faults warm, in hues after Okabe and Ito's colour-blind-safe set. Roles
+//! that coincide also differ in lightness and form, so a plot survives being printed in grey.
+
+use plotters::style::{Color, RGBAColor, RGBColor};
+
+use super::figure::{BandRole, LineRole};
+use super::scene::{Dash, Pen};
+use super::text::Font;
+
+pub(super) const PAPER: RGBColor = rgb(0xFFFFFF);
+pub(super) const INK: RGBColor = rgb(0x1B2430);
+pub(super) const SOFT_INK: RGBColor = rgb(0x475262);
+pub(super) const FAINT_INK: RGBColor = rgb(0x6F7885);
+pub(super) const AXIS: RGBColor = rgb(0x9AA3AF);
+pub(super) const GRID: RGBColor = rgb(0xE4E7EB);
+
+pub(super) const TITLE: Font = Font::bold(36);
+pub(super) const SUBTITLE: Font = Font::regular(26);
+pub(super) const HEADING: Font = Font::bold(26);
+pub(super) const LABEL: Font = Font::regular(24);
+pub(super) const SMALL: Font = Font::regular(21);
+pub(super) const RIBBON: Font = Font::bold(20);
+
+const fn rgb(hex: u32) -> RGBColor {
+    let [_, red, green, blue] = hex.to_be_bytes();
+    RGBColor(red, green, blue)
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct LineStyle {
+    pub(super) pen: Pen,
+    /// Shades the region between the line and zero.
+    pub(super) fill: Option<RGBAColor>,
+}
+
+impl LineStyle {
+    /// The look of a panel's `nth` line in this role.
+    pub(super) fn new(role: LineRole, nth: usize) -> Self {
+        // `Actual` is a broad, pale stroke, so that `Seen` shows as its core where they agree.
+        let (shades, opacity, width) = match role {
+            LineRole::Asked => ([0x0B3C75, 0x8A2B62, 0x1B2430], 1.0, 4),
+            LineRole::Delivered => ([0x4BA3E3, 0xCC79A7, 0x009E73], 1.0, 2),
+            LineRole::Actual => ([0x1FB58F, 0x4BA3E3, 0xCC79A7], 0.45, 9),
+            LineRole::Seen => ([0x06402F, 0x0B3C75, 0x8A2B62], 1.0, 3),
+            LineRole::Target => ([0x5F6977, 0xA2703A, 0x8F7FC4], 0.85, 2),
+        };
+        let color = rgb(shades[nth % shades.len()]);
+        Self {
+            pen: Pen {
+                color: color.mix(opacity),
+                width,
+                dash: (role == LineRole::Target).then_some(Dash { on: 9, off: 9 }),
+            },
+            // Pale but dense, or it would turn to mud over a fault's tint.
+            fill: (role == LineRole::Delivered).then(|| paler(color).mix(0.62)),
+        }
+    }
+
+    /// A finer pen, for a line so busy that the usual one would blot it.
+    pub(super) fn fine(mut self) -> Self {
+        self.pen.width = (self.pen.width * 2 / 3).max(2);
+        // Dashes on a zigzag are mere speckle.
+        if self.pen.dash.take().is_some() {
+            self.pen.color = self.pen.color.mix(0.45);
+        }
+        self
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct BandStyle {
+    pub(super) ribbon: RGBColor,
+    /// Shades the panel below the ribbon.
+    pub(super) tint: Option<RGBAColor>,
+    /// Marks where a span starts and ends.
+    pub(super) edge: Option<Pen>,
+}
+
+impl BandStyle {
+    /// The look of a figure's `nth` label in this role.
+    pub(super) fn new(role: BandRole, nth: usize) -> Self {
+        let shades: &[u32] = match role {
+            BandRole::Fault => &[0xD04A0A, 0xF0B323, 0xD873A9, 0x7A4A1E, 0x9E1B32, 0xB5B35C],
+            BandRole::Fallback => &[0x5E3C99, 0xB2A5E0],
+            BandRole::Held => &[0x66707E, 0xB4BAC4],
+        };
+        let ribbon = rgb(shades[nth % shades.len()]);
+        let tint = ribbon.mix(if is_light(ribbon) { 0.17 } else { 0.1 });
+        let edge = |dash| Pen {
+            color: ribbon.mix(0.8),
+            width: 2,
+            dash,
+        };
+        // A fallback has no tint of its own because it nearly always lies within a fault's.
+        let (tint, edge) = match role {
+            BandRole::Fault => (Some(tint), None),
+            BandRole::Fallback => (None, Some(edge(Some(Dash { on: 2, off: 6 })))),
+            BandRole::Held => (Some(tint), Some(edge(None))),
+        };
+        Self { ribbon, tint, edge }
+    }
+
+    /// The colour for text on the ribbon.
+    pub(super) fn ink(self) -> RGBColor {
+        if is_light(self.ribbon) { INK } else { PAPER }
+    }
+}
+
+fn paler(RGBColor(red, green, blue): RGBColor) -> RGBColor {
+    let pale = |channel: u8| 255 - (255 - channel) / 5 * 2;
+    RGBColor(pale(red), pale(green), pale(blue))
+}
+
+fn is_light(RGBColor(red, green, blue): RGBColor) -> bool {
+    let luma = 3 * u32::from(red) + 6 * u32::from(green) + u32::from(blue);
+    luma > 1400
+}

@@ -1,0 +1,230 @@
+//! Whole figures, through both formats.
+
+use jiff::Timestamp;
+
+use super::scene::{LEFT, Mark, RIGHT, WIDTH};
+use super::*;
+
+const MONTH: f64 = 30.0 * 86_400.0;
+
+fn figure(seconds: f64, panels: Vec<Panel>) -> Figure {
+    Figure {
+        title: "outage: checkout".to_owned(),
+        subtitle: "Prometheus fails.".to_owned(),
+        start: "2025-03-03T09:00:00Z".parse().unwrap(),
+        seconds,
+        panels,
+    }
+}
+
+/// A panel with the points in every line role and the spans in every band role.
+fn panel(unit: Unit, label: &str, points: &[(f64, f64)], spans: &[(f64, f64)]) -> Panel {
+    let lines = [
+        (LineRole::Delivered, Shape::Straight),
+        (LineRole::Asked, Shape::Steps),
+        (LineRole::Actual, Shape::Straight),
+        (LineRole::Seen, Shape::Steps),
+        (LineRole::Target, Shape::Steps),
+    ]
+    .map(|(role, shape)| Line {
+        label: label.to_owned(),
+        role,
+        shape,
+        points: points.to_vec(),
+    });
+    let bands = [BandRole::Fault, BandRole::Fallback, BandRole::Held].map(|role| Band {
+        label: label.to_owned(),
+        role,
+        spans: spans.to_vec(),
+    });
+    Panel {
+        title: label.to_owned(),
+        unit,
+        lines: lines.into(),
+        bands: bands.into(),
+    }
+}
+
+fn outage(label: &str) -> Figure {
+    let points = [(0.0, 4.0), (600.0, f64::NAN), (1800.0, 9.0), (2400.0, 6.0)];
+    figure(
+        3600.0,
+        vec![panel(Unit::Count, label, &points, &[(600.0, 1800.0)])],
+    )
+}
+
+fn assert_inside_the_picture(figure: &Figure) {
+    let scene = layout::scene(figure).unwrap();
+    let inside = |&(x, y): &(i32, i32)| (0..=WIDTH).contains(&x) && (0..=scene.height).contains(&y);
+    for mark in &scene.marks {
+        match mark {
+            Mark::Bars { xs, y, .. } => assert!(
+                xs.iter()
+                    .all(|x| inside(&(x.start, y.start)) && inside(&(x.end, y.end)))
+            ),
+            Mark::Area { edge: points, .. } | Mark::Stroke { points, .. } => {
+                assert!(points.iter().all(inside), "{points:?}")
+            }
+            Mark::Text(text) => {
+                let (x, y) = (text.columns(), text.at.1);
+                assert!(
+                    inside(&(x.start, y)) && inside(&(x.end, y)),
+                    "{}",
+                    text.content
+                );
+            }
+        }
+    }
+}
+
+/// FNV-1a.
+fn fingerprint(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(0xCBF2_9CE4_8422_2325, |hash, &byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3)
+    })
+}
+
+fn decode(bytes: &[u8]) -> Vec<u8> {
+    let mut reader = png::Decoder::new(bytes).read_info().unwrap();
+    let mut pixels = vec![0; reader.output_buffer_size()];
+    reader.next_frame(&mut pixels).unwrap();
+    pixels
+}
+
+/// After a deliberate change of looks, view both pictures and pin the new values.
+#[test]
+fn the_bytes_are_the_same_on_every_machine() {
+    let figure = outage("ready");
+    let fingerprints = [svg(&figure).unwrap().as_bytes(), &png(&figure).unwrap()].map(fingerprint);
+    assert_eq!(fingerprints, [0xCF24_6C70_A1E0_94C8, 0x6DCF_4571_9393_BD2A]);
+}
+
+#[test]
+fn the_svg_scales_and_has_its_own_background() {
+    let svg = svg(&outage("ready")).unwrap();
+    let lines: Vec<_> = svg.lines().collect();
+    assert!(lines[0].contains(r#"width="1060""#) && lines[0].contains(r#"viewBox="0 0 2120 "#));
+    assert!(lines[1].contains(r##"opacity="1" fill="#FFFFFF""##));
+    assert_eq!(
+        (svg.matches("<svg").count(), svg.matches("</svg>").count()),
+        (1, 1)
+    );
+}
+
+#[test]
+fn text_stays_text() {
+    let mut figure = outage("<b>&\"\0\u{1b}\u{FFFE}漢</svg>");
+    figure.title = figure.panels[0].title.clone();
+    figure.subtitle = figure.title.clone();
+    let svg = svg(&figure).unwrap();
+    // The title, the subtitle, the panel's title, five lines and three bands.
+    assert_eq!(
+        svg.matches("&lt;b&gt;&amp;&quot; 漢&lt;/svg&gt;").count(),
+        11
+    );
+    assert!(svg.chars().all(|c| c == '\n' || !c.is_control()));
+    png(&figure).unwrap();
+}
+
+#[test]
+fn a_fault_shorter_than_a_pixel_shows_in_the_png() {
+    let mut panel = panel(
+        Unit::Number,
+        "error",
+        &[],
+        &[(MONTH / 2.0, MONTH / 2.0 + 1.0)],
+    );
+    panel.bands.truncate(1);
+    let pixels = decode(&png(&figure(MONTH, vec![panel])).unwrap());
+    let ribbon = style::BandStyle::new(BandRole::Fault, 0).ribbon;
+    let middle = (LEFT + RIGHT) as usize / 2;
+    let is_ribbon = |x| {
+        pixels
+            .chunks(3)
+            .skip(x)
+            .step_by(WIDTH as usize)
+            .any(|pixel| pixel == [ribbon.0, ribbon.1, ribbon.2])
+    };
+    assert_eq!(
+        [middle - 3, middle - 2, middle + 3, middle + 4].map(is_ribbon),
+        [false, true, true, false]
+    );
+}
+
+#[test]
+fn a_noisy_month_makes_a_small_svg() {
+    let noise = |i: u32| (fingerprint(&i.to_le_bytes()) % 1000) as f64;
+    let points: Vec<_> = (0..200_000)
+        .map(|i| (f64::from(i) * MONTH / 200_000.0, noise(i)))
+        .collect();
+    let spans: Vec<_> = points
+        .iter()
+        .filter(|point| point.1 < 3.0)
+        .map(|&(at, _)| (at, at + 60.0))
+        .collect();
+    let mut panels = [Unit::Count, Unit::Number].map(|unit| panel(unit, "noise", &points, &spans));
+    // Replicas have two lines and a metric has three.
+    panels[0].lines.truncate(2);
+    panels[1].lines.drain(..2);
+    let bytes = svg(&figure(MONTH, panels.into())).unwrap().len();
+    assert!(bytes < 150_000, "{bytes}");
+}
+
+#[test]
+fn odd_numbers_stay_inside_the_picture() {
+    let odd = [
+        0.0,
+        -3.0,
+        5e-324,
+        1e-300,
+        1e300,
+        f64::MAX,
+        f64::MIN,
+        f64::INFINITY,
+        f64::NAN,
+    ];
+    for a in odd {
+        for b in odd {
+            let pairs = [(a, b), (0.0, a), (b, a), (0.5, b)];
+            let panels = [Unit::Count, Unit::Number, Unit::Bytes]
+                .map(|unit| panel(unit, "odd", &pairs, &pairs));
+            assert_inside_the_picture(&figure(b, panels.into()));
+        }
+    }
+}
+
+#[test]
+fn long_labels_stay_inside_the_picture() {
+    let mut figure = outage(&"W".repeat(100_000));
+    figure.title = "漢".repeat(500);
+    figure.subtitle = "word ".repeat(500);
+    assert_inside_the_picture(&figure);
+}
+
+#[test]
+fn figures_with_nothing_to_show_are_drawn() {
+    let bare = Panel {
+        title: String::new(),
+        unit: Unit::Bytes,
+        lines: vec![],
+        bands: vec![],
+    };
+    let gaps = panel(Unit::Number, "", &[(0.0, f64::NAN)], &[]);
+    let mut empty = figure(60.0, vec![bare, gaps, panel(Unit::Count, "", &[], &[])]);
+    empty.start = Timestamp::MAX;
+    assert_eq!(svg(&empty).unwrap().matches("no data").count(), 3);
+    for figure in [empty, figure(0.0, vec![])] {
+        svg(&figure).unwrap();
+        decode(&png(&figure).unwrap());
+    }
+}
+
+#[test]
+fn a_figure_too_large_to_read_is_refused() {
+    let panels = (0..65).map(|_| panel(Unit::Count, "", &[], &[])).collect();
+    let error = png(&figure(60.0, panels)).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "the plot has 65 panels, and the limit is 64"
+    );
+}

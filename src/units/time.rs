@@ -1,0 +1,193 @@
+//! The virtual clock's two types. Both count whole milliseconds.
+
+use std::fmt;
+use std::ops::{Add, AddAssign, Sub};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::decimal::Decimal;
+
+const SECOND: i64 = 1_000;
+const MINUTE: i64 = 60 * SECOND;
+const HOUR: i64 = 60 * MINUTE;
+const DAY: i64 = 24 * HOUR;
+const UNITS: [(&str, i64); 5] = [("d", DAY), ("h", HOUR), ("m", MINUTE), ("s", SECOND), ("ms", 1)];
+
+/// An instant, counted from the start of the run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Time(i64);
+
+/// A length of time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Span(i64);
+
+impl Time {
+    pub(crate) const START: Self = Self(0);
+    /// Before any window reaches, yet safe to subtract.
+    pub(crate) const LONG_AGO: Self = Self(i64::MIN / 4);
+    /// After any run ends, yet safe to add to.
+    pub(crate) const NEVER: Self = Self(i64::MAX / 4);
+
+    pub(crate) fn after(offset: Span) -> Self {
+        Self(offset.0)
+    }
+
+    pub(crate) fn millis(self) -> i64 {
+        self.0
+    }
+
+    pub(crate) fn seconds(self) -> f64 {
+        Span(self.0).seconds()
+    }
+
+    /// The wall clock at this instant of a run that began at `start`.
+    pub(crate) fn on_wall_clock(self, start: Timestamp) -> Timestamp {
+        start.checked_add(SignedDuration::from_millis(self.0)).unwrap_or(Timestamp::MAX)
+    }
+}
+
+impl Span {
+    pub(crate) const ZERO: Self = Self(0);
+    pub(crate) const MILLISECOND: Self = Self(1);
+    /// Longer than Go's longest duration, and far from overflowing.
+    const LONGEST: Self = Self::from_days(365_000);
+
+    pub(crate) const fn from_millis(millis: i64) -> Self {
+        Self(millis)
+    }
+
+    pub(crate) const fn from_seconds(seconds: i64) -> Self {
+        Self(seconds * SECOND)
+    }
+
+    pub(crate) const fn from_days(days: i64) -> Self {
+        Self(days * DAY)
+    }
+
+    pub(crate) fn millis(self) -> i64 {
+        self.0
+    }
+
+    pub(crate) fn seconds(self) -> f64 {
+        self.0 as f64 / SECOND as f64
+    }
+
+    /// This span times `factor`, to the nearest millisecond.
+    pub(crate) fn scaled(self, factor: f64) -> Self {
+        Self((self.0 as f64 * factor).round() as i64).min(Self::LONGEST)
+    }
+
+    /// Reads `90s`, `1h30m`, `1.5h`, `250ms`, `7d`, or a bare number of seconds. A negative span,
+    /// or one that is no whole number of milliseconds, is `None`.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let mut rest = text;
+        let mut total = 0_i64;
+        loop {
+            let is_first = rest.len() == text.len();
+            let (number, tail) = Decimal::split(rest)?;
+            let (unit, tail) =
+                tail.split_at(tail.find(|c: char| !c.is_alphabetic()).unwrap_or(tail.len()));
+            let (factor, exponent) = match unit {
+                "" if is_first && tail.is_empty() => (SECOND, 0),
+                "us" | "µs" | "μs" => (1, -3),
+                "ns" => (1, -6),
+                _ => (UNITS.iter().find(|(name, _)| *name == unit)?.1, 0),
+            };
+            let (millis, exact) = number.scaled(factor.into(), exponent)?;
+            total = total.checked_add(millis).filter(|total| exact && *total <= Self::LONGEST.0)?;
+            rest = tail;
+            if rest.is_empty() {
+                return Some(Self(total));
+            }
+        }
+    }
+}
+
+impl Add<Span> for Time {
+    type Output = Self;
+
+    fn add(self, span: Span) -> Self {
+        Self(self.0 + span.0)
+    }
+}
+
+impl Sub for Time {
+    type Output = Span;
+
+    fn sub(self, earlier: Self) -> Span {
+        Span(self.0 - earlier.0)
+    }
+}
+
+impl AddAssign for Span {
+    fn add_assign(&mut self, other: Self) {
+        self.0 += other.0;
+    }
+}
+
+/// As scenarios write it: `1h30m`.
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0 == 0 {
+            return f.write_str("0s");
+        }
+        if self.0 < 0 {
+            f.write_str("-")?;
+        }
+        let mut rest = self.0.abs();
+        for (name, size) in UNITS {
+            if rest >= size {
+                write!(f, "{}{name}", rest / size)?;
+                rest %= size;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Span(self.0).fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_duration_is_read() {
+        for (text, millis) in [
+            ("90s", 90_000),
+            ("1h30m", 5_400_000),
+            ("1.5h", 5_400_000),
+            ("250ms", 250),
+            ("7d", 604_800_000),
+            ("45", 45_000),
+            ("0.1", 100),
+            ("0", 0),
+            ("2000us", 2),
+        ] {
+            assert_eq!(Span::parse(text), Some(Span(millis)), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_doubtful_duration_is_not_guessed() {
+        for text in ["", "m", "1h30", "5 m", "-5s", "1w", "1M", "1us", "1e3", "1,5h", "9999999999d"]
+        {
+            assert_eq!(Span::parse(text), None, "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_shown_duration_reads_back(millis in 0..400 * DAY) {
+            prop_assert_eq!(Span::parse(&Span(millis).to_string()), Some(Span(millis)));
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Things that run, but probably not as their author meant.
+
+use crate::place::Place;
+
+/// A quirk of a real controller that a run met, or a part of the input that has no effect.
+#[derive(Clone, Debug)]
+pub struct Warning {
+    pub(crate) kind: WarningKind,
+    pub(crate) message: String,
+    pub(crate) fix: String,
+    pub(crate) place: Place,
+}
+
+impl Warning {
+    pub(crate) fn new(
+        kind: WarningKind,
+        place: &Place,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Self {
+        Self { kind, message: message.into(), fix: fix.into(), place: place.clone() }
+    }
+
+    /// The stable name of this kind of warning, such as `empty-reads-as-zero`.
+    pub fn id(&self) -> &str {
+        self.kind.id()
+    }
+
+    /// What happened, with this object's numbers. The wording may change.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// What to change. The wording may change.
+    pub fn fix(&self) -> &str {
+        &self.fix
+    }
+}
+
+macro_rules! warning_kinds {
+    ($($kind:ident => $id:literal,)*) => {
+        /// Listed, like the warnings of a run, with the most harmful first.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub(crate) enum WarningKind {
+            $($kind,)*
+        }
+
+        impl WarningKind {
+            pub(crate) fn id(self) -> &'static str {
+                match self {
+                    $(Self::$kind => $id,)*
+                }
+            }
+        }
+
+        #[test]
+        fn every_warning_is_documented() {
+            let page = include_str!("../docs/warnings.md");
+            $(assert!(page.contains(concat!("`", $id, "`")), "{} is not in the docs", $id);)*
+        }
+    };
+}
+
+warning_kinds! {
+    EmptyReadsAsZero => "empty-reads-as-zero",
+    OutageScalesToZero => "outage-scales-to-zero",
+    FallbackShrinksFleet => "fallback-shrinks-fleet",
+    FallbackDidNotStart => "fallback-did-not-start",
+    FallbackDisabled => "fallback-disabled",
+    FallbackSkipsThreshold => "fallback-skips-threshold",
+    FallbackMissesCount => "fallback-misses-count",
+    FallbackFlaps => "fallback-flaps",
+    NoFallback => "no-fallback",
+    MissingRequest => "missing-request",
+    TwoAutoscalers => "two-autoscalers",
+    WebhookWouldRefuse => "webhook-would-refuse",
+    UnknownField => "unknown-field",
+    DuplicateObject => "duplicate-object",
+    NotModelled => "not-modelled",
+    AfterTheEnd => "after-the-end",
+    NeedsFeatureGate => "needs-feature-gate",
+    ZeroAtFirstPoll => "zero-at-first-poll",
+    AtCeiling => "at-ceiling",
+    ScaleDownBlocked => "scale-down-blocked",
+    ShrinksInOverload => "shrinks-in-overload",
+    ClimbsOnOldPeak => "climbs-on-old-peak",
+    PolicyForgetsEvents => "policy-forgets-events",
+}
