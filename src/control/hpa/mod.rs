@@ -1,0 +1,223 @@
+//! The Horizontal Pod Autoscaler of Kubernetes 1.34 (`reconcileAutoscaler` in `horizontal.go`).
+
+mod history;
+mod policy;
+mod proposal;
+mod spec;
+
+use std::cmp::Ordering;
+
+use history::Recommendations;
+use policy::RateLimiter;
+use proposal::Tolerance;
+pub(crate) use proposal::{Basis, Failure, Proposal, Reading, Samples};
+pub(crate) use spec::{Behavior, Policy, Rules, Select, Settings, Spec, Step, Target};
+
+use super::Replicas;
+use crate::units::{Span, Time};
+
+/// A CPU sample covers this long, so a pod that turned ready within it is set aside.
+pub(crate) const CPU_SAMPLE_WINDOW: Span = Span::from_seconds(15);
+/// Pods older than this are never set aside for their CPU sample.
+pub(crate) const CPU_INITIALIZATION_PERIOD: Span = Span::from_seconds(300);
+
+/// What one sync is given.
+#[derive(Clone, Copy)]
+pub(crate) struct Situation<'a> {
+    pub(crate) spec: &'a Spec,
+    pub(crate) settings: &'a Settings,
+    pub(crate) now: Time,
+    pub(crate) replicas: Replicas,
+    /// Whether another HPA selects the same pods.
+    pub(crate) shared_target: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Decision {
+    pub(crate) from: u32,
+    pub(crate) to: u32,
+    pub(crate) reason: Reason,
+    /// Absent when no metric gave a proposal.
+    pub(crate) wanted: Option<Wanted>,
+    /// The scaling overwrote an event that a policy was still counting.
+    pub(crate) forgot_event: bool,
+}
+
+/// The largest proposal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Wanted {
+    pub(crate) replicas: u32,
+    pub(crate) metric: usize,
+    /// What the stabilization windows made of it.
+    pub(crate) stabilized: u32,
+}
+
+/// The last rule that had a say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reason {
+    /// The HPA leaves a workload at zero alone.
+    AtZero,
+    /// The count was outside the bounds, and goes straight to the nearer one.
+    OutOfBounds,
+    /// Two HPAs that select the same pods both stop (`AmbiguousSelector`).
+    SharedTarget,
+    NoMetrics,
+    /// A metric failed, which forbids scaling down on the others.
+    PartialFailure,
+    Tolerance,
+    UnreadyPods,
+    /// The count is what the metrics ask for.
+    Metrics,
+    Window,
+    /// Without a `behavior` block, one sync may reach twice the count, or 4.
+    Doubling,
+    Policy,
+    Disabled,
+    Minimum,
+    Maximum,
+}
+
+/// One metric at one sync.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Finding {
+    pub(crate) reading: Reading,
+    pub(crate) proposal: Result<Proposal, Failure>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Hpa {
+    recommendations: Recommendations,
+    limiter: RateLimiter,
+    findings: Vec<Finding>,
+}
+
+impl Hpa {
+    /// One sync. `read` queries a metric, and is not called when the real HPA would not ask.
+    pub(crate) fn sync(
+        &mut self,
+        situation: Situation,
+        read: impl FnMut(usize) -> Reading,
+    ) -> Decision {
+        let Situation { spec, now, replicas: Replicas { desired: from, .. }, .. } = situation;
+        if self.recommendations.is_empty() {
+            // The count it finds holds off a scale-down for one window.
+            self.recommendations.add(now, from, Span::ZERO, Span::ZERO);
+        }
+        self.findings.clear();
+        let bounded = from.clamp(spec.min, spec.max);
+        let (to, reason, wanted) = if from == 0 {
+            (from, Reason::AtZero, None)
+        } else if bounded != from {
+            (bounded, Reason::OutOfBounds, None)
+        } else if situation.shared_target {
+            (from, Reason::SharedTarget, None)
+        } else {
+            self.measure(situation, read);
+            self.follow_metrics(situation)
+        };
+        let forgot_event = to != from
+            && spec
+                .behavior
+                .as_ref()
+                .is_some_and(|behavior| self.limiter.record(behavior, now, from, to));
+        Decision { from, to, reason, wanted, forgot_event }
+    }
+
+    /// The metrics of the last sync, in the spec's order; none if it made no query.
+    pub(crate) fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    fn measure(&mut self, situation: Situation, mut read: impl FnMut(usize) -> Reading) {
+        let Situation { spec, settings, replicas, .. } = situation;
+        let behavior = spec.behavior.as_ref();
+        let tolerance = Tolerance {
+            down: behavior
+                .and_then(|behavior| behavior.down.tolerance)
+                .unwrap_or(settings.tolerance),
+            up: behavior.and_then(|behavior| behavior.up.tolerance).unwrap_or(settings.tolerance),
+        };
+        for (index, &target) in spec.targets.iter().enumerate() {
+            let reading = read(index);
+            let proposal = proposal::propose(target, reading, replicas, tolerance);
+            self.findings.push(Finding { reading, proposal });
+        }
+    }
+
+    fn follow_metrics(&mut self, situation: Situation) -> (u32, Reason, Option<Wanted>) {
+        let from = situation.replicas.desired;
+        let Some((metric, proposal)) = self.largest_proposal() else {
+            return (from, Reason::NoMetrics, None);
+        };
+        let replicas = proposal.replicas;
+        if replicas < from && self.findings.iter().any(|finding| finding.proposal.is_err()) {
+            // Nothing is stored, so an outage empties the windows.
+            return (
+                from,
+                Reason::PartialFailure,
+                Some(Wanted { replicas, metric, stabilized: replicas }),
+            );
+        }
+        let stabilized = self.stabilize(situation, replicas);
+        let (to, limit) = self.limit(situation, stabilized);
+        let reason = limit.unwrap_or(match proposal.basis {
+            _ if stabilized != replicas => Reason::Window,
+            Basis::Ratio => Reason::Metrics,
+            Basis::Tolerated => Reason::Tolerance,
+            Basis::UnreadyPods => Reason::UnreadyPods,
+        });
+        (to, reason, Some(Wanted { replicas, metric, stabilized }))
+    }
+
+    fn largest_proposal(&self) -> Option<(usize, Proposal)> {
+        let findings = self.findings.iter().enumerate();
+        findings
+            .filter_map(|(index, finding)| Some((index, finding.proposal.ok()?)))
+            .reduce(|best, other| if other.1.replicas > best.1.replicas { other } else { best })
+    }
+
+    fn stabilize(&mut self, situation: Situation, wanted: u32) -> u32 {
+        let Situation { spec, settings, now, replicas, .. } = situation;
+        match &spec.behavior {
+            Some(Behavior { up, down }) => {
+                let (lowest, highest) =
+                    self.recommendations.add(now, wanted, up.window, down.window);
+                replicas.desired.clamp(lowest, highest)
+            }
+            // The window's peak drives scaling up too, so the count climbs after a spike has gone.
+            None => {
+                self.recommendations
+                    .add(now, wanted, Span::ZERO, settings.downscale_stabilization)
+                    .1
+            }
+        }
+    }
+
+    /// Moves towards `goal` as far as rates and bounds allow, and names the one in the way.
+    fn limit(&self, situation: Situation, goal: u32) -> (u32, Option<Reason>) {
+        let Situation { spec, now, replicas: Replicas { desired: from, .. }, .. } = situation;
+        let by = |rules: &Rules| {
+            if rules.select == Select::Disabled { Reason::Disabled } else { Reason::Policy }
+        };
+        match (goal.cmp(&from), &spec.behavior) {
+            (Ordering::Equal, _) => (goal, None),
+            (Ordering::Greater, behavior) => {
+                let rate = match behavior {
+                    Some(Behavior { up, .. }) => (self.limiter.highest(up, now, from), by(up)),
+                    None => (from.saturating_mul(2).max(4), Reason::Doubling),
+                };
+                let (ceiling, reason) =
+                    if rate.0 < spec.max { rate } else { (spec.max, Reason::Maximum) };
+                (goal.min(ceiling), (goal > ceiling).then_some(reason))
+            }
+            (Ordering::Less, behavior) => {
+                let rate = behavior
+                    .as_ref()
+                    .map(|Behavior { down, .. }| (self.limiter.lowest(down, now, from), by(down)));
+                let (floor, reason) =
+                    rate.filter(|rate| rate.0 > spec.min).unwrap_or((spec.min, Reason::Minimum));
+                (goal.max(floor), (goal < floor).then_some(reason))
+            }
+        }
+    }
+}

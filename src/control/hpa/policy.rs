@@ -1,0 +1,74 @@
+//! How far a `behavior` block lets one sync move (`calculateScaleUpLimitWithScalingRules` and its
+//! twin in `horizontal.go`).
+
+use super::history::ScaleEvents;
+use super::spec::{Behavior, Policy, Rules, Select, Step};
+use crate::units::Time;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct RateLimiter {
+    added: ScaleEvents,
+    removed: ScaleEvents,
+}
+
+impl RateLimiter {
+    /// The most replicas that `rules` allow now; never below `current`.
+    pub(super) fn highest(&self, rules: &Rules, now: Time, current: u32) -> u32 {
+        let room = self.room(rules, now, current, |step, base| {
+            let limit = match step {
+                Step::Pods(pods) => base + i64::from(pods),
+                Step::Percent(percent) => {
+                    (base as f64 * (1.0 + f64::from(percent) / 100.0)).ceil() as i64
+                }
+            };
+            limit.saturating_sub(current.into())
+        });
+        current.saturating_add(room)
+    }
+
+    /// The fewest replicas that `rules` allow now; never above `current`.
+    pub(super) fn lowest(&self, rules: &Rules, now: Time, current: u32) -> u32 {
+        let room = self.room(rules, now, current, |step, base| {
+            let limit = match step {
+                Step::Pods(pods) => base - i64::from(pods),
+                Step::Percent(percent) => (base as f64 * (1.0 - f64::from(percent) / 100.0)) as i64,
+            };
+            i64::from(current).saturating_sub(limit)
+        });
+        current.saturating_sub(room)
+    }
+
+    /// Notes a scaling. Returns whether that overwrote an event which a policy of the other
+    /// direction was still counting.
+    pub(super) fn record(&mut self, behavior: &Behavior, now: Time, from: u32, to: u32) -> bool {
+        let (events, own, other) = if to > from {
+            (&mut self.added, &behavior.up, &behavior.down)
+        } else {
+            (&mut self.removed, &behavior.down, &behavior.up)
+        };
+        let forgotten = events.add(now, from.abs_diff(to), own.longest_period());
+        forgotten.is_some_and(|time| now - time < other.longest_period())
+    }
+
+    /// The change that the selected policy allows. `room_from` gives one policy's, from the count
+    /// at the start of its period.
+    fn room(
+        &self,
+        rules: &Rules,
+        now: Time,
+        current: u32,
+        room_from: impl Fn(Step, i64) -> i64,
+    ) -> u32 {
+        let rooms = rules.policies.iter().map(|&Policy { step, period }| {
+            let net_change =
+                self.added.pods_within(now, period) - self.removed.pods_within(now, period);
+            room_from(step, i64::from(current) - net_change)
+        });
+        let room = match rules.select {
+            Select::Max => rooms.max(),
+            Select::Min => rooms.min(),
+            Select::Disabled => None,
+        };
+        room.unwrap_or(0).clamp(0, u32::MAX.into()) as u32
+    }
+}

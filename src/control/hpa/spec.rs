@@ -1,0 +1,106 @@
+//! What an HPA and its controller are told.
+
+use crate::units::{Milli, Span};
+
+/// The flags of `kube-controller-manager`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    pub(crate) sync_period: Span,
+    pub(crate) tolerance: f64,
+    pub(crate) downscale_stabilization: Span,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            sync_period: Span::from_seconds(15),
+            tolerance: 0.1,
+            downscale_stabilization: Span::from_seconds(300),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Spec {
+    pub(crate) min: u32,
+    pub(crate) max: u32,
+    /// One for each metric.
+    pub(crate) targets: Vec<Target>,
+    /// Even an empty block selects a different algorithm from none.
+    pub(crate) behavior: Option<Behavior>,
+}
+
+/// Always positive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    Value(Milli),
+    AverageValue(Milli),
+    /// Percent of the request.
+    Utilization(u32),
+}
+
+impl Target {
+    /// The target as the manifest gives it.
+    pub(crate) fn amount(self) -> Milli {
+        match self {
+            Self::Value(amount) | Self::AverageValue(amount) => amount,
+            Self::Utilization(percent) => Milli::from_whole(percent.into()),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Behavior {
+    pub(crate) up: Rules,
+    pub(crate) down: Rules,
+}
+
+impl Behavior {
+    /// What `behavior: {}` stands for.
+    pub(crate) fn defaults(settings: &Settings) -> Self {
+        let period = Span::from_seconds(15);
+        let doubling = Policy { step: Step::Percent(100), period };
+        let rules =
+            |window, policies| Rules { window, select: Select::Max, policies, tolerance: None };
+        Self {
+            up: rules(Span::ZERO, vec![Policy { step: Step::Pods(4), period }, doubling]),
+            down: rules(settings.downscale_stabilization, vec![doubling]),
+        }
+    }
+}
+
+/// The rules for one direction.
+#[derive(Clone, Debug)]
+pub(crate) struct Rules {
+    pub(crate) window: Span,
+    pub(crate) select: Select,
+    /// Never empty.
+    pub(crate) policies: Vec<Policy>,
+    /// Replaces the controller's.
+    pub(crate) tolerance: Option<f64>,
+}
+
+impl Rules {
+    pub(crate) fn longest_period(&self) -> Span {
+        self.policies.iter().map(|policy| policy.period).max().unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Select {
+    Max,
+    Min,
+    Disabled,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Policy {
+    pub(crate) step: Step,
+    pub(crate) period: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Step {
+    Pods(u32),
+    Percent(u32),
+}

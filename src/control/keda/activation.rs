@@ -1,0 +1,96 @@
+//! KEDA's own scalings: to and from zero (`RequestScale` in `scale_scaledobjects.go`).
+//!
+//! They ignore the HPA's `behavior`, so the step to zero is taken at once from any count.
+
+use super::spec::Spec;
+use crate::units::Time;
+
+/// What a poll found, over all triggers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Activity {
+    pub(crate) active: bool,
+    pub(crate) error: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reason {
+    Wake,
+    /// `paused-scale-out` forbids the wake.
+    WakePaused,
+    Active,
+    /// One trigger is active and another failing, which does not renew the cooldown.
+    ActiveWithError,
+    /// Up to 2.16, a failed poll sets the count itself, past the threshold, the bounds and the HPA.
+    FallbackAtOnce,
+    /// An error holds the count.
+    Error,
+    CoolingDown {
+        until: Time,
+    },
+    Deactivate,
+    /// Like `Deactivate`, but never active, so that only `initialCooldownPeriod` applied.
+    NeverActive,
+    /// `paused-scale-in` forbids the step down.
+    DeactivatePaused,
+    BelowMinimum,
+    Inactive,
+}
+
+/// The count after a poll, and why. Renews `last_active` where KEDA does.
+pub(super) fn decide(
+    spec: &Spec,
+    now: Time,
+    current: u32,
+    found: Activity,
+    last_active: &mut Option<Time>,
+) -> (u32, Reason) {
+    if !found.active {
+        return when_inactive(spec, now, current, found.error, *last_active);
+    }
+    let asleep = current == 0 || (spec.idle.is_some() && current < spec.min);
+    if asleep && spec.annotations.paused_scale_out {
+        return (current, Reason::WakePaused);
+    }
+    if !asleep && found.error && spec.version.polls_heed_errors() {
+        return (current, Reason::ActiveWithError);
+    }
+    *last_active = Some(now);
+    if asleep { (spec.min.max(1), Reason::Wake) } else { (current, Reason::Active) }
+}
+
+fn when_inactive(
+    spec: &Spec,
+    now: Time,
+    current: u32,
+    error: bool,
+    last_active: Option<Time>,
+) -> (u32, Reason) {
+    match spec.fallback.map(|fallback| fallback.replicas) {
+        _ if !error => {}
+        // With a fallback of 0, an error counts as inactivity and the cooldown runs.
+        Some(0) => {}
+        Some(replicas) if spec.version.failed_poll_scales_to_fallback() => {
+            return (replicas, Reason::FallbackAtOnce);
+        }
+        None if !spec.version.polls_heed_errors() => {}
+        Some(_) | None => return (current, Reason::Error),
+    }
+    let can_rest = spec.idle.is_some_and(|idle| current > idle) || (spec.min == 0 && current > 0);
+    if can_rest {
+        let (until, reason) = match last_active {
+            Some(time) => (time + spec.cooldown, Reason::Deactivate),
+            None => (Time::START + spec.initial_cooldown, Reason::NeverActive),
+        };
+        if spec.annotations.paused_scale_in {
+            (current, Reason::DeactivatePaused)
+        } else if now < until {
+            (current, Reason::CoolingDown { until })
+        } else {
+            (spec.idle.unwrap_or(0), reason)
+        }
+    } else if spec.idle.is_none() && current < spec.min {
+        (spec.min, Reason::BelowMinimum)
+    } else {
+        (current, Reason::Inactive)
+    }
+}

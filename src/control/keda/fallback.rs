@@ -1,0 +1,166 @@
+//! Counting each trigger's failures, and faking its metric past the threshold (`pkg/fallback`).
+
+use super::scaler::Measurement;
+use super::spec::{Fallback, FallbackBehavior, Spec};
+use crate::control::Replicas;
+use crate::control::hpa::Target;
+use crate::units::Milli;
+
+/// What KEDA passes on for a trigger, or for the formula over all of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Answer {
+    Value(Milli),
+    /// A value chosen to make the HPA ask for `replicas`. All the HPA's rules still apply to it.
+    Faked {
+        value: Milli,
+        replicas: u32,
+    },
+    /// Past its threshold under `behavior: scalingModifiers`: nil to a formula, and -1 to all else.
+    Nil,
+    NoMetric,
+    Failed,
+}
+
+impl Answer {
+    pub(crate) fn value(self) -> Option<Milli> {
+        match self {
+            Self::Value(value) | Self::Faked { value, .. } => Some(value),
+            Self::Nil => Some(Milli(-1_000)),
+            Self::NoMetric | Self::Failed => None,
+        }
+    }
+
+    pub(super) fn without_fallback(measurement: Measurement) -> Self {
+        match measurement {
+            Measurement::Value { value, .. } => Self::Value(value),
+            Measurement::NoMetric => Self::NoMetric,
+            Measurement::Failed | Measurement::Unlisted => Self::Failed,
+        }
+    }
+
+    /// A cached answer is read back as if a scaler had given it, so a faked value is a success.
+    pub(super) fn as_cached(self) -> Measurement {
+        match self.value() {
+            Some(value) => Measurement::Value { value, active: false },
+            None if self == Self::NoMetric => Measurement::NoMetric,
+            None => Measurement::Failed,
+        }
+    }
+}
+
+/// The part of a ScaledObject's status that fallback keeps. `None` is a field not yet written.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Health {
+    failures: Vec<Option<u32>>,
+    condition: Option<bool>,
+}
+
+impl Health {
+    pub(super) fn failures(&self, trigger: usize) -> u32 {
+        self.failures[trigger].unwrap_or(0)
+    }
+
+    pub(super) fn condition(&self) -> bool {
+        self.condition == Some(true)
+    }
+
+    pub(super) fn set_condition(&mut self, condition: bool) {
+        self.condition = Some(condition);
+    }
+
+    /// Counts survive a change of spec.
+    pub(super) fn fit(&mut self, spec: &Spec) {
+        self.failures.resize(spec.triggers.len(), None);
+        if spec.threshold().is_none() {
+            self.set_condition(false);
+        }
+    }
+
+    /// Counts one read of `trigger`, and gives the answer for it.
+    pub(super) fn judge(
+        &mut self,
+        spec: &Spec,
+        trigger: usize,
+        measurement: Measurement,
+        replicas: Replicas,
+    ) -> Answer {
+        let plain = Answer::without_fallback(measurement);
+        let (Some(fallback), Some(threshold)) = (spec.fallback, spec.threshold()) else {
+            return plain;
+        };
+        if measurement == Measurement::Unlisted {
+            return plain;
+        }
+        let counts = measurement == Measurement::Failed && spec.fallback_covers(trigger);
+        let failures = if counts { self.failures(trigger).saturating_add(1) } else { 0 };
+        self.failures[trigger] = Some(failures);
+        self.set_condition(self.failures.iter().flatten().any(|failures| *failures > threshold));
+        if failures > threshold { fake(spec, fallback, trigger, replicas) } else { plain }
+    }
+
+    /// [`Self::judge`] on a private `copy`, as the HPA's queries do. Only what changes in the copy
+    /// is written back, and the copy is refreshed only by such a write, so it can miss what polls did.
+    pub(super) fn judge_through(
+        &mut self,
+        copy: &mut Self,
+        spec: &Spec,
+        trigger: usize,
+        measurement: Measurement,
+        replicas: Replicas,
+    ) -> Answer {
+        let before = (copy.failures[trigger], copy.condition);
+        let answer = copy.judge(spec, trigger, measurement, replicas);
+        let after = (copy.failures[trigger], copy.condition);
+        if after.0 != before.0 {
+            self.failures[trigger] = after.0;
+        }
+        if after.1 != before.1 {
+            self.condition = after.1;
+        }
+        if after != before {
+            copy.failures.clone_from(&self.failures);
+            copy.condition = self.condition;
+        }
+        answer
+    }
+}
+
+impl Spec {
+    /// The most failures in a row that do not yet start the fallback, if there is a valid one.
+    pub(crate) fn threshold(&self) -> Option<u32> {
+        self.fallback?.threshold
+    }
+
+    /// Whether this version falls back for this trigger's type of target.
+    pub(crate) fn fallback_covers(&self, trigger: usize) -> bool {
+        let target = self.target_for(trigger, self.version.formula_type_governs_fallback());
+        self.version.falls_back_on_value_targets() || !matches!(target, Target::Value(_))
+    }
+
+    fn target_for(&self, trigger: usize, prefer_formula: bool) -> Target {
+        let modifiers = self.modifiers.as_ref().filter(|_| prefer_formula);
+        modifiers.map_or(self.triggers[trigger].target, |modifiers| modifiers.target)
+    }
+}
+
+fn fake(spec: &Spec, fallback: Fallback, trigger: usize, current: Replicas) -> Answer {
+    let replicas = match fallback.behavior {
+        FallbackBehavior::Static => fallback.replicas,
+        FallbackBehavior::CurrentReplicas => current.desired,
+        FallbackBehavior::CurrentReplicasIfHigher => fallback.replicas.max(current.desired),
+        FallbackBehavior::CurrentReplicasIfLower => fallback.replicas.min(current.desired),
+        FallbackBehavior::ScalingModifiers => return Answer::Nil,
+    };
+    let target = spec.target_for(trigger, spec.version.fallback_replaces_formula());
+    // The HPA multiplies a Value ratio by the ready pods, so KEDA divides by them first.
+    let divisor = match target {
+        Target::Value(_) if spec.version.falls_back_on_value_targets() => current.ready,
+        _ => 1,
+    };
+    if divisor == 0 {
+        return Answer::Failed;
+    }
+    let value =
+        spec.version.faked_metric(target.amount(), f64::from(replicas) / f64::from(divisor));
+    Answer::Faked { value, replicas }
+}

@@ -1,0 +1,160 @@
+//! `scalingModifiers`: one metric from all the triggers (`pkg/scaling/modifiers`).
+
+use std::sync::Arc;
+
+use expr::{Context, Program, Value};
+
+use super::Finding;
+use super::fallback::{Answer, Health};
+use super::spec::{FallbackBehavior, Modifiers, Spec};
+use crate::limits;
+use crate::units::Milli;
+
+/// A compiled formula in the Expr language.
+#[derive(Clone, Debug)]
+pub(crate) struct Formula {
+    program: Arc<Program>,
+    /// The name of each of the spec's triggers that has one.
+    variables: Vec<Option<String>>,
+}
+
+impl Formula {
+    /// The error says what is wrong with the text.
+    pub(crate) fn compile(text: &str, variables: Vec<Option<String>>) -> Result<Self, String> {
+        check_size(text)?;
+        let program = expr::compile(text).map_err(|_| "it does not parse".to_owned())?;
+        let formula = Self { program: Arc::new(program), variables };
+        // KEDA tries a formula once, with every trigger at -1.
+        formula.evaluate(|_| Some(-1.0))?;
+        // Go also finds unknown names in the branches that this trial leaves out.
+        for trial in [0.0, 1.0, 1e12] {
+            if let Some(problem) = formula
+                .evaluate(|_| Some(trial))
+                .err()
+                .filter(|problem| problem.contains("unknown"))
+            {
+                return Err(problem);
+            }
+        }
+        Ok(formula)
+    }
+
+    /// `None` is nil, for a variable and for the result.
+    fn evaluate(&self, value_of: impl Fn(usize) -> Option<f64>) -> Result<Option<f64>, String> {
+        let variables = self.variables.iter().enumerate();
+        let context: Context = variables
+            .filter_map(|(index, name)| {
+                Some((name.as_ref()?, value_of(index).map_or(Value::Nil, Value::Float)))
+            })
+            .collect();
+        match expr::run(&self.program, &context).map_err(|error| error.to_string())? {
+            Value::Float(result) => Ok(Some(result)),
+            Value::Integer(result) => Ok(Some(result as f64)),
+            Value::Nil => Ok(None),
+            other => Err(format!("its result, {other}, is not a number")),
+        }
+    }
+}
+
+fn check_size(text: &str) -> Result<(), String> {
+    if text.chars().count() > limits::FORMULA_LENGTH {
+        return Err(format!(
+            "it is longer than the limit of {} characters",
+            limits::FORMULA_LENGTH
+        ));
+    }
+    let mut depth = 0_usize;
+    for character in text.chars() {
+        match character {
+            '(' | '[' | '{' => depth += 1,
+            ')' | ']' | '}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth > limits::FORMULA_DEPTH {
+            return Err(format!(
+                "its brackets nest deeper than the limit of {}",
+                limits::FORMULA_DEPTH
+            ));
+        }
+    }
+    // A range builds its whole array, however long.
+    if text.contains("..") { Err("ranges (`..`) are not simulated".to_owned()) } else { Ok(()) }
+}
+
+impl Modifiers {
+    /// The composite metric. `health` is the status that the caller counted on.
+    pub(super) fn combine(&self, spec: &Spec, findings: &[Finding], health: &Health) -> Answer {
+        let answers = || findings.iter().map(|finding| finding.answer);
+        let sum = || {
+            Milli(
+                answers()
+                    .filter_map(Answer::value)
+                    .fold(0, |sum, value| value.0.saturating_add(sum)),
+            )
+        };
+        match answers().find(|answer| matches!(answer, Answer::Faked { .. })) {
+            Some(Answer::Faked { replicas, .. }) if !spec.version.fallback_replaces_formula() => {
+                return Answer::Faked { value: sum(), replicas };
+            }
+            Some(faked) => return faked,
+            None if answers().any(|answer| answer == Answer::Failed) => return Answer::Failed,
+            None => {}
+        }
+        let Some(formula) = &self.formula else {
+            return Answer::Value(sum());
+        };
+        let nil_past = spec
+            .fallback
+            .filter(|fallback| fallback.behavior == FallbackBehavior::ScalingModifiers)
+            .and_then(|fallback| fallback.threshold);
+        let value_of = |trigger: usize| {
+            let is_nil = nil_past.is_some_and(|threshold| health.failures(trigger) > threshold);
+            findings[trigger].answer.value().filter(|_| !is_nil).map(Milli::approximate)
+        };
+        match (formula.evaluate(value_of), spec.fallback) {
+            (Ok(Some(result)), _) if result.is_finite() => Answer::Value(Milli::truncated(result)),
+            // On x86, Go turns the result of a division by zero into the lowest integer, which
+            // asks for no pods just as 0 does.
+            (Ok(Some(_)), _) => Answer::Value(Milli::ZERO),
+            (Ok(None), Some(fallback)) => {
+                let value =
+                    Milli::truncated(f64::from(fallback.replicas) * self.target.amount().as_f64());
+                Answer::Faked { value, replicas: fallback.replicas }
+            }
+            (Ok(None), None) | (Err(_), _) => Answer::NoMetric,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn compiled(text: &str) -> Result<Formula, String> {
+        Formula::compile(text, vec![Some("a".into()), None, Some("b".into())])
+    }
+
+    #[test]
+    fn variables_are_the_named_triggers() {
+        let values = [Some(3.0), Some(100.0), None];
+        let result = |text| compiled(text).unwrap().evaluate(|index| values[index]).unwrap();
+        assert_eq!(result("a > 2 ? min(a * 2, 5) : 0"), Some(5.0));
+        assert_eq!(result("b ?? a / 2"), Some(1.5));
+        assert_eq!(result("b"), None);
+    }
+
+    #[test]
+    fn what_keda_would_not_compile_is_refused() {
+        for (text, problem) in [
+            ("a +", "does not parse"),
+            ("a + c", "unknown variable: c"),
+            ("a > 5 ? c : b", "unknown variable: c"),
+            ("a > b", "not a number"),
+            ("sum(1..9999999999)", "ranges"),
+            (&format!("{}a{}", "(".repeat(99), ")".repeat(99)), "deeper than the limit"),
+        ] {
+            let error = compiled(text).unwrap_err();
+            assert!(error.contains(problem), "{text}: {error}");
+        }
+    }
+}

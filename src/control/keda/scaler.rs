@@ -1,0 +1,96 @@
+//! From a backend's reply to a trigger's value and activity (`pkg/scalers`).
+
+use jiff::Timestamp;
+
+use super::cron::Memo;
+use super::spec::{Activation, Backend, OnEmpty, Scaler};
+use super::version::Version;
+use crate::units::Milli;
+
+/// What a metric backend answers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reply {
+    Value(f64),
+    /// A good reply with no data.
+    Empty,
+    Error,
+    Malformed,
+}
+
+/// The systems that a ScaledObject's triggers ask.
+pub(crate) trait Backends {
+    /// `attempt` is 0, or 1 for the retry.
+    fn query(&mut self, trigger: usize, attempt: u32) -> Reply;
+}
+
+/// What a scaler hands to KEDA.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Measurement {
+    Value {
+        value: Milli,
+        active: bool,
+    },
+    NoMetric,
+    Failed,
+    /// A failure before any metric was named, so that none is counted.
+    Unlisted,
+}
+
+impl Scaler {
+    pub(super) fn measure(
+        &self,
+        version: Version,
+        wall_clock: impl FnOnce() -> Timestamp,
+        memo: &mut Memo,
+        mut query: impl FnMut(u32) -> Reply,
+    ) -> (Reply, Measurement) {
+        match self {
+            Self::Cron { window, replicas } => {
+                let active = window.contains(wall_clock(), memo);
+                let value = if active { *replicas } else { version.cron_value_outside_window() };
+                (Reply::Value(value), Measurement::Value { value: version.quantity(value), active })
+            }
+            Self::Backend(backend) => {
+                let mut attempt = |number| {
+                    let reply = query(number);
+                    (reply, backend.interpret(version, reply))
+                };
+                match attempt(0) {
+                    (_, Measurement::Failed | Measurement::Unlisted) if version.keeps_scalers() => {
+                        attempt(1)
+                    }
+                    first => first,
+                }
+            }
+        }
+    }
+}
+
+impl Backend {
+    fn interpret(&self, version: Version, reply: Reply) -> Measurement {
+        let measured =
+            |value: f64, active| Measurement::Value { value: version.quantity(value), active };
+        match (reply, self.on_empty) {
+            (Reply::Error, _) if self.lists_metrics => Measurement::Unlisted,
+            (Reply::Value(value), _) if !(self.zero_is_empty && value == 0.0) => {
+                let value = value.min(self.ceiling);
+                measured(value, self.activation.is_met_by(value))
+            }
+            (Reply::Error | Reply::Malformed, _) | (_, OnEmpty::Error) => Measurement::Failed,
+            (_, OnEmpty::Value(value)) => measured(value, self.activation.is_met_by(value)),
+            (_, OnEmpty::ActiveValue(value)) => measured(value, true),
+            (_, OnEmpty::NoMetric) => Measurement::NoMetric,
+        }
+    }
+}
+
+impl Activation {
+    fn is_met_by(self, value: f64) -> bool {
+        match self {
+            Self::Above(threshold) => value > threshold,
+            Self::WholePartAbove(threshold) => value.trunc() > threshold,
+            Self::AtLeast(threshold) => value >= threshold,
+            Self::Always => true,
+        }
+    }
+}

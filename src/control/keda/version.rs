@@ -1,0 +1,134 @@
+//! KEDA's releases, and every way in which their scaling differs.
+//!
+//! Only 2.20 is checked against recordings. The rest is read from each release's last patch.
+
+use std::fmt;
+
+use crate::units::Milli;
+
+/// A minor release of KEDA 2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Version(pub(crate) u8);
+
+impl Version {
+    pub(crate) const LATEST: Self = Self(20);
+
+    /// Reads `2.17`, `v2.17` or `2.17.3`.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let rest = text.strip_prefix('v').unwrap_or(text).strip_prefix("2.")?;
+        let (minor, patch) = rest.split_once('.').unwrap_or((rest, "0"));
+        patch.parse::<u8>().ok()?;
+        minor.parse().ok().map(Self)
+    }
+
+    pub(crate) fn is_simulated(self) -> bool {
+        matches!(self.0, 4 | 12..=20)
+    }
+
+    /// Whether polls count failures and fall back, as the HPA's queries always have.
+    pub(crate) fn polls_count_failures(self) -> bool {
+        self.0 >= 19
+    }
+
+    /// Whether a failed poll sets the count to `fallback.replicas` itself, whatever the threshold.
+    pub(crate) fn failed_poll_scales_to_fallback(self) -> bool {
+        self.0 <= 16
+    }
+
+    /// Whether a poll minds an error that no fallback covers. If not, the trigger is just inactive.
+    pub(crate) fn polls_heed_errors(self) -> bool {
+        self.0 >= 12
+    }
+
+    pub(crate) fn falls_back_on_value_targets(self) -> bool {
+        self.0 >= 18
+    }
+
+    /// Whether a fallback stands in for the formula's result. If not, it stands in for one
+    /// trigger, the formula is skipped, and the HPA adds up the triggers' values.
+    pub(crate) fn fallback_replaces_formula(self) -> bool {
+        self.0 >= 14
+    }
+
+    /// Whether the formula's type of target, rather than each trigger's, decides if fallback applies.
+    pub(crate) fn formula_type_governs_fallback(self) -> bool {
+        self.0 >= 17
+    }
+
+    /// Whether scalers are kept between reads, and a failed read is tried once more.
+    pub(crate) fn keeps_scalers(self) -> bool {
+        self.0 >= 12
+    }
+
+    pub(crate) fn has_fallback_behaviors(self) -> bool {
+        self.0 >= 17
+    }
+
+    pub(crate) fn has_webhook(self) -> bool {
+        self.0 >= 10
+    }
+
+    pub(crate) fn resource_triggers_are_active(self) -> bool {
+        self.0 < 12
+    }
+
+    pub(crate) fn cron_value_outside_window(self) -> f64 {
+        if self.0 >= 18 { 0.0 } else { 1.0 }
+    }
+
+    /// How a scaler's value or target becomes a Kubernetes quantity.
+    pub(crate) fn quantity(self, value: f64) -> Milli {
+        match self.0 {
+            _ if !value.is_finite() => Milli::ZERO,
+            20.. => Milli::nearest(value.max(0.0)),
+            12.. => Milli::truncated(value),
+            _ => Milli::from_whole(value as i64),
+        }
+    }
+
+    /// The metric value that should make the HPA ask for `replicas` (`doFallback`).
+    pub(crate) fn faked_metric(self, target: Milli, replicas: f64) -> Milli {
+        let per_replica = match self.0 {
+            18.. => return Milli((target.approximate() * 1000.0 * replicas) as i64),
+            14.. => Milli::from_whole(target.0 / 1000),
+            12.. => Milli::truncated(target.approximate()),
+            _ if target.0 % 1000 == 0 => target,
+            _ => Milli::ZERO,
+        };
+        Milli(per_replica.0.saturating_mul(replicas as i64))
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "2.{}", self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fractional_target_fakes_a_different_metric_in_each_era() {
+        let faked = [4, 12, 13, 14, 17, 18, 20]
+            .map(|minor| Version(minor).faked_metric(Milli(2_500), 6.0).0);
+        assert_eq!(faked, [0, 15_000, 15_000, 12_000, 12_000, 15_000, 15_000]);
+    }
+
+    #[test]
+    fn a_whole_target_fakes_the_same_metric_in_all() {
+        for minor in [4, 12, 14, 20] {
+            assert_eq!(Version(minor).faked_metric(Milli(10_000), 6.0), Milli(60_000));
+        }
+    }
+
+    #[test]
+    fn values_are_cut_to_whole_numbers_then_to_thousandths_then_rounded() {
+        assert_eq!(
+            [4, 19, 20].map(|minor| Version(minor).quantity(2.9996).0),
+            [2_000, 2_999, 3_000]
+        );
+        assert_eq!([19, 20].map(|minor| Version(minor).quantity(-1.5).0), [-1_500, 0]);
+    }
+}

@@ -1,0 +1,17 @@
+//! The real controllers' logic.
+//!
+//! Nothing here owns a clock or touches a workload. A spec, some state, the time and what was
+//! observed go in; a decision comes out, with its reason and its numbers.
+
+pub(crate) mod hpa;
+pub(crate) mod keda;
+
+/// A workload as an autoscaler sees it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Replicas {
+    /// `spec.replicas`.
+    pub(crate) desired: u32,
+    /// The pods that exist. An ordered StatefulSet has fewer than it desires while it grows.
+    pub(crate) pods: u32,
+    pub(crate) ready: u32,
+}
