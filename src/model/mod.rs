@@ -1,0 +1,6 @@
+//! What stands in for the world around the controllers.
+
+pub(crate) mod fault;
+pub(crate) mod pods;
+pub(crate) mod signal;
+pub(crate) mod source;

@@ -1,0 +1,12 @@
+//! The engine: a [`Plan`], a queue of events, and the world that joins models to controllers.
+
+mod autoscaler;
+mod event;
+mod notice;
+pub(crate) mod plan;
+mod stage;
+mod world;
+
+pub(crate) use notice::{Notice, Observer, Step, Verdict};
+pub(crate) use plan::Plan;
+pub(crate) use world::simulate;
