@@ -1,0 +1,231 @@
+//! A scenario and its manifests, parsed but not yet checked, so that values can still be set.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::field::Field;
+use super::manifest::{self, Class, Object};
+use super::names::Directory;
+use super::path::FieldPath;
+use super::yaml::{self, Node, ScalarKind, Value};
+use super::{files, scenario};
+use crate::error::{Error, Result};
+use crate::place::{Place, Text};
+use crate::sim::Plan;
+use crate::warning::{Warning, WarningKind};
+use crate::wording::{abridged, suggestion};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Documents {
+    pub(super) default_name: String,
+    pub(super) scenario: Node,
+    pub(super) objects: Vec<Object>,
+    /// What loading found.
+    pub(super) warnings: Vec<Warning>,
+    /// The latest value given for each path.
+    overrides: BTreeMap<String, Arc<Text>>,
+}
+
+impl Documents {
+    pub(crate) fn load(path: &Path) -> Result<Self> {
+        let lossy = |name: Option<&std::ffi::OsStr>| {
+            name.unwrap_or_default().to_string_lossy().into_owned()
+        };
+        let text = Text::file(
+            path.display().to_string(),
+            lossy(path.file_name()),
+            files::read_text(path)?,
+        );
+        Self::parse(&text, lossy(path.file_stem()), path.parent().unwrap_or(Path::new("")))
+    }
+
+    /// Paths in `yaml` are relative to the working directory.
+    pub(crate) fn from_yaml(yaml: &str) -> Result<Self> {
+        const NAME: &str = "scenario";
+        Self::parse(
+            &Text::file(NAME.to_owned(), NAME.to_owned(), yaml.to_owned()),
+            NAME.to_owned(),
+            Path::new(""),
+        )
+    }
+
+    fn parse(text: &Arc<Text>, default_name: String, folder: &Path) -> Result<Self> {
+        let scenario = only_document(text)?;
+        let root = Field::root(&scenario);
+        scenario::check_keys(&root)?;
+        let mut objects = Vec::new();
+        for entry in root.get("manifests")?.one_or_more()? {
+            let before = objects.len();
+            match entry.scalar() {
+                Some((path, _)) => load_manifests(folder, path, &entry, &mut objects)?,
+                None => manifest::collect(&entry, &mut objects)?,
+            }
+            if objects.len() == before {
+                return Err(entry.refuse(
+                    "it holds no Kubernetes object",
+                    "give YAML or JSON with `apiVersion`, `kind` and `metadata`",
+                ));
+            }
+        }
+        let (objects, warnings) = last_of_each(objects);
+        Ok(Self { default_name, scenario, objects, warnings, overrides: BTreeMap::new() })
+    }
+
+    /// Sets `KIND/NAME/FIELD` in a manifest, or a key of the scenario, to a YAML value.
+    pub(crate) fn set(&mut self, path: &str, value: &str) -> Result<()> {
+        let text = Text::argument(
+            format!("--set {}={}", abridged(path), abridged(value)),
+            value.to_owned(),
+        );
+        let place = Place::new(&text, 0);
+        self.put(path, untyped_value(&text)?).map_err(|error| error.at(&place))?;
+        self.overrides.retain(|earlier, _| {
+            !earlier.strip_prefix(path).is_some_and(|rest| rest.starts_with(['.', '[']))
+        });
+        self.overrides.insert(path.to_owned(), text);
+        Ok(())
+    }
+
+    fn put(&mut self, path: &str, value: Node) -> Result<()> {
+        let Some((kind, rest)) =
+            path.split_once('/').filter(|(kind, _)| !kind.contains(['.', '[']))
+        else {
+            let path = FieldPath::parse(path)?;
+            if path.starts_with("manifests") {
+                return Err(Error::new(
+                    "`manifests` can't be set",
+                    "set a field of one as `KIND/NAME/FIELD`",
+                ));
+            }
+            return path.set(&mut self.scenario, value);
+        };
+        let (name, field) = rest.split_once('/').unwrap_or((rest, ""));
+        let (object, field) = (find_object(&self.objects, kind, name)?, FieldPath::parse(field)?);
+        field.set(&mut self.objects[object].node, value)
+    }
+
+    /// Checks everything, and resolves every name.
+    pub(crate) fn compile(&self) -> Result<(Plan, Vec<Warning>)> {
+        let compiled = scenario::compile(self)?;
+        match self.overrides.iter().find(|(_, text)| !text.was_consulted()) {
+            Some((path, text)) => {
+                let problem = format!(
+                    "nothing in the simulation reads `{}`, so setting it would change nothing",
+                    abridged(path)
+                );
+                Err(Error::new(
+                    problem,
+                    "check its spelling; a query or an address can't be simulated",
+                )
+                .at(&Place::new(text, 0)))
+            }
+            None => Ok(compiled),
+        }
+    }
+}
+
+fn only_document(text: &Arc<Text>) -> Result<Node> {
+    let mut documents = yaml::parse(text)?.into_iter();
+    let empty = || {
+        Error::new("the scenario is empty", "start with `duration: 1h` and `manifests:`")
+            .at(&Place::new(text, 0))
+    };
+    let first = documents.next().ok_or_else(empty)?;
+    if first.has_key("kind") && first.has_key("apiVersion") {
+        let fix = "write a scenario with `duration: 1h`, and list this file under its `manifests:`";
+        return Err(
+            Error::new("this is a Kubernetes manifest, not a scenario", fix).at(&first.place)
+        );
+    }
+    match documents.next() {
+        Some(second) => Err(Error::new(
+            "a scenario is one YAML document, and a second starts here",
+            "move it under `manifests:`",
+        )
+        .at(&second.place)),
+        None => Ok(first),
+    }
+}
+
+fn load_manifests(
+    folder: &Path,
+    written: &str,
+    entry: &Field,
+    objects: &mut Vec<Object>,
+) -> Result<()> {
+    // A scenario written on Windows runs elsewhere too.
+    let path = folder.join(written.replace('\\', "/"));
+    let files =
+        if path.is_dir() { entry.blame(files::manifests_under(&path))? } else { vec![path] };
+    for file in files {
+        let portable_name =
+            file.strip_prefix(folder).unwrap_or(&file).display().to_string().replace('\\', "/");
+        let text = Text::file(
+            file.display().to_string(),
+            portable_name,
+            entry.blame(files::read_text(&file))?,
+        );
+        for document in yaml::parse(&text)? {
+            manifest::collect(&Field::root(&document), objects)?;
+        }
+    }
+    Ok(())
+}
+
+/// Applying an object twice leaves the second.
+fn last_of_each(objects: Vec<Object>) -> (Vec<Object>, Vec<Warning>) {
+    let (mut kept, mut warnings) = (Vec::<Object>::new(), Vec::new());
+    let mut positions = BTreeMap::new();
+    for object in objects {
+        let position =
+            *positions.entry((object.kind.clone(), object.name.to_string())).or_insert(kept.len());
+        let Some(earlier) = kept.get_mut(position) else {
+            kept.push(object);
+            continue;
+        };
+        if object.class != Class::Other && !earlier.node.means_the_same_as(&object.node) {
+            let message = format!(
+                "{} replaces the one at {}.",
+                object.title(),
+                earlier.node.place.portable()
+            );
+            let fix = "list only one of them; for an overlay, give the output of `kustomize build`";
+            warnings.push(Warning::new(
+                WarningKind::DuplicateObject,
+                &object.node.place,
+                message,
+                fix,
+            ));
+        }
+        *earlier = object;
+    }
+    (kept, warnings)
+}
+
+fn untyped_value(text: &Arc<Text>) -> Result<Node> {
+    let (content, place) = (text.content(), Place::new(text, 0));
+    // Only these need YAML. Anything else, such as `*/5 * * * *`, stands for itself.
+    let node = if content.starts_with(['[', '{', '"', '\'']) || content == "null" {
+        yaml::parse(text)?.pop().unwrap_or(Node::null(&place))
+    } else {
+        Node { value: Value::Scalar(content.to_owned(), ScalarKind::Untyped), place }
+    };
+    Ok(node.untyped())
+}
+
+/// The index of the object that `KIND/NAME` means.
+pub(super) fn find_object(objects: &[Object], kind: &str, name: &str) -> Result<usize> {
+    let of_kind =
+        objects.iter().enumerate().filter(|(_, object)| object.kind.eq_ignore_ascii_case(kind));
+    let directory =
+        Directory::new(kind, of_kind.map(|(index, object)| (object.name.clone(), index)));
+    directory.lookup(name)?.first().copied().ok_or_else(|| {
+        let wanted = format!("{kind}/{name}");
+        let titles: Vec<String> = objects.iter().map(Object::title).collect();
+        Error::new(
+            format!("the manifests hold no `{}`", abridged(&wanted)),
+            suggestion(&wanted, titles.iter().map(String::as_str)),
+        )
+    })
+}

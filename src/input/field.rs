@@ -1,0 +1,229 @@
+//! Walking a document, and saying exactly what is wrong with a part of it.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use super::yaml::{Node, ScalarKind, Value};
+use crate::error::{Error, Result};
+use crate::place::Place;
+use crate::warning::{Warning, WarningKind};
+use crate::wording::{abridged, suggestion};
+
+/// A key's value, which may be absent. Null counts as absent, and so does all that lies below it.
+#[derive(Clone)]
+pub(super) struct Field<'a> {
+    node: Option<&'a Node>,
+    /// When absent, the place of the nearest map that is there.
+    place: &'a Place,
+    path: String,
+}
+
+impl<'a> Field<'a> {
+    pub(super) fn root(node: &'a Node) -> Self {
+        Self::new(node, String::new())
+    }
+
+    /// A document that stands for the value of `self`.
+    pub(super) fn standing_for<'b>(&self, node: &'b Node) -> Field<'b> {
+        Field::new(node, self.path.clone())
+    }
+
+    fn new(node: &'a Node, path: String) -> Self {
+        node.place.text.mark_consulted();
+        Self {
+            node: Some(node).filter(|node| !matches!(node.value, Value::Null)),
+            place: &node.place,
+            path,
+        }
+    }
+
+    pub(super) fn node(&self) -> Option<&'a Node> {
+        self.node
+    }
+
+    pub(super) fn place(&self) -> &'a Place {
+        self.place
+    }
+
+    pub(super) fn path(&self) -> &str {
+        &self.path
+    }
+
+    pub(super) fn is_present(&self) -> bool {
+        self.node.is_some()
+    }
+
+    pub(super) fn is_map(&self) -> bool {
+        matches!(self.value(), Value::Map(_))
+    }
+
+    pub(super) fn is_list(&self) -> bool {
+        matches!(self.value(), Value::List(_))
+    }
+
+    pub(super) fn scalar(&self) -> Option<(&'a str, ScalarKind)> {
+        match self.value() {
+            Value::Scalar(text, kind) => Some((text, *kind)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn get(&self, key: &str) -> Result<Self> {
+        let mut matches =
+            self.map()?.iter().filter(|(other, _)| other == key).map(|(_, node)| node);
+        let path = self.path_to(key);
+        let Some(node) = matches.next() else {
+            return Ok(Self { node: None, place: self.place, path });
+        };
+        match matches.find(|twin| !twin.means_the_same_as(node)) {
+            Some(twin) => Err(written_twice(&path, twin)),
+            None => Ok(Self::new(node, path)),
+        }
+    }
+
+    /// The field at the end of a chain of keys.
+    pub(super) fn dig(&self, keys: &[&str]) -> Result<Self> {
+        keys.iter().try_fold(self.clone(), |field, key| field.get(key))
+    }
+
+    /// Reads the value under `key`, if there is one.
+    pub(super) fn optional<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let field = self.get(key)?;
+        field.is_present().then(|| read(&field)).transpose()
+    }
+
+    pub(super) fn entries(&self) -> Result<Vec<(&'a str, Self)>> {
+        let mut seen = BTreeSet::new();
+        let entry = |(key, node): &'a (String, Node)| match seen.insert(key) {
+            true => Ok((key.as_str(), Self::new(node, self.path_to(key)))),
+            false => Err(written_twice(&self.path_to(key), node)),
+        };
+        self.map()?.iter().map(entry).collect()
+    }
+
+    pub(super) fn items(&self) -> Result<Vec<Self>> {
+        match self.value() {
+            Value::Null => Ok(Vec::new()),
+            Value::List(items) => Ok(items
+                .iter()
+                .enumerate()
+                .map(|(index, item)| Self::new(item, format!("{}[{index}]", self.path)))
+                .collect()),
+            _ => Err(self.expected("a list", "start each item with `- `, or write `[a, b]`")),
+        }
+    }
+
+    /// The items of a list, or a single value as the only one.
+    pub(super) fn one_or_more(&self) -> Result<Vec<Self>> {
+        if self.is_present() && !self.is_list() { Ok(vec![self.clone()]) } else { self.items() }
+    }
+
+    /// The entries that a file holds. Checking them does not count as consulting a `--set`.
+    pub(super) fn entries_from_files(&self) -> Result<impl Iterator<Item = Self>> {
+        let from_files = self.map()?.iter().filter(|(_, node)| node.place.text.is_file());
+        Ok(from_files.map(|(key, node)| Self::new(node, self.path_to(key))))
+    }
+
+    /// Refuses any key but the `known` ones.
+    pub(super) fn only(&self, known: &[&str]) -> Result<()> {
+        match self.strangers(known)?.next() {
+            Some((key, node)) => {
+                Err(Error::new(self.stranger(key), suggestion(key, known.iter().copied()))
+                    .at(&node.place))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Warns of any key but the `known` ones. The API server drops them, unless its client is strict.
+    pub(super) fn warn_of_others(&self, known: &[&str], warnings: &mut Vec<Warning>) -> Result<()> {
+        for (key, node) in
+            self.strangers(known)?.filter(|(_, node)| !matches!(node.value, Value::Null))
+        {
+            if !node.place.text.is_file() {
+                return Err(Error::new(self.stranger(key), suggestion(key, known.iter().copied()))
+                    .at(&node.place));
+            }
+            let message = format!(
+                "{}. The API server drops it, and `kubectl apply` refuses it.",
+                self.stranger(key)
+            );
+            warnings.push(Warning::new(
+                WarningKind::UnknownField,
+                &node.place,
+                message,
+                suggestion(key, known.iter().copied()),
+            ));
+        }
+        Ok(())
+    }
+
+    /// "`key` is `value`, but `problem`".
+    pub(super) fn refuse(&self, problem: impl Display, fix: impl Into<String>) -> Error {
+        Error::new(format!("{}, but {problem}", self.described()), fix).at(self.place)
+    }
+
+    /// "`key` is `value`, but it must be `what`".
+    pub(super) fn expected(&self, what: impl Display, fix: impl Into<String>) -> Error {
+        self.refuse(format_args!("it must be {what}"), fix)
+    }
+
+    /// Gives this field's key and place to an error that has neither.
+    pub(super) fn blame<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| error.within(format_args!("`{}`", self.path)).at(self.place))
+    }
+
+    pub(super) fn described(&self) -> String {
+        let subject = if self.path.is_empty() {
+            "the document".to_owned()
+        } else {
+            format!("`{}`", self.path)
+        };
+        match self.value() {
+            Value::Null => format!("{subject} is missing"),
+            Value::Scalar(text, _) if text.is_empty() => format!("{subject} is empty"),
+            Value::Scalar(text, _) => format!("{subject} is `{}`", abridged(text)),
+            Value::List(items) if items.is_empty() => format!("{subject} is an empty list"),
+            Value::List(_) => format!("{subject} is a list"),
+            Value::Map(_) => format!("{subject} is a map"),
+        }
+    }
+
+    fn value(&self) -> &'a Value {
+        self.node.map_or(&Value::Null, |node| &node.value)
+    }
+
+    fn map(&self) -> Result<&'a [(String, Node)]> {
+        match self.value() {
+            Value::Null => Ok(&[]),
+            Value::Map(entries) => Ok(entries),
+            _ => Err(self
+                .expected("a map", "write `key: value` pairs here, with a space after each colon")),
+        }
+    }
+
+    fn strangers(&self, known: &[&str]) -> Result<impl Iterator<Item = &'a (String, Node)>> {
+        Ok(self.map()?.iter().filter(|(key, _)| !known.contains(&key.as_str())))
+    }
+
+    fn stranger(&self, key: &str) -> String {
+        format!("`{}` is not a known key", self.path_to(key))
+    }
+
+    fn path_to(&self, key: &str) -> String {
+        let key = abridged(key);
+        match self.path.as_str() {
+            path if key.contains(['.', '[']) => format!("{path}[\"{key}\"]"),
+            "" => key,
+            path => format!("{path}.{key}"),
+        }
+    }
+}
+
+fn written_twice(path: &str, second: &Node) -> Error {
+    Error::new(format!("`{path}` is written twice"), "keep one of them").at(&second.place)
+}

@@ -1,0 +1,125 @@
+//! Reading text files as people save them, and finding the manifests in a folder.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use walkdir::WalkDir;
+
+use crate::error::{Error, Result};
+use crate::limits;
+
+pub(super) fn read_text(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| unreadable(path, &error))?;
+    if bytes.len() as u64 > limits::FILE_BYTES {
+        let problem = format!(
+            "{} is larger than the limit of {} MiB",
+            path.display(),
+            limits::FILE_BYTES >> 20
+        );
+        return Err(Error::new(
+            problem,
+            "split it, or keep only the autoscalers and their workloads",
+        ));
+    }
+    Ok(decode(&bytes))
+}
+
+/// Takes UTF-8, UTF-16 and Windows' 8-bit text, and any style of line end.
+fn decode(bytes: &[u8]) -> String {
+    let encoding = match (Encoding::for_bom(bytes), bytes) {
+        (Some((marked, _)), _) => marked,
+        (None, [1..=127, 0, ..]) => UTF_16LE,
+        (None, [0, 1..=127, ..]) => UTF_16BE,
+        (None, _) if str::from_utf8(bytes).is_ok() => UTF_8,
+        (None, _) => WINDOWS_1252,
+    };
+    // Files that were joined keep their byte order marks, and DOS ends a file with Ctrl-Z.
+    let text = encoding.decode_without_bom_handling(bytes).0;
+    text.trim_end_matches('\u{1a}')
+        .replace('\u{feff}', "")
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+}
+
+/// The YAML and JSON files under `folder`, in name order. Hidden ones are left out.
+pub(super) fn manifests_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let entries = WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_visible);
+    let mut files = Vec::new();
+    for (seen, entry) in entries.enumerate() {
+        if seen > limits::FILES_IN_FOLDER {
+            let problem = format!(
+                "{} holds more than the limit of {} files",
+                folder.display(),
+                limits::FILES_IN_FOLDER
+            );
+            return Err(Error::new(problem, "name the subfolders that hold the manifests"));
+        }
+        match entry {
+            Ok(entry) if entry.file_type().is_file() && has_manifest_extension(entry.path()) => {
+                files.push(entry.into_path())
+            }
+            Ok(_) => {}
+            Err(error) if error.loop_ancestor().is_some() => {}
+            Err(error) => {
+                let path = error.path().unwrap_or(folder).to_owned();
+                let error = io::Error::from(error);
+                // A dead link matters only if it is named like a manifest.
+                if error.kind() != io::ErrorKind::NotFound || has_manifest_extension(&path) {
+                    return Err(unreadable(&path, &error));
+                }
+            }
+        }
+    }
+    Ok(files)
+}
+
+fn has_manifest_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| {
+        ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    })
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Error {
+    let fix = match error.kind() {
+        io::ErrorKind::NotFound => {
+            "check the path; one inside a scenario is relative to the scenario's file"
+        }
+        io::ErrorKind::IsADirectory => "name a file in this folder",
+        _ => "check the file's permissions",
+    };
+    Error::new(format!("cannot read {}: {error}", path.display()), fix)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_usual_encoding_reads_alike() {
+        let utf16 = |to_bytes: fn(u16) -> [u8; 2], text: &str| {
+            text.encode_utf16().flat_map(to_bytes).collect::<Vec<u8>>()
+        };
+        for bytes in [
+            b"a: \xc3\xa9\n".to_vec(),
+            b"\xef\xbb\xbfa: \xc3\xa9\r\n".to_vec(),
+            b"a: \xe9\r\x1a".to_vec(),
+            utf16(u16::to_le_bytes, "\u{feff}a: é\r\n"),
+            utf16(u16::to_be_bytes, "\u{feff}a: é\n"),
+            utf16(u16::to_le_bytes, "a: é\n"),
+        ] {
+            assert_eq!(decode(&bytes), "a: é\n", "{bytes:?}");
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! What a ScaledObject and an HPA have in common, before anything feeds their metrics.
+
+use super::object::{Class, Object};
+use super::{hpa, scaled_object};
+use crate::control::hpa::{Behavior, Target};
+use crate::control::keda;
+use crate::error::Result;
+use crate::input::field::Field;
+use crate::input::names::Name;
+use crate::place::Place;
+use crate::sim::plan::{Controllers, Resource};
+use crate::warning::Warning;
+
+pub(crate) struct Autoscaler {
+    pub(crate) min: u32,
+    pub(crate) max: u32,
+    pub(crate) behavior: Option<Behavior>,
+    pub(crate) metrics: Vec<Metric>,
+    /// Its triggers are still empty, and come from `metrics`.
+    pub(crate) keda: Option<keda::Spec>,
+    pub(crate) max_place: Option<Place>,
+    pub(crate) fallback_place: Option<Place>,
+    pub(crate) modifiers_place: Option<Place>,
+}
+
+/// An HPA's metric, or one that a trigger makes.
+pub(crate) struct Metric {
+    /// In the manifest's list.
+    pub(crate) index: usize,
+    pub(crate) name: Option<String>,
+    /// Its `type`, such as `prometheus` or `External`.
+    pub(crate) kind: String,
+    pub(crate) target: Target,
+    pub(crate) origin: Origin,
+    pub(crate) place: Place,
+}
+
+impl Metric {
+    pub(crate) fn label(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.kind)
+    }
+}
+
+/// Where a metric's value comes from.
+pub(crate) enum Origin {
+    /// An External or Object metric.
+    Total,
+    /// A Pods metric.
+    PerPod,
+    Usage {
+        resource: Resource,
+        container: Option<String>,
+    },
+    Trigger {
+        scaler: keda::Scaler,
+        cached: bool,
+        strict_setting: Option<String>,
+    },
+}
+
+impl Autoscaler {
+    pub(in crate::input) fn read(
+        object: &Object,
+        controllers: &Controllers,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Self> {
+        match object.class {
+            Class::Hpa(version) => hpa::read(&object.root(), version, &controllers.hpa, warnings),
+            _ => scaled_object::read(object, controllers, warnings),
+        }
+    }
+}
+
+/// `spec.scaleTargetRef`.
+pub(crate) struct ScaleTarget {
+    pub(crate) kind: String,
+    pub(crate) name: Name,
+    pub(crate) place: Place,
+}
+
+impl ScaleTarget {
+    pub(in crate::input) fn read(object: &Object) -> Result<Self> {
+        let reference = object.root().dig(&["spec", "scaleTargetRef"])?;
+        let name = reference.get("name")?.api_name()?.to_owned();
+        let field = reference.get("kind")?;
+        let kind = if field.is_present() || object.class != Class::ScaledObject {
+            field.api_name()?
+        } else {
+            "Deployment"
+        };
+        if ["Job", "CronJob", "DaemonSet", "Pod"]
+            .iter()
+            .any(|unscalable| unscalable.eq_ignore_ascii_case(kind))
+        {
+            return Err(field.refuse(
+                "that kind has no `scale` subresource",
+                "target a Deployment, a StatefulSet or a kind like them",
+            ));
+        }
+        let name = Name { name, namespace: object.name.namespace.clone() };
+        Ok(Self { kind: kind.to_owned(), name, place: reference.place().clone() })
+    }
+}
+
+/// Refuses bounds that cross.
+pub(super) fn check_bounds(min_field: &Field, min: u32, max: u32) -> Result<()> {
+    if min > max {
+        return Err(min_field.refuse(
+            format_args!("the maximum is {max}"),
+            "lower the minimum, or raise the maximum",
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,172 @@
+//! Finding the objects in a document, and telling which of them matter.
+
+use super::workload::WorkloadKind;
+use crate::error::Result;
+use crate::input::field::Field;
+use crate::input::names::Name;
+use crate::input::yaml::Node;
+use crate::wording::nearest;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Object {
+    pub(crate) kind: String,
+    pub(crate) name: Name,
+    pub(crate) class: Class,
+    /// The kinds of the objects that made this one, as an export from a cluster shows them.
+    pub(crate) owners: Vec<String>,
+    pub(crate) node: Node,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    ScaledObject,
+    ScaledJob,
+    Hpa(HpaVersion),
+    Workload(WorkloadKind),
+    /// Passed over, unless an autoscaler targets it.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum HpaVersion {
+    V1,
+    V2Beta1,
+    /// Also v2beta2, which has the same fields.
+    V2,
+}
+
+impl Object {
+    pub(in crate::input) fn root(&self) -> Field<'_> {
+        Field::root(&self.node)
+    }
+
+    /// `KIND/NAME`.
+    pub(crate) fn title(&self) -> String {
+        format!("{}/{}", self.kind, self.name.name)
+    }
+}
+
+/// Adds the objects in `document`: itself, or the items of a list. Anything else adds none.
+pub(in crate::input) fn collect(document: &Field, objects: &mut Vec<Object>) -> Result<()> {
+    collect_typed(document, None, objects)
+}
+
+/// The API leaves the kind and version out of the items of a list such as `DeploymentList`.
+fn collect_typed(
+    document: &Field,
+    implied: Option<(&str, &Field)>,
+    objects: &mut Vec<Object>,
+) -> Result<()> {
+    if document.is_list() {
+        return document.items()?.iter().try_for_each(|item| collect_typed(item, implied, objects));
+    }
+    let Some(node) = document.node().filter(|_| document.is_map()) else { return Ok(()) };
+    let root = Field::root(node);
+    let (kind_field, own_version) = (root.get("kind")?, root.get("apiVersion")?);
+    let (kind, api_version) = match (kind_field.scalar(), implied) {
+        (Some((kind, _)), _) => (kind, &own_version),
+        (None, Some(implied)) => implied,
+        (None, None) if own_version.is_present() && root.get("spec")?.is_present() => {
+            return Err(
+                kind_field.refuse("every manifest has one", "add it, such as `kind: ScaledObject`")
+            );
+        }
+        (None, None) => return Ok(()),
+    };
+    let items = root.get("items")?;
+    if let Some(item_kind) = kind.strip_suffix("List").filter(|_| items.is_list()) {
+        return collect_typed(
+            &items,
+            Some((item_kind, api_version)).filter(|_| !item_kind.is_empty()),
+            objects,
+        );
+    }
+    let class = classify(kind, &kind_field, api_version)?;
+    let metadata = root.get("metadata")?;
+    let name = match read_name(&metadata, class) {
+        Err(_) if class == Class::Other => Name { name: String::new(), namespace: None },
+        name => name?,
+    };
+    let owners = if class == Class::Other {
+        Vec::new()
+    } else {
+        metadata.get("ownerReferences")?.items()?
+    };
+    let owners = owners
+        .iter()
+        .map(|owner| Ok(owner.get("kind")?.text()?.to_owned()))
+        .collect::<Result<_>>()?;
+    objects.push(Object { kind: kind.to_owned(), name, class, owners, node: node.clone() });
+    Ok(())
+}
+
+fn classify(kind: &str, kind_field: &Field, api_version: &Field) -> Result<Class> {
+    const HPA_VERSIONS: [(&str, HpaVersion); 4] = [
+        ("autoscaling/v2", HpaVersion::V2),
+        ("autoscaling/v2beta2", HpaVersion::V2),
+        ("autoscaling/v2beta1", HpaVersion::V2Beta1),
+        ("autoscaling/v1", HpaVersion::V1),
+    ];
+    let keda = |class| api_version.choice(&[("keda.sh/v1alpha1", class)]);
+    let group =
+        api_version.scalar().map(|(text, _)| text.split_once('/').map_or("", |(group, _)| group));
+    match (kind, WorkloadKind::built_in(kind)) {
+        ("ScaledObject", _) => keda(Class::ScaledObject),
+        ("ScaledJob", _) => keda(Class::ScaledJob),
+        ("HorizontalPodAutoscaler", _) => api_version.choice(&HPA_VERSIONS).map(Class::Hpa),
+        (_, Some(workload)) => match group {
+            Some("apps" | "batch" | "extensions") => Ok(Class::Workload(workload)),
+            // Other projects reuse these names for kinds of their own.
+            Some(group) if group.contains('.') => Ok(Class::Other),
+            _ => Err(api_version.refuse(
+                format_args!("no {kind} has that"),
+                "use `apps/v1`, or `batch/v1` for a Job",
+            )),
+        },
+        _ => {
+            let kinds_of_group: &[&str] = match group {
+                Some("keda.sh") => &["ScaledObject", "ScaledJob"],
+                Some("autoscaling") => &["HorizontalPodAutoscaler"],
+                Some("apps") => &["Deployment", "StatefulSet", "ReplicaSet"],
+                _ => &[],
+            };
+            match nearest(kind, kinds_of_group.iter().copied())
+                .filter(|_| kind != "DaemonSet" && !kind.ends_with("List"))
+            {
+                Some(meant) => Err(kind_field
+                    .refuse("its API group has no such kind", format!("did you mean `{meant}`?"))),
+                None => Ok(Class::Other),
+            }
+        }
+    }
+}
+
+fn read_name(metadata: &Field, class: Class) -> Result<Name> {
+    let namespace = metadata
+        .optional("namespace", Field::api_string)?
+        .filter(|namespace| !namespace.is_empty());
+    let field = metadata.get("name")?;
+    let name = match metadata.optional("generateName", Field::api_string)? {
+        Some(prefix) if !field.is_present() => prefix.trim_end_matches('-'),
+        _ => field.api_name()?,
+    };
+    let is_label = |label: &str| {
+        let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+        !label.is_empty()
+            && label.chars().all(allowed)
+            && !label.starts_with('-')
+            && !label.ends_with('-')
+    };
+    if class != Class::Other && (name.len() > 253 || !name.split('.').all(is_label)) {
+        let fix = match name.contains("{{") {
+            true => {
+                "this looks like a Helm template; render it with `helm template` and use the output"
+            }
+            false => {
+                "use at most 253 lower-case letters, digits, `-` and `.`, with a letter or digit at each end"
+            }
+        };
+        return Err(field.refuse("the API server refuses such a name", fix));
+    }
+    Ok(Name { name: name.to_owned(), namespace: namespace.map(str::to_owned) })
+}

@@ -1,0 +1,13 @@
+//! From the user's files to a [`Plan`](crate::sim::Plan).
+
+mod documents;
+mod field;
+mod files;
+mod manifest;
+mod names;
+mod path;
+mod scenario;
+mod values;
+mod yaml;
+
+pub(crate) use documents::Documents;

@@ -1,0 +1,104 @@
+//! Paths to one field, as `--set` and a change's `set` write them.
+
+use super::yaml::{Node, Value};
+use crate::error::{Error, Result};
+use crate::wording::abridged;
+
+/// Such as `spec.triggers[0].metadata.threshold` or `metadata.annotations["a.b/c"]`.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct FieldPath(Vec<Segment>);
+
+#[derive(Debug, PartialEq, Eq)]
+enum Segment {
+    Key(String),
+    Index(usize),
+}
+
+impl FieldPath {
+    pub(super) fn parse(text: &str) -> Result<Self> {
+        let segments =
+            segments(text).filter(|segments| segments.len() <= crate::limits::YAML_DEPTH);
+        segments.map(Self).ok_or_else(|| {
+            let fix = "write it like `spec.triggers[0].metadata.threshold`, and a key with dots like `annotations[\"a.b/c\"]`";
+            Error::new(format!("`{}` is not a path to a field", abridged(text)), fix)
+        })
+    }
+
+    pub(super) fn starts_with(&self, key: &str) -> bool {
+        matches!(self.0.first(), Some(Segment::Key(first)) if first == key)
+    }
+
+    /// Puts `value` at this path under `root`. Missing maps are made; a list can grow by one item.
+    pub(super) fn set(&self, root: &mut Node, value: Node) -> Result<()> {
+        let mut node = root;
+        for segment in &self.0 {
+            let place = node.place.clone();
+            if let (Segment::Index(_), Value::Null) = (segment, &node.value) {
+                node.value = Value::List(Vec::new());
+            }
+            let misfit = |problem: String| {
+                Error::new(problem, "compare the path with the document").at(&value.place)
+            };
+            node = match (segment, &node.value) {
+                (Segment::Key(key), Value::Map(_) | Value::Null) => node.entry(key, &place),
+                (Segment::Key(key), _) => {
+                    return Err(misfit(format!("there is no map to hold the key `{key}`")));
+                }
+                (&Segment::Index(index), _) => {
+                    let Value::List(items) = &mut node.value else {
+                        return Err(misfit(format!("there is no list to hold item [{index}]")));
+                    };
+                    if index == items.len() {
+                        items.push(Node::null(&place));
+                    }
+                    let length = items.len();
+                    items.get_mut(index).ok_or_else(|| {
+                        misfit(format!("there is no item [{index}] in a list of {length}"))
+                    })?
+                }
+            };
+        }
+        *node = value;
+        Ok(())
+    }
+}
+
+fn segments(text: &str) -> Option<Vec<Segment>> {
+    let mut segments = Vec::new();
+    let mut rest = text;
+    while !rest.is_empty() || segments.is_empty() {
+        if let Some(bracketed) = rest.strip_prefix('[') {
+            let (inside, tail) = bracketed.split_once(']')?;
+            let key = || Segment::Key(inside.trim_matches(['"', '\'']).to_owned());
+            segments.push(inside.parse().map_or_else(|_| key(), Segment::Index));
+            rest = tail;
+        } else {
+            let dotted = if segments.is_empty() { rest } else { rest.strip_prefix('.')? };
+            let (key, tail) = dotted.split_at(dotted.find(['.', '[']).unwrap_or(dotted.len()));
+            segments.push(Segment::Key(Some(key).filter(|key| !key.is_empty())?.to_owned()));
+            rest = tail;
+        }
+    }
+    Some(segments)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_with_dots_go_in_brackets() {
+        let key = |key: &str| Segment::Key(key.to_owned());
+        assert_eq!(
+            segments("a[0].b[\"x.y/z\"][k.l]").unwrap(),
+            [key("a"), Segment::Index(0), key("b"), key("x.y/z"), key("k.l")]
+        );
+    }
+
+    #[test]
+    fn broken_paths_are_refused() {
+        for text in ["", ".a", "a.", "a..b", "a[0", "a[0]b"] {
+            assert_eq!(segments(text), None, "{text}");
+        }
+    }
+}

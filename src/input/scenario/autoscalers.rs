@@ -1,0 +1,318 @@
+//! Joining each revision of an autoscaler to its sources and its workload.
+
+use super::feeds::Feeds;
+use super::roster::Roster;
+use super::workloads::Workload;
+use crate::control::hpa::{self, Target};
+use crate::control::keda::{self, Activation, Scaler};
+use crate::error::{Error, Result};
+use crate::input::manifest::{self, Metric, Object, Origin, webhook};
+use crate::input::yaml::Node;
+use crate::place::Place;
+use crate::random::Key;
+use crate::sim::plan::{self, Controllers, Gauge, Measures, Probe, Resource, Revision};
+use crate::units::{AutoscalerId, GaugeId, Milli, SourceId, Table, Time};
+use crate::warning::{Warning, WarningKind};
+
+pub(super) struct Autoscalers<'a> {
+    controllers: Controllers,
+    feeds: Feeds<'a>,
+    planned: Table<AutoscalerId, plan::Autoscaler>,
+    gauges: Table<GaugeId, Gauge>,
+    drafts: Table<AutoscalerId, Draft>,
+}
+
+#[derive(Default)]
+struct Draft {
+    /// The `spec` of the latest revision.
+    spec: Option<Node>,
+    /// The gauges of all revisions so far, with their labels before any was numbered.
+    gauges: Vec<(String, GaugeId)>,
+}
+
+/// The parts of a revision, as they are gathered.
+#[derive(Default)]
+struct Parts {
+    targets: Vec<Target>,
+    metrics: Vec<plan::Metric>,
+    keda_triggers: Vec<keda::Trigger>,
+    triggers: Vec<plan::Trigger>,
+    gauges: Vec<GaugeId>,
+}
+
+impl Parts {
+    fn add_metric(&mut self, target: Target, gauge: GaugeId, probe: Probe) {
+        self.targets.push(target);
+        self.metrics.push(plan::Metric { gauge, probe });
+    }
+}
+
+impl<'a> Autoscalers<'a> {
+    pub(super) fn new(roster: &Roster, controllers: Controllers, feeds: Feeds<'a>) -> Self {
+        let planned = roster.autoscalers.map(|member| plan::Autoscaler {
+            name: member.name.clone(),
+            workload: member.workload,
+            gauges: Vec::new(),
+            revisions: Vec::new(),
+        });
+        Self {
+            controllers,
+            feeds,
+            planned,
+            gauges: Table::default(),
+            drafts: roster.autoscalers.map(|_| Draft::default()),
+        }
+    }
+
+    pub(super) fn finish(
+        self,
+    ) -> Result<(Table<AutoscalerId, plan::Autoscaler>, Table<GaugeId, Gauge>)> {
+        self.feeds.check_all_used()?;
+        Ok((self.planned, self.gauges))
+    }
+
+    /// Adds the revision that `object` describes.
+    pub(super) fn revise(
+        &mut self,
+        id: AutoscalerId,
+        since: Time,
+        object: &Object,
+        workload: &Workload,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<()> {
+        let manifest = manifest::Autoscaler::read(object, &self.controllers, warnings)?;
+        let mut parts = Parts::default();
+        for metric in &manifest.metrics {
+            self.wire(id, &manifest, metric, workload, &mut parts)?;
+            warnings.extend(missing_request(&manifest, metric, workload));
+        }
+        let modifiers = manifest
+            .keda
+            .as_ref()
+            .and_then(|keda| keda.modifiers.as_ref())
+            .zip(manifest.modifiers_place.as_ref());
+        let composite = modifiers.map(|(modifiers, place)| {
+            let gauge = self.gauge(id, "formula", Measures::Computed, place, &mut parts);
+            parts.add_metric(modifiers.target, gauge, Probe::Keda(0));
+            gauge
+        });
+        let spec = object.root().get("spec")?.node().cloned();
+        let earlier_spec = std::mem::replace(&mut self.drafts[id].spec, spec.clone());
+        let keda = manifest.keda.map(|keda| plan::ScaledObject {
+            spec: keda::Spec { triggers: parts.keda_triggers, ..keda },
+            triggers: parts.triggers,
+            composite,
+            is_new_generation: !earlier_spec
+                .zip(spec)
+                .is_some_and(|(earlier, spec)| earlier.means_the_same_as(&spec)),
+            fallback_place: manifest.fallback_place,
+        });
+        warnings.extend(keda.as_ref().and_then(uncovered_trigger));
+        self.planned[id].revisions.push(Revision {
+            since,
+            hpa: hpa::Spec {
+                min: manifest.min,
+                max: manifest.max,
+                targets: parts.targets,
+                behavior: manifest.behavior,
+            },
+            metrics: parts.metrics,
+            keda,
+            place: object.node.place.clone(),
+            max_place: manifest.max_place,
+        });
+        Ok(())
+    }
+
+    fn wire(
+        &mut self,
+        id: AutoscalerId,
+        manifest: &manifest::Autoscaler,
+        metric: &Metric,
+        workload: &Workload,
+        parts: &mut Parts,
+    ) -> Result<()> {
+        let mut source =
+            || self.feeds.source_of(id, &self.planned[id].name, metric, &manifest.metrics);
+        let (measures, probe) = match &metric.origin {
+            Origin::Total => {
+                source().map(|source| (Measures::Source(source), Probe::Total(source)))?
+            }
+            Origin::PerPod => {
+                source().map(|source| (Measures::Source(source), Probe::PerPod(source)))?
+            }
+            Origin::Usage { resource, container } => {
+                wire_usage(metric, *resource, container.as_deref(), workload)?
+            }
+            Origin::Trigger { scaler: Scaler::Cron { .. }, .. } => {
+                (Measures::Computed, Probe::Keda(parts.triggers.len()))
+            }
+            Origin::Trigger { .. } => {
+                (Measures::Source(source()?), Probe::Keda(parts.triggers.len()))
+            }
+        };
+        let gauge = self.gauge(id, metric.label(), measures, &metric.place, parts);
+        let Origin::Trigger { scaler, cached, strict_setting } = &metric.origin else {
+            parts.add_metric(metric.target, gauge, probe);
+            return Ok(());
+        };
+        let mut trigger =
+            keda::Trigger { scaler: scaler.clone(), target: metric.target, cached: *cached };
+        let source = if let Measures::Source(source) = measures { Some(source) } else { None };
+        let has_formula = manifest.keda.as_ref().is_some_and(|keda| keda.modifiers.is_some());
+        if let Some(source) = source {
+            self.ask_server(source, &mut trigger, has_formula)?;
+        }
+        if !has_formula {
+            parts.add_metric(trigger.target, gauge, probe);
+        }
+        parts.keda_triggers.push(trigger);
+        parts.triggers.push(plan::Trigger {
+            gauge,
+            source,
+            strict_setting: strict_setting.clone(),
+        });
+        Ok(())
+    }
+
+    /// An external scaler's target and activity are not in the manifest, so its source gives them.
+    fn ask_server(
+        &self,
+        source: SourceId,
+        trigger: &mut keda::Trigger,
+        has_formula: bool,
+    ) -> Result<()> {
+        let entry = self.feeds.entry(source);
+        let (target, activation) = (entry.get("target")?, entry.get("activation")?);
+        let backend = match &mut trigger.scaler {
+            Scaler::Backend(backend) if backend.lists_metrics => backend,
+            _ => {
+                let fix = "remove it, or give the `external` trigger a source of its own; other triggers have it in their metadata";
+                let stray = [target, activation].into_iter().find(|field| field.is_present());
+                return stray.map_or(Ok(()), |field| {
+                    Err(field.refuse("this source feeds a trigger that is not `external`", fix))
+                });
+            }
+        };
+        backend.activation =
+            Activation::Above(entry.optional("activation", |field| field.amount())?.unwrap_or(0.0));
+        let amount =
+            entry.optional("target", |field| field.amount())?.map_or(Milli::ZERO, Milli::nearest);
+        if amount <= Milli::ZERO && !has_formula {
+            return Err(target.refuse(
+                "an external scaler's server must give a target above 0",
+                "add the one that it answers with, such as `target: 10`",
+            ));
+        }
+        trigger.target = if let Target::Value(_) = trigger.target {
+            Target::Value(amount)
+        } else {
+            Target::AverageValue(amount)
+        };
+        Ok(())
+    }
+
+    /// The gauge that an earlier revision had for this metric, or else a new one.
+    fn gauge(
+        &mut self,
+        id: AutoscalerId,
+        label: &str,
+        measures: Measures,
+        place: &Place,
+        parts: &mut Parts,
+    ) -> GaugeId {
+        let known = &mut self.drafts[id].gauges;
+        let namesakes: Vec<GaugeId> =
+            known.iter().filter(|(other, _)| other == label).map(|(_, gauge)| *gauge).collect();
+        let earlier = namesakes.iter().copied().find(|gauge| {
+            self.gauges[*gauge].measures == measures && !parts.gauges.contains(gauge)
+        });
+        let gauge = earlier.unwrap_or_else(|| {
+            let unique = if namesakes.is_empty() {
+                label.to_owned()
+            } else {
+                format!("{label}({})", namesakes.len() + 1)
+            };
+            let key = Key::new(&self.planned[id].name).and(&unique);
+            let gauge = self.gauges.push(Gauge {
+                autoscaler: id,
+                label: unique,
+                key,
+                measures,
+                place: place.clone(),
+            });
+            known.push((label.to_owned(), gauge));
+            self.planned[id].gauges.push(gauge);
+            gauge
+        });
+        parts.gauges.push(gauge);
+        gauge
+    }
+}
+
+fn wire_usage(
+    metric: &Metric,
+    resource: Resource,
+    container: Option<&str>,
+    workload: &Workload,
+) -> Result<(Measures, Probe)> {
+    let name = &workload.planned.name;
+    if let Some(container) = container.filter(|container| workload.lacks_container(container)) {
+        let fix = format!(
+            "if it is injected, add it with `--set` at `KIND/{name}/spec.template.spec.containers[N]`"
+        );
+        return Err(Error::new(
+            format!("this metric is for the container `{container}`, which `{name}` does not have"),
+            fix,
+        )
+        .at(&metric.place));
+    }
+    let total = workload.usage(resource, container).ok_or_else(|| {
+        let fix = format!(
+            "set `workloads.{name}.usage.{}` to a signal with the total over all pods",
+            resource.name()
+        );
+        Error::new(format!("nothing says how much {} `{name}` uses", resource.name()), fix)
+            .at(&metric.place)
+    })?;
+    Ok((
+        Measures::Usage(resource, total),
+        Probe::Usage { resource, total, request: workload.request(resource, container).ok() },
+    ))
+}
+
+fn missing_request(
+    manifest: &manifest::Autoscaler,
+    metric: &Metric,
+    workload: &Workload,
+) -> Option<Warning> {
+    let Origin::Usage { resource, container } = &metric.origin else { return None };
+    let lacking = workload.request(*resource, container.as_deref()).err()?;
+    let because = format!("{lacking} has no {} request", resource.name());
+    let fix = format!(
+        "add the request; if a LimitRange or an injector adds it, set `workloads.{}.requests`",
+        workload.planned.name
+    );
+    if let Target::Utilization(_) = metric.target {
+        let message = format!("This Utilization target can never be computed: {because}.");
+        return Some(Warning::new(WarningKind::MissingRequest, &metric.place, message, fix));
+    }
+    let is_checked =
+        !workload.manifest.containers.is_empty() && manifest.keda.as_ref()?.version.has_webhook();
+    is_checked.then(|| webhook::refusal(&metric.place, &because, &fix))
+}
+
+fn uncovered_trigger(object: &plan::ScaledObject) -> Option<Warning> {
+    let uncovered = (0..object.triggers.len()).any(|trigger| !object.spec.fallback_covers(trigger));
+    let place = object.fallback_place.as_ref().filter(|_| uncovered)?;
+    let message = format!(
+        "KEDA {} never fakes the metric of a Value target, so this fallback does not cover it.",
+        object.spec.version
+    );
+    Some(Warning::new(
+        WarningKind::FallbackDisabled,
+        place,
+        message,
+        "use AverageValue, or KEDA 2.18 or later",
+    ))
+}

@@ -1,0 +1,227 @@
+//! `changes`. Patches are applied here, before the run, so a bad one is refused at once.
+
+use super::autoscalers::Autoscalers;
+use super::read_at;
+use super::roster::Roster;
+use super::workloads::Workload;
+use crate::error::{Error, Result};
+use crate::input::documents::find_object;
+use crate::input::field::Field;
+use crate::input::manifest::{self, Class, Object, ScaleTarget};
+use crate::input::path::FieldPath;
+use crate::input::yaml::Node;
+use crate::sim::plan::{Action, Change};
+use crate::units::{AutoscalerId, ChangeId, Table, Time, WorkloadId};
+use crate::warning::{Warning, WarningKind};
+
+/// What changes act on.
+pub(super) struct Scope<'s, 'a> {
+    pub(super) roster: &'s Roster<'a>,
+    /// The manifests, as patched so far.
+    pub(super) objects: Vec<Object>,
+    pub(super) workloads: &'s mut Table<WorkloadId, Workload>,
+    pub(super) autoscalers: &'s mut Autoscalers<'a>,
+}
+
+pub(super) fn read(
+    field: &Field,
+    mut scope: Scope,
+    end: Time,
+    warnings: &mut Vec<Warning>,
+) -> Result<Table<ChangeId, Change>> {
+    let mut timed = Vec::new();
+    for item in field.items()? {
+        item.only(&["at", "workload", "replicas", "object", "patch", "set"])?;
+        timed.push((read_at(&item.get("at")?, end, warnings)?, item));
+    }
+    timed.sort_by_key(|(at, _)| *at);
+    let mut changes = Table::default();
+    for (at, item) in timed {
+        let workload = item.get("workload")?;
+        let actions = if workload.is_present() {
+            item.only(&["at", "workload", "replicas"])?;
+            let workload = workload.blame(scope.roster.workload_names.find(workload.text()?))?;
+            vec![Action::Scale { workload, replicas: item.get("replicas")?.count()? }]
+        } else {
+            scope.edit(at, &item, warnings)?
+        };
+        for action in actions {
+            changes.push(Change { at, action });
+        }
+    }
+    Ok(changes)
+}
+
+impl Scope<'_, '_> {
+    fn edit(
+        &mut self,
+        at: Time,
+        change: &Field,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Vec<Action>> {
+        let field = change.get("object")?;
+        let Some((kind, name)) = field.scalar().and_then(|(text, _)| text.split_once('/')) else {
+            return Err(field.expected(
+                "`KIND/NAME`",
+                "write it like `ScaledObject/checkout`, or give `workload` and `replicas`",
+            ));
+        };
+        change.only(&["at", "object", "patch", "set"])?;
+        let roster = self.roster;
+        let is_of_kind = |id: &WorkloadId| {
+            let own_kind =
+                crate::wording::name_of(&manifest::WorkloadKind::NAMED, self.workloads[*id].kind);
+            [own_kind, &roster.workloads[*id].kind]
+                .iter()
+                .any(|known| known.eq_ignore_ascii_case(kind))
+        };
+        if let Some(workload) =
+            roster.workload_names.lookup(name).unwrap_or_default().into_iter().find(is_of_kind)
+        {
+            return self.edit_workload(workload, at, change, warnings);
+        }
+        let object = field.blame(find_object(&self.objects, kind, name))?;
+        match roster.autoscalers.position(|member| member.object == object) {
+            Some(autoscaler) => {
+                self.edit_autoscaler(autoscaler, at, change, warnings).map(|action| vec![action])
+            }
+            None => {
+                let message = format!(
+                    "{} plays no part in scaling, so this change has no effect.",
+                    self.objects[object].title()
+                );
+                warnings.push(Warning::new(
+                    WarningKind::NotModelled,
+                    field.place(),
+                    message,
+                    "remove the change",
+                ));
+                Ok(Vec::new())
+            }
+        }
+    }
+
+    fn edit_autoscaler(
+        &mut self,
+        id: AutoscalerId,
+        at: Time,
+        change: &Field,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Action> {
+        let object = &mut self.objects[self.roster.autoscalers[id].object];
+        let before = ScaleTarget::read(object)?;
+        apply(change, &mut object.node)?;
+        let after = ScaleTarget::read(object)?;
+        if after.name != before.name || !after.kind.eq_ignore_ascii_case(&before.kind) {
+            let problem = format!(
+                "`{}` changes `spec.scaleTargetRef`, which is not simulated",
+                change.path()
+            );
+            return Err(Error::new(
+                problem,
+                "use one autoscaler for each workload, and pause the one that is out of use",
+            )
+            .at(change.place()));
+        }
+        self.revise(id, at, warnings)
+            .map_err(|error| error.within(format_args!("after `{}`", change.path())))
+    }
+
+    fn revise(
+        &mut self,
+        id: AutoscalerId,
+        at: Time,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Action> {
+        let member = &self.roster.autoscalers[id];
+        self.autoscalers.revise(
+            id,
+            at,
+            &self.objects[member.object],
+            &self.workloads[member.workload],
+            warnings,
+        )?;
+        Ok(Action::Revise(id))
+    }
+
+    fn edit_workload(
+        &mut self,
+        id: WorkloadId,
+        at: Time,
+        change: &Field,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Vec<Action>> {
+        let member = &self.roster.workloads[id];
+        let mut stand_in = Object {
+            kind: member.kind.clone(),
+            name: member.name.clone(),
+            class: Class::Other,
+            owners: Vec::new(),
+            node: Node::empty_map(change.place()),
+        };
+        let object = member.object.map_or(&mut stand_in, |index| &mut self.objects[index]);
+        // Only a change that writes the count scales, whatever the manifest said at first.
+        let count_key = self.workloads[id].kind.count_key();
+        object.node.entry("spec", change.place()).remove(count_key);
+        let before = object.node.clone();
+        apply(change, &mut object.node)?;
+
+        let (spec, spec_before) = (object.root().get("spec")?, Field::root(&before).get("spec")?);
+        let mut actions = Vec::new();
+        if spec.node().is_some_and(|spec| spec.has_key(count_key)) {
+            actions.push(Action::Scale {
+                workload: id,
+                replicas: spec.optional(count_key, |count| count.api_count(0))?.unwrap_or(1),
+            });
+        }
+        let mut others = spec.entries()?.into_iter().filter(|(key, _)| *key != count_key);
+        let differs = |key: &str, field: &Field| match (
+            field.node(),
+            spec_before.get(key).ok().and_then(|field| field.node()),
+        ) {
+            (Some(now), Some(before)) => !now.means_the_same_as(before),
+            (now, before) => now.is_some() != before.is_some(),
+        };
+        if let Some((_, changed)) = others.find(|(key, field)| differs(key, field)) {
+            let message = format!(
+                "`{}` changes `{}`. Only the count and the requests are simulated, with no rollout: new requests apply to all pods at once.",
+                change.path(),
+                changed.path()
+            );
+            warnings.push(Warning::new(
+                WarningKind::NotModelled,
+                change.place(),
+                message,
+                format!("to scale, change `spec.{count_key}`"),
+            ));
+            self.workloads[id].manifest.containers = manifest::Workload::read(object)?.containers;
+            let roster = self.roster;
+            for (autoscaler, _) in
+                roster.autoscalers.iter().filter(|(_, member)| member.workload == id)
+            {
+                actions.push(self.revise(autoscaler, at, warnings)?);
+            }
+        }
+        Ok(actions)
+    }
+}
+
+/// Applies a change's `patch`, then its `set`.
+fn apply(change: &Field, object: &mut Node) -> Result<()> {
+    let (patch, set) = (change.get("patch")?, change.get("set")?);
+    if !patch.is_present() && !set.is_present() {
+        return Err(patch.refuse(
+            "a change to an object needs one",
+            "add a JSON merge patch, or `set: {PATH: VALUE}`",
+        ));
+    }
+    patch.entries()?;
+    if let Some(patch) = patch.node() {
+        object.merge(patch);
+    }
+    for (path, value) in set.entries()? {
+        let node = value.node().cloned().unwrap_or_else(|| Node::null(value.place()));
+        value.blame(FieldPath::parse(path).and_then(|path| path.set(object, node.untyped())))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,129 @@
+//! `workloads`: each entry, laid over the workload's own manifest.
+
+use std::collections::BTreeMap;
+
+use super::inputs::Inputs;
+use super::roster::{Roster, WorkloadMember};
+use crate::error::Result;
+use crate::input::field::Field;
+use crate::input::manifest::{self, Object, Requests, WorkloadKind};
+use crate::input::yaml::Node;
+use crate::model::pods::Lifecycle;
+use crate::sim::plan::{self, Input, Resource};
+use crate::units::{Milli, Table, WorkloadId};
+
+const KEYS: [&str; 7] =
+    ["kind", "replicas", "startup", "podManagementPolicy", "requests", "usage", "pricePerHour"];
+
+pub(super) struct Workload {
+    pub(super) planned: plan::Workload,
+    pub(super) kind: WorkloadKind,
+    pub(super) manifest: manifest::Workload,
+    /// From the entry. They stand for the whole pod, and for any container.
+    requests: Requests,
+    /// By container; `None` is the whole pod.
+    usage: BTreeMap<(Option<String>, &'static str), Input>,
+}
+
+pub(super) fn read(
+    roster: &Roster,
+    objects: &[Object],
+    inputs: &Inputs,
+) -> Result<Table<WorkloadId, Workload>> {
+    let read_one = |member: &WorkloadMember| {
+        let manifest = member
+            .object
+            .map(|index| manifest::Workload::read(&objects[index]))
+            .transpose()?
+            .unwrap_or_default();
+        let no_entry = Node::empty_map(roster.place);
+        let entry = member.entry.clone().unwrap_or(Field::root(&no_entry));
+        entry.only(&KEYS)?;
+        entry.get("requests")?.only(&["cpu", "memory"])?;
+        let kind = entry
+            .optional("kind", |kind| kind.choice(&WorkloadKind::NAMED))?
+            .unwrap_or(WorkloadKind::resembling(&member.kind));
+        let parallel = entry.optional("podManagementPolicy", |policy| {
+            policy.choice(&manifest::Workload::POD_MANAGEMENT)
+        })?;
+        let planned = plan::Workload {
+            name: roster.workload_names.shortest(&member.name),
+            replicas: entry.optional("replicas", Field::count)?.or(manifest.replicas).unwrap_or(1),
+            lifecycle: Lifecycle {
+                startup: entry.optional("startup", Field::span)?.unwrap_or_default(),
+                one_at_a_time: kind == WorkloadKind::StatefulSet
+                    && !parallel.unwrap_or(manifest.parallel),
+            },
+            price_per_hour: entry.optional("pricePerHour", Field::non_negative)?,
+        };
+        let (requests, usage) =
+            (Requests::read(&entry.get("requests")?)?, read_usage(&entry.get("usage")?, inputs)?);
+        Ok(Workload { planned, kind, manifest, requests, usage })
+    };
+    roster.workloads.values().map(read_one).collect()
+}
+
+fn read_usage(
+    field: &Field,
+    inputs: &Inputs,
+) -> Result<BTreeMap<(Option<String>, &'static str), Input>> {
+    field.only(&["cpu", "memory", "containers"])?;
+    let mut scopes = vec![(None, field.clone())];
+    for (name, container) in field.get("containers")?.entries()? {
+        container.only(&["cpu", "memory"])?;
+        scopes.push((Some(name.to_owned()), container));
+    }
+    let mut usage = BTreeMap::new();
+    for (container, scope) in scopes {
+        for (resource, _) in Resource::NAMED {
+            usage.extend(
+                scope
+                    .optional(resource, |total| inputs.resolve(total))?
+                    .map(|total| ((container.clone(), resource), total)),
+            );
+        }
+    }
+    Ok(usage)
+}
+
+impl Workload {
+    /// A container with no usage of its own is taken to use all of the pod's.
+    pub(super) fn usage(&self, resource: Resource, container: Option<&str>) -> Option<Input> {
+        let of = |container: Option<&str>| {
+            self.usage.get(&(container.map(str::to_owned), resource.name())).copied()
+        };
+        of(container).or_else(|| of(None))
+    }
+
+    /// The request that a Utilization target is held against. The error says what lacks one.
+    pub(super) fn request(
+        &self,
+        resource: Resource,
+        container: Option<&str>,
+    ) -> Result<Milli, String> {
+        let containers = self
+            .manifest
+            .containers
+            .iter()
+            .filter(|(name, _)| container.is_none_or(|wanted| wanted == name));
+        let mut requests = containers
+            .map(|(name, requests)| {
+                requests.of(resource).ok_or_else(|| format!("the container `{name}`"))
+            })
+            .peekable();
+        let request = match self.requests.of(resource) {
+            Some(request) => request,
+            None if requests.peek().is_none() => Milli::ZERO,
+            None => requests.try_fold(Milli::ZERO, |sum, request| {
+                request.map(|request| Milli(sum.0.saturating_add(request.0)))
+            })?,
+        };
+        if request > Milli::ZERO { Ok(request) } else { Err(format!("`{}`", self.planned.name)) }
+    }
+
+    /// Whether the manifest shows that there is no such container.
+    pub(super) fn lacks_container(&self, container: &str) -> bool {
+        !self.manifest.containers.is_empty()
+            && self.manifest.containers.iter().all(|(name, _)| name != container)
+    }
+}

@@ -1,0 +1,10 @@
+//! YAML and JSON as a tree whose every value knows where it was written.
+//!
+//! This is the only module that knows of `serde_yaml`.
+
+mod node;
+mod parse;
+mod shape;
+
+pub(super) use node::{Node, ScalarKind, Value};
+pub(super) use parse::{parse, parse_embedded};
