@@ -53,10 +53,7 @@ impl<'a> Shown<'a> {
         if spans.is_empty() {
             return None;
         }
-        let peers = self
-            .bands
-            .iter()
-            .filter(|shown| shown.band.role == band.role);
+        let peers = self.bands.iter().filter(|shown| shown.band.role == band.role);
         if let Some(shown) = peers.clone().find(|shown| shown.band.label == band.label) {
             let adds_nothing = is_crowded(&spans) && spans == shown.spans;
             return (!adds_nothing).then_some(Lane {
@@ -73,11 +70,7 @@ impl<'a> Shown<'a> {
         } else {
             Name::InLegend(label)
         };
-        self.bands.push(ShownBand {
-            band,
-            style,
-            spans: spans.clone(),
-        });
+        self.bands.push(ShownBand { band, style, spans: spans.clone() });
         Some(Lane { style, spans, name })
     }
 }
@@ -85,10 +78,7 @@ impl<'a> Shown<'a> {
 impl Lane {
     pub(super) fn legend_entry(&self) -> Option<Entry<'_>> {
         match &self.name {
-            Name::InLegend(label) => Some(Entry {
-                label,
-                swatch: Swatch::Band(self.shading()),
-            }),
+            Name::InLegend(label) => Some(Entry { label, swatch: Swatch::Band(self.shading()) }),
             Name::OnRibbon(_) | Name::GivenAbove => None,
         }
     }
@@ -110,11 +100,7 @@ impl Lane {
     pub(super) fn draw_ribbon(&self, top: i32, marks: &mut Vec<Mark>) {
         let bottom = top + self.height() - LANE_GAP;
         // A lone sliver is easy to miss. Slivers in a crowd are not, and widened they would fuse.
-        let min_width = if is_crowded(&self.spans) {
-            0
-        } else {
-            MIN_LONE_WIDTH
-        };
+        let min_width = if is_crowded(&self.spans) { 0 } else { MIN_LONE_WIDTH };
         let widen = |span: &Range<i32>| {
             let extra = (min_width - (span.end - span.start)).max(0) / 2;
             span.start - extra..span.end + extra
@@ -136,10 +122,7 @@ impl Lane {
     fn shading(&self) -> BandStyle {
         BandStyle {
             tint: self.style.tint.filter(|_| !is_crowded(&self.spans)),
-            edge: self
-                .style
-                .edge
-                .filter(|_| self.spans.len() <= MAX_EDGED_SPANS),
+            edge: self.style.edge.filter(|_| self.spans.len() <= MAX_EDGED_SPANS),
             ..self.style
         }
     }
@@ -161,18 +144,11 @@ pub(super) fn shade(
     marks: &mut Vec<Mark>,
 ) {
     if let Some(color) = style.tint {
-        marks.push(Mark::Bars {
-            xs: spans.to_vec(),
-            y: rows.clone(),
-            color,
-        });
+        marks.push(Mark::Bars { xs: spans.to_vec(), y: rows.clone(), color });
     }
     if let Some(pen) = style.edge {
         for x in spans.iter().flat_map(|span| [span.start + 1, span.end - 1]) {
-            marks.push(Mark::Stroke {
-                points: vec![(x, rows.start + 1), (x, rows.end - 1)],
-                pen,
-            });
+            marks.push(Mark::Stroke { points: vec![(x, rows.start + 1), (x, rows.end - 1)], pen });
         }
     }
 }
@@ -213,18 +189,11 @@ mod tests {
     }
 
     fn merged(spans: &[(f64, f64)]) -> Vec<(i32, i32)> {
-        merge(spans, &time())
-            .iter()
-            .map(|span| (span.start - LEFT, span.end - LEFT))
-            .collect()
+        merge(spans, &time()).iter().map(|span| (span.start - LEFT, span.end - LEFT)).collect()
     }
 
     fn fault(label: &str, spans: Vec<(f64, f64)>) -> Band {
-        Band {
-            label: label.to_owned(),
-            role: BandRole::Fault,
-            spans,
-        }
+        Band { label: label.to_owned(), role: BandRole::Fault, spans }
     }
 
     #[test]
@@ -236,31 +205,20 @@ mod tests {
 
     #[test]
     fn thousands_of_spans_merge() {
-        let spans: Vec<_> = (0..5000)
-            .map(|i| f64::from(i) / 50.0)
-            .map(|at| (at, at + 0.01))
-            .collect();
+        let spans: Vec<_> =
+            (0..5000).map(|i| f64::from(i) / 50.0).map(|at| (at, at + 0.01)).collect();
         assert_eq!(merged(&spans), [(0, 102)]);
     }
 
     #[test]
     fn spans_off_the_axis_or_malformed_are_dropped() {
-        let spans = [
-            (-9.0, -1.0),
-            (-5.0, 20.0),
-            (f64::NAN, 50.0),
-            (90.0, 80.0),
-            (1e9, 2e9),
-        ];
+        let spans = [(-9.0, -1.0), (-5.0, 20.0), (f64::NAN, 50.0), (90.0, 80.0), (1e9, 2e9)];
         assert_eq!(merged(&spans), [(0, 20)]);
     }
 
     #[test]
     fn a_label_is_named_once_and_keeps_its_own_colour() {
-        let bands = [
-            fault("error", vec![(0.0, 500.0)]),
-            fault("empty", vec![(600.0, 610.0)]),
-        ];
+        let bands = [fault("error", vec![(0.0, 500.0)]), fault("empty", vec![(600.0, 610.0)])];
         let mut shown = Shown::default();
         let [wide, narrow, repeat] =
             [0, 1, 0].map(|index| shown.lane(&bands[index], &time()).unwrap());
@@ -274,13 +232,7 @@ mod tests {
     #[test]
     fn a_crowded_band_is_repeated_only_where_it_differs() {
         let crowded = |from| {
-            fault(
-                "error",
-                (from..100)
-                    .map(|i| f64::from(i * 10))
-                    .map(|at| (at, at))
-                    .collect(),
-            )
+            fault("error", (from..100).map(|i| f64::from(i * 10)).map(|at| (at, at)).collect())
         };
         let (first, other) = (crowded(0), crowded(1));
         let mut shown = Shown::default();

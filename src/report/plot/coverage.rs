@@ -39,9 +39,7 @@ impl Coverage {
 
     pub(super) fn stroke(&mut self, points: &[Point], pen: Pen) {
         let radius = pen.width as f32 / 2.0;
-        let (on, off) = pen
-            .dash
-            .map_or((MAX_PIECE, 0.0), |dash| (dash.on as f32, dash.off as f32));
+        let (on, off) = pen.dash.map_or((MAX_PIECE, 0.0), |dash| (dash.on as f32, dash.off as f32));
         // Where the current dash starts, measured from the start of the current segment.
         let mut dash = 0.0_f32;
         for [from, to] in points.array_windows() {
@@ -99,14 +97,7 @@ mod tests {
 
     fn picture(points: &[Point], dash: Option<Dash>) -> [String; 6] {
         let mut coverage = Coverage::new(16, 6);
-        coverage.stroke(
-            points,
-            Pen {
-                color: BLACK.into(),
-                width: 2,
-                dash,
-            },
-        );
+        coverage.stroke(points, Pen { color: BLACK.into(), width: 2, dash });
         let mut rows = [[' '; 16]; 6];
         for ((x, y), share) in coverage.drain() {
             rows[y as usize][x as usize] = if share > 0.95 { '#' } else { '+' };

@@ -27,13 +27,7 @@ pub(super) fn scene(figure: &Figure) -> Result<Scene, DrawError> {
     check_size(figure)?;
     let time = TimeAxis::new(figure.start, figure.seconds);
     let traces: Vec<Vec<_>> = (figure.panels.iter())
-        .map(|panel| {
-            panel
-                .lines
-                .iter()
-                .map(|line| Trace::new(line, &time))
-                .collect()
-        })
+        .map(|panel| panel.lines.iter().map(|line| Trace::new(line, &time)).collect())
         .collect();
 
     let mut column = DOTS_PER_PIXEL;
@@ -47,11 +41,7 @@ pub(super) fn scene(figure: &Figure) -> Result<Scene, DrawError> {
 }
 
 fn check_size(figure: &Figure) -> Result<(), DrawError> {
-    let parts = figure
-        .panels
-        .iter()
-        .map(|panel| panel.lines.len() + panel.bands.len())
-        .sum();
+    let parts = figure.panels.iter().map(|panel| panel.lines.len() + panel.bands.len()).sum();
     for (what, count, limit) in [
         ("panels", figure.panels.len(), MAX_PANELS),
         ("lines and bands", parts, MAX_LINES_AND_BANDS),
@@ -77,23 +67,14 @@ fn compose(figure: &Figure, time: &TimeAxis, traces: &[Vec<Trace>], column: i32)
         time.draw_labels(y, &mut marks);
         y += TimeAxis::HEIGHT;
     }
-    Scene {
-        height: (y + MARGIN) / DOTS_PER_PIXEL * DOTS_PER_PIXEL,
-        marks,
-    }
+    Scene { height: (y + MARGIN) / DOTS_PER_PIXEL * DOTS_PER_PIXEL, marks }
 }
 
 /// Draws the title and the subtitle, and returns where they end.
 fn draw_heading(figure: &Figure, marks: &mut Vec<Mark>) -> i32 {
     let room = RIGHT - LEFT;
     let mut y = MARGIN + TITLE.size;
-    marks.push(Mark::text(
-        TITLE.fit(&figure.title, room),
-        (LEFT, y),
-        Align::Left,
-        TITLE,
-        INK,
-    ));
+    marks.push(Mark::text(TITLE.fit(&figure.title, room), (LEFT, y), Align::Left, TITLE, INK));
     y += 6;
     for line in SUBTITLE.wrap(&figure.subtitle, room, SUBTITLE_LINES) {
         y += SUBTITLE_LEADING;

@@ -26,29 +26,15 @@ pub(super) fn draw_header(title: &str, entries: &[Entry], top: i32, marks: &mut 
     let title = HEADING.fit(title, RIGHT - LEFT);
     let beside_title = RIGHT - LEFT - HEADING.width(&title) - ENTRY_GAP;
     let mut middle = top + ROW_HEIGHT / 2;
-    marks.push(Mark::text(
-        title,
-        (LEFT, middle + LABEL.half_height()),
-        Align::Left,
-        HEADING,
-        INK,
-    ));
+    marks.push(Mark::text(title, (LEFT, middle + LABEL.half_height()), Align::Left, HEADING, INK));
 
-    let labels: Vec<_> = entries
-        .iter()
-        .map(|entry| LABEL.fit(entry.label, MAX_LABEL_WIDTH))
-        .collect();
+    let labels: Vec<_> =
+        entries.iter().map(|entry| LABEL.fit(entry.label, MAX_LABEL_WIDTH)).collect();
     let width = |label: &str| SWATCH_WIDTH + SWATCH_GAP + LABEL.width(label);
-    let total = labels
-        .iter()
-        .map(|label| width(label) + ENTRY_GAP)
-        .fold(-ENTRY_GAP, i32::saturating_add);
+    let total =
+        labels.iter().map(|label| width(label) + ENTRY_GAP).fold(-ENTRY_GAP, i32::saturating_add);
     // A legend too long to sit beside the title starts on a row of its own.
-    let mut x = if total <= beside_title {
-        RIGHT - total
-    } else {
-        RIGHT
-    };
+    let mut x = if total <= beside_title { RIGHT - total } else { RIGHT };
     for (entry, label) in entries.iter().zip(labels) {
         if x + width(&label) > RIGHT {
             (x, middle) = (LEFT, middle + ROW_HEIGHT);
@@ -75,11 +61,7 @@ impl Swatch {
             }
             Self::Band(style) => {
                 let is_shaded = style.tint.is_some() || style.edge.is_some();
-                let ribbon = if is_shaded {
-                    top..top + 8
-                } else {
-                    middle - 6..middle + 6
-                };
+                let ribbon = if is_shaded { top..top + 8 } else { middle - 6..middle + 6 };
                 shade(style, std::slice::from_ref(&columns), top..bottom, marks);
                 marks.push(Mark::rect(columns, ribbon, style.ribbon));
             }

@@ -26,11 +26,7 @@ pub(crate) use figure::{Band, BandRole, Figure, Line, LineRole, Panel, Shape, Un
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum DrawError {
     #[error("the plot has {count} {what}, and the limit is {limit}")]
-    TooMany {
-        what: &'static str,
-        count: usize,
-        limit: usize,
-    },
+    TooMany { what: &'static str, count: usize, limit: usize },
     #[error("cannot draw the plot: {0}")]
     Backend(String),
 }

@@ -30,23 +30,12 @@ pub(super) fn draw<'a>(
     top: i32,
     marks: &mut Vec<Mark>,
 ) -> i32 {
-    let height = if panel.unit == Unit::Count {
-        COUNT_HEIGHT
-    } else {
-        METRIC_HEIGHT
-    };
+    let height = if panel.unit == Unit::Count { COUNT_HEIGHT } else { METRIC_HEIGHT };
     let axis = ValueAxis::new(panel.unit, traces.iter().flat_map(Trace::values));
     let styles = line_styles(panel, traces, axis.scale(0..height));
-    let lanes: Vec<_> = panel
-        .bands
-        .iter()
-        .filter_map(|band| shown.lane(band, time))
-        .collect();
+    let lanes: Vec<_> = panel.bands.iter().filter_map(|band| shown.lane(band, time)).collect();
     let entries: Vec<_> = (panel.lines.iter().zip(&styles))
-        .map(|(line, &style)| Entry {
-            label: &line.label,
-            swatch: Swatch::Line(style),
-        })
+        .map(|(line, &style)| Entry { label: &line.label, swatch: Swatch::Line(style) })
         .chain(lanes.iter().filter_map(Lane::legend_entry))
         .collect();
 
@@ -58,17 +47,8 @@ pub(super) fn draw<'a>(
     draw_lanes(&lanes, lanes_top..rows.end, marks);
     draw_lines(traces, &styles, axis.scale(rows.clone()), marks);
     if traces.iter().flat_map(Trace::values).next().is_none() {
-        let middle = (
-            (LEFT + RIGHT) / 2,
-            data_top + height / 2 + LABEL.half_height(),
-        );
-        marks.push(Mark::text(
-            "no data",
-            middle,
-            Align::Center,
-            LABEL,
-            FAINT_INK,
-        ));
+        let middle = ((LEFT + RIGHT) / 2, data_top + height / 2 + LABEL.half_height());
+        marks.push(Mark::text("no data", middle, Align::Center, LABEL, FAINT_INK));
     }
     rows.end
 }
@@ -90,16 +70,8 @@ fn line_styles(panel: &Panel, traces: &[Trace], scale: impl Fn(f64) -> f64) -> V
 fn draw_grid(time: &TimeAxis, axis: &ValueAxis, rows: Range<i32>, marks: &mut Vec<Mark>) {
     let rule = |at: i32| at - 1..at + 1;
     let xs: Vec<_> = time.tick_xs().map(rule).collect();
-    marks.push(Mark::Bars {
-        xs: xs.clone(),
-        y: rows.clone(),
-        color: GRID.into(),
-    });
-    marks.push(Mark::Bars {
-        xs,
-        y: rows.end..rows.end + TICK_LENGTH,
-        color: AXIS.into(),
-    });
+    marks.push(Mark::Bars { xs: xs.clone(), y: rows.clone(), color: GRID.into() });
+    marks.push(Mark::Bars { xs, y: rows.end..rows.end + TICK_LENGTH, color: AXIS.into() });
 
     let scale = axis.scale(rows);
     for (value, label) in axis.ticks() {
@@ -131,11 +103,7 @@ fn draw_lines(
     let mut strokes = Vec::new();
     for (trace, &LineStyle { pen, fill }) in traces.iter().zip(styles) {
         for points in trace.project(&scale) {
-            marks.extend(fill.map(|color| Mark::Area {
-                edge: points.clone(),
-                level,
-                color,
-            }));
+            marks.extend(fill.map(|color| Mark::Area { edge: points.clone(), level, color }));
             strokes.push(Mark::Stroke { points, pen });
         }
     }

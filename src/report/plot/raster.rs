@@ -53,9 +53,9 @@ impl Canvas<'_> {
     fn paint(mut self, scene: &Scene) -> Result<(), DrawError> {
         self.fill(0..WIDTH, 0..scene.height, PAPER.into())?;
         scene.marks.iter().try_for_each(|mark| match mark {
-            Mark::Bars { xs, y, color } => xs
-                .iter()
-                .try_for_each(|x| self.fill(x.clone(), y.clone(), *color)),
+            Mark::Bars { xs, y, color } => {
+                xs.iter().try_for_each(|x| self.fill(x.clone(), y.clone(), *color))
+            }
             Mark::Area { edge, level, color } => self.area(edge, *level, *color),
             Mark::Stroke { points, pen } => {
                 self.coverage.stroke(points, *pen);
@@ -76,9 +76,7 @@ impl Canvas<'_> {
         let color = color.to_backend_color();
         for y in y {
             for x in x.clone() {
-                self.backend
-                    .draw_pixel((x, y), color)
-                    .map_err(DrawError::backend)?;
+                self.backend.draw_pixel((x, y), color).map_err(DrawError::backend)?;
             }
         }
         Ok(())
@@ -101,10 +99,7 @@ impl Canvas<'_> {
         for glyph in text.font.outlines(&text.content) {
             let corner = glyph.px_bounds().min;
             let (left, top) = (left + corner.x as i32, text.at.1 + corner.y as i32);
-            glyph.draw(|x, y, share| {
-                self.coverage
-                    .cover((left + x as i32, top + y as i32), share)
-            });
+            glyph.draw(|x, y, share| self.coverage.cover((left + x as i32, top + y as i32), share));
         }
         self.blend(text.color.into())
     }
@@ -113,8 +108,7 @@ impl Canvas<'_> {
         self.coverage
             .drain()
             .try_for_each(|(at, share)| {
-                self.backend
-                    .draw_pixel(at, color.mix(share).to_backend_color())
+                self.backend.draw_pixel(at, color.mix(share).to_backend_color())
             })
             .map_err(DrawError::backend)
     }

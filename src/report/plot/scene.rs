@@ -88,11 +88,7 @@ impl Text {
 
 impl Mark {
     pub(super) fn rect(x: Range<i32>, y: Range<i32>, color: impl Into<RGBAColor>) -> Self {
-        Self::Bars {
-            xs: vec![x],
-            y,
-            color: color.into(),
-        }
+        Self::Bars { xs: vec![x], y, color: color.into() }
     }
 
     pub(super) fn text(
@@ -102,12 +98,6 @@ impl Mark {
         font: Font,
         color: RGBColor,
     ) -> Self {
-        Self::Text(Text {
-            content: content.into(),
-            at,
-            align,
-            font,
-            color,
-        })
+        Self::Text(Text { content: content.into(), at, align, font, color })
     }
 }

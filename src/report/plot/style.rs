@@ -88,11 +88,7 @@ impl BandStyle {
         };
         let ribbon = rgb(shades[nth % shades.len()]);
         let tint = ribbon.mix(if is_light(ribbon) { 0.17 } else { 0.1 });
-        let edge = |dash| Pen {
-            color: ribbon.mix(0.8),
-            width: 2,
-            dash,
-        };
+        let edge = |dash| Pen { color: ribbon.mix(0.8), width: 2, dash };
         // A fallback has no tint of its own because it nearly always lies within a fault's.
         let (tint, edge) = match role {
             BandRole::Fault => (Some(tint), None),

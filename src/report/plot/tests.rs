@@ -37,20 +37,12 @@ fn panel(unit: Unit, label: &str, points: &[(f64, f64)], spans: &[(f64, f64)]) -
         role,
         spans: spans.to_vec(),
     });
-    Panel {
-        title: label.to_owned(),
-        unit,
-        lines: lines.into(),
-        bands: bands.into(),
-    }
+    Panel { title: label.to_owned(), unit, lines: lines.into(), bands: bands.into() }
 }
 
 fn outage(label: &str) -> Figure {
     let points = [(0.0, 4.0), (600.0, f64::NAN), (1800.0, 9.0), (2400.0, 6.0)];
-    figure(
-        3600.0,
-        vec![panel(Unit::Count, label, &points, &[(600.0, 1800.0)])],
-    )
+    figure(3600.0, vec![panel(Unit::Count, label, &points, &[(600.0, 1800.0)])])
 }
 
 fn assert_inside_the_picture(figure: &Figure) {
@@ -58,20 +50,15 @@ fn assert_inside_the_picture(figure: &Figure) {
     let inside = |&(x, y): &(i32, i32)| (0..=WIDTH).contains(&x) && (0..=scene.height).contains(&y);
     for mark in &scene.marks {
         match mark {
-            Mark::Bars { xs, y, .. } => assert!(
-                xs.iter()
-                    .all(|x| inside(&(x.start, y.start)) && inside(&(x.end, y.end)))
-            ),
+            Mark::Bars { xs, y, .. } => {
+                assert!(xs.iter().all(|x| inside(&(x.start, y.start)) && inside(&(x.end, y.end))))
+            }
             Mark::Area { edge: points, .. } | Mark::Stroke { points, .. } => {
                 assert!(points.iter().all(inside), "{points:?}")
             }
             Mark::Text(text) => {
                 let (x, y) = (text.columns(), text.at.1);
-                assert!(
-                    inside(&(x.start, y)) && inside(&(x.end, y)),
-                    "{}",
-                    text.content
-                );
+                assert!(inside(&(x.start, y)) && inside(&(x.end, y)), "{}", text.content);
             }
         }
     }
@@ -105,10 +92,7 @@ fn the_svg_scales_and_has_its_own_background() {
     let lines: Vec<_> = svg.lines().collect();
     assert!(lines[0].contains(r#"width="1060""#) && lines[0].contains(r#"viewBox="0 0 2120 "#));
     assert!(lines[1].contains(r##"opacity="1" fill="#FFFFFF""##));
-    assert_eq!(
-        (svg.matches("<svg").count(), svg.matches("</svg>").count()),
-        (1, 1)
-    );
+    assert_eq!((svg.matches("<svg").count(), svg.matches("</svg>").count()), (1, 1));
 }
 
 #[test]
@@ -118,22 +102,14 @@ fn text_stays_text() {
     figure.subtitle = figure.title.clone();
     let svg = svg(&figure).unwrap();
     // The title, the subtitle, the panel's title, five lines and three bands.
-    assert_eq!(
-        svg.matches("&lt;b&gt;&amp;&quot; 漢&lt;/svg&gt;").count(),
-        11
-    );
+    assert_eq!(svg.matches("&lt;b&gt;&amp;&quot; 漢&lt;/svg&gt;").count(), 11);
     assert!(svg.chars().all(|c| c == '\n' || !c.is_control()));
     png(&figure).unwrap();
 }
 
 #[test]
 fn a_fault_shorter_than_a_pixel_shows_in_the_png() {
-    let mut panel = panel(
-        Unit::Number,
-        "error",
-        &[],
-        &[(MONTH / 2.0, MONTH / 2.0 + 1.0)],
-    );
+    let mut panel = panel(Unit::Number, "error", &[], &[(MONTH / 2.0, MONTH / 2.0 + 1.0)]);
     panel.bands.truncate(1);
     let pixels = decode(&png(&figure(MONTH, vec![panel])).unwrap());
     let ribbon = style::BandStyle::new(BandRole::Fault, 0).ribbon;
@@ -154,14 +130,10 @@ fn a_fault_shorter_than_a_pixel_shows_in_the_png() {
 #[test]
 fn a_noisy_month_makes_a_small_svg() {
     let noise = |i: u32| (fingerprint(&i.to_le_bytes()) % 1000) as f64;
-    let points: Vec<_> = (0..200_000)
-        .map(|i| (f64::from(i) * MONTH / 200_000.0, noise(i)))
-        .collect();
-    let spans: Vec<_> = points
-        .iter()
-        .filter(|point| point.1 < 3.0)
-        .map(|&(at, _)| (at, at + 60.0))
-        .collect();
+    let points: Vec<_> =
+        (0..200_000).map(|i| (f64::from(i) * MONTH / 200_000.0, noise(i))).collect();
+    let spans: Vec<_> =
+        points.iter().filter(|point| point.1 < 3.0).map(|&(at, _)| (at, at + 60.0)).collect();
     let mut panels = [Unit::Count, Unit::Number].map(|unit| panel(unit, "noise", &points, &spans));
     // Replicas have two lines and a metric has three.
     panels[0].lines.truncate(2);
@@ -172,17 +144,7 @@ fn a_noisy_month_makes_a_small_svg() {
 
 #[test]
 fn odd_numbers_stay_inside_the_picture() {
-    let odd = [
-        0.0,
-        -3.0,
-        5e-324,
-        1e-300,
-        1e300,
-        f64::MAX,
-        f64::MIN,
-        f64::INFINITY,
-        f64::NAN,
-    ];
+    let odd = [0.0, -3.0, 5e-324, 1e-300, 1e300, f64::MAX, f64::MIN, f64::INFINITY, f64::NAN];
     for a in odd {
         for b in odd {
             let pairs = [(a, b), (0.0, a), (b, a), (0.5, b)];
@@ -203,12 +165,7 @@ fn long_labels_stay_inside_the_picture() {
 
 #[test]
 fn figures_with_nothing_to_show_are_drawn() {
-    let bare = Panel {
-        title: String::new(),
-        unit: Unit::Bytes,
-        lines: vec![],
-        bands: vec![],
-    };
+    let bare = Panel { title: String::new(), unit: Unit::Bytes, lines: vec![], bands: vec![] };
     let gaps = panel(Unit::Number, "", &[(0.0, f64::NAN)], &[]);
     let mut empty = figure(60.0, vec![bare, gaps, panel(Unit::Count, "", &[], &[])]);
     empty.start = Timestamp::MAX;
@@ -223,8 +180,5 @@ fn figures_with_nothing_to_show_are_drawn() {
 fn a_figure_too_large_to_read_is_refused() {
     let panels = (0..65).map(|_| panel(Unit::Count, "", &[], &[])).collect();
     let error = png(&figure(60.0, panels)).unwrap_err();
-    assert_eq!(
-        error.to_string(),
-        "the plot has 65 panels, and the limit is 64"
-    );
+    assert_eq!(error.to_string(), "the plot has 65 panels, and the limit is 64");
 }

@@ -149,10 +149,7 @@ mod tests {
     fn lines_break_between_words_and_the_last_is_cut() {
         let room = FONT.width("one two th");
         assert_eq!(FONT.wrap("one two three", room, 2), ["one two", "three"]);
-        assert_eq!(
-            FONT.wrap("one two three four five", room, 2),
-            ["one two", "three fo…"]
-        );
+        assert_eq!(FONT.wrap("one two three four five", room, 2), ["one two", "three fo…"]);
         assert!(FONT.wrap(" ", room, 2).is_empty());
     }
 

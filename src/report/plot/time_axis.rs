@@ -31,21 +31,13 @@ impl TimeAxis {
     pub(super) const HEIGHT: i32 = 104;
 
     pub(super) fn new(start: Timestamp, seconds: f64) -> Self {
-        let seconds = if seconds >= 1.0 {
-            seconds.min(CENTURY as f64)
-        } else {
-            1.0
-        };
+        let seconds = if seconds >= 1.0 { seconds.min(CENTURY as f64) } else { 1.0 };
         let step_seconds = STEPS
             .iter()
             .flat_map(|&(unit, counts)| counts.iter().map(move |count| count * unit))
             .find(|step| seconds as i64 / step <= MAX_INTERVALS)
             .unwrap_or(3650 * DAY);
-        Self {
-            start,
-            seconds,
-            step_seconds,
-        }
+        Self { start, seconds, step_seconds }
     }
 
     pub(super) fn seconds(&self) -> f64 {
@@ -62,21 +54,11 @@ impl TimeAxis {
     }
 
     pub(super) fn draw_labels(&self, top: i32, marks: &mut Vec<Mark>) {
-        let rows = [
-            (38, LABEL, INK),
-            (70, SMALL, FAINT_INK),
-            (98, SMALL, FAINT_INK),
-        ];
+        let rows = [(38, LABEL, INK), (70, SMALL, FAINT_INK), (98, SMALL, FAINT_INK)];
         for (x, labels) in self.tick_xs().zip(self.labels()) {
             for (label, (drop, font, color)) in labels.into_iter().zip(rows) {
                 if !label.is_empty() {
-                    marks.push(Mark::text(
-                        label,
-                        (x, top + drop),
-                        Align::Center,
-                        font,
-                        color,
-                    ));
+                    marks.push(Mark::text(label, (x, top + drop), Align::Center, font, color));
                 }
             }
         }
@@ -95,17 +77,14 @@ impl TimeAxis {
         };
         let clock = |tick, format| {
             let time = self.start.checked_add(SignedDuration::from_secs(tick));
-            time.map(|time| time.strftime(format).to_string())
-                .unwrap_or_default()
+            time.map(|time| time.strftime(format).to_string()).unwrap_or_default()
         };
         let context = |tick| match tick {
             0 => clock(tick, first),
             _ if clock(tick, coarse) == clock(tick - self.step_seconds, coarse) => String::new(),
             _ => clock(tick, coarse),
         };
-        self.ticks()
-            .map(|tick| [elapsed(tick), clock(tick, fine), context(tick)])
-            .collect()
+        self.ticks().map(|tick| [elapsed(tick), clock(tick, fine), context(tick)]).collect()
     }
 }
 

@@ -37,14 +37,8 @@ impl Trace {
     /// Keeps the extremes of every `column` dots, and closes gaps too narrow to see.
     pub(super) fn thin(&self, column: i32) -> Self {
         let column = f64::from(column);
-        let joined = self
-            .runs
-            .chunk_by(|left, right| right[0].0 - left[left.len() - 1].0 < column);
-        Self {
-            runs: joined
-                .map(|runs| extremes(&runs.concat(), column))
-                .collect(),
-        }
+        let joined = self.runs.chunk_by(|left, right| right[0].0 - left[left.len() - 1].0 < column);
+        Self { runs: joined.map(|runs| extremes(&runs.concat(), column)).collect() }
     }
 
     /// Each run in dots, with `y` giving a value's height.
@@ -66,11 +60,7 @@ impl Trace {
 fn runs(line: &Line, end: f64) -> Vec<Vec<Vertex>> {
     let mut runs = Vec::new();
     let mut run: Vec<Vertex> = Vec::new();
-    let mut points = line
-        .points
-        .iter()
-        .filter(|(time, _)| time.is_finite())
-        .peekable();
+    let mut points = line.points.iter().filter(|(time, _)| time.is_finite()).peekable();
     let mut now = 0.0;
     while let Some(&(time, value)) = points.next() {
         if !value.is_finite() {
@@ -116,9 +106,7 @@ fn extend(run: &mut Vec<Vertex>, vertex: Vertex) {
 fn extremes(run: &[Vertex], column: f64) -> Vec<Vertex> {
     let index = |vertex: &Vertex| (vertex.0 / column) as i32;
     let mut kept: Vec<Vertex> = Vec::new();
-    let mut columns = run
-        .chunk_by(|left, right| index(left) == index(right))
-        .peekable();
+    let mut columns = run.chunk_by(|left, right| index(left) == index(right)).peekable();
     while let Some(vertices) = columns.next() {
         let by_value =
             |&left: &usize, &right: &usize| vertices[left].1.total_cmp(&vertices[right].1);
@@ -127,10 +115,7 @@ fn extremes(run: &[Vertex], column: f64) -> Vec<Vertex> {
         // Beside an empty column the outer vertex stays too, or a level stretch would tilt.
         let apart = |other: &Vertex| index(other).abs_diff(index(&vertices[0])) > 1;
         let first = kept.last().is_none_or(apart).then_some(0);
-        let last = columns
-            .peek()
-            .is_none_or(|next| apart(&next[0]))
-            .then_some(vertices.len() - 1);
+        let last = columns.peek().is_none_or(|next| apart(&next[0])).then_some(vertices.len() - 1);
         let mut picks = [first, lowest, highest, last];
         picks.sort_unstable();
         kept.extend(picks.into_iter().flatten().map(|pick| vertices[pick]));
@@ -148,10 +133,7 @@ fn corners(run: &[Vertex]) -> Vec<Vertex> {
     for &[vertex, next] in run[1..].array_windows() {
         let corner = kept[kept.len() - 1];
         let slope = |(x, y): Vertex, offset: f64| (y + offset - corner.1) / (x - corner.0);
-        slopes = (
-            slopes.0.max(slope(vertex, -TOLERANCE)),
-            slopes.1.min(slope(vertex, TOLERANCE)),
-        );
+        slopes = (slopes.0.max(slope(vertex, -TOLERANCE)), slopes.1.min(slope(vertex, TOLERANCE)));
         if vertex.0 == corner.0 || !(slopes.0..=slopes.1).contains(&slope(next, 0.0)) {
             kept.push(vertex);
             slopes = ANY_SLOPE;
@@ -173,12 +155,8 @@ mod tests {
 
     /// Traces on an axis where a second is a dot and a value is its own height.
     fn trace(shape: Shape, points: &[(f64, f64)]) -> Vec<Vec<Point>> {
-        let line = Line {
-            label: String::new(),
-            role: LineRole::Seen,
-            shape,
-            points: points.to_vec(),
-        };
+        let line =
+            Line { label: String::new(), role: LineRole::Seen, shape, points: points.to_vec() };
         let time = TimeAxis::new(Timestamp::UNIX_EPOCH, f64::from(END));
         let mut runs = Trace::new(&line, &time).project(|value| value);
         runs.iter_mut().flatten().for_each(|point| point.0 -= LEFT);
@@ -193,13 +171,9 @@ mod tests {
 
     #[test]
     fn a_step_stays_square_among_repeated_readings() {
-        let points: Vec<_> = (0..1800)
-            .map(|i| (f64::from(i), if i < 100 { 1.0 } else { 9.0 }))
-            .collect();
-        assert_eq!(
-            trace(Shape::Steps, &points),
-            [[(0, 1), (100, 1), (100, 9), (END, 9)]]
-        );
+        let points: Vec<_> =
+            (0..1800).map(|i| (f64::from(i), if i < 100 { 1.0 } else { 9.0 })).collect();
+        assert_eq!(trace(Shape::Steps, &points), [[(0, 1), (100, 1), (100, 9), (END, 9)]]);
     }
 
     #[test]
@@ -221,21 +195,15 @@ mod tests {
     #[test]
     fn a_line_is_clipped_to_the_axis() {
         let end = f64::from(END);
-        let points = [
-            (-2.0 * end, 999.0),
-            (-end, 0.0),
-            (2.0 * end, 300.0),
-            (3.0 * end, 999.0),
-        ];
+        let points = [(-2.0 * end, 999.0), (-end, 0.0), (2.0 * end, 300.0), (3.0 * end, 999.0)];
         assert_eq!(trace(Shape::Straight, &points), [[(0, 100), (END, 200)]]);
         assert_eq!(trace(Shape::Steps, &points), [[(0, 0), (END, 0)]]);
     }
 
     #[test]
     fn thinning_keeps_spikes() {
-        let mut points: Vec<_> = (0..180_000)
-            .map(|i| (f64::from(i) / 100.0, f64::from(100 + i % 7)))
-            .collect();
+        let mut points: Vec<_> =
+            (0..180_000).map(|i| (f64::from(i) / 100.0, f64::from(100 + i % 7))).collect();
         points[50_000].1 = 900.0;
         points[50_001].1 = 3.0;
         for shape in [Shape::Steps, Shape::Straight] {
@@ -247,13 +215,7 @@ mod tests {
 
     #[test]
     fn a_level_after_a_burst_stays_level() {
-        let runs = trace(
-            Shape::Steps,
-            &[(0.0, 5.0), (100.1, 9.0), (100.2, 1.0), (100.3, 4.0)],
-        );
-        assert_eq!(
-            runs,
-            [[(0, 5), (100, 5), (100, 9), (100, 1), (100, 4), (END, 4)]]
-        );
+        let runs = trace(Shape::Steps, &[(0.0, 5.0), (100.1, 9.0), (100.2, 1.0), (100.3, 4.0)]);
+        assert_eq!(runs, [[(0, 5), (100, 5), (100, 9), (100, 1), (100, 4), (END, 4)]]);
     }
 }

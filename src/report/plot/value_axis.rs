@@ -22,14 +22,9 @@ enum Step {
 
 impl ValueAxis {
     pub(super) fn new(unit: Unit, values: impl Iterator<Item = f64>) -> Self {
-        let (low, high) = values.fold((0.0, 0.0), |(low, high), value| {
-            (value.min(low), value.max(high))
-        });
-        let (low, high) = if high - low < 1.0 / MAX_VALUE {
-            (0.0, 1.0)
-        } else {
-            (low, high)
-        };
+        let (low, high) =
+            values.fold((0.0, 0.0), |(low, high), value| (value.min(low), value.max(high)));
+        let (low, high) = if high - low < 1.0 / MAX_VALUE { (0.0, 1.0) } else { (low, high) };
         let max_intervals = if unit == Unit::Count { 7.0 } else { 5.0 };
 
         let mut step = Step::at_most((high - low) / max_intervals, unit);
@@ -38,10 +33,7 @@ impl ValueAxis {
             let first = (low / step.size() + 1e-9).floor();
             let last = (high / step.size() - 1e-9).ceil().max(first + 1.0);
             if last - first <= max_intervals {
-                return Self {
-                    step,
-                    multiples: first as i32..=last as i32,
-                };
+                return Self { step, multiples: first as i32..=last as i32 };
             }
             step = step.next();
         }
@@ -72,13 +64,8 @@ impl Step {
         match unit {
             Unit::Number => Self::Decimal { digit: 1, exponent },
             // Binary prefixes run out at exbibytes.
-            Unit::Bytes if exponent < 19 => Self::Binary {
-                exponent: libm::ilogb(size).max(0),
-            },
-            Unit::Bytes | Unit::Count => Self::Decimal {
-                digit: 1,
-                exponent: exponent.max(0),
-            },
+            Unit::Bytes if exponent < 19 => Self::Binary { exponent: libm::ilogb(size).max(0) },
+            Unit::Bytes | Unit::Count => Self::Decimal { digit: 1, exponent: exponent.max(0) },
         }
     }
 
@@ -86,13 +73,8 @@ impl Step {
         match self {
             Self::Decimal { digit: 1, exponent } => Self::Decimal { digit: 2, exponent },
             Self::Decimal { digit: 2, exponent } => Self::Decimal { digit: 5, exponent },
-            Self::Decimal { exponent, .. } => Self::Decimal {
-                digit: 1,
-                exponent: exponent + 1,
-            },
-            Self::Binary { exponent } => Self::Binary {
-                exponent: exponent + 1,
-            },
+            Self::Decimal { exponent, .. } => Self::Decimal { digit: 1, exponent: exponent + 1 },
+            Self::Binary { exponent } => Self::Binary { exponent: exponent + 1 },
         }
     }
 
@@ -121,10 +103,7 @@ impl Step {
             Self::Binary { exponent } => {
                 let group = ((exponent + multiple.abs().ilog2() as i32) / 10).min(6);
                 let prefix = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"][group as usize];
-                format!(
-                    "{}{prefix}",
-                    libm::ldexp(f64::from(multiple), exponent - 10 * group)
-                )
+                format!("{}{prefix}", libm::ldexp(f64::from(multiple), exponent - 10 * group))
             }
         }
     }
@@ -132,9 +111,7 @@ impl Step {
 
 /// Parsing rounds once, where multiplying by a power of ten would round twice.
 fn decimal(digits: i32, exponent: i32) -> f64 {
-    format!("{digits}e{exponent}")
-        .parse()
-        .expect("two integers make a valid float")
+    format!("{digits}e{exponent}").parse().expect("two integers make a valid float")
 }
 
 #[cfg(test)]
@@ -143,10 +120,7 @@ mod tests {
 
     fn labels(unit: Unit, values: &[f64]) -> String {
         let axis = ValueAxis::new(unit, values.iter().copied());
-        axis.ticks()
-            .map(|(_, label)| label)
-            .collect::<Vec<_>>()
-            .join(" ")
+        axis.ticks().map(|(_, label)| label).collect::<Vec<_>>().join(" ")
     }
 
     #[test]
@@ -186,11 +160,7 @@ mod tests {
                     let scale = ValueAxis::new(unit, values.into_iter()).scale(0..100);
                     let on_axis = |value| (0.0..=100.0).contains(&scale(value).round());
                     assert!(values.into_iter().all(on_axis), "{unit:?} {values:?}");
-                    assert!(
-                        labels(unit, &values)
-                            .split(' ')
-                            .all(|label| label.len() <= 9)
-                    );
+                    assert!(labels(unit, &values).split(' ').all(|label| label.len() <= 9));
                 }
             }
         }

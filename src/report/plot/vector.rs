@@ -30,18 +30,8 @@ pub(super) fn paint(scene: &Scene) -> Result<String, DrawError> {
     for mark in &scene.marks {
         let element = element(mark)?;
         svg += &match mark {
-            Mark::Stroke {
-                pen:
-                    Pen {
-                        dash: Some(Dash { on, off }),
-                        ..
-                    },
-                ..
-            } => {
-                format!(
-                    "<g stroke-dasharray=\"{on} {off}\">{}</g>\n",
-                    element.trim_end()
-                )
+            Mark::Stroke { pen: Pen { dash: Some(Dash { on, off }), .. }, .. } => {
+                format!("<g stroke-dasharray=\"{on} {off}\">{}</g>\n", element.trim_end())
             }
             _ => element,
         };
@@ -62,38 +52,20 @@ fn draw(mark: &Mark, mut backend: SVGBackend) -> Result<(), DrawError> {
         // One comb-shaped polygon takes a third of the bytes of a rectangle for each tooth.
         Mark::Bars { xs, y, color } => {
             let teeth = xs.iter().flat_map(|x| {
-                [
-                    (x.start, y.end),
-                    (x.start, y.start),
-                    (x.end, y.start),
-                    (x.end, y.end),
-                ]
+                [(x.start, y.end), (x.start, y.start), (x.end, y.start), (x.end, y.end)]
             });
             backend.fill_polygon(teeth, color)
         }
         Mark::Area { edge, level, color } => {
-            let feet = [edge.last(), edge.first()]
-                .into_iter()
-                .flatten()
-                .map(|&(x, _)| (x, *level));
+            let feet = [edge.last(), edge.first()].into_iter().flatten().map(|&(x, _)| (x, *level));
             backend.fill_polygon(edge.iter().copied().chain(feet), color)
         }
         Mark::Stroke { points, pen } => {
             backend.draw_path(points.iter().copied(), &pen.color.stroke_width(pen.width))
         }
-        Mark::Text(Text {
-            content,
-            at,
-            align,
-            font,
-            color,
-        }) => {
+        Mark::Text(Text { content, at, align, font, color }) => {
             let em = f64::from(font.size);
-            let weight = if font.bold {
-                FontStyle::Bold
-            } else {
-                FontStyle::Normal
-            };
+            let weight = if font.bold { FontStyle::Bold } else { FontStyle::Normal };
             let anchor = match align {
                 Align::Left => HPos::Left,
                 Align::Center => HPos::Center,
@@ -102,11 +74,7 @@ fn draw(mark: &Mark, mut backend: SVGBackend) -> Result<(), DrawError> {
             let style = FontDesc::new(FONT_FAMILY.into(), em * SIZE_PER_EM, weight)
                 .color(color)
                 .pos(Pos::new(anchor, VPos::Top));
-            backend.draw_text(
-                content,
-                &style,
-                (at.0, at.1 - (em * ASCENT_EMS).round() as i32),
-            )
+            backend.draw_text(content, &style, (at.0, at.1 - (em * ASCENT_EMS).round() as i32))
         }
     }
     .map_err(DrawError::backend)
