@@ -1,1 +1,42 @@
-//! A deterministic autoscaling simulator.
+//! A deterministic simulator of Kubernetes autoscaling.
+//!
+//! A virtual clock drives fake metric sources, which fail on a schedule, through the logic of KEDA
+//! and the Horizontal Pod Autoscaler. Load a [`Scenario`], run it, and read the [`Run`]:
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! let mut scenario = dryscale::Scenario::load("scenarios/prometheus-outage.yaml")?;
+//! let late_in_the_outage = Duration::from_secs(35 * 60);
+//! let ready = |run: dryscale::Run| run.series("checkout.ready").unwrap().at(late_in_the_outage);
+//! assert_eq!(ready(scenario.run()?), 6.0);
+//!
+//! scenario.set("ScaledObject/checkout/spec.fallback.behavior", "currentReplicasIfHigher")?;
+//! assert!(ready(scenario.run()?) > 6.0);
+//! # Ok::<(), dryscale::Error>(())
+//! ```
+
+mod analysis;
+mod api;
+mod cli;
+mod control;
+mod error;
+mod input;
+mod limits;
+mod model;
+mod output;
+mod place;
+mod random;
+mod report;
+mod sim;
+mod units;
+mod warning;
+mod wording;
+
+pub use analysis::Series;
+pub use api::{Run, Scenario};
+/// The command line, for the `dryscale` binary alone.
+#[doc(hidden)]
+pub use cli::main;
+pub use error::Error;
+pub use warning::Warning;

@@ -1,0 +1,102 @@
+//! A number over the time of a run.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use crate::units::{Span, Time};
+
+/// A value at t=0 and each change of it. Of several changes at one instant, the last one counts.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Series {
+    /// Never empty. Times rise strictly, and neighbours differ in value.
+    points: Vec<(Time, f64)>,
+}
+
+impl Series {
+    /// The value at `time` from the start of the run, after all that happened at that instant.
+    pub fn at(&self, time: Duration) -> f64 {
+        let millis = i64::try_from(time.as_millis()).unwrap_or(i64::MAX);
+        self.value_at(Time::after(Span::from_millis(millis)))
+    }
+
+    /// The time from the start of the run and the new value, for t=0 and then each change.
+    pub fn changes(&self) -> impl Iterator<Item = (Duration, f64)> {
+        self.points
+            .iter()
+            .map(|&(time, value)| (Duration::from_millis(time.millis().unsigned_abs()), value))
+    }
+
+    pub(crate) fn new() -> Self {
+        Self { points: vec![(Time::START, 0.0)] }
+    }
+
+    pub(crate) fn sampled(
+        times: impl IntoIterator<Item = Time>,
+        value_at: impl Fn(Time) -> f64,
+    ) -> Self {
+        let mut series = Self::new();
+        for time in times {
+            series.set(time, value_at(time));
+        }
+        series
+    }
+
+    /// `now` is never before an earlier call's. Returns whether that added a point.
+    pub(crate) fn set(&mut self, now: Time, value: f64) -> bool {
+        let before = self.points.len();
+        self.points.pop_if(|(time, _)| *time == now);
+        if self.points.last().is_none_or(|(_, last)| *last != value) {
+            // Adding zero turns -0 into 0.
+            self.points.push((now, value + 0.0));
+        }
+        self.points.len() > before
+    }
+
+    pub(crate) fn points(&self) -> &[(Time, f64)] {
+        &self.points
+    }
+
+    pub(crate) fn values(&self) -> impl Iterator<Item = f64> {
+        self.points.iter().map(|(_, value)| *value)
+    }
+
+    pub(crate) fn value_at(&self, time: Time) -> f64 {
+        self.points[self.points.partition_point(|(other, _)| *other <= time).saturating_sub(1)].1
+    }
+
+    /// Each value with the stretch for which it holds.
+    pub(crate) fn stretches(&self, end: Time) -> impl Iterator<Item = (Range<Time>, f64)> {
+        let ends = self.points.iter().skip(1).map(|(time, _)| *time).chain([end]);
+        self.points.iter().zip(ends).map(|(&(start, value), end)| (start..end, value))
+    }
+
+    /// The stretches in which the value is not 0.
+    pub(crate) fn spells(&self, end: Time) -> impl Iterator<Item = Range<Time>> {
+        self.stretches(end).filter(|(_, value)| *value != 0.0).map(|(stretch, _)| stretch)
+    }
+
+    /// The value times the seconds for which it holds.
+    pub(crate) fn integral(&self, end: Time) -> f64 {
+        let millis: f64 = self
+            .stretches(end)
+            .map(|(stretch, value)| value * (stretch.end - stretch.start).millis() as f64)
+            .sum();
+        millis / 1000.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_last_change_of_an_instant_counts() {
+        let time = |seconds| Time::after(Span::from_seconds(seconds));
+        let mut series = Series::new();
+        for (seconds, value) in [(0, 3.0), (10, 1.0), (10, 4.0), (20, 9.0), (20, 4.0), (30, 4.0)] {
+            series.set(time(seconds), value);
+        }
+        assert_eq!(series.points(), [(time(0), 3.0), (time(10), 4.0)]);
+        assert_eq!(series.integral(time(40)), 150.0);
+    }
+}

@@ -1,0 +1,90 @@
+//! The two types that programs start from.
+
+use std::path::Path;
+
+use crate::analysis::{Record, Series};
+use crate::error::Error;
+use crate::input::Documents;
+use crate::warning::Warning;
+use crate::{output, report};
+
+/// A scenario with its manifests, ready to be adjusted and run any number of times.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    documents: Documents,
+}
+
+impl Scenario {
+    /// Reads a scenario file, and the manifests that it lists.
+    ///
+    /// # Errors
+    /// If a file can't be read or is no YAML. The values in it are checked by [`Self::run`].
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Documents::load(path.as_ref()).map(|documents| Self { documents })
+    }
+
+    /// Like [`Self::load`], from text. Paths in it are relative to the working directory.
+    ///
+    /// # Errors
+    /// As for [`Self::load`].
+    pub fn from_yaml(yaml: &str) -> Result<Self, Error> {
+        Documents::from_yaml(yaml).map(|documents| Self { documents })
+    }
+
+    /// Sets one value, as `dryscale run --set PATH=VALUE` does.
+    ///
+    /// `path` is a key of the scenario, such as `seed` or `faults[0].for`, or a field of a
+    /// manifest, such as `ScaledObject/web/spec.triggers[0].metadata.threshold`.
+    ///
+    /// # Errors
+    /// If the path is malformed or names no object.
+    pub fn set(&mut self, path: &str, value: impl ToString) -> Result<&mut Self, Error> {
+        self.documents.set(path, &value.to_string())?;
+        Ok(self)
+    }
+
+    /// Simulates the scenario. The same scenario and seed always give the same run.
+    ///
+    /// # Errors
+    /// If the scenario is wrong, a cluster would refuse a manifest, or a limit is passed.
+    pub fn run(&self) -> Result<Run, Error> {
+        let (plan, warnings) = self.documents.compile()?;
+        Record::of(plan, warnings).map(|record| Run { record })
+    }
+}
+
+/// What happened in one simulation.
+#[derive(Debug)]
+pub struct Run {
+    pub(crate) record: Record,
+}
+
+impl Run {
+    /// The series with this name in `trajectories.csv`, such as `web.ready`.
+    pub fn series(&self, name: &str) -> Option<&Series> {
+        self.record.series().remove(name)
+    }
+
+    /// Every series with its name, in name order.
+    pub fn all_series(&self) -> impl Iterator<Item = (String, &Series)> {
+        self.record.series().into_iter()
+    }
+
+    /// The score with this name in `summary.json`, such as `web.podHours`.
+    pub fn score(&self, name: &str) -> Option<f64> {
+        self.record.scores().remove(name)
+    }
+
+    /// The warnings, most harmful first.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.record.warnings
+    }
+
+    /// Writes the reports, plots and data files into `folder`, as `dryscale run` does.
+    ///
+    /// # Errors
+    /// If they can't be written. What the folder held before is then left whole.
+    pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        output::write(folder.as_ref(), &report::files(&self.record)?)
+    }
+}

@@ -1,0 +1,54 @@
+//! The command line: one file for each command.
+
+mod run;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Error, Result};
+
+/// Also what clap exits with on bad usage.
+const BAD_INPUT: u8 = 2;
+
+/// See what KEDA and the Kubernetes HPA do with your manifests when metrics fail.
+#[derive(Parser)]
+#[command(name = "dryscale", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Arguments),
+}
+
+/// Runs the command that the process's arguments give.
+pub fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Run(arguments) => run::execute(&arguments),
+    };
+    result.unwrap_or_else(|error| {
+        diagnose(&format!("error: {error}\n"));
+        ExitCode::from(BAD_INPUT)
+    })
+}
+
+/// Writes a result to standard output. A reader that has gone, as `head` does, is no failure.
+fn print(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::new(
+            format!("cannot write to standard output: {error}"),
+            "send it somewhere that has room",
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn diagnose(text: &str) {
+    // With standard error gone there is nobody left to tell.
+    let _ = io::stderr().write_all(text.as_bytes());
+}

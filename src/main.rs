@@ -1,0 +1,5 @@
+//! The `dryscale` command.
+
+fn main() -> std::process::ExitCode {
+    dryscale::main()
+}

@@ -1,0 +1,85 @@
+//! `report.md` and `report.html`. Users' text stays text in both.
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::{Serde, Value};
+use minijinja::{Environment, HtmlEscape};
+
+use super::view::View;
+use crate::wording::printable;
+
+pub(super) fn markdown(view: &View) -> String {
+    let mut environment = environment();
+    environment.add_filter("text", |text: &str| markdown_text(text));
+    // Inside a code span only a pipe is still special, in a table.
+    environment.add_filter("prose", |text: &str| {
+        with_code(text, markdown_text, |code| format!("`{}`", printable(code).replace('|', "\\|")))
+    });
+    render(&environment, "report.md", include_str!("templates/report.md"), view)
+}
+
+/// A name that ends in `.html` makes the template escape all that it prints.
+pub(super) fn html(view: &View) -> String {
+    let escaped = |text: &str| HtmlEscape(&printable(text)).to_string();
+    let mut environment = environment();
+    environment.add_filter("prose", move |text: &str| {
+        Value::from_safe_string(with_code(text, escaped, |code| {
+            format!("<code>{}</code>", escaped(code))
+        }))
+    });
+    render(&environment, "report.html", include_str!("templates/report.html"), view)
+}
+
+fn environment() -> Environment<'static> {
+    let mut environment = Environment::new();
+    let syntax = SyntaxConfig::builder()
+        .trim_blocks(true)
+        .lstrip_blocks(true)
+        .keep_trailing_newline(true)
+        .build();
+    environment.set_syntax(syntax.expect("the delimiters are the default ones"));
+    environment
+}
+
+fn render(environment: &Environment, name: &str, template: &str, view: &View) -> String {
+    environment.render_named_str(name, template, Serde(view)).expect("the templates fit the view")
+}
+
+/// Marks up one of our sentences, in which backticks enclose names.
+fn with_code(
+    sentence: &str,
+    text: impl Fn(&str) -> String,
+    code: impl Fn(&str) -> String,
+) -> String {
+    // A user's own backtick, or an empty name, would unbalance the rest.
+    if sentence.matches('`').count() % 2 == 1 || sentence.contains("``") {
+        return text(sentence);
+    }
+    sentence
+        .split('`')
+        .enumerate()
+        .map(|(index, part)| if index % 2 == 0 { text(part) } else { code(part) })
+        .collect()
+}
+
+fn markdown_text(text: &str) -> String {
+    let text = printable(text);
+    let mut escaped = String::new();
+    // These start a list or an underline only at the start of a line.
+    let marker = text
+        .find(|c: char| !c.is_ascii_digit() && c != ' ')
+        .filter(|at| text[*at..].starts_with(['-', '+', '=']) || text[*at..].starts_with(". "));
+    for (at, character) in text.char_indices() {
+        match character {
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '&' => escaped.push_str("&amp;"),
+            _ if "\\`*_[]|#~$".contains(character)
+                || (Some(at) == marker && text.len() > at + 1) =>
+            {
+                escaped.extend(['\\', character])
+            }
+            _ => escaped.push(character),
+        }
+    }
+    escaped
+}
