@@ -175,10 +175,7 @@ impl Story<'_> {
             Status::Read if sighting.cached => format!("was {value} at the last poll"),
             Status::Read => format!("is {value}"),
             Status::Empty => format!("has no data, which reads as {value}"),
-            Status::Faked { replicas } => format!(
-                "is in fallback{in_a_row}, faked as {value} to get {}",
-                counted(replicas, "replica")
-            ),
+            Status::Faked { .. } => format!("is in fallback{in_a_row}, faked as {value}"),
             Status::Nil => format!("is in fallback{in_a_row}, and nil to the formula"),
             Status::Failed(Cause::Query) => format!("failed{in_a_row}"),
             Status::Failed(Cause::NoData) => "gave no value".to_owned(),
@@ -189,28 +186,33 @@ impl Story<'_> {
             return format!("`{label}` {seen}. ");
         };
         let verdict = match proposal.basis {
-            Basis::Ratio => format!("that asks for {}", proposal.replicas),
+            Basis::Ratio => format!("which asks for {}", proposal.replicas),
             Basis::Tolerated => {
-                format!("the ratio of {} is within the tolerance", rounded(proposal.ratio))
+                format!("and that ratio of {} is within the tolerance", rounded(proposal.ratio))
             }
-            Basis::UnreadyPods => "the pods without a usable sample cancel any change".to_owned(),
+            Basis::UnreadyPods => {
+                "but the pods without a usable sample cancel any change".to_owned()
+            }
         };
-        format!("`{label}` {seen}; at {} {verdict}. ", self.target(sighting, target))
+        format!(
+            "`{label}` {seen} against a target of {}, {verdict}. ",
+            self.target(sighting, target)
+        )
     }
 
     fn target(&self, sighting: &Sighting, target: Target) -> String {
         let amount = self.amount(sighting, target.amount().as_f64());
         match (target, self.revision.target_of(sighting.gauge)) {
             (Target::Value(_), _) => {
-                format!("a target of {amount}, with {} ready,", self.grounds.replicas.ready)
+                format!("{amount} with {} ready", self.grounds.replicas.ready)
             }
             (
                 Target::Utilization(percent),
                 Some((_, Probe::Usage { request: Some(request), .. })),
             ) => {
-                format!("{percent}% of {} a pod", self.amount(sighting, request.as_f64()))
+                format!("{percent}% of {} per pod", self.amount(sighting, request.as_f64()))
             }
-            _ => format!("{amount} a pod"),
+            _ => format!("{amount} per pod"),
         }
     }
 

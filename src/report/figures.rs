@@ -97,9 +97,20 @@ fn metric_panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Band>) 
             .map(|time| (time.seconds(), seen_at(time)))
             .collect(),
     };
-    let lines =
-        [target_line(plan, id, ready), actual.map(|input| actual_line(record, input)), Some(seen)];
+    // A cron trigger's value is already a count of replicas.
+    let is_cron = actual.is_none() && !is_formula(plan, id);
+    let lines = [
+        target_line(plan, id, ready).filter(|_| !is_cron),
+        actual.map(|input| actual_line(record, input)),
+        Some(seen),
+    ];
     Panel { title, unit, lines: lines.into_iter().flatten().collect(), bands }
+}
+
+fn is_formula(plan: &Plan, gauge: GaugeId) -> bool {
+    let mut revisions = plan.autoscalers[plan.gauges[gauge].autoscaler].revisions.iter();
+    revisions
+        .any(|revision| revision.keda.as_ref().is_some_and(|keda| keda.composite == Some(gauge)))
 }
 
 fn actual_line(record: &Record, input: Input) -> Line {

@@ -9,9 +9,14 @@ use crate::units::{Span, Time};
 use crate::warning::WarningKind;
 use crate::wording::rounded;
 
+/// The default window would have held the count this long anyway.
+const LONG_BLOCK: Span = Span::from_seconds(300);
+
 #[derive(Default)]
 pub(super) struct Watch {
     ceiling: Option<Ceiling>,
+    /// Since when a failing metric has kept the count from falling.
+    blocked_since: Option<Time>,
     /// When a scaling last overwrote an event that was still counted, and whether it went up.
     forgot: Option<(Time, bool)>,
 }
@@ -37,6 +42,8 @@ impl Watch {
         let (now, revision) = (scene.now, step.revision);
         let Decision { from, to, reason, .. } = decision;
         self.check_history(scene, step, decision);
+        let is_blocked = reason == Reason::PartialFailure && from > revision.hpa.min;
+        self.blocked_since = is_blocked.then(|| self.blocked_since.unwrap_or(now));
         let Some(wanted) = decision.wanted else { return };
         if reason == Reason::Maximum {
             let ceiling = self.ceiling.get_or_insert_with(|| Ceiling {
@@ -50,13 +57,13 @@ impl Watch {
             ceiling.total += scene.plan.controllers.hpa.sync_period.min(scene.plan.end - now);
             ceiling.most_wanted = ceiling.most_wanted.max(wanted.stabilized);
         }
-        if reason == Reason::PartialFailure
+        if self.blocked_since.is_some_and(|since| now - since >= LONG_BLOCK)
             && let Some(failed) =
                 sightings.iter().find(|sighting| matches!(sighting.status, Status::Failed(_)))
         {
             let gauge = &scene.plan.gauges[failed.gauge];
             scene.warn(WarningKind::ScaleDownBlocked, &gauge.place, |name| {
-                let message = format!("At {now}, {name} stayed at {from} though its working metrics asked for {}: `{}` failed, and one failing metric blocks every scale-down.", wanted.replicas, gauge.label);
+                let message = format!("By {now}, {name} had stayed at {from} for {LONG_BLOCK} though its working metrics asked for {}: `{}` failed, and one failing metric blocks every scale-down.", wanted.replicas, gauge.label);
                 (message, "make the query give 0 where it has no data, or add a fallback")
             });
         }
@@ -74,7 +81,9 @@ impl Watch {
                 (message, "use AverageValue, or a scale-down window longer than the start-up time")
             });
         }
-        if revision.hpa.behavior.is_none() && to > from.max(wanted.replicas) {
+        // A step or so past a falling load is not worth a warning.
+        let overshoots = to > from.max(wanted.replicas.saturating_add(1 + wanted.replicas / 10));
+        if revision.hpa.behavior.is_none() && overshoots {
             scene.warn(WarningKind::ClimbsOnOldPeak, &revision.place, |name| {
                 let message = format!("At {now}, {name} grew from {from} to {to} though its metrics asked for {}: without a `behavior` block, the HPA climbs to the peak of its scale-down window.", wanted.replicas);
                 (message, "add a `behavior` block; even an empty one ends this")

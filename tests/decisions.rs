@@ -1,0 +1,82 @@
+//! `decisions.jsonl`: every reason comes up, with the numbers behind it.
+
+mod common;
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use serde_json::{Value, json};
+
+fn decisions(run: &dryscale::Run) -> Vec<Value> {
+    let folder = tempfile::tempdir().unwrap();
+    run.write(&folder).unwrap();
+    let lines = fs::read_to_string(folder.path().join("decisions.jsonl")).unwrap();
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn recorded(case: &str) -> dryscale::Scenario {
+    dryscale::Scenario::load(format!("tests/recordings/{case}/scenario.yaml")).unwrap()
+}
+
+#[test]
+fn every_documented_reason_comes_up() {
+    let mut scenarios = Vec::from(
+        [
+            "keda/paused-scale-in",
+            "keda/paused-scale-out",
+            "keda/paused-replicas",
+            "keda/inactive-at-creation",
+            "hpa/two-metrics-one-failing",
+            "keda/fallback-two-triggers-one-failing",
+            "keda/fallback-above-max",
+            "hpa/cpu-slow-start",
+            "hpa/start-outside-bounds",
+        ]
+        .map(recorded),
+    );
+    scenarios.push(
+        recorded("keda/fallback-all-defaults")
+            .set("controllers.keda.version", "2.16")
+            .unwrap()
+            .clone(),
+    );
+    let mut below_minimum = recorded("keda/inactive-at-creation");
+    below_minimum.set("ScaledObject/web/spec.minReplicaCount", 9).unwrap();
+    scenarios.push(below_minimum);
+    let hpa = |name| {
+        format!(
+            "{{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {{name: {name}}}, spec: {{maxReplicas: 5, scaleTargetRef: {{kind: Deployment, name: web}}}}}}"
+        )
+    };
+    let rivals = format!(
+        "{{duration: 1m, manifests: [{}, {}], signals: {{cores: 1}}, workloads: {{web: {{usage: {{cpu: cores}}}}}}}}",
+        hpa("a"),
+        hpa("b")
+    );
+    scenarios.push(dryscale::Scenario::from_yaml(&rivals).unwrap());
+
+    let lines = scenarios.iter().flat_map(|scenario| decisions(&scenario.run().unwrap()));
+    let produced: BTreeSet<String> =
+        lines.map(|line| line["reason"].as_str().unwrap().to_owned()).collect();
+    let page = fs::read_to_string("docs/commands.md").unwrap();
+    let table =
+        page.split("| Controller | `reason` |").nth(1).unwrap().split("\n\n").next().unwrap();
+    let documented: BTreeSet<String> =
+        table.split('`').skip(1).step_by(2).map(str::to_owned).collect();
+    assert_eq!(produced.symmetric_difference(&documented).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn a_scaling_in_fallback_gives_its_arithmetic_and_repeats_are_folded() {
+    let lines = decisions(
+        &dryscale::Scenario::load("scenarios/prometheus-outage.yaml").unwrap().run().unwrap(),
+    );
+    let cut = lines.iter().position(|line| line["from"] == 13 && line["to"] == 6).unwrap();
+    // Ten polls and twenty queries have failed from 22m to 26m45s.
+    let metric = json!({"name": "requests", "status": "fallback", "value": 300.0, "failures": 30, "targetType": "AverageValue", "target": 50.0, "ratio": 300.0 / 650.0, "proposal": 6});
+    assert_eq!((&lines[cut]["time"], &lines[cut]["metrics"]), (&json!(1605.0), &json!([metric])));
+
+    let held = lines[..cut].iter().rfind(|line| line["controller"] == "hpa").unwrap();
+    let summary = ["time", "reason", "stabilized", "repeats", "until"].map(|key| held[key].clone());
+    assert_eq!(summary, [json!(1350.0), json!("window"), json!(13), json!(16), json!(1590.0)]);
+}

@@ -1,0 +1,81 @@
+//! The shipped scenarios, their committed reports, and what the README shows.
+
+mod common;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use common::{steps, warning_ids};
+use dryscale::{Run, Scenario};
+
+fn files_in(folder: impl AsRef<Path>, extensions: &[&str]) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = paths
+        .filter(|path| extensions.iter().any(|wanted| path.extension() == Some(wanted.as_ref())))
+        .collect();
+    files.sort();
+    files
+}
+
+fn example(name: &str, settings: &[(&str, &str)]) -> Run {
+    let mut scenario = Scenario::load(format!("scenarios/{name}.yaml")).unwrap();
+    for (path, value) in settings {
+        scenario.set(path, value).unwrap();
+    }
+    scenario.run().unwrap()
+}
+
+#[test]
+fn the_committed_reports_are_current() {
+    let readme = fs::read_to_string("README.md").unwrap();
+    for scenario in files_in("scenarios", &["yaml"]) {
+        let name = scenario.file_stem().unwrap().to_str().unwrap();
+        assert!(readme.contains(&format!("reports/{name}/report.md")), "the README omits {name}");
+        let (run, committed, fresh) =
+            (example(name, &[]), Path::new("reports").join(name), tempfile::tempdir().unwrap());
+        if std::env::var_os("UPDATE_REPORTS").is_some() {
+            run.write(&committed).unwrap();
+        }
+        run.write(&fresh).unwrap();
+        let contents = |folder: &Path| -> Vec<_> {
+            let files = files_in(folder, &["md", "svg"]).into_iter();
+            files
+                .map(|file| (file.file_name().unwrap().to_owned(), fs::read(file).unwrap()))
+                .collect()
+        };
+        assert!(
+            contents(&committed) == contents(fresh.path()),
+            "reports/{name} is stale: run `UPDATE_REPORTS=1 cargo test --test examples`"
+        );
+    }
+}
+
+#[test]
+fn the_scenario_in_the_readme_runs() {
+    let readme = fs::read_to_string("README.md").unwrap();
+    let yaml = readme.split("```yaml").nth(1).unwrap().split("```").next().unwrap();
+    let run = common::run(&yaml.replace("manifests/", "scenarios/manifests/"), &[]);
+    // The poll and the query at 22m, the query at 22m15s, and the poll at 22m30s make four failures.
+    assert_eq!(steps(&run, "checkout.fallback"), [(0, 0), (1350, 1), (2220, 0)]);
+}
+
+#[test]
+fn each_example_warns_of_its_problem_and_its_cure_ends_the_warning() {
+    for (name, warning, cure) in [
+        (
+            "prometheus-outage",
+            "fallback-shrinks-fleet",
+            ("ScaledObject/checkout/spec.fallback.behavior", "currentReplicasIfHigher"),
+        ),
+        (
+            "empty-reply",
+            "empty-reads-as-zero",
+            ("ScaledObject/checkout/spec.triggers[0].metadata.ignoreNullValues", "false"),
+        ),
+        ("outage-at-zero", "fallback-did-not-start", ("controllers.keda.version", "2.20")),
+        ("cpu-spike", "climbs-on-old-peak", ("HorizontalPodAutoscaler/search/spec.behavior", "{}")),
+    ] {
+        assert_eq!(warning_ids(&example(name, &[])), [warning], "{name}");
+        assert!(!warning_ids(&example(name, &[cure])).contains(&warning), "{name}");
+    }
+}
