@@ -30,7 +30,7 @@ fn every_documented_reason_comes_up() {
             "keda/fallback-two-triggers-one-failing",
             "keda/fallback-above-max",
             "hpa/cpu-slow-start",
-            "hpa/start-outside-bounds",
+            "hpa/manual-scale-outside-bounds",
         ]
         .map(recorded),
     );
