@@ -35,7 +35,7 @@ impl Documents {
         let text = Text::file(
             path.display().to_string(),
             lossy(path.file_name()),
-            files::read_text(path)?,
+            yaml::json_as_yaml(files::read_text(path)?),
         );
         Self::parse(&text, lossy(path.file_stem()), path.parent().unwrap_or(Path::new("")))
     }
@@ -44,7 +44,7 @@ impl Documents {
     pub(crate) fn from_yaml(yaml: &str) -> Result<Self> {
         const NAME: &str = "scenario";
         Self::parse(
-            &Text::file(NAME.to_owned(), NAME.to_owned(), yaml.to_owned()),
+            &Text::file(NAME.to_owned(), NAME.to_owned(), yaml::json_as_yaml(yaml.to_owned())),
             NAME.to_owned(),
             Path::new(""),
         )
@@ -164,7 +164,7 @@ fn load_manifests(
         let text = Text::file(
             file.display().to_string(),
             portable_name,
-            entry.blame(files::read_text(&file))?,
+            yaml::json_as_yaml(entry.blame(files::read_text(&file))?),
         );
         for document in yaml::parse(&text)? {
             manifest::collect(&Field::root(&document), objects)?;

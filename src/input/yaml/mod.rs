@@ -2,9 +2,11 @@
 //!
 //! This is the only module that knows of `serde_yaml`.
 
+mod json;
 mod node;
 mod parse;
 mod shape;
 
+pub(super) use json::json_as_yaml;
 pub(super) use node::{Node, ScalarKind, Value};
 pub(super) use parse::{parse, parse_embedded};
