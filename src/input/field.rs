@@ -225,5 +225,9 @@ impl<'a> Field<'a> {
 }
 
 fn written_twice(path: &str, second: &Node) -> Error {
-    Error::new(format!("`{path}` is written twice"), "keep one of them").at(&second.place)
+    let fix = match path {
+        "apiVersion" | "kind" | "metadata" => "put a line of `---` between two manifests",
+        _ => "keep one of them",
+    };
+    Error::new(format!("`{path}` is written twice"), fix).at(&second.place)
 }

@@ -41,6 +41,11 @@ impl FieldPath {
             };
             node = match (segment, &node.value) {
                 (Segment::Key(key), Value::Map(_) | Value::Null) => node.entry(key, &place),
+                (Segment::Key(key), Value::List(_)) => {
+                    let problem = format!("there is a list where the path has the key `{key}`");
+                    let fix = "name an item by its index, like `triggers[0]`";
+                    return Err(Error::new(problem, fix).at(&value.place));
+                }
                 (Segment::Key(key), _) => {
                     return Err(misfit(format!("there is no map to hold the key `{key}`")));
                 }

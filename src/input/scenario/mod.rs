@@ -139,7 +139,9 @@ fn read_start(field: &Field) -> Result<Timestamp> {
 fn check_size(plan: &Plan, root: &Field) -> Result<()> {
     if plan.workloads.len() == 0 {
         let fix = "list a ScaledObject, an HPA or a workload under `manifests`, or add an entry to `workloads`";
-        return Err(root.get("manifests")?.refuse("there is no workload to simulate", fix));
+        let problem =
+            "there is no workload to simulate; ScaledJobs and other kinds are passed over";
+        return Err(root.get("manifests")?.refuse(problem, fix));
     }
     let events = plan.expected_events();
     if events > limits::EVENTS {

@@ -67,9 +67,9 @@ fn check_brackets(text: &Arc<Text>) -> Result<()> {
 
 fn syntax_error(text: &Arc<Text>, error: &serde_yaml::Error) -> Error {
     let content = text.content();
-    let place = Place::new(text, error.location().map_or(0, |location| location.index()));
-    let line = content.lines().nth(place.line().unwrap_or(1) - 1).unwrap_or_default();
     let message = error.to_string();
+    let place = Place::new(text, offset_of_cause(content, error, &message));
+    let line = content.lines().nth(place.line().unwrap_or(1) - 1).unwrap_or_default();
     let fix = if message.contains("limit") {
         "split the file, or write the repeated parts out in smaller files"
     } else if content.contains("{{") && (line.contains("{{") || content.contains(".Values")) {
@@ -78,12 +78,32 @@ fn syntax_error(text: &Arc<Text>, error: &serde_yaml::Error) -> Error {
         "indent with spaces; YAML allows no tabs there"
     } else if line.contains('\u{a0}') {
         "replace the non-breaking spaces on this line with ordinary ones"
+    } else if content.lines().any(|line| line.starts_with("```")) {
+        "remove the lines of backticks, which belong to Markdown"
     } else if message.contains("control characters") {
-        "give a text file in YAML or JSON"
+        "remove the control character, or give a text file in YAML or JSON"
+    } else if message.contains("expected ':'") {
+        "write `key: value`, with a space after the colon"
     } else {
         "check the indentation, brackets and quotes here; quote a value that holds `: ` or starts with a symbol"
     };
     Error::new(format!("this is not usable YAML: {message}"), fix).at(&place)
+}
+
+/// The parser often stumbles only on the line after the slip.
+fn offset_of_cause(content: &str, error: &serde_yaml::Error, message: &str) -> usize {
+    let number_after =
+        |words: &str| message.split_once(words)?.1.split(' ').next()?.parse::<usize>().ok();
+    let line_start =
+        |line: usize| content.split_inclusive('\n').take(line - 1).map(str::len).sum::<usize>();
+    let offset = number_after("simple key at line ")
+        .map(line_start)
+        .or(number_after("not allowed at position "))
+        .unwrap_or(error.location().map_or(0, |location| location.index()));
+    // Text pasted from a web page has these where YAML needs spaces.
+    let before = &content[..content.floor_char_boundary(offset)];
+    let blanks = [":\u{a0}", "-\u{a0}", "\n\u{a0}"].map(|blank| before.find(blank));
+    blanks.into_iter().flatten().min().map_or(offset, |blank| blank + 1)
 }
 
 #[derive(Clone, Copy)]
