@@ -16,6 +16,8 @@ pub(super) struct Field<'a> {
     /// When absent, the place of the nearest map that is there.
     place: &'a Place,
     path: String,
+    /// When absent, the entries of that map and the key that they lack.
+    missed: Option<(&'a [(String, Node)], String)>,
 }
 
 impl<'a> Field<'a> {
@@ -34,6 +36,7 @@ impl<'a> Field<'a> {
             node: Some(node).filter(|node| !matches!(node.value, Value::Null)),
             place: &node.place,
             path,
+            missed: None,
         }
     }
 
@@ -73,7 +76,8 @@ impl<'a> Field<'a> {
             self.map()?.iter().filter(|(other, _)| other == key).map(|(_, node)| node);
         let path = self.path_to(key);
         let Some(node) = matches.next() else {
-            return Ok(Self { node: None, place: self.place, path });
+            let missed = self.missed.clone().or(Some((self.map()?, key.to_owned())));
+            return Ok(Self { node: None, place: self.place, path, missed });
         };
         match matches.find(|twin| !twin.means_the_same_as(node)) {
             Some(twin) => Err(written_twice(&path, twin)),
@@ -162,9 +166,21 @@ impl<'a> Field<'a> {
         Ok(())
     }
 
+    /// Warns if this key is absent and nearly matches one that is there. It is for maps that may
+    /// hold keys of which nothing is known here.
+    pub(super) fn warn_if_misspelt(&self, warnings: &mut Vec<Warning>) {
+        // A misspelt `--set` is refused, as one that nothing reads.
+        if let Some((fix, place)) = self.misspelling().filter(|(_, place)| place.text.is_file()) {
+            let message =
+                format!("{}, and a key spelt nearly like it has no effect.", self.described());
+            warnings.push(Warning::new(WarningKind::UnknownField, place, message, fix));
+        }
+    }
+
     /// "`key` is `value`, but `problem`".
     pub(super) fn refuse(&self, problem: impl Display, fix: impl Into<String>) -> Error {
-        Error::new(format!("{}, but {problem}", self.described()), fix).at(self.place)
+        let (fix, place) = self.misspelling().unwrap_or((fix.into(), self.place));
+        Error::new(format!("{}, but {problem}", self.described()), fix).at(place)
     }
 
     /// "`key` is `value`, but it must be `what`".
@@ -191,6 +207,13 @@ impl<'a> Field<'a> {
             Value::List(_) => format!("{subject} is a list"),
             Value::Map(_) => format!("{subject} is a map"),
         }
+    }
+
+    /// The fix and the place of a key that was probably meant as this absent one.
+    fn misspelling(&self) -> Option<(String, &'a Place)> {
+        let (entries, meant) = self.missed.as_ref()?;
+        let (written, node) = entries.iter().find(|(key, _)| is_slip(key, meant))?;
+        Some((format!("rename `{written}` to `{meant}`"), &node.place))
     }
 
     fn value(&self) -> &'a Value {
@@ -222,6 +245,13 @@ impl<'a> Field<'a> {
             path => format!("{path}.{key}"),
         }
     }
+}
+
+/// Whether two names differ by case and one keystroke at most. Any more would confuse real keys,
+/// such as `minReplicas` and `maxReplicas`.
+pub(super) fn is_slip(written: &str, meant: &str) -> bool {
+    written.len().abs_diff(meant.len()) <= 1
+        && strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase()) <= 1
 }
 
 fn written_twice(path: &str, second: &Node) -> Error {

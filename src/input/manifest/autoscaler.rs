@@ -64,6 +64,7 @@ impl Autoscaler {
         controllers: &Controllers,
         warnings: &mut Vec<Warning>,
     ) -> Result<Self> {
+        object.warn_of_unknown_fields(warnings)?;
         match object.class {
             Class::Hpa(version) => hpa::read(&object.root(), version, &controllers.hpa, warnings),
             _ => scaled_object::read(object, controllers, warnings),

@@ -4,6 +4,7 @@ use super::trigger_table::Dated;
 use crate::control::keda::Version;
 use crate::error::{Error, Result};
 use crate::input::field::Field;
+use crate::warning::Warning;
 
 pub(super) struct Metadata<'a> {
     field: Field<'a>,
@@ -44,6 +45,18 @@ impl<'a> Metadata<'a> {
         self.find(keys)?.ok_or_else(|| {
             first.refuse(problem, "add it to the trigger's `metadata`, as a quoted string")
         })
+    }
+
+    /// KEDA ignores a key that it does not know, so a misspelt one silently leaves the default.
+    pub(super) fn warn_if_misspelt(
+        &self,
+        keys: &'static str,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<()> {
+        for key in keys.split('|') {
+            self.field.get(Dated::parse(key).word)?.warn_if_misspelt(warnings);
+        }
+        Ok(())
     }
 
     /// Whether a row's `when` holds.

@@ -5,7 +5,27 @@ use crate::error::Result;
 use crate::input::field::Field;
 use crate::input::names::Name;
 use crate::input::yaml::Node;
+use crate::warning::Warning;
 use crate::wording::nearest;
+
+const METADATA_KEYS: [&str; 16] = [
+    "name",
+    "namespace",
+    "labels",
+    "annotations",
+    "generateName",
+    "ownerReferences",
+    "finalizers",
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+    "managedFields",
+    "selfLink",
+    "clusterName",
+];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Object {
@@ -38,6 +58,16 @@ pub(crate) enum HpaVersion {
 impl Object {
     pub(in crate::input) fn root(&self) -> Field<'_> {
         Field::root(&self.node)
+    }
+
+    /// Checks the fields that all kinds share. One that lost its indentation lands among them.
+    pub(in crate::input) fn warn_of_unknown_fields(
+        &self,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<()> {
+        let root = self.root();
+        root.warn_of_others(&["apiVersion", "kind", "metadata", "spec", "status"], warnings)?;
+        root.get("metadata")?.warn_of_others(&METADATA_KEYS, warnings)
     }
 
     /// `KIND/NAME`.

@@ -43,7 +43,8 @@ pub(super) fn read(
     let modifiers_field = spec.dig(&["advanced", "scalingModifiers"])?;
     let has_formula = modifier(&modifiers_field, "target")?.is_some();
     let metrics = read_triggers(&spec.get("triggers")?, version, has_formula, warnings)?;
-    let annotations = read_annotations(&object.root().dig(&["metadata", "annotations"])?, version)?;
+    let annotations =
+        read_annotations(&object.root().dig(&["metadata", "annotations"])?, version, warnings)?;
     let seconds = |key, lowest, default: u32| -> Result<Span> {
         Ok(Span::from_seconds(
             spec.optional(key, |field| field.api_count(lowest))?.unwrap_or(default).into(),
@@ -258,20 +259,27 @@ fn read_fallback(
     Ok(replicas.map(|replicas| Fallback { threshold, replicas, behavior }))
 }
 
-fn read_annotations(annotations: &Field, version: Version) -> Result<Annotations> {
-    let text = |name: &str, since| -> Result<(Field, Option<&str>)> {
+fn read_annotations(
+    annotations: &Field,
+    version: Version,
+    warnings: &mut Vec<Warning>,
+) -> Result<Annotations> {
+    let mut text = |name: &str, since| -> Result<(Field, Option<&str>)> {
         let field = annotations.get(&format!("autoscaling.keda.sh/{name}"))?;
         require_version(&field, Version(since), version)?;
+        if annotations.is_present() {
+            field.warn_if_misspelt(warnings);
+        }
         let text = field.is_present().then(|| field.api_string()).transpose()?;
         Ok((field, text))
     };
+    let (replicas, given) = text("paused-replicas", 7)?;
     // Anything but a clear "false" switches one on, and in 2.12 even that does.
-    let switch = |name, since| -> Result<bool> {
+    let mut switch = |name, since| -> Result<bool> {
         Ok(text(name, since)?
             .1
             .is_some_and(|text| version == Version(12) || parse_boolean(text) != Some(false)))
     };
-    let (replicas, given) = text("paused-replicas", 7)?;
     Ok(Annotations {
         paused: switch("paused", 12)?,
         paused_replicas: given.map(|_| replicas.count()).transpose()?,

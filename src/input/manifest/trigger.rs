@@ -140,6 +140,10 @@ impl Trigger<'_> {
                 fix,
             ));
         }
+        let switch = row.empty_switch.map(|switch| Switch::parse(switch).key);
+        for keys in [row.target_key, row.activation_key, switch].into_iter().flatten() {
+            self.metadata.warn_if_misspelt(keys, warnings)?;
+        }
         let from_env = self
             .field
             .dig(&["metadata", &format!("{}FromEnv", row.target_key.unwrap_or("target"))])?;

@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::input::field::Field;
 use crate::sim::plan::Resource;
 use crate::units::Milli;
+use crate::warning::Warning;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum WorkloadKind {
@@ -75,9 +76,13 @@ impl Workload {
     pub(crate) const POD_MANAGEMENT: [(&str, bool); 2] =
         [("OrderedReady", false), ("Parallel", true)];
 
-    pub(in crate::input) fn read(object: &Object) -> Result<Self> {
+    pub(in crate::input) fn read(object: &Object, warnings: &mut Vec<Warning>) -> Result<Self> {
         let spec = object.root().get("spec")?;
         let kind = WorkloadKind::resembling(&object.kind);
+        if object.class != Class::Other {
+            object.warn_of_unknown_fields(warnings)?;
+            spec.get(kind.count_key())?.warn_if_misspelt(warnings);
+        }
         let template = spec.get("template")?;
         // A kind of someone's own may mean anything by `template`.
         let has_pod_template = matches!(object.class, Class::Workload(_)) || template.is_map();

@@ -165,6 +165,7 @@ impl Scope<'_, '_> {
         object.node.entry("spec", change.place()).remove(count_key);
         let before = object.node.clone();
         apply(change, &mut object.node)?;
+        object.warn_of_unknown_fields(warnings)?;
 
         let (spec, spec_before) = (object.root().get("spec")?, Field::root(&before).get("spec")?);
         let mut actions = Vec::new();
@@ -194,7 +195,8 @@ impl Scope<'_, '_> {
                 message,
                 format!("to scale, change `spec.{count_key}`"),
             ));
-            self.workloads[id].manifest.containers = manifest::Workload::read(object)?.containers;
+            self.workloads[id].manifest.containers =
+                manifest::Workload::read(object, warnings)?.containers;
             let roster = self.roster;
             for (autoscaler, _) in
                 roster.autoscalers.iter().filter(|(_, member)| member.workload == id)

@@ -1,9 +1,13 @@
 //! Names of numbers that can be read during a run: signals and series.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
 use super::signals::SignalNames;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::field::Field;
 use crate::input::names::Directory;
+use crate::input::yaml::Node;
 use crate::sim::plan::{Input, WorkloadSeries};
 use crate::units::WorkloadId;
 use crate::wording::suggestion;
@@ -11,9 +15,31 @@ use crate::wording::suggestion;
 pub(super) struct Inputs<'a> {
     pub(super) signals: SignalNames<'a>,
     pub(super) workloads: &'a Directory<WorkloadId>,
+    /// The names of the signals that were resolved so far.
+    pub(super) used: RefCell<BTreeSet<String>>,
 }
 
 impl Inputs<'_> {
+    /// A misspelt `--set signals.NAME` makes a new signal, and would leave the real one as it was.
+    pub(super) fn refuse_unused_settings(&self, signals: &Field) -> Result<()> {
+        let used = self.used.borrow();
+        for (name, signal) in signals.entries()? {
+            let setting = signal.node().and_then(Node::setting);
+            if let Some(place) = setting.filter(|_| !used.contains(name)) {
+                let fix = suggestion(name, used.iter().map(String::as_str));
+                return Err(Error::new(
+                    format!(
+                        "nothing reads `{}`, so setting it would change nothing",
+                        signal.path()
+                    ),
+                    fix,
+                )
+                .at(place));
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn resolve(&self, field: &Field) -> Result<Input> {
         let Some((name, _)) = field.scalar() else {
             return Err(field.expected(
@@ -22,6 +48,7 @@ impl Inputs<'_> {
             ));
         };
         if let Some(signal) = self.signals.get(name) {
+            self.used.borrow_mut().insert(name.to_owned());
             return Ok(Input::Signal(*signal));
         }
         let Some((owner, series)) = name.rsplit_once('.') else {

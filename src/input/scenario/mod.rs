@@ -10,6 +10,8 @@ mod roster;
 mod signals;
 mod workloads;
 
+use std::cell::RefCell;
+
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
@@ -63,8 +65,12 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     let controllers = controllers::read(&root.get("controllers")?)?;
     let roster = Roster::gather(&documents.objects, &root.get("workloads")?, &mut warnings)?;
     let (signals, signal_names) = signals::read(&root.get("signals")?)?;
-    let inputs = Inputs { signals: signal_names, workloads: &roster.workload_names };
-    let mut workloads = workloads::read(&roster, &documents.objects, &inputs)?;
+    let inputs = Inputs {
+        signals: signal_names,
+        workloads: &roster.workload_names,
+        used: RefCell::default(),
+    };
+    let mut workloads = workloads::read(&roster, &documents.objects, &inputs, &mut warnings)?;
     let (sources, feeds) = feeds::read(&root.get("sources")?, &inputs, &roster)?;
     let mut autoscalers = Autoscalers::new(&roster, controllers, feeds);
     for (id, member) in roster.autoscalers.iter() {
@@ -85,6 +91,7 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     };
     let changes = changes::read(&root.get("changes")?, scope, end, &mut warnings)?;
     let (autoscalers, gauges) = autoscalers.finish()?;
+    inputs.refuse_unused_settings(&root.get("signals")?)?;
     let plan = Plan {
         name: root
             .optional("name", Field::text)?

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::error::{Error, Result};
-use crate::input::field::Field;
+use crate::input::field::{Field, is_slip};
 use crate::input::manifest::{Class, Object, ScaleTarget, WorkloadKind};
 use crate::input::names::{Directory, Name};
 use crate::place::Place;
@@ -251,9 +251,11 @@ fn warn_of_misspelt_entries(members: &[WorkloadMember], warnings: &mut Vec<Warni
     for member in
         members.iter().filter(|member| member.object.is_none() && member.scaled_by.is_empty())
     {
-        if let Some((entry, meant)) =
-            member.entry.as_ref().zip(nearest(&member.name.name, without_entry()))
-        {
+        // Changes and `--set` write `KIND/NAME`, so people try that here too.
+        let name = member.name.name.rsplit('/').next().unwrap_or_default();
+        let meant = nearest(name, without_entry())
+            .or_else(|| without_entry().find(|meant| name.len() > 2 && is_slip(name, meant)));
+        if let Some((entry, meant)) = member.entry.as_ref().zip(meant) {
             let message = format!(
                 "`{}` matches no manifest or scale target, so it is a workload of its own.",
                 entry.path()

@@ -11,6 +11,7 @@ use crate::input::yaml::Node;
 use crate::model::pods::Lifecycle;
 use crate::sim::plan::{self, Input, Resource};
 use crate::units::{Milli, Table, WorkloadId};
+use crate::warning::Warning;
 
 const KEYS: [&str; 7] =
     ["kind", "replicas", "startup", "podManagementPolicy", "requests", "usage", "pricePerHour"];
@@ -29,11 +30,12 @@ pub(super) fn read(
     roster: &Roster,
     objects: &[Object],
     inputs: &Inputs,
+    warnings: &mut Vec<Warning>,
 ) -> Result<Table<WorkloadId, Workload>> {
     let read_one = |member: &WorkloadMember| {
         let manifest = member
             .object
-            .map(|index| manifest::Workload::read(&objects[index]))
+            .map(|index| manifest::Workload::read(&objects[index], warnings))
             .transpose()?
             .unwrap_or_default();
         let no_entry = Node::empty_map(roster.place);

@@ -113,6 +113,16 @@ impl Node {
         }
     }
 
+    /// The place of a `--set` that wrote this node or one below it.
+    pub(crate) fn setting(&self) -> Option<&Place> {
+        match &self.value {
+            _ if !self.place.text.is_file() => Some(&self.place),
+            Value::List(items) => items.iter().find_map(Self::setting),
+            Value::Map(entries) => entries.iter().find_map(|(_, node)| node.setting()),
+            Value::Null | Value::Scalar(..) => None,
+        }
+    }
+
     /// Calls `visit` on this node and on all below it.
     pub(crate) fn for_each(&mut self, visit: &mut impl FnMut(&mut Self)) {
         visit(self);
