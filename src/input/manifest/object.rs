@@ -32,7 +32,7 @@ pub(crate) struct Object {
     pub(crate) kind: String,
     pub(crate) name: Name,
     pub(crate) class: Class,
-    /// The kinds of the objects that made this one, as an export from a cluster shows them.
+    /// `KIND/NAME` of the objects that made this one, as an export from a cluster shows them.
     pub(crate) owners: Vec<String>,
     pub(crate) node: Node,
 }
@@ -124,7 +124,7 @@ fn collect_typed(
     };
     let owners = owners
         .iter()
-        .map(|owner| Ok(owner.get("kind")?.text()?.to_owned()))
+        .map(|owner| Ok(format!("{}/{}", owner.get("kind")?.text()?, owner.get("name")?.text()?)))
         .collect::<Result<_>>()?;
     objects.push(Object { kind: kind.to_owned(), name, class, owners, node: node.clone() });
     Ok(())
@@ -197,6 +197,10 @@ fn read_name(metadata: &Field, class: Class) -> Result<Name> {
             }
         };
         return Err(field.refuse("the API server refuses such a name", fix));
+    }
+    if class != Class::Other && namespace.is_some_and(|name| name.len() > 63 || !is_label(name)) {
+        let fix = "use at most 63 lower-case letters, digits and `-`, or leave it out";
+        return Err(metadata.get("namespace")?.refuse("no namespace can have such a name", fix));
     }
     Ok(Name { name: name.to_owned(), namespace: namespace.map(str::to_owned) })
 }
