@@ -102,8 +102,9 @@ fn offset_of_cause(content: &str, error: &serde_yaml::Error, message: &str) -> u
         .unwrap_or(error.location().map_or(0, |location| location.index()));
     // Text pasted from a web page has these where YAML needs spaces.
     let before = &content[..content.floor_char_boundary(offset)];
-    let blanks = [":\u{a0}", "-\u{a0}", "\n\u{a0}"].map(|blank| before.find(blank));
-    blanks.into_iter().flatten().min().map_or(offset, |blank| blank + 1)
+    let blanks = [":\u{a0}", "-\u{a0}", "\n\u{a0}"].map(|blank| before.rfind(blank));
+    let is_near = |blank: &usize| before[*blank..].matches('\n').count() <= 1;
+    blanks.into_iter().flatten().map(|blank| blank + 1).filter(is_near).min().unwrap_or(offset)
 }
 
 #[derive(Clone, Copy)]
