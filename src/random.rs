@@ -69,7 +69,10 @@ mod tests {
     #[test]
     fn a_seed_keeps_its_meaning() {
         let mut draws = Key::new("prom").and("error").draws(7, 0);
-        assert_eq!([draws.uniform(), draws.exponential()], [0.42359273895190286, 0.0896802427802123]);
+        assert_eq!(
+            [draws.uniform(), draws.exponential()],
+            [0.42359273895190286, 0.0896802427802123]
+        );
     }
 
     #[test]

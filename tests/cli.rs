@@ -223,7 +223,7 @@ fn hostile_names_stay_text_and_inside_the_folder() {
     for (name, bytes) in &written {
         assert!(!name.contains('/'));
         if name.ends_with(".svg") || name.ends_with(".html") {
-            assert!(!text(bytes).contains("<script"), "{name}");
+            assert!(!text(bytes).contains("<script") && !bytes.contains(&0x1b), "{name}");
             assert!(text(bytes).contains("&lt;script&gt;"), "{name}");
         }
     }

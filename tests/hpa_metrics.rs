@@ -200,10 +200,11 @@ mod a_container_resource_metric {
     }
 
     #[test]
-    fn for_a_container_that_the_manifest_lacks_is_refused() {
+    fn for_a_container_that_the_manifest_lacks_fails_with_a_warning() {
         // In a cluster it may be injected, with a request that the simulator can't know.
-        let message = refusal(&with_pod(&hpa(&container_cpu("server")), POD), &[]);
-        assert!(message.contains("the container `server`, which `web` does not have"), "{message}");
+        let run = run(&with_pod(&hpa(&container_cpu("server")), POD), &[]);
+        assert_eq!(steps(&run, "web.desired").len(), 1);
+        assert!(run.warnings()[0].message().contains("`server`, which no manifest lists"));
     }
 }
 
@@ -215,6 +216,13 @@ mod a_pods_request {
 
     fn scaled_on_cpu(pod: &str) -> Run {
         run(&with_pod(&hpa(CPU), pod), &[])
+    }
+
+    #[test]
+    fn is_the_pods_own_where_it_has_one() {
+        let run =
+            scaled_on_cpu(&format!("resources: {{requests: {{cpu: 400m}}}}, containers: [{APP}]"));
+        assert_eq!(steps(&run, "web.desired").last().unwrap().1, 4);
     }
 
     #[test]

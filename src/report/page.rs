@@ -26,7 +26,8 @@ pub(super) fn html(view: &View) -> String {
             format!("<code>{}</code>", escaped(code))
         }))
     });
-    render(&environment, "report.html", include_str!("templates/report.html"), view)
+    let page = render(&environment, "report.html", include_str!("templates/report.html"), view);
+    page.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
 
 fn environment() -> Environment<'static> {

@@ -85,17 +85,19 @@ impl Health {
         replicas: Replicas,
     ) -> Answer {
         let plain = Answer::without_fallback(measurement);
-        let (Some(fallback), Some(threshold)) = (spec.fallback, spec.threshold()) else {
+        let Some(fallback) = spec.fallback.filter(|_| measurement != Measurement::Unlisted) else {
             return plain;
         };
-        if measurement == Measurement::Unlisted {
+        let threshold = spec.threshold().filter(|_| spec.fallback_covers(trigger));
+        if threshold.is_none() && !spec.version.keeps_health_without_fallback() {
             return plain;
         }
-        let counts = measurement == Measurement::Failed && spec.fallback_covers(trigger);
-        let failures = if counts { self.failures(trigger).saturating_add(1) } else { 0 };
+        let is_past = |failures: u32| threshold.is_some_and(|threshold| failures > threshold);
+        let failed = measurement == Measurement::Failed;
+        let failures = if failed { self.failures(trigger).saturating_add(1) } else { 0 };
         self.failures[trigger] = Some(failures);
-        self.set_condition(self.failures.iter().flatten().any(|failures| *failures > threshold));
-        if failures > threshold { fake(spec, fallback, trigger, replicas) } else { plain }
+        self.set_condition(self.failures.iter().flatten().copied().any(is_past));
+        if is_past(failures) { fake(spec, fallback, trigger, replicas) } else { plain }
     }
 
     /// [`Self::judge`] on a private `copy`, as the HPA's queries do. Only what changes in the copy

@@ -40,6 +40,11 @@ impl Version {
         self.0 >= 12
     }
 
+    /// Whether a read that no fallback covers still writes its count, and clears the condition.
+    pub(crate) fn keeps_health_without_fallback(self) -> bool {
+        self.0 <= 15
+    }
+
     pub(crate) fn falls_back_on_value_targets(self) -> bool {
         self.0 >= 18
     }

@@ -48,6 +48,8 @@ pub(crate) struct Workload {
     pub(crate) parallel: bool,
     /// With the sidecars, which run beside them.
     pub(crate) containers: Vec<(String, Requests)>,
+    /// The pod's own, which replace the sum of its containers'.
+    pub(crate) pod_requests: Requests,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -86,14 +88,16 @@ impl Workload {
         let template = spec.get("template")?;
         // A kind of someone's own may mean anything by `template`.
         let has_pod_template = matches!(object.class, Class::Workload(_)) || template.is_map();
-        let containers =
-            if has_pod_template { read_containers(&template.get("spec")?)? } else { Vec::new() };
+        let pod = has_pod_template.then(|| template.get("spec")).transpose()?;
+        let pod_requests =
+            pod.as_ref().map(|pod| Requests::read(&pod.dig(&["resources", "requests"])?));
         Ok(Self {
             replicas: spec.optional(kind.count_key(), |count| count.api_count(0))?,
             parallel: spec
                 .optional("podManagementPolicy", |policy| policy.choice(&Self::POD_MANAGEMENT))?
                 .unwrap_or(false),
-            containers,
+            containers: pod.as_ref().map(read_containers).transpose()?.unwrap_or_default(),
+            pod_requests: pod_requests.transpose()?.unwrap_or_default(),
         })
     }
 }

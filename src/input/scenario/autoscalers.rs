@@ -257,16 +257,7 @@ fn wire_usage(
     workload: &Workload,
 ) -> Result<(Measures, Probe)> {
     let name = &workload.planned.name;
-    if let Some(container) = container.filter(|container| workload.lacks_container(container)) {
-        let fix = format!(
-            "if it is injected, add it with `--set` at `KIND/{name}/spec.template.spec.containers[N]`"
-        );
-        return Err(Error::new(
-            format!("this metric is for the container `{container}`, which `{name}` does not have"),
-            fix,
-        )
-        .at(&metric.place));
-    }
+
     let total = workload.usage(resource, container).ok_or_else(|| {
         let fix = format!(
             "set `workloads.{name}.usage.{}` to a signal with the total over all pods",

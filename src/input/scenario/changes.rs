@@ -195,8 +195,7 @@ impl Scope<'_, '_> {
                 message,
                 format!("to scale, change `spec.{count_key}`"),
             ));
-            self.workloads[id].manifest.containers =
-                manifest::Workload::read(object, warnings)?.containers;
+            self.workloads[id].manifest = manifest::Workload::read(object, warnings)?;
             let roster = self.roster;
             for (autoscaler, _) in
                 roster.autoscalers.iter().filter(|(_, member)| member.workload == id)
