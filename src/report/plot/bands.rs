@@ -1,6 +1,6 @@
-//! Bands: a ribbon in a lane above the data, and shading that hangs from it.
+//! Bands: a ribbon above the data, and shading that hangs from it.
 //!
-//! With a lane each, bands stay readable where they overlap, and differ by place as well as colour.
+//! With a row each, bands stay readable where they overlap, and differ by place as well as colour.
 
 use std::ops::Range;
 
@@ -17,7 +17,7 @@ const MAX_EDGED_SPANS: usize = 6;
 const LABELLED_HEIGHT: i32 = 30;
 const PLAIN_HEIGHT: i32 = 12;
 const REPEAT_HEIGHT: i32 = 6;
-const LANE_GAP: i32 = 3;
+const RIBBON_GAP: i32 = 3;
 const LABEL_PADDING: i32 = 10;
 const MIN_LONE_WIDTH: i32 = 6;
 
@@ -34,7 +34,7 @@ struct ShownBand<'a> {
 }
 
 /// A band as one panel draws it.
-pub(super) struct Lane {
+pub(super) struct Ribbon {
     style: BandStyle,
     spans: Vec<Range<i32>>,
     name: Name,
@@ -47,8 +47,8 @@ enum Name {
 }
 
 impl<'a> Shown<'a> {
-    /// The lane for a band, unless it has nothing to add.
-    pub(super) fn lane(&mut self, band: &'a Band, time: &TimeAxis) -> Option<Lane> {
+    /// The ribbon for a band, unless it has nothing to add.
+    pub(super) fn ribbon(&mut self, band: &'a Band, time: &TimeAxis) -> Option<Ribbon> {
         let spans = merge(&band.spans, time);
         if spans.is_empty() {
             return None;
@@ -56,7 +56,7 @@ impl<'a> Shown<'a> {
         let peers = self.bands.iter().filter(|shown| shown.band.role == band.role);
         if let Some(shown) = peers.clone().find(|shown| shown.band.label == band.label) {
             let adds_nothing = is_crowded(&spans) && spans == shown.spans;
-            return (!adds_nothing).then_some(Lane {
+            return (!adds_nothing).then_some(Ribbon {
                 style: shown.style,
                 spans,
                 name: Name::GivenAbove,
@@ -71,11 +71,11 @@ impl<'a> Shown<'a> {
             Name::InLegend(label)
         };
         self.bands.push(ShownBand { band, style, spans: spans.clone() });
-        Some(Lane { style, spans, name })
+        Some(Ribbon { style, spans, name })
     }
 }
 
-impl Lane {
+impl Ribbon {
     pub(super) fn legend_entry(&self) -> Option<Entry<'_>> {
         match &self.name {
             Name::InLegend(label) => Some(Entry { label, swatch: Swatch::Band(self.shading()) }),
@@ -83,9 +83,9 @@ impl Lane {
         }
     }
 
-    /// The room that the lane takes, with the gap below it.
+    /// The room that the ribbon takes, with the gap below it.
     pub(super) fn height(&self) -> i32 {
-        LANE_GAP
+        RIBBON_GAP
             + match self.name {
                 Name::OnRibbon(_) => LABELLED_HEIGHT,
                 Name::InLegend(_) => PLAIN_HEIGHT,
@@ -98,7 +98,7 @@ impl Lane {
     }
 
     pub(super) fn draw_ribbon(&self, top: i32, marks: &mut Vec<Mark>) {
-        let bottom = top + self.height() - LANE_GAP;
+        let bottom = top + self.height() - RIBBON_GAP;
         // A lone sliver is easy to miss. Slivers in a crowd are not, and widened they would fuse.
         let min_width = if is_crowded(&self.spans) { 0 } else { MIN_LONE_WIDTH };
         let widen = |span: &Range<i32>| {
@@ -221,7 +221,7 @@ mod tests {
         let bands = [fault("error", vec![(0.0, 500.0)]), fault("empty", vec![(600.0, 610.0)])];
         let mut shown = Shown::default();
         let [wide, narrow, repeat] =
-            [0, 1, 0].map(|index| shown.lane(&bands[index], &time()).unwrap());
+            [0, 1, 0].map(|index| shown.ribbon(&bands[index], &time()).unwrap());
         assert!(matches!(wide.name, Name::OnRibbon(_)));
         assert!(matches!(narrow.name, Name::InLegend(_)));
         assert!(matches!(repeat.name, Name::GivenAbove));
@@ -236,7 +236,7 @@ mod tests {
         };
         let (first, other) = (crowded(0), crowded(1));
         let mut shown = Shown::default();
-        let drawn = [&first, &first, &other].map(|band| shown.lane(band, &time()).is_some());
+        let drawn = [&first, &first, &other].map(|band| shown.ribbon(band, &time()).is_some());
         assert_eq!(drawn, [true, false, true]);
     }
 }

@@ -1,8 +1,8 @@
-//! Lays out one panel: its header, lanes, grid and lines.
+//! Lays out one panel: its header, ribbons, grid and lines.
 
 use std::ops::Range;
 
-use super::bands::{Lane, Shown};
+use super::bands::{Ribbon, Shown};
 use super::figure::{Panel, Unit};
 use super::legend::{Entry, Swatch, draw_header};
 use super::scene::{Align, LEFT, Mark, RIGHT};
@@ -33,18 +33,18 @@ pub(super) fn draw<'a>(
     let height = if panel.unit == Unit::Count { COUNT_HEIGHT } else { METRIC_HEIGHT };
     let axis = ValueAxis::new(panel.unit, traces.iter().flat_map(Trace::values));
     let styles = line_styles(panel, traces, axis.scale(0..height));
-    let lanes: Vec<_> = panel.bands.iter().filter_map(|band| shown.lane(band, time)).collect();
+    let ribbons: Vec<_> = panel.bands.iter().filter_map(|band| shown.ribbon(band, time)).collect();
     let entries: Vec<_> = (panel.lines.iter().zip(&styles))
         .map(|(line, &style)| Entry { label: &line.label, swatch: Swatch::Line(style) })
-        .chain(lanes.iter().filter_map(Lane::legend_entry))
+        .chain(ribbons.iter().filter_map(Ribbon::legend_entry))
         .collect();
 
-    let lanes_top = draw_header(&panel.title, &entries, top, marks) + HEADER_GAP;
-    let data_top = lanes_top + lanes.iter().map(Lane::height).sum::<i32>() + HEADROOM;
+    let ribbons_top = draw_header(&panel.title, &entries, top, marks) + HEADER_GAP;
+    let data_top = ribbons_top + ribbons.iter().map(Ribbon::height).sum::<i32>() + HEADROOM;
     let rows = data_top..data_top + height;
 
     draw_grid(time, &axis, rows.clone(), marks);
-    draw_lanes(&lanes, lanes_top..rows.end, marks);
+    draw_ribbons(&ribbons, ribbons_top..rows.end, marks);
     draw_lines(traces, &styles, axis.scale(rows.clone()), marks);
     if traces.iter().flat_map(Trace::values).next().is_none() {
         let middle = ((LEFT + RIGHT) / 2, data_top + height / 2 + LABEL.half_height());
@@ -83,13 +83,13 @@ fn draw_grid(time: &TimeAxis, axis: &ValueAxis, rows: Range<i32>, marks: &mut Ve
     }
 }
 
-fn draw_lanes(lanes: &[Lane], rows: Range<i32>, marks: &mut Vec<Mark>) {
+fn draw_ribbons(ribbons: &[Ribbon], rows: Range<i32>, marks: &mut Vec<Mark>) {
     // From the top down, so that no shading falls on a ribbon.
     let mut top = rows.start;
-    for lane in lanes {
-        lane.draw_shading(top..rows.end, marks);
-        lane.draw_ribbon(top, marks);
-        top += lane.height();
+    for ribbon in ribbons {
+        ribbon.draw_shading(top..rows.end, marks);
+        ribbon.draw_ribbon(top, marks);
+        top += ribbon.height();
     }
 }
 
