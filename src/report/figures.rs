@@ -39,6 +39,7 @@ pub(super) fn of_workload(record: &Record, workload: WorkloadId) -> Figure {
             steps("ready", LineRole::Delivered, &history.ready),
             steps("desired", LineRole::Asked, &history.desired),
         ],
+        lanes: Vec::new(),
         bands: bands_for(&gauges),
     };
     let metrics = gauges
@@ -104,7 +105,7 @@ fn metric_panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Band>) 
         actual.map(|input| actual_line(record, input)),
         Some(seen),
     ];
-    Panel { title, unit, lines: lines.into_iter().flatten().collect(), bands }
+    Panel { title, unit, lines: lines.into_iter().flatten().collect(), lanes: Vec::new(), bands }
 }
 
 fn is_formula(plan: &Plan, gauge: GaugeId) -> bool {

@@ -4,9 +4,11 @@
 
 use std::ops::Range;
 
-use super::figure::Band;
+use plotters::style::RGBColor;
+
+use super::figure::{Band, BandRole};
 use super::legend::{Entry, Swatch};
-use super::scene::{Align, DOTS_PER_PIXEL, LEFT, Mark, RIGHT};
+use super::scene::{Align, DOTS_PER_PIXEL, LEFT, Mark, Pen, RIGHT};
 use super::style::{BandStyle, RIBBON};
 use super::time_axis::TimeAxis;
 
@@ -20,6 +22,7 @@ const REPEAT_HEIGHT: i32 = 6;
 const RIBBON_GAP: i32 = 3;
 const LABEL_PADDING: i32 = 10;
 const MIN_LONE_WIDTH: i32 = 6;
+const PIN_HEAD: i32 = 14;
 
 /// The bands of earlier panels, so that each keeps its colour and is named only once.
 #[derive(Default)]
@@ -35,6 +38,7 @@ struct ShownBand<'a> {
 
 /// A band as one panel draws it.
 pub(super) struct Ribbon {
+    role: BandRole,
     style: BandStyle,
     spans: Vec<Range<i32>>,
     name: Name,
@@ -57,6 +61,7 @@ impl<'a> Shown<'a> {
         if let Some(shown) = peers.clone().find(|shown| shown.band.label == band.label) {
             let adds_nothing = is_crowded(&spans) && spans == shown.spans;
             return (!adds_nothing).then_some(Ribbon {
+                role: band.role,
                 style: shown.style,
                 spans,
                 name: Name::GivenAbove,
@@ -71,13 +76,16 @@ impl<'a> Shown<'a> {
             Name::InLegend(label)
         };
         self.bands.push(ShownBand { band, style, spans: spans.clone() });
-        Some(Ribbon { style, spans, name })
+        Some(Ribbon { role: band.role, style, spans, name })
     }
 }
 
 impl Ribbon {
     pub(super) fn legend_entry(&self) -> Option<Entry<'_>> {
         match &self.name {
+            Name::InLegend(label) if self.is_pinned() => {
+                Some(Entry { label, swatch: Swatch::Pin(self.style.ribbon) })
+            }
             Name::InLegend(label) => Some(Entry { label, swatch: Swatch::Band(self.shading()) }),
             Name::OnRibbon(_) | Name::GivenAbove => None,
         }
@@ -94,19 +102,19 @@ impl Ribbon {
     }
 
     pub(super) fn draw_shading(&self, rows: Range<i32>, marks: &mut Vec<Mark>) {
-        shade(self.shading(), &self.spans, rows, marks);
+        shade(self.shading(), &self.spans, rows.clone(), marks);
+        if self.is_pinned() {
+            let top = rows.start + (self.height() - RIBBON_GAP - PIN_HEAD) / 2;
+            for span in &self.spans {
+                pin(span.start.midpoint(span.end), top..rows.end, self.style.ribbon, marks);
+            }
+        }
     }
 
     pub(super) fn draw_ribbon(&self, top: i32, marks: &mut Vec<Mark>) {
         let bottom = top + self.height() - RIBBON_GAP;
-        // A lone sliver is easy to miss. Slivers in a crowd are not, and widened they would fuse.
-        let min_width = if is_crowded(&self.spans) { 0 } else { MIN_LONE_WIDTH };
-        let widen = |span: &Range<i32>| {
-            let extra = (min_width - (span.end - span.start)).max(0) / 2;
-            span.start - extra..span.end + extra
-        };
         marks.push(Mark::Bars {
-            xs: self.spans.iter().map(widen).collect(),
+            xs: widen(&self.spans),
             y: top..bottom,
             color: self.style.ribbon.into(),
         });
@@ -119,10 +127,20 @@ impl Ribbon {
         }
     }
 
+    /// Whether this is a fault that is always too brief for its tint to be seen.
+    fn is_pinned(&self) -> bool {
+        let is_brief = |span: &Range<i32>| span.end - span.start < MIN_LONE_WIDTH;
+        self.role == BandRole::Fault && !is_crowded(&self.spans) && self.spans.iter().all(is_brief)
+    }
+
     fn shading(&self) -> BandStyle {
+        let is_edged = self.spans.len() <= MAX_EDGED_SPANS;
+        // Many grey stripes would muddy the tints of the faults, which matter more.
+        let is_tinted =
+            if self.role == BandRole::Held { is_edged } else { !is_crowded(&self.spans) };
         BandStyle {
-            tint: self.style.tint.filter(|_| !is_crowded(&self.spans)),
-            edge: self.style.edge.filter(|_| self.spans.len() <= MAX_EDGED_SPANS),
+            tint: self.style.tint.filter(|_| is_tinted),
+            edge: self.style.edge.filter(|_| is_edged),
             ..self.style
         }
     }
@@ -130,6 +148,16 @@ impl Ribbon {
 
 fn is_crowded(spans: &[Range<i32>]) -> bool {
     spans.len() > MAX_TINTED_SPANS
+}
+
+/// A lone sliver is easy to miss. Slivers in a crowd are not, and widened they would fuse.
+pub(super) fn widen(spans: &[Range<i32>]) -> Vec<Range<i32>> {
+    let min_width = if is_crowded(spans) { 0 } else { MIN_LONE_WIDTH };
+    let widen = |span: &Range<i32>| {
+        let extra = (min_width - (span.end - span.start)).max(0) / 2;
+        span.start - extra..span.end + extra
+    };
+    spans.iter().map(widen).collect()
 }
 
 fn has_room(span: &Range<i32>, label: &str) -> bool {
@@ -153,8 +181,16 @@ pub(super) fn shade(
     }
 }
 
+/// Marks an instant with a round head and a line that hangs from it.
+pub(super) fn pin(x: i32, rows: Range<i32>, color: RGBColor, marks: &mut Vec<Mark>) {
+    let head = (x, rows.start + PIN_HEAD / 2);
+    let pen = Pen { color: color.into(), width: PIN_HEAD as u32, dash: None };
+    marks.push(Mark::rect(x - 1..x + 1, head.1..rows.end, color));
+    marks.push(Mark::Stroke { points: vec![head, head], pen });
+}
+
 /// Snaps spans to whole pixels, at least one each, and joins those that then touch.
-fn merge(spans: &[(f64, f64)], time: &TimeAxis) -> Vec<Range<i32>> {
+pub(super) fn merge(spans: &[(f64, f64)], time: &TimeAxis) -> Vec<Range<i32>> {
     let snap =
         |seconds| (time.x(seconds) / f64::from(DOTS_PER_PIXEL)).round() as i32 * DOTS_PER_PIXEL;
     let mut snapped: Vec<_> = spans
@@ -180,7 +216,6 @@ fn merge(spans: &[(f64, f64)], time: &TimeAxis) -> Vec<Range<i32>> {
 mod tests {
     use jiff::Timestamp;
 
-    use super::super::figure::BandRole;
     use super::*;
 
     /// An axis where a second is a dot.
@@ -227,6 +262,26 @@ mod tests {
         assert!(matches!(repeat.name, Name::GivenAbove));
         assert_ne!(wide.style.ribbon, narrow.style.ribbon);
         assert_eq!(wide.style.ribbon, repeat.style.ribbon);
+    }
+
+    #[test]
+    fn only_a_fault_that_is_always_brief_is_pinned() {
+        let is_pinned = |band: &Band| Shown::default().ribbon(band, &time()).unwrap().is_pinned();
+        let brief = fault("node-loss", vec![(10.0, 11.0), (100.0, 101.0)]);
+        assert!(is_pinned(&brief));
+        assert!(!is_pinned(&Band { role: BandRole::Held, ..brief }));
+        assert!(!is_pinned(&fault("error", vec![(10.0, 11.0), (100.0, 200.0)])));
+    }
+
+    #[test]
+    fn a_frequent_hold_is_not_tinted() {
+        let is_tinted = |role, count: i32| {
+            let spans = (0..count).map(|i| f64::from(i * 50)).map(|at| (at, at + 20.0)).collect();
+            let band = Band { label: String::new(), role, spans };
+            Shown::default().ribbon(&band, &time()).unwrap().shading().tint.is_some()
+        };
+        assert!(is_tinted(BandRole::Held, 2) && is_tinted(BandRole::Fault, 10));
+        assert!(!is_tinted(BandRole::Held, 10));
     }
 
     #[test]

@@ -10,6 +10,7 @@ pub(crate) struct Figure {
     pub(crate) start: Timestamp,
     /// The length of the time axis. Every time in a figure is in seconds from its left edge.
     pub(crate) seconds: f64,
+    /// The first tells the story, and gets the most room.
     pub(crate) panels: Vec<Panel>,
 }
 
@@ -18,12 +19,20 @@ pub(crate) struct Panel {
     pub(crate) unit: Unit,
     /// Drawn in order, so the last is on top.
     pub(crate) lines: Vec<Line>,
+    /// Rows of bars. A panel that has any is a Gantt chart, and its unit and lines are unused.
+    pub(crate) lanes: Vec<Lane>,
+    pub(crate) bands: Vec<Band>,
+}
+
+/// One row of a Gantt chart. Where a fault overlaps an active band, the overlap is marked too.
+pub(crate) struct Lane {
+    pub(crate) label: String,
     pub(crate) bands: Vec<Band>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Unit {
-    /// Whole things, such as pods. These panels carry the story and get the most room.
+    /// Whole things, such as pods.
     Count,
     Number,
     Bytes,
@@ -44,6 +53,8 @@ pub(crate) enum LineRole {
     Asked,
     /// A count that is really there.
     Delivered,
+    /// A count of things that wait or are on their way out. List it after `Delivered`.
+    Waiting,
     /// A metric's true value.
     Actual,
     /// A metric as the autoscaler received it.
@@ -75,4 +86,6 @@ pub(crate) enum BandRole {
     Fallback,
     /// A controller is kept from acting.
     Held,
+    /// Something is in use: the main bar of a lane.
+    Active,
 }

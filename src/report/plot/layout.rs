@@ -11,6 +11,7 @@ use super::trace::Trace;
 
 /// Bounds the time and memory that a picture takes. No one could read a figure near these.
 const MAX_PANELS: usize = 64;
+const MAX_LANES: usize = 256;
 const MAX_LINES_AND_BANDS: usize = 1024;
 
 /// The most points that a scene should hold. In an SVG, each takes about nine bytes.
@@ -22,6 +23,8 @@ const MARGIN: i32 = 36;
 const SUBTITLE_LINES: usize = 2;
 const SUBTITLE_LEADING: i32 = 38;
 const PANEL_GAP: i32 = 36;
+const FIRST_HEIGHT: i32 = 420;
+const OTHER_HEIGHT: i32 = 260;
 
 pub(super) fn scene(figure: &Figure) -> Result<Scene, DrawError> {
     check_size(figure)?;
@@ -41,9 +44,13 @@ pub(super) fn scene(figure: &Figure) -> Result<Scene, DrawError> {
 }
 
 fn check_size(figure: &Figure) -> Result<(), DrawError> {
-    let parts = figure.panels.iter().map(|panel| panel.lines.len() + panel.bands.len()).sum();
+    let lanes = figure.panels.iter().flat_map(|panel| &panel.lanes);
+    let parts = (figure.panels.iter().map(|panel| panel.lines.len() + panel.bands.len()))
+        .chain(lanes.clone().map(|lane| lane.bands.len()))
+        .sum();
     for (what, count, limit) in [
         ("panels", figure.panels.len(), MAX_PANELS),
+        ("lanes", lanes.count(), MAX_LANES),
         ("lines and bands", parts, MAX_LINES_AND_BANDS),
     ] {
         if count > limit {
@@ -58,10 +65,16 @@ fn compose(figure: &Figure, time: &TimeAxis, traces: &[Vec<Trace>], column: i32)
     let mut shown = Shown::default();
     let mut y = draw_heading(figure, &mut marks);
     for (index, (panel, traces)) in figure.panels.iter().zip(traces).enumerate() {
-        // The first panel tells the story, so the others pay for the budget.
-        let column = if index == 0 { DOTS_PER_PIXEL } else { column };
-        let traces: Vec<_> = traces.iter().map(|trace| trace.thin(column)).collect();
-        y = panel::draw(panel, &traces, time, &mut shown, y + PANEL_GAP, &mut marks);
+        // The first panel tells the story, so it is taller and the others pay for the budget.
+        let (height, column) =
+            if index == 0 { (FIRST_HEIGHT, DOTS_PER_PIXEL) } else { (OTHER_HEIGHT, column) };
+        let top = y + PANEL_GAP;
+        y = if panel.lanes.is_empty() {
+            let traces: Vec<_> = traces.iter().map(|trace| trace.thin(column)).collect();
+            panel::draw_graph(panel, &traces, height, time, &mut shown, top, &mut marks)
+        } else {
+            panel::draw_gantt(panel, time, &mut shown, top, &mut marks)
+        };
     }
     if !figure.panels.is_empty() {
         time.draw_labels(y, &mut marks);

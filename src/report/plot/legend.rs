@@ -1,8 +1,10 @@
 //! A panel's header: its title on the left and its legend on the right, clear of the data.
 
-use super::bands::shade;
+use plotters::style::RGBColor;
+
+use super::bands::{pin, shade};
 use super::scene::{Align, LEFT, Mark, RIGHT};
-use super::style::{BandStyle, HEADING, INK, LABEL, LineStyle, SOFT_INK};
+use super::style::{BandStyle, BarStyle, HEADING, INK, LABEL, LineStyle, SOFT_INK};
 
 const ROW_HEIGHT: i32 = 38;
 const SWATCH_WIDTH: i32 = 46;
@@ -19,6 +21,8 @@ pub(super) struct Entry<'a> {
 pub(super) enum Swatch {
     Line(LineStyle),
     Band(BandStyle),
+    Bar(BarStyle),
+    Pin(RGBColor),
 }
 
 /// Draws the header from `top` down, and returns where it ends.
@@ -65,6 +69,8 @@ impl Swatch {
                 shade(style, std::slice::from_ref(&columns), top..bottom, marks);
                 marks.push(Mark::rect(columns, ribbon, style.ribbon));
             }
+            Self::Bar(style) => marks.push(Mark::rect(columns, style.rows(middle), style.color)),
+            Self::Pin(color) => pin(columns.end - 10, top..bottom + 2, color, marks),
         }
     }
 }

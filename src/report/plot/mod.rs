@@ -6,6 +6,7 @@
 mod bands;
 mod coverage;
 mod figure;
+mod lanes;
 mod layout;
 mod legend;
 mod panel;
@@ -20,7 +21,7 @@ mod trace;
 mod value_axis;
 mod vector;
 
-pub(crate) use figure::{Band, BandRole, Figure, Line, LineRole, Panel, Shape, Unit};
+pub(crate) use figure::{Band, BandRole, Figure, Lane, Line, LineRole, Panel, Shape, Unit};
 
 /// Why a figure was not drawn. Odd values and odd text are never a reason.
 #[derive(Debug, thiserror::Error)]

@@ -1,7 +1,9 @@
 //! Colours, pens and fonts.
 //!
-//! Lines are cool and faults warm, in hues after Okabe and Ito's colour-blind-safe set. Roles
+//! Lines are cool and trouble warm, in hues after Okabe and Ito's colour-blind-safe set. Roles
 //! that coincide also differ in lightness and form, so a plot survives being printed in grey.
+
+use std::ops::Range;
 
 use plotters::style::{Color, RGBAColor, RGBColor};
 
@@ -15,6 +17,7 @@ pub(super) const SOFT_INK: RGBColor = rgb(0x475262);
 pub(super) const FAINT_INK: RGBColor = rgb(0x6F7885);
 pub(super) const AXIS: RGBColor = rgb(0x9AA3AF);
 pub(super) const GRID: RGBColor = rgb(0xE4E7EB);
+const AMBER: RGBColor = rgb(0xFFB84D);
 
 pub(super) const TITLE: Font = Font::bold(36);
 pub(super) const SUBTITLE: Font = Font::regular(26);
@@ -42,6 +45,7 @@ impl LineStyle {
         let (shades, opacity, width) = match role {
             LineRole::Asked => ([0x0B3C75, 0x8A2B62, 0x1B2430], 1.0, 4),
             LineRole::Delivered => ([0x4BA3E3, 0xCC79A7, 0x009E73], 1.0, 2),
+            LineRole::Waiting => ([0xA85F00, 0x7A4A1E, 0x9E1B32], 1.0, 3),
             LineRole::Actual => ([0x1FB58F, 0x4BA3E3, 0xCC79A7], 0.45, 9),
             LineRole::Seen => ([0x06402F, 0x0B3C75, 0x8A2B62], 1.0, 3),
             LineRole::Target => ([0x5F6977, 0xA2703A, 0x8F7FC4], 0.85, 2),
@@ -53,8 +57,13 @@ impl LineStyle {
                 width,
                 dash: (role == LineRole::Target).then_some(Dash { on: 9, off: 9 }),
             },
-            // Pale but dense, or it would turn to mud over a fault's tint.
-            fill: (role == LineRole::Delivered).then(|| paler(color).mix(0.62)),
+            fill: match role {
+                // Pale but dense, or it would turn to mud over a fault's tint.
+                LineRole::Delivered => Some(paler(color).mix(0.62)),
+                // Nearly opaque, or it would turn green over blue and pass for a fault's tint.
+                LineRole::Waiting => Some(AMBER.mix(0.88)),
+                LineRole::Asked | LineRole::Actual | LineRole::Seen | LineRole::Target => None,
+            },
         }
     }
 
@@ -85,6 +94,7 @@ impl BandStyle {
             BandRole::Fault => &[0xD04A0A, 0xF0B323, 0xD873A9, 0x7A4A1E, 0x9E1B32, 0xB5B35C],
             BandRole::Fallback => &[0x5E3C99, 0xB2A5E0],
             BandRole::Held => &[0x66707E, 0xB4BAC4],
+            BandRole::Active => &[0x4BA3E3, 0x009E73],
         };
         let ribbon = rgb(shades[nth % shades.len()]);
         let tint = ribbon.mix(if is_light(ribbon) { 0.17 } else { 0.1 });
@@ -94,6 +104,7 @@ impl BandStyle {
             BandRole::Fault => (Some(tint), None),
             BandRole::Fallback => (None, Some(edge(Some(Dash { on: 2, off: 6 })))),
             BandRole::Held => (Some(tint), Some(edge(None))),
+            BandRole::Active => (None, None),
         };
         Self { ribbon, tint, edge }
     }
@@ -101,6 +112,36 @@ impl BandStyle {
     /// The colour for text on the ribbon.
     pub(super) fn ink(self) -> RGBColor {
         if is_light(self.ribbon) { INK } else { PAPER }
+    }
+}
+
+/// A bar in a lane. Each kind has its own thickness, so that one never hides another.
+#[derive(Clone, Copy)]
+pub(super) struct BarStyle {
+    pub(super) color: RGBColor,
+    pub(super) thickness: i32,
+}
+
+impl BarStyle {
+    /// The look of a panel's `nth` label in this role.
+    pub(super) fn new(role: BandRole, nth: usize) -> Self {
+        match role {
+            BandRole::Active => Self { color: rgb([0x7DBDEB, 0x66C5AB][nth % 2]), thickness: 16 },
+            BandRole::Fault => Self { thickness: 6, ..Self::overlap(nth) },
+            BandRole::Fallback | BandRole::Held => {
+                Self { color: BandStyle::new(role, nth).ribbon, thickness: 10 }
+            }
+        }
+    }
+
+    /// The look of the `nth` fault where its lane is active too: the heaviest mark in the panel.
+    pub(super) fn overlap(nth: usize) -> Self {
+        // Not the first shades of the ribbons, which stand for other faults in the same panel.
+        Self { color: rgb([0xA3122F, 0x5A3510, 0x1B2430][nth % 3]), thickness: 24 }
+    }
+
+    pub(super) fn rows(self, middle: i32) -> Range<i32> {
+        middle - self.thickness / 2..middle + self.thickness / 2
     }
 }
 

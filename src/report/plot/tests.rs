@@ -37,7 +37,16 @@ fn panel(unit: Unit, label: &str, points: &[(f64, f64)], spans: &[(f64, f64)]) -
         role,
         spans: spans.to_vec(),
     });
-    Panel { title: label.to_owned(), unit, lines: lines.into(), bands: bands.into() }
+    Panel { title: label.to_owned(), unit, lines: lines.into(), lanes: vec![], bands: bands.into() }
+}
+
+/// A panel of lanes that are each placed and lost during the spans.
+fn gantt(lanes: usize, label: &str, spans: &[(f64, f64)]) -> Panel {
+    let bands = [("placed", BandRole::Active), ("lost", BandRole::Fault)]
+        .map(|(label, role)| Band { label: label.to_owned(), role, spans: spans.to_vec() });
+    let lanes =
+        (0..lanes).map(|_| Lane { label: label.to_owned(), bands: bands.to_vec() }).collect();
+    Panel { lines: vec![], lanes, ..panel(Unit::Count, "Clusters", &[], spans) }
 }
 
 fn outage(label: &str) -> Figure {
@@ -114,17 +123,48 @@ fn a_fault_shorter_than_a_pixel_shows_in_the_png() {
     let pixels = decode(&png(&figure(MONTH, vec![panel])).unwrap());
     let ribbon = style::BandStyle::new(BandRole::Fault, 0).ribbon;
     let middle = (LEFT + RIGHT) as usize / 2;
-    let is_ribbon = |x| {
-        pixels
-            .chunks(3)
-            .skip(x)
-            .step_by(WIDTH as usize)
-            .any(|pixel| pixel == [ribbon.0, ribbon.1, ribbon.2])
+    let height_at = |x| {
+        let column = pixels.chunks(3).skip(x).step_by(WIDTH as usize);
+        column.filter(|pixel| *pixel == [ribbon.0, ribbon.1, ribbon.2]).count()
     };
-    assert_eq!(
-        [middle - 3, middle - 2, middle + 3, middle + 4].map(is_ribbon),
-        [false, true, true, false]
-    );
+    // A line through the whole panel, under a wider head.
+    assert!(height_at(middle) > 400);
+    assert!((6..14).contains(&height_at(middle - 4)));
+    assert_eq!(height_at(middle - 8), 0);
+}
+
+#[test]
+fn only_the_first_panel_is_tall() {
+    let height = |units: &[Unit]| {
+        let panels = units.iter().map(|&unit| panel(unit, "", &[], &[])).collect();
+        layout::scene(&figure(60.0, panels)).unwrap().height
+    };
+    let [one, two, three] = [1, 2, 3].map(|count| height(&vec![Unit::Count; count]));
+    assert_eq!(two, height(&[Unit::Count, Unit::Number]));
+    assert_eq!(three - two, two - one);
+    assert!(one - height(&[]) - time_axis::TimeAxis::HEIGHT > two - one);
+}
+
+#[test]
+fn waiting_stays_amber_over_blue_and_a_tint() {
+    let mut panel = panel(Unit::Count, "", &[(0.0, 4.0)], &[(0.0, 60.0)]);
+    panel.lines.truncate(2);
+    panel.lines[1].role = LineRole::Waiting;
+    let pixels = decode(&png(&figure(60.0, vec![panel])).unwrap());
+    let column = pixels.chunks(3).skip(LEFT as usize + 30).step_by(WIDTH as usize);
+    let amber = column.filter(|pixel| matches!(pixel, [240..=255, 170..200, 0..100]));
+    assert!(amber.count() > 400);
+}
+
+#[test]
+fn lanes_alone_make_a_figure_and_their_names_stay_text() {
+    let figure = figure(60.0, vec![gantt(24, "<eu>&\0", &[(10.0, 20.0)])]);
+    assert_inside_the_picture(&figure);
+    let svg = svg(&figure).unwrap();
+    assert_eq!(svg.matches("&lt;eu&gt;&amp;").count(), 24);
+    assert_eq!(svg.matches("placed but lost").count(), 1);
+    assert!(!svg.contains("no data") && !svg.contains('\0'));
+    decode(&png(&figure).unwrap());
 }
 
 #[test]
@@ -151,6 +191,7 @@ fn odd_numbers_stay_inside_the_picture() {
             let panels = [Unit::Count, Unit::Number, Unit::Bytes]
                 .map(|unit| panel(unit, "odd", &pairs, &pairs));
             assert_inside_the_picture(&figure(b, panels.into()));
+            assert_inside_the_picture(&figure(b, vec![gantt(2, "odd", &pairs)]));
         }
     }
 }
@@ -160,12 +201,19 @@ fn long_labels_stay_inside_the_picture() {
     let mut figure = outage(&"W".repeat(100_000));
     figure.title = "漢".repeat(500);
     figure.subtitle = "word ".repeat(500);
+    figure.panels.push(gantt(1, &"W".repeat(100_000), &[]));
     assert_inside_the_picture(&figure);
 }
 
 #[test]
 fn figures_with_nothing_to_show_are_drawn() {
-    let bare = Panel { title: String::new(), unit: Unit::Bytes, lines: vec![], bands: vec![] };
+    let bare = Panel {
+        title: String::new(),
+        unit: Unit::Bytes,
+        lines: vec![],
+        lanes: vec![],
+        bands: vec![],
+    };
     let gaps = panel(Unit::Number, "", &[(0.0, f64::NAN)], &[]);
     let mut empty = figure(60.0, vec![bare, gaps, panel(Unit::Count, "", &[], &[])]);
     empty.start = Timestamp::MAX;
@@ -181,4 +229,6 @@ fn a_figure_too_large_to_read_is_refused() {
     let panels = (0..65).map(|_| panel(Unit::Count, "", &[], &[])).collect();
     let error = png(&figure(60.0, panels)).unwrap_err();
     assert_eq!(error.to_string(), "the plot has 65 panels, and the limit is 64");
+    let error = svg(&figure(60.0, vec![gantt(257, "", &[])])).unwrap_err();
+    assert_eq!(error.to_string(), "the plot has 257 lanes, and the limit is 256");
 }
