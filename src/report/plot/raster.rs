@@ -31,7 +31,8 @@ fn encode(pixels: &[u8], (width, height): (u32, u32)) -> Result<Vec<u8>, png::En
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
     encoder.set_color(png::ColorType::Rgb);
-    encoder.set_compression(png::Compression::Fast);
+    // On flat colour, `Fast` saves little time and makes files three to five times as large.
+    encoder.set_compression(png::Compression::Default);
     encoder.set_filter(png::FilterType::Up);
     encoder.set_pixel_dims(Some(png::PixelDimensions {
         xppu: DOTS_PER_METER,

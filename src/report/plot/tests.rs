@@ -92,7 +92,7 @@ fn decode(bytes: &[u8]) -> Vec<u8> {
 fn the_bytes_are_the_same_on_every_machine() {
     let figure = outage("ready");
     let fingerprints = [svg(&figure).unwrap().as_bytes(), &png(&figure).unwrap()].map(fingerprint);
-    assert_eq!(fingerprints, [0xCF24_6C70_A1E0_94C8, 0x6DCF_4571_9393_BD2A]);
+    assert_eq!(fingerprints, [0xCF24_6C70_A1E0_94C8, 0x77E5_87B8_DA66_3348]);
 }
 
 #[test]
