@@ -2,6 +2,7 @@
 
 pub(crate) mod explain;
 pub(crate) mod journal;
+pub(crate) mod percentiles;
 mod quirks;
 mod record;
 mod recorder;

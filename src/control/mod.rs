@@ -5,6 +5,10 @@
 
 pub(crate) mod hpa;
 pub(crate) mod keda;
+mod kind;
+pub(crate) mod timing;
+
+pub(crate) use kind::WorkloadKind;
 
 /// A workload as an autoscaler sees it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
