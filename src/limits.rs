@@ -10,6 +10,10 @@ pub(crate) const FILES_IN_FOLDER: usize = 10_000;
 pub(crate) const YAML_NODES: usize = 1_000_000;
 /// Lists and maps inside each other.
 pub(crate) const YAML_DEPTH: usize = 100;
+/// Bytes in one line of an audit log. A longer line is skipped, and the rest is still read.
+pub(crate) const AUDIT_LINE_BYTES: u64 = 16 << 20;
+/// Events about workloads that are held back to put an audit log in time order.
+pub(crate) const AUDIT_EVENTS_SORTED: usize = 10_000;
 /// Simulated time in one run.
 pub(crate) const DURATION: Span = Span::from_days(1_830);
 /// Polls, syncs and fault edges in one run.

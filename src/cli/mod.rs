@@ -1,6 +1,7 @@
 //! The command line: one file for each command.
 
 mod run;
+mod timing;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -23,12 +24,14 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Arguments),
+    Timing(timing::Arguments),
 }
 
 /// Runs the command that the process's arguments give.
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Run(arguments) => run::execute(&arguments),
+        Command::Timing(arguments) => timing::execute(&arguments),
     };
     result.unwrap_or_else(|error| {
         diagnose(&format!("error: {error}\n"));

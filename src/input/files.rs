@@ -31,19 +31,23 @@ pub(super) fn read_text(path: &Path) -> Result<String> {
 
 /// Takes UTF-8, UTF-16 and Windows' 8-bit text, and any style of line end.
 fn decode(bytes: &[u8]) -> String {
-    let encoding = match (Encoding::for_bom(bytes), bytes) {
-        (Some((marked, _)), _) => marked,
-        (None, [1..=127, 0, ..]) => UTF_16LE,
-        (None, [0, 1..=127, ..]) => UTF_16BE,
-        (None, _) if str::from_utf8(bytes).is_ok() => UTF_8,
-        (None, _) => WINDOWS_1252,
-    };
+    let encoding = declared_encoding(bytes)
+        .unwrap_or_else(|| if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 });
     // Files that were joined keep their byte order marks, and DOS ends a file with Ctrl-Z.
     let text = encoding.decode_without_bom_handling(bytes).0;
     text.trim_end_matches('\u{1a}')
         .replace('\u{feff}', "")
         .replace("\r\n", "\n")
         .replace('\r', "\n")
+}
+
+/// What a text's first bytes give away: a byte order mark, or the zero in an ASCII letter's UTF-16.
+pub(super) fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
+    match head {
+        [1..=127, 0, ..] => Some(UTF_16LE),
+        [0, 1..=127, ..] => Some(UTF_16BE),
+        _ => Encoding::for_bom(head).map(|(marked, _)| marked),
+    }
 }
 
 /// The YAML and JSON files under `folder`, in name order. Hidden ones are left out.
@@ -91,7 +95,7 @@ fn has_manifest_extension(path: &Path) -> bool {
     })
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> Error {
+pub(super) fn unreadable(path: &Path, error: &io::Error) -> Error {
     let fix = match error.kind() {
         io::ErrorKind::NotFound => {
             "check the path; one inside a scenario is relative to the scenario's file"

@@ -1,5 +1,6 @@
 //! From the user's files to a [`Plan`](crate::sim::Plan).
 
+pub(crate) mod audit;
 mod documents;
 mod field;
 mod files;

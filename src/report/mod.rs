@@ -4,8 +4,10 @@ mod decisions;
 mod figures;
 mod page;
 mod plot;
+pub(crate) mod startups;
 mod summary;
 mod terminal;
+pub(crate) mod timing;
 mod trajectories;
 mod view;
 

@@ -28,6 +28,6 @@ pub(super) fn csv(record: &Record) -> Vec<u8> {
 }
 
 /// A spreadsheet would run a cell that starts like a formula.
-fn as_text_cell(text: String) -> String {
+pub(super) fn as_text_cell(text: String) -> String {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text }
 }
