@@ -1,5 +1,6 @@
 //! Pure functions from a finished run to the bytes of its files.
 
+pub(crate) mod audit_log;
 mod decisions;
 mod figures;
 mod page;
