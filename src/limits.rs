@@ -26,3 +26,13 @@ pub(crate) const FORMULA_LENGTH: usize = 2_000;
 pub(crate) const FORMULA_DEPTH: usize = 12;
 /// Workloads that get a plot. The others are still in the data files and the table of scores.
 pub(crate) const PLOTS: usize = 12;
+/// Pods of one workload that is on nodes or has a random start-up, since each is then followed alone.
+pub(crate) const SEPARATE_PODS: u32 = 150_000;
+/// Nodes in one group.
+pub(crate) const NODES: u32 = 15_000;
+/// Clusters in one scenario.
+pub(crate) const CLUSTERS: usize = 500;
+/// Placed workloads times clusters.
+pub(crate) const COPIES: usize = 50_000;
+/// Measures that one Gnocchi source holds at a time.
+pub(crate) const MEASURES: i64 = 20_000;

@@ -82,6 +82,17 @@ impl Place {
         content[start..end].lines().next().unwrap_or_default().trim()
     }
 
+    /// Where a part of a document lies, when the document is the string at this place. Only a
+    /// literal block keeps its lines, so any other string counts as one place.
+    pub(crate) fn inside_block(&self, part: &Self) -> Self {
+        let mut lines = self.text.content[self.offset..].split_inclusive('\n');
+        let header =
+            lines.next().filter(|line| line.trim_end().trim_end_matches(['-', '+']).ends_with('|'));
+        let Some(header) = header else { return self.clone() };
+        let skipped: usize = lines.take(part.before().matches('\n').count()).map(str::len).sum();
+        Self::new(&self.text, self.offset + header.len() + skipped)
+    }
+
     fn before(&self) -> &str {
         &self.text.content[..self.offset]
     }

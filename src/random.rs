@@ -56,6 +56,11 @@ impl Draws {
         (self.0.next_u64() >> (u64::BITS - BITS)) as f64 / (1_u64 << BITS) as f64
     }
 
+    /// Normal with a mean of 0 and a deviation of 1, by Box and Muller's method.
+    pub(crate) fn normal(&mut self) -> f64 {
+        (2.0 * self.exponential()).sqrt() * libm::cos(std::f64::consts::TAU * self.uniform())
+    }
+
     /// Exponential with a mean of 1.
     pub(crate) fn exponential(&mut self) -> f64 {
         -libm::log(1.0 - self.uniform())

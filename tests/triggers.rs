@@ -71,8 +71,12 @@ impl Row {
     /// A scenario with the least metadata that selects this row, and `settings`.
     fn scenario(&self, settings: &[(Option<&str>, &str)], value: f64) -> String {
         let mut metadata = BTreeMap::new();
-        metadata
-            .extend(self.0["requires"].split(',').filter(|key| *key != "-").map(|key| (key, "60")));
+        metadata.extend(
+            self.0["requires"]
+                .split(',')
+                .filter(|key| *key != "-")
+                .map(|key| (key, if key == "aggregationMethod" { "mean" } else { "60" })),
+        );
         metadata.extend(self.0["when"].split_once('=').filter(|(key, _)| !key.ends_with('!')));
         metadata.extend(self.0["on_empty"].strip_prefix("value:").map(|key| (key, "0")));
         if self.0["activation_default"] == "required" {

@@ -1,34 +1,67 @@
 //! The log of decisions. One that only repeats its controller's last is folded into that.
 
 use super::sighting::Sighting;
-use crate::control::Replicas;
+use crate::control::{Replicas, escalator, placement};
 use crate::sim::plan::{Plan, Revision};
-use crate::sim::{Step, Verdict};
-use crate::units::{AutoscalerId, Table, Time, WorkloadId};
+use crate::sim::{Scan, Step, Verdict, Wake};
+use crate::units::{ClusterId, CopyId, LoopId, PoolId, RuleId, Table, Time};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
     pub(crate) time: Time,
-    pub(crate) workload: WorkloadId,
+    pub(crate) decision: Decision,
+    /// How many later decisions were folded into this one, and the time of the last.
+    pub(crate) repeats: Option<(u64, Time)>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Decision {
+    Count(Count),
+    Nodes(Nodes),
+    Placement(Placement),
+}
+
+/// On a workload's replicas.
+#[derive(Clone, Debug)]
+pub(crate) struct Count {
+    pub(crate) copy: CopyId,
     pub(crate) from: u32,
     pub(crate) to: u32,
     pub(crate) author: Author,
-    /// How many later decisions were folded into this one, and the time of the last.
-    pub(crate) repeats: Option<(u64, Time)>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Author {
     Operator,
     /// KEDA, for `paused-replicas`.
-    Pause(AutoscalerId),
+    Pause(LoopId),
     Controller(Grounds),
+}
+
+/// One of Escalator's scans.
+#[derive(Clone, Debug)]
+pub(crate) struct Nodes {
+    pub(crate) pool: PoolId,
+    /// The cloud's target and the registered nodes, before it acted.
+    pub(crate) target: u32,
+    pub(crate) registered: u32,
+    pub(crate) scan: escalator::Decision,
+}
+
+/// One look of the placement controller at a rule.
+#[derive(Clone, Debug)]
+pub(crate) struct Placement {
+    pub(crate) rule: RuleId,
+    pub(crate) outcome: placement::Outcome,
+    pub(crate) candidates: usize,
+    pub(crate) from: Vec<ClusterId>,
+    pub(crate) to: Vec<ClusterId>,
 }
 
 /// All that a poll or sync went by.
 #[derive(Clone, Debug)]
 pub(crate) struct Grounds {
-    pub(crate) autoscaler: AutoscalerId,
+    pub(crate) by: LoopId,
     revision: usize,
     pub(crate) replicas: Replicas,
     pub(crate) verdict: Verdict,
@@ -37,18 +70,21 @@ pub(crate) struct Grounds {
 
 impl Grounds {
     pub(crate) fn revision<'p>(&self, plan: &'p Plan) -> &'p Revision {
-        &plan.autoscalers[self.autoscaler].revisions[self.revision]
+        &plan.autoscalers[plan.layout.loops[self.by].autoscaler].revisions[self.revision]
     }
 }
 
 pub(super) struct Journal {
     pub(super) entries: Vec<Entry>,
-    threads: Table<AutoscalerId, Thread>,
+    threads: Table<LoopId, Thread>,
+    /// The index of the latest entry of each.
+    last_scans: Table<PoolId, Option<usize>>,
+    last_wakes: Table<RuleId, Option<usize>>,
 }
 
 #[derive(Default)]
 struct Thread {
-    revisions_seen: usize,
+    revision: usize,
     /// The indices of the latest entries, where they held the count.
     last_poll: Option<usize>,
     last_sync: Option<usize>,
@@ -56,76 +92,140 @@ struct Thread {
 
 impl Journal {
     pub(super) fn new(plan: &Plan) -> Self {
-        Self { entries: Vec::new(), threads: plan.autoscalers.map(|_| Thread::default()) }
+        Self {
+            entries: Vec::new(),
+            threads: plan.layout.loops.map(|_| Thread::default()),
+            last_scans: plan.layout.pools.map(|_| None),
+            last_wakes: plan.rules.map(|_| None),
+        }
     }
 
-    pub(super) fn revised(&mut self, autoscaler: AutoscalerId) {
-        let thread = &mut self.threads[autoscaler];
-        *thread = Thread { revisions_seen: thread.revisions_seen + 1, ..Thread::default() };
+    pub(super) fn revised(&mut self, by: LoopId, revision: usize) {
+        self.threads[by] = Thread { revision, ..Thread::default() };
     }
 
     pub(super) fn set(
         &mut self,
         time: Time,
-        workload: WorkloadId,
+        copy: CopyId,
         from: u32,
         to: u32,
-        paused: Option<AutoscalerId>,
+        paused: Option<LoopId>,
     ) {
-        self.entries.push(Entry {
+        self.add(
             time,
-            workload,
-            from,
-            to,
-            author: paused.map_or(Author::Operator, Author::Pause),
-            repeats: None,
-        });
+            Decision::Count(Count {
+                copy,
+                from,
+                to,
+                author: paused.map_or(Author::Operator, Author::Pause),
+            }),
+        );
     }
 
-    pub(super) fn step(
-        &mut self,
-        time: Time,
-        workload: WorkloadId,
-        step: &Step,
-        sightings: &[Sighting],
-    ) {
-        let thread = &mut self.threads[step.autoscaler];
-        let last = match step.verdict {
-            Verdict::Poll(_) => &mut thread.last_poll,
-            Verdict::Sync(_) => &mut thread.last_sync,
-        };
-        if let Some(entry) = last
-            .map(|index| &mut self.entries[index])
-            .filter(|entry| is_repeated_by(entry, step, sightings))
-        {
-            entry.repeats = Some((entry.repeats.map_or(1, |(count, _)| count + 1), time));
+    pub(super) fn step(&mut self, time: Time, copy: CopyId, step: &Step, sightings: &[Sighting]) {
+        let Step { by, replicas, verdict, .. } = *step;
+        let last = *self.threads[by].last(verdict);
+        if self.fold(time, last, |last| is_repeated_by(last, step, sightings)) {
             return;
         }
-        let (from, to) = step.verdict.counts();
-        *last = (from == to).then_some(self.entries.len());
-        let Step { autoscaler, replicas, verdict, .. } = *step;
+        let (from, to) = verdict.counts();
         let grounds = Grounds {
-            autoscaler,
-            revision: thread.revisions_seen - 1,
+            by,
+            revision: self.threads[by].revision,
             replicas,
             verdict,
             sightings: sightings.to_vec(),
         };
-        self.entries.push(Entry {
+        let index = self.add(
             time,
-            workload,
-            from,
-            to,
-            author: Author::Controller(grounds),
-            repeats: None,
-        });
+            Decision::Count(Count { copy, from, to, author: Author::Controller(grounds) }),
+        );
+        *self.threads[by].last(verdict) = (from == to).then_some(index);
+    }
+
+    pub(super) fn scan(&mut self, time: Time, Scan { pool, situation, decision }: Scan) {
+        let gist = |scan: &escalator::Decision| {
+            (
+                scan.reason,
+                scan.actions.obstacle,
+                scan.actions.are_none() && scan.released_after.is_none(),
+            )
+        };
+        let is_repeat = |last: &Decision| matches!(last, Decision::Nodes(last) if gist(&last.scan) == gist(decision) && gist(decision).2);
+        if !self.fold(time, self.last_scans[pool], is_repeat) {
+            let nodes = Nodes {
+                pool,
+                target: situation.cloud.target,
+                registered: situation.nodes.len() as u32,
+                scan: decision.clone(),
+            };
+            self.last_scans[pool] = Some(self.add(time, Decision::Nodes(nodes)));
+        }
+    }
+
+    pub(super) fn wake(
+        &mut self,
+        time: Time,
+        Wake { rule, outcome, candidates, placed, .. }: Wake,
+    ) {
+        let last = match self.last_wakes[rule].map(|index| &self.entries[index].decision) {
+            Some(Decision::Placement(last)) => Some(last),
+            _ => None,
+        };
+        let new = Placement {
+            rule,
+            outcome,
+            candidates,
+            from: last.map_or(Vec::new(), |last| last.to.clone()),
+            to: placed.iter().copied().collect(),
+        };
+        let is_news = outcome.opened_round && outcome.state != placement::State::NoCandidates;
+        let is_repeat = !is_news
+            && new.from == new.to
+            && last.is_some_and(|last| last.outcome.state == outcome.state && last.from == last.to);
+        if !self.fold(time, self.last_wakes[rule], |_| is_repeat) {
+            self.last_wakes[rule] = Some(self.add(time, Decision::Placement(new)));
+        }
+    }
+
+    fn add(&mut self, time: Time, decision: Decision) -> usize {
+        self.entries.push(Entry { time, decision, repeats: None });
+        self.entries.len() - 1
+    }
+
+    /// Counts a decision into the entry at `last`, if it repeats that.
+    fn fold(
+        &mut self,
+        time: Time,
+        last: Option<usize>,
+        is_repeat: impl FnOnce(&Decision) -> bool,
+    ) -> bool {
+        let entry =
+            last.map(|index| &mut self.entries[index]).filter(|entry| is_repeat(&entry.decision));
+        entry
+            .map(|entry| {
+                entry.repeats = Some((entry.repeats.map_or(1, |(count, _)| count + 1), time))
+            })
+            .is_some()
+    }
+}
+
+impl Thread {
+    fn last(&mut self, like: Verdict) -> &mut Option<usize> {
+        match like {
+            Verdict::Poll(_) => &mut self.last_poll,
+            Verdict::Sync(_) => &mut self.last_sync,
+        }
     }
 }
 
 /// The metrics' values may differ, but nothing that followed from them. Each failure up to the
 /// one that starts a fallback is news.
-fn is_repeated_by(entry: &Entry, step: &Step, sightings: &[Sighting]) -> bool {
-    let Author::Controller(grounds) = &entry.author else { return false };
+fn is_repeated_by(last: &Decision, step: &Step, sightings: &[Sighting]) -> bool {
+    let Decision::Count(Count { author: Author::Controller(grounds), .. }) = last else {
+        return false;
+    };
     let threshold = step.revision.keda.as_ref().and_then(|keda| keda.spec.threshold()).unwrap_or(0);
     let gist = |sighting: &Sighting| {
         (sighting.status, sighting.failures.map(|failures| failures.min(threshold + 1)))

@@ -2,15 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::history::{self, History};
 use super::journal::Entry;
+use super::lock_metrics::LockMetrics;
 use super::recorder::Recorder;
-use super::scores::{self, WorkloadScores};
+use super::scores;
 use super::series::Series;
+use super::timings::Timings;
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::sim::plan::{Input, Plan, WorkloadSeries};
+use crate::sim::plan::{GroupSeries, Input, Plan, WorkloadSeries};
 use crate::sim::{Observer, simulate};
-use crate::units::{FaultId, GaugeId, SourceId, Span, Table, Time, WorkloadId};
+use crate::units::{CopyId, GaugeId, LoopId, PoolId, SourceId, Span, Table, Time, WorkloadId};
 use crate::warning::Warning;
 
 /// About how many samples of a series that varies continuously are kept.
@@ -19,24 +22,18 @@ const SAMPLES: i64 = 2_000;
 #[derive(Debug)]
 pub(crate) struct Record {
     pub(crate) plan: Plan,
-    pub(crate) workloads: Table<WorkloadId, WorkloadHistory>,
-    pub(crate) gauges: Table<GaugeId, GaugeHistory>,
-    /// 1 while the fault is on.
-    pub(crate) faults: Table<FaultId, Series>,
-    sources: Table<SourceId, SourceHistory>,
+    pub(crate) history: History,
+    pub(crate) gauges: BTreeMap<(GaugeId, LoopId), GaugeHistory>,
     pub(crate) decisions: Vec<Entry>,
+    pub(crate) timings: Timings,
+    pub(crate) locks: Table<PoolId, LockMetrics>,
     pub(crate) warnings: Vec<Warning>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct WorkloadHistory {
-    pub(crate) desired: Series,
-    pub(crate) ready: Series,
-    pub(crate) pods: Series,
-    pub(crate) pending: Series,
-    pub(crate) fallback: Series,
     /// What the metrics asked for at the latest sync, before windows, policies and bounds.
-    pub(crate) wanted: Series,
+    wanted: Table<CopyId, Series>,
+    /// The sums of those, for the workloads that are placed.
+    wanted_in_all: BTreeMap<WorkloadId, Series>,
+    /// Each source's true value.
+    sources: Table<SourceId, Series>,
 }
 
 #[derive(Clone, Debug)]
@@ -47,30 +44,11 @@ pub(crate) struct GaugeHistory {
     pub(crate) readable: Series,
 }
 
-#[derive(Debug)]
-struct SourceHistory {
-    value: Series,
-    /// How many faults are on.
-    faults: Series,
-}
-
-impl WorkloadHistory {
-    fn series(&self, series: WorkloadSeries) -> &Series {
-        match series {
-            WorkloadSeries::Desired => &self.desired,
-            WorkloadSeries::Ready => &self.ready,
-            WorkloadSeries::Pods => &self.pods,
-            WorkloadSeries::Pending => &self.pending,
-            WorkloadSeries::Fallback => &self.fallback,
-        }
-    }
-}
-
 impl Record {
     /// Runs `plan`. `warnings` are those about its input.
     pub(crate) fn of(plan: Plan, mut warnings: Vec<Warning>) -> Result<Self> {
         let mut recorder = Recorder::new(&plan, sampling_interval(&plan));
-        simulate(&plan, &mut recorder);
+        simulate(&plan, &mut recorder)?;
         if recorder.is_full() {
             let problem =
                 format!("the run's series and decisions pass the limit of {} rows", limits::ROWS);
@@ -79,36 +57,59 @@ impl Record {
                 "shorten `duration`, or simulate fewer workloads or faults",
             ));
         }
-        let Recorder { workloads, gauges, faults, source_faults, journal, quirks, .. } = recorder;
+        let Recorder { historian, timekeeper, journal, quirks, locks, wanted, gauges, .. } =
+            recorder;
         warnings.extend(quirks.into_warnings());
         let mut distinct = BTreeSet::new();
         warnings.retain(|warning| {
             distinct.insert((warning.kind, warning.message.clone(), warning.place.portable()))
         });
         warnings.sort_by_key(|warning| warning.kind);
+        let placed = plan.workloads.iter().filter(|(_, workload)| workload.rule.is_some());
+        let wanted_in_all = placed
+            .map(|(id, _)| {
+                (
+                    id,
+                    history::sum(
+                        plan.layout.copies_of[id].iter().map(|copy| &wanted[*copy]),
+                        false,
+                    ),
+                )
+            })
+            .collect();
+        let (history, timings) = (historian.finish(), timekeeper.timings);
         let mut record = Self {
             plan,
-            workloads,
+            history,
             gauges,
-            faults,
-            sources: Table::default(),
             decisions: journal.entries,
+            timings,
+            locks,
             warnings,
+            wanted,
+            wanted_in_all,
+            sources: Table::default(),
         };
-        let history = |(id, faults): (SourceId, &Series)| SourceHistory {
-            value: record.history_of(record.plan.sources[id].reads),
-            faults: faults.clone(),
-        };
-        record.sources = source_faults.iter().map(history).collect();
+        record.sources = record.plan.sources.map(|source| record.history_of(source.reads));
         Ok(record)
     }
 
     /// The true value of an input. It is sampled after the run, so sampling changes no result.
     pub(crate) fn history_of(&self, input: Input) -> Series {
+        let (history, layout) = (&self.history, &self.plan.layout);
         let signal = match input {
-            Input::Workload(workload, series) => {
-                return self.workloads[workload].series(series).clone();
+            Input::Workload(workload, cluster, series) => {
+                let parts = layout
+                    .copies_in(workload, cluster)
+                    .map(|copy| history.copies[copy].series(series));
+                return history::sum(parts, series == WorkloadSeries::Fallback);
             }
+            Input::Group(group, cluster, series) => {
+                let parts =
+                    layout.pools_in(group, cluster).map(|pool| history.pools[pool].series(series));
+                return history::sum(parts, series == GroupSeries::Locked);
+            }
+            Input::Placed(rule, cluster) => return history.placed[rule][cluster].clone(),
             Input::Signal(signal) => &self.plan.signals[signal],
         };
         let interval = sampling_interval(&self.plan);
@@ -125,34 +126,44 @@ impl Record {
     pub(crate) fn series(&self) -> BTreeMap<String, &Series> {
         let mut all = BTreeMap::new();
         let mut add =
-            |owner: &str, name: &str, series| all.insert(format!("{owner}.{name}"), series);
-        for (id, history) in self.workloads.iter() {
-            let owner = &self.plan.workloads[id].name;
-            for (name, series) in WorkloadSeries::NAMED {
-                add(owner, name, history.series(series));
-            }
-            add(owner, "wanted", &history.wanted);
+            |owner: &str, name: &str, series| _ = all.insert(format!("{owner}.{name}"), series);
+        let (plan, history) = (&self.plan, &self.history);
+        for (owner, pods) in history.named_pods(plan) {
+            WorkloadSeries::NAMED
+                .into_iter()
+                .for_each(|(name, series)| add(owner, name, pods.series(series)));
         }
-        for (id, history) in self.sources.iter() {
-            add(&self.plan.sources[id].name, "value", &history.value);
-            add(&self.plan.sources[id].name, "faults", &history.faults);
+        for (owner, nodes) in history.named_nodes(plan) {
+            GroupSeries::NAMED
+                .into_iter()
+                .for_each(|(name, series)| add(owner, name, nodes.series(series)));
         }
-        for (id, history) in self.gauges.iter() {
-            let gauge = &self.plan.gauges[id];
-            let owner = format!("{}/{}", self.plan.autoscalers[gauge.autoscaler].name, gauge.label);
+        self.wanted
+            .iter()
+            .for_each(|(copy, wanted)| add(&plan.layout.copies[copy].name, "wanted", wanted));
+        self.wanted_in_all
+            .iter()
+            .for_each(|(workload, wanted)| add(&plan.workloads[*workload].name, "wanted", wanted));
+        for (id, rule) in plan.rules.iter() {
+            plan.fleet.clusters.iter().for_each(|(cluster, name)| {
+                add(&format!("{}@{name}", rule.name), "placed", &history.placed[id][cluster])
+            });
+        }
+        for (id, source) in plan.sources.iter() {
+            add(&source.name, "value", &self.sources[id]);
+            add(&source.name, "faults", &history.source_faults[id]);
+        }
+        for (&(gauge, by), history) in &self.gauges {
+            let owner = format!("{}/{}", plan.layout.loops[by].name, plan.gauges[gauge].label);
             add(&owner, "seen", &history.seen);
             add(&owner, "readable", &history.readable);
         }
         all
     }
 
-    pub(crate) fn workload_scores(&self, workload: WorkloadId) -> WorkloadScores {
-        WorkloadScores::of(&self.workloads[workload], self.plan.end)
-    }
-
     /// Every score, by its name.
     pub(crate) fn scores(&self) -> BTreeMap<String, f64> {
-        scores::all(self)
+        scores::all(&self.plan, &self.history)
     }
 }
 

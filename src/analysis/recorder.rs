@@ -1,26 +1,32 @@
 //! The observer that keeps what reports need.
 
+use std::collections::BTreeMap;
+
+use super::history::Historian;
 use super::journal::Journal;
+use super::lock_metrics::LockMetrics;
 use super::quirks::Quirks;
-use super::record::{GaugeHistory, WorkloadHistory};
+use super::record::GaugeHistory;
 use super::series::Series;
 use super::sighting::{self, Sighting};
+use super::timings::Timekeeper;
 use crate::limits;
 use crate::sim::{Notice, Observer, Plan, Step, Verdict};
-use crate::units::{AutoscalerId, FaultId, GaugeId, SourceId, Span, Table, Time, WorkloadId};
+use crate::units::{CopyId, GaugeId, LoopId, PoolId, Span, Table, Time};
 
 /// A logged decision takes about the memory of this many points of a series.
 const ROWS_PER_DECISION: usize = 16;
 
 pub(super) struct Recorder<'p> {
     plan: &'p Plan,
-    pub(super) workloads: Table<WorkloadId, WorkloadHistory>,
-    pub(super) gauges: Table<GaugeId, GaugeHistory>,
-    pub(super) faults: Table<FaultId, Series>,
-    pub(super) source_faults: Table<SourceId, Series>,
+    pub(super) historian: Historian<'p>,
+    pub(super) timekeeper: Timekeeper<'p>,
     pub(super) journal: Journal,
     pub(super) quirks: Quirks<'p>,
-    watches: Table<AutoscalerId, Watch>,
+    pub(super) locks: Table<PoolId, LockMetrics>,
+    pub(super) wanted: Table<CopyId, Series>,
+    pub(super) gauges: BTreeMap<(GaugeId, LoopId), GaugeHistory>,
+    watches: Table<LoopId, Watch>,
     sampling_interval: Span,
     points: usize,
     sightings: Vec<Sighting>,
@@ -36,23 +42,21 @@ struct Watch {
 
 impl<'p> Recorder<'p> {
     pub(super) fn new(plan: &'p Plan, sampling_interval: Span) -> Self {
-        let zero = Series::new;
+        let gauges = plan.gauges.iter().flat_map(|(id, gauge)| {
+            plan.layout.loops_of[gauge.autoscaler].iter().map(move |by| (id, *by))
+        });
         Self {
             plan,
-            workloads: plan.workloads.map(|_| WorkloadHistory {
-                desired: zero(),
-                ready: zero(),
-                pods: zero(),
-                pending: zero(),
-                fallback: zero(),
-                wanted: zero(),
-            }),
-            gauges: plan.gauges.map(|_| GaugeHistory { seen: zero(), readable: zero() }),
-            faults: plan.faults.map(|_| zero()),
-            source_faults: plan.sources.map(|_| zero()),
+            historian: Historian::new(plan),
+            timekeeper: Timekeeper::new(plan),
             journal: Journal::new(plan),
             quirks: Quirks::new(plan),
-            watches: plan.autoscalers.map(|_| Watch::default()),
+            locks: plan.layout.pools.map(|_| LockMetrics::default()),
+            wanted: plan.layout.copies.map(|_| Series::new()),
+            gauges: gauges
+                .map(|key| (key, GaugeHistory { seen: Series::new(), readable: Series::new() }))
+                .collect(),
+            watches: plan.layout.loops.map(|_| Watch::default()),
             sampling_interval,
             points: 0,
             sightings: Vec::new(),
@@ -60,15 +64,15 @@ impl<'p> Recorder<'p> {
     }
 
     fn step(&mut self, now: Time, step: &Step) {
-        let workload = self.plan.autoscalers[step.autoscaler].workload;
+        let copy = self.plan.layout.loops[step.by].copy;
         sighting::collect(step, &mut self.sightings);
-        self.journal.step(now, workload, step, &self.sightings);
+        self.journal.step(now, copy, step, &self.sightings);
         self.quirks.step(now, step, &self.sightings);
-        let watch = &mut self.watches[step.autoscaler];
+        let watch = &mut self.watches[step.by];
         if let Verdict::Sync(decision) = step.verdict {
             watch.hpa_is_reading = !step.metrics.is_empty();
             if let Some(wanted) = decision.wanted {
-                put(&mut self.workloads[workload].wanted, now, wanted.replicas, &mut self.points);
+                put(&mut self.wanted[copy], now, wanted.replicas, &mut self.points);
             }
         } else if watch.hpa_is_reading {
             return;
@@ -79,7 +83,10 @@ impl<'p> Recorder<'p> {
             watch.next_sample = now + self.sampling_interval;
         }
         for sighting in &self.sightings {
-            let history = &mut self.gauges[sighting.gauge];
+            let history = self
+                .gauges
+                .get_mut(&(sighting.gauge, step.by))
+                .expect("each gauge of each loop has one");
             let has_returned =
                 put(&mut history.readable, now, sighting.value.is_some(), &mut self.points);
             if let Some(value) = sighting.value.filter(|_| is_due || has_returned) {
@@ -87,49 +94,55 @@ impl<'p> Recorder<'p> {
             }
         }
     }
+
+    /// `index` is that of the new revision, unless the autoscaler is gone.
+    fn revised(&mut self, now: Time, by: LoopId, index: Option<usize>) {
+        let each = &self.plan.layout.loops[by];
+        let autoscaler = &self.plan.autoscalers[each.autoscaler];
+        let revision = index.map(|index| &autoscaler.revisions[index]);
+        self.journal.revised(by, index.unwrap_or(0));
+        self.watches[by].hpa_is_reading &= revision.is_some_and(|revision| !revision.is_paused());
+        for gauge in autoscaler
+            .gauges
+            .iter()
+            .filter(|gauge| revision.is_none_or(|revision| !revision.reads(**gauge)))
+        {
+            self.gauges
+                .entry((*gauge, by))
+                .and_modify(|history| _ = put(&mut history.readable, now, false, &mut self.points));
+        }
+        if revision.is_none() {
+            put(&mut self.wanted[each.copy], now, 0, &mut self.points);
+        }
+    }
 }
 
 impl Observer for Recorder<'_> {
     fn notice(&mut self, now: Time, notice: Notice) {
-        let points = &mut self.points;
+        self.historian.notice(now, notice);
+        self.timekeeper.notice(now, notice);
         match notice {
-            Notice::Pods { workload, replicas } => {
-                let history = &mut self.workloads[workload];
-                put(&mut history.desired, now, replicas.desired, points);
-                put(&mut history.ready, now, replicas.ready, points);
-                put(&mut history.pods, now, replicas.pods, points);
-            }
-            Notice::Fallback { workload, on } => {
-                put(&mut self.workloads[workload].fallback, now, on, points);
-            }
-            Notice::Fault { fault, on } => {
-                put(&mut self.faults[fault], now, on, points);
-                for &source in &self.plan.faults[fault].sources {
-                    let faults =
-                        self.source_faults[source].value_at(now) + if on { 1.0 } else { -1.0 };
-                    put(&mut self.source_faults[source], now, faults, points);
-                }
-            }
-            Notice::Set { workload, from, to, paused } => {
-                self.journal.set(now, workload, from, to, paused)
-            }
-            Notice::Revised { autoscaler, revision } => {
-                self.journal.revised(autoscaler);
-                self.watches[autoscaler].hpa_is_reading &= !revision.is_paused();
-                for &gauge in self.plan.autoscalers[autoscaler]
-                    .gauges
-                    .iter()
-                    .filter(|gauge| !revision.reads(**gauge))
-                {
-                    put(&mut self.gauges[gauge].readable, now, false, points);
-                }
-            }
+            Notice::Set { copy, from, to, paused } => self.journal.set(now, copy, from, to, paused),
+            Notice::Revised { by, revision } => self.revised(now, by, revision),
             Notice::Step(step) => self.step(now, &step),
+            Notice::Scan(scan) => {
+                self.journal.scan(now, scan);
+                self.quirks.scan(now, scan);
+                self.locks[scan.pool].scan(scan.decision);
+            }
+            Notice::Wake(wake) => {
+                self.journal.wake(now, wake);
+                self.quirks.wake(now, wake);
+            }
+            Notice::Cluster { cluster, present } => self.quirks.cluster(now, cluster, present),
+            _ => {}
         }
     }
 
     fn is_full(&self) -> bool {
-        self.points + ROWS_PER_DECISION * self.journal.entries.len() > limits::ROWS
+        let logged =
+            ROWS_PER_DECISION * self.journal.entries.len() + self.timekeeper.timings.writes.len();
+        self.points + self.historian.points + logged > limits::ROWS
     }
 }
 

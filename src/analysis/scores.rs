@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::record::{Record, WorkloadHistory};
+use super::history::{History, NodeHistory, PodHistory};
+use crate::sim::Plan;
 use crate::units::Time;
 
 const SECONDS_PER_HOUR: f64 = 3_600.0;
@@ -18,7 +19,7 @@ pub(crate) struct WorkloadScores {
 }
 
 impl WorkloadScores {
-    pub(super) fn of(history: &WorkloadHistory, end: Time) -> Self {
+    pub(crate) fn of(history: &PodHistory, end: Time) -> Self {
         let desired = history.desired.points();
         let rises = |pair: &[(Time, f64)]| pair[1].1 > pair[0].1;
         Self {
@@ -34,21 +35,37 @@ impl WorkloadScores {
     }
 }
 
-pub(super) fn all(record: &Record) -> BTreeMap<String, f64> {
+/// Ordered nodes, booting or not, over time.
+pub(crate) fn node_hours(history: &NodeHistory, end: Time) -> f64 {
+    history.target.integral(end) / SECONDS_PER_HOUR
+}
+
+pub(super) fn all(plan: &Plan, history: &History) -> BTreeMap<String, f64> {
     let mut scores = BTreeMap::new();
-    let mut cost = 0.0;
-    for (id, workload) in record.plan.workloads.iter() {
+    let mut add =
+        |owner: &str, name: &str, score| _ = scores.insert(format!("{owner}.{name}"), score);
+    for (owner, pods) in history.named_pods(plan) {
         let WorkloadScores { pod_hours, scalings, reversals, fallback_seconds } =
-            record.workload_scores(id);
-        let named = [
-            ("podHours", pod_hours),
-            ("scalings", scalings as f64),
-            ("reversals", reversals as f64),
-            ("timeInFallback", fallback_seconds),
-        ];
-        scores.extend(named.map(|(name, score)| (format!("{}.{name}", workload.name), score)));
-        cost += pod_hours * workload.price_per_hour.unwrap_or(0.0);
+            WorkloadScores::of(pods, plan.end);
+        add(owner, "podHours", pod_hours);
+        add(owner, "scalings", scalings as f64);
+        add(owner, "reversals", reversals as f64);
+        add(owner, "timeInFallback", fallback_seconds);
     }
-    scores.insert("cost".to_owned(), cost);
+    history
+        .named_nodes(plan)
+        .for_each(|(owner, nodes)| add(owner, "nodeHours", node_hours(nodes, plan.end)));
+    history.tokens_issued.iter().for_each(|(source, tokens)| {
+        add(&plan.sources[*source].name, "tokensIssued", *tokens as f64)
+    });
+    let pods = plan.workloads.iter().filter_map(|(id, workload)| {
+        Some(
+            workload.price_per_hour? * WorkloadScores::of(history.workload(id), plan.end).pod_hours,
+        )
+    });
+    let nodes = plan.groups.iter().filter_map(|(id, group)| {
+        Some(group.price_per_hour? * node_hours(history.group(id), plan.end))
+    });
+    scores.insert("cost".to_owned(), pods.chain(nodes).fold(0.0, |sum, cost| sum + cost));
     scores
 }

@@ -41,6 +41,21 @@ impl Series {
         series
     }
 
+    /// `combine` makes one value of the parts' values, in their order.
+    pub(crate) fn combined(parts: &[&Self], combine: impl Fn(&[f64]) -> f64) -> Self {
+        let mut changes: Vec<(Time, usize, f64)> = Vec::new();
+        for (index, part) in parts.iter().enumerate() {
+            changes.extend(part.points.iter().map(|&(time, value)| (time, index, value)));
+        }
+        changes.sort_by_key(|(time, ..)| *time);
+        let (mut series, mut values) = (Self::new(), vec![0.0; parts.len()]);
+        for instant in changes.chunk_by(|a, b| a.0 == b.0) {
+            instant.iter().for_each(|&(_, index, value)| values[index] = value);
+            series.set(instant[0].0, combine(&values));
+        }
+        series
+    }
+
     /// `now` is never before an earlier call's. Returns whether that added a point.
     pub(crate) fn set(&mut self, now: Time, value: f64) -> bool {
         let before = self.points.len();
@@ -56,7 +71,7 @@ impl Series {
         &self.points
     }
 
-    pub(crate) fn values(&self) -> impl Iterator<Item = f64> {
+    fn values(&self) -> impl Iterator<Item = f64> {
         self.points.iter().map(|(_, value)| *value)
     }
 
@@ -68,6 +83,20 @@ impl Series {
     pub(crate) fn stretches(&self, end: Time) -> impl Iterator<Item = (Range<Time>, f64)> {
         let ends = self.points.iter().skip(1).map(|(time, _)| *time).chain([end]);
         self.points.iter().zip(ends).map(|(&(start, value), end)| (start..end, value))
+    }
+
+    /// The instants inside `window` at which the value changes.
+    pub(crate) fn changes_within(&self, window: &Range<Time>) -> impl Iterator<Item = Time> {
+        let (first, end) =
+            (self.points.partition_point(|(time, _)| *time <= window.start), window.end);
+        self.points[first..].iter().map(|(time, _)| *time).take_while(move |time| *time < end)
+    }
+
+    /// The lowest value and the highest.
+    pub(crate) fn extremes(&self) -> (f64, f64) {
+        self.values().fold((f64::INFINITY, f64::NEG_INFINITY), |(lowest, highest), value| {
+            (lowest.min(value), highest.max(value))
+        })
     }
 
     /// The stretches in which the value is not 0.

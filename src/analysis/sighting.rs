@@ -36,6 +36,8 @@ pub(crate) enum Status {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cause {
     Query,
+    /// KEDA could not build the scaler.
+    Unbuilt,
     NoData,
     NoGoodPod,
     NoRequest,
@@ -49,6 +51,7 @@ impl Status {
             Self::Faked { .. } => "fallback",
             Self::Nil => "nil",
             Self::Failed(Cause::Query) => "failed",
+            Self::Failed(Cause::Unbuilt) => "no-scaler",
             Self::Failed(Cause::NoData) => "no-data",
             Self::Failed(Cause::NoGoodPod) => "no-ready-pod",
             Self::Failed(Cause::NoRequest) => "no-request",
@@ -86,6 +89,7 @@ fn of_answer(gauge: GaugeId, answer: Answer) -> Sighting {
         Answer::Faked { replicas, .. } => Status::Faked { replicas },
         Answer::Nil => Status::Nil,
         Answer::NoMetric => Status::Failed(Cause::NoData),
+        Answer::Unbuilt => Status::Failed(Cause::Unbuilt),
         Answer::Failed => Status::Failed(Cause::Query),
     };
     let value = answer.value().filter(|_| answer != Answer::Nil).map(Milli::as_f64);

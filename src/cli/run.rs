@@ -8,7 +8,7 @@ use clap::Args;
 use super::{diagnose, print};
 use crate::error::Result;
 use crate::wording::printable;
-use crate::{Scenario, report};
+use crate::{Scenario, output, report};
 
 /// The report has them all.
 const WARNINGS_SHOWN: usize = 10;
@@ -34,6 +34,10 @@ pub(super) struct Arguments {
     /// Set a key of the scenario, or KIND/NAME/FIELD in a manifest; may be repeated
     #[arg(long, value_name = "PATH=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
+
+    /// Also write the run as a Kubernetes audit log [default: audit.jsonl in the output folder]
+    #[arg(long, value_name = "FILE")]
+    audit_log: Option<Option<PathBuf>>,
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
@@ -56,6 +60,10 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         .clone()
         .unwrap_or_else(|| Path::new("reports").join(report::file_safe(&run.record.plan.name)));
     run.write(&folder)?;
+    if let Some(path) = &arguments.audit_log {
+        let path = path.clone().unwrap_or_else(|| folder.join("audit.jsonl"));
+        output::write_file(&path, &report::audit_log::of_run(&run.record))?;
+    }
 
     for warning in run.warnings().iter().take(WARNINGS_SHOWN) {
         diagnose(&(report::warning_text(warning) + "\n"));

@@ -32,6 +32,23 @@ impl WorkloadKind {
         }
     }
 
+    pub(crate) fn built_in(kind: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|known| known.name() == kind)
+    }
+
+    /// A kind of someone's own is taken to scale as a Deployment does.
+    pub(crate) fn resembling(kind: &str) -> Self {
+        Self::ALL
+            .into_iter()
+            .find(|known| known.name().eq_ignore_ascii_case(kind))
+            .unwrap_or(Self::Deployment)
+    }
+
+    /// The key in `spec` that holds the desired count.
+    pub(crate) fn count_key(self) -> &'static str {
+        if self == Self::Job { "parallelism" } else { "replicas" }
+    }
+
     pub(crate) fn api_group(self) -> &'static str {
         if self == Self::Job { "batch" } else { "apps" }
     }

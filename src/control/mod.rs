@@ -3,9 +3,11 @@
 //! Nothing here owns a clock or touches a workload. A spec, some state, the time and what was
 //! observed go in; a decision comes out, with its reason and its numbers.
 
+pub(crate) mod escalator;
 pub(crate) mod hpa;
 pub(crate) mod keda;
 mod kind;
+pub(crate) mod placement;
 pub(crate) mod timing;
 
 pub(crate) use kind::WorkloadKind;
@@ -18,4 +20,6 @@ pub(crate) struct Replicas {
     /// The pods that exist. An ordered StatefulSet has fewer than it desires while it grows.
     pub(crate) pods: u32,
     pub(crate) ready: u32,
+    /// The pods that no node has room for.
+    pub(crate) pending: u32,
 }

@@ -16,11 +16,11 @@ pub(crate) struct Status {
 }
 
 impl Status {
-    /// Of an object whose pods are all up to date and ready.
-    pub(crate) fn settled(pods: u32) -> Self {
+    /// Of an object whose pods are all up to date.
+    pub(crate) fn of(pods: u32, ready: u32) -> Self {
         Self {
-            available: pods,
-            ready: pods,
+            available: ready,
+            ready,
             updated: pods,
             fully_labeled: pods,
             current: pods,
@@ -153,7 +153,7 @@ mod tests {
 
     #[test]
     fn each_kind_waits_for_its_own_counts() {
-        let all = Status::settled(300);
+        let all = Status::of(300, 300);
         let one_short = [
             ("available", Status { available: 299, ..all }),
             ("ready", Status { ready: 299, ..all }),
@@ -179,8 +179,8 @@ mod tests {
         let mut tracker = growing(WorkloadKind::Deployment);
         assert_eq!(tracker.write(at(15), 300), None);
         let completed = scaling(10, 2, 300, Outcome::Completed(Span::from_seconds(12)));
-        assert_eq!(tracker.status(at(22), Status::settled(300)), completed);
-        assert_eq!(tracker.status(at(23), Status::settled(300)), None);
+        assert_eq!(tracker.status(at(22), Status::of(300, 300)), completed);
+        assert_eq!(tracker.status(at(23), Status::of(300, 300)), None);
         assert_eq!(tracker.finish(), None);
     }
 
@@ -188,7 +188,7 @@ mod tests {
     fn a_new_goal_supersedes_and_starts_from_the_old_one() {
         let mut tracker = growing(WorkloadKind::Deployment);
         assert_eq!(tracker.write(at(15), 0), scaling(10, 2, 300, Outcome::Superseded));
-        assert_eq!(tracker.status(at(16), Status::settled(300)), None);
+        assert_eq!(tracker.status(at(16), Status::of(300, 300)), None);
         assert_eq!(tracker.finish(), scaling(15, 300, 0, Outcome::Unfinished));
     }
 

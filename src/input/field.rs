@@ -64,6 +64,14 @@ impl<'a> Field<'a> {
         matches!(self.value(), Value::List(_))
     }
 
+    /// Whether the API server would store the same for both.
+    pub(super) fn means_the_same_as(&self, other: &Field) -> bool {
+        match (self.node, other.node) {
+            (Some(ours), Some(theirs)) => ours.means_the_same_as(theirs),
+            (ours, theirs) => ours.is_none() && theirs.is_none(),
+        }
+    }
+
     pub(super) fn scalar(&self) -> Option<(&'a str, ScalarKind)> {
         match self.value() {
             Value::Scalar(text, kind) => Some((text, *kind)),

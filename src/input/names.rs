@@ -34,6 +34,25 @@ impl fmt::Display for Name {
     }
 }
 
+/// The thing of this name, among some that have no namespace.
+pub(super) fn pick<'a, T>(
+    noun: &str,
+    name: &str,
+    known: impl IntoIterator<Item = (&'a str, T)>,
+) -> Result<T> {
+    let mut others = Vec::new();
+    for (other, value) in known {
+        if other == name {
+            return Ok(value);
+        }
+        others.push(other);
+    }
+    Err(Error::new(
+        format!("there is no {noun} named `{}`", abridged(name)),
+        suggestion(name, others),
+    ))
+}
+
 /// Things of one kind, by name.
 pub(super) struct Directory<T> {
     noun: String,

@@ -95,6 +95,11 @@ impl<'a> Field<'a> {
         })
     }
 
+    /// The thing that this field names.
+    pub(super) fn naming<T>(&self, find: impl FnOnce(&'a str) -> Result<T>) -> Result<T> {
+        self.blame(find(self.text()?))
+    }
+
     pub(super) fn api_string(&self) -> Result<&'a str> {
         match self.scalar() {
             Some((text, ScalarKind::Text | ScalarKind::Untyped)) => Ok(text),

@@ -3,7 +3,31 @@
 use std::ops::Range;
 
 use crate::random::Key;
-use crate::units::{Span, Time};
+use crate::units::{FaultId, Span, Time};
+
+/// The faults that are on for one thing, with what each does to it.
+#[derive(Clone, Debug)]
+pub(crate) struct Active<T>(Vec<(FaultId, T)>);
+
+impl<T> Active<T> {
+    pub(crate) fn set(&mut self, fault: FaultId, effect: Option<T>) {
+        self.0.retain(|(other, _)| *other != fault);
+        if let Some(effect) = effect {
+            self.0.insert(self.0.partition_point(|(other, _)| *other < fault), (fault, effect));
+        }
+    }
+
+    /// In the order of precedence: the fault that the scenario lists last comes first.
+    pub(crate) fn latest_first(&self) -> impl Iterator<Item = &(FaultId, T)> {
+        self.0.iter().rev()
+    }
+}
+
+impl<T> Default for Active<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Schedule {

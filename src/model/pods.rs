@@ -1,48 +1,59 @@
 //! A workload's pods, and the controller that keeps their number at `spec.replicas`.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
+use super::delay::Delay;
 use crate::control::Replicas;
 use crate::control::hpa::{CPU_INITIALIZATION_PERIOD, CPU_SAMPLE_WINDOW};
-use crate::units::{Span, Time};
+use crate::random::Key;
+use crate::units::{NodeId, Span, Time};
 
-/// Pods created together, so that 5,000 replicas cost what 5 do.
+/// A pod's place in the one order of age that all pods share. The lowest is the oldest.
+pub(crate) type Serial = u64;
+
+/// Pods that are alike, so that 5,000 replicas cost what 5 do.
 #[derive(Clone, Copy, Debug)]
 struct Cohort {
+    /// Of its oldest pod.
+    serial: Serial,
     count: u32,
     created: Time,
     ready_at: Time,
+    node: Option<NodeId>,
 }
 
 /// How a workload's pods come up.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Lifecycle {
-    pub(crate) startup: Span,
+    pub(crate) startup: Delay,
     /// An `OrderedReady` StatefulSet creates a pod only when all the others are ready.
     pub(crate) one_at_a_time: bool,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Pods {
-    lifecycle: Lifecycle,
+pub(crate) struct Pods<'p> {
+    lifecycle: &'p Lifecycle,
+    /// Whose luck the start-up times are, and the seed.
+    luck: (Key, u64),
     counts: Replicas,
-    /// Oldest first, like `starting`.
-    ready: VecDeque<Cohort>,
-    starting: VecDeque<Cohort>,
+    /// Oldest first.
+    pending: VecDeque<Cohort>,
+    starting: BTreeMap<(Time, Serial), Cohort>,
+    ready: BTreeMap<Serial, Cohort>,
+    /// The instant of the latest start, and how many pods started in it.
+    started: (Time, u64),
 }
 
-impl Pods {
-    /// A workload that has long been running with `replicas`.
-    pub(crate) fn settled(lifecycle: Lifecycle, replicas: u32) -> Self {
+impl<'p> Pods<'p> {
+    pub(crate) fn none(lifecycle: &'p Lifecycle, key: Key, seed: u64) -> Self {
         Self {
             lifecycle,
-            counts: Replicas { desired: replicas, pods: replicas, ready: replicas },
-            ready: VecDeque::from([Cohort {
-                count: replicas,
-                created: Time::LONG_AGO,
-                ready_at: Time::LONG_AGO,
-            }]),
-            starting: VecDeque::new(),
+            luck: (key.and("startup"), seed),
+            counts: Replicas::default(),
+            pending: VecDeque::new(),
+            starting: BTreeMap::new(),
+            ready: BTreeMap::new(),
+            started: (Time::START, 0),
         }
     }
 
@@ -52,63 +63,150 @@ impl Pods {
 
     /// When the next starting pod turns ready.
     pub(crate) fn next_ready(&self) -> Option<Time> {
-        self.starting.front().map(|cohort| cohort.ready_at)
+        self.starting.keys().next().map(|(ready_at, _)| *ready_at)
+    }
+
+    pub(crate) fn oldest_pending(&self) -> Option<Serial> {
+        self.pending.front().map(|cohort| cohort.serial)
     }
 
     /// The ready pods whose CPU sample still covers their start-up.
     pub(crate) fn young(&self, now: Time) -> u32 {
-        let just_ready =
-            self.ready.iter().rev().take_while(|cohort| now - cohort.ready_at < CPU_SAMPLE_WINDOW);
-        just_ready
-            .filter(|cohort| now - cohort.created < CPU_INITIALIZATION_PERIOD)
+        let recent = self
+            .ready
+            .values()
+            .rev()
+            .take_while(|cohort| now - cohort.created < CPU_INITIALIZATION_PERIOD);
+        recent
+            .filter(|cohort| now - cohort.ready_at < CPU_SAMPLE_WINDOW)
             .map(|cohort| cohort.count)
             .sum()
     }
 
-    /// Surplus pods go at once: starting ones before ready ones, and the newest first.
-    pub(crate) fn scale(&mut self, now: Time, desired: u32) {
+    /// Surplus pods go at once: pending ones, then starting ones, then ready ones, the newest first
+    /// in each class. `vacate` hears of those that were on a node.
+    pub(crate) fn scale(&mut self, desired: u32, mut vacate: impl FnMut(NodeId, u32)) {
         self.counts.desired = desired;
-        let surplus = self.counts.pods.saturating_sub(desired);
-        let ready_surplus = shed(&mut self.starting, surplus);
-        shed(&mut self.ready, ready_surplus);
-        self.counts.pods -= surplus;
-        self.counts.ready -= ready_surplus;
-        self.create_missing(now);
+        let mut surplus = self.counts.pods.saturating_sub(desired);
+        if surplus == 0 {
+            return;
+        }
+        self.counts.pods = desired;
+        let mut shed = |cohorts: &mut dyn Iterator<Item = &mut Cohort>| {
+            let before = surplus;
+            for cohort in cohorts {
+                let taken = cohort.count.min(surplus);
+                if taken == 0 {
+                    break;
+                }
+                cohort.count -= taken;
+                surplus -= taken;
+                cohort.node.into_iter().for_each(|node| vacate(node, taken));
+            }
+            before - surplus
+        };
+        self.counts.pending -= shed(&mut self.pending.iter_mut().rev());
+        let mut starting: Vec<&mut Cohort> = self.starting.values_mut().collect();
+        starting.sort_by_key(|cohort| cohort.serial);
+        shed(&mut starting.into_iter().rev());
+        self.counts.ready -= shed(&mut self.ready.values_mut().rev());
+        self.pending.retain(|cohort| cohort.count > 0);
+        self.starting.retain(|_, cohort| cohort.count > 0);
+        self.ready.retain(|_, cohort| cohort.count > 0);
+    }
+
+    /// Creates, as pending, up to `most` of the pods that are missing.
+    pub(crate) fn create(&mut self, now: Time, most: u32, next_serial: &mut Serial) {
+        let Replicas { desired, pods, ready, .. } = self.counts;
+        let waits_for_each =
+            self.lifecycle.one_at_a_time && self.lifecycle.startup.fixed() != Some(Span::ZERO);
+        let allowed = if waits_for_each { (ready == pods).into() } else { most };
+        self.add_pending(now, (desired - pods).min(allowed), next_serial);
+    }
+
+    /// Creates all the pods as if long ago: those that find room at once are then ready at once.
+    pub(crate) fn create_settled(&mut self, next_serial: &mut Serial) {
+        self.add_pending(Time::LONG_AGO, self.counts.desired, next_serial);
+    }
+
+    /// Settled pods that found no room have to start like any others.
+    pub(crate) fn unsettle(&mut self, now: Time) {
+        self.pending.iter_mut().for_each(|cohort| cohort.created = now);
+    }
+
+    /// Starts the oldest `count` pending pods on `node`.
+    pub(crate) fn schedule(&mut self, now: Time, mut count: u32, node: Option<NodeId>) {
+        self.counts.pending -= count;
+        while let Some(oldest) = self.pending.front_mut().filter(|_| count > 0) {
+            let is_settled = oldest.created == Time::LONG_AGO;
+            let together = if is_settled || self.lifecycle.startup.fixed().is_some() {
+                oldest.count.min(count)
+            } else {
+                1
+            };
+            let cohort = Cohort { count: together, node, ..*oldest };
+            oldest.serial += u64::from(together);
+            oldest.count -= together;
+            count -= together;
+            self.pending.pop_front_if(|oldest| oldest.count == 0);
+            if is_settled {
+                self.add_ready(cohort);
+            } else {
+                let ready_at = now + self.draw_startup(now);
+                self.starting.insert((ready_at, cohort.serial), Cohort { ready_at, ..cohort });
+            }
+        }
     }
 
     pub(crate) fn finish_startups(&mut self, now: Time) {
-        while let Some(cohort) = self.starting.pop_front_if(|cohort| cohort.ready_at <= now) {
-            self.counts.ready += cohort.count;
-            self.ready.push_back(cohort);
+        while let Some(entry) = self.starting.first_entry().filter(|entry| entry.key().0 <= now) {
+            let cohort = entry.remove();
+            self.add_ready(cohort);
         }
-        self.create_missing(now);
     }
 
-    fn create_missing(&mut self, now: Time) {
-        let missing = self.counts.desired - self.counts.pods;
-        let waits_for_each = self.lifecycle.one_at_a_time && self.lifecycle.startup > Span::ZERO;
-        let count =
-            if waits_for_each { missing.min(self.starting.is_empty().into()) } else { missing };
+    /// Removes the pods on the nodes that are `gone`, and gives their serials and counts.
+    pub(crate) fn evict(&mut self, gone: impl Fn(NodeId) -> bool) -> Vec<(Serial, u32)> {
+        let is_gone = |cohort: &Cohort| cohort.node.is_some_and(&gone);
+        let mut evicted: Vec<Cohort> = self
+            .ready
+            .extract_if(.., |_, cohort| is_gone(cohort))
+            .map(|(_, cohort)| cohort)
+            .collect();
+        self.counts.ready -= evicted.iter().map(|cohort| cohort.count).sum::<u32>();
+        evicted.extend(
+            self.starting.extract_if(.., |_, cohort| is_gone(cohort)).map(|(_, cohort)| cohort),
+        );
+        self.counts.pods -= evicted.iter().map(|cohort| cohort.count).sum::<u32>();
+        evicted.into_iter().map(|cohort| (cohort.serial, cohort.count)).collect()
+    }
+
+    fn add_pending(&mut self, created: Time, count: u32, next_serial: &mut Serial) {
         if count > 0 {
-            self.starting.push_back(Cohort {
+            self.pending.push_back(Cohort {
+                serial: *next_serial,
                 count,
-                created: now,
-                ready_at: now + self.lifecycle.startup,
+                created,
+                ready_at: created,
+                node: None,
             });
+            *next_serial += u64::from(count);
             self.counts.pods += count;
+            self.counts.pending += count;
         }
     }
-}
 
-/// Removes up to `surplus` of the newest pods, and returns how many more must go.
-fn shed(cohorts: &mut VecDeque<Cohort>, mut surplus: u32) -> u32 {
-    while let Some(newest) = cohorts.back_mut().filter(|_| surplus > 0) {
-        let taken = newest.count.min(surplus);
-        newest.count -= taken;
-        surplus -= taken;
-        if newest.count == 0 {
-            cohorts.pop_back();
-        }
+    fn add_ready(&mut self, cohort: Cohort) {
+        self.counts.ready += cohort.count;
+        self.ready.insert(cohort.serial, cohort);
     }
-    surplus
+
+    fn draw_startup(&mut self, now: Time) -> Span {
+        let earlier = if self.started.0 == now { self.started.1 } else { 0 };
+        self.started = (now, earlier + 1);
+        let (key, seed) = self.luck;
+        self.lifecycle
+            .startup
+            .draw(|| key.and_number(earlier).draws(seed, now.millis().unsigned_abs()))
+    }
 }

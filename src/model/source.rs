@@ -1,19 +1,35 @@
 //! A fake metric backend, and the faults that spoil its replies.
 
+use super::fault::Active;
+use super::gnocchi::Gnocchi;
 use crate::control::keda::Reply;
 use crate::random::Key;
-use crate::units::{FaultId, Time};
+use crate::units::Time;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
     Error,
     Empty,
     Malformed,
+    /// Keystone is down: no read works, and no scaler can be built.
+    Auth,
 }
 
 impl Mode {
-    pub(crate) const NAMED: [(&str, Self); 3] =
-        [("error", Self::Error), ("empty", Self::Empty), ("malformed", Self::Malformed)];
+    pub(crate) const NAMED: [(&str, Self); 4] = [
+        ("error", Self::Error),
+        ("empty", Self::Empty),
+        ("malformed", Self::Malformed),
+        ("auth", Self::Auth),
+    ];
+
+    pub(crate) fn reply(self) -> Reply {
+        match self {
+            Self::Error | Self::Auth => Reply::Error,
+            Self::Empty => Reply::Empty,
+            Self::Malformed => Reply::Malformed,
+        }
+    }
 
     pub(crate) fn name(self) -> &'static str {
         crate::wording::name_of(&Self::NAMED, self)
@@ -33,43 +49,29 @@ pub(crate) struct Impairment {
 pub(crate) struct Query {
     pub(crate) seed: u64,
     pub(crate) now: Time,
-    pub(crate) metric: Key,
+    pub(crate) asker: Key,
     /// Distinguishes the queries for one metric within one instant.
     pub(crate) lane: u32,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Source {
-    /// The faults that are on, in the order the scenario lists them.
-    faults: Vec<(FaultId, Key, Impairment)>,
+    pub(crate) faults: Active<(Key, Impairment)>,
+    /// Absent for a plain gauge.
+    pub(crate) gnocchi: Option<Gnocchi>,
 }
 
 impl Source {
-    pub(crate) fn impair(&mut self, fault: FaultId, key: Key, impairment: Impairment) {
-        let position = self.faults.partition_point(|(other, ..)| *other < fault);
-        self.faults.insert(position, (fault, key, impairment));
-    }
-
-    pub(crate) fn repair(&mut self, fault: FaultId) {
-        self.faults.retain(|(other, ..)| *other != fault);
-    }
-
     /// Of the faults that hit this query, the one listed last applies.
-    pub(crate) fn reply(&self, query: Query, true_value: impl FnOnce() -> f64) -> Reply {
+    pub(crate) fn fault_for(&self, query: impl Fn() -> Query) -> Option<Mode> {
         let hits = |key: Key, share: f64| {
-            let key = key.and_key(query.metric).and_number(query.lane.into());
+            let query = query();
+            let key = key.and_key(query.asker).and_number(query.lane.into());
             key.draws(query.seed, query.now.millis().unsigned_abs()).uniform() < share
         };
-        let mut faults = self.faults.iter().rev();
-        match faults
-            .find(|(_, key, impairment)| impairment.share.is_none_or(|share| hits(*key, share)))
-        {
-            None => Reply::Value(true_value()),
-            Some((.., impairment)) => match impairment.mode {
-                Mode::Error => Reply::Error,
-                Mode::Empty => Reply::Empty,
-                Mode::Malformed => Reply::Malformed,
-            },
-        }
+        let mut faults = self.faults.latest_first().map(|(_, fault)| fault);
+        let hit =
+            faults.find(|(key, impairment)| impairment.share.is_none_or(|share| hits(*key, share)));
+        hit.map(|(_, impairment)| impairment.mode)
     }
 }

@@ -3,9 +3,12 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use crate::analysis::Record;
+use crate::analysis::timings::Change;
 use crate::control::WorkloadKind;
 use crate::control::timing::Status;
-use crate::units::Time;
+use crate::sim::plan::{Workload, WorkloadCopy};
+use crate::units::{Id, Time};
 
 const OWNER: &str = "dryscale";
 const CONTROLLER: &str = "system:kube-controller-manager";
@@ -26,19 +29,23 @@ pub(crate) struct Event {
     pub(crate) change: Change,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Change {
-    /// Its status is all zeros until the first [`Change::Status`].
-    Created {
-        replicas: u32,
-    },
-    /// `by` is logged as the user.
-    Goal {
-        replicas: u32,
-        by: &'static str,
-    },
-    Status(Status),
-    Deleted,
+pub(crate) fn of_run(record: &Record) -> Vec<u8> {
+    let plan = &record.plan;
+    let object = |copy: &WorkloadCopy| {
+        let Workload { kind, identity: (namespace, name), .. } = &plan.workloads[copy.workload];
+        let name = copy
+            .cluster
+            .map_or(name.clone(), |cluster| format!("{name}@{}", plan.fleet.clusters[cluster]));
+        Object { kind: *kind, namespace: namespace.clone(), name }
+    };
+    let objects: Vec<Object> = plan.layout.copies.values().map(object).collect();
+    let events: Vec<Event> = record
+        .timings
+        .writes
+        .iter()
+        .map(|&(time, copy, change)| Event { time, object: copy.index(), change })
+        .collect();
+    json_lines(plan.start, &objects, &events)
 }
 
 /// `events` are in time order, and no two objects share a kind, a namespace and a name. A change to
@@ -266,7 +273,7 @@ mod tests {
         let change = prop_oneof![
             2 => count().prop_map(|replicas| Change::Created { replicas }),
             4 => count().prop_map(|replicas| Change::Goal { replicas, by: "keda" }),
-            4 => count().prop_map(|pods| Change::Status(Status::settled(pods))),
+            4 => count().prop_map(|pods| Change::Status(Status::of(pods, pods))),
             2 => prop::array::uniform6(count()).prop_map(status),
             1 => Just(Change::Deleted),
         ];
@@ -347,7 +354,7 @@ mod tests {
     fn a_scale_to_zero_is_logged_as_the_api_server_logs_it() {
         let last = &logged(&[
             Change::Created { replicas: 2 },
-            Change::Status(Status::settled(2)),
+            Change::Status(Status::of(2, 2)),
             Change::Goal { replicas: 0, by: "keda" },
         ])[2];
         assert_eq!(last["requestURI"], "/apis/apps/v1/namespaces/shop/deployments/web/scale");
@@ -361,7 +368,7 @@ mod tests {
     fn an_object_created_again_has_a_new_uid_and_no_pods() {
         let (created, goal) =
             (Change::Created { replicas: 2 }, Change::Goal { replicas: 3, by: "keda" });
-        let ready = Change::Status(Status::settled(2));
+        let ready = Change::Status(Status::of(2, 2));
         let log = logged(&[created, ready, Change::Deleted, goal, created, goal]);
         let verbs: Vec<&Value> = log.iter().map(|event| &event["verb"]).collect();
         assert_eq!(verbs, ["create", "update", "delete", "create", "update"]);

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::analysis::journal::{Author, Entry};
+use crate::analysis::journal::{self, Author, Decision, Entry};
 use crate::analysis::sighting::Sighting;
 use crate::analysis::{Record, explain};
 use crate::control::hpa::Target;
@@ -12,17 +12,44 @@ use crate::sim::{Plan, Verdict};
 struct Line<'a> {
     time: f64,
     controller: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    autoscaler: Option<&'a str>,
-    workload: &'a str,
-    from: u32,
-    to: u32,
+    #[serde(flatten)]
+    subject: Subject<'a>,
     reason: &'a str,
     message: String,
     #[serde(flatten)]
-    grounds: Option<Grounds<'a>>,
-    #[serde(flatten)]
     repeats: Option<Repeats>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+enum Subject<'a> {
+    Workload {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        autoscaler: Option<&'a str>,
+        workload: &'a str,
+        from: u32,
+        to: u32,
+        #[serde(flatten)]
+        grounds: Option<Grounds<'a>>,
+    },
+    Group {
+        node_group: &'a str,
+        target: u32,
+        nodes: u32,
+        cpu_percent: Option<f64>,
+        memory_percent: Option<f64>,
+        delta: i64,
+        untainted: usize,
+        ordered: u32,
+        deleted: usize,
+        tainted: usize,
+        locked: bool,
+    },
+    Rule {
+        rule: &'a str,
+        candidates: usize,
+        decisions: Vec<&'a str>,
+    },
 }
 
 #[derive(Serialize)]
@@ -74,22 +101,58 @@ pub(super) fn json_lines(record: &Record) -> Vec<u8> {
     bytes
 }
 
-fn line<'a>(plan: &'a Plan, entry: &Entry) -> Line<'a> {
-    let (autoscaler, grounds) = match &entry.author {
-        Author::Operator => (None, None),
-        Author::Pause(autoscaler) => (Some(*autoscaler), None),
-        Author::Controller(grounds) => (Some(grounds.autoscaler), Some(grounds)),
+fn line<'a>(plan: &'a Plan, Entry { time, decision, repeats }: &Entry) -> Line<'a> {
+    let (reason, message) = explain::reason(plan, decision);
+    let subject = match decision {
+        Decision::Count(count) => of_workload(plan, count),
+        Decision::Nodes(nodes) => of_group(plan, nodes),
+        Decision::Placement(wake) => Subject::Rule {
+            rule: &plan.rules[wake.rule].name,
+            candidates: wake.candidates,
+            decisions: explain::cluster_names(plan, &wake.to),
+        },
     };
-    let (reason, message) = explain::reason(plan, entry);
+    let repeats = repeats.map(|(repeats, until)| Repeats { repeats, until: until.seconds() });
     Line {
-        time: entry.time.seconds(),
-        controller: explain::controller(entry),
-        autoscaler: autoscaler.map(|id| plan.autoscalers[id].name.as_str()),
-        workload: &plan.workloads[entry.workload].name,
-        from: entry.from,
-        to: entry.to,
+        time: time.seconds(),
+        controller: explain::controller(decision),
+        subject,
         reason,
         message,
+        repeats,
+    }
+}
+
+fn of_group<'a>(
+    plan: &'a Plan,
+    journal::Nodes { pool, target, registered, scan }: &journal::Nodes,
+) -> Subject<'a> {
+    Subject::Group {
+        node_group: &plan.layout.pools[*pool].name,
+        target: *target,
+        nodes: *registered,
+        cpu_percent: scan.percent.map(|[cpu, _]| cpu),
+        memory_percent: scan.percent.map(|[_, memory]| memory),
+        delta: scan.delta,
+        untainted: scan.actions.untaint.len(),
+        ordered: scan.actions.order,
+        deleted: scan.actions.delete.len(),
+        tainted: scan.actions.taint.len(),
+        locked: scan.locked,
+    }
+}
+
+fn of_workload<'a>(plan: &'a Plan, count: &journal::Count) -> Subject<'a> {
+    let (by, grounds) = match &count.author {
+        Author::Operator => (None, None),
+        Author::Pause(by) => (Some(*by), None),
+        Author::Controller(grounds) => (Some(grounds.by), Some(grounds)),
+    };
+    Subject::Workload {
+        autoscaler: by.map(|id| plan.layout.loops[id].name.as_str()),
+        workload: &plan.layout.copies[count.copy].name,
+        from: count.from,
+        to: count.to,
         grounds: grounds.map(|grounds| {
             let wanted =
                 if let Verdict::Sync(decision) = grounds.verdict { decision.wanted } else { None };
@@ -101,7 +164,6 @@ fn line<'a>(plan: &'a Plan, entry: &Entry) -> Line<'a> {
                 metrics: grounds.sightings.iter().map(|sighting| metric(plan, sighting)).collect(),
             }
         }),
-        repeats: entry.repeats.map(|(repeats, until)| Repeats { repeats, until: until.seconds() }),
     }
 }
 

@@ -3,11 +3,16 @@
 pub(crate) mod audit_log;
 mod decisions;
 mod figures;
+mod overview;
 mod page;
 mod plot;
+mod scalings;
 pub(crate) mod startups;
+mod subject;
 mod summary;
+mod table;
 mod terminal;
+mod timeline;
 pub(crate) mod timing;
 mod trajectories;
 mod view;
@@ -19,8 +24,7 @@ pub(crate) use terminal::{overview, warning_text};
 
 use crate::analysis::Record;
 use crate::error::{Error, Result};
-use crate::limits;
-use crate::units::WorkloadId;
+use subject::Subject;
 
 pub(crate) const PAGE_FILE: &str = "report.html";
 
@@ -30,9 +34,9 @@ pub(crate) struct File {
     pub(crate) bytes: Vec<u8>,
 }
 
-/// A workload's plot, as the pages need it.
-struct Plot {
-    workload: WorkloadId,
+/// A plot, as the pages need it.
+struct Plot<'a> {
+    subject: Subject<'a>,
     /// Without the extension.
     file_stem: String,
     svg: String,
@@ -43,9 +47,10 @@ pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
         Error::new(error.to_string(), "simulate fewer triggers or faults in one scenario")
     };
     let (mut files, mut plots, mut stems) = (Vec::new(), Vec::new(), BTreeSet::new());
-    for workload in most_eventful(record) {
-        let figure = figures::of_workload(record, workload);
-        let base = format!("plot-{}", file_safe(&record.plan.workloads[workload].name));
+    let (subjects, unplotted) = subject::most_eventful(record);
+    for subject in subjects {
+        let figure = figures::of(record, subject);
+        let base = format!("plot-{}", file_safe(subject.name));
         let mut candidates =
             std::iter::once(base.clone()).chain((2..).map(|number| format!("{base}-{number}")));
         // Some file systems ignore case.
@@ -57,10 +62,10 @@ pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
             bytes: plot::png(&figure).map_err(undrawable)?,
         });
         files.push(File { name: format!("{file_stem}.svg"), bytes: svg.clone().into_bytes() });
-        plots.push(Plot { workload, file_stem, svg });
+        plots.push(Plot { subject, file_stem, svg });
     }
     let summary = summary::json(record, files.iter().map(|file| file.name.as_str()).collect());
-    let view = view::View::of(record, &plots);
+    let view = view::View::of(record, &plots, unplotted);
     let others = [
         ("trajectories.csv", trajectories::csv(record)),
         ("decisions.jsonl", decisions::json_lines(record)),
@@ -70,21 +75,6 @@ pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
     ];
     files.extend(others.map(|(name, bytes)| File { name: name.to_owned(), bytes }));
     Ok(files)
-}
-
-/// The workloads that get a plot, in name order: those with most fallback and scaling, if not all fit.
-fn most_eventful(record: &Record) -> Vec<WorkloadId> {
-    let mut workloads: Vec<WorkloadId> = record.workloads.iter().map(|(id, _)| id).collect();
-    workloads.sort_by_key(|id| {
-        let history = &record.workloads[*id];
-        std::cmp::Reverse((
-            history.fallback.values().any(|on| on != 0.0),
-            history.desired.points().len(),
-        ))
-    });
-    workloads.truncate(limits::PLOTS);
-    workloads.sort();
-    workloads
 }
 
 /// A name as part of a file's name: it can't lead out of a folder, or hide the file.

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::scalings;
 use crate::analysis::Record;
+use crate::analysis::timings::Timed;
+use crate::units::{PoolId, Span};
 
 pub(crate) const SUMMARY_FILE: &str = "summary.json";
 
@@ -20,7 +23,56 @@ struct Summary<'a> {
     scores: BTreeMap<String, f64>,
     expectations: [(); 0],
     warnings: Vec<Warning<'a>>,
+    scaling_times: BTreeMap<&'a str, BTreeMap<&'a str, Times>>,
+    scalings: Vec<Scaling<'a>>,
+    scale_locks: BTreeMap<&'a str, LockMetrics>,
     plots: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Times {
+    completed: usize,
+    p50: f64,
+    p95: f64,
+    p99: f64,
+    max: f64,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Scaling<'a> {
+    time: f64,
+    workload: &'a str,
+    from: u32,
+    to: u32,
+    outcome: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seconds: Option<f64>,
+    waiting_for_lock: f64,
+    waiting_for_order: f64,
+    waiting_for_node: f64,
+    starting_up: f64,
+}
+
+/// Under the names that Escalator exports.
+#[derive(Serialize)]
+struct LockMetrics {
+    escalator_node_group_scale_lock: f64,
+    escalator_node_group_scale_lock_duration: Histogram,
+    escalator_node_group_scale_lock_check_was_locked: u64,
+}
+
+#[derive(Serialize)]
+struct Histogram {
+    count: usize,
+    sum: f64,
+    buckets: Vec<Bucket>,
+}
+
+#[derive(Serialize)]
+struct Bucket {
+    le: f64,
+    count: usize,
 }
 
 #[derive(Serialize)]
@@ -41,7 +93,19 @@ pub(super) fn json(record: &Record, plots: Vec<&str>) -> Vec<u8> {
         file: warning.place.portable_file(),
         line: warning.place.line(),
     });
+    let timed = scalings::by_workload(record);
+    let scanned =
+        plan.layout.pools.iter().filter(|(_, pool)| plan.groups[pool.group].escalator.is_some());
     let summary = Summary {
+        scaling_times: plan
+            .workloads
+            .iter()
+            .map(|(id, workload)| (workload.name.as_str(), times(&timed[id])))
+            .collect(),
+        scalings: record.timings.scalings.iter().map(|timed| scaling(record, timed)).collect(),
+        scale_locks: scanned
+            .map(|(id, pool)| (pool.name.as_str(), lock_metrics(record, id)))
+            .collect(),
         name: &plan.name,
         description: &plan.description,
         duration: plan.end.seconds(),
@@ -56,6 +120,53 @@ pub(super) fn json(record: &Record, plots: Vec<&str>) -> Vec<u8> {
     let mut bytes = serde_json::to_vec_pretty(&summary).expect("a summary is plain data");
     bytes.push(b'\n');
     bytes
+}
+
+fn times(timed: &[&Timed]) -> BTreeMap<&'static str, Times> {
+    let of_direction = |(direction, grows)| {
+        let spans = scalings::percentiles(timed, grows)?;
+        let [p50, p95, p99, max] = [50, 95, 99, 100].map(|percent| spans.at(percent).seconds());
+        Some((direction, Times { completed: spans.count(), p50, p95, p99, max }))
+    };
+    scalings::DIRECTIONS.into_iter().filter_map(of_direction).collect()
+}
+
+fn scaling<'a>(record: &'a Record, timed: &Timed) -> Scaling<'a> {
+    let waits = timed.waits(&record.plan, &record.history);
+    Scaling {
+        time: timed.scaling.began.seconds(),
+        workload: &record.plan.layout.copies[timed.copy].name,
+        from: timed.scaling.from,
+        to: timed.scaling.to,
+        outcome: timed.scaling.outcome.name(),
+        seconds: timed.scaling.outcome.took().map(Span::seconds),
+        waiting_for_lock: waits.lock.seconds(),
+        waiting_for_order: waits.order.seconds(),
+        waiting_for_node: waits.node.seconds(),
+        starting_up: waits.startup.seconds(),
+    }
+}
+
+fn lock_metrics(record: &Record, pool: PoolId) -> LockMetrics {
+    let metrics = &record.locks[pool];
+    LockMetrics {
+        escalator_node_group_scale_lock: record.history.pools[pool]
+            .locked
+            .value_at(record.plan.end),
+        escalator_node_group_scale_lock_duration: Histogram {
+            count: metrics.durations.len(),
+            sum: metrics
+                .durations
+                .iter()
+                .fold(Span::ZERO, |sum, duration| sum + *duration)
+                .seconds(),
+            buckets: metrics
+                .buckets()
+                .map(|(bound, count)| Bucket { le: bound.seconds(), count })
+                .collect(),
+        },
+        escalator_node_group_scale_lock_check_was_locked: metrics.check_was_locked,
+    }
 }
 
 /// The plot files that an earlier run's summary lists. A name that no plot could have is left out.

@@ -1,6 +1,6 @@
 //! The few lines that a run prints.
 
-use super::view;
+use super::overview::{setup, tables};
 use crate::analysis::Record;
 use crate::warning::Warning;
 use crate::wording::printable;
@@ -9,20 +9,15 @@ use crate::wording::printable;
 const ROWS: usize = 20;
 
 pub(crate) fn overview(record: &Record) -> String {
-    let rows = view::rows(record).take(ROWS).map(|row| row.map(|cell| printable(&cell)));
-    let table: Vec<[String; 6]> =
-        std::iter::once(view::HEADINGS.map(str::to_owned)).chain(rows).collect();
-    let width =
-        |column: usize| table.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let mut text = format!("{}: {}\n\n", printable(&record.plan.name), view::setup(record));
-    for row in &table {
-        let padding = |column: usize| " ".repeat(width(column) - row[column].chars().count());
-        let numbers: String =
-            (1..row.len()).map(|column| format!("  {}{}", padding(column), row[column])).collect();
-        text += &format!("  {}{}{numbers}\n", row[0], padding(0));
-    }
-    if record.workloads.len() > ROWS {
-        text += &format!("  and {} more\n", record.workloads.len() - ROWS);
+    let mut text = format!("{}: {}\n", printable(&record.plan.name), setup(&record.plan));
+    for mut table in tables(record) {
+        let omitted = table.rows.len().saturating_sub(ROWS);
+        table.rows.truncate(ROWS);
+        text.push('\n');
+        text.extend(table.to_string().lines().map(|line| format!("  {line}\n")));
+        if omitted > 0 {
+            text += &format!("  and {omitted} more\n");
+        }
     }
     text
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::table::Table;
 use super::trajectories::as_text_cell;
 use crate::analysis::percentiles::Percentiles;
 use crate::control::WorkloadKind;
@@ -79,7 +80,7 @@ pub(crate) fn table(entries: &[Entry]) -> String {
         return "The log has no scalings.\n".to_owned();
     }
     let rows = entries.iter().map(|entry| Row::of(entry).cells(|text| abridged(&printable(text))));
-    let scalings = aligned(COLUMNS, &["from", "to", "seconds"], rows);
+    let scalings = Table::new(COLUMNS, &["from", "to", "seconds"], rows);
     format!("{scalings}\n{}\n{}", totals(entries), percentiles(entries))
 }
 
@@ -124,29 +125,5 @@ fn percentiles(entries: &[Entry]) -> String {
     if rows.is_empty() {
         return String::new();
     }
-    format!("\n{}", aligned(HEADINGS, &HEADINGS[2..], rows))
-}
-
-/// Columns of text, with those headed by one of `numbers` flush right.
-fn aligned<const N: usize>(
-    headings: [&str; N],
-    numbers: &[&str],
-    rows: impl IntoIterator<Item = [String; N]>,
-) -> String {
-    let rows: Vec<_> = std::iter::once(headings.map(str::to_owned)).chain(rows).collect();
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
-    });
-    let line = |row: &[String; N]| {
-        let cells: [String; N] = std::array::from_fn(|column| {
-            let (cell, width) = (&row[column], widths[column]);
-            if numbers.contains(&headings[column]) {
-                format!("{cell:>width$}")
-            } else {
-                format!("{cell:width$}")
-            }
-        });
-        cells.join("  ").trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
+    format!("\n{}", Table::new(HEADINGS, &HEADINGS[2..], rows))
 }

@@ -1,19 +1,22 @@
 //! One running autoscaler: KEDA's loop and the HPA, their timers, and their view of the stage.
 
 use super::event::{Event, Queue, Timer};
+use super::metrics::{Errand, Metrics};
 use super::notice::{Step, Verdict};
-use super::plan::{self, Metric, Probe, Revision};
-use super::stage::{Asker, Stage};
+use super::plan::{Metric, Probe, Revision};
+use super::stage::Stage;
 use crate::control::hpa::{self, Hpa, Reading};
 use crate::control::keda::{self, Keda};
-use crate::units::{AutoscalerId, WorkloadId};
+use crate::model::gnocchi::Token;
+use crate::units::{CopyId, LoopId, Time};
 
 pub(super) struct Autoscaler<'p> {
-    id: AutoscalerId,
-    pub(super) workload: WorkloadId,
-    pub(super) revision: &'p Revision,
-    later_revisions: std::slice::Iter<'p, Revision>,
+    id: LoopId,
+    copy: CopyId,
+    revision: &'p Revision,
     keda: Keda,
+    /// One for each trigger; only those that ask Gnocchi use theirs.
+    tokens: Vec<Token>,
     /// Pausing deletes the HPA, and its history with it.
     hpa: Option<Hpa>,
     poll_timer: Timer,
@@ -22,13 +25,13 @@ pub(super) struct Autoscaler<'p> {
 
 impl<'p> Autoscaler<'p> {
     /// It does nothing until it is first reconciled.
-    pub(super) fn new(id: AutoscalerId, plan: &'p plan::Autoscaler) -> Self {
+    pub(super) fn new(id: LoopId, copy: CopyId, revision: &'p Revision, now: Time) -> Self {
         Self {
             id,
-            workload: plan.workload,
-            revision: &plan.revisions[0],
-            later_revisions: plan.revisions.iter(),
-            keda: Keda::default(),
+            copy,
+            revision,
+            keda: Keda::created_at(now),
+            tokens: Vec::new(),
             hpa: None,
             poll_timer: Timer::default(),
             sync_timer: Timer::default(),
@@ -39,12 +42,17 @@ impl<'p> Autoscaler<'p> {
         self.keda.is_falling_back()
     }
 
-    /// Applies the next revision. Returns the count that a pause asks for.
-    pub(super) fn reconcile(&mut self, stage: &mut Stage, queue: &mut Queue) -> Option<u32> {
-        self.revision = self.later_revisions.next().expect("each revision has one change");
-        let scaled_object = self.revision.keda.as_ref();
-        let hpas = &mut stage.workloads[self.workload].hpas;
-        if self.revision.is_paused() {
+    /// Applies a revision. Returns the count that a pause asks for.
+    pub(super) fn reconcile(
+        &mut self,
+        revision: &'p Revision,
+        stage: &mut Stage,
+        queue: &mut Queue,
+    ) -> Option<u32> {
+        self.revision = revision;
+        let scaled_object = revision.keda.as_ref();
+        let hpas = &mut stage.copies[self.copy].hpas;
+        if revision.is_paused() {
             *hpas -= u32::from(self.hpa.take().is_some());
             self.poll_timer.cancel();
             self.sync_timer.cancel();
@@ -64,6 +72,7 @@ impl<'p> Autoscaler<'p> {
             scaled_object.filter(|object| is_new_hpa || object.is_new_generation)
         {
             self.keda.restart(&scaled_object.spec, is_new_hpa);
+            self.tokens = vec![Token::default(); scaled_object.triggers.len()];
             self.poll_timer.set(queue, stage.now, Event::Poll(self.id));
         }
         None
@@ -78,11 +87,13 @@ impl<'p> Autoscaler<'p> {
             stage.now + scaled_object.spec.polling_interval,
             Event::Poll(self.id),
         );
-        let situation = keda_situation(stage, self.workload, &scaled_object.spec);
-        let decision =
-            self.keda.poll(situation, &mut stage.backends(&scaled_object.triggers, Asker::Poll));
+        let situation = keda_situation(stage, self.copy, &scaled_object.spec);
+        let metrics = Metrics { stage, asker: self.id, errand: Errand::Poll };
+        let decision = self
+            .keda
+            .poll(situation, &mut metrics.backends(&scaled_object.triggers, &mut self.tokens));
         Some(Step {
-            autoscaler: self.id,
+            by: self.id,
             revision: self.revision,
             replicas: situation.replicas,
             verdict: Verdict::Poll(decision),
@@ -95,24 +106,42 @@ impl<'p> Autoscaler<'p> {
     /// `None` if the HPA that this sync was for has since been deleted.
     pub(super) fn sync(&mut self, stage: &Stage, queue: &mut Queue) -> Option<Step<'_>> {
         let hpa = self.hpa.as_mut().filter(|_| self.sync_timer.fires(stage.now))?;
-        let settings = &stage.plan.controllers.hpa;
+        let (revision, settings, copy) =
+            (self.revision, &stage.plan.controllers.hpa, &stage.copies[self.copy]);
         self.sync_timer.set(queue, stage.now + settings.sync_period, Event::Sync(self.id));
-        let workload = &stage.workloads[self.workload];
-        let replicas = workload.pods.counts();
+        let replicas = copy.pods.counts();
         let situation = hpa::Situation {
-            spec: &self.revision.hpa,
+            spec: &revision.hpa,
             settings,
             now: stage.now,
             replicas,
-            shared_target: workload.hpas > 1,
+            shared_target: copy.hpas > 1,
         };
+        let metrics = Metrics { stage, asker: self.id, errand: Errand::Sync };
         let decision = hpa.sync(situation, |metric| {
-            read(stage, self.workload, self.revision, &mut self.keda, metric)
+            let Metric { gauge, probe } = revision.metrics[metric];
+            match probe {
+                Probe::Total(source) => metrics.total(source, gauge),
+                Probe::PerPod(source) => metrics.per_pod(source, gauge),
+                Probe::Usage { resource, total, request } => {
+                    metrics.usage(resource, total, request)
+                }
+                Probe::Keda(trigger) => {
+                    let object = revision.keda.as_ref().expect("only a ScaledObject has triggers");
+                    let mut backends = metrics.backends(&object.triggers, &mut self.tokens);
+                    let answer = self.keda.query(
+                        keda_situation(stage, self.copy, &object.spec),
+                        trigger,
+                        &mut backends,
+                    );
+                    answer.value().map_or(Reading::Unavailable, Reading::Total)
+                }
+            }
         });
         let queried = !hpa.findings().is_empty();
         Some(Step {
-            autoscaler: self.id,
-            revision: self.revision,
+            by: self.id,
+            revision,
             replicas,
             verdict: Verdict::Sync(decision),
             metrics: hpa.findings(),
@@ -122,43 +151,11 @@ impl<'p> Autoscaler<'p> {
     }
 }
 
-/// Answers the HPA's query for one metric.
-fn read(
-    stage: &Stage,
-    workload: WorkloadId,
-    revision: &Revision,
-    keda: &mut Keda,
-    metric: usize,
-) -> Reading {
-    let Metric { gauge, probe } = revision.metrics[metric];
-    match probe {
-        Probe::Total(source) => stage.total(source, gauge),
-        Probe::PerPod(source) => stage.per_pod(source, gauge, workload),
-        Probe::Usage { resource, total, request } => {
-            stage.usage(workload, resource, total, request)
-        }
-        Probe::Keda(trigger) => {
-            let scaled_object = revision.keda.as_ref().expect("only a ScaledObject has triggers");
-            let mut backends = stage.backends(&scaled_object.triggers, Asker::Hpa);
-            let answer = keda.query(
-                keda_situation(stage, workload, &scaled_object.spec),
-                trigger,
-                &mut backends,
-            );
-            answer.value().map_or(Reading::Unavailable, Reading::Total)
-        }
-    }
-}
-
-fn keda_situation<'a>(
-    stage: &Stage,
-    workload: WorkloadId,
-    spec: &'a keda::Spec,
-) -> keda::Situation<'a> {
+fn keda_situation<'a>(stage: &Stage, copy: CopyId, spec: &'a keda::Spec) -> keda::Situation<'a> {
     keda::Situation {
         spec,
         now: stage.now,
         start: stage.plan.start,
-        replicas: stage.workloads[workload].pods.counts(),
+        replicas: stage.copies[copy].pods.counts(),
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::units::{AutoscalerId, ChangeId, FaultId, Time, WorkloadId};
+use crate::units::{ChangeId, CopyId, FaultId, LoopId, PoolId, RuleId, SourceId, Time};
 
 /// Within one instant, events run in the order of these variants, then of their ids. When they
 /// were scheduled plays no part, so changing one period flips no other tie.
@@ -11,14 +11,26 @@ use crate::units::{AutoscalerId, ChangeId, FaultId, Time, WorkloadId};
 pub(super) enum Event {
     /// A fault begins or ends.
     FaultEdge(FaultId),
+    /// Booting nodes register.
+    NodesBoot(PoolId),
     /// Starting pods turn ready.
-    PodsReady(WorkloadId),
+    PodsReady(CopyId),
+    /// Gnocchi takes a measure.
+    Measure(SourceId),
     /// An operator scales or patches something.
     Change(ChangeId),
+    /// A rule's advisors answer.
+    Advice(RuleId),
+    /// The placement controller looks at a rule unprompted.
+    Resync(RuleId),
     /// KEDA polls a ScaledObject's triggers.
-    Poll(AutoscalerId),
+    Poll(LoopId),
     /// An HPA queries its metrics and scales.
-    Sync(AutoscalerId),
+    Sync(LoopId),
+    /// The scheduler tries the pending pods. It runs again after a scan that gives it cause.
+    Schedule(PoolId),
+    /// Escalator scans a node group.
+    Scan(PoolId),
 }
 
 pub(super) struct Queue {
@@ -37,6 +49,12 @@ impl Queue {
         }
     }
 
+    /// The time of the next event that `matters`, or the end of the run.
+    pub(super) fn next_time_of(&self, matters: impl Fn(Event) -> bool) -> Time {
+        let times = self.events.iter().filter(|Reverse((_, event))| matters(*event));
+        times.map(|Reverse((time, _))| *time).min().unwrap_or(self.end)
+    }
+
     pub(super) fn pop(&mut self) -> Option<(Time, Event)> {
         self.events.pop().map(|Reverse(next)| next)
     }
@@ -50,6 +68,14 @@ impl Timer {
     pub(super) fn set(&mut self, queue: &mut Queue, at: Time, event: Event) {
         if self.0.replace(at) != Some(at) {
             queue.schedule(at, event);
+        }
+    }
+
+    /// Sets it if there is a deadline, and cancels it if not.
+    pub(super) fn follow(&mut self, queue: &mut Queue, at: Option<Time>, event: Event) {
+        match at {
+            Some(at) => self.set(queue, at, event),
+            None => self.cancel(),
         }
     }
 

@@ -2,11 +2,12 @@
 
 mod autoscaler;
 mod event;
+mod metrics;
 mod notice;
 pub(crate) mod plan;
 mod stage;
 mod world;
 
-pub(crate) use notice::{Notice, Observer, Step, Verdict};
+pub(crate) use notice::{Notice, Observer, Scan, Step, Verdict, Wake};
 pub(crate) use plan::Plan;
 pub(crate) use world::simulate;

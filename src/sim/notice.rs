@@ -1,8 +1,11 @@
 //! What a run tells those who watch it. Watching never changes a result.
 
+use std::collections::BTreeSet;
+
 use super::plan::Revision;
-use crate::control::{Replicas, hpa, keda};
-use crate::units::{AutoscalerId, FaultId, Time, WorkloadId};
+use crate::control::{Replicas, escalator, hpa, keda, placement};
+use crate::model::nodes::NodeCounts;
+use crate::units::{ClusterId, CopyId, FaultId, LoopId, PoolId, RuleId, SourceId, Time};
 
 pub(crate) trait Observer {
     fn notice(&mut self, now: Time, notice: Notice);
@@ -13,13 +16,23 @@ pub(crate) trait Observer {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Notice<'a> {
-    /// Sent at t=0, and after anything that may have changed the counts.
+    /// A copy starts with this count, or stops.
+    Copy {
+        copy: CopyId,
+        starts_with: Option<u32>,
+    },
+    /// Sent after anything that may have changed the counts.
     Pods {
-        workload: WorkloadId,
+        copy: CopyId,
         replicas: Replicas,
     },
+    /// A pending pod got a node. If the node has only now arrived, this is when it was ordered.
+    Scheduled {
+        copy: CopyId,
+        node_ordered: Option<Time>,
+    },
     Fallback {
-        workload: WorkloadId,
+        copy: CopyId,
         on: bool,
     },
     Fault {
@@ -28,24 +41,59 @@ pub(crate) enum Notice<'a> {
     },
     /// An operator set the count, or KEDA did for the `paused-replicas` of an autoscaler.
     Set {
-        workload: WorkloadId,
+        copy: CopyId,
         from: u32,
         to: u32,
-        paused: Option<AutoscalerId>,
+        paused: Option<LoopId>,
     },
-    /// An autoscaler is first applied, or patched.
+    /// An autoscaler is first applied or patched, with the index of its revision; or it is deleted.
     Revised {
-        autoscaler: AutoscalerId,
-        revision: &'a Revision,
+        by: LoopId,
+        revision: Option<usize>,
     },
     /// Sent before the scaling that it decided.
     Step(Step<'a>),
+    /// Sent after anything that may have changed the counts or the lock.
+    Nodes {
+        pool: PoolId,
+        counts: NodeCounts,
+        locked: bool,
+    },
+    /// Sent before the actions that it decided.
+    Scan(Scan<'a>),
+    /// The placement controller has looked at a rule.
+    Wake(Wake<'a>),
+    Cluster {
+        cluster: ClusterId,
+        present: bool,
+    },
+    /// Sent at the end: how many tokens Keystone issued for a Gnocchi source.
+    Tokens {
+        source: SourceId,
+        issued: u64,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Scan<'a> {
+    pub(crate) pool: PoolId,
+    pub(crate) situation: escalator::Situation<'a>,
+    pub(crate) decision: &'a escalator::Decision,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Wake<'a> {
+    pub(crate) rule: RuleId,
+    pub(crate) spec: &'a placement::Spec,
+    pub(crate) outcome: placement::Outcome,
+    pub(crate) candidates: usize,
+    pub(crate) placed: &'a BTreeSet<ClusterId>,
 }
 
 /// One poll or sync.
 #[derive(Clone, Copy)]
 pub(crate) struct Step<'a> {
-    pub(crate) autoscaler: AutoscalerId,
+    pub(crate) by: LoopId,
     pub(crate) revision: &'a Revision,
     pub(crate) replicas: Replicas,
     pub(crate) verdict: Verdict,

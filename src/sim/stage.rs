@@ -1,22 +1,31 @@
-//! Everything that an autoscaler can observe: workloads and metric sources.
+//! The state that can be observed: pods, nodes, placements and metric sources.
+
+use std::collections::BTreeSet;
 
 use super::event::Timer;
-use super::plan::{Input, Plan, Resource, Trigger, WorkloadSeries};
-use crate::control::hpa::{Reading, Samples};
-use crate::control::keda::{Backends, Reply};
+use super::plan::{GroupSeries, Input, Plan, WorkloadSeries};
+use crate::model::fault::Active;
+use crate::model::gnocchi::Gnocchi;
+use crate::model::nodes::Nodes;
 use crate::model::pods::Pods;
-use crate::model::source::{Query, Source};
-use crate::units::{GaugeId, Milli, SourceId, Table, Time, WorkloadId};
+use crate::model::source::Source;
+use crate::random::Key;
+use crate::units::{ClusterId, CopyId, PoolId, RuleId, SourceId, Table, Time, WorkloadId};
 
 pub(super) struct Stage<'p> {
     pub(super) plan: &'p Plan,
     pub(super) now: Time,
-    pub(super) workloads: Table<WorkloadId, Workload>,
+    pub(super) copies: Table<CopyId, WorkloadCopy<'p>>,
+    /// How many of each workload's copies are running, and so share its load.
+    pub(super) running: Table<WorkloadId, u32>,
+    pub(super) pools: Table<PoolId, Pool<'p>>,
+    pub(super) placed: Table<RuleId, BTreeSet<ClusterId>>,
     pub(super) sources: Table<SourceId, Source>,
 }
 
-pub(super) struct Workload {
-    pub(super) pods: Pods,
+pub(super) struct WorkloadCopy<'p> {
+    pub(super) is_running: bool,
+    pub(super) pods: Pods<'p>,
     pub(super) ready_timer: Timer,
     /// The HPAs that select its pods.
     pub(super) hpas: u32,
@@ -24,137 +33,98 @@ pub(super) struct Workload {
     pub(super) fallbacks: u32,
 }
 
-/// Who queries a source.
-#[derive(Clone, Copy)]
-pub(super) enum Asker {
-    Poll,
-    Hpa,
+pub(super) struct Pool<'p> {
+    pub(super) nodes: Nodes<'p>,
+    pub(super) is_locked: bool,
 }
 
 impl<'p> Stage<'p> {
+    /// Nothing runs yet.
     pub(super) fn new(plan: &'p Plan) -> Self {
-        let workloads = plan.workloads.map(|workload| Workload {
-            pods: Pods::settled(workload.lifecycle, workload.replicas),
+        let copies = plan.layout.copies.map(|copy| WorkloadCopy {
+            is_running: false,
+            pods: Pods::none(
+                &plan.workloads[copy.workload].lifecycle,
+                Key::new(&copy.name),
+                plan.seed,
+            ),
             ready_timer: Timer::default(),
             hpas: 0,
             fallbacks: 0,
         });
-        Self { plan, now: Time::START, workloads, sources: plan.sources.map(|_| Source::default()) }
-    }
-
-    /// The sources as one ScaledObject's triggers reach them.
-    pub(super) fn backends(&self, triggers: &'p [Trigger], asker: Asker) -> impl Backends {
-        TriggerSources { stage: self, triggers, asker }
-    }
-
-    /// An External or Object metric, through an adapter. No data is a failure like any other.
-    pub(super) fn total(&self, source: SourceId, gauge: GaugeId) -> Reading {
-        self.adapt(source, gauge)
-            .map_or(Reading::Unavailable, |total| Reading::Total(Milli::nearest(total)))
-    }
-
-    /// A Pods metric, through an adapter.
-    pub(super) fn per_pod(
-        &self,
-        source: SourceId,
-        gauge: GaugeId,
-        workload: WorkloadId,
-    ) -> Reading {
-        self.adapt(source, gauge).map_or(Reading::Unavailable, |total| {
-            self.samples(workload, total, Milli::nearest, None, 0)
-        })
-    }
-
-    /// CPU or memory, as the metrics server gives it: in whole nanocores or bytes.
-    pub(super) fn usage(
-        &self,
-        workload: WorkloadId,
-        resource: Resource,
-        total: Input,
-        request: Option<Milli>,
-    ) -> Reading {
-        let total = self.value(total).max(0.0);
-        match resource {
-            Resource::Cpu => {
-                let millicores = |cores: f64| Milli(((cores * 1e9).round() / 1e6).ceil() as i64);
-                self.samples(
-                    workload,
-                    total,
-                    millicores,
-                    request,
-                    self.workloads[workload].pods.young(self.now),
-                )
-            }
-            Resource::Memory => {
-                self.samples(workload, total, |bytes| Milli::from_whole(bytes as i64), request, 0)
-            }
+        let pools = plan.layout.pools.map(|pool| Pool {
+            nodes: Nodes::none(&plan.groups[pool.group].nodes, Key::new(&pool.name), plan.seed),
+            is_locked: false,
+        });
+        Self {
+            plan,
+            now: Time::START,
+            copies,
+            running: plan.workloads.map(|_| 0),
+            pools,
+            placed: plan.rules.map(|_| BTreeSet::new()),
+            sources: plan.sources.map(|source| Source {
+                faults: Active::default(),
+                gnocchi: source.gnocchi.map(Gnocchi::new),
+            }),
         }
     }
 
-    fn samples(
-        &self,
-        workload: WorkloadId,
-        total: f64,
-        round: fn(f64) -> Milli,
-        request: Option<Milli>,
-        young: u32,
-    ) -> Reading {
-        let counts = self.workloads[workload].pods.counts();
-        Reading::PerPod(Samples {
-            each: round(total / f64::from(counts.ready.max(1))),
-            request,
-            good: counts.ready - young,
-            set_aside: young,
-            missing: counts.pods - counts.ready,
-        })
-    }
-
-    fn adapt(&self, source: SourceId, gauge: GaugeId) -> Option<f64> {
-        match self.query(source, gauge, Asker::Hpa, 0) {
-            Reply::Value(value) => Some(value),
-            _ => None,
-        }
-    }
-
-    fn query(&self, source: SourceId, gauge: GaugeId, asker: Asker, attempt: u32) -> Reply {
-        let lane = 2 * attempt + asker as u32;
-        let query = Query {
-            seed: self.plan.seed,
-            now: self.now,
-            metric: self.plan.gauges[gauge].key,
-            lane,
-        };
-        self.sources[source].reply(query, || self.value(self.plan.sources[source].reads))
-    }
-
-    fn value(&self, input: Input) -> f64 {
+    pub(super) fn value(&self, input: Input) -> f64 {
         match input {
             Input::Signal(signal) => self.plan.signals[signal].at(self.now),
-            Input::Workload(workload, series) => {
-                let workload = &self.workloads[workload];
-                let counts = workload.pods.counts();
-                f64::from(match series {
-                    WorkloadSeries::Desired => counts.desired,
-                    WorkloadSeries::Ready => counts.ready,
-                    WorkloadSeries::Pods => counts.pods,
-                    WorkloadSeries::Pending => 0,
-                    WorkloadSeries::Fallback => workload.fallbacks.min(1),
-                })
+            Input::Workload(workload, cluster, series) => {
+                let values = self
+                    .plan
+                    .layout
+                    .copies_in(workload, cluster)
+                    .map(|copy| self.copies[copy].value(series));
+                total(values, series == WorkloadSeries::Fallback)
             }
+            Input::Group(group, cluster, series) => {
+                let values = self
+                    .plan
+                    .layout
+                    .pools_in(group, cluster)
+                    .map(|pool| self.pools[pool].value(series));
+                total(values, series == GroupSeries::Locked)
+            }
+            Input::Placed(rule, cluster) => self.placed[rule].contains(&cluster).into(),
+        }
+    }
+
+    /// Unix time.
+    pub(super) fn wall_second(&self) -> i64 {
+        self.now.on_wall_clock(self.plan.start).as_second()
+    }
+}
+
+fn total(values: impl Iterator<Item = u32>, is_flag: bool) -> f64 {
+    let sum = values.fold(0.0, |sum, value| sum + f64::from(value));
+    if is_flag { sum.min(1.0) } else { sum }
+}
+
+impl WorkloadCopy<'_> {
+    fn value(&self, series: WorkloadSeries) -> u32 {
+        let counts = self.pods.counts();
+        match series {
+            WorkloadSeries::Desired => counts.desired,
+            WorkloadSeries::Ready => counts.ready,
+            WorkloadSeries::Pods => counts.pods,
+            WorkloadSeries::Pending => counts.pending,
+            WorkloadSeries::Fallback => self.fallbacks,
         }
     }
 }
 
-struct TriggerSources<'a> {
-    stage: &'a Stage<'a>,
-    triggers: &'a [Trigger],
-    asker: Asker,
-}
-
-impl Backends for TriggerSources<'_> {
-    fn query(&mut self, trigger: usize, attempt: u32) -> Reply {
-        let Trigger { source, gauge, .. } = self.triggers[trigger];
-        let source = source.expect("every trigger with a backend is fed");
-        self.stage.query(source, gauge, self.asker, attempt)
+impl Pool<'_> {
+    fn value(&self, series: GroupSeries) -> u32 {
+        let counts = self.nodes.counts();
+        match series {
+            GroupSeries::Target => counts.target,
+            GroupSeries::Nodes => counts.registered,
+            GroupSeries::Tainted => counts.tainted,
+            GroupSeries::Locked => self.is_locked.into(),
+        }
     }
 }

@@ -27,14 +27,38 @@ macro_rules! ids {
 }
 
 ids! {
+    AdvisorId,
     AutoscalerId,
     ChangeId,
+    ClusterId,
+    /// A workload in one cluster.
+    CopyId,
     FaultId,
     /// One thing that an autoscaler reads: a trigger, a formula or an HPA metric.
     GaugeId,
+    GroupId,
+    /// An autoscaler at work on one copy of its workload.
+    LoopId,
+    /// A node group in one cluster.
+    PoolId,
+    RuleId,
     SignalId,
+    /// What a PlacementRule chooses among: a cluster, or a Deployer in one.
+    SiteId,
     SourceId,
     WorkloadId,
+}
+
+/// Nodes come and go, so they have no table. A later node has a higher id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct NodeId(u64);
+
+impl NodeId {
+    pub(crate) const FIRST: Self = Self(0);
+
+    pub(crate) fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
 }
 
 /// A vector that only its own kind of id can index.
@@ -60,6 +84,10 @@ impl<I: Id, T> Table<I, T> {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (I, &T)> {
         self.rows.iter().enumerate().map(|(index, row)| (I::from_index(index), row))
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = I> + use<I, T> {
+        (0..self.rows.len()).map(I::from_index)
     }
 
     pub(crate) fn position(&self, matches: impl FnMut(&T) -> bool) -> Option<I> {

@@ -3,10 +3,10 @@
 mod decimal;
 mod id;
 mod quantity;
+mod resources;
 mod time;
 
-pub(crate) use id::{
-    AutoscalerId, ChangeId, FaultId, GaugeId, SignalId, SourceId, Table, WorkloadId,
-};
+pub(crate) use id::*;
 pub(crate) use quantity::Milli;
+pub(crate) use resources::Resources;
 pub(crate) use time::{Span, Time};

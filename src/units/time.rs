@@ -40,6 +40,11 @@ impl Time {
         Span(self.0).seconds()
     }
 
+    /// The first multiple of `period` from this instant on.
+    pub(crate) fn rounded_up_to(self, period: Span) -> Self {
+        Self(self.0 + (-self.0).rem_euclid(period.0))
+    }
+
     /// The wall clock at this instant of a run that began at `start`.
     pub(crate) fn on_wall_clock(self, start: Timestamp) -> Timestamp {
         start.checked_add(SignedDuration::from_millis(self.0)).unwrap_or(Timestamp::MAX)
@@ -70,6 +75,10 @@ impl Span {
 
     pub(crate) fn seconds(self) -> f64 {
         self.0 as f64 / SECOND as f64
+    }
+
+    pub(crate) fn times(self, count: i64) -> Self {
+        Self(self.0 * count)
     }
 
     /// This span times `factor`, to the nearest millisecond.
@@ -116,6 +125,22 @@ impl Sub for Time {
 
     fn sub(self, earlier: Self) -> Span {
         Span(self.0 - earlier.0)
+    }
+}
+
+impl Add for Span {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0)
+    }
+}
+
+impl Sub for Span {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 - other.0)
     }
 }
 

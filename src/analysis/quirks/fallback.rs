@@ -39,7 +39,7 @@ impl Watch {
             match sighting.status {
                 Status::Read => {}
                 Status::Empty => empty_reply(scene, object, trigger, sighting),
-                Status::Failed(Cause::Query) => {
+                Status::Failed(Cause::Query | Cause::Unbuilt) => {
                     self.failure(scene, step, object, trigger, sighting, place)
                 }
                 Status::Failed(_) => {}
@@ -91,7 +91,12 @@ impl Watch {
             .as_ref()
             .map_or(spec.triggers[trigger].target, |modifiers| modifiers.target);
         let is_unlisted = matches!(spec.triggers[trigger].scaler, Scaler::Backend(backend) if backend.lists_metrics);
-        let obstacle = if is_counted && failures == 0 && is_unlisted {
+        let obstacle = if sighting.status == Status::Failed(Cause::Unbuilt) {
+            Some((
+                "while Keystone is down KEDA can't build the scaler, and counts no further failure",
+                "keep `minReplicaCount` high enough, or set `failureThreshold: 0`",
+            ))
+        } else if is_counted && failures == 0 && is_unlisted {
             Some((
                 "an external scaler that is down lists no metric, so no failure is counted",
                 "keep `minReplicaCount` high enough to ride out its outages",

@@ -1,57 +1,91 @@
-//! Warnings of the controllers' quirks, raised when a run meets one: once for each autoscaler.
+//! Warnings of the controllers' quirks, raised when a run meets one: once for each object.
 
+mod escalator;
 mod fallback;
 mod hpa;
+mod placement;
 
 use std::collections::BTreeMap;
 
 use super::sighting::Sighting;
 use crate::place::Place;
-use crate::sim::{Plan, Step, Verdict};
-use crate::units::{AutoscalerId, Table, Time};
+use crate::sim::{Plan, Scan, Step, Verdict, Wake};
+use crate::units::{AutoscalerId, ClusterId, GroupId, LoopId, PoolId, RuleId, Table, Time};
 use crate::warning::{Warning, WarningKind};
 
 pub(super) struct Quirks<'p> {
-    plan: &'p Plan,
-    watches: Table<AutoscalerId, (fallback::Watch, hpa::Watch)>,
-    found: Found,
+    findings: Findings<'p>,
+    loops: Table<LoopId, (fallback::Watch, hpa::Watch)>,
+    pools: Table<PoolId, escalator::Watch>,
+    rules: Table<RuleId, placement::Watch>,
 }
 
-type Found = BTreeMap<(AutoscalerId, WarningKind), Warning>;
+struct Findings<'p> {
+    plan: &'p Plan,
+    found: BTreeMap<(Owner, WarningKind), Warning>,
+}
 
-/// One autoscaler at one moment, and the means to warn of it.
+/// What the user wrote. Its copies in several clusters share their warnings.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Owner {
+    Autoscaler(AutoscalerId),
+    Group(GroupId),
+    Rule(RuleId),
+}
+
+/// One controller at one moment, and the means to warn of it.
 struct Scene<'a> {
     plan: &'a Plan,
     now: Time,
-    autoscaler: AutoscalerId,
-    found: &'a mut Found,
+    owner: Owner,
+    /// Of the workload, node group or rule.
+    name: &'a str,
+    found: &'a mut BTreeMap<(Owner, WarningKind), Warning>,
 }
 
 impl Scene<'_> {
-    /// `words` gives the message and the fix from the workload's name. It runs only the first time.
+    /// `words` gives the message and the fix from the scene's name. It runs only the first time.
     fn warn<Fix: Into<String>>(
         &mut self,
         kind: WarningKind,
         place: &Place,
         words: impl FnOnce(&str) -> (String, Fix),
     ) {
-        self.found.entry((self.autoscaler, kind)).or_insert_with(|| {
-            let (message, fix) =
-                words(&self.plan.workloads[self.plan.autoscalers[self.autoscaler].workload].name);
+        self.found.entry((self.owner, kind)).or_insert_with(|| {
+            let (message, fix) = words(self.name);
             Warning::new(kind, place, message, fix)
         });
     }
 }
 
+impl<'p> Findings<'p> {
+    fn scene(&mut self, now: Time, owner: Owner, name: &'p str) -> Scene<'_> {
+        Scene { plan: self.plan, now, owner, name, found: &mut self.found }
+    }
+
+    fn of_loop(&mut self, now: Time, id: LoopId) -> Scene<'_> {
+        let (each, copies) = (&self.plan.layout.loops[id], &self.plan.layout.copies);
+        self.scene(now, Owner::Autoscaler(each.autoscaler), &copies[each.copy].name)
+    }
+
+    fn of_rule(&mut self, now: Time, id: RuleId) -> Scene<'_> {
+        self.scene(now, Owner::Rule(id), &self.plan.rules[id].name)
+    }
+}
+
 impl<'p> Quirks<'p> {
     pub(super) fn new(plan: &'p Plan) -> Self {
-        Self { plan, watches: plan.autoscalers.map(|_| Default::default()), found: Found::new() }
+        Self {
+            findings: Findings { plan, found: BTreeMap::new() },
+            loops: plan.layout.loops.map(|_| Default::default()),
+            pools: plan.layout.pools.map(|_| escalator::Watch::default()),
+            rules: plan.rules.map(|_| placement::Watch::default()),
+        }
     }
 
     pub(super) fn step(&mut self, now: Time, step: &Step, sightings: &[Sighting]) {
-        let mut scene =
-            Scene { plan: self.plan, now, autoscaler: step.autoscaler, found: &mut self.found };
-        let (fallback, hpa) = &mut self.watches[step.autoscaler];
+        let mut scene = self.findings.of_loop(now, step.by);
+        let (fallback, hpa) = &mut self.loops[step.by];
         if let Some(object) = &step.revision.keda {
             fallback.step(&mut scene, step, object, sightings);
         }
@@ -60,13 +94,31 @@ impl<'p> Quirks<'p> {
         }
     }
 
+    pub(super) fn scan(&mut self, now: Time, scan: Scan) {
+        let plan = self.findings.plan;
+        let pool = &plan.layout.pools[scan.pool];
+        let mut scene = self.findings.scene(now, Owner::Group(pool.group), &pool.name);
+        self.pools[scan.pool].scan(&mut scene, &plan.groups[pool.group], scan);
+    }
+
+    pub(super) fn wake(&mut self, now: Time, wake: Wake) {
+        self.rules[wake.rule].wake(&mut self.findings.of_rule(now, wake.rule), wake);
+    }
+
+    pub(super) fn cluster(&mut self, now: Time, cluster: ClusterId, is_present: bool) {
+        self.rules.ids().for_each(|rule| self.rules[rule].cluster(now, cluster, is_present));
+    }
+
     pub(super) fn into_warnings(mut self) -> impl Iterator<Item = Warning> {
-        for (autoscaler, (fallback, hpa)) in self.watches.iter() {
-            let mut scene =
-                Scene { plan: self.plan, now: self.plan.end, autoscaler, found: &mut self.found };
+        let plan = self.findings.plan;
+        for (id, (fallback, hpa)) in self.loops.iter() {
+            let mut scene = self.findings.of_loop(plan.end, id);
             fallback.finish(&mut scene);
             hpa.finish(&mut scene);
         }
-        self.found.into_values()
+        for (id, watch) in self.rules.iter() {
+            watch.finish(&mut self.findings.of_rule(plan.end, id), &plan.rules[id].place);
+        }
+        self.findings.found.into_values()
     }
 }

@@ -34,6 +34,15 @@ pub(crate) enum Reason {
     DeactivatePaused,
     BelowMinimum,
     Inactive,
+    /// The scalers could not be built, and the poll does nothing at all.
+    Unbuilt,
+}
+
+/// The times that cooldowns run from.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Stamps {
+    pub(super) created: Time,
+    pub(super) last_active: Option<Time>,
 }
 
 /// The count after a poll, and why. Renews `last_active` where KEDA does.
@@ -42,10 +51,10 @@ pub(super) fn decide(
     now: Time,
     current: u32,
     found: Activity,
-    last_active: &mut Option<Time>,
+    stamps: &mut Stamps,
 ) -> (u32, Reason) {
     if !found.active {
-        return when_inactive(spec, now, current, found.error, *last_active);
+        return when_inactive(spec, now, current, found.error, *stamps);
     }
     let asleep = current == 0 || (spec.idle.is_some() && current < spec.min);
     if asleep && spec.annotations.paused_scale_out {
@@ -54,7 +63,7 @@ pub(super) fn decide(
     if !asleep && found.error && spec.version.polls_heed_errors() {
         return (current, Reason::ActiveWithError);
     }
-    *last_active = Some(now);
+    stamps.last_active = Some(now);
     if asleep { (spec.min.max(1), Reason::Wake) } else { (current, Reason::Active) }
 }
 
@@ -63,7 +72,7 @@ fn when_inactive(
     now: Time,
     current: u32,
     error: bool,
-    last_active: Option<Time>,
+    stamps: Stamps,
 ) -> (u32, Reason) {
     match spec.fallback.map(|fallback| fallback.replicas) {
         _ if !error => {}
@@ -77,9 +86,9 @@ fn when_inactive(
     }
     let can_rest = spec.idle.is_some_and(|idle| current > idle) || (spec.min == 0 && current > 0);
     if can_rest {
-        let (until, reason) = match last_active {
+        let (until, reason) = match stamps.last_active {
             Some(time) => (time + spec.cooldown, Reason::Deactivate),
-            None => (Time::START + spec.initial_cooldown, Reason::NeverActive),
+            None => (stamps.created + spec.initial_cooldown, Reason::NeverActive),
         };
         if spec.annotations.paused_scale_in {
             (current, Reason::DeactivatePaused)

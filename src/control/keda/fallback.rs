@@ -19,6 +19,8 @@ pub(crate) enum Answer {
     Nil,
     NoMetric,
     Failed,
+    /// The scalers could not be built, so nothing was read and no failure counted.
+    Unbuilt,
 }
 
 impl Answer {
@@ -26,7 +28,7 @@ impl Answer {
         match self {
             Self::Value(value) | Self::Faked { value, .. } => Some(value),
             Self::Nil => Some(Milli(-1_000)),
-            Self::NoMetric | Self::Failed => None,
+            Self::NoMetric | Self::Failed | Self::Unbuilt => None,
         }
     }
 

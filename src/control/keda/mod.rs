@@ -7,6 +7,7 @@ mod activation;
 mod cron;
 mod fallback;
 mod formula;
+mod openstack;
 mod scaler;
 mod spec;
 mod version;
@@ -18,6 +19,7 @@ pub(crate) use cron::{Schedule, Window};
 pub(crate) use fallback::Answer;
 use fallback::Health;
 pub(crate) use formula::Formula;
+pub(crate) use openstack::{Aggregation, MeasuresQuery};
 use scaler::Measurement;
 pub(crate) use scaler::{Backends, Reply};
 pub(crate) use spec::{
@@ -73,7 +75,7 @@ enum Scalers {
 pub(crate) struct Keda {
     status: Health,
     scalers: Scalers,
-    last_active: Option<Time>,
+    stamps: activation::Stamps,
     /// What the last poll left for triggers with `useCachedMetrics`.
     cache: Vec<Option<Measurement>>,
     cron_memos: Vec<cron::Memo>,
@@ -82,6 +84,10 @@ pub(crate) struct Keda {
 }
 
 impl Keda {
+    pub(crate) fn created_at(created: Time) -> Self {
+        Self { stamps: activation::Stamps { created, last_active: None }, ..Self::default() }
+    }
+
     /// Starts the scale loop anew. `with_new_hpa` is true at creation and on unpausing, and false
     /// for a change of spec. Failure counts and the time last active are kept.
     pub(crate) fn restart(&mut self, spec: &Spec, with_new_hpa: bool) {
@@ -113,9 +119,17 @@ impl Keda {
 
     pub(crate) fn poll(&mut self, situation: Situation, backends: &mut impl Backends) -> Decision {
         let Situation { spec, now, replicas, .. } = situation;
+        if self.must_build(spec) && !self.build(backends) {
+            let found = Activity { active: false, error: true };
+            return Decision {
+                from: replicas.desired,
+                to: replicas.desired,
+                reason: Reason::Unbuilt,
+                found,
+            };
+        }
         let found = self.read_for_poll(situation, backends);
-        let (to, reason) =
-            activation::decide(spec, now, replicas.desired, found, &mut self.last_active);
+        let (to, reason) = activation::decide(spec, now, replicas.desired, found, &mut self.stamps);
         if reason == Reason::FallbackAtOnce {
             self.status.set_condition(true);
         }
@@ -131,7 +145,10 @@ impl Keda {
         backends: &mut impl Backends,
     ) -> Answer {
         let spec = situation.spec;
-        if !spec.version.keeps_scalers() || matches!(self.scalers, Scalers::Unbuilt) {
+        if self.must_build(spec) {
+            if !self.build(backends) {
+                return Answer::Unbuilt;
+            }
             self.scalers = Scalers::WithCopy(self.status.clone());
         }
         let asked =
@@ -148,6 +165,26 @@ impl Keda {
             self.cache.fill(None);
         }
         self.composite.unwrap_or_else(|| self.findings[trigger].answer)
+    }
+
+    fn must_build(&self, spec: &Spec) -> bool {
+        !spec.version.keeps_scalers() || matches!(self.scalers, Scalers::Unbuilt)
+    }
+
+    /// A failure here is not counted, so it can keep a fallback from ever starting.
+    fn build(&mut self, backends: &mut impl Backends) -> bool {
+        let is_built = backends.connect();
+        if !is_built {
+            for (trigger, finding) in self.findings.iter_mut().enumerate() {
+                *finding = Finding {
+                    reply: Some(Reply::Error),
+                    answer: Answer::Unbuilt,
+                    failures: self.status.failures(trigger),
+                };
+            }
+            self.composite = self.composite.map(|_| Answer::Unbuilt);
+        }
+        is_built
     }
 
     fn read_for_poll(&mut self, situation: Situation, backends: &mut impl Backends) -> Activity {

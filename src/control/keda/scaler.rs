@@ -19,6 +19,9 @@ pub(crate) enum Reply {
 
 /// The systems that a ScaledObject's triggers ask.
 pub(crate) trait Backends {
+    /// Builds the scalers, and says whether that worked. Only one that must log in can fail.
+    fn connect(&mut self) -> bool;
+
     /// `attempt` is 0, or 1 for the retry.
     fn query(&mut self, trigger: usize, attempt: u32) -> Reply;
 }

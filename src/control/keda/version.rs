@@ -69,6 +69,11 @@ impl Version {
         self.0 >= 17
     }
 
+    /// Whether the OpenStack scaler shifts its query's start into the future instead of the past.
+    pub(crate) fn looks_ahead_in_gnocchi(self) -> bool {
+        self.0 < 20
+    }
+
     pub(crate) fn has_webhook(self) -> bool {
         self.0 >= 10
     }

@@ -55,6 +55,7 @@ pub(crate) enum Origin {
         scaler: keda::Scaler,
         cached: bool,
         strict_setting: Option<String>,
+        measures: Option<keda::MeasuresQuery>,
     },
 }
 

@@ -2,11 +2,15 @@
 
 mod autoscaler;
 mod behavior;
+pub(super) mod escalator;
 mod hpa;
 mod hpa_metric;
 mod metadata;
 mod object;
+mod openstack;
+pub(super) mod placement_rule;
 mod scaled_object;
+mod selector;
 mod trigger;
 mod trigger_table;
 pub(super) mod webhook;
@@ -14,4 +18,4 @@ mod workload;
 
 pub(super) use autoscaler::{Autoscaler, Metric, Origin, ScaleTarget};
 pub(super) use object::{Class, Object, collect};
-pub(super) use workload::{Requests, Workload, WorkloadKind};
+pub(super) use workload::{Requests, Workload};

@@ -1,6 +1,7 @@
 //! Finding the objects in a document, and telling which of them matter.
 
-use super::workload::WorkloadKind;
+use super::escalator;
+use crate::control::WorkloadKind;
 use crate::error::Result;
 use crate::input::field::Field;
 use crate::input::names::Name;
@@ -8,6 +9,7 @@ use crate::input::yaml::Node;
 use crate::warning::Warning;
 use crate::wording::nearest;
 
+const HYBRID_APP: &str = "core.hybridapp.io";
 const METADATA_KEYS: [&str; 16] = [
     "name",
     "namespace",
@@ -43,6 +45,10 @@ pub(crate) enum Class {
     ScaledJob,
     Hpa(HpaVersion),
     Workload(WorkloadKind),
+    /// One entry of Escalator's `node_groups`.
+    NodeGroup,
+    PlacementRule,
+    Deployer,
     /// Passed over, unless an autoscaler targets it.
     Other,
 }
@@ -92,6 +98,7 @@ fn collect_typed(
     }
     let Some(node) = document.node().filter(|_| document.is_map()) else { return Ok(()) };
     let root = Field::root(node);
+    objects.extend(escalator::groups_in(&root)?);
     let (kind_field, own_version) = (root.get("kind")?, root.get("apiVersion")?);
     let (kind, api_version) = match (kind_field.scalar(), implied) {
         (Some((kind, _)), _) => (kind, &own_version),
@@ -143,6 +150,9 @@ fn classify(kind: &str, kind_field: &Field, api_version: &Field) -> Result<Class
     match (kind, WorkloadKind::built_in(kind)) {
         ("ScaledObject", _) => keda(Class::ScaledObject),
         ("ScaledJob", _) => keda(Class::ScaledJob),
+        // Open Cluster Management has a kind of the same name, which works differently.
+        ("PlacementRule", _) if group == Some(HYBRID_APP) => Ok(Class::PlacementRule),
+        ("Deployer", _) if group == Some(HYBRID_APP) => Ok(Class::Deployer),
         ("HorizontalPodAutoscaler", _) => api_version.choice(&HPA_VERSIONS).map(Class::Hpa),
         (_, Some(workload)) => match group {
             Some("apps" | "batch" | "extensions") => Ok(Class::Workload(workload)),
@@ -156,12 +166,13 @@ fn classify(kind: &str, kind_field: &Field, api_version: &Field) -> Result<Class
         _ => {
             let kinds_of_group: &[&str] = match group {
                 Some("keda.sh") => &["ScaledObject", "ScaledJob"],
+                Some(HYBRID_APP) => &["PlacementRule", "Deployer"],
                 Some("autoscaling") => &["HorizontalPodAutoscaler"],
                 Some("apps") => &["Deployment", "StatefulSet", "ReplicaSet"],
                 _ => &[],
             };
             match nearest(kind, kinds_of_group.iter().copied())
-                .filter(|_| kind != "DaemonSet" && !kind.ends_with("List"))
+                .filter(|_| !["DaemonSet", "Deployable"].contains(&kind) && !kind.ends_with("List"))
             {
                 Some(meant) => Err(kind_field
                     .refuse("its API group has no such kind", format!("did you mean `{meant}`?"))),

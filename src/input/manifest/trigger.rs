@@ -3,9 +3,9 @@
 use jiff::tz::TimeZone;
 
 use super::autoscaler::{Metric, Origin};
-use super::hpa_metric;
 use super::metadata::{Metadata, float, parse_boolean, require_version, too_new};
 use super::trigger_table::{self, Dated, Row};
+use super::{hpa_metric, openstack};
 use crate::control::hpa::Target;
 use crate::control::keda::{Activation, Backend, OnEmpty, Scaler, Schedule, Version, Window};
 use crate::error::Result;
@@ -47,7 +47,7 @@ pub(super) fn read(
     let mut metrics = Vec::new();
     for row in &rows {
         trigger.check_keys(row, warnings)?;
-        if let Some((target, origin)) = trigger.metric(row)? {
+        if let Some((target, origin)) = trigger.metric(row, warnings)? {
             let place = field.place().clone();
             metrics.push(Metric {
                 index,
@@ -163,7 +163,7 @@ impl Trigger<'_> {
     }
 
     /// `None` for a row whose target is switched off.
-    fn metric(&self, row: &Row) -> Result<Option<(Target, Origin)>> {
+    fn metric(&self, row: &Row, warnings: &mut Vec<Warning>) -> Result<Option<(Target, Origin)>> {
         let cached_field = self.field.get("useCachedMetrics")?;
         let cached = cached_field.is_present() && cached_field.api_boolean()?;
         if cached && matches!(row.active, "resource" | "cron") {
@@ -193,6 +193,9 @@ impl Trigger<'_> {
                 scaler,
                 cached,
                 strict_setting: strict_setting(row, self.metadata.version),
+                measures: (row.kind == "openstack-metric")
+                    .then(|| openstack::read(&self.metadata, warnings))
+                    .transpose()?,
             },
         )))
     }

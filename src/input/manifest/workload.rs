@@ -1,45 +1,12 @@
-//! What autoscaling needs from a workload's manifest: its count, its order and its requests.
+//! What scaling needs from a workload's manifest: its count, order, requests and choice of nodes.
 
 use super::object::{Class, Object};
+use crate::control::WorkloadKind;
 use crate::error::Result;
 use crate::input::field::Field;
 use crate::sim::plan::Resource;
 use crate::units::Milli;
 use crate::warning::Warning;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum WorkloadKind {
-    Deployment,
-    StatefulSet,
-    ReplicaSet,
-    Job,
-}
-
-impl WorkloadKind {
-    pub(crate) const NAMED: [(&str, Self); 4] = [
-        ("Deployment", Self::Deployment),
-        ("StatefulSet", Self::StatefulSet),
-        ("ReplicaSet", Self::ReplicaSet),
-        ("Job", Self::Job),
-    ];
-
-    pub(crate) fn built_in(kind: &str) -> Option<Self> {
-        Self::NAMED.iter().find(|(name, _)| *name == kind).map(|(_, kind)| *kind)
-    }
-
-    /// A kind of someone's own is taken to scale as a Deployment does.
-    pub(crate) fn resembling(kind: &str) -> Self {
-        Self::NAMED
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(kind))
-            .map_or(Self::Deployment, |(_, kind)| *kind)
-    }
-
-    /// The key in `spec` that holds the desired count.
-    pub(crate) fn count_key(self) -> &'static str {
-        if self == Self::Job { "parallelism" } else { "replicas" }
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Workload {
@@ -50,6 +17,10 @@ pub(crate) struct Workload {
     pub(crate) containers: Vec<(String, Requests)>,
     /// The pod's own, which replace the sum of its containers'.
     pub(crate) pod_requests: Requests,
+    /// Of the init containers that run to their end before the others start.
+    initializers: Vec<Requests>,
+    /// Each label and value that `nodeSelector` or a required node affinity asks for.
+    pub(crate) node_labels: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -91,36 +62,70 @@ impl Workload {
         let pod = has_pod_template.then(|| template.get("spec")).transpose()?;
         let pod_requests =
             pod.as_ref().map(|pod| Requests::read(&pod.dig(&["resources", "requests"])?));
+        let (mut containers, mut initializers) = (Vec::new(), Vec::new());
+        if let Some(pod) = &pod {
+            for container in pod.get("containers")?.items()? {
+                containers.push(read_container(&container)?);
+            }
+            for container in pod.get("initContainers")?.items()? {
+                match container.optional("restartPolicy", Field::text)? {
+                    Some("Always") => containers.push(read_container(&container)?),
+                    _ => initializers.push(read_container(&container)?.1),
+                }
+            }
+        }
         Ok(Self {
             replicas: spec.optional(kind.count_key(), |count| count.api_count(0))?,
             parallel: spec
                 .optional("podManagementPolicy", |policy| policy.choice(&Self::POD_MANAGEMENT))?
                 .unwrap_or(false),
-            containers: pod.as_ref().map(read_containers).transpose()?.unwrap_or_default(),
+            containers,
             pod_requests: pod_requests.transpose()?.unwrap_or_default(),
+            initializers,
+            node_labels: pod.as_ref().map(read_node_labels).transpose()?.unwrap_or_default(),
         })
+    }
+
+    /// What the scheduler sets aside for one pod.
+    pub(crate) fn reserved(&self, resource: Resource) -> Milli {
+        let running = self.containers.iter().filter_map(|(_, requests)| requests.of(resource));
+        let running =
+            running.fold(Milli::ZERO, |sum, request| Milli(sum.0.saturating_add(request.0)));
+        let initializing = self.initializers.iter().filter_map(|requests| requests.of(resource));
+        self.pod_requests.of(resource).unwrap_or(initializing.fold(running, Milli::max))
     }
 }
 
-fn read_containers(pod: &Field) -> Result<Vec<(String, Requests)>> {
-    let mut containers = pod.get("containers")?.items()?;
-    for container in pod.get("initContainers")?.items()? {
-        if container.optional("restartPolicy", Field::text)? == Some("Always") {
-            containers.push(container);
+/// The labels by which Escalator tells a group's pods (`NewPodAffinityFilterFunc`).
+fn read_node_labels(pod: &Field) -> Result<Vec<(String, String)>> {
+    let mut labels = Vec::new();
+    for (key, value) in pod.get("nodeSelector")?.entries()? {
+        labels.extend(value.scalar().map(|(value, _)| (key.to_owned(), value.to_owned())));
+    }
+    let required =
+        pod.dig(&["affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"])?;
+    for term in required.get("nodeSelectorTerms")?.items()? {
+        for expression in term.get("matchExpressions")?.items()? {
+            if expression.optional("operator", Field::text)? == Some("In") {
+                for value in expression.get("values")?.items()? {
+                    labels.push((
+                        expression.get("key")?.text()?.to_owned(),
+                        value.text()?.to_owned(),
+                    ));
+                }
+            }
         }
     }
-    let read = |container: &Field| {
-        let requests = Requests::read(&container.dig(&["resources", "requests"])?)?;
-        // The API server fills a pod's missing request with its limit.
-        let limits = Requests::read(&container.dig(&["resources", "limits"])?)?;
-        let name = container.optional("name", Field::text)?.unwrap_or_default().to_owned();
-        Ok((
-            name,
-            Requests {
-                cpu: requests.cpu.or(limits.cpu),
-                memory: requests.memory.or(limits.memory),
-            },
-        ))
-    };
-    containers.iter().map(read).collect()
+    Ok(labels)
+}
+
+fn read_container(container: &Field) -> Result<(String, Requests)> {
+    let requests = Requests::read(&container.dig(&["resources", "requests"])?)?;
+    // The API server fills a pod's missing request with its limit.
+    let limits = Requests::read(&container.dig(&["resources", "limits"])?)?;
+    let name = container.optional("name", Field::text)?.unwrap_or_default().to_owned();
+    Ok((
+        name,
+        Requests { cpu: requests.cpu.or(limits.cpu), memory: requests.memory.or(limits.memory) },
+    ))
 }

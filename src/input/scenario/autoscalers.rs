@@ -22,6 +22,12 @@ pub(super) struct Autoscalers<'a> {
     drafts: Table<AutoscalerId, Draft>,
 }
 
+pub(super) struct Wiring {
+    pub(super) sources: Table<SourceId, plan::Source>,
+    pub(super) autoscalers: Table<AutoscalerId, plan::Autoscaler>,
+    pub(super) gauges: Table<GaugeId, Gauge>,
+}
+
 #[derive(Default)]
 struct Draft {
     /// The `spec` of the latest revision.
@@ -64,11 +70,8 @@ impl<'a> Autoscalers<'a> {
         }
     }
 
-    pub(super) fn finish(
-        self,
-    ) -> Result<(Table<AutoscalerId, plan::Autoscaler>, Table<GaugeId, Gauge>)> {
-        self.feeds.check_all_used()?;
-        Ok((self.planned, self.gauges))
+    pub(super) fn finish(self) -> Result<Wiring> {
+        Ok(Wiring { sources: self.feeds.finish()?, autoscalers: self.planned, gauges: self.gauges })
     }
 
     /// Adds the revision that `object` describes.
@@ -152,7 +155,12 @@ impl<'a> Autoscalers<'a> {
             }
         };
         let gauge = self.gauge(id, metric.label(), measures, &metric.place, parts);
-        let Origin::Trigger { scaler, cached, strict_setting } = &metric.origin else {
+        let query =
+            if let Origin::Trigger { measures, .. } = metric.origin { measures } else { None };
+        if let Measures::Source(source) = measures {
+            self.feeds.admit(source, metric, query)?;
+        }
+        let Origin::Trigger { scaler, cached, strict_setting, .. } = &metric.origin else {
             parts.add_metric(metric.target, gauge, probe);
             return Ok(());
         };
@@ -170,6 +178,7 @@ impl<'a> Autoscalers<'a> {
         parts.triggers.push(plan::Trigger {
             gauge,
             source,
+            measures: query,
             strict_setting: strict_setting.clone(),
         });
         Ok(())

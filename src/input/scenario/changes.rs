@@ -1,6 +1,7 @@
 //! `changes`. Patches are applied here, before the run, so a bad one is refused at once.
 
 use super::autoscalers::Autoscalers;
+use super::fleet::Rules;
 use super::read_at;
 use super::roster::Roster;
 use super::workloads::Workload;
@@ -11,7 +12,7 @@ use crate::input::manifest::{self, Class, Object, ScaleTarget};
 use crate::input::path::FieldPath;
 use crate::input::yaml::Node;
 use crate::sim::plan::{Action, Change};
-use crate::units::{AutoscalerId, ChangeId, Table, Time, WorkloadId};
+use crate::units::{AutoscalerId, ChangeId, RuleId, Table, Time, WorkloadId};
 use crate::warning::{Warning, WarningKind};
 
 /// What changes act on.
@@ -21,6 +22,7 @@ pub(super) struct Scope<'s, 'a> {
     pub(super) objects: Vec<Object>,
     pub(super) workloads: &'s mut Table<WorkloadId, Workload>,
     pub(super) autoscalers: &'s mut Autoscalers<'a>,
+    pub(super) rules: &'s mut Rules,
 }
 
 pub(super) fn read(
@@ -40,7 +42,7 @@ pub(super) fn read(
         let workload = item.get("workload")?;
         let actions = if workload.is_present() {
             item.only(&["at", "workload", "replicas"])?;
-            let workload = workload.blame(scope.roster.workload_names.find(workload.text()?))?;
+            let workload = workload.naming(|name| scope.roster.workload_names.find(name))?;
             vec![Action::Scale { workload, replicas: item.get("replicas")?.count()? }]
         } else {
             scope.edit(at, &item, warnings)?
@@ -69,8 +71,7 @@ impl Scope<'_, '_> {
         change.only(&["at", "object", "patch", "set"])?;
         let roster = self.roster;
         let is_of_kind = |id: &WorkloadId| {
-            let own_kind =
-                crate::wording::name_of(&manifest::WorkloadKind::NAMED, self.workloads[*id].kind);
+            let own_kind = self.workloads[*id].planned.kind.name();
             [own_kind, &roster.workloads[*id].kind]
                 .iter()
                 .any(|known| known.eq_ignore_ascii_case(kind))
@@ -81,13 +82,16 @@ impl Scope<'_, '_> {
             return self.edit_workload(workload, at, change, warnings);
         }
         let object = field.blame(find_object(&self.objects, kind, name))?;
+        if let Some(rule) = self.rules.of_object(object) {
+            return self.edit_rule(rule, object, change, warnings);
+        }
         match roster.autoscalers.position(|member| member.object == object) {
             Some(autoscaler) => {
                 self.edit_autoscaler(autoscaler, at, change, warnings).map(|action| vec![action])
             }
             None => {
                 let message = format!(
-                    "{} plays no part in scaling, so this change has no effect.",
+                    "Only changes to autoscalers, workloads and PlacementRules are simulated, so this one to {} has no effect.",
                     self.objects[object].title()
                 );
                 warnings.push(Warning::new(
@@ -99,6 +103,31 @@ impl Scope<'_, '_> {
                 Ok(Vec::new())
             }
         }
+    }
+
+    /// A patch that changes nothing never reaches the controller.
+    fn edit_rule(
+        &mut self,
+        rule: RuleId,
+        object: usize,
+        change: &Field,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Vec<Action>> {
+        let object = &mut self.objects[object];
+        let before = object.node.clone();
+        apply(change, &mut object.node)?;
+        let has_new_spec =
+            !object.root().get("spec")?.means_the_same_as(&Field::root(&before).get("spec")?);
+        if has_new_spec {
+            self.rules
+                .revise(rule, object, warnings)
+                .map_err(|error| error.within(format_args!("after `{}`", change.path())))?;
+        }
+        Ok(if object.node.means_the_same_as(&before) {
+            Vec::new()
+        } else {
+            vec![Action::TouchRule { rule, has_new_spec }]
+        })
     }
 
     fn edit_autoscaler(
@@ -161,7 +190,7 @@ impl Scope<'_, '_> {
         };
         let object = member.object.map_or(&mut stand_in, |index| &mut self.objects[index]);
         // Only a change that writes the count scales, whatever the manifest said at first.
-        let count_key = self.workloads[id].kind.count_key();
+        let count_key = self.workloads[id].planned.kind.count_key();
         object.node.entry("spec", change.place()).remove(count_key);
         let before = object.node.clone();
         apply(change, &mut object.node)?;
@@ -176,16 +205,12 @@ impl Scope<'_, '_> {
             });
         }
         let mut others = spec.entries()?.into_iter().filter(|(key, _)| *key != count_key);
-        let differs = |key: &str, field: &Field| match (
-            field.node(),
-            spec_before.get(key).ok().and_then(|field| field.node()),
-        ) {
-            (Some(now), Some(before)) => !now.means_the_same_as(before),
-            (now, before) => now.is_some() != before.is_some(),
+        let differs = |key: &str, field: &Field| {
+            !spec_before.get(key).is_ok_and(|before| before.means_the_same_as(field))
         };
         if let Some((_, changed)) = others.find(|(key, field)| differs(key, field)) {
             let message = format!(
-                "`{}` changes `{}`. Only the count and the requests are simulated, with no rollout: new requests apply to all pods at once.",
+                "`{}` changes `{}`. Only the count and the requests are simulated, with no rollout: the HPA sees new requests on all pods at once, and the scheduler keeps the old ones.",
                 change.path(),
                 changed.path()
             );

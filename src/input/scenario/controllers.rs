@@ -5,14 +5,24 @@ use crate::control::keda::Version;
 use crate::error::Result;
 use crate::input::field::Field;
 use crate::sim::plan::Controllers;
+use crate::units::Span;
 
 pub(super) fn read(field: &Field) -> Result<Controllers> {
-    field.only(&["keda", "hpa"])?;
+    field.only(&["keda", "hpa", "escalator", "placement"])?;
+    let period = |controller, key, default_seconds| -> Result<Span> {
+        let flags = field.get(controller)?;
+        flags.only(&[key])?;
+        Ok(flags
+            .optional(key, Field::positive_span)?
+            .unwrap_or(Span::from_seconds(default_seconds)))
+    };
     let (keda, hpa) = (field.get("keda")?, field.get("hpa")?);
     keda.only(&["version"])?;
     hpa.only(&["syncPeriod", "tolerance", "downscaleStabilization"])?;
     let defaults = Settings::default();
     Ok(Controllers {
+        scan_interval: period("escalator", "scanInterval", 60)?,
+        resync: period("placement", "resync", 10 * 3_600)?,
         keda: keda.optional("version", read_version)?.unwrap_or(Version::LATEST),
         hpa: Settings {
             sync_period: hpa

@@ -5,67 +5,148 @@ use std::collections::BTreeMap;
 use super::read_at;
 use crate::error::Result;
 use crate::input::field::Field;
+use crate::input::names::pick;
 use crate::model::fault::{Pattern, Schedule};
+use crate::model::nodes::CloudFault;
 use crate::model::source::{Impairment, Mode};
 use crate::random::Key;
-use crate::sim::plan::{Fault, Source};
-use crate::units::{FaultId, SourceId, Table, Time};
+use crate::sim::plan::{Effect, Fault, Plan};
+use crate::units::{FaultId, PoolId, Span, Table, Time};
 use crate::warning::Warning;
-use crate::wording::suggestion;
 
-const KEYS: [&str; 9] = ["source", "mode", "at", "for", "until", "every", "mtbf", "mttr", "share"];
+const TARGET_KEYS: [&str; 4] = ["source", "nodeGroup", "cluster", "advisor"];
+const SCHEDULE_KEYS: [&str; 7] = ["mode", "at", "for", "until", "every", "mtbf", "mttr"];
+/// Nodes die in an instant, but a window of that fault needs a length to be seen.
+const INSTANT: Span = Span::from_seconds(1);
 
+/// `plan` is complete but for its faults.
 pub(super) fn read(
     field: &Field,
-    sources: &Table<SourceId, Source>,
-    end: Time,
+    plan: &Plan,
     warnings: &mut Vec<Warning>,
 ) -> Result<Table<FaultId, Fault>> {
-    let names: BTreeMap<&str, SourceId> =
-        sources.iter().map(|(id, source)| (source.name.as_str(), id)).collect();
     let mut faults = Table::default();
     let mut alike = BTreeMap::new();
     for item in field.items()? {
-        item.only(&KEYS)?;
-        let targets = read_sources(&item.get("source")?, &names)?;
-        let impairment = Impairment {
-            mode: item.get("mode")?.choice(&Mode::NAMED)?,
-            share: item.optional("share", read_share)?,
+        item.only(&[&TARGET_KEYS[..], &SCHEDULE_KEYS, &["share", "nodes"]].concat())?;
+        let (target_key, targets) = read_targets(&item)?;
+        let effect = read_effect(&item, target_key, &targets, plan)?;
+        let (own_keys, length): (&[&str], _) = match effect {
+            Effect::Sources(..) => (&["share"], None),
+            Effect::NodeLoss(..) => (&["nodes"], Some(INSTANT)),
+            _ => (&[], None),
         };
-        let schedule = read_schedule(&item, end, warnings)?;
+        item.only(&[&[target_key][..], &SCHEDULE_KEYS, own_keys].concat())?;
+        let schedule = read_schedule(&item, length, plan.end, warnings)?;
         // A fault draws by what it is, not by its place in the list, so adding another changes nothing for it.
-        let key = targets.keys().fold(Key::new(impairment.mode.name()), |key, name| key.and(name));
+        let key = targets.keys().fold(Key::new(effect.mode()), |key, name| key.and(name));
         let draws =
-            matches!(schedule.pattern, Pattern::Random { .. }) || impairment.share.is_some();
+            matches!(schedule.pattern, Pattern::Random { .. }) || item.get("share")?.is_present();
         let earlier = alike.entry((key, draws)).and_modify(|count| *count += 1).or_insert(0);
-        faults.push(Fault {
-            key: key.and_number(*earlier),
-            schedule,
-            sources: targets.into_values().collect(),
-            impairment,
-        });
+        faults.push(Fault { key: key.and_number(*earlier), schedule, effect });
     }
     Ok(faults)
 }
 
-fn read_sources<'a>(
-    field: &Field<'a>,
-    names: &BTreeMap<&str, SourceId>,
-) -> Result<BTreeMap<&'a str, SourceId>> {
+/// The key that says what kind of thing the fault hits, and the names under it.
+fn read_targets<'a>(fault: &Field<'a>) -> Result<(&'static str, BTreeMap<&'a str, Field<'a>>)> {
+    let key = TARGET_KEYS
+        .into_iter()
+        .find(|key| fault.node().is_some_and(|node| node.has_key(key)))
+        .unwrap_or(TARGET_KEYS[0]);
+    let field = fault.get(key)?;
     let items = field.one_or_more()?;
     if items.is_empty() {
-        return Err(
-            field.refuse("a fault needs something to hit", "name a source, or a list of them")
-        );
+        return Err(field.refuse(
+            "a fault needs something to hit",
+            "name a `source`, `nodeGroup`, `cluster` or `advisor`, or a list of them",
+        ));
     }
-    let find = |item: &Field<'a>| {
-        let name = item.text()?;
-        let source = names.get(name).ok_or_else(|| {
-            item.refuse("there is no such source", suggestion(name, names.keys().copied()))
-        })?;
-        Ok((name, *source))
-    };
-    items.iter().map(find).collect()
+    Ok((key, items.into_iter().map(|item| Ok((item.text()?, item))).collect::<Result<_>>()?))
+}
+
+fn read_effect(
+    fault: &Field,
+    target_key: &str,
+    targets: &BTreeMap<&str, Field>,
+    plan: &Plan,
+) -> Result<Effect> {
+    fn each<T>(
+        targets: &BTreeMap<&str, Field>,
+        find: impl Fn(&str) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        targets.values().map(|target| target.naming(&find)).collect()
+    }
+    let (mode, fleet) = (fault.get("mode")?, &plan.fleet);
+    match target_key {
+        "nodeGroup" => {
+            let mut pools = each(targets, |name| find_pools(plan, name))?.concat();
+            pools.sort();
+            pools.dedup();
+            let modes = [
+                ("api-error", Some(CloudFault::ApiError)),
+                ("no-capacity", Some(CloudFault::NoCapacity)),
+                ("node-loss", None),
+            ];
+            Ok(match mode.choice(&modes)? {
+                Some(cloud_fault) => Effect::Cloud(pools, cloud_fault),
+                None => {
+                    Effect::NodeLoss(pools, fault.optional("nodes", Field::count)?.unwrap_or(1))
+                }
+            })
+        }
+        "cluster" => {
+            mode.choice(&[("lost", ())])?;
+            each(targets, |name| {
+                pick("cluster", name, fleet.clusters.iter().map(|(id, name)| (name.as_str(), id)))
+            })
+            .map(Effect::ClusterLoss)
+        }
+        "advisor" => {
+            mode.choice(&[("silent", ())])?;
+            each(targets, |name| {
+                pick("advisor", name, fleet.advisors.iter().map(|(id, name)| (name.as_str(), id)))
+            })
+            .map(Effect::Silence)
+        }
+        _ => {
+            let sources = each(targets, |name| {
+                pick(
+                    "source",
+                    name,
+                    plan.sources.iter().map(|(id, source)| (source.name.as_str(), id)),
+                )
+            })?;
+            let impairment = Impairment {
+                mode: mode.choice(&Mode::NAMED)?,
+                share: fault.optional("share", read_share)?,
+            };
+            if impairment.mode == Mode::Auth
+                && sources.iter().any(|source| plan.sources[*source].gnocchi.is_none())
+            {
+                return Err(mode.refuse(
+                    "only a source with `kind: gnocchi` has a Keystone that can be down",
+                    "use `error`",
+                ));
+            }
+            Ok(Effect::Sources(sources, impairment))
+        }
+    }
+}
+
+/// `GROUP` is that group in every cluster, and `GROUP@CLUSTER` in one.
+fn find_pools(plan: &Plan, name: &str) -> Result<Vec<PoolId>> {
+    let groups = plan
+        .groups
+        .iter()
+        .map(|(id, group)| (group.name.as_str(), plan.layout.pools_of[id].clone()));
+    let placed = plan
+        .layout
+        .pools
+        .iter()
+        .filter(|(_, pool)| pool.cluster.is_some())
+        .map(|(id, pool)| (pool.name.as_str(), vec![id]));
+    pick("node group", name, groups.chain(placed))
 }
 
 fn read_share(field: &Field) -> Result<f64> {
@@ -78,7 +159,13 @@ fn read_share(field: &Field) -> Result<f64> {
     })
 }
 
-fn read_schedule(fault: &Field, end: Time, warnings: &mut Vec<Warning>) -> Result<Schedule> {
+/// `default_length` stands in for `for` where nothing else ends a window.
+fn read_schedule(
+    fault: &Field,
+    default_length: Option<Span>,
+    end: Time,
+    warnings: &mut Vec<Warning>,
+) -> Result<Schedule> {
     let start = fault.optional("at", |at| read_at(at, end, warnings))?.unwrap_or(Time::START);
     let until = fault.optional("until", Field::time)?;
     if until.is_some_and(|until| until <= start) {
@@ -88,44 +175,58 @@ fn read_schedule(fault: &Field, end: Time, warnings: &mut Vec<Warning>) -> Resul
     }
     let span = |key| fault.optional(key, Field::positive_span);
     let refuse = |key, problem, fix| Err(fault.get(key)?.refuse(problem, fix));
-    let (pattern, limit) = match (span("for")?, span("every")?, span("mtbf")?, span("mttr")?) {
-        (Some(_), None, None, None) if until.is_some() => {
-            return refuse("until", "`for` already ends this fault", "keep one of them");
-        }
-        (length, None, None, None) => {
-            (Pattern::Once, length.map(|length| start + length).or(until))
-        }
-        (Some(length), Some(period), None, None) if length <= period => {
-            (Pattern::Every { period, length }, until)
-        }
-        (Some(_), Some(_), None, None) => {
-            return refuse("for", "that is longer than `every`", "shorten it, or lengthen `every`");
-        }
-        (None, Some(_), None, None) => {
-            return refuse("for", "a repeating fault needs a length", "add one, such as `for: 5m`");
-        }
-        (None, None, Some(healthy), Some(broken)) => (Pattern::Random { healthy, broken }, until),
-        (_, _, Some(_), None) => {
-            return refuse(
-                "mttr",
-                "`mtbf` needs it",
-                "add the mean time to repair, such as `mttr: 5m`",
-            );
-        }
-        (_, _, None, Some(_)) => {
-            return refuse(
-                "mtbf",
-                "`mttr` needs it",
-                "add the mean time between failures, such as `mtbf: 6h`",
-            );
-        }
-        (..) => {
-            return refuse(
-                "mtbf",
-                "a random fault takes neither `for` nor `every`",
-                "remove them; `at` and `until` bound it",
-            );
-        }
-    };
+    let (period, healthy) = (span("every")?, span("mtbf")?);
+    let length = span("for")?
+        .or(default_length.filter(|_| healthy.is_none() && (period.is_some() || until.is_none())));
+    let (pattern, limit) =
+        match (length, period, healthy, span("mttr")?.or(healthy.and(default_length))) {
+            (Some(_), None, None, None) if until.is_some() => {
+                return refuse("until", "`for` already ends this fault", "keep one of them");
+            }
+            (length, None, None, None) => {
+                (Pattern::Once, length.map(|length| start + length).or(until))
+            }
+            (Some(length), Some(period), None, None) if length <= period => {
+                (Pattern::Every { period, length }, until)
+            }
+            (Some(_), Some(_), None, None) => {
+                return refuse(
+                    "for",
+                    "that is longer than `every`",
+                    "shorten it, or lengthen `every`",
+                );
+            }
+            (None, Some(_), None, None) => {
+                return refuse(
+                    "for",
+                    "a repeating fault needs a length",
+                    "add one, such as `for: 5m`",
+                );
+            }
+            (None, None, Some(healthy), Some(broken)) => {
+                (Pattern::Random { healthy, broken }, until)
+            }
+            (_, _, Some(_), None) => {
+                return refuse(
+                    "mttr",
+                    "`mtbf` needs it",
+                    "add the mean time to repair, such as `mttr: 5m`",
+                );
+            }
+            (_, _, None, Some(_)) => {
+                return refuse(
+                    "mtbf",
+                    "`mttr` needs it",
+                    "add the mean time between failures, such as `mtbf: 6h`",
+                );
+            }
+            (..) => {
+                return refuse(
+                    "mtbf",
+                    "a random fault takes neither `for` nor `every`",
+                    "remove them; `at` and `until` bound it",
+                );
+            }
+        };
     Ok(Schedule { within: start..limit.unwrap_or(Time::NEVER), pattern })
 }

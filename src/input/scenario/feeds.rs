@@ -1,16 +1,19 @@
-//! `sources`, and which metrics each of them feeds.
+//! Which metrics each source feeds.
 
 use super::inputs::Inputs;
 use super::roster::Roster;
-use crate::control::keda::Scaler;
+use super::sources;
+use crate::control::keda::{MeasuresQuery, Scaler};
 use crate::error::{Error, Result};
 use crate::input::field::Field;
 use crate::input::manifest::{Metric, Origin};
+use crate::limits;
 use crate::sim::plan::Source;
 use crate::units::{AutoscalerId, SourceId, Table};
 use crate::wording::suggestion;
 
 pub(super) struct Feeds<'a> {
+    planned: Table<SourceId, Source>,
     sources: Table<SourceId, Field<'a>>,
     feeds: Vec<Feed<'a>>,
     /// Indices into `feeds`.
@@ -26,22 +29,15 @@ struct Feed<'a> {
     is_used: bool,
 }
 
-pub(super) fn read<'a>(
-    field: &Field<'a>,
-    inputs: &Inputs,
-    roster: &Roster,
-) -> Result<(Table<SourceId, Source>, Feeds<'a>)> {
-    let mut sources = Table::default();
+pub(super) fn read<'a>(field: &Field<'a>, inputs: &Inputs, roster: &Roster) -> Result<Feeds<'a>> {
     let mut feeds = Feeds {
+        planned: Table::default(),
         sources: Table::default(),
         feeds: Vec::new(),
         by_autoscaler: roster.autoscalers.map(|_| Vec::new()),
     };
     for (name, entry) in field.entries()? {
-        entry.only(&["kind", "reads", "feeds", "target", "activation"])?;
-        entry.optional("kind", |kind| kind.choice(&[("gauge", ())]))?;
-        let source = sources
-            .push(Source { name: name.to_owned(), reads: inputs.resolve(&entry.get("reads")?)? });
+        let source = feeds.planned.push(sources::read(name, &entry, inputs)?);
         for item in entry.get("feeds")?.one_or_more()? {
             let text = item.text()?;
             let (autoscaler, selector) = text
@@ -54,7 +50,7 @@ pub(super) fn read<'a>(
         }
         feeds.sources.push(entry);
     }
-    Ok((sources, feeds))
+    Ok(feeds)
 }
 
 impl Feed<'_> {
@@ -116,14 +112,44 @@ impl<'a> Feeds<'a> {
         &self.sources[source]
     }
 
+    /// Makes a Gnocchi source keep the measures that `query` needs, and refuses a metric that has none.
+    pub(super) fn admit(
+        &mut self,
+        source: SourceId,
+        metric: &Metric,
+        query: Option<MeasuresQuery>,
+    ) -> Result<()> {
+        let (Some(gnocchi), entry) = (&mut self.planned[source].gnocchi, &self.sources[source])
+        else {
+            return Ok(());
+        };
+        let Some(query) = query else {
+            let problem =
+                format!("it feeds `{}`, which is no `openstack-metric` trigger", metric.label());
+            return Err(entry
+                .get("kind")?
+                .refuse(problem, "feed that metric from a source of its own"));
+        };
+        gnocchi.coarsest = gnocchi.coarsest.max(query.granularity);
+        if gnocchi.measures_kept() > limits::MEASURES {
+            let problem = format!(
+                "a granularity of {} then needs more than the limit of {} measures",
+                query.granularity,
+                limits::MEASURES
+            );
+            return Err(entry.get("sampleEvery")?.refuse(problem, "sample less often"));
+        }
+        Ok(())
+    }
+
     /// Refuses a feed that no revision of its autoscaler had a metric for.
-    pub(super) fn check_all_used(&self) -> Result<()> {
+    pub(super) fn finish(self) -> Result<Table<SourceId, Source>> {
         let fix =
             "remove it; CPU and memory come from the workload's `usage`, and cron from the clock";
         self.feeds
             .iter()
             .find(|feed| !feed.is_used)
-            .map_or(Ok(()), |feed| Err(feed.mismatch(fix.to_owned())))
+            .map_or(Ok(self.planned), |feed| Err(feed.mismatch(fix.to_owned())))
     }
 
     /// Blames a feed that selects nothing, if there is one: it was probably meant for this metric.

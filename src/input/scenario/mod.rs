@@ -3,11 +3,15 @@
 mod autoscalers;
 mod changes;
 mod controllers;
+mod delays;
 mod faults;
 mod feeds;
+mod fleet;
+mod groups;
 mod inputs;
 mod roster;
 mod signals;
+mod sources;
 mod workloads;
 
 use std::cell::RefCell;
@@ -21,13 +25,16 @@ use super::field::Field;
 use crate::error::Result;
 use crate::limits;
 use crate::sim::Plan;
+use crate::sim::plan::Layout;
+use crate::units::Table;
 use crate::units::Time;
 use crate::warning::{Warning, WarningKind};
-use autoscalers::Autoscalers;
+use autoscalers::{Autoscalers, Wiring};
+use groups::Groups;
 use inputs::Inputs;
 use roster::Roster;
 
-const KEYS: [&str; 13] = [
+const KEYS: [&str; 16] = [
     "version",
     "name",
     "description",
@@ -38,6 +45,9 @@ const KEYS: [&str; 13] = [
     "signals",
     "sources",
     "workloads",
+    "nodeGroups",
+    "clusters",
+    "advisors",
     "faults",
     "changes",
     "controllers",
@@ -65,13 +75,18 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     let controllers = controllers::read(&root.get("controllers")?)?;
     let roster = Roster::gather(&documents.objects, &root.get("workloads")?, &mut warnings)?;
     let (signals, signal_names) = signals::read(&root.get("signals")?)?;
+    let groups = Groups::read(&root.get("nodeGroups")?, &documents.objects, &mut warnings)?;
+    let (atlas, mut rules) = fleet::read(&root, &documents.objects, &mut warnings)?;
     let inputs = Inputs {
+        groups: &groups,
+        atlas: &atlas,
+        unchecked: RefCell::default(),
         signals: signal_names,
         workloads: &roster.workload_names,
         used: RefCell::default(),
     };
     let mut workloads = workloads::read(&roster, &documents.objects, &inputs, &mut warnings)?;
-    let (sources, feeds) = feeds::read(&root.get("sources")?, &inputs, &roster)?;
+    let feeds = feeds::read(&root.get("sources")?, &inputs, &roster)?;
     let mut autoscalers = Autoscalers::new(&roster, controllers, feeds);
     for (id, member) in roster.autoscalers.iter() {
         autoscalers.revise(
@@ -88,11 +103,27 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         objects: documents.objects.clone(),
         workloads: &mut workloads,
         autoscalers: &mut autoscalers,
+        rules: &mut rules,
     };
     let changes = changes::read(&root.get("changes")?, scope, end, &mut warnings)?;
-    let (autoscalers, gauges) = autoscalers.finish()?;
+    let Wiring { sources, autoscalers, gauges } = autoscalers.finish()?;
+    let placed = planned_workloads.values().filter(|workload| workload.rule.is_some()).count();
+    if placed * atlas.clusters.len() > limits::COPIES {
+        let problem = format!(
+            "with {placed} placed workloads, that passes the limit of {} copies",
+            limits::COPIES
+        );
+        return Err(root.get("clusters")?.refuse(problem, "keep those that the rules can choose"));
+    }
+    let layout = Layout::of(&planned_workloads, &autoscalers, &groups.planned, &atlas.clusters);
+    inputs.check_copies(&layout)?;
     inputs.refuse_unused_settings(&root.get("signals")?)?;
-    let plan = Plan {
+    let (fleet, rules) = rules.finish(atlas.clusters);
+    let mut plan = Plan {
+        groups: groups.planned,
+        fleet,
+        rules,
+        layout,
         name: root
             .optional("name", Field::text)?
             .filter(|name| !name.is_empty())
@@ -113,7 +144,7 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
             .unwrap_or(0),
         start: root.optional("start", read_start)?.unwrap_or(DEFAULT_START),
         controllers,
-        faults: faults::read(&root.get("faults")?, &sources, end, &mut warnings)?,
+        faults: Table::default(),
         signals,
         sources,
         workloads: planned_workloads,
@@ -121,6 +152,7 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         gauges,
         changes,
     };
+    plan.faults = faults::read(&root.get("faults")?, &plan, &mut warnings)?;
     check_size(&plan, &root)?;
     Ok((plan, warnings))
 }
@@ -144,7 +176,7 @@ fn read_start(field: &Field) -> Result<Timestamp> {
 }
 
 fn check_size(plan: &Plan, root: &Field) -> Result<()> {
-    if plan.workloads.len() == 0 {
+    if plan.workloads.len() + plan.groups.len() + plan.rules.len() == 0 {
         let fix = "list a ScaledObject, an HPA or a workload under `manifests`, or add an entry to `workloads`";
         let problem =
             "there is no workload to simulate; ScaledJobs and other kinds are passed over";
@@ -153,7 +185,7 @@ fn check_size(plan: &Plan, root: &Field) -> Result<()> {
     let events = plan.expected_events();
     if events > limits::EVENTS {
         let problem = format!(
-            "that makes about {events} polls, syncs and fault edges, past the limit of {} events",
+            "that makes about {events} polls, syncs, scans and fault edges, past the limit of {} events",
             limits::EVENTS
         );
         return Err(root

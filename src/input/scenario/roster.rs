@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use crate::control::WorkloadKind;
 use crate::error::{Error, Result};
 use crate::input::field::{Field, is_slip};
-use crate::input::manifest::{Class, Object, ScaleTarget, WorkloadKind};
+use crate::input::manifest::{Class, Object, ScaleTarget};
 use crate::input::names::{Directory, Name};
 use crate::place::Place;
 use crate::units::{AutoscalerId, Table, WorkloadId};
@@ -62,7 +63,7 @@ impl<'a> Roster<'a> {
                         "leave it out of the manifests",
                     ));
                 }
-                Class::Workload(_) | Class::Other => {}
+                _ => {}
             }
         }
         draft.add_unscaled_workloads();

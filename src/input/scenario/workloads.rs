@@ -2,23 +2,34 @@
 
 use std::collections::BTreeMap;
 
+use super::delays;
 use super::inputs::Inputs;
 use super::roster::{Roster, WorkloadMember};
+use crate::control::WorkloadKind;
 use crate::error::Result;
 use crate::input::field::Field;
-use crate::input::manifest::{self, Object, Requests, WorkloadKind};
+use crate::input::manifest::{self, Object, Requests};
 use crate::input::yaml::Node;
 use crate::model::pods::Lifecycle;
 use crate::sim::plan::{self, Input, Resource};
-use crate::units::{Milli, Table, WorkloadId};
+use crate::units::{Milli, Resources, Table, WorkloadId};
 use crate::warning::Warning;
 
-const KEYS: [&str; 7] =
-    ["kind", "replicas", "startup", "podManagementPolicy", "requests", "usage", "pricePerHour"];
+const KEYS: [&str; 9] = [
+    "kind",
+    "replicas",
+    "startup",
+    "podManagementPolicy",
+    "requests",
+    "usage",
+    "pricePerHour",
+    "nodeGroup",
+    "placement",
+];
 
 pub(super) struct Workload {
     pub(super) planned: plan::Workload,
-    pub(super) kind: WorkloadKind,
+
     pub(super) manifest: manifest::Workload,
     /// From the entry. They stand for the whole pod, and for any container.
     requests: Requests,
@@ -43,24 +54,35 @@ pub(super) fn read(
         entry.only(&KEYS)?;
         entry.get("requests")?.only(&["cpu", "memory"])?;
         let kind = entry
-            .optional("kind", |kind| kind.choice(&WorkloadKind::NAMED))?
+            .optional("kind", |kind| {
+                kind.choice(&WorkloadKind::ALL.map(|kind| (kind.name(), kind)))
+            })?
             .unwrap_or(WorkloadKind::resembling(&member.kind));
         let parallel = entry.optional("podManagementPolicy", |policy| {
             policy.choice(&manifest::Workload::POD_MANAGEMENT)
         })?;
+        let requests = Requests::read(&entry.get("requests")?)?;
+        let reserved = |resource| requests.of(resource).unwrap_or(manifest.reserved(resource));
+        let group =
+            entry.optional("nodeGroup", |group| group.naming(|name| inputs.groups.find(name)))?;
         let planned = plan::Workload {
+            kind,
+            identity: (member.name.namespace().to_owned(), member.name.name.clone()),
+            requests: Resources::new(reserved(Resource::Cpu), reserved(Resource::Memory)),
+            group: group.or_else(|| inputs.groups.selected_by(&manifest.node_labels)),
+            rule: entry
+                .optional("placement", |rule| rule.naming(|name| inputs.atlas.rules.find(name)))?,
             name: roster.workload_names.shortest(&member.name),
             replicas: entry.optional("replicas", Field::count)?.or(manifest.replicas).unwrap_or(1),
             lifecycle: Lifecycle {
-                startup: entry.optional("startup", Field::span)?.unwrap_or_default(),
+                startup: delays::read(&entry.get("startup")?)?,
                 one_at_a_time: kind == WorkloadKind::StatefulSet
                     && !parallel.unwrap_or(manifest.parallel),
             },
             price_per_hour: entry.optional("pricePerHour", Field::non_negative)?,
         };
-        let (requests, usage) =
-            (Requests::read(&entry.get("requests")?)?, read_usage(&entry.get("usage")?, inputs)?);
-        Ok(Workload { planned, kind, manifest, requests, usage })
+        let usage = read_usage(&entry.get("usage")?, inputs)?;
+        Ok(Workload { planned, manifest, requests, usage })
     };
     roster.workloads.values().map(read_one).collect()
 }

@@ -41,7 +41,7 @@ pub(crate) fn parse_embedded(content: &str, place: &Place) -> Result<Vec<Node>> 
     let mut documents = parse(&Text::argument(String::new(), content.to_owned()))
         .map_err(|error| error.at(place))?;
     for document in &mut documents {
-        document.for_each(&mut |node| node.place = place.clone());
+        document.for_each(&mut |node| node.place = place.inside_block(&node.place));
     }
     Ok(documents)
 }

@@ -1,25 +1,15 @@
-//! Decisions in words. Every number comes from the decision; none is worked out again.
+//! Why KEDA, the HPA or an operator set a count.
 
-use super::journal::{Author, Entry, Grounds};
-use super::sighting::{Cause, Sighting, Status};
+use crate::analysis::journal::{Author, Count, Grounds};
+use crate::analysis::sighting::{Cause, Sighting, Status};
 use crate::control::hpa::{self, Basis, Target};
 use crate::control::keda;
 use crate::sim::Verdict;
 use crate::sim::plan::{Measures, Plan, Probe, Resource, Revision};
 use crate::wording::{counted, rounded};
 
-/// Who decided: `keda`, `hpa` or `operator`.
-pub(crate) fn controller(entry: &Entry) -> &'static str {
-    match &entry.author {
-        Author::Operator => "operator",
-        Author::Pause(_) | Author::Controller(Grounds { verdict: Verdict::Poll(_), .. }) => "keda",
-        Author::Controller(_) => "hpa",
-    }
-}
-
-/// The stable name of the decision's reason, and a sentence or two on it.
-pub(crate) fn reason(plan: &Plan, entry: &Entry) -> (&'static str, String) {
-    match &entry.author {
+pub(super) fn reason(plan: &Plan, count: &Count) -> (&'static str, String) {
+    match &count.author {
         Author::Operator => ("manual", "An operator set the count.".to_owned()),
         Author::Pause(_) => (
             "paused",
@@ -89,6 +79,7 @@ impl Story<'_> {
             Reason::BelowMinimum => {
                 ("below-minimum", "KEDA restores `minReplicaCount`.".to_owned())
             }
+            Reason::Unbuilt => ("unbuilt", "The poll does nothing at all.".to_owned()),
             Reason::Inactive => {
                 ("inactive", "Nothing is active, and KEDA has nothing to do.".to_owned())
             }
@@ -178,6 +169,9 @@ impl Story<'_> {
             Status::Faked { .. } => format!("is in fallback{in_a_row}, faked as {value}"),
             Status::Nil => format!("is in fallback{in_a_row}, and nil to the formula"),
             Status::Failed(Cause::Query) => format!("failed{in_a_row}"),
+            Status::Failed(Cause::Unbuilt) => {
+                "has no scaler, since Keystone is down, and that counts as no failure".to_owned()
+            }
             Status::Failed(Cause::NoData) => "gave no value".to_owned(),
             Status::Failed(Cause::NoGoodPod) => "has no pod with a usable sample".to_owned(),
             Status::Failed(Cause::NoRequest) => "has no request to be a percentage of".to_owned(),

@@ -1,101 +1,10 @@
-//! A scenario with every name resolved and every value checked. It never changes during a run.
+//! An autoscaler through its revisions, and what each of its metrics is wired to.
 
-use jiff::Timestamp;
-
+use super::Input;
 use crate::control::{hpa, keda};
-use crate::model::fault::Schedule;
-use crate::model::pods::Lifecycle;
-use crate::model::signal::Signal;
-use crate::model::source::Impairment;
 use crate::place::Place;
 use crate::random::Key;
-use crate::units::{
-    AutoscalerId, ChangeId, FaultId, GaugeId, Milli, SignalId, SourceId, Span, Table, Time,
-    WorkloadId,
-};
-
-#[derive(Debug)]
-pub(crate) struct Plan {
-    pub(crate) name: String,
-    pub(crate) description: String,
-    /// Events at this instant no longer run.
-    pub(crate) end: Time,
-    pub(crate) seed: u64,
-    /// The wall clock at t=0.
-    pub(crate) start: Timestamp,
-    pub(crate) controllers: Controllers,
-    pub(crate) signals: Table<SignalId, Signal>,
-    pub(crate) sources: Table<SourceId, Source>,
-    pub(crate) workloads: Table<WorkloadId, Workload>,
-    pub(crate) autoscalers: Table<AutoscalerId, Autoscaler>,
-    pub(crate) gauges: Table<GaugeId, Gauge>,
-    pub(crate) faults: Table<FaultId, Fault>,
-    /// In time order.
-    pub(crate) changes: Table<ChangeId, Change>,
-}
-
-impl Plan {
-    /// About how many timed events a run takes.
-    pub(crate) fn expected_events(&self) -> u64 {
-        let ticks = |period: Span| (self.end.millis() / period.millis()).unsigned_abs();
-        let autoscalers = self.autoscalers.values().map(|autoscaler| {
-            let intervals = autoscaler
-                .revisions
-                .iter()
-                .filter_map(|revision| Some(revision.keda.as_ref()?.spec.polling_interval));
-            ticks(self.controllers.hpa.sync_period) + intervals.min().map_or(0, ticks)
-        });
-        let faults =
-            self.faults.values().map(|fault| 2 * fault.schedule.expected_windows(self.end));
-        autoscalers.chain(faults).fold(0, u64::saturating_add)
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Controllers {
-    pub(crate) keda: keda::Version,
-    pub(crate) hpa: hpa::Settings,
-}
-
-/// A number that can be read at any instant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Input {
-    Signal(SignalId),
-    Workload(WorkloadId, WorkloadSeries),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum WorkloadSeries {
-    Desired,
-    Ready,
-    Pods,
-    Pending,
-    Fallback,
-}
-
-impl WorkloadSeries {
-    pub(crate) const NAMED: [(&str, Self); 5] = [
-        ("desired", Self::Desired),
-        ("ready", Self::Ready),
-        ("pods", Self::Pods),
-        ("pending", Self::Pending),
-        ("fallback", Self::Fallback),
-    ];
-}
-
-#[derive(Debug)]
-pub(crate) struct Source {
-    pub(crate) name: String,
-    pub(crate) reads: Input,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Workload {
-    pub(crate) name: String,
-    pub(crate) replicas: u32,
-    pub(crate) lifecycle: Lifecycle,
-    pub(crate) price_per_hour: Option<f64>,
-}
+use crate::units::{AutoscalerId, GaugeId, Milli, SourceId, Time, WorkloadId};
 
 /// A ScaledObject with the HPA that KEDA makes for it, or an HPA alone.
 #[derive(Debug)]
@@ -154,6 +63,8 @@ pub(crate) struct Trigger {
     pub(crate) gauge: GaugeId,
     /// Cron has none.
     pub(crate) source: Option<SourceId>,
+    /// What it asks, if it is an `openstack-metric` trigger.
+    pub(crate) measures: Option<keda::MeasuresQuery>,
     /// The metadata that would turn an empty reply into an error, if this type has any.
     pub(crate) strict_setting: Option<String>,
 }
@@ -208,28 +119,4 @@ pub(crate) enum Measures {
     Usage(Resource, Input),
     /// KEDA works it out: a cron window or a formula.
     Computed,
-}
-
-#[derive(Debug)]
-pub(crate) struct Fault {
-    pub(crate) key: Key,
-    pub(crate) schedule: Schedule,
-    pub(crate) sources: Vec<SourceId>,
-    pub(crate) impairment: Impairment,
-}
-
-#[derive(Debug)]
-pub(crate) struct Change {
-    pub(crate) at: Time,
-    pub(crate) action: Action,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Action {
-    Scale {
-        workload: WorkloadId,
-        replicas: u32,
-    },
-    /// The autoscaler moves on to its next revision.
-    Revise(AutoscalerId),
 }

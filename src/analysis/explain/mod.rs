@@ -1,0 +1,35 @@
+//! Decisions in words. Every number comes from the decision; none is worked out again.
+
+mod nodes;
+mod placement;
+mod replicas;
+
+pub(crate) use nodes::actions;
+pub(crate) use placement::cluster_names;
+
+use super::journal::{Author, Count, Decision, Grounds};
+use crate::sim::{Plan, Verdict};
+
+/// Who decided.
+pub(crate) fn controller(decision: &Decision) -> &'static str {
+    match decision {
+        Decision::Count(Count { author, .. }) => match author {
+            Author::Operator => "operator",
+            Author::Pause(_) | Author::Controller(Grounds { verdict: Verdict::Poll(_), .. }) => {
+                "keda"
+            }
+            Author::Controller(_) => "hpa",
+        },
+        Decision::Nodes(_) => "escalator",
+        Decision::Placement(_) => "placement",
+    }
+}
+
+/// The stable name of the decision's reason, and a sentence or two on it.
+pub(crate) fn reason(plan: &Plan, decision: &Decision) -> (&'static str, String) {
+    match decision {
+        Decision::Count(count) => replicas::reason(plan, count),
+        Decision::Nodes(scan) => nodes::reason(plan, scan),
+        Decision::Placement(wake) => placement::reason(plan, wake),
+    }
+}

@@ -1,0 +1,238 @@
+//! The counts of a run over time. They change seldom, so keeping them costs little.
+
+use std::collections::BTreeMap;
+
+use super::series::Series;
+use crate::limits;
+use crate::sim::plan::{Effect, GroupSeries, WorkloadSeries};
+use crate::sim::{Notice, Observer, Plan};
+use crate::units::{
+    ClusterId, CopyId, FaultId, GroupId, PoolId, RuleId, SourceId, Table, Time, WorkloadId,
+};
+
+#[derive(Debug)]
+pub(crate) struct History {
+    pub(crate) copies: Table<CopyId, PodHistory>,
+    pub(crate) pools: Table<PoolId, NodeHistory>,
+    /// 1 while the cluster is among the rule's decisions.
+    pub(crate) placed: Table<RuleId, Table<ClusterId, Series>>,
+    /// 1 while the cluster is away.
+    pub(crate) lost: Table<ClusterId, Series>,
+    /// 1 while the fault is on.
+    pub(crate) faults: Table<FaultId, Series>,
+    /// How many faults are on.
+    pub(crate) source_faults: Table<SourceId, Series>,
+    pub(crate) tokens_issued: BTreeMap<SourceId, u64>,
+    workloads: Table<WorkloadId, Total<CopyId, PodHistory>>,
+    groups: Table<GroupId, Total<PoolId, NodeHistory>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct PodHistory {
+    pub(crate) desired: Series,
+    pub(crate) ready: Series,
+    pub(crate) pods: Series,
+    pub(crate) pending: Series,
+    pub(crate) fallback: Series,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct NodeHistory {
+    pub(crate) target: Series,
+    pub(crate) nodes: Series,
+    pub(crate) tainted: Series,
+    pub(crate) locked: Series,
+}
+
+/// Over all clusters.
+#[derive(Debug)]
+enum Total<I, T> {
+    OnlyPart(I),
+    Sum(T),
+}
+
+impl History {
+    pub(crate) fn workload(&self, id: WorkloadId) -> &PodHistory {
+        match &self.workloads[id] {
+            Total::OnlyPart(copy) => &self.copies[*copy],
+            Total::Sum(sum) => sum,
+        }
+    }
+
+    pub(crate) fn group(&self, id: GroupId) -> &NodeHistory {
+        match &self.groups[id] {
+            Total::OnlyPart(pool) => &self.pools[*pool],
+            Total::Sum(sum) => sum,
+        }
+    }
+
+    /// Each workload, then each of its placed copies, by name.
+    pub(crate) fn named_pods<'a>(
+        &'a self,
+        plan: &'a Plan,
+    ) -> impl Iterator<Item = (&'a str, &'a PodHistory)> {
+        let placed = plan.layout.copies.iter().filter(|(_, copy)| copy.cluster.is_some());
+        let workloads =
+            plan.workloads.iter().map(|(id, workload)| (workload.name.as_str(), self.workload(id)));
+        workloads.chain(placed.map(|(id, copy)| (copy.name.as_str(), &self.copies[id])))
+    }
+
+    /// Each node group, then each of its pools in a cluster, by name.
+    pub(crate) fn named_nodes<'a>(
+        &'a self,
+        plan: &'a Plan,
+    ) -> impl Iterator<Item = (&'a str, &'a NodeHistory)> {
+        let placed = plan.layout.pools.iter().filter(|(_, pool)| pool.cluster.is_some());
+        let groups = plan.groups.iter().map(|(id, group)| (group.name.as_str(), self.group(id)));
+        groups.chain(placed.map(|(id, pool)| (pool.name.as_str(), &self.pools[id])))
+    }
+}
+
+impl PodHistory {
+    fn from_each(series: impl Fn(WorkloadSeries) -> Series) -> Self {
+        use WorkloadSeries::{Desired, Fallback, Pending, Pods, Ready};
+        Self {
+            desired: series(Desired),
+            ready: series(Ready),
+            pods: series(Pods),
+            pending: series(Pending),
+            fallback: series(Fallback),
+        }
+    }
+
+    pub(crate) fn series(&self, series: WorkloadSeries) -> &Series {
+        match series {
+            WorkloadSeries::Desired => &self.desired,
+            WorkloadSeries::Ready => &self.ready,
+            WorkloadSeries::Pods => &self.pods,
+            WorkloadSeries::Pending => &self.pending,
+            WorkloadSeries::Fallback => &self.fallback,
+        }
+    }
+}
+
+impl NodeHistory {
+    fn from_each(series: impl Fn(GroupSeries) -> Series) -> Self {
+        use GroupSeries::{Locked, Nodes, Tainted, Target};
+        Self {
+            target: series(Target),
+            nodes: series(Nodes),
+            tainted: series(Tainted),
+            locked: series(Locked),
+        }
+    }
+
+    pub(crate) fn series(&self, series: GroupSeries) -> &Series {
+        match series {
+            GroupSeries::Target => &self.target,
+            GroupSeries::Nodes => &self.nodes,
+            GroupSeries::Tainted => &self.tainted,
+            GroupSeries::Locked => &self.locked,
+        }
+    }
+}
+
+/// The observer that writes a [`History`].
+pub(super) struct Historian<'p> {
+    plan: &'p Plan,
+    history: History,
+    pub(super) points: usize,
+}
+
+impl<'p> Historian<'p> {
+    pub(super) fn new(plan: &'p Plan) -> Self {
+        let per_cluster = || plan.fleet.clusters.map(|_| Series::new());
+        let history = History {
+            copies: plan.layout.copies.map(|_| PodHistory::from_each(|_| Series::new())),
+            pools: plan.layout.pools.map(|_| NodeHistory::from_each(|_| Series::new())),
+            placed: plan.rules.map(|_| per_cluster()),
+            lost: per_cluster(),
+            faults: plan.faults.map(|_| Series::new()),
+            source_faults: plan.sources.map(|_| Series::new()),
+            tokens_issued: BTreeMap::new(),
+            workloads: Table::default(),
+            groups: Table::default(),
+        };
+        Self { plan, history, points: 0 }
+    }
+
+    pub(super) fn finish(self) -> History {
+        let (mut history, layout) = (self.history, &self.plan.layout);
+        history.workloads = layout.copies_of.map(|copies| match copies[..] {
+            [only] => Total::OnlyPart(only),
+            _ => Total::Sum(PodHistory::from_each(|series| {
+                sum(
+                    copies.iter().map(|copy| history.copies[*copy].series(series)),
+                    series == WorkloadSeries::Fallback,
+                )
+            })),
+        });
+        history.groups = layout.pools_of.map(|pools| match pools[..] {
+            [only] => Total::OnlyPart(only),
+            _ => Total::Sum(NodeHistory::from_each(|series| {
+                sum(
+                    pools.iter().map(|pool| history.pools[*pool].series(series)),
+                    series == GroupSeries::Locked,
+                )
+            })),
+        });
+        history
+    }
+}
+
+/// A flag is on while any of its parts is.
+pub(super) fn sum<'a>(parts: impl Iterator<Item = &'a Series>, is_flag: bool) -> Series {
+    let most = if is_flag { 1.0 } else { f64::INFINITY };
+    Series::combined(&parts.collect::<Vec<_>>(), |values| values.iter().sum::<f64>().min(most))
+}
+
+impl Observer for Historian<'_> {
+    fn notice(&mut self, now: Time, notice: Notice) {
+        let history = &mut self.history;
+        let mut put =
+            |series: &mut Series, value: f64| self.points += usize::from(series.set(now, value));
+        match notice {
+            Notice::Pods { copy, replicas } => {
+                let PodHistory { desired, ready, pods, pending, .. } = &mut history.copies[copy];
+                put(desired, replicas.desired.into());
+                put(ready, replicas.ready.into());
+                put(pods, replicas.pods.into());
+                put(pending, replicas.pending.into());
+            }
+            Notice::Fallback { copy, on } => put(&mut history.copies[copy].fallback, on.into()),
+            Notice::Nodes { pool, counts, locked } => {
+                let pool = &mut history.pools[pool];
+                put(&mut pool.target, counts.target.into());
+                put(&mut pool.nodes, counts.registered.into());
+                put(&mut pool.tainted, counts.tainted.into());
+                put(&mut pool.locked, locked.into());
+            }
+            Notice::Wake(wake) => {
+                for cluster in self.plan.fleet.clusters.ids() {
+                    put(
+                        &mut history.placed[wake.rule][cluster],
+                        wake.placed.contains(&cluster).into(),
+                    );
+                }
+            }
+            Notice::Cluster { cluster, present } => {
+                put(&mut history.lost[cluster], (!present).into())
+            }
+            Notice::Fault { fault, on } => {
+                put(&mut history.faults[fault], on.into());
+                if let Effect::Sources(sources, _) = &self.plan.faults[fault].effect {
+                    for source in sources {
+                        let faults = &mut history.source_faults[*source];
+                        put(faults, faults.value_at(now) + if on { 1.0 } else { -1.0 });
+                    }
+                }
+            }
+            Notice::Tokens { source, issued } => _ = history.tokens_issued.insert(source, issued),
+            _ => {}
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.points > limits::ROWS
+    }
+}

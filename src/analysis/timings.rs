@@ -1,0 +1,191 @@
+//! How long a run's scalings took, by the tracker that also reads audit logs, and where the time went.
+
+use super::history::History;
+use crate::control::Replicas;
+use crate::control::timing::{Outcome, Scaling, Status, Tracker};
+use crate::sim::{Notice, Plan, Verdict};
+use crate::units::{CopyId, Span, Table, Time};
+
+/// The accounts that write a count, as a cluster names them.
+const KEDA: &str = "system:serviceaccount:keda:keda-operator";
+const HPA: &str = "system:serviceaccount:kube-system:horizontal-pod-autoscaler";
+const OPERATOR: &str = "kubernetes-admin";
+
+#[derive(Debug, Default)]
+pub(crate) struct Timings {
+    /// In the order they began.
+    pub(crate) scalings: Vec<Timed>,
+    /// All that the tracker was told, in order.
+    pub(crate) writes: Vec<(Time, CopyId, Change)>,
+}
+
+/// A write to a workload's object.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Change {
+    /// Its status is all zeros until the first [`Change::Status`].
+    Created {
+        replicas: u32,
+    },
+    Goal {
+        replicas: u32,
+        by: &'static str,
+    },
+    Status(Status),
+    Deleted,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Timed {
+    pub(crate) copy: CopyId,
+    pub(crate) scaling: Scaling,
+    /// It had pods to bring up, even if its goal was below the one that it superseded.
+    pub(crate) grows: bool,
+    ended: Time,
+    /// When the node that took its last pod was ordered, if that pod waited for it.
+    node_ordered: Option<Time>,
+}
+
+/// Where a scaling's time went. The parts add up to its length.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Waits {
+    /// Pods were pending, and the scale lock kept Escalator from ordering their nodes.
+    pub(crate) lock: Span,
+    /// Pods were pending, and Escalator had yet to scan, or saw no cause or way to order.
+    pub(crate) order: Span,
+    /// Pods were pending, and their nodes were on order.
+    pub(crate) node: Span,
+    pub(crate) startup: Span,
+}
+
+impl Timed {
+    pub(crate) fn waits(&self, plan: &Plan, history: &History) -> Waits {
+        let window = self.scaling.began..self.ended;
+        let Some(pool) = plan.layout.copies[self.copy].pool else {
+            return Waits { startup: window.end - window.start, ..Waits::default() };
+        };
+        let (pending, nodes) = (&history.copies[self.copy].pending, &history.pools[pool]);
+        let is_fixed = plan.groups[plan.layout.pools[pool].group].escalator.is_none();
+        let node_ordered = self.node_ordered.filter(|_| self.scaling.outcome.took().is_some());
+        let mut edges = vec![window.start, window.end];
+        edges.extend(
+            [pending, &nodes.locked, &nodes.target, &nodes.nodes]
+                .into_iter()
+                .flat_map(|series| series.changes_within(&window)),
+        );
+        edges.extend(node_ordered.filter(|ordered| window.contains(ordered)));
+        edges.sort();
+        let mut waits = Waits::default();
+        for pair in edges.windows(2) {
+            let now = pair[0];
+            let is_on_order = node_ordered
+                .map_or(nodes.target.value_at(now) > nodes.nodes.value_at(now), |ordered| {
+                    now >= ordered
+                });
+            let part = match (
+                pending.value_at(now) > 0.0,
+                is_on_order || is_fixed,
+                nodes.locked.value_at(now) > 0.0,
+            ) {
+                (false, ..) => &mut waits.startup,
+                (true, true, _) => &mut waits.node,
+                (true, false, true) => &mut waits.lock,
+                (true, false, false) => &mut waits.order,
+            };
+            *part += pair[1] - now;
+        }
+        waits
+    }
+}
+
+pub(super) struct Timekeeper<'p> {
+    plan: &'p Plan,
+    /// Absent while the copy does not run.
+    objects: Table<CopyId, Option<Object>>,
+    /// Who last decided on a count.
+    writer: &'static str,
+    pub(super) timings: Timings,
+}
+
+struct Object {
+    tracker: Tracker,
+    status: Status,
+    /// The index of the scaling under way.
+    under_way: usize,
+}
+
+impl<'p> Timekeeper<'p> {
+    pub(super) fn new(plan: &'p Plan) -> Self {
+        Self {
+            plan,
+            objects: plan.layout.copies.map(|_| None),
+            writer: OPERATOR,
+            timings: Timings::default(),
+        }
+    }
+
+    pub(super) fn notice(&mut self, now: Time, notice: Notice) {
+        match notice {
+            Notice::Step(step) => {
+                self.writer = if let Verdict::Poll(_) = step.verdict { KEDA } else { HPA }
+            }
+            Notice::Set { paused, .. } => {
+                self.writer = if paused.is_some() { KEDA } else { OPERATOR }
+            }
+            Notice::Copy { copy, starts_with: Some(replicas) } => {
+                let mut tracker =
+                    Tracker::new(self.plan.workloads[self.plan.layout.copies[copy].workload].kind);
+                tracker.learn(replicas);
+                self.objects[copy] =
+                    Some(Object { tracker, status: Status::default(), under_way: usize::MAX });
+                self.timings.writes.push((now, copy, Change::Created { replicas }));
+            }
+            Notice::Copy { copy, starts_with: None } => {
+                if let Some(mut object) = self.objects[copy].take() {
+                    self.timings.end(now, object.under_way, object.tracker.finish());
+                    self.timings.writes.push((now, copy, Change::Deleted));
+                }
+            }
+            Notice::Scheduled { copy, node_ordered } => {
+                let under_way = self.objects[copy]
+                    .as_ref()
+                    .and_then(|object| self.timings.scalings.get_mut(object.under_way));
+                under_way
+                    .filter(|timed| timed.scaling.outcome == Outcome::Unfinished)
+                    .into_iter()
+                    .for_each(|timed| timed.node_ordered = node_ordered);
+            }
+            Notice::Pods { copy, replicas } => self.follow(now, copy, replicas),
+            _ => {}
+        }
+    }
+
+    fn follow(&mut self, now: Time, copy: CopyId, Replicas { desired, pods, ready, .. }: Replicas) {
+        let (Some(object), timings) = (&mut self.objects[copy], &mut self.timings) else { return };
+        if let Some(from) = object.tracker.goal().filter(|goal| *goal != desired) {
+            timings.end(now, object.under_way, object.tracker.write(now, desired));
+            timings.writes.push((now, copy, Change::Goal { replicas: desired, by: self.writer }));
+            object.under_way = timings.scalings.len();
+            let scaling = Scaling { began: now, from, to: desired, outcome: Outcome::Unfinished };
+            timings.scalings.push(Timed {
+                copy,
+                scaling,
+                grows: desired > object.status.ready,
+                ended: self.plan.end,
+                node_ordered: None,
+            });
+        } else if object.status == Status::of(pods, ready) {
+            return;
+        }
+        object.status = Status::of(pods, ready);
+        timings.end(now, object.under_way, object.tracker.status(now, object.status));
+        timings.writes.push((now, copy, Change::Status(object.status)));
+    }
+}
+
+impl Timings {
+    fn end(&mut self, now: Time, index: usize, scaling: Option<Scaling>) {
+        if let Some(scaling) = scaling {
+            self.scalings[index] = Timed { scaling, ended: now, ..self.scalings[index] };
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Atlassian's Escalator at 043bb1b: one scan of one node group (`pkg/controller`).
+
+mod lock;
+mod sizing;
+mod spec;
+
+use std::collections::BTreeSet;
+
+use lock::{Check, ScaleLock};
+pub(crate) use spec::{Cloud, Config, Demand, Node, Situation};
+
+use crate::units::{NodeId, Span, Time};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Decision {
+    pub(crate) reason: Reason,
+    /// The requested share of CPU and of memory, unless the scan stopped before it looked.
+    pub(crate) percent: Option<[f64; 2]>,
+    /// The change in untainted nodes that it wanted.
+    pub(crate) delta: i64,
+    pub(crate) actions: Actions,
+    /// How long the lock had been held, if this scan released it.
+    pub(crate) released_after: Option<Span>,
+    /// Whether the lock is held after the scan.
+    pub(crate) locked: bool,
+}
+
+/// In dry mode, these are only what it would have done.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Actions {
+    pub(crate) untaint: Vec<NodeId>,
+    pub(crate) order: u32,
+    pub(crate) delete: Vec<NodeId>,
+    pub(crate) taint: Vec<NodeId>,
+    pub(crate) obstacle: Option<Obstacle>,
+}
+
+impl Actions {
+    pub(crate) fn are_none(&self) -> bool {
+        self.order == 0
+            && self.untaint.is_empty()
+            && self.delete.is_empty()
+            && self.taint.is_empty()
+    }
+}
+
+/// What the cloud put in the way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Obstacle {
+    Refusal,
+    Maximum,
+    Minimum,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reason {
+    /// No nodes and no pods. This comes before the lock's check, so an empty group stays locked.
+    Empty,
+    /// With fewer registered nodes than `min_nodes`, Escalator gives up rather than add any.
+    TooFewNodes,
+    /// Too few of them are untainted, which it mends in spite of the lock.
+    TooFewUntainted,
+    Locked {
+        until: Time,
+    },
+    BelowLowerThreshold,
+    BelowUpperThreshold,
+    Steady,
+    AboveThreshold,
+    FromZero,
+    Starved,
+    NodeAge,
+    AboveMaximum,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Escalator {
+    lock: ScaleLock,
+    knows_node_size: bool,
+    /// In dry mode, taints live only here.
+    pretended_taints: BTreeSet<NodeId>,
+}
+
+impl Escalator {
+    pub(crate) fn scan(&mut self, situation: Situation) -> Decision {
+        let Situation { config, now, nodes, .. } = situation;
+        self.knows_node_size |= !nodes.is_empty();
+        let (tainted, untainted): (Vec<&Node>, Vec<&Node>) = nodes
+            .iter()
+            .partition(|node| node.tainted.is_some() || self.pretended_taints.contains(&node.id));
+        let shortfall = i64::from(config.min_nodes) - untainted.len() as i64;
+        let (mut percent, mut released_after) = (None, None);
+        let (reason, delta) = if nodes.is_empty() && !situation.demand.has_pods {
+            (Reason::Empty, None)
+        } else if nodes.len() < config.min_nodes as usize {
+            (Reason::TooFewNodes, None)
+        } else if shortfall > 0 {
+            (Reason::TooFewUntainted, Some(shortfall))
+        } else {
+            match self.lock.check(now, config.cool_down) {
+                Check::Held { until } => (Reason::Locked { until }, None),
+                check => {
+                    let sizing = sizing::size(situation, &untainted, self.knows_node_size);
+                    percent = Some(sizing.percent);
+                    released_after =
+                        if let Check::Released(held) = check { Some(held) } else { None };
+                    (sizing.reason, Some(sizing.delta))
+                }
+            }
+        };
+        let actions = match delta {
+            None => Actions::default(),
+            // A scan that grows does not reap, so the hard grace period is no deadline.
+            Some(delta @ 1..) => grow(situation, &tainted, delta),
+            Some(delta) => Actions {
+                taint: choose_taints(situation, &untainted, -delta),
+                ..reap(situation, &tainted)
+            },
+        };
+        self.remember(situation, &actions);
+        Decision {
+            reason,
+            percent,
+            delta: delta.unwrap_or(0),
+            actions,
+            released_after,
+            locked: self.lock.is_held(),
+        }
+    }
+
+    fn remember(&mut self, situation: Situation, actions: &Actions) {
+        if actions.order > 0 {
+            self.lock.take(situation.now);
+        }
+        if situation.config.dry_mode {
+            self.pretended_taints.retain(|node| !actions.untaint.contains(node));
+            self.pretended_taints.extend(&actions.taint);
+        }
+    }
+}
+
+/// Untaints the newest nodes first and orders the rest, up to the cloud's maximum, not `max_nodes`.
+fn grow(situation: Situation, tainted: &[&Node], wanted: i64) -> Actions {
+    let Situation { cloud, config, .. } = situation;
+    let untaint: Vec<NodeId> =
+        tainted.iter().rev().take(wanted as usize).map(|node| node.id).collect();
+    let rest = wanted - untaint.len() as i64;
+    let allowed = rest.min(cloud.max.saturating_sub(cloud.target).into()) as u32;
+    let (order, obstacle) = if allowed > 0 && cloud.refuses && !config.dry_mode {
+        (0, Some(Obstacle::Refusal))
+    } else {
+        (allowed, (i64::from(allowed) < rest).then_some(Obstacle::Maximum))
+    };
+    Actions { untaint, order, obstacle, ..Actions::default() }
+}
+
+/// The nodes that are due go all together or not at all. Escalator never drains one first.
+fn reap(situation: Situation, tainted: &[&Node]) -> Actions {
+    let Situation { config, now, cloud, .. } = situation;
+    let is_due = |node: &&&Node| {
+        node.tainted.is_some_and(|since| {
+            now - since >= if node.pods == 0 { config.soft_grace } else { config.hard_grace }
+        })
+    };
+    let delete: Vec<NodeId> = tainted.iter().filter(is_due).map(|node| node.id).collect();
+    let obstacle = match delete.len() {
+        0 => None,
+        due if i64::from(cloud.target) - (due as i64) < i64::from(cloud.min) => {
+            Some(Obstacle::Minimum)
+        }
+        _ => cloud.refuses.then_some(Obstacle::Refusal),
+    };
+    Actions {
+        delete: if obstacle.is_none() { delete } else { Vec::new() },
+        obstacle,
+        ..Actions::default()
+    }
+}
+
+/// The oldest nodes, busy or not.
+fn choose_taints(situation: Situation, untainted: &[&Node], wanted: i64) -> Vec<NodeId> {
+    let Situation { config, cloud, .. } = situation;
+    let above_minimum = untainted.len() - config.min_nodes as usize;
+    let above_cloud_minimum =
+        cloud.target.checked_sub(cloud.min).map_or(usize::MAX, |room| room as usize);
+    untainted
+        .iter()
+        .take((wanted as usize).min(above_minimum).min(above_cloud_minimum))
+        .map(|node| node.id)
+        .collect()
+}

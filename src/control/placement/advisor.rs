@@ -1,0 +1,71 @@
+//! The advisors' answers (`pkg/advisor`).
+
+use super::spec::{Advisor, Candidate, Mind};
+
+const FULL_SCORE: i64 = 100;
+
+#[derive(Clone, Debug)]
+pub(super) struct Answer {
+    scores: Vec<(Candidate, i64)>,
+    /// `veto` writes a nameless entry when it allows nothing, so its list is never empty.
+    has_placeholder: bool,
+}
+
+impl Answer {
+    pub(super) fn score(&self, candidate: Candidate) -> Option<i64> {
+        self.scores.iter().find(|(other, _)| *other == candidate).map(|(_, score)| *score)
+    }
+
+    /// The division is whole, so any score below 100 earns nothing.
+    pub(super) fn points(&self, candidate: Candidate, weight: i64) -> i64 {
+        self.score(candidate).map_or(0, |score| score / FULL_SCORE * weight)
+    }
+
+    pub(super) fn is_empty_list(&self) -> bool {
+        self.scores.is_empty() && !self.has_placeholder
+    }
+}
+
+impl Advisor {
+    /// Whether it answers a round that has no candidates, which makes the controller reset again.
+    pub(crate) fn answers_empty_rounds(&self) -> bool {
+        self.answer(&[], None).is_some()
+    }
+
+    /// `None` when it writes nothing, so that the round never completes.
+    pub(super) fn answer(
+        &self,
+        candidates: &[Candidate],
+        replicas: Option<usize>,
+    ) -> Option<Answer> {
+        let mut in_full: Vec<(Candidate, i64)> =
+            candidates.iter().map(|candidate| (*candidate, FULL_SCORE)).collect();
+        let scores = match &self.mind {
+            Mind::Absent => return None,
+            Mind::Veto(Some(vetoed)) => {
+                in_full.retain(|(candidate, _)| !vetoed.contains(&candidate.site));
+                return Some(Answer { scores: in_full, has_placeholder: true });
+            }
+            Mind::Scripted(recommended) => {
+                let score = |candidate: &Candidate| {
+                    Some((
+                        *candidate,
+                        recommended.iter().find(|(site, _)| *site == candidate.site)?.1,
+                    ))
+                };
+                return Some(Answer {
+                    scores: candidates.iter().filter_map(score).collect(),
+                    has_placeholder: false,
+                });
+            }
+            Mind::Veto(None) => in_full,
+            Mind::Alphabet => {
+                // Sites are numbered in name order.
+                in_full.sort();
+                in_full.truncate(replicas.unwrap_or(usize::MAX));
+                in_full
+            }
+        };
+        (!scores.is_empty()).then_some(Answer { scores, has_placeholder: false })
+    }
+}

@@ -1,0 +1,181 @@
+//! ham-placement's PlacementRule reconciler and decision maker at d795c40 (`pkg/controller/placementrule`).
+//!
+//! It decides in rounds. Each waits for every advisor, then either decides or drops candidates and
+//! opens the next.
+
+mod advisor;
+mod spec;
+
+use std::collections::BTreeMap;
+
+use advisor::Answer;
+pub(crate) use spec::{Advisor, Candidate, Mind, Role, Spec};
+
+use crate::units::AdvisorId;
+
+/// Where one wake left the rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Outcome {
+    pub(crate) state: State,
+    /// It started over from a fresh list of candidates.
+    pub(crate) reset: bool,
+    /// All earlier answers are erased or cancelled, and each advisor is due again.
+    pub(crate) opened_round: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum State {
+    /// The old decisions stand.
+    NoCandidates,
+    /// For this advisor, and perhaps others. There is no timeout.
+    Waiting(AdvisorId),
+    /// The predicates allow nothing, which clears the decisions.
+    NothingAllowed,
+    /// There are no more candidates than replicas, so all that the predicates allow are decided on.
+    AllAllowed,
+    /// The advisors agree on exactly as many as are needed; weights play no part.
+    Agreed,
+    /// This priority advisor's answer is empty, which blocks the rule until the next reset.
+    Stuck(AdvisorId),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Rule {
+    candidates: Vec<Candidate>,
+    dropped: Vec<Candidate>,
+    answers: BTreeMap<AdvisorId, Answer>,
+    decisions: Vec<Candidate>,
+    /// Whether the last reset was for the present spec.
+    has_observed_spec: bool,
+}
+
+impl Rule {
+    pub(crate) fn decisions(&self) -> &[Candidate] {
+        &self.decisions
+    }
+
+    pub(crate) fn candidates(&self) -> &[Candidate] {
+        &self.candidates
+    }
+
+    pub(crate) fn spec_changed(&mut self) {
+        self.has_observed_spec = false;
+    }
+
+    /// Lets an advisor answer on the rule's candidates, lost ones included. Returns whether it
+    /// wrote anything, which wakes the controller.
+    pub(crate) fn consult(&mut self, spec: &Spec, advisor: &Advisor) -> bool {
+        let answer = advisor.answer(&self.candidates, spec.replicas);
+        answer.map(|answer| self.answers.insert(advisor.id, answer)).is_some()
+    }
+
+    /// Takes steps until one changes nothing. `fresh` is the eligible sites that are present.
+    pub(crate) fn wake(&mut self, spec: &Spec, fresh: Vec<Candidate>) -> Outcome {
+        let is_known =
+            |candidate| self.candidates.contains(candidate) || self.dropped.contains(candidate);
+        let is_same_list =
+            fresh.len() == self.candidates.len() + self.dropped.len() && fresh.iter().all(is_known);
+        let reset = !self.has_observed_spec || fresh.is_empty() || !is_same_list;
+        if reset {
+            *self = Self {
+                candidates: fresh,
+                decisions: std::mem::take(&mut self.decisions),
+                has_observed_spec: true,
+                ..Self::default()
+            };
+        }
+        let mut opened_round = reset;
+        loop {
+            match self.decide(spec) {
+                Some(state) => return Outcome { state, reset, opened_round },
+                None => {
+                    self.answers.clear();
+                    opened_round = true;
+                }
+            }
+        }
+    }
+
+    /// `None` when it has dropped candidates, and needs another round.
+    fn decide(&mut self, spec: &Spec) -> Option<State> {
+        if self.candidates.is_empty() && self.dropped.is_empty() {
+            return Some(State::NoCandidates);
+        }
+        if let Some(awaited) =
+            spec.advisors.iter().find(|advisor| !self.answers.contains_key(&advisor.id))
+        {
+            return Some(State::Waiting(awaited.id));
+        }
+        let allowed = self.listed_by_all(spec, Role::Predicate, &self.candidates);
+        let needed = spec
+            .replicas
+            .filter(|replicas| self.candidates.len() > *replicas && !allowed.is_empty());
+        let Some(needed) = needed else {
+            let state = if allowed.is_empty() { State::NothingAllowed } else { State::AllAllowed };
+            self.decisions = allowed;
+            return Some(state);
+        };
+        let agreed = if allowed.len() <= needed {
+            allowed.clone()
+        } else {
+            self.listed_by_all(spec, Role::Priority, &allowed)
+        };
+        if agreed.len() == needed {
+            self.decisions = agreed;
+            return Some(State::Agreed);
+        }
+        if allowed.len() < self.candidates.len() {
+            self.dropped
+                .extend(self.candidates.iter().filter(|candidate| !allowed.contains(candidate)));
+            self.candidates = allowed;
+        } else if let Some((advisor, _)) =
+            self.answers_of(spec, Role::Priority).find(|(_, answer)| answer.is_empty_list())
+        {
+            return Some(State::Stuck(advisor.id));
+        } else {
+            self.drop_weakest(spec);
+        }
+        None
+    }
+
+    /// The first candidate with the fewest points goes, and the search for it reorders the rest.
+    fn drop_weakest(&mut self, spec: &Spec) {
+        let mut weighed: Vec<(Candidate, i64)> = self
+            .candidates
+            .iter()
+            .map(|candidate| (*candidate, self.points(spec, *candidate)))
+            .collect();
+        let mut weakest = weighed.remove(0);
+        for other in &mut weighed {
+            if other.1 < weakest.1 {
+                std::mem::swap(other, &mut weakest);
+            }
+        }
+        self.dropped.push(weakest.0);
+        self.candidates = weighed.into_iter().map(|(candidate, _)| candidate).collect();
+    }
+
+    fn points(&self, spec: &Spec, candidate: Candidate) -> i64 {
+        let advice: i64 = self
+            .answers_of(spec, Role::Priority)
+            .map(|(advisor, answer)| answer.points(candidate, advisor.weight))
+            .sum();
+        advice + if self.decisions.contains(&candidate) { spec.decision_weight } else { 0 }
+    }
+
+    fn listed_by_all(&self, spec: &Spec, role: Role, among: &[Candidate]) -> Vec<Candidate> {
+        let is_listed = |candidate: &Candidate| {
+            self.answers_of(spec, role).all(|(_, answer)| answer.score(*candidate).is_some())
+        };
+        among.iter().copied().filter(is_listed).collect()
+    }
+
+    fn answers_of<'a>(
+        &'a self,
+        spec: &'a Spec,
+        role: Role,
+    ) -> impl Iterator<Item = (&'a Advisor, &'a Answer)> {
+        let advisors = spec.advisors.iter().filter(move |advisor| advisor.role == role);
+        advisors.filter_map(|advisor| Some((advisor, self.answers.get(&advisor.id)?)))
+    }
+}

@@ -1,0 +1,218 @@
+//! Escalator's configuration, refused wherever Escalator would refuse to start (`ValidateNodeGroup`).
+
+use super::object::{Class, Object};
+use crate::control::escalator::Config;
+use crate::error::Result;
+use crate::input::field::Field;
+use crate::input::names::Name;
+use crate::input::yaml;
+use crate::units::Span;
+use crate::warning::{Warning, WarningKind};
+use crate::wording::nearest;
+
+const LOWER: &str = "taint_lower_capacity_threshold_percent";
+const UPPER: &str = "taint_upper_capacity_threshold_percent";
+const SCALE_UP: &str = "scale_up_threshold_percent";
+const KEYS: [&str; 22] = [
+    "name",
+    "label_key",
+    "label_value",
+    "cloud_provider_group_name",
+    "min_nodes",
+    "max_nodes",
+    "dry_mode",
+    "scale_on_starve",
+    LOWER,
+    UPPER,
+    SCALE_UP,
+    "slow_node_removal_rate",
+    "fast_node_removal_rate",
+    "soft_delete_grace_period",
+    "hard_delete_grace_period",
+    "scale_up_cool_down_period",
+    "max_node_age",
+    "taint_effect",
+    "aws",
+    "unhealthy_node_grace_period",
+    "health_check_newest_nodes_percent",
+    "max_unhealthy_nodes_percent",
+];
+
+pub(crate) struct NodeGroup {
+    /// Both node counts are 0 when it adopts the cloud's limits.
+    pub(crate) config: Config,
+    /// The key and the value that its nodes bear.
+    pub(crate) label: (String, String),
+}
+
+/// Each group in a bare configuration or in a ConfigMap, as an object of the kind `Escalator`.
+pub(super) fn groups_in(document: &Field) -> Result<Vec<Object>> {
+    if document.get("kind")?.scalar().is_none_or(|(kind, _)| kind != "ConfigMap") {
+        return if document.get("kind")?.is_present() {
+            Ok(Vec::new())
+        } else {
+            listed_in(document)
+        };
+    }
+    let mut groups = Vec::new();
+    for (_, file) in document.get("data")?.entries().unwrap_or_default() {
+        let starts_groups = |line: &str| {
+            line.trim_start_matches(['{', ' ', '"'])
+                .strip_prefix("node_groups")
+                .is_some_and(|rest| rest.starts_with([':', '"']))
+        };
+        let Some((text, _)) = file.scalar().filter(|(text, _)| text.lines().any(starts_groups))
+        else {
+            continue;
+        };
+        for embedded in yaml::parse_embedded(text, file.place())? {
+            groups.extend(listed_in(&Field::root(&embedded))?);
+        }
+    }
+    Ok(groups)
+}
+
+fn listed_in(configuration: &Field) -> Result<Vec<Object>> {
+    let as_object = |group: &Field| {
+        let name = Name { name: group.get("name")?.api_name()?.to_owned(), namespace: None };
+        let node = group.node().expect("it has a name").clone();
+        Ok(Object {
+            kind: "Escalator".to_owned(),
+            name,
+            class: Class::NodeGroup,
+            owners: Vec::new(),
+            node,
+        })
+    };
+    configuration.get("node_groups")?.items()?.iter().map(as_object).collect()
+}
+
+pub(in crate::input) fn read(object: &Object, warnings: &mut Vec<Warning>) -> Result<NodeGroup> {
+    let group = object.root();
+    let label = (
+        group.get("label_key")?.api_name()?.to_owned(),
+        group.get("label_value")?.api_name()?.to_owned(),
+    );
+    group.get("cloud_provider_group_name")?.api_name()?;
+    check_unsimulated(&group)?;
+    warn_of_ignored_keys(&group, warnings)?;
+    let (min_nodes, max_nodes) = (
+        group.optional("min_nodes", |min| min.api_count(0))?.unwrap_or(0),
+        group.optional("max_nodes", |max| max.api_count(0))?.unwrap_or(0),
+    );
+    let (lower, upper, scale_up) =
+        (integer(&group, LOWER)?, integer(&group, UPPER)?, integer(&group, SCALE_UP)?);
+    let (slow, fast) =
+        (integer(&group, "slow_node_removal_rate")?, integer(&group, "fast_node_removal_rate")?);
+    let (soft_grace, hard_grace) = (
+        period(&group.get("soft_delete_grace_period")?)?,
+        period(&group.get("hard_delete_grace_period")?)?,
+    );
+    let rules = [
+        (
+            "max_nodes",
+            min_nodes < max_nodes || min_nodes == 0,
+            format!("above `min_nodes`, which is {min_nodes}"),
+        ),
+        (LOWER, lower > 0, "above 0".to_owned()),
+        (UPPER, upper > lower, format!("above `{LOWER}`, which is {lower}")),
+        (SCALE_UP, scale_up > upper, format!("above `{UPPER}`, which is {upper}")),
+        (
+            "fast_node_removal_rate",
+            fast >= slow,
+            format!("at least `slow_node_removal_rate`, which is {slow}"),
+        ),
+        (
+            "hard_delete_grace_period",
+            hard_grace > soft_grace,
+            format!("longer than `soft_delete_grace_period`, which is {soft_grace}"),
+        ),
+    ];
+    if let Some((key, _, demand)) = rules.into_iter().find(|(_, holds, _)| !holds) {
+        return Err(group
+            .get(key)?
+            .refuse(format_args!("Escalator starts only if it is {demand}"), "raise it"));
+    }
+    let effects =
+        [("", false), ("NoSchedule", false), ("PreferNoSchedule", false), ("NoExecute", true)];
+    let config = Config {
+        min_nodes,
+        max_nodes,
+        lower_threshold: lower as f64,
+        upper_threshold: upper as f64,
+        scale_up_threshold: scale_up as f64,
+        slow_removal_rate: slow,
+        fast_removal_rate: fast,
+        soft_grace,
+        hard_grace,
+        cool_down: period(&group.get("scale_up_cool_down_period")?)?,
+        max_node_age: group.optional("max_node_age", go_duration)?.filter(|age| *age > Span::ZERO),
+        taint_evicts: group
+            .optional("taint_effect", |effect| effect.choice(&effects))?
+            .unwrap_or(false),
+        dry_mode: group.optional("dry_mode", Field::api_boolean)?.unwrap_or(false),
+        scale_on_starve: group.optional("scale_on_starve", Field::api_boolean)?.unwrap_or(false),
+    };
+    Ok(NodeGroup { config, label })
+}
+
+/// These change nothing while all nodes are healthy, but can still keep Escalator from starting.
+fn check_unsimulated(group: &Field) -> Result<()> {
+    group.get("aws")?.optional("lifecycle", |lifecycle| {
+        lifecycle.choice(&[("on-demand", ()), ("spot", ()), ("", ())])
+    })?;
+    let grace = group.get("unhealthy_node_grace_period")?;
+    if grace.scalar().is_some_and(|(text, _)| !text.is_empty()) {
+        period(&grace)?;
+        group.get("health_check_newest_nodes_percent")?.api_integer(1..=100)?;
+        group.optional("max_unhealthy_nodes_percent", |percent| percent.api_integer(0..=99))?;
+    }
+    Ok(())
+}
+
+fn warn_of_ignored_keys(group: &Field, warnings: &mut Vec<Warning>) -> Result<()> {
+    for field in group.entries_from_files()?.filter(|field| !KEYS.contains(&field.path())) {
+        let fix = match (field.path(), nearest(field.path(), KEYS)) {
+            ("scale_up_cool_down_timeout", _) => {
+                "remove it; the lock lasts for `scale_up_cool_down_period` alone".to_owned()
+            }
+            (_, Some(meant)) => format!("did you mean `{meant}`?"),
+            (_, None) => {
+                "remove it; if a later Escalator reads it, that is not simulated".to_owned()
+            }
+        };
+        let message = format!("Escalator, as of March 2026, ignores `{}`.", field.path());
+        warnings.push(Warning::new(WarningKind::UnknownField, field.place(), message, fix));
+    }
+    Ok(())
+}
+
+fn integer(group: &Field, key: &str) -> Result<i64> {
+    Ok(group
+        .optional(key, |field| field.api_integer(i32::MIN.into()..=i32::MAX.into()))?
+        .unwrap_or(0))
+}
+
+fn period(field: &Field) -> Result<Span> {
+    Some(go_duration(field)?)
+        .filter(|span| *span > Span::ZERO)
+        .ok_or_else(|| field.expected("longer than 0", "write it like `2m`"))
+}
+
+/// Go's `time.ParseDuration`. An empty or a negative one reads as 0.
+fn go_duration(field: &Field) -> Result<Span> {
+    field.parsed(
+        "a duration as Go writes it",
+        "write it like `90s` or `24h`; Escalator takes neither days nor a bare number",
+        |text| {
+            let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+            let span = match unsigned {
+                "" | "0" => Span::ZERO,
+                _ => Span::parse(unsigned).filter(|_| {
+                    !unsigned.contains('d') && unsigned.ends_with(char::is_alphabetic)
+                })?,
+            };
+            Some(if text.starts_with('-') { Span::ZERO } else { span })
+        },
+    )
+}

@@ -1,0 +1,68 @@
+//! Kubernetes' label selectors.
+
+use std::collections::BTreeMap;
+
+use crate::error::Result;
+use crate::input::field::Field;
+
+pub(crate) type Labels = BTreeMap<String, String>;
+
+pub(super) struct Selector<'a>(Vec<Requirement<'a>>);
+
+struct Requirement<'a> {
+    key: &'a str,
+    /// Absent, any value will do.
+    values: Option<Vec<&'a str>>,
+    is_negated: bool,
+}
+
+impl<'a> Selector<'a> {
+    /// The inner error is the part that makes it invalid, though the API server stores it.
+    pub(super) fn read(field: &Field<'a>) -> Result<Result<Self, Field<'a>>> {
+        let mut requirements = Vec::new();
+        for (key, value) in field.get("matchLabels")?.entries()? {
+            requirements.push(Requirement {
+                key,
+                values: Some(vec![value.api_string()?]),
+                is_negated: false,
+            });
+        }
+        for expression in field.get("matchExpressions")?.items()? {
+            let values: Vec<&str> = expression
+                .get("values")?
+                .items()?
+                .iter()
+                .map(Field::api_string)
+                .collect::<Result<_>>()?;
+            let is_negated = match (expression.get("operator")?.api_name()?, values.is_empty()) {
+                ("In", false) | ("Exists", true) => false,
+                ("NotIn", false) | ("DoesNotExist", true) => true,
+                _ => return Ok(Err(expression)),
+            };
+            let values = Some(values).filter(|values| !values.is_empty());
+            requirements.push(Requirement {
+                key: expression.get("key")?.api_name()?,
+                values,
+                is_negated,
+            });
+        }
+        Ok(Ok(Self(requirements)))
+    }
+
+    pub(super) fn matches(&self, labels: &Labels) -> bool {
+        self.0.iter().all(|Requirement { key, values, is_negated }| {
+            let is_listed = |value: &String| {
+                values.as_ref().is_none_or(|values| values.contains(&value.as_str()))
+            };
+            labels.get(*key).is_some_and(is_listed) != *is_negated
+        })
+    }
+}
+
+pub(in crate::input) fn read_labels(field: &Field) -> Result<Labels> {
+    field
+        .entries()?
+        .into_iter()
+        .map(|(key, value)| Ok((key.to_owned(), value.text()?.to_owned())))
+        .collect()
+}

@@ -1,0 +1,70 @@
+//! How long a pod takes to start, or a node to boot.
+
+use crate::random::Draws;
+use crate::units::Span;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Delay {
+    Fixed(Span),
+    Uniform {
+        min: Span,
+        max: Span,
+    },
+    LogNormal {
+        median: Span,
+        p95: Span,
+    },
+    /// One of these, which are never none, with equal chances.
+    Samples(Vec<Span>),
+}
+
+impl Delay {
+    pub(crate) fn fixed(&self) -> Option<Span> {
+        if let Self::Fixed(span) = self { Some(*span) } else { None }
+    }
+
+    /// `draws` is called only if chance plays a part.
+    pub(crate) fn draw(&self, draws: impl FnOnce() -> Draws) -> Span {
+        /// The standard normal distribution's 95th percentile.
+        const Z_95: f64 = 1.644_853_626_951_472_2;
+        match self {
+            Self::Fixed(span) => *span,
+            Self::Uniform { min, max } => *min + (*max - *min).scaled(draws().uniform()),
+            Self::LogNormal { median, p95 } => {
+                median.scaled(libm::pow(p95.seconds() / median.seconds(), draws().normal() / Z_95))
+            }
+            Self::Samples(samples) => samples[(draws().uniform() * samples.len() as f64) as usize],
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Key;
+
+    /// The least, the median, the 95th percentile and the greatest of 10,000 draws, in seconds.
+    fn shape(delay: &Delay) -> [f64; 4] {
+        let mut spans: Vec<Span> =
+            (0..10_000).map(|position| delay.draw(|| Key::new("web").draws(1, position))).collect();
+        spans.sort();
+        [0, 5_000, 9_500, 9_999].map(|rank| spans[rank].seconds().round())
+    }
+
+    #[test]
+    fn draws_follow_their_distribution() {
+        let seconds = Span::from_seconds;
+        assert_eq!(
+            shape(&Delay::Uniform { min: seconds(10), max: seconds(30) }),
+            [10.0, 20.0, 29.0, 30.0]
+        );
+        assert_eq!(
+            shape(&Delay::LogNormal { median: seconds(5), p95: seconds(10) })[1..3],
+            [5.0, 10.0]
+        );
+        assert_eq!(
+            shape(&Delay::Samples(vec![seconds(1), seconds(9), seconds(2)])),
+            [1.0, 2.0, 9.0, 9.0]
+        );
+    }
+}

@@ -1,0 +1,108 @@
+//! A panel for one metric: its true value, what the autoscaler saw, and its target.
+
+use std::collections::BTreeSet;
+
+use super::steps;
+use crate::analysis::{Record, Series};
+use crate::control::hpa::Target;
+use crate::report::plot::{Band, Line, LineRole, Panel, Shape, Unit};
+use crate::sim::plan::{Input, Measures, Plan, Probe, Resource, Revision};
+use crate::units::{GaugeId, Time};
+
+pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Band>) -> Panel {
+    let plan = &record.plan;
+    let (gauge, label) = (&plan.gauges[id], &plan.gauges[id].label);
+    let (title, unit, actual) = match gauge.measures {
+        Measures::Source(source) => (
+            format!("{label} (from {})", plan.sources[source].name),
+            Unit::Number,
+            Some(plan.sources[source].reads),
+        ),
+        Measures::Usage(Resource::Cpu, total) => {
+            (format!("{label} (cores, all pods)"), Unit::Number, Some(total))
+        }
+        Measures::Usage(Resource::Memory, total) => {
+            (format!("{label} (all pods)"), Unit::Bytes, Some(total))
+        }
+        Measures::Computed => (label.clone(), Unit::Number, None),
+    };
+    let histories =
+        plan.layout.loops_of[gauge.autoscaler].iter().map(|by| &record.gauges[&(id, *by)]);
+    let parts: Vec<&Series> =
+        histories.flat_map(|history| [&history.readable, &history.seen]).collect();
+    // Each copy sees its share of the load, so their sum is what to hold against the true value.
+    let total = |values: &[f64]| {
+        values
+            .chunks(2)
+            .filter(|part| part[0] > 0.0)
+            .map(|part| part[1])
+            .reduce(|sum, seen| sum + seen)
+            .unwrap_or(f64::NAN)
+    };
+    let seen = steps("as the autoscaler saw it", LineRole::Seen, &Series::combined(&parts, total));
+    // A cron trigger's value is already a count of replicas.
+    let is_cron = actual.is_none() && !is_formula(plan, id);
+    let lines = [
+        target_line(plan, id, ready).filter(|_| !is_cron),
+        actual.map(|input| actual_line(record, input)),
+        Some(seen),
+    ];
+    Panel { title, unit, lines: lines.into_iter().flatten().collect(), lanes: Vec::new(), bands }
+}
+
+fn is_formula(plan: &Plan, gauge: GaugeId) -> bool {
+    let mut revisions = plan.autoscalers[plan.gauges[gauge].autoscaler].revisions.iter();
+    revisions
+        .any(|revision| revision.keda.as_ref().is_some_and(|keda| keda.composite == Some(gauge)))
+}
+
+fn actual_line(record: &Record, input: Input) -> Line {
+    let mut line = steps("true value", LineRole::Actual, &record.history_of(input));
+    if let Input::Signal(signal) = input
+        && record.plan.signals[signal].is_continuous()
+    {
+        line.shape = Shape::Straight;
+        // A series drops repeated values, but a straight line needs both ends of a flat stretch.
+        let signal = &record.plan.signals[signal];
+        let corners =
+            signal.corners().filter(|time| *time < record.plan.end).chain([record.plan.end]);
+        line.points.extend(corners.map(|time| (time.seconds(), signal.at(time))));
+        line.points.sort_by(|a, b| a.0.total_cmp(&b.0));
+    }
+    line
+}
+
+/// The value at which the metric would be exactly on target.
+fn target_line(plan: &Plan, gauge: GaugeId, ready: &Series) -> Option<Line> {
+    let revisions = &plan.autoscalers[plan.gauges[gauge].autoscaler].revisions;
+    let level = |revision: &Revision, ready: f64| match revision.target_of(gauge)? {
+        (Target::Value(target), _) => Some(target.as_f64()),
+        (Target::AverageValue(target), _) => Some(target.as_f64() * ready),
+        (Target::Utilization(percent), Probe::Usage { request, .. }) => {
+            Some(f64::from(percent) / 100.0 * request?.as_f64() * ready)
+        }
+        (Target::Utilization(_), _) => None,
+    };
+    let level_at = |time| {
+        level(
+            &revisions[revisions.partition_point(|revision| revision.since <= time) - 1],
+            ready.value_at(time),
+        )
+    };
+    let label = match revisions.iter().find_map(|revision| revision.target_of(gauge))?.0 {
+        Target::Value(_) => "target",
+        _ => "target × ready pods",
+    };
+    let times: BTreeSet<Time> = times_of(ready)
+        .chain(revisions.iter().map(|revision| revision.since).filter(|since| *since < plan.end))
+        .collect();
+    let points = times
+        .into_iter()
+        .map(|time| (time.seconds(), level_at(time).unwrap_or(f64::NAN)))
+        .collect();
+    Some(Line { label: label.to_owned(), role: LineRole::Target, shape: Shape::Steps, points })
+}
+
+fn times_of(series: &Series) -> impl Iterator<Item = Time> {
+    series.points().iter().map(|(time, _)| *time)
+}

@@ -1,0 +1,181 @@
+//! What goes into a subject's plot.
+
+mod metrics;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::plot::{Band, BandRole, Figure, Lane, Line, LineRole, Panel, Shape, Unit};
+use super::subject::{Subject, sources_of};
+use crate::analysis::{Record, Series};
+use crate::sim::plan::{Autoscaler, Effect, Plan};
+use crate::units::{GaugeId, GroupId, RuleId, Time};
+use crate::wording::rounded;
+
+/// More would push the replicas off the screen. The data files have the rest.
+const METRIC_PANELS: usize = 8;
+const LANES: usize = 12;
+
+pub(super) fn of(record: &Record, subject: Subject) -> Figure {
+    let (plan, sketch) = (&record.plan, Sketch { record, subject });
+    let pods = subject.workload.map(|workload| record.history.workload(workload));
+    let gauges = subject.gauges(plan);
+    let mut panels = Vec::new();
+    if let Some(pods) = pods {
+        let lines = vec![
+            steps("ready", LineRole::Delivered, &pods.ready),
+            steps("desired", LineRole::Asked, &pods.desired),
+        ];
+        panels.push(counts("Replicas".to_owned(), lines, sketch.autoscaling_bands(&gauges)));
+        let metric = |gauge: &GaugeId| {
+            metrics::panel(record, *gauge, &pods.ready, sketch.autoscaling_bands(&[*gauge]))
+        };
+        panels.extend(gauges.iter().take(METRIC_PANELS).map(metric));
+    }
+    if let Some(group) = subject.group {
+        let pending = pods.map(|pods| vec![steps("pending", LineRole::Waiting, &pods.pending)]);
+        panels.extend(pending.map(|lines| {
+            counts("Pods that no node has room for".to_owned(), lines, sketch.node_bands(group))
+        }));
+        panels.push(sketch.nodes(group));
+    }
+    panels.extend(subject.rule.map(|rule| sketch.placement(rule)));
+    Figure {
+        title: format!("{}: {}", plan.name, subject.name),
+        subtitle: plan.description.clone(),
+        start: plan.start,
+        seconds: plan.end.seconds(),
+        panels,
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Sketch<'a> {
+    record: &'a Record,
+    subject: Subject<'a>,
+}
+
+impl Sketch<'_> {
+    fn nodes(self, group: GroupId) -> Panel {
+        let history = self.record.history.group(group);
+        let mut lines = vec![steps("registered", LineRole::Delivered, &history.nodes)];
+        lines.extend(
+            (history.tainted.extremes().1 > 0.0)
+                .then(|| steps("tainted", LineRole::Waiting, &history.tainted)),
+        );
+        lines.push(steps("ordered", LineRole::Asked, &history.target));
+        counts(
+            format!("Nodes of {}", self.record.plan.groups[group].name),
+            lines,
+            self.node_bands(group),
+        )
+    }
+
+    fn placement(self, rule: RuleId) -> Panel {
+        let Record { plan, history, .. } = self.record;
+        let mut clusters: Vec<_> = plan.fleet.clusters.iter().collect();
+        if clusters.len() > LANES {
+            clusters.retain(|(id, _)| history.placed[rule][*id].extremes().1 > 0.0);
+        }
+        let lane = |(id, name): (_, &String)| {
+            let (placed, lost) =
+                (history.placed[rule][id].spells(plan.end), history.lost[id].spells(plan.end));
+            Lane {
+                label: name.clone(),
+                bands: [
+                    band("placed", BandRole::Active, placed),
+                    band("lost", BandRole::Fault, lost),
+                ]
+                .into_iter()
+                .flatten()
+                .collect(),
+            }
+        };
+        let bands = self.fault_bands(|effect| matches!(effect, Effect::Silence(_)));
+        Panel {
+            lanes: clusters.into_iter().take(LANES).map(lane).collect(),
+            ..counts(format!("Placement by {}", plan.rules[rule].name), Vec::new(), bands)
+        }
+    }
+
+    fn autoscaling_bands(self, gauges: &[GaugeId]) -> Vec<Band> {
+        let plan = &self.record.plan;
+        let sources = sources_of(plan, gauges);
+        let mut bands = self.fault_bands(|effect| matches!(effect, Effect::Sources(hit, _) if hit.iter().any(|source| sources.contains(source))));
+        let fallback =
+            self.subject.workload.into_iter().flat_map(|workload| {
+                self.record.history.workload(workload).fallback.spells(plan.end)
+            });
+        bands.extend(band("fallback", BandRole::Fallback, fallback));
+        bands.extend(band(
+            "paused",
+            BandRole::Held,
+            self.subject.autoscalers(plan).flat_map(|autoscaler| pauses(plan, autoscaler)),
+        ));
+        bands
+    }
+
+    fn node_bands(self, group: GroupId) -> Vec<Band> {
+        let mut bands =
+            self.fault_bands(|effect| matches!(effect, Effect::Cloud(..) | Effect::NodeLoss(..)));
+        bands.extend(band(
+            "scale lock",
+            BandRole::Held,
+            self.record.history.group(group).locked.spells(self.record.plan.end),
+        ));
+        bands
+    }
+
+    /// One band for each victim and way of failing.
+    fn fault_bands(self, is_shown: impl Fn(&Effect) -> bool) -> Vec<Band> {
+        let plan = &self.record.plan;
+        let mut spells: BTreeMap<String, Vec<Range<Time>>> = BTreeMap::new();
+        for (id, fault) in plan.faults.iter().filter(|(_, fault)| is_shown(&fault.effect)) {
+            let share = fault
+                .effect
+                .share()
+                .map_or(String::new(), |share| format!(" ({}%)", rounded(share * 100.0)));
+            for victim in self.subject.victims(plan, &fault.effect) {
+                let label = format!("{victim}: {}{share}", fault.effect.mode());
+                spells
+                    .entry(label)
+                    .or_default()
+                    .extend(self.record.history.faults[id].spells(plan.end));
+            }
+        }
+        spells
+            .into_iter()
+            .filter_map(|(label, spells)| band(&label, BandRole::Fault, spells))
+            .collect()
+    }
+}
+
+fn pauses(plan: &Plan, autoscaler: &Autoscaler) -> Vec<Range<Time>> {
+    let ends = autoscaler.revisions.iter().skip(1).map(|revision| revision.since).chain([plan.end]);
+    let paused = autoscaler.revisions.iter().zip(ends).filter(|(revision, _)| revision.is_paused());
+    paused
+        .map(|(revision, end)| revision.since..end.min(plan.end))
+        .filter(|spell| !spell.is_empty())
+        .collect()
+}
+
+fn counts(title: String, lines: Vec<Line>, bands: Vec<Band>) -> Panel {
+    Panel { title, unit: Unit::Count, lines, lanes: Vec::new(), bands }
+}
+
+/// `None` if there are no spells.
+fn band(
+    label: &str,
+    role: BandRole,
+    spells: impl IntoIterator<Item = Range<Time>>,
+) -> Option<Band> {
+    let mut spans: Vec<(f64, f64)> =
+        spells.into_iter().map(|spell| (spell.start.seconds(), spell.end.seconds())).collect();
+    spans.sort_by(|a, b| a.0.total_cmp(&b.0));
+    (!spans.is_empty()).then(|| Band { label: label.to_owned(), role, spans })
+}
+
+fn steps(label: &str, role: LineRole, series: &Series) -> Line {
+    let points = series.points().iter().map(|(time, value)| (time.seconds(), *value)).collect();
+    Line { label: label.to_owned(), role, shape: Shape::Steps, points }
+}

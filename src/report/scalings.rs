@@ -1,0 +1,109 @@
+//! How long a workload's scalings took, for the pages and the summary.
+
+use super::table::Table;
+use crate::analysis::Record;
+use crate::analysis::percentiles::Percentiles;
+use crate::analysis::timings::{Timed, Waits};
+use crate::control::timing::Outcome;
+use crate::units::{Span, Table as ById, WorkloadId};
+
+pub(super) const DIRECTIONS: [(&str, bool); 2] = [("up", true), ("down", false)];
+
+pub(super) fn by_workload(record: &Record) -> ById<WorkloadId, Vec<&Timed>> {
+    let mut scalings = record.plan.workloads.map(|_| Vec::new());
+    record
+        .timings
+        .scalings
+        .iter()
+        .for_each(|timed| scalings[record.plan.layout.copies[timed.copy].workload].push(timed));
+    scalings
+}
+
+pub(super) fn percentiles(scalings: &[&Timed], grows: bool) -> Option<Percentiles> {
+    Percentiles::of(
+        scalings
+            .iter()
+            .filter(|timed| timed.grows == grows)
+            .filter_map(|timed| timed.scaling.outcome.took()),
+    )
+}
+
+pub(super) fn table(scalings: &[&Timed]) -> Table {
+    let row = |(direction, grows): (&str, bool)| {
+        let count = |is_it: fn(Outcome) -> bool| {
+            scalings
+                .iter()
+                .filter(|timed| timed.grows == grows && is_it(timed.scaling.outcome))
+                .count()
+                .to_string()
+        };
+        let spans = percentiles(scalings, grows);
+        let [p50, p95, p99, max] = [50, 95, 99, 100].map(|percent| {
+            spans.as_ref().map_or("–".to_owned(), |spans| spans.at(percent).to_string())
+        });
+        let completed = count(|outcome| outcome.took().is_some());
+        [
+            direction.to_owned(),
+            completed,
+            count(|outcome| outcome == Outcome::Superseded),
+            count(|outcome| outcome == Outcome::Unfinished),
+            p50,
+            p95,
+            p99,
+            max,
+        ]
+    };
+    let taken = DIRECTIONS
+        .into_iter()
+        .filter(|(_, grows)| scalings.iter().any(|timed| timed.grows == *grows));
+    Table::of_numbers(
+        ["Scalings", "Completed", "Superseded", "Unfinished", "p50", "p95", "p99", "Longest"],
+        taken.map(row),
+    )
+}
+
+/// A sentence on all the scalings together, if they took any time.
+pub(super) fn where_time_went(record: &Record, scalings: &[&Timed]) -> Option<String> {
+    let mut all = Waits::default();
+    for Waits { lock, order, node, startup } in
+        scalings.iter().map(|timed| timed.waits(&record.plan, &record.history))
+    {
+        all = Waits {
+            lock: all.lock + lock,
+            order: all.order + order,
+            node: all.node + node,
+            startup: all.startup + startup,
+        };
+    }
+    Some(spent(all))
+        .filter(|spent| !spent.is_empty())
+        .map(|spent| format!("In all, scalings waited {spent}."))
+}
+
+/// A sentence on one scaling, unless it was done at once.
+pub(super) fn how_it_went(record: &Record, timed: &Timed) -> Option<String> {
+    let waits = timed.waits(&record.plan, &record.history);
+    let length = waits.lock + waits.order + waits.node + waits.startup;
+    let outcome = match timed.scaling.outcome {
+        Outcome::Completed(Span::ZERO) => return None,
+        Outcome::Completed(_) => "Done",
+        Outcome::Superseded => "Superseded",
+        Outcome::Unfinished => "Still unfinished",
+    };
+    Some(if waits.startup == length {
+        format!("{outcome} after {length} of start-up.")
+    } else {
+        format!("{outcome} after {length}: {}.", spent(waits))
+    })
+}
+
+fn spent(Waits { lock, order, node, startup }: Waits) -> String {
+    let parts = [
+        (lock, "the scale lock"),
+        (order, "Escalator to order"),
+        (node, "a node"),
+        (startup, "start-up"),
+    ];
+    let parts = parts.into_iter().filter(|(span, _)| *span > Span::ZERO);
+    parts.map(|(span, what)| format!("{span} for {what}")).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,130 @@
+//! What one plot and one section of a report are about.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use crate::analysis::Record;
+use crate::limits;
+use crate::sim::plan::{Autoscaler, Effect, Measures, Plan};
+use crate::units::{GaugeId, GroupId, RuleId, SourceId, WorkloadId};
+
+/// A workload with its node group and rule, or a group or rule that no workload uses.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Subject<'a> {
+    pub(super) name: &'a str,
+    pub(super) workload: Option<WorkloadId>,
+    pub(super) group: Option<GroupId>,
+    pub(super) rule: Option<RuleId>,
+}
+
+/// Those with most fallback and scaling, if not all fit, and how many are left out.
+pub(super) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
+    let plan = &record.plan;
+    let mut subjects: Vec<Subject> = plan
+        .workloads
+        .iter()
+        .map(|(id, workload)| Subject {
+            name: &workload.name,
+            workload: Some(id),
+            group: workload.group,
+            rule: workload.rule,
+        })
+        .collect();
+    let groups = plan
+        .groups
+        .iter()
+        .filter(|(id, _)| plan.workloads.values().all(|workload| workload.group != Some(*id)));
+    subjects.extend(groups.map(|(id, group)| Subject {
+        name: &group.name,
+        group: Some(id),
+        ..Subject::default()
+    }));
+    let rules = plan
+        .rules
+        .iter()
+        .filter(|(id, _)| plan.workloads.values().all(|workload| workload.rule != Some(*id)));
+    subjects.extend(rules.map(|(id, rule)| Subject {
+        name: &rule.name,
+        rule: Some(id),
+        ..Subject::default()
+    }));
+
+    let mut ranked: Vec<usize> = (0..subjects.len()).collect();
+    ranked.sort_by_cached_key(|index| {
+        let history = subjects[*index].workload.map(|workload| record.history.workload(workload));
+        Reverse(
+            history.map(|history| {
+                (history.fallback.extremes().1 > 0.0, history.desired.points().len())
+            }),
+        )
+    });
+    ranked.truncate(limits::PLOTS);
+    ranked.sort();
+    (ranked.iter().map(|index| subjects[*index]).collect(), subjects.len() - ranked.len())
+}
+
+impl Subject<'_> {
+    pub(super) fn autoscalers(self, plan: &Plan) -> impl Iterator<Item = &Autoscaler> {
+        let workload = self.workload;
+        plan.autoscalers.values().filter(move |autoscaler| Some(autoscaler.workload) == workload)
+    }
+
+    pub(super) fn gauges(self, plan: &Plan) -> Vec<GaugeId> {
+        self.autoscalers(plan).flat_map(|autoscaler| autoscaler.gauges.iter().copied()).collect()
+    }
+
+    /// The names of the things that `effect` hits and that this subject depends on.
+    pub(super) fn victims<'p>(self, plan: &'p Plan, effect: &Effect) -> Vec<&'p str> {
+        let advisors = || {
+            self.rule
+                .into_iter()
+                .flat_map(|rule| &plan.rules[rule].specs)
+                .flat_map(|spec| &spec.advisors)
+        };
+        let names: Vec<&String> = match effect {
+            Effect::Sources(sources, _) => {
+                let own = sources_of(plan, &self.gauges(plan));
+                sources
+                    .iter()
+                    .filter(|source| own.contains(source))
+                    .map(|source| &plan.sources[*source].name)
+                    .collect()
+            }
+            Effect::Cloud(pools, _) | Effect::NodeLoss(pools, _) => match self.group {
+                Some(group)
+                    if plan.layout.pools_of[group].iter().all(|pool| pools.contains(pool)) =>
+                {
+                    vec![&plan.groups[group].name]
+                }
+                group => pools
+                    .iter()
+                    .map(|pool| &plan.layout.pools[*pool])
+                    .filter(|pool| Some(pool.group) == group)
+                    .map(|pool| &pool.name)
+                    .collect(),
+            },
+            Effect::ClusterLoss(clusters) => clusters
+                .iter()
+                .filter(|_| self.rule.is_some())
+                .map(|cluster| &plan.fleet.clusters[*cluster])
+                .collect(),
+            Effect::Silence(silent) => silent
+                .iter()
+                .filter(|id| advisors().any(|advisor| advisor.id == **id))
+                .map(|id| &plan.fleet.advisors[*id])
+                .collect(),
+        };
+        names.into_iter().map(String::as_str).collect()
+    }
+}
+
+pub(super) fn sources_of(plan: &Plan, gauges: &[GaugeId]) -> BTreeSet<SourceId> {
+    let source = |gauge: &GaugeId| {
+        if let Measures::Source(source) = plan.gauges[*gauge].measures {
+            Some(source)
+        } else {
+            None
+        }
+    };
+    gauges.iter().filter_map(source).collect()
+}

@@ -1,0 +1,64 @@
+//! A table of text, which each format marks up in its own way.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::wording::printable;
+
+#[derive(Serialize)]
+pub(crate) struct Table {
+    columns: Vec<Column>,
+    pub(super) rows: Vec<Vec<String>>,
+}
+
+#[derive(Serialize)]
+struct Column {
+    heading: String,
+    /// Set flush right.
+    numeric: bool,
+}
+
+impl Table {
+    /// The first column names the row, and the others hold its numbers.
+    pub(super) fn of_numbers<const N: usize>(
+        headings: [&str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) -> Self {
+        Self::new(headings, &headings[1..], rows)
+    }
+
+    pub(super) fn new<const N: usize>(
+        headings: [&str; N],
+        numeric: &[&str],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) -> Self {
+        let columns = headings.map(|heading| Column {
+            heading: heading.to_owned(),
+            numeric: numeric.contains(&heading),
+        });
+        Self { columns: columns.into(), rows: rows.into_iter().map(Vec::from).collect() }
+    }
+}
+
+/// Aligned for a terminal.
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let headings = self.columns.iter().map(|column| printable(&column.heading)).collect();
+        let rows: Vec<Vec<String>> = std::iter::once(headings)
+            .chain(self.rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()))
+            .collect();
+        let widths: Vec<usize> = (0..self.columns.len())
+            .map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0))
+            .collect();
+        for row in &rows {
+            let pad = |((cell, width), column): ((&String, &usize), &Column)| {
+                let padding = " ".repeat(width - cell.chars().count());
+                if column.numeric { padding + cell } else { format!("{cell}{padding}") }
+            };
+            let cells: Vec<String> = row.iter().zip(&widths).zip(&self.columns).map(pad).collect();
+            writeln!(f, "{}", cells.join("  ").trim_end())?;
+        }
+        Ok(())
+    }
+}

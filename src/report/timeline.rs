@@ -1,0 +1,171 @@
+//! What happened to a subject, in time order and in words.
+
+use serde::Serialize;
+
+use super::scalings;
+use super::subject::Subject;
+use crate::analysis::journal::{Decision, Entry};
+use crate::analysis::timings::Timed;
+use crate::analysis::{Record, explain};
+use crate::control::placement::State;
+use crate::sim::plan::Effect;
+use crate::units::Time;
+use crate::wording::{counted, rounded};
+
+#[derive(Serialize)]
+pub(super) struct Event {
+    time: String,
+    /// `fault`, `fallback`, `scaling`, `nodes` or `placement`.
+    kind: &'static str,
+    what: String,
+    why: String,
+}
+
+enum Happening<'a> {
+    Fault { effect: &'a Effect, until: Time },
+    Fallback(bool),
+    Decision(&'a Decision),
+}
+
+/// The first `most` events, and how many more there are.
+pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>, usize) {
+    let Record { plan, history, .. } = record;
+    let mut happenings = Vec::new();
+    for (id, fault) in
+        plan.faults.iter().filter(|(_, fault)| !subject.victims(plan, &fault.effect).is_empty())
+    {
+        happenings.extend(history.faults[id].spells(plan.end).map(|spell| {
+            (spell.start, Happening::Fault { effect: &fault.effect, until: spell.end })
+        }));
+    }
+    let fallbacks = subject
+        .workload
+        .into_iter()
+        .flat_map(|workload| history.workload(workload).fallback.spells(plan.end));
+    let edges = fallbacks
+        .flat_map(|spell| [(spell.start, true), (spell.end, false)])
+        .filter(|(time, _)| *time < plan.end);
+    happenings.extend(edges.map(|(time, on)| (time, Happening::Fallback(on))));
+    let is_news = |entry: &&Entry| match &entry.decision {
+        Decision::Count(count) => {
+            Some(plan.layout.copies[count.copy].workload) == subject.workload
+                && count.from != count.to
+        }
+        Decision::Nodes(nodes) => {
+            Some(plan.layout.pools[nodes.pool].group) == subject.group
+                && !(nodes.scan.actions.are_none() && nodes.scan.actions.obstacle.is_none())
+        }
+        Decision::Placement(wake) => {
+            Some(wake.rule) == subject.rule
+                && (wake.from != wake.to
+                    || wake.outcome.reset
+                    || matches!(wake.outcome.state, State::Stuck(_)))
+        }
+    };
+    happenings.extend(
+        record
+            .decisions
+            .iter()
+            .filter(is_news)
+            .map(|entry| (entry.time, Happening::Decision(&entry.decision))),
+    );
+    happenings.sort_by_key(|(time, _)| *time);
+    let omitted = happenings.len().saturating_sub(most);
+    let tell = |(time, happening): (Time, Happening)| {
+        let (kind, what, why) = match happening {
+            Happening::Fault { effect, until } => fault(record, subject, effect, until),
+            Happening::Fallback(on) => (
+                "fallback",
+                format!("Fallback {}", if on { "starts" } else { "ends" }),
+                format!("The ScaledObject's Fallback condition turns {on}."),
+            ),
+            Happening::Decision(decision) => decided(record, time, decision),
+        };
+        Event { time: time.to_string(), kind, what, why }
+    };
+    (happenings.into_iter().take(most).map(tell).collect(), omitted)
+}
+
+fn fault(
+    record: &Record,
+    subject: Subject,
+    effect: &Effect,
+    until: Time,
+) -> (&'static str, String, String) {
+    let (victims, mode) = (subject.victims(&record.plan, effect).join(", "), effect.mode());
+    let until = if until < record.plan.end { until.to_string() } else { "the end".to_owned() };
+    let (what, why) = match effect {
+        Effect::Sources(..) => {
+            let share = effect.share().map_or("every query".to_owned(), |share| {
+                format!("{}% of queries", rounded(share * 100.0))
+            });
+            ("fails", format!("Mode `{mode}` for {share}, until {until}."))
+        }
+        Effect::Cloud(..) => ("has cloud trouble", format!("Mode `{mode}`, until {until}.")),
+        Effect::NodeLoss(_, nodes) => (
+            "loses nodes",
+            format!(
+                "The cloud replaces {} unasked, and the pods are created again.",
+                counted(*nodes, "node")
+            ),
+        ),
+        Effect::ClusterLoss(_) => (
+            "is lost",
+            format!(
+                "It serves nothing until {until}. The placement controller sees that only when it next looks at the rule."
+            ),
+        ),
+        Effect::Silence(_) => ("is silent", format!("It gives no answer until {until}.")),
+    };
+    ("fault", format!("{victims} {what}"), why)
+}
+
+fn decided(record: &Record, time: Time, decision: &Decision) -> (&'static str, String, String) {
+    let plan = &record.plan;
+    let why = explain::reason(plan, decision).1;
+    match decision {
+        Decision::Count(count) => {
+            let cluster = plan.layout.copies[count.copy]
+                .cluster
+                .map_or(String::new(), |cluster| format!(" in {}", plan.fleet.clusters[cluster]));
+            let all = &record.timings.scalings;
+            let mut of_instant = all[all.partition_point(|timed| timed.scaling.began < time)..]
+                .iter()
+                .take_while(|timed| timed.scaling.began == time);
+            let is_it = |timed: &&Timed| {
+                (timed.copy, timed.scaling.from, timed.scaling.to)
+                    == (count.copy, count.from, count.to)
+            };
+            let timing =
+                of_instant.find(is_it).and_then(|timed| scalings::how_it_went(record, timed));
+            (
+                "scaling",
+                format!("{} → {}{cluster}", count.from, counted(count.to, "replica")),
+                timing.into_iter().fold(why, |why, timing| format!("{why} {timing}")),
+            )
+        }
+        Decision::Nodes(nodes) => {
+            let actions =
+                Some(explain::actions(&nodes.scan.actions)).filter(|actions| !actions.is_empty());
+            (
+                "nodes",
+                format!(
+                    "{} {}",
+                    plan.layout.pools[nodes.pool].name,
+                    actions.as_deref().unwrap_or("is blocked")
+                ),
+                why,
+            )
+        }
+        Decision::Placement(wake) => {
+            let what = match explain::cluster_names(plan, &wake.to)[..] {
+                _ if wake.from == wake.to => {
+                    if wake.outcome.reset { "looks" } else { "is stuck" }.to_owned()
+                }
+                [] => "places nowhere".to_owned(),
+                ref names => format!("places on {}", names.join(", ")),
+            };
+            ("placement", format!("{} {what}", plan.rules[wake.rule].name), why)
+        }
+    }
+}

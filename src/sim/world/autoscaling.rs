@@ -1,0 +1,69 @@
+//! Acting on KEDA and the HPA.
+
+use super::World;
+use crate::sim::autoscaler::Autoscaler;
+use crate::sim::event::Queue;
+use crate::sim::notice::{Notice, Observer, Step};
+use crate::sim::plan::Revision;
+use crate::sim::stage::Stage;
+use crate::units::LoopId;
+
+impl<'p, O: Observer> World<'p, O> {
+    pub(super) fn start_loop(&mut self, id: LoopId) {
+        let copy = self.plan.layout.loops[id].copy;
+        self.loops[id] = Some(Autoscaler::new(id, copy, self.revision_for(id).1, self.stage.now));
+        self.reconcile(id);
+    }
+
+    pub(super) fn stop_loop(&mut self, id: LoopId) {
+        let was_falling_back =
+            self.loops[id].take().is_some_and(|autoscaler| autoscaler.is_falling_back());
+        self.tell(Notice::Revised { by: id, revision: None });
+        self.follow_fallback(id, was_falling_back);
+    }
+
+    pub(super) fn reconcile(&mut self, id: LoopId) {
+        let (index, revision) = self.revision_for(id);
+        let Some(autoscaler) = &mut self.loops[id] else { return };
+        let was_falling_back = autoscaler.is_falling_back();
+        let paused_at = autoscaler.reconcile(revision, &mut self.stage, &mut self.queue);
+        self.tell(Notice::Revised { by: id, revision: Some(index) });
+        if let Some(replicas) = paused_at {
+            self.set(self.plan.layout.loops[id].copy, replicas, Some(id));
+        }
+        self.follow_fallback(id, was_falling_back);
+    }
+
+    pub(super) fn step(
+        &mut self,
+        id: LoopId,
+        take: impl for<'a> FnOnce(&'a mut Autoscaler<'p>, &Stage, &mut Queue) -> Option<Step<'a>>,
+    ) {
+        let Some(autoscaler) = &mut self.loops[id] else { return };
+        let was_falling_back = autoscaler.is_falling_back();
+        let Some(step) = take(autoscaler, &self.stage, &mut self.queue) else { return };
+        self.observer.notice(self.stage.now, Notice::Step(step));
+        let (from, to) = step.verdict.counts();
+        self.follow_fallback(id, was_falling_back);
+        if to != from {
+            self.scale(self.plan.layout.loops[id].copy, to);
+        }
+    }
+
+    fn revision_for(&self, id: LoopId) -> (usize, &'p Revision) {
+        let autoscaler = self.plan.layout.loops[id].autoscaler;
+        let index = self.revisions[autoscaler];
+        (index, &self.plan.autoscalers[autoscaler].revisions[index])
+    }
+
+    fn follow_fallback(&mut self, id: LoopId, was_on: bool) {
+        let is_on = self.loops[id].as_ref().is_some_and(Autoscaler::is_falling_back);
+        if is_on != was_on {
+            let copy = self.plan.layout.loops[id].copy;
+            let fallbacks = &mut self.stage.copies[copy].fallbacks;
+            *fallbacks = if is_on { *fallbacks + 1 } else { *fallbacks - 1 };
+            let on = *fallbacks > 0;
+            self.tell(Notice::Fallback { copy, on });
+        }
+    }
+}

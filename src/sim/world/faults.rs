@@ -1,0 +1,70 @@
+//! Switching faults on and off.
+
+use super::World;
+use crate::model::fault::Windows;
+use crate::sim::event::Event;
+use crate::sim::notice::{Notice, Observer};
+use crate::sim::plan::{self, Effect};
+use crate::units::{FaultId, Time};
+
+pub(super) struct Fault<'p> {
+    windows: Windows<'p>,
+    /// The end of the window that opens next; absent while one is open.
+    next_end: Option<Time>,
+}
+
+impl<'p> Fault<'p> {
+    pub(super) fn new(fault: &'p plan::Fault, seed: u64) -> Self {
+        Self { windows: fault.schedule.windows(fault.key, seed), next_end: None }
+    }
+}
+
+impl<O: Observer> World<'_, O> {
+    pub(super) fn await_next_window(&mut self, id: FaultId) {
+        let fault = &mut self.faults[id];
+        if let Some(window) = fault.windows.next() {
+            fault.next_end = Some(window.end);
+            self.queue.schedule(window.start, Event::FaultEdge(id));
+        }
+    }
+
+    pub(super) fn toggle(&mut self, id: FaultId) {
+        let end = self.faults[id].next_end.take();
+        self.tell(Notice::Fault { fault: id, on: end.is_some() });
+        self.apply(id, end.is_some());
+        match end {
+            Some(end) => self.queue.schedule(end, Event::FaultEdge(id)),
+            None => self.await_next_window(id),
+        }
+    }
+
+    fn apply(&mut self, id: FaultId, on: bool) {
+        let fault = &self.plan.faults[id];
+        match &fault.effect {
+            Effect::Sources(sources, impairment) => {
+                sources.iter().for_each(|source| {
+                    self.stage.sources[*source]
+                        .faults
+                        .set(id, on.then_some((fault.key, *impairment)))
+                });
+            }
+            Effect::Cloud(pools, cloud_fault) => {
+                for &pool in pools {
+                    let nodes = &mut self.stage.pools[pool].nodes;
+                    nodes.faults.set(id, on.then_some(*cloud_fault));
+                    nodes.release(self.stage.now, id);
+                    self.nodes_changed(pool);
+                }
+            }
+            Effect::NodeLoss(pools, count) => {
+                pools.iter().filter(|_| on).for_each(|pool| self.lose_nodes(*pool, *count))
+            }
+            Effect::ClusterLoss(clusters) => {
+                clusters.iter().for_each(|cluster| self.set_lost(*cluster, on))
+            }
+            Effect::Silence(advisors) => {
+                advisors.iter().for_each(|advisor| self.set_silent(*advisor, on))
+            }
+        }
+    }
+}

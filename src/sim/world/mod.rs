@@ -1,0 +1,166 @@
+//! The event loop. Only this module acts on the controllers' decisions; each file has one part of that.
+
+mod autoscaling;
+mod faults;
+mod nodes;
+mod placement;
+mod pods;
+
+use super::autoscaler::Autoscaler;
+use super::event::{Event, Queue};
+use super::notice::{Notice, Observer};
+use super::plan::{Action, Plan};
+use super::stage::Stage;
+use crate::error::{Error, Result};
+use crate::model::pods::Serial;
+use crate::units::{
+    AdvisorId, AutoscalerId, ChangeId, ClusterId, FaultId, LoopId, PoolId, RuleId, SourceId, Table,
+    Time,
+};
+
+/// Runs `plan` to its end, or until `observer` is full. The error is an exceeded limit.
+pub(crate) fn simulate(plan: &Plan, observer: &mut impl Observer) -> Result<()> {
+    let mut world = World::new(plan, observer);
+    world.begin();
+    while world.overrun.is_none()
+        && !world.observer.is_full()
+        && let Some((now, event)) = world.queue.pop()
+    {
+        world.stage.now = now;
+        world.handle(event);
+    }
+    for (source, state) in world.stage.sources.iter() {
+        if let Some(gnocchi) = &state.gnocchi {
+            world
+                .observer
+                .notice(plan.end, Notice::Tokens { source, issued: gnocchi.tokens_issued() });
+        }
+    }
+    world.overrun.map_or(Ok(()), Err)
+}
+
+struct World<'p, O> {
+    plan: &'p Plan,
+    queue: Queue,
+    stage: Stage<'p>,
+    /// The index of the revision that is in force.
+    revisions: Table<AutoscalerId, usize>,
+    /// Absent while its copy does not run.
+    loops: Table<LoopId, Option<Autoscaler<'p>>>,
+    pools: Table<PoolId, nodes::Pool>,
+    rules: Table<RuleId, placement::Rule>,
+    clusters: Table<ClusterId, placement::Cluster>,
+    /// How many faults keep each advisor silent.
+    silences: Table<AdvisorId, u32>,
+    faults: Table<FaultId, faults::Fault<'p>>,
+    next_serial: Serial,
+    overrun: Option<Error>,
+    observer: &'p mut O,
+}
+
+impl<'p, O: Observer> World<'p, O> {
+    fn new(plan: &'p Plan, observer: &'p mut O) -> Self {
+        Self {
+            plan,
+            queue: Queue::until(plan.end),
+            stage: Stage::new(plan),
+            revisions: plan.autoscalers.map(|_| 0),
+            loops: plan.layout.loops.map(|_| None),
+            pools: plan.layout.pools.map(|_| nodes::Pool::default()),
+            rules: plan.rules.map(|_| placement::Rule::default()),
+            clusters: plan.fleet.clusters.map(|_| placement::Cluster::default()),
+            silences: plan.fleet.advisors.map(|_| 0),
+            faults: plan.faults.map(|fault| faults::Fault::new(fault, plan.seed)),
+            next_serial: 0,
+            overrun: None,
+            observer,
+        }
+    }
+
+    /// Applies all manifests at t=0. What is placed waits for its rule's first decision.
+    fn begin(&mut self) {
+        let plan = self.plan;
+        plan.layout
+            .pools
+            .iter()
+            .filter(|(_, pool)| pool.cluster.is_none())
+            .for_each(|(pool, _)| self.start_pool(pool));
+        plan.layout
+            .copies
+            .iter()
+            .filter(|(_, copy)| copy.cluster.is_none())
+            .for_each(|(copy, _)| self.start_copy(copy, true));
+        plan.faults.ids().for_each(|fault| self.await_next_window(fault));
+        let measures = plan
+            .sources
+            .iter()
+            .filter(|(_, source)| source.gnocchi.is_some())
+            .map(|(source, _)| Event::Measure(source));
+        measures
+            .chain(plan.rules.ids().map(Event::Resync))
+            .for_each(|event| self.queue.schedule(Time::START, event));
+        plan.changes
+            .iter()
+            .for_each(|(id, change)| self.queue.schedule(change.at, Event::Change(id)));
+    }
+
+    fn handle(&mut self, event: Event) {
+        match event {
+            Event::FaultEdge(fault) => self.toggle(fault),
+            Event::NodesBoot(pool) => self.finish_boots(pool),
+            Event::PodsReady(copy) => self.finish_startups(copy),
+            Event::Measure(source) => self.measure(source),
+            Event::Change(change) => self.change(change),
+            Event::Advice(rule) => self.hear_advisors(rule),
+            Event::Resync(rule) => self.resync(rule),
+            Event::Poll(id) => self.step(id, Autoscaler::poll),
+            Event::Sync(id) => self.step(id, Autoscaler::sync),
+            Event::Schedule(pool) => self.run_scheduler(pool),
+            Event::Scan(pool) => self.scan(pool),
+        }
+    }
+
+    fn change(&mut self, change: ChangeId) {
+        let layout = &self.plan.layout;
+        match self.plan.changes[change].action {
+            Action::Scale { workload, replicas } => {
+                layout.copies_of[workload].iter().for_each(|copy| self.set(*copy, replicas, None))
+            }
+            Action::Revise(autoscaler) => {
+                self.revisions[autoscaler] += 1;
+                layout.loops_of[autoscaler].iter().for_each(|id| self.reconcile(*id));
+            }
+            Action::TouchRule { rule, has_new_spec } => self.touch(rule, has_new_spec),
+        }
+    }
+
+    fn measure(&mut self, id: SourceId) {
+        let source = &self.plan.sources[id];
+        let (second, value) = (self.stage.wall_second(), self.stage.value(source.reads));
+        if let Some((gnocchi, settings)) =
+            self.stage.sources[id].gnocchi.as_mut().zip(source.gnocchi)
+        {
+            gnocchi.record(second, value);
+            self.queue.schedule(self.stage.now + settings.sample_every, Event::Measure(id));
+        }
+    }
+
+    fn tell(&mut self, notice: Notice) {
+        self.observer.notice(self.stage.now, notice);
+    }
+
+    /// Ends the run if `name` would have more than `limit` of `things`.
+    fn exceeds(&mut self, name: &str, count: u32, limit: u32, things: &str) -> bool {
+        if count > limit {
+            let problem = format!(
+                "at {}, `{name}` would have {count} {things}, past the limit of {limit}",
+                self.stage.now
+            );
+            self.overrun.get_or_insert(Error::new(
+                problem,
+                "lower its maximum, or scale the whole scenario down",
+            ));
+        }
+        count > limit
+    }
+}

@@ -1,0 +1,172 @@
+//! Waking the placement controller, timing its advisors, and moving workloads as it decides.
+
+use std::collections::BTreeSet;
+
+use super::World;
+use crate::control::placement::{self, Candidate, Spec, State};
+use crate::sim::event::{Event, Timer};
+use crate::sim::notice::{Notice, Observer, Wake};
+use crate::units::{AdvisorId, ClusterId, RuleId, Time};
+
+#[derive(Default)]
+pub(super) struct Rule {
+    controller: placement::Rule,
+    /// The index of the spec that is in force.
+    spec: usize,
+    /// For each of the spec's advisors, when it answers in this round. `NEVER` while it is silent.
+    due: Vec<Option<Time>>,
+    advice_timer: Timer,
+    has_decided: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Cluster {
+    /// How many faults keep it away.
+    losses: u32,
+    incarnation: u32,
+}
+
+impl<'p, O: Observer> World<'p, O> {
+    pub(super) fn resync(&mut self, id: RuleId) {
+        self.queue.schedule(self.stage.now + self.plan.controllers.resync, Event::Resync(id));
+        self.wake(id);
+    }
+
+    pub(super) fn touch(&mut self, id: RuleId, has_new_spec: bool) {
+        if has_new_spec {
+            self.rules[id].spec += 1;
+            self.rules[id].controller.spec_changed();
+        }
+        self.wake(id);
+    }
+
+    /// Each advisor that is due answers in the spec's order, and wakes the controller at once.
+    pub(super) fn hear_advisors(&mut self, id: RuleId) {
+        let (spec, now) = (self.spec_of(id), self.stage.now);
+        if !self.rules[id].advice_timer.fires(now) {
+            return;
+        }
+        for (index, advisor) in spec.advisors.iter().enumerate() {
+            let rule = &mut self.rules[id];
+            if rule.due[index] != Some(now) {
+                continue;
+            }
+            let is_silent = self.silences[advisor.id] > 0;
+            rule.due[index] = is_silent.then_some(Time::NEVER);
+            if !is_silent && rule.controller.consult(spec, advisor) {
+                self.wake(id);
+            }
+        }
+        self.await_advice(id);
+    }
+
+    pub(super) fn set_silent(&mut self, advisor: AdvisorId, is_silent: bool) {
+        let silences = &mut self.silences[advisor];
+        *silences = if is_silent { *silences + 1 } else { *silences - 1 };
+        for id in self.plan.rules.ids().filter(|_| !is_silent) {
+            let advisors = &self.spec_of(id).advisors;
+            for (due, _) in self.rules[id]
+                .due
+                .iter_mut()
+                .zip(advisors)
+                .filter(|(due, other)| other.id == advisor && **due == Some(Time::NEVER))
+            {
+                *due = Some(self.stage.now);
+            }
+            self.await_advice(id);
+        }
+    }
+
+    /// A lost cluster serves nothing at once. The controller watches only rules, so it does not notice.
+    pub(super) fn set_lost(&mut self, id: ClusterId, is_lost: bool) {
+        let cluster = &mut self.clusters[id];
+        cluster.losses = if is_lost { cluster.losses + 1 } else { cluster.losses - 1 };
+        if cluster.losses == u32::from(is_lost) {
+            cluster.incarnation += u32::from(!is_lost);
+            self.tell(Notice::Cluster { cluster: id, present: !is_lost });
+            self.plan.rules.ids().for_each(|rule| self.move_copies(rule, false));
+        }
+    }
+
+    fn spec_of(&self, id: RuleId) -> &'p Spec {
+        &self.plan.rules[id].specs[self.rules[id].spec]
+    }
+
+    fn wake(&mut self, id: RuleId) {
+        let (spec, sites) = (self.spec_of(id), &self.plan.fleet.sites);
+        let present = spec
+            .eligible
+            .iter()
+            .map(|site| (*site, &self.clusters[sites[*site]]))
+            .filter(|(_, cluster)| cluster.losses == 0);
+        let fresh = present
+            .map(|(site, cluster)| Candidate { site, incarnation: cluster.incarnation })
+            .collect();
+        let rule = &mut self.rules[id];
+        let outcome = rule.controller.wake(spec, fresh);
+        let placed: BTreeSet<ClusterId> =
+            rule.controller.decisions().iter().map(|decision| sites[decision.site]).collect();
+        let candidates = rule.controller.candidates().len();
+        let is_first_decision =
+            !placed.is_empty() && !std::mem::replace(&mut rule.has_decided, true);
+        self.tell(Notice::Wake(Wake { rule: id, spec, outcome, candidates, placed: &placed }));
+        if outcome.opened_round {
+            let opened = if outcome.state == State::NoCandidates {
+                self.last_quiet_spin(spec)
+            } else {
+                self.stage.now
+            };
+            self.rules[id].due =
+                spec.advisors.iter().map(|advisor| Some(opened + advisor.latency)).collect();
+            self.await_advice(id);
+        }
+        if placed != self.stage.placed[id] {
+            self.stage.placed[id] = placed;
+            self.move_copies(id, is_first_decision);
+        }
+    }
+
+    /// With no candidates, the fastest advisor that still writes and the reset chase each other
+    /// without end. Only their phase ever matters, so this skips to the last round that opens
+    /// before anything else can touch the rule.
+    fn last_quiet_spin(&self, spec: &Spec) -> Time {
+        let now = self.stage.now;
+        let writers = spec
+            .advisors
+            .iter()
+            .filter(|advisor| advisor.answers_empty_rounds() && self.silences[advisor.id] == 0);
+        let Some(period) = writers.map(|advisor| advisor.latency).min() else { return now };
+        let quiet_until = self.queue.next_time_of(|event| {
+            matches!(event, Event::FaultEdge(_) | Event::Change(_) | Event::Resync(_))
+        });
+        now + period.times(((quiet_until - now).millis() - 1).max(0) / period.millis())
+    }
+
+    fn await_advice(&mut self, id: RuleId) {
+        let rule = &mut self.rules[id];
+        rule.advice_timer.follow(
+            &mut self.queue,
+            rule.due.iter().flatten().copied().min(),
+            Event::Advice(id),
+        );
+    }
+
+    /// A copy runs while its cluster is decided on and present.
+    fn move_copies(&mut self, id: RuleId, settled: bool) {
+        let plan = self.plan;
+        let workloads = plan.workloads.iter().filter(|(_, workload)| workload.rule == Some(id));
+        for &copy in workloads.flat_map(|(workload, _)| &plan.layout.copies_of[workload]) {
+            let is_wanted = |cluster| {
+                self.stage.placed[id].contains(&cluster) && self.clusters[cluster].losses == 0
+            };
+            match (
+                self.stage.copies[copy].is_running,
+                plan.layout.copies[copy].cluster.is_some_and(is_wanted),
+            ) {
+                (false, true) => self.start_copy(copy, settled),
+                (true, false) => self.stop_copy(copy),
+                _ => {}
+            }
+        }
+    }
+}
