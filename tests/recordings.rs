@@ -20,6 +20,8 @@ struct Closeness {
 /// In real time the controllers lag a little, and one change arrives as a burst of steps.
 const REAL_TIME: Closeness = Closeness { tolerance: 3.0, settle: 2.0 };
 
+const VIRTUAL_CLOCK: Closeness = Closeness { tolerance: 0.0, settle: 0.0 };
+
 #[test]
 fn keda() {
     check_family("keda", 100, REAL_TIME);
@@ -33,6 +35,21 @@ fn hpa() {
 #[test]
 fn workloads() {
     check_family("workloads", 8, REAL_TIME);
+}
+
+#[test]
+fn gnocchi() {
+    check_family("gnocchi", 13, REAL_TIME);
+}
+
+#[test]
+fn escalator() {
+    check_family("escalator", 54, VIRTUAL_CLOCK);
+}
+
+#[test]
+fn placement() {
+    check_family("placement", 37, VIRTUAL_CLOCK);
 }
 
 fn check_family(family: &str, count: usize, closeness: Closeness) {
