@@ -55,3 +55,11 @@ pub(crate) fn dryscale(folder: &Path, arguments: &[&str]) -> Output {
         .output()
         .unwrap()
 }
+
+/// The `summary.json` that a run writes.
+#[track_caller]
+pub(crate) fn summary(run: &Run) -> serde_json::Value {
+    let folder = tempfile::tempdir().unwrap();
+    run.write(&folder).unwrap();
+    serde_json::from_slice(&std::fs::read(folder.path().join("summary.json")).unwrap()).unwrap()
+}
