@@ -116,10 +116,16 @@ impl<'p> Pods<'p> {
     }
 
     /// Creates, as pending, up to `most` of the pods that are missing.
-    pub(crate) fn create(&mut self, now: Time, most: u32, next_serial: &mut Serial) {
+    pub(crate) fn create(
+        &mut self,
+        now: Time,
+        most: u32,
+        needs_node: bool,
+        next_serial: &mut Serial,
+    ) {
         let Replicas { desired, pods, ready, .. } = self.counts;
-        let waits_for_each =
-            self.lifecycle.one_at_a_time && self.lifecycle.startup.fixed() != Some(Span::ZERO);
+        let waits_for_each = self.lifecycle.one_at_a_time
+            && (needs_node || self.lifecycle.startup.fixed() != Some(Span::ZERO));
         let allowed = if waits_for_each { (ready == pods).into() } else { most };
         self.add_pending(now, (desired - pods).min(allowed), next_serial);
     }

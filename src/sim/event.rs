@@ -11,6 +11,8 @@ use crate::units::{ChangeId, CopyId, FaultId, LoopId, PoolId, RuleId, SourceId, 
 pub(super) enum Event {
     /// A fault begins or ends.
     FaultEdge(FaultId),
+    /// Nodes die. Their replacements meet every fault of this instant, wherever it is listed.
+    NodesDie(FaultId),
     /// Booting nodes register.
     NodesBoot(PoolId),
     /// Starting pods turn ready.

@@ -45,6 +45,11 @@ impl Time {
         Self(self.0 + (-self.0).rem_euclid(period.0))
     }
 
+    /// As Kubernetes stamps it: rounded down.
+    pub(crate) fn whole_second(self) -> Self {
+        Self(self.0 - self.0.rem_euclid(SECOND))
+    }
+
     /// The wall clock at this instant of a run that began at `start`.
     pub(crate) fn on_wall_clock(self, start: Timestamp) -> Timestamp {
         start.checked_add(SignedDuration::from_millis(self.0)).unwrap_or(Timestamp::MAX)

@@ -159,7 +159,8 @@ fn reap(situation: Situation, tainted: &[&Node]) -> Actions {
     let Situation { config, now, cloud, .. } = situation;
     let is_due = |node: &&&Node| {
         node.tainted.is_some_and(|since| {
-            now - since >= if node.pods == 0 { config.soft_grace } else { config.hard_grace }
+            let grace = if node.pods == 0 { config.soft_grace } else { config.hard_grace };
+            now - since.whole_second() >= grace
         })
     };
     let delete: Vec<NodeId> = tainted.iter().filter(is_due).map(|node| node.id).collect();

@@ -75,5 +75,5 @@ fn has_old_node(situation: Situation, untainted: &[&Node]) -> bool {
         && config
             .max_node_age
             .zip(nodes.first())
-            .is_some_and(|(limit, oldest)| now - oldest.registered >= limit)
+            .is_some_and(|(limit, oldest)| now - oldest.registered.whole_second() >= limit)
 }

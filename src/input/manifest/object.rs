@@ -191,14 +191,7 @@ fn read_name(metadata: &Field, class: Class) -> Result<Name> {
         Some(prefix) if !field.is_present() => prefix.trim_end_matches('-'),
         _ => field.api_name()?,
     };
-    let is_label = |label: &str| {
-        let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-        !label.is_empty()
-            && label.chars().all(allowed)
-            && !label.starts_with('-')
-            && !label.ends_with('-')
-    };
-    if class != Class::Other && (name.len() > 253 || !name.split('.').all(is_label)) {
+    if class != Class::Other && (name.len() > 253 || !name.split('.').all(is_dns_label)) {
         let fix = match name.contains("{{") {
             true => {
                 "this looks like a Helm template; render it with `helm template` and use the output"
@@ -209,9 +202,18 @@ fn read_name(metadata: &Field, class: Class) -> Result<Name> {
         };
         return Err(field.refuse("the API server refuses such a name", fix));
     }
-    if class != Class::Other && namespace.is_some_and(|name| name.len() > 63 || !is_label(name)) {
+    if class != Class::Other && namespace.is_some_and(|name| name.len() > 63 || !is_dns_label(name))
+    {
         let fix = "use at most 63 lower-case letters, digits and `-`, or leave it out";
         return Err(metadata.get("namespace")?.refuse("no namespace can have such a name", fix));
     }
     Ok(Name { name: name.to_owned(), namespace: namespace.map(str::to_owned) })
+}
+
+pub(super) fn is_dns_label(label: &str) -> bool {
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    !label.is_empty()
+        && label.chars().all(allowed)
+        && !label.starts_with('-')
+        && !label.ends_with('-')
 }

@@ -115,7 +115,7 @@ fn eligible(
             return none(
                 &part,
                 format!("`{}` is invalid", part.path()),
-                "use In or NotIn with `values`, or Exists or DoesNotExist without",
+                "use keys and values that a label can have; In or NotIn with `values`, or Exists or DoesNotExist without",
             );
         }
     };

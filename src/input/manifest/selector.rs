@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::object::is_dns_label;
 use crate::error::Result;
 use crate::input::field::Field;
 
@@ -21,6 +22,9 @@ impl<'a> Selector<'a> {
     pub(super) fn read(field: &Field<'a>) -> Result<Result<Self, Field<'a>>> {
         let mut requirements = Vec::new();
         for (key, value) in field.get("matchLabels")?.entries()? {
+            if !is_key(key) || !is_value(value.api_string()?) {
+                return Ok(Err(value));
+            }
             requirements.push(Requirement {
                 key,
                 values: Some(vec![value.api_string()?]),
@@ -39,12 +43,12 @@ impl<'a> Selector<'a> {
                 ("NotIn", false) | ("DoesNotExist", true) => true,
                 _ => return Ok(Err(expression)),
             };
+            let key = expression.get("key")?.api_name()?;
+            if !is_key(key) || !values.iter().copied().all(is_value) {
+                return Ok(Err(expression));
+            }
             let values = Some(values).filter(|values| !values.is_empty());
-            requirements.push(Requirement {
-                key: expression.get("key")?.api_name()?,
-                values,
-                is_negated,
-            });
+            requirements.push(Requirement { key, values, is_negated });
         }
         Ok(Ok(Self(requirements)))
     }
@@ -57,6 +61,21 @@ impl<'a> Selector<'a> {
             labels.get(*key).is_some_and(is_listed) != *is_negated
         })
     }
+}
+
+/// A name, perhaps after a DNS subdomain and a slash.
+fn is_key(key: &str) -> bool {
+    let is_domain = |domain: &str| domain.len() <= 253 && domain.split('.').all(is_dns_label);
+    let name =
+        key.split_once('/').filter(|(domain, _)| is_domain(domain)).map_or(key, |split| split.1);
+    !name.is_empty() && is_value(name)
+}
+
+fn is_value(value: &str) -> bool {
+    const JOINERS: [char; 3] = ['-', '_', '.'];
+    value.len() <= 63
+        && value.trim_matches(JOINERS) == value
+        && value.chars().all(|c| c.is_ascii_alphanumeric() || JOINERS.contains(&c))
 }
 
 pub(in crate::input) fn read_labels(field: &Field) -> Result<Labels> {

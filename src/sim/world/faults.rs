@@ -38,6 +38,12 @@ impl<O: Observer> World<'_, O> {
         }
     }
 
+    pub(super) fn strike(&mut self, id: FaultId) {
+        if let Effect::NodeLoss(pools, count) = &self.plan.faults[id].effect {
+            pools.iter().for_each(|pool| self.lose_nodes(*pool, *count));
+        }
+    }
+
     fn apply(&mut self, id: FaultId, on: bool) {
         let fault = &self.plan.faults[id];
         match &fault.effect {
@@ -56,9 +62,8 @@ impl<O: Observer> World<'_, O> {
                     self.nodes_changed(pool);
                 }
             }
-            Effect::NodeLoss(pools, count) => {
-                pools.iter().filter(|_| on).for_each(|pool| self.lose_nodes(*pool, *count))
-            }
+            Effect::NodeLoss(..) if on => self.queue.schedule(self.stage.now, Event::NodesDie(id)),
+            Effect::NodeLoss(..) => {}
             Effect::ClusterLoss(clusters) => {
                 clusters.iter().for_each(|cluster| self.set_lost(*cluster, on))
             }

@@ -107,6 +107,7 @@ impl<'p, O: Observer> World<'p, O> {
     fn handle(&mut self, event: Event) {
         match event {
             Event::FaultEdge(fault) => self.toggle(fault),
+            Event::NodesDie(fault) => self.strike(fault),
             Event::NodesBoot(pool) => self.finish_boots(pool),
             Event::PodsReady(copy) => self.finish_startups(copy),
             Event::Measure(source) => self.measure(source),

@@ -73,9 +73,10 @@ impl<O: Observer> World<'_, O> {
     }
 
     pub(super) fn create_missing(&mut self, id: CopyId, most: u32) {
-        self.stage.copies[id].pods.create(self.stage.now, most, &mut self.next_serial);
+        let (pods, pool) = (&mut self.stage.copies[id].pods, self.plan.layout.copies[id].pool);
+        pods.create(self.stage.now, most, pool.is_some(), &mut self.next_serial);
         self.pods_changed(id);
-        self.plan.layout.copies[id].pool.into_iter().for_each(|pool| self.call_scheduler(pool));
+        pool.into_iter().for_each(|pool| self.call_scheduler(pool));
     }
 
     pub(super) fn pods_changed(&mut self, id: CopyId) {
