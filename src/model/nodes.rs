@@ -239,3 +239,60 @@ impl<'p> Nodes<'p> {
             .expect("only registered nodes are named")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+
+    use super::*;
+    use crate::units::Span;
+
+    fn resources(range: std::ops::Range<i128>) -> impl Strategy<Value = Resources> {
+        (range.clone(), range).prop_map(|(cpu, memory)| Resources { cpu, memory })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn no_node_is_overfull_and_no_pod_is_refused_while_one_has_room(
+            (allocatable, overhead, packs) in (resources(8..17), resources(0..4), any::<bool>()),
+            steps in vec((resources(0..9), any::<Option<Index>>(), 0..10), 0..60),
+        ) {
+            let boot = Delay::Fixed(Span::ZERO);
+            let settings =
+                Settings { initial: 3, allocatable, overhead, boot, packs, cloud_min: 0, cloud_max: 3 };
+            let (mut nodes, now) = (Nodes::none(&settings, Key::new("general"), 0), Time::START);
+            nodes.start(now);
+            let mut pods: Vec<(NodeId, Resources)> = Vec::new();
+            for (requests, which, event) in steps {
+                match (event, which.filter(|_| !pods.is_empty())) {
+                    (0, _) => {
+                        let lost = nodes.lose(now, 1);
+                        pods.retain(|(node, _)| !lost.contains(node));
+                        nodes.finish_boots(now);
+                    }
+                    (1..5, Some(which)) => {
+                        let (node, each) = pods.remove(which.index(pods.len()));
+                        nodes.vacate(node, 1, each);
+                    }
+                    _ => {}
+                }
+                let has_room = |node: NodeId| {
+                    let on_it = pods.iter().filter(|(other, _)| *other == node);
+                    let total = on_it.fold(overhead + requests, |sum, (_, each)| sum + *each);
+                    total.cpu <= allocatable.cpu && total.memory <= allocatable.memory
+                };
+                match nodes.place(now, requests) {
+                    Some((node, _)) => {
+                        prop_assert!(has_room(node));
+                        pods.push((node, requests));
+                    }
+                    None => prop_assert!(!nodes.registered().iter().any(|node| has_room(node.id))),
+                }
+            }
+        }
+    }
+}

@@ -1,4 +1,4 @@
-//! What holds for any autoscaler under any schedule of faults.
+//! What holds for any autoscaler, node group and rule under any schedule of faults.
 //!
 //! The oracles follow the real controllers' rules, and share no code with the engine. The cases are
 //! the same on every run; `PROPTEST_CASES` asks for more, and `PROPTEST_RNG_SEED` for others.
@@ -7,11 +7,15 @@
 mod common;
 
 mod bounds;
+mod chain;
 mod determinism;
 mod fallback;
 mod generators;
 mod hpa;
+mod nodes;
+mod placement;
 mod scenario;
+mod timing;
 
 use std::time::Duration;
 

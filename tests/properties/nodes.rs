@@ -1,0 +1,88 @@
+//! The scale lock, the room on nodes, and the pods that come and go on them.
+
+use proptest::prelude::*;
+
+use crate::chain::{self, ALLOCATABLE, DURATION, SCAN_INTERVAL};
+use crate::{Counts, config};
+
+proptest! {
+    #![proptest_config(config(128))]
+
+    /// Nor is a node tainted or deleted. At exactly one cool-down the lock still holds.
+    #[test]
+    fn nothing_is_ordered_while_the_lock_is_held(chain in chain::unplaced()) {
+        let run = chain.run();
+        let [target, tainted, locked] =
+            ["general.target", "general.tainted", "general.locked"].map(|name| Counts::of(&run, name));
+        let is_order = |scan: &u32| match scan {
+            0 => locked.at(0) == 1,
+            _ => target.at(*scan) > target.just_before(*scan),
+        };
+        for order in (0..DURATION).step_by(SCAN_INTERVAL as usize).filter(is_order) {
+            for time in order..=order + chain.group.cool_down {
+                prop_assert_eq!(locked.at(time), 1, "at {}s", time);
+                prop_assert_eq!(target.at(time), target.at(order), "at {}s", time);
+                prop_assert!(tainted.at(time) <= tainted.at(order), "at {time}s");
+            }
+        }
+        prop_assert!(target.changes().all(|(time, _)| time.is_multiple_of(SCAN_INTERVAL)));
+    }
+
+    /// No series shows a single node, so `src/model/nodes.rs` has a property for each one.
+    #[test]
+    fn scheduled_pods_fit_on_the_nodes_that_there_are(chain in chain::any_chain()) {
+        let run = chain.run();
+        for suffix in chain.suffixes() {
+            let of = |name: &str, series: &str| Counts::of(&run, &format!("{name}{suffix}.{series}"));
+            let nodes = of("general", "nodes");
+            let tenants: Vec<_> = chain
+                .tenants
+                .iter()
+                .map(|tenant| (tenant.requests, of(tenant.name, "pods"), of(tenant.name, "pending")))
+                .collect();
+            let changes = tenants.iter().flat_map(|(_, pods, pending)| [*pods, *pending]);
+            for (time, _) in changes.chain([nodes]).flat_map(Counts::changes) {
+                for (resource, allocatable) in ALLOCATABLE.into_iter().enumerate() {
+                    let room = allocatable - chain.group.overhead[resource];
+                    let mut requested = 0;
+                    for (requests, pods, pending) in &tenants {
+                        let (scheduled, each) = (pods.at(time) - pending.at(time), requests[resource]);
+                        prop_assert!(scheduled <= nodes.at(time) * (room / each), "at {time}s");
+                        requested += scheduled * each;
+                    }
+                    prop_assert!(requested <= nodes.at(time) * room, "at {time}s");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn no_pod_is_created_or_lost_without_a_cause(chain in chain::any_chain()) {
+        let run = chain.run();
+        for suffix in chain.suffixes() {
+            let of = |name: &str, series: &str| Counts::of(&run, &format!("{name}{suffix}.{series}"));
+            let (target, tainted) = (of("general", "target"), of("general", "tainted"));
+            let evicts = |time: u32| {
+                target.at(time) < target.just_before(time)
+                    || chain.group.taint_evicts && tainted.at(time) > tainted.just_before(time)
+                    || chain.faults.iter().any(|fault| (fault.mode, fault.window.start) == ("node-loss", time))
+            };
+            let runs = chain.runs(&run, &suffix);
+            for tenant in &chain.tenants {
+                let (pods, ready) = (of(tenant.name, "pods"), of(tenant.name, "ready"));
+                let mut goal = None;
+                for time in 0..DURATION {
+                    let set = tenant.changes.get(&time).copied();
+                    goal = runs(time).then(|| set.or(goal).unwrap_or(tenant.replicas));
+                    let (goal, pods, ready_now) = (goal.unwrap_or(0), pods.at(time), ready.at(time));
+                    // Only a StatefulSet waits for one pod before it creates the next.
+                    let waits = tenant.kind == "StatefulSet" && ready_now < pods;
+                    prop_assert!(pods == goal || waits && pods < goal, "{pods} of {goal} at {time}s");
+                    if time > 0 && ready_now < ready.just_before(time).min(goal) {
+                        prop_assert!(evicts(time), "{}{suffix} lost a pod at {time}s", tenant.name);
+                    }
+                }
+            }
+        }
+    }
+}
