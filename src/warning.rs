@@ -79,6 +79,7 @@ warning_kinds! {
     LockHoldsPods => "lock-holds-pods",
     PendingIgnored => "pending-ignored",
     BelowMinNodes => "below-min-nodes",
+    NotWired => "not-wired",
     MissingRequest => "missing-request",
     TwoAutoscalers => "two-autoscalers",
     AdviceIgnored => "advice-ignored",

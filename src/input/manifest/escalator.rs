@@ -46,13 +46,11 @@ pub(crate) struct NodeGroup {
 }
 
 /// Each group in a bare configuration or in a ConfigMap, as an object of the kind `Escalator`.
-pub(super) fn groups_in(document: &Field) -> Result<Vec<Object>> {
-    if document.get("kind")?.scalar().is_none_or(|(kind, _)| kind != "ConfigMap") {
-        return if document.get("kind")?.is_present() {
-            Ok(Vec::new())
-        } else {
-            listed_in(document)
-        };
+/// The items of a typed list have no `kind` of their own.
+pub(super) fn groups_in(document: &Field, is_list_item: bool) -> Result<Vec<Object>> {
+    let kind = document.get("kind")?;
+    if !kind.is_present() && document.get("node_groups")?.is_present() {
+        return listed_in(document);
     }
     let mut groups = Vec::new();
     for (_, file) in document.get("data")?.entries().unwrap_or_default() {
@@ -65,6 +63,9 @@ pub(super) fn groups_in(document: &Field) -> Result<Vec<Object>> {
         else {
             continue;
         };
+        if kind.is_present() || !is_list_item {
+            kind.choice(&[("ConfigMap", ())])?;
+        }
         for embedded in yaml::parse_embedded(text, file.place())? {
             groups.extend(listed_in(&Field::root(&embedded))?);
         }
@@ -96,12 +97,10 @@ pub(in crate::input) fn read(object: &Object, warnings: &mut Vec<Warning>) -> Re
     group.get("cloud_provider_group_name")?.api_name()?;
     check_unsimulated(&group)?;
     warn_of_ignored_keys(&group, warnings)?;
-    let (min_nodes, max_nodes) = (
-        group.optional("min_nodes", |min| min.api_count(0))?.unwrap_or(0),
-        group.optional("max_nodes", |max| max.api_count(0))?.unwrap_or(0),
-    );
-    let (lower, upper, scale_up) =
-        (integer(&group, LOWER)?, integer(&group, UPPER)?, integer(&group, SCALE_UP)?);
+    let count =
+        |key| group.optional(key, |field| field.api_count(0)).map(Option::unwrap_or_default);
+    let (min_nodes, max_nodes) = (count("min_nodes")?, count("max_nodes")?);
+    let (lower, upper, scale_up) = (count(LOWER)?, count(UPPER)?, count(SCALE_UP)?);
     let (slow, fast) =
         (integer(&group, "slow_node_removal_rate")?, integer(&group, "fast_node_removal_rate")?);
     let (soft_grace, hard_grace) = (
@@ -129,18 +128,18 @@ pub(in crate::input) fn read(object: &Object, warnings: &mut Vec<Warning>) -> Re
         ),
     ];
     if let Some((key, _, demand)) = rules.into_iter().find(|(_, holds, _)| !holds) {
-        return Err(group
-            .get(key)?
-            .refuse(format_args!("Escalator starts only if it is {demand}"), "raise it"));
+        let field = group.get(key)?;
+        let fix = if field.is_present() { "raise it" } else { "add it; a missing number is 0" };
+        return Err(field.refuse(format_args!("Escalator starts only if it is {demand}"), fix));
     }
     let effects =
         [("", false), ("NoSchedule", false), ("PreferNoSchedule", false), ("NoExecute", true)];
     let config = Config {
         min_nodes,
         max_nodes,
-        lower_threshold: lower as f64,
-        upper_threshold: upper as f64,
-        scale_up_threshold: scale_up as f64,
+        lower_threshold: lower.into(),
+        upper_threshold: upper.into(),
+        scale_up_threshold: scale_up.into(),
         slow_removal_rate: slow,
         fast_removal_rate: fast,
         soft_grace,

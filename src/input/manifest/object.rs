@@ -98,7 +98,7 @@ fn collect_typed(
     }
     let Some(node) = document.node().filter(|_| document.is_map()) else { return Ok(()) };
     let root = Field::root(node);
-    objects.extend(escalator::groups_in(&root)?);
+    objects.extend(escalator::groups_in(&root, implied.is_some())?);
     let (kind_field, own_version) = (root.get("kind")?, root.get("apiVersion")?);
     let (kind, api_version) = match (kind_field.scalar(), implied) {
         (Some((kind, _)), _) => (kind, &own_version),

@@ -17,7 +17,7 @@ pub(crate) struct Workload {
     pub(crate) containers: Vec<(String, Requests)>,
     /// The pod's own, which replace the sum of its containers'.
     pub(crate) pod_requests: Requests,
-    /// Of the init containers that run to their end before the others start.
+    /// Of each init container that runs to its end, with the sidecars that started before it.
     initializers: Vec<Requests>,
     /// Each label and value that `nodeSelector` or a required node affinity asks for.
     pub(crate) node_labels: Vec<(String, String)>,
@@ -43,6 +43,13 @@ impl Requests {
             Resource::Memory => self.memory,
         }
     }
+
+    fn plus(self, other: Self) -> Self {
+        let sum = |a: Option<Milli>, b| {
+            a.into_iter().chain(b).reduce(|a, b| Milli(a.0.saturating_add(b.0)))
+        };
+        Self { cpu: sum(self.cpu, other.cpu), memory: sum(self.memory, other.memory) }
+    }
 }
 
 impl Workload {
@@ -67,10 +74,15 @@ impl Workload {
             for container in pod.get("containers")?.items()? {
                 containers.push(read_container(&container)?);
             }
+            let first_sidecar = containers.len();
             for container in pod.get("initContainers")?.items()? {
                 match container.optional("restartPolicy", Field::text)? {
                     Some("Always") => containers.push(read_container(&container)?),
-                    _ => initializers.push(read_container(&container)?.1),
+                    _ => {
+                        let sidecars = containers[first_sidecar..].iter().map(|(_, each)| *each);
+                        initializers
+                            .push(sidecars.fold(read_container(&container)?.1, Requests::plus));
+                    }
                 }
             }
         }
@@ -88,9 +100,9 @@ impl Workload {
 
     /// What the scheduler sets aside for one pod.
     pub(crate) fn reserved(&self, resource: Resource) -> Milli {
-        let running = self.containers.iter().filter_map(|(_, requests)| requests.of(resource));
+        let running = self.containers.iter().map(|(_, requests)| *requests);
         let running =
-            running.fold(Milli::ZERO, |sum, request| Milli(sum.0.saturating_add(request.0)));
+            running.fold(Requests::default(), Requests::plus).of(resource).unwrap_or(Milli::ZERO);
         let initializing = self.initializers.iter().filter_map(|requests| requests.of(resource));
         self.pod_requests.of(resource).unwrap_or(initializing.fold(running, Milli::max))
     }

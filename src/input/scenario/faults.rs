@@ -36,7 +36,7 @@ pub(super) fn read(
             Effect::NodeLoss(..) => (&["nodes"], Some(INSTANT)),
             _ => (&[], None),
         };
-        item.only(&[&[target_key][..], &SCHEDULE_KEYS, own_keys].concat())?;
+        refuse_keys_of_other_faults(&item, &[&[target_key], own_keys].concat())?;
         let schedule = read_schedule(&item, length, plan.end, warnings)?;
         // A fault draws by what it is, not by its place in the list, so adding another changes nothing for it.
         let key = targets.keys().fold(Key::new(effect.mode()), |key, name| key.and(name));
@@ -46,6 +46,23 @@ pub(super) fn read(
         faults.push(Fault { key: key.and_number(*earlier), schedule, effect });
     }
     Ok(faults)
+}
+
+fn refuse_keys_of_other_faults(fault: &Field, own_keys: &[&str]) -> Result<()> {
+    let is_foreign = |key: &str| !own_keys.contains(&key) && !SCHEDULE_KEYS.contains(&key);
+    let Some((key, field)) = fault.entries()?.into_iter().find(|(key, _)| is_foreign(key)) else {
+        return Ok(());
+    };
+    let (problem, fix) = match (key, own_keys[0]) {
+        ("share", _) => ("only a source's fault has it", "remove it"),
+        ("nodes", _) => ("only a fault with `mode: node-loss` has it", "remove it"),
+        ("cluster", "nodeGroup") => (
+            "a fault hits one kind of thing",
+            "for one cluster's nodes, write `nodeGroup: GROUP@CLUSTER`",
+        ),
+        _ => ("a fault hits one kind of thing", "write a fault for each"),
+    };
+    Err(field.refuse(problem, fix))
 }
 
 /// The key that says what kind of thing the fault hits, and the names under it.

@@ -109,6 +109,11 @@ impl Groups {
     pub(super) fn selected_by(&self, labels: &[(String, String)]) -> Option<GroupId> {
         self.labels.position(|label| label.as_ref().is_some_and(|label| labels.contains(label)))
     }
+
+    /// The label of a group's nodes, if Escalator's configuration gives one.
+    pub(super) fn label_of(&self, group: GroupId) -> Option<&(String, String)> {
+        self.labels[group].as_ref()
+    }
 }
 
 fn read_nodes(entry: &Field, config: Option<&Config>) -> Result<Settings> {

@@ -9,6 +9,7 @@ mod feeds;
 mod fleet;
 mod groups;
 mod inputs;
+mod loose_ends;
 mod roster;
 mod signals;
 mod sources;
@@ -86,6 +87,7 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         used: RefCell::default(),
     };
     let mut workloads = workloads::read(&roster, &documents.objects, &inputs, &mut warnings)?;
+    loose_ends::warn(&root, &roster, &documents.objects, &workloads, &inputs, &mut warnings)?;
     let feeds = feeds::read(&root.get("sources")?, &inputs, &roster)?;
     let mut autoscalers = Autoscalers::new(&roster, controllers, feeds);
     for (id, member) in roster.autoscalers.iter() {

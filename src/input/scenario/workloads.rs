@@ -8,11 +8,11 @@ use super::roster::{Roster, WorkloadMember};
 use crate::control::WorkloadKind;
 use crate::error::Result;
 use crate::input::field::Field;
-use crate::input::manifest::{self, Object, Requests};
+use crate::input::manifest::{self, Class, Object, Requests};
 use crate::input::yaml::Node;
 use crate::model::pods::Lifecycle;
 use crate::sim::plan::{self, Input, Resource};
-use crate::units::{Milli, Resources, Table, WorkloadId};
+use crate::units::{Milli, Resources, RuleId, Table, WorkloadId};
 use crate::warning::Warning;
 
 const KEYS: [&str; 9] = [
@@ -70,8 +70,7 @@ pub(super) fn read(
             identity: (member.name.namespace().to_owned(), member.name.name.clone()),
             requests: Resources::new(reserved(Resource::Cpu), reserved(Resource::Memory)),
             group: group.or_else(|| inputs.groups.selected_by(&manifest.node_labels)),
-            rule: entry
-                .optional("placement", |rule| rule.naming(|name| inputs.atlas.rules.find(name)))?,
+            rule: entry.optional("placement", |rule| find_rule(rule, objects, inputs))?,
             name: roster.workload_names.shortest(&member.name),
             replicas: entry.optional("replicas", Field::count)?.or(manifest.replicas).unwrap_or(1),
             lifecycle: Lifecycle {
@@ -85,6 +84,23 @@ pub(super) fn read(
         Ok(Workload { planned, manifest, requests, usage })
     };
     roster.workloads.values().map(read_one).collect()
+}
+
+fn find_rule(field: &Field, objects: &[Object], inputs: &Inputs) -> Result<RuleId> {
+    let name = field.text()?;
+    let is_namesake = |object: &Object| {
+        object.kind == "PlacementRule" && object.class == Class::Other && object.name.name == name
+    };
+    field.blame(inputs.atlas.rules.find(name)).map_err(|error| {
+        if objects.iter().any(is_namesake) {
+            field.refuse(
+                "that PlacementRule is of another API group, and works differently",
+                "use one with `apiVersion: core.hybridapp.io/v1alpha1`",
+            )
+        } else {
+            error
+        }
+    })
 }
 
 fn read_usage(
