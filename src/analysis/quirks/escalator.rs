@@ -13,6 +13,8 @@ pub(super) struct Watch {
     /// The requests at the last scan, if it tainted a node.
     tainted_at: Option<Resources>,
     has_ordered_for_age: bool,
+    /// Some of the nodes to come were ordered by Escalator, not by the cloud in place of lost ones.
+    awaits_own_order: bool,
 }
 
 impl Watch {
@@ -27,7 +29,9 @@ impl Watch {
                 )
             });
         }
-        growing(scene, group, scan);
+        self.awaits_own_order &= scan.situation.cloud.target as usize > nodes.len();
+        growing(scene, group, scan, self.awaits_own_order);
+        self.awaits_own_order |= actions.order > 0;
         if demand.largest_pending.is_some() && scan.situation.cloud.target as usize == nodes.len() {
             pending_with_nothing_on_order(scene, group, scan);
         }
@@ -74,11 +78,20 @@ impl Watch {
     }
 }
 
-fn growing(scene: &mut Scene, group: &Group, Scan { situation, decision, .. }: Scan) {
+fn growing(
+    scene: &mut Scene,
+    group: &Group,
+    Scan { situation, decision, .. }: Scan,
+    awaits_own_order: bool,
+) {
     let Situation { config, now, nodes, cloud, .. } = situation;
     let (order, booting) = (decision.actions.order, cloud.target - nodes.len() as u32);
     if order > 0 && booting > 0 {
         scene.warn(WarningKind::OrdersTwice, &group.place, |name| {
+            if !awaits_own_order {
+                let message = format!("At {now}, `{name}` ordered {} while the cloud was replacing {booting}: a replacement takes no lock, and nodes on order are not counted.", counted(order, "node"));
+                return (message, "leave room for the surplus under the cloud's maximum; no setting prevents it");
+            }
             let message = format!("At {now}, `{name}` ordered {} with {booting} still to come: the lock is only a timer of {}, and nodes on order are not counted.", counted(order, "node"), config.cool_down);
             (message, "make `scale_up_cool_down_period` longer than the longest wait for a node")
         });

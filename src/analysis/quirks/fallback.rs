@@ -94,7 +94,11 @@ impl Watch {
         let obstacle = if sighting.status == Status::Failed(Cause::Unbuilt) {
             Some((
                 "while Keystone is down KEDA can't build the scaler, and counts no further failure",
-                "keep `minReplicaCount` high enough, or set `failureThreshold: 0`",
+                if spec.version.keeps_scalers() {
+                    "keep `minReplicaCount` high enough, or set `failureThreshold: 0`"
+                } else {
+                    "keep `minReplicaCount` high enough"
+                },
             ))
         } else if is_counted && failures == 0 && is_unlisted {
             Some((

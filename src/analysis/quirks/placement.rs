@@ -64,7 +64,7 @@ impl Watch {
             State::NoCandidates => scene.warn(WarningKind::NoCandidates, place, |name| {
                 let old = if wake.placed.is_empty() { "" } else { ", and its old decisions stand" };
                 let spin = if advisors.iter().any(Advisor::answers_empty_rounds) { " The real controller then resets and asks its advisors in an endless loop." } else { "" };
-                (format!("At {now}, `{name}` had no candidates{old}.{spin}"), "let `targets` and `targetLabels` match more of the `clusters`")
+                (format!("At {now}, `{name}` had no candidates{old}.{spin}"), "list `clusters` that the rule's `targets`, `targetLabels` and `deployerType` all allow")
             }),
             State::Agreed => self.check_move(scene, wake, place),
             State::NothingAllowed | State::AllAllowed => {}
