@@ -50,11 +50,24 @@ fn the_committed_reports_are_current() {
     }
 }
 
+fn first_scenario_in(page: &str) -> Run {
+    let page = fs::read_to_string(page).unwrap();
+    let yaml = page.split("```yaml").nth(1).unwrap().split("```").next().unwrap();
+    common::run(&yaml.replace("manifests/", "scenarios/manifests/"), &[])
+}
+
+#[test]
+fn the_scenarios_in_the_manual_run() {
+    // 150% of three nodes asks for ceil(3 × 70/80) = 3 more.
+    assert_eq!(steps(&first_scenario_in("docs/nodes.md"), "general.nodes"), [(0, 3), (390, 6)]);
+    // The resync at 11m, a round of one second, and the start-up.
+    let ready = steps(&first_scenario_in("docs/placement.md"), "web.ready");
+    assert_eq!(ready, [(0, 0), (1, 4), (630, 0), (691, 4)]);
+}
+
 #[test]
 fn the_scenario_in_the_readme_runs() {
-    let readme = fs::read_to_string("README.md").unwrap();
-    let yaml = readme.split("```yaml").nth(1).unwrap().split("```").next().unwrap();
-    let run = common::run(&yaml.replace("manifests/", "scenarios/manifests/"), &[]);
+    let run = first_scenario_in("README.md");
     // The poll and the query at 22m, the query at 22m15s, and the poll at 22m30s make four failures.
     assert_eq!(steps(&run, "checkout.fallback"), [(0, 0), (1350, 1), (2220, 0)]);
 }
@@ -74,6 +87,12 @@ fn each_example_warns_of_its_problem_and_its_cure_ends_the_warning() {
         ),
         ("outage-at-zero", "fallback-did-not-start", ("controllers.keda.version", "2.20")),
         ("cpu-spike", "climbs-on-old-peak", ("HorizontalPodAutoscaler/search/spec.behavior", "{}")),
+        (
+            "keystone-outage",
+            "fallback-did-not-start",
+            ("ScaledObject/transcoder/spec.fallback.failureThreshold", "0"),
+        ),
+        ("scale-lock", "orders-twice", ("Escalator/general/scale_up_cool_down_period", "15m")),
     ] {
         assert_eq!(warning_ids(&example(name, &[])), [warning], "{name}");
         assert!(!warning_ids(&example(name, &[cure])).contains(&warning), "{name}");

@@ -27,9 +27,35 @@ const BEHAVIOR: &str = "ScaledObject/web/spec.advanced.horizontalPodAutoscalerCo
 const METRIC_TYPE: (&str, &str) = ("ScaledObject/web/spec.triggers[0].metricType", "Value");
 const AT_ZERO: [(&str, &str); 2] = [("signals.load", "0"), ("workloads.web.replicas", "0")];
 
+/// Six pods on eight cores, within Escalator's 45% to 80%. Its lock holds for 5m.
+const NODES: &str = "
+duration: 40m
+manifests: [scenarios/manifests/escalator.yaml]
+nodeGroups: {general: {nodes: 2, allocatable: {cpu: 4, memory: 16Gi}, boot: 90s}}
+workloads: {web: {nodeGroup: general, replicas: 6, requests: {cpu: 1}}}
+";
+/// 125% at the first scan, which asks for ceil(2 × 45/80) = 2 nodes.
+const CROWDED: (&str, &str) = ("workloads.web.replicas", "10");
+
+/// `alphabet` picks eu-1 of the two in Europe, after a second.
+const FLEET: &str = "
+duration: 20m
+manifests: [scenarios/manifests/placement-rule.yaml]
+clusters: {eu-1: {labels: {region: eu}}, eu-2: {labels: {region: eu}}, us-1: {}}
+workloads: {web: {placement: europe}}
+";
+const ADVISORS: &str = "PlacementRule/europe/spec.advisors";
+const RESYNC: (&str, &str) = ("controllers.placement.resync", "1m");
+const LOSS: (&str, &str) = ("faults", "[{cluster: eu-1, mode: lost, at: 70s}]");
+
 #[track_caller]
 fn assert_warns(settings: &[(&str, &str)], id: &str, words: &str) {
-    let run = run(WEB, settings);
+    assert_warns_in(WEB, settings, id, words);
+}
+
+#[track_caller]
+fn assert_warns_in(yaml: &str, settings: &[(&str, &str)], id: &str, words: &str) {
+    let run = run(yaml, settings);
     let warning = run.warnings().iter().find(|warning| warning.id() == id);
     let warning = warning.unwrap_or_else(|| panic!("no {id} among {:?}", warning_ids(&run)));
     let text = format!("{} {}", warning.message(), warning.fix());
@@ -181,5 +207,202 @@ fn a_long_scale_down_period_forgets_scale_ups() {
         &[(BEHAVIOR, behavior), load],
         "policy-forgets-events",
         "At 2m, a policy of web with a period of 10m",
+    );
+}
+
+#[test]
+fn an_old_keda_asks_gnocchi_for_the_future() {
+    let trigger = (
+        "ScaledObject/web/spec.triggers[0]",
+        "{type: openstack-metric, metadata: {metricsURL: u, metricID: i, aggregationMethod: mean, granularity: 300, threshold: 10}}",
+    );
+    let settings =
+        [trigger, ("sources.prom.kind", "gnocchi"), ("controllers.keda.version", "2.19")];
+    assert_eq!(warning_ids(&run(WEB, &settings[..2])), [""; 0]);
+    assert_warns(&settings, "gnocchi-window-ahead", "from 240 seconds in the future");
+}
+
+#[test]
+fn sound_nodes_and_a_sound_rule_get_no_warning() {
+    let spare_lost = ("faults", "[{cluster: eu-2, mode: lost, at: 70s, for: 5m}]");
+    let grow_and_empty = (
+        "changes",
+        "[{at: 10s, workload: web, replicas: 10}, {at: 20m, workload: web, replicas: 0}]",
+    );
+    for (yaml, settings) in
+        [(NODES, &[][..]), (NODES, &[grow_and_empty]), (FLEET, &[]), (FLEET, &[spare_lost, RESYNC])]
+    {
+        assert_eq!(warning_ids(&run(yaml, settings)), [""; 0], "{settings:?}");
+    }
+}
+
+#[test]
+fn nodes_on_their_way_are_ordered_again() {
+    let slow = [CROWDED, ("nodeGroups.general.boot", "7m")];
+    assert_warns_in(NODES, &slow, "orders-twice", "At 6m, `general` ordered 2 nodes with 2 still");
+    // 150% of the node that is left asks for ceil(70/80) = 1.
+    let loss = [("faults", "[{nodeGroup: general, mode: node-loss, at: 50s}]")];
+    let words = "At 1m, `general` ordered 1 node while the cloud was replacing 1";
+    assert_warns_in(NODES, &loss, "orders-twice", words);
+}
+
+#[test]
+fn the_lock_keeps_a_second_burst_waiting() {
+    let burst = [CROWDED, ("changes", "[{at: 150s, workload: web, replicas: 17}]")];
+    assert_warns_in(NODES, &burst, "lock-holds-pods", "At 3m, pods were pending");
+}
+
+#[test]
+fn a_pod_that_fits_nowhere_is_pointed_out() {
+    // Each node has 1.9 cores left, and 6.2 of 8 are requested.
+    let gaps = [
+        ("workloads.web.replicas", "2"),
+        ("workloads.web.requests.cpu", "2100m"),
+        ("workloads.worker", "{nodeGroup: general, requests: {cpu: 2}}"),
+    ];
+    assert_warns_in(
+        NODES,
+        &gaps,
+        "pending-ignored",
+        "77.5%, within the threshold of 80%. set `scale_on_starve",
+    );
+    assert_warns_in(
+        NODES,
+        &[("workloads.web.requests.cpu", "5")],
+        "pending-ignored",
+        "not even an empty node",
+    );
+}
+
+#[test]
+fn escalator_gives_up_below_its_minimum() {
+    assert_warns_in(
+        NODES,
+        &[("Escalator/general/min_nodes", "3")],
+        "below-min-nodes",
+        "had 2 nodes",
+    );
+}
+
+#[test]
+fn only_the_cloud_s_maximum_caps_an_order() {
+    let settings =
+        [CROWDED, ("Escalator/general/max_nodes", "3"), ("nodeGroups.general.cloudMax", "9")];
+    assert_warns_in(
+        NODES,
+        &settings[..2],
+        "node-ceiling",
+        "wanted 2 more nodes, and the cloud's maximum of 3 allowed 1",
+    );
+    assert_warns_in(NODES, &settings, "node-ceiling", "grew to 4 nodes, past its `max_nodes` of 3");
+}
+
+#[test]
+fn the_hard_grace_period_kills_pods() {
+    // 25% taints the older node at once, and one of the two pods is on it.
+    let settings = [("workloads.web.replicas", "2")];
+    assert_warns_in(
+        NODES,
+        &settings,
+        "busy-node-deleted",
+        "At 30m, `hard_delete_grace_period` ran out in `general`, and 1 pod died",
+    );
+}
+
+#[test]
+fn a_taint_flaps_when_no_count_is_between_the_thresholds() {
+    // 3.5 cores are 44% of two nodes, and 88% of one.
+    let settings = [("workloads.web.replicas", "7"), ("workloads.web.requests.cpu", "500m")];
+    assert_warns_in(NODES, &settings, "taint-flaps", "At 1m, `general` untainted");
+}
+
+#[test]
+fn an_old_node_stays_when_its_successor_leaves_the_requests_high() {
+    // The order at 10m holds the lock until 16m, and six pods are 50% of three nodes.
+    let settings =
+        [("Escalator/general/min_nodes", "2"), ("Escalator/general/max_node_age", "10m")];
+    assert_warns_in(NODES, &settings, "node-not-rotated", "At 16m");
+}
+
+#[test]
+fn dry_mode_is_pointed_out() {
+    assert_warns_in(
+        NODES,
+        &[("Escalator/general/dry_mode", "true")],
+        "dry-mode",
+        "changes no node",
+    );
+}
+
+#[test]
+fn a_workload_that_misses_its_nodes_or_clusters_is_pointed_out() {
+    assert_warns_in(NODES, &[("workloads.web.nodeGroup", "null")], "not-wired", "`pool: general`");
+    assert_warns_in(NODES, &[("workloads.web.requests", "null")], "missing-request", "any number");
+    assert_warns_in(
+        FLEET,
+        &[("workloads.web.placement", "null")],
+        "not-wired",
+        "No workload is placed",
+    );
+}
+
+#[test]
+fn a_lost_cluster_is_noticed_late_or_never() {
+    let id = "lost-cluster-unnoticed";
+    assert_warns_in(FLEET, &[LOSS], id, "lost at 1m10s, and `europe` never noticed");
+    assert_warns_in(FLEET, &[LOSS, RESYNC], id, "noticed only at 2m");
+    assert_warns_in(FLEET, &[LOSS, ("faults[0].for", "1m")], id, "when it came back at 2m10s");
+}
+
+#[test]
+fn each_cause_of_a_stalled_rule_is_named() {
+    let id = "placement-stalled";
+    assert_warns_in(FLEET, &[("faults", "[{advisor: alphabet, mode: silent}]")], id, "From 1s");
+    assert_warns_in(FLEET, &[(ADVISORS, "[{name: Alphabet}]")], id, "which nothing serves");
+    assert_warns_in(FLEET, &[("PlacementRule/europe/spec.replicas", "0")], id, "writes nothing");
+    let elsewhere = [(ADVISORS, "[{name: cost}]"), ("advisors.cost.recommends", "{us-1: 100}")];
+    assert_warns_in(FLEET, &elsewhere, id, "`cost` recommends none");
+}
+
+#[test]
+fn a_rule_can_run_out_of_candidates() {
+    let both = [LOSS, ("faults[0].cluster", "[eu-1, eu-2]"), RESYNC];
+    assert_warns_in(
+        FLEET,
+        &both,
+        "no-candidates",
+        "At 2m, `europe` had no candidates, and its old",
+    );
+    let invalid =
+        ("PlacementRule/europe/spec.targetLabels.matchExpressions", "[{key: a, operator: In}]");
+    assert_warns_in(FLEET, &[invalid], "no-candidates", "is invalid");
+}
+
+#[test]
+fn each_kind_of_ignored_advice_is_named() {
+    let low_score = ("advisors.cost.recommends", "{eu-2: 99}");
+    for (advisor, words) in [
+        ("name: veto, type: Predicate", "in lower case"),
+        ("name: cost", "The score of 99 for `eu-2`"),
+        ("name: veto, rules: {resources: [{name: eu-1}]}", "a mere preference"),
+        (
+            "name: veto, type: predicate, rules: {resources: [{name: eu-1, namespace: a}]}",
+            "not vetoed",
+        ),
+    ] {
+        let advisors = format!("[{{{advisor}}}]");
+        assert_warns_in(FLEET, &[low_score, (ADVISORS, &advisors)], "advice-ignored", words);
+    }
+}
+
+#[test]
+fn alphabet_moves_a_workload_back() {
+    // The resync at 4m sees eu-1 again.
+    let settings = [LOSS, ("faults[0].for", "2m"), RESYNC];
+    assert_warns_in(
+        FLEET,
+        &settings,
+        "weights-skipped",
+        "At 4m1s, `europe` left the healthy `eu-2`",
     );
 }

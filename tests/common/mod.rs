@@ -63,3 +63,17 @@ pub(crate) fn summary(run: &Run) -> serde_json::Value {
     run.write(&folder).unwrap();
     serde_json::from_slice(&std::fs::read(folder.path().join("summary.json")).unwrap()).unwrap()
 }
+
+/// Checks that a scenario is refused with each of `words`.
+#[track_caller]
+pub(crate) fn assert_refused(yaml: &str, settings: &[(&str, &str)], words: &[&str]) {
+    let message = refusal(yaml, settings);
+    assert!(words.iter().all(|part| message.contains(part)), "{words:?} are not all in: {message}");
+}
+
+/// A series' value after this many seconds.
+#[track_caller]
+pub(crate) fn value_at(run: &Run, series: &str, seconds: u64) -> f64 {
+    let series = run.series(series).unwrap_or_else(|| panic!("there is no series {series}"));
+    series.at(std::time::Duration::from_secs(seconds))
+}
