@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::analysis::{Record, Series};
+use crate::analysis::{Expectation, Record, Series};
 use crate::error::Error;
 use crate::input::Documents;
 use crate::warning::Warning;
@@ -73,6 +73,16 @@ impl Run {
     /// The score with this name in `summary.json`, such as `web.podHours`.
     pub fn score(&self, name: &str) -> Option<f64> {
         self.record.scores().remove(name)
+    }
+
+    /// Whether every expectation held. A scenario without any passes.
+    pub fn passed(&self) -> bool {
+        self.record.passed()
+    }
+
+    /// The scenario's expectations, in its order.
+    pub fn expectations(&self) -> &[Expectation] {
+        &self.record.expectations
     }
 
     /// The warnings, most harmful first.

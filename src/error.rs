@@ -31,6 +31,18 @@ impl Error {
         self
     }
 
+    /// Gives it a place, unless it has a better one.
+    pub(crate) fn or_at(mut self, place: &Place) -> Self {
+        self.0.place.get_or_insert_with(|| place.clone());
+        self
+    }
+
+    /// Adds a second fix, for a problem with two likely causes.
+    pub(crate) fn or_else_try(mut self, fix: &str) -> Self {
+        self.0.fix = format!("{}; {fix}", self.0.fix);
+        self
+    }
+
     /// Adds what was being done, for a problem that its place does not explain.
     pub(crate) fn within(mut self, context: impl fmt::Display) -> Self {
         self.0.problem = format!("{context}: {}", self.0.problem);

@@ -25,6 +25,7 @@ mod input;
 mod limits;
 mod model;
 mod output;
+mod parallel;
 mod place;
 mod random;
 mod report;
@@ -33,7 +34,7 @@ mod units;
 mod warning;
 mod wording;
 
-pub use analysis::Series;
+pub use analysis::{Expectation, Series};
 pub use api::{Run, Scenario};
 /// The command line, for the `dryscale` binary alone.
 #[doc(hidden)]

@@ -14,6 +14,20 @@ pub(crate) const YAML_DEPTH: usize = 100;
 pub(crate) const AUDIT_LINE_BYTES: u64 = 16 << 20;
 /// Events about workloads that are held back to put an audit log in time order.
 pub(crate) const AUDIT_EVENTS_SORTED: usize = 10_000;
+/// Bytes in one trace.
+pub(crate) const TRACE_BYTES: u64 = 512 << 20;
+/// Bytes in a trace that is JSON, which takes far more memory than its text.
+pub(crate) const TRACE_JSON_BYTES: usize = 64 << 20;
+/// Rows of one series in a trace.
+pub(crate) const TRACE_ROWS: usize = 10_000_000;
+/// Signals inside each other, written in place or named.
+pub(crate) const SIGNAL_DEPTH: usize = 32;
+/// Shapes that are looked at for one value of a signal.
+pub(crate) const SIGNAL_PARTS: u64 = 10_000;
+/// The size that a signal could reach, which keeps every total finite.
+pub(crate) const SIGNAL_VALUE: f64 = 1e30;
+/// Jumps and bends of a signal that its series keeps. With more, it is sampled.
+pub(crate) const SIGNAL_CORNERS: u64 = 50_000;
 /// Simulated time in one run.
 pub(crate) const DURATION: Span = Span::from_days(1_830);
 /// Polls, syncs and fault edges in one run.

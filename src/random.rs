@@ -50,20 +50,65 @@ impl Key {
 pub(crate) struct Draws(ChaCha8Rng);
 
 impl Draws {
+    /// No normal draw is further from 0, since a uniform one has only 53 bits.
+    pub(crate) const FURTHEST_NORMAL: f64 = 8.6;
+
     /// Uniform in `[0, 1)`.
     pub(crate) fn uniform(&mut self) -> f64 {
         const BITS: u32 = f64::MANTISSA_DIGITS;
         (self.0.next_u64() >> (u64::BITS - BITS)) as f64 / (1_u64 << BITS) as f64
     }
 
-    /// Normal with a mean of 0 and a deviation of 1, by Box and Muller's method.
+    /// Exponential with a mean of 1.
+    pub(crate) fn exponential(&mut self) -> f64 {
+        -libm::log(1.0 - self.uniform())
+    }
+
+    /// Normal with a mean of 0 and a standard deviation of 1, by Box and Muller's transform.
     pub(crate) fn normal(&mut self) -> f64 {
         (2.0 * self.exponential()).sqrt() * libm::cos(std::f64::consts::TAU * self.uniform())
     }
 
-    /// Exponential with a mean of 1.
-    pub(crate) fn exponential(&mut self) -> f64 {
-        -libm::log(1.0 - self.uniform())
+    /// A whole number with this mean, in a time that does not grow with it.
+    pub(crate) fn poisson(&mut self, mean: f64) -> f64 {
+        match mean {
+            ..=0.0 => 0.0,
+            ..10.0 => self.poisson_by_inversion(mean),
+            ..1e9 => self.poisson_by_rejection(mean),
+            // Rounding would spoil the test for rejection, and the skew is down to 3e-5.
+            _ => (mean + mean.sqrt() * self.normal()).round(),
+        }
+    }
+
+    fn poisson_by_inversion(&mut self, mean: f64) -> f64 {
+        let (mut count, mut chance, mut left) = (0.0, libm::exp(-mean), self.uniform());
+        // Rounding may leave the chances a little short of 1.
+        while left >= chance && chance > f64::EPSILON / 4.0 {
+            left -= chance;
+            count += 1.0;
+            chance *= mean / count;
+        }
+        count
+    }
+
+    /// Hörmann's transformed rejection with a squeeze (PTRS, 1993), with its constants.
+    fn poisson_by_rejection(&mut self, mean: f64) -> f64 {
+        let width = 0.931 + 2.53 * mean.sqrt();
+        let tails = 0.02483 * width - 0.059;
+        let squeeze = 0.9277 - 3.6224 / (width - 2.0);
+        loop {
+            let (position, height) = (self.uniform() - 0.5, self.uniform());
+            let margin = 0.5 - position.abs();
+            let count = ((2.0 * tails / margin + width) * position + mean + 0.43).floor();
+            if margin >= 0.07 && height <= squeeze {
+                return count;
+            }
+            let hat = (1.1239 + 1.1328 / (width - 3.4)) / (tails / (margin * margin) + width);
+            let log_chance = || count * libm::log(mean) - mean - libm::lgamma(count + 1.0);
+            if count >= 0.0 && libm::log(height * hat) <= log_chance() {
+                return count;
+            }
+        }
     }
 }
 
@@ -78,6 +123,35 @@ mod tests {
             [draws.uniform(), draws.exponential()],
             [0.42359273895190286, 0.0896802427802123]
         );
+    }
+
+    const DRAWS: u64 = 100_000;
+
+    fn counts(mean: f64) -> impl Iterator<Item = f64> {
+        (0..DRAWS).map(move |position| Key::new("load").draws(1, position).poisson(mean))
+    }
+
+    #[test]
+    fn poisson_counts_come_as_often_as_their_law_says() {
+        for mean in [0.05, 3.0, 9.9, 10.0, 42.5] {
+            let mut seen = [0.0; 100];
+            counts(mean).for_each(|count| seen[count as usize] += 1.0);
+            let mut expected = DRAWS as f64 * libm::exp(-mean);
+            for (count, seen) in seen.into_iter().enumerate() {
+                assert!((seen - expected).abs() < 4.0 * expected.sqrt() + 2.0, "{count} of {mean}");
+                expected *= mean / (count + 1) as f64;
+            }
+        }
+    }
+
+    #[test]
+    fn large_poisson_counts_have_their_mean_as_their_variance() {
+        for mean in [1e3, 9e8, 1e9, 1e15] {
+            let scores: Vec<f64> = counts(mean).map(|count| (count - mean) / mean.sqrt()).collect();
+            let average = |of: fn(&f64) -> f64| scores.iter().map(of).sum::<f64>() / DRAWS as f64;
+            assert!(average(|score| *score).abs() < 0.015, "{mean}");
+            assert!((average(|score| score * score) - 1.0).abs() < 0.02, "{mean}");
+        }
     }
 
     #[test]

@@ -88,6 +88,7 @@ warning_kinds! {
     UnknownField => "unknown-field",
     DuplicateObject => "duplicate-object",
     NotModelled => "not-modelled",
+    TraceRunsOut => "trace-runs-out",
     AfterTheEnd => "after-the-end",
     NeedsFeatureGate => "needs-feature-gate",
     ZeroAtFirstPoll => "zero-at-first-poll",

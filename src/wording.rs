@@ -34,6 +34,18 @@ pub(crate) fn rounded(number: f64) -> String {
     }
 }
 
+/// Like [`rounded`], but a small number keeps three digits, and a large one drops its decimals.
+pub(crate) fn significant(number: f64) -> String {
+    match number.abs() {
+        size if size >= 1_000.0 => format!("{number:.0}"),
+        size if (1e-9..0.1).contains(&size) => {
+            let decimals = (2.0 - libm::log10(size).floor()) as usize;
+            format!("{number:.decimals$}").trim_end_matches('0').to_owned()
+        }
+        _ => rounded(number),
+    }
+}
+
 /// The name that a table of choices gives to `value`.
 pub(crate) fn name_of<T: PartialEq>(named: &[(&'static str, T)], value: T) -> &'static str {
     named.iter().find(|(_, other)| *other == value).map_or("", |(name, _)| name)

@@ -194,7 +194,7 @@ fn wrong_names_and_numbers_are_refused() {
     }
     for (series, words) in [
         ("web@eu-3.ready", "no cluster named `eu-3`"),
-        ("monitor@eu-1.ready", "no rule places it"),
+        ("monitor@eu-1.ready", "no rule places that"),
         ("board.placed", "`board@CLUSTER.placed`"),
     ] {
         assert_refused(&with_hpa("monitor", series), &[], &[words]);
@@ -205,4 +205,17 @@ fn wrong_names_and_numbers_are_refused() {
 fn open_cluster_management_s_rule_is_not_taken_for_this_one() {
     let yaml = FLEET.replace("core.hybridapp.io/v1alpha1", "apps.open-cluster-management.io/v1");
     assert_refused(&yaml, &[], &["another API group", "core.hybridapp.io/v1alpha1"]);
+}
+
+#[test]
+fn a_count_that_is_set_before_the_first_decision_is_not_lost() {
+    let yaml = "
+duration: 3m
+manifests: [{apiVersion: core.hybridapp.io/v1alpha1, kind: PlacementRule, metadata: {name: one}, spec: {replicas: 1, advisors: [{name: alphabet}]}}]
+clusters: {a: {}, b: {}}
+workloads: {web: {replicas: 2, placement: one}}
+changes: [{at: 0s, workload: web, replicas: 3}, {at: 20s, workload: web, replicas: 5}]
+faults: [{cluster: a, mode: lost, at: 30s}]
+controllers: {placement: {resync: 1m}}";
+    assert_eq!(steps(&run(yaml, &[]), "web.desired"), [(0, 0), (1, 3), (20, 5), (30, 0), (61, 2)]);
 }

@@ -1,11 +1,15 @@
-//! The counts of a run over time. They change seldom, so keeping them costs little.
+//! What scores and expectations need of a run. Counts change seldom, so keeping it costs little.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
+use super::curve::Curve;
 use super::series::Series;
+use crate::error::Result;
 use crate::limits;
-use crate::sim::plan::{Effect, GroupSeries, WorkloadSeries};
-use crate::sim::{Notice, Observer, Plan};
+use crate::model::queue::{FlowSeries, Tally};
+use crate::sim::plan::{Effect, GroupSeries, Input, Operand, WorkloadSeries};
+use crate::sim::{Notice, Observer, Plan, simulate};
 use crate::units::{
     ClusterId, CopyId, FaultId, GroupId, PoolId, RuleId, SourceId, Table, Time, WorkloadId,
 };
@@ -23,6 +27,9 @@ pub(crate) struct History {
     /// How many faults are on.
     pub(crate) source_faults: Table<SourceId, Series>,
     pub(crate) tokens_issued: BTreeMap<SourceId, u64>,
+    pub(crate) tallies: BTreeMap<WorkloadId, Tally>,
+    /// Only those that an expectation names.
+    pub(super) curves: BTreeMap<(WorkloadId, FlowSeries), Curve>,
     workloads: Table<WorkloadId, Total<CopyId, PodHistory>>,
     groups: Table<GroupId, Total<PoolId, NodeHistory>>,
 }
@@ -33,6 +40,7 @@ pub(crate) struct PodHistory {
     pub(crate) ready: Series,
     pub(crate) pods: Series,
     pub(crate) pending: Series,
+    pub(crate) wanted: Series,
     pub(crate) fallback: Series,
 }
 
@@ -52,6 +60,13 @@ enum Total<I, T> {
 }
 
 impl History {
+    /// Runs `plan` and keeps nothing else, which is what makes many runs cheap.
+    pub(crate) fn of(plan: &Plan) -> Result<Self> {
+        let mut historian = Historian::new(plan);
+        simulate(plan, &mut historian)?;
+        Ok(historian.finish())
+    }
+
     pub(crate) fn workload(&self, id: WorkloadId) -> &PodHistory {
         match &self.workloads[id] {
             Total::OnlyPart(copy) => &self.copies[*copy],
@@ -63,6 +78,49 @@ impl History {
         match &self.groups[id] {
             Total::OnlyPart(pool) => &self.pools[*pool],
             Total::Sum(sum) => sum,
+        }
+    }
+
+    /// 1 while any of the rule's decisions is for a cluster that is away.
+    pub(crate) fn on_lost_cluster(&self, rule: RuleId) -> Series {
+        let parts: Vec<&Series> = self.placed[rule]
+            .iter()
+            .flat_map(|(cluster, placed)| [placed, &self.lost[cluster]])
+            .collect();
+        Series::combined(&parts, |values| values.chunks(2).any(|both| both == [1.0, 1.0]).into())
+    }
+
+    pub(crate) fn pods_in(
+        &self,
+        plan: &Plan,
+        workload: WorkloadId,
+        cluster: Option<ClusterId>,
+    ) -> &PodHistory {
+        let copy = cluster.and_then(|_| plan.layout.copies_in(workload, cluster).next());
+        copy.map_or_else(|| self.workload(workload), |copy| &self.copies[copy])
+    }
+
+    pub(crate) fn nodes_in(
+        &self,
+        plan: &Plan,
+        group: GroupId,
+        cluster: Option<ClusterId>,
+    ) -> &NodeHistory {
+        let pool = cluster.and_then(|_| plan.layout.pools_in(group, cluster).next());
+        pool.map_or_else(|| self.group(group), |pool| &self.pools[pool])
+    }
+
+    /// `None` for a signal or a series of a queue, which move between events.
+    pub(super) fn count(&self, plan: &Plan, input: Input) -> Option<&Series> {
+        match input {
+            Input::Workload(workload, cluster, series) => {
+                Some(self.pods_in(plan, workload, cluster).series(series))
+            }
+            Input::Group(group, cluster, series) => {
+                Some(self.nodes_in(plan, group, cluster).series(series))
+            }
+            Input::Placed(rule, cluster) => Some(&self.placed[rule][cluster]),
+            Input::Signal(_) | Input::Flow(..) => None,
         }
     }
 
@@ -90,12 +148,13 @@ impl History {
 
 impl PodHistory {
     fn from_each(series: impl Fn(WorkloadSeries) -> Series) -> Self {
-        use WorkloadSeries::{Desired, Fallback, Pending, Pods, Ready};
+        use WorkloadSeries::{Desired, Fallback, Pending, Pods, Ready, Wanted};
         Self {
             desired: series(Desired),
             ready: series(Ready),
             pods: series(Pods),
             pending: series(Pending),
+            wanted: series(Wanted),
             fallback: series(Fallback),
         }
     }
@@ -106,6 +165,7 @@ impl PodHistory {
             WorkloadSeries::Ready => &self.ready,
             WorkloadSeries::Pods => &self.pods,
             WorkloadSeries::Pending => &self.pending,
+            WorkloadSeries::Wanted => &self.wanted,
             WorkloadSeries::Fallback => &self.fallback,
         }
     }
@@ -142,7 +202,18 @@ pub(super) struct Historian<'p> {
 impl<'p> Historian<'p> {
     pub(super) fn new(plan: &'p Plan) -> Self {
         let per_cluster = || plan.fleet.clusters.map(|_| Series::new());
+        let operands =
+            plan.expectations.iter().flat_map(|claim| &claim.sides).map(|(_, operand)| *operand);
+        let flows = operands.filter_map(|operand| {
+            if let Operand::Series(Input::Flow(workload, series)) = operand {
+                Some((workload, series))
+            } else {
+                None
+            }
+        });
         let history = History {
+            tallies: BTreeMap::new(),
+            curves: flows.map(|flow| (flow, Curve::default())).collect(),
             copies: plan.layout.copies.map(|_| PodHistory::from_each(|_| Series::new())),
             pools: plan.layout.pools.map(|_| NodeHistory::from_each(|_| Series::new())),
             placed: plan.rules.map(|_| per_cluster()),
@@ -180,8 +251,13 @@ impl<'p> Historian<'p> {
     }
 }
 
+pub(super) fn flows_of(workload: WorkloadId) -> RangeInclusive<(WorkloadId, FlowSeries)> {
+    let [(_, first), .., (_, last)] = FlowSeries::NAMED;
+    (workload, first)..=(workload, last)
+}
+
 /// A flag is on while any of its parts is.
-pub(super) fn sum<'a>(parts: impl Iterator<Item = &'a Series>, is_flag: bool) -> Series {
+fn sum<'a>(parts: impl Iterator<Item = &'a Series>, is_flag: bool) -> Series {
     let most = if is_flag { 1.0 } else { f64::INFINITY };
     Series::combined(&parts.collect::<Vec<_>>(), |values| values.iter().sum::<f64>().min(most))
 }
@@ -198,6 +274,18 @@ impl Observer for Historian<'_> {
                 put(ready, replicas.ready.into());
                 put(pods, replicas.pods.into());
                 put(pending, replicas.pending.into());
+            }
+            Notice::Wanted { copy, replicas } => {
+                put(&mut history.copies[copy].wanted, replicas.into())
+            }
+            Notice::Flow { workload, phase } => {
+                for ((_, series), curve) in history.curves.range_mut(flows_of(workload)) {
+                    // A knot takes the memory of two points.
+                    self.points += 2 * usize::from(curve.extend(phase.start, phase.line(*series)));
+                }
+            }
+            Notice::Served { workload, tally } => {
+                _ = history.tallies.insert(workload, tally.clone())
             }
             Notice::Fallback { copy, on } => put(&mut history.copies[copy].fallback, on.into()),
             Notice::Nodes { pool, counts, locked } => {
@@ -230,6 +318,10 @@ impl Observer for Historian<'_> {
             Notice::Tokens { source, issued } => _ = history.tokens_issued.insert(source, issued),
             _ => {}
         }
+    }
+
+    fn watches(&self, workload: WorkloadId) -> bool {
+        self.history.curves.range(flows_of(workload)).next().is_some()
     }
 
     fn is_full(&self) -> bool {

@@ -1,5 +1,7 @@
 //! Watching a run, and making sense of it: series, decisions, scores and warnings.
 
+mod curve;
+pub(crate) mod expectations;
 pub(crate) mod explain;
 pub(crate) mod history;
 pub(crate) mod journal;
@@ -8,10 +10,12 @@ pub(crate) mod percentiles;
 mod quirks;
 mod record;
 mod recorder;
+mod sampler;
 pub(crate) mod scores;
 mod series;
 pub(crate) mod sighting;
 pub(crate) mod timings;
 
+pub use expectations::Expectation;
 pub(crate) use record::Record;
 pub use series::Series;

@@ -2,19 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::history::{self, History};
+use super::expectations::{self, Expectation};
+use super::history::History;
 use super::journal::Entry;
 use super::lock_metrics::LockMetrics;
 use super::recorder::Recorder;
 use super::scores;
 use super::series::Series;
 use super::timings::Timings;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::limits;
+use crate::model::queue::FlowSeries;
 use crate::sim::plan::{GroupSeries, Input, Plan, WorkloadSeries};
-use crate::sim::{Observer, simulate};
-use crate::units::{CopyId, GaugeId, LoopId, PoolId, SourceId, Span, Table, Time, WorkloadId};
+use crate::sim::simulate;
+use crate::units::{GaugeId, LoopId, PoolId, SourceId, Span, Table, WorkloadId};
 use crate::warning::Warning;
+use crate::wording::name_of;
 
 /// About how many samples of a series that varies continuously are kept.
 const SAMPLES: i64 = 2_000;
@@ -28,10 +31,8 @@ pub(crate) struct Record {
     pub(crate) timings: Timings,
     pub(crate) locks: Table<PoolId, LockMetrics>,
     pub(crate) warnings: Vec<Warning>,
-    /// What the metrics asked for at the latest sync, before windows, policies and bounds.
-    wanted: Table<CopyId, Series>,
-    /// The sums of those, for the workloads that are placed.
-    wanted_in_all: BTreeMap<WorkloadId, Series>,
+    pub(crate) expectations: Vec<Expectation>,
+    pub(crate) flows: BTreeMap<(WorkloadId, FlowSeries), Series>,
     /// Each source's true value.
     sources: Table<SourceId, Series>,
 }
@@ -49,15 +50,7 @@ impl Record {
     pub(crate) fn of(plan: Plan, mut warnings: Vec<Warning>) -> Result<Self> {
         let mut recorder = Recorder::new(&plan, sampling_interval(&plan));
         simulate(&plan, &mut recorder)?;
-        if recorder.is_full() {
-            let problem =
-                format!("the run's series and decisions pass the limit of {} rows", limits::ROWS);
-            return Err(Error::new(
-                problem,
-                "shorten `duration`, or simulate fewer workloads or faults",
-            ));
-        }
-        let Recorder { historian, timekeeper, journal, quirks, locks, wanted, gauges, .. } =
+        let Recorder { historian, timekeeper, journal, quirks, locks, flows, gauges, .. } =
             recorder;
         warnings.extend(quirks.into_warnings());
         let mut distinct = BTreeSet::new();
@@ -65,19 +58,10 @@ impl Record {
             distinct.insert((warning.kind, warning.message.clone(), warning.place.portable()))
         });
         warnings.sort_by_key(|warning| warning.kind);
-        let placed = plan.workloads.iter().filter(|(_, workload)| workload.rule.is_some());
-        let wanted_in_all = placed
-            .map(|(id, _)| {
-                (
-                    id,
-                    history::sum(
-                        plan.layout.copies_of[id].iter().map(|copy| &wanted[*copy]),
-                        false,
-                    ),
-                )
-            })
-            .collect();
+        let flows =
+            flows.into_iter().map(|(key, sampler)| (key, sampler.finish(plan.end))).collect();
         let (history, timings) = (historian.finish(), timekeeper.timings);
+        let expectations = expectations::check_all(&plan, &history);
         let mut record = Self {
             plan,
             history,
@@ -86,40 +70,43 @@ impl Record {
             timings,
             locks,
             warnings,
-            wanted,
-            wanted_in_all,
+            expectations,
+            flows,
             sources: Table::default(),
         };
+        // A queue takes a signal as a staircase, and the signal itself is the better record of it.
+        for (id, workload) in record.plan.workloads.iter() {
+            if let Some(&[Input::Signal(signal)]) =
+                workload.serves.as_ref().map(|serves| &serves.arrivals[..])
+                && let signal_itself = &record.plan.signals[signal]
+                && (signal_itself.is_continuous()
+                    || signal_itself.expected_pieces(record.plan.end) <= limits::SIGNAL_CORNERS)
+            {
+                record
+                    .flows
+                    .insert((id, FlowSeries::Arrivals), record.history_of(Input::Signal(signal)));
+            }
+        }
         record.sources = record.plan.sources.map(|source| record.history_of(source.reads));
         Ok(record)
     }
 
     /// The true value of an input. It is sampled after the run, so sampling changes no result.
     pub(crate) fn history_of(&self, input: Input) -> Series {
-        let (history, layout) = (&self.history, &self.plan.layout);
         let signal = match input {
-            Input::Workload(workload, cluster, series) => {
-                let parts = layout
-                    .copies_in(workload, cluster)
-                    .map(|copy| history.copies[copy].series(series));
-                return history::sum(parts, series == WorkloadSeries::Fallback);
-            }
-            Input::Group(group, cluster, series) => {
-                let parts =
-                    layout.pools_in(group, cluster).map(|pool| history.pools[pool].series(series));
-                return history::sum(parts, series == GroupSeries::Locked);
-            }
-            Input::Placed(rule, cluster) => return history.placed[rule][cluster].clone(),
             Input::Signal(signal) => &self.plan.signals[signal],
+            Input::Flow(workload, series) => return self.flows[&(workload, series)].clone(),
+            _ => {
+                return self
+                    .history
+                    .count(&self.plan, input)
+                    .expect("all other series are counts")
+                    .clone();
+            }
         };
-        let interval = sampling_interval(&self.plan);
-        let grid = std::iter::successors(Some(Time::START), |time| {
-            signal.is_continuous().then(|| *time + interval)
-        });
-        let is_in_run = |time: &Time| *time < self.plan.end;
-        let times: BTreeSet<Time> =
-            grid.take_while(is_in_run).chain(signal.corners().take_while(is_in_run)).collect();
-        Series::sampled(times, |time| signal.at(time))
+        let Plan { end, seed, .. } = self.plan;
+        let times = signal.sample_times(end, sampling_interval(&self.plan), seed);
+        Series::sampled(times, |time| signal.at(time, seed))
     }
 
     /// Every series, by its name.
@@ -138,12 +125,9 @@ impl Record {
                 .into_iter()
                 .for_each(|(name, series)| add(owner, name, nodes.series(series)));
         }
-        self.wanted
-            .iter()
-            .for_each(|(copy, wanted)| add(&plan.layout.copies[copy].name, "wanted", wanted));
-        self.wanted_in_all
-            .iter()
-            .for_each(|(workload, wanted)| add(&plan.workloads[*workload].name, "wanted", wanted));
+        for (&(workload, series), values) in &self.flows {
+            add(&plan.workloads[workload].name, name_of(&FlowSeries::NAMED, series), values);
+        }
         for (id, rule) in plan.rules.iter() {
             plan.fleet.clusters.iter().for_each(|(cluster, name)| {
                 add(&format!("{}@{name}", rule.name), "placed", &history.placed[id][cluster])
@@ -159,6 +143,10 @@ impl Record {
             add(&owner, "readable", &history.readable);
         }
         all
+    }
+
+    pub(crate) fn passed(&self) -> bool {
+        self.expectations.iter().all(Expectation::passed)
     }
 
     /// Every score, by its name.

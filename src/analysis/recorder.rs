@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::history::Historian;
+use super::history::{Historian, flows_of};
 use super::journal::Journal;
 use super::lock_metrics::LockMetrics;
 use super::quirks::Quirks;
 use super::record::GaugeHistory;
+use super::sampler::Sampler;
 use super::series::Series;
 use super::sighting::{self, Sighting};
 use super::timings::Timekeeper;
 use crate::limits;
+use crate::model::queue::FlowSeries;
 use crate::sim::{Notice, Observer, Plan, Step, Verdict};
-use crate::units::{CopyId, GaugeId, LoopId, PoolId, Span, Table, Time};
+use crate::units::{GaugeId, LoopId, PoolId, Span, Table, Time, WorkloadId};
 
 /// A logged decision takes about the memory of this many points of a series.
 const ROWS_PER_DECISION: usize = 16;
@@ -24,7 +26,7 @@ pub(super) struct Recorder<'p> {
     pub(super) journal: Journal,
     pub(super) quirks: Quirks<'p>,
     pub(super) locks: Table<PoolId, LockMetrics>,
-    pub(super) wanted: Table<CopyId, Series>,
+    pub(super) flows: BTreeMap<(WorkloadId, FlowSeries), Sampler>,
     pub(super) gauges: BTreeMap<(GaugeId, LoopId), GaugeHistory>,
     watches: Table<LoopId, Watch>,
     sampling_interval: Span,
@@ -45,6 +47,8 @@ impl<'p> Recorder<'p> {
         let gauges = plan.gauges.iter().flat_map(|(id, gauge)| {
             plan.layout.loops_of[gauge.autoscaler].iter().map(move |by| (id, *by))
         });
+        let serving = plan.workloads.iter().filter(|(_, workload)| workload.serves.is_some());
+        let flows = serving.flat_map(|(id, _)| FlowSeries::NAMED.map(|(_, series)| (id, series)));
         Self {
             plan,
             historian: Historian::new(plan),
@@ -52,7 +56,11 @@ impl<'p> Recorder<'p> {
             journal: Journal::new(plan),
             quirks: Quirks::new(plan),
             locks: plan.layout.pools.map(|_| LockMetrics::default()),
-            wanted: plan.layout.copies.map(|_| Series::new()),
+            flows: flows
+                .map(|(workload, series)| {
+                    ((workload, series), Sampler::new(series, sampling_interval))
+                })
+                .collect(),
             gauges: gauges
                 .map(|key| (key, GaugeHistory { seen: Series::new(), readable: Series::new() }))
                 .collect(),
@@ -69,11 +77,8 @@ impl<'p> Recorder<'p> {
         self.journal.step(now, copy, step, &self.sightings);
         self.quirks.step(now, step, &self.sightings);
         let watch = &mut self.watches[step.by];
-        if let Verdict::Sync(decision) = step.verdict {
+        if let Verdict::Sync(_) = step.verdict {
             watch.hpa_is_reading = !step.metrics.is_empty();
-            if let Some(wanted) = decision.wanted {
-                put(&mut self.wanted[copy], now, wanted.replicas, &mut self.points);
-            }
         } else if watch.hpa_is_reading {
             return;
         }
@@ -111,9 +116,6 @@ impl<'p> Recorder<'p> {
                 .entry((*gauge, by))
                 .and_modify(|history| _ = put(&mut history.readable, now, false, &mut self.points));
         }
-        if revision.is_none() {
-            put(&mut self.wanted[each.copy], now, 0, &mut self.points);
-        }
     }
 }
 
@@ -134,9 +136,16 @@ impl Observer for Recorder<'_> {
                 self.journal.wake(now, wake);
                 self.quirks.wake(now, wake);
             }
+            Notice::Flow { workload, phase } => {
+                self.flows.range_mut(flows_of(workload)).for_each(|(_, sampler)| sampler.add(phase))
+            }
             Notice::Cluster { cluster, present } => self.quirks.cluster(now, cluster, present),
             _ => {}
         }
+    }
+
+    fn watches(&self, _: WorkloadId) -> bool {
+        true
     }
 
     fn is_full(&self) -> bool {

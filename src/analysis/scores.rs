@@ -1,71 +1,158 @@
-//! A run in a few numbers.
+//! A run in a few numbers. None counts the warm-up.
 
 use std::collections::BTreeMap;
 
-use super::history::{History, NodeHistory, PodHistory};
+use super::history::History;
+use super::series::Series;
+use crate::model::queue::{Elasticity, Tally, Totals};
 use crate::sim::Plan;
-use crate::units::Time;
+use crate::sim::plan::{Score, ServingScore, WorkloadScore};
+use crate::units::{ClusterId, Time, WorkloadId};
 
 const SECONDS_PER_HOUR: f64 = 3_600.0;
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct WorkloadScores {
-    pub(crate) pod_hours: f64,
-    /// Changes of the `desired` series.
-    pub(crate) scalings: usize,
-    /// Changes of their direction.
-    pub(crate) reversals: usize,
-    pub(crate) fallback_seconds: f64,
+/// Every score, by its name.
+pub(crate) fn all(plan: &Plan, history: &History) -> BTreeMap<String, f64> {
+    let mut scores = BTreeMap::from([("cost".to_owned(), value(plan, history, Score::Cost))]);
+    let mut add = |owner: &str, name: &str, score| {
+        _ = scores.insert(format!("{owner}.{name}"), value(plan, history, score))
+    };
+    let placed = plan
+        .layout
+        .copies
+        .values()
+        .filter(|copy| copy.cluster.is_some())
+        .map(|copy| (&copy.name, copy.workload, copy.cluster));
+    for (owner, id, cluster) in
+        plan.workloads.iter().map(|(id, workload)| (&workload.name, id, None)).chain(placed)
+    {
+        WorkloadScore::NAMED
+            .into_iter()
+            .for_each(|(name, score)| add(owner, name, Score::Workload(id, cluster, score)));
+    }
+    for &id in history.tallies.keys() {
+        ServingScore::NAMED.into_iter().for_each(|(name, score)| {
+            add(&plan.workloads[id].name, name, Score::Serving(id, score))
+        });
+    }
+    plan.groups
+        .iter()
+        .for_each(|(id, group)| add(&group.name, "nodeHours", Score::NodeHours(id, None)));
+    plan.layout
+        .pools
+        .values()
+        .for_each(|pool| add(&pool.name, "nodeHours", Score::NodeHours(pool.group, pool.cluster)));
+    history
+        .tokens_issued
+        .keys()
+        .for_each(|id| add(&plan.sources[*id].name, "tokensIssued", Score::TokensIssued(*id)));
+    scores
 }
 
-impl WorkloadScores {
-    pub(crate) fn of(history: &PodHistory, end: Time) -> Self {
-        let desired = history.desired.points();
-        let rises = |pair: &[(Time, f64)]| pair[1].1 > pair[0].1;
-        Self {
-            pod_hours: (history.pods.integral(end) - history.pending.integral(end))
-                / SECONDS_PER_HOUR,
-            scalings: desired.len() - 1,
-            reversals: desired
-                .windows(3)
-                .filter(|three| rises(&three[..2]) != rises(&three[1..]))
-                .count(),
-            fallback_seconds: history.fallback.integral(end),
+pub(crate) fn value(plan: &Plan, history: &History, score: Score) -> f64 {
+    match score {
+        Score::Cost => {
+            let pods = plan.workloads.iter().map(|(id, workload)| {
+                (workload.price_per_hour, Score::Workload(id, None, WorkloadScore::PodHours))
+            });
+            let nodes = plan
+                .groups
+                .iter()
+                .map(|(id, group)| (group.price_per_hour, Score::NodeHours(id, None)));
+            pods.chain(nodes).fold(0.0, |sum, (price, hours)| {
+                sum + price.map_or(0.0, |price| price * value(plan, history, hours))
+            })
+        }
+        Score::Workload(workload, cluster, score) => {
+            of_workload(plan, history, workload, cluster, score)
+        }
+        Score::Serving(workload, score) => {
+            of_queue(&history.tallies[&workload], (plan.end - plan.warm).seconds(), score)
+        }
+        Score::NodeHours(group, cluster) => {
+            hours(plan, &history.nodes_in(plan, group, cluster).target)
+        }
+        Score::TokensIssued(source) => {
+            history.tokens_issued.get(&source).map_or(0.0, |tokens| *tokens as f64)
         }
     }
 }
 
-/// Ordered nodes, booting or not, over time.
-pub(crate) fn node_hours(history: &NodeHistory, end: Time) -> f64 {
-    history.target.integral(end) / SECONDS_PER_HOUR
+fn hours(plan: &Plan, count: &Series) -> f64 {
+    count.integral(plan.warm..plan.end, |count| count) / SECONDS_PER_HOUR
 }
 
-pub(super) fn all(plan: &Plan, history: &History) -> BTreeMap<String, f64> {
-    let mut scores = BTreeMap::new();
-    let mut add =
-        |owner: &str, name: &str, score| _ = scores.insert(format!("{owner}.{name}"), score);
-    for (owner, pods) in history.named_pods(plan) {
-        let WorkloadScores { pod_hours, scalings, reversals, fallback_seconds } =
-            WorkloadScores::of(pods, plan.end);
-        add(owner, "podHours", pod_hours);
-        add(owner, "scalings", scalings as f64);
-        add(owner, "reversals", reversals as f64);
-        add(owner, "timeInFallback", fallback_seconds);
+fn of_workload(
+    plan: &Plan,
+    history: &History,
+    workload: WorkloadId,
+    cluster: Option<ClusterId>,
+    score: WorkloadScore,
+) -> f64 {
+    let (pods, window) = (history.pods_in(plan, workload, cluster), plan.warm..plan.end);
+    let scalings = || {
+        pods.desired
+            .points()
+            .windows(2)
+            .filter(|pair| pair[1].0 >= plan.warm)
+            .map(|pair| pair[1].1 > pair[0].1)
+    };
+    match score {
+        WorkloadScore::PodHours => hours(plan, &pods.pods) - hours(plan, &pods.pending),
+        WorkloadScore::Scalings => scalings().count() as f64,
+        WorkloadScore::Reversals => scalings()
+            .zip(scalings().skip(1))
+            .filter(|(rises, next_rises)| rises != next_rises)
+            .count() as f64,
+        WorkloadScore::TimeInFallback => pods.fallback.time_on(window),
+        WorkloadScore::TimePending => pods.pending.time_on(window),
+        WorkloadScore::TimeAtCeiling => {
+            let ceiling = ceiling(plan, workload);
+            let counts =
+                plan.layout.copies_in(workload, cluster).map(|copy| &history.copies[copy].desired);
+            let parts: Vec<&Series> = std::iter::once(&ceiling).chain(counts).collect();
+            Series::combined(&parts, |values| {
+                values[1..].iter().any(|desired| *desired >= values[0]).into()
+            })
+            .time_on(window)
+        }
     }
-    history
-        .named_nodes(plan)
-        .for_each(|(owner, nodes)| add(owner, "nodeHours", node_hours(nodes, plan.end)));
-    history.tokens_issued.iter().for_each(|(source, tokens)| {
-        add(&plan.sources[*source].name, "tokensIssued", *tokens as f64)
-    });
-    let pods = plan.workloads.iter().filter_map(|(id, workload)| {
-        Some(
-            workload.price_per_hour? * WorkloadScores::of(history.workload(id), plan.end).pod_hours,
-        )
-    });
-    let nodes = plan.groups.iter().filter_map(|(id, group)| {
-        Some(group.price_per_hour? * node_hours(history.group(id), plan.end))
-    });
-    scores.insert("cost".to_owned(), pods.chain(nodes).fold(0.0, |sum, cost| sum + cost));
-    scores
+}
+
+/// The most pods that may be asked for in one cluster, or that can get work.
+fn ceiling(plan: &Plan, workload: WorkloadId) -> Series {
+    let partitions = plan.workloads[workload]
+        .serves
+        .as_ref()
+        .and_then(|serves| serves.queue.partitions)
+        .map_or(f64::INFINITY, f64::from);
+    let mut ceiling = Series::sampled([Time::START], |_| partitions);
+    let autoscaler = plan.autoscalers.values().find(|autoscaler| autoscaler.workload == workload);
+    for revision in autoscaler
+        .iter()
+        .flat_map(|autoscaler| &autoscaler.revisions)
+        .filter(|revision| revision.since < plan.end)
+    {
+        ceiling.set(revision.since, partitions.min(revision.hpa.max.into()));
+    }
+    ceiling
+}
+
+/// The measures of elasticity are SPEC's, with accuracy in pods.
+fn of_queue(tally: &Tally, seconds: f64, score: ServingScore) -> f64 {
+    let Totals { arrived, served, dropped } = tally.totals();
+    let Elasticity { missing_pod_seconds, spare_pod_seconds, seconds_short, seconds_spare } =
+        tally.elasticity;
+    match score {
+        ServingScore::Wait(percent) => tally.wait(f64::from(percent) / 100.0),
+        ServingScore::Arrived => arrived,
+        ServingScore::Served => served,
+        ServingScore::Dropped => dropped,
+        ServingScore::DroppedShare if arrived > 0.0 => dropped / arrived,
+        ServingScore::DroppedShare => 0.0,
+        ServingScore::AccuracyUnder => missing_pod_seconds / seconds,
+        ServingScore::AccuracyOver => spare_pod_seconds / seconds,
+        ServingScore::TimeshareUnder => seconds_short / seconds,
+        ServingScore::TimeshareOver => seconds_spare / seconds,
+    }
 }

@@ -104,13 +104,19 @@ impl Series {
         self.stretches(end).filter(|(_, value)| *value != 0.0).map(|(stretch, _)| stretch)
     }
 
-    /// The value times the seconds for which it holds.
-    pub(crate) fn integral(&self, end: Time) -> f64 {
-        let millis: f64 = self
-            .stretches(end)
-            .map(|(stretch, value)| value * (stretch.end - stretch.start).millis() as f64)
-            .sum();
-        millis / 1000.0
+    /// `weight` of the value, times the seconds of `window` for which that holds.
+    pub(crate) fn integral(&self, window: Range<Time>, weight: impl Fn(f64) -> f64) -> f64 {
+        let within = |stretch: Range<Time>| {
+            (stretch.end - stretch.start.max(window.start)).millis().max(0) as f64
+        };
+        self.stretches(window.end)
+            .fold(0.0, |sum, (stretch, value)| sum + weight(value) * within(stretch))
+            / 1000.0
+    }
+
+    /// The seconds of `window` in which the value is above 0.
+    pub(crate) fn time_on(&self, window: Range<Time>) -> f64 {
+        self.integral(window, |value| (value > 0.0).into())
     }
 }
 
@@ -126,6 +132,6 @@ mod tests {
             series.set(time(seconds), value);
         }
         assert_eq!(series.points(), [(time(0), 3.0), (time(10), 4.0)]);
-        assert_eq!(series.integral(time(40)), 150.0);
+        assert_eq!(series.integral(Time::START..time(40), |value| value), 150.0);
     }
 }

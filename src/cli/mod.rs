@@ -10,6 +10,7 @@ use clap::{Parser, Subcommand};
 
 use crate::error::{Error, Result};
 
+const EXPECTATION_FAILED: u8 = 1;
 /// Also what clap exits with on bad usage.
 const BAD_INPUT: u8 = 2;
 
@@ -37,6 +38,10 @@ pub fn main() -> ExitCode {
         diagnose(&format!("error: {error}\n"));
         ExitCode::from(BAD_INPUT)
     })
+}
+
+fn verdict(passed: bool) -> ExitCode {
+    if passed { ExitCode::SUCCESS } else { ExitCode::from(EXPECTATION_FAILED) }
 }
 
 /// Writes a result to standard output. A reader that has gone, as `head` does, is no failure.

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::{diagnose, print};
+use super::{diagnose, print, verdict};
 use crate::error::Result;
 use crate::wording::printable;
 use crate::{Scenario, output, report};
@@ -76,5 +76,5 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     }
     let page = printable(&folder.join(report::PAGE_FILE).display().to_string());
     print(&format!("{}\nReport: {page}\n", report::overview(&run.record)))?;
-    Ok(ExitCode::SUCCESS)
+    Ok(verdict(run.passed()))
 }

@@ -8,6 +8,7 @@ use super::field::Field;
 use super::manifest::{self, Class, Object};
 use super::names::Directory;
 use super::path::FieldPath;
+use super::trace::Traces;
 use super::yaml::{self, Node, ScalarKind, Value};
 use super::{files, scenario};
 use crate::error::{Error, Result};
@@ -21,6 +22,7 @@ pub(crate) struct Documents {
     pub(super) default_name: String,
     pub(super) scenario: Node,
     pub(super) objects: Vec<Object>,
+    pub(super) traces: Traces,
     /// What loading found.
     pub(super) warnings: Vec<Warning>,
     /// The latest value given for each path.
@@ -69,7 +71,8 @@ impl Documents {
             }
         }
         let (objects, warnings) = last_of_each(objects);
-        Ok(Self { default_name, scenario, objects, warnings, overrides: BTreeMap::new() })
+        let traces = Traces::relative_to(folder);
+        Ok(Self { default_name, scenario, objects, traces, warnings, overrides: BTreeMap::new() })
     }
 
     /// Sets `KIND/NAME/FIELD` in a manifest, or a key of the scenario, to a YAML value.

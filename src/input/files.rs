@@ -11,20 +11,25 @@ use crate::error::{Error, Result};
 use crate::limits;
 
 pub(super) fn read_text(path: &Path) -> Result<String> {
+    let fix = "split it, or keep only the autoscalers and their workloads";
+    read_text_up_to(path, limits::FILE_BYTES, fix)
+}
+
+/// `fix` is for a file of more than `limit` bytes.
+pub(super) fn read_text_up_to(path: &Path, limit: u64, fix: &str) -> Result<String> {
     let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| unreadable(path, &error))?;
-    if bytes.len() as u64 > limits::FILE_BYTES {
-        let problem = format!(
-            "{} is larger than the limit of {} MiB",
-            path.display(),
-            limits::FILE_BYTES >> 20
-        );
-        return Err(Error::new(
-            problem,
-            "split it, or keep only the autoscalers and their workloads",
-        ));
+    let mut read = |file: File| {
+        // A pipe states no length.
+        let stated = file.metadata()?.len();
+        if stated > limit {
+            Ok(stated)
+        } else {
+            file.take(limit + 1).read_to_end(&mut bytes).map(|length| length as u64)
+        }
+    };
+    if File::open(path).and_then(&mut read).map_err(|error| unreadable(path, &error))? > limit {
+        let problem = format!("{} is larger than the limit of {} MiB", path.display(), limit >> 20);
+        return Err(Error::new(problem, fix));
     }
     Ok(decode(&bytes))
 }

@@ -8,7 +8,10 @@ mod manifest;
 mod names;
 mod path;
 mod scenario;
+mod trace;
 mod values;
 mod yaml;
 
 pub(crate) use documents::Documents;
+#[expect(unused_imports, reason = "for `dryscale compare`")]
+pub(crate) use trace::{Recording, read_recording};

@@ -52,6 +52,16 @@ impl<'a> Field<'a> {
         self.number().or_else(|error| self.quantity().map(Milli::as_f64).map_err(|_| error))
     }
 
+    pub(super) fn share(&self) -> Result<f64> {
+        let parse = |text: &str| match text.strip_suffix('%') {
+            Some(percent) => percent.trim().parse::<f64>().ok().map(|percent| percent / 100.0),
+            None => text.parse().ok(),
+        };
+        self.parsed("a share from 0 to 1", "write it like `0.3` or `30%`", |text| {
+            parse(text).filter(|share| (0.0..=1.0).contains(share))
+        })
+    }
+
     pub(super) fn count(&self) -> Result<u32> {
         self.whole(self.number().ok(), 0..=MAX_COUNT.into()).map(|count| count as u32)
     }

@@ -5,5 +5,7 @@ pub(crate) mod fault;
 pub(crate) mod gnocchi;
 pub(crate) mod nodes;
 pub(crate) mod pods;
+pub(crate) mod queue;
+pub(crate) mod scrape;
 pub(crate) mod signal;
 pub(crate) mod source;

@@ -83,6 +83,15 @@ impl<'p> Pods<'p> {
             .sum()
     }
 
+    /// The pods that turned ready within the last `span`.
+    pub(crate) fn ready_within(&self, now: Time, span: Span) -> u32 {
+        self.ready
+            .values()
+            .filter(|cohort| now - cohort.ready_at < span)
+            .map(|cohort| cohort.count)
+            .sum()
+    }
+
     /// Surplus pods go at once: pending ones, then starting ones, then ready ones, the newest first
     /// in each class. `vacate` hears of those that were on a node.
     pub(crate) fn scale(&mut self, desired: u32, mut vacate: impl FnMut(NodeId, u32)) {

@@ -2,37 +2,65 @@
 
 use super::fault::Active;
 use super::gnocchi::Gnocchi;
+use super::scrape::Scrapes;
 use crate::control::keda::Reply;
 use crate::random::Key;
-use crate::units::Time;
+use crate::units::{Span, Time};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Mode {
     Error,
     Empty,
     Malformed,
     /// Keystone is down: no read works, and no scaler can be built.
     Auth,
+    /// The query fails only after this long.
+    Timeout(Span),
+    /// The value from when the fault began, which is filled in then.
+    Stale(f64),
+    /// The value times this, as when some scrape targets are gone.
+    Partial(f64),
+    /// The value times this, as when a counter is reset.
+    Spike(f64),
 }
 
 impl Mode {
-    pub(crate) const NAMED: [(&str, Self); 4] = [
-        ("error", Self::Error),
-        ("empty", Self::Empty),
-        ("malformed", Self::Malformed),
-        ("auth", Self::Auth),
+    /// With their defaults. KEDA's HTTP timeout is 3 s.
+    pub(crate) const ALL: [Self; 8] = [
+        Self::Error,
+        Self::Empty,
+        Self::Malformed,
+        Self::Auth,
+        Self::Timeout(Span::from_seconds(3)),
+        Self::Stale(0.0),
+        Self::Partial(0.5),
+        Self::Spike(10.0),
     ];
 
-    pub(crate) fn reply(self) -> Reply {
-        match self {
-            Self::Error | Self::Auth => Reply::Error,
-            Self::Empty => Reply::Empty,
-            Self::Malformed => Reply::Malformed,
+    pub(crate) fn spoil(self, healthy: Reply) -> Reply {
+        match (self, healthy) {
+            (Self::Error | Self::Auth | Self::Timeout(_), _) => Reply::Error,
+            (Self::Empty, _) => Reply::Empty,
+            (Self::Malformed, _) => Reply::Malformed,
+            (Self::Stale(value), Reply::Value(_)) => Reply::Value(value),
+            (Self::Partial(factor) | Self::Spike(factor), Reply::Value(value)) => {
+                Reply::Value(value * factor)
+            }
+            (Self::Stale(_) | Self::Partial(_) | Self::Spike(_), no_value) => no_value,
         }
     }
 
     pub(crate) fn name(self) -> &'static str {
-        crate::wording::name_of(&Self::NAMED, self)
+        match self {
+            Self::Error => "error",
+            Self::Empty => "empty",
+            Self::Malformed => "malformed",
+            Self::Auth => "auth",
+            Self::Timeout(_) => "timeout",
+            Self::Stale(_) => "stale",
+            Self::Partial(_) => "partial",
+            Self::Spike(_) => "spike",
+        }
     }
 }
 
@@ -57,8 +85,10 @@ pub(crate) struct Query {
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
     pub(crate) faults: Active<(Key, Impairment)>,
-    /// Absent for a plain gauge.
+    /// Absent for a gauge.
     pub(crate) gnocchi: Option<Gnocchi>,
+    /// Absent for a source without lag.
+    pub(crate) scrapes: Option<Scrapes>,
 }
 
 impl Source {

@@ -1,10 +1,12 @@
 //! A run at a glance, for the terminal and the top of a report.
 
 use super::table::Table;
-use crate::analysis::scores::{self, WorkloadScores};
+use crate::analysis::scores;
 use crate::analysis::{Record, Series};
 use crate::sim::Plan;
+use crate::sim::plan::{Score, ServingScore, WorkloadScore};
 use crate::units::{Span, Time};
+use crate::wording::{counted, significant};
 
 pub(super) fn uses_keda(plan: &Plan) -> bool {
     plan.autoscalers.values().any(|autoscaler| autoscaler.revisions[0].keda.is_some())
@@ -13,12 +15,39 @@ pub(super) fn uses_keda(plan: &Plan) -> bool {
 pub(super) fn setup(plan: &Plan) -> String {
     let keda =
         if uses_keda(plan) { format!(", KEDA {}", plan.controllers.keda) } else { String::new() };
-    format!("{} from {}, seed {}{keda}", plan.end, plan.start, plan.seed)
+    let warmup = if plan.warm > Time::START {
+        format!(", scored from {}", plan.warm)
+    } else {
+        String::new()
+    };
+    format!("{} from {}{warmup}, seed {}{keda}", plan.end, plan.start, plan.seed)
+}
+
+/// Absent without expectations.
+pub(super) fn verdict(record: &Record) -> Option<String> {
+    let (all, failed) = (
+        record.expectations.len() as u64,
+        record.expectations.iter().filter(|expectation| !expectation.passed()).count(),
+    );
+    (all > 0).then(|| {
+        if failed == 0 {
+            format!("Passed: {} held", counted(all, "expectation"))
+        } else {
+            format!("Failed: {failed} of {}", counted(all, "expectation"))
+        }
+    })
+}
+
+/// Absent when nothing has a price.
+pub(super) fn cost(Record { plan, history, .. }: &Record) -> Option<String> {
+    Some(scores::value(plan, history, Score::Cost))
+        .filter(|cost| *cost > 0.0)
+        .map(|cost| format!("Cost: {cost:.2}"))
 }
 
 /// None is empty.
 pub(super) fn tables(record: &Record) -> Vec<Table> {
-    [workloads(record), groups(record), rules(record)]
+    [workloads(record), queues(record), groups(record), rules(record)]
         .into_iter()
         .filter(|table| !table.rows.is_empty())
         .collect()
@@ -26,16 +55,16 @@ pub(super) fn tables(record: &Record) -> Vec<Table> {
 
 fn workloads(Record { plan, history, .. }: &Record) -> Table {
     let rows = plan.workloads.iter().map(|(id, workload)| {
-        let pods = history.workload(id);
-        let WorkloadScores { pod_hours, scalings, reversals, fallback_seconds } =
-            WorkloadScores::of(pods, plan.end);
+        let score = |score| scores::value(plan, history, Score::Workload(id, None, score));
+        let [scalings, reversals] = [WorkloadScore::Scalings, WorkloadScore::Reversals]
+            .map(|count| score(count).to_string());
         [
             workload.name.clone(),
-            range(&pods.desired),
-            format!("{pod_hours:.2}"),
-            scalings.to_string(),
-            reversals.to_string(),
-            how_long(fallback_seconds),
+            range(&history.workload(id).desired),
+            format!("{:.2}", score(WorkloadScore::PodHours)),
+            scalings,
+            reversals,
+            how_long(score(WorkloadScore::TimeInFallback)),
         ]
     });
     Table::of_numbers(
@@ -44,14 +73,46 @@ fn workloads(Record { plan, history, .. }: &Record) -> Table {
     )
 }
 
+fn queues(Record { plan, history, .. }: &Record) -> Table {
+    let rows = history.tallies.keys().map(|&id| {
+        let score = |score| scores::value(plan, history, Score::Serving(id, score));
+        let [p50, p95, p99, longest] =
+            [50, 95, 99, 100].map(|percent| wait(score(ServingScore::Wait(percent))));
+        let dropped = match score(ServingScore::DroppedShare) {
+            0.0 => "none".to_owned(),
+            share => format!("{}%", significant(100.0 * share)),
+        };
+        [
+            plan.workloads[id].name.clone(),
+            significant(score(ServingScore::Arrived)),
+            dropped,
+            p50,
+            p95,
+            p99,
+            longest,
+        ]
+    });
+    Table::of_numbers(["Queue", "Arrived", "Dropped", "Wait p50", "p95", "p99", "Longest"], rows)
+}
+
+/// To three digits or so, since the percentiles are no more exact.
+fn wait(seconds: f64) -> String {
+    match seconds {
+        0.0 => "0s".to_owned(),
+        ..10.0 => format!("{seconds:.2}s"),
+        ..60.0 => format!("{seconds:.1}s"),
+        _ => Span::from_seconds(seconds.round() as i64).to_string(),
+    }
+}
+
 fn groups(Record { plan, history, .. }: &Record) -> Table {
     let rows = plan.groups.iter().map(|(id, group)| {
         let nodes = history.group(id);
         [
             group.name.clone(),
             range(&nodes.nodes),
-            format!("{:.2}", scores::node_hours(nodes, plan.end)),
-            how_long(nodes.locked.integral(plan.end)),
+            format!("{:.2}", scores::value(plan, history, Score::NodeHours(id, None))),
+            how_long(nodes.locked.time_on(plan.warm..plan.end)),
         ]
     });
     Table::of_numbers(["Node group", "Nodes", "Node-hours", "Locked"], rows)
@@ -73,16 +134,11 @@ fn rules(Record { plan, history, .. }: &Record) -> Table {
             .filter_map(|placed| placed.spells(plan.end).next())
             .map(|spell| spell.start)
             .min();
-        let parts: Vec<&Series> =
-            placed.iter().flat_map(|(cluster, placed)| [placed, &history.lost[cluster]]).collect();
-        let on_lost = Series::combined(&parts, |values| {
-            values.chunks(2).any(|both| both == [1.0, 1.0]).into()
-        });
         [
             rule.name.clone(),
             placed_at(first.unwrap_or(plan.end)),
             placed_at(plan.end),
-            how_long(on_lost.integral(plan.end)),
+            how_long(history.on_lost_cluster(id).time_on(plan.warm..plan.end)),
         ]
     });
     Table::of_numbers(["PlacementRule", "At first", "At the end", "On a lost cluster"], rows)

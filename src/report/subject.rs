@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 
 use crate::analysis::Record;
 use crate::limits;
-use crate::sim::plan::{Autoscaler, Effect, Measures, Plan};
+use crate::sim::plan::{
+    Autoscaler, Claim, Component, Effect, Input, Measures, Operand, Plan, Probe,
+};
 use crate::units::{GaugeId, GroupId, RuleId, SourceId, WorkloadId};
 
 /// A workload with its node group and rule, or a group or rule that no workload uses.
@@ -17,7 +19,7 @@ pub(super) struct Subject<'a> {
     pub(super) rule: Option<RuleId>,
 }
 
-/// Those with most fallback and scaling, if not all fit, and how many are left out.
+/// Those with failed expectations, fallback and most scaling, if not all fit, and how many are left out.
 pub(super) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
     let plan = &record.plan;
     let mut subjects: Vec<Subject> = plan
@@ -52,11 +54,16 @@ pub(super) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
     let mut ranked: Vec<usize> = (0..subjects.len()).collect();
     ranked.sort_by_cached_key(|index| {
         let history = subjects[*index].workload.map(|workload| record.history.workload(workload));
-        Reverse(
+        let claims = plan.expectations.iter().zip(&record.expectations);
+        let has_failed = claims
+            .filter(|(_, expectation)| !expectation.passed())
+            .any(|(claim, _)| subjects[*index].is_named_in(claim));
+        Reverse((
+            has_failed,
             history.map(|history| {
                 (history.fallback.extremes().1 > 0.0, history.desired.points().len())
             }),
-        )
+        ))
     });
     ranked.truncate(limits::PLOTS);
     ranked.sort();
@@ -73,6 +80,18 @@ impl Subject<'_> {
         self.autoscalers(plan).flat_map(|autoscaler| autoscaler.gauges.iter().copied()).collect()
     }
 
+    /// Whether an expectation names one of its series.
+    pub(super) fn is_named_in(self, claim: &Claim) -> bool {
+        claim.sides.iter().any(|(_, operand)| match *operand {
+            Operand::Series(Input::Workload(workload, ..) | Input::Flow(workload, _)) => {
+                self.workload == Some(workload)
+            }
+            Operand::Series(Input::Group(group, ..)) => self.group == Some(group),
+            Operand::Series(Input::Placed(rule, _)) => self.rule == Some(rule),
+            Operand::Series(Input::Signal(_)) | Operand::Score(_) | Operand::Number(_) => false,
+        })
+    }
+
     /// The names of the things that `effect` hits and that this subject depends on.
     pub(super) fn victims<'p>(self, plan: &'p Plan, effect: &Effect) -> Vec<&'p str> {
         let advisors = || {
@@ -82,6 +101,25 @@ impl Subject<'_> {
                 .flat_map(|spec| &spec.advisors)
         };
         let names: Vec<&String> = match effect {
+            Effect::Outage(components) => {
+                let metrics = || {
+                    self.autoscalers(plan)
+                        .flat_map(|autoscaler| &autoscaler.revisions)
+                        .flat_map(|revision| &revision.metrics)
+                };
+                let relies_on = |component: &&Component| {
+                    metrics().any(|metric| match metric.probe {
+                        Probe::Keda(_) => **component != Component::MetricsServer,
+                        Probe::Total(_) | Probe::PerPod(_) => **component == Component::MetricsApi,
+                        Probe::Usage { .. } => **component == Component::MetricsServer,
+                    })
+                };
+                return components
+                    .iter()
+                    .filter(relies_on)
+                    .map(|component| component.name())
+                    .collect();
+            }
             Effect::Sources(sources, _) => {
                 let own = sources_of(plan, &self.gauges(plan));
                 sources

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::scalings;
-use crate::analysis::Record;
+use crate::analysis::expectations::Judgement;
 use crate::analysis::timings::Timed;
+use crate::analysis::{self, Record};
 use crate::units::{PoolId, Span};
 
 pub(crate) const SUMMARY_FILE: &str = "summary.json";
@@ -17,16 +18,32 @@ struct Summary<'a> {
     name: &'a str,
     description: &'a str,
     duration: f64,
+    warmup: f64,
     seed: u64,
     start: String,
     keda_version: String,
+    passed: bool,
     scores: BTreeMap<String, f64>,
-    expectations: [(); 0],
+    expectations: Vec<Expectation<'a>>,
     warnings: Vec<Warning<'a>>,
     scaling_times: BTreeMap<&'a str, BTreeMap<&'a str, Times>>,
     scalings: Vec<Scaling<'a>>,
     scale_locks: BTreeMap<&'a str, LockMetrics>,
+    assumptions: &'a [String],
     plots: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Expectation<'a> {
+    name: &'a str,
+    passed: bool,
+    message: &'a str,
+    /// When it first failed, or for `eventually` first held.
+    time: Option<f64>,
+    left: f64,
+    right: f64,
+    file: &'a str,
+    line: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -113,13 +130,31 @@ pub(super) fn json(record: &Record, plots: Vec<&str>) -> Vec<u8> {
         start: plan.start.to_string(),
         keda_version: plan.controllers.keda.to_string(),
         scores: record.scores(),
-        expectations: [],
+        warmup: plan.warm.seconds(),
+        passed: record.passed(),
+        expectations: record.expectations.iter().map(expectation).collect(),
         warnings: warnings.collect(),
+        assumptions: &plan.assumptions,
         plots,
     };
     let mut bytes = serde_json::to_vec_pretty(&summary).expect("a summary is plain data");
     bytes.push(b'\n');
     bytes
+}
+
+fn expectation(expectation: &analysis::Expectation) -> Expectation<'_> {
+    let Judgement { first, extreme, .. } = expectation.judgement;
+    let [left, right] = first.unwrap_or(extreme).values;
+    Expectation {
+        name: expectation.name(),
+        passed: expectation.passed(),
+        message: expectation.message(),
+        time: first.map(|first| first.time.seconds()),
+        left,
+        right,
+        file: expectation.place.portable_file(),
+        line: expectation.place.line(),
+    }
 }
 
 fn times(timed: &[&Timed]) -> BTreeMap<&'static str, Times> {

@@ -1,7 +1,7 @@
 //! The few lines that a run prints.
 
-use super::overview::{setup, tables};
-use crate::analysis::Record;
+use super::overview::{cost, setup, tables, verdict};
+use crate::analysis::{Expectation, Record};
 use crate::warning::Warning;
 use crate::wording::printable;
 
@@ -19,7 +19,23 @@ pub(crate) fn overview(record: &Record) -> String {
             text += &format!("  and {omitted} more\n");
         }
     }
+    text.extend(cost(record).map(|cost| format!("\n  {cost}\n")));
+    if let Some(verdict) = verdict(record) {
+        text.push('\n');
+        text.extend(record.expectations.iter().map(expectation_text));
+        text += &format!("\n{verdict}.\n");
+    }
     text
+}
+
+fn expectation_text(expectation: &Expectation) -> String {
+    let [name, message, place] =
+        [expectation.name(), expectation.message(), &expectation.place.to_string()].map(printable);
+    if expectation.passed() {
+        format!("  ok    {name}\n")
+    } else {
+        format!("  FAIL  {name}\n        {message}\n        --> {place}\n")
+    }
 }
 
 pub(crate) fn warning_text(warning: &Warning) -> String {

@@ -5,11 +5,11 @@ use serde::Serialize;
 use super::scalings;
 use super::subject::Subject;
 use crate::analysis::journal::{Decision, Entry};
-use crate::analysis::timings::Timed;
+use crate::analysis::timings::{Change, Timed};
 use crate::analysis::{Record, explain};
 use crate::control::placement::State;
 use crate::sim::plan::Effect;
-use crate::units::Time;
+use crate::units::{CopyId, Time};
 use crate::wording::{counted, rounded};
 
 #[derive(Serialize)]
@@ -22,8 +22,13 @@ pub(super) struct Event {
 }
 
 enum Happening<'a> {
-    Fault { effect: &'a Effect, until: Time },
+    Fault {
+        effect: &'a Effect,
+        until: Time,
+    },
     Fallback(bool),
+    /// A copy starts with no pod ready.
+    ColdStart(CopyId),
     Decision(&'a Decision),
 }
 
@@ -69,6 +74,16 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
             .filter(is_news)
             .map(|entry| (entry.time, Happening::Decision(&entry.decision))),
     );
+    for &(time, copy, change) in &record.timings.writes {
+        let is_own = Some(plan.layout.copies[copy].workload) == subject.workload
+            && plan.layout.copies[copy].cluster.is_some();
+        if is_own
+            && matches!(change, Change::Created { replicas: 1.. })
+            && history.copies[copy].ready.value_at(time) == 0.0
+        {
+            happenings.push((time, Happening::ColdStart(copy)));
+        }
+    }
     happenings.sort_by_key(|(time, _)| *time);
     let omitted = happenings.len().saturating_sub(most);
     let tell = |(time, happening): (Time, Happening)| {
@@ -79,6 +94,7 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
                 format!("Fallback {}", if on { "starts" } else { "ends" }),
                 format!("The ScaledObject's Fallback condition turns {on}."),
             ),
+            Happening::ColdStart(copy) => cold_start(record, time, copy),
             Happening::Decision(decision) => decided(record, time, decision),
         };
         Event { time: time.to_string(), kind, what, why }
@@ -101,6 +117,7 @@ fn fault(
             });
             ("fails", format!("Mode `{mode}` for {share}, until {until}."))
         }
+        Effect::Outage(_) => ("is down", format!("The HPA gets no metrics from it until {until}.")),
         Effect::Cloud(..) => ("has cloud trouble", format!("Mode `{mode}`, until {until}.")),
         Effect::NodeLoss(_, nodes) => (
             "loses nodes",
@@ -118,6 +135,15 @@ fn fault(
         Effect::Silence(_) => ("is silent", format!("It gives no answer until {until}.")),
     };
     ("fault", format!("{victims} {what}"), why)
+}
+
+fn cold_start(record: &Record, time: Time, copy: CopyId) -> (&'static str, String, String) {
+    let ready = &record.history.copies[copy].ready;
+    let first_ready = ready.changes_within(&(time..record.plan.end)).next();
+    let why = first_ready.map_or("No pod of it turns ready.".to_owned(), |first| {
+        format!("Its first pod is ready after {}, at {first}.", first - time)
+    });
+    ("scaling", format!("{} starts cold", record.plan.layout.copies[copy].name), why)
 }
 
 fn decided(record: &Record, time: Time, decision: &Decision) -> (&'static str, String, String) {

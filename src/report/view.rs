@@ -18,10 +18,23 @@ pub(super) struct View<'a> {
     setup: String,
     /// Set when the KEDA version has no recordings behind it.
     caveat: Option<String>,
+    verdict: Option<String>,
+    passed: bool,
+    expectations: Vec<Expectation<'a>>,
+    cost: Option<String>,
+    assumptions: &'a [String],
     warnings: Vec<Warning<'a>>,
     tables: Vec<Table>,
     sections: Vec<Section<'a>>,
     unplotted: usize,
+}
+
+#[derive(Serialize)]
+struct Expectation<'a> {
+    name: &'a str,
+    passed: bool,
+    message: &'a str,
+    place: String,
 }
 
 #[derive(Serialize)]
@@ -75,6 +88,11 @@ impl<'a> View<'a> {
             setup: overview::setup(plan),
             caveat: (overview::uses_keda(plan) && version != Version::LATEST)
                 .then(|| format!("KEDA {version} is modelled from its source. Only {} is checked against recordings.", Version::LATEST)),
+            verdict: overview::verdict(record),
+            passed: record.passed(),
+            expectations: record.expectations.iter().map(|each| Expectation { name: each.name(), passed: each.passed(), message: each.message(), place: each.place.portable() }).collect(),
+            cost: overview::cost(record),
+            assumptions: &plan.assumptions,
             warnings: warnings.collect(),
             tables: overview::tables(record),
             sections: plots.iter().map(section).collect(),

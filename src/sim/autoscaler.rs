@@ -1,14 +1,17 @@
 //! One running autoscaler: KEDA's loop and the HPA, their timers, and their view of the stage.
 
+use std::cell::Cell;
+
 use super::event::{Event, Queue, Timer};
 use super::metrics::{Errand, Metrics};
 use super::notice::{Step, Verdict};
-use super::plan::{Metric, Probe, Revision};
+use super::plan::{Component, Input, Metric, Probe, Revision};
 use super::stage::Stage;
 use crate::control::hpa::{self, Hpa, Reading};
 use crate::control::keda::{self, Keda};
 use crate::model::gnocchi::Token;
-use crate::units::{CopyId, LoopId, Time};
+use crate::model::queue::FlowSeries;
+use crate::units::{CopyId, LoopId, Span, Time};
 
 pub(super) struct Autoscaler<'p> {
     id: LoopId,
@@ -21,11 +24,15 @@ pub(super) struct Autoscaler<'p> {
     hpa: Option<Hpa>,
     poll_timer: Timer,
     sync_timer: Timer,
+    is_new: bool,
+    /// When the metrics server last sampled the pods, and how much work they had served by then.
+    sampled: Option<(Time, f64)>,
 }
 
 impl<'p> Autoscaler<'p> {
     /// It does nothing until it is first reconciled.
     pub(super) fn new(id: LoopId, copy: CopyId, revision: &'p Revision, now: Time) -> Self {
+        let (poll_timer, sync_timer) = Default::default();
         Self {
             id,
             copy,
@@ -33,8 +40,10 @@ impl<'p> Autoscaler<'p> {
             keda: Keda::created_at(now),
             tokens: Vec::new(),
             hpa: None,
-            poll_timer: Timer::default(),
-            sync_timer: Timer::default(),
+            poll_timer,
+            sync_timer,
+            is_new: true,
+            sampled: None,
         }
     }
 
@@ -50,6 +59,10 @@ impl<'p> Autoscaler<'p> {
         queue: &mut Queue,
     ) -> Option<u32> {
         self.revision = revision;
+        let (plan, name, is_new) =
+            (stage.plan, &stage.plan.layout.loops[self.id].name, std::mem::take(&mut self.is_new));
+        let phase =
+            |timer, period| if is_new { plan.phase(name, timer, period) } else { Span::ZERO };
         let scaled_object = revision.keda.as_ref();
         let hpas = &mut stage.copies[self.copy].hpas;
         if revision.is_paused() {
@@ -61,37 +74,51 @@ impl<'p> Autoscaler<'p> {
         let is_new_hpa = self.hpa.is_none();
         if is_new_hpa {
             *hpas += 1;
-            self.hpa = Some(Hpa::default());
+            (self.hpa, self.sampled) = (Some(Hpa::default()), None);
+            let period = plan.controllers.hpa.sync_period;
             self.sync_timer.set(
                 queue,
-                stage.now + stage.plan.controllers.hpa.sync_period,
+                stage.now + (period - phase("sync", period)),
                 Event::Sync(self.id),
             );
         }
-        if let Some(scaled_object) =
-            scaled_object.filter(|object| is_new_hpa || object.is_new_generation)
+        if let Some(object) = scaled_object.filter(|object| is_new_hpa || object.is_new_generation)
         {
-            self.keda.restart(&scaled_object.spec, is_new_hpa);
-            self.tokens = vec![Token::default(); scaled_object.triggers.len()];
-            self.poll_timer.set(queue, stage.now, Event::Poll(self.id));
+            self.restart_keda(
+                stage.now + phase("poll", object.spec.polling_interval),
+                is_new_hpa,
+                queue,
+            );
         }
         None
     }
 
-    /// `None` if this poll has since been cancelled or moved.
+    /// Starts KEDA's scale loop anew, unless there is none.
+    pub(super) fn restart_keda(&mut self, first_poll: Time, with_new_hpa: bool, queue: &mut Queue) {
+        if let Some(object) = self.revision.keda.as_ref().filter(|_| self.hpa.is_some()) {
+            self.keda.restart(&object.spec, with_new_hpa);
+            self.tokens = vec![Token::default(); object.triggers.len()];
+            self.poll_timer.set(queue, first_poll, Event::Poll(self.id));
+        }
+    }
+
+    /// `None` if this poll has since been cancelled or moved, or KEDA is down.
     pub(super) fn poll(&mut self, stage: &Stage, queue: &mut Queue) -> Option<Step<'_>> {
-        let scaled_object =
-            self.revision.keda.as_ref().filter(|_| self.poll_timer.fires(stage.now))?;
+        let object = self
+            .revision
+            .keda
+            .as_ref()
+            .filter(|_| self.poll_timer.fires(stage.now) && !stage.is_down(Component::Keda))?;
+        let (situation, waited) = (keda_situation(stage, self.copy, &object.spec), Cell::default());
+        let metrics = Metrics { stage, asker: self.id, errand: Errand::Poll, waited: &waited };
+        let decision =
+            self.keda.poll(situation, &mut metrics.backends(&object.triggers, &mut self.tokens));
+        // The interval runs during the poll.
         self.poll_timer.set(
             queue,
-            stage.now + scaled_object.spec.polling_interval,
+            stage.now + object.spec.polling_interval.max(waited.get()),
             Event::Poll(self.id),
         );
-        let situation = keda_situation(stage, self.copy, &scaled_object.spec);
-        let metrics = Metrics { stage, asker: self.id, errand: Errand::Poll };
-        let decision = self
-            .keda
-            .poll(situation, &mut metrics.backends(&scaled_object.triggers, &mut self.tokens));
         Some(Step {
             by: self.id,
             revision: self.revision,
@@ -100,6 +127,7 @@ impl<'p> Autoscaler<'p> {
             metrics: &[],
             triggers: self.keda.findings(),
             composite: self.keda.composite(),
+            is_cut_off: false,
         })
     }
 
@@ -108,7 +136,6 @@ impl<'p> Autoscaler<'p> {
         let hpa = self.hpa.as_mut().filter(|_| self.sync_timer.fires(stage.now))?;
         let (revision, settings, copy) =
             (self.revision, &stage.plan.controllers.hpa, &stage.copies[self.copy]);
-        self.sync_timer.set(queue, stage.now + settings.sync_period, Event::Sync(self.id));
         let replicas = copy.pods.counts();
         let situation = hpa::Situation {
             spec: &revision.hpa,
@@ -117,14 +144,25 @@ impl<'p> Autoscaler<'p> {
             replicas,
             shared_target: copy.hpas > 1,
         };
-        let metrics = Metrics { stage, asker: self.id, errand: Errand::Sync };
+        let waited = Cell::default();
+        let metrics = Metrics { stage, asker: self.id, errand: Errand::Sync, waited: &waited };
+        let (mut throughput, mut is_cut_off) = (None, false);
         let decision = hpa.sync(situation, |metric| {
-            let Metric { gauge, probe } = revision.metrics[metric];
-            match probe {
-                Probe::Total(source) => metrics.total(source, gauge),
-                Probe::PerPod(source) => metrics.per_pod(source, gauge),
-                Probe::Usage { resource, total, request } => {
-                    metrics.usage(resource, total, request)
+            let Metric { gauge, probe } = &revision.metrics[metric];
+            match *probe {
+                Probe::Total(source) => metrics.total(source, *gauge),
+                Probe::PerPod(source) => metrics.per_pod(source, *gauge),
+                Probe::Usage { resource, ref usage, request } => {
+                    let served = (usage.per_work > 0.0).then(|| {
+                        *throughput.get_or_insert_with(|| {
+                            mean_throughput(stage, self.copy, &mut self.sampled)
+                        })
+                    });
+                    metrics.usage(resource, usage, request, served.unwrap_or(0.0))
+                }
+                Probe::Keda(_) if !reaches_keda(stage) => {
+                    is_cut_off = true;
+                    Reading::Unavailable
                 }
                 Probe::Keda(trigger) => {
                     let object = revision.keda.as_ref().expect("only a ScaledObject has triggers");
@@ -138,7 +176,16 @@ impl<'p> Autoscaler<'p> {
                 }
             }
         });
-        let queried = !hpa.findings().is_empty();
+        if throughput.is_none() {
+            self.sampled = None;
+        }
+        // The period starts only when the sync is done.
+        self.sync_timer.set(
+            queue,
+            stage.now + waited.get() + settings.sync_period,
+            Event::Sync(self.id),
+        );
+        let queried = !hpa.findings().is_empty() && !is_cut_off;
         Some(Step {
             by: self.id,
             revision,
@@ -147,6 +194,7 @@ impl<'p> Autoscaler<'p> {
             metrics: hpa.findings(),
             triggers: if queried { self.keda.findings() } else { &[] },
             composite: self.keda.composite().filter(|_| queried),
+            is_cut_off,
         })
     }
 }
@@ -157,5 +205,21 @@ fn keda_situation<'a>(stage: &Stage, copy: CopyId, spec: &'a keda::Spec) -> keda
         now: stage.now,
         start: stage.plan.start,
         replicas: stage.copies[copy].pods.counts(),
+    }
+}
+
+fn reaches_keda(stage: &Stage) -> bool {
+    let lacks_operator =
+        stage.is_down(Component::Keda) && stage.plan.controllers.keda.operator_answers_queries();
+    !lacks_operator && !stage.is_down(Component::MetricsApi)
+}
+
+/// A CPU sample is a rate over the time since the one before.
+fn mean_throughput(stage: &Stage, copy: CopyId, sampled: &mut Option<(Time, f64)>) -> f64 {
+    let workload = stage.plan.layout.copies[copy].workload;
+    let served = stage.work(workload).served;
+    match sampled.replace((stage.now, served)) {
+        Some((then, before)) => (served - before) / (stage.now - then).seconds(),
+        None => stage.value(Input::Flow(workload, FlowSeries::Throughput)),
     }
 }

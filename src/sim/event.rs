@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::units::{ChangeId, CopyId, FaultId, LoopId, PoolId, RuleId, SourceId, Time};
+use crate::units::{ChangeId, CopyId, FaultId, LoopId, NetworkId, PoolId, RuleId, SourceId, Time};
 
 /// Within one instant, events run in the order of these variants, then of their ids. When they
 /// were scheduled plays no part, so changing one period flips no other tie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Event {
+    /// Scores start to count.
+    Warm,
     /// A fault begins or ends.
     FaultEdge(FaultId),
     /// Nodes die. Their replacements meet every fault of this instant, wherever it is listed.
@@ -17,7 +19,7 @@ pub(super) enum Event {
     NodesBoot(PoolId),
     /// Starting pods turn ready.
     PodsReady(CopyId),
-    /// Gnocchi takes a measure.
+    /// A source is scraped, or Gnocchi takes a measure.
     Measure(SourceId),
     /// An operator scales or patches something.
     Change(ChangeId),
@@ -33,6 +35,8 @@ pub(super) enum Event {
     Schedule(PoolId),
     /// Escalator scans a node group.
     Scan(PoolId),
+    /// The observer is told what some queues have been through. That changes nothing.
+    Review(NetworkId),
 }
 
 pub(super) struct Queue {

@@ -1,12 +1,14 @@
 //! The metric APIs, as one autoscaler in one cluster reaches them.
 
-use super::plan::{Input, Resource, Trigger};
+use std::cell::Cell;
+
+use super::plan::{Component, Resource, Trigger, Usage};
 use super::stage::Stage;
 use crate::control::hpa::{Reading, Samples};
 use crate::control::keda::{Backends, MeasuresQuery, Reply};
 use crate::model::gnocchi::Token;
 use crate::model::source::{Mode, Query};
-use crate::units::{CopyId, GaugeId, LoopId, Milli, SourceId};
+use crate::units::{CopyId, GaugeId, LoopId, Milli, SourceId, Span};
 
 /// What a request is for. Within one instant, each has its own luck with a flaky source.
 #[derive(Clone, Copy)]
@@ -16,13 +18,15 @@ pub(super) enum Errand {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Metrics<'a> {
-    pub(super) stage: &'a Stage<'a>,
+pub(super) struct Metrics<'a, 'p> {
+    pub(super) stage: &'a Stage<'p>,
     pub(super) asker: LoopId,
     pub(super) errand: Errand,
+    /// The time lost in queries that timed out.
+    pub(super) waited: &'a Cell<Span>,
 }
 
-impl<'a> Metrics<'a> {
+impl<'a> Metrics<'a, '_> {
     /// The sources as a ScaledObject's triggers reach them, each with its Keystone token.
     pub(super) fn backends(
         self,
@@ -45,17 +49,40 @@ impl<'a> Metrics<'a> {
     }
 
     /// CPU or memory, as the metrics server gives it: in whole nanocores or bytes.
-    pub(super) fn usage(self, resource: Resource, total: Input, request: Option<Milli>) -> Reading {
-        let total = self.share_of(self.stage.value(total)).max(0.0);
+    /// `throughput` is the workload's, as a mean since the last sample.
+    pub(super) fn usage(
+        self,
+        resource: Resource,
+        usage: &Usage,
+        request: Option<Milli>,
+        throughput: f64,
+    ) -> Reading {
+        if self.stage.is_down(Component::MetricsServer) {
+            return Reading::Unavailable;
+        }
+        let (pods, now) = (&self.stage.copies[self.copy()].pods, self.stage.now);
+        let (ready, young) =
+            (pods.counts().ready, if resource == Resource::Cpu { pods.young(now) } else { 0 });
+        let shared = self
+            .share_of(
+                usage.total.map_or(0.0, |total| self.stage.value(total))
+                    + usage.per_work * throughput,
+            )
+            .max(0.0);
+        // The HPA only adds the samples up, so the burst of some pods can be spread over all that count.
+        let bursting = if usage.burst > 0.0 {
+            pods.ready_within(now, usage.burst_for).saturating_sub(young)
+        } else {
+            0
+        };
+        let total = shared
+            + f64::from(ready)
+                * (usage.base
+                    + usage.burst * f64::from(bursting) / f64::from((ready - young).max(1)));
         match resource {
             Resource::Cpu => {
                 let millicores = |cores: f64| Milli(((cores * 1e9).round() / 1e6).ceil() as i64);
-                self.samples(
-                    total,
-                    millicores,
-                    request,
-                    self.stage.copies[self.copy()].pods.young(self.stage.now),
-                )
+                self.samples(total, millicores, request, young)
             }
             Resource::Memory => {
                 self.samples(total, |bytes| Milli::from_whole(bytes as i64), request, 0)
@@ -90,10 +117,13 @@ impl<'a> Metrics<'a> {
     }
 
     fn adapt(self, source: SourceId, gauge: GaugeId) -> Option<f64> {
-        self.fault(source, gauge, Request::First)
-            .is_none()
-            .then(|| self.true_value(source, None))
-            .flatten()
+        if self.stage.is_down(Component::MetricsApi) {
+            return None;
+        }
+        match self.reply(source, None, self.fault(source, gauge, Request::First)) {
+            Reply::Value(value) => Some(value),
+            Reply::Empty | Reply::Error | Reply::Malformed => None,
+        }
     }
 
     fn fault(self, source: SourceId, gauge: GaugeId, request: Request) -> Option<Mode> {
@@ -106,17 +136,30 @@ impl<'a> Metrics<'a> {
         })
     }
 
-    /// `None` when Gnocchi has no bucket to give.
-    fn true_value(self, source: SourceId, measures: Option<MeasuresQuery>) -> Option<f64> {
+    fn reply(
+        self,
+        source: SourceId,
+        measures: Option<MeasuresQuery>,
+        fault: Option<Mode>,
+    ) -> Reply {
         let stage = self.stage;
-        let total = match stage.sources[source].gnocchi.as_ref().zip(measures) {
-            Some((gnocchi, query)) => gnocchi.last_bucket(
-                query,
-                query.start(stage.plan.controllers.keda, stage.wall_second()),
-            )?,
-            None => stage.value(stage.plan.sources[source].reads),
+        let gnocchi = stage.sources[source].gnocchi.as_ref().zip(measures);
+        let healthy = match gnocchi {
+            Some((_, MeasuresQuery { aggregation: None, .. })) => Reply::Error,
+            Some((gnocchi, query)) => gnocchi
+                .last_bucket(query, query.start(stage.plan.controllers.keda, stage.wall_second()))
+                .map_or(Reply::Empty, Reply::Value),
+            None => Reply::Value(stage.reading(source)),
         };
-        Some(self.share_of(total))
+        if let Some(Mode::Timeout(after)) = fault {
+            self.waited.set(self.waited.get() + after);
+        }
+        // Gnocchi goes stale in its measures, which it then aggregates as usual.
+        let fault = fault.filter(|mode| gnocchi.is_none() || !matches!(mode, Mode::Stale(_)));
+        match fault.map_or(healthy, |mode| mode.spoil(healthy)) {
+            Reply::Value(total) => Reply::Value(self.share_of(total)),
+            no_value => no_value,
+        }
     }
 }
 
@@ -127,13 +170,13 @@ enum Request {
     Login,
 }
 
-struct TriggerSources<'a> {
-    metrics: Metrics<'a>,
+struct TriggerSources<'a, 'p> {
+    metrics: Metrics<'a, 'p>,
     triggers: &'a [Trigger],
     tokens: &'a mut [Token],
 }
 
-impl Backends for TriggerSources<'_> {
+impl Backends for TriggerSources<'_, '_> {
     fn connect(&mut self) -> bool {
         let stage = self.metrics.stage;
         for (trigger, token) in self.triggers.iter().zip(self.tokens.iter_mut()) {
@@ -164,13 +207,7 @@ impl Backends for TriggerSources<'_> {
             stage.sources[source].gnocchi.as_ref().filter(|_| fault != Some(Mode::Auth))
         {
             gnocchi.renew_if_expired(stage.now, &mut self.tokens[trigger]);
-            if measures.is_some_and(|query| query.aggregation.is_none()) {
-                return Reply::Error;
-            }
         }
-        fault.map_or_else(
-            || self.metrics.true_value(source, measures).map_or(Reply::Empty, Reply::Value),
-            Mode::reply,
-        )
+        self.metrics.reply(source, measures, fault)
     }
 }

@@ -3,6 +3,7 @@
 mod autoscaler;
 mod event;
 mod metrics;
+mod network;
 mod notice;
 pub(crate) mod plan;
 mod stage;

@@ -5,10 +5,16 @@ use std::collections::BTreeSet;
 use super::plan::Revision;
 use crate::control::{Replicas, escalator, hpa, keda, placement};
 use crate::model::nodes::NodeCounts;
-use crate::units::{ClusterId, CopyId, FaultId, LoopId, PoolId, RuleId, SourceId, Time};
+use crate::model::queue::{Phase, Tally};
+use crate::units::{
+    ClusterId, CopyId, FaultId, LoopId, PoolId, RuleId, SourceId, Time, WorkloadId,
+};
 
 pub(crate) trait Observer {
     fn notice(&mut self, now: Time, notice: Notice);
+
+    /// Whether it wants every phase of this workload's queue.
+    fn watches(&self, workload: WorkloadId) -> bool;
 
     /// Ends the run early, once the observer has no room for more.
     fn is_full(&self) -> bool;
@@ -67,6 +73,21 @@ pub(crate) enum Notice<'a> {
         cluster: ClusterId,
         present: bool,
     },
+    /// The metrics ask for another count than before.
+    Wanted {
+        copy: CopyId,
+        replicas: u32,
+    },
+    /// A watched queue's phases come in order, but late.
+    Flow {
+        workload: WorkloadId,
+        phase: &'a Phase,
+    },
+    /// Sent at the end.
+    Served {
+        workload: WorkloadId,
+        tally: &'a Tally,
+    },
     /// Sent at the end: how many tokens Keystone issued for a Gnocchi source.
     Tokens {
         source: SourceId,
@@ -102,6 +123,8 @@ pub(crate) struct Step<'a> {
     /// KEDA's triggers, if this step read them.
     pub(crate) triggers: &'a [keda::Finding],
     pub(crate) composite: Option<keda::Answer>,
+    /// The HPA asked for KEDA's metrics, and could not reach it.
+    pub(crate) is_cut_off: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,16 +1,22 @@
 //! The state that can be observed: pods, nodes, placements and metric sources.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use super::event::Timer;
-use super::plan::{GroupSeries, Input, Plan, WorkloadSeries};
+use super::network::Network;
+use super::plan::{Component, GroupSeries, Input, Plan, WorkloadSeries};
 use crate::model::fault::Active;
 use crate::model::gnocchi::Gnocchi;
 use crate::model::nodes::Nodes;
 use crate::model::pods::Pods;
+use crate::model::queue::{FlowSeries, Queue, Totals};
+use crate::model::scrape::Scrapes;
 use crate::model::source::Source;
 use crate::random::Key;
-use crate::units::{ClusterId, CopyId, PoolId, RuleId, SourceId, Table, Time, WorkloadId};
+use crate::units::{
+    ClusterId, CopyId, NetworkId, PoolId, RuleId, SourceId, Table, Time, WorkloadId,
+};
 
 pub(super) struct Stage<'p> {
     pub(super) plan: &'p Plan,
@@ -21,6 +27,10 @@ pub(super) struct Stage<'p> {
     pub(super) pools: Table<PoolId, Pool<'p>>,
     pub(super) placed: Table<RuleId, BTreeSet<ClusterId>>,
     pub(super) sources: Table<SourceId, Source>,
+    /// Reading a queue brings it up to date.
+    pub(super) networks: Table<NetworkId, RefCell<Network<'p>>>,
+    /// How many faults keep each [`Component`] down.
+    pub(super) outages: [u32; Component::NAMED.len()],
 }
 
 pub(super) struct WorkloadCopy<'p> {
@@ -31,6 +41,7 @@ pub(super) struct WorkloadCopy<'p> {
     pub(super) hpas: u32,
     /// Its ScaledObjects whose Fallback condition is true.
     pub(super) fallbacks: u32,
+    pub(super) wanted: u32,
 }
 
 pub(super) struct Pool<'p> {
@@ -40,7 +51,7 @@ pub(super) struct Pool<'p> {
 
 impl<'p> Stage<'p> {
     /// Nothing runs yet.
-    pub(super) fn new(plan: &'p Plan) -> Self {
+    pub(super) fn new(plan: &'p Plan, is_watched: impl Fn(WorkloadId) -> bool) -> Self {
         let copies = plan.layout.copies.map(|copy| WorkloadCopy {
             is_running: false,
             pods: Pods::none(
@@ -51,6 +62,7 @@ impl<'p> Stage<'p> {
             ready_timer: Timer::default(),
             hpas: 0,
             fallbacks: 0,
+            wanted: 0,
         });
         let pools = plan.layout.pools.map(|pool| Pool {
             nodes: Nodes::none(&plan.groups[pool.group].nodes, Key::new(&pool.name), plan.seed),
@@ -66,13 +78,21 @@ impl<'p> Stage<'p> {
             sources: plan.sources.map(|source| Source {
                 faults: Active::default(),
                 gnocchi: source.gnocchi.map(Gnocchi::new),
+                scrapes: source.lag.map(Scrapes::new),
             }),
+            networks: plan
+                .networks
+                .members
+                .ids()
+                .map(|id| RefCell::new(Network::new(plan, id, &is_watched)))
+                .collect(),
+            outages: Default::default(),
         }
     }
 
     pub(super) fn value(&self, input: Input) -> f64 {
         match input {
-            Input::Signal(signal) => self.plan.signals[signal].at(self.now),
+            Input::Signal(signal) => self.plan.signals[signal].at(self.now, self.plan.seed),
             Input::Workload(workload, cluster, series) => {
                 let values = self
                     .plan
@@ -90,7 +110,38 @@ impl<'p> Stage<'p> {
                 total(values, series == GroupSeries::Locked)
             }
             Input::Placed(rule, cluster) => self.placed[rule].contains(&cluster).into(),
+            // The queue takes its signals as staircases, but a reader gets them exactly.
+            Input::Flow(workload, FlowSeries::Arrivals) => {
+                let arrivals =
+                    self.plan.workloads[workload].serves.iter().flat_map(|serves| &serves.arrivals);
+                arrivals.fold(0.0, |sum, input| sum + self.value(*input).max(0.0))
+            }
+            Input::Flow(workload, series) => {
+                self.queue(workload, |queue| queue.phase().at(series, self.now.seconds()))
+            }
         }
+    }
+
+    /// All the work that a workload has met so far.
+    pub(super) fn work(&self, workload: WorkloadId) -> Totals {
+        self.queue(workload, |queue| queue.totals(self.now.seconds()))
+    }
+
+    /// What a gauge would answer now if it were healthy.
+    pub(super) fn reading(&self, source: SourceId) -> f64 {
+        let scraped =
+            self.sources[source].scrapes.as_ref().and_then(|scrapes| scrapes.read(self.now));
+        scraped.unwrap_or_else(|| self.value(self.plan.sources[source].reads))
+    }
+
+    pub(super) fn is_down(&self, component: Component) -> bool {
+        self.outages[component as usize] > 0
+    }
+
+    fn queue<T>(&self, workload: WorkloadId, read: impl FnOnce(&Queue) -> T) -> T {
+        let (network, seat) =
+            self.plan.networks.seats[workload].expect("only a workload that serves is asked");
+        read(self.networks[network].borrow_mut().queue(seat, self.now))
     }
 
     /// Unix time.
@@ -112,6 +163,7 @@ impl WorkloadCopy<'_> {
             WorkloadSeries::Ready => counts.ready,
             WorkloadSeries::Pods => counts.pods,
             WorkloadSeries::Pending => counts.pending,
+            WorkloadSeries::Wanted => self.wanted,
             WorkloadSeries::Fallback => self.fallbacks,
         }
     }

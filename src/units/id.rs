@@ -39,6 +39,8 @@ ids! {
     GroupId,
     /// An autoscaler at work on one copy of its workload.
     LoopId,
+    /// Queues that feed each other.
+    NetworkId,
     /// A node group in one cluster.
     PoolId,
     RuleId,
@@ -103,6 +105,15 @@ impl<I: Id, T> Table<I, T> {
 impl<I, T> Default for Table<I, T> {
     fn default() -> Self {
         Self::from_iter([])
+    }
+}
+
+impl<I, T> IntoIterator for Table<I, T> {
+    type Item = T;
+    type IntoIter = std::vec::IntoIter<T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.rows.into_iter()
     }
 }
 

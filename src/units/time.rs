@@ -40,6 +40,15 @@ impl Time {
         Span(self.0).seconds()
     }
 
+    /// The first whole millisecond from `seconds` on, with a little room for rounding.
+    pub(crate) fn reaching(seconds: f64) -> Self {
+        Self((seconds * SECOND as f64 - 1e-3).ceil() as i64)
+    }
+
+    pub(crate) fn just_before(self) -> Self {
+        Self(self.0 - 1)
+    }
+
     /// The first multiple of `period` from this instant on.
     pub(crate) fn rounded_up_to(self, period: Span) -> Self {
         Self(self.0 + (-self.0).rem_euclid(period.0))

@@ -53,6 +53,13 @@ impl Watch {
                 }
             }
         }
+        if step.is_cut_off && object.spec.fallback.is_some() {
+            let now = scene.now;
+            scene.warn(WarningKind::FallbackDidNotStart, place, |name| {
+                let message = format!("At {now}, the HPA of {name} could not reach KEDA. A fallback is a value that KEDA answers with, so it can't help, and the count froze.");
+                (message, "run KEDA with several replicas, and add a CPU trigger, which the HPA reads without it")
+            });
+        }
         match step.verdict {
             Verdict::Poll(decision) => {
                 self.has_fallen_back |= decision.reason == Reason::FallbackAtOnce;

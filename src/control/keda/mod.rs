@@ -23,8 +23,8 @@ pub(crate) use openstack::{Aggregation, MeasuresQuery};
 use scaler::Measurement;
 pub(crate) use scaler::{Backends, Reply};
 pub(crate) use spec::{
-    Activation, Annotations, Backend, Fallback, FallbackBehavior, Modifiers, OnEmpty, Scaler, Spec,
-    Trigger,
+    Activation, Annotations, Backend, Fallback, FallbackBehavior, Modifiers, OnEmpty, Partitioning,
+    Scaler, Spec, Trigger,
 };
 pub(crate) use version::Version;
 

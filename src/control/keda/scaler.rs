@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::cron::Memo;
-use super::spec::{Activation, Backend, OnEmpty, Scaler};
+use super::spec::{Activation, Backend, OnEmpty, Partitioning, Scaler};
 use super::version::Version;
 use crate::units::Milli;
 
@@ -77,13 +77,40 @@ impl Backend {
             (Reply::Error, _) if self.lists_metrics => Measurement::Unlisted,
             (Reply::Value(value), _) if !(self.zero_is_empty && value == 0.0) => {
                 let value = value.min(self.ceiling);
-                measured(value, self.activation.is_met_by(value))
+                let reported =
+                    self.partitioning.map_or(value, |partitioning| partitioning.bend(value));
+                measured(reported, self.activation.is_met_by(value))
             }
             (Reply::Error | Reply::Malformed, _) | (_, OnEmpty::Error) => Measurement::Failed,
             (_, OnEmpty::Value(value)) => measured(value, self.activation.is_met_by(value)),
             (_, OnEmpty::ActiveValue(value)) => measured(value, true),
             (_, OnEmpty::NoMetric) => Measurement::NoMetric,
         }
+    }
+}
+
+impl Partitioning {
+    /// `getTotalLag`. The division is whole, so a lag just under one more threshold is not capped,
+    /// and asks for one pod more than there are partitions.
+    fn bend(self, lag: f64) -> f64 {
+        let Some(partitions) = self.partitions.map(i64::from).filter(|_| self.threshold > 0) else {
+            return lag;
+        };
+        let (lag, threshold) = (lag as i64, self.threshold);
+        let consumers = if self.evenly {
+            let divisors = (1..=partitions.isqrt())
+                .filter(|divisor| partitions % divisor == 0)
+                .flat_map(|divisor| [divisor, partitions / divisor]);
+            divisors
+                .filter(|divisor| divisor.saturating_mul(threshold) >= lag)
+                .min()
+                .unwrap_or(partitions)
+        } else if lag / threshold > partitions {
+            partitions
+        } else {
+            return lag as f64;
+        };
+        consumers.saturating_mul(threshold) as f64
     }
 }
 

@@ -46,6 +46,17 @@ pub(crate) struct Backend {
     pub(crate) ceiling: f64,
     /// The backend also lists the metrics, so while it is down KEDA has none to count a failure on.
     pub(crate) lists_metrics: bool,
+    pub(crate) partitioning: Option<Partitioning>,
+}
+
+/// How a Kafka-like scaler bends the lag to the topic's partitions.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Partitioning {
+    /// Not in the manifest, so known only if the scenario says.
+    pub(crate) partitions: Option<u32>,
+    pub(crate) threshold: i64,
+    /// `ensureEvenDistributionOfPartitions`.
+    pub(crate) evenly: bool,
 }
 
 /// The values that make a trigger active.

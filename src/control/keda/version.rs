@@ -74,6 +74,11 @@ impl Version {
         self.0 < 20
     }
 
+    /// Whether the metrics adapter only passes the HPA's queries on to the operator.
+    pub(crate) fn operator_answers_queries(self) -> bool {
+        self.0 >= 9
+    }
+
     pub(crate) fn has_webhook(self) -> bool {
         self.0 >= 10
     }

@@ -7,7 +7,9 @@ use super::metadata::{Metadata, float, parse_boolean, require_version, too_new};
 use super::trigger_table::{self, Dated, Row};
 use super::{hpa_metric, openstack};
 use crate::control::hpa::Target;
-use crate::control::keda::{Activation, Backend, OnEmpty, Scaler, Schedule, Version, Window};
+use crate::control::keda::{
+    Activation, Backend, OnEmpty, Partitioning, Scaler, Schedule, Version, Window,
+};
 use crate::error::Result;
 use crate::input::field::Field;
 use crate::sim::plan::Resource;
@@ -255,7 +257,33 @@ impl Trigger<'_> {
             zero_is_empty: row.active == "nonzero-above",
             ceiling,
             lists_metrics: row.active == "server",
+            partitioning: self.partitioning(target)?,
         })
+    }
+
+    fn partitioning(&self, target: Milli) -> Result<Option<Partitioning>> {
+        let is_on = |key| {
+            self.metadata.find(key)?.map_or(Ok(false), |field| {
+                field.parsed("a boolean", "write \"true\" or \"false\"", parse_boolean)
+            })
+        };
+        let (is_capped, evenly) = match self.metadata.kind {
+            "kafka" | "apache-kafka" => {
+                let evenly = is_on("ensureEvenDistributionOfPartitions@2.18")?;
+                (
+                    evenly
+                        || is_on("limitToPartitionsWithLag@2.13")?
+                        || !is_on("allowIdleConsumers")?,
+                    evenly,
+                )
+            }
+            kind => (matches!(kind, "liiklus" | "azure-eventhub"), false),
+        };
+        Ok(is_capped.then_some(Partitioning {
+            partitions: None,
+            threshold: target.0 / 1000,
+            evenly,
+        }))
     }
 
     fn on_empty(&self, row: &Row, activation: f64) -> Result<OnEmpty> {

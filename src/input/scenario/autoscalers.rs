@@ -4,7 +4,7 @@ use super::feeds::Feeds;
 use super::roster::Roster;
 use super::workloads::Workload;
 use crate::control::hpa::{self, Target};
-use crate::control::keda::{self, Activation, Scaler};
+use crate::control::keda::{self, Activation, Backend, Scaler};
 use crate::error::{Error, Result};
 use crate::input::manifest::{self, Metric, Object, Origin, webhook};
 use crate::input::yaml::Node;
@@ -167,6 +167,12 @@ impl<'a> Autoscalers<'a> {
         let mut trigger =
             keda::Trigger { scaler: scaler.clone(), target: metric.target, cached: *cached };
         let source = if let Measures::Source(source) = measures { Some(source) } else { None };
+        if let Scaler::Backend(Backend { partitioning: Some(partitioning), .. }) =
+            &mut trigger.scaler
+        {
+            partitioning.partitions =
+                workload.planned.serves.as_ref().and_then(|serves| serves.queue.partitions);
+        }
         let has_formula = manifest.keda.as_ref().is_some_and(|keda| keda.modifiers.is_some());
         if let Some(source) = source {
             self.ask_server(source, &mut trigger, has_formula)?;
@@ -267,7 +273,7 @@ fn wire_usage(
 ) -> Result<(Measures, Probe)> {
     let name = &workload.planned.name;
 
-    let total = workload.usage(resource, container).ok_or_else(|| {
+    let usage = workload.usage(resource, container).ok_or_else(|| {
         let fix = format!(
             "set `workloads.{name}.usage.{}` to a signal with the total over all pods",
             resource.name()
@@ -276,8 +282,8 @@ fn wire_usage(
             .at(&metric.place)
     })?;
     Ok((
-        Measures::Usage(resource, total),
-        Probe::Usage { resource, total, request: workload.request(resource, container).ok() },
+        Measures::Usage(resource, usage),
+        Probe::Usage { resource, usage, request: workload.request(resource, container).ok() },
     ))
 }
 

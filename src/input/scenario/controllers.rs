@@ -8,7 +8,7 @@ use crate::sim::plan::Controllers;
 use crate::units::Span;
 
 pub(super) fn read(field: &Field) -> Result<Controllers> {
-    field.only(&["keda", "hpa", "escalator", "placement"])?;
+    field.only(&["keda", "hpa", "escalator", "placement", "phases"])?;
     let period = |controller, key, default_seconds| -> Result<Span> {
         let flags = field.get(controller)?;
         flags.only(&[key])?;
@@ -21,6 +21,9 @@ pub(super) fn read(field: &Field) -> Result<Controllers> {
     hpa.only(&["syncPeriod", "tolerance", "downscaleStabilization"])?;
     let defaults = Settings::default();
     Ok(Controllers {
+        shifts_phases: field
+            .optional("phases", |phases| phases.choice(&[("aligned", false), ("seeded", true)]))?
+            .unwrap_or(false),
         scan_interval: period("escalator", "scanInterval", 60)?,
         resync: period("placement", "resync", 10 * 3_600)?,
         keda: keda.optional("version", read_version)?.unwrap_or(Version::LATEST),

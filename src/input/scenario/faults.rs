@@ -10,11 +10,11 @@ use crate::model::fault::{Pattern, Schedule};
 use crate::model::nodes::CloudFault;
 use crate::model::source::{Impairment, Mode};
 use crate::random::Key;
-use crate::sim::plan::{Effect, Fault, Plan};
+use crate::sim::plan::{Component, Effect, Fault, Plan};
 use crate::units::{FaultId, PoolId, Span, Table, Time};
 use crate::warning::Warning;
 
-const TARGET_KEYS: [&str; 4] = ["source", "nodeGroup", "cluster", "advisor"];
+const TARGET_KEYS: [&str; 5] = ["source", "controller", "nodeGroup", "cluster", "advisor"];
 const SCHEDULE_KEYS: [&str; 7] = ["mode", "at", "for", "until", "every", "mtbf", "mttr"];
 /// Nodes die in an instant, but a window of that fault needs a length to be seen.
 const INSTANT: Span = Span::from_seconds(1);
@@ -28,10 +28,18 @@ pub(super) fn read(
     let mut faults = Table::default();
     let mut alike = BTreeMap::new();
     for item in field.items()? {
-        item.only(&[&TARGET_KEYS[..], &SCHEDULE_KEYS, &["share", "nodes"]].concat())?;
+        item.only(
+            &[&TARGET_KEYS[..], &SCHEDULE_KEYS, &["share", "nodes", "factor", "after"]].concat(),
+        )?;
         let (target_key, targets) = read_targets(&item)?;
         let effect = read_effect(&item, target_key, &targets, plan)?;
         let (own_keys, length): (&[&str], _) = match effect {
+            Effect::Sources(_, Impairment { mode: Mode::Timeout(_), .. }) => {
+                (&["share", "after"], None)
+            }
+            Effect::Sources(_, Impairment { mode: Mode::Partial(_) | Mode::Spike(_), .. }) => {
+                (&["share", "factor"], None)
+            }
             Effect::Sources(..) => (&["share"], None),
             Effect::NodeLoss(..) => (&["nodes"], Some(INSTANT)),
             _ => (&[], None),
@@ -76,7 +84,7 @@ fn read_targets<'a>(fault: &Field<'a>) -> Result<(&'static str, BTreeMap<&'a str
     if items.is_empty() {
         return Err(field.refuse(
             "a fault needs something to hit",
-            "name a `source`, `nodeGroup`, `cluster` or `advisor`, or a list of them",
+            "name a `source`, `controller`, `nodeGroup`, `cluster` or `advisor`, or a list of them",
         ));
     }
     Ok((key, items.into_iter().map(|item| Ok((item.text()?, item))).collect::<Result<_>>()?))
@@ -112,6 +120,11 @@ fn read_effect(
                 }
             })
         }
+        "controller" => {
+            mode.choice(&[("down", ())])?;
+            each(targets, |name| pick("controller that can fail", name, Component::NAMED))
+                .map(Effect::Outage)
+        }
         "cluster" => {
             mode.choice(&[("lost", ())])?;
             each(targets, |name| {
@@ -135,8 +148,8 @@ fn read_effect(
                 )
             })?;
             let impairment = Impairment {
-                mode: mode.choice(&Mode::NAMED)?,
-                share: fault.optional("share", read_share)?,
+                mode: read_source_mode(fault)?,
+                share: fault.optional("share", Field::share)?,
             };
             if impairment.mode == Mode::Auth
                 && sources.iter().any(|source| plan.sources[*source].gnocchi.is_none())
@@ -149,6 +162,20 @@ fn read_effect(
             Ok(Effect::Sources(sources, impairment))
         }
     }
+}
+
+fn read_source_mode(fault: &Field) -> Result<Mode> {
+    let factor = |default| {
+        fault.optional("factor", Field::non_negative).map(|factor| factor.unwrap_or(default))
+    };
+    Ok(match fault.get("mode")?.choice(&Mode::ALL.map(|mode| (mode.name(), mode)))? {
+        Mode::Timeout(default) => {
+            Mode::Timeout(fault.optional("after", Field::positive_span)?.unwrap_or(default))
+        }
+        Mode::Partial(default) => Mode::Partial(factor(default)?),
+        Mode::Spike(default) => Mode::Spike(factor(default)?),
+        plain => plain,
+    })
 }
 
 /// `GROUP` is that group in every cluster, and `GROUP@CLUSTER` in one.
@@ -164,16 +191,6 @@ fn find_pools(plan: &Plan, name: &str) -> Result<Vec<PoolId>> {
         .filter(|(_, pool)| pool.cluster.is_some())
         .map(|(id, pool)| (pool.name.as_str(), vec![id]));
     pick("node group", name, groups.chain(placed))
-}
-
-fn read_share(field: &Field) -> Result<f64> {
-    let parse = |text: &str| match text.strip_suffix('%') {
-        Some(percent) => percent.trim().parse::<f64>().ok().map(|percent| percent / 100.0),
-        None => text.parse().ok(),
-    };
-    field.parsed("a share from 0 to 1", "write it like `0.3` or `30%`", |text| {
-        parse(text).filter(|share| (0.0..=1.0).contains(share))
-    })
 }
 
 /// `default_length` stands in for `for` where nothing else ends a window.

@@ -9,8 +9,8 @@ use crate::input::manifest::placement_rule::{self, Site, read_labels};
 use crate::input::manifest::{Class, Object};
 use crate::input::names::{Directory, pick};
 use crate::limits;
-use crate::sim::plan::{Fleet, Rule};
-use crate::units::{AdvisorId, ClusterId, RuleId, SiteId, Span, Table};
+use crate::sim::plan::{Fleet, Rule, Workload};
+use crate::units::{AdvisorId, ClusterId, RuleId, SiteId, Span, Table, WorkloadId};
 use crate::warning::{Warning, WarningKind};
 use crate::wording::suggestion;
 
@@ -225,4 +225,20 @@ fn read_scores(
         }
     }
     Ok(scores)
+}
+
+pub(super) fn check_copies(
+    clusters: &Field,
+    atlas: &Atlas,
+    workloads: &Table<WorkloadId, Workload>,
+) -> Result<()> {
+    let placed = workloads.values().filter(|workload| workload.rule.is_some()).count();
+    if placed * atlas.clusters.len() > limits::COPIES {
+        let problem = format!(
+            "with {placed} placed workloads, that passes the limit of {} copies",
+            limits::COPIES
+        );
+        return Err(clusters.refuse(problem, "keep those that the rules can choose"));
+    }
+    Ok(())
 }

@@ -4,6 +4,7 @@ mod autoscalers;
 mod changes;
 mod controllers;
 mod delays;
+mod expectations;
 mod faults;
 mod feeds;
 mod fleet;
@@ -11,6 +12,7 @@ mod groups;
 mod inputs;
 mod loose_ends;
 mod roster;
+mod serving;
 mod signals;
 mod sources;
 mod workloads;
@@ -35,11 +37,12 @@ use groups::Groups;
 use inputs::Inputs;
 use roster::Roster;
 
-const KEYS: [&str; 16] = [
+const KEYS: [&str; 18] = [
     "version",
     "name",
     "description",
     "duration",
+    "warmup",
     "seed",
     "start",
     "manifests",
@@ -52,6 +55,7 @@ const KEYS: [&str; 16] = [
     "faults",
     "changes",
     "controllers",
+    "expect",
 ];
 /// 2026-01-05T08:00:00Z, a Monday.
 const DEFAULT_START: Timestamp = Timestamp::constant(1_767_600_000, 0);
@@ -69,63 +73,67 @@ pub(super) fn check_keys(root: &Field) -> Result<()> {
 }
 
 pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
-    let root = Field::root(&documents.scenario);
+    let (root, objects) = (Field::root(&documents.scenario), &documents.objects);
     check_keys(&root)?;
-    let mut warnings = documents.warnings.clone();
+    let mut found = documents.warnings.clone();
+    let warnings = &mut found;
     let end = read_end(&root.get("duration")?)?;
+    let warm = read_warmup(&root.get("warmup")?, end)?;
     let controllers = controllers::read(&root.get("controllers")?)?;
-    let roster = Roster::gather(&documents.objects, &root.get("workloads")?, &mut warnings)?;
-    let (signals, signal_names) = signals::read(&root.get("signals")?)?;
-    let groups = Groups::read(&root.get("nodeGroups")?, &documents.objects, &mut warnings)?;
-    let (atlas, mut rules) = fleet::read(&root, &documents.objects, &mut warnings)?;
+
+    // First the things that others refer to by name.
+    let roster = Roster::gather(objects, &root.get("workloads")?, warnings)?;
+    let signals = signals::read(&root.get("signals")?, &documents.traces, end)?;
+    let groups = Groups::read(&root.get("nodeGroups")?, objects, warnings)?;
+    let (atlas, mut rules) = fleet::read(&root, objects, warnings)?;
     let inputs = Inputs {
+        signals: signals.names.clone(),
+        signal_values: &signals.table,
+        workloads: &roster.workload_names,
         groups: &groups,
         atlas: &atlas,
         unchecked: RefCell::default(),
-        signals: signal_names,
-        workloads: &roster.workload_names,
         used: RefCell::default(),
     };
-    let mut workloads = workloads::read(&roster, &documents.objects, &inputs, &mut warnings)?;
-    loose_ends::warn(&root, &roster, &documents.objects, &workloads, &inputs, &mut warnings)?;
-    let feeds = feeds::read(&root.get("sources")?, &inputs, &roster)?;
-    let mut autoscalers = Autoscalers::new(&roster, controllers, feeds);
+
+    // Then the workloads and autoscalers, as first applied and after each change.
+    let mut drafts = workloads::read(&roster, objects, &inputs, warnings)?;
+    loose_ends::warn(&root, &roster, objects, &drafts, &inputs, warnings)?;
+    let workloads = drafts.map(|workload| workload.planned.clone());
+    let mut autoscalers = Autoscalers::new(
+        &roster,
+        controllers,
+        feeds::read(&root.get("sources")?, &inputs, &roster)?,
+    );
     for (id, member) in roster.autoscalers.iter() {
         autoscalers.revise(
             id,
             Time::START,
-            &documents.objects[member.object],
-            &workloads[member.workload],
-            &mut warnings,
+            &objects[member.object],
+            &drafts[member.workload],
+            warnings,
         )?;
     }
-    let planned_workloads = workloads.map(|workload| workload.planned.clone());
     let scope = changes::Scope {
         roster: &roster,
-        objects: documents.objects.clone(),
-        workloads: &mut workloads,
+        objects: objects.clone(),
+        workloads: &mut drafts,
         autoscalers: &mut autoscalers,
         rules: &mut rules,
     };
-    let changes = changes::read(&root.get("changes")?, scope, end, &mut warnings)?;
+    let changes = changes::read(&root.get("changes")?, scope, end, warnings)?;
     let Wiring { sources, autoscalers, gauges } = autoscalers.finish()?;
-    let placed = planned_workloads.values().filter(|workload| workload.rule.is_some()).count();
-    if placed * atlas.clusters.len() > limits::COPIES {
-        let problem = format!(
-            "with {placed} placed workloads, that passes the limit of {} copies",
-            limits::COPIES
-        );
-        return Err(root.get("clusters")?.refuse(problem, "keep those that the rules can choose"));
-    }
-    let layout = Layout::of(&planned_workloads, &autoscalers, &groups.planned, &atlas.clusters);
-    inputs.check_copies(&layout)?;
+    let expectations = expectations::read(&root.get("expect")?, &inputs, &sources, warm..end)?;
+
+    // Last, what can be checked only on the whole.
+    fleet::check_copies(&root.get("clusters")?, &atlas, &workloads)?;
+    let layout = Layout::of(&workloads, &autoscalers, &groups.planned, &atlas.clusters);
+    inputs.check_needs(&workloads, &layout)?;
+    let start = root.get("start")?;
+    signals.follow(&mut inputs.used.borrow_mut(), &start, end, warnings);
     inputs.refuse_unused_settings(&root.get("signals")?)?;
     let (fleet, rules) = rules.finish(atlas.clusters);
     let mut plan = Plan {
-        groups: groups.planned,
-        fleet,
-        rules,
-        layout,
         name: root
             .optional("name", Field::text)?
             .filter(|name| !name.is_empty())
@@ -137,26 +145,43 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
             .trim()
             .to_owned(),
         end,
-        seed: root
-            .optional("seed", |seed| {
-                seed.parsed("a whole number, 0 or more", "write it like `7`", |text| {
-                    text.parse().ok()
-                })
-            })?
-            .unwrap_or(0),
-        start: root.optional("start", read_start)?.unwrap_or(DEFAULT_START),
+        warm,
+        seed: root.optional("seed", read_seed)?.unwrap_or(0),
+        start: signals.start(&start)?.map_or_else(|| read_start(&start), Ok)?,
         controllers,
-        faults: Table::default(),
-        signals,
+        signals: signals.table,
+        assumptions: signals.assumptions,
         sources,
-        workloads: planned_workloads,
+        networks: serving::networks(&workloads)?,
+        workloads,
         autoscalers,
         gauges,
+        groups: groups.planned,
+        fleet,
+        rules,
+        layout,
+        faults: Table::default(),
         changes,
+        expectations,
     };
-    plan.faults = faults::read(&root.get("faults")?, &plan, &mut warnings)?;
+    plan.faults = faults::read(&root.get("faults")?, &plan, warnings)?;
     check_size(&plan, &root)?;
-    Ok((plan, warnings))
+    Ok((plan, found))
+}
+
+fn read_seed(field: &Field) -> Result<u64> {
+    field.parsed("a whole number, 0 or more", "write it like `7`", |text| text.parse().ok())
+}
+
+fn read_warmup(field: &Field, end: Time) -> Result<Time> {
+    let warm = if field.is_present() { field.time()? } else { Time::START };
+    if warm >= end {
+        return Err(field.refuse(
+            format_args!("the run ends at {end}, so nothing would be scored"),
+            "shorten it; `duration` includes it",
+        ));
+    }
+    Ok(warm)
 }
 
 fn read_end(field: &Field) -> Result<Time> {
@@ -168,12 +193,16 @@ fn read_end(field: &Field) -> Result<Time> {
 }
 
 fn read_start(field: &Field) -> Result<Timestamp> {
+    if !field.is_present() {
+        return Ok(DEFAULT_START);
+    }
     let parse = |text: &str| {
         text.parse().ok().or_else(|| Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
     };
     let plausible =
         |start: &Timestamp| (1970..9000).contains(&Offset::UTC.to_datetime(*start).year());
-    let fix = "write it like `2026-01-05T08:00:00Z`; without an offset it is UTC";
+    let fix =
+        "write it like `2026-01-05T08:00:00Z`, where no offset means UTC, or name a trace's signal";
     field.parsed("a date and time from 1970 on", fix, |text| parse(text).filter(plausible))
 }
 
@@ -187,7 +216,7 @@ fn check_size(plan: &Plan, root: &Field) -> Result<()> {
     let events = plan.expected_events();
     if events > limits::EVENTS {
         let problem = format!(
-            "that makes about {events} polls, syncs, scans and fault edges, past the limit of {} events",
+            "that makes about {events} polls, syncs, scans, fault edges and changes of load, past the limit of {} events",
             limits::EVENTS
         );
         return Err(root

@@ -3,12 +3,14 @@
 use super::inputs::Inputs;
 use crate::error::Result;
 use crate::input::field::Field;
+use crate::limits;
 use crate::model::gnocchi;
+use crate::model::scrape::Lag;
 use crate::sim::plan::Source;
 use crate::units::Span;
 
 const COMMON_KEYS: [&str; 3] = ["kind", "reads", "feeds"];
-const GAUGE_KEYS: [&str; 2] = ["target", "activation"];
+const GAUGE_KEYS: [&str; 5] = ["target", "activation", "scrapeEvery", "delay", "window"];
 const GNOCCHI_KEYS: [&str; 2] = ["sampleEvery", "tokenLifetime"];
 
 pub(super) fn read(name: &str, entry: &Field, inputs: &Inputs) -> Result<Source> {
@@ -29,8 +31,45 @@ pub(super) fn read(name: &str, entry: &Field, inputs: &Inputs) -> Result<Source>
     Ok(Source {
         name: name.to_owned(),
         reads: inputs.resolve(&entry.get("reads")?)?,
+        lag: read_lag(entry)?,
         gnocchi: is_gnocchi.then(|| read_gnocchi(entry)).transpose()?,
     })
+}
+
+fn read_lag(entry: &Field) -> Result<Option<Lag>> {
+    const DEFAULT_SCRAPE: Span = Span::from_seconds(15);
+    let span = |key| entry.optional(key, Field::span).map(Option::unwrap_or_default);
+    let (scrape_every, delay, window) =
+        (entry.optional("scrapeEvery", Field::positive_span)?, span("delay")?, span("window")?);
+    if scrape_every.is_none() && delay + window == Span::ZERO {
+        return Ok(None);
+    }
+    // Unless told otherwise, scrape often enough that the delay and the window come out exactly.
+    let divides_both = |period: &Span| {
+        delay.millis() % period.millis() == 0 && window.millis() % period.millis() == 0
+    };
+    let fitting = [DEFAULT_SCRAPE, Span::from_seconds(10), Span::from_seconds(5)]
+        .into_iter()
+        .find(divides_both);
+    let lag = Lag {
+        scrape_every: scrape_every.or(fitting).unwrap_or(Span::from_seconds(1)),
+        delay,
+        window,
+    };
+    if window > Span::ZERO && window < lag.scrape_every {
+        return Err(entry.get("window")?.refuse(
+            format_args!("a scrape comes only every {}", lag.scrape_every),
+            "lengthen it, or shorten `scrapeEvery`",
+        ));
+    }
+    if lag.scrapes_kept() > limits::MEASURES {
+        let problem = format!(
+            "with that delay and window, the source would keep more than the limit of {} samples",
+            limits::MEASURES
+        );
+        return Err(entry.get("scrapeEvery")?.refuse(problem, "scrape less often"));
+    }
+    Ok(Some(lag))
 }
 
 fn read_gnocchi(entry: &Field) -> Result<gnocchi::Settings> {

@@ -1,6 +1,6 @@
 //! `workloads`: each entry, laid over the workload's own manifest.
 
-use std::collections::BTreeMap;
+use super::serving::{self, Usages};
 
 use super::delays;
 use super::inputs::Inputs;
@@ -11,11 +11,11 @@ use crate::input::field::Field;
 use crate::input::manifest::{self, Class, Object, Requests};
 use crate::input::yaml::Node;
 use crate::model::pods::Lifecycle;
-use crate::sim::plan::{self, Input, Resource};
+use crate::sim::plan::{self, Resource, Usage};
 use crate::units::{Milli, Resources, RuleId, Table, WorkloadId};
 use crate::warning::Warning;
 
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 10] = [
     "kind",
     "replicas",
     "startup",
@@ -25,6 +25,7 @@ const KEYS: [&str; 9] = [
     "pricePerHour",
     "nodeGroup",
     "placement",
+    "serves",
 ];
 
 pub(super) struct Workload {
@@ -33,8 +34,7 @@ pub(super) struct Workload {
     pub(super) manifest: manifest::Workload,
     /// From the entry. They stand for the whole pod, and for any container.
     requests: Requests,
-    /// By container; `None` is the whole pod.
-    usage: BTreeMap<(Option<String>, &'static str), Input>,
+    usage: Usages,
 }
 
 pub(super) fn read(
@@ -78,9 +78,10 @@ pub(super) fn read(
                 one_at_a_time: kind == WorkloadKind::StatefulSet
                     && !parallel.unwrap_or(manifest.parallel),
             },
+            serves: entry.optional("serves", |serves| serving::read(serves, inputs))?,
             price_per_hour: entry.optional("pricePerHour", Field::non_negative)?,
         };
-        let usage = read_usage(&entry.get("usage")?, inputs)?;
+        let usage = serving::read_usages(&entry.get("usage")?, planned.serves.is_some(), inputs)?;
         Ok(Workload { planned, manifest, requests, usage })
     };
     roster.workloads.values().map(read_one).collect()
@@ -103,32 +104,9 @@ fn find_rule(field: &Field, objects: &[Object], inputs: &Inputs) -> Result<RuleI
     })
 }
 
-fn read_usage(
-    field: &Field,
-    inputs: &Inputs,
-) -> Result<BTreeMap<(Option<String>, &'static str), Input>> {
-    field.only(&["cpu", "memory", "containers"])?;
-    let mut scopes = vec![(None, field.clone())];
-    for (name, container) in field.get("containers")?.entries()? {
-        container.only(&["cpu", "memory"])?;
-        scopes.push((Some(name.to_owned()), container));
-    }
-    let mut usage = BTreeMap::new();
-    for (container, scope) in scopes {
-        for (resource, _) in Resource::NAMED {
-            usage.extend(
-                scope
-                    .optional(resource, |total| inputs.resolve(total))?
-                    .map(|total| ((container.clone(), resource), total)),
-            );
-        }
-    }
-    Ok(usage)
-}
-
 impl Workload {
     /// A container with no usage of its own is taken to use all of the pod's.
-    pub(super) fn usage(&self, resource: Resource, container: Option<&str>) -> Option<Input> {
+    pub(super) fn usage(&self, resource: Resource, container: Option<&str>) -> Option<Usage> {
         let of = |container: Option<&str>| {
             self.usage.get(&(container.map(str::to_owned), resource.name())).copied()
         };

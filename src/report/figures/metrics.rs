@@ -18,11 +18,11 @@ pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Ban
             Unit::Number,
             Some(plan.sources[source].reads),
         ),
-        Measures::Usage(Resource::Cpu, total) => {
-            (format!("{label} (cores, all pods)"), Unit::Number, Some(total))
+        Measures::Usage(Resource::Cpu, usage) => {
+            (format!("{label} (cores, all pods)"), Unit::Number, usage.as_input())
         }
-        Measures::Usage(Resource::Memory, total) => {
-            (format!("{label} (all pods)"), Unit::Bytes, Some(total))
+        Measures::Usage(Resource::Memory, usage) => {
+            (format!("{label} (all pods)"), Unit::Bytes, usage.as_input())
         }
         Measures::Computed => (label.clone(), Unit::Number, None),
     };
@@ -41,7 +41,7 @@ pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Ban
     };
     let seen = steps("as the autoscaler saw it", LineRole::Seen, &Series::combined(&parts, total));
     // A cron trigger's value is already a count of replicas.
-    let is_cron = actual.is_none() && !is_formula(plan, id);
+    let is_cron = gauge.measures == Measures::Computed && !is_formula(plan, id);
     let lines = [
         target_line(plan, id, ready).filter(|_| !is_cron),
         actual.map(|input| actual_line(record, input)),
@@ -64,9 +64,9 @@ fn actual_line(record: &Record, input: Input) -> Line {
         line.shape = Shape::Straight;
         // A series drops repeated values, but a straight line needs both ends of a flat stretch.
         let signal = &record.plan.signals[signal];
-        let corners =
-            signal.corners().filter(|time| *time < record.plan.end).chain([record.plan.end]);
-        line.points.extend(corners.map(|time| (time.seconds(), signal.at(time))));
+        let Plan { end, seed, .. } = record.plan;
+        let corners = signal.corners(end, seed).into_iter().chain([end]);
+        line.points.extend(corners.map(|time| (time.seconds(), signal.at(time, seed))));
         line.points.sort_by(|a, b| a.0.total_cmp(&b.0));
     }
     line

@@ -1,19 +1,21 @@
 //! What goes into a subject's plot.
 
 mod metrics;
+mod queue;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::plot::{Band, BandRole, Figure, Lane, Line, LineRole, Panel, Shape, Unit};
 use super::subject::{Subject, sources_of};
-use crate::analysis::{Record, Series};
-use crate::sim::plan::{Autoscaler, Effect, Plan};
+use crate::analysis::{Expectation, Record, Series};
+use crate::sim::plan::{Autoscaler, Claim, Effect, Form, Plan};
 use crate::units::{GaugeId, GroupId, RuleId, Time};
 use crate::wording::rounded;
 
 /// More would push the replicas off the screen. The data files have the rest.
 const METRIC_PANELS: usize = 8;
+const FAILURES: usize = 4;
 const LANES: usize = 12;
 
 pub(super) fn of(record: &Record, subject: Subject) -> Figure {
@@ -27,6 +29,16 @@ pub(super) fn of(record: &Record, subject: Subject) -> Figure {
             steps("desired", LineRole::Asked, &pods.desired),
         ];
         panels.push(counts("Replicas".to_owned(), lines, sketch.autoscaling_bands(&gauges)));
+        if let Some((workload, serving)) =
+            subject.workload.and_then(|id| Some((id, plan.workloads[id].serves.as_ref()?)))
+        {
+            panels.extend(queue::panels(
+                record,
+                workload,
+                serving,
+                &sketch.autoscaling_bands(&gauges),
+            ));
+        }
         let metric = |gauge: &GaugeId| {
             metrics::panel(record, *gauge, &pods.ready, sketch.autoscaling_bands(&[*gauge]))
         };
@@ -40,6 +52,8 @@ pub(super) fn of(record: &Record, subject: Subject) -> Figure {
         panels.push(sketch.nodes(group));
     }
     panels.extend(subject.rule.map(|rule| sketch.placement(rule)));
+    let marks = sketch.marks();
+    panels.iter_mut().for_each(|panel| panel.bands.extend(marks.iter().cloned()));
     Figure {
         title: format!("{}: {}", plan.name, subject.name),
         subtitle: plan.description.clone(),
@@ -56,6 +70,29 @@ struct Sketch<'a> {
 }
 
 impl Sketch<'_> {
+    /// What all panels show: the warm-up, and where expectations failed.
+    fn marks(self) -> Vec<Band> {
+        let plan = &self.record.plan;
+        let claims = plan.expectations.iter().zip(&self.record.expectations);
+        let failed = claims
+            .filter(|(claim, expectation)| !expectation.passed() && self.subject.is_named_in(claim))
+            .take(FAILURES);
+        let mark = |(claim, expectation): (&Claim, &Expectation)| {
+            let spells = if claim.form == Form::Eventually {
+                vec![claim.window.clone()]
+            } else {
+                expectation.judgement.spells.clone()
+            };
+            band(&format!("failed: {}", claim.name), BandRole::Failure, spells)
+        };
+        let warmup = band(
+            "warm-up",
+            BandRole::Held,
+            Some(Time::START..plan.warm).filter(|spell| !spell.is_empty()),
+        );
+        warmup.into_iter().chain(failed.filter_map(mark)).collect()
+    }
+
     fn nodes(self, group: GroupId) -> Panel {
         let history = self.record.history.group(group);
         let mut lines = vec![steps("registered", LineRole::Delivered, &history.nodes)];
@@ -101,11 +138,20 @@ impl Sketch<'_> {
     fn autoscaling_bands(self, gauges: &[GaugeId]) -> Vec<Band> {
         let plan = &self.record.plan;
         let sources = sources_of(plan, gauges);
-        let mut bands = self.fault_bands(|effect| matches!(effect, Effect::Sources(hit, _) if hit.iter().any(|source| sources.contains(source))));
+        let mut bands = self.fault_bands(|effect| match effect {
+            Effect::Sources(hit, _) => hit.iter().any(|source| sources.contains(source)),
+            effect => matches!(effect, Effect::Outage(_)),
+        });
         let fallback =
             self.subject.workload.into_iter().flat_map(|workload| {
                 self.record.history.workload(workload).fallback.spells(plan.end)
             });
+        let on_lost = self.subject.rule.map(|rule| self.record.history.on_lost_cluster(rule));
+        bands.extend(band(
+            "on a lost cluster",
+            BandRole::Fault,
+            on_lost.iter().flat_map(|on_lost| on_lost.spells(plan.end)),
+        ));
         bands.extend(band("fallback", BandRole::Fallback, fallback));
         bands.extend(band(
             "paused",

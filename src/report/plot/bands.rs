@@ -127,10 +127,12 @@ impl Ribbon {
         }
     }
 
-    /// Whether this is a fault that is always too brief for its tint to be seen.
+    /// Whether this is a fault or a failure that is always too brief to be seen.
     fn is_pinned(&self) -> bool {
         let is_brief = |span: &Range<i32>| span.end - span.start < MIN_LONE_WIDTH;
-        self.role == BandRole::Fault && !is_crowded(&self.spans) && self.spans.iter().all(is_brief)
+        matches!(self.role, BandRole::Fault | BandRole::Failure)
+            && !is_crowded(&self.spans)
+            && self.spans.iter().all(is_brief)
     }
 
     fn shading(&self) -> BandStyle {

@@ -84,6 +84,8 @@ pub(crate) struct Band {
 pub(crate) enum BandRole {
     Fault,
     Fallback,
+    /// An expectation does not hold.
+    Failure,
     /// A controller is kept from acting.
     Held,
     /// Something is in use: the main bar of a lane.

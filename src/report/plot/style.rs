@@ -93,6 +93,7 @@ impl BandStyle {
         let shades: &[u32] = match role {
             BandRole::Fault => &[0xD04A0A, 0xF0B323, 0xD873A9, 0x7A4A1E, 0x9E1B32, 0xB5B35C],
             BandRole::Fallback => &[0x5E3C99, 0xB2A5E0],
+            BandRole::Failure => &[0xB00020, 0x1B2430, 0xE0607E, 0x6B0F1A],
             BandRole::Held => &[0x66707E, 0xB4BAC4],
             BandRole::Active => &[0x4BA3E3, 0x009E73],
         };
@@ -103,6 +104,7 @@ impl BandStyle {
         let (tint, edge) = match role {
             BandRole::Fault => (Some(tint), None),
             BandRole::Fallback => (None, Some(edge(Some(Dash { on: 2, off: 6 })))),
+            BandRole::Failure => (None, Some(edge(None))),
             BandRole::Held => (Some(tint), Some(edge(None))),
             BandRole::Active => (None, None),
         };
@@ -128,7 +130,7 @@ impl BarStyle {
         match role {
             BandRole::Active => Self { color: rgb([0x7DBDEB, 0x66C5AB][nth % 2]), thickness: 16 },
             BandRole::Fault => Self { thickness: 6, ..Self::overlap(nth) },
-            BandRole::Fallback | BandRole::Held => {
+            BandRole::Fallback | BandRole::Failure | BandRole::Held => {
                 Self { color: BandStyle::new(role, nth).ribbon, thickness: 10 }
             }
         }

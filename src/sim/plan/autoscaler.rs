@@ -4,7 +4,7 @@ use super::Input;
 use crate::control::{hpa, keda};
 use crate::place::Place;
 use crate::random::Key;
-use crate::units::{AutoscalerId, GaugeId, Milli, SourceId, Time, WorkloadId};
+use crate::units::{AutoscalerId, GaugeId, Milli, SourceId, Span, Time, WorkloadId};
 
 /// A ScaledObject with the HPA that KEDA makes for it, or an HPA alone.
 #[derive(Debug)]
@@ -85,7 +85,7 @@ pub(crate) enum Probe {
     /// By a metrics adapter, with the source's value shared among the ready pods.
     PerPod(SourceId),
     /// By the metrics server.
-    Usage { resource: Resource, total: Input, request: Option<Milli> },
+    Usage { resource: Resource, usage: Usage, request: Option<Milli> },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,6 +102,27 @@ impl Resource {
     }
 }
 
+/// How much of a resource a workload's pods use: the sum of these parts.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Usage {
+    /// Shared evenly by the ready pods.
+    pub(crate) total: Option<Input>,
+    /// For each unit of work served per second.
+    pub(crate) per_work: f64,
+    /// By each ready pod.
+    pub(crate) base: f64,
+    /// By each pod, for `burst_for` after it turns ready.
+    pub(crate) burst: f64,
+    pub(crate) burst_for: Span,
+}
+
+impl Usage {
+    /// The input that it follows, if it has no other part.
+    pub(crate) fn as_input(self) -> Option<Input> {
+        self.total.filter(|_| self == Self { total: self.total, ..Self::default() })
+    }
+}
+
 /// One thing that an autoscaler reads, followed through all its revisions.
 #[derive(Debug)]
 pub(crate) struct Gauge {
@@ -113,10 +134,10 @@ pub(crate) struct Gauge {
     pub(crate) place: Place,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Measures {
     Source(SourceId),
-    Usage(Resource, Input),
+    Usage(Resource, Usage),
     /// KEDA works it out: a cron window or a formula.
     Computed,
 }

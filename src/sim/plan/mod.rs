@@ -1,26 +1,35 @@
 //! A scenario with every name resolved and every value checked. It never changes during a run.
 
 mod autoscaler;
+mod claim;
+mod fault;
 mod layout;
+mod series;
+mod serving;
 
 use jiff::Timestamp;
 
 pub(crate) use autoscaler::{
-    Autoscaler, Gauge, Measures, Metric, Probe, Resource, Revision, ScaledObject, Trigger,
+    Autoscaler, Gauge, Measures, Metric, Probe, Resource, Revision, ScaledObject, Trigger, Usage,
 };
 pub(crate) use layout::{Layout, WorkloadCopy};
 
+pub(crate) use claim::{Claim, Form, Operand, Relation, Score, ServingScore, WorkloadScore};
+pub(crate) use fault::{Component, Effect, Fault};
+pub(crate) use series::{GroupSeries, Input, WorkloadSeries};
+pub(crate) use serving::{Networks, Serving};
+
 use crate::control::{WorkloadKind, escalator, hpa, keda, placement};
-use crate::model::fault::Schedule;
-use crate::model::nodes::{self, CloudFault};
+use crate::model::gnocchi;
+use crate::model::nodes;
 use crate::model::pods::Lifecycle;
+use crate::model::scrape::Lag;
 use crate::model::signal::Signal;
-use crate::model::{gnocchi, source::Impairment};
 use crate::place::Place;
 use crate::random::Key;
 use crate::units::{
-    AdvisorId, AutoscalerId, ChangeId, ClusterId, FaultId, GaugeId, GroupId, PoolId, Resources,
-    RuleId, SignalId, SiteId, SourceId, Span, Table, Time, WorkloadId,
+    AdvisorId, AutoscalerId, ChangeId, ClusterId, FaultId, GaugeId, GroupId, Resources, RuleId,
+    SignalId, SiteId, SourceId, Span, Table, Time, WorkloadId,
 };
 
 #[derive(Debug)]
@@ -29,11 +38,15 @@ pub(crate) struct Plan {
     pub(crate) description: String,
     /// Events at this instant no longer run.
     pub(crate) end: Time,
+    /// Scores count from here.
+    pub(crate) warm: Time,
     pub(crate) seed: u64,
     /// The wall clock at t=0.
     pub(crate) start: Timestamp,
     pub(crate) controllers: Controllers,
     pub(crate) signals: Table<SignalId, Signal>,
+    /// What was assumed in reading the input: a few sentences for each trace.
+    pub(crate) assumptions: Vec<String>,
     pub(crate) sources: Table<SourceId, Source>,
     pub(crate) workloads: Table<WorkloadId, Workload>,
     pub(crate) autoscalers: Table<AutoscalerId, Autoscaler>,
@@ -42,12 +55,36 @@ pub(crate) struct Plan {
     pub(crate) fleet: Fleet,
     pub(crate) rules: Table<RuleId, Rule>,
     pub(crate) layout: Layout,
+    pub(crate) networks: Networks,
     pub(crate) faults: Table<FaultId, Fault>,
     /// In time order.
     pub(crate) changes: Table<ChangeId, Change>,
+    pub(crate) expectations: Vec<Claim>,
 }
 
 impl Plan {
+    /// Whether the seed changes anything.
+    pub(crate) fn is_random(&self) -> bool {
+        let delays = self
+            .workloads
+            .values()
+            .map(|workload| &workload.lifecycle.startup)
+            .chain(self.groups.values().map(|group| &group.nodes.boot));
+        self.controllers.shifts_phases
+            || self.signals.values().any(Signal::is_random)
+            || self.faults.values().any(Fault::is_random)
+            || delays.into_iter().any(|delay| delay.fixed().is_none())
+    }
+
+    /// How much sooner or later than usual a timer of this `period` first fires.
+    pub(crate) fn phase(&self, owner: &str, timer: &str, period: Span) -> Span {
+        if !self.controllers.shifts_phases {
+            return Span::ZERO;
+        }
+        let share = Key::new(owner).and("phase").and(timer).draws(self.seed, 0).uniform();
+        Span::from_millis((period.millis() as f64 * share) as i64)
+    }
+
     /// About how many timed events a run takes.
     pub(crate) fn expected_events(&self) -> u64 {
         let ticks = |period: Span| (self.end.millis() / period.millis()).unsigned_abs();
@@ -58,13 +95,35 @@ impl Plan {
                 .filter_map(|revision| Some(revision.keda.as_ref()?.spec.polling_interval));
             ticks(hpa.sync_period) + intervals.min().map_or(0, ticks)
         });
-        let measures =
-            self.sources.values().filter_map(|source| Some(ticks(source.gnocchi?.sample_every)));
+        let measures = self.sources.values().filter_map(|source| source.period().map(ticks));
         let faults =
             self.faults.values().map(|fault| 2 * fault.schedule.expected_windows(self.end));
         let scans = self.layout.pools.values().map(|_| ticks(scan_interval));
+        let arrivals = self
+            .workloads
+            .values()
+            .flat_map(|workload| &workload.serves)
+            .flat_map(|serves| &serves.arrivals);
+        let averaged = self
+            .sources
+            .values()
+            .filter(|source| source.lag.is_some_and(|lag| lag.window > Span::ZERO))
+            .map(|source| &source.reads);
+        let pieces = arrivals.chain(averaged).map(|input| {
+            if let Input::Signal(signal) = input {
+                self.signals[*signal].expected_pieces(self.end)
+            } else {
+                0
+            }
+        });
         let resyncs = self.rules.values().map(|_| ticks(resync));
-        loops.chain(measures).chain(faults).chain(scans).chain(resyncs).fold(0, u64::saturating_add)
+        loops
+            .chain(measures)
+            .chain(faults)
+            .chain(scans)
+            .chain(resyncs)
+            .chain(pieces)
+            .fold(0, u64::saturating_add)
     }
 }
 
@@ -76,53 +135,8 @@ pub(crate) struct Controllers {
     pub(crate) scan_interval: Span,
     /// The placement controller's.
     pub(crate) resync: Span,
-}
-
-/// A number that can be read at any instant. Without a cluster, a series is the sum over all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Input {
-    Signal(SignalId),
-    Workload(WorkloadId, Option<ClusterId>, WorkloadSeries),
-    Group(GroupId, Option<ClusterId>, GroupSeries),
-    Placed(RuleId, ClusterId),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum WorkloadSeries {
-    Desired,
-    Ready,
-    Pods,
-    Pending,
-    /// Over several copies, 1 if any is.
-    Fallback,
-}
-
-impl WorkloadSeries {
-    pub(crate) const NAMED: [(&str, Self); 5] = [
-        ("desired", Self::Desired),
-        ("ready", Self::Ready),
-        ("pods", Self::Pods),
-        ("pending", Self::Pending),
-        ("fallback", Self::Fallback),
-    ];
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum GroupSeries {
-    Target,
-    Nodes,
-    Tainted,
-    /// Over several clusters, 1 if any is.
-    Locked,
-}
-
-impl GroupSeries {
-    pub(crate) const NAMED: [(&str, Self); 4] = [
-        ("target", Self::Target),
-        ("nodes", Self::Nodes),
-        ("tainted", Self::Tainted),
-        ("locked", Self::Locked),
-    ];
+    /// Whether each timer starts at a seeded point of its period, and not where a new one does.
+    pub(crate) shifts_phases: bool,
 }
 
 #[derive(Debug)]
@@ -130,6 +144,14 @@ pub(crate) struct Source {
     pub(crate) name: String,
     pub(crate) reads: Input,
     pub(crate) gnocchi: Option<gnocchi::Settings>,
+    pub(crate) lag: Option<Lag>,
+}
+
+impl Source {
+    /// How often it takes a sample, unless it answers from the instant.
+    pub(crate) fn period(&self) -> Option<Span> {
+        self.gnocchi.map(|gnocchi| gnocchi.sample_every).or(self.lag.map(|lag| lag.scrape_every))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -145,6 +167,7 @@ pub(crate) struct Workload {
     /// Without one, there is always room.
     pub(crate) group: Option<GroupId>,
     pub(crate) rule: Option<RuleId>,
+    pub(crate) serves: Option<Serving>,
     pub(crate) price_per_hour: Option<f64>,
 }
 
@@ -176,42 +199,6 @@ pub(crate) struct Rule {
 }
 
 #[derive(Debug)]
-pub(crate) struct Fault {
-    pub(crate) key: Key,
-    pub(crate) schedule: Schedule,
-    pub(crate) effect: Effect,
-}
-
-#[derive(Debug)]
-pub(crate) enum Effect {
-    Sources(Vec<SourceId>, Impairment),
-    Cloud(Vec<PoolId>, CloudFault),
-    /// This many nodes die as each window opens.
-    NodeLoss(Vec<PoolId>, u32),
-    ClusterLoss(Vec<ClusterId>),
-    Silence(Vec<AdvisorId>),
-}
-
-impl Effect {
-    /// Of the queries that it hits, if not all.
-    pub(crate) fn share(&self) -> Option<f64> {
-        if let Self::Sources(_, impairment) = self { impairment.share } else { None }
-    }
-
-    /// As a scenario names it.
-    pub(crate) fn mode(&self) -> &'static str {
-        match self {
-            Self::Sources(_, impairment) => impairment.mode.name(),
-            Self::Cloud(_, CloudFault::ApiError) => "api-error",
-            Self::Cloud(_, CloudFault::NoCapacity) => "no-capacity",
-            Self::NodeLoss(..) => "node-loss",
-            Self::ClusterLoss(_) => "lost",
-            Self::Silence(_) => "silent",
-        }
-    }
-}
-
-#[derive(Debug)]
 pub(crate) struct Change {
     pub(crate) at: Time,
     pub(crate) action: Action,
@@ -219,7 +206,7 @@ pub(crate) struct Change {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Action {
-    /// Every copy that is running.
+    /// Every copy that is running, or else the first ones to start.
     Scale { workload: WorkloadId, replicas: u32 },
     /// The autoscaler moves on to its next revision.
     Revise(AutoscalerId),

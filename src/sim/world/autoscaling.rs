@@ -1,12 +1,13 @@
 //! Acting on KEDA and the HPA.
 
 use super::World;
+use crate::control::hpa;
 use crate::sim::autoscaler::Autoscaler;
 use crate::sim::event::Queue;
-use crate::sim::notice::{Notice, Observer, Step};
-use crate::sim::plan::Revision;
+use crate::sim::notice::{Notice, Observer, Step, Verdict};
+use crate::sim::plan::{Component, Revision};
 use crate::sim::stage::Stage;
-use crate::units::LoopId;
+use crate::units::{CopyId, LoopId};
 
 impl<'p, O: Observer> World<'p, O> {
     pub(super) fn start_loop(&mut self, id: LoopId) {
@@ -43,10 +44,32 @@ impl<'p, O: Observer> World<'p, O> {
         let was_falling_back = autoscaler.is_falling_back();
         let Some(step) = take(autoscaler, &self.stage, &mut self.queue) else { return };
         self.observer.notice(self.stage.now, Notice::Step(step));
-        let (from, to) = step.verdict.counts();
+        let (verdict, (from, to)) = (step.verdict, step.verdict.counts());
+        if let Verdict::Sync(hpa::Decision { wanted: Some(wanted), .. }) = verdict {
+            self.follow_wanted(self.plan.layout.loops[id].copy, wanted.replicas);
+        }
         self.follow_fallback(id, was_falling_back);
         if to != from {
             self.scale(self.plan.layout.loops[id].copy, to);
+        }
+    }
+
+    pub(super) fn follow_wanted(&mut self, copy: CopyId, replicas: u32) {
+        if std::mem::replace(&mut self.stage.copies[copy].wanted, replicas) != replicas {
+            self.tell(Notice::Wanted { copy, replicas });
+        }
+    }
+
+    /// An operator that comes back polls at once. Failure counts survive, in the objects' status.
+    pub(super) fn set_down(&mut self, component: Component, is_down: bool) {
+        let outages = &mut self.stage.outages[component as usize];
+        *outages = if is_down { *outages + 1 } else { *outages - 1 };
+        if component == Component::Keda && *outages == 0 {
+            for id in self.plan.layout.loops.ids() {
+                self.loops[id].iter_mut().for_each(|autoscaler| {
+                    autoscaler.restart_keda(self.stage.now, false, &mut self.queue)
+                });
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::World;
 use crate::model::fault::Windows;
+use crate::model::source::{Impairment, Mode};
 use crate::sim::event::Event;
 use crate::sim::notice::{Notice, Observer};
 use crate::sim::plan::{self, Effect};
@@ -48,11 +49,19 @@ impl<O: Observer> World<'_, O> {
         let fault = &self.plan.faults[id];
         match &fault.effect {
             Effect::Sources(sources, impairment) => {
-                sources.iter().for_each(|source| {
-                    self.stage.sources[*source]
+                for &source in sources {
+                    let mode = if let Mode::Stale(_) = impairment.mode {
+                        Mode::Stale(self.stage.reading(source))
+                    } else {
+                        impairment.mode
+                    };
+                    self.stage.sources[source]
                         .faults
-                        .set(id, on.then_some((fault.key, *impairment)))
-                });
+                        .set(id, on.then_some((fault.key, Impairment { mode, ..*impairment })));
+                }
+            }
+            Effect::Outage(components) => {
+                components.iter().for_each(|component| self.set_down(*component, on))
             }
             Effect::Cloud(pools, cloud_fault) => {
                 for &pool in pools {

@@ -5,6 +5,8 @@ mod faults;
 mod nodes;
 mod placement;
 mod pods;
+mod sampling;
+mod serving;
 
 use super::autoscaler::Autoscaler;
 use super::event::{Event, Queue};
@@ -12,13 +14,14 @@ use super::notice::{Notice, Observer};
 use super::plan::{Action, Plan};
 use super::stage::Stage;
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::model::pods::Serial;
 use crate::units::{
     AdvisorId, AutoscalerId, ChangeId, ClusterId, FaultId, LoopId, PoolId, RuleId, SourceId, Table,
-    Time,
+    Time, WorkloadId,
 };
 
-/// Runs `plan` to its end, or until `observer` is full. The error is an exceeded limit.
+/// Runs `plan` to its end. The error is an exceeded limit.
 pub(crate) fn simulate(plan: &Plan, observer: &mut impl Observer) -> Result<()> {
     let mut world = World::new(plan, observer);
     world.begin();
@@ -29,6 +32,19 @@ pub(crate) fn simulate(plan: &Plan, observer: &mut impl Observer) -> Result<()> 
         world.stage.now = now;
         world.handle(event);
     }
+    if let Some(overrun) = world.overrun {
+        return Err(overrun);
+    }
+    if world.observer.is_full() {
+        let problem =
+            format!("the run's series and decisions pass the limit of {} rows", limits::ROWS);
+        return Err(Error::new(
+            problem,
+            "shorten `duration`, or simulate fewer workloads or faults",
+        ));
+    }
+    world.stage.now = plan.end;
+    world.close_queues();
     for (source, state) in world.stage.sources.iter() {
         if let Some(gnocchi) = &state.gnocchi {
             world
@@ -36,13 +52,15 @@ pub(crate) fn simulate(plan: &Plan, observer: &mut impl Observer) -> Result<()> 
                 .notice(plan.end, Notice::Tokens { source, issued: gnocchi.tokens_issued() });
         }
     }
-    world.overrun.map_or(Ok(()), Err)
+    Ok(())
 }
 
 struct World<'p, O> {
     plan: &'p Plan,
     queue: Queue,
     stage: Stage<'p>,
+    /// The count that a workload's first copies start with, if an operator sets one before they run.
+    first_counts: Table<WorkloadId, u32>,
     /// The index of the revision that is in force.
     revisions: Table<AutoscalerId, usize>,
     /// Absent while its copy does not run.
@@ -53,6 +71,7 @@ struct World<'p, O> {
     /// How many faults keep each advisor silent.
     silences: Table<AdvisorId, u32>,
     faults: Table<FaultId, faults::Fault<'p>>,
+    counters: Table<SourceId, sampling::Counter>,
     next_serial: Serial,
     overrun: Option<Error>,
     observer: &'p mut O,
@@ -63,7 +82,8 @@ impl<'p, O: Observer> World<'p, O> {
         Self {
             plan,
             queue: Queue::until(plan.end),
-            stage: Stage::new(plan),
+            stage: Stage::new(plan, |workload| observer.watches(workload)),
+            first_counts: plan.workloads.map(|workload| workload.replicas),
             revisions: plan.autoscalers.map(|_| 0),
             loops: plan.layout.loops.map(|_| None),
             pools: plan.layout.pools.map(|_| nodes::Pool::default()),
@@ -71,6 +91,7 @@ impl<'p, O: Observer> World<'p, O> {
             clusters: plan.fleet.clusters.map(|_| placement::Cluster::default()),
             silences: plan.fleet.advisors.map(|_| 0),
             faults: plan.faults.map(|fault| faults::Fault::new(fault, plan.seed)),
+            counters: plan.sources.map(|_| None),
             next_serial: 0,
             overrun: None,
             observer,
@@ -91,14 +112,14 @@ impl<'p, O: Observer> World<'p, O> {
             .filter(|(_, copy)| copy.cluster.is_none())
             .for_each(|(copy, _)| self.start_copy(copy, true));
         plan.faults.ids().for_each(|fault| self.await_next_window(fault));
-        let measures = plan
+        let firsts = plan
             .sources
-            .iter()
-            .filter(|(_, source)| source.gnocchi.is_some())
-            .map(|(source, _)| Event::Measure(source));
-        measures
+            .ids()
+            .map(Event::Measure)
             .chain(plan.rules.ids().map(Event::Resync))
-            .for_each(|event| self.queue.schedule(Time::START, event));
+            .chain(plan.networks.members.ids().map(Event::Review));
+        firsts.for_each(|event| self.queue.schedule(Time::START, event));
+        self.queue.schedule(plan.warm, Event::Warm);
         plan.changes
             .iter()
             .for_each(|(id, change)| self.queue.schedule(change.at, Event::Change(id)));
@@ -106,6 +127,7 @@ impl<'p, O: Observer> World<'p, O> {
 
     fn handle(&mut self, event: Event) {
         match event {
+            Event::Warm => self.forget_warmup(),
             Event::FaultEdge(fault) => self.toggle(fault),
             Event::NodesDie(fault) => self.strike(fault),
             Event::NodesBoot(pool) => self.finish_boots(pool),
@@ -118,6 +140,7 @@ impl<'p, O: Observer> World<'p, O> {
             Event::Sync(id) => self.step(id, Autoscaler::sync),
             Event::Schedule(pool) => self.run_scheduler(pool),
             Event::Scan(pool) => self.scan(pool),
+            Event::Review(network) => self.review(network),
         }
     }
 
@@ -125,6 +148,7 @@ impl<'p, O: Observer> World<'p, O> {
         let layout = &self.plan.layout;
         match self.plan.changes[change].action {
             Action::Scale { workload, replicas } => {
+                self.first_counts[workload] = replicas;
                 layout.copies_of[workload].iter().for_each(|copy| self.set(*copy, replicas, None))
             }
             Action::Revise(autoscaler) => {
@@ -132,17 +156,6 @@ impl<'p, O: Observer> World<'p, O> {
                 layout.loops_of[autoscaler].iter().for_each(|id| self.reconcile(*id));
             }
             Action::TouchRule { rule, has_new_spec } => self.touch(rule, has_new_spec),
-        }
-    }
-
-    fn measure(&mut self, id: SourceId) {
-        let source = &self.plan.sources[id];
-        let (second, value) = (self.stage.wall_second(), self.stage.value(source.reads));
-        if let Some((gnocchi, settings)) =
-            self.stage.sources[id].gnocchi.as_mut().zip(source.gnocchi)
-        {
-            gnocchi.record(second, value);
-            self.queue.schedule(self.stage.now + settings.sample_every, Event::Measure(id));
         }
     }
 

@@ -35,9 +35,11 @@ impl<O: Observer> World<'_, O> {
     pub(super) fn start_pool(&mut self, id: PoolId) {
         let (pool, now) = (&mut self.pools[id], self.stage.now);
         if !std::mem::replace(&mut pool.is_running, true) {
+            let interval = self.plan.controllers.scan_interval;
+            let phase = self.plan.phase(&self.plan.layout.pools[id].name, "scan", interval);
             pool.scan_timer.set(
                 &mut self.queue,
-                now.rounded_up_to(self.plan.controllers.scan_interval),
+                now.rounded_up_to(interval) + phase,
                 Event::Scan(id),
             );
             self.stage.pools[id].nodes.start(now);

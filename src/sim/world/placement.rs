@@ -6,7 +6,7 @@ use super::World;
 use crate::control::placement::{self, Candidate, Spec, State};
 use crate::sim::event::{Event, Timer};
 use crate::sim::notice::{Notice, Observer, Wake};
-use crate::units::{AdvisorId, ClusterId, RuleId, Time};
+use crate::units::{AdvisorId, ClusterId, RuleId, Span, Time};
 
 #[derive(Default)]
 pub(super) struct Rule {
@@ -28,7 +28,13 @@ pub(super) struct Cluster {
 
 impl<'p, O: Observer> World<'p, O> {
     pub(super) fn resync(&mut self, id: RuleId) {
-        self.queue.schedule(self.stage.now + self.plan.controllers.resync, Event::Resync(id));
+        let (now, period) = (self.stage.now, self.plan.controllers.resync);
+        let phase = if now == Time::START {
+            self.plan.phase(&self.plan.rules[id].name, "resync", period)
+        } else {
+            Span::ZERO
+        };
+        self.queue.schedule(now + (period - phase), Event::Resync(id));
         self.wake(id);
     }
 

@@ -10,7 +10,11 @@ impl<O: Observer> World<'_, O> {
     /// A `settled` copy has long been running, so those of its pods that find room are ready.
     pub(super) fn start_copy(&mut self, id: CopyId, settled: bool) {
         let copy = &self.plan.layout.copies[id];
-        let replicas = self.plan.workloads[copy.workload].replicas;
+        let replicas = if settled {
+            self.first_counts[copy.workload]
+        } else {
+            self.plan.workloads[copy.workload].replicas
+        };
         if self.has_too_many_pods(id, replicas) {
             return;
         }
@@ -36,6 +40,7 @@ impl<O: Observer> World<'_, O> {
         copy.loops.iter().for_each(|each| self.stop_loop(*each));
         self.tell(Notice::Copy { copy: id, starts_with: None });
         self.scale(id, 0);
+        self.follow_wanted(id, 0);
         let state = &mut self.stage.copies[id];
         (state.is_running, state.hpas) = (false, 0);
         self.stage.running[copy.workload] -= 1;
@@ -89,6 +94,7 @@ impl<O: Observer> World<'_, O> {
         copy.ready_timer.follow(&mut self.queue, copy.pods.next_ready(), Event::PodsReady(id));
         let replicas = copy.pods.counts();
         self.tell(Notice::Pods { copy: id, replicas });
+        self.count_servers(self.plan.layout.copies[id].workload);
     }
 
     fn has_too_many_pods(&mut self, id: CopyId, replicas: u32) -> bool {

@@ -1,39 +1,38 @@
-//! `signals`.
+//! The shapes that refer to no other signal.
 
 use std::collections::BTreeMap;
 
 use crate::error::{Error, Result};
 use crate::input::field::Field;
 use crate::input::values::DURATION_FIX;
-use crate::model::signal::Signal;
-use crate::units::{SignalId, Span, Table, Time};
+use crate::model::signal::{Signal, Sine, Spike};
+use crate::units::{Span, Time};
 
-pub(super) type SignalNames<'a> = BTreeMap<&'a str, SignalId>;
-
-pub(super) fn read<'a>(field: &Field<'a>) -> Result<(Table<SignalId, Signal>, SignalNames<'a>)> {
-    let (mut signals, mut names) = (Table::default(), BTreeMap::new());
-    for (name, entry) in field.entries()? {
-        names.insert(name, signals.push(read_signal(&entry)?));
+pub(super) fn sine(field: &Field) -> Result<Signal> {
+    field.only(&["min", "max", "period", "shift"])?;
+    let (min, max) = (field.get("min")?.amount()?, field.get("max")?.amount()?);
+    if max < min {
+        return Err(field.get("max")?.refuse("that is below `min`", "swap them"));
     }
-    Ok((signals, names))
+    let period = field.get("period")?.positive_span()?;
+    let trough = field.optional("shift", Field::time)?.unwrap_or(Time::START);
+    Ok(Signal::Sine(Sine { min, max, period, trough }))
 }
 
-fn read_signal(field: &Field) -> Result<Signal> {
-    if field.scalar().is_some() {
-        return Ok(Signal::Steps(vec![(Time::START, field.amount()?)]));
+pub(super) fn spike(field: &Field) -> Result<Signal> {
+    field.only(&["at", "for", "every", "height"])?;
+    let length = field.get("for")?.positive_span()?;
+    let every = field.optional("every", Field::positive_span)?;
+    if every.is_some_and(|every| every < length) {
+        return Err(field
+            .get("for")?
+            .refuse("the next spike would start first", "make it no longer than `every`"));
     }
-    field.only(&["steps", "ramp"])?;
-    match &field.entries()?[..] {
-        [("steps", points)] => read_points(points).map(Signal::Steps),
-        [(_, points)] => read_points(points).map(Signal::Ramp),
-        _ => Err(field.refuse(
-            "a signal has exactly one shape",
-            "give a number, or one of `steps` and `ramp`",
-        )),
-    }
+    let at = field.optional("at", Field::time)?.unwrap_or(Time::START);
+    Ok(Signal::Spike(Spike { at, length, every, height: field.get("height")?.amount()? }))
 }
 
-fn read_points(field: &Field) -> Result<Vec<(Time, f64)>> {
+pub(super) fn points(field: &Field) -> Result<Vec<(Time, f64)>> {
     let mut points = BTreeMap::new();
     for (key, value) in field.entries()? {
         let no_time = || {

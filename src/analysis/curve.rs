@@ -1,0 +1,69 @@
+//! A number over time, exactly: straight pieces that may jump where they meet.
+
+use super::series::Series;
+use crate::model::signal::Signal;
+use crate::units::Time;
+
+/// From `time`, in seconds, until the next knot.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Knot {
+    pub(super) time: f64,
+    pub(super) value: f64,
+    pub(super) slope: f64,
+}
+
+/// In time order, from t=0 on.
+pub(super) type Knots<'a> = Box<dyn Iterator<Item = Knot> + 'a>;
+
+impl Knot {
+    fn level(time: Time, value: f64) -> Self {
+        Self { time: time.seconds(), value, slope: 0.0 }
+    }
+
+    pub(super) fn at(self, time: f64) -> f64 {
+        self.value + self.slope * (time - self.time)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Curve(Vec<Knot>);
+
+impl Curve {
+    /// Returns whether that added a knot.
+    pub(super) fn extend(&mut self, time: f64, (value, slope): (f64, f64)) -> bool {
+        let is_new = self
+            .0
+            .last()
+            .is_none_or(|last| last.slope != 0.0 || (value, slope) != (last.value, 0.0));
+        self.0.extend(is_new.then_some(Knot { time, value, slope }));
+        is_new
+    }
+
+    pub(super) fn knots(&self) -> Knots<'_> {
+        Box::new(self.0.iter().copied())
+    }
+}
+
+pub(super) fn of_constant(value: f64) -> Knots<'static> {
+    Box::new(std::iter::once(Knot::level(Time::START, value)))
+}
+
+pub(super) fn of_series(series: &Series) -> Knots<'_> {
+    Box::new(series.points().iter().map(|&(time, value)| Knot::level(time, value)))
+}
+
+/// Straight across each of its cells.
+pub(super) fn of_signal(signal: &Signal, seed: u64) -> Knots<'_> {
+    let mut now = Time::START;
+    Box::new(std::iter::from_fn(move || {
+        let start = Some(now).filter(|now| *now < Time::NEVER)?;
+        now = signal.piece(start, seed).until;
+        let (value, last) = (signal.at(start, seed), now.just_before());
+        let slope = if last > start && now < Time::NEVER {
+            (signal.at(last, seed) - value) / (last - start).seconds()
+        } else {
+            0.0
+        };
+        Some(Knot { time: start.seconds(), value, slope })
+    }))
+}

@@ -1,0 +1,148 @@
+//! Checking a comparison at every instant of its window. Both sides are made of straight pieces, so
+//! crossings are solved for, and no sampling can miss one.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use crate::analysis::curve::{self, Knot, Knots};
+use crate::analysis::history::History;
+use crate::analysis::scores;
+use crate::sim::plan::{Claim, Form, Input, Operand, Plan, Relation};
+use crate::units::Time;
+
+/// Values this close, for their size, are equal: a total of 6000 may come out as 5999.999999999.
+const CLOSE: f64 = 1e-9;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Judgement {
+    pub(crate) passed: bool,
+    /// When it first failed, or for `eventually` first held.
+    pub(crate) first: Option<Moment>,
+    /// When it went furthest that way, or came nearest.
+    pub(crate) extreme: Moment,
+    /// All the stretches like `first`.
+    pub(crate) spells: Vec<Range<Time>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Moment {
+    pub(crate) time: Time,
+    /// Of the left side and the right.
+    pub(crate) values: [f64; 2],
+}
+
+pub(crate) fn judge(plan: &Plan, history: &History, claim: &Claim) -> Judgement {
+    let sought = if let Form::Always | Form::That = claim.form {
+        claim.relation.negated()
+    } else {
+        claim.relation
+    };
+    let mut sides =
+        claim.sides.each_ref().map(|(_, operand)| knots(plan, history, *operand).peekable());
+    let mut lines = [Knot { time: 0.0, value: 0.0, slope: 0.0 }; 2];
+    let mut search = Search { sought, first: None, extreme: None, spells: Vec::new() };
+    let (mut now, end) = (claim.window.start.seconds(), claim.window.end.seconds());
+    while now < end {
+        let mut until = end;
+        for (side, line) in sides.iter_mut().zip(&mut lines) {
+            while let Some(knot) = side.next_if(|knot| knot.time <= now) {
+                *line = knot;
+            }
+            until = side.peek().map_or(until, |next| until.min(next.time));
+        }
+        search.cross(now..until, lines);
+        now = until;
+    }
+    let Search { first, extreme, spells, .. } = search;
+    Judgement {
+        passed: first.is_some() == (claim.form == Form::Eventually),
+        first,
+        extreme: extreme.expect("a window is never empty").1,
+        spells,
+    }
+}
+
+fn knots<'a>(plan: &'a Plan, history: &'a History, operand: Operand) -> Knots<'a> {
+    match operand {
+        Operand::Number(number) => curve::of_constant(number),
+        Operand::Score(score) => curve::of_constant(scores::value(plan, history, score)),
+        Operand::Series(Input::Signal(signal)) => {
+            curve::of_signal(&plan.signals[signal], plan.seed)
+        }
+        Operand::Series(Input::Flow(workload, series)) => {
+            history.curves[&(workload, series)].knots()
+        }
+        Operand::Series(input) => {
+            curve::of_series(history.count(plan, input).expect("all other series are counts"))
+        }
+    }
+}
+
+/// Looks for the instants at which a relation holds.
+struct Search {
+    sought: Relation,
+    first: Option<Moment>,
+    /// With how far it lies in the sought direction.
+    extreme: Option<(f64, Moment)>,
+    spells: Vec<Range<Time>>,
+}
+
+impl Search {
+    fn cross(&mut self, stretch: Range<f64>, lines: [Knot; 2]) {
+        let values = |time| lines.map(|line| line.at(time));
+        let (before, after) = (order(values(stretch.start)), order(values(stretch.end)));
+        let [left, right] = values(stretch.start);
+        // Where the sides meet. The end itself belongs to the next stretch.
+        let meeting = match (before, after) {
+            _ if before == after => None,
+            (Ordering::Equal, _) => Some(stretch.start),
+            (_, Ordering::Equal) => None,
+            _ => Some(
+                (stretch.start + (right - left) / (lines[0].slope - lines[1].slope))
+                    .clamp(stretch.start, stretch.end),
+            ),
+        };
+        let parts = match meeting {
+            None => [Some((stretch.clone(), before)), None, None],
+            Some(meeting) => [
+                Some((stretch.start..meeting, before)),
+                Some((meeting..meeting, Ordering::Equal)),
+                Some((meeting..stretch.end, after)),
+            ],
+        };
+        for (part, _) in
+            parts.into_iter().flatten().filter(|(_, ordering)| self.sought.admits(*ordering))
+        {
+            let spell = Time::reaching(part.start)..Time::reaching(part.end);
+            self.first.get_or_insert(Moment { time: spell.start, values: values(part.start) });
+            match self.spells.last_mut() {
+                Some(last) if last.end >= spell.start => last.end = spell.end,
+                _ => self.spells.push(spell),
+            }
+        }
+        for time in [stretch.start, stretch.end].into_iter().chain(meeting) {
+            let (values, time) = (values(time), Time::reaching(time));
+            let reach = self.reach(values[0] - values[1]);
+            if self.extreme.is_none_or(|(furthest, _)| reach > furthest + CLOSE * furthest.abs()) {
+                self.extreme = Some((reach, Moment { time, values }));
+            }
+        }
+    }
+
+    fn reach(&self, difference: f64) -> f64 {
+        match (self.sought.admits(Ordering::Less), self.sought.admits(Ordering::Greater)) {
+            (true, true) => difference.abs(),
+            (true, false) => -difference,
+            (false, true) => difference,
+            (false, false) => -difference.abs(),
+        }
+    }
+}
+
+fn order([left, right]: [f64; 2]) -> Ordering {
+    if (left - right).abs() <= CLOSE * left.abs().max(right.abs()).max(1.0) {
+        Ordering::Equal
+    } else {
+        left.total_cmp(&right)
+    }
+}

@@ -1,0 +1,108 @@
+//! Whether a run met its expectations, and what to say if not.
+
+mod judge;
+
+pub(crate) use judge::{Judgement, Moment, judge};
+
+use super::history::History;
+use crate::model::queue::FlowSeries;
+use crate::place::Place;
+use crate::sim::plan::{Claim, Form, Input, Operand, Plan, Score, ServingScore, WorkloadScore};
+use crate::units::Span;
+use crate::wording::significant;
+
+/// One item of the scenario's `expect`, and how it fared.
+#[derive(Clone, Debug)]
+pub struct Expectation {
+    name: String,
+    message: String,
+    pub(crate) place: Place,
+    pub(crate) judgement: Judgement,
+}
+
+impl Expectation {
+    /// Its `name` in the scenario, or else its own words.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether it held.
+    pub fn passed(&self) -> bool {
+        self.judgement.passed
+    }
+
+    /// The time and the values that settled it. The wording may change.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+pub(crate) fn check_all(plan: &Plan, history: &History) -> Vec<Expectation> {
+    let check = |claim: &Claim| {
+        let judgement = judge(plan, history, claim);
+        Expectation {
+            name: claim.name.clone(),
+            message: tell(claim, &judgement),
+            place: claim.place.clone(),
+            judgement,
+        }
+    };
+    plan.expectations.iter().map(check).collect()
+}
+
+fn tell(claim: &Claim, Judgement { passed, first, extreme, spells }: &Judgement) -> String {
+    let values = |moment: &Moment| {
+        let named = claim
+            .sides
+            .iter()
+            .zip(moment.values)
+            .filter(|((_, operand), _)| !matches!(operand, Operand::Number(_)));
+        named
+            .map(|((name, operand), value)| {
+                format!("`{name}` is {}{}", significant(value), unit(*operand))
+            })
+            .collect::<Vec<_>>()
+            .join(" and ")
+    };
+    let has_series = claim.sides.iter().any(|(_, operand)| matches!(operand, Operand::Series(_)));
+    match (claim.form, first) {
+        _ if !has_series => format!("{}.", values(extreme)),
+        (Form::Eventually, Some(first)) => {
+            format!("First at {}, where {}.", first.time, values(first))
+        }
+        (Form::Eventually, None) => format!(
+            "Never from {} to {}. It comes nearest at {}, where {}.",
+            claim.window.start,
+            claim.window.end,
+            extreme.time,
+            values(extreme)
+        ),
+        (_, Some(first)) if !passed => {
+            let total =
+                spells.iter().fold(Span::ZERO, |total, spell| total + (spell.end - spell.start));
+            let worst = if extreme.values == first.values {
+                String::new()
+            } else {
+                format!(" At its worst, at {}, {}.", extreme.time, values(extreme))
+            };
+            format!(
+                "It first fails at {}, where {}, and for {total} in all.{worst}",
+                first.time,
+                values(first)
+            )
+        }
+        _ => format!("It comes nearest to failing at {}, where {}.", extreme.time, values(extreme)),
+    }
+}
+
+fn unit(operand: Operand) -> &'static str {
+    use WorkloadScore::{TimeAtCeiling, TimeInFallback, TimePending};
+    match operand {
+        Operand::Series(Input::Flow(_, FlowSeries::Wait))
+        | Operand::Score(
+            Score::Serving(_, ServingScore::Wait(_))
+            | Score::Workload(_, _, TimeInFallback | TimeAtCeiling | TimePending),
+        ) => "s",
+        _ => "",
+    }
+}

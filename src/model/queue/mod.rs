@@ -1,0 +1,254 @@
+//! Work as a fluid, served first in, first out.
+//!
+//! While arrivals and capacity are constant, everything moves in straight lines. So the queue is a
+//! chain of [`Phase`]s whose ends are solved for, and looking at one changes nothing.
+
+mod tally;
+mod waits;
+
+use std::collections::VecDeque;
+
+pub(crate) use tally::{Elasticity, Tally, Totals};
+
+use crate::units::Span;
+
+/// Seconds. Above the rounding error of any time in a run, and far below the clock's step.
+const SLACK: f64 = 1e-7;
+/// With more batches waiting than this, those that are brief beside the wait are joined.
+const MANY_BATCHES: usize = 1 << 16;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    /// Work per second.
+    pub(crate) per_pod: f64,
+    pub(crate) timeout: Option<Span>,
+    /// Pods beyond this many get no work.
+    pub(crate) partitions: Option<u32>,
+    /// All pods stop for this long whenever their number changes.
+    pub(crate) resize_pause: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum FlowSeries {
+    Arrivals,
+    Throughput,
+    Drops,
+    Backlog,
+    Wait,
+    Utilization,
+}
+
+impl FlowSeries {
+    pub(crate) const NAMED: [(&str, Self); 6] = [
+        ("arrivals", Self::Arrivals),
+        ("throughput", Self::Throughput),
+        ("drops", Self::Drops),
+        ("backlog", Self::Backlog),
+        ("wait", Self::Wait),
+        ("utilization", Self::Utilization),
+    ];
+}
+
+/// A stretch of time, in seconds, in which the rates are constant.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Phase {
+    pub(crate) start: f64,
+    pub(crate) end: f64,
+    pub(crate) arrivals: f64,
+    pub(crate) throughput: f64,
+    pub(crate) drops: f64,
+    /// At the start, like `wait`.
+    backlog: f64,
+    /// The age of the oldest work.
+    wait: f64,
+    wait_slope: f64,
+    ready: u32,
+    per_pod: f64,
+}
+
+impl Phase {
+    pub(crate) fn ended_at(self, end: f64) -> Self {
+        Self { end, ..self }
+    }
+
+    /// The value at the start, and its change per second.
+    pub(crate) fn line(&self, series: FlowSeries) -> (f64, f64) {
+        match series {
+            FlowSeries::Arrivals => (self.arrivals, 0.0),
+            FlowSeries::Throughput => (self.throughput, 0.0),
+            FlowSeries::Drops => (self.drops, 0.0),
+            FlowSeries::Backlog => (self.backlog, self.arrivals - self.throughput - self.drops),
+            FlowSeries::Wait => (self.wait, self.wait_slope),
+            FlowSeries::Utilization if self.ready == 0 => (0.0, 0.0),
+            FlowSeries::Utilization => {
+                (self.throughput / (f64::from(self.ready) * self.per_pod), 0.0)
+            }
+        }
+    }
+
+    pub(crate) fn at(&self, series: FlowSeries, time: f64) -> f64 {
+        let (value, slope) = self.line(series);
+        (value + slope * (time - self.start)).max(0.0)
+    }
+}
+
+/// What is still waiting of the work that came at one rate.
+#[derive(Clone, Copy, Debug)]
+struct Batch {
+    from: f64,
+    /// Infinite while it is still arriving.
+    until: f64,
+    rate: f64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Queue {
+    settings: Settings,
+    timeout: f64,
+    /// Oldest first.
+    waiting: VecDeque<Batch>,
+    phase: Phase,
+    /// Whether the phase ends because the oldest batch is used up.
+    exhausts_batch: bool,
+    paused_until: f64,
+    tally: Tally,
+}
+
+impl Queue {
+    pub(crate) fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            timeout: settings.timeout.map_or(f64::INFINITY, Span::seconds),
+            waiting: VecDeque::new(),
+            phase: Phase { end: f64::INFINITY, per_pod: settings.per_pod, ..Phase::default() },
+            exhausts_batch: false,
+            paused_until: 0.0,
+            tally: Tally::default(),
+        }
+    }
+
+    /// The one under way. It ends sooner if arrivals or pods change.
+    pub(crate) fn phase(&self) -> &Phase {
+        &self.phase
+    }
+
+    pub(crate) fn ready(&self) -> u32 {
+        self.phase.ready
+    }
+
+    /// All the work so far, at a time within the phase.
+    pub(crate) fn totals(&self, now: f64) -> Totals {
+        self.tally.totals.after(&self.phase, now)
+    }
+
+    /// Ends the phase at `now`, which lies within it, and begins the next with these inputs.
+    pub(crate) fn turn(&mut self, now: f64, arrivals: f64, ready: u32) {
+        self.tally.add(&self.phase, now);
+        let backlog = self.phase.at(FlowSeries::Backlog, now);
+        self.pass_served_work(now);
+        if ready != self.phase.ready && now > 0.0 {
+            self.paused_until = now + self.settings.resize_pause.seconds();
+        }
+        let is_paused = now < self.paused_until;
+        let useful =
+            if is_paused { 0 } else { ready.min(self.settings.partitions.unwrap_or(u32::MAX)) };
+        let capacity = f64::from(useful) * self.settings.per_pod;
+        let end = if is_paused { self.paused_until } else { f64::INFINITY };
+        let backlog = if self.waiting.is_empty() { 0.0 } else { backlog };
+        self.phase = Phase {
+            start: now,
+            end,
+            arrivals,
+            throughput: arrivals,
+            drops: 0.0,
+            backlog,
+            wait: 0.0,
+            wait_slope: 0.0,
+            ready,
+            ..self.phase
+        };
+        self.exhausts_batch = false;
+        if !self.waiting.is_empty() || arrivals > capacity {
+            self.admit(now, arrivals);
+            self.serve_oldest(now, capacity);
+        }
+    }
+
+    /// Scores count from here, with what is waiting as if it had just arrived. Call it after a turn.
+    pub(crate) fn forget_warmup(&mut self) {
+        self.tally.restart(self.phase.backlog);
+    }
+
+    /// Call it after a last turn. What still waits counts with the wait that it has had so far.
+    pub(crate) fn into_tally(mut self) -> Tally {
+        let now = self.phase.start;
+        for batch in &self.waiting {
+            let until = batch.until.min(now);
+            self.tally.waits.add(now - until, now - batch.from, batch.rate * (until - batch.from));
+        }
+        self.tally
+    }
+
+    fn pass_served_work(&mut self, now: f64) {
+        let Some(oldest) = self.waiting.front_mut() else { return };
+        oldest.from = now - self.phase.at(FlowSeries::Wait, now);
+        if (self.exhausts_batch && now >= self.phase.end) || oldest.from >= oldest.until.min(now) {
+            self.waiting.pop_front();
+        }
+    }
+
+    fn admit(&mut self, now: f64, rate: f64) {
+        if let Some(newest) = self.waiting.back_mut().filter(|newest| newest.until == f64::INFINITY)
+        {
+            if newest.rate == rate {
+                return;
+            }
+            newest.until = now;
+            self.waiting.pop_back_if(|newest| newest.from >= now);
+            self.join_brief_batches(now);
+        }
+        if rate > 0.0 {
+            self.waiting.push_back(Batch { from: now, until: f64::INFINITY, rate });
+        }
+    }
+
+    /// Keeps memory small under a backlog that never clears.
+    fn join_brief_batches(&mut self, now: f64) {
+        let count = self.waiting.len();
+        if count > MANY_BATCHES {
+            let (earlier, later) = (self.waiting[count - 2], self.waiting[count - 1]);
+            if (now - earlier.from) * MANY_BATCHES as f64 <= 4.0 * (now - self.waiting[0].from) {
+                let work = earlier.rate * (earlier.until - earlier.from)
+                    + later.rate * (later.until - later.from);
+                self.waiting.pop_back();
+                self.waiting[count - 2] = Batch {
+                    from: earlier.from,
+                    until: later.until,
+                    rate: work / (later.until - earlier.from),
+                };
+            }
+        }
+    }
+
+    fn serve_oldest(&mut self, now: f64, capacity: f64) {
+        let (Some(oldest), phase) = (self.waiting.front(), &mut self.phase) else { return };
+        (phase.throughput, phase.wait) = (capacity, (now - oldest.from).min(self.timeout));
+        // How many seconds of arrivals leave the queue in one second.
+        let mut pace = capacity / oldest.rate;
+        if pace < 1.0 && phase.wait >= self.timeout - SLACK {
+            (pace, phase.wait, phase.drops) = (1.0, self.timeout, oldest.rate - capacity);
+        }
+        phase.wait_slope = 1.0 - pace;
+        let exhausted = if oldest.until < f64::INFINITY {
+            (oldest.until - oldest.from) / pace
+        } else if pace > 1.0 {
+            phase.wait / (pace - 1.0)
+        } else {
+            f64::INFINITY
+        };
+        let expires =
+            if pace < 1.0 { (self.timeout - phase.wait) / phase.wait_slope } else { f64::INFINITY };
+        phase.end = phase.end.min(now + exhausted.min(expires));
+        self.exhausts_batch = now + exhausted <= phase.end;
+    }
+}

@@ -1,0 +1,100 @@
+//! How long work waited, in bins that are each under 0.4% wide.
+
+/// Seconds. Shorter waits share the first bin.
+const SHORTEST: f64 = 1.0 / 1024.0;
+/// A bin is a float's exponent and the first 8 bits of its fraction.
+const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - 1 - 8;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Waits {
+    work: f64,
+    /// The work that did not wait at all.
+    at_once: f64,
+    longest: f64,
+    bins: Vec<Bin>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Bin {
+    work: f64,
+    /// From this bin on, each has this much more work per second of its width. So a long range of
+    /// waits is added at its two ends alone.
+    density_change: f64,
+    /// One exact wait and its work, so that a timeout or a steady wait comes out exactly.
+    plateau: (f64, f64),
+}
+
+impl Waits {
+    /// Adds `work` whose waits are spread evenly between two values.
+    pub(super) fn add(&mut self, one: f64, other: f64, work: f64) {
+        let (low, high) = (one.min(other), one.max(other));
+        self.work += work;
+        if high == 0.0 {
+            self.at_once += work;
+            return;
+        }
+        self.longest = self.longest.max(high);
+        let (first, last) = (bin_of(low), bin_of(high));
+        if self.bins.len() <= last {
+            self.bins.resize(last + 1, Bin::default());
+        }
+        let bin = &mut self.bins[first];
+        if low == high && (bin.plateau.1 == 0.0 || bin.plateau.0 == high) {
+            bin.plateau = (high, bin.plateau.1 + work);
+        } else if first == last {
+            bin.work += work;
+        } else {
+            let density = work / (high - low);
+            bin.work += density * (start_of(first + 1) - low);
+            self.bins[last].work += density * (high - start_of(last));
+            if first + 1 < last {
+                self.bins[first + 1].density_change += density;
+                self.bins[last].density_change -= density;
+            }
+        }
+    }
+
+    pub(super) fn quantile(&self, share: f64) -> f64 {
+        if share >= 1.0 {
+            return self.longest;
+        }
+        let (mut rest, mut density) = (share * self.work - self.at_once, 0.0);
+        if rest <= 0.0 {
+            return 0.0;
+        }
+        for (index, bin) in self.bins.iter().enumerate() {
+            let (low, high) = (start_of(index), start_of(index + 1).min(self.longest));
+            density += bin.density_change;
+            let (spread, (level, on_level)) = (bin.work + density * (high - low), bin.plateau);
+            if rest <= spread + on_level {
+                let after = |work: f64| {
+                    if spread > 0.0 {
+                        low + (high - low) * (work / spread).clamp(0.0, 1.0)
+                    } else {
+                        level
+                    }
+                };
+                return if on_level > 0.0 {
+                    level.clamp(after(rest - on_level), after(rest))
+                } else {
+                    after(rest)
+                };
+            }
+            rest -= spread + on_level;
+        }
+        self.longest
+    }
+}
+
+fn bin_of(wait: f64) -> usize {
+    if wait < SHORTEST {
+        0
+    } else {
+        1 + ((wait.to_bits() - SHORTEST.to_bits()) >> DROPPED_BITS) as usize
+    }
+}
+
+fn start_of(bin: usize) -> f64 {
+    bin.checked_sub(1)
+        .map_or(0.0, |above| f64::from_bits(SHORTEST.to_bits() + ((above as u64) << DROPPED_BITS)))
+}

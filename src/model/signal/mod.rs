@@ -1,0 +1,207 @@
+//! The outside world as functions of time.
+//!
+//! A value depends on the time and the seed alone, so a signal holds no state and serves any
+//! number of runs.
+
+mod cells;
+mod chance;
+mod periodic;
+mod points;
+mod sampling;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::units::{Span, Time};
+pub(crate) use chance::{Buckets, Bursts, Noise, Poisson};
+pub(crate) use periodic::{Sine, Spike};
+pub(crate) use points::{Ramp, Steps};
+
+/// Cheap to clone, however many points it has.
+#[derive(Clone, Debug)]
+pub(crate) enum Signal {
+    Constant(f64),
+    Steps(Steps),
+    Ramp(Ramp),
+    Sine(Sine),
+    Spike(Spike),
+    Noise(Noise),
+    Bursts(Bursts),
+    Poisson(Poisson),
+    Sum(Arc<[Signal]>),
+    Product(Arc<[Signal]>),
+    /// The first stretch of this length, again and again.
+    Repeat(Arc<Signal>, Span),
+}
+
+/// One cell of the staircase that stands for a signal where it must be constant for a while.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Piece {
+    /// The mean over the whole cell. For a sum or a product, that of its parts' values.
+    pub(crate) value: f64,
+    /// The end of the cell, or [`Time::NEVER`].
+    pub(crate) until: Time,
+}
+
+/// No value lies outside these.
+#[derive(Clone, Copy, Debug)]
+struct Bounds {
+    lowest: f64,
+    highest: f64,
+}
+
+impl Signal {
+    pub(crate) fn at(&self, now: Time, seed: u64) -> f64 {
+        match self {
+            Self::Ramp(ramp) => ramp.at(now),
+            Self::Sine(sine) => sine.at(now),
+            Self::Sum(parts) => parts.iter().map(|part| part.at(now, seed)).sum(),
+            Self::Product(parts) => parts.iter().map(|part| part.at(now, seed)).product(),
+            Self::Repeat(round, period) => round.at(Time::after(phase(now, *period)), seed),
+            Self::Constant(_)
+            | Self::Steps(_)
+            | Self::Spike(_)
+            | Self::Noise(_)
+            | Self::Bursts(_)
+            | Self::Poisson(_) => self.piece(now, seed).value,
+        }
+    }
+
+    /// The cell that holds `now`. Its borders never depend on when anyone asks.
+    pub(crate) fn piece(&self, now: Time, seed: u64) -> Piece {
+        match self {
+            Self::Constant(value) => Piece::lasting(*value),
+            Self::Steps(steps) => steps.piece(now),
+            Self::Ramp(ramp) => ramp.piece(now),
+            Self::Sine(sine) => sine.piece(now),
+            Self::Spike(spike) => spike.piece(now),
+            Self::Noise(noise) => noise.piece(now, seed),
+            Self::Bursts(bursts) => bursts.piece(now, seed),
+            Self::Poisson(poisson) => poisson.piece(now, seed),
+            Self::Sum(parts) => parts.iter().fold(Piece::lasting(0.0), |sum, part| {
+                sum.joined(part.piece(now, seed), |a, b| a + b)
+            }),
+            Self::Product(parts) => parts.iter().fold(Piece::lasting(1.0), |product, part| {
+                product.joined(part.piece(now, seed), |a, b| a * b)
+            }),
+            Self::Repeat(round, period) => {
+                let within = Time::after(phase(now, *period));
+                let Piece { value, until } = round.piece(within, seed);
+                Piece { value, until: now + (until.min(Time::after(*period)) - within) }
+            }
+        }
+    }
+
+    /// Over a stretch that is not empty.
+    pub(crate) fn mean(&self, stretch: Range<Time>, seed: u64) -> f64 {
+        let (mut now, mut mean) = (stretch.start, 0.0);
+        while now < stretch.end {
+            let until = self.piece(now, seed).until.min(stretch.end);
+            // Within one cell a signal is all but straight, so the middle gives the mean of any part.
+            let middle = now + Span::from_millis((until - now).millis() / 2);
+            mean += self.at(middle, seed)
+                * ((until - now).seconds() / (stretch.end - stretch.start).seconds());
+            now = until;
+        }
+        mean
+    }
+
+    /// Whether the seed matters.
+
+    pub(crate) fn is_random(&self) -> bool {
+        match self {
+            Self::Noise(_) | Self::Bursts(_) | Self::Poisson(_) => true,
+            Self::Sum(parts) | Self::Product(parts) => parts.iter().any(Self::is_random),
+            Self::Repeat(round, _) => round.is_random(),
+            Self::Constant(_) | Self::Steps(_) | Self::Ramp(_) | Self::Sine(_) | Self::Spike(_) => {
+                false
+            }
+        }
+    }
+
+    /// No value is lower, with any seed. Parts that cancel each other make it too low.
+    pub(crate) fn lowest(&self) -> f64 {
+        self.bounds().lowest
+    }
+
+    /// No value is further from zero.
+    pub(crate) fn magnitude(&self) -> f64 {
+        let Bounds { lowest, highest } = self.bounds();
+        highest.max(-lowest)
+    }
+
+    /// At most this many pieces start before `end`.
+    pub(crate) fn expected_pieces(&self, end: Time) -> u64 {
+        match self {
+            Self::Constant(_) => 1,
+            Self::Steps(steps) => steps.expected_pieces(end),
+            Self::Ramp(ramp) => ramp.expected_pieces(end),
+            Self::Sine(sine) => sine.expected_pieces(end),
+            Self::Spike(spike) => spike.expected_pieces(end),
+            Self::Noise(Noise { buckets, .. }) | Self::Poisson(Poisson { buckets, .. }) => {
+                rounds(end, buckets.width)
+            }
+            Self::Bursts(bursts) => 3 * rounds(end, bursts.buckets.width),
+            Self::Sum(parts) | Self::Product(parts) => {
+                parts.iter().map(|part| part.expected_pieces(end) - 1).fold(1, u64::saturating_add)
+            }
+            Self::Repeat(round, period) => round
+                .expected_pieces(end.min(Time::after(*period)))
+                .saturating_mul(rounds(end, *period)),
+        }
+    }
+
+    fn bounds(&self) -> Bounds {
+        match self {
+            Self::Constant(value) => Bounds::of([*value]),
+            Self::Steps(Steps(points)) | Self::Ramp(Ramp(points)) => points.bounds,
+            Self::Sine(sine) => Bounds::of([sine.min, sine.max]),
+            Self::Spike(spike) => Bounds::of([0.0, spike.height]),
+            Self::Noise(noise) => Bounds::of([0.0, noise.highest()]),
+            Self::Bursts(bursts) => Bounds::of([bursts.lull(), bursts.times]),
+            Self::Poisson(poisson) => Bounds::of([0.0, poisson.highest()]),
+            Self::Sum(parts) => Bounds::of_parts(parts, 0.0, |a, b| a + b),
+            Self::Product(parts) => Bounds::of_parts(parts, 1.0, |a, b| a * b),
+            Self::Repeat(round, _) => round.bounds(),
+        }
+    }
+}
+
+impl Piece {
+    fn lasting(value: f64) -> Self {
+        Self { value, until: Time::NEVER }
+    }
+
+    fn joined(self, other: Self, join: impl Fn(f64, f64) -> f64) -> Self {
+        Self { value: join(self.value, other.value), until: self.until.min(other.until) }
+    }
+}
+
+impl Bounds {
+    fn of(values: impl IntoIterator<Item = f64>) -> Self {
+        let none = Self { lowest: f64::INFINITY, highest: f64::NEG_INFINITY };
+        values.into_iter().fold(none, |bounds, value| Self {
+            lowest: bounds.lowest.min(value),
+            highest: bounds.highest.max(value),
+        })
+    }
+
+    fn of_parts(parts: &[Signal], neutral: f64, join: fn(f64, f64) -> f64) -> Self {
+        parts.iter().map(Signal::bounds).fold(Self::of([neutral]), |so_far, part| {
+            let ends = [so_far.lowest, so_far.highest].into_iter();
+            Self::of(ends.flat_map(|end| [join(end, part.lowest), join(end, part.highest)]))
+        })
+    }
+}
+
+/// How far into its period `now` lies.
+fn phase(now: Time, period: Span) -> Span {
+    Span::from_millis(now.millis().rem_euclid(period.millis()))
+}
+
+/// How many periods start before `end`; at least one.
+fn rounds(end: Time, period: Span) -> u64 {
+    end.millis().max(1).unsigned_abs().div_ceil(period.millis().unsigned_abs())
+}

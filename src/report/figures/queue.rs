@@ -1,0 +1,35 @@
+//! The panels for a workload's queue.
+
+use super::steps;
+use crate::analysis::{Record, Series};
+use crate::model::queue::FlowSeries;
+use crate::report::plot::{Band, LineRole, Panel, Unit};
+use crate::sim::plan::Serving;
+use crate::units::WorkloadId;
+
+pub(super) fn panels(
+    record: &Record,
+    workload: WorkloadId,
+    serving: &Serving,
+    bands: &[Band],
+) -> [Panel; 2] {
+    let flow = |series| &record.flows[&(workload, series)];
+    let useful = serving.queue.partitions.map_or(f64::INFINITY, f64::from);
+    let capacity = Series::combined(&[&record.history.workload(workload).ready], |ready| {
+        ready[0].min(useful) * serving.queue.per_pod
+    });
+    let mut rates = vec![steps("capacity", LineRole::Delivered, &capacity)];
+    rates.extend(
+        (flow(FlowSeries::Drops).extremes().1 > 0.0)
+            .then(|| steps("dropped", LineRole::Waiting, flow(FlowSeries::Drops))),
+    );
+    rates.push(steps("arrivals", LineRole::Seen, flow(FlowSeries::Arrivals)));
+    let wait = vec![steps("age of the oldest work", LineRole::Waiting, flow(FlowSeries::Wait))];
+    [("Work per second", rates), ("Wait (seconds)", wait)].map(|(title, lines)| Panel {
+        title: title.to_owned(),
+        unit: Unit::Number,
+        lines,
+        lanes: Vec::new(),
+        bands: bands.to_vec(),
+    })
+}

@@ -1,0 +1,55 @@
+//! Scraping the sources that lag, and taking Gnocchi's measures.
+
+use super::World;
+use crate::model::queue::FlowSeries;
+use crate::model::source::Mode;
+use crate::sim::event::Event;
+use crate::sim::notice::Observer;
+use crate::sim::plan::Input;
+use crate::units::{SourceId, Span, Time};
+
+/// What a source's counter stood at when it was last scraped.
+pub(super) type Counter = Option<(Time, f64)>;
+
+impl<O: Observer> World<'_, O> {
+    pub(super) fn measure(&mut self, id: SourceId) {
+        let (source, now) = (&self.plan.sources[id], self.stage.now);
+        let Some(period) = source.period() else { return };
+        let phase = if now == Time::START {
+            self.plan.phase(&source.name, "sample", period)
+        } else {
+            Span::ZERO
+        };
+        self.queue.schedule(now + (period - phase), Event::Measure(id));
+
+        let is_averaged = source.lag.is_some_and(|lag| lag.window > Span::ZERO);
+        let mean = is_averaged.then(|| self.mean_since_last_scrape(id, source.reads)).flatten();
+        let value = mean.unwrap_or_else(|| self.stage.value(source.reads));
+        let second = source.gnocchi.map(|_| self.stage.wall_second());
+        let state = &mut self.stage.sources[id];
+        if let Some((gnocchi, second)) = state.gnocchi.as_mut().zip(second) {
+            let stale = state.faults.latest_first().find_map(|(_, (_, impairment))| {
+                if let Mode::Stale(value) = impairment.mode { Some(value) } else { None }
+            });
+            gnocchi.record(second, stale.unwrap_or(value));
+        }
+        state.scrapes.iter_mut().for_each(|scrapes| scrapes.record(now, value));
+    }
+
+    /// A rate comes from a counter, which misses nothing between two scrapes. `None` for a level.
+    fn mean_since_last_scrape(&mut self, id: SourceId, input: Input) -> Option<f64> {
+        let now = self.stage.now;
+        let count = match input {
+            Input::Flow(workload, FlowSeries::Arrivals) => self.stage.work(workload).arrived,
+            Input::Flow(workload, FlowSeries::Throughput) => self.stage.work(workload).served,
+            Input::Flow(workload, FlowSeries::Drops) => self.stage.work(workload).dropped,
+            Input::Signal(signal) => {
+                let (then, _) = self.counters[id].replace((now, 0.0))?;
+                return Some(self.plan.signals[signal].mean(then..now, self.plan.seed));
+            }
+            _ => return None,
+        };
+        let (then, before) = self.counters[id].replace((now, count))?;
+        Some((count - before) / (now - then).seconds())
+    }
+}
