@@ -56,11 +56,8 @@ pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
         // Some file systems ignore case.
         let file_stem =
             candidates.find(|stem| stems.insert(stem.to_lowercase())).unwrap_or_default();
-        let svg = plot::svg(&figure).map_err(undrawable)?;
-        files.push(File {
-            name: format!("{file_stem}.png"),
-            bytes: plot::png(&figure).map_err(undrawable)?,
-        });
+        let (svg, png) = plot::both(&figure).map_err(undrawable)?;
+        files.push(File { name: format!("{file_stem}.png"), bytes: png });
         files.push(File { name: format!("{file_stem}.svg"), bytes: svg.clone().into_bytes() });
         plots.push(Plot { subject, file_stem, svg });
     }

@@ -62,12 +62,11 @@ impl Coverage {
         }
     }
 
-    /// Yields each covered pixel with its share, and leaves room for the next shape.
-    pub(super) fn drain(&mut self) -> impl Iterator<Item = (Point, f64)> {
-        self.covered.drain(..).map(|(x, y)| {
-            let share = std::mem::take(&mut self.shares[(y * self.width + x) as usize]);
-            ((x, y), f64::from(share) / 255.0)
-        })
+    /// Yields each covered pixel with its share out of 255, and leaves room for the next shape.
+    pub(super) fn drain(&mut self) -> impl Iterator<Item = (Point, u8)> {
+        self.covered
+            .drain(..)
+            .map(|(x, y)| ((x, y), std::mem::take(&mut self.shares[(y * self.width + x) as usize])))
     }
 
     /// Covers all within `radius` of a segment.
@@ -100,7 +99,7 @@ mod tests {
         coverage.stroke(points, Pen { color: BLACK.into(), width: 2, dash });
         let mut rows = [[' '; 16]; 6];
         for ((x, y), share) in coverage.drain() {
-            rows[y as usize][x as usize] = if share > 0.95 { '#' } else { '+' };
+            rows[y as usize][x as usize] = if share > 242 { '#' } else { '+' };
         }
         assert!(coverage.shares.iter().all(|&share| share == 0));
         rows.map(|row| String::from_iter(row).trim_end().to_owned())

@@ -22,7 +22,7 @@ const MAX_COLUMN: i32 = 8;
 const MARGIN: i32 = 36;
 const SUBTITLE_LINES: usize = 2;
 const SUBTITLE_LEADING: i32 = 38;
-const PANEL_GAP: i32 = 36;
+pub(super) const PANEL_GAP: i32 = 36;
 const FIRST_HEIGHT: i32 = 420;
 const OTHER_HEIGHT: i32 = 260;
 
@@ -48,22 +48,15 @@ fn check_size(figure: &Figure) -> Result<(), DrawError> {
     let parts = (figure.panels.iter().map(|panel| panel.lines.len() + panel.bands.len()))
         .chain(lanes.clone().map(|lane| lane.bands.len()))
         .sum();
-    for (what, count, limit) in [
-        ("panels", figure.panels.len(), MAX_PANELS),
-        ("lanes", lanes.count(), MAX_LANES),
-        ("lines and bands", parts, MAX_LINES_AND_BANDS),
-    ] {
-        if count > limit {
-            return Err(DrawError::TooMany { what, count, limit });
-        }
-    }
-    Ok(())
+    DrawError::check("panels", figure.panels.len(), MAX_PANELS)?;
+    DrawError::check("lanes", lanes.count(), MAX_LANES)?;
+    DrawError::check("lines and bands", parts, MAX_LINES_AND_BANDS)
 }
 
 fn compose(figure: &Figure, time: &TimeAxis, traces: &[Vec<Trace>], column: i32) -> Scene {
     let mut marks = Vec::new();
     let mut shown = Shown::default();
-    let mut y = draw_heading(figure, &mut marks);
+    let mut y = draw_heading(&figure.title, &figure.subtitle, &mut marks);
     for (index, (panel, traces)) in figure.panels.iter().zip(traces).enumerate() {
         // The first panel tells the story, so it is taller and the others pay for the budget.
         let (height, column) =
@@ -80,16 +73,21 @@ fn compose(figure: &Figure, time: &TimeAxis, traces: &[Vec<Trace>], column: i32)
         time.draw_labels(y, &mut marks);
         y += TimeAxis::HEIGHT;
     }
-    Scene { height: (y + MARGIN) / DOTS_PER_PIXEL * DOTS_PER_PIXEL, marks }
+    finish(marks, y)
+}
+
+/// A scene with a margin below `bottom`.
+pub(super) fn finish(marks: Vec<Mark>, bottom: i32) -> Scene {
+    Scene { height: (bottom + MARGIN) / DOTS_PER_PIXEL * DOTS_PER_PIXEL, marks }
 }
 
 /// Draws the title and the subtitle, and returns where they end.
-fn draw_heading(figure: &Figure, marks: &mut Vec<Mark>) -> i32 {
+pub(super) fn draw_heading(title: &str, subtitle: &str, marks: &mut Vec<Mark>) -> i32 {
     let room = RIGHT - LEFT;
     let mut y = MARGIN + TITLE.size;
-    marks.push(Mark::text(TITLE.fit(&figure.title, room), (LEFT, y), Align::Left, TITLE, INK));
+    marks.push(Mark::text(TITLE.fit(title, room), (LEFT, y), Align::Left, TITLE, INK));
     y += 6;
-    for line in SUBTITLE.wrap(&figure.subtitle, room, SUBTITLE_LINES) {
+    for line in SUBTITLE.wrap(subtitle, room, SUBTITLE_LINES) {
         y += SUBTITLE_LEADING;
         marks.push(Mark::text(line, (LEFT, y), Align::Left, SUBTITLE, SOFT_INK));
     }
@@ -102,6 +100,8 @@ fn cost(mark: &Mark) -> usize {
         Mark::Bars { xs, .. } => 6 + 4 * xs.len(),
         Mark::Area { edge, .. } => 8 + edge.len(),
         Mark::Stroke { points, .. } => 10 + points.len(),
+        Mark::Segments { ends, .. } => 10 + 2 * ends.len(),
+        Mark::Tiles { corners, .. } => 6 + 2 * corners.len(),
         Mark::Text(_) => 20,
     }
 }

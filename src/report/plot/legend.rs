@@ -3,7 +3,7 @@
 use plotters::style::RGBColor;
 
 use super::bands::{pin, shade};
-use super::scene::{Align, LEFT, Mark, RIGHT};
+use super::scene::{Align, LEFT, Mark, Point, RIGHT};
 use super::style::{BandStyle, BarStyle, HEADING, INK, LABEL, LineStyle, SOFT_INK};
 
 const ROW_HEIGHT: i32 = 38;
@@ -23,6 +23,8 @@ pub(super) enum Swatch {
     Band(BandStyle),
     Bar(BarStyle),
     Pin(RGBColor),
+    /// Draws itself around a point.
+    Symbol(fn(Point, &mut Vec<Mark>)),
 }
 
 /// Draws the header from `top` down, and returns where it ends.
@@ -71,6 +73,7 @@ impl Swatch {
             }
             Self::Bar(style) => marks.push(Mark::rect(columns, style.rows(middle), style.color)),
             Self::Pin(color) => pin(columns.end - 10, top..bottom + 2, color, marks),
+            Self::Symbol(draw) => draw((left + SWATCH_WIDTH / 2, middle), marks),
         }
     }
 }

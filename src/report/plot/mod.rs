@@ -1,10 +1,12 @@
-//! Draws a [`Figure`] as SVG or PNG. The same figure gives the same bytes on any machine.
+//! Draws a [`Figure`] or a [`Chart`] as SVG and PNG, with the same bytes on any machine.
 //!
-//! `layout` decides everything once, as a `scene` of plain marks. `vector` and `raster` only paint
-//! those marks, so the two formats cannot drift apart.
+//! `layout` or `chart` decides everything once, as a `scene` of plain marks. `vector` and `raster`
+//! only paint those marks, so the two formats cannot drift apart.
 
 mod bands;
+mod chart;
 mod coverage;
+mod encode;
 mod figure;
 mod lanes;
 mod layout;
@@ -21,6 +23,7 @@ mod trace;
 mod value_axis;
 mod vector;
 
+pub(crate) use chart::{Callout, Chart, ChartBody, HeatMap, Profile, Profiles, Scatter, Standing};
 pub(crate) use figure::{Band, BandRole, Figure, Lane, Line, LineRole, Panel, Shape, Unit};
 
 /// Why a figure was not drawn. Odd values and odd text are never a reason.
@@ -33,17 +36,29 @@ pub(crate) enum DrawError {
 }
 
 impl DrawError {
+    fn check(what: &'static str, count: usize, limit: usize) -> Result<(), Self> {
+        if count > limit { Err(Self::TooMany { what, count, limit }) } else { Ok(()) }
+    }
+
     fn backend(error: impl std::error::Error) -> Self {
         Self::Backend(error.to_string())
     }
 }
 
-/// An opaque picture that stands alone or inline in HTML: it has no ids, styles or links.
-pub(crate) fn svg(figure: &Figure) -> Result<String, DrawError> {
-    vector::paint(&layout::scene(figure)?)
+/// A figure as SVG, and as PNG at twice its nominal size.
+///
+/// The SVG is opaque and stands alone or inline in HTML: it has no ids, styles or links.
+pub(crate) fn both(figure: &Figure) -> Result<(String, Vec<u8>), DrawError> {
+    let scene = layout::scene(figure)?;
+    Ok((vector::paint(&scene)?, raster::paint(&scene)?))
 }
 
-/// The same picture as [`svg`], at twice its nominal size.
-pub(crate) fn png(figure: &Figure) -> Result<Vec<u8>, DrawError> {
-    raster::paint(&layout::scene(figure)?)
+/// A chart as an SVG like that of [`both`].
+pub(crate) fn chart_svg(chart: &Chart) -> Result<String, DrawError> {
+    vector::paint(&chart::scene(chart)?)
+}
+
+/// The same picture as [`chart_svg`], at twice its nominal size.
+pub(crate) fn chart_png(chart: &Chart) -> Result<Vec<u8>, DrawError> {
+    raster::paint(&chart::scene(chart)?)
 }

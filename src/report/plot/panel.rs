@@ -15,7 +15,7 @@ use super::value_axis::ValueAxis;
 const HEADER_GAP: i32 = 8;
 /// Keeps a line at the top tick clear of the ribbons.
 const HEADROOM: i32 = 14;
-const TICK_LENGTH: i32 = 9;
+pub(super) const TICK_LENGTH: i32 = 9;
 
 /// A line that climbs and falls this many times the plot's width is drawn with a finer pen.
 const BUSY_TRAVEL: f64 = 4.0;
@@ -118,7 +118,7 @@ fn line_styles(panel: &Panel, traces: &[Trace], scale: impl Fn(f64) -> f64) -> V
     traces.iter().enumerate().map(style).collect()
 }
 
-fn rule(at: i32) -> Range<i32> {
+pub(super) fn rule(at: i32) -> Range<i32> {
     at - 1..at + 1
 }
 

@@ -42,6 +42,17 @@ pub(super) enum Mark {
         points: Vec<Point>,
         pen: Pen,
     },
+    /// Separate straight lines with round ends. One of no length is a dot.
+    Segments {
+        ends: Vec<[Point; 2]>,
+        pen: Pen,
+    },
+    /// Rectangles of one size, by their top left corners.
+    Tiles {
+        corners: Vec<Point>,
+        size: (i32, i32),
+        color: RGBColor,
+    },
     Text(Text),
 }
 
@@ -74,6 +85,12 @@ pub(super) enum Align {
     Right,
 }
 
+impl Pen {
+    pub(super) fn solid(color: impl Into<RGBAColor>, width: u32) -> Self {
+        Self { color: color.into(), width, dash: None }
+    }
+}
+
 impl Text {
     pub(super) fn columns(&self) -> Range<i32> {
         let width = self.font.width(&self.content);
@@ -89,6 +106,10 @@ impl Text {
 impl Mark {
     pub(super) fn rect(x: Range<i32>, y: Range<i32>, color: impl Into<RGBAColor>) -> Self {
         Self::Bars { xs: vec![x], y, color: color.into() }
+    }
+
+    pub(super) fn dots(middles: impl Iterator<Item = Point>, pen: Pen) -> Self {
+        Self::Segments { ends: middles.map(|middle| [middle; 2]).collect(), pen }
     }
 
     pub(super) fn text(

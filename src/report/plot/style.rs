@@ -17,11 +17,15 @@ pub(super) const SOFT_INK: RGBColor = rgb(0x475262);
 pub(super) const FAINT_INK: RGBColor = rgb(0x6F7885);
 pub(super) const AXIS: RGBColor = rgb(0x9AA3AF);
 pub(super) const GRID: RGBColor = rgb(0xE4E7EB);
+pub(super) const PASSING: RGBColor = rgb(0x2B86CC);
+pub(super) const FAILING: RGBColor = rgb(0xD04A0A);
 const AMBER: RGBColor = rgb(0xFFB84D);
 
 pub(super) const TITLE: Font = Font::bold(36);
 pub(super) const SUBTITLE: Font = Font::regular(26);
 pub(super) const HEADING: Font = Font::bold(26);
+pub(super) const CAPTION: Font = Font::bold(22);
+pub(super) const CALLOUT: Font = Font::bold(21);
 pub(super) const LABEL: Font = Font::regular(24);
 pub(super) const SMALL: Font = Font::regular(21);
 pub(super) const RIBBON: Font = Font::bold(20);
@@ -113,7 +117,7 @@ impl BandStyle {
 
     /// The colour for text on the ribbon.
     pub(super) fn ink(self) -> RGBColor {
-        if is_light(self.ribbon) { INK } else { PAPER }
+        ink_on(self.ribbon)
     }
 }
 
@@ -145,6 +149,23 @@ impl BarStyle {
     pub(super) fn rows(self, middle: i32) -> Range<i32> {
         middle - self.thickness / 2..middle + self.thickness / 2
     }
+}
+
+/// A heat map's colour for a share from 0 to 1. It darkens steadily, so hue is not needed.
+pub(super) fn heat(share: f64) -> RGBColor {
+    const STOPS: [u32; 5] = [0xF4F1BB, 0x9FD9B4, 0x45ABC9, 0x2A66AC, 0x16245C];
+    let position = share * (STOPS.len() - 1) as f64;
+    let index = (position as usize).min(STOPS.len() - 2);
+    let (from, to) = (rgb(STOPS[index]), rgb(STOPS[index + 1]));
+    let mix = |from: u8, to: u8| {
+        (f64::from(from) + (f64::from(to) - f64::from(from)) * (position - index as f64)) as u8
+    };
+    RGBColor(mix(from.0, to.0), mix(from.1, to.1), mix(from.2, to.2))
+}
+
+/// The colour for text on a ground.
+pub(super) fn ink_on(ground: RGBColor) -> RGBColor {
+    if is_light(ground) { INK } else { PAPER }
 }
 
 fn paler(RGBColor(red, green, blue): RGBColor) -> RGBColor {

@@ -54,8 +54,19 @@ fn outage(label: &str) -> Figure {
     figure(3600.0, vec![panel(Unit::Count, label, &points, &[(600.0, 1800.0)])])
 }
 
+fn svg(figure: &Figure) -> Result<String, DrawError> {
+    vector::paint(&layout::scene(figure)?)
+}
+
+fn png(figure: &Figure) -> Result<Vec<u8>, DrawError> {
+    both(figure).map(|(_, png)| png)
+}
+
 fn assert_inside_the_picture(figure: &Figure) {
-    let scene = layout::scene(figure).unwrap();
+    assert_scene_inside_the_picture(&layout::scene(figure).unwrap());
+}
+
+pub(super) fn assert_scene_inside_the_picture(scene: &scene::Scene) {
     let inside = |&(x, y): &(i32, i32)| (0..=WIDTH).contains(&x) && (0..=scene.height).contains(&y);
     for mark in &scene.marks {
         match mark {
@@ -64,6 +75,12 @@ fn assert_inside_the_picture(figure: &Figure) {
             }
             Mark::Area { edge: points, .. } | Mark::Stroke { points, .. } => {
                 assert!(points.iter().all(inside), "{points:?}")
+            }
+            Mark::Segments { ends, .. } => assert!(ends.as_flattened().iter().all(inside)),
+            Mark::Tiles { corners, size, .. } => {
+                assert!(
+                    corners.iter().all(|at| inside(at) && inside(&(at.0 + size.0, at.1 + size.1)))
+                )
             }
             Mark::Text(text) => {
                 let (x, y) = (text.columns(), text.at.1);
@@ -74,13 +91,13 @@ fn assert_inside_the_picture(figure: &Figure) {
 }
 
 /// FNV-1a.
-fn fingerprint(bytes: &[u8]) -> u64 {
+pub(super) fn fingerprint(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0xCBF2_9CE4_8422_2325, |hash, &byte| {
         (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3)
     })
 }
 
-fn decode(bytes: &[u8]) -> Vec<u8> {
+pub(super) fn decode(bytes: &[u8]) -> Vec<u8> {
     let mut reader = png::Decoder::new(bytes).read_info().unwrap();
     let mut pixels = vec![0; reader.output_buffer_size()];
     reader.next_frame(&mut pixels).unwrap();
@@ -92,7 +109,7 @@ fn decode(bytes: &[u8]) -> Vec<u8> {
 fn the_bytes_are_the_same_on_every_machine() {
     let figure = outage("ready");
     let fingerprints = [svg(&figure).unwrap().as_bytes(), &png(&figure).unwrap()].map(fingerprint);
-    assert_eq!(fingerprints, [0xCF24_6C70_A1E0_94C8, 0x77E5_87B8_DA66_3348]);
+    assert_eq!(fingerprints, [0xCF24_6C70_A1E0_94C8, 0x712A_7BE9_CBD7_1F14]);
 }
 
 #[test]

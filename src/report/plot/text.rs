@@ -69,6 +69,25 @@ impl Font {
         lines
     }
 
+    /// Like [`Self::wrap`], but breaks after dots too, and keeps the end, which tells paths apart.
+    pub(super) fn wrap_path(self, text: &str, room: i32, max_lines: usize) -> Vec<String> {
+        let text = printable(text);
+        let mut rest = text.as_str();
+        let mut lines = Vec::new();
+        while lines.len() + 1 < max_lines && self.width(rest) > room {
+            let fitting = self.prefix(rest, room);
+            let end = fitting.rfind([' ', '.', '/']).map_or(fitting.len(), |at| at + 1);
+            lines.push(rest[..end].trim_end().to_owned());
+            rest = rest[end..].trim_start();
+        }
+        let starts: Vec<_> = rest.char_indices().map(|(start, _)| start).collect();
+        let from = |start: usize| format!("{}{}", if start > 0 { "…" } else { "" }, &rest[start..]);
+        let first =
+            starts.partition_point(|&start| self.width(rest).min(self.width(&from(start))) > room);
+        lines.extend(starts.get(first).map(|&start| from(start)));
+        lines
+    }
+
     /// The shapes of `text`, with the start of its baseline at the origin.
     pub(super) fn outlines(self, text: &str) -> impl Iterator<Item = OutlinedGlyph> {
         let face = self.face();
@@ -151,6 +170,12 @@ mod tests {
         assert_eq!(FONT.wrap("one two three", room, 2), ["one two", "three"]);
         assert_eq!(FONT.wrap("one two three four five", room, 2), ["one two", "three fo…"]);
         assert!(FONT.wrap(" ", room, 2).is_empty());
+    }
+
+    #[test]
+    fn a_path_breaks_after_a_dot_and_keeps_its_end() {
+        assert_eq!(FONT.wrap_path("00.00.00", FONT.width("00.00.0"), 2), ["00.00.", "00"]);
+        assert_eq!(FONT.wrap_path("0.0000123", FONT.width("…123"), 2), ["0.", "…123"]);
     }
 
     #[test]

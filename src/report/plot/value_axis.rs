@@ -15,7 +15,7 @@ pub(super) struct ValueAxis {
 
 /// The distance between ticks, kept exact so that labels carry no rounding noise.
 #[derive(Clone, Copy)]
-enum Step {
+pub(super) enum Step {
     Decimal { digit: i32, exponent: i32 },
     Binary { exponent: i32 },
 }
@@ -24,8 +24,13 @@ impl ValueAxis {
     pub(super) fn new(unit: Unit, values: impl Iterator<Item = f64>) -> Self {
         let (low, high) =
             values.fold((0.0, 0.0), |(low, high), value| (value.min(low), value.max(high)));
+        Self::between(unit, low, high, if unit == Unit::Count { 7 } else { 5 })
+    }
+
+    /// An axis that need not hold zero. Its ends must differ by a millionth of their size or more.
+    pub(super) fn between(unit: Unit, low: f64, high: f64, max_intervals: u8) -> Self {
         let (low, high) = if high - low < 1.0 / MAX_VALUE { (0.0, 1.0) } else { (low, high) };
-        let max_intervals = if unit == Unit::Count { 7.0 } else { 5.0 };
+        let max_intervals = f64::from(max_intervals);
 
         let mut step = Step::at_most((high - low) / max_intervals, unit);
         loop {
@@ -69,7 +74,7 @@ impl Step {
         }
     }
 
-    fn next(self) -> Self {
+    pub(super) fn next(self) -> Self {
         match self {
             Self::Decimal { digit: 1, exponent } => Self::Decimal { digit: 2, exponent },
             Self::Decimal { digit: 2, exponent } => Self::Decimal { digit: 5, exponent },
@@ -78,14 +83,14 @@ impl Step {
         }
     }
 
-    fn size(self) -> f64 {
+    pub(super) fn size(self) -> f64 {
         match self {
             Self::Decimal { digit, exponent } => decimal(digit, exponent),
             Self::Binary { exponent } => libm::ldexp(1.0, exponent),
         }
     }
 
-    fn label(self, multiple: i32) -> String {
+    pub(super) fn label(self, multiple: i32) -> String {
         if multiple == 0 {
             return "0".to_owned();
         }

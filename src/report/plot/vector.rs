@@ -2,10 +2,10 @@
 
 use plotters::prelude::{DrawingBackend, SVGBackend};
 use plotters::style::text_anchor::{HPos, Pos, VPos};
-use plotters::style::{Color, FontDesc, FontStyle};
+use plotters::style::{Color, FontDesc, FontStyle, RGBColor};
 
 use super::DrawError;
-use super::scene::{Align, DOTS_PER_PIXEL, Dash, Mark, Pen, Scene, Text, WIDTH};
+use super::scene::{Align, DOTS_PER_PIXEL, Dash, Mark, Pen, Point, Scene, Text, WIDTH};
 use super::style::PAPER;
 
 /// The fallbacks are about as wide as DejaVu Sans or narrower, so text stays in its place.
@@ -39,30 +39,24 @@ pub(super) fn paint(scene: &Scene) -> Result<String, DrawError> {
     Ok(svg + "</svg>\n")
 }
 
-/// What plotters writes for one mark, without the document around it.
 fn element(mark: &Mark) -> Result<String, DrawError> {
-    let mut document = String::new();
-    draw(mark, SVGBackend::with_string(&mut document, (0, 0)))?;
-    let (_, body) = document.split_once('>').unwrap_or_default();
-    Ok(body.trim().trim_end_matches("</svg>").to_owned())
-}
-
-fn draw(mark: &Mark, mut backend: SVGBackend) -> Result<(), DrawError> {
     match mark {
         // One comb-shaped polygon takes a third of the bytes of a rectangle for each tooth.
         Mark::Bars { xs, y, color } => {
             let teeth = xs.iter().flat_map(|x| {
                 [(x.start, y.end), (x.start, y.start), (x.end, y.start), (x.end, y.end)]
             });
-            backend.fill_polygon(teeth, color)
+            written(|backend| backend.fill_polygon(teeth, color))
         }
         Mark::Area { edge, level, color } => {
             let feet = [edge.last(), edge.first()].into_iter().flatten().map(|&(x, _)| (x, *level));
-            backend.fill_polygon(edge.iter().copied().chain(feet), color)
+            written(|backend| backend.fill_polygon(edge.iter().copied().chain(feet), color))
         }
-        Mark::Stroke { points, pen } => {
+        Mark::Stroke { points, pen } => written(|backend| {
             backend.draw_path(points.iter().copied(), &pen.color.stroke_width(pen.width))
-        }
+        }),
+        Mark::Segments { ends, pen } => Ok(segments(ends, *pen)),
+        Mark::Tiles { corners, size, color } => Ok(tiles(corners, *size, *color)),
         Mark::Text(Text { content, at, align, font, color }) => {
             let em = f64::from(font.size);
             let weight = if font.bold { FontStyle::Bold } else { FontStyle::Normal };
@@ -74,8 +68,41 @@ fn draw(mark: &Mark, mut backend: SVGBackend) -> Result<(), DrawError> {
             let style = FontDesc::new(FONT_FAMILY.into(), em * SIZE_PER_EM, weight)
                 .color(color)
                 .pos(Pos::new(anchor, VPos::Top));
-            backend.draw_text(content, &style, (at.0, at.1 - (em * ASCENT_EMS).round() as i32))
+            let top = at.1 - (em * ASCENT_EMS).round() as i32;
+            written(|backend| backend.draw_text(content, &style, (at.0, top)))
         }
     }
-    .map_err(DrawError::backend)
+}
+
+/// What plotters writes for one drawing, without the document around it.
+fn written<E: std::error::Error>(
+    draw: impl FnOnce(&mut SVGBackend) -> Result<(), E>,
+) -> Result<String, DrawError> {
+    let mut document = String::new();
+    draw(&mut SVGBackend::with_string(&mut document, (0, 0))).map_err(DrawError::backend)?;
+    let (_, body) = document.split_once('>').unwrap_or_default();
+    Ok(body.trim().trim_end_matches("</svg>").to_owned())
+}
+
+fn segments(ends: &[[Point; 2]], Pen { color, width, .. }: Pen) -> String {
+    let steps = ends.iter().map(|[(x, y), to]| format!("M{x} {y}l{} {}", to.0 - x, to.1 - y));
+    let (stroke, opacity) = (hex(color), color.alpha());
+    path(steps, &format!(r#"stroke="{stroke}" stroke-width="{width}" opacity="{opacity}""#))
+}
+
+fn tiles(corners: &[Point], (width, height): (i32, i32), color: RGBColor) -> String {
+    let steps = corners.iter().map(|(x, y)| format!("M{x} {y}h{width}v{height}h-{width}z"));
+    // Smoothed edges would leave seams between tiles.
+    path(steps, &format!(r#"fill="{}" shape-rendering="crispEdges""#, hex(color)))
+}
+
+/// Many shapes as one element, which plotters cannot write. It saves four fifths of the bytes.
+fn path(steps: impl Iterator<Item = String>, attributes: &str) -> String {
+    let steps: String = steps.collect();
+    if steps.is_empty() { steps } else { format!("<path {attributes} d=\"{steps}\"/>\n") }
+}
+
+fn hex(color: impl Color) -> String {
+    let (red, green, blue) = color.rgb();
+    format!("#{red:02X}{green:02X}{blue:02X}")
 }
