@@ -258,7 +258,6 @@ fn text_that_is_no_yaml_is_refused_where_the_slip_is() {
 fn doubtful_manifests_run_with_a_warning() {
     let with = |document: &str| format!("{SCALED_OBJECT}---\n{document}");
     let in_metadata = |line: &str| edited(SCALED_OBJECT, "spec:", &format!("  {line}\nspec:"));
-    let job = "{apiVersion: keda.sh/v1alpha1, kind: ScaledJob, metadata: {name: batch}}";
     for (manifest, id, expected) in [
         (format!("{SCALED_OBJECT}  maxReplicas: 2"), "unknown-field", "mean `maxReplicaCount`?"),
         (format!("{SCALED_OBJECT}fallback: {{replicas: 2}}"), "unknown-field", "`fallback` is not"),
@@ -274,7 +273,6 @@ fn doubtful_manifests_run_with_a_warning() {
             "duplicate-object",
             "k8s/web.yaml:1",
         ),
-        (with(job), "not-modelled", "ScaledJob/batch"),
         (
             format!("{SCALED_OBJECT}  advanced: {{scalingModifiers: {{target: '10'}}}}"),
             "webhook-would-refuse",

@@ -214,7 +214,7 @@ impl Journal {
 impl Thread {
     fn last(&mut self, like: Verdict) -> &mut Option<usize> {
         match like {
-            Verdict::Poll(_) => &mut self.last_poll,
+            Verdict::Poll(_) | Verdict::Jobs(_) => &mut self.last_poll,
             Verdict::Sync(_) => &mut self.last_sync,
         }
     }
@@ -230,6 +230,12 @@ fn is_repeated_by(last: &Decision, step: &Step, sightings: &[Sighting]) -> bool 
     let gist = |sighting: &Sighting| {
         (sighting.status, sighting.failures.map(|failures| failures.min(threshold + 1)))
     };
-    grounds.verdict == step.verdict
-        && grounds.sightings.iter().map(gist).eq(sightings.iter().map(gist))
+    let is_same_verdict = match (grounds.verdict, step.verdict) {
+        // Jobs finish and queues grow between polls that create nothing.
+        (Verdict::Jobs(last), Verdict::Jobs(new)) => {
+            last.reason == new.reason && new.from == new.to
+        }
+        (last, new) => last == new,
+    };
+    is_same_verdict && grounds.sightings.iter().map(gist).eq(sightings.iter().map(gist))
 }

@@ -131,6 +131,9 @@ impl<'p> Timekeeper<'p> {
             Notice::Set { paused, .. } => {
                 self.writer = if paused.is_some() { KEDA } else { OPERATOR }
             }
+            // A ScaledJob makes new objects, and scales none.
+            Notice::Copy { copy, .. }
+                if self.plan.workloads[self.plan.layout.copies[copy].workload].task.is_some() => {}
             Notice::Copy { copy, starts_with: Some(replicas) } => {
                 let mut tracker =
                     Tracker::new(self.plan.workloads[self.plan.layout.copies[copy].workload].kind);

@@ -1,6 +1,7 @@
 //! A workload's pods, and the controller that keeps their number at `spec.replicas`.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 
 use super::delay::Delay;
 use crate::control::Replicas;
@@ -20,6 +21,12 @@ struct Cohort {
     created: Time,
     ready_at: Time,
     node: Option<NodeId>,
+}
+
+impl Cohort {
+    fn serials(&self) -> Range<Serial> {
+        self.serial..self.serial + u64::from(self.count)
+    }
 }
 
 /// How a workload's pods come up.
@@ -178,6 +185,34 @@ impl<'p> Pods<'p> {
             let cohort = entry.remove();
             self.add_ready(cohort);
         }
+    }
+
+    /// The cohorts that [`Self::finish_startups`] would turn ready.
+    pub(crate) fn due(&self, now: Time) -> impl Iterator<Item = Range<Serial>> {
+        self.starting.range(..=(now, Serial::MAX)).map(|(_, cohort)| cohort.serials())
+    }
+
+    pub(crate) fn is_ready(&self, pod: Serial) -> bool {
+        let cohort = self.ready.range(..=pod).next_back();
+        cohort.is_some_and(|(_, cohort)| cohort.serials().contains(&pod))
+    }
+
+    /// Ready pods of one cohort have done their jobs, and nothing replaces them. Gives their node.
+    pub(crate) fn complete(&mut self, pods: Range<Serial>) -> Option<NodeId> {
+        let (_, &cohort) =
+            self.ready.range(..=pods.start).next_back().filter(|_| !pods.is_empty())?;
+        self.ready.remove(&cohort.serial);
+        for rest in [cohort.serial..pods.start, pods.end..cohort.serials().end] {
+            if !rest.is_empty() {
+                let count = (rest.end - rest.start) as u32;
+                self.ready.insert(rest.start, Cohort { serial: rest.start, count, ..cohort });
+            }
+        }
+        let count = (pods.end - pods.start) as u32;
+        self.counts.desired -= count;
+        self.counts.pods -= count;
+        self.counts.ready -= count;
+        cohort.node
     }
 
     /// Removes the pods on the nodes that are `gone`, and gives their serials and counts.

@@ -56,6 +56,8 @@ enum Subject<'a> {
 struct Grounds<'a> {
     pods: u32,
     ready: u32,
+    #[serde(rename = "pendingJobs", skip_serializing_if = "Option::is_none")]
+    pending_jobs: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     wanted: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -154,12 +156,16 @@ fn of_workload<'a>(plan: &'a Plan, count: &journal::Count) -> Subject<'a> {
         from: count.from,
         to: count.to,
         grounds: grounds.map(|grounds| {
-            let wanted =
-                if let Verdict::Sync(decision) = grounds.verdict { decision.wanted } else { None };
+            let (wanted, jobs) = match grounds.verdict {
+                Verdict::Sync(decision) => (decision.wanted, None),
+                Verdict::Jobs(decision) if decision.to >= decision.from => (None, Some(decision)),
+                Verdict::Jobs(_) | Verdict::Poll(_) => (None, None),
+            };
             Grounds {
                 pods: grounds.replicas.pods,
                 ready: grounds.replicas.ready,
-                wanted: wanted.map(|wanted| wanted.replicas),
+                pending_jobs: jobs.map(|jobs| jobs.pending),
+                wanted: wanted.map(|wanted| wanted.replicas).or(jobs.map(|jobs| jobs.wanted)),
                 stabilized: wanted.map(|wanted| wanted.stabilized),
                 metrics: grounds.sightings.iter().map(|sighting| metric(plan, sighting)).collect(),
             }

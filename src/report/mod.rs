@@ -3,6 +3,7 @@
 pub(crate) mod audit_log;
 mod decisions;
 mod figures;
+mod job_spells;
 mod overview;
 mod page;
 mod plot;

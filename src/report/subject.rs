@@ -76,6 +76,10 @@ impl Subject<'_> {
         plan.autoscalers.values().filter(move |autoscaler| Some(autoscaler.workload) == workload)
     }
 
+    pub(super) fn has_jobs(self, plan: &Plan) -> bool {
+        self.workload.is_some_and(|workload| plan.workloads[workload].task.is_some())
+    }
+
     pub(super) fn gauges(self, plan: &Plan) -> Vec<GaugeId> {
         self.autoscalers(plan).flat_map(|autoscaler| autoscaler.gauges.iter().copied()).collect()
     }
@@ -109,6 +113,7 @@ impl Subject<'_> {
                 };
                 let relies_on = |component: &&Component| {
                     metrics().any(|metric| match metric.probe {
+                        Probe::Keda(_) if self.has_jobs(plan) => **component == Component::Keda,
                         Probe::Keda(_) => **component != Component::MetricsServer,
                         Probe::Total(_) | Probe::PerPod(_) => **component == Component::MetricsApi,
                         Probe::Usage { .. } => **component == Component::MetricsServer,

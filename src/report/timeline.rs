@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::job_spells::{self, Spell};
 use super::scalings;
 use super::subject::Subject;
 use crate::analysis::journal::{Decision, Entry};
@@ -30,6 +31,7 @@ enum Happening<'a> {
     /// A copy starts with no pod ready.
     ColdStart(CopyId),
     Decision(&'a Decision),
+    Jobs(Spell<'a>),
 }
 
 /// The first `most` events, and how many more there are.
@@ -55,6 +57,7 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
         Decision::Count(count) => {
             Some(plan.layout.copies[count.copy].workload) == subject.workload
                 && count.from != count.to
+                && !job_spells::creates_jobs(plan, count)
         }
         Decision::Nodes(nodes) => {
             Some(plan.layout.pools[nodes.pool].group) == subject.group
@@ -74,6 +77,8 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
             .filter(is_news)
             .map(|entry| (entry.time, Happening::Decision(&entry.decision))),
     );
+    let spells = subject.workload.into_iter().flat_map(|workload| job_spells::of(record, workload));
+    happenings.extend(spells.map(|spell| (spell.first.time, Happening::Jobs(spell))));
     for &(time, copy, change) in &record.timings.writes {
         let is_own = Some(plan.layout.copies[copy].workload) == subject.workload
             && plan.layout.copies[copy].cluster.is_some();
@@ -96,6 +101,10 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
             ),
             Happening::ColdStart(copy) => cold_start(record, time, copy),
             Happening::Decision(decision) => decided(record, time, decision),
+            Happening::Jobs(spell) => {
+                let (what, why) = spell.tell(plan);
+                ("scaling", what, why)
+            }
         };
         Event { time: time.to_string(), kind, what, why }
     };
@@ -116,6 +125,9 @@ fn fault(
                 format!("{}% of queries", rounded(share * 100.0))
             });
             ("fails", format!("Mode `{mode}` for {share}, until {until}."))
+        }
+        Effect::Outage(_) if subject.has_jobs(&record.plan) => {
+            ("is down", format!("No job is created until {until}."))
         }
         Effect::Outage(_) => ("is down", format!("The HPA gets no metrics from it until {until}.")),
         Effect::Cloud(..) => ("has cloud trouble", format!("Mode `{mode}`, until {until}.")),
@@ -164,9 +176,11 @@ fn decided(record: &Record, time: Time, decision: &Decision) -> (&'static str, S
             };
             let timing =
                 of_instant.find(is_it).and_then(|timed| scalings::how_it_went(record, timed));
+            let has_jobs = plan.workloads[plan.layout.copies[count.copy].workload].task.is_some();
+            let noun = if has_jobs { "job" } else { "replica" };
             (
                 "scaling",
-                format!("{} → {}{cluster}", count.from, counted(count.to, "replica")),
+                format!("{} → {}{cluster}", count.from, counted(count.to, noun)),
                 timing.into_iter().fold(why, |why, timing| format!("{why} {timing}")),
             )
         }

@@ -17,6 +17,8 @@ pub(super) enum Event {
     NodesDie(FaultId),
     /// Booting nodes register.
     NodesBoot(PoolId),
+    /// Jobs finish their work and exit.
+    JobsEnd(CopyId),
     /// Starting pods turn ready.
     PodsReady(CopyId),
     /// A source is scraped, or Gnocchi takes a measure.
@@ -29,6 +31,8 @@ pub(super) enum Event {
     Resync(RuleId),
     /// KEDA polls a ScaledObject's triggers.
     Poll(LoopId),
+    /// KEDA polls a ScaledJob's triggers.
+    JobPoll(LoopId),
     /// An HPA queries its metrics and scales.
     Sync(LoopId),
     /// The scheduler tries the pending pods. It runs again after a scan that gives it cause.

@@ -36,10 +36,11 @@ impl<'p> Network<'p> {
             let serving =
                 plan.workloads[id].serves.as_ref().expect("only workloads that serve are members");
             let outside = Piece { value: 0.0, until: Time::START };
+            let has_jobs = plan.workloads[id].task.is_some();
             Member {
                 id,
                 serving,
-                queue: Queue::new(serving.queue),
+                queue: if has_jobs { Queue::for_jobs } else { Queue::new }(serving.queue),
                 outside,
                 ready: 0,
                 is_watched: is_watched(id),
@@ -75,6 +76,19 @@ impl<'p> Network<'p> {
             self.members[seat].ready = ready;
             self.turn(now.seconds(), false);
         }
+    }
+
+    /// Lets jobs take or settle work, and passes the new rates on.
+    pub(super) fn edit<T>(
+        &mut self,
+        seat: usize,
+        now: Time,
+        edit: impl FnOnce(&mut Queue) -> T,
+    ) -> T {
+        self.cut(now);
+        let result = edit(&mut self.members[seat].queue);
+        self.cut(now);
+        result
     }
 
     pub(super) fn forget_warmup(&mut self, now: Time) {

@@ -131,6 +131,7 @@ pub(crate) struct Step<'a> {
 pub(crate) enum Verdict {
     Poll(keda::Decision),
     Sync(hpa::Decision),
+    Jobs(keda::jobs::Decision),
 }
 
 impl Verdict {
@@ -138,6 +139,7 @@ impl Verdict {
     pub(crate) fn counts(self) -> (u32, u32) {
         match self {
             Self::Poll(keda::Decision { from, to, .. })
+            | Self::Jobs(keda::jobs::Decision { from, to, .. })
             | Self::Sync(hpa::Decision { from, to, .. }) => (from, to),
         }
     }

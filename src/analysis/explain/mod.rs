@@ -1,5 +1,6 @@
 //! Decisions in words. Every number comes from the decision; none is worked out again.
 
+mod jobs;
 mod nodes;
 mod placement;
 mod replicas;
@@ -15,9 +16,10 @@ pub(crate) fn controller(decision: &Decision) -> &'static str {
     match decision {
         Decision::Count(Count { author, .. }) => match author {
             Author::Operator => "operator",
-            Author::Pause(_) | Author::Controller(Grounds { verdict: Verdict::Poll(_), .. }) => {
-                "keda"
-            }
+            Author::Pause(_)
+            | Author::Controller(Grounds {
+                verdict: Verdict::Poll(_) | Verdict::Jobs(_), ..
+            }) => "keda",
             Author::Controller(_) => "hpa",
         },
         Decision::Nodes(_) => "escalator",

@@ -20,6 +20,10 @@ pub(super) fn reason(plan: &Plan, count: &Count) -> (&'static str, String) {
             match grounds.verdict {
                 Verdict::Poll(decision) => story.poll(decision),
                 Verdict::Sync(decision) => story.sync(decision),
+                Verdict::Jobs(decision) => {
+                    let (code, outcome) = super::jobs::reason(story.revision, decision);
+                    (code, story.with_sightings(grounds.sightings.iter(), &outcome))
+                }
             }
         }
     }

@@ -66,6 +66,7 @@ impl Watch {
                 poll(scene, decision, place, &step.revision.place);
             }
             Verdict::Sync(decision) => sync(scene, step, decision, sightings, place),
+            Verdict::Jobs(_) => {}
         }
     }
 

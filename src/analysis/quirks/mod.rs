@@ -3,6 +3,7 @@
 mod escalator;
 mod fallback;
 mod hpa;
+mod jobs;
 mod placement;
 
 use std::collections::BTreeMap;
@@ -15,7 +16,7 @@ use crate::warning::{Warning, WarningKind};
 
 pub(super) struct Quirks<'p> {
     findings: Findings<'p>,
-    loops: Table<LoopId, (fallback::Watch, hpa::Watch)>,
+    loops: Table<LoopId, (fallback::Watch, hpa::Watch, jobs::Watch)>,
     pools: Table<PoolId, escalator::Watch>,
     rules: Table<RuleId, placement::Watch>,
 }
@@ -85,7 +86,10 @@ impl<'p> Quirks<'p> {
 
     pub(super) fn step(&mut self, now: Time, step: &Step, sightings: &[Sighting]) {
         let mut scene = self.findings.of_loop(now, step.by);
-        let (fallback, hpa) = &mut self.loops[step.by];
+        let (fallback, hpa, jobs) = &mut self.loops[step.by];
+        if let Verdict::Jobs(decision) = step.verdict {
+            return jobs.step(&mut scene, step.revision, decision, sightings);
+        }
         if let Some(object) = &step.revision.keda {
             fallback.step(&mut scene, step, object, sightings);
         }
@@ -111,7 +115,7 @@ impl<'p> Quirks<'p> {
 
     pub(super) fn into_warnings(mut self) -> impl Iterator<Item = Warning> {
         let plan = self.findings.plan;
-        for (id, (fallback, hpa)) in self.loops.iter() {
+        for (id, (fallback, hpa, _)) in self.loops.iter() {
             let mut scene = self.findings.of_loop(plan.end, id);
             fallback.finish(&mut scene);
             hpa.finish(&mut scene);

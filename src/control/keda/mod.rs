@@ -7,6 +7,7 @@ mod activation;
 mod cron;
 mod fallback;
 mod formula;
+pub(crate) mod jobs;
 mod openstack;
 mod scaler;
 mod spec;

@@ -87,6 +87,27 @@ impl Version {
         self.0 < 12
     }
 
+    /// Whether a ScaledJob adds up all its triggers, active or not, and holds the sum against the
+    /// last one's target.
+    pub(crate) fn pools_job_triggers(self) -> bool {
+        self.0 < 5
+    }
+
+    /// Whether jobs carry their ScaledJob's generation. If not, each reconcile deletes them all.
+    pub(crate) fn tells_old_jobs_from_new(self) -> bool {
+        self.0 >= 14
+    }
+
+    /// Whether the `accurate` strategy leaves pending jobs out when it checks the maximum.
+    pub(crate) fn accurate_spares_pending_jobs(self) -> bool {
+        self.0 >= 19
+    }
+
+    /// Whether the ScaledJob's schema refuses unknown strategies and a maximum of 0.
+    pub(crate) fn checks_scaled_job_values(self) -> bool {
+        self.0 >= 20
+    }
+
     pub(crate) fn cron_value_outside_window(self) -> f64 {
         if self.0 >= 18 { 0.0 } else { 1.0 }
     }

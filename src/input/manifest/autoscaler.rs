@@ -1,7 +1,7 @@
-//! What a ScaledObject and an HPA have in common, before anything feeds their metrics.
+//! What a ScaledObject, a ScaledJob and an HPA have in common, before anything feeds their metrics.
 
 use super::object::{Class, Object};
-use super::{hpa, scaled_object};
+use super::{hpa, scaled_job, scaled_object};
 use crate::control::hpa::{Behavior, Target};
 use crate::control::keda;
 use crate::error::Result;
@@ -18,6 +18,7 @@ pub(crate) struct Autoscaler {
     pub(crate) metrics: Vec<Metric>,
     /// Its triggers are still empty, and come from `metrics`.
     pub(crate) keda: Option<keda::Spec>,
+    pub(crate) jobs: Option<keda::jobs::Spec>,
     pub(crate) max_place: Option<Place>,
     pub(crate) fallback_place: Option<Place>,
     pub(crate) modifiers_place: Option<Place>,
@@ -68,12 +69,13 @@ impl Autoscaler {
         object.warn_of_unknown_fields(warnings)?;
         match object.class {
             Class::Hpa(version) => hpa::read(&object.root(), version, &controllers.hpa, warnings),
+            Class::ScaledJob => scaled_job::read(object, controllers.keda, warnings),
             _ => scaled_object::read(object, controllers, warnings),
         }
     }
 }
 
-/// `spec.scaleTargetRef`.
+/// `spec.scaleTargetRef`. A ScaledJob is its own target.
 pub(crate) struct ScaleTarget {
     pub(crate) kind: String,
     pub(crate) name: Name,
@@ -82,6 +84,10 @@ pub(crate) struct ScaleTarget {
 
 impl ScaleTarget {
     pub(in crate::input) fn read(object: &Object) -> Result<Self> {
+        if object.class == Class::ScaledJob {
+            let (kind, name) = (object.kind.clone(), object.name.clone());
+            return Ok(Self { kind, name, place: object.node.place.clone() });
+        }
         let reference = object.root().dig(&["spec", "scaleTargetRef"])?;
         let name = reference.get("name")?.api_name()?.to_owned();
         let field = reference.get("kind")?;

@@ -54,6 +54,7 @@ pub(super) fn read(
         behavior,
         metrics: read_metrics(root, version, warnings)?,
         keda: None,
+        jobs: None,
         max_place: Some(max_field.place().clone()),
         fallback_place: None,
         modifiers_place: None,

@@ -9,6 +9,7 @@ mod metadata;
 mod object;
 mod openstack;
 pub(super) mod placement_rule;
+mod scaled_job;
 mod scaled_object;
 mod selector;
 mod trigger;

@@ -73,6 +73,7 @@ pub(super) fn read(
         behavior: read_behavior(&spec, annotations, &controllers.hpa, warnings)?,
         metrics,
         keda: Some(keda),
+        jobs: None,
         max_place: spec.optional("maxReplicaCount", place_of)?,
         fallback_place: spec.optional("fallback", place_of)?,
         modifiers_place: Some(modifiers_field.place().clone()),
@@ -110,6 +111,10 @@ fn check_keys(object: &Object, version: Version, warnings: &mut Vec<Warning>) ->
     for (path, since) in arrivals {
         require_version(&spec.dig(path)?, Version(since), version)?;
     }
+    check_name(object)
+}
+
+pub(super) fn check_name(object: &Object) -> Result<()> {
     if object.name.name.len() > webhook::LONGEST_LABEL {
         let name = object.root().dig(&["metadata", "name"])?;
         return Err(
@@ -139,7 +144,7 @@ fn read_bounds(spec: &Field) -> Result<(u32, Option<u32>, u32)> {
     Ok((min.unwrap_or(0), idle, max))
 }
 
-fn read_triggers(
+pub(super) fn read_triggers(
     field: &Field,
     version: Version,
     has_formula: bool,
@@ -264,29 +269,45 @@ fn read_annotations(
     version: Version,
     warnings: &mut Vec<Warning>,
 ) -> Result<Annotations> {
-    let mut text = |name: &str, since| -> Result<(Field, Option<&str>)> {
-        let field = annotations.get(&format!("autoscaling.keda.sh/{name}"))?;
-        require_version(&field, Version(since), version)?;
-        if annotations.is_present() {
-            field.warn_if_misspelt(warnings);
-        }
-        let text = field.is_present().then(|| field.api_string()).transpose()?;
-        Ok((field, text))
-    };
-    let (replicas, given) = text("paused-replicas", 7)?;
-    // Anything but a clear "false" switches one on, and in 2.12 even that does.
-    let mut switch = |name, since| -> Result<bool> {
-        Ok(text(name, since)?
-            .1
-            .is_some_and(|text| version == Version(12) || parse_boolean(text) != Some(false)))
-    };
+    let replicas = read_annotation(annotations, "paused-replicas", Version(7), version, warnings)?;
+    let mut switch =
+        |name, since| read_switch(annotations, name, Version(since), version, warnings);
     Ok(Annotations {
         paused: switch("paused", 12)?,
-        paused_replicas: given.map(|_| replicas.count()).transpose()?,
+        paused_replicas: replicas.as_ref().map(Field::count).transpose()?,
         paused_scale_in: switch("paused-scale-in", 18)?,
         paused_scale_out: switch("paused-scale-out", 18)?,
         force_activation: switch("force-activation", 18)?,
     })
+}
+
+fn read_annotation<'a>(
+    annotations: &Field<'a>,
+    name: &str,
+    since: Version,
+    version: Version,
+    warnings: &mut Vec<Warning>,
+) -> Result<Option<Field<'a>>> {
+    let field = annotations.get(&format!("autoscaling.keda.sh/{name}"))?;
+    require_version(&field, since, version)?;
+    if annotations.is_present() {
+        field.warn_if_misspelt(warnings);
+    }
+    field.is_present().then(|| field.api_string().map(|_| field.clone())).transpose()
+}
+
+/// Anything but a clear "false" switches one on, and in 2.12 even that does.
+pub(super) fn read_switch(
+    annotations: &Field,
+    name: &str,
+    since: Version,
+    version: Version,
+    warnings: &mut Vec<Warning>,
+) -> Result<bool> {
+    let Some(field) = read_annotation(annotations, name, since, version, warnings)? else {
+        return Ok(false);
+    };
+    Ok(version == Version(12) || parse_boolean(field.api_string()?) != Some(false))
 }
 
 /// Pausing one direction disables it, and so gives the HPA a `behavior` block if it had none.

@@ -58,14 +58,17 @@ impl Workload {
 
     pub(in crate::input) fn read(object: &Object, warnings: &mut Vec<Warning>) -> Result<Self> {
         let spec = object.root().get("spec")?;
-        let kind = WorkloadKind::resembling(&object.kind);
+        let (spec, kind) = match object.class {
+            Class::ScaledJob => (spec.get("jobTargetRef")?, WorkloadKind::Job),
+            _ => (spec, WorkloadKind::resembling(&object.kind)),
+        };
         if object.class != Class::Other {
             object.warn_of_unknown_fields(warnings)?;
             spec.get(kind.count_key())?.warn_if_misspelt(warnings);
         }
         let template = spec.get("template")?;
         // A kind of someone's own may mean anything by `template`.
-        let has_pod_template = matches!(object.class, Class::Workload(_)) || template.is_map();
+        let has_pod_template = object.class != Class::Other || template.is_map();
         let pod = has_pod_template.then(|| template.get("spec")).transpose()?;
         let pod_requests =
             pod.as_ref().map(|pod| Requests::read(&pod.dig(&["resources", "requests"])?));
@@ -96,6 +99,12 @@ impl Workload {
             initializers,
             node_labels: pod.as_ref().map(read_node_labels).transpose()?.unwrap_or_default(),
         })
+    }
+
+    pub(crate) fn is_scheduled_like(&self, other: &Self) -> bool {
+        let reserved =
+            |workload: &Self| Resource::NAMED.map(|(_, resource)| workload.reserved(resource));
+        reserved(self) == reserved(other) && self.node_labels == other.node_labels
     }
 
     /// What the scheduler sets aside for one pod.

@@ -121,6 +121,7 @@ impl<'a> Autoscalers<'a> {
             },
             metrics: parts.metrics,
             keda,
+            jobs: manifest.jobs,
             place: object.node.place.clone(),
             max_place: manifest.max_place,
         });

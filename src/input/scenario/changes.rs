@@ -42,8 +42,14 @@ pub(super) fn read(
         let workload = item.get("workload")?;
         let actions = if workload.is_present() {
             item.only(&["at", "workload", "replicas"])?;
-            let workload = workload.naming(|name| scope.roster.workload_names.find(name))?;
-            vec![Action::Scale { workload, replicas: item.get("replicas")?.count()? }]
+            let id = workload.naming(|name| scope.roster.workload_names.find(name))?;
+            if scope.workloads[id].planned.task.is_some() {
+                return Err(workload.refuse(
+                    "a ScaledJob has no count to set",
+                    "change its `minReplicaCount`, or pause it",
+                ));
+            }
+            vec![Action::Scale { workload: id, replicas: item.get("replicas")?.count()? }]
         } else {
             scope.edit(at, &item, warnings)?
         };
@@ -72,9 +78,10 @@ impl Scope<'_, '_> {
         let roster = self.roster;
         let is_of_kind = |id: &WorkloadId| {
             let own_kind = self.workloads[*id].planned.kind.name();
-            [own_kind, &roster.workloads[*id].kind]
-                .iter()
-                .any(|known| known.eq_ignore_ascii_case(kind))
+            self.workloads[*id].planned.task.is_none()
+                && [own_kind, &roster.workloads[*id].kind]
+                    .iter()
+                    .any(|known| known.eq_ignore_ascii_case(kind))
         };
         if let Some(workload) =
             roster.workload_names.lookup(name).unwrap_or_default().into_iter().find(is_of_kind)
@@ -151,6 +158,21 @@ impl Scope<'_, '_> {
                 "use one autoscaler for each workload, and pause the one that is out of use",
             )
             .at(change.place()));
+        }
+        if object.class == Class::ScaledJob {
+            let first = &self.workloads[self.roster.autoscalers[id].workload].manifest;
+            if !manifest::Workload::read(object, warnings)?.is_scheduled_like(first) {
+                let message = format!(
+                    "After `{}`, jobs are still scheduled by their first requests and choice of nodes.",
+                    change.path()
+                );
+                warnings.push(Warning::new(
+                    WarningKind::NotModelled,
+                    change.place(),
+                    message,
+                    "try the new ones in a run of their own, with `--set`",
+                ));
+            }
         }
         self.revise(id, at, warnings)
             .map_err(|error| error.within(format_args!("after `{}`", change.path())))

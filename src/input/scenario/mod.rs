@@ -10,6 +10,7 @@ mod feeds;
 mod fleet;
 mod groups;
 mod inputs;
+mod jobs;
 mod loose_ends;
 mod roster;
 mod serving;
@@ -208,9 +209,8 @@ fn read_start(field: &Field) -> Result<Timestamp> {
 
 fn check_size(plan: &Plan, root: &Field) -> Result<()> {
     if plan.workloads.len() + plan.groups.len() + plan.rules.len() == 0 {
-        let fix = "list a ScaledObject, an HPA or a workload under `manifests`, or add an entry to `workloads`";
-        let problem =
-            "there is no workload to simulate; ScaledJobs and other kinds are passed over";
+        let fix = "list a ScaledObject, a ScaledJob, an HPA or a workload under `manifests`, or add an entry to `workloads`";
+        let problem = "there is no workload to simulate; other kinds are passed over";
         return Err(root.get("manifests")?.refuse(problem, fix));
     }
     let events = plan.expected_events();

@@ -53,20 +53,11 @@ impl<'a> Roster<'a> {
                 // An export also holds the HPA that KEDA made, which the ScaledObject stands for.
                 Class::Hpa(_) if has_its_scaled_object(object, objects) => {}
                 Class::ScaledObject | Class::Hpa(_) => draft.add_target(index)?,
-                Class::ScaledJob => {
-                    let message =
-                        format!("{} is passed over: ScaledJobs are not simulated.", object.title());
-                    warnings.push(Warning::new(
-                        WarningKind::NotModelled,
-                        &object.node.place,
-                        message,
-                        "leave it out of the manifests",
-                    ));
-                }
                 _ => {}
             }
         }
         draft.add_unscaled_workloads();
+        draft.add_scaled_jobs()?;
         for (name, entry) in entries.entries()? {
             draft.add_entry(name, entry)?;
         }
@@ -202,6 +193,32 @@ impl<'o, 'a> Draft<'o, 'a> {
         }
     }
 
+    /// Each makes a workload of its own name.
+    fn add_scaled_jobs(&mut self) -> Result<()> {
+        let objects = self.objects.iter().enumerate();
+        for (index, object) in objects.filter(|(_, object)| object.class == Class::ScaledJob) {
+            let mut namesakes = self
+                .member_names
+                .neighbours(&object.name)
+                .into_iter()
+                .map(|member| &self.members[member]);
+            if let Some(other) =
+                namesakes.find(|other| other.name.namespace() == object.name.namespace())
+            {
+                let problem = format!(
+                    "{} makes a workload of its own name, and a {} has that name too",
+                    object.title(),
+                    other.kind
+                );
+                return Err(Error::new(problem, "rename one, or leave it out of the manifests")
+                    .at(&object.node.place));
+            }
+            let member = self.add(object.name.clone(), &object.kind, Some(index));
+            self.members[member].scaled_by.push(index);
+        }
+        Ok(())
+    }
+
     fn add_entry(&mut self, name: &str, entry: Field<'a>) -> Result<()> {
         let known = entry.blame(self.member_names.lookup(name))?.first().copied();
         let member = known.unwrap_or_else(|| self.add(Name::parse(name), "Deployment", None));
@@ -235,10 +252,11 @@ fn list_autoscalers(
     let mut uses = BTreeSet::new();
     let members = listed.map(|&(object, workload)| {
         let name = names.shortest(&objects[object].name);
-        // An HPA may share its name with a ScaledObject.
+        // Autoscalers of different kinds may share a name.
         let is_second = !uses.insert(name.clone());
+        let kind = if objects[object].class == Class::ScaledJob { "ScaledJob" } else { "HPA" };
         AutoscalerMember {
-            name: if is_second { format!("{name}(HPA)") } else { name },
+            name: if is_second { format!("{name}({kind})") } else { name },
             object,
             workload,
         }

@@ -13,7 +13,7 @@ use crate::units::{Table, WorkloadId};
 pub(super) type Usages = BTreeMap<(Option<String>, &'static str), Usage>;
 
 pub(super) fn read(field: &Field, inputs: &Inputs) -> Result<Serving> {
-    field.only(&["arrivals", "perPod", "timeout", "partitions", "resizePause"])?;
+    field.only(&["arrivals", "perPod", "perJob", "timeout", "partitions", "resizePause"])?;
     let listed = field.get("arrivals")?;
     let arrivals: Vec<Input> = listed
         .one_or_more()?

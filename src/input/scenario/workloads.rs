@@ -2,9 +2,9 @@
 
 use super::serving::{self, Usages};
 
-use super::delays;
 use super::inputs::Inputs;
 use super::roster::{Roster, WorkloadMember};
+use super::{delays, jobs};
 use crate::control::WorkloadKind;
 use crate::error::Result;
 use crate::input::field::Field;
@@ -15,7 +15,7 @@ use crate::sim::plan::{self, Resource, Usage};
 use crate::units::{Milli, Resources, RuleId, Table, WorkloadId};
 use crate::warning::Warning;
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 11] = [
     "kind",
     "replicas",
     "startup",
@@ -26,6 +26,7 @@ const KEYS: [&str; 10] = [
     "nodeGroup",
     "placement",
     "serves",
+    "jobDuration",
 ];
 
 pub(super) struct Workload {
@@ -53,11 +54,18 @@ pub(super) fn read(
         let entry = member.entry.clone().unwrap_or(Field::root(&no_entry));
         entry.only(&KEYS)?;
         entry.get("requests")?.only(&["cpu", "memory"])?;
+        let is_scaled_job =
+            member.object.is_some_and(|index| objects[index].class == Class::ScaledJob);
+        let task = jobs::read(&entry, is_scaled_job)?;
+        let (own_kind, own_replicas) = match task {
+            Some(_) => (WorkloadKind::Job, Some(0)),
+            None => (WorkloadKind::resembling(&member.kind), manifest.replicas),
+        };
         let kind = entry
             .optional("kind", |kind| {
                 kind.choice(&WorkloadKind::ALL.map(|kind| (kind.name(), kind)))
             })?
-            .unwrap_or(WorkloadKind::resembling(&member.kind));
+            .unwrap_or(own_kind);
         let parallel = entry.optional("podManagementPolicy", |policy| {
             policy.choice(&manifest::Workload::POD_MANAGEMENT)
         })?;
@@ -72,13 +80,14 @@ pub(super) fn read(
             group: group.or_else(|| inputs.groups.selected_by(&manifest.node_labels)),
             rule: entry.optional("placement", |rule| find_rule(rule, objects, inputs))?,
             name: roster.workload_names.shortest(&member.name),
-            replicas: entry.optional("replicas", Field::count)?.or(manifest.replicas).unwrap_or(1),
+            replicas: entry.optional("replicas", Field::count)?.or(own_replicas).unwrap_or(1),
             lifecycle: Lifecycle {
                 startup: delays::read(&entry.get("startup")?)?,
                 one_at_a_time: kind == WorkloadKind::StatefulSet
                     && !parallel.unwrap_or(manifest.parallel),
             },
             serves: entry.optional("serves", |serves| serving::read(serves, inputs))?,
+            task,
             price_per_hour: entry.optional("pricePerHour", Field::non_negative)?,
         };
         let usage = serving::read_usages(&entry.get("usage")?, planned.serves.is_some(), inputs)?;

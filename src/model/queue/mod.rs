@@ -3,11 +3,13 @@
 //! While arrivals and capacity are constant, everything moves in straight lines. So the queue is a
 //! chain of [`Phase`]s whose ends are solved for, and looking at one changes nothing.
 
+mod jobs;
 mod tally;
 mod waits;
 
 use std::collections::VecDeque;
 
+pub(crate) use jobs::Portion;
 pub(crate) use tally::{Elasticity, Tally, Totals};
 
 use crate::units::Span;
@@ -36,16 +38,22 @@ pub(crate) enum FlowSeries {
     Backlog,
     Wait,
     Utilization,
+    /// What jobs have taken, until they exit.
+    InFlight,
+    /// The backlog and what is in flight.
+    Unfinished,
 }
 
 impl FlowSeries {
-    pub(crate) const NAMED: [(&str, Self); 6] = [
+    pub(crate) const NAMED: [(&str, Self); 8] = [
         ("arrivals", Self::Arrivals),
         ("throughput", Self::Throughput),
         ("drops", Self::Drops),
         ("backlog", Self::Backlog),
         ("wait", Self::Wait),
         ("utilization", Self::Utilization),
+        ("inFlight", Self::InFlight),
+        ("unfinished", Self::Unfinished),
     ];
 }
 
@@ -64,6 +72,9 @@ pub(crate) struct Phase {
     wait_slope: f64,
     ready: u32,
     per_pod: f64,
+    in_flight: f64,
+    /// On work that has already left the queue.
+    job_throughput: f64,
 }
 
 impl Phase {
@@ -75,13 +86,18 @@ impl Phase {
     pub(crate) fn line(&self, series: FlowSeries) -> (f64, f64) {
         match series {
             FlowSeries::Arrivals => (self.arrivals, 0.0),
-            FlowSeries::Throughput => (self.throughput, 0.0),
+            FlowSeries::Throughput => (self.throughput + self.job_throughput, 0.0),
             FlowSeries::Drops => (self.drops, 0.0),
             FlowSeries::Backlog => (self.backlog, self.arrivals - self.throughput - self.drops),
             FlowSeries::Wait => (self.wait, self.wait_slope),
             FlowSeries::Utilization if self.ready == 0 => (0.0, 0.0),
             FlowSeries::Utilization => {
-                (self.throughput / (f64::from(self.ready) * self.per_pod), 0.0)
+                let capacity = f64::from(self.ready) * self.per_pod;
+                ((self.throughput + self.job_throughput) / capacity, 0.0)
+            }
+            FlowSeries::InFlight => (self.in_flight, 0.0),
+            FlowSeries::Unfinished => {
+                (self.backlog + self.in_flight, self.arrivals - self.throughput - self.drops)
             }
         }
     }
@@ -112,6 +128,7 @@ pub(crate) struct Queue {
     exhausts_batch: bool,
     paused_until: f64,
     tally: Tally,
+    crew: jobs::Crew,
 }
 
 impl Queue {
@@ -124,6 +141,7 @@ impl Queue {
             exhausts_batch: false,
             paused_until: 0.0,
             tally: Tally::default(),
+            crew: jobs::Crew::default(),
         }
     }
 
@@ -138,7 +156,8 @@ impl Queue {
 
     /// All the work so far, at a time within the phase.
     pub(crate) fn totals(&self, now: f64) -> Totals {
-        self.tally.totals.after(&self.phase, now)
+        let totals = self.tally.totals.after(&self.phase, now);
+        Totals { served: totals.served + self.done_by_jobs(now), ..totals }
     }
 
     /// Ends the phase at `now`, which lies within it, and begins the next with these inputs.

@@ -8,6 +8,8 @@ pub(crate) struct Tally {
     pub(super) totals: Totals,
     /// The part of the totals that fell in the warm-up.
     ignored: Totals,
+    /// What jobs have taken and not given back, since the warm-up. It counts as served.
+    pub(super) taken: f64,
     pub(super) waits: Waits,
     pub(crate) elasticity: Elasticity,
 }
@@ -44,7 +46,7 @@ impl Tally {
         let (all, ignored) = (self.totals, self.ignored);
         Totals {
             arrived: all.arrived - ignored.arrived,
-            served: all.served - ignored.served,
+            served: all.served - ignored.served + self.taken,
             dropped: all.dropped - ignored.dropped,
         }
     }

@@ -42,8 +42,10 @@ pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Ban
     let seen = steps("as the autoscaler saw it", LineRole::Seen, &Series::combined(&parts, total));
     // A cron trigger's value is already a count of replicas.
     let is_cron = gauge.measures == Measures::Computed && !is_formula(plan, id);
+    // No count of jobs puts a ScaledJob's metric on target.
+    let has_jobs = plan.autoscalers[gauge.autoscaler].revisions[0].jobs.is_some();
     let lines = [
-        target_line(plan, id, ready).filter(|_| !is_cron),
+        target_line(plan, id, ready).filter(|_| !is_cron && !has_jobs),
         actual.map(|input| actual_line(record, input)),
         Some(seen),
     ];

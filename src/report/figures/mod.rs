@@ -24,11 +24,16 @@ pub(super) fn of(record: &Record, subject: Subject) -> Figure {
     let gauges = subject.gauges(plan);
     let mut panels = Vec::new();
     if let Some(pods) = pods {
+        let [title, ready, desired] = if subject.has_jobs(plan) {
+            ["Jobs", "working", "unfinished"]
+        } else {
+            ["Replicas", "ready", "desired"]
+        };
         let lines = vec![
-            steps("ready", LineRole::Delivered, &pods.ready),
-            steps("desired", LineRole::Asked, &pods.desired),
+            steps(ready, LineRole::Delivered, &pods.ready),
+            steps(desired, LineRole::Asked, &pods.desired),
         ];
-        panels.push(counts("Replicas".to_owned(), lines, sketch.autoscaling_bands(&gauges)));
+        panels.push(counts(title.to_owned(), lines, sketch.autoscaling_bands(&gauges)));
         if let Some((workload, serving)) =
             subject.workload.and_then(|id| Some((id, plan.workloads[id].serves.as_ref()?)))
         {

@@ -12,7 +12,7 @@ pub(super) fn panels(
     workload: WorkloadId,
     serving: &Serving,
     bands: &[Band],
-) -> [Panel; 2] {
+) -> Vec<Panel> {
     let flow = |series| &record.flows[&(workload, series)];
     let useful = serving.queue.partitions.map_or(f64::INFINITY, f64::from);
     let capacity = Series::combined(&[&record.history.workload(workload).ready], |ready| {
@@ -25,11 +25,19 @@ pub(super) fn panels(
     );
     rates.push(steps("arrivals", LineRole::Seen, flow(FlowSeries::Arrivals)));
     let wait = vec![steps("age of the oldest work", LineRole::Waiting, flow(FlowSeries::Wait))];
-    [("Work per second", rates), ("Wait (seconds)", wait)].map(|(title, lines)| Panel {
-        title: title.to_owned(),
-        unit: Unit::Number,
-        lines,
-        lanes: Vec::new(),
-        bands: bands.to_vec(),
-    })
+    let held = record.plan.workloads[workload].task.is_some().then(|| {
+        let in_flight = steps("in flight", LineRole::Delivered, flow(FlowSeries::InFlight));
+        ("Queue", vec![in_flight, steps("backlog", LineRole::Waiting, flow(FlowSeries::Backlog))])
+    });
+    let panels =
+        [("Work per second", rates)].into_iter().chain(held).chain([("Wait (seconds)", wait)]);
+    panels
+        .map(|(title, lines)| Panel {
+            title: title.to_owned(),
+            unit: Unit::Number,
+            lines,
+            lanes: Vec::new(),
+            bands: bands.to_vec(),
+        })
+        .collect()
 }

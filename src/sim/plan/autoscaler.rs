@@ -6,7 +6,7 @@ use crate::place::Place;
 use crate::random::Key;
 use crate::units::{AutoscalerId, GaugeId, Milli, SourceId, Span, Time, WorkloadId};
 
-/// A ScaledObject with the HPA that KEDA makes for it, or an HPA alone.
+/// A ScaledObject with the HPA that KEDA makes for it, an HPA alone, or a ScaledJob.
 #[derive(Debug)]
 pub(crate) struct Autoscaler {
     pub(crate) name: String,
@@ -23,6 +23,8 @@ pub(crate) struct Revision {
     /// One for each of the HPA's targets.
     pub(crate) metrics: Vec<Metric>,
     pub(crate) keda: Option<ScaledObject>,
+    /// Only for a ScaledJob. `keda` then has its triggers, and `hpa` just its bounds and targets.
+    pub(crate) jobs: Option<keda::jobs::Spec>,
     pub(crate) place: Place,
     /// Where the maximum is set, unless it is the default.
     pub(crate) max_place: Option<Place>,
@@ -39,6 +41,10 @@ impl Revision {
         let mut triggers = self.keda.iter().flat_map(|keda| &keda.triggers);
         !self.is_paused()
             && (self.target_of(gauge).is_some() || triggers.any(|trigger| trigger.gauge == gauge))
+    }
+
+    pub(crate) fn scaled_job(&self) -> (&ScaledObject, &keda::jobs::Spec) {
+        self.keda.as_ref().zip(self.jobs.as_ref()).expect("only a ScaledJob creates jobs")
     }
 
     pub(crate) fn is_paused(&self) -> bool {

@@ -17,7 +17,7 @@ pub(crate) use layout::{Layout, WorkloadCopy};
 pub(crate) use claim::{Claim, Form, Operand, Relation, Score, ServingScore, WorkloadScore};
 pub(crate) use fault::{Component, Effect, Fault};
 pub(crate) use series::{GroupSeries, Input, WorkloadSeries};
-pub(crate) use serving::{Networks, Serving};
+pub(crate) use serving::{Networks, Serving, Task};
 
 use crate::control::{WorkloadKind, escalator, hpa, keda, placement};
 use crate::model::gnocchi;
@@ -73,6 +73,7 @@ impl Plan {
         self.controllers.shifts_phases
             || self.signals.values().any(Signal::is_random)
             || self.faults.values().any(Fault::is_random)
+            || self.workloads.values().flat_map(|workload| &workload.task).any(Task::is_random)
             || delays.into_iter().any(|delay| delay.fixed().is_none())
     }
 
@@ -168,6 +169,8 @@ pub(crate) struct Workload {
     pub(crate) group: Option<GroupId>,
     pub(crate) rule: Option<RuleId>,
     pub(crate) serves: Option<Serving>,
+    /// Only for the workload that a ScaledJob makes.
+    pub(crate) task: Option<Task>,
     pub(crate) price_per_hour: Option<f64>,
 }
 

@@ -1,6 +1,7 @@
 //! The work that a workload serves, and which queues feed which.
 
 use super::{Input, Workload};
+use crate::model::delay::Delay;
 use crate::model::queue;
 use crate::place::Place;
 use crate::units::{NetworkId, Table, WorkloadId};
@@ -18,6 +19,22 @@ impl Serving {
         self.arrivals.iter().filter_map(|input| {
             if let Input::Flow(workload, _) = input { Some(*workload) } else { None }
         })
+    }
+}
+
+/// What each job of a ScaledJob does once its pod is ready.
+#[derive(Clone, Debug)]
+pub(crate) enum Task {
+    /// It takes up to this much from the workload's queue, and works that off.
+    Work {
+        per_job: f64,
+    },
+    Last(Delay),
+}
+
+impl Task {
+    pub(crate) fn is_random(&self) -> bool {
+        matches!(self, Self::Last(duration) if duration.fixed().is_none())
     }
 }
 

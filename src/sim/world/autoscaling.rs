@@ -7,16 +7,20 @@ use crate::sim::event::Queue;
 use crate::sim::notice::{Notice, Observer, Step, Verdict};
 use crate::sim::plan::{Component, Revision};
 use crate::sim::stage::Stage;
-use crate::units::{CopyId, LoopId};
+use crate::units::{CopyId, LoopId, Span};
 
 impl<'p, O: Observer> World<'p, O> {
     pub(super) fn start_loop(&mut self, id: LoopId) {
+        if self.revision_for(id).1.jobs.is_some() {
+            return self.start_scaled_job(id);
+        }
         let copy = self.plan.layout.loops[id].copy;
         self.loops[id] = Some(Autoscaler::new(id, copy, self.revision_for(id).1, self.stage.now));
         self.reconcile(id);
     }
 
     pub(super) fn stop_loop(&mut self, id: LoopId) {
+        self.scaled_jobs[id] = None;
         let was_falling_back =
             self.loops[id].take().is_some_and(|autoscaler| autoscaler.is_falling_back());
         self.tell(Notice::Revised { by: id, revision: None });
@@ -25,7 +29,7 @@ impl<'p, O: Observer> World<'p, O> {
 
     pub(super) fn reconcile(&mut self, id: LoopId) {
         let (index, revision) = self.revision_for(id);
-        let Some(autoscaler) = &mut self.loops[id] else { return };
+        let Some(autoscaler) = &mut self.loops[id] else { return self.revise_scaled_job(id) };
         let was_falling_back = autoscaler.is_falling_back();
         let paused_at = autoscaler.reconcile(revision, &mut self.stage, &mut self.queue);
         self.tell(Notice::Revised { by: id, revision: Some(index) });
@@ -66,6 +70,7 @@ impl<'p, O: Observer> World<'p, O> {
         *outages = if is_down { *outages + 1 } else { *outages - 1 };
         if component == Component::Keda && *outages == 0 {
             for id in self.plan.layout.loops.ids() {
+                self.restart_job_polls(id, Span::ZERO);
                 self.loops[id].iter_mut().for_each(|autoscaler| {
                     autoscaler.restart_keda(self.stage.now, false, &mut self.queue)
                 });
@@ -73,7 +78,7 @@ impl<'p, O: Observer> World<'p, O> {
         }
     }
 
-    fn revision_for(&self, id: LoopId) -> (usize, &'p Revision) {
+    pub(super) fn revision_for(&self, id: LoopId) -> (usize, &'p Revision) {
         let autoscaler = self.plan.layout.loops[id].autoscaler;
         let index = self.revisions[autoscaler];
         (index, &self.plan.autoscalers[autoscaler].revisions[index])

@@ -2,10 +2,12 @@
 
 mod autoscaling;
 mod faults;
+mod jobs;
 mod nodes;
 mod placement;
 mod pods;
 mod sampling;
+mod scaled_jobs;
 mod serving;
 
 use super::autoscaler::Autoscaler;
@@ -17,8 +19,8 @@ use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::pods::Serial;
 use crate::units::{
-    AdvisorId, AutoscalerId, ChangeId, ClusterId, FaultId, LoopId, PoolId, RuleId, SourceId, Table,
-    Time, WorkloadId,
+    AdvisorId, AutoscalerId, ChangeId, ClusterId, CopyId, FaultId, LoopId, PoolId, RuleId,
+    SourceId, Table, Time, WorkloadId,
 };
 
 /// Runs `plan` to its end. The error is an exceeded limit.
@@ -65,6 +67,9 @@ struct World<'p, O> {
     revisions: Table<AutoscalerId, usize>,
     /// Absent while its copy does not run.
     loops: Table<LoopId, Option<Autoscaler<'p>>>,
+    /// For the loops of ScaledJobs, in place of `loops`.
+    scaled_jobs: Table<LoopId, Option<scaled_jobs::ScaledJob<'p>>>,
+    jobs: Table<CopyId, jobs::Jobs>,
     pools: Table<PoolId, nodes::Pool>,
     rules: Table<RuleId, placement::Rule>,
     clusters: Table<ClusterId, placement::Cluster>,
@@ -86,6 +91,8 @@ impl<'p, O: Observer> World<'p, O> {
             first_counts: plan.workloads.map(|workload| workload.replicas),
             revisions: plan.autoscalers.map(|_| 0),
             loops: plan.layout.loops.map(|_| None),
+            scaled_jobs: plan.layout.loops.map(|_| None),
+            jobs: plan.layout.copies.map(|_| jobs::Jobs::default()),
             pools: plan.layout.pools.map(|_| nodes::Pool::default()),
             rules: plan.rules.map(|_| placement::Rule::default()),
             clusters: plan.fleet.clusters.map(|_| placement::Cluster::default()),
@@ -131,12 +138,14 @@ impl<'p, O: Observer> World<'p, O> {
             Event::FaultEdge(fault) => self.toggle(fault),
             Event::NodesDie(fault) => self.strike(fault),
             Event::NodesBoot(pool) => self.finish_boots(pool),
+            Event::JobsEnd(copy) => self.end_jobs(copy),
             Event::PodsReady(copy) => self.finish_startups(copy),
             Event::Measure(source) => self.measure(source),
             Event::Change(change) => self.change(change),
             Event::Advice(rule) => self.hear_advisors(rule),
             Event::Resync(rule) => self.resync(rule),
             Event::Poll(id) => self.step(id, Autoscaler::poll),
+            Event::JobPoll(id) => self.poll_for_jobs(id),
             Event::Sync(id) => self.step(id, Autoscaler::sync),
             Event::Schedule(pool) => self.run_scheduler(pool),
             Event::Scan(pool) => self.scan(pool),

@@ -4,6 +4,7 @@ use super::World;
 use crate::limits;
 use crate::sim::event::Event;
 use crate::sim::notice::{Notice, Observer};
+use crate::sim::plan::{Task, Workload};
 use crate::units::{CopyId, LoopId};
 
 impl<O: Observer> World<'_, O> {
@@ -72,7 +73,10 @@ impl<O: Observer> World<'_, O> {
     pub(super) fn finish_startups(&mut self, id: CopyId) {
         let copy = &mut self.stage.copies[id];
         if copy.ready_timer.fires(self.stage.now) {
-            copy.pods.finish_startups(self.stage.now);
+            match &self.plan.workloads[self.plan.layout.copies[id].workload].task {
+                Some(task) => self.start_jobs(id, task),
+                None => copy.pods.finish_startups(self.stage.now),
+            }
             self.create_missing(id, u32::MAX);
         }
     }
@@ -85,6 +89,7 @@ impl<O: Observer> World<'_, O> {
     }
 
     pub(super) fn pods_changed(&mut self, id: CopyId) {
+        self.abandon_lost_work(id);
         let copy = &mut self.stage.copies[id];
         let pending = copy.pods.counts().pending;
         match self.plan.layout.copies[id].pool {
@@ -99,8 +104,10 @@ impl<O: Observer> World<'_, O> {
 
     fn has_too_many_pods(&mut self, id: CopyId, replicas: u32) -> bool {
         let copy = &self.plan.layout.copies[id];
-        let lifecycle = &self.plan.workloads[copy.workload].lifecycle;
-        let are_separate = copy.pool.is_some() || lifecycle.startup.fixed().is_none();
+        let Workload { lifecycle, task, .. } = &self.plan.workloads[copy.workload];
+        let are_separate = copy.pool.is_some()
+            || lifecycle.startup.fixed().is_none()
+            || task.as_ref().is_some_and(Task::is_random);
         are_separate
             && self.exceeds(
                 &copy.name,

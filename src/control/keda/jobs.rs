@@ -1,0 +1,249 @@
+//! KEDA's handling of one ScaledJob (`scaledjob/metrics.go` and `executor/scale_jobs.go`).
+//!
+//! There is no HPA and no fallback. Each poll works out how many jobs to add, and removes none.
+
+use super::scaler::Measurement;
+use super::{Answer, Backends, Finding, Keda, Scalers, Situation, Version};
+use crate::control::Replicas;
+use crate::control::hpa::Target;
+
+/// What a ScaledJob tells KEDA, beyond its triggers and their polling.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Spec {
+    /// The jobs that are kept going whatever the triggers say.
+    pub(crate) standing: u32,
+    /// The most jobs that the triggers may ask for, on top of those.
+    pub(crate) room: u32,
+    pub(crate) strategy: Strategy,
+    pub(crate) calculation: Calculation,
+    pub(crate) pending_until: Milestone,
+    /// `rollout.strategy: gradual`.
+    pub(crate) keeps_old_jobs: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Strategy {
+    Default,
+    Custom { deduction: i64, running_share: f64 },
+    Accurate,
+    Eager,
+}
+
+/// `multipleScalersCalculation`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Calculation {
+    Max,
+    Min,
+    Avg,
+    Sum,
+}
+
+/// What a job's pod must reach for KEDA to stop counting the job as pending.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Milestone {
+    Scheduled,
+    Ready,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Decision {
+    /// Unfinished jobs, before and after.
+    pub(crate) from: u32,
+    pub(crate) to: u32,
+    pub(crate) reason: Reason,
+    /// Those of `from` that KEDA counted as pending.
+    pub(crate) pending: u32,
+    /// The jobs that the triggers asked for, before the maximum and the strategy.
+    pub(crate) wanted: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reason {
+    Inactive,
+    /// No trigger is active, and one failed.
+    Error,
+    /// It made up the standing jobs, and did not look at the triggers' values.
+    Minimum,
+    /// It created what the strategy gave.
+    Strategy,
+    /// The strategy gave nothing to create.
+    Covered,
+    /// It would have created more with a higher maximum.
+    Maximum,
+    /// It created no more jobs than the metric's value, whatever the target.
+    QueueLength,
+    /// The spec changed, and the jobs of the old one were deleted.
+    Rollout,
+    /// The scale loop started anew, and this version then deletes all jobs.
+    Restart,
+}
+
+/// What one trigger, or all of them together, ask for.
+#[derive(Clone, Copy, Debug, Default)]
+struct Demand {
+    is_active: bool,
+    length: f64,
+    jobs: f64,
+}
+
+impl Demand {
+    /// KEDA looks only for an average target, and a trigger with another asks for nothing.
+    fn of(is_active: bool, length: f64, target: Target) -> Self {
+        let jobs = match target {
+            Target::AverageValue(target) => length / target.approximate(),
+            Target::Value(_) | Target::Utilization(_) => 0.0,
+        };
+        Self { is_active, length, jobs }
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            is_active: self.is_active || other.is_active,
+            length: self.length + other.length,
+            jobs: self.jobs + other.jobs,
+        }
+    }
+}
+
+impl Spec {
+    /// `standing` and `room`, from `minReplicaCount` and `maxReplicaCount`. The minimum is taken
+    /// out of the maximum only if that is written, and is no lower.
+    pub(crate) fn bounds(min: u32, max: Option<u32>) -> (u32, u32) {
+        const DEFAULT_ROOM: u32 = 100;
+        match max {
+            None => (min, DEFAULT_ROOM),
+            Some(max) if min > max => (max, max),
+            Some(max) => (min, max - min),
+        }
+    }
+
+    /// What the reconciler does to the jobs before it starts a scale loop
+    /// (`deletePreviousVersionScaleJobs`). `None` if it deletes none.
+    pub(crate) fn clear(&self, version: Version, jobs: u32, are_old: bool) -> Option<Decision> {
+        let deletes = !self.keeps_old_jobs && (are_old || !version.tells_old_jobs_from_new());
+        let reason = if are_old { Reason::Rollout } else { Reason::Restart };
+        (deletes && jobs > 0).then_some(Decision {
+            from: jobs,
+            to: 0,
+            reason,
+            pending: 0,
+            wanted: 0,
+        })
+    }
+
+    fn decide(&self, version: Version, jobs: Replicas, all: &[Demand], failed: bool) -> Decision {
+        let from = jobs.desired;
+        let pending = match self.pending_until {
+            Milestone::Scheduled => jobs.pending,
+            Milestone::Ready => from - jobs.ready,
+        };
+        let outcome_with = |room: u32| {
+            let demand = self.combine(all, room);
+            let extra = from.saturating_sub(self.standing);
+            let given = self.strategy.allows(version, whole(demand.jobs), extra, pending, room);
+            let most = if self.strategy == Strategy::Eager { room } else { whole(demand.length) };
+            (demand, given, given.min(most))
+        };
+        let (demand, given, created) = outcome_with(self.room);
+        let (unbounded, _, created_unbounded) = outcome_with(u32::MAX);
+        let (created, reason) = if from < self.standing {
+            (self.standing - from, Reason::Minimum)
+        } else if !demand.is_active {
+            (0, if failed { Reason::Error } else { Reason::Inactive })
+        } else if created < created_unbounded {
+            (created, Reason::Maximum)
+        } else if created < given {
+            (created, Reason::QueueLength)
+        } else {
+            (created, if created > 0 { Reason::Strategy } else { Reason::Covered })
+        };
+        let wanted = if unbounded.is_active { whole(unbounded.jobs) } else { 0 };
+        Decision { from, to: from.saturating_add(created), reason, pending, wanted }
+    }
+
+    /// `IsScaledJobActive`. `max` and `min` choose by the metric's value, not by the jobs it asks for.
+    fn combine(&self, all: &[Demand], room: u32) -> Demand {
+        let capped = |demand: Demand| Demand { jobs: demand.jobs.min(room.into()), ..demand };
+        let (active, none) =
+            (all.iter().copied().filter(|each| each.is_active).map(capped), Demand::default());
+        capped(match self.calculation {
+            Calculation::Max => {
+                active.fold(none, |best, each| if each.length > best.length { each } else { best })
+            }
+            Calculation::Min => active.fold(none, |best, each| {
+                if best.length == 0.0 || each.length < best.length { each } else { best }
+            }),
+            Calculation::Sum => active.fold(none, Demand::plus),
+            Calculation::Avg => {
+                let (count, sum) =
+                    (active.clone().count().max(1) as f64, active.fold(none, Demand::plus));
+                Demand { length: sum.length / count, jobs: sum.jobs / count, ..sum }
+            }
+        })
+    }
+}
+
+impl Strategy {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Default => "default",
+            Self::Custom { .. } => "custom",
+            Self::Accurate => "accurate",
+            Self::Eager => "eager",
+        }
+    }
+
+    /// `GetEffectiveMaxScale`. `running` leaves out the standing jobs, and includes the pending.
+    fn allows(self, version: Version, asked: u32, running: u32, pending: u32, room: u32) -> u32 {
+        let [asked, running, pending, room] = [asked, running, pending, room].map(i64::from);
+        let allowed = match self {
+            Self::Default => asked - running,
+            // The maximum bounds one poll's jobs here, and not their total.
+            Self::Custom { deduction, running_share } => {
+                (asked - deduction).saturating_sub((running as f64 * running_share) as i64)
+            }
+            Self::Accurate => {
+                let spared = if version.accurate_spares_pending_jobs() { pending } else { 0 };
+                if asked + running - spared > room { room - running } else { asked - pending }
+            }
+            // A pending job is a running one too, so it counts twice.
+            Self::Eager => asked.min(room - running - pending),
+        };
+        allowed.clamp(0, room) as u32
+    }
+}
+
+impl Keda {
+    /// `getScaledJobMetrics`, and the decision on it. A failing trigger is just left out.
+    pub(crate) fn poll_for_jobs(
+        &mut self,
+        situation: Situation,
+        jobs: &Spec,
+        backends: &mut impl Backends,
+    ) -> Decision {
+        let Situation { spec, replicas, .. } = situation;
+        if self.must_build(spec) && !self.build(backends) {
+            return jobs.decide(spec.version, replicas, &[], true);
+        }
+        self.scalers = Scalers::BuiltByPoll;
+        let mut demands = Vec::with_capacity(spec.triggers.len());
+        for (index, trigger) in spec.triggers.iter().enumerate() {
+            let (reply, measurement) = self.measure(situation, index, backends);
+            let answer = Answer::without_fallback(measurement);
+            self.findings[index] = Finding { reply: Some(reply), answer, failures: 0 };
+            if let Measurement::Value { value, active } = measurement {
+                demands.push(Demand::of(active, value.approximate(), trigger.target));
+            }
+        }
+        if let Some(last) = spec.triggers.last().filter(|_| spec.version.pools_job_triggers()) {
+            let all = demands.drain(..).fold(Demand::default(), Demand::plus);
+            demands.push(Demand::of(all.is_active, all.length, last.target));
+        }
+        let failed = self.findings.iter().any(|finding| finding.answer == Answer::Failed);
+        jobs.decide(spec.version, replicas, &demands, failed)
+    }
+}
+
+fn whole(amount: f64) -> u32 {
+    amount.ceil() as u32
+}

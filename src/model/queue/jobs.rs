@@ -1,0 +1,126 @@
+//! A queue that jobs take their work from in lumps. Between two lumps, nothing serves it.
+
+use super::{Batch, Queue, Settings};
+
+/// Less work than this is rounding error, unless a job takes less than one unit.
+const DUST: f64 = 1e-6;
+
+/// The work that some jobs took together, in equal parts.
+#[derive(Clone, Debug)]
+pub(crate) struct Portion {
+    pub(crate) jobs: u32,
+    work: f64,
+    /// When it arrived, in case it has to go back.
+    batches: Vec<Batch>,
+}
+
+/// The jobs that hold work.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Crew {
+    working: u32,
+    most: u32,
+    /// When `working` last changed, and all the work done until then.
+    since: f64,
+    done: f64,
+}
+
+/// Call those that change it between two turns at one instant.
+impl Queue {
+    pub(crate) fn for_jobs(settings: Settings) -> Self {
+        let crew = Crew { most: settings.partitions.unwrap_or(u32::MAX), ..Crew::default() };
+        // With no partition, no pod draws on it steadily.
+        Self { crew, ..Self::new(Settings { partitions: Some(0), ..settings }) }
+    }
+
+    /// Gives `per_job` each to as many of `jobs` as it can, or else all that is left to one.
+    pub(crate) fn hand_out(&mut self, jobs: u32, per_job: f64) -> Option<Portion> {
+        let (now, backlog, dust) = (self.phase.start, self.phase.backlog, DUST * per_job.min(1.0));
+        let free = jobs.min(self.crew.most - self.crew.working);
+        if free == 0 || backlog <= dust {
+            return None;
+        }
+        let jobs = (((backlog + dust) / per_job) as u32).clamp(1, free);
+        let asked = f64::from(jobs) * per_job;
+        let (work, batches) = if asked >= backlog - dust {
+            (backlog, self.remove_oldest(f64::INFINITY))
+        } else {
+            (asked, self.remove_oldest(asked))
+        };
+        for batch in &batches {
+            self.tally.waits.add(now - batch.until, now - batch.from, batch.work());
+        }
+        self.move_to_jobs(work);
+        self.set_crew(self.crew.working + jobs, self.phase.in_flight + work);
+        Some(Portion { jobs, work, batches })
+    }
+
+    /// How long each of its jobs works on a portion.
+    pub(crate) fn seconds_for(&self, portion: &Portion) -> f64 {
+        portion.work / f64::from(portion.jobs) / self.settings.per_pod
+    }
+
+    pub(crate) fn finish(&mut self, portion: &Portion) {
+        self.set_crew(self.crew.working - portion.jobs, self.phase.in_flight - portion.work);
+    }
+
+    /// The work of killed jobs returns to its old place, as a broker delivers it again.
+    pub(crate) fn take_back(&mut self, portion: &Portion) {
+        let oldest_kept = self.phase.start - self.timeout;
+        let mut expired = 0.0;
+        for &batch in &portion.batches {
+            let kept = Batch { from: oldest_kept.clamp(batch.from, batch.until), ..batch };
+            expired += batch.work() - kept.work();
+            if kept.from < kept.until {
+                let place = self.waiting.partition_point(|other| other.from < kept.from);
+                self.waiting.insert(place, kept);
+            }
+        }
+        self.tally.totals.dropped += expired;
+        self.phase.backlog -= expired;
+        self.move_to_jobs(-portion.work);
+        self.finish(portion);
+    }
+
+    /// The integral of the jobs' throughput.
+    pub(super) fn done_by_jobs(&self, now: f64) -> f64 {
+        self.crew.done + self.phase.job_throughput * (now - self.crew.since)
+    }
+
+    fn remove_oldest(&mut self, mut work: f64) -> Vec<Batch> {
+        let (now, mut removed) = (self.phase.start, Vec::new());
+        while let Some(oldest) = self.waiting.front_mut() {
+            let (end, reached) = (oldest.until.min(now), oldest.from + work / oldest.rate);
+            let part = Batch { until: reached.clamp(oldest.from.min(end), end), ..*oldest };
+            removed.extend((part.from < part.until).then_some(part));
+            if reached < end {
+                oldest.from = part.until;
+                break;
+            }
+            work -= part.work();
+            self.waiting.pop_front();
+        }
+        removed
+    }
+
+    /// Brings the phase in line with `waiting`, for the next turn to start from.
+    fn move_to_jobs(&mut self, work: f64) {
+        let now = self.phase.start;
+        self.tally.taken += work;
+        self.phase.backlog -= work;
+        self.phase.wait = self.waiting.front().map_or(0.0, |oldest| now - oldest.from);
+        self.exhausts_batch = false;
+    }
+
+    fn set_crew(&mut self, working: u32, in_flight: f64) {
+        let since = self.phase.start;
+        self.crew = Crew { working, since, done: self.done_by_jobs(since), ..self.crew };
+        self.phase.in_flight = if working == 0 { 0.0 } else { in_flight };
+        self.phase.job_throughput = f64::from(working) * self.settings.per_pod;
+    }
+}
+
+impl Batch {
+    fn work(&self) -> f64 {
+        self.rate * (self.until - self.from)
+    }
+}

@@ -1,0 +1,85 @@
+//! A ScaledJob may create jobs at every poll, so its timeline tells of spells of such polls.
+
+use std::collections::BTreeMap;
+
+use crate::analysis::journal::{Author, Count, Decision, Entry};
+use crate::analysis::{Record, explain};
+use crate::sim::plan::Plan;
+use crate::units::{CopyId, Time, WorkloadId};
+use crate::wording::counted;
+
+/// A lull of this share of the run ends a spell, which bounds their number.
+const LULL: f64 = 0.05;
+
+/// Polls that created jobs for one copy, under one revision, with no lull between them.
+pub(super) struct Spell<'a> {
+    copy: CopyId,
+    pub(super) first: &'a Entry,
+    /// The poll that created most, and how many.
+    largest: (&'a Entry, u32),
+    last: Time,
+    polls: u64,
+    jobs: u64,
+}
+
+pub(super) fn creates_jobs(plan: &Plan, count: &Count) -> bool {
+    plan.workloads[plan.layout.copies[count.copy].workload].task.is_some() && count.to > count.from
+}
+
+pub(super) fn of(record: &Record, workload: WorkloadId) -> Vec<Spell<'_>> {
+    let plan = &record.plan;
+    let lull = (plan.end - Time::START).scaled(LULL);
+    let (mut spells, mut latest) = (Vec::<Spell>::new(), BTreeMap::new());
+    for entry in &record.decisions {
+        let Decision::Count(count @ Count { copy, author: Author::Controller(grounds), .. }) =
+            &entry.decision
+        else {
+            continue;
+        };
+        if plan.layout.copies[*copy].workload != workload || !creates_jobs(plan, count) {
+            continue;
+        }
+        let (key, created) = ((*copy, grounds.revision(plan).since), count.to - count.from);
+        let index = latest.get(&key).copied();
+        match index.filter(|index: &usize| entry.time - spells[*index].last <= lull) {
+            Some(index) => spells[index].extend(entry, created),
+            None => {
+                latest.insert(key, spells.len());
+                spells.push(Spell {
+                    copy: *copy,
+                    first: entry,
+                    largest: (entry, created),
+                    last: entry.time,
+                    polls: 1,
+                    jobs: created.into(),
+                });
+            }
+        }
+    }
+    spells
+}
+
+impl<'a> Spell<'a> {
+    /// What happened, and why.
+    pub(super) fn tell(&self, plan: &Plan) -> (String, String) {
+        let copy = &plan.layout.copies[self.copy];
+        let cluster =
+            copy.cluster.map_or(String::new(), |id| format!(" in {}", plan.fleet.clusters[id]));
+        let (largest, _) = self.largest;
+        let mut why = explain::reason(plan, &largest.decision).1;
+        if self.polls > 1 {
+            let Self { polls, last, .. } = self;
+            why = format!("At {polls} polls, until {last}. The most at {}: {why}", largest.time);
+        }
+        (format!("{} created{cluster}", counted(self.jobs, "job")), why)
+    }
+
+    fn extend(&mut self, entry: &'a Entry, created: u32) {
+        if created > self.largest.1 {
+            self.largest = (entry, created);
+        }
+        self.last = entry.time;
+        self.polls += 1;
+        self.jobs += u64::from(created);
+    }
+}
