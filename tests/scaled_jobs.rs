@@ -291,6 +291,21 @@ fn a_job_that_loses_its_node_starts_again() {
 }
 
 #[test]
+fn the_work_of_a_lost_cluster_moves_to_another() {
+    let rule = "manifests:\n  - scenarios/manifests/placement-rule.yaml";
+    let settings = [
+        ("clusters", "{eu-1: {labels: {region: eu}}, eu-2: {labels: {region: eu}}}"),
+        ("workloads.batch.placement", "europe"),
+        ("faults", "[{cluster: eu-1, mode: lost, at: 50s}]"),
+        ("controllers.placement.resync", "1m"),
+    ];
+    let run = run(&burst().replace("manifests:", rule), &settings);
+    // A round of advice takes a second, at t=0 and after the resync. A new copy polls at once.
+    assert_eq!(steps(&run, "batch@eu-1.desired"), [(0, 0), (31, 5), (50, 0)]);
+    assert_eq!(steps(&run, "batch.inFlight"), [(0, 0), (36, 5), (50, 0), (66, 5), (166, 0)]);
+}
+
+#[test]
 fn the_work_that_jobs_do_arrives_downstream() {
     let store = ("workloads.store", "{serves: {arrivals: batch.throughput, perPod: 1}}");
     let run = run(&burst(), &[store]);
