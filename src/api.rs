@@ -20,7 +20,7 @@ impl Scenario {
     /// # Errors
     /// If a file can't be read or is no YAML. The values in it are checked by [`Self::run`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Documents::load(path.as_ref()).map(|documents| Self { documents })
+        Documents::load(path.as_ref(), None).map(|documents| Self { documents })
     }
 
     /// Like [`Self::load`], from text. Paths in it are relative to the working directory.

@@ -83,6 +83,7 @@ warning_kinds! {
     LockHoldsPods => "lock-holds-pods",
     PendingIgnored => "pending-ignored",
     BelowMinNodes => "below-min-nodes",
+    NotSwapped => "not-swapped",
     NotWired => "not-wired",
     MissingRequest => "missing-request",
     TwoAutoscalers => "two-autoscalers",

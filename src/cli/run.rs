@@ -5,10 +5,12 @@ use std::process::ExitCode;
 
 use clap::Args;
 
+use super::options::Adjustments;
 use super::{diagnose, print, verdict};
+use crate::analysis::Record;
 use crate::error::Result;
 use crate::wording::printable;
-use crate::{Scenario, output, report};
+use crate::{Run, output, report};
 
 /// The report has them all.
 const WARNINGS_SHOWN: usize = 10;
@@ -27,34 +29,17 @@ pub(super) struct Arguments {
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
 
-    /// Use this seed in place of the scenario's
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
-
-    /// Set a key of the scenario, or KIND/NAME/FIELD in a manifest; may be repeated
-    #[arg(long, value_name = "PATH=VALUE", value_parser = assignment)]
-    set: Vec<(String, String)>,
+    #[command(flatten)]
+    adjustments: Adjustments,
 
     /// Also write the run as a Kubernetes audit log [default: audit.jsonl in the output folder]
     #[arg(long, value_name = "FILE")]
     audit_log: Option<Option<PathBuf>>,
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    let (path, value) =
-        text.split_once('=').ok_or("write it as PATH=VALUE, such as `duration=2h`")?;
-    Ok((path.to_owned(), value.to_owned()))
-}
-
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    let mut scenario = Scenario::load(&arguments.scenario)?;
-    for (path, value) in &arguments.set {
-        scenario.set(path, value)?;
-    }
-    if let Some(seed) = arguments.seed {
-        scenario.set("seed", seed)?;
-    }
-    let run = scenario.run()?;
+    let (plan, warnings) = arguments.adjustments.read()?.load(&arguments.scenario)?.compile()?;
+    let run = Run { record: Record::of(plan, warnings)? };
     let folder = arguments
         .out
         .clone()

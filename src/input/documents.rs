@@ -1,13 +1,14 @@
 //! A scenario and its manifests, parsed but not yet checked, so that values can still be set.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::field::Field;
 use super::manifest::{self, Class, Object};
 use super::names::Directory;
 use super::path::FieldPath;
+use super::swap::{self, Manifests};
 use super::trace::Traces;
 use super::yaml::{self, Node, ScalarKind, Value};
 use super::{files, scenario};
@@ -30,7 +31,8 @@ pub(crate) struct Documents {
 }
 
 impl Documents {
-    pub(crate) fn load(path: &Path) -> Result<Self> {
+    /// `swapped` take the place of the manifests that the scenario lists.
+    pub(crate) fn load(path: &Path, swapped: Option<&Manifests>) -> Result<Self> {
         let lossy = |name: Option<&std::ffi::OsStr>| {
             name.unwrap_or_default().to_string_lossy().into_owned()
         };
@@ -39,7 +41,7 @@ impl Documents {
             lossy(path.file_name()),
             yaml::json_as_yaml(files::read_text(path)?),
         );
-        Self::parse(&text, lossy(path.file_stem()), path.parent().unwrap_or(Path::new("")))
+        Self::parse(&text, lossy(path.file_stem()), path.parent().unwrap_or(Path::new("")), swapped)
     }
 
     /// Paths in `yaml` are relative to the working directory.
@@ -49,17 +51,27 @@ impl Documents {
             &Text::file(NAME.to_owned(), NAME.to_owned(), yaml::json_as_yaml(yaml.to_owned())),
             NAME.to_owned(),
             Path::new(""),
+            None,
         )
     }
 
-    fn parse(text: &Arc<Text>, default_name: String, folder: &Path) -> Result<Self> {
+    fn parse(
+        text: &Arc<Text>,
+        default_name: String,
+        folder: &Path,
+        swapped: Option<&Manifests>,
+    ) -> Result<Self> {
         let scenario = only_document(text)?;
         let root = Field::root(&scenario);
         scenario::check_keys(&root)?;
-        let mut objects = Vec::new();
+        let (mut objects, mut absent) = (Vec::new(), Vec::new());
         for entry in root.get("manifests")?.one_or_more()? {
             let before = objects.len();
             match entry.scalar() {
+                Some((path, _)) if swapped.is_some() && !listed(folder, path).exists() => {
+                    absent.push(entry);
+                    continue;
+                }
                 Some((path, _)) => load_manifests(folder, path, &entry, &mut objects)?,
                 None => manifest::collect(&entry, &mut objects)?,
             }
@@ -70,7 +82,10 @@ impl Documents {
                 ));
             }
         }
-        let (objects, warnings) = last_of_each(objects);
+        let (mut objects, mut warnings) = last_of_each(objects);
+        if let Some(new) = swapped {
+            objects = swap::recast(&root, &objects, &absent, new, &mut warnings)?;
+        }
         let traces = Traces::relative_to(folder);
         Ok(Self { default_name, scenario, objects, traces, warnings, overrides: BTreeMap::new() })
     }
@@ -151,33 +166,44 @@ fn only_document(text: &Arc<Text>) -> Result<Node> {
     }
 }
 
+/// A scenario written on Windows runs elsewhere too.
+fn listed(folder: &Path, written: &str) -> PathBuf {
+    folder.join(written.replace('\\', "/"))
+}
+
 fn load_manifests(
     folder: &Path,
     written: &str,
     entry: &Field,
     objects: &mut Vec<Object>,
 ) -> Result<()> {
-    // A scenario written on Windows runs elsewhere too.
-    let path = folder.join(written.replace('\\', "/"));
+    let path = listed(folder, written);
     let files =
         if path.is_dir() { entry.blame(files::manifests_under(&path))? } else { vec![path] };
     for file in files {
-        let portable_name =
-            file.strip_prefix(folder).unwrap_or(&file).display().to_string().replace('\\', "/");
-        let text = Text::file(
-            file.display().to_string(),
-            portable_name,
-            yaml::json_as_yaml(entry.blame(files::read_text(&file))?),
-        );
-        for document in yaml::parse(&text)? {
-            manifest::collect(&Field::root(&document), objects)?;
-        }
+        let portable_name = file.strip_prefix(folder).unwrap_or(&file).display().to_string();
+        collect_file(&file, &portable_name, entry.blame(files::read_text(&file))?, objects)?;
+    }
+    Ok(())
+}
+
+/// Adds the objects in a file's `content`.
+pub(super) fn collect_file(
+    file: &Path,
+    portable_name: &str,
+    content: String,
+    objects: &mut Vec<Object>,
+) -> Result<()> {
+    let (name, portable_name) = (file.display().to_string(), portable_name.replace('\\', "/"));
+    let text = Text::file(name, portable_name, yaml::json_as_yaml(content));
+    for document in yaml::parse(&text)? {
+        manifest::collect(&Field::root(&document), objects)?;
     }
     Ok(())
 }
 
 /// Applying an object twice leaves the second.
-fn last_of_each(objects: Vec<Object>) -> (Vec<Object>, Vec<Warning>) {
+pub(super) fn last_of_each(objects: Vec<Object>) -> (Vec<Object>, Vec<Warning>) {
     let (mut kept, mut warnings) = (Vec::<Object>::new(), Vec::new());
     let mut positions = BTreeMap::new();
     for object in objects {

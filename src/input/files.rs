@@ -10,9 +10,29 @@ use walkdir::WalkDir;
 use crate::error::{Error, Result};
 use crate::limits;
 
+/// What messages call it.
+pub(super) const STANDARD_INPUT: &str = "standard input";
+const TOO_LARGE_FIX: &str = "split it, or keep only the autoscalers and their workloads";
+
 pub(super) fn read_text(path: &Path) -> Result<String> {
-    let fix = "split it, or keep only the autoscalers and their workloads";
-    read_text_up_to(path, limits::FILE_BYTES, fix)
+    read_text_up_to(path, limits::FILE_BYTES, TOO_LARGE_FIX)
+}
+
+pub(crate) fn is_standard_input(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub(super) fn read_standard_input() -> Result<String> {
+    let (name, mut bytes) = (Path::new(STANDARD_INPUT), Vec::new());
+    let length = io::stdin().lock().take(limits::FILE_BYTES + 1).read_to_end(&mut bytes);
+    if length.map_err(|error| unreadable(name, &error))? as u64 > limits::FILE_BYTES {
+        return Err(too_large(name, limits::FILE_BYTES, TOO_LARGE_FIX));
+    }
+    Ok(decode(&bytes))
+}
+
+fn too_large(path: &Path, limit: u64, fix: &str) -> Error {
+    Error::new(format!("{} is larger than the limit of {} MiB", path.display(), limit >> 20), fix)
 }
 
 /// `fix` is for a file of more than `limit` bytes.
@@ -28,8 +48,7 @@ pub(super) fn read_text_up_to(path: &Path, limit: u64, fix: &str) -> Result<Stri
         }
     };
     if File::open(path).and_then(&mut read).map_err(|error| unreadable(path, &error))? > limit {
-        let problem = format!("{} is larger than the limit of {} MiB", path.display(), limit >> 20);
-        return Err(Error::new(problem, fix));
+        return Err(too_large(path, limit, fix));
     }
     Ok(decode(&bytes))
 }

@@ -8,10 +8,14 @@ mod manifest;
 mod names;
 mod path;
 mod scenario;
+mod swap;
 mod trace;
 mod values;
+mod variant;
 mod yaml;
 
 pub(crate) use documents::Documents;
+pub(crate) use swap::Manifests;
 #[expect(unused_imports, reason = "for `dryscale compare`")]
 pub(crate) use trace::{Recording, read_recording};
+pub(crate) use variant::Variant;

@@ -26,6 +26,12 @@ impl Name {
     pub(super) fn namespace(&self) -> &str {
         self.namespace.as_deref().unwrap_or("default")
     }
+
+    /// Whether both could be one object's, given that either may leave its namespace open.
+    pub(super) fn may_mean(&self, other: &Self) -> bool {
+        let namespaces = self.namespace.as_ref().zip(other.namespace.as_ref());
+        self.name == other.name && namespaces.is_none_or(|(ours, theirs)| ours == theirs)
+    }
 }
 
 impl fmt::Display for Name {

@@ -67,8 +67,8 @@ pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
     let others = [
         ("trajectories.csv", trajectories::csv(record)),
         ("decisions.jsonl", decisions::json_lines(record)),
-        ("report.md", page::markdown(&view).into_bytes()),
-        (PAGE_FILE, page::html(&view).into_bytes()),
+        ("report.md", page::markdown(include_str!("templates/report.md"), &view).into_bytes()),
+        (PAGE_FILE, page::html(include_str!("templates/report.html"), &view).into_bytes()),
         (SUMMARY_FILE, summary),
     ];
     files.extend(others.map(|(name, bytes)| File { name: name.to_owned(), bytes }));

@@ -1,24 +1,31 @@
-//! `report.md` and `report.html`. Users' text stays text in both.
+//! Pages in Markdown and HTML, from a template and a view. Users' text stays text in both.
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::{Serde, Value};
 use minijinja::{Environment, HtmlEscape};
+use serde::Serialize;
 
-use super::view::View;
 use crate::wording::printable;
 
-pub(super) fn markdown(view: &View) -> String {
+/// What any template may include or import.
+const SHARED: [(&str, &str); 3] = [
+    ("style.html", include_str!("templates/style.html")),
+    ("parts.html", include_str!("templates/parts.html")),
+    ("parts.md", include_str!("templates/parts.md")),
+];
+
+pub(super) fn markdown(template: &str, view: &impl Serialize) -> String {
     let mut environment = environment();
     environment.add_filter("text", |text: &str| markdown_text(text));
     // Inside a code span only a pipe is still special, in a table.
     environment.add_filter("prose", |text: &str| {
         with_code(text, markdown_text, |code| format!("`{}`", printable(code).replace('|', "\\|")))
     });
-    render(&environment, "report.md", include_str!("templates/report.md"), view)
+    render(&environment, "page.md", template, view)
 }
 
 /// A name that ends in `.html` makes the template escape all that it prints.
-pub(super) fn html(view: &View) -> String {
+pub(super) fn html(template: &str, view: &impl Serialize) -> String {
     let escaped = |text: &str| HtmlEscape(&printable(text)).to_string();
     let mut environment = environment();
     environment.add_filter("prose", move |text: &str| {
@@ -26,7 +33,7 @@ pub(super) fn html(view: &View) -> String {
             format!("<code>{}</code>", escaped(code))
         }))
     });
-    let page = render(&environment, "report.html", include_str!("templates/report.html"), view);
+    let page = render(&environment, "page.html", template, view);
     page.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
 
@@ -38,10 +45,13 @@ fn environment() -> Environment<'static> {
         .keep_trailing_newline(true)
         .build();
     environment.set_syntax(syntax.expect("the delimiters are the default ones"));
+    for (name, template) in SHARED {
+        environment.add_template(name, template).expect("the shared templates are well formed");
+    }
     environment
 }
 
-fn render(environment: &Environment, name: &str, template: &str, view: &View) -> String {
+fn render(environment: &Environment, name: &str, template: &str, view: &impl Serialize) -> String {
     environment.render_named_str(name, template, Serde(view)).expect("the templates fit the view")
 }
 
