@@ -26,6 +26,8 @@ pub(crate) const SIGNAL_DEPTH: usize = 32;
 pub(crate) const SIGNAL_PARTS: u64 = 10_000;
 /// The size that a signal could reach, which keeps every total finite.
 pub(crate) const SIGNAL_VALUE: f64 = 1e30;
+/// The least work per second of one pod, which keeps the pods that are needed finite.
+pub(crate) const SLOWEST_POD: f64 = 1e-9;
 /// Jumps and bends of a signal that its series keeps. With more, it is sampled.
 pub(crate) const SIGNAL_CORNERS: u64 = 50_000;
 /// Simulated time in one run.

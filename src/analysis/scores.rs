@@ -1,4 +1,4 @@
-//! A run in a few numbers. None counts the warm-up.
+//! A run in a few numbers. Only `tokensIssued` counts the warm-up.
 
 use std::collections::BTreeMap;
 
@@ -67,7 +67,7 @@ pub(crate) fn value(plan: &Plan, history: &History, score: Score) -> f64 {
             of_workload(plan, history, workload, cluster, score)
         }
         Score::Serving(workload, score) => {
-            of_queue(&history.tallies[&workload], (plan.end - plan.warm).seconds(), score)
+            of_queue(plan, workload, &history.tallies[&workload], score)
         }
         Score::NodeHours(group, cluster) => {
             hours(plan, &history.nodes_in(plan, group, cluster).target)
@@ -121,11 +121,7 @@ fn of_workload(
 
 /// The most pods that may be asked for in one cluster, or that can get work.
 fn ceiling(plan: &Plan, workload: WorkloadId) -> Series {
-    let partitions = plan.workloads[workload]
-        .serves
-        .as_ref()
-        .and_then(|serves| serves.queue.partitions)
-        .map_or(f64::INFINITY, f64::from);
+    let partitions = plan.workloads[workload].partitions().map_or(f64::INFINITY, f64::from);
     let mut ceiling = Series::sampled([Time::START], |_| partitions);
     let autoscaler = plan.autoscalers.values().find(|autoscaler| autoscaler.workload == workload);
     for revision in autoscaler
@@ -139,12 +135,15 @@ fn ceiling(plan: &Plan, workload: WorkloadId) -> Series {
 }
 
 /// The measures of elasticity are SPEC's, with accuracy in pods.
-fn of_queue(tally: &Tally, seconds: f64, score: ServingScore) -> f64 {
+fn of_queue(plan: &Plan, workload: WorkloadId, tally: &Tally, score: ServingScore) -> f64 {
+    let seconds = (plan.end - plan.warm).seconds();
     let Totals { arrived, served, dropped } = tally.totals();
     let Elasticity { missing_pod_seconds, spare_pod_seconds, seconds_short, seconds_spare } =
         tally.elasticity;
     match score {
-        ServingScore::Wait(percent) => tally.wait(f64::from(percent) / 100.0),
+        ServingScore::Wait(percent) => {
+            tally.wait(f64::from(percent) / 100.0).min(plan.workloads[workload].longest_wait())
+        }
         ServingScore::Arrived => arrived,
         ServingScore::Served => served,
         ServingScore::Dropped => dropped,

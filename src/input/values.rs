@@ -49,7 +49,16 @@ impl<'a> Field<'a> {
 
     /// A number, which may carry a quantity's suffix.
     pub(super) fn amount(&self) -> Result<f64> {
-        self.number().or_else(|error| self.quantity().map(Milli::as_f64).map_err(|_| error))
+        self.number().or_else(|error| {
+            let thousandths = self.quantity().map_err(|_| error)?;
+            // Kubernetes would round `0.25m` up to `1m`, but this is no manifest.
+            let text = self.text()?.trim();
+            let exact =
+                [('m', -3), ('u', -6), ('n', -9)].into_iter().find_map(|(suffix, power)| {
+                    format!("{}e{power}", text.strip_suffix(suffix)?).parse().ok()
+                });
+            Ok(exact.unwrap_or(thousandths.as_f64()))
+        })
     }
 
     pub(super) fn share(&self) -> Result<f64> {

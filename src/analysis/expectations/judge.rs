@@ -7,6 +7,7 @@ use std::ops::Range;
 use crate::analysis::curve::{self, Knot, Knots};
 use crate::analysis::history::History;
 use crate::analysis::scores;
+use crate::model::queue::FlowSeries;
 use crate::sim::plan::{Claim, Form, Input, Operand, Plan, Relation};
 use crate::units::Time;
 
@@ -40,7 +41,8 @@ pub(crate) fn judge(plan: &Plan, history: &History, claim: &Claim) -> Judgement 
     let mut sides =
         claim.sides.each_ref().map(|(_, operand)| knots(plan, history, *operand).peekable());
     let mut lines = [Knot { time: 0.0, value: 0.0, slope: 0.0 }; 2];
-    let mut search = Search { sought, first: None, extreme: None, spells: Vec::new() };
+    let bounds = claim.sides.each_ref().map(|(_, operand)| bounds(plan, *operand));
+    let mut search = Search { sought, bounds, first: None, extreme: None, spells: Vec::new() };
     let (mut now, end) = (claim.window.start.seconds(), claim.window.end.seconds());
     while now < end {
         let mut until = end;
@@ -78,9 +80,22 @@ fn knots<'a>(plan: &'a Plan, history: &'a History, operand: Operand) -> Knots<'a
     }
 }
 
+/// Times are rounded, so a queue's straight piece can end just past what is possible.
+fn bounds(plan: &Plan, operand: Operand) -> (f64, f64) {
+    match operand {
+        Operand::Series(Input::Flow(workload, FlowSeries::Wait)) => {
+            (0.0, plan.workloads[workload].longest_wait())
+        }
+        Operand::Series(Input::Flow(..)) => (0.0, f64::INFINITY),
+        _ => (f64::NEG_INFINITY, f64::INFINITY),
+    }
+}
+
 /// Looks for the instants at which a relation holds.
 struct Search {
     sought: Relation,
+    /// The lowest and the highest value of each side.
+    bounds: [(f64, f64); 2],
     first: Option<Moment>,
     /// With how far it lies in the sought direction.
     extreme: Option<(f64, Moment)>,
@@ -89,7 +104,9 @@ struct Search {
 
 impl Search {
     fn cross(&mut self, stretch: Range<f64>, lines: [Knot; 2]) {
-        let values = |time| lines.map(|line| line.at(time));
+        let bounds = self.bounds;
+        let values =
+            |time| [0, 1].map(|side| lines[side].at(time).clamp(bounds[side].0, bounds[side].1));
         let (before, after) = (order(values(stretch.start)), order(values(stretch.end)));
         let [left, right] = values(stretch.start);
         // Where the sides meet. The end itself belongs to the next stretch.

@@ -5,9 +5,8 @@ mod judge;
 pub(crate) use judge::{Judgement, Moment, judge};
 
 use super::history::History;
-use crate::model::queue::FlowSeries;
 use crate::place::Place;
-use crate::sim::plan::{Claim, Form, Input, Operand, Plan, Score, ServingScore, WorkloadScore};
+use crate::sim::plan::{Claim, Form, Operand, Plan, Unit};
 use crate::units::Span;
 use crate::wording::significant;
 
@@ -59,7 +58,8 @@ fn tell(claim: &Claim, Judgement { passed, first, extreme, spells }: &Judgement)
             .filter(|((_, operand), _)| !matches!(operand, Operand::Number(_)));
         named
             .map(|((name, operand), value)| {
-                format!("`{name}` is {}{}", significant(value), unit(*operand))
+                let unit = if operand.unit() == Some(Unit::Seconds) { "s" } else { "" };
+                format!("`{name}` is {}{unit}", significant(value))
             })
             .collect::<Vec<_>>()
             .join(" and ")
@@ -92,17 +92,5 @@ fn tell(claim: &Claim, Judgement { passed, first, extreme, spells }: &Judgement)
             )
         }
         _ => format!("It comes nearest to failing at {}, where {}.", extreme.time, values(extreme)),
-    }
-}
-
-fn unit(operand: Operand) -> &'static str {
-    use WorkloadScore::{TimeAtCeiling, TimeInFallback, TimePending};
-    match operand {
-        Operand::Series(Input::Flow(_, FlowSeries::Wait))
-        | Operand::Score(
-            Score::Serving(_, ServingScore::Wait(_))
-            | Score::Workload(_, _, TimeInFallback | TimeAtCeiling | TimePending),
-        ) => "s",
-        _ => "",
     }
 }

@@ -171,8 +171,7 @@ impl<'a> Autoscalers<'a> {
         if let Scaler::Backend(Backend { partitioning: Some(partitioning), .. }) =
             &mut trigger.scaler
         {
-            partitioning.partitions =
-                workload.planned.serves.as_ref().and_then(|serves| serves.queue.partitions);
+            partitioning.partitions = workload.planned.partitions();
         }
         let has_formula = manifest.keda.as_ref().is_some_and(|keda| keda.modifiers.is_some());
         if let Some(source) = source {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::inputs::Inputs;
 use crate::error::Result;
 use crate::input::field::Field;
-use crate::sim::plan::{Claim, Form, Operand, Relation, Source};
+use crate::sim::plan::{Claim, Form, Operand, Relation, Source, Unit};
 use crate::units::{SourceId, Span, Table, Time};
 use crate::wording::name_of;
 
@@ -48,7 +48,7 @@ fn read_claim(
             text.to_owned(),
             constant(text).map_or_else(
                 || inputs.operand(&field, text, sources),
-                |number| Ok(Operand::Number(number)),
+                |(number, _)| Ok(Operand::Number(number)),
             )?,
         ))
     };
@@ -65,6 +65,7 @@ fn read_claim(
             "use `always`, `never` or `eventually`",
         ));
     }
+    check_units(&field, &sides)?;
     let window = read_window(
         item,
         sides.iter().any(|(_, operand)| matches!(operand, Operand::Series(_))),
@@ -87,6 +88,24 @@ fn read_claim(
         .filter(|name| !name.is_empty())
         .map_or_else(own_words, str::to_owned);
     Ok(Claim { name, form, sides, relation, window, place: field.place().clone() })
+}
+
+/// `podHours <= 2h` would allow 7200 of them, and `dropped < 1%` a hundredth of a request.
+fn check_units(field: &Field, [left, right]: &[(String, Operand); 2]) -> Result<()> {
+    for ((text, _), (name, operand)) in [(left, right), (right, left)] {
+        let (what, fix) = match constant(text).zip(operand.unit()) {
+            Some(((_, written), unit)) if written == unit => continue,
+            Some(((_, Unit::Seconds), _)) => ("is not a time in seconds", "write a plain number"),
+            Some(((_, Unit::Share), _)) => {
+                ("is not a share", "write a plain number, or name a share such as `droppedShare`")
+            }
+            Some(((_, Unit::Other), _)) | None => continue,
+        };
+        return Err(
+            field.refuse(format_args!("`{name}` {what}, so `{text}` would be misread"), fix)
+        );
+    }
+    Ok(())
 }
 
 fn read_window(item: &Field, has_series: bool, scored: &Range<Time>) -> Result<Range<Time>> {
@@ -127,11 +146,12 @@ fn split(text: &str) -> Option<(&str, Relation, &str)> {
 }
 
 /// A number, a percentage as a share, or a duration in seconds.
-fn constant(text: &str) -> Option<f64> {
+fn constant(text: &str) -> Option<(f64, Unit)> {
     let number = |text: &str| {
         text.trim().replace('_', "").parse::<f64>().ok().filter(|number| number.is_finite())
     };
     number(text)
-        .or_else(|| Some(number(text.strip_suffix('%')?)? / 100.0))
-        .or_else(|| Span::parse(text).map(Span::seconds))
+        .map(|number| (number, Unit::Other))
+        .or_else(|| Some((number(text.strip_suffix('%')?)? / 100.0, Unit::Share)))
+        .or_else(|| Some((Span::parse(text)?.seconds(), Unit::Seconds)))
 }

@@ -64,6 +64,10 @@ fn refuse_keys_of_other_faults(fault: &Field, own_keys: &[&str]) -> Result<()> {
     let (problem, fix) = match (key, own_keys[0]) {
         ("share", _) => ("only a source's fault has it", "remove it"),
         ("nodes", _) => ("only a fault with `mode: node-loss` has it", "remove it"),
+        ("factor", _) => ("only a fault with `mode: partial` or `spike` has it", "remove it"),
+        ("after", _) => {
+            ("only a fault with `mode: timeout` has it", "remove it; `at` says when a fault starts")
+        }
         ("cluster", "nodeGroup") => (
             "a fault hits one kind of thing",
             "for one cluster's nodes, write `nodeGroup: GROUP@CLUSTER`",

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::inputs::Inputs;
 use crate::error::{Error, Result};
 use crate::input::field::Field;
+use crate::limits;
 use crate::model::queue::{self, FlowSeries};
 use crate::sim::plan::{Input, Networks, Resource, Serving, Usage, Workload};
 use crate::units::{Table, WorkloadId};
@@ -25,22 +26,13 @@ pub(super) fn read(field: &Field, inputs: &Inputs) -> Result<Serving> {
             listed.refuse("nothing says what work comes", "name a signal with the work per second")
         );
     }
-    let positive = |field: &Field, value: f64, fix: &str| {
-        if value > 0.0 { Ok(value) } else { Err(field.expected("above 0", fix)) }
-    };
-    let per_pod = field.get("perPod")?;
     let queue = queue::Settings {
-        per_pod: positive(
-            &per_pod,
-            per_pod.number()?,
-            "give the work per second that one ready pod completes",
-        )?,
+        per_pod: read_per_pod(&field.get("perPod")?)?,
         timeout: field.optional("timeout", Field::span)?,
-        partitions: field
-            .optional("partitions", |count| {
-                positive(count, count.count()?.into(), "remove it for no limit")
-            })?
-            .map(|count| count as u32),
+        partitions: field.optional("partitions", |partitions| match partitions.count()? {
+            0 => Err(partitions.expected("above 0", "remove it for no limit")),
+            count => Ok(count),
+        })?,
         resize_pause: field.optional("resizePause", Field::span)?.unwrap_or_default(),
     };
     Ok(Serving { arrivals, queue, place: field.place().clone() })
@@ -54,6 +46,15 @@ pub(super) fn networks(workloads: &Table<WorkloadId, Workload>) -> Result<Networ
             "let no workload's `arrivals` come from its own output",
         );
         error.at(&serves.as_ref().expect("only a workload that serves is fed").place)
+    })
+}
+
+fn read_per_pod(field: &Field) -> Result<f64> {
+    Some(field.number()?).filter(|rate| *rate >= limits::SLOWEST_POD).ok_or_else(|| {
+        field.expected(
+            format_args!("at least {:e}", limits::SLOWEST_POD),
+            "give the work per second that one ready pod completes",
+        )
     })
 }
 

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::Input;
+use crate::model::queue::FlowSeries;
 use crate::place::Place;
 use crate::units::{ClusterId, GroupId, SourceId, Time, WorkloadId};
 
@@ -42,6 +43,36 @@ pub(crate) enum Operand {
     Number(f64),
     Series(Input),
     Score(Score),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unit {
+    Seconds,
+    /// From 0 to 1.
+    Share,
+    /// Pods, work, hours or money.
+    Other,
+}
+
+impl Operand {
+    /// A number or a signal may stand for anything.
+    pub(crate) fn unit(self) -> Option<Unit> {
+        use ServingScore::{DroppedShare, TimeshareOver, TimeshareUnder, Wait};
+        use WorkloadScore::{TimeAtCeiling, TimeInFallback, TimePending};
+        match self {
+            Self::Number(_) | Self::Series(Input::Signal(_)) => None,
+            Self::Series(Input::Flow(_, FlowSeries::Wait))
+            | Self::Score(
+                Score::Serving(_, Wait(_))
+                | Score::Workload(_, _, TimeInFallback | TimeAtCeiling | TimePending),
+            ) => Some(Unit::Seconds),
+            Self::Series(Input::Flow(_, FlowSeries::Utilization))
+            | Self::Score(Score::Serving(_, DroppedShare | TimeshareUnder | TimeshareOver)) => {
+                Some(Unit::Share)
+            }
+            Self::Series(_) | Self::Score(_) => Some(Unit::Other),
+        }
+    }
 }
 
 /// The orderings of the left side against the right that satisfy it.

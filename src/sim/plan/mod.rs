@@ -14,7 +14,7 @@ pub(crate) use autoscaler::{
 };
 pub(crate) use layout::{Layout, WorkloadCopy};
 
-pub(crate) use claim::{Claim, Form, Operand, Relation, Score, ServingScore, WorkloadScore};
+pub(crate) use claim::{Claim, Form, Operand, Relation, Score, ServingScore, Unit, WorkloadScore};
 pub(crate) use fault::{Component, Effect, Fault};
 pub(crate) use series::{GroupSeries, Input, WorkloadSeries};
 pub(crate) use serving::{Networks, Serving, Task};
@@ -110,7 +110,11 @@ impl Plan {
             .values()
             .filter(|source| source.lag.is_some_and(|lag| lag.window > Span::ZERO))
             .map(|source| &source.reads);
-        let pieces = arrivals.chain(averaged).map(|input| {
+        let judged =
+            self.expectations.iter().flat_map(|claim| &claim.sides).filter_map(|(_, operand)| {
+                if let Operand::Series(input) = operand { Some(input) } else { None }
+            });
+        let pieces = arrivals.chain(averaged).chain(judged).map(|input| {
             if let Input::Signal(signal) = input {
                 self.signals[*signal].expected_pieces(self.end)
             } else {
@@ -149,6 +153,12 @@ pub(crate) struct Source {
 }
 
 impl Source {
+    /// From a change of the value until its replies show all of it, at the most.
+    pub(crate) fn reaction_time(&self) -> Span {
+        let late = |lag: Lag| lag.delay + lag.window.max(lag.scrape_every);
+        self.lag.map(late).or(self.period()).unwrap_or_default()
+    }
+
     /// How often it takes a sample, unless it answers from the instant.
     pub(crate) fn period(&self) -> Option<Span> {
         self.gnocchi.map(|gnocchi| gnocchi.sample_every).or(self.lag.map(|lag| lag.scrape_every))
@@ -172,6 +182,18 @@ pub(crate) struct Workload {
     /// Only for the workload that a ScaledJob makes.
     pub(crate) task: Option<Task>,
     pub(crate) price_per_hour: Option<f64>,
+}
+
+impl Workload {
+    /// In seconds. Late in a long run, rounding can carry a computed wait just past it.
+    pub(crate) fn longest_wait(&self) -> f64 {
+        let timeout = self.serves.as_ref().and_then(|serves| serves.queue.timeout);
+        timeout.map_or(f64::INFINITY, Span::seconds)
+    }
+
+    pub(crate) fn partitions(&self) -> Option<u32> {
+        self.serves.as_ref()?.queue.partitions
+    }
 }
 
 #[derive(Debug)]
