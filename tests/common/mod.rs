@@ -77,3 +77,12 @@ pub(crate) fn value_at(run: &Run, series: &str, seconds: u64) -> f64 {
     let series = run.series(series).unwrap_or_else(|| panic!("there is no series {series}"));
     series.at(std::time::Duration::from_secs(seconds))
 }
+
+/// Checks some scores of `owner`, but for rounding.
+#[track_caller]
+pub(crate) fn assert_scores(run: &Run, owner: &str, expected: &[(&str, f64)]) {
+    for (name, expected) in expected {
+        let score = run.score(&format!("{owner}.{name}")).unwrap();
+        assert!((score - expected).abs() < 1e-6, "{owner}.{name} is {score}, not {expected}");
+    }
+}

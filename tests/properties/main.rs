@@ -15,6 +15,7 @@ mod hpa;
 mod nodes;
 mod placement;
 mod scenario;
+mod serving;
 mod timing;
 
 use std::time::Duration;
