@@ -43,6 +43,10 @@ impl Error {
         self
     }
 
+    pub(crate) fn problem(&self) -> &str {
+        &self.0.problem
+    }
+
     /// Adds what was being done, for a problem that its place does not explain.
     pub(crate) fn within(mut self, context: impl fmt::Display) -> Self {
         self.0.problem = format!("{context}: {}", self.0.problem);

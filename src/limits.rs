@@ -52,3 +52,11 @@ pub(crate) const CLUSTERS: usize = 500;
 pub(crate) const COPIES: usize = 50_000;
 /// Measures that one Gnocchi source holds at a time.
 pub(crate) const MEASURES: i64 = 20_000;
+/// Parameters in one tuning.
+pub(crate) const PARAMETERS: usize = 24;
+/// Values of one parameter.
+pub(crate) const PARAMETER_VALUES: usize = 10_000;
+/// Candidates that one tuning evaluates, over all its shards.
+pub(crate) const CANDIDATES: u64 = 2_000_000;
+/// Seeds for one scenario or candidate.
+pub(crate) const SEEDS: u32 = 10_000;

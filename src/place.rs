@@ -38,7 +38,10 @@ impl Text {
     /// Notes that a reader looked at a value from this text, which tells a `--set` that took
     /// effect from a misspelt one.
     pub(crate) fn mark_consulted(&self) {
-        self.consulted.store(true, Ordering::Relaxed);
+        // Threads share a file's text, and a write would make them wait for each other.
+        if !self.is_file {
+            self.consulted.store(true, Ordering::Relaxed);
+        }
     }
 
     pub(crate) fn was_consulted(&self) -> bool {

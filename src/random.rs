@@ -37,6 +37,11 @@ impl Key {
         Self(bytes.into_iter().fold(self.0, mix))
     }
 
+    /// For telling two things apart, in a file.
+    pub(crate) fn as_hex(self) -> String {
+        format!("{:016x}", self.0)
+    }
+
     pub(crate) fn draws(self, seed: u64, position: u64) -> Draws {
         let mut key = [0; 32];
         for (slot, word) in key.chunks_exact_mut(8).zip([seed, self.0, position]) {
@@ -57,6 +62,11 @@ impl Draws {
     pub(crate) fn uniform(&mut self) -> f64 {
         const BITS: u32 = f64::MANTISSA_DIGITS;
         (self.0.next_u64() >> (u64::BITS - BITS)) as f64 / (1_u64 << BITS) as f64
+    }
+
+    /// Uniform among the whole numbers below `count`.
+    pub(crate) fn below(&mut self, count: usize) -> usize {
+        (self.uniform() * count as f64) as usize
     }
 
     /// Exponential with a mean of 1.

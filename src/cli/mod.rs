@@ -3,13 +3,19 @@
 mod options;
 mod run;
 mod timing;
+mod tune;
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
 use crate::error::{Error, Result};
+use crate::output;
+use crate::progress::{INTERRUPTED, Progress};
+use crate::report::File;
+use crate::wording::printable;
 
 const EXPECTATION_FAILED: u8 = 1;
 /// Also what clap exits with on bad usage.
@@ -26,6 +32,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Arguments),
+    Tune(tune::Arguments),
     Timing(timing::Arguments),
 }
 
@@ -33,6 +40,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Run(arguments) => run::execute(&arguments),
+        Command::Tune(arguments) => tune::execute(&arguments),
         Command::Timing(arguments) => timing::execute(&arguments),
     };
     result.unwrap_or_else(|error| {
@@ -43,6 +51,13 @@ pub fn main() -> ExitCode {
 
 fn verdict(passed: bool) -> ExitCode {
     if passed { ExitCode::SUCCESS } else { ExitCode::from(EXPECTATION_FAILED) }
+}
+
+fn hand_in_shard(folder: &Path, shard: File, progress: &Progress) -> Result<ExitCode> {
+    let path = folder.join(&shard.name);
+    output::write_file(&path, &shard.bytes)?;
+    print(&format!("Shard: {}\n", printable(&path.display().to_string())))?;
+    Ok(if progress.is_interrupted() { ExitCode::from(INTERRUPTED) } else { ExitCode::SUCCESS })
 }
 
 /// Writes a result to standard output. A reader that has gone, as `head` does, is no failure.

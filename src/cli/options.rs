@@ -8,6 +8,7 @@ use clap::Args;
 use crate::error::Result;
 use crate::input::{Manifests, Variant};
 use crate::parallel::Workers;
+use crate::shard::Shard;
 
 // What to change in a scenario before it runs. A doc comment would replace the command's own.
 #[derive(Args)]
@@ -50,6 +51,17 @@ impl Jobs {
     pub(super) fn workers(&self) -> Result<Workers> {
         Workers::new(self.jobs)
     }
+}
+
+#[derive(Args)]
+pub(super) struct Sharding {
+    /// Do only this part of the work, from 1/N to N/N, and write it as a shard file
+    #[arg(long, value_name = "I/N")]
+    pub(super) shard: Option<Shard>,
+
+    /// Finish from these shard files, or the folders that hold them
+    #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with = "shard")]
+    pub(super) merge: Vec<PathBuf>,
 }
 
 pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {

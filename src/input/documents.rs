@@ -106,6 +106,12 @@ impl Documents {
     }
 
     fn put(&mut self, path: &str, value: Node) -> Result<()> {
+        let (object, field) = self.locate(path)?;
+        field.set(object.map_or(&mut self.scenario, |object| &mut self.objects[object].node), value)
+    }
+
+    /// The index of the object that a path leads into, unless it is the scenario, and the rest of it.
+    pub(super) fn locate(&self, path: &str) -> Result<(Option<usize>, FieldPath)> {
         let Some((kind, rest)) =
             path.split_once('/').filter(|(kind, _)| !kind.contains(['.', '[']))
         else {
@@ -116,11 +122,10 @@ impl Documents {
                     "set a field of one as `KIND/NAME/FIELD`",
                 ));
             }
-            return path.set(&mut self.scenario, value);
+            return Ok((None, path));
         };
         let (name, field) = rest.split_once('/').unwrap_or((rest, ""));
-        let (object, field) = (find_object(&self.objects, kind, name)?, FieldPath::parse(field)?);
-        field.set(&mut self.objects[object].node, value)
+        Ok((Some(find_object(&self.objects, kind, name)?), FieldPath::parse(field)?))
     }
 
     /// Checks everything, and resolves every name.

@@ -72,6 +72,16 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// Counts all below it as read.
+    pub(super) fn consult_all(&self) {
+        let children = if self.is_list() {
+            self.items()
+        } else {
+            self.entries().map(|entries| entries.into_iter().map(|(_, field)| field).collect())
+        };
+        children.unwrap_or_default().iter().for_each(Self::consult_all);
+    }
+
     pub(super) fn scalar(&self) -> Option<(&'a str, ScalarKind)> {
         match self.value() {
             Value::Scalar(text, kind) => Some((text, *kind)),

@@ -113,6 +113,26 @@ pub(super) fn manifests_under(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// Each file that is named, and the `shard-….json` files under each folder.
+pub(crate) fn shard_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let is_shard = |path: &PathBuf| {
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"shard-"))
+    };
+    let mut files = Vec::new();
+    for path in paths {
+        files.extend(if path.is_dir() {
+            manifests_under(path)?.into_iter().filter(is_shard).collect()
+        } else {
+            vec![path.clone()]
+        });
+    }
+    Ok(files)
+}
+
+pub(crate) fn read_shard(path: &Path) -> Result<String> {
+    read_text_up_to(path, limits::TRACE_BYTES, "split the job into more shards")
+}
+
 fn has_manifest_extension(path: &Path) -> bool {
     path.extension().is_some_and(|extension| {
         ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))

@@ -10,11 +10,13 @@ mod path;
 mod scenario;
 mod swap;
 mod trace;
+pub(crate) mod tuning;
 mod values;
 mod variant;
 mod yaml;
 
 pub(crate) use documents::Documents;
+pub(crate) use files::{read_shard, shard_files};
 pub(crate) use swap::Manifests;
 #[expect(unused_imports, reason = "for `dryscale compare`")]
 pub(crate) use trace::{Recording, read_recording};

@@ -28,6 +28,27 @@ impl FieldPath {
         matches!(self.0.first(), Some(Segment::Key(first)) if first == key)
     }
 
+    pub(super) fn get<'a>(&self, root: &'a Node) -> Option<&'a Node> {
+        self.0.iter().try_fold(root, |node, segment| match (segment, &node.value) {
+            (Segment::Key(key), Value::Map(entries)) => {
+                entries.iter().find(|(other, _)| other == key).map(|(_, node)| node)
+            }
+            (Segment::Index(index), Value::List(items)) => items.get(*index),
+            _ => None,
+        })
+    }
+
+    /// The part before the first list, which a merge patch has to replace whole.
+    pub(super) fn above_lists(mut self) -> Self {
+        self.0.truncate(
+            self.0
+                .iter()
+                .position(|segment| matches!(segment, Segment::Index(_)))
+                .unwrap_or(self.0.len()),
+        );
+        self
+    }
+
     /// Puts `value` at this path under `root`. Missing maps are made; a list can grow by one item.
     pub(super) fn set(&self, root: &mut Node, value: Node) -> Result<()> {
         let mut node = root;

@@ -16,11 +16,12 @@ mod terminal;
 mod timeline;
 pub(crate) mod timing;
 mod trajectories;
+pub(crate) mod tuning;
 mod view;
 
 use std::collections::BTreeSet;
 
-pub(crate) use summary::{SUMMARY_FILE, plots_listed_in};
+use summary::SUMMARY_FILE;
 pub(crate) use terminal::{overview, warning_text};
 
 use crate::analysis::Record;
@@ -44,9 +45,6 @@ struct Plot<'a> {
 }
 
 pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
-    let undrawable = |error: plot::DrawError| {
-        Error::new(error.to_string(), "simulate fewer triggers or faults in one scenario")
-    };
     let (mut files, mut plots, mut stems) = (Vec::new(), Vec::new(), BTreeSet::new());
     let (subjects, unplotted) = subject::most_eventful(record);
     for subject in subjects {
@@ -57,7 +55,7 @@ pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
         // Some file systems ignore case.
         let file_stem =
             candidates.find(|stem| stems.insert(stem.to_lowercase())).unwrap_or_default();
-        let (svg, png) = plot::both(&figure).map_err(undrawable)?;
+        let (svg, png) = plot::both(&figure)?;
         files.push(File { name: format!("{file_stem}.png"), bytes: png });
         files.push(File { name: format!("{file_stem}.svg"), bytes: svg.clone().into_bytes() });
         plots.push(Plot { subject, file_stem, svg });
@@ -73,6 +71,42 @@ pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
     ];
     files.extend(others.map(|(name, bytes)| File { name: name.to_owned(), bytes }));
     Ok(files)
+}
+
+/// What the last command of the same kind left in a folder, as its index file there lists it.
+pub(crate) fn earlier_files(new: &[File], read: impl Fn(&str) -> Option<Vec<u8>>) -> Vec<String> {
+    /// The index, its key for the list, and how the names that may be removed start.
+    const INDEXES: [(&str, &str, &[&str]); 2] = [
+        (SUMMARY_FILE, "plots", &["plot-"]),
+        (tuning::INDEX_FILE, "files", &["patch", "heat-map."]),
+    ];
+    let listed = |(index, key, starts): (&str, &str, &'static [&str])| {
+        let index: serde_json::Value = serde_json::from_slice(&read(index)?).ok()?;
+        let is_ours = |name: &&str| {
+            starts.iter().any(|start| name.starts_with(start)) && !name.contains(['/', '\\'])
+        };
+        Some(
+            index[key]
+                .as_array()?
+                .iter()
+                .filter_map(serde_json::Value::as_str)
+                .filter(is_ours)
+                .map(str::to_owned)
+                .collect::<Vec<_>>(),
+        )
+    };
+    INDEXES
+        .into_iter()
+        .filter(|(index, ..)| new.iter().any(|file| file.name == *index))
+        .filter_map(listed)
+        .flatten()
+        .collect()
+}
+
+impl From<plot::DrawError> for Error {
+    fn from(error: plot::DrawError) -> Self {
+        Self::new(error.to_string(), "simulate fewer triggers or faults in one scenario")
+    }
 }
 
 /// A name as part of a file's name: it can't lead out of a folder, or hide the file.

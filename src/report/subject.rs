@@ -70,6 +70,14 @@ pub(super) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
     (ranked.iter().map(|index| subjects[*index]).collect(), subjects.len() - ranked.len())
 }
 
+/// The one to show where there is room for one: the first that is autoscaled, if any is.
+pub(super) fn foremost(record: &Record) -> Option<Subject<'_>> {
+    most_eventful(record)
+        .0
+        .into_iter()
+        .min_by_key(|subject| subject.autoscalers(&record.plan).next().is_none())
+}
+
 impl Subject<'_> {
     pub(super) fn autoscalers(self, plan: &Plan) -> impl Iterator<Item = &Autoscaler> {
         let workload = self.workload;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::scalings;
 use crate::analysis::expectations::Judgement;
@@ -202,22 +202,4 @@ fn lock_metrics(record: &Record, pool: PoolId) -> LockMetrics {
         },
         escalator_node_group_scale_lock_check_was_locked: metrics.check_was_locked,
     }
-}
-
-/// The plot files that an earlier run's summary lists. A name that no plot could have is left out.
-pub(crate) fn plots_listed_in(summary: &[u8]) -> Vec<String> {
-    #[derive(Deserialize)]
-    struct Listing {
-        plots: Vec<String>,
-    }
-    let is_plot = |name: &String| {
-        name.starts_with("plot-")
-            && !name.contains(['/', '\\'])
-            && (name.ends_with(".svg") || name.ends_with(".png"))
-    };
-    serde_json::from_slice(summary)
-        .map_or(Vec::new(), |listing: Listing| listing.plots)
-        .into_iter()
-        .filter(is_plot)
-        .collect()
 }

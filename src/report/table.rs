@@ -20,6 +20,18 @@ struct Column {
 }
 
 impl Table {
+    /// Like [`Self::of_numbers`], where the number of columns varies.
+    pub(super) fn of_columns<'a>(
+        headings: impl IntoIterator<Item = &'a str>,
+        rows: Vec<Vec<String>>,
+    ) -> Self {
+        let columns = headings
+            .into_iter()
+            .enumerate()
+            .map(|(index, heading)| Column { heading: heading.to_owned(), numeric: index > 0 });
+        Self { columns: columns.collect(), rows }
+    }
+
     /// The first column names the row, and the others hold its numbers.
     pub(super) fn of_numbers<const N: usize>(
         headings: [&str; N],

@@ -1,7 +1,7 @@
 //! The virtual clock's queue.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 
 use crate::units::{ChangeId, CopyId, FaultId, LoopId, NetworkId, PoolId, RuleId, SourceId, Time};
 
@@ -43,30 +43,52 @@ pub(super) enum Event {
     Review(NetworkId),
 }
 
+/// Nearly all events are polls and syncs that come due in the order in which they were scheduled.
+/// Each kind has a plain line for those, so their cost does not grow with the number of autoscalers.
 pub(super) struct Queue {
-    events: BinaryHeap<Reverse<(Time, Event)>>,
+    polls: VecDeque<(Time, LoopId)>,
+    syncs: VecDeque<(Time, LoopId)>,
+    others: BinaryHeap<Reverse<(Time, Event)>>,
     end: Time,
 }
 
 impl Queue {
     pub(super) fn until(end: Time) -> Self {
-        Self { events: BinaryHeap::new(), end }
+        Self { polls: VecDeque::new(), syncs: VecDeque::new(), others: BinaryHeap::new(), end }
     }
 
+    #[inline]
     pub(super) fn schedule(&mut self, at: Time, event: Event) {
-        if at < self.end {
-            self.events.push(Reverse((at, event)));
+        let joins =
+            |line: &VecDeque<(Time, LoopId)>, id| line.back().is_none_or(|last| *last <= (at, id));
+        match event {
+            _ if at >= self.end => {}
+            Event::Poll(id) if joins(&self.polls, id) => self.polls.push_back((at, id)),
+            Event::Sync(id) if joins(&self.syncs, id) => self.syncs.push_back((at, id)),
+            _ => self.others.push(Reverse((at, event))),
         }
     }
 
-    /// The time of the next event that `matters`, or the end of the run.
+    /// The time of the next event that `matters`, which no poll or sync does, or the end of the run.
     pub(super) fn next_time_of(&self, matters: impl Fn(Event) -> bool) -> Time {
-        let times = self.events.iter().filter(|Reverse((_, event))| matters(*event));
+        let times = self.others.iter().filter(|Reverse((_, event))| matters(*event));
         times.map(|Reverse((time, _))| *time).min().unwrap_or(self.end)
     }
 
+    #[inline]
     pub(super) fn pop(&mut self) -> Option<(Time, Event)> {
-        self.events.pop().map(|Reverse(next)| next)
+        let (line, first) = match (self.polls.front(), self.syncs.front()) {
+            (Some(&(at, id)), sync) if sync.is_none_or(|(sync_at, _)| at <= *sync_at) => {
+                (&mut self.polls, (at, Event::Poll(id)))
+            }
+            (_, Some(&(at, id))) => (&mut self.syncs, (at, Event::Sync(id))),
+            (_, None) => return self.others.pop().map(|Reverse(next)| next),
+        };
+        if self.others.peek().is_some_and(|Reverse(other)| other.0 <= first.0 && *other < first) {
+            return self.others.pop().map(|Reverse(next)| next);
+        }
+        line.pop_front();
+        Some(first)
     }
 }
 
@@ -96,5 +118,32 @@ impl Timer {
     /// Whether the event that has come is the current one. If so, the timer is spent.
     pub(super) fn fires(&mut self, now: Time) -> bool {
         self.0.take_if(|at| *at == now).is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::units::{Id, Span};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn the_lines_change_no_order(steps in prop::collection::vec((0..4, 0..3_usize, 0..6_i64, any::<bool>()), 0..80)) {
+            let (mut queue, mut plain) = (Queue::until(Time::NEVER), BinaryHeap::new());
+            for (kind, id, second, pops) in steps {
+                let kinds = [Event::Change(Id::from_index(id)), Event::Poll(Id::from_index(id)), Event::Sync(Id::from_index(id)), Event::Scan(Id::from_index(id))];
+                let (at, event) = (Time::after(Span::from_seconds(second)), kinds[kind as usize]);
+                queue.schedule(at, event);
+                plain.push(Reverse((at, event)));
+                if pops {
+                    prop_assert_eq!(queue.pop().map(Reverse), plain.pop());
+                }
+            }
+            prop_assert!(std::iter::from_fn(|| queue.pop().map(Reverse)).eq(std::iter::from_fn(|| plain.pop())));
+        }
     }
 }

@@ -95,6 +95,15 @@ impl Span {
         Self(self.0 * count)
     }
 
+    /// Go has no unit for days.
+    pub(crate) fn as_go_writes_it(self) -> String {
+        match (self.0 / HOUR, Self(self.0 % HOUR)) {
+            (0, rest) => rest.to_string(),
+            (hours, Self::ZERO) => format!("{hours}h"),
+            (hours, rest) => format!("{hours}h{rest}"),
+        }
+    }
+
     /// This span times `factor`, to the nearest millisecond.
     pub(crate) fn scaled(self, factor: f64) -> Self {
         Self((self.0 as f64 * factor).round() as i64).min(Self::LONGEST)

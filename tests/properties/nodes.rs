@@ -59,6 +59,9 @@ proptest! {
     #[test]
     fn no_pod_is_created_or_lost_without_a_cause(chain in chain::any_chain()) {
         let run = chain.run();
+        let placements = run.all_series().filter(|(name, _)| name.ends_with(".placed"));
+        let decisions = placements.filter_map(|(_, placed)| placed.changes().find(|(_, on)| *on > 0.0));
+        let first_decision = decisions.map(|(time, _)| time.as_secs() as u32).min();
         for suffix in chain.suffixes() {
             let of = |name: &str, series: &str| Counts::of(&run, &format!("{name}{suffix}.{series}"));
             let (target, tainted) = (of("general", "target"), of("general", "tainted"));
@@ -73,7 +76,9 @@ proptest! {
                 let mut goal = None;
                 for time in 0..DURATION {
                     let set = tenant.changes.get(&time).copied();
-                    goal = runs(time).then(|| set.or(goal).unwrap_or(tenant.replicas));
+                    let earlier = tenant.changes.range(..time).next_back().filter(|_| Some(time) == first_decision);
+                    let initial = earlier.map_or(tenant.replicas, |(_, replicas)| *replicas);
+                    goal = runs(time).then(|| set.or(goal).unwrap_or(initial));
                     let (goal, pods, ready_now) = (goal.unwrap_or(0), pods.at(time), ready.at(time));
                     // Only a StatefulSet waits for one pod before it creates the next.
                     let waits = tenant.kind == "StatefulSet" && ready_now < pods;

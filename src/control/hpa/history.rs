@@ -4,34 +4,91 @@
 //! the others stay to be counted by a longer window or period. Ages are strict: an entry exactly
 //! one window old is out.
 
+use std::collections::{BinaryHeap, VecDeque};
+
 use crate::units::{Span, Time};
 
 /// The counts that the metrics asked for at earlier syncs.
+///
+/// The real list is searched whole at each sync. This gives the same answers in constant time.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Recommendations(Vec<(Time, u32)>);
+pub(super) struct Recommendations {
+    /// Within one of the windows, oldest first.
+    live: VecDeque<Recommendation>,
+    aged_out: BinaryHeap<Recommendation>,
+    /// Up and down.
+    windows: (Span, Span),
+    lowest: Extreme,
+    highest: Extreme,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Recommendation {
+    /// Its index in the real list.
+    slot: u32,
+    replicas: u32,
+    time: Time,
+}
 
 impl Recommendations {
     pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.live.is_empty()
     }
 
     /// Stores `wanted`. Returns the lowest count within `up` and the highest within `down`,
     /// `wanted` included.
     pub(super) fn add(&mut self, now: Time, wanted: u32, up: Span, down: Span) -> (u32, u32) {
-        let (mut lowest, mut highest, mut aged_out) = (wanted, wanted, None);
-        for (index, &(time, replicas)) in self.0.iter().enumerate() {
-            let age = now - time;
-            if age < up {
-                lowest = lowest.min(replicas);
-            }
-            if age < down {
-                highest = highest.max(replicas);
-            } else if age >= up {
-                aged_out = Some(index);
+        if self.windows != (up, down) {
+            self.recount((up, down));
+        }
+        let mut expired = || self.live.pop_front_if(|oldest| now - oldest.time >= up.max(down));
+        // Mostly one entry ages out, and is overwritten at once.
+        let mut freed = expired();
+        while let Some(another) = expired() {
+            self.aged_out.push(another);
+        }
+        if !self.aged_out.is_empty() {
+            self.aged_out.extend(freed);
+            freed = self.aged_out.pop();
+        }
+        let slot = freed.map_or(self.live.len() as u32, |freed| freed.slot);
+        self.live.push_back(Recommendation { slot, replicas: wanted, time: now });
+        (!self.lowest.add(now, !wanted, up), self.highest.add(now, wanted, down))
+    }
+
+    /// A longer window counts what has aged out and was not overwritten.
+    #[cold]
+    fn recount(&mut self, windows: (Span, Span)) {
+        self.live.extend(self.aged_out.drain());
+        self.live.make_contiguous().sort_by_key(|entry| entry.time);
+        (self.windows, self.lowest, self.highest) =
+            (windows, Extreme::default(), Extreme::default());
+        for entry in &self.live {
+            self.lowest.add(entry.time, !entry.replicas, windows.0);
+            self.highest.add(entry.time, entry.replicas, windows.1);
+        }
+    }
+}
+
+/// The highest value in a sliding window: those that no later one matches, oldest first.
+#[derive(Clone, Debug, Default)]
+struct Extreme(VecDeque<(Time, u32)>);
+
+impl Extreme {
+    #[inline]
+    fn add(&mut self, now: Time, value: u32, window: Span) -> u32 {
+        if window == Span::ZERO {
+            return value;
+        }
+        match self.0.back_mut() {
+            Some(newest) if newest.1 == value => newest.0 = now,
+            _ => {
+                while self.0.pop_back_if(|(_, other)| *other <= value).is_some() {}
+                self.0.push_back((now, value));
             }
         }
-        overwrite(&mut self.0, aged_out, (now, wanted));
-        (lowest, highest)
+        while self.0.pop_front_if(|(time, _)| now - *time >= window).is_some() {}
+        self.0.front().map_or(value, |(_, highest)| *highest)
     }
 }
 
@@ -53,14 +110,52 @@ impl ScaleEvents {
     pub(super) fn add(&mut self, now: Time, pods: u32, kept_for: Span) -> Option<Time> {
         let aged_out = self.0.iter().rposition(|(time, _)| now - *time >= kept_for);
         let forgotten = aged_out.map(|index| self.0[index].0);
-        overwrite(&mut self.0, aged_out, (now, pods));
+        match aged_out {
+            Some(index) => self.0[index] = (now, pods),
+            None => self.0.push((now, pods)),
+        }
         forgotten
     }
 }
 
-fn overwrite<T>(entries: &mut Vec<T>, index: Option<usize>, entry: T) {
-    match index {
-        Some(index) => entries[index] = entry,
-        None => entries.push(entry),
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// The list as the real HPA keeps it.
+    fn add_plainly(
+        list: &mut Vec<(Time, u32)>,
+        now: Time,
+        wanted: u32,
+        up: Span,
+        down: Span,
+    ) -> (u32, u32) {
+        let within = |window: Span| {
+            list.iter().filter(move |(time, _)| now - *time < window).map(|(_, replicas)| *replicas)
+        };
+        let extremes = (within(up).fold(wanted, u32::min), within(down).fold(wanted, u32::max));
+        match list.iter().rposition(|(time, _)| now - *time >= up.max(down)) {
+            Some(index) => list[index] = (now, wanted),
+            None => list.push((now, wanted)),
+        }
+        extremes
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn the_shortcut_agrees_with_a_plain_list_through_gaps_and_changes_of_window(
+            syncs in prop::collection::vec((prop_oneof![9 => Just(1_i64), 1 => 0..12_i64], 0..6_u32, prop::option::weighted(0.08, (0..6_i64, 0..20_i64))), 1..200),
+        ) {
+            let (mut quick, mut plain, mut now, mut windows) = (Recommendations::default(), Vec::new(), Time::START, (0, 5));
+            for (gap, wanted, new_windows) in syncs {
+                (now, windows) = (now + Span::from_seconds(gap), new_windows.unwrap_or(windows));
+                let (up, down) = (Span::from_seconds(windows.0), Span::from_seconds(windows.1));
+                prop_assert_eq!(quick.add(now, wanted, up, down), add_plainly(&mut plain, now, wanted, up, down));
+            }
+        }
     }
 }

@@ -52,8 +52,17 @@ pub(super) fn groups_in(document: &Field, is_list_item: bool) -> Result<Vec<Obje
     if !kind.is_present() && document.get("node_groups")?.is_present() {
         return listed_in(document);
     }
-    let mut groups = Vec::new();
-    for (_, file) in document.get("data")?.entries().unwrap_or_default() {
+    let files = files_in(document)?;
+    if !files.is_empty() && (kind.is_present() || !is_list_item) {
+        kind.choice(&[("ConfigMap", ())])?;
+    }
+    Ok(files.into_iter().flat_map(|(_, groups)| groups).collect())
+}
+
+/// The key of each configuration in a ConfigMap, with its groups.
+pub(in crate::input) fn files_in<'a>(map: &Field<'a>) -> Result<Vec<(&'a str, Vec<Object>)>> {
+    let mut files = Vec::new();
+    for (key, file) in map.get("data")?.entries().unwrap_or_default() {
         let starts_groups = |line: &str| {
             line.trim_start_matches(['{', ' ', '"'])
                 .strip_prefix("node_groups")
@@ -63,14 +72,13 @@ pub(super) fn groups_in(document: &Field, is_list_item: bool) -> Result<Vec<Obje
         else {
             continue;
         };
-        if kind.is_present() || !is_list_item {
-            kind.choice(&[("ConfigMap", ())])?;
-        }
+        let mut groups = Vec::new();
         for embedded in yaml::parse_embedded(text, file.place())? {
             groups.extend(listed_in(&Field::root(&embedded))?);
         }
+        files.push((key, groups));
     }
-    Ok(groups)
+    Ok(files)
 }
 
 fn listed_in(configuration: &Field) -> Result<Vec<Object>> {

@@ -18,5 +18,6 @@ pub(super) mod webhook;
 mod workload;
 
 pub(super) use autoscaler::{Autoscaler, Metric, Origin, ScaleTarget};
-pub(super) use object::{Class, Object, collect};
+pub(super) use object::{Class, HpaVersion, Object, collect};
+pub(super) use trigger_table::target_keys;
 pub(super) use workload::{Requests, Workload};

@@ -83,6 +83,12 @@ pub(super) fn rows() -> &'static [Row] {
     &ROWS
 }
 
+/// The metadata keys that may hold the target of a trigger of this type.
+pub(in crate::input) fn target_keys(kind: &str) -> impl Iterator<Item = &'static str> {
+    let keys = rows().iter().filter(move |row| row.kind == kind).filter_map(|row| row.target_key);
+    keys.flat_map(|keys| keys.split('|')).map(|key| Dated::parse(key).word)
+}
+
 fn parse_row(line: &'static str) -> Row {
     let mut cells = line.split('\t');
     let mut cell = || cells.next().expect("a row has every column");

@@ -1,11 +1,11 @@
-//! `expect`.
+//! `expect`, and the score that `tune` minimizes.
 
 use std::ops::Range;
 
 use super::inputs::Inputs;
 use crate::error::Result;
 use crate::input::field::Field;
-use crate::sim::plan::{Claim, Form, Operand, Relation, Source, Unit};
+use crate::sim::plan::{Claim, Form, Operand, Relation, Score, Source, Unit};
 use crate::units::{SourceId, Span, Table, Time};
 use crate::wording::name_of;
 
@@ -19,6 +19,22 @@ pub(super) fn read(
     scored: Range<Time>,
 ) -> Result<Vec<Claim>> {
     field.items()?.iter().map(|item| read_claim(item, inputs, sources, &scored)).collect()
+}
+
+/// `tune.minimize`: one score, or several to add up.
+pub(super) fn read_objective(
+    field: &Field,
+    inputs: &Inputs,
+    sources: &Table<SourceId, Source>,
+) -> Result<Vec<(String, Score)>> {
+    let read = |item: &Field| match inputs.operand(item, item.text()?, sources)? {
+        Operand::Score(score) => Ok((item.text()?.to_owned(), score)),
+        _ => Err(item.refuse(
+            "that is a series, and not one number",
+            "name a score, such as `web.podHours` or `cost`",
+        )),
+    };
+    field.one_or_more()?.iter().map(read).collect()
 }
 
 fn read_claim(
@@ -43,7 +59,7 @@ fn read_claim(
         .scalar()
         .and_then(|(text, _)| split(text))
         .ok_or_else(|| field.expected("one comparison", EXAMPLE))?;
-    let side = |text: &str| {
+    let side = |text: &str| -> Result<_> {
         Ok((
             text.to_owned(),
             constant(text).map_or_else(

@@ -38,7 +38,7 @@ use groups::Groups;
 use inputs::Inputs;
 use roster::Roster;
 
-const KEYS: [&str; 18] = [
+const KEYS: [&str; 19] = [
     "version",
     "name",
     "description",
@@ -57,6 +57,7 @@ const KEYS: [&str; 18] = [
     "changes",
     "controllers",
     "expect",
+    "tune",
 ];
 /// 2026-01-05T08:00:00Z, a Monday.
 const DEFAULT_START: Timestamp = Timestamp::constant(1_767_600_000, 0);
@@ -126,6 +127,10 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     let Wiring { sources, autoscalers, gauges } = autoscalers.finish()?;
     let expectations = expectations::read(&root.get("expect")?, &inputs, &sources, warm..end)?;
 
+    super::tuning::check_keys(&root.get("tune")?)?;
+    let objective =
+        expectations::read_objective(&root.dig(&["tune", "minimize"])?, &inputs, &sources)?;
+
     // Last, what can be checked only on the whole.
     fleet::check_copies(&root.get("clusters")?, &atlas, &workloads)?;
     let layout = Layout::of(&workloads, &autoscalers, &groups.planned, &atlas.clusters);
@@ -164,6 +169,7 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         faults: Table::default(),
         changes,
         expectations,
+        objective,
     };
     plan.faults = faults::read(&root.get("faults")?, &plan, warnings)?;
     check_size(&plan, &root)?;

@@ -6,6 +6,7 @@ mod json;
 mod node;
 mod parse;
 mod shape;
+mod write;
 
 pub(super) use json::json_as_yaml;
 pub(super) use node::{Node, ScalarKind, Value};

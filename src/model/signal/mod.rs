@@ -8,6 +8,7 @@ mod chance;
 mod periodic;
 mod points;
 mod sampling;
+mod table;
 #[cfg(test)]
 mod tests;
 
@@ -18,6 +19,7 @@ use crate::units::{Span, Time};
 pub(crate) use chance::{Buckets, Bursts, Noise, Poisson};
 pub(crate) use periodic::{Sine, Spike};
 pub(crate) use points::{Ramp, Steps};
+pub(crate) use table::Table;
 
 /// Cheap to clone, however many points it has.
 #[derive(Clone, Debug)]
@@ -34,6 +36,8 @@ pub(crate) enum Signal {
     Product(Arc<[Signal]>),
     /// The first stretch of this length, again and again.
     Repeat(Arc<Signal>, Span),
+    /// Another signal, worked out in advance for one seed.
+    Tabulated(Arc<Table>),
 }
 
 /// One cell of the staircase that stands for a signal where it must be constant for a while.
@@ -55,6 +59,7 @@ struct Bounds {
 impl Signal {
     pub(crate) fn at(&self, now: Time, seed: u64) -> f64 {
         match self {
+            Self::Tabulated(table) => table.at(now, seed),
             Self::Ramp(ramp) => ramp.at(now),
             Self::Sine(sine) => sine.at(now),
             Self::Sum(parts) => parts.iter().map(|part| part.at(now, seed)).sum(),
@@ -72,6 +77,7 @@ impl Signal {
     /// The cell that holds `now`. Its borders never depend on when anyone asks.
     pub(crate) fn piece(&self, now: Time, seed: u64) -> Piece {
         match self {
+            Self::Tabulated(table) => table.piece(now, seed),
             Self::Constant(value) => Piece::lasting(*value),
             Self::Steps(steps) => steps.piece(now),
             Self::Ramp(ramp) => ramp.piece(now),
@@ -109,12 +115,12 @@ impl Signal {
     }
 
     /// Whether the seed matters.
-
     pub(crate) fn is_random(&self) -> bool {
         match self {
             Self::Noise(_) | Self::Bursts(_) | Self::Poisson(_) => true,
             Self::Sum(parts) | Self::Product(parts) => parts.iter().any(Self::is_random),
             Self::Repeat(round, _) => round.is_random(),
+            Self::Tabulated(table) => table.original.is_random(),
             Self::Constant(_) | Self::Steps(_) | Self::Ramp(_) | Self::Sine(_) | Self::Spike(_) => {
                 false
             }
@@ -135,6 +141,7 @@ impl Signal {
     /// At most this many pieces start before `end`.
     pub(crate) fn expected_pieces(&self, end: Time) -> u64 {
         match self {
+            Self::Tabulated(table) => table.original.expected_pieces(end),
             Self::Constant(_) => 1,
             Self::Steps(steps) => steps.expected_pieces(end),
             Self::Ramp(ramp) => ramp.expected_pieces(end),
@@ -165,6 +172,7 @@ impl Signal {
             Self::Sum(parts) => Bounds::of_parts(parts, 0.0, |a, b| a + b),
             Self::Product(parts) => Bounds::of_parts(parts, 1.0, |a, b| a * b),
             Self::Repeat(round, _) => round.bounds(),
+            Self::Tabulated(table) => table.original.bounds(),
         }
     }
 }

@@ -27,6 +27,7 @@ impl Signal {
     pub(crate) fn is_continuous(&self) -> bool {
         match self {
             Self::Ramp(_) | Self::Sine(_) => true,
+            Self::Tabulated(table) => table.original.is_continuous(),
             Self::Sum(parts) | Self::Product(parts) => {
                 let mut moving = parts.iter().filter(|part| !matches!(part, Self::Constant(_)));
                 moving.next().is_some_and(Self::is_continuous) && moving.all(Self::is_continuous)
@@ -62,6 +63,7 @@ impl Corners {
     fn add(&mut self, signal: &Signal) -> bool {
         match signal {
             Signal::Constant(_) => true,
+            Signal::Tabulated(table) => self.add(&table.original),
             Signal::Steps(Steps(points)) | Signal::Ramp(Ramp(points)) => {
                 let points = points.before(self.end);
                 self.add_if_few(points.len() as u64, points.iter().map(|(time, _)| *time))

@@ -6,6 +6,7 @@ mod fault;
 mod layout;
 mod series;
 mod serving;
+mod variation;
 
 use jiff::Timestamp;
 
@@ -18,6 +19,7 @@ pub(crate) use claim::{Claim, Form, Operand, Relation, Score, ServingScore, Unit
 pub(crate) use fault::{Component, Effect, Fault};
 pub(crate) use series::{GroupSeries, Input, WorkloadSeries};
 pub(crate) use serving::{Networks, Serving, Task};
+pub(crate) use variation::SignalTables;
 
 use crate::control::{WorkloadKind, escalator, hpa, keda, placement};
 use crate::model::gnocchi;
@@ -60,6 +62,8 @@ pub(crate) struct Plan {
     /// In time order.
     pub(crate) changes: Table<ChangeId, Change>,
     pub(crate) expectations: Vec<Claim>,
+    /// The scores whose sum `tune` minimizes, by name, if the scenario says.
+    pub(crate) objective: Vec<(String, Score)>,
 }
 
 impl Plan {

@@ -1,0 +1,104 @@
+//! `dryscale tune`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::options::{Adjustments, Jobs, Sharding};
+use super::{print, verdict};
+use crate::error::Result;
+use crate::progress::{INTERRUPTED, Progress};
+use crate::shard::Shard;
+use crate::tune::{DEFAULT_BUDGET, Grades, Tuner};
+use crate::wording::printable;
+use crate::{limits, output, report};
+
+/// Find the cheapest settings that meet a scenario's expectations
+#[derive(Args)]
+#[command(after_help = "Examples:
+  dryscale tune scenarios/lunch-rush.yaml
+  dryscale tune week.yaml --budget 5000 --seeds 10 --margin 10%
+  dryscale tune week.yaml --shard 2/8 --out shards && dryscale tune week.yaml --merge shards")]
+pub(super) struct Arguments {
+    /// The scenario's YAML file
+    scenario: PathBuf,
+
+    /// The folder to write to [default: reports/NAME-tune]
+    #[arg(long, short, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    /// Try every combination
+    #[arg(long)]
+    exhaustive: bool,
+
+    /// Try at most this many combinations
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_BUDGET, conflicts_with_all = ["exhaustive", "shard", "merge"], value_parser = clap::value_parser!(u64).range(1..=limits::CANDIDATES))]
+    budget: u64,
+
+    /// Run each candidate on this many seeds, in place of `tune.seeds`
+    #[arg(long, value_name = "N")]
+    seeds: Option<u32>,
+
+    /// The extra load that the recommended setting must survive, in place of `tune.margin`
+    #[arg(long, value_name = "SHARE")]
+    margin: Option<String>,
+
+    #[command(flatten)]
+    sharding: Sharding,
+
+    #[command(flatten)]
+    jobs: Jobs,
+
+    #[command(flatten)]
+    adjustments: Adjustments,
+}
+
+pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
+    let mut variant = arguments.adjustments.read()?;
+    variant
+        .settings
+        .extend(arguments.seeds.map(|seeds| ("tune.seeds".to_owned(), seeds.to_string())));
+    variant
+        .settings
+        .extend(arguments.margin.clone().map(|margin| ("tune.margin".to_owned(), margin)));
+    let (documents, workers, progress) =
+        (variant.load(&arguments.scenario)?, arguments.jobs.workers()?, Progress::start());
+    let tuner = Tuner::new(&documents, &workers, &progress)?;
+    let folder = arguments
+        .out
+        .clone()
+        .unwrap_or_else(|| Path::new("reports").join(report::file_safe(tuner.name()) + "-tune"));
+    let Sharding { shard, merge } = &arguments.sharding;
+    if arguments.exhaustive || shard.is_some() {
+        tuner.check_size()?;
+    }
+    output::check_folder(&folder)?;
+
+    let grades: Grades = match shard {
+        Some(shard) => {
+            let results: Vec<_> = tuner.try_all(*shard).into_iter().collect();
+            return super::hand_in_shard(
+                &folder,
+                tuner.job()?.file(*shard, !progress.is_interrupted(), results),
+                &progress,
+            );
+        }
+        None if !merge.is_empty() => tuner.merge(merge)?,
+        None if arguments.exhaustive => tuner.try_all(Shard::WHOLE),
+        None => tuner.search(arguments.budget),
+    };
+    let study = tuner.conclude(grades)?;
+    drop(progress);
+    output::write(&folder, &report::tuning::files(&study)?)?;
+    print(&format!(
+        "{}\nReport: {}\n",
+        report::tuning::terminal(&study),
+        printable(&folder.join(report::PAGE_FILE).display().to_string())
+    ))?;
+    Ok(if study.is_interrupted {
+        ExitCode::from(INTERRUPTED)
+    } else {
+        verdict(study.best().is_some())
+    })
+}

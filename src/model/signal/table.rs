@@ -1,0 +1,82 @@
+//! A signal worked out in advance, for the thousands of runs that all meet the same traffic.
+
+use std::iter::successors;
+
+use super::{Piece, Signal};
+use crate::units::{Span, Time};
+
+/// It gives exactly what the original does, and asks the original for whatever it lacks.
+#[derive(Debug)]
+pub(crate) struct Table {
+    pub(super) original: Signal,
+    /// Absent if the seed plays no part.
+    seed: Option<u64>,
+    tick: Span,
+    /// At each multiple of `tick`.
+    values: Vec<f64>,
+    /// All that start before the end, in order.
+    pieces: Vec<Piece>,
+    stride: Span,
+    /// The index of the piece at each multiple of `stride`.
+    index: Vec<u32>,
+}
+
+impl Table {
+    /// About how many bytes one would take.
+    pub(crate) fn size(signal: &Signal, end: Time, tick: Span) -> u64 {
+        signal
+            .expected_pieces(end)
+            .saturating_mul(20)
+            .saturating_add(8 * (end.millis() / tick.millis()).unsigned_abs())
+    }
+
+    /// `tick` is the period at which controllers mostly read it.
+    pub(crate) fn new(original: &Signal, seed: u64, end: Time, tick: Span) -> Self {
+        let grid = |step: Span| {
+            successors(Some(Time::START), move |time| Some(*time + step))
+                .take_while(move |time| *time < end)
+        };
+        let pieces: Vec<Piece> = successors(Some(original.piece(Time::START, seed)), |piece| {
+            (piece.until < end).then(|| original.piece(piece.until, seed))
+        })
+        .collect();
+        let stride = Span::from_millis((end.millis() / pieces.len() as i64).max(1));
+        Self {
+            original: original.clone(),
+            seed: original.is_random().then_some(seed),
+            tick,
+            values: grid(tick).map(|time| original.at(time, seed)).collect(),
+            index: grid(stride)
+                .map(|time| pieces.partition_point(|piece| piece.until <= time) as u32)
+                .collect(),
+            pieces,
+            stride,
+        }
+    }
+
+    #[inline]
+    pub(super) fn at(&self, now: Time, seed: u64) -> f64 {
+        let (index, rest) = (now.millis() / self.tick.millis(), now.millis() % self.tick.millis());
+        let known = self.values.get(index as usize).filter(|_| rest == 0 && self.is_for(seed));
+        known.copied().unwrap_or_else(|| self.original.at(now, seed))
+    }
+
+    #[inline]
+    pub(super) fn piece(&self, now: Time, seed: u64) -> Piece {
+        let first = self
+            .index
+            .get((now.millis() / self.stride.millis()) as usize)
+            .filter(|_| self.is_for(seed));
+        let known = first.and_then(|first| {
+            self.pieces[*first as usize..].iter().take(NEARBY).find(|piece| piece.until > now)
+        });
+        known.copied().unwrap_or_else(|| self.original.piece(now, seed))
+    }
+
+    fn is_for(&self, seed: u64) -> bool {
+        self.seed.is_none_or(|own| own == seed)
+    }
+}
+
+/// Where pieces crowd closer than this, looking through them is slower than asking the original.
+const NEARBY: usize = 32;

@@ -1,0 +1,154 @@
+//! `tune.json` and `candidates.csv`.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::Value as Json;
+
+use crate::input::tuning::as_setting;
+use crate::report::trajectories::as_text_cell;
+use crate::tune::{self, Effect, Grade, Study};
+
+pub(crate) const INDEX_FILE: &str = "tune.json";
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Index<'a> {
+    name: &'a str,
+    evaluated: usize,
+    skipped: usize,
+    combinations: u64,
+    exhaustive: bool,
+    interrupted: bool,
+    minimize: Vec<&'a str>,
+    seeds: &'a [u64],
+    seeds_matter: bool,
+    margin: f64,
+    baseline: Finalist<'a>,
+    best: Option<Finalist<'a>>,
+    recommended: Option<Finalist<'a>>,
+    nearest_miss: Option<Finalist<'a>>,
+    neighbours: Vec<Neighbour<'a>>,
+    no_effect: Vec<&'a str>,
+    findings: &'a [String],
+    files: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Finalist<'a> {
+    values: BTreeMap<&'a str, &'a Json>,
+    scores: &'a BTreeMap<String, f64>,
+    #[serde(flatten)]
+    seen: Check<'a>,
+    with_margin: Option<Check<'a>>,
+    on_unseen_seeds: Option<Check<'a>>,
+    on_unseen_stretch: Option<Check<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Check<'a> {
+    passed: bool,
+    objective: f64,
+    trade_off: f64,
+    /// The expectation that failed worst.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failed: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Neighbour<'a> {
+    values: BTreeMap<&'a str, &'a Json>,
+    /// Absent for one that is refused.
+    #[serde(flatten)]
+    check: Option<Check<'a>>,
+}
+
+pub(super) fn json(study: &Study, findings: &[String], files: Vec<&str>) -> Vec<u8> {
+    let space = &study.bench.space;
+    let skipped = study.grades.values().filter(|grade| grade.is_none()).count();
+    let neighbour = |&(_, point, grade): &(_, _, Option<Grade>)| Neighbour {
+        values: space.values(point).collect(),
+        check: grade.map(|grade| check(study, &grade)),
+    };
+    let index = Index {
+        name: &study.plan.name,
+        evaluated: study.grades.len() - skipped,
+        skipped,
+        combinations: space.size,
+        exhaustive: study.grades.len() as u64 == space.size,
+        interrupted: study.is_interrupted,
+        minimize: study.bench.objective.iter().map(|(name, _)| name.as_str()).collect(),
+        seeds: &study.seeds,
+        seeds_matter: study.plan.is_random(),
+        margin: study.tuning.margin,
+        baseline: finalist(study, &study.baseline),
+        best: study.best().map(|best| finalist(study, best)),
+        recommended: study.robust.as_ref().map(|robust| finalist(study, robust)),
+        nearest_miss: study.best().is_none().then(|| finalist(study, &study.leader)),
+        neighbours: study.neighbours.iter().map(neighbour).collect(),
+        no_effect: space
+            .axes()
+            .filter(|axis| study.effects[*axis] == Effect::None)
+            .map(|axis| space.parameters[axis].path.as_str())
+            .collect(),
+        findings,
+        files,
+    };
+    (serde_json::to_string_pretty(&index).expect("the index is plain data") + "\n").into_bytes()
+}
+
+fn finalist<'a>(study: &'a Study, finalist: &'a tune::Finalist) -> Finalist<'a> {
+    let optional = |each: &Option<tune::Check>| each.as_ref().map(|each| check(study, &each.grade));
+    Finalist {
+        values: study
+            .bench
+            .space
+            .parameters
+            .iter()
+            .map(|parameter| parameter.path.as_str())
+            .zip(&finalist.values)
+            .collect(),
+        scores: &finalist.scores,
+        seen: check(study, &finalist.seen.grade),
+        with_margin: optional(&finalist.with_margin),
+        on_unseen_seeds: optional(&finalist.on_unseen_seeds),
+        on_unseen_stretch: optional(&finalist.on_unseen_stretch),
+    }
+}
+
+fn check<'a>(study: &'a Study, grade: &Grade) -> Check<'a> {
+    let failed = grade
+        .miss
+        .and_then(|miss| study.plan.expectations.get(miss.expectation))
+        .map(|claim| claim.name.as_str());
+    Check { passed: grade.passes(), objective: grade.objective, trade_off: grade.price, failed }
+}
+
+pub(super) fn csv(study: &Study) -> Vec<u8> {
+    const IN_MEMORY: &str = "writing to memory does not fail";
+    let (space, mut writer) = (&study.bench.space, csv::Writer::from_writer(Vec::new()));
+    let text = |text: String| if text.parse::<f64>().is_ok() { text } else { as_text_cell(text) };
+    let paths = space.parameters.iter().map(|parameter| text(parameter.path.clone()));
+    writer
+        .write_record(paths.chain(["result", "objective", "tradeOff", "failed"].map(str::to_owned)))
+        .expect(IN_MEMORY);
+    for (point, grade) in &study.grades {
+        let outcome = match grade.map(|grade| check(study, &grade)) {
+            Some(Check { passed, objective, trade_off, failed }) => [
+                if passed { "pass" } else { "fail" }.to_owned(),
+                objective.to_string(),
+                trade_off.to_string(),
+                text(failed.unwrap_or_default().to_owned()),
+            ],
+            None => ["refused".to_owned(), String::new(), String::new(), String::new()],
+        };
+        writer
+            .write_record(
+                space.values(*point).map(|(_, value)| text(as_setting(value))).chain(outcome),
+            )
+            .expect(IN_MEMORY);
+    }
+    writer.into_inner().expect(IN_MEMORY)
+}

@@ -1,0 +1,131 @@
+//! What `dryscale tune` writes and prints.
+
+mod charts;
+mod data;
+mod findings;
+mod tables;
+
+use serde::Serialize;
+
+pub(super) use data::INDEX_FILE;
+
+use super::table::Table;
+use super::{File, PAGE_FILE, figures, file_safe, overview, page, plot, subject};
+use crate::error::Result;
+use crate::input::tuning::Patch;
+use crate::tune::{Finalist, Study};
+use crate::wording::printable;
+
+#[derive(Serialize)]
+struct View<'a> {
+    name: &'a str,
+    setup: String,
+    passed: bool,
+    headline: String,
+    comparison: Table,
+    findings: Vec<String>,
+    neighbours: Table,
+    patch: Option<String>,
+    pictures: Vec<Picture>,
+}
+
+#[derive(Serialize)]
+struct Picture {
+    heading: String,
+    file_stem: String,
+    svg: String,
+}
+
+pub(crate) fn files(study: &Study) -> Result<Vec<File>> {
+    let (mut files, mut pictures) = (Vec::new(), Vec::new());
+    let mut add = |heading: &str, stem: &str, (svg, png): (String, Vec<u8>)| {
+        files.push(File { name: format!("{stem}.png"), bytes: png });
+        files.push(File { name: format!("{stem}.svg"), bytes: svg.clone().into_bytes() });
+        pictures.push(Picture { heading: heading.to_owned(), file_stem: stem.to_owned(), svg });
+    };
+    for (stem, heading, chart) in charts::all(study) {
+        add(heading, stem, (plot::chart_svg(&chart)?, plot::chart_png(&chart)?));
+    }
+    let after = study
+        .recommended()
+        .map_or(("The nearest miss", &study.leader), |finalist| ("After", finalist));
+    for (stem, (heading, finalist)) in [("before", ("Before", &study.baseline)), ("after", after)] {
+        let record = study.record(finalist)?;
+        if let Some(subject) = subject::foremost(&record) {
+            let mut figure = figures::of(&record, subject);
+            figure.subtitle = format!("{heading}: {}", tables::settings_in_words(study, finalist));
+            add(heading, stem, plot::both(&figure)?);
+        }
+    }
+    for (stem, finalist) in [("patch", study.recommended()), ("patch-best", study.best())] {
+        files.extend(finalist.iter().flat_map(|finalist| patch_files(stem, &finalist.patches)));
+    }
+    let view = View {
+        name: &study.plan.name,
+        setup: overview::setup(&study.plan),
+        passed: study.best().is_some(),
+        headline: findings::headline(study),
+        comparison: tables::comparison(study),
+        findings: findings::all(study),
+        neighbours: tables::neighbours(study),
+        patch: study.recommended().and_then(whole_patch),
+        pictures,
+    };
+    files.push(File { name: "candidates.csv".to_owned(), bytes: data::csv(study) });
+    files.push(File {
+        name: "report.md".to_owned(),
+        bytes: page::markdown(include_str!("../templates/tune.md"), &view).into_bytes(),
+    });
+    files.push(File {
+        name: PAGE_FILE.to_owned(),
+        bytes: page::html(include_str!("../templates/tune.html"), &view).into_bytes(),
+    });
+    let index =
+        data::json(study, &view.findings, files.iter().map(|file| file.name.as_str()).collect());
+    files.push(File { name: INDEX_FILE.to_owned(), bytes: index });
+    Ok(files)
+}
+
+pub(crate) fn terminal(study: &Study) -> String {
+    let table: String =
+        tables::comparison(study).to_string().lines().map(|line| format!("  {line}\n")).collect();
+    let findings: String =
+        findings::all(study).iter().map(|finding| format!("- {}\n", printable(finding))).collect();
+    format!(
+        "{}: {}\n\n{table}\n{findings}",
+        printable(&study.plan.name),
+        printable(&findings::headline(study))
+    )
+}
+
+fn whole_patch(finalist: &Finalist) -> Option<String> {
+    let documents: Vec<&str> = finalist.patches.iter().map(|patch| patch.yaml.as_str()).collect();
+    (!documents.is_empty()).then(|| documents.join("---\n"))
+}
+
+/// kustomize takes all objects in one file, and `kubectl patch` one object at a time.
+fn patch_files(stem: &str, patches: &[Patch]) -> Vec<File> {
+    let file = |name: String, yaml: &str| File {
+        name: format!("{name}.yaml"),
+        bytes: yaml.as_bytes().to_vec(),
+    };
+    let objects: Vec<&str> = patches
+        .iter()
+        .filter(|patch| patch.target.is_some())
+        .map(|patch| patch.yaml.as_str())
+        .collect();
+    let mut files: Vec<File> = (!objects.is_empty())
+        .then(|| file(stem.to_owned(), &objects.join("---\n")))
+        .into_iter()
+        .collect();
+    for (index, patch) in patches.iter().enumerate() {
+        match &patch.target {
+            None => files.push(file(format!("{stem}-escalator"), &patch.yaml)),
+            Some(target) if objects.len() > 1 => {
+                files.push(file(format!("{stem}-{}-{}", index + 1, file_safe(target)), &patch.yaml))
+            }
+            Some(_) => {}
+        }
+    }
+    files
+}
