@@ -27,6 +27,10 @@ const BEHAVIOR: &str = "ScaledObject/web/spec.advanced.horizontalPodAutoscalerCo
 const METRIC_TYPE: (&str, &str) = ("ScaledObject/web/spec.triggers[0].metricType", "Value");
 const AT_ZERO: [(&str, &str); 2] = [("signals.load", "0"), ("workloads.web.replicas", "0")];
 
+/// `WEB` with pods that are two thirds busy at its target.
+const SERVES: (&str, &str) = ("workloads.web.serves", "{arrivals: load, perPod: 15}");
+const ON_BACKLOG: (&str, &str) = ("sources.prom.reads", "web.backlog");
+
 /// Six pods on eight cores, within Escalator's 45% to 80%. Its lock holds for 5m.
 const NODES: &str = "
 duration: 40m
@@ -62,10 +66,154 @@ fn assert_warns_in(yaml: &str, settings: &[(&str, &str)], id: &str, words: &str)
     assert!(text.contains(words), "{text}");
 }
 
+#[track_caller]
+fn assert_silent(settings: &[(&str, &str)], id: &str) {
+    let run = run(WEB, settings);
+    assert!(!warning_ids(&run).contains(&id), "{:?}", run.warnings());
+}
+
 #[test]
 fn a_sound_setup_gets_no_warning_even_in_an_outage() {
     assert_eq!(warning_ids(&run(WEB, &[])), [""; 0]);
     assert_eq!(warning_ids(&run(WEB, &[OUTAGE])), [""; 0]);
+}
+
+#[test]
+fn a_sound_closed_loop_gets_no_warning_whatever_its_load_does() {
+    for load in [
+        "{sine: {min: 10, max: 150, period: 14m}}",
+        "{base: 80, noise: 30%, poisson: true}",
+        "{spikes: {at: 0s, for: 4m, every: 15m, height: 150}}",
+        "{base: 40, bursts: {every: 10m, for: 1m, times: 4}}",
+    ] {
+        let settings = [
+            SERVES,
+            ("duration", "3h"),
+            ("signals.load", load),
+            ("sources.prom.reads", "web.utilization"),
+            ("ScaledObject/web/spec.triggers[0].metadata.threshold", "0.6"),
+            ("ScaledObject/web/spec.minReplicaCount", "1"),
+            ("ScaledObject/web/spec.maxReplicaCount", "100"),
+            METRIC_TYPE,
+            (BEHAVIOR, "{}"),
+        ];
+        assert_eq!(warning_ids(&run(WEB, &settings)), [""; 0], "{load}");
+    }
+}
+
+#[test]
+fn a_value_target_on_a_total_compounds() {
+    let id = "value-target-compounds";
+    // 10 × 1.5 is 15, and 15 × 1.5 passes the maximum.
+    let settings = [METRIC_TYPE, ("signals.load", "15")];
+    assert_warns(&settings, id, "From 15s to 30s, web ran from 10 to its maximum of 20");
+    assert_warns(&settings, id, "AverageValue, which asks for 2");
+    // So large a total reaches the maximum with either type.
+    assert_silent(&[METRIC_TYPE, ("signals.load", "900"), ("workloads.web.replicas", "1")], id);
+}
+
+#[test]
+fn work_can_wait_at_zero() {
+    let id = "work-waits-at-zero";
+    let trickle = [SERVES, ON_BACKLOG, AT_ZERO[1], ("signals.load", "0.1")];
+    let high = ("ScaledObject/web/spec.triggers[0].metadata.activationThreshold", "59");
+    let hidden = [&trickle[..], &[high]].concat();
+    assert_warns(&hidden, id, "From 0s to 10m, web stayed at zero with no trigger active");
+    assert_warns(&hidden, id, "last read 57. Work waited up to 10m.");
+
+    let timeout = ("workloads.web.serves.timeout", "0s");
+    let needs_a_pod = [SERVES, timeout, AT_ZERO[1], ("sources.prom.reads", "web.throughput")];
+    assert_warns(&needs_a_pod, id, "Of its work, 120000 was dropped");
+
+    assert_silent(&trickle, id);
+    assert_silent(&[&trickle[..], &[("sources.prom.delay", "5m")]].concat(), id);
+    assert_silent(&[SERVES, AT_ZERO[0], AT_ZERO[1]], id);
+}
+
+#[test]
+fn partitions_hold_the_count_or_leave_a_pod_idle() {
+    let kafka = |lag| {
+        [
+            SERVES,
+            ("ScaledObject/web/spec.triggers[0]", "{type: kafka, metadata: {lagThreshold: '10'}}"),
+            ("workloads.web.serves.partitions", "5"),
+            ("workloads.web.replicas", "5"),
+            ("signals.load", lag),
+        ]
+    };
+    assert_warns(&kafka("300"), "held-at-partitions", "held at 5 for 19m45s in all, first at 15s");
+    assert_warns(&kafka("300"), "held-at-partitions", "asked for up to 30");
+    assert_warns(&kafka("59"), "idle-past-partitions", "grew to 6 with only 5 partitions");
+    assert_warns(&kafka("59"), "idle-past-partitions", "divides in whole numbers");
+    assert_eq!(warning_ids(&run(WEB, &kafka("50"))), [""; 0]);
+}
+
+#[test]
+fn a_backlog_that_one_pod_clears_flaps_around_zero() {
+    // A pod wakes at 30s and clears the backlog, is gone after the cooldown at 5m30s, and wakes
+    // again at 6m. The tenth such round ends at 55m.
+    let settings = [SERVES, ON_BACKLOG, AT_ZERO[1], ("signals.load", "0.1"), ("duration", "1h")];
+    let words = "reversed at least 19 times though its load held, and reached 1";
+    assert_warns(&settings, "flapping", words);
+    let warm = ("ScaledObject/web/spec.minReplicaCount", "1");
+    assert_silent(&[&settings[..], &[warm]].concat(), "flapping");
+    assert_silent(&[&settings[..], &[("warmup", "50m")]].concat(), "flapping");
+}
+
+#[test]
+fn a_slow_loop_on_a_backlog_overshoots() {
+    let settings = [
+        SERVES,
+        ON_BACKLOG,
+        ("signals.load", "{steps: {0s: 10, 1m: 40}}"),
+        ("sources.prom.delay", "30s"),
+        ("workloads.web.replicas", "1"),
+        ("workloads.web.startup", "[20s, 1m, 70s]"),
+        ("ScaledObject/web/spec.minReplicaCount", "1"),
+        ("duration", "12m"),
+    ];
+    assert_warns(&settings, "overshoot", "web reached 20 where the load needed 3");
+    let delay = "takes 2m to act: 45s of metric lag, 15s to the next sync, 1m of start-up";
+    assert_warns(&settings, "overshoot", delay);
+    assert_silent(&[&settings[..], &[("sources.prom.reads", "load")]].concat(), "overshoot");
+}
+
+#[test]
+fn the_tolerance_is_a_trap_only_while_the_pods_fall_behind() {
+    let id = "stuck-in-tolerance";
+    let above = ("signals.load", "105");
+    // The wait grows by 5/105 of a second in each.
+    let tight = [SERVES, above, ("workloads.web.serves.perPod", "10")];
+    assert_warns(
+        &tight,
+        id,
+        "1.05 times its target, which the HPA tolerates. Work waited up to 57s",
+    );
+    assert_silent(&[SERVES, above], id);
+    // The first 21s leave a backlog of 105, which then stays as it is.
+    let steady = ("signals.load", "{steps: {0s: 105, 21s: 100}}");
+    assert_silent(&[SERVES, tight[2], ON_BACKLOG, steady], id);
+}
+
+#[test]
+fn idle_pods_can_hold_a_memory_target() {
+    let memory = |base| {
+        [
+            SERVES,
+            ("sources", "{}"),
+            ("ScaledObject/web/spec.fallback", "null"),
+            ("ScaledObject/web/spec.minReplicaCount", "1"),
+            (
+                "ScaledObject/web/spec.triggers[0]",
+                "{type: memory, metricType: AverageValue, metadata: {value: 100Mi}}",
+            ),
+            ("signals.load", "1"),
+            ("workloads.web.usage.memory", base),
+        ]
+    };
+    let words = "From 15s to 10m15s, web did not shrink, and at 10 it can't: a pod with no work at all uses 0.95";
+    assert_warns(&memory("{base: 95Mi, perWork: 1Mi}"), "stuck-on-memory", words);
+    assert_silent(&memory("{base: 30Mi, perWork: 700Mi}"), "stuck-on-memory");
 }
 
 #[test]

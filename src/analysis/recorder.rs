@@ -137,6 +137,7 @@ impl Observer for Recorder<'_> {
                 self.quirks.wake(now, wake);
             }
             Notice::Flow { workload, phase } => {
+                self.quirks.flow(now, workload, phase);
                 self.flows.range_mut(flows_of(workload)).for_each(|(_, sampler)| sampler.add(phase))
             }
             Notice::Cluster { cluster, present } => self.quirks.cluster(now, cluster, present),

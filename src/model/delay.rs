@@ -23,6 +23,15 @@ impl Delay {
         if let Self::Fixed(span) = self { Some(*span) } else { None }
     }
 
+    /// The median.
+    pub(crate) fn typical(&self) -> Span {
+        match self {
+            Self::Fixed(span) | Self::LogNormal { median: span, .. } => *span,
+            Self::Uniform { min, max } => (*min + *max).scaled(0.5),
+            Self::Samples(samples) => *samples.clone().select_nth_unstable(samples.len() / 2).1,
+        }
+    }
+
     /// `draws` is called only if chance plays a part.
     pub(crate) fn draw(&self, draws: impl FnOnce() -> Draws) -> Span {
         /// The standard normal distribution's 95th percentile.

@@ -202,10 +202,7 @@ fn sync(
     sightings: &[Sighting],
     place: &Place,
 ) {
-    let winner = decision.wanted.map(|wanted| step.revision.metrics[wanted.metric].gauge);
-    let Some(sighting) = sightings.iter().find(|sighting| Some(sighting.gauge) == winner) else {
-        return;
-    };
+    let Some(sighting) = super::winner(step, decision, sightings) else { return };
     let (Status::Faked { replicas }, hpa::Decision { from, to, .. }) = (sighting.status, decision)
     else {
         return;

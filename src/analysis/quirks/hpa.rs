@@ -68,9 +68,7 @@ impl Watch {
             });
         }
         let winner = revision.metrics[wanted.metric].gauge;
-        let judged = sightings
-            .iter()
-            .find(|sighting| sighting.gauge == winner)
+        let judged = super::winner(step, decision, sightings)
             .and_then(|sighting| sighting.judged.filter(|_| sighting.status == Status::Read));
         if let Some((Target::Value(_), proposal)) =
             judged.filter(|(_, proposal)| to < from && proposal.ratio > 1.0)

@@ -1,24 +1,45 @@
 //! Warnings of the controllers' quirks, raised when a run meets one: once for each object.
 
+mod distress;
 mod escalator;
 mod fallback;
 mod hpa;
 mod jobs;
+mod load;
+mod partitions;
 mod placement;
+mod swings;
+mod targets;
+mod waiting;
 
 use std::collections::BTreeMap;
 
 use super::sighting::Sighting;
+use crate::control::hpa::Decision;
+use crate::model::queue::Phase;
 use crate::place::Place;
 use crate::sim::{Plan, Scan, Step, Verdict, Wake};
-use crate::units::{AutoscalerId, ClusterId, GroupId, LoopId, PoolId, RuleId, Table, Time};
+use crate::units::{
+    AutoscalerId, ClusterId, GroupId, LoopId, PoolId, RuleId, Table, Time, WorkloadId,
+};
 use crate::warning::{Warning, WarningKind};
 
 pub(super) struct Quirks<'p> {
     findings: Findings<'p>,
-    loops: Table<LoopId, (fallback::Watch, hpa::Watch, jobs::Watch)>,
+    loops: Table<LoopId, LoopWatch>,
     pools: Table<PoolId, escalator::Watch>,
     rules: Table<RuleId, placement::Watch>,
+}
+
+#[derive(Default)]
+struct LoopWatch {
+    fallback: fallback::Watch,
+    hpa: hpa::Watch,
+jobs: jobs::Watch,
+    partitions: partitions::Watch,
+    swings: swings::Watch,
+    targets: targets::Watch,
+    waiting: waiting::Watch,
 }
 
 struct Findings<'p> {
@@ -86,15 +107,29 @@ impl<'p> Quirks<'p> {
 
     pub(super) fn step(&mut self, now: Time, step: &Step, sightings: &[Sighting]) {
         let mut scene = self.findings.of_loop(now, step.by);
-        let (fallback, hpa, jobs) = &mut self.loops[step.by];
         if let Verdict::Jobs(decision) = step.verdict {
-            return jobs.step(&mut scene, step.revision, decision, sightings);
+            return self.loops[step.by].jobs.step(&mut scene, step.revision, decision, sightings);
         }
+        let LoopWatch { fallback, hpa, partitions, swings, targets, waiting, .. } =
+            &mut self.loops[step.by];
+        swings.step(&scene, step, sightings);
+        waiting.step(&scene, step, sightings);
         if let Some(object) = &step.revision.keda {
             fallback.step(&mut scene, step, object, sightings);
         }
         if let Verdict::Sync(decision) = step.verdict {
             hpa.sync(&mut scene, step, decision, sightings);
+            partitions.sync(&mut scene, step, decision);
+            targets.sync(&mut scene, step, decision, winner(step, decision, sightings));
+        }
+    }
+
+    pub(super) fn flow(&mut self, now: Time, workload: WorkloadId, phase: &Phase) {
+        let plan = self.findings.plan;
+        let copies = plan.layout.copies_of[workload].iter();
+        for &id in copies.flat_map(|copy| &plan.layout.copies[*copy].loops) {
+            self.loops[id].swings.flow(plan, phase);
+            self.loops[id].waiting.flow(&mut self.findings.of_loop(now, id), phase);
         }
     }
 
@@ -115,14 +150,22 @@ impl<'p> Quirks<'p> {
 
     pub(super) fn into_warnings(mut self) -> impl Iterator<Item = Warning> {
         let plan = self.findings.plan;
-        for (id, (fallback, hpa, _)) in self.loops.iter() {
+        for (id, LoopWatch { fallback, hpa, partitions, swings, .. }) in self.loops.iter() {
             let mut scene = self.findings.of_loop(plan.end, id);
             fallback.finish(&mut scene);
             hpa.finish(&mut scene);
+            partitions.finish(&mut scene);
+            swings.finish(&mut scene, id);
         }
         for (id, watch) in self.rules.iter() {
             watch.finish(&mut self.findings.of_rule(plan.end, id), &plan.rules[id].place);
         }
         self.findings.found.into_values()
     }
+}
+
+/// The metric that asked for the most at a sync.
+fn winner(step: &Step, decision: Decision, sightings: &[Sighting]) -> Option<Sighting> {
+    let gauge = step.revision.metrics[decision.wanted?.metric].gauge;
+    sightings.iter().find(|sighting| sighting.gauge == gauge).copied()
 }

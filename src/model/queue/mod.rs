@@ -10,7 +10,7 @@ mod waits;
 use std::collections::VecDeque;
 
 pub(crate) use jobs::Portion;
-pub(crate) use tally::{Elasticity, Tally, Totals};
+pub(crate) use tally::{Elasticity, Tally, Totals, pods_needed};
 
 use crate::units::Span;
 

@@ -30,6 +30,11 @@ pub(crate) struct Elasticity {
     pub(crate) seconds_spare: f64,
 }
 
+/// Exactly enough pods must not round up to one more.
+pub(crate) fn pods_needed(arrivals: f64, per_pod: f64) -> f64 {
+    (arrivals / per_pod * (1.0 - 1e-12)).ceil()
+}
+
 impl Totals {
     pub(super) fn after(self, phase: &Phase, now: f64) -> Self {
         let seconds = now - phase.start;
@@ -67,8 +72,7 @@ impl Tally {
             phase.at(FlowSeries::Wait, now),
             (phase.throughput + phase.drops) * seconds,
         );
-        // Exactly enough pods must not round up to one more.
-        let needed = (phase.arrivals / phase.per_pod * (1.0 - 1e-12)).ceil();
+        let needed = pods_needed(phase.arrivals, phase.per_pod);
         let (spare, elasticity) = (f64::from(phase.ready) - needed, &mut self.elasticity);
         if spare > 0.0 {
             elasticity.spare_pod_seconds += spare * seconds;

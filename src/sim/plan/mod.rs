@@ -30,8 +30,8 @@ use crate::model::signal::Signal;
 use crate::place::Place;
 use crate::random::Key;
 use crate::units::{
-    AdvisorId, AutoscalerId, ChangeId, ClusterId, FaultId, GaugeId, GroupId, Resources, RuleId,
-    SignalId, SiteId, SourceId, Span, Table, Time, WorkloadId,
+    AdvisorId, AutoscalerId, ChangeId, ClusterId, FaultId, GaugeId, GroupId, LoopId, Resources,
+    RuleId, SignalId, SiteId, SourceId, Span, Table, Time, WorkloadId,
 };
 
 #[derive(Debug)]
@@ -88,6 +88,20 @@ impl Plan {
         }
         let share = Key::new(owner).and("phase").and(timer).draws(self.seed, 0).uniform();
         Span::from_millis((period.millis() as f64 * share) as i64)
+    }
+
+    pub(crate) fn workload_of(&self, id: LoopId) -> &Workload {
+        &self.workloads[self.autoscalers[self.layout.loops[id].autoscaler].workload]
+    }
+
+    /// That of the slowest source that an autoscaler reads.
+    pub(crate) fn metric_lag(&self, id: LoopId) -> Span {
+        let gauges = &self.autoscalers[self.layout.loops[id].autoscaler].gauges;
+        let lags = gauges.iter().filter_map(|gauge| match self.gauges[*gauge].measures {
+            Measures::Source(source) => Some(self.sources[source].reaction_time()),
+            Measures::Usage(..) | Measures::Computed => None,
+        });
+        lags.max().unwrap_or_default()
     }
 
     /// About how many timed events a run takes.
