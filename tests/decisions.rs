@@ -81,9 +81,10 @@ fn every_documented_reason_comes_up() {
 
 #[test]
 fn a_scaling_in_fallback_gives_its_arithmetic_and_repeats_are_folded() {
-    let lines = decisions(
+    let mut lines = decisions(
         &dryscale::Scenario::load("scenarios/prometheus-outage.yaml").unwrap().run().unwrap(),
     );
+    lines.retain(|line| line["workload"] == "checkout");
     let cut = lines.iter().position(|line| line["from"] == 13 && line["to"] == 6).unwrap();
     // Ten polls and twenty queries have failed from 22m to 26m45s.
     let metric = json!({"name": "requests", "status": "fallback", "value": 300.0, "failures": 30, "targetType": "AverageValue", "target": 50.0, "ratio": 300.0 / 650.0, "proposal": 6});

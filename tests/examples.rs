@@ -33,6 +33,7 @@ fn the_committed_reports_are_current() {
         assert!(readme.contains(&format!("reports/{name}/report.md")), "the README omits {name}");
         let (run, committed, fresh) =
             (example(name, &[]), Path::new("reports").join(name), tempfile::tempdir().unwrap());
+        assert!(run.passed(), "{name}: {:#?}", run.expectations());
         if std::env::var_os("UPDATE_REPORTS").is_some() {
             run.write(&committed).unwrap();
         }
@@ -63,6 +64,11 @@ fn the_scenarios_in_the_manual_run() {
     // The resync at 11m, a round of one second, and the start-up.
     let ready = steps(&first_scenario_in("docs/placement.md"), "web.ready");
     assert_eq!(ready, [(0, 0), (1, 4), (630, 0), (691, 4)]);
+    assert_eq!(first_scenario_in("docs/serving.md").score("web.droppedShare"), Some(0.5));
+    let run = first_scenario_in("docs/expectations.md");
+    let failed: Vec<_> = run.expectations().iter().filter(|each| !each.passed()).collect();
+    assert_eq!(failed.len(), 1);
+    assert!(fs::read_to_string("docs/expectations.md").unwrap().contains(failed[0].message()));
 }
 
 #[test]
@@ -70,6 +76,9 @@ fn the_scenario_in_the_readme_runs() {
     let run = first_scenario_in("README.md");
     // The poll and the query at 22m, the query at 22m15s, and the poll at 22m30s make four failures.
     assert_eq!(steps(&run, "checkout.fallback"), [(0, 0), (1350, 1), (2220, 0)]);
+    assert!(run.passed());
+    let larger_fallback = ("ScaledObject/checkout/spec.fallback.replicas", "8");
+    assert!(example("prometheus-outage", &[larger_fallback]).passed());
 }
 
 #[test]
@@ -96,5 +105,21 @@ fn each_example_warns_of_its_problem_and_its_cure_ends_the_warning() {
     ] {
         assert_eq!(warning_ids(&example(name, &[])), [warning], "{name}");
         assert!(!warning_ids(&example(name, &[cure])).contains(&warning), "{name}");
+    }
+}
+
+#[test]
+fn a_troubled_workload_gets_the_warning_and_its_cured_twin_does_not() {
+    for (name, id) in [
+        ("missing-metric", "scale-down-blocked"),
+        ("value-target", "value-target-compounds"),
+        ("within-tolerance", "stuck-in-tolerance"),
+        ("partition-cap", "held-at-partitions"),
+        ("partition-cap", "idle-past-partitions"),
+        ("startup-cpu", "overshoot"),
+    ] {
+        let run = example(name, &[]);
+        let found: Vec<_> = run.warnings().iter().filter(|warning| warning.id() == id).collect();
+        assert!(matches!(found[..], [only] if !only.message().contains("-cured")), "{found:?}");
     }
 }
