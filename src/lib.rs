@@ -21,6 +21,7 @@ mod api;
 mod cli;
 mod control;
 mod error;
+mod gate;
 mod input;
 mod limits;
 mod model;

@@ -36,6 +36,8 @@ pub(crate) const DURATION: Span = Span::from_days(1_830);
 pub(crate) const EVENTS: u64 = 200_000_000;
 /// Changes of value, logged decisions and fault windows that one run keeps.
 pub(crate) const ROWS: usize = 10_000_000;
+/// Seeds that one scenario is tested or compared on.
+pub(crate) const SEEDS: u32 = 10_000;
 /// Characters in a `scalingModifiers` formula.
 pub(crate) const FORMULA_LENGTH: usize = 2_000;
 /// Brackets inside each other in a formula.

@@ -1,5 +1,7 @@
 //! Things that run, but probably not as their author meant.
 
+use std::collections::BTreeSet;
+
 use crate::place::Place;
 
 /// A quirk of a real controller that a run met, or a part of the input that has no effect.
@@ -37,6 +39,15 @@ impl Warning {
     }
 }
 
+/// Leaves each once, with the most harmful first.
+pub(crate) fn tidy(warnings: &mut Vec<Warning>) {
+    let mut distinct = BTreeSet::new();
+    warnings.retain(|warning| {
+        distinct.insert((warning.kind, warning.message.clone(), warning.place.portable()))
+    });
+    warnings.sort_by_key(|warning| warning.kind);
+}
+
 macro_rules! warning_kinds {
     ($($kind:ident => $id:literal,)*) => {
         /// Listed, like the warnings of a run, with the most harmful first.
@@ -62,6 +73,9 @@ macro_rules! warning_kinds {
 }
 
 warning_kinds! {
+    ChangeNotSimulated => "change-not-simulated",
+    HidesManifest => "hides-manifest",
+    NotSwapped => "not-swapped",
     EmptyReadsAsZero => "empty-reads-as-zero",
     GnocchiWindowAhead => "gnocchi-window-ahead",
     LostClusterUnnoticed => "lost-cluster-unnoticed",
@@ -85,7 +99,6 @@ warning_kinds! {
     LockHoldsPods => "lock-holds-pods",
     PendingIgnored => "pending-ignored",
     BelowMinNodes => "below-min-nodes",
-    NotSwapped => "not-swapped",
     NotWired => "not-wired",
     MissingRequest => "missing-request",
     TwoAutoscalers => "two-autoscalers",

@@ -1,6 +1,6 @@
 //! Everything that is known of a finished run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::expectations::{self, Expectation};
 use super::history::History;
@@ -16,7 +16,7 @@ use crate::model::queue::FlowSeries;
 use crate::sim::plan::{GroupSeries, Input, Plan, WorkloadSeries};
 use crate::sim::simulate;
 use crate::units::{GaugeId, LoopId, PoolId, SourceId, Span, Table, WorkloadId};
-use crate::warning::Warning;
+use crate::warning::{self, Warning};
 use crate::wording::name_of;
 
 /// About how many samples of a series that varies continuously are kept.
@@ -53,11 +53,7 @@ impl Record {
         let Recorder { historian, timekeeper, journal, quirks, locks, flows, gauges, .. } =
             recorder;
         warnings.extend(quirks.into_warnings());
-        let mut distinct = BTreeSet::new();
-        warnings.retain(|warning| {
-            distinct.insert((warning.kind, warning.message.clone(), warning.place.portable()))
-        });
-        warnings.sort_by_key(|warning| warning.kind);
+        warning::tidy(&mut warnings);
         let flows =
             flows.into_iter().map(|(key, sampler)| (key, sampler.finish(plan.end))).collect();
         let (history, timings) = (historian.finish(), timekeeper.timings);

@@ -1,7 +1,9 @@
 //! The command line: one file for each command.
 
+mod compare;
 mod options;
 mod run;
+mod test;
 mod timing;
 mod tune;
 
@@ -14,12 +16,15 @@ use clap::{Parser, Subcommand};
 use crate::error::{Error, Result};
 use crate::output;
 use crate::progress::{INTERRUPTED, Progress};
-use crate::report::File;
+use crate::report::{self, File};
+use crate::warning::Warning;
 use crate::wording::printable;
 
 const EXPECTATION_FAILED: u8 = 1;
 /// Also what clap exits with on bad usage.
 const BAD_INPUT: u8 = 2;
+/// The report has them all.
+const WARNINGS_SHOWN: usize = 10;
 
 /// See what KEDA and the Kubernetes HPA do with your manifests when metrics fail.
 #[derive(Parser)]
@@ -32,6 +37,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Arguments),
+    Test(test::Arguments),
+    Compare(Box<compare::Arguments>),
     Tune(tune::Arguments),
     Timing(timing::Arguments),
 }
@@ -40,6 +47,8 @@ enum Command {
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Run(arguments) => run::execute(&arguments),
+        Command::Test(arguments) => test::execute(&arguments),
+        Command::Compare(arguments) => compare::execute(&arguments),
         Command::Tune(arguments) => tune::execute(&arguments),
         Command::Timing(arguments) => timing::execute(&arguments),
     };
@@ -69,6 +78,19 @@ fn print(text: &str) -> Result<()> {
             "send it somewhere that has room",
         )),
         _ => Ok(()),
+    }
+}
+
+fn print_report(page: &Path) -> Result<()> {
+    print(&format!("Report: {}\n", printable(&page.display().to_string())))
+}
+
+fn diagnose_warnings(warnings: &[Warning]) {
+    for warning in warnings.iter().take(WARNINGS_SHOWN) {
+        diagnose(&(report::warning_text(warning) + "\n"));
+    }
+    if warnings.len() > WARNINGS_SHOWN {
+        diagnose(&format!("The report has {} more warnings.\n\n", warnings.len() - WARNINGS_SHOWN));
     }
 }
 

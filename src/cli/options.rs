@@ -1,12 +1,13 @@
 //! The flags that several commands share.
 
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use crate::error::Result;
 use crate::input::{Manifests, Variant};
+use crate::limits;
 use crate::parallel::Workers;
 use crate::shard::Shard;
 
@@ -33,11 +34,39 @@ pub(super) struct Adjustments {
 impl Adjustments {
     /// Call it once, since it may use up standard input.
     pub(super) fn read(&self) -> Result<Variant> {
+        Ok(Variant { manifests: Manifests::read(&self.manifests)?, settings: self.settings() })
+    }
+
+    pub(super) fn settings(&self) -> Vec<(String, String)> {
         let mut settings = self.set.clone();
         settings.extend(self.shift_phases.then(|| ("controllers.phases".into(), "seeded".into())));
         settings.extend(self.seed.map(|seed| ("seed".into(), seed.to_string())));
-        Ok(Variant { manifests: Manifests::read(&self.manifests)?, settings })
+        settings
     }
+
+    /// The shell command that runs a scenario with these adjustments, on one seed.
+    pub(super) fn replay(&self, scenario: &Path, seed: u64) -> String {
+        let spelt = |path: &Path| match path.display().to_string() {
+            flag if flag.starts_with('-') && flag != "-" => format!("./{flag}"),
+            plain => plain,
+        };
+        let mut words = vec![spelt(scenario), "--seed".into(), seed.to_string()];
+        words.extend(self.manifests.iter().flat_map(|path| ["--manifests".into(), spelt(path)]));
+        words.extend(
+            self.set.iter().flat_map(|(path, value)| ["--set".into(), format!("{path}={value}")]),
+        );
+        words.extend(self.shift_phases.then(|| "--shift-phases".into()));
+        let words = shlex::try_join(words.iter().map(String::as_str));
+        format!("dryscale run {}", words.expect("no path or argument holds a NUL"))
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Seeds {
+    /// Run the scenario's seed and the N-1 after it
+    #[arg(long = "seeds", value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(limits::SEEDS)))]
+    pub(super) count: u32,
 }
 
 #[derive(Args)]

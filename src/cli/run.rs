@@ -6,14 +6,10 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::options::Adjustments;
-use super::{diagnose, print, verdict};
+use super::{diagnose_warnings, print, print_report, verdict};
 use crate::analysis::Record;
 use crate::error::Result;
-use crate::wording::printable;
 use crate::{Run, output, report};
-
-/// The report has them all.
-const WARNINGS_SHOWN: usize = 10;
 
 /// Simulate a scenario, and write its plots, reports and data
 #[derive(Args)]
@@ -50,16 +46,8 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         output::write_file(&path, &report::audit_log::of_run(&run.record))?;
     }
 
-    for warning in run.warnings().iter().take(WARNINGS_SHOWN) {
-        diagnose(&(report::warning_text(warning) + "\n"));
-    }
-    if run.warnings().len() > WARNINGS_SHOWN {
-        diagnose(&format!(
-            "The report has {} more warnings.\n\n",
-            run.warnings().len() - WARNINGS_SHOWN
-        ));
-    }
-    let page = printable(&folder.join(report::PAGE_FILE).display().to_string());
-    print(&format!("{}\nReport: {page}\n", report::overview(&run.record)))?;
+    diagnose_warnings(run.warnings());
+    print(&(report::overview(&run.record) + "\n"))?;
+    print_report(&folder.join(report::PAGE_FILE))?;
     Ok(verdict(run.passed()))
 }

@@ -23,6 +23,8 @@ pub(crate) struct Documents {
     pub(super) default_name: String,
     pub(super) scenario: Node,
     pub(super) objects: Vec<Object>,
+    /// The objects that these are a new version of, if they are being tested as one.
+    pub(super) earlier: Option<Vec<Object>>,
     pub(super) traces: Traces,
     /// What loading found.
     pub(super) warnings: Vec<Warning>,
@@ -83,11 +85,26 @@ impl Documents {
             }
         }
         let (mut objects, mut warnings) = last_of_each(objects);
+        let mut earlier = None;
         if let Some(new) = swapped {
-            objects = swap::recast(&root, &objects, &absent, new, &mut warnings)?;
+            let cast = swap::recast(&root, &objects, &absent, new, &mut warnings)?;
+            earlier = Some(std::mem::replace(&mut objects, cast));
         }
         let traces = Traces::relative_to(folder);
-        Ok(Self { default_name, scenario, objects, traces, warnings, overrides: BTreeMap::new() })
+        Ok(Self {
+            default_name,
+            scenario,
+            objects,
+            earlier,
+            traces,
+            warnings,
+            overrides: BTreeMap::new(),
+        })
+    }
+
+    /// Has the head's manifests held against the base's, and not against those that they replaced.
+    pub(crate) fn pair(base: &mut Self, head: &mut Self) {
+        (base.earlier, head.earlier) = (None, Some(base.objects.clone()));
     }
 
     /// Sets `KIND/NAME/FIELD` in a manifest, or a key of the scenario, to a YAML value.
@@ -130,7 +147,7 @@ impl Documents {
 
     /// Checks everything, and resolves every name.
     pub(crate) fn compile(&self) -> Result<(Plan, Vec<Warning>)> {
-        let compiled = scenario::compile(self)?;
+        let (plan, mut warnings) = scenario::compile(self)?;
         match self.overrides.iter().find(|(_, text)| !text.was_consulted()) {
             Some((path, text)) => {
                 let problem = format!(
@@ -143,7 +160,18 @@ impl Documents {
                 )
                 .at(&Place::new(text, 0)))
             }
-            None => Ok(compiled),
+            None => {
+                // Only now, since looking at a value counts as reading it.
+                if let Some(earlier) = &self.earlier {
+                    swap::warn_of_unseen_changes(
+                        &Field::root(&self.scenario),
+                        earlier,
+                        &self.objects,
+                        &mut warnings,
+                    )?;
+                }
+                Ok((plan, warnings))
+            }
         }
     }
 }

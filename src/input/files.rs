@@ -11,14 +11,19 @@ use crate::error::{Error, Result};
 use crate::limits;
 
 /// What messages call it.
-pub(super) const STANDARD_INPUT: &str = "standard input";
+const STANDARD_INPUT: &str = "standard input";
 const TOO_LARGE_FIX: &str = "split it, or keep only the autoscalers and their workloads";
 
 pub(super) fn read_text(path: &Path) -> Result<String> {
     read_text_up_to(path, limits::FILE_BYTES, TOO_LARGE_FIX)
 }
 
-pub(crate) fn is_standard_input(path: &Path) -> bool {
+/// What to call a path that may be `-`.
+pub(crate) fn name_of_path(path: &Path) -> String {
+    if is_standard_input(path) { STANDARD_INPUT.to_owned() } else { path.display().to_string() }
+}
+
+pub(super) fn is_standard_input(path: &Path) -> bool {
     path == Path::new("-")
 }
 

@@ -1,6 +1,7 @@
 //! From the user's files to a [`Plan`](crate::sim::Plan).
 
 pub(crate) mod audit;
+mod discovery;
 mod documents;
 mod field;
 mod files;
@@ -15,9 +16,9 @@ mod values;
 mod variant;
 mod yaml;
 
+pub(crate) use discovery::{Found, find_scenarios};
 pub(crate) use documents::Documents;
-pub(crate) use files::{read_shard, shard_files};
+pub(crate) use files::{name_of_path, read_shard, shard_files};
 pub(crate) use swap::Manifests;
-#[expect(unused_imports, reason = "for `dryscale compare`")]
 pub(crate) use trace::{Recording, read_recording};
 pub(crate) use variant::Variant;

@@ -1,15 +1,19 @@
 //! Pure functions from a finished run to the bytes of its files.
 
 pub(crate) mod audit_log;
+mod checks;
+pub(crate) mod comparison;
 mod decisions;
 mod figures;
 mod job_spells;
+mod gallery;
 mod overview;
 mod page;
 mod plot;
 mod scalings;
 pub(crate) mod startups;
 mod subject;
+pub(crate) mod suite;
 mod summary;
 mod table;
 mod terminal;
@@ -19,14 +23,14 @@ mod trajectories;
 pub(crate) mod tuning;
 mod view;
 
-use std::collections::BTreeSet;
-
-use summary::SUMMARY_FILE;
+pub(crate) use gallery::Stems;
 pub(crate) use terminal::{overview, warning_text};
 
 use crate::analysis::Record;
 use crate::error::{Error, Result};
+use gallery::Gallery;
 use subject::Subject;
+use summary::SUMMARY_FILE;
 
 pub(crate) const PAGE_FILE: &str = "report.html";
 
@@ -45,21 +49,13 @@ struct Plot<'a> {
 }
 
 pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
-    let (mut files, mut plots, mut stems) = (Vec::new(), Vec::new(), BTreeSet::new());
+    let (mut gallery, mut plots) = (Gallery::default(), Vec::new());
     let (subjects, unplotted) = subject::most_eventful(record);
     for subject in subjects {
-        let figure = figures::of(record, subject);
-        let base = format!("plot-{}", file_safe(subject.name));
-        let mut candidates =
-            std::iter::once(base.clone()).chain((2..).map(|number| format!("{base}-{number}")));
-        // Some file systems ignore case.
-        let file_stem =
-            candidates.find(|stem| stems.insert(stem.to_lowercase())).unwrap_or_default();
-        let (svg, png) = plot::both(&figure)?;
-        files.push(File { name: format!("{file_stem}.png"), bytes: png });
-        files.push(File { name: format!("{file_stem}.svg"), bytes: svg.clone().into_bytes() });
+        let (file_stem, svg) = gallery.add(subject.name, &figures::of(record, subject))?;
         plots.push(Plot { subject, file_stem, svg });
     }
+    let mut files = gallery.files;
     let summary = summary::json(record, files.iter().map(|file| file.name.as_str()).collect());
     let view = view::View::of(record, &plots, unplotted);
     let others = [
@@ -76,7 +72,7 @@ pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
 /// What the last command of the same kind left in a folder, as its index file there lists it.
 pub(crate) fn earlier_files(new: &[File], read: impl Fn(&str) -> Option<Vec<u8>>) -> Vec<String> {
     /// The index, its key for the list, and how the names that may be removed start.
-    const INDEXES: [(&str, &str, &[&str]); 2] = [
+    const INDEXES: [(&str, &str, &[&str]); 3] = [("compare.json", "plots", &["plot-"]),
         (SUMMARY_FILE, "plots", &["plot-"]),
         (tuning::INDEX_FILE, "files", &["patch", "heat-map."]),
     ];

@@ -93,7 +93,7 @@ struct Bucket {
 }
 
 #[derive(Serialize)]
-struct Warning<'a> {
+pub(super) struct Warning<'a> {
     id: &'a str,
     message: &'a str,
     fix: &'a str,
@@ -101,15 +101,16 @@ struct Warning<'a> {
     line: Option<usize>,
 }
 
+impl<'a> Warning<'a> {
+    pub(super) fn of(warning: &'a crate::Warning) -> Self {
+        let (file, line) = (warning.place.portable_file(), warning.place.line());
+        Self { id: warning.id(), message: warning.message(), fix: warning.fix(), file, line }
+    }
+}
+
 pub(super) fn json(record: &Record, plots: Vec<&str>) -> Vec<u8> {
     let plan = &record.plan;
-    let warnings = record.warnings.iter().map(|warning| Warning {
-        id: warning.id(),
-        message: warning.message(),
-        fix: warning.fix(),
-        file: warning.place.portable_file(),
-        line: warning.place.line(),
-    });
+    let warnings = record.warnings.iter().map(Warning::of);
     let timed = scalings::by_workload(record);
     let scanned =
         plan.layout.pools.iter().filter(|(_, pool)| plan.groups[pool.group].escalator.is_some());

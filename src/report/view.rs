@@ -38,11 +38,22 @@ struct Expectation<'a> {
 }
 
 #[derive(Serialize)]
-struct Warning<'a> {
+pub(super) struct Warning<'a> {
     id: &'a str,
     message: &'a str,
     fix: &'a str,
     place: String,
+}
+
+impl<'a> Warning<'a> {
+    pub(super) fn of(warning: &'a crate::Warning) -> Self {
+        Self {
+            id: warning.id(),
+            message: warning.message(),
+            fix: warning.fix(),
+            place: warning.place.portable(),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -59,12 +70,7 @@ struct Section<'a> {
 impl<'a> View<'a> {
     pub(super) fn of(record: &'a Record, plots: &'a [Plot], unplotted: usize) -> Self {
         let plan = &record.plan;
-        let warnings = record.warnings.iter().map(|warning| Warning {
-            id: warning.id(),
-            message: warning.message(),
-            fix: warning.fix(),
-            place: warning.place.portable(),
-        });
+        let warnings = record.warnings.iter().map(Warning::of);
         let timed = scalings::by_workload(record);
         let section = |plot: &'a Plot| {
             let timed = plot.subject.workload.map_or(&[][..], |workload| &timed[workload]);

@@ -1,6 +1,8 @@
 //! What the integration tests share. Each test file uses only a part of it.
 #![allow(dead_code)]
 
+pub(crate) mod shop;
+
 use std::path::Path;
 use std::process::{Command, Output};
 

@@ -19,5 +19,5 @@ mod workload;
 
 pub(super) use autoscaler::{Autoscaler, Metric, Origin, ScaleTarget};
 pub(super) use object::{Class, HpaVersion, Object, collect};
-pub(super) use trigger_table::target_keys;
+pub(super) use trigger_table::{is_simulated_setting, target_keys};
 pub(super) use workload::{Requests, Workload};

@@ -89,6 +89,22 @@ pub(in crate::input) fn target_keys(kind: &str) -> impl Iterator<Item = &'static
     keys.flat_map(|keys| keys.split('|')).map(|key| Dated::parse(key).word)
 }
 
+/// Whether a run shows the effect of this key of a trigger's `metadata`. A mode is read, but not
+/// simulated: it changes what the source's values would mean.
+pub(in crate::input) fn is_simulated_setting(kind: &str, key: &str) -> bool {
+    let beyond_the_table: &[&str] = match kind {
+        "kafka" | "apache-kafka" => &["allowIdleConsumers", "ensureEvenDistributionOfPartitions"],
+        "openstack-metric" => &["granularity", "aggregationMethod"],
+        _ => &[],
+    };
+    let cells = rows().iter().filter(|row| row.kind == kind).flat_map(|row| {
+        [row.target_key, row.activation_key, row.cap, row.on_empty, row.empty_switch]
+    });
+    let mut words =
+        cells.flatten().flat_map(|cell| cell.trim_start_matches("value:").split(['|', '@', '=']));
+    beyond_the_table.contains(&key) || words.any(|word| word == key)
+}
+
 fn parse_row(line: &'static str) -> Row {
     let mut cells = line.split('\t');
     let mut cell = || cells.next().expect("a row has every column");

@@ -9,6 +9,7 @@ mod faults;
 mod feeds;
 mod fleet;
 mod groups;
+mod hidden;
 mod inputs;
 mod jobs;
 mod loose_ends;
@@ -38,7 +39,7 @@ use groups::Groups;
 use inputs::Inputs;
 use roster::Roster;
 
-const KEYS: [&str; 19] = [
+pub(super) const KEYS: [&str; 19] = [
     "version",
     "name",
     "description",
@@ -101,6 +102,9 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     // Then the workloads and autoscalers, as first applied and after each change.
     let mut drafts = workloads::read(&roster, objects, &inputs, warnings)?;
     loose_ends::warn(&root, &roster, objects, &drafts, &inputs, warnings)?;
+    if documents.earlier.is_some() {
+        hidden::warn(&roster, objects, &drafts, &groups, warnings)?;
+    }
     let workloads = drafts.map(|workload| workload.planned.clone());
     let mut autoscalers = Autoscalers::new(
         &roster,

@@ -235,7 +235,7 @@ fn reference(object: &Object) -> Option<ScaleTarget> {
         .then(|| ScaleTarget::read(object).ok())?
 }
 
-pub(super) fn target(object: &Object) -> Option<Name> {
+fn target(object: &Object) -> Option<Name> {
     reference(object).map(|scaled| scaled.name)
 }
 

@@ -2,10 +2,12 @@
 
 mod cast;
 mod mentions;
+mod unseen;
 
 use std::path::{Path, PathBuf};
 
 pub(super) use cast::recast;
+pub(super) use unseen::warn_of_unseen_changes;
 
 use super::documents::{collect_file, last_of_each};
 use super::files;
@@ -24,16 +26,14 @@ pub(crate) struct Manifests {
 impl Manifests {
     /// Each path is a file, a folder, or `-` for standard input. Without any, nothing is swapped.
     pub(crate) fn read(paths: &[PathBuf]) -> Result<Option<Self>> {
-        if paths.iter().filter(|path| files::is_standard_input(path)).count() > 1 {
-            return Err(Error::new("standard input can be read only once", "give `-` only once"));
-        }
+        Self::check_standard_input(paths)?;
         let mut objects = Vec::new();
         for path in paths {
             let before = objects.len();
-            let name = collect_path(path, &mut objects)?;
+            collect_path(path, &mut objects)?;
             if objects.len() == before {
                 return Err(Error::new(
-                    format!("{name} holds no Kubernetes object"),
+                    format!("{} holds no Kubernetes object", files::name_of_path(path)),
                     "give rendered manifests, and check that the command that makes them succeeded",
                 ));
             }
@@ -41,18 +41,25 @@ impl Manifests {
         let (objects, warnings) = last_of_each(objects);
         Ok((!paths.is_empty()).then_some(Self { objects, warnings }))
     }
+
+    pub(crate) fn check_standard_input<'a>(
+        paths: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<()> {
+        match paths.into_iter().filter(|path| files::is_standard_input(path)).count() {
+            0 | 1 => Ok(()),
+            _ => Err(Error::new("standard input can be read only once", "give `-` only once")),
+        }
+    }
 }
 
-/// Returns what to call the path.
-fn collect_path(path: &Path, objects: &mut Vec<Object>) -> Result<String> {
+fn collect_path(path: &Path, objects: &mut Vec<Object>) -> Result<()> {
     if files::is_standard_input(path) {
-        let name = files::STANDARD_INPUT;
-        collect_file(Path::new(name), name, files::read_standard_input()?, objects)?;
-        return Ok(name.to_owned());
+        let name = files::name_of_path(path);
+        return collect_file(Path::new(&name), &name, files::read_standard_input()?, objects);
     }
     let files = if path.is_dir() { files::manifests_under(path)? } else { vec![path.to_owned()] };
     for file in files {
         collect_file(&file, &file.display().to_string(), files::read_text(&file)?, objects)?;
     }
-    Ok(path.display().to_string())
+    Ok(())
 }

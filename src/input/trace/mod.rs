@@ -63,7 +63,6 @@ impl Traces {
 
 /// One series of a file, with its values as they are written.
 #[derive(Debug)]
-#[allow(dead_code, reason = "for `dryscale compare`")]
 pub(crate) struct Recording {
     /// Never empty, and in strictly rising time order. Gaps are left out.
     pub(crate) points: Vec<(Timestamp, f64)>,
@@ -72,7 +71,6 @@ pub(crate) struct Recording {
 }
 
 /// Reads samples, such as replica counts. `zone` is an IANA name or an offset.
-#[allow(dead_code, reason = "for `dryscale compare`")]
 pub(crate) fn read_recording(
     path: &Path,
     column: Option<&str>,

@@ -1,6 +1,7 @@
 //! What goes into a subject's plot.
 
 mod metrics;
+pub(super) mod overlaid;
 mod queue;
 
 use std::collections::BTreeMap;

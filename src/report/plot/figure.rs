@@ -61,6 +61,8 @@ pub(crate) enum LineRole {
     Seen,
     /// A level to compare the others with.
     Target,
+    /// Another run or a recording, over which this run is laid.
+    Reference,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

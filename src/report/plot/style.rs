@@ -53,6 +53,7 @@ impl LineStyle {
             LineRole::Actual => ([0x1FB58F, 0x4BA3E3, 0xCC79A7], 0.45, 9),
             LineRole::Seen => ([0x06402F, 0x0B3C75, 0x8A2B62], 1.0, 3),
             LineRole::Target => ([0x5F6977, 0xA2703A, 0x8F7FC4], 0.85, 2),
+            LineRole::Reference => ([0xE69F00, 0xCC79A7, 0x1FB58F], 0.6, 10),
         };
         let color = rgb(shades[nth % shades.len()]);
         Self {
@@ -66,7 +67,11 @@ impl LineStyle {
                 LineRole::Delivered => Some(paler(color).mix(0.62)),
                 // Nearly opaque, or it would turn green over blue and pass for a fault's tint.
                 LineRole::Waiting => Some(AMBER.mix(0.88)),
-                LineRole::Asked | LineRole::Actual | LineRole::Seen | LineRole::Target => None,
+                LineRole::Asked
+                | LineRole::Actual
+                | LineRole::Seen
+                | LineRole::Target
+                | LineRole::Reference => None,
             },
         }
     }

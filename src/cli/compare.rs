@@ -1,0 +1,202 @@
+//! `dryscale compare`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::options::{Adjustments, Jobs, Seeds, assignment};
+use super::{diagnose_warnings, print, print_report, verdict};
+use crate::analysis::Record;
+use crate::error::{Error, Result};
+use crate::gate::budget::Budget;
+use crate::gate::comparison::Comparison;
+use crate::gate::overlay::{self, Leeway, Overlay};
+use crate::input::{self, Documents, Manifests, Variant};
+use crate::output;
+use crate::report::comparison::{self, Findings};
+use crate::units::Span;
+
+const VERSIONS: &str = "Two versions";
+const RECORDING: &str = "A recording";
+
+/// Run two versions on the same seeds, or lay a run over recorded replica counts
+#[derive(Args)]
+#[command(after_help = "Examples:
+  dryscale compare before.yaml after.yaml --budget cost=+5% --out results/
+  helm template shop chart/ | dryscale compare peak.yaml --base main.yaml --head - --seeds 20
+  dryscale compare peak.yaml --head-set ScaledObject/web/spec.minReplicaCount=4
+  dryscale compare incident.yaml --recorded replicas.csv")]
+pub(super) struct Arguments {
+    /// One scenario for both sides, or the base's and then the head's
+    #[arg(value_name = "SCENARIO", num_args = 0..=2)]
+    scenarios: Vec<PathBuf>,
+
+    #[command(flatten)]
+    adjustments: Adjustments,
+
+    #[command(flatten)]
+    seeds: Seeds,
+
+    #[command(flatten)]
+    jobs: Jobs,
+
+    /// Write compare.md, compare.json, compare.html and the plots
+    #[arg(long, short, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    /// The base's manifests, or - for standard input; without a SCENARIO, its scenario
+    #[arg(long, value_name = "PATH", help_heading = VERSIONS)]
+    base: Vec<PathBuf>,
+
+    /// The same for the head
+    #[arg(long, value_name = "PATH", help_heading = VERSIONS)]
+    head: Vec<PathBuf>,
+
+    /// Like --set, for the base alone
+    #[arg(long, value_name = "PATH=VALUE", value_parser = assignment, help_heading = VERSIONS)]
+    base_set: Vec<(String, String)>,
+
+    /// Like --set, for the head alone
+    #[arg(long, value_name = "PATH=VALUE", value_parser = assignment, help_heading = VERSIONS)]
+    head_set: Vec<(String, String)>,
+
+    /// Fail if a score's mean gets worse by more than this, such as cost=+5% or web.waitP99=+2s
+    #[arg(long, value_name = "SCORE=CHANGE", help_heading = VERSIONS)]
+    budget: Vec<Budget>,
+
+    /// Replica counts from a real cluster, in any format that a trace may have
+    #[arg(long, value_name = "FILE", help_heading = RECORDING)]
+    #[arg(conflicts_with_all = ["base", "head", "base_set", "head_set", "budget", "count"])]
+    recorded: Option<PathBuf>,
+
+    /// The series that was recorded [default: the only workload's desired]
+    #[arg(long, value_name = "NAME", requires = "recorded", help_heading = RECORDING)]
+    series: Option<String>,
+
+    /// The file's column or series, if it has several
+    #[arg(long, value_name = "NAME", requires = "recorded", help_heading = RECORDING)]
+    column: Option<String>,
+
+    /// The zone of times that name none, such as Europe/Paris [default: UTC]
+    #[arg(long, value_name = "ZONE", requires = "recorded", allow_hyphen_values = true, help_heading = RECORDING)]
+    timezone: Option<String>,
+
+    /// A difference of up to this many replicas is no divergence
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "recorded", help_heading = RECORDING)]
+    tolerance: u32,
+
+    /// Nor is a change that comes this much sooner or later
+    #[arg(long, value_name = "TIME", default_value = "5s", value_parser = span, requires = "recorded", help_heading = RECORDING)]
+    slack: Span,
+}
+
+/// What the base or the head is made of.
+struct Side<'a> {
+    scenario: &'a Path,
+    manifests: &'a [PathBuf],
+    settings: &'a [(String, String)],
+}
+
+fn span(text: &str) -> Result<Span, &'static str> {
+    Span::parse(text).ok_or("write it like `5s` or `1m`")
+}
+
+pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
+    match &arguments.recorded {
+        Some(file) => against_recording(arguments, file),
+        None => two_versions(arguments),
+    }
+}
+
+fn two_versions(arguments: &Arguments) -> Result<ExitCode> {
+    let [base, head] = sides(arguments)?;
+    // Both sides may take the same manifests, which are then read once.
+    let are_shared = std::ptr::eq(base.manifests, head.manifests);
+    if !are_shared {
+        Manifests::check_standard_input(base.manifests.iter().chain(head.manifests))?;
+    }
+    let before = Manifests::read(base.manifests)?;
+    let after = if are_shared { before.clone() } else { Manifests::read(head.manifests)? };
+    let documents = [
+        base.load(before, &arguments.adjustments).map_err(|error| error.within("in the base"))?,
+        head.load(after, &arguments.adjustments).map_err(|error| error.within("in the head"))?,
+    ];
+    let workers = arguments.jobs.workers()?;
+    let comparison = Comparison::of(documents, arguments.seeds.count, &arguments.budget, &workers)?;
+    conclude(arguments, &comparison::of_versions(&comparison, &[base.label(), head.label()]))
+}
+
+fn sides(arguments: &Arguments) -> Result<[Side<'_>; 2]> {
+    let Arguments { scenarios, base, head, base_set, head_set, .. } = arguments;
+    let shared = &arguments.adjustments.manifests[..];
+    let [before, after] = [base, head].map(|own| if own.is_empty() { shared } else { own });
+    let are_alike = base.len() + head.len() + base_set.len() + head_set.len() == 0;
+    let (scenarios, manifests) = match (&scenarios[..], &base[..], &head[..]) {
+        ([], [base], [head]) => ([base, head], [shared; 2]),
+        (_, [_, ..], [_, ..]) if !scenarios.is_empty() && !shared.is_empty() => {
+            let problem = "`--base` and `--head` leave no side for `--manifests`";
+            return Err(Error::new(problem, "repeat them to give a side more than one path"));
+        }
+        ([base, head], ..) => ([base, head], [before, after]),
+        ([only], ..) if !are_alike => ([only; 2], [before, after]),
+        ([only], ..) if !shared.is_empty() => ([only; 2], [&[], shared]),
+        _ => {
+            return Err(Error::new(
+                "there are not two things to compare",
+                "give two scenarios, or one with `--base`, `--head`, `--head-set` or `--recorded`",
+            ));
+        }
+    };
+    Ok([(0, base_set), (1, head_set)].map(|(side, settings)| Side {
+        scenario: scenarios[side],
+        manifests: manifests[side],
+        settings,
+    }))
+}
+
+impl Side<'_> {
+    fn load(&self, manifests: Option<Manifests>, shared: &Adjustments) -> Result<Documents> {
+        let settings = [&shared.settings(), self.settings].concat();
+        Variant { manifests, settings }.load(self.scenario)
+    }
+
+    fn label(&self) -> String {
+        let manifests = self.manifests.iter().map(|path| input::name_of_path(path));
+        let settings = self.settings.iter().map(|(path, value)| format!("{path}={value}"));
+        match manifests.chain(settings).collect::<Vec<_>>().join(", ") {
+            nothing if nothing.is_empty() => self.scenario.display().to_string(),
+            changes => format!("{} with {changes}", self.scenario.display()),
+        }
+    }
+}
+
+fn against_recording(arguments: &Arguments, file: &Path) -> Result<ExitCode> {
+    let [scenario] = &arguments.scenarios[..] else {
+        return Err(Error::new("a recording is compared with one scenario", "name exactly one"));
+    };
+    let (plan, warnings) = arguments.adjustments.read()?.load(scenario)?.compile()?;
+    let series = arguments.series.clone().map_or_else(|| overlay::default_series(&plan), Ok)?;
+    let read = |column| input::read_recording(file, column, arguments.timezone.as_deref());
+    let recording = match arguments.column.as_deref() {
+        // Of several, the one that bears the series' own name is meant.
+        None => read(None).or_else(|error| read(Some(&series)).map_err(|_| error)),
+        column => read(column),
+    };
+    let flags = "the flags for a recording are `--column` and `--timezone`";
+    let recording =
+        recording.map_err(|error| if file.is_file() { error.or_else_try(flags) } else { error })?;
+    let leeway = Leeway { tolerance: arguments.tolerance.into(), slack: arguments.slack };
+    let overlay = Overlay::of(Record::of(plan, warnings)?, series, &recording, leeway)?;
+    conclude(arguments, &comparison::against_recording(&overlay, &file.display().to_string()))
+}
+
+fn conclude(arguments: &Arguments, findings: &Findings) -> Result<ExitCode> {
+    diagnose_warnings(findings.warnings);
+    print(&findings.terminal())?;
+    if let Some(folder) = &arguments.out {
+        output::write(folder, &findings.files()?)?;
+        print_report(&folder.join(comparison::PAGE_FILE))?;
+    }
+    Ok(verdict(findings.passed))
+}

@@ -1,0 +1,223 @@
+//! `dryscale compare`: two versions, and a run over a recording.
+
+mod common;
+
+use common::shop::{PEAK, Shop, assert_holds, chart};
+use serde_json::{Value, json};
+
+const MAXIMUM: &str = "ScaledObject/web/spec.maxReplicaCount";
+const RAISED: &str = "compare peak.yaml --base capped.yaml";
+
+#[track_caller]
+fn assert_near(value: &Value, expected: f64) {
+    assert!((value.as_f64().unwrap() - expected).abs() < 1e-6, "{value} is not {expected}");
+}
+
+#[test]
+fn every_way_to_name_two_versions_gives_the_same_difference() {
+    let shop = Shop::with(&[("after.yaml", &PEAK.replace("web.yaml", "capped.yaml"))]);
+    for sides in [
+        "peak.yaml after.yaml",
+        "--base peak.yaml --head after.yaml",
+        "after.yaml --base web.yaml",
+        "peak.yaml --base web.yaml --head - < capped.yaml",
+        "peak.yaml --manifests capped.yaml",
+        &format!("peak.yaml --head-set {MAXIMUM}=3"),
+        &format!("peak.yaml --set {MAXIMUM}=3 --base-set {MAXIMUM}=9"),
+        &format!("peak.yaml --base-set {MAXIMUM}=9 --manifests - < capped.yaml"),
+    ] {
+        shop.says(
+            1,
+            &format!("compare {sides}"),
+            &["2250", "1725", "-525 (-23.3%)", "Failed: 1 of 1 expectation"],
+        );
+    }
+}
+
+#[test]
+fn bad_usage_says_what_is_wrong() {
+    let shop = Shop::with(&[]);
+    for (sides, words) in [
+        ("peak.yaml", "not two things"),
+        ("--head peak.yaml", "not two things"),
+        ("peak.yaml --base - --head - < web.yaml", "only once"),
+        ("--base web.yaml --head capped.yaml", "not a scenario"),
+        ("peak.yaml --head-set duration=never", "in the head"),
+        ("peak.yaml --base web.yaml --head web.yaml --manifests web.yaml", "no side"),
+        ("peak.yaml peak.yaml --tolerance 1", "--recorded"),
+        ("peak.yaml --recorded a.csv --budget cost=+1", "cannot be used with"),
+    ] {
+        shop.says(2, &format!("compare {sides}"), &[words]);
+    }
+}
+
+#[test]
+fn budgets_set_the_status_and_the_bases_failure_does_not() {
+    let shop = Shop::with(&[]);
+    // From 1725 to 2250 is 525, or 30.43%.
+    for (budget, status, words) in [
+        ("cost=+30.5%", 0, "Passed: 1 budget and 1 expectation held"),
+        ("cost=+30.4%", 1, "Failed: 1 of 1 budget"),
+        ("cost=+525", 0, "ok"),
+        ("cost=+524 --budget web.scalings=+0", 1, "1 of 2 budgets"),
+        ("web.timeAtCeiling=-8m45s", 0, "-525s"),
+        ("web.timeAtCeiling=-9m", 1, "FAIL"),
+        ("web.reversals=+5%", 0, "ok"),
+        ("web.podHour=+5%", 2, "did you mean `web.podHours`?"),
+        ("web.podHours=+2h", 2, "no time"),
+        ("cost=5%", 2, "start it with + or -"),
+        (
+            "cost=+5% --head-set workloads.web.pricePerHour=null",
+            2,
+            "nothing in the head has a price",
+        ),
+        ("api.podHours=+1 --head-set workloads.api={}", 2, "only one side"),
+    ] {
+        shop.says(status, &format!("{RAISED} --budget {budget}"), &[words]);
+    }
+    let from_zero =
+        format!("compare peak.yaml --head-set {MAXIMUM}=4 --budget web.timeAtCeiling=+500%");
+    shop.says(1, &from_zero, &["is 0 in the base"]);
+}
+
+#[test]
+fn both_sides_meet_the_same_seeds() {
+    let shop = Shop::with(&[]);
+    shop.says(
+        0,
+        "compare peak.yaml --head-set seed=99 --seeds 5 --shift-phases",
+        &["No score changed", "99, is not used"],
+    );
+    shop.says(0, &format!("{RAISED} --seeds 5"), &["seeds change nothing"]);
+    shop.says(0, "compare peak.yaml --head-set duration=20m", &["not comparable"]);
+
+    let [alone, together] = [1, 3].map(|jobs| {
+        shop.exits(
+            0,
+            &format!("{RAISED} --seed 4 --seeds 3 --shift-phases --jobs {jobs} --out out"),
+        );
+        shop.json("out/compare.json")
+    });
+    assert_eq!(alone, together);
+    let change = |seed: u64| {
+        let cost = |file: &str| {
+            let scenario = PEAK.replace("web.yaml", shop.path().join(file).to_str().unwrap());
+            let settings = [("controllers.phases", "seeded"), ("seed", &seed.to_string())];
+            common::run(&scenario, &settings).score("cost").unwrap()
+        };
+        cost("web.yaml") - cost("capped.yaml")
+    };
+    let (changes, reported) = ([4, 5, 6].map(change), &alone["scores"]["cost"]["change"]);
+    assert_near(&reported["mean"], changes.iter().sum::<f64>() / 3.0);
+    assert_near(&reported["worst"], changes.into_iter().fold(0.0, f64::max));
+    assert_near(&reported["worst"], change(reported["worstSeed"].as_u64().unwrap()));
+}
+
+#[test]
+fn the_files_keep_names_as_text_and_leave_a_runs_alone() {
+    let shop =
+        Shop::with(&[("peak.yaml", &(PEAK.replace("keeps up", "'<i>a|b'") + "name: <script>\n"))]);
+    shop.exits(0, "run peak.yaml --out out");
+    shop.exits(1, "compare peak.yaml --head capped.yaml --base-set 'expect[1]={never: web.ready == 0}' --out out");
+    assert_holds(
+        &shop.read("out/compare.md"),
+        &["&lt;script&gt;", "| &lt;i&gt;a\\|b | ok | FAIL |", "| ok | absent |"],
+    );
+    let page = shop.read("out/compare.html");
+    assert!(page.contains("<svg") && !page.contains("<script") && !page.contains("<i>"));
+    assert_eq!(
+        shop.json("out/compare.json")["plots"],
+        json!(["plot-compare-web.png", "plot-compare-web.svg"])
+    );
+    assert!(shop.path().join("out/plot-web.svg").exists());
+}
+
+#[test]
+fn a_query_is_held_against_the_base() {
+    let shop = Shop::with(&[("new.yaml", &chart().replace("sum(rps)", "max(rps)"))]);
+    shop.says(0, "compare peak.yaml --base new.yaml", &["is `sum(rps)`, and was `max(rps)`"]);
+    assert!(
+        !shop.exits(0, "compare peak.yaml --base new.yaml --head new.yaml").contains("warning")
+    );
+}
+
+/// The `compare.json` of `PEAK`, which goes from 2 to 4 at 75s, over this recording.
+#[track_caller]
+fn over(status: i32, recording: &str, flags: &str) -> Value {
+    let shop = Shop::with(&[("real.csv", recording)]);
+    shop.exits(status, &format!("compare peak.yaml --recorded real.csv --out out {flags}"));
+    shop.json("out/compare.json")
+}
+
+/// A row for each minute from this hour on the scenario's day.
+fn samples(hour: u32, counts: &[u32]) -> String {
+    let row = |(minute, count)| format!("2026-01-05 {hour:02}:{minute:02}:00,{count}\n");
+    "time,replicas\n".to_owned() + &counts.iter().enumerate().map(row).collect::<String>()
+}
+
+#[test]
+fn a_log_of_changes_gives_the_error_and_the_decision() {
+    // Off by 2 for 30s, and by 1 for the last 120s.
+    let log = "time,replicas\n0,2\n105,4\n480,5\n";
+    let found = over(1, log, "");
+    assert_near(&found["meanAbsoluteError"], 180.0 / 600.0);
+    assert_near(&found["shareEqual"], 450.0 / 600.0);
+    assert_eq!([&found["largestError"], &found["largestErrorTime"]], [2.0, 75.0]);
+    let first = &found["firstDivergence"];
+    assert_eq!([&first["time"], &first["simulated"], &first["recorded"]], [75.0, 4.0, 2.0]);
+    assert_eq!(
+        [&first["decisions"][0]["controller"], &first["decisions"][0]["reason"]],
+        ["hpa", "metrics"]
+    );
+
+    let later = &over(1, log, "--slack 30s")["firstDivergence"];
+    assert_eq!(later["time"], 480.0);
+    assert_eq!(later["decisions"][1]["reason"], "tolerance");
+    assert_eq!(over(0, log, "--slack 30s --tolerance 1")["firstDivergence"], Value::Null);
+    assert_eq!(over(1, log, "--set warmup=2m")["from"], 120.0);
+}
+
+#[test]
+fn samples_are_compared_where_they_were_taken() {
+    let faithful = [2, 2, 4, 4, 4];
+    for (hour, flags, alignment) in
+        [(8, "", "start"), (9, "--timezone Europe/Paris", "start"), (9, "", "first-row")]
+    {
+        let found = over(0, &samples(hour, &faithful), flags);
+        assert_eq!(found["alignedBy"], alignment);
+        assert_eq!([&found["shareEqual"], &found["to"]], [1.0, 300.0]);
+    }
+    // A minute into the recording, the row of 08:02 is at 60s, which is 15s before the sync.
+    let later = "--set start=2026-01-05T08:01:00Z";
+    assert_eq!(over(1, &samples(8, &faithful), later)["firstDivergence"]["time"], 60.0);
+    over(0, &samples(8, &faithful), &format!("{later} --slack 15s"));
+}
+
+#[test]
+fn a_run_agrees_with_its_own_trajectories() {
+    let shop = Shop::with(&[("short.csv", &samples(8, &[2, 2, 4]))]);
+    shop.exits(0, "run peak.yaml --out out");
+    let own = "compare peak.yaml --recorded out/trajectories.csv --slack 0s";
+    shop.says(0, own, &["100%", "No divergence"]);
+    shop.says(
+        1,
+        &format!("{own} --manifests capped.yaml"),
+        &["3 simulated, 4 recorded", "`maximum`"],
+    );
+    shop.says(
+        1,
+        &format!("{own} --series web.ready --column web.desired --set workloads.web.startup=1m"),
+        &["Diverges at"],
+    );
+    shop.says(2, &format!("{own} --set workloads.api={{}}"), &["--series api.desired"]);
+    shop.says(
+        2,
+        "compare peak.yaml --recorded short.csv --series web.redy",
+        &["did you mean `web.ready`?"],
+    );
+    shop.says(
+        2,
+        "compare peak.yaml --recorded short.csv --set warmup=5m --set expect=null",
+        &["no row from 5m"],
+    );
+}
