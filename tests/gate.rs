@@ -168,6 +168,8 @@ fn the_rest_of_a_chart_stays_out() {
 #[test]
 fn an_autoscaler_that_is_gone_or_renamed_never_passes_as_the_old_one() {
     assert_holds(&swapped(2, PEAK, DEPLOYMENT), &["hold no ScaledObject/web", "web.yaml:8"]);
+    let others = [HPA, SCALED_OBJECT].map(|other| other.replace("web", "api")).join("---\n");
+    assert!(!swapped(2, PEAK, &others).contains("did you mean"));
     let released = chart().replace("name: web", "name: release-name-web");
     for scenario in [PEAK, &without_manifests()] {
         assert_holds(

@@ -89,16 +89,16 @@ impl<'a> Cast<'a> {
             .filter(|object| own.iter().all(|other| other.title() != object.title()))
             .find(|object| has_other_prefix(&old.name, &object.name));
         if is_autoscaler(old) {
-            let titles: Vec<String> =
-                self.new.iter().filter(|object| is_autoscaler(object)).map(Object::title).collect();
+            let autoscalers = self.new.iter().filter(|object| is_autoscaler(object));
+            let names: Vec<&str> = autoscalers.map(|object| object.name.name.as_str()).collect();
             let fix = match renamed {
                 Some(object) => release_fix(&object.name),
-                None if titles.is_empty() => {
+                None if names.is_empty() => {
                     "they hold no autoscaler at all; check the values that enable it".to_owned()
                 }
                 None => format!(
                     "add it to them, or update the scenario: {}",
-                    suggestion(&old.title(), titles.iter().map(String::as_str))
+                    suggestion(&old.name.name, names)
                 ),
             };
             return Err(Error::new(lacking, fix).at(&old.node.place));

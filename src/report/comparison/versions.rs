@@ -152,7 +152,8 @@ fn signed(score: &str, value: f64) -> String {
 }
 
 fn change(score: &str, base: f64, by: f64) -> String {
-    match base == 0.0 || by == 0.0 {
+    // A share of next to nothing is only noise.
+    match by == 0.0 || by.abs() >= 10.0 * base {
         true => signed(score, by),
         false => format!("{} ({:+.1}%)", signed(score, by), 100.0 * by / base),
     }
