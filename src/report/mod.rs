@@ -5,8 +5,8 @@ mod checks;
 pub(crate) mod comparison;
 mod decisions;
 mod figures;
-mod job_spells;
 mod gallery;
+mod job_spells;
 mod overview;
 mod page;
 mod plot;
@@ -72,7 +72,8 @@ pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
 /// What the last command of the same kind left in a folder, as its index file there lists it.
 pub(crate) fn earlier_files(new: &[File], read: impl Fn(&str) -> Option<Vec<u8>>) -> Vec<String> {
     /// The index, its key for the list, and how the names that may be removed start.
-    const INDEXES: [(&str, &str, &[&str]); 3] = [("compare.json", "plots", &["plot-"]),
+    const INDEXES: [(&str, &str, &[&str]); 3] = [
+        ("compare.json", "plots", &["plot-"]),
         (SUMMARY_FILE, "plots", &["plot-"]),
         (tuning::INDEX_FILE, "files", &["patch", "heat-map."]),
     ];

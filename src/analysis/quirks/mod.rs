@@ -35,7 +35,7 @@ pub(super) struct Quirks<'p> {
 struct LoopWatch {
     fallback: fallback::Watch,
     hpa: hpa::Watch,
-jobs: jobs::Watch,
+    jobs: jobs::Watch,
     partitions: partitions::Watch,
     swings: swings::Watch,
     targets: targets::Watch,
