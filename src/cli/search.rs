@@ -1,0 +1,81 @@
+//! `dryscale search`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::options::{Adjustments, Jobs, Sharding};
+use super::{print, verdict};
+use crate::error::Result;
+use crate::progress::{INTERRUPTED, Progress};
+use crate::search::{DEFAULT_TRIALS, Searcher};
+use crate::shard::Shard;
+use crate::wording::printable;
+use crate::{limits, output, report};
+
+/// Look for faults that break a scenario's expectations, and cut each to the smallest story
+#[derive(Args)]
+#[command(after_help = "Examples:
+  dryscale search scenarios/lunch-rush.yaml
+  dryscale search checkout.yaml --trials 10000 --check recovery --save scenarios/regressions
+  dryscale search checkout.yaml --shard 2/8 --out shards && dryscale search checkout.yaml --merge shards")]
+pub(super) struct Arguments {
+    /// The scenario's YAML file
+    scenario: PathBuf,
+
+    /// The folder to write to [default: reports/NAME-search]
+    #[arg(long, short, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    /// How many fault schedules to try at most
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_TRIALS, value_parser = clap::value_parser!(u64).range(1..=limits::TRIALS))]
+    trials: u64,
+
+    /// Also check this, in place of `search.checks`; may be repeated
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = ["recovery", "flapping"])]
+    check: Vec<String>,
+
+    /// Also keep each counterexample in this folder, for `dryscale test`
+    #[arg(long, value_name = "DIR", conflicts_with = "shard")]
+    save: Option<PathBuf>,
+
+    #[command(flatten)]
+    sharding: Sharding,
+
+    #[command(flatten)]
+    jobs: Jobs,
+
+    #[command(flatten)]
+    adjustments: Adjustments,
+}
+
+pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
+    let mut variant = arguments.adjustments.read()?;
+    variant.settings.extend((!arguments.check.is_empty()).then(|| ("search.checks".to_owned(), format!("[{}]", arguments.check.join(", ")))));
+    let (workers, progress) = (arguments.jobs.workers()?, Progress::start());
+    let searcher = Searcher::new(variant.load(&arguments.scenario)?, arguments.trials, &workers, &progress)?;
+    let name = searcher.name().to_owned();
+    let folder = arguments.out.clone().unwrap_or_else(|| Path::new("reports").join(report::file_safe(&name) + "-search"));
+    std::iter::once(&folder).chain(&arguments.save).try_for_each(|folder| output::check_folder(folder))?;
+
+    let outcomes = match &arguments.sharding {
+        Sharding { shard: Some(shard), .. } => {
+            let outcomes = searcher.run(*shard)?;
+            return super::hand_in_shard(&folder, searcher.job().file(*shard, !progress.is_interrupted(), outcomes), &progress);
+        }
+        Sharding { merge, .. } if !merge.is_empty() => searcher.merge(merge)?,
+        _ => searcher.run(Shard::WHOLE)?,
+    };
+    let findings = searcher.conclude(&outcomes)?;
+    drop(progress);
+    output::write(&folder, &report::search::files(&findings, &folder)?)?;
+    let mut text = report::search::terminal(&name, &findings, &folder);
+    if let Some(folder) = &arguments.save {
+        let tests = report::search::regression_tests(&findings, folder);
+        output::write(folder, &tests)?;
+        text.extend(tests.iter().map(|test| format!("Saved: {}\n", printable(&folder.join(&test.name).display().to_string()))));
+    }
+    print(&text)?;
+    Ok(if findings.is_interrupted { ExitCode::from(INTERRUPTED) } else { verdict(findings.counterexamples.is_empty()) })
+}
