@@ -2,9 +2,13 @@
 
 use std::path::Path;
 
+use proptest::strategy::Strategy;
+
+use crate::analysis::history::History;
 use crate::analysis::{Expectation, Record, Series};
 use crate::error::Error;
 use crate::input::Documents;
+use crate::search::{FaultSchedule, Schedules};
 use crate::warning::Warning;
 use crate::{output, report};
 
@@ -41,6 +45,39 @@ impl Scenario {
     pub fn set(&mut self, path: &str, value: impl ToString) -> Result<&mut Self, Error> {
         self.documents.set(path, &value.to_string())?;
         Ok(self)
+    }
+
+    /// A [proptest] strategy for faults that this scenario could meet, as `dryscale search` draws
+    /// them. The scenario's `search` block narrows it. A failing schedule shrinks by dropping,
+    /// merging and shortening its faults.
+    ///
+    /// ```
+    /// use dryscale::Scenario;
+    /// use proptest::prelude::*;
+    ///
+    /// let scenario = Scenario::load("scenarios/prometheus-outage.yaml")?;
+    /// proptest!(ProptestConfig::with_cases(32), |(faults in scenario.fault_schedules()?)| {
+    ///     let run = scenario.with_faults(&faults).run().unwrap();
+    ///     let ready = run.series("checkout.ready").unwrap();
+    ///     prop_assert!(ready.changes().all(|(_, pods)| pods >= 2.0), "below minReplicaCount");
+    /// });
+    /// # Ok::<(), dryscale::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`Self::run`], or if nothing in the scenario can fail.
+    pub fn fault_schedules(
+        &self,
+    ) -> Result<impl Strategy<Value = FaultSchedule> + Clone + use<>, Error> {
+        let (plan, _) = self.documents.compile()?;
+        Ok(Schedules::new(&self.documents.hunt(&plan)?, &plan, &History::of(&plan)?))
+    }
+
+    /// A copy with these faults after its own.
+    pub fn with_faults(&self, faults: &FaultSchedule) -> Self {
+        let mut copy = self.clone();
+        faults.add_to(&mut copy.documents);
+        copy
     }
 
     /// Simulates the scenario. The same scenario and seed always give the same run.

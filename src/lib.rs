@@ -31,6 +31,7 @@ mod place;
 mod progress;
 mod random;
 mod report;
+mod search;
 mod shard;
 mod sim;
 mod tune;
@@ -44,4 +45,5 @@ pub use api::{Run, Scenario};
 #[doc(hidden)]
 pub use cli::main;
 pub use error::Error;
+pub use search::FaultSchedule;
 pub use warning::Warning;

@@ -60,5 +60,7 @@ pub(crate) const PARAMETERS: usize = 24;
 pub(crate) const PARAMETER_VALUES: usize = 10_000;
 /// Candidates that one tuning evaluates, over all its shards.
 pub(crate) const CANDIDATES: u64 = 2_000_000;
-/// Seeds for one scenario or candidate.
-pub(crate) const SEEDS: u32 = 10_000;
+/// Trials in one search, over all its shards.
+pub(crate) const TRIALS: u64 = 2_000_000;
+/// Faults that one trial adds.
+pub(crate) const ADDED_FAULTS: u32 = 50;

@@ -263,6 +263,8 @@ fn sum<'a>(parts: impl Iterator<Item = &'a Series>, is_flag: bool) -> Series {
 }
 
 impl Observer for Historian<'_> {
+    const HEEDS_STEPS: bool = false;
+
     fn notice(&mut self, now: Time, notice: Notice) {
         let history = &mut self.history;
         let mut put =

@@ -3,6 +3,7 @@
 mod compare;
 mod options;
 mod run;
+mod search;
 mod test;
 mod timing;
 mod tune;
@@ -40,6 +41,7 @@ enum Command {
     Test(test::Arguments),
     Compare(Box<compare::Arguments>),
     Tune(tune::Arguments),
+    Search(search::Arguments),
     Timing(timing::Arguments),
 }
 
@@ -50,6 +52,7 @@ pub fn main() -> ExitCode {
         Command::Test(arguments) => test::execute(&arguments),
         Command::Compare(arguments) => compare::execute(&arguments),
         Command::Tune(arguments) => tune::execute(&arguments),
+        Command::Search(arguments) => search::execute(&arguments),
         Command::Timing(arguments) => timing::execute(&arguments),
     };
     result.unwrap_or_else(|error| {

@@ -52,17 +52,30 @@ pub(super) struct Arguments {
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let mut variant = arguments.adjustments.read()?;
-    variant.settings.extend((!arguments.check.is_empty()).then(|| ("search.checks".to_owned(), format!("[{}]", arguments.check.join(", ")))));
+    variant.settings.extend(
+        (!arguments.check.is_empty())
+            .then(|| ("search.checks".to_owned(), format!("[{}]", arguments.check.join(", ")))),
+    );
     let (workers, progress) = (arguments.jobs.workers()?, Progress::start());
-    let searcher = Searcher::new(variant.load(&arguments.scenario)?, arguments.trials, &workers, &progress)?;
+    let searcher =
+        Searcher::new(variant.load(&arguments.scenario)?, arguments.trials, &workers, &progress)?;
     let name = searcher.name().to_owned();
-    let folder = arguments.out.clone().unwrap_or_else(|| Path::new("reports").join(report::file_safe(&name) + "-search"));
-    std::iter::once(&folder).chain(&arguments.save).try_for_each(|folder| output::check_folder(folder))?;
+    let folder = arguments
+        .out
+        .clone()
+        .unwrap_or_else(|| Path::new("reports").join(report::file_safe(&name) + "-search"));
+    std::iter::once(&folder)
+        .chain(&arguments.save)
+        .try_for_each(|folder| output::check_folder(folder))?;
 
     let outcomes = match &arguments.sharding {
         Sharding { shard: Some(shard), .. } => {
             let outcomes = searcher.run(*shard)?;
-            return super::hand_in_shard(&folder, searcher.job().file(*shard, !progress.is_interrupted(), outcomes), &progress);
+            return super::hand_in_shard(
+                &folder,
+                searcher.job().file(*shard, !progress.is_interrupted(), outcomes),
+                &progress,
+            );
         }
         Sharding { merge, .. } if !merge.is_empty() => searcher.merge(merge)?,
         _ => searcher.run(Shard::WHOLE)?,
@@ -74,8 +87,14 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     if let Some(folder) = &arguments.save {
         let tests = report::search::regression_tests(&findings, folder);
         output::write(folder, &tests)?;
-        text.extend(tests.iter().map(|test| format!("Saved: {}\n", printable(&folder.join(&test.name).display().to_string()))));
+        text.extend(tests.iter().map(|test| {
+            format!("Saved: {}\n", printable(&folder.join(&test.name).display().to_string()))
+        }));
     }
     print(&text)?;
-    Ok(if findings.is_interrupted { ExitCode::from(INTERRUPTED) } else { verdict(findings.counterexamples.is_empty()) })
+    Ok(if findings.is_interrupted {
+        ExitCode::from(INTERRUPTED)
+    } else {
+        verdict(findings.counterexamples.is_empty())
+    })
 }

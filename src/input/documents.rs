@@ -25,6 +25,10 @@ pub(crate) struct Documents {
     pub(super) objects: Vec<Object>,
     /// The objects that these are a new version of, if they are being tested as one.
     pub(super) earlier: Option<Vec<Object>>,
+    /// What the scenario's paths are relative to.
+    pub(super) folder: PathBuf,
+    /// Whether the objects differ from what the scenario lists.
+    pub(super) has_changed_manifests: bool,
     pub(super) traces: Traces,
     /// What loading found.
     pub(super) warnings: Vec<Warning>,
@@ -96,6 +100,8 @@ impl Documents {
             scenario,
             objects,
             earlier,
+            folder: folder.to_owned(),
+            has_changed_manifests: swapped.is_some(),
             traces,
             warnings,
             overrides: BTreeMap::new(),
@@ -124,6 +130,7 @@ impl Documents {
 
     fn put(&mut self, path: &str, value: Node) -> Result<()> {
         let (object, field) = self.locate(path)?;
+        self.has_changed_manifests |= object.is_some();
         field.set(object.map_or(&mut self.scenario, |object| &mut self.objects[object].node), value)
     }
 

@@ -3,18 +3,27 @@
 use std::path::Path;
 
 use super::documents::Documents;
-use super::manifest::{Class, Object};
+use super::manifest::{Class, Object, escalator};
 use super::yaml::{Node, ScalarKind, Value};
 use crate::sim::Plan;
 
 impl Documents {
     /// The manifests stay where they are, so that a fix to them counts, unless they were changed
     /// since loading. `folder` exists, and `plan` is what these documents compile to.
-    pub(crate) fn export(&self, folder: &Path, plan: &Plan, name: &str, description: &str) -> String {
+    pub(crate) fn export(
+        &self,
+        folder: &Path,
+        plan: &Plan,
+        name: &str,
+        description: &str,
+    ) -> String {
         let (mut scenario, place) = (self.scenario.clone(), &self.scenario.place);
         let relocate = |node: &mut Node| {
             if let Value::Scalar(path, kind) = &mut node.value {
-                (*path, *kind) = (relative(&self.folder.join(path.replace('\\', "/")), folder), ScalarKind::Text);
+                (*path, *kind) = (
+                    relative(&self.folder.join(path.replace('\\', "/")), folder),
+                    ScalarKind::Text,
+                );
             }
         };
         if scenario.has_key("signals") {
@@ -35,30 +44,55 @@ impl Documents {
             }
         }
         let mut exported = Node::empty_map(place);
-        for (key, json) in [("version", 1.into()), ("name", name.into()), ("description", description.into())] {
+        for (key, json) in
+            [("version", 1.into()), ("name", name.into()), ("description", description.into())]
+        {
             *exported.entry(key, place) = Node::from_json(&json, place);
         }
         let Value::Map(entries) = scenario.value else { return exported.to_yaml() };
-        let kept = entries.into_iter().filter(|(key, node)| !["version", "name", "description", "search", "tune"].contains(&key.as_str()) && !matches!(node.value, Value::Null));
-        let section = |entry| Node { value: Value::Map(vec![entry]), place: place.clone() }.to_yaml();
-        kept.map(section).fold(exported.to_yaml(), |yaml, section| if section.lines().count() > 1 { yaml + "\n" + &section } else { yaml + &section })
+        let kept = entries.into_iter().filter(|(key, node)| {
+            !["version", "name", "description", "search", "tune"].contains(&key.as_str())
+                && !matches!(node.value, Value::Null)
+        });
+        let section =
+            |entry| Node { value: Value::Map(vec![entry]), place: place.clone() }.to_yaml();
+        kept.map(section).fold(exported.to_yaml(), |yaml, section| {
+            if section.lines().count() > 1 { yaml + "\n" + &section } else { yaml + &section }
+        })
     }
 
     fn inline_manifests(&self, plan: &Plan) -> Vec<Node> {
-        let is_scaled = |object: &Object| object.root().get("spec").is_ok_and(|spec| spec.is_present()) && plan.workloads.values().any(|workload| workload.identity.1 == object.name.name);
+        let is_scaled = |object: &Object| {
+            object.root().get("spec").is_ok_and(|spec| spec.is_present())
+                && plan.workloads.values().any(|workload| workload.identity.1 == object.name.name)
+        };
         let standalone = |object: &Object| {
-            let mut node = object.as_manifest();
+            let mut node = if object.class == Class::NodeGroup {
+                escalator::configuration(&[object])
+            } else {
+                object.node.clone()
+            };
             node.remove("status");
             node
         };
-        self.objects.iter().filter(|object| object.class != Class::Other || is_scaled(object)).map(standalone).collect()
+        self.objects
+            .iter()
+            .filter(|object| object.class != Class::Other || is_scaled(object))
+            .map(standalone)
+            .collect()
     }
 }
 
 /// With forward slashes, which every system reads.
 fn relative(path: &Path, folder: &Path) -> String {
-    let absolute = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned());
+    let absolute = |path: &Path| {
+        path.canonicalize()
+            .or_else(|_| std::path::absolute(path))
+            .unwrap_or_else(|_| path.to_owned())
+    };
     let path = absolute(path);
     let relative = pathdiff::diff_paths(&path, absolute(folder)).unwrap_or(path);
-    Some(relative.to_string_lossy().replace('\\', "/")).filter(|text| !text.is_empty()).unwrap_or(".".to_owned())
+    Some(relative.to_string_lossy().replace('\\', "/"))
+        .filter(|text| !text.is_empty())
+        .unwrap_or(".".to_owned())
 }

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::limits;
 use crate::model::source::Mode;
 use crate::sim::Plan;
-use crate::sim::plan::{Component, Probe};
+use crate::sim::plan::Component;
 use crate::units::{Span, Time};
 
 const DEFAULT_MAX_FAULTS: u32 = 3;
@@ -48,7 +48,12 @@ pub(crate) enum BuiltIn {
 impl Hazard {
     /// As an item of `faults`.
     pub(crate) fn as_fault(&self, at: Time, length: Span) -> [(&'static str, Json); 4] {
-        [(self.key, json!(self.name)), ("mode", json!(self.mode)), ("at", json!(at.to_string())), ("for", json!(length.to_string()))]
+        [
+            (self.key, json!(self.name)),
+            ("mode", json!(self.mode)),
+            ("at", json!(at.to_string())),
+            ("for", json!(length.to_string())),
+        ]
     }
 }
 
@@ -68,26 +73,47 @@ impl Documents {
             hazards.extend(read_hazards(&item, &possible)?);
         }
         if hazards.is_empty() {
-            return Err(listed.refuse("nothing in this scenario can then fail", "give it a source, a node group or a cluster, or list one here"));
+            return Err(listed.refuse(
+                "nothing in this scenario can then fail",
+                "give it a source, a node group or a cluster, or list one here",
+            ));
         }
         let most = |field: &Field| {
             let fix = "write it like `3`; the fewer, the sooner each is tried well";
-            field.count().ok().filter(|count| (1..=limits::ADDED_FAULTS).contains(count)).ok_or_else(|| field.expected(format_args!("from 1 to {}", limits::ADDED_FAULTS), fix))
+            field
+                .count()
+                .ok()
+                .filter(|count| (1..=limits::ADDED_FAULTS).contains(count))
+                .ok_or_else(|| {
+                    field.expected(format_args!("from 1 to {}", limits::ADDED_FAULTS), fix)
+                })
         };
         let checks = field.get("checks")?.one_or_more()?;
         Ok(Hunt {
             hazards,
             max_faults: field.optional("maxFaults", most)?.unwrap_or(DEFAULT_MAX_FAULTS) as usize,
             load: field.optional("load", read_load)?,
-            shifts_phases: field.optional("phases", Field::api_boolean)?.unwrap_or(false) || plan.controllers.shifts_phases,
-            checks: checks.iter().map(|check| check.choice(&[("recovery", BuiltIn::Recovery), ("flapping", BuiltIn::Flapping)])).collect::<Result<_>>()?,
+            shifts_phases: field.optional("phases", Field::api_boolean)?.unwrap_or(false)
+                || plan.controllers.shifts_phases,
+            checks: checks
+                .iter()
+                .map(|check| {
+                    check
+                        .choice(&[("recovery", BuiltIn::Recovery), ("flapping", BuiltIn::Flapping)])
+                })
+                .collect::<Result<_>>()?,
         })
     }
 
     /// Adds a map to the end of one of the scenario's lists.
-    pub(crate) fn append<'a>(&mut self, list: &str, entries: impl IntoIterator<Item = (&'a str, Json)>) {
+    pub(crate) fn append<'a>(
+        &mut self,
+        list: &str,
+        entries: impl IntoIterator<Item = (&'a str, Json)>,
+    ) {
         let place = self.scenario.place.clone();
-        let entries = entries.into_iter().map(|(key, json)| (key.to_owned(), Node::from_json(&json, &place)));
+        let entries =
+            entries.into_iter().map(|(key, json)| (key.to_owned(), Node::from_json(&json, &place)));
         let item = Node { value: Value::Map(entries.collect()), place: place.clone() };
         match &mut self.scenario.entry(list, &place).value {
             Value::List(items) => items.push(item),
@@ -97,25 +123,40 @@ impl Documents {
 }
 
 /// Every source, controller, node group, cluster and advisor that plays a part, in every mode.
-pub(crate) fn all_hazards(plan: &Plan) -> Vec<Hazard> {
+fn all_hazards(plan: &Plan) -> Vec<Hazard> {
     let longest = (plan.end - Time::START).scaled(0.5).min(LONGEST_BY_DEFAULT);
     let mut hazards = Vec::new();
-    let mut add = |key, name: &str, mode| hazards.push(Hazard { key, name: name.to_owned(), mode, longest });
+    let mut add =
+        |key, name: &str, mode| hazards.push(Hazard { key, name: name.to_owned(), mode, longest });
     for source in plan.sources.values() {
-        Mode::ALL.into_iter().filter(|mode| *mode != Mode::Auth || source.gnocchi.is_some()).for_each(|mode| add("source", &source.name, mode.name()));
+        Mode::ALL
+            .into_iter()
+            .filter(|mode| *mode != Mode::Auth || source.gnocchi.is_some())
+            .for_each(|mode| add("source", &source.name, mode.name()));
     }
-    let probes = || plan.autoscalers.values().flat_map(|autoscaler| &autoscaler.revisions).flat_map(|revision| &revision.metrics).map(|metric| metric.probe);
-    for (name, _) in Component::NAMED.into_iter().filter(|(_, component)| probes().any(|probe: Probe| probe.relies_on(*component))) {
+    let revisions = || plan.autoscalers.values().flat_map(|autoscaler| &autoscaler.revisions);
+    for (name, _) in Component::NAMED
+        .into_iter()
+        .filter(|(_, component)| revisions().any(|revision| revision.relies_on(*component)))
+    {
         add("controller", name, "down");
     }
     for group in plan.groups.values() {
-        ["api-error", "no-capacity", "node-loss"].into_iter().for_each(|mode| add("nodeGroup", &group.name, mode));
+        ["api-error", "no-capacity", "node-loss"]
+            .into_iter()
+            .for_each(|mode| add("nodeGroup", &group.name, mode));
     }
     let specs = || plan.rules.values().flat_map(|rule| &rule.specs);
-    for (_, name) in plan.fleet.clusters.iter().filter(|(id, _)| specs().flat_map(|spec| &spec.eligible).any(|site| plan.fleet.sites[*site] == *id)) {
+    for (_, name) in plan.fleet.clusters.iter().filter(|(id, _)| {
+        specs().flat_map(|spec| &spec.eligible).any(|site| plan.fleet.sites[*site] == *id)
+    }) {
         add("cluster", name, "lost");
     }
-    for (_, name) in plan.fleet.advisors.iter().filter(|(id, _)| specs().flat_map(|spec| &spec.advisors).any(|advisor| advisor.id == *id)) {
+    for (_, name) in
+        plan.fleet.advisors.iter().filter(|(id, _)| {
+            specs().flat_map(|spec| &spec.advisors).any(|advisor| advisor.id == *id)
+        })
+    {
         add("advisor", name, "silent");
     }
     hazards
@@ -123,20 +164,49 @@ pub(crate) fn all_hazards(plan: &Plan) -> Vec<Hazard> {
 
 fn read_hazards(item: &Field, possible: &[Hazard]) -> Result<Vec<Hazard>> {
     item.only(&[&FAULT_TARGETS[..], &["modes", "maxFor"]].concat())?;
-    let key = FAULT_TARGETS.into_iter().find(|key| item.node().is_some_and(|node| node.has_key(key))).unwrap_or(FAULT_TARGETS[0]);
+    let key = FAULT_TARGETS
+        .into_iter()
+        .find(|key| item.node().is_some_and(|node| node.has_key(key)))
+        .unwrap_or(FAULT_TARGETS[0]);
     item.only(&[key, "modes", "maxFor"])?;
-    let (targets, modes, longest) = (item.get(key)?, item.get("modes")?.one_or_more()?, item.optional("maxFor", Field::positive_span)?);
+    let (targets, modes, longest) = (
+        item.get(key)?,
+        item.get("modes")?.one_or_more()?,
+        item.optional("maxFor", Field::positive_span)?,
+    );
     if targets.one_or_more()?.is_empty() {
-        return Err(targets.refuse("a fault needs something to hit", "name a `source`, `controller`, `nodeGroup`, `cluster` or `advisor`"));
+        return Err(targets.refuse(
+            "a fault needs something to hit",
+            "name a `source`, `controller`, `nodeGroup`, `cluster` or `advisor`",
+        ));
     }
     let mut hazards = Vec::new();
     for target in targets.one_or_more()? {
-        let mut names: Vec<(&str, &str)> = possible.iter().filter(|hazard| hazard.key == key).map(|hazard| (hazard.name.as_str(), hazard.name.as_str())).collect();
+        let mut names: Vec<(&str, &str)> = possible
+            .iter()
+            .filter(|hazard| hazard.key == key)
+            .map(|hazard| (hazard.name.as_str(), hazard.name.as_str()))
+            .collect();
         names.dedup();
-        let name = target.naming(|name| super::names::pick(&format!("{key} with a part in this scenario"), name, names))?;
-        let own: Vec<(&str, &Hazard)> = possible.iter().filter(|hazard| (hazard.key, hazard.name.as_str()) == (key, name)).map(|hazard| (hazard.mode, hazard)).collect();
-        let chosen = if modes.is_empty() { own.iter().map(|(_, hazard)| *hazard).collect() } else { modes.iter().map(|mode| mode.choice(&own)).collect::<Result<Vec<_>>>()? };
-        hazards.extend(chosen.into_iter().map(|hazard| Hazard { longest: longest.unwrap_or(hazard.longest), ..hazard.clone() }));
+        let name = target.naming(|name| {
+            super::names::pick(&format!("{key} with a part in this scenario"), name, names)
+        })?;
+        let own: Vec<(&str, &Hazard)> = possible
+            .iter()
+            .filter(|hazard| (hazard.key, hazard.name.as_str()) == (key, name))
+            .map(|hazard| (hazard.mode, hazard))
+            .collect();
+        let chosen = if modes.is_empty() {
+            own.iter().map(|(_, hazard)| *hazard).collect()
+        } else {
+            modes.iter().map(|mode| mode.choice(&own)).collect::<Result<Vec<_>>>()?
+        };
+        hazards.extend(
+            chosen.into_iter().map(|hazard| Hazard {
+                longest: longest.unwrap_or(hazard.longest),
+                ..hazard.clone()
+            }),
+        );
     }
     Ok(hazards)
 }
@@ -145,7 +215,12 @@ fn read_load(field: &Field) -> Result<RangeInclusive<u32>> {
     field.only(&["from", "to"])?;
     let percent = |key| -> Result<u32> {
         let factor = field.get(key)?;
-        Some(factor.non_negative()?).filter(|factor| *factor <= 100.0).map(|factor| (factor * 100.0).round() as u32).ok_or_else(|| factor.expected("a factor of at most 100", "write it like `1.5`"))
+        Some(factor.non_negative()?)
+            .filter(|factor| *factor <= 100.0)
+            .map(|factor| (factor * 100.0).round() as u32)
+            .ok_or_else(|| factor.expected("a factor of at most 100", "write it like `1.5`"))
     };
-    Some(percent("from")?..=percent("to")?).filter(|range| !range.is_empty()).ok_or_else(|| field.refuse("`to` is below `from`", "swap the two"))
+    Some(percent("from")?..=percent("to")?)
+        .filter(|range| !range.is_empty())
+        .ok_or_else(|| field.refuse("`to` is below `from`", "swap the two"))
 }

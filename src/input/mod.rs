@@ -3,8 +3,10 @@
 pub(crate) mod audit;
 mod discovery;
 mod documents;
+mod export;
 mod field;
 mod files;
+pub(crate) mod hazards;
 mod manifest;
 mod names;
 mod path;

@@ -11,6 +11,7 @@ mod overview;
 mod page;
 mod plot;
 mod scalings;
+pub(crate) mod search;
 pub(crate) mod startups;
 mod subject;
 pub(crate) mod suite;
@@ -72,7 +73,19 @@ pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
 /// What the last command of the same kind left in a folder, as its index file there lists it.
 pub(crate) fn earlier_files(new: &[File], read: impl Fn(&str) -> Option<Vec<u8>>) -> Vec<String> {
     /// The index, its key for the list, and how the names that may be removed start.
-    const INDEXES: [(&str, &str, &[&str]); 3] = [
+    const INDEXES: [(&str, &str, &[&str]); 4] = [
+        (
+            search::INDEX_FILE,
+            "files",
+            &[
+                "counterexample",
+                "plot-",
+                "report.",
+                SUMMARY_FILE,
+                "trajectories.csv",
+                "decisions.jsonl",
+            ],
+        ),
         ("compare.json", "plots", &["plot-"]),
         (SUMMARY_FILE, "plots", &["plot-"]),
         (tuning::INDEX_FILE, "files", &["patch", "heat-map."]),

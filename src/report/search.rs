@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{File, PAGE_FILE, file_safe};
 use crate::error::Result;
@@ -11,7 +11,7 @@ use crate::random::Key;
 use crate::search::{Counterexample, Findings};
 use crate::wording::{counted, printable};
 
-pub(crate) const INDEX_FILE: &str = "search.json";
+pub(super) const INDEX_FILE: &str = "search.json";
 
 #[derive(Serialize)]
 struct Index<'a> {
@@ -41,20 +41,34 @@ pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
         let (scenario, page) = names(index);
         files.push(scenario_file(counterexample, folder, scenario));
         let run = super::files(&counterexample.record)?.into_iter();
-        files.extend(run.filter(|file| index == 0 || file.name == PAGE_FILE).map(|file| if file.name == PAGE_FILE { File { name: page.clone(), ..file } } else { file }));
+        files.extend(run.filter(|file| index == 0 || file.name == PAGE_FILE).map(|file| {
+            if file.name == PAGE_FILE { File { name: page.clone(), ..file } } else { file }
+        }));
     }
-    let entry = |(index, counterexample): (usize, &'_ Counterexample)| (names(index), counterexample.trial.schedule.faults.len(), story(counterexample));
-    let entries = findings.counterexamples.iter().enumerate().map(entry).zip(&findings.counterexamples);
+    let entry = |(index, counterexample): (usize, &'_ Counterexample)| {
+        (names(index), counterexample.trial.schedule.faults.len(), story(counterexample))
+    };
+    let entries =
+        findings.counterexamples.iter().enumerate().map(entry).zip(&findings.counterexamples);
     let index = Index {
         trials: findings.trials,
         interrupted: findings.is_interrupted,
-        counterexamples: entries.map(|(((file, report), added_faults, story), each)| Entry { expectation: broken(each), file, report, added_faults, story }).collect(),
+        counterexamples: entries
+            .map(|(((file, report), added_faults, story), each)| Entry {
+                expectation: broken(each),
+                file,
+                report,
+                added_faults,
+                story,
+            })
+            .collect(),
         unbroken: &findings.unbroken,
         modes: &findings.modes,
         states: findings.states.iter().copied().collect(),
         files: files.iter().map(|file| file.name.as_str()).collect(),
     };
-    let bytes = (serde_json::to_string_pretty(&index).expect("the index is plain data") + "\n").into_bytes();
+    let bytes = (serde_json::to_string_pretty(&index).expect("the index is plain data") + "\n")
+        .into_bytes();
     files.push(File { name: INDEX_FILE.to_owned(), bytes });
     Ok(files)
 }
@@ -62,50 +76,84 @@ pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
 /// Named for what they hold, so that a later search adds to the folder and repeats nothing.
 pub(crate) fn regression_tests(findings: &Findings, folder: &Path) -> Vec<File> {
     let file = |counterexample: &Counterexample| {
-        let tag = Key::new(broken(counterexample)).and(&format!("{:?}", counterexample.trial)).as_hex();
-        let words: Vec<String> = file_safe(broken(counterexample)).split(['-', '.']).filter(|word| !word.is_empty()).map(str::to_lowercase).collect();
-        scenario_file(counterexample, folder, format!("{}-{}-{}.yaml", file_safe(&counterexample.record.plan.name), words.join("-"), &tag[..6]))
+        let tag =
+            Key::new(broken(counterexample)).and(&format!("{:?}", counterexample.trial)).as_hex();
+        let words: Vec<String> = file_safe(broken(counterexample))
+            .split(['-', '.'])
+            .filter(|word| !word.is_empty())
+            .map(str::to_lowercase)
+            .collect();
+        scenario_file(
+            counterexample,
+            folder,
+            format!(
+                "{}-{}-{}.yaml",
+                file_safe(&counterexample.record.plan.name),
+                words.join("-"),
+                &tag[..6]
+            ),
+        )
     };
     findings.counterexamples.iter().map(file).collect()
 }
 
 pub(crate) fn terminal(name: &str, findings: &Findings, folder: &Path) -> String {
     let mut lines = Vec::new();
-    lines.extend(findings.is_interrupted.then(|| "It was interrupted, so a counterexample may not be the smallest.\n".to_owned()));
+    lines.extend(
+        findings.is_interrupted.then(|| {
+            "It was interrupted, so a counterexample may not be the smallest.\n".to_owned()
+        }),
+    );
     for (index, counterexample) in findings.counterexamples.iter().enumerate() {
         let (scenario, page) = names(index);
         lines.push(format!("FAIL  {}", printable(broken(counterexample))));
         lines.push(format!("      {}", printable(&story(counterexample))));
-        lines.extend(counterexample.cause.iter().map(|cause| format!("      fix: {}", printable(cause.fix()))));
-        lines.push(format!("      Replay: dryscale run {}", printable(&folder.join(scenario).display().to_string())));
-        lines.push(format!("      Report: {}\n", printable(&folder.join(page).display().to_string())));
+        lines.extend(
+            counterexample
+                .cause
+                .iter()
+                .map(|cause| format!("      fix: {}", printable(cause.fix()))),
+        );
+        lines.push(format!(
+            "      Replay: dryscale run {}",
+            printable(&folder.join(scenario).display().to_string())
+        ));
+        lines.push(format!(
+            "      Report: {}\n",
+            printable(&folder.join(page).display().to_string())
+        ));
     }
     if !findings.unbroken.is_empty() {
-        let list = |counts: &mut dyn Iterator<Item = (&str, u64)>| counts.map(|(name, count)| format!("{name} ({count})")).collect::<Vec<_>>().join(", ");
+        let list = |counts: &mut dyn Iterator<Item = (&str, u64)>| {
+            counts.map(|(name, count)| format!("{name} ({count})")).collect::<Vec<_>>().join(", ")
+        };
         lines.push("No trial broke these, which does not show that nothing can:".to_owned());
         lines.extend(findings.unbroken.iter().map(|name| format!("  {}", printable(name))));
-        lines.push(format!("\nTrials with each mode: {}.", list(&mut findings.modes.iter().map(|(mode, count)| (*mode, *count)))));
-        lines.push(format!("Trials that reached each state: {}.", list(&mut findings.states.iter().copied())));
+        lines.push(format!(
+            "\nTrials with each mode: {}.",
+            list(&mut findings.modes.iter().map(|(mode, count)| (*mode, *count)))
+        ));
+        lines.push(format!(
+            "Trials that reached each state: {}.",
+            list(&mut findings.states.iter().copied())
+        ));
     }
-    format!("{}: {}\n\n{}\n", printable(name), counted(findings.trials, "trial"), lines.join("\n").trim_end())
-}
-
-/// What an earlier search wrote. An old counterexample must not outlive a clean search.
-pub(crate) fn files_listed_in(index: &[u8]) -> Vec<String> {
-    #[derive(Deserialize)]
-    struct Listing {
-        files: Vec<String>,
-    }
-    let ours = ["counterexample", "plot-", "report.", "summary.json", "trajectories.csv", "decisions.jsonl"];
-    let is_ours = |name: &String| ours.iter().any(|start| name.starts_with(start)) && !name.contains(['/', '\\']);
-    serde_json::from_slice(index).map_or(Vec::new(), |listing: Listing| listing.files).into_iter().filter(is_ours).collect()
+    format!(
+        "{}: {}\n\n{}\n",
+        printable(name),
+        counted(findings.trials, "trial"),
+        lines.join("\n").trim_end()
+    )
 }
 
 /// Of its scenario and of its page.
 fn names(index: usize) -> (String, String) {
     match index {
         0 => ("counterexample.yaml".to_owned(), PAGE_FILE.to_owned()),
-        _ => (format!("counterexample-{}.yaml", index + 1), format!("counterexample-{}.html", index + 1)),
+        _ => (
+            format!("counterexample-{}.yaml", index + 1),
+            format!("counterexample-{}.html", index + 1),
+        ),
     }
 }
 
@@ -115,23 +163,40 @@ fn broken(counterexample: &Counterexample) -> &str {
 
 fn scenario_file(counterexample: &Counterexample, folder: &Path, name: String) -> File {
     let (plan, stem) = (&counterexample.record.plan, name.trim_end_matches(".yaml"));
-    let own_name = if stem.starts_with("counterexample") { format!("{}-{stem}", plan.name) } else { stem.to_owned() };
+    let own_name = if stem.starts_with("counterexample") {
+        format!("{}-{stem}", plan.name)
+    } else {
+        stem.to_owned()
+    };
     let description = format!("{} breaks \"{}\".", cause(counterexample), broken(counterexample));
-    File { bytes: counterexample.documents.export(folder, plan, &own_name, &description).into_bytes(), name }
+    File {
+        bytes: counterexample.documents.export(folder, plan, &own_name, &description).into_bytes(),
+        name,
+    }
 }
 
 fn story(counterexample: &Counterexample) -> String {
     let expectation = &counterexample.record.expectations[counterexample.expectation];
-    let warning = counterexample.cause.as_ref().map_or(String::new(), |cause| format!(" {}", cause.message()));
+    let warning = counterexample
+        .cause
+        .as_ref()
+        .map_or(String::new(), |cause| format!(" {}", cause.message()));
     format!("{} breaks it. {}{warning}", cause(counterexample), expectation.message())
 }
 
 fn cause(Counterexample { trial, .. }: &Counterexample) -> String {
     let faults = trial.schedule.faults.iter().map(|fault| {
-        let length = if fault.hazard.mode == "node-loss" { String::new() } else { format!(" for {}", fault.span()) };
+        let length = if fault.hazard.mode == "node-loss" {
+            String::new()
+        } else {
+            format!(" for {}", fault.span())
+        };
         format!("`{}` on {} at {}{length}", fault.hazard.mode, fault.hazard.name, fault.start())
     });
-    let others = [trial.load.map(|load| format!("{load}% of the load")), trial.seed.map(|seed| format!("the timers' phases of seed {seed}"))];
+    let others = [
+        trial.load.map(|load| format!("{load}% of the load")),
+        trial.seed.map(|seed| format!("the timers' phases of seed {seed}")),
+    ];
     match &faults.chain(others.into_iter().flatten()).collect::<Vec<_>>()[..] {
         [] => "The scenario as it is, with no added fault,".to_owned(),
         [only] => only.clone(),

@@ -5,9 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::analysis::Record;
 use crate::limits;
-use crate::sim::plan::{
-    Autoscaler, Claim, Component, Effect, Input, Measures, Operand, Plan, Probe,
-};
+use crate::sim::plan::{Autoscaler, Claim, Component, Effect, Input, Measures, Operand, Plan};
 use crate::units::{GaugeId, GroupId, RuleId, SourceId, WorkloadId};
 
 /// A workload with its node group and rule, or a group or rule that no workload uses.
@@ -114,18 +112,10 @@ impl Subject<'_> {
         };
         let names: Vec<&String> = match effect {
             Effect::Outage(components) => {
-                let metrics = || {
-                    self.autoscalers(plan)
-                        .flat_map(|autoscaler| &autoscaler.revisions)
-                        .flat_map(|revision| &revision.metrics)
-                };
+                let revisions =
+                    || self.autoscalers(plan).flat_map(|autoscaler| &autoscaler.revisions);
                 let relies_on = |component: &&Component| {
-                    metrics().any(|metric| match metric.probe {
-                        Probe::Keda(_) if self.has_jobs(plan) => **component == Component::Keda,
-                        Probe::Keda(_) => **component != Component::MetricsServer,
-                        Probe::Total(_) | Probe::PerPod(_) => **component == Component::MetricsApi,
-                        Probe::Usage { .. } => **component == Component::MetricsServer,
-                    })
+                    revisions().any(|revision| revision.relies_on(**component))
                 };
                 return components
                     .iter()

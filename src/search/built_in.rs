@@ -32,20 +32,41 @@ pub(super) fn checks(hunt: &Hunt, plan: &Plan, history: &History) -> Vec<Check> 
     for (id, workload) in plan.workloads.iter() {
         let (name, pods) = (&workload.name, history.workload(id));
         let late = |series: &Series| {
-            let values = series.stretches(plan.end).filter(|(stretch, _)| stretch.end > last_stretch.start).map(|(_, value)| value);
-            values.fold((f64::INFINITY, 0.0_f64), |(lowest, highest), value| (lowest.min(value), highest.max(value)))
+            let values = series
+                .stretches(plan.end)
+                .filter(|(stretch, _)| stretch.end > last_stretch.start)
+                .map(|(_, value)| value);
+            values.fold((f64::INFINITY, 0.0_f64), |(lowest, highest), value| {
+                (lowest.min(value), highest.max(value))
+            })
         };
         if hunt.checks.contains(&BuiltIn::Recovery) {
-            let (fewest, most) = ((late(&pods.ready).0 * (1.0 - LEEWAY)).ceil(), (late(&pods.desired).1 * (1.0 + LEEWAY)).ceil() + 1.0);
-            let goals = [("gets its pods back", format!("ready >= {fewest}")), ("comes back down", format!("desired <= {most}")), ("leaves its fallback", format!("fallback <= {}", late(&pods.fallback).0))];
+            let (fewest, most) = (
+                (late(&pods.ready).0 * (1.0 - LEEWAY)).ceil(),
+                (late(&pods.desired).1 * (1.0 + LEEWAY)).ceil() + 1.0,
+            );
+            let goals = [
+                ("gets its pods back", format!("ready >= {fewest}")),
+                ("comes back down", format!("desired <= {most}")),
+                ("leaves its fallback", format!("fallback <= {}", late(&pods.fallback).0)),
+            ];
             checks.extend(goals.map(|(goal, comparison)| Check {
-                entries: vec![("eventually", json!(format!("{name}.{comparison}"))), ("from", json!(last_stretch.start.to_string())), ("name", json!(format!("{name} {goal} after the faults")))],
+                entries: vec![
+                    ("eventually", json!(format!("{name}.{comparison}"))),
+                    ("from", json!(last_stretch.start.to_string())),
+                    ("name", json!(format!("{name} {goal} after the faults"))),
+                ],
                 deadline: before_end(rest),
             }));
         }
         if hunt.checks.contains(&BuiltIn::Flapping) {
-            let allowed = scores::value(plan, history, Score::Workload(id, None, WorkloadScore::Reversals)) + (REVERSALS_PER_FAULT * hunt.max_faults) as f64;
-            let entries = vec![("that", json!(format!("{name}.reversals <= {allowed}"))), ("name", json!(format!("{name} does not flap")))];
+            let allowed =
+                scores::value(plan, history, Score::Workload(id, None, WorkloadScore::Reversals))
+                    + (REVERSALS_PER_FAULT * hunt.max_faults) as f64;
+            let entries = vec![
+                ("that", json!(format!("{name}.reversals <= {allowed}"))),
+                ("name", json!(format!("{name} does not flap"))),
+            ];
             checks.push(Check { entries, deadline: Time::NEVER });
         }
     }

@@ -13,7 +13,6 @@ use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use landmarks::edges;
 pub use schedule::FaultSchedule;
 pub(crate) use strategy::Schedules;
 
@@ -97,16 +96,39 @@ impl Trial {
 }
 
 impl<'a> Searcher<'a> {
-    pub(crate) fn new(documents: Documents, trials: u64, workers: &'a Workers, progress: &'a Progress) -> Result<Self> {
+    pub(crate) fn new(
+        documents: Documents,
+        trials: u64,
+        workers: &'a Workers,
+        progress: &'a Progress,
+    ) -> Result<Self> {
         let (plan, _) = documents.compile()?;
         let (hunt, baseline) = (documents.hunt(&plan)?, History::of(&plan)?);
         let checks = built_in::checks(&hunt, &plan, &baseline);
         if plan.expectations.is_empty() && checks.is_empty() {
-            return Err(Error::new("the scenario has no expectation to break", "add one under `expect`, or pass `--check recovery --check flapping`"));
+            return Err(Error::new(
+                "the scenario has no expectation to break",
+                "add one under `expect`, or pass `--check recovery --check flapping`",
+            ));
         }
-        let schedules = Schedules::new(&hunt, &plan, edges(&plan, &baseline));
-        let tables = if hunt.load.is_some() { SignalTables::default() } else { SignalTables::of(&plan, &[plan.seed]) };
-        Ok(Self { documents, plan, baseline, hunt, checks, schedules, tables, trials, workers, progress })
+        let schedules = Schedules::new(&hunt, &plan, &baseline);
+        let tables = if hunt.load.is_some() {
+            SignalTables::default()
+        } else {
+            SignalTables::of(&plan, &[plan.seed])
+        };
+        Ok(Self {
+            documents,
+            plan,
+            baseline,
+            hunt,
+            checks,
+            schedules,
+            tables,
+            trials,
+            workers,
+            progress,
+        })
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -114,7 +136,11 @@ impl<'a> Searcher<'a> {
     }
 
     pub(crate) fn job(&self) -> Job {
-        Job::new("search", self.documents.fingerprint().and_number(self.trials), &scores::all(&self.plan, &self.baseline))
+        Job::new(
+            "search",
+            self.documents.fingerprint().and_number(self.trials),
+            &scores::all(&self.plan, &self.baseline),
+        )
     }
 
     /// Runs a shard's trials in order, until each expectation has failed often enough.
@@ -126,9 +152,15 @@ impl<'a> Searcher<'a> {
             if self.progress.is_interrupted() || wanted.iter().all(|wanted| *wanted == 0) {
                 break;
             }
-            for outcome in self.workers.map(batch, |number| self.outcome(*number).inspect(|_| self.progress.step())) {
+            for outcome in self
+                .workers
+                .map(batch, |number| self.outcome(*number).inspect(|_| self.progress.step()))
+            {
                 let outcome = outcome?;
-                outcome.broken.iter().for_each(|index| wanted[*index] = wanted[*index].saturating_sub(1));
+                outcome
+                    .broken
+                    .iter()
+                    .for_each(|index| wanted[*index] = wanted[*index].saturating_sub(1));
                 outcomes.push(outcome);
             }
         }
@@ -144,9 +176,16 @@ impl<'a> Searcher<'a> {
     /// `outcomes` are in order. Those past the last that was needed play no part, so neither do shards.
     pub(crate) fn conclude(&self, outcomes: &[Outcome]) -> Result<Findings> {
         let wanted = self.failures_wanted()?;
-        let mut starts: Vec<Vec<Trial>> = wanted.iter().map(|wanted| if *wanted == 0 { vec![Trial::PLAIN] } else { Vec::new() }).collect();
-        let mut modes: BTreeMap<&str, u64> = self.hunt.hazards.iter().map(|hazard| (hazard.mode, 0)).collect();
-        let mut states: Vec<(&str, u64)> = landmarks::states(&self.plan, &self.baseline).into_iter().map(|(state, _)| (state, 0)).collect();
+        let mut starts: Vec<Vec<Trial>> = wanted
+            .iter()
+            .map(|wanted| if *wanted == 0 { vec![Trial::PLAIN] } else { Vec::new() })
+            .collect();
+        let mut modes: BTreeMap<&str, u64> =
+            self.hunt.hazards.iter().map(|hazard| (hazard.mode, 0)).collect();
+        let mut states: Vec<(&str, u64)> = landmarks::states(&self.plan, &self.baseline)
+            .into_iter()
+            .map(|(state, _)| (state, 0))
+            .collect();
         let mut trials = 0;
         for outcome in outcomes {
             if starts.iter().zip(&wanted).all(|(starts, wanted)| starts.len() >= *wanted) {
@@ -154,35 +193,89 @@ impl<'a> Searcher<'a> {
             }
             let trial = self.trial(outcome.trial);
             trials += 1;
-            modes.iter_mut().for_each(|(mode, count)| *count += u64::from(trial.schedule.faults.iter().any(|fault| fault.hazard.mode == *mode)));
-            states.iter_mut().for_each(|(state, count)| *count += u64::from(outcome.states.iter().any(|reached| reached == state)));
+            modes.iter_mut().for_each(|(mode, count)| {
+                *count +=
+                    u64::from(trial.schedule.faults.iter().any(|fault| fault.hazard.mode == *mode))
+            });
+            states.iter_mut().for_each(|(state, count)| {
+                *count += u64::from(outcome.states.iter().any(|reached| reached == state))
+            });
             for &index in &outcome.broken {
-                starts.get_mut(index).filter(|starts| starts.len() < wanted[index]).into_iter().for_each(|starts| starts.push(trial.clone()));
+                starts
+                    .get_mut(index)
+                    .filter(|starts| starts.len() < wanted[index])
+                    .into_iter()
+                    .for_each(|starts| starts.push(trial.clone()));
             }
         }
-        let names: Vec<String> = self.plan_for(&Trial::PLAIN)?.expectations.into_iter().map(|claim| claim.name).collect();
-        let unbroken = names.into_iter().zip(&starts).filter(|(_, starts)| starts.is_empty()).map(|(name, _)| name).collect();
+        let names: Vec<String> = self
+            .plan_for(&Trial::PLAIN)?
+            .expectations
+            .into_iter()
+            .map(|claim| claim.name)
+            .collect();
+        let unbroken = names
+            .into_iter()
+            .zip(&starts)
+            .filter(|(_, starts)| starts.is_empty())
+            .map(|(name, _)| name)
+            .collect();
         let counterexamples = self.shrink_all(starts)?;
-        Ok(Findings { trials, is_interrupted: self.progress.is_interrupted(), modes, states, unbroken, counterexamples })
+        Ok(Findings {
+            trials,
+            is_interrupted: self.progress.is_interrupted(),
+            modes,
+            states,
+            unbroken,
+            counterexamples,
+        })
     }
 
     fn shrink_all(&self, starts: Vec<Vec<Trial>>) -> Result<Vec<Counterexample>> {
-        let starts: Vec<(usize, Trial)> = starts.into_iter().enumerate().flat_map(|(index, trials)| trials.into_iter().map(move |trial| (index, trial))).collect();
+        let starts: Vec<(usize, Trial)> = starts
+            .into_iter()
+            .enumerate()
+            .flat_map(|(index, trials)| trials.into_iter().map(move |trial| (index, trial)))
+            .collect();
         self.progress.stage("Shrinking", starts.len() as u64);
         let shrunk = self.workers.map(&starts, |(index, trial)| {
-            let fails = |trial: &Trial| !self.progress.is_interrupted() && self.attempt(trial).is_ok_and(|(broken, ..)| broken.contains(index));
+            let fails = |trial: &Trial| {
+                !self.progress.is_interrupted()
+                    && self.attempt(trial).is_ok_and(|(broken, ..)| broken.contains(index))
+            };
             let smallest = shrink::shrink(trial.clone(), &self.schedules, &fails);
             self.progress.step();
             (*index, smallest)
         });
-        let plain_warnings = if shrunk.is_empty() { Vec::new() } else { record(&self.documents)?.warnings };
-        let smallest = shrunk.chunk_by(|a, b| a.0 == b.0).filter_map(|alike| alike.iter().min_by_key(|(_, trial)| (trial.schedule.faults.len(), trial.load.is_some(), trial.seed.is_some(), trial.schedule.size())));
+        let plain_warnings =
+            if shrunk.is_empty() { Vec::new() } else { record(&self.documents)?.warnings };
+        let smallest = shrunk.chunk_by(|a, b| a.0 == b.0).filter_map(|alike| {
+            alike.iter().min_by_key(|(_, trial)| {
+                (
+                    trial.schedule.faults.len(),
+                    trial.load.is_some(),
+                    trial.seed.is_some(),
+                    trial.schedule.size(),
+                )
+            })
+        });
         let counterexample = |(index, trial): &(usize, Trial)| {
-            let built_in = index.checked_sub(self.plan.expectations.len()).map(|index| &self.checks[index]);
+            let built_in =
+                index.checked_sub(self.plan.expectations.len()).map(|index| &self.checks[index]);
             let documents = self.documents_for(trial, built_in)?;
             let record = record(&documents)?;
-            let cause = record.warnings.iter().find(|warning| plain_warnings.iter().all(|plain| plain.kind != warning.kind)).cloned();
-            Ok(Counterexample { trial: trial.clone(), documents, record, expectation: self.plan.expectations.len().min(*index), cause })
+            let cause = record
+                .warnings
+                .iter()
+                .find(|warning| plain_warnings.iter().all(|plain| plain.kind != warning.kind))
+                .cloned();
+            Ok(Counterexample {
+                trial: trial.clone(),
+                documents,
+                record,
+                expectation: self.plan.expectations.len().min(*index),
+                cause,
+            })
         };
         smallest.map(counterexample).collect()
     }
@@ -190,7 +283,9 @@ impl<'a> Searcher<'a> {
     /// For each expectation. None is wanted of one that fails as the scenario is.
     fn failures_wanted(&self) -> Result<Vec<usize>> {
         let (broken, plan, _) = self.attempt(&Trial::PLAIN)?;
-        Ok((0..plan.expectations.len()).map(|index| if broken.contains(&index) { 0 } else { STARTS }).collect())
+        Ok((0..plan.expectations.len())
+            .map(|index| if broken.contains(&index) { 0 } else { STARTS })
+            .collect())
     }
 
     /// It depends only on the scenario's seed and on its number.
@@ -198,27 +293,54 @@ impl<'a> Searcher<'a> {
         let mut draws = Key::new("trial").draws(self.plan.seed, number);
         let bytes: [u8; 32] = std::array::from_fn(|_| draws.below(256) as u8);
         let config = Config { failure_persistence: None, ..Config::default() };
-        let mut runner = TestRunner::new_with_rng(config, TestRng::from_seed(RngAlgorithm::ChaCha, &bytes));
-        let schedule = self.schedules.new_tree(&mut runner).expect("the strategy rejects nothing").current();
-        let load = self.hunt.load.as_ref().map(|load| load.start() + draws.below((load.end() - load.start() + 1) as usize) as u32);
-        Trial { schedule, load, seed: self.hunt.shifts_phases.then(|| draws.below(1_000_000) as u64) }
+        let mut runner =
+            TestRunner::new_with_rng(config, TestRng::from_seed(RngAlgorithm::ChaCha, &bytes));
+        let schedule =
+            self.schedules.new_tree(&mut runner).expect("the strategy rejects nothing").current();
+        let load = self.hunt.load.as_ref().map(|load| {
+            load.start() + draws.below((load.end() - load.start() + 1) as usize) as u32
+        });
+        Trial {
+            schedule,
+            load,
+            seed: self.hunt.shifts_phases.then(|| draws.below(1_000_000) as u64),
+        }
     }
 
     fn outcome(&self, number: u64) -> Result<Outcome> {
         let trial = self.trial(number);
-        let (broken, plan, history) = self.attempt(&trial).map_err(|error| error.within(format_args!("with the faults {:?}", trial.schedule)))?;
-        let reached = landmarks::states(&plan, &history).into_iter().filter(|(_, is_reached)| *is_reached);
-        Ok(Outcome { trial: number, broken, states: reached.map(|(state, _)| state.to_owned()).collect() })
+        let (broken, plan, history) = self
+            .attempt(&trial)
+            .map_err(|error| error.within(format_args!("with the faults {:?}", trial.schedule)))?;
+        let reached =
+            landmarks::states(&plan, &history).into_iter().filter(|(_, is_reached)| *is_reached);
+        Ok(Outcome {
+            trial: number,
+            broken,
+            states: reached.map(|(state, _)| state.to_owned()).collect(),
+        })
     }
 
     /// Runs a trial, and gives the indices of the expectations that it breaks.
     fn attempt(&self, trial: &Trial) -> Result<(Vec<usize>, Plan, History)> {
         let plan = self.plan_for(trial)?;
         let history = History::of(&plan)?;
-        let over = Time::after(Span::from_seconds(trial.schedule.faults.iter().map(|fault| fault.end()).max().unwrap_or(0)));
-        let deadlines = self.plan.expectations.iter().map(|_| Time::NEVER).chain(self.checks.iter().map(|check| check.deadline));
+        let over = Time::after(Span::from_seconds(
+            trial.schedule.faults.iter().map(|fault| fault.end()).max().unwrap_or(0),
+        ));
+        let deadlines = self
+            .plan
+            .expectations
+            .iter()
+            .map(|_| Time::NEVER)
+            .chain(self.checks.iter().map(|check| check.deadline));
         let claims = plan.expectations.iter().zip(deadlines).enumerate();
-        let broken = claims.filter(|(_, (claim, deadline))| over <= *deadline && !judge(&plan, &history, claim).passed).map(|(index, _)| index).collect();
+        let broken = claims
+            .filter(|(_, (claim, deadline))| {
+                over <= *deadline && !judge(&plan, &history, claim).passed
+            })
+            .map(|(index, _)| index)
+            .collect();
         Ok((broken, plan, history))
     }
 
@@ -229,12 +351,19 @@ impl<'a> Searcher<'a> {
     }
 
     /// A trial runs from the very documents that its counterexample would be written from.
-    fn documents_for<'c>(&self, trial: &Trial, checks: impl IntoIterator<Item = &'c built_in::Check>) -> Result<Documents> {
+    fn documents_for<'c>(
+        &self,
+        trial: &Trial,
+        checks: impl IntoIterator<Item = &'c built_in::Check>,
+    ) -> Result<Documents> {
         let mut documents = self.documents.clone();
         trial.schedule.add_to(&mut documents);
         checks.into_iter().for_each(|check| documents.append("expect", check.entries.clone()));
         if let Some(percent) = trial.load {
-            documents.set("loadFactor", &(self.plan.load_factor * f64::from(percent) / 100.0).to_string())?;
+            documents.set(
+                "loadFactor",
+                &(self.plan.load_factor * f64::from(percent) / 100.0).to_string(),
+            )?;
         }
         if let Some(seed) = trial.seed {
             documents.set("seed", &seed.to_string())?;

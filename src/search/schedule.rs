@@ -49,7 +49,9 @@ impl FaultSchedule {
     pub(crate) const NONE: Self = Self { faults: Vec::new() };
 
     pub(crate) fn add_to(&self, documents: &mut Documents) {
-        self.faults.iter().for_each(|fault| documents.append("faults", fault.hazard.as_fault(fault.start(), fault.span())));
+        self.faults.iter().for_each(|fault| {
+            documents.append("faults", fault.hazard.as_fault(fault.start(), fault.span()))
+        });
     }
 
     /// Fewer faults count most, and then less time.
@@ -62,8 +64,12 @@ impl FaultSchedule {
     pub(super) fn smaller(&self) -> impl Iterator<Item = Self> {
         let indices = || 0..self.faults.len();
         let dropped = indices().map(|index| self.without(index));
-        let merged = indices().flat_map(move |first| (first + 1..self.faults.len()).flat_map(move |second| self.merged(first, second)));
-        let shortened = (1..i64::BITS).flat_map(move |halvings| indices().flat_map(move |index| self.shortened(index, halvings)));
+        let merged = indices().flat_map(move |first| {
+            (first + 1..self.faults.len()).flat_map(move |second| self.merged(first, second))
+        });
+        let shortened = (1..i64::BITS).flat_map(move |halvings| {
+            indices().flat_map(move |index| self.shortened(index, halvings))
+        });
         dropped.chain(merged).chain(shortened)
     }
 
@@ -83,8 +89,11 @@ impl FaultSchedule {
     fn merged(&self, first: usize, second: usize) -> impl Iterator<Item = Self> {
         let [one, other] = [first, second].map(|index| &self.faults[index]);
         let (at, end) = (one.at.min(other.at), one.end().max(other.end()));
-        let share_target = (one.hazard.key, &one.hazard.name) == (other.hazard.key, &other.hazard.name);
-        let hazards = [&one.hazard, &other.hazard].into_iter().filter(move |hazard| share_target && end - at <= Injection::longest(hazard));
+        let share_target =
+            (one.hazard.key, &one.hazard.name) == (other.hazard.key, &other.hazard.name);
+        let hazards = [&one.hazard, &other.hazard]
+            .into_iter()
+            .filter(move |hazard| share_target && end - at <= Injection::longest(hazard));
         hazards.map(move |hazard| {
             let mut fewer = self.without(second);
             fewer.faults[first] = Injection { hazard: Arc::clone(hazard), at, length: end - at };
@@ -95,13 +104,29 @@ impl FaultSchedule {
     fn shortened(&self, index: usize, halvings: u32) -> impl Iterator<Item = Self> {
         let Injection { at, length, .. } = self.faults[index];
         let cut = length >> halvings;
-        [at, at + cut].into_iter().filter(move |_| cut > 0).map(move |at| self.with(index, at, length - cut))
+        [at, at + cut]
+            .into_iter()
+            .filter(move |_| cut > 0)
+            .map(move |at| self.with(index, at, length - cut))
     }
 }
 
 impl fmt::Debug for FaultSchedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let item = |Injection { hazard, .. }: &Injection, at, length| format!("{{{}: {:?}, mode: {}, at: {at}, for: {length}}}", hazard.key, hazard.name, hazard.mode);
-        write!(f, "[{}]", self.faults.iter().map(|fault| item(fault, fault.start(), fault.span())).collect::<Vec<_>>().join(", "))
+        let item = |Injection { hazard, .. }: &Injection, at, length| {
+            format!(
+                "{{{}: {:?}, mode: {}, at: {at}, for: {length}}}",
+                hazard.key, hazard.name, hazard.mode
+            )
+        };
+        write!(
+            f,
+            "[{}]",
+            self.faults
+                .iter()
+                .map(|fault| item(fault, fault.start(), fault.span()))
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
     }
 }

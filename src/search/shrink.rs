@@ -9,12 +9,25 @@ const ROUND_UNITS: [i64; 9] = [3_600, 1_800, 600, 300, 60, 30, 15, 10, 5];
 /// Starts that are spread over the run, and the most edges of one kind, that a fault is moved to.
 const ELSEWHERE: usize = 24;
 
-pub(super) fn shrink(mut trial: Trial, schedules: &Schedules, fails: &dyn Fn(&Trial) -> bool) -> Trial {
-    let plainer = [Trial { load: None, ..trial.clone() }, Trial { seed: None, ..trial.clone() }, Trial { load: None, seed: None, ..trial.clone() }];
-    trial = plainer.into_iter().rev().find(|plainer| *plainer != trial && fails(plainer)).unwrap_or(trial);
+pub(super) fn shrink(
+    mut trial: Trial,
+    schedules: &Schedules,
+    fails: &dyn Fn(&Trial) -> bool,
+) -> Trial {
+    let plainer = [
+        Trial { load: None, ..trial.clone() },
+        Trial { seed: None, ..trial.clone() },
+        Trial { load: None, seed: None, ..trial.clone() },
+    ];
+    trial = plainer
+        .into_iter()
+        .rev()
+        .find(|plainer| *plainer != trial && fails(plainer))
+        .unwrap_or(trial);
     let fails = |schedule: &FaultSchedule| fails(&Trial { schedule: schedule.clone(), ..trial });
     let mut schedule = trial.schedule.clone();
-    while let Some(smaller) = { schedule.smaller().chain(moved(&schedule, schedules)).find(fails) } {
+    while let Some(smaller) = { schedule.smaller().chain(moved(&schedule, schedules)).find(fails) }
+    {
         schedule = smaller;
     }
     for index in 0..schedule.faults.len() {
@@ -27,30 +40,58 @@ pub(super) fn shrink(mut trial: Trial, schedules: &Schedules, fails: &dyn Fn(&Tr
 
 /// A shorter fault at another time. How long one must be depends on the load and on the timers'
 /// phases, which shortening it in place never changes.
-fn moved<'a>(schedule: &'a FaultSchedule, schedules: &'a Schedules) -> impl Iterator<Item = FaultSchedule> + 'a {
+fn moved<'a>(
+    schedule: &'a FaultSchedule,
+    schedules: &'a Schedules,
+) -> impl Iterator<Item = FaultSchedule> + 'a {
     let Schedules { starts, edges, .. } = schedules;
-    schedule.faults.iter().enumerate().filter(|(_, fault)| fault.length > 1).flat_map(move |(index, fault)| {
-        let length = fault.length - (fault.length / 25).max(1);
-        let near = [15, 30, 45, 60, 120, 300, 5, 10, 1].into_iter().flat_map(move |by| [fault.at - by, fault.at + by, fault.at + by + fault.length - length]);
-        let edges = edges.iter().flat_map(|kind| kind.iter().step_by(kind.len().div_ceil(ELSEWHERE))).flat_map(move |edge| [*edge, edge + 1 - length, edge - length / 2]);
-        // On the minute, where the usual periods all have a tick.
-        let spread = (0..ELSEWHERE as i64).map(|step| (starts.start + (starts.end - starts.start) * step / ELSEWHERE as i64) / 60 * 60);
-        near.chain(edges).chain(spread).filter(|at| starts.contains(at)).map(move |at| schedule.with(index, at, length))
-    })
+    schedule.faults.iter().enumerate().filter(|(_, fault)| fault.length > 1).flat_map(
+        move |(index, fault)| {
+            let length = fault.length - (fault.length / 25).max(1);
+            let near = [15, 30, 45, 60, 120, 300, 5, 10, 1].into_iter().flat_map(move |by| {
+                [fault.at - by, fault.at + by, fault.at + by + fault.length - length]
+            });
+            let edges = edges
+                .iter()
+                .flat_map(|kind| kind.iter().step_by(kind.len().div_ceil(ELSEWHERE)))
+                .flat_map(move |edge| [*edge, edge + 1 - length, edge - length / 2]);
+            // On the minute, where the usual periods all have a tick.
+            let spread = (0..ELSEWHERE as i64).map(|step| {
+                (starts.start + (starts.end - starts.start) * step / ELSEWHERE as i64) / 60 * 60
+            });
+            near.chain(edges)
+                .chain(spread)
+                .filter(|at| starts.contains(at))
+                .map(move |at| schedule.with(index, at, length))
+        },
+    )
 }
 
 /// Rounder times for one fault, at most a tenth longer than the shortest, which is under a second
 /// less than what shrinking reached.
-fn rounded<'a>(schedule: &'a FaultSchedule, index: usize, schedules: &'a Schedules) -> impl Iterator<Item = FaultSchedule> + 'a {
+fn rounded<'a>(
+    schedule: &'a FaultSchedule,
+    index: usize,
+    schedules: &'a Schedules,
+) -> impl Iterator<Item = FaultSchedule> + 'a {
     let fault = &schedule.faults[index];
-    let longest = ((fault.length - 1) * 11 / 10).clamp(fault.length, Injection::longest(&fault.hazard).max(fault.length));
+    let longest = ((fault.length - 1) * 11 / 10)
+        .clamp(fault.length, Injection::longest(&fault.hazard).max(fault.length));
     let up_to = |value: i64, unit: i64| (value + unit - 1) / unit * unit;
     let units = ROUND_UNITS.into_iter().chain([1]);
-    let pairs = units.clone().flat_map(move |for_length| units.clone().map(move |for_start| (for_length, for_start)));
+    let pairs = units
+        .clone()
+        .flat_map(move |for_length| units.clone().map(move |for_start| (for_length, for_start)));
     pairs.flat_map(move |(for_length, for_start)| {
-        [fault.at / for_start * for_start, up_to(fault.at, for_start)].into_iter().flat_map(move |at| {
-            let lengths = [fault.length, (fault.end() - at).max(fault.length)].map(|length| up_to(length, for_length));
-            lengths.into_iter().filter(move |length| *length <= longest && schedules.starts.contains(&at)).map(move |length| schedule.with(index, at, length))
-        })
+        [fault.at / for_start * for_start, up_to(fault.at, for_start)].into_iter().flat_map(
+            move |at| {
+                let lengths = [fault.length, (fault.end() - at).max(fault.length)]
+                    .map(|length| up_to(length, for_length));
+                lengths
+                    .into_iter()
+                    .filter(move |length| *length <= longest && schedules.starts.contains(&at))
+                    .map(move |length| schedule.with(index, at, length))
+            },
+        )
     })
 }

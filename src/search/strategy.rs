@@ -8,7 +8,9 @@ use proptest::sample::Index;
 use proptest::strategy::{NewTree, ValueTree};
 use proptest::test_runner::TestRunner;
 
+use super::landmarks;
 use super::schedule::{FaultSchedule, Injection};
+use crate::analysis::history::History;
 use crate::input::hazards::{Hazard, Hunt};
 use crate::sim::Plan;
 
@@ -54,22 +56,35 @@ enum Place {
 }
 
 impl Schedules {
-    pub(crate) fn new(hunt: &Hunt, plan: &Plan, edges: Vec<Vec<i64>>) -> Self {
+    pub(crate) fn new(hunt: &Hunt, plan: &Plan, baseline: &History) -> Self {
+        let edges = landmarks::edges(plan, baseline);
         let mut modes: Vec<&str> = hunt.hazards.iter().map(|hazard| hazard.mode).collect();
         modes.sort_unstable();
         modes.dedup();
         let first = plan.warm.millis() / 1000;
         let starts = first..(plan.end.just_before().millis() / 1000).max(first) + 1;
-        Self { hazards: hunt.hazards.iter().cloned().map(Arc::new).collect(), modes, max_faults: hunt.max_faults, starts, edges }
+        Self {
+            hazards: hunt.hazards.iter().cloned().map(Arc::new).collect(),
+            modes,
+            max_faults: hunt.max_faults,
+            starts,
+            edges,
+        }
     }
 
     /// Each schedule has its own subset of the modes, so that a loud one doesn't hide the rest.
     fn roll(&self, switches: &[bool], dice: &[Dice]) -> FaultSchedule {
-        let is_on = |hazard: &&Arc<Hazard>| self.modes.iter().zip(switches).any(|(mode, is_on)| *is_on && *mode == hazard.mode);
-        let allowed: Vec<&Arc<Hazard>> = self.hazards.iter().filter(|hazard| is_on(hazard) || !switches.contains(&true)).collect();
+        let is_on = |hazard: &&Arc<Hazard>| {
+            self.modes.iter().zip(switches).any(|(mode, is_on)| *is_on && *mode == hazard.mode)
+        };
+        let allowed: Vec<&Arc<Hazard>> = self
+            .hazards
+            .iter()
+            .filter(|hazard| is_on(hazard) || !switches.contains(&true))
+            .collect();
         let mut faults: Vec<Injection> = Vec::new();
         for Dice { hazard, length, place, fractions } in dice {
-            let hazard = Arc::clone(hazard.get(&allowed));
+            let hazard = Arc::clone(allowed[hazard.index(allowed.len())]);
             let longest = Injection::longest(&hazard) as f64;
             let length = match length {
                 _ if Injection::is_instant(&hazard) => 1.0,
@@ -81,12 +96,23 @@ impl Schedules {
             .max(1.0);
             let over = |moment: i64| moment - (length * fractions.1) as i64;
             let at = match (place, faults.last()) {
-                (Place::Edge(kind, which), _) if !self.edges.is_empty() => over(*which.get(kind.get(&self.edges))),
+                (Place::Edge(kind, which), _) if !self.edges.is_empty() => {
+                    over(*which.get(&self.edges[kind.index(self.edges.len())]))
+                }
                 (Place::OverPrevious, Some(previous)) => over(previous.at),
-                (Place::AfterPrevious, Some(previous)) => previous.at + ((previous.length + 60) as f64 * fractions.1) as i64,
-                _ => self.starts.start + ((self.starts.end - self.starts.start) as f64 * fractions.1) as i64,
+                (Place::AfterPrevious, Some(previous)) => {
+                    previous.at + ((previous.length + 60) as f64 * fractions.1) as i64
+                }
+                _ => {
+                    self.starts.start
+                        + ((self.starts.end - self.starts.start) as f64 * fractions.1) as i64
+                }
             };
-            faults.push(Injection { hazard, at: at.clamp(self.starts.start, self.starts.end - 1), length: length as i64 });
+            faults.push(Injection {
+                hazard,
+                at: at.clamp(self.starts.start, self.starts.end - 1),
+                length: length as i64,
+            });
         }
         faults.sort_by_key(|fault| fault.at);
         FaultSchedule { faults }
@@ -105,8 +131,13 @@ impl Strategy for Schedules {
             2 => Just(Place::OverPrevious),
             1 => Just(Place::AfterPrevious),
         ];
-        let dice = (any::<Index>(), length, place, (0.0..1.0, 0.0..1.0)).prop_map(|(hazard, length, place, fractions)| Dice { hazard, length, place, fractions });
-        let (switches, dice) = (vec(any::<bool>(), self.modes.len()), vec(dice, 1..=self.max_faults)).new_tree(runner)?.current();
+        let dice = (any::<Index>(), length, place, (0.0..1.0, 0.0..1.0)).prop_map(
+            |(hazard, length, place, fractions)| Dice { hazard, length, place, fractions },
+        );
+        let (switches, dice) =
+            (vec(any::<bool>(), self.modes.len()), vec(dice, 1..=self.max_faults))
+                .new_tree(runner)?
+                .current();
         let schedule = self.roll(&switches, &dice);
         Ok(Shrinker { failing: schedule.clone(), current: schedule, tried: 0 })
     }

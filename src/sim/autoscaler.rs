@@ -103,6 +103,7 @@ impl<'p> Autoscaler<'p> {
     }
 
     /// `None` if this poll has since been cancelled or moved, or KEDA is down.
+    #[inline(always)]
     pub(super) fn poll(&mut self, stage: &Stage, queue: &mut Queue) -> Option<Step<'_>> {
         let object = self
             .revision
@@ -132,6 +133,7 @@ impl<'p> Autoscaler<'p> {
     }
 
     /// `None` if the HPA that this sync was for has since been deleted.
+    #[inline(always)]
     pub(super) fn sync(&mut self, stage: &Stage, queue: &mut Queue) -> Option<Step<'_>> {
         let hpa = self.hpa.as_mut().filter(|_| self.sync_timer.fires(stage.now))?;
         let (revision, settings, copy) =
@@ -199,6 +201,7 @@ impl<'p> Autoscaler<'p> {
     }
 }
 
+#[inline]
 fn keda_situation<'a>(stage: &Stage, copy: CopyId, spec: &'a keda::Spec) -> keda::Situation<'a> {
     keda::Situation {
         spec,
@@ -208,6 +211,7 @@ fn keda_situation<'a>(stage: &Stage, copy: CopyId, spec: &'a keda::Spec) -> keda
     }
 }
 
+#[inline]
 fn reaches_keda(stage: &Stage) -> bool {
     let lacks_operator =
         stage.is_down(Component::Keda) && stage.plan.controllers.keda.operator_answers_queries();

@@ -97,6 +97,7 @@ impl Queue {
 pub(super) struct Timer(Option<Time>);
 
 impl Timer {
+    #[inline]
     pub(super) fn set(&mut self, queue: &mut Queue, at: Time, event: Event) {
         if self.0.replace(at) != Some(at) {
             queue.schedule(at, event);

@@ -37,6 +37,7 @@ impl<'a> Metrics<'a, '_> {
     }
 
     /// An External or Object metric, through an adapter. No data is a failure like any other.
+    #[inline]
     pub(super) fn total(self, source: SourceId, gauge: GaugeId) -> Reading {
         self.adapt(source, gauge)
             .map_or(Reading::Unavailable, |total| Reading::Total(Milli::nearest(total)))
@@ -95,7 +96,11 @@ impl<'a> Metrics<'a, '_> {
     }
 
     /// The running copies of a workload share its load equally.
+    #[inline]
     fn share_of(self, total: f64) -> f64 {
+        if self.stage.plan.rules.len() == 0 {
+            return total;
+        }
         total / f64::from(self.stage.running[self.stage.plan.layout.copies[self.copy()].workload])
     }
 
@@ -116,6 +121,7 @@ impl<'a> Metrics<'a, '_> {
         })
     }
 
+    #[inline]
     fn adapt(self, source: SourceId, gauge: GaugeId) -> Option<f64> {
         if self.stage.is_down(Component::MetricsApi) {
             return None;
@@ -126,8 +132,10 @@ impl<'a> Metrics<'a, '_> {
         }
     }
 
+    #[inline]
     fn fault(self, source: SourceId, gauge: GaugeId, request: Request) -> Option<Mode> {
         let Stage { plan, now, sources, .. } = self.stage;
+        sources[source].faults.latest_first().next()?;
         sources[source].fault_for(|| Query {
             seed: plan.seed,
             now: *now,
@@ -136,7 +144,20 @@ impl<'a> Metrics<'a, '_> {
         })
     }
 
+    #[inline]
     fn reply(
+        self,
+        source: SourceId,
+        measures: Option<MeasuresQuery>,
+        fault: Option<Mode>,
+    ) -> Reply {
+        match (measures, fault) {
+            (None, None) => Reply::Value(self.share_of(self.stage.reading(source))),
+            _ => self.unusual_reply(source, measures, fault),
+        }
+    }
+
+    fn unusual_reply(
         self,
         source: SourceId,
         measures: Option<MeasuresQuery>,
@@ -194,6 +215,7 @@ impl Backends for TriggerSources<'_, '_> {
         true
     }
 
+    #[inline]
     fn query(&mut self, trigger: usize, attempt: u32) -> Reply {
         let Trigger { source, gauge, measures, .. } = self.triggers[trigger];
         let (stage, source) =

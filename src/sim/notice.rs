@@ -11,6 +11,9 @@ use crate::units::{
 };
 
 pub(crate) trait Observer {
+    /// Whether it wants to hear of every poll and sync, which are nearly all of a run.
+    const HEEDS_STEPS: bool = true;
+
     fn notice(&mut self, now: Time, notice: Notice);
 
     /// Whether it wants every phase of this workload's queue.

@@ -97,10 +97,9 @@ impl Bench {
         stretch: Option<Range<Time>>,
     ) -> Result<Conditions> {
         let mut conditions = Conditions { load, ..Conditions::plain(seeds, stretch) };
-        let varies_signals =
-            self.space.parameters.iter().any(|parameter| {
-                parameter.path.starts_with("signals") || parameter.path == "duration"
-            });
+        let varies_signals = self.space.parameters.iter().any(|parameter| {
+            ["signals", "duration", "loadFactor"].iter().any(|key| parameter.path.starts_with(key))
+        });
         if !varies_signals {
             conditions.tables =
                 SignalTables::of(&self.plan(None, &conditions)?.0, &conditions.seeds);
@@ -139,7 +138,8 @@ impl Bench {
         let (mut plan, kept) = self.plan(point, conditions)?;
         let (mut total, mut price, mut worst) = (0.0, 0.0_f64, None::<Miss>);
         for &seed in &conditions.seeds {
-            conditions.tables.reseed(&mut plan, seed);
+            plan.seed = seed;
+            conditions.tables.install(&mut plan);
             let history = History::of(&plan)?;
             let score = |score: &Score| scores::value(&plan, &history, *score);
             total += self.objective.iter().map(|(_, part)| score(part)).sum::<f64>();

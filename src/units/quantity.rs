@@ -14,7 +14,9 @@ impl Milli {
     }
 
     pub(crate) fn nearest(value: f64) -> Self {
-        Self((value * 1000.0).round() as i64)
+        // `round` is a library call on most processors. Adding the last float below a half does the same.
+        let thousandths = value * 1000.0;
+        Self((thousandths + 0.5_f64.next_down().copysign(thousandths)) as i64)
     }
 
     pub(crate) fn truncated(value: f64) -> Self {

@@ -50,7 +50,7 @@ impl Watch {
             Verdict::Sync(decision) => {
                 super::winner(step, decision, sightings).as_ref().is_some_and(feeds_back)
             }
-            Verdict::Poll(_) => sightings.iter().all(feeds_back),
+            Verdict::Poll(_) | Verdict::Jobs(_) => sightings.iter().all(feeds_back),
         };
         let continues = self.count == Some(from);
         self.count = (is_feedback && (continues || to > from)).then_some(to);

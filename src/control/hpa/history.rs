@@ -37,6 +37,7 @@ impl Recommendations {
 
     /// Stores `wanted`. Returns the lowest count within `up` and the highest within `down`,
     /// `wanted` included.
+    #[inline]
     pub(super) fn add(&mut self, now: Time, wanted: u32, up: Span, down: Span) -> (u32, u32) {
         if self.windows != (up, down) {
             self.recount((up, down));
@@ -47,7 +48,8 @@ impl Recommendations {
         while let Some(another) = expired() {
             self.aged_out.push(another);
         }
-        if !self.aged_out.is_empty() {
+        if self.aged_out.peek().is_some_and(|last| freed.is_none_or(|freed| freed.slot < last.slot))
+        {
             self.aged_out.extend(freed);
             freed = self.aged_out.pop();
         }

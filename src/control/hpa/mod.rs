@@ -93,6 +93,7 @@ pub(crate) struct Hpa {
 
 impl Hpa {
     /// One sync. `read` queries a metric, and is not called when the real HPA would not ask.
+    #[inline]
     pub(crate) fn sync(
         &mut self,
         situation: Situation,
@@ -128,6 +129,7 @@ impl Hpa {
         &self.findings
     }
 
+    #[inline]
     fn measure(&mut self, situation: Situation, mut read: impl FnMut(usize) -> Reading) {
         let Situation { spec, settings, replicas, .. } = situation;
         let behavior = spec.behavior.as_ref();
@@ -144,6 +146,7 @@ impl Hpa {
         }
     }
 
+    #[inline]
     fn follow_metrics(&mut self, situation: Situation) -> (u32, Reason, Option<Wanted>) {
         let from = situation.replicas.desired;
         let Some((metric, proposal)) = self.largest_proposal() else {
@@ -169,6 +172,7 @@ impl Hpa {
         (to, reason, Some(Wanted { replicas, metric, stabilized }))
     }
 
+    #[inline]
     fn largest_proposal(&self) -> Option<(usize, Proposal)> {
         let findings = self.findings.iter().enumerate();
         findings
@@ -176,6 +180,7 @@ impl Hpa {
             .reduce(|best, other| if other.1.replicas > best.1.replicas { other } else { best })
     }
 
+    #[inline]
     fn stabilize(&mut self, situation: Situation, wanted: u32) -> u32 {
         let Situation { spec, settings, now, replicas, .. } = situation;
         match &spec.behavior {
@@ -194,6 +199,7 @@ impl Hpa {
     }
 
     /// Moves towards `goal` as far as rates and bounds allow, and names the one in the way.
+    #[inline]
     fn limit(&self, situation: Situation, goal: u32) -> (u32, Option<Reason>) {
         let Situation { spec, now, replicas: Replicas { desired: from, .. }, .. } = situation;
         let by = |rules: &Rules| {

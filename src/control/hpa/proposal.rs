@@ -66,6 +66,7 @@ impl Tolerance {
         1.0 - self.down <= ratio && ratio <= 1.0 + self.up
     }
 
+    #[inline]
     fn judge(self, ratio: f64, if_tolerated: u32, otherwise: f64) -> Proposal {
         if self.covers(ratio) {
             Proposal { replicas: if_tolerated, ratio, basis: Basis::Tolerated }
@@ -75,6 +76,7 @@ impl Tolerance {
     }
 }
 
+#[inline]
 pub(super) fn propose(
     target: Target,
     reading: Reading,
@@ -88,6 +90,7 @@ pub(super) fn propose(
     }
 }
 
+#[inline]
 fn from_total(target: Target, total: Milli, replicas: Replicas, tolerance: Tolerance) -> Proposal {
     let (value, goal) = (total.0 as f64, target.amount().0 as f64);
     if let Target::Value(_) = target {
@@ -175,6 +178,9 @@ impl PodScale {
 }
 
 /// Replica counts are 32-bit signed numbers, and a negative proposal acts like 0.
+#[inline]
 fn round_up(replicas: f64) -> u32 {
-    (replicas.ceil() as i32).max(0).unsigned_abs()
+    // `ceil` is a library call on most processors.
+    let whole = replicas as i32;
+    whole.saturating_add((f64::from(whole) < replicas).into()).max(0).unsigned_abs()
 }

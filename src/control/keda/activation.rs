@@ -46,6 +46,7 @@ pub(super) struct Stamps {
 }
 
 /// The count after a poll, and why. Renews `last_active` where KEDA does.
+#[inline]
 pub(super) fn decide(
     spec: &Spec,
     now: Time,

@@ -79,6 +79,7 @@ impl Health {
     }
 
     /// Counts one read of `trigger`, and gives the answer for it.
+    #[inline]
     pub(super) fn judge(
         &mut self,
         spec: &Spec,
@@ -104,6 +105,7 @@ impl Health {
 
     /// [`Self::judge`] on a private `copy`, as the HPA's queries do. Only what changes in the copy
     /// is written back, and the copy is refreshed only by such a write, so it can miss what polls did.
+    #[inline]
     pub(super) fn judge_through(
         &mut self,
         copy: &mut Self,
@@ -136,6 +138,7 @@ impl Spec {
     }
 
     /// Whether this version falls back for this trigger's type of target.
+    #[inline]
     pub(crate) fn fallback_covers(&self, trigger: usize) -> bool {
         let target = self.target_for(trigger, self.version.formula_type_governs_fallback());
         self.version.falls_back_on_value_targets() || !matches!(target, Target::Value(_))

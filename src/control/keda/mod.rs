@@ -168,6 +168,7 @@ impl Keda {
         self.composite.unwrap_or_else(|| self.findings[trigger].answer)
     }
 
+    #[inline]
     fn must_build(&self, spec: &Spec) -> bool {
         !spec.version.keeps_scalers() || matches!(self.scalers, Scalers::Unbuilt)
     }
@@ -226,6 +227,7 @@ impl Keda {
         found
     }
 
+    #[inline]
     fn read_for_query(
         &mut self,
         situation: Situation,
@@ -250,6 +252,7 @@ impl Keda {
             Finding { reply, answer, failures: self.status_for_queries().failures(trigger) };
     }
 
+    #[inline]
     fn measure(
         &mut self,
         situation: Situation,

@@ -40,6 +40,7 @@ pub(super) enum Measurement {
 }
 
 impl Scaler {
+    #[inline]
     pub(super) fn measure(
         &self,
         version: Version,
@@ -70,6 +71,7 @@ impl Scaler {
 }
 
 impl Backend {
+    #[inline]
     fn interpret(&self, version: Version, reply: Reply) -> Measurement {
         let measured =
             |value: f64, active| Measurement::Value { value: version.quantity(value), active };

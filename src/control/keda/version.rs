@@ -113,6 +113,7 @@ impl Version {
     }
 
     /// How a scaler's value or target becomes a Kubernetes quantity.
+    #[inline]
     pub(crate) fn quantity(self, value: f64) -> Milli {
         match self.0 {
             _ if !value.is_finite() => Milli::ZERO,

@@ -5,7 +5,7 @@ use crate::control::escalator::Config;
 use crate::error::Result;
 use crate::input::field::Field;
 use crate::input::names::Name;
-use crate::input::yaml;
+use crate::input::yaml::{self, Node, Value};
 use crate::units::Span;
 use crate::warning::{Warning, WarningKind};
 use crate::wording::nearest;
@@ -79,6 +79,15 @@ pub(in crate::input) fn files_in<'a>(map: &Field<'a>) -> Result<Vec<(&'a str, Ve
         files.push((key, groups));
     }
     Ok(files)
+}
+
+/// A bare configuration of these groups, which are at least one.
+pub(in crate::input) fn configuration(groups: &[&Object]) -> Node {
+    let place = &groups[0].node.place;
+    let mut root = Node::empty_map(place);
+    root.entry("node_groups", place).value =
+        Value::List(groups.iter().map(|group| group.node.clone()).collect());
+    root
 }
 
 fn listed_in(configuration: &Field) -> Result<Vec<Object>> {

@@ -133,7 +133,12 @@ fn collect_typed(
         .iter()
         .map(|owner| Ok(format!("{}/{}", owner.get("kind")?.text()?, owner.get("name")?.text()?)))
         .collect::<Result<_>>()?;
-    objects.push(Object { kind: kind.to_owned(), name, class, owners, node: node.clone() });
+    let mut node = node.clone();
+    if let Some(api_version) = api_version.node().filter(|_| !kind_field.is_present()) {
+        *node.entry("apiVersion", &api_version.place) = api_version.clone();
+        *node.entry("kind", &api_version.place) = Node::from_json(&kind.into(), &api_version.place);
+    }
+    objects.push(Object { kind: kind.to_owned(), name, class, owners, node });
     Ok(())
 }
 

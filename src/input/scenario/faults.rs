@@ -14,7 +14,8 @@ use crate::sim::plan::{Component, Effect, Fault, Plan};
 use crate::units::{FaultId, PoolId, Span, Table, Time};
 use crate::warning::Warning;
 
-const TARGET_KEYS: [&str; 5] = ["source", "controller", "nodeGroup", "cluster", "advisor"];
+pub(in crate::input) const FAULT_TARGETS: [&str; 5] =
+    ["source", "controller", "nodeGroup", "cluster", "advisor"];
 const SCHEDULE_KEYS: [&str; 7] = ["mode", "at", "for", "until", "every", "mtbf", "mttr"];
 /// Nodes die in an instant, but a window of that fault needs a length to be seen.
 const INSTANT: Span = Span::from_seconds(1);
@@ -29,7 +30,7 @@ pub(super) fn read(
     let mut alike = BTreeMap::new();
     for item in field.items()? {
         item.only(
-            &[&TARGET_KEYS[..], &SCHEDULE_KEYS, &["share", "nodes", "factor", "after"]].concat(),
+            &[&FAULT_TARGETS[..], &SCHEDULE_KEYS, &["share", "nodes", "factor", "after"]].concat(),
         )?;
         let (target_key, targets) = read_targets(&item)?;
         let effect = read_effect(&item, target_key, &targets, plan)?;
@@ -79,10 +80,10 @@ fn refuse_keys_of_other_faults(fault: &Field, own_keys: &[&str]) -> Result<()> {
 
 /// The key that says what kind of thing the fault hits, and the names under it.
 fn read_targets<'a>(fault: &Field<'a>) -> Result<(&'static str, BTreeMap<&'a str, Field<'a>>)> {
-    let key = TARGET_KEYS
+    let key = FAULT_TARGETS
         .into_iter()
         .find(|key| fault.node().is_some_and(|node| node.has_key(key)))
-        .unwrap_or(TARGET_KEYS[0]);
+        .unwrap_or(FAULT_TARGETS[0]);
     let field = fault.get(key)?;
     let items = field.one_or_more()?;
     if items.is_empty() {

@@ -35,11 +35,12 @@ use crate::units::Table;
 use crate::units::Time;
 use crate::warning::{Warning, WarningKind};
 use autoscalers::{Autoscalers, Wiring};
+pub(super) use faults::FAULT_TARGETS;
 use groups::Groups;
 use inputs::Inputs;
 use roster::Roster;
 
-pub(super) const KEYS: [&str; 19] = [
+pub(super) const KEYS: [&str; 21] = [
     "version",
     "name",
     "description",
@@ -49,6 +50,7 @@ pub(super) const KEYS: [&str; 19] = [
     "start",
     "manifests",
     "signals",
+    "loadFactor",
     "sources",
     "workloads",
     "nodeGroups",
@@ -59,6 +61,7 @@ pub(super) const KEYS: [&str; 19] = [
     "controllers",
     "expect",
     "tune",
+    "search",
 ];
 /// 2026-01-05T08:00:00Z, a Monday.
 const DEFAULT_START: Timestamp = Timestamp::constant(1_767_600_000, 0);
@@ -131,6 +134,7 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     let Wiring { sources, autoscalers, gauges } = autoscalers.finish()?;
     let expectations = expectations::read(&root.get("expect")?, &inputs, &sources, warm..end)?;
 
+    super::hazards::check_keys(&root.get("search")?)?;
     super::tuning::check_keys(&root.get("tune")?)?;
     let objective =
         expectations::read_objective(&root.dig(&["tune", "minimize"])?, &inputs, &sources)?;
@@ -156,6 +160,7 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
             .to_owned(),
         end,
         warm,
+        load_factor: 1.0,
         seed: root.optional("seed", read_seed)?.unwrap_or(0),
         start: signals.start(&start)?.map_or_else(|| read_start(&start), Ok)?,
         controllers,
@@ -175,6 +180,10 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         expectations,
         objective,
     };
+    root.optional("loadFactor", Field::non_negative)?
+        .into_iter()
+        .for_each(|factor| plan.scale_load(factor));
+    plan.read_signals_directly();
     plan.faults = faults::read(&root.get("faults")?, &plan, warnings)?;
     check_size(&plan, &root)?;
     Ok((plan, found))

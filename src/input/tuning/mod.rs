@@ -120,6 +120,7 @@ impl Documents {
     /// A copy that is cheaper to copy again, for many runs.
     pub(crate) fn without_tuning(&self) -> Self {
         let mut copy = self.clone();
+        copy.earlier = None;
         copy.scenario.entry("tune", &self.scenario.place).remove("vary");
         copy
     }

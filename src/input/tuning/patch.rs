@@ -9,7 +9,7 @@ use crate::input::documents::Documents;
 use crate::input::field::Field;
 use crate::input::manifest::{Class, Object, escalator};
 use crate::input::path::FieldPath;
-use crate::input::yaml::{Node, Value};
+use crate::input::yaml::Node;
 
 /// For one object. Escalator's bare configuration is no object, and is given whole instead.
 pub(crate) struct Patch {
@@ -63,9 +63,7 @@ fn header(object: &Object) -> Result<Node> {
         .namespace
         .iter()
         .for_each(|namespace| metadata["namespace"] = namespace.as_str().into());
-    let usual =
-        if let Class::Hpa(_) = object.class { "autoscaling/v2" } else { "keda.sh/v1alpha1" };
-    let api_version = object.root().optional("apiVersion", Field::text)?.unwrap_or(usual);
+    let api_version = object.root().optional("apiVersion", Field::text)?.unwrap_or("v1");
     Ok(Node::from_json(
         &json!({"apiVersion": api_version, "kind": object.kind, "metadata": metadata}),
         &object.node.place,
@@ -87,21 +85,14 @@ fn escalator_patches(objects: &[Object], changed: &[&str]) -> Result<Vec<Patch>>
             if is_changed(&groups) {
                 let (mut patch, place) = (header(map)?, &map.node.place);
                 *patch.entry("data", place).entry(file, place) =
-                    Node::from_json(&configuration(&groups).into(), place);
+                    Node::from_json(&escalator::configuration(&groups).to_yaml().into(), place);
                 patches.push(Patch { target: Some(map.title()), yaml: patch.to_yaml() });
             }
         }
     }
     patches.extend(
-        is_changed(&unhoused).then(|| Patch { target: None, yaml: configuration(&unhoused) }),
+        is_changed(&unhoused)
+            .then(|| Patch { target: None, yaml: escalator::configuration(&unhoused).to_yaml() }),
     );
     Ok(patches)
-}
-
-fn configuration(groups: &[&Object]) -> String {
-    let place = &groups[0].node.place;
-    let mut root = Node::empty_map(place);
-    root.entry("node_groups", place).value =
-        Value::List(groups.iter().map(|group| group.node.clone()).collect());
-    root.to_yaml()
 }

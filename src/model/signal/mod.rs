@@ -57,7 +57,16 @@ struct Bounds {
 }
 
 impl Signal {
+    #[inline]
     pub(crate) fn at(&self, now: Time, seed: u64) -> f64 {
+        if let Self::Tabulated(table) = self {
+            table.at(now, seed)
+        } else {
+            self.work_out(now, seed)
+        }
+    }
+
+    fn work_out(&self, now: Time, seed: u64) -> f64 {
         match self {
             Self::Tabulated(table) => table.at(now, seed),
             Self::Ramp(ramp) => ramp.at(now),

@@ -1,6 +1,6 @@
 //! An autoscaler through its revisions, and what each of its metrics is wired to.
 
-use super::Input;
+use super::{Component, Input};
 use crate::control::{hpa, keda};
 use crate::place::Place;
 use crate::random::Key;
@@ -45,6 +45,15 @@ impl Revision {
 
     pub(crate) fn scaled_job(&self) -> (&ScaledObject, &keda::jobs::Spec) {
         self.keda.as_ref().zip(self.jobs.as_ref()).expect("only a ScaledJob creates jobs")
+    }
+
+    pub(crate) fn relies_on(&self, component: Component) -> bool {
+        self.metrics.iter().any(|metric| match metric.probe {
+            Probe::Keda(_) if self.jobs.is_some() => component == Component::Keda,
+            Probe::Keda(_) => component != Component::MetricsServer,
+            Probe::Total(_) | Probe::PerPod(_) => component == Component::MetricsApi,
+            Probe::Usage { .. } => component == Component::MetricsServer,
+        })
     }
 
     pub(crate) fn is_paused(&self) -> bool {

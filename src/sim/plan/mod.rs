@@ -43,6 +43,8 @@ pub(crate) struct Plan {
     /// Scores count from here.
     pub(crate) warm: Time,
     pub(crate) seed: u64,
+    /// What the load signals have been multiplied by.
+    pub(crate) load_factor: f64,
     /// The wall clock at t=0.
     pub(crate) start: Timestamp,
     pub(crate) controllers: Controllers,

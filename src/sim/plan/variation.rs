@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::{Form, Input, Measures, Plan};
+use super::{Form, Input, Measures, Plan, Source};
+use crate::model::queue::FlowSeries;
 use crate::model::signal::{Signal, Table};
 use crate::units::{SignalId, Time};
 
@@ -24,7 +25,21 @@ impl Plan {
             .collect()
     }
 
+    /// Arrivals that are one signal are that signal, so a source need not go by way of the workload.
+    pub(crate) fn read_signals_directly(&mut self) {
+        for id in self.sources.ids() {
+            if let Source { reads: Input::Flow(workload, FlowSeries::Arrivals), lag: None, .. } =
+                self.sources[id]
+                && let Some(&[signal @ Input::Signal(_)]) =
+                    self.workloads[workload].serves.as_ref().map(|serves| &serves.arrivals[..])
+            {
+                self.sources[id].reads = signal;
+            }
+        }
+    }
+
     pub(crate) fn scale_load(&mut self, factor: f64) {
+        self.load_factor *= factor;
         for id in self.load_signals() {
             self.signals[id] =
                 Signal::Product([self.signals[id].clone(), Signal::Constant(factor)].into());
@@ -81,10 +96,9 @@ impl SignalTables {
     }
 
     /// `plan` has the signals of the one that the tables were made of.
-    pub(crate) fn reseed(&self, plan: &mut Plan, seed: u64) {
-        plan.seed = seed;
+    pub(crate) fn install(&self, plan: &mut Plan) {
         self.0
-            .get(&seed)
+            .get(&plan.seed)
             .into_iter()
             .flatten()
             .for_each(|(id, table)| plan.signals[*id] = table.clone());

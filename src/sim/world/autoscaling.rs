@@ -39,6 +39,7 @@ impl<'p, O: Observer> World<'p, O> {
         self.follow_fallback(id, was_falling_back);
     }
 
+    #[inline]
     pub(super) fn step(
         &mut self,
         id: LoopId,
@@ -47,7 +48,9 @@ impl<'p, O: Observer> World<'p, O> {
         let Some(autoscaler) = &mut self.loops[id] else { return };
         let was_falling_back = autoscaler.is_falling_back();
         let Some(step) = take(autoscaler, &self.stage, &mut self.queue) else { return };
-        self.observer.notice(self.stage.now, Notice::Step(step));
+        if O::HEEDS_STEPS {
+            self.observer.notice(self.stage.now, Notice::Step(step));
+        }
         let (verdict, (from, to)) = (step.verdict, step.verdict.counts());
         if let Verdict::Sync(hpa::Decision { wanted: Some(wanted), .. }) = verdict {
             self.follow_wanted(self.plan.layout.loops[id].copy, wanted.replicas);
@@ -58,6 +61,7 @@ impl<'p, O: Observer> World<'p, O> {
         }
     }
 
+    #[inline]
     pub(super) fn follow_wanted(&mut self, copy: CopyId, replicas: u32) {
         if std::mem::replace(&mut self.stage.copies[copy].wanted, replicas) != replicas {
             self.tell(Notice::Wanted { copy, replicas });
@@ -84,14 +88,19 @@ impl<'p, O: Observer> World<'p, O> {
         (index, &self.plan.autoscalers[autoscaler].revisions[index])
     }
 
+    #[inline]
     fn follow_fallback(&mut self, id: LoopId, was_on: bool) {
         let is_on = self.loops[id].as_ref().is_some_and(Autoscaler::is_falling_back);
         if is_on != was_on {
-            let copy = self.plan.layout.loops[id].copy;
-            let fallbacks = &mut self.stage.copies[copy].fallbacks;
-            *fallbacks = if is_on { *fallbacks + 1 } else { *fallbacks - 1 };
-            let on = *fallbacks > 0;
-            self.tell(Notice::Fallback { copy, on });
+            self.count_fallback(self.plan.layout.loops[id].copy, is_on);
         }
+    }
+
+    #[cold]
+    fn count_fallback(&mut self, copy: CopyId, starts: bool) {
+        let fallbacks = &mut self.stage.copies[copy].fallbacks;
+        *fallbacks = if starts { *fallbacks + 1 } else { *fallbacks - 1 };
+        let on = *fallbacks > 0;
+        self.tell(Notice::Fallback { copy, on });
     }
 }
