@@ -8,9 +8,9 @@ use crate::analysis::history::History;
 use crate::analysis::{Expectation, Record, Series};
 use crate::error::Error;
 use crate::input::Documents;
+use crate::output;
 use crate::search::{FaultSchedule, Schedules};
 use crate::warning::Warning;
-use crate::{output, report};
 
 /// A scenario with its manifests, ready to be adjusted and run any number of times.
 #[derive(Clone, Debug)]
@@ -93,7 +93,7 @@ impl Scenario {
 /// What happened in one simulation.
 #[derive(Debug)]
 pub struct Run {
-    pub(crate) record: Record,
+    record: Record,
 }
 
 impl Run {
@@ -132,6 +132,6 @@ impl Run {
     /// # Errors
     /// If they can't be written. What the folder held before is then left whole.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
-        output::write(folder.as_ref(), &report::files(&self.record)?)
+        output::write_run(folder.as_ref(), &self.record)
     }
 }

@@ -1,34 +1,53 @@
 //! Putting a run's files into a folder, all or none.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use tempfile::TempDir;
 
+use crate::analysis::Record;
 use crate::error::{Error, Result};
 use crate::report::{self, File};
 
 /// Writes every file beside its destination first, and moves them in only when all are whole.
 /// Nothing else in the folder is touched, except what an earlier run made and this one lacks.
 pub(crate) fn write(folder: &Path, files: &[File]) -> Result<()> {
+    write_with_data(folder, files, None)
+}
+
+pub(crate) fn write_run(folder: &Path, record: &Record) -> Result<()> {
+    write_with_data(folder, &report::files(record)?, Some(record))
+}
+
+/// Like [`write()`], and adds the data files of a run.
+pub(crate) fn write_with_data(folder: &Path, files: &[File], run: Option<&Record>) -> Result<()> {
     let staging = staging_in(folder).map_err(|error| failed(folder, error))?;
-    for file in files {
-        let destination = folder.join(&file.name);
-        if destination.is_dir() {
-            return Err(failed(&destination, io::ErrorKind::IsADirectory.into()));
-        }
-        fs::write(staging.path().join(&file.name), &file.bytes)
-            .map_err(|error| failed(&destination, error))?;
+    let mut names = Vec::new();
+    let mut stage = |name: &str, fill: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
+        let attempt = || {
+            if folder.join(name).is_dir() {
+                return Err(io::ErrorKind::IsADirectory.into());
+            }
+            let mut out =
+                BufWriter::with_capacity(1 << 16, fs::File::create(staging.path().join(name))?);
+            fill(&mut out).and_then(|()| out.flush())
+        };
+        names.push(name.to_owned());
+        attempt().map_err(|error| failed(&folder.join(name), error))
+    };
+    for (record, (name, write_data)) in run.into_iter().cycle().zip(report::DATA_FILES) {
+        stage(name, &|out| write_data(record, out))?;
     }
+    files.iter().try_for_each(|file| stage(&file.name, &|out| out.write_all(&file.bytes)))?;
     let earlier = report::earlier_files(files, |index| fs::read(folder.join(index)).ok());
-    for file in files {
-        let destination = folder.join(&file.name);
-        fs::rename(staging.path().join(&file.name), &destination)
+    for name in &names {
+        let destination = folder.join(name);
+        fs::rename(staging.path().join(name), &destination)
             .map_err(|error| failed(&destination, error))?;
     }
     for stale in
-        earlier.iter().filter(|name| files.iter().all(|file| !file.name.eq_ignore_ascii_case(name)))
+        earlier.iter().filter(|name| names.iter().all(|new| !new.eq_ignore_ascii_case(name)))
     {
         // One that is already gone, or can't go, spoils nothing of this run.
         let _ = fs::remove_file(folder.join(stale));

@@ -251,7 +251,7 @@ impl<'p> Historian<'p> {
     }
 }
 
-pub(super) fn flows_of(workload: WorkloadId) -> RangeInclusive<(WorkloadId, FlowSeries)> {
+fn flows_of(workload: WorkloadId) -> RangeInclusive<(WorkloadId, FlowSeries)> {
     let [(_, first), .., (_, last)] = FlowSeries::NAMED;
     (workload, first)..=(workload, last)
 }

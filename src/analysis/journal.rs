@@ -74,6 +74,9 @@ impl Grounds {
     }
 }
 
+/// With more autoscalers than this, holds are folded whatever their reasons.
+const MANY_AUTOSCALERS: usize = 100;
+
 pub(super) struct Journal {
     pub(super) entries: Vec<Entry>,
     threads: Table<LoopId, Thread>,
@@ -125,8 +128,9 @@ impl Journal {
 
     pub(super) fn step(&mut self, time: Time, copy: CopyId, step: &Step, sightings: &[Sighting]) {
         let Step { by, replicas, verdict, .. } = *step;
-        let last = *self.threads[by].last(verdict);
-        if self.fold(time, last, |last| is_repeated_by(last, step, sightings)) {
+        let (last, is_brief) =
+            (*self.threads[by].last(verdict), self.threads.len() > MANY_AUTOSCALERS);
+        if self.fold(time, last, |last| is_repeated_by(last, step, sightings, is_brief)) {
             return;
         }
         let (from, to) = verdict.counts();
@@ -222,7 +226,7 @@ impl Thread {
 
 /// The metrics' values may differ, but nothing that followed from them. Each failure up to the
 /// one that starts a fallback is news.
-fn is_repeated_by(last: &Decision, step: &Step, sightings: &[Sighting]) -> bool {
+fn is_repeated_by(last: &Decision, step: &Step, sightings: &[Sighting], is_brief: bool) -> bool {
     let Decision::Count(Count { author: Author::Controller(grounds), .. }) = last else {
         return false;
     };
@@ -235,7 +239,7 @@ fn is_repeated_by(last: &Decision, step: &Step, sightings: &[Sighting]) -> bool 
         (Verdict::Jobs(last), Verdict::Jobs(new)) => {
             last.reason == new.reason && new.from == new.to
         }
-        (last, new) => last == new,
+        (last, new) => last == new || (is_brief && last.counts() == new.counts()),
     };
     is_same_verdict && grounds.sightings.iter().map(gist).eq(sightings.iter().map(gist))
 }

@@ -21,6 +21,9 @@ use crate::wording::name_of;
 
 /// About how many samples of a series that varies continuously are kept.
 const SAMPLES: i64 = 2_000;
+/// With many such series, each gets fewer.
+const SAMPLES_IN_ALL: i64 = 600_000;
+const FEWEST_SAMPLES: i64 = 24;
 
 #[derive(Debug)]
 pub(crate) struct Record {
@@ -54,8 +57,13 @@ impl Record {
             recorder;
         warnings.extend(quirks.into_warnings());
         warning::tidy(&mut warnings);
+        let samplers = plan
+            .workloads
+            .ids()
+            .zip(flows)
+            .flat_map(|(id, samplers)| samplers.into_iter().map(move |sampler| (id, sampler)));
         let flows =
-            flows.into_iter().map(|(key, sampler)| (key, sampler.finish(plan.end))).collect();
+            samplers.map(|(id, sampler)| ((id, sampler.of), sampler.finish(plan.end))).collect();
         let (history, timings) = (historian.finish(), timekeeper.timings);
         let expectations = expectations::check_all(&plan, &history);
         let mut record = Self {
@@ -153,5 +161,9 @@ impl Record {
 
 /// A whole number of seconds, so that samples fall on round times.
 fn sampling_interval(plan: &Plan) -> Span {
-    Span::from_seconds((plan.end.millis() / 1000 / SAMPLES).max(1))
+    let queues = plan.workloads.values().filter(|workload| workload.serves.is_some()).count();
+    let sampled = (plan.sources.len() + plan.layout.loops.len() + FlowSeries::NAMED.len() * queues)
+        .max(1) as i64;
+    let samples = (SAMPLES_IN_ALL / sampled).clamp(FEWEST_SAMPLES, SAMPLES);
+    Span::from_seconds((plan.end.millis() / 1000 / samples).max(1))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::history::{Historian, flows_of};
+use super::history::Historian;
 use super::journal::Journal;
 use super::lock_metrics::LockMetrics;
 use super::quirks::Quirks;
@@ -26,7 +26,8 @@ pub(super) struct Recorder<'p> {
     pub(super) journal: Journal,
     pub(super) quirks: Quirks<'p>,
     pub(super) locks: Table<PoolId, LockMetrics>,
-    pub(super) flows: BTreeMap<(WorkloadId, FlowSeries), Sampler>,
+    /// Empty for a workload that does not serve.
+    pub(super) flows: Table<WorkloadId, Vec<Sampler>>,
     pub(super) gauges: BTreeMap<(GaugeId, LoopId), GaugeHistory>,
     watches: Table<LoopId, Watch>,
     sampling_interval: Span,
@@ -40,6 +41,8 @@ struct Watch {
     /// While the HPA reads, its reads are the ones that scale. At zero, only the polls read.
     hpa_is_reading: bool,
     next_sample: Time,
+    /// Whether all its metrics gave a value at the last read.
+    were_readable: bool,
 }
 
 impl<'p> Recorder<'p> {
@@ -47,8 +50,8 @@ impl<'p> Recorder<'p> {
         let gauges = plan.gauges.iter().flat_map(|(id, gauge)| {
             plan.layout.loops_of[gauge.autoscaler].iter().map(move |by| (id, *by))
         });
-        let serving = plan.workloads.iter().filter(|(_, workload)| workload.serves.is_some());
-        let flows = serving.flat_map(|(id, _)| FlowSeries::NAMED.map(|(_, series)| (id, series)));
+        let samplers =
+            || FlowSeries::NAMED.map(|(_, series)| Sampler::new(series, sampling_interval));
         Self {
             plan,
             historian: Historian::new(plan),
@@ -56,11 +59,9 @@ impl<'p> Recorder<'p> {
             journal: Journal::new(plan),
             quirks: Quirks::new(plan),
             locks: plan.layout.pools.map(|_| LockMetrics::default()),
-            flows: flows
-                .map(|(workload, series)| {
-                    ((workload, series), Sampler::new(series, sampling_interval))
-                })
-                .collect(),
+            flows: plan
+                .workloads
+                .map(|workload| workload.serves.iter().flat_map(|_| samplers()).collect()),
             gauges: gauges
                 .map(|key| (key, GaugeHistory { seen: Series::new(), readable: Series::new() }))
                 .collect(),
@@ -87,6 +88,11 @@ impl<'p> Recorder<'p> {
         if is_due {
             watch.next_sample = now + self.sampling_interval;
         }
+        let are_readable = self.sightings.iter().all(|sighting| sighting.value.is_some())
+            && !self.sightings.is_empty();
+        if std::mem::replace(&mut watch.were_readable, are_readable) && are_readable && !is_due {
+            return;
+        }
         for sighting in &self.sightings {
             let history = self
                 .gauges
@@ -105,6 +111,7 @@ impl<'p> Recorder<'p> {
         let each = &self.plan.layout.loops[by];
         let autoscaler = &self.plan.autoscalers[each.autoscaler];
         let revision = index.map(|index| &autoscaler.revisions[index]);
+        self.watches[by].were_readable = false;
         self.journal.revised(by, index.unwrap_or(0));
         self.watches[by].hpa_is_reading &= revision.is_some_and(|revision| !revision.is_paused());
         for gauge in autoscaler
@@ -138,7 +145,7 @@ impl Observer for Recorder<'_> {
             }
             Notice::Flow { workload, phase } => {
                 self.quirks.flow(now, workload, phase);
-                self.flows.range_mut(flows_of(workload)).for_each(|(_, sampler)| sampler.add(phase))
+                self.flows[workload].iter_mut().for_each(|sampler| sampler.add(phase));
             }
             Notice::Cluster { cluster, present } => self.quirks.cluster(now, cluster, present),
             _ => {}

@@ -6,7 +6,7 @@ use crate::units::{Span, Time};
 
 /// Of each interval it keeps the first value, the lowest, the highest and the last.
 pub(super) struct Sampler {
-    of: FlowSeries,
+    pub(super) of: FlowSeries,
     interval: Span,
     series: Series,
     interval_end: Time,

@@ -1,6 +1,8 @@
 //! The command line: one file for each command.
 
 mod compare;
+mod editors;
+mod example;
 mod options;
 mod run;
 mod search;
@@ -9,7 +11,7 @@ mod timing;
 mod tune;
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -27,9 +29,19 @@ const BAD_INPUT: u8 = 2;
 /// The report has them all.
 const WARNINGS_SHOWN: usize = 10;
 
-/// See what KEDA and the Kubernetes HPA do with your manifests when metrics fail.
+/// See what KEDA, the HPA, Escalator and placement do with your manifests when things fail.
 #[derive(Parser)]
-#[command(name = "dryscale", version)]
+#[command(
+    name = "dryscale",
+    version,
+    after_help = "Examples:
+  dryscale example                          see an outage, with no file of your own
+  dryscale drill k8s/                       try each kind of fault on your manifests
+  dryscale init k8s/ --out scenario.yaml    start a scenario
+  dryscale tune scenario.yaml               find cheaper settings that still pass
+
+Exit status: 0 if all is well, 1 for a failed expectation or a finding, 2 for bad input."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -37,17 +49,23 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Example(example::Arguments),
     Run(run::Arguments),
     Test(test::Arguments),
     Compare(Box<compare::Arguments>),
     Tune(tune::Arguments),
     Search(search::Arguments),
     Timing(timing::Arguments),
+    Schema(editors::Schema),
+    Completions(editors::Completions),
 }
 
 /// Runs the command that the process's arguments give.
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::Example(arguments) => example::execute(&arguments),
+        Command::Schema(_) => editors::schema(),
+        Command::Completions(arguments) => editors::completions(&arguments),
         Command::Run(arguments) => run::execute(&arguments),
         Command::Test(arguments) => test::execute(&arguments),
         Command::Compare(arguments) => compare::execute(&arguments),
@@ -63,6 +81,13 @@ pub fn main() -> ExitCode {
 
 fn verdict(passed: bool) -> ExitCode {
     if passed { ExitCode::SUCCESS } else { ExitCode::from(EXPECTATION_FAILED) }
+}
+
+fn output_folder(out: Option<&Path>, scenario: &str, suffix: &str) -> PathBuf {
+    out.map_or_else(
+        || Path::new("reports").join(report::file_safe(scenario) + suffix),
+        Path::to_owned,
+    )
 }
 
 fn hand_in_shard(folder: &Path, shard: File, progress: &Progress) -> Result<ExitCode> {

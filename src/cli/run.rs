@@ -6,10 +6,11 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::options::Adjustments;
-use super::{diagnose_warnings, print, print_report, verdict};
+use super::{diagnose_warnings, output_folder, print, print_report, verdict};
 use crate::analysis::Record;
 use crate::error::Result;
-use crate::{Run, output, report};
+use crate::input::Variant;
+use crate::{output, report};
 
 /// Simulate a scenario, and write its plots, reports and data
 #[derive(Args)]
@@ -34,20 +35,34 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    let (plan, warnings) = arguments.adjustments.read()?.load(&arguments.scenario)?.compile()?;
-    let run = Run { record: Record::of(plan, warnings)? };
-    let folder = arguments
-        .out
-        .clone()
-        .unwrap_or_else(|| Path::new("reports").join(report::file_safe(&run.record.plan.name)));
-    run.write(&folder)?;
-    if let Some(path) = &arguments.audit_log {
-        let path = path.clone().unwrap_or_else(|| folder.join("audit.jsonl"));
-        output::write_file(&path, &report::audit_log::of_run(&run.record))?;
-    }
+    let audit_log = arguments.audit_log.as_ref().map(Option::as_deref);
+    simulate(
+        &arguments.adjustments.read()?,
+        &arguments.scenario,
+        arguments.out.as_deref(),
+        audit_log,
+    )
+}
 
-    diagnose_warnings(run.warnings());
-    print(&(report::overview(&run.record) + "\n"))?;
+/// `audit_log` may ask for one without saying where.
+pub(super) fn simulate(
+    variant: &Variant,
+    scenario: &Path,
+    out: Option<&Path>,
+    audit_log: Option<Option<&Path>>,
+) -> Result<ExitCode> {
+    let (plan, warnings) = variant.load(scenario)?.compile()?;
+    let folder = output_folder(out, &plan.name, "");
+    let record = Record::of(plan, warnings)?;
+    output::write_run(&folder, &record)?;
+    if let Some(path) = audit_log {
+        output::write_file(
+            path.unwrap_or(&folder.join("audit.jsonl")),
+            &report::audit_log::of_run(&record),
+        )?;
+    }
+    diagnose_warnings(&record.warnings);
+    print(&(report::overview(&record) + "\n"))?;
     print_report(&folder.join(report::PAGE_FILE))?;
-    Ok(verdict(run.passed()))
+    Ok(verdict(record.passed()))
 }

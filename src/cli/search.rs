@@ -1,12 +1,12 @@
 //! `dryscale search`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
 
 use super::options::{Adjustments, Jobs, Sharding};
-use super::{print, verdict};
+use super::{hand_in_shard, output_folder, print, verdict};
 use crate::error::Result;
 use crate::progress::{INTERRUPTED, Progress};
 use crate::search::{DEFAULT_TRIALS, Searcher};
@@ -60,10 +60,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let searcher =
         Searcher::new(variant.load(&arguments.scenario)?, arguments.trials, &workers, &progress)?;
     let name = searcher.name().to_owned();
-    let folder = arguments
-        .out
-        .clone()
-        .unwrap_or_else(|| Path::new("reports").join(report::file_safe(&name) + "-search"));
+    let folder = output_folder(arguments.out.as_deref(), &name, "-search");
     std::iter::once(&folder)
         .chain(&arguments.save)
         .try_for_each(|folder| output::check_folder(folder))?;
@@ -71,7 +68,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let outcomes = match &arguments.sharding {
         Sharding { shard: Some(shard), .. } => {
             let outcomes = searcher.run(*shard)?;
-            return super::hand_in_shard(
+            return hand_in_shard(
                 &folder,
                 searcher.job().file(*shard, !progress.is_interrupted(), outcomes),
                 &progress,
@@ -82,7 +79,8 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     };
     let findings = searcher.conclude(&outcomes)?;
     drop(progress);
-    output::write(&folder, &report::search::files(&findings, &folder)?)?;
+    let first = findings.counterexamples.first().map(|first| &first.record);
+    output::write_with_data(&folder, &report::search::files(&findings, &folder)?, first)?;
     let mut text = report::search::terminal(&name, &findings, &folder);
     if let Some(folder) = &arguments.save {
         let tests = report::search::regression_tests(&findings, folder);

@@ -109,7 +109,7 @@ fn write_failures(suite: &Suite, out: &Path, workers: &Workers) -> Result<()> {
         );
     }
     let written = workers.map(&failures, |(candidate, seed, folder)| {
-        output::write(folder, &report::files(&candidate.record(*seed)?)?)
+        output::write_run(folder, &candidate.record(*seed)?)
             .map(|()| folder.join(report::PAGE_FILE))
     });
     written.into_iter().try_for_each(|page| print_report(&page?))

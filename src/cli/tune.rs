@@ -1,17 +1,17 @@
 //! `dryscale tune`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
 
 use super::options::{Adjustments, Jobs, Sharding};
-use super::{print, verdict};
+use super::{hand_in_shard, output_folder, print, print_report, verdict};
 use crate::error::Result;
 use crate::progress::{INTERRUPTED, Progress};
 use crate::shard::Shard;
 use crate::tune::{DEFAULT_BUDGET, Grades, Tuner};
-use crate::wording::printable;
+
 use crate::{limits, output, report};
 
 /// Find the cheapest settings that meet a scenario's expectations
@@ -65,10 +65,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let (documents, workers, progress) =
         (variant.load(&arguments.scenario)?, arguments.jobs.workers()?, Progress::start());
     let tuner = Tuner::new(&documents, &workers, &progress)?;
-    let folder = arguments
-        .out
-        .clone()
-        .unwrap_or_else(|| Path::new("reports").join(report::file_safe(tuner.name()) + "-tune"));
+    let folder = output_folder(arguments.out.as_deref(), tuner.name(), "-tune");
     let Sharding { shard, merge } = &arguments.sharding;
     if arguments.exhaustive || shard.is_some() {
         tuner.check_size()?;
@@ -78,7 +75,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let grades: Grades = match shard {
         Some(shard) => {
             let results: Vec<_> = tuner.try_all(*shard).into_iter().collect();
-            return super::hand_in_shard(
+            return hand_in_shard(
                 &folder,
                 tuner.job()?.file(*shard, !progress.is_interrupted(), results),
                 &progress,
@@ -91,11 +88,8 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let study = tuner.conclude(grades)?;
     drop(progress);
     output::write(&folder, &report::tuning::files(&study)?)?;
-    print(&format!(
-        "{}\nReport: {}\n",
-        report::tuning::terminal(&study),
-        printable(&folder.join(report::PAGE_FILE).display().to_string())
-    ))?;
+    print(&(report::tuning::terminal(&study) + "\n"))?;
+    print_report(&folder.join(report::PAGE_FILE))?;
     Ok(if study.is_interrupted {
         ExitCode::from(INTERRUPTED)
     } else {

@@ -1,5 +1,7 @@
 //! `decisions.jsonl`.
 
+use std::io::{self, Write};
+
 use serde::Serialize;
 
 use crate::analysis::journal::{self, Author, Decision, Entry};
@@ -93,14 +95,15 @@ struct Judged {
     proposal: u32,
 }
 
-pub(super) fn json_lines(record: &Record) -> Vec<u8> {
+pub(super) fn write(record: &Record, out: &mut dyn Write) -> io::Result<()> {
     let mut bytes = Vec::new();
     for entry in &record.decisions {
-        serde_json::to_writer(&mut bytes, &line(&record.plan, entry))
-            .expect("a decision is plain data");
+        bytes.clear();
+        serde_json::to_writer(&mut bytes, &line(&record.plan, entry))?;
         bytes.push(b'\n');
+        out.write_all(&bytes)?;
     }
-    bytes
+    Ok(())
 }
 
 fn line<'a>(plan: &'a Plan, Entry { time, decision, repeats }: &Entry) -> Line<'a> {

@@ -24,6 +24,8 @@ mod trajectories;
 pub(crate) mod tuning;
 mod view;
 
+use std::io::{self, Write};
+
 pub(crate) use gallery::Stems;
 pub(crate) use terminal::{overview, warning_text};
 
@@ -49,6 +51,13 @@ struct Plot<'a> {
     svg: String,
 }
 
+pub(crate) type WriteData = fn(&Record, &mut dyn Write) -> io::Result<()>;
+
+/// The files of a run that can be too large to hold in memory.
+pub(crate) const DATA_FILES: [(&str, WriteData); 2] =
+    [("trajectories.csv", trajectories::write), ("decisions.jsonl", decisions::write)];
+
+/// All the other files of a run.
 pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
     let (mut gallery, mut plots) = (Gallery::default(), Vec::new());
     let (subjects, unplotted) = subject::most_eventful(record);
@@ -60,8 +69,6 @@ pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
     let summary = summary::json(record, files.iter().map(|file| file.name.as_str()).collect());
     let view = view::View::of(record, &plots, unplotted);
     let others = [
-        ("trajectories.csv", trajectories::csv(record)),
-        ("decisions.jsonl", decisions::json_lines(record)),
         ("report.md", page::markdown(include_str!("templates/report.md"), &view).into_bytes()),
         (PAGE_FILE, page::html(include_str!("templates/report.html"), &view).into_bytes()),
         (SUMMARY_FILE, summary),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{File, PAGE_FILE, file_safe};
+use super::{DATA_FILES, File, PAGE_FILE, file_safe};
 use crate::error::Result;
 use crate::random::Key;
 use crate::search::{Counterexample, Findings};
@@ -65,7 +65,17 @@ pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
         unbroken: &findings.unbroken,
         modes: &findings.modes,
         states: findings.states.iter().copied().collect(),
-        files: files.iter().map(|file| file.name.as_str()).collect(),
+        files: files
+            .iter()
+            .map(|file| file.name.as_str())
+            .chain(
+                findings
+                    .counterexamples
+                    .first()
+                    .into_iter()
+                    .flat_map(|_| DATA_FILES.map(|(name, _)| name)),
+            )
+            .collect(),
     };
     let bytes = (serde_json::to_string_pretty(&index).expect("the index is plain data") + "\n")
         .into_bytes();

@@ -1,30 +1,42 @@
 //! `trajectories.csv`.
 
-use std::fmt::Write;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
+use std::io::{self, Write};
 
 use crate::analysis::Record;
+use crate::units::Time;
 
-pub(super) fn csv(record: &Record) -> Vec<u8> {
-    let series: Vec<_> =
-        record.series().into_iter().map(|(name, series)| (as_text_cell(name), series)).collect();
-    let mut rows: Vec<_> = series
-        .iter()
-        .flat_map(|(name, series)| series.points().iter().map(move |point| (point, name)))
+/// The series are merged as they are written, so that a large run needs no second copy of them.
+pub(super) fn write(record: &Record, out: &mut dyn Write) -> io::Result<()> {
+    let series: Vec<_> = record
+        .series()
+        .into_iter()
+        .map(|(name, series)| (quoted(as_text_cell(name)), series.points()))
         .collect();
-    rows.sort_by_key(|((time, _), _)| *time);
-
-    const IN_MEMORY: &str = "writing to memory does not fail";
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(["time", "series", "value"]).expect(IN_MEMORY);
-    let (mut time_cell, mut value_cell) = (String::new(), String::new());
-    for ((time, value), name) in rows {
-        for (cell, number) in [(&mut time_cell, time.seconds()), (&mut value_cell, *value)] {
-            cell.clear();
-            write!(cell, "{number}").expect(IN_MEMORY);
+    // The time of each series' next point, the series, and the point.
+    let mut next: BinaryHeap<_> =
+        (0..series.len()).map(|index| Reverse((Time::START, index, 0))).collect();
+    writeln!(out, "time,series,value")?;
+    while let Some(mut first) = next.peek_mut() {
+        let Reverse((time, index, point)) = *first;
+        let (name, points) = &series[index];
+        writeln!(out, "{},{name},{}", time.seconds(), points[point].1)?;
+        match points.get(point + 1) {
+            Some((time, _)) => *first = Reverse((*time, index, point + 1)),
+            None => _ = PeekMut::pop(first),
         }
-        writer.write_record([&time_cell, name, &value_cell]).expect(IN_MEMORY);
     }
-    writer.into_inner().expect(IN_MEMORY)
+    Ok(())
+}
+
+fn quoted(cell: String) -> String {
+    if cell.contains([',', '"', '\n', '\r']) {
+        format!("\"{}\"", cell.replace('"', "\"\""))
+    } else {
+        cell
+    }
 }
 
 /// A spreadsheet would run a cell that starts like a formula.

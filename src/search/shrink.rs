@@ -26,8 +26,13 @@ pub(super) fn shrink(
         .unwrap_or(trial);
     let fails = |schedule: &FaultSchedule| fails(&Trial { schedule: schedule.clone(), ..trial });
     let mut schedule = trial.schedule.clone();
-    while let Some(smaller) = { schedule.smaller().chain(moved(&schedule, schedules)).find(fails) }
-    {
+    while let Some(smaller) = {
+        schedule
+            .smaller()
+            .chain(traded(&schedule, schedules))
+            .chain(moved(&schedule, schedules))
+            .find(fails)
+    } {
         schedule = smaller;
     }
     for index in 0..schedule.faults.len() {
@@ -36,6 +41,30 @@ pub(super) fn shrink(
         }
     }
     Trial { schedule, ..trial }
+}
+
+/// One fault shorter and another moved by as much, for two that must overlap for long enough.
+fn traded<'a>(
+    schedule: &'a FaultSchedule,
+    schedules: &'a Schedules,
+) -> impl Iterator<Item = FaultSchedule> + 'a {
+    let faults = || schedule.faults.iter().enumerate();
+    let pairs = faults().flat_map(move |one| {
+        faults().filter(move |other| other.0 != one.0).map(move |other| (one, other))
+    });
+    pairs.flat_map(move |((shortened, short), (moved, fault))| {
+        let cuts = [16, 4, 1].into_iter().filter(|cut| *cut < short.length);
+        let trades = cuts.flat_map(|cut| {
+            [(short.at, cut, fault.at - cut), (short.at + cut, cut, fault.at + cut)]
+        });
+        trades
+            .filter(|(start, _, at)| {
+                schedules.starts.contains(start) && schedules.starts.contains(at)
+            })
+            .map(move |(start, cut, at)| {
+                schedule.with(shortened, start, short.length - cut).with(moved, at, fault.length)
+            })
+    })
 }
 
 /// A shorter fault at another time. How long one must be depends on the load and on the timers'

@@ -3,6 +3,8 @@
 
 pub(crate) mod shop;
 
+pub(crate) mod bench;
+
 use std::path::Path;
 use std::process::{Command, Output};
 

@@ -1,0 +1,339 @@
+# The scenario format as JSON Schema, for editors. dryscale checks more than a schema can say.
+$schema: http://json-schema.org/draft-07/schema#
+title: dryscale scenario
+type: object
+additionalProperties: false
+required: [duration]
+properties:
+  version: {enum: [1, "1"], description: The format's version.}
+  name: {$ref: "#/definitions/text", description: Names the report and its folder.}
+  description: {$ref: "#/definitions/text", description: Shown in reports and plots.}
+  duration: {$ref: "#/definitions/duration", description: How long to simulate.}
+  warmup: {$ref: "#/definitions/duration", description: Scores and default windows leave this much of the start out.}
+  seed: {$ref: "#/definitions/count", description: Decides everything random.}
+  start: {type: string, description: "The wall clock at t=0, or the name of a trace's signal."}
+  manifests:
+    description: Files, folders or inline objects, as they are deployed.
+    type: [string, object, array]
+    items: {type: [string, object]}
+  signals:
+    description: The outside world as functions of time.
+    type: object
+    additionalProperties: {$ref: "#/definitions/signal"}
+  loadFactor: {$ref: "#/definitions/amount", description: "Multiplies every signal that work, a source or usage comes from."}
+  sources:
+    description: Fake metric back ends.
+    type: object
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [reads]
+      properties:
+        kind: {enum: [gauge, gnocchi]}
+        reads: {$ref: "#/definitions/text", description: A signal or a series.}
+        feeds: {$ref: "#/definitions/names", description: "AUTOSCALER, AUTOSCALER/TRIGGER, AUTOSCALER/INDEX or AUTOSCALER/type=TYPE."}
+        target: {$ref: "#/definitions/amount", description: What an external scaler's server would give.}
+        activation: {$ref: "#/definitions/amount"}
+        scrapeEvery: {$ref: "#/definitions/duration"}
+        delay: {$ref: "#/definitions/duration", description: From a scrape until queries see it.}
+        window: {$ref: "#/definitions/duration", description: A query averages over this long.}
+        sampleEvery: {$ref: "#/definitions/duration", description: Between Gnocchi's measures.}
+        tokenLifetime: {$ref: "#/definitions/duration"}
+  workloads:
+    description: What the workloads' manifests don't say. A key here overrides the manifest.
+    type: object
+    additionalProperties:
+      type: [object, "null"]
+      additionalProperties: false
+      properties:
+        kind: {enum: [Deployment, StatefulSet, ReplicaSet, Job]}
+        replicas: {$ref: "#/definitions/count", description: "At t=0, all ready."}
+        startup: {$ref: "#/definitions/delay", description: From being scheduled to being ready.}
+        jobDuration: {$ref: "#/definitions/delay", description: Of a ScaledJob's job that serves no queue.}
+        podManagementPolicy: {enum: [OrderedReady, Parallel]}
+        requests: {$ref: "#/definitions/resources"}
+        usage:
+          type: object
+          additionalProperties: false
+          properties:
+            cpu: {$ref: "#/definitions/usage"}
+            memory: {$ref: "#/definitions/usage"}
+            containers:
+              type: object
+              additionalProperties:
+                type: object
+                additionalProperties: false
+                properties:
+                  cpu: {$ref: "#/definitions/usage"}
+                  memory: {$ref: "#/definitions/usage"}
+        pricePerHour: {$ref: "#/definitions/amount", description: Of one pod.}
+        nodeGroup: {$ref: "#/definitions/text"}
+        placement: {type: string, description: The PlacementRule's name.}
+        serves:
+          type: object
+          additionalProperties: false
+          required: [arrivals, perPod]
+          properties:
+            arrivals: {$ref: "#/definitions/names", description: "Work per second: signals, or other workloads' throughput or drops."}
+            perPod: {$ref: "#/definitions/amount", description: Work per second that one ready pod completes.}
+            perJob: {$ref: "#/definitions/amount", description: Work that one job takes.}
+            timeout: {$ref: "#/definitions/duration", description: Work that has waited this long is dropped.}
+            partitions: {$ref: "#/definitions/count", description: Pods beyond this many get no work.}
+            resizePause: {$ref: "#/definitions/duration"}
+  nodeGroups:
+    description: What Escalator's configuration doesn't say of each group.
+    type: object
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [allocatable]
+      properties:
+        nodes: {$ref: "#/definitions/count", description: At t=0.}
+        allocatable: {$ref: "#/definitions/resources"}
+        overhead: {$ref: "#/definitions/resources", description: What DaemonSets take on each node.}
+        boot: {$ref: "#/definitions/delay"}
+        scheduling: {enum: [spread, pack]}
+        cloudMin: {$ref: "#/definitions/count"}
+        cloudMax: {$ref: "#/definitions/count"}
+        pricePerHour: {$ref: "#/definitions/amount", description: Of one node.}
+  clusters:
+    type: object
+    additionalProperties:
+      type: [object, "null"]
+      additionalProperties: false
+      properties:
+        labels: {type: object, additionalProperties: {$ref: "#/definitions/text"}}
+  advisors:
+    type: object
+    additionalProperties:
+      type: [object, "null"]
+      additionalProperties: false
+      properties:
+        latency: {$ref: "#/definitions/duration"}
+        recommends: {type: object, additionalProperties: {$ref: "#/definitions/count"}, description: Each cluster's score from 0 to 100.}
+  faults:
+    type: array
+    items:
+      type: object
+      additionalProperties: false
+      required: [mode]
+      properties:
+        source: {$ref: "#/definitions/names"}
+        controller: {$ref: "#/definitions/names", description: "keda, metrics-api or metrics-server."}
+        nodeGroup: {$ref: "#/definitions/names"}
+        cluster: {$ref: "#/definitions/names"}
+        advisor: {$ref: "#/definitions/names"}
+        mode: {$ref: "#/definitions/mode"}
+        at: {$ref: "#/definitions/duration"}
+        for: {$ref: "#/definitions/duration"}
+        until: {$ref: "#/definitions/duration"}
+        every: {$ref: "#/definitions/duration"}
+        mtbf: {$ref: "#/definitions/duration", description: The mean time between failures.}
+        mttr: {$ref: "#/definitions/duration", description: The mean time to repair.}
+        share: {$ref: "#/definitions/amount", description: The chance that it hits a query.}
+        factor: {$ref: "#/definitions/amount", description: For partial and spike.}
+        after: {$ref: "#/definitions/duration", description: For timeout.}
+        nodes: {$ref: "#/definitions/count", description: For node-loss.}
+  changes:
+    description: What an operator does during the run.
+    type: array
+    items:
+      type: object
+      additionalProperties: false
+      required: [at]
+      properties:
+        at: {$ref: "#/definitions/duration"}
+        workload: {type: string}
+        replicas: {$ref: "#/definitions/count"}
+        object: {type: string, description: KIND/NAME.}
+        patch: {type: object, description: A JSON merge patch.}
+        set: {type: object, description: Paths and their values.}
+  controllers:
+    type: object
+    additionalProperties: false
+    properties:
+      keda:
+        type: object
+        additionalProperties: false
+        properties:
+          version: {type: [string, number], description: "2.4, or 2.12 to 2.20."}
+      hpa:
+        type: object
+        additionalProperties: false
+        properties:
+          syncPeriod: {$ref: "#/definitions/duration"}
+          tolerance: {$ref: "#/definitions/amount"}
+          downscaleStabilization: {$ref: "#/definitions/duration"}
+      escalator:
+        type: object
+        additionalProperties: false
+        properties:
+          scanInterval: {$ref: "#/definitions/duration"}
+      placement:
+        type: object
+        additionalProperties: false
+        properties:
+          resync: {$ref: "#/definitions/duration"}
+      phases: {enum: [aligned, seeded], description: Where in its period each timer starts.}
+  expect:
+    type: array
+    items:
+      type: object
+      additionalProperties: false
+      oneOf: [required: [always], required: [never], required: [eventually], required: [that]]
+      properties:
+        always: {type: string, description: "A comparison, such as web.ready >= 2."}
+        never: {type: string}
+        eventually: {type: string}
+        that: {type: string, description: "A comparison of scores, such as web.waitP99 <= 5s."}
+        from: {$ref: "#/definitions/duration"}
+        to: {$ref: "#/definitions/duration"}
+        name: {$ref: "#/definitions/text"}
+  tune:
+    type: object
+    additionalProperties: false
+    properties:
+      vary:
+        description: Each path with a list of values or a range.
+        type: object
+        additionalProperties:
+          type: [array, object]
+          additionalProperties: false
+          required: [from, to]
+          properties:
+            from: {$ref: "#/definitions/amount"}
+            to: {$ref: "#/definitions/amount"}
+            step: {$ref: "#/definitions/amount"}
+      minimize: {$ref: "#/definitions/names", description: "A score, or several to add up."}
+      seeds: {$ref: "#/definitions/count"}
+      margin: {$ref: "#/definitions/amount", description: The extra load that the recommended setting must survive.}
+      holdout:
+        type: object
+        additionalProperties: false
+        properties:
+          seeds: {$ref: "#/definitions/count"}
+          last: {$ref: "#/definitions/duration", description: The search never sees this much of the run's end.}
+  search:
+    type: object
+    additionalProperties: false
+    properties:
+      maxFaults: {$ref: "#/definitions/count"}
+      faults:
+        type: array
+        items:
+          type: object
+          additionalProperties: false
+          properties:
+            source: {$ref: "#/definitions/names"}
+            controller: {$ref: "#/definitions/names"}
+            nodeGroup: {$ref: "#/definitions/names"}
+            cluster: {$ref: "#/definitions/names"}
+            advisor: {$ref: "#/definitions/names"}
+            modes: {anyOf: [$ref: "#/definitions/mode", {type: array, items: {$ref: "#/definitions/mode"}}]}
+            maxFor: {$ref: "#/definitions/duration"}
+      load:
+        type: object
+        additionalProperties: false
+        required: [from, to]
+        properties:
+          from: {$ref: "#/definitions/amount"}
+          to: {$ref: "#/definitions/amount"}
+      phases: {type: boolean}
+      checks: {type: [string, array], items: {enum: [recovery, flapping]}}
+
+definitions:
+  text: {type: [string, number, boolean]}
+  names: {type: [string, array], items: {type: string}}
+  count: {type: [integer, string], minimum: 0, pattern: "^[0-9_]+$"}
+  amount: {type: [number, string], description: "A number, a quantity such as 500m, or a percentage."}
+  duration:
+    description: Such as 90s, 1h30m or 7d. A bare number is seconds.
+    type: [string, number]
+    minimum: 0
+    pattern: "^([0-9.]+|([0-9.]+(ns|us|µs|ms|s|m|h|d))+)$"
+  delay:
+    anyOf:
+      - $ref: "#/definitions/duration"
+      - {type: array, minItems: 1, items: {$ref: "#/definitions/duration"}}
+      - type: object
+        additionalProperties: false
+        properties:
+          min: {$ref: "#/definitions/duration"}
+          max: {$ref: "#/definitions/duration"}
+          median: {$ref: "#/definitions/duration"}
+          p95: {$ref: "#/definitions/duration"}
+  mode:
+    enum: [error, empty, malformed, auth, timeout, stale, partial, spike, down, api-error, no-capacity, node-loss, lost, silent]
+  resources:
+    type: object
+    additionalProperties: false
+    properties:
+      cpu: {$ref: "#/definitions/amount"}
+      memory: {$ref: "#/definitions/amount"}
+  usage:
+    description: A signal or series with the total over all pods, or the parts that add up to it.
+    type: [string, object]
+    additionalProperties: false
+    properties:
+      total: {type: string}
+      perWork: {$ref: "#/definitions/amount"}
+      base: {$ref: "#/definitions/amount"}
+      burst: {$ref: "#/definitions/amount"}
+      burstFor: {$ref: "#/definitions/duration"}
+  points: {type: object, minProperties: 1, additionalProperties: {$ref: "#/definitions/amount"}}
+  spike:
+    type: object
+    additionalProperties: false
+    required: [for, height]
+    properties:
+      at: {$ref: "#/definitions/duration"}
+      for: {$ref: "#/definitions/duration"}
+      every: {$ref: "#/definitions/duration"}
+      height: {$ref: "#/definitions/amount"}
+  signal:
+    type: [number, string, object]
+    additionalProperties: false
+    properties:
+      steps: {$ref: "#/definitions/points", description: Each value holds until the next.}
+      ramp: {$ref: "#/definitions/points", description: Straight lines between the points.}
+      sine:
+        type: object
+        additionalProperties: false
+        required: [min, max, period]
+        properties:
+          min: {$ref: "#/definitions/amount"}
+          max: {$ref: "#/definitions/amount"}
+          period: {$ref: "#/definitions/duration"}
+          shift: {$ref: "#/definitions/duration"}
+      sum: {type: array, items: {$ref: "#/definitions/signal"}}
+      product: {type: array, items: {$ref: "#/definitions/signal"}}
+      base: {$ref: "#/definitions/signal"}
+      repeat: {anyOf: [type: boolean, $ref: "#/definitions/duration"]}
+      spikes: {anyOf: [$ref: "#/definitions/spike", {type: array, items: {$ref: "#/definitions/spike"}}]}
+      scale: {$ref: "#/definitions/amount"}
+      bursts:
+        type: object
+        additionalProperties: false
+        properties:
+          every: {$ref: "#/definitions/duration"}
+          for: {$ref: "#/definitions/duration"}
+          times: {$ref: "#/definitions/amount"}
+      noise:
+        type: [number, string, object]
+        additionalProperties: false
+        properties:
+          spread: {$ref: "#/definitions/amount"}
+          every: {$ref: "#/definitions/duration"}
+      poisson: {anyOf: [type: boolean, $ref: "#/definitions/duration"]}
+      file: {type: string, description: "A trace: CSV, or JSON from Prometheus, CloudWatch or Gnocchi."}
+      column: {$ref: "#/definitions/text"}
+      per: {$ref: "#/definitions/duration", description: The values are counts for this long.}
+      gaps: {enum: [hold, zero, refuse]}
+      from: {$ref: "#/definitions/text"}
+      timezone: {type: string}
+      rows: {enum: [samples, requests]}
+      bucket: {$ref: "#/definitions/duration"}
+      weight: {$ref: "#/definitions/text"}
+      timeColumn: {$ref: "#/definitions/text"}
+      timeFormat: {enum: [day-first, month-first, milliseconds, seconds, minutes, hours, spreadsheet]}
+      decimal: {enum: [point, comma]}

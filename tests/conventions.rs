@@ -1,0 +1,86 @@
+//! The schema, completions, help and the built-in examples.
+
+mod common;
+
+use std::fs;
+use std::path::Path;
+
+use common::dryscale;
+use serde_json::Value;
+
+fn printed(arguments: &[&str]) -> String {
+    let output = dryscale(Path::new("."), arguments);
+    assert!(output.status.success() && output.stderr.is_empty(), "{arguments:?}: {output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn every_shipped_and_recorded_scenario_satisfies_the_schema_and_a_slip_does_not() {
+    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+    compiler
+        .add_resource("scenario.json", serde_json::from_str(&printed(&["schema"])).unwrap())
+        .unwrap();
+    let schema = compiler.compile("scenario.json", &mut schemas).unwrap();
+    let check = |yaml: &str| {
+        let mut document: serde_yaml::Value = serde_yaml::from_str(yaml).unwrap();
+        document.apply_merge().unwrap();
+        let json: Value = serde_json::to_value(document).unwrap();
+        schemas.validate(&json, schema).map_err(|error| format!("{error:#}"))
+    };
+    let files = ["scenarios", "benches", "tests/recordings"]
+        .into_iter()
+        .flat_map(walkdir::WalkDir::new)
+        .map(|entry| entry.unwrap().into_path());
+    let scenarios: Vec<_> = files
+        .filter(|path| {
+            path.extension().is_some_and(|kind| kind == "yaml")
+                && !path.starts_with("scenarios/manifests")
+        })
+        .collect();
+    assert!(scenarios.len() > 270);
+    for path in scenarios {
+        assert_eq!(check(&fs::read_to_string(&path).unwrap()), Ok(()), "{}", path.display());
+    }
+    for slip in [
+        "{duration: 1h, fault: []}",
+        "{duration: soon}",
+        "{duration: 1h, faults: [{source: a, mode: broken}]}",
+        "{name: x}",
+    ] {
+        assert!(check(slip).is_err(), "{slip}");
+    }
+}
+
+#[test]
+fn every_command_has_examples_in_its_help_and_is_completed() {
+    let (help, completions) = (printed(&["--help"]), printed(&["completions", "bash"]));
+    let listed =
+        help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    let commands: Vec<&str> = listed
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help")
+        .collect();
+    assert!(commands.len() >= 9, "{commands:?}");
+    for command in commands {
+        let help = printed(&[command, "--help"]);
+        assert!(
+            help.contains("Example") && help.contains(&format!("  dryscale {command}")),
+            "{help}"
+        );
+        assert!(!help.contains('\u{1b}') && completions.contains(command), "{command}");
+    }
+}
+
+#[test]
+fn an_example_runs_with_no_other_file_and_never_overwrites_an_edit() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["prometheus-outage", "whole-chain"] {
+        assert!(printed(&["example", "--list"]).contains(name));
+        assert!(dryscale(folder.path(), &["example", name]).status.success());
+        assert!(folder.path().join(name).join("report.html").is_file());
+    }
+    let scenario = folder.path().join("prometheus-outage/prometheus-outage.yaml");
+    fs::write(&scenario, "duration: 2h").unwrap();
+    assert_eq!(dryscale(folder.path(), &["example"]).status.code(), Some(2));
+    assert_eq!(fs::read_to_string(scenario).unwrap(), "duration: 2h");
+}
