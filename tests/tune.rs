@@ -151,9 +151,9 @@ fn a_slip_or_a_huge_grid_is_refused_before_any_work() {
         ("ScaledObject/web/spec.cooldownPeriud: [1, 2]", "", "did you mean `cooldownPeriod`"),
         ("ScaledObject/wbe/spec.cooldownPeriod: [1, 2]", "", "ScaledObject/web"),
         (
-            "'ScaledObject/web/spec.triggers[0].metadata.query': [a, b]",
+            "'ScaledObject/web/spec.triggers[0].metadata.treshold': [1, 2]",
             "",
-            "nothing in the simulation reads",
+            "did you mean `threshold`",
         ),
         ("ScaledObject/web/spec.cooldownPeriod: {from: 9, to: 1}", "", "below `from`"),
         ("ScaledObject/web/spec.cooldownPeriod: {from: 1, to: 9, step: 0}", "", "above 0"),

@@ -121,7 +121,7 @@ impl<'a> Metrics<'a, '_> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn adapt(self, source: SourceId, gauge: GaugeId) -> Option<f64> {
         if self.stage.is_down(Component::MetricsApi) {
             return None;
@@ -132,10 +132,15 @@ impl<'a> Metrics<'a, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn fault(self, source: SourceId, gauge: GaugeId, request: Request) -> Option<Mode> {
+        self.stage.sources[source].faults.latest_first().next()?;
+        self.draw_fault(source, gauge, request)
+    }
+
+    #[cold]
+    fn draw_fault(self, source: SourceId, gauge: GaugeId, request: Request) -> Option<Mode> {
         let Stage { plan, now, sources, .. } = self.stage;
-        sources[source].faults.latest_first().next()?;
         sources[source].fault_for(|| Query {
             seed: plan.seed,
             now: *now,
@@ -144,7 +149,7 @@ impl<'a> Metrics<'a, '_> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn reply(
         self,
         source: SourceId,

@@ -128,15 +128,18 @@ impl<'p> Stage<'p> {
     }
 
     /// What a gauge would answer now if it were healthy.
-    #[inline]
+    #[inline(always)]
     pub(super) fn reading(&self, source: SourceId) -> f64 {
         match (self.plan.sources[source].reads, &self.sources[source].scrapes) {
             (Input::Signal(signal), None) => self.plan.signals[signal].at(self.now, self.plan.seed),
-            (input, scrapes) => scrapes
-                .as_ref()
-                .and_then(|scrapes| scrapes.read(self.now))
-                .unwrap_or_else(|| self.value(input)),
+            _ => self.indirect_reading(source),
         }
+    }
+
+    fn indirect_reading(&self, source: SourceId) -> f64 {
+        let scraped =
+            self.sources[source].scrapes.as_ref().and_then(|scrapes| scrapes.read(self.now));
+        scraped.unwrap_or_else(|| self.value(self.plan.sources[source].reads))
     }
 
     #[inline]

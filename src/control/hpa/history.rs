@@ -35,9 +35,14 @@ impl Recommendations {
         self.live.is_empty()
     }
 
+    #[cold]
+    pub(super) fn begin(&mut self, now: Time, found: u32) {
+        self.add(now, found, Span::ZERO, Span::ZERO);
+    }
+
     /// Stores `wanted`. Returns the lowest count within `up` and the highest within `down`,
     /// `wanted` included.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, now: Time, wanted: u32, up: Span, down: Span) -> (u32, u32) {
         if self.windows != (up, down) {
             self.recount((up, down));

@@ -102,7 +102,7 @@ impl Hpa {
         let Situation { spec, now, replicas: Replicas { desired: from, .. }, .. } = situation;
         if self.recommendations.is_empty() {
             // The count it finds holds off a scale-down for one window.
-            self.recommendations.add(now, from, Span::ZERO, Span::ZERO);
+            self.recommendations.begin(now, from);
         }
         self.findings.clear();
         let bounded = from.clamp(spec.min, spec.max);
@@ -183,19 +183,14 @@ impl Hpa {
     #[inline]
     fn stabilize(&mut self, situation: Situation, wanted: u32) -> u32 {
         let Situation { spec, settings, now, replicas, .. } = situation;
-        match &spec.behavior {
-            Some(Behavior { up, down }) => {
-                let (lowest, highest) =
-                    self.recommendations.add(now, wanted, up.window, down.window);
-                replicas.desired.clamp(lowest, highest)
-            }
-            // The window's peak drives scaling up too, so the count climbs after a spike has gone.
-            None => {
-                self.recommendations
-                    .add(now, wanted, Span::ZERO, settings.downscale_stabilization)
-                    .1
-            }
-        }
+        let (up, down) = match &spec.behavior {
+            Some(Behavior { up, down }) => (up.window, down.window),
+            None => (Span::ZERO, settings.downscale_stabilization),
+        };
+        let (lowest, highest) = self.recommendations.add(now, wanted, up, down);
+        // Without a `behavior` the window's peak drives scaling up too, so the count climbs after
+        // a spike has gone.
+        if spec.behavior.is_some() { replicas.desired.clamp(lowest, highest) } else { highest }
     }
 
     /// Moves towards `goal` as far as rates and bounds allow, and names the one in the way.

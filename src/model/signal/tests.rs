@@ -1,5 +1,7 @@
 //! The staircase, which no scenario shows directly.
 
+use proptest::prelude::*;
+
 use super::*;
 use crate::random::Key;
 
@@ -115,4 +117,22 @@ fn arrivals_count_a_spike_that_is_shorter_than_their_bucket() {
     let brief = Spike { at, length: Span::from_millis(100), every: None, height: 1e7 };
     // A million are expected, with a standard deviation of a thousand.
     assert!((area(&poisson(Signal::Spike(brief)), time(2)) - 1e6).abs() < 5e3);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn a_table_gives_what_its_signal_does_for_any_seed_and_time(
+        signal in prop::sample::select(vec![ramp(), sine(40), spike(Some(span(20))), bursts(), poisson(sine(90))]),
+        seed in SEED..SEED + 2,
+        tick in 1..20_i64,
+        quarter_seconds in prop::collection::vec(0..900_i64, 40),
+    ) {
+        let table = Table::new(&signal, SEED, time(200), span(tick));
+        for now in quarter_seconds.into_iter().map(|count| Time::after(Span::from_millis(250 * count))) {
+            prop_assert_eq!(table.at(now, seed), signal.at(now, seed));
+            prop_assert_eq!(table.piece(now, seed), signal.piece(now, seed));
+        }
+    }
 }

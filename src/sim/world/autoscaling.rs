@@ -3,10 +3,9 @@
 use super::World;
 use crate::control::hpa;
 use crate::sim::autoscaler::Autoscaler;
-use crate::sim::event::Queue;
-use crate::sim::notice::{Notice, Observer, Step, Verdict};
+use crate::sim::metrics::Errand;
+use crate::sim::notice::{Notice, Observer, Verdict};
 use crate::sim::plan::{Component, Revision};
-use crate::sim::stage::Stage;
 use crate::units::{CopyId, LoopId, Span};
 
 impl<'p, O: Observer> World<'p, O> {
@@ -39,15 +38,15 @@ impl<'p, O: Observer> World<'p, O> {
         self.follow_fallback(id, was_falling_back);
     }
 
-    #[inline]
-    pub(super) fn step(
-        &mut self,
-        id: LoopId,
-        take: impl for<'a> FnOnce(&'a mut Autoscaler<'p>, &Stage, &mut Queue) -> Option<Step<'a>>,
-    ) {
+    #[inline(always)]
+    pub(super) fn step(&mut self, id: LoopId, errand: Errand) {
         let Some(autoscaler) = &mut self.loops[id] else { return };
         let was_falling_back = autoscaler.is_falling_back();
-        let Some(step) = take(autoscaler, &self.stage, &mut self.queue) else { return };
+        let step = match errand {
+            Errand::Poll => autoscaler.poll(&self.stage, &mut self.queue),
+            Errand::Sync => autoscaler.sync(&self.stage, &mut self.queue),
+        };
+        let Some(step) = step else { return };
         if O::HEEDS_STEPS {
             self.observer.notice(self.stage.now, Notice::Step(step));
         }

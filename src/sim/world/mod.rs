@@ -12,6 +12,7 @@ mod serving;
 
 use super::autoscaler::Autoscaler;
 use super::event::{Event, Queue};
+use super::metrics::Errand;
 use super::notice::{Notice, Observer};
 use super::plan::{Action, Plan};
 use super::stage::Stage;
@@ -144,9 +145,9 @@ impl<'p, O: Observer> World<'p, O> {
             Event::Change(change) => self.change(change),
             Event::Advice(rule) => self.hear_advisors(rule),
             Event::Resync(rule) => self.resync(rule),
-            Event::Poll(id) => self.step(id, Autoscaler::poll),
+            Event::Poll(id) => self.step(id, Errand::Poll),
             Event::JobPoll(id) => self.poll_for_jobs(id),
-            Event::Sync(id) => self.step(id, Autoscaler::sync),
+            Event::Sync(id) => self.step(id, Errand::Sync),
             Event::Schedule(pool) => self.run_scheduler(pool),
             Event::Scan(pool) => self.scan(pool),
             Event::Review(network) => self.review(network),
