@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::place::Place;
+use crate::warning::{Warning, WarningKind};
 use crate::wording::printable;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -45,6 +46,17 @@ impl Error {
 
     pub(crate) fn problem(&self) -> &str {
         &self.0.problem
+    }
+
+    pub(crate) fn place(&self) -> Option<&Place> {
+        self.0.place.as_ref()
+    }
+
+    /// A manifest's refusal as a finding, for a command that goes on to the next object.
+    pub(crate) fn into_finding(self, object: &Place) -> Warning {
+        let Details { problem, fix, place } = *self.0;
+        let place = place.as_ref().unwrap_or(object);
+        Warning::new(WarningKind::Invalid, place, format!("This would be refused: {problem}."), fix)
     }
 
     /// Adds what was being done, for a problem that its place does not explain.

@@ -48,6 +48,23 @@ pub(crate) fn tidy(warnings: &mut Vec<Warning>) {
     warnings.sort_by_key(|warning| warning.kind);
 }
 
+/// The warnings that objects have asked not to get.
+#[derive(Debug, Default)]
+pub(crate) struct Silences(Vec<(Vec<WarningKind>, Vec<Place>)>);
+
+impl Silences {
+    /// `places` are all those of one object.
+    pub(crate) fn add(&mut self, kinds: Vec<WarningKind>, places: Vec<Place>) {
+        self.0.push((kinds, places));
+    }
+
+    pub(crate) fn apply(&self, warnings: &mut Vec<Warning>) {
+        warnings.retain(|Warning { kind, place, .. }| {
+            !self.0.iter().any(|(kinds, places)| kinds.contains(kind) && places.contains(place))
+        });
+    }
+}
+
 macro_rules! warning_kinds {
     ($($kind:ident => $id:literal,)*) => {
         /// Listed, like the warnings of a run, with the most harmful first.
@@ -57,6 +74,8 @@ macro_rules! warning_kinds {
         }
 
         impl WarningKind {
+            pub(crate) const NAMED: &[(&str, Self)] = &[$(($id, Self::$kind),)*];
+
             pub(crate) fn id(self) -> &'static str {
                 match self {
                     $(Self::$kind => $id,)*
@@ -67,12 +86,14 @@ macro_rules! warning_kinds {
         #[test]
         fn every_warning_is_documented() {
             let page = include_str!("../docs/warnings.md");
-            $(assert!(page.contains(concat!("`", $id, "`")), "{} is not in the docs", $id);)*
+            $(assert!(page.contains(concat!("### `", $id, "`")), "{} is not in the docs", $id);)*
         }
     };
 }
 
 warning_kinds! {
+    Invalid => "invalid",
+    UnknownTrigger => "unknown-trigger",
     ChangeNotSimulated => "change-not-simulated",
     HidesManifest => "hides-manifest",
     NotSwapped => "not-swapped",
@@ -90,8 +111,11 @@ warning_kinds! {
     JobsDeleted => "jobs-deleted",
     MinimumHoldsJobs => "minimum-holds-jobs",
     JobsPassMaximum => "jobs-pass-maximum",
+    JobsCountedTwice => "jobs-counted-twice",
     StrategyIgnored => "strategy-ignored",
     ValueTargetCompounds => "value-target-compounds",
+    AverageTargetDivides => "average-target-divides",
+    ZeroStopsWork => "zero-stops-work",
     WorkWaitsAtZero => "work-waits-at-zero",
     PlacementStalled => "placement-stalled",
     NoCandidates => "no-candidates",
@@ -102,6 +126,7 @@ warning_kinds! {
     NotWired => "not-wired",
     MissingRequest => "missing-request",
     TwoAutoscalers => "two-autoscalers",
+    ReplicasPinned => "replicas-pinned",
     AdviceIgnored => "advice-ignored",
     DryMode => "dry-mode",
     WebhookWouldRefuse => "webhook-would-refuse",
@@ -112,6 +137,10 @@ warning_kinds! {
     AfterTheEnd => "after-the-end",
     NeedsFeatureGate => "needs-feature-gate",
     ZeroAtFirstPoll => "zero-at-first-poll",
+    CooldownCutsPolicy => "cooldown-cuts-policy",
+    CooldownIgnored => "cooldown-ignored",
+    PollingIgnored => "polling-ignored",
+    DefaultMaximum => "default-maximum",
     AtCeiling => "at-ceiling",
     HeldAtPartitions => "held-at-partitions",
     IdlePastPartitions => "idle-past-partitions",
@@ -122,6 +151,7 @@ warning_kinds! {
     NodeCeiling => "node-ceiling",
     BusyNodeDeleted => "busy-node-deleted",
     TaintFlaps => "taint-flaps",
+    NodesNeverRemoved => "nodes-never-removed",
     NodeNotRotated => "node-not-rotated",
     WeightsSkipped => "weights-skipped",
     ScaleDownBlocked => "scale-down-blocked",

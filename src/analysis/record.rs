@@ -56,6 +56,7 @@ impl Record {
         let Recorder { historian, timekeeper, journal, quirks, locks, flows, gauges, .. } =
             recorder;
         warnings.extend(quirks.into_warnings());
+        plan.silences.apply(&mut warnings);
         warning::tidy(&mut warnings);
         let samplers = plan
             .workloads

@@ -3,6 +3,7 @@
 mod compare;
 mod editors;
 mod example;
+mod lint;
 mod options;
 mod run;
 mod search;
@@ -50,6 +51,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Example(example::Arguments),
+    Lint(lint::Arguments),
     Run(run::Arguments),
     Test(test::Arguments),
     Compare(Box<compare::Arguments>),
@@ -66,6 +68,7 @@ pub fn main() -> ExitCode {
         Command::Example(arguments) => example::execute(&arguments),
         Command::Schema(_) => editors::schema(),
         Command::Completions(arguments) => editors::completions(&arguments),
+        Command::Lint(arguments) => lint::execute(&arguments),
         Command::Run(arguments) => run::execute(&arguments),
         Command::Test(arguments) => test::execute(&arguments),
         Command::Compare(arguments) => compare::execute(&arguments),

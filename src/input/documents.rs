@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::field::Field;
-use super::manifest::{self, Class, Object};
+use super::manifest::{Class, Collection, Object};
 use super::names::Directory;
 use super::path::FieldPath;
 use super::swap::{self, Manifests};
@@ -70,7 +70,7 @@ impl Documents {
         let scenario = only_document(text)?;
         let root = Field::root(&scenario);
         scenario::check_keys(&root)?;
-        let (mut objects, mut absent) = (Vec::new(), Vec::new());
+        let (mut objects, mut absent) = (Collection::default(), Vec::new());
         for entry in root.get("manifests")?.one_or_more()? {
             let before = objects.len();
             match entry.scalar() {
@@ -79,7 +79,7 @@ impl Documents {
                     continue;
                 }
                 Some((path, _)) => load_manifests(folder, path, &entry, &mut objects)?,
-                None => manifest::collect(&entry, &mut objects)?,
+                None => objects.add(&entry),
             }
             if objects.len() == before {
                 return Err(entry.refuse(
@@ -88,7 +88,7 @@ impl Documents {
                 ));
             }
         }
-        let (mut objects, mut warnings) = last_of_each(objects);
+        let (mut objects, mut warnings) = last_of_each(objects.accepted()?);
         let mut earlier = None;
         if let Some(new) = swapped {
             let cast = swap::recast(&root, &objects, &absent, new, &mut warnings)?;
@@ -177,6 +177,7 @@ impl Documents {
                         &mut warnings,
                     )?;
                 }
+                plan.silences.apply(&mut warnings);
                 Ok((plan, warnings))
             }
         }
@@ -215,7 +216,7 @@ fn load_manifests(
     folder: &Path,
     written: &str,
     entry: &Field,
-    objects: &mut Vec<Object>,
+    objects: &mut Collection,
 ) -> Result<()> {
     let path = listed(folder, written);
     let files =
@@ -232,12 +233,12 @@ pub(super) fn collect_file(
     file: &Path,
     portable_name: &str,
     content: String,
-    objects: &mut Vec<Object>,
+    objects: &mut Collection,
 ) -> Result<()> {
     let (name, portable_name) = (file.display().to_string(), portable_name.replace('\\', "/"));
     let text = Text::file(name, portable_name, yaml::json_as_yaml(content));
     for document in yaml::parse(&text)? {
-        manifest::collect(&Field::root(&document), objects)?;
+        objects.add(&Field::root(&document));
     }
     Ok(())
 }

@@ -7,6 +7,8 @@ mod export;
 mod field;
 mod files;
 pub(crate) mod hazards;
+mod ignore;
+pub(crate) mod lint;
 mod manifest;
 mod names;
 mod path;

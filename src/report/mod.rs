@@ -7,6 +7,7 @@ mod decisions;
 mod figures;
 mod gallery;
 mod job_spells;
+pub(crate) mod lint;
 mod overview;
 mod page;
 mod plot;

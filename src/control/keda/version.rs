@@ -12,6 +12,9 @@ pub(crate) struct Version(pub(crate) u8);
 
 impl Version {
     pub(crate) const LATEST: Self = Self(20);
+    /// Advice for a release that is not simulated.
+    pub(crate) const CHOICE: &str =
+        "use 2.4, or one from 2.12 to 2.20; quote \"2.20\", which some tools shorten to 2.2";
 
     /// Reads `2.17`, `v2.17` or `2.17.3`.
     pub(crate) fn parse(text: &str) -> Option<Self> {
@@ -21,8 +24,9 @@ impl Version {
         minor.parse().ok().map(Self)
     }
 
-    pub(crate) fn is_simulated(self) -> bool {
-        matches!(self.0, 4 | 12..=20)
+    /// Like [`Self::parse`], for the releases that are simulated.
+    pub(crate) fn simulated(text: &str) -> Option<Self> {
+        Self::parse(text).filter(|version| matches!(version.0, 4 | 12..=20))
     }
 
     /// Whether polls count failures and fall back, as the HPA's queries always have.

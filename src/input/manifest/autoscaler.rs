@@ -1,7 +1,7 @@
 //! What a ScaledObject, a ScaledJob and an HPA have in common, before anything feeds their metrics.
 
 use super::object::{Class, Object};
-use super::{hpa, scaled_job, scaled_object};
+use super::{Workload, hpa, scaled_job, scaled_object, webhook};
 use crate::control::hpa::{Behavior, Target};
 use crate::control::keda;
 use crate::error::Result;
@@ -9,7 +9,7 @@ use crate::input::field::Field;
 use crate::input::names::Name;
 use crate::place::Place;
 use crate::sim::plan::{Controllers, Resource};
-use crate::warning::Warning;
+use crate::warning::{Warning, WarningKind};
 
 pub(crate) struct Autoscaler {
     pub(crate) min: u32,
@@ -73,6 +73,47 @@ impl Autoscaler {
             _ => scaled_object::read(object, controllers, warnings),
         }
     }
+
+    /// What it costs a CPU or memory `metric` that a part of `workload` is `lacking` a request.
+    pub(in crate::input) fn missing_request(
+        &self,
+        metric: &Metric,
+        workload: &Workload,
+        lacking: &str,
+        fix: &str,
+    ) -> Option<Warning> {
+        let Origin::Usage { resource, .. } = &metric.origin else { return None };
+        let because = format!("{lacking} has no {} request", resource.name());
+        if let Target::Utilization(_) = metric.target {
+            let message = format!("This Utilization target can never be computed: {because}.");
+            return Some(Warning::new(WarningKind::MissingRequest, &metric.place, message, fix));
+        }
+        let is_checked =
+            !workload.containers.is_empty() && self.keda.as_ref()?.version.has_webhook();
+        is_checked.then(|| webhook::refusal(&metric.place, &because, fix))
+    }
+}
+
+/// `spec` has its triggers, and `place` is its fallback's.
+pub(in crate::input) fn uncovered_fallback(spec: &keda::Spec, place: &Place) -> Option<Warning> {
+    (0..spec.triggers.len()).any(|trigger| !spec.fallback_covers(trigger)).then(|| {
+        let message = format!(
+            "KEDA {} never fakes the metric of a Value target, so this fallback does not cover it.",
+            spec.version
+        );
+        let fix = "use AverageValue, or KEDA 2.18 or later";
+        Warning::new(WarningKind::FallbackDisabled, place, message, fix)
+    })
+}
+
+pub(in crate::input) fn shared_target(first: &Object, second: &Object, target: &str) -> Warning {
+    let message = format!(
+        "{} and {} both target {target}. HPAs that select the same pods stop scaling, and KEDA's admission webhook refuses a second owner.",
+        first.title(),
+        second.title()
+    );
+    let fix = "keep one, and give it all the metrics";
+    Warning::new(WarningKind::TwoAutoscalers, &second.node.place, message, fix)
 }
 
 /// `spec.scaleTargetRef`. A ScaledJob is its own target.

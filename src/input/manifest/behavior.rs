@@ -60,7 +60,7 @@ fn read_policy(field: &Field, warnings: &mut Vec<Warning>) -> Result<Policy> {
 
 fn read_tolerance(field: &Field, warnings: &mut Vec<Warning>) -> Result<f64> {
     let message = format!(
-        "{}, and this run applies it. Kubernetes 1.34 drops it by default.",
+        "{}, which a simulation applies. Kubernetes 1.34 drops it by default.",
         field.described()
     );
     let fix = "check that the cluster has the `HPAConfigurableTolerance` feature gate on";

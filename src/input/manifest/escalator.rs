@@ -4,6 +4,7 @@ use super::object::{Class, Object};
 use crate::control::escalator::Config;
 use crate::error::Result;
 use crate::input::field::Field;
+use crate::input::ignore;
 use crate::input::names::Name;
 use crate::input::yaml::{self, Node, Value};
 use crate::units::Span;
@@ -11,9 +12,9 @@ use crate::warning::{Warning, WarningKind};
 use crate::wording::nearest;
 
 const LOWER: &str = "taint_lower_capacity_threshold_percent";
-const UPPER: &str = "taint_upper_capacity_threshold_percent";
-const SCALE_UP: &str = "scale_up_threshold_percent";
-const KEYS: [&str; 22] = [
+pub(in crate::input) const UPPER: &str = "taint_upper_capacity_threshold_percent";
+pub(in crate::input) const SCALE_UP: &str = "scale_up_threshold_percent";
+const KEYS: [&str; 23] = [
     "name",
     "label_key",
     "label_value",
@@ -36,6 +37,7 @@ const KEYS: [&str; 22] = [
     "unhealthy_node_grace_period",
     "health_check_newest_nodes_percent",
     "max_unhealthy_nodes_percent",
+    ignore::KEY,
 ];
 
 pub(crate) struct NodeGroup {

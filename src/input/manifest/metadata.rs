@@ -4,10 +4,12 @@ use super::trigger_table::Dated;
 use crate::control::keda::Version;
 use crate::error::{Error, Result};
 use crate::input::field::Field;
-use crate::warning::Warning;
+
+pub(super) const NAME_THE_VERSION: &str =
+    "give the version that you run, as `controllers.keda.version` or `--keda-version`";
 
 pub(super) struct Metadata<'a> {
-    field: Field<'a>,
+    pub(super) field: Field<'a>,
     /// The trigger's type.
     pub(super) kind: &'a str,
     pub(super) version: Version,
@@ -45,18 +47,6 @@ impl<'a> Metadata<'a> {
         self.find(keys)?.ok_or_else(|| {
             first.refuse(problem, "add it to the trigger's `metadata`, as a quoted string")
         })
-    }
-
-    /// KEDA ignores a key that it does not know, so a misspelt one silently leaves the default.
-    pub(super) fn warn_if_misspelt(
-        &self,
-        keys: &'static str,
-        warnings: &mut Vec<Warning>,
-    ) -> Result<()> {
-        for key in keys.split('|') {
-            self.field.get(Dated::parse(key).word)?.warn_if_misspelt(warnings);
-        }
-        Ok(())
     }
 
     /// Whether a row's `when` holds.
@@ -98,7 +88,7 @@ pub(super) fn float(field: &Field) -> Result<f64> {
 }
 
 /// Go's `strconv.ParseBool`.
-pub(super) fn parse_boolean(text: &str) -> Option<bool> {
+pub(in crate::input) fn parse_boolean(text: &str) -> Option<bool> {
     match text {
         "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
         "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
@@ -113,8 +103,5 @@ pub(super) fn require_version(field: &Field, since: Version, version: Version) -
 
 pub(super) fn too_new(field: &Field, since: Version, version: Version) -> Error {
     let problem = format!("KEDA {version} does not have that: it came in {since}");
-    field.refuse(
-        problem,
-        "remove it, or raise `controllers.keda.version` to the version that you run",
-    )
+    field.refuse(problem, format!("remove it, or {NAME_THE_VERSION}"))
 }

@@ -12,12 +12,17 @@ pub(super) mod placement_rule;
 mod scaled_job;
 mod scaled_object;
 mod selector;
-mod trigger;
+mod stray_keys;
+pub(super) mod template;
+pub(super) mod trigger;
 mod trigger_table;
 pub(super) mod webhook;
 mod workload;
 
-pub(super) use autoscaler::{Autoscaler, Metric, Origin, ScaleTarget};
-pub(super) use object::{Class, HpaVersion, Object, collect};
-pub(super) use trigger_table::{is_simulated_setting, target_keys};
+pub(super) use autoscaler::{
+    Autoscaler, Metric, Origin, ScaleTarget, shared_target, uncovered_fallback,
+};
+pub(super) use metadata::parse_boolean;
+pub(super) use object::{Class, Collection, HpaVersion, Object};
+pub(super) use trigger_table::{is_simulated_setting, target_keys, trigger_types};
 pub(super) use workload::{Requests, Workload};

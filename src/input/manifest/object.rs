@@ -2,10 +2,10 @@
 
 use super::escalator;
 use crate::control::WorkloadKind;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::field::Field;
 use crate::input::names::Name;
-use crate::input::yaml::Node;
+use crate::input::yaml::{Node, TEMPLATE_FIX};
 use crate::warning::Warning;
 use crate::wording::nearest;
 
@@ -82,23 +82,43 @@ impl Object {
     }
 }
 
-/// Adds the objects in `document`: itself, or the items of a list. Anything else adds none.
-pub(in crate::input) fn collect(document: &Field, objects: &mut Vec<Object>) -> Result<()> {
-    collect_typed(document, None, objects)
+/// The objects of some documents, and those of which not even the kind and name would be accepted.
+#[derive(Default)]
+pub(in crate::input) struct Collection {
+    pub(in crate::input) objects: Vec<Object>,
+    pub(in crate::input) refused: Vec<(Node, Error)>,
 }
 
-/// The API leaves the kind and version out of the items of a list such as `DeploymentList`.
-fn collect_typed(
-    document: &Field,
-    implied: Option<(&str, &Field)>,
-    objects: &mut Vec<Object>,
-) -> Result<()> {
-    if document.is_list() {
-        return document.items()?.iter().try_for_each(|item| collect_typed(item, implied, objects));
+impl Collection {
+    /// Adds the objects in `document`: itself, or the items of a list. Anything else adds none.
+    pub(in crate::input) fn add(&mut self, document: &Field) {
+        self.add_typed(document, None);
     }
-    let Some(node) = document.node().filter(|_| document.is_map()) else { return Ok(()) };
+
+    /// The API leaves the kind and version out of the items of a list such as `DeploymentList`.
+    fn add_typed(&mut self, document: &Field, implied: Option<(&str, &Field)>) {
+        if let Ok(items) = document.items() {
+            items.iter().for_each(|item| self.add_typed(item, implied));
+        } else if let Some(node) = document.node().filter(|_| document.is_map())
+            && let Err(error) = collect_map(node, implied, self)
+        {
+            self.refused.push((node.clone(), error));
+        }
+    }
+
+    pub(in crate::input) fn len(&self) -> usize {
+        self.objects.len() + self.refused.len()
+    }
+
+    /// The objects, or the first refusal.
+    pub(in crate::input) fn accepted(self) -> Result<Vec<Object>> {
+        self.refused.into_iter().next().map_or(Ok(self.objects), |(_, error)| Err(error))
+    }
+}
+
+fn collect_map(node: &Node, implied: Option<(&str, &Field)>, found: &mut Collection) -> Result<()> {
     let root = Field::root(node);
-    objects.extend(escalator::groups_in(&root, implied.is_some())?);
+    found.objects.extend(escalator::groups_in(&root, implied.is_some())?);
     let (kind_field, own_version) = (root.get("kind")?, root.get("apiVersion")?);
     let (kind, api_version) = match (kind_field.scalar(), implied) {
         (Some((kind, _)), _) => (kind, &own_version),
@@ -112,11 +132,8 @@ fn collect_typed(
     };
     let items = root.get("items")?;
     if let Some(item_kind) = kind.strip_suffix("List").filter(|_| items.is_list()) {
-        return collect_typed(
-            &items,
-            Some((item_kind, api_version)).filter(|_| !item_kind.is_empty()),
-            objects,
-        );
+        found.add_typed(&items, Some((item_kind, api_version)).filter(|_| !item_kind.is_empty()));
+        return Ok(());
     }
     let class = classify(kind, &kind_field, api_version)?;
     let metadata = root.get("metadata")?;
@@ -138,7 +155,7 @@ fn collect_typed(
         *node.entry("apiVersion", &api_version.place) = api_version.clone();
         *node.entry("kind", &api_version.place) = Node::from_json(&kind.into(), &api_version.place);
     }
-    objects.push(Object { kind: kind.to_owned(), name, class, owners, node });
+    found.objects.push(Object { kind: kind.to_owned(), name, class, owners, node });
     Ok(())
 }
 
@@ -198,9 +215,7 @@ fn read_name(metadata: &Field, class: Class) -> Result<Name> {
     };
     if class != Class::Other && (name.len() > 253 || !name.split('.').all(is_dns_label)) {
         let fix = match name.contains("{{") {
-            true => {
-                "this looks like a Helm template; render it with `helm template` and use the output"
-            }
+            true => TEMPLATE_FIX,
             false => {
                 "use at most 253 lower-case letters, digits, `-` and `.`, with a letter or digit at each end"
             }

@@ -9,6 +9,8 @@ use crate::input::field::Field;
 use crate::units::{SiteId, Table};
 use crate::warning::{Warning, WarningKind};
 
+pub(in crate::input) const BUILT_IN: [(&str, Mind); 2] =
+    [("alphabet", Mind::Alphabet), ("veto", Mind::Veto(None))];
 const DEFAULT_WEIGHT: i64 = 100;
 const CLUSTERS: &str = "managedclusters";
 const DEPLOYERS: &str = "deployers";
@@ -162,7 +164,7 @@ fn eligible(
 }
 
 /// The name and namespace of each, empty if absent.
-fn read_references<'a>(list: &Field<'a>) -> Result<Vec<(&'a str, &'a str)>> {
+pub(in crate::input) fn read_references<'a>(list: &Field<'a>) -> Result<Vec<(&'a str, &'a str)>> {
     let part = |item: &Field<'a>, key| {
         item.optional(key, Field::api_string).map(Option::unwrap_or_default)
     };

@@ -3,9 +3,9 @@
 use jiff::tz::TimeZone;
 
 use super::autoscaler::{Metric, Origin};
-use super::metadata::{Metadata, float, parse_boolean, require_version, too_new};
+use super::metadata::{Metadata, NAME_THE_VERSION, float, parse_boolean, require_version, too_new};
 use super::trigger_table::{self, Dated, Row};
-use super::{hpa_metric, openstack};
+use super::{hpa_metric, openstack, stray_keys};
 use crate::control::hpa::Target;
 use crate::control::keda::{
     Activation, Backend, OnEmpty, Partitioning, Scaler, Schedule, Version, Window,
@@ -23,7 +23,7 @@ pub(super) const EXTERNAL_TARGETS: [(&str, TargetKind); 2] =
     [("AverageValue", Target::AverageValue), ("Value", Target::Value)];
 
 /// The metrics that the trigger gives the HPA: one, except for the Solace types.
-pub(super) fn read(
+pub(in crate::input) fn read(
     field: &Field,
     index: usize,
     version: Version,
@@ -104,16 +104,13 @@ impl Trigger<'_> {
                     "KEDA {version} no longer has it: the last to have it was {}",
                     row.versions.last
                 );
-                return Err(type_field.refuse(
-                    problem,
-                    "set `controllers.keda.version` to the version that you run",
-                ));
+                return Err(type_field.refuse(problem, NAME_THE_VERSION));
             }
             (None, None) if of_kind.is_empty() => {
-                let mut kinds: Vec<&str> =
-                    trigger_table::rows().iter().map(|row| row.kind).collect();
-                kinds.dedup();
-                return Err(type_field.refuse("KEDA has no such trigger", suggestion(kind, kinds)));
+                return Err(type_field.refuse(
+                    "KEDA has no such trigger",
+                    suggestion(kind, trigger_table::trigger_types()),
+                ));
             }
             (None, None) => {
                 let modes: Vec<(&str, &str)> =
@@ -143,9 +140,7 @@ impl Trigger<'_> {
             ));
         }
         let switch = row.empty_switch.map(|switch| Switch::parse(switch).key);
-        for keys in [row.target_key, row.activation_key, switch].into_iter().flatten() {
-            self.metadata.warn_if_misspelt(keys, warnings)?;
-        }
+        stray_keys::warn(&self.metadata, row, switch, warnings)?;
         let from_env = self
             .field
             .dig(&["metadata", &format!("{}FromEnv", row.target_key.unwrap_or("target"))])?;

@@ -83,6 +83,13 @@ pub(super) fn rows() -> &'static [Row] {
     &ROWS
 }
 
+/// Those of all versions, in name order.
+pub(in crate::input) fn trigger_types() -> Vec<&'static str> {
+    let mut kinds: Vec<&str> = rows().iter().map(|row| row.kind).collect();
+    kinds.dedup();
+    kinds
+}
+
 /// The metadata keys that may hold the target of a trigger of this type.
 pub(in crate::input) fn target_keys(kind: &str) -> impl Iterator<Item = &'static str> {
     let keys = rows().iter().filter(move |row| row.kind == kind).filter_map(|row| row.target_key);

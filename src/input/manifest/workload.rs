@@ -107,6 +107,29 @@ impl Workload {
         reserved(self) == reserved(other) && self.node_labels == other.node_labels
     }
 
+    /// The request of the pod, or of one container. The error says what lacks one.
+    pub(crate) fn request(
+        &self,
+        resource: Resource,
+        container: Option<&str>,
+    ) -> Result<Milli, String> {
+        let of_container = |(name, requests): &(String, Requests)| {
+            requests.of(resource).ok_or_else(|| format!("the container `{name}`"))
+        };
+        match (container, self.pod_requests.of(resource)) {
+            (None, Some(request)) => Ok(request),
+            (Some(wanted), _) => {
+                self.containers.iter().find(|(name, _)| name == wanted).map_or_else(
+                    || Err(format!("the container `{wanted}`, which no manifest lists,")),
+                    of_container,
+                )
+            }
+            (None, None) => self.containers.iter().try_fold(Milli::ZERO, |sum, container| {
+                of_container(container).map(|request| Milli(sum.0.saturating_add(request.0)))
+            }),
+        }
+    }
+
     /// What the scheduler sets aside for one pod.
     pub(crate) fn reserved(&self, resource: Resource) -> Milli {
         let running = self.containers.iter().map(|(_, requests)| *requests);

@@ -6,13 +6,13 @@ use super::workloads::Workload;
 use crate::control::hpa::{self, Target};
 use crate::control::keda::{self, Activation, Backend, Scaler};
 use crate::error::{Error, Result};
-use crate::input::manifest::{self, Metric, Object, Origin, webhook};
+use crate::input::manifest::{self, Metric, Object, Origin};
 use crate::input::yaml::Node;
 use crate::place::Place;
 use crate::random::Key;
 use crate::sim::plan::{self, Controllers, Gauge, Measures, Probe, Resource, Revision};
 use crate::units::{AutoscalerId, GaugeId, Milli, SourceId, Table, Time};
-use crate::warning::{Warning, WarningKind};
+use crate::warning::Warning;
 
 pub(super) struct Autoscalers<'a> {
     controllers: Controllers,
@@ -110,7 +110,9 @@ impl<'a> Autoscalers<'a> {
                 .is_some_and(|(earlier, spec)| earlier.means_the_same_as(&spec)),
             fallback_place: manifest.fallback_place,
         });
-        warnings.extend(keda.as_ref().and_then(uncovered_trigger));
+        warnings.extend(keda.as_ref().and_then(|keda| {
+            manifest::uncovered_fallback(&keda.spec, keda.fallback_place.as_ref()?)
+        }));
         self.planned[id].revisions.push(Revision {
             since,
             hpa: hpa::Spec {
@@ -294,31 +296,9 @@ fn missing_request(
 ) -> Option<Warning> {
     let Origin::Usage { resource, container } = &metric.origin else { return None };
     let lacking = workload.request(*resource, container.as_deref()).err()?;
-    let because = format!("{lacking} has no {} request", resource.name());
     let fix = format!(
         "add the request; if a LimitRange or an injector adds it, set `workloads.{}.requests`",
         workload.planned.name
     );
-    if let Target::Utilization(_) = metric.target {
-        let message = format!("This Utilization target can never be computed: {because}.");
-        return Some(Warning::new(WarningKind::MissingRequest, &metric.place, message, fix));
-    }
-    let is_checked =
-        !workload.manifest.containers.is_empty() && manifest.keda.as_ref()?.version.has_webhook();
-    is_checked.then(|| webhook::refusal(&metric.place, &because, &fix))
-}
-
-fn uncovered_trigger(object: &plan::ScaledObject) -> Option<Warning> {
-    let uncovered = (0..object.triggers.len()).any(|trigger| !object.spec.fallback_covers(trigger));
-    let place = object.fallback_place.as_ref().filter(|_| uncovered)?;
-    let message = format!(
-        "KEDA {} never fakes the metric of a Value target, so this fallback does not cover it.",
-        object.spec.version
-    );
-    Some(Warning::new(
-        WarningKind::FallbackDisabled,
-        place,
-        message,
-        "use AverageValue, or KEDA 2.18 or later",
-    ))
+    manifest.missing_request(metric, &workload.manifest, &lacking, &fix)
 }

@@ -27,7 +27,7 @@ pub(super) struct Scope<'s, 'a> {
 
 pub(super) fn read(
     field: &Field,
-    mut scope: Scope,
+    scope: &mut Scope,
     end: Time,
     warnings: &mut Vec<Warning>,
 ) -> Result<Table<ChangeId, Change>> {

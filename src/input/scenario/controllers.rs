@@ -9,24 +9,23 @@ use crate::units::Span;
 
 pub(super) fn read(field: &Field) -> Result<Controllers> {
     field.only(&["keda", "hpa", "escalator", "placement", "phases"])?;
-    let period = |controller, key, default_seconds| -> Result<Span> {
+    let period = |controller, key, default| -> Result<Span> {
         let flags = field.get(controller)?;
         flags.only(&[key])?;
-        Ok(flags
-            .optional(key, Field::positive_span)?
-            .unwrap_or(Span::from_seconds(default_seconds)))
+        Ok(flags.optional(key, Field::positive_span)?.unwrap_or(default))
     };
     let (keda, hpa) = (field.get("keda")?, field.get("hpa")?);
     keda.only(&["version"])?;
     hpa.only(&["syncPeriod", "tolerance", "downscaleStabilization"])?;
-    let defaults = Settings::default();
+    let Controllers { keda: latest, hpa: defaults, scan_interval, resync, .. } =
+        Controllers::default();
     Ok(Controllers {
         shifts_phases: field
             .optional("phases", |phases| phases.choice(&[("aligned", false), ("seeded", true)]))?
             .unwrap_or(false),
-        scan_interval: period("escalator", "scanInterval", 60)?,
-        resync: period("placement", "resync", 10 * 3_600)?,
-        keda: keda.optional("version", read_version)?.unwrap_or(Version::LATEST),
+        scan_interval: period("escalator", "scanInterval", scan_interval)?,
+        resync: period("placement", "resync", resync)?,
+        keda: keda.optional("version", read_version)?.unwrap_or(latest),
         hpa: Settings {
             sync_period: hpa
                 .optional("syncPeriod", Field::positive_span)?
@@ -42,8 +41,5 @@ pub(super) fn read(field: &Field) -> Result<Controllers> {
 }
 
 fn read_version(field: &Field) -> Result<Version> {
-    let fix = "use 2.4, or one from 2.12 to 2.20; quote \"2.20\", which some tools shorten to 2.2";
-    field.parsed("a KEDA version that is simulated", fix, |text| {
-        Version::parse(text).filter(|version| version.is_simulated())
-    })
+    field.parsed("a KEDA version that is simulated", Version::CHOICE, Version::simulated)
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::control::placement::{Advisor, Mind, Role};
 use crate::error::Result;
 use crate::input::field::Field;
-use crate::input::manifest::placement_rule::{self, Site, read_labels};
+use crate::input::manifest::placement_rule::{self, BUILT_IN, Site, read_labels};
 use crate::input::manifest::{Class, Object};
 use crate::input::names::{Directory, pick};
 use crate::limits;
@@ -15,7 +15,6 @@ use crate::warning::{Warning, WarningKind};
 use crate::wording::suggestion;
 
 const DEFAULT_LATENCY: Span = Span::from_seconds(1);
-const BUILT_IN: [(&str, Mind); 2] = [("alphabet", Mind::Alphabet), ("veto", Mind::Veto(None))];
 
 /// The names that other keys refer to.
 pub(super) struct Atlas {

@@ -123,14 +123,15 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
             warnings,
         )?;
     }
-    let scope = changes::Scope {
+    let mut scope = changes::Scope {
         roster: &roster,
         objects: objects.clone(),
         workloads: &mut drafts,
         autoscalers: &mut autoscalers,
         rules: &mut rules,
     };
-    let changes = changes::read(&root.get("changes")?, scope, end, warnings)?;
+    let changes = changes::read(&root.get("changes")?, &mut scope, end, warnings)?;
+    let silences = super::ignore::silences(objects.iter().chain(&scope.objects), warnings);
     let Wiring { sources, autoscalers, gauges } = autoscalers.finish()?;
     let expectations = expectations::read(&root.get("expect")?, &inputs, &sources, warm..end)?;
 
@@ -179,6 +180,7 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         changes,
         expectations,
         objective,
+        silences,
     };
     root.optional("loadFactor", Field::non_negative)?
         .into_iter()

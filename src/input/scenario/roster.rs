@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::control::WorkloadKind;
 use crate::error::{Error, Result};
 use crate::input::field::{Field, is_slip};
-use crate::input::manifest::{Class, Object, ScaleTarget};
+use crate::input::manifest::{Class, Object, ScaleTarget, shared_target};
 use crate::input::names::{Directory, Name};
 use crate::place::Place;
 use crate::units::{AutoscalerId, Table, WorkloadId};
@@ -301,19 +301,7 @@ fn warn_of_shared_targets(
 ) {
     for member in workloads.values() {
         if let [first, second, ..] = member.scaled_by[..] {
-            let (first, second) = (&objects[first], &objects[second]);
-            let message = format!(
-                "{} and {} both target {}. HPAs that select the same pods stop scaling, and KEDA's admission webhook refuses a second owner.",
-                first.title(),
-                second.title(),
-                member.name.name
-            );
-            warnings.push(Warning::new(
-                WarningKind::TwoAutoscalers,
-                &second.node.place,
-                message,
-                "keep one, and give it all the metrics",
-            ));
+            warnings.push(shared_target(&objects[first], &objects[second], &member.name.name));
         }
     }
 }

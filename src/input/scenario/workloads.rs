@@ -128,26 +128,9 @@ impl Workload {
         resource: Resource,
         container: Option<&str>,
     ) -> Result<Milli, String> {
-        let of_container = |(name, requests): &(String, Requests)| {
-            requests.of(resource).ok_or_else(|| format!("the container `{name}`"))
-        };
-        let containers = &self.manifest.containers;
-        let request = match (
-            self.requests.of(resource),
-            container,
-            self.manifest.pod_requests.of(resource),
-        ) {
-            (Some(request), ..) | (None, None, Some(request)) => request,
-            (None, Some(wanted), _) => {
-                let listed = containers.iter().find(|(name, _)| name == wanted);
-                listed.map_or_else(
-                    || Err(format!("the container `{wanted}`, which no manifest lists,")),
-                    of_container,
-                )?
-            }
-            (None, None, None) => containers.iter().try_fold(Milli::ZERO, |sum, container| {
-                of_container(container).map(|request| Milli(sum.0.saturating_add(request.0)))
-            })?,
+        let request = match self.requests.of(resource) {
+            Some(request) => request,
+            None => self.manifest.request(resource, container)?,
         };
         if request > Milli::ZERO { Ok(request) } else { Err(format!("`{}`", self.planned.name)) }
     }

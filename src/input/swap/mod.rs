@@ -11,7 +11,7 @@ pub(super) use unseen::warn_of_unseen_changes;
 
 use super::documents::{collect_file, last_of_each};
 use super::files;
-use super::manifest::Object;
+use super::manifest::{Collection, Object, template};
 use crate::error::{Error, Result};
 use crate::warning::Warning;
 
@@ -26,8 +26,14 @@ pub(crate) struct Manifests {
 impl Manifests {
     /// Each path is a file, a folder, or `-` for standard input. Without any, nothing is swapped.
     pub(crate) fn read(paths: &[PathBuf]) -> Result<Option<Self>> {
+        let (objects, warnings) = last_of_each(Self::collect(paths)?.accepted()?);
+        Ok((!paths.is_empty()).then_some(Self { objects, warnings }))
+    }
+
+    /// Like [`Self::read`], but it keeps an object that comes twice, and goes on past a refused one.
+    pub(super) fn collect(paths: &[PathBuf]) -> Result<Collection> {
         Self::check_standard_input(paths)?;
-        let mut objects = Vec::new();
+        let mut objects = Collection::default();
         for path in paths {
             let before = objects.len();
             collect_path(path, &mut objects)?;
@@ -38,8 +44,8 @@ impl Manifests {
                 ));
             }
         }
-        let (objects, warnings) = last_of_each(objects);
-        Ok((!paths.is_empty()).then_some(Self { objects, warnings }))
+        template::refuse_unrendered(&objects)?;
+        Ok(objects)
     }
 
     pub(crate) fn check_standard_input<'a>(
@@ -52,7 +58,7 @@ impl Manifests {
     }
 }
 
-fn collect_path(path: &Path, objects: &mut Vec<Object>) -> Result<()> {
+fn collect_path(path: &Path, objects: &mut Collection) -> Result<()> {
     if files::is_standard_input(path) {
         let name = files::name_of_path(path);
         return collect_file(Path::new(&name), &name, files::read_standard_input()?, objects);

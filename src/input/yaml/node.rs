@@ -123,6 +123,18 @@ impl Node {
         }
     }
 
+    /// This node and all below it.
+    pub(crate) fn descendants(&self) -> Vec<&Self> {
+        let below = match &self.value {
+            Value::List(items) => items.iter().flat_map(Self::descendants).collect(),
+            Value::Map(entries) => {
+                entries.iter().flat_map(|(_, node)| node.descendants()).collect()
+            }
+            Value::Null | Value::Scalar(..) => Vec::new(),
+        };
+        [vec![self], below].concat()
+    }
+
     /// Calls `visit` on this node and on all below it.
     pub(crate) fn for_each(&mut self, visit: &mut impl FnMut(&mut Self)) {
         visit(self);

@@ -18,6 +18,9 @@ use crate::error::{Error, Result};
 use crate::limits;
 use crate::place::{Place, Text};
 
+pub(crate) const TEMPLATE_FIX: &str =
+    "this looks like a Helm template; render it with `helm template` and use the output";
+
 /// The documents of `text` that are not empty.
 pub(crate) fn parse(text: &Arc<Text>) -> Result<Vec<Node>> {
     check_brackets(text)?;
@@ -73,7 +76,7 @@ fn syntax_error(text: &Arc<Text>, error: &serde_yaml::Error) -> Error {
     let fix = if message.contains("limit") {
         "split the file, or write the repeated parts out in smaller files"
     } else if content.contains("{{") && (line.contains("{{") || content.contains(".Values")) {
-        "this looks like a Helm template; render it with `helm template` and use the output"
+        TEMPLATE_FIX
     } else if line.trim_start_matches(' ').starts_with('\t') {
         "indent with spaces; YAML allows no tabs there"
     } else if line.contains('\u{a0}') {

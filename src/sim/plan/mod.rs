@@ -33,6 +33,7 @@ use crate::units::{
     AdvisorId, AutoscalerId, ChangeId, ClusterId, FaultId, GaugeId, GroupId, LoopId, Resources,
     RuleId, SignalId, SiteId, SourceId, Span, Table, Time, WorkloadId,
 };
+use crate::warning::Silences;
 
 #[derive(Debug)]
 pub(crate) struct Plan {
@@ -66,6 +67,7 @@ pub(crate) struct Plan {
     pub(crate) expectations: Vec<Claim>,
     /// The scores whose sum `tune` minimizes, by name, if the scenario says.
     pub(crate) objective: Vec<(String, Score)>,
+    pub(crate) silences: Silences,
 }
 
 impl Plan {
@@ -162,6 +164,18 @@ pub(crate) struct Controllers {
     pub(crate) resync: Span,
     /// Whether each timer starts at a seeded point of its period, and not where a new one does.
     pub(crate) shifts_phases: bool,
+}
+
+impl Default for Controllers {
+    fn default() -> Self {
+        Self {
+            keda: keda::Version::LATEST,
+            hpa: hpa::Settings::default(),
+            scan_interval: Span::from_seconds(60),
+            resync: Span::from_seconds(10 * 3_600),
+            shifts_phases: false,
+        }
+    }
 }
 
 #[derive(Debug)]

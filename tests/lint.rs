@@ -1,0 +1,456 @@
+//! `dryscale lint`: each finding is one edit away from a sound manifest, and one more from its cure.
+
+mod common;
+
+use std::io::Write;
+use std::process::{Command, Output, Stdio};
+
+use serde_json::Value;
+
+const SCALED_OBJECT: &str = "apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: web
+spec:
+  scaleTargetRef: {name: web}
+  minReplicaCount: 2
+  maxReplicaCount: 20
+  fallback: {failureThreshold: 3, replicas: 6, behavior: currentReplicasIfHigher}
+  triggers:
+    - type: prometheus
+      metadata:
+        serverAddress: http://prometheus
+        query: sum(rate(requests_total[2m]))
+        threshold: '50'
+        ignoreNullValues: 'false'
+";
+const CONSUMER: &str = "apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: web
+spec:
+  scaleTargetRef: {name: web}
+  maxReplicaCount: 20
+  cooldownPeriod: 120
+  pollingInterval: 10
+  fallback: {failureThreshold: 3, replicas: 6, behavior: currentReplicasIfHigher}
+  triggers:
+    - {type: aws-sqs-queue, metadata: {queueLength: '10'}}
+";
+const SCALED_JOB: &str = "apiVersion: keda.sh/v1alpha1
+kind: ScaledJob
+metadata:
+  name: render
+spec:
+  jobTargetRef: {template: {}, activeDeadlineSeconds: 600}
+  maxReplicaCount: 20
+  scalingStrategy: {strategy: accurate}
+  triggers: [{type: redis, metadata: {listLength: '2'}}]
+";
+const HPA: &str = "apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: web
+spec:
+  scaleTargetRef: {kind: Deployment, name: web}
+  maxReplicas: 10
+  metrics:
+    - {type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 70}}}
+    - type: External
+      external: {metric: {name: queue_depth}, target: {type: AverageValue, averageValue: 5}}
+";
+const DEPLOYMENT: &str = "apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  template:
+    spec:
+      containers: [{name: app, resources: {requests: {cpu: 100m}}}]
+";
+const ESCALATOR: &str = "node_groups:
+  - name: general
+    label_key: pool
+    label_value: general
+    cloud_provider_group_name: general
+    min_nodes: 1
+    max_nodes: 30
+    taint_lower_capacity_threshold_percent: 10
+    taint_upper_capacity_threshold_percent: 40
+    scale_up_threshold_percent: 70
+    slow_node_removal_rate: 1
+    fast_node_removal_rate: 3
+    scale_up_cool_down_period: 5m
+    soft_delete_grace_period: 1m
+    hard_delete_grace_period: 10m
+";
+const RULE: &str = "apiVersion: core.hybridapp.io/v1alpha1
+kind: PlacementRule
+metadata:
+  name: web
+spec:
+  replicas: 1
+  targetLabels: {matchLabels: {cloud: east}}
+  advisors:
+    - {name: alphabet}
+    - {name: veto, type: predicate, rules: {resources: [{name: old}]}}
+";
+
+type Edit<'a> = (&'a str, &'a str);
+
+const TO_ZERO: Edit = ("minReplicaCount: 2", "minReplicaCount: 0");
+const STATIC: Edit = (", behavior: currentReplicasIfHigher", "");
+const LENIENT: Edit = ("        ignoreNullValues: 'false'\n", "");
+const VALUE: Edit = ("- type: prometheus", "- type: prometheus\n      metricType: Value");
+const CACHED: Edit = ("- type: prometheus", "- type: prometheus\n      useCachedMetrics: true");
+const PINNED: Edit = ("  template:", "  replicas: 3\n  template:");
+
+fn lint(input: &str, flags: &[&str]) -> Output {
+    let mut child = Command::new(env!("CARGO_BIN_EXE_dryscale"))
+        .args(["lint", "-"])
+        .args(flags)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    child.wait_with_output().unwrap()
+}
+
+#[derive(Clone)]
+struct Case {
+    yaml: String,
+    keda: &'static str,
+}
+
+fn case(documents: &[&str]) -> Case {
+    Case { yaml: documents.join("---\n"), keda: "2.20" }
+}
+
+impl Case {
+    #[track_caller]
+    fn with(&self, (from, to): Edit) -> Self {
+        assert!(self.yaml.contains(from), "there is no {from:?} to replace");
+        Self { yaml: self.yaml.replacen(from, to, 1), ..*self }
+    }
+
+    fn in_spec(&self, line: &str) -> Self {
+        self.with(("\nspec:\n", &format!("\nspec:\n  {line}\n")))
+    }
+
+    fn in_group(&self, line: &str) -> Self {
+        Self { yaml: format!("{}    {line}\n", self.yaml), ..*self }
+    }
+
+    fn ignoring(&self, ids: &str) -> Self {
+        let annotation = format!("metadata:\n  annotations: {{dryscale.dev/ignore: '{ids}'}}\n");
+        self.with(("metadata:\n", &annotation))
+    }
+
+    fn on(&self, keda: &'static str) -> Self {
+        Self { keda, ..self.clone() }
+    }
+
+    #[track_caller]
+    fn findings(&self) -> Vec<Value> {
+        let output = lint(&self.yaml, &["--format", "json", "--keda-version", self.keda]);
+        assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let findings = report["findings"].as_array().unwrap().clone();
+        assert_eq!(output.status.code(), Some((!findings.is_empty()).into()));
+        findings
+    }
+
+    #[track_caller]
+    fn has(&self, ids: &[&str]) -> &Self {
+        let findings = self.findings();
+        let found: Vec<_> = findings.iter().map(|each| each["id"].as_str().unwrap()).collect();
+        assert_eq!(found, ids, "{findings:#?}");
+        self
+    }
+
+    #[track_caller]
+    fn says(&self, words: &str) -> &Self {
+        let text = Value::from(self.findings()).to_string();
+        assert!(text.contains(words), "{words:?} is not in {text}");
+        self
+    }
+
+    #[track_caller]
+    fn finds(&self, id: &str, words: &str) -> &Self {
+        self.has(&[id]).says(words)
+    }
+
+    #[track_caller]
+    fn is_sound(&self) {
+        self.has(&[]);
+    }
+}
+
+#[test]
+fn ordinary_well_made_manifests_have_no_finding() {
+    for manifest in [SCALED_OBJECT, CONSUMER, SCALED_JOB, HPA, ESCALATOR, RULE] {
+        case(&[manifest]).is_sound();
+        case(&[manifest, DEPLOYMENT]).is_sound();
+    }
+    case(&[SCALED_OBJECT]).on("2.17").is_sound();
+    case(&[RULE]).in_spec("deployerType: kubernetes").is_sound();
+}
+
+#[test]
+fn a_finding_has_its_place_object_fix_and_page_in_both_formats() {
+    let case = case(&[SCALED_OBJECT]).with(STATIC);
+    let finding = &case.findings()[0];
+    assert_eq!(finding["file"], "standard input");
+    assert_eq!(finding["line"], 9);
+    assert_eq!(finding["object"], "ScaledObject/web");
+    assert_eq!(finding["docs"], "docs/warnings.md#fallback-shrinks-fleet");
+    let text = String::from_utf8(lint(&case.yaml, &[]).stdout).unwrap();
+    for part in [
+        "warning[fallback-shrinks-fleet]",
+        "--> standard input:9",
+        "fix: set `fallback.behavior",
+        "in: ScaledObject/web",
+        "see: docs/warnings.md#fallback-shrinks-fleet",
+        "1 finding in 1 object.",
+    ] {
+        assert!(text.contains(part), "{part:?} is not in {text}");
+    }
+}
+
+#[test]
+fn no_data_is_a_trap_only_for_a_query() {
+    let lenient = case(&[SCALED_OBJECT]).with(LENIENT);
+    lenient.finds("empty-reads-as-zero", "can fall to 2").says("set `ignoreNullValues");
+    lenient.with(("type: prometheus", "type: graphite")).finds("empty-reads-as-zero", "no key");
+    lenient.with(("type: prometheus", "type: dynatrace")).is_sound();
+}
+
+#[test]
+fn a_fallback_that_takes_pods_away() {
+    let fixed = case(&[SCALED_OBJECT]).with(STATIC);
+    fixed.finds("fallback-shrinks-fleet", "take away 14 pods");
+    fixed.with(("replicas: 6", "replicas: 20")).is_sound();
+    fixed.on("2.16").has(&["fallback-shrinks-fleet", "fallback-skips-threshold"]);
+    fixed.with(("replicas: 6", "replicas: 20")).on("2.16").is_sound();
+    let none = case(&[CONSUMER]).with(("replicas: 6", "replicas: 0"));
+    none.is_sound();
+    none.with(("cooldownPeriod: 120", "cooldownPeriod: 30"))
+        .finds("outage-scales-to-zero", "outage of 30s");
+    case(&[SCALED_OBJECT]).with(CACHED).finds("fallback-flaps", "4 failures");
+}
+
+#[test]
+fn a_fallback_that_cannot_do_its_work() {
+    let (web, consumer) = (case(&[SCALED_OBJECT]), case(&[CONSUMER]));
+    web.with(("  fallback:", "  # fallback:")).finds("no-fallback", "as low as 2");
+    web.with(("replicas: 6", "replicas: 30")).finds("fallback-misses-count", "from 2 to 20");
+    web.with(("'50'", "'2.5'")).is_sound();
+    web.with(("'50'", "'2.5'")).on("2.17").finds("fallback-misses-count", "target of 2.5");
+    consumer.on("2.18").finds("fallback-did-not-start", "at zero replicas");
+    consumer.with(("aws-sqs-queue", "external")).finds("fallback-did-not-start", "server is down");
+    let latency = web.with(("sum(rate(requests_total[2m]))", "max(latency)")).with(VALUE);
+    latency.is_sound();
+    latency.with(TO_ZERO).finds("fallback-did-not-start", "no pod is ready");
+    latency.on("2.17").has(&["fallback-disabled", "webhook-would-refuse"]);
+    let formula = web
+        .with(("- type", "- name: a\n      type"))
+        .in_spec("advanced: {scalingModifiers: {formula: a, target: '2'}}");
+    formula.is_sound();
+    formula.with(("'2'", "'2.5'")).finds("fallback-disabled", "whole number");
+}
+
+#[test]
+fn timers_that_do_not_do_that() {
+    let web = case(&[SCALED_OBJECT]);
+    web.in_spec("cooldownPeriod: 30").finds("cooldown-ignored", "window of 5m");
+    web.in_spec("cooldownPeriod: 30").in_spec("idleReplicaCount: 0").is_sound();
+    web.in_spec("pollingInterval: 60").finds("polling-ignored", "every 15s");
+    web.in_spec("pollingInterval: 60").with(CACHED).on("2.18").is_sound();
+    let slow = case(&[CONSUMER]).in_spec(
+        "advanced: {horizontalPodAutoscalerConfig: {behavior: {scaleDown: {policies: [{type: Pods, value: 1, periodSeconds: 60}]}}}}",
+    );
+    // The window of 5 minutes, and 18 more between 19 steps.
+    slow.finds("cooldown-cuts-policy", "about 23m");
+    slow.with(("cooldownPeriod: 120", "cooldownPeriod: 1380")).is_sound();
+    slow.with(("Pods, value: 1,", "Percent, value: 100,")).is_sound();
+}
+
+#[test]
+fn the_wrong_type_of_target() {
+    let (web, hpa) = (case(&[SCALED_OBJECT]), case(&[HPA]));
+    web.with(VALUE).finds("value-target-compounds", "While it reads 100");
+    web.with(("sum(rate(requests_total[2m]))", "histogram_quantile(0.9, wait)"))
+        .finds("average-target-divides", "With 20 pods, it must reach 1000");
+    hpa.with(("AverageValue, averageValue", "Value, value"))
+        .finds("value-target-compounds", "maximum of 10");
+    hpa.with(("queue_depth", "p99_latency")).finds("average-target-divides", "reach 50");
+}
+
+#[test]
+fn an_ignored_key_comes_with_the_value_in_force() {
+    let consumer = case(&[CONSUMER]);
+    for key in ["queueLenght", "threshold"] {
+        consumer.with(("queueLength", key)).finds("unknown-field", "the target is 5, the default");
+    }
+    let with = |key| consumer.with(("queueLength:", &format!("{key}: '3', queueLength:")));
+    with("activationThreshold").finds("unknown-field", "to `activationQueueLength`");
+    with("maxReplicaCount").finds("unknown-field", "in force is 20");
+    with("awsRegion").is_sound();
+}
+
+#[test]
+fn a_utilization_target_needs_a_request_in_every_container() {
+    let sidecar = case(&[HPA, DEPLOYMENT]).with(("[{name: app", "[{name: proxy}, {name: app"));
+    sidecar.finds("missing-request", "`proxy` has no cpu request");
+    sidecar.with(("{name: proxy}", "{name: proxy, resources: {limits: {cpu: 1}}}")).is_sound();
+}
+
+#[test]
+fn the_traps_of_zero() {
+    let consumer = case(&[CONSUMER]);
+    let with = |setting| consumer.with(("queueLength:", &format!("{setting}, queueLength:")));
+    with("activationQueueLength: '50'").finds("work-waits-at-zero", "only above 50");
+    with("activationQueueLength: '2'").is_sound();
+    let blind = with("scaleOnInFlight: 'false'");
+    blind.finds("zero-stops-work", "2m after the last");
+    blind.with(("cooldownPeriod: 120", "cooldownPeriod: 900")).is_sound();
+    let own = case(&[SCALED_OBJECT]).with(("_total", "_total{pod=~\"web-.*\"}"));
+    own.is_sound();
+    own.with(TO_ZERO).finds("work-waits-at-zero", "nothing wakes them");
+    let running = case(&[CONSUMER, DEPLOYMENT]).with(PINNED).ignoring("replicas-pinned");
+    running.finds("zero-at-first-poll", "from 3 to 0");
+    running.in_spec("initialCooldownPeriod: 600").is_sound();
+}
+
+#[test]
+fn ceilings() {
+    case(&[CONSUMER]).with(("  maxReplicaCount: 20\n", "")).finds("default-maximum", "100 pods");
+    let cron = case(&[CONSUMER]).with((
+        "aws-sqs-queue, metadata: {queueLength: '10'",
+        "cron, metadata: {timezone: UTC, start: 0 8 * * *, end: 0 9 * * *, desiredReplicas: '30'",
+    ));
+    cron.finds("at-ceiling", "30 replicas, and the maximum is 20");
+    cron.with(("  maxReplicaCount: 20\n", "")).is_sound();
+}
+
+#[test]
+fn two_owners_of_one_count() {
+    let pinned = case(&[DEPLOYMENT, HPA]).with(PINNED);
+    pinned.finds("replicas-pinned", "\"object\":\"Deployment/web\"");
+    pinned.with(("  name: web", "  name: web\n  uid: exported")).is_sound();
+    pinned.with(("  name: web", "  name: other")).is_sound();
+    let both = case(&[HPA, SCALED_OBJECT]);
+    both.finds("two-autoscalers", "both target web");
+    both.with(("metadata:", "metadata:\n  ownerReferences: [{kind: ScaledObject, name: web}]"))
+        .is_sound();
+    both.ignoring("two-autoscalers").is_sound();
+}
+
+#[test]
+fn strategies_of_a_scaled_job() {
+    let job = case(&[SCALED_JOB]);
+    job.with(("accurate", "default")).finds("jobs-counted-twice", "a backlog of 10");
+    let custom = job.with(("accurate", "custom, customScalingRunningJobPercentage: '1'"));
+    custom.is_sound();
+    custom.with(("'1'", "'0.5'")).finds("jobs-pass-maximum", "maximum of 20");
+}
+
+#[test]
+fn nodes_that_do_not_follow() {
+    let group = case(&[ESCALATOR]);
+    group.in_group("dry_mode: true").finds("dry-mode", "\"line\":16");
+    group.with(("period: 5m", "period: 30s")).finds("orders-twice", "`30s`");
+    let tight = group.with(("percent: 70", "percent: 95"));
+    tight.finds("pending-ignored", "`95`");
+    tight.in_group("scale_on_starve: true").is_sound();
+    // 71% of 5 nodes is 59% of 6, and no load does the like from 6 to 7.
+    let close = group.with(("percent: 40", "percent: 60"));
+    close.finds("taint-flaps", "on 5 nodes and below 60% on 6");
+    close.with(("min_nodes: 1", "min_nodes: 6")).is_sound();
+    let empty = group.with(("min_nodes: 1", "min_nodes: 0"));
+    empty.is_sound();
+    empty.in_group("taint_effect: NoExecute").finds("taint-flaps", "the last node");
+    empty.in_group("max_node_age: 24h").finds("node-not-rotated", "`24h`");
+    group.in_group("max_node_age: 24h").is_sound();
+    group.with(("rate: 1", "rate: -1")).finds("nodes-never-removed", "adds nodes");
+    group.with(("rate: 1", "rate: 0")).is_sound();
+    group.with(("rate: 1", "rate: 0")).with(("rate: 3", "rate: 0")).has(&["nodes-never-removed"]);
+}
+
+#[test]
+fn rules_that_do_not_decide_as_written() {
+    let rule = case(&[RULE]);
+    rule.with(("alphabet", "Alphabet")).finds("placement-stalled", "did you mean `alphabet`");
+    rule.with(("alphabet", "cost")).is_sound();
+    rule.with(("replicas: 1", "replicas: 0")).finds("placement-stalled", "never answers");
+    rule.with(("name: old", "name: old, namespace: old")).finds("advice-ignored", "`old`");
+    rule.with(("type: predicate, ", "")).finds("advice-ignored", "mere preference");
+    rule.in_spec("decisionWeight: 500").finds("weights-skipped", "`500`");
+    rule.in_spec("targets: [{name: a, namespace: a}]").finds("no-candidates", "matches nothing");
+}
+
+#[test]
+fn a_refusal_is_a_finding_and_hides_no_other() {
+    let lenient = case(&[SCALED_OBJECT]).with(LENIENT);
+    for edit in [("autoscaling/v2", "autoscaling/v9"), ("name: web", "name: Web"), ("10", "0")] {
+        let broken = case(&[HPA]).with(("Deployment, name: web", "Deployment, name: api"));
+        case(&[&broken.with(edit).yaml, &lenient.yaml]).has(&["invalid", "empty-reads-as-zero"]);
+    }
+    let beside = |trigger| lenient.with(("  triggers:\n", &format!("  triggers:\n    - {trigger}\n")));
+    beside("{type: of-the-future, metadata: {}}").has(&["unknown-trigger", "empty-reads-as-zero"]);
+    beside("{type: cpu, metadata: {type: Utilization, value: '70'}}")
+        .has(&["invalid", "empty-reads-as-zero"]);
+    case(&[SCALED_OBJECT]).on("2.16").finds("invalid", "it came in 2.17");
+}
+
+#[test]
+fn an_object_that_is_replaced_is_still_checked() {
+    let earlier = case(&[SCALED_OBJECT]).with(LENIENT);
+    case(&[&earlier.yaml, SCALED_OBJECT]).has(&["empty-reads-as-zero", "duplicate-object"]);
+}
+
+#[test]
+fn only_what_is_no_manifest_is_bad_input() {
+    for (input, words) in [
+        (format!("{{{{- if .Values.on }}}}\n{HPA}"), "`helm template`"),
+        (HPA.replacen("name: web", "name: '{{ name }}'", 1), "`helm template`"),
+        (SCALED_OBJECT.replace("'50'", "'{{ .Values.target }}'"), "`helm template`"),
+        (String::new(), "holds no Kubernetes object"),
+    ] {
+        let output = lint(&input, &[]);
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0), "{input}");
+        assert!(message.contains(words), "{message}");
+    }
+}
+
+#[test]
+fn an_annotation_silences_its_ids_for_its_own_object() {
+    let noisy = case(&[SCALED_OBJECT]).with(LENIENT).with(STATIC);
+    noisy.ignoring("empty-reads-as-zero, fallback-shrinks-fleet").is_sound();
+    let other = noisy.yaml.replace("web", "api");
+    case(&[&noisy.ignoring("empty-reads-as-zero").yaml, &other]).has(&[
+        "fallback-shrinks-fleet",
+        "empty-reads-as-zero",
+        "fallback-shrinks-fleet",
+    ]);
+    case(&[HPA]).ignoring("no-falback").finds("unknown-field", "did you mean `no-fallback`");
+    case(&[ESCALATOR]).in_group("dry_mode: true").in_group("dryscale.dev/ignore: dry-mode").is_sound();
+}
+
+#[test]
+fn the_annotation_also_silences_a_run() {
+    let warnings = |manifest: Case, rest: &str| {
+        let inline = manifest.yaml.replace('\n', "\n  ");
+        let run = common::run(&format!("duration: 10m\nmanifests:\n- {inline}\n{rest}"), &[]);
+        common::warning_ids(&run).join(" ")
+    };
+    // One comes from loading, and one from running.
+    let web = case(&[SCALED_OBJECT]).in_spec("colour: red");
+    let overload = "signals: {load: 5000}\nsources: {prom: {signal: load, feeds: [web]}}";
+    assert_eq!(warnings(web.clone(), overload), "unknown-field at-ceiling");
+    assert_eq!(warnings(web.ignoring("at-ceiling"), overload), "unknown-field");
+    assert_eq!(warnings(web.ignoring("unknown-field"), overload), "at-ceiling");
+}
