@@ -398,7 +398,8 @@ fn a_refusal_is_a_finding_and_hides_no_other() {
         let broken = case(&[HPA]).with(("Deployment, name: web", "Deployment, name: api"));
         case(&[&broken.with(edit).yaml, &lenient.yaml]).has(&["invalid", "empty-reads-as-zero"]);
     }
-    let beside = |trigger| lenient.with(("  triggers:\n", &format!("  triggers:\n    - {trigger}\n")));
+    let beside =
+        |trigger| lenient.with(("  triggers:\n", &format!("  triggers:\n    - {trigger}\n")));
     beside("{type: of-the-future, metadata: {}}").has(&["unknown-trigger", "empty-reads-as-zero"]);
     beside("{type: cpu, metadata: {type: Utilization, value: '70'}}")
         .has(&["invalid", "empty-reads-as-zero"]);
@@ -437,7 +438,10 @@ fn an_annotation_silences_its_ids_for_its_own_object() {
         "fallback-shrinks-fleet",
     ]);
     case(&[HPA]).ignoring("no-falback").finds("unknown-field", "did you mean `no-fallback`");
-    case(&[ESCALATOR]).in_group("dry_mode: true").in_group("dryscale.dev/ignore: dry-mode").is_sound();
+    case(&[ESCALATOR])
+        .in_group("dry_mode: true")
+        .in_group("dryscale.dev/ignore: dry-mode")
+        .is_sound();
 }
 
 #[test]
@@ -449,7 +453,7 @@ fn the_annotation_also_silences_a_run() {
     };
     // One comes from loading, and one from running.
     let web = case(&[SCALED_OBJECT]).in_spec("colour: red");
-    let overload = "signals: {load: 5000}\nsources: {prom: {signal: load, feeds: [web]}}";
+    let overload = "signals: {load: 5000}\nsources: {prom: {reads: load, feeds: web}}";
     assert_eq!(warnings(web.clone(), overload), "unknown-field at-ceiling");
     assert_eq!(warnings(web.ignoring("at-ceiling"), overload), "unknown-field");
     assert_eq!(warnings(web.ignoring("unknown-field"), overload), "at-ceiling");
