@@ -403,6 +403,7 @@ fn a_refusal_is_a_finding_and_hides_no_other() {
     beside("{type: of-the-future, metadata: {}}").has(&["unknown-trigger", "empty-reads-as-zero"]);
     beside("{type: cpu, metadata: {type: Utilization, value: '70'}}")
         .has(&["invalid", "empty-reads-as-zero"]);
+    lenient.with(("ScaledObject", "ＳｃａｌｅｄＯｂｊｅｃｔ")).finds("invalid", "plain ASCII");
     case(&[SCALED_OBJECT]).on("2.16").finds("invalid", "it came in 2.17");
 }
 

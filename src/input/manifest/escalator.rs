@@ -14,7 +14,7 @@ use crate::wording::nearest;
 const LOWER: &str = "taint_lower_capacity_threshold_percent";
 pub(in crate::input) const UPPER: &str = "taint_upper_capacity_threshold_percent";
 pub(in crate::input) const SCALE_UP: &str = "scale_up_threshold_percent";
-const KEYS: [&str; 23] = [
+const KEYS: [&str; 22] = [
     "name",
     "label_key",
     "label_value",
@@ -37,7 +37,6 @@ const KEYS: [&str; 23] = [
     "unhealthy_node_grace_period",
     "health_check_newest_nodes_percent",
     "max_unhealthy_nodes_percent",
-    ignore::KEY,
 ];
 
 pub(crate) struct NodeGroup {
@@ -189,7 +188,9 @@ fn check_unsimulated(group: &Field) -> Result<()> {
 }
 
 fn warn_of_ignored_keys(group: &Field, warnings: &mut Vec<Warning>) -> Result<()> {
-    for field in group.entries_from_files()?.filter(|field| !KEYS.contains(&field.path())) {
+    let ours = group.get(ignore::KEY)?;
+    let is_stray = |field: &Field| !KEYS.contains(&field.path()) && field.path() != ours.path();
+    for field in group.entries_from_files()?.filter(is_stray) {
         let fix = match (field.path(), nearest(field.path(), KEYS)) {
             ("scale_up_cool_down_timeout", _) => {
                 "remove it; the lock lasts for `scale_up_cool_down_period` alone".to_owned()

@@ -170,6 +170,9 @@ fn classify(kind: &str, kind_field: &Field, api_version: &Field) -> Result<Class
     let group =
         api_version.scalar().map(|(text, _)| text.split_once('/').map_or("", |(group, _)| group));
     match (kind, WorkloadKind::built_in(kind)) {
+        _ if !kind.is_ascii() && group.is_some() => {
+            Err(kind_field.refuse("no kind has such letters", "type it again in plain ASCII"))
+        }
         ("ScaledObject", _) => keda(Class::ScaledObject),
         ("ScaledJob", _) => keda(Class::ScaledJob),
         // Open Cluster Management has a kind of the same name, which works differently.
