@@ -24,6 +24,7 @@ mod error;
 mod gate;
 mod input;
 mod limits;
+mod memory;
 mod model;
 mod output;
 mod parallel;
@@ -38,6 +39,8 @@ mod tune;
 mod units;
 mod warning;
 mod wording;
+#[cfg(test)]
+mod worlds;
 
 pub use analysis::{Expectation, Series};
 pub use api::{Run, Scenario};

@@ -448,3 +448,11 @@ proptest! {
         prop_assert!((arrived - served - dropped - backlog).abs() < 1e-4, "{arrived} {served} {dropped} {backlog}");
     }
 }
+
+/// The five jobs take their messages at 35 s, the edit deletes them, and five more do the work.
+#[test]
+fn work_that_returns_from_the_warmup_counts_as_arrived() {
+    let run = run(&burst(), &[("warmup", "38s"), ("changes", EDIT_AT_40S)]);
+    assert_score(&run, "batch.arrived", 5.0);
+    assert_score(&run, "batch.served", 5.0);
+}

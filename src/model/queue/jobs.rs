@@ -12,6 +12,7 @@ pub(crate) struct Portion {
     work: f64,
     /// When it arrived, in case it has to go back.
     batches: Vec<Batch>,
+    is_after_restart: bool,
 }
 
 /// The jobs that hold work.
@@ -51,7 +52,7 @@ impl Queue {
         }
         self.move_to_jobs(work);
         self.set_crew(self.crew.working + jobs, self.phase.in_flight + work);
-        Some(Portion { jobs, work, batches })
+        Some(Portion { jobs, work, batches, is_after_restart: self.tally.has_restarted })
     }
 
     /// How long each of its jobs works on a portion.
@@ -74,6 +75,9 @@ impl Queue {
                 let place = self.waiting.partition_point(|other| other.from < kept.from);
                 self.waiting.insert(place, kept);
             }
+        }
+        if self.tally.has_restarted && !portion.is_after_restart {
+            self.tally.count_from_warmup(portion.work);
         }
         self.tally.totals.dropped += expired;
         self.phase.backlog -= expired;

@@ -10,6 +10,7 @@ pub(crate) struct Tally {
     ignored: Totals,
     /// What jobs have taken and not given back, since the warm-up. It counts as served.
     pub(super) taken: f64,
+    pub(super) has_restarted: bool,
     pub(super) waits: Waits,
     pub(crate) elasticity: Elasticity,
 }
@@ -85,6 +86,12 @@ impl Tally {
 
     pub(super) fn restart(&mut self, backlog: f64) {
         let ignored = Totals { arrived: self.totals.arrived - backlog, ..self.totals };
-        *self = Self { totals: self.totals, ignored, ..Self::default() };
+        *self = Self { totals: self.totals, ignored, has_restarted: true, ..Self::default() };
+    }
+
+    /// Work that a job took in the warm-up was never counted, so on its return it counts as arrived.
+    pub(super) fn count_from_warmup(&mut self, work: f64) {
+        self.ignored.arrived -= work;
+        self.taken += work;
     }
 }
