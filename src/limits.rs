@@ -8,6 +8,8 @@ pub(crate) const FILE_BYTES: u64 = 16 << 20;
 pub(crate) const FILES_IN_FOLDER: usize = 10_000;
 /// Values in one YAML file, with every alias expanded.
 pub(crate) const YAML_NODES: usize = 1_000_000;
+/// Commas, colons, dashes of lists and opening brackets in one YAML file, even inside its texts.
+pub(crate) const YAML_MARKS: usize = 2 * YAML_NODES;
 /// Lists and maps inside each other.
 pub(crate) const YAML_DEPTH: usize = 100;
 /// Bytes in one line of an audit log. A longer line is skipped, and the rest is still read.
@@ -44,6 +46,16 @@ pub(crate) const FORMULA_LENGTH: usize = 2_000;
 pub(crate) const FORMULA_DEPTH: usize = 12;
 /// Workloads that get a plot. The others are still in the data files and the table of scores.
 pub(crate) const PLOTS: usize = 12;
+/// Panels in one plot. No one could read a plot near this or the next two.
+pub(crate) const PANELS: usize = 64;
+/// Lanes in one plot.
+pub(crate) const LANES: usize = 256;
+/// Lines and bands in one plot.
+pub(crate) const LINES_AND_BANDS: usize = 1_024;
+/// Parameters that get a panel in a tuning's chart.
+pub(crate) const PROFILES: usize = 12;
+/// Rows, and columns, of a heat map.
+pub(crate) const CELLS_A_SIDE: usize = 60;
 /// Pods of one workload that is on nodes or has a random start-up, since each is then followed alone.
 pub(crate) const SEPARATE_PODS: u32 = 150_000;
 /// Nodes in one group.
@@ -64,3 +76,9 @@ pub(crate) const CANDIDATES: u64 = 2_000_000;
 pub(crate) const TRIALS: u64 = 2_000_000;
 /// Faults that one trial adds.
 pub(crate) const ADDED_FAULTS: u32 = 50;
+/// Parts that a tuning or a search is split into.
+pub(crate) const SHARDS: u64 = 100_000;
+/// Bytes in one shard's file.
+pub(crate) const SHARD_BYTES: u64 = 512 << 20;
+/// Runs at once. A higher `--jobs` is cut to this, which changes no result.
+pub(crate) const THREADS: usize = 1_024;

@@ -9,12 +9,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::input;
 use crate::random::Key;
 use crate::report::File;
+use crate::{input, limits};
 
 const VERSION: u32 = 1;
-const MOST_SHARDS: u64 = 100_000;
 
 /// Part `number` of `count`, from 1. It takes every `count`th item, so that all parts are alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,7 +26,7 @@ impl Shard {
     pub(crate) const WHOLE: Self = Self { number: 1, count: 1 };
 
     fn is_sound(&self) -> bool {
-        (1..=self.count).contains(&self.number) && self.count <= MOST_SHARDS
+        (1..=self.count).contains(&self.number) && self.count <= limits::SHARDS
     }
 
     pub(crate) fn share_of(self, items: u64) -> impl Iterator<Item = u64> {
@@ -43,7 +42,10 @@ impl FromStr for Shard {
             Some(Self { number: number.parse().ok()?, count: count.parse().ok()? })
         });
         parts.filter(Self::is_sound).ok_or_else(|| {
-            format!("write it as I/N, such as 2/8, with I from 1 to N and N at most {MOST_SHARDS}")
+            format!(
+                "write it as I/N, such as 2/8, with I from 1 to N and N at most {}",
+                limits::SHARDS
+            )
         })
     }
 }

@@ -8,7 +8,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use walkdir::WalkDir;
 
 use crate::error::{Error, Result};
-use crate::limits;
+use crate::{limits, memory};
 
 /// What messages call it.
 const STANDARD_INPUT: &str = "standard input";
@@ -47,15 +47,25 @@ pub(super) fn read_text_up_to(path: &Path, limit: u64, fix: &str) -> Result<Stri
         // A pipe states no length.
         let stated = file.metadata()?.len();
         if stated > limit {
-            Ok(stated)
-        } else {
-            file.take(limit + 1).read_to_end(&mut bytes).map(|length| length as u64)
+            return Ok(stated);
         }
+        let length = file.take(limit + 1).read_to_end(&mut bytes)?;
+        // Decoding can triple a text, and mending its line ends copies it.
+        if length as u64 <= limit && !memory::has_room(4 * length) {
+            return Err(io::Error::from(io::ErrorKind::OutOfMemory));
+        }
+        Ok(length as u64)
     };
-    if File::open(path).and_then(&mut read).map_err(|error| unreadable(path, &error))? > limit {
-        return Err(too_large(path, limit, fix));
+    match File::open(path).and_then(&mut read) {
+        Ok(length) if length > limit => Err(too_large(path, limit, fix)),
+        Ok(_) => Ok(decode(&bytes)),
+        Err(error) if error.kind() == io::ErrorKind::OutOfMemory => {
+            let (path, limit) = (path.display(), limit >> 20);
+            let problem = format!("memory runs out on {path}, before the limit of {limit} MiB");
+            Err(Error::new(problem, fix))
+        }
+        Err(error) => Err(unreadable(path, &error)),
     }
-    Ok(decode(&bytes))
 }
 
 /// Takes UTF-8, UTF-16 and Windows' 8-bit text, and any style of line end.
@@ -63,11 +73,14 @@ fn decode(bytes: &[u8]) -> String {
     let encoding = declared_encoding(bytes)
         .unwrap_or_else(|| if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 });
     // Files that were joined keep their byte order marks, and DOS ends a file with Ctrl-Z.
-    let text = encoding.decode_without_bom_handling(bytes).0;
-    text.trim_end_matches('\u{1a}')
-        .replace('\u{feff}', "")
-        .replace("\r\n", "\n")
-        .replace('\r', "\n")
+    let mut text = encoding.decode_without_bom_handling(bytes).0.into_owned();
+    text.truncate(text.trim_end_matches('\u{1a}').len());
+    for (old, new) in [("\u{feff}", ""), ("\r\n", "\n"), ("\r", "\n")] {
+        if text.contains(old) {
+            text = text.replace(old, new);
+        }
+    }
+    text
 }
 
 /// What a text's first bytes give away: a byte order mark, or the zero in an ASCII letter's UTF-16.
@@ -135,7 +148,7 @@ pub(crate) fn shard_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 pub(crate) fn read_shard(path: &Path) -> Result<String> {
-    read_text_up_to(path, limits::TRACE_BYTES, "split the job into more shards")
+    read_text_up_to(path, limits::SHARD_BYTES, "split the job into more shards")
 }
 
 fn has_manifest_extension(path: &Path) -> bool {

@@ -6,6 +6,8 @@ mod documents;
 mod export;
 mod field;
 mod files;
+#[cfg(test)]
+mod fuzz;
 pub(crate) mod hazards;
 mod ignore;
 pub(crate) mod lint;

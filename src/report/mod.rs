@@ -129,9 +129,10 @@ impl From<plot::DrawError> for Error {
 
 /// A name as part of a file's name: it can't lead out of a folder, or hide the file.
 pub(crate) fn file_safe(name: &str) -> String {
+    /// In bytes, which is how file systems count.
     const LONGEST: usize = 48;
     let safe = |c: char| if c.is_alphanumeric() || matches!(c, '_' | '.') { c } else { '-' };
-    let name: String = name.chars().take(LONGEST).map(safe).collect();
+    let name: String = name[..name.floor_char_boundary(LONGEST)].chars().map(safe).collect();
     Some(name.trim_matches(['-', '.']))
         .filter(|name| !name.is_empty())
         .unwrap_or("unnamed")

@@ -90,3 +90,14 @@ pub(crate) fn assert_scores(run: &Run, owner: &str, expected: &[(&str, f64)]) {
         assert!((score - expected).abs() < 1e-6, "{owner}.{name} is {score}, not {expected}");
     }
 }
+
+/// Runs the binary in `folder`, from a shell that has first run `setup`.
+#[cfg(unix)]
+pub(crate) fn dryscale_after(setup: &str, folder: &Path, arguments: &[&str]) -> Output {
+    Command::new("sh")
+        .current_dir(folder)
+        .args(["-c", &format!("{setup} && exec \"$0\" \"$@\""), env!("CARGO_BIN_EXE_dryscale")])
+        .args(arguments)
+        .output()
+        .unwrap()
+}

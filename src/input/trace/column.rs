@@ -6,10 +6,14 @@ use csv::StringRecord;
 
 use super::refusal;
 use crate::error::{Error, Result};
-use crate::limits;
 use crate::place::{Place, Text};
 use crate::units::Span;
 use crate::wording::{abridged, suggestion};
+use crate::{limits, memory};
+
+/// What a row goes on to take while it is read, put in order and made a part of a signal.
+const BYTES_PER_ROW: usize = 256;
+const ROWS_BETWEEN_CHECKS: usize = 1 << 16;
 
 pub(super) struct Column {
     text: Arc<Text>,
@@ -53,12 +57,15 @@ impl Column {
         self.times.push_field(time);
         self.values.push_field(value);
         self.offsets.extend(offset);
-        if self.times.len() > limits::TRACE_ROWS {
-            let problem =
-                format!("the trace has more than the limit of {} rows", limits::TRACE_ROWS);
-            return Err(self.refuse(limits::TRACE_ROWS, problem, "export a shorter stretch"));
-        }
-        Ok(())
+        let (rows, limit) = (self.times.len(), limits::TRACE_ROWS);
+        let problem = if rows > limit {
+            format!("the trace has more than the limit of {limit} rows")
+        } else if rows % ROWS_BETWEEN_CHECKS == 0 && !memory::has_room(rows * BYTES_PER_ROW) {
+            format!("memory runs out at row {rows}, before the limit of {limit} rows")
+        } else {
+            return Ok(());
+        };
+        Err(self.refuse(rows - 1, problem, "export a shorter stretch"))
     }
 
     /// An error at the line of this row.

@@ -9,10 +9,10 @@ use super::column::{Candidate, Column, choose, chosen_note};
 use super::options::Options;
 use super::refusal;
 use crate::error::{Error, Result};
-use crate::limits;
 use crate::place::{Place, Text};
 use crate::units::Span;
 use crate::wording::abridged;
+use crate::{limits, memory};
 
 /// A table's title may start with a bracket too.
 pub(super) fn is_json(content: &str) -> bool {
@@ -53,12 +53,16 @@ struct Reply<'a> {
 impl Reply<'_> {
     fn parse(&self) -> Result<Value> {
         let content = self.text.content();
+        let (limit, fix) =
+            (limits::TRACE_JSON_BYTES >> 20, "export fewer series or a shorter stretch");
         if content.len() > limits::TRACE_JSON_BYTES {
-            let problem = format!(
-                "the JSON is larger than the limit of {} MiB",
-                limits::TRACE_JSON_BYTES >> 20
+            return Err(
+                self.refuse(format!("the JSON is larger than the limit of {limit} MiB"), fix)
             );
-            return Err(self.refuse(problem, "export fewer series or a shorter stretch"));
+        }
+        if !memory::has_room(size_as_tree(content)) {
+            let problem = format!("memory runs out on the JSON, before the limit of {limit} MiB");
+            return Err(self.refuse(problem, fix));
         }
         serde_json::from_str(content).map_err(|error| {
             let lines = content.split_inclusive('\n').take(error.line().saturating_sub(1));
@@ -205,6 +209,18 @@ impl Reply<'_> {
     fn refuse(&self, problem: impl Into<String>, fix: &str) -> Error {
         refusal(self.text, 0, problem, fix)
     }
+}
+
+/// The most bytes that parsing takes. Even a small map gets a whole node of a B-tree.
+fn size_as_tree(json: &str) -> usize {
+    let cost = |byte| match byte {
+        b'{' => 700,
+        b'[' => 150,
+        b',' | b':' => 64,
+        b'"' => 16,
+        _ => 1,
+    };
+    json.bytes().map(cost).sum()
 }
 
 /// Each label of a Prometheus series as `name=value`, and its value alone.

@@ -15,6 +15,7 @@ pub(super) fn read(field: &Field) -> Result<Vec<Json>> {
             .iter()
             .map(|item| item.node().map_or(Json::Null, Node::to_json))
             .collect();
+        check_count(field, values.len() as f64, "list fewer")?;
         return Some(values)
             .filter(|values| !values.is_empty())
             .ok_or_else(|| field.refuse("it needs a value", "write it like `[60, 120, 300]`"));
@@ -47,13 +48,17 @@ pub(super) fn read(field: &Field) -> Result<Vec<Json>> {
     }
     // 0.1 to 0.3 has three values, though the division comes to a hair under 2.
     let count = ((to - from) / step + 1e-9).floor() + 1.0;
-    if count > limits::PARAMETER_VALUES as f64 {
-        return Err(field.refuse(
-            format_args!("its {count} values are past the limit of {}", limits::PARAMETER_VALUES),
-            "take a longer `step`",
-        ));
-    }
+    check_count(field, count, "take a longer `step`")?;
     Ok((0..count as u32).map(|index| unit.spell(from + f64::from(index) * step)).collect())
+}
+
+fn check_count(field: &Field, count: f64, fix: &str) -> Result<()> {
+    let limit = limits::PARAMETER_VALUES;
+    if count > limit as f64 {
+        let problem = format!("its {count} values are past the limit of {limit}");
+        return Err(field.refuse(problem, fix));
+    }
+    Ok(())
 }
 
 #[derive(Clone, Copy)]

@@ -24,6 +24,7 @@ pub(crate) const TEMPLATE_FIX: &str =
 /// The documents of `text` that are not empty.
 pub(crate) fn parse(text: &Arc<Text>) -> Result<Vec<Node>> {
     check_brackets(text)?;
+    check_marks(text)?;
     let documents = || serde_yaml::Deserializer::from_str(text.content());
     let (nodes, cursor) = (Cell::new(0), Cell::new(0));
     let shapes =
@@ -63,6 +64,27 @@ fn check_brackets(text: &Arc<Text>) -> Result<()> {
         if open > OPEN_BRACKETS {
             let problem = format!("this is not usable YAML: {}", shape::too_deep());
             return Err(Error::new(problem, "close the brackets").at(&Place::new(text, offset)));
+        }
+    }
+    Ok(())
+}
+
+/// `serde_yaml` holds a whole document, at about 100 bytes a value, before we can count any.
+fn check_marks(text: &Arc<Text>) -> Result<()> {
+    let mut marks = 0;
+    for (offset, pair) in text.content().as_bytes().windows(2).enumerate() {
+        marks += match pair {
+            [b'?', _] => 2,
+            [b',' | b':' | b'[' | b'{', _] | [b'-', b' ' | b'\t' | b'\n'] => 1,
+            _ => 0,
+        };
+        if marks > limits::YAML_MARKS {
+            let problem = format!(
+                "it passes the limit of {} values, or of {} commas, colons, dashes and brackets",
+                limits::YAML_NODES,
+                limits::YAML_MARKS
+            );
+            return Err(Error::new(problem, "split the file").at(&Place::new(text, offset)));
         }
     }
     Ok(())

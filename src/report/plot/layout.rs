@@ -8,11 +8,7 @@ use super::scene::{Align, DOTS_PER_PIXEL, LEFT, Mark, RIGHT, Scene};
 use super::style::{INK, SOFT_INK, SUBTITLE, TITLE};
 use super::time_axis::TimeAxis;
 use super::trace::Trace;
-
-/// Bounds the time and memory that a picture takes. No one could read a figure near these.
-const MAX_PANELS: usize = 64;
-const MAX_LANES: usize = 256;
-const MAX_LINES_AND_BANDS: usize = 1024;
+use crate::limits;
 
 /// The most points that a scene should hold. In an SVG, each takes about nine bytes.
 const POINT_BUDGET: usize = 15_000;
@@ -48,9 +44,9 @@ fn check_size(figure: &Figure) -> Result<(), DrawError> {
     let parts = (figure.panels.iter().map(|panel| panel.lines.len() + panel.bands.len()))
         .chain(lanes.clone().map(|lane| lane.bands.len()))
         .sum();
-    DrawError::check("panels", figure.panels.len(), MAX_PANELS)?;
-    DrawError::check("lanes", lanes.count(), MAX_LANES)?;
-    DrawError::check("lines and bands", parts, MAX_LINES_AND_BANDS)
+    DrawError::check("panels", figure.panels.len(), limits::PANELS)?;
+    DrawError::check("lanes", lanes.count(), limits::LANES)?;
+    DrawError::check("lines and bands", parts, limits::LINES_AND_BANDS)
 }
 
 fn compose(figure: &Figure, time: &TimeAxis, traces: &[Vec<Trace>], column: i32) -> Scene {

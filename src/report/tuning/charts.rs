@@ -1,14 +1,14 @@
 //! What goes into a tuning's charts.
 
 use super::tables::{objective_name, short_name, value_in_words};
+use crate::limits;
 use crate::report::plot::{
     Callout, Chart, ChartBody, HeatMap, Profile, Profiles, Scatter, Standing,
 };
 use crate::tune::{Effect, Finalist, Grade, Point, Study, graded, leaders, pareto_front};
 
 /// A parameter with more values has them taken together in this many groups.
-const TICKS: usize = 60;
-const PROFILES: usize = 12;
+const TICKS: usize = limits::CELLS_A_SIDE;
 
 /// Each with its file's stem and a heading.
 pub(super) fn all(study: &Study) -> Vec<(&'static str, &'static str, Chart)> {
@@ -25,7 +25,7 @@ pub(super) fn all(study: &Study) -> Vec<(&'static str, &'static str, Chart)> {
     let best_found = "The best that was found there, whatever the other parameters.";
     let profiles = Profiles {
         y_label: objective_name(study),
-        panels: axes.iter().take(PROFILES).map(|axis| profile(study, *axis)).collect(),
+        panels: axes.iter().take(limits::PROFILES).map(|axis| profile(study, *axis)).collect(),
     };
     let mut charts = vec![
         (

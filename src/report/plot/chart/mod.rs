@@ -16,10 +16,7 @@ pub(crate) use model::{Callout, Chart, ChartBody, HeatMap, Profile, Profiles, Sc
 use super::DrawError;
 use super::layout::{PANEL_GAP, draw_heading, finish};
 use super::scene::Scene;
-
-/// With more than these, panels and cells are too small to read.
-const MAX_PROFILES: usize = 12;
-const MAX_CELLS_A_SIDE: usize = 60;
+use crate::limits;
 
 pub(super) fn scene(chart: &Chart) -> Result<Scene, DrawError> {
     let mut marks = Vec::new();
@@ -27,12 +24,12 @@ pub(super) fn scene(chart: &Chart) -> Result<Scene, DrawError> {
     let bottom = match &chart.body {
         ChartBody::Scatter(scatter) => scatter::draw(scatter, top, &mut marks),
         ChartBody::Profiles(profiles) => {
-            DrawError::check("panels", profiles.panels.len(), MAX_PROFILES)?;
+            DrawError::check("panels", profiles.panels.len(), limits::PROFILES)?;
             profiles::draw(profiles, top, &mut marks)
         }
         ChartBody::HeatMap(map) => {
-            DrawError::check("columns", map.columns.len(), MAX_CELLS_A_SIDE)?;
-            DrawError::check("rows", map.rows.len(), MAX_CELLS_A_SIDE)?;
+            DrawError::check("columns", map.columns.len(), limits::CELLS_A_SIDE)?;
+            DrawError::check("rows", map.rows.len(), limits::CELLS_A_SIDE)?;
             heat_map::draw(map, top, &mut marks)
         }
     };
