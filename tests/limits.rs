@@ -97,6 +97,18 @@ fn nearly_a_million_values_are_read() {
 }
 
 #[test]
+fn files_that_are_each_within_the_limit_add_up() {
+    let data = format!("[&a {}, {}]", "x".repeat(100_000), "*a,".repeat(1_000));
+    let add = |project: Project, index: u32| {
+        let head = format!("apiVersion: v1\nkind: Other\nmetadata: {{name: o{index}}}");
+        project.and(&format!("k8s/{index}.yaml"), &format!("{head}\ndata: {data}"))
+    };
+    let project = Project::with("");
+    fs::create_dir(project.0.path().join("k8s")).unwrap();
+    (0..30).fold(project, add).refuses("run", &["--manifests", "k8s"], "memory runs out");
+}
+
+#[test]
 fn nesting() {
     for nest in ["[", "{a: ", "- "] {
         let deep = match nest {

@@ -62,7 +62,7 @@ const RANGES: &[&str] = &[
     "{from: 20, to: 100, step: 5}",
     "{from: 1m, to: 1h, step: 90s}",
     "{from: 500m, to: 2, step: 250m}",
-    "{from: 1d, to: 3d}",
+    "{from: 1d, to: 3d, step: 12h}",
     "[60, 2m, 0.5, null]",
 ];
 const TRACES: &[&str] = &[
@@ -148,10 +148,10 @@ fn audit_log() -> String {
             "responseObject": {
                 "metadata": {"uid": "u", "resourceVersion": second.to_string(), "generation": 3},
                 "spec": {"replicas": replicas},
-                "status": (subresource == "status").then(|| json!({
+                "status": {
                     "replicas": replicas, "availableReplicas": replicas, "readyReplicas": replicas,
                     "updatedReplicas": replicas, "observedGeneration": 3,
-                })),
+                },
             },
         });
         format!("{event}\n")

@@ -15,8 +15,11 @@ use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqA
 use super::node::{Node, ScalarKind, Value};
 use super::shape::{self, Shape, ShapeReader};
 use crate::error::{Error, Result};
-use crate::limits;
 use crate::place::{Place, Text};
+use crate::{limits, memory};
+
+/// What the loader, or the tree and a copy of it, take at their peak.
+const BYTES_PER_VALUE: usize = 300;
 
 pub(crate) const TEMPLATE_FIX: &str =
     "this looks like a Helm template; render it with `helm template` and use the output";
@@ -24,20 +27,19 @@ pub(crate) const TEMPLATE_FIX: &str =
 /// The documents of `text` that are not empty.
 pub(crate) fn parse(text: &Arc<Text>) -> Result<Vec<Node>> {
     check_brackets(text)?;
-    check_marks(text)?;
+    check_room(text, count_marks(text)?)?;
     let documents = || serde_yaml::Deserializer::from_str(text.content());
     let (nodes, cursor) = (Cell::new(0), Cell::new(0));
     let shapes =
         documents().map(|document| ShapeReader { nodes: &nodes, depth: 0 }.deserialize(document));
-    let read = |shapes: Vec<Shape>| {
-        let pairs = documents().zip(&shapes).filter(|(_, shape)| !matches!(shape, Shape::Null));
-        pairs
-            .map(|(document, shape)| {
-                NodeReader { text, cursor: &cursor, shape }.deserialize(document)
-            })
-            .collect()
-    };
-    shapes.collect::<Result<_, _>>().and_then(read).map_err(|error| syntax_error(text, &error))
+    let refusal = |error| syntax_error(text, &error);
+    let shapes: Vec<Shape> = shapes.collect::<Result<_, _>>().map_err(refusal)?;
+    check_room(text, nodes.get())?;
+    let pairs = documents().zip(&shapes).filter(|(_, shape)| !matches!(shape, Shape::Null));
+    pairs
+        .map(|(document, shape)| NodeReader { text, cursor: &cursor, shape }.deserialize(document))
+        .collect::<Result<_, _>>()
+        .map_err(refusal)
 }
 
 /// Parses a string value that itself holds YAML or JSON. Its nodes all take the string's place.
@@ -70,7 +72,7 @@ fn check_brackets(text: &Arc<Text>) -> Result<()> {
 }
 
 /// `serde_yaml` holds a whole document, at about 100 bytes a value, before we can count any.
-fn check_marks(text: &Arc<Text>) -> Result<()> {
+fn count_marks(text: &Arc<Text>) -> Result<usize> {
     let mut marks = 0;
     for (offset, pair) in text.content().as_bytes().windows(2).enumerate() {
         marks += match pair {
@@ -87,7 +89,18 @@ fn check_marks(text: &Arc<Text>) -> Result<()> {
             return Err(Error::new(problem, "split the file").at(&Place::new(text, offset)));
         }
     }
-    Ok(())
+    Ok(marks)
+}
+
+/// Many files add up, though each is within the limit.
+fn check_room(text: &Arc<Text>, values: usize) -> Result<()> {
+    if memory::has_room(values * BYTES_PER_VALUE) {
+        return Ok(());
+    }
+    let problem =
+        format!("memory runs out at this file, whose limit is {} values", limits::YAML_NODES);
+    let fix = "keep only the autoscalers and their workloads";
+    Err(Error::new(problem, fix).at(&Place::new(text, 0)))
 }
 
 fn syntax_error(text: &Arc<Text>, error: &serde_yaml::Error) -> Error {
