@@ -58,6 +58,8 @@ pub(crate) const PROFILES: usize = 12;
 pub(crate) const CELLS_A_SIDE: usize = 60;
 /// Pods of one workload that is on nodes or has a random start-up, since each is then followed alone.
 pub(crate) const SEPARATE_PODS: u32 = 150_000;
+/// Such pods of all workloads in all clusters, at one time.
+pub(crate) const ALL_SEPARATE_PODS: u32 = 3_000_000;
 /// Nodes in one group.
 pub(crate) const NODES: u32 = 15_000;
 /// Clusters in one scenario.

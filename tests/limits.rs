@@ -145,6 +145,10 @@ fn pods_and_nodes() {
     Project::with(&pods(150_001)).always_refuses(&[], "150000");
     Project::with(&pods(150_000)).exits(0, "test", &[]);
 
+    let many =
+        numbered(21, |index| format!("  w{index}: {{replicas: 150000, startup: [1s, 2s]}}\n"));
+    Project::with(&format!("workloads:\n{many}")).refuses("run", &[], "limit of 3000000");
+
     let nodes = |count| {
         format!("nodeGroups: {{all: {{nodes: {count}, allocatable: {{cpu: 4, memory: 8Gi}}}}}}")
     };

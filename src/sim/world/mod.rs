@@ -79,6 +79,9 @@ struct World<'p, O> {
     faults: Table<FaultId, faults::Fault<'p>>,
     counters: Table<SourceId, sampling::Counter>,
     next_serial: Serial,
+    /// The latest count of each copy whose pods are followed one by one, and their sum.
+    separate_pods: Table<CopyId, u32>,
+    all_separate_pods: u32,
     overrun: Option<Error>,
     observer: &'p mut O,
 }
@@ -101,6 +104,8 @@ impl<'p, O: Observer> World<'p, O> {
             faults: plan.faults.map(|fault| faults::Fault::new(fault, plan.seed)),
             counters: plan.sources.map(|_| None),
             next_serial: 0,
+            separate_pods: plan.layout.copies.map(|_| 0),
+            all_separate_pods: 0,
             overrun: None,
             observer,
         }

@@ -108,12 +108,15 @@ impl<O: Observer> World<'_, O> {
         let are_separate = copy.pool.is_some()
             || lifecycle.startup.fixed().is_none()
             || task.as_ref().is_some_and(Task::is_random);
-        are_separate
-            && self.exceeds(
-                &copy.name,
-                replicas,
-                limits::SEPARATE_PODS,
-                "pods that are followed one by one",
-            )
+        if !are_separate {
+            return false;
+        }
+        let things = "pods that are followed one by one";
+        if self.exceeds(&copy.name, replicas, limits::SEPARATE_PODS, things) {
+            return true;
+        }
+        let before = std::mem::replace(&mut self.separate_pods[id], replicas);
+        self.all_separate_pods = self.all_separate_pods - before + replicas;
+        self.exceeds("workloads", self.all_separate_pods, limits::ALL_SEPARATE_PODS, things)
     }
 }
