@@ -10,7 +10,8 @@ mod world;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::analysis::Record;
 use crate::input::Documents;
@@ -38,4 +39,26 @@ proptest! {
         laws::check(&world, &record)?;
         twins::check(&world, documents, record)?;
     }
+}
+
+/// A law about the lock says nothing of worlds in which it is never taken.
+#[test]
+fn the_worlds_reach_the_states_that_the_laws_are_about() {
+    let mut unreached = vec![
+        "general.locked",
+        "general@eu.locked",
+        "general.tainted",
+        "web.pending",
+        "web.fallback",
+        "web.drops",
+        "web.inFlight",
+        "db@us.ready",
+    ];
+    let mut runner = TestRunner::deterministic();
+    for _ in 0..100 {
+        let world = worlds().new_tree(&mut runner).unwrap().current();
+        let run = crate::Scenario::from_yaml(&world.scenario.to_string()).unwrap().run().unwrap();
+        unreached.retain(|name| run.series(name).is_none_or(|series| series.extremes().1 == 0.0));
+    }
+    assert!(unreached.is_empty(), "{unreached:?}");
 }
