@@ -20,6 +20,7 @@ mod analysis;
 mod api;
 mod cli;
 mod control;
+mod drill;
 mod error;
 mod gate;
 mod input;

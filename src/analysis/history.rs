@@ -120,7 +120,7 @@ impl History {
                 Some(self.nodes_in(plan, group, cluster).series(series))
             }
             Input::Placed(rule, cluster) => Some(&self.placed[rule][cluster]),
-            Input::Signal(_) | Input::Flow(..) => None,
+            Input::Signal(_) | Input::Average(..) | Input::Flow(..) => None,
         }
     }
 

@@ -100,6 +100,11 @@ impl Record {
     pub(crate) fn history_of(&self, input: Input) -> Series {
         let signal = match input {
             Input::Signal(signal) => &self.plan.signals[signal],
+            Input::Average(signal, workload) => {
+                let total = self.history_of(Input::Signal(signal));
+                let parts = [&total, &self.history.workload(workload).ready];
+                return Series::combined(&parts, |both| both[0] / both[1].max(1.0));
+            }
             Input::Flow(workload, series) => return self.flows[&(workload, series)].clone(),
             _ => {
                 return self

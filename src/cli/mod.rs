@@ -4,6 +4,8 @@ mod compare;
 mod editors;
 mod example;
 mod lint;
+mod drill;
+mod init;
 mod options;
 mod run;
 mod search;
@@ -52,6 +54,8 @@ struct Cli {
 enum Command {
     Example(example::Arguments),
     Lint(lint::Arguments),
+    Drill(drill::Arguments),
+    Init(init::Arguments),
     Run(run::Arguments),
     Test(test::Arguments),
     Compare(Box<compare::Arguments>),
@@ -69,6 +73,8 @@ pub fn main() -> ExitCode {
         Command::Schema(_) => editors::schema(),
         Command::Completions(arguments) => editors::completions(&arguments),
         Command::Lint(arguments) => lint::execute(&arguments),
+        Command::Drill(arguments) => drill::execute(&arguments),
+        Command::Init(arguments) => init::execute(&arguments),
         Command::Run(arguments) => run::execute(&arguments),
         Command::Test(arguments) => test::execute(&arguments),
         Command::Compare(arguments) => compare::execute(&arguments),

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use crate::control::keda::Version;
 use crate::error::Result;
+use crate::input::survey::Survey;
 use crate::input::{Manifests, Variant};
 use crate::limits;
 use crate::parallel::Workers;
@@ -59,6 +61,30 @@ impl Adjustments {
         let words = shlex::try_join(words.iter().map(String::as_str));
         format!("dryscale run {}", words.expect("no path or argument holds a NUL"))
     }
+}
+
+// Manifests that come without a scenario.
+#[derive(Args)]
+pub(super) struct BareManifests {
+    /// Files or folders of manifests, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// The KEDA that you run [default: the newest that accepts the manifests]
+    #[arg(long, value_name = "VERSION", value_parser = simulated_version)]
+    keda_version: Option<Version>,
+}
+
+impl BareManifests {
+    pub(super) fn survey(&self) -> Result<Survey> {
+        let manifests = Manifests::read(&self.paths)?.expect("a path is required");
+        Survey::of(manifests, self.keda_version)
+    }
+}
+
+fn simulated_version(text: &str) -> Result<Version, &'static str> {
+    let version = Version::parse(text).filter(|version| version.is_simulated());
+    version.ok_or("use 2.4, or one from 2.12 to 2.20")
 }
 
 #[derive(Args)]

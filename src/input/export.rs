@@ -66,15 +66,6 @@ impl Documents {
             object.root().get("spec").is_ok_and(|spec| spec.is_present())
                 && plan.workloads.values().any(|workload| workload.identity.1 == object.name.name)
         };
-        let standalone = |object: &Object| {
-            let mut node = if object.class == Class::NodeGroup {
-                escalator::configuration(&[object])
-            } else {
-                object.node.clone()
-            };
-            node.remove("status");
-            node
-        };
         self.objects
             .iter()
             .filter(|object| object.class != Class::Other || is_scaled(object))
@@ -83,8 +74,19 @@ impl Documents {
     }
 }
 
+/// An object as an item of `manifests`.
+pub(super) fn standalone(object: &Object) -> Node {
+    let mut node = if object.class == Class::NodeGroup {
+        escalator::configuration(&[object])
+    } else {
+        object.node.clone()
+    };
+    node.remove("status");
+    node
+}
+
 /// With forward slashes, which every system reads.
-fn relative(path: &Path, folder: &Path) -> String {
+pub(super) fn relative(path: &Path, folder: &Path) -> String {
     let absolute = |path: &Path| {
         path.canonicalize()
             .or_else(|_| std::path::absolute(path))

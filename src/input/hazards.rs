@@ -123,7 +123,7 @@ impl Documents {
 }
 
 /// Every source, controller, node group, cluster and advisor that plays a part, in every mode.
-fn all_hazards(plan: &Plan) -> Vec<Hazard> {
+pub(crate) fn all_hazards(plan: &Plan) -> Vec<Hazard> {
     let longest = (plan.end - Time::START).scaled(0.5).min(LONGEST_BY_DEFAULT);
     let mut hazards = Vec::new();
     let mut add =

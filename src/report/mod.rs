@@ -4,6 +4,7 @@ pub(crate) mod audit_log;
 mod checks;
 pub(crate) mod comparison;
 mod decisions;
+pub(crate) mod drill;
 mod figures;
 mod gallery;
 mod job_spells;
@@ -81,7 +82,7 @@ pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
 /// What the last command of the same kind left in a folder, as its index file there lists it.
 pub(crate) fn earlier_files(new: &[File], read: impl Fn(&str) -> Option<Vec<u8>>) -> Vec<String> {
     /// The index, its key for the list, and how the names that may be removed start.
-    const INDEXES: [(&str, &str, &[&str]); 4] = [
+    const INDEXES: [(&str, &str, &[&str]); 5] = [
         (
             search::INDEX_FILE,
             "files",
@@ -94,6 +95,7 @@ pub(crate) fn earlier_files(new: &[File], read: impl Fn(&str) -> Option<Vec<u8>>
                 "decisions.jsonl",
             ],
         ),
+        (drill::INDEX_FILE, "files", &["drill-", "plot-"]),
         ("compare.json", "plots", &["plot-"]),
         (SUMMARY_FILE, "plots", &["plot-"]),
         (tuning::INDEX_FILE, "files", &["patch", "heat-map."]),

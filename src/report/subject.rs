@@ -98,7 +98,9 @@ impl Subject<'_> {
             }
             Operand::Series(Input::Group(group, ..)) => self.group == Some(group),
             Operand::Series(Input::Placed(rule, _)) => self.rule == Some(rule),
-            Operand::Series(Input::Signal(_)) | Operand::Score(_) | Operand::Number(_) => false,
+            Operand::Series(Input::Signal(_) | Input::Average(..))
+            | Operand::Score(_)
+            | Operand::Number(_) => false,
         })
     }
 

@@ -109,6 +109,10 @@ impl<'p> Stage<'p> {
                     .map(|pool| self.pools[pool].value(series));
                 total(values, series == GroupSeries::Locked)
             }
+            Input::Average(signal, workload) => {
+                let ready = self.value(Input::Workload(workload, None, WorkloadSeries::Ready));
+                self.value(Input::Signal(signal)) / ready.max(1.0)
+            }
             Input::Placed(rule, cluster) => self.placed[rule].contains(&cluster).into(),
             // The queue takes its signals as staircases, but a reader gets them exactly.
             Input::Flow(workload, FlowSeries::Arrivals) => {

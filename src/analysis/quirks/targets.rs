@@ -60,7 +60,7 @@ fn follow_climb(
     // More pods bring these down in proportion, which is what a Value target is for.
     let is_average = matches!(
         scene.plan.sources[source].reads,
-        Input::Flow(_, FlowSeries::Wait | FlowSeries::Utilization)
+        Input::Average(..) | Input::Flow(_, FlowSeries::Wait | FlowSeries::Utilization)
     );
     if is_average || proposal.basis != Basis::Ratio || proposal.ratio <= 1.0 {
         return None;

@@ -75,7 +75,7 @@ impl Schedule {
         })
     }
 
-    fn next_after(&self, now: Timestamp) -> Option<Timestamp> {
+    pub(crate) fn next_after(&self, now: Timestamp) -> Option<Timestamp> {
         let horizon = now.checked_add(HORIZON).ok()?;
         let mut from = now.checked_add(SignedDuration::from_nanos(1)).ok()?;
         // Between two changes of the zone's offset, local time runs evenly.

@@ -40,7 +40,10 @@ impl Formula {
     }
 
     /// `None` is nil, for a variable and for the result.
-    fn evaluate(&self, value_of: impl Fn(usize) -> Option<f64>) -> Result<Option<f64>, String> {
+    pub(crate) fn evaluate(
+        &self,
+        value_of: impl Fn(usize) -> Option<f64>,
+    ) -> Result<Option<f64>, String> {
         let variables = self.variables.iter().enumerate();
         let context: Context = variables
             .filter_map(|(index, name)| {

@@ -19,10 +19,9 @@ mod trigger_table;
 pub(super) mod webhook;
 mod workload;
 
-pub(super) use autoscaler::{
-    Autoscaler, Metric, Origin, ScaleTarget, shared_target, uncovered_fallback,
-};
+pub(crate) use autoscaler::{Autoscaler, Metric, Origin, ScaleTarget};
+pub(super) use autoscaler::{shared_target, uncovered_fallback};
 pub(super) use metadata::parse_boolean;
 pub(super) use object::{Class, Collection, HpaVersion, Object};
 pub(super) use trigger_table::{is_simulated_setting, target_keys, trigger_types};
-pub(super) use workload::{Requests, Workload};
+pub(crate) use workload::{Requests, Workload};

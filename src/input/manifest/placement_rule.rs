@@ -91,6 +91,33 @@ pub(in crate::input) fn read(
     })
 }
 
+/// What a rule asks of the fleet around it.
+pub(crate) struct Needs {
+    /// Labels that pass its selector.
+    pub(crate) labels: Labels,
+    /// The names among its `targets`.
+    pub(crate) targets: Vec<String>,
+    pub(crate) replicas: Option<u32>,
+    pub(crate) advisors: Vec<String>,
+    pub(crate) deployer_type: Option<String>,
+}
+
+impl Needs {
+    pub(in crate::input) fn read(object: &Object) -> Result<Self> {
+        let spec = object.root().get("spec")?;
+        let selector = Selector::read(&spec.get("targetLabels")?)?;
+        let targets = read_references(&spec.get("targets")?)?.into_iter().map(|(name, _)| name);
+        let advisor = |item: &Field| Ok(item.get("name")?.api_name()?.to_owned());
+        Ok(Self {
+            labels: selector.map(|selector| selector.example()).unwrap_or_default(),
+            targets: targets.filter(|name| !name.is_empty()).map(str::to_owned).collect(),
+            replicas: spec.optional("replicas", |replicas| replicas.api_count(0))?,
+            advisors: spec.get("advisors")?.items()?.iter().map(advisor).collect::<Result<_>>()?,
+            deployer_type: spec.optional("deployerType", Field::api_string)?.map(str::to_owned),
+        })
+    }
+}
+
 fn read_weight(field: &Field) -> Result<i64> {
     field.api_integer(i16::MIN.into()..=i16::MAX.into())
 }

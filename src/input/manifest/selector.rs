@@ -53,6 +53,24 @@ impl<'a> Selector<'a> {
         Ok(Ok(Self(requirements)))
     }
 
+    /// Labels that it matches, if any do.
+    pub(super) fn example(&self) -> Labels {
+        const ANY: &str = "any";
+        let mut labels = Labels::new();
+        for wanted in self.0.iter().filter(|requirement| !requirement.is_negated) {
+            let siblings = || self.0.iter().filter(|other| other.key == wanted.key);
+            let listed = siblings().flat_map(|other| other.values.iter().flatten().copied());
+            let pleases_all = |value: &&str| {
+                siblings().all(|Requirement { values, is_negated, .. }| {
+                    values.as_ref().is_none_or(|values| values.contains(value)) != *is_negated
+                })
+            };
+            let value = listed.chain([ANY]).find(pleases_all);
+            labels.extend(value.map(|value| (wanted.key.to_owned(), value.to_owned())));
+        }
+        labels
+    }
+
     pub(super) fn matches(&self, labels: &Labels) -> bool {
         self.0.iter().all(|Requirement { key, values, is_negated }| {
             let is_listed = |value: &String| {

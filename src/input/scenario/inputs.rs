@@ -201,7 +201,15 @@ impl Inputs<'_> {
                     cluster.ok_or_else(no_cluster)?,
                 )),
                 "nodeHours" => Operand::Score(Score::NodeHours(self.groups.find(owner)?, cluster)),
-                "value" => Operand::Series(sources[source()?].reads),
+                "value" => match sources[source()?].reads {
+                    Input::Average(..) => {
+                        return Err(Error::new(
+                            "the value of a source with `averagedOver` is recorded only for reports",
+                            "use its signal, or the workload's `wanted`",
+                        ));
+                    }
+                    input => Operand::Series(input),
+                },
                 "tokensIssued" => Operand::Score(Score::TokensIssued(source()?)),
                 _ => return Err(unknown_part(part)),
             }

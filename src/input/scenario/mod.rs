@@ -2,7 +2,7 @@
 
 mod autoscalers;
 mod changes;
-mod controllers;
+pub(super) mod controllers;
 mod delays;
 mod expectations;
 mod faults;
@@ -64,7 +64,7 @@ pub(super) const KEYS: [&str; 21] = [
     "search",
 ];
 /// 2026-01-05T08:00:00Z, a Monday.
-const DEFAULT_START: Timestamp = Timestamp::constant(1_767_600_000, 0);
+pub(crate) const DEFAULT_START: Timestamp = Timestamp::constant(1_767_600_000, 0);
 
 /// The version comes first, since a later format may have keys that this one lacks.
 pub(super) fn check_keys(root: &Field) -> Result<()> {

@@ -6,10 +6,10 @@ use crate::input::field::Field;
 use crate::limits;
 use crate::model::gnocchi;
 use crate::model::scrape::Lag;
-use crate::sim::plan::Source;
+use crate::sim::plan::{Input, Source};
 use crate::units::Span;
 
-const COMMON_KEYS: [&str; 3] = ["kind", "reads", "feeds"];
+const COMMON_KEYS: [&str; 4] = ["kind", "reads", "averagedOver", "feeds"];
 const GAUGE_KEYS: [&str; 5] = ["target", "activation", "scrapeEvery", "delay", "window"];
 const GNOCCHI_KEYS: [&str; 2] = ["sampleEvery", "tokenLifetime"];
 
@@ -30,10 +30,21 @@ pub(super) fn read(name: &str, entry: &Field, inputs: &Inputs) -> Result<Source>
     }
     Ok(Source {
         name: name.to_owned(),
-        reads: inputs.resolve(&entry.get("reads")?)?,
+        reads: read_input(entry, inputs)?,
         lag: read_lag(entry)?,
         gnocchi: is_gnocchi.then(|| read_gnocchi(entry)).transpose()?,
     })
+}
+
+fn read_input(entry: &Field, inputs: &Inputs) -> Result<Input> {
+    let (reads, over) = (entry.get("reads")?, entry.get("averagedOver")?);
+    match inputs.resolve(&reads)? {
+        input if !over.is_present() => Ok(input),
+        Input::Signal(signal) => {
+            Ok(Input::Average(signal, over.naming(|name| inputs.workloads.find(name))?))
+        }
+        _ => Err(reads.refuse("`averagedOver` divides only a signal", "name a signal")),
+    }
 }
 
 fn read_lag(entry: &Field) -> Result<Option<Lag>> {

@@ -18,9 +18,9 @@ use crate::warning::Warning;
 /// Objects that take the place of a scenario's own. They are read once, for any number of scenarios.
 #[derive(Clone, Debug)]
 pub(crate) struct Manifests {
-    objects: Vec<Object>,
+    pub(super) objects: Vec<Object>,
     /// Of objects that came twice.
-    warnings: Vec<Warning>,
+    pub(super) warnings: Vec<Warning>,
 }
 
 impl Manifests {

@@ -11,3 +11,4 @@ mod write;
 pub(super) use json::json_as_yaml;
 pub(super) use node::{Node, ScalarKind, Value};
 pub(super) use parse::{TEMPLATE_FIX, parse, parse_embedded};
+pub(crate) use write::quoted_if_need_be;

@@ -132,7 +132,7 @@ impl Node {
     }
 }
 
-fn quoted_if_need_be(text: &str) -> String {
+pub(crate) fn quoted_if_need_be(text: &str) -> String {
     const RESERVED: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
     let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
         && !RESERVED.contains(&text.to_lowercase().as_str());

@@ -60,6 +60,15 @@ pub(in crate::report) fn versions(
     })
 }
 
+/// A run with a fault, over the count that the run without it had.
+pub(in crate::report) fn drill(record: &Record, subject: Subject, healthy: &Series) -> Figure {
+    let mut figure = super::of(record, subject);
+    if let Some(replicas) = figure.panels.first_mut() {
+        replicas.lines.insert(0, steps("without the fault", LineRole::Reference, healthy));
+    }
+    figure
+}
+
 pub(in crate::report) fn recording(overlay: &Overlay) -> Figure {
     let Overlay { record: Record { plan, .. }, recorded, window, .. } = overlay;
     let first = recorded.partition_point(|(time, _)| *time <= Time::START).saturating_sub(1);

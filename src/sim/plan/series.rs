@@ -7,6 +7,8 @@ use crate::units::{ClusterId, GroupId, RuleId, SignalId, WorkloadId};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Input {
     Signal(SignalId),
+    /// A signal over the ready pods of a workload, or over 1 while it has none.
+    Average(SignalId, WorkloadId),
     Workload(WorkloadId, Option<ClusterId>, WorkloadSeries),
     Group(GroupId, Option<ClusterId>, GroupSeries),
     Placed(RuleId, ClusterId),

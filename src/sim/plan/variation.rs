@@ -21,7 +21,10 @@ impl Plan {
         });
         let inputs = arrivals.chain(self.sources.values().map(|source| source.reads)).chain(usage);
         inputs
-            .filter_map(|input| if let Input::Signal(signal) = input { Some(signal) } else { None })
+            .filter_map(|input| match input {
+                Input::Signal(signal) | Input::Average(signal, _) => Some(signal),
+                _ => None,
+            })
             .collect()
     }
 

@@ -1,0 +1,57 @@
+//! `dryscale drill`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::options::{BareManifests, Jobs};
+use super::{diagnose, print, print_report, verdict};
+use crate::drill::Findings;
+use crate::error::Result;
+use crate::wording::printable;
+use crate::{output, report};
+
+/// Try each kind of fault on your manifests, with no scenario
+///
+/// Exits with 1 if a fault does harm that a setting would cure, or an object had to be skipped.
+#[derive(Args)]
+#[command(after_help = "Examples:
+  dryscale drill k8s/
+  dryscale drill k8s/checkout.yaml --keda-version 2.17 --out reports/checkout
+  helm template chart/ | dryscale drill -")]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    manifests: BareManifests,
+
+    /// Write drill.json, a report, and each drill as a scenario into this folder
+    #[arg(long, short, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    /// Write only the scenarios into this folder
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
+
+    #[command(flatten)]
+    jobs: Jobs,
+}
+
+pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
+    let (survey, workers) = (arguments.manifests.survey()?, arguments.jobs.workers()?);
+    let Arguments { out, save, .. } = arguments;
+    out.iter().chain(save).try_for_each(|folder| output::check_folder(folder))?;
+    let findings = Findings::of(&survey, &workers);
+
+    findings.warnings.iter().for_each(|warning| diagnose(&(report::warning_text(warning) + "\n")));
+    diagnose(&report::drill::skipped_text(&findings.skipped));
+    print(&report::drill::terminal(&findings))?;
+    if let Some(folder) = save {
+        output::write(folder, &report::drill::scenarios(&findings, folder))?;
+        print(&format!("Scenarios: {}\n", printable(&folder.display().to_string())))?;
+    }
+    if let Some(folder) = out {
+        output::write(folder, &report::drill::files(&findings, folder)?)?;
+        print_report(&folder.join(report::PAGE_FILE))?;
+    }
+    Ok(verdict(findings.passed()))
+}

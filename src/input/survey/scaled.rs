@@ -1,0 +1,194 @@
+//! The workloads that autoscalers target, each read under a KEDA that accepts it.
+
+use std::collections::BTreeSet;
+
+use super::{Kind, Skipped, Subject};
+use crate::control::keda::Version;
+use crate::error::Result;
+use crate::input::field::Field;
+use crate::input::manifest::{Autoscaler, Class, Metric, Object, ScaleTarget, Workload};
+use crate::input::names::{Directory, Name};
+use crate::input::scenario::controllers;
+use crate::input::yaml::Node;
+use crate::sim::plan::{Controllers, Resource};
+use crate::units::Milli;
+
+/// In a metric's name or query, these suggest a value that does not add up over pods.
+const SIGNS_OF_AN_AVERAGE: [&str; 6] =
+    ["latency", "duration", "quantile", "response_time", "_ratio", "percent"];
+
+pub(crate) struct Scaled {
+    /// Never empty.
+    pub(crate) autoscalers: Vec<Scaling>,
+    pub(crate) manifest: Option<Workload>,
+    /// What the newest KEDA would refuse, if an older one was assumed for that reason.
+    pub(crate) outdated: Option<String>,
+}
+
+pub(crate) struct Scaling {
+    /// As `feeds` names it.
+    pub(crate) name: String,
+    pub(crate) manifest: Autoscaler,
+    /// The indices of the metrics that look like a latency or a ratio.
+    pub(crate) averages: BTreeSet<usize>,
+}
+
+impl Scaled {
+    /// What a Utilization target is a percentage of, if the manifest tells.
+    pub(crate) fn request(&self, resource: Resource, container: Option<&str>) -> Option<Milli> {
+        let workload = self.manifest.as_ref()?;
+        let counted = workload
+            .containers
+            .iter()
+            .filter(|(name, _)| container.is_none_or(|only| only == name));
+        let sum = counted
+            .map(|(_, requests)| requests.of(resource))
+            .try_fold(Milli::ZERO, |sum, request| Some(Milli(sum.0.saturating_add(request?.0))));
+        let own = workload.pod_requests.of(resource).filter(|_| container.is_none());
+        own.or(sum).filter(|request| *request > Milli::ZERO)
+    }
+}
+
+/// A scale target, by the indices of its objects.
+struct Target {
+    name: Name,
+    kind: String,
+    manifest: Option<usize>,
+    autoscalers: Vec<usize>,
+}
+
+pub(super) fn is_made_by_keda<'a>(
+    hpa: &Object,
+    mut objects: impl Iterator<Item = &'a Object>,
+) -> bool {
+    !hpa.owners.is_empty()
+        && objects.any(|object| {
+            object.class == Class::ScaledObject && hpa.owners.contains(&object.title())
+        })
+}
+
+pub(super) fn gather(
+    objects: &[Object],
+    keda: Option<Version>,
+) -> Result<(Vec<Subject>, Vec<Skipped>)> {
+    let Some(first) = objects.first() else { return Ok(Default::default()) };
+    let (mut subjects, mut skipped) = (Vec::new(), Vec::new());
+    let targets = find_targets(objects, &mut skipped);
+    let workloads = objects.iter().filter(|object| matches!(object.class, Class::Workload(_)));
+    let workloads =
+        workloads.map(|object| &object.name).chain(targets.iter().map(|target| &target.name));
+    let autoscalers = targets.iter().flat_map(|target| &target.autoscalers);
+    let reader = Reader {
+        objects,
+        defaults: controllers::read(&Field::root(&Node::empty_map(&first.node.place)))?,
+        workloads: Directory::new("workload", workloads.map(|name| (name.clone(), ()))),
+        autoscalers: Directory::new(
+            "autoscaler",
+            autoscalers.map(|index| (objects[*index].name.clone(), ())),
+        ),
+    };
+    let versions: Vec<Version> = match keda {
+        Some(version) => vec![version],
+        None => (0..=Version::LATEST.0).map(Version).filter(|each| each.is_simulated()).collect(),
+    };
+    // One cluster runs one KEDA. Of equals, `max_by_key` takes the last, which is the newest.
+    let accepted = |version: &&Version| {
+        targets.iter().filter(|target| reader.read(target, **version).is_ok()).count()
+    };
+    let common = *versions.iter().max_by_key(accepted).expect("there is a version");
+    for target in &targets {
+        let autoscaler = &objects[target.autoscalers[0]];
+        let title =
+            format!("{}/{}", autoscaler.kind, reader.autoscalers.shortest(&autoscaler.name));
+        let read = |version| reader.read(target, version);
+        let by_any =
+            |refusal| versions.iter().rev().find_map(|version| read(*version).ok()).ok_or(refusal);
+        match read(common).or_else(by_any) {
+            Ok(mut scaled) => {
+                let refusal = read(Version::LATEST).err().filter(|_| keda.is_none());
+                scaled.outdated = refusal.map(|error| error.problem().to_owned());
+                subjects.push(Subject {
+                    title,
+                    name: reader.workloads.shortest(&target.name),
+                    kind: Kind::Workload(scaled),
+                    members: target.autoscalers.iter().copied().chain(target.manifest).collect(),
+                });
+            }
+            Err(error) => skipped.push(Skipped { title, error }),
+        }
+    }
+    Ok((subjects, skipped))
+}
+
+fn find_targets(objects: &[Object], skipped: &mut Vec<Skipped>) -> Vec<Target> {
+    let names = objects.iter().enumerate().map(|(index, object)| (object.name.clone(), index));
+    let (names, mut targets) = (Directory::new("object", names), Vec::<Target>::new());
+    for (index, object) in objects.iter().enumerate() {
+        match object.class {
+            Class::Hpa(_) if is_made_by_keda(object, objects.iter()) => continue,
+            Class::Hpa(_) | Class::ScaledObject | Class::ScaledJob => {}
+            _ => continue,
+        }
+        let ScaleTarget { kind, name, .. } = match ScaleTarget::read(object) {
+            Ok(target) => target,
+            Err(error) => {
+                skipped.push(Skipped { title: object.title(), error });
+                continue;
+            }
+        };
+        let manifest = names
+            .neighbours(&name)
+            .into_iter()
+            .find(|index| objects[*index].kind.eq_ignore_ascii_case(&kind));
+        // The workload's own manifest knows best where it lives.
+        let home = manifest.map(|index| &objects[index].name).filter(|own| own.namespace.is_some());
+        let name = home.cloned().unwrap_or(name);
+        let is_same = |other: &&mut Target| {
+            (&other.name.name, other.name.namespace()) == (&name.name, name.namespace())
+                && other.kind.eq_ignore_ascii_case(&kind)
+        };
+        match targets.iter_mut().find(is_same) {
+            Some(known) => known.autoscalers.push(index),
+            None => targets.push(Target { name, kind, manifest, autoscalers: vec![index] }),
+        }
+    }
+    targets
+}
+
+struct Reader<'a> {
+    objects: &'a [Object],
+    defaults: Controllers,
+    workloads: Directory<()>,
+    autoscalers: Directory<()>,
+}
+
+impl Reader<'_> {
+    /// The warnings are left to the run, which finds them again.
+    fn read(&self, target: &Target, keda: Version) -> Result<Scaled> {
+        let controllers = Controllers { keda, ..self.defaults };
+        let scaling = |index: &usize| {
+            let object = &self.objects[*index];
+            let manifest = Autoscaler::read(object, &controllers, &mut Vec::new())?;
+            let averages = manifest.metrics.iter().filter(|metric| looks_averaged(object, metric));
+            let averages = averages.map(|metric| metric.index).collect();
+            Ok(Scaling { name: self.autoscalers.shortest(&object.name), manifest, averages })
+        };
+        let manifest =
+            target.manifest.map(|index| Workload::read(&self.objects[index], &mut Vec::new()));
+        Ok(Scaled {
+            autoscalers: target.autoscalers.iter().map(scaling).collect::<Result<_>>()?,
+            manifest: manifest.transpose()?,
+            outdated: None,
+        })
+    }
+}
+
+fn looks_averaged(object: &Object, metric: &Metric) -> bool {
+    let triggers = object.root().dig(&["spec", "triggers"]).and_then(|list| list.items());
+    let query = triggers.ok().and_then(|triggers| {
+        triggers.get(metric.index)?.dig(&["metadata", "query"]).ok()?.text().ok()
+    });
+    let words = format!("{} {}", metric.label(), query.unwrap_or_default()).to_lowercase();
+    // A histogram's `_count` counts requests.
+    SIGNS_OF_AN_AVERAGE.iter().any(|sign| words.contains(sign)) && !words.contains("_count")
+}

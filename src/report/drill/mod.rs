@@ -1,0 +1,210 @@
+//! What `dryscale drill` says and writes.
+
+mod json;
+mod rows;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::figures::overlaid;
+use super::gallery::{Gallery, Stems};
+use super::table::Table;
+use super::{File, PAGE_FILE, file_safe, page, subject, view};
+use crate::drill::{Drill, Drilled, Findings};
+use crate::error::Result;
+use crate::input::survey::Skipped;
+use crate::warning::Warning;
+use crate::wording::{counted, printable};
+
+pub(super) const INDEX_FILE: &str = "drill.json";
+/// Drawing takes far longer than drilling.
+const PLOTS: usize = 4;
+
+#[derive(Serialize)]
+struct Page<'a> {
+    verdict: String,
+    passed: bool,
+    legend: &'a str,
+    assumptions: &'a [String],
+    subjects: Vec<Section<'a>>,
+    cures: Vec<view::Warning<'a>>,
+    warnings: Vec<view::Warning<'a>>,
+    skipped: Vec<String>,
+    plots: Vec<Plot>,
+}
+
+#[derive(Serialize)]
+struct Section<'a> {
+    title: &'a str,
+    assumptions: Vec<String>,
+    table: Table,
+}
+
+#[derive(Serialize)]
+struct Plot {
+    heading: String,
+    scenario: String,
+    file_stem: String,
+    svg: String,
+}
+
+pub(crate) fn terminal(findings: &Findings) -> String {
+    if findings.subjects.is_empty() {
+        return verdict(findings) + "\n";
+    }
+    let mut lines = vec!["Assumed:".to_owned()];
+    lines.extend(findings.assumptions.iter().map(|sentence| format!("  {sentence}")));
+    for drilled in &findings.subjects {
+        lines.push(format!("  {}", drilled.subject.title));
+        lines.extend(assumptions(drilled).iter().map(|sentence| format!("    {sentence}")));
+    }
+
+    let blocks: Vec<_> = findings.subjects.iter().map(rows::of).collect();
+    let table = rows::table(blocks.iter().flatten().cloned()).to_string();
+    let mut table = table.lines().map(|line| format!("  {line}"));
+    lines.push(String::new());
+    lines.extend(table.next());
+    for (drilled, block) in findings.subjects.iter().zip(&blocks) {
+        lines.push(drilled.subject.title.clone());
+        lines.extend(table.by_ref().take(block.len()));
+    }
+    lines.extend([String::new(), rows::LEGEND.to_owned()]);
+
+    for (change, warning) in cures(findings) {
+        lines.extend([String::new(), format!("* {change} [{}]", warning.id())]);
+        let details = [
+            warning.message().to_owned(),
+            format!("--> {}", warning.place),
+            format!("fix: {}", warning.fix()),
+        ];
+        lines.extend(details.map(|line| format!("  {line}")));
+    }
+    lines.extend([String::new(), verdict(findings)]);
+    lines.iter().map(|line| printable(line) + "\n").collect()
+}
+
+pub(crate) fn skipped_text(skipped: &[Skipped]) -> String {
+    let text =
+        |Skipped { title, error }: &Skipped| format!("skipped {}: {error}\n\n", printable(title));
+    skipped.iter().map(text).collect()
+}
+
+/// Every drill, in the order of [`Findings::drills`], as a scenario that runs from `folder`.
+pub(crate) fn scenarios(findings: &Findings, folder: &Path) -> Vec<File> {
+    let (mut stems, mut files) = (Stems::default(), Vec::new());
+    for drilled in &findings.subjects {
+        let stem = stems.claim(&drilled.subject.name);
+        for drill @ Drill { trial, .. } in &drilled.drills {
+            let fault = format!("{}-{}", file_safe(&trial.victim).to_lowercase(), trial.mode);
+            files.push(File {
+                name: format!("drill-{stem}-{fault}-{}.yaml", trial.moment.name()),
+                bytes: findings.scenario(drilled, drill, folder).into_bytes(),
+            });
+        }
+    }
+    files
+}
+
+pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
+    let mut files = scenarios(findings, folder);
+    let (mut gallery, mut plots) = (Gallery::default(), Vec::new());
+    for (index, drilled, drill) in worst(findings) {
+        let (record, scenario) = (findings.replay(drilled, drill)?, files[index].name.clone());
+        let Some(subject) = subject::foremost(&record) else { continue };
+        let mut figure = overlaid::drill(&record, subject, drilled.healthy(drill));
+        (figure.title, figure.subtitle) = (drilled.subject.title.clone(), drill.trial.to_string());
+        let (file_stem, svg) = gallery.add(&format!("drill-{}", plots.len() + 1), &figure)?;
+        let heading = format!("{}: {}", drilled.subject.title, drill.trial);
+        plots.push(Plot { heading, scenario, file_stem, svg });
+    }
+    let index = json::bytes(findings, &files, &gallery.files);
+    let section = |drilled: &'_ Drilled<'_>| (assumptions(drilled), rows::table(rows::of(drilled)));
+    let page = Page {
+        verdict: verdict(findings),
+        passed: findings.passed(),
+        legend: rows::LEGEND,
+        assumptions: &findings.assumptions,
+        subjects: (findings
+            .subjects
+            .iter()
+            .map(|drilled| (&drilled.subject.title, section(drilled))))
+        .map(|(title, (assumptions, table))| Section { title, assumptions, table })
+        .collect(),
+        cures: cures(findings).map(|(_, warning)| view::Warning::of(warning)).collect(),
+        warnings: findings.warnings.iter().map(view::Warning::of).collect(),
+        skipped: findings
+            .skipped
+            .iter()
+            .map(|each| format!("{}: {}.", each.title, each.error.problem()))
+            .collect(),
+        plots,
+    };
+    let pages = [
+        (INDEX_FILE, index),
+        ("report.md", page::markdown(include_str!("../templates/drill.md"), &page).into_bytes()),
+        (PAGE_FILE, page::html(include_str!("../templates/drill.html"), &page).into_bytes()),
+    ];
+    files.extend(gallery.files);
+    files.extend(pages.map(|(name, bytes)| File { name: name.to_owned(), bytes }));
+    Ok(files)
+}
+
+fn assumptions(drilled: &Drilled) -> Vec<String> {
+    let lengths =
+        drilled.drills.iter().map(|drill| drill.trial.during.end - drill.trial.during.start);
+    let length = lengths.max().map(|length| format!("A fault lasts {length}."));
+    drilled.assumptions.iter().cloned().chain(length).collect()
+}
+
+fn verdict(findings: &Findings) -> String {
+    let count =
+        |counts: fn(&Drill) -> bool| findings.drills().filter(|(_, drill)| counts(drill)).count();
+    let (all, curable) = (counted(count(|_| true) as u64, "drill"), count(Drill::is_curable));
+    let short = count(|drill| drill.outcome.is_short());
+    let mut verdict = match (curable, short) {
+        _ if findings.subjects.is_empty() && findings.skipped.is_empty() => {
+            "Nothing to drill: these manifests hold no ScaledObject, ScaledJob, HPA, Escalator configuration or PlacementRule.".to_owned()
+        }
+        _ if findings.subjects.is_empty() => "Nothing was drilled.".to_owned(),
+        (0, 0) => format!("Of {all}, none left a workload short of pods."),
+        (0, _) => format!("Of {all}, {short} left a workload short of pods, but no setting would cure that."),
+        _ => format!("Of {all}, {curable} did harm that a setting would cure."),
+    };
+    if !findings.skipped.is_empty() {
+        verdict += &format!(
+            " {} could not be simulated.",
+            counted(findings.skipped.len() as u64, "object")
+        );
+    }
+    verdict
+}
+
+/// Each cure once for each subject, with the warning of the first drill that called for it.
+fn cures<'a>(findings: &'a Findings) -> impl Iterator<Item = (&'static str, &'a Warning)> {
+    let mut given = BTreeSet::new();
+    findings.drills().filter_map(move |(drilled, drill)| {
+        let advice = drill.advice.as_ref().filter(|advice| advice.is_cure)?;
+        let warning = advice.warning.as_ref()?;
+        given.insert((&drilled.subject.title, advice.change)).then_some((advice.change, warning))
+    })
+}
+
+/// The drills to plot, each with its position among all. No two tell the same story.
+fn worst<'a, 's>(findings: &'a Findings<'s>) -> Vec<(usize, &'a Drilled<'s>, &'a Drill)> {
+    let all =
+        findings.drills().enumerate().map(|(index, (drilled, drill))| (index, drilled, drill));
+    let mut harmful: Vec<_> = all.filter(|(.., drill)| !drill.outcome.is_harmless()).collect();
+    harmful.sort_by(|(.., a), (.., b)| {
+        b.is_curable()
+            .cmp(&a.is_curable())
+            .then(b.outcome.shortfall.total_cmp(&a.outcome.shortfall))
+    });
+    let mut told = BTreeSet::new();
+    harmful.retain(|(_, drilled, drill)| {
+        told.insert((&drilled.subject.title, drill.advice.as_ref().map(|advice| advice.change)))
+    });
+    harmful.truncate(PLOTS);
+    harmful
+}
