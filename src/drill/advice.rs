@@ -82,12 +82,13 @@ fn unwarned(outcome: &Outcome, trial: &Trial, plan: &Plan) -> Option<Advice> {
     let is_disabled = |object: &ScaledObject| {
         object.spec.fallback.is_some_and(|fallback| fallback.threshold.is_none())
     };
+    let has_doubled = outcome.worst.is_some_and(|(ours, healthy)| ours / 2 > healthy.max(1));
     let (change, is_cure) = match (trial.key, trial.mode) {
         ("source", _) if outcome.fallback.is_some() && outcome.is_short() => {
             ("raise fallback.replicas", false)
         }
         ("source", _) if outcome.fallback.is_some() => return None,
-        ("source", "spike") if has_jobs(plan) => return None,
+        ("source", "spike") if has_jobs(plan) || !has_doubled => return None,
         ("source", "spike") => ("slow the scale-up", false),
         ("source", "error" | "malformed" | "timeout") if scaled_objects(plan).any(is_disabled) => {
             ("mend the disabled fallback", true)

@@ -6,7 +6,6 @@ mod outcome;
 mod starter;
 mod trial;
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 pub(crate) use advice::Advice;
@@ -19,7 +18,7 @@ use crate::error::Result;
 use crate::input::quoted_if_need_be as quoted;
 use crate::input::survey::{Kind, Skipped, Subject, Survey};
 use crate::parallel::Workers;
-use crate::units::Span;
+use crate::units::{Span, Time};
 use crate::warning::{self, Warning, WarningKind};
 use invent::Draft;
 
@@ -167,10 +166,16 @@ fn drill<'a>(survey: &Survey, subject: &'a Subject, workers: &Workers) -> Result
     drills.sort_by_key(|drill| drill.trial.moment);
 
     let draft = Draft::of(&[subject], None, Span::ZERO);
-    let mut said = BTreeSet::new();
     let mut assumptions: Vec<String> =
         draft.assumptions.into_iter().map(|(_, sentence)| sentence).collect();
-    assumptions.retain(|sentence| said.insert(sentence.clone()));
+    if watched(&rigs[0].healthy).changes_within(&(invent::minute(10)..Time::NEVER)).next().is_none()
+        && !matches!(subject.kind, Kind::Rule { .. })
+    {
+        assumptions.push(
+            "Even without a fault its count does not follow the load, so these drills say little."
+                .to_owned(),
+        );
+    }
     if backends.len() > 1 {
         assumptions.push(
             "The type of metric that fails is the one that decides; the others ask for half."

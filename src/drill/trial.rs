@@ -3,9 +3,9 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::invent::{Draft, METRICS_SERVER, Moment};
+use super::invent::{Draft, METRICS_SERVER, MINUTE, Moment, minute};
 use super::outcome::watched;
-use crate::analysis::Record;
+use crate::analysis::{Record, Series};
 use crate::input::hazards::{Hazard, all_hazards};
 use crate::input::quoted_if_need_be as quoted;
 use crate::units::{Span, Time};
@@ -39,6 +39,9 @@ impl Trial {
         moments.retain(|(moment, at)| {
             *moment != Moment::Zero || watched(healthy).value_at(*at) == 0.0
         });
+        for (_, at) in moments.iter_mut().filter(|(moment, _)| *moment == Moment::Rise) {
+            *at = while_rising(watched(healthy), *at);
+        }
         moments.dedup_by_key(|(_, at)| *at);
         let sources = draft.sources.iter().filter(|(_, kind)| Some(kind.as_str()) == lead);
         let sources: Vec<String> = sources.map(|(name, _)| name.clone()).collect();
@@ -79,7 +82,7 @@ impl Trial {
     }
 
     /// As an item of `faults`.
-    pub(super) fn item(&self) -> String {
+    fn item(&self) -> String {
         let Self { key, mode, during, .. } = self;
         let names: Vec<String> = self.names.iter().map(|name| quoted(name)).collect();
         let extent = match self.nodes {
@@ -104,6 +107,15 @@ impl fmt::Display for Trial {
         };
         write!(f, "{} {} {when}", self.victim, self.mode)
     }
+}
+
+/// A high activation value keeps the count at zero past the `usual` time, and a short way up is over
+/// by then. So it takes the nearest minute of the rise with pods and more to come, if there is one.
+fn while_rising(count: &Series, usual: Time) -> Time {
+    let peak = count.value_at(minute(30));
+    let is_rising = |at: &Time| count.value_at(*at) > 0.0 && count.value_at(*at + MINUTE) < peak;
+    let minutes = std::iter::once(usual).chain((10..20).map(minute)).filter(is_rising);
+    minutes.min_by_key(|at| (*at - usual).millis().abs()).unwrap_or(usual)
 }
 
 fn half_of_the_nodes(healthy: &Record, at: Time) -> u32 {

@@ -1,6 +1,7 @@
 //! What the integration tests share. Each test file uses only a part of it.
 #![allow(dead_code)]
 
+pub(crate) mod bare;
 pub(crate) mod shop;
 
 pub(crate) mod bench;

@@ -16,7 +16,7 @@ use crate::input::quoted_if_need_be as quoted;
 use crate::input::survey::{Kind, Subject};
 use crate::units::{Span, Time};
 
-const MINUTE: Span = Span::from_seconds(60);
+pub(super) const MINUTE: Span = Span::from_seconds(60);
 const STARTUP: Span = Span::from_seconds(30);
 /// How long the load is low at first, and how long it takes to rise and to fall.
 const STAGE: Span = Span::from_seconds(600);
@@ -64,7 +64,7 @@ pub(super) fn common_assumptions(subjects: &[&Subject]) -> Vec<String> {
     sentences
 }
 
-fn minute(number: i64) -> Time {
+pub(super) fn minute(number: i64) -> Time {
     Time::after(MINUTE.times(number))
 }
 

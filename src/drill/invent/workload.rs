@@ -22,6 +22,8 @@ const PEAK: f64 = 0.8;
 const MOST_PODS_ADDED: u32 = 500;
 /// What a pod can serve, over what its target gives it.
 const HEADROOM: f64 = 1.25;
+/// Where KEDA divides or multiplies rounded values, an exact load would ask for one pod more.
+const JUST_UNDER: f64 = 0.99;
 const PATIENCE: Span = Span::from_seconds(30);
 const EXTERNAL_TARGET: f64 = 10.0;
 const LONGEST_FAULT: Span = Span::from_seconds(3 * 3_600);
@@ -216,7 +218,14 @@ impl Draft {
                 .and_then(|keda| keda.modifiers.as_ref())
                 .map_or(metric.target, |modifiers| modifiers.target);
             let is_averaged = follows_load && matches!(target, Target::Value(_));
-            let (label, value) = (metric.label(), significant(value));
+            let has_namesake =
+                metrics.iter().filter(|other| other.label() == metric.label()).count() > 1;
+            let label = if has_namesake {
+                format!("{}[{}]", metric.label(), metric.index)
+            } else {
+                metric.label().to_owned()
+            };
+            let value = significant(value);
             let mut sentence = if is_averaged {
                 keys.push(format!("averagedOver: {}", quoted(&load.subject.name)));
                 format!(
@@ -251,7 +260,8 @@ impl Draft {
     /// Each metric's value at the peak, by its index.
     fn levels(&mut self, load: &Load, manifest: &Autoscaler) -> BTreeMap<usize, Level> {
         let alone = |metric: &Metric| {
-            let value = (per_pod(metric) * load.peak).max(activation(metric) * HEADROOM);
+            let margin = if matches!(metric.target, Target::Value(_)) { JUST_UNDER } else { 1.0 };
+            let value = (per_pod(metric) * load.peak * margin).max(activation(metric) * HEADROOM);
             (metric.index, Level { value: value * load.share(&metric.kind), follows_load: true })
         };
         let mut levels: BTreeMap<usize, Level> = manifest.metrics.iter().rev().map(alone).collect();
@@ -264,8 +274,8 @@ impl Draft {
             .map(|metric| if needs_source(metric) { per_pod(metric) } else { 0.0 })
             .collect();
         let share = if load.lead == Some(METRICS_SERVER) { 0.5 } else { 1.0 };
-        let goal =
-            (modifiers.target.amount().as_f64() * load.peak).max(modifiers.activation * HEADROOM);
+        let goal = (modifiers.target.amount().as_f64() * load.peak * JUST_UNDER)
+            .max(modifiers.activation * HEADROOM);
         match formula::solve(modifiers, &usual, goal * share) {
             Some(solved) => levels.extend(triggers().map(|metric| metric.index).zip(solved)),
             None => self.assume(load.subject, format!("No values were found that bring the formula to {}, so each trigger goes by its own target.", significant(goal))),

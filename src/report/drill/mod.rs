@@ -3,7 +3,7 @@
 mod json;
 mod rows;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::Serialize;
@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::figures::overlaid;
 use super::gallery::{Gallery, Stems};
 use super::table::Table;
-use super::{File, PAGE_FILE, file_safe, page, subject, view};
+use super::{File, PAGE_FILE, page, subject, view};
 use crate::drill::{Drill, Drilled, Findings};
 use crate::error::Result;
 use crate::input::survey::Skipped;
@@ -26,7 +26,7 @@ const PLOTS: usize = 4;
 struct Page<'a> {
     verdict: String,
     passed: bool,
-    legend: &'a str,
+    legend: String,
     assumptions: &'a [String],
     subjects: Vec<Section<'a>>,
     cures: Vec<view::Warning<'a>>,
@@ -40,6 +40,13 @@ struct Section<'a> {
     title: &'a str,
     assumptions: Vec<String>,
     table: Table,
+}
+
+impl<'a> Section<'a> {
+    fn of(drilled: &'a Drilled) -> Self {
+        let table = rows::table(rows::of(drilled));
+        Self { title: &drilled.subject.title, assumptions: assumptions(drilled), table }
+    }
 }
 
 #[derive(Serialize)]
@@ -70,7 +77,8 @@ pub(crate) fn terminal(findings: &Findings) -> String {
         lines.push(drilled.subject.title.clone());
         lines.extend(table.by_ref().take(block.len()));
     }
-    lines.extend([String::new(), rows::LEGEND.to_owned()]);
+    lines.push(String::new());
+    lines.extend(rows::LEGEND.map(str::to_owned));
 
     for (change, warning) in cures(findings) {
         lines.extend([String::new(), format!("* {change} [{}]", warning.id())]);
@@ -96,8 +104,12 @@ pub(crate) fn scenarios(findings: &Findings, folder: &Path) -> Vec<File> {
     let (mut stems, mut files) = (Stems::default(), Vec::new());
     for drilled in &findings.subjects {
         let stem = stems.claim(&drilled.subject.name);
+        let (mut victims, mut victim_stems) = (BTreeMap::new(), Stems::default());
         for drill @ Drill { trial, .. } in &drilled.drills {
-            let fault = format!("{}-{}", file_safe(&trial.victim).to_lowercase(), trial.mode);
+            let victim = victims
+                .entry(&trial.victim)
+                .or_insert_with(|| victim_stems.claim(&trial.victim.to_lowercase()));
+            let fault = format!("{victim}-{}", trial.mode);
             files.push(File {
                 name: format!("drill-{stem}-{fault}-{}.yaml", trial.moment.name()),
                 bytes: findings.scenario(drilled, drill, folder).into_bytes(),
@@ -120,18 +132,12 @@ pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
         plots.push(Plot { heading, scenario, file_stem, svg });
     }
     let index = json::bytes(findings, &files, &gallery.files);
-    let section = |drilled: &'_ Drilled<'_>| (assumptions(drilled), rows::table(rows::of(drilled)));
     let page = Page {
         verdict: verdict(findings),
         passed: findings.passed(),
-        legend: rows::LEGEND,
+        legend: rows::LEGEND.join(" "),
         assumptions: &findings.assumptions,
-        subjects: (findings
-            .subjects
-            .iter()
-            .map(|drilled| (&drilled.subject.title, section(drilled))))
-        .map(|(title, (assumptions, table))| Section { title, assumptions, table })
-        .collect(),
+        subjects: findings.subjects.iter().map(Section::of).collect(),
         cures: cures(findings).map(|(_, warning)| view::Warning::of(warning)).collect(),
         warnings: findings.warnings.iter().map(view::Warning::of).collect(),
         skipped: findings

@@ -4,12 +4,15 @@ use crate::drill::{Drill, Drilled, Outcome};
 use crate::report::table::Table;
 use crate::units::Span;
 
-pub(super) const LEGEND: &str = "Pods: as the fault began, and at its worst. Fallback counts from its start, and recovery from its end. A setting cures those with a *.";
+pub(super) const LEGEND: [&str; 2] = [
+    "Pods: as the fault began, and where they were furthest from the healthy run. A setting cures those with a *.",
+    "Fallback counts from the fault's start, and recovery from its end.",
+];
 const HEADINGS: [&str; 8] =
     ["When", "Fault", "Pods", "Healthy", "Dropped", "Fallback", "Recovery", "What to change"];
 const NONE: &str = "-";
 /// More harmless faults than this are only counted.
-const NAMED_IF_HARMLESS: usize = 3;
+const NAMED_IF_HARMLESS: usize = 2;
 
 pub(super) type Row = [String; HEADINGS.len()];
 
@@ -20,13 +23,9 @@ pub(super) fn table(rows: impl IntoIterator<Item = Row>) -> Table {
 pub(super) fn of(drilled: &Drilled) -> Vec<Row> {
     let mut rows = Vec::new();
     for of_moment in drilled.drills.chunk_by(|a, b| a.trial.moment == b.trial.moment) {
-        let mut groups: Vec<Vec<&Drill>> = Vec::new();
-        for drill in of_moment {
-            match groups.iter_mut().find(|group| is_alike(group[0], drill)) {
-                Some(group) => group.push(drill),
-                None => groups.push(vec![drill]),
-            }
-        }
+        let singles = of_moment.iter().map(|drill| vec![drill]).collect();
+        let by_victim = join(singles, |a, b| victim(a[0]) == victim(b[0]));
+        let mut groups = join(by_victim, |a, b| modes(a) == modes(b) || is_uneventful(a[0]));
         groups.sort_by_key(|group| (!group[0].is_curable(), is_uneventful(group[0])));
         rows.extend(groups.iter().map(|group| row(group, groups.len() == 1)));
     }
@@ -37,20 +36,38 @@ fn is_uneventful(drill: &Drill) -> bool {
     drill.outcome.is_harmless() && drill.outcome.fallback.is_none()
 }
 
-fn is_alike(a: &Drill, b: &Drill) -> bool {
+/// Joins the groups that tell one story, where `may_join` allows.
+fn join<'a>(
+    groups: Vec<Vec<&'a Drill>>,
+    may_join: impl Fn(&[&Drill], &[&Drill]) -> bool,
+) -> Vec<Vec<&'a Drill>> {
     let story = |Drill { outcome, advice, .. }: &Drill| {
         let change = advice.as_ref().map(|advice| (advice.change, advice.is_cure));
-        (
-            outcome.before,
-            outcome.worst,
-            outcome.extra_nodes,
-            outcome.fallback.is_some(),
-            outcome.recovery.is_some(),
-            change,
-        )
+        let happened = (outcome.fallback.is_some(), outcome.recovery.is_some());
+        (outcome.worst.map(|worst| (outcome.before, worst)), outcome.extra_nodes, happened, change)
     };
-    let has_same_victim = a.trial.victim == b.trial.victim || a.trial.mode == b.trial.mode;
-    (is_uneventful(a) && is_uneventful(b)) || (has_same_victim && story(a) == story(b))
+    let mut joined: Vec<Vec<&Drill>> = Vec::new();
+    for group in groups {
+        match joined
+            .iter_mut()
+            .find(|other| story(other[0]) == story(group[0]) && may_join(other, &group))
+        {
+            Some(other) => other.extend(group),
+            None => joined.push(group),
+        }
+    }
+    joined
+}
+
+/// A trigger's type and a controller may share a name.
+fn victim(drill: &Drill) -> (&str, &str) {
+    (drill.trial.key, &drill.trial.victim)
+}
+
+/// Those of a group's first victim.
+fn modes(group: &[&Drill]) -> Vec<&'static str> {
+    let own = group.iter().filter(|drill| victim(drill) == victim(group[0]));
+    own.map(|drill| drill.trial.mode).collect()
 }
 
 /// Where the drills of a row differ, it gives the worst.
@@ -94,19 +111,14 @@ fn row(group: &[&Drill], is_only: bool) -> Row {
     ]
 }
 
-/// Such as `prometheus error, timeout` or `keda, metrics-api down`.
+/// Such as `prometheus: error, timeout` or `keda, metrics-api: down`.
 fn faults(group: &[&Drill]) -> String {
-    let mut parts = Vec::new();
-    for (index, Drill { trial, .. }) in group.iter().enumerate() {
-        let repeats_victim = index > 0 && group[index - 1].trial.victim == trial.victim;
-        let shares_mode = group.get(index + 1).is_some_and(|next| next.trial.mode == trial.mode);
-        parts.push(match (repeats_victim, shares_mode) {
-            (true, _) => trial.mode.to_owned(),
-            (false, true) => trial.victim.clone(),
-            (false, false) => format!("{} {}", trial.victim, trial.mode),
-        });
-    }
-    parts.join(", ")
+    let by_victim: Vec<&[&Drill]> = group.chunk_by(|a, b| victim(a) == victim(b)).collect();
+    let part = |alike: &[&[&Drill]]| {
+        let victims: Vec<&str> = alike.iter().map(|own| victim(own[0]).1).collect();
+        format!("{}: {}", victims.join(", "), modes(alike[0]).join(", "))
+    };
+    by_victim.chunk_by(|a, b| modes(a) == modes(b)).map(part).collect::<Vec<_>>().join("; ")
 }
 
 fn percent(share: f64) -> String {
