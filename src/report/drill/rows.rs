@@ -37,10 +37,10 @@ fn is_uneventful(drill: &Drill) -> bool {
 }
 
 /// Joins the groups that tell one story, where `may_join` allows.
-fn join<'a>(
-    groups: Vec<Vec<&'a Drill>>,
+fn join(
+    groups: Vec<Vec<&Drill>>,
     may_join: impl Fn(&[&Drill], &[&Drill]) -> bool,
-) -> Vec<Vec<&'a Drill>> {
+) -> Vec<Vec<&Drill>> {
     let story = |Drill { outcome, advice, .. }: &Drill| {
         let change = advice.as_ref().map(|advice| (advice.change, advice.is_cure));
         let happened = (outcome.fallback.is_some(), outcome.recovery.is_some());
