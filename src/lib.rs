@@ -34,6 +34,7 @@ mod progress;
 mod random;
 mod report;
 mod search;
+mod setting;
 mod shard;
 mod sim;
 mod tune;

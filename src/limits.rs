@@ -56,6 +56,10 @@ pub(crate) const LINES_AND_BANDS: usize = 1_024;
 pub(crate) const PROFILES: usize = 12;
 /// Rows, and columns, of a heat map.
 pub(crate) const CELLS_A_SIDE: usize = 60;
+/// What `report.html` keeps within, by thinning its points and explanations.
+pub(crate) const PAGE_BYTES: usize = 1_950_000;
+/// The part of that for the plain plots, which show without JavaScript.
+pub(crate) const PAGE_PLOT_BYTES: usize = 720_000;
 /// Pods of one workload that is on nodes or has a random start-up, since each is then followed alone.
 pub(crate) const SEPARATE_PODS: u32 = 150_000;
 /// Such pods of all workloads in all clusters, at one time.

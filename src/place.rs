@@ -70,6 +70,11 @@ impl Place {
         self.text.is_file.then(|| self.before().matches('\n').count() + 1)
     }
 
+    /// Tells places apart without counting lines.
+    pub(crate) fn identity(&self) -> (String, usize) {
+        (self.text.portable_name.clone(), self.offset)
+    }
+
     /// `file:line` as reports give it.
     pub(crate) fn portable(&self) -> String {
         self.labelled(self.portable_file())

@@ -223,7 +223,10 @@ fn hostile_names_stay_text_and_inside_the_folder() {
     for (name, bytes) in &written {
         assert!(!name.contains('/'));
         if name.ends_with(".svg") || name.ends_with(".html") {
-            assert!(!text(bytes).contains("<script") && !bytes.contains(&0x1b), "{name}");
+            // The page has two of its own: the plots' data, and what draws them.
+            let own = if name.ends_with(".html") { 2 } else { 0 };
+            let tags = ["<script", "</script"].map(|tag| text(bytes).matches(tag).count());
+            assert!(tags == [own; 2] && !bytes.contains(&0x1b), "{name}");
             assert!(text(bytes).contains("&lt;script&gt;"), "{name}");
         }
     }

@@ -53,6 +53,8 @@ pub(crate) struct Nodes {
 pub(crate) struct Placement {
     pub(crate) rule: RuleId,
     pub(crate) outcome: placement::Outcome,
+    /// The index of the rule's spec.
+    pub(crate) revision: usize,
     pub(crate) candidates: usize,
     pub(crate) from: Vec<ClusterId>,
     pub(crate) to: Vec<ClusterId>,
@@ -66,6 +68,28 @@ pub(crate) struct Grounds {
     pub(crate) replicas: Replicas,
     pub(crate) verdict: Verdict,
     pub(crate) sightings: Vec<Sighting>,
+}
+
+impl Count {
+    pub(super) fn of(copy: CopyId, step: &Step, revision: usize, sightings: Vec<Sighting>) -> Self {
+        let (Step { by, replicas, verdict, .. }, (from, to)) = (*step, step.verdict.counts());
+        let grounds = Grounds { by, revision, replicas, verdict, sightings };
+        Self { copy, from, to, author: Author::Controller(grounds) }
+    }
+}
+
+impl Nodes {
+    pub(super) fn of(Scan { pool, situation, decision }: Scan) -> Self {
+        let (target, registered) = (situation.cloud.target, situation.nodes.len() as u32);
+        Self { pool, target, registered, scan: decision.clone() }
+    }
+}
+
+impl Placement {
+    pub(super) fn of(wake: Wake, from: Vec<ClusterId>) -> Self {
+        let Wake { rule, outcome, revision, candidates, placed, .. } = wake;
+        Self { rule, outcome, revision, candidates, from, to: placed.iter().copied().collect() }
+    }
 }
 
 impl Grounds {
@@ -127,28 +151,19 @@ impl Journal {
     }
 
     pub(super) fn step(&mut self, time: Time, copy: CopyId, step: &Step, sightings: &[Sighting]) {
-        let Step { by, replicas, verdict, .. } = *step;
+        let Step { by, verdict, .. } = *step;
         let (last, is_brief) =
             (*self.threads[by].last(verdict), self.threads.len() > MANY_AUTOSCALERS);
         if self.fold(time, last, |last| is_repeated_by(last, step, sightings, is_brief)) {
             return;
         }
         let (from, to) = verdict.counts();
-        let grounds = Grounds {
-            by,
-            revision: self.threads[by].revision,
-            replicas,
-            verdict,
-            sightings: sightings.to_vec(),
-        };
-        let index = self.add(
-            time,
-            Decision::Count(Count { copy, from, to, author: Author::Controller(grounds) }),
-        );
+        let count = Count::of(copy, step, self.threads[by].revision, sightings.to_vec());
+        let index = self.add(time, Decision::Count(count));
         *self.threads[by].last(verdict) = (from == to).then_some(index);
     }
 
-    pub(super) fn scan(&mut self, time: Time, Scan { pool, situation, decision }: Scan) {
+    pub(super) fn scan(&mut self, time: Time, scan @ Scan { pool, decision, .. }: Scan) {
         let gist = |scan: &escalator::Decision| {
             (
                 scan.reason,
@@ -158,32 +173,16 @@ impl Journal {
         };
         let is_repeat = |last: &Decision| matches!(last, Decision::Nodes(last) if gist(&last.scan) == gist(decision) && gist(decision).2);
         if !self.fold(time, self.last_scans[pool], is_repeat) {
-            let nodes = Nodes {
-                pool,
-                target: situation.cloud.target,
-                registered: situation.nodes.len() as u32,
-                scan: decision.clone(),
-            };
-            self.last_scans[pool] = Some(self.add(time, Decision::Nodes(nodes)));
+            self.last_scans[pool] = Some(self.add(time, Decision::Nodes(Nodes::of(scan))));
         }
     }
 
-    pub(super) fn wake(
-        &mut self,
-        time: Time,
-        Wake { rule, outcome, candidates, placed, .. }: Wake,
-    ) {
+    pub(super) fn wake(&mut self, time: Time, wake @ Wake { rule, outcome, .. }: Wake) {
         let last = match self.last_wakes[rule].map(|index| &self.entries[index].decision) {
             Some(Decision::Placement(last)) => Some(last),
             _ => None,
         };
-        let new = Placement {
-            rule,
-            outcome,
-            candidates,
-            from: last.map_or(Vec::new(), |last| last.to.clone()),
-            to: placed.iter().copied().collect(),
-        };
+        let new = Placement::of(wake, last.map_or(Vec::new(), |last| last.to.clone()));
         let is_news = outcome.opened_round && outcome.state != placement::State::NoCandidates;
         let is_repeat = !is_news
             && new.from == new.to

@@ -6,6 +6,7 @@ mod example;
 mod lint;
 mod drill;
 mod init;
+mod explain;
 mod options;
 mod run;
 mod search;
@@ -57,6 +58,7 @@ enum Command {
     Drill(drill::Arguments),
     Init(init::Arguments),
     Run(run::Arguments),
+    Explain(explain::Arguments),
     Test(test::Arguments),
     Compare(Box<compare::Arguments>),
     Tune(tune::Arguments),
@@ -76,6 +78,7 @@ pub fn main() -> ExitCode {
         Command::Drill(arguments) => drill::execute(&arguments),
         Command::Init(arguments) => init::execute(&arguments),
         Command::Run(arguments) => run::execute(&arguments),
+        Command::Explain(arguments) => explain::execute(&arguments),
         Command::Test(arguments) => test::execute(&arguments),
         Command::Compare(arguments) => compare::execute(&arguments),
         Command::Tune(arguments) => tune::execute(&arguments),

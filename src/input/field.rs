@@ -6,6 +6,7 @@ use std::fmt::Display;
 use super::yaml::{Node, ScalarKind, Value};
 use crate::error::{Error, Result};
 use crate::place::Place;
+use crate::setting::{Outline, Setting};
 use crate::warning::{Warning, WarningKind};
 use crate::wording::{abridged, suggestion};
 
@@ -46,6 +47,20 @@ impl<'a> Field<'a> {
 
     pub(super) fn place(&self) -> &'a Place {
         self.place
+    }
+
+    pub(super) fn outline(&self) -> Outline {
+        self.node.map_or_else(|| Node::null(self.place).outline(), Node::outline)
+    }
+
+    /// A scalar that is there, under the last of its keys.
+    pub(super) fn as_setting(&self) -> Option<Setting> {
+        Some(Setting {
+            name: self.path.rsplit('.').next()?.to_owned(),
+            value: abridged(self.scalar()?.0),
+            place: self.place.clone(),
+            is_default: false,
+        })
     }
 
     pub(super) fn path(&self) -> &str {

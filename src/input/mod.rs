@@ -11,6 +11,7 @@ mod fuzz;
 pub(crate) mod hazards;
 mod ignore;
 pub(crate) mod lint;
+pub(crate) mod instant;
 mod manifest;
 mod names;
 mod path;

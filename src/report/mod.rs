@@ -5,8 +5,10 @@ mod checks;
 pub(crate) mod comparison;
 mod decisions;
 pub(crate) mod drill;
+pub(crate) mod explanation;
 mod figures;
 mod gallery;
+mod interactive;
 mod job_spells;
 pub(crate) mod lint;
 mod overview;
@@ -33,6 +35,7 @@ pub(crate) use terminal::{overview, warning_text};
 
 use crate::analysis::Record;
 use crate::error::{Error, Result};
+use crate::limits;
 use gallery::Gallery;
 use subject::Subject;
 use summary::SUMMARY_FILE;
@@ -50,6 +53,7 @@ struct Plot<'a> {
     subject: Subject<'a>,
     /// Without the extension.
     file_stem: String,
+    figure: plot::Figure,
     svg: String,
 }
 
@@ -63,16 +67,19 @@ pub(crate) const DATA_FILES: [(&str, WriteData); 2] =
 pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
     let (mut gallery, mut plots) = (Gallery::default(), Vec::new());
     let (subjects, unplotted) = subject::most_eventful(record);
+    let room = limits::PAGE_PLOT_BYTES / subjects.len().max(1);
     for subject in subjects {
-        let (file_stem, svg) = gallery.add(subject.name, &figures::of(record, subject))?;
-        plots.push(Plot { subject, file_stem, svg });
+        let figure = figures::of(record, subject);
+        let (file_stem, svg) = gallery.add(subject.name, &figure)?;
+        let svg = if svg.len() > room { plot::svg_within(&figure, room)? } else { svg };
+        plots.push(Plot { subject, file_stem, figure, svg });
     }
     let mut files = gallery.files;
     let summary = summary::json(record, files.iter().map(|file| file.name.as_str()).collect());
     let view = view::View::of(record, &plots, unplotted);
     let others = [
         ("report.md", page::markdown(include_str!("templates/report.md"), &view).into_bytes()),
-        (PAGE_FILE, page::html(include_str!("templates/report.html"), &view).into_bytes()),
+        (PAGE_FILE, interactive::page(record, &plots, &view).into_bytes()),
         (SUMMARY_FILE, summary),
     ];
     files.extend(others.map(|(name, bytes)| File { name: name.to_owned(), bytes }));

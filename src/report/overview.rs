@@ -38,6 +38,38 @@ pub(super) fn verdict(record: &Record) -> Option<String> {
     })
 }
 
+/// The run in one line.
+pub(super) fn gist(Record { plan, history, .. }: &Record) -> String {
+    let total = |score| -> f64 {
+        plan.workloads
+            .ids()
+            .map(|id| scores::value(plan, history, Score::Workload(id, None, score)))
+            .sum()
+    };
+    let scaled = match total(WorkloadScore::Scalings) as u64 {
+        0 => "never scaled".to_owned(),
+        scalings => format!("scaled {}", counted(scalings, "time")),
+    };
+    let mut gist = match plan.workloads.iter().collect::<Vec<_>>()[..] {
+        [] => return format!("No workload ran in {}", plan.end),
+        [(id, only)] => {
+            let noun = if only.task.is_some() { "jobs" } else { "replicas" };
+            format!(
+                "{} {scaled} in {} ({noun}: {})",
+                only.name,
+                plan.end,
+                range(&history.workload(id).desired)
+            )
+        }
+        ref all => format!("{} workloads {scaled} in {}", all.len(), plan.end),
+    };
+    let in_fallback = total(WorkloadScore::TimeInFallback);
+    if in_fallback > 0.0 {
+        gist += &format!(", with {} in fallback", how_long(in_fallback));
+    }
+    gist
+}
+
 /// Absent when nothing has a price.
 pub(super) fn cost(Record { plan, history, .. }: &Record) -> Option<String> {
     Some(scores::value(plan, history, Score::Cost))

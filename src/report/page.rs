@@ -8,7 +8,8 @@ use serde::Serialize;
 use crate::wording::printable;
 
 /// What any template may include or import.
-const SHARED: [(&str, &str); 3] = [
+const SHARED: [(&str, &str); 4] = [
+    ("report.css", include_str!("templates/report.css")),
     ("style.html", include_str!("templates/style.html")),
     ("parts.html", include_str!("templates/parts.html")),
     ("parts.md", include_str!("templates/parts.md")),

@@ -53,28 +53,10 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
         .flat_map(|spell| [(spell.start, true), (spell.end, false)])
         .filter(|(time, _)| *time < plan.end);
     happenings.extend(edges.map(|(time, on)| (time, Happening::Fallback(on))));
-    let is_news = |entry: &&Entry| match &entry.decision {
-        Decision::Count(count) => {
-            Some(plan.layout.copies[count.copy].workload) == subject.workload
-                && count.from != count.to
-                && !job_spells::creates_jobs(plan, count)
-        }
-        Decision::Nodes(nodes) => {
-            Some(plan.layout.pools[nodes.pool].group) == subject.group
-                && !(nodes.scan.actions.are_none() && nodes.scan.actions.obstacle.is_none())
-        }
-        Decision::Placement(wake) => {
-            Some(wake.rule) == subject.rule
-                && (wake.from != wake.to
-                    || wake.outcome.reset
-                    || matches!(wake.outcome.state, State::Stuck(_)))
-        }
-    };
+    let is_in_spell = |entry: &Entry| matches!(&entry.decision, Decision::Count(count) if job_spells::creates_jobs(plan, count));
     happenings.extend(
-        record
-            .decisions
-            .iter()
-            .filter(is_news)
+        news(record, subject)
+            .filter(|entry| !is_in_spell(entry))
             .map(|entry| (entry.time, Happening::Decision(&entry.decision))),
     );
     let spells = subject.workload.into_iter().flat_map(|workload| job_spells::of(record, workload));
@@ -109,6 +91,27 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
         Event { time: time.to_string(), kind, what, why }
     };
     (happenings.into_iter().take(most).map(tell).collect(), omitted)
+}
+
+/// The decisions that changed something for a subject, or tried to.
+pub(super) fn news<'a>(record: &'a Record, subject: Subject) -> impl Iterator<Item = &'a Entry> {
+    let plan = &record.plan;
+    record.decisions.iter().filter(move |entry| match &entry.decision {
+        Decision::Count(count) => {
+            Some(plan.layout.copies[count.copy].workload) == subject.workload
+                && count.from != count.to
+        }
+        Decision::Nodes(nodes) => {
+            Some(plan.layout.pools[nodes.pool].group) == subject.group
+                && !(nodes.scan.actions.are_none() && nodes.scan.actions.obstacle.is_none())
+        }
+        Decision::Placement(wake) => {
+            Some(wake.rule) == subject.rule
+                && (wake.from != wake.to
+                    || wake.outcome.reset
+                    || matches!(wake.outcome.state, State::Stuck(_)))
+        }
+    })
 }
 
 fn fault(
@@ -158,7 +161,12 @@ fn cold_start(record: &Record, time: Time, copy: CopyId) -> (&'static str, Strin
     ("scaling", format!("{} starts cold", record.plan.layout.copies[copy].name), why)
 }
 
-fn decided(record: &Record, time: Time, decision: &Decision) -> (&'static str, String, String) {
+/// The kind of event, what happened, and why.
+pub(super) fn decided(
+    record: &Record,
+    time: Time,
+    decision: &Decision,
+) -> (&'static str, String, String) {
     let plan = &record.plan;
     let why = explain::reason(plan, decision).1;
     match decision {

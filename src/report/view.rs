@@ -7,6 +7,7 @@ use super::timeline::{self, Event};
 use super::{Plot, overview, scalings};
 use crate::analysis::Record;
 use crate::control::keda::Version;
+use crate::wording::counted;
 
 /// Events listed for one subject. `decisions.jsonl` has all the decisions.
 const EVENTS: usize = 60;
@@ -19,6 +20,9 @@ pub(super) struct View<'a> {
     /// Set when the KEDA version has no recordings behind it.
     caveat: Option<String>,
     verdict: Option<String>,
+    /// What leads the page when there is no verdict.
+    gist: String,
+    warning_count: String,
     passed: bool,
     expectations: Vec<Expectation<'a>>,
     cost: Option<String>,
@@ -95,6 +99,11 @@ impl<'a> View<'a> {
             caveat: (overview::uses_keda(plan) && version != Version::LATEST)
                 .then(|| format!("KEDA {version} is modelled from its source. Only {} is checked against recordings.", Version::LATEST)),
             verdict: overview::verdict(record),
+            gist: overview::gist(record),
+            warning_count: match record.warnings.len() as u64 {
+                0 => "No warnings".to_owned(),
+                count => counted(count, "warning"),
+            },
             passed: record.passed(),
             expectations: record.expectations.iter().map(|each| Expectation { name: each.name(), passed: each.passed(), message: each.message(), place: each.place.portable() }).collect(),
             cost: overview::cost(record),

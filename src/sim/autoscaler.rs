@@ -129,6 +129,7 @@ impl<'p> Autoscaler<'p> {
             triggers: self.keda.findings(),
             composite: self.keda.composite(),
             is_cut_off: false,
+            hpa: None,
         })
     }
 
@@ -197,6 +198,7 @@ impl<'p> Autoscaler<'p> {
             triggers: if queried { self.keda.findings() } else { &[] },
             composite: self.keda.composite().filter(|_| queried),
             is_cut_off,
+            hpa: Some(hpa),
         })
     }
 }

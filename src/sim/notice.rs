@@ -112,6 +112,9 @@ pub(crate) struct Wake<'a> {
     pub(crate) outcome: placement::Outcome,
     pub(crate) candidates: usize,
     pub(crate) placed: &'a BTreeSet<ClusterId>,
+    /// The index of `spec` among the rule's.
+    pub(crate) revision: usize,
+    pub(crate) controller: &'a placement::Rule,
 }
 
 /// One poll or sync.
@@ -128,6 +131,8 @@ pub(crate) struct Step<'a> {
     pub(crate) composite: Option<keda::Answer>,
     /// The HPA asked for KEDA's metrics, and could not reach it.
     pub(crate) is_cut_off: bool,
+    /// The HPA as a sync left it.
+    pub(crate) hpa: Option<&'a hpa::Hpa>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

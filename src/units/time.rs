@@ -63,6 +63,11 @@ impl Time {
     pub(crate) fn on_wall_clock(self, start: Timestamp) -> Timestamp {
         start.checked_add(SignedDuration::from_millis(self.0)).unwrap_or(Timestamp::MAX)
     }
+
+    /// Such as `2026-01-05 14:02:00`, in UTC.
+    pub(crate) fn as_date(self, start: Timestamp) -> String {
+        self.on_wall_clock(start).strftime("%F %T%.f").to_string()
+    }
 }
 
 impl Span {

@@ -1,12 +1,22 @@
-//! Decisions in words. Every number comes from the decision; none is worked out again.
+//! Decisions in words. Every outcome comes from the decision; none is worked out again.
 
+mod account;
+mod inquiry;
 mod jobs;
 mod nodes;
 mod placement;
+mod readings;
 mod replicas;
+mod settings;
+mod witness;
+mod workings;
 
+pub(crate) use account::Account;
+pub(crate) use inquiry::{Explanation, Row, Scope, Section};
 pub(crate) use nodes::actions;
 pub(crate) use placement::cluster_names;
+pub(crate) use readings::Reading;
+pub(crate) use settings::settings;
 
 use super::journal::{Author, Count, Decision, Grounds};
 use crate::sim::{Plan, Verdict};

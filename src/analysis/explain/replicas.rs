@@ -6,6 +6,7 @@ use crate::control::hpa::{self, Basis, Target};
 use crate::control::keda;
 use crate::sim::Verdict;
 use crate::sim::plan::{Measures, Plan, Probe, Resource, Revision};
+use crate::units::GaugeId;
 use crate::wording::{counted, rounded};
 
 pub(super) fn reason(plan: &Plan, count: &Count) -> (&'static str, String) {
@@ -66,7 +67,7 @@ impl Story<'_> {
             Reason::Error => {
                 ("error", "KEDA leaves the count alone while a trigger fails.".to_owned())
             }
-            Reason::CoolingDown { until } => {
+            Reason::CoolingDown { until, .. } => {
                 ("cooling-down", format!("Nothing is active, and the cooldown runs until {until}."))
             }
             Reason::Deactivate => {
@@ -215,10 +216,14 @@ impl Story<'_> {
     }
 
     fn amount(&self, sighting: &Sighting, amount: f64) -> String {
-        match self.plan.gauges[sighting.gauge].measures {
-            Measures::Usage(Resource::Cpu, _) => format!("{}m", rounded(amount * 1000.0)),
-            Measures::Usage(Resource::Memory, _) => format!("{:.0}Mi", amount / 1_048_576.0),
-            Measures::Source(_) | Measures::Computed => rounded(amount),
-        }
+        in_unit(self.plan, sighting.gauge, amount)
+    }
+}
+
+pub(super) fn in_unit(plan: &Plan, gauge: GaugeId, amount: f64) -> String {
+    match plan.gauges[gauge].measures {
+        Measures::Usage(Resource::Cpu, _) => format!("{}m", rounded(amount * 1000.0)),
+        Measures::Usage(Resource::Memory, _) => format!("{:.0}Mi", amount / 1_048_576.0),
+        Measures::Source(_) | Measures::Computed => rounded(amount),
     }
 }

@@ -16,6 +16,7 @@ pub(crate) struct Decision {
     pub(crate) reason: Reason,
     /// The requested share of CPU and of memory, unless the scan stopped before it looked.
     pub(crate) percent: Option<[f64; 2]>,
+    pub(crate) untainted: u32,
     /// The change in untainted nodes that it wanted.
     pub(crate) delta: i64,
     pub(crate) actions: Actions,
@@ -121,6 +122,7 @@ impl Escalator {
         Decision {
             reason,
             percent,
+            untainted: untainted.len() as u32,
             delta: delta.unwrap_or(0),
             actions,
             released_after,

@@ -63,6 +63,12 @@ impl Recommendations {
         (!self.lowest.add(now, !wanted, up), self.highest.add(now, wanted, down))
     }
 
+    /// The newest count that `matches`, with its time.
+    pub(super) fn newest(&self, matches: impl Fn(u32) -> bool) -> Option<(Time, u32)> {
+        let newest = self.live.iter().rev().find(|entry| matches(entry.replicas));
+        newest.map(|entry| (entry.time, entry.replicas))
+    }
+
     /// A longer window counts what has aged out and was not overwritten.
     #[cold]
     fn recount(&mut self, windows: (Span, Span)) {
@@ -104,6 +110,10 @@ impl Extreme {
 pub(super) struct ScaleEvents(Vec<(Time, u32)>);
 
 impl ScaleEvents {
+    pub(super) fn times(&self) -> impl Iterator<Item = Time> {
+        self.0.iter().map(|(time, _)| *time)
+    }
+
     pub(super) fn pods_within(&self, now: Time, period: Span) -> i64 {
         self.0
             .iter()

@@ -1,6 +1,7 @@
 //! The Horizontal Pod Autoscaler of Kubernetes 1.34 (`reconcileAutoscaler` in `horizontal.go`).
 
 mod history;
+mod holds;
 mod policy;
 mod proposal;
 mod spec;
@@ -8,8 +9,9 @@ mod spec;
 use std::cmp::Ordering;
 
 use history::Recommendations;
+pub(crate) use holds::{Allowance, Holds};
 use policy::RateLimiter;
-use proposal::Tolerance;
+pub(crate) use proposal::Tolerance;
 pub(crate) use proposal::{Basis, Failure, Proposal, Reading, Samples};
 pub(crate) use spec::{Behavior, Policy, Rules, Select, Settings, Spec, Step, Target};
 
@@ -132,13 +134,7 @@ impl Hpa {
     #[inline]
     fn measure(&mut self, situation: Situation, mut read: impl FnMut(usize) -> Reading) {
         let Situation { spec, settings, replicas, .. } = situation;
-        let behavior = spec.behavior.as_ref();
-        let tolerance = Tolerance {
-            down: behavior
-                .and_then(|behavior| behavior.down.tolerance)
-                .unwrap_or(settings.tolerance),
-            up: behavior.and_then(|behavior| behavior.up.tolerance).unwrap_or(settings.tolerance),
-        };
+        let tolerance = Tolerance::of(spec, settings);
         for (index, &target) in spec.targets.iter().enumerate() {
             let reading = read(index);
             let proposal = proposal::propose(target, reading, replicas, tolerance);

@@ -3,7 +3,7 @@
 
 use super::history::ScaleEvents;
 use super::spec::{Behavior, Policy, Rules, Select, Step};
-use crate::units::Time;
+use crate::units::{Span, Time};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct RateLimiter {
@@ -50,6 +50,16 @@ impl RateLimiter {
         forgotten.is_some_and(|time| now - time < other.longest_period())
     }
 
+    /// The count at the start of a period, were the HPA's own scalings the only ones.
+    pub(super) fn count_before(&self, period: Span, now: Time, current: u32) -> i64 {
+        i64::from(current) - self.added.pods_within(now, period)
+            + self.removed.pods_within(now, period)
+    }
+
+    pub(super) fn event_times(&self) -> impl Iterator<Item = Time> {
+        self.added.times().chain(self.removed.times())
+    }
+
     /// The change that the selected policy allows. `room_from` gives one policy's, from the count
     /// at the start of its period.
     fn room(
@@ -60,9 +70,7 @@ impl RateLimiter {
         room_from: impl Fn(Step, i64) -> i64,
     ) -> u32 {
         let rooms = rules.policies.iter().map(|&Policy { step, period }| {
-            let net_change =
-                self.added.pods_within(now, period) - self.removed.pods_within(now, period);
-            room_from(step, i64::from(current) - net_change)
+            room_from(step, self.count_before(period, now, current))
         });
         let room = match rules.select {
             Select::Max => rooms.max(),

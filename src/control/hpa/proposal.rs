@@ -2,7 +2,7 @@
 //!
 //! The order of the floating-point operations is the real one, and decides cases at the edges.
 
-use super::spec::Target;
+use super::spec::{Settings, Spec, Target};
 use crate::control::Replicas;
 use crate::units::Milli;
 
@@ -55,12 +55,23 @@ pub(crate) enum Failure {
 
 /// The ratios that cause no scaling.
 #[derive(Clone, Copy)]
-pub(super) struct Tolerance {
-    pub(super) down: f64,
-    pub(super) up: f64,
+pub(crate) struct Tolerance {
+    pub(crate) down: f64,
+    pub(crate) up: f64,
 }
 
 impl Tolerance {
+    #[inline]
+    pub(crate) fn of(spec: &Spec, settings: &Settings) -> Self {
+        let behavior = spec.behavior.as_ref();
+        Self {
+            down: behavior
+                .and_then(|behavior| behavior.down.tolerance)
+                .unwrap_or(settings.tolerance),
+            up: behavior.and_then(|behavior| behavior.up.tolerance).unwrap_or(settings.tolerance),
+        }
+    }
+
     /// Not `abs(1 - ratio) <= tolerance`, which would refuse 110/100.
     fn covers(self, ratio: f64) -> bool {
         1.0 - self.down <= ratio && ratio <= 1.0 + self.up

@@ -93,6 +93,11 @@ pub(crate) enum Select {
     Disabled,
 }
 
+impl Select {
+    pub(crate) const NAMED: [(&str, Self); 3] =
+        [("Max", Self::Max), ("Min", Self::Min), ("Disabled", Self::Disabled)];
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Policy {
     pub(crate) step: Step,

@@ -26,6 +26,8 @@ pub(crate) enum Reason {
     Error,
     CoolingDown {
         until: Time,
+        /// Nothing has been active yet, so this is `initialCooldownPeriod`.
+        is_initial: bool,
     },
     Deactivate,
     /// Like `Deactivate`, but never active, so that only `initialCooldownPeriod` applied.
@@ -94,7 +96,7 @@ fn when_inactive(
         if spec.annotations.paused_scale_in {
             (current, Reason::DeactivatePaused)
         } else if now < until {
-            (current, Reason::CoolingDown { until })
+            (current, Reason::CoolingDown { until, is_initial: reason == Reason::NeverActive })
         } else {
             (spec.idle.unwrap_or(0), reason)
         }

@@ -38,6 +38,11 @@ pub(crate) enum Calculation {
     Sum,
 }
 
+impl Calculation {
+    pub(crate) const NAMED: [(&str, Self); 4] =
+        [("max", Self::Max), ("min", Self::Min), ("avg", Self::Avg), ("sum", Self::Sum)];
+}
+
 /// What a job's pod must reach for KEDA to stop counting the job as pending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Milestone {

@@ -105,6 +105,16 @@ pub(crate) enum FallbackBehavior {
     ScalingModifiers,
 }
 
+impl FallbackBehavior {
+    pub(crate) const NAMED: [(&str, Self); 5] = [
+        ("static", Self::Static),
+        ("currentReplicas", Self::CurrentReplicas),
+        ("currentReplicasIfHigher", Self::CurrentReplicasIfHigher),
+        ("currentReplicasIfLower", Self::CurrentReplicasIfLower),
+        ("scalingModifiers", Self::ScalingModifiers),
+    ];
+}
+
 /// The `autoscaling.keda.sh/…` annotations.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Annotations {

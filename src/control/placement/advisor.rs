@@ -6,7 +6,7 @@ const FULL_SCORE: i64 = 100;
 
 #[derive(Clone, Debug)]
 pub(super) struct Answer {
-    scores: Vec<(Candidate, i64)>,
+    pub(super) scores: Vec<(Candidate, i64)>,
     /// `veto` writes a nameless entry when it allows nothing, so its list is never empty.
     has_placeholder: bool,
 }

@@ -58,6 +58,16 @@ impl Rule {
         &self.candidates
     }
 
+    /// Since the last reset, in the order in which they went.
+    pub(crate) fn dropped(&self) -> &[Candidate] {
+        &self.dropped
+    }
+
+    /// The candidates that an advisor lists with their scores, if it has answered in this round.
+    pub(crate) fn advice(&self, advisor: AdvisorId) -> Option<&[(Candidate, i64)]> {
+        self.answers.get(&advisor).map(|answer| &answer.scores[..])
+    }
+
     pub(crate) fn spec_changed(&mut self) {
         self.has_observed_spec = false;
     }

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::input::field::Field;
 use crate::input::names::Name;
 use crate::place::Place;
+use crate::setting::MetricSettings;
 use crate::sim::plan::{Controllers, Resource};
 use crate::warning::{Warning, WarningKind};
 
@@ -33,6 +34,7 @@ pub(crate) struct Metric {
     pub(crate) kind: String,
     pub(crate) target: Target,
     pub(crate) origin: Origin,
+    pub(crate) settings: MetricSettings,
     pub(crate) place: Place,
 }
 

@@ -23,8 +23,6 @@ pub(super) fn read(
 }
 
 fn read_rules(field: &Field, defaults: Rules, warnings: &mut Vec<Warning>) -> Result<Rules> {
-    const SELECTS: [(&str, Select); 3] =
-        [("Max", Select::Max), ("Min", Select::Min), ("Disabled", Select::Disabled)];
     field.warn_of_others(
         &["stabilizationWindowSeconds", "selectPolicy", "policies", "tolerance"],
         warnings,
@@ -40,7 +38,7 @@ fn read_rules(field: &Field, defaults: Rules, warnings: &mut Vec<Warning>) -> Re
     Ok(Rules {
         window: window.map_or(defaults.window, Span::from_seconds),
         select: field
-            .optional("selectPolicy", |select| select.choice(&SELECTS))?
+            .optional("selectPolicy", |select| select.choice(&Select::NAMED))?
             .unwrap_or(defaults.select),
         policies: if policies.is_empty() { defaults.policies } else { policies },
         tolerance: field.optional("tolerance", |tolerance| read_tolerance(tolerance, warnings))?,

@@ -81,10 +81,10 @@ fn read_metrics(
     };
     let cpu = spec.get("targetCPUUtilizationPercentage")?;
     if version == HpaVersion::V1 && cpu.is_present() {
-        metrics.push(hpa_metric::cpu(metrics.len(), cpu.api_count(1)?, cpu.place()));
+        metrics.push(hpa_metric::cpu(metrics.len(), cpu.api_count(1)?, &cpu));
     }
     if metrics.is_empty() {
-        metrics.push(hpa_metric::cpu(0, DEFAULT_CPU_PERCENT, spec.place()));
+        metrics.push(hpa_metric::cpu(0, DEFAULT_CPU_PERCENT, &spec));
     }
     Ok(metrics)
 }

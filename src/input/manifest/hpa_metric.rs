@@ -4,7 +4,7 @@ use super::autoscaler::{Metric, Origin};
 use crate::control::hpa::Target;
 use crate::error::Result;
 use crate::input::field::Field;
-use crate::place::Place;
+use crate::setting::{MetricSettings, Setting};
 use crate::sim::plan::Resource;
 use crate::units::Milli;
 use crate::warning::Warning;
@@ -27,14 +27,22 @@ enum Kind {
     ContainerResource,
 }
 
-pub(super) fn cpu(index: usize, percent: u32, place: &Place) -> Metric {
+/// `field` is `targetCPUUtilizationPercentage`, or stands where that is absent.
+pub(super) fn cpu(index: usize, percent: u32, field: &Field) -> Metric {
+    let target = field.as_setting().unwrap_or_else(|| Setting {
+        name: "averageUtilization".to_owned(),
+        value: percent.to_string(),
+        place: field.place().clone(),
+        is_default: true,
+    });
     Metric {
         index,
         name: Some("cpu".to_owned()),
         kind: "Resource".to_owned(),
         target: Target::Utilization(percent),
         origin: Origin::Usage { resource: Resource::Cpu, container: None },
-        place: place.clone(),
+        settings: MetricSettings { target: Some(target), activation: None },
+        place: field.place().clone(),
     }
 }
 
@@ -88,8 +96,19 @@ pub(super) fn read(
         kind: type_field.text()?.to_owned(),
         target,
         origin,
+        settings: MetricSettings { target: target_setting(&body, target)?, activation: None },
         place: field.place().clone(),
     })
+}
+
+fn target_setting(body: &Field, target: Target) -> Result<Option<Setting>> {
+    let (nested, flat) = match target {
+        Target::Value(_) => ("value", "targetValue"),
+        Target::AverageValue(_) => ("averageValue", "targetAverageValue"),
+        Target::Utilization(_) => ("averageUtilization", "targetAverageUtilization"),
+    };
+    let spellings = [body.dig(&["target", nested])?, body.get(flat)?, body.get(nested)?];
+    Ok(spellings.iter().find_map(Field::as_setting))
 }
 
 type TargetReader = fn(&Field) -> Result<Target>;

@@ -27,12 +27,6 @@ const SPEC_KEYS: [&str; 11] = [
 ];
 const DEDUCTION: &str = "customScalingQueueLengthDeduction";
 const PERCENTAGE: &str = "customScalingRunningJobPercentage";
-const CALCULATIONS: [(&str, Calculation); 4] = [
-    ("max", Calculation::Max),
-    ("min", Calculation::Min),
-    ("avg", Calculation::Avg),
-    ("sum", Calculation::Sum),
-];
 
 pub(super) fn read(
     object: &Object,
@@ -55,7 +49,7 @@ pub(super) fn read(
         standing,
         room,
         strategy: read_strategy(&scaling, version, warnings)?,
-        calculation: read_choice(&calculation, &CALCULATIONS, version, warnings)?,
+        calculation: read_choice(&calculation, &Calculation::NAMED, version, warnings)?,
         pending_until: read_milestone(&scaling.get("pendingPodConditions")?, warnings)?,
         keeps_old_jobs: is_gradual(&spec, version, warnings)?,
     };

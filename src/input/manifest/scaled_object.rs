@@ -221,19 +221,12 @@ fn read_fallback(
     version: Version,
     warnings: &mut Vec<Warning>,
 ) -> Result<Option<Fallback>> {
-    const BEHAVIORS: [(&str, FallbackBehavior); 5] = [
-        ("static", FallbackBehavior::Static),
-        ("currentReplicas", FallbackBehavior::CurrentReplicas),
-        ("currentReplicasIfHigher", FallbackBehavior::CurrentReplicasIfHigher),
-        ("currentReplicasIfLower", FallbackBehavior::CurrentReplicasIfLower),
-        ("scalingModifiers", FallbackBehavior::ScalingModifiers),
-    ];
     let field = spec.get("fallback")?;
     if !field.is_present() {
         return Ok(None);
     }
     let behavior = field
-        .optional("behavior", |behavior| behavior.choice(&BEHAVIORS))?
+        .optional("behavior", |behavior| behavior.choice(&FallbackBehavior::NAMED))?
         .unwrap_or(FallbackBehavior::Static);
     if behavior == FallbackBehavior::ScalingModifiers {
         require_version(&field.get("behavior")?, Version(20), version)?;

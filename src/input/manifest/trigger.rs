@@ -12,6 +12,7 @@ use crate::control::keda::{
 };
 use crate::error::Result;
 use crate::input::field::Field;
+use crate::setting::{MetricSettings, Setting};
 use crate::sim::plan::Resource;
 use crate::units::Milli;
 use crate::warning::{Warning, WarningKind};
@@ -57,6 +58,7 @@ pub(in crate::input) fn read(
                 kind: kind.to_owned(),
                 target,
                 origin,
+                settings: trigger.settings(row)?,
                 place,
             });
         }
@@ -195,6 +197,23 @@ impl Trigger<'_> {
                     .transpose()?,
             },
         )))
+    }
+
+    fn settings(&self, row: &Row) -> Result<MetricSettings> {
+        let setting = |keys: Option<&'static str>, default: &str| -> Result<Option<Setting>> {
+            let Some(keys) = keys else { return Ok(None) };
+            let by_default = default.parse::<f64>().is_ok().then(|| Setting {
+                name: keys.chars().take_while(char::is_ascii_alphanumeric).collect(),
+                value: default.to_owned(),
+                place: self.field.place().clone(),
+                is_default: true,
+            });
+            Ok(self.metadata.find(keys)?.map_or(by_default, |field| field.as_setting()))
+        };
+        Ok(MetricSettings {
+            target: setting(row.target_key, row.target_default)?,
+            activation: setting(row.activation_key, row.activation_default.unwrap_or_default())?,
+        })
     }
 
     fn target_amount(&self, row: &Row) -> Result<Option<Milli>> {

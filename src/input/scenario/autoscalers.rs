@@ -10,6 +10,7 @@ use crate::input::manifest::{self, Metric, Object, Origin};
 use crate::input::yaml::Node;
 use crate::place::Place;
 use crate::random::Key;
+use crate::setting::MetricSettings;
 use crate::sim::plan::{self, Controllers, Gauge, Measures, Probe, Resource, Revision};
 use crate::units::{AutoscalerId, GaugeId, Milli, SourceId, Table, Time};
 use crate::warning::Warning;
@@ -44,6 +45,7 @@ struct Parts {
     keda_triggers: Vec<keda::Trigger>,
     triggers: Vec<plan::Trigger>,
     gauges: Vec<GaugeId>,
+    settings: Vec<(GaugeId, MetricSettings)>,
 }
 
 impl Parts {
@@ -126,6 +128,8 @@ impl<'a> Autoscalers<'a> {
             jobs: manifest.jobs,
             place: object.node.place.clone(),
             max_place: manifest.max_place,
+            outline: object.node.outline(),
+            metric_settings: parts.settings,
         });
         Ok(())
     }
@@ -160,9 +164,15 @@ impl<'a> Autoscalers<'a> {
         let gauge = self.gauge(id, metric.label(), measures, &metric.place, parts);
         let query =
             if let Origin::Trigger { measures, .. } = metric.origin { measures } else { None };
+        let mut settings = metric.settings.clone();
         if let Measures::Source(source) = measures {
             self.feeds.admit(source, metric, query)?;
+            // An external scaler's are with its source.
+            let entry = self.feeds.entry(source);
+            settings.target = settings.target.or(entry.get("target")?.as_setting());
+            settings.activation = settings.activation.or(entry.get("activation")?.as_setting());
         }
+        parts.settings.push((gauge, settings));
         let Origin::Trigger { scaler, cached, strict_setting, .. } = &metric.origin else {
             parts.add_metric(metric.target, gauge, probe);
             return Ok(());

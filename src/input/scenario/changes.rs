@@ -54,7 +54,7 @@ pub(super) fn read(
             scope.edit(at, &item, warnings)?
         };
         for action in actions {
-            changes.push(Change { at, action });
+            changes.push(Change { at, action, place: item.place().clone() });
         }
     }
     Ok(changes)

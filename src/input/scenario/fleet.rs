@@ -86,6 +86,7 @@ pub(super) fn read(
     let planned = manifests.map(|index| Rule {
         name: names.shortest(&objects[*index].name),
         specs: Vec::new(),
+        outlines: Vec::new(),
         place: objects[*index].node.place.clone(),
     });
     let services = read_services(&root.get("advisors")?, &sites, warnings)?;
@@ -128,6 +129,7 @@ impl Rules {
             }
         };
         self.planned[id].specs.push(placement_rule::read(object, &self.sites, serving, warnings)?);
+        self.planned[id].outlines.push(object.node.outline());
         Ok(())
     }
 

@@ -96,6 +96,8 @@ impl Groups {
                 nodes,
                 price_per_hour: entry.optional("pricePerHour", Field::non_negative)?,
                 place: object.map_or(entry.place(), |object| &object.node.place).clone(),
+                outline: object.map_or_else(|| entry.outline(), |object| object.node.outline()),
+                entry: entry.outline(),
             });
         }
         Ok(Self { planned, labels })

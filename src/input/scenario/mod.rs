@@ -22,12 +22,12 @@ mod workloads;
 use std::cell::RefCell;
 
 use jiff::Timestamp;
-use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
 use super::documents::Documents;
 use super::field::Field;
 use crate::error::Result;
+use crate::input::instant;
 use crate::limits;
 use crate::sim::Plan;
 use crate::sim::plan::Layout;
@@ -165,6 +165,7 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         seed: root.optional("seed", read_seed)?.unwrap_or(0),
         start: signals.start(&start)?.map_or_else(|| read_start(&start), Ok)?,
         controllers,
+        flags: root.get("controllers")?.outline(),
         signals: signals.table,
         assumptions: signals.assumptions,
         sources,
@@ -218,14 +219,13 @@ fn read_start(field: &Field) -> Result<Timestamp> {
     if !field.is_present() {
         return Ok(DEFAULT_START);
     }
-    let parse = |text: &str| {
-        text.parse().ok().or_else(|| Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
-    };
     let plausible =
         |start: &Timestamp| (1970..9000).contains(&Offset::UTC.to_datetime(*start).year());
     let fix =
         "write it like `2026-01-05T08:00:00Z`, where no offset means UTC, or name a trace's signal";
-    field.parsed("a date and time from 1970 on", fix, |text| parse(text).filter(plausible))
+    field.parsed("a date and time from 1970 on", fix, |text| {
+        instant::date_and_time(text).filter(plausible)
+    })
 }
 
 fn check_size(plan: &Plan, root: &Field) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The tree, and the edits that patches make to it.
 
 use crate::place::Place;
+use crate::setting::Outline;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
@@ -133,6 +134,25 @@ impl Node {
             Value::Null | Value::Scalar(..) => Vec::new(),
         };
         [vec![self], below].concat()
+    }
+
+    /// Null reads as absent, and is left out.
+    pub(crate) fn outline(&self) -> Outline {
+        let part = |key: String, node: &Self| {
+            (!matches!(node.value, Value::Null)).then(|| (key, node.outline()))
+        };
+        let parts = match &self.value {
+            Value::List(items) => items
+                .iter()
+                .enumerate()
+                .filter_map(|(index, item)| part(index.to_string(), item))
+                .collect(),
+            Value::Map(entries) => {
+                entries.iter().filter_map(|(key, node)| part(key.clone(), node)).collect()
+            }
+            Value::Null | Value::Scalar(..) => Vec::new(),
+        };
+        Outline { place: self.place.clone(), parts }
     }
 
     /// Calls `visit` on this node and on all below it.

@@ -25,18 +25,31 @@ const OTHER_HEIGHT: i32 = 260;
 pub(super) fn scene(figure: &Figure) -> Result<Scene, DrawError> {
     check_size(figure)?;
     let time = TimeAxis::new(figure.start, figure.seconds);
-    let traces: Vec<Vec<_>> = (figure.panels.iter())
-        .map(|panel| panel.lines.iter().map(|line| Trace::new(line, &time)).collect())
-        .collect();
+    let traces = traces(figure, &time);
 
     let mut column = DOTS_PER_PIXEL;
     loop {
-        let scene = compose(figure, &time, &traces, column);
+        let scene = compose(figure, &time, &traces, [DOTS_PER_PIXEL, column]);
         if column >= MAX_COLUMN || scene.marks.iter().map(cost).sum::<usize>() <= POINT_BUDGET {
             return Ok(scene);
         }
         column += DOTS_PER_PIXEL;
     }
+}
+
+/// Scenes with fewer and fewer points, in the first panel too.
+pub(super) fn ever_coarser(figure: &Figure) -> Result<impl Iterator<Item = Scene>, DrawError> {
+    check_size(figure)?;
+    let time = TimeAxis::new(figure.start, figure.seconds);
+    let traces = traces(figure, &time);
+    let columns = [[4, 12], [8, 24], [16, 48], [48, 96]];
+    Ok(columns.into_iter().map(move |columns| compose(figure, &time, &traces, columns)))
+}
+
+fn traces(figure: &Figure, time: &TimeAxis) -> Vec<Vec<Trace>> {
+    (figure.panels.iter())
+        .map(|panel| panel.lines.iter().map(|line| Trace::new(line, time)).collect())
+        .collect()
 }
 
 fn check_size(figure: &Figure) -> Result<(), DrawError> {
@@ -49,14 +62,15 @@ fn check_size(figure: &Figure) -> Result<(), DrawError> {
     DrawError::check("lines and bands", parts, limits::LINES_AND_BANDS)
 }
 
-fn compose(figure: &Figure, time: &TimeAxis, traces: &[Vec<Trace>], column: i32) -> Scene {
+/// `columns` are what the lines of the first panel, and of the others, are thinned to.
+fn compose(figure: &Figure, time: &TimeAxis, traces: &[Vec<Trace>], columns: [i32; 2]) -> Scene {
     let mut marks = Vec::new();
     let mut shown = Shown::default();
     let mut y = draw_heading(&figure.title, &figure.subtitle, &mut marks);
     for (index, (panel, traces)) in figure.panels.iter().zip(traces).enumerate() {
         // The first panel tells the story, so it is taller and the others pay for the budget.
         let (height, column) =
-            if index == 0 { (FIRST_HEIGHT, DOTS_PER_PIXEL) } else { (OTHER_HEIGHT, column) };
+            if index == 0 { (FIRST_HEIGHT, columns[0]) } else { (OTHER_HEIGHT, columns[1]) };
         let top = y + PANEL_GAP;
         y = if panel.lanes.is_empty() {
             let traces: Vec<_> = traces.iter().map(|trace| trace.thin(column)).collect();

@@ -11,6 +11,7 @@ mod figure;
 mod lanes;
 mod layout;
 mod legend;
+mod look;
 mod panel;
 mod raster;
 mod scene;
@@ -25,6 +26,7 @@ mod vector;
 
 pub(crate) use chart::{Callout, Chart, ChartBody, HeatMap, Profile, Profiles, Scatter, Standing};
 pub(crate) use figure::{Band, BandRole, Figure, Lane, Line, LineRole, Panel, Shape, Unit};
+pub(crate) use look::{BandLook, LineLook};
 
 /// Why a figure was not drawn. Odd values and odd text are never a reason.
 #[derive(Debug, thiserror::Error)]
@@ -51,6 +53,18 @@ impl DrawError {
 pub(crate) fn both(figure: &Figure) -> Result<(String, Vec<u8>), DrawError> {
     let scene = layout::scene(figure)?;
     Ok((vector::paint(&scene)?, raster::paint(&scene)?))
+}
+
+/// The SVG of [`both`], with its lines thinned until it takes at most `bytes`, or can lose no more.
+pub(crate) fn svg_within(figure: &Figure, bytes: usize) -> Result<String, DrawError> {
+    let mut svg = String::new();
+    for scene in layout::ever_coarser(figure)? {
+        svg = vector::paint(&scene)?;
+        if svg.len() <= bytes {
+            break;
+        }
+    }
+    Ok(svg)
 }
 
 /// A chart as an SVG like that of [`both`].

@@ -106,9 +106,7 @@ impl Frame {
 
 fn line_styles(panel: &Panel, traces: &[Trace], scale: impl Fn(f64) -> f64) -> Vec<LineStyle> {
     let style = |(index, trace): (usize, &Trace)| {
-        let role = panel.lines[index].role;
-        let earlier = panel.lines[..index].iter().filter(|line| line.role == role);
-        let style = LineStyle::new(role, earlier.count());
+        let style = LineStyle::in_panel(panel, index);
         if trace.travel(&scale) > BUSY_TRAVEL * f64::from(RIGHT - LEFT) {
             style.fine()
         } else {

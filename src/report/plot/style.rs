@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use plotters::style::{Color, RGBAColor, RGBColor};
 
-use super::figure::{BandRole, LineRole};
+use super::figure::{BandRole, LineRole, Panel};
 use super::scene::{Dash, Pen};
 use super::text::Font;
 
@@ -74,6 +74,11 @@ impl LineStyle {
                 | LineRole::Reference => None,
             },
         }
+    }
+
+    pub(super) fn in_panel(panel: &Panel, index: usize) -> Self {
+        let role = panel.lines[index].role;
+        Self::new(role, panel.lines[..index].iter().filter(|line| line.role == role).count())
     }
 
     /// A finer pen, for a line so busy that the usual one would blot it.

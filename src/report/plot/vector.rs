@@ -102,7 +102,7 @@ fn path(steps: impl Iterator<Item = String>, attributes: &str) -> String {
     if steps.is_empty() { steps } else { format!("<path {attributes} d=\"{steps}\"/>\n") }
 }
 
-fn hex(color: impl Color) -> String {
+pub(super) fn hex(color: impl Color) -> String {
     let (red, green, blue) = color.rgb();
     format!("#{red:02X}{green:02X}{blue:02X}")
 }

@@ -4,6 +4,7 @@ use super::{Component, Input};
 use crate::control::{hpa, keda};
 use crate::place::Place;
 use crate::random::Key;
+use crate::setting::{MetricSettings, Outline};
 use crate::units::{AutoscalerId, GaugeId, Milli, SourceId, Span, Time, WorkloadId};
 
 /// A ScaledObject with the HPA that KEDA makes for it, an HPA alone, or a ScaledJob.
@@ -28,6 +29,8 @@ pub(crate) struct Revision {
     pub(crate) place: Place,
     /// Where the maximum is set, unless it is the default.
     pub(crate) max_place: Option<Place>,
+    pub(crate) outline: Outline,
+    pub(crate) metric_settings: Vec<(GaugeId, MetricSettings)>,
 }
 
 impl Revision {

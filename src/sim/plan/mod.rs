@@ -29,6 +29,7 @@ use crate::model::scrape::Lag;
 use crate::model::signal::Signal;
 use crate::place::Place;
 use crate::random::Key;
+use crate::setting::Outline;
 use crate::units::{
     AdvisorId, AutoscalerId, ChangeId, ClusterId, FaultId, GaugeId, GroupId, LoopId, Resources,
     RuleId, SignalId, SiteId, SourceId, Span, Table, Time, WorkloadId,
@@ -49,6 +50,8 @@ pub(crate) struct Plan {
     /// The wall clock at t=0.
     pub(crate) start: Timestamp,
     pub(crate) controllers: Controllers,
+    /// Of the scenario's `controllers`.
+    pub(crate) flags: Outline,
     pub(crate) signals: Table<SignalId, Signal>,
     /// What was assumed in reading the input: a few sentences for each trace.
     pub(crate) assumptions: Vec<String>,
@@ -239,6 +242,9 @@ pub(crate) struct Group {
     pub(crate) price_per_hour: Option<f64>,
     /// Of its Escalator configuration, or else of its entry.
     pub(crate) place: Place,
+    pub(crate) outline: Outline,
+    /// Of its entry in the scenario.
+    pub(crate) entry: Outline,
 }
 
 /// The clusters, and what PlacementRules know of them. Clusters and sites are in name order.
@@ -254,6 +260,8 @@ pub(crate) struct Rule {
     pub(crate) name: String,
     /// As first applied, then after each change of its `spec`.
     pub(crate) specs: Vec<placement::Spec>,
+    /// One for each of `specs`.
+    pub(crate) outlines: Vec<Outline>,
     pub(crate) place: Place,
 }
 
@@ -261,6 +269,7 @@ pub(crate) struct Rule {
 pub(crate) struct Change {
     pub(crate) at: Time,
     pub(crate) action: Action,
+    pub(crate) place: Place,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -115,7 +115,10 @@ impl<'p, O: Observer> World<'p, O> {
         let candidates = rule.controller.candidates().len();
         let is_first_decision =
             !placed.is_empty() && !std::mem::replace(&mut rule.has_decided, true);
-        self.tell(Notice::Wake(Wake { rule: id, spec, outcome, candidates, placed: &placed }));
+        let (revision, controller) = (rule.spec, &rule.controller);
+        let wake =
+            Wake { rule: id, spec, outcome, candidates, placed: &placed, revision, controller };
+        self.observer.notice(self.stage.now, Notice::Wake(wake));
         if outcome.opened_round {
             let opened = if outcome.state == State::NoCandidates {
                 self.last_quiet_spin(spec)

@@ -109,6 +109,7 @@ impl<'p, O: Observer> World<'p, O> {
             triggers: if has_polled { job.keda.findings() } else { &[] },
             composite: None,
             is_cut_off: false,
+            hpa: None,
         };
         self.observer.notice(self.stage.now, Notice::Step(step));
         if decision.to != decision.from {

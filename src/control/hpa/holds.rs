@@ -1,0 +1,92 @@
+//! What in the HPA's memory stood between a sync and the count that it wanted, and until when.
+
+use super::{Decision, Hpa, Reason, Rules, Select, Settings, Spec};
+use crate::units::Time;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Holds {
+    pub(crate) window: Option<Remembered>,
+    /// One for each policy of the direction, if they limited the step.
+    pub(crate) allowances: Vec<Allowance>,
+    /// When the policies first allow another step.
+    pub(crate) policies_until: Option<Time>,
+}
+
+/// The last recommendation that keeps a stabilization window from moving on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Remembered {
+    pub(crate) replicas: u32,
+    /// The count that it holds on to.
+    pub(crate) keeps: u32,
+    pub(crate) since: Time,
+    pub(crate) until: Time,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Allowance {
+    /// The count at the start of the policy's period.
+    pub(crate) base: i64,
+    pub(crate) reach: u32,
+}
+
+impl Hpa {
+    /// Call it straight after the sync that gave `decision`.
+    pub(crate) fn holds(
+        &self,
+        spec: &Spec,
+        settings: &Settings,
+        now: Time,
+        decision: Decision,
+    ) -> Holds {
+        let Some(wanted) = decision.wanted else { return Holds::default() };
+        let behavior = spec.behavior.as_ref();
+        // Without a `behavior` block the window's peak may lie above the maximum, which is then what it holds.
+        let kept = if wanted.replicas < spec.max {
+            wanted.stabilized.min(spec.max)
+        } else {
+            wanted.stabilized
+        };
+        let holds_up = kept > wanted.replicas;
+        let length = behavior.map_or(settings.downscale_stabilization, |behavior| {
+            if holds_up { behavior.down.window } else { behavior.up.window }
+        });
+        let holder = || {
+            self.recommendations
+                .newest(|count| if holds_up { count >= kept } else { count <= kept })
+        };
+        let window = (kept != wanted.replicas).then(holder).flatten();
+        let mut holds = Holds {
+            window: window.map(|(since, replicas)| Remembered {
+                replicas,
+                keeps: kept,
+                since,
+                until: since + length,
+            }),
+            ..Holds::default()
+        };
+        if let Some(behavior) = behavior.filter(|_| decision.reason == Reason::Policy) {
+            let is_up = kept > decision.from;
+            let rules = if is_up { &behavior.up } else { &behavior.down };
+            self.add_policies(&mut holds, rules, is_up, now, decision.to);
+        }
+        holds
+    }
+
+    fn add_policies(&self, holds: &mut Holds, rules: &Rules, is_up: bool, now: Time, count: u32) {
+        let reach = |rules: &Rules, time| match is_up {
+            true => self.limiter.highest(rules, time, count),
+            false => self.limiter.lowest(rules, time, count),
+        };
+        let allowances = rules.policies.iter().map(|policy| Allowance {
+            base: self.limiter.count_before(policy.period, now, count),
+            reach: reach(&Rules { policies: vec![*policy], select: Select::Max, ..*rules }, now),
+        });
+        holds.allowances = allowances.collect();
+        let expiries = self
+            .limiter
+            .event_times()
+            .flat_map(|time| rules.policies.iter().map(move |policy| time + policy.period));
+        holds.policies_until =
+            expiries.filter(|time| *time > now && reach(rules, *time) != count).min();
+    }
+}

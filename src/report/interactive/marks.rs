@@ -1,0 +1,79 @@
+//! The scalings that can be clicked, each with its explanation.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::analysis::journal::{Decision, Entry};
+use crate::analysis::{Record, explain};
+use crate::report::subject::Subject;
+use crate::report::timeline;
+use crate::setting::Setting;
+use crate::wording::printable;
+
+#[derive(Default, Serialize)]
+pub(super) struct Marks {
+    marks: Vec<Mark>,
+    /// How many there was no room for.
+    unmarked: usize,
+    settings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Mark {
+    time: i64,
+    kind: &'static str,
+    what: String,
+    why: String,
+    /// Indices, since most scalings share theirs.
+    settings: Vec<usize>,
+}
+
+impl Marks {
+    /// If there are more than `most`, the largest of each few in a row.
+    pub(super) fn of(record: &Record, subject: Subject, most: usize) -> Self {
+        let all: Vec<&Entry> = timeline::news(record, subject).collect();
+        let groups = all.chunks(all.len().div_ceil(most).max(1));
+        let (mut marks, mut known) = (Self::default(), BTreeMap::new());
+        for Entry { time, decision, .. } in
+            groups.filter_map(|few| few.iter().max_by_key(|entry| size(&entry.decision)))
+        {
+            let (kind, what, why) = timeline::decided(record, *time, decision);
+            let index = |setting: Setting| {
+                let key = (setting.name.clone(), setting.value.clone(), setting.place.identity());
+                *known.entry(key).or_insert_with(|| {
+                    marks.settings.push(citation(&setting));
+                    marks.settings.len() - 1
+                })
+            };
+            let settings =
+                explain::settings(&record.plan, *time, decision).into_iter().map(index).collect();
+            let kind = match decision {
+                Decision::Count(count) if count.to > count.from => "up",
+                Decision::Count(_) => "down",
+                _ => kind,
+            };
+            marks.marks.push(Mark {
+                time: time.millis(),
+                kind,
+                what: printable(&what),
+                why: printable(&why),
+                settings,
+            });
+        }
+        Self { unmarked: all.len() - marks.marks.len(), ..marks }
+    }
+}
+
+fn size(decision: &Decision) -> u64 {
+    match decision {
+        Decision::Count(count) => count.from.abs_diff(count.to).into(),
+        Decision::Nodes(nodes) => nodes.scan.delta.unsigned_abs(),
+        Decision::Placement(_) => u64::MAX,
+    }
+}
+
+fn citation(Setting { name, value, place, is_default }: &Setting) -> String {
+    let how = if *is_default { "by default, for" } else { "at" };
+    printable(&format!("`{name}: {value}` {how} {}", place.portable()))
+}
