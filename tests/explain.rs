@@ -198,7 +198,7 @@ fn a_policy_is_named_with_when_it_has_room_again() {
         [&json!(120.0), &json!(2), &json!(6)]
     );
     assert_says(&change["steps"], "500 ÷ 50 = 10");
-    assert_says(&change["steps"], "50% per 1m counts from 2, and allows 6.\"");
+    assert_says(&change["steps"], "50% per 1m counts from 2, and allows 3.\"");
     assert_says(&change["steps"], "4 pods per 2m counts from 2, and allows 6. That one applies.");
     assert_cites(change, "averageValue", HPA, "averageValue");
     assert_cites(sync, "scaleUp.policies[1]", HPA, "type: Pods");
@@ -247,7 +247,7 @@ fn a_patched_bound_and_an_operator_are_cited_at_their_change() {
     let yaml = format!(
         "{HPA}changes:
   - {{at: 1m, object: HorizontalPodAutoscaler/web, patch: {{spec: {{maxReplicas: 4}}}}}}
-  - {{at: 5m5s, scale: web, replicas: 3}}
+  - {{at: 5m5s, workload: web, replicas: 3}}
 "
     );
     let web = web(&yaml, "5m10s", &[]);

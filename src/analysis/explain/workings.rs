@@ -82,7 +82,8 @@ fn sync(plan: &Plan, grounds: &Grounds, step: &StepDetail, decision: hpa::Decisi
         let rules = if wanted.stabilized > decision.from { &behavior.up } else { &behavior.down };
         lines.extend(rules.policies.iter().zip(&step.holds.allowances).map(
             |(policy, Allowance { base, reach })| {
-                let verdict = if *reach == decision.to { " That one applies." } else { "" };
+                let verdict =
+                    if *reach == i64::from(decision.to) { " That one applies." } else { "" };
                 format!(
                     "The policy of {} counts from {base}, and allows {reach}.{verdict}",
                     policy_text(*policy)

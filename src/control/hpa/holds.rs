@@ -1,6 +1,6 @@
 //! What in the HPA's memory stood between a sync and the count that it wanted, and until when.
 
-use super::{Decision, Hpa, Reason, Rules, Select, Settings, Spec};
+use super::{Decision, Hpa, Policy, Reason, Rules, Settings, Spec};
 use crate::units::Time;
 
 #[derive(Clone, Debug, Default)]
@@ -26,7 +26,7 @@ pub(crate) struct Remembered {
 pub(crate) struct Allowance {
     /// The count at the start of the policy's period.
     pub(crate) base: i64,
-    pub(crate) reach: u32,
+    pub(crate) reach: i64,
 }
 
 impl Hpa {
@@ -73,20 +73,22 @@ impl Hpa {
     }
 
     fn add_policies(&self, holds: &mut Holds, rules: &Rules, is_up: bool, now: Time, count: u32) {
-        let reach = |rules: &Rules, time| match is_up {
+        let reach = |time| match is_up {
             true => self.limiter.highest(rules, time, count),
             false => self.limiter.lowest(rules, time, count),
         };
-        let allowances = rules.policies.iter().map(|policy| Allowance {
-            base: self.limiter.count_before(policy.period, now, count),
-            reach: reach(&Rules { policies: vec![*policy], select: Select::Max, ..*rules }, now),
+        let allowances = rules.policies.iter().map(|Policy { step, period }| {
+            let base = self.limiter.count_before(*period, now, count);
+            Allowance {
+                base,
+                reach: if is_up { step.up_from(base) } else { step.down_from(base).max(0) },
+            }
         });
         holds.allowances = allowances.collect();
         let expiries = self
             .limiter
             .event_times()
             .flat_map(|time| rules.policies.iter().map(move |policy| time + policy.period));
-        holds.policies_until =
-            expiries.filter(|time| *time > now && reach(rules, *time) != count).min();
+        holds.policies_until = expiries.filter(|time| *time > now && reach(*time) != count).min();
     }
 }

@@ -9,7 +9,7 @@ mod spec;
 use std::cmp::Ordering;
 
 use history::Recommendations;
-pub(crate) use holds::{Allowance, Holds};
+pub(crate) use holds::{Allowance, Holds, Remembered};
 use policy::RateLimiter;
 pub(crate) use proposal::Tolerance;
 pub(crate) use proposal::{Basis, Failure, Proposal, Reading, Samples};

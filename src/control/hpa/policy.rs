@@ -15,13 +15,7 @@ impl RateLimiter {
     /// The most replicas that `rules` allow now; never below `current`.
     pub(super) fn highest(&self, rules: &Rules, now: Time, current: u32) -> u32 {
         let room = self.room(rules, now, current, |step, base| {
-            let limit = match step {
-                Step::Pods(pods) => base + i64::from(pods),
-                Step::Percent(percent) => {
-                    (base as f64 * (1.0 + f64::from(percent) / 100.0)).ceil() as i64
-                }
-            };
-            limit.saturating_sub(current.into())
+            step.up_from(base).saturating_sub(current.into())
         });
         current.saturating_add(room)
     }
@@ -29,11 +23,7 @@ impl RateLimiter {
     /// The fewest replicas that `rules` allow now; never above `current`.
     pub(super) fn lowest(&self, rules: &Rules, now: Time, current: u32) -> u32 {
         let room = self.room(rules, now, current, |step, base| {
-            let limit = match step {
-                Step::Pods(pods) => base - i64::from(pods),
-                Step::Percent(percent) => (base as f64 * (1.0 - f64::from(percent) / 100.0)) as i64,
-            };
-            i64::from(current).saturating_sub(limit)
+            i64::from(current).saturating_sub(step.down_from(base))
         });
         current.saturating_sub(room)
     }
@@ -78,5 +68,23 @@ impl RateLimiter {
             Select::Disabled => None,
         };
         room.unwrap_or(0).clamp(0, u32::MAX.into()) as u32
+    }
+}
+
+impl Step {
+    pub(super) fn up_from(self, base: i64) -> i64 {
+        match self {
+            Self::Pods(pods) => base + i64::from(pods),
+            Self::Percent(percent) => {
+                (base as f64 * (1.0 + f64::from(percent) / 100.0)).ceil() as i64
+            }
+        }
+    }
+
+    pub(super) fn down_from(self, base: i64) -> i64 {
+        match self {
+            Self::Pods(pods) => base - i64::from(pods),
+            Self::Percent(percent) => (base as f64 * (1.0 - f64::from(percent) / 100.0)) as i64,
+        }
     }
 }
