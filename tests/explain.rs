@@ -269,6 +269,20 @@ fn a_value_is_as_old_as_its_scrape_its_cache_or_its_stale_fault() {
 }
 
 #[test]
+fn utilization_is_worked_out_in_whole_percents() {
+    let settings = [
+        "HorizontalPodAutoscaler/web/spec.metrics=[{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}}]",
+        "sources=null",
+        "signals.traffic.steps={0s: 1.518}",
+        "workloads.web={replicas: 2, requests: {cpu: 1}, usage: {cpu: traffic}}",
+    ];
+    let change = &web(HPA, "15s", &settings)["lastChange"];
+    assert_says(&change["steps"], "759m on each of 2 pods, against a request of 1000m, is 75% in");
+    assert_says(&change["steps"], "1.5 × 2 pods = 3, so it asks for 3");
+    assert_says(&change["settings"], r#""name":"averageUtilization""#);
+}
+
+#[test]
 fn a_cooldown_is_named_with_its_end() {
     // The last active poll is at 270 s.
     let web = web(KEDA, "5m40s", &[]);

@@ -49,6 +49,9 @@ fn reading(plan: &Plan, time: Time, sighting: &Sighting, step: &StepDetail) -> R
             remarks.extend(window.map(|window| format!("a mean over the {window} before")));
         }
     }
+    if matches!(gauge.measures, Measures::Usage(..)) && sighting.value.is_some() {
+        remarks.push("the sum over the pods that count".to_owned());
+    }
     let age = (sighting.status == Status::Read).then_some(time - sampled);
     let value =
         sighting.value.map_or("no value".to_owned(), |value| in_unit(plan, sighting.gauge, value));

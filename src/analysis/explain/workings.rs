@@ -151,7 +151,11 @@ impl Sum<'_> {
         let unit = |amount: f64| in_unit(self.plan, self.gauge, amount);
         let goal = match (self.target, request) {
             (Target::Utilization(percent), Some(request)) => {
-                format!("{percent}% of {}", unit(request.as_f64()))
+                let used = 100 * i128::from(each.0) / i128::from(request.0);
+                format!(
+                    "a request of {}, is {used}% in whole numbers, which against {percent}%",
+                    unit(request.as_f64())
+                )
             }
             (target, _) => unit(target.amount().as_f64()),
         };

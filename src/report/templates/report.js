@@ -47,7 +47,7 @@ const SYMBOLS = { up: "▲", down: "▼", nodes: "■", placement: "◆" };
 const KINDS = { up: "scaled up", down: "scaled down", nodes: "nodes", placement: "placement" };
 const SHORTEST_RANGE = 10 * SECOND;
 // In pixels.
-const [LEFT, RIGHT, AXIS, RIBBON, LANE, STRIP] = [44, 8, 20, 6, 36, 22];
+const [LEFT, RIGHT, AXIS, RIBBON, LANE, STRIP] = [44, 8, 20, 6, 42, 22];
 const [DRAG, REACH] = [8, 14];
 
 /** @type {{start: number, end: number, plots: Plot[]}} */
@@ -180,7 +180,7 @@ const wholeSecond = (time) => Math.round(time / SECOND) * SECOND;
 
 /** Round times of day, with room for their labels. @returns {[number, string][]} */
 function timeTicks() {
-  const least = 80 * perPixel();
+  const least = 60 * perPixel();
   const steps = [SECOND, MINUTE].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((count) => count * unit));
   steps.push(...[1, 2, 3, 6, 12].map((count) => count * HOUR));
   const step = steps.find((each) => each >= least) ?? Math.ceil(least / DAY) * DAY;
@@ -276,7 +276,7 @@ function drawRibbons(bands, bottom) {
 /** @param {number} row */
 const rowName = (row) => `(${row + 1})`;
 
-/** In a lane a fault is the thinner bar, so that it hides nothing. @param {Band} band */
+/** In a lane a fault is a thin bar below the thick one, so that colour is not needed. @param {Band} band */
 const thickness = (band) => (band.tinted ? 4 : 12);
 
 /** @param {Plot} plot @param {Panel} panel @param {number} top */
@@ -284,8 +284,8 @@ function drawLanes(plot, panel, top) {
   return panel.lanes.flatMap((lane, row) => [
     svg("text", { x: LEFT + 2, y: top + row * LANE + 12 }, lane.label),
     ...lane.bands.map((id) => {
-      const height = thickness(plot.bands[id]);
-      return drawBand(plot.bands[id], top + row * LANE + 24 - height / 2, height, 1);
+      const band = plot.bands[id];
+      return drawBand(band, top + row * LANE + (band.tinted ? 29 : 15), thickness(band), 1);
     }),
   ]);
 }
@@ -390,8 +390,9 @@ function scalings({ name, marks, settings, unmarked }) {
     chosen = index;
     const { time } = marks[index];
     const flags = html("code", "", `dryscale explain SCENARIO --at ${offset(time)} --workload ${name}`);
-    const ofInstant = marks.filter((mark) => mark.time === time);
-    card.replaceChildren(...ofInstant.flatMap(explanation), html("p", "quiet", "For the arithmetic: ", flags));
+    // No pointer can tell these apart.
+    const close = marks.slice(Math.max(index - 2, 0), index + 3).filter((mark) => Math.abs(mark.time - time) <= perPixel());
+    card.replaceChildren(...close.flatMap(explanation), html("p", "quiet", "For the arithmetic: ", flags));
     point(time);
     show(view.from, span());
   }
