@@ -192,7 +192,8 @@ test("a noisy week of twelve workloads stays under 2 MB, and every plot works", 
   };
   writeFileSync(join(folder, "week.yaml"), JSON.stringify(scenario, null, 1));
   const file = report(join(folder, "week.yaml"));
-  assert.ok(statSync(file).size < 2_000_000, `${statSync(file).size} bytes`);
+  t.diagnostic(`${statSync(file).size} bytes`);
+  assert.ok(statSync(file).size < 2_000_000);
   const page = await open(t, file);
   assert.equal(await page.locator("figure .tools").count(), 12);
   await page.getByRole("button", { name: "Scaling ›" }).last().click();
