@@ -166,7 +166,8 @@ test("nodes and placement have marks too", async (t) => {
   const page = await open(t, report("../../scenarios/whole-chain.yaml"));
   await page.locator(".mark", { hasText: "◆" }).last().click();
   assert.match(await explanation(page), /europe places on eu-2/);
-  assert.ok((await page.locator(".legend li").allTextContents()).includes(" eu-1 lost"));
+  // The controller looks at 25m, and decides a second later.
+  assert.ok((await page.locator(".legend li").allTextContents()).includes(" eu-1 placed, lost"));
   await page.locator(".mark", { hasText: "■" }).first().click();
   assert.match(await explanation(page), /scale_up_threshold_percent: 80 at manifests\/escalator.yaml:17/);
 });

@@ -183,7 +183,8 @@ function timeTicks() {
   const least = 60 * perPixel();
   const steps = [SECOND, MINUTE].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((count) => count * unit));
   steps.push(...[1, 2, 3, 6, 12].map((count) => count * HOUR));
-  const step = steps.find((each) => each >= least) ?? Math.ceil(least / DAY) * DAY;
+  // A label with seconds is wider.
+  const step = steps.find((each) => each >= least * (each < MINUTE ? 1.4 : 1)) ?? Math.ceil(least / DAY) * DAY;
   /** @type {[number, string][]} */
   const ticks = [];
   for (let wall = Math.ceil((run.start + view.from) / step) * step; wall <= run.start + view.to; wall += step) {
