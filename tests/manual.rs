@@ -29,7 +29,8 @@ struct Block {
 }
 
 fn pages() -> Vec<PathBuf> {
-    let mut pages: Vec<_> = fs::read_dir("docs").unwrap().map(|page| page.unwrap().path()).collect();
+    let mut pages: Vec<_> =
+        fs::read_dir("docs").unwrap().map(|page| page.unwrap().path()).collect();
     pages.push("README.md".into());
     pages.sort();
     pages

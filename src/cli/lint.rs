@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
 
+use super::options::simulated_version;
 use super::{print, verdict};
 use crate::control::keda::Version;
 use crate::error::Result;
@@ -28,7 +29,7 @@ pub(super) struct Arguments {
 
     /// The KEDA that the cluster runs
     #[arg(long, value_name = "VERSION", default_value_t = Version::LATEST)]
-    #[arg(value_parser = |text: &str| Version::simulated(text).ok_or(Version::CHOICE))]
+    #[arg(value_parser = simulated_version)]
     keda_version: Version,
 }
 

@@ -1,12 +1,12 @@
 //! The command line: one file for each command.
 
 mod compare;
+mod drill;
 mod editors;
 mod example;
-mod lint;
-mod drill;
-mod init;
 mod explain;
+mod init;
+mod lint;
 mod options;
 mod run;
 mod search;

@@ -82,9 +82,8 @@ impl BareManifests {
     }
 }
 
-fn simulated_version(text: &str) -> Result<Version, &'static str> {
-    let version = Version::parse(text).filter(|version| version.is_simulated());
-    version.ok_or("use 2.4, or one from 2.12 to 2.20")
+pub(super) fn simulated_version(text: &str) -> Result<Version, &'static str> {
+    Version::simulated(text).ok_or(Version::CHOICE)
 }
 
 #[derive(Args)]

@@ -37,6 +37,7 @@ properties:
         scrapeEvery: {$ref: "#/definitions/duration"}
         delay: {$ref: "#/definitions/duration", description: From a scrape until queries see it.}
         window: {$ref: "#/definitions/duration", description: A query averages over this long.}
+        averagedOver: {type: string, description: A workload whose ready pods the signal is divided by.}
         sampleEvery: {$ref: "#/definitions/duration", description: Between Gnocchi's measures.}
         tokenLifetime: {$ref: "#/definitions/duration"}
   workloads:

@@ -57,7 +57,7 @@ impl Queue {
         Self { polls: VecDeque::new(), syncs: VecDeque::new(), others: BinaryHeap::new(), end }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn schedule(&mut self, at: Time, event: Event) {
         let joins =
             |line: &VecDeque<(Time, LoopId)>, id| line.back().is_none_or(|last| *last <= (at, id));
@@ -65,8 +65,13 @@ impl Queue {
             _ if at >= self.end => {}
             Event::Poll(id) if joins(&self.polls, id) => self.polls.push_back((at, id)),
             Event::Sync(id) if joins(&self.syncs, id) => self.syncs.push_back((at, id)),
-            _ => self.others.push(Reverse((at, event))),
+            _ => self.schedule_out_of_line(at, event),
         }
+    }
+
+    #[inline(never)]
+    fn schedule_out_of_line(&mut self, at: Time, event: Event) {
+        self.others.push(Reverse((at, event)));
     }
 
     /// The time of the next event that `matters`, which no poll or sync does, or the end of the run.
@@ -75,7 +80,7 @@ impl Queue {
         times.map(|Reverse((time, _))| *time).min().unwrap_or(self.end)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn pop(&mut self) -> Option<(Time, Event)> {
         let (line, first) = match (self.polls.front(), self.syncs.front()) {
             (Some(&(at, id)), sync) if sync.is_none_or(|(sync_at, _)| at <= *sync_at) => {
@@ -97,7 +102,7 @@ impl Queue {
 pub(super) struct Timer(Option<Time>);
 
 impl Timer {
-    #[inline]
+    #[inline(always)]
     pub(super) fn set(&mut self, queue: &mut Queue, at: Time, event: Event) {
         if self.0.replace(at) != Some(at) {
             queue.schedule(at, event);

@@ -37,7 +37,7 @@ impl<'a> Metrics<'a, '_> {
     }
 
     /// An External or Object metric, through an adapter. No data is a failure like any other.
-    #[inline]
+    #[inline(always)]
     pub(super) fn total(self, source: SourceId, gauge: GaugeId) -> Reading {
         self.adapt(source, gauge)
             .map_or(Reading::Unavailable, |total| Reading::Total(Milli::nearest(total)))
@@ -220,7 +220,7 @@ impl Backends for TriggerSources<'_, '_> {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn query(&mut self, trigger: usize, attempt: u32) -> Reply {
         let Trigger { source, gauge, measures, .. } = self.triggers[trigger];
         let (stage, source) =

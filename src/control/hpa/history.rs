@@ -88,7 +88,7 @@ impl Recommendations {
 struct Extreme(VecDeque<(Time, u32)>);
 
 impl Extreme {
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, now: Time, value: u32, window: Span) -> u32 {
         if window == Span::ZERO {
             return value;

@@ -95,7 +95,7 @@ pub(crate) struct Hpa {
 
 impl Hpa {
     /// One sync. `read` queries a metric, and is not called when the real HPA would not ask.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn sync(
         &mut self,
         situation: Situation,
@@ -131,7 +131,7 @@ impl Hpa {
         &self.findings
     }
 
-    #[inline]
+    #[inline(always)]
     fn measure(&mut self, situation: Situation, mut read: impl FnMut(usize) -> Reading) {
         let Situation { spec, settings, replicas, .. } = situation;
         let tolerance = Tolerance::of(spec, settings);
@@ -142,7 +142,7 @@ impl Hpa {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn follow_metrics(&mut self, situation: Situation) -> (u32, Reason, Option<Wanted>) {
         let from = situation.replicas.desired;
         let Some((metric, proposal)) = self.largest_proposal() else {
@@ -168,7 +168,7 @@ impl Hpa {
         (to, reason, Some(Wanted { replicas, metric, stabilized }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn largest_proposal(&self) -> Option<(usize, Proposal)> {
         let findings = self.findings.iter().enumerate();
         findings
@@ -176,7 +176,7 @@ impl Hpa {
             .reduce(|best, other| if other.1.replicas > best.1.replicas { other } else { best })
     }
 
-    #[inline]
+    #[inline(always)]
     fn stabilize(&mut self, situation: Situation, wanted: u32) -> u32 {
         let Situation { spec, settings, now, replicas, .. } = situation;
         let (up, down) = match &spec.behavior {
@@ -190,7 +190,7 @@ impl Hpa {
     }
 
     /// Moves towards `goal` as far as rates and bounds allow, and names the one in the way.
-    #[inline]
+    #[inline(always)]
     fn limit(&self, situation: Situation, goal: u32) -> (u32, Option<Reason>) {
         let Situation { spec, now, replicas: Replicas { desired: from, .. }, .. } = situation;
         let by = |rules: &Rules| {

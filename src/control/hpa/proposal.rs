@@ -87,7 +87,7 @@ impl Tolerance {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn propose(
     target: Target,
     reading: Reading,
@@ -101,7 +101,7 @@ pub(super) fn propose(
     }
 }
 
-#[inline]
+#[inline(always)]
 fn from_total(target: Target, total: Milli, replicas: Replicas, tolerance: Tolerance) -> Proposal {
     let (value, goal) = (total.0 as f64, target.amount().0 as f64);
     if let Target::Value(_) = target {

@@ -26,7 +26,12 @@ impl Version {
 
     /// Like [`Self::parse`], for the releases that are simulated.
     pub(crate) fn simulated(text: &str) -> Option<Self> {
-        Self::parse(text).filter(|version| matches!(version.0, 4 | 12..=20))
+        Self::parse(text).filter(|version| Self::all().any(|known| known == *version))
+    }
+
+    /// Those that are simulated, oldest first.
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        [4].into_iter().chain(12..=Self::LATEST.0).map(Self)
     }
 
     /// Whether polls count failures and fall back, as the HPA's queries always have.

@@ -11,7 +11,7 @@ pub(crate) use super::manifest::{Autoscaler, Metric, Origin};
 pub(crate) use scaled::{Scaled, Scaling};
 
 use super::documents::{Documents, collect_file};
-use super::manifest::{Class, Object, escalator};
+use super::manifest::{Class, Collection, Object, escalator};
 use super::names::Directory;
 use super::swap::Manifests;
 use super::yaml::quoted_if_need_be;
@@ -145,7 +145,10 @@ impl Survey {
             self.objects.len(),
             quoted_if_need_be(kind)
         );
-        collect_file(Path::new(ASSUMED_DEPLOYER), ASSUMED_DEPLOYER, yaml, &mut self.objects)
+        let mut assumed = Collection::default();
+        collect_file(Path::new(ASSUMED_DEPLOYER), ASSUMED_DEPLOYER, yaml, &mut assumed)?;
+        self.objects.extend(assumed.accepted()?);
+        Ok(())
     }
 }
 

@@ -89,7 +89,7 @@ pub(super) fn gather(
     };
     let versions: Vec<Version> = match keda {
         Some(version) => vec![version],
-        None => (0..=Version::LATEST.0).map(Version).filter(|each| each.is_simulated()).collect(),
+        None => Version::all().collect(),
     };
     // One cluster runs one KEDA. Of equals, `max_by_key` takes the last, which is the newest.
     let accepted = |version: &&Version| {

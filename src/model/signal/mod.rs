@@ -57,7 +57,7 @@ struct Bounds {
 }
 
 impl Signal {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn at(&self, now: Time, seed: u64) -> f64 {
         if let Self::Tabulated(table) = self {
             table.at(now, seed)

@@ -54,11 +54,11 @@ impl Table {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn at(&self, now: Time, seed: u64) -> f64 {
         let (index, rest) = (now.millis() / self.tick.millis(), now.millis() % self.tick.millis());
         let known = self.values.get(index as usize).filter(|_| rest == 0 && self.is_for(seed));
-        known.copied().unwrap_or_else(|| self.original.at(now, seed))
+        known.copied().unwrap_or_else(|| self.original.work_out(now, seed))
     }
 
     #[inline]

@@ -60,7 +60,7 @@ impl<'p, O: Observer> World<'p, O> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn follow_wanted(&mut self, copy: CopyId, replicas: u32) {
         if std::mem::replace(&mut self.stage.copies[copy].wanted, replicas) != replicas {
             self.tell(Notice::Wanted { copy, replicas });
@@ -87,7 +87,7 @@ impl<'p, O: Observer> World<'p, O> {
         (index, &self.plan.autoscalers[autoscaler].revisions[index])
     }
 
-    #[inline]
+    #[inline(always)]
     fn follow_fallback(&mut self, id: LoopId, was_on: bool) {
         let is_on = self.loops[id].as_ref().is_some_and(Autoscaler::is_falling_back);
         if is_on != was_on {

@@ -138,6 +138,8 @@ impl<'p, O: Observer> World<'p, O> {
             .for_each(|(id, change)| self.queue.schedule(change.at, Event::Change(id)));
     }
 
+    /// Nearly all events are polls and syncs, so their whole path is inlined into the loop.
+    #[inline(always)]
     fn handle(&mut self, event: Event) {
         match event {
             Event::Warm => self.forget_warmup(),
