@@ -192,3 +192,90 @@ fn choose_taints(situation: Situation, untainted: &[&Node], wanted: i64) -> Vec<
         .map(|node| node.id)
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::units::Resources;
+
+    const CONFIG: Config = Config {
+        min_nodes: 1,
+        max_nodes: 10,
+        lower_threshold: 10.0,
+        upper_threshold: 40.0,
+        scale_up_threshold: 70.0,
+        slow_removal_rate: 1,
+        fast_removal_rate: 2,
+        soft_grace: Span::from_seconds(60),
+        hard_grace: Span::from_seconds(600),
+        cool_down: Span::from_seconds(120),
+        max_node_age: None,
+        taint_evicts: false,
+        dry_mode: false,
+        scale_on_starve: false,
+    };
+    const CLOUD: Cloud = Cloud { target: 4, min: 1, max: 10, refuses: false };
+
+    fn four_nodes() -> [Node; 4] {
+        let mut next = NodeId::FIRST;
+        [(); 4].map(|()| {
+            let id = next;
+            next = id.next();
+            Node { id, registered: Time::START, tainted: None, pods: 0, requested: cpu(0) }
+        })
+    }
+
+    fn cpu(cpu: i128) -> Resources {
+        Resources { cpu, memory: 0 }
+    }
+
+    /// One soft grace period into the run, with room for 100 on each node.
+    fn situation(nodes: &[Node], requested: i128) -> Situation<'_> {
+        Situation {
+            config: &CONFIG,
+            now: Time::after(CONFIG.soft_grace),
+            nodes,
+            allocatable: cpu(100),
+            cloud: CLOUD,
+            demand: Demand { has_pods: true, requested: cpu(requested), largest_pending: None },
+        }
+    }
+
+    #[test]
+    fn dry_mode_forgets_just_the_taints_that_it_lifts() {
+        let (nodes, config) = (four_nodes(), &Config { dry_mode: true, ..CONFIG });
+        let mut escalator = Escalator::default();
+        let mut scan =
+            |requested| escalator.scan(Situation { config, ..situation(&nodes, requested) });
+        assert_eq!(scan(0).actions.taint, [nodes[0].id, nodes[1].id]);
+        // 100% of two nodes, and then 83% of three, each want one more.
+        assert_eq!(scan(200).actions.untaint, [nodes[1].id]);
+        assert_eq!(scan(250).actions.untaint, [nodes[0].id]);
+    }
+
+    #[test]
+    fn the_cloud_refuses_only_what_it_is_asked() {
+        let nodes = four_nodes();
+        let obstacle = |requested, max| {
+            let cloud = Cloud { max, refuses: true, ..CLOUD };
+            let situation = Situation { cloud, ..situation(&nodes, requested) };
+            Escalator::default().scan(situation).actions.obstacle
+        };
+        assert_eq!(obstacle(200, 10), None);
+        assert_eq!(obstacle(400, 10), Some(Obstacle::Refusal));
+        assert_eq!(obstacle(400, 4), Some(Obstacle::Maximum));
+    }
+
+    #[test]
+    fn the_clouds_minimum_keeps_a_node_that_is_due() {
+        let mut nodes = four_nodes();
+        nodes[0].tainted = Some(Time::START);
+        let [above, at] = [3, 4].map(|min| {
+            let situation = Situation { cloud: Cloud { min, ..CLOUD }, ..situation(&nodes, 150) };
+            Escalator::default().scan(situation).actions
+        });
+        assert_eq!(above, Actions { delete: vec![nodes[0].id], ..Actions::default() });
+        assert_eq!(at, Actions { obstacle: Some(Obstacle::Minimum), ..Actions::default() });
+        assert_eq!([above.are_none(), at.are_none()], [false, true]);
+    }
+}

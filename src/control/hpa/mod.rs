@@ -218,3 +218,33 @@ impl Hpa {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::units::Milli;
+
+    /// The first sync of 4 pods, with a minimum of 2 and no `behavior` block.
+    fn first_sync(wanted: i64, window: Span) -> (u32, Reason) {
+        let targets = vec![Target::AverageValue(Milli::from_whole(1))];
+        let situation = Situation {
+            spec: &Spec { min: 2, max: 20, targets, behavior: None },
+            settings: &Settings { downscale_stabilization: window, ..Settings::default() },
+            now: Time::START,
+            replicas: Replicas { desired: 4, pods: 4, ready: 4, pending: 0 },
+            shared_target: false,
+        };
+        let decision =
+            Hpa::default().sync(situation, |_| Reading::Total(Milli::from_whole(wanted)));
+        (decision.to, decision.reason)
+    }
+
+    #[test]
+    fn a_limit_is_named_only_when_it_holds_the_count_back() {
+        assert_eq!(first_sync(8, Span::ZERO), (8, Reason::Metrics));
+        assert_eq!(first_sync(9, Span::ZERO), (8, Reason::Doubling));
+        assert_eq!(first_sync(2, Span::ZERO), (2, Reason::Metrics));
+        assert_eq!(first_sync(1, Span::ZERO), (2, Reason::Minimum));
+        assert_eq!(first_sync(2, Span::from_seconds(300)), (4, Reason::Window));
+    }
+}

@@ -88,3 +88,22 @@ impl Step {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::control::hpa::Settings;
+    use crate::units::Span;
+
+    #[test]
+    fn an_overwritten_event_is_missed_only_while_the_other_direction_counts_it() {
+        let mut behavior = Behavior::defaults(&Settings::default());
+        behavior.down.policies[0].period = Span::from_seconds(60);
+        let is_missed = [59, 60].map(|age| {
+            let mut limiter = RateLimiter::default();
+            limiter.record(&behavior, Time::START, 1, 2);
+            limiter.record(&behavior, Time::after(Span::from_seconds(age)), 2, 3)
+        });
+        assert_eq!(is_missed, [true, false]);
+    }
+}

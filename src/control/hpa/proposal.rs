@@ -195,3 +195,54 @@ fn round_up(replicas: f64) -> u32 {
     let whole = replicas as i32;
     whole.saturating_add((f64::from(whole) < replicas).into()).max(0).unsigned_abs()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const AVERAGE: Target = Target::AverageValue(Milli(100));
+    const HALF_THE_REQUEST: Target = Target::Utilization(50);
+
+    /// Each pod requests 100. The counts are of good, set-aside and missing pods.
+    fn proposed(target: Target, each: i64, counts: [u32; 3], current: u32) -> (u32, Basis) {
+        let [good, set_aside, missing] = counts;
+        let samples =
+            Samples { each: Milli(each), request: Some(Milli(100)), good, set_aside, missing };
+        let tolerance = Tolerance { down: 0.1, up: 0.1 };
+        let proposal = from_samples(target, samples, current, tolerance).unwrap();
+        (proposal.replicas, proposal.basis)
+    }
+
+    #[test]
+    fn with_every_sample_good_an_overload_can_ask_for_fewer_than_are_desired() {
+        assert_eq!(proposed(AVERAGE, 200, [2, 0, 0], 10), (4, Basis::Ratio));
+    }
+
+    #[test]
+    fn missing_pods_count_as_on_target_in_a_scale_down() {
+        // (2 * 50 + 100) div 3 is 66, and 3 * 0.66 rounds up to 2.
+        assert_eq!(proposed(AVERAGE, 50, [2, 0, 1], 3), (2, Basis::Ratio));
+    }
+
+    #[test]
+    fn assumed_samples_never_turn_the_direction_round() {
+        // Two idle pods take 1.5 to 0.75, and two at their full request take 0.8 to 1.4.
+        assert_eq!(proposed(AVERAGE, 150, [2, 2, 0], 4), (4, Basis::UnreadyPods));
+        assert_eq!(proposed(AVERAGE, 150, [2, 0, 2], 4), (4, Basis::UnreadyPods));
+        assert_eq!(proposed(HALF_THE_REQUEST, 40, [2, 0, 2], 4), (4, Basis::UnreadyPods));
+    }
+
+    #[test]
+    fn nothing_is_assumed_when_the_good_pods_are_exactly_on_target() {
+        assert_eq!(proposed(HALF_THE_REQUEST, 50, [2, 0, 2], 4), (4, Basis::Tolerated));
+    }
+
+    #[test]
+    fn a_proposal_that_moves_against_its_ratio_is_dropped() {
+        // Both come to 6: 3 pods at a ratio of 2, and 10 pods at 0.6.
+        assert_eq!(proposed(AVERAGE, 300, [2, 0, 1], 7), (7, Basis::UnreadyPods));
+        assert_eq!(proposed(AVERAGE, 300, [2, 0, 1], 6), (6, Basis::Ratio));
+        assert_eq!(proposed(AVERAGE, 50, [8, 0, 2], 5), (5, Basis::UnreadyPods));
+        assert_eq!(proposed(AVERAGE, 50, [8, 0, 2], 6), (6, Basis::Ratio));
+    }
+}

@@ -200,7 +200,9 @@ mod tests {
                 "2026-01-05T00:00:00Z",
                 "2026-01-05T03:30:00Z",
             ),
-            // 02:30 does not exist on 8 March, and 01:30 comes twice on 1 November.
+            ("0 1-3,2 * * *", "UTC", "2026-01-05T01:00:00Z", "2026-01-05T02:00:00Z"),
+            // 02:00 and 02:30 do not exist on 8 March, and 01:30 comes twice on 1 November.
+            ("0 2 * * *", "US/Eastern", "2026-03-08T05:00:00Z", "2026-03-09T06:00:00Z"),
             ("30 2 * * *", "US/Eastern", "2026-03-08T05:00:00Z", "2026-03-09T06:30:00Z"),
             ("30 1 * * *", "US/Eastern", "2026-11-01T05:30:00Z", "2026-11-01T06:30:00Z"),
             // The 13th or a Friday; only Fridays; odd days or a Friday.

@@ -160,4 +160,14 @@ mod tests {
             assert!(error.contains(problem), "{text}: {error}");
         }
     }
+
+    #[test]
+    fn the_limits_may_be_reached_but_not_passed() {
+        let nested = |depth| format!("{}a{}", "(".repeat(depth), ")".repeat(depth));
+        let deepest = nested(limits::FORMULA_DEPTH);
+        assert_eq!(check_size(&format!("{deepest} + {deepest}")), Ok(()));
+        assert!(check_size(&nested(limits::FORMULA_DEPTH + 1)).is_err());
+        assert_eq!(check_size(&"a".repeat(limits::FORMULA_LENGTH)), Ok(()));
+        assert!(check_size(&"a".repeat(limits::FORMULA_LENGTH + 1)).is_err());
+    }
 }

@@ -252,3 +252,44 @@ impl Keda {
 fn whole(amount: f64) -> u32 {
     amount.ceil() as u32
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ACCURATE: Spec = Spec {
+        standing: 0,
+        room: 10,
+        strategy: Strategy::Accurate,
+        calculation: Calculation::Max,
+        pending_until: Milestone::Ready,
+        keeps_old_jobs: false,
+    };
+
+    fn demand(length: f64, jobs: f64) -> Demand {
+        Demand { is_active: true, length, jobs }
+    }
+
+    #[test]
+    fn a_minimum_equal_to_the_maximum_leaves_no_room() {
+        assert_eq!([4, 5, 6].map(|min| Spec::bounds(min, Some(5))), [(4, 1), (5, 0), (5, 5)]);
+    }
+
+    #[test]
+    fn jobs_that_just_fit_the_room_are_still_cut_by_those_not_ready() {
+        let jobs = Replicas { desired: 4, pods: 4, ready: 3, pending: 0 };
+        // 6 asked for and 4 running do not pass 10, so the one pending job is taken off the 6.
+        let decision = ACCURATE.decide(Version(18), jobs, &[demand(6.0, 6.0)], false);
+        assert_eq!((decision.pending, decision.to), (1, 9));
+    }
+
+    #[test]
+    fn min_and_avg_combine_the_values_as_well_as_the_jobs() {
+        let all = [demand(8.0, 1.0), demand(2.0, 6.0), demand(5.0, 2.0)];
+        let combined = [Calculation::Min, Calculation::Avg].map(|calculation| {
+            let Demand { length, jobs, .. } = Spec { calculation, ..ACCURATE }.combine(&all, 10);
+            (length, jobs)
+        });
+        assert_eq!(combined, [(2.0, 6.0), (5.0, 3.0)]);
+    }
+}

@@ -276,3 +276,176 @@ impl Keda {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::control::hpa::Target;
+    use crate::units::{Milli, Span};
+
+    const TEN_EACH: Target = Target::AverageValue(Milli(10_000));
+
+    /// A backend that always gives this reply.
+    impl Backends for Reply {
+        fn connect(&mut self) -> bool {
+            true
+        }
+
+        fn query(&mut self, _: usize, _: u32) -> Reply {
+            *self
+        }
+    }
+
+    fn plain() -> Spec {
+        let scaler = Scaler::Backend(Backend {
+            activation: Activation::Above(0.0),
+            on_empty: OnEmpty::NoMetric,
+            zero_is_empty: false,
+            ceiling: f64::INFINITY,
+            lists_metrics: false,
+            partitioning: None,
+        });
+        Spec {
+            version: Version::LATEST,
+            polling_interval: Span::from_seconds(30),
+            cooldown: Span::from_seconds(300),
+            initial_cooldown: Span::ZERO,
+            min: 0,
+            idle: None,
+            triggers: vec![Trigger { scaler, target: TEN_EACH, cached: false }],
+            has_resource_trigger: false,
+            modifiers: None,
+            fallback: None,
+            annotations: Annotations::default(),
+        }
+    }
+
+    /// The trigger is `a`, and the result is active above 5.
+    fn formula(text: &str, target: Target) -> Option<Modifiers> {
+        let formula = Formula::compile(text, vec![Some("a".into())]).unwrap();
+        Some(Modifiers { formula: Some(formula), target, activation: 5.0 })
+    }
+
+    fn six_at_the_first_failure(behavior: FallbackBehavior) -> Option<Fallback> {
+        Some(Fallback { threshold: Some(0), replicas: 6, behavior })
+    }
+
+    /// A ScaledObject at the instant of its creation, which is 100 s into the run.
+    fn created(spec: &Spec, count: u32) -> (Keda, Situation<'_>) {
+        let now = Time::after(Span::from_seconds(100));
+        let mut keda = Keda::created_at(now);
+        keda.restart(spec, true);
+        let replicas = Replicas { desired: count, pods: count, ready: count, pending: 0 };
+        (keda, Situation { spec, now, start: Timestamp::UNIX_EPOCH, replicas })
+    }
+
+    fn first_poll(spec: &Spec, count: u32, value: f64) -> (u32, Reason) {
+        let (mut keda, situation) = created(spec, count);
+        let decision = keda.poll(situation, &mut Reply::Value(value));
+        (decision.to, decision.reason)
+    }
+
+    #[test]
+    fn with_an_idle_count_anything_below_the_minimum_is_asleep() {
+        let spec = Spec { min: 3, idle: Some(0), ..plain() };
+        assert_eq!(first_poll(&spec, 2, 1.0), (3, Reason::Wake));
+        assert_eq!(first_poll(&spec, 3, 1.0), (3, Reason::Active));
+    }
+
+    #[test]
+    fn an_inactive_workload_is_raised_to_its_minimum() {
+        let spec = Spec { min: 3, ..plain() };
+        assert_eq!(first_poll(&spec, 2, 0.0), (3, Reason::BelowMinimum));
+        assert_eq!(first_poll(&spec, 3, 0.0), (3, Reason::Inactive));
+    }
+
+    #[test]
+    fn a_workload_at_rest_is_not_deactivated_again() {
+        for spec in [plain(), Spec { min: 3, idle: Some(0), ..plain() }] {
+            assert_eq!(first_poll(&spec, 0, 0.0), (0, Reason::Inactive));
+        }
+    }
+
+    #[test]
+    fn the_initial_cooldown_runs_from_the_creation() {
+        let spec = Spec { initial_cooldown: Span::from_seconds(60), ..plain() };
+        let until = Time::after(Span::from_seconds(160));
+        assert_eq!(first_poll(&spec, 2, 0.0), (2, Reason::CoolingDown { until }));
+    }
+
+    #[test]
+    fn a_formula_must_pass_its_activation_target_and_not_only_meet_it() {
+        let spec = Spec { modifiers: formula("a", TEN_EACH), ..plain() };
+        assert_eq!([5.0, 5.5].map(|value| first_poll(&spec, 0, value).0), [0, 1]);
+    }
+
+    #[test]
+    fn a_formula_that_divides_by_zero_asks_for_no_pods() {
+        let spec = Spec { modifiers: formula("10 / a", TEN_EACH), ..plain() };
+        let (mut keda, situation) = created(&spec, 3);
+        keda.query(situation, 0, &mut Reply::Value(0.0));
+        assert_eq!(keda.composite(), Some(Answer::Value(Milli::ZERO)));
+    }
+
+    #[test]
+    fn a_query_makes_a_trigger_nil_by_its_own_copy_of_the_count() {
+        let fallback = six_at_the_first_failure(FallbackBehavior::ScalingModifiers);
+        let spec = Spec { modifiers: formula("a ?? 7", TEN_EACH), fallback, ..plain() };
+        let (mut keda, situation) = created(&spec, 3);
+        keda.query(situation, 0, &mut Reply::Value(2.0));
+        keda.poll(situation, &mut Reply::Error);
+        // The success changes nothing in the copy, so the poll's failure stays in the status.
+        assert_eq!(keda.query(situation, 0, &mut Reply::Value(2.0)), Answer::Value(Milli(2_000)));
+        assert_eq!(keda.query(situation, 0, &mut Reply::Error), Answer::Value(Milli(7_000)));
+    }
+
+    #[test]
+    fn a_formula_with_a_value_target_falls_back_differently_in_each_era() {
+        let answers = [16, 17, 18].map(|minor| {
+            let spec = Spec {
+                version: Version(minor),
+                modifiers: formula("a", Target::Value(Milli(10_000))),
+                fallback: six_at_the_first_failure(FallbackBehavior::Static),
+                ..plain()
+            };
+            let (mut keda, situation) = created(&spec, 3);
+            keda.query(situation, 0, &mut Reply::Error).value()
+        });
+        // 2.16 goes by the trigger's type, 2.17 takes no Value, and 2.18 divides by the ready pods.
+        assert_eq!(answers, [Some(Milli(60_000)), None, Some(Milli(20_000))]);
+    }
+
+    #[test]
+    fn before_2_14_the_faked_values_under_a_formula_are_added_up() {
+        let answers = [13, 14].map(|minor| {
+            let spec = Spec {
+                version: Version(minor),
+                triggers: [plain().triggers, plain().triggers].concat(),
+                modifiers: formula("a", TEN_EACH),
+                fallback: six_at_the_first_failure(FallbackBehavior::Static),
+                ..plain()
+            };
+            let (mut keda, situation) = created(&spec, 3);
+            keda.query(situation, 0, &mut Reply::Error).value()
+        });
+        assert_eq!(answers, [Some(Milli(120_000)), Some(Milli(60_000))]);
+    }
+
+    #[test]
+    fn only_in_2_4_does_a_cpu_trigger_wake_a_workload_whose_other_trigger_is_idle() {
+        let counts = [4, 12].map(|minor| {
+            let spec = Spec { version: Version(minor), has_resource_trigger: true, ..plain() };
+            first_poll(&spec, 0, 0.0).0
+        });
+        assert_eq!(counts, [1, 0]);
+    }
+
+    #[test]
+    fn a_cached_success_without_a_metric_is_no_failure() {
+        let mut spec = plain();
+        spec.triggers[0].cached = true;
+        let (mut keda, situation) = created(&spec, 3);
+        keda.poll(situation, &mut Reply::Empty);
+        assert_eq!(keda.query(situation, 0, &mut Reply::Value(2.0)), Answer::NoMetric);
+    }
+}

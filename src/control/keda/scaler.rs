@@ -126,3 +126,41 @@ impl Activation {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TWELVE: Partitioning =
+        Partitioning { partitions: Some(12), threshold: 10, evenly: false };
+
+    #[test]
+    fn a_lag_is_capped_only_from_a_whole_threshold_past_the_partitions() {
+        assert_eq!([45.0, 129.0, 130.0].map(|lag| TWELVE.bend(lag)), [45.0, 129.0, 120.0]);
+    }
+
+    #[test]
+    fn an_even_distribution_asks_for_the_smallest_divisor_that_covers_the_lag() {
+        let even = Partitioning { evenly: true, ..TWELVE };
+        assert_eq!(
+            [0.0, 20.0, 21.0, 31.0, 41.0, 61.0, 500.0].map(|lag| even.bend(lag)),
+            [10.0, 20.0, 30.0, 40.0, 60.0, 120.0, 120.0]
+        );
+    }
+
+    #[test]
+    fn a_scaler_that_takes_zero_for_no_data_gives_no_metric() {
+        let backend = Backend {
+            activation: Activation::Above(0.0),
+            on_empty: OnEmpty::NoMetric,
+            zero_is_empty: true,
+            ceiling: f64::INFINITY,
+            lists_metrics: false,
+            partitioning: None,
+        };
+        assert_eq!(
+            [0.0, 1.0].map(|value| backend.interpret(Version::LATEST, Reply::Value(value))),
+            [Measurement::NoMetric, Measurement::Value { value: Milli(1_000), active: true }]
+        );
+    }
+}

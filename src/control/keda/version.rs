@@ -177,4 +177,27 @@ mod tests {
         );
         assert_eq!([19, 20].map(|minor| Version(minor).quantity(-1.5).0), [-1_500, 0]);
     }
+
+    #[test]
+    fn a_value_that_is_not_finite_reaches_the_hpa_as_zero() {
+        for value in [f64::INFINITY, f64::NEG_INFINITY, f64::NAN] {
+            assert_eq!(Version::LATEST.quantity(value), Milli::ZERO, "{value}");
+        }
+    }
+
+    #[test]
+    fn cron_reads_1_outside_its_window_until_2_18() {
+        let outside = [17, 18, 20].map(|minor| Version(minor).cron_value_outside_window());
+        assert_eq!(outside, [1.0, 0.0, 0.0]);
+    }
+
+    #[test]
+    fn fallback_behaviors_came_in_2_17() {
+        assert_eq!([16, 17].map(|minor| Version(minor).has_fallback_behaviors()), [false, true]);
+    }
+
+    #[test]
+    fn only_the_adapter_of_2_4_answers_without_the_operator() {
+        assert_eq!([4, 12].map(|minor| Version(minor).operator_answers_queries()), [false, true]);
+    }
 }

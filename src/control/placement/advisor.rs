@@ -69,3 +69,25 @@ impl Advisor {
         (!scores.is_empty()).then_some(Answer { scores, has_placeholder: false })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::control::placement::Role;
+    use crate::units::{AdvisorId, Id, Span};
+
+    #[test]
+    fn only_a_veto_with_rules_and_a_script_answer_when_there_are_no_candidates() {
+        for (mind, answers) in [
+            (Mind::Alphabet, false),
+            (Mind::Veto(None), false),
+            (Mind::Veto(Some(Vec::new())), true),
+            (Mind::Scripted(Vec::new()), true),
+        ] {
+            let id = AdvisorId::from_index(0);
+            let advisor =
+                Advisor { id, role: Role::Priority, weight: 100, latency: Span::ZERO, mind };
+            assert_eq!(advisor.answers_empty_rounds(), answers, "{:?}", advisor.mind);
+        }
+    }
+}
