@@ -255,6 +255,20 @@ fn cpu_and_memory_triggers_scale_by_the_usage() {
 }
 
 #[test]
+fn a_version_with_a_webhook_would_refuse_cpu_alone_with_a_minimum_of_zero() {
+    let yaml = scenario("cpu", "type: AverageValue, value: 500m", 2.0);
+    let is_warned_of = ["'2.4'", "'2.12'"].map(|version| {
+        let settings = [
+            ("sources", "null"),
+            ("workloads.w", "{replicas: 1, requests: {cpu: 1}, usage: {cpu: load}}"),
+            ("controllers.keda.version", version),
+        ];
+        warning_ids(&run(&yaml, &settings)).contains(&"webhook-would-refuse")
+    });
+    assert_eq!(is_warned_of, [false, true]);
+}
+
+#[test]
 fn a_cron_trigger_follows_its_own_time_zone() {
     let window = "start: 1 9 * * *, end: 0 10 * * *, timezone: Europe/Paris, desiredReplicas: '3'";
     let yaml = scenario("cron", window, 0.0);

@@ -276,6 +276,13 @@ mod tests {
     }
 
     #[test]
+    fn only_the_jobs_missing_from_the_minimum_are_made_up() {
+        let jobs = Replicas { desired: 1, pods: 1, ready: 1, pending: 0 };
+        let decision = Spec { standing: 3, ..ACCURATE }.decide(Version::LATEST, jobs, &[], false);
+        assert_eq!((decision.to, decision.reason), (3, Reason::Minimum));
+    }
+
+    #[test]
     fn jobs_that_just_fit_the_room_are_still_cut_by_those_not_ready() {
         let jobs = Replicas { desired: 4, pods: 4, ready: 3, pending: 0 };
         // 6 asked for and 4 running do not pass 10, so the one pending job is taken off the 6.
