@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde_json::Value as Json;
+
 use super::field::Field;
-use super::manifest::{Class, Collection, Object};
+use super::manifest::{Collection, Object, last_of_each};
 use super::names::Directory;
 use super::path::FieldPath;
 use super::swap::{self, Manifests};
@@ -15,7 +17,7 @@ use super::{files, scenario};
 use crate::error::{Error, Result};
 use crate::place::{Place, Text};
 use crate::sim::Plan;
-use crate::warning::{Warning, WarningKind};
+use crate::warning::Warning;
 use crate::wording::{abridged, suggestion};
 
 #[derive(Clone, Debug)]
@@ -74,7 +76,7 @@ impl Documents {
         for entry in root.get("manifests")?.one_or_more()? {
             let before = objects.len();
             match entry.scalar() {
-                Some((path, _)) if swapped.is_some() && !listed(folder, path).exists() => {
+                Some((path, _)) if swapped.is_some() && !files::resolve(folder, path).exists() => {
                     absent.push(entry);
                     continue;
                 }
@@ -126,6 +128,22 @@ impl Documents {
         });
         self.overrides.insert(path.to_owned(), text);
         Ok(())
+    }
+
+    /// Adds a map to the end of one of the scenario's lists.
+    pub(crate) fn append<'a>(
+        &mut self,
+        list: &str,
+        entries: impl IntoIterator<Item = (&'a str, Json)>,
+    ) {
+        let place = self.scenario.place.clone();
+        let entries =
+            entries.into_iter().map(|(key, json)| (key.to_owned(), Node::from_json(&json, &place)));
+        let item = Node { value: Value::Map(entries.collect()), place: place.clone() };
+        match &mut self.scenario.entry(list, &place).value {
+            Value::List(items) => items.push(item),
+            absent => *absent = Value::List(vec![item]),
+        }
     }
 
     fn put(&mut self, path: &str, value: Node) -> Result<()> {
@@ -207,70 +225,18 @@ fn only_document(text: &Arc<Text>) -> Result<Node> {
     }
 }
 
-/// A scenario written on Windows runs elsewhere too.
-fn listed(folder: &Path, written: &str) -> PathBuf {
-    folder.join(written.replace('\\', "/"))
-}
-
 fn load_manifests(
     folder: &Path,
     written: &str,
     entry: &Field,
     objects: &mut Collection,
 ) -> Result<()> {
-    let path = listed(folder, written);
-    let files =
-        if path.is_dir() { entry.blame(files::manifests_under(&path))? } else { vec![path] };
-    for file in files {
+    for file in entry.blame(files::manifests_at(&files::resolve(folder, written)))? {
         let portable_name = file.strip_prefix(folder).unwrap_or(&file).display().to_string();
-        collect_file(&file, &portable_name, entry.blame(files::read_text(&file))?, objects)?;
+        let content = entry.blame(files::read_text(&file))?;
+        objects.add_file(&file.display().to_string(), &portable_name, content)?;
     }
     Ok(())
-}
-
-/// Adds the objects in a file's `content`.
-pub(super) fn collect_file(
-    file: &Path,
-    portable_name: &str,
-    content: String,
-    objects: &mut Collection,
-) -> Result<()> {
-    let (name, portable_name) = (file.display().to_string(), portable_name.replace('\\', "/"));
-    let text = Text::file(name, portable_name, yaml::json_as_yaml(content));
-    for document in yaml::parse(&text)? {
-        objects.add(&Field::root(&document));
-    }
-    Ok(())
-}
-
-/// Applying an object twice leaves the second.
-pub(super) fn last_of_each(objects: Vec<Object>) -> (Vec<Object>, Vec<Warning>) {
-    let (mut kept, mut warnings) = (Vec::<Object>::new(), Vec::new());
-    let mut positions = BTreeMap::new();
-    for object in objects {
-        let position =
-            *positions.entry((object.kind.clone(), object.name.to_string())).or_insert(kept.len());
-        let Some(earlier) = kept.get_mut(position) else {
-            kept.push(object);
-            continue;
-        };
-        if object.class != Class::Other && !earlier.node.means_the_same_as(&object.node) {
-            let message = format!(
-                "{} replaces the one at {}.",
-                object.title(),
-                earlier.node.place.portable()
-            );
-            let fix = "list only one of them; for an overlay, give the output of `kustomize build`";
-            warnings.push(Warning::new(
-                WarningKind::DuplicateObject,
-                &object.node.place,
-                message,
-                fix,
-            ));
-        }
-        *earlier = object;
-    }
-    (kept, warnings)
 }
 
 fn untyped_value(text: &Arc<Text>) -> Result<Node> {

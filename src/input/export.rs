@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::documents::Documents;
+use super::files;
 use super::manifest::{Class, Object, escalator};
 use super::yaml::{Node, ScalarKind, Value};
 use crate::sim::Plan;
@@ -20,10 +21,8 @@ impl Documents {
         let (mut scenario, place) = (self.scenario.clone(), &self.scenario.place);
         let relocate = |node: &mut Node| {
             if let Value::Scalar(path, kind) = &mut node.value {
-                (*path, *kind) = (
-                    relative(&self.folder.join(path.replace('\\', "/")), folder),
-                    ScalarKind::Text,
-                );
+                (*path, *kind) =
+                    (relative(&files::resolve(&self.folder, path), folder), ScalarKind::Text);
             }
         };
         if scenario.has_key("signals") {

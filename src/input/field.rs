@@ -79,6 +79,16 @@ impl<'a> Field<'a> {
         matches!(self.value(), Value::List(_))
     }
 
+    /// Whether the key is written, if only as null.
+    pub(super) fn has_key(&self, key: &str) -> bool {
+        self.node.is_some_and(|node| node.has_key(key))
+    }
+
+    /// Whether it is a scalar, and not the empty string that Go takes for unset.
+    pub(super) fn has_text(&self) -> bool {
+        self.scalar().is_some_and(|(text, _)| !text.is_empty())
+    }
+
     /// Whether the API server would store the same for both.
     pub(super) fn means_the_same_as(&self, other: &Field) -> bool {
         match (self.node, other.node) {
@@ -214,6 +224,11 @@ impl<'a> Field<'a> {
     pub(super) fn refuse(&self, problem: impl Display, fix: impl Into<String>) -> Error {
         let (fix, place) = self.misspelling().unwrap_or((fix.into(), self.place));
         Error::new(format!("{}, but {problem}", self.described()), fix).at(place)
+    }
+
+    /// Refuses it if it is there.
+    pub(super) fn forbid(&self, problem: impl Display, fix: &str) -> Result<()> {
+        if self.is_present() { Err(self.refuse(problem, fix)) } else { Ok(()) }
     }
 
     /// "`key` is `value`, but it must be `what`".

@@ -1,4 +1,4 @@
-//! Reading text files as people save them, and finding the manifests in a folder.
+//! Reading text files as people save them, and finding manifests and shards in folders.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -16,6 +16,11 @@ const TOO_LARGE_FIX: &str = "split it, or keep only the autoscalers and their wo
 
 pub(super) fn read_text(path: &Path) -> Result<String> {
     read_text_up_to(path, limits::FILE_BYTES, TOO_LARGE_FIX)
+}
+
+/// A path that a scenario in `folder` gives. One written on Windows works elsewhere too.
+pub(super) fn resolve(folder: &Path, written: &str) -> PathBuf {
+    folder.join(written.replace('\\', "/"))
 }
 
 /// What to call a path that may be `-`.
@@ -90,6 +95,11 @@ pub(super) fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
         [0, 1..=127, ..] => Some(UTF_16BE),
         _ => Encoding::for_bom(head).map(|(marked, _)| marked),
     }
+}
+
+/// The file itself, or the manifests under a folder.
+pub(super) fn manifests_at(path: &Path) -> Result<Vec<PathBuf>> {
+    if path.is_dir() { manifests_under(path) } else { Ok(vec![path.to_owned()]) }
 }
 
 /// The YAML and JSON files under `folder`, in name order. Hidden ones are left out.

@@ -6,8 +6,8 @@ use serde_json::{Value as Json, json};
 
 use super::documents::Documents;
 use super::field::Field;
-use super::scenario::FAULT_TARGETS;
-use super::yaml::{Node, Value};
+use super::names::pick;
+use super::scenario::{FAULT_TARGETS, fault_target_key};
 use crate::error::Result;
 use crate::limits;
 use crate::model::source::Mode;
@@ -80,13 +80,7 @@ impl Documents {
         }
         let most = |field: &Field| {
             let fix = "write it like `3`; the fewer, the sooner each is tried well";
-            field
-                .count()
-                .ok()
-                .filter(|count| (1..=limits::ADDED_FAULTS).contains(count))
-                .ok_or_else(|| {
-                    field.expected(format_args!("from 1 to {}", limits::ADDED_FAULTS), fix)
-                })
+            field.count_within(1..=limits::ADDED_FAULTS, fix)
         };
         let checks = field.get("checks")?.one_or_more()?;
         Ok(Hunt {
@@ -103,22 +97,6 @@ impl Documents {
                 })
                 .collect::<Result<_>>()?,
         })
-    }
-
-    /// Adds a map to the end of one of the scenario's lists.
-    pub(crate) fn append<'a>(
-        &mut self,
-        list: &str,
-        entries: impl IntoIterator<Item = (&'a str, Json)>,
-    ) {
-        let place = self.scenario.place.clone();
-        let entries =
-            entries.into_iter().map(|(key, json)| (key.to_owned(), Node::from_json(&json, &place)));
-        let item = Node { value: Value::Map(entries.collect()), place: place.clone() };
-        match &mut self.scenario.entry(list, &place).value {
-            Value::List(items) => items.push(item),
-            absent => *absent = Value::List(vec![item]),
-        }
     }
 }
 
@@ -164,10 +142,7 @@ pub(crate) fn all_hazards(plan: &Plan) -> Vec<Hazard> {
 
 fn read_hazards(item: &Field, possible: &[Hazard]) -> Result<Vec<Hazard>> {
     item.only(&[&FAULT_TARGETS[..], &["modes", "maxFor"]].concat())?;
-    let key = FAULT_TARGETS
-        .into_iter()
-        .find(|key| item.node().is_some_and(|node| node.has_key(key)))
-        .unwrap_or(FAULT_TARGETS[0]);
+    let key = fault_target_key(item);
     item.only(&[key, "modes", "maxFor"])?;
     let (targets, modes, longest) = (
         item.get(key)?,
@@ -188,9 +163,8 @@ fn read_hazards(item: &Field, possible: &[Hazard]) -> Result<Vec<Hazard>> {
             .map(|hazard| (hazard.name.as_str(), hazard.name.as_str()))
             .collect();
         names.dedup();
-        let name = target.naming(|name| {
-            super::names::pick(&format!("{key} with a part in this scenario"), name, names)
-        })?;
+        let name = target
+            .naming(|name| pick(&format!("{key} with a part in this scenario"), name, names))?;
         let own: Vec<(&str, &Hazard)> = possible
             .iter()
             .filter(|hazard| (hazard.key, hazard.name.as_str()) == (key, name))

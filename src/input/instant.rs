@@ -22,6 +22,11 @@ pub(super) fn date_and_time(text: &str) -> Option<Timestamp> {
     text.parse().ok().or_else(|| Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
 }
 
+/// Whether a run or a trace may have this date.
+pub(super) fn is_plausible(date: DateTime) -> bool {
+    (1970..9000).contains(&date.year())
+}
+
 /// Reads an offset, a date and time, or a time of day.
 pub(crate) fn read(text: &str, plan: &Plan) -> Result<Instant> {
     let (shown, text) = (abridged(text), text.trim());

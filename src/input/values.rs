@@ -13,6 +13,10 @@ use crate::wording::suggestion;
 
 /// Kubernetes' counts are 32-bit signed numbers.
 pub(super) const MAX_COUNT: u32 = i32::MAX.unsigned_abs();
+/// Beyond this, thousandths no longer fit in 64 bits.
+pub(super) const LARGEST_NUMBER: f64 = 9e15;
+pub(super) const DURATION_FIX: &str =
+    "write it like `90s`, `1h30m`, `250ms` or `7d`; a bare number is seconds";
 
 impl<'a> Field<'a> {
     pub(super) fn text(&self) -> Result<&'a str> {
@@ -33,11 +37,9 @@ impl<'a> Field<'a> {
     }
 
     pub(super) fn number(&self) -> Result<f64> {
-        // Beyond this, thousandths no longer fit in 64 bits.
-        const LARGEST: f64 = 9e15;
         let fix = "write it like `250` or `0.5`, with no thousands separator, and at most 9e15";
         self.parsed("a number", fix, |text| {
-            text.replace('_', "").parse().ok().filter(|number: &f64| number.abs() <= LARGEST)
+            text.replace('_', "").parse().ok().filter(|number: &f64| number.abs() <= LARGEST_NUMBER)
         })
     }
 
@@ -73,6 +75,12 @@ impl<'a> Field<'a> {
 
     pub(super) fn count(&self) -> Result<u32> {
         self.whole(self.number().ok(), 0..=MAX_COUNT.into()).map(|count| count as u32)
+    }
+
+    pub(super) fn count_within(&self, allowed: RangeInclusive<u32>, fix: &str) -> Result<u32> {
+        self.count().ok().filter(|count| allowed.contains(count)).ok_or_else(|| {
+            self.expected(format_args!("from {} to {}", allowed.start(), allowed.end()), fix)
+        })
     }
 
     pub(super) fn span(&self) -> Result<Span> {
@@ -177,6 +185,3 @@ impl<'a> Field<'a> {
         })
     }
 }
-
-pub(super) const DURATION_FIX: &str =
-    "write it like `90s`, `1h30m`, `250ms` or `7d`; a bare number is seconds";

@@ -16,8 +16,7 @@ mod zero;
 
 use std::path::PathBuf;
 
-use super::documents::last_of_each;
-use super::manifest::{Class, Collection, Object};
+use super::manifest::{Class, Collection, Object, last_of_each};
 use super::yaml::Node;
 use super::{Manifests, ignore};
 use crate::control::keda::Version;

@@ -34,19 +34,14 @@ pub(super) fn check(object: &Object, notes: &mut Notes) -> Result<()> {
 fn vetoed_clusters(advisors: &[Field]) -> Table<SiteId, Site> {
     let lists = advisors.iter().filter_map(|item| item.dig(&["rules", "resources"]).ok());
     let references = lists.flat_map(|list| read_references(&list).unwrap_or_default());
-    let cluster = |(name, _): (&str, &str)| Site {
-        name: name.to_owned(),
-        namespace: String::new(),
-        labels: Labels::new(),
-        deployer: None,
-    };
+    let cluster = |(name, _): (&str, &str)| Site::cluster(name, Labels::new());
     references.filter(|(name, _)| !name.is_empty()).map(cluster).collect()
 }
 
 fn check_targets(targets: &Field, notes: &mut Notes) -> Result<()> {
     for target in targets.items()? {
         let namespace = target.get("namespace")?;
-        if namespace.scalar().is_some_and(|(text, _)| !text.is_empty()) {
+        if namespace.has_text() {
             let message = format!(
                 "{}. A cluster has none, so this entry matches nothing.",
                 namespace.described()

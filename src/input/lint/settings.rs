@@ -64,7 +64,7 @@ fn check_maximum(subject: &Subject, notes: &mut Notes) {
             follows_load = true;
             continue;
         };
-        if replicas > f64::from(max) && !subject.has_formula() {
+        if replicas > f64::from(max) && !subject.autoscaler.has_formula() {
             let message =
                 format!("This window asks for {replicas} replicas, and the maximum is {max}.");
             let fix = "raise `maxReplicaCount`, or lower `desiredReplicas`";

@@ -89,10 +89,6 @@ impl<'a> Subject<'a> {
         let idle = self.autoscaler.keda.as_ref().and_then(|keda| keda.idle);
         self.goes_idle() && idle.unwrap_or(0) == 0
     }
-
-    pub(super) fn has_formula(&self) -> bool {
-        self.autoscaler.keda.as_ref().is_some_and(|keda| keda.modifiers.is_some())
-    }
 }
 
 /// Each trigger is tried alone, so that one which is refused hides nothing else in its object.

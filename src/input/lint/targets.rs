@@ -17,7 +17,8 @@ const LENIENT: [&str; 5] =
 
 pub(super) fn check(subject: &Subject, notes: &mut Notes) {
     // A formula has a target of its own, and a ScaledJob has no types of target.
-    let has_own_targets = !subject.has_formula() && subject.object.class != Class::ScaledJob;
+    let has_own_targets =
+        !subject.autoscaler.has_formula() && subject.object.class != Class::ScaledJob;
     for trigger in &subject.triggers {
         check_empty_reply(subject, trigger, notes);
         if has_own_targets && !trigger.backend.lists_metrics {

@@ -5,7 +5,7 @@ use super::subject::Subject;
 use crate::control::hpa::{Policy, Rules, Select, Settings, Step};
 use crate::control::keda::{Activation, Spec};
 use crate::error::Result;
-use crate::input::manifest::{Origin, ScaleTarget};
+use crate::input::manifest::{DEFAULT_COOLDOWN_SECONDS, Origin, ScaleTarget};
 use crate::place::Place;
 use crate::units::Span;
 use crate::warning::WarningKind;
@@ -13,7 +13,7 @@ use crate::wording::{counted, rounded};
 
 /// KEDA's default cooldown, and a pod's default grace period. Someone who raised either has thought
 /// of long tasks.
-const USUAL_COOLDOWN: Span = Span::from_seconds(300);
+const USUAL_COOLDOWN: Span = Span::from_seconds(DEFAULT_COOLDOWN_SECONDS as i64);
 const USUAL_GRACE_SECONDS: u32 = 30;
 
 pub(super) fn check(subject: &Subject, spec: &Spec, notes: &mut Notes) -> Result<()> {

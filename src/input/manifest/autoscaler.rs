@@ -76,6 +76,10 @@ impl Autoscaler {
         }
     }
 
+    pub(in crate::input) fn has_formula(&self) -> bool {
+        self.keda.as_ref().is_some_and(|keda| keda.modifiers.is_some())
+    }
+
     /// What it costs a CPU or memory `metric` that a part of `workload` is `lacking` a request.
     pub(in crate::input) fn missing_request(
         &self,
@@ -150,6 +154,10 @@ impl ScaleTarget {
         }
         let name = Name { name, namespace: object.name.namespace.clone() };
         Ok(Self { kind: kind.to_owned(), name, place: reference.place().clone() })
+    }
+
+    pub(in crate::input) fn may_mean(&self, object: &Object) -> bool {
+        self.kind.eq_ignore_ascii_case(&object.kind) && self.name.may_mean(&object.name)
     }
 }
 

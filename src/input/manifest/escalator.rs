@@ -179,7 +179,7 @@ fn check_unsimulated(group: &Field) -> Result<()> {
         lifecycle.choice(&[("on-demand", ()), ("spot", ()), ("", ())])
     })?;
     let grace = group.get("unhealthy_node_grace_period")?;
-    if grace.scalar().is_some_and(|(text, _)| !text.is_empty()) {
+    if grace.has_text() {
         period(&grace)?;
         group.get("health_check_newest_nodes_percent")?.api_integer(1..=100)?;
         group.optional("max_unhealthy_nodes_percent", |percent| percent.api_integer(0..=99))?;

@@ -87,6 +87,10 @@ pub(super) fn float(field: &Field) -> Result<f64> {
     )
 }
 
+pub(super) fn boolean(field: &Field) -> Result<bool> {
+    field.parsed("a boolean", "write \"true\" or \"false\"", parse_boolean)
+}
+
 /// Go's `strconv.ParseBool`.
 pub(in crate::input) fn parse_boolean(text: &str) -> Option<bool> {
     match text {

@@ -2,6 +2,7 @@
 
 mod autoscaler;
 mod behavior;
+mod collection;
 pub(super) mod escalator;
 mod hpa;
 mod hpa_metric;
@@ -16,12 +17,14 @@ mod stray_keys;
 pub(super) mod template;
 pub(super) mod trigger;
 mod trigger_table;
-pub(super) mod webhook;
+mod webhook;
 mod workload;
 
 pub(crate) use autoscaler::{Autoscaler, Metric, Origin, ScaleTarget};
 pub(super) use autoscaler::{shared_target, uncovered_fallback};
+pub(super) use collection::{Collection, last_of_each};
 pub(super) use metadata::parse_boolean;
-pub(super) use object::{Class, Collection, HpaVersion, Object};
+pub(super) use object::{Class, HpaVersion, Object};
+pub(super) use scaled_object::{DEFAULT_COOLDOWN_SECONDS, DEFAULT_MAX, DEFAULT_POLLING_SECONDS};
 pub(super) use trigger_table::{is_simulated_setting, target_keys, trigger_types};
 pub(crate) use workload::{Requests, Workload};

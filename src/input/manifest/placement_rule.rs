@@ -31,6 +31,10 @@ pub(crate) struct Deployer {
 }
 
 impl Site {
+    pub(in crate::input) fn cluster(name: &str, labels: Labels) -> Self {
+        Self { name: name.to_owned(), namespace: String::new(), labels, deployer: None }
+    }
+
     pub(in crate::input) fn of_deployer(object: &Object) -> Result<Self> {
         let spec = object.root().get("spec")?;
         let target =

@@ -3,7 +3,7 @@
 use super::autoscaler::{Autoscaler, Metric, Origin};
 use super::metadata::require_version;
 use super::object::Object;
-use super::scaled_object::{check_name, read_switch, read_triggers};
+use super::scaled_object::{DEFAULT_POLLING_SECONDS, check_name, read_switch, read_triggers};
 use crate::control::keda::jobs::{self, Calculation, Milestone, Strategy};
 use crate::control::keda::{self, Annotations, Version};
 use crate::error::Result;
@@ -55,7 +55,9 @@ pub(super) fn read(
     };
     let keda = keda::Spec {
         version,
-        polling_interval: Span::from_seconds(count("pollingInterval", 1)?.unwrap_or(30).into()),
+        polling_interval: Span::from_seconds(
+            count("pollingInterval", 1)?.unwrap_or(DEFAULT_POLLING_SECONDS).into(),
+        ),
         cooldown: Span::ZERO,
         initial_cooldown: Span::ZERO,
         min: standing,
@@ -210,8 +212,7 @@ fn read_milestone(conditions: &Field, warnings: &mut Vec<Warning>) -> Result<Mil
 /// The older key wins.
 fn is_gradual(spec: &Field, version: Version, warnings: &mut Vec<Warning>) -> Result<bool> {
     let older = spec.get("rolloutStrategy")?;
-    let is_set = older.scalar().is_some_and(|(text, _)| !text.is_empty());
-    let field = if is_set { older } else { spec.dig(&["rollout", "strategy"])? };
+    let field = if older.has_text() { older } else { spec.dig(&["rollout", "strategy"])? };
     read_choice(&field, &[("immediate", false), ("gradual", true)], version, warnings)
 }
 
@@ -240,7 +241,7 @@ fn read_metrics(
 ) -> Result<Vec<Metric>> {
     for trigger in triggers.items()? {
         let metric_type = trigger.get("metricType")?;
-        if metric_type.scalar().is_some_and(|(text, _)| !text.is_empty()) {
+        if metric_type.has_text() {
             return Err(metric_type.refuse("KEDA refuses that on a ScaledJob", "remove it"));
         }
     }

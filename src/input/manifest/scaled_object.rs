@@ -17,7 +17,9 @@ use crate::sim::plan::Controllers;
 use crate::units::{Milli, Span};
 use crate::warning::{Warning, WarningKind};
 
-const DEFAULT_MAX: u32 = 100;
+pub(in crate::input) const DEFAULT_MAX: u32 = 100;
+pub(in crate::input) const DEFAULT_POLLING_SECONDS: u32 = 30;
+pub(in crate::input) const DEFAULT_COOLDOWN_SECONDS: u32 = 300;
 const SPEC_KEYS: [&str; 10] = [
     "scaleTargetRef",
     "pollingInterval",
@@ -52,8 +54,8 @@ pub(super) fn read(
     };
     let keda = keda::Spec {
         version,
-        polling_interval: seconds("pollingInterval", 1, 30)?,
-        cooldown: seconds("cooldownPeriod", 0, 300)?,
+        polling_interval: seconds("pollingInterval", 1, DEFAULT_POLLING_SECONDS)?,
+        cooldown: seconds("cooldownPeriod", 0, DEFAULT_COOLDOWN_SECONDS)?,
         initial_cooldown: seconds("initialCooldownPeriod", 0, 0)?,
         min,
         idle,

@@ -2,7 +2,7 @@
 //! not know, which silently leaves the default.
 
 use super::metadata::Metadata;
-use super::trigger_table::{self, Dated, Row};
+use super::trigger_table::{self, Row, words};
 use crate::error::Result;
 use crate::input::field::is_slip;
 use crate::warning::{Warning, WarningKind};
@@ -56,9 +56,4 @@ fn is_read(metadata: &Metadata, key: &str) -> bool {
         .flat_map(|row| [row.target_key, row.activation_key, row.empty_switch])
         .flat_map(words)
         .any(|word| word == key)
-}
-
-fn words(cell: Option<&'static str>) -> impl Iterator<Item = &'static str> {
-    let keys = cell.into_iter().flat_map(|cell| cell.split('=').take(1));
-    keys.flat_map(|keys| keys.split('|')).map(|key| Dated::parse(key).word)
 }

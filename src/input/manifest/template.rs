@@ -1,6 +1,7 @@
 //! Telling a chart's template from a manifest, when it happens to be valid YAML.
 
-use super::object::{Class, Collection};
+use super::collection::Collection;
+use super::object::Class;
 use crate::error::{Error, Result};
 use crate::input::yaml::{TEMPLATE_FIX, Value};
 

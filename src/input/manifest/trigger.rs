@@ -3,7 +3,7 @@
 use jiff::tz::TimeZone;
 
 use super::autoscaler::{Metric, Origin};
-use super::metadata::{Metadata, NAME_THE_VERSION, float, parse_boolean, require_version, too_new};
+use super::metadata::{Metadata, NAME_THE_VERSION, boolean, float, require_version, too_new};
 use super::trigger_table::{self, Dated, Row};
 use super::{hpa_metric, openstack, stray_keys};
 use crate::control::hpa::Target;
@@ -276,11 +276,7 @@ impl Trigger<'_> {
     }
 
     fn partitioning(&self, target: Milli) -> Result<Option<Partitioning>> {
-        let is_on = |key| {
-            self.metadata.find(key)?.map_or(Ok(false), |field| {
-                field.parsed("a boolean", "write \"true\" or \"false\"", parse_boolean)
-            })
-        };
+        let is_on = |key| self.metadata.find(key)?.map_or(Ok(false), |field| boolean(&field));
         let (is_capped, evenly) = match self.metadata.kind {
             "kafka" | "apache-kafka" => {
                 let evenly = is_on("ensureEvenDistributionOfPartitions@2.18")?;
@@ -309,7 +305,7 @@ impl Trigger<'_> {
             let Some((setting, switched)) = switch.effect else {
                 return float(&field).map(OnEmpty::Value);
             };
-            if field.parsed("a boolean", "write \"true\" or \"false\"", parse_boolean)? == setting {
+            if boolean(&field)? == setting {
                 rule = switched;
             }
         }

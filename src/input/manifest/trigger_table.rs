@@ -92,7 +92,12 @@ pub(in crate::input) fn trigger_types() -> Vec<&'static str> {
 
 /// The metadata keys that may hold the target of a trigger of this type.
 pub(in crate::input) fn target_keys(kind: &str) -> impl Iterator<Item = &'static str> {
-    let keys = rows().iter().filter(move |row| row.kind == kind).filter_map(|row| row.target_key);
+    rows().iter().filter(move |row| row.kind == kind).flat_map(|row| words(row.target_key))
+}
+
+/// The keys that a cell names, without their versions and what follows `=`.
+pub(super) fn words(cell: Option<&'static str>) -> impl Iterator<Item = &'static str> {
+    let keys = cell.into_iter().flat_map(|cell| cell.split('=').take(1));
     keys.flat_map(|keys| keys.split('|')).map(|key| Dated::parse(key).word)
 }
 

@@ -11,7 +11,7 @@ use crate::warning::{Warning, WarningKind};
 
 pub(super) const LONGEST_LABEL: usize = 63;
 
-pub(crate) fn refusal(place: &Place, because: &str, fix: &str) -> Warning {
+pub(super) fn refusal(place: &Place, because: &str, fix: &str) -> Warning {
     let message = format!(
         "KEDA's admission webhook, where it is installed, refuses this ScaledObject: {because}."
     );

@@ -185,7 +185,7 @@ impl<'a> Autoscalers<'a> {
         {
             partitioning.partitions = workload.planned.partitions();
         }
-        let has_formula = manifest.keda.as_ref().is_some_and(|keda| keda.modifiers.is_some());
+        let has_formula = manifest.has_formula();
         if let Some(source) = source {
             self.ask_server(source, &mut trigger, has_formula)?;
         }

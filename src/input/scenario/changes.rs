@@ -220,7 +220,7 @@ impl Scope<'_, '_> {
 
         let (spec, spec_before) = (object.root().get("spec")?, Field::root(&before).get("spec")?);
         let mut actions = Vec::new();
-        if spec.node().is_some_and(|spec| spec.has_key(count_key)) {
+        if spec.has_key(count_key) {
             actions.push(Action::Scale {
                 workload: id,
                 replicas: spec.optional(count_key, |count| count.api_count(0))?.unwrap_or(1),

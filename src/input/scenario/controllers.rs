@@ -7,7 +7,7 @@ use crate::input::field::Field;
 use crate::sim::plan::Controllers;
 use crate::units::Span;
 
-pub(in crate::input) fn read(field: &Field) -> Result<Controllers> {
+pub(super) fn read(field: &Field) -> Result<Controllers> {
     field.only(&["keda", "hpa", "escalator", "placement", "phases"])?;
     let period = |controller, key, default| -> Result<Span> {
         let flags = field.get(controller)?;

@@ -44,10 +44,8 @@ fn read_claim(
     scored: &Range<Time>,
 ) -> Result<Claim> {
     item.only(&["always", "never", "eventually", "that", "from", "to", "name"])?;
-    let given: Vec<(&str, Form)> = Form::NAMED
-        .into_iter()
-        .filter(|(key, _)| item.node().is_some_and(|node| node.has_key(key)))
-        .collect();
+    let given: Vec<(&str, Form)> =
+        Form::NAMED.into_iter().filter(|(key, _)| item.has_key(key)).collect();
     let [(key, form)] = given[..] else {
         return Err(item.refuse(
             "an expectation has exactly one of `always`, `never`, `eventually` and `that`",

@@ -78,12 +78,14 @@ fn refuse_keys_of_other_faults(fault: &Field, own_keys: &[&str]) -> Result<()> {
     Err(field.refuse(problem, fix))
 }
 
-/// The key that says what kind of thing the fault hits, and the names under it.
+/// The key that says what kind of thing a fault hits. With none, the one to ask for.
+pub(in crate::input) fn fault_target_key(fault: &Field) -> &'static str {
+    FAULT_TARGETS.into_iter().find(|key| fault.has_key(key)).unwrap_or(FAULT_TARGETS[0])
+}
+
+/// The target's key, and the names under it.
 fn read_targets<'a>(fault: &Field<'a>) -> Result<(&'static str, BTreeMap<&'a str, Field<'a>>)> {
-    let key = FAULT_TARGETS
-        .into_iter()
-        .find(|key| fault.node().is_some_and(|node| node.has_key(key)))
-        .unwrap_or(FAULT_TARGETS[0]);
+    let key = fault_target_key(fault);
     let field = fault.get(key)?;
     let items = field.one_or_more()?;
     if items.is_empty() {

@@ -150,12 +150,7 @@ fn read_sites(clusters: &Field, objects: &[Object]) -> Result<Table<SiteId, Site
     let mut sites = Vec::new();
     for (name, entry) in clusters.entries()? {
         entry.only(&["labels"])?;
-        sites.push(Site {
-            name: name.to_owned(),
-            namespace: String::new(),
-            labels: read_labels(&entry.get("labels")?)?,
-            deployer: None,
-        });
+        sites.push(Site::cluster(name, read_labels(&entry.get("labels")?)?));
     }
     for object in objects.iter().filter(|object| object.class == Class::Deployer) {
         sites.push(Site::of_deployer(object)?);

@@ -36,6 +36,5 @@ pub(super) fn read(entry: &Field, is_scaled_job: bool) -> Result<Option<Task>> {
 }
 
 fn refuse_any<'a>(fields: impl IntoIterator<Item = Field<'a>>, problem: &str) -> Result<()> {
-    let given = fields.into_iter().find(Field::is_present);
-    given.map_or(Ok(()), |field| Err(field.refuse(problem, "remove it")))
+    fields.into_iter().try_for_each(|field| field.forbid(problem, "remove it"))
 }

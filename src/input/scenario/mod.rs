@@ -2,7 +2,7 @@
 
 mod autoscalers;
 mod changes;
-pub(super) mod controllers;
+mod controllers;
 mod delays;
 mod expectations;
 mod faults;
@@ -26,16 +26,15 @@ use jiff::tz::Offset;
 
 use super::documents::Documents;
 use super::field::Field;
+use super::{hazards, ignore, instant, tuning};
 use crate::error::Result;
-use crate::input::instant;
 use crate::limits;
 use crate::sim::Plan;
 use crate::sim::plan::Layout;
-use crate::units::Table;
-use crate::units::Time;
+use crate::units::{Table, Time};
 use crate::warning::{Warning, WarningKind};
 use autoscalers::{Autoscalers, Wiring};
-pub(super) use faults::FAULT_TARGETS;
+pub(super) use faults::{FAULT_TARGETS, fault_target_key};
 use groups::Groups;
 use inputs::Inputs;
 use roster::Roster;
@@ -131,12 +130,12 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         rules: &mut rules,
     };
     let changes = changes::read(&root.get("changes")?, &mut scope, end, warnings)?;
-    let silences = super::ignore::silences(objects.iter().chain(&scope.objects), warnings);
+    let silences = ignore::silences(objects.iter().chain(&scope.objects), warnings);
     let Wiring { sources, autoscalers, gauges } = autoscalers.finish()?;
     let expectations = expectations::read(&root.get("expect")?, &inputs, &sources, warm..end)?;
 
-    super::hazards::check_keys(&root.get("search")?)?;
-    super::tuning::check_keys(&root.get("tune")?)?;
+    hazards::check_keys(&root.get("search")?)?;
+    tuning::check_keys(&root.get("tune")?)?;
     let objective =
         expectations::read_objective(&root.dig(&["tune", "minimize"])?, &inputs, &sources)?;
 
@@ -219,8 +218,7 @@ fn read_start(field: &Field) -> Result<Timestamp> {
     if !field.is_present() {
         return Ok(DEFAULT_START);
     }
-    let plausible =
-        |start: &Timestamp| (1970..9000).contains(&Offset::UTC.to_datetime(*start).year());
+    let plausible = |start: &Timestamp| instant::is_plausible(Offset::UTC.to_datetime(*start));
     let fix =
         "write it like `2026-01-05T08:00:00Z`, where no offset means UTC, or name a trace's signal";
     field.parsed("a date and time from 1970 on", fix, |text| {

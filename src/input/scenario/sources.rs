@@ -21,12 +21,10 @@ pub(super) fn read(name: &str, entry: &Field, inputs: &Inputs) -> Result<Source>
     let (other_kind, its_keys) =
         if is_gnocchi { ("gauge", &GAUGE_KEYS[..]) } else { ("gnocchi", &GNOCCHI_KEYS[..]) };
     for key in its_keys {
-        entry.optional(key, |field| {
-            Err::<(), _>(field.refuse(
-                format_args!("only a source with `kind: {other_kind}` has it"),
-                "remove it, or change the kind",
-            ))
-        })?;
+        entry.get(key)?.forbid(
+            format_args!("only a source with `kind: {other_kind}` has it"),
+            "remove it, or change the kind",
+        )?;
     }
     Ok(Source {
         name: name.to_owned(),

@@ -1,9 +1,8 @@
 //! `workloads`: each entry, laid over the workload's own manifest.
 
-use super::serving::{self, Usages};
-
 use super::inputs::Inputs;
 use super::roster::{Roster, WorkloadMember};
+use super::serving::{self, Usages};
 use super::{delays, jobs};
 use crate::control::WorkloadKind;
 use crate::error::Result;

@@ -4,13 +4,12 @@ mod listing;
 mod scaled;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 pub(crate) use super::manifest::placement_rule::Needs;
 pub(crate) use super::manifest::{Autoscaler, Metric, Origin};
 pub(crate) use scaled::{Scaled, Scaling};
 
-use super::documents::{Documents, collect_file};
+use super::documents::Documents;
 use super::manifest::{Class, Collection, Object, escalator};
 use super::names::Directory;
 use super::swap::Manifests;
@@ -19,6 +18,9 @@ use crate::control::escalator::Config;
 use crate::control::keda::Version;
 use crate::error::{Error, Result};
 use crate::warning::Warning;
+
+/// Stands where a file's name would.
+const ASSUMED_DEPLOYER: &str = "the assumed Deployer";
 
 pub(crate) struct Survey {
     pub(crate) subjects: Vec<Subject>,
@@ -64,11 +66,11 @@ impl Subject {
 impl Survey {
     /// Without a version of KEDA, it takes the newest that accepts the most.
     pub(crate) fn of(manifests: Manifests, keda: Option<Version>) -> Result<Self> {
-        let Manifests { objects, warnings, .. } = manifests;
+        let Manifests { objects, warnings } = manifests;
         let files = listing::files_of(&objects);
         let mut survey =
             Self { subjects: Vec::new(), skipped: Vec::new(), warnings, objects, files };
-        (survey.subjects, survey.skipped) = scaled::gather(&survey.objects, keda)?;
+        (survey.subjects, survey.skipped) = scaled::gather(&survey.objects, keda);
         for index in 0..survey.objects.len() {
             let subject = match survey.objects[index].class {
                 Class::NodeGroup => survey.node_group(index),
@@ -146,11 +148,8 @@ impl Survey {
             quoted_if_need_be(kind)
         );
         let mut assumed = Collection::default();
-        collect_file(Path::new(ASSUMED_DEPLOYER), ASSUMED_DEPLOYER, yaml, &mut assumed)?;
+        assumed.add_file(ASSUMED_DEPLOYER, ASSUMED_DEPLOYER, yaml)?;
         self.objects.extend(assumed.accepted()?);
         Ok(())
     }
 }
-
-/// Stands where a file's name would.
-const ASSUMED_DEPLOYER: &str = "the assumed Deployer";

@@ -5,11 +5,8 @@ use std::collections::BTreeSet;
 use super::{Kind, Skipped, Subject};
 use crate::control::keda::Version;
 use crate::error::Result;
-use crate::input::field::Field;
 use crate::input::manifest::{Autoscaler, Class, Metric, Object, ScaleTarget, Workload};
 use crate::input::names::{Directory, Name};
-use crate::input::scenario::controllers;
-use crate::input::yaml::Node;
 use crate::sim::plan::{Controllers, Resource};
 use crate::units::Milli;
 
@@ -36,16 +33,8 @@ pub(crate) struct Scaling {
 impl Scaled {
     /// What a Utilization target is a percentage of, if the manifest tells.
     pub(crate) fn request(&self, resource: Resource, container: Option<&str>) -> Option<Milli> {
-        let workload = self.manifest.as_ref()?;
-        let counted = workload
-            .containers
-            .iter()
-            .filter(|(name, _)| container.is_none_or(|only| only == name));
-        let sum = counted
-            .map(|(_, requests)| requests.of(resource))
-            .try_fold(Milli::ZERO, |sum, request| Some(Milli(sum.0.saturating_add(request?.0))));
-        let own = workload.pod_requests.of(resource).filter(|_| container.is_none());
-        own.or(sum).filter(|request| *request > Milli::ZERO)
+        let request = self.manifest.as_ref()?.request(resource, container).ok();
+        request.filter(|request| *request > Milli::ZERO)
     }
 }
 
@@ -67,11 +56,7 @@ pub(super) fn is_made_by_keda<'a>(
         })
 }
 
-pub(super) fn gather(
-    objects: &[Object],
-    keda: Option<Version>,
-) -> Result<(Vec<Subject>, Vec<Skipped>)> {
-    let Some(first) = objects.first() else { return Ok(Default::default()) };
+pub(super) fn gather(objects: &[Object], keda: Option<Version>) -> (Vec<Subject>, Vec<Skipped>) {
     let (mut subjects, mut skipped) = (Vec::new(), Vec::new());
     let targets = find_targets(objects, &mut skipped);
     let workloads = objects.iter().filter(|object| matches!(object.class, Class::Workload(_)));
@@ -80,7 +65,6 @@ pub(super) fn gather(
     let autoscalers = targets.iter().flat_map(|target| &target.autoscalers);
     let reader = Reader {
         objects,
-        defaults: controllers::read(&Field::root(&Node::empty_map(&first.node.place)))?,
         workloads: Directory::new("workload", workloads.map(|name| (name.clone(), ()))),
         autoscalers: Directory::new(
             "autoscaler",
@@ -117,7 +101,7 @@ pub(super) fn gather(
             Err(error) => skipped.push(Skipped { title, error }),
         }
     }
-    Ok((subjects, skipped))
+    (subjects, skipped)
 }
 
 fn find_targets(objects: &[Object], skipped: &mut Vec<Skipped>) -> Vec<Target> {
@@ -157,7 +141,6 @@ fn find_targets(objects: &[Object], skipped: &mut Vec<Skipped>) -> Vec<Target> {
 
 struct Reader<'a> {
     objects: &'a [Object],
-    defaults: Controllers,
     workloads: Directory<()>,
     autoscalers: Directory<()>,
 }
@@ -165,7 +148,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// The warnings are left to the run, which finds them again.
     fn read(&self, target: &Target, keda: Version) -> Result<Scaled> {
-        let controllers = Controllers { keda, ..self.defaults };
+        let controllers = Controllers { keda, ..Controllers::default() };
         let scaling = |index: &usize| {
             let object = &self.objects[*index];
             let manifest = Autoscaler::read(object, &controllers, &mut Vec::new())?;

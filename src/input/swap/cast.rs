@@ -88,8 +88,8 @@ impl<'a> Cast<'a> {
         let renamed = same_kind()
             .filter(|object| own.iter().all(|other| other.title() != object.title()))
             .find(|object| has_other_prefix(&old.name, &object.name));
-        if is_autoscaler(old) {
-            let autoscalers = self.new.iter().filter(|object| is_autoscaler(object));
+        if old.is_autoscaler() {
+            let autoscalers = self.new.iter().filter(|object| object.is_autoscaler());
             let names: Vec<&str> = autoscalers.map(|object| object.name.name.as_str()).collect();
             let fix = match renamed {
                 Some(object) => release_fix(&object.name),
@@ -173,11 +173,7 @@ impl<'a> Cast<'a> {
             target(object).is_some_and(|scaled| workloads.iter().any(|name| name.may_mean(&scaled)))
         });
         let targets: Vec<ScaleTarget> = self.members().filter_map(reference).collect();
-        self.take_all(|object| {
-            targets.iter().any(|scaled| {
-                scaled.kind.eq_ignore_ascii_case(&object.kind) && scaled.name.may_mean(&object.name)
-            })
-        });
+        self.take_all(|object| targets.iter().any(|scaled| scaled.may_mean(object)));
         if self.members().any(|object| object.class == Class::PlacementRule) {
             self.take_all(|object| object.class == Class::Deployer);
         }
@@ -218,15 +214,9 @@ impl<'a> Cast<'a> {
 /// A Service or the like does not, and nor does an HPA that KEDA made.
 fn takes_part(object: &Object, own: &[Object]) -> bool {
     match object.class {
-        Class::Other => own.iter().filter_map(reference).any(|scaled| {
-            scaled.kind.eq_ignore_ascii_case(&object.kind) && scaled.name.may_mean(&object.name)
-        }),
+        Class::Other => own.iter().filter_map(reference).any(|scaled| scaled.may_mean(object)),
         _ => !object.owners.iter().any(|owner| own.iter().any(|other| other.title() == *owner)),
     }
-}
-
-pub(super) fn is_autoscaler(object: &Object) -> bool {
-    matches!(object.class, Class::ScaledObject | Class::ScaledJob | Class::Hpa(_))
 }
 
 /// A broken one is refused later, if its object takes part.

@@ -9,9 +9,8 @@ use std::path::{Path, PathBuf};
 pub(super) use cast::recast;
 pub(super) use unseen::warn_of_unseen_changes;
 
-use super::documents::{collect_file, last_of_each};
 use super::files;
-use super::manifest::{Collection, Object, template};
+use super::manifest::{Collection, Object, last_of_each, template};
 use crate::error::{Error, Result};
 use crate::warning::Warning;
 
@@ -61,11 +60,11 @@ impl Manifests {
 fn collect_path(path: &Path, objects: &mut Collection) -> Result<()> {
     if files::is_standard_input(path) {
         let name = files::name_of_path(path);
-        return collect_file(Path::new(&name), &name, files::read_standard_input()?, objects);
+        return objects.add_file(&name, &name, files::read_standard_input()?);
     }
-    let files = if path.is_dir() { files::manifests_under(path)? } else { vec![path.to_owned()] };
-    for file in files {
-        collect_file(&file, &file.display().to_string(), files::read_text(&file)?, objects)?;
+    for file in files::manifests_at(path)? {
+        let name = file.display().to_string();
+        objects.add_file(&name, &name, files::read_text(&file)?)?;
     }
     Ok(())
 }

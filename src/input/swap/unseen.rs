@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::cast::is_autoscaler;
 use super::mentions::Mentions;
 use crate::error::Result;
 use crate::input::field::Field;
@@ -52,9 +51,9 @@ pub(in crate::input) fn warn_of_unseen_changes(
         let mut review = Review { object: new, mentions: &mentions, warnings };
         match twins().find(|old| old.name.may_mean(&new.name)).or_else(|| twins().next()) {
             Some(old) => _ = review.against(old),
-            None if is_autoscaler(new) => {
+            None if new.is_autoscaler() => {
                 let is_gone = |old: &&Object| after.iter().all(|each| each.title() != old.title());
-                if let Some(old) = namesakes().filter(is_gone).find(|old| is_autoscaler(old)) {
+                if let Some(old) = namesakes().filter(is_gone).find(|old| old.is_autoscaler()) {
                     review.warn(&new.root(), format!("it replaces {}", old.title()), QUERY);
                 }
             }

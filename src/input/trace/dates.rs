@@ -6,6 +6,8 @@ use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
 
+use crate::input::instant::is_plausible;
+
 const YEAR_FIRST: [&str; 3] = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"];
 const YEAR_LAST: [&str; 10] = [
     "%d.%m.%Y",
@@ -101,8 +103,4 @@ fn spelt_as(format: &str, cell: &str) -> Option<Date> {
 fn prefix<'a>(format: &str, text: &'a str) -> Option<(BrokenDownTime, &'a str)> {
     let (parts, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
     Some((parts, text.get(length..)?))
-}
-
-pub(super) fn is_plausible(date: DateTime) -> bool {
-    (1970..9000).contains(&date.year())
 }

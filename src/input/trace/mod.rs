@@ -50,7 +50,7 @@ impl Traces {
     /// The trace of a signal that has a `file`.
     pub(super) fn get(&self, signal: &Field) -> Result<Trace> {
         let (file, options) = (signal.get("file")?, Options::read(signal)?);
-        let path = self.folder.join(file.text()?.replace('\\', "/"));
+        let path = files::resolve(&self.folder, file.text()?);
         let slot = {
             let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
             Arc::clone(known.entry((path.clone(), options.clone())).or_default())

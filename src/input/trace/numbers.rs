@@ -4,11 +4,10 @@ use csv::StringRecord;
 
 use super::column::Column;
 use crate::error::Result;
+use crate::input::values::LARGEST_NUMBER;
 use crate::units::Span;
 use crate::wording::abridged;
 
-/// The same as for a number in a scenario.
-const LARGEST: f64 = 9e15;
 const MISSING: [&str; 10] =
     ["", "-", "nan", "null", "none", "undefined", "na", "n/a", "#n/a", "no data"];
 /// Besides the point and the comma, what may stand between thousands.
@@ -94,9 +93,9 @@ pub(super) fn read(column: &Column, stated: Option<Mark>) -> Result<Numbers> {
                 "write all values alike, such as `1250.5`, or empty the cell to make it a gap";
             refuse("is not a number".to_owned(), fix)
         })?;
-        if value.abs() > LARGEST {
+        if value.abs() > LARGEST_NUMBER {
             return Err(refuse(
-                format!("is past the limit of {LARGEST:e}"),
+                format!("is past the limit of {LARGEST_NUMBER:e}"),
                 "export it in a larger unit",
             ));
         }

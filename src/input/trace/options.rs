@@ -109,9 +109,7 @@ fn refuse_keys_of_other_rows(signal: &Field, rows: Option<RowKind>) -> Result<()
         ),
         _ => (&["weight", "bucket"], "it is only for single requests", "add `rows: requests`"),
     };
-    keys.iter().try_for_each(|key| {
-        signal.optional(key, |field| Err::<(), _>(field.refuse(problem, fix))).map(drop)
-    })
+    keys.iter().try_for_each(|key| signal.get(key)?.forbid(problem, fix))
 }
 
 fn read_skip(field: &Field) -> Result<Skip> {

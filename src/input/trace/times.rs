@@ -4,10 +4,11 @@ use jiff::tz::{AmbiguousOffset, Offset};
 use jiff::{SignedDuration, Timestamp};
 
 use super::column::Column;
-use super::dates::{Date, is_calendar_date, is_plausible, readings, starts_with_year};
+use super::dates::{Date, is_calendar_date, readings, starts_with_year};
 use super::numbers;
 use super::options::Options;
 use crate::error::{Error, Result};
+use crate::input::instant::is_plausible;
 use crate::units::Span;
 use crate::wording::{abridged, name_of};
 

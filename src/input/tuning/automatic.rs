@@ -7,7 +7,7 @@ use super::range::{self, Unit};
 use crate::error::Result;
 use crate::input::documents::Documents;
 use crate::input::field::Field;
-use crate::input::manifest::{Class, HpaVersion, Object, target_keys};
+use crate::input::manifest::{Class, HpaVersion, Object, escalator, target_keys};
 
 /// Thresholds go from half of today's to twice it.
 const FACTORS: [f64; 16] =
@@ -24,30 +24,6 @@ const HPA_TARGETS: [&str; 6] = [
     "targetAverageValue",
     "targetAverageUtilization",
 ];
-
-/// A field's default, and whether writing that out changes nothing.
-pub(super) fn default_of(path: &str) -> Option<(Json, bool)> {
-    let known = [
-        ("/spec.cooldownPeriod", 300, true),
-        ("/spec.pollingInterval", 30, true),
-        ("/spec.initialCooldownPeriod", 0, true),
-        ("/spec.maxReplicaCount", 100, true),
-        ("/spec.minReplicas", 1, true),
-        ("/spec.decisionWeight", 100, true),
-        // KEDA's checks tell a written 0 from none, and any `behavior` changes the HPA's algorithm.
-        ("/spec.minReplicaCount", 0, false),
-        (".scaleDown.stabilizationWindowSeconds", 300, false),
-        (".scaleUp.stabilizationWindowSeconds", 0, false),
-    ];
-    known
-        .into_iter()
-        .find(|(ending, ..)| path.ends_with(ending))
-        .map(|(_, default, is_same)| (default.into(), is_same))
-}
-
-pub(super) fn holds_strings(path: &str) -> bool {
-    ["].metadata", "/metadata.", ".scalingModifiers."].iter().any(|part| path.contains(part))
-}
 
 impl Documents {
     pub(super) fn usual_parameters(&self) -> Result<Vec<Parameter>> {
@@ -72,7 +48,7 @@ impl Documents {
 fn knobs_of(object: &Object) -> Result<Vec<(String, Vec<Json>)>> {
     let (root, seconds) = (object.root(), || SECONDS.map(Json::from).to_vec());
     let spec = root.get("spec")?;
-    let (mut thresholds, mut periods) = (Vec::new(), Vec::new());
+    let (mut thresholds, mut others) = (Vec::new(), Vec::new());
     match object.class {
         Class::ScaledObject | Class::ScaledJob => {
             thresholds.push(spec.dig(&["advanced", "scalingModifiers", "target"])?);
@@ -87,13 +63,13 @@ fn knobs_of(object: &Object) -> Result<Vec<(String, Vec<Json>)>> {
                 thresholds.extend(fields.into_iter().find(Field::is_present));
             }
             if object.class == Class::ScaledObject {
-                periods.push((
+                others.push((
                     format!("spec.advanced.horizontalPodAutoscalerConfig.{WINDOW}"),
                     seconds(),
                 ));
                 let can_rest = spec.optional("minReplicaCount", Field::count)?.unwrap_or(0) == 0
                     || spec.get("idleReplicaCount")?.is_present();
-                periods.extend(can_rest.then(|| ("spec.cooldownPeriod".to_owned(), seconds())));
+                others.extend(can_rest.then(|| ("spec.cooldownPeriod".to_owned(), seconds())));
             }
         }
         Class::Hpa(version) => {
@@ -112,15 +88,15 @@ fn knobs_of(object: &Object) -> Result<Vec<(String, Vec<Json>)>> {
                     );
                 }
             }
-            periods
+            others
                 .extend((version == HpaVersion::V2).then(|| (format!("spec.{WINDOW}"), seconds())));
         }
         Class::NodeGroup => {
-            periods.push((
-                "scale_up_threshold_percent".to_owned(),
+            others.push((
+                escalator::SCALE_UP.to_owned(),
                 (50..=100).step_by(5).map(Json::from).collect(),
             ));
-            periods.push((
+            others.push((
                 "scale_up_cool_down_period".to_owned(),
                 LOCK_PERIODS.map(Json::from).to_vec(),
             ));
@@ -128,7 +104,7 @@ fn knobs_of(object: &Object) -> Result<Vec<(String, Vec<Json>)>> {
         _ => {}
     }
     let around = |field: &Field| Some((field.path().to_owned(), around(field.scalar()?.0.trim())?));
-    Ok(thresholds.iter().filter_map(around).chain(periods).collect())
+    Ok(thresholds.iter().filter_map(around).chain(others).collect())
 }
 
 /// A whole number stays whole, since many scalers take no other.

@@ -12,3 +12,4 @@ pub(super) use json::json_as_yaml;
 pub(super) use node::{Node, ScalarKind, Value};
 pub(super) use parse::{TEMPLATE_FIX, parse, parse_embedded};
 pub(crate) use write::quoted_if_need_be;
+pub(super) use write::untyped_as_json;

@@ -21,11 +21,7 @@ impl Node {
             Value::Scalar(text, ScalarKind::Number(number)) => {
                 text.parse().map_or_else(|_| (*number).into(), Json::Number)
             }
-            Value::Scalar(text, ScalarKind::Untyped) => text
-                .parse()
-                .ok()
-                .filter(|json: &Json| json.is_number() || json.is_boolean())
-                .unwrap_or_else(|| text.as_str().into()),
+            Value::Scalar(text, ScalarKind::Untyped) => untyped_as_json(text),
             Value::Scalar(text, ScalarKind::Text) => text.as_str().into(),
             Value::List(items) => items.iter().map(Self::to_json).collect(),
             Value::Map(entries) => {
@@ -130,6 +126,12 @@ impl Node {
             && !text.ends_with("\n\n"))
         .then_some(text)
     }
+}
+
+/// A number or a boolean if it is spelt like one, and otherwise a string.
+pub(crate) fn untyped_as_json(text: &str) -> Json {
+    let typed = text.parse().ok().filter(|json: &Json| json.is_number() || json.is_boolean());
+    typed.unwrap_or_else(|| text.into())
 }
 
 pub(crate) fn quoted_if_need_be(text: &str) -> String {
