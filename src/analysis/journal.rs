@@ -2,7 +2,7 @@
 
 use super::sighting::Sighting;
 use crate::control::{Replicas, escalator, placement};
-use crate::sim::plan::{Plan, Revision};
+use crate::sim::plan::{Group, Plan, Revision};
 use crate::sim::{Scan, Step, Verdict, Wake};
 use crate::units::{ClusterId, CopyId, LoopId, PoolId, RuleId, Table, Time};
 
@@ -70,7 +70,30 @@ pub(crate) struct Grounds {
     pub(crate) sightings: Vec<Sighting>,
 }
 
+impl Decision {
+    /// Present for a poll or a sync.
+    pub(crate) fn grounds(&self) -> Option<&Grounds> {
+        match self {
+            Self::Count(Count { author: Author::Controller(grounds), .. }) => Some(grounds),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_change(&self) -> bool {
+        match self {
+            Self::Count(count) => count.from != count.to,
+            Self::Nodes(nodes) => !nodes.scan.actions.are_none(),
+            Self::Placement(wake) => wake.from != wake.to,
+        }
+    }
+}
+
 impl Count {
+    /// By an operator, or by KEDA for the autoscaler that is `paused`.
+    pub(super) fn set(copy: CopyId, from: u32, to: u32, paused: Option<LoopId>) -> Self {
+        Self { copy, from, to, author: paused.map_or(Author::Operator, Author::Pause) }
+    }
+
     pub(super) fn of(copy: CopyId, step: &Step, revision: usize, sightings: Vec<Sighting>) -> Self {
         let (Step { by, replicas, verdict, .. }, (from, to)) = (*step, step.verdict.counts());
         let grounds = Grounds { by, revision, replicas, verdict, sightings };
@@ -82,6 +105,12 @@ impl Nodes {
     pub(super) fn of(Scan { pool, situation, decision }: Scan) -> Self {
         let (target, registered) = (situation.cloud.target, situation.nodes.len() as u32);
         Self { pool, target, registered, scan: decision.clone() }
+    }
+
+    /// The group that was scanned, and Escalator's configuration for it.
+    pub(super) fn group<'p>(&self, plan: &'p Plan) -> (&'p Group, &'p escalator::Config) {
+        let group = &plan.groups[plan.layout.pools[self.pool].group];
+        (group, group.escalator.as_ref().expect("only a configured group is scanned"))
     }
 }
 
@@ -139,15 +168,7 @@ impl Journal {
         to: u32,
         paused: Option<LoopId>,
     ) {
-        self.add(
-            time,
-            Decision::Count(Count {
-                copy,
-                from,
-                to,
-                author: paused.map_or(Author::Operator, Author::Pause),
-            }),
-        );
+        self.add(time, Decision::Count(Count::set(copy, from, to, paused)));
     }
 
     pub(super) fn step(&mut self, time: Time, copy: CopyId, step: &Step, sightings: &[Sighting]) {
@@ -226,9 +247,7 @@ impl Thread {
 /// The metrics' values may differ, but nothing that followed from them. Each failure up to the
 /// one that starts a fallback is news.
 fn is_repeated_by(last: &Decision, step: &Step, sightings: &[Sighting], is_brief: bool) -> bool {
-    let Decision::Count(Count { author: Author::Controller(grounds), .. }) = last else {
-        return false;
-    };
+    let Some(grounds) = last.grounds() else { return false };
     let threshold = step.revision.keda.as_ref().and_then(|keda| keda.spec.threshold()).unwrap_or(0);
     let gist = |sighting: &Sighting| {
         (sighting.status, sighting.failures.map(|failures| failures.min(threshold + 1)))

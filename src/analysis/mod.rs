@@ -1,4 +1,4 @@
-//! Watching a run, and making sense of it: series, decisions, scores and warnings.
+//! Watching a run, and making sense of it: series, decisions, scores, expectations and warnings.
 
 mod curve;
 pub(crate) mod expectations;

@@ -4,7 +4,7 @@ use super::readings::{self, Reading};
 use super::settings::{flag, settings};
 use super::witness::{Detail, Observed, Thread};
 use super::{actions, cluster_names, controller, reason, workings};
-use crate::analysis::journal::{Author, Count, Decision, Grounds};
+use crate::analysis::journal::{Author, Count, Decision};
 use crate::control::hpa;
 use crate::setting::Setting;
 use crate::sim::{Plan, Verdict};
@@ -45,14 +45,14 @@ impl Account {
     pub(super) fn of(plan: &Plan, observed: &Observed) -> Self {
         let Observed { time, decision, detail } = observed;
         let (code, why) = reason(plan, decision);
-        let readings = match (grounds(decision), detail) {
+        let readings = match (decision.grounds(), detail) {
             (Some(grounds), Detail::Step(step)) => readings::of(plan, *time, grounds, step),
             _ => Vec::new(),
         };
         Self {
             time: *time,
             controller: controller(decision),
-            act: match (decision, grounds(decision).map(|grounds| grounds.verdict)) {
+            act: match (decision, decision.grounds().map(|grounds| grounds.verdict)) {
                 (Decision::Nodes(_), _) => "scan",
                 (Decision::Placement(_), _) => "look",
                 (_, Some(Verdict::Sync(_))) => "sync",
@@ -65,7 +65,7 @@ impl Account {
             } else {
                 None
             },
-            is_change: observed.is_change(),
+            is_change: decision.is_change(),
             what: what(plan, decision),
             why,
             readings,
@@ -103,17 +103,10 @@ impl Account {
     }
 }
 
-fn grounds(decision: &Decision) -> Option<&Grounds> {
-    match decision {
-        Decision::Count(Count { author: Author::Controller(grounds), .. }) => Some(grounds),
-        _ => None,
-    }
-}
-
 fn what(plan: &Plan, decision: &Decision) -> String {
     match decision {
         Decision::Count(Count { from, to, author, .. }) => {
-            let verdict = grounds(decision).map(|grounds| grounds.verdict);
+            let verdict = decision.grounds().map(|grounds| grounds.verdict);
             let who = match (author, verdict) {
                 (Author::Operator, _) => "an operator",
                 (_, Some(Verdict::Sync(_))) => "the HPA",
@@ -142,7 +135,7 @@ fn what(plan: &Plan, decision: &Decision) -> String {
 
 /// What holds a decision back, and what would put its end off.
 fn hold(decision: &Decision) -> (&'static str, &'static str) {
-    match grounds(decision).map(|grounds| grounds.verdict) {
+    match decision.grounds().map(|grounds| grounds.verdict) {
         None => ("The scale lock runs out", ""),
         Some(Verdict::Sync(hpa::Decision { reason: hpa::Reason::Policy, .. })) => {
             ("The policies have room again", "")
@@ -158,14 +151,14 @@ fn period(plan: &Plan, decision: &Decision) -> Option<Setting> {
     let flags = &plan.controllers;
     Some(match decision {
         Decision::Nodes(nodes) => {
-            let group = &plan.groups[plan.layout.pools[nodes.pool].group];
+            let (group, _) = nodes.group(plan);
             flag(plan, ["escalator", "scanInterval"], flags.scan_interval, &group.place)
         }
         Decision::Placement(wake) => {
             flag(plan, ["placement", "resync"], flags.resync, &plan.rules[wake.rule].place)
         }
         Decision::Count(_) => {
-            let grounds = grounds(decision)?;
+            let grounds = decision.grounds()?;
             let revision = grounds.revision(plan);
             if let Verdict::Sync(_) = grounds.verdict {
                 flag(plan, ["hpa", "syncPeriod"], flags.hpa.sync_period, &revision.place)

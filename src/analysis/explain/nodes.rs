@@ -7,10 +7,9 @@ use crate::wording::counted;
 
 pub(super) fn reason(
     plan: &Plan,
-    Nodes { pool, registered, scan, .. }: &Nodes,
+    nodes @ Nodes { registered, scan, .. }: &Nodes,
 ) -> (&'static str, String) {
-    let group = &plan.groups[plan.layout.pools[*pool].group];
-    let config = group.escalator.as_ref().expect("only a configured group is scanned");
+    let (group, config) = nodes.group(plan);
     let [cpu, memory] = scan.percent.unwrap_or_default();
     let requests = format!(
         "Requests are {:.1}% of the {} of untainted nodes",

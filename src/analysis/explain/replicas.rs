@@ -2,7 +2,7 @@
 
 use crate::analysis::journal::{Author, Count, Grounds};
 use crate::analysis::sighting::{Cause, Sighting, Status};
-use crate::control::hpa::{self, Basis, Target};
+use crate::control::hpa::{self, Basis, Policy, Step, Target};
 use crate::control::keda;
 use crate::sim::Verdict;
 use crate::sim::plan::{Measures, Plan, Probe, Resource, Revision};
@@ -225,5 +225,13 @@ pub(super) fn in_unit(plan: &Plan, gauge: GaugeId, amount: f64) -> String {
         Measures::Usage(Resource::Cpu, _) => format!("{}m", rounded(amount * 1000.0)),
         Measures::Usage(Resource::Memory, _) => format!("{:.0}Mi", amount / 1_048_576.0),
         Measures::Source(_) | Measures::Computed => rounded(amount),
+    }
+}
+
+/// Such as "4 pods per 15s".
+pub(super) fn policy_text(Policy { step, period }: Policy) -> String {
+    match step {
+        Step::Pods(pods) => format!("{} per {period}", counted(pods, "pod")),
+        Step::Percent(percent) => format!("{percent}% per {period}"),
     }
 }

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::inquiry::Scope;
-use crate::analysis::journal::{Author, Count, Decision, Nodes, Placement};
+use crate::analysis::journal::{Count, Decision, Nodes, Placement};
 use crate::analysis::sighting;
 use crate::control::{Replicas, escalator, hpa, keda, placement};
 use crate::model::nodes::NodeCounts;
@@ -91,22 +91,11 @@ pub(super) struct Witness<'p> {
 }
 
 impl Observed {
-    pub(super) fn is_change(&self) -> bool {
-        match &self.decision {
-            Decision::Count(count) => count.from != count.to,
-            Decision::Nodes(nodes) => !nodes.scan.actions.are_none(),
-            Decision::Placement(wake) => wake.from != wake.to,
-        }
-    }
-
     /// When the window, policy, cooldown or lock that held it back runs out.
     pub(super) fn held_until(&self) -> Option<Time> {
-        let (grounds, holds) = match (&self.decision, &self.detail) {
+        let (grounds, holds) = match (self.decision.grounds(), &self.detail) {
             (_, Detail::Scan { locked_until, .. }) => return *locked_until,
-            (
-                Decision::Count(Count { author: Author::Controller(grounds), .. }),
-                Detail::Step(step),
-            ) => (grounds, &step.holds),
+            (Some(grounds), Detail::Step(step)) => (grounds, &step.holds),
             _ => return None,
         };
         match grounds.verdict {
@@ -292,8 +281,7 @@ impl Observer for Witness<'_> {
             Notice::Scan(scan) => self.scan(now, scan),
             Notice::Wake(wake) => self.wake(now, wake),
             Notice::Set { copy, from, to, paused } if from != to => {
-                let author = paused.map_or(Author::Operator, Author::Pause);
-                let decision = Decision::Count(Count { copy, from, to, author });
+                let decision = Decision::Count(Count::set(copy, from, to, paused));
                 self.copies[copy].change(now, self.at, || Observed {
                     time: now,
                     decision,

@@ -1,7 +1,6 @@
 //! The arithmetic of a decision, step by step, so that a reader can check it.
 
-use super::replicas::in_unit;
-use super::settings::policy_text;
+use super::replicas::{in_unit, policy_text};
 use super::witness::{Detail, Observed, StepDetail};
 use crate::analysis::journal::{Author, Count, Decision, Grounds, Nodes, Placement};
 use crate::analysis::sighting::Status;
@@ -228,9 +227,7 @@ fn scan(
     first_taint: Option<Time>,
 ) -> Vec<String> {
     const MILLI_GIBIBYTE: f64 = 1_073_741_824e3;
-    let group = &plan.groups[plan.layout.pools[nodes.pool].group];
-    let (scan, config) =
-        (&nodes.scan, group.escalator.as_ref().expect("only a configured group is scanned"));
+    let (scan, (group, config)) = (&nodes.scan, nodes.group(plan));
     let mut lines = Vec::new();
     if let Some(percent) = scan.percent.filter(|_| scan.untainted > 0) {
         let (requested, each) = (requested.as_floats(), group.nodes.allocatable.as_floats());

@@ -99,7 +99,7 @@ impl<'p> Quirks<'p> {
     pub(super) fn new(plan: &'p Plan) -> Self {
         Self {
             findings: Findings { plan, found: BTreeMap::new() },
-            loops: plan.layout.loops.map(|_| Default::default()),
+            loops: plan.layout.loops.map(|_| LoopWatch::default()),
             pools: plan.layout.pools.map(|_| escalator::Watch::default()),
             rules: plan.rules.map(|_| placement::Watch::default()),
         }

@@ -2,7 +2,7 @@
 
 use super::Scene;
 use crate::analysis::sighting::{Sighting, Status};
-use crate::control::hpa::{Basis, Decision, Reading, Target};
+use crate::control::hpa::{Basis, Decision, Reading, Target, Tolerance};
 use crate::model::queue::FlowSeries;
 use crate::sim::Step;
 use crate::sim::plan::{Input, Measures, Resource};
@@ -91,8 +91,7 @@ fn follow_baseline(
         return None;
     };
     let idle_ratio = winner.judged?.1.ratio * usage.base / samples.each.as_f64();
-    let tolerance = (spec.behavior.as_ref().and_then(|behavior| behavior.down.tolerance))
-        .unwrap_or(scene.plan.controllers.hpa.tolerance);
+    let tolerance = Tolerance::of(spec, &scene.plan.controllers.hpa).down;
     // Pods are whole, so a small fleet also stays where the ratio would take away less than one.
     let stays = idle_ratio >= 1.0 - tolerance || (idle_ratio * f64::from(to)).ceil() >= to.into();
     let is_stuck = stays && to >= from && to > spec.min;

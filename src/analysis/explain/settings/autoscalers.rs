@@ -1,86 +1,24 @@
-//! The settings that had a say in a decision.
+//! The settings behind a poll of KEDA's or a sync of the HPA's.
 
-use crate::analysis::journal::{Author, Count, Decision, Grounds, Nodes, Placement};
+use super::{annotation, flag};
+use crate::analysis::explain::replicas::policy_text;
+use crate::analysis::journal::Grounds;
 use crate::analysis::sighting::{Sighting, Status};
-use crate::control::escalator::{self, Obstacle};
-use crate::control::hpa::{self, Policy, Select, Step, Tolerance};
+use crate::control::hpa::{self, Select, Tolerance};
 use crate::control::keda::{self, FallbackBehavior, jobs};
-use crate::control::placement::{Role, State};
-use crate::place::Place;
 use crate::setting::{MetricSettings, Setting};
 use crate::sim::Verdict;
-use crate::sim::plan::{Action, Plan, Revision};
-use crate::units::Time;
-use crate::wording::{counted, name_of, rounded};
+use crate::sim::plan::{Plan, Revision};
+use crate::wording::{name_of, rounded};
 
-/// In the order in which they apply.
-pub(crate) fn settings(plan: &Plan, time: Time, decision: &Decision) -> Vec<Setting> {
-    match decision {
-        Decision::Count(count) => of_count(plan, time, count),
-        Decision::Nodes(nodes) => of_scan(plan, nodes),
-        Decision::Placement(wake) => of_wake(plan, wake),
+pub(super) fn of_step(plan: &Plan, grounds: &Grounds) -> Vec<Setting> {
+    let mut cited = Cited { plan, grounds, revision: grounds.revision(plan), settings: Vec::new() };
+    match grounds.verdict {
+        Verdict::Poll(decision) => cited.poll(decision),
+        Verdict::Sync(decision) => cited.sync(decision),
+        Verdict::Jobs(decision) => cited.jobs(decision),
     }
-}
-
-fn of_count(plan: &Plan, time: Time, count: &Count) -> Vec<Setting> {
-    match &count.author {
-        Author::Operator => {
-            let own = plan.layout.copies[count.copy].workload;
-            let change = plan.changes.values().rfind(|change| {
-                change.at == time
-                    && matches!(change.action, Action::Scale { workload, replicas } if (workload, replicas) == (own, count.to))
-            });
-            Vec::from_iter(change.map(|change| Setting {
-                name: "replicas".to_owned(),
-                value: count.to.to_string(),
-                place: change.place.clone(),
-                is_default: false,
-            }))
-        }
-        Author::Pause(by) => {
-            let revisions = &plan.autoscalers[plan.layout.loops[*by].autoscaler].revisions;
-            let pausing =
-                revisions.iter().rfind(|revision| revision.since <= time && revision.is_paused());
-            Vec::from_iter(pausing.map(pause))
-        }
-        Author::Controller(grounds) => {
-            let revision = grounds.revision(plan);
-            let mut cited = Cited { plan, grounds, revision, settings: Vec::new() };
-            match grounds.verdict {
-                Verdict::Poll(decision) => cited.poll(decision),
-                Verdict::Sync(decision) => cited.sync(decision),
-                Verdict::Jobs(decision) => cited.jobs(decision),
-            }
-            cited.settings
-        }
-    }
-}
-
-/// The annotation that pauses a revision.
-pub(super) fn pause(revision: &Revision) -> Setting {
-    match revision.keda.as_ref().and_then(|keda| keda.spec.annotations.paused_replicas) {
-        Some(replicas) => annotation(revision, "paused-replicas", replicas),
-        None => annotation(revision, "paused", true),
-    }
-}
-
-fn annotation(revision: &Revision, name: &str, value: impl ToString) -> Setting {
-    let key = format!("autoscaling.keda.sh/{name}");
-    revision.outline.cite(&["metadata", "annotations", &key], &key, value)
-}
-
-/// One of the scenario's `controllers`. A default points at the `object` that it governs.
-pub(super) fn flag(plan: &Plan, keys: [&str; 2], value: impl ToString, object: &Place) -> Setting {
-    let setting = plan.flags.cite(&keys, &format!("controllers.{}", keys.join(".")), value);
-    if setting.is_default { Setting { place: object.clone(), ..setting } } else { setting }
-}
-
-/// Such as "4 pods per 15s".
-pub(super) fn policy_text(Policy { step, period }: Policy) -> String {
-    match step {
-        Step::Pods(pods) => format!("{} per {period}", counted(pods, "pod")),
-        Step::Percent(percent) => format!("{percent}% per {period}"),
-    }
+    cited.settings
 }
 
 struct Cited<'a> {
@@ -319,92 +257,4 @@ impl Cited<'_> {
     fn flag(&mut self, key: &str, value: impl ToString) {
         self.settings.push(flag(self.plan, ["hpa", key], value, &self.revision.place));
     }
-}
-
-fn of_scan(plan: &Plan, Nodes { pool, scan, .. }: &Nodes) -> Vec<Setting> {
-    use escalator::Reason;
-    let group = &plan.groups[plan.layout.pools[*pool].group];
-    let config = group.escalator.as_ref().expect("only a configured group is scanned");
-    let cite = |key, value: &dyn ToString| group.outline.cite(&[key], key, value.to_string());
-    let min_nodes = || cite("min_nodes", &config.min_nodes);
-    let upper = || cite("taint_upper_capacity_threshold_percent", &config.upper_threshold);
-    let scale_up = || cite("scale_up_threshold_percent", &config.scale_up_threshold);
-    let mut settings = match scan.reason {
-        Reason::Empty | Reason::Locked { .. } => Vec::new(),
-        Reason::TooFewNodes | Reason::TooFewUntainted => vec![min_nodes()],
-        Reason::BelowLowerThreshold => vec![
-            cite("taint_lower_capacity_threshold_percent", &config.lower_threshold),
-            cite("fast_node_removal_rate", &config.fast_removal_rate),
-        ],
-        Reason::BelowUpperThreshold => {
-            vec![upper(), cite("slow_node_removal_rate", &config.slow_removal_rate)]
-        }
-        Reason::Steady => vec![upper(), scale_up()],
-        Reason::AboveThreshold | Reason::FromZero => vec![scale_up()],
-        Reason::Starved => vec![cite("scale_on_starve", &true)],
-        Reason::NodeAge => vec![cite("max_node_age", &config.max_node_age.unwrap_or_default())],
-        Reason::AboveMaximum => vec![cite("max_nodes", &config.max_nodes)],
-    };
-    if i64::from(scan.untainted) + scan.delta < config.min_nodes.into() && scan.delta < 0 {
-        settings.push(min_nodes());
-    }
-    if !scan.actions.delete.is_empty() {
-        settings.push(cite("soft_delete_grace_period", &config.soft_grace));
-        settings.push(cite("hard_delete_grace_period", &config.hard_grace));
-    }
-    // Unless the scenario says, the cloud's limits are Escalator's.
-    let cloud = |key: &str, otherwise, value: u32| match group.entry.find(&[key]) {
-        Some(_) => group.entry.cite(&[key], key, value),
-        None => group.outline.cite(&[otherwise], otherwise, value),
-    };
-    settings.extend(match scan.actions.obstacle {
-        Some(Obstacle::Maximum) => Some(cloud("cloudMax", "max_nodes", group.nodes.cloud_max)),
-        Some(Obstacle::Minimum) => Some(cloud("cloudMin", "min_nodes", group.nodes.cloud_min)),
-        Some(Obstacle::Refusal) | None => None,
-    });
-    if scan.actions.order > 0 || matches!(scan.reason, Reason::Locked { .. }) {
-        settings.push(cite("scale_up_cool_down_period", &config.cool_down));
-    }
-    settings.extend(config.dry_mode.then(|| cite("dry_mode", &true)));
-    settings
-}
-
-fn of_wake(plan: &Plan, wake: &Placement) -> Vec<Setting> {
-    let rule = &plan.rules[wake.rule];
-    let (spec, outline) = (&rule.specs[wake.revision], &rule.outlines[wake.revision]);
-    let cite = |key, value: String| outline.cite(&["spec", key], key, value);
-    let state = wake.outcome.state;
-    let advisors = spec.advisors.iter().enumerate().filter(|(_, advisor)| match state {
-        State::Waiting(id) | State::Stuck(id) => advisor.id == id,
-        State::NothingAllowed | State::AllAllowed => advisor.role == Role::Predicate,
-        State::Agreed => advisor.role != Role::Ignored,
-        State::NoCandidates => false,
-    });
-    let advisors = advisors.map(|(index, advisor)| {
-        let role = match advisor.role {
-            Role::Predicate => "predicate".to_owned(),
-            Role::Priority => format!("priority, weight {}", advisor.weight),
-            Role::Ignored => "ignored".to_owned(),
-        };
-        let value = format!("{} ({role})", plan.fleet.advisors[advisor.id]);
-        outline.cite(
-            &["spec", "advisors", &index.to_string()],
-            &format!("advisors[{index}]"),
-            value,
-        )
-    });
-    let mut settings = Vec::new();
-    if !matches!(state, State::Waiting(_) | State::Stuck(_)) {
-        let selectors = ["targetLabels", "targets", "deployerType"].into_iter();
-        let written = selectors.filter(|key| outline.find(&["spec", key]).is_some());
-        settings.extend(written.map(|key| cite(key, format!("{} eligible", spec.eligible.len()))));
-    }
-    if matches!(state, State::AllAllowed | State::Agreed) {
-        settings.push(cite(
-            "replicas",
-            spec.replicas.map_or("all".to_owned(), |count| count.to_string()),
-        ));
-    }
-    settings.extend(advisors);
-    settings
 }
