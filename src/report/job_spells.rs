@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::timeline::in_cluster;
 use crate::analysis::journal::{Author, Count, Decision, Entry};
 use crate::analysis::{Record, explain};
 use crate::sim::plan::Plan;
@@ -62,9 +63,7 @@ pub(super) fn of(record: &Record, workload: WorkloadId) -> Vec<Spell<'_>> {
 impl<'a> Spell<'a> {
     /// What happened, and why.
     pub(super) fn tell(&self, plan: &Plan) -> (String, String) {
-        let copy = &plan.layout.copies[self.copy];
-        let cluster =
-            copy.cluster.map_or(String::new(), |id| format!(" in {}", plan.fleet.clusters[id]));
+        let cluster = in_cluster(plan, self.copy);
         let (largest, _) = self.largest;
         let mut why = explain::reason(plan, &largest.decision).1;
         if self.polls > 1 {

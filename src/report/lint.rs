@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::formats::pretty_json;
 use super::{summary, warning_text};
 use crate::input::lint::{Finding, Lint};
 use crate::wording::{counted, printable};
@@ -68,7 +69,7 @@ pub(crate) fn json(lint: &Lint) -> String {
         silenced: lint.silenced,
         findings: findings.collect(),
     };
-    serde_json::to_string_pretty(&document).expect("findings are plain data") + "\n"
+    pretty_json(&document)
 }
 
 fn docs(finding: &Finding) -> String {

@@ -1,4 +1,4 @@
-//! Pure functions from a finished run to the bytes of its files.
+//! Pure functions from what a command found to its text and its files.
 
 pub(crate) mod audit_log;
 mod checks;
@@ -7,9 +7,12 @@ mod decisions;
 pub(crate) mod drill;
 pub(crate) mod explanation;
 mod figures;
+mod file_names;
+mod formats;
 mod gallery;
 mod interactive;
 mod job_spells;
+mod leftovers;
 pub(crate) mod lint;
 mod overview;
 mod page;
@@ -30,7 +33,8 @@ mod view;
 
 use std::io::{self, Write};
 
-pub(crate) use gallery::Stems;
+pub(crate) use file_names::{Stems, file_safe};
+pub(crate) use leftovers::earlier_files;
 pub(crate) use terminal::{overview, warning_text};
 
 use crate::analysis::Record;
@@ -41,11 +45,25 @@ use subject::Subject;
 use summary::SUMMARY_FILE;
 
 pub(crate) const PAGE_FILE: &str = "report.html";
+const MARKDOWN_FILE: &str = "report.md";
+const TRAJECTORIES_FILE: &str = "trajectories.csv";
+const DECISIONS_FILE: &str = "decisions.jsonl";
 
-/// One file of a run's output. Its name has no folder in it.
+/// One file of a command's output. Its name has no folder in it.
 pub(crate) struct File {
     pub(crate) name: String,
     pub(crate) bytes: Vec<u8>,
+}
+
+impl File {
+    fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), bytes: bytes.into() }
+    }
+
+    /// One picture in both formats.
+    fn pictures(stem: &str, svg: &str, png: Vec<u8>) -> [Self; 2] {
+        [Self::new(format!("{stem}.png"), png), Self::new(format!("{stem}.svg"), svg)]
+    }
 }
 
 /// A plot, as the pages need it.
@@ -61,7 +79,7 @@ pub(crate) type WriteData = fn(&Record, &mut dyn Write) -> io::Result<()>;
 
 /// The files of a run that can be too large to hold in memory.
 pub(crate) const DATA_FILES: [(&str, WriteData); 2] =
-    [("trajectories.csv", trajectories::write), ("decisions.jsonl", decisions::write)];
+    [(TRAJECTORIES_FILE, trajectories::write), (DECISIONS_FILE, decisions::write)];
 
 /// All the other files of a run.
 pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
@@ -77,73 +95,16 @@ pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
     let mut files = gallery.files;
     let summary = summary::json(record, files.iter().map(|file| file.name.as_str()).collect());
     let view = view::View::of(record, &plots, unplotted);
-    let others = [
-        ("report.md", page::markdown(include_str!("templates/report.md"), &view).into_bytes()),
-        (PAGE_FILE, interactive::page(record, &plots, &view).into_bytes()),
-        (SUMMARY_FILE, summary),
-    ];
-    files.extend(others.map(|(name, bytes)| File { name: name.to_owned(), bytes }));
+    files.extend([
+        File::new(MARKDOWN_FILE, page::markdown(include_str!("templates/report.md"), &view)),
+        File::new(PAGE_FILE, interactive::page(record, &plots, &view)),
+        File::new(SUMMARY_FILE, summary),
+    ]);
     Ok(files)
-}
-
-/// What the last command of the same kind left in a folder, as its index file there lists it.
-pub(crate) fn earlier_files(new: &[File], read: impl Fn(&str) -> Option<Vec<u8>>) -> Vec<String> {
-    /// The index, its key for the list, and how the names that may be removed start.
-    const INDEXES: [(&str, &str, &[&str]); 5] = [
-        (
-            search::INDEX_FILE,
-            "files",
-            &[
-                "counterexample",
-                "plot-",
-                "report.",
-                SUMMARY_FILE,
-                "trajectories.csv",
-                "decisions.jsonl",
-            ],
-        ),
-        (drill::INDEX_FILE, "files", &["drill-", "plot-"]),
-        ("compare.json", "plots", &["plot-"]),
-        (SUMMARY_FILE, "plots", &["plot-"]),
-        (tuning::INDEX_FILE, "files", &["patch", "heat-map."]),
-    ];
-    let listed = |(index, key, starts): (&str, &str, &'static [&str])| {
-        let index: serde_json::Value = serde_json::from_slice(&read(index)?).ok()?;
-        let is_ours = |name: &&str| {
-            starts.iter().any(|start| name.starts_with(start)) && !name.contains(['/', '\\'])
-        };
-        Some(
-            index[key]
-                .as_array()?
-                .iter()
-                .filter_map(serde_json::Value::as_str)
-                .filter(is_ours)
-                .map(str::to_owned)
-                .collect::<Vec<_>>(),
-        )
-    };
-    INDEXES
-        .into_iter()
-        .filter(|(index, ..)| new.iter().any(|file| file.name == *index))
-        .filter_map(listed)
-        .flatten()
-        .collect()
 }
 
 impl From<plot::DrawError> for Error {
     fn from(error: plot::DrawError) -> Self {
         Self::new(error.to_string(), "simulate fewer triggers or faults in one scenario")
     }
-}
-
-/// A name as part of a file's name: it can't lead out of a folder, or hide the file.
-pub(crate) fn file_safe(name: &str) -> String {
-    /// In bytes, which is how file systems count.
-    const LONGEST: usize = 48;
-    let safe = |c: char| if c.is_alphanumeric() || matches!(c, '_' | '.') { c } else { '-' };
-    let name: String = name[..name.floor_char_boundary(LONGEST)].chars().map(safe).collect();
-    Some(name.trim_matches(['-', '.']))
-        .filter(|name| !name.is_empty())
-        .unwrap_or("unnamed")
-        .to_owned()
 }

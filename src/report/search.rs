@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::formats::pretty_json;
 use super::{DATA_FILES, File, PAGE_FILE, file_safe};
 use crate::error::Result;
 use crate::random::Key;
@@ -45,41 +46,30 @@ pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
             if file.name == PAGE_FILE { File { name: page.clone(), ..file } } else { file }
         }));
     }
-    let entry = |(index, counterexample): (usize, &'_ Counterexample)| {
-        (names(index), counterexample.trial.schedule.faults.len(), story(counterexample))
-    };
-    let entries =
-        findings.counterexamples.iter().enumerate().map(entry).zip(&findings.counterexamples);
-    let index = Index {
+    let entries = findings.counterexamples.iter().enumerate().map(|(index, counterexample)| {
+        let (file, report) = names(index);
+        Entry {
+            expectation: broken(counterexample),
+            file,
+            report,
+            added_faults: counterexample.trial.schedule.faults.len(),
+            story: story(counterexample),
+        }
+    });
+    let mut listed: Vec<&str> = files.iter().map(|file| file.name.as_str()).collect();
+    if !findings.counterexamples.is_empty() {
+        listed.extend(DATA_FILES.map(|(name, _)| name));
+    }
+    let index = pretty_json(&Index {
         trials: findings.trials,
         interrupted: findings.is_interrupted,
-        counterexamples: entries
-            .map(|(((file, report), added_faults, story), each)| Entry {
-                expectation: broken(each),
-                file,
-                report,
-                added_faults,
-                story,
-            })
-            .collect(),
+        counterexamples: entries.collect(),
         unbroken: &findings.unbroken,
         modes: &findings.modes,
         states: findings.states.iter().copied().collect(),
-        files: files
-            .iter()
-            .map(|file| file.name.as_str())
-            .chain(
-                findings
-                    .counterexamples
-                    .first()
-                    .into_iter()
-                    .flat_map(|_| DATA_FILES.map(|(name, _)| name)),
-            )
-            .collect(),
-    };
-    let bytes = (serde_json::to_string_pretty(&index).expect("the index is plain data") + "\n")
-        .into_bytes();
-    files.push(File { name: INDEX_FILE.to_owned(), bytes });
+        files: listed,
+    });
+    files.push(File::new(INDEX_FILE, index));
     Ok(files)
 }
 
@@ -179,10 +169,7 @@ fn scenario_file(counterexample: &Counterexample, folder: &Path, name: String) -
         stem.to_owned()
     };
     let description = format!("{} breaks \"{}\".", cause(counterexample), broken(counterexample));
-    File {
-        bytes: counterexample.documents.export(folder, plan, &own_name, &description).into_bytes(),
-        name,
-    }
+    File::new(name, counterexample.documents.export(folder, plan, &own_name, &description))
 }
 
 fn story(counterexample: &Counterexample) -> String {

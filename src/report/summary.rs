@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::formats::pretty_json;
 use super::scalings;
 use crate::analysis::expectations::Judgement;
 use crate::analysis::timings::Timed;
 use crate::analysis::{self, Record};
 use crate::units::{PoolId, Span};
 
-pub(crate) const SUMMARY_FILE: &str = "summary.json";
+pub(super) const SUMMARY_FILE: &str = "summary.json";
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -108,7 +109,7 @@ impl<'a> Warning<'a> {
     }
 }
 
-pub(super) fn json(record: &Record, plots: Vec<&str>) -> Vec<u8> {
+pub(super) fn json(record: &Record, plots: Vec<&str>) -> String {
     let plan = &record.plan;
     let warnings = record.warnings.iter().map(Warning::of);
     let timed = scalings::by_workload(record);
@@ -138,9 +139,7 @@ pub(super) fn json(record: &Record, plots: Vec<&str>) -> Vec<u8> {
         assumptions: &plan.assumptions,
         plots,
     };
-    let mut bytes = serde_json::to_vec_pretty(&summary).expect("a summary is plain data");
-    bytes.push(b'\n');
-    bytes
+    pretty_json(&summary)
 }
 
 fn expectation(expectation: &analysis::Expectation) -> Expectation<'_> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::wording::printable;
 
 #[derive(Serialize)]
-pub(crate) struct Table {
+pub(super) struct Table {
     columns: Vec<Column>,
     pub(super) rows: Vec<Vec<String>>,
 }
@@ -50,6 +50,11 @@ impl Table {
             numeric: numeric.contains(&heading),
         });
         Self { columns: columns.into(), rows: rows.into_iter().map(Vec::from).collect() }
+    }
+
+    /// For a terminal, under a heading.
+    pub(super) fn indented(&self) -> String {
+        self.to_string().lines().map(|line| format!("  {line}\n")).collect()
     }
 }
 

@@ -14,7 +14,7 @@ pub(crate) fn overview(record: &Record) -> String {
         let omitted = table.rows.len().saturating_sub(ROWS);
         table.rows.truncate(ROWS);
         text.push('\n');
-        text.extend(table.to_string().lines().map(|line| format!("  {line}\n")));
+        text += &table.indented();
         if omitted > 0 {
             text += &format!("  and {omitted} more\n");
         }

@@ -9,7 +9,7 @@ use crate::analysis::journal::{Decision, Entry};
 use crate::analysis::timings::{Change, Timed};
 use crate::analysis::{Record, explain};
 use crate::control::placement::State;
-use crate::sim::plan::Effect;
+use crate::sim::plan::{Effect, Plan};
 use crate::units::{CopyId, Time};
 use crate::wording::{counted, rounded};
 
@@ -171,9 +171,7 @@ pub(super) fn decided(
     let why = explain::reason(plan, decision).1;
     match decision {
         Decision::Count(count) => {
-            let cluster = plan.layout.copies[count.copy]
-                .cluster
-                .map_or(String::new(), |cluster| format!(" in {}", plan.fleet.clusters[cluster]));
+            let cluster = in_cluster(plan, count.copy);
             let all = &record.timings.scalings;
             let mut of_instant = all[all.partition_point(|timed| timed.scaling.began < time)..]
                 .iter()
@@ -216,4 +214,10 @@ pub(super) fn decided(
             ("placement", format!("{} {what}", plan.rules[wake.rule].name), why)
         }
     }
+}
+
+/// Such as " in eu-west", and empty for a workload that no rule places.
+pub(super) fn in_cluster(plan: &Plan, copy: CopyId) -> String {
+    let cluster = plan.layout.copies[copy].cluster;
+    cluster.map_or(String::new(), |id| format!(" in {}", plan.fleet.clusters[id]))
 }

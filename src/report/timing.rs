@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::formats::{as_text_cell, csv_text, pretty_json};
 use super::table::Table;
-use super::trajectories::as_text_cell;
 use crate::analysis::percentiles::Percentiles;
 use crate::control::WorkloadKind;
 use crate::control::timing::Outcome;
@@ -16,7 +16,6 @@ use crate::wording::{abridged, counted, printable};
 
 const COLUMNS: [&str; 8] =
     ["began", "resource", "namespace", "name", "from", "to", "outcome", "seconds"];
-const IN_MEMORY: &str = "writing to memory does not fail";
 
 #[derive(Serialize)]
 struct Row<'a> {
@@ -62,17 +61,13 @@ impl<'a> Row<'a> {
 
 pub(crate) fn json(entries: &[Entry]) -> String {
     let rows: Vec<Row> = entries.iter().map(Row::of).collect();
-    serde_json::to_string_pretty(&rows).expect(IN_MEMORY) + "\n"
+    pretty_json(&rows)
 }
 
 pub(crate) fn csv(entries: &[Entry]) -> String {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(COLUMNS).expect(IN_MEMORY);
-    for entry in entries {
-        let cells = Row::of(entry).cells(|text| as_text_cell(printable(text)));
-        writer.write_record(cells).expect(IN_MEMORY);
-    }
-    String::from_utf8(writer.into_inner().expect(IN_MEMORY)).expect("every cell is text")
+    let rows =
+        entries.iter().map(|entry| Row::of(entry).cells(|text| as_text_cell(printable(text))));
+    csv_text([COLUMNS.map(str::to_owned)].into_iter().chain(rows).map(Vec::from))
 }
 
 pub(crate) fn table(entries: &[Entry]) -> String {

@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::io::{self, Write};
 
+use super::formats::{as_text_cell, quoted};
 use crate::analysis::Record;
 use crate::units::Time;
 
@@ -29,17 +30,4 @@ pub(super) fn write(record: &Record, out: &mut dyn Write) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-fn quoted(cell: String) -> String {
-    if cell.contains([',', '"', '\n', '\r']) {
-        format!("\"{}\"", cell.replace('"', "\"\""))
-    } else {
-        cell
-    }
-}
-
-/// A spreadsheet would run a cell that starts like a formula.
-pub(super) fn as_text_cell(text: String) -> String {
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text }
 }

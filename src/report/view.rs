@@ -7,6 +7,7 @@ use super::timeline::{self, Event};
 use super::{Plot, overview, scalings};
 use crate::analysis::Record;
 use crate::control::keda::Version;
+use crate::sim::Plan;
 use crate::wording::counted;
 
 /// Events listed for one subject. `decisions.jsonl` has all the decisions.
@@ -39,6 +40,17 @@ struct Expectation<'a> {
     passed: bool,
     message: &'a str,
     place: String,
+}
+
+impl<'a> Expectation<'a> {
+    fn of(expectation: &'a crate::analysis::Expectation) -> Self {
+        Self {
+            name: expectation.name(),
+            passed: expectation.passed(),
+            message: expectation.message(),
+            place: expectation.place.portable(),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -91,13 +103,11 @@ impl<'a> View<'a> {
                 omitted,
             }
         };
-        let version = plan.controllers.keda;
         Self {
             name: &plan.name,
             description: &plan.description,
             setup: overview::setup(plan),
-            caveat: (overview::uses_keda(plan) && version != Version::LATEST)
-                .then(|| format!("KEDA {version} is modelled from its source. Only {} is checked against recordings.", Version::LATEST)),
+            caveat: caveat(plan),
             verdict: overview::verdict(record),
             gist: overview::gist(record),
             warning_count: match record.warnings.len() as u64 {
@@ -105,7 +115,7 @@ impl<'a> View<'a> {
                 count => counted(count, "warning"),
             },
             passed: record.passed(),
-            expectations: record.expectations.iter().map(|each| Expectation { name: each.name(), passed: each.passed(), message: each.message(), place: each.place.portable() }).collect(),
+            expectations: record.expectations.iter().map(Expectation::of).collect(),
             cost: overview::cost(record),
             assumptions: &plan.assumptions,
             warnings: warnings.collect(),
@@ -114,4 +124,11 @@ impl<'a> View<'a> {
             unplotted,
         }
     }
+}
+
+fn caveat(plan: &Plan) -> Option<String> {
+    let (version, latest) = (plan.controllers.keda, Version::LATEST);
+    (overview::uses_keda(plan) && version != latest).then(|| {
+        format!("KEDA {version} is modelled from its source. Only {latest} is checked against recordings.")
+    })
 }

@@ -10,6 +10,7 @@ use crate::analysis::journal::Entry;
 use crate::gate::comparison::{self, Audit, Comparison, Difference};
 use crate::gate::overlay::{Alignment, Overlay, Probe};
 use crate::gate::trials::Check;
+use crate::report::formats::pretty_json;
 use crate::report::{File, summary};
 
 #[derive(Serialize)]
@@ -106,7 +107,7 @@ struct Decision {
     message: String,
 }
 
-pub(super) fn bytes(findings: &Findings, plots: &[File]) -> Vec<u8> {
+pub(super) fn text(findings: &Findings, plots: &[File]) -> String {
     let document = Document {
         name: findings.name,
         passed: findings.passed,
@@ -115,8 +116,7 @@ pub(super) fn bytes(findings: &Findings, plots: &[File]) -> Vec<u8> {
         warnings: findings.warnings.iter().map(summary::Warning::of).collect(),
         plots: plots.iter().map(|file| file.name.as_str()).collect(),
     };
-    (serde_json::to_string_pretty(&document).expect("a comparison is plain data") + "\n")
-        .into_bytes()
+    pretty_json(&document)
 }
 
 pub(super) fn of_versions<'a>(

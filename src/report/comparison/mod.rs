@@ -18,6 +18,7 @@ use crate::error::Result;
 use crate::wording::printable;
 
 pub(crate) const PAGE_FILE: &str = "compare.html";
+pub(super) const INDEX_FILE: &str = "compare.json";
 
 #[derive(Serialize)]
 pub(crate) struct Findings<'a> {
@@ -76,15 +77,12 @@ impl Findings<'_> {
             warnings: self.warnings.iter().map(view::Warning::of).collect(),
             plots,
         };
-        let others = [
-            ("compare.json", json::bytes(self, &gallery.files)),
-            (
-                "compare.md",
-                page::markdown(include_str!("../templates/compare.md"), &page).into_bytes(),
-            ),
-            (PAGE_FILE, page::html(include_str!("../templates/compare.html"), &page).into_bytes()),
-        ];
-        gallery.files.extend(others.map(|(name, bytes)| File { name: name.to_owned(), bytes }));
+        let index = json::text(self, &gallery.files);
+        gallery.files.extend([
+            File::new(INDEX_FILE, index),
+            File::new("compare.md", page::markdown(include_str!("../templates/compare.md"), &page)),
+            File::new(PAGE_FILE, page::html(include_str!("../templates/compare.html"), &page)),
+        ]);
         Ok(gallery.files)
     }
 }

@@ -3,11 +3,12 @@
 use serde_json::{Value as Json, json};
 
 use crate::drill::{Drill, Drilled, Findings};
+use crate::report::formats::pretty_json;
 use crate::report::{File, view};
 use crate::units::Span;
 
 /// `scenarios` are in the order of the drills.
-pub(super) fn bytes(findings: &Findings, scenarios: &[File], plots: &[File]) -> Vec<u8> {
+pub(super) fn text(findings: &Findings, scenarios: &[File], plots: &[File]) -> String {
     let subject = |drilled: &Drilled| {
         json!({
             "object": drilled.subject.title,
@@ -31,7 +32,7 @@ pub(super) fn bytes(findings: &Findings, scenarios: &[File], plots: &[File]) -> 
         "warnings": findings.warnings.iter().map(view::Warning::of).collect::<Vec<_>>(),
         "files": scenarios.iter().chain(plots).map(|file| file.name.as_str()).collect::<Json>(),
     });
-    format!("{all:#}\n").into_bytes()
+    pretty_json(&all)
 }
 
 fn drill(drilled: &Drilled, drill: &Drill, scenario: &File) -> Json {

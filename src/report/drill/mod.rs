@@ -9,9 +9,9 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::figures::overlaid;
-use super::gallery::{Gallery, Stems};
+use super::gallery::Gallery;
 use super::table::Table;
-use super::{File, PAGE_FILE, page, subject, view};
+use super::{File, MARKDOWN_FILE, PAGE_FILE, Stems, page, subject, view};
 use crate::drill::{Drill, Drilled, Findings};
 use crate::error::Result;
 use crate::input::survey::Skipped;
@@ -110,10 +110,8 @@ pub(crate) fn scenarios(findings: &Findings, folder: &Path) -> Vec<File> {
                 .entry(&trial.victim)
                 .or_insert_with(|| victim_stems.claim(&trial.victim.to_lowercase()));
             let fault = format!("{victim}-{}", trial.mode);
-            files.push(File {
-                name: format!("drill-{stem}-{fault}-{}.yaml", trial.moment.name()),
-                bytes: findings.scenario(drilled, drill, folder).into_bytes(),
-            });
+            let name = format!("drill-{stem}-{fault}-{}.yaml", trial.moment.name());
+            files.push(File::new(name, findings.scenario(drilled, drill, folder)));
         }
     }
     files
@@ -131,7 +129,7 @@ pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
         let heading = format!("{}: {}", drilled.subject.title, drill.trial);
         plots.push(Plot { heading, scenario, file_stem, svg });
     }
-    let index = json::bytes(findings, &files, &gallery.files);
+    let index = json::text(findings, &files, &gallery.files);
     let page = Page {
         verdict: verdict(findings),
         passed: findings.passed(),
@@ -147,13 +145,12 @@ pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
             .collect(),
         plots,
     };
-    let pages = [
-        (INDEX_FILE, index),
-        ("report.md", page::markdown(include_str!("../templates/drill.md"), &page).into_bytes()),
-        (PAGE_FILE, page::html(include_str!("../templates/drill.html"), &page).into_bytes()),
-    ];
     files.extend(gallery.files);
-    files.extend(pages.map(|(name, bytes)| File { name: name.to_owned(), bytes }));
+    files.extend([
+        File::new(INDEX_FILE, index),
+        File::new(MARKDOWN_FILE, page::markdown(include_str!("../templates/drill.md"), &page)),
+        File::new(PAGE_FILE, page::html(include_str!("../templates/drill.html"), &page)),
+    ]);
     Ok(files)
 }
 

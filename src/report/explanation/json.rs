@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::faults;
 use crate::analysis::explain::{Account, Explanation, Reading, Row, Section};
+use crate::report::formats::pretty_json;
 use crate::setting::Setting;
 use crate::sim::Plan;
 use crate::units::{Span, Time};
@@ -17,7 +18,7 @@ pub(crate) fn json(plan: &Plan, explanation: &Explanation, note: Option<&str>) -
         "note": note,
         "subjects": Value::from_iter(sections),
     });
-    format!("{whole:#}\n")
+    pretty_json(&whole)
 }
 
 fn section(plan: &Plan, explanation: &Explanation, section: &Section) -> Value {

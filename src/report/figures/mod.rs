@@ -91,12 +91,7 @@ impl Sketch<'_> {
             };
             band(&format!("failed: {}", claim.name), BandRole::Failure, spells)
         };
-        let warmup = band(
-            "warm-up",
-            BandRole::Held,
-            Some(Time::START..plan.warm).filter(|spell| !spell.is_empty()),
-        );
-        warmup.into_iter().chain(failed.filter_map(mark)).collect()
+        warmup(plan).into_iter().chain(failed.filter_map(mark)).collect()
     }
 
     fn nodes(self, group: GroupId) -> Panel {
@@ -200,6 +195,10 @@ impl Sketch<'_> {
             .filter_map(|(label, spells)| band(&label, BandRole::Fault, spells))
             .collect()
     }
+}
+
+fn warmup(plan: &Plan) -> Option<Band> {
+    band("warm-up", BandRole::Held, Some(Time::START..plan.warm).filter(|spell| !spell.is_empty()))
 }
 
 fn pauses(plan: &Plan, autoscaler: &Autoscaler) -> Vec<Range<Time>> {

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::{Sketch, band, counts, steps};
+use super::{Sketch, band, counts, steps, warmup};
 use crate::analysis::{Record, Series};
 use crate::gate::overlay::Overlay;
 use crate::report::plot::{BandRole, Figure, Line, LineRole, Panel, Shape, Unit};
 use crate::report::subject::Subject;
 use crate::units::Time;
 
-/// The series that are compared, and whether one that stays at 0 on both sides is still shown.
+/// Each series that is compared, its panel's title and unit, and whether it is shown if always 0.
 const OF_WORKLOAD: [(&str, &str, Unit, bool); 5] = [
     ("desired", "Desired replicas", Unit::Count, true),
     ("ready", "Ready pods", Unit::Count, true),
@@ -85,9 +85,7 @@ pub(in crate::report) fn recording(overlay: &Overlay) -> Figure {
     ];
     let spells = overlay.divergences.chunk_by(|a, b| a.during.end >= b.during.start);
     let spells = spells.map(|spell| spell[0].during.start..spell[spell.len() - 1].during.end);
-    let warmup = Some(Time::START..plan.warm).filter(|spell| !spell.is_empty());
-    let bands =
-        [band("warm-up", BandRole::Held, warmup), band("diverges", BandRole::Fault, spells)];
+    let bands = [warmup(plan), band("diverges", BandRole::Fault, spells)];
     Figure {
         title: format!("{}: {}", plan.name, overlay.series),
         subtitle: "The simulation over the recording".to_owned(),

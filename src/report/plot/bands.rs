@@ -186,7 +186,7 @@ pub(super) fn shade(
 /// Marks an instant with a round head and a line that hangs from it.
 pub(super) fn pin(x: i32, rows: Range<i32>, color: RGBColor, marks: &mut Vec<Mark>) {
     let head = (x, rows.start + PIN_HEAD / 2);
-    let pen = Pen { color: color.into(), width: PIN_HEAD as u32, dash: None };
+    let pen = Pen::solid(color, PIN_HEAD as u32);
     marks.push(Mark::rect(x - 1..x + 1, head.1..rows.end, color));
     marks.push(Mark::Stroke { points: vec![head, head], pen });
 }

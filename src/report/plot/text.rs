@@ -44,7 +44,7 @@ impl Font {
 
     /// Makes `text` one printable line, cut with an ellipsis if it is wider than `room`.
     pub(super) fn fit(self, text: &str, room: i32) -> String {
-        let text = printable(text);
+        let text = one_line(text);
         if self.width(&text) <= room {
             return text;
         }
@@ -54,7 +54,7 @@ impl Font {
 
     /// Breaks `text` into printable lines, the last cut with an ellipsis if need be.
     pub(super) fn wrap(self, text: &str, room: i32, max_lines: usize) -> Vec<String> {
-        let text = printable(text);
+        let text = one_line(text);
         let mut rest = text.as_str();
         let mut lines = Vec::new();
         while lines.len() + 1 < max_lines && self.width(rest) > room {
@@ -71,7 +71,7 @@ impl Font {
 
     /// Like [`Self::wrap`], but breaks after dots too, and keeps the end, which tells paths apart.
     pub(super) fn wrap_path(self, text: &str, room: i32, max_lines: usize) -> Vec<String> {
-        let text = printable(text);
+        let text = one_line(text);
         let mut rest = text.as_str();
         let mut lines = Vec::new();
         while lines.len() + 1 < max_lines && self.width(rest) > room {
@@ -131,7 +131,7 @@ impl Font {
 }
 
 /// Turns what XML forbids into spaces, and collapses spaces as an SVG viewer will.
-fn printable(text: &str) -> String {
+fn one_line(text: &str) -> String {
     let blank =
         |c: char| c.is_whitespace() || c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}');
     let text: String = text.chars().take(MAX_CHARS).collect();

@@ -1,6 +1,6 @@
 //! What goes into a tuning's charts.
 
-use super::tables::{objective_name, short_name, value_in_words};
+use super::words::{objective_name, short_name, value_in_words};
 use crate::limits;
 use crate::report::plot::{
     Callout, Chart, ChartBody, HeatMap, Profile, Profiles, Scatter, Standing,

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use crate::input::tuning::as_setting;
-use crate::report::trajectories::as_text_cell;
+use crate::report::formats::{as_text_cell, csv_text, pretty_json};
 use crate::tune::{self, Effect, Grade, Study};
 
 pub(crate) const INDEX_FILE: &str = "tune.json";
@@ -65,7 +65,7 @@ struct Neighbour<'a> {
     check: Option<Check<'a>>,
 }
 
-pub(super) fn json(study: &Study, findings: &[String], files: Vec<&str>) -> Vec<u8> {
+pub(super) fn json(study: &Study, findings: &[String], files: Vec<&str>) -> String {
     let space = &study.bench.space;
     let skipped = study.grades.values().filter(|grade| grade.is_none()).count();
     let neighbour = |&(_, point, grade): &(_, _, Option<Grade>)| Neighbour {
@@ -96,7 +96,7 @@ pub(super) fn json(study: &Study, findings: &[String], files: Vec<&str>) -> Vec<
         findings,
         files,
     };
-    (serde_json::to_string_pretty(&index).expect("the index is plain data") + "\n").into_bytes()
+    pretty_json(&index)
 }
 
 fn finalist<'a>(study: &'a Study, finalist: &'a tune::Finalist) -> Finalist<'a> {
@@ -126,15 +126,12 @@ fn check<'a>(study: &'a Study, grade: &Grade) -> Check<'a> {
     Check { passed: grade.passes(), objective: grade.objective, trade_off: grade.price, failed }
 }
 
-pub(super) fn csv(study: &Study) -> Vec<u8> {
-    const IN_MEMORY: &str = "writing to memory does not fail";
-    let (space, mut writer) = (&study.bench.space, csv::Writer::from_writer(Vec::new()));
+pub(super) fn csv(study: &Study) -> String {
+    let space = &study.bench.space;
     let text = |text: String| if text.parse::<f64>().is_ok() { text } else { as_text_cell(text) };
     let paths = space.parameters.iter().map(|parameter| text(parameter.path.clone()));
-    writer
-        .write_record(paths.chain(["result", "objective", "tradeOff", "failed"].map(str::to_owned)))
-        .expect(IN_MEMORY);
-    for (point, grade) in &study.grades {
+    let headings = paths.chain(["result", "objective", "tradeOff", "failed"].map(str::to_owned));
+    let rows = study.grades.iter().map(|(point, grade)| {
         let outcome = match grade.map(|grade| check(study, &grade)) {
             Some(Check { passed, objective, trade_off, failed }) => [
                 if passed { "pass" } else { "fail" }.to_owned(),
@@ -144,11 +141,7 @@ pub(super) fn csv(study: &Study) -> Vec<u8> {
             ],
             None => ["refused".to_owned(), String::new(), String::new(), String::new()],
         };
-        writer
-            .write_record(
-                space.values(*point).map(|(_, value)| text(as_setting(value))).chain(outcome),
-            )
-            .expect(IN_MEMORY);
-    }
-    writer.into_inner().expect(IN_MEMORY)
+        space.values(*point).map(|(_, value)| text(as_setting(value))).chain(outcome).collect()
+    });
+    csv_text(std::iter::once(headings.collect::<Vec<_>>()).chain(rows))
 }

@@ -1,6 +1,6 @@
 //! A tuning's result in sentences, the most important first.
 
-use super::tables::{change, margin_in_words, objective_name, short_name, value_in_words};
+use super::words::{change, margin_in_words, objective_name, short_name, value_in_words};
 use crate::tune::{Check, Effect, Finalist, Study};
 use crate::wording::counted;
 

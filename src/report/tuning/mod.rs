@@ -4,13 +4,14 @@ mod charts;
 mod data;
 mod findings;
 mod tables;
+mod words;
 
 use serde::Serialize;
 
 pub(super) use data::INDEX_FILE;
 
 use super::table::Table;
-use super::{File, PAGE_FILE, figures, file_safe, overview, page, plot, subject};
+use super::{File, MARKDOWN_FILE, PAGE_FILE, figures, file_safe, overview, page, plot, subject};
 use crate::error::Result;
 use crate::input::tuning::Patch;
 use crate::tune::{Finalist, Study};
@@ -39,8 +40,7 @@ struct Picture {
 pub(crate) fn files(study: &Study) -> Result<Vec<File>> {
     let (mut files, mut pictures) = (Vec::new(), Vec::new());
     let mut add = |heading: &str, stem: &str, (svg, png): (String, Vec<u8>)| {
-        files.push(File { name: format!("{stem}.png"), bytes: png });
-        files.push(File { name: format!("{stem}.svg"), bytes: svg.clone().into_bytes() });
+        files.extend(File::pictures(stem, &svg, png));
         pictures.push(Picture { heading: heading.to_owned(), file_stem: stem.to_owned(), svg });
     };
     for (stem, heading, chart) in charts::all(study) {
@@ -53,7 +53,7 @@ pub(crate) fn files(study: &Study) -> Result<Vec<File>> {
         let record = study.record(finalist)?;
         if let Some(subject) = subject::foremost(&record) {
             let mut figure = figures::of(&record, subject);
-            figure.subtitle = format!("{heading}: {}", tables::settings_in_words(study, finalist));
+            figure.subtitle = format!("{heading}: {}", words::settings_in_words(study, finalist));
             add(heading, stem, plot::both(&figure)?);
         }
     }
@@ -71,24 +71,19 @@ pub(crate) fn files(study: &Study) -> Result<Vec<File>> {
         patch: study.recommended().and_then(whole_patch),
         pictures,
     };
-    files.push(File { name: "candidates.csv".to_owned(), bytes: data::csv(study) });
-    files.push(File {
-        name: "report.md".to_owned(),
-        bytes: page::markdown(include_str!("../templates/tune.md"), &view).into_bytes(),
-    });
-    files.push(File {
-        name: PAGE_FILE.to_owned(),
-        bytes: page::html(include_str!("../templates/tune.html"), &view).into_bytes(),
-    });
+    files.extend([
+        File::new("candidates.csv", data::csv(study)),
+        File::new(MARKDOWN_FILE, page::markdown(include_str!("../templates/tune.md"), &view)),
+        File::new(PAGE_FILE, page::html(include_str!("../templates/tune.html"), &view)),
+    ]);
     let index =
         data::json(study, &view.findings, files.iter().map(|file| file.name.as_str()).collect());
-    files.push(File { name: INDEX_FILE.to_owned(), bytes: index });
+    files.push(File::new(INDEX_FILE, index));
     Ok(files)
 }
 
 pub(crate) fn terminal(study: &Study) -> String {
-    let table: String =
-        tables::comparison(study).to_string().lines().map(|line| format!("  {line}\n")).collect();
+    let table = tables::comparison(study).indented();
     let findings: String =
         findings::all(study).iter().map(|finding| format!("- {}\n", printable(finding))).collect();
     format!(
@@ -105,10 +100,7 @@ fn whole_patch(finalist: &Finalist) -> Option<String> {
 
 /// kustomize takes all objects in one file, and `kubectl patch` one object at a time.
 fn patch_files(stem: &str, patches: &[Patch]) -> Vec<File> {
-    let file = |name: String, yaml: &str| File {
-        name: format!("{name}.yaml"),
-        bytes: yaml.as_bytes().to_vec(),
-    };
+    let file = |name: String, yaml: &str| File::new(format!("{name}.yaml"), yaml);
     let objects: Vec<&str> = patches
         .iter()
         .filter(|patch| patch.target.is_some())

@@ -1,0 +1,30 @@
+//! Users' names as the names of files.
+
+use std::collections::BTreeSet;
+
+/// Names for files or folders that lie side by side.
+#[derive(Default)]
+pub(crate) struct Stems(BTreeSet<String>);
+
+impl Stems {
+    /// A safe form of `name` that nothing has claimed yet.
+    pub(crate) fn claim(&mut self, name: &str) -> String {
+        let base = file_safe(name);
+        let mut candidates =
+            std::iter::once(base.clone()).chain((2..).map(|number| format!("{base}-{number}")));
+        // Some file systems ignore case.
+        candidates.find(|stem| self.0.insert(stem.to_lowercase())).unwrap_or_default()
+    }
+}
+
+/// A name as part of a file's name: it can't lead out of a folder, or hide the file.
+pub(crate) fn file_safe(name: &str) -> String {
+    /// In bytes, which is how file systems count.
+    const LONGEST: usize = 48;
+    let safe = |c: char| if c.is_alphanumeric() || matches!(c, '_' | '.') { c } else { '-' };
+    let name: String = name[..name.floor_char_boundary(LONGEST)].chars().map(safe).collect();
+    Some(name.trim_matches(['-', '.']))
+        .filter(|name| !name.is_empty())
+        .unwrap_or("unnamed")
+        .to_owned()
+}
