@@ -7,6 +7,11 @@
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+/// `first` and the seeds after it. The largest is followed by 0.
+pub(crate) fn seeds_from(first: u64, count: u32) -> Vec<u64> {
+    (0..count).map(|offset| first.wrapping_add(offset.into())).collect()
+}
+
 /// Who draws, and for what purpose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Key(u64);

@@ -14,6 +14,8 @@ use crate::report::File;
 use crate::{input, limits};
 
 const VERSION: u32 = 1;
+/// The most missing shards that an error names.
+const MISSING_LISTED: usize = 20;
 
 /// Part `number` of `count`, from 1. It takes every `count`th item, so that all parts are alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -130,13 +132,11 @@ impl Job {
         let missing: Vec<String> =
             missing.map(|number| Shard { number, count }.to_string()).collect();
         if !missing.is_empty() {
-            let more = missing
-                .len()
-                .checked_sub(20)
-                .filter(|more| *more > 0)
-                .map_or(String::new(), |more| format!(" and {more} more"));
+            let (listed, rest) = missing.split_at(missing.len().min(MISSING_LISTED));
+            let more =
+                if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
             return Err(Error::new(
-                format!("missing shards: {}{more}", missing[..missing.len().min(20)].join(", ")),
+                format!("missing shards: {}{more}", listed.join(", ")),
                 "run those with `--shard`, and merge again",
             ));
         }

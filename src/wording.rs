@@ -1,5 +1,7 @@
 //! Small helpers for the sentences in errors, warnings and reports.
 
+use std::path::Path;
+
 /// Users' text on one line, with nothing in it that a terminal would act on.
 pub(crate) fn printable(text: &str) -> String {
     let harmless = |c: char| match c {
@@ -8,6 +10,10 @@ pub(crate) fn printable(text: &str) -> String {
         c => c,
     };
     text.chars().map(harmless).collect()
+}
+
+pub(crate) fn printable_path(path: &Path) -> String {
+    printable(&path.display().to_string())
 }
 
 /// The start of a value that may be of any length.

@@ -6,10 +6,9 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::options::{BareManifests, Jobs};
-use super::{diagnose, print, print_report, verdict};
+use super::{diagnose, diagnose_warning, print, print_path, print_report, verdict};
 use crate::drill::Findings;
 use crate::error::Result;
-use crate::wording::printable;
 use crate::{output, report};
 
 /// Try each kind of fault on your manifests, with no scenario
@@ -42,12 +41,12 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     out.iter().chain(save).try_for_each(|folder| output::check_folder(folder))?;
     let findings = Findings::of(&survey, &workers);
 
-    findings.warnings.iter().for_each(|warning| diagnose(&(report::warning_text(warning) + "\n")));
+    findings.warnings.iter().for_each(diagnose_warning);
     diagnose(&report::drill::skipped_text(&findings.skipped));
     print(&report::drill::terminal(&findings))?;
     if let Some(folder) = save {
         output::write(folder, &report::drill::scenarios(&findings, folder))?;
-        print(&format!("Scenarios: {}\n", printable(&folder.display().to_string())))?;
+        print_path("Scenarios", folder)?;
     }
     if let Some(folder) = out {
         output::write(folder, &report::drill::files(&findings, folder)?)?;

@@ -6,9 +6,8 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::options::BareManifests;
-use super::{diagnose, print};
+use super::{diagnose, print, print_path};
 use crate::error::{Error, Result};
-use crate::wording::printable;
 use crate::{drill, output, report};
 
 /// Write a commented scenario for your manifests, which runs as it is
@@ -45,7 +44,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     match out {
         Some(file) => {
             output::write_file(file, scenario?.as_bytes())?;
-            print(&format!("Scenario: {}\n", printable(&file.display().to_string())))?;
+            print_path("Scenario", file)?;
         }
         None => print(&scenario?)?,
     }

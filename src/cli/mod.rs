@@ -25,7 +25,7 @@ use crate::output;
 use crate::progress::{INTERRUPTED, Progress};
 use crate::report::{self, File};
 use crate::warning::Warning;
-use crate::wording::printable;
+use crate::wording::printable_path;
 
 const EXPECTATION_FAILED: u8 = 1;
 /// Also what clap exits with on bad usage.
@@ -95,6 +95,10 @@ fn verdict(passed: bool) -> ExitCode {
     if passed { ExitCode::SUCCESS } else { ExitCode::from(EXPECTATION_FAILED) }
 }
 
+fn verdict_unless(is_interrupted: bool, passed: bool) -> ExitCode {
+    if is_interrupted { ExitCode::from(INTERRUPTED) } else { verdict(passed) }
+}
+
 fn output_folder(out: Option<&Path>, scenario: &str, suffix: &str) -> PathBuf {
     out.map_or_else(
         || Path::new("reports").join(report::file_safe(scenario) + suffix),
@@ -105,8 +109,8 @@ fn output_folder(out: Option<&Path>, scenario: &str, suffix: &str) -> PathBuf {
 fn hand_in_shard(folder: &Path, shard: File, progress: &Progress) -> Result<ExitCode> {
     let path = folder.join(&shard.name);
     output::write_file(&path, &shard.bytes)?;
-    print(&format!("Shard: {}\n", printable(&path.display().to_string())))?;
-    Ok(if progress.is_interrupted() { ExitCode::from(INTERRUPTED) } else { ExitCode::SUCCESS })
+    print_path("Shard", &path)?;
+    Ok(verdict_unless(progress.is_interrupted(), true))
 }
 
 /// Writes a result to standard output. A reader that has gone, as `head` does, is no failure.
@@ -121,14 +125,21 @@ fn print(text: &str) -> Result<()> {
     }
 }
 
+/// Says where something was written.
+fn print_path(label: &str, path: &Path) -> Result<()> {
+    print(&format!("{label}: {}\n", printable_path(path)))
+}
+
 fn print_report(page: &Path) -> Result<()> {
-    print(&format!("Report: {}\n", printable(&page.display().to_string())))
+    print_path("Report", page)
+}
+
+fn diagnose_warning(warning: &Warning) {
+    diagnose(&(report::warning_text(warning) + "\n"));
 }
 
 fn diagnose_warnings(warnings: &[Warning]) {
-    for warning in warnings.iter().take(WARNINGS_SHOWN) {
-        diagnose(&(report::warning_text(warning) + "\n"));
-    }
+    warnings.iter().take(WARNINGS_SHOWN).for_each(diagnose_warning);
     if warnings.len() > WARNINGS_SHOWN {
         diagnose(&format!("The report has {} more warnings.\n\n", warnings.len() - WARNINGS_SHOWN));
     }

@@ -107,8 +107,9 @@ impl Jobs {
     }
 }
 
+// A job of thousands of runs, which machines can share.
 #[derive(Args)]
-pub(super) struct Sharding {
+pub(super) struct LongJob {
     /// Do only this part of the work, from 1/N to N/N, and write it as a shard file
     #[arg(long, value_name = "I/N")]
     pub(super) shard: Option<Shard>,
@@ -116,6 +117,12 @@ pub(super) struct Sharding {
     /// Finish from these shard files, or the folders that hold them
     #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with = "shard")]
     pub(super) merge: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub(super) jobs: Jobs,
+
+    #[command(flatten)]
+    pub(super) adjustments: Adjustments,
 }
 
 pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {

@@ -5,13 +5,13 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::options::{Adjustments, Jobs, Sharding};
-use super::{hand_in_shard, output_folder, print, verdict};
+use super::options::LongJob;
+use super::{hand_in_shard, output_folder, print, verdict_unless};
 use crate::error::Result;
-use crate::progress::{INTERRUPTED, Progress};
+use crate::progress::Progress;
 use crate::search::{DEFAULT_TRIALS, Searcher};
 use crate::shard::Shard;
-use crate::wording::printable;
+use crate::wording::printable_path;
 use crate::{limits, output, report};
 
 /// Look for faults that break a scenario's expectations, and cut each to the smallest story
@@ -41,22 +41,17 @@ pub(super) struct Arguments {
     save: Option<PathBuf>,
 
     #[command(flatten)]
-    sharding: Sharding,
-
-    #[command(flatten)]
-    jobs: Jobs,
-
-    #[command(flatten)]
-    adjustments: Adjustments,
+    job: LongJob,
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    let mut variant = arguments.adjustments.read()?;
+    let LongJob { shard, merge, jobs, adjustments } = &arguments.job;
+    let mut variant = adjustments.read()?;
     variant.settings.extend(
         (!arguments.check.is_empty())
             .then(|| ("search.checks".to_owned(), format!("[{}]", arguments.check.join(", ")))),
     );
-    let (workers, progress) = (arguments.jobs.workers()?, Progress::start());
+    let (workers, progress) = (jobs.workers()?, Progress::start());
     let searcher =
         Searcher::new(variant.load(&arguments.scenario)?, arguments.trials, &workers, &progress)?;
     let name = searcher.name().to_owned();
@@ -65,8 +60,8 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         .chain(&arguments.save)
         .try_for_each(|folder| output::check_folder(folder))?;
 
-    let outcomes = match &arguments.sharding {
-        Sharding { shard: Some(shard), .. } => {
+    let outcomes = match shard {
+        Some(shard) => {
             let outcomes = searcher.run(*shard)?;
             return hand_in_shard(
                 &folder,
@@ -74,8 +69,8 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
                 &progress,
             );
         }
-        Sharding { merge, .. } if !merge.is_empty() => searcher.merge(merge)?,
-        _ => searcher.run(Shard::WHOLE)?,
+        None if !merge.is_empty() => searcher.merge(merge)?,
+        None => searcher.run(Shard::WHOLE)?,
     };
     let findings = searcher.conclude(&outcomes)?;
     drop(progress);
@@ -85,14 +80,12 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     if let Some(folder) = &arguments.save {
         let tests = report::search::regression_tests(&findings, folder);
         output::write(folder, &tests)?;
-        text.extend(tests.iter().map(|test| {
-            format!("Saved: {}\n", printable(&folder.join(&test.name).display().to_string()))
-        }));
+        text.extend(
+            tests
+                .iter()
+                .map(|test| format!("Saved: {}\n", printable_path(&folder.join(&test.name)))),
+        );
     }
     print(&text)?;
-    Ok(if findings.is_interrupted {
-        ExitCode::from(INTERRUPTED)
-    } else {
-        verdict(findings.counterexamples.is_empty())
-    })
+    Ok(verdict_unless(findings.is_interrupted, findings.counterexamples.is_empty()))
 }

@@ -13,7 +13,7 @@ use crate::gate::suite::{Status, Suite};
 use crate::output;
 use crate::parallel::Workers;
 use crate::report::{self, File, Stems};
-use crate::wording::printable;
+use crate::wording::printable_path;
 
 const JUNIT_FILE: &str = "junit.xml";
 const MARKDOWN_FILE: &str = "test.md";
@@ -79,10 +79,7 @@ fn diagnose_all(suite: &Suite) {
     let mut given = BTreeSet::new();
     for case in &suite.cases {
         match &case.result {
-            Err(error) => diagnose(&format!(
-                "error: {}: {error}\n\n",
-                printable(&case.path.display().to_string())
-            )),
+            Err(error) => diagnose(&format!("error: {}: {error}\n\n", printable_path(&case.path))),
             Ok(tested) => {
                 let texts = tested.candidate.warnings.iter().map(report::warning_text);
                 texts

@@ -5,13 +5,12 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::options::{Adjustments, Jobs, Sharding};
-use super::{hand_in_shard, output_folder, print, print_report, verdict};
+use super::options::LongJob;
+use super::{hand_in_shard, output_folder, print, print_report, verdict_unless};
 use crate::error::Result;
-use crate::progress::{INTERRUPTED, Progress};
+use crate::progress::Progress;
 use crate::shard::Shard;
-use crate::tune::{DEFAULT_BUDGET, Grades, Tuner};
-
+use crate::tune::{DEFAULT_BUDGET, Tuner};
 use crate::{limits, output, report};
 
 /// Find the cheapest settings that meet a scenario's expectations
@@ -45,17 +44,12 @@ pub(super) struct Arguments {
     margin: Option<String>,
 
     #[command(flatten)]
-    sharding: Sharding,
-
-    #[command(flatten)]
-    jobs: Jobs,
-
-    #[command(flatten)]
-    adjustments: Adjustments,
+    job: LongJob,
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    let mut variant = arguments.adjustments.read()?;
+    let LongJob { shard, merge, jobs, adjustments } = &arguments.job;
+    let mut variant = adjustments.read()?;
     variant
         .settings
         .extend(arguments.seeds.map(|seeds| ("tune.seeds".to_owned(), seeds.to_string())));
@@ -63,16 +57,15 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         .settings
         .extend(arguments.margin.clone().map(|margin| ("tune.margin".to_owned(), margin)));
     let (documents, workers, progress) =
-        (variant.load(&arguments.scenario)?, arguments.jobs.workers()?, Progress::start());
+        (variant.load(&arguments.scenario)?, jobs.workers()?, Progress::start());
     let tuner = Tuner::new(&documents, &workers, &progress)?;
     let folder = output_folder(arguments.out.as_deref(), tuner.name(), "-tune");
-    let Sharding { shard, merge } = &arguments.sharding;
     if arguments.exhaustive || shard.is_some() {
         tuner.check_size()?;
     }
     output::check_folder(&folder)?;
 
-    let grades: Grades = match shard {
+    let grades = match shard {
         Some(shard) => {
             let results: Vec<_> = tuner.try_all(*shard).into_iter().collect();
             return hand_in_shard(
@@ -90,9 +83,5 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     output::write(&folder, &report::tuning::files(&study)?)?;
     print(&(report::tuning::terminal(&study) + "\n"))?;
     print_report(&folder.join(report::PAGE_FILE))?;
-    Ok(if study.is_interrupted {
-        ExitCode::from(INTERRUPTED)
-    } else {
-        verdict(study.best().is_some())
-    })
+    Ok(verdict_unless(study.is_interrupted, study.best().is_some()))
 }

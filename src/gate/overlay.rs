@@ -260,7 +260,7 @@ fn divergences(
     if beat.is_some() {
         let is_met_nearby = |probe: &Probe| {
             let time = probe.during.start;
-            let nearby = time + slack.times(-1)..time + slack + Span::MILLISECOND;
+            let nearby = time.earlier_by(slack)..time + slack + Span::MILLISECOND;
             let mut instants = simulated.changes_within(&nearby).chain([nearby.start]);
             instants.any(|at| (simulated.value_at(at) - probe.recorded).abs() <= tolerance)
         };

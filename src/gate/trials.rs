@@ -7,6 +7,7 @@ use crate::analysis::{Expectation, Record, expectations, scores};
 use crate::error::Result;
 use crate::input::Documents;
 use crate::parallel::Workers;
+use crate::random::seeds_from;
 use crate::sim::Plan;
 use crate::warning::{self, Warning};
 
@@ -50,9 +51,8 @@ impl Seeds {
         }
     }
 
-    /// The largest seed is followed by 0.
     pub(crate) fn all(self) -> Vec<u64> {
-        (0..self.count).map(|offset| self.first.wrapping_add(offset.into())).collect()
+        seeds_from(self.first, self.count)
     }
 
     /// The earliest of them that fails a check.

@@ -42,7 +42,7 @@ impl Delay {
             Self::LogNormal { median, p95 } => {
                 median.scaled(libm::pow(p95.seconds() / median.seconds(), draws().normal() / Z_95))
             }
-            Self::Samples(samples) => samples[(draws().uniform() * samples.len() as f64) as usize],
+            Self::Samples(samples) => samples[draws().below(samples.len())],
         }
     }
 }

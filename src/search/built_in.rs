@@ -26,7 +26,7 @@ pub(super) struct Check {
 
 pub(super) fn checks(hunt: &Hunt, plan: &Plan, history: &History) -> Vec<Check> {
     let rest = (plan.end - plan.warm).scaled(1.0 / 3.0).min(TIME_TO_RECOVER);
-    let before_end = |span: Span| Time::after(plan.end - Time::after(span)).whole_second();
+    let before_end = |span: Span| plan.end.earlier_by(span).whole_second();
     let last_stretch = before_end(rest.scaled(0.2))..plan.end;
     let mut checks = Vec::new();
     for (id, workload) in plan.workloads.iter() {

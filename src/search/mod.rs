@@ -1,24 +1,25 @@
 //! Looking for the faults that break a scenario's expectations.
 
 mod built_in;
+mod findings;
 mod landmarks;
 mod schedule;
 mod shrink;
 mod strategy;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use findings::{Counterexample, Findings};
 pub use schedule::FaultSchedule;
 pub(crate) use strategy::Schedules;
 
 use crate::analysis::expectations::judge;
 use crate::analysis::history::History;
-use crate::analysis::{Record, scores};
+use crate::analysis::scores;
 use crate::error::{Error, Result};
 use crate::input::Documents;
 use crate::input::hazards::Hunt;
@@ -29,7 +30,6 @@ use crate::shard::{Job, Shard};
 use crate::sim::Plan;
 use crate::sim::plan::SignalTables;
 use crate::units::{Span, Time};
-use crate::warning::Warning;
 
 pub(crate) const DEFAULT_TRIALS: u64 = 1_000;
 /// Failing trials that are shrunk for each expectation. The smallest result is kept.
@@ -47,33 +47,16 @@ pub(crate) struct Trial {
     pub(crate) seed: Option<u64>,
 }
 
+impl Trial {
+    const PLAIN: Self = Self { schedule: FaultSchedule::NONE, load: None, seed: None };
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Outcome {
     trial: u64,
     /// The indices of the expectations.
     broken: Vec<usize>,
     states: Vec<String>,
-}
-
-pub(crate) struct Findings {
-    /// How many trials it took, which is all of them unless every expectation broke sooner.
-    pub(crate) trials: u64,
-    pub(crate) is_interrupted: bool,
-    /// Trials with a fault in each mode, and trials that reached each state.
-    pub(crate) modes: BTreeMap<&'static str, u64>,
-    pub(crate) states: Vec<(&'static str, u64)>,
-    pub(crate) unbroken: Vec<String>,
-    pub(crate) counterexamples: Vec<Counterexample>,
-}
-
-pub(crate) struct Counterexample {
-    pub(crate) trial: Trial,
-    pub(crate) documents: Documents,
-    pub(crate) record: Record,
-    /// The index of the expectation that it breaks, in its own scenario.
-    pub(crate) expectation: usize,
-    /// The most harmful warning that the added faults brought.
-    pub(crate) cause: Option<Warning>,
 }
 
 pub(crate) struct Searcher<'a> {
@@ -89,10 +72,6 @@ pub(crate) struct Searcher<'a> {
     trials: u64,
     workers: &'a Workers,
     progress: &'a Progress,
-}
-
-impl Trial {
-    const PLAIN: Self = Self { schedule: FaultSchedule::NONE, load: None, seed: None };
 }
 
 impl<'a> Searcher<'a> {
@@ -171,113 +150,6 @@ impl<'a> Searcher<'a> {
         let mut outcomes: Vec<Outcome> = self.job().merge(shards)?;
         outcomes.sort_by_key(|outcome| outcome.trial);
         Ok(outcomes)
-    }
-
-    /// `outcomes` are in order. Those past the last that was needed play no part, so neither do shards.
-    pub(crate) fn conclude(&self, outcomes: &[Outcome]) -> Result<Findings> {
-        let wanted = self.failures_wanted()?;
-        let mut starts: Vec<Vec<Trial>> = wanted
-            .iter()
-            .map(|wanted| if *wanted == 0 { vec![Trial::PLAIN] } else { Vec::new() })
-            .collect();
-        let mut modes: BTreeMap<&str, u64> =
-            self.hunt.hazards.iter().map(|hazard| (hazard.mode, 0)).collect();
-        let mut states: Vec<(&str, u64)> = landmarks::states(&self.plan, &self.baseline)
-            .into_iter()
-            .map(|(state, _)| (state, 0))
-            .collect();
-        let mut trials = 0;
-        for outcome in outcomes {
-            if starts.iter().zip(&wanted).all(|(starts, wanted)| starts.len() >= *wanted) {
-                break;
-            }
-            let trial = self.trial(outcome.trial);
-            trials += 1;
-            modes.iter_mut().for_each(|(mode, count)| {
-                *count +=
-                    u64::from(trial.schedule.faults.iter().any(|fault| fault.hazard.mode == *mode))
-            });
-            states.iter_mut().for_each(|(state, count)| {
-                *count += u64::from(outcome.states.iter().any(|reached| reached == state))
-            });
-            for &index in &outcome.broken {
-                starts
-                    .get_mut(index)
-                    .filter(|starts| starts.len() < wanted[index])
-                    .into_iter()
-                    .for_each(|starts| starts.push(trial.clone()));
-            }
-        }
-        let names: Vec<String> = self
-            .plan_for(&Trial::PLAIN)?
-            .expectations
-            .into_iter()
-            .map(|claim| claim.name)
-            .collect();
-        let unbroken = names
-            .into_iter()
-            .zip(&starts)
-            .filter(|(_, starts)| starts.is_empty())
-            .map(|(name, _)| name)
-            .collect();
-        let counterexamples = self.shrink_all(starts)?;
-        Ok(Findings {
-            trials,
-            is_interrupted: self.progress.is_interrupted(),
-            modes,
-            states,
-            unbroken,
-            counterexamples,
-        })
-    }
-
-    fn shrink_all(&self, starts: Vec<Vec<Trial>>) -> Result<Vec<Counterexample>> {
-        let starts: Vec<(usize, Trial)> = starts
-            .into_iter()
-            .enumerate()
-            .flat_map(|(index, trials)| trials.into_iter().map(move |trial| (index, trial)))
-            .collect();
-        self.progress.stage("Shrinking", starts.len() as u64);
-        let shrunk = self.workers.map(&starts, |(index, trial)| {
-            let fails = |trial: &Trial| {
-                !self.progress.is_interrupted()
-                    && self.attempt(trial).is_ok_and(|(broken, ..)| broken.contains(index))
-            };
-            let smallest = shrink::shrink(trial.clone(), &self.schedules, &fails);
-            self.progress.step();
-            (*index, smallest)
-        });
-        let plain_warnings =
-            if shrunk.is_empty() { Vec::new() } else { record(&self.documents)?.warnings };
-        let smallest = shrunk.chunk_by(|a, b| a.0 == b.0).filter_map(|alike| {
-            alike.iter().min_by_key(|(_, trial)| {
-                (
-                    trial.schedule.faults.len(),
-                    trial.load.is_some(),
-                    trial.seed.is_some(),
-                    trial.schedule.size(),
-                )
-            })
-        });
-        let counterexample = |(index, trial): &(usize, Trial)| {
-            let built_in =
-                index.checked_sub(self.plan.expectations.len()).map(|index| &self.checks[index]);
-            let documents = self.documents_for(trial, built_in)?;
-            let record = record(&documents)?;
-            let cause = record
-                .warnings
-                .iter()
-                .find(|warning| plain_warnings.iter().all(|plain| plain.kind != warning.kind))
-                .cloned();
-            Ok(Counterexample {
-                trial: trial.clone(),
-                documents,
-                record,
-                expectation: self.plan.expectations.len().min(*index),
-                cause,
-            })
-        };
-        smallest.map(counterexample).collect()
     }
 
     /// For each expectation. None is wanted of one that fails as the scenario is.
@@ -371,9 +243,4 @@ impl<'a> Searcher<'a> {
         }
         Ok(documents)
     }
-}
-
-fn record(documents: &Documents) -> Result<Record> {
-    let (plan, warnings) = documents.compile()?;
-    Record::of(plan, warnings)
 }

@@ -7,7 +7,8 @@ use crate::input::Documents;
 use crate::input::hazards::Hazard;
 use crate::units::{Span, Time};
 
-/// Faults to add to a [`Scenario`](crate::Scenario). It prints as items for the scenario's `faults`.
+/// Faults to add to a [`Scenario`](crate::Scenario). Its `Debug` form is a list for the scenario's
+/// `faults`.
 #[derive(Clone, PartialEq, Eq)]
 pub struct FaultSchedule {
     /// Of overlapping faults on one source, the later in this list applies.

@@ -27,9 +27,9 @@ use crate::input::tuning::Tuning;
 use crate::limits;
 use crate::parallel::Workers;
 use crate::progress::Progress;
+use crate::random::seeds_from;
 use crate::shard::{Job, Shard};
 use crate::sim::Plan;
-use crate::units::Time;
 
 /// Candidates, unless `--budget` says.
 pub(crate) const DEFAULT_BUDGET: u64 = 1_000;
@@ -58,9 +58,7 @@ impl<'a> Tuner<'a> {
         let bench =
             Bench::new(documents, &plan, Space::new(std::mem::take(&mut tuning.parameters))?);
         let seeds = seeds_from(plan.seed, if plan.is_random() { tuning.seeds } else { 1 });
-        let stretch = tuning
-            .unseen_stretch
-            .map(|unseen| plan.warm..Time::after(plan.end - Time::after(unseen)));
+        let stretch = tuning.unseen_stretch.map(|unseen| plan.warm..plan.end.earlier_by(unseen));
         let seen = bench.conditions(seeds, 1.0, stretch)?;
         let tuner = Self { plan, tuning, bench, seen, workers, progress };
         tuner.check_parameters()?;
@@ -99,7 +97,7 @@ impl<'a> Tuner<'a> {
     /// Tries every candidate of a shard.
     pub(crate) fn try_all(&self, shard: Shard) -> Grades {
         self.progress.stage("Trying", shard.share_of(self.size()).count() as u64);
-        let grader = |point| self.bench.grade(Some(point), &self.seen).ok();
+        let grader = |point| self.grade(point);
         let mut ledger = self.ledger(&grader, self.size());
         ledger.grade(shard.share_of(self.size()));
         ledger.grades
@@ -111,7 +109,7 @@ impl<'a> Tuner<'a> {
             return self.try_all(Shard::WHOLE);
         }
         self.progress.stage("Searching", budget);
-        let grader = |point| self.bench.grade(Some(point), &self.seen).ok();
+        let grader = |point| self.grade(point);
         let mut ledger = self.ledger(&grader, budget);
         climb::climb(&mut ledger);
         ledger.grades
@@ -138,6 +136,11 @@ impl<'a> Tuner<'a> {
         Ok(Job::new("tune", input, &scores::all(&self.plan, &History::of(&self.plan)?)))
     }
 
+    /// Under the conditions of the search. `None` if the candidate is refused.
+    fn grade(&self, point: Point) -> Option<Grade> {
+        self.bench.grade(Some(point), &self.seen).ok()
+    }
+
     fn ledger<'l>(&'l self, grader: ledger::Grader<'l>, budget: u64) -> Ledger<'l> {
         Ledger {
             space: &self.bench.space,
@@ -156,7 +159,7 @@ impl<'a> Tuner<'a> {
         let home = space.point(|axis| space.home(axis));
         // A stride near the golden section meets all kinds of combination.
         let stride = (u128::from(space.size) * 618_034 / 1_000_000) | 1;
-        let spread = (0..PROBES.min(space.size)).map(|probe| {
+        let mut spread = (0..PROBES.min(space.size)).map(|probe| {
             if space.size <= PROBES {
                 probe
             } else {
@@ -164,18 +167,10 @@ impl<'a> Tuner<'a> {
             }
         });
         match self.bench.plan(Some(home), &self.seen) {
-            Err(error)
-                if spread
-                    .into_iter()
-                    .all(|point| self.bench.plan(Some(point), &self.seen).is_err()) =>
-            {
+            Err(error) if spread.all(|point| self.bench.plan(Some(point), &self.seen).is_err()) => {
                 Err(error.within("every candidate is refused"))
             }
             _ => Ok(()),
         }
     }
-}
-
-fn seeds_from(first: u64, count: u32) -> Vec<u64> {
-    (0..count).map(|offset| first.wrapping_add(offset.into())).collect()
 }

@@ -8,11 +8,12 @@ use super::bench::{Bench, Conditions, Grade};
 use super::effects::{Effect, effect};
 use super::ledger::{Grades, by_merit, graded, leader};
 use super::space::Point;
-use super::{Tuner, climb, seeds_from};
+use super::{Tuner, climb};
 use crate::analysis::history::History;
 use crate::analysis::{Expectation, Record, expectations, scores};
 use crate::error::{Error, Result};
 use crate::input::tuning::{Patch, Tuning};
+use crate::random::seeds_from;
 use crate::sim::Plan;
 
 /// Candidates that are tried with the margin at a time. The first that survives wins.
@@ -100,13 +101,8 @@ impl Tuner<'_> {
         let steps = space.axes().flat_map(|axis| {
             [-1, 1].into_iter().filter_map(move |by| Some((axis, space.moved(first, axis, by)?)))
         });
-        let grade_of = |point: Point| {
-            grades
-                .get(&point)
-                .copied()
-                .unwrap_or_else(|| self.bench.grade(Some(point), &self.seen).ok())
-        };
-        let neighbours = steps.map(|(axis, point)| (axis, point, grade_of(point))).collect();
+        let neighbours =
+            steps.map(|(axis, point)| (axis, point, self.recall(&grades, point))).collect();
         let points: Vec<Option<Point>> =
             [None, Some(first)].into_iter().chain(robust.map(Some)).collect();
         let mut finalists = self
@@ -130,6 +126,11 @@ impl Tuner<'_> {
             tuning: self.tuning,
             bench: self.bench,
         })
+    }
+
+    /// The grade that the search gave, or else a new one.
+    fn recall(&self, grades: &Grades, point: Point) -> Option<Grade> {
+        grades.get(&point).copied().unwrap_or_else(|| self.grade(point))
     }
 
     fn trials(&self) -> Result<Trials> {
@@ -164,10 +165,7 @@ impl Tuner<'_> {
         passing.sort_by(|a, b| by_merit(space, a, b));
         // A candidate keeps its own objective, and takes its verdict from the margin.
         let grader = |point: Point| {
-            let grade = grades
-                .get(&point)
-                .copied()
-                .unwrap_or_else(|| self.bench.grade(Some(point), &self.seen).ok())?;
+            let grade = self.recall(grades, point)?;
             let miss = if grade.passes() {
                 self.bench.grade(Some(point), margin).ok()?.miss
             } else {
@@ -177,9 +175,6 @@ impl Tuner<'_> {
         };
         self.progress.stage("Adding the margin", passing.len() as u64);
         let mut ledger = self.ledger(&grader, u64::MAX);
-        let survivor = |ledger: &Grades| {
-            leader(space, ledger).filter(|(_, grade)| grade.passes()).map(|(point, _)| point)
-        };
         for batch in passing.chunks(MARGIN_BATCH) {
             let tried = ledger.grade(batch.iter().map(|(point, _)| *point));
             if tried == 0
@@ -196,7 +191,7 @@ impl Tuner<'_> {
             self.progress.stage("Adding the margin", grades.len() as u64 / 3);
             climb::refine(&mut ledger);
         }
-        survivor(&ledger.grades)
+        leader(space, &ledger.grades).filter(|(_, grade)| grade.passes()).map(|(point, _)| point)
     }
 
     fn finalist(&self, point: Option<Point>, trials: &Trials) -> Result<Finalist> {

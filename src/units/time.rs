@@ -45,6 +45,10 @@ impl Time {
         Self((seconds * SECOND as f64 - 1e-3).ceil() as i64)
     }
 
+    pub(crate) fn earlier_by(self, span: Span) -> Self {
+        Self(self.0 - span.0)
+    }
+
     pub(crate) fn just_before(self) -> Self {
         Self(self.0 - 1)
     }

@@ -3,6 +3,7 @@
 
 mod fleet;
 mod formula;
+mod metrics;
 mod workload;
 
 use std::collections::{BTreeMap, BTreeSet};

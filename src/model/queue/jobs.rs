@@ -122,9 +122,3 @@ impl Queue {
         self.phase.job_throughput = f64::from(working) * self.settings.per_pod;
     }
 }
-
-impl Batch {
-    fn work(&self) -> f64 {
-        self.rate * (self.until - self.from)
-    }
-}

@@ -117,6 +117,12 @@ struct Batch {
     rate: f64,
 }
 
+impl Batch {
+    fn work(&self) -> f64 {
+        self.rate * (self.until - self.from)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Queue {
     settings: Settings,
@@ -237,8 +243,7 @@ impl Queue {
         if count > MANY_BATCHES {
             let (earlier, later) = (self.waiting[count - 2], self.waiting[count - 1]);
             if (now - earlier.from) * MANY_BATCHES as f64 <= 4.0 * (now - self.waiting[0].from) {
-                let work = earlier.rate * (earlier.until - earlier.from)
-                    + later.rate * (later.until - later.from);
+                let work = earlier.work() + later.work();
                 self.waiting.pop_back();
                 self.waiting[count - 2] = Batch {
                     from: earlier.from,

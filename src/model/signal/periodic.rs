@@ -25,7 +25,7 @@ impl Sine {
         let cell = self.cells().around(offset);
         let (from, to) = (self.angle(cell.start), self.angle(cell.end));
         let mean_cosine = (libm::sin(to) - libm::sin(from)) / (to - from);
-        let until = now + (Time::after(cell.end) - Time::after(offset));
+        let until = now + (cell.end - offset);
         Piece { value: self.level(mean_cosine), until }
     }
 
@@ -69,7 +69,7 @@ impl Spike {
         }
         let start = self.every.map_or(self.at, |every| {
             let since_first = Time::after(now - self.at);
-            self.at + (since_first - Time::after(phase(since_first, every)))
+            now.earlier_by(phase(since_first, every))
         });
         if now < start + self.length {
             Piece { value: self.height, until: start + self.length }

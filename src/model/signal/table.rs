@@ -5,6 +5,9 @@ use std::iter::successors;
 use super::{Piece, Signal};
 use crate::units::{Span, Time};
 
+/// Where pieces crowd closer than this, looking through them is slower than asking the original.
+const NEARBY: usize = 32;
+
 /// It gives exactly what the original does, and asks the original for whatever it lacks.
 #[derive(Debug)]
 pub(crate) struct Table {
@@ -77,6 +80,3 @@ impl Table {
         self.seed.is_none_or(|own| own == seed)
     }
 }
-
-/// Where pieces crowd closer than this, looking through them is slower than asking the original.
-const NEARBY: usize = 32;
