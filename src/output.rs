@@ -57,16 +57,17 @@ pub(crate) fn write_with_data(folder: &Path, files: &[File], run: Option<&Record
 
 /// Writes one file whole or not at all.
 pub(crate) fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let write = || {
         // A pipe or a device can't be replaced.
         if path.exists() && !path.is_file() {
             return fs::OpenOptions::new().write(true).open(path)?.write_all(bytes);
         }
-        let staging = staging_in(folder)?;
+        // A link stays, and the file that it leads to is replaced.
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let staging = staging_in(folder.unwrap_or(Path::new(".")))?;
         let staged = staging.path().join("file");
-        fs::write(&staged, bytes).and_then(|()| fs::rename(&staged, path))
+        fs::write(&staged, bytes).and_then(|()| fs::rename(&staged, &target))
     };
     write().map_err(|error| failed(path, error))
 }

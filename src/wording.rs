@@ -16,6 +16,12 @@ pub(crate) fn printable_path(path: &Path) -> String {
     printable(&path.display().to_string())
 }
 
+/// For a command that is to be pasted into a shell.
+pub(crate) fn shell_path(path: &Path) -> String {
+    let plain = printable_path(path);
+    shlex::try_quote(&plain).map_or_else(|_| plain.clone(), Into::into)
+}
+
 /// The start of a value that may be of any length.
 pub(crate) fn abridged(text: &str) -> String {
     const LONGEST: usize = 80;

@@ -243,3 +243,16 @@ fn hostile_names_stay_text_and_inside_the_folder() {
     let mut csv = csv::Reader::from_reader(&written["trajectories.csv"][..]);
     assert!(csv.records().any(|row| row.unwrap()[1] == format!("'{NAME}.desired")));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_file_is_written_through_a_link_and_the_link_stays() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name);
+    fs::write(path("s.yaml"), "duration: 1m\nworkloads: {web: {replicas: 1}}").unwrap();
+    fs::write(path("real.xml"), "stale").unwrap();
+    std::os::unix::fs::symlink("real.xml", path("link.xml")).unwrap();
+    exits(0, folder.path(), &["test", "s.yaml", "--junit", "link.xml"]);
+    assert!(path("link.xml").is_symlink());
+    assert!(fs::read_to_string(path("real.xml")).unwrap().contains("<testsuites"));
+}

@@ -62,7 +62,8 @@ fn entries(folder: &Path) -> BTreeMap<String, String> {
 fn assert_is_text(file: &str, text: &str) {
     match file.rsplit('.').next().unwrap() {
         "html" | "svg" | "xml" => {
-            let forbidden = ["<script", "&z;", "]]>", "\u{1b}"];
+            // A page has a script of its own.
+            let forbidden = ["<script>x", "x</script>", "<script>`", "&z;", "]]>", "\u{1b}"];
             assert!(!forbidden.iter().any(|it| text.contains(it)), "{file}");
             assert!(file.ends_with("html") || !text.contains('\u{ffff}'), "{file} is no XML");
         }

@@ -150,35 +150,40 @@ impl<'p> Autoscaler<'p> {
         let waited = Cell::default();
         let metrics = Metrics { stage, asker: self.id, errand: Errand::Sync, waited: &waited };
         let (mut throughput, mut is_cut_off) = (None, false);
-        let decision = hpa.sync(situation, |metric| {
-            let Metric { gauge, probe } = &revision.metrics[metric];
-            match *probe {
-                Probe::Total(source) => metrics.total(source, *gauge),
-                Probe::PerPod(source) => metrics.per_pod(source, *gauge),
-                Probe::Usage { resource, ref usage, request } => {
-                    let served = (usage.per_work > 0.0).then(|| {
-                        *throughput.get_or_insert_with(|| {
-                            mean_throughput(stage, self.copy, &mut self.sampled)
-                        })
-                    });
-                    metrics.usage(resource, usage, request, served.unwrap_or(0.0))
+        let decision = hpa.sync(
+            situation,
+            #[inline(always)]
+            |metric| {
+                let Metric { gauge, probe } = &revision.metrics[metric];
+                match *probe {
+                    Probe::Total(source) => metrics.total(source, *gauge),
+                    Probe::PerPod(source) => metrics.per_pod(source, *gauge),
+                    Probe::Usage { resource, ref usage, request } => {
+                        let served = (usage.per_work > 0.0).then(|| {
+                            *throughput.get_or_insert_with(|| {
+                                mean_throughput(stage, self.copy, &mut self.sampled)
+                            })
+                        });
+                        metrics.usage(resource, usage, request, served.unwrap_or(0.0))
+                    }
+                    Probe::Keda(_) if !reaches_keda(stage) => {
+                        is_cut_off = true;
+                        Reading::Unavailable
+                    }
+                    Probe::Keda(trigger) => {
+                        let object =
+                            revision.keda.as_ref().expect("only a ScaledObject has triggers");
+                        let mut backends = metrics.backends(&object.triggers, &mut self.tokens);
+                        let answer = self.keda.query(
+                            keda_situation(stage, self.copy, &object.spec),
+                            trigger,
+                            &mut backends,
+                        );
+                        answer.value().map_or(Reading::Unavailable, Reading::Total)
+                    }
                 }
-                Probe::Keda(_) if !reaches_keda(stage) => {
-                    is_cut_off = true;
-                    Reading::Unavailable
-                }
-                Probe::Keda(trigger) => {
-                    let object = revision.keda.as_ref().expect("only a ScaledObject has triggers");
-                    let mut backends = metrics.backends(&object.triggers, &mut self.tokens);
-                    let answer = self.keda.query(
-                        keda_situation(stage, self.copy, &object.spec),
-                        trigger,
-                        &mut backends,
-                    );
-                    answer.value().map_or(Reading::Unavailable, Reading::Total)
-                }
-            }
-        });
+            },
+        );
         if throughput.is_none() {
             self.sampled = None;
         }

@@ -20,6 +20,19 @@ pub(super) struct Recommendations {
     windows: (Span, Span),
     lowest: Extreme,
     highest: Extreme,
+    streak: Streak,
+}
+
+/// The latest syncs that were alike: one count, one gap, and each overwrote the oldest entry.
+///
+/// Once they fill the list, another only moves it on by a step. Those are counted, and made up for later.
+#[derive(Clone, Copy, Debug, Default)]
+struct Streak {
+    replicas: u32,
+    gap: Span,
+    last: Time,
+    length: usize,
+    deferred: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,32 +48,70 @@ impl Recommendations {
         self.live.is_empty()
     }
 
-    #[cold]
-    pub(super) fn begin(&mut self, now: Time, found: u32) {
-        self.add(now, found, Span::ZERO, Span::ZERO);
-    }
-
     /// Stores `wanted`. Returns the lowest count within `up` and the highest within `down`,
     /// `wanted` included.
-    #[inline(always)]
+    #[inline]
     pub(super) fn add(&mut self, now: Time, wanted: u32, up: Span, down: Span) -> (u32, u32) {
+        let Streak { replicas, gap, last, length, .. } = self.streak;
+        let is_alike = wanted == replicas && now - last == gap && self.windows == (up, down);
+        if is_alike && length > self.live.len() {
+            self.streak.last = now;
+            self.streak.deferred += 1;
+            return (wanted, wanted);
+        }
+        self.add_in_full(now, wanted, (up, down), is_alike)
+    }
+
+    #[inline(never)]
+    fn add_in_full(
+        &mut self,
+        now: Time,
+        wanted: u32,
+        (up, down): (Span, Span),
+        is_alike: bool,
+    ) -> (u32, u32) {
+        let Streak { last, length, .. } = self.streak;
+        self.catch_up();
         if self.windows != (up, down) {
             self.recount((up, down));
         }
-        let mut expired = || self.live.pop_front_if(|oldest| now - oldest.time >= up.max(down));
-        // Mostly one entry ages out, and is overwritten at once.
+        let length = if self.store(now, wanted) && is_alike { length + 1 } else { 0 };
+        self.streak = Streak { replicas: wanted, gap: now - last, last: now, length, deferred: 0 };
+        (!self.lowest.add(now, !wanted, up), self.highest.add(now, wanted, down))
+    }
+
+    /// Returns whether just one entry aged out, and was the one overwritten.
+    fn store(&mut self, now: Time, wanted: u32) -> bool {
+        let longest = self.windows.0.max(self.windows.1);
+        let mut expired = || self.live.pop_front_if(|oldest| now - oldest.time >= longest);
         let mut freed = expired();
+        let mut is_plain = freed.is_some();
         while let Some(another) = expired() {
             self.aged_out.push(another);
+            is_plain = false;
         }
         if self.aged_out.peek().is_some_and(|last| freed.is_none_or(|freed| freed.slot < last.slot))
         {
             self.aged_out.extend(freed);
             freed = self.aged_out.pop();
+            is_plain = false;
         }
         let slot = freed.map_or(self.live.len() as u32, |freed| freed.slot);
         self.live.push_back(Recommendation { slot, replicas: wanted, time: now });
-        (!self.lowest.add(now, !wanted, up), self.highest.add(now, wanted, down))
+        is_plain
+    }
+
+    fn catch_up(&mut self) {
+        let Streak { replicas, gap, last, deferred, .. } = self.streak;
+        if deferred == 0 {
+            return;
+        }
+        self.live.rotate_left(deferred % self.live.len());
+        for (age, entry) in (0..).zip(self.live.iter_mut().rev()) {
+            entry.time = last + Span::from_millis(-age * gap.millis());
+        }
+        self.lowest.add(last, !replicas, self.windows.0);
+        self.highest.add(last, replicas, self.windows.1);
     }
 
     /// The newest count that `matches`, with its time.
@@ -88,7 +139,7 @@ impl Recommendations {
 struct Extreme(VecDeque<(Time, u32)>);
 
 impl Extreme {
-    #[inline(always)]
+    #[inline]
     fn add(&mut self, now: Time, value: u32, window: Span) -> u32 {
         if window == Span::ZERO {
             return value;
@@ -165,10 +216,11 @@ mod tests {
 
         #[test]
         fn the_shortcut_agrees_with_a_plain_list_through_gaps_and_changes_of_window(
-            syncs in prop::collection::vec((prop_oneof![9 => Just(1_i64), 1 => 0..12_i64], 0..6_u32, prop::option::weighted(0.08, (0..6_i64, 0..20_i64))), 1..200),
+            syncs in prop::collection::vec((prop_oneof![9 => Just(1_i64), 1 => 0..12_i64], 0..6_u32, prop::option::weighted(0.08, (0..6_i64, 0..20_i64)), prop_oneof![3 => Just(1), 1 => 1..70]), 1..200),
         ) {
             let (mut quick, mut plain, mut now, mut windows) = (Recommendations::default(), Vec::new(), Time::START, (0, 5));
-            for (gap, wanted, new_windows) in syncs {
+            let repeated = syncs.into_iter().flat_map(|(gap, wanted, windows, times)| (0..times).map(move |_| (gap, wanted, windows)));
+            for (gap, wanted, new_windows) in repeated {
                 (now, windows) = (now + Span::from_seconds(gap), new_windows.unwrap_or(windows));
                 let (up, down) = (Span::from_seconds(windows.0), Span::from_seconds(windows.1));
                 prop_assert_eq!(quick.add(now, wanted, up, down), add_plainly(&mut plain, now, wanted, up, down));

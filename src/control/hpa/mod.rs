@@ -104,7 +104,7 @@ impl Hpa {
         let Situation { spec, now, replicas: Replicas { desired: from, .. }, .. } = situation;
         if self.recommendations.is_empty() {
             // The count it finds holds off a scale-down for one window.
-            self.recommendations.begin(now, from);
+            self.recommendations.add(now, from, Span::ZERO, Span::ZERO);
         }
         self.findings.clear();
         let bounded = from.clamp(spec.min, spec.max);

@@ -370,7 +370,7 @@ mod tests {
     fn the_initial_cooldown_runs_from_the_creation() {
         let spec = Spec { initial_cooldown: Span::from_seconds(60), ..plain() };
         let until = Time::after(Span::from_seconds(160));
-        assert_eq!(first_poll(&spec, 2, 0.0), (2, Reason::CoolingDown { until }));
+        assert_eq!(first_poll(&spec, 2, 0.0), (2, Reason::CoolingDown { until, is_initial: true }));
     }
 
     #[test]

@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use crate::drill::{Drill, Drilled, Findings};
 use crate::report::formats::pretty_json;
-use crate::report::{File, view};
+use crate::report::{File, summary};
 use crate::units::Span;
 
 /// `scenarios` are in the order of the drills.
@@ -29,7 +29,7 @@ pub(super) fn text(findings: &Findings, scenarios: &[File], plots: &[File]) -> S
         "objects": findings.subjects.iter().map(subject).collect::<Json>(),
         "drills": drills.collect::<Json>(),
         "skipped": skipped.collect::<Json>(),
-        "warnings": findings.warnings.iter().map(view::Warning::of).collect::<Vec<_>>(),
+        "warnings": findings.warnings.iter().map(summary::Warning::of).collect::<Vec<_>>(),
         "files": scenarios.iter().chain(plots).map(|file| file.name.as_str()).collect::<Json>(),
     });
     pretty_json(&all)
@@ -53,7 +53,7 @@ fn drill(drilled: &Drilled, drill: &Drill, scenario: &File) -> Json {
         "recoverySeconds": outcome.recovery.map(Span::seconds),
         "curable": drill.is_curable(),
         "change": advice.as_ref().map(|advice| advice.change),
-        "warning": advice.as_ref().and_then(|advice| advice.warning.as_ref()).map(view::Warning::of),
+        "warning": advice.as_ref().and_then(|advice| advice.warning.as_ref()).map(summary::Warning::of),
         "scenario": scenario.name,
     })
 }

@@ -3,6 +3,7 @@
 use crate::drill::{Drill, Drilled, Outcome};
 use crate::report::table::Table;
 use crate::units::Span;
+use crate::wording::counted;
 
 pub(super) const LEGEND: [&str; 2] = [
     "Pods: as the fault began, and where they were furthest from the healthy run. A setting cures those with a *.",
@@ -79,8 +80,8 @@ fn row(group: &[&Drill], is_only: bool) -> Row {
         None => ("as healthy".to_owned(), NONE.to_owned()),
     };
     if let Some((ours, theirs)) = extra_nodes {
-        pods += &format!(", {ours} nodes");
-        healthy += &format!(", {theirs} nodes");
+        pods += &format!(", {}", counted(ours, "node"));
+        healthy += &format!(", {}", counted(theirs, "node"));
     }
     let fallback = outcomes()
         .filter_map(|outcome| outcome.fallback)

@@ -38,8 +38,19 @@ impl<'p, O: Observer> World<'p, O> {
         self.follow_fallback(id, was_falling_back);
     }
 
+    /// Nearly all events are polls and syncs. Each is compiled as one function, down to the signal.
+    #[inline(never)]
+    pub(super) fn poll(&mut self, id: LoopId) {
+        self.step(id, Errand::Poll);
+    }
+
+    #[inline(never)]
+    pub(super) fn sync(&mut self, id: LoopId) {
+        self.step(id, Errand::Sync);
+    }
+
     #[inline(always)]
-    pub(super) fn step(&mut self, id: LoopId, errand: Errand) {
+    fn step(&mut self, id: LoopId, errand: Errand) {
         let Some(autoscaler) = &mut self.loops[id] else { return };
         let was_falling_back = autoscaler.is_falling_back();
         let step = match errand {

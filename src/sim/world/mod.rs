@@ -12,7 +12,6 @@ mod serving;
 
 use super::autoscaler::Autoscaler;
 use super::event::{Event, Queue};
-use super::metrics::Errand;
 use super::notice::{Notice, Observer};
 use super::plan::{Action, Plan};
 use super::stage::Stage;
@@ -138,7 +137,6 @@ impl<'p, O: Observer> World<'p, O> {
             .for_each(|(id, change)| self.queue.schedule(change.at, Event::Change(id)));
     }
 
-    /// Nearly all events are polls and syncs, so their whole path is inlined into the loop.
     #[inline(always)]
     fn handle(&mut self, event: Event) {
         match event {
@@ -152,9 +150,9 @@ impl<'p, O: Observer> World<'p, O> {
             Event::Change(change) => self.change(change),
             Event::Advice(rule) => self.hear_advisors(rule),
             Event::Resync(rule) => self.resync(rule),
-            Event::Poll(id) => self.step(id, Errand::Poll),
+            Event::Poll(id) => self.poll(id),
             Event::JobPoll(id) => self.poll_for_jobs(id),
-            Event::Sync(id) => self.step(id, Errand::Sync),
+            Event::Sync(id) => self.sync(id),
             Event::Schedule(pool) => self.run_scheduler(pool),
             Event::Scan(pool) => self.scan(pool),
             Event::Review(network) => self.review(network),
