@@ -187,3 +187,18 @@ fn a_signal_that_only_an_expectation_reads_counts_towards_the_limit() {
     ];
     assert_refused(BURST, &settings, &["past the limit"]);
 }
+
+#[test]
+fn a_named_failure_gives_its_limit_and_a_share_in_percent() {
+    let run = common::run(
+        "duration: 10m
+signals: {traffic: 20}
+workloads: {web: {replicas: 1, serves: {arrivals: traffic, perPod: 10, timeout: 0s}}}
+expect: [{that: web.droppedShare <= 1%, name: few fail}]",
+        &[],
+    );
+    assert_eq!(
+        run.expectations()[0].message(),
+        "`web.droppedShare` is 50%, against a limit of 1%."
+    );
+}

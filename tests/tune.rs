@@ -153,7 +153,7 @@ fn a_slip_or_a_huge_grid_is_refused_before_any_work() {
         (
             "'ScaledObject/web/spec.triggers[0].metadata.treshold': [1, 2]",
             "",
-            "did you mean `threshold`",
+            "nothing in the simulation reads",
         ),
         ("ScaledObject/web/spec.cooldownPeriod: {from: 9, to: 1}", "", "below `from`"),
         ("ScaledObject/web/spec.cooldownPeriod: {from: 1, to: 9, step: 0}", "", "above 0"),
@@ -282,4 +282,14 @@ fn an_escalator_group_in_a_config_map_is_patched_as_that_config_map() {
     for key in ["scale_up_threshold_percent", "scale_up_cool_down_period"] {
         assert_eq!(group[key], chosen[format!("Escalator/general/{key}")]);
     }
+}
+
+#[test]
+fn with_no_expectation_the_headline_warns_and_the_best_is_never_dearer_than_the_recommended() {
+    let bench = with_vary("");
+    let printed = bench.run("tune scenario.yaml --set expect=[] --budget 6 --out out", 0);
+    assert!(printed.contains("only the cheapest") && !printed.contains("meet the"), "{printed}");
+    let result = bench.json("out/tune.json");
+    let objective = |setting: &str| result[setting]["objective"].as_f64().unwrap();
+    assert!(objective("best") <= objective("recommended"), "{printed}");
 }

@@ -85,6 +85,9 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
                 .iter()
                 .map(|test| format!("Saved: {}\n", printable_path(&folder.join(&test.name)))),
         );
+        if findings.counterexamples.iter().any(|found| found.documents.exports_manifests()) {
+            text += "They hold a copy of the manifests, as `--set` or `--manifests` left them. To test your own, pass `--manifests` to `dryscale test`.\n";
+        }
     }
     print(&text)?;
     Ok(verdict_unless(findings.is_interrupted, findings.counterexamples.is_empty()))

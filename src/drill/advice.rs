@@ -61,7 +61,7 @@ fn remedy(kind: WarningKind, trial: &Trial, plan: &Plan) -> Option<(&'static str
         WarningKind::OutageScalesToZero => ("set a fallback above 0", true),
         WarningKind::FallbackShrinksFleet => ("keep the pods in fallback", true),
         WarningKind::FallbackDidNotStart if trial.key == "controller" => {
-            ("run it with spare replicas", false)
+            ("give the controller a standby", false)
         }
         WarningKind::FallbackDidNotStart => ("do not count on the fallback", false),
         WarningKind::OrdersTwice if trial.mode == "no-capacity" => {
@@ -94,7 +94,7 @@ fn unwarned(outcome: &Outcome, trial: &Trial, plan: &Plan) -> Option<Advice> {
             ("mend the disabled fallback", true)
         }
         ("source", _) => ("alert on the source", false),
-        ("controller", _) => ("run it with spare replicas", false),
+        ("controller", _) => ("give the controller a standby", false),
         ("nodeGroup", _) if outcome.is_short() => ("keep spare nodes", false),
         _ => return None,
     };

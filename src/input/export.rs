@@ -60,6 +60,11 @@ impl Documents {
         })
     }
 
+    /// Whether an export holds a copy of the manifests, which later fixes to them don't reach.
+    pub(crate) fn exports_manifests(&self) -> bool {
+        self.has_changed_manifests
+    }
+
     fn inline_manifests(&self, plan: &Plan) -> Vec<Node> {
         let is_scaled = |object: &Object| {
             object.root().get("spec").is_ok_and(|spec| spec.is_present())

@@ -90,7 +90,7 @@ impl Tuner<'_> {
         let first_refused = grades.iter().find(|(_, grade)| grade.is_none());
         let refusal =
             first_refused.and_then(|(point, _)| self.bench.grade(Some(*point), &self.seen).err());
-        let Some((first, _)) = leader(space, &grades) else {
+        let Some(found) = leader(space, &grades) else {
             return Err(refusal.map_or(
                 Error::new("it was stopped before any candidate was tried", "let it run longer"),
                 |error| error.within("every candidate is refused"),
@@ -98,6 +98,11 @@ impl Tuner<'_> {
         };
         let trials = self.trials()?;
         let robust = trials.margin.as_ref().and_then(|margin| self.cheapest_with(margin, &grades));
+        // Looking for a margin may turn up something cheaper than the search did.
+        let (first, _) = robust
+            .and_then(|point| Some((point, self.recall(&grades, point)?)))
+            .filter(|robust| by_merit(space, robust, &found).is_lt())
+            .unwrap_or(found);
         let steps = space.axes().flat_map(|axis| {
             [-1, 1].into_iter().filter_map(move |by| Some((axis, space.moved(first, axis, by)?)))
         });

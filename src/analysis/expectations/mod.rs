@@ -58,14 +58,24 @@ fn tell(claim: &Claim, Judgement { passed, first, extreme, spells }: &Judgement)
             .filter(|((_, operand), _)| !matches!(operand, Operand::Number(_)));
         named
             .map(|((name, operand), value)| {
-                let unit = if operand.unit() == Some(Unit::Seconds) { "s" } else { "" };
+                let (value, unit) = match operand.unit() {
+                    Some(Unit::Seconds) => (value, "s"),
+                    Some(Unit::Share) => (100.0 * value, "%"),
+                    Some(Unit::Other) | None => (value, ""),
+                };
                 format!("`{name}` is {}{unit}", significant(value))
             })
             .collect::<Vec<_>>()
             .join(" and ")
     };
     let has_series = claim.sides.iter().any(|(_, operand)| matches!(operand, Operand::Series(_)));
+    let limit = claim.sides.iter().find(|(_, operand)| matches!(operand, Operand::Number(_)));
+    let limit = limit.map(|(written, _)| written.as_str());
     match (claim.form, first) {
+        // A name hides the limit.
+        _ if !has_series && !passed && limit.is_some_and(|limit| !claim.name.contains(limit)) => {
+            format!("{}, against a limit of {}.", values(extreme), limit.unwrap_or_default())
+        }
         _ if !has_series => format!("{}.", values(extreme)),
         (Form::Eventually, Some(first)) => {
             format!("First at {}, where {}.", first.time, values(first))

@@ -38,6 +38,7 @@ pub(crate) struct Proposal {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub(crate) enum Basis {
     Ratio,
     /// The ratio is too near to 1 to act on.
@@ -46,7 +47,9 @@ pub(crate) enum Basis {
     UnreadyPods,
 }
 
+// As wide as the ratio whose place it takes in a `Result`, which is otherwise copied byte by byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u64)]
 pub(crate) enum Failure {
     Unavailable,
     NoGoodPod,

@@ -6,8 +6,8 @@ use crate::units::Span;
 use crate::wording::counted;
 
 pub(super) const LEGEND: [&str; 2] = [
-    "Pods: as the fault began, and where they were furthest from the healthy run. A setting cures those with a *.",
-    "Fallback counts from the fault's start, and recovery from its end.",
+    "Pods: as the fault began, and where they were furthest from a run without it. Healthy: that run's count then.",
+    "Fallback counts from the fault's start, and recovery from its end. A setting cures those with a *.",
 ];
 const HEADINGS: [&str; 8] =
     ["When", "Fault", "Pods", "Healthy", "Dropped", "Fallback", "Recovery", "What to change"];

@@ -20,6 +20,9 @@ pub(crate) fn text(plan: &Plan, explanation: &Explanation, note: Option<&str>) -
     for section in &explanation.sections {
         page.section(section, &faults(plan, explanation, section.row));
     }
+    let start = Time::START.as_date(plan.start);
+    page.line(0, "");
+    page.line(0, &format!("A time such as {at} counts from the start of the run, {start} UTC."));
     page.text
 }
 

@@ -10,6 +10,11 @@ pub(super) fn headline(study: &Study) -> String {
     };
     let change = change(study, &chosen.seen.grade)
         .map_or(String::new(), |change| format!(", at {change} in `{}`", objective_name(study)));
+    if study.plan.expectations.is_empty() {
+        return format!(
+            "The scenario has no `expect`, so these settings are only the cheapest{change}. They may starve the workload."
+        );
+    }
     let margin = if study.robust.is_some() {
         format!(" even with {}", margin_in_words(study))
     } else {
@@ -37,7 +42,10 @@ pub(super) fn all(study: &Study) -> Vec<String> {
             .is_interrupted
             .then(|| "The search was interrupted, and this is the best so far.".to_owned()),
     );
-    findings.extend(study.plan.expectations.is_empty().then(|| "The scenario has no `expect`, so nothing keeps the cheapest setting from starving the workload.".to_owned()));
+    findings.extend(study.plan.expectations.is_empty().then(|| {
+        "Before you apply them, bound the wait or the drops under `expect`, and tune again."
+            .to_owned()
+    }));
     findings.extend(obstacle("The nearest miss fails", &study.leader.seen));
     if let Some(best) = study.best() {
         trust(study, best, &mut findings);
