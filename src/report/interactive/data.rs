@@ -92,8 +92,9 @@ pub(super) fn json_within(record: &Record, plots: &[Plot], bytes: usize) -> Stri
             end: record.plan.end.millis(),
             plots: plots.iter().map(|plot| figure(record, plot, most_points, most_marks)).collect(),
         };
-        // Without `<`, no name can close the element or open a comment.
-        let json = serde_json::to_string(&run).expect("it is plain data").replace('<', "\\u003c");
+        // Without these, no name can close the element, open a comment or pass for markup.
+        let json = serde_json::to_string(&run).expect("it is plain data");
+        let json = json.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
         if json.len() <= bytes || room < bytes / 16 {
             return json;
         }
