@@ -17,9 +17,13 @@ pub(crate) fn printable_path(path: &Path) -> String {
 }
 
 /// For a command that is to be pasted into a shell.
-pub(crate) fn shell_path(path: &Path) -> String {
-    let plain = printable_path(path);
+pub(crate) fn shell_word(text: &str) -> String {
+    let plain = printable(text);
     shlex::try_quote(&plain).map_or_else(|_| plain.clone(), Into::into)
+}
+
+pub(crate) fn shell_path(path: &Path) -> String {
+    shell_word(&path.display().to_string())
 }
 
 /// The start of a value that may be of any length.

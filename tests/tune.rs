@@ -293,3 +293,19 @@ fn with_no_expectation_the_headline_warns_and_the_best_is_never_dearer_than_the_
     let objective = |setting: &str| result[setting]["objective"].as_f64().unwrap();
     assert!(objective("best") <= objective("recommended"), "{printed}");
 }
+
+#[test]
+fn a_trace_of_flat_averages_is_flagged_until_it_is_roughened() {
+    let tuned = |modifiers: &str| {
+        let signal = format!("traffic: {{file: load.csv{modifiers}}}");
+        let bench = Bench::new(&STEADY.replace("traffic: 1000", &signal));
+        let rows: String = (0..15).map(|row| format!("{},900\n", row * 300)).collect();
+        std::fs::write(bench.path("load.csv"), format!("seconds,requests\n{rows}")).unwrap();
+        bench.run("tune scenario.yaml --out out", 0);
+        bench.json("out/tune.json")
+    };
+    let flat = tuned("");
+    assert!(has_finding(&flat, "The trace is flat for 5m at a time"));
+    assert!(has_finding(&flat, "replays `load.csv`. The trace has 15 rows"));
+    assert!(!has_finding(&tuned(", poisson: true"), "is flat for"));
+}

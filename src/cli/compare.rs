@@ -123,6 +123,7 @@ fn two_versions(arguments: &Arguments) -> Result<ExitCode> {
         head.load(after, &arguments.adjustments).map_err(|error| error.within("in the head"))?,
     ];
     let workers = arguments.jobs.workers()?;
+    arguments.out.as_deref().map(output::check_folder).transpose()?;
     let comparison = Comparison::of(documents, arguments.seeds.count, &arguments.budget, &workers)?;
     conclude(arguments, &comparison::of_versions(&comparison, &[base.label(), head.label()]))
 }

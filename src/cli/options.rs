@@ -78,7 +78,7 @@ pub(super) struct BareManifests {
 impl BareManifests {
     pub(super) fn survey(&self) -> Result<Survey> {
         let manifests = Manifests::read(&self.paths)?.expect("a path is required");
-        Survey::of(manifests, self.keda_version)
+        Ok(Survey::of(manifests, self.keda_version))
     }
 }
 

@@ -53,6 +53,7 @@ pub(super) struct Arguments {
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let (variant, workers) = (arguments.adjustments.read()?, arguments.jobs.workers()?);
+    arguments.out.as_deref().map(output::check_folder).transpose()?;
     let suite = Suite::run(&arguments.paths, &variant, arguments.seeds.count, &workers)?;
     diagnose_all(&suite);
     let view =

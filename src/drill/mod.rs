@@ -98,7 +98,7 @@ impl<'a> Findings<'a> {
         let drilled: Vec<&Subject> = subjects.iter().map(|drilled| drilled.subject).collect();
         Self {
             survey,
-            assumptions: invent::common_assumptions(&drilled),
+            assumptions: invent::common_assumptions(&drilled, "--keda-version"),
             subjects,
             skipped,
             warnings,

@@ -53,7 +53,9 @@ fn write(
         "Simulate this with `dryscale run FILE`. All but the manifests is assumed, so replace what you know better:".to_owned(),
     ];
     header.extend(
-        invent::common_assumptions(subjects).iter().map(|sentence| format!("- {sentence}")),
+        invent::common_assumptions(subjects, "controllers.keda.version")
+            .iter()
+            .map(|sentence| format!("- {sentence}")),
     );
     header
         .extend(draft.assumptions.iter().map(|(title, sentence)| format!("- {title}: {sentence}")));

@@ -73,7 +73,7 @@ impl Budget {
 
     /// Refuses a budget that could never be passed, or that counts in the wrong unit.
     pub(super) fn check(&self, side: &str, plan: &Plan) -> Result<()> {
-        if self.score == "cost" && !has_prices(plan) {
+        if self.score == "cost" && !plan.has_prices() {
             return Err(self.refuse(
                 format_args!("nothing in the {side} has a price, so its cost is always 0"),
                 "give a workload or a node group a `pricePerHour`, or budget its `podHours`",
@@ -92,13 +92,6 @@ impl Budget {
             fix,
         )
     }
-}
-
-pub(super) fn has_prices(plan: &Plan) -> bool {
-    let pods = plan.workloads.values().map(|workload| workload.price_per_hour);
-    pods.chain(plan.groups.values().map(|group| group.price_per_hour))
-        .flatten()
-        .any(|price| price > 0.0)
 }
 
 impl FromStr for Budget {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::budget::{self, Budget, Nature, are_equal};
+use super::budget::{Budget, Nature, are_equal};
 use super::trials::{Candidate, Check, Seeds, Trial};
 use crate::analysis::Record;
 use crate::error::Result;
@@ -72,7 +72,7 @@ impl Comparison {
         let mut scores = differences(&before, &after);
         let budgets =
             budgets.iter().map(|budget| Audit::of(budget, &scores)).collect::<Result<_>>()?;
-        if !budget::has_prices(&base.plan) && !budget::has_prices(&head.plan) {
+        if !base.plan.has_prices() && !head.plan.has_prices() {
             scores.retain(|score| score.name != "cost");
         }
         let checks = Check::all(&after);

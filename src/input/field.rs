@@ -114,6 +114,11 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// A scalar's text, trimmed.
+    pub(super) fn unless_blank(&self) -> Option<&'a str> {
+        Some(self.scalar()?.0.trim()).filter(|text| !text.is_empty())
+    }
+
     pub(super) fn get(&self, key: &str) -> Result<Self> {
         let mut matches =
             self.map()?.iter().filter(|(other, _)| other == key).map(|(_, node)| node);

@@ -29,8 +29,13 @@ impl Name {
 
     /// Whether both could be one object's, given that either may leave its namespace open.
     pub(super) fn may_mean(&self, other: &Self) -> bool {
+        self.name == other.name && self.may_be_beside(other)
+    }
+
+    /// Whether both could be in one namespace.
+    pub(super) fn may_be_beside(&self, other: &Self) -> bool {
         let namespaces = self.namespace.as_ref().zip(other.namespace.as_ref());
-        self.name == other.name && namespaces.is_none_or(|(ours, theirs)| ours == theirs)
+        namespaces.is_none_or(|(ours, theirs)| ours == theirs)
     }
 }
 

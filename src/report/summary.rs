@@ -30,7 +30,7 @@ struct Summary<'a> {
     scaling_times: BTreeMap<&'a str, BTreeMap<&'a str, Times>>,
     scalings: Vec<Scaling<'a>>,
     scale_locks: BTreeMap<&'a str, LockMetrics>,
-    assumptions: &'a [String],
+    assumptions: Vec<&'a str>,
     plots: Vec<&'a str>,
 }
 
@@ -136,7 +136,7 @@ pub(super) fn json(record: &Record, plots: Vec<&str>) -> String {
         passed: record.passed(),
         expectations: record.expectations.iter().map(expectation).collect(),
         warnings: warnings.collect(),
-        assumptions: &plan.assumptions,
+        assumptions: plan.assumptions(),
         plots,
     };
     pretty_json(&summary)

@@ -209,7 +209,11 @@ impl<'p> Autoscaler<'p> {
 }
 
 #[inline]
-fn keda_situation<'a>(stage: &Stage, copy: CopyId, spec: &'a keda::Spec) -> keda::Situation<'a> {
+pub(super) fn keda_situation<'a>(
+    stage: &Stage,
+    copy: CopyId,
+    spec: &'a keda::Spec,
+) -> keda::Situation<'a> {
     keda::Situation {
         spec,
         now: stage.now,

@@ -175,14 +175,9 @@ fn shortfall(claim: &Claim, judgement: &Judgement) -> Option<f64> {
 
 /// Unless the scenario says: money if anything has a price, or else nodes, or else pods.
 fn objective(plan: &Plan) -> Vec<(String, Score)> {
-    let prices = plan
-        .workloads
-        .values()
-        .map(|workload| workload.price_per_hour)
-        .chain(plan.groups.values().map(|group| group.price_per_hour));
     if !plan.objective.is_empty() {
         plan.objective.clone()
-    } else if prices.flatten().any(|price| price > 0.0) {
+    } else if plan.has_prices() {
         vec![("cost".to_owned(), Score::Cost)]
     } else if plan.groups.values().any(|group| group.escalator.is_some()) {
         plan.groups

@@ -45,7 +45,7 @@ impl Moment {
 }
 
 /// What holds for every subject, so that it is said once.
-pub(super) fn common_assumptions(subjects: &[&Subject]) -> Vec<String> {
+pub(super) fn common_assumptions(subjects: &[&Subject], version_setting: &str) -> Vec<String> {
     let scaled = || {
         subjects.iter().filter_map(|subject| match &subject.kind {
             Kind::Workload(scaled) => Some(scaled),
@@ -55,7 +55,7 @@ pub(super) fn common_assumptions(subjects: &[&Subject]) -> Vec<String> {
     let versions: BTreeSet<Version> = subjects.iter().filter_map(|each| each.keda()).collect();
     let mut sentences: Vec<String> = versions
         .last()
-        .map(|keda| format!("KEDA is {keda}; `--keda-version` sets another."))
+        .map(|keda| format!("KEDA is {keda}; `{version_setting}` sets another."))
         .into_iter()
         .collect();
     sentences.push(format!("A pod is ready {STARTUP} after it starts."));

@@ -1,7 +1,8 @@
 //! What a ScaledObject would do if a source failed.
 
 use super::Notes;
-use super::subject::{Subject, Trigger};
+use super::subject::Subject;
+use super::trigger::Trigger;
 use crate::control::hpa::Target;
 use crate::control::keda::{self, Fallback, FallbackBehavior, Spec, Version};
 use crate::input::manifest::{Origin, uncovered_fallback};

@@ -5,13 +5,13 @@
 
 mod fallback;
 mod jobs;
-mod meaning;
 mod node_group;
 mod owners;
 mod rule;
 mod settings;
 mod subject;
 mod targets;
+mod trigger;
 mod zero;
 
 use std::path::PathBuf;
@@ -70,7 +70,7 @@ impl Lint {
         for (index, object) in objects.iter().enumerate() {
             let checked = match object.class {
                 // Its ScaledObject is the one to change.
-                Class::Hpa(_) if owners::is_made_by_keda(object) => continue,
+                Class::Hpa(_) if object.is_made_by_keda() => continue,
                 Class::ScaledObject | Class::ScaledJob | Class::Hpa(_) => {
                     check_autoscaler(index, &mut owners, keda, &mut notes)
                 }

@@ -13,10 +13,6 @@ pub(super) struct Owners<'a> {
     claims: Directory<usize>,
 }
 
-pub(super) fn is_made_by_keda(hpa: &Object) -> bool {
-    hpa.owners.iter().any(|owner| owner.starts_with("ScaledObject/"))
-}
-
 impl<'a> Owners<'a> {
     pub(super) fn among(objects: &'a [Object]) -> Self {
         let workloads = objects

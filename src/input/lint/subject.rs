@@ -1,11 +1,12 @@
 //! An autoscaler as the checks see it.
 
 use super::Notes;
-use crate::control::keda::{Backend, Scaler, Version};
+use super::trigger::Trigger;
+use crate::control::keda::{Scaler, Version};
 use crate::error::Result;
 use crate::input::field::Field;
 use crate::input::manifest::{
-    Autoscaler, Class, Metric, Object, Origin, Workload, parse_boolean, trigger, trigger_types,
+    Autoscaler, Class, Metric, Object, Origin, Workload, trigger, trigger_types,
 };
 use crate::input::yaml::{Node, Value};
 use crate::sim::plan::Controllers;
@@ -23,26 +24,6 @@ pub(super) struct Subject<'a> {
     pub(super) workload: Option<(&'a Object, Workload)>,
     /// Those that ask another system: all but CPU, memory and cron.
     pub(super) triggers: Vec<Trigger<'a>>,
-}
-
-pub(super) struct Trigger<'a> {
-    /// Its index among the autoscaler's metrics.
-    pub(super) metric: usize,
-    pub(super) kind: &'a str,
-    pub(super) backend: Backend,
-    pub(super) metadata: Field<'a>,
-}
-
-impl<'a> Trigger<'a> {
-    /// A blank value counts as absent.
-    pub(super) fn setting(&self, key: &str) -> Option<&'a str> {
-        let (text, _) = self.metadata.get(key).ok()?.scalar()?;
-        Some(text.trim()).filter(|text| !text.is_empty())
-    }
-
-    pub(super) fn switch(&self, key: &str) -> Option<bool> {
-        self.setting(key).and_then(parse_boolean)
-    }
 }
 
 impl<'a> Subject<'a> {

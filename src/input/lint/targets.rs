@@ -1,11 +1,11 @@
 //! Metrics that will not read as their author expects: no data, the wrong type of target, no request.
 
 use super::Notes;
-use super::meaning::{self, Meaning};
-use super::subject::{Subject, Trigger};
+use super::subject::Subject;
+use super::trigger::Trigger;
 use crate::control::hpa::Target;
 use crate::control::keda::OnEmpty;
-use crate::input::manifest::{Class, Metric, Origin};
+use crate::input::manifest::{Class, Meaning, Metric, Origin};
 use crate::units::Milli;
 use crate::warning::WarningKind;
 use crate::wording::{counted, rounded, significant};
@@ -22,12 +22,12 @@ pub(super) fn check(subject: &Subject, notes: &mut Notes) {
     for trigger in &subject.triggers {
         check_empty_reply(subject, trigger, notes);
         if has_own_targets && !trigger.backend.lists_metrics {
-            check_type(subject, subject.metric(trigger), trigger.meaning(), notes);
+            check_type(subject, subject.metric(trigger), notes);
         }
     }
     for metric in &subject.autoscaler.metrics {
         match metric.origin {
-            Origin::Total => check_type(subject, metric, meaning::of_name(metric.label()), notes),
+            Origin::Total => check_type(subject, metric, notes),
             Origin::Usage { .. } => check_request(subject, metric, notes),
             Origin::PerPod | Origin::Trigger { .. } => {}
         }
@@ -65,13 +65,13 @@ fn check_empty_reply(subject: &Subject, trigger: &Trigger, notes: &mut Notes) {
     notes.warn(WarningKind::EmptyReadsAsZero, &metric.place, message, fix);
 }
 
-fn check_type(subject: &Subject, metric: &Metric, meaning: Option<Meaning>, notes: &mut Notes) {
+fn check_type(subject: &Subject, metric: &Metric, notes: &mut Notes) {
     let (label, max, amount) =
         (metric.label(), subject.autoscaler.max, metric.target.amount().as_f64());
     let key =
         if subject.autoscaler.keda.is_some() { "`metricType`" } else { "the target's `type`" };
     let target = significant(amount);
-    match (metric.target, meaning) {
+    match (metric.target, Meaning::of(metric, subject.object)) {
         _ if subject.autoscaler.min == max => {}
         (Target::Value(_), Some(Meaning::Total)) => {
             let message = format!(

@@ -77,6 +77,21 @@ impl Object {
         matches!(self.class, Class::ScaledObject | Class::ScaledJob | Class::Hpa(_))
     }
 
+    /// Whether KEDA made this HPA for one of `others`, which is then the one that counts.
+    pub(crate) fn is_hpa_of<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> bool {
+        let is_maker = |other: &Self| {
+            other.class == Class::ScaledObject
+                && self.name.may_be_beside(&other.name)
+                && self.owners.contains(&other.title())
+        };
+        self.is_made_by_keda() && others.into_iter().any(is_maker)
+    }
+
+    pub(crate) fn is_made_by_keda(&self) -> bool {
+        matches!(self.class, Class::Hpa(_))
+            && self.owners.iter().any(|owner| owner.starts_with("ScaledObject/"))
+    }
+
     /// `KIND/NAME`.
     pub(crate) fn title(&self) -> String {
         format!("{}/{}", self.kind, self.name.name)

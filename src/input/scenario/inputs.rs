@@ -235,6 +235,9 @@ fn unknown_part(part: &str) -> Error {
         .chain(ServingScore::NAMED.map(|(name, _)| name));
     Error::new(
         format!("there is no series or score `{}`", abridged(part)),
-        suggestion(part, series.chain(["placed"]).chain(scores).chain(["nodeHours"])),
+        suggestion(
+            part,
+            series.chain(["placed", "value"]).chain(scores).chain(["nodeHours", "tokensIssued"]),
+        ),
     )
 }

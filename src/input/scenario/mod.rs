@@ -166,7 +166,7 @@ pub(super) fn compile(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         controllers,
         flags: root.get("controllers")?.outline(),
         signals: signals.table,
-        assumptions: signals.assumptions,
+        traces: signals.traces,
         sources,
         networks: serving::networks(&workloads)?,
         workloads,

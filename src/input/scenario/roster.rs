@@ -51,7 +51,7 @@ impl<'a> Roster<'a> {
         for (index, object) in objects.iter().enumerate() {
             match object.class {
                 // An export also holds the HPA that KEDA made, which the ScaledObject stands for.
-                Class::Hpa(_) if has_its_scaled_object(object, objects) => {}
+                Class::Hpa(_) if object.is_hpa_of(objects) => {}
                 Class::ScaledObject | Class::Hpa(_) => draft.add_target(index)?,
                 _ => {}
             }
@@ -79,17 +79,6 @@ impl<'a> Roster<'a> {
             place: entries.place(),
         })
     }
-}
-
-fn has_its_scaled_object(hpa: &Object, objects: &[Object]) -> bool {
-    let is_beside = |object: &Object| {
-        object.name.namespace.is_none()
-            || hpa.name.namespace.is_none()
-            || object.name.namespace == hpa.name.namespace
-    };
-    let scaled_objects =
-        || objects.iter().filter(|object| object.class == Class::ScaledObject && is_beside(object));
-    hpa.owners.iter().any(|owner| scaled_objects().any(|object| object.title() == *owner))
 }
 
 struct Draft<'o, 'a> {

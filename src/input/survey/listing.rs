@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Subject, Survey};
 use crate::input::export::{relative, standalone};
-use crate::input::manifest::{Class, Object, Workload};
-use crate::input::swap::Manifests;
+use crate::input::manifest::{Class, Manifests, Object, Workload};
 use crate::input::yaml::{Node, Value};
 
 /// Reads each file again, since a later file may have replaced some of its objects.
@@ -65,7 +64,7 @@ fn is_welcome(object: &Object, members: &[&Object]) -> bool {
         Class::Workload(_) => {
             namesakes.next().is_none() && Workload::read(object, &mut Vec::new()).is_ok()
         }
-        Class::Hpa(_) => super::scaled::is_made_by_keda(object, members.iter().copied()),
+        Class::Hpa(_) => object.is_hpa_of(members.iter().copied()),
         _ => false,
     }
 }

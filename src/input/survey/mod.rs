@@ -10,9 +10,8 @@ pub(crate) use super::manifest::{Autoscaler, Metric, Origin};
 pub(crate) use scaled::{Scaled, Scaling};
 
 use super::documents::Documents;
-use super::manifest::{Class, Collection, Object, escalator};
+use super::manifest::{Class, Collection, Manifests, Object, escalator};
 use super::names::Directory;
-use super::swap::Manifests;
 use super::yaml::quoted_if_need_be;
 use crate::control::escalator::Config;
 use crate::control::keda::Version;
@@ -65,7 +64,7 @@ impl Subject {
 
 impl Survey {
     /// Without a version of KEDA, it takes the newest that accepts the most.
-    pub(crate) fn of(manifests: Manifests, keda: Option<Version>) -> Result<Self> {
+    pub(crate) fn of(manifests: Manifests, keda: Option<Version>) -> Self {
         let Manifests { objects, warnings } = manifests;
         let files = listing::files_of(&objects);
         let mut survey =
@@ -84,7 +83,7 @@ impl Survey {
                 }
             }
         }
-        Ok(survey)
+        survey
     }
 
     /// A scenario that lists no manifests, with those of these subjects.

@@ -5,14 +5,10 @@ use std::collections::BTreeSet;
 use super::{Kind, Skipped, Subject};
 use crate::control::keda::Version;
 use crate::error::Result;
-use crate::input::manifest::{Autoscaler, Class, Metric, Object, ScaleTarget, Workload};
+use crate::input::manifest::{Autoscaler, Class, Meaning, Object, ScaleTarget, Workload};
 use crate::input::names::{Directory, Name};
 use crate::sim::plan::{Controllers, Resource};
 use crate::units::Milli;
-
-/// In a metric's name or query, these suggest a value that does not add up over pods.
-const SIGNS_OF_AN_AVERAGE: [&str; 6] =
-    ["latency", "duration", "quantile", "response_time", "_ratio", "percent"];
 
 pub(crate) struct Scaled {
     /// Never empty.
@@ -44,16 +40,6 @@ struct Target {
     kind: String,
     manifest: Option<usize>,
     autoscalers: Vec<usize>,
-}
-
-pub(super) fn is_made_by_keda<'a>(
-    hpa: &Object,
-    mut objects: impl Iterator<Item = &'a Object>,
-) -> bool {
-    !hpa.owners.is_empty()
-        && objects.any(|object| {
-            object.class == Class::ScaledObject && hpa.owners.contains(&object.title())
-        })
 }
 
 pub(super) fn gather(objects: &[Object], keda: Option<Version>) -> (Vec<Subject>, Vec<Skipped>) {
@@ -108,10 +94,8 @@ fn find_targets(objects: &[Object], skipped: &mut Vec<Skipped>) -> Vec<Target> {
     let names = objects.iter().enumerate().map(|(index, object)| (object.name.clone(), index));
     let (names, mut targets) = (Directory::new("object", names), Vec::<Target>::new());
     for (index, object) in objects.iter().enumerate() {
-        match object.class {
-            Class::Hpa(_) if is_made_by_keda(object, objects.iter()) => continue,
-            Class::Hpa(_) | Class::ScaledObject | Class::ScaledJob => {}
-            _ => continue,
+        if !object.is_autoscaler() || object.is_hpa_of(objects) {
+            continue;
         }
         let ScaleTarget { kind, name, .. } = match ScaleTarget::read(object) {
             Ok(target) => target,
@@ -152,7 +136,10 @@ impl Reader<'_> {
         let scaling = |index: &usize| {
             let object = &self.objects[*index];
             let manifest = Autoscaler::read(object, &controllers, &mut Vec::new())?;
-            let averages = manifest.metrics.iter().filter(|metric| looks_averaged(object, metric));
+            let averages = manifest
+                .metrics
+                .iter()
+                .filter(|metric| Meaning::of(metric, object) == Some(Meaning::Level));
             let averages = averages.map(|metric| metric.index).collect();
             Ok(Scaling { name: self.autoscalers.shortest(&object.name), manifest, averages })
         };
@@ -164,14 +151,4 @@ impl Reader<'_> {
             outdated: None,
         })
     }
-}
-
-fn looks_averaged(object: &Object, metric: &Metric) -> bool {
-    let triggers = object.root().dig(&["spec", "triggers"]).and_then(|list| list.items());
-    let query = triggers.ok().and_then(|triggers| {
-        triggers.get(metric.index)?.dig(&["metadata", "query"]).ok()?.text().ok()
-    });
-    let words = format!("{} {}", metric.label(), query.unwrap_or_default()).to_lowercase();
-    // A histogram's `_count` counts requests.
-    SIGNS_OF_AN_AVERAGE.iter().any(|sign| words.contains(sign)) && !words.contains("_count")
 }

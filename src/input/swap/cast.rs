@@ -3,11 +3,10 @@
 
 use std::collections::BTreeSet;
 
-use super::Manifests;
 use super::mentions::Mentions;
 use crate::error::{Error, Result};
 use crate::input::field::Field;
-use crate::input::manifest::{Class, Object, ScaleTarget};
+use crate::input::manifest::{Class, Manifests, Object, ScaleTarget};
 use crate::input::names::{Directory, Name};
 use crate::place::Place;
 use crate::warning::{Warning, WarningKind};

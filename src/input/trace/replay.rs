@@ -20,6 +20,8 @@ pub(in crate::input) struct Trace {
     pub(in crate::input) start: Option<Timestamp>,
     /// When its last row runs out.
     pub(in crate::input) end: Time,
+    /// How long a value usually holds.
+    pub(in crate::input) step: Span,
     pub(in crate::input) assumptions: Vec<String>,
 }
 
@@ -28,6 +30,7 @@ struct Replay {
     /// Never empty, and in strictly rising time order.
     points: Vec<(Time, f64)>,
     end: Time,
+    step: Span,
     notes: Vec<String>,
 }
 
@@ -50,7 +53,7 @@ impl Trace {
         let shift = |time: Time| Time::after(time.max(skipped) - skipped);
         let points = replay.points[first..].iter().map(|&(time, value)| (shift(time), value));
         let signal = Signal::Steps(Steps::new(points.collect()));
-        Ok(Self { signal, start, end: shift(replay.end), assumptions })
+        Ok(Self { signal, start, end: shift(replay.end), step: replay.step, assumptions })
     }
 }
 
@@ -95,7 +98,7 @@ fn count_requests(rows: &Rows, options: &Options) -> Result<Replay> {
         if options.column.is_some() { "their values are summed" } else { "they are counted" };
     let note =
         format!("Each row is one request, and {what} for each {bucket} to give a rate a second.");
-    Ok(Replay { points, end, notes: vec![note] })
+    Ok(Replay { points, end, step: bucket, notes: vec![note] })
 }
 
 fn hold_samples(rows: &Rows, options: &Options) -> Result<Replay> {
@@ -139,7 +142,12 @@ fn hold_samples(rows: &Rows, options: &Options) -> Result<Replay> {
     if options.gaps == Gaps::Zero && last_lasts > Span::ZERO {
         points.push((end, 0.0));
     }
-    Ok(Replay { points, end, notes: vec![meaning, gaps_note(step, missing, options.gaps)] })
+    Ok(Replay {
+        points,
+        end,
+        step: last_lasts,
+        notes: vec![meaning, gaps_note(step, missing, options.gaps)],
+    })
 }
 
 /// The shortest interval that a quarter of the sorted `intervals` keep, give or take a tenth.

@@ -9,7 +9,7 @@ use super::thinning;
 use crate::analysis::Record;
 use crate::report::Plot;
 use crate::report::plot::{self, BandLook, LineLook, Shape, Unit};
-use crate::wording::printable;
+use crate::wording::{printable, shell_word};
 
 /// About what each takes, for a first guess at how many fit.
 const BYTES_PER_POINT: usize = 14;
@@ -26,7 +26,8 @@ struct Run<'a> {
 
 #[derive(Serialize)]
 struct Figure<'a> {
-    name: String,
+    /// Its name, as `--workload` takes it in a shell.
+    argument: String,
     panels: Vec<Panel>,
     bands: Vec<Band<'a>>,
     #[serde(flatten)]
@@ -128,7 +129,7 @@ fn figure<'a>(
             .collect(),
     });
     let (panels, marks) = (panels.collect(), Marks::of(record, plot.subject, most_marks));
-    Figure { name: printable(plot.subject.name), panels, bands, marks }
+    Figure { argument: shell_word(plot.subject.name), panels, bands, marks }
 }
 
 fn line(panel: &plot::Panel, index: usize, seconds: f64, most: usize) -> Line {

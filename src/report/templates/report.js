@@ -32,7 +32,7 @@
  * @property {number[]} settings
  *
  * @typedef {object} Plot
- * @property {string} name
+ * @property {string} argument
  * @property {Panel[]} panels
  * @property {Band[]} bands
  * @property {Mark[]} marks
@@ -363,7 +363,7 @@ function panelCanvas(plot, panel, isFirst) {
 // Scalings
 
 /** The marks of a plot's scalings, and the explanation of the chosen one. @param {Plot} plot */
-function scalings({ name, marks, settings, unmarked }) {
+function scalings({ argument, marks, settings, unmarked }) {
   const times = marks.map((mark) => mark.time);
   const card = html("div", "explanation");
   card.setAttribute("aria-live", "polite");
@@ -390,7 +390,7 @@ function scalings({ name, marks, settings, unmarked }) {
     if (!marks[index]) return;
     chosen = index;
     const { time } = marks[index];
-    const flags = html("code", "", `dryscale explain SCENARIO --at ${offset(time)} --workload ${name}`);
+    const flags = html("code", "", `dryscale explain SCENARIO --at ${offset(time)} --workload ${argument}`);
     // No pointer can tell these apart.
     const close = marks.slice(Math.max(index - 2, 0), index + 3).filter((mark) => Math.abs(mark.time - time) <= perPixel());
     card.replaceChildren(...close.flatMap(explanation), html("p", "quiet", "For the arithmetic: ", flags));

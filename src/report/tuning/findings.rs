@@ -1,8 +1,14 @@
 //! A tuning's result in sentences, the most important first.
 
 use super::words::{change, margin_in_words, objective_name, short_name, value_in_words};
+use crate::model::signal::Signal;
+use crate::sim::Plan;
 use crate::tune::{Check, Effect, Finalist, Study};
+use crate::units::Span;
 use crate::wording::counted;
+
+/// The usual interval of an exported metric. A log of single requests is far finer.
+const COARSE_STEP: Span = Span::from_seconds(60);
 
 pub(super) fn headline(study: &Study) -> String {
     let Some(chosen) = study.recommended() else {
@@ -65,6 +71,8 @@ pub(super) fn all(study: &Study) -> Vec<String> {
         findings.push(format!("Today's settings pass and are cheaper{margin}."));
     }
     parameters(study, &mut findings);
+    findings.extend(smoothness(&study.plan));
+    findings.extend(study.plan.assumptions().into_iter().map(str::to_owned));
     findings.push(method(study));
     findings
 }
@@ -168,6 +176,16 @@ fn parameters(study: &Study, findings: &mut Vec<String>) {
             space.axes().map(range).collect::<Vec<_>>().join("; ")
         ));
     }
+}
+
+/// A search takes all the room that a flat average seems to leave.
+fn smoothness(plan: &Plan) -> Option<String> {
+    let step = plan.traces.iter().map(|trace| trace.step).max()?;
+    let has_queue = plan.workloads.values().any(|workload| workload.serves.is_some());
+    let is_smooth = !plan.signals.values().any(Signal::is_random);
+    (step >= COARSE_STEP && has_queue && is_smooth).then(|| format!(
+        "The trace is flat for {step} at a time, which hides every shorter burst and the wait that it brings. Add `poisson`, `noise` or `bursts` to it, and tune again."
+    ))
 }
 
 fn method(study: &Study) -> String {

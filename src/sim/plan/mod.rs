@@ -53,8 +53,7 @@ pub(crate) struct Plan {
     /// Of the scenario's `controllers`.
     pub(crate) flags: Outline,
     pub(crate) signals: Table<SignalId, Signal>,
-    /// What was assumed in reading the input: a few sentences for each trace.
-    pub(crate) assumptions: Vec<String>,
+    pub(crate) traces: Vec<Replayed>,
     pub(crate) sources: Table<SourceId, Source>,
     pub(crate) workloads: Table<WorkloadId, Workload>,
     pub(crate) autoscalers: Table<AutoscalerId, Autoscaler>,
@@ -73,7 +72,20 @@ pub(crate) struct Plan {
     pub(crate) silences: Silences,
 }
 
+/// A trace that some signal replays.
+#[derive(Debug)]
+pub(crate) struct Replayed {
+    /// A few sentences on how it was read.
+    pub(crate) assumed: String,
+    /// How long a value usually holds.
+    pub(crate) step: Span,
+}
+
 impl Plan {
+    pub(crate) fn assumptions(&self) -> Vec<&str> {
+        self.traces.iter().map(|trace| trace.assumed.as_str()).collect()
+    }
+
     /// Whether the seed changes anything.
     pub(crate) fn is_random(&self) -> bool {
         let delays = self
@@ -86,6 +98,12 @@ impl Plan {
             || self.faults.values().any(Fault::is_random)
             || self.workloads.values().flat_map(|workload| &workload.task).any(Task::is_random)
             || delays.into_iter().any(|delay| delay.fixed().is_none())
+    }
+
+    pub(crate) fn has_prices(&self) -> bool {
+        let pods = self.workloads.values().map(|workload| workload.price_per_hour);
+        let nodes = self.groups.values().map(|group| group.price_per_hour);
+        pods.chain(nodes).flatten().any(|price| price > 0.0)
     }
 
     /// How much sooner or later than usual a timer of this `period` first fires.

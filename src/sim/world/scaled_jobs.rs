@@ -3,9 +3,10 @@
 use std::cell::Cell;
 
 use super::World;
+use crate::control::keda::Keda;
 use crate::control::keda::jobs::{Decision, Reason};
-use crate::control::keda::{self, Keda};
 use crate::model::gnocchi::Token;
+use crate::sim::autoscaler::keda_situation;
 use crate::sim::event::{Event, Timer};
 use crate::sim::metrics::{Errand, Metrics};
 use crate::sim::notice::{Notice, Observer, Step, Verdict};
@@ -77,12 +78,7 @@ impl<'p, O: Observer> World<'p, O> {
             return;
         }
         let ((object, jobs), waited) = (job.revision.scaled_job(), Cell::default());
-        let situation = keda::Situation {
-            spec: &object.spec,
-            now: stage.now,
-            start: self.plan.start,
-            replicas: stage.copies[copy].pods.counts(),
-        };
+        let situation = keda_situation(stage, copy, &object.spec);
         let metrics = Metrics { stage, asker: id, errand: Errand::Poll, waited: &waited };
         let decision = job.keda.poll_for_jobs(
             situation,

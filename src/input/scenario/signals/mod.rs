@@ -13,6 +13,7 @@ use crate::input::trace::{self, Traces};
 use crate::limits;
 use crate::model::signal::{Ramp, Signal, Steps};
 use crate::random::Key;
+use crate::sim::plan::Replayed;
 use crate::units::{SignalId, Table, Time};
 use crate::warning::{Warning, WarningKind};
 use crate::wording::{abridged, suggestion};
@@ -24,8 +25,7 @@ pub(super) type SignalNames<'a> = BTreeMap<&'a str, SignalId>;
 pub(super) struct Signals<'a> {
     pub(super) table: Table<SignalId, Signal>,
     pub(super) names: SignalNames<'a>,
-    /// What was assumed in reading the traces.
-    pub(super) assumptions: Vec<String>,
+    pub(super) traces: Vec<Replayed>,
     built: BTreeMap<&'a str, Built<'a>>,
 }
 
@@ -77,13 +77,13 @@ pub(super) fn read<'a>(field: &Field<'a>, traces: &Traces, end: Time) -> Result<
         built: BTreeMap::new(),
         open: Vec::new(),
         depth: 0,
-        assumptions: Vec::new(),
+        replayed: Vec::new(),
     };
     let (mut table, mut names) = (Table::default(), BTreeMap::new());
     for (name, entry) in entries {
         names.insert(name, table.push(reader.named(name, &entry)?.signal));
     }
-    Ok(Signals { table, names, assumptions: reader.assumptions, built: reader.built })
+    Ok(Signals { table, names, traces: reader.replayed, built: reader.built })
 }
 
 impl Signals<'_> {
@@ -145,7 +145,7 @@ struct Reader<'a, 'b> {
     /// The named signals that are being read, outermost first.
     open: Vec<&'a str>,
     depth: usize,
-    assumptions: Vec<String>,
+    replayed: Vec<Replayed>,
 }
 
 impl<'a> Reader<'a, '_> {
@@ -261,8 +261,8 @@ impl<'a> Reader<'a, '_> {
     fn trace(&mut self, signal: &Field<'a>, file: &Field<'a>) -> Result<Built<'a>> {
         let trace = self.traces.get(signal)?;
         let (path, name) = (signal.path(), abridged(file.text()?));
-        self.assumptions
-            .push(format!("`{path}` replays `{name}`. {}", trace.assumptions.join(" ")));
+        let assumed = format!("`{path}` replays `{name}`. {}", trace.assumptions.join(" "));
+        self.replayed.push(Replayed { assumed, step: trace.step });
         Ok(Built {
             starts: trace.start.into_iter().collect(),
             runs_out: Some((trace.end, file.clone())),

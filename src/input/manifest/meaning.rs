@@ -1,10 +1,12 @@
 //! What a metric measures, as far as its type, name or query gives that away.
 
-use super::subject::Trigger;
-use crate::input::manifest::target_keys;
+use super::autoscaler::{Metric, Origin};
+use super::object::Object;
+use super::trigger_table::target_keys;
+use crate::input::field::Field;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Meaning {
+pub(in crate::input) enum Meaning {
     /// An amount of work, which pods share.
     Total,
     /// A latency, a ratio or an average, which is already about one pod or one request.
@@ -14,54 +16,35 @@ pub(super) enum Meaning {
 /// The keys under which scalers take the text that selects a metric.
 const QUERY_KEYS: [&str; 5] = ["query", "nrql", "metricName", "expression", "filter"];
 
-impl Trigger<'_> {
-    pub(super) fn meaning(&self) -> Option<Meaning> {
-        let counts_work = |key: &str| {
-            let key = key.to_lowercase();
-            ["queue", "lag", "length", "count", "backlog", "unprocessed"]
-                .iter()
-                .any(|word| key.contains(word))
-        };
-        match (self.kind, self.setting("mode")) {
-            ("rabbitmq", Some("PublishedToDeliveredRatio" | "ExpectedQueueConsumptionTime")) => {
-                Some(Meaning::Level)
+impl Meaning {
+    /// Of one of `owner`'s metrics.
+    pub(in crate::input) fn of(metric: &Metric, owner: &Object) -> Option<Self> {
+        match metric.origin {
+            Origin::Total => of_name(metric.label()),
+            Origin::Trigger { .. } => {
+                let triggers = owner.root().dig(&["spec", "triggers"]).ok()?.items().ok()?;
+                of_trigger(&metric.kind, &triggers.get(metric.index)?.get("metadata").ok()?)
             }
-            _ if target_keys(self.kind).any(counts_work) => Some(Meaning::Total),
-            ("prometheus" | "loki", _) => of_promql(self.setting("query")?),
-            _ => of_name(QUERY_KEYS.iter().find_map(|key| self.setting(key))?),
+            Origin::PerPod | Origin::Usage { .. } => None,
         }
     }
+}
 
-    /// Whether the scaler sees only the work that no pod has taken yet.
-    pub(super) fn misses_work_in_flight(&self) -> bool {
-        match self.kind {
-            "aws-sqs-queue" => self.switch("scaleOnInFlight") == Some(false),
-            "azure-queue" => self.setting("queueLengthStrategy") == Some("visibleonly"),
-            "redis" | "redis-cluster" | "redis-sentinel" => true,
-            "rabbitmq" if matches!(self.setting("mode"), None | Some("QueueLength")) => {
-                let protocol = self.setting("protocol").filter(|protocol| *protocol != "auto");
-                protocol.or(self.setting("host")).is_some_and(|text| text.starts_with("amqp"))
-                    || self.switch("excludeUnacknowledged") == Some(true)
-            }
-            _ => false,
+fn of_trigger(kind: &str, metadata: &Field) -> Option<Meaning> {
+    let setting = |key: &str| metadata.get(key).ok()?.unless_blank();
+    let counts_work = |key: &str| {
+        let key = key.to_lowercase();
+        ["queue", "lag", "length", "count", "backlog", "unprocessed"]
+            .iter()
+            .any(|word| key.contains(word))
+    };
+    match (kind, setting("mode")) {
+        ("rabbitmq", Some("PublishedToDeliveredRatio" | "ExpectedQueueConsumptionTime")) => {
+            Some(Meaning::Level)
         }
-    }
-
-    /// Whether the value comes from the pods of `workload`, so that it can't rise without one.
-    pub(super) fn needs_a_pod(&self, workload: &str) -> bool {
-        match self.kind {
-            "rabbitmq" => self.setting("mode") == Some("DeliverGetRate"),
-            "redis-streams" | "redis-cluster-streams" | "redis-sentinel-streams" => {
-                self.setting("consumerGroup").is_some() && self.setting("lagCount").is_none()
-            }
-            // A longer name is another workload's.
-            "prometheus" => self.setting("query").is_some_and(|query| {
-                [".", "-.", "-["]
-                    .iter()
-                    .any(|rest| query.contains(&format!("pod=~\"{workload}{rest}")))
-            }),
-            _ => false,
-        }
+        _ if target_keys(kind).any(counts_work) => Some(Meaning::Total),
+        ("prometheus" | "loki", _) => of_promql(setting("query")?),
+        _ => of_name(QUERY_KEYS.iter().find_map(|key| setting(key))?),
     }
 }
 
@@ -83,7 +66,7 @@ fn of_promql(query: &str) -> Option<Meaning> {
     }
 }
 
-pub(super) fn of_name(name: &str) -> Option<Meaning> {
+fn of_name(name: &str) -> Option<Meaning> {
     let name = name.to_lowercase();
     let words: Vec<&str> = name.split(|c: char| !c.is_ascii_alphanumeric()).collect();
     let joined = words.concat();
