@@ -128,7 +128,8 @@ fn assert_cites(decision: &Value, name: &str, yaml: &str, written: &str) {
     let mut settings = decision["settings"].as_array().unwrap().iter();
     let setting = settings.find(|setting| setting["name"] == name);
     let setting = setting.unwrap_or_else(|| panic!("no {name} in {decision:#}"));
-    let is_default = written.starts_with("apiVersion");
+    // A default points at the first line of the manifest or scenario that lacks the key.
+    let is_default = written.starts_with("apiVersion") || written == "duration";
     assert_eq!((&setting["line"], &setting["default"]), (&json!(line), &json!(is_default)));
 }
 
@@ -227,7 +228,7 @@ fn a_window_whose_peak_is_above_the_maximum_holds_until_the_maximum_is_forgotten
     let web = web(HPA, "11m", &settings);
     let sync = latest(&web, "hpa");
     assert_eq!(release(sync), [Some(885.0); 2]);
-    assert_cites(sync, "controllers.hpa.downscaleStabilization", HPA, "apiVersion");
+    assert_cites(sync, "controllers.hpa.downscaleStabilization", HPA, "duration");
     assert_eq!(web["nextChange"]["time"], 885.0);
 }
 
@@ -237,7 +238,7 @@ fn the_latest_sync_has_its_own_value_though_the_journal_folds_it() {
     let sync = latest(&web, "hpa");
     assert_eq!([&sync["time"], &sync["metrics"][0]["value"]], [1200.0, 108.0]);
     assert_says(&sync["steps"], "108 ÷ (50 × 2 pods) gives a ratio of 1.08, within");
-    assert_cites(sync, "controllers.hpa.tolerance", HPA, "apiVersion");
+    assert_cites(sync, "controllers.hpa.tolerance", HPA, "duration");
     assert_eq!((&web["lastChange"], &web["nextChange"]), (&Value::Null, &Value::Null));
     assert_eq!(release(sync), [None, Some(1215.0)]);
 }

@@ -150,19 +150,14 @@ fn hold(decision: &Decision) -> (&'static str, &'static str) {
 fn period(plan: &Plan, decision: &Decision) -> Option<Setting> {
     let flags = &plan.controllers;
     Some(match decision {
-        Decision::Nodes(nodes) => {
-            let (group, _) = nodes.group(plan);
-            flag(plan, ["escalator", "scanInterval"], flags.scan_interval, &group.place)
-        }
-        Decision::Placement(wake) => {
-            flag(plan, ["placement", "resync"], flags.resync, &plan.rules[wake.rule].place)
-        }
+        Decision::Nodes(_) => flag(plan, ["escalator", "scanInterval"], flags.scan_interval),
+        Decision::Placement(_) => flag(plan, ["placement", "resync"], flags.resync),
         Decision::Count(_) => {
             let grounds = decision.grounds()?;
-            let revision = grounds.revision(plan);
             if let Verdict::Sync(_) = grounds.verdict {
-                flag(plan, ["hpa", "syncPeriod"], flags.hpa.sync_period, &revision.place)
+                flag(plan, ["hpa", "syncPeriod"], flags.hpa.sync_period)
             } else {
+                let revision = grounds.revision(plan);
                 let interval = revision.keda.as_ref()?.spec.polling_interval;
                 revision.outline.cite(&["spec", "pollingInterval"], "pollingInterval", interval)
             }

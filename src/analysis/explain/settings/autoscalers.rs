@@ -255,6 +255,6 @@ impl Cited<'_> {
     }
 
     fn flag(&mut self, key: &str, value: impl ToString) {
-        self.settings.push(flag(self.plan, ["hpa", key], value, &self.revision.place));
+        self.settings.push(flag(self.plan, ["hpa", key], value));
     }
 }

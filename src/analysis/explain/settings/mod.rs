@@ -5,7 +5,6 @@ mod nodes;
 mod placement;
 
 use crate::analysis::journal::{Author, Count, Decision};
-use crate::place::Place;
 use crate::setting::Setting;
 use crate::sim::plan::{Action, Plan, Revision};
 use crate::units::Time;
@@ -57,8 +56,7 @@ fn annotation(revision: &Revision, name: &str, value: impl ToString) -> Setting 
     revision.outline.cite(&["metadata", "annotations", &key], &key, value)
 }
 
-/// One of the scenario's `controllers`. A default points at the `object` that it governs.
-pub(super) fn flag(plan: &Plan, keys: [&str; 2], value: impl ToString, object: &Place) -> Setting {
-    let setting = plan.flags.cite(&keys, &format!("controllers.{}", keys.join(".")), value);
-    if setting.is_default { Setting { place: object.clone(), ..setting } } else { setting }
+/// One of the scenario's `controllers`.
+pub(super) fn flag(plan: &Plan, keys: [&str; 2], value: impl ToString) -> Setting {
+    plan.flags.cite(&keys, &format!("controllers.{}", keys.join(".")), value)
 }
