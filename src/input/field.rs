@@ -114,9 +114,9 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// A scalar's text, trimmed.
-    pub(super) fn unless_blank(&self) -> Option<&'a str> {
-        Some(self.scalar()?.0.trim()).filter(|text| !text.is_empty())
+    /// The scalar under `key`, trimmed. A blank one counts as absent.
+    pub(super) fn text_at(&self, key: &str) -> Option<&'a str> {
+        Some(self.get(key).ok()?.scalar()?.0.trim()).filter(|text| !text.is_empty())
     }
 
     pub(super) fn get(&self, key: &str) -> Result<Self> {
@@ -157,14 +157,15 @@ impl<'a> Field<'a> {
         self.map()?.iter().map(entry).collect()
     }
 
+    pub(super) fn item(&self, index: usize) -> Option<Self> {
+        let Value::List(items) = self.value() else { return None };
+        Some(Self::new(items.get(index)?, format!("{}[{index}]", self.path)))
+    }
+
     pub(super) fn items(&self) -> Result<Vec<Self>> {
         match self.value() {
             Value::Null => Ok(Vec::new()),
-            Value::List(items) => Ok(items
-                .iter()
-                .enumerate()
-                .map(|(index, item)| Self::new(item, format!("{}[{index}]", self.path)))
-                .collect()),
+            Value::List(_) => Ok((0..).map_while(|index| self.item(index)).collect()),
             _ => Err(self.expected("a list", "start each item with `- `, or write `[a, b]`")),
         }
     }

@@ -14,7 +14,7 @@ pub(super) struct Trigger<'a> {
 
 impl<'a> Trigger<'a> {
     pub(super) fn setting(&self, key: &str) -> Option<&'a str> {
-        self.metadata.get(key).ok()?.unless_blank()
+        self.metadata.text_at(key)
     }
 
     pub(super) fn switch(&self, key: &str) -> Option<bool> {

@@ -22,8 +22,8 @@ impl Meaning {
         match metric.origin {
             Origin::Total => of_name(metric.label()),
             Origin::Trigger { .. } => {
-                let triggers = owner.root().dig(&["spec", "triggers"]).ok()?.items().ok()?;
-                of_trigger(&metric.kind, &triggers.get(metric.index)?.get("metadata").ok()?)
+                let trigger = owner.root().dig(&["spec", "triggers"]).ok()?.item(metric.index)?;
+                of_trigger(&metric.kind, &trigger.get("metadata").ok()?)
             }
             Origin::PerPod | Origin::Usage { .. } => None,
         }
@@ -31,20 +31,19 @@ impl Meaning {
 }
 
 fn of_trigger(kind: &str, metadata: &Field) -> Option<Meaning> {
-    let setting = |key: &str| metadata.get(key).ok()?.unless_blank();
     let counts_work = |key: &str| {
         let key = key.to_lowercase();
         ["queue", "lag", "length", "count", "backlog", "unprocessed"]
             .iter()
             .any(|word| key.contains(word))
     };
-    match (kind, setting("mode")) {
+    match (kind, metadata.text_at("mode")) {
         ("rabbitmq", Some("PublishedToDeliveredRatio" | "ExpectedQueueConsumptionTime")) => {
             Some(Meaning::Level)
         }
         _ if target_keys(kind).any(counts_work) => Some(Meaning::Total),
-        ("prometheus" | "loki", _) => of_promql(setting("query")?),
-        _ => of_name(QUERY_KEYS.iter().find_map(|key| setting(key))?),
+        ("prometheus" | "loki", _) => of_promql(metadata.text_at("query")?),
+        _ => of_name(QUERY_KEYS.iter().find_map(|key| metadata.text_at(key))?),
     }
 }
 
