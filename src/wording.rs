@@ -22,8 +22,8 @@ pub(crate) fn shell_word(text: &str) -> String {
     shlex::try_quote(&plain).map_or_else(|_| plain.clone(), Into::into)
 }
 
-pub(crate) fn shell_path(path: &Path) -> String {
-    shell_word(&path.display().to_string())
+pub(crate) fn run_command(scenario: &Path) -> String {
+    format!("dryscale run {}", shell_word(&scenario.display().to_string()))
 }
 
 /// The start of a value that may be of any length.

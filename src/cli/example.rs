@@ -10,7 +10,7 @@ use super::{print, run};
 use crate::error::{Error, Result};
 use crate::input::Variant;
 use crate::output;
-use crate::wording::{abridged, shell_path, suggestion};
+use crate::wording::{abridged, run_command, suggestion};
 
 static SCENARIOS: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 
@@ -68,7 +68,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         unpack(&folder.join(file.path()), file.contents())?;
     }
     let status = run::simulate(&Variant::default(), &scenario, Some(&folder), None)?;
-    print(&format!("Edit it, and run it again with: dryscale run {}\n", shell_path(&scenario)))?;
+    print(&format!("Edit it, and run it again with: {}\n", run_command(&scenario)))?;
     Ok(status)
 }
 

@@ -8,7 +8,7 @@ use clap::Args;
 use super::options::BareManifests;
 use super::{diagnose, print, print_path};
 use crate::error::{Error, Result};
-use crate::wording::shell_path;
+use crate::wording::run_command;
 use crate::{drill, output, report};
 
 /// Write a commented scenario for your manifests, which runs as it is
@@ -46,7 +46,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         Some(file) => {
             output::write_file(file, scenario?.as_bytes())?;
             print_path("Scenario", file)?;
-            print(&format!("Run it with: dryscale run {}\n", shell_path(file)))?;
+            print(&format!("Run it with: {}\n", run_command(file)))?;
         }
         None => print(&scenario?)?,
     }

@@ -10,7 +10,7 @@ use super::{DATA_FILES, File, PAGE_FILE, file_safe};
 use crate::error::Result;
 use crate::random::Key;
 use crate::search::{Counterexample, Findings};
-use crate::wording::{counted, printable, shell_path};
+use crate::wording::{counted, printable, run_command};
 
 pub(super) const INDEX_FILE: &str = "search.json";
 
@@ -114,7 +114,7 @@ pub(crate) fn terminal(name: &str, findings: &Findings, folder: &Path) -> String
                 .iter()
                 .map(|cause| format!("      fix: {}", printable(cause.fix()))),
         );
-        lines.push(format!("      Replay: dryscale run {}", shell_path(&folder.join(scenario))));
+        lines.push(format!("      Replay: {}", run_command(&folder.join(scenario))));
         lines.push(format!(
             "      Report: {}\n",
             printable(&folder.join(page).display().to_string())
