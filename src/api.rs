@@ -6,11 +6,10 @@ use proptest::strategy::Strategy;
 
 use crate::analysis::history::History;
 use crate::analysis::{Expectation, Record, Series};
-use crate::error::Error;
-use crate::input::Documents;
+use crate::commands::search::{FaultSchedule, Schedules};
+use crate::diagnostic::{Error, Warning};
 use crate::output;
-use crate::search::{FaultSchedule, Schedules};
-use crate::warning::Warning;
+use crate::scenario::Documents;
 
 /// A scenario with its manifests, ready to be adjusted and run any number of times.
 #[derive(Clone, Debug)]

@@ -19,29 +19,26 @@
 
 mod analysis;
 mod api;
+mod base;
+mod batch;
 mod cli;
+mod commands;
 mod control;
-mod drill;
-mod error;
-mod gate;
-mod input;
-mod limits;
-mod memory;
+mod diagnostic;
+mod document;
+mod explain;
+#[cfg(test)]
+mod fuzz;
+mod manifest;
 mod model;
 mod output;
-mod parallel;
-mod place;
-mod progress;
-mod random;
+mod plan;
+mod plot;
 mod report;
-mod search;
-mod setting;
-mod shard;
+mod scaffold;
+mod scenario;
 mod sim;
-mod tune;
-mod units;
-mod warning;
-mod wording;
+mod telemetry;
 #[cfg(test)]
 mod worlds;
 
@@ -50,6 +47,6 @@ pub use api::{Run, Scenario};
 /// The command line, for the `dryscale` binary alone.
 #[doc(hidden)]
 pub use cli::main;
-pub use error::Error;
-pub use search::FaultSchedule;
-pub use warning::Warning;
+pub use commands::search::FaultSchedule;
+pub use diagnostic::Error;
+pub use diagnostic::Warning;

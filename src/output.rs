@@ -7,7 +7,7 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use crate::analysis::Record;
-use crate::error::{Error, Result};
+use crate::diagnostic::{Error, Result};
 use crate::report::{self, File};
 
 /// Writes every file beside its destination first, and moves them in only when all are whole.
@@ -40,7 +40,11 @@ pub(crate) fn write_with_data(folder: &Path, files: &[File], run: Option<&Record
         stage(name, &|out| write_data(record, out))?;
     }
     files.iter().try_for_each(|file| stage(&file.name, &|out| out.write_all(&file.bytes)))?;
-    let earlier = report::earlier_files(files, |index| fs::read(folder.join(index)).ok());
+    let earlier: Vec<String> = (files.iter().filter_map(|file| file.listing))
+        .flat_map(|listing| {
+            listing.names_in(&fs::read(folder.join(listing.file)).unwrap_or_default())
+        })
+        .collect();
     for name in &names {
         let destination = folder.join(name);
         fs::rename(staging.path().join(name), &destination)

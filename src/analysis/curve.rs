@@ -1,8 +1,8 @@
 //! A number over time, exactly: straight pieces that may jump where they meet.
 
 use super::series::Series;
+use crate::base::units::Time;
 use crate::model::signal::Signal;
-use crate::units::Time;
 
 /// From `time`, in seconds, until the next knot.
 #[derive(Clone, Copy, Debug)]

@@ -5,14 +5,14 @@ use std::ops::RangeInclusive;
 
 use super::curve::Curve;
 use super::series::Series;
-use crate::error::Result;
-use crate::limits;
-use crate::model::queue::{FlowSeries, Tally};
-use crate::sim::plan::{Effect, GroupSeries, Input, Operand, WorkloadSeries};
-use crate::sim::{Notice, Observer, Plan, simulate};
-use crate::units::{
+use crate::base::limits;
+use crate::base::units::{
     ClusterId, CopyId, FaultId, GroupId, PoolId, RuleId, SourceId, Table, Time, WorkloadId,
 };
+use crate::diagnostic::Result;
+use crate::model::queue::{FlowSeries, Tally};
+use crate::plan::{Effect, GroupSeries, Input, Operand, Plan, WorkloadSeries};
+use crate::sim::{Notice, Observer, simulate};
 
 #[derive(Debug)]
 pub(crate) struct History {
@@ -148,7 +148,7 @@ impl History {
 
 impl PodHistory {
     fn from_each(series: impl Fn(WorkloadSeries) -> Series) -> Self {
-        use WorkloadSeries::{Desired, Fallback, Pending, Pods, Ready, Wanted};
+        use crate::plan::WorkloadSeries::{Desired, Fallback, Pending, Pods, Ready, Wanted};
         Self {
             desired: series(Desired),
             ready: series(Ready),
@@ -173,7 +173,7 @@ impl PodHistory {
 
 impl NodeHistory {
     fn from_each(series: impl Fn(GroupSeries) -> Series) -> Self {
-        use GroupSeries::{Locked, Nodes, Tainted, Target};
+        use crate::plan::GroupSeries::{Locked, Nodes, Tainted, Target};
         Self {
             target: series(Target),
             nodes: series(Nodes),

@@ -1,7 +1,7 @@
 //! The three Prometheus metrics that Escalator exports for a scale lock.
 
+use crate::base::units::Span;
 use crate::control::escalator::{Decision, Reason};
-use crate::units::Span;
 
 const BUCKET_WIDTH: Span = Span::from_seconds(60);
 const BUCKETS: i64 = 29;

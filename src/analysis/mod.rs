@@ -1,20 +1,19 @@
 //! Watching a run, and making sense of it: series, decisions, scores, expectations and warnings.
 
 mod curve;
+pub(crate) mod decision_log;
 pub(crate) mod expectations;
-pub(crate) mod explain;
 pub(crate) mod history;
-pub(crate) mod journal;
-pub(crate) mod lock_metrics;
+mod lock_metrics;
+pub(crate) mod metric_reading;
 pub(crate) mod percentiles;
-mod quirks;
 mod record;
 mod recorder;
 mod sampler;
 pub(crate) mod scores;
 mod series;
-pub(crate) mod sighting;
 pub(crate) mod timings;
+mod warnings;
 
 pub use expectations::Expectation;
 pub(crate) use record::Record;

@@ -1,6 +1,6 @@
 //! Nearest-rank percentiles of spans. Each is a span that was measured, never one in between.
 
-use crate::units::Span;
+use crate::base::units::Span;
 
 /// At least one span, in order.
 #[derive(Clone, Debug)]

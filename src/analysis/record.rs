@@ -2,22 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use super::decision_log::Entry;
 use super::expectations::{self, Expectation};
 use super::history::History;
-use super::journal::Entry;
 use super::lock_metrics::LockMetrics;
 use super::recorder::Recorder;
 use super::scores;
 use super::series::Series;
 use super::timings::Timings;
-use crate::error::Result;
-use crate::limits;
+use crate::base::limits;
+use crate::base::units::{GaugeId, LoopId, PoolId, SourceId, Span, Table, WorkloadId};
+use crate::diagnostic::wording::name_of;
+use crate::diagnostic::{Result, Warning, warning};
 use crate::model::queue::FlowSeries;
-use crate::sim::plan::{GroupSeries, Input, Plan, WorkloadSeries};
+use crate::plan::{GroupSeries, Input, Plan, WorkloadSeries};
 use crate::sim::simulate;
-use crate::units::{GaugeId, LoopId, PoolId, SourceId, Span, Table, WorkloadId};
-use crate::warning::{self, Warning};
-use crate::wording::name_of;
 
 /// About how many samples of a series that varies continuously are kept.
 const SAMPLES: i64 = 2_000;

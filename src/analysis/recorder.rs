@@ -2,19 +2,20 @@
 
 use std::collections::BTreeMap;
 
+use super::decision_log::Journal;
 use super::history::Historian;
-use super::journal::Journal;
 use super::lock_metrics::LockMetrics;
-use super::quirks::Quirks;
+use super::metric_reading::{self, Sighting};
 use super::record::GaugeHistory;
 use super::sampler::Sampler;
 use super::series::Series;
-use super::sighting::{self, Sighting};
 use super::timings::Timekeeper;
-use crate::limits;
+use super::warnings::Quirks;
+use crate::base::limits;
+use crate::base::units::{GaugeId, LoopId, PoolId, Span, Table, Time, WorkloadId};
 use crate::model::queue::FlowSeries;
-use crate::sim::{Notice, Observer, Plan, Step, Verdict};
-use crate::units::{GaugeId, LoopId, PoolId, Span, Table, Time, WorkloadId};
+use crate::plan::Plan;
+use crate::sim::{Notice, Observer, Step, Verdict};
 
 /// A logged decision takes about the memory of this many points of a series.
 const ROWS_PER_DECISION: usize = 16;
@@ -74,7 +75,7 @@ impl<'p> Recorder<'p> {
 
     fn step(&mut self, now: Time, step: &Step) {
         let copy = self.plan.layout.loops[step.by].copy;
-        sighting::collect(step, &mut self.sightings);
+        metric_reading::collect(step, &mut self.sightings);
         self.journal.step(now, copy, step, &self.sightings);
         self.quirks.step(now, step, &self.sightings);
         let watch = &mut self.watches[step.by];

@@ -1,8 +1,8 @@
 //! A queue's series as a bounded number of true values, with its peaks kept.
 
 use super::series::Series;
+use crate::base::units::{Span, Time};
 use crate::model::queue::{FlowSeries, Phase};
-use crate::units::{Span, Time};
 
 /// Of each interval it keeps the first value, the lowest, the highest and the last.
 pub(super) struct Sampler {

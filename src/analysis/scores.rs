@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use super::history::History;
 use super::series::Series;
+use crate::base::units::{ClusterId, Time, WorkloadId};
 use crate::model::queue::{Elasticity, Tally, Totals};
-use crate::sim::Plan;
-use crate::sim::plan::{Score, ServingScore, WorkloadScore};
-use crate::units::{ClusterId, Time, WorkloadId};
+use crate::plan::{Plan, Score, ServingScore, WorkloadScore};
 
 const SECONDS_PER_HOUR: f64 = 3_600.0;
 

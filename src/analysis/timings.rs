@@ -1,10 +1,11 @@
 //! How long a run's scalings took, by the tracker that also reads audit logs, and where the time went.
 
 use super::history::History;
+use crate::base::units::{CopyId, Span, Table, Time};
 use crate::control::Replicas;
 use crate::control::timing::{Outcome, Scaling, Status, Tracker};
-use crate::sim::{Notice, Plan, Verdict};
-use crate::units::{CopyId, Span, Table, Time};
+use crate::plan::Plan;
+use crate::sim::{Notice, Verdict};
 
 /// The accounts that write a count, as a cluster names them.
 const KEDA: &str = "system:serviceaccount:keda:keda-operator";

@@ -8,14 +8,17 @@ use clap::Args;
 use super::options::{Adjustments, Jobs, Seeds, assignment};
 use super::{diagnose_warnings, print, print_report, verdict};
 use crate::analysis::Record;
-use crate::error::{Error, Result};
-use crate::gate::budget::Budget;
-use crate::gate::comparison::Comparison;
-use crate::gate::overlay::{self, Leeway, Overlay};
-use crate::input::{self, Documents, Manifests, Variant};
+use crate::base::units::Span;
+use crate::commands::compare::budget::Budget;
+use crate::commands::compare::overlay::{self, Leeway, Overlay};
+use crate::commands::compare::report::{self, Findings};
+use crate::commands::compare::versions::Comparison;
+use crate::diagnostic::{Error, Result};
+use crate::document::files;
+use crate::manifest::Manifests;
 use crate::output;
-use crate::report::comparison::{self, Findings};
-use crate::units::Span;
+use crate::scenario::{Documents, Variant};
+use crate::telemetry::trace;
 
 const VERSIONS: &str = "Two versions";
 const RECORDING: &str = "A recording";
@@ -125,7 +128,7 @@ fn two_versions(arguments: &Arguments) -> Result<ExitCode> {
     let workers = arguments.jobs.workers()?;
     arguments.out.as_deref().map(output::check_folder).transpose()?;
     let comparison = Comparison::of(documents, arguments.seeds.count, &arguments.budget, &workers)?;
-    conclude(arguments, &comparison::of_versions(&comparison, &[base.label(), head.label()]))
+    conclude(arguments, &report::of_versions(&comparison, &[base.label(), head.label()]))
 }
 
 fn sides(arguments: &Arguments) -> Result<[Side<'_>; 2]> {
@@ -163,7 +166,7 @@ impl Side<'_> {
     }
 
     fn label(&self) -> String {
-        let manifests = self.manifests.iter().map(|path| input::name_of_path(path));
+        let manifests = self.manifests.iter().map(|path| files::name_of_path(path));
         let settings = self.settings.iter().map(|(path, value)| format!("{path}={value}"));
         match manifests.chain(settings).collect::<Vec<_>>().join(", ") {
             nothing if nothing.is_empty() => self.scenario.display().to_string(),
@@ -178,7 +181,7 @@ fn against_recording(arguments: &Arguments, file: &Path) -> Result<ExitCode> {
     };
     let (plan, warnings) = arguments.adjustments.read()?.load(scenario)?.compile()?;
     let series = arguments.series.clone().map_or_else(|| overlay::default_series(&plan), Ok)?;
-    let read = |column| input::read_recording(file, column, arguments.timezone.as_deref());
+    let read = |column| trace::read_recording(file, column, arguments.timezone.as_deref());
     let recording = match arguments.column.as_deref() {
         // Of several, the one that bears the series' own name is meant.
         None => read(None).or_else(|error| read(Some(&series)).map_err(|_| error)),
@@ -189,7 +192,7 @@ fn against_recording(arguments: &Arguments, file: &Path) -> Result<ExitCode> {
         recording.map_err(|error| if file.is_file() { error.or_else_try(flags) } else { error })?;
     let leeway = Leeway { tolerance: arguments.tolerance.into(), slack: arguments.slack };
     let overlay = Overlay::of(Record::of(plan, warnings)?, series, &recording, leeway)?;
-    conclude(arguments, &comparison::against_recording(&overlay, &file.display().to_string()))
+    conclude(arguments, &report::against_recording(&overlay, &file.display().to_string()))
 }
 
 fn conclude(arguments: &Arguments, findings: &Findings) -> Result<ExitCode> {
@@ -197,7 +200,7 @@ fn conclude(arguments: &Arguments, findings: &Findings) -> Result<ExitCode> {
     print(&findings.terminal())?;
     if let Some(folder) = &arguments.out {
         output::write(folder, &findings.files()?)?;
-        print_report(&folder.join(comparison::PAGE_FILE))?;
+        print_report(&folder.join(report::PAGE_FILE))?;
     }
     Ok(verdict(findings.passed))
 }

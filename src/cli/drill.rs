@@ -7,8 +7,9 @@ use clap::Args;
 
 use super::options::{BareManifests, Jobs};
 use super::{diagnose, diagnose_warning, print, print_path, print_report, verdict};
-use crate::drill::Findings;
-use crate::error::Result;
+use crate::commands::drill::{self, Findings};
+use crate::diagnostic::Result;
+use crate::scaffold::survey;
 use crate::{output, report};
 
 /// Try each kind of fault on your manifests, with no scenario
@@ -42,14 +43,14 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let findings = Findings::of(&survey, &workers);
 
     findings.warnings.iter().for_each(diagnose_warning);
-    diagnose(&report::drill::skipped_text(&findings.skipped));
-    print(&report::drill::terminal(&findings))?;
+    diagnose(&survey::skipped_text(&findings.skipped));
+    print(&drill::report::terminal(&findings))?;
     if let Some(folder) = save {
-        output::write(folder, &report::drill::scenarios(&findings, folder))?;
+        output::write(folder, &drill::report::scenarios(&findings, folder))?;
         print_path("Scenarios", folder)?;
     }
     if let Some(folder) = out {
-        output::write(folder, &report::drill::files(&findings, folder)?)?;
+        output::write(folder, &drill::report::files(&findings, folder)?)?;
         print_report(&folder.join(report::PAGE_FILE))?;
     }
     Ok(verdict(findings.passed()))

@@ -6,8 +6,8 @@ use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 
 use super::{Cli, print};
-use crate::error::Result;
-use crate::input;
+use crate::diagnostic::Result;
+use crate::scenario;
 
 /// Print the scenario format as JSON Schema, for editors
 #[derive(Args)]
@@ -27,7 +27,7 @@ pub(super) struct Completions {
 }
 
 pub(super) fn schema() -> Result<ExitCode> {
-    print(&format!("{:#}\n", input::schema())).map(|()| ExitCode::SUCCESS)
+    print(&format!("{:#}\n", scenario::schema())).map(|()| ExitCode::SUCCESS)
 }
 
 pub(super) fn completions(arguments: &Completions) -> Result<ExitCode> {

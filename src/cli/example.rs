@@ -7,10 +7,10 @@ use clap::Args;
 use include_dir::{Dir, include_dir};
 
 use super::{print, run};
-use crate::error::{Error, Result};
-use crate::input::Variant;
+use crate::diagnostic::wording::{abridged, run_command, suggestion};
+use crate::diagnostic::{Error, Result};
 use crate::output;
-use crate::wording::{abridged, run_command, suggestion};
+use crate::scenario::Variant;
 
 static SCENARIOS: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 

@@ -7,10 +7,10 @@ use clap::{Args, ValueEnum};
 
 use super::options::Adjustments;
 use super::print;
-use crate::analysis::explain::{Explanation, Scope};
-use crate::error::Result;
-use crate::input::instant;
-use crate::report::explanation;
+use crate::commands::explain;
+use crate::commands::explain::instant;
+use crate::diagnostic::Result;
+use crate::explain::{Explanation, Scope};
 
 /// Say why the count was what it was at one moment, and when it can next change
 #[derive(Args)]
@@ -50,8 +50,8 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let scope = Scope::of(&plan, arguments.workload.as_deref())?;
     let found = Explanation::of(&plan, &scope, instant.time)?;
     let render = match arguments.format {
-        Format::Text => explanation::text,
-        Format::Json => explanation::json,
+        Format::Text => explain::text,
+        Format::Json => explain::json,
     };
     print(&render(&plan, &found, instant.note.as_deref()))?;
     Ok(ExitCode::SUCCESS)

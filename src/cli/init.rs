@@ -7,9 +7,11 @@ use clap::Args;
 
 use super::options::BareManifests;
 use super::{diagnose, print, print_path};
-use crate::error::{Error, Result};
-use crate::wording::run_command;
-use crate::{drill, output, report};
+use crate::commands::init;
+use crate::diagnostic::wording::run_command;
+use crate::diagnostic::{Error, Result};
+use crate::output;
+use crate::scaffold::survey;
 
 /// Write a commented scenario for your manifests, which runs as it is
 #[derive(Args)]
@@ -40,8 +42,8 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let folder = out.and_then(Path::parent).filter(|folder| !folder.as_os_str().is_empty());
     // Paths are relative to where the folder really is, so it has to exist.
     folder.map(output::check_folder).transpose()?;
-    let (scenario, skipped) = drill::starter(&survey, folder.unwrap_or(Path::new(".")));
-    diagnose(&report::drill::skipped_text(&skipped));
+    let (scenario, skipped) = init::starter(&survey, folder.unwrap_or(Path::new(".")));
+    diagnose(&survey::skipped_text(&skipped));
     match out {
         Some(file) => {
             output::write_file(file, scenario?.as_bytes())?;

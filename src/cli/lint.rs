@@ -7,10 +7,9 @@ use clap::{Args, ValueEnum};
 
 use super::options::simulated_version;
 use super::{print, verdict};
+use crate::commands::lint::{self, Lint};
 use crate::control::keda::Version;
-use crate::error::Result;
-use crate::input::lint::Lint;
-use crate::report;
+use crate::diagnostic::Result;
 
 /// Find the traps in manifests, with no scenario and no simulation
 #[derive(Args)]
@@ -44,8 +43,8 @@ enum Format {
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let lint = Lint::of(&arguments.paths, arguments.keda_version)?;
     print(&match arguments.format {
-        Format::Text => report::lint::text(&lint),
-        Format::Json => report::lint::json(&lint),
+        Format::Text => lint::report::text(&lint),
+        Format::Json => lint::report::json(&lint),
     })?;
     Ok(verdict(lint.findings.is_empty()))
 }

@@ -20,12 +20,11 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::error::{Error, Result};
+use crate::batch::{INTERRUPTED, Progress};
+use crate::diagnostic::wording::printable_path;
+use crate::diagnostic::{Error, Result, Warning};
 use crate::output;
-use crate::progress::{INTERRUPTED, Progress};
 use crate::report::{self, File};
-use crate::warning::Warning;
-use crate::wording::printable_path;
 
 const EXPECTATION_FAILED: u8 = 1;
 /// Also what clap exits with on bad usage.

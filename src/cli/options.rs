@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use crate::base::limits;
+use crate::batch::{Shard, Workers};
 use crate::control::keda::Version;
-use crate::error::Result;
-use crate::input::survey::Survey;
-use crate::input::{Manifests, Variant};
-use crate::limits;
-use crate::parallel::Workers;
-use crate::shard::Shard;
+use crate::diagnostic::Result;
+use crate::manifest::Manifests;
+use crate::scaffold::survey::Survey;
+use crate::scenario::Variant;
 
 // What to change in a scenario before it runs. A doc comment would replace the command's own.
 #[derive(Args)]

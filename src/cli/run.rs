@@ -8,8 +8,8 @@ use clap::Args;
 use super::options::Adjustments;
 use super::{diagnose_warnings, output_folder, print, print_report, verdict};
 use crate::analysis::Record;
-use crate::error::Result;
-use crate::input::Variant;
+use crate::diagnostic::Result;
+use crate::scenario::Variant;
 use crate::{output, report};
 
 /// Simulate a scenario, and write its plots, reports and data

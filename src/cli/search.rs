@@ -7,12 +7,12 @@ use clap::Args;
 
 use super::options::LongJob;
 use super::{hand_in_shard, output_folder, print, verdict_unless};
-use crate::error::Result;
-use crate::progress::Progress;
-use crate::search::{DEFAULT_TRIALS, Searcher};
-use crate::shard::Shard;
-use crate::wording::printable_path;
-use crate::{limits, output, report};
+use crate::base::limits;
+use crate::batch::{Progress, Shard};
+use crate::commands::search::{self, DEFAULT_TRIALS, Searcher};
+use crate::diagnostic::Result;
+use crate::diagnostic::wording::printable_path;
+use crate::output;
 
 /// Look for faults that break a scenario's expectations, and cut each to the smallest story
 #[derive(Args)]
@@ -75,10 +75,10 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let findings = searcher.conclude(&outcomes)?;
     drop(progress);
     let first = findings.counterexamples.first().map(|first| &first.record);
-    output::write_with_data(&folder, &report::search::files(&findings, &folder)?, first)?;
-    let mut text = report::search::terminal(&name, &findings, &folder);
+    output::write_with_data(&folder, &search::report::files(&findings, &folder)?, first)?;
+    let mut text = search::report::terminal(&name, &findings, &folder);
     if let Some(folder) = &arguments.save {
-        let tests = report::search::regression_tests(&findings, folder);
+        let tests = search::report::regression_tests(&findings, folder);
         output::write(folder, &tests)?;
         text.extend(
             tests

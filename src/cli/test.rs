@@ -8,12 +8,12 @@ use clap::Args;
 
 use super::options::{Adjustments, Jobs, Seeds};
 use super::{BAD_INPUT, diagnose, print, print_report, verdict};
-use crate::error::Result;
-use crate::gate::suite::{Status, Suite};
+use crate::batch::Workers;
+use crate::commands::test::{self, Status, Suite};
+use crate::diagnostic::Result;
+use crate::diagnostic::wording::printable_path;
 use crate::output;
-use crate::parallel::Workers;
 use crate::report::{self, File, Stems};
-use crate::wording::printable_path;
 
 const JUNIT_FILE: &str = "junit.xml";
 const MARKDOWN_FILE: &str = "test.md";
@@ -57,11 +57,11 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let suite = Suite::run(&arguments.paths, &variant, arguments.seeds.count, &workers)?;
     diagnose_all(&suite);
     let view =
-        report::suite::View::of(&suite, &|path, seed| arguments.adjustments.replay(path, seed));
+        test::report::View::of(&suite, &|path, seed| arguments.adjustments.replay(path, seed));
     print(&view.terminal())?;
 
     let [junit, markdown] = [(JUNIT_FILE, view.junit()), (MARKDOWN_FILE, view.markdown())]
-        .map(|(name, text)| File { name: name.to_owned(), bytes: text.into_bytes() });
+        .map(|(name, text)| File::new(name, text));
     for (path, file) in [(&arguments.junit, &junit), (&arguments.markdown, &markdown)] {
         path.iter().try_for_each(|path| output::write_file(path, &file.bytes))?;
     }

@@ -7,9 +7,9 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 
 use super::{diagnose, print};
-use crate::error::Result;
-use crate::input::audit;
-use crate::report::{startups, timing};
+use crate::commands::timing::{startups, table};
+use crate::diagnostic::Result;
+use crate::telemetry::audit;
 
 /// Measure how long each scaling in a Kubernetes audit log took
 #[derive(Args)]
@@ -45,9 +45,9 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         audit::read_file(&arguments.log)?
     };
     let render = match arguments.format {
-        Format::Table => timing::table,
-        Format::Csv => timing::csv,
-        Format::Json => timing::json,
+        Format::Table => table::table,
+        Format::Csv => table::csv,
+        Format::Json => table::json,
         Format::Workloads => startups::workloads_block,
     };
     print(&render(&timings.entries))?;

@@ -7,11 +7,11 @@ use clap::Args;
 
 use super::options::LongJob;
 use super::{hand_in_shard, output_folder, print, print_report, verdict_unless};
-use crate::error::Result;
-use crate::progress::Progress;
-use crate::shard::Shard;
-use crate::tune::{DEFAULT_BUDGET, Tuner};
-use crate::{limits, output, report};
+use crate::base::limits;
+use crate::batch::{Progress, Shard};
+use crate::commands::tune::{self, DEFAULT_BUDGET, Tuner};
+use crate::diagnostic::Result;
+use crate::{output, report};
 
 /// Find the cheapest settings that meet a scenario's expectations
 #[derive(Args)]
@@ -80,8 +80,8 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     };
     let study = tuner.conclude(grades)?;
     drop(progress);
-    output::write(&folder, &report::tuning::files(&study)?)?;
-    print(&(report::tuning::terminal(&study) + "\n"))?;
+    output::write(&folder, &tune::report::files(&study)?)?;
+    print(&(tune::report::terminal(&study) + "\n"))?;
     print_report(&folder.join(report::PAGE_FILE))?;
     Ok(verdict_unless(study.is_interrupted, study.best().is_some()))
 }

@@ -1,8 +1,8 @@
 //! How long one object's scalings take: from a write that changes its count to the first status
 //! that meets it.
 
-use super::WorkloadKind;
-use crate::units::{Span, Time};
+use super::kind::WorkloadKind;
+use crate::base::units::{Span, Time};
 
 /// The counts in an object's status. Each kind has only some of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

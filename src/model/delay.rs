@@ -1,7 +1,7 @@
 //! How long a pod takes to start, or a node to boot.
 
-use crate::random::Draws;
-use crate::units::Span;
+use crate::base::random::Draws;
+use crate::base::units::Span;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Delay {
@@ -50,7 +50,7 @@ impl Delay {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::random::Key;
+    use crate::base::random::Key;
 
     /// The least, the median, the 95th percentile and the greatest of 10,000 draws, in seconds.
     fn shape(delay: &Delay) -> [f64; 4] {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::random::Key;
-use crate::units::{FaultId, Span, Time};
+use crate::base::random::Key;
+use crate::base::units::{FaultId, Span, Time};
 
 /// The faults that are on for one thing, with what each does to it.
 #[derive(Clone, Debug)]

@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::collections::VecDeque;
 
+use crate::base::units::{Span, Time};
 use crate::control::keda::{Aggregation, MeasuresQuery};
-use crate::units::{Span, Time};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {

@@ -5,9 +5,9 @@ use std::collections::BinaryHeap;
 
 use super::delay::Delay;
 use super::fault::Active;
+use crate::base::random::Key;
+use crate::base::units::{FaultId, NodeId, Resources, Time};
 use crate::control::escalator::{Cloud, Node};
-use crate::random::Key;
-use crate::units::{FaultId, NodeId, Resources, Time};
 
 /// What a scenario says of a group's nodes.
 #[derive(Clone, Debug)]
@@ -247,7 +247,7 @@ mod tests {
     use proptest::sample::Index;
 
     use super::*;
-    use crate::units::Span;
+    use crate::base::units::Span;
 
     fn resources(range: std::ops::Range<i128>) -> impl Strategy<Value = Resources> {
         (range.clone(), range).prop_map(|(cpu, memory)| Resources { cpu, memory })

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use super::delay::Delay;
+use crate::base::random::Key;
+use crate::base::units::{NodeId, Span, Time};
 use crate::control::Replicas;
 use crate::control::hpa::{CPU_INITIALIZATION_PERIOD, CPU_SAMPLE_WINDOW};
-use crate::random::Key;
-use crate::units::{NodeId, Span, Time};
 
 /// A pod's place in the one order of age that all pods share. The lowest is the oldest.
 pub(crate) type Serial = u64;

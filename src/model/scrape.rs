@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::units::{Span, Time};
+use crate::base::units::{Span, Time};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lag {

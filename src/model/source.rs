@@ -3,9 +3,9 @@
 use super::fault::Active;
 use super::gnocchi::Gnocchi;
 use super::scrape::Scrapes;
+use crate::base::random::Key;
+use crate::base::units::{Span, Time};
 use crate::control::keda::Reply;
-use crate::random::Key;
-use crate::units::{Span, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Mode {

@@ -4,11 +4,13 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::analysis::journal::{self, Author, Decision, Entry};
-use crate::analysis::sighting::Sighting;
-use crate::analysis::{Record, explain};
+use crate::analysis::Record;
+use crate::analysis::decision_log::{self, Author, Decision, Entry};
+use crate::analysis::metric_reading::Sighting;
 use crate::control::hpa::Target;
-use crate::sim::{Plan, Verdict};
+use crate::explain;
+use crate::plan::Plan;
+use crate::sim::Verdict;
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -130,7 +132,7 @@ fn line<'a>(plan: &'a Plan, Entry { time, decision, repeats }: &Entry) -> Line<'
 
 fn of_group<'a>(
     plan: &'a Plan,
-    journal::Nodes { pool, target, registered, scan }: &journal::Nodes,
+    decision_log::Nodes { pool, target, registered, scan }: &decision_log::Nodes,
 ) -> Subject<'a> {
     Subject::Group {
         node_group: &plan.layout.pools[*pool].name,
@@ -147,7 +149,7 @@ fn of_group<'a>(
     }
 }
 
-fn of_workload<'a>(plan: &'a Plan, count: &journal::Count) -> Subject<'a> {
+fn of_workload<'a>(plan: &'a Plan, count: &decision_log::Count) -> Subject<'a> {
     let (by, grounds) = match &count.author {
         Author::Operator => (None, None),
         Author::Pause(by) => (Some(*by), None),

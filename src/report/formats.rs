@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-pub(super) fn pretty_json(document: &impl Serialize) -> String {
+pub(crate) fn pretty_json(document: &impl Serialize) -> String {
     serde_json::to_string_pretty(document).expect("a document is plain data") + "\n"
 }
 
 /// Every row has as many cells as the first.
-pub(super) fn csv_text(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+pub(crate) fn csv_text(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     const IN_MEMORY: &str = "writing to memory does not fail";
     let mut writer = csv::Writer::from_writer(Vec::new());
     for row in rows {
@@ -26,6 +26,6 @@ pub(super) fn quoted(cell: String) -> String {
 }
 
 /// A spreadsheet would run a cell that starts like a formula.
-pub(super) fn as_text_cell(text: String) -> String {
+pub(crate) fn as_text_cell(text: String) -> String {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text }
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::timeline::in_cluster;
-use crate::analysis::journal::{Author, Count, Decision, Entry};
-use crate::analysis::{Record, explain};
-use crate::sim::plan::Plan;
-use crate::units::{CopyId, Time, WorkloadId};
-use crate::wording::counted;
+use crate::analysis::Record;
+use crate::analysis::decision_log::{Author, Count, Decision, Entry};
+use crate::base::units::{CopyId, Time, WorkloadId};
+use crate::diagnostic::wording::counted;
+use crate::explain;
+use crate::plan::Plan;
 
 /// A lull of this share of the run ends a spell, which bounds their number.
 const LULL: f64 = 0.05;

@@ -1,70 +1,44 @@
 //! Pure functions from what a command found to its text and its files.
 
 pub(crate) mod audit_log;
-mod checks;
-pub(crate) mod comparison;
 mod decisions;
-pub(crate) mod drill;
-pub(crate) mod explanation;
-mod figures;
+pub(crate) mod figures;
+mod file;
 mod file_names;
-mod formats;
-mod gallery;
+pub(crate) mod formats;
+pub(crate) mod gallery;
 mod interactive;
 mod job_spells;
-mod leftovers;
-pub(crate) mod lint;
-mod overview;
-mod page;
-mod plot;
+pub(crate) mod overview;
+pub(crate) mod page;
 mod scalings;
-pub(crate) mod search;
-pub(crate) mod startups;
-mod subject;
-pub(crate) mod suite;
-mod summary;
-mod table;
+pub(crate) mod subject;
+pub(crate) mod summary;
+pub(crate) mod table;
 mod terminal;
 mod timeline;
-pub(crate) mod timing;
 mod trajectories;
-pub(crate) mod tuning;
-mod view;
+pub(crate) mod view;
 
 use std::io::{self, Write};
 
+pub(crate) use file::{File, Listing};
 pub(crate) use file_names::{Stems, file_safe};
-pub(crate) use leftovers::earlier_files;
 pub(crate) use terminal::{overview, warning_text};
 
 use crate::analysis::Record;
-use crate::error::{Error, Result};
-use crate::limits;
+use crate::base::limits;
+use crate::diagnostic::{Error, Result};
+use crate::plot;
 use gallery::Gallery;
 use subject::Subject;
-use summary::SUMMARY_FILE;
 
 pub(crate) const PAGE_FILE: &str = "report.html";
-const MARKDOWN_FILE: &str = "report.md";
-const TRAJECTORIES_FILE: &str = "trajectories.csv";
-const DECISIONS_FILE: &str = "decisions.jsonl";
-
-/// One file of a command's output. Its name has no folder in it.
-pub(crate) struct File {
-    pub(crate) name: String,
-    pub(crate) bytes: Vec<u8>,
-}
-
-impl File {
-    fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { name: name.into(), bytes: bytes.into() }
-    }
-
-    /// One picture in both formats.
-    fn pictures(stem: &str, svg: &str, png: Vec<u8>) -> [Self; 2] {
-        [Self::new(format!("{stem}.png"), png), Self::new(format!("{stem}.svg"), svg)]
-    }
-}
+pub(crate) const MARKDOWN_FILE: &str = "report.md";
+pub(crate) const SUMMARY_FILE: &str = "summary.json";
+pub(crate) const TRAJECTORIES_FILE: &str = "trajectories.csv";
+pub(crate) const DECISIONS_FILE: &str = "decisions.jsonl";
+const SUMMARY: Listing = Listing { file: SUMMARY_FILE, key: "plots", prefixes: &["plot-"] };
 
 /// A plot, as the pages need it.
 struct Plot<'a> {
@@ -98,7 +72,7 @@ pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
     files.extend([
         File::new(MARKDOWN_FILE, page::markdown(include_str!("templates/report.md"), &view)),
         File::new(PAGE_FILE, interactive::page(record, &plots, &view)),
-        File::new(SUMMARY_FILE, summary),
+        SUMMARY.file(summary),
     ]);
     Ok(files)
 }

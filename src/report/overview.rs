@@ -1,18 +1,16 @@
 //! A run at a glance, for the terminal and the top of a report.
 
 use super::table::Table;
-use crate::analysis::scores;
-use crate::analysis::{Record, Series};
-use crate::sim::Plan;
-use crate::sim::plan::{Score, ServingScore, WorkloadScore};
-use crate::units::{Span, Time};
-use crate::wording::{counted, significant};
+use crate::analysis::{Record, Series, scores};
+use crate::base::units::{Span, Time};
+use crate::diagnostic::wording::{counted, significant};
+use crate::plan::{Plan, Score, ServingScore, WorkloadScore};
 
 pub(super) fn uses_keda(plan: &Plan) -> bool {
     plan.autoscalers.values().any(|autoscaler| autoscaler.revisions[0].keda.is_some())
 }
 
-pub(super) fn setup(plan: &Plan) -> String {
+pub(crate) fn setup(plan: &Plan) -> String {
     let keda =
         if uses_keda(plan) { format!(", KEDA {}", plan.controllers.keda) } else { String::new() };
     let warmup = if plan.warm > Time::START {

@@ -5,7 +5,7 @@ use minijinja::value::{Serde, Value};
 use minijinja::{Environment, HtmlEscape};
 use serde::Serialize;
 
-use crate::wording::printable;
+use crate::diagnostic::wording::printable;
 
 /// What any template may include or import.
 const SHARED: [(&str, &str); 4] = [
@@ -15,7 +15,7 @@ const SHARED: [(&str, &str); 4] = [
     ("parts.md", include_str!("templates/parts.md")),
 ];
 
-pub(super) fn markdown(template: &str, view: &impl Serialize) -> String {
+pub(crate) fn markdown(template: &str, view: &impl Serialize) -> String {
     let mut environment = environment();
     environment.add_filter("text", |text: &str| markdown_text(text));
     // Inside a code span only a pipe is still special, in a table.
@@ -26,7 +26,7 @@ pub(super) fn markdown(template: &str, view: &impl Serialize) -> String {
 }
 
 /// A name that ends in `.html` makes the template escape all that it prints.
-pub(super) fn html(template: &str, view: &impl Serialize) -> String {
+pub(crate) fn html(template: &str, view: &impl Serialize) -> String {
     let escaped = |text: &str| HtmlEscape(&printable(text)).to_string();
     let mut environment = environment();
     environment.add_filter("prose", move |text: &str| {

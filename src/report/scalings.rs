@@ -4,8 +4,8 @@ use super::table::Table;
 use crate::analysis::Record;
 use crate::analysis::percentiles::Percentiles;
 use crate::analysis::timings::{Timed, Waits};
+use crate::base::units::{Span, Table as ById, WorkloadId};
 use crate::control::timing::Outcome;
-use crate::units::{Span, Table as ById, WorkloadId};
 
 pub(super) const DIRECTIONS: [(&str, bool); 2] = [("up", true), ("down", false)];
 

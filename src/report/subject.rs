@@ -4,21 +4,21 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use crate::analysis::Record;
-use crate::limits;
-use crate::sim::plan::{Autoscaler, Claim, Component, Effect, Input, Measures, Operand, Plan};
-use crate::units::{GaugeId, GroupId, RuleId, SourceId, WorkloadId};
+use crate::base::limits;
+use crate::base::units::{GaugeId, GroupId, RuleId, SourceId, WorkloadId};
+use crate::plan::{Autoscaler, Claim, Component, Effect, Input, Measures, Operand, Plan};
 
 /// A workload with its node group and rule, or a group or rule that no workload uses.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Subject<'a> {
-    pub(super) name: &'a str,
-    pub(super) workload: Option<WorkloadId>,
-    pub(super) group: Option<GroupId>,
-    pub(super) rule: Option<RuleId>,
+pub(crate) struct Subject<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) workload: Option<WorkloadId>,
+    pub(crate) group: Option<GroupId>,
+    pub(crate) rule: Option<RuleId>,
 }
 
 /// Those with failed expectations, fallback and most scaling, if not all fit, and how many are left out.
-pub(super) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
+pub(crate) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
     let plan = &record.plan;
     let mut subjects: Vec<Subject> = plan
         .workloads
@@ -69,7 +69,7 @@ pub(super) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
 }
 
 /// The one to show where there is room for one: the first that is autoscaled, if any is.
-pub(super) fn foremost(record: &Record) -> Option<Subject<'_>> {
+pub(crate) fn foremost(record: &Record) -> Option<Subject<'_>> {
     most_eventful(record)
         .0
         .into_iter()
@@ -86,7 +86,7 @@ impl Subject<'_> {
         self.workload.is_some_and(|workload| plan.workloads[workload].task.is_some())
     }
 
-    pub(super) fn gauges(self, plan: &Plan) -> Vec<GaugeId> {
+    pub(crate) fn gauges(self, plan: &Plan) -> Vec<GaugeId> {
         self.autoscalers(plan).flat_map(|autoscaler| autoscaler.gauges.iter().copied()).collect()
     }
 
@@ -105,7 +105,7 @@ impl Subject<'_> {
     }
 
     /// The names of the things that `effect` hits and that this subject depends on.
-    pub(super) fn victims<'p>(self, plan: &'p Plan, effect: &Effect) -> Vec<&'p str> {
+    pub(crate) fn victims<'p>(self, plan: &'p Plan, effect: &Effect) -> Vec<&'p str> {
         let advisors = || {
             self.rule
                 .into_iter()

@@ -9,9 +9,7 @@ use super::scalings;
 use crate::analysis::expectations::Judgement;
 use crate::analysis::timings::Timed;
 use crate::analysis::{self, Record};
-use crate::units::{PoolId, Span};
-
-pub(super) const SUMMARY_FILE: &str = "summary.json";
+use crate::base::units::{PoolId, Span};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -94,7 +92,7 @@ struct Bucket {
 }
 
 #[derive(Serialize)]
-pub(super) struct Warning<'a> {
+pub(crate) struct Warning<'a> {
     id: &'a str,
     message: &'a str,
     fix: &'a str,
@@ -103,7 +101,7 @@ pub(super) struct Warning<'a> {
 }
 
 impl<'a> Warning<'a> {
-    pub(super) fn of(warning: &'a crate::Warning) -> Self {
+    pub(crate) fn of(warning: &'a crate::diagnostic::Warning) -> Self {
         let (file, line) = (warning.place.portable_file(), warning.place.line());
         Self { id: warning.id(), message: warning.message(), fix: warning.fix(), file, line }
     }

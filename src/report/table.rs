@@ -4,12 +4,12 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::wording::printable;
+use crate::diagnostic::wording::printable;
 
 #[derive(Serialize)]
-pub(super) struct Table {
+pub(crate) struct Table {
     columns: Vec<Column>,
-    pub(super) rows: Vec<Vec<String>>,
+    pub(crate) rows: Vec<Vec<String>>,
 }
 
 #[derive(Serialize)]
@@ -21,7 +21,7 @@ struct Column {
 
 impl Table {
     /// Like [`Self::of_numbers`], where the number of columns varies.
-    pub(super) fn of_columns<'a>(
+    pub(crate) fn of_columns<'a>(
         headings: impl IntoIterator<Item = &'a str>,
         rows: Vec<Vec<String>>,
     ) -> Self {
@@ -33,14 +33,14 @@ impl Table {
     }
 
     /// The first column names the row, and the others hold its numbers.
-    pub(super) fn of_numbers<const N: usize>(
+    pub(crate) fn of_numbers<const N: usize>(
         headings: [&str; N],
         rows: impl IntoIterator<Item = [String; N]>,
     ) -> Self {
         Self::new(headings, &headings[1..], rows)
     }
 
-    pub(super) fn new<const N: usize>(
+    pub(crate) fn new<const N: usize>(
         headings: [&str; N],
         numeric: &[&str],
         rows: impl IntoIterator<Item = [String; N]>,
@@ -53,7 +53,7 @@ impl Table {
     }
 
     /// For a terminal, under a heading.
-    pub(super) fn indented(&self) -> String {
+    pub(crate) fn indented(&self) -> String {
         self.to_string().lines().map(|line| format!("  {line}\n")).collect()
     }
 }

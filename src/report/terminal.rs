@@ -2,8 +2,8 @@
 
 use super::overview::{cost, setup, tables, verdict};
 use crate::analysis::{Expectation, Record};
-use crate::warning::Warning;
-use crate::wording::printable;
+use crate::diagnostic::Warning;
+use crate::diagnostic::wording::printable;
 
 /// `summary.json` has the scores of all workloads.
 const ROWS: usize = 20;

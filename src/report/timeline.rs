@@ -5,13 +5,14 @@ use serde::Serialize;
 use super::job_spells::{self, Spell};
 use super::scalings;
 use super::subject::Subject;
-use crate::analysis::journal::{Decision, Entry};
+use crate::analysis::Record;
+use crate::analysis::decision_log::{Decision, Entry};
 use crate::analysis::timings::{Change, Timed};
-use crate::analysis::{Record, explain};
+use crate::base::units::{CopyId, Time};
 use crate::control::placement::State;
-use crate::sim::plan::{Effect, Plan};
-use crate::units::{CopyId, Time};
-use crate::wording::{counted, rounded};
+use crate::diagnostic::wording::{counted, rounded};
+use crate::explain;
+use crate::plan::{Effect, Plan};
 
 #[derive(Serialize)]
 pub(super) struct Event {

@@ -7,8 +7,8 @@ use super::timeline::{self, Event};
 use super::{Plot, overview, scalings};
 use crate::analysis::Record;
 use crate::control::keda::Version;
-use crate::sim::Plan;
-use crate::wording::counted;
+use crate::diagnostic::wording::counted;
+use crate::plan::Plan;
 
 /// Events listed for one subject. `decisions.jsonl` has all the decisions.
 const EVENTS: usize = 60;
@@ -54,7 +54,7 @@ impl<'a> Expectation<'a> {
 }
 
 #[derive(Serialize)]
-pub(super) struct Warning<'a> {
+pub(crate) struct Warning<'a> {
     id: &'a str,
     message: &'a str,
     fix: &'a str,
@@ -62,7 +62,7 @@ pub(super) struct Warning<'a> {
 }
 
 impl<'a> Warning<'a> {
-    pub(super) fn of(warning: &'a crate::Warning) -> Self {
+    pub(crate) fn of(warning: &'a crate::diagnostic::Warning) -> Self {
         Self {
             id: warning.id(),
             message: warning.message(),

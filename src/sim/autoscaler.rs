@@ -4,14 +4,14 @@ use std::cell::Cell;
 
 use super::event::{Event, Queue, Timer};
 use super::metrics::{Errand, Metrics};
-use super::notice::{Step, Verdict};
-use super::plan::{Component, Input, Metric, Probe, Revision};
-use super::stage::Stage;
+use super::observation::{Step, Verdict};
+use super::state::Stage;
+use crate::base::units::{CopyId, LoopId, Span, Time};
 use crate::control::hpa::{self, Hpa, Reading};
 use crate::control::keda::{self, Keda};
 use crate::model::gnocchi::Token;
 use crate::model::queue::FlowSeries;
-use crate::units::{CopyId, LoopId, Span, Time};
+use crate::plan::{Component, Input, Metric, Probe, Revision};
 
 pub(super) struct Autoscaler<'p> {
     id: LoopId,

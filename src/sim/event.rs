@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
-use crate::units::{ChangeId, CopyId, FaultId, LoopId, NetworkId, PoolId, RuleId, SourceId, Time};
+use crate::base::units::{
+    ChangeId, CopyId, FaultId, LoopId, NetworkId, PoolId, RuleId, SourceId, Time,
+};
 
 /// Within one instant, events run in the order of these variants, then of their ids. When they
 /// were scheduled plays no part, so changing one period flips no other tie.
@@ -132,7 +134,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::units::{Id, Span};
+    use crate::base::units::{Id, Span};
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]

@@ -2,13 +2,13 @@
 
 use std::cell::Cell;
 
-use super::plan::{Component, Resource, Trigger, Usage};
-use super::stage::Stage;
+use super::state::Stage;
+use crate::base::units::{CopyId, GaugeId, LoopId, Milli, SourceId, Span};
 use crate::control::hpa::{Reading, Samples};
 use crate::control::keda::{Backends, MeasuresQuery, Reply};
 use crate::model::gnocchi::Token;
 use crate::model::source::{Mode, Query};
-use crate::units::{CopyId, GaugeId, LoopId, Milli, SourceId, Span};
+use crate::plan::{Component, Resource, Trigger, Usage};
 
 /// What a request is for. Within one instant, each has its own luck with a flaky source.
 #[derive(Clone, Copy)]

@@ -1,14 +1,12 @@
-//! The engine: a [`Plan`], a queue of events, and the world that joins models to controllers.
+//! The engine: a [`Plan`](crate::plan::Plan), a queue of events, and the world that joins models to controllers.
 
 mod autoscaler;
 mod event;
 mod metrics;
-mod network;
-mod notice;
-pub(crate) mod plan;
-mod stage;
+mod observation;
+mod queue_graph;
+mod state;
 mod world;
 
-pub(crate) use notice::{Notice, Observer, Scan, Step, Verdict, Wake};
-pub(crate) use plan::Plan;
+pub(crate) use observation::{Notice, Observer, Scan, Step, Verdict, Wake};
 pub(crate) use world::simulate;

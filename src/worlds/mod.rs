@@ -14,7 +14,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use crate::analysis::Record;
-use crate::input::Documents;
+use crate::scenario::Documents;
 use dice::Dice;
 use world::World;
 
@@ -57,7 +57,8 @@ fn the_worlds_reach_the_states_that_the_laws_are_about() {
     let mut runner = TestRunner::deterministic();
     for _ in 0..100 {
         let world = worlds().new_tree(&mut runner).unwrap().current();
-        let run = crate::Scenario::from_yaml(&world.scenario.to_string()).unwrap().run().unwrap();
+        let run =
+            crate::api::Scenario::from_yaml(&world.scenario.to_string()).unwrap().run().unwrap();
         unreached.retain(|name| run.series(name).is_none_or(|series| series.extremes().1 == 0.0));
     }
     assert!(unreached.is_empty(), "{unreached:?}");

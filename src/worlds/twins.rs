@@ -9,8 +9,8 @@ use proptest::test_runner::TestCaseResult;
 use super::world::World;
 use crate::analysis::history::History;
 use crate::analysis::{Expectation, Record, Series, expectations, scores};
-use crate::input::Documents;
-use crate::sim::plan::{GroupSeries, Plan, SignalTables, WorkloadSeries};
+use crate::plan::{GroupSeries, Plan, SignalTables, WorkloadSeries};
+use crate::scenario::Documents;
 
 /// What a recorded run and an unrecorded one both know.
 struct Outcome {

@@ -7,9 +7,9 @@ use std::ops::Range;
 use crate::analysis::curve::{self, Knot, Knots};
 use crate::analysis::history::History;
 use crate::analysis::scores;
+use crate::base::units::Time;
 use crate::model::queue::FlowSeries;
-use crate::sim::plan::{Claim, Form, Input, Operand, Plan, Relation};
-use crate::units::Time;
+use crate::plan::{Claim, Form, Input, Operand, Plan, Relation};
 
 /// Values this close, for their size, are equal: a total of 6000 may come out as 5999.999999999.
 const CLOSE: f64 = 1e-9;

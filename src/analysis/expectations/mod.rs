@@ -1,14 +1,14 @@
 //! Whether a run met its expectations, and what to say if not.
 
-mod judge;
+pub(crate) mod judge;
 
 pub(crate) use judge::{Judgement, Moment, judge};
 
 use super::history::History;
-use crate::place::Place;
-use crate::sim::plan::{Claim, Form, Operand, Plan, Unit};
-use crate::units::Span;
-use crate::wording::significant;
+use crate::base::units::Span;
+use crate::diagnostic::Place;
+use crate::diagnostic::wording::significant;
+use crate::plan::{Claim, Form, Operand, Plan, Unit};
 
 /// One item of the scenario's `expect`, and how it fared.
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! The scale lock (`scale_lock.go`). It is only a timer: it knows nothing of the nodes on order.
 
-use crate::units::{Span, Time};
+use crate::base::units::{Span, Time};
 
 /// What a scan finds when it checks the lock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,10 +6,9 @@ mod spec;
 
 use std::collections::BTreeSet;
 
+use crate::base::units::{NodeId, Span, Time};
 use lock::{Check, ScaleLock};
 pub(crate) use spec::{Cloud, Config, Demand, Node, Situation};
-
-use crate::units::{NodeId, Span, Time};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Decision {
@@ -196,7 +195,7 @@ fn choose_taints(situation: Situation, untainted: &[&Node], wanted: i64) -> Vec<
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::units::Resources;
+    use crate::base::units::Resources;
 
     const CONFIG: Config = Config {
         min_nodes: 1,

@@ -4,7 +4,7 @@
 
 use super::Reason;
 use super::spec::{Node, Situation};
-use crate::units::Resources;
+use crate::base::units::Resources;
 
 pub(super) struct Sizing {
     /// Requests over the untainted nodes' capacity, for CPU and memory. Infinite with no such node.

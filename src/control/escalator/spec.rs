@@ -1,6 +1,6 @@
 //! What Escalator is told of a node group, and what it sees of one.
 
-use crate::units::{NodeId, Resources, Span, Time};
+use crate::base::units::{NodeId, Resources, Span, Time};
 
 /// One entry of `node_groups`.
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,8 @@
 //! What in the HPA's memory stood between a sync and the count that it wanted, and until when.
 
-use super::{Decision, Hpa, Policy, Reason, Rules, Settings, Spec};
-use crate::units::Time;
+use super::spec::{Policy, Rules, Settings, Spec};
+use super::{Decision, Hpa, Reason};
+use crate::base::units::Time;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Holds {

@@ -8,15 +8,14 @@ mod spec;
 
 use std::cmp::Ordering;
 
+use super::Replicas;
+use crate::base::units::{Span, Time};
 use history::Recommendations;
 pub(crate) use holds::{Allowance, Holds, Remembered};
 use policy::RateLimiter;
 pub(crate) use proposal::Tolerance;
 pub(crate) use proposal::{Basis, Failure, Proposal, Reading, Samples};
 pub(crate) use spec::{Behavior, Policy, Rules, Select, Settings, Spec, Step, Target};
-
-use super::Replicas;
-use crate::units::{Span, Time};
 
 /// A CPU sample covers this long, so a pod that turned ready within it is set aside.
 pub(crate) const CPU_SAMPLE_WINDOW: Span = Span::from_seconds(15);
@@ -222,7 +221,7 @@ impl Hpa {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::units::Milli;
+    use crate::base::units::Milli;
 
     /// The first sync of 4 pods, with a minimum of 2 and no `behavior` block.
     fn first_sync(wanted: i64, window: Span) -> (u32, Reason) {

@@ -3,7 +3,7 @@
 
 use super::history::ScaleEvents;
 use super::spec::{Behavior, Policy, Rules, Select, Step};
-use crate::units::{Span, Time};
+use crate::base::units::{Span, Time};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct RateLimiter {
@@ -92,8 +92,8 @@ impl Step {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::control::hpa::Settings;
-    use crate::units::Span;
+    use crate::base::units::Span;
+    use crate::control::hpa::spec::Settings;
 
     #[test]
     fn an_overwritten_event_is_missed_only_while_the_other_direction_counts_it() {

@@ -3,8 +3,8 @@
 //! The order of the floating-point operations is the real one, and decides cases at the edges.
 
 use super::spec::{Settings, Spec, Target};
+use crate::base::units::Milli;
 use crate::control::Replicas;
-use crate::units::Milli;
 
 /// What the metrics API answered for one metric.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

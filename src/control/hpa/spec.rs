@@ -1,6 +1,6 @@
 //! What an HPA and its controller are told.
 
-use crate::units::{Milli, Span};
+use crate::base::units::{Milli, Span};
 
 /// The flags of `kube-controller-manager`.
 #[derive(Clone, Copy, Debug)]

@@ -2,9 +2,9 @@
 
 use super::scaler::Measurement;
 use super::spec::{Fallback, FallbackBehavior, Spec};
+use crate::base::units::Milli;
 use crate::control::Replicas;
 use crate::control::hpa::Target;
-use crate::units::Milli;
 
 /// What KEDA passes on for a trigger, or for the formula over all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

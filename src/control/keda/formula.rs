@@ -7,8 +7,8 @@ use expr::{Context, Program, Value};
 use super::Finding;
 use super::fallback::{Answer, Health};
 use super::spec::{FallbackBehavior, Modifiers, Spec};
-use crate::limits;
-use crate::units::Milli;
+use crate::base::limits;
+use crate::base::units::Milli;
 
 /// A compiled formula in the Expr language.
 #[derive(Clone, Debug)]

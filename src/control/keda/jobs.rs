@@ -2,8 +2,10 @@
 //!
 //! There is no HPA and no fallback. Each poll works out how many jobs to add, and removes none.
 
-use super::scaler::Measurement;
-use super::{Answer, Backends, Finding, Keda, Scalers, Situation, Version};
+use super::fallback::Answer;
+use super::scaler::{Backends, Measurement};
+use super::version::Version;
+use super::{Finding, Keda, Scalers, Situation};
 use crate::control::Replicas;
 use crate::control::hpa::Target;
 

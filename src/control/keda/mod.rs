@@ -15,6 +15,8 @@ mod version;
 
 use jiff::Timestamp;
 
+use super::Replicas;
+use crate::base::units::Time;
 pub(crate) use activation::{Activity, Reason};
 pub(crate) use cron::{Schedule, Window};
 pub(crate) use fallback::Answer;
@@ -28,9 +30,6 @@ pub(crate) use spec::{
     Scaler, Spec, Trigger,
 };
 pub(crate) use version::Version;
-
-use super::Replicas;
-use crate::units::Time;
 
 /// What one poll or query is given.
 #[derive(Clone, Copy)]
@@ -280,8 +279,8 @@ impl Keda {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::units::{Milli, Span};
     use crate::control::hpa::Target;
-    use crate::units::{Milli, Span};
 
     const TEN_EACH: Target = Target::AverageValue(Milli(10_000));
 

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::cron::Memo;
 use super::spec::{Activation, Backend, OnEmpty, Partitioning, Scaler};
 use super::version::Version;
-use crate::units::Milli;
+use crate::base::units::Milli;
 
 /// What a metric backend answers.
 #[derive(Clone, Copy, Debug, PartialEq)]

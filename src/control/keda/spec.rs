@@ -3,8 +3,8 @@
 use super::cron::Window;
 use super::formula::Formula;
 use super::version::Version;
+use crate::base::units::Span;
 use crate::control::hpa::Target;
-use crate::units::Span;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Spec {

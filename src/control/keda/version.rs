@@ -4,7 +4,7 @@
 
 use std::fmt;
 
-use crate::units::Milli;
+use crate::base::units::Milli;
 
 /// A minor release of KEDA 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -73,8 +73,8 @@ impl Advisor {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::control::placement::Role;
-    use crate::units::{AdvisorId, Id, Span};
+    use crate::base::units::{AdvisorId, Id, Span};
+    use crate::control::placement::spec::Role;
 
     #[test]
     fn only_a_veto_with_rules_and_a_script_answer_when_there_are_no_candidates() {

@@ -8,10 +8,9 @@ mod spec;
 
 use std::collections::BTreeMap;
 
+use crate::base::units::AdvisorId;
 use advisor::Answer;
 pub(crate) use spec::{Advisor, Candidate, Mind, Role, Spec};
-
-use crate::units::AdvisorId;
 
 /// Where one wake left the rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -12,7 +12,7 @@ use std::collections::VecDeque;
 pub(crate) use jobs::Portion;
 pub(crate) use tally::{Elasticity, Tally, Totals, pods_needed};
 
-use crate::units::Span;
+use crate::base::units::Span;
 
 /// Seconds. Above the rounding error of any time in a run, and far below the clock's step.
 const SLACK: f64 = 1e-7;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::units::Span;
+use crate::base::units::Span;
 
 /// Shorter cells would cost time, and no controller could tell.
 const SHORTEST: Span = Span::from_millis(100);

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Piece, Signal};
-use crate::random::{Draws, Key};
-use crate::units::{Span, Time};
+use crate::base::random::{Draws, Key};
+use crate::base::units::{Span, Time};
 
 /// Equal stretches from t=0 on, each with its own luck.
 #[derive(Clone, Copy, Debug)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::cells::Cells;
 use super::{Bounds, Piece};
-use crate::units::Time;
+use crate::base::units::Time;
 
 /// Each value holds until the next point.
 #[derive(Clone, Debug)]

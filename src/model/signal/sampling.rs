@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 use std::iter::successors;
 
-use super::{Ramp, Signal, Sine, Steps, rounds};
-use crate::limits;
-use crate::units::{Span, Time};
+use super::periodic::Sine;
+use super::points::{Ramp, Steps};
+use super::{Signal, rounds};
+use crate::base::limits;
+use crate::base::units::{Span, Time};
 
 impl Signal {
     /// t=0 and the corners, and a grid of this `interval` unless the corners tell all.

@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use super::{Piece, Signal};
-use crate::units::{Span, Time};
+use crate::base::units::{Span, Time};
 
 /// Where pieces crowd closer than this, looking through them is slower than asking the original.
 const NEARBY: usize = 32;

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::random::Key;
+use crate::base::random::Key;
 
 const SEED: u64 = 7;
 

@@ -9,9 +9,9 @@ use serde_json::json;
 
 use crate::analysis::Record;
 use crate::analysis::timings::Change;
+use crate::base::units::{Id, Time};
 use crate::control::WorkloadKind;
-use crate::sim::plan::{Workload, WorkloadCopy};
-use crate::units::{Id, Time};
+use crate::plan::{Workload, WorkloadCopy};
 use store::{Request, Stored};
 
 /// A workload, which exists from each [`Change::Created`] to the next [`Change::Deleted`].

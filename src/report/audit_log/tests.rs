@@ -4,9 +4,9 @@ use proptest::prelude::*;
 use serde_json::Value;
 
 use super::*;
+use crate::base::units::Span;
 use crate::control::timing::{Scaling, Status, Tracker};
-use crate::input::audit;
-use crate::units::Span;
+use crate::telemetry::audit;
 
 const OBJECTS: usize = 4;
 

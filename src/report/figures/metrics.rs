@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::steps;
 use crate::analysis::{Record, Series};
+use crate::base::units::{GaugeId, Time};
 use crate::control::hpa::Target;
-use crate::report::plot::{Band, Line, LineRole, Panel, Shape, Unit};
-use crate::sim::plan::{Input, Measures, Plan, Probe, Resource, Revision};
-use crate::units::{GaugeId, Time};
+use crate::plan::{Input, Measures, Plan, Probe, Resource, Revision};
+use crate::plot::{Band, Line, LineRole, Panel, Shape, Unit};
 
 pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Band>) -> Panel {
     let plan = &record.plan;

@@ -1,25 +1,24 @@
 //! What goes into a subject's plot.
 
 mod metrics;
-pub(super) mod overlaid;
 mod queue;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::plot::{Band, BandRole, Figure, Lane, Line, LineRole, Panel, Shape, Unit};
 use super::subject::{Subject, sources_of};
 use crate::analysis::{Expectation, Record, Series};
-use crate::sim::plan::{Autoscaler, Claim, Effect, Form, Plan};
-use crate::units::{GaugeId, GroupId, RuleId, Time};
-use crate::wording::rounded;
+use crate::base::units::{GaugeId, GroupId, RuleId, Time};
+use crate::diagnostic::wording::rounded;
+use crate::plan::{Autoscaler, Claim, Effect, Form, Plan};
+use crate::plot::{Band, BandRole, Figure, Lane, Line, LineRole, Panel, Shape, Unit};
 
 /// More would push the replicas off the screen. The data files have the rest.
 const METRIC_PANELS: usize = 8;
 const FAILURES: usize = 4;
 const LANES: usize = 12;
 
-pub(super) fn of(record: &Record, subject: Subject) -> Figure {
+pub(crate) fn of(record: &Record, subject: Subject) -> Figure {
     let (plan, sketch) = (&record.plan, Sketch { record, subject });
     let pods = subject.workload.map(|workload| record.history.workload(workload));
     let gauges = subject.gauges(plan);
@@ -70,14 +69,14 @@ pub(super) fn of(record: &Record, subject: Subject) -> Figure {
 }
 
 #[derive(Clone, Copy)]
-struct Sketch<'a> {
-    record: &'a Record,
-    subject: Subject<'a>,
+pub(crate) struct Sketch<'a> {
+    pub(crate) record: &'a Record,
+    pub(crate) subject: Subject<'a>,
 }
 
 impl Sketch<'_> {
     /// What all panels show: the warm-up, and where expectations failed.
-    fn marks(self) -> Vec<Band> {
+    pub(crate) fn marks(self) -> Vec<Band> {
         let plan = &self.record.plan;
         let claims = plan.expectations.iter().zip(&self.record.expectations);
         let failed = claims
@@ -136,7 +135,7 @@ impl Sketch<'_> {
         }
     }
 
-    fn autoscaling_bands(self, gauges: &[GaugeId]) -> Vec<Band> {
+    pub(crate) fn autoscaling_bands(self, gauges: &[GaugeId]) -> Vec<Band> {
         let plan = &self.record.plan;
         let sources = sources_of(plan, gauges);
         let mut bands = self.fault_bands(|effect| match effect {
@@ -197,7 +196,7 @@ impl Sketch<'_> {
     }
 }
 
-fn warmup(plan: &Plan) -> Option<Band> {
+pub(crate) fn warmup(plan: &Plan) -> Option<Band> {
     band("warm-up", BandRole::Held, Some(Time::START..plan.warm).filter(|spell| !spell.is_empty()))
 }
 
@@ -210,12 +209,12 @@ fn pauses(plan: &Plan, autoscaler: &Autoscaler) -> Vec<Range<Time>> {
         .collect()
 }
 
-fn counts(title: String, lines: Vec<Line>, bands: Vec<Band>) -> Panel {
+pub(crate) fn counts(title: String, lines: Vec<Line>, bands: Vec<Band>) -> Panel {
     Panel { title, unit: Unit::Count, lines, lanes: Vec::new(), bands }
 }
 
 /// `None` if there are no spells.
-fn band(
+pub(crate) fn band(
     label: &str,
     role: BandRole,
     spells: impl IntoIterator<Item = Range<Time>>,
@@ -226,7 +225,7 @@ fn band(
     (!spans.is_empty()).then(|| Band { label: label.to_owned(), role, spans })
 }
 
-fn steps(label: &str, role: LineRole, series: &Series) -> Line {
+pub(crate) fn steps(label: &str, role: LineRole, series: &Series) -> Line {
     let points = series.points().iter().map(|(time, value)| (time.seconds(), *value)).collect();
     Line { label: label.to_owned(), role, shape: Shape::Steps, points }
 }

@@ -2,10 +2,10 @@
 
 use super::steps;
 use crate::analysis::{Record, Series};
+use crate::base::units::WorkloadId;
 use crate::model::queue::FlowSeries;
-use crate::report::plot::{Band, LineRole, Panel, Unit};
-use crate::sim::plan::Serving;
-use crate::units::WorkloadId;
+use crate::plan::Serving;
+use crate::plot::{Band, LineRole, Panel, Unit};
 
 pub(super) fn panels(
     record: &Record,

@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::marks::Marks;
 use super::thinning;
 use crate::analysis::Record;
+use crate::diagnostic::wording::{printable, shell_word};
+use crate::plot::{self, BandLook, LineLook, Shape, Unit};
 use crate::report::Plot;
-use crate::report::plot::{self, BandLook, LineLook, Shape, Unit};
-use crate::wording::{printable, shell_word};
 
 /// About what each takes, for a first guess at how many fit.
 const BYTES_PER_POINT: usize = 14;

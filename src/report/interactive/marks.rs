@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::analysis::journal::{Decision, Entry};
-use crate::analysis::{Record, explain};
+use crate::analysis::Record;
+use crate::analysis::decision_log::{Decision, Entry};
+use crate::diagnostic::setting::Setting;
+use crate::diagnostic::wording::printable;
+use crate::explain;
 use crate::report::subject::Subject;
 use crate::report::timeline;
-use crate::setting::Setting;
-use crate::wording::printable;
 
 #[derive(Default, Serialize)]
 pub(super) struct Marks {

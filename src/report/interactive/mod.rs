@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use super::view::View;
 use super::{Plot, page};
 use crate::analysis::Record;
-use crate::limits;
+use crate::base::limits;
 
 const SCRIPT: &str = include_str!("../templates/report.js");
 /// What the data gets even if tables and warnings have filled the page.

@@ -1,12 +1,12 @@
 //! Acting on KEDA and the HPA.
 
 use super::World;
+use crate::base::units::{CopyId, LoopId, Span};
 use crate::control::hpa;
+use crate::plan::{Component, Revision};
 use crate::sim::autoscaler::Autoscaler;
 use crate::sim::metrics::Errand;
-use crate::sim::notice::{Notice, Observer, Verdict};
-use crate::sim::plan::{Component, Revision};
-use crate::units::{CopyId, LoopId, Span};
+use crate::sim::observation::{Notice, Observer, Verdict};
 
 impl<'p, O: Observer> World<'p, O> {
     pub(super) fn start_loop(&mut self, id: LoopId) {

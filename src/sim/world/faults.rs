@@ -1,12 +1,12 @@
 //! Switching faults on and off.
 
 use super::World;
+use crate::base::units::{FaultId, Time};
 use crate::model::fault::Windows;
 use crate::model::source::{Impairment, Mode};
+use crate::plan::{self, Effect};
 use crate::sim::event::Event;
-use crate::sim::notice::{Notice, Observer};
-use crate::sim::plan::{self, Effect};
-use crate::units::{FaultId, Time};
+use crate::sim::observation::{Notice, Observer};
 
 pub(super) struct Fault<'p> {
     windows: Windows<'p>,

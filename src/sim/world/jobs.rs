@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::World;
+use crate::base::random::Key;
+use crate::base::units::{CopyId, Span, Time};
 use crate::model::delay::Delay;
 use crate::model::pods::Serial;
 use crate::model::queue::{Portion, Queue};
-use crate::random::Key;
+use crate::plan::Task;
 use crate::sim::event::{Event, Timer};
-use crate::sim::notice::Observer;
-use crate::sim::plan::Task;
-use crate::units::{CopyId, Span, Time};
+use crate::sim::observation::Observer;
 
 /// The jobs of one copy whose pods are ready.
 #[derive(Default)]

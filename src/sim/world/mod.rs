@@ -12,16 +12,16 @@ mod serving;
 
 use super::autoscaler::Autoscaler;
 use super::event::{Event, Queue};
-use super::notice::{Notice, Observer};
-use super::plan::{Action, Plan};
-use super::stage::Stage;
-use crate::error::{Error, Result};
-use crate::limits;
-use crate::model::pods::Serial;
-use crate::units::{
+use super::observation::{Notice, Observer};
+use super::state::Stage;
+use crate::base::limits;
+use crate::base::units::{
     AdvisorId, AutoscalerId, ChangeId, ClusterId, CopyId, FaultId, LoopId, PoolId, RuleId,
     SourceId, Table, Time, WorkloadId,
 };
+use crate::diagnostic::{Error, Result};
+use crate::model::pods::Serial;
+use crate::plan::{Action, Plan};
 
 /// Runs `plan` to its end. The error is an exceeded limit.
 pub(crate) fn simulate(plan: &Plan, observer: &mut impl Observer) -> Result<()> {

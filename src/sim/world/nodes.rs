@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
 use super::World;
+use crate::base::limits;
+use crate::base::units::{CopyId, NodeId, PoolId, Resources};
 use crate::control::escalator::{Actions, Config, Demand, Escalator, Situation};
-use crate::limits;
 use crate::sim::event::{Event, Timer};
-use crate::sim::notice::{Notice, Observer, Scan};
-use crate::units::{CopyId, NodeId, PoolId, Resources};
+use crate::sim::observation::{Notice, Observer, Scan};
 
 #[derive(Default)]
 pub(super) struct Pool {

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::World;
+use crate::base::units::{AdvisorId, ClusterId, RuleId, Span, Time};
 use crate::control::placement::{self, Candidate, Spec, State};
 use crate::sim::event::{Event, Timer};
-use crate::sim::notice::{Notice, Observer, Wake};
-use crate::units::{AdvisorId, ClusterId, RuleId, Span, Time};
+use crate::sim::observation::{Notice, Observer, Wake};
 
 #[derive(Default)]
 pub(super) struct Rule {

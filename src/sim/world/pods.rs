@@ -1,11 +1,11 @@
 //! Starting, scaling and stopping a copy of a workload.
 
 use super::World;
-use crate::limits;
+use crate::base::limits;
+use crate::base::units::{CopyId, LoopId};
+use crate::plan::{Task, Workload};
 use crate::sim::event::Event;
-use crate::sim::notice::{Notice, Observer};
-use crate::sim::plan::{Task, Workload};
-use crate::units::{CopyId, LoopId};
+use crate::sim::observation::{Notice, Observer};
 
 impl<O: Observer> World<'_, O> {
     /// A `settled` copy has long been running, so those of its pods that find room are ready.

@@ -1,12 +1,12 @@
 //! Scraping the sources that lag, and taking Gnocchi's measures.
 
 use super::World;
+use crate::base::units::{SourceId, Span, Time};
 use crate::model::queue::FlowSeries;
 use crate::model::source::Mode;
+use crate::plan::Input;
 use crate::sim::event::Event;
-use crate::sim::notice::Observer;
-use crate::sim::plan::Input;
-use crate::units::{SourceId, Span, Time};
+use crate::sim::observation::Observer;
 
 /// What a source's counter stood at when it was last scraped.
 pub(super) type Counter = Option<(Time, f64)>;

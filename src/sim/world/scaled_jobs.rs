@@ -3,15 +3,15 @@
 use std::cell::Cell;
 
 use super::World;
+use crate::base::units::{LoopId, Span};
 use crate::control::keda::Keda;
 use crate::control::keda::jobs::{Decision, Reason};
 use crate::model::gnocchi::Token;
+use crate::plan::{Component, Revision};
 use crate::sim::autoscaler::keda_situation;
 use crate::sim::event::{Event, Timer};
 use crate::sim::metrics::{Errand, Metrics};
-use crate::sim::notice::{Notice, Observer, Step, Verdict};
-use crate::sim::plan::{Component, Revision};
-use crate::units::{LoopId, Span};
+use crate::sim::observation::{Notice, Observer, Step, Verdict};
 
 pub(super) struct ScaledJob<'p> {
     revision: &'p Revision,

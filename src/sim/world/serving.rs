@@ -1,9 +1,9 @@
 //! Keeping the queues told of their pods, and the observer of the queues.
 
 use super::World;
+use crate::base::units::{NetworkId, Span, WorkloadId};
 use crate::sim::event::Event;
-use crate::sim::notice::{Notice, Observer};
-use crate::units::{NetworkId, Span, WorkloadId};
+use crate::sim::observation::{Notice, Observer};
 
 /// Short enough that the phases of one stretch take little memory.
 const REVIEW_EVERY: Span = Span::from_seconds(600);

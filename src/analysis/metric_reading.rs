@@ -1,0 +1,127 @@
+//! What an autoscaler saw of each metric at one poll or sync, in one form for KEDA and the HPA.
+
+use crate::base::units::{GaugeId, Milli};
+use crate::control::hpa::{self, Failure, Proposal, Reading, Target};
+use crate::control::keda::{self, Answer, Reply};
+use crate::sim::Step;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sighting {
+    pub(crate) gauge: GaugeId,
+    pub(crate) status: Status,
+    /// For a metric with a sample from each pod, their total.
+    pub(crate) value: Option<f64>,
+    /// Failures in a row, for a trigger whose failures KEDA counts.
+    pub(crate) failures: Option<u32>,
+    /// It came from the last poll, by `useCachedMetrics`.
+    pub(crate) cached: bool,
+    /// Present when the HPA held it against a target.
+    pub(crate) judged: Option<(Target, Proposal)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Status {
+    Read,
+    /// The reply had no data, and the scaler put a value in its place.
+    Empty,
+    /// Fallback chose the value, to ask for `replicas`.
+    Faked {
+        replicas: u32,
+    },
+    /// Fallback gave the formula nil for it.
+    Nil,
+    Failed(Cause),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    Query,
+    /// KEDA could not build the scaler.
+    Unbuilt,
+    NoData,
+    NoGoodPod,
+    NoRequest,
+}
+
+impl Status {
+    pub(crate) fn code(self) -> &'static str {
+        match self {
+            Self::Read => "ok",
+            Self::Empty => "empty",
+            Self::Faked { .. } => "fallback",
+            Self::Nil => "nil",
+            Self::Failed(Cause::Query) => "failed",
+            Self::Failed(Cause::Unbuilt) => "no-scaler",
+            Self::Failed(Cause::NoData) => "no-data",
+            Self::Failed(Cause::NoGoodPod) => "no-ready-pod",
+            Self::Failed(Cause::NoRequest) => "no-request",
+        }
+    }
+}
+
+/// Fills `sightings` with KEDA's triggers, then its formula, then the HPA's other metrics.
+pub(crate) fn collect(step: &Step, sightings: &mut Vec<Sighting>) {
+    sightings.clear();
+    if let Some(object) = &step.revision.keda {
+        let is_counted = object.spec.threshold().is_some();
+        let triggers = object.triggers.iter().zip(step.triggers);
+        sightings.extend(
+            triggers.map(|(trigger, finding)| of_trigger(trigger.gauge, finding, is_counted)),
+        );
+        sightings.extend(
+            object.composite.zip(step.composite).map(|(gauge, answer)| of_answer(gauge, answer)),
+        );
+    }
+    for ((metric, target), finding) in
+        step.revision.metrics.iter().zip(&step.revision.hpa.targets).zip(step.metrics)
+    {
+        let judged = finding.proposal.ok().map(|proposal| (*target, proposal));
+        match sightings.iter_mut().find(|sighting| sighting.gauge == metric.gauge) {
+            Some(from_keda) => from_keda.judged = judged,
+            None => sightings.push(Sighting { judged, ..of_metric(metric.gauge, finding) }),
+        }
+    }
+}
+
+fn of_answer(gauge: GaugeId, answer: Answer) -> Sighting {
+    let status = match answer {
+        Answer::Value(_) => Status::Read,
+        Answer::Faked { replicas, .. } => Status::Faked { replicas },
+        Answer::Nil => Status::Nil,
+        Answer::NoMetric => Status::Failed(Cause::NoData),
+        Answer::Unbuilt => Status::Failed(Cause::Unbuilt),
+        Answer::Failed => Status::Failed(Cause::Query),
+    };
+    let value = answer.value().filter(|_| answer != Answer::Nil).map(Milli::as_f64);
+    Sighting { gauge, status, value, failures: None, cached: false, judged: None }
+}
+
+fn of_trigger(gauge: GaugeId, finding: &keda::Finding, is_counted: bool) -> Sighting {
+    let plain = of_answer(gauge, finding.answer);
+    let status = match (plain.status, finding.reply) {
+        (Status::Read, Some(Reply::Empty)) => Status::Empty,
+        (status, _) => status,
+    };
+    Sighting {
+        status,
+        failures: is_counted.then_some(finding.failures),
+        cached: finding.reply.is_none(),
+        ..plain
+    }
+}
+
+fn of_metric(gauge: GaugeId, finding: &hpa::Finding) -> Sighting {
+    let status = match finding.proposal {
+        Ok(_) => Status::Read,
+        Err(Failure::Unavailable) => Status::Failed(Cause::Query),
+        Err(Failure::NoGoodPod) => Status::Failed(Cause::NoGoodPod),
+        Err(Failure::NoRequest) => Status::Failed(Cause::NoRequest),
+    };
+    let value = match finding.reading {
+        Reading::Total(total) => Some(total),
+        Reading::PerPod(samples) => Some(Milli(samples.each.0.saturating_mul(samples.good.into()))),
+        Reading::Unavailable => None,
+    };
+    let value = value.filter(|_| status == Status::Read).map(Milli::as_f64);
+    Sighting { gauge, status, value, failures: None, cached: false, judged: None }
+}

@@ -1,0 +1,122 @@
+//! The HPA's quirks.
+
+use super::Scene;
+use crate::analysis::metric_reading::{Sighting, Status};
+use crate::base::units::{Span, Time};
+use crate::control::hpa::{Decision, Reason, Target};
+use crate::diagnostic::wording::rounded;
+use crate::diagnostic::{Place, WarningKind};
+use crate::sim::Step;
+
+/// The default window would have held the count this long anyway.
+const LONG_BLOCK: Span = Span::from_seconds(300);
+
+#[derive(Default)]
+pub(super) struct Watch {
+    ceiling: Option<Ceiling>,
+    /// Since when a failing metric has kept the count from falling.
+    blocked_since: Option<Time>,
+    /// When a scaling last overwrote an event that was still counted, and whether it went up.
+    forgot: Option<(Time, bool)>,
+}
+
+/// The time spent wanting more than the maximum.
+struct Ceiling {
+    since: Time,
+    total: Span,
+    most_wanted: u32,
+    max: u32,
+    place: Place,
+    is_default: bool,
+}
+
+impl Watch {
+    pub(super) fn sync(
+        &mut self,
+        scene: &mut Scene,
+        step: &Step,
+        decision: Decision,
+        sightings: &[Sighting],
+    ) {
+        let (now, revision) = (scene.now, step.revision);
+        let Decision { from, to, reason, .. } = decision;
+        self.check_history(scene, step, decision);
+        let is_blocked = reason == Reason::PartialFailure && from > revision.hpa.min;
+        self.blocked_since = is_blocked.then(|| self.blocked_since.unwrap_or(now));
+        let Some(wanted) = decision.wanted else { return };
+        if reason == Reason::Maximum {
+            let ceiling = self.ceiling.get_or_insert_with(|| Ceiling {
+                since: now,
+                total: Span::ZERO,
+                most_wanted: 0,
+                max: to,
+                place: revision.max_place.as_ref().unwrap_or(&revision.place).clone(),
+                is_default: revision.max_place.is_none(),
+            });
+            ceiling.total += scene.plan.controllers.hpa.sync_period.min(scene.plan.end - now);
+            ceiling.most_wanted = ceiling.most_wanted.max(wanted.stabilized);
+        }
+        if self.blocked_since.is_some_and(|since| now - since >= LONG_BLOCK)
+            && let Some(failed) =
+                sightings.iter().find(|sighting| matches!(sighting.status, Status::Failed(_)))
+        {
+            let gauge = &scene.plan.gauges[failed.gauge];
+            scene.warn(WarningKind::ScaleDownBlocked, &gauge.place, |name| {
+                let message = format!("By {now}, {name} had stayed at {from} for {LONG_BLOCK} though its working metrics asked for {}: `{}` failed, and one failing metric blocks every scale-down.", wanted.replicas, gauge.label);
+                (message, "make the query give 0 where it has no data, or add a fallback")
+            });
+        }
+        let winner = revision.metrics[wanted.metric].gauge;
+        let judged = super::winner(step, decision, sightings)
+            .and_then(|sighting| sighting.judged.filter(|_| sighting.status == Status::Read));
+        if let Some((Target::Value(_), proposal)) =
+            judged.filter(|(_, proposal)| to < from && proposal.ratio > 1.0)
+        {
+            scene.warn(WarningKind::ShrinksInOverload, &scene.plan.gauges[winner].place, |name| {
+                let (ratio, ready) = (rounded(proposal.ratio), step.replicas.ready);
+                let message = format!("At {now}, {name} shrank from {from} to {to} with its metric at {ratio} times the target: a Value target multiplies only the {ready} ready pods.");
+                (message, "use AverageValue, or a scale-down window longer than the start-up time")
+            });
+        }
+        // A step or so past a falling load is not worth a warning.
+        let overshoots = to > from.max(wanted.replicas.saturating_add(1 + wanted.replicas / 10));
+        if revision.hpa.behavior.is_none() && overshoots {
+            scene.warn(WarningKind::ClimbsOnOldPeak, &revision.place, |name| {
+                let message = format!("At {now}, {name} grew from {from} to {to} though its metrics asked for {}: without a `behavior` block, the HPA climbs to the peak of its scale-down window.", wanted.replicas);
+                (message, "add a `behavior` block; even an empty one ends this")
+            });
+        }
+    }
+
+    /// A forgotten event matters once a policy of the other direction decides a count.
+    fn check_history(&mut self, scene: &mut Scene, step: &Step, decision: Decision) {
+        let goes_up =
+            decision.wanted.map_or(decision.to, |wanted| wanted.stabilized) > decision.from;
+        if let (Some(behavior), Some((when, went_up))) = (&step.revision.hpa.behavior, self.forgot)
+        {
+            let period = if goes_up { &behavior.up } else { &behavior.down }.longest_period();
+            let now = scene.now;
+            if decision.reason == Reason::Policy && went_up != goes_up && now - when < period {
+                scene.warn(WarningKind::PolicyForgetsEvents, &step.revision.place, |name| {
+                    let message = format!("At {now}, a policy of {name} with a period of {period} missed an earlier scaling: the HPA keeps each direction's events only for that direction's longest period.");
+                    (message, "give both directions the same longest `periodSeconds`")
+                });
+            }
+        }
+        if decision.forgot_event {
+            self.forgot = Some((scene.now, decision.to > decision.from));
+        }
+    }
+
+    pub(super) fn finish(&self, scene: &mut Scene) {
+        let Some(Ceiling { since, total, most_wanted, max, place, is_default }) = &self.ceiling
+        else {
+            return;
+        };
+        scene.warn(WarningKind::AtCeiling, place, |name| {
+            let whose = if *is_default { "KEDA's default" } else { "its" };
+            let message = format!("{name} was held at {whose} maximum of {max} for {total} in all, first at {since}, and wanted up to {most_wanted}.");
+            (message, "raise the maximum, unless it protects something downstream")
+        });
+    }
+}

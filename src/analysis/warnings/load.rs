@@ -1,0 +1,36 @@
+//! A queue's arrivals over a whole run, with the noise averaged out.
+
+use std::ops::Range;
+
+use crate::base::units::Time;
+use crate::model::queue::Phase;
+
+/// Seconds. Phases are joined up to this length, or to more in a run that would need too many.
+const STRETCH: f64 = 60.0;
+const MOST_STRETCHES: f64 = 50_000.0;
+
+/// Each stretch's seconds, and the work that came in it.
+#[derive(Default)]
+pub(super) struct Load(Vec<(Range<f64>, f64)>);
+
+impl Load {
+    pub(super) fn add(&mut self, phase: &Phase, end: Time) {
+        let longest = STRETCH.max(end.seconds() / MOST_STRETCHES);
+        let work = phase.arrivals * (phase.end - phase.start);
+        match self.0.last_mut().filter(|(last, _)| phase.end - last.start <= longest) {
+            Some((last, so_far)) => (last.end, *so_far) = (phase.end, *so_far + work),
+            None => self.0.push((phase.start..phase.end, work)),
+        }
+    }
+
+    /// The lowest and the highest mean of the stretches that reach into these seconds.
+    pub(super) fn extremes(&self, seconds: Range<f64>) -> (f64, f64) {
+        let first = self.0.partition_point(|(stretch, _)| stretch.end <= seconds.start);
+        let within = self.0[first..].iter().take_while(|(stretch, _)| stretch.start <= seconds.end);
+        within
+            .map(|(stretch, work)| work / (stretch.end - stretch.start))
+            .fold((f64::INFINITY, 0.0), |(lowest, highest), mean| {
+                (lowest.min(mean), highest.max(mean))
+            })
+    }
+}

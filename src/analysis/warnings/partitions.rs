@@ -1,0 +1,93 @@
+//! Consumers that meet the number of their partitions.
+
+use super::Scene;
+use crate::base::units::{GaugeId, Span, Time};
+use crate::control::hpa::{Decision, Reason};
+use crate::control::keda::{Backend, Partitioning, Reply, Scaler};
+use crate::diagnostic::WarningKind;
+use crate::diagnostic::wording::counted;
+use crate::plan::Probe;
+use crate::sim::Step;
+
+/// A lag that is gone sooner needed no more consumers.
+const LONG_HOLD: Span = Span::from_seconds(120);
+
+#[derive(Default)]
+pub(super) struct Watch {
+    held: Option<Held>,
+}
+
+/// The time in which KEDA's cap on the lag decided the count.
+struct Held {
+    since: Time,
+    total: Span,
+    replicas: u32,
+    partitions: u32,
+    most_wanted: f64,
+    gauge: GaugeId,
+}
+
+impl Watch {
+    pub(super) fn sync(&mut self, scene: &mut Scene, step: &Step, decision: Decision) {
+        let (plan, now) = (scene.plan, scene.now);
+        let Some((partitions, wanted)) =
+            plan.workload_of(step.by).partitions().zip(decision.wanted)
+        else {
+            return;
+        };
+        let Decision { from, to, reason, .. } = decision;
+        let gauge = step.revision.metrics[wanted.metric].gauge;
+        let uncapped = wanted_without_cap(step, wanted.metric);
+        if to > partitions.max(from) {
+            scene.warn(WarningKind::IdlePastPartitions, &plan.gauges[gauge].place, |name| {
+                let cause = if uncapped.is_some() && to == partitions + 1 {
+                    " KEDA's cap divides in whole numbers, and so lets one more through."
+                } else {
+                    ""
+                };
+                let message = format!("At {now}, {name} grew to {to} with only {}, and the pods past them get no work.{cause}", counted(partitions, "partition"));
+                (message, format!("set the maximum to {partitions}, or add partitions"))
+            });
+        }
+        let is_held = to == from && to >= wanted.replicas && reason != Reason::Maximum;
+        if let Some(uncapped) =
+            uncapped.filter(|pods| is_held && *pods >= f64::from(partitions) + 1.0)
+        {
+            let held = self.held.get_or_insert(Held {
+                since: now,
+                total: Span::ZERO,
+                replicas: to,
+                partitions,
+                most_wanted: 0.0,
+                gauge,
+            });
+            held.total += plan.controllers.hpa.sync_period.min(plan.end - now);
+            held.most_wanted = held.most_wanted.max(uncapped.ceil());
+        }
+    }
+
+    pub(super) fn finish(&self, scene: &mut Scene) {
+        let Some(Held { since, total, replicas, partitions, most_wanted, gauge }) =
+            self.held.as_ref().filter(|held| held.total >= LONG_HOLD)
+        else {
+            return;
+        };
+        scene.warn(WarningKind::HeldAtPartitions, &scene.plan.gauges[*gauge].place, |name| {
+            let message = format!("{name} was held at {replicas} for {total} in all, first at {since}: KEDA caps the lag at its {}, and the whole lag asked for up to {most_wanted}.", counted(*partitions, "partition"));
+            (message, "add partitions, or make each consumer faster; a higher maximum changes nothing")
+        });
+    }
+}
+
+/// The lag over the threshold, if this metric is a trigger that caps it.
+fn wanted_without_cap(step: &Step, metric: usize) -> Option<f64> {
+    let Probe::Keda(trigger) = step.revision.metrics[metric].probe else { return None };
+    let spec = &step.revision.keda.as_ref().filter(|object| object.composite.is_none())?.spec;
+    match (&spec.triggers[trigger].scaler, step.triggers.get(trigger)?.reply?) {
+        (
+            Scaler::Backend(Backend { partitioning: Some(Partitioning { threshold, .. }), .. }),
+            Reply::Value(lag),
+        ) if *threshold > 0 => Some(lag / *threshold as f64),
+        _ => None,
+    }
+}

@@ -1,0 +1,159 @@
+//! The placement controller's quirks.
+
+use std::collections::BTreeSet;
+
+use super::Scene;
+use crate::base::units::{AdvisorId, ClusterId, Span, Time};
+use crate::control::placement::{Advisor, Mind, Role, State};
+use crate::diagnostic::wording::counted;
+use crate::diagnostic::{Place, WarningKind};
+use crate::sim::Wake;
+
+#[derive(Default)]
+pub(super) struct Watch {
+    placed: BTreeSet<ClusterId>,
+    away: BTreeSet<ClusterId>,
+    /// Of clusters that were among the decisions.
+    losses: Vec<Loss>,
+    /// When the last answer of the open round is due.
+    round_due: Time,
+    awaited: Option<(AdvisorId, &'static str, &'static str)>,
+}
+
+struct Loss {
+    cluster: ClusterId,
+    at: Time,
+    /// When the controller noticed, or else the cluster came back, and which of the two.
+    ended: Option<(Time, bool)>,
+}
+
+impl Watch {
+    pub(super) fn cluster(&mut self, now: Time, cluster: ClusterId, is_present: bool) {
+        if is_present {
+            self.away.remove(&cluster);
+            self.open_losses()
+                .filter(|loss| loss.cluster == cluster)
+                .for_each(|loss| loss.ended = Some((now, false)));
+        } else {
+            self.away.insert(cluster);
+            self.losses.extend(self.placed.contains(&cluster).then_some(Loss {
+                cluster,
+                at: now,
+                ended: None,
+            }));
+        }
+    }
+
+    pub(super) fn wake(&mut self, scene: &mut Scene, wake: Wake) {
+        let (now, plan, advisors) = (scene.now, scene.plan, &wake.spec.advisors);
+        let place = &plan.rules[wake.rule].place;
+        self.open_losses().for_each(|loss| loss.ended = Some((now, true)));
+        self.check_wait(scene, place);
+        if wake.outcome.opened_round {
+            self.round_due =
+                now + advisors.iter().map(|advisor| advisor.latency).max().unwrap_or_default();
+        }
+        self.awaited = None;
+        match wake.outcome.state {
+            State::Waiting(id) => self.awaited = advisors.iter().find(|advisor| advisor.id == id).map(|advisor| why_unanswered(advisor, wake.spec.replicas)),
+            State::Stuck(advisor) => scene.warn(WarningKind::PlacementStalled, place, |name| {
+                let message = format!("At {now}, `{name}` got stuck: `{}` recommends none of its candidates, and a priority advisor's empty answer blocks every decision.", plan.fleet.advisors[advisor]);
+                (message, "make that advisor list every cluster, with a score of 0 for those that it does not want")
+            }),
+            State::NoCandidates => scene.warn(WarningKind::NoCandidates, place, |name| {
+                let old = if wake.placed.is_empty() { "" } else { ", and its old decisions stand" };
+                let spin = if advisors.iter().any(Advisor::answers_empty_rounds) { " The real controller then resets and asks its advisors in an endless loop." } else { "" };
+                (format!("At {now}, `{name}` had no candidates{old}.{spin}"), "list `clusters` that the rule's `targets`, `targetLabels` and `deployerType` all allow")
+            }),
+            State::Agreed => self.check_move(scene, wake, place),
+            State::NothingAllowed | State::AllAllowed => {}
+        }
+        self.placed.clone_from(wake.placed);
+    }
+
+    pub(super) fn finish(&self, scene: &mut Scene, place: &Place) {
+        self.check_wait(scene, place);
+        let (plan, end) = (scene.plan, scene.now);
+        let unnoticed_for = |loss: &Loss| loss.ended.map_or(end, |(time, _)| time) - loss.at;
+        let unnoticed = || self.losses.iter().filter(|loss| unnoticed_for(loss) > Span::ZERO);
+        let Some(longest) = unnoticed().rev().max_by_key(|loss| unnoticed_for(loss)) else {
+            return;
+        };
+        scene.warn(WarningKind::LostClusterUnnoticed, place, |name| {
+            let outcome = match longest.ended {
+                Some((time, true)) => format!("noticed only at {time}"),
+                Some((time, false)) => format!("had not noticed when it came back at {time}"),
+                None => "never noticed".to_owned(),
+            };
+            let others = unnoticed().count() as u64 - 1;
+            let others = if others == 0 { String::new() } else { format!(" That happened {} more.", counted(others, "time")) };
+            let message = format!(
+                "`{}` was lost at {}, and `{name}` {outcome}: the controller watches no cluster, and looks unprompted only at its resync, which upstream is ten hours apart.{others}",
+                plan.fleet.clusters[longest.cluster], longest.at
+            );
+            (message, "annotate the rule when a cluster goes, or on a schedule, which `controllers.placement.resync` stands for")
+        });
+    }
+
+    fn open_losses(&mut self) -> impl Iterator<Item = &mut Loss> {
+        // Every wake ends them all, so only the latest can be open.
+        self.losses
+            .iter_mut()
+            .rev()
+            .take_while(|loss| !matches!(loss.ended, Some((_, true))))
+            .filter(|loss| loss.ended.is_none())
+    }
+
+    fn check_wait(&self, scene: &mut Scene, place: &Place) {
+        let (due, plan) = (self.round_due, scene.plan);
+        if let Some((advisor, cause, fix)) = self.awaited.filter(|_| scene.now > due) {
+            scene.warn(WarningKind::PlacementStalled, place, |name| {
+                (format!("From {due}, `{name}` decided nothing for want of an answer from `{}`, which {cause}. There is no timeout.", plan.fleet.advisors[advisor]), fix)
+            });
+        }
+    }
+
+    /// `alphabet` lists exactly as many as are needed, so no weighing ever follows it.
+    fn check_move(&self, scene: &mut Scene, wake: Wake, place: &Place) {
+        let (now, plan, spec) = (scene.now, scene.plan, wake.spec);
+        let mut priorities =
+            spec.advisors.iter().filter(|advisor| advisor.role == Role::Priority).peekable();
+        let is_alphabetic = priorities.peek().is_some()
+            && priorities.all(|advisor| matches!(advisor.mind, Mind::Alphabet));
+        let is_usable = |cluster: &&ClusterId| {
+            !self.away.contains(cluster)
+                && spec.eligible.iter().any(|site| plan.fleet.sites[*site] == **cluster)
+        };
+        let is_swap =
+            wake.placed.len() == self.placed.len() && spec.decision_weight > 0 && is_alphabetic;
+        if let Some(left) = self.placed.difference(wake.placed).find(is_usable).filter(|_| is_swap)
+        {
+            scene.warn(WarningKind::WeightsSkipped, place, |name| {
+                let message = format!("At {now}, `{name}` left the healthy `{}` in spite of its `decisionWeight`: with `alphabet` as the only priority advisor, nothing is weighed.", plan.fleet.clusters[*left]);
+                (message, "remove `alphabet` if the workload should stay where it is")
+            });
+        }
+    }
+}
+
+/// Why an advisor would fail to answer in time, and the fix.
+fn why_unanswered(
+    advisor: &Advisor,
+    replicas: Option<usize>,
+) -> (AdvisorId, &'static str, &'static str) {
+    match advisor.mind {
+        Mind::Absent => (
+            advisor.id,
+            "nothing serves",
+            "check its spelling and case, or describe it under `advisors`",
+        ),
+        Mind::Alphabet if replicas == Some(0) => {
+            (advisor.id, "writes nothing for `replicas: 0`", "remove `alphabet` along with that")
+        }
+        _ => (
+            advisor.id,
+            "was silent",
+            "list only advisors that outlive the clusters that they choose among",
+        ),
+    }
+}

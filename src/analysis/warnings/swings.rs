@@ -1,0 +1,159 @@
+//! Pods that come and go because the loop reacts to itself, while the load holds.
+
+use std::ops::Range;
+
+use super::Scene;
+use super::load::Load;
+use crate::analysis::metric_reading::{Sighting, Status};
+use crate::base::units::{GaugeId, LoopId, Span, Time};
+use crate::diagnostic::WarningKind;
+use crate::model::queue::{FlowSeries, Phase, pods_needed};
+use crate::plan::{Input, Measures, Plan};
+use crate::sim::{Step, Verdict};
+
+const HOUR: Span = Span::from_seconds(3_600);
+/// Swings within an hour that count as flapping.
+const MANY_SWINGS: usize = 3;
+/// A load or a count that keeps more than this share of its peak has not really fallen.
+const HOLDS: f64 = 0.75;
+/// Fewer surplus pods are not worth a warning.
+const SURPLUS: f64 = 4.0;
+
+#[derive(Default)]
+pub(super) struct Watch {
+    load: Load,
+    swings: Vec<Swing>,
+    /// The count that the last swing has come to, unless something else has scaled since.
+    count: Option<u32>,
+}
+
+/// A rise, and the fall after it.
+struct Swing {
+    rise: Range<Time>,
+    peak: u32,
+    /// When the count first fell at all, to `HOLDS` of the peak, and to half of it.
+    turned: Option<Time>,
+    fell: Option<Time>,
+    halved: Option<Time>,
+}
+
+impl Watch {
+    pub(super) fn step(&mut self, scene: &Scene, step: &Step, sightings: &[Sighting]) {
+        let (plan, now, (from, to)) = (scene.plan, scene.now, step.verdict.counts());
+        if from == to || now < plan.warm || plan.workload_of(step.by).serves.is_none() {
+            return;
+        }
+        let feeds_back = |sighting: &Sighting| {
+            sighting.status == Status::Read && answers_to_pods(plan, sighting.gauge)
+        };
+        let is_feedback = match step.verdict {
+            Verdict::Sync(decision) => {
+                super::winner(step, decision, sightings).as_ref().is_some_and(feeds_back)
+            }
+            Verdict::Poll(_) | Verdict::Jobs(_) => sightings.iter().all(feeds_back),
+        };
+        let continues = self.count == Some(from);
+        self.count = (is_feedback && (continues || to > from)).then_some(to);
+        match self.swings.last_mut().filter(|_| continues) {
+            _ if self.count.is_none() => {}
+            Some(swing) if to < from => swing.fall(now, to),
+            Some(swing) if swing.turned.is_none() => (swing.rise.end, swing.peak) = (now, to),
+            _ => self.swings.push(Swing {
+                rise: now..now,
+                peak: to,
+                turned: None,
+                fell: None,
+                halved: None,
+            }),
+        }
+    }
+
+    pub(super) fn flow(&mut self, plan: &Plan, phase: &Phase) {
+        self.load.add(phase, plan.end);
+    }
+
+    pub(super) fn finish(&self, scene: &mut Scene, id: LoopId) {
+        let plan = scene.plan;
+        let Some(serving) = &plan.workload_of(id).serves else { return };
+        let place = &plan.autoscalers[plan.layout.loops[id].autoscaler].revisions[0].place;
+        let (delay, delay_in_words) = loop_delay(plan, id);
+        // The pods that the load needed, if it still held when the count fell.
+        let needed = |swing: &Swing, fall: Option<Time>| {
+            let (_, highest) = self.load.extremes(
+                (swing.rise.start - Time::START - delay).seconds()..swing.rise.end.seconds(),
+            );
+            let (lowest, _) = self.load.extremes(swing.rise.end.seconds()..fall?.seconds());
+            (lowest > HOLDS * highest)
+                .then(|| pods_needed(highest.max(lowest), serving.queue.per_pod))
+        };
+
+        let flaps: Vec<(&Swing, f64)> = self
+            .swings
+            .iter()
+            .filter_map(|swing| Some((swing, needed(swing, swing.fell)?)))
+            .collect();
+        let hours = flaps.iter().enumerate().map(|(index, (first, _))| {
+            let rest = &flaps[index..];
+            &rest[..rest.partition_point(|(swing, _)| swing.fell < Some(first.rise.start + HOUR))]
+        });
+        if let Some(worst) =
+            hours.rev().max_by_key(|hour| hour.len()).filter(|hour| hour.len() >= MANY_SWINGS)
+        {
+            let peak = worst.iter().map(|(swing, _)| swing.peak).fold(0, u32::max);
+            let needed = worst.iter().map(|(_, needed)| *needed).fold(0.0, f64::max);
+            return scene.warn(WarningKind::Flapping, place, |name| {
+                let message = format!("In the hour from {}, {name} reversed at least {} times though its load held, and reached {peak} where the load needed {needed}. {delay_in_words}", worst[0].0.rise.start, 2 * worst.len() - 1);
+                (message, "scale on arrivals rather than on what is left waiting, or lengthen the scale-down window and the cooldown")
+            });
+        }
+
+        let overshoot = self.swings.iter().find_map(|swing| {
+            let (needed, halved) = (needed(swing, swing.halved)?, swing.halved?);
+            (f64::from(swing.peak) >= (2.0 * needed).max(needed + SURPLUS))
+                .then_some((swing, needed, halved))
+        });
+        if let Some((Swing { rise, peak, .. }, needed, halved)) = overshoot {
+            scene.warn(WarningKind::Overshoot, place, |name| {
+                let message = format!("At {}, {name} reached {peak} where the load needed {needed}, and by {halved} half had gone again though the load held. {delay_in_words}", rise.end);
+                (message, "add a scale-up window or policy that outlasts that delay and any burst of CPU at start-up")
+            });
+        }
+    }
+}
+
+impl Swing {
+    fn fall(&mut self, now: Time, to: u32) {
+        let share = f64::from(to) / f64::from(self.peak);
+        for (time, most) in
+            [(&mut self.turned, 1.0), (&mut self.fell, HOLDS), (&mut self.halved, 0.5)]
+        {
+            *time = time.or((share <= most).then_some(now));
+        }
+    }
+}
+
+/// Whether scaling changes what the gauge reads.
+fn answers_to_pods(plan: &Plan, gauge: GaugeId) -> bool {
+    let answers = |input| !matches!(input, Input::Signal(_) | Input::Flow(_, FlowSeries::Arrivals));
+    match plan.gauges[gauge].measures {
+        Measures::Source(source) => answers(plan.sources[source].reads),
+        Measures::Usage(_, usage) => usage.as_input().is_none_or(answers),
+        Measures::Computed => false,
+    }
+}
+
+/// From a change of load until new pods serve it, and a sentence with the parts.
+fn loop_delay(plan: &Plan, id: LoopId) -> (Span, String) {
+    let workload = plan.workload_of(id);
+    let boot = workload.group.map(|group| plan.groups[group].nodes.boot.typical());
+    let parts = [
+        (plan.metric_lag(id), "of metric lag"),
+        (plan.controllers.hpa.sync_period, "to the next sync"),
+        (boot.unwrap_or_default(), "to boot a node"),
+        (workload.lifecycle.startup.typical(), "of start-up"),
+    ];
+    let total = parts.iter().fold(Span::ZERO, |total, (span, _)| total + *span);
+    let named = parts.iter().filter(|(span, _)| *span > Span::ZERO);
+    let words: Vec<String> = named.map(|(span, what)| format!("{span} {what}")).collect();
+    (total, format!("Its loop takes {total} to act: {}.", words.join(", ")))
+}

@@ -1,0 +1,105 @@
+//! Targets that no count can meet.
+
+use super::Scene;
+use crate::analysis::metric_reading::{Sighting, Status};
+use crate::base::units::{Span, Time};
+use crate::control::hpa::{Basis, Decision, Reading, Target, Tolerance};
+use crate::diagnostic::WarningKind;
+use crate::diagnostic::wording::rounded;
+use crate::model::queue::FlowSeries;
+use crate::plan::{Input, Measures, Resource};
+use crate::sim::Step;
+
+/// Twice the default window, so that it is not the window that holds the count.
+const LONG_STAY: Span = Span::from_seconds(600);
+
+#[derive(Default)]
+pub(super) struct Watch {
+    climb: Option<Climb>,
+    /// Since when the memory of idle pods has been enough to hold the count.
+    on_baseline_since: Option<Time>,
+}
+
+/// Syncs in a row at which a total was above its Value target.
+#[derive(Clone, Copy)]
+struct Climb {
+    since: Time,
+    from: u32,
+    highest_ratio: f64,
+}
+
+impl Watch {
+    pub(super) fn sync(
+        &mut self,
+        scene: &mut Scene,
+        step: &Step,
+        decision: Decision,
+        winner: Option<Sighting>,
+    ) {
+        let winner = winner.filter(|sighting| sighting.status == Status::Read);
+        let climb = self.climb.take();
+        self.climb = winner.and_then(|winner| follow_climb(scene, step, decision, winner, climb));
+        let since = self.on_baseline_since.unwrap_or(scene.now);
+        self.on_baseline_since =
+            winner.and_then(|winner| follow_baseline(scene, step, decision, winner, since));
+    }
+}
+
+fn follow_climb(
+    scene: &mut Scene,
+    step: &Step,
+    Decision { from, to, .. }: Decision,
+    winner: Sighting,
+    climb: Option<Climb>,
+) -> Option<Climb> {
+    let (now, gauge) = (scene.now, &scene.plan.gauges[winner.gauge]);
+    let ((Target::Value(_), proposal), Measures::Source(source)) = (winner.judged?, gauge.measures)
+    else {
+        return None;
+    };
+    // More pods bring these down in proportion, which is what a Value target is for.
+    let is_average = matches!(
+        scene.plan.sources[source].reads,
+        Input::Average(..) | Input::Flow(_, FlowSeries::Wait | FlowSeries::Utilization)
+    );
+    if is_average || proposal.basis != Basis::Ratio || proposal.ratio <= 1.0 {
+        return None;
+    }
+    let mut climb = climb.unwrap_or(Climb { since: now, from, highest_ratio: 0.0 });
+    climb.highest_ratio = climb.highest_ratio.max(proposal.ratio);
+    let as_total = climb.highest_ratio.ceil();
+    if to > from && to == step.revision.hpa.max && climb.since < now && as_total < to.into() {
+        scene.warn(WarningKind::ValueTargetCompounds, &gauge.place, |name| {
+            let message = format!("From {} to {now}, {name} ran from {} to its maximum of {to}, with `{}` at no more than {} times its target: a Value target multiplies the ready pods by that at every sync.", climb.since, climb.from, gauge.label, rounded(climb.highest_ratio));
+            (message, format!("for a total, such as a queue's length, use AverageValue, which asks for {as_total}"))
+        });
+    }
+    Some(climb)
+}
+
+fn follow_baseline(
+    scene: &mut Scene,
+    step: &Step,
+    Decision { from, to, wanted, .. }: Decision,
+    winner: Sighting,
+    since: Time,
+) -> Option<Time> {
+    let (now, gauge, spec) = (scene.now, &scene.plan.gauges[winner.gauge], &step.revision.hpa);
+    let (Measures::Usage(Resource::Memory, usage), Reading::PerPod(samples)) =
+        (gauge.measures, step.metrics[wanted?.metric].reading)
+    else {
+        return None;
+    };
+    let idle_ratio = winner.judged?.1.ratio * usage.base / samples.each.as_f64();
+    let tolerance = Tolerance::of(spec, &scene.plan.controllers.hpa).down;
+    // Pods are whole, so a small fleet also stays where the ratio would take away less than one.
+    let stays = idle_ratio >= 1.0 - tolerance || (idle_ratio * f64::from(to)).ceil() >= to.into();
+    let is_stuck = stays && to >= from && to > spec.min;
+    if is_stuck && now - since >= LONG_STAY {
+        scene.warn(WarningKind::StuckOnMemory, &gauge.place, |name| {
+            let message = format!("From {since} to {now}, {name} did not shrink, and at {to} it can't: a pod with no work at all uses {} times the memory target.", rounded(idle_ratio));
+            (message, "scale on CPU or on the work, or set the target well above an idle pod's memory")
+        });
+    }
+    is_stuck.then_some(since)
+}

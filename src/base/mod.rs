@@ -1,0 +1,6 @@
+//! What every other folder builds on: units, stated limits, keyed draws and memory checks.
+
+pub(crate) mod limits;
+pub(crate) mod memory;
+pub(crate) mod random;
+pub(crate) mod units;

@@ -1,0 +1,67 @@
+//! CPU and memory together.
+
+use std::ops::{Add, AddAssign, Mul, Sub, SubAssign};
+
+use super::quantity::Milli;
+
+/// Thousandths of a core and of a byte. Wide enough for any number of pods of any size.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Resources {
+    pub(crate) cpu: i128,
+    pub(crate) memory: i128,
+}
+
+impl Resources {
+    pub(crate) fn new(cpu: Milli, memory: Milli) -> Self {
+        Self { cpu: cpu.0.into(), memory: memory.0.into() }
+    }
+
+    pub(crate) fn fits_in(self, room: Self) -> bool {
+        self.cpu <= room.cpu && self.memory <= room.memory
+    }
+
+    /// The larger of each resource.
+    pub(crate) fn max(self, other: Self) -> Self {
+        Self { cpu: self.cpu.max(other.cpu), memory: self.memory.max(other.memory) }
+    }
+
+    pub(crate) fn as_floats(self) -> [f64; 2] {
+        [self.cpu as f64, self.memory as f64]
+    }
+}
+
+impl Add for Resources {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { cpu: self.cpu + other.cpu, memory: self.memory + other.memory }
+    }
+}
+
+impl Sub for Resources {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self { cpu: self.cpu - other.cpu, memory: self.memory - other.memory }
+    }
+}
+
+impl Mul<u32> for Resources {
+    type Output = Self;
+
+    fn mul(self, count: u32) -> Self {
+        Self { cpu: self.cpu * i128::from(count), memory: self.memory * i128::from(count) }
+    }
+}
+
+impl AddAssign for Resources {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl SubAssign for Resources {
+    fn sub_assign(&mut self, other: Self) {
+        *self = *self - other;
+    }
+}

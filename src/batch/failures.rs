@@ -1,0 +1,52 @@
+//! The words that `test` and `compare` share for seeds and failed expectations.
+
+use serde::Serialize;
+
+use super::seeds::{Check, Seeds};
+use crate::diagnostic::wording::printable;
+
+pub(crate) const SEEDS_CHANGE_NOTHING: &str = "Nothing is random, so seeds change nothing and one ran. `--shift-phases` varies the controllers' timing.";
+
+#[derive(Serialize)]
+pub(crate) struct Failure<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) seeds: String,
+    pub(crate) message: &'a str,
+    pub(crate) place: String,
+    /// The command that runs that seed again.
+    pub(crate) replay: Option<String>,
+}
+
+impl<'a> Failure<'a> {
+    pub(crate) fn of(check: &'a Check, seeds: Seeds) -> Self {
+        let Check { expectation, seed, failures } = check;
+        Self {
+            name: expectation.name(),
+            seeds: match seeds.count {
+                1 => format!("seed {seed}"),
+                all => format!("{failures} of {all} seeds, first on seed {seed}"),
+            },
+            message: expectation.message(),
+            place: expectation.place.to_string(),
+            replay: None,
+        }
+    }
+
+    /// For a terminal or a log.
+    pub(crate) fn lines(&self) -> Vec<String> {
+        let told = [
+            format!("{} ({})", self.name, self.seeds),
+            format!("  {}", self.message),
+            format!("  --> {}", self.place),
+        ];
+        let replay = self.replay.iter().map(|command| format!("  replay: {command}"));
+        told.into_iter().chain(replay).map(|line| printable(&line)).collect()
+    }
+}
+
+pub(crate) fn seeds_text(seeds: Seeds) -> String {
+    match seeds.count {
+        1 => format!("seed {}", seeds.first),
+        all => format!("{all} seeds from {}", seeds.first),
+    }
+}

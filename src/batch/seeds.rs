@@ -1,0 +1,110 @@
+//! One scenario over several seeds.
+
+use std::collections::BTreeMap;
+
+use super::parallel::Workers;
+use crate::analysis::history::History;
+use crate::analysis::{Expectation, Record, expectations, scores};
+use crate::base::random::seeds_from;
+use crate::diagnostic::{Result, Warning, warning};
+use crate::plan::Plan;
+use crate::scenario::Documents;
+
+/// A scenario that is known to compile.
+pub(crate) struct Candidate {
+    documents: Documents,
+    pub(crate) plan: Plan,
+    /// About its input. Those of quirks need a full run.
+    pub(crate) warnings: Vec<Warning>,
+}
+
+/// The seeds that are run: `first`, and those after it.
+#[derive(Clone, Copy)]
+pub(crate) struct Seeds {
+    pub(crate) first: u64,
+    pub(crate) count: u32,
+    /// More were asked for, and would all have given the same run.
+    pub(crate) change_nothing: bool,
+}
+
+pub(crate) struct Trial {
+    pub(crate) seed: u64,
+    pub(crate) scores: BTreeMap<String, f64>,
+    expectations: Vec<Expectation>,
+}
+
+/// How one expectation fared over all seeds.
+pub(crate) struct Check {
+    /// In the first run that failed it, or else in the first run.
+    pub(crate) expectation: Expectation,
+    pub(crate) seed: u64,
+    pub(crate) failures: usize,
+}
+
+impl Seeds {
+    pub(crate) fn new(first: u64, asked: u32, is_random: bool) -> Self {
+        Self {
+            first,
+            count: if is_random { asked } else { 1 },
+            change_nothing: asked > 1 && !is_random,
+        }
+    }
+
+    pub(crate) fn all(self) -> Vec<u64> {
+        seeds_from(self.first, self.count)
+    }
+
+    /// The earliest of them that fails a check.
+    pub(crate) fn first_failing(self, checks: &[Check]) -> Option<u64> {
+        let failing = checks.iter().filter(|check| !check.passed()).map(|check| check.seed);
+        failing.min_by_key(|seed| seed.wrapping_sub(self.first))
+    }
+}
+
+impl Candidate {
+    pub(crate) fn new(documents: Documents) -> Result<Self> {
+        let (plan, mut warnings) = documents.compile()?;
+        warning::tidy(&mut warnings);
+        Ok(Self { documents, plan, warnings })
+    }
+
+    /// In the order of the seeds.
+    pub(crate) fn trials(&self, seeds: Seeds, workers: &Workers) -> Result<Vec<Trial>> {
+        let trial = |&seed: &u64| {
+            let plan = self.seeded(seed)?;
+            let history =
+                History::of(&plan).map_err(|error| error.within(format_args!("seed {seed}")))?;
+            let expectations = expectations::check_all(&plan, &history);
+            Ok(Trial { seed, scores: scores::all(&plan, &history), expectations })
+        };
+        workers.map(&seeds.all(), trial).into_iter().collect()
+    }
+
+    pub(crate) fn record(&self, seed: u64) -> Result<Record> {
+        Record::of(self.seeded(seed)?, self.warnings.clone())
+    }
+
+    fn seeded(&self, seed: u64) -> Result<Plan> {
+        self.documents.compile().map(|(plan, _)| Plan { seed, ..plan })
+    }
+}
+
+impl Check {
+    /// In the scenario's order. `trials` is not empty.
+    pub(crate) fn all(trials: &[Trial]) -> Vec<Self> {
+        let check = |index: usize| {
+            let failing = || trials.iter().filter(|trial| !trial.expectations[index].passed());
+            let shown = failing().next().unwrap_or(&trials[0]);
+            Self {
+                expectation: shown.expectations[index].clone(),
+                seed: shown.seed,
+                failures: failing().count(),
+            }
+        };
+        (0..trials[0].expectations.len()).map(check).collect()
+    }
+
+    pub(crate) fn passed(&self) -> bool {
+        self.failures == 0
+    }
+}

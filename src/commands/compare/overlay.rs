@@ -1,0 +1,278 @@
+//! A run laid over counts that were recorded in a real cluster.
+
+use std::ops::Range;
+
+use crate::analysis::decision_log::{Decision, Entry};
+use crate::analysis::{Record, Series};
+use crate::base::units::{Span, Time};
+use crate::diagnostic::wording::{abridged, suggestion};
+use crate::diagnostic::{Error, Result};
+use crate::explain;
+use crate::plan::Plan;
+use crate::telemetry::trace::Recording;
+
+/// What does not count as a divergence.
+#[derive(Clone, Copy)]
+pub(crate) struct Leeway {
+    /// In replicas.
+    pub(crate) tolerance: f64,
+    pub(crate) slack: Span,
+}
+
+pub(crate) struct Overlay {
+    pub(crate) record: Record,
+    /// The name of the simulated series.
+    pub(crate) series: String,
+    pub(crate) simulated: Series,
+    /// On the run's clock. Some rows may lie outside the run.
+    pub(crate) recorded: Vec<(Time, f64)>,
+    pub(crate) alignment: Alignment,
+    /// The time between rows, if they are samples and not a log of changes.
+    pub(crate) beat: Option<Span>,
+    /// What both cover, after the warm-up.
+    pub(crate) window: Range<Time>,
+    pub(crate) leeway: Leeway,
+    pub(crate) mean_error: f64,
+    /// The first of the largest.
+    pub(crate) largest: Probe,
+    pub(crate) share_equal: f64,
+    /// In time order.
+    pub(crate) divergences: Vec<Probe>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Alignment {
+    /// Its dates are held against the scenario's `start`.
+    Start,
+    /// Its times count from the start of the run.
+    Elapsed,
+    FirstRow,
+}
+
+/// Both values, and the stretch for which they stand.
+#[derive(Clone)]
+pub(crate) struct Probe {
+    pub(crate) during: Range<Time>,
+    pub(crate) simulated: f64,
+    pub(crate) recorded: f64,
+}
+
+impl Probe {
+    pub(crate) fn error(&self) -> f64 {
+        (self.simulated - self.recorded).abs()
+    }
+
+    fn length(&self) -> Span {
+        self.during.end - self.during.start
+    }
+}
+
+/// The series that a recording is of, unless the user says.
+pub(crate) fn default_series(plan: &Plan) -> Result<String> {
+    let names: Vec<String> =
+        plan.workloads.values().map(|each| format!("{}.desired", each.name)).collect();
+    match &names[..] {
+        [only] => Ok(only.clone()),
+        _ => Err(Error::new(
+            format!(
+                "the scenario has {} workloads, and nothing says what was recorded",
+                names.len()
+            ),
+            format!(
+                "name the series, like `--series {}`",
+                names.first().map_or("GROUP.nodes", String::as_str)
+            ),
+        )),
+    }
+}
+
+impl Overlay {
+    pub(crate) fn of(
+        record: Record,
+        series: String,
+        recording: &Recording,
+        leeway: Leeway,
+    ) -> Result<Self> {
+        let simulated = find_series(&record, &series)?;
+        let (recorded, alignment) = align(recording, &record.plan);
+        let beat = beat_of(&recorded);
+        let window = covered(&recorded, beat, &record.plan);
+        let probes = match beat {
+            _ if window.is_empty() => Vec::new(),
+            Some(beat) => at_each_row(&simulated, &recorded, &window, beat),
+            None => at_each_change(&simulated, &recorded, &window),
+        };
+        let larger = |largest: Probe, other: Probe| {
+            if other.error() > largest.error() { other } else { largest }
+        };
+        let Some(largest) = probes.iter().cloned().reduce(larger) else {
+            let problem = format!(
+                "the recording has no row from {} to {}, where the run is scored",
+                record.plan.warm, record.plan.end
+            );
+            return Err(Error::new(problem, "record a longer stretch, or shorten `warmup`"));
+        };
+        let total = |weight: fn(&Probe) -> f64| -> f64 {
+            probes.iter().map(|probe| weight(probe) * probe.length().seconds()).sum()
+        };
+        Ok(Self {
+            mean_error: total(Probe::error) / total(|_| 1.0),
+            share_equal: total(|probe| (probe.error() == 0.0).into()) / total(|_| 1.0),
+            divergences: divergences(&probes, &simulated, beat, leeway),
+            record,
+            series,
+            simulated,
+            recorded,
+            alignment,
+            beat,
+            window,
+            leeway,
+            largest,
+        })
+    }
+
+    pub(crate) fn passed(&self) -> bool {
+        self.divergences.is_empty()
+    }
+
+    /// Why the simulated count is what it is at `time`: its last change, and what has held it since.
+    pub(crate) fn decisions_at(&self, time: Time) -> Vec<&Entry> {
+        let Record { plan, decisions, .. } = &self.record;
+        let owner = self.series.rsplit_once('.').map_or("", |(owner, _)| owner);
+        let owns = |part: &str| part == owner || part.split('@').next() == Some(owner);
+        let is_about = |entry: &&Entry| match &entry.decision {
+            Decision::Count(count) => owns(&plan.layout.copies[count.copy].name),
+            Decision::Nodes(nodes) => owns(&plan.layout.pools[nodes.pool].name),
+            Decision::Placement(placement) => {
+                owner.split('@').next() == Some(&plan.rules[placement.rule].name)
+            }
+        };
+        let earlier = decisions.iter().rev().filter(|entry| entry.time <= time).filter(is_about);
+        let change = earlier.clone().find(|entry| changes_something(&entry.decision));
+        let mut holds =
+            earlier.take_while(|entry| change.is_none_or(|change| entry.time > change.time));
+        // The HPA rests at zero, and above it KEDA's polls only say that the workload is active.
+        let bystander = if self.simulated.value_at(time) > 0.0 { "keda" } else { "hpa" };
+        let hold = holds.clone().find(|entry| explain::controller(&entry.decision) != bystander);
+        let hold = hold.or_else(|| holds.next().filter(|_| change.is_none()));
+        change.into_iter().chain(hold).collect()
+    }
+}
+
+fn changes_something(decision: &Decision) -> bool {
+    match decision {
+        Decision::Count(count) => count.from != count.to,
+        Decision::Nodes(nodes) => !nodes.scan.actions.are_none(),
+        Decision::Placement(placement) => placement.from != placement.to,
+    }
+}
+
+fn find_series(record: &Record, name: &str) -> Result<Series> {
+    let all = record.series();
+    all.get(name).map(|series| (*series).clone()).ok_or_else(|| {
+        let problem = format!("the run has no series named `{}`", abridged(name));
+        Error::new(problem, suggestion(name, all.keys().map(String::as_str)))
+    })
+}
+
+fn align(recording: &Recording, plan: &Plan) -> (Vec<(Time, f64)>, Alignment) {
+    let from = |origin: i64| -> Vec<(Time, f64)> {
+        let shift = |millis: i64| Time::after(Span::from_millis(millis - origin));
+        recording
+            .points
+            .iter()
+            .map(|(time, value)| (shift(time.as_millisecond()), *value))
+            .collect()
+    };
+    let (rows, alignment) = match recording.has_dates {
+        true => (from(plan.start.as_millisecond()), Alignment::Start),
+        false => (from(0), Alignment::Elapsed),
+    };
+    if rows[0].0 < plan.end && rows[rows.len() - 1].0 >= Time::START {
+        (rows, alignment)
+    } else {
+        (from(recording.points[0].0.as_millisecond()), Alignment::FirstRow)
+    }
+}
+
+/// The usual time between rows, if three quarters of them keep it and some repeat a value, as no
+/// log of changes does before its last row.
+fn beat_of(rows: &[(Time, f64)]) -> Option<Span> {
+    let mut gaps: Vec<Span> = rows.windows(2).map(|pair| pair[1].0 - pair[0].0).collect();
+    gaps.sort();
+    let beat = *gaps.get(gaps.len() / 2)?;
+    let kept =
+        gaps.iter().filter(|gap| (beat.scaled(0.9)..=beat.scaled(1.1)).contains(gap)).count();
+    let repeats = rows[..rows.len() - 1].windows(2).any(|pair| pair[0].1 == pair[1].1);
+    (repeats && 4 * kept >= 3 * gaps.len()).then_some(beat)
+}
+
+/// A log of changes goes on to the end of the run, unless it closes by repeating its last value.
+fn covered(rows: &[(Time, f64)], beat: Option<Span>, plan: &Plan) -> Range<Time> {
+    let end = match (rows, beat) {
+        ([.., (last, _)], Some(beat)) => *last + beat,
+        ([.., (_, before), (last, value)], None) if before == value => *last,
+        _ => plan.end,
+    };
+    rows[0].0.max(plan.warm)..end.min(plan.end)
+}
+
+/// Samples say nothing of the time between them.
+fn at_each_row(
+    simulated: &Series,
+    rows: &[(Time, f64)],
+    window: &Range<Time>,
+    beat: Span,
+) -> Vec<Probe> {
+    let probe = |&(time, recorded): &(Time, f64)| Probe {
+        during: time..(time + beat).min(window.end),
+        simulated: simulated.value_at(time),
+        recorded,
+    };
+    rows.iter().filter(|(time, _)| window.contains(time)).map(probe).collect()
+}
+
+fn at_each_change(simulated: &Series, rows: &[(Time, f64)], window: &Range<Time>) -> Vec<Probe> {
+    let recorded = rows.iter().map(|(time, _)| *time).filter(|time| window.contains(time));
+    let mut edges: Vec<Time> = recorded
+        .chain(simulated.changes_within(window))
+        .chain([window.start, window.end])
+        .collect();
+    edges.sort();
+    edges.dedup();
+    let probe = |edges: &[Time]| Probe {
+        during: edges[0]..edges[1],
+        simulated: simulated.value_at(edges[0]),
+        recorded: rows[rows.partition_point(|(time, _)| *time <= edges[0]) - 1].1,
+    };
+    edges.windows(2).map(probe).collect()
+}
+
+/// A sample diverges if the run comes nowhere near it within the slack, and a log if it stays away
+/// for longer than that.
+fn divergences(
+    probes: &[Probe],
+    simulated: &Series,
+    beat: Option<Span>,
+    leeway: Leeway,
+) -> Vec<Probe> {
+    let Leeway { tolerance, slack } = leeway;
+    let is_off = |probe: &Probe| probe.error() > tolerance;
+    if beat.is_some() {
+        let is_met_nearby = |probe: &Probe| {
+            let time = probe.during.start;
+            let nearby = time.earlier_by(slack)..time + slack + Span::MILLISECOND;
+            let mut instants = simulated.changes_within(&nearby).chain([nearby.start]);
+            instants.any(|at| (simulated.value_at(at) - probe.recorded).abs() <= tolerance)
+        };
+        return probes
+            .iter()
+            .filter(|probe| is_off(probe) && !is_met_nearby(probe))
+            .cloned()
+            .collect();
+    }
+    let spells = probes.chunk_by(|a, b| is_off(a) == is_off(b)).filter(|spell| is_off(&spell[0]));
+    let lasting =
+        spells.filter(|spell| spell[spell.len() - 1].during.end - spell[0].during.start > slack);
+    lasting.flatten().cloned().collect()
+}

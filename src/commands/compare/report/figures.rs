@@ -1,0 +1,83 @@
+//! Plots that lay a run over another, or over a recording.
+
+use std::collections::BTreeMap;
+
+use crate::analysis::{Record, Series};
+use crate::base::units::Time;
+use crate::commands::compare::overlay::Overlay;
+use crate::plot::{BandRole, Figure, Line, LineRole, Panel, Shape, Unit};
+use crate::report::figures::{Sketch, band, counts, steps, warmup};
+use crate::report::subject::Subject;
+
+/// Each series that is compared, its panel's title and unit, and whether it is shown if always 0.
+const OF_WORKLOAD: [(&str, &str, Unit, bool); 5] = [
+    ("desired", "Desired replicas", Unit::Count, true),
+    ("ready", "Ready pods", Unit::Count, true),
+    ("wait", "Wait (seconds)", Unit::Number, true),
+    ("drops", "Work dropped per second", Unit::Number, false),
+    ("pending", "Pods that no node has room for", Unit::Count, false),
+];
+
+/// `subject` is the head's, as are the faults and failures that are marked. A rule alone has no plot.
+pub(crate) fn versions(base: &Record, head: &Record, subject: Subject) -> Option<Figure> {
+    let (plan, sketch) = (&head.plan, Sketch { record: head, subject });
+    let sides = [("base", LineRole::Reference, base), ("head", LineRole::Asked, head)]
+        .map(|(label, role, record)| (label, role, record.series(), record.plan.end));
+    let lines = |name: String| -> Vec<Line> {
+        let line = |(label, role, all, end): &(&str, LineRole, BTreeMap<String, &Series>, Time)| {
+            let mut line = steps(label, *role, all.get(&name)?);
+            line.points.push((end.seconds(), f64::NAN));
+            Some(line)
+        };
+        sides.iter().filter_map(line).collect()
+    };
+    let mut panels = Vec::new();
+    for (series, title, unit, always) in
+        OF_WORKLOAD.into_iter().filter(|_| subject.workload.is_some())
+    {
+        let lines = lines(format!("{}.{series}", subject.name));
+        if lines.iter().flat_map(|line| &line.points).any(|(_, value)| always || *value > 0.0) {
+            let mut bands = sketch.autoscaling_bands(&subject.gauges(plan));
+            bands.retain(|band| band.role == BandRole::Fault);
+            panels.push(Panel { unit, ..counts(title.to_owned(), lines, bands) });
+        }
+    }
+    panels.extend(subject.group.map(|group| {
+        let name = &plan.groups[group].name;
+        counts(format!("Nodes of {name}"), lines(format!("{name}.nodes")), Vec::new())
+    }));
+    panels.first_mut()?.bands.extend(sketch.marks());
+    Some(Figure {
+        title: format!("{}: {}", plan.name, subject.name),
+        subtitle: format!("The head over the base, on seed {}", plan.seed),
+        start: plan.start,
+        seconds: plan.end.max(base.plan.end).seconds(),
+        panels,
+    })
+}
+
+pub(crate) fn recording(overlay: &Overlay) -> Figure {
+    let Overlay { record: Record { plan, .. }, recorded, window, .. } = overlay;
+    let first = recorded.partition_point(|(time, _)| *time <= Time::START).saturating_sub(1);
+    let rows = recorded[first..].iter().take_while(|(time, _)| *time < window.end);
+    let points = rows.map(|(time, value)| (time.seconds().max(0.0), *value));
+    let lines = vec![
+        Line {
+            label: "recorded".to_owned(),
+            role: LineRole::Reference,
+            shape: Shape::Steps,
+            points: points.chain([(window.end.seconds(), f64::NAN)]).collect(),
+        },
+        steps("simulated", LineRole::Asked, &overlay.simulated),
+    ];
+    let spells = overlay.divergences.chunk_by(|a, b| a.during.end >= b.during.start);
+    let spells = spells.map(|spell| spell[0].during.start..spell[spell.len() - 1].during.end);
+    let bands = [warmup(plan), band("diverges", BandRole::Fault, spells)];
+    Figure {
+        title: format!("{}: {}", plan.name, overlay.series),
+        subtitle: "The simulation over the recording".to_owned(),
+        start: plan.start,
+        seconds: plan.end.seconds(),
+        panels: vec![counts(overlay.series.clone(), lines, bands.into_iter().flatten().collect())],
+    }
+}

@@ -1,0 +1,196 @@
+//! `compare.json`. Times are in seconds.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Findings;
+use crate::analysis::decision_log::Entry;
+use crate::batch::seeds::Check;
+use crate::commands::compare::overlay::{Alignment, Overlay, Probe};
+use crate::commands::compare::versions::{self, Audit, Comparison, Difference};
+use crate::explain;
+use crate::report::formats::pretty_json;
+use crate::report::{File, summary};
+
+#[derive(Serialize)]
+struct Document<'a> {
+    name: &'a str,
+    passed: bool,
+    #[serde(flatten)]
+    data: &'a Data<'a>,
+    notes: &'a [String],
+    warnings: Vec<summary::Warning<'a>>,
+    plots: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub(super) enum Data<'a> {
+    Versions {
+        base: &'a str,
+        head: &'a str,
+        seeds: Vec<u64>,
+        budgets: Vec<Budget<'a>>,
+        expectations: Vec<Expectation<'a>>,
+        scores: BTreeMap<&'a str, Score>,
+    },
+    Recording {
+        recorded: &'a str,
+        series: &'a str,
+        aligned_by: &'a str,
+        from: f64,
+        to: f64,
+        tolerance: f64,
+        slack: f64,
+        mean_absolute_error: f64,
+        largest_error: f64,
+        largest_error_time: f64,
+        share_equal: f64,
+        first_divergence: Option<Divergence>,
+    },
+}
+
+#[derive(Serialize)]
+pub(super) struct Budget<'a> {
+    score: &'a str,
+    allowance: &'a str,
+    base: f64,
+    head: f64,
+    limit: f64,
+    passed: bool,
+}
+
+#[derive(Serialize)]
+pub(super) struct Expectation<'a> {
+    name: &'a str,
+    base: Option<Outcome<'a>>,
+    head: Option<Outcome<'a>>,
+}
+
+#[derive(Serialize)]
+struct Outcome<'a> {
+    passed: bool,
+    failures: usize,
+    seed: u64,
+    message: &'a str,
+}
+
+#[derive(Serialize)]
+pub(super) struct Score {
+    base: Option<Spread>,
+    head: Option<Spread>,
+    change: Option<Spread>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Spread {
+    mean: f64,
+    worst: f64,
+    worst_seed: u64,
+}
+
+#[derive(Serialize)]
+pub(super) struct Divergence {
+    time: f64,
+    simulated: f64,
+    recorded: f64,
+    decisions: Vec<Decision>,
+}
+
+#[derive(Serialize)]
+struct Decision {
+    time: f64,
+    controller: &'static str,
+    reason: &'static str,
+    message: String,
+}
+
+pub(super) fn text(findings: &Findings, plots: &[File]) -> String {
+    let document = Document {
+        name: findings.name,
+        passed: findings.passed,
+        data: &findings.data,
+        notes: &findings.notes,
+        warnings: findings.warnings.iter().map(summary::Warning::of).collect(),
+        plots: plots.iter().map(|file| file.name.as_str()).collect(),
+    };
+    pretty_json(&document)
+}
+
+pub(super) fn of_versions<'a>(
+    comparison: &'a Comparison,
+    [base, head]: &'a [String; 2],
+) -> Data<'a> {
+    let budget = |audit: &'a Audit| Budget {
+        score: &audit.budget.score,
+        allowance: &audit.budget.allowance,
+        base: audit.base,
+        head: audit.head,
+        limit: audit.budget.limit(audit.base),
+        passed: audit.passed(),
+    };
+    let outcome = |check: &'a Check| Outcome {
+        passed: check.passed(),
+        failures: check.failures,
+        seed: check.seed,
+        message: check.expectation.message(),
+    };
+    let expectation = |[base, head]: [Option<&'a Check>; 2]| Expectation {
+        name: head.or(base).map_or("", |check| check.expectation.name()),
+        base: base.map(outcome),
+        head: head.map(outcome),
+    };
+    let spread = |versions::Spread { mean, worst, worst_seed }| Spread { mean, worst, worst_seed };
+    let score = |Difference { name, base, head, change, .. }: &'a Difference| {
+        (
+            name.as_str(),
+            Score { base: base.map(spread), head: head.map(spread), change: change.map(spread) },
+        )
+    };
+    Data::Versions {
+        base,
+        head,
+        seeds: comparison.seeds.all(),
+        budgets: comparison.budgets.iter().map(budget).collect(),
+        expectations: comparison.checks().into_iter().map(expectation).collect(),
+        scores: comparison.scores.iter().map(score).collect(),
+    }
+}
+
+pub(super) fn of_overlay<'a>(overlay: &'a Overlay, file: &'a str) -> Data<'a> {
+    let decision = |entry: &Entry| {
+        let (reason, message) = explain::reason(&overlay.record.plan, &entry.decision);
+        Decision {
+            time: entry.time.seconds(),
+            controller: explain::controller(&entry.decision),
+            reason,
+            message,
+        }
+    };
+    let divergence = |probe: &Probe| Divergence {
+        time: probe.during.start.seconds(),
+        simulated: probe.simulated,
+        recorded: probe.recorded,
+        decisions: overlay.decisions_at(probe.during.start).into_iter().map(decision).collect(),
+    };
+    Data::Recording {
+        recorded: file,
+        series: &overlay.series,
+        aligned_by: match overlay.alignment {
+            Alignment::Start => "start",
+            Alignment::Elapsed => "elapsed",
+            Alignment::FirstRow => "first-row",
+        },
+        from: overlay.window.start.seconds(),
+        to: overlay.window.end.seconds(),
+        tolerance: overlay.leeway.tolerance,
+        slack: overlay.leeway.slack.seconds(),
+        mean_absolute_error: overlay.mean_error,
+        largest_error: overlay.largest.error(),
+        largest_error_time: overlay.largest.during.start.seconds(),
+        share_equal: overlay.share_equal,
+        first_divergence: overlay.divergences.first().map(divergence),
+    }
+}

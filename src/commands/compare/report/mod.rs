@@ -1,0 +1,90 @@
+//! What `dryscale compare` says, of two versions or of a run and a recording.
+
+mod figures;
+mod json;
+mod recording;
+mod versions;
+
+use serde::Serialize;
+
+pub(crate) use recording::against_recording;
+pub(crate) use versions::of_versions;
+
+use crate::batch::failures::Failure;
+use crate::diagnostic::Result;
+use crate::diagnostic::wording::printable;
+use crate::plot::Figure;
+use crate::report::Listing;
+use crate::report::gallery::Gallery;
+use crate::report::table::Table;
+use crate::report::{File, page, view};
+
+pub(crate) const PAGE_FILE: &str = "compare.html";
+const INDEX: Listing = Listing { file: "compare.json", key: "plots", prefixes: &["plot-"] };
+
+#[derive(Serialize)]
+pub(crate) struct Findings<'a> {
+    name: &'a str,
+    setup: String,
+    verdict: String,
+    pub(crate) passed: bool,
+    tables: Vec<Table>,
+    failures: Vec<Failure<'a>>,
+    notes: Vec<String>,
+    #[serde(skip)]
+    pub(crate) warnings: &'a [crate::diagnostic::Warning],
+    /// Each with the name of what it shows.
+    #[serde(skip)]
+    figures: Vec<(&'a str, Figure)>,
+    #[serde(skip)]
+    data: json::Data<'a>,
+}
+
+#[derive(Serialize)]
+struct Page<'a> {
+    #[serde(flatten)]
+    findings: &'a Findings<'a>,
+    warnings: Vec<view::Warning<'a>>,
+    plots: Vec<Plot<'a>>,
+}
+
+#[derive(Serialize)]
+struct Plot<'a> {
+    name: &'a str,
+    svg: String,
+}
+
+impl Findings<'_> {
+    pub(crate) fn terminal(&self) -> String {
+        let tables =
+            self.tables.iter().map(|table| table.to_string().lines().map(str::to_owned).collect());
+        let blocks =
+            tables.chain(self.failures.iter().map(Failure::lines)).chain([self.notes.clone()]);
+        let mut text = printable(&format!("{}: {}", self.name, self.setup)) + "\n";
+        for block in blocks.filter(|block: &Vec<String>| !block.is_empty()) {
+            text.push('\n');
+            text.extend(block.iter().map(|line| format!("  {}\n", printable(line))));
+        }
+        format!("{text}\n{}.\n", self.verdict)
+    }
+
+    /// None has the name of one of a run's, so both may share a folder.
+    pub(crate) fn files(&self) -> Result<Vec<File>> {
+        let (mut gallery, mut plots) = (Gallery::default(), Vec::new());
+        for (name, figure) in &self.figures {
+            plots.push(Plot { name, svg: gallery.add(&format!("compare-{name}"), figure)?.1 });
+        }
+        let page = Page {
+            findings: self,
+            warnings: self.warnings.iter().map(view::Warning::of).collect(),
+            plots,
+        };
+        let index = json::text(self, &gallery.files);
+        gallery.files.extend([
+            INDEX.file(index),
+            File::new("compare.md", page::markdown(include_str!("compare.md"), &page)),
+            File::new(PAGE_FILE, page::html(include_str!("compare.html"), &page)),
+        ]);
+        Ok(gallery.files)
+    }
+}

@@ -1,0 +1,97 @@
+//! A run against a recording.
+
+use super::{Findings, figures, json};
+use crate::analysis::decision_log::Entry;
+use crate::commands::compare::overlay::{Alignment, Leeway, Overlay};
+use crate::diagnostic::wording::rounded;
+use crate::explain;
+use crate::plan::Plan;
+use crate::report::overview;
+use crate::report::table::Table;
+
+pub(crate) fn against_recording<'a>(overlay: &'a Overlay, file: &'a str) -> Findings<'a> {
+    let Overlay { record, series, window, largest, .. } = overlay;
+    let measures = [
+        ("Compared", format!("{} to {}", window.start, window.end)),
+        ("Mean absolute error", rounded(overlay.mean_error)),
+        (
+            "Largest error",
+            match largest.error() {
+                0.0 => "0".to_owned(),
+                error => format!("{} at {}", rounded(error), largest.during.start),
+            },
+        ),
+        ("Share of time equal", format!("{}%", rounded(100.0 * overlay.share_equal))),
+    ];
+    let rows = measures.map(|(measure, value)| [measure.to_owned(), value]);
+    let Leeway { tolerance, slack } = overlay.leeway;
+    let leeway = format!("a tolerance of {} and {slack} of slack", rounded(tolerance));
+    Findings {
+        name: &record.plan.name,
+        setup: format!("{series} against {file}; {}", overview::setup(&record.plan)),
+        verdict: match overlay.divergences.first() {
+            Some(first) => format!("Diverges at {}, beyond {leeway}", first.during.start),
+            None => format!("No divergence, with {leeway}"),
+        },
+        passed: overlay.passed(),
+        tables: vec![Table::of_numbers(["Measure", "Value"], rows)],
+        failures: Vec::new(),
+        notes: first_divergence(overlay).into_iter().chain(assumptions(overlay)).collect(),
+        warnings: &record.warnings,
+        figures: vec![(series, figures::recording(overlay))],
+        data: json::of_overlay(overlay, file),
+    }
+}
+
+fn first_divergence(overlay: &Overlay) -> Vec<String> {
+    let Some(first) = overlay.divergences.first() else { return Vec::new() };
+    let (plan, time) = (&overlay.record.plan, first.during.start);
+    let values = format!(
+        "The first divergence is at {time} ({}): {} simulated, {} recorded.",
+        time.on_wall_clock(plan.start),
+        rounded(first.simulated),
+        rounded(first.recorded)
+    );
+    let mut told: Vec<String> =
+        overlay.decisions_at(time).into_iter().map(|entry| decision(plan, entry)).collect();
+    if told.is_empty() {
+        told.push(
+            "The simulator had decided nothing yet, so check the scenario's starting count."
+                .to_owned(),
+        );
+    }
+    told.insert(0, values);
+    told
+}
+
+fn decision(plan: &Plan, entry: &Entry) -> String {
+    let (reason, message) = explain::reason(plan, &entry.decision);
+    let again =
+        entry.repeats.map_or(String::new(), |(_, until)| format!(" and alike until {until}"));
+    let controller = explain::controller(&entry.decision);
+    format!("Simulated decision at {}{again} (`{controller}`, `{reason}`): {message}", entry.time)
+}
+
+fn assumptions(overlay: &Overlay) -> [String; 2] {
+    let start = overlay.record.plan.start;
+    [
+        match overlay.alignment {
+            Alignment::Start => {
+                format!("The recording is aligned by the scenario's `start`, {start}.")
+            }
+            Alignment::Elapsed => {
+                "The recording has no dates, so its times count from the start of the run."
+                    .to_owned()
+            }
+            Alignment::FirstRow => format!(
+                "The recording is aligned by its first row, since it does not overlap the run from {start}."
+            ),
+        },
+        match overlay.beat {
+            Some(beat) => format!(
+                "Its rows are samples {beat} apart, so the run is compared at those instants."
+            ),
+            None => "Its rows are read as changes, so each value holds until the next.".to_owned(),
+        },
+    ]
+}

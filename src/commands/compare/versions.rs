@@ -1,0 +1,173 @@
+//! Two versions of a scenario on the same seeds.
+
+use std::collections::BTreeSet;
+
+use super::budget::{Budget, Nature, are_equal};
+use crate::analysis::Record;
+use crate::batch::Workers;
+use crate::batch::seeds::{Candidate, Check, Seeds, Trial};
+use crate::diagnostic::Result;
+use crate::diagnostic::wording::suggestion;
+use crate::scenario::Documents;
+
+pub(crate) struct Comparison {
+    pub(crate) base: Side,
+    pub(crate) head: Side,
+    /// They start from the base's.
+    pub(crate) seeds: Seeds,
+    /// Every score of either side, in name order.
+    pub(crate) scores: Vec<Difference>,
+    pub(crate) budgets: Vec<Audit>,
+    /// What makes the sides less alike than they seem.
+    pub(crate) caveats: Vec<String>,
+}
+
+pub(crate) struct Side {
+    pub(crate) checks: Vec<Check>,
+    /// Of the first seed on which the head fails an expectation, or else of the first seed.
+    pub(crate) record: Record,
+}
+
+pub(crate) struct Difference {
+    pub(crate) name: String,
+    pub(crate) base: Option<Spread>,
+    pub(crate) head: Option<Spread>,
+    /// The head's value less the base's, seed by seed.
+    pub(crate) change: Option<Spread>,
+    pub(crate) is_same: bool,
+}
+
+/// A number over the seeds.
+#[derive(Clone, Copy)]
+pub(crate) struct Spread {
+    pub(crate) mean: f64,
+    pub(crate) worst: f64,
+    pub(crate) worst_seed: u64,
+}
+
+/// A budget, held against the means.
+pub(crate) struct Audit {
+    pub(crate) budget: Budget,
+    pub(crate) base: f64,
+    pub(crate) head: f64,
+}
+
+impl Comparison {
+    pub(crate) fn of(
+        [mut base, mut head]: [Documents; 2],
+        seeds: u32,
+        budgets: &[Budget],
+        workers: &Workers,
+    ) -> Result<Self> {
+        Documents::pair(&mut base, &mut head);
+        let base = Candidate::new(base).map_err(|error| error.within("in the base"))?;
+        let head = Candidate::new(head).map_err(|error| error.within("in the head"))?;
+        for budget in budgets {
+            budget.check("base", &base.plan)?;
+            budget.check("head", &head.plan)?;
+        }
+        let seeds =
+            Seeds::new(base.plan.seed, seeds, base.plan.is_random() || head.plan.is_random());
+        let (before, after) = (base.trials(seeds, workers)?, head.trials(seeds, workers)?);
+        let mut scores = differences(&before, &after);
+        let budgets =
+            budgets.iter().map(|budget| Audit::of(budget, &scores)).collect::<Result<_>>()?;
+        if !base.plan.has_prices() && !head.plan.has_prices() {
+            scores.retain(|score| score.name != "cost");
+        }
+        let checks = Check::all(&after);
+        let shown = seeds.first_failing(&checks).unwrap_or(seeds.first);
+        Ok(Self {
+            caveats: caveats(&base, &head),
+            base: Side { checks: Check::all(&before), record: base.record(shown)? },
+            head: Side { checks, record: head.record(shown)? },
+            seeds,
+            scores,
+            budgets,
+        })
+    }
+
+    /// What the base fails does not count.
+    pub(crate) fn passed(&self) -> bool {
+        self.head.checks.iter().all(Check::passed) && self.budgets.iter().all(Audit::passed)
+    }
+
+    /// Each expectation in the base and in the head, matched by name.
+    pub(crate) fn checks(&self) -> Vec<[Option<&Check>; 2]> {
+        let mut unmatched: Vec<&Check> = self.base.checks.iter().collect();
+        let mut pairs = Vec::new();
+        for head in &self.head.checks {
+            let name = head.expectation.name();
+            let twin = unmatched.iter().position(|base| base.expectation.name() == name);
+            pairs.push([twin.map(|index| unmatched.remove(index)), Some(head)]);
+        }
+        pairs.extend(unmatched.into_iter().map(|base| [Some(base), None]));
+        pairs
+    }
+}
+
+impl Audit {
+    fn of(budget: &Budget, scores: &[Difference]) -> Result<Self> {
+        let Some(score) = scores.iter().find(|score| score.name == budget.score) else {
+            let names = scores.iter().map(|score| score.name.as_str());
+            return Err(budget.refuse("there is no such score", suggestion(&budget.score, names)));
+        };
+        match (score.base, score.head) {
+            (Some(base), Some(head)) => {
+                Ok(Self { budget: budget.clone(), base: base.mean, head: head.mean })
+            }
+            _ => Err(budget.refuse("only one side has that score", "budget one that both have")),
+        }
+    }
+
+    pub(crate) fn passed(&self) -> bool {
+        self.budget.allows(self.base, self.head)
+    }
+}
+
+fn differences(base: &[Trial], head: &[Trial]) -> Vec<Difference> {
+    let names: BTreeSet<&String> = base[0].scores.keys().chain(head[0].scores.keys()).collect();
+    let difference = |name: &String| {
+        let values = |trials: &[Trial]| -> Option<Vec<f64>> {
+            trials.iter().map(|trial| trial.scores.get(name).copied()).collect()
+        };
+        let spread = |values: &Vec<f64>| {
+            let badness = |index: &usize| Nature::of(name).badness(values[*index]);
+            let worse =
+                |worst, other| if badness(&other) > badness(&worst) { other } else { worst };
+            let worst = (0..values.len()).fold(0, worse);
+            let mean = values.iter().sum::<f64>() / values.len() as f64;
+            Spread { mean, worst: values[worst], worst_seed: base[worst].seed }
+        };
+        let (before, after) = (values(base), values(head));
+        let change = |(before, after): (&f64, &f64)| {
+            if are_equal(*before, *after) { 0.0 } else { after - before }
+        };
+        let changes: Option<Vec<f64>> = (before.as_ref().zip(after.as_ref()))
+            .map(|(before, after)| before.iter().zip(after).map(change).collect());
+        Difference {
+            name: name.clone(),
+            base: before.as_ref().map(spread),
+            head: after.as_ref().map(spread),
+            change: changes.as_ref().map(spread),
+            is_same: changes.is_some_and(|changes| changes.iter().all(|change| *change == 0.0)),
+        }
+    };
+    names.into_iter().map(difference).collect()
+}
+
+fn caveats(
+    Candidate { plan: base, .. }: &Candidate,
+    Candidate { plan: head, .. }: &Candidate,
+) -> Vec<String> {
+    let seed = (base.seed != head.seed).then(|| {
+        format!("The head's own seed, {}, is not used: both sides run on the base's.", head.seed)
+    });
+    let window = ((base.warm, base.end) != (head.warm, head.end)).then(|| {
+        format!(
+            "The base is scored from {} to {} and the head from {} to {}, so their totals are not comparable.",
+            base.warm, base.end, head.warm, head.end
+        )
+    });
+    seed.into_iter().chain(window).collect()
+}

@@ -1,0 +1,117 @@
+//! What to change after a drill, from the warnings that its fault brought.
+
+use super::outcome::Outcome;
+use crate::analysis::Record;
+use crate::control::keda::Scaler;
+use crate::diagnostic::{Warning, WarningKind};
+use crate::plan::{Plan, ScaledObject};
+use crate::scaffold::trial::Trial;
+use crate::scaffold::trial::has_jobs;
+
+pub(crate) struct Advice {
+    /// In a few words.
+    pub(crate) change: &'static str,
+    /// Whether that is a setting of these manifests which prevents the harm.
+    pub(crate) is_cure: bool,
+    /// The warning that has the details.
+    pub(crate) warning: Option<Warning>,
+}
+
+impl Advice {
+    /// `None` if the fault did no harm, or none that anything but time would mend.
+    pub(super) fn on(
+        outcome: &Outcome,
+        trial: &Trial,
+        record: &Record,
+        healthy: &Record,
+    ) -> Option<Self> {
+        if outcome.is_harmless() {
+            return None;
+        }
+        let is_new =
+            |warning: &&Warning| healthy.warnings.iter().all(|old| old.kind != warning.kind);
+        let from_warning = |warning: &Warning| {
+            let (change, is_cure) = remedy(warning.kind, trial, &record.plan)?;
+            let is_costly = outcome.is_short() || outcome.extra_nodes.is_some();
+            Some(Self { change, is_cure: is_cure && is_costly, warning: Some(warning.clone()) })
+        };
+        let all = record.warnings.iter().filter(is_new).filter_map(from_warning);
+        // Of equals, the first is the most harmful.
+        all.min_by_key(|advice| !advice.is_cure).or_else(|| unwarned(outcome, trial, &record.plan))
+    }
+}
+
+/// The change that a warning calls for, and whether it is a cure.
+fn remedy(kind: WarningKind, trial: &Trial, plan: &Plan) -> Option<(&'static str, bool)> {
+    let can_be_strict = || {
+        let mut triggers = scaled_objects(plan).flat_map(|object| &object.triggers);
+        triggers.any(|trigger| {
+            trigger.strict_setting.is_some()
+                && trigger.source.is_some_and(|source| trial.hits(&plan.sources[source].name))
+        })
+    };
+    Some(match kind {
+        WarningKind::EmptyReadsAsZero | WarningKind::NoFallback if has_jobs(plan) => {
+            ("add a trigger on another source", false)
+        }
+        WarningKind::EmptyReadsAsZero if can_be_strict() => ("make no data an error", true),
+        WarningKind::EmptyReadsAsZero => ("alert on missing data", false),
+        WarningKind::NoFallback if bypasses_fallback(trial, plan) => return None,
+        WarningKind::NoFallback => ("add a fallback", true),
+        WarningKind::OutageScalesToZero => ("set a fallback above 0", true),
+        WarningKind::FallbackShrinksFleet => ("keep the pods in fallback", true),
+        WarningKind::FallbackDidNotStart if trial.key == "controller" => {
+            ("give the controller a standby", false)
+        }
+        WarningKind::FallbackDidNotStart => ("do not count on the fallback", false),
+        WarningKind::OrdersTwice if trial.mode == "no-capacity" => {
+            ("lengthen the scale lock", true)
+        }
+        WarningKind::OrdersTwice => ("leave room for spare nodes", false),
+        WarningKind::LockHoldsPods => ("shorten the scale lock", true),
+        WarningKind::PendingIgnored => ("scale for pending pods", true),
+        WarningKind::BelowMinNodes => ("lower min_nodes", false),
+        WarningKind::LostClusterUnnoticed => ("touch the rule on a schedule", false),
+        WarningKind::PlacementStalled => ("rely on fewer advisors", false),
+        _ => return None,
+    })
+}
+
+/// For harm that no controller can tell from health.
+fn unwarned(outcome: &Outcome, trial: &Trial, plan: &Plan) -> Option<Advice> {
+    let is_disabled = |object: &ScaledObject| {
+        object.spec.fallback.is_some_and(|fallback| fallback.threshold.is_none())
+    };
+    let has_doubled = outcome.worst.is_some_and(|(ours, healthy)| ours / 2 > healthy.max(1));
+    let (change, is_cure) = match (trial.key, trial.mode) {
+        ("source", _) if outcome.fallback.is_some() && outcome.is_short() => {
+            ("raise fallback.replicas", false)
+        }
+        ("source", _) if outcome.fallback.is_some() => return None,
+        ("source", "spike") if has_jobs(plan) || !has_doubled => return None,
+        ("source", "spike") => ("slow the scale-up", false),
+        ("source", "error" | "malformed" | "timeout") if scaled_objects(plan).any(is_disabled) => {
+            ("mend the disabled fallback", true)
+        }
+        ("source", _) => ("alert on the source", false),
+        ("controller", _) => ("give the controller a standby", false),
+        ("nodeGroup", _) if outcome.is_short() => ("keep spare nodes", false),
+        _ => return None,
+    };
+    Some(Advice { change, is_cure, warning: None })
+}
+
+fn scaled_objects(plan: &Plan) -> impl Iterator<Item = &ScaledObject> {
+    plan.autoscalers.values().filter_map(|autoscaler| autoscaler.revisions[0].keda.as_ref())
+}
+
+/// KEDA counts no failures while Keystone or an external scaler is down.
+fn bypasses_fallback(trial: &Trial, plan: &Plan) -> bool {
+    let mut triggers =
+        scaled_objects(plan).flat_map(|object| object.spec.triggers.iter().zip(&object.triggers));
+    trial.mode == "auth"
+        || triggers.any(|(spec, wired)| {
+            matches!(spec.scaler, Scaler::Backend(backend) if backend.lists_metrics)
+                && wired.source.is_some_and(|source| trial.hits(&plan.sources[source].name))
+        })
+}

@@ -1,0 +1,194 @@
+//! Manifests without a scenario: one is invented, and each kind of fault is tried on it.
+
+mod advice;
+mod outcome;
+pub(crate) mod report;
+
+use std::path::Path;
+
+pub(crate) use advice::Advice;
+pub(crate) use outcome::Outcome;
+
+use crate::analysis::{Record, Series};
+use crate::base::units::{Span, Time};
+use crate::batch::Workers;
+use crate::diagnostic::{Result, Warning, WarningKind, warning};
+use crate::document::yaml::quoted_if_need_be as quoted;
+use crate::scaffold::invent::{self, Draft};
+use crate::scaffold::survey::{Kind, Skipped, Subject, Survey};
+use crate::scaffold::trial::{Trial, watched};
+
+/// What a healthy run can show of the manifests themselves. Its other warnings may be the invented
+/// load's doing.
+const WHATEVER_THE_LOAD: [WarningKind; 4] = [
+    WarningKind::GnocchiWindowAhead,
+    WarningKind::PlacementStalled,
+    WarningKind::NoCandidates,
+    WarningKind::DryMode,
+];
+
+pub(crate) struct Findings<'a> {
+    survey: &'a Survey,
+    /// Those that hold for every subject.
+    pub(crate) assumptions: Vec<String>,
+    pub(crate) subjects: Vec<Drilled<'a>>,
+    pub(crate) skipped: Vec<Skipped>,
+    /// Those that need no fault.
+    pub(crate) warnings: Vec<Warning>,
+}
+
+pub(crate) struct Drilled<'a> {
+    pub(crate) subject: &'a Subject,
+    pub(crate) assumptions: Vec<String>,
+    pub(crate) drills: Vec<Drill>,
+    rigs: Vec<Rig>,
+}
+
+/// One fault at one moment, and what came of it.
+pub(crate) struct Drill {
+    pub(crate) trial: Trial,
+    pub(crate) outcome: Outcome,
+    pub(crate) advice: Option<Advice>,
+    /// The index of its rig.
+    rig: usize,
+}
+
+/// A subject's scenario with one of its backends in the lead, and its run without a fault.
+struct Rig {
+    draft: Draft,
+    healthy: Record,
+    /// Those of the input.
+    warnings: Vec<Warning>,
+}
+
+impl Drill {
+    /// Whether it did harm that a setting would prevent.
+    pub(crate) fn is_curable(&self) -> bool {
+        self.advice.as_ref().is_some_and(|advice| advice.is_cure)
+    }
+}
+
+impl Drilled<'_> {
+    /// The count that a drill is held against.
+    pub(crate) fn healthy(&self, drill: &Drill) -> &Series {
+        watched(&self.rigs[drill.rig].healthy)
+    }
+}
+
+impl<'a> Findings<'a> {
+    pub(crate) fn of(survey: &'a Survey, workers: &Workers) -> Self {
+        let (mut subjects, mut skipped) = (Vec::new(), survey.skipped.clone());
+        for subject in &survey.subjects {
+            match drill(survey, subject, workers) {
+                Ok(drilled) => subjects.push(drilled),
+                Err(error) => skipped.push(Skipped { title: subject.title.clone(), error }),
+            }
+        }
+        let mut warnings = survey.warnings.clone();
+        for rig in subjects.iter().flat_map(|drilled| &drilled.rigs) {
+            let lasting =
+                rig.healthy.warnings.iter().filter(|each| WHATEVER_THE_LOAD.contains(&each.kind));
+            warnings.extend(rig.warnings.iter().chain(lasting).cloned());
+        }
+        warning::tidy(&mut warnings);
+        let drilled: Vec<&Subject> = subjects.iter().map(|drilled| drilled.subject).collect();
+        Self {
+            survey,
+            assumptions: invent::common_assumptions(&drilled, "--keda-version"),
+            subjects,
+            skipped,
+            warnings,
+        }
+    }
+
+    pub(crate) fn drills(&self) -> impl Iterator<Item = (&Drilled<'a>, &Drill)> {
+        self.subjects
+            .iter()
+            .flat_map(|drilled| drilled.drills.iter().map(move |drill| (drilled, drill)))
+    }
+
+    /// What was skipped was not shown to be sound.
+    pub(crate) fn passed(&self) -> bool {
+        self.skipped.is_empty() && !self.drills().any(|(_, drill)| drill.is_curable())
+    }
+
+    /// A drill's whole run, which is too large to keep for all.
+    pub(crate) fn replay(&self, drilled: &Drilled, drill: &Drill) -> Result<Record> {
+        let rig = &drilled.rigs[drill.rig];
+        run(self.survey, drilled.subject, &rig.draft, &drill.trial.yaml()).map(|(record, _)| record)
+    }
+
+    /// A drill as a scenario that runs from `folder`.
+    pub(crate) fn scenario(&self, drilled: &Drilled, drill: &Drill, folder: &Path) -> String {
+        let description = quoted(&format!("{}: {}", drilled.subject.title, drill.trial));
+        let manifests = self.survey.listing(&[drilled.subject], folder);
+        let body = drilled.rigs[drill.rig].draft.yaml(&manifests, |_| String::new());
+        format!("version: 1\ndescription: {description}\n{body}\n{}", drill.trial.yaml())
+    }
+}
+
+fn drill<'a>(survey: &Survey, subject: &'a Subject, workers: &Workers) -> Result<Drilled<'a>> {
+    let backends = match &subject.kind {
+        Kind::Workload(scaled) => invent::backends(scaled),
+        _ => Vec::new(),
+    };
+    // A metric that asks for less than another hides its own faults, so each takes a turn to lead.
+    let leads: Vec<Option<&str>> = match backends[..] {
+        [] => vec![None],
+        _ => backends.iter().copied().map(Some).collect(),
+    };
+    let rig = |lead: &Option<&str>| {
+        let draft = Draft::of(&[subject], *lead, Span::ZERO);
+        let (healthy, warnings) = run(survey, subject, &draft, "")?;
+        Ok(Rig { draft, healthy, warnings })
+    };
+    let rigs: Vec<Rig> = workers.map(&leads, rig).into_iter().collect::<Result<_>>()?;
+
+    let mut trials = Vec::new();
+    for (index, (rig, lead)) in rigs.iter().zip(&leads).enumerate() {
+        let own = Trial::all(&rig.draft, &rig.healthy, *lead, index == 0);
+        trials.extend(own.into_iter().map(|trial| (index, trial)));
+    }
+    let attempt = |(index, trial): &(usize, Trial)| {
+        let Rig { draft, healthy, .. } = &rigs[*index];
+        let (record, _) = run(survey, subject, draft, &trial.yaml())?;
+        let mut outcome = Outcome::of(&record, healthy, trial);
+        let advice = Advice::on(&outcome, trial, &record, healthy);
+        outcome.try_other_phases(record.plan, trial)?;
+        Ok(Drill { trial: trial.clone(), outcome, advice, rig: *index })
+    };
+    let mut drills: Vec<Drill> =
+        workers.map(&trials, attempt).into_iter().collect::<Result<_>>()?;
+    drills.sort_by_key(|drill| drill.trial.moment);
+
+    let draft = Draft::of(&[subject], None, Span::ZERO);
+    let mut assumptions: Vec<String> =
+        draft.assumptions.into_iter().map(|(_, sentence)| sentence).collect();
+    if watched(&rigs[0].healthy).changes_within(&(invent::minute(10)..Time::NEVER)).next().is_none()
+        && !matches!(subject.kind, Kind::Rule { .. })
+    {
+        assumptions.push(
+            "Even without a fault its count does not follow the load, so these drills say little."
+                .to_owned(),
+        );
+    }
+    if backends.len() > 1 {
+        assumptions.push(
+            "The type of metric that fails is the one that decides; the others ask for half."
+                .to_owned(),
+        );
+    }
+    Ok(Drilled { subject, assumptions, drills, rigs })
+}
+
+/// The run, and the warnings about its input.
+fn run(
+    survey: &Survey,
+    subject: &Subject,
+    draft: &Draft,
+    faults: &str,
+) -> Result<(Record, Vec<Warning>)> {
+    let yaml = draft.yaml("", |_| String::new()) + faults;
+    let (plan, warnings) = survey.documents(&[subject], &yaml)?.compile()?;
+    Ok((Record::of(plan, Vec::new())?, warnings))
+}

@@ -1,0 +1,121 @@
+//! What a fault did, measured against the run without it.
+
+use std::ops::Range;
+
+use crate::analysis::history::History;
+use crate::analysis::{Record, Series};
+use crate::base::units::{Span, Time};
+use crate::diagnostic::Result;
+use crate::model::queue::FlowSeries;
+use crate::plan::Plan;
+use crate::scaffold::trial::Trial;
+use crate::scaffold::trial::{has_jobs, only_workload, watched};
+
+/// The HPA's tolerance lets two histories settle this far apart under one load.
+const LEEWAY: f64 = 0.125;
+/// Runs with the timers at other phases, beside the one in which they tick as the fault begins.
+const OTHER_PHASES: u64 = 8;
+
+pub(crate) struct Outcome {
+    /// The count as the fault began.
+    pub(crate) before: u32,
+    /// The count where it lay furthest from the healthy run's, and that one. `None` if it kept up.
+    pub(crate) worst: Option<(u32, u32)>,
+    /// The most nodes and the healthy run's most, if the fault added any.
+    pub(crate) extra_nodes: Option<(u32, u32)>,
+    /// The share of the work that the fault lost, from its start until recovery.
+    pub(crate) dropped: Option<f64>,
+    /// The shortest and the longest time until the fallback began.
+    pub(crate) fallback: Option<(Span, Span)>,
+    /// From the fault's end until the count is the healthy one again. `None` if it never is.
+    pub(crate) recovery: Option<Span>,
+    /// The pod-seconds that were missing, over those of the healthy run.
+    pub(crate) shortfall: f64,
+}
+
+impl Outcome {
+    pub(super) fn of(record: &Record, healthy: &Record, trial: &Trial) -> Self {
+        let (ours, theirs, end) = (watched(record), watched(healthy), record.plan.end);
+        let Range { start, end: healed } = trial.during;
+        let gap = Series::combined(&[ours, theirs], |both| {
+            Some(both[0] - both[1]).filter(|gap| gap.abs() > both[1] * LEEWAY).unwrap_or(0.0)
+        });
+        let recovered = if has_jobs(&record.plan) {
+            // Jobs end in waves, which a fault puts out of step for good.
+            let mut level =
+                gap.stretches(end).filter(|(during, gap)| *gap == 0.0 && during.end > healed);
+            level.next().map_or(end, |(during, _)| during.start.max(healed))
+        } else {
+            gap.spells(end).last().map_or(healed, |spell| spell.end.max(healed))
+        };
+        let affected = start..recovered;
+        let total = |series: &Series, weight: fn(f64) -> f64| area(series, &affected, weight);
+        let (missing, spare) =
+            (total(&gap, |gap| (-gap).max(0.0)), total(&gap, |gap| gap.max(0.0)));
+        let sign = if missing >= spare { -1.0 } else { 1.0 };
+        let furthest = gap
+            .stretches(end)
+            .filter(|(during, gap)| gap * sign > 0.0 && during.start < recovered)
+            .max_by(|a, b| (a.1 * sign).total_cmp(&(b.1 * sign)));
+        let flow = |record: &Record, series| {
+            Some(total(record.flows.get(&(only_workload(&record.plan), series))?, |rate| rate))
+        };
+        let dropped = || {
+            let extra = flow(record, FlowSeries::Drops)? - flow(healthy, FlowSeries::Drops)?;
+            let arrived = flow(record, FlowSeries::Arrivals)?;
+            Some(if arrived > 0.0 { (extra / arrived).clamp(0.0, 1.0) } else { 0.0 })
+        };
+        let most_nodes = |record: &Record| {
+            let group = record.plan.groups.ids().next()?;
+            Some(record.history.group(group).nodes.extremes().1 as u32)
+        };
+        Self {
+            before: ours.value_at(start.just_before()) as u32,
+            worst: furthest.map(|(during, _)| {
+                (ours.value_at(during.start) as u32, theirs.value_at(during.start) as u32)
+            }),
+            extra_nodes: most_nodes(record)
+                .zip(most_nodes(healthy))
+                .filter(|(ours, theirs)| f64::from(*ours) > f64::from(*theirs) * (1.0 + LEEWAY)),
+            dropped: dropped(),
+            fallback: fallback_delay(&record.plan, &record.history, start)
+                .map(|delay| (delay, delay)),
+            recovery: (recovered < end).then(|| recovered - healed),
+            shortfall: missing / area(theirs, &(Time::START..end), |pods| pods).max(1.0),
+        }
+    }
+
+    /// Widens the time to fallback, which depends on where the fault falls between two ticks.
+    pub(super) fn try_other_phases(&mut self, mut plan: Plan, trial: &Trial) -> Result<()> {
+        let Some((soonest, latest)) = &mut self.fallback else { return Ok(()) };
+        plan.controllers.shifts_phases = true;
+        for seed in 0..OTHER_PHASES {
+            plan.seed = seed;
+            if let Some(delay) = fallback_delay(&plan, &History::of(&plan)?, trial.during.start) {
+                (*soonest, *latest) = (delay.min(*soonest), delay.max(*latest));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_short(&self) -> bool {
+        self.worst.is_some_and(|(ours, healthy)| ours < healthy)
+    }
+
+    pub(crate) fn is_harmless(&self) -> bool {
+        self.worst.is_none() && self.extra_nodes.is_none()
+    }
+}
+
+/// `weight` of a series, times the seconds of `window` for which it holds.
+fn area(series: &Series, window: &Range<Time>, weight: fn(f64) -> f64) -> f64 {
+    let overlap = |during: Range<Time>| {
+        (during.end.min(window.end) - during.start.max(window.start)).seconds().max(0.0)
+    };
+    series.stretches(window.end).map(|(during, value)| weight(value) * overlap(during)).sum()
+}
+
+fn fallback_delay(plan: &Plan, history: &History, since: Time) -> Option<Span> {
+    let mut spells = history.workload(only_workload(plan)).fallback.spells(plan.end);
+    spells.find(|spell| spell.start >= since).map(|spell| spell.start.whole_second() - since)
+}

@@ -1,0 +1,59 @@
+//! `drill.json`.
+
+use serde_json::{Value as Json, json};
+
+use crate::base::units::Span;
+use crate::commands::drill::{Drill, Drilled, Findings};
+use crate::report::formats::pretty_json;
+use crate::report::{File, summary};
+
+/// `scenarios` are in the order of the drills.
+pub(super) fn text(findings: &Findings, scenarios: &[File], plots: &[File]) -> String {
+    let subject = |drilled: &Drilled| {
+        json!({
+            "object": drilled.subject.title,
+            "keda": drilled.subject.keda().map(|version| version.to_string()),
+            "assumptions": super::assumptions(drilled),
+        })
+    };
+    let drills =
+        findings.drills().zip(scenarios).map(|((drilled, each), file)| drill(drilled, each, file));
+    let skipped = findings
+        .skipped
+        .iter()
+        .map(|each| json!({"object": each.title, "reason": each.error.problem()}));
+    let all = json!({
+        "version": 1,
+        "passed": findings.passed(),
+        "assumptions": findings.assumptions,
+        "objects": findings.subjects.iter().map(subject).collect::<Json>(),
+        "drills": drills.collect::<Json>(),
+        "skipped": skipped.collect::<Json>(),
+        "warnings": findings.warnings.iter().map(summary::Warning::of).collect::<Vec<_>>(),
+        "files": scenarios.iter().chain(plots).map(|file| file.name.as_str()).collect::<Json>(),
+    });
+    pretty_json(&all)
+}
+
+fn drill(drilled: &Drilled, drill: &Drill, scenario: &File) -> Json {
+    let Drill { trial, outcome, advice, .. } = drill;
+    let against_healthy = |(ours, healthy)| json!({"count": ours, "healthy": healthy});
+    json!({
+        "object": drilled.subject.title,
+        "hits": trial.victim,
+        "mode": trial.mode,
+        "when": trial.moment.name(),
+        "at": trial.during.start.seconds(),
+        "for": (trial.during.end - trial.during.start).seconds(),
+        "before": outcome.before,
+        "worst": outcome.worst.map(against_healthy),
+        "extraNodes": outcome.extra_nodes.map(against_healthy),
+        "droppedShare": outcome.dropped,
+        "fallbackSeconds": outcome.fallback.map(|(soonest, latest)| json!({"min": soonest.seconds(), "max": latest.seconds()})),
+        "recoverySeconds": outcome.recovery.map(Span::seconds),
+        "curable": drill.is_curable(),
+        "change": advice.as_ref().map(|advice| advice.change),
+        "warning": advice.as_ref().and_then(|advice| advice.warning.as_ref()).map(summary::Warning::of),
+        "scenario": scenario.name,
+    })
+}

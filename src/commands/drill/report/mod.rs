@@ -1,0 +1,217 @@
+//! What `dryscale drill` says and writes.
+
+mod json;
+mod rows;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::{Drill, Drilled, Findings};
+use crate::analysis::{Record, Series};
+use crate::diagnostic::wording::{counted, printable};
+use crate::diagnostic::{Result, Warning};
+use crate::plot::{Figure, LineRole};
+use crate::report::Listing;
+use crate::report::figures;
+use crate::report::gallery::Gallery;
+use crate::report::table::Table;
+use crate::report::{File, MARKDOWN_FILE, PAGE_FILE, Stems, page, subject, view};
+
+const INDEX: Listing = Listing { file: "drill.json", key: "files", prefixes: &["drill-", "plot-"] };
+/// Drawing takes far longer than drilling.
+const PLOTS: usize = 4;
+
+#[derive(Serialize)]
+struct Page<'a> {
+    verdict: String,
+    passed: bool,
+    legend: String,
+    assumptions: &'a [String],
+    subjects: Vec<Section<'a>>,
+    cures: Vec<view::Warning<'a>>,
+    warnings: Vec<view::Warning<'a>>,
+    skipped: Vec<String>,
+    plots: Vec<Plot>,
+}
+
+#[derive(Serialize)]
+struct Section<'a> {
+    title: &'a str,
+    assumptions: Vec<String>,
+    table: Table,
+}
+
+impl<'a> Section<'a> {
+    fn of(drilled: &'a Drilled) -> Self {
+        let table = rows::table(rows::of(drilled));
+        Self { title: &drilled.subject.title, assumptions: assumptions(drilled), table }
+    }
+}
+
+#[derive(Serialize)]
+struct Plot {
+    heading: String,
+    scenario: String,
+    file_stem: String,
+    svg: String,
+}
+
+pub(crate) fn terminal(findings: &Findings) -> String {
+    if findings.subjects.is_empty() {
+        return verdict(findings) + "\n";
+    }
+    let mut lines = vec!["Assumed:".to_owned()];
+    lines.extend(findings.assumptions.iter().map(|sentence| format!("  {sentence}")));
+    for drilled in &findings.subjects {
+        lines.push(format!("  {}", drilled.subject.title));
+        lines.extend(assumptions(drilled).iter().map(|sentence| format!("    {sentence}")));
+    }
+
+    let blocks: Vec<_> = findings.subjects.iter().map(rows::of).collect();
+    let table = rows::table(blocks.iter().flatten().cloned()).to_string();
+    let mut table = table.lines().map(|line| format!("  {line}"));
+    lines.push(String::new());
+    lines.extend(table.next());
+    for (drilled, block) in findings.subjects.iter().zip(&blocks) {
+        lines.push(drilled.subject.title.clone());
+        lines.extend(table.by_ref().take(block.len()));
+    }
+    lines.push(String::new());
+    lines.extend(rows::LEGEND.map(str::to_owned));
+
+    for (change, warning) in cures(findings) {
+        lines.extend([String::new(), format!("* {change} [{}]", warning.id())]);
+        let details = [
+            warning.message().to_owned(),
+            format!("--> {}", warning.place),
+            format!("fix: {}", warning.fix()),
+        ];
+        lines.extend(details.map(|line| format!("  {line}")));
+    }
+    lines.extend([String::new(), verdict(findings)]);
+    lines.iter().map(|line| printable(line) + "\n").collect()
+}
+
+/// Every drill, in the order of [`Findings::drills`], as a scenario that runs from `folder`.
+pub(crate) fn scenarios(findings: &Findings, folder: &Path) -> Vec<File> {
+    let (mut stems, mut files) = (Stems::default(), Vec::new());
+    for drilled in &findings.subjects {
+        let stem = stems.claim(&drilled.subject.name);
+        let (mut victims, mut victim_stems) = (BTreeMap::new(), Stems::default());
+        for drill @ Drill { trial, .. } in &drilled.drills {
+            let victim = victims
+                .entry(&trial.victim)
+                .or_insert_with(|| victim_stems.claim(&trial.victim.to_lowercase()));
+            let fault = format!("{victim}-{}", trial.mode);
+            let name = format!("drill-{stem}-{fault}-{}.yaml", trial.moment.name());
+            files.push(File::new(name, findings.scenario(drilled, drill, folder)));
+        }
+    }
+    files
+}
+
+pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
+    let mut files = scenarios(findings, folder);
+    let (mut gallery, mut plots) = (Gallery::default(), Vec::new());
+    for (index, drilled, drill) in worst(findings) {
+        let (record, scenario) = (findings.replay(drilled, drill)?, files[index].name.clone());
+        let Some(subject) = subject::foremost(&record) else { continue };
+        let mut figure = figure(&record, subject, drilled.healthy(drill));
+        (figure.title, figure.subtitle) = (drilled.subject.title.clone(), drill.trial.to_string());
+        let (file_stem, svg) = gallery.add(&format!("drill-{}", plots.len() + 1), &figure)?;
+        let heading = format!("{}: {}", drilled.subject.title, drill.trial);
+        plots.push(Plot { heading, scenario, file_stem, svg });
+    }
+    let index = json::text(findings, &files, &gallery.files);
+    let page = Page {
+        verdict: verdict(findings),
+        passed: findings.passed(),
+        legend: rows::LEGEND.join(" "),
+        assumptions: &findings.assumptions,
+        subjects: findings.subjects.iter().map(Section::of).collect(),
+        cures: cures(findings).map(|(_, warning)| view::Warning::of(warning)).collect(),
+        warnings: findings.warnings.iter().map(view::Warning::of).collect(),
+        skipped: findings
+            .skipped
+            .iter()
+            .map(|each| format!("{}: {}.", each.title, each.error.problem()))
+            .collect(),
+        plots,
+    };
+    files.extend(gallery.files);
+    files.extend([
+        INDEX.file(index),
+        File::new(MARKDOWN_FILE, page::markdown(include_str!("drill.md"), &page)),
+        File::new(PAGE_FILE, page::html(include_str!("drill.html"), &page)),
+    ]);
+    Ok(files)
+}
+
+fn assumptions(drilled: &Drilled) -> Vec<String> {
+    let lengths =
+        drilled.drills.iter().map(|drill| drill.trial.during.end - drill.trial.during.start);
+    let length = lengths.max().map(|length| format!("A fault lasts {length}."));
+    drilled.assumptions.iter().cloned().chain(length).collect()
+}
+
+fn verdict(findings: &Findings) -> String {
+    let count =
+        |counts: fn(&Drill) -> bool| findings.drills().filter(|(_, drill)| counts(drill)).count();
+    let (all, curable) = (counted(count(|_| true) as u64, "drill"), count(Drill::is_curable));
+    let short = count(|drill| drill.outcome.is_short());
+    let mut verdict = match (curable, short) {
+        _ if findings.subjects.is_empty() && findings.skipped.is_empty() => {
+            "Nothing to drill: these manifests hold no ScaledObject, ScaledJob, HPA, Escalator configuration or PlacementRule.".to_owned()
+        }
+        _ if findings.subjects.is_empty() => "Nothing was drilled.".to_owned(),
+        (0, 0) => format!("Of {all}, none left a workload short of pods."),
+        (0, _) => format!("Of {all}, {short} left a workload short of pods, but no setting would cure that."),
+        _ => format!("Of {all}, {curable} did harm that a setting would cure."),
+    };
+    if !findings.skipped.is_empty() {
+        verdict += &format!(
+            " {} could not be simulated.",
+            counted(findings.skipped.len() as u64, "object")
+        );
+    }
+    verdict
+}
+
+/// Each cure once for each subject, with the warning of the first drill that called for it.
+fn cures<'a>(findings: &'a Findings) -> impl Iterator<Item = (&'static str, &'a Warning)> {
+    let mut given = BTreeSet::new();
+    findings.drills().filter_map(move |(drilled, drill)| {
+        let advice = drill.advice.as_ref().filter(|advice| advice.is_cure)?;
+        let warning = advice.warning.as_ref()?;
+        given.insert((&drilled.subject.title, advice.change)).then_some((advice.change, warning))
+    })
+}
+
+/// The drills to plot, each with its position among all. No two tell the same story.
+fn worst<'a, 's>(findings: &'a Findings<'s>) -> Vec<(usize, &'a Drilled<'s>, &'a Drill)> {
+    let all =
+        findings.drills().enumerate().map(|(index, (drilled, drill))| (index, drilled, drill));
+    let mut harmful: Vec<_> = all.filter(|(.., drill)| !drill.outcome.is_harmless()).collect();
+    harmful.sort_by(|(.., a), (.., b)| {
+        b.is_curable()
+            .cmp(&a.is_curable())
+            .then(b.outcome.shortfall.total_cmp(&a.outcome.shortfall))
+    });
+    let mut told = BTreeSet::new();
+    harmful.retain(|(_, drilled, drill)| {
+        told.insert((&drilled.subject.title, drill.advice.as_ref().map(|advice| advice.change)))
+    });
+    harmful.truncate(PLOTS);
+    harmful
+}
+
+/// A run with a fault, over the count that the run without it had.
+fn figure(record: &Record, subject: subject::Subject, healthy: &Series) -> Figure {
+    let mut figure = figures::of(record, subject);
+    if let Some(replicas) = figure.panels.first_mut() {
+        replicas.lines.insert(0, figures::steps("without the fault", LineRole::Reference, healthy));
+    }
+    figure
+}

@@ -1,0 +1,31 @@
+//! What `dryscale explain` prints.
+
+pub(crate) mod instant;
+mod json;
+mod text;
+
+pub(crate) use json::json;
+pub(crate) use text::text;
+
+use crate::explain::{Explanation, Row};
+use crate::plan::Plan;
+use crate::report::subject::Subject;
+
+/// A sentence for each fault that is on and that bears on `row`.
+fn faults(plan: &Plan, explanation: &Explanation, row: Row) -> Vec<String> {
+    let subject = match row {
+        Row::Copy(id) => {
+            Subject { workload: Some(plan.layout.copies[id].workload), ..Subject::default() }
+        }
+        Row::Pool(id) => Subject { group: Some(plan.layout.pools[id].group), ..Subject::default() },
+        Row::Rule(id) => Subject { rule: Some(id), ..Subject::default() },
+    };
+    let sentences = explanation.faults.iter().flat_map(|(id, since)| {
+        let effect = &plan.faults[*id].effect;
+        let victims = subject.victims(plan, effect).into_iter();
+        victims.map(move |victim| {
+            format!("`{victim}` has had the fault `{}` since {since}.", effect.mode())
+        })
+    });
+    sentences.collect()
+}

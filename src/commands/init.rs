@@ -1,0 +1,131 @@
+//! The scenario that `dryscale init` writes: all subjects in one, with comments on what to change.
+
+use std::path::Path;
+
+use crate::analysis::Record;
+use crate::base::units::Span;
+use crate::diagnostic::wording::printable;
+use crate::diagnostic::{Error, Result};
+use crate::document::yaml::quoted_if_need_be as quoted;
+use crate::scaffold::invent::{self, Draft, Section};
+use crate::scaffold::survey::{Kind, Skipped, Subject, Survey};
+use crate::scaffold::trial::Trial;
+
+/// Time for the load to fall, and for the count to follow.
+const AFTER_PEAK: Span = Span::from_seconds(1_800);
+
+/// The scenario for a file in `folder`, unless nothing can be simulated, and what it leaves out.
+pub(crate) fn starter(survey: &Survey, folder: &Path) -> (Result<String>, Vec<Skipped>) {
+    let (mut subjects, mut skipped) = (Vec::new(), survey.skipped.clone());
+    let all: Vec<&Subject> = survey.subjects.iter().collect();
+    let together = rehearse(survey, &all).is_ok();
+    for subject in all {
+        subjects.push(subject);
+        if !together && let Err(error) = rehearse(survey, &subjects) {
+            subjects.pop();
+            skipped.push(Skipped { title: subject.title.clone(), error });
+        }
+    }
+    (write(survey, &subjects, &skipped, folder), skipped)
+}
+
+/// Runs the scenario of these subjects, so that only one that runs is handed out.
+fn rehearse(survey: &Survey, subjects: &[&Subject]) -> Result<(Draft, Record)> {
+    let draft = Draft::of(subjects, None, AFTER_PEAK);
+    let (plan, _) = survey.documents(subjects, &draft.yaml("", |_| String::new()))?.compile()?;
+    Ok((draft, Record::of(plan, Vec::new())?))
+}
+
+fn write(
+    survey: &Survey,
+    subjects: &[&Subject],
+    skipped: &[Skipped],
+    folder: &Path,
+) -> Result<String> {
+    let Some(first) = subjects.first() else {
+        return Err(Error::new(
+            "these manifests hold no autoscaler that can be simulated",
+            "give a ScaledObject, a ScaledJob, an HPA, Escalator's configuration or a PlacementRule",
+        ));
+    };
+    let (draft, _) = rehearse(survey, subjects)?;
+    let mut header = vec![
+        "Simulate this with `dryscale run FILE`. All but the manifests is assumed, so replace what you know better:".to_owned(),
+    ];
+    header.extend(
+        invent::common_assumptions(subjects, "controllers.keda.version")
+            .iter()
+            .map(|sentence| format!("- {sentence}")),
+    );
+    header
+        .extend(draft.assumptions.iter().map(|(title, sentence)| format!("- {title}: {sentence}")));
+    header.extend(
+        skipped
+            .iter()
+            .map(|Skipped { title, error }| format!("- {title} is left out: {}.", error.problem())),
+    );
+    let manifests = format!(
+        "\n{}{}",
+        comment(["Paths are relative to this file."]),
+        survey.listing(subjects, folder)
+    );
+    let body = draft.yaml(&manifests, |section| comment(note(section).lines()));
+    Ok(format!("{}version: 1\n{body}{}", comment(&header), examples(survey, first)?))
+}
+
+fn note(section: Section) -> &'static str {
+    match section {
+        Section::Signals => {
+            "The outside world. A load is counted in pods' worth, and each metric is a multiple of it.\n\
+             For real traffic, replace a load's ramp with a trace, scaled by 1 over what one pod should take:\n  \
+             {file: traffic.csv, column: requests, per: 5m, scale: 0.02}"
+        }
+        Section::Sources => {
+            "What answers each trigger or metric. For a queue's length, let it read `WORKLOAD.backlog`."
+        }
+        Section::Workloads => {
+            "`startup` is the time until a new pod is ready. With `serves`, a run reports waits and drops:\n\
+             `arrivals` is the work that comes each second, and `perPod` what one pod can complete."
+        }
+        Section::NodeGroups => "What Escalator's configuration does not say of its nodes.",
+        Section::Clusters => "The clusters that the rules choose among.",
+        Section::Advisors => "The score, from 0 to 100, that each advisor gives a cluster.",
+        Section::Changes => "What happens to the workloads that no autoscaler runs.",
+    }
+}
+
+/// A fault and expectations for one subject, as comments that work once they are uncommented.
+fn examples(survey: &Survey, subject: &Subject) -> Result<String> {
+    let (draft, record) = rehearse(survey, &[subject])?;
+    let lead = draft.sources.first().map_or(invent::METRICS_SERVER, |(_, kind)| kind);
+    let trials = Trial::all(&draft, &record, Some(lead), true);
+    let mut yaml = String::new();
+    if let Some(trial) = trials.first() {
+        yaml += "\n# Uncomment to break something. `dryscale drill` tries each kind of fault.\n";
+        yaml += &comment(trial.yaml().lines());
+    }
+    let workload = record.plan.workloads.values().next().expect("a subject has a workload");
+    let name =
+        if matches!(subject.kind, Kind::Workload(_)) { &subject.name } else { &workload.name };
+    let mut lines = vec![
+        "expect:".to_owned(),
+        format!("  - {{eventually: {}, from: 10m}}", quoted(&format!("{name}.ready >= 1"))),
+    ];
+    lines.extend(
+        workload
+            .serves
+            .as_ref()
+            .map(|_| format!("  - {{that: {}}}", quoted(&format!("{name}.droppedShare < 5%")))),
+    );
+    Ok(yaml
+        + "\n# Uncomment to have `dryscale run` and `dryscale test` exit with 1 unless these hold.\n"
+        + &comment(lines))
+}
+
+fn comment(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    // YAML also ends a line at these.
+    let one_line = |line: &str| {
+        printable(line).replace(['\u{2028}', '\u{2029}', '\u{feff}', '\u{fffe}', '\u{ffff}'], " ")
+    };
+    lines.into_iter().map(|line| format!("# {}\n", one_line(line.as_ref()))).collect()
+}

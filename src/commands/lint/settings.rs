@@ -1,0 +1,112 @@
+//! Settings of KEDA's objects that are misplaced, left out, or without the effect of their name.
+
+use super::Notes;
+use super::subject::Subject;
+use crate::control::hpa::Settings;
+use crate::control::keda::{self, Scaler};
+use crate::diagnostic::{Result, WarningKind};
+use crate::manifest::{Class, Origin};
+
+pub(super) fn check(subject: &Subject, notes: &mut Notes) -> Result<()> {
+    let Some(keda) = &subject.autoscaler.keda else { return Ok(()) };
+    check_misplaced(subject, keda, notes)?;
+    check_maximum(subject, notes);
+    if subject.object.class == Class::ScaledObject && keda.min > 0 && keda.idle.is_none() {
+        check_timers(subject, keda.min, notes)?;
+    }
+    Ok(())
+}
+
+fn check_misplaced(subject: &Subject, keda: &keda::Spec, notes: &mut Notes) -> Result<()> {
+    let in_spec = |in_force: String| (in_force, "to the object's `spec`, without quotes");
+    let in_trigger = || ("the default".to_owned(), "up, beside the trigger's `type`");
+    let fields = [
+        ("minReplicaCount", in_spec(keda.min.to_string())),
+        ("maxReplicaCount", in_spec(subject.autoscaler.max.to_string())),
+        ("idleReplicaCount", in_spec(keda.idle.map_or("none".into(), |idle| idle.to_string()))),
+        ("pollingInterval", in_spec(keda.polling_interval.to_string())),
+        ("cooldownPeriod", in_spec(keda.cooldown.to_string())),
+        ("initialCooldownPeriod", in_spec(keda.initial_cooldown.to_string())),
+        ("metricType", in_trigger()),
+        ("useCachedMetrics", in_trigger()),
+    ];
+    let items = subject.spec.get("triggers")?.items()?;
+    for item in subject.autoscaler.metrics.iter().map(|metric| &items[metric.index]) {
+        // An external scaler's server gets all of its metadata, and may read any key.
+        if item.get("type")?.text()?.starts_with("external") {
+            continue;
+        }
+        for (key, (in_force, home)) in &fields {
+            let field = item.dig(&["metadata", key])?;
+            if field.is_present() && !item.get(key)?.is_present() {
+                let message = format!(
+                    "{}, but KEDA ignores it there. The value in force is {in_force}.",
+                    field.described()
+                );
+                notes.warn(
+                    WarningKind::UnknownField,
+                    field.place(),
+                    message,
+                    format!("move it {home}"),
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check_maximum(subject: &Subject, notes: &mut Notes) {
+    let (autoscaler, max) = (&subject.autoscaler, subject.autoscaler.max);
+    let mut follows_load = !subject.is_whole;
+    for metric in &autoscaler.metrics {
+        let Origin::Trigger { scaler: Scaler::Cron { replicas, .. }, .. } = metric.origin else {
+            follows_load = true;
+            continue;
+        };
+        if replicas > f64::from(max) && !subject.autoscaler.has_formula() {
+            let message =
+                format!("This window asks for {replicas} replicas, and the maximum is {max}.");
+            let fix = "raise `maxReplicaCount`, or lower `desiredReplicas`";
+            notes.warn(WarningKind::AtCeiling, &metric.place, message, fix);
+        }
+    }
+    if follows_load && autoscaler.max_place.is_none() {
+        let message = format!(
+            "There is no `maxReplicaCount`, so KEDA's default applies: a backlog or a wrong reading can bring {max} pods, and no load can bring more."
+        );
+        let fix = "set it to what the cluster and the systems downstream can bear";
+        notes.warn(WarningKind::DefaultMaximum, subject.spec.place(), message, fix);
+    }
+}
+
+/// For an object that KEDA itself never scales down.
+fn check_timers(subject: &Subject, min: u32, notes: &mut Notes) -> Result<()> {
+    let hpa = Settings::default();
+    let behavior = subject.autoscaler.behavior.as_ref();
+    let window = behavior.map_or(hpa.downscale_stabilization, |behavior| behavior.down.window);
+    for key in ["cooldownPeriod", "initialCooldownPeriod"] {
+        let field = subject.spec.get(key)?;
+        if field.is_present() {
+            let message = format!(
+                "{}, but it delays only the step to zero, and the minimum is {min}. The HPA's window of {window} decides when pods go.",
+                field.described()
+            );
+            let fix = "remove it, and set `advanced.horizontalPodAutoscalerConfig.behavior.scaleDown.stabilizationWindowSeconds`";
+            notes.warn(WarningKind::CooldownIgnored, field.place(), message, fix);
+        }
+    }
+    let polling = subject.spec.get("pollingInterval")?;
+    let mut origins = subject.autoscaler.metrics.iter().map(|metric| &metric.origin);
+    let is_cached = origins.any(|origin| matches!(origin, Origin::Trigger { cached: true, .. }));
+    if polling.is_present() && !is_cached && subject.is_whole {
+        let message = format!(
+            "{}, but it does not pace the scaling: with a minimum of {min}, the HPA decides, and reads each metric afresh every {}.",
+            polling.described(),
+            hpa.sync_period
+        );
+        let fix =
+            "remove it; to ask a source less often, set `useCachedMetrics: true` on its trigger";
+        notes.warn(WarningKind::PollingIgnored, polling.place(), message, fix);
+    }
+    Ok(())
+}

@@ -1,0 +1,113 @@
+//! An autoscaler as the checks see it.
+
+use super::Notes;
+use super::trigger::Trigger;
+use crate::control::keda::{Scaler, Version};
+use crate::diagnostic::wording::{abridged, nearest};
+use crate::diagnostic::{Result, WarningKind};
+use crate::document::Field;
+use crate::document::yaml::{Node, Value};
+use crate::manifest::{
+    Autoscaler, Class, Metric, Object, Origin, Workload, trigger, trigger_types,
+};
+use crate::plan::Controllers;
+
+pub(super) struct Subject<'a> {
+    pub(super) object: &'a Object,
+    pub(super) spec: Field<'a>,
+    /// Without the metrics of refused triggers.
+    pub(super) autoscaler: Autoscaler,
+    /// Whether no trigger was refused, so that something can be said of them all.
+    pub(super) is_whole: bool,
+    /// What it scales, if that is among the manifests.
+    pub(crate) workload: Option<(&'a Object, Workload)>,
+    /// Those that ask another system: all but CPU, memory and cron.
+    pub(super) triggers: Vec<Trigger<'a>>,
+}
+
+impl<'a> Subject<'a> {
+    pub(super) fn read(
+        object: &'a Object,
+        workload: Option<(&'a Object, Workload)>,
+        keda: Version,
+        notes: &mut Notes,
+    ) -> Result<Self> {
+        let spec = object.root().get("spec")?;
+        let is_hpa = matches!(object.class, Class::Hpa(_));
+        let items = if is_hpa { Vec::new() } else { spec.get("triggers")?.items()? };
+        let formula_target = spec.dig(&["advanced", "scalingModifiers", "target"]);
+        let has_formula = formula_target.is_ok_and(|target| target.is_present());
+        let refused: Vec<usize> = (0..items.len())
+            .filter(|index| !accepts(object, &items[*index], keda, has_formula, notes))
+            .collect();
+        let controllers = Controllers { keda, ..Controllers::default() };
+        let mut autoscaler =
+            Autoscaler::read(&with_stand_ins(object, &refused), &controllers, &mut notes.0)?;
+        autoscaler.metrics.retain(|metric| refused.binary_search(&metric.index).is_err());
+        let mut triggers = Vec::new();
+        for (metric, Metric { index, origin, .. }) in autoscaler.metrics.iter().enumerate() {
+            if let Origin::Trigger { scaler: Scaler::Backend(backend), .. } = *origin {
+                let (kind, metadata) = (items[*index].get("type")?, items[*index].get("metadata")?);
+                triggers.push(Trigger { metric, kind: kind.text()?, backend, metadata });
+            }
+        }
+        Ok(Self { object, spec, autoscaler, is_whole: refused.is_empty(), workload, triggers })
+    }
+
+    pub(super) fn metric(&self, trigger: &Trigger) -> &Metric {
+        &self.autoscaler.metrics[trigger.metric]
+    }
+
+    /// Whether KEDA itself takes it below the HPA's minimum when no trigger is active.
+    pub(super) fn goes_idle(&self) -> bool {
+        let can_be_inactive = |metric: &Metric| matches!(metric.origin, Origin::Trigger { .. });
+        self.autoscaler.keda.as_ref().is_some_and(|keda| keda.min == 0 || keda.idle.is_some())
+            && (!self.is_whole || self.autoscaler.metrics.iter().any(can_be_inactive))
+    }
+
+    pub(super) fn reaches_zero(&self) -> bool {
+        let idle = self.autoscaler.keda.as_ref().and_then(|keda| keda.idle);
+        self.goes_idle() && idle.unwrap_or(0) == 0
+    }
+}
+
+/// Each trigger is tried alone, so that one which is refused hides nothing else in its object.
+fn accepts(
+    object: &Object,
+    item: &Field,
+    keda: Version,
+    has_formula: bool,
+    notes: &mut Notes,
+) -> bool {
+    let known = trigger_types();
+    if let Ok(field) = item.get("type")
+        && let Some((kind, _)) = field.scalar().filter(|(kind, _)| !known.contains(kind))
+    {
+        let message = format!(
+            "No KEDA up to {} has a `{}` trigger, and one that lacks a trigger does not scale the object. Its settings are not checked.",
+            Version::LATEST,
+            abridged(kind)
+        );
+        let guess = nearest(kind, known).map(|meant| format!("did you mean `{meant}`? "));
+        let fix = guess.unwrap_or_default() + "silence this if a later KEDA or a vendor's has it";
+        notes.warn(WarningKind::UnknownTrigger, field.place(), message, fix);
+        return false;
+    }
+    notes.accept(object, trigger::read(item, 0, keda, has_formula, &mut Vec::new())).is_some()
+}
+
+/// An `external` trigger needs no settings, and keeps the place and the name of a refused one.
+fn with_stand_ins(object: &Object, refused: &[usize]) -> Object {
+    let (mut copy, place) = (object.clone(), &object.node.place);
+    for index in refused {
+        if let Value::List(items) =
+            &mut copy.node.entry("spec", place).entry("triggers", place).value
+        {
+            let name = Field::root(&items[*index]).optional("name", Field::api_string);
+            let name = name.ok().flatten();
+            let stand_in = serde_json::json!({"type": "external", "name": name, "metadata": {}});
+            items[*index] = Node::from_json(&stand_in, &items[*index].place);
+        }
+    }
+    copy
+}

@@ -1,0 +1,116 @@
+//! Metrics that will not read as their author expects: no data, the wrong type of target, no request.
+
+use super::Notes;
+use super::subject::Subject;
+use super::trigger::Trigger;
+use crate::base::units::Milli;
+use crate::control::hpa::Target;
+use crate::control::keda::OnEmpty;
+use crate::diagnostic::WarningKind;
+use crate::diagnostic::wording::{counted, rounded, significant};
+use crate::manifest::{Class, Meaning, Metric, Origin};
+
+/// Scalers of time series that have no key for an empty reply. For those that count things, an
+/// empty reply really is no work.
+const LENIENT: [&str; 5] =
+    ["graphite", "influxdb", "openstack-metric", "prometheus", "aws-cloudwatch"];
+
+pub(super) fn check(subject: &Subject, notes: &mut Notes) {
+    // A formula has a target of its own, and a ScaledJob has no types of target.
+    let has_own_targets =
+        !subject.autoscaler.has_formula() && subject.object.class != Class::ScaledJob;
+    for trigger in &subject.triggers {
+        check_empty_reply(subject, trigger, notes);
+        if has_own_targets && !trigger.backend.lists_metrics {
+            check_type(subject, subject.metric(trigger), notes);
+        }
+    }
+    for metric in &subject.autoscaler.metrics {
+        match metric.origin {
+            Origin::Total => check_type(subject, metric, notes),
+            Origin::Usage { .. } => check_request(subject, metric, notes),
+            Origin::PerPod | Origin::Trigger { .. } => {}
+        }
+    }
+}
+
+fn check_empty_reply(subject: &Subject, trigger: &Trigger, notes: &mut Notes) {
+    let metric = subject.metric(trigger);
+    let (Origin::Trigger { strict_setting, .. }, OnEmpty::Value(value)) =
+        (&metric.origin, trigger.backend.on_empty)
+    else {
+        return;
+    };
+    // A stand-in that is worth several pods was chosen with an outage in mind.
+    let is_low = value <= metric.target.amount().as_f64();
+    if !is_low || (strict_setting.is_none() && !LENIENT.contains(&trigger.kind)) {
+        return;
+    }
+    let outcome = match (subject.object.class, subject.reaches_zero()) {
+        (Class::ScaledJob, _) => "no jobs start, and nothing shows an error".to_owned(),
+        (_, true) => "the count can fall to zero, and no fallback starts".to_owned(),
+        (_, false) => {
+            format!("the count can fall to {}, and no fallback starts", subject.autoscaler.min)
+        }
+    };
+    let message = format!(
+        "`{}` takes a reply with no data for a healthy {}. If the series goes missing, {outcome}.",
+        metric.label(),
+        rounded(value)
+    );
+    let fix = match strict_setting {
+        Some(setting) => format!("in the trigger's `metadata`, {setting}, which makes no data an error"),
+        None => "no key of this trigger changes that; keep the minimum high enough, and alert on missing data".to_owned(),
+    };
+    notes.warn(WarningKind::EmptyReadsAsZero, &metric.place, message, fix);
+}
+
+fn check_type(subject: &Subject, metric: &Metric, notes: &mut Notes) {
+    let (label, max, amount) =
+        (metric.label(), subject.autoscaler.max, metric.target.amount().as_f64());
+    let key =
+        if subject.autoscaler.keda.is_some() { "`metricType`" } else { "the target's `type`" };
+    let target = significant(amount);
+    match (metric.target, Meaning::of(metric, subject.object)) {
+        _ if subject.autoscaler.min == max => {}
+        (Target::Value(_), Some(Meaning::Total)) => {
+            let message = format!(
+                "`{label}` looks like a total, and has a Value target of {target}. While it reads {}, every sync doubles the ready pods, up to the maximum of {max}.",
+                significant(2.0 * amount)
+            );
+            let fix =
+                format!("set {key} to AverageValue, with what one pod can handle as the target");
+            notes.warn(WarningKind::ValueTargetCompounds, &metric.place, message, fix);
+        }
+        (Target::AverageValue(_), Some(Meaning::Level)) => {
+            let message = format!(
+                "`{label}` looks like a latency, a ratio or an average, and its AverageValue target divides it by the pods. With {}, it must reach {} to count as {target}.",
+                counted(max, "pod"),
+                significant(amount * f64::from(max))
+            );
+            let fix =
+                format!("set {key} to Value, or scale on a total such as the rate of requests");
+            notes.warn(WarningKind::AverageTargetDivides, &metric.place, message, fix);
+        }
+        _ => {}
+    }
+}
+
+fn check_request(subject: &Subject, metric: &Metric, notes: &mut Notes) {
+    let (Origin::Usage { resource, container }, Some((object, workload))) =
+        (&metric.origin, &subject.workload)
+    else {
+        return;
+    };
+    let lacking = match workload.request(*resource, container.as_deref()) {
+        _ if workload.containers.is_empty() => return,
+        Ok(request) if request > Milli::ZERO => return,
+        Ok(_) => object.title(),
+        Err(lacking) => lacking,
+    };
+    let fix = format!(
+        "add the request in {}, or silence this if a LimitRange or an injector adds it",
+        object.title()
+    );
+    notes.0.extend(subject.autoscaler.missing_request(metric, workload, &lacking, &fix));
+}

@@ -1,0 +1,170 @@
+//! The traps of scaling to zero.
+
+use super::Notes;
+use super::subject::Subject;
+use crate::base::units::Span;
+use crate::control::hpa::{Policy, Rules, Select, Settings, Step};
+use crate::control::keda::{Activation, Spec};
+use crate::diagnostic::wording::{counted, rounded};
+use crate::diagnostic::{Place, Result, WarningKind};
+use crate::manifest::{DEFAULT_COOLDOWN_SECONDS, Origin, ScaleTarget};
+
+/// KEDA's default cooldown, and a pod's default grace period. Someone who raised either has thought
+/// of long tasks.
+const USUAL_COOLDOWN: Span = Span::from_seconds(DEFAULT_COOLDOWN_SECONDS as i64);
+const USUAL_GRACE_SECONDS: u32 = 30;
+
+pub(super) fn check(subject: &Subject, spec: &Spec, notes: &mut Notes) -> Result<()> {
+    if !subject.reaches_zero() || spec.annotations.paused_scale_in {
+        return Ok(());
+    }
+    check_first_poll(subject, spec, notes);
+    check_activation(subject, spec, notes);
+    check_waking(subject, notes);
+    check_work_in_flight(subject, spec, notes);
+    check_descent(subject, spec, notes)
+}
+
+fn check_first_poll(subject: &Subject, spec: &Spec, notes: &mut Notes) {
+    if let Some((object, workload)) = &subject.workload
+        && let Some(replicas @ 1..) = workload.replicas
+        && spec.initial_cooldown == Span::ZERO
+        // One that is in the cluster already has had its first poll.
+        && !subject.object.node.has_key("status")
+    {
+        let message = format!(
+            "If no trigger is active when this is created, the first poll takes {} from {replicas} to 0: the cooldown of {} does not protect a workload that has never been active.",
+            object.title(),
+            spec.cooldown
+        );
+        let fix = "set `initialCooldownPeriod` (KEDA 2.14 or later)";
+        notes.warn(WarningKind::ZeroAtFirstPoll, subject.spec.place(), message, fix);
+    }
+}
+
+/// An activation value below the target only keeps a trickle waiting, which is what it is for.
+fn check_activation(subject: &Subject, spec: &Spec, notes: &mut Notes) {
+    let mut check = |label: &str, activation: f64, target: f64, place: &Place| {
+        if target > 0.0 && activation >= target {
+            let message = format!(
+                "{label} wakes the workload only above {}, and its target is {}: work enough for a whole pod can wait at zero for ever.",
+                rounded(activation),
+                rounded(target)
+            );
+            let fix = "set the activation value below the target, or keep a minimum of 1";
+            notes.warn(WarningKind::WorkWaitsAtZero, place, message, fix);
+        }
+    };
+    if let Some((modifiers, place)) =
+        spec.modifiers.as_ref().zip(subject.autoscaler.modifiers_place.as_ref())
+    {
+        return check(
+            "The formula",
+            modifiers.activation,
+            modifiers.target.amount().as_f64(),
+            place,
+        );
+    }
+    for trigger in &subject.triggers {
+        if let Activation::Above(activation) | Activation::WholePartAbove(activation) =
+            trigger.backend.activation
+        {
+            let metric = subject.metric(trigger);
+            check(
+                &format!("`{}`", metric.label()),
+                activation,
+                metric.target.amount().as_f64(),
+                &metric.place,
+            );
+        }
+    }
+}
+
+fn check_waking(subject: &Subject, notes: &mut Notes) {
+    // A refused target has been reported.
+    let Ok(ScaleTarget { name, .. }) = ScaleTarget::read(subject.object) else { return };
+    let metrics = subject.autoscaler.metrics.iter();
+    let wakers = metrics.filter(|metric| matches!(metric.origin, Origin::Trigger { .. })).count();
+    let stuck: Vec<_> =
+        subject.triggers.iter().filter(|each| each.needs_a_pod(&name.name)).collect();
+    if let Some(trigger) = stuck.first().filter(|_| subject.is_whole && stuck.len() == wakers) {
+        let metric = subject.metric(trigger);
+        let message = format!(
+            "`{}` measures what the pods of {} do. At zero it can't rise, so nothing wakes them.",
+            metric.label(),
+            name.name
+        );
+        let fix = "add a trigger on the work that waits or arrives, or keep a minimum of 1";
+        notes.warn(WarningKind::WorkWaitsAtZero, &metric.place, message, fix);
+    }
+}
+
+fn check_work_in_flight(subject: &Subject, spec: &Spec, notes: &mut Notes) {
+    let grace = subject.workload.as_ref().and_then(|(object, _)| {
+        let pod = object.root().dig(&["spec", "template", "spec"]).ok()?;
+        pod.get("terminationGracePeriodSeconds").ok()?.count().ok()
+    });
+    if spec.cooldown > USUAL_COOLDOWN || grace.is_some_and(|grace| grace > USUAL_GRACE_SECONDS) {
+        return;
+    }
+    for trigger in subject.triggers.iter().filter(|trigger| trigger.misses_work_in_flight()) {
+        let metric = subject.metric(trigger);
+        let message = format!(
+            "`{}` does not count work that a pod has taken. {} after the last item is taken, every pod is stopped, busy or not.",
+            metric.label(),
+            spec.cooldown
+        );
+        let fix = "count work in flight if the scaler can, or make `cooldownPeriod` or the pods' grace period outlast the longest task";
+        notes.warn(WarningKind::ZeroStopsWork, &metric.place, message, fix);
+    }
+}
+
+fn check_descent(subject: &Subject, spec: &Spec, notes: &mut Notes) -> Result<()> {
+    let (Some(behavior), max) = (&subject.autoscaler.behavior, subject.autoscaler.max) else {
+        return Ok(());
+    };
+    let field = subject.spec.dig(&[
+        "advanced",
+        "horizontalPodAutoscalerConfig",
+        "behavior",
+        "scaleDown",
+    ])?;
+    let (window, steps) = (behavior.down.window, stepping_time(&behavior.down, max));
+    let is_slowed =
+        steps != Some(Span::ZERO) || window > Settings::default().downscale_stabilization;
+    let (rules, fix) = match steps.map(|steps| window + steps) {
+        None => ("`scaleDown` is disabled".to_owned(), "keep a minimum of 1".to_owned()),
+        Some(descent) if is_slowed && descent > spec.cooldown => (
+            format!("`scaleDown` takes about {descent} to go from {} to 1", counted(max, "pod")),
+            format!("set `cooldownPeriod: {}`, or keep a minimum of 1", descent.seconds()),
+        ),
+        Some(_) => return Ok(()),
+    };
+    let message = format!(
+        "{rules}, but after {} with no active trigger KEDA goes from any count straight to zero.",
+        spec.cooldown
+    );
+    notes.warn(WarningKind::CooldownCutsPolicy, field.place(), message, fix);
+    Ok(())
+}
+
+/// From the first step down to the last, by the one policy that the rules would select.
+fn stepping_time(rules: &Rules, from: u32) -> Option<Span> {
+    let times = rules.policies.iter().map(|&Policy { step, period }| {
+        let steps = match step {
+            Step::Pods(pods) => (from - 1).div_ceil(pods) as usize,
+            Step::Percent(percent) => {
+                let kept = 100_u64.saturating_sub(percent.into());
+                let counts =
+                    std::iter::successors(Some(u64::from(from)), |count| Some(count * kept / 100));
+                counts.take_while(|count| *count > 1).count()
+            }
+        };
+        period.times(steps.saturating_sub(1) as i64)
+    });
+    match rules.select {
+        Select::Max => times.min(),
+        Select::Min => times.max(),
+        Select::Disabled => None,
+    }
+}

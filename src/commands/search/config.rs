@@ -1,0 +1,127 @@
+//! The scenario's `search` block: what may fail, and what else a trial may vary.
+
+use std::ops::RangeInclusive;
+
+use crate::base::limits;
+use crate::diagnostic::Result;
+use crate::document::Field;
+use crate::document::names::pick;
+use crate::plan::Plan;
+use crate::plan::{Hazard, all_hazards};
+use crate::scenario::Documents;
+use crate::scenario::compile::{FAULT_TARGETS, fault_target_key};
+
+const DEFAULT_MAX_FAULTS: u32 = 3;
+
+#[derive(Debug)]
+pub(crate) struct Hunt {
+    /// Never empty.
+    pub(crate) hazards: Vec<Hazard>,
+    pub(crate) max_faults: usize,
+    /// Percent of the scenario's own load.
+    pub(crate) load: Option<RangeInclusive<u32>>,
+    pub(crate) shifts_phases: bool,
+    pub(crate) checks: Vec<BuiltIn>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum BuiltIn {
+    Recovery,
+    Flapping,
+}
+
+impl Documents {
+    /// `plan` is what these documents compile to.
+    pub(crate) fn hunt(&self, plan: &Plan) -> Result<Hunt> {
+        let field = Field::root(&self.scenario).get("search")?;
+        let (listed, possible) = (field.get("faults")?, all_hazards(plan));
+        let mut hazards = if listed.is_present() { Vec::new() } else { possible.clone() };
+        for item in listed.items()? {
+            hazards.extend(read_hazards(&item, &possible)?);
+        }
+        if hazards.is_empty() {
+            return Err(listed.refuse(
+                "nothing in this scenario can then fail",
+                "give it a source, a node group or a cluster, or list one here",
+            ));
+        }
+        let most = |field: &Field| {
+            let fix = "write it like `3`; the fewer, the sooner each is tried well";
+            field.count_within(1..=limits::ADDED_FAULTS, fix)
+        };
+        let checks = field.get("checks")?.one_or_more()?;
+        Ok(Hunt {
+            hazards,
+            max_faults: field.optional("maxFaults", most)?.unwrap_or(DEFAULT_MAX_FAULTS) as usize,
+            load: field.optional("load", read_load)?,
+            shifts_phases: field.optional("phases", Field::api_boolean)?.unwrap_or(false)
+                || plan.controllers.shifts_phases,
+            checks: checks
+                .iter()
+                .map(|check| {
+                    check
+                        .choice(&[("recovery", BuiltIn::Recovery), ("flapping", BuiltIn::Flapping)])
+                })
+                .collect::<Result<_>>()?,
+        })
+    }
+}
+
+fn read_hazards(item: &Field, possible: &[Hazard]) -> Result<Vec<Hazard>> {
+    item.only(&[&FAULT_TARGETS[..], &["modes", "maxFor"]].concat())?;
+    let key = fault_target_key(item);
+    item.only(&[key, "modes", "maxFor"])?;
+    let (targets, modes, longest) = (
+        item.get(key)?,
+        item.get("modes")?.one_or_more()?,
+        item.optional("maxFor", Field::positive_span)?,
+    );
+    if targets.one_or_more()?.is_empty() {
+        return Err(targets.refuse(
+            "a fault needs something to hit",
+            "name a `source`, `controller`, `nodeGroup`, `cluster` or `advisor`",
+        ));
+    }
+    let mut hazards = Vec::new();
+    for target in targets.one_or_more()? {
+        let mut names: Vec<(&str, &str)> = possible
+            .iter()
+            .filter(|hazard| hazard.key == key)
+            .map(|hazard| (hazard.name.as_str(), hazard.name.as_str()))
+            .collect();
+        names.dedup();
+        let name = target
+            .naming(|name| pick(&format!("{key} with a part in this scenario"), name, names))?;
+        let own: Vec<(&str, &Hazard)> = possible
+            .iter()
+            .filter(|hazard| (hazard.key, hazard.name.as_str()) == (key, name))
+            .map(|hazard| (hazard.mode, hazard))
+            .collect();
+        let chosen = if modes.is_empty() {
+            own.iter().map(|(_, hazard)| *hazard).collect()
+        } else {
+            modes.iter().map(|mode| mode.choice(&own)).collect::<Result<Vec<_>>>()?
+        };
+        hazards.extend(
+            chosen.into_iter().map(|hazard| Hazard {
+                longest: longest.unwrap_or(hazard.longest),
+                ..hazard.clone()
+            }),
+        );
+    }
+    Ok(hazards)
+}
+
+fn read_load(field: &Field) -> Result<RangeInclusive<u32>> {
+    field.only(&["from", "to"])?;
+    let percent = |key| -> Result<u32> {
+        let factor = field.get(key)?;
+        Some(factor.non_negative()?)
+            .filter(|factor| *factor <= 100.0)
+            .map(|factor| (factor * 100.0).round() as u32)
+            .ok_or_else(|| factor.expected("a factor of at most 100", "write it like `1.5`"))
+    };
+    Some(percent("from")?..=percent("to")?)
+        .filter(|range| !range.is_empty())
+        .ok_or_else(|| field.refuse("`to` is below `from`", "swap the two"))
+}

@@ -1,0 +1,143 @@
+//! From the trials' outcomes to an answer: what was covered, and the smallest story for each failure.
+
+use std::collections::BTreeMap;
+
+use super::{Outcome, Searcher, Trial, landmarks, shrink};
+use crate::analysis::Record;
+use crate::diagnostic::{Result, Warning};
+use crate::scenario::Documents;
+
+pub(crate) struct Findings {
+    /// How many trials it took, which is all of them unless every expectation broke sooner.
+    pub(crate) trials: u64,
+    pub(crate) is_interrupted: bool,
+    /// Trials with a fault in each mode, and trials that reached each state.
+    pub(crate) modes: BTreeMap<&'static str, u64>,
+    pub(crate) states: Vec<(&'static str, u64)>,
+    pub(crate) unbroken: Vec<String>,
+    pub(crate) counterexamples: Vec<Counterexample>,
+}
+
+pub(crate) struct Counterexample {
+    pub(crate) trial: Trial,
+    pub(crate) documents: Documents,
+    pub(crate) record: Record,
+    /// The index of the expectation that it breaks, in its own scenario.
+    pub(crate) expectation: usize,
+    /// The most harmful warning that the added faults brought.
+    pub(crate) cause: Option<Warning>,
+}
+
+impl Searcher<'_> {
+    /// `outcomes` are in order. Those past the last that was needed play no part, so neither do shards.
+    pub(crate) fn conclude(&self, outcomes: &[Outcome]) -> Result<Findings> {
+        let wanted = self.failures_wanted()?;
+        let mut starts: Vec<Vec<Trial>> = wanted
+            .iter()
+            .map(|wanted| if *wanted == 0 { vec![Trial::PLAIN] } else { Vec::new() })
+            .collect();
+        let mut modes: BTreeMap<&str, u64> =
+            self.hunt.hazards.iter().map(|hazard| (hazard.mode, 0)).collect();
+        let mut states: Vec<(&str, u64)> = landmarks::states(&self.plan, &self.baseline)
+            .into_iter()
+            .map(|(state, _)| (state, 0))
+            .collect();
+        let mut trials = 0;
+        for outcome in outcomes {
+            if starts.iter().zip(&wanted).all(|(starts, wanted)| starts.len() >= *wanted) {
+                break;
+            }
+            let trial = self.trial(outcome.trial);
+            trials += 1;
+            modes.iter_mut().for_each(|(mode, count)| {
+                *count +=
+                    u64::from(trial.schedule.faults.iter().any(|fault| fault.hazard.mode == *mode))
+            });
+            states.iter_mut().for_each(|(state, count)| {
+                *count += u64::from(outcome.states.iter().any(|reached| reached == state))
+            });
+            for &index in &outcome.broken {
+                starts
+                    .get_mut(index)
+                    .filter(|starts| starts.len() < wanted[index])
+                    .into_iter()
+                    .for_each(|starts| starts.push(trial.clone()));
+            }
+        }
+        let names: Vec<String> = self
+            .plan_for(&Trial::PLAIN)?
+            .expectations
+            .into_iter()
+            .map(|claim| claim.name)
+            .collect();
+        let unbroken = names
+            .into_iter()
+            .zip(&starts)
+            .filter(|(_, starts)| starts.is_empty())
+            .map(|(name, _)| name)
+            .collect();
+        let counterexamples = self.shrink_all(starts)?;
+        Ok(Findings {
+            trials,
+            is_interrupted: self.progress.is_interrupted(),
+            modes,
+            states,
+            unbroken,
+            counterexamples,
+        })
+    }
+
+    fn shrink_all(&self, starts: Vec<Vec<Trial>>) -> Result<Vec<Counterexample>> {
+        let starts: Vec<(usize, Trial)> = starts
+            .into_iter()
+            .enumerate()
+            .flat_map(|(index, trials)| trials.into_iter().map(move |trial| (index, trial)))
+            .collect();
+        self.progress.stage("Shrinking", starts.len() as u64);
+        let shrunk = self.workers.map(&starts, |(index, trial)| {
+            let fails = |trial: &Trial| {
+                !self.progress.is_interrupted()
+                    && self.attempt(trial).is_ok_and(|(broken, ..)| broken.contains(index))
+            };
+            let smallest = shrink::shrink(trial.clone(), &self.schedules, &fails);
+            self.progress.step();
+            (*index, smallest)
+        });
+        let plain_warnings =
+            if shrunk.is_empty() { Vec::new() } else { record(&self.documents)?.warnings };
+        let smallest = shrunk.chunk_by(|a, b| a.0 == b.0).filter_map(|alike| {
+            alike.iter().min_by_key(|(_, trial)| {
+                (
+                    trial.schedule.faults.len(),
+                    trial.load.is_some(),
+                    trial.seed.is_some(),
+                    trial.schedule.size(),
+                )
+            })
+        });
+        let counterexample = |(index, trial): &(usize, Trial)| {
+            let built_in =
+                index.checked_sub(self.plan.expectations.len()).map(|index| &self.checks[index]);
+            let documents = self.documents_for(trial, built_in)?;
+            let record = record(&documents)?;
+            let cause = record
+                .warnings
+                .iter()
+                .find(|warning| plain_warnings.iter().all(|plain| plain.kind != warning.kind))
+                .cloned();
+            Ok(Counterexample {
+                trial: trial.clone(),
+                documents,
+                record,
+                expectation: self.plan.expectations.len().min(*index),
+                cause,
+            })
+        };
+        smallest.map(counterexample).collect()
+    }
+}
+
+fn record(documents: &Documents) -> Result<Record> {
+    let (plan, warnings) = documents.compile()?;
+    Record::of(plan, warnings)
+}

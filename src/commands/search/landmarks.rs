@@ -1,0 +1,108 @@
+//! What a run shows to a search: where its edges are, and which states it reached.
+
+use std::ops::Range;
+
+use crate::analysis::history::History;
+use crate::analysis::{Series, scores};
+use crate::base::units::Time;
+use crate::plan::{Plan, Score, ServingScore, WorkloadScore};
+
+/// The moments at which a fault is most likely to hurt, in seconds and by kind.
+pub(super) fn edges(plan: &Plan, history: &History) -> Vec<Vec<i64>> {
+    let borders = |spell: Range<Time>| [spell.start, spell.end];
+    let counts = || history.copies.values().map(|copy| &copy.desired);
+    let at_level = |level: fn(&Series) -> f64| {
+        counts()
+            .flat_map(|count| {
+                count
+                    .stretches(plan.end)
+                    .filter(move |(_, value)| *value == level(count))
+                    .map(|(stretch, _)| stretch)
+            })
+            .collect::<Vec<_>>()
+    };
+    let peaks = at_level(|count| count.extremes().1)
+        .into_iter()
+        .flat_map(|peak| [peak.start, peak.start + (peak.end - peak.start).scaled(0.5)]);
+    let rises = counts().flat_map(|count| {
+        count.points().windows(2).filter(|pair| pair[1].1 > pair[0].1).map(|pair| pair[1].0)
+    });
+    let locks =
+        history.pools.values().flat_map(|pool| pool.locked.spells(plan.end)).flat_map(borders);
+    let rounds = history
+        .placed
+        .values()
+        .flat_map(|placed| placed.values())
+        .chain(history.lost.values())
+        .flat_map(|placed| placed.spells(plan.end))
+        .flat_map(borders);
+    let own = history
+        .faults
+        .values()
+        .flat_map(|fault| fault.spells(plan.end))
+        .flat_map(borders)
+        .chain(plan.changes.values().map(|change| change.at));
+    let kinds: [Vec<Time>; 7] = [
+        peaks.collect(),
+        rises.collect(),
+        at_level(|_| 0.0).into_iter().flat_map(borders).collect(),
+        locks.collect(),
+        rounds.collect(),
+        own.collect(),
+        plan.expectations.iter().map(|claim| claim.window.start).collect(),
+    ];
+    let in_seconds = |times: Vec<Time>| {
+        times
+            .into_iter()
+            .filter(|time| plan.warm < *time && *time < plan.end)
+            .map(|time| time.millis() / 1000)
+            .collect::<Vec<_>>()
+    };
+    kinds.into_iter().map(in_seconds).filter(|kind| !kind.is_empty()).collect()
+}
+
+/// Each state that this scenario's parts have, and whether the run was in it.
+pub(super) fn states(plan: &Plan, history: &History) -> Vec<(&'static str, bool)> {
+    let is_on = |series: &Series| series.time_on(plan.warm..plan.end) > 0.0;
+    let score = |score| scores::value(plan, history, score) > 0.0;
+    let any_workload = |of| plan.workloads.ids().any(|id| score(Score::Workload(id, None, of)));
+    let any_queue = |of| history.tallies.keys().any(|id| score(Score::Serving(*id, of)));
+    let revisions = || plan.autoscalers.values().flat_map(|autoscaler| &autoscaler.revisions);
+    let has_fallback = revisions()
+        .any(|revision| revision.keda.as_ref().is_some_and(|keda| keda.spec.fallback.is_some()));
+    let (is_scaled, has_nodes, is_placed, serves) = (
+        plan.autoscalers.len() > 0,
+        plan.groups.len() > 0,
+        plan.rules.len() > 0,
+        !history.tallies.is_empty(),
+    );
+    let has_none_ready = plan.workloads.ids().any(|id| {
+        history.workload(id).ready.integral(plan.warm..plan.end, |ready| (ready == 0.0).into())
+            > 5.0
+    });
+    let has_moved = history
+        .placed
+        .values()
+        .flat_map(|placed| placed.values())
+        .any(|placed| placed.spells(plan.end).any(|spell| spell.end < plan.end));
+    let all = [
+        ("in fallback", has_fallback, any_workload(WorkloadScore::TimeInFallback)),
+        ("no pod ready", plan.workloads.len() > 0, has_none_ready),
+        ("at the maximum", is_scaled, any_workload(WorkloadScore::TimeAtCeiling)),
+        ("work waiting", serves, any_queue(ServingScore::Wait(100))),
+        ("work dropped", serves, any_queue(ServingScore::Dropped)),
+        ("pods pending", has_nodes, any_workload(WorkloadScore::TimePending)),
+        ("scale lock held", has_nodes, history.pools.values().any(|pool| is_on(&pool.locked))),
+        ("nodes tainted", has_nodes, history.pools.values().any(|pool| is_on(&pool.tainted))),
+        (
+            "on a lost cluster",
+            is_placed,
+            plan.rules.ids().any(|rule| is_on(&history.on_lost_cluster(rule))),
+        ),
+        ("placement moved", is_placed, has_moved),
+    ];
+    all.into_iter()
+        .filter(|(_, applies, _)| *applies)
+        .map(|(name, _, is_reached)| (name, is_reached))
+        .collect()
+}

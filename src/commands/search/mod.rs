@@ -1,0 +1,244 @@
+//! Looking for the faults that break a scenario's expectations.
+
+mod built_in;
+pub(crate) mod config;
+mod findings;
+mod landmarks;
+pub(crate) mod report;
+mod schedule;
+mod shrink;
+mod strategy;
+
+use std::path::PathBuf;
+
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+use serde::{Deserialize, Serialize};
+
+pub use schedule::FaultSchedule;
+pub(crate) use strategy::Schedules;
+
+use crate::analysis::expectations::judge;
+use crate::analysis::history::History;
+use crate::analysis::scores;
+use crate::base::random::Key;
+use crate::base::units::{Span, Time};
+use crate::batch::{Job, Progress, Shard, Workers};
+use crate::diagnostic::{Error, Result};
+use crate::plan::{Plan, SignalTables};
+use crate::scenario::Documents;
+use config::Hunt;
+
+pub(crate) const DEFAULT_TRIALS: u64 = 1_000;
+/// Failing trials that are shrunk for each expectation. The smallest result is kept.
+const STARTS: usize = 6;
+/// Trials between two looks at whether enough have failed.
+const BATCH: usize = 64;
+
+/// What is added to the scenario for one run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Trial {
+    pub(crate) schedule: FaultSchedule,
+    /// Percent of the scenario's own.
+    pub(crate) load: Option<u32>,
+    /// It also shifts the timers' phases.
+    pub(crate) seed: Option<u64>,
+}
+
+impl Trial {
+    const PLAIN: Self = Self { schedule: FaultSchedule::NONE, load: None, seed: None };
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Outcome {
+    trial: u64,
+    /// The indices of the expectations.
+    broken: Vec<usize>,
+    states: Vec<String>,
+}
+
+pub(crate) struct Searcher<'a> {
+    documents: Documents,
+    /// Of the scenario as it is.
+    plan: Plan,
+    baseline: History,
+    hunt: Hunt,
+    /// They follow the scenario's own expectations.
+    checks: Vec<built_in::Check>,
+    schedules: Schedules,
+    tables: SignalTables,
+    trials: u64,
+    workers: &'a Workers,
+    progress: &'a Progress,
+}
+
+impl<'a> Searcher<'a> {
+    pub(crate) fn new(
+        documents: Documents,
+        trials: u64,
+        workers: &'a Workers,
+        progress: &'a Progress,
+    ) -> Result<Self> {
+        let (plan, _) = documents.compile()?;
+        let (hunt, baseline) = (documents.hunt(&plan)?, History::of(&plan)?);
+        let checks = built_in::checks(&hunt, &plan, &baseline);
+        if plan.expectations.is_empty() && checks.is_empty() {
+            return Err(Error::new(
+                "the scenario has no expectation to break",
+                "add one under `expect`, or pass `--check recovery --check flapping`",
+            ));
+        }
+        let schedules = Schedules::new(&hunt, &plan, &baseline);
+        let tables = if hunt.load.is_some() {
+            SignalTables::default()
+        } else {
+            SignalTables::of(&plan, &[plan.seed])
+        };
+        Ok(Self {
+            documents,
+            plan,
+            baseline,
+            hunt,
+            checks,
+            schedules,
+            tables,
+            trials,
+            workers,
+            progress,
+        })
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.plan.name
+    }
+
+    pub(crate) fn job(&self) -> Job {
+        Job::new(
+            "search",
+            self.documents.fingerprint().and_number(self.trials),
+            &scores::all(&self.plan, &self.baseline),
+        )
+    }
+
+    /// Runs a shard's trials in order, until each expectation has failed often enough.
+    pub(crate) fn run(&self, shard: Shard) -> Result<Vec<Outcome>> {
+        let numbers: Vec<u64> = shard.share_of(self.trials).collect();
+        self.progress.stage("Searching", numbers.len() as u64);
+        let (mut outcomes, mut wanted) = (Vec::new(), self.failures_wanted()?);
+        for batch in numbers.chunks(BATCH) {
+            if self.progress.is_interrupted() || wanted.iter().all(|wanted| *wanted == 0) {
+                break;
+            }
+            for outcome in self
+                .workers
+                .map(batch, |number| self.outcome(*number).inspect(|_| self.progress.step()))
+            {
+                let outcome = outcome?;
+                outcome
+                    .broken
+                    .iter()
+                    .for_each(|index| wanted[*index] = wanted[*index].saturating_sub(1));
+                outcomes.push(outcome);
+            }
+        }
+        Ok(outcomes)
+    }
+
+    pub(crate) fn merge(&self, shards: &[PathBuf]) -> Result<Vec<Outcome>> {
+        let mut outcomes: Vec<Outcome> = self.job().merge(shards)?;
+        outcomes.sort_by_key(|outcome| outcome.trial);
+        Ok(outcomes)
+    }
+
+    /// For each expectation. None is wanted of one that fails as the scenario is.
+    fn failures_wanted(&self) -> Result<Vec<usize>> {
+        let (broken, plan, _) = self.attempt(&Trial::PLAIN)?;
+        Ok((0..plan.expectations.len())
+            .map(|index| if broken.contains(&index) { 0 } else { STARTS })
+            .collect())
+    }
+
+    /// It depends only on the scenario's seed and on its number.
+    fn trial(&self, number: u64) -> Trial {
+        let mut draws = Key::new("trial").draws(self.plan.seed, number);
+        let bytes: [u8; 32] = std::array::from_fn(|_| draws.below(256) as u8);
+        let config = Config { failure_persistence: None, ..Config::default() };
+        let mut runner =
+            TestRunner::new_with_rng(config, TestRng::from_seed(RngAlgorithm::ChaCha, &bytes));
+        let schedule =
+            self.schedules.new_tree(&mut runner).expect("the strategy rejects nothing").current();
+        let load = self.hunt.load.as_ref().map(|load| {
+            load.start() + draws.below((load.end() - load.start() + 1) as usize) as u32
+        });
+        Trial {
+            schedule,
+            load,
+            seed: self.hunt.shifts_phases.then(|| draws.below(1_000_000) as u64),
+        }
+    }
+
+    fn outcome(&self, number: u64) -> Result<Outcome> {
+        let trial = self.trial(number);
+        let (broken, plan, history) = self
+            .attempt(&trial)
+            .map_err(|error| error.within(format_args!("with the faults {:?}", trial.schedule)))?;
+        let reached =
+            landmarks::states(&plan, &history).into_iter().filter(|(_, is_reached)| *is_reached);
+        Ok(Outcome {
+            trial: number,
+            broken,
+            states: reached.map(|(state, _)| state.to_owned()).collect(),
+        })
+    }
+
+    /// Runs a trial, and gives the indices of the expectations that it breaks.
+    fn attempt(&self, trial: &Trial) -> Result<(Vec<usize>, Plan, History)> {
+        let plan = self.plan_for(trial)?;
+        let history = History::of(&plan)?;
+        let over = Time::after(Span::from_seconds(
+            trial.schedule.faults.iter().map(|fault| fault.end()).max().unwrap_or(0),
+        ));
+        let deadlines = self
+            .plan
+            .expectations
+            .iter()
+            .map(|_| Time::NEVER)
+            .chain(self.checks.iter().map(|check| check.deadline));
+        let claims = plan.expectations.iter().zip(deadlines).enumerate();
+        let broken = claims
+            .filter(|(_, (claim, deadline))| {
+                over <= *deadline && !judge(&plan, &history, claim).passed
+            })
+            .map(|(index, _)| index)
+            .collect();
+        Ok((broken, plan, history))
+    }
+
+    fn plan_for(&self, trial: &Trial) -> Result<Plan> {
+        let (mut plan, _) = self.documents_for(trial, &self.checks)?.compile()?;
+        self.tables.install(&mut plan);
+        Ok(plan)
+    }
+
+    /// A trial runs from the very documents that its counterexample would be written from.
+    fn documents_for<'c>(
+        &self,
+        trial: &Trial,
+        checks: impl IntoIterator<Item = &'c built_in::Check>,
+    ) -> Result<Documents> {
+        let mut documents = self.documents.clone();
+        trial.schedule.add_to(&mut documents);
+        checks.into_iter().for_each(|check| documents.append("expect", check.entries.clone()));
+        if let Some(percent) = trial.load {
+            documents.set(
+                "loadFactor",
+                &(self.plan.load_factor * f64::from(percent) / 100.0).to_string(),
+            )?;
+        }
+        if let Some(seed) = trial.seed {
+            documents.set("seed", &seed.to_string())?;
+            documents.set("controllers.phases", "seeded")?;
+        }
+        Ok(documents)
+    }
+}

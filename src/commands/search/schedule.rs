@@ -1,0 +1,133 @@
+//! The faults that one trial adds, and the smaller stories that they might be cut down to.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::base::units::{Span, Time};
+use crate::plan::Hazard;
+use crate::scenario::Documents;
+
+/// Faults to add to a [`Scenario`](crate::Scenario). Its `Debug` form is a list for the scenario's
+/// `faults`.
+#[derive(Clone, PartialEq, Eq)]
+pub struct FaultSchedule {
+    /// Of overlapping faults on one source, the later in this list applies.
+    pub(crate) faults: Vec<Injection>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Injection {
+    pub(crate) hazard: Arc<Hazard>,
+    /// In whole seconds, like `length`, which is never 0.
+    pub(crate) at: i64,
+    pub(crate) length: i64,
+}
+
+impl Injection {
+    pub(crate) fn start(&self) -> Time {
+        Time::after(Span::from_seconds(self.at))
+    }
+
+    pub(crate) fn span(&self) -> Span {
+        Span::from_seconds(self.length)
+    }
+
+    pub(super) fn end(&self) -> i64 {
+        self.at + self.length
+    }
+
+    pub(super) fn longest(hazard: &Hazard) -> i64 {
+        (hazard.longest.millis() / 1000).max(1)
+    }
+
+    /// Nodes die in an instant, whatever the length.
+    pub(super) fn is_instant(hazard: &Hazard) -> bool {
+        hazard.mode == "node-loss"
+    }
+}
+
+impl FaultSchedule {
+    pub(crate) const NONE: Self = Self { faults: Vec::new() };
+
+    pub(crate) fn add_to(&self, documents: &mut Documents) {
+        self.faults.iter().for_each(|fault| {
+            documents.append("faults", fault.hazard.as_fault(fault.start(), fault.span()))
+        });
+    }
+
+    /// Fewer faults count most, and then less time.
+    pub(super) fn size(&self) -> (usize, i64) {
+        (self.faults.len(), self.faults.iter().map(|fault| fault.length).sum())
+    }
+
+    /// In the order to try them: without a fault, with two neighbours merged, with one shortened.
+    /// Each end moves on its own, since a start and a length that shrink together stall.
+    pub(super) fn smaller(&self) -> impl Iterator<Item = Self> {
+        let indices = || 0..self.faults.len();
+        let dropped = indices().map(|index| self.without(index));
+        let merged = indices().flat_map(move |first| {
+            (first + 1..self.faults.len()).flat_map(move |second| self.merged(first, second))
+        });
+        let shortened = (1..i64::BITS).flat_map(move |halvings| {
+            indices().flat_map(move |index| self.shortened(index, halvings))
+        });
+        dropped.chain(merged).chain(shortened)
+    }
+
+    pub(super) fn with(&self, index: usize, at: i64, length: i64) -> Self {
+        let mut changed = self.clone();
+        (changed.faults[index].at, changed.faults[index].length) = (at, length);
+        changed
+    }
+
+    fn without(&self, index: usize) -> Self {
+        let mut fewer = self.clone();
+        fewer.faults.remove(index);
+        fewer
+    }
+
+    /// One fault over both, in the mode of either.
+    fn merged(&self, first: usize, second: usize) -> impl Iterator<Item = Self> {
+        let [one, other] = [first, second].map(|index| &self.faults[index]);
+        let (at, end) = (one.at.min(other.at), one.end().max(other.end()));
+        let share_target =
+            (one.hazard.key, &one.hazard.name) == (other.hazard.key, &other.hazard.name);
+        let hazards = [&one.hazard, &other.hazard]
+            .into_iter()
+            .filter(move |hazard| share_target && end - at <= Injection::longest(hazard));
+        hazards.map(move |hazard| {
+            let mut fewer = self.without(second);
+            fewer.faults[first] = Injection { hazard: Arc::clone(hazard), at, length: end - at };
+            fewer
+        })
+    }
+
+    fn shortened(&self, index: usize, halvings: u32) -> impl Iterator<Item = Self> {
+        let Injection { at, length, .. } = self.faults[index];
+        let cut = length >> halvings;
+        [at, at + cut]
+            .into_iter()
+            .filter(move |_| cut > 0)
+            .map(move |at| self.with(index, at, length - cut))
+    }
+}
+
+impl fmt::Debug for FaultSchedule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let item = |Injection { hazard, .. }: &Injection, at, length| {
+            format!(
+                "{{{}: {:?}, mode: {}, at: {at}, for: {length}}}",
+                hazard.key, hazard.name, hazard.mode
+            )
+        };
+        write!(
+            f,
+            "[{}]",
+            self.faults
+                .iter()
+                .map(|fault| item(fault, fault.start(), fault.span()))
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
+    }
+}

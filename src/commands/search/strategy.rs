@@ -1,0 +1,172 @@
+//! Fault schedules as a proptest strategy.
+
+use std::sync::Arc;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::strategy::{NewTree, ValueTree};
+use proptest::test_runner::TestRunner;
+
+use super::config::Hunt;
+use super::landmarks;
+use super::schedule::{FaultSchedule, Injection};
+use crate::analysis::history::History;
+use crate::plan::{Hazard, Plan};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Schedules {
+    hazards: Vec<Arc<Hazard>>,
+    /// The distinct modes among those.
+    modes: Vec<&'static str>,
+    max_faults: usize,
+    /// Faults start in this range of seconds, which is never empty.
+    pub(super) starts: std::ops::Range<i64>,
+    /// The moments at which a fault is most likely to hurt, by kind. None of the kinds is empty.
+    pub(super) edges: Vec<Vec<i64>>,
+}
+
+/// The chances that decide one fault.
+#[derive(Debug)]
+struct Dice {
+    hazard: Index,
+    length: Length,
+    place: Place,
+    /// From 0 to 1, for the length and for the place.
+    fractions: (f64, f64),
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Length {
+    Longest,
+    Even,
+    /// Each order of magnitude is as likely as the next.
+    Logarithmic,
+}
+
+#[derive(Clone, Debug)]
+enum Place {
+    Anywhere,
+    /// Over an edge: of which kind, and which one.
+    Edge(Index, Index),
+    /// Over the start of the fault before, such as the round that a lost cluster opens.
+    OverPrevious,
+    /// Within that fault, or just after it.
+    AfterPrevious,
+}
+
+impl Schedules {
+    pub(crate) fn new(hunt: &Hunt, plan: &Plan, baseline: &History) -> Self {
+        let edges = landmarks::edges(plan, baseline);
+        let mut modes: Vec<&str> = hunt.hazards.iter().map(|hazard| hazard.mode).collect();
+        modes.sort_unstable();
+        modes.dedup();
+        let first = plan.warm.millis() / 1000;
+        let starts = first..(plan.end.just_before().millis() / 1000).max(first) + 1;
+        Self {
+            hazards: hunt.hazards.iter().cloned().map(Arc::new).collect(),
+            modes,
+            max_faults: hunt.max_faults,
+            starts,
+            edges,
+        }
+    }
+
+    /// Each schedule has its own subset of the modes, so that a loud one doesn't hide the rest.
+    fn roll(&self, switches: &[bool], dice: &[Dice]) -> FaultSchedule {
+        let is_on = |hazard: &&Arc<Hazard>| {
+            self.modes.iter().zip(switches).any(|(mode, is_on)| *is_on && *mode == hazard.mode)
+        };
+        let allowed: Vec<&Arc<Hazard>> = self
+            .hazards
+            .iter()
+            .filter(|hazard| is_on(hazard) || !switches.contains(&true))
+            .collect();
+        let mut faults: Vec<Injection> = Vec::new();
+        for Dice { hazard, length, place, fractions } in dice {
+            let hazard = Arc::clone(allowed[hazard.index(allowed.len())]);
+            let longest = Injection::longest(&hazard) as f64;
+            let length = match length {
+                _ if Injection::is_instant(&hazard) => 1.0,
+                Length::Longest => longest,
+                Length::Even => longest * fractions.0,
+                Length::Logarithmic => longest * libm::pow(longest.min(100.0), -fractions.0),
+            }
+            .ceil()
+            .max(1.0);
+            let over = |moment: i64| moment - (length * fractions.1) as i64;
+            let at = match (place, faults.last()) {
+                (Place::Edge(kind, which), _) if !self.edges.is_empty() => {
+                    over(*which.get(&self.edges[kind.index(self.edges.len())]))
+                }
+                (Place::OverPrevious, Some(previous)) => over(previous.at),
+                (Place::AfterPrevious, Some(previous)) => {
+                    previous.at + ((previous.length + 60) as f64 * fractions.1) as i64
+                }
+                _ => {
+                    self.starts.start
+                        + ((self.starts.end - self.starts.start) as f64 * fractions.1) as i64
+                }
+            };
+            faults.push(Injection {
+                hazard,
+                at: at.clamp(self.starts.start, self.starts.end - 1),
+                length: length as i64,
+            });
+        }
+        faults.sort_by_key(|fault| fault.at);
+        FaultSchedule { faults }
+    }
+}
+
+impl Strategy for Schedules {
+    type Tree = Shrinker;
+    type Value = FaultSchedule;
+
+    fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
+        let length = prop_oneof![3 => Just(Length::Longest), 4 => Just(Length::Even), 3 => Just(Length::Logarithmic)];
+        let place = prop_oneof![
+            2 => Just(Place::Anywhere),
+            5 => any::<(Index, Index)>().prop_map(|(kind, which)| Place::Edge(kind, which)),
+            2 => Just(Place::OverPrevious),
+            1 => Just(Place::AfterPrevious),
+        ];
+        let dice = (any::<Index>(), length, place, (0.0..1.0, 0.0..1.0)).prop_map(
+            |(hazard, length, place, fractions)| Dice { hazard, length, place, fractions },
+        );
+        let (switches, dice) =
+            (vec(any::<bool>(), self.modes.len()), vec(dice, 1..=self.max_faults))
+                .new_tree(runner)?
+                .current();
+        let schedule = self.roll(&switches, &dice);
+        Ok(Shrinker { failing: schedule.clone(), current: schedule, tried: 0 })
+    }
+}
+
+/// Walks [`FaultSchedule::smaller`], starting over from each that still fails.
+#[derive(Debug)]
+pub(crate) struct Shrinker {
+    failing: FaultSchedule,
+    current: FaultSchedule,
+    tried: usize,
+}
+
+impl ValueTree for Shrinker {
+    type Value = FaultSchedule;
+
+    fn current(&self) -> FaultSchedule {
+        self.current.clone()
+    }
+
+    fn simplify(&mut self) -> bool {
+        (self.failing, self.tried) = (self.current.clone(), 0);
+        self.complicate()
+    }
+
+    fn complicate(&mut self) -> bool {
+        let next = self.failing.smaller().nth(self.tried);
+        self.tried += 1;
+        self.current = next.clone().unwrap_or_else(|| self.failing.clone());
+        next.is_some()
+    }
+}

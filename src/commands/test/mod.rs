@@ -1,0 +1,80 @@
+//! Many scenarios, each held to its expectations.
+
+pub(crate) mod report;
+
+use std::path::{Path, PathBuf};
+
+use crate::batch::Workers;
+use crate::batch::seeds::{Candidate, Check, Seeds};
+use crate::diagnostic::Result;
+use crate::scenario::{self, Found, Variant};
+
+pub(crate) struct Suite {
+    pub(crate) cases: Vec<Case>,
+    /// The files that are neither scenarios nor manifests.
+    pub(crate) passed_over: Vec<PathBuf>,
+}
+
+pub(crate) struct Case {
+    pub(crate) path: PathBuf,
+    /// One that is bad stops no other.
+    pub(crate) result: Result<Tested>,
+}
+
+pub(crate) struct Tested {
+    pub(crate) candidate: Candidate,
+    pub(crate) seeds: Seeds,
+    pub(crate) checks: Vec<Check>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Status {
+    Passed,
+    Failed,
+    /// It ran, and has no expectations.
+    Unchecked,
+    Broken,
+}
+
+impl Suite {
+    pub(crate) fn run(
+        paths: &[PathBuf],
+        variant: &Variant,
+        seeds: u32,
+        workers: &Workers,
+    ) -> Result<Self> {
+        let Found { scenarios, passed_over } = scenario::find_scenarios(paths)?;
+        let cases = workers.map(&scenarios, |(path, found)| Case {
+            path: path.clone(),
+            result: found.clone().and_then(|()| Tested::of(path, variant, seeds, workers)),
+        });
+        Ok(Self { cases, passed_over })
+    }
+
+    pub(crate) fn count(&self, status: Status) -> usize {
+        self.cases.iter().filter(|case| case.status() == status).count()
+    }
+}
+
+impl Case {
+    pub(crate) fn status(&self) -> Status {
+        match &self.result {
+            Err(_) => Status::Broken,
+            Ok(tested) if tested.checks.is_empty() => Status::Unchecked,
+            Ok(tested) if tested.checks.iter().all(Check::passed) => Status::Passed,
+            Ok(_) => Status::Failed,
+        }
+    }
+}
+
+impl Tested {
+    fn of(path: &Path, variant: &Variant, seeds: u32, workers: &Workers) -> Result<Self> {
+        let candidate = Candidate::new(variant.load(path)?)?;
+        let plan = &candidate.plan;
+        // With nothing to check, one run shows that it runs.
+        let asked = if plan.expectations.is_empty() { 1 } else { seeds };
+        let seeds = Seeds::new(plan.seed, asked, plan.is_random());
+        let checks = Check::all(&candidate.trials(seeds, workers)?);
+        Ok(Self { candidate, seeds, checks })
+    }
+}

@@ -1,0 +1,154 @@
+//! Searching a grid that is too large to try whole.
+//!
+//! Replica counts are whole, so the objective is all plateaus and cliffs and has no slope to follow.
+//! This is a pattern search with several starts: a spread-out sample, then polls at doubling
+//! distances around the most promising candidates on both sides of the cliff. Each round depends
+//! only on the grades so far, so the number of threads changes nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::evaluate::Grade;
+use super::results::{Ledger, by_merit, graded, leader};
+use super::space::{Point, Space};
+use crate::base::random::Key;
+
+/// Of the budget, for the first sample.
+const SAMPLE_SHARE: u64 = 5;
+/// How many candidates with one and the same grade are worth a poll.
+const POLLS_ON_A_PLATEAU: u32 = 2;
+/// Of the values of one parameter, for its line through the leader.
+const LINE_POINTS: usize = 24;
+/// Rounds in a row that may find nothing new before the search gives up.
+const PATIENCE: u32 = 20;
+
+pub(super) fn climb(ledger: &mut Ledger) {
+    let space = ledger.space;
+    ledger.grade([space.point(|axis| space.home(axis))]);
+    ledger.grade(sample(space, (ledger.budget / SAMPLE_SHARE) as usize, 0));
+    refine(ledger);
+}
+
+/// Goes on from what the ledger holds.
+pub(super) fn refine(ledger: &mut Ledger) {
+    let (space, mut polls) = (ledger.space, Polls::default());
+    let (mut round, mut idle) = (0, 0);
+    while !ledger.is_spent() && idle < PATIENCE {
+        round += 1;
+        let mut points = polls.next_round(ledger);
+        if points.is_empty() {
+            points = sample(space, 4 * space.parameters.len(), round);
+        }
+        idle = if ledger.grade(points) == 0 { idle + 1 } else { 0 };
+    }
+}
+
+/// A Latin hypercube: each parameter's range is covered evenly.
+fn sample(space: &Space, count: usize, round: u64) -> Vec<Point> {
+    let column = |axis: usize| {
+        let mut draws = Key::new("sample").and_number(axis as u64).draws(0, round);
+        let mut indices: Vec<usize> = (0..count)
+            .map(|stratum| {
+                ((stratum as f64 + draws.uniform()) / count as f64 * space.length(axis) as f64)
+                    as usize
+            })
+            .collect();
+        (1..count).rev().for_each(|last| indices.swap(last, draws.below(last + 1)));
+        indices
+    };
+    let columns: Vec<Vec<usize>> = space.axes().map(column).collect();
+    (0..count)
+        .map(|row| space.point(|axis| columns[axis][row].min(space.length(axis) - 1)))
+        .collect()
+}
+
+#[derive(Default)]
+struct Polls {
+    done: BTreeSet<Point>,
+    /// How many had each grade.
+    plateaus: BTreeMap<[u64; 2], u32>,
+    /// The leader whose lines were last tried.
+    lined: Option<Point>,
+}
+
+impl Polls {
+    fn next_round(&mut self, ledger: &Ledger) -> Vec<Point> {
+        let space = ledger.space;
+        let Some(first) = leader(space, &ledger.grades) else { return Vec::new() };
+        if self.done.insert(first.0) {
+            return around(space, first.0);
+        }
+        if self.lined.replace(first.0) != Some(first.0) {
+            let mut points = lines(space, first.0);
+            points.extend(diagonals(space, first.0, 2));
+            return points;
+        }
+        let open = || {
+            graded(&ledger.grades).filter(|(point, grade)| {
+                !self.done.contains(point)
+                    && self
+                        .plateaus
+                        .get(&plateau(grade))
+                        .is_none_or(|polls| *polls < POLLS_ON_A_PLATEAU)
+            })
+        };
+        let runner_up = open().min_by(|a, b| by_merit(space, a, b));
+        // What is cheaper and only just fails may have a neighbour that passes.
+        let tempting = open()
+            .filter(|(_, grade)| !grade.passes() && grade.objective < first.1.objective)
+            .min_by(|a, b| by_merit(space, a, b));
+        let mut points = Vec::new();
+        for (point, grade) in runner_up.into_iter().chain(tempting) {
+            self.done.insert(point);
+            *self.plateaus.entry(plateau(&grade)).or_default() += 1;
+            points.extend(around(space, point));
+        }
+        points
+    }
+}
+
+fn plateau(grade: &Grade) -> [u64; 2] {
+    [grade.objective, grade.miss.map_or(0.0, |miss| miss.by)].map(f64::to_bits)
+}
+
+/// Along each parameter at doubling distances and to today's value, then two parameters at once.
+fn around(space: &Space, point: Point) -> Vec<Point> {
+    let longest = space.axes().map(|axis| space.length(axis)).max().unwrap_or(1) as isize;
+    let distances = std::iter::successors(Some(1), |distance| Some(distance * 2))
+        .take_while(|distance| *distance < longest);
+    let moves = distances.flat_map(|distance| {
+        space.axes().flat_map(move |axis| [(axis, -distance), (axis, distance)])
+    });
+    let homeward = space.axes().map(|axis| space.with(point, axis, space.home(axis)));
+    moves
+        .filter_map(|(axis, by)| space.moved(point, axis, by))
+        .chain(homeward)
+        .chain(diagonals(space, point, 1))
+        .collect()
+}
+
+/// The cliff seldom runs along a parameter, so a gain often takes a step in two.
+fn diagonals(space: &Space, point: Point, reach: isize) -> Vec<Point> {
+    // With many parameters there are too many pairs, and neighbours in the list belong together most.
+    const PARTNERS: usize = 3;
+    let steps = || (-reach..=reach).filter(|by| *by != 0);
+    let pairs = space.axes().flat_map(|first| {
+        space.axes().skip(first + 1).take(PARTNERS).map(move |second| (first, second))
+    });
+    let moves = pairs
+        .flat_map(|pair| steps().flat_map(move |one| steps().map(move |other| (pair, one, other))));
+    moves
+        .filter_map(|((first, second), one, other)| {
+            space.moved(space.moved(point, first, one)?, second, other)
+        })
+        .collect()
+}
+
+/// Each parameter through its whole range, with the others held.
+fn lines(space: &Space, point: Point) -> Vec<Point> {
+    let line = |axis| {
+        (0..space.length(axis))
+            .step_by(space.length(axis).div_ceil(LINE_POINTS))
+            .map(move |index| space.with(point, axis, index))
+    };
+    space.axes().flat_map(line).collect()
+}

@@ -1,0 +1,121 @@
+//! What to vary when the scenario does not say: the thresholds and the cooldowns.
+
+use serde_json::Value as Json;
+
+use super::parameter::Parameter;
+use super::range::{self, Unit};
+use crate::diagnostic::Result;
+use crate::document::Field;
+use crate::manifest::{Class, HpaVersion, Object, escalator, target_keys};
+use crate::scenario::Documents;
+
+/// Thresholds go from half of today's to twice it.
+const FACTORS: [f64; 16] =
+    [0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 1.0, 1.05, 1.1, 1.2, 1.3, 1.4, 1.5, 1.75, 2.0];
+const SECONDS: [u32; 8] = [0, 30, 60, 120, 180, 300, 600, 900];
+const LOCK_PERIODS: [&str; 6] = ["1m", "2m", "3m", "5m", "10m", "15m"];
+const WINDOW: &str = "behavior.scaleDown.stabilizationWindowSeconds";
+/// In all the HPA's API versions.
+const HPA_TARGETS: [&str; 6] = [
+    "value",
+    "averageValue",
+    "averageUtilization",
+    "targetValue",
+    "targetAverageValue",
+    "targetAverageUtilization",
+];
+
+impl Documents {
+    pub(super) fn usual_parameters(&self) -> Result<Vec<Parameter>> {
+        let mut parameters = Vec::new();
+        for object in self.objects.iter().filter(|object| object.owners.is_empty()) {
+            let is_ambiguous =
+                self.objects.iter().filter(|other| other.title() == object.title()).count() > 1;
+            let name =
+                if is_ambiguous { object.name.to_string() } else { object.name.name.clone() };
+            for (field, values) in knobs_of(object)? {
+                parameters.push(self.parameter(
+                    &format!("{}/{name}/{field}", object.kind),
+                    values,
+                    &object.node.place,
+                )?);
+            }
+        }
+        Ok(parameters)
+    }
+}
+
+fn knobs_of(object: &Object) -> Result<Vec<(String, Vec<Json>)>> {
+    let (root, seconds) = (object.root(), || SECONDS.map(Json::from).to_vec());
+    let spec = root.get("spec")?;
+    let (mut thresholds, mut others) = (Vec::new(), Vec::new());
+    match object.class {
+        Class::ScaledObject | Class::ScaledJob => {
+            thresholds.push(spec.dig(&["advanced", "scalingModifiers", "target"])?);
+            let has_formula = thresholds[0].is_present();
+            for trigger in spec.get("triggers")?.items()? {
+                let kind = trigger.get("type")?.text()?;
+                let keys = target_keys(kind).filter(|_| {
+                    kind != "cron" && (!has_formula || matches!(kind, "cpu" | "memory"))
+                });
+                let fields: Vec<Field> =
+                    keys.map(|key| trigger.dig(&["metadata", key])).collect::<Result<_>>()?;
+                thresholds.extend(fields.into_iter().find(Field::is_present));
+            }
+            if object.class == Class::ScaledObject {
+                others.push((
+                    format!("spec.advanced.horizontalPodAutoscalerConfig.{WINDOW}"),
+                    seconds(),
+                ));
+                let can_rest = spec.optional("minReplicaCount", Field::count)?.unwrap_or(0) == 0
+                    || spec.get("idleReplicaCount")?.is_present();
+                others.extend(can_rest.then(|| ("spec.cooldownPeriod".to_owned(), seconds())));
+            }
+        }
+        Class::Hpa(version) => {
+            thresholds.push(spec.get("targetCPUUtilizationPercentage")?);
+            for metric in spec.get("metrics")?.items()? {
+                for (_, source) in
+                    metric.entries()?.into_iter().filter(|(_, source)| source.is_map())
+                {
+                    let target =
+                        if version == HpaVersion::V2 { source.get("target")? } else { source };
+                    thresholds.extend(
+                        HPA_TARGETS
+                            .iter()
+                            .map(|key| target.get(key))
+                            .collect::<Result<Vec<_>>>()?,
+                    );
+                }
+            }
+            others
+                .extend((version == HpaVersion::V2).then(|| (format!("spec.{WINDOW}"), seconds())));
+        }
+        Class::NodeGroup => {
+            others.push((
+                escalator::SCALE_UP.to_owned(),
+                (50..=100).step_by(5).map(Json::from).collect(),
+            ));
+            others.push((
+                "scale_up_cool_down_period".to_owned(),
+                LOCK_PERIODS.map(Json::from).to_vec(),
+            ));
+        }
+        _ => {}
+    }
+    let around = |field: &Field| Some((field.path().to_owned(), around(field.scalar()?.0.trim())?));
+    Ok(thresholds.iter().filter_map(around).chain(others).collect())
+}
+
+/// A whole number stays whole, since many scalers take no other.
+fn around(today: &str) -> Option<Vec<Json>> {
+    let (number, suffix) = range::split(today).filter(|(number, _)| *number > 0.0)?;
+    let scaled = |factor: f64| {
+        if number.fract() == 0.0 {
+            (number * factor).round().max(1.0)
+        } else {
+            (number * factor * 1000.0).ceil() / 1000.0
+        }
+    };
+    Some(FACTORS.map(|factor| Unit::Suffix(suffix).spell(scaled(factor))).to_vec())
+}

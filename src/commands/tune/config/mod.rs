@@ -1,0 +1,115 @@
+//! The scenario's `tune` block, and writing chosen values back as patches.
+
+mod automatic;
+mod parameter;
+mod patch;
+mod range;
+
+use serde_json::Value as Json;
+
+pub(crate) use parameter::Parameter;
+pub(crate) use patch::Patch;
+
+use crate::base::limits;
+use crate::base::random::Key;
+use crate::base::units::Span;
+use crate::diagnostic::{Error, Result};
+use crate::document::Field;
+use crate::plan::Plan;
+use crate::scenario::Documents;
+
+const DEFAULT_MARGIN: f64 = 0.05;
+const DEFAULT_UNSEEN_SEEDS: u32 = 5;
+
+#[derive(Debug)]
+pub(crate) struct Tuning {
+    pub(crate) parameters: Vec<Parameter>,
+    /// Whether dryscale chose them, for want of a `vary`.
+    pub(crate) is_automatic: bool,
+    pub(crate) seeds: u32,
+    /// The extra load that the recommended setting has to survive, as a share.
+    pub(crate) margin: f64,
+    pub(crate) unseen_seeds: u32,
+    /// The search never sees this much of the run's end.
+    pub(crate) unseen_stretch: Option<Span>,
+}
+
+impl Documents {
+    /// `plan` is what these documents compile to.
+    pub(crate) fn tuning(&self, plan: &Plan) -> Result<Tuning> {
+        let field = Field::root(&self.scenario).get("tune")?;
+        let (vary, holdout) = (field.get("vary")?, field.get("holdout")?);
+        let mut parameters = Vec::new();
+        for (path, values) in vary.entries()? {
+            let values_of = range::read(&values)?;
+            parameters.push(
+                self.parameter(path, values_of, values.place())
+                    .map_err(|error| error.or_at(values.place()))?,
+            );
+        }
+        let is_automatic = parameters.is_empty();
+        if is_automatic {
+            parameters = self.usual_parameters()?;
+        }
+        if parameters.is_empty() || parameters.len() > limits::PARAMETERS {
+            let problem = match parameters.len() {
+                0 => "the manifests have no threshold or cooldown to tune".to_owned(),
+                count => format!("{count} parameters are past the limit of {}", limits::PARAMETERS),
+            };
+            return Err(Error::new(problem, "list the ones that matter under `tune.vary`, like `ScaledObject/web/spec.cooldownPeriod: [60, 300]`").at(vary.place()));
+        }
+        let seeds =
+            |field: &Field, lowest| field.count_within(lowest..=limits::SEEDS, "write it like `5`");
+        let stretch = |last: &Field| {
+            let problem = format!(
+                "only {} of the run are scored, so the search would see nothing",
+                plan.end - plan.warm
+            );
+            Some(last.positive_span()?)
+                .filter(|last| *last < plan.end - plan.warm)
+                .ok_or_else(|| last.refuse(problem, "shorten it"))
+        };
+        Ok(Tuning {
+            parameters,
+            is_automatic,
+            seeds: field.optional("seeds", |count| seeds(count, 1))?.unwrap_or(1),
+            margin: field.optional("margin", Field::share)?.unwrap_or(DEFAULT_MARGIN),
+            unseen_seeds: holdout
+                .optional("seeds", |count| seeds(count, 0))?
+                .unwrap_or(DEFAULT_UNSEEN_SEEDS),
+            unseen_stretch: holdout.optional("last", stretch)?,
+        })
+    }
+
+    /// Sets a path to a typed value, as `--set` would.
+    pub(crate) fn set_value(&mut self, path: &str, value: &Json) -> Result<()> {
+        self.set(path, &as_setting(value))
+    }
+
+    /// A copy that is cheaper to copy again, for many runs.
+    pub(crate) fn without_tuning(&self) -> Self {
+        let mut copy = self.clone();
+        copy.earlier = None;
+        copy.scenario.entry("tune", &self.scenario.place).remove("vary");
+        copy
+    }
+
+    /// Tells these documents from any that mean something else, wherever their files lie.
+    pub(crate) fn fingerprint(&self) -> Key {
+        let mut scenario = self.scenario.clone();
+        scenario.remove("manifests");
+        let nodes =
+            std::iter::once(&scenario).chain(self.objects.iter().map(|object| &object.node));
+        nodes.fold(Key::new("documents"), |key, node| key.and(&node.to_json().to_string()))
+    }
+}
+
+/// As `--set` takes it.
+pub(crate) fn as_setting(value: &Json) -> String {
+    match value {
+        Json::String(text) if !text.starts_with(['[', '{', '"', '\'']) && text != "null" => {
+            text.clone()
+        }
+        other => other.to_string(),
+    }
+}

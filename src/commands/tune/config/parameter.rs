@@ -1,0 +1,116 @@
+//! One field to vary: its values in the type that it needs, and where today's lies among them.
+
+use serde_json::Value as Json;
+
+use super::range;
+use crate::diagnostic::{Place, Result};
+use crate::document::yaml::untyped_as_json;
+use crate::manifest::{DEFAULT_COOLDOWN_SECONDS, DEFAULT_MAX, DEFAULT_POLLING_SECONDS};
+use crate::scenario::Documents;
+
+#[derive(Debug)]
+pub(crate) struct Parameter {
+    /// As `--set` takes it.
+    pub(crate) path: String,
+    /// Never empty, and of the types that the manifest needs.
+    pub(crate) values: Vec<Json>,
+    /// Null if it is unset, and no value means just the same.
+    pub(crate) today: Json,
+    /// Where today's value, or the default, lies among the values. It may be between two.
+    pub(crate) home: f64,
+    /// Whether the values are numbers or durations, which are then in rising order.
+    pub(crate) is_ordered: bool,
+    pub(crate) is_in_manifest: bool,
+    pub(crate) place: Place,
+}
+
+impl Documents {
+    pub(super) fn parameter(
+        &self,
+        path: &str,
+        values: Vec<Json>,
+        place: &Place,
+    ) -> Result<Parameter> {
+        let (object, field) = self.locate(path)?;
+        let written = field
+            .get(object.map_or(&self.scenario, |object| &self.objects[object].node))
+            .map_or(Json::Null, |node| node.to_json());
+        let wants_text = written.is_string() || (written.is_null() && holds_strings(path));
+        let mut values: Vec<Json> =
+            values.into_iter().map(|value| typed(value, wants_text)).collect();
+        let is_ordered = values.iter().all(|value| magnitude(value).is_some());
+        if is_ordered {
+            values.sort_by(|a, b| {
+                magnitude(a).unwrap_or_default().total_cmp(&magnitude(b).unwrap_or_default())
+            });
+        }
+        values.dedup();
+        let (default, is_same_as_unset) = default_of(path).unzip();
+        let home = position(
+            &values,
+            if written.is_null() { default.as_ref().unwrap_or(&written) } else { &written },
+            is_ordered,
+        );
+        let today = default
+            .filter(|_| written.is_null() && is_same_as_unset == Some(true))
+            .unwrap_or(written);
+        Ok(Parameter {
+            path: path.to_owned(),
+            values,
+            today,
+            home,
+            is_ordered,
+            is_in_manifest: object.is_some(),
+            place: place.clone(),
+        })
+    }
+}
+
+/// A field's default, and whether writing that out changes nothing.
+fn default_of(path: &str) -> Option<(Json, bool)> {
+    let known = [
+        ("/spec.cooldownPeriod", DEFAULT_COOLDOWN_SECONDS, true),
+        ("/spec.pollingInterval", DEFAULT_POLLING_SECONDS, true),
+        ("/spec.initialCooldownPeriod", 0, true),
+        ("/spec.maxReplicaCount", DEFAULT_MAX, true),
+        ("/spec.minReplicas", 1, true),
+        ("/spec.decisionWeight", 100, true),
+        // KEDA's checks tell a written 0 from none, and any `behavior` changes the HPA's algorithm.
+        ("/spec.minReplicaCount", 0, false),
+        (".scaleDown.stabilizationWindowSeconds", 300, false),
+        (".scaleUp.stabilizationWindowSeconds", 0, false),
+    ];
+    known
+        .into_iter()
+        .find(|(ending, ..)| path.ends_with(ending))
+        .map(|(_, default, is_same)| (default.into(), is_same))
+}
+
+fn holds_strings(path: &str) -> bool {
+    ["].metadata", "/metadata.", ".scalingModifiers."].iter().any(|part| path.contains(part))
+}
+
+fn typed(value: Json, wants_text: bool) -> Json {
+    match value {
+        Json::Number(_) | Json::Bool(_) if wants_text => value.to_string().into(),
+        Json::String(text) if !wants_text => untyped_as_json(&text),
+        other => other,
+    }
+}
+
+/// A size to order values by. `500m` is taken for minutes, which orders millicores just as well.
+fn magnitude(value: &Json) -> Option<f64> {
+    value.as_f64().or_else(|| range::size_of(value.as_str()?))
+}
+
+fn position(values: &[Json], wanted: &Json, is_ordered: bool) -> f64 {
+    let Some(size) = magnitude(wanted).filter(|_| is_ordered) else {
+        return values.iter().position(|value| value == wanted).map_or(-1.0, |index| index as f64);
+    };
+    let sizes: Vec<f64> = values.iter().filter_map(magnitude).collect();
+    match sizes.partition_point(|other| *other < size) {
+        0 => 0.0,
+        above if above == sizes.len() => (above - 1) as f64,
+        above => above as f64 - (sizes[above] - size) / (sizes[above] - sizes[above - 1]),
+    }
+}

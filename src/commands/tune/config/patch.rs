@@ -1,0 +1,97 @@
+//! Chosen values as merge patches, which both `kubectl patch --type merge` and kustomize take.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value as Json, json};
+
+use crate::diagnostic::Result;
+use crate::document::yaml::Node;
+use crate::document::{Field, FieldPath};
+use crate::manifest::{Class, Object, escalator};
+use crate::scenario::Documents;
+
+/// For one object. Escalator's bare configuration is no object, and is given whole instead.
+pub(crate) struct Patch {
+    /// `KIND/NAME`, if it is an object.
+    pub(crate) target: Option<String>,
+    pub(crate) yaml: String,
+}
+
+impl Documents {
+    /// A value for a key of the scenario itself is in no patch.
+    pub(crate) fn patches<'a>(
+        &self,
+        values: impl IntoIterator<Item = (&'a str, &'a Json)>,
+    ) -> Result<Vec<Patch>> {
+        let (mut objects, mut changed) =
+            (self.objects.clone(), BTreeMap::<usize, Vec<FieldPath>>::new());
+        for (path, value) in values {
+            if let (Some(index), field) = self.locate(path)? {
+                field
+                    .set(&mut objects[index].node, Node::from_json(value, &self.scenario.place))?;
+                changed.entry(index).or_default().push(field.above_lists());
+            }
+        }
+        let (groups, others): (Vec<_>, Vec<_>) =
+            changed.into_iter().partition(|(index, _)| objects[*index].class == Class::NodeGroup);
+        let mut patches = Vec::new();
+        for (index, fields) in others {
+            let object = &objects[index];
+            let mut patch = header(object)?;
+            for field in fields {
+                field.set(
+                    &mut patch,
+                    field.get(&object.node).cloned().unwrap_or(Node::null(&object.node.place)),
+                )?;
+            }
+            patches.push(Patch { target: Some(object.title()), yaml: patch.to_yaml() });
+        }
+        if !groups.is_empty() {
+            let names: Vec<&str> =
+                groups.iter().map(|(index, _)| objects[*index].name.name.as_str()).collect();
+            patches.extend(escalator_patches(&objects, &names)?);
+        }
+        Ok(patches)
+    }
+}
+
+fn header(object: &Object) -> Result<Node> {
+    let mut metadata = json!({"name": object.name.name});
+    object
+        .name
+        .namespace
+        .iter()
+        .for_each(|namespace| metadata["namespace"] = namespace.as_str().into());
+    let api_version = object.root().optional("apiVersion", Field::text)?.unwrap_or("v1");
+    Ok(Node::from_json(
+        &json!({"apiVersion": api_version, "kind": object.kind, "metadata": metadata}),
+        &object.node.place,
+    ))
+}
+
+/// A file inside a ConfigMap can be replaced only whole.
+fn escalator_patches(objects: &[Object], changed: &[&str]) -> Result<Vec<Patch>> {
+    let mut unhoused: Vec<&Object> =
+        objects.iter().filter(|object| object.class == Class::NodeGroup).collect();
+    let is_changed =
+        |groups: &[&Object]| groups.iter().any(|group| changed.contains(&group.name.name.as_str()));
+    let mut patches = Vec::new();
+    for map in objects.iter().filter(|object| object.kind == "ConfigMap") {
+        for (file, names) in escalator::files_in(&map.root())? {
+            let groups: Vec<&Object> = unhoused
+                .extract_if(.., |group| names.iter().any(|listed| listed.name == group.name))
+                .collect();
+            if is_changed(&groups) {
+                let (mut patch, place) = (header(map)?, &map.node.place);
+                *patch.entry("data", place).entry(file, place) =
+                    Node::from_json(&escalator::configuration(&groups).to_yaml().into(), place);
+                patches.push(Patch { target: Some(map.title()), yaml: patch.to_yaml() });
+            }
+        }
+    }
+    patches.extend(
+        is_changed(&unhoused)
+            .then(|| Patch { target: None, yaml: escalator::configuration(&unhoused).to_yaml() }),
+    );
+    Ok(patches)
+}

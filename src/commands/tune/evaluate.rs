@@ -1,0 +1,233 @@
+//! Running one candidate under given conditions, and boiling that down to a grade.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::space::{Point, Space};
+use crate::analysis::expectations::{Judgement, judge};
+use crate::analysis::history::History;
+use crate::analysis::scores;
+use crate::base::units::Time;
+use crate::diagnostic::Result;
+use crate::model::queue::FlowSeries;
+use crate::plan::{Claim, Input, Operand, Plan, Score, ServingScore, SignalTables, WorkloadScore};
+use crate::scenario::Documents;
+
+pub(crate) struct Bench {
+    pub(super) documents: Documents,
+    pub(crate) space: Space,
+    /// The scores that are added up, by name.
+    pub(crate) objective: Vec<(String, Score)>,
+    /// What the objective is traded against.
+    pub(crate) price: Price,
+}
+
+/// The worst of some scores, such as each queue's p99 wait.
+pub(crate) struct Price {
+    pub(crate) label: String,
+    scores: Vec<Score>,
+    /// What an expectation allows.
+    pub(crate) limit: Option<f64>,
+}
+
+/// What all the candidates of one comparison meet.
+pub(super) struct Conditions {
+    pub(super) seeds: Vec<u64>,
+    pub(super) load: f64,
+    /// Absent, the whole run counts.
+    pub(super) stretch: Option<Range<Time>>,
+    tables: SignalTables,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Grade {
+    /// The mean over the seeds.
+    pub(crate) objective: f64,
+    /// On the worst seed.
+    pub(crate) price: f64,
+    pub(crate) miss: Option<Miss>,
+}
+
+/// The expectation that failed worst.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Miss {
+    /// Its index.
+    pub(crate) expectation: usize,
+    pub(crate) seed: u64,
+    /// How far all the failing ones are from holding, each from 0 to 2.
+    pub(crate) by: f64,
+}
+
+impl Conditions {
+    /// For too few runs to be worth tables of the signals.
+    pub(super) fn plain(seeds: Vec<u64>, stretch: Option<Range<Time>>) -> Self {
+        Self { seeds, load: 1.0, stretch, tables: SignalTables::default() }
+    }
+}
+
+impl Miss {
+    /// To rank what fails as it is behind all that fails only with more load.
+    pub(super) fn worse_than_any_margin(self) -> Self {
+        Self { by: self.by + 1e6, ..self }
+    }
+}
+
+impl Grade {
+    pub(crate) fn passes(&self) -> bool {
+        self.miss.is_none()
+    }
+}
+
+impl Bench {
+    pub(super) fn new(documents: &Documents, plan: &Plan, space: Space) -> Self {
+        Self {
+            documents: documents.without_tuning(),
+            space,
+            objective: objective(plan),
+            price: price(plan),
+        }
+    }
+
+    pub(super) fn conditions(
+        &self,
+        seeds: Vec<u64>,
+        load: f64,
+        stretch: Option<Range<Time>>,
+    ) -> Result<Conditions> {
+        let mut conditions = Conditions { load, ..Conditions::plain(seeds, stretch) };
+        let varies_signals = self.space.parameters.iter().any(|parameter| {
+            ["signals", "duration", "loadFactor"].iter().any(|key| parameter.path.starts_with(key))
+        });
+        if !varies_signals {
+            conditions.tables =
+                SignalTables::of(&self.plan(None, &conditions)?.0, &conditions.seeds);
+        }
+        Ok(conditions)
+    }
+
+    /// Without a point, today's settings.
+    pub(super) fn documents(&self, point: Option<Point>) -> Result<Documents> {
+        let mut documents = self.documents.clone();
+        for (path, value) in point.into_iter().flat_map(|point| self.space.values(point)) {
+            documents.set_value(path, value)?;
+        }
+        Ok(documents)
+    }
+
+    /// Also gives each of its expectations' index in the scenario.
+    pub(super) fn plan(
+        &self,
+        point: Option<Point>,
+        conditions: &Conditions,
+    ) -> Result<(Plan, Vec<usize>)> {
+        let (mut plan, _) = self.documents(point)?.compile()?;
+        if conditions.load != 1.0 {
+            plan.scale_load(conditions.load);
+        }
+        let kept = match conditions.stretch.clone() {
+            Some(stretch) => plan.restrict(stretch),
+            None => (0..plan.expectations.len()).collect(),
+        };
+        Ok((plan, kept))
+    }
+
+    /// The error is why a real controller, or dryscale, would refuse the candidate.
+    pub(super) fn grade(&self, point: Option<Point>, conditions: &Conditions) -> Result<Grade> {
+        let (mut plan, kept) = self.plan(point, conditions)?;
+        let (mut total, mut price, mut worst) = (0.0, 0.0_f64, None::<Miss>);
+        for &seed in &conditions.seeds {
+            plan.seed = seed;
+            conditions.tables.install(&mut plan);
+            let history = History::of(&plan)?;
+            let score = |score: &Score| scores::value(&plan, &history, *score);
+            total += self.objective.iter().map(|(_, part)| score(part)).sum::<f64>();
+            price = self.price.scores.iter().map(score).fold(price, f64::max);
+            let shortfalls = plan.expectations.iter().zip(&kept).filter_map(|(claim, index)| {
+                Some((*index, shortfall(claim, &judge(&plan, &history, claim))?))
+            });
+            let shortfalls: Vec<(usize, f64)> = shortfalls.collect();
+            if let Some((expectation, _)) =
+                shortfalls.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1))
+            {
+                let miss = Miss {
+                    expectation: *expectation,
+                    seed,
+                    by: shortfalls.iter().map(|(_, by)| by).sum(),
+                };
+                worst = worst.filter(|worst| worst.by >= miss.by).or(Some(miss));
+            }
+        }
+        Ok(Grade { objective: total / conditions.seeds.len() as f64, price, miss: worst })
+    }
+}
+
+/// How far apart the sides get for their size, plus the share of the window that fails.
+fn shortfall(claim: &Claim, judgement: &Judgement) -> Option<f64> {
+    let [left, right] = judgement.extreme.values;
+    let failing: f64 =
+        judgement.spells.iter().map(|spell| (spell.end - spell.start).seconds()).sum();
+    // The 1 keeps a slope where the limit is 0.
+    let gap = (left - right).abs() / (left.abs() + right.abs() + 1.0);
+    (!judgement.passed).then(|| gap + failing / (claim.window.end - claim.window.start).seconds())
+}
+
+/// Unless the scenario says: money if anything has a price, or else nodes, or else pods.
+fn objective(plan: &Plan) -> Vec<(String, Score)> {
+    if !plan.objective.is_empty() {
+        plan.objective.clone()
+    } else if plan.has_prices() {
+        vec![("cost".to_owned(), Score::Cost)]
+    } else if plan.groups.values().any(|group| group.escalator.is_some()) {
+        plan.groups
+            .iter()
+            .map(|(id, group)| (format!("{}.nodeHours", group.name), Score::NodeHours(id, None)))
+            .collect()
+    } else {
+        plan.workloads
+            .iter()
+            .map(|(id, workload)| {
+                (
+                    format!("{}.podHours", workload.name),
+                    Score::Workload(id, None, WorkloadScore::PodHours),
+                )
+            })
+            .collect()
+    }
+}
+
+/// The first wait that an expectation names, or else the p99 of all queues, or else the scalings.
+fn price(plan: &Plan) -> Price {
+    for claim in &plan.expectations {
+        for [(name, operand), (_, other)] in
+            [[&claim.sides[0], &claim.sides[1]], [&claim.sides[1], &claim.sides[0]]]
+        {
+            let (label, score) = match *operand {
+                Operand::Score(score @ Score::Serving(_, ServingScore::Wait(_))) => {
+                    (name.clone(), score)
+                }
+                Operand::Series(Input::Flow(workload, FlowSeries::Wait)) => {
+                    (format!("{name}Max"), Score::Serving(workload, ServingScore::Wait(100)))
+                }
+                _ => continue,
+            };
+            return Price {
+                label: label + " (seconds)",
+                scores: vec![score],
+                limit: if let Operand::Number(limit) = other { Some(*limit) } else { None },
+            };
+        }
+    }
+    let waits: Vec<Score> = plan
+        .workloads
+        .iter()
+        .filter(|(_, workload)| workload.serves.is_some())
+        .map(|(id, _)| Score::Serving(id, ServingScore::Wait(99)))
+        .collect();
+    let scalings = || {
+        plan.workloads.ids().map(|id| Score::Workload(id, None, WorkloadScore::Scalings)).collect()
+    };
+    let (label, scores) =
+        if waits.is_empty() { ("scalings", scalings()) } else { ("p99 wait (seconds)", waits) };
+    Price { label: label.to_owned(), scores, limit: None }
+}

@@ -1,0 +1,155 @@
+//! What goes into a tuning's charts.
+
+use super::words::{objective_name, short_name, value_in_words};
+use crate::base::limits;
+use crate::commands::tune::effects::{Effect, leaders, pareto_front};
+use crate::commands::tune::evaluate::Grade;
+use crate::commands::tune::results::graded;
+use crate::commands::tune::space::Point;
+use crate::commands::tune::study::{Finalist, Study};
+use crate::plot::{Callout, Chart, ChartBody, HeatMap, Profile, Profiles, Scatter, Standing};
+
+/// A parameter with more values has them taken together in this many groups.
+const TICKS: usize = limits::CELLS_A_SIDE;
+
+/// Each with its file's stem and a heading.
+pub(super) fn all(study: &Study) -> Vec<(&'static str, &'static str, Chart)> {
+    let chart = |title: &str, subtitle: &str, body| Chart {
+        title: format!("{}: {title}", study.plan.name),
+        subtitle: subtitle.to_owned(),
+        body,
+    };
+    let mut axes: Vec<usize> = study.bench.space.axes().collect();
+    let spread = |axis: &usize| {
+        if let Effect::Spread(spread) = study.effects[*axis] { spread } else { -1.0 }
+    };
+    axes.sort_by(|a, b| spread(b).total_cmp(&spread(a)));
+    let best_found = "The best that was found there, whatever the other parameters.";
+    let profiles = Profiles {
+        y_label: objective_name(study),
+        panels: axes.iter().take(limits::PROFILES).map(|axis| profile(study, *axis)).collect(),
+    };
+    let mut charts = vec![
+        (
+            "pareto",
+            "The trade-off",
+            chart(
+                "the trade-off",
+                "Each mark is a candidate. The line joins those that no other beats on both counts.",
+                ChartBody::Scatter(scatter(study)),
+            ),
+        ),
+        (
+            "effects",
+            "Each parameter's effect",
+            chart("each parameter's effect", best_found, ChartBody::Profiles(profiles)),
+        ),
+    ];
+    if let [across, down, ..] = axes[..] {
+        let body = ChartBody::HeatMap(heat_map(study, across, down));
+        charts.push((
+            "heat-map",
+            "The two that matter most",
+            chart("two parameters together", if axes.len() > 2 { best_found } else { "" }, body),
+        ));
+    }
+    charts
+}
+
+fn standing(grade: &Grade) -> Standing {
+    if grade.passes() { Standing::Passes } else { Standing::Fails }
+}
+
+/// `at` places a finalist, if it can be placed.
+fn callouts<P>(study: &Study, at: impl Fn(&Finalist) -> Option<P>) -> Vec<Callout<P>> {
+    let leader =
+        (if study.best().is_some() { "best" } else { "nearest miss" }, Some(&study.leader));
+    let named = [("today", Some(&study.baseline)), ("recommended", study.robust.as_ref()), leader];
+    named
+        .into_iter()
+        .filter_map(|(label, finalist)| {
+            Some(Callout { label: label.to_owned(), at: at(finalist?)? })
+        })
+        .collect()
+}
+
+fn scatter(study: &Study) -> Scatter {
+    let at = |grade: &Grade| (grade.objective, grade.price);
+    Scatter {
+        x_label: objective_name(study),
+        y_label: study.bench.price.label.clone(),
+        dots: graded(&study.grades).map(|(_, grade)| (at(&grade), standing(&grade))).collect(),
+        front: pareto_front(&study.grades).iter().map(|(_, grade)| at(grade)).collect(),
+        limit: study.bench.price.limit,
+        callouts: callouts(study, |finalist| Some(at(&finalist.seen.grade))),
+    }
+}
+
+/// One parameter along one side of a chart.
+struct Scale<'a> {
+    study: &'a Study,
+    axis: usize,
+    values_per_tick: usize,
+}
+
+impl<'a> Scale<'a> {
+    fn new(study: &'a Study, axis: usize) -> Self {
+        Self { study, axis, values_per_tick: study.bench.space.length(axis).div_ceil(TICKS) }
+    }
+
+    fn ticks(&self) -> Vec<String> {
+        self.study.bench.space.parameters[self.axis]
+            .values
+            .iter()
+            .step_by(self.values_per_tick)
+            .map(value_in_words)
+            .collect()
+    }
+
+    fn tick(&self, point: Point) -> usize {
+        self.study.bench.space.index(point, self.axis) / self.values_per_tick
+    }
+
+    /// Today's value may be none of the values.
+    fn tick_of(&self, finalist: &Finalist) -> Option<usize> {
+        let values = &self.study.bench.space.parameters[self.axis].values;
+        values
+            .iter()
+            .position(|value| *value == finalist.values[self.axis])
+            .map(|index| index / self.values_per_tick)
+    }
+}
+
+fn profile(study: &Study, axis: usize) -> Profile {
+    let scale = Scale::new(study, axis);
+    let (ticks, best) =
+        (scale.ticks(), leaders(&study.bench.space, &study.grades, |point| scale.tick(point)));
+    Profile {
+        title: short_name(study, axis),
+        note: (study.effects[axis] == Effect::None).then(|| "no effect".to_owned()),
+        points: (0..ticks.len())
+            .map(|tick| best.get(&tick).map(|(_, grade)| (grade.objective, standing(grade))))
+            .collect(),
+        ticks,
+        callouts: callouts(study, |finalist| scale.tick_of(finalist)),
+    }
+}
+
+fn heat_map(study: &Study, across: usize, down: usize) -> HeatMap {
+    let (x, y) = (Scale::new(study, across), Scale::new(study, down));
+    let (columns, rows) = (x.ticks(), y.ticks());
+    let best = leaders(&study.bench.space, &study.grades, |point| (x.tick(point), y.tick(point)));
+    let cell =
+        |column, row| best.get(&(column, row)).map(|(_, grade)| (grade.objective, standing(grade)));
+    HeatMap {
+        x_label: short_name(study, across),
+        y_label: short_name(study, down),
+        value_label: objective_name(study),
+        cells: (0..rows.len())
+            .map(|row| (0..columns.len()).map(|column| cell(column, row)).collect())
+            .collect(),
+        columns,
+        rows,
+        callouts: callouts(study, |finalist| x.tick_of(finalist).zip(y.tick_of(finalist))),
+    }
+}

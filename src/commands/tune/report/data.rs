@@ -1,0 +1,149 @@
+//! `tune.json` and `candidates.csv`.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::Value as Json;
+
+use crate::commands::tune;
+use crate::commands::tune::config::as_setting;
+use crate::commands::tune::effects::Effect;
+use crate::commands::tune::evaluate::Grade;
+use crate::commands::tune::study::Study;
+use crate::report::formats::{as_text_cell, csv_text, pretty_json};
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Index<'a> {
+    name: &'a str,
+    evaluated: usize,
+    skipped: usize,
+    combinations: u64,
+    exhaustive: bool,
+    interrupted: bool,
+    minimize: Vec<&'a str>,
+    seeds: &'a [u64],
+    seeds_matter: bool,
+    margin: f64,
+    baseline: Finalist<'a>,
+    best: Option<Finalist<'a>>,
+    recommended: Option<Finalist<'a>>,
+    nearest_miss: Option<Finalist<'a>>,
+    neighbours: Vec<Neighbour<'a>>,
+    no_effect: Vec<&'a str>,
+    findings: &'a [String],
+    files: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Finalist<'a> {
+    values: BTreeMap<&'a str, &'a Json>,
+    scores: &'a BTreeMap<String, f64>,
+    #[serde(flatten)]
+    seen: Check<'a>,
+    with_margin: Option<Check<'a>>,
+    on_unseen_seeds: Option<Check<'a>>,
+    on_unseen_stretch: Option<Check<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Check<'a> {
+    passed: bool,
+    objective: f64,
+    trade_off: f64,
+    /// The expectation that failed worst.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failed: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Neighbour<'a> {
+    values: BTreeMap<&'a str, &'a Json>,
+    /// Absent for one that is refused.
+    #[serde(flatten)]
+    check: Option<Check<'a>>,
+}
+
+pub(super) fn json(study: &Study, findings: &[String], files: Vec<&str>) -> String {
+    let space = &study.bench.space;
+    let skipped = study.grades.values().filter(|grade| grade.is_none()).count();
+    let neighbour = |&(_, point, grade): &(_, _, Option<Grade>)| Neighbour {
+        values: space.values(point).collect(),
+        check: grade.map(|grade| check(study, &grade)),
+    };
+    let index = Index {
+        name: &study.plan.name,
+        evaluated: study.grades.len() - skipped,
+        skipped,
+        combinations: space.size,
+        exhaustive: study.grades.len() as u64 == space.size,
+        interrupted: study.is_interrupted,
+        minimize: study.bench.objective.iter().map(|(name, _)| name.as_str()).collect(),
+        seeds: &study.seeds,
+        seeds_matter: study.plan.is_random(),
+        margin: study.tuning.margin,
+        baseline: finalist(study, &study.baseline),
+        best: study.best().map(|best| finalist(study, best)),
+        recommended: study.robust.as_ref().map(|robust| finalist(study, robust)),
+        nearest_miss: study.best().is_none().then(|| finalist(study, &study.leader)),
+        neighbours: study.neighbours.iter().map(neighbour).collect(),
+        no_effect: space
+            .axes()
+            .filter(|axis| study.effects[*axis] == Effect::None)
+            .map(|axis| space.parameters[axis].path.as_str())
+            .collect(),
+        findings,
+        files,
+    };
+    pretty_json(&index)
+}
+
+fn finalist<'a>(study: &'a Study, finalist: &'a tune::study::Finalist) -> Finalist<'a> {
+    let optional =
+        |each: &Option<tune::study::Check>| each.as_ref().map(|each| check(study, &each.grade));
+    Finalist {
+        values: study
+            .bench
+            .space
+            .parameters
+            .iter()
+            .map(|parameter| parameter.path.as_str())
+            .zip(&finalist.values)
+            .collect(),
+        scores: &finalist.scores,
+        seen: check(study, &finalist.seen.grade),
+        with_margin: optional(&finalist.with_margin),
+        on_unseen_seeds: optional(&finalist.on_unseen_seeds),
+        on_unseen_stretch: optional(&finalist.on_unseen_stretch),
+    }
+}
+
+fn check<'a>(study: &'a Study, grade: &Grade) -> Check<'a> {
+    let failed = grade
+        .miss
+        .and_then(|miss| study.plan.expectations.get(miss.expectation))
+        .map(|claim| claim.name.as_str());
+    Check { passed: grade.passes(), objective: grade.objective, trade_off: grade.price, failed }
+}
+
+pub(super) fn csv(study: &Study) -> String {
+    let space = &study.bench.space;
+    let text = |text: String| if text.parse::<f64>().is_ok() { text } else { as_text_cell(text) };
+    let paths = space.parameters.iter().map(|parameter| text(parameter.path.clone()));
+    let headings = paths.chain(["result", "objective", "tradeOff", "failed"].map(str::to_owned));
+    let rows = study.grades.iter().map(|(point, grade)| {
+        let outcome = match grade.map(|grade| check(study, &grade)) {
+            Some(Check { passed, objective, trade_off, failed }) => [
+                if passed { "pass" } else { "fail" }.to_owned(),
+                objective.to_string(),
+                trade_off.to_string(),
+                text(failed.unwrap_or_default().to_owned()),
+            ],
+            None => ["refused".to_owned(), String::new(), String::new(), String::new()],
+        };
+        space.values(*point).map(|(_, value)| text(as_setting(value))).chain(outcome).collect()
+    });
+    csv_text(std::iter::once(headings.collect::<Vec<_>>()).chain(rows))
+}

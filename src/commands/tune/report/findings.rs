@@ -1,0 +1,215 @@
+//! A tuning's result in sentences, the most important first.
+
+use super::words::{change, margin_in_words, objective_name, short_name, value_in_words};
+use crate::base::units::Span;
+use crate::commands::tune::effects::Effect;
+use crate::commands::tune::study::{Check, Finalist, Study};
+use crate::diagnostic::wording::counted;
+use crate::model::signal::Signal;
+use crate::plan::Plan;
+
+/// The usual interval of an exported metric. A log of single requests is far finer.
+const COARSE_STEP: Span = Span::from_seconds(60);
+
+pub(super) fn headline(study: &Study) -> String {
+    let Some(chosen) = study.recommended() else {
+        return "None of the settings that were tried meets the expectations.".to_owned();
+    };
+    let change = change(study, &chosen.seen.grade)
+        .map_or(String::new(), |change| format!(", at {change} in `{}`", objective_name(study)));
+    if study.plan.expectations.is_empty() {
+        return format!(
+            "The scenario has no `expect`, so these settings are only the cheapest{change}. They may starve the workload."
+        );
+    }
+    let margin = if study.robust.is_some() {
+        format!(" even with {}", margin_in_words(study))
+    } else {
+        String::new()
+    };
+    let fails_unseen = [&chosen.on_unseen_seeds, &chosen.on_unseen_stretch]
+        .into_iter()
+        .flatten()
+        .any(|check| !check.grade.passes());
+    let caveat = if fails_unseen {
+        " They fail where the search did not look, so do not trust them yet."
+    } else {
+        ""
+    };
+    format!(
+        "The {} settings meet the expectations{margin}{change}.{caveat}",
+        if study.robust.is_some() { "recommended" } else { "best" }
+    )
+}
+
+pub(super) fn all(study: &Study) -> Vec<String> {
+    let mut findings = Vec::new();
+    findings.extend(
+        study
+            .is_interrupted
+            .then(|| "The search was interrupted, and this is the best so far.".to_owned()),
+    );
+    findings.extend(study.plan.expectations.is_empty().then(|| {
+        "Before you apply them, bound the wait or the drops under `expect`, and tune again."
+            .to_owned()
+    }));
+    findings.extend(obstacle("The nearest miss fails", &study.leader.seen));
+    if let Some(best) = study.best() {
+        trust(study, best, &mut findings);
+    }
+    findings.extend(obstacle("Today's settings fail", &study.baseline.seen));
+    let today = study.baseline.seen.grade;
+    if study
+        .recommended()
+        .is_some_and(|chosen| today.passes() && today.objective < chosen.seen.grade.objective)
+    {
+        let margin = study
+            .baseline
+            .with_margin
+            .as_ref()
+            .filter(|check| !check.grade.passes())
+            .map_or(String::new(), |_| format!(", but fail with {}", margin_in_words(study)));
+        findings.push(format!("Today's settings pass and are cheaper{margin}."));
+    }
+    parameters(study, &mut findings);
+    findings.extend(smoothness(&study.plan));
+    findings.extend(study.plan.assumptions().into_iter().map(str::to_owned));
+    findings.push(method(study));
+    findings
+}
+
+fn obstacle(opening: &str, check: &Check) -> Option<String> {
+    let (expectation, miss) = check.obstacle.as_ref().zip(check.grade.miss)?;
+    Some(format!(
+        "{opening} \"{}\" ({}) on seed {}. {}",
+        expectation.name(),
+        expectation.place.portable(),
+        miss.seed,
+        expectation.message()
+    ))
+}
+
+fn trust(study: &Study, best: &Finalist, findings: &mut Vec<String>) {
+    let margin = margin_in_words(study);
+    let distinct = study.robust.as_ref().filter(|robust| robust.point != best.point);
+    for (name, finalist) in
+        distinct.map(|robust| ("recommended", robust)).into_iter().chain([("best", best)])
+    {
+        findings.extend(finalist.on_unseen_seeds.iter().filter_map(|check| {
+            obstacle(
+                &format!("On seeds that the search never saw, the {name} setting fails"),
+                check,
+            )
+        }));
+        findings.extend(finalist.on_unseen_stretch.iter().filter_map(|check| {
+            obstacle(
+                &format!("In the stretch that the search never saw, the {name} setting fails"),
+                check,
+            )
+        }));
+    }
+    match &best.with_margin {
+        Some(check) => findings.extend(obstacle(
+            &format!("The best setting sits on a cliff: with {margin} it fails"),
+            check,
+        )),
+        None if study.tuning.margin > 0.0 => findings.push(
+            "No signal drives the workloads, so there is no load to add a margin to.".to_owned(),
+        ),
+        None => {}
+    }
+    if best.with_margin.is_some() && study.robust.is_none() && !study.is_interrupted {
+        findings.push(format!(
+            "No setting that was tried survives {margin}. Widen the ranges towards more capacity."
+        ));
+    }
+}
+
+fn parameters(study: &Study, findings: &mut Vec<String>) {
+    let space = &study.bench.space;
+    let names = |axes: &mut dyn Iterator<Item = usize>| {
+        axes.map(|axis| format!("`{}`", short_name(study, axis))).collect::<Vec<_>>().join(", ")
+    };
+    let distinct = study.robust.as_ref().filter(|robust| robust.point != study.leader.point);
+    for (name, finalist) in distinct
+        .map(|robust| ("recommended", robust))
+        .into_iter()
+        .chain(study.best().map(|best| ("best", best)))
+    {
+        let is_at_edge = |axis: &usize| {
+            let (index, length) =
+                (finalist.point.map_or(0, |point| space.index(point, *axis)), space.length(*axis));
+            space.parameters[*axis].is_ordered
+                && length > 1
+                && study.effects[*axis] != Effect::None
+                && (index == 0 || index == length - 1)
+        };
+        let edges: Vec<String> = space
+            .axes()
+            .filter(is_at_edge)
+            .map(|axis| {
+                format!(
+                    "`{}` ({})",
+                    short_name(study, axis),
+                    value_in_words(&finalist.values[axis])
+                )
+            })
+            .collect();
+        findings.extend((!edges.is_empty()).then(|| format!("The {name} setting is at the edge of its range in {}. A better one may lie beyond.", edges.join(" and "))));
+    }
+    let idle = names(&mut space.axes().filter(|axis| study.effects[*axis] == Effect::None));
+    findings.extend((!idle.is_empty()).then(|| format!("No effect in this scenario: {idle}.")));
+    let own = names(&mut space.axes().filter(|axis| !space.parameters[*axis].is_in_manifest));
+    findings
+        .extend((!own.is_empty()).then(|| format!("Keys of the scenario are in no patch: {own}.")));
+    if study.tuning.is_automatic {
+        let range = |axis: usize| {
+            let parameter = &space.parameters[axis];
+            format!(
+                "`{}` from {} to {}",
+                parameter.path,
+                value_in_words(&parameter.values[0]),
+                value_in_words(&parameter.values[space.length(axis) - 1])
+            )
+        };
+        findings.push(format!(
+            "With no `tune.vary`, these were varied: {}.",
+            space.axes().map(range).collect::<Vec<_>>().join("; ")
+        ));
+    }
+}
+
+/// A search takes all the room that a flat average seems to leave.
+fn smoothness(plan: &Plan) -> Option<String> {
+    let step = plan.traces.iter().map(|trace| trace.step).max()?;
+    let has_queue = plan.workloads.values().any(|workload| workload.serves.is_some());
+    let is_smooth = !plan.signals.values().any(Signal::is_random);
+    (step >= COARSE_STEP && has_queue && is_smooth).then(|| format!(
+        "The trace is flat for {step} at a time, which hides every shorter burst and the wait that it brings. Add `poisson`, `noise` or `bursts` to it, and tune again."
+    ))
+}
+
+fn method(study: &Study) -> String {
+    let (tried, size) = (study.grades.len() as u64, study.bench.space.size);
+    let extent = if tried == size {
+        format!("all {}", counted(size, "combination"))
+    } else {
+        format!("{tried} of {size} combinations")
+    };
+    let seeds = match study.seeds[..] {
+        _ if !study.plan.is_random() => {
+            ". Seeds change nothing in this scenario, so one was run, and none can show overfitting"
+                .to_owned()
+        }
+        [first, .., last] => format!(", each on the seeds {first} to {last}"),
+        _ => ", each on one seed".to_owned(),
+    };
+    let refused = study.grades.values().filter(|grade| grade.is_none()).count();
+    let refused = study.refusal.as_ref().map_or(String::new(), |error| {
+        format!(
+            " {refused} would be refused and were skipped, the first because {}.",
+            error.problem()
+        )
+    });
+    format!("It tried {extent}{seeds}.{refused}")
+}

@@ -1,0 +1,126 @@
+//! What `dryscale tune` writes and prints.
+
+mod charts;
+mod data;
+mod findings;
+mod tables;
+mod words;
+
+use serde::Serialize;
+
+use super::config::Patch;
+use super::study::{Finalist, Study};
+use crate::diagnostic::Result;
+use crate::diagnostic::wording::printable;
+use crate::plot;
+use crate::report::Listing;
+use crate::report::table::Table;
+use crate::report::{File, MARKDOWN_FILE, PAGE_FILE, figures, file_safe, overview, page, subject};
+
+const INDEX: Listing =
+    Listing { file: "tune.json", key: "files", prefixes: &["patch", "heat-map."] };
+
+#[derive(Serialize)]
+struct View<'a> {
+    name: &'a str,
+    setup: String,
+    passed: bool,
+    headline: String,
+    comparison: Table,
+    findings: Vec<String>,
+    neighbours: Table,
+    patch: Option<String>,
+    pictures: Vec<Picture>,
+}
+
+#[derive(Serialize)]
+struct Picture {
+    heading: String,
+    file_stem: String,
+    svg: String,
+}
+
+pub(crate) fn files(study: &Study) -> Result<Vec<File>> {
+    let (mut files, mut pictures) = (Vec::new(), Vec::new());
+    let mut add = |heading: &str, stem: &str, (svg, png): (String, Vec<u8>)| {
+        files.extend(File::pictures(stem, &svg, png));
+        pictures.push(Picture { heading: heading.to_owned(), file_stem: stem.to_owned(), svg });
+    };
+    for (stem, heading, chart) in charts::all(study) {
+        add(heading, stem, (plot::chart_svg(&chart)?, plot::chart_png(&chart)?));
+    }
+    let after = study
+        .recommended()
+        .map_or(("The nearest miss", &study.leader), |finalist| ("After", finalist));
+    for (stem, (heading, finalist)) in [("before", ("Before", &study.baseline)), ("after", after)] {
+        let record = study.record(finalist)?;
+        if let Some(subject) = subject::foremost(&record) {
+            let mut figure = figures::of(&record, subject);
+            figure.subtitle = format!("{heading}: {}", words::settings_in_words(study, finalist));
+            add(heading, stem, plot::both(&figure)?);
+        }
+    }
+    for (stem, finalist) in [("patch", study.recommended()), ("patch-best", study.best())] {
+        files.extend(finalist.iter().flat_map(|finalist| patch_files(stem, &finalist.patches)));
+    }
+    let view = View {
+        name: &study.plan.name,
+        setup: overview::setup(&study.plan),
+        passed: study.best().is_some(),
+        headline: findings::headline(study),
+        comparison: tables::comparison(study),
+        findings: findings::all(study),
+        neighbours: tables::neighbours(study),
+        patch: study.recommended().and_then(whole_patch),
+        pictures,
+    };
+    files.extend([
+        File::new("candidates.csv", data::csv(study)),
+        File::new(MARKDOWN_FILE, page::markdown(include_str!("tune.md"), &view)),
+        File::new(PAGE_FILE, page::html(include_str!("tune.html"), &view)),
+    ]);
+    let index =
+        data::json(study, &view.findings, files.iter().map(|file| file.name.as_str()).collect());
+    files.push(INDEX.file(index));
+    Ok(files)
+}
+
+pub(crate) fn terminal(study: &Study) -> String {
+    let table = tables::comparison(study).indented();
+    let findings: String =
+        findings::all(study).iter().map(|finding| format!("- {}\n", printable(finding))).collect();
+    format!(
+        "{}: {}\n\n{table}\n{findings}",
+        printable(&study.plan.name),
+        printable(&findings::headline(study))
+    )
+}
+
+fn whole_patch(finalist: &Finalist) -> Option<String> {
+    let documents: Vec<&str> = finalist.patches.iter().map(|patch| patch.yaml.as_str()).collect();
+    (!documents.is_empty()).then(|| documents.join("---\n"))
+}
+
+/// kustomize takes all objects in one file, and `kubectl patch` one object at a time.
+fn patch_files(stem: &str, patches: &[Patch]) -> Vec<File> {
+    let file = |name: String, yaml: &str| File::new(format!("{name}.yaml"), yaml);
+    let objects: Vec<&str> = patches
+        .iter()
+        .filter(|patch| patch.target.is_some())
+        .map(|patch| patch.yaml.as_str())
+        .collect();
+    let mut files: Vec<File> = (!objects.is_empty())
+        .then(|| file(stem.to_owned(), &objects.join("---\n")))
+        .into_iter()
+        .collect();
+    for (index, patch) in patches.iter().enumerate() {
+        match &patch.target {
+            None => files.push(file(format!("{stem}-escalator"), &patch.yaml)),
+            Some(target) if objects.len() > 1 => {
+                files.push(file(format!("{stem}-{}-{}", index + 1, file_safe(target)), &patch.yaml))
+            }
+            Some(_) => {}
+        }
+    }
+    files
+}

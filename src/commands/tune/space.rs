@@ -1,0 +1,89 @@
+//! The grid of all combinations of the parameters' values.
+
+use serde_json::Value as Json;
+
+use super::config::Parameter;
+use crate::diagnostic::{Error, Result};
+
+/// One combination. The last parameter changes fastest.
+pub(crate) type Point = u64;
+
+pub(crate) struct Space {
+    pub(crate) parameters: Vec<Parameter>,
+    strides: Vec<u64>,
+    pub(crate) size: u64,
+}
+
+impl Space {
+    pub(super) fn new(parameters: Vec<Parameter>) -> Result<Self> {
+        let (mut strides, mut size) = (vec![0; parameters.len()], 1_u64);
+        for (stride, parameter) in strides.iter_mut().zip(&parameters).rev() {
+            *stride = size;
+            size = size.checked_mul(parameter.values.len() as u64).ok_or_else(|| {
+                let all: f64 =
+                    parameters.iter().map(|parameter| parameter.values.len() as f64).product();
+                Error::new(
+                    format!("the grid has {all:.1e} combinations, past the limit of 1.8e19"),
+                    "vary fewer parameters, or take longer steps",
+                )
+                .at(&parameter.place)
+            })?;
+        }
+        Ok(Self { parameters, strides, size })
+    }
+
+    pub(crate) fn axes(&self) -> std::ops::Range<usize> {
+        0..self.parameters.len()
+    }
+
+    pub(crate) fn length(&self, axis: usize) -> usize {
+        self.parameters[axis].values.len()
+    }
+
+    /// Which of its values a parameter has.
+    pub(crate) fn index(&self, point: Point, axis: usize) -> usize {
+        (point / self.strides[axis] % self.length(axis) as u64) as usize
+    }
+
+    pub(crate) fn with(&self, point: Point, axis: usize, index: usize) -> Point {
+        point - self.index(point, axis) as u64 * self.strides[axis]
+            + index as u64 * self.strides[axis]
+    }
+
+    /// `None` past the edge.
+    pub(super) fn moved(&self, point: Point, axis: usize, by: isize) -> Option<Point> {
+        let index = self
+            .index(point, axis)
+            .checked_add_signed(by)
+            .filter(|index| *index < self.length(axis))?;
+        Some(self.with(point, axis, index))
+    }
+
+    pub(super) fn point(&self, mut index_of: impl FnMut(usize) -> usize) -> Point {
+        self.axes().map(|axis| index_of(axis) as u64 * self.strides[axis]).sum()
+    }
+
+    /// The index that is nearest to today's value.
+    pub(super) fn home(&self, axis: usize) -> usize {
+        self.parameters[axis].home.round().max(0.0) as usize
+    }
+
+    /// From today's settings, with each parameter's whole range counting as 1.
+    pub(super) fn distance(&self, point: Point) -> f64 {
+        let along = |axis: usize| {
+            let (parameter, index) = (&self.parameters[axis], self.index(point, axis) as f64);
+            if parameter.is_ordered {
+                (index - parameter.home).abs() / self.length(axis) as f64
+            } else {
+                f64::from(index != parameter.home)
+            }
+        };
+        self.axes().map(along).sum()
+    }
+
+    pub(crate) fn values(&self, point: Point) -> impl Iterator<Item = (&str, &Json)> {
+        self.parameters.iter().enumerate().map(move |(axis, parameter)| {
+            (parameter.path.as_str(), &parameter.values[self.index(point, axis)])
+        })
+    }
+}

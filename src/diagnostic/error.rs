@@ -1,0 +1,90 @@
+//! The one error type: what is wrong, where, and what to do about it.
+
+use std::fmt;
+
+use super::location::Place;
+use super::warning::{Warning, WarningKind};
+use super::wording::printable;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Bad input, an exceeded limit, or a file that could not be read or written.
+///
+/// It displays as a few lines: the problem, its file and line, and a fix. A simulated failure is
+/// never an error; it is part of the [`Run`](crate::Run).
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    problem: String,
+    fix: String,
+    place: Option<Place>,
+}
+
+impl Error {
+    pub(crate) fn new(problem: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self(Box::new(Details { problem: problem.into(), fix: fix.into(), place: None }))
+    }
+
+    pub(crate) fn at(mut self, place: &Place) -> Self {
+        self.0.place = Some(place.clone());
+        self
+    }
+
+    /// Gives it a place, unless it has a better one.
+    pub(crate) fn or_at(mut self, place: &Place) -> Self {
+        self.0.place.get_or_insert_with(|| place.clone());
+        self
+    }
+
+    /// Adds a second fix, for a problem with two likely causes.
+    pub(crate) fn or_else_try(mut self, fix: &str) -> Self {
+        self.0.fix = format!("{}; {fix}", self.0.fix);
+        self
+    }
+
+    pub(crate) fn problem(&self) -> &str {
+        &self.0.problem
+    }
+
+    pub(crate) fn place(&self) -> Option<&Place> {
+        self.0.place.as_ref()
+    }
+
+    /// A manifest's refusal as a finding, for a command that goes on to the next object.
+    pub(crate) fn into_finding(self, object: &Place) -> Warning {
+        let Details { problem, fix, place } = *self.0;
+        let place = place.as_ref().unwrap_or(object);
+        Warning::new(WarningKind::Invalid, place, format!("This would be refused: {problem}."), fix)
+    }
+
+    /// Adds what was being done, for a problem that its place does not explain.
+    pub(crate) fn within(mut self, context: impl fmt::Display) -> Self {
+        self.0.problem = format!("{context}: {}", self.0.problem);
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { problem, fix, place } = &*self.0;
+        writeln!(f, "{}", printable(problem))?;
+        if let Some(place) = place {
+            writeln!(f, "  --> {}", printable(&place.to_string()))?;
+            if place.text.is_file() && !place.excerpt().is_empty() {
+                writeln!(f, "   | {}", printable(place.excerpt()))?;
+            }
+        }
+        write!(f, "  fix: {}", printable(fix))
+    }
+}
+
+/// Like `Display`, since `unwrap` and `?` in a user's test show this form.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,13 @@
+//! What dryscale says about a user's input: errors, warnings, their locations and their wording.
+
+mod error;
+mod location;
+pub(crate) mod setting;
+pub(crate) mod warning;
+pub(crate) mod wording;
+
+pub use error::Error;
+pub(crate) use error::Result;
+pub(crate) use location::{Place, Text};
+pub use warning::Warning;
+pub(crate) use warning::WarningKind;

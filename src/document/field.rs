@@ -1,0 +1,315 @@
+//! Walking a document, and saying exactly what is wrong with a part of it.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use super::yaml::{Node, ScalarKind, Value};
+use crate::diagnostic::setting::{Outline, Setting};
+use crate::diagnostic::wording::{abridged, suggestion};
+use crate::diagnostic::{Error, Place, Result, Warning, WarningKind};
+
+/// A key's value, which may be absent. Null counts as absent, and so does all that lies below it.
+#[derive(Clone)]
+pub(crate) struct Field<'a> {
+    node: Option<&'a Node>,
+    /// When absent, the place of the nearest map that is there.
+    place: &'a Place,
+    path: String,
+    /// When absent, the entries of that map and the key that they lack.
+    missed: Option<(&'a [(String, Node)], String)>,
+}
+
+impl<'a> Field<'a> {
+    pub(crate) fn root(node: &'a Node) -> Self {
+        Self::new(node, String::new())
+    }
+
+    /// A document that stands for the value of `self`.
+    pub(crate) fn standing_for<'b>(&self, node: &'b Node) -> Field<'b> {
+        Field::new(node, self.path.clone())
+    }
+
+    fn new(node: &'a Node, path: String) -> Self {
+        node.place.text.mark_consulted();
+        Self {
+            node: Some(node).filter(|node| !matches!(node.value, Value::Null)),
+            place: &node.place,
+            path,
+            missed: None,
+        }
+    }
+
+    pub(crate) fn node(&self) -> Option<&'a Node> {
+        self.node
+    }
+
+    pub(crate) fn place(&self) -> &'a Place {
+        self.place
+    }
+
+    pub(crate) fn outline(&self) -> Outline {
+        self.node.map_or_else(|| Node::null(self.place).outline(), Node::outline)
+    }
+
+    /// A scalar that is there, under the last of its keys.
+    pub(crate) fn as_setting(&self) -> Option<Setting> {
+        Some(Setting {
+            name: self.path.rsplit('.').next()?.to_owned(),
+            value: abridged(self.scalar()?.0),
+            place: self.place.clone(),
+            is_default: false,
+        })
+    }
+
+    pub(crate) fn path(&self) -> &str {
+        &self.path
+    }
+
+    pub(crate) fn is_present(&self) -> bool {
+        self.node.is_some()
+    }
+
+    pub(crate) fn is_map(&self) -> bool {
+        matches!(self.value(), Value::Map(_))
+    }
+
+    pub(crate) fn is_list(&self) -> bool {
+        matches!(self.value(), Value::List(_))
+    }
+
+    /// Whether the key is written, if only as null.
+    pub(crate) fn has_key(&self, key: &str) -> bool {
+        self.node.is_some_and(|node| node.has_key(key))
+    }
+
+    /// Whether it is a scalar, and not the empty string that Go takes for unset.
+    pub(crate) fn has_text(&self) -> bool {
+        self.scalar().is_some_and(|(text, _)| !text.is_empty())
+    }
+
+    /// Whether the API server would store the same for both.
+    pub(crate) fn means_the_same_as(&self, other: &Field) -> bool {
+        match (self.node, other.node) {
+            (Some(ours), Some(theirs)) => ours.means_the_same_as(theirs),
+            (ours, theirs) => ours.is_none() && theirs.is_none(),
+        }
+    }
+
+    /// Counts all below it as read.
+    pub(crate) fn consult_all(&self) {
+        let children = if self.is_list() {
+            self.items()
+        } else {
+            self.entries().map(|entries| entries.into_iter().map(|(_, field)| field).collect())
+        };
+        children.unwrap_or_default().iter().for_each(Self::consult_all);
+    }
+
+    pub(crate) fn scalar(&self) -> Option<(&'a str, ScalarKind)> {
+        match self.value() {
+            Value::Scalar(text, kind) => Some((text, *kind)),
+            _ => None,
+        }
+    }
+
+    /// The scalar under `key`, trimmed. A blank one counts as absent.
+    pub(crate) fn text_at(&self, key: &str) -> Option<&'a str> {
+        Some(self.get(key).ok()?.scalar()?.0.trim()).filter(|text| !text.is_empty())
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Result<Self> {
+        let mut matches =
+            self.map()?.iter().filter(|(other, _)| other == key).map(|(_, node)| node);
+        let path = self.path_to(key);
+        let Some(node) = matches.next() else {
+            let missed = self.missed.clone().or(Some((self.map()?, key.to_owned())));
+            return Ok(Self { node: None, place: self.place, path, missed });
+        };
+        match matches.find(|twin| !twin.means_the_same_as(node)) {
+            Some(twin) => Err(written_twice(&path, twin)),
+            None => Ok(Self::new(node, path)),
+        }
+    }
+
+    /// The field at the end of a chain of keys.
+    pub(crate) fn dig(&self, keys: &[&str]) -> Result<Self> {
+        keys.iter().try_fold(self.clone(), |field, key| field.get(key))
+    }
+
+    /// Reads the value under `key`, if there is one.
+    pub(crate) fn optional<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let field = self.get(key)?;
+        field.is_present().then(|| read(&field)).transpose()
+    }
+
+    pub(crate) fn entries(&self) -> Result<Vec<(&'a str, Self)>> {
+        let mut seen = BTreeSet::new();
+        let entry = |(key, node): &'a (String, Node)| match seen.insert(key) {
+            true => Ok((key.as_str(), Self::new(node, self.path_to(key)))),
+            false => Err(written_twice(&self.path_to(key), node)),
+        };
+        self.map()?.iter().map(entry).collect()
+    }
+
+    pub(crate) fn item(&self, index: usize) -> Option<Self> {
+        let Value::List(items) = self.value() else { return None };
+        Some(Self::new(items.get(index)?, format!("{}[{index}]", self.path)))
+    }
+
+    pub(crate) fn items(&self) -> Result<Vec<Self>> {
+        match self.value() {
+            Value::Null => Ok(Vec::new()),
+            Value::List(_) => Ok((0..).map_while(|index| self.item(index)).collect()),
+            _ => Err(self.expected("a list", "start each item with `- `, or write `[a, b]`")),
+        }
+    }
+
+    /// The items of a list, or a single value as the only one.
+    pub(crate) fn one_or_more(&self) -> Result<Vec<Self>> {
+        if self.is_present() && !self.is_list() { Ok(vec![self.clone()]) } else { self.items() }
+    }
+
+    /// The entries that a file holds. Checking them does not count as consulting a `--set`.
+    pub(crate) fn entries_from_files(&self) -> Result<impl Iterator<Item = Self>> {
+        let from_files = self.map()?.iter().filter(|(_, node)| node.place.text.is_file());
+        Ok(from_files.map(|(key, node)| Self::new(node, self.path_to(key))))
+    }
+
+    /// Refuses any key but the `known` ones.
+    pub(crate) fn only(&self, known: &[&str]) -> Result<()> {
+        match self.strangers(known)?.next() {
+            Some((key, node)) => {
+                Err(Error::new(self.stranger(key), suggestion(key, known.iter().copied()))
+                    .at(&node.place))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Warns of any key but the `known` ones. The API server drops them, unless its client is strict.
+    pub(crate) fn warn_of_others(&self, known: &[&str], warnings: &mut Vec<Warning>) -> Result<()> {
+        for (key, node) in
+            self.strangers(known)?.filter(|(_, node)| !matches!(node.value, Value::Null))
+        {
+            if !node.place.text.is_file() {
+                return Err(Error::new(self.stranger(key), suggestion(key, known.iter().copied()))
+                    .at(&node.place));
+            }
+            let message = format!(
+                "{}. The API server drops it, and `kubectl apply` refuses it.",
+                self.stranger(key)
+            );
+            warnings.push(Warning::new(
+                WarningKind::UnknownField,
+                &node.place,
+                message,
+                suggestion(key, known.iter().copied()),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Warns if this key is absent and nearly matches one that is there. It is for maps that may
+    /// hold keys of which nothing is known here.
+    pub(crate) fn warn_if_misspelt(&self, warnings: &mut Vec<Warning>) {
+        // A misspelt `--set` is refused, as one that nothing reads.
+        if let Some((fix, place)) = self.misspelling().filter(|(_, place)| place.text.is_file()) {
+            let message =
+                format!("{}, and a key spelt nearly like it has no effect.", self.described());
+            warnings.push(Warning::new(WarningKind::UnknownField, place, message, fix));
+        }
+    }
+
+    /// "`key` is `value`, but `problem`".
+    pub(crate) fn refuse(&self, problem: impl Display, fix: impl Into<String>) -> Error {
+        let (fix, place) = self.misspelling().unwrap_or((fix.into(), self.place));
+        Error::new(format!("{}, but {problem}", self.described()), fix).at(place)
+    }
+
+    /// Refuses it if it is there.
+    pub(crate) fn forbid(&self, problem: impl Display, fix: &str) -> Result<()> {
+        if self.is_present() { Err(self.refuse(problem, fix)) } else { Ok(()) }
+    }
+
+    /// "`key` is `value`, but it must be `what`".
+    pub(crate) fn expected(&self, what: impl Display, fix: impl Into<String>) -> Error {
+        self.refuse(format_args!("it must be {what}"), fix)
+    }
+
+    /// Gives this field's key and place to an error that has neither.
+    pub(crate) fn blame<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| error.within(format_args!("`{}`", self.path)).at(self.place))
+    }
+
+    pub(crate) fn described(&self) -> String {
+        let subject = if self.path.is_empty() {
+            "the document".to_owned()
+        } else {
+            format!("`{}`", self.path)
+        };
+        match self.value() {
+            Value::Null => format!("{subject} is missing"),
+            Value::Scalar(text, _) if text.is_empty() => format!("{subject} is empty"),
+            Value::Scalar(text, _) => format!("{subject} is `{}`", abridged(text)),
+            Value::List(items) if items.is_empty() => format!("{subject} is an empty list"),
+            Value::List(_) => format!("{subject} is a list"),
+            Value::Map(_) => format!("{subject} is a map"),
+        }
+    }
+
+    /// The fix and the place of a key that was probably meant as this absent one.
+    fn misspelling(&self) -> Option<(String, &'a Place)> {
+        let (entries, meant) = self.missed.as_ref()?;
+        let (written, node) = entries.iter().find(|(key, _)| is_slip(key, meant))?;
+        Some((format!("rename `{written}` to `{meant}`"), &node.place))
+    }
+
+    fn value(&self) -> &'a Value {
+        self.node.map_or(&Value::Null, |node| &node.value)
+    }
+
+    fn map(&self) -> Result<&'a [(String, Node)]> {
+        match self.value() {
+            Value::Null => Ok(&[]),
+            Value::Map(entries) => Ok(entries),
+            _ => Err(self
+                .expected("a map", "write `key: value` pairs here, with a space after each colon")),
+        }
+    }
+
+    fn strangers(&self, known: &[&str]) -> Result<impl Iterator<Item = &'a (String, Node)>> {
+        Ok(self.map()?.iter().filter(|(key, _)| !known.contains(&key.as_str())))
+    }
+
+    fn stranger(&self, key: &str) -> String {
+        format!("`{}` is not a known key", self.path_to(key))
+    }
+
+    fn path_to(&self, key: &str) -> String {
+        let key = abridged(key);
+        match self.path.as_str() {
+            path if key.contains(['.', '[']) => format!("{path}[\"{key}\"]"),
+            "" => key,
+            path => format!("{path}.{key}"),
+        }
+    }
+}
+
+/// Whether two names differ by case and one keystroke at most. Any more would confuse real keys,
+/// such as `minReplicas` and `maxReplicas`.
+pub(crate) fn is_slip(written: &str, meant: &str) -> bool {
+    written.len().abs_diff(meant.len()) <= 1
+        && strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase()) <= 1
+}
+
+fn written_twice(path: &str, second: &Node) -> Error {
+    let fix = match path {
+        "apiVersion" | "kind" | "metadata" => "put a line of `---` between two manifests",
+        _ => "keep one of them",
+    };
+    Error::new(format!("`{path}` is written twice"), fix).at(&second.place)
+}

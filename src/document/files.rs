@@ -1,0 +1,181 @@
+//! Reading text files as people save them, and finding manifests and shards in folders.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use walkdir::WalkDir;
+
+use crate::base::{limits, memory};
+use crate::diagnostic::{Error, Result};
+
+/// What messages call it.
+const STANDARD_INPUT: &str = "standard input";
+const TOO_LARGE_FIX: &str = "split it, or keep only the autoscalers and their workloads";
+
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    read_text_up_to(path, limits::FILE_BYTES, TOO_LARGE_FIX)
+}
+
+/// A path that a scenario in `folder` gives. One written on Windows works elsewhere too.
+pub(crate) fn resolve(folder: &Path, written: &str) -> PathBuf {
+    folder.join(written.replace('\\', "/"))
+}
+
+/// What to call a path that may be `-`.
+pub(crate) fn name_of_path(path: &Path) -> String {
+    if is_standard_input(path) { STANDARD_INPUT.to_owned() } else { path.display().to_string() }
+}
+
+pub(crate) fn is_standard_input(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub(crate) fn read_standard_input() -> Result<String> {
+    let (name, mut bytes) = (Path::new(STANDARD_INPUT), Vec::new());
+    let length = io::stdin().lock().take(limits::FILE_BYTES + 1).read_to_end(&mut bytes);
+    if length.map_err(|error| unreadable(name, &error))? as u64 > limits::FILE_BYTES {
+        return Err(too_large(name, limits::FILE_BYTES, TOO_LARGE_FIX));
+    }
+    Ok(decode(&bytes))
+}
+
+fn too_large(path: &Path, limit: u64, fix: &str) -> Error {
+    Error::new(format!("{} is larger than the limit of {} MiB", path.display(), limit >> 20), fix)
+}
+
+/// `fix` is for a file of more than `limit` bytes.
+pub(crate) fn read_text_up_to(path: &Path, limit: u64, fix: &str) -> Result<String> {
+    let mut bytes = Vec::new();
+    let mut read = |file: File| {
+        // A pipe states no length.
+        let stated = file.metadata()?.len();
+        if stated > limit {
+            return Ok(stated);
+        }
+        let length = file.take(limit + 1).read_to_end(&mut bytes)?;
+        // Decoding can triple a text, and mending its line ends copies it.
+        if length as u64 <= limit && !memory::has_room(4 * length) {
+            return Err(io::Error::from(io::ErrorKind::OutOfMemory));
+        }
+        Ok(length as u64)
+    };
+    match File::open(path).and_then(&mut read) {
+        Ok(length) if length > limit => Err(too_large(path, limit, fix)),
+        Ok(_) => Ok(decode(&bytes)),
+        Err(error) if error.kind() == io::ErrorKind::OutOfMemory => {
+            let (path, limit) = (path.display(), limit >> 20);
+            let problem = format!("memory runs out on {path}, before the limit of {limit} MiB");
+            Err(Error::new(problem, fix))
+        }
+        Err(error) => Err(unreadable(path, &error)),
+    }
+}
+
+/// Takes UTF-8, UTF-16 and Windows' 8-bit text, and any style of line end.
+fn decode(bytes: &[u8]) -> String {
+    let encoding = declared_encoding(bytes)
+        .unwrap_or_else(|| if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 });
+    // Files that were joined keep their byte order marks, and DOS ends a file with Ctrl-Z.
+    let mut text = encoding.decode_without_bom_handling(bytes).0.into_owned();
+    text.truncate(text.trim_end_matches('\u{1a}').len());
+    for (old, new) in [("\u{feff}", ""), ("\r\n", "\n"), ("\r", "\n")] {
+        if text.contains(old) {
+            text = text.replace(old, new);
+        }
+    }
+    text
+}
+
+/// What a text's first bytes give away: a byte order mark, or the zero in an ASCII letter's UTF-16.
+pub(crate) fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
+    match head {
+        [1..=127, 0, ..] => Some(UTF_16LE),
+        [0, 1..=127, ..] => Some(UTF_16BE),
+        _ => Encoding::for_bom(head).map(|(marked, _)| marked),
+    }
+}
+
+/// The file itself, or the manifests under a folder.
+pub(crate) fn manifests_at(path: &Path) -> Result<Vec<PathBuf>> {
+    if path.is_dir() { manifests_under(path) } else { Ok(vec![path.to_owned()]) }
+}
+
+/// The YAML and JSON files under `folder`, in name order. Hidden ones are left out.
+pub(crate) fn manifests_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let entries = WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_visible);
+    let mut files = Vec::new();
+    for (seen, entry) in entries.enumerate() {
+        if seen > limits::FILES_IN_FOLDER {
+            let problem = format!(
+                "{} holds more than the limit of {} files",
+                folder.display(),
+                limits::FILES_IN_FOLDER
+            );
+            return Err(Error::new(problem, "name the subfolders that hold the manifests"));
+        }
+        match entry {
+            Ok(entry) if entry.file_type().is_file() && has_manifest_extension(entry.path()) => {
+                files.push(entry.into_path())
+            }
+            Ok(_) => {}
+            Err(error) if error.loop_ancestor().is_some() => {}
+            Err(error) => {
+                let path = error.path().unwrap_or(folder).to_owned();
+                let error = io::Error::from(error);
+                // A dead link matters only if it is named like a manifest.
+                if error.kind() != io::ErrorKind::NotFound || has_manifest_extension(&path) {
+                    return Err(unreadable(&path, &error));
+                }
+            }
+        }
+    }
+    Ok(files)
+}
+
+fn has_manifest_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| {
+        ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    })
+}
+
+pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Error {
+    let fix = match error.kind() {
+        io::ErrorKind::NotFound => {
+            "check the path; one inside a scenario is relative to the scenario's file"
+        }
+        io::ErrorKind::IsADirectory => "name a file in this folder",
+        _ => "check the file's permissions",
+    };
+    Error::new(format!("cannot read {}: {error}", path.display()), fix)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_usual_encoding_reads_alike() {
+        let utf16 = |to_bytes: fn(u16) -> [u8; 2], text: &str| {
+            text.encode_utf16().flat_map(to_bytes).collect::<Vec<u8>>()
+        };
+        for bytes in [
+            b"a: \xc3\xa9\n".to_vec(),
+            b"\xef\xbb\xbfa: \xc3\xa9\r\n".to_vec(),
+            b"a: \xe9\r\x1a".to_vec(),
+            utf16(u16::to_le_bytes, "\u{feff}a: é\r\n"),
+            utf16(u16::to_be_bytes, "\u{feff}a: é\n"),
+            utf16(u16::to_le_bytes, "a: é\n"),
+        ] {
+            assert_eq!(decode(&bytes), "a: é\n", "{bytes:?}");
+        }
+    }
+}

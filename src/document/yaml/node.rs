@@ -1,0 +1,167 @@
+//! The tree, and the edits that patches make to it.
+
+use crate::diagnostic::Place;
+use crate::diagnostic::setting::Outline;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub(crate) value: Value,
+    /// In a map, the place of the key.
+    pub(crate) place: Place,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Value {
+    Null,
+    /// As it was spelt, so `2.20` is not `2.2`.
+    Scalar(String, ScalarKind),
+    List(Vec<Node>),
+    /// In the order written. A key may come twice; reading it is then an error.
+    Map(Vec<(String, Node)>),
+}
+
+/// The type that Kubernetes would give a scalar.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ScalarKind {
+    Text,
+    Boolean(bool),
+    Number(f64),
+    /// Set by a path, where quotes are a nuisance: it takes the type that its key needs.
+    Untyped,
+}
+
+impl Node {
+    pub(crate) fn null(place: &Place) -> Self {
+        Self { value: Value::Null, place: place.clone() }
+    }
+
+    /// Lets each scalar take the type that its key needs.
+    pub(crate) fn untyped(mut self) -> Self {
+        self.for_each(&mut |node| {
+            if let Value::Scalar(_, kind) = &mut node.value {
+                *kind = ScalarKind::Untyped;
+            }
+        });
+        self
+    }
+
+    pub(crate) fn remove(&mut self, key: &str) {
+        if let Value::Map(entries) = &mut self.value {
+            entries.retain(|(other, _)| other != key);
+        }
+    }
+
+    pub(crate) fn empty_map(place: &Place) -> Self {
+        Self { value: Value::Map(Vec::new()), place: place.clone() }
+    }
+
+    pub(crate) fn has_key(&self, key: &str) -> bool {
+        matches!(&self.value, Value::Map(entries) if entries.iter().any(|(other, _)| other == key))
+    }
+
+    /// The value under `key`, added as null at `place` if it is absent. Whatever is not a map becomes one.
+    pub(crate) fn entry(&mut self, key: &str, place: &Place) -> &mut Self {
+        if !matches!(self.value, Value::Map(_)) {
+            self.value = Value::Map(Vec::new());
+        }
+        let Value::Map(entries) = &mut self.value else { unreachable!("it was just made a map") };
+        let index = entries.iter().position(|(other, _)| other == key).unwrap_or_else(|| {
+            entries.push((key.to_owned(), Self::null(place)));
+            entries.len() - 1
+        });
+        &mut entries[index].1
+    }
+
+    /// Applies a JSON merge patch (RFC 7386). A removed key stays as null, which reads as absent.
+    pub(crate) fn merge(&mut self, patch: &Self) {
+        match &patch.value {
+            Value::Map(entries) => {
+                if !matches!(self.value, Value::Map(_)) {
+                    *self = Self::empty_map(&patch.place);
+                }
+                for (key, value) in entries {
+                    self.entry(key, &value.place).merge(value);
+                }
+            }
+            _ => self.clone_from(patch),
+        }
+    }
+
+    /// Whether the API server would store the same for both.
+    pub(crate) fn means_the_same_as(&self, other: &Self) -> bool {
+        fn present(entries: &[(String, Node)]) -> Vec<&(String, Node)> {
+            let mut present: Vec<_> =
+                entries.iter().filter(|(_, node)| !matches!(node.value, Value::Null)).collect();
+            present.sort_by_key(|(key, _)| key);
+            present
+        }
+        match (&self.value, &other.value) {
+            (Value::Null, Value::Null) => true,
+            (Value::Scalar(ours, _), Value::Scalar(theirs, _)) => ours == theirs,
+            (Value::List(ours), Value::List(theirs)) => {
+                ours.len() == theirs.len()
+                    && ours.iter().zip(theirs).all(|(a, b)| a.means_the_same_as(b))
+            }
+            (Value::Map(ours), Value::Map(theirs)) => {
+                let (ours, theirs) = (present(ours), present(theirs));
+                ours.len() == theirs.len()
+                    && ours
+                        .iter()
+                        .zip(theirs)
+                        .all(|(a, b)| a.0 == b.0 && a.1.means_the_same_as(&b.1))
+            }
+            _ => false,
+        }
+    }
+
+    /// The place of a `--set` that wrote this node or one below it.
+    pub(crate) fn setting(&self) -> Option<&Place> {
+        match &self.value {
+            _ if !self.place.text.is_file() => Some(&self.place),
+            Value::List(items) => items.iter().find_map(Self::setting),
+            Value::Map(entries) => entries.iter().find_map(|(_, node)| node.setting()),
+            Value::Null | Value::Scalar(..) => None,
+        }
+    }
+
+    /// This node and all below it.
+    pub(crate) fn descendants(&self) -> Vec<&Self> {
+        let below = match &self.value {
+            Value::List(items) => items.iter().flat_map(Self::descendants).collect(),
+            Value::Map(entries) => {
+                entries.iter().flat_map(|(_, node)| node.descendants()).collect()
+            }
+            Value::Null | Value::Scalar(..) => Vec::new(),
+        };
+        [vec![self], below].concat()
+    }
+
+    /// Null reads as absent, and is left out.
+    pub(crate) fn outline(&self) -> Outline {
+        let part = |key: String, node: &Self| {
+            (!matches!(node.value, Value::Null)).then(|| (key, node.outline()))
+        };
+        let parts = match &self.value {
+            Value::List(items) => items
+                .iter()
+                .enumerate()
+                .filter_map(|(index, item)| part(index.to_string(), item))
+                .collect(),
+            Value::Map(entries) => {
+                entries.iter().filter_map(|(key, node)| part(key.clone(), node)).collect()
+            }
+            Value::Null | Value::Scalar(..) => Vec::new(),
+        };
+        Outline { place: self.place.clone(), parts }
+    }
+
+    /// Calls `visit` on this node and on all below it.
+    pub(crate) fn for_each(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        visit(self);
+        match &mut self.value {
+            Value::List(items) => items.iter_mut().for_each(|item| item.for_each(visit)),
+            Value::Map(entries) => entries.iter_mut().for_each(|(_, node)| node.for_each(visit)),
+            Value::Null | Value::Scalar(..) => {}
+        }
+    }
+}

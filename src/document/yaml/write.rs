@@ -1,0 +1,207 @@
+//! A tree as YAML that Kubernetes and dryscale read back the same, and as JSON.
+
+use serde_json::Value as Json;
+
+use super::node::{Node, ScalarKind, Value};
+use crate::base::units::Span;
+use crate::diagnostic::Place;
+
+/// A list or map that fits in this many characters stays on one line.
+const FLOW_WIDTH: usize = 90;
+
+impl Node {
+    pub(crate) fn to_yaml(&self) -> String {
+        self.block().into_iter().map(|line| line + "\n").collect()
+    }
+
+    pub(crate) fn to_json(&self) -> Json {
+        match &self.value {
+            Value::Null => Json::Null,
+            Value::Scalar(_, ScalarKind::Boolean(value)) => (*value).into(),
+            Value::Scalar(text, ScalarKind::Number(number)) => {
+                text.parse().map_or_else(|_| (*number).into(), Json::Number)
+            }
+            Value::Scalar(text, ScalarKind::Untyped) => untyped_as_json(text),
+            Value::Scalar(text, ScalarKind::Text) => text.as_str().into(),
+            Value::List(items) => items.iter().map(Self::to_json).collect(),
+            Value::Map(entries) => {
+                entries.iter().map(|(key, node)| (key.clone(), node.to_json())).collect()
+            }
+        }
+    }
+
+    pub(crate) fn from_json(json: &Json, place: &Place) -> Self {
+        let value = match json {
+            Json::Null => Value::Null,
+            Json::Bool(value) => Value::Scalar(value.to_string(), ScalarKind::Boolean(*value)),
+            Json::Number(number) => Value::Scalar(
+                number.to_string(),
+                ScalarKind::Number(number.as_f64().unwrap_or_default()),
+            ),
+            Json::String(text) => Value::Scalar(text.clone(), ScalarKind::Text),
+            Json::Array(items) => {
+                Value::List(items.iter().map(|item| Self::from_json(item, place)).collect())
+            }
+            Json::Object(entries) => Value::Map(
+                entries
+                    .iter()
+                    .map(|(key, json)| (key.clone(), Self::from_json(json, place)))
+                    .collect(),
+            ),
+        };
+        Self { value, place: place.clone() }
+    }
+
+    fn block(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        match &self.value {
+            Value::Map(entries) if !entries.is_empty() => {
+                for (key, node) in entries {
+                    let key = quoted_if_need_be(key);
+                    if let Some(text) = node.literal_block() {
+                        lines.push(format!("{key}: |"));
+                        lines.extend(text.lines().map(|line| format!("  {line}")));
+                    } else if let Some(line) = node.one_line() {
+                        lines.push(format!("{key}: {line}"));
+                    } else {
+                        lines.push(format!("{key}:"));
+                        lines.extend(node.block().into_iter().map(|line| format!("  {line}")));
+                    }
+                }
+            }
+            Value::List(items) if !items.is_empty() => {
+                for item in items {
+                    let own = item.one_line().map_or_else(|| item.block(), |line| vec![line]);
+                    lines.extend(own.into_iter().enumerate().map(|(index, line)| {
+                        format!("{} {line}", if index == 0 { '-' } else { ' ' })
+                    }));
+                }
+            }
+            _ => lines.push(self.flow()),
+        }
+        lines
+    }
+
+    /// A scalar, or a short list or map that holds no other.
+    fn one_line(&self) -> Option<String> {
+        let is_flat = |node: &Self| {
+            matches!(node.value, Value::Null | Value::Scalar(..)) && node.literal_block().is_none()
+        };
+        let is_short = |line: &String| line.len() <= FLOW_WIDTH;
+        match &self.value {
+            Value::List(items) => items.iter().all(is_flat).then(|| self.flow()).filter(is_short),
+            Value::Map(entries) => {
+                entries.iter().all(|(_, node)| is_flat(node)).then(|| self.flow()).filter(is_short)
+            }
+            Value::Null | Value::Scalar(..) => Some(self.flow()),
+        }
+    }
+
+    fn flow(&self) -> String {
+        match &self.value {
+            Value::Null => "null".to_owned(),
+            Value::Scalar(text, ScalarKind::Boolean(_) | ScalarKind::Number(_)) => text.clone(),
+            Value::Scalar(text, ScalarKind::Untyped) if !self.to_json().is_string() => text.clone(),
+            Value::Scalar(text, _) => quoted_if_need_be(text),
+            Value::List(items) => {
+                format!("[{}]", items.iter().map(Self::flow).collect::<Vec<_>>().join(", "))
+            }
+            Value::Map(entries) => {
+                let entries: Vec<String> = entries
+                    .iter()
+                    .map(|(key, node)| format!("{}: {}", quoted_if_need_be(key), node.flow()))
+                    .collect();
+                format!("{{{}}}", entries.join(", "))
+            }
+        }
+    }
+
+    /// Text of several whole lines, none of which a literal block would alter.
+    fn literal_block(&self) -> Option<&str> {
+        let Value::Scalar(text, _) = &self.value else { return None };
+        let is_plain = text.chars().all(|c| c == '\n' || c == ' ' || c.is_ascii_graphic());
+        (is_plain
+            && text.starts_with(|c: char| c.is_ascii_graphic())
+            && text.ends_with('\n')
+            && !text.ends_with("\n\n"))
+        .then_some(text)
+    }
+}
+
+/// A number or a boolean if it is spelt like one, and otherwise a string.
+pub(crate) fn untyped_as_json(text: &str) -> Json {
+    let typed = text.parse().ok().filter(|json: &Json| json.is_number() || json.is_boolean());
+    typed.unwrap_or_else(|| text.into())
+}
+
+pub(crate) fn quoted_if_need_be(text: &str) -> String {
+    const RESERVED: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
+    let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && !RESERVED.contains(&text.to_lowercase().as_str());
+    let is_duration = text.ends_with(['s', 'm', 'h', 'd']) && Span::parse(text).is_some();
+    let is_harmless = text.chars().all(|c| c.is_ascii_alphanumeric() || " _./@-<>=".contains(c))
+        && !text.ends_with(' ');
+    if (is_word || is_duration) && is_harmless {
+        return text.to_owned();
+    }
+    // JSON leaves some characters bare that YAML does not allow, or takes for line breaks.
+    let escape = |c: char| {
+        if matches!(
+            c,
+            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+        ) {
+            format!("\\u{:04x}", u32::from(c))
+        } else {
+            c.to_string()
+        }
+    };
+    Json::from(text).to_string().chars().map(escape).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::diagnostic::Text;
+    use crate::document::yaml::parse;
+
+    fn any_json() -> impl Strategy<Value = Json> {
+        let text = || {
+            prop_oneof![
+                "\\PC{0,6}",
+                "[a-z0-9:#. \n-]{0,8}",
+                "yes|No|null|1e3|010|0x1d|1_0|5m|~|a\n b\n"
+            ]
+        };
+        let leaf = prop_oneof![
+            text().prop_map(Json::from),
+            any::<i32>().prop_map(Json::from),
+            any::<bool>().prop_map(Json::from),
+            Just(Json::Null)
+        ];
+        leaf.prop_recursive(4, 30, 4, move |inner| {
+            let map = prop::collection::btree_map(
+                text().prop_filter("a merge key", |key| key != "<<"),
+                inner.clone(),
+                0..4,
+            );
+            prop_oneof![
+                prop::collection::vec(inner, 0..4).prop_map(Json::from),
+                map.prop_map(|map| map.into_iter().collect())
+            ]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn what_is_written_reads_back_with_its_types(json in any_json()) {
+            let json = serde_json::json!({"root": json});
+            let yaml = Node::from_json(&json, &Place::new(&Text::argument(String::new(), String::new()), 0)).to_yaml();
+            let read = parse(&Text::argument(String::new(), yaml.clone())).unwrap();
+            prop_assert_eq!(read[0].to_json(), json, "{}", yaml);
+        }
+    }
+}

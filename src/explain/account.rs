@@ -1,0 +1,177 @@
+//! One decision in full: what was read, the arithmetic, the settings, and what can follow.
+
+use super::nodes::actions;
+use super::placement::cluster_names;
+use super::readings::{self, Reading};
+use super::settings::{flag, settings};
+use super::snapshot::{Detail, Observed, Thread};
+use super::{arithmetic, controller, reason};
+use crate::analysis::decision_log::{Author, Count, Decision};
+use crate::base::units::{RuleId, Span, Time};
+use crate::control::hpa;
+use crate::diagnostic::setting::Setting;
+use crate::diagnostic::wording::counted;
+use crate::plan::Plan;
+use crate::sim::Verdict;
+
+pub(crate) struct Account {
+    pub(crate) time: Time,
+    pub(crate) controller: &'static str,
+    /// `poll`, `sync`, `scan` or `look`; `change` for a count that is simply set.
+    pub(crate) act: &'static str,
+    /// As `decisions.jsonl` names it.
+    pub(crate) reason: &'static str,
+    /// Before and after, of replicas or jobs.
+    pub(crate) counts: Option<(u32, u32)>,
+    pub(crate) is_change: bool,
+    pub(crate) what: String,
+    pub(crate) why: String,
+    pub(crate) readings: Vec<Reading>,
+    pub(crate) workings: Vec<String>,
+    pub(crate) settings: Vec<Setting>,
+    /// Only for the latest decision of a controller.
+    pub(crate) outlook: Option<Outlook>,
+}
+
+/// When the controller can next act.
+pub(crate) struct Outlook {
+    /// The end of the window, policy, cooldown or lock that holds it back.
+    pub(crate) held_until: Option<Time>,
+    /// Its first look that nothing known holds back, unless the run ends before.
+    pub(crate) next_chance: Option<Time>,
+    pub(crate) text: String,
+    /// What paces its looks.
+    pub(crate) period: Option<Setting>,
+}
+
+impl Account {
+    pub(super) fn of(plan: &Plan, observed: &Observed) -> Self {
+        let Observed { time, decision, detail } = observed;
+        let (code, why) = reason(plan, decision);
+        let readings = match (decision.grounds(), detail) {
+            (Some(grounds), Detail::Step(step)) => readings::of(plan, *time, grounds, step),
+            _ => Vec::new(),
+        };
+        Self {
+            time: *time,
+            controller: controller(decision),
+            act: match (decision, decision.grounds().map(|grounds| grounds.verdict)) {
+                (Decision::Nodes(_), _) => "scan",
+                (Decision::Placement(_), _) => "look",
+                (_, Some(Verdict::Sync(_))) => "sync",
+                (_, Some(_)) => "poll",
+                (_, None) => "change",
+            },
+            reason: code,
+            counts: if let Decision::Count(count) = decision {
+                Some((count.from, count.to))
+            } else {
+                None
+            },
+            is_change: decision.is_change(),
+            what: what(plan, decision),
+            why,
+            readings,
+            workings: arithmetic::of(plan, observed),
+            settings: settings(plan, *time, decision),
+            outlook: None,
+        }
+    }
+
+    pub(super) fn of_latest(plan: &Plan, thread: &Thread, at: Time) -> Option<Self> {
+        let observed = thread.latest.as_ref()?;
+        let account = Self::of(plan, observed);
+        let (act, held_until) = (account.act, observed.held_until());
+        let when = |time: Option<Time>| {
+            time.map_or("not within this run".to_owned(), |time| format!("at {time}"))
+        };
+        let mut text = format!("The next {act} is {}.", when(thread.next_look));
+        if let Some(until) = held_until {
+            let (hold, proviso) = hold(&observed.decision);
+            text += &format!(
+                " {hold} at {until}{proviso}. The first {act} that is free of it is {}.",
+                when(thread.free_look)
+            );
+        }
+        if let Decision::Placement(wake) = &observed.decision {
+            let resync = next_resync(plan, wake.rule, at);
+            text += &format!(
+                " Only an advisor's answer or a change of the rule wakes it before the resync at {resync}."
+            );
+        }
+        let next_chance = if held_until.is_some() { thread.free_look } else { thread.next_look };
+        let outlook =
+            Outlook { held_until, next_chance, text, period: period(plan, &observed.decision) };
+        Some(Self { outlook: Some(outlook), ..account })
+    }
+}
+
+fn what(plan: &Plan, decision: &Decision) -> String {
+    match decision {
+        Decision::Count(Count { from, to, author, .. }) => {
+            let verdict = decision.grounds().map(|grounds| grounds.verdict);
+            let who = match (author, verdict) {
+                (Author::Operator, _) => "an operator",
+                (_, Some(Verdict::Sync(_))) => "the HPA",
+                _ => "KEDA",
+            };
+            match verdict {
+                Some(Verdict::Jobs(_)) if to < from => {
+                    format!("KEDA deleted {}", counted(from - to, "job"))
+                }
+                Some(Verdict::Jobs(_)) => format!("KEDA created {}", counted(to - from, "job")),
+                _ if from == to => format!("{who} left the count at {to}"),
+                _ => format!("{who} scaled {from} → {to}"),
+            }
+        }
+        Decision::Nodes(nodes) if nodes.scan.actions.are_none() => {
+            "Escalator changes nothing".to_owned()
+        }
+        Decision::Nodes(nodes) => format!("Escalator {}", actions(&nodes.scan.actions)),
+        Decision::Placement(wake) => match &cluster_names(plan, &wake.to)[..] {
+            _ if wake.from == wake.to => "the controller left the decisions alone".to_owned(),
+            [] => "the controller cleared the decisions".to_owned(),
+            names => format!("the controller decided on {}", names.join(", ")),
+        },
+    }
+}
+
+/// What holds a decision back, and what would put its end off.
+fn hold(decision: &Decision) -> (&'static str, &'static str) {
+    match decision.grounds().map(|grounds| grounds.verdict) {
+        None => ("The scale lock runs out", ""),
+        Some(Verdict::Sync(hpa::Decision { reason: hpa::Reason::Policy, .. })) => {
+            ("The policies have room again", "")
+        }
+        Some(Verdict::Sync(_)) => {
+            ("The window lets go", ", unless the metrics ask for that count again")
+        }
+        Some(_) => ("The cooldown ends", ", unless a trigger turns active"),
+    }
+}
+
+fn period(plan: &Plan, decision: &Decision) -> Option<Setting> {
+    let flags = &plan.controllers;
+    Some(match decision {
+        Decision::Nodes(_) => flag(plan, ["escalator", "scanInterval"], flags.scan_interval),
+        Decision::Placement(_) => flag(plan, ["placement", "resync"], flags.resync),
+        Decision::Count(_) => {
+            let grounds = decision.grounds()?;
+            if let Verdict::Sync(_) = grounds.verdict {
+                flag(plan, ["hpa", "syncPeriod"], flags.hpa.sync_period)
+            } else {
+                let revision = grounds.revision(plan);
+                let interval = revision.keda.as_ref()?.spec.polling_interval;
+                revision.outline.cite(&["spec", "pollingInterval"], "pollingInterval", interval)
+            }
+        }
+    })
+}
+
+/// It may lie far beyond the run's end, where no observer sees it.
+fn next_resync(plan: &Plan, rule: RuleId, after: Time) -> Time {
+    let period = plan.controllers.resync;
+    let phase = plan.phase(&plan.rules[rule].name, "resync", period);
+    let shifted = (after + phase + Span::MILLISECOND).rounded_up_to(period);
+    shifted + (Span::ZERO - phase)
+}

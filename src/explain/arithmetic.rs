@@ -1,0 +1,284 @@
+//! The arithmetic of a decision, step by step, so that a reader can check it.
+
+use super::replicas::{in_unit, policy_text};
+use super::snapshot::{Detail, Observed, StepDetail};
+use crate::analysis::decision_log::{Author, Count, Decision, Grounds, Nodes, Placement};
+use crate::analysis::metric_reading::Status;
+use crate::base::units::{GaugeId, Resources, Time};
+use crate::control::hpa::{
+    self, Allowance, Basis, Proposal, Reading, Remembered, Samples, Target, Tolerance,
+};
+use crate::control::keda::jobs::{self, Strategy};
+use crate::control::placement::{self, Candidate};
+use crate::control::{Replicas, escalator};
+use crate::diagnostic::wording::{counted, rounded};
+use crate::plan::Plan;
+use crate::sim::Verdict;
+
+pub(super) fn of(plan: &Plan, Observed { decision, detail, .. }: &Observed) -> Vec<String> {
+    match (decision, detail) {
+        (
+            Decision::Count(Count { author: Author::Controller(grounds), .. }),
+            Detail::Step(step),
+        ) => {
+            let mut lines = fallbacks(plan, grounds);
+            match grounds.verdict {
+                Verdict::Sync(decision) => lines.extend(sync(plan, grounds, step, decision)),
+                Verdict::Jobs(decision) => lines.extend(job_poll(plan, grounds, decision)),
+                Verdict::Poll(_) => {}
+            }
+            lines
+        }
+        (Decision::Nodes(nodes), Detail::Scan { requested, first_taint, .. }) => {
+            scan(plan, nodes, *requested, *first_taint)
+        }
+        (Decision::Placement(wake), Detail::Wake(rule)) => round(plan, wake, rule),
+        _ => Vec::new(),
+    }
+}
+
+fn fallbacks(plan: &Plan, grounds: &Grounds) -> Vec<String> {
+    let threshold = grounds.revision(plan).keda.as_ref().and_then(|keda| keda.spec.threshold());
+    let lines = grounds.sightings.iter().filter_map(|sighting| {
+        let label = &plan.gauges[sighting.gauge].label;
+        match (sighting.status, sighting.failures.zip(threshold)) {
+            (Status::Faked { replicas }, _) => {
+                Some(format!("Fallback gives `{label}` the value that asks for {}.", counted(replicas, "replica")))
+            }
+            (Status::Failed(_), Some((failures, threshold))) if (1..=threshold).contains(&failures) => Some(format!(
+                "Fallback starts at failure {} of `{label}`, one past the threshold, and this is number {failures}.",
+                u64::from(threshold) + 1
+            )),
+            _ => None,
+        }
+    });
+    lines.collect()
+}
+
+fn sync(plan: &Plan, grounds: &Grounds, step: &StepDetail, decision: hpa::Decision) -> Vec<String> {
+    let revision = grounds.revision(plan);
+    let tolerance = Tolerance::of(&revision.hpa, &plan.controllers.hpa);
+    let mut lines = Vec::new();
+    for ((metric, target), finding) in
+        revision.metrics.iter().zip(&revision.hpa.targets).zip(&step.findings)
+    {
+        if let Ok(proposal) = finding.proposal {
+            let sum = Sum { plan, gauge: metric.gauge, target: *target, proposal, tolerance };
+            lines.extend(sum.tell(finding.reading, grounds.replicas));
+        }
+    }
+    let Some(wanted) = decision.wanted else { return lines };
+    if lines.len() > 1 {
+        let label = &plan.gauges[revision.metrics[wanted.metric].gauge].label;
+        lines.push(format!("The largest wins: {} from `{label}`.", wanted.replicas));
+    }
+    lines.extend(step.holds.window.map(|Remembered { replicas, since, keeps, .. }| {
+        format!(
+            "The window remembers the {replicas} of {since}, so the goal is {keeps} and not {}.",
+            wanted.replicas
+        )
+    }));
+    if let Some(behavior) = &revision.hpa.behavior {
+        let rules = if wanted.stabilized > decision.from { &behavior.up } else { &behavior.down };
+        lines.extend(rules.policies.iter().zip(&step.holds.allowances).map(
+            |(policy, Allowance { base, reach })| {
+                let verdict =
+                    if *reach == i64::from(decision.to) { " That one applies." } else { "" };
+                format!(
+                    "The policy of {} counts from {base}, and allows {reach}.{verdict}",
+                    policy_text(*policy)
+                )
+            },
+        ));
+    }
+    if decision.reason == hpa::Reason::Doubling {
+        lines.push(format!("The larger of 2 × {} and 4 is {}.", decision.from, decision.to));
+    }
+    lines
+}
+
+/// From one metric to the count that it asks for.
+struct Sum<'a> {
+    plan: &'a Plan,
+    gauge: GaugeId,
+    target: Target,
+    proposal: Proposal,
+    tolerance: Tolerance,
+}
+
+impl Sum<'_> {
+    fn tell(&self, reading: Reading, replicas: Replicas) -> Option<String> {
+        let Proposal { replicas: asked, ratio, basis } = self.proposal;
+        let (goal, shown) = (self.target.amount().as_f64(), rounded(ratio));
+        let times = |pods: u32, noun| {
+            format!("{shown} × {} = {}", counted(pods, noun), rounded(ratio * f64::from(pods)))
+        };
+        let (division, product) = match (reading, self.target) {
+            (Reading::Unavailable, _) => return None,
+            (Reading::Total(total), Target::Value(_)) => (
+                format!("{} ÷ {}", rounded(total.as_f64()), rounded(goal)),
+                times(replicas.ready, "ready pod"),
+            ),
+            (Reading::Total(total), _) => {
+                let [value, each, share] =
+                    [total.as_f64(), goal, total.as_f64() / goal].map(rounded);
+                (
+                    format!("{value} ÷ ({each} × {})", counted(replicas.pods, "pod")),
+                    format!("{value} ÷ {each} = {share}"),
+                )
+            }
+            (Reading::PerPod(samples @ Samples { good, missing, set_aside, .. }), _) => (
+                self.per_pod(samples),
+                times(good + missing + if ratio > 1.0 { set_aside } else { 0 }, "pod"),
+            ),
+        };
+        let Tolerance { down, up } = self.tolerance;
+        let band = format!("the tolerance of {} to {}", rounded(1.0 - down), rounded(1.0 + up));
+        let outcome = match basis {
+            Basis::Ratio => format!("outside {band}. {product}, so it asks for {asked}"),
+            Basis::Tolerated => format!("within {band}, so it asks for the present {asked}"),
+            Basis::UnreadyPods => {
+                format!("but the other pods cancel that, so it asks for the present {asked}")
+            }
+        };
+        Some(format!(
+            "`{}`: {division} gives a ratio of {shown}, {outcome}.",
+            self.plan.gauges[self.gauge].label
+        ))
+    }
+
+    fn per_pod(&self, Samples { each, request, good, set_aside, missing }: Samples) -> String {
+        let unit = |amount: f64| in_unit(self.plan, self.gauge, amount);
+        let goal = match (self.target, request) {
+            (Target::Utilization(percent), Some(request)) => {
+                let used = 100 * i128::from(each.0) / i128::from(request.0);
+                format!(
+                    "a request of {}, is {used}% in whole numbers, which against {percent}%",
+                    unit(request.as_f64())
+                )
+            }
+            (target, _) => unit(target.amount().as_f64()),
+        };
+        let others = match (set_aside + missing, self.proposal.basis) {
+            (others @ 1.., Basis::Ratio) if missing > 0 || self.proposal.ratio > 1.0 => {
+                format!(
+                    ", and with {} without a usable sample counted against the change,",
+                    counted(others, "pod")
+                )
+            }
+            _ => ",".to_owned(),
+        };
+        format!(
+            "{} on each of {}, against {goal}{others}",
+            unit(each.as_f64()),
+            counted(good, "pod")
+        )
+    }
+}
+
+fn job_poll(plan: &Plan, grounds: &Grounds, decision: jobs::Decision) -> Vec<String> {
+    use crate::control::keda::jobs::Reason;
+    if !matches!(
+        decision.reason,
+        Reason::Strategy | Reason::Covered | Reason::Maximum | Reason::QueueLength
+    ) {
+        return Vec::new();
+    }
+    let (object, spec) = grounds.revision(plan).scaled_job();
+    let shares =
+        grounds.sightings.iter().zip(&object.spec.triggers).filter_map(|(sighting, trigger)| {
+            let (value, Target::AverageValue(each)) = (sighting.value?, trigger.target) else {
+                return None;
+            };
+            let [value, each, jobs] = [value, each.as_f64(), value / each.as_f64()].map(rounded);
+            Some(format!(
+                "`{}`: {value} ÷ {each} for each job = {jobs}.",
+                plan.gauges[sighting.gauge].label
+            ))
+        });
+    let jobs::Decision { from, to, pending, wanted, .. } = decision;
+    let (asked, running, room) =
+        (wanted.min(spec.room), from.saturating_sub(spec.standing), spec.room);
+    let rule = match spec.strategy {
+        Strategy::Default => format!("{asked} asked for − {running} running"),
+        Strategy::Custom { deduction, running_share } => {
+            format!(
+                "{asked} asked for − {deduction} − {} × {running} running",
+                rounded(running_share)
+            )
+        }
+        Strategy::Accurate => {
+            format!(
+                "{asked} asked for − {pending} pending, or else what {running} running leave of the room for {room},"
+            )
+        }
+        Strategy::Eager => {
+            format!(
+                "The lesser of {asked} asked for, and room for {room} − {running} running − {pending} pending,"
+            )
+        }
+    };
+    shares.chain([format!("{rule} leaves {} to create.", to - from)]).collect()
+}
+
+fn scan(
+    plan: &Plan,
+    nodes: &Nodes,
+    requested: Resources,
+    first_taint: Option<Time>,
+) -> Vec<String> {
+    const MILLI_GIBIBYTE: f64 = 1_073_741_824e3;
+    let (scan, (group, config)) = (&nodes.scan, nodes.group(plan));
+    let mut lines = Vec::new();
+    if let Some(percent) = scan.percent.filter(|_| scan.untainted > 0) {
+        let (requested, each) = (requested.as_floats(), group.nodes.allocatable.as_floats());
+        for (index, (name, size, unit)) in
+            [("CPU", 1e3, ""), ("Memory", MILLI_GIBIBYTE, "Gi")].into_iter().enumerate()
+        {
+            let [asked, each, percent] =
+                [requested[index] / size, each[index] / size, percent[index]].map(rounded);
+            let untainted = counted(scan.untainted, "untainted node");
+            lines.push(format!(
+                "{name}: {asked}{unit} requested ÷ ({untainted} × {each}{unit}) = {percent}%."
+            ));
+        }
+        if scan.reason == escalator::Reason::AboveThreshold {
+            let (highest, threshold) =
+                (rounded(percent[0].max(percent[1])), config.scale_up_threshold);
+            lines.push(format!(
+                "{} × ({highest} − {threshold}) ÷ {threshold}, rounded up, is {}.",
+                scan.untainted, scan.delta
+            ));
+        }
+    }
+    lines.extend(first_taint.map(|since| {
+        let [soft, hard] = [config.soft_grace, config.hard_grace].map(|grace| since.whole_second() + grace);
+        format!("The node tainted at {since} can be deleted from {soft} if it is empty, and from {hard} if not.")
+    }));
+    lines
+}
+
+fn round(plan: &Plan, wake: &Placement, rule: &placement::Rule) -> Vec<String> {
+    let name =
+        |candidate: &Candidate| plan.fleet.clusters[plan.fleet.sites[candidate.site]].clone();
+    let listed =
+        |names: Vec<String>| if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+    let mut lines =
+        vec![format!("Candidates: {}.", listed(rule.candidates().iter().map(name).collect()))];
+    if !rule.dropped().is_empty() {
+        let dropped = listed(rule.dropped().iter().map(name).collect());
+        lines.push(format!(
+            "Dropped in earlier rounds, by a predicate or for the fewest points: {dropped}."
+        ));
+    }
+    for advisor in &plan.rules[wake.rule].specs[wake.revision].advisors {
+        let scored =
+            |(candidate, score): &(Candidate, i64)| format!("{} (score {score})", name(candidate));
+        let answer =
+            rule.advice(advisor.id).map_or("has not answered in this round".to_owned(), |advice| {
+                format!("recommends {}", listed(advice.iter().map(scored).collect()))
+            });
+        lines.push(format!("`{}` {answer}.", plan.fleet.advisors[advisor.id]));
+    }
+    lines
+}

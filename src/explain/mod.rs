@@ -1,0 +1,48 @@
+//! Decisions in words. Every outcome comes from the decision; none is worked out again.
+
+mod account;
+mod arithmetic;
+mod jobs;
+mod nodes;
+mod placement;
+mod query;
+mod readings;
+mod replicas;
+mod settings;
+mod snapshot;
+
+pub(crate) use account::Account;
+pub(crate) use nodes::actions;
+pub(crate) use placement::cluster_names;
+pub(crate) use query::{Explanation, Row, Scope, Section};
+pub(crate) use readings::Reading;
+pub(crate) use settings::settings;
+
+use crate::analysis::decision_log::{Author, Count, Decision, Grounds};
+use crate::plan::Plan;
+use crate::sim::Verdict;
+
+/// Who decided.
+pub(crate) fn controller(decision: &Decision) -> &'static str {
+    match decision {
+        Decision::Count(Count { author, .. }) => match author {
+            Author::Operator => "operator",
+            Author::Pause(_)
+            | Author::Controller(Grounds {
+                verdict: Verdict::Poll(_) | Verdict::Jobs(_), ..
+            }) => "keda",
+            Author::Controller(_) => "hpa",
+        },
+        Decision::Nodes(_) => "escalator",
+        Decision::Placement(_) => "placement",
+    }
+}
+
+/// The stable name of the decision's reason, and a sentence or two on it.
+pub(crate) fn reason(plan: &Plan, decision: &Decision) -> (&'static str, String) {
+    match decision {
+        Decision::Count(count) => replicas::reason(plan, count),
+        Decision::Nodes(scan) => nodes::reason(plan, scan),
+        Decision::Placement(wake) => placement::reason(plan, wake),
+    }
+}

@@ -1,0 +1,51 @@
+//! Where a look of the placement controller left a rule.
+
+use crate::analysis::decision_log::Placement;
+use crate::base::units::ClusterId;
+use crate::control::placement::State;
+use crate::diagnostic::wording::counted;
+use crate::plan::Plan;
+
+pub(super) fn reason(plan: &Plan, wake: &Placement) -> (&'static str, String) {
+    let (advisors, candidates) =
+        (&plan.fleet.advisors, counted(wake.candidates as u64, "candidate"));
+    let (code, state) = match wake.outcome.state {
+        State::NoCandidates => {
+            ("no-candidates", "There are no candidates, and the old decisions stand.".to_owned())
+        }
+        State::Waiting(advisor) => {
+            ("waiting", format!("With {candidates}, it waits for `{}`.", advisors[advisor]))
+        }
+        State::NothingAllowed => (
+            "nothing-allowed",
+            format!("The predicates allow none of {candidates}, which clears the decisions."),
+        ),
+        State::AllAllowed => (
+            "all-allowed",
+            format!("With {candidates} left, it takes all that the predicates allow."),
+        ),
+        State::Agreed => (
+            "agreed",
+            format!(
+                "Of {candidates}, the advisors agree on as many as are needed, so weights play no part."
+            ),
+        ),
+        State::Stuck(advisor) => (
+            "stuck",
+            format!(
+                "`{}` recommends none of {candidates}, which blocks the rule.",
+                advisors[advisor]
+            ),
+        ),
+    };
+    let start = if wake.outcome.reset {
+        "The rule starts over from the clusters that are present. "
+    } else {
+        ""
+    };
+    (code, format!("{start}{state}"))
+}
+
+pub(crate) fn cluster_names<'p>(plan: &'p Plan, clusters: &[ClusterId]) -> Vec<&'p str> {
+    clusters.iter().map(|cluster| plan.fleet.clusters[*cluster].as_str()).collect()
+}

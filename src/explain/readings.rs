@@ -1,0 +1,95 @@
+//! Each metric's value at a poll or sync, and how old it was by then.
+
+use super::replicas::in_unit;
+use super::snapshot::StepDetail;
+use crate::analysis::decision_log::Grounds;
+use crate::analysis::metric_reading::{Sighting, Status};
+use crate::base::units::{SourceId, Span, Time};
+use crate::diagnostic::wording::counted;
+use crate::model::source::{Impairment, Mode};
+use crate::plan::{Effect, Measures, Plan};
+
+pub(crate) struct Reading {
+    pub(crate) name: String,
+    /// As `decisions.jsonl` names it.
+    pub(crate) status: &'static str,
+    pub(crate) value: Option<f64>,
+    pub(crate) failures: Option<u32>,
+    /// From the newest sample in it to the decision. Absent if nothing was measured.
+    pub(crate) age: Option<Span>,
+    pub(crate) text: String,
+}
+
+pub(super) fn of(plan: &Plan, time: Time, grounds: &Grounds, step: &StepDetail) -> Vec<Reading> {
+    grounds.sightings.iter().map(|sighting| reading(plan, time, sighting, step)).collect()
+}
+
+fn reading(plan: &Plan, time: Time, sighting: &Sighting, step: &StepDetail) -> Reading {
+    let gauge = &plan.gauges[sighting.gauge];
+    let mut remarks = Vec::new();
+    let mut sampled = step.last_poll.filter(|_| sighting.cached).unwrap_or(time);
+    remarks.extend(sighting.cached.then(|| format!("cached by the poll at {sampled}")));
+    if let Measures::Source(id) = gauge.measures {
+        let source = &plan.sources[id];
+        if let Some((since, Impairment { mode, share })) = fault_on(plan, step, id, sampled) {
+            let verb = if share.is_some() { "is at times" } else { "is" };
+            remarks.push(format!(
+                "`{}` {verb} in mode `{}` since {since}",
+                source.name,
+                mode.name()
+            ));
+            if matches!((mode, share), (Mode::Stale(_), None)) {
+                sampled = since;
+            }
+        }
+        sampled = newest_sample(plan, id, sampled);
+        if sighting.status == Status::Read && source.period().is_some() {
+            remarks.push(format!("sampled at {sampled}"));
+            let window = source.lag.map(|lag| lag.window).filter(|window| *window > Span::ZERO);
+            remarks.extend(window.map(|window| format!("a mean over the {window} before")));
+        }
+    }
+    if matches!(gauge.measures, Measures::Usage(..)) && sighting.value.is_some() {
+        remarks.push("the sum over the pods that count".to_owned());
+    }
+    let age = (sighting.status == Status::Read).then_some(time - sampled);
+    let value =
+        sighting.value.map_or("no value".to_owned(), |value| in_unit(plan, sighting.gauge, value));
+    let quality = age.map_or(sighting.status.code().to_owned(), |age| format!("{age} old"));
+    let failures = sighting.failures.filter(|failures| *failures > 0);
+    remarks.extend(failures.map(|failures| format!("{} in a row", counted(failures, "failure"))));
+    remarks.insert(0, format!("{value} ({quality})"));
+    Reading {
+        name: gauge.label.clone(),
+        status: sighting.status.code(),
+        value: sighting.value,
+        failures: sighting.failures,
+        age,
+        text: remarks.join("; "),
+    }
+}
+
+/// Of those that had begun by `time`, the one listed last applies.
+fn fault_on(
+    plan: &Plan,
+    step: &StepDetail,
+    source: SourceId,
+    time: Time,
+) -> Option<(Time, Impairment)> {
+    step.faults.iter().rev().find_map(|(id, since)| match &plan.faults[*id].effect {
+        Effect::Sources(hit, impairment) if hit.contains(&source) && *since <= time => {
+            Some((*since, *impairment))
+        }
+        _ => None,
+    })
+}
+
+/// When the last sample that a query at `time` sees was taken.
+fn newest_sample(plan: &Plan, id: SourceId, time: Time) -> Time {
+    let source = &plan.sources[id];
+    let Some(period) = source.period() else { return time };
+    let phase = plan.phase(&source.name, "sample", period);
+    let visible = time - Time::after(source.lag.map_or(Span::ZERO, |lag| lag.delay));
+    let samples = (visible + phase).millis().div_euclid(period.millis());
+    Time::after(period.times(samples) - phase).max(Time::START)
+}

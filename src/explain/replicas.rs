@@ -1,0 +1,238 @@
+//! Why KEDA, the HPA or an operator set a count.
+
+use super::jobs;
+use crate::analysis::decision_log::{Author, Count, Grounds};
+use crate::analysis::metric_reading::{Cause, Sighting, Status};
+use crate::base::units::GaugeId;
+use crate::control::hpa::{self, Basis, Policy, Step, Target};
+use crate::control::keda;
+use crate::diagnostic::wording::{counted, rounded};
+use crate::plan::{Measures, Plan, Probe, Resource, Revision};
+use crate::sim::Verdict;
+
+pub(super) fn reason(plan: &Plan, count: &Count) -> (&'static str, String) {
+    match &count.author {
+        Author::Operator => ("manual", "An operator set the count.".to_owned()),
+        Author::Pause(_) => (
+            "paused",
+            "KEDA set the count that `paused-replicas` gives, whatever the bounds.".to_owned(),
+        ),
+        Author::Controller(grounds) => {
+            let story = Story { plan, grounds, revision: grounds.revision(plan) };
+            match grounds.verdict {
+                Verdict::Poll(decision) => story.poll(decision),
+                Verdict::Sync(decision) => story.sync(decision),
+                Verdict::Jobs(decision) => {
+                    let (code, outcome) = jobs::reason(story.revision, decision);
+                    (code, story.with_sightings(grounds.sightings.iter(), &outcome))
+                }
+            }
+        }
+    }
+}
+
+struct Story<'a> {
+    plan: &'a Plan,
+    grounds: &'a Grounds,
+    revision: &'a Revision,
+}
+
+impl Story<'_> {
+    fn poll(&self, decision: keda::Decision) -> (&'static str, String) {
+        use crate::control::keda::Reason;
+        let (code, outcome) = match decision.reason {
+            Reason::Wake => {
+                ("wake", "KEDA counts the workload as active, and wakes it.".to_owned())
+            }
+            Reason::WakePaused => (
+                "wake-paused",
+                "The workload is active, but `paused-scale-out` forbids waking it.".to_owned(),
+            ),
+            Reason::Active => {
+                ("active", "The workload is active, which renews its cooldown.".to_owned())
+            }
+            Reason::ActiveWithError => (
+                "active-with-error",
+                "One trigger is active, but another fails, so the cooldown is not renewed."
+                    .to_owned(),
+            ),
+            Reason::FallbackAtOnce => {
+                let version = self.plan.controllers.keda;
+                (
+                    "fallback-at-once",
+                    format!(
+                        "KEDA {version} sets `fallback.replicas` itself at a failed poll, whatever the threshold."
+                    ),
+                )
+            }
+            Reason::Error => {
+                ("error", "KEDA leaves the count alone while a trigger fails.".to_owned())
+            }
+            Reason::CoolingDown { until, .. } => {
+                ("cooling-down", format!("Nothing is active, and the cooldown runs until {until}."))
+            }
+            Reason::Deactivate => {
+                ("deactivate", "Nothing has been active for the whole `cooldownPeriod`.".to_owned())
+            }
+            Reason::NeverActive => (
+                "never-active",
+                "Nothing has ever been active, so only `initialCooldownPeriod` applied.".to_owned(),
+            ),
+            Reason::DeactivatePaused => (
+                "deactivate-paused",
+                "Nothing is active, but `paused-scale-in` forbids the step down.".to_owned(),
+            ),
+            Reason::BelowMinimum => {
+                ("below-minimum", "KEDA restores `minReplicaCount`.".to_owned())
+            }
+            Reason::Unbuilt => ("unbuilt", "The poll does nothing at all.".to_owned()),
+            Reason::Inactive => {
+                ("inactive", "Nothing is active, and KEDA has nothing to do.".to_owned())
+            }
+        };
+        (code, self.with_sightings(self.grounds.sightings.iter(), &outcome))
+    }
+
+    fn sync(&self, decision: hpa::Decision) -> (&'static str, String) {
+        use crate::control::hpa::Reason;
+        let hpa::Decision { from, to, wanted, .. } = decision;
+        let stabilized = wanted.map_or(to, |wanted| wanted.stabilized);
+        let (code, limit) = match decision.reason {
+            Reason::AtZero => ("at-zero", "The HPA does nothing at zero replicas.".to_owned()),
+            Reason::OutOfBounds => (
+                "out-of-bounds",
+                "The count is outside the HPA's bounds, and goes straight to the nearer one."
+                    .to_owned(),
+            ),
+            Reason::SharedTarget => (
+                "shared-target",
+                "Another HPA selects the same pods, so neither scales.".to_owned(),
+            ),
+            Reason::NoMetrics => {
+                ("no-metrics", "With no metric, the HPA holds the count.".to_owned())
+            }
+            Reason::PartialFailure => {
+                ("partial-failure", "The HPA does not scale down while a metric fails.".to_owned())
+            }
+            Reason::Tolerance => ("tolerance", String::new()),
+            Reason::UnreadyPods => ("unready-pods", String::new()),
+            Reason::Metrics => ("metrics", String::new()),
+            Reason::Window => ("window", String::new()),
+            Reason::Doubling => (
+                "doubling",
+                format!("Without a `behavior` block, one step from {from} reaches at most {to}."),
+            ),
+            Reason::Policy => (
+                "policy",
+                format!(
+                    "The scaling policies allow {} {to} for now.",
+                    if stabilized > from { "at most" } else { "no fewer than" }
+                ),
+            ),
+            Reason::Disabled => (
+                "disabled",
+                format!("Scaling {} is disabled.", if stabilized > from { "up" } else { "down" }),
+            ),
+            Reason::Minimum => ("minimum", format!("The HPA's minimum is {to}.")),
+            Reason::Maximum => ("maximum", format!("The maximum is {to}.")),
+        };
+        let window = match wanted.filter(|wanted| wanted.stabilized != wanted.replicas) {
+            Some(wanted) if stabilized > wanted.replicas => {
+                format!("The stabilization window still holds {stabilized}. ")
+            }
+            Some(_) => format!("The scale-up window allows only {stabilized}. "),
+            None => String::new(),
+        };
+        // The metric that won, and any that is in trouble.
+        let winner = wanted.map(|wanted| self.revision.metrics[wanted.metric].gauge);
+        let telling =
+            self.grounds.sightings.iter().filter(|sighting| {
+                Some(sighting.gauge) == winner || sighting.status != Status::Read
+            });
+        (code, self.with_sightings(telling, &(window + &limit)))
+    }
+
+    fn with_sightings<'s>(
+        &self,
+        sightings: impl Iterator<Item = &'s Sighting>,
+        outcome: &str,
+    ) -> String {
+        let sentences: String = sightings.map(|sighting| self.sighting(sighting)).collect();
+        (sentences + outcome).trim_end().to_owned()
+    }
+
+    fn sighting(&self, sighting: &Sighting) -> String {
+        let label = &self.plan.gauges[sighting.gauge].label;
+        let value = self.amount(sighting, sighting.value.unwrap_or_default());
+        let in_a_row =
+            sighting.failures.filter(|failures| *failures > 0).map_or(String::new(), |failures| {
+                format!(" ({} in a row)", counted(failures, "failure"))
+            });
+        let seen = match sighting.status {
+            Status::Read if sighting.cached => format!("was {value} at the last poll"),
+            Status::Read => format!("is {value}"),
+            Status::Empty => format!("has no data, which reads as {value}"),
+            Status::Faked { .. } => format!("is in fallback{in_a_row}, faked as {value}"),
+            Status::Nil => format!("is in fallback{in_a_row}, and nil to the formula"),
+            Status::Failed(Cause::Query) => format!("failed{in_a_row}"),
+            Status::Failed(Cause::Unbuilt) => {
+                "has no scaler, since Keystone is down, and that counts as no failure".to_owned()
+            }
+            Status::Failed(Cause::NoData) => "gave no value".to_owned(),
+            Status::Failed(Cause::NoGoodPod) => "has no pod with a usable sample".to_owned(),
+            Status::Failed(Cause::NoRequest) => "has no request to be a percentage of".to_owned(),
+        };
+        let Some((target, proposal)) = sighting.judged else {
+            return format!("`{label}` {seen}. ");
+        };
+        let verdict = match proposal.basis {
+            Basis::Ratio => format!("which asks for {}", proposal.replicas),
+            Basis::Tolerated => {
+                format!("and that ratio of {} is within the tolerance", rounded(proposal.ratio))
+            }
+            Basis::UnreadyPods => {
+                "but the pods without a usable sample cancel any change".to_owned()
+            }
+        };
+        format!(
+            "`{label}` {seen} against a target of {}, {verdict}. ",
+            self.target(sighting, target)
+        )
+    }
+
+    fn target(&self, sighting: &Sighting, target: Target) -> String {
+        let amount = self.amount(sighting, target.amount().as_f64());
+        match (target, self.revision.target_of(sighting.gauge)) {
+            (Target::Value(_), _) => {
+                format!("{amount} with {} ready", self.grounds.replicas.ready)
+            }
+            (
+                Target::Utilization(percent),
+                Some((_, Probe::Usage { request: Some(request), .. })),
+            ) => {
+                format!("{percent}% of {} per pod", self.amount(sighting, request.as_f64()))
+            }
+            _ => format!("{amount} per pod"),
+        }
+    }
+
+    fn amount(&self, sighting: &Sighting, amount: f64) -> String {
+        in_unit(self.plan, sighting.gauge, amount)
+    }
+}
+
+pub(super) fn in_unit(plan: &Plan, gauge: GaugeId, amount: f64) -> String {
+    match plan.gauges[gauge].measures {
+        Measures::Usage(Resource::Cpu, _) => format!("{}m", rounded(amount * 1000.0)),
+        Measures::Usage(Resource::Memory, _) => format!("{:.0}Mi", amount / 1_048_576.0),
+        Measures::Source(_) | Measures::Computed => rounded(amount),
+    }
+}
+
+/// Such as "4 pods per 15s".
+pub(super) fn policy_text(Policy { step, period }: Policy) -> String {
+    match step {
+        Step::Pods(pods) => format!("{} per {period}", counted(pods, "pod")),
+        Step::Percent(percent) => format!("{percent}% per {period}"),
+    }
+}

@@ -1,0 +1,260 @@
+//! The settings behind a poll of KEDA's or a sync of the HPA's.
+
+use super::{annotation, flag};
+use crate::analysis::decision_log::Grounds;
+use crate::analysis::metric_reading::{Sighting, Status};
+use crate::control::hpa::{self, Select, Tolerance};
+use crate::control::keda::{self, FallbackBehavior, jobs};
+use crate::diagnostic::setting::{MetricSettings, Setting};
+use crate::diagnostic::wording::{name_of, rounded};
+use crate::explain::replicas::policy_text;
+use crate::plan::{Plan, Revision};
+use crate::sim::Verdict;
+
+pub(super) fn of_step(plan: &Plan, grounds: &Grounds) -> Vec<Setting> {
+    let mut cited = Cited { plan, grounds, revision: grounds.revision(plan), settings: Vec::new() };
+    match grounds.verdict {
+        Verdict::Poll(decision) => cited.poll(decision),
+        Verdict::Sync(decision) => cited.sync(decision),
+        Verdict::Jobs(decision) => cited.jobs(decision),
+    }
+    cited.settings
+}
+
+struct Cited<'a> {
+    plan: &'a Plan,
+    grounds: &'a Grounds,
+    revision: &'a Revision,
+    settings: Vec<Setting>,
+}
+
+impl Cited<'_> {
+    fn poll(&mut self, decision: keda::Decision) {
+        use crate::control::keda::Reason;
+        let Some(object) = &self.revision.keda else { return };
+        let spec = &object.spec;
+        match &spec.modifiers {
+            Some(modifiers) => self.modifier("activationTarget", rounded(modifiers.activation)),
+            None => self.of_metrics(|_| true, |settings| &settings.activation),
+        }
+        if spec.annotations.force_activation {
+            self.annotation("force-activation");
+        }
+        self.fallback();
+        match decision.reason {
+            Reason::Wake | Reason::BelowMinimum => self.spec("minReplicaCount", spec.min),
+            Reason::WakePaused => self.annotation("paused-scale-out"),
+            Reason::DeactivatePaused => self.annotation("paused-scale-in"),
+            Reason::CoolingDown { .. } | Reason::Deactivate | Reason::NeverActive => {
+                if matches!(
+                    decision.reason,
+                    Reason::Deactivate | Reason::CoolingDown { is_initial: false, .. }
+                ) {
+                    self.spec("cooldownPeriod", spec.cooldown);
+                } else {
+                    self.spec("initialCooldownPeriod", spec.initial_cooldown);
+                }
+                match spec.idle {
+                    Some(idle) => self.spec("idleReplicaCount", idle),
+                    None => self.spec("minReplicaCount", spec.min),
+                }
+            }
+            Reason::Active
+            | Reason::ActiveWithError
+            | Reason::FallbackAtOnce
+            | Reason::Error
+            | Reason::Inactive
+            | Reason::Unbuilt => {}
+        }
+    }
+
+    fn sync(&mut self, decision: hpa::Decision) {
+        use crate::control::hpa::Reason;
+        let (spec, flags) = (&self.revision.hpa, &self.plan.controllers.hpa);
+        if let Some(wanted) = decision.wanted {
+            self.winner(wanted);
+        }
+        self.fallback();
+        let goal = decision.wanted.map_or(decision.to, |wanted| {
+            let is_up = wanted.stabilized < wanted.replicas;
+            match self.rules(is_up) {
+                _ if wanted.stabilized == wanted.replicas => {}
+                Some(rules) => self.rule(is_up, &["stabilizationWindowSeconds"], rules.window),
+                None => self.flag("downscaleStabilization", flags.downscale_stabilization),
+            }
+            wanted.stabilized
+        });
+        let is_up = goal > decision.from;
+        let [min, max] = match self.revision.keda {
+            Some(_) => ["minReplicaCount", "maxReplicaCount"],
+            None => ["minReplicas", "maxReplicas"],
+        };
+        let written_min = self.revision.keda.as_ref().map_or(spec.min, |keda| keda.spec.min);
+        match decision.reason {
+            Reason::Minimum => self.spec(min, written_min),
+            Reason::OutOfBounds if is_up => self.spec(min, written_min),
+            Reason::Maximum | Reason::OutOfBounds => self.spec(max, spec.max),
+            Reason::Doubling => self.spec("behavior", "none"),
+            Reason::Policy | Reason::Disabled => self.policies(is_up),
+            Reason::AtZero
+            | Reason::SharedTarget
+            | Reason::NoMetrics
+            | Reason::PartialFailure
+            | Reason::Tolerance
+            | Reason::UnreadyPods
+            | Reason::Metrics
+            | Reason::Window => {}
+        }
+    }
+
+    /// The target of the metric that asked for most, and the tolerance if that held it.
+    fn winner(&mut self, wanted: hpa::Wanted) {
+        let gauge = self.revision.metrics[wanted.metric].gauge;
+        if self.revision.keda.as_ref().is_some_and(|keda| keda.composite == Some(gauge)) {
+            self.modifier(
+                "target",
+                rounded(self.revision.hpa.targets[wanted.metric].amount().as_f64()),
+            );
+        }
+        self.of_metrics(|sighting| sighting.gauge == gauge, |settings| &settings.target);
+        let winner = self.grounds.sightings.iter().find(|sighting| sighting.gauge == gauge);
+        if let Some((_, proposal)) = winner.and_then(|sighting| sighting.judged)
+            && proposal.basis == hpa::Basis::Tolerated
+        {
+            let is_up = proposal.ratio > 1.0;
+            let Tolerance { up, down } =
+                Tolerance::of(&self.revision.hpa, &self.plan.controllers.hpa);
+            let tolerance = rounded(if is_up { up } else { down });
+            match self.rules(is_up).and_then(|rules| rules.tolerance) {
+                Some(_) => self.rule(is_up, &["tolerance"], tolerance),
+                None => self.flag("tolerance", tolerance),
+            }
+        }
+    }
+
+    fn policies(&mut self, is_up: bool) {
+        let Some(rules) = self.rules(is_up) else { return };
+        let annotations =
+            self.revision.keda.as_ref().map(|keda| keda.spec.annotations).unwrap_or_default();
+        match is_up {
+            true if annotations.paused_scale_out => return self.annotation("paused-scale-out"),
+            false if annotations.paused_scale_in => return self.annotation("paused-scale-in"),
+            _ => {}
+        }
+        if rules.select != Select::Disabled {
+            for (index, policy) in rules.policies.iter().enumerate() {
+                self.rule(is_up, &["policies", &index.to_string()], policy_text(*policy));
+            }
+        }
+        if rules.select == Select::Disabled || rules.policies.len() > 1 {
+            self.rule(is_up, &["selectPolicy"], name_of(&Select::NAMED, rules.select));
+        }
+    }
+
+    fn jobs(&mut self, decision: jobs::Decision) {
+        use crate::control::keda::jobs::Reason;
+        let spec = *self.revision.scaled_job().1;
+        match decision.reason {
+            Reason::Inactive | Reason::Error => {
+                self.of_metrics(|_| true, |settings| &settings.activation)
+            }
+            Reason::Minimum => self.spec("minReplicaCount", spec.standing),
+            Reason::Rollout | Reason::Restart => {
+                let has_older_key =
+                    self.revision.outline.find(&["spec", "rolloutStrategy"]).is_some();
+                self.spec(
+                    if has_older_key { "rolloutStrategy" } else { "rollout.strategy" },
+                    "not gradual",
+                );
+            }
+            Reason::Strategy | Reason::Covered | Reason::Maximum | Reason::QueueLength => {
+                self.of_metrics(|_| true, |settings| &settings.target);
+                if self.grounds.sightings.len() > 1 {
+                    self.spec(
+                        "scalingStrategy.multipleScalersCalculation",
+                        name_of(&jobs::Calculation::NAMED, spec.calculation),
+                    );
+                }
+                self.spec("scalingStrategy.strategy", spec.strategy.name());
+                if decision.reason == Reason::Maximum {
+                    let is_written = self.revision.max_place.is_some();
+                    self.spec(
+                        "maxReplicaCount",
+                        if is_written { self.revision.hpa.max } else { spec.room },
+                    );
+                }
+            }
+        }
+    }
+
+    /// It has a say from the first failure on, and so has its absence.
+    fn fallback(&mut self) {
+        let Some(object) = &self.revision.keda else { return };
+        let is_failing = |sighting: &Sighting| {
+            !matches!(sighting.status, Status::Read | Status::Empty)
+                && object.triggers.iter().any(|trigger| trigger.gauge == sighting.gauge)
+        };
+        if !self.grounds.sightings.iter().any(is_failing) {
+            return;
+        }
+        let Some(fallback) = object.spec.fallback else { return self.spec("fallback", "none") };
+        if let Some(threshold) = fallback.threshold {
+            self.spec("fallback.failureThreshold", threshold);
+        }
+        self.spec("fallback.replicas", fallback.replicas);
+        self.spec("fallback.behavior", name_of(&FallbackBehavior::NAMED, fallback.behavior));
+    }
+
+    fn of_metrics(
+        &mut self,
+        matters: impl Fn(&Sighting) -> bool,
+        pick: fn(&MetricSettings) -> &Option<Setting>,
+    ) {
+        for sighting in self.grounds.sightings.iter().filter(|sighting| matters(sighting)) {
+            let all = &self.revision.metric_settings;
+            let own = all.iter().find(|(gauge, _)| *gauge == sighting.gauge);
+            self.settings.extend(own.and_then(|(_, settings)| pick(settings).clone()));
+        }
+    }
+
+    fn rules(&self, is_up: bool) -> Option<hpa::Rules> {
+        let behavior = self.revision.hpa.behavior.as_ref()?;
+        Some(if is_up { &behavior.up } else { &behavior.down }.clone())
+    }
+
+    /// A key of `behavior.scaleUp` or `behavior.scaleDown`.
+    fn rule(&mut self, is_up: bool, keys: &[&str], value: impl ToString) {
+        const OLD_API: [&str; 3] =
+            ["metadata", "annotations", "autoscaling.alpha.kubernetes.io/behavior"];
+        let (outline, direction) =
+            (&self.revision.outline, if is_up { "scaleUp" } else { "scaleDown" });
+        let block: &[&str] = match self.revision.keda {
+            Some(_) => &["spec", "advanced", "horizontalPodAutoscalerConfig", "behavior"],
+            None => &["spec", "behavior"],
+        };
+        let path = match (outline.find(block), outline.find(&OLD_API)) {
+            (None, Some(_)) => OLD_API.to_vec(),
+            _ => [block, &[direction], keys].concat(),
+        };
+        let index = keys.get(1).map_or(String::new(), |index| format!("[{index}]"));
+        self.settings.push(outline.cite(&path, &format!("{direction}.{}{index}", keys[0]), value));
+    }
+
+    /// `path` has dots between its keys.
+    fn spec(&mut self, path: &str, value: impl ToString) {
+        let keys: Vec<&str> = ["spec"].into_iter().chain(path.split('.')).collect();
+        self.settings.push(self.revision.outline.cite(&keys, path, value));
+    }
+
+    fn modifier(&mut self, key: &str, value: String) {
+        self.spec(&format!("advanced.scalingModifiers.{key}"), value);
+    }
+
+    fn annotation(&mut self, name: &str) {
+        self.settings.push(annotation(self.revision, name, true));
+    }
+
+    fn flag(&mut self, key: &str, value: impl ToString) {
+        self.settings.push(flag(self.plan, ["hpa", key], value));
+    }
+}

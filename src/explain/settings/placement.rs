@@ -1,0 +1,46 @@
+//! The settings behind one look of the placement controller at a rule.
+
+use crate::analysis::decision_log::Placement;
+use crate::control::placement::{Role, State};
+use crate::diagnostic::setting::Setting;
+use crate::plan::Plan;
+
+pub(super) fn of_wake(plan: &Plan, wake: &Placement) -> Vec<Setting> {
+    let rule = &plan.rules[wake.rule];
+    let (spec, outline) = (&rule.specs[wake.revision], &rule.outlines[wake.revision]);
+    let cite = |key, value: String| outline.cite(&["spec", key], key, value);
+    let state = wake.outcome.state;
+    let advisors = spec.advisors.iter().enumerate().filter(|(_, advisor)| match state {
+        State::Waiting(id) | State::Stuck(id) => advisor.id == id,
+        State::NothingAllowed | State::AllAllowed => advisor.role == Role::Predicate,
+        State::Agreed => advisor.role != Role::Ignored,
+        State::NoCandidates => false,
+    });
+    let advisors = advisors.map(|(index, advisor)| {
+        let role = match advisor.role {
+            Role::Predicate => "predicate".to_owned(),
+            Role::Priority => format!("priority, weight {}", advisor.weight),
+            Role::Ignored => "ignored".to_owned(),
+        };
+        let value = format!("{} ({role})", plan.fleet.advisors[advisor.id]);
+        outline.cite(
+            &["spec", "advisors", &index.to_string()],
+            &format!("advisors[{index}]"),
+            value,
+        )
+    });
+    let mut settings = Vec::new();
+    if !matches!(state, State::Waiting(_) | State::Stuck(_)) {
+        let selectors = ["targetLabels", "targets", "deployerType"].into_iter();
+        let written = selectors.filter(|key| outline.find(&["spec", key]).is_some());
+        settings.extend(written.map(|key| cite(key, format!("{} eligible", spec.eligible.len()))));
+    }
+    if matches!(state, State::AllAllowed | State::Agreed) {
+        settings.push(cite(
+            "replicas",
+            spec.replicas.map_or("all".to_owned(), |count| count.to_string()),
+        ));
+    }
+    settings.extend(advisors);
+    settings
+}

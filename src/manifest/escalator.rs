@@ -1,0 +1,236 @@
+//! Escalator's configuration, refused wherever Escalator would refuse to start (`ValidateNodeGroup`).
+
+use super::ignore;
+use super::object::{Class, Object};
+use crate::base::units::Span;
+use crate::control::escalator::Config;
+use crate::diagnostic::wording::nearest;
+use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::document::Field;
+use crate::document::names::Name;
+use crate::document::yaml::{self, Node, Value};
+
+const LOWER: &str = "taint_lower_capacity_threshold_percent";
+pub(crate) const UPPER: &str = "taint_upper_capacity_threshold_percent";
+pub(crate) const SCALE_UP: &str = "scale_up_threshold_percent";
+const KEYS: [&str; 22] = [
+    "name",
+    "label_key",
+    "label_value",
+    "cloud_provider_group_name",
+    "min_nodes",
+    "max_nodes",
+    "dry_mode",
+    "scale_on_starve",
+    LOWER,
+    UPPER,
+    SCALE_UP,
+    "slow_node_removal_rate",
+    "fast_node_removal_rate",
+    "soft_delete_grace_period",
+    "hard_delete_grace_period",
+    "scale_up_cool_down_period",
+    "max_node_age",
+    "taint_effect",
+    "aws",
+    "unhealthy_node_grace_period",
+    "health_check_newest_nodes_percent",
+    "max_unhealthy_nodes_percent",
+];
+
+pub(crate) struct NodeGroup {
+    /// Both node counts are 0 when it adopts the cloud's limits.
+    pub(crate) config: Config,
+    /// The key and the value that its nodes bear.
+    pub(crate) label: (String, String),
+}
+
+/// Each group in a bare configuration or in a ConfigMap, as an object of the kind `Escalator`.
+/// The items of a typed list have no `kind` of their own.
+pub(super) fn groups_in(document: &Field, is_list_item: bool) -> Result<Vec<Object>> {
+    let kind = document.get("kind")?;
+    if !kind.is_present() && document.get("node_groups")?.is_present() {
+        return listed_in(document);
+    }
+    let files = files_in(document)?;
+    if !files.is_empty() && (kind.is_present() || !is_list_item) {
+        kind.choice(&[("ConfigMap", ())])?;
+    }
+    Ok(files.into_iter().flat_map(|(_, groups)| groups).collect())
+}
+
+/// The key of each configuration in a ConfigMap, with its groups.
+pub(crate) fn files_in<'a>(map: &Field<'a>) -> Result<Vec<(&'a str, Vec<Object>)>> {
+    let mut files = Vec::new();
+    for (key, file) in map.get("data")?.entries().unwrap_or_default() {
+        let starts_groups = |line: &str| {
+            line.trim_start_matches(['{', ' ', '"'])
+                .strip_prefix("node_groups")
+                .is_some_and(|rest| rest.starts_with([':', '"']))
+        };
+        let Some((text, _)) = file.scalar().filter(|(text, _)| text.lines().any(starts_groups))
+        else {
+            continue;
+        };
+        let mut groups = Vec::new();
+        for embedded in yaml::parse_embedded(text, file.place())? {
+            groups.extend(listed_in(&Field::root(&embedded))?);
+        }
+        files.push((key, groups));
+    }
+    Ok(files)
+}
+
+/// A bare configuration of these groups, which are at least one.
+pub(crate) fn configuration(groups: &[&Object]) -> Node {
+    let place = &groups[0].node.place;
+    let mut root = Node::empty_map(place);
+    root.entry("node_groups", place).value =
+        Value::List(groups.iter().map(|group| group.node.clone()).collect());
+    root
+}
+
+fn listed_in(configuration: &Field) -> Result<Vec<Object>> {
+    let as_object = |group: &Field| {
+        let name = Name { name: group.get("name")?.api_name()?.to_owned(), namespace: None };
+        let node = group.node().expect("it has a name").clone();
+        Ok(Object {
+            kind: "Escalator".to_owned(),
+            name,
+            class: Class::NodeGroup,
+            owners: Vec::new(),
+            node,
+        })
+    };
+    configuration.get("node_groups")?.items()?.iter().map(as_object).collect()
+}
+
+pub(crate) fn read(object: &Object, warnings: &mut Vec<Warning>) -> Result<NodeGroup> {
+    let group = object.root();
+    let label = (
+        group.get("label_key")?.api_name()?.to_owned(),
+        group.get("label_value")?.api_name()?.to_owned(),
+    );
+    group.get("cloud_provider_group_name")?.api_name()?;
+    check_unsimulated(&group)?;
+    warn_of_ignored_keys(&group, warnings)?;
+    let count =
+        |key| group.optional(key, |field| field.api_count(0)).map(Option::unwrap_or_default);
+    let (min_nodes, max_nodes) = (count("min_nodes")?, count("max_nodes")?);
+    let (lower, upper, scale_up) = (count(LOWER)?, count(UPPER)?, count(SCALE_UP)?);
+    let (slow, fast) =
+        (integer(&group, "slow_node_removal_rate")?, integer(&group, "fast_node_removal_rate")?);
+    let (soft_grace, hard_grace) = (
+        period(&group.get("soft_delete_grace_period")?)?,
+        period(&group.get("hard_delete_grace_period")?)?,
+    );
+    let rules = [
+        (
+            "max_nodes",
+            min_nodes < max_nodes || min_nodes == 0,
+            format!("above `min_nodes`, which is {min_nodes}"),
+        ),
+        (LOWER, lower > 0, "above 0".to_owned()),
+        (UPPER, upper > lower, format!("above `{LOWER}`, which is {lower}")),
+        (SCALE_UP, scale_up > upper, format!("above `{UPPER}`, which is {upper}")),
+        (
+            "fast_node_removal_rate",
+            fast >= slow,
+            format!("at least `slow_node_removal_rate`, which is {slow}"),
+        ),
+        (
+            "hard_delete_grace_period",
+            hard_grace > soft_grace,
+            format!("longer than `soft_delete_grace_period`, which is {soft_grace}"),
+        ),
+    ];
+    if let Some((key, _, demand)) = rules.into_iter().find(|(_, holds, _)| !holds) {
+        let field = group.get(key)?;
+        let fix = if field.is_present() { "raise it" } else { "add it; a missing number is 0" };
+        return Err(field.refuse(format_args!("Escalator starts only if it is {demand}"), fix));
+    }
+    let effects =
+        [("", false), ("NoSchedule", false), ("PreferNoSchedule", false), ("NoExecute", true)];
+    let config = Config {
+        min_nodes,
+        max_nodes,
+        lower_threshold: lower.into(),
+        upper_threshold: upper.into(),
+        scale_up_threshold: scale_up.into(),
+        slow_removal_rate: slow,
+        fast_removal_rate: fast,
+        soft_grace,
+        hard_grace,
+        cool_down: period(&group.get("scale_up_cool_down_period")?)?,
+        max_node_age: group.optional("max_node_age", go_duration)?.filter(|age| *age > Span::ZERO),
+        taint_evicts: group
+            .optional("taint_effect", |effect| effect.choice(&effects))?
+            .unwrap_or(false),
+        dry_mode: group.optional("dry_mode", Field::api_boolean)?.unwrap_or(false),
+        scale_on_starve: group.optional("scale_on_starve", Field::api_boolean)?.unwrap_or(false),
+    };
+    Ok(NodeGroup { config, label })
+}
+
+/// These change nothing while all nodes are healthy, but can still keep Escalator from starting.
+fn check_unsimulated(group: &Field) -> Result<()> {
+    group.get("aws")?.optional("lifecycle", |lifecycle| {
+        lifecycle.choice(&[("on-demand", ()), ("spot", ()), ("", ())])
+    })?;
+    let grace = group.get("unhealthy_node_grace_period")?;
+    if grace.has_text() {
+        period(&grace)?;
+        group.get("health_check_newest_nodes_percent")?.api_integer(1..=100)?;
+        group.optional("max_unhealthy_nodes_percent", |percent| percent.api_integer(0..=99))?;
+    }
+    Ok(())
+}
+
+fn warn_of_ignored_keys(group: &Field, warnings: &mut Vec<Warning>) -> Result<()> {
+    let ours = group.get(ignore::KEY)?;
+    let is_stray = |field: &Field| !KEYS.contains(&field.path()) && field.path() != ours.path();
+    for field in group.entries_from_files()?.filter(is_stray) {
+        let fix = match (field.path(), nearest(field.path(), KEYS)) {
+            ("scale_up_cool_down_timeout", _) => {
+                "remove it; the lock lasts for `scale_up_cool_down_period` alone".to_owned()
+            }
+            (_, Some(meant)) => format!("did you mean `{meant}`?"),
+            (_, None) => {
+                "remove it; if a later Escalator reads it, that is not simulated".to_owned()
+            }
+        };
+        let message = format!("Escalator, as of March 2026, ignores `{}`.", field.path());
+        warnings.push(Warning::new(WarningKind::UnknownField, field.place(), message, fix));
+    }
+    Ok(())
+}
+
+fn integer(group: &Field, key: &str) -> Result<i64> {
+    Ok(group
+        .optional(key, |field| field.api_integer(i32::MIN.into()..=i32::MAX.into()))?
+        .unwrap_or(0))
+}
+
+fn period(field: &Field) -> Result<Span> {
+    Some(go_duration(field)?)
+        .filter(|span| *span > Span::ZERO)
+        .ok_or_else(|| field.expected("longer than 0", "write it like `2m`"))
+}
+
+/// Go's `time.ParseDuration`. An empty or a negative one reads as 0.
+fn go_duration(field: &Field) -> Result<Span> {
+    field.parsed(
+        "a duration as Go writes it",
+        "write it like `90s` or `24h`; Escalator takes neither days nor a bare number",
+        |text| {
+            let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+            let span = match unsigned {
+                "" | "0" => Span::ZERO,
+                _ => Span::parse(unsigned).filter(|_| {
+                    !unsigned.contains('d') && unsigned.ends_with(char::is_alphabetic)
+                })?,
+            };
+            Some(if text.starts_with('-') { Span::ZERO } else { span })
+        },
+    )
+}

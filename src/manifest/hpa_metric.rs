@@ -1,0 +1,170 @@
+//! One entry of an HPA's `metrics`.
+
+use super::autoscaler::{Metric, Origin};
+use crate::base::units::Milli;
+use crate::control::hpa::Target;
+use crate::diagnostic::setting::{MetricSettings, Setting};
+use crate::diagnostic::{Result, Warning};
+use crate::document::Field;
+use crate::plan::Resource;
+
+/// How a metric's name and target are spelt.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Dialect {
+    /// v2beta1: `metricName`, `targetAverageValue`.
+    Flat,
+    /// v2: `metric.name`, `target.averageValue`.
+    Nested,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    External,
+    Object,
+    Pods,
+    Resource,
+    ContainerResource,
+}
+
+/// `field` is `targetCPUUtilizationPercentage`, or stands where that is absent.
+pub(super) fn cpu(index: usize, percent: u32, field: &Field) -> Metric {
+    let target = field.as_setting().unwrap_or_else(|| Setting {
+        name: "averageUtilization".to_owned(),
+        value: percent.to_string(),
+        place: field.place().clone(),
+        is_default: true,
+    });
+    Metric {
+        index,
+        name: Some("cpu".to_owned()),
+        kind: "Resource".to_owned(),
+        target: Target::Utilization(percent),
+        origin: Origin::Usage { resource: Resource::Cpu, container: None },
+        settings: MetricSettings { target: Some(target), activation: None },
+        place: field.place().clone(),
+    }
+}
+
+pub(super) fn read(
+    field: &Field,
+    index: usize,
+    dialect: Dialect,
+    warnings: &mut Vec<Warning>,
+) -> Result<Metric> {
+    let type_field = field.get("type")?;
+    let (kind, key) = type_field.choice(&[
+        ("External", (Kind::External, "external")),
+        ("Object", (Kind::Object, "object")),
+        ("Pods", (Kind::Pods, "pods")),
+        ("Resource", (Kind::Resource, "resource")),
+        ("ContainerResource", (Kind::ContainerResource, "containerResource")),
+    ])?;
+    let body = field.get(key)?;
+    if !body.is_present() {
+        return Err(body.refuse(
+            format_args!("the metric's type is {}", type_field.text()?),
+            "add it, or change the type",
+        ));
+    }
+    field.warn_of_others(&["type", key], warnings)?;
+    let (name, origin) = match kind {
+        Kind::Resource | Kind::ContainerResource => {
+            let resource = body.get("name")?.choice(&Resource::NAMED)?;
+            let container = (kind == Kind::ContainerResource)
+                .then(|| body.get("container")?.api_name())
+                .transpose()?;
+            let name = container.map_or(resource.name().to_owned(), |container| {
+                format!("{container}-{}", resource.name())
+            });
+            (name, Origin::Usage { resource, container: container.map(str::to_owned) })
+        }
+        _ => {
+            let name = body
+                .dig(if dialect == Dialect::Flat { &["metricName"] } else { &["metric", "name"] })?
+                .api_name()?;
+            (name.to_owned(), if kind == Kind::Pods { Origin::PerPod } else { Origin::Total })
+        }
+    };
+    let target = match dialect {
+        Dialect::Flat => flat_target(&body, kind)?,
+        Dialect::Nested => nested_target(&body.get("target")?, kind, warnings)?,
+    };
+    Ok(Metric {
+        index,
+        name: Some(name),
+        kind: type_field.text()?.to_owned(),
+        target,
+        origin,
+        settings: MetricSettings { target: target_setting(&body, target)?, activation: None },
+        place: field.place().clone(),
+    })
+}
+
+fn target_setting(body: &Field, target: Target) -> Result<Option<Setting>> {
+    let (nested, flat) = match target {
+        Target::Value(_) => ("value", "targetValue"),
+        Target::AverageValue(_) => ("averageValue", "targetAverageValue"),
+        Target::Utilization(_) => ("averageUtilization", "targetAverageUtilization"),
+    };
+    let spellings = [body.dig(&["target", nested])?, body.get(flat)?, body.get(nested)?];
+    Ok(spellings.iter().find_map(Field::as_setting))
+}
+
+type TargetReader = fn(&Field) -> Result<Target>;
+
+const VALUE: TargetReader = |field| positive(field).map(Target::Value);
+const AVERAGE: TargetReader = |field| positive(field).map(Target::AverageValue);
+const UTILIZATION: TargetReader = |field| field.api_count(1).map(Target::Utilization);
+
+fn flat_target(body: &Field, kind: Kind) -> Result<Target> {
+    match kind {
+        Kind::External => one_of(body, &[("targetValue", VALUE), ("targetAverageValue", AVERAGE)]),
+        // `targetValue` is always there, if only as 0.
+        Kind::Object if body.get("averageValue")?.is_present() => {
+            one_of(body, &[("averageValue", AVERAGE)])
+        }
+        Kind::Object => one_of(body, &[("targetValue", VALUE)]),
+        Kind::Pods => one_of(body, &[("targetAverageValue", AVERAGE)]),
+        _ => one_of(
+            body,
+            &[("targetAverageUtilization", UTILIZATION), ("targetAverageValue", AVERAGE)],
+        ),
+    }
+}
+
+/// The controller goes by the amount that is set. Only for an Object metric does it look at `type`.
+fn nested_target(target: &Field, kind: Kind, warnings: &mut Vec<Warning>) -> Result<Target> {
+    let (value, average, utilization) =
+        (("value", VALUE), ("averageValue", AVERAGE), ("averageUtilization", UTILIZATION));
+    target.warn_of_others(&["type", value.0, average.0, utilization.0], warnings)?;
+    let type_field = target.get("type")?;
+    type_field.choice(&[("Value", ()), ("AverageValue", ()), ("Utilization", ())])?;
+    match kind {
+        Kind::External => one_of(target, &[value, average]),
+        Kind::Object => {
+            one_of(target, &[type_field.choice(&[("Value", value), ("AverageValue", average)])?])
+        }
+        Kind::Pods => one_of(target, &[average]),
+        _ => one_of(target, &[utilization, average]),
+    }
+}
+
+fn one_of(parent: &Field, options: &[(&str, TargetReader)]) -> Result<Target> {
+    let mut targets = Vec::new();
+    for (key, read) in options {
+        targets.extend(parent.optional(key, read)?);
+    }
+    let keys = options.iter().map(|(key, _)| format!("`{key}`")).collect::<Vec<_>>().join(" or ");
+    match targets[..] {
+        [target] => Ok(target),
+        [] => Err(parent
+            .refuse("it sets no target that this type of metric takes", format!("set {keys}"))),
+        _ => Err(parent.refuse("it sets two targets", format!("keep {keys}"))),
+    }
+}
+
+pub(super) fn positive(field: &Field) -> Result<Milli> {
+    Some(field.quantity()?)
+        .filter(|amount| *amount > Milli::ZERO)
+        .ok_or_else(|| field.expected("above 0", "give a positive target"))
+}

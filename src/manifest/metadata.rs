@@ -1,0 +1,111 @@
+//! A trigger's `metadata`: strings, read as KEDA's scalers read them.
+
+use super::trigger_table::Dated;
+use crate::control::keda::Version;
+use crate::diagnostic::{Error, Result};
+use crate::document::Field;
+
+pub(super) const NAME_THE_VERSION: &str =
+    "give the version that you run, as `controllers.keda.version` or `--keda-version`";
+
+pub(super) struct Metadata<'a> {
+    pub(super) field: Field<'a>,
+    /// The trigger's type.
+    pub(super) kind: &'a str,
+    pub(super) version: Version,
+}
+
+impl<'a> Metadata<'a> {
+    pub(super) fn new(field: Field<'a>, kind: &'a str, version: Version) -> Result<Self> {
+        if !field.is_present() {
+            return Err(field.refuse(
+                "the API server requires it",
+                "add the trigger's settings under `metadata`",
+            ));
+        }
+        for value in field.entries_from_files()?.filter(Field::is_present) {
+            value.api_string()?;
+        }
+        Ok(Self { field, kind, version })
+    }
+
+    /// The first of `keys` (`a|b@2.15`) that has a value. A blank one counts as absent.
+    pub(super) fn find(&self, keys: &'static str) -> Result<Option<Field<'a>>> {
+        for Dated { word, since } in keys.split('|').map(Dated::parse) {
+            let field = self.field.get(word)?;
+            if field.is_present() && !field.api_string()?.trim().is_empty() {
+                require_version(&field, since, self.version)?;
+                return Ok(Some(field));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn require(&self, keys: &'static str) -> Result<Field<'a>> {
+        let first = self.field.get(keys.split(['|', '@']).next().unwrap_or(keys))?;
+        let problem = format!("KEDA can't build the `{}` scaler without it", self.kind);
+        self.find(keys)?.ok_or_else(|| {
+            first.refuse(problem, "add it to the trigger's `metadata`, as a quoted string")
+        })
+    }
+
+    /// Whether a row's `when` holds.
+    pub(super) fn satisfies(&self, condition: &'static str) -> Result<bool> {
+        let equals = |key, value: &str| {
+            Ok(self
+                .find(key)?
+                .and_then(|field| field.scalar())
+                .is_some_and(|(text, _)| text.trim() == value))
+        };
+        match (condition.split_once("!="), condition.split_once('=')) {
+            (Some((key, value)), _) => equals(key, value).map(|equal| !equal),
+            (None, Some((key, value))) => equals(key, value),
+            (None, None) => Ok(self.find(condition.trim_start_matches('!'))?.is_none()),
+        }
+    }
+
+    /// A value in a row's `target_number` form.
+    pub(super) fn number(&self, field: &Field, form: Dated) -> Result<f64> {
+        if form.word == "float" && self.version >= form.since {
+            return float(field);
+        }
+        let what =
+            format!("a whole number for the `{}` scaler of KEDA {}", self.kind, self.version);
+        let whole = field
+            .parsed(&what, "write digits alone, such as \"10\"", |text| text.parse::<i64>().ok())?;
+        Ok(whole as f64 * if form.word == "MiB" { 1_048_576.0 } else { 1.0 })
+    }
+}
+
+pub(super) fn float(field: &Field) -> Result<f64> {
+    field.api_string()?;
+    let finite = |text: &str| text.parse().ok().filter(|number: &f64| number.is_finite());
+    field.parsed(
+        "a plain number",
+        "write it like \"10\" or \"0.5\"; KEDA takes no suffix here",
+        finite,
+    )
+}
+
+pub(super) fn boolean(field: &Field) -> Result<bool> {
+    field.parsed("a boolean", "write \"true\" or \"false\"", parse_boolean)
+}
+
+/// Go's `strconv.ParseBool`.
+pub(crate) fn parse_boolean(text: &str) -> Option<bool> {
+    match text {
+        "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
+        "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
+        _ => None,
+    }
+}
+
+/// Refuses a field that is present though `version` lacks it.
+pub(super) fn require_version(field: &Field, since: Version, version: Version) -> Result<()> {
+    if field.is_present() && version < since { Err(too_new(field, since, version)) } else { Ok(()) }
+}
+
+pub(super) fn too_new(field: &Field, since: Version, version: Version) -> Error {
+    let problem = format!("KEDA {version} does not have that: it came in {since}");
+    field.refuse(problem, format!("remove it, or {NAME_THE_VERSION}"))
+}

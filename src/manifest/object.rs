@@ -1,0 +1,103 @@
+//! One Kubernetes object, and the part that its kind plays.
+
+use crate::control::WorkloadKind;
+use crate::diagnostic::{Result, Warning};
+use crate::document::Field;
+use crate::document::names::Name;
+use crate::document::yaml::Node;
+
+const METADATA_KEYS: [&str; 16] = [
+    "name",
+    "namespace",
+    "labels",
+    "annotations",
+    "generateName",
+    "ownerReferences",
+    "finalizers",
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+    "managedFields",
+    "selfLink",
+    "clusterName",
+];
+
+#[derive(Clone, Debug)]
+pub(crate) struct Object {
+    pub(crate) kind: String,
+    pub(crate) name: Name,
+    pub(crate) class: Class,
+    /// `KIND/NAME` of the objects that made this one, as an export from a cluster shows them.
+    pub(crate) owners: Vec<String>,
+    pub(crate) node: Node,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    ScaledObject,
+    ScaledJob,
+    Hpa(HpaVersion),
+    Workload(WorkloadKind),
+    /// One entry of Escalator's `node_groups`.
+    NodeGroup,
+    PlacementRule,
+    Deployer,
+    /// Passed over, unless an autoscaler targets it.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum HpaVersion {
+    V1,
+    V2Beta1,
+    /// Also v2beta2, which has the same fields.
+    V2,
+}
+
+impl Object {
+    pub(crate) fn root(&self) -> Field<'_> {
+        Field::root(&self.node)
+    }
+
+    /// Checks the fields that all kinds share. One that lost its indentation lands among them.
+    pub(crate) fn warn_of_unknown_fields(&self, warnings: &mut Vec<Warning>) -> Result<()> {
+        let root = self.root();
+        root.warn_of_others(&["apiVersion", "kind", "metadata", "spec", "status"], warnings)?;
+        root.get("metadata")?.warn_of_others(&METADATA_KEYS, warnings)
+    }
+
+    pub(crate) fn is_autoscaler(&self) -> bool {
+        matches!(self.class, Class::ScaledObject | Class::ScaledJob | Class::Hpa(_))
+    }
+
+    /// Whether KEDA made this HPA for one of `others`, which is then the one that counts.
+    pub(crate) fn is_hpa_of<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> bool {
+        let is_maker = |other: &Self| {
+            other.class == Class::ScaledObject
+                && self.name.may_be_beside(&other.name)
+                && self.owners.contains(&other.title())
+        };
+        self.is_made_by_keda() && others.into_iter().any(is_maker)
+    }
+
+    pub(crate) fn is_made_by_keda(&self) -> bool {
+        matches!(self.class, Class::Hpa(_))
+            && self.owners.iter().any(|owner| owner.starts_with("ScaledObject/"))
+    }
+
+    /// `KIND/NAME`.
+    pub(crate) fn title(&self) -> String {
+        format!("{}/{}", self.kind, self.name.name)
+    }
+}
+
+pub(super) fn is_dns_label(label: &str) -> bool {
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    !label.is_empty()
+        && label.chars().all(allowed)
+        && !label.starts_with('-')
+        && !label.ends_with('-')
+}

@@ -1,0 +1,276 @@
+//! A PlacementRule, and the sites that it may choose among (ham-placement's `candidate.go`).
+
+use super::object::Object;
+use super::selector::{Labels, Selector, read_labels};
+use crate::base::units::{SiteId, Table};
+use crate::control::placement::{Advisor, Mind, Role, Spec};
+use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::document::Field;
+
+pub(crate) const BUILT_IN: [(&str, Mind); 2] =
+    [("alphabet", Mind::Alphabet), ("veto", Mind::Veto(None))];
+const DEFAULT_WEIGHT: i64 = 100;
+const CLUSTERS: &str = "managedclusters";
+const DEPLOYERS: &str = "deployers";
+
+/// A cluster or a Deployer.
+pub(crate) struct Site {
+    pub(crate) name: String,
+    /// A cluster has none.
+    pub(crate) namespace: String,
+    pub(crate) labels: Labels,
+    pub(crate) deployer: Option<Deployer>,
+}
+
+pub(crate) struct Deployer {
+    kind: String,
+    /// The resource that rules of its type choose among.
+    target: String,
+}
+
+impl Site {
+    pub(crate) fn cluster(name: &str, labels: Labels) -> Self {
+        Self { name: name.to_owned(), namespace: String::new(), labels, deployer: None }
+    }
+
+    pub(crate) fn of_deployer(object: &Object) -> Result<Self> {
+        let spec = object.root().get("spec")?;
+        let target =
+            spec.optional("placementTarget", |target| target.get("resource")?.api_name())?;
+        let deployer = Deployer {
+            kind: spec.get("type")?.api_name()?.to_owned(),
+            target: target.unwrap_or(DEPLOYERS).to_owned(),
+        };
+        Ok(Self {
+            name: object.name.name.clone(),
+            namespace: object.name.namespace().to_owned(),
+            labels: read_labels(&object.root().dig(&["metadata", "labels"])?)?,
+            deployer: Some(deployer),
+        })
+    }
+
+    /// Whether it only points rules at other objects.
+    pub(crate) fn is_signpost(&self) -> bool {
+        self.deployer.as_ref().is_some_and(|deployer| deployer.target != DEPLOYERS)
+    }
+
+    /// What an object reference leaves out matches anything.
+    fn fits(&self, (name, namespace): (&str, &str)) -> bool {
+        (name.is_empty() || name == self.name)
+            && (namespace.is_empty() || namespace == self.namespace)
+    }
+}
+
+/// `serving` gives whatever serves an advisor's name, with the default role and weight.
+pub(crate) fn read(
+    object: &Object,
+    sites: &Table<SiteId, Site>,
+    mut serving: impl FnMut(&str) -> Advisor,
+    warnings: &mut Vec<Warning>,
+) -> Result<Spec> {
+    object.warn_of_unknown_fields(warnings)?;
+    let spec = object.root().get("spec")?;
+    spec.warn_of_others(
+        &["deployerType", "targets", "targetLabels", "decisionWeight", "replicas", "advisors"],
+        warnings,
+    )?;
+    let mut advisors = Vec::new();
+    for item in spec.get("advisors")?.items()? {
+        advisors.push(read_advisor(
+            &item,
+            serving(item.get("name")?.api_name()?),
+            sites,
+            warnings,
+        )?);
+    }
+    Ok(Spec {
+        eligible: eligible(&spec, sites, warnings)?,
+        replicas: spec
+            .optional("replicas", |replicas| replicas.api_integer(0..=i16::MAX.into()))?
+            .map(|replicas| replicas as usize),
+        decision_weight: spec.optional("decisionWeight", read_weight)?.unwrap_or(DEFAULT_WEIGHT),
+        advisors,
+    })
+}
+
+/// What a rule asks of the fleet around it.
+pub(crate) struct Needs {
+    /// Labels that pass its selector.
+    pub(crate) labels: Labels,
+    /// The names among its `targets`.
+    pub(crate) targets: Vec<String>,
+    pub(crate) replicas: Option<u32>,
+    pub(crate) advisors: Vec<String>,
+    pub(crate) deployer_type: Option<String>,
+}
+
+impl Needs {
+    pub(crate) fn read(object: &Object) -> Result<Self> {
+        let spec = object.root().get("spec")?;
+        let selector = Selector::read(&spec.get("targetLabels")?)?;
+        let targets = read_references(&spec.get("targets")?)?.into_iter().map(|(name, _)| name);
+        let advisor = |item: &Field| Ok(item.get("name")?.api_name()?.to_owned());
+        Ok(Self {
+            labels: selector.map(|selector| selector.example()).unwrap_or_default(),
+            targets: targets.filter(|name| !name.is_empty()).map(str::to_owned).collect(),
+            replicas: spec.optional("replicas", |replicas| replicas.api_count(0))?,
+            advisors: spec.get("advisors")?.items()?.iter().map(advisor).collect::<Result<_>>()?,
+            deployer_type: spec.optional("deployerType", Field::api_string)?.map(str::to_owned),
+        })
+    }
+}
+
+fn read_weight(field: &Field) -> Result<i64> {
+    field.api_integer(i16::MIN.into()..=i16::MAX.into())
+}
+
+fn eligible(
+    spec: &Field,
+    sites: &Table<SiteId, Site>,
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<SiteId>> {
+    let labels = spec.get("targetLabels")?;
+    labels.warn_of_others(&["matchLabels", "matchExpressions"], warnings)?;
+    let mut none = |field: &Field, message: String, fix| {
+        warnings.push(Warning::new(
+            WarningKind::NoCandidates,
+            field.place(),
+            message + ", so the rule has no candidates.",
+            fix,
+        ));
+        Ok(Vec::new())
+    };
+    let selector = match Selector::read(&labels)? {
+        Ok(selector) => selector,
+        Err(part) => {
+            return none(
+                &part,
+                format!("`{}` is invalid", part.path()),
+                "use keys and values that a label can have; In or NotIn with `values`, or Exists or DoesNotExist without",
+            );
+        }
+    };
+    let targets = read_references(&spec.get("targets")?)?;
+    // The API lists by namespace, then by name.
+    let mut listed: Vec<(SiteId, &Site)> = sites.iter().collect();
+    listed.sort_by_key(|(_, site)| (&site.namespace, &site.name));
+    let type_field = spec.get("deployerType")?;
+    let wanted_type = match spec.optional("deployerType", Field::api_string)? {
+        None => None,
+        Some(kind) => match listed
+            .iter()
+            .filter_map(|(_, site)| site.deployer.as_ref())
+            .find(|deployer| deployer.kind == kind)
+        {
+            Some(deployer) if deployer.target == CLUSTERS => None,
+            Some(deployer) if deployer.target == DEPLOYERS => Some(kind),
+            Some(deployer) => {
+                return none(
+                    &type_field,
+                    format!(
+                        "Its Deployer places on `{}`, which are not simulated",
+                        deployer.target
+                    ),
+                    "place on `managedclusters` or `deployers`",
+                );
+            }
+            None => {
+                return none(
+                    &type_field,
+                    format!("No Deployer has the type `{kind}`"),
+                    "add that Deployer to the manifests, or remove `deployerType`",
+                );
+            }
+        },
+    };
+    listed.retain(|(_, site)| {
+        site.deployer.as_ref().map(|deployer| deployer.kind.as_str()) == wanted_type
+            && !site.is_signpost()
+            && selector.matches(&site.labels)
+            && (targets.is_empty() || targets.iter().any(|target| site.fits(*target)))
+    });
+    Ok(listed.into_iter().map(|(id, _)| id).collect())
+}
+
+/// The name and namespace of each, empty if absent.
+pub(crate) fn read_references<'a>(list: &Field<'a>) -> Result<Vec<(&'a str, &'a str)>> {
+    let part = |item: &Field<'a>, key| {
+        item.optional(key, Field::api_string).map(Option::unwrap_or_default)
+    };
+    list.items()?.iter().map(|item| Ok((part(item, "name")?, part(item, "namespace")?))).collect()
+}
+
+fn read_advisor(
+    item: &Field,
+    served: Advisor,
+    sites: &Table<SiteId, Site>,
+    warnings: &mut Vec<Warning>,
+) -> Result<Advisor> {
+    item.warn_of_others(&["name", "type", "weight", "rules"], warnings)?;
+    let mut advisor = Advisor {
+        weight: item.optional("weight", read_weight)?.unwrap_or(DEFAULT_WEIGHT),
+        ..served
+    };
+    advisor.role = match item.optional("type", Field::api_string)? {
+        None | Some("priority") => Role::Priority,
+        Some("predicate") => Role::Predicate,
+        Some(_) => Role::Ignored,
+    };
+    let mut warn = |field: &Field, message: String, fix| {
+        warnings.push(Warning::new(WarningKind::AdviceIgnored, field.place(), message, fix))
+    };
+    if advisor.role == Role::Ignored {
+        let field = item.get("type")?;
+        warn(
+            &field,
+            format!(
+                "{}, so the rule waits for this advisor and then ignores it.",
+                field.described()
+            ),
+            "write `predicate` or `priority`, in lower case",
+        );
+    }
+    if let Mind::Scripted(scores) = &advisor.mind
+        && let Some((site, score)) = scores
+            .iter()
+            .find(|(_, score)| (1..100).contains(score) && advisor.role == Role::Priority)
+    {
+        let message = format!(
+            "The score of {score} for `{}` counts for nothing: the rule divides scores by 100 in whole numbers.",
+            sites[*site].name
+        );
+        warn(
+            item,
+            message,
+            "score the clusters that you prefer 100, and rank advisors by `weight`",
+        );
+    }
+    if matches!(advisor.mind, Mind::Veto(_)) && item.get("rules")?.is_present() {
+        let list = item.dig(&["rules", "resources"])?;
+        let references = read_references(&list)?;
+        let is_vetoed = |site: &Site| {
+            references.iter().any(|reference| *reference != ("", "") && site.fits(*reference))
+        };
+        advisor.mind = Mind::Veto(Some(
+            sites.iter().filter(|(_, site)| is_vetoed(site)).map(|(id, _)| id).collect(),
+        ));
+        let is_missed = |site: &&Site| {
+            !is_vetoed(site)
+                && site.deployer.is_none()
+                && references.iter().any(|(name, _)| *name == site.name)
+        };
+        if let Some(site) = sites.values().find(is_missed) {
+            warn(
+                &list,
+                format!(
+                    "The veto of `{}` has a `namespace`. A cluster has none, so it is not vetoed.",
+                    site.name
+                ),
+                "remove the `namespace`",
+            );
+        } else if advisor.role == Role::Priority && !references.is_empty() {
+            warn(item, "Without `type: predicate`, a veto is a mere preference, and a vetoed cluster can win.".to_owned(), "add `type: predicate`");
+        }
+    }
+    Ok(advisor)
+}

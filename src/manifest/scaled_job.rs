@@ -1,0 +1,253 @@
+//! A ScaledJob. What the API server or KEDA's operator refuses is an error.
+
+use super::autoscaler::{Autoscaler, Metric, Origin};
+use super::metadata::require_version;
+use super::object::Object;
+use super::scaled_object::{DEFAULT_POLLING_SECONDS, check_name, read_switch, read_triggers};
+use crate::base::units::Span;
+use crate::control::keda::jobs::{self, Calculation, Milestone, Strategy};
+use crate::control::keda::{self, Annotations, Version};
+use crate::diagnostic::wording::suggestion;
+use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::document::Field;
+
+const SPEC_KEYS: [&str; 11] = [
+    "jobTargetRef",
+    "pollingInterval",
+    "successfulJobsHistoryLimit",
+    "failedJobsHistoryLimit",
+    "rolloutStrategy",
+    "rollout",
+    "envSourceContainerName",
+    "minReplicaCount",
+    "maxReplicaCount",
+    "scalingStrategy",
+    "triggers",
+];
+const DEDUCTION: &str = "customScalingQueueLengthDeduction";
+const PERCENTAGE: &str = "customScalingRunningJobPercentage";
+
+pub(super) fn read(
+    object: &Object,
+    version: Version,
+    warnings: &mut Vec<Warning>,
+) -> Result<Autoscaler> {
+    let spec = object.root().get("spec")?;
+    check_name(object)?;
+    check_keys(&spec, version, warnings)?;
+    check_job(&spec.get("jobTargetRef")?, warnings)?;
+    let count = |key, lowest| spec.optional(key, |field| field.api_count(lowest));
+    let lowest_max = u32::from(version.checks_scaled_job_values());
+    let (standing, room) = jobs::Spec::bounds(
+        count("minReplicaCount", 0)?.unwrap_or(0),
+        count("maxReplicaCount", lowest_max)?,
+    );
+    let scaling = spec.get("scalingStrategy")?;
+    let calculation = scaling.get("multipleScalersCalculation")?;
+    let jobs = jobs::Spec {
+        standing,
+        room,
+        strategy: read_strategy(&scaling, version, warnings)?,
+        calculation: read_choice(&calculation, &Calculation::NAMED, version, warnings)?,
+        pending_until: read_milestone(&scaling.get("pendingPodConditions")?, warnings)?,
+        keeps_old_jobs: is_gradual(&spec, version, warnings)?,
+    };
+    let keda = keda::Spec {
+        version,
+        polling_interval: Span::from_seconds(
+            count("pollingInterval", 1)?.unwrap_or(DEFAULT_POLLING_SECONDS).into(),
+        ),
+        cooldown: Span::ZERO,
+        initial_cooldown: Span::ZERO,
+        min: standing,
+        idle: None,
+        triggers: Vec::new(),
+        has_resource_trigger: false,
+        modifiers: None,
+        fallback: None,
+        annotations: read_annotations(object, version, warnings)?,
+    };
+    Ok(Autoscaler {
+        min: standing,
+        max: standing + room,
+        behavior: None,
+        metrics: read_metrics(&spec.get("triggers")?, version, warnings)?,
+        keda: Some(keda),
+        jobs: Some(jobs),
+        max_place: spec.optional("maxReplicaCount", |field| Ok(field.place().clone()))?,
+        fallback_place: None,
+        modifiers_place: None,
+    })
+}
+
+fn check_keys(spec: &Field, version: Version, warnings: &mut Vec<Warning>) -> Result<()> {
+    spec.warn_of_others(&SPEC_KEYS, warnings)?;
+    spec.get("rollout")?.warn_of_others(&["strategy", "propagationPolicy"], warnings)?;
+    spec.get("scalingStrategy")?.warn_of_others(
+        &["strategy", DEDUCTION, PERCENTAGE, "pendingPodConditions", "multipleScalersCalculation"],
+        warnings,
+    )?;
+    let arrivals: [(&[&str], u8); 4] = [
+        (&["scalingStrategy", "multipleScalersCalculation"], 5),
+        (&["rolloutStrategy"], 5),
+        (&["rollout"], 8),
+        (&["minReplicaCount"], 8),
+    ];
+    arrivals
+        .into_iter()
+        .try_for_each(|(path, since)| require_version(&spec.dig(path)?, Version(since), version))
+}
+
+/// A job is simulated as one pod that runs to its end.
+fn check_job(job: &Field, warnings: &mut Vec<Warning>) -> Result<()> {
+    if !job.is_present() {
+        return Err(job.refuse("the API server requires it", "add the spec of the Jobs to create"));
+    }
+    let mut pass_over = |key, instead, fix| -> Result<()> {
+        let field = job.get(key)?;
+        let message = format!("{}, which is not simulated: {instead}.", field.described());
+        warnings.push(Warning::new(WarningKind::NotModelled, field.place(), message, fix));
+        Ok(())
+    };
+    for key in ["parallelism", "completions"] {
+        if job.optional(key, |count| count.api_count(0))?.is_some_and(|count| count != 1) {
+            let fix = "let the workload's `requests`, `perJob` and `perPod` stand for a whole job";
+            pass_over(key, "each job has one pod here", fix)?;
+        }
+    }
+    if job.get("activeDeadlineSeconds")?.is_present() {
+        let fix = "check that no job needs that long";
+        pass_over("activeDeadlineSeconds", "each job runs to its end here", fix)?;
+    }
+    if job.optional("suspend", Field::api_boolean)? == Some(true) {
+        pass_over("suspend", "each job starts at once here", "count its wait in `startup`")?;
+    }
+    Ok(())
+}
+
+/// The first is the default, which KEDA also uses for a name that it does not know.
+fn read_choice<T: Copy>(
+    field: &Field,
+    named: &[(&str, T)],
+    version: Version,
+    warnings: &mut Vec<Warning>,
+) -> Result<T> {
+    let (default_name, default) = named[0];
+    if !field.is_present() {
+        return Ok(default);
+    }
+    let (text, chosen) = (field.api_string()?, field.choice(named));
+    if chosen.is_ok() || version.checks_scaled_job_values() {
+        return chosen;
+    }
+    // KEDA's manual has long called each of these defaults `default`.
+    if !["", "default"].contains(&text) {
+        let message =
+            format!("{}, which KEDA {version} takes for `{default_name}`.", field.described());
+        let fix = suggestion(text, named.iter().map(|(name, _)| *name));
+        warnings.push(Warning::new(WarningKind::UnknownField, field.place(), message, fix));
+    }
+    Ok(default)
+}
+
+fn read_strategy(
+    scaling: &Field,
+    version: Version,
+    warnings: &mut Vec<Warning>,
+) -> Result<Strategy> {
+    let custom = Strategy::Custom { deduction: 0, running_share: 0.0 };
+    let named = [Strategy::Default, custom, Strategy::Accurate, Strategy::Eager]
+        .map(|strategy| (strategy.name(), strategy));
+    let field = scaling.get("strategy")?;
+    match read_choice(&field, &named, version, warnings)? {
+        Strategy::Custom { .. } => read_custom(scaling, version, warnings),
+        Strategy::Eager => require_version(&field, Version(15), version).map(|()| Strategy::Eager),
+        strategy => Ok(strategy),
+    }
+}
+
+fn read_custom(scaling: &Field, version: Version, warnings: &mut Vec<Warning>) -> Result<Strategy> {
+    let deduction = scaling
+        .optional(DEDUCTION, |field| field.api_integer(i32::MIN.into()..=i32::MAX.into()))?;
+    let share = scaling.optional(PERCENTAGE, Field::api_string)?;
+    let Some(running_share) = share.and_then(|text| text.parse().ok()) else {
+        let field = scaling.get(PERCENTAGE)?;
+        let message = format!("{}, so KEDA uses the `default` strategy.", field.described());
+        let fix = "give it as a number in quotes, such as \"0.5\"";
+        warnings.push(Warning::new(WarningKind::StrategyIgnored, field.place(), message, fix));
+        return Ok(Strategy::Default);
+    };
+    if deduction.is_none() && version < Version(20) {
+        let problem = format!("the operator of KEDA {version} crashes without it");
+        return Err(scaling.get(DEDUCTION)?.refuse(problem, "set it, if only to 0"));
+    }
+    Ok(Strategy::Custom { deduction: deduction.unwrap_or(0), running_share })
+}
+
+/// Here a pod is scheduled, and then all else comes true at once when its start-up ends.
+fn read_milestone(conditions: &Field, warnings: &mut Vec<Warning>) -> Result<Milestone> {
+    const OF_START_UP: [&str; 4] =
+        ["PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready"];
+    let conditions = conditions.items()?;
+    let mut milestone = if conditions.is_empty() { Milestone::Ready } else { Milestone::Scheduled };
+    for condition in conditions {
+        let name = condition.api_string()?;
+        if name == "PodScheduled" {
+            continue;
+        }
+        milestone = Milestone::Ready;
+        if !OF_START_UP.contains(&name) {
+            let message = format!(
+                "{}, which is taken to hold once the pod is ready. If nothing sets it, KEDA counts every job as pending.",
+                condition.described()
+            );
+            let fix = suggestion(name, OF_START_UP.into_iter().chain(["PodScheduled"]));
+            warnings.push(Warning::new(WarningKind::NotModelled, condition.place(), message, fix));
+        }
+    }
+    Ok(milestone)
+}
+
+/// The older key wins.
+fn is_gradual(spec: &Field, version: Version, warnings: &mut Vec<Warning>) -> Result<bool> {
+    let older = spec.get("rolloutStrategy")?;
+    let field = if older.has_text() { older } else { spec.dig(&["rollout", "strategy"])? };
+    read_choice(&field, &[("immediate", false), ("gradual", true)], version, warnings)
+}
+
+fn read_annotations(
+    object: &Object,
+    version: Version,
+    warnings: &mut Vec<Warning>,
+) -> Result<Annotations> {
+    let annotations = object.root().dig(&["metadata", "annotations"])?;
+    for name in ["paused-replicas", "paused-scale-in", "paused-scale-out", "force-activation"] {
+        let field = annotations.get(&format!("autoscaling.keda.sh/{name}"))?;
+        if field.is_present() {
+            let message = format!("{}, but KEDA ignores that on a ScaledJob.", field.described());
+            let fix = "remove it; only `autoscaling.keda.sh/paused` applies";
+            warnings.push(Warning::new(WarningKind::UnknownField, field.place(), message, fix));
+        }
+    }
+    let paused = read_switch(&annotations, "paused", Version(11), version, warnings)?;
+    Ok(Annotations { paused, ..Annotations::default() })
+}
+
+fn read_metrics(
+    triggers: &Field,
+    version: Version,
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<Metric>> {
+    for trigger in triggers.items()? {
+        let metric_type = trigger.get("metricType")?;
+        if metric_type.has_text() {
+            return Err(metric_type.refuse("KEDA refuses that on a ScaledJob", "remove it"));
+        }
+    }
+    let mut metrics = read_triggers(triggers, version, false, warnings)?;
+    for metric in metrics.extract_if(.., |metric| matches!(metric.origin, Origin::Usage { .. })) {
+        let message = format!("KEDA ignores a `{}` trigger on a ScaledJob.", metric.kind);
+        warnings.push(Warning::new(WarningKind::UnknownField, &metric.place, message, "remove it"));
+    }
+    Ok(metrics)
+}

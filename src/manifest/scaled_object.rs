@@ -1,0 +1,326 @@
+//! A ScaledObject. What the API server or KEDA's operator refuses is an error; what only KEDA's
+//! optional admission webhook refuses is a warning.
+
+use std::collections::BTreeSet;
+
+use super::autoscaler::{Autoscaler, Metric, Origin, check_bounds};
+use super::metadata::{float, parse_boolean, require_version};
+use super::object::Object;
+use super::{behavior, trigger, webhook};
+use crate::base::units::{Milli, Span};
+use crate::control::hpa::{Behavior, Select, Settings, Target};
+use crate::control::keda::{
+    self, Annotations, Fallback, FallbackBehavior, Formula, Modifiers, Version,
+};
+use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::document::Field;
+use crate::plan::Controllers;
+
+pub(crate) const DEFAULT_MAX: u32 = 100;
+pub(crate) const DEFAULT_POLLING_SECONDS: u32 = 30;
+pub(crate) const DEFAULT_COOLDOWN_SECONDS: u32 = 300;
+const SPEC_KEYS: [&str; 10] = [
+    "scaleTargetRef",
+    "pollingInterval",
+    "cooldownPeriod",
+    "initialCooldownPeriod",
+    "idleReplicaCount",
+    "minReplicaCount",
+    "maxReplicaCount",
+    "advanced",
+    "triggers",
+    "fallback",
+];
+
+pub(super) fn read(
+    object: &Object,
+    controllers: &Controllers,
+    warnings: &mut Vec<Warning>,
+) -> Result<Autoscaler> {
+    let version = controllers.keda;
+    let spec = object.root().get("spec")?;
+    check_keys(object, version, warnings)?;
+    let (min, idle, max) = read_bounds(&spec)?;
+    let modifiers_field = spec.dig(&["advanced", "scalingModifiers"])?;
+    let has_formula = modifier(&modifiers_field, "target")?.is_some();
+    let metrics = read_triggers(&spec.get("triggers")?, version, has_formula, warnings)?;
+    let annotations =
+        read_annotations(&object.root().dig(&["metadata", "annotations"])?, version, warnings)?;
+    let seconds = |key, lowest, default: u32| -> Result<Span> {
+        Ok(Span::from_seconds(
+            spec.optional(key, |field| field.api_count(lowest))?.unwrap_or(default).into(),
+        ))
+    };
+    let keda = keda::Spec {
+        version,
+        polling_interval: seconds("pollingInterval", 1, DEFAULT_POLLING_SECONDS)?,
+        cooldown: seconds("cooldownPeriod", 0, DEFAULT_COOLDOWN_SECONDS)?,
+        initial_cooldown: seconds("initialCooldownPeriod", 0, 0)?,
+        min,
+        idle,
+        triggers: Vec::new(),
+        has_resource_trigger: metrics
+            .iter()
+            .any(|metric| matches!(metric.origin, Origin::Usage { .. })),
+        modifiers: read_modifiers(&modifiers_field, &metrics, warnings)?,
+        fallback: read_fallback(&spec, version, warnings)?,
+        annotations,
+    };
+    webhook::review(object, &keda, &metrics, warnings)?;
+    let place_of = |field: &Field| Ok(field.place().clone());
+    Ok(Autoscaler {
+        min: min.max(1),
+        max,
+        behavior: read_behavior(&spec, annotations, &controllers.hpa, warnings)?,
+        metrics,
+        keda: Some(keda),
+        jobs: None,
+        max_place: spec.optional("maxReplicaCount", place_of)?,
+        fallback_place: spec.optional("fallback", place_of)?,
+        modifiers_place: Some(modifiers_field.place().clone()),
+    })
+}
+
+/// Finds the fields that no version has, and those that this one lacks.
+fn check_keys(object: &Object, version: Version, warnings: &mut Vec<Warning>) -> Result<()> {
+    let spec = object.root().get("spec")?;
+    let maps: [(&[&str], &[&str]); 6] = [
+        (&[], &SPEC_KEYS),
+        (&["scaleTargetRef"], &["apiVersion", "kind", "name", "envSourceContainerName"]),
+        (&["fallback"], &["failureThreshold", "replicas", "behavior"]),
+        (
+            &["advanced"],
+            &["horizontalPodAutoscalerConfig", "restoreToOriginalReplicaCount", "scalingModifiers"],
+        ),
+        (&["advanced", "horizontalPodAutoscalerConfig"], &["name", "behavior"]),
+        (
+            &["advanced", "scalingModifiers"],
+            &["formula", "target", "activationTarget", "metricType"],
+        ),
+    ];
+    for (path, known) in maps {
+        spec.dig(path)?.warn_of_others(known, warnings)?;
+    }
+    let arrivals: [(&[&str], u8); 6] = [
+        (&["advanced", "horizontalPodAutoscalerConfig", "name"], 8),
+        (&["advanced", "scalingModifiers"], 12),
+        (&["initialCooldownPeriod"], 14),
+        (&["fallback", "behavior"], 17),
+        (&["advanced", "horizontalPodAutoscalerConfig", "behavior", "scaleUp", "tolerance"], 18),
+        (&["advanced", "horizontalPodAutoscalerConfig", "behavior", "scaleDown", "tolerance"], 18),
+    ];
+    for (path, since) in arrivals {
+        require_version(&spec.dig(path)?, Version(since), version)?;
+    }
+    check_name(object)
+}
+
+pub(super) fn check_name(object: &Object) -> Result<()> {
+    if object.name.name.len() > webhook::LONGEST_LABEL {
+        let name = object.root().dig(&["metadata", "name"])?;
+        return Err(
+            name.refuse("KEDA uses it as a label, which holds at most 63 characters", "shorten it")
+        );
+    }
+    Ok(())
+}
+
+/// The minimum, the idle count and the maximum.
+fn read_bounds(spec: &Field) -> Result<(u32, Option<u32>, u32)> {
+    let count = |key, lowest| spec.optional(key, |field| field.api_count(lowest));
+    let (min, idle, max) = (
+        count("minReplicaCount", 0)?,
+        count("idleReplicaCount", 0)?,
+        count("maxReplicaCount", 1)?.unwrap_or(DEFAULT_MAX),
+    );
+    // In its checks, KEDA takes a minimum that is written as 0 for 1, and an absent one for 0.
+    let checked_min = min.map_or(0, |min| min.max(1));
+    check_bounds(&spec.get("minReplicaCount")?, checked_min, max)?;
+    if idle.is_some_and(|idle| idle >= checked_min) {
+        let problem = format!("it must be below `minReplicaCount`, which is {}", min.unwrap_or(0));
+        return Err(spec
+            .get("idleReplicaCount")?
+            .refuse(problem, "remove it, or raise the minimum"));
+    }
+    Ok((min.unwrap_or(0), idle, max))
+}
+
+pub(super) fn read_triggers(
+    field: &Field,
+    version: Version,
+    has_formula: bool,
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<Metric>> {
+    let (mut metrics, mut names) = (Vec::new(), BTreeSet::new());
+    for (index, item) in field.items()?.iter().enumerate() {
+        metrics.extend(trigger::read(item, index, version, has_formula, warnings)?);
+        let name = item.optional("name", Field::text)?.filter(|name| !name.is_empty());
+        if version >= Version(12) && name.is_some_and(|name| !names.insert(name)) {
+            return Err(item
+                .get("name")?
+                .refuse("an earlier trigger has that name too", "give each trigger its own name"));
+        }
+    }
+    if metrics.is_empty() {
+        Err(field.refuse("KEDA needs at least one trigger", "add one"))
+    } else {
+        Ok(metrics)
+    }
+}
+
+/// A field of `scalingModifiers`. They are all strings, and an empty one is unset.
+fn modifier<'a>(modifiers: &Field<'a>, key: &str) -> Result<Option<Field<'a>>> {
+    let text = modifiers.optional(key, Field::api_string)?;
+    text.filter(|text| !text.is_empty()).map(|_| modifiers.get(key)).transpose()
+}
+
+fn read_modifiers(
+    field: &Field,
+    metrics: &[Metric],
+    warnings: &mut Vec<Warning>,
+) -> Result<Option<Modifiers>> {
+    let (formula, target) = match (modifier(field, "formula")?, modifier(field, "target")?) {
+        (Some(_), None) => {
+            return Err(field
+                .get("target")?
+                .refuse("a formula needs one", "add it, such as `target: \"10\"`"));
+        }
+        (None, None) => return Ok(None),
+        (formula, Some(target)) => (formula, target),
+    };
+    let amount = Milli::truncated(float(&target)?);
+    if amount <= Milli::ZERO {
+        return Err(target.expected("above 0", "raise it"));
+    }
+    if formula.is_none() {
+        warnings.push(webhook::refusal(
+            field.place(),
+            "`scalingModifiers` has no formula",
+            "add one; without it the HPA adds up the triggers",
+        ));
+    }
+    let compile = |formula: Field| {
+        let triggers =
+            metrics.iter().filter(|metric| matches!(metric.origin, Origin::Trigger { .. }));
+        let fix = "write an Expr formula over the names of the triggers other than CPU and memory";
+        Formula::compile(formula.text()?, triggers.map(|metric| metric.name.clone()).collect())
+            .map_err(|problem| formula.refuse(problem, fix))
+    };
+    let kind = modifier(field, "metricType")?
+        .map(|kind| kind.choice(&trigger::EXTERNAL_TARGETS))
+        .transpose()?;
+    Ok(Some(Modifiers {
+        formula: formula.map(compile).transpose()?,
+        target: kind.unwrap_or(Target::AverageValue)(amount),
+        activation: modifier(field, "activationTarget")?
+            .map_or(Ok(0.0), |activation| float(&activation))?,
+    }))
+}
+
+fn read_fallback(
+    spec: &Field,
+    version: Version,
+    warnings: &mut Vec<Warning>,
+) -> Result<Option<Fallback>> {
+    let field = spec.get("fallback")?;
+    if !field.is_present() {
+        return Ok(None);
+    }
+    let behavior = field
+        .optional("behavior", |behavior| behavior.choice(&FallbackBehavior::NAMED))?
+        .unwrap_or(FallbackBehavior::Static);
+    if behavior == FallbackBehavior::ScalingModifiers {
+        require_version(&field.get("behavior")?, Version(20), version)?;
+    }
+    let mut disable = |cause: &Field, fix| {
+        let message = format!(
+            "{}, which switches the fallback off without a word from KEDA.",
+            cause.described()
+        );
+        warnings.push(Warning::new(WarningKind::FallbackDisabled, cause.place(), message, fix));
+    };
+    // Before 2.20 the schema lets negative numbers through.
+    let lowest = if version >= Version(20) { 0 } else { i32::MIN.into() };
+    let mut count = |key| -> Result<Option<u32>> {
+        let field = field.get(key)?;
+        Ok(u32::try_from(field.api_integer(lowest..=i32::MAX.into())?)
+            .inspect_err(|_| disable(&field, "use 0 or more"))
+            .ok())
+    };
+    let (mut threshold, replicas) = (count("failureThreshold")?, count("replicas")?);
+    if let Some(target) = modifier(&spec.dig(&["advanced", "scalingModifiers"])?, "target")?
+        && version.fallback_replaces_formula()
+        && target.text()?.parse::<i64>().is_err()
+    {
+        disable(&target, "scale the formula so that its target is a whole number");
+        threshold = None;
+    }
+    Ok(replicas.map(|replicas| Fallback { threshold, replicas, behavior }))
+}
+
+fn read_annotations(
+    annotations: &Field,
+    version: Version,
+    warnings: &mut Vec<Warning>,
+) -> Result<Annotations> {
+    let replicas = read_annotation(annotations, "paused-replicas", Version(7), version, warnings)?;
+    let mut switch =
+        |name, since| read_switch(annotations, name, Version(since), version, warnings);
+    Ok(Annotations {
+        paused: switch("paused", 12)?,
+        paused_replicas: replicas.as_ref().map(Field::count).transpose()?,
+        paused_scale_in: switch("paused-scale-in", 18)?,
+        paused_scale_out: switch("paused-scale-out", 18)?,
+        force_activation: switch("force-activation", 18)?,
+    })
+}
+
+fn read_annotation<'a>(
+    annotations: &Field<'a>,
+    name: &str,
+    since: Version,
+    version: Version,
+    warnings: &mut Vec<Warning>,
+) -> Result<Option<Field<'a>>> {
+    let field = annotations.get(&format!("autoscaling.keda.sh/{name}"))?;
+    require_version(&field, since, version)?;
+    if annotations.is_present() {
+        field.warn_if_misspelt(warnings);
+    }
+    field.is_present().then(|| field.api_string().map(|_| field.clone())).transpose()
+}
+
+/// Anything but a clear "false" switches one on, and in 2.12 even that does.
+pub(super) fn read_switch(
+    annotations: &Field,
+    name: &str,
+    since: Version,
+    version: Version,
+    warnings: &mut Vec<Warning>,
+) -> Result<bool> {
+    let Some(field) = read_annotation(annotations, name, since, version, warnings)? else {
+        return Ok(false);
+    };
+    Ok(version == Version(12) || parse_boolean(field.api_string()?) != Some(false))
+}
+
+/// Pausing one direction disables it, and so gives the HPA a `behavior` block if it had none.
+fn read_behavior(
+    spec: &Field,
+    annotations: Annotations,
+    settings: &Settings,
+    warnings: &mut Vec<Warning>,
+) -> Result<Option<Behavior>> {
+    let mut behavior = behavior::read(
+        &spec.dig(&["advanced", "horizontalPodAutoscalerConfig", "behavior"])?,
+        settings,
+        warnings,
+    )?;
+    if annotations.paused_scale_in {
+        behavior.get_or_insert_with(|| Behavior::defaults(settings)).down.select = Select::Disabled;
+    }
+    if annotations.paused_scale_out {
+        behavior.get_or_insert_with(|| Behavior::defaults(settings)).up.select = Select::Disabled;
+    }
+    Ok(behavior)
+}

@@ -1,0 +1,417 @@
+//! One of a ScaledObject's triggers, read by its rows in the trigger table.
+
+use jiff::tz::TimeZone;
+
+use super::autoscaler::{Metric, Origin};
+use super::metadata::{Metadata, NAME_THE_VERSION, boolean, float, require_version, too_new};
+use super::trigger_table::{self, Dated, Row};
+use super::{hpa_metric, openstack, stray_keys};
+use crate::base::units::Milli;
+use crate::control::hpa::Target;
+use crate::control::keda::{
+    Activation, Backend, OnEmpty, Partitioning, Scaler, Schedule, Version, Window,
+};
+use crate::diagnostic::setting::{MetricSettings, Setting};
+use crate::diagnostic::wording::suggestion;
+use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::document::Field;
+use crate::plan::Resource;
+
+pub(super) type TargetKind = fn(Milli) -> Target;
+
+pub(super) const EXTERNAL_TARGETS: [(&str, TargetKind); 2] =
+    [("AverageValue", Target::AverageValue), ("Value", Target::Value)];
+
+/// The metrics that the trigger gives the HPA: one, except for the Solace types.
+pub(crate) fn read(
+    field: &Field,
+    index: usize,
+    version: Version,
+    has_formula: bool,
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<Metric>> {
+    field.warn_of_others(
+        &["type", "name", "metadata", "metricType", "useCachedMetrics", "authenticationRef"],
+        warnings,
+    )?;
+    field.optional("authenticationRef", |reference| reference.get("name")?.api_name())?;
+    require_version(&field.get("metricType")?, Version(7), version)?;
+    require_version(&field.get("useCachedMetrics")?, Version(9), version)?;
+    let kind = field.get("type")?.api_name()?;
+    let name = field.optional("name", Field::api_string)?.filter(|name| !name.is_empty());
+    let trigger = Trigger {
+        field,
+        metadata: Metadata::new(field.get("metadata")?, kind, version)?,
+        has_formula,
+    };
+
+    let rows = trigger.rows()?;
+    let mut metrics = Vec::new();
+    for row in &rows {
+        trigger.check_keys(row, warnings)?;
+        if let Some((target, origin)) = trigger.metric(row, warnings)? {
+            let place = field.place().clone();
+            metrics.push(Metric {
+                index,
+                name: name.map(str::to_owned),
+                kind: kind.to_owned(),
+                target,
+                origin,
+                settings: trigger.settings(row)?,
+                place,
+            });
+        }
+    }
+    if metrics.is_empty() {
+        let keys: Vec<&str> = rows.iter().filter_map(|row| row.target_key).collect();
+        return Err(field
+            .get("metadata")?
+            .refuse("it sets no target above 0", format!("set one of {}", keys.join(", "))));
+    }
+    Ok(metrics)
+}
+
+struct Trigger<'a> {
+    field: &'a Field<'a>,
+    metadata: Metadata<'a>,
+    has_formula: bool,
+}
+
+impl Trigger<'_> {
+    fn rows(&self) -> Result<Vec<&'static Row>> {
+        let Metadata { kind, version, .. } = self.metadata;
+        let type_field = self.field.get("type")?;
+        let of_kind: Vec<&Row> =
+            trigger_table::rows().iter().filter(|row| row.kind == kind).collect();
+        let mut of_mode = Vec::new();
+        for row in &of_kind {
+            if row.when.map_or(Ok(true), |condition| self.metadata.satisfies(condition))? {
+                of_mode.push(*row);
+            }
+        }
+        let mut rows: Vec<&Row> =
+            of_mode.iter().copied().filter(|row| row.versions.contains(version)).collect();
+        match (rows.first(), of_mode.first()) {
+            (Some(row), _) if row.target_default == "off" => {}
+            (Some(_), _) => rows.truncate(1),
+            (None, Some(row)) if version < row.versions.first => {
+                let mode = self.metadata.find(
+                    row.when.and_then(|when| when.split_once('=')).map_or("", |(key, _)| key),
+                )?;
+                return Err(too_new(&mode.unwrap_or(type_field), row.versions.first, version));
+            }
+            (None, Some(row)) => {
+                let problem = format!(
+                    "KEDA {version} no longer has it: the last to have it was {}",
+                    row.versions.last
+                );
+                return Err(type_field.refuse(problem, NAME_THE_VERSION));
+            }
+            (None, None) if of_kind.is_empty() => {
+                return Err(type_field.refuse(
+                    "KEDA has no such trigger",
+                    suggestion(kind, trigger_table::trigger_types()),
+                ));
+            }
+            (None, None) => {
+                let modes: Vec<(&str, &str)> =
+                    of_kind.iter().filter_map(|row| row.when?.split_once('=')).collect();
+                let field = self.metadata.require(modes[0].0)?;
+                return Err(field.refuse(
+                    "the scaler has no such mode",
+                    suggestion(field.text()?, modes.iter().map(|(_, mode)| *mode)),
+                ));
+            }
+        }
+        Ok(rows)
+    }
+
+    fn check_keys(&self, row: &Row, warnings: &mut Vec<Warning>) -> Result<()> {
+        for key in row.requires.into_iter().flat_map(|keys| keys.split(',')) {
+            self.metadata.require(key)?;
+        }
+        if let Some(field) = row.refuses.map(|key| self.metadata.find(key)).transpose()?.flatten() {
+            let fix = format!(
+                "remove it; with these settings the target is `{}`",
+                row.target_key.unwrap_or_default()
+            );
+            return Err(field.refuse(
+                format_args!("the scaler of KEDA {} refuses it here", self.metadata.version),
+                fix,
+            ));
+        }
+        let switch = row.empty_switch.map(|switch| Switch::parse(switch).key);
+        stray_keys::warn(&self.metadata, row, switch, warnings)?;
+        let from_env = self
+            .field
+            .dig(&["metadata", &format!("{}FromEnv", row.target_key.unwrap_or("target"))])?;
+        if from_env.is_present() {
+            let message = format!(
+                "{}, but the pod's environment is not read, so it has no effect.",
+                from_env.described()
+            );
+            warnings.push(Warning::new(
+                WarningKind::NotModelled,
+                from_env.place(),
+                message,
+                "give the target itself with `--set`",
+            ));
+        }
+        Ok(())
+    }
+
+    /// `None` for a row whose target is switched off.
+    fn metric(&self, row: &Row, warnings: &mut Vec<Warning>) -> Result<Option<(Target, Origin)>> {
+        let cached_field = self.field.get("useCachedMetrics")?;
+        let cached = cached_field.is_present() && cached_field.api_boolean()?;
+        if cached && matches!(row.active, "resource" | "cron") {
+            return Err(cached_field.refuse(
+                format_args!("KEDA refuses that on a `{}` trigger", row.kind),
+                "remove it",
+            ));
+        }
+        if row.active == "resource" {
+            return self.resource_metric().map(Some);
+        }
+        let Some(amount) = self.target_amount(row)? else { return Ok(None) };
+        let given = self.field.optional("metricType", |field| field.choice(&EXTERNAL_TARGETS))?;
+        let forced = EXTERNAL_TARGETS
+            .iter()
+            .find(|(name, _)| *name == row.metric_type)
+            .map(|(_, kind)| *kind);
+        let target = forced.or(given).unwrap_or(Target::AverageValue)(amount);
+        let scaler = if row.active == "cron" {
+            self.cron()?
+        } else {
+            Scaler::Backend(self.backend(row, amount)?)
+        };
+        Ok(Some((
+            target,
+            Origin::Trigger {
+                scaler,
+                cached,
+                strict_setting: strict_setting(row, self.metadata.version),
+                measures: (row.kind == "openstack-metric")
+                    .then(|| openstack::read(&self.metadata, warnings))
+                    .transpose()?,
+            },
+        )))
+    }
+
+    fn settings(&self, row: &Row) -> Result<MetricSettings> {
+        let setting = |keys: Option<&'static str>, default: &str| -> Result<Option<Setting>> {
+            let Some(keys) = keys else { return Ok(None) };
+            let by_default = default.parse::<f64>().is_ok().then(|| Setting {
+                name: keys.chars().take_while(char::is_ascii_alphanumeric).collect(),
+                value: default.to_owned(),
+                place: self.field.place().clone(),
+                is_default: true,
+            });
+            Ok(self.metadata.find(keys)?.map_or(by_default, |field| field.as_setting()))
+        };
+        Ok(MetricSettings {
+            target: setting(row.target_key, row.target_default)?,
+            activation: setting(row.activation_key, row.activation_default.unwrap_or_default())?,
+        })
+    }
+
+    fn target_amount(&self, row: &Row) -> Result<Option<Milli>> {
+        let Metadata { version, .. } = self.metadata;
+        let key = row.target_key.unwrap_or_default();
+        let waived = self.has_formula
+            && row.formula_waives_target.is_some_and(|versions| versions.contains(version));
+        let field = match (self.metadata.find(key)?, row.target_default) {
+            (Some(field), _) => field,
+            (None, "off") => return Ok(None),
+            // The source that stands for the server gives the target.
+            (None, "server") => return Ok(Some(Milli::ZERO)),
+            (None, "required") if waived => return Ok(Some(Milli::ZERO)),
+            // An HPA can't have a target of 0, so that default is as good as none.
+            (None, default) => {
+                match default.parse().ok().filter(|default| *default > 0 || self.has_formula) {
+                    Some(default) => return Ok(Some(Milli::from_whole(default))),
+                    None => self.metadata.require(key)?,
+                }
+            }
+        };
+        match version.quantity(self.metadata.number(&field, row.target_number)?) {
+            amount if amount > Milli::ZERO => Ok(Some(amount)),
+            _ if row.target_default == "off" => Ok(None),
+            _ if self.has_formula => Ok(Some(Milli::ZERO)),
+            _ => Err(field.refuse("the HPA that KEDA makes needs a target above 0", "raise it")),
+        }
+    }
+
+    fn backend(&self, row: &Row, target: Milli) -> Result<Backend> {
+        let key = row.activation_key.unwrap_or_default();
+        let field = if row.activation_default == Some("required") {
+            Some(self.metadata.require(key)?)
+        } else {
+            self.metadata.find(key)?
+        };
+        let threshold = match field {
+            Some(field) => self.metadata.number(&field, row.target_number)?,
+            None => row.activation_default.and_then(|default| default.parse().ok()).unwrap_or(0.0),
+        };
+        let ceiling = match row.cap.and_then(|cap| cap.split_once('=')) {
+            Some((key, default)) => {
+                self.metadata.find(key)?.map_or(Ok(table_number(default)), |field| float(&field))?
+            }
+            None => f64::INFINITY,
+        };
+        Ok(Backend {
+            activation: match row.active {
+                "always" => Activation::Always,
+                "at-target" => Activation::AtLeast(target.as_f64()),
+                "whole-above" => Activation::WholePartAbove(threshold),
+                _ => Activation::Above(threshold),
+            },
+            on_empty: self.on_empty(row, threshold)?,
+            zero_is_empty: row.active == "nonzero-above",
+            ceiling,
+            lists_metrics: row.active == "server",
+            partitioning: self.partitioning(target)?,
+        })
+    }
+
+    fn partitioning(&self, target: Milli) -> Result<Option<Partitioning>> {
+        let is_on = |key| self.metadata.find(key)?.map_or(Ok(false), |field| boolean(&field));
+        let (is_capped, evenly) = match self.metadata.kind {
+            "kafka" | "apache-kafka" => {
+                let evenly = is_on("ensureEvenDistributionOfPartitions@2.18")?;
+                (
+                    evenly
+                        || is_on("limitToPartitionsWithLag@2.13")?
+                        || !is_on("allowIdleConsumers")?,
+                    evenly,
+                )
+            }
+            kind => (matches!(kind, "liiklus" | "azure-eventhub"), false),
+        };
+        Ok(is_capped.then_some(Partitioning {
+            partitions: None,
+            threshold: target.0 / 1000,
+            evenly,
+        }))
+    }
+
+    fn on_empty(&self, row: &Row, activation: f64) -> Result<OnEmpty> {
+        let mut rule = row.on_empty.unwrap_or("0");
+        let switch = row.empty_switch.map(Switch::parse);
+        if let Some(switch) = switch
+            && let Some(field) = self.metadata.find(switch.key)?
+        {
+            let Some((setting, switched)) = switch.effect else {
+                return float(&field).map(OnEmpty::Value);
+            };
+            if boolean(&field)? == setting {
+                rule = switched;
+            }
+        }
+        Ok(match (rule, rule.strip_prefix("value:")) {
+            ("error", _) => OnEmpty::Error,
+            ("no-metric", _) => OnEmpty::NoMetric,
+            ("active", _) => OnEmpty::ActiveValue(activation),
+            (_, Some(key)) => OnEmpty::Value(float(&self.metadata.require(key)?)?),
+            (number, None) => OnEmpty::Value(table_number(number)),
+        })
+    }
+
+    fn cron(&self) -> Result<Scaler> {
+        let zone = self.metadata.require("timezone")?.parsed(
+            "a time zone",
+            "use an IANA name, such as `Europe/Paris` or `UTC`",
+            |name| {
+                // Go minds the case, and jiff does not.
+                TimeZone::get(name).ok().filter(|zone| zone.iana_name() == Some(name))
+            },
+        )?;
+        let (start, end) = (self.metadata.require("start")?, self.metadata.require("end")?);
+        if start.text()? == end.text()? {
+            return Err(end.refuse("so is `start`", "give the window different ends"));
+        }
+        let schedule = |field: &Field| {
+            let fix = "write minute, hour, day of the month, month and day of the week, such as `0 8 * * 1-5`";
+            Schedule::parse(field.text()?, &zone).map_err(|problem| field.refuse(problem, fix))
+        };
+        let window = Box::new(Window { start: schedule(&start)?, end: schedule(&end)? });
+        let not_zero = |text: &str| text.parse::<i32>().ok().filter(|replicas| *replicas != 0);
+        let replicas = self.metadata.require("desiredReplicas")?.parsed(
+            "a whole number other than 0",
+            "write it like \"3\"",
+            not_zero,
+        )?;
+        Ok(Scaler::Cron { window, replicas: replicas.into() })
+    }
+
+    /// A CPU or memory trigger, which only becomes a metric of the HPA.
+    fn resource_metric(&self) -> Result<(Target, Origin)> {
+        let Metadata { version, .. } = self.metadata;
+        let old_type = self.metadata.find("type")?;
+        if let Some(field) = old_type.as_ref().filter(|_| version >= Version(18)) {
+            return Err(field.refuse(
+                format_args!("KEDA {version} refuses it: it was removed in 2.18"),
+                "move it to the trigger's `metricType`",
+            ));
+        }
+        let type_field = match old_type {
+            None if version < Version(7) => self.metadata.require("type")?,
+            old_type => old_type.unwrap_or(self.field.get("metricType")?),
+        };
+        let value = self.metadata.require("value")?;
+        let target = if type_field.choice(&[("Utilization", true), ("AverageValue", false)])? {
+            let positive = |text: &str| text.parse().ok().filter(|percent| *percent > 0);
+            Target::Utilization(value.parsed(
+                "a whole percentage above 0",
+                "write it like \"70\"",
+                positive,
+            )?)
+        } else {
+            Target::AverageValue(hpa_metric::positive(&value)?)
+        };
+        let container = self
+            .metadata
+            .find("containerName@2.8")?
+            .map(|name| name.text().map(str::to_owned))
+            .transpose()?;
+        Ok((
+            target,
+            Origin::Usage {
+                resource: self.field.get("type")?.choice(&Resource::NAMED)?,
+                container,
+            },
+        ))
+    }
+}
+
+/// A row's `empty_switch`.
+#[derive(Clone, Copy)]
+struct Switch {
+    key: &'static str,
+    /// The setting that changes `on_empty`, and what to. Absent, the key holds a number.
+    effect: Option<(bool, &'static str)>,
+}
+
+impl Switch {
+    fn parse(text: &'static str) -> Self {
+        let (key, effect) = text.split_once('=').unwrap_or((text, ""));
+        Self {
+            key,
+            effect: effect.split_once(':').map(|(setting, rule)| (setting == "true", rule)),
+        }
+    }
+}
+
+/// How to say in the metadata that an empty reply is an error.
+fn strict_setting(row: &Row, version: Version) -> Option<String> {
+    let switch = Switch::parse(row.empty_switch?);
+    let Dated { word: key, since } = Dated::parse(switch.key);
+    (version >= since).then(|| match switch.effect {
+        Some((setting, "error")) => format!("set `{key}: \"{setting}\"`"),
+        _ => format!("remove `{key}`"),
+    })
+}
+
+fn table_number(cell: &str) -> f64 {
+    cell.parse().expect("the trigger table has a number here")
+}

@@ -1,0 +1,142 @@
+//! Every KEDA trigger type, as far as it bears on scaling: `triggers.tsv`, read from KEDA's source.
+//!
+//! A type has one row for each mode and each range of versions in which it differs. The first row
+//! that fits applies; rows whose target defaults to `off` all apply, each making a metric if its
+//! target is above 0. A `-` means none, and `@2.8` after a word dates it.
+
+use std::sync::LazyLock;
+
+use crate::control::keda::Version;
+
+/// The columns, in order.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Row {
+    pub(super) kind: &'static str,
+    pub(super) versions: Versions,
+    /// A test of the metadata: `key=value`, `key!=value`, or `!key` for its absence.
+    pub(super) when: Option<&'static str>,
+    /// `a|b` is either key, the first winning.
+    pub(super) target_key: Option<&'static str>,
+    /// A number, `required`, `off`, or `server` when the scaler's server tells.
+    pub(super) target_default: &'static str,
+    /// `int`, `float`, `quantity`, or `MiB` for whole mebibytes held against bytes.
+    pub(super) target_number: Dated,
+    /// The versions in which a formula makes a `required` target optional.
+    pub(super) formula_waives_target: Option<Versions>,
+    pub(super) activation_key: Option<&'static str>,
+    /// A number, or `required`.
+    pub(super) activation_default: Option<&'static str>,
+    /// `above`, `whole-above`, `nonzero-above`, `at-target`, `always`, `server`, `cron` or `resource`.
+    pub(super) active: &'static str,
+    /// `any`, or the type of target that it uses whatever the trigger says.
+    pub(super) metric_type: &'static str,
+    /// `key=default`: the value stops there.
+    pub(super) cap: Option<&'static str>,
+    /// A number, `error`, `no-metric`, `value:key`, or `active` for the activation value and activity.
+    pub(super) on_empty: Option<&'static str>,
+    /// `key=boolean:on_empty`, or a `key` whose number stands in for no data.
+    pub(super) empty_switch: Option<&'static str>,
+    /// Keys, between commas, that the scaler can't be built without.
+    pub(super) requires: Option<&'static str>,
+    /// A key that the scaler can't be built with.
+    pub(super) refuses: Option<&'static str>,
+}
+
+/// `2.12-2.17`, or `2.12-` with no end.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Versions {
+    pub(super) first: Version,
+    pub(super) last: Version,
+}
+
+impl Versions {
+    fn parse(text: &str) -> Self {
+        let (first, last) = text.split_once('-').expect("a range has a dash");
+        Self {
+            first: Version::parse(first).expect("a range has a start"),
+            last: Version::parse(last).unwrap_or(Version::LATEST),
+        }
+    }
+
+    pub(super) fn contains(self, version: Version) -> bool {
+        (self.first..=self.last).contains(&version)
+    }
+}
+
+/// A word and the version that brought it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Dated {
+    pub(super) word: &'static str,
+    pub(super) since: Version,
+}
+
+impl Dated {
+    pub(super) fn parse(text: &'static str) -> Self {
+        let (word, since) = text.split_once('@').unwrap_or((text, "2.0"));
+        Self { word, since: Version::parse(since).expect("a version follows `@`") }
+    }
+}
+
+pub(super) fn rows() -> &'static [Row] {
+    static ROWS: LazyLock<Vec<Row>> =
+        LazyLock::new(|| include_str!("triggers.tsv").lines().skip(1).map(parse_row).collect());
+    &ROWS
+}
+
+/// Those of all versions, in name order.
+pub(crate) fn trigger_types() -> Vec<&'static str> {
+    let mut kinds: Vec<&str> = rows().iter().map(|row| row.kind).collect();
+    kinds.dedup();
+    kinds
+}
+
+/// The metadata keys that may hold the target of a trigger of this type.
+pub(crate) fn target_keys(kind: &str) -> impl Iterator<Item = &'static str> {
+    rows().iter().filter(move |row| row.kind == kind).flat_map(|row| words(row.target_key))
+}
+
+/// The keys that a cell names, without their versions and what follows `=`.
+pub(super) fn words(cell: Option<&'static str>) -> impl Iterator<Item = &'static str> {
+    let keys = cell.into_iter().flat_map(|cell| cell.split('=').take(1));
+    keys.flat_map(|keys| keys.split('|')).map(|key| Dated::parse(key).word)
+}
+
+/// Whether a run shows the effect of this key of a trigger's `metadata`. A mode is read, but not
+/// simulated: it changes what the source's values would mean.
+pub(crate) fn is_simulated_setting(kind: &str, key: &str) -> bool {
+    let beyond_the_table: &[&str] = match kind {
+        "kafka" | "apache-kafka" => &["allowIdleConsumers", "ensureEvenDistributionOfPartitions"],
+        "openstack-metric" => &["granularity", "aggregationMethod"],
+        _ => &[],
+    };
+    let cells = rows().iter().filter(|row| row.kind == kind).flat_map(|row| {
+        [row.target_key, row.activation_key, row.cap, row.on_empty, row.empty_switch]
+    });
+    let mut words =
+        cells.flatten().flat_map(|cell| cell.trim_start_matches("value:").split(['|', '@', '=']));
+    beyond_the_table.contains(&key) || words.any(|word| word == key)
+}
+
+fn parse_row(line: &'static str) -> Row {
+    let mut cells = line.split('\t');
+    let mut cell = || cells.next().expect("a row has every column");
+    let optional = |cell: &'static str| Some(cell).filter(|cell| *cell != "-");
+    Row {
+        kind: cell(),
+        versions: Versions::parse(cell()),
+        when: optional(cell()),
+        target_key: optional(cell()),
+        target_default: cell(),
+        target_number: Dated::parse(cell()),
+        formula_waives_target: optional(cell()).map(Versions::parse),
+        activation_key: optional(cell()),
+        activation_default: optional(cell()),
+        active: cell(),
+        metric_type: cell(),
+        cap: optional(cell()),
+        on_empty: optional(cell()),
+        empty_switch: optional(cell()),
+        requires: optional(cell()),
+        refuses: optional(cell()),
+    }
+}

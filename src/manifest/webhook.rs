@@ -1,0 +1,82 @@
+//! What only KEDA's admission webhook refuses (`scaledobject_webhook.go`). The webhook is optional,
+//! and the operator runs such a ScaledObject, so these are warnings.
+
+use super::autoscaler::{Metric, Origin};
+use super::object::Object;
+use crate::control::hpa::Target;
+use crate::control::keda::{FallbackBehavior, Spec, Version};
+use crate::diagnostic::{Place, Result, Warning, WarningKind};
+
+pub(super) const LONGEST_LABEL: usize = 63;
+
+pub(super) fn refusal(place: &Place, because: &str, fix: &str) -> Warning {
+    let message = format!(
+        "KEDA's admission webhook, where it is installed, refuses this ScaledObject: {because}."
+    );
+    Warning::new(WarningKind::WebhookWouldRefuse, place, message, fix)
+}
+
+pub(super) fn review(
+    object: &Object,
+    keda: &Spec,
+    metrics: &[Metric],
+    warnings: &mut Vec<Warning>,
+) -> Result<()> {
+    let version = keda.version;
+    if !version.has_webhook() {
+        return Ok(());
+    }
+    let spec = object.root().get("spec")?;
+    let external =
+        || metrics.iter().filter(|metric| matches!(metric.origin, Origin::Trigger { .. }));
+    let only_resources = external().next().is_none();
+    if only_resources && keda.min == 0 {
+        let because = "CPU and memory alone can't scale to zero, and the minimum is 0";
+        warnings.push(refusal(
+            spec.get("minReplicaCount")?.place(),
+            because,
+            "set `minReplicaCount: 1`, or add another kind of trigger",
+        ));
+    }
+    if let Some(fallback) = keda.fallback {
+        let place = spec.get("fallback")?.place();
+        let is_value = |target| matches!(target, Target::Value(_));
+        let only_values = keda.modifiers.as_ref().map_or_else(
+            || external().all(|metric| is_value(metric.target)),
+            |modifiers| is_value(modifiers.target),
+        );
+        if version >= Version(17) && only_resources {
+            warnings.push(refusal(
+                place,
+                "a fallback never applies to CPU or memory",
+                "remove it, or add another kind of trigger",
+            ));
+        } else if version == Version(17) && only_values {
+            warnings.push(refusal(
+                place,
+                "in 2.17 a fallback needs an AverageValue target",
+                "use AverageValue, or KEDA 2.18 or later",
+            ));
+        }
+        if fallback.behavior == FallbackBehavior::ScalingModifiers && keda.modifiers.is_none() {
+            warnings.push(refusal(
+                place,
+                "the fallback's behavior needs a formula",
+                "add one; without it a failing trigger reads as -1",
+            ));
+        }
+    }
+    let own_name = spec.dig(&["advanced", "horizontalPodAutoscalerConfig", "name"])?;
+    let hpa_name = own_name
+        .scalar()
+        .map_or_else(|| format!("keda-hpa-{}", object.name.name), |(name, _)| name.to_owned());
+    if version >= Version(20) && hpa_name.len() > LONGEST_LABEL {
+        let fix = "set a shorter `advanced.horizontalPodAutoscalerConfig.name`";
+        warnings.push(refusal(
+            own_name.place(),
+            "the name of its HPA is longer than 63 characters",
+            fix,
+        ));
+    }
+    Ok(())
+}

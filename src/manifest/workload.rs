@@ -1,0 +1,174 @@
+//! What scaling needs from a workload's manifest: its count, order, requests and choice of nodes.
+
+use super::object::{Class, Object};
+use crate::base::units::Milli;
+use crate::control::WorkloadKind;
+use crate::diagnostic::{Result, Warning};
+use crate::document::Field;
+use crate::plan::Resource;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Workload {
+    pub(crate) replicas: Option<u32>,
+    /// A StatefulSet's `podManagementPolicy` is `Parallel`.
+    pub(crate) parallel: bool,
+    /// With the sidecars, which run beside them.
+    pub(crate) containers: Vec<(String, Requests)>,
+    /// The pod's own, which replace the sum of its containers'.
+    pub(crate) pod_requests: Requests,
+    /// Of each init container that runs to its end, with the sidecars that started before it.
+    initializers: Vec<Requests>,
+    /// Each label and value that `nodeSelector` or a required node affinity asks for.
+    pub(crate) node_labels: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Requests {
+    cpu: Option<Milli>,
+    memory: Option<Milli>,
+}
+
+impl Requests {
+    pub(crate) fn read(field: &Field) -> Result<Self> {
+        Ok(Self {
+            cpu: field.optional("cpu", Field::quantity)?,
+            memory: field.optional("memory", Field::quantity)?,
+        })
+    }
+
+    pub(crate) fn of(self, resource: Resource) -> Option<Milli> {
+        match resource {
+            Resource::Cpu => self.cpu,
+            Resource::Memory => self.memory,
+        }
+    }
+
+    fn plus(self, other: Self) -> Self {
+        let sum = |a: Option<Milli>, b| {
+            a.into_iter().chain(b).reduce(|a, b| Milli(a.0.saturating_add(b.0)))
+        };
+        Self { cpu: sum(self.cpu, other.cpu), memory: sum(self.memory, other.memory) }
+    }
+}
+
+impl Workload {
+    pub(crate) const POD_MANAGEMENT: [(&str, bool); 2] =
+        [("OrderedReady", false), ("Parallel", true)];
+
+    pub(crate) fn read(object: &Object, warnings: &mut Vec<Warning>) -> Result<Self> {
+        let spec = object.root().get("spec")?;
+        let (spec, kind) = match object.class {
+            Class::ScaledJob => (spec.get("jobTargetRef")?, WorkloadKind::Job),
+            _ => (spec, WorkloadKind::resembling(&object.kind)),
+        };
+        if object.class != Class::Other {
+            object.warn_of_unknown_fields(warnings)?;
+            spec.get(kind.count_key())?.warn_if_misspelt(warnings);
+        }
+        let template = spec.get("template")?;
+        // A kind of someone's own may mean anything by `template`.
+        let has_pod_template = object.class != Class::Other || template.is_map();
+        let pod = has_pod_template.then(|| template.get("spec")).transpose()?;
+        let pod_requests =
+            pod.as_ref().map(|pod| Requests::read(&pod.dig(&["resources", "requests"])?));
+        let (mut containers, mut initializers) = (Vec::new(), Vec::new());
+        if let Some(pod) = &pod {
+            for container in pod.get("containers")?.items()? {
+                containers.push(read_container(&container)?);
+            }
+            let first_sidecar = containers.len();
+            for container in pod.get("initContainers")?.items()? {
+                match container.optional("restartPolicy", Field::text)? {
+                    Some("Always") => containers.push(read_container(&container)?),
+                    _ => {
+                        let sidecars = containers[first_sidecar..].iter().map(|(_, each)| *each);
+                        initializers
+                            .push(sidecars.fold(read_container(&container)?.1, Requests::plus));
+                    }
+                }
+            }
+        }
+        Ok(Self {
+            replicas: spec.optional(kind.count_key(), |count| count.api_count(0))?,
+            parallel: spec
+                .optional("podManagementPolicy", |policy| policy.choice(&Self::POD_MANAGEMENT))?
+                .unwrap_or(false),
+            containers,
+            pod_requests: pod_requests.transpose()?.unwrap_or_default(),
+            initializers,
+            node_labels: pod.as_ref().map(read_node_labels).transpose()?.unwrap_or_default(),
+        })
+    }
+
+    pub(crate) fn is_scheduled_like(&self, other: &Self) -> bool {
+        let reserved =
+            |workload: &Self| Resource::NAMED.map(|(_, resource)| workload.reserved(resource));
+        reserved(self) == reserved(other) && self.node_labels == other.node_labels
+    }
+
+    /// The request of the pod, or of one container. The error says what lacks one.
+    pub(crate) fn request(
+        &self,
+        resource: Resource,
+        container: Option<&str>,
+    ) -> Result<Milli, String> {
+        let of_container = |(name, requests): &(String, Requests)| {
+            requests.of(resource).ok_or_else(|| format!("the container `{name}`"))
+        };
+        match (container, self.pod_requests.of(resource)) {
+            (None, Some(request)) => Ok(request),
+            (Some(wanted), _) => {
+                self.containers.iter().find(|(name, _)| name == wanted).map_or_else(
+                    || Err(format!("the container `{wanted}`, which no manifest lists,")),
+                    of_container,
+                )
+            }
+            (None, None) => self.containers.iter().try_fold(Milli::ZERO, |sum, container| {
+                of_container(container).map(|request| Milli(sum.0.saturating_add(request.0)))
+            }),
+        }
+    }
+
+    /// What the scheduler sets aside for one pod.
+    pub(crate) fn reserved(&self, resource: Resource) -> Milli {
+        let running = self.containers.iter().map(|(_, requests)| *requests);
+        let running =
+            running.fold(Requests::default(), Requests::plus).of(resource).unwrap_or(Milli::ZERO);
+        let initializing = self.initializers.iter().filter_map(|requests| requests.of(resource));
+        self.pod_requests.of(resource).unwrap_or(initializing.fold(running, Milli::max))
+    }
+}
+
+/// The labels by which Escalator tells a group's pods (`NewPodAffinityFilterFunc`).
+fn read_node_labels(pod: &Field) -> Result<Vec<(String, String)>> {
+    let mut labels = Vec::new();
+    for (key, value) in pod.get("nodeSelector")?.entries()? {
+        labels.extend(value.scalar().map(|(value, _)| (key.to_owned(), value.to_owned())));
+    }
+    let required =
+        pod.dig(&["affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"])?;
+    for term in required.get("nodeSelectorTerms")?.items()? {
+        for expression in term.get("matchExpressions")?.items()? {
+            if expression.optional("operator", Field::text)? == Some("In") {
+                for value in expression.get("values")?.items()? {
+                    labels.push((
+                        expression.get("key")?.text()?.to_owned(),
+                        value.text()?.to_owned(),
+                    ));
+                }
+            }
+        }
+    }
+    Ok(labels)
+}
+
+fn read_container(container: &Field) -> Result<(String, Requests)> {
+    let requests = Requests::read(&container.dig(&["resources", "requests"])?)?;
+    // The API server fills a pod's missing request with its limit.
+    let limits = Requests::read(&container.dig(&["resources", "limits"])?)?;
+    let name = container.optional("name", Field::text)?.unwrap_or_default().to_owned();
+    Ok((
+        name,
+        Requests { cpu: requests.cpu.or(limits.cpu), memory: requests.memory.or(limits.memory) },
+    ))
+}

@@ -1,0 +1,173 @@
+//! An expectation with its names resolved, and the scores that it can name.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use super::series::Input;
+use crate::base::units::{ClusterId, GroupId, SourceId, Time, WorkloadId};
+use crate::diagnostic::Place;
+use crate::model::queue::FlowSeries;
+
+#[derive(Debug)]
+pub(crate) struct Claim {
+    /// Its `name`, or else its own words.
+    pub(crate) name: String,
+    pub(crate) form: Form,
+    /// Each as it was written, and what it means.
+    pub(crate) sides: [(String, Operand); 2],
+    pub(crate) relation: Relation,
+    /// Never empty, and within the run.
+    pub(crate) window: Range<Time>,
+    pub(crate) place: Place,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    Always,
+    Never,
+    Eventually,
+    That,
+}
+
+impl Form {
+    pub(crate) const NAMED: [(&str, Self); 4] = [
+        ("always", Self::Always),
+        ("never", Self::Never),
+        ("eventually", Self::Eventually),
+        ("that", Self::That),
+    ];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Operand {
+    Number(f64),
+    Series(Input),
+    Score(Score),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unit {
+    Seconds,
+    /// From 0 to 1.
+    Share,
+    /// Pods, work, hours or money.
+    Other,
+}
+
+impl Operand {
+    /// A number or a signal may stand for anything.
+    pub(crate) fn unit(self) -> Option<Unit> {
+        use ServingScore::{DroppedShare, TimeshareOver, TimeshareUnder, Wait};
+        use WorkloadScore::{TimeAtCeiling, TimeInFallback, TimePending};
+        match self {
+            Self::Number(_) | Self::Series(Input::Signal(_)) => None,
+            Self::Series(Input::Flow(_, FlowSeries::Wait))
+            | Self::Score(
+                Score::Serving(_, Wait(_))
+                | Score::Workload(_, _, TimeInFallback | TimeAtCeiling | TimePending),
+            ) => Some(Unit::Seconds),
+            Self::Series(Input::Flow(_, FlowSeries::Utilization))
+            | Self::Score(Score::Serving(_, DroppedShare | TimeshareUnder | TimeshareOver)) => {
+                Some(Unit::Share)
+            }
+            Self::Series(_) | Self::Score(_) => Some(Unit::Other),
+        }
+    }
+}
+
+/// The orderings of the left side against the right that satisfy it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Relation {
+    less: bool,
+    equal: bool,
+    greater: bool,
+}
+
+impl Relation {
+    pub(crate) fn parse(symbol: &str) -> Option<Self> {
+        let (less, equal, greater) = match symbol {
+            "<" => (true, false, false),
+            "<=" => (true, true, false),
+            "==" => (false, true, false),
+            "!=" => (true, false, true),
+            ">=" => (false, true, true),
+            ">" => (false, false, true),
+            _ => return None,
+        };
+        Some(Self { less, equal, greater })
+    }
+
+    pub(crate) fn admits(self, ordering: Ordering) -> bool {
+        match ordering {
+            Ordering::Less => self.less,
+            Ordering::Equal => self.equal,
+            Ordering::Greater => self.greater,
+        }
+    }
+
+    pub(crate) fn negated(self) -> Self {
+        Self { less: !self.less, equal: !self.equal, greater: !self.greater }
+    }
+}
+
+/// Without a cluster, one is over all of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Score {
+    Cost,
+    Workload(WorkloadId, Option<ClusterId>, WorkloadScore),
+    Serving(WorkloadId, ServingScore),
+    NodeHours(GroupId, Option<ClusterId>),
+    TokensIssued(SourceId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum WorkloadScore {
+    PodHours,
+    Scalings,
+    Reversals,
+    TimeInFallback,
+    TimeAtCeiling,
+    TimePending,
+}
+
+impl WorkloadScore {
+    pub(crate) const NAMED: [(&str, Self); 6] = [
+        ("podHours", Self::PodHours),
+        ("scalings", Self::Scalings),
+        ("reversals", Self::Reversals),
+        ("timeInFallback", Self::TimeInFallback),
+        ("timeAtCeiling", Self::TimeAtCeiling),
+        ("timePending", Self::TimePending),
+    ];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ServingScore {
+    /// This percentile of the waits.
+    Wait(u8),
+    Arrived,
+    Served,
+    Dropped,
+    DroppedShare,
+    AccuracyUnder,
+    AccuracyOver,
+    TimeshareUnder,
+    TimeshareOver,
+}
+
+impl ServingScore {
+    pub(crate) const NAMED: [(&str, Self); 12] = [
+        ("waitP50", Self::Wait(50)),
+        ("waitP95", Self::Wait(95)),
+        ("waitP99", Self::Wait(99)),
+        ("waitMax", Self::Wait(100)),
+        ("arrived", Self::Arrived),
+        ("served", Self::Served),
+        ("dropped", Self::Dropped),
+        ("droppedShare", Self::DroppedShare),
+        ("accuracyUnder", Self::AccuracyUnder),
+        ("accuracyOver", Self::AccuracyOver),
+        ("timeshareUnder", Self::TimeshareUnder),
+        ("timeshareOver", Self::TimeshareOver),
+    ];
+}

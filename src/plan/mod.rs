@@ -1,0 +1,305 @@
+//! A scenario with every name resolved and every value checked. It never changes during a run.
+
+mod autoscaler;
+mod expectation;
+mod fault;
+mod fault_candidates;
+mod layout;
+mod series;
+mod serving;
+mod variation;
+
+pub(crate) use fault_candidates::{Hazard, all_hazards};
+
+use jiff::Timestamp;
+
+pub(crate) use autoscaler::{
+    Autoscaler, Gauge, Measures, Metric, Probe, Resource, Revision, ScaledObject, Trigger, Usage,
+};
+pub(crate) use layout::{Layout, WorkloadCopy};
+
+pub(crate) use expectation::{
+    Claim, Form, Operand, Relation, Score, ServingScore, Unit, WorkloadScore,
+};
+pub(crate) use fault::{Component, Effect, Fault};
+pub(crate) use series::{GroupSeries, Input, WorkloadSeries};
+pub(crate) use serving::{Networks, Serving, Task};
+pub(crate) use variation::SignalTables;
+
+use crate::base::random::Key;
+use crate::base::units::{
+    AdvisorId, AutoscalerId, ChangeId, ClusterId, FaultId, GaugeId, GroupId, LoopId, Resources,
+    RuleId, SignalId, SiteId, SourceId, Span, Table, Time, WorkloadId,
+};
+use crate::control::{WorkloadKind, escalator, hpa, keda, placement};
+use crate::diagnostic::Place;
+use crate::diagnostic::setting::Outline;
+use crate::diagnostic::warning::Silences;
+use crate::model::pods::Lifecycle;
+use crate::model::scrape::Lag;
+use crate::model::signal::Signal;
+use crate::model::{gnocchi, nodes};
+
+#[derive(Debug)]
+pub(crate) struct Plan {
+    pub(crate) name: String,
+    pub(crate) description: String,
+    /// Events at this instant no longer run.
+    pub(crate) end: Time,
+    /// Scores count from here.
+    pub(crate) warm: Time,
+    pub(crate) seed: u64,
+    /// What the load signals have been multiplied by.
+    pub(crate) load_factor: f64,
+    /// The wall clock at t=0.
+    pub(crate) start: Timestamp,
+    pub(crate) controllers: Controllers,
+    /// Of the scenario's `controllers`.
+    pub(crate) flags: Outline,
+    pub(crate) signals: Table<SignalId, Signal>,
+    pub(crate) traces: Vec<Replayed>,
+    pub(crate) sources: Table<SourceId, Source>,
+    pub(crate) workloads: Table<WorkloadId, Workload>,
+    pub(crate) autoscalers: Table<AutoscalerId, Autoscaler>,
+    pub(crate) gauges: Table<GaugeId, Gauge>,
+    pub(crate) groups: Table<GroupId, Group>,
+    pub(crate) fleet: Fleet,
+    pub(crate) rules: Table<RuleId, Rule>,
+    pub(crate) layout: Layout,
+    pub(crate) networks: Networks,
+    pub(crate) faults: Table<FaultId, Fault>,
+    /// In time order.
+    pub(crate) changes: Table<ChangeId, Change>,
+    pub(crate) expectations: Vec<Claim>,
+    /// The scores whose sum `tune` minimizes, by name, if the scenario says.
+    pub(crate) objective: Vec<(String, Score)>,
+    pub(crate) silences: Silences,
+}
+
+/// A trace that some signal replays.
+#[derive(Debug)]
+pub(crate) struct Replayed {
+    /// A few sentences on how it was read.
+    pub(crate) assumed: String,
+    /// How long a value usually holds.
+    pub(crate) step: Span,
+}
+
+impl Plan {
+    pub(crate) fn assumptions(&self) -> Vec<&str> {
+        self.traces.iter().map(|trace| trace.assumed.as_str()).collect()
+    }
+
+    /// Whether the seed changes anything.
+    pub(crate) fn is_random(&self) -> bool {
+        let delays = self
+            .workloads
+            .values()
+            .map(|workload| &workload.lifecycle.startup)
+            .chain(self.groups.values().map(|group| &group.nodes.boot));
+        self.controllers.shifts_phases
+            || self.signals.values().any(Signal::is_random)
+            || self.faults.values().any(Fault::is_random)
+            || self.workloads.values().flat_map(|workload| &workload.task).any(Task::is_random)
+            || delays.into_iter().any(|delay| delay.fixed().is_none())
+    }
+
+    pub(crate) fn has_prices(&self) -> bool {
+        let pods = self.workloads.values().map(|workload| workload.price_per_hour);
+        let nodes = self.groups.values().map(|group| group.price_per_hour);
+        pods.chain(nodes).flatten().any(|price| price > 0.0)
+    }
+
+    /// How much sooner or later than usual a timer of this `period` first fires.
+    pub(crate) fn phase(&self, owner: &str, timer: &str, period: Span) -> Span {
+        if !self.controllers.shifts_phases {
+            return Span::ZERO;
+        }
+        let share = Key::new(owner).and("phase").and(timer).draws(self.seed, 0).uniform();
+        Span::from_millis((period.millis() as f64 * share) as i64)
+    }
+
+    pub(crate) fn workload_of(&self, id: LoopId) -> &Workload {
+        &self.workloads[self.autoscalers[self.layout.loops[id].autoscaler].workload]
+    }
+
+    /// That of the slowest source that an autoscaler reads.
+    pub(crate) fn metric_lag(&self, id: LoopId) -> Span {
+        let gauges = &self.autoscalers[self.layout.loops[id].autoscaler].gauges;
+        let lags = gauges.iter().filter_map(|gauge| match self.gauges[*gauge].measures {
+            Measures::Source(source) => Some(self.sources[source].reaction_time()),
+            Measures::Usage(..) | Measures::Computed => None,
+        });
+        lags.max().unwrap_or_default()
+    }
+
+    /// About how many timed events a run takes.
+    pub(crate) fn expected_events(&self) -> u64 {
+        let ticks = |period: Span| (self.end.millis() / period.millis()).unsigned_abs();
+        let Controllers { hpa, scan_interval, resync, .. } = self.controllers;
+        let loops = self.layout.loops.values().map(|each| {
+            let revisions = self.autoscalers[each.autoscaler].revisions.iter();
+            let intervals = revisions
+                .filter_map(|revision| Some(revision.keda.as_ref()?.spec.polling_interval));
+            ticks(hpa.sync_period) + intervals.min().map_or(0, ticks)
+        });
+        let measures = self.sources.values().filter_map(|source| source.period().map(ticks));
+        let faults =
+            self.faults.values().map(|fault| 2 * fault.schedule.expected_windows(self.end));
+        let scans = self.layout.pools.values().map(|_| ticks(scan_interval));
+        let arrivals = self
+            .workloads
+            .values()
+            .flat_map(|workload| &workload.serves)
+            .flat_map(|serves| &serves.arrivals);
+        let averaged = self
+            .sources
+            .values()
+            .filter(|source| source.lag.is_some_and(|lag| lag.window > Span::ZERO))
+            .map(|source| &source.reads);
+        let judged =
+            self.expectations.iter().flat_map(|claim| &claim.sides).filter_map(|(_, operand)| {
+                if let Operand::Series(input) = operand { Some(input) } else { None }
+            });
+        let pieces = arrivals.chain(averaged).chain(judged).map(|input| {
+            if let Input::Signal(signal) = input {
+                self.signals[*signal].expected_pieces(self.end)
+            } else {
+                0
+            }
+        });
+        let resyncs = self.rules.values().map(|_| ticks(resync));
+        loops
+            .chain(measures)
+            .chain(faults)
+            .chain(scans)
+            .chain(resyncs)
+            .chain(pieces)
+            .fold(0, u64::saturating_add)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Controllers {
+    pub(crate) keda: keda::Version,
+    pub(crate) hpa: hpa::Settings,
+    /// Escalator's.
+    pub(crate) scan_interval: Span,
+    /// The placement controller's.
+    pub(crate) resync: Span,
+    /// Whether each timer starts at a seeded point of its period, and not where a new one does.
+    pub(crate) shifts_phases: bool,
+}
+
+impl Default for Controllers {
+    fn default() -> Self {
+        Self {
+            keda: keda::Version::LATEST,
+            hpa: hpa::Settings::default(),
+            scan_interval: Span::from_seconds(60),
+            resync: Span::from_seconds(10 * 3_600),
+            shifts_phases: false,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub(crate) name: String,
+    pub(crate) reads: Input,
+    pub(crate) gnocchi: Option<gnocchi::Settings>,
+    pub(crate) lag: Option<Lag>,
+}
+
+impl Source {
+    /// From a change of the value until its replies show all of it, at the most.
+    pub(crate) fn reaction_time(&self) -> Span {
+        let late = |lag: Lag| lag.delay + lag.window.max(lag.scrape_every);
+        self.lag.map(late).or(self.period()).unwrap_or_default()
+    }
+
+    /// How often it takes a sample, unless it answers from the instant.
+    pub(crate) fn period(&self) -> Option<Span> {
+        self.gnocchi.map(|gnocchi| gnocchi.sample_every).or(self.lag.map(|lag| lag.scrape_every))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Workload {
+    pub(crate) name: String,
+    pub(crate) kind: WorkloadKind,
+    /// The namespace and the bare name.
+    pub(crate) identity: (String, String),
+    pub(crate) replicas: u32,
+    pub(crate) lifecycle: Lifecycle,
+    /// Of one pod, as the scheduler sees them.
+    pub(crate) requests: Resources,
+    /// Without one, there is always room.
+    pub(crate) group: Option<GroupId>,
+    pub(crate) rule: Option<RuleId>,
+    pub(crate) serves: Option<Serving>,
+    /// Only for the workload that a ScaledJob makes.
+    pub(crate) task: Option<Task>,
+    pub(crate) price_per_hour: Option<f64>,
+}
+
+impl Workload {
+    /// In seconds. Late in a long run, rounding can carry a computed wait just past it.
+    pub(crate) fn longest_wait(&self) -> f64 {
+        let timeout = self.serves.as_ref().and_then(|serves| serves.queue.timeout);
+        timeout.map_or(f64::INFINITY, Span::seconds)
+    }
+
+    pub(crate) fn partitions(&self) -> Option<u32> {
+        self.serves.as_ref()?.queue.partitions
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Group {
+    pub(crate) name: String,
+    pub(crate) nodes: nodes::Settings,
+    /// Without it, the group keeps its size.
+    pub(crate) escalator: Option<escalator::Config>,
+    pub(crate) price_per_hour: Option<f64>,
+    /// Of its Escalator configuration, or else of its entry.
+    pub(crate) place: Place,
+    pub(crate) outline: Outline,
+    /// Of its entry in the scenario.
+    pub(crate) entry: Outline,
+}
+
+/// The clusters, and what PlacementRules know of them. Clusters and sites are in name order.
+#[derive(Debug, Default)]
+pub(crate) struct Fleet {
+    pub(crate) clusters: Table<ClusterId, String>,
+    pub(crate) sites: Table<SiteId, ClusterId>,
+    pub(crate) advisors: Table<AdvisorId, String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Rule {
+    pub(crate) name: String,
+    /// As first applied, then after each change of its `spec`.
+    pub(crate) specs: Vec<placement::Spec>,
+    /// One for each of `specs`.
+    pub(crate) outlines: Vec<Outline>,
+    pub(crate) place: Place,
+}
+
+#[derive(Debug)]
+pub(crate) struct Change {
+    pub(crate) at: Time,
+    pub(crate) action: Action,
+    pub(crate) place: Place,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Action {
+    /// Every copy that is running, or else the first ones to start.
+    Scale { workload: WorkloadId, replicas: u32 },
+    /// The autoscaler moves on to its next revision.
+    Revise(AutoscalerId),
+    /// Any real change wakes the controller; a new spec also resets the rule.
+    TouchRule { rule: RuleId, has_new_spec: bool },
+}

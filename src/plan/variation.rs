@@ -1,0 +1,112 @@
+//! Changes to a compiled plan for many runs: more load, a part of the run, or signals from tables.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use super::autoscaler::Measures;
+use super::expectation::Form;
+use super::series::Input;
+use super::{Plan, Source};
+use crate::base::units::{SignalId, Time};
+use crate::model::queue::FlowSeries;
+use crate::model::signal::{Signal, Table};
+
+impl Plan {
+    /// The signals that work, sources or the pods' usage come from.
+    pub(crate) fn load_signals(&self) -> BTreeSet<SignalId> {
+        let arrivals = self
+            .workloads
+            .values()
+            .flat_map(|workload| &workload.serves)
+            .flat_map(|serves| serves.arrivals.iter().copied());
+        let usage = self.gauges.values().filter_map(|gauge| {
+            if let Measures::Usage(_, usage) = gauge.measures { usage.total } else { None }
+        });
+        let inputs = arrivals.chain(self.sources.values().map(|source| source.reads)).chain(usage);
+        inputs
+            .filter_map(|input| match input {
+                Input::Signal(signal) | Input::Average(signal, _) => Some(signal),
+                _ => None,
+            })
+            .collect()
+    }
+
+    /// Arrivals that are one signal are that signal, so a source need not go by way of the workload.
+    pub(crate) fn read_signals_directly(&mut self) {
+        for id in self.sources.ids() {
+            if let Source { reads: Input::Flow(workload, FlowSeries::Arrivals), lag: None, .. } =
+                self.sources[id]
+                && let Some(&[signal @ Input::Signal(_)]) =
+                    self.workloads[workload].serves.as_ref().map(|serves| &serves.arrivals[..])
+            {
+                self.sources[id].reads = signal;
+            }
+        }
+    }
+
+    pub(crate) fn scale_load(&mut self, factor: f64) {
+        self.load_factor *= factor;
+        for id in self.load_signals() {
+            self.signals[id] =
+                Signal::Product([self.signals[id].clone(), Signal::Constant(factor)].into());
+        }
+    }
+
+    /// Scores and judges only this stretch. Returns the indices of the expectations that still apply.
+    pub(crate) fn restrict(&mut self, stretch: Range<Time>) -> Vec<usize> {
+        (self.warm, self.end) = (stretch.start, stretch.end);
+        let mut kept = Vec::new();
+        for (index, mut claim) in std::mem::take(&mut self.expectations).into_iter().enumerate() {
+            let inside = claim.window.start.max(stretch.start)..claim.window.end.min(stretch.end);
+            // What has to happen at some time might do so in the part that is cut off.
+            if !inside.is_empty() && (claim.form != Form::Eventually || inside == claim.window) {
+                claim.window = inside;
+                self.expectations.push(claim);
+                kept.push(index);
+            }
+        }
+        kept
+    }
+}
+
+/// The load signals of one plan, worked out for some seeds, to be shared by all its variants.
+#[derive(Default)]
+pub(crate) struct SignalTables(BTreeMap<u64, Vec<(SignalId, Signal)>>);
+
+impl SignalTables {
+    pub(crate) fn of(plan: &Plan, seeds: &[u64]) -> Self {
+        /// Bytes. What does not fit is worked out in each run.
+        const ROOM: u64 = 96 << 20;
+        let (mut tables, mut room) = (Self::default(), ROOM);
+        let tick = plan.controllers.hpa.sync_period;
+        for id in plan
+            .load_signals()
+            .into_iter()
+            .filter(|id| !matches!(plan.signals[*id], Signal::Constant(_)))
+        {
+            let (signal, mut shared) = (&plan.signals[id], None);
+            for &seed in seeds {
+                if shared.is_none() || signal.is_random() {
+                    let Some(left) = room.checked_sub(Table::size(signal, plan.end, tick)) else {
+                        break;
+                    };
+                    (room, shared) = (
+                        left,
+                        Some(Signal::Tabulated(Table::new(signal, seed, plan.end, tick).into())),
+                    );
+                }
+                tables.0.entry(seed).or_default().extend(shared.clone().map(|table| (id, table)));
+            }
+        }
+        tables
+    }
+
+    /// `plan` has the signals of the one that the tables were made of.
+    pub(crate) fn install(&self, plan: &mut Plan) {
+        self.0
+            .get(&plan.seed)
+            .into_iter()
+            .flatten()
+            .for_each(|(id, table)| plan.signals[*id] = table.clone());
+    }
+}

@@ -1,0 +1,159 @@
+//! Nodes for an Escalator group, clusters for a PlacementRule, and a workload to run on each.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Draft, Moment, STARTUP, Section, minute};
+use crate::base::units::Time;
+use crate::control::escalator::Config;
+use crate::diagnostic::wording::counted;
+use crate::document::yaml::quoted_if_need_be as quoted;
+use crate::manifest::placement_rule::Needs;
+use crate::scaffold::survey::Subject;
+
+const PODS_PER_NODE: u32 = 4;
+const MOST_NODES_ADDED: u32 = 50;
+/// For a group that adopts the cloud's limits.
+const CLOUD_LIMITS: (u32, u32) = (1, 20);
+/// The pods come in this many steps, two minutes apart.
+const STEPS: u32 = 5;
+const MOST_CLUSTERS: u32 = 26;
+const BUILT_IN_ADVISORS: [&str; 2] = ["alphabet", "veto"];
+
+/// What all the rules of a scenario share.
+#[derive(Default)]
+pub(super) struct Fleet {
+    /// With their labels.
+    clusters: BTreeMap<String, BTreeMap<String, String>>,
+    deployers: BTreeSet<String>,
+    advisors: BTreeSet<String>,
+}
+
+impl Draft {
+    pub(super) fn add_nodes(&mut self, subject: &Subject, config: &Config) {
+        let adopts = config.max_nodes == 0;
+        let (fewest, most) =
+            if adopts { CLOUD_LIMITS } else { (config.min_nodes, config.max_nodes) };
+        // Half of the room is left, so that orders beyond the need show.
+        let busiest = fewest + (most - fewest).div_ceil(2).min(MOST_NODES_ADDED);
+        // Between its two upper thresholds, Escalator rests.
+        let resting = f64::midpoint(config.upper_threshold, config.scale_up_threshold) / 100.0;
+        let pods =
+            |nodes: u32, share: f64| (f64::from(nodes) * f64::from(PODS_PER_NODE) * share) as u32;
+        let (floor, full) =
+            (pods(fewest, resting.min(1.0)), (config.scale_up_threshold / 100.0).min(1.0));
+        let peak = pods(busiest, full).max(floor + 1);
+
+        let limits =
+            if adopts { format!(", cloudMin: {fewest}, cloudMax: {most}") } else { String::new() };
+        let nodes = format!(
+            "{{nodes: {fewest}, allocatable: {{cpu: {PODS_PER_NODE}, memory: 16Gi}}, boot: 90s{limits}}}"
+        );
+        self.define(Section::NodeGroups, &subject.name, &nodes);
+        let (workload, group) = (self.coin(subject, "pods"), quoted(&subject.name));
+        let entry = format!(
+            "{{nodeGroup: {group}, replicas: {floor}, startup: {STARTUP}, requests: {{cpu: 1, memory: 2Gi}}}}"
+        );
+        self.define(Section::Workloads, &workload, &entry);
+        let rise = (1..=STEPS).map(|step| {
+            (minute(8 + 2 * i64::from(step)), floor + ((peak - floor) * step).div_ceil(STEPS))
+        });
+        for (at, pods) in rise.chain([(self.peak_ends(), floor)]) {
+            if at < self.end {
+                self.write(
+                    Section::Changes,
+                    format!("- {{at: {at}, workload: {workload}, replicas: {pods}}}"),
+                );
+            }
+        }
+
+        self.assume(subject, format!("A node has {PODS_PER_NODE} CPUs and 16Gi, and boots in 90s. The group starts with {fewest}."));
+        if adopts {
+            self.assume(subject, format!("The cloud allows {fewest} to {most} nodes."));
+        }
+        self.assume(
+            subject,
+            format!("A workload `{workload}` rises from {floor} to {peak} pods of 1 CPU and 2Gi."),
+        );
+    }
+
+    pub(super) fn add_rule(
+        &mut self,
+        subject: &Subject,
+        needs: &Needs,
+        deployers: &[String],
+        has_assumed_deployer: bool,
+    ) {
+        let mut clusters = needs.targets.clone();
+        if clusters.is_empty() {
+            // One to spare, so that the rule has somewhere to go.
+            let count = needs.replicas.map_or(3, |replicas| (replicas + 1).min(MOST_CLUSTERS));
+            clusters.extend(
+                ('a'..).take(count as usize).map(|letter| self.coin(subject, &letter.to_string())),
+            );
+        }
+        for cluster in &clusters {
+            self.fleet.clusters.entry(cluster.clone()).or_default().extend(needs.labels.clone());
+        }
+        let labels: Vec<String> =
+            needs.labels.iter().map(|(key, value)| format!(" `{key}: {value}`")).collect();
+        let labelled = if labels.is_empty() {
+            String::new()
+        } else {
+            format!(", labelled{}", labels.join(","))
+        };
+        self.assume(
+            subject,
+            format!(
+                "The fleet has {}{labelled}: `{}`.",
+                counted(clusters.len() as u64, "cluster"),
+                clusters.join("`, `")
+            ),
+        );
+        match &needs.deployer_type {
+            Some(kind) if has_assumed_deployer => self.assume(
+                subject,
+                format!("A Deployer of the type `{kind}` places on those clusters."),
+            ),
+            _ => self.fleet.deployers.extend(deployers.iter().cloned()),
+        }
+        for advisor in
+            needs.advisors.iter().filter(|name| !BUILT_IN_ADVISORS.contains(&name.as_str()))
+        {
+            self.fleet.advisors.insert(advisor.clone());
+            self.assume(
+                subject,
+                format!("The advisor `{advisor}` recommends every cluster, within 1s."),
+            );
+        }
+        let workload = self.coin(subject, "app");
+        let entry =
+            format!("{{placement: {}, replicas: 4, startup: {STARTUP}}}", quoted(&subject.name));
+        self.define(Section::Workloads, &workload, &entry);
+        self.assume(
+            subject,
+            format!("A workload `{workload}` runs 4 pods in each cluster that the rule picks."),
+        );
+        self.moments = vec![(Moment::Peak, minute(30)), (Moment::Start, Time::START)];
+    }
+
+    pub(super) fn add_fleet(&mut self) {
+        let Fleet { clusters, mut deployers, advisors } = std::mem::take(&mut self.fleet);
+        for (name, labels) in &clusters {
+            let labels: Vec<String> = labels
+                .iter()
+                .map(|(key, value)| format!("{}: {}", quoted(key), quoted(value)))
+                .collect();
+            self.define(Section::Clusters, name, &format!("{{labels: {{{}}}}}", labels.join(", ")));
+        }
+        deployers.extend(clusters.into_keys());
+        let scores: Vec<String> =
+            deployers.iter().map(|site| format!("{}: 100", quoted(site))).collect();
+        for advisor in advisors {
+            self.define(
+                Section::Advisors,
+                &advisor,
+                &format!("{{recommends: {{{}}}}}", scores.join(", ")),
+            );
+        }
+    }
+}

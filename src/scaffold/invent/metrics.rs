@@ -1,0 +1,224 @@
+//! The signals and sources through which a workload's metrics follow its load.
+
+use std::collections::BTreeMap;
+
+use super::formula::{self, Level};
+use super::workload::{HEADROOM, METRICS_SERVER, is_trigger, metrics, needs_source};
+use super::{Draft, STAGE, Section};
+use crate::base::units::Span;
+use crate::control::hpa::Target;
+use crate::control::keda::{Activation, Aggregation, MeasuresQuery, Scaler};
+use crate::diagnostic::wording::significant;
+use crate::document::yaml::quoted_if_need_be as quoted;
+use crate::manifest::{Autoscaler, Metric, Origin};
+use crate::plan::Resource;
+use crate::scaffold::survey::{Scaled, Scaling, Subject};
+
+/// Where KEDA divides or multiplies rounded values, an exact load would ask for one pod more.
+const JUST_UNDER: f64 = 0.99;
+const EXTERNAL_TARGET: f64 = 10.0;
+
+/// The load of one workload.
+pub(super) struct Load<'a> {
+    pub(super) subject: &'a Subject,
+    pub(super) signal: String,
+    pub(super) peak: f64,
+    pub(super) lead: Option<&'a str>,
+}
+
+impl Load<'_> {
+    /// The part of the load that a backend's metrics show.
+    fn share(&self, backend: &str) -> f64 {
+        if self.lead.is_none_or(|lead| lead == backend) { 1.0 } else { 0.5 }
+    }
+}
+
+impl Draft {
+    /// Gives each metric that needs one a signal and a source.
+    pub(super) fn feed(&mut self, load: &Load, scaling: &Scaling) {
+        let Scaling { name: owner, manifest, averages } = scaling;
+        let levels = self.levels(load, manifest);
+        let mut metrics: Vec<&Metric> =
+            manifest.metrics.iter().filter(|each| needs_source(each)).collect();
+        // One Solace trigger makes several metrics.
+        metrics.dedup_by_key(|metric| metric.index);
+        for metric in &metrics {
+            let Level { value, follows_load } = levels[&metric.index];
+            let name = self
+                .coin(load.subject, metric.label().rsplit(['|', '/']).next().unwrap_or_default());
+            let signal = match follows_load {
+                true => {
+                    format!("{{base: {}, scale: {}}}", load.signal, significant(value / load.peak))
+                }
+                false => significant(value),
+            };
+            self.define(Section::Signals, &name, &signal);
+
+            // A type still selects the trigger after the list is reordered.
+            let is_unique = metrics.iter().filter(|other| other.kind == metric.kind).count() == 1;
+            let selector =
+                if is_unique { format!("type={}", metric.kind) } else { metric.index.to_string() };
+            let mut keys = vec![
+                format!("reads: {name}"),
+                format!("feeds: [{}]", quoted(&format!("{owner}/{selector}"))),
+            ];
+            let target = manifest
+                .keda
+                .as_ref()
+                .and_then(|keda| keda.modifiers.as_ref())
+                .map_or(metric.target, |modifiers| modifiers.target);
+            let is_averaged = follows_load && matches!(target, Target::Value(_));
+            let has_namesake =
+                metrics.iter().filter(|other| other.label() == metric.label()).count() > 1;
+            let label = if has_namesake {
+                format!("{}[{}]", metric.label(), metric.index)
+            } else {
+                metric.label().to_owned()
+            };
+            let value = significant(value);
+            let mut sentence = if is_averaged {
+                keys.push(format!("averagedOver: {}", quoted(&load.subject.name)));
+                format!(
+                    "`{label}` is {value} over the ready pods at the peak, since a Value target needs a metric that more pods bring down"
+                )
+            } else if matches!(metric.origin, Origin::PerPod) {
+                format!("`{label}` adds up to {value} over all pods at the peak")
+            } else if averages.contains(&metric.index) && follows_load {
+                format!(
+                    "`{label}` reaches {value}. It looks like a latency or a ratio, but its AverageValue target takes it for a total"
+                )
+            } else {
+                format!("`{label}` {} {value}", if follows_load { "reaches" } else { "stays at" })
+            };
+            match &metric.origin {
+                Origin::Trigger { measures: Some(query), .. } if keeps_the_level(*query) => {
+                    keys.push("kind: gnocchi".to_owned())
+                }
+                _ if is_averaged => {}
+                _ => keys.push("window: 1m".to_owned()),
+            }
+            if has_server(metric) {
+                keys.push(format!("target: {EXTERNAL_TARGET}"));
+                sentence += &format!(", and its server gives a target of {EXTERNAL_TARGET}");
+            }
+            self.assume(load.subject, sentence + ".");
+            self.define(Section::Sources, &name, &format!("{{{}}}", keys.join(", ")));
+            self.sources.push((name, metric.kind.clone()));
+        }
+    }
+
+    /// Each metric's value at the peak, by its index.
+    fn levels(&mut self, load: &Load, manifest: &Autoscaler) -> BTreeMap<usize, Level> {
+        let alone = |metric: &Metric| {
+            let margin = if matches!(metric.target, Target::Value(_)) { JUST_UNDER } else { 1.0 };
+            let value = (per_pod(metric) * load.peak * margin).max(activation(metric) * HEADROOM);
+            (metric.index, Level { value: value * load.share(&metric.kind), follows_load: true })
+        };
+        let mut levels: BTreeMap<usize, Level> = manifest.metrics.iter().rev().map(alone).collect();
+        let Some(modifiers) = manifest.keda.as_ref().and_then(|keda| keda.modifiers.as_ref())
+        else {
+            return levels;
+        };
+        let triggers = || manifest.metrics.iter().filter(|metric| is_trigger(metric));
+        let usual: Vec<f64> = triggers()
+            .map(|metric| if needs_source(metric) { per_pod(metric) } else { 0.0 })
+            .collect();
+        let share = if load.lead == Some(METRICS_SERVER) { 0.5 } else { 1.0 };
+        let goal = (modifiers.target.amount().as_f64() * load.peak * JUST_UNDER)
+            .max(modifiers.activation * HEADROOM);
+        match formula::solve(modifiers, &usual, goal * share) {
+            Some(solved) => levels.extend(triggers().map(|metric| metric.index).zip(solved)),
+            None => self.assume(load.subject, format!("No values were found that bring the formula to {}, so each trigger goes by its own target.", significant(goal))),
+        }
+        levels
+    }
+
+    /// The lines of a workload's entry for its CPU and memory.
+    pub(super) fn usage(&mut self, load: &Load, scaled: &Scaled) -> Vec<String> {
+        let (mut requests, mut uses) = (Vec::new(), BTreeMap::<Option<&str>, Vec<String>>::new());
+        for (key, resource) in Resource::NAMED {
+            let (assumed, spelt) = match resource {
+                Resource::Cpu => (0.5, "500m"),
+                Resource::Memory => (f64::from(512 << 20), "512Mi"),
+            };
+            // Of two targets for one container, the later one sizes the load.
+            let targets: BTreeMap<Option<&str>, Target> = metrics(scaled)
+                .filter_map(|metric| match &metric.origin {
+                    Origin::Usage { resource: own, container } if *own == resource => {
+                        Some((container.as_deref(), metric.target))
+                    }
+                    _ => None,
+                })
+                .collect();
+            let is_lacking = targets.iter().any(|(container, target)| {
+                matches!(target, Target::Utilization(_))
+                    && scaled.request(resource, *container).is_none()
+            });
+            if is_lacking {
+                requests.push(format!("{key}: {spelt}"));
+                let caveat = if scaled.manifest.is_some() {
+                    ". The manifest lacks a request, so unless a LimitRange adds one, the real HPA can't use this metric"
+                } else {
+                    ""
+                };
+                self.assume(load.subject, format!("A pod requests {spelt} of {key}{caveat}."));
+            }
+            for (container, target) in targets {
+                let request = scaled.request(resource, container).filter(|_| !is_lacking);
+                let each = match target {
+                    Target::Utilization(percent) => {
+                        f64::from(percent) / 100.0
+                            * request.map_or(assumed, |request| request.as_f64())
+                    }
+                    target => target.amount().as_f64(),
+                };
+                let name =
+                    self.coin(load.subject, &format!("{}-{key}", container.unwrap_or_default()));
+                let scale = significant(each * load.share(METRICS_SERVER));
+                self.define(
+                    Section::Signals,
+                    &name,
+                    &format!("{{base: {}, scale: {scale}}}", load.signal),
+                );
+                uses.entry(container).or_default().push(format!("{key}: {name}"));
+            }
+        }
+        let mut parts = uses.remove(&None).unwrap_or_default();
+        let containers = uses.iter().map(|(name, own)| {
+            format!("{}: {{{}}}", quoted(name.unwrap_or_default()), own.join(", "))
+        });
+        parts.extend(flow_map("containers", &containers.collect::<Vec<_>>()));
+        flow_map("requests", &requests).into_iter().chain(flow_map("usage", &parts)).collect()
+    }
+}
+
+fn flow_map(key: &str, entries: &[String]) -> Option<String> {
+    (!entries.is_empty()).then(|| format!("{key}: {{{}}}", entries.join(", ")))
+}
+
+fn has_server(metric: &Metric) -> bool {
+    matches!(&metric.origin, Origin::Trigger { scaler: Scaler::Backend(backend), .. } if backend.lists_metrics)
+}
+
+/// The value that asks for one pod. Under a formula, a trigger may have no target.
+fn per_pod(metric: &Metric) -> f64 {
+    let own = Some(metric.target.amount().as_f64()).filter(|target| *target > 0.0);
+    if has_server(metric) { EXTERNAL_TARGET } else { own.unwrap_or(1.0) }
+}
+
+fn activation(metric: &Metric) -> f64 {
+    let Origin::Trigger { scaler: Scaler::Backend(backend), .. } = &metric.origin else {
+        return 0.0;
+    };
+    match backend.activation {
+        Activation::Above(value) | Activation::WholePartAbove(value) => value,
+        Activation::AtLeast(_) | Activation::Always => 0.0,
+    }
+}
+
+/// Whether Gnocchi answers with about the level that it measures, and within a drill's time.
+fn keeps_the_level(query: MeasuresQuery) -> bool {
+    let changes_it =
+        matches!(query.aggregation, Some(Aggregation::Sum | Aggregation::Count | Aggregation::Std));
+    !changes_it && !query.of_differences && Span::from_seconds(query.granularity) <= STAGE
+}

@@ -1,0 +1,166 @@
+//! A load for an autoscaled workload. It is counted in pods' worth: at a load of 8, each metric is
+//! at its target with 8 pods.
+
+use jiff::SignedDuration;
+
+use super::metrics::Load;
+use super::{Draft, MINUTE, Moment, STAGE, STARTUP, Section, minute};
+use crate::base::units::Span;
+use crate::control::hpa::Settings;
+use crate::control::keda::{Scaler, Window};
+use crate::diagnostic::wording::counted;
+use crate::manifest::{Autoscaler, Metric, Origin};
+use crate::scaffold::survey::{Scaled, Subject};
+use crate::scenario::compile::DEFAULT_START;
+
+/// The backend of CPU and memory. Any other is named for its type of metric.
+pub(crate) const METRICS_SERVER: &str = "metrics-server";
+/// The peak's share of the maximum, which leaves room for a fault to push the count up.
+const PEAK: f64 = 0.8;
+const MOST_PODS_ADDED: u32 = 500;
+/// What a pod can serve, over what its target gives it.
+pub(super) const HEADROOM: f64 = 1.25;
+const PATIENCE: Span = Span::from_seconds(30);
+const LONGEST_FAULT: Span = Span::from_seconds(3 * 3_600);
+
+/// The systems that a workload's metrics come from. Cron needs none.
+pub(crate) fn backends(scaled: &Scaled) -> Vec<&str> {
+    let mut backends = Vec::new();
+    for backend in metrics(scaled).filter_map(backend) {
+        if !backends.contains(&backend) {
+            backends.push(backend);
+        }
+    }
+    backends.sort_by_key(|backend| *backend == METRICS_SERVER);
+    backends
+}
+
+pub(super) fn assumptions_of_any_load() -> [String; 2] {
+    [
+        "The load rises from 10m to 20m. Every metric follows it, CPU and memory too, and a source averages a total over 1m.".to_owned(),
+        format!("One pod's worth of load puts one pod on its target. It can serve {HEADROOM} times that, and work that waits {PATIENCE} is dropped."),
+    ]
+}
+
+/// A fault shorter than the scale-down window or the cooldown would hide what follows them.
+pub(super) fn telling_fault(scaled: &Scaled) -> Span {
+    let manifest = &scaled.autoscalers[0].manifest;
+    let window = manifest.behavior.as_ref().map(|behavior| behavior.down.window);
+    let window = window.unwrap_or(Settings::default().downscale_stabilization);
+    let cooldown =
+        manifest.keda.as_ref().filter(|_| manifest.jobs.is_none() && range(manifest).0 == 0);
+    (window.max(cooldown.map_or(Span::ZERO, |keda| keda.cooldown)) + MINUTE.times(5))
+        .min(LONGEST_FAULT)
+}
+
+pub(super) fn metrics(scaled: &Scaled) -> impl Iterator<Item = &Metric> {
+    scaled.autoscalers.iter().flat_map(|each| &each.manifest.metrics)
+}
+
+fn backend(metric: &Metric) -> Option<&str> {
+    match metric.origin {
+        Origin::Usage { .. } => Some(METRICS_SERVER),
+        Origin::Trigger { scaler: Scaler::Cron { .. }, .. } => None,
+        _ => Some(&metric.kind),
+    }
+}
+
+pub(super) fn is_trigger(metric: &Metric) -> bool {
+    matches!(metric.origin, Origin::Trigger { .. })
+}
+
+pub(super) fn needs_source(metric: &Metric) -> bool {
+    backend(metric).is_some_and(|backend| backend != METRICS_SERVER)
+}
+
+/// The load before the rise, and at the peak.
+fn range(manifest: &Autoscaler) -> (u32, u32) {
+    let sleeps = manifest.keda.as_ref().is_some_and(|keda| keda.min == 0 || keda.idle.is_some());
+    let (floor, least, most) = match manifest.jobs {
+        Some(jobs) => (0, 0, jobs.room.max(1)),
+        None if sleeps && manifest.metrics.iter().any(is_trigger) => {
+            (0, manifest.min, manifest.max)
+        }
+        None => (manifest.min, manifest.min, manifest.max),
+    };
+    let peak = (f64::from(most) * PEAK).round() as u32;
+    (floor, peak.clamp(least + 1, least + MOST_PODS_ADDED).min(most))
+}
+
+impl Draft {
+    pub(super) fn add_workload(&mut self, subject: &Subject, scaled: &Scaled, lead: Option<&str>) {
+        let (name, manifest) = (&subject.name, &scaled.autoscalers[0].manifest);
+        let ((floor, peak), has_jobs) = (range(manifest), manifest.jobs.is_some());
+        if let Some((refusal, version)) = scaled.outdated.as_ref().zip(subject.keda()) {
+            self.assume(subject, format!("KEDA {version} or older, since {refusal}."));
+        }
+        self.follow_cron(subject, scaled);
+        let mut entry = vec![format!("startup: {STARTUP}")];
+        if has_jobs {
+            entry.push(format!("jobDuration: {}", MINUTE.times(2)));
+            self.assume(subject, "Each job runs for 2m.".to_owned());
+        } else if scaled.manifest.as_ref().and_then(|own| own.replicas).is_none_or(|own| own == 0) {
+            entry.push(format!("replicas: {floor}"));
+        }
+        if scaled.manifest.is_none() {
+            self.assume(
+                subject,
+                format!(
+                    "`{name}` has no manifest here, and starts with {}.",
+                    counted(floor, "pod")
+                ),
+            );
+        }
+        if !backends(scaled).is_empty() {
+            let load =
+                Load { subject, signal: self.coin(subject, "load"), peak: peak.into(), lead };
+            let (ends, fallen) = (self.peak_ends(), self.peak_ends() + STAGE);
+            let points = [(minute(10), floor), (minute(20), peak), (ends, peak), (fallen, floor)];
+            let points = points.map(|(time, pods)| format!("{time}: {pods}")).join(", ");
+            self.define(Section::Signals, &load.signal, &format!("{{ramp: {{{points}}}}}"));
+            let unit = if has_jobs { "jobs" } else { "pods" };
+            self.assume(subject, format!("The load rises from {floor} to {peak} {unit}' worth."));
+            scaled.autoscalers.iter().for_each(|scaling| self.feed(&load, scaling));
+            entry.extend(self.usage(&load, scaled));
+            if !has_jobs {
+                entry.push(format!(
+                    "serves: {{arrivals: {}, perPod: {HEADROOM}, timeout: {PATIENCE}}}",
+                    load.signal
+                ));
+            }
+        }
+        self.define(Section::Workloads, name, "");
+        entry.into_iter().for_each(|line| self.write(Section::Workloads, format!("  {line}")));
+    }
+
+    /// Sets the clock so that a cron window opens with the load, unless it would then hide the
+    /// faults of other triggers.
+    fn follow_cron(&mut self, subject: &Subject, scaled: &Scaled) {
+        let window = metrics(scaled).find_map(|metric| match &metric.origin {
+            Origin::Trigger { scaler: Scaler::Cron { window, .. }, .. } => Some(&**window),
+            _ => None,
+        });
+        let Some(Window { start, end }) = window.filter(|_| self.start.is_none()) else { return };
+        let (instant, event) = if metrics(scaled).any(needs_source) {
+            (end.next_after(DEFAULT_START), "as its cron window closes")
+        } else {
+            let lead_in = SignedDuration::from_millis(STAGE.millis());
+            let opens = start.next_after(DEFAULT_START);
+            (
+                opens.and_then(|opens| opens.checked_sub(lead_in).ok()),
+                "10m before its cron window opens",
+            )
+        };
+        self.start = instant;
+        if let Some(instant) = instant {
+            self.assume(subject, format!("The run starts at {instant}, {event}."));
+        }
+        if backends(scaled).is_empty() {
+            self.moments = vec![
+                (Moment::Peak, minute(13)),
+                (Moment::Zero, minute(9)),
+                (Moment::Rise, minute(9)),
+            ];
+        }
+    }
+}

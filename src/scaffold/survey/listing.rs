@@ -1,0 +1,70 @@
+//! The `manifests` of a scenario that was written for some of a survey's subjects.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::{Subject, Survey};
+use crate::document::yaml::{Node, Value};
+use crate::manifest::{Class, Manifests, Object, Workload};
+use crate::scenario::export::{relative, standalone};
+
+/// Reads each file again, since a later file may have replaced some of its objects.
+pub(super) fn files_of(objects: &[Object]) -> BTreeMap<String, Vec<Object>> {
+    let names: BTreeSet<&str> = objects.iter().map(file_of).collect();
+    let read = |name: &str| {
+        // A pipe can't be read twice, and a name like `/dev/stdin` means nothing to a later run.
+        let path =
+            Some(PathBuf::from(name)).filter(|path| path.is_file() && !path.starts_with("/dev"))?;
+        Some((name.to_owned(), Manifests::read(&[path]).ok()??.objects))
+    };
+    names.into_iter().filter_map(read).collect()
+}
+
+fn file_of(object: &Object) -> &str {
+    object.node.place.portable_file()
+}
+
+impl Survey {
+    /// The key and its list, for a scenario in `folder`. A file is listed, so that a fix to it
+    /// counts, unless it also holds something that the scenario does not wire. The objects that are
+    /// needed of such a file are written out.
+    pub(crate) fn listing(&self, subjects: &[&Subject], folder: &Path) -> String {
+        let members = self.members(subjects);
+        let (mut is_listed, mut items) = (BTreeMap::new(), Vec::new());
+        for member in &members {
+            let (file, is_new) = (file_of(member), !is_listed.contains_key(file_of(member)));
+            let fits =
+                |objects: &Vec<Object>| objects.iter().all(|each| is_welcome(each, &members));
+            if !*is_listed.entry(file).or_insert_with(|| self.files.get(file).is_some_and(fits)) {
+                items.push(standalone(member));
+            } else if is_new {
+                let path = relative(Path::new(file), folder);
+                items.push(Node::from_json(&path.into(), &member.node.place));
+            }
+        }
+        let Some(place) = members.first().map(|member| &member.node.place) else {
+            return String::new();
+        };
+        let mut root = Node::empty_map(place);
+        root.entry("manifests", place).value = Value::List(items);
+        root.to_yaml()
+    }
+}
+
+/// Whether `object` can stand beside `members` without changing what they do.
+fn is_welcome(object: &Object, members: &[&Object]) -> bool {
+    let mut namesakes = members.iter().filter(|member| member.name.may_mean(&object.name));
+    if let Some(member) =
+        namesakes.clone().find(|member| member.kind == object.kind && member.name == object.name)
+    {
+        return member.node.means_the_same_as(&object.node);
+    }
+    match object.class {
+        Class::Other => true,
+        Class::Workload(_) => {
+            namesakes.next().is_none() && Workload::read(object, &mut Vec::new()).is_ok()
+        }
+        Class::Hpa(_) => object.is_hpa_of(members.iter().copied()),
+        _ => false,
+    }
+}

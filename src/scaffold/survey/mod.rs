@@ -1,0 +1,159 @@
+//! Manifests that come without a scenario, sorted into things that can each be simulated alone.
+
+mod listing;
+mod scaled;
+
+use std::collections::BTreeMap;
+
+pub(crate) use scaled::{Scaled, Scaling};
+
+use crate::control::escalator::Config;
+use crate::control::keda::Version;
+use crate::diagnostic::wording::printable;
+use crate::diagnostic::{Error, Result, Warning};
+use crate::document::names::Directory;
+use crate::document::yaml::quoted_if_need_be;
+use crate::manifest::placement_rule::Needs;
+use crate::manifest::{Class, Collection, Manifests, Object, escalator};
+use crate::scenario::Documents;
+
+/// Stands where a file's name would.
+const ASSUMED_DEPLOYER: &str = "the assumed Deployer";
+
+pub(crate) struct Survey {
+    pub(crate) subjects: Vec<Subject>,
+    pub(crate) skipped: Vec<Skipped>,
+    /// Of objects that came twice.
+    pub(crate) warnings: Vec<Warning>,
+    objects: Vec<Object>,
+    /// All that each file holds, for the files that a scenario could list.
+    files: BTreeMap<String, Vec<Object>>,
+}
+
+/// A workload with its autoscalers, a node group, or a PlacementRule.
+pub(crate) struct Subject {
+    /// `KIND/NAME` of what scales it.
+    pub(crate) title: String,
+    /// As a scenario names it.
+    pub(crate) name: String,
+    pub(crate) kind: Kind,
+    /// The indices of its objects.
+    members: Vec<usize>,
+}
+
+pub(crate) enum Kind {
+    Workload(Scaled),
+    Nodes(Config),
+    Rule { needs: Needs, deployers: Vec<String>, has_assumed_deployer: bool },
+}
+
+/// An object that can't be simulated.
+#[derive(Clone)]
+pub(crate) struct Skipped {
+    pub(crate) title: String,
+    pub(crate) error: Error,
+}
+
+impl Subject {
+    pub(crate) fn keda(&self) -> Option<Version> {
+        let Kind::Workload(scaled) = &self.kind else { return None };
+        scaled.autoscalers.iter().find_map(|each| Some(each.manifest.keda.as_ref()?.version))
+    }
+}
+
+impl Survey {
+    /// Without a version of KEDA, it takes the newest that accepts the most.
+    pub(crate) fn of(manifests: Manifests, keda: Option<Version>) -> Self {
+        let Manifests { objects, warnings } = manifests;
+        let files = listing::files_of(&objects);
+        let mut survey =
+            Self { subjects: Vec::new(), skipped: Vec::new(), warnings, objects, files };
+        (survey.subjects, survey.skipped) = scaled::gather(&survey.objects, keda);
+        for index in 0..survey.objects.len() {
+            let subject = match survey.objects[index].class {
+                Class::NodeGroup => survey.node_group(index),
+                Class::PlacementRule => survey.rule(index),
+                _ => continue,
+            };
+            match subject {
+                Ok(subject) => survey.subjects.push(subject),
+                Err(error) => {
+                    survey.skipped.push(Skipped { title: survey.objects[index].title(), error })
+                }
+            }
+        }
+        survey
+    }
+
+    /// A scenario that lists no manifests, with those of these subjects.
+    pub(crate) fn documents(&self, subjects: &[&Subject], yaml: &str) -> Result<Documents> {
+        let mut documents = Documents::from_yaml(yaml)?;
+        documents.objects = self.members(subjects).into_iter().cloned().collect();
+        Ok(documents)
+    }
+
+    fn members(&self, subjects: &[&Subject]) -> Vec<&Object> {
+        let mut indices: Vec<usize> =
+            subjects.iter().flat_map(|subject| subject.members.iter().copied()).collect();
+        indices.sort_unstable();
+        indices.dedup();
+        indices.into_iter().map(|index| &self.objects[index]).collect()
+    }
+
+    fn node_group(&self, index: usize) -> Result<Subject> {
+        let object = &self.objects[index];
+        let kind = Kind::Nodes(escalator::read(object, &mut Vec::new())?.config);
+        let name = object.name.name.clone();
+        Ok(Subject { title: object.title(), name, kind, members: vec![index] })
+    }
+
+    fn rule(&mut self, index: usize) -> Result<Subject> {
+        let needs = Needs::read(&self.objects[index])?;
+        let mut members = Vec::new();
+        if let Some(wanted) = &needs.deployer_type {
+            if self.deployers(wanted).is_empty() {
+                self.assume_deployer(wanted)?;
+            }
+            members = self.deployers(wanted);
+        }
+        let deployers = || members.iter().map(|index| &self.objects[*index]);
+        let kind = Kind::Rule {
+            needs,
+            has_assumed_deployer: deployers()
+                .any(|deployer| deployer.node.place.portable_file() == ASSUMED_DEPLOYER),
+            deployers: deployers().map(|deployer| deployer.name.name.clone()).collect(),
+        };
+        members.push(index);
+        let rules = self.objects.iter().filter(|object| object.class == Class::PlacementRule);
+        let names = Directory::new("rule", rules.map(|rule| (rule.name.clone(), ())));
+        let name = names.shortest(&self.objects[index].name);
+        Ok(Subject { title: format!("PlacementRule/{name}"), name, kind, members })
+    }
+
+    fn deployers(&self, wanted: &str) -> Vec<usize> {
+        let is_wanted = |object: &Object| {
+            let own = object.root().dig(&["spec", "type"]).and_then(|own| own.text());
+            object.class == Class::Deployer && own.is_ok_and(|own| own == wanted)
+        };
+        (0..self.objects.len()).filter(|index| is_wanted(&self.objects[*index])).collect()
+    }
+
+    fn assume_deployer(&mut self, kind: &str) -> Result<()> {
+        let yaml = format!(
+            "apiVersion: core.hybridapp.io/v1alpha1\nkind: Deployer\nmetadata: {{name: assumed-{}}}\n\
+             spec: {{type: {}, placementTarget: {{resource: managedclusters}}}}\n",
+            self.objects.len(),
+            quoted_if_need_be(kind)
+        );
+        let mut assumed = Collection::default();
+        assumed.add_file(ASSUMED_DEPLOYER, ASSUMED_DEPLOYER, yaml)?;
+        self.objects.extend(assumed.accepted()?);
+        Ok(())
+    }
+}
+
+pub(crate) fn skipped_text(skipped: &[Skipped]) -> String {
+    let text =
+        |Skipped { title, error }: &Skipped| format!("skipped {}: {error}\n\n", printable(title));
+    skipped.iter().map(text).collect()
+}

@@ -1,0 +1,154 @@
+//! The workloads that autoscalers target, each read under a KEDA that accepts it.
+
+use std::collections::BTreeSet;
+
+use super::{Kind, Skipped, Subject};
+use crate::base::units::Milli;
+use crate::control::keda::Version;
+use crate::diagnostic::Result;
+use crate::document::names::{Directory, Name};
+use crate::manifest::{Autoscaler, Class, Meaning, Object, ScaleTarget, Workload};
+use crate::plan::{Controllers, Resource};
+
+pub(crate) struct Scaled {
+    /// Never empty.
+    pub(crate) autoscalers: Vec<Scaling>,
+    pub(crate) manifest: Option<Workload>,
+    /// What the newest KEDA would refuse, if an older one was assumed for that reason.
+    pub(crate) outdated: Option<String>,
+}
+
+pub(crate) struct Scaling {
+    /// As `feeds` names it.
+    pub(crate) name: String,
+    pub(crate) manifest: Autoscaler,
+    /// The indices of the metrics that look like a latency or a ratio.
+    pub(crate) averages: BTreeSet<usize>,
+}
+
+impl Scaled {
+    /// What a Utilization target is a percentage of, if the manifest tells.
+    pub(crate) fn request(&self, resource: Resource, container: Option<&str>) -> Option<Milli> {
+        let request = self.manifest.as_ref()?.request(resource, container).ok();
+        request.filter(|request| *request > Milli::ZERO)
+    }
+}
+
+/// A scale target, by the indices of its objects.
+struct Target {
+    name: Name,
+    kind: String,
+    manifest: Option<usize>,
+    autoscalers: Vec<usize>,
+}
+
+pub(super) fn gather(objects: &[Object], keda: Option<Version>) -> (Vec<Subject>, Vec<Skipped>) {
+    let (mut subjects, mut skipped) = (Vec::new(), Vec::new());
+    let targets = find_targets(objects, &mut skipped);
+    let workloads = objects.iter().filter(|object| matches!(object.class, Class::Workload(_)));
+    let workloads =
+        workloads.map(|object| &object.name).chain(targets.iter().map(|target| &target.name));
+    let autoscalers = targets.iter().flat_map(|target| &target.autoscalers);
+    let reader = Reader {
+        objects,
+        workloads: Directory::new("workload", workloads.map(|name| (name.clone(), ()))),
+        autoscalers: Directory::new(
+            "autoscaler",
+            autoscalers.map(|index| (objects[*index].name.clone(), ())),
+        ),
+    };
+    let versions: Vec<Version> = match keda {
+        Some(version) => vec![version],
+        None => Version::all().collect(),
+    };
+    // One cluster runs one KEDA. Of equals, `max_by_key` takes the last, which is the newest.
+    let accepted = |version: &&Version| {
+        targets.iter().filter(|target| reader.read(target, **version).is_ok()).count()
+    };
+    let common = *versions.iter().max_by_key(accepted).expect("there is a version");
+    for target in &targets {
+        let autoscaler = &objects[target.autoscalers[0]];
+        let title =
+            format!("{}/{}", autoscaler.kind, reader.autoscalers.shortest(&autoscaler.name));
+        let read = |version| reader.read(target, version);
+        let by_any =
+            |refusal| versions.iter().rev().find_map(|version| read(*version).ok()).ok_or(refusal);
+        match read(common).or_else(by_any) {
+            Ok(mut scaled) => {
+                let refusal = read(Version::LATEST).err().filter(|_| keda.is_none());
+                scaled.outdated = refusal.map(|error| error.problem().to_owned());
+                subjects.push(Subject {
+                    title,
+                    name: reader.workloads.shortest(&target.name),
+                    kind: Kind::Workload(scaled),
+                    members: target.autoscalers.iter().copied().chain(target.manifest).collect(),
+                });
+            }
+            Err(error) => skipped.push(Skipped { title, error }),
+        }
+    }
+    (subjects, skipped)
+}
+
+fn find_targets(objects: &[Object], skipped: &mut Vec<Skipped>) -> Vec<Target> {
+    let names = objects.iter().enumerate().map(|(index, object)| (object.name.clone(), index));
+    let (names, mut targets) = (Directory::new("object", names), Vec::<Target>::new());
+    for (index, object) in objects.iter().enumerate() {
+        if !object.is_autoscaler() || object.is_hpa_of(objects) {
+            continue;
+        }
+        let ScaleTarget { kind, name, .. } = match ScaleTarget::read(object) {
+            Ok(target) => target,
+            Err(error) => {
+                skipped.push(Skipped { title: object.title(), error });
+                continue;
+            }
+        };
+        let manifest = names
+            .neighbours(&name)
+            .into_iter()
+            .find(|index| objects[*index].kind.eq_ignore_ascii_case(&kind));
+        // The workload's own manifest knows best where it lives.
+        let home = manifest.map(|index| &objects[index].name).filter(|own| own.namespace.is_some());
+        let name = home.cloned().unwrap_or(name);
+        let is_same = |other: &&mut Target| {
+            (&other.name.name, other.name.namespace()) == (&name.name, name.namespace())
+                && other.kind.eq_ignore_ascii_case(&kind)
+        };
+        match targets.iter_mut().find(is_same) {
+            Some(known) => known.autoscalers.push(index),
+            None => targets.push(Target { name, kind, manifest, autoscalers: vec![index] }),
+        }
+    }
+    targets
+}
+
+struct Reader<'a> {
+    objects: &'a [Object],
+    workloads: Directory<()>,
+    autoscalers: Directory<()>,
+}
+
+impl Reader<'_> {
+    /// The warnings are left to the run, which finds them again.
+    fn read(&self, target: &Target, keda: Version) -> Result<Scaled> {
+        let controllers = Controllers { keda, ..Controllers::default() };
+        let scaling = |index: &usize| {
+            let object = &self.objects[*index];
+            let manifest = Autoscaler::read(object, &controllers, &mut Vec::new())?;
+            let averages = manifest
+                .metrics
+                .iter()
+                .filter(|metric| Meaning::of(metric, object) == Some(Meaning::Level));
+            let averages = averages.map(|metric| metric.index).collect();
+            Ok(Scaling { name: self.autoscalers.shortest(&object.name), manifest, averages })
+        };
+        let manifest =
+            target.manifest.map(|index| Workload::read(&self.objects[index], &mut Vec::new()));
+        Ok(Scaled {
+            autoscalers: target.autoscalers.iter().map(scaling).collect::<Result<_>>()?,
+            manifest: manifest.transpose()?,
+            outdated: None,
+        })
+    }
+}

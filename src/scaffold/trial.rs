@@ -1,0 +1,148 @@
+//! Which faults are tried, and when.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::invent::{Draft, METRICS_SERVER, MINUTE, Moment, minute};
+use crate::analysis::{Record, Series};
+use crate::base::units::WorkloadId;
+use crate::base::units::{Span, Time};
+use crate::document::yaml::quoted_if_need_be as quoted;
+use crate::plan::Plan;
+use crate::plan::{Hazard, all_hazards};
+
+const NODE_LOSS: &str = "node-loss";
+
+#[derive(Clone)]
+pub(crate) struct Trial {
+    /// The key of a fault that names what it hits, such as `source`.
+    pub(crate) key: &'static str,
+    /// For sources, the type of their metrics.
+    pub(crate) victim: String,
+    pub(crate) mode: &'static str,
+    pub(crate) moment: Moment,
+    pub(crate) during: Range<Time>,
+    /// All the sources of one type fail together, as they do when they ask one server.
+    names: Vec<String>,
+    /// How many die in a loss of nodes.
+    nodes: Option<u32>,
+}
+
+impl Trial {
+    /// The faults of the backend `lead`. The first rig also takes those that hit no one backend.
+    pub(crate) fn all(
+        draft: &Draft,
+        healthy: &Record,
+        lead: Option<&str>,
+        is_first: bool,
+    ) -> Vec<Self> {
+        let mut moments = draft.moments.clone();
+        moments.retain(|(moment, at)| {
+            *moment != Moment::Zero || watched(healthy).value_at(*at) == 0.0
+        });
+        for (_, at) in moments.iter_mut().filter(|(moment, _)| *moment == Moment::Rise) {
+            *at = while_rising(watched(healthy), *at);
+        }
+        moments.dedup_by_key(|(_, at)| *at);
+        let sources = draft.sources.iter().filter(|(_, kind)| Some(kind.as_str()) == lead);
+        let sources: Vec<String> = sources.map(|(name, _)| name.clone()).collect();
+
+        let mut trials = Vec::new();
+        for Hazard { key, name, mode, .. } in all_hazards(&healthy.plan) {
+            for &(moment, at) in &moments {
+                let nodes = (mode == NODE_LOSS).then(|| half_of_the_nodes(healthy, at));
+                let is_tried = match key {
+                    "source" => sources.first() == Some(&name),
+                    "controller" if name == METRICS_SERVER => lead == Some(METRICS_SERVER),
+                    "cluster" => moment == Moment::Peak && first_in_use(healthy, at) == Some(&name),
+                    // A rule that has decided asks no advisor.
+                    "advisor" => moment == Moment::Start,
+                    _ => is_first && nodes != Some(0),
+                };
+                let (victim, names) = match (key, lead) {
+                    ("source", Some(lead)) => (lead.to_owned(), sources.clone()),
+                    _ => (name.clone(), vec![name.clone()]),
+                };
+                let during = at..at + if nodes.is_some() { Span::ZERO } else { draft.fault_length };
+                trials.extend(is_tried.then_some(Self {
+                    key,
+                    victim,
+                    mode,
+                    moment,
+                    during,
+                    names,
+                    nodes,
+                }));
+            }
+        }
+        trials
+    }
+
+    pub(crate) fn hits(&self, name: &str) -> bool {
+        self.names.iter().any(|own| own == name)
+    }
+
+    /// As an item of `faults`.
+    fn item(&self) -> String {
+        let Self { key, mode, during, .. } = self;
+        let names: Vec<String> = self.names.iter().map(|name| quoted(name)).collect();
+        let extent = match self.nodes {
+            Some(nodes) => format!("nodes: {nodes}"),
+            None => format!("for: {}", during.end - during.start),
+        };
+        format!("{{{key}: [{}], mode: {mode}, at: {}, {extent}}}", names.join(", "), during.start)
+    }
+
+    pub(crate) fn yaml(&self) -> String {
+        format!("faults:\n  - {}\n", self.item())
+    }
+}
+
+impl fmt::Display for Trial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let when = match self.moment {
+            Moment::Peak => "at the peak",
+            Moment::Rise => "on the rise",
+            Moment::Zero => "at zero",
+            Moment::Start => "at the start",
+        };
+        write!(f, "{} {} {when}", self.victim, self.mode)
+    }
+}
+
+/// A high activation value keeps the count at zero past the `usual` time, and a short way up is over
+/// by then. So it takes the nearest minute of the rise with pods and more to come, if there is one.
+fn while_rising(count: &Series, usual: Time) -> Time {
+    let peak = count.value_at(minute(30));
+    let is_rising = |at: &Time| count.value_at(*at) > 0.0 && count.value_at(*at + MINUTE) < peak;
+    let minutes = std::iter::once(usual).chain((10..20).map(minute)).filter(is_rising);
+    minutes.min_by_key(|at| (*at - usual).millis().abs()).unwrap_or(usual)
+}
+
+fn half_of_the_nodes(healthy: &Record, at: Time) -> u32 {
+    let groups = healthy.plan.groups.ids();
+    let nodes: f64 = groups.map(|id| healthy.history.group(id).nodes.value_at(at)).sum();
+    (nodes as u32).div_ceil(2)
+}
+
+/// One cluster that the rule has picked stands for all of them.
+fn first_in_use(healthy: &Record, at: Time) -> Option<&String> {
+    let placed = healthy.history.placed.values().next()?;
+    let cluster = placed.position(|placed| placed.value_at(at) > 0.0)?;
+    Some(&healthy.plan.fleet.clusters[cluster])
+}
+
+/// Ready pods, or unfinished jobs.
+pub(crate) fn watched(record: &Record) -> &Series {
+    let (id, history) = (only_workload(&record.plan), &record.history);
+    let pods = history.workload(id);
+    if has_jobs(&record.plan) { &pods.desired } else { &pods.ready }
+}
+
+pub(crate) fn has_jobs(plan: &Plan) -> bool {
+    plan.workloads[only_workload(plan)].task.is_some()
+}
+
+pub(crate) fn only_workload(plan: &Plan) -> WorkloadId {
+    plan.workloads.ids().next().expect("a drill has a workload")
+}

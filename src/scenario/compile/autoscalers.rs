@@ -1,0 +1,312 @@
+//! Joining each revision of an autoscaler to its sources and its workload.
+
+use super::feeds::Feeds;
+use super::targets::Roster;
+use super::workloads::Workload;
+use crate::base::random::Key;
+use crate::base::units::{AutoscalerId, GaugeId, Milli, SourceId, Table, Time};
+use crate::control::hpa::{self, Target};
+use crate::control::keda::{self, Activation, Backend, Scaler};
+use crate::diagnostic::setting::MetricSettings;
+use crate::diagnostic::{Error, Place, Result, Warning};
+use crate::document::yaml::Node;
+use crate::manifest::{self, Metric, Object, Origin};
+use crate::plan::{self, Controllers, Gauge, Measures, Probe, Resource, Revision};
+
+pub(super) struct Autoscalers<'a> {
+    controllers: Controllers,
+    feeds: Feeds<'a>,
+    planned: Table<AutoscalerId, plan::Autoscaler>,
+    gauges: Table<GaugeId, Gauge>,
+    drafts: Table<AutoscalerId, Draft>,
+}
+
+pub(super) struct Wiring {
+    pub(super) sources: Table<SourceId, plan::Source>,
+    pub(super) autoscalers: Table<AutoscalerId, plan::Autoscaler>,
+    pub(super) gauges: Table<GaugeId, Gauge>,
+}
+
+#[derive(Default)]
+struct Draft {
+    /// The `spec` of the latest revision.
+    spec: Option<Node>,
+    /// The gauges of all revisions so far, with their labels before any was numbered.
+    gauges: Vec<(String, GaugeId)>,
+}
+
+/// The parts of a revision, as they are gathered.
+#[derive(Default)]
+struct Parts {
+    targets: Vec<Target>,
+    metrics: Vec<plan::Metric>,
+    keda_triggers: Vec<keda::Trigger>,
+    triggers: Vec<plan::Trigger>,
+    gauges: Vec<GaugeId>,
+    settings: Vec<(GaugeId, MetricSettings)>,
+}
+
+impl Parts {
+    fn add_metric(&mut self, target: Target, gauge: GaugeId, probe: Probe) {
+        self.targets.push(target);
+        self.metrics.push(plan::Metric { gauge, probe });
+    }
+}
+
+impl<'a> Autoscalers<'a> {
+    pub(super) fn new(roster: &Roster, controllers: Controllers, feeds: Feeds<'a>) -> Self {
+        let planned = roster.autoscalers.map(|member| plan::Autoscaler {
+            name: member.name.clone(),
+            workload: member.workload,
+            gauges: Vec::new(),
+            revisions: Vec::new(),
+        });
+        Self {
+            controllers,
+            feeds,
+            planned,
+            gauges: Table::default(),
+            drafts: roster.autoscalers.map(|_| Draft::default()),
+        }
+    }
+
+    pub(super) fn finish(self) -> Result<Wiring> {
+        Ok(Wiring { sources: self.feeds.finish()?, autoscalers: self.planned, gauges: self.gauges })
+    }
+
+    /// Adds the revision that `object` describes.
+    pub(super) fn revise(
+        &mut self,
+        id: AutoscalerId,
+        since: Time,
+        object: &Object,
+        workload: &Workload,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<()> {
+        let manifest = manifest::Autoscaler::read(object, &self.controllers, warnings)?;
+        let mut parts = Parts::default();
+        for metric in &manifest.metrics {
+            self.wire(id, &manifest, metric, workload, &mut parts)?;
+            warnings.extend(missing_request(&manifest, metric, workload));
+        }
+        let modifiers = manifest
+            .keda
+            .as_ref()
+            .and_then(|keda| keda.modifiers.as_ref())
+            .zip(manifest.modifiers_place.as_ref());
+        let composite = modifiers.map(|(modifiers, place)| {
+            let gauge = self.gauge(id, "formula", Measures::Computed, place, &mut parts);
+            parts.add_metric(modifiers.target, gauge, Probe::Keda(0));
+            gauge
+        });
+        let spec = object.root().get("spec")?.node().cloned();
+        let earlier_spec = std::mem::replace(&mut self.drafts[id].spec, spec.clone());
+        let keda = manifest.keda.map(|keda| plan::ScaledObject {
+            spec: keda::Spec { triggers: parts.keda_triggers, ..keda },
+            triggers: parts.triggers,
+            composite,
+            is_new_generation: !earlier_spec
+                .zip(spec)
+                .is_some_and(|(earlier, spec)| earlier.means_the_same_as(&spec)),
+            fallback_place: manifest.fallback_place,
+        });
+        warnings.extend(keda.as_ref().and_then(|keda| {
+            manifest::uncovered_fallback(&keda.spec, keda.fallback_place.as_ref()?)
+        }));
+        self.planned[id].revisions.push(Revision {
+            since,
+            hpa: hpa::Spec {
+                min: manifest.min,
+                max: manifest.max,
+                targets: parts.targets,
+                behavior: manifest.behavior,
+            },
+            metrics: parts.metrics,
+            keda,
+            jobs: manifest.jobs,
+            place: object.node.place.clone(),
+            max_place: manifest.max_place,
+            outline: object.node.outline(),
+            metric_settings: parts.settings,
+        });
+        Ok(())
+    }
+
+    fn wire(
+        &mut self,
+        id: AutoscalerId,
+        manifest: &manifest::Autoscaler,
+        metric: &Metric,
+        workload: &Workload,
+        parts: &mut Parts,
+    ) -> Result<()> {
+        let mut source =
+            || self.feeds.source_of(id, &self.planned[id].name, metric, &manifest.metrics);
+        let (measures, probe) = match &metric.origin {
+            Origin::Total => {
+                source().map(|source| (Measures::Source(source), Probe::Total(source)))?
+            }
+            Origin::PerPod => {
+                source().map(|source| (Measures::Source(source), Probe::PerPod(source)))?
+            }
+            Origin::Usage { resource, container } => {
+                wire_usage(metric, *resource, container.as_deref(), workload)?
+            }
+            Origin::Trigger { scaler: Scaler::Cron { .. }, .. } => {
+                (Measures::Computed, Probe::Keda(parts.triggers.len()))
+            }
+            Origin::Trigger { .. } => {
+                (Measures::Source(source()?), Probe::Keda(parts.triggers.len()))
+            }
+        };
+        let gauge = self.gauge(id, metric.label(), measures, &metric.place, parts);
+        let query =
+            if let Origin::Trigger { measures, .. } = metric.origin { measures } else { None };
+        let mut settings = metric.settings.clone();
+        if let Measures::Source(source) = measures {
+            self.feeds.admit(source, metric, query)?;
+            // An external scaler's are with its source.
+            let entry = self.feeds.entry(source);
+            settings.target = settings.target.or(entry.get("target")?.as_setting());
+            settings.activation = settings.activation.or(entry.get("activation")?.as_setting());
+        }
+        parts.settings.push((gauge, settings));
+        let Origin::Trigger { scaler, cached, strict_setting, .. } = &metric.origin else {
+            parts.add_metric(metric.target, gauge, probe);
+            return Ok(());
+        };
+        let mut trigger =
+            keda::Trigger { scaler: scaler.clone(), target: metric.target, cached: *cached };
+        let source = if let Measures::Source(source) = measures { Some(source) } else { None };
+        if let Scaler::Backend(Backend { partitioning: Some(partitioning), .. }) =
+            &mut trigger.scaler
+        {
+            partitioning.partitions = workload.planned.partitions();
+        }
+        let has_formula = manifest.has_formula();
+        if let Some(source) = source {
+            self.ask_server(source, &mut trigger, has_formula)?;
+        }
+        if !has_formula {
+            parts.add_metric(trigger.target, gauge, probe);
+        }
+        parts.keda_triggers.push(trigger);
+        parts.triggers.push(plan::Trigger {
+            gauge,
+            source,
+            measures: query,
+            strict_setting: strict_setting.clone(),
+        });
+        Ok(())
+    }
+
+    /// An external scaler's target and activity are not in the manifest, so its source gives them.
+    fn ask_server(
+        &self,
+        source: SourceId,
+        trigger: &mut keda::Trigger,
+        has_formula: bool,
+    ) -> Result<()> {
+        let entry = self.feeds.entry(source);
+        let (target, activation) = (entry.get("target")?, entry.get("activation")?);
+        let backend = match &mut trigger.scaler {
+            Scaler::Backend(backend) if backend.lists_metrics => backend,
+            _ => {
+                let fix = "remove it, or give the `external` trigger a source of its own; other triggers have it in their metadata";
+                let stray = [target, activation].into_iter().find(|field| field.is_present());
+                return stray.map_or(Ok(()), |field| {
+                    Err(field.refuse("this source feeds a trigger that is not `external`", fix))
+                });
+            }
+        };
+        backend.activation =
+            Activation::Above(entry.optional("activation", |field| field.amount())?.unwrap_or(0.0));
+        let amount =
+            entry.optional("target", |field| field.amount())?.map_or(Milli::ZERO, Milli::nearest);
+        if amount <= Milli::ZERO && !has_formula {
+            return Err(target.refuse(
+                "an external scaler's server must give a target above 0",
+                "add the one that it answers with, such as `target: 10`",
+            ));
+        }
+        trigger.target = if let Target::Value(_) = trigger.target {
+            Target::Value(amount)
+        } else {
+            Target::AverageValue(amount)
+        };
+        Ok(())
+    }
+
+    /// The gauge that an earlier revision had for this metric, or else a new one.
+    fn gauge(
+        &mut self,
+        id: AutoscalerId,
+        label: &str,
+        measures: Measures,
+        place: &Place,
+        parts: &mut Parts,
+    ) -> GaugeId {
+        let known = &mut self.drafts[id].gauges;
+        let namesakes: Vec<GaugeId> =
+            known.iter().filter(|(other, _)| other == label).map(|(_, gauge)| *gauge).collect();
+        let earlier = namesakes.iter().copied().find(|gauge| {
+            self.gauges[*gauge].measures == measures && !parts.gauges.contains(gauge)
+        });
+        let gauge = earlier.unwrap_or_else(|| {
+            let unique = if namesakes.is_empty() {
+                label.to_owned()
+            } else {
+                format!("{label}({})", namesakes.len() + 1)
+            };
+            let key = Key::new(&self.planned[id].name).and(&unique);
+            let gauge = self.gauges.push(Gauge {
+                autoscaler: id,
+                label: unique,
+                key,
+                measures,
+                place: place.clone(),
+            });
+            known.push((label.to_owned(), gauge));
+            self.planned[id].gauges.push(gauge);
+            gauge
+        });
+        parts.gauges.push(gauge);
+        gauge
+    }
+}
+
+fn wire_usage(
+    metric: &Metric,
+    resource: Resource,
+    container: Option<&str>,
+    workload: &Workload,
+) -> Result<(Measures, Probe)> {
+    let name = &workload.planned.name;
+
+    let usage = workload.usage(resource, container).ok_or_else(|| {
+        let fix = format!(
+            "set `workloads.{name}.usage.{}` to a signal with the total over all pods",
+            resource.name()
+        );
+        Error::new(format!("nothing says how much {} `{name}` uses", resource.name()), fix)
+            .at(&metric.place)
+    })?;
+    Ok((
+        Measures::Usage(resource, usage),
+        Probe::Usage { resource, usage, request: workload.request(resource, container).ok() },
+    ))
+}
+
+fn missing_request(
+    manifest: &manifest::Autoscaler,
+    metric: &Metric,
+    workload: &Workload,
+) -> Option<Warning> {
+    let Origin::Usage { resource, container } = &metric.origin else { return None };
+    let lacking = workload.request(*resource, container.as_deref()).err()?;
+    let fix = format!(
+        "add the request; if a LimitRange or an injector adds it, set `workloads.{}.requests`",
+        workload.planned.name
+    );
+    manifest.missing_request(metric, &workload.manifest, &lacking, &fix)
+}

@@ -1,0 +1,273 @@
+//! `changes`. Patches are applied here, before the run, so a bad one is refused at once.
+
+use super::autoscalers::Autoscalers;
+use super::fleet::Rules;
+use super::read_at;
+use super::targets::Roster;
+use super::workloads::Workload;
+use crate::base::units::{AutoscalerId, ChangeId, RuleId, Table, Time, WorkloadId};
+use crate::diagnostic::{Error, Result, Warning, WarningKind};
+use crate::document::yaml::Node;
+use crate::document::{Field, FieldPath};
+use crate::manifest::{self, Class, Object, ScaleTarget};
+use crate::plan::{Action, Change};
+use crate::scenario::documents::find_object;
+
+/// What changes act on.
+pub(super) struct Scope<'s, 'a> {
+    pub(super) roster: &'s Roster<'a>,
+    /// The manifests, as patched so far.
+    pub(super) objects: Vec<Object>,
+    pub(super) workloads: &'s mut Table<WorkloadId, Workload>,
+    pub(super) autoscalers: &'s mut Autoscalers<'a>,
+    pub(super) rules: &'s mut Rules,
+}
+
+pub(super) fn read(
+    field: &Field,
+    scope: &mut Scope,
+    end: Time,
+    warnings: &mut Vec<Warning>,
+) -> Result<Table<ChangeId, Change>> {
+    let mut timed = Vec::new();
+    for item in field.items()? {
+        item.only(&["at", "workload", "replicas", "object", "patch", "set"])?;
+        timed.push((read_at(&item.get("at")?, end, warnings)?, item));
+    }
+    timed.sort_by_key(|(at, _)| *at);
+    let mut changes = Table::default();
+    for (at, item) in timed {
+        let workload = item.get("workload")?;
+        let actions = if workload.is_present() {
+            item.only(&["at", "workload", "replicas"])?;
+            let id = workload.naming(|name| scope.roster.workload_names.find(name))?;
+            if scope.workloads[id].planned.task.is_some() {
+                return Err(workload.refuse(
+                    "a ScaledJob has no count to set",
+                    "change its `minReplicaCount`, or pause it",
+                ));
+            }
+            vec![Action::Scale { workload: id, replicas: item.get("replicas")?.count()? }]
+        } else {
+            scope.edit(at, &item, warnings)?
+        };
+        for action in actions {
+            changes.push(Change { at, action, place: item.place().clone() });
+        }
+    }
+    Ok(changes)
+}
+
+impl Scope<'_, '_> {
+    fn edit(
+        &mut self,
+        at: Time,
+        change: &Field,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Vec<Action>> {
+        let field = change.get("object")?;
+        let Some((kind, name)) = field.scalar().and_then(|(text, _)| text.split_once('/')) else {
+            return Err(field.expected(
+                "`KIND/NAME`",
+                "write it like `ScaledObject/checkout`, or give `workload` and `replicas`",
+            ));
+        };
+        change.only(&["at", "object", "patch", "set"])?;
+        let roster = self.roster;
+        let is_of_kind = |id: &WorkloadId| {
+            let own_kind = self.workloads[*id].planned.kind.name();
+            self.workloads[*id].planned.task.is_none()
+                && [own_kind, &roster.workloads[*id].kind]
+                    .iter()
+                    .any(|known| known.eq_ignore_ascii_case(kind))
+        };
+        if let Some(workload) =
+            roster.workload_names.lookup(name).unwrap_or_default().into_iter().find(is_of_kind)
+        {
+            return self.edit_workload(workload, at, change, warnings);
+        }
+        let object = field.blame(find_object(&self.objects, kind, name))?;
+        if let Some(rule) = self.rules.of_object(object) {
+            return self.edit_rule(rule, object, change, warnings);
+        }
+        match roster.autoscalers.position(|member| member.object == object) {
+            Some(autoscaler) => {
+                self.edit_autoscaler(autoscaler, at, change, warnings).map(|action| vec![action])
+            }
+            None => {
+                let message = format!(
+                    "Only changes to autoscalers, workloads and PlacementRules are simulated, so this one to {} has no effect.",
+                    self.objects[object].title()
+                );
+                warnings.push(Warning::new(
+                    WarningKind::NotModelled,
+                    field.place(),
+                    message,
+                    "remove the change",
+                ));
+                Ok(Vec::new())
+            }
+        }
+    }
+
+    /// A patch that changes nothing never reaches the controller.
+    fn edit_rule(
+        &mut self,
+        rule: RuleId,
+        object: usize,
+        change: &Field,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Vec<Action>> {
+        let object = &mut self.objects[object];
+        let before = object.node.clone();
+        apply(change, &mut object.node)?;
+        let has_new_spec =
+            !object.root().get("spec")?.means_the_same_as(&Field::root(&before).get("spec")?);
+        if has_new_spec {
+            self.rules
+                .revise(rule, object, warnings)
+                .map_err(|error| error.within(format_args!("after `{}`", change.path())))?;
+        }
+        Ok(if object.node.means_the_same_as(&before) {
+            Vec::new()
+        } else {
+            vec![Action::TouchRule { rule, has_new_spec }]
+        })
+    }
+
+    fn edit_autoscaler(
+        &mut self,
+        id: AutoscalerId,
+        at: Time,
+        change: &Field,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Action> {
+        let object = &mut self.objects[self.roster.autoscalers[id].object];
+        let before = ScaleTarget::read(object)?;
+        apply(change, &mut object.node)?;
+        let after = ScaleTarget::read(object)?;
+        if after.name != before.name || !after.kind.eq_ignore_ascii_case(&before.kind) {
+            let problem = format!(
+                "`{}` changes `spec.scaleTargetRef`, which is not simulated",
+                change.path()
+            );
+            return Err(Error::new(
+                problem,
+                "use one autoscaler for each workload, and pause the one that is out of use",
+            )
+            .at(change.place()));
+        }
+        if object.class == Class::ScaledJob {
+            let first = &self.workloads[self.roster.autoscalers[id].workload].manifest;
+            if !manifest::Workload::read(object, warnings)?.is_scheduled_like(first) {
+                let message = format!(
+                    "After `{}`, jobs are still scheduled by their first requests and choice of nodes.",
+                    change.path()
+                );
+                warnings.push(Warning::new(
+                    WarningKind::NotModelled,
+                    change.place(),
+                    message,
+                    "try the new ones in a run of their own, with `--set`",
+                ));
+            }
+        }
+        self.revise(id, at, warnings)
+            .map_err(|error| error.within(format_args!("after `{}`", change.path())))
+    }
+
+    fn revise(
+        &mut self,
+        id: AutoscalerId,
+        at: Time,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Action> {
+        let member = &self.roster.autoscalers[id];
+        self.autoscalers.revise(
+            id,
+            at,
+            &self.objects[member.object],
+            &self.workloads[member.workload],
+            warnings,
+        )?;
+        Ok(Action::Revise(id))
+    }
+
+    fn edit_workload(
+        &mut self,
+        id: WorkloadId,
+        at: Time,
+        change: &Field,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Vec<Action>> {
+        let member = &self.roster.workloads[id];
+        let mut stand_in = Object {
+            kind: member.kind.clone(),
+            name: member.name.clone(),
+            class: Class::Other,
+            owners: Vec::new(),
+            node: Node::empty_map(change.place()),
+        };
+        let object = member.object.map_or(&mut stand_in, |index| &mut self.objects[index]);
+        // Only a change that writes the count scales, whatever the manifest said at first.
+        let count_key = self.workloads[id].planned.kind.count_key();
+        object.node.entry("spec", change.place()).remove(count_key);
+        let before = object.node.clone();
+        apply(change, &mut object.node)?;
+        object.warn_of_unknown_fields(warnings)?;
+
+        let (spec, spec_before) = (object.root().get("spec")?, Field::root(&before).get("spec")?);
+        let mut actions = Vec::new();
+        if spec.has_key(count_key) {
+            actions.push(Action::Scale {
+                workload: id,
+                replicas: spec.optional(count_key, |count| count.api_count(0))?.unwrap_or(1),
+            });
+        }
+        let mut others = spec.entries()?.into_iter().filter(|(key, _)| *key != count_key);
+        let differs = |key: &str, field: &Field| {
+            !spec_before.get(key).is_ok_and(|before| before.means_the_same_as(field))
+        };
+        if let Some((_, changed)) = others.find(|(key, field)| differs(key, field)) {
+            let message = format!(
+                "`{}` changes `{}`. Only the count and the requests are simulated, with no rollout: the HPA sees new requests on all pods at once, and the scheduler keeps the old ones.",
+                change.path(),
+                changed.path()
+            );
+            warnings.push(Warning::new(
+                WarningKind::NotModelled,
+                change.place(),
+                message,
+                format!("to scale, change `spec.{count_key}`"),
+            ));
+            self.workloads[id].manifest = manifest::Workload::read(object, warnings)?;
+            let roster = self.roster;
+            for (autoscaler, _) in
+                roster.autoscalers.iter().filter(|(_, member)| member.workload == id)
+            {
+                actions.push(self.revise(autoscaler, at, warnings)?);
+            }
+        }
+        Ok(actions)
+    }
+}
+
+/// Applies a change's `patch`, then its `set`.
+fn apply(change: &Field, object: &mut Node) -> Result<()> {
+    let (patch, set) = (change.get("patch")?, change.get("set")?);
+    if !patch.is_present() && !set.is_present() {
+        return Err(patch.refuse(
+            "a change to an object needs one",
+            "add a JSON merge patch, or `set: {PATH: VALUE}`",
+        ));
+    }
+    patch.entries()?;
+    if let Some(patch) = patch.node() {
+        object.merge(patch);
+    }
+    for (path, value) in set.entries()? {
+        let node = value.node().cloned().unwrap_or_else(|| Node::null(value.place()));
+        value.blame(FieldPath::parse(path).and_then(|path| path.set(object, node.untyped())))?;
+    }
+    Ok(())
+}

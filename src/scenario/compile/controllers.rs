@@ -1,0 +1,45 @@
+//! `controllers`: versions and flags.
+
+use crate::base::units::Span;
+use crate::control::hpa::Settings;
+use crate::control::keda::Version;
+use crate::diagnostic::Result;
+use crate::document::Field;
+use crate::plan::Controllers;
+
+pub(super) fn read(field: &Field) -> Result<Controllers> {
+    field.only(&["keda", "hpa", "escalator", "placement", "phases"])?;
+    let period = |controller, key, default| -> Result<Span> {
+        let flags = field.get(controller)?;
+        flags.only(&[key])?;
+        Ok(flags.optional(key, Field::positive_span)?.unwrap_or(default))
+    };
+    let (keda, hpa) = (field.get("keda")?, field.get("hpa")?);
+    keda.only(&["version"])?;
+    hpa.only(&["syncPeriod", "tolerance", "downscaleStabilization"])?;
+    let Controllers { keda: latest, hpa: defaults, scan_interval, resync, .. } =
+        Controllers::default();
+    Ok(Controllers {
+        shifts_phases: field
+            .optional("phases", |phases| phases.choice(&[("aligned", false), ("seeded", true)]))?
+            .unwrap_or(false),
+        scan_interval: period("escalator", "scanInterval", scan_interval)?,
+        resync: period("placement", "resync", resync)?,
+        keda: keda.optional("version", read_version)?.unwrap_or(latest),
+        hpa: Settings {
+            sync_period: hpa
+                .optional("syncPeriod", Field::positive_span)?
+                .unwrap_or(defaults.sync_period),
+            tolerance: hpa
+                .optional("tolerance", Field::non_negative)?
+                .unwrap_or(defaults.tolerance),
+            downscale_stabilization: hpa
+                .optional("downscaleStabilization", Field::span)?
+                .unwrap_or(defaults.downscale_stabilization),
+        },
+    })
+}
+
+fn read_version(field: &Field) -> Result<Version> {
+    field.parsed("a KEDA version that is simulated", Version::CHOICE, Version::simulated)
+}

@@ -1,0 +1,40 @@
+//! `startup` and `boot`: a fixed time, or one left to chance.
+
+use crate::base::units::Span;
+use crate::diagnostic::Result;
+use crate::document::Field;
+use crate::model::delay::Delay;
+
+/// An absent one is 0.
+pub(super) fn read(field: &Field) -> Result<Delay> {
+    if field.is_list() {
+        let samples: Vec<Span> = field.items()?.iter().map(Field::span).collect::<Result<_>>()?;
+        return match samples[..] {
+            [] => Err(field.refuse("it needs a sample", "write it like `[18s, 20s, 45s]`")),
+            [only] => Ok(Delay::Fixed(only)),
+            _ => Ok(Delay::Samples(samples)),
+        };
+    }
+    if !field.is_map() {
+        return Ok(Delay::Fixed(if field.is_present() { field.span()? } else { Span::ZERO }));
+    }
+    field.only(&["min", "max", "median", "p95"])?;
+    let is_uniform = field.get("min")?.is_present() || field.get("max")?.is_present();
+    let [low_key, high_key] = if is_uniform { ["min", "max"] } else { ["median", "p95"] };
+    field.only(&[low_key, high_key])?;
+    let (low_field, high_field) = (field.get(low_key)?, field.get(high_key)?);
+    let (low, high) = (
+        if is_uniform { low_field.span()? } else { low_field.positive_span()? },
+        high_field.span()?,
+    );
+    if high < low {
+        return Err(
+            high_field.refuse(format_args!("`{low_key}` is {low}"), "make it at least that long")
+        );
+    }
+    Ok(if is_uniform {
+        Delay::Uniform { min: low, max: high }
+    } else {
+        Delay::LogNormal { median: low, p95: high }
+    })
+}

@@ -1,0 +1,171 @@
+//! `expect`, and the score that `tune` minimizes.
+
+use std::ops::Range;
+
+use super::series::Inputs;
+use crate::base::units::{SourceId, Span, Table, Time};
+use crate::diagnostic::Result;
+use crate::diagnostic::wording::name_of;
+use crate::document::Field;
+use crate::plan::{Claim, Form, Operand, Relation, Score, Source, Unit};
+
+const EXAMPLE: &str = "write it like `checkout.ready >= 6`, with one of <, <=, ==, !=, >= and >";
+
+/// `scored` is the run without its warm-up, and the default window.
+pub(super) fn read(
+    field: &Field,
+    inputs: &Inputs,
+    sources: &Table<SourceId, Source>,
+    scored: Range<Time>,
+) -> Result<Vec<Claim>> {
+    field.items()?.iter().map(|item| read_claim(item, inputs, sources, &scored)).collect()
+}
+
+/// `tune.minimize`: one score, or several to add up.
+pub(super) fn read_objective(
+    field: &Field,
+    inputs: &Inputs,
+    sources: &Table<SourceId, Source>,
+) -> Result<Vec<(String, Score)>> {
+    let read = |item: &Field| match inputs.operand(item, item.text()?, sources)? {
+        Operand::Score(score) => Ok((item.text()?.to_owned(), score)),
+        _ => Err(item.refuse(
+            "that is a series, and not one number",
+            "name a score, such as `web.podHours` or `cost`",
+        )),
+    };
+    field.one_or_more()?.iter().map(read).collect()
+}
+
+fn read_claim(
+    item: &Field,
+    inputs: &Inputs,
+    sources: &Table<SourceId, Source>,
+    scored: &Range<Time>,
+) -> Result<Claim> {
+    item.only(&["always", "never", "eventually", "that", "from", "to", "name"])?;
+    let given: Vec<(&str, Form)> =
+        Form::NAMED.into_iter().filter(|(key, _)| item.has_key(key)).collect();
+    let [(key, form)] = given[..] else {
+        return Err(item.refuse(
+            "an expectation has exactly one of `always`, `never`, `eventually` and `that`",
+            "give each an item of its own, like `- always: web.ready >= 1`",
+        ));
+    };
+    let field = item.get(key)?;
+    let (left, relation, right) = field
+        .scalar()
+        .and_then(|(text, _)| split(text))
+        .ok_or_else(|| field.expected("one comparison", EXAMPLE))?;
+    let side = |text: &str| -> Result<_> {
+        Ok((
+            text.to_owned(),
+            constant(text).map_or_else(
+                || inputs.operand(&field, text, sources),
+                |(number, _)| Ok(Operand::Number(number)),
+            )?,
+        ))
+    };
+    let sides = [side(left)?, side(right)?];
+    if sides.iter().all(|(_, operand)| matches!(operand, Operand::Number(_))) {
+        return Err(field.refuse("it names no series and no score", EXAMPLE));
+    }
+    if let Some((name, _)) = sides
+        .iter()
+        .find(|(_, operand)| form == Form::That && matches!(operand, Operand::Series(_)))
+    {
+        return Err(field.refuse(
+            format_args!("`that` compares scores, and `{name}` is a series"),
+            "use `always`, `never` or `eventually`",
+        ));
+    }
+    check_units(&field, &sides)?;
+    let window = read_window(
+        item,
+        sides.iter().any(|(_, operand)| matches!(operand, Operand::Series(_))),
+        scored,
+    )?;
+    let own_words = || {
+        let limit = |word, time: Time, usual| {
+            if time == usual { String::new() } else { format!(" {word} {time}") }
+        };
+        format!(
+            "{}: {}{}{}",
+            name_of(&Form::NAMED, form),
+            field.text().unwrap_or_default().trim(),
+            limit("from", window.start, scored.start),
+            limit("to", window.end, scored.end)
+        )
+    };
+    let name = item
+        .optional("name", Field::text)?
+        .filter(|name| !name.is_empty())
+        .map_or_else(own_words, str::to_owned);
+    Ok(Claim { name, form, sides, relation, window, place: field.place().clone() })
+}
+
+/// `podHours <= 2h` would allow 7200 of them, and `dropped < 1%` a hundredth of a request.
+fn check_units(field: &Field, [left, right]: &[(String, Operand); 2]) -> Result<()> {
+    for ((text, _), (name, operand)) in [(left, right), (right, left)] {
+        let (what, fix) = match constant(text).zip(operand.unit()) {
+            Some(((_, written), unit)) if written == unit => continue,
+            Some(((_, Unit::Seconds), _)) => ("is not a time in seconds", "write a plain number"),
+            Some(((_, Unit::Share), _)) => {
+                ("is not a share", "write a plain number, or name a share such as `droppedShare`")
+            }
+            Some(((_, Unit::Other), _)) | None => continue,
+        };
+        return Err(
+            field.refuse(format_args!("`{name}` {what}, so `{text}` would be misread"), fix)
+        );
+    }
+    Ok(())
+}
+
+fn read_window(item: &Field, has_series: bool, scored: &Range<Time>) -> Result<Range<Time>> {
+    let (from, to) = (item.get("from")?, item.get("to")?);
+    if let Some(limit) = [&from, &to].into_iter().find(|limit| limit.is_present() && !has_series) {
+        return Err(limit.refuse(
+            "a score is one number for the whole run",
+            "remove it; `warmup` leaves the start out of all scores",
+        ));
+    }
+    let window = item.optional("from", Field::time)?.unwrap_or(scored.start)
+        ..item.optional("to", Field::time)?.unwrap_or(scored.end);
+    if window.start >= scored.end {
+        return Err(from.refuse(
+            format_args!("the run ends at {}, so the window is empty", scored.end),
+            "move it earlier, or lengthen `duration`",
+        ));
+    }
+    if window.is_empty() {
+        return Err(to.refuse(
+            format_args!("the window starts at {}, so it is empty", window.start),
+            "give a later time; the window stops just before `to`",
+        ));
+    }
+    Ok(window.start..window.end.min(scored.end))
+}
+
+fn split(text: &str) -> Option<(&str, Relation, &str)> {
+    let is_symbol = |c: char| matches!(c, '<' | '>' | '=' | '!');
+    let (left, rest) = text.split_at(text.find(is_symbol)?);
+    let (symbol, right) = rest.split_at(rest.find(|c| !is_symbol(c))?);
+    let (left, right) = (left.trim(), right.trim());
+    (!left.is_empty() && !right.is_empty() && !right.contains(is_symbol)).then_some((
+        left,
+        Relation::parse(symbol)?,
+        right,
+    ))
+}
+
+/// A number, a percentage as a share, or a duration in seconds.
+fn constant(text: &str) -> Option<(f64, Unit)> {
+    let number = |text: &str| {
+        text.trim().replace('_', "").parse::<f64>().ok().filter(|number| number.is_finite())
+    };
+    number(text)
+        .map(|number| (number, Unit::Other))
+        .or_else(|| Some((number(text.strip_suffix('%')?)? / 100.0, Unit::Share)))
+        .or_else(|| Some((Span::parse(text)?.seconds(), Unit::Seconds)))
+}

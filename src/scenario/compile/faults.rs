@@ -1,0 +1,272 @@
+//! `faults`.
+
+use std::collections::BTreeMap;
+
+use super::read_at;
+use crate::base::random::Key;
+use crate::base::units::{FaultId, PoolId, Span, Table, Time};
+use crate::diagnostic::{Result, Warning};
+use crate::document::Field;
+use crate::document::names::pick;
+use crate::model::fault::{Pattern, Schedule};
+use crate::model::nodes::CloudFault;
+use crate::model::source::{Impairment, Mode};
+use crate::plan::{Component, Effect, Fault, Plan};
+
+pub(crate) const FAULT_TARGETS: [&str; 5] =
+    ["source", "controller", "nodeGroup", "cluster", "advisor"];
+const SCHEDULE_KEYS: [&str; 7] = ["mode", "at", "for", "until", "every", "mtbf", "mttr"];
+/// Nodes die in an instant, but a window of that fault needs a length to be seen.
+const INSTANT: Span = Span::from_seconds(1);
+
+/// `plan` is complete but for its faults.
+pub(super) fn read(
+    field: &Field,
+    plan: &Plan,
+    warnings: &mut Vec<Warning>,
+) -> Result<Table<FaultId, Fault>> {
+    let mut faults = Table::default();
+    let mut alike = BTreeMap::new();
+    for item in field.items()? {
+        item.only(
+            &[&FAULT_TARGETS[..], &SCHEDULE_KEYS, &["share", "nodes", "factor", "after"]].concat(),
+        )?;
+        let (target_key, targets) = read_targets(&item)?;
+        let effect = read_effect(&item, target_key, &targets, plan)?;
+        let (own_keys, length): (&[&str], _) = match effect {
+            Effect::Sources(_, Impairment { mode: Mode::Timeout(_), .. }) => {
+                (&["share", "after"], None)
+            }
+            Effect::Sources(_, Impairment { mode: Mode::Partial(_) | Mode::Spike(_), .. }) => {
+                (&["share", "factor"], None)
+            }
+            Effect::Sources(..) => (&["share"], None),
+            Effect::NodeLoss(..) => (&["nodes"], Some(INSTANT)),
+            _ => (&[], None),
+        };
+        refuse_keys_of_other_faults(&item, &[&[target_key], own_keys].concat())?;
+        let schedule = read_schedule(&item, length, plan.end, warnings)?;
+        // A fault draws by what it is, not by its place in the list, so adding another changes nothing for it.
+        let key = targets.keys().fold(Key::new(effect.mode()), |key, name| key.and(name));
+        let draws =
+            matches!(schedule.pattern, Pattern::Random { .. }) || item.get("share")?.is_present();
+        let earlier = alike.entry((key, draws)).and_modify(|count| *count += 1).or_insert(0);
+        faults.push(Fault { key: key.and_number(*earlier), schedule, effect });
+    }
+    Ok(faults)
+}
+
+fn refuse_keys_of_other_faults(fault: &Field, own_keys: &[&str]) -> Result<()> {
+    let is_foreign = |key: &str| !own_keys.contains(&key) && !SCHEDULE_KEYS.contains(&key);
+    let Some((key, field)) = fault.entries()?.into_iter().find(|(key, _)| is_foreign(key)) else {
+        return Ok(());
+    };
+    let (problem, fix) = match (key, own_keys[0]) {
+        ("share", _) => ("only a source's fault has it", "remove it"),
+        ("nodes", _) => ("only a fault with `mode: node-loss` has it", "remove it"),
+        ("factor", _) => ("only a fault with `mode: partial` or `spike` has it", "remove it"),
+        ("after", _) => {
+            ("only a fault with `mode: timeout` has it", "remove it; `at` says when a fault starts")
+        }
+        ("cluster", "nodeGroup") => (
+            "a fault hits one kind of thing",
+            "for one cluster's nodes, write `nodeGroup: GROUP@CLUSTER`",
+        ),
+        _ => ("a fault hits one kind of thing", "write a fault for each"),
+    };
+    Err(field.refuse(problem, fix))
+}
+
+/// The key that says what kind of thing a fault hits. With none, the one to ask for.
+pub(crate) fn fault_target_key(fault: &Field) -> &'static str {
+    FAULT_TARGETS.into_iter().find(|key| fault.has_key(key)).unwrap_or(FAULT_TARGETS[0])
+}
+
+/// The target's key, and the names under it.
+fn read_targets<'a>(fault: &Field<'a>) -> Result<(&'static str, BTreeMap<&'a str, Field<'a>>)> {
+    let key = fault_target_key(fault);
+    let field = fault.get(key)?;
+    let items = field.one_or_more()?;
+    if items.is_empty() {
+        return Err(field.refuse(
+            "a fault needs something to hit",
+            "name a `source`, `controller`, `nodeGroup`, `cluster` or `advisor`, or a list of them",
+        ));
+    }
+    Ok((key, items.into_iter().map(|item| Ok((item.text()?, item))).collect::<Result<_>>()?))
+}
+
+fn read_effect(
+    fault: &Field,
+    target_key: &str,
+    targets: &BTreeMap<&str, Field>,
+    plan: &Plan,
+) -> Result<Effect> {
+    fn each<T>(
+        targets: &BTreeMap<&str, Field>,
+        find: impl Fn(&str) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        targets.values().map(|target| target.naming(&find)).collect()
+    }
+    let (mode, fleet) = (fault.get("mode")?, &plan.fleet);
+    match target_key {
+        "nodeGroup" => {
+            let mut pools = each(targets, |name| find_pools(plan, name))?.concat();
+            pools.sort();
+            pools.dedup();
+            let modes = [
+                ("api-error", Some(CloudFault::ApiError)),
+                ("no-capacity", Some(CloudFault::NoCapacity)),
+                ("node-loss", None),
+            ];
+            Ok(match mode.choice(&modes)? {
+                Some(cloud_fault) => Effect::Cloud(pools, cloud_fault),
+                None => {
+                    Effect::NodeLoss(pools, fault.optional("nodes", Field::count)?.unwrap_or(1))
+                }
+            })
+        }
+        "controller" => {
+            mode.choice(&[("down", ())])?;
+            each(targets, |name| pick("controller that can fail", name, Component::NAMED))
+                .map(Effect::Outage)
+        }
+        "cluster" => {
+            mode.choice(&[("lost", ())])?;
+            each(targets, |name| {
+                pick("cluster", name, fleet.clusters.iter().map(|(id, name)| (name.as_str(), id)))
+            })
+            .map(Effect::ClusterLoss)
+        }
+        "advisor" => {
+            mode.choice(&[("silent", ())])?;
+            each(targets, |name| {
+                pick("advisor", name, fleet.advisors.iter().map(|(id, name)| (name.as_str(), id)))
+            })
+            .map(Effect::Silence)
+        }
+        _ => {
+            let sources = each(targets, |name| {
+                pick(
+                    "source",
+                    name,
+                    plan.sources.iter().map(|(id, source)| (source.name.as_str(), id)),
+                )
+            })?;
+            let impairment = Impairment {
+                mode: read_source_mode(fault)?,
+                share: fault.optional("share", Field::share)?,
+            };
+            if impairment.mode == Mode::Auth
+                && sources.iter().any(|source| plan.sources[*source].gnocchi.is_none())
+            {
+                return Err(mode.refuse(
+                    "only a source with `kind: gnocchi` has a Keystone that can be down",
+                    "use `error`",
+                ));
+            }
+            Ok(Effect::Sources(sources, impairment))
+        }
+    }
+}
+
+fn read_source_mode(fault: &Field) -> Result<Mode> {
+    let factor = |default| {
+        fault.optional("factor", Field::non_negative).map(|factor| factor.unwrap_or(default))
+    };
+    Ok(match fault.get("mode")?.choice(&Mode::ALL.map(|mode| (mode.name(), mode)))? {
+        Mode::Timeout(default) => {
+            Mode::Timeout(fault.optional("after", Field::positive_span)?.unwrap_or(default))
+        }
+        Mode::Partial(default) => Mode::Partial(factor(default)?),
+        Mode::Spike(default) => Mode::Spike(factor(default)?),
+        plain => plain,
+    })
+}
+
+/// `GROUP` is that group in every cluster, and `GROUP@CLUSTER` in one.
+fn find_pools(plan: &Plan, name: &str) -> Result<Vec<PoolId>> {
+    let groups = plan
+        .groups
+        .iter()
+        .map(|(id, group)| (group.name.as_str(), plan.layout.pools_of[id].clone()));
+    let placed = plan
+        .layout
+        .pools
+        .iter()
+        .filter(|(_, pool)| pool.cluster.is_some())
+        .map(|(id, pool)| (pool.name.as_str(), vec![id]));
+    pick("node group", name, groups.chain(placed))
+}
+
+/// `default_length` stands in for `for` where nothing else ends a window.
+fn read_schedule(
+    fault: &Field,
+    default_length: Option<Span>,
+    end: Time,
+    warnings: &mut Vec<Warning>,
+) -> Result<Schedule> {
+    let start = fault.optional("at", |at| read_at(at, end, warnings))?.unwrap_or(Time::START);
+    let until = fault.optional("until", Field::time)?;
+    if until.is_some_and(|until| until <= start) {
+        return Err(fault
+            .get("until")?
+            .refuse(format_args!("the fault starts at {start}"), "give a later time"));
+    }
+    let span = |key| fault.optional(key, Field::positive_span);
+    let refuse = |key, problem, fix| Err(fault.get(key)?.refuse(problem, fix));
+    let (period, healthy) = (span("every")?, span("mtbf")?);
+    let length = span("for")?
+        .or(default_length.filter(|_| healthy.is_none() && (period.is_some() || until.is_none())));
+    let (pattern, limit) =
+        match (length, period, healthy, span("mttr")?.or(healthy.and(default_length))) {
+            (Some(_), None, None, None) if until.is_some() => {
+                return refuse("until", "`for` already ends this fault", "keep one of them");
+            }
+            (length, None, None, None) => {
+                (Pattern::Once, length.map(|length| start + length).or(until))
+            }
+            (Some(length), Some(period), None, None) if length <= period => {
+                (Pattern::Every { period, length }, until)
+            }
+            (Some(_), Some(_), None, None) => {
+                return refuse(
+                    "for",
+                    "that is longer than `every`",
+                    "shorten it, or lengthen `every`",
+                );
+            }
+            (None, Some(_), None, None) => {
+                return refuse(
+                    "for",
+                    "a repeating fault needs a length",
+                    "add one, such as `for: 5m`",
+                );
+            }
+            (None, None, Some(healthy), Some(broken)) => {
+                (Pattern::Random { healthy, broken }, until)
+            }
+            (_, _, Some(_), None) => {
+                return refuse(
+                    "mttr",
+                    "`mtbf` needs it",
+                    "add the mean time to repair, such as `mttr: 5m`",
+                );
+            }
+            (_, _, None, Some(_)) => {
+                return refuse(
+                    "mtbf",
+                    "`mttr` needs it",
+                    "add the mean time between failures, such as `mtbf: 6h`",
+                );
+            }
+            (..) => {
+                return refuse(
+                    "mtbf",
+                    "a random fault takes neither `for` nor `every`",
+                    "remove them; `at` and `until` bound it",
+                );
+            }
+        };
+    Ok(Schedule { within: start..limit.unwrap_or(Time::NEVER), pattern })
+}

@@ -1,0 +1,196 @@
+//! Which metrics each source feeds.
+
+use super::series::Inputs;
+use super::sources;
+use super::targets::Roster;
+use crate::base::limits;
+use crate::base::units::{AutoscalerId, SourceId, Table};
+use crate::control::keda::{MeasuresQuery, Scaler};
+use crate::diagnostic::wording::suggestion;
+use crate::diagnostic::{Error, Result};
+use crate::document::Field;
+use crate::manifest::{Metric, Origin};
+use crate::plan::Source;
+
+pub(super) struct Feeds<'a> {
+    planned: Table<SourceId, Source>,
+    sources: Table<SourceId, Field<'a>>,
+    feeds: Vec<Feed<'a>>,
+    /// Indices into `feeds`.
+    by_autoscaler: Table<AutoscalerId, Vec<usize>>,
+}
+
+/// One item of a source's `feeds`.
+struct Feed<'a> {
+    source: SourceId,
+    /// What follows the autoscaler's name: an index, a name, or `type=TYPE`.
+    selector: Option<&'a str>,
+    field: Field<'a>,
+    is_used: bool,
+}
+
+pub(super) fn read<'a>(field: &Field<'a>, inputs: &Inputs, roster: &Roster) -> Result<Feeds<'a>> {
+    let mut feeds = Feeds {
+        planned: Table::default(),
+        sources: Table::default(),
+        feeds: Vec::new(),
+        by_autoscaler: roster.autoscalers.map(|_| Vec::new()),
+    };
+    for (name, entry) in field.entries()? {
+        let source = feeds.planned.push(sources::read(name, &entry, inputs)?);
+        for item in entry.get("feeds")?.one_or_more()? {
+            let text = item.text()?;
+            let (autoscaler, selector) = text
+                .split_once('/')
+                .map_or((text, None), |(name, selector)| (name, Some(selector)));
+            for autoscaler in item.blame(roster.autoscaler_names.find_all(autoscaler))? {
+                feeds.by_autoscaler[autoscaler].push(feeds.feeds.len());
+            }
+            feeds.feeds.push(Feed { source, selector, field: item, is_used: false });
+        }
+        feeds.sources.push(entry);
+    }
+    Ok(feeds)
+}
+
+impl Feed<'_> {
+    fn selects(&self, metric: &Metric) -> bool {
+        let Some(selector) = self.selector else { return true };
+        match (selector.parse::<usize>(), selector.strip_prefix("type=")) {
+            (Ok(index), _) => index == metric.index,
+            (_, Some(kind)) => kind == metric.kind,
+            _ => metric.name.as_deref() == Some(selector),
+        }
+    }
+
+    fn mismatch(&self, fix: String) -> Error {
+        self.field.refuse("that autoscaler has no such metric for a source to feed", fix)
+    }
+}
+
+impl<'a> Feeds<'a> {
+    /// The one source that feeds `metric`, among all of the autoscaler's `metrics`.
+    pub(super) fn source_of(
+        &mut self,
+        autoscaler: AutoscalerId,
+        name: &str,
+        metric: &Metric,
+        metrics: &[Metric],
+    ) -> Result<SourceId> {
+        let mut found: Option<usize> = None;
+        for &index in &self.by_autoscaler[autoscaler] {
+            let feed = &self.feeds[index];
+            if !feed.selects(metric) {
+                continue;
+            }
+            if let Some(first) =
+                found.map(|first| &self.feeds[first]).filter(|first| first.source != feed.source)
+            {
+                let problem = format!(
+                    "`{}` already feeds the metric `{}`",
+                    first.field.path(),
+                    metric.label()
+                );
+                return Err(feed.field.refuse(
+                    problem,
+                    format!(
+                        "feed each metric from one source, naming it like `{name}/{}`",
+                        selector_for(metric)
+                    ),
+                ));
+            }
+            self.feeds[index].is_used = true;
+            found = Some(index);
+        }
+        found
+            .map(|index| self.feeds[index].source)
+            .ok_or_else(|| self.unfed(autoscaler, name, metric, metrics))
+    }
+
+    /// A source's entry, which gives what an external scaler's server would.
+    pub(super) fn entry(&self, source: SourceId) -> &Field<'a> {
+        &self.sources[source]
+    }
+
+    /// Makes a Gnocchi source keep the measures that `query` needs, and refuses a metric that has none.
+    pub(super) fn admit(
+        &mut self,
+        source: SourceId,
+        metric: &Metric,
+        query: Option<MeasuresQuery>,
+    ) -> Result<()> {
+        let (Some(gnocchi), entry) = (&mut self.planned[source].gnocchi, &self.sources[source])
+        else {
+            return Ok(());
+        };
+        let Some(query) = query else {
+            let problem =
+                format!("it feeds `{}`, which is no `openstack-metric` trigger", metric.label());
+            return Err(entry
+                .get("kind")?
+                .refuse(problem, "feed that metric from a source of its own"));
+        };
+        gnocchi.coarsest = gnocchi.coarsest.max(query.granularity);
+        if gnocchi.measures_kept() > limits::MEASURES {
+            let problem = format!(
+                "a granularity of {} then needs more than the limit of {} measures",
+                query.granularity,
+                limits::MEASURES
+            );
+            return Err(entry.get("sampleEvery")?.refuse(problem, "sample less often"));
+        }
+        Ok(())
+    }
+
+    /// Refuses a feed that no revision of its autoscaler had a metric for.
+    pub(super) fn finish(self) -> Result<Table<SourceId, Source>> {
+        let fix =
+            "remove it; CPU and memory come from the workload's `usage`, and cron from the clock";
+        self.feeds
+            .iter()
+            .find(|feed| !feed.is_used)
+            .map_or(Ok(self.planned), |feed| Err(feed.mismatch(fix.to_owned())))
+    }
+
+    /// Blames a feed that selects nothing, if there is one: it was probably meant for this metric.
+    fn unfed(
+        &self,
+        autoscaler: AutoscalerId,
+        name: &str,
+        metric: &Metric,
+        metrics: &[Metric],
+    ) -> Error {
+        let feedable = || metrics.iter().filter(|metric| needs_source(metric));
+        let mut feeds = self.by_autoscaler[autoscaler].iter().map(|index| &self.feeds[*index]);
+        if let Some(stray) =
+            feeds.find(|feed| !feed.is_used && !feedable().any(|metric| feed.selects(metric)))
+        {
+            let known: Vec<String> =
+                feedable().map(|metric| format!("{name}/{}", selector_for(metric))).collect();
+            return stray.mismatch(suggestion(
+                stray.field.text().unwrap_or_default(),
+                known.iter().map(String::as_str),
+            ));
+        }
+        let problem = format!("no source feeds the metric `{}` of `{name}`", metric.label());
+        Error::new(
+            problem,
+            format!(
+                "add `{name}/{}` to the `feeds` of one of the scenario's `sources`",
+                selector_for(metric)
+            ),
+        )
+        .at(&metric.place)
+    }
+}
+
+fn needs_source(metric: &Metric) -> bool {
+    !matches!(
+        metric.origin,
+        Origin::Usage { .. } | Origin::Trigger { scaler: Scaler::Cron { .. }, .. }
+    )
+}
+
+fn selector_for(metric: &Metric) -> String {
+    metric.name.clone().unwrap_or_else(|| metric.index.to_string())
+}

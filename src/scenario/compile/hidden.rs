@@ -1,0 +1,70 @@
+//! Keys of `workloads` that hide another value in a manifest, so that a change to it would pass unseen.
+
+use super::groups::Groups;
+use super::targets::Roster;
+use super::workloads::Workload;
+use crate::base::units::{Milli, Table, WorkloadId};
+use crate::control::WorkloadKind;
+use crate::diagnostic::wording::{name_of, rounded};
+use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::document::Field;
+use crate::manifest::{self, Object};
+use crate::plan::Resource;
+
+const MEBIBYTE: f64 = 1_048_576.0;
+
+pub(super) fn warn(
+    roster: &Roster,
+    objects: &[Object],
+    workloads: &Table<WorkloadId, Workload>,
+    groups: &Groups,
+    warnings: &mut Vec<Warning>,
+) -> Result<()> {
+    for (id, member) in roster.workloads.iter() {
+        let (Some(entry), Some(object)) = (&member.entry, member.object) else { continue };
+        let (object, Workload { planned, manifest, .. }) = (&objects[object], &workloads[id]);
+        let mut hides = |field: Field, hidden: Option<String>| {
+            let warning = hidden.filter(|_| field.is_present()).map(|hidden| {
+                let message = format!(
+                    "{}, which hides the {hidden} of {} at {}.",
+                    field.described(),
+                    object.title(),
+                    object.node.place.portable()
+                );
+                let fix = "remove the key, so that the manifest's value is what gets tested";
+                Warning::new(WarningKind::HidesManifest, field.place(), message, fix)
+            });
+            warnings.extend(warning);
+        };
+        let replicas = manifest.replicas.filter(|replicas| *replicas != planned.replicas);
+        hides(entry.get("replicas")?, replicas.map(|replicas| format!("count `{replicas}`")));
+        let kind = WorkloadKind::built_in(&object.kind).filter(|kind| *kind != planned.kind);
+        hides(entry.get("kind")?, kind.map(|kind| format!("kind `{}`", kind.name())));
+        let has_other_order = planned.kind == WorkloadKind::StatefulSet
+            && planned.lifecycle.one_at_a_time == manifest.parallel;
+        let policy = name_of(&manifest::Workload::POD_MANAGEMENT, manifest.parallel);
+        hides(
+            entry.get("podManagementPolicy")?,
+            has_other_order.then(|| format!("policy `{policy}`")),
+        );
+        let group =
+            groups.selected_by(&manifest.node_labels).filter(|id| Some(*id) != planned.group);
+        hides(
+            entry.get("nodeGroup")?,
+            group.map(|id| format!("node group `{}`", groups.planned[id].name)),
+        );
+        for (name, resource) in Resource::NAMED {
+            let (field, own) = (entry.dig(&["requests", name])?, manifest.reserved(resource));
+            let differs = field.is_present() && own > Milli::ZERO && field.quantity()? != own;
+            hides(field, differs.then(|| format!("request `{}`", spelt(resource, own))));
+        }
+    }
+    Ok(())
+}
+
+fn spelt(resource: Resource, amount: Milli) -> String {
+    match resource {
+        Resource::Cpu => format!("{}m", amount.0),
+        Resource::Memory => format!("{}Mi", rounded(amount.as_f64() / MEBIBYTE)),
+    }
+}

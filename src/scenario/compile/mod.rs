@@ -1,0 +1,262 @@
+//! The scenario's own keys, and how they wire the manifests into a [`Plan`].
+
+mod autoscalers;
+mod changes;
+mod controllers;
+mod delays;
+mod expectations;
+mod faults;
+mod feeds;
+mod fleet;
+mod groups;
+mod hidden;
+mod jobs;
+mod series;
+mod serving;
+mod signals;
+mod sources;
+mod targets;
+mod unwired;
+mod workloads;
+
+use std::cell::RefCell;
+
+use jiff::Timestamp;
+use jiff::tz::Offset;
+
+use super::documents::Documents;
+use super::keys;
+use super::overrides;
+use crate::base::limits;
+use crate::base::units::{Table, Time};
+use crate::diagnostic::wording::abridged;
+use crate::diagnostic::{Error, Place};
+use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::document::{Field, dates};
+use crate::manifest::ignore;
+use crate::plan::{Layout, Plan};
+use autoscalers::{Autoscalers, Wiring};
+pub(crate) use faults::{FAULT_TARGETS, fault_target_key};
+use groups::Groups;
+use series::Inputs;
+use targets::Roster;
+
+/// 2026-01-05T08:00:00Z, a Monday.
+pub(crate) const DEFAULT_START: Timestamp = Timestamp::constant(1_767_600_000, 0);
+
+impl Documents {
+    /// Checks everything, and resolves every name.
+    pub(crate) fn compile(&self) -> Result<(Plan, Vec<Warning>)> {
+        let (plan, mut warnings) = read_plan(self)?;
+        match self.overrides.iter().find(|(_, text)| !text.was_consulted()) {
+            Some((path, text)) => {
+                let problem = format!(
+                    "nothing in the simulation reads `{}`, so setting it would change nothing",
+                    abridged(path)
+                );
+                Err(Error::new(
+                    problem,
+                    "check its spelling; a query or an address can't be simulated",
+                )
+                .at(&Place::new(text, 0)))
+            }
+            None => {
+                // Only now, since looking at a value counts as reading it.
+                if let Some(earlier) = &self.earlier {
+                    overrides::warn_of_unseen_changes(
+                        &Field::root(&self.scenario),
+                        earlier,
+                        &self.objects,
+                        &mut warnings,
+                    )?;
+                }
+                plan.silences.apply(&mut warnings);
+                Ok((plan, warnings))
+            }
+        }
+    }
+}
+
+fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
+    let (root, objects) = (Field::root(&documents.scenario), &documents.objects);
+    keys::check_keys(&root)?;
+    let mut found = documents.warnings.clone();
+    let warnings = &mut found;
+    let end = read_end(&root.get("duration")?)?;
+    let warm = read_warmup(&root.get("warmup")?, end)?;
+    let controllers = controllers::read(&root.get("controllers")?)?;
+
+    // First the things that others refer to by name.
+    let roster = Roster::gather(objects, &root.get("workloads")?, warnings)?;
+    let signals = signals::read(&root.get("signals")?, &documents.traces, end)?;
+    let groups = Groups::read(&root.get("nodeGroups")?, objects, warnings)?;
+    let (atlas, mut rules) = fleet::read(&root, objects, warnings)?;
+    let inputs = Inputs {
+        signals: signals.names.clone(),
+        signal_values: &signals.table,
+        workloads: &roster.workload_names,
+        groups: &groups,
+        atlas: &atlas,
+        unchecked: RefCell::default(),
+        used: RefCell::default(),
+    };
+
+    // Then the workloads and autoscalers, as first applied and after each change.
+    let mut drafts = workloads::read(&roster, objects, &inputs, warnings)?;
+    unwired::warn(&root, &roster, objects, &drafts, &inputs, warnings)?;
+    if documents.earlier.is_some() {
+        hidden::warn(&roster, objects, &drafts, &groups, warnings)?;
+    }
+    let workloads = drafts.map(|workload| workload.planned.clone());
+    let mut autoscalers = Autoscalers::new(
+        &roster,
+        controllers,
+        feeds::read(&root.get("sources")?, &inputs, &roster)?,
+    );
+    for (id, member) in roster.autoscalers.iter() {
+        autoscalers.revise(
+            id,
+            Time::START,
+            &objects[member.object],
+            &drafts[member.workload],
+            warnings,
+        )?;
+    }
+    let mut scope = changes::Scope {
+        roster: &roster,
+        objects: objects.clone(),
+        workloads: &mut drafts,
+        autoscalers: &mut autoscalers,
+        rules: &mut rules,
+    };
+    let changes = changes::read(&root.get("changes")?, &mut scope, end, warnings)?;
+    let silences = ignore::silences(objects.iter().chain(&scope.objects), warnings);
+    let Wiring { sources, autoscalers, gauges } = autoscalers.finish()?;
+    let expectations = expectations::read(&root.get("expect")?, &inputs, &sources, warm..end)?;
+
+    keys::check_search(&root.get("search")?)?;
+    keys::check_tune(&root.get("tune")?)?;
+    let objective =
+        expectations::read_objective(&root.dig(&["tune", "minimize"])?, &inputs, &sources)?;
+
+    // Last, what can be checked only on the whole.
+    fleet::check_copies(&root.get("clusters")?, &atlas, &workloads)?;
+    let layout = Layout::of(&workloads, &autoscalers, &groups.planned, &atlas.clusters);
+    inputs.check_needs(&workloads, &layout)?;
+    let start = root.get("start")?;
+    signals.follow(&mut inputs.used.borrow_mut(), &start, end, warnings);
+    inputs.refuse_unused_settings(&root.get("signals")?)?;
+    let (fleet, rules) = rules.finish(atlas.clusters);
+    let mut plan = Plan {
+        name: root
+            .optional("name", Field::text)?
+            .filter(|name| !name.is_empty())
+            .unwrap_or(&documents.default_name)
+            .to_owned(),
+        description: root
+            .optional("description", Field::text)?
+            .unwrap_or_default()
+            .trim()
+            .to_owned(),
+        end,
+        warm,
+        load_factor: 1.0,
+        seed: root.optional("seed", read_seed)?.unwrap_or(0),
+        start: signals.start(&start)?.map_or_else(|| read_start(&start), Ok)?,
+        controllers,
+        flags: root.get("controllers")?.outline(),
+        signals: signals.table,
+        traces: signals.traces,
+        sources,
+        networks: serving::networks(&workloads)?,
+        workloads,
+        autoscalers,
+        gauges,
+        groups: groups.planned,
+        fleet,
+        rules,
+        layout,
+        faults: Table::default(),
+        changes,
+        expectations,
+        objective,
+        silences,
+    };
+    root.optional("loadFactor", Field::non_negative)?
+        .into_iter()
+        .for_each(|factor| plan.scale_load(factor));
+    plan.read_signals_directly();
+    plan.faults = faults::read(&root.get("faults")?, &plan, warnings)?;
+    check_size(&plan, &root)?;
+    Ok((plan, found))
+}
+
+fn read_seed(field: &Field) -> Result<u64> {
+    field.parsed("a whole number, 0 or more", "write it like `7`", |text| text.parse().ok())
+}
+
+fn read_warmup(field: &Field, end: Time) -> Result<Time> {
+    let warm = if field.is_present() { field.time()? } else { Time::START };
+    if warm >= end {
+        return Err(field.refuse(
+            format_args!("the run ends at {end}, so nothing would be scored"),
+            "shorten it; `duration` includes it",
+        ));
+    }
+    Ok(warm)
+}
+
+fn read_end(field: &Field) -> Result<Time> {
+    let duration = field.positive_span()?;
+    if duration > limits::DURATION {
+        return Err(field.refuse(format_args!("the limit is {}", limits::DURATION), "shorten it"));
+    }
+    Ok(Time::after(duration))
+}
+
+fn read_start(field: &Field) -> Result<Timestamp> {
+    if !field.is_present() {
+        return Ok(DEFAULT_START);
+    }
+    let plausible = |start: &Timestamp| dates::is_plausible(Offset::UTC.to_datetime(*start));
+    let fix =
+        "write it like `2026-01-05T08:00:00Z`, where no offset means UTC, or name a trace's signal";
+    field.parsed("a date and time from 1970 on", fix, |text| {
+        dates::date_and_time(text).filter(plausible)
+    })
+}
+
+fn check_size(plan: &Plan, root: &Field) -> Result<()> {
+    if plan.workloads.len() + plan.groups.len() + plan.rules.len() == 0 {
+        let fix = "list a ScaledObject, a ScaledJob, an HPA or a workload under `manifests`, or add an entry to `workloads`";
+        let problem = "there is no workload to simulate; other kinds are passed over";
+        return Err(root.get("manifests")?.refuse(problem, fix));
+    }
+    let events = plan.expected_events();
+    if events > limits::EVENTS {
+        let problem = format!(
+            "that makes about {events} polls, syncs, scans, fault edges and changes of load, past the limit of {} events",
+            limits::EVENTS
+        );
+        return Err(root
+            .get("duration")?
+            .refuse(problem, "shorten it, lengthen the periods, or simulate fewer workloads"));
+    }
+    Ok(())
+}
+
+/// The `at` of a fault or a change.
+fn read_at(field: &Field, end: Time, warnings: &mut Vec<Warning>) -> Result<Time> {
+    let at = field.time()?;
+    if at >= end {
+        let message =
+            format!("{}, and the run ends at {end}, so it never happens.", field.described());
+        warnings.push(Warning::new(
+            WarningKind::AfterTheEnd,
+            field.place(),
+            message,
+            "move it earlier, or lengthen `duration`",
+        ));
+    }
+    Ok(at)
+}

@@ -1,0 +1,243 @@
+//! The names of numbers: signals, series and scores.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use super::fleet::Atlas;
+use super::groups::Groups;
+use super::signals::SignalNames;
+use crate::base::units::{ClusterId, GroupId, SignalId, SourceId, Table, WorkloadId};
+use crate::diagnostic::wording::{abridged, suggestion};
+use crate::diagnostic::{Error, Result};
+use crate::document::Field;
+use crate::document::names::{Directory, pick};
+use crate::document::yaml::Node;
+use crate::model::queue::FlowSeries;
+use crate::model::signal::Signal;
+use crate::plan::{
+    GroupSeries, Input, Layout, Operand, Score, ServingScore, Source, Workload, WorkloadScore,
+    WorkloadSeries,
+};
+
+pub(super) struct Inputs<'a> {
+    pub(super) signals: SignalNames<'a>,
+    pub(super) signal_values: &'a Table<SignalId, Signal>,
+    pub(super) workloads: &'a Directory<WorkloadId>,
+    pub(super) groups: &'a Groups,
+    pub(super) atlas: &'a Atlas,
+    /// What the names so far take for granted, each with its refusal in case that is wrong.
+    pub(super) unchecked: RefCell<Vec<(Need, Error)>>,
+    /// The names of the signals that were resolved so far.
+    pub(super) used: RefCell<BTreeSet<String>>,
+}
+
+/// What can be checked only once all workloads are read.
+#[derive(Clone, Copy)]
+pub(super) enum Need {
+    Copy(WorkloadId, ClusterId),
+    Pool(GroupId, ClusterId),
+    Queue(WorkloadId),
+}
+
+impl Inputs<'_> {
+    /// A misspelt `--set signals.NAME` makes a new signal, and would leave the real one as it was.
+    pub(super) fn refuse_unused_settings(&self, signals: &Field) -> Result<()> {
+        let used = self.used.borrow();
+        for (name, signal) in signals.entries()? {
+            let setting = signal.node().and_then(Node::setting);
+            if let Some(place) = setting.filter(|_| !used.contains(name)) {
+                let problem = format!(
+                    "nothing reads `{}`, so setting it would change nothing",
+                    signal.path()
+                );
+                return Err(Error::new(problem, suggestion(name, used.iter().map(String::as_str)))
+                    .at(place));
+            }
+        }
+        Ok(())
+    }
+
+    /// A signal or a series.
+    pub(super) fn resolve(&self, field: &Field) -> Result<Input> {
+        let Some((name, _)) = field.scalar() else {
+            return Err(field.expected(
+                "the name of a signal or a series",
+                "define it under `signals`, and name it here",
+            ));
+        };
+        if !name.contains('.') && !self.signals.contains_key(name) {
+            return Err(field.refuse(
+                "there is no such signal",
+                suggestion(name, self.signals.keys().copied()),
+            ));
+        }
+        match self.operand(field, name, &Table::default())? {
+            Operand::Series(input) => Ok(input),
+            _ => Err(field.refuse(
+                "that is a score, which is known only at the end",
+                "name a series; the rates of work are `arrivals`, `throughput` and `drops`",
+            )),
+        }
+    }
+
+    /// A signal, a series or a score, whose `name` stands somewhere in `field`.
+    pub(super) fn operand(
+        &self,
+        field: &Field,
+        name: &str,
+        sources: &Table<SourceId, Source>,
+    ) -> Result<Operand> {
+        if let Some(signal) = self.signals.get(name) {
+            self.used.borrow_mut().insert(name.to_owned());
+            return Ok(Operand::Series(Input::Signal(*signal)));
+        }
+        let operand = match name.rsplit_once('.') {
+            Some((owner, part)) => field.blame(self.part_of(owner, part, sources))?,
+            None if name == "cost" => Operand::Score(Score::Cost),
+            None => {
+                let fix = suggestion(
+                    name,
+                    self.signals.keys().copied().chain(["cost", "WORKLOAD.SERIES"]),
+                );
+                return field.blame(Err(Error::new(
+                    format!("there is no series, score or signal named `{}`", abridged(name)),
+                    fix,
+                )));
+            }
+        };
+        let not_placed = (
+            "no rule places that, so it has no copy in each cluster",
+            "leave out the `@` and the cluster",
+        );
+        let (need, (problem, fix)) = match operand {
+            Operand::Series(Input::Workload(id, Some(cluster), _))
+            | Operand::Score(Score::Workload(id, Some(cluster), _)) => {
+                (Need::Copy(id, cluster), not_placed)
+            }
+            Operand::Series(Input::Group(id, Some(cluster), _))
+            | Operand::Score(Score::NodeHours(id, Some(cluster))) => {
+                (Need::Pool(id, cluster), not_placed)
+            }
+            Operand::Series(Input::Flow(id, _)) | Operand::Score(Score::Serving(id, _)) => (
+                Need::Queue(id),
+                (
+                    "that workload serves no work",
+                    "add `serves: {arrivals: SIGNAL, perPod: N}` to its entry under `workloads`",
+                ),
+            ),
+            _ => return Ok(operand),
+        };
+        self.unchecked.borrow_mut().push((need, field.refuse(problem, fix)));
+        Ok(operand)
+    }
+
+    pub(super) fn check_needs(
+        &self,
+        workloads: &Table<WorkloadId, Workload>,
+        layout: &Layout,
+    ) -> Result<()> {
+        let is_unmet = |need: Need| match need {
+            Need::Copy(workload, cluster) => {
+                layout.copies_in(workload, Some(cluster)).next().is_none()
+            }
+            Need::Pool(group, cluster) => layout.pools_in(group, Some(cluster)).next().is_none(),
+            Need::Queue(workload) => workloads[workload].serves.is_none(),
+        };
+        self.unchecked
+            .take()
+            .into_iter()
+            .find(|(need, _)| is_unmet(*need))
+            .map_or(Ok(()), |(_, refusal)| Err(refusal))
+    }
+
+    /// What follows the last dot tells the kind of the owner, so two kinds may share a name.
+    fn part_of(
+        &self,
+        whole_owner: &str,
+        part: &str,
+        sources: &Table<SourceId, Source>,
+    ) -> Result<Operand> {
+        fn named<T: Copy>(table: &[(&str, T)], part: &str) -> Option<T> {
+            table.iter().find(|(name, _)| *name == part).map(|(_, value)| *value)
+        }
+        let (owner, cluster) = match whole_owner.rsplit_once('@') {
+            Some((owner, cluster)) => (owner, Some(self.atlas.find_cluster(cluster)?)),
+            None => (whole_owner, None),
+        };
+        let queue = || match cluster {
+            Some(_) => Err(Error::new(
+                "one queue serves all of a workload's clusters",
+                format!("write `{owner}.{part}`"),
+            )),
+            None => self.workloads.find(owner),
+        };
+        let source = || {
+            pick(
+                "source",
+                whole_owner,
+                sources.iter().map(|(id, source)| (source.name.as_str(), id)),
+            )
+        };
+        Ok(if let Some(series) = named(&WorkloadSeries::NAMED, part) {
+            Operand::Series(Input::Workload(self.workloads.find(owner)?, cluster, series))
+        } else if let Some(series) = named(&FlowSeries::NAMED, part) {
+            Operand::Series(Input::Flow(queue()?, series))
+        } else if let Some(series) = named(&GroupSeries::NAMED, part) {
+            Operand::Series(Input::Group(self.groups.find(owner)?, cluster, series))
+        } else if let Some(score) = named(&WorkloadScore::NAMED, part) {
+            Operand::Score(Score::Workload(self.workloads.find(owner)?, cluster, score))
+        } else if let Some(score) = named(&ServingScore::NAMED, part) {
+            Operand::Score(Score::Serving(queue()?, score))
+        } else {
+            let no_cluster = || {
+                Error::new(
+                    "`placed` is a series of a rule and a cluster",
+                    format!("write `{owner}@CLUSTER.placed`"),
+                )
+            };
+            match part {
+                "placed" => Operand::Series(Input::Placed(
+                    self.atlas.rules.find(owner)?,
+                    cluster.ok_or_else(no_cluster)?,
+                )),
+                "nodeHours" => Operand::Score(Score::NodeHours(self.groups.find(owner)?, cluster)),
+                "value" => match sources[source()?].reads {
+                    Input::Average(..) => {
+                        return Err(Error::new(
+                            "the value of a source with `averagedOver` is recorded only for reports",
+                            "use its signal, or the workload's `wanted`",
+                        ));
+                    }
+                    input => Operand::Series(input),
+                },
+                "tokensIssued" => Operand::Score(Score::TokensIssued(source()?)),
+                _ => return Err(unknown_part(part)),
+            }
+        })
+    }
+}
+
+fn unknown_part(part: &str) -> Error {
+    if ["seen", "readable", "faults"].contains(&part) {
+        return Error::new(
+            format!("`{part}` is recorded only for reports"),
+            "use a workload's series, such as `wanted` or `fallback`",
+        );
+    }
+    let series = WorkloadSeries::NAMED
+        .map(|(name, _)| name)
+        .into_iter()
+        .chain(FlowSeries::NAMED.map(|(name, _)| name))
+        .chain(GroupSeries::NAMED.map(|(name, _)| name));
+    let scores = WorkloadScore::NAMED
+        .map(|(name, _)| name)
+        .into_iter()
+        .chain(ServingScore::NAMED.map(|(name, _)| name));
+    Error::new(
+        format!("there is no series or score `{}`", abridged(part)),
+        suggestion(
+            part,
+            series.chain(["placed", "value"]).chain(scores).chain(["nodeHours", "tokensIssued"]),
+        ),
+    )
+}

@@ -1,0 +1,127 @@
+//! A workload's `serves` and `usage`.
+
+use std::collections::BTreeMap;
+
+use super::series::Inputs;
+use crate::base::limits;
+use crate::base::units::{Table, WorkloadId};
+use crate::diagnostic::{Error, Result};
+use crate::document::Field;
+use crate::model::queue::{self, FlowSeries};
+use crate::plan::{Input, Networks, Resource, Serving, Usage, Workload};
+
+/// By container, where `None` is the whole pod, and by the resource's name.
+pub(super) type Usages = BTreeMap<(Option<String>, &'static str), Usage>;
+
+pub(super) fn read(field: &Field, inputs: &Inputs) -> Result<Serving> {
+    field.only(&["arrivals", "perPod", "perJob", "timeout", "partitions", "resizePause"])?;
+    let listed = field.get("arrivals")?;
+    let arrivals: Vec<Input> = listed
+        .one_or_more()?
+        .iter()
+        .map(|item| read_arrivals(item, inputs))
+        .collect::<Result<_>>()?;
+    if arrivals.is_empty() {
+        return Err(
+            listed.refuse("nothing says what work comes", "name a signal with the work per second")
+        );
+    }
+    let queue = queue::Settings {
+        per_pod: read_per_pod(&field.get("perPod")?)?,
+        timeout: field.optional("timeout", Field::span)?,
+        partitions: field.optional("partitions", |partitions| match partitions.count()? {
+            0 => Err(partitions.expected("above 0", "remove it for no limit")),
+            count => Ok(count),
+        })?,
+        resize_pause: field.optional("resizePause", Field::span)?.unwrap_or_default(),
+    };
+    Ok(Serving { arrivals, queue, place: field.place().clone() })
+}
+
+pub(super) fn networks(workloads: &Table<WorkloadId, Workload>) -> Result<Networks> {
+    Networks::of(workloads).map_err(|id| {
+        let Workload { name, serves, .. } = &workloads[id];
+        let error = Error::new(
+            format!("the work that `{name}` serves goes round in a circle"),
+            "let no workload's `arrivals` come from its own output",
+        );
+        error.at(&serves.as_ref().expect("only a workload that serves is fed").place)
+    })
+}
+
+fn read_per_pod(field: &Field) -> Result<f64> {
+    Some(field.number()?).filter(|rate| *rate >= limits::SLOWEST_POD).ok_or_else(|| {
+        field.expected(
+            format_args!("at least {:e}", limits::SLOWEST_POD),
+            "give the work per second that one ready pod completes",
+        )
+    })
+}
+
+fn read_arrivals(field: &Field, inputs: &Inputs) -> Result<Input> {
+    match inputs.resolve(field)? {
+        Input::Signal(signal) if inputs.signal_values[signal].lowest() < 0.0 => Err(field.refuse(
+            "that signal can go below 0",
+            "keep it at 0 or more: work can't be taken back",
+        )),
+        input @ (Input::Signal(_) | Input::Flow(_, FlowSeries::Throughput | FlowSeries::Drops)) => {
+            Ok(input)
+        }
+        _ => Err(field.refuse(
+            "that series is no flow of work",
+            "name a signal, or another workload's `throughput` or `drops`",
+        )),
+    }
+}
+
+pub(super) fn read_usages(field: &Field, serves: bool, inputs: &Inputs) -> Result<Usages> {
+    field.only(&["cpu", "memory", "containers"])?;
+    let mut scopes = vec![(None, field.clone())];
+    for (name, container) in field.get("containers")?.entries()? {
+        container.only(&["cpu", "memory"])?;
+        scopes.push((Some(name.to_owned()), container));
+    }
+    let mut usages = Usages::new();
+    for (container, scope) in scopes {
+        for (resource, _) in Resource::NAMED {
+            let usage = scope.optional(resource, |usage| read_usage(usage, serves, inputs))?;
+            usages.extend(usage.map(|usage| ((container.clone(), resource), usage)));
+        }
+    }
+    Ok(usages)
+}
+
+fn read_usage(field: &Field, serves: bool, inputs: &Inputs) -> Result<Usage> {
+    if !field.is_map() {
+        return Ok(Usage { total: Some(inputs.resolve(field)?), ..Usage::default() });
+    }
+    field.only(&["total", "perWork", "base", "burst", "burstFor"])?;
+    let amount = |key| {
+        field
+            .optional(
+                key,
+                |part| if part.amount()? < 0.0 { part.non_negative() } else { part.amount() },
+            )
+            .map(Option::unwrap_or_default)
+    };
+    let (per_work, burst) = (amount("perWork")?, amount("burst")?);
+    if per_work > 0.0 && !serves {
+        return Err(field.get("perWork")?.refuse(
+            "this workload serves no work",
+            "add `serves`, or give the `total` as a signal",
+        ));
+    }
+    let has_burst = field.get("burst")?.is_present();
+    let burst_for = if has_burst {
+        Some(field.get("burstFor")?.span()?)
+    } else {
+        field.optional("burstFor", Field::span)?
+    };
+    Ok(Usage {
+        total: field.optional("total", |total| inputs.resolve(total))?,
+        per_work,
+        base: amount("base")?,
+        burst,
+        burst_for: burst_for.unwrap_or_default(),
+    })
+}

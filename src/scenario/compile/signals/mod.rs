@@ -1,0 +1,292 @@
+//! `signals`: their shapes, and how they refer to each other.
+
+mod modifiers;
+mod shapes;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+
+use crate::base::limits;
+use crate::base::random::Key;
+use crate::base::units::{SignalId, Table, Time};
+use crate::diagnostic::wording::{abridged, suggestion};
+use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::document::Field;
+use crate::model::signal::{Ramp, Signal, Steps};
+use crate::plan::Replayed;
+use crate::telemetry::trace::{self, Traces};
+
+const SHAPES: [&str; 7] = ["base", "steps", "ramp", "sine", "sum", "product", "file"];
+
+pub(super) type SignalNames<'a> = BTreeMap<&'a str, SignalId>;
+
+pub(super) struct Signals<'a> {
+    pub(super) table: Table<SignalId, Signal>,
+    pub(super) names: SignalNames<'a>,
+    pub(super) traces: Vec<Replayed>,
+    built: BTreeMap<&'a str, Built<'a>>,
+}
+
+/// A signal, with what only its input needs to know of it.
+struct Built<'a> {
+    signal: Signal,
+    /// How many shapes are looked at for one value.
+    parts: u64,
+    depth: usize,
+    /// The named signals that it mentions itself.
+    names: Vec<&'a str>,
+    /// The wall clock at t=0 of each of its traces.
+    starts: BTreeSet<Timestamp>,
+    /// The trace that runs out first, if any does, by its `file`.
+    runs_out: Option<(Time, Field<'a>)>,
+}
+
+impl<'a> Built<'a> {
+    fn plain(signal: Signal) -> Self {
+        Self {
+            signal,
+            parts: 1,
+            depth: 1,
+            names: Vec::new(),
+            starts: BTreeSet::new(),
+            runs_out: None,
+        }
+    }
+
+    /// What another signal gets by mentioning this one.
+    fn under_name(&self, name: &'a str) -> Self {
+        Self {
+            signal: self.signal.clone(),
+            depth: self.depth + 1,
+            names: vec![name],
+            starts: self.starts.clone(),
+            runs_out: self.runs_out.clone(),
+            ..*self
+        }
+    }
+}
+
+pub(super) fn read<'a>(field: &Field<'a>, traces: &Traces, end: Time) -> Result<Signals<'a>> {
+    let entries = field.entries()?;
+    let mut reader = Reader {
+        fields: entries.iter().cloned().collect(),
+        traces,
+        end,
+        built: BTreeMap::new(),
+        open: Vec::new(),
+        depth: 0,
+        replayed: Vec::new(),
+    };
+    let (mut table, mut names) = (Table::default(), BTreeMap::new());
+    for (name, entry) in entries {
+        names.insert(name, table.push(reader.named(name, &entry)?.signal));
+    }
+    Ok(Signals { table, names, traces: reader.replayed, built: reader.built })
+}
+
+impl Signals<'_> {
+    /// The wall clock at t=0, if `start` names a signal.
+    pub(super) fn start(&self, field: &Field) -> Result<Option<Timestamp>> {
+        let Some(built) = field.scalar().and_then(|(name, _)| self.built.get(name)) else {
+            return Ok(None);
+        };
+        match Vec::from_iter(&built.starts)[..] {
+            [start] => Ok(Some(*start)),
+            [] => Err(field.refuse(
+                "that signal has no trace with dates",
+                "name one that has, or write a date",
+            )),
+            _ => {
+                Err(field
+                    .refuse("that signal's traces start at different times", "name one of them"))
+            }
+        }
+    }
+
+    /// Warns of the traces that `used` signals outlast, and adds the signals that those are made of.
+    pub(super) fn follow(
+        &self,
+        used: &mut BTreeSet<String>,
+        start: &Field,
+        end: Time,
+        warnings: &mut Vec<Warning>,
+    ) {
+        let roots: Vec<&Built> =
+            used.iter().filter_map(|name| self.built.get(name.as_str())).collect();
+        for (at, file) in
+            roots.iter().filter_map(|built| built.runs_out.as_ref()).filter(|(at, _)| *at < end)
+        {
+            let message = format!(
+                "{}, which runs out at {at}. The run goes on to {end} with no recorded load.",
+                file.described()
+            );
+            let fix = "shorten `duration`, export a longer trace, or add `repeat: true`";
+            warnings.push(Warning::new(WarningKind::TraceRunsOut, file.place(), message, fix));
+        }
+        let mut unseen: Vec<&str> = roots.iter().flat_map(|built| built.names.clone()).collect();
+        unseen.extend(start.scalar().map(|(name, _)| name));
+        while let Some(name) = unseen.pop() {
+            if let Some(built) = self.built.get(name)
+                && used.insert(name.to_owned())
+            {
+                unseen.extend(&built.names);
+            }
+        }
+    }
+}
+
+struct Reader<'a, 'b> {
+    fields: BTreeMap<&'a str, Field<'a>>,
+    traces: &'b Traces,
+    end: Time,
+    built: BTreeMap<&'a str, Built<'a>>,
+    /// The named signals that are being read, outermost first.
+    open: Vec<&'a str>,
+    depth: usize,
+    replayed: Vec<Replayed>,
+}
+
+impl<'a> Reader<'a, '_> {
+    /// The signal that `mention` names.
+    fn named(&mut self, name: &'a str, mention: &Field<'a>) -> Result<Built<'a>> {
+        if let Some(built) = self.built.get(name) {
+            return Ok(built.under_name(name));
+        }
+        if let Some(first) = self.open.iter().position(|other| *other == name) {
+            let circle = self.open[first..].join(" → ");
+            let problem = format!(
+                "that makes a signal a part of itself: {} → {}",
+                abridged(&circle),
+                abridged(name)
+            );
+            return Err(mention.refuse(problem, "remove one of these references"));
+        }
+        let Some(field) = self.fields.get(name).cloned() else {
+            let others = self.fields.keys().copied().filter(|other| !self.open.contains(other));
+            return Err(
+                mention.expected("a number or the name of a signal", suggestion(name, others))
+            );
+        };
+        self.open.push(name);
+        let built = self.signal(&field, Key::new("signal").and(name))?;
+        self.open.pop();
+        Ok(self.built.entry(name).or_insert(built).under_name(name))
+    }
+
+    /// A number, a name or a map. `key` decides its luck.
+    fn signal(&mut self, field: &Field<'a>, key: Key) -> Result<Built<'a>> {
+        check_depth(field, self.depth + 1)?;
+        self.depth += 1;
+        let built = match (field.scalar(), field.amount()) {
+            (_, Ok(number)) => Built::plain(Signal::Constant(number)),
+            (Some((name, _)), _)
+                if self.fields.contains_key(name) || name.starts_with(char::is_alphabetic) =>
+            {
+                self.named(name, field)?
+            }
+            (Some(_), Err(error)) => return Err(error),
+            (None, _) => {
+                field.only(&[&SHAPES[..], &modifiers::KEYS, &trace::KEYS].concat())?;
+                modifiers::apply(self.shape(field, key)?, field, key, self.end)?
+            }
+        };
+        self.depth -= 1;
+        check_depth(field, built.depth)?;
+        check_parts(field, built.parts)?;
+        if built.signal.magnitude() > limits::SIGNAL_VALUE {
+            let problem = format!("its value could pass the limit of {:e}", limits::SIGNAL_VALUE);
+            return Err(field.refuse(problem, "use smaller factors"));
+        }
+        Ok(built)
+    }
+
+    fn shape(&mut self, signal: &Field<'a>, key: Key) -> Result<Built<'a>> {
+        let mut entries = signal.entries()?;
+        entries.retain(|(_, field)| field.is_present());
+        let has = |wanted: &str| entries.iter().any(|(name, _)| *name == wanted);
+        if let Some((_, stray)) =
+            entries.iter().find(|(name, _)| trace::KEYS.contains(name) && !has("file"))
+        {
+            return Err(stray.refuse("only a trace takes this key", "add `file`, or remove it"));
+        }
+        let shapes: Vec<_> = entries.iter().filter(|(name, _)| SHAPES.contains(name)).collect();
+        match shapes[..] {
+            [] if has("spikes") => Ok(Built::plain(Signal::Constant(0.0))),
+            [("base", base)] => self
+                .signal(base, key.and("base"))
+                .map(|base| Built { depth: base.depth + 1, ..base }),
+            [("steps", points)] => {
+                Ok(Built::plain(Signal::Steps(Steps::new(shapes::points(points)?))))
+            }
+            [("ramp", points)] => {
+                Ok(Built::plain(Signal::Ramp(Ramp::new(shapes::points(points)?))))
+            }
+            [("sine", sine)] => shapes::sine(sine).map(Built::plain),
+            [("sum", parts)] => self.combine(parts, key, |parts| Signal::Sum(parts.into())),
+            [("product", parts)] => self.combine(parts, key, |parts| Signal::Product(parts.into())),
+            [("file", file)] => self.trace(signal, file),
+            _ => Err(signal.refuse(
+                "a signal has exactly one shape",
+                format!("give a number, or one of `{}`", SHAPES.join("`, `")),
+            )),
+        }
+    }
+
+    fn combine(
+        &mut self,
+        list: &Field<'a>,
+        key: Key,
+        join: fn(Vec<Signal>) -> Signal,
+    ) -> Result<Built<'a>> {
+        let (mut whole, mut signals) = (Built::plain(Signal::Constant(0.0)), Vec::new());
+        for (index, item) in (0..).zip(list.items()?) {
+            let part = self.signal(&item, key.and_number(index))?;
+            whole.parts += part.parts;
+            check_parts(list, whole.parts)?;
+            whole.depth = whole.depth.max(part.depth + 1);
+            whole.names.extend(part.names);
+            whole.starts.extend(part.starts);
+            whole.runs_out =
+                whole.runs_out.into_iter().chain(part.runs_out).min_by_key(|(at, _)| *at);
+            signals.push(part.signal);
+        }
+        if signals.is_empty() {
+            return Err(list.refuse("it needs a part", "list signals, names of signals or numbers"));
+        }
+        Ok(Built { signal: join(signals), ..whole })
+    }
+
+    fn trace(&mut self, signal: &Field<'a>, file: &Field<'a>) -> Result<Built<'a>> {
+        let trace = self.traces.get(signal)?;
+        let (path, name) = (signal.path(), abridged(file.text()?));
+        let assumed = format!("`{path}` replays `{name}`. {}", trace.assumptions.join(" "));
+        self.replayed.push(Replayed { assumed, step: trace.step });
+        Ok(Built {
+            starts: trace.start.into_iter().collect(),
+            runs_out: Some((trace.end, file.clone())),
+            ..Built::plain(trace.signal)
+        })
+    }
+}
+
+fn check_depth(field: &Field, depth: usize) -> Result<()> {
+    if depth > limits::SIGNAL_DEPTH {
+        let problem =
+            format!("signals nest here past the limit of {} levels", limits::SIGNAL_DEPTH);
+        return Err(field.refuse(problem, "list the parts in one `sum` or `product`"));
+    }
+    Ok(())
+}
+
+fn check_parts(field: &Field, parts: u64) -> Result<()> {
+    if parts > limits::SIGNAL_PARTS {
+        let problem = format!(
+            "one of its values takes more than the limit of {} parts",
+            limits::SIGNAL_PARTS
+        );
+        return Err(field
+            .refuse(problem, "use `scale` in place of a repeated part, or a shorter `poisson`"));
+    }
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! The shapes that refer to no other signal.
+
+use std::collections::BTreeMap;
+
+use crate::base::units::{Span, Time};
+use crate::diagnostic::{Error, Result};
+use crate::document::Field;
+use crate::document::values::DURATION_FIX;
+use crate::model::signal::{Signal, Sine, Spike};
+
+pub(super) fn sine(field: &Field) -> Result<Signal> {
+    field.only(&["min", "max", "period", "shift"])?;
+    let (min, max) = (field.get("min")?.amount()?, field.get("max")?.amount()?);
+    if max < min {
+        return Err(field.get("max")?.refuse("that is below `min`", "swap them"));
+    }
+    let period = field.get("period")?.positive_span()?;
+    let trough = field.optional("shift", Field::time)?.unwrap_or(Time::START);
+    Ok(Signal::Sine(Sine { min, max, period, trough }))
+}
+
+pub(super) fn spike(field: &Field) -> Result<Signal> {
+    field.only(&["at", "for", "every", "height"])?;
+    let length = field.get("for")?.positive_span()?;
+    let every = field.optional("every", Field::positive_span)?;
+    if every.is_some_and(|every| every < length) {
+        return Err(field
+            .get("for")?
+            .refuse("the next spike would start first", "make it no longer than `every`"));
+    }
+    let at = field.optional("at", Field::time)?.unwrap_or(Time::START);
+    Ok(Signal::Spike(Spike { at, length, every, height: field.get("height")?.amount()? }))
+}
+
+pub(super) fn points(field: &Field) -> Result<Vec<(Time, f64)>> {
+    let mut points = BTreeMap::new();
+    for (key, value) in field.entries()? {
+        let no_time = || {
+            Error::new(format!("the key of `{}` must be a time", value.path()), point_fix(key))
+                .at(value.place())
+        };
+        let time = Time::after(Span::parse(key).ok_or_else(no_time)?);
+        // In `{0s: 1,500}` the comma ends the entry, and `500` is a key with no value.
+        if !value.is_present() {
+            return Err(value.refuse(
+                "each time needs a value",
+                "write it like `10m: 400`, with no comma inside a number",
+            ));
+        }
+        if points.insert(time, value.amount()?).is_some() {
+            return Err(
+                value.refuse(format_args!("another point is also at {time}"), "keep one of them")
+            );
+        }
+    }
+    if points.is_empty() {
+        return Err(field.refuse("it needs a point", "write it like `{0s: 20, 10m: 400}`"));
+    }
+    Ok(points.into_iter().collect())
+}
+
+fn point_fix(key: &str) -> &'static str {
+    if key.contains(':') {
+        "give an offset from the start, with a space after the colon: `10m: 400`"
+    } else {
+        DURATION_FIX
+    }
+}

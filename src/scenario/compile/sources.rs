@@ -1,0 +1,95 @@
+//! One entry of `sources`.
+
+use super::series::Inputs;
+use crate::base::limits;
+use crate::base::units::Span;
+use crate::diagnostic::Result;
+use crate::document::Field;
+use crate::model::gnocchi;
+use crate::model::scrape::Lag;
+use crate::plan::{Input, Source};
+
+const COMMON_KEYS: [&str; 4] = ["kind", "reads", "averagedOver", "feeds"];
+const GAUGE_KEYS: [&str; 5] = ["target", "activation", "scrapeEvery", "delay", "window"];
+const GNOCCHI_KEYS: [&str; 2] = ["sampleEvery", "tokenLifetime"];
+
+pub(super) fn read(name: &str, entry: &Field, inputs: &Inputs) -> Result<Source> {
+    entry.only(&[&COMMON_KEYS[..], &GAUGE_KEYS, &GNOCCHI_KEYS].concat())?;
+    let is_gnocchi = entry
+        .optional("kind", |kind| kind.choice(&[("gauge", false), ("gnocchi", true)]))?
+        .unwrap_or(false);
+    let (other_kind, its_keys) =
+        if is_gnocchi { ("gauge", &GAUGE_KEYS[..]) } else { ("gnocchi", &GNOCCHI_KEYS[..]) };
+    for key in its_keys {
+        entry.get(key)?.forbid(
+            format_args!("only a source with `kind: {other_kind}` has it"),
+            "remove it, or change the kind",
+        )?;
+    }
+    Ok(Source {
+        name: name.to_owned(),
+        reads: read_input(entry, inputs)?,
+        lag: read_lag(entry)?,
+        gnocchi: is_gnocchi.then(|| read_gnocchi(entry)).transpose()?,
+    })
+}
+
+fn read_input(entry: &Field, inputs: &Inputs) -> Result<Input> {
+    let (reads, over) = (entry.get("reads")?, entry.get("averagedOver")?);
+    match inputs.resolve(&reads)? {
+        input if !over.is_present() => Ok(input),
+        Input::Signal(signal) => {
+            Ok(Input::Average(signal, over.naming(|name| inputs.workloads.find(name))?))
+        }
+        _ => Err(reads.refuse("`averagedOver` divides only a signal", "name a signal")),
+    }
+}
+
+fn read_lag(entry: &Field) -> Result<Option<Lag>> {
+    const DEFAULT_SCRAPE: Span = Span::from_seconds(15);
+    let span = |key| entry.optional(key, Field::span).map(Option::unwrap_or_default);
+    let (scrape_every, delay, window) =
+        (entry.optional("scrapeEvery", Field::positive_span)?, span("delay")?, span("window")?);
+    if scrape_every.is_none() && delay + window == Span::ZERO {
+        return Ok(None);
+    }
+    // Unless told otherwise, scrape often enough that the delay and the window come out exactly.
+    let divides_both = |period: &Span| {
+        delay.millis() % period.millis() == 0 && window.millis() % period.millis() == 0
+    };
+    let fitting = [DEFAULT_SCRAPE, Span::from_seconds(10), Span::from_seconds(5)]
+        .into_iter()
+        .find(divides_both);
+    let lag = Lag {
+        scrape_every: scrape_every.or(fitting).unwrap_or(Span::from_seconds(1)),
+        delay,
+        window,
+    };
+    if window > Span::ZERO && window < lag.scrape_every {
+        return Err(entry.get("window")?.refuse(
+            format_args!("a scrape comes only every {}", lag.scrape_every),
+            "lengthen it, or shorten `scrapeEvery`",
+        ));
+    }
+    if lag.scrapes_kept() > limits::MEASURES {
+        let problem = format!(
+            "with that delay and window, the source would keep more than the limit of {} samples",
+            limits::MEASURES
+        );
+        return Err(entry.get("scrapeEvery")?.refuse(problem, "scrape less often"));
+    }
+    Ok(Some(lag))
+}
+
+fn read_gnocchi(entry: &Field) -> Result<gnocchi::Settings> {
+    let span = |key, default_seconds| {
+        entry
+            .optional(key, Field::positive_span)
+            .map(|span| span.unwrap_or(Span::from_seconds(default_seconds)))
+    };
+    Ok(gnocchi::Settings {
+        sample_every: span("sampleEvery", 10)?,
+        token_lifetime: span("tokenLifetime", 3_600)?,
+        coarsest: 0,
+    })
+}

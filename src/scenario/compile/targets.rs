@@ -1,0 +1,295 @@
+//! Who takes part: the autoscalers, and the workloads that manifests, targets and entries name.
+
+use std::collections::BTreeSet;
+
+use crate::base::units::{AutoscalerId, Table, WorkloadId};
+use crate::control::WorkloadKind;
+use crate::diagnostic::wording::nearest;
+use crate::diagnostic::{Error, Place, Result, Warning, WarningKind};
+use crate::document::Field;
+use crate::document::field::is_slip;
+use crate::document::names::{Directory, Name};
+use crate::manifest::{Class, Object, ScaleTarget, shared_target};
+
+/// Both tables are in name order, so the order of the manifests decides nothing.
+pub(super) struct Roster<'a> {
+    pub(super) workloads: Table<WorkloadId, WorkloadMember<'a>>,
+    pub(super) autoscalers: Table<AutoscalerId, AutoscalerMember>,
+    pub(super) workload_names: Directory<WorkloadId>,
+    pub(super) autoscaler_names: Directory<AutoscalerId>,
+    /// Of `workloads`, or where it would go.
+    pub(super) place: &'a Place,
+}
+
+pub(super) struct WorkloadMember<'a> {
+    pub(super) name: Name,
+    /// As its manifest or an autoscaler gives it.
+    pub(super) kind: String,
+    /// The index of its manifest.
+    pub(super) object: Option<usize>,
+    /// Its entry in `workloads`.
+    pub(super) entry: Option<Field<'a>>,
+    /// The indices of the manifests that target it.
+    scaled_by: Vec<usize>,
+}
+
+pub(super) struct AutoscalerMember {
+    pub(super) name: String,
+    /// The index of its manifest.
+    pub(super) object: usize,
+    pub(super) workload: WorkloadId,
+}
+
+impl<'a> Roster<'a> {
+    pub(super) fn gather(
+        objects: &[Object],
+        entries: &Field<'a>,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Self> {
+        let mut draft = Draft::new(objects);
+        for (index, object) in objects.iter().enumerate() {
+            match object.class {
+                // An export also holds the HPA that KEDA made, which the ScaledObject stands for.
+                Class::Hpa(_) if object.is_hpa_of(objects) => {}
+                Class::ScaledObject | Class::Hpa(_) => draft.add_target(index)?,
+                _ => {}
+            }
+        }
+        draft.add_unscaled_workloads();
+        draft.add_scaled_jobs()?;
+        for (name, entry) in entries.entries()? {
+            draft.add_entry(name, entry)?;
+        }
+        warn_of_misspelt_entries(&draft.members, warnings);
+
+        draft.members.sort_by(|a, b| a.name.cmp(&b.name));
+        let workloads: Table<WorkloadId, _> = draft.members.into_iter().collect();
+        let workload_names = Directory::new(
+            "workload",
+            workloads.iter().map(|(id, member)| (member.name.clone(), id)),
+        );
+        let (autoscalers, autoscaler_names) = list_autoscalers(objects, &workloads);
+        warn_of_shared_targets(objects, &workloads, warnings);
+        Ok(Self {
+            workloads,
+            autoscalers,
+            workload_names,
+            autoscaler_names,
+            place: entries.place(),
+        })
+    }
+}
+
+struct Draft<'o, 'a> {
+    objects: &'o [Object],
+    object_names: Directory<usize>,
+    members: Vec<WorkloadMember<'a>>,
+    member_names: Directory<usize>,
+}
+
+impl<'o, 'a> Draft<'o, 'a> {
+    fn new(objects: &'o [Object]) -> Self {
+        let candidates = objects
+            .iter()
+            .enumerate()
+            .filter(|(_, object)| matches!(object.class, Class::Workload(_) | Class::Other));
+        let object_names = Directory::new(
+            "object",
+            candidates.map(|(index, object)| (object.name.clone(), index)),
+        );
+        Self {
+            objects,
+            object_names,
+            members: Vec::new(),
+            member_names: Directory::new("workload", []),
+        }
+    }
+
+    fn add(&mut self, name: Name, kind: &str, object: Option<usize>) -> usize {
+        self.member_names.insert(name.clone(), self.members.len());
+        self.members.push(WorkloadMember {
+            name,
+            kind: kind.to_owned(),
+            object,
+            entry: None,
+            scaled_by: Vec::new(),
+        });
+        self.members.len() - 1
+    }
+
+    fn add_target(&mut self, autoscaler: usize) -> Result<()> {
+        let ScaleTarget { kind, name, place } = ScaleTarget::read(&self.objects[autoscaler])?;
+        let wrong_kind = |other: &str| {
+            let problem = format!(
+                "`spec.scaleTargetRef` means {kind}/{}, but the workload of that name is a {other}",
+                name.name
+            );
+            Error::new(problem, format!("set its `kind: {other}`")).at(&place)
+        };
+        let namesakes = self.object_names.neighbours(&name);
+        let object = namesakes
+            .iter()
+            .copied()
+            .find(|index| self.objects[*index].kind.eq_ignore_ascii_case(&kind));
+        let other = namesakes
+            .iter()
+            .map(|index| &self.objects[*index])
+            .find(|object| matches!(object.class, Class::Workload(_)));
+        if let Some(other) =
+            other.filter(|_| object.is_none() && WorkloadKind::built_in(&kind).is_some())
+        {
+            return Err(wrong_kind(&other.kind));
+        }
+        // The workload's own manifest knows best where it lives.
+        let home = object
+            .map(|index| &self.objects[index].name)
+            .filter(|own| own.namespace.is_some())
+            .unwrap_or(&name);
+        let known = self
+            .member_names
+            .neighbours(home)
+            .into_iter()
+            .find(|member| self.members[*member].name.namespace() == home.namespace());
+        let member = known.unwrap_or_else(|| self.add(home.clone(), &kind, object));
+        let member = &mut self.members[member];
+        if !member.kind.eq_ignore_ascii_case(&kind) {
+            return Err(wrong_kind(&member.kind));
+        }
+        member.scaled_by.push(autoscaler);
+        Ok(())
+    }
+
+    /// Leaves out what another controller made, such as a Deployment's ReplicaSets in an export.
+    fn add_unscaled_workloads(&mut self) {
+        for (index, object) in self.objects.iter().enumerate() {
+            let is_made = matches!(
+                object.class,
+                Class::Workload(WorkloadKind::ReplicaSet | WorkloadKind::Job)
+            ) && !object.owners.is_empty();
+            let is_listed = self
+                .member_names
+                .neighbours(&object.name)
+                .into_iter()
+                .map(|member| &self.members[member])
+                .any(|member| {
+                    member.object == Some(index)
+                        || member.name.namespace() == object.name.namespace()
+                });
+            if matches!(object.class, Class::Workload(_)) && !is_made && !is_listed {
+                self.add(object.name.clone(), &object.kind, Some(index));
+            }
+        }
+    }
+
+    /// Each makes a workload of its own name.
+    fn add_scaled_jobs(&mut self) -> Result<()> {
+        let objects = self.objects.iter().enumerate();
+        for (index, object) in objects.filter(|(_, object)| object.class == Class::ScaledJob) {
+            let mut namesakes = self
+                .member_names
+                .neighbours(&object.name)
+                .into_iter()
+                .map(|member| &self.members[member]);
+            if let Some(other) =
+                namesakes.find(|other| other.name.namespace() == object.name.namespace())
+            {
+                let problem = format!(
+                    "{} makes a workload of its own name, and a {} has that name too",
+                    object.title(),
+                    other.kind
+                );
+                return Err(Error::new(problem, "rename one, or leave it out of the manifests")
+                    .at(&object.node.place));
+            }
+            let member = self.add(object.name.clone(), &object.kind, Some(index));
+            self.members[member].scaled_by.push(index);
+        }
+        Ok(())
+    }
+
+    fn add_entry(&mut self, name: &str, entry: Field<'a>) -> Result<()> {
+        let known = entry.blame(self.member_names.lookup(name))?.first().copied();
+        let member = known.unwrap_or_else(|| self.add(Name::parse(name), "Deployment", None));
+        if let Some(earlier) = &self.members[member].entry {
+            return Err(entry.refuse(
+                format_args!("`{}` means the same workload", earlier.path()),
+                "join the two entries",
+            ));
+        }
+        self.members[member].entry = Some(entry);
+        Ok(())
+    }
+}
+
+fn list_autoscalers(
+    objects: &[Object],
+    workloads: &Table<WorkloadId, WorkloadMember>,
+) -> (Table<AutoscalerId, AutoscalerMember>, Directory<AutoscalerId>) {
+    let mut listed: Vec<(usize, WorkloadId)> = workloads
+        .iter()
+        .flat_map(|(id, member)| member.scaled_by.iter().map(move |object| (*object, id)))
+        .collect();
+    listed.sort_by_key(|(object, _)| {
+        (&objects[*object].name, objects[*object].class != Class::ScaledObject)
+    });
+    let listed: Table<AutoscalerId, _> = listed.into_iter().collect();
+    let names = Directory::new(
+        "autoscaler",
+        listed.iter().map(|(id, (object, _))| (objects[*object].name.clone(), id)),
+    );
+    let mut uses = BTreeSet::new();
+    let members = listed.map(|&(object, workload)| {
+        let name = names.shortest(&objects[object].name);
+        // Autoscalers of different kinds may share a name.
+        let is_second = !uses.insert(name.clone());
+        let kind = if objects[object].class == Class::ScaledJob { "ScaledJob" } else { "HPA" };
+        AutoscalerMember {
+            name: if is_second { format!("{name}({kind})") } else { name },
+            object,
+            workload,
+        }
+    });
+    (members, names)
+}
+
+/// An entry makes a workload of any name, so a slip would leave the real one with the defaults.
+fn warn_of_misspelt_entries(members: &[WorkloadMember], warnings: &mut Vec<Warning>) {
+    let without_entry = || {
+        members
+            .iter()
+            .filter(|member| member.entry.is_none())
+            .map(|member| member.name.name.as_str())
+    };
+    for member in
+        members.iter().filter(|member| member.object.is_none() && member.scaled_by.is_empty())
+    {
+        // Changes and `--set` write `KIND/NAME`, so people try that here too.
+        let name = member.name.name.rsplit('/').next().unwrap_or_default();
+        let meant = nearest(name, without_entry())
+            .or_else(|| without_entry().find(|meant| name.len() > 2 && is_slip(name, meant)));
+        if let Some((entry, meant)) = member.entry.as_ref().zip(meant) {
+            let message = format!(
+                "`{}` matches no manifest or scale target, so it is a workload of its own.",
+                entry.path()
+            );
+            warnings.push(Warning::new(
+                WarningKind::UnknownField,
+                entry.place(),
+                message,
+                format!("did you mean `{meant}`?"),
+            ));
+        }
+    }
+}
+
+fn warn_of_shared_targets(
+    objects: &[Object],
+    workloads: &Table<WorkloadId, WorkloadMember>,
+    warnings: &mut Vec<Warning>,
+) {
+    for member in workloads.values() {
+        if let [first, second, ..] = member.scaled_by[..] {
+            warnings.push(shared_target(&objects[first], &objects[second], &member.name.name));
+        }
+    }
+}

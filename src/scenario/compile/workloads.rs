@@ -1,0 +1,135 @@
+//! `workloads`: each entry, laid over the workload's own manifest.
+
+use super::series::Inputs;
+use super::serving::{self, Usages};
+use super::targets::{Roster, WorkloadMember};
+use super::{delays, jobs};
+use crate::base::units::{Milli, Resources, RuleId, Table, WorkloadId};
+use crate::control::WorkloadKind;
+use crate::diagnostic::{Result, Warning};
+use crate::document::Field;
+use crate::document::yaml::Node;
+use crate::manifest::{self, Class, Object, Requests};
+use crate::model::pods::Lifecycle;
+use crate::plan::{self, Resource, Usage};
+
+const KEYS: [&str; 11] = [
+    "kind",
+    "replicas",
+    "startup",
+    "podManagementPolicy",
+    "requests",
+    "usage",
+    "pricePerHour",
+    "nodeGroup",
+    "placement",
+    "serves",
+    "jobDuration",
+];
+
+pub(super) struct Workload {
+    pub(super) planned: plan::Workload,
+
+    pub(super) manifest: manifest::Workload,
+    /// From the entry. They stand for the whole pod, and for any container.
+    requests: Requests,
+    usage: Usages,
+}
+
+pub(super) fn read(
+    roster: &Roster,
+    objects: &[Object],
+    inputs: &Inputs,
+    warnings: &mut Vec<Warning>,
+) -> Result<Table<WorkloadId, Workload>> {
+    let read_one = |member: &WorkloadMember| {
+        let manifest = member
+            .object
+            .map(|index| manifest::Workload::read(&objects[index], warnings))
+            .transpose()?
+            .unwrap_or_default();
+        let no_entry = Node::empty_map(roster.place);
+        let entry = member.entry.clone().unwrap_or(Field::root(&no_entry));
+        entry.only(&KEYS)?;
+        entry.get("requests")?.only(&["cpu", "memory"])?;
+        let is_scaled_job =
+            member.object.is_some_and(|index| objects[index].class == Class::ScaledJob);
+        let task = jobs::read(&entry, is_scaled_job)?;
+        let (own_kind, own_replicas) = match task {
+            Some(_) => (WorkloadKind::Job, Some(0)),
+            None => (WorkloadKind::resembling(&member.kind), manifest.replicas),
+        };
+        let kind = entry
+            .optional("kind", |kind| {
+                kind.choice(&WorkloadKind::ALL.map(|kind| (kind.name(), kind)))
+            })?
+            .unwrap_or(own_kind);
+        let parallel = entry.optional("podManagementPolicy", |policy| {
+            policy.choice(&manifest::Workload::POD_MANAGEMENT)
+        })?;
+        let requests = Requests::read(&entry.get("requests")?)?;
+        let reserved = |resource| requests.of(resource).unwrap_or(manifest.reserved(resource));
+        let group =
+            entry.optional("nodeGroup", |group| group.naming(|name| inputs.groups.find(name)))?;
+        let planned = plan::Workload {
+            kind,
+            identity: (member.name.namespace().to_owned(), member.name.name.clone()),
+            requests: Resources::new(reserved(Resource::Cpu), reserved(Resource::Memory)),
+            group: group.or_else(|| inputs.groups.selected_by(&manifest.node_labels)),
+            rule: entry.optional("placement", |rule| find_rule(rule, objects, inputs))?,
+            name: roster.workload_names.shortest(&member.name),
+            replicas: entry.optional("replicas", Field::count)?.or(own_replicas).unwrap_or(1),
+            lifecycle: Lifecycle {
+                startup: delays::read(&entry.get("startup")?)?,
+                one_at_a_time: kind == WorkloadKind::StatefulSet
+                    && !parallel.unwrap_or(manifest.parallel),
+            },
+            serves: entry.optional("serves", |serves| serving::read(serves, inputs))?,
+            task,
+            price_per_hour: entry.optional("pricePerHour", Field::non_negative)?,
+        };
+        let usage = serving::read_usages(&entry.get("usage")?, planned.serves.is_some(), inputs)?;
+        Ok(Workload { planned, manifest, requests, usage })
+    };
+    roster.workloads.values().map(read_one).collect()
+}
+
+fn find_rule(field: &Field, objects: &[Object], inputs: &Inputs) -> Result<RuleId> {
+    let name = field.text()?;
+    let is_namesake = |object: &Object| {
+        object.kind == "PlacementRule" && object.class == Class::Other && object.name.name == name
+    };
+    field.blame(inputs.atlas.rules.find(name)).map_err(|error| {
+        if objects.iter().any(is_namesake) {
+            field.refuse(
+                "that PlacementRule is of another API group, and works differently",
+                "use one with `apiVersion: core.hybridapp.io/v1alpha1`",
+            )
+        } else {
+            error
+        }
+    })
+}
+
+impl Workload {
+    /// A container with no usage of its own is taken to use all of the pod's.
+    pub(super) fn usage(&self, resource: Resource, container: Option<&str>) -> Option<Usage> {
+        let of = |container: Option<&str>| {
+            self.usage.get(&(container.map(str::to_owned), resource.name())).copied()
+        };
+        of(container).or_else(|| of(None))
+    }
+
+    /// The request that a Utilization target is held against. The error says what lacks one.
+    pub(super) fn request(
+        &self,
+        resource: Resource,
+        container: Option<&str>,
+    ) -> Result<Milli, String> {
+        let request = match self.requests.of(resource) {
+            Some(request) => request,
+            None => self.manifest.request(resource, container)?,
+        };
+        if request > Milli::ZERO { Ok(request) } else { Err(format!("`{}`", self.planned.name)) }
+    }
+}

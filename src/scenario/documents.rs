@@ -1,0 +1,232 @@
+//! A scenario and its manifests, parsed but not yet checked, so that values can still be set.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use super::keys;
+use super::overrides;
+use crate::diagnostic::wording::{abridged, suggestion};
+use crate::diagnostic::{Error, Place, Result, Text, Warning};
+use crate::document::names::Directory;
+use crate::document::yaml::{self, Node, ScalarKind, Value};
+use crate::document::{Field, FieldPath, files};
+use crate::manifest::{Collection, Manifests, Object, last_of_each};
+use crate::telemetry::trace::Traces;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Documents {
+    pub(super) default_name: String,
+    pub(crate) scenario: Node,
+    pub(crate) objects: Vec<Object>,
+    /// The objects that these are a new version of, if they are being tested as one.
+    pub(crate) earlier: Option<Vec<Object>>,
+    /// What the scenario's paths are relative to.
+    pub(super) folder: PathBuf,
+    /// Whether the objects differ from what the scenario lists.
+    pub(super) has_changed_manifests: bool,
+    pub(super) traces: Traces,
+    /// What loading found.
+    pub(super) warnings: Vec<Warning>,
+    /// The latest value given for each path.
+    pub(super) overrides: BTreeMap<String, Arc<Text>>,
+}
+
+impl Documents {
+    /// `swapped` take the place of the manifests that the scenario lists.
+    pub(crate) fn load(path: &Path, swapped: Option<&Manifests>) -> Result<Self> {
+        let lossy = |name: Option<&std::ffi::OsStr>| {
+            name.unwrap_or_default().to_string_lossy().into_owned()
+        };
+        let text = Text::file(
+            path.display().to_string(),
+            lossy(path.file_name()),
+            yaml::json_as_yaml(files::read_text(path)?),
+        );
+        Self::parse(&text, lossy(path.file_stem()), path.parent().unwrap_or(Path::new("")), swapped)
+    }
+
+    /// Paths in `yaml` are relative to the working directory.
+    pub(crate) fn from_yaml(yaml: &str) -> Result<Self> {
+        const NAME: &str = "scenario";
+        Self::parse(
+            &Text::file(NAME.to_owned(), NAME.to_owned(), yaml::json_as_yaml(yaml.to_owned())),
+            NAME.to_owned(),
+            Path::new(""),
+            None,
+        )
+    }
+
+    fn parse(
+        text: &Arc<Text>,
+        default_name: String,
+        folder: &Path,
+        swapped: Option<&Manifests>,
+    ) -> Result<Self> {
+        let scenario = only_document(text)?;
+        let root = Field::root(&scenario);
+        keys::check_keys(&root)?;
+        let (mut objects, mut absent) = (Collection::default(), Vec::new());
+        for entry in root.get("manifests")?.one_or_more()? {
+            let before = objects.len();
+            match entry.scalar() {
+                Some((path, _)) if swapped.is_some() && !files::resolve(folder, path).exists() => {
+                    absent.push(entry);
+                    continue;
+                }
+                Some((path, _)) => load_manifests(folder, path, &entry, &mut objects)?,
+                None => objects.add(&entry),
+            }
+            if objects.len() == before {
+                return Err(entry.refuse(
+                    "it holds no Kubernetes object",
+                    "give YAML or JSON with `apiVersion`, `kind` and `metadata`",
+                ));
+            }
+        }
+        let (mut objects, mut warnings) = last_of_each(objects.accepted()?);
+        let mut earlier = None;
+        if let Some(new) = swapped {
+            let cast = overrides::recast(&root, &objects, &absent, new, &mut warnings)?;
+            earlier = Some(std::mem::replace(&mut objects, cast));
+        }
+        let traces = Traces::relative_to(folder);
+        Ok(Self {
+            default_name,
+            scenario,
+            objects,
+            earlier,
+            folder: folder.to_owned(),
+            has_changed_manifests: swapped.is_some(),
+            traces,
+            warnings,
+            overrides: BTreeMap::new(),
+        })
+    }
+
+    /// Has the head's manifests held against the base's, and not against those that they replaced.
+    pub(crate) fn pair(base: &mut Self, head: &mut Self) {
+        (base.earlier, head.earlier) = (None, Some(base.objects.clone()));
+    }
+
+    /// Sets `KIND/NAME/FIELD` in a manifest, or a key of the scenario, to a YAML value.
+    pub(crate) fn set(&mut self, path: &str, value: &str) -> Result<()> {
+        let text = Text::argument(
+            format!("--set {}={}", abridged(path), abridged(value)),
+            value.to_owned(),
+        );
+        let place = Place::new(&text, 0);
+        self.put(path, untyped_value(&text)?).map_err(|error| error.at(&place))?;
+        self.overrides.retain(|earlier, _| {
+            !earlier.strip_prefix(path).is_some_and(|rest| rest.starts_with(['.', '[']))
+        });
+        self.overrides.insert(path.to_owned(), text);
+        Ok(())
+    }
+
+    /// Adds a map to the end of one of the scenario's lists.
+    pub(crate) fn append<'a>(
+        &mut self,
+        list: &str,
+        entries: impl IntoIterator<Item = (&'a str, Json)>,
+    ) {
+        let place = self.scenario.place.clone();
+        let entries =
+            entries.into_iter().map(|(key, json)| (key.to_owned(), Node::from_json(&json, &place)));
+        let item = Node { value: Value::Map(entries.collect()), place: place.clone() };
+        match &mut self.scenario.entry(list, &place).value {
+            Value::List(items) => items.push(item),
+            absent => *absent = Value::List(vec![item]),
+        }
+    }
+
+    fn put(&mut self, path: &str, value: Node) -> Result<()> {
+        let (object, field) = self.locate(path)?;
+        self.has_changed_manifests |= object.is_some();
+        field.set(object.map_or(&mut self.scenario, |object| &mut self.objects[object].node), value)
+    }
+
+    /// The index of the object that a path leads into, unless it is the scenario, and the rest of it.
+    pub(crate) fn locate(&self, path: &str) -> Result<(Option<usize>, FieldPath)> {
+        let Some((kind, rest)) =
+            path.split_once('/').filter(|(kind, _)| !kind.contains(['.', '[']))
+        else {
+            let path = FieldPath::parse(path)?;
+            if path.starts_with("manifests") {
+                return Err(Error::new(
+                    "`manifests` can't be set",
+                    "set a field of one as `KIND/NAME/FIELD`",
+                ));
+            }
+            return Ok((None, path));
+        };
+        let (name, field) = rest.split_once('/').unwrap_or((rest, ""));
+        Ok((Some(find_object(&self.objects, kind, name)?), FieldPath::parse(field)?))
+    }
+}
+
+fn only_document(text: &Arc<Text>) -> Result<Node> {
+    let mut documents = yaml::parse(text)?.into_iter();
+    let empty = || {
+        Error::new("the scenario is empty", "start with `duration: 1h` and `manifests:`")
+            .at(&Place::new(text, 0))
+    };
+    let first = documents.next().ok_or_else(empty)?;
+    if first.has_key("kind") && first.has_key("apiVersion") {
+        let fix = "write a scenario with `duration: 1h`, and list this file under its `manifests:`";
+        return Err(
+            Error::new("this is a Kubernetes manifest, not a scenario", fix).at(&first.place)
+        );
+    }
+    match documents.next() {
+        Some(second) => Err(Error::new(
+            "a scenario is one YAML document, and a second starts here",
+            "move it under `manifests:`",
+        )
+        .at(&second.place)),
+        None => Ok(first),
+    }
+}
+
+fn load_manifests(
+    folder: &Path,
+    written: &str,
+    entry: &Field,
+    objects: &mut Collection,
+) -> Result<()> {
+    for file in entry.blame(files::manifests_at(&files::resolve(folder, written)))? {
+        let portable_name = file.strip_prefix(folder).unwrap_or(&file).display().to_string();
+        let content = entry.blame(files::read_text(&file))?;
+        objects.add_file(&file.display().to_string(), &portable_name, content)?;
+    }
+    Ok(())
+}
+
+fn untyped_value(text: &Arc<Text>) -> Result<Node> {
+    let (content, place) = (text.content(), Place::new(text, 0));
+    // Only these need YAML. Anything else, such as `*/5 * * * *`, stands for itself.
+    let node = if content.starts_with(['[', '{', '"', '\'']) || content == "null" {
+        yaml::parse(text)?.pop().unwrap_or(Node::null(&place))
+    } else {
+        Node { value: Value::Scalar(content.to_owned(), ScalarKind::Untyped), place }
+    };
+    Ok(node.untyped())
+}
+
+/// The index of the object that `KIND/NAME` means.
+pub(super) fn find_object(objects: &[Object], kind: &str, name: &str) -> Result<usize> {
+    let of_kind =
+        objects.iter().enumerate().filter(|(_, object)| object.kind.eq_ignore_ascii_case(kind));
+    let directory =
+        Directory::new(kind, of_kind.map(|(index, object)| (object.name.clone(), index)));
+    directory.lookup(name)?.first().copied().ok_or_else(|| {
+        let wanted = format!("{kind}/{name}");
+        let titles: Vec<String> = objects.iter().map(Object::title).collect();
+        Error::new(
+            format!("the manifests hold no `{}`", abridged(&wanted)),
+            suggestion(&wanted, titles.iter().map(String::as_str)),
+        )
+    })
+}

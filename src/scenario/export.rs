@@ -1,0 +1,104 @@
+//! A scenario written out again, so that it runs from another folder.
+
+use std::path::Path;
+
+use super::documents::Documents;
+use crate::document::files;
+use crate::document::yaml::{Node, ScalarKind, Value};
+use crate::manifest::{Class, Object, escalator};
+use crate::plan::Plan;
+
+impl Documents {
+    /// The manifests stay where they are, so that a fix to them counts, unless they were changed
+    /// since loading. `folder` exists, and `plan` is what these documents compile to.
+    pub(crate) fn export(
+        &self,
+        folder: &Path,
+        plan: &Plan,
+        name: &str,
+        description: &str,
+    ) -> String {
+        let (mut scenario, place) = (self.scenario.clone(), &self.scenario.place);
+        let relocate = |node: &mut Node| {
+            if let Value::Scalar(path, kind) = &mut node.value {
+                (*path, *kind) =
+                    (relative(&files::resolve(&self.folder, path), folder), ScalarKind::Text);
+            }
+        };
+        if scenario.has_key("signals") {
+            scenario.entry("signals", place).for_each(&mut |node| {
+                // A signal may itself be named `file`, and is then a map or a number.
+                let is_path = |file: &Node| matches!(&file.value, Value::Scalar(text, _) if text.parse::<f64>().is_err());
+                if node.has_key("file") && is_path(node.entry("file", place)) {
+                    relocate(node.entry("file", place));
+                }
+            });
+        }
+        if self.has_changed_manifests {
+            scenario.entry("manifests", place).value = Value::List(self.inline_manifests(plan));
+        } else if scenario.has_key("manifests") {
+            match scenario.entry("manifests", place) {
+                Node { value: Value::List(items), .. } => items.iter_mut().for_each(relocate),
+                only => relocate(only),
+            }
+        }
+        let mut exported = Node::empty_map(place);
+        for (key, json) in
+            [("version", 1.into()), ("name", name.into()), ("description", description.into())]
+        {
+            *exported.entry(key, place) = Node::from_json(&json, place);
+        }
+        let Value::Map(entries) = scenario.value else { return exported.to_yaml() };
+        let kept = entries.into_iter().filter(|(key, node)| {
+            !["version", "name", "description", "search", "tune"].contains(&key.as_str())
+                && !matches!(node.value, Value::Null)
+        });
+        let section =
+            |entry| Node { value: Value::Map(vec![entry]), place: place.clone() }.to_yaml();
+        kept.map(section).fold(exported.to_yaml(), |yaml, section| {
+            if section.lines().count() > 1 { yaml + "\n" + &section } else { yaml + &section }
+        })
+    }
+
+    /// Whether an export holds a copy of the manifests, which later fixes to them don't reach.
+    pub(crate) fn exports_manifests(&self) -> bool {
+        self.has_changed_manifests
+    }
+
+    fn inline_manifests(&self, plan: &Plan) -> Vec<Node> {
+        let is_scaled = |object: &Object| {
+            object.root().get("spec").is_ok_and(|spec| spec.is_present())
+                && plan.workloads.values().any(|workload| workload.identity.1 == object.name.name)
+        };
+        self.objects
+            .iter()
+            .filter(|object| object.class != Class::Other || is_scaled(object))
+            .map(standalone)
+            .collect()
+    }
+}
+
+/// An object as an item of `manifests`.
+pub(crate) fn standalone(object: &Object) -> Node {
+    let mut node = if object.class == Class::NodeGroup {
+        escalator::configuration(&[object])
+    } else {
+        object.node.clone()
+    };
+    node.remove("status");
+    node
+}
+
+/// With forward slashes, which every system reads.
+pub(crate) fn relative(path: &Path, folder: &Path) -> String {
+    let absolute = |path: &Path| {
+        path.canonicalize()
+            .or_else(|_| std::path::absolute(path))
+            .unwrap_or_else(|_| path.to_owned())
+    };
+    let path = absolute(path);
+    let relative = pathdiff::diff_paths(&path, absolute(folder)).unwrap_or(path);
+    Some(relative.to_string_lossy().replace('\\', "/"))
+        .filter(|text| !text.is_empty())
+        .unwrap_or(".".to_owned())
+}

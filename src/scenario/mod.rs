@@ -1,0 +1,15 @@
+//! From a scenario file and its manifests to a [`Plan`](crate::plan::Plan).
+
+pub(crate) mod compile;
+mod discovery;
+mod documents;
+pub(crate) mod export;
+mod keys;
+mod overrides;
+mod schema;
+mod variant;
+
+pub(crate) use discovery::{Found, find_scenarios};
+pub(crate) use documents::Documents;
+pub(crate) use schema::schema;
+pub(crate) use variant::Variant;

@@ -1,0 +1,79 @@
+//! The names that a scenario uses, which tell the part of a chart that it is about.
+
+use crate::diagnostic::Result;
+use crate::document::Field;
+use crate::document::names::Name;
+use crate::manifest::{Class, Object};
+use crate::plan::Form;
+
+/// What is malformed here is passed over, and refused when the scenario is compiled.
+#[derive(Default)]
+pub(super) struct Mentions<'a> {
+    /// The keys of `workloads`, each with its entry.
+    pub(super) entries: Vec<(Name, Field<'a>)>,
+    /// Each item of a `feeds`, with the autoscaler that it names.
+    pub(super) feeds: Vec<(Name, Field<'a>)>,
+    /// What changes act on, and what might own a series or a score.
+    others: Vec<Name>,
+    groups: Vec<&'a str>,
+    rules: Vec<&'a str>,
+}
+
+impl<'a> Mentions<'a> {
+    pub(super) fn of(root: &Field<'a>) -> Result<Self> {
+        let entries = |key| root.get(key).map(|field| field.entries().unwrap_or_default());
+        let items = |key| root.get(key).map(|field| field.one_or_more().unwrap_or_default());
+        let text = |field: &Field<'a>, key| Some(field.get(key).ok()?.scalar()?.0);
+        let mut found = Self::default();
+        for (name, entry) in entries("workloads")? {
+            found.rules.extend(text(&entry, "placement"));
+            found.entries.push((Name::parse(name), entry));
+        }
+        for (_, source) in entries("sources")? {
+            for item in
+                source.get("feeds").and_then(|feeds| feeds.one_or_more()).unwrap_or_default()
+            {
+                let autoscaler = item.scalar().and_then(|(text, _)| text.split('/').next());
+                found.feeds.extend(autoscaler.map(|name| (Name::parse(name), item)));
+            }
+            found.others.extend(text(&source, "reads").into_iter().flat_map(owners));
+        }
+        for change in items("changes")? {
+            let object = text(&change, "object").and_then(|object| object.rsplit('/').next());
+            found.others.extend(text(&change, "workload").or(object).map(Name::parse));
+        }
+        for claim in items("expect")? {
+            let comparisons = Form::NAMED.into_iter().filter_map(|(form, _)| text(&claim, form));
+            found.others.extend(comparisons.flat_map(owners));
+        }
+        found.groups = entries("nodeGroups")?.into_iter().map(|(name, _)| name).collect();
+        Ok(found)
+    }
+
+    /// Those that may mean a workload.
+    pub(super) fn workloads(&self) -> impl Iterator<Item = &Name> {
+        self.entries.iter().map(|(name, _)| name).chain(&self.others)
+    }
+
+    pub(super) fn include(&self, object: &Object) -> bool {
+        let name = object.name.name.as_str();
+        let means_it = |mention: &Name| mention.may_mean(&object.name);
+        match object.class {
+            Class::NodeGroup => self.groups.contains(&name),
+            Class::PlacementRule => self.rules.contains(&name) || self.others.iter().any(means_it),
+            Class::Workload(_) => self.workloads().any(means_it),
+            Class::ScaledObject | Class::Hpa(_) => self.feeds.iter().any(|(fed, _)| means_it(fed)),
+            Class::ScaledJob => {
+                self.feeds.iter().map(|(fed, _)| fed).chain(self.workloads()).any(means_it)
+            }
+            Class::Deployer | Class::Other => false,
+        }
+    }
+}
+
+/// The `web` of each `web.ready` or `web@eu-1.ready` in a text.
+fn owners(text: &str) -> impl Iterator<Item = Name> {
+    text.split([' ', '<', '>', '=', '!'])
+        .filter_map(|word| word.rsplit_once('.')?.0.split('@').next())
+        .map(Name::parse)
+}

@@ -1,0 +1,8 @@
+//! Swapping other manifests, such as a rendered chart, into a scenario.
+
+mod mentions;
+mod select;
+mod unsimulated;
+
+pub(super) use select::recast;
+pub(super) use unsimulated::warn_of_unseen_changes;

@@ -1,0 +1,272 @@
+//! Which objects take part after a swap: the new version of each of the scenario's own, and whatever
+//! else is named by the scenario or scales one of its workloads. The rest of a chart stays out.
+
+use std::collections::BTreeSet;
+
+use super::mentions::Mentions;
+use crate::diagnostic::wording::suggestion;
+use crate::diagnostic::{Error, Place, Result, Warning, WarningKind};
+use crate::document::Field;
+use crate::document::names::{Directory, Name};
+use crate::manifest::{Class, Manifests, Object, ScaleTarget};
+
+/// `own` are the scenario's objects, and `absent` the entries of its `manifests` that lead nowhere.
+pub(crate) fn recast(
+    root: &Field,
+    own: &[Object],
+    absent: &[Field],
+    new: &Manifests,
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<Object>> {
+    let mentions = Mentions::of(root)?;
+    let mut cast = Cast { new: &new.objects, taken: BTreeSet::new(), kept: Vec::new() };
+    for object in own.iter().filter(|object| takes_part(object, own)) {
+        cast.succeed(object, own, warnings)?;
+    }
+    cast.take_mentioned(&mentions, own);
+    cast.take_partners(&mentions);
+    let stands_alone = !own.is_empty() && absent.is_empty();
+    cast.check_mentions(&mentions, stands_alone, warnings)?;
+    if cast.taken.is_empty() {
+        let (problem, fix) = (
+            "the scenario is about none of the new manifests",
+            "name one of their workloads under `workloads`, or run it without them",
+        );
+        if !stands_alone {
+            return Err(Error::new(problem, fix).at(root.place()));
+        }
+        warnings.push(not_swapped(root.place(), format!("Nothing is swapped: {problem}."), fix));
+    }
+    for entry in absent {
+        let message = format!(
+            "{}, which does not exist. The new manifests stand for it, and a changed query goes unnoticed.",
+            entry.described()
+        );
+        warnings.push(not_swapped(entry.place(), message, "correct the path, or remove the entry"));
+    }
+    let taken: Vec<&Object> = cast.taken.iter().map(|index| &new.objects[*index]).collect();
+    let is_of_taken = |warning: &&Warning| {
+        taken.iter().any(|object| object.node.place.to_string() == warning.place.to_string())
+    };
+    warnings.extend(new.warnings.iter().filter(is_of_taken).cloned());
+    Ok(cast.kept.into_iter().chain(taken).cloned().collect())
+}
+
+struct Cast<'a> {
+    new: &'a [Object],
+    /// Indices into `new`.
+    taken: BTreeSet<usize>,
+    /// Those of the scenario's own that nothing replaces.
+    kept: Vec<&'a Object>,
+}
+
+impl<'a> Cast<'a> {
+    fn members(&self) -> impl Iterator<Item = &'a Object> {
+        self.kept.iter().copied().chain(self.taken.iter().map(|index| &self.new[*index]))
+    }
+
+    fn take_all(&mut self, is_wanted: impl Fn(&Object) -> bool) {
+        self.taken.extend((0..self.new.len()).filter(|index| is_wanted(&self.new[*index])));
+    }
+
+    /// Finds what stands for one of the scenario's own objects.
+    fn succeed(
+        &mut self,
+        old: &'a Object,
+        own: &[Object],
+        warnings: &mut Vec<Warning>,
+    ) -> Result<()> {
+        if let Some(index) = self.successor(old)? {
+            self.taken.insert(index);
+            return refuse_other_target(old, &self.new[index]);
+        }
+        let same_kind = || self.new.iter().filter(|object| object.kind == old.kind);
+        let lacking = format!("the new manifests hold no {}", old.title());
+        let renamed = same_kind()
+            .filter(|object| own.iter().all(|other| other.title() != object.title()))
+            .find(|object| has_other_prefix(&old.name, &object.name));
+        if old.is_autoscaler() {
+            let autoscalers = self.new.iter().filter(|object| object.is_autoscaler());
+            let names: Vec<&str> = autoscalers.map(|object| object.name.name.as_str()).collect();
+            let fix = match renamed {
+                Some(object) => release_fix(&object.name),
+                None if names.is_empty() => {
+                    "they hold no autoscaler at all; check the values that enable it".to_owned()
+                }
+                None => format!(
+                    "add it to them, or update the scenario: {}",
+                    suggestion(&old.name.name, names)
+                ),
+            };
+            return Err(Error::new(lacking, fix).at(&old.node.place));
+        }
+        // Autoscalers alone say nothing of their workloads, and a chart seldom holds Escalator.
+        if same_kind().next().is_some() && !matches!(old.class, Class::NodeGroup | Class::Deployer)
+        {
+            warnings.push(not_swapped(
+                &old.node.place,
+                format!("The scenario's own is used, since {lacking}."),
+                renamed.map_or("add it to them".to_owned(), |object| release_fix(&object.name)),
+            ));
+        }
+        self.kept.push(old);
+        Ok(())
+    }
+
+    /// Its namesake; or else a workload of that name, or an autoscaler of that target, of any kind.
+    fn successor(&self, old: &Object) -> Result<Option<usize>> {
+        let among = |wanted: &Name, name_of: &dyn Fn(&Object) -> Option<Name>| {
+            let named = self.new.iter().enumerate();
+            let directory = Directory::new(
+                &old.kind,
+                named.filter_map(|(index, each)| Some((name_of(each)?, index))),
+            );
+            // A chart that is rendered for another namespace is still the same chart.
+            let found = match directory.neighbours(wanted) {
+                near if near.len() == 1 || wanted.namespace.is_some() && !near.is_empty() => near,
+                _ => directory.lookup(&wanted.name).map_err(|_| {
+                    let problem =
+                        format!("the new manifests hold {} in several namespaces", old.title());
+                    Error::new(
+                        problem,
+                        "give this one the `metadata.namespace` of the one that is meant",
+                    )
+                    .at(&old.node.place)
+                })?,
+            };
+            Ok(found.first().copied())
+        };
+        let namesake =
+            among(&old.name, &|each| (each.kind == old.kind).then(|| each.name.clone()))?;
+        match (namesake, target(old), old.class) {
+            (None, Some(scaled), _) => among(&scaled, &target),
+            (None, _, Class::Workload(_)) => among(&old.name, &|each| {
+                matches!(each.class, Class::Workload(_)).then(|| each.name.clone())
+            }),
+            _ => Ok(namesake),
+        }
+    }
+
+    /// A name that one of the scenario's own objects bears means that one, and no namesake elsewhere.
+    fn take_mentioned(&mut self, mentions: &Mentions, own: &[Object]) {
+        self.take_all(|object| {
+            mentions.include(object) && own.iter().all(|other| other.name.name != object.name.name)
+        });
+        // Escalator's groups and rules are named apart from workloads.
+        let members: Vec<String> = self.members().map(Object::title).collect();
+        self.take_all(|object| {
+            matches!(object.class, Class::NodeGroup | Class::PlacementRule)
+                && mentions.include(object)
+                && !members.contains(&object.title())
+        });
+    }
+
+    /// Every autoscaler of a workload that takes part, each one's target, and what rules choose among.
+    fn take_partners(&mut self, mentions: &Mentions) {
+        let mut workloads: Vec<Name> = self.members().filter_map(workload_of).collect();
+        let is_new = |name: &&Name| workloads.iter().all(|known| known.name != name.name);
+        workloads.extend(mentions.workloads().filter(is_new).cloned().collect::<Vec<_>>());
+        self.take_all(|object| {
+            target(object).is_some_and(|scaled| workloads.iter().any(|name| name.may_mean(&scaled)))
+        });
+        let targets: Vec<ScaleTarget> = self.members().filter_map(reference).collect();
+        self.take_all(|object| targets.iter().any(|scaled| scaled.may_mean(object)));
+        if self.members().any(|object| object.class == Class::PlacementRule) {
+            self.take_all(|object| object.class == Class::Deployer);
+        }
+    }
+
+    /// An entry makes a workload of any name, so a renamed one would run with no autoscaler.
+    fn check_mentions(
+        &self,
+        mentions: &Mentions,
+        stands_alone: bool,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<()> {
+        let is_cast = |name: &Name| {
+            self.members().any(|object| {
+                object.name.name == name.name
+                    || target(object).is_some_and(|scaled| scaled.name == name.name)
+            })
+        };
+        let named = mentions.entries.iter().chain(&mentions.feeds);
+        for (name, field) in named.filter(|(name, _)| !stands_alone && !is_cast(name)) {
+            let lacking = format!("the new manifests hold nothing named `{}`", name.name);
+            let mut scaling = self.new.iter().filter(|object| workload_of(object).is_some());
+            match scaling.find(|object| has_other_prefix(name, &object.name)) {
+                Some(object) => {
+                    return Err(Error::new(lacking, release_fix(&object.name)).at(field.place()));
+                }
+                None => warnings.push(not_swapped(
+                    field.place(),
+                    format!("`{}` runs with no manifest, since {lacking}.", name.name),
+                    "check the name",
+                )),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A Service or the like does not, and nor does an HPA that KEDA made.
+fn takes_part(object: &Object, own: &[Object]) -> bool {
+    match object.class {
+        Class::Other => own.iter().filter_map(reference).any(|scaled| scaled.may_mean(object)),
+        _ => !object.owners.iter().any(|owner| own.iter().any(|other| other.title() == *owner)),
+    }
+}
+
+/// A broken one is refused later, if its object takes part.
+fn reference(object: &Object) -> Option<ScaleTarget> {
+    matches!(object.class, Class::ScaledObject | Class::Hpa(_))
+        .then(|| ScaleTarget::read(object).ok())?
+}
+
+fn target(object: &Object) -> Option<Name> {
+    reference(object).map(|scaled| scaled.name)
+}
+
+/// The workload that an object is, or scales.
+fn workload_of(object: &Object) -> Option<Name> {
+    match object.class {
+        Class::Workload(_) | Class::ScaledJob => Some(object.name.clone()),
+        _ => target(object),
+    }
+}
+
+/// The scenario would go on to judge the old workload, which nothing scales any more.
+fn refuse_other_target(old: &Object, new: &Object) -> Result<()> {
+    match (target(old), reference(new)) {
+        (Some(before), Some(now)) if before.name != now.name.name => {
+            let problem = format!(
+                "{} now scales `{}`, but the scenario is about `{}`",
+                new.title(),
+                now.name.name,
+                before.name
+            );
+            let fix =
+                "correct the target, or rename the workload in the scenario and its manifests";
+            Err(Error::new(problem, fix).at(&now.place))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Whether a chart could give both names to one object: `shop-web` and `web`, or `release-name-web`.
+fn has_other_prefix(ours: &Name, theirs: &Name) -> bool {
+    let ends_with =
+        |long: &str, short: &str| long.strip_suffix(short).is_some_and(|rest| rest.ends_with('-'));
+    let unreleased = theirs.name.strip_prefix("release-name-").unwrap_or(&theirs.name);
+    ends_with(&theirs.name, &ours.name) || ends_with(&ours.name, unreleased)
+}
+
+fn release_fix(found: &Name) -> String {
+    format!(
+        "they hold `{}`; render the chart under the scenario's names, with `helm template RELEASE` or `fullnameOverride`, or use that name in the scenario",
+        found.name
+    )
+}
+
+fn not_swapped(place: &Place, message: String, fix: impl Into<String>) -> Warning {
+    Warning::new(WarningKind::NotSwapped, place, message, fix)
+}

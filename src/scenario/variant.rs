@@ -1,0 +1,24 @@
+//! One version of a scenario: other manifests, and values set on top.
+
+use std::path::Path;
+
+use super::documents::Documents;
+use crate::diagnostic::Result;
+use crate::manifest::Manifests;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Variant {
+    pub(crate) manifests: Option<Manifests>,
+    /// Paths and values, of which a later one wins.
+    pub(crate) settings: Vec<(String, String)>,
+}
+
+impl Variant {
+    pub(crate) fn load(&self, scenario: &Path) -> Result<Documents> {
+        let mut documents = Documents::load(scenario, self.manifests.as_ref())?;
+        for (path, value) in &self.settings {
+            documents.set(path, value)?;
+        }
+        Ok(documents)
+    }
+}

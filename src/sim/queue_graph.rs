@@ -1,0 +1,151 @@
+//! Queues that feed each other, moved on only when someone looks or their pods change.
+//!
+//! They turn at the same instants however often that is, so looking never changes a result.
+
+use crate::base::units::{NetworkId, Time, WorkloadId};
+use crate::model::queue::{Phase, Queue, Tally};
+use crate::model::signal::Piece;
+use crate::plan::{Input, Plan, Serving};
+
+pub(super) struct Network<'p> {
+    plan: &'p Plan,
+    members: Vec<Member<'p>>,
+    /// When a phase or a piece of a signal next ends, in seconds.
+    next_turn: f64,
+    /// The phases that have ended since it was last emptied, for the members that are watched.
+    pub(super) log: Vec<(WorkloadId, Phase)>,
+}
+
+struct Member<'p> {
+    id: WorkloadId,
+    serving: &'p Serving,
+    queue: Queue,
+    /// The sum of the signals among its arrivals.
+    outside: Piece,
+    ready: u32,
+    is_watched: bool,
+}
+
+impl<'p> Network<'p> {
+    pub(super) fn new(
+        plan: &'p Plan,
+        id: NetworkId,
+        is_watched: impl Fn(WorkloadId) -> bool,
+    ) -> Self {
+        let member = |&id: &WorkloadId| {
+            let serving =
+                plan.workloads[id].serves.as_ref().expect("only workloads that serve are members");
+            let outside = Piece { value: 0.0, until: Time::START };
+            let has_jobs = plan.workloads[id].task.is_some();
+            Member {
+                id,
+                serving,
+                queue: if has_jobs { Queue::for_jobs } else { Queue::new }(serving.queue),
+                outside,
+                ready: 0,
+                is_watched: is_watched(id),
+            }
+        };
+        Self {
+            plan,
+            members: plan.networks.members[id].iter().map(member).collect(),
+            next_turn: 0.0,
+            log: Vec::new(),
+        }
+    }
+
+    pub(super) fn is_watched(&self) -> bool {
+        self.members.iter().any(|member| member.is_watched)
+    }
+
+    pub(super) fn advance(&mut self, now: Time) {
+        let now = now.seconds();
+        while self.next_turn <= now {
+            self.turn(self.next_turn, false);
+        }
+    }
+
+    pub(super) fn queue(&mut self, seat: usize, now: Time) -> &Queue {
+        self.advance(now);
+        &self.members[seat].queue
+    }
+
+    pub(super) fn set_ready(&mut self, seat: usize, now: Time, ready: u32) {
+        if self.members[seat].ready != ready {
+            self.advance(now);
+            self.members[seat].ready = ready;
+            self.turn(now.seconds(), false);
+        }
+    }
+
+    /// Lets jobs take or settle work, and passes the new rates on.
+    pub(super) fn edit<T>(
+        &mut self,
+        seat: usize,
+        now: Time,
+        edit: impl FnOnce(&mut Queue) -> T,
+    ) -> T {
+        self.cut(now);
+        let result = edit(&mut self.members[seat].queue);
+        self.cut(now);
+        result
+    }
+
+    pub(super) fn forget_warmup(&mut self, now: Time) {
+        self.cut(now);
+        self.members.iter_mut().for_each(|member| member.queue.forget_warmup());
+    }
+
+    /// Ends every member's phase.
+    pub(super) fn cut(&mut self, now: Time) {
+        self.advance(now);
+        self.turn(now.seconds(), true);
+    }
+
+    /// Call it after a cut.
+    pub(super) fn into_tallies(self) -> impl Iterator<Item = (WorkloadId, Tally)> {
+        self.members.into_iter().map(|member| (member.id, member.queue.into_tally()))
+    }
+
+    fn turn(&mut self, now: f64, turns_all: bool) {
+        self.next_turn = f64::INFINITY;
+        for seat in 0..self.members.len() {
+            let (upstream, [member, ..]) = self.members.split_at_mut(seat) else { return };
+            if member.outside.until.seconds() <= now {
+                member.outside = outside(self.plan, member.serving, member.outside.until);
+            }
+            let inflow = |input: &Input| match *input {
+                Input::Flow(feeder, series) => self.plan.networks.seats[feeder]
+                    .map_or(0.0, |(_, seat)| upstream[seat].queue.phase().line(series).0),
+                _ => 0.0,
+            };
+            let arrivals = member.outside.value
+                + if upstream.is_empty() {
+                    0.0
+                } else {
+                    member.serving.arrivals.iter().map(inflow).sum()
+                };
+            let phase = member.queue.phase();
+            if turns_all
+                || phase.end <= now
+                || phase.arrivals != arrivals
+                || member.queue.ready() != member.ready
+            {
+                if member.is_watched && phase.start < now {
+                    self.log.push((member.id, phase.ended_at(now)));
+                }
+                member.queue.turn(now, arrivals, member.ready);
+            }
+            self.next_turn =
+                self.next_turn.min(member.queue.phase().end).min(member.outside.until.seconds());
+        }
+    }
+}
+
+fn outside(plan: &Plan, serving: &Serving, now: Time) -> Piece {
+    serving.arrivals.iter().fold(Piece { value: 0.0, until: Time::NEVER }, |sum, input| {
+        let Input::Signal(signal) = input else { return sum };
+        let piece = plan.signals[*signal].piece(now, plan.seed);
+        Piece { value: sum.value + piece.value.max(0.0), until: sum.until.min(piece.until) }
+    })
+}

@@ -1,0 +1,195 @@
+//! The state that can be observed: pods, nodes, placements and metric sources.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use super::event::Timer;
+use super::queue_graph::Network;
+use crate::base::random::Key;
+use crate::base::units::{
+    ClusterId, CopyId, NetworkId, PoolId, RuleId, SourceId, Table, Time, WorkloadId,
+};
+use crate::model::fault::Active;
+use crate::model::gnocchi::Gnocchi;
+use crate::model::nodes::Nodes;
+use crate::model::pods::Pods;
+use crate::model::queue::{FlowSeries, Queue, Totals};
+use crate::model::scrape::Scrapes;
+use crate::model::source::Source;
+use crate::plan::{Component, GroupSeries, Input, Plan, WorkloadSeries};
+
+pub(super) struct Stage<'p> {
+    pub(super) plan: &'p Plan,
+    pub(super) now: Time,
+    pub(super) copies: Table<CopyId, WorkloadCopy<'p>>,
+    /// How many of each workload's copies are running, and so share its load.
+    pub(super) running: Table<WorkloadId, u32>,
+    pub(super) pools: Table<PoolId, Pool<'p>>,
+    pub(super) placed: Table<RuleId, BTreeSet<ClusterId>>,
+    pub(super) sources: Table<SourceId, Source>,
+    /// Reading a queue brings it up to date.
+    pub(super) networks: Table<NetworkId, RefCell<Network<'p>>>,
+    /// How many faults keep each [`Component`] down.
+    pub(super) outages: [u32; Component::NAMED.len()],
+}
+
+pub(super) struct WorkloadCopy<'p> {
+    pub(super) is_running: bool,
+    pub(super) pods: Pods<'p>,
+    pub(super) ready_timer: Timer,
+    /// The HPAs that select its pods.
+    pub(super) hpas: u32,
+    /// Its ScaledObjects whose Fallback condition is true.
+    pub(super) fallbacks: u32,
+    pub(super) wanted: u32,
+}
+
+pub(super) struct Pool<'p> {
+    pub(super) nodes: Nodes<'p>,
+    pub(super) is_locked: bool,
+}
+
+impl<'p> Stage<'p> {
+    /// Nothing runs yet.
+    pub(super) fn new(plan: &'p Plan, is_watched: impl Fn(WorkloadId) -> bool) -> Self {
+        let copies = plan.layout.copies.map(|copy| WorkloadCopy {
+            is_running: false,
+            pods: Pods::none(
+                &plan.workloads[copy.workload].lifecycle,
+                Key::new(&copy.name),
+                plan.seed,
+            ),
+            ready_timer: Timer::default(),
+            hpas: 0,
+            fallbacks: 0,
+            wanted: 0,
+        });
+        let pools = plan.layout.pools.map(|pool| Pool {
+            nodes: Nodes::none(&plan.groups[pool.group].nodes, Key::new(&pool.name), plan.seed),
+            is_locked: false,
+        });
+        Self {
+            plan,
+            now: Time::START,
+            copies,
+            running: plan.workloads.map(|_| 0),
+            pools,
+            placed: plan.rules.map(|_| BTreeSet::new()),
+            sources: plan.sources.map(|source| Source {
+                faults: Active::default(),
+                gnocchi: source.gnocchi.map(Gnocchi::new),
+                scrapes: source.lag.map(Scrapes::new),
+            }),
+            networks: plan
+                .networks
+                .members
+                .ids()
+                .map(|id| RefCell::new(Network::new(plan, id, &is_watched)))
+                .collect(),
+            outages: Default::default(),
+        }
+    }
+
+    pub(super) fn value(&self, input: Input) -> f64 {
+        match input {
+            Input::Signal(signal) => self.plan.signals[signal].at(self.now, self.plan.seed),
+            Input::Workload(workload, cluster, series) => {
+                let values = self
+                    .plan
+                    .layout
+                    .copies_in(workload, cluster)
+                    .map(|copy| self.copies[copy].value(series));
+                total(values, series == WorkloadSeries::Fallback)
+            }
+            Input::Group(group, cluster, series) => {
+                let values = self
+                    .plan
+                    .layout
+                    .pools_in(group, cluster)
+                    .map(|pool| self.pools[pool].value(series));
+                total(values, series == GroupSeries::Locked)
+            }
+            Input::Average(signal, workload) => {
+                let ready = self.value(Input::Workload(workload, None, WorkloadSeries::Ready));
+                self.value(Input::Signal(signal)) / ready.max(1.0)
+            }
+            Input::Placed(rule, cluster) => self.placed[rule].contains(&cluster).into(),
+            // The queue takes its signals as staircases, but a reader gets them exactly.
+            Input::Flow(workload, FlowSeries::Arrivals) => {
+                let arrivals =
+                    self.plan.workloads[workload].serves.iter().flat_map(|serves| &serves.arrivals);
+                arrivals.fold(0.0, |sum, input| sum + self.value(*input).max(0.0))
+            }
+            Input::Flow(workload, series) => {
+                self.queue(workload, |queue| queue.phase().at(series, self.now.seconds()))
+            }
+        }
+    }
+
+    /// All the work that a workload has met so far.
+    pub(super) fn work(&self, workload: WorkloadId) -> Totals {
+        self.queue(workload, |queue| queue.totals(self.now.seconds()))
+    }
+
+    /// What a gauge would answer now if it were healthy.
+    #[inline(always)]
+    pub(super) fn reading(&self, source: SourceId) -> f64 {
+        match (self.plan.sources[source].reads, &self.sources[source].scrapes) {
+            (Input::Signal(signal), None) => self.plan.signals[signal].at(self.now, self.plan.seed),
+            _ => self.indirect_reading(source),
+        }
+    }
+
+    fn indirect_reading(&self, source: SourceId) -> f64 {
+        let scraped =
+            self.sources[source].scrapes.as_ref().and_then(|scrapes| scrapes.read(self.now));
+        scraped.unwrap_or_else(|| self.value(self.plan.sources[source].reads))
+    }
+
+    #[inline]
+    pub(super) fn is_down(&self, component: Component) -> bool {
+        self.outages[component as usize] > 0
+    }
+
+    fn queue<T>(&self, workload: WorkloadId, read: impl FnOnce(&Queue) -> T) -> T {
+        let (network, seat) =
+            self.plan.networks.seats[workload].expect("only a workload that serves is asked");
+        read(self.networks[network].borrow_mut().queue(seat, self.now))
+    }
+
+    /// Unix time.
+    pub(super) fn wall_second(&self) -> i64 {
+        self.now.on_wall_clock(self.plan.start).as_second()
+    }
+}
+
+fn total(values: impl Iterator<Item = u32>, is_flag: bool) -> f64 {
+    let sum = values.fold(0.0, |sum, value| sum + f64::from(value));
+    if is_flag { sum.min(1.0) } else { sum }
+}
+
+impl WorkloadCopy<'_> {
+    fn value(&self, series: WorkloadSeries) -> u32 {
+        let counts = self.pods.counts();
+        match series {
+            WorkloadSeries::Desired => counts.desired,
+            WorkloadSeries::Ready => counts.ready,
+            WorkloadSeries::Pods => counts.pods,
+            WorkloadSeries::Pending => counts.pending,
+            WorkloadSeries::Wanted => self.wanted,
+            WorkloadSeries::Fallback => self.fallbacks,
+        }
+    }
+}
+
+impl Pool<'_> {
+    fn value(&self, series: GroupSeries) -> u32 {
+        let counts = self.nodes.counts();
+        match series {
+            GroupSeries::Target => counts.target,
+            GroupSeries::Nodes => counts.registered,
+            GroupSeries::Tainted => counts.tainted,
+            GroupSeries::Locked => self.is_locked.into(),
+        }
+    }
+}

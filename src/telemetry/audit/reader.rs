@@ -1,0 +1,129 @@
+//! One pass over a log's lines: each is judged, put in time order and handed to the ledger.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::event::{self, Access, Meaning, Observation};
+use super::gaps::{Gap, Gaps, POLICY_FIX};
+use super::lines::{End, Line};
+use super::trackers::Ledger;
+use super::{Timings, wire};
+use crate::base::limits;
+use crate::diagnostic::{Error, Result};
+
+#[derive(Default)]
+pub(super) struct Reader {
+    line: u64,
+    /// Concurrent requests are logged out of order. The key ends with the line and the place in it.
+    held_back: BTreeMap<(Timestamp, u64, usize), Observation>,
+    released_until: Option<Timestamp>,
+    ledger: Ledger,
+    gaps: Gaps,
+    seen: Seen,
+}
+
+/// What tells a quiet log from a useless one.
+#[derive(Default)]
+struct Seen {
+    event: bool,
+    full_level: bool,
+    workload: bool,
+    write: bool,
+    status: bool,
+}
+
+impl Reader {
+    pub(super) fn take(&mut self, line: Line) {
+        self.line += 1;
+        let outcome = match line {
+            Line::Text("") => Ok(()),
+            Line::Text(text) => self.take_event(text),
+            Line::TooLong => Err(Gap::LongLine),
+        };
+        if let Err(gap) = outcome {
+            self.gaps.add(gap, self.line);
+        }
+    }
+
+    fn take_event(&mut self, text: &str) -> Result<(), Gap> {
+        let event: wire::Event = serde_json::from_str(text).map_err(|error| {
+            if text.starts_with('{') && !error.is_data() {
+                Gap::CutOffLine
+            } else {
+                Gap::ForeignLine
+            }
+        })?;
+        self.seen.event = true;
+        self.seen.full_level |= event.level == "RequestResponse";
+        match event::interpret(&event).ok_or(Gap::CutOffLine)? {
+            Meaning::Unrelated => {}
+            Meaning::BodilessWrite => return Err(Gap::BodilessWrite),
+            Meaning::Observed(observations) => {
+                for (place, observation) in observations.into_iter().enumerate() {
+                    self.hold_back(place, observation);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn hold_back(&mut self, place: usize, observation: Observation) {
+        self.seen.workload = true;
+        match observation.state.as_ref().map(|state| state.access) {
+            Some(Access::Create | Access::Write) => self.seen.write = true,
+            Some(Access::Status(_)) => self.seen.status = true,
+            Some(Access::Read) | None => {}
+        }
+        self.held_back.insert((observation.order, self.line, place), observation);
+        self.release_down_to(limits::AUDIT_EVENTS_SORTED);
+    }
+
+    fn release_down_to(&mut self, kept: usize) {
+        while self.held_back.len() > kept
+            && let Some(((order, line, _), observation)) = self.held_back.pop_first()
+        {
+            if Some(order) < self.released_until {
+                self.gaps.add(Gap::LateEvent, line);
+            }
+            self.released_until = self.released_until.max(Some(order));
+            if let Some(gap) = self.ledger.observe(line, observation) {
+                self.gaps.add(gap, line);
+            }
+        }
+    }
+
+    pub(super) fn finish(mut self, log_name: &str, end: End) -> Result<Timings> {
+        if end == End::BrokenArchive {
+            self.gaps.add(Gap::BrokenArchive, self.line);
+        }
+        self.check_usable(log_name)?;
+        self.release_down_to(0);
+        let entries = self.ledger.finish();
+        if !self.seen.workload {
+            self.gaps.add(Gap::NoWorkloads, self.line);
+        } else if !entries.is_empty() && !self.seen.status {
+            self.gaps.add(Gap::NoStatus, self.line);
+        }
+        Ok(Timings { entries, gaps: self.gaps })
+    }
+
+    fn check_usable(&self, log_name: &str) -> Result<()> {
+        if !self.seen.event {
+            let reasons: String = self.gaps.sentences().map(|gap| format!("; {gap}")).collect();
+            return Err(Error::new(
+                format!("{log_name} has no audit event{reasons}"),
+                "give the API server's audit log, plain or gzip, with one `audit.k8s.io/v1` Event \
+                 on each line; `jq -c` can unwrap an export",
+            ));
+        }
+        if !self.seen.full_level || (self.gaps.has(Gap::BodilessWrite) && !self.seen.write) {
+            let problem = format!(
+                "{log_name} lacks the response bodies that hold the replica counts, as a log at \
+                 level Metadata or Request does"
+            );
+            return Err(Error::new(problem, POLICY_FIX));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,119 @@
+//! The keys that say how to read a trace.
+
+use jiff::fmt::temporal::DateTimeParser;
+use jiff::tz::TimeZone;
+
+use super::dates;
+use super::numbers::Mark;
+use super::times::TimeFormat;
+use crate::base::units::Span;
+use crate::diagnostic::wording::abridged;
+use crate::diagnostic::{Error, Result};
+use crate::document::Field;
+
+/// Those that go with `file`.
+pub(crate) const KEYS: [&str; 11] = [
+    "column",
+    "per",
+    "gaps",
+    "from",
+    "timezone",
+    "rows",
+    "bucket",
+    "weight",
+    "timeColumn",
+    "timeFormat",
+    "decimal",
+];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Options {
+    /// For requests, their `weight`.
+    pub(super) column: Option<String>,
+    pub(super) per: Option<Span>,
+    pub(super) gaps: Gaps,
+    pub(super) from: Option<Skip>,
+    pub(super) zone: Option<String>,
+    pub(super) rows: Option<RowKind>,
+    pub(super) bucket: Option<Span>,
+    pub(super) time_column: Option<String>,
+    pub(super) time_format: Option<TimeFormat>,
+    pub(super) decimal: Option<Mark>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Gaps {
+    #[default]
+    Hold,
+    Zero,
+    Refuse,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum RowKind {
+    Samples,
+    Requests,
+}
+
+/// Where in the trace the run starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Skip {
+    By(Span),
+    To(dates::Date),
+}
+
+impl Options {
+    pub(super) fn read(signal: &Field) -> Result<Self> {
+        let text = |key| signal.optional(key, |field| field.text().map(str::to_owned));
+        let kinds = [("samples", RowKind::Samples), ("requests", RowKind::Requests)];
+        let gaps = [("hold", Gaps::Hold), ("zero", Gaps::Zero), ("refuse", Gaps::Refuse)];
+        let rows = signal.optional("rows", |field| field.choice(&kinds))?;
+        refuse_keys_of_other_rows(signal, rows)?;
+        let options = Self {
+            column: text("column")?.or(text("weight")?),
+            per: signal.optional("per", Field::positive_span)?,
+            gaps: signal.optional("gaps", |field| field.choice(&gaps))?.unwrap_or_default(),
+            from: signal.optional("from", read_skip)?,
+            zone: text("timezone")?,
+            rows,
+            bucket: signal.optional("bucket", Field::positive_span)?,
+            time_column: text("timeColumn")?,
+            time_format: signal.optional("timeFormat", |field| field.choice(&TimeFormat::NAMED))?,
+            decimal: signal.optional("decimal", |field| field.choice(&Mark::NAMED))?,
+        };
+        signal.get("timezone")?.blame(options.time_zone())?;
+        Ok(options)
+    }
+
+    pub(super) fn counts_requests(&self) -> bool {
+        self.rows == Some(RowKind::Requests)
+    }
+
+    pub(super) fn time_zone(&self) -> Result<TimeZone> {
+        let Some(name) = &self.zone else { return Ok(TimeZone::UTC) };
+        DateTimeParser::new().parse_time_zone(name).map_err(|_| {
+            Error::new(
+                format!("there is no time zone `{}`", abridged(name)),
+                "use an IANA name, such as `Europe/Paris`, or an offset, such as \"+02:00\"",
+            )
+        })
+    }
+}
+
+fn refuse_keys_of_other_rows(signal: &Field, rows: Option<RowKind>) -> Result<()> {
+    let (keys, problem, fix): (&[&str], _, _) = match rows {
+        Some(RowKind::Requests) => (
+            &["column", "per", "gaps"],
+            "the rows are requests, which are counted",
+            "remove it; `weight` names a column with each one's size, and `bucket` how finely to count",
+        ),
+        _ => (&["weight", "bucket"], "it is only for single requests", "add `rows: requests`"),
+    };
+    keys.iter().try_for_each(|key| signal.get(key)?.forbid(problem, fix))
+}
+
+fn read_skip(field: &Field) -> Result<Skip> {
+    field.parsed("a duration or a date", "write it like `7d` or `2026-01-05 08:00`", |text| {
+        Span::parse(text).map(Skip::By).or_else(|| dates::certain_date(text).map(Skip::To))
+    })
+}

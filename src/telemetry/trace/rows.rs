@@ -1,0 +1,107 @@
+//! A series as times and numbers, in time order.
+
+use jiff::Timestamp;
+
+use super::column::Column;
+use super::numbers::{self, Mark};
+use super::options::Options;
+use super::times;
+use crate::base::limits;
+use crate::base::units::{Span, Time};
+use crate::diagnostic::wording::abridged;
+use crate::diagnostic::{Error, Result};
+
+pub(super) struct Rows {
+    /// One at least has a value.
+    pub(super) all: Vec<Row>,
+    /// Otherwise the times are elapsed ones.
+    pub(super) has_dates: bool,
+    pub(super) unit: String,
+    pub(super) column: Column,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Row {
+    pub(super) time: Timestamp,
+    pub(super) value: Option<f64>,
+    /// Its position in the file.
+    index: usize,
+}
+
+impl Rows {
+    pub(super) fn of(mut column: Column, options: &Options) -> Result<Self> {
+        if column.values.iter().all(numbers::is_missing) {
+            let fix = "check the query and its time range, and export it again";
+            return Err(column.refuse(0, "the series has no values", fix));
+        }
+        let times = times::read(&column, options)?;
+        let numbers = numbers::read(&column, options.decimal)?;
+        column.notes.extend(times.notes);
+        if numbers.mark == Mark::Comma {
+            column.notes.push("The decimal mark is a comma.".to_owned());
+        }
+        let cells = times.instants.into_iter().zip(numbers.values).enumerate();
+        let mut all: Vec<Row> =
+            cells.map(|(index, (time, value))| Row { time, value, index }).collect();
+        all.sort_by_key(|row| row.time);
+        let rows = Self { all, has_dates: times.has_dates, unit: numbers.unit, column };
+        rows.refuse_strays()?;
+        Ok(rows)
+    }
+
+    /// From the first row to this instant.
+    pub(super) fn offset(&self, instant: Timestamp) -> Time {
+        Time::after(Span::from_millis(instant.duration_since(self.all[0].time).as_millis() as i64))
+    }
+
+    /// One row for each instant. Exports that overlap may repeat a row, but not contradict it.
+    pub(super) fn samples(&self) -> Result<Vec<Row>> {
+        let merge = |twins: &[Row]| {
+            let kept = twins.iter().find(|row| row.value.is_some()).unwrap_or(&twins[0]);
+            match twins.iter().find(|row| row.value.is_some() && row.value != kept.value) {
+                Some(other) => Err(self.refuse_twin(other)),
+                None => Ok(*kept),
+            }
+        };
+        self.all.chunk_by(|a, b| self.offset(a.time) == self.offset(b.time)).map(merge).collect()
+    }
+
+    /// The row's time as the file spells it.
+    pub(super) fn spelling(&self, row: &Row) -> String {
+        abridged(&self.column.times[row.index])
+    }
+
+    pub(super) fn refuse(
+        &self,
+        row: &Row,
+        problem: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Error {
+        self.column.refuse(row.index, problem, fix)
+    }
+
+    fn refuse_twin(&self, row: &Row) -> Error {
+        let problem = format!("another row has a different value for `{}`", self.spelling(row));
+        let fix =
+            "export one series, with its seconds; if the clocks went back here, add `timezone`";
+        let error = self.refuse(row, problem, fix);
+        if self.column.hints.may_be_requests {
+            error.or_else_try(super::REQUESTS_FIX)
+        } else {
+            error
+        }
+    }
+
+    /// One mistyped year would become t=0, and the run would never reach the other rows.
+    fn refuse_strays(&self) -> Result<()> {
+        let is_leap = |pair: &&[Row]| {
+            self.offset(pair[1].time) - self.offset(pair[0].time) > limits::DURATION
+        };
+        self.all.windows(2).find(is_leap).map_or(Ok(()), |pair| {
+            let (before, after) = (self.spelling(&pair[0]), self.spelling(&pair[1]));
+            let problem =
+                format!("more than {} pass from `{before}` to `{after}`", limits::DURATION);
+            Err(self.refuse(&pair[0], problem, "correct or remove the stray row"))
+        })
+    }
+}

@@ -1,0 +1,259 @@
+//! A column of times: dates, Unix times or elapsed times.
+
+use jiff::tz::{AmbiguousOffset, Offset};
+use jiff::{SignedDuration, Timestamp};
+
+use super::column::Column;
+use super::dates::{Date, is_calendar_date, readings, starts_with_year};
+use super::numbers;
+use super::options::Options;
+use crate::base::units::Span;
+use crate::diagnostic::wording::{abridged, name_of};
+use crate::diagnostic::{Error, Result};
+use crate::document::dates::is_plausible;
+
+/// Smaller numbers are elapsed times. As Unix seconds, this is 1973.
+const SMALLEST_UNIX_TIME: f64 = 1e8;
+/// Spreadsheets count days from 1899-12-30; these are 1970 and 2100.
+const SPREADSHEET_DAYS: std::ops::Range<f64> = 25_569.0..73_051.0;
+
+/// What settles a column that could be read in two ways.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum TimeFormat {
+    DayFirst,
+    MonthFirst,
+    Milliseconds,
+    Seconds,
+    Minutes,
+    Hours,
+    Spreadsheet,
+}
+
+impl TimeFormat {
+    pub(super) const NAMED: [(&str, Self); 7] = [
+        ("day-first", Self::DayFirst),
+        ("month-first", Self::MonthFirst),
+        ("milliseconds", Self::Milliseconds),
+        ("seconds", Self::Seconds),
+        ("minutes", Self::Minutes),
+        ("hours", Self::Hours),
+        ("spreadsheet", Self::Spreadsheet),
+    ];
+
+    fn of_heading(heading: &str) -> Option<Self> {
+        words(&heading.to_lowercase()).find_map(|word| match word {
+            "ms" | "millis" | "milliseconds" => Some(Self::Milliseconds),
+            "s" | "sec" | "second" | "seconds" => Some(Self::Seconds),
+            "min" | "minute" | "minutes" => Some(Self::Minutes),
+            "h" | "hour" | "hours" => Some(Self::Hours),
+            _ => None,
+        })
+    }
+
+    fn unit_in_seconds(self) -> Option<f64> {
+        match self {
+            Self::Milliseconds => Some(1e-3),
+            Self::Seconds => Some(1.0),
+            Self::Minutes => Some(60.0),
+            Self::Hours => Some(3_600.0),
+            Self::DayFirst | Self::MonthFirst | Self::Spreadsheet => None,
+        }
+    }
+}
+
+pub(super) struct Times {
+    /// One for each row. Elapsed times count from the Unix epoch.
+    pub(super) instants: Vec<Timestamp>,
+    pub(super) has_dates: bool,
+    /// Sentences on how they were read.
+    pub(super) notes: Vec<String>,
+}
+
+pub(super) fn is_heading(cell: &str) -> bool {
+    const WHOLE: [&str; 10] =
+        ["t", "ts", "at", "when", "second", "seconds", "minute", "minutes", "hour", "hours"];
+    let cell = cell.to_lowercase();
+    ["time", "date", "epoch", "elapsed"].iter().any(|part| cell.contains(part))
+        || words(&cell).next().is_some_and(|word| WHOLE.contains(&word))
+}
+
+/// Whether it is a calendar date, or a number that is large enough for a Unix time.
+pub(super) fn is_date(cell: &str) -> bool {
+    is_calendar_date(cell) || number(cell).is_some_and(|number| number >= SMALLEST_UNIX_TIME)
+}
+
+pub(super) fn is_time(cell: &str) -> bool {
+    is_calendar_date(cell) || number(cell).is_some()
+}
+
+/// The column has a row.
+pub(super) fn read(column: &Column, options: &Options) -> Result<Times> {
+    if !is_calendar_date(&column.times[0]) && number(&column.times[0]).is_some() {
+        return read_numbers(column, options);
+    }
+    let mut notes = Vec::new();
+    let order = match options.time_format {
+        Some(TimeFormat::DayFirst) => Some(TimeFormat::DayFirst),
+        Some(TimeFormat::MonthFirst) => Some(TimeFormat::MonthFirst),
+        _ => find_order(column)?,
+    };
+    if let Some(order) = order {
+        notes.push(format!("Dates are read {}.", name_of(&TimeFormat::NAMED, order)));
+    }
+    let reading = usize::from(order == Some(TimeFormat::MonthFirst));
+    let dates = each_cell(column, |cell| readings(cell)[reading])?;
+    on_the_clock(&dates, column, options, notes)
+}
+
+fn each_cell<T>(column: &Column, read: impl Fn(&str) -> Option<T>) -> Result<Vec<T>> {
+    let cells = column.times.iter().enumerate();
+    cells.map(|(row, cell)| read(cell).ok_or_else(|| no_time(column, row))).collect()
+}
+
+fn no_time(column: &Column, row: usize) -> Error {
+    let problem = match &column.times[row] {
+        "" => "this row has no time".to_owned(),
+        cell => format!("`{}` is not a time from 1970 on, spelt like the others", abridged(cell)),
+    };
+    column.refuse(
+        row,
+        problem,
+        "write it like `2026-01-05 08:00:00`, or remove the row if it is a total or a remark",
+    )
+}
+
+/// The first date that only one order can read settles it for the column.
+fn find_order(column: &Column) -> Result<Option<TimeFormat>> {
+    let mut doubtful = None;
+    for (row, cell) in column.times.iter().enumerate().filter(|(_, cell)| !starts_with_year(cell)) {
+        match readings(cell) {
+            [Some(_), None] => return Ok(Some(TimeFormat::DayFirst)),
+            [None, Some(_)] => return Ok(Some(TimeFormat::MonthFirst)),
+            [one, other] if one != other => doubtful = doubtful.or(Some(row)),
+            _ => {}
+        }
+    }
+    doubtful.map_or(Ok(None), |row| {
+        let problem =
+            format!("`{}` could have the day or the month first", abridged(&column.times[row]));
+        Err(column.refuse(row, problem, "add `timeFormat: day-first` or `timeFormat: month-first`"))
+    })
+}
+
+fn read_numbers(column: &Column, options: &Options) -> Result<Times> {
+    let mark = numbers::find_mark(column, &column.times, options.decimal)?;
+    let number = |cell: &str| {
+        numbers::parse(cell, mark).or_else(|| number(cell)).filter(|number| number.is_finite())
+    };
+    let numbers = each_cell(column, number)?;
+    refuse_rounded(column)?;
+    let stated = options.time_format.filter(|format| *format > TimeFormat::MonthFirst);
+    // A query that groups by `minute` still gives Unix seconds.
+    let headed = TimeFormat::of_heading(&column.hints.time_heading)
+        .filter(|_| numbers[0] < SMALLEST_UNIX_TIME);
+    let format = match stated.or(headed) {
+        None if numbers.iter().all(|number| SPREADSHEET_DAYS.contains(number)) => {
+            let problem = format!(
+                "`{}` could be a spreadsheet's date, or seconds",
+                abridged(&column.times[0])
+            );
+            return Err(column.refuse(
+                0,
+                problem,
+                "add `timeFormat: spreadsheet` or `timeFormat: seconds`",
+            ));
+        }
+        format => format,
+    };
+    if format == Some(TimeFormat::Spreadsheet) {
+        let dates = each_cell(column, |cell| spreadsheet_date(number(cell)?, options))?;
+        return on_the_clock(&dates, column, options, Vec::new());
+    }
+    // Each of seconds, milli-, micro- and nanoseconds covers 1973 to 5138 with numbers of its own.
+    let by_size =
+        [1e-9, 1e-6, 1e-3].into_iter().find(|unit| numbers[0] * unit >= SMALLEST_UNIX_TIME);
+    let unit = format.and_then(TimeFormat::unit_in_seconds).or(by_size).unwrap_or(1.0);
+    let is_unix = |number: f64| number * unit >= SMALLEST_UNIX_TIME;
+    let has_dates = is_unix(numbers[0]);
+    let instants = each_cell(column, |cell| {
+        let number = number(cell).filter(|number| is_unix(*number) == has_dates)?;
+        let instant = Timestamp::from_microsecond((number * (unit * 1e6)).round() as i64).ok()?;
+        (!has_dates || is_plausible(Offset::UTC.to_datetime(instant))).then_some(instant)
+    })?;
+    let unit = name_of(&TimeFormat::NAMED, format.unwrap_or(TimeFormat::Seconds));
+    let note = if has_dates {
+        "Times are Unix times.".to_owned()
+    } else {
+        format!("Times are elapsed {unit}.")
+    };
+    Ok(Times { instants, has_dates, notes: vec![note] })
+}
+
+/// A spreadsheet saves milliseconds as it shows them, such as `1.39709E+12`.
+fn refuse_rounded(column: &Column) -> Result<()> {
+    let mut pairs = column.times.iter().zip(column.times.iter().skip(1));
+    pairs.position(|(cell, next)| cell == next && cell.contains("E+")).map_or(Ok(()), |row| {
+        let problem =
+            format!("a spreadsheet has rounded the times to `{}`", abridged(&column.times[row]));
+        Err(column.refuse(row, problem, "use the export as it was before, or export it again"))
+    })
+}
+
+fn spreadsheet_date(days: f64, options: &Options) -> Option<Date> {
+    // Its few decimals miss a round time by a little.
+    let grain = if options.counts_requests() { 1.0 } else { 1e3 };
+    let millis = ((days - SPREADSHEET_DAYS.start) * 86_400e3 / grain).round() * grain;
+    let date = Offset::UTC.to_datetime(Timestamp::from_millisecond(millis as i64).ok()?);
+    is_plausible(date).then_some(Date(date, None))
+}
+
+/// Places dates in the time zone. The order of the rows tells apart the two passes through the
+/// hour that the end of summer time repeats.
+fn on_the_clock(
+    dates: &[Date],
+    column: &Column,
+    options: &Options,
+    mut notes: Vec<String>,
+) -> Result<Times> {
+    let zone = options.time_zone()?;
+    let zone_name = options.zone.as_deref().unwrap_or("UTC");
+    // Requests share their times, and are logged a little out of order.
+    let setback = SignedDuration::from_mins(if options.counts_requests() { 10 } else { 0 });
+    let trend: i64 = dates.windows(2).map(|pair| pair[1].cmp(&pair[0]) as i64).sum();
+    let is_newest_first = trend < 0;
+    let mut instants = vec![Timestamp::MIN; dates.len()];
+    let mut previous = Timestamp::MIN;
+    for position in 0..dates.len() {
+        let row = if is_newest_first { dates.len() - 1 - position } else { position };
+        let Date(date, written) = dates[row];
+        let at = |offset: Offset| offset.to_timestamp(date).map_err(|_| no_time(column, row));
+        previous = match (written, zone.to_ambiguous_timestamp(date).offset()) {
+            (Some(offset), _) | (None, AmbiguousOffset::Unambiguous { offset }) => at(offset)?,
+            (None, AmbiguousOffset::Fold { before, after }) => {
+                let went_back = previous.duration_since(at(before)?) >= setback;
+                at(if went_back { after } else { before })?
+            }
+            (None, AmbiguousOffset::Gap { .. }) => {
+                let problem =
+                    format!("clocks in {zone_name} skipped `{}`", abridged(&column.times[row]));
+                return Err(column.refuse(row, problem, "check `timezone`"));
+            }
+        };
+        instants[row] = previous;
+    }
+    notes.push(match dates.iter().any(|Date(_, offset)| offset.is_none()) {
+        true => format!("Times state no zone, and are read as {zone_name}."),
+        false => "Times state their own zone.".to_owned(),
+    });
+    Ok(Times { instants, has_dates: true, notes })
+}
+
+/// A plain number, or a duration such as `10m` in seconds.
+fn number(cell: &str) -> Option<f64> {
+    let number = numbers::plain(cell).or_else(|| Span::parse(cell).map(Span::seconds));
+    number.filter(|number| number.is_finite())
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
