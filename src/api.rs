@@ -69,7 +69,7 @@ impl Scenario {
         &self,
     ) -> Result<impl Strategy<Value = FaultSchedule> + Clone + use<>, Error> {
         let (plan, _) = self.documents.compile()?;
-        Ok(Schedules::new(&self.documents.hunt(&plan)?, &plan, &History::of(&plan)?))
+        Ok(Schedules::new(&self.documents.search_config(&plan)?, &plan, &History::of(&plan)?))
     }
 
     /// A copy with these faults after its own.

@@ -117,8 +117,8 @@ fn mutated(samples: &[&str]) -> impl Strategy<Value = String> + use<> {
     ];
     let samples: Vec<Vec<char>> = samples.iter().map(|sample| sample.chars().collect()).collect();
     (select(samples), vec((any::<Index>(), slip), 1..4)).prop_map(|(mut text, slips)| {
-        for (place, slip) in slips {
-            let mut tail = text.split_off(place.index(text.len() + 1)).into_iter().peekable();
+        for (location, slip) in slips {
+            let mut tail = text.split_off(location.index(text.len() + 1)).into_iter().peekable();
             match slip {
                 Slip::Splice(length, new) => text.extend(new.chars().chain(tail.skip(length))),
                 Slip::Renumber(new) => {

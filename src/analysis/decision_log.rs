@@ -1,10 +1,12 @@
 //! The log of decisions. One that only repeats its controller's last is folded into that.
 
-use super::metric_reading::Sighting;
-use crate::base::units::{ClusterId, CopyId, LoopId, PoolId, RuleId, Table, Time};
+use super::metric_reading::MetricReading;
+use crate::base::units::{
+    AutoscalerInstanceId, ClusterId, PoolId, RuleId, Table, Time, WorkloadInstanceId,
+};
 use crate::control::{Replicas, escalator, placement};
-use crate::plan::{Group, Plan, Revision};
-use crate::sim::{Scan, Step, Verdict, Wake};
+use crate::plan::{Generation, Group, Plan};
+use crate::sim::{Reconcile, ScaleDecision, Scan, Step};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
@@ -24,7 +26,7 @@ pub(crate) enum Decision {
 /// On a workload's replicas.
 #[derive(Clone, Debug)]
 pub(crate) struct Count {
-    pub(crate) copy: CopyId,
+    pub(crate) instance: WorkloadInstanceId,
     pub(crate) from: u32,
     pub(crate) to: u32,
     pub(crate) author: Author,
@@ -34,8 +36,8 @@ pub(crate) struct Count {
 pub(crate) enum Author {
     Operator,
     /// KEDA, for `paused-replicas`.
-    Pause(LoopId),
-    Controller(Grounds),
+    Pause(AutoscalerInstanceId),
+    Controller(DecisionInputs),
 }
 
 /// One of Escalator's scans.
@@ -52,9 +54,9 @@ pub(crate) struct Nodes {
 #[derive(Clone, Debug)]
 pub(crate) struct Placement {
     pub(crate) rule: RuleId,
-    pub(crate) outcome: placement::Outcome,
+    pub(crate) outcome: placement::Decision,
     /// The index of the rule's spec.
-    pub(crate) revision: usize,
+    pub(crate) generation: usize,
     pub(crate) candidates: usize,
     pub(crate) from: Vec<ClusterId>,
     pub(crate) to: Vec<ClusterId>,
@@ -62,19 +64,19 @@ pub(crate) struct Placement {
 
 /// All that a poll or sync went by.
 #[derive(Clone, Debug)]
-pub(crate) struct Grounds {
-    pub(crate) by: LoopId,
-    revision: usize,
+pub(crate) struct DecisionInputs {
+    pub(crate) by: AutoscalerInstanceId,
+    generation: usize,
     pub(crate) replicas: Replicas,
-    pub(crate) verdict: Verdict,
-    pub(crate) sightings: Vec<Sighting>,
+    pub(crate) decision: ScaleDecision,
+    pub(crate) readings: Vec<MetricReading>,
 }
 
 impl Decision {
     /// Present for a poll or a sync.
-    pub(crate) fn grounds(&self) -> Option<&Grounds> {
+    pub(crate) fn inputs(&self) -> Option<&DecisionInputs> {
         match self {
-            Self::Count(Count { author: Author::Controller(grounds), .. }) => Some(grounds),
+            Self::Count(Count { author: Author::Controller(inputs), .. }) => Some(inputs),
             _ => None,
         }
     }
@@ -83,27 +85,37 @@ impl Decision {
         match self {
             Self::Count(count) => count.from != count.to,
             Self::Nodes(nodes) => !nodes.scan.actions.are_none(),
-            Self::Placement(wake) => wake.from != wake.to,
+            Self::Placement(reconcile) => reconcile.from != reconcile.to,
         }
     }
 }
 
 impl Count {
     /// By an operator, or by KEDA for the autoscaler that is `paused`.
-    pub(crate) fn set(copy: CopyId, from: u32, to: u32, paused: Option<LoopId>) -> Self {
-        Self { copy, from, to, author: paused.map_or(Author::Operator, Author::Pause) }
+    pub(crate) fn set(
+        instance: WorkloadInstanceId,
+        from: u32,
+        to: u32,
+        paused: Option<AutoscalerInstanceId>,
+    ) -> Self {
+        Self { instance, from, to, author: paused.map_or(Author::Operator, Author::Pause) }
     }
 
-    pub(crate) fn of(copy: CopyId, step: &Step, revision: usize, sightings: Vec<Sighting>) -> Self {
-        let (Step { by, replicas, verdict, .. }, (from, to)) = (*step, step.verdict.counts());
-        let grounds = Grounds { by, revision, replicas, verdict, sightings };
-        Self { copy, from, to, author: Author::Controller(grounds) }
+    pub(crate) fn of(
+        instance: WorkloadInstanceId,
+        step: &Step,
+        generation: usize,
+        readings: Vec<MetricReading>,
+    ) -> Self {
+        let (Step { by, replicas, decision, .. }, (from, to)) = (*step, step.decision.counts());
+        let inputs = DecisionInputs { by, generation, replicas, decision, readings };
+        Self { instance, from, to, author: Author::Controller(inputs) }
     }
 }
 
 impl Nodes {
-    pub(crate) fn of(Scan { pool, situation, decision }: Scan) -> Self {
-        let (target, registered) = (situation.cloud.target, situation.nodes.len() as u32);
+    pub(crate) fn of(Scan { pool, inputs, decision }: Scan) -> Self {
+        let (target, registered) = (inputs.cloud.target, inputs.nodes.len() as u32);
         Self { pool, target, registered, scan: decision.clone() }
     }
 
@@ -115,73 +127,79 @@ impl Nodes {
 }
 
 impl Placement {
-    pub(crate) fn of(wake: Wake, from: Vec<ClusterId>) -> Self {
-        let Wake { rule, outcome, revision, candidates, placed, .. } = wake;
-        Self { rule, outcome, revision, candidates, from, to: placed.iter().copied().collect() }
+    pub(crate) fn of(reconcile: Reconcile, from: Vec<ClusterId>) -> Self {
+        let Reconcile { rule, outcome, generation, candidates, placed, .. } = reconcile;
+        Self { rule, outcome, generation, candidates, from, to: placed.iter().copied().collect() }
     }
 }
 
-impl Grounds {
-    pub(crate) fn revision<'p>(&self, plan: &'p Plan) -> &'p Revision {
-        &plan.autoscalers[plan.layout.loops[self.by].autoscaler].revisions[self.revision]
+impl DecisionInputs {
+    pub(crate) fn generation<'p>(&self, plan: &'p Plan) -> &'p Generation {
+        &plan.autoscalers[plan.layout.autoscalers[self.by].autoscaler].generations[self.generation]
     }
 }
 
 /// With more autoscalers than this, holds are folded whatever their reasons.
 const MANY_AUTOSCALERS: usize = 100;
 
-pub(super) struct Journal {
+pub(super) struct DecisionLog {
     pub(super) entries: Vec<Entry>,
-    threads: Table<LoopId, Thread>,
+    controllers: Table<AutoscalerInstanceId, ControllerId>,
     /// The index of the latest entry of each.
     last_scans: Table<PoolId, Option<usize>>,
-    last_wakes: Table<RuleId, Option<usize>>,
+    last_reconciles: Table<RuleId, Option<usize>>,
 }
 
 #[derive(Default)]
-struct Thread {
-    revision: usize,
+struct ControllerId {
+    generation: usize,
     /// The indices of the latest entries, where they held the count.
     last_poll: Option<usize>,
     last_sync: Option<usize>,
 }
 
-impl Journal {
+impl DecisionLog {
     pub(super) fn new(plan: &Plan) -> Self {
         Self {
             entries: Vec::new(),
-            threads: plan.layout.loops.map(|_| Thread::default()),
+            controllers: plan.layout.autoscalers.map(|_| ControllerId::default()),
             last_scans: plan.layout.pools.map(|_| None),
-            last_wakes: plan.rules.map(|_| None),
+            last_reconciles: plan.rules.map(|_| None),
         }
     }
 
-    pub(super) fn revised(&mut self, by: LoopId, revision: usize) {
-        self.threads[by] = Thread { revision, ..Thread::default() };
+    pub(super) fn revised(&mut self, by: AutoscalerInstanceId, generation: usize) {
+        self.controllers[by] = ControllerId { generation, ..ControllerId::default() };
     }
 
     pub(super) fn set(
         &mut self,
         time: Time,
-        copy: CopyId,
+        instance: WorkloadInstanceId,
         from: u32,
         to: u32,
-        paused: Option<LoopId>,
+        paused: Option<AutoscalerInstanceId>,
     ) {
-        self.add(time, Decision::Count(Count::set(copy, from, to, paused)));
+        self.add(time, Decision::Count(Count::set(instance, from, to, paused)));
     }
 
-    pub(super) fn step(&mut self, time: Time, copy: CopyId, step: &Step, sightings: &[Sighting]) {
-        let Step { by, verdict, .. } = *step;
+    pub(super) fn step(
+        &mut self,
+        time: Time,
+        instance: WorkloadInstanceId,
+        step: &Step,
+        readings: &[MetricReading],
+    ) {
+        let Step { by, decision, .. } = *step;
         let (last, is_brief) =
-            (*self.threads[by].last(verdict), self.threads.len() > MANY_AUTOSCALERS);
-        if self.fold(time, last, |last| is_repeated_by(last, step, sightings, is_brief)) {
+            (*self.controllers[by].last(decision), self.controllers.len() > MANY_AUTOSCALERS);
+        if self.fold(time, last, |last| is_repeated_by(last, step, readings, is_brief)) {
             return;
         }
-        let (from, to) = verdict.counts();
-        let count = Count::of(copy, step, self.threads[by].revision, sightings.to_vec());
+        let (from, to) = decision.counts();
+        let count = Count::of(instance, step, self.controllers[by].generation, readings.to_vec());
         let index = self.add(time, Decision::Count(count));
-        *self.threads[by].last(verdict) = (from == to).then_some(index);
+        *self.controllers[by].last(decision) = (from == to).then_some(index);
     }
 
     pub(super) fn scan(&mut self, time: Time, scan @ Scan { pool, decision, .. }: Scan) {
@@ -198,18 +216,22 @@ impl Journal {
         }
     }
 
-    pub(super) fn wake(&mut self, time: Time, wake @ Wake { rule, outcome, .. }: Wake) {
-        let last = match self.last_wakes[rule].map(|index| &self.entries[index].decision) {
+    pub(super) fn reconcile(
+        &mut self,
+        time: Time,
+        reconcile @ Reconcile { rule, outcome, .. }: Reconcile,
+    ) {
+        let last = match self.last_reconciles[rule].map(|index| &self.entries[index].decision) {
             Some(Decision::Placement(last)) => Some(last),
             _ => None,
         };
-        let new = Placement::of(wake, last.map_or(Vec::new(), |last| last.to.clone()));
+        let new = Placement::of(reconcile, last.map_or(Vec::new(), |last| last.to.clone()));
         let is_news = outcome.opened_round && outcome.state != placement::State::NoCandidates;
         let is_repeat = !is_news
             && new.from == new.to
             && last.is_some_and(|last| last.outcome.state == outcome.state && last.from == last.to);
-        if !self.fold(time, self.last_wakes[rule], |_| is_repeat) {
-            self.last_wakes[rule] = Some(self.add(time, Decision::Placement(new)));
+        if !self.fold(time, self.last_reconciles[rule], |_| is_repeat) {
+            self.last_reconciles[rule] = Some(self.add(time, Decision::Placement(new)));
         }
     }
 
@@ -235,29 +257,35 @@ impl Journal {
     }
 }
 
-impl Thread {
-    fn last(&mut self, like: Verdict) -> &mut Option<usize> {
+impl ControllerId {
+    fn last(&mut self, like: ScaleDecision) -> &mut Option<usize> {
         match like {
-            Verdict::Poll(_) | Verdict::Jobs(_) => &mut self.last_poll,
-            Verdict::Sync(_) => &mut self.last_sync,
+            ScaleDecision::Poll(_) | ScaleDecision::Jobs(_) => &mut self.last_poll,
+            ScaleDecision::Sync(_) => &mut self.last_sync,
         }
     }
 }
 
 /// The metrics' values may differ, but nothing that followed from them. Each failure up to the
 /// one that starts a fallback is news.
-fn is_repeated_by(last: &Decision, step: &Step, sightings: &[Sighting], is_brief: bool) -> bool {
-    let Some(grounds) = last.grounds() else { return false };
-    let threshold = step.revision.keda.as_ref().and_then(|keda| keda.spec.threshold()).unwrap_or(0);
-    let gist = |sighting: &Sighting| {
-        (sighting.status, sighting.failures.map(|failures| failures.min(threshold + 1)))
+fn is_repeated_by(
+    last: &Decision,
+    step: &Step,
+    readings: &[MetricReading],
+    is_brief: bool,
+) -> bool {
+    let Some(inputs) = last.inputs() else { return false };
+    let threshold =
+        step.generation.keda.as_ref().and_then(|keda| keda.spec.threshold()).unwrap_or(0);
+    let gist = |reading: &MetricReading| {
+        (reading.status, reading.failures.map(|failures| failures.min(threshold + 1)))
     };
-    let is_same_verdict = match (grounds.verdict, step.verdict) {
+    let is_same_decision = match (inputs.decision, step.decision) {
         // Jobs finish and queues grow between polls that create nothing.
-        (Verdict::Jobs(last), Verdict::Jobs(new)) => {
+        (ScaleDecision::Jobs(last), ScaleDecision::Jobs(new)) => {
             last.reason == new.reason && new.from == new.to
         }
         (last, new) => last == new || (is_brief && last.counts() == new.counts()),
     };
-    is_same_verdict && grounds.sightings.iter().map(gist).eq(sightings.iter().map(gist))
+    is_same_decision && inputs.readings.iter().map(gist).eq(readings.iter().map(gist))
 }

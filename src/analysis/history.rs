@@ -7,16 +7,17 @@ use super::curve::Curve;
 use super::series::Series;
 use crate::base::limits;
 use crate::base::units::{
-    ClusterId, CopyId, FaultId, GroupId, PoolId, RuleId, SourceId, Table, Time, WorkloadId,
+    ClusterId, FaultId, GroupId, PoolId, RuleId, SourceId, Table, Time, WorkloadId,
+    WorkloadInstanceId,
 };
 use crate::diagnostic::Result;
 use crate::model::queue::{FlowSeries, Tally};
-use crate::plan::{Effect, GroupSeries, Input, Operand, Plan, WorkloadSeries};
-use crate::sim::{Notice, Observer, simulate};
+use crate::plan::{Effect, GroupSeries, Operand, Plan, SeriesRef, WorkloadSeries};
+use crate::sim::{Observation, Observer, simulate};
 
 #[derive(Debug)]
 pub(crate) struct History {
-    pub(crate) copies: Table<CopyId, PodHistory>,
+    pub(crate) instances: Table<WorkloadInstanceId, PodHistory>,
     pub(crate) pools: Table<PoolId, NodeHistory>,
     /// 1 while the cluster is among the rule's decisions.
     pub(crate) placed: Table<RuleId, Table<ClusterId, Series>>,
@@ -30,7 +31,7 @@ pub(crate) struct History {
     pub(crate) tallies: BTreeMap<WorkloadId, Tally>,
     /// Only those that an expectation names.
     pub(super) curves: BTreeMap<(WorkloadId, FlowSeries), Curve>,
-    workloads: Table<WorkloadId, Total<CopyId, PodHistory>>,
+    workloads: Table<WorkloadId, Total<WorkloadInstanceId, PodHistory>>,
     groups: Table<GroupId, Total<PoolId, NodeHistory>>,
 }
 
@@ -62,14 +63,14 @@ enum Total<I, T> {
 impl History {
     /// Runs `plan` and keeps nothing else, which is what makes many runs cheap.
     pub(crate) fn of(plan: &Plan) -> Result<Self> {
-        let mut historian = Historian::new(plan);
-        simulate(plan, &mut historian)?;
-        Ok(historian.finish())
+        let mut history_recorder = HistoryRecorder::new(plan);
+        simulate(plan, &mut history_recorder)?;
+        Ok(history_recorder.finish())
     }
 
     pub(crate) fn workload(&self, id: WorkloadId) -> &PodHistory {
         match &self.workloads[id] {
-            Total::OnlyPart(copy) => &self.copies[*copy],
+            Total::OnlyPart(instance) => &self.instances[*instance],
             Total::Sum(sum) => sum,
         }
     }
@@ -96,8 +97,8 @@ impl History {
         workload: WorkloadId,
         cluster: Option<ClusterId>,
     ) -> &PodHistory {
-        let copy = cluster.and_then(|_| plan.layout.copies_in(workload, cluster).next());
-        copy.map_or_else(|| self.workload(workload), |copy| &self.copies[copy])
+        let instance = cluster.and_then(|_| plan.layout.instances_in(workload, cluster).next());
+        instance.map_or_else(|| self.workload(workload), |instance| &self.instances[instance])
     }
 
     pub(crate) fn nodes_in(
@@ -111,16 +112,16 @@ impl History {
     }
 
     /// `None` for a signal or a series of a queue, which move between events.
-    pub(super) fn count(&self, plan: &Plan, input: Input) -> Option<&Series> {
+    pub(super) fn count(&self, plan: &Plan, input: SeriesRef) -> Option<&Series> {
         match input {
-            Input::Workload(workload, cluster, series) => {
+            SeriesRef::Workload(workload, cluster, series) => {
                 Some(self.pods_in(plan, workload, cluster).series(series))
             }
-            Input::Group(group, cluster, series) => {
+            SeriesRef::Group(group, cluster, series) => {
                 Some(self.nodes_in(plan, group, cluster).series(series))
             }
-            Input::Placed(rule, cluster) => Some(&self.placed[rule][cluster]),
-            Input::Signal(_) | Input::Average(..) | Input::Flow(..) => None,
+            SeriesRef::Placed(rule, cluster) => Some(&self.placed[rule][cluster]),
+            SeriesRef::Signal(_) | SeriesRef::Average(..) | SeriesRef::Flow(..) => None,
         }
     }
 
@@ -129,10 +130,11 @@ impl History {
         &'a self,
         plan: &'a Plan,
     ) -> impl Iterator<Item = (&'a str, &'a PodHistory)> {
-        let placed = plan.layout.copies.iter().filter(|(_, copy)| copy.cluster.is_some());
+        let placed =
+            plan.layout.instances.iter().filter(|(_, instance)| instance.cluster.is_some());
         let workloads =
             plan.workloads.iter().map(|(id, workload)| (workload.name.as_str(), self.workload(id)));
-        workloads.chain(placed.map(|(id, copy)| (copy.name.as_str(), &self.copies[id])))
+        workloads.chain(placed.map(|(id, instance)| (instance.name.as_str(), &self.instances[id])))
     }
 
     /// Each node group, then each of its pools in a cluster, by name.
@@ -193,19 +195,19 @@ impl NodeHistory {
 }
 
 /// The observer that writes a [`History`].
-pub(super) struct Historian<'p> {
+pub(super) struct HistoryRecorder<'p> {
     plan: &'p Plan,
     history: History,
     pub(super) points: usize,
 }
 
-impl<'p> Historian<'p> {
+impl<'p> HistoryRecorder<'p> {
     pub(super) fn new(plan: &'p Plan) -> Self {
         let per_cluster = || plan.fleet.clusters.map(|_| Series::new());
         let operands =
-            plan.expectations.iter().flat_map(|claim| &claim.sides).map(|(_, operand)| *operand);
+            plan.expectations.iter().flat_map(|spec| &spec.sides).map(|(_, operand)| *operand);
         let flows = operands.filter_map(|operand| {
-            if let Operand::Series(Input::Flow(workload, series)) = operand {
+            if let Operand::Series(SeriesRef::Flow(workload, series)) = operand {
                 Some((workload, series))
             } else {
                 None
@@ -214,7 +216,7 @@ impl<'p> Historian<'p> {
         let history = History {
             tallies: BTreeMap::new(),
             curves: flows.map(|flow| (flow, Curve::default())).collect(),
-            copies: plan.layout.copies.map(|_| PodHistory::from_each(|_| Series::new())),
+            instances: plan.layout.instances.map(|_| PodHistory::from_each(|_| Series::new())),
             pools: plan.layout.pools.map(|_| NodeHistory::from_each(|_| Series::new())),
             placed: plan.rules.map(|_| per_cluster()),
             lost: per_cluster(),
@@ -229,11 +231,11 @@ impl<'p> Historian<'p> {
 
     pub(super) fn finish(self) -> History {
         let (mut history, layout) = (self.history, &self.plan.layout);
-        history.workloads = layout.copies_of.map(|copies| match copies[..] {
+        history.workloads = layout.instances_of.map(|instances| match instances[..] {
             [only] => Total::OnlyPart(only),
             _ => Total::Sum(PodHistory::from_each(|series| {
                 sum(
-                    copies.iter().map(|copy| history.copies[*copy].series(series)),
+                    instances.iter().map(|instance| history.instances[*instance].series(series)),
                     series == WorkloadSeries::Fallback,
                 )
             })),
@@ -262,53 +264,56 @@ fn sum<'a>(parts: impl Iterator<Item = &'a Series>, is_flag: bool) -> Series {
     Series::combined(&parts.collect::<Vec<_>>(), |values| values.iter().sum::<f64>().min(most))
 }
 
-impl Observer for Historian<'_> {
-    const HEEDS_STEPS: bool = false;
+impl Observer for HistoryRecorder<'_> {
+    const OBSERVES_STEPS: bool = false;
 
-    fn notice(&mut self, now: Time, notice: Notice) {
+    fn observe(&mut self, now: Time, observation: Observation) {
         let history = &mut self.history;
         let mut put =
             |series: &mut Series, value: f64| self.points += usize::from(series.set(now, value));
-        match notice {
-            Notice::Pods { copy, replicas } => {
-                let PodHistory { desired, ready, pods, pending, .. } = &mut history.copies[copy];
+        match observation {
+            Observation::Pods { instance, replicas } => {
+                let PodHistory { desired, ready, pods, pending, .. } =
+                    &mut history.instances[instance];
                 put(desired, replicas.desired.into());
                 put(ready, replicas.ready.into());
                 put(pods, replicas.pods.into());
                 put(pending, replicas.pending.into());
             }
-            Notice::Wanted { copy, replicas } => {
-                put(&mut history.copies[copy].wanted, replicas.into())
+            Observation::Wanted { instance, replicas } => {
+                put(&mut history.instances[instance].wanted, replicas.into())
             }
-            Notice::Flow { workload, phase } => {
+            Observation::Flow { workload, phase } => {
                 for ((_, series), curve) in history.curves.range_mut(flows_of(workload)) {
                     // A knot takes the memory of two points.
                     self.points += 2 * usize::from(curve.extend(phase.start, phase.line(*series)));
                 }
             }
-            Notice::Served { workload, tally } => {
+            Observation::Served { workload, tally } => {
                 _ = history.tallies.insert(workload, tally.clone())
             }
-            Notice::Fallback { copy, on } => put(&mut history.copies[copy].fallback, on.into()),
-            Notice::Nodes { pool, counts, locked } => {
+            Observation::Fallback { instance, on } => {
+                put(&mut history.instances[instance].fallback, on.into())
+            }
+            Observation::Nodes { pool, counts, locked } => {
                 let pool = &mut history.pools[pool];
                 put(&mut pool.target, counts.target.into());
                 put(&mut pool.nodes, counts.registered.into());
                 put(&mut pool.tainted, counts.tainted.into());
                 put(&mut pool.locked, locked.into());
             }
-            Notice::Wake(wake) => {
+            Observation::Reconcile(reconcile) => {
                 for cluster in self.plan.fleet.clusters.ids() {
                     put(
-                        &mut history.placed[wake.rule][cluster],
-                        wake.placed.contains(&cluster).into(),
+                        &mut history.placed[reconcile.rule][cluster],
+                        reconcile.placed.contains(&cluster).into(),
                     );
                 }
             }
-            Notice::Cluster { cluster, present } => {
+            Observation::Cluster { cluster, present } => {
                 put(&mut history.lost[cluster], (!present).into())
             }
-            Notice::Fault { fault, on } => {
+            Observation::Fault { fault, on } => {
                 put(&mut history.faults[fault], on.into());
                 if let Effect::Sources(sources, _) = &self.plan.faults[fault].effect {
                     for source in sources {
@@ -317,7 +322,9 @@ impl Observer for Historian<'_> {
                     }
                 }
             }
-            Notice::Tokens { source, issued } => _ = history.tokens_issued.insert(source, issued),
+            Observation::Tokens { source, issued } => {
+                _ = history.tokens_issued.insert(source, issued)
+            }
             _ => {}
         }
     }

@@ -6,7 +6,7 @@ use crate::control::keda::{self, Answer, Reply};
 use crate::sim::Step;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Sighting {
+pub(crate) struct MetricReading {
     pub(crate) gauge: GaugeId,
     pub(crate) status: Status,
     /// For a metric with a sample from each pod, their total.
@@ -59,31 +59,31 @@ impl Status {
     }
 }
 
-/// Fills `sightings` with KEDA's triggers, then its formula, then the HPA's other metrics.
-pub(crate) fn collect(step: &Step, sightings: &mut Vec<Sighting>) {
-    sightings.clear();
-    if let Some(object) = &step.revision.keda {
+/// Fills `readings` with KEDA's triggers, then its formula, then the HPA's other metrics.
+pub(crate) fn collect(step: &Step, readings: &mut Vec<MetricReading>) {
+    readings.clear();
+    if let Some(object) = &step.generation.keda {
         let is_counted = object.spec.threshold().is_some();
         let triggers = object.triggers.iter().zip(step.triggers);
-        sightings.extend(
+        readings.extend(
             triggers.map(|(trigger, finding)| of_trigger(trigger.gauge, finding, is_counted)),
         );
-        sightings.extend(
+        readings.extend(
             object.composite.zip(step.composite).map(|(gauge, answer)| of_answer(gauge, answer)),
         );
     }
     for ((metric, target), finding) in
-        step.revision.metrics.iter().zip(&step.revision.hpa.targets).zip(step.metrics)
+        step.generation.metrics.iter().zip(&step.generation.hpa.targets).zip(step.metrics)
     {
         let judged = finding.proposal.ok().map(|proposal| (*target, proposal));
-        match sightings.iter_mut().find(|sighting| sighting.gauge == metric.gauge) {
+        match readings.iter_mut().find(|reading| reading.gauge == metric.gauge) {
             Some(from_keda) => from_keda.judged = judged,
-            None => sightings.push(Sighting { judged, ..of_metric(metric.gauge, finding) }),
+            None => readings.push(MetricReading { judged, ..of_metric(metric.gauge, finding) }),
         }
     }
 }
 
-fn of_answer(gauge: GaugeId, answer: Answer) -> Sighting {
+fn of_answer(gauge: GaugeId, answer: Answer) -> MetricReading {
     let status = match answer {
         Answer::Value(_) => Status::Read,
         Answer::Faked { replicas, .. } => Status::Faked { replicas },
@@ -93,16 +93,16 @@ fn of_answer(gauge: GaugeId, answer: Answer) -> Sighting {
         Answer::Failed => Status::Failed(Cause::Query),
     };
     let value = answer.value().filter(|_| answer != Answer::Nil).map(Milli::as_f64);
-    Sighting { gauge, status, value, failures: None, cached: false, judged: None }
+    MetricReading { gauge, status, value, failures: None, cached: false, judged: None }
 }
 
-fn of_trigger(gauge: GaugeId, finding: &keda::Finding, is_counted: bool) -> Sighting {
+fn of_trigger(gauge: GaugeId, finding: &keda::Finding, is_counted: bool) -> MetricReading {
     let plain = of_answer(gauge, finding.answer);
     let status = match (plain.status, finding.reply) {
         (Status::Read, Some(Reply::Empty)) => Status::Empty,
         (status, _) => status,
     };
-    Sighting {
+    MetricReading {
         status,
         failures: is_counted.then_some(finding.failures),
         cached: finding.reply.is_none(),
@@ -110,7 +110,7 @@ fn of_trigger(gauge: GaugeId, finding: &keda::Finding, is_counted: bool) -> Sigh
     }
 }
 
-fn of_metric(gauge: GaugeId, finding: &hpa::Finding) -> Sighting {
+fn of_metric(gauge: GaugeId, finding: &hpa::Finding) -> MetricReading {
     let status = match finding.proposal {
         Ok(_) => Status::Read,
         Err(Failure::Unavailable) => Status::Failed(Cause::Query),
@@ -123,5 +123,5 @@ fn of_metric(gauge: GaugeId, finding: &hpa::Finding) -> Sighting {
         Reading::Unavailable => None,
     };
     let value = value.filter(|_| status == Status::Read).map(Milli::as_f64);
-    Sighting { gauge, status, value, failures: None, cached: false, judged: None }
+    MetricReading { gauge, status, value, failures: None, cached: false, judged: None }
 }

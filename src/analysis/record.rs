@@ -11,11 +11,13 @@ use super::scores;
 use super::series::Series;
 use super::timings::Timings;
 use crate::base::limits;
-use crate::base::units::{GaugeId, LoopId, PoolId, SourceId, Span, Table, WorkloadId};
+use crate::base::units::{
+    AutoscalerInstanceId, GaugeId, PoolId, SourceId, Span, Table, WorkloadId,
+};
 use crate::diagnostic::wording::name_of;
 use crate::diagnostic::{Result, Warning, warning};
 use crate::model::queue::FlowSeries;
-use crate::plan::{GroupSeries, Input, Plan, WorkloadSeries};
+use crate::plan::{GroupSeries, Plan, SeriesRef, WorkloadSeries};
 use crate::sim::simulate;
 
 /// About how many samples of a series that varies continuously are kept.
@@ -28,7 +30,7 @@ const FEWEST_SAMPLES: i64 = 24;
 pub(crate) struct Record {
     pub(crate) plan: Plan,
     pub(crate) history: History,
-    pub(crate) gauges: BTreeMap<(GaugeId, LoopId), GaugeHistory>,
+    pub(crate) gauges: BTreeMap<(GaugeId, AutoscalerInstanceId), GaugeHistory>,
     pub(crate) decisions: Vec<Entry>,
     pub(crate) timings: Timings,
     pub(crate) locks: Table<PoolId, LockMetrics>,
@@ -52,9 +54,17 @@ impl Record {
     pub(crate) fn of(plan: Plan, mut warnings: Vec<Warning>) -> Result<Self> {
         let mut recorder = Recorder::new(&plan, sampling_interval(&plan));
         simulate(&plan, &mut recorder)?;
-        let Recorder { historian, timekeeper, journal, quirks, locks, flows, gauges, .. } =
-            recorder;
-        warnings.extend(quirks.into_warnings());
+        let Recorder {
+            history_recorder,
+            timing_recorder,
+            decision_log,
+            detectors,
+            locks,
+            flows,
+            gauges,
+            ..
+        } = recorder;
+        warnings.extend(detectors.into_warnings());
         plan.silences.apply(&mut warnings);
         warning::tidy(&mut warnings);
         let samplers = plan
@@ -64,13 +74,13 @@ impl Record {
             .flat_map(|(id, samplers)| samplers.into_iter().map(move |sampler| (id, sampler)));
         let flows =
             samplers.map(|(id, sampler)| ((id, sampler.of), sampler.finish(plan.end))).collect();
-        let (history, timings) = (historian.finish(), timekeeper.timings);
+        let (history, timings) = (history_recorder.finish(), timing_recorder.timings);
         let expectations = expectations::check_all(&plan, &history);
         let mut record = Self {
             plan,
             history,
             gauges,
-            decisions: journal.entries,
+            decisions: decision_log.entries,
             timings,
             locks,
             warnings,
@@ -80,15 +90,16 @@ impl Record {
         };
         // A queue takes a signal as a staircase, and the signal itself is the better record of it.
         for (id, workload) in record.plan.workloads.iter() {
-            if let Some(&[Input::Signal(signal)]) =
+            if let Some(&[SeriesRef::Signal(signal)]) =
                 workload.serves.as_ref().map(|serves| &serves.arrivals[..])
                 && let signal_itself = &record.plan.signals[signal]
                 && (signal_itself.is_continuous()
                     || signal_itself.expected_pieces(record.plan.end) <= limits::SIGNAL_CORNERS)
             {
-                record
-                    .flows
-                    .insert((id, FlowSeries::Arrivals), record.history_of(Input::Signal(signal)));
+                record.flows.insert(
+                    (id, FlowSeries::Arrivals),
+                    record.history_of(SeriesRef::Signal(signal)),
+                );
             }
         }
         record.sources = record.plan.sources.map(|source| record.history_of(source.reads));
@@ -96,15 +107,15 @@ impl Record {
     }
 
     /// The true value of an input. It is sampled after the run, so sampling changes no result.
-    pub(crate) fn history_of(&self, input: Input) -> Series {
+    pub(crate) fn history_of(&self, input: SeriesRef) -> Series {
         let signal = match input {
-            Input::Signal(signal) => &self.plan.signals[signal],
-            Input::Average(signal, workload) => {
-                let total = self.history_of(Input::Signal(signal));
+            SeriesRef::Signal(signal) => &self.plan.signals[signal],
+            SeriesRef::Average(signal, workload) => {
+                let total = self.history_of(SeriesRef::Signal(signal));
                 let parts = [&total, &self.history.workload(workload).ready];
                 return Series::combined(&parts, |both| both[0] / both[1].max(1.0));
             }
-            Input::Flow(workload, series) => return self.flows[&(workload, series)].clone(),
+            SeriesRef::Flow(workload, series) => return self.flows[&(workload, series)].clone(),
             _ => {
                 return self
                     .history
@@ -147,7 +158,8 @@ impl Record {
             add(&source.name, "faults", &history.source_faults[id]);
         }
         for (&(gauge, by), history) in &self.gauges {
-            let owner = format!("{}/{}", plan.layout.loops[by].name, plan.gauges[gauge].label);
+            let owner =
+                format!("{}/{}", plan.layout.autoscalers[by].name, plan.gauges[gauge].label);
             add(&owner, "seen", &history.seen);
             add(&owner, "readable", &history.readable);
         }
@@ -167,8 +179,9 @@ impl Record {
 /// A whole number of seconds, so that samples fall on round times.
 fn sampling_interval(plan: &Plan) -> Span {
     let queues = plan.workloads.values().filter(|workload| workload.serves.is_some()).count();
-    let sampled = (plan.sources.len() + plan.layout.loops.len() + FlowSeries::NAMED.len() * queues)
-        .max(1) as i64;
+    let sampled =
+        (plan.sources.len() + plan.layout.autoscalers.len() + FlowSeries::NAMED.len() * queues)
+            .max(1) as i64;
     let samples = (SAMPLES_IN_ALL / sampled).clamp(FEWEST_SAMPLES, SAMPLES);
     Span::from_seconds((plan.end.millis() / 1000 / samples).max(1))
 }

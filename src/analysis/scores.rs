@@ -18,10 +18,10 @@ pub(crate) fn all(plan: &Plan, history: &History) -> BTreeMap<String, f64> {
     };
     let placed = plan
         .layout
-        .copies
+        .instances
         .values()
-        .filter(|copy| copy.cluster.is_some())
-        .map(|copy| (&copy.name, copy.workload, copy.cluster));
+        .filter(|instance| instance.cluster.is_some())
+        .map(|instance| (&instance.name, instance.workload, instance.cluster));
     for (owner, id, cluster) in
         plan.workloads.iter().map(|(id, workload)| (&workload.name, id, None)).chain(placed)
     {
@@ -107,8 +107,10 @@ fn of_workload(
         WorkloadScore::TimePending => pods.pending.time_on(window),
         WorkloadScore::TimeAtCeiling => {
             let ceiling = ceiling(plan, workload);
-            let counts =
-                plan.layout.copies_in(workload, cluster).map(|copy| &history.copies[copy].desired);
+            let counts = plan
+                .layout
+                .instances_in(workload, cluster)
+                .map(|instance| &history.instances[instance].desired);
             let parts: Vec<&Series> = std::iter::once(&ceiling).chain(counts).collect();
             Series::combined(&parts, |values| {
                 values[1..].iter().any(|desired| *desired >= values[0]).into()
@@ -123,12 +125,12 @@ fn ceiling(plan: &Plan, workload: WorkloadId) -> Series {
     let partitions = plan.workloads[workload].partitions().map_or(f64::INFINITY, f64::from);
     let mut ceiling = Series::sampled([Time::START], |_| partitions);
     let autoscaler = plan.autoscalers.values().find(|autoscaler| autoscaler.workload == workload);
-    for revision in autoscaler
+    for generation in autoscaler
         .iter()
-        .flat_map(|autoscaler| &autoscaler.revisions)
-        .filter(|revision| revision.since < plan.end)
+        .flat_map(|autoscaler| &autoscaler.generations)
+        .filter(|generation| generation.since < plan.end)
     {
-        ceiling.set(revision.since, partitions.min(revision.hpa.max.into()));
+        ceiling.set(generation.since, partitions.min(generation.hpa.max.into()));
     }
     ceiling
 }

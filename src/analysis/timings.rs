@@ -1,11 +1,11 @@
 //! How long a run's scalings took, by the tracker that also reads audit logs, and where the time went.
 
 use super::history::History;
-use crate::base::units::{CopyId, Span, Table, Time};
+use crate::base::units::{Span, Table, Time, WorkloadInstanceId};
 use crate::control::Replicas;
 use crate::control::timing::{Outcome, Scaling, Status, Tracker};
 use crate::plan::Plan;
-use crate::sim::{Notice, Verdict};
+use crate::sim::{Observation, ScaleDecision};
 
 /// The accounts that write a count, as a cluster names them.
 const KEDA: &str = "system:serviceaccount:keda:keda-operator";
@@ -17,7 +17,7 @@ pub(crate) struct Timings {
     /// In the order they began.
     pub(crate) scalings: Vec<Timed>,
     /// All that the tracker was told, in order.
-    pub(crate) writes: Vec<(Time, CopyId, Change)>,
+    pub(crate) writes: Vec<(Time, WorkloadInstanceId, Change)>,
 }
 
 /// A write to a workload's object.
@@ -37,7 +37,7 @@ pub(crate) enum Change {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Timed {
-    pub(crate) copy: CopyId,
+    pub(crate) instance: WorkloadInstanceId,
     pub(crate) scaling: Scaling,
     /// It had pods to bring up, even if its goal was below the one that it superseded.
     pub(crate) grows: bool,
@@ -61,10 +61,10 @@ pub(crate) struct Waits {
 impl Timed {
     pub(crate) fn waits(&self, plan: &Plan, history: &History) -> Waits {
         let window = self.scaling.began..self.ended;
-        let Some(pool) = plan.layout.copies[self.copy].pool else {
+        let Some(pool) = plan.layout.instances[self.instance].pool else {
             return Waits { startup: window.end - window.start, ..Waits::default() };
         };
-        let (pending, nodes) = (&history.copies[self.copy].pending, &history.pools[pool]);
+        let (pending, nodes) = (&history.instances[self.instance].pending, &history.pools[pool]);
         let is_fixed = plan.groups[plan.layout.pools[pool].group].escalator.is_none();
         let node_ordered = self.node_ordered.filter(|_| self.scaling.outcome.took().is_some());
         let mut edges = vec![window.start, window.end];
@@ -98,10 +98,10 @@ impl Timed {
     }
 }
 
-pub(super) struct Timekeeper<'p> {
+pub(super) struct TimingRecorder<'p> {
     plan: &'p Plan,
     /// Absent while the copy does not run.
-    objects: Table<CopyId, Option<Object>>,
+    objects: Table<WorkloadInstanceId, Option<Object>>,
     /// Who last decided on a count.
     writer: &'static str,
     pub(super) timings: Timings,
@@ -114,43 +114,46 @@ struct Object {
     under_way: usize,
 }
 
-impl<'p> Timekeeper<'p> {
+impl<'p> TimingRecorder<'p> {
     pub(super) fn new(plan: &'p Plan) -> Self {
         Self {
             plan,
-            objects: plan.layout.copies.map(|_| None),
+            objects: plan.layout.instances.map(|_| None),
             writer: OPERATOR,
             timings: Timings::default(),
         }
     }
 
-    pub(super) fn notice(&mut self, now: Time, notice: Notice) {
-        match notice {
-            Notice::Step(step) => {
-                self.writer = if let Verdict::Poll(_) = step.verdict { KEDA } else { HPA }
+    pub(super) fn observe(&mut self, now: Time, observation: Observation) {
+        match observation {
+            Observation::Step(step) => {
+                self.writer = if let ScaleDecision::Poll(_) = step.decision { KEDA } else { HPA }
             }
-            Notice::Set { paused, .. } => {
+            Observation::Set { paused, .. } => {
                 self.writer = if paused.is_some() { KEDA } else { OPERATOR }
             }
             // A ScaledJob makes new objects, and scales none.
-            Notice::Copy { copy, .. }
-                if self.plan.workloads[self.plan.layout.copies[copy].workload].task.is_some() => {}
-            Notice::Copy { copy, starts_with: Some(replicas) } => {
-                let mut tracker =
-                    Tracker::new(self.plan.workloads[self.plan.layout.copies[copy].workload].kind);
+            Observation::Instance { instance, .. }
+                if self.plan.workloads[self.plan.layout.instances[instance].workload]
+                    .task
+                    .is_some() => {}
+            Observation::Instance { instance, starts_with: Some(replicas) } => {
+                let mut tracker = Tracker::new(
+                    self.plan.workloads[self.plan.layout.instances[instance].workload].kind,
+                );
                 tracker.learn(replicas);
-                self.objects[copy] =
+                self.objects[instance] =
                     Some(Object { tracker, status: Status::default(), under_way: usize::MAX });
-                self.timings.writes.push((now, copy, Change::Created { replicas }));
+                self.timings.writes.push((now, instance, Change::Created { replicas }));
             }
-            Notice::Copy { copy, starts_with: None } => {
-                if let Some(mut object) = self.objects[copy].take() {
+            Observation::Instance { instance, starts_with: None } => {
+                if let Some(mut object) = self.objects[instance].take() {
                     self.timings.end(now, object.under_way, object.tracker.finish());
-                    self.timings.writes.push((now, copy, Change::Deleted));
+                    self.timings.writes.push((now, instance, Change::Deleted));
                 }
             }
-            Notice::Scheduled { copy, node_ordered } => {
-                let under_way = self.objects[copy]
+            Observation::Scheduled { instance, node_ordered } => {
+                let under_way = self.objects[instance]
                     .as_ref()
                     .and_then(|object| self.timings.scalings.get_mut(object.under_way));
                 under_way
@@ -158,20 +161,31 @@ impl<'p> Timekeeper<'p> {
                     .into_iter()
                     .for_each(|timed| timed.node_ordered = node_ordered);
             }
-            Notice::Pods { copy, replicas } => self.follow(now, copy, replicas),
+            Observation::Pods { instance, replicas } => self.follow(now, instance, replicas),
             _ => {}
         }
     }
 
-    fn follow(&mut self, now: Time, copy: CopyId, Replicas { desired, pods, ready, .. }: Replicas) {
-        let (Some(object), timings) = (&mut self.objects[copy], &mut self.timings) else { return };
+    fn follow(
+        &mut self,
+        now: Time,
+        instance: WorkloadInstanceId,
+        Replicas { desired, pods, ready, .. }: Replicas,
+    ) {
+        let (Some(object), timings) = (&mut self.objects[instance], &mut self.timings) else {
+            return;
+        };
         if let Some(from) = object.tracker.goal().filter(|goal| *goal != desired) {
             timings.end(now, object.under_way, object.tracker.write(now, desired));
-            timings.writes.push((now, copy, Change::Goal { replicas: desired, by: self.writer }));
+            timings.writes.push((
+                now,
+                instance,
+                Change::Goal { replicas: desired, by: self.writer },
+            ));
             object.under_way = timings.scalings.len();
             let scaling = Scaling { began: now, from, to: desired, outcome: Outcome::Unfinished };
             timings.scalings.push(Timed {
-                copy,
+                instance,
                 scaling,
                 grows: desired > object.status.ready,
                 ended: self.plan.end,
@@ -182,7 +196,7 @@ impl<'p> Timekeeper<'p> {
         }
         object.status = Status::of(pods, ready);
         timings.end(now, object.under_way, object.tracker.status(now, object.status));
-        timings.writes.push((now, copy, Change::Status(object.status)));
+        timings.writes.push((now, instance, Change::Status(object.status)));
     }
 }
 

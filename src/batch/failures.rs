@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::seeds::{Check, Seeds};
+use super::seeds::{ExpectationOverSeeds, Seeds};
 use crate::diagnostic::wording::printable;
 
 pub(crate) const SEEDS_CHANGE_NOTHING: &str = "Nothing is random, so seeds change nothing and one ran. `--shift-phases` varies the controllers' timing.";
@@ -12,14 +12,14 @@ pub(crate) struct Failure<'a> {
     pub(crate) name: &'a str,
     pub(crate) seeds: String,
     pub(crate) message: &'a str,
-    pub(crate) place: String,
+    pub(crate) location: String,
     /// The command that runs that seed again.
     pub(crate) replay: Option<String>,
 }
 
 impl<'a> Failure<'a> {
-    pub(crate) fn of(check: &'a Check, seeds: Seeds) -> Self {
-        let Check { expectation, seed, failures } = check;
+    pub(crate) fn of(check: &'a ExpectationOverSeeds, seeds: Seeds) -> Self {
+        let ExpectationOverSeeds { expectation, seed, failures } = check;
         Self {
             name: expectation.name(),
             seeds: match seeds.count {
@@ -27,7 +27,7 @@ impl<'a> Failure<'a> {
                 all => format!("{failures} of {all} seeds, first on seed {seed}"),
             },
             message: expectation.message(),
-            place: expectation.place.to_string(),
+            location: expectation.location.to_string(),
             replay: None,
         }
     }
@@ -37,7 +37,7 @@ impl<'a> Failure<'a> {
         let told = [
             format!("{} ({})", self.name, self.seeds),
             format!("  {}", self.message),
-            format!("  --> {}", self.place),
+            format!("  --> {}", self.location),
         ];
         let replay = self.replay.iter().map(|command| format!("  replay: {command}"));
         told.into_iter().chain(replay).map(|line| printable(&line)).collect()

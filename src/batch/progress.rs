@@ -27,7 +27,7 @@ impl Progress {
         Self(ProgressBar::new(0).with_style(style.expect("the template is well formed")))
     }
 
-    pub(crate) fn stage(&self, name: &'static str, steps: u64) {
+    pub(crate) fn begin_phase(&self, name: &'static str, steps: u64) {
         self.0.reset();
         self.0.set_length(steps);
         self.0.set_message(name);

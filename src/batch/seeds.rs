@@ -27,14 +27,14 @@ pub(crate) struct Seeds {
     pub(crate) change_nothing: bool,
 }
 
-pub(crate) struct Trial {
+pub(crate) struct SeedRun {
     pub(crate) seed: u64,
     pub(crate) scores: BTreeMap<String, f64>,
     expectations: Vec<Expectation>,
 }
 
 /// How one expectation fared over all seeds.
-pub(crate) struct Check {
+pub(crate) struct ExpectationOverSeeds {
     /// In the first run that failed it, or else in the first run.
     pub(crate) expectation: Expectation,
     pub(crate) seed: u64,
@@ -55,7 +55,7 @@ impl Seeds {
     }
 
     /// The earliest of them that fails a check.
-    pub(crate) fn first_failing(self, checks: &[Check]) -> Option<u64> {
+    pub(crate) fn first_failing(self, checks: &[ExpectationOverSeeds]) -> Option<u64> {
         let failing = checks.iter().filter(|check| !check.passed()).map(|check| check.seed);
         failing.min_by_key(|seed| seed.wrapping_sub(self.first))
     }
@@ -69,13 +69,13 @@ impl Candidate {
     }
 
     /// In the order of the seeds.
-    pub(crate) fn trials(&self, seeds: Seeds, workers: &Workers) -> Result<Vec<Trial>> {
+    pub(crate) fn trials(&self, seeds: Seeds, workers: &Workers) -> Result<Vec<SeedRun>> {
         let trial = |&seed: &u64| {
             let plan = self.seeded(seed)?;
             let history =
                 History::of(&plan).map_err(|error| error.within(format_args!("seed {seed}")))?;
             let expectations = expectations::check_all(&plan, &history);
-            Ok(Trial { seed, scores: scores::all(&plan, &history), expectations })
+            Ok(SeedRun { seed, scores: scores::all(&plan, &history), expectations })
         };
         workers.map(&seeds.all(), trial).into_iter().collect()
     }
@@ -89,9 +89,9 @@ impl Candidate {
     }
 }
 
-impl Check {
+impl ExpectationOverSeeds {
     /// In the scenario's order. `trials` is not empty.
-    pub(crate) fn all(trials: &[Trial]) -> Vec<Self> {
+    pub(crate) fn all(trials: &[SeedRun]) -> Vec<Self> {
         let check = |index: usize| {
             let failing = || trials.iter().filter(|trial| !trial.expectations[index].passed());
             let shown = failing().next().unwrap_or(&trials[0]);

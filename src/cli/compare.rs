@@ -10,7 +10,7 @@ use super::{diagnose_warnings, print, print_report, verdict};
 use crate::analysis::Record;
 use crate::base::units::Span;
 use crate::commands::compare::budget::Budget;
-use crate::commands::compare::overlay::{self, Leeway, Overlay};
+use crate::commands::compare::overlay::{self, Overlay, Tolerance};
 use crate::commands::compare::report::{self, Findings};
 use crate::commands::compare::versions::Comparison;
 use crate::diagnostic::{Error, Result};
@@ -190,8 +190,8 @@ fn against_recording(arguments: &Arguments, file: &Path) -> Result<ExitCode> {
     let flags = "the flags for a recording are `--column` and `--timezone`";
     let recording =
         recording.map_err(|error| if file.is_file() { error.or_else_try(flags) } else { error })?;
-    let leeway = Leeway { tolerance: arguments.tolerance.into(), slack: arguments.slack };
-    let overlay = Overlay::of(Record::of(plan, warnings)?, series, &recording, leeway)?;
+    let allowed = Tolerance { tolerance: arguments.tolerance.into(), slack: arguments.slack };
+    let overlay = Overlay::of(Record::of(plan, warnings)?, series, &recording, allowed)?;
     conclude(arguments, &report::against_recording(&overlay, &file.display().to_string()))
 }
 

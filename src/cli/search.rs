@@ -60,19 +60,19 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         .chain(&arguments.save)
         .try_for_each(|folder| output::check_folder(folder))?;
 
-    let outcomes = match shard {
+    let results = match shard {
         Some(shard) => {
-            let outcomes = searcher.run(*shard)?;
+            let results = searcher.run(*shard)?;
             return hand_in_shard(
                 &folder,
-                searcher.job().file(*shard, !progress.is_interrupted(), outcomes),
+                searcher.job().file(*shard, !progress.is_interrupted(), results),
                 &progress,
             );
         }
         None if !merge.is_empty() => searcher.merge(merge)?,
         None => searcher.run(Shard::WHOLE)?,
     };
-    let findings = searcher.conclude(&outcomes)?;
+    let findings = searcher.conclude(&results)?;
     drop(progress);
     let first = findings.counterexamples.first().map(|first| &first.record);
     output::write_with_data(&folder, &search::report::files(&findings, &folder)?, first)?;

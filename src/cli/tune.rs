@@ -65,7 +65,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     }
     output::check_folder(&folder)?;
 
-    let grades = match shard {
+    let evaluations = match shard {
         Some(shard) => {
             let results: Vec<_> = tuner.try_all(*shard).into_iter().collect();
             return hand_in_shard(
@@ -78,7 +78,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         None if arguments.exhaustive => tuner.try_all(Shard::WHOLE),
         None => tuner.search(arguments.budget),
     };
-    let study = tuner.conclude(grades)?;
+    let study = tuner.conclude(evaluations)?;
     drop(progress);
     output::write(&folder, &tune::report::files(&study)?)?;
     print(&(tune::report::terminal(&study) + "\n"))?;

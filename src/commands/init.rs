@@ -8,7 +8,7 @@ use crate::diagnostic::wording::printable;
 use crate::diagnostic::{Error, Result};
 use crate::document::yaml::quoted_if_need_be as quoted;
 use crate::scaffold::invent::{self, Draft, Section};
-use crate::scaffold::survey::{Kind, Skipped, Subject, Survey};
+use crate::scaffold::survey::{Kind, Scalable, Skipped, Survey};
 use crate::scaffold::trial::Trial;
 
 /// Time for the load to fall, and for the count to follow.
@@ -17,11 +17,11 @@ const AFTER_PEAK: Span = Span::from_seconds(1_800);
 /// The scenario for a file in `folder`, unless nothing can be simulated, and what it leaves out.
 pub(crate) fn starter(survey: &Survey, folder: &Path) -> (Result<String>, Vec<Skipped>) {
     let (mut subjects, mut skipped) = (Vec::new(), survey.skipped.clone());
-    let all: Vec<&Subject> = survey.subjects.iter().collect();
-    let together = rehearse(survey, &all).is_ok();
+    let all: Vec<&Scalable> = survey.subjects.iter().collect();
+    let together = trial_run(survey, &all).is_ok();
     for subject in all {
         subjects.push(subject);
-        if !together && let Err(error) = rehearse(survey, &subjects) {
+        if !together && let Err(error) = trial_run(survey, &subjects) {
             subjects.pop();
             skipped.push(Skipped { title: subject.title.clone(), error });
         }
@@ -30,7 +30,7 @@ pub(crate) fn starter(survey: &Survey, folder: &Path) -> (Result<String>, Vec<Sk
 }
 
 /// Runs the scenario of these subjects, so that only one that runs is handed out.
-fn rehearse(survey: &Survey, subjects: &[&Subject]) -> Result<(Draft, Record)> {
+fn trial_run(survey: &Survey, subjects: &[&Scalable]) -> Result<(Draft, Record)> {
     let draft = Draft::of(subjects, None, AFTER_PEAK);
     let (plan, _) = survey.documents(subjects, &draft.yaml("", |_| String::new()))?.compile()?;
     Ok((draft, Record::of(plan, Vec::new())?))
@@ -38,7 +38,7 @@ fn rehearse(survey: &Survey, subjects: &[&Subject]) -> Result<(Draft, Record)> {
 
 fn write(
     survey: &Survey,
-    subjects: &[&Subject],
+    subjects: &[&Scalable],
     skipped: &[Skipped],
     folder: &Path,
 ) -> Result<String> {
@@ -48,7 +48,7 @@ fn write(
             "give a ScaledObject, a ScaledJob, an HPA, Escalator's configuration or a PlacementRule",
         ));
     };
-    let (draft, _) = rehearse(survey, subjects)?;
+    let (draft, _) = trial_run(survey, subjects)?;
     let mut header = vec![
         "Simulate this with `dryscale run FILE`. All but the manifests is assumed, so replace what you know better:".to_owned(),
     ];
@@ -95,8 +95,8 @@ fn note(section: Section) -> &'static str {
 }
 
 /// A fault and expectations for one subject, as comments that work once they are uncommented.
-fn examples(survey: &Survey, subject: &Subject) -> Result<String> {
-    let (draft, record) = rehearse(survey, &[subject])?;
+fn examples(survey: &Survey, subject: &Scalable) -> Result<String> {
+    let (draft, record) = trial_run(survey, &[subject])?;
     let lead = draft.sources.first().map_or(invent::METRICS_SERVER, |(_, kind)| kind);
     let trials = Trial::all(&draft, &record, Some(lead), true);
     let mut yaml = String::new();

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::location::Place;
+use super::location::Location;
 use super::warning::{Warning, WarningKind};
 use super::wording::printable;
 
@@ -19,22 +19,22 @@ pub struct Error(Box<Details>);
 struct Details {
     problem: String,
     fix: String,
-    place: Option<Place>,
+    location: Option<Location>,
 }
 
 impl Error {
     pub(crate) fn new(problem: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self(Box::new(Details { problem: problem.into(), fix: fix.into(), place: None }))
+        Self(Box::new(Details { problem: problem.into(), fix: fix.into(), location: None }))
     }
 
-    pub(crate) fn at(mut self, place: &Place) -> Self {
-        self.0.place = Some(place.clone());
+    pub(crate) fn at(mut self, location: &Location) -> Self {
+        self.0.location = Some(location.clone());
         self
     }
 
     /// Gives it a place, unless it has a better one.
-    pub(crate) fn or_at(mut self, place: &Place) -> Self {
-        self.0.place.get_or_insert_with(|| place.clone());
+    pub(crate) fn or_at(mut self, location: &Location) -> Self {
+        self.0.location.get_or_insert_with(|| location.clone());
         self
     }
 
@@ -48,15 +48,20 @@ impl Error {
         &self.0.problem
     }
 
-    pub(crate) fn place(&self) -> Option<&Place> {
-        self.0.place.as_ref()
+    pub(crate) fn location(&self) -> Option<&Location> {
+        self.0.location.as_ref()
     }
 
     /// A manifest's refusal as a finding, for a command that goes on to the next object.
-    pub(crate) fn into_finding(self, object: &Place) -> Warning {
-        let Details { problem, fix, place } = *self.0;
-        let place = place.as_ref().unwrap_or(object);
-        Warning::new(WarningKind::Invalid, place, format!("This would be refused: {problem}."), fix)
+    pub(crate) fn into_finding(self, object: &Location) -> Warning {
+        let Details { problem, fix, location } = *self.0;
+        let location = location.as_ref().unwrap_or(object);
+        Warning::new(
+            WarningKind::Invalid,
+            location,
+            format!("This would be refused: {problem}."),
+            fix,
+        )
     }
 
     /// Adds what was being done, for a problem that its place does not explain.
@@ -68,12 +73,12 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { problem, fix, place } = &*self.0;
+        let Details { problem, fix, location } = &*self.0;
         writeln!(f, "{}", printable(problem))?;
-        if let Some(place) = place {
-            writeln!(f, "  --> {}", printable(&place.to_string()))?;
-            if place.text.is_file() && !place.excerpt().is_empty() {
-                writeln!(f, "   | {}", printable(place.excerpt()))?;
+        if let Some(location) = location {
+            writeln!(f, "  --> {}", printable(&location.to_string()))?;
+            if location.text.is_file() && !location.excerpt().is_empty() {
+                writeln!(f, "   | {}", printable(location.excerpt()))?;
             }
         }
         write!(f, "  fix: {}", printable(fix))

@@ -51,12 +51,12 @@ impl Text {
 
 /// A position in a [`Text`]. Lines are counted only when someone asks.
 #[derive(Clone)]
-pub(crate) struct Place {
+pub(crate) struct Location {
     pub(crate) text: Arc<Text>,
     offset: usize,
 }
 
-impl Place {
+impl Location {
     pub(crate) fn new(text: &Arc<Text>, offset: usize) -> Self {
         Self { text: Arc::clone(text), offset: text.content.floor_char_boundary(offset) }
     }
@@ -110,19 +110,19 @@ impl Place {
     }
 }
 
-impl PartialEq for Place {
+impl PartialEq for Location {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.text, &other.text) && self.offset == other.offset
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.labelled(&self.text.name))
     }
 }
 
-impl fmt::Debug for Place {
+impl fmt::Debug for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }

@@ -8,6 +8,6 @@ pub(crate) mod wording;
 
 pub use error::Error;
 pub(crate) use error::Result;
-pub(crate) use location::{Place, Text};
+pub(crate) use location::{Location, Text};
 pub use warning::Warning;
 pub(crate) use warning::WarningKind;

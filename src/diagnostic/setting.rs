@@ -1,20 +1,20 @@
 //! Settings as the user wrote them, so that an explanation can point at the very line.
 
-use super::location::Place;
+use super::location::Location;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Setting {
     pub(crate) name: String,
     pub(crate) value: String,
     /// Of a default, the place of the object that lacks the key.
-    pub(crate) place: Place,
+    pub(crate) location: Location,
     pub(crate) is_default: bool,
 }
 
 /// Where each key of an object is written.
 #[derive(Clone, Debug)]
 pub(crate) struct Outline {
-    pub(crate) place: Place,
+    pub(crate) location: Location,
     /// A list's items go by their indices.
     pub(crate) parts: Vec<(String, Outline)>,
 }
@@ -32,7 +32,7 @@ impl Outline {
         Setting {
             name: name.to_owned(),
             value: value.to_string(),
-            place: written.unwrap_or(self).place.clone(),
+            location: written.unwrap_or(self).location.clone(),
             is_default: written.is_none(),
         }
     }

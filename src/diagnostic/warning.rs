@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::location::Place;
+use super::location::Location;
 
 /// A quirk of a real controller that a run met, or a part of the input that has no effect.
 #[derive(Clone, Debug)]
@@ -10,17 +10,17 @@ pub struct Warning {
     pub(crate) kind: WarningKind,
     pub(crate) message: String,
     pub(crate) fix: String,
-    pub(crate) place: Place,
+    pub(crate) location: Location,
 }
 
 impl Warning {
     pub(crate) fn new(
         kind: WarningKind,
-        place: &Place,
+        location: &Location,
         message: impl Into<String>,
         fix: impl Into<String>,
     ) -> Self {
-        Self { kind, message: message.into(), fix: fix.into(), place: place.clone() }
+        Self { kind, message: message.into(), fix: fix.into(), location: location.clone() }
     }
 
     /// The stable name of this kind of warning, such as `empty-reads-as-zero`.
@@ -43,24 +43,27 @@ impl Warning {
 pub(crate) fn tidy(warnings: &mut Vec<Warning>) {
     let mut distinct = BTreeSet::new();
     warnings.retain(|warning| {
-        distinct.insert((warning.kind, warning.message.clone(), warning.place.portable()))
+        distinct.insert((warning.kind, warning.message.clone(), warning.location.portable()))
     });
     warnings.sort_by_key(|warning| warning.kind);
 }
 
 /// The warnings that objects have asked not to get.
 #[derive(Debug, Default)]
-pub(crate) struct Silences(Vec<(Vec<WarningKind>, Vec<Place>)>);
+pub(crate) struct Silences(Vec<(Vec<WarningKind>, Vec<Location>)>);
 
 impl Silences {
-    /// `places` are all those of one object.
-    pub(crate) fn add(&mut self, kinds: Vec<WarningKind>, places: Vec<Place>) {
-        self.0.push((kinds, places));
+    /// `locations` are all those of one object.
+    pub(crate) fn add(&mut self, kinds: Vec<WarningKind>, locations: Vec<Location>) {
+        self.0.push((kinds, locations));
     }
 
     pub(crate) fn apply(&self, warnings: &mut Vec<Warning>) {
-        warnings.retain(|Warning { kind, place, .. }| {
-            !self.0.iter().any(|(kinds, places)| kinds.contains(kind) && places.contains(place))
+        warnings.retain(|Warning { kind, location, .. }| {
+            !self
+                .0
+                .iter()
+                .any(|(kinds, locations)| kinds.contains(kind) && locations.contains(location))
         });
     }
 }

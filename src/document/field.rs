@@ -6,14 +6,14 @@ use std::fmt::Display;
 use super::yaml::{Node, ScalarKind, Value};
 use crate::diagnostic::setting::{Outline, Setting};
 use crate::diagnostic::wording::{abridged, suggestion};
-use crate::diagnostic::{Error, Place, Result, Warning, WarningKind};
+use crate::diagnostic::{Error, Location, Result, Warning, WarningKind};
 
 /// A key's value, which may be absent. Null counts as absent, and so does all that lies below it.
 #[derive(Clone)]
 pub(crate) struct Field<'a> {
     node: Option<&'a Node>,
     /// When absent, the place of the nearest map that is there.
-    place: &'a Place,
+    location: &'a Location,
     path: String,
     /// When absent, the entries of that map and the key that they lack.
     missed: Option<(&'a [(String, Node)], String)>,
@@ -30,10 +30,10 @@ impl<'a> Field<'a> {
     }
 
     fn new(node: &'a Node, path: String) -> Self {
-        node.place.text.mark_consulted();
+        node.location.text.mark_consulted();
         Self {
             node: Some(node).filter(|node| !matches!(node.value, Value::Null)),
-            place: &node.place,
+            location: &node.location,
             path,
             missed: None,
         }
@@ -43,12 +43,12 @@ impl<'a> Field<'a> {
         self.node
     }
 
-    pub(crate) fn place(&self) -> &'a Place {
-        self.place
+    pub(crate) fn location(&self) -> &'a Location {
+        self.location
     }
 
     pub(crate) fn outline(&self) -> Outline {
-        self.node.map_or_else(|| Node::null(self.place).outline(), Node::outline)
+        self.node.map_or_else(|| Node::null(self.location).outline(), Node::outline)
     }
 
     /// A scalar that is there, under the last of its keys.
@@ -56,7 +56,7 @@ impl<'a> Field<'a> {
         Some(Setting {
             name: self.path.rsplit('.').next()?.to_owned(),
             value: abridged(self.scalar()?.0),
-            place: self.place.clone(),
+            location: self.location.clone(),
             is_default: false,
         })
     }
@@ -123,7 +123,7 @@ impl<'a> Field<'a> {
         let path = self.path_to(key);
         let Some(node) = matches.next() else {
             let missed = self.missed.clone().or(Some((self.map()?, key.to_owned())));
-            return Ok(Self { node: None, place: self.place, path, missed });
+            return Ok(Self { node: None, location: self.location, path, missed });
         };
         match matches.find(|twin| !twin.means_the_same_as(node)) {
             Some(twin) => Err(written_twice(&path, twin)),
@@ -175,16 +175,16 @@ impl<'a> Field<'a> {
 
     /// The entries that a file holds. Checking them does not count as consulting a `--set`.
     pub(crate) fn entries_from_files(&self) -> Result<impl Iterator<Item = Self>> {
-        let from_files = self.map()?.iter().filter(|(_, node)| node.place.text.is_file());
+        let from_files = self.map()?.iter().filter(|(_, node)| node.location.text.is_file());
         Ok(from_files.map(|(key, node)| Self::new(node, self.path_to(key))))
     }
 
     /// Refuses any key but the `known` ones.
     pub(crate) fn only(&self, known: &[&str]) -> Result<()> {
-        match self.strangers(known)?.next() {
+        match self.unknown_entries(known)?.next() {
             Some((key, node)) => {
-                Err(Error::new(self.stranger(key), suggestion(key, known.iter().copied()))
-                    .at(&node.place))
+                Err(Error::new(self.unknown_key(key), suggestion(key, known.iter().copied()))
+                    .at(&node.location))
             }
             None => Ok(()),
         }
@@ -193,19 +193,22 @@ impl<'a> Field<'a> {
     /// Warns of any key but the `known` ones. The API server drops them, unless its client is strict.
     pub(crate) fn warn_of_others(&self, known: &[&str], warnings: &mut Vec<Warning>) -> Result<()> {
         for (key, node) in
-            self.strangers(known)?.filter(|(_, node)| !matches!(node.value, Value::Null))
+            self.unknown_entries(known)?.filter(|(_, node)| !matches!(node.value, Value::Null))
         {
-            if !node.place.text.is_file() {
-                return Err(Error::new(self.stranger(key), suggestion(key, known.iter().copied()))
-                    .at(&node.place));
+            if !node.location.text.is_file() {
+                return Err(Error::new(
+                    self.unknown_key(key),
+                    suggestion(key, known.iter().copied()),
+                )
+                .at(&node.location));
             }
             let message = format!(
                 "{}. The API server drops it, and `kubectl apply` refuses it.",
-                self.stranger(key)
+                self.unknown_key(key)
             );
             warnings.push(Warning::new(
                 WarningKind::UnknownField,
-                &node.place,
+                &node.location,
                 message,
                 suggestion(key, known.iter().copied()),
             ));
@@ -217,17 +220,19 @@ impl<'a> Field<'a> {
     /// hold keys of which nothing is known here.
     pub(crate) fn warn_if_misspelt(&self, warnings: &mut Vec<Warning>) {
         // A misspelt `--set` is refused, as one that nothing reads.
-        if let Some((fix, place)) = self.misspelling().filter(|(_, place)| place.text.is_file()) {
+        if let Some((fix, location)) =
+            self.misspelling().filter(|(_, location)| location.text.is_file())
+        {
             let message =
                 format!("{}, and a key spelt nearly like it has no effect.", self.described());
-            warnings.push(Warning::new(WarningKind::UnknownField, place, message, fix));
+            warnings.push(Warning::new(WarningKind::UnknownField, location, message, fix));
         }
     }
 
     /// "`key` is `value`, but `problem`".
     pub(crate) fn refuse(&self, problem: impl Display, fix: impl Into<String>) -> Error {
-        let (fix, place) = self.misspelling().unwrap_or((fix.into(), self.place));
-        Error::new(format!("{}, but {problem}", self.described()), fix).at(place)
+        let (fix, location) = self.misspelling().unwrap_or((fix.into(), self.location));
+        Error::new(format!("{}, but {problem}", self.described()), fix).at(location)
     }
 
     /// Refuses it if it is there.
@@ -242,7 +247,7 @@ impl<'a> Field<'a> {
 
     /// Gives this field's key and place to an error that has neither.
     pub(crate) fn blame<T>(&self, result: Result<T>) -> Result<T> {
-        result.map_err(|error| error.within(format_args!("`{}`", self.path)).at(self.place))
+        result.map_err(|error| error.within(format_args!("`{}`", self.path)).at(self.location))
     }
 
     pub(crate) fn described(&self) -> String {
@@ -262,10 +267,10 @@ impl<'a> Field<'a> {
     }
 
     /// The fix and the place of a key that was probably meant as this absent one.
-    fn misspelling(&self) -> Option<(String, &'a Place)> {
+    fn misspelling(&self) -> Option<(String, &'a Location)> {
         let (entries, meant) = self.missed.as_ref()?;
-        let (written, node) = entries.iter().find(|(key, _)| is_slip(key, meant))?;
-        Some((format!("rename `{written}` to `{meant}`"), &node.place))
+        let (written, node) = entries.iter().find(|(key, _)| is_typo(key, meant))?;
+        Some((format!("rename `{written}` to `{meant}`"), &node.location))
     }
 
     fn value(&self) -> &'a Value {
@@ -281,11 +286,11 @@ impl<'a> Field<'a> {
         }
     }
 
-    fn strangers(&self, known: &[&str]) -> Result<impl Iterator<Item = &'a (String, Node)>> {
+    fn unknown_entries(&self, known: &[&str]) -> Result<impl Iterator<Item = &'a (String, Node)>> {
         Ok(self.map()?.iter().filter(|(key, _)| !known.contains(&key.as_str())))
     }
 
-    fn stranger(&self, key: &str) -> String {
+    fn unknown_key(&self, key: &str) -> String {
         format!("`{}` is not a known key", self.path_to(key))
     }
 
@@ -301,7 +306,7 @@ impl<'a> Field<'a> {
 
 /// Whether two names differ by case and one keystroke at most. Any more would confuse real keys,
 /// such as `minReplicas` and `maxReplicas`.
-pub(crate) fn is_slip(written: &str, meant: &str) -> bool {
+pub(crate) fn is_typo(written: &str, meant: &str) -> bool {
     written.len().abs_diff(meant.len()) <= 1
         && strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase()) <= 1
 }
@@ -311,5 +316,5 @@ fn written_twice(path: &str, second: &Node) -> Error {
         "apiVersion" | "kind" | "metadata" => "put a line of `---` between two manifests",
         _ => "keep one of them",
     };
-    Error::new(format!("`{path}` is written twice"), fix).at(&second.place)
+    Error::new(format!("`{path}` is written twice"), fix).at(&second.location)
 }

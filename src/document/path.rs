@@ -53,19 +53,19 @@ impl FieldPath {
     pub(crate) fn set(&self, root: &mut Node, value: Node) -> Result<()> {
         let mut node = root;
         for segment in &self.0 {
-            let place = node.place.clone();
+            let location = node.location.clone();
             if let (Segment::Index(_), Value::Null) = (segment, &node.value) {
                 node.value = Value::List(Vec::new());
             }
             let misfit = |problem: String| {
-                Error::new(problem, "compare the path with the document").at(&value.place)
+                Error::new(problem, "compare the path with the document").at(&value.location)
             };
             node = match (segment, &node.value) {
-                (Segment::Key(key), Value::Map(_) | Value::Null) => node.entry(key, &place),
+                (Segment::Key(key), Value::Map(_) | Value::Null) => node.entry(key, &location),
                 (Segment::Key(key), Value::List(_)) => {
                     let problem = format!("there is a list where the path has the key `{key}`");
                     let fix = "name an item by its index, like `triggers[0]`";
-                    return Err(Error::new(problem, fix).at(&value.place));
+                    return Err(Error::new(problem, fix).at(&value.location));
                 }
                 (Segment::Key(key), _) => {
                     return Err(misfit(format!("there is no map to hold the key `{key}`")));
@@ -75,7 +75,7 @@ impl FieldPath {
                         return Err(misfit(format!("there is no list to hold item [{index}]")));
                     };
                     if index == items.len() {
-                        items.push(Node::null(&place));
+                        items.push(Node::null(&location));
                     }
                     let length = items.len();
                     items.get_mut(index).ok_or_else(|| {

@@ -4,7 +4,7 @@ use super::nodes::actions;
 use super::placement::cluster_names;
 use super::readings::{self, Reading};
 use super::settings::{flag, settings};
-use super::snapshot::{Detail, Observed, Thread};
+use super::snapshot::{ControllerId, Detail, Observed};
 use super::{arithmetic, controller, reason};
 use crate::analysis::decision_log::{Author, Count, Decision};
 use crate::base::units::{RuleId, Span, Time};
@@ -12,7 +12,7 @@ use crate::control::hpa;
 use crate::diagnostic::setting::Setting;
 use crate::diagnostic::wording::counted;
 use crate::plan::Plan;
-use crate::sim::Verdict;
+use crate::sim::ScaleDecision;
 
 pub(crate) struct Account {
     pub(crate) time: Time,
@@ -27,7 +27,7 @@ pub(crate) struct Account {
     pub(crate) what: String,
     pub(crate) why: String,
     pub(crate) readings: Vec<Reading>,
-    pub(crate) workings: Vec<String>,
+    pub(crate) arithmetic: Vec<String>,
     pub(crate) settings: Vec<Setting>,
     /// Only for the latest decision of a controller.
     pub(crate) outlook: Option<Outlook>,
@@ -48,17 +48,17 @@ impl Account {
     pub(super) fn of(plan: &Plan, observed: &Observed) -> Self {
         let Observed { time, decision, detail } = observed;
         let (code, why) = reason(plan, decision);
-        let readings = match (decision.grounds(), detail) {
-            (Some(grounds), Detail::Step(step)) => readings::of(plan, *time, grounds, step),
+        let readings = match (decision.inputs(), detail) {
+            (Some(inputs), Detail::Step(step)) => readings::of(plan, *time, inputs, step),
             _ => Vec::new(),
         };
         Self {
             time: *time,
             controller: controller(decision),
-            act: match (decision, decision.grounds().map(|grounds| grounds.verdict)) {
+            act: match (decision, decision.inputs().map(|inputs| inputs.decision)) {
                 (Decision::Nodes(_), _) => "scan",
                 (Decision::Placement(_), _) => "look",
-                (_, Some(Verdict::Sync(_))) => "sync",
+                (_, Some(ScaleDecision::Sync(_))) => "sync",
                 (_, Some(_)) => "poll",
                 (_, None) => "change",
             },
@@ -72,34 +72,35 @@ impl Account {
             what: what(plan, decision),
             why,
             readings,
-            workings: arithmetic::of(plan, observed),
+            arithmetic: arithmetic::of(plan, observed),
             settings: settings(plan, *time, decision),
             outlook: None,
         }
     }
 
-    pub(super) fn of_latest(plan: &Plan, thread: &Thread, at: Time) -> Option<Self> {
-        let observed = thread.latest.as_ref()?;
+    pub(super) fn of_latest(plan: &Plan, controller: &ControllerId, at: Time) -> Option<Self> {
+        let observed = controller.latest.as_ref()?;
         let account = Self::of(plan, observed);
         let (act, held_until) = (account.act, observed.held_until());
         let when = |time: Option<Time>| {
             time.map_or("not within this run".to_owned(), |time| format!("at {time}"))
         };
-        let mut text = format!("The next {act} is {}.", when(thread.next_look));
+        let mut text = format!("The next {act} is {}.", when(controller.next_look));
         if let Some(until) = held_until {
             let (hold, proviso) = hold(&observed.decision);
             text += &format!(
                 " {hold} at {until}{proviso}. The first {act} that is free of it is {}.",
-                when(thread.free_look)
+                when(controller.free_look)
             );
         }
-        if let Decision::Placement(wake) = &observed.decision {
-            let resync = next_resync(plan, wake.rule, at);
+        if let Decision::Placement(reconcile) = &observed.decision {
+            let resync = next_resync(plan, reconcile.rule, at);
             text += &format!(
                 " Only an advisor's answer or a change of the rule wakes it before the resync at {resync}."
             );
         }
-        let next_chance = if held_until.is_some() { thread.free_look } else { thread.next_look };
+        let next_chance =
+            if held_until.is_some() { controller.free_look } else { controller.next_look };
         let outlook =
             Outlook { held_until, next_chance, text, period: period(plan, &observed.decision) };
         Some(Self { outlook: Some(outlook), ..account })
@@ -109,17 +110,19 @@ impl Account {
 fn what(plan: &Plan, decision: &Decision) -> String {
     match decision {
         Decision::Count(Count { from, to, author, .. }) => {
-            let verdict = decision.grounds().map(|grounds| grounds.verdict);
-            let who = match (author, verdict) {
+            let decision = decision.inputs().map(|inputs| inputs.decision);
+            let who = match (author, decision) {
                 (Author::Operator, _) => "an operator",
-                (_, Some(Verdict::Sync(_))) => "the HPA",
+                (_, Some(ScaleDecision::Sync(_))) => "the HPA",
                 _ => "KEDA",
             };
-            match verdict {
-                Some(Verdict::Jobs(_)) if to < from => {
+            match decision {
+                Some(ScaleDecision::Jobs(_)) if to < from => {
                     format!("KEDA deleted {}", counted(from - to, "job"))
                 }
-                Some(Verdict::Jobs(_)) => format!("KEDA created {}", counted(to - from, "job")),
+                Some(ScaleDecision::Jobs(_)) => {
+                    format!("KEDA created {}", counted(to - from, "job"))
+                }
                 _ if from == to => format!("{who} left the count at {to}"),
                 _ => format!("{who} scaled {from} → {to}"),
             }
@@ -128,8 +131,10 @@ fn what(plan: &Plan, decision: &Decision) -> String {
             "Escalator changes nothing".to_owned()
         }
         Decision::Nodes(nodes) => format!("Escalator {}", actions(&nodes.scan.actions)),
-        Decision::Placement(wake) => match &cluster_names(plan, &wake.to)[..] {
-            _ if wake.from == wake.to => "the controller left the decisions alone".to_owned(),
+        Decision::Placement(reconcile) => match &cluster_names(plan, &reconcile.to)[..] {
+            _ if reconcile.from == reconcile.to => {
+                "the controller left the decisions alone".to_owned()
+            }
             [] => "the controller cleared the decisions".to_owned(),
             names => format!("the controller decided on {}", names.join(", ")),
         },
@@ -138,12 +143,12 @@ fn what(plan: &Plan, decision: &Decision) -> String {
 
 /// What holds a decision back, and what would put its end off.
 fn hold(decision: &Decision) -> (&'static str, &'static str) {
-    match decision.grounds().map(|grounds| grounds.verdict) {
+    match decision.inputs().map(|inputs| inputs.decision) {
         None => ("The scale lock runs out", ""),
-        Some(Verdict::Sync(hpa::Decision { reason: hpa::Reason::Policy, .. })) => {
+        Some(ScaleDecision::Sync(hpa::Decision { reason: hpa::Reason::Policy, .. })) => {
             ("The policies have room again", "")
         }
-        Some(Verdict::Sync(_)) => {
+        Some(ScaleDecision::Sync(_)) => {
             ("The window lets go", ", unless the metrics ask for that count again")
         }
         Some(_) => ("The cooldown ends", ", unless a trigger turns active"),
@@ -156,13 +161,13 @@ fn period(plan: &Plan, decision: &Decision) -> Option<Setting> {
         Decision::Nodes(_) => flag(plan, ["escalator", "scanInterval"], flags.scan_interval),
         Decision::Placement(_) => flag(plan, ["placement", "resync"], flags.resync),
         Decision::Count(_) => {
-            let grounds = decision.grounds()?;
-            if let Verdict::Sync(_) = grounds.verdict {
+            let inputs = decision.inputs()?;
+            if let ScaleDecision::Sync(_) = inputs.decision {
                 flag(plan, ["hpa", "syncPeriod"], flags.hpa.sync_period)
             } else {
-                let revision = grounds.revision(plan);
-                let interval = revision.keda.as_ref()?.spec.polling_interval;
-                revision.outline.cite(&["spec", "pollingInterval"], "pollingInterval", interval)
+                let generation = inputs.generation(plan);
+                let interval = generation.keda.as_ref()?.spec.polling_interval;
+                generation.outline.cite(&["spec", "pollingInterval"], "pollingInterval", interval)
             }
         }
     })

@@ -2,7 +2,7 @@
 
 use super::replicas::{in_unit, policy_text};
 use super::snapshot::{Detail, Observed, StepDetail};
-use crate::analysis::decision_log::{Author, Count, Decision, Grounds, Nodes, Placement};
+use crate::analysis::decision_log::{Author, Count, Decision, DecisionInputs, Nodes, Placement};
 use crate::analysis::metric_reading::Status;
 use crate::base::units::{GaugeId, Resources, Time};
 use crate::control::hpa::{
@@ -13,35 +13,32 @@ use crate::control::placement::{self, Candidate};
 use crate::control::{Replicas, escalator};
 use crate::diagnostic::wording::{counted, rounded};
 use crate::plan::Plan;
-use crate::sim::Verdict;
+use crate::sim::ScaleDecision;
 
 pub(super) fn of(plan: &Plan, Observed { decision, detail, .. }: &Observed) -> Vec<String> {
     match (decision, detail) {
-        (
-            Decision::Count(Count { author: Author::Controller(grounds), .. }),
-            Detail::Step(step),
-        ) => {
-            let mut lines = fallbacks(plan, grounds);
-            match grounds.verdict {
-                Verdict::Sync(decision) => lines.extend(sync(plan, grounds, step, decision)),
-                Verdict::Jobs(decision) => lines.extend(job_poll(plan, grounds, decision)),
-                Verdict::Poll(_) => {}
+        (Decision::Count(Count { author: Author::Controller(inputs), .. }), Detail::Step(step)) => {
+            let mut lines = fallbacks(plan, inputs);
+            match inputs.decision {
+                ScaleDecision::Sync(decision) => lines.extend(sync(plan, inputs, step, decision)),
+                ScaleDecision::Jobs(decision) => lines.extend(job_poll(plan, inputs, decision)),
+                ScaleDecision::Poll(_) => {}
             }
             lines
         }
         (Decision::Nodes(nodes), Detail::Scan { requested, first_taint, .. }) => {
             scan(plan, nodes, *requested, *first_taint)
         }
-        (Decision::Placement(wake), Detail::Wake(rule)) => round(plan, wake, rule),
+        (Decision::Placement(reconcile), Detail::Reconcile(rule)) => round(plan, reconcile, rule),
         _ => Vec::new(),
     }
 }
 
-fn fallbacks(plan: &Plan, grounds: &Grounds) -> Vec<String> {
-    let threshold = grounds.revision(plan).keda.as_ref().and_then(|keda| keda.spec.threshold());
-    let lines = grounds.sightings.iter().filter_map(|sighting| {
-        let label = &plan.gauges[sighting.gauge].label;
-        match (sighting.status, sighting.failures.zip(threshold)) {
+fn fallbacks(plan: &Plan, inputs: &DecisionInputs) -> Vec<String> {
+    let threshold = inputs.generation(plan).keda.as_ref().and_then(|keda| keda.spec.threshold());
+    let lines = inputs.readings.iter().filter_map(|reading| {
+        let label = &plan.gauges[reading.gauge].label;
+        match (reading.status, reading.failures.zip(threshold)) {
             (Status::Faked { replicas }, _) => {
                 Some(format!("Fallback gives `{label}` the value that asks for {}.", counted(replicas, "replica")))
             }
@@ -55,21 +52,26 @@ fn fallbacks(plan: &Plan, grounds: &Grounds) -> Vec<String> {
     lines.collect()
 }
 
-fn sync(plan: &Plan, grounds: &Grounds, step: &StepDetail, decision: hpa::Decision) -> Vec<String> {
-    let revision = grounds.revision(plan);
-    let tolerance = Tolerance::of(&revision.hpa, &plan.controllers.hpa);
+fn sync(
+    plan: &Plan,
+    inputs: &DecisionInputs,
+    step: &StepDetail,
+    decision: hpa::Decision,
+) -> Vec<String> {
+    let generation = inputs.generation(plan);
+    let tolerance = Tolerance::of(&generation.hpa, &plan.controllers.hpa);
     let mut lines = Vec::new();
     for ((metric, target), finding) in
-        revision.metrics.iter().zip(&revision.hpa.targets).zip(&step.findings)
+        generation.metrics.iter().zip(&generation.hpa.targets).zip(&step.findings)
     {
         if let Ok(proposal) = finding.proposal {
             let sum = Sum { plan, gauge: metric.gauge, target: *target, proposal, tolerance };
-            lines.extend(sum.tell(finding.reading, grounds.replicas));
+            lines.extend(sum.tell(finding.reading, inputs.replicas));
         }
     }
     let Some(wanted) = decision.wanted else { return lines };
     if lines.len() > 1 {
-        let label = &plan.gauges[revision.metrics[wanted.metric].gauge].label;
+        let label = &plan.gauges[generation.metrics[wanted.metric].gauge].label;
         lines.push(format!("The largest wins: {} from `{label}`.", wanted.replicas));
     }
     lines.extend(step.holds.window.map(|Remembered { replicas, since, keeps, .. }| {
@@ -78,14 +80,14 @@ fn sync(plan: &Plan, grounds: &Grounds, step: &StepDetail, decision: hpa::Decisi
             wanted.replicas
         )
     }));
-    if let Some(behavior) = &revision.hpa.behavior {
+    if let Some(behavior) = &generation.hpa.behavior {
         let rules = if wanted.stabilized > decision.from { &behavior.up } else { &behavior.down };
         lines.extend(rules.policies.iter().zip(&step.holds.allowances).map(
             |(policy, Allowance { base, reach })| {
-                let verdict =
+                let decision =
                     if *reach == i64::from(decision.to) { " That one applies." } else { "" };
                 format!(
-                    "The policy of {} counts from {base}, and allows {reach}.{verdict}",
+                    "The policy of {} counts from {base}, and allows {reach}.{decision}",
                     policy_text(*policy)
                 )
             },
@@ -176,7 +178,7 @@ impl Sum<'_> {
     }
 }
 
-fn job_poll(plan: &Plan, grounds: &Grounds, decision: jobs::Decision) -> Vec<String> {
+fn job_poll(plan: &Plan, inputs: &DecisionInputs, decision: jobs::Decision) -> Vec<String> {
     use crate::control::keda::jobs::Reason;
     if !matches!(
         decision.reason,
@@ -184,16 +186,16 @@ fn job_poll(plan: &Plan, grounds: &Grounds, decision: jobs::Decision) -> Vec<Str
     ) {
         return Vec::new();
     }
-    let (object, spec) = grounds.revision(plan).scaled_job();
+    let (object, spec) = inputs.generation(plan).scaled_job();
     let shares =
-        grounds.sightings.iter().zip(&object.spec.triggers).filter_map(|(sighting, trigger)| {
-            let (value, Target::AverageValue(each)) = (sighting.value?, trigger.target) else {
+        inputs.readings.iter().zip(&object.spec.triggers).filter_map(|(reading, trigger)| {
+            let (value, Target::AverageValue(each)) = (reading.value?, trigger.target) else {
                 return None;
             };
             let [value, each, jobs] = [value, each.as_f64(), value / each.as_f64()].map(rounded);
             Some(format!(
                 "`{}`: {value} ÷ {each} for each job = {jobs}.",
-                plan.gauges[sighting.gauge].label
+                plan.gauges[reading.gauge].label
             ))
         });
     let jobs::Decision { from, to, pending, wanted, .. } = decision;
@@ -258,7 +260,7 @@ fn scan(
     lines
 }
 
-fn round(plan: &Plan, wake: &Placement, rule: &placement::Rule) -> Vec<String> {
+fn round(plan: &Plan, reconcile: &Placement, rule: &placement::Rule) -> Vec<String> {
     let name =
         |candidate: &Candidate| plan.fleet.clusters[plan.fleet.sites[candidate.site]].clone();
     let listed =
@@ -271,7 +273,7 @@ fn round(plan: &Plan, wake: &Placement, rule: &placement::Rule) -> Vec<String> {
             "Dropped in earlier rounds, by a predicate or for the fewest points: {dropped}."
         ));
     }
-    for advisor in &plan.rules[wake.rule].specs[wake.revision].advisors {
+    for advisor in &plan.rules[reconcile.rule].specs[reconcile.generation].advisors {
         let scored =
             |(candidate, score): &(Candidate, i64)| format!("{} (score {score})", name(candidate));
         let answer =

@@ -2,10 +2,10 @@
 
 use crate::control::keda::jobs::{Decision, Reason};
 use crate::diagnostic::wording::counted;
-use crate::plan::Revision;
+use crate::plan::Generation;
 
-pub(super) fn reason(revision: &Revision, decision: Decision) -> (&'static str, String) {
-    let (object, spec) = revision.scaled_job();
+pub(super) fn reason(generation: &Generation, decision: Decision) -> (&'static str, String) {
+    let (object, spec) = generation.scaled_job();
     let Decision { from, to, pending, wanted, .. } = decision;
     let created = counted(to.saturating_sub(from), "job");
     let asked = format!(
@@ -34,7 +34,7 @@ pub(super) fn reason(revision: &Revision, decision: Decision) -> (&'static str, 
             "jobs-maximum",
             format!(
                 "{asked} The maximum of {} holds the `{strategy}` strategy to {created}.",
-                revision.hpa.max
+                generation.hpa.max
             ),
         ),
         Reason::QueueLength => (

@@ -18,9 +18,9 @@ pub(crate) use query::{Explanation, Row, Scope, Section};
 pub(crate) use readings::Reading;
 pub(crate) use settings::settings;
 
-use crate::analysis::decision_log::{Author, Count, Decision, Grounds};
+use crate::analysis::decision_log::{Author, Count, Decision, DecisionInputs};
 use crate::plan::Plan;
-use crate::sim::Verdict;
+use crate::sim::ScaleDecision;
 
 /// Who decided.
 pub(crate) fn controller(decision: &Decision) -> &'static str {
@@ -28,8 +28,9 @@ pub(crate) fn controller(decision: &Decision) -> &'static str {
         Decision::Count(Count { author, .. }) => match author {
             Author::Operator => "operator",
             Author::Pause(_)
-            | Author::Controller(Grounds {
-                verdict: Verdict::Poll(_) | Verdict::Jobs(_), ..
+            | Author::Controller(DecisionInputs {
+                decision: ScaleDecision::Poll(_) | ScaleDecision::Jobs(_),
+                ..
             }) => "keda",
             Author::Controller(_) => "hpa",
         },
@@ -43,6 +44,6 @@ pub(crate) fn reason(plan: &Plan, decision: &Decision) -> (&'static str, String)
     match decision {
         Decision::Count(count) => replicas::reason(plan, count),
         Decision::Nodes(scan) => nodes::reason(plan, scan),
-        Decision::Placement(wake) => placement::reason(plan, wake),
+        Decision::Placement(reconcile) => placement::reason(plan, reconcile),
     }
 }

@@ -6,10 +6,10 @@ use crate::control::placement::State;
 use crate::diagnostic::wording::counted;
 use crate::plan::Plan;
 
-pub(super) fn reason(plan: &Plan, wake: &Placement) -> (&'static str, String) {
+pub(super) fn reason(plan: &Plan, reconcile: &Placement) -> (&'static str, String) {
     let (advisors, candidates) =
-        (&plan.fleet.advisors, counted(wake.candidates as u64, "candidate"));
-    let (code, state) = match wake.outcome.state {
+        (&plan.fleet.advisors, counted(reconcile.candidates as u64, "candidate"));
+    let (code, state) = match reconcile.outcome.state {
         State::NoCandidates => {
             ("no-candidates", "There are no candidates, and the old decisions stand.".to_owned())
         }
@@ -38,7 +38,7 @@ pub(super) fn reason(plan: &Plan, wake: &Placement) -> (&'static str, String) {
             ),
         ),
     };
-    let start = if wake.outcome.reset {
+    let start = if reconcile.outcome.reset {
         "The rule starts over from the clusters that are present. "
     } else {
         ""

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::account::Account;
 use super::placement::cluster_names;
 use super::settings::pause;
-use super::snapshot::{Thread, Trail, Witness};
-use crate::base::units::{CopyId, FaultId, PoolId, RuleId, Time};
+use super::snapshot::{ControllerId, NearestDecisions, Snapshot};
+use crate::base::units::{FaultId, PoolId, RuleId, Time, WorkloadInstanceId};
 use crate::diagnostic::setting::Setting;
 use crate::diagnostic::wording::{abridged, counted, suggestion};
 use crate::diagnostic::{Error, Result};
@@ -15,7 +15,7 @@ use crate::sim::simulate;
 
 /// What is asked about.
 pub(crate) struct Scope {
-    pub(super) copies: BTreeSet<CopyId>,
+    pub(super) instances: BTreeSet<WorkloadInstanceId>,
     pools: BTreeSet<PoolId>,
     rules: BTreeSet<RuleId>,
 }
@@ -29,7 +29,7 @@ pub(crate) struct Explanation {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Row {
-    Copy(CopyId),
+    Instance(WorkloadInstanceId),
     Pool(PoolId),
     Rule(RuleId),
 }
@@ -52,27 +52,31 @@ impl Scope {
     /// Everything, or what bears `name` with the nodes and the rule that it depends on.
     pub(crate) fn of(plan: &Plan, name: Option<&str>) -> Result<Self> {
         let (layout, is_meant) = (&plan.layout, |own: &str| name.is_none_or(|name| name == own));
-        let copies = layout.copies.iter().filter(|(_, copy)| {
-            is_meant(&copy.name) || is_meant(&plan.workloads[copy.workload].name)
+        let instances = layout.instances.iter().filter(|(_, instance)| {
+            is_meant(&instance.name) || is_meant(&plan.workloads[instance.workload].name)
         });
-        let copies: BTreeMap<_, _> = copies.collect();
+        let instances: BTreeMap<_, _> = instances.collect();
         let pools = layout.pools.iter().filter(|(_, pool)| {
-            copies.is_empty() && (is_meant(&pool.name) || is_meant(&plan.groups[pool.group].name))
+            instances.is_empty()
+                && (is_meant(&pool.name) || is_meant(&plan.groups[pool.group].name))
                 || name.is_none()
         });
         let rules = plan.rules.iter().filter(|(_, rule)| is_meant(&rule.name));
-        let own_rules = copies.values().filter_map(|copy| plan.workloads[copy.workload].rule);
+        let own_rules =
+            instances.values().filter_map(|instance| plan.workloads[instance.workload].rule);
         let scope = Self {
             pools: pools
                 .map(|(id, _)| id)
-                .chain(copies.values().filter_map(|copy| copy.pool))
+                .chain(instances.values().filter_map(|instance| instance.pool))
                 .collect(),
             rules: rules.map(|(id, _)| id).chain(own_rules).collect(),
-            copies: copies.into_keys().collect(),
+            instances: instances.into_keys().collect(),
         };
         match name {
             Some(name)
-                if scope.copies.is_empty() && scope.pools.is_empty() && scope.rules.is_empty() =>
+                if scope.instances.is_empty()
+                    && scope.pools.is_empty()
+                    && scope.rules.is_empty() =>
             {
                 let known = (plan.workloads.values().map(|workload| workload.name.as_str()))
                     .chain(plan.groups.values().map(|group| group.name.as_str()))
@@ -89,42 +93,45 @@ impl Scope {
 impl Explanation {
     /// Runs the plan. What happens at `at` itself counts as past.
     pub(crate) fn of(plan: &Plan, scope: &Scope, at: Time) -> Result<Self> {
-        let mut witness = Witness::new(plan, scope, at);
-        simulate(plan, &mut witness)?;
-        let inquiry = Inquiry { plan, witness: &witness, at };
+        let mut snapshot = Snapshot::new(plan, scope, at);
+        simulate(plan, &mut snapshot)?;
+        let query = Query { plan, snapshot: &snapshot, at };
         // A cluster that does not run a workload is worth a section only if it was asked about.
-        let runs = |copy: &CopyId| witness.copies[*copy].state.started.is_some();
-        let copies = scope.copies.iter().filter(|copy| runs(copy) || scope.copies.len() == 1);
+        let runs =
+            |instance: &WorkloadInstanceId| snapshot.instances[*instance].state.started.is_some();
+        let instances =
+            scope.instances.iter().filter(|instance| runs(instance) || scope.instances.len() == 1);
         let pools = scope.pools.iter().filter(|id| {
             let pool = &plan.layout.pools[**id];
-            pool.cluster.is_none() || pool.copies.iter().any(runs)
+            pool.cluster.is_none() || pool.instances.iter().any(runs)
         });
-        let sections = (copies.map(|copy| inquiry.copy(*copy)))
-            .chain(pools.map(|pool| inquiry.pool(*pool)))
-            .chain(scope.rules.iter().map(|rule| inquiry.rule(*rule)))
+        let sections = (instances.map(|instance| query.instance(*instance)))
+            .chain(pools.map(|pool| query.pool(*pool)))
+            .chain(scope.rules.iter().map(|rule| query.rule(*rule)))
             .collect();
-        Ok(Self { at, sections, faults: witness.faults })
+        Ok(Self { at, sections, faults: snapshot.faults })
     }
 }
 
-struct Inquiry<'a> {
+struct Query<'a> {
     plan: &'a Plan,
-    witness: &'a Witness<'a>,
+    snapshot: &'a Snapshot<'a>,
     at: Time,
 }
 
-impl Inquiry<'_> {
-    fn copy(&self, id: CopyId) -> Section {
-        let (plan, trail) = (self.plan, &self.witness.copies[id]);
-        let (copy, replicas) = (&plan.layout.copies[id], trail.state.replicas);
-        let loops = copy.loops.iter().map(|by| (by, &self.witness.loops[*by]));
-        let threads = loops.clone().flat_map(|(_, state)| [&state.polls, &state.syncs]);
-        let mut section = self.section(Row::Copy(id), &copy.name, trail, threads);
-        let Some((since, first_count)) = trail.state.started else {
+impl Query<'_> {
+    fn instance(&self, id: WorkloadInstanceId) -> Section {
+        let (plan, nearest) = (self.plan, &self.snapshot.instances[id]);
+        let (instance, replicas) = (&plan.layout.instances[id], nearest.state.replicas);
+        let autoscalers =
+            instance.autoscalers.iter().map(|by| (by, &self.snapshot.autoscalers[*by]));
+        let controllers = autoscalers.clone().flat_map(|(_, state)| [&state.polls, &state.syncs]);
+        let mut section = self.section(Row::Instance(id), &instance.name, nearest, controllers);
+        let Some((since, first_count)) = nearest.state.started else {
             return Section { state: "not running in this cluster".to_owned(), ..section };
         };
         section.count = replicas.desired;
-        section.state = match plan.workloads[copy.workload].task {
+        section.state = match plan.workloads[instance.workload].task {
             Some(_) => format!(
                 "{}, {} working",
                 counted(replicas.desired, "unfinished job"),
@@ -139,22 +146,23 @@ impl Inquiry<'_> {
         if replicas.pending > 0 {
             section.state += &format!(", {} with no node", replicas.pending);
         }
-        if trail.last_change.is_none() {
+        if nearest.last_change.is_none() {
             section.note(format!(
                 "It started with {first_count} at {since}, and nothing has changed that."
             ));
         }
-        if copy.loops.is_empty() {
+        if instance.autoscalers.is_empty() {
             section.note("It has no autoscaler.".to_owned());
         }
-        for (by, state) in loops {
-            let autoscaler = &plan.autoscalers[plan.layout.loops[*by].autoscaler];
-            let Some(revision) = state.revision.map(|index| &autoscaler.revisions[index]) else {
+        for (by, state) in autoscalers {
+            let autoscaler = &plan.autoscalers[plan.layout.autoscalers[*by].autoscaler];
+            let Some(generation) = state.generation.map(|index| &autoscaler.generations[index])
+            else {
                 continue;
             };
-            if revision.is_paused() {
+            if generation.is_paused() {
                 let resumed = autoscaler
-                    .revisions
+                    .generations
                     .iter()
                     .find(|later| later.since > self.at && !later.is_paused());
                 let until =
@@ -163,13 +171,13 @@ impl Inquiry<'_> {
                     "`{}` is paused until {until}, so nothing polls or scales it.",
                     autoscaler.name
                 );
-                section.notes.push((note, Some(pause(revision))));
+                section.notes.push((note, Some(pause(generation))));
                 continue;
             }
-            for (thread, looker, look) in
+            for (controller, looker, look) in
                 [(&state.polls, "KEDA", "poll"), (&state.syncs, "The HPA", "sync")]
             {
-                if let (None, Some(first)) = (&thread.latest, thread.next_look) {
+                if let (None, Some(first)) = (&controller.latest, controller.next_look) {
                     section.note(format!(
                         "{looker} has not looked yet. Its first {look} is at {first}."
                     ));
@@ -180,9 +188,9 @@ impl Inquiry<'_> {
     }
 
     fn pool(&self, id: PoolId) -> Section {
-        let (pool, (trail, thread)) = (&self.plan.layout.pools[id], &self.witness.pools[id]);
-        let mut section = self.section(Row::Pool(id), &pool.name, trail, [thread]);
-        let counts = trail.state;
+        let (pool, (nearest, controller)) = (&self.plan.layout.pools[id], &self.snapshot.pools[id]);
+        let mut section = self.section(Row::Pool(id), &pool.name, nearest, [controller]);
+        let counts = nearest.state;
         section.count = counts.target;
         section.state = format!(
             "{} asked of the cloud, {} registered, {} tainted",
@@ -192,21 +200,21 @@ impl Inquiry<'_> {
         );
         if self.plan.groups[pool.group].escalator.is_none() {
             section.note("Escalator has no configuration for it, so it keeps its size.".to_owned());
-        } else if let (None, Some(first)) = (&thread.latest, thread.next_look) {
+        } else if let (None, Some(first)) = (&controller.latest, controller.next_look) {
             section.note(format!("Escalator has not looked yet. Its first scan is at {first}."));
         }
         section
     }
 
     fn rule(&self, id: RuleId) -> Section {
-        let (plan, (trail, thread)) = (self.plan, &self.witness.rules[id]);
-        let mut section = self.section(Row::Rule(id), &plan.rules[id].name, trail, [thread]);
-        section.count = trail.state.len() as u32;
-        section.state = match &cluster_names(plan, &trail.state)[..] {
+        let (plan, (nearest, controller)) = (self.plan, &self.snapshot.rules[id]);
+        let mut section = self.section(Row::Rule(id), &plan.rules[id].name, nearest, [controller]);
+        section.count = nearest.state.len() as u32;
+        section.state = match &cluster_names(plan, &nearest.state)[..] {
             [] => "placed nowhere".to_owned(),
             names => format!("placed on {}", names.join(", ")),
         };
-        for lost in trail.state.iter().filter(|cluster| self.witness.lost.contains(cluster)) {
+        for lost in nearest.state.iter().filter(|cluster| self.snapshot.lost.contains(cluster)) {
             section.note(format!(
                 "`{}` is lost, and still in the decisions. The controller watches only the rule, not the clusters.",
                 plan.fleet.clusters[*lost]
@@ -219,11 +227,12 @@ impl Inquiry<'_> {
         &self,
         row: Row,
         name: &str,
-        trail: &Trail<State>,
-        threads: impl IntoIterator<Item = &'t Thread>,
+        nearest: &NearestDecisions<State>,
+        controllers: impl IntoIterator<Item = &'t ControllerId>,
     ) -> Section {
-        let latest =
-            threads.into_iter().filter_map(|thread| Account::of_latest(self.plan, thread, self.at));
+        let latest = controllers
+            .into_iter()
+            .filter_map(|controller| Account::of_latest(self.plan, controller, self.at));
         let mut latest: Vec<_> = latest.collect();
         latest.sort_by_key(|account| account.time);
         let account = |observed| Account::of(self.plan, observed);
@@ -233,9 +242,9 @@ impl Inquiry<'_> {
             count: 0,
             state: String::new(),
             notes: Vec::new(),
-            last_change: trail.last_change.as_ref().map(account),
+            last_change: nearest.last_change.as_ref().map(account),
             latest,
-            next_change: trail.next_change.as_ref().map(account),
+            next_change: nearest.next_change.as_ref().map(account),
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use super::replicas::in_unit;
 use super::snapshot::StepDetail;
-use crate::analysis::decision_log::Grounds;
-use crate::analysis::metric_reading::{Sighting, Status};
+use crate::analysis::decision_log::DecisionInputs;
+use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::base::units::{SourceId, Span, Time};
 use crate::diagnostic::wording::counted;
 use crate::model::source::{Impairment, Mode};
@@ -20,15 +20,20 @@ pub(crate) struct Reading {
     pub(crate) text: String,
 }
 
-pub(super) fn of(plan: &Plan, time: Time, grounds: &Grounds, step: &StepDetail) -> Vec<Reading> {
-    grounds.sightings.iter().map(|sighting| reading(plan, time, sighting, step)).collect()
+pub(super) fn of(
+    plan: &Plan,
+    time: Time,
+    inputs: &DecisionInputs,
+    step: &StepDetail,
+) -> Vec<Reading> {
+    inputs.readings.iter().map(|reading| describe(plan, time, reading, step)).collect()
 }
 
-fn reading(plan: &Plan, time: Time, sighting: &Sighting, step: &StepDetail) -> Reading {
-    let gauge = &plan.gauges[sighting.gauge];
+fn describe(plan: &Plan, time: Time, reading: &MetricReading, step: &StepDetail) -> Reading {
+    let gauge = &plan.gauges[reading.gauge];
     let mut remarks = Vec::new();
-    let mut sampled = step.last_poll.filter(|_| sighting.cached).unwrap_or(time);
-    remarks.extend(sighting.cached.then(|| format!("cached by the poll at {sampled}")));
+    let mut sampled = step.last_poll.filter(|_| reading.cached).unwrap_or(time);
+    remarks.extend(reading.cached.then(|| format!("cached by the poll at {sampled}")));
     if let Measures::Source(id) = gauge.measures {
         let source = &plan.sources[id];
         if let Some((since, Impairment { mode, share })) = fault_on(plan, step, id, sampled) {
@@ -43,27 +48,27 @@ fn reading(plan: &Plan, time: Time, sighting: &Sighting, step: &StepDetail) -> R
             }
         }
         sampled = newest_sample(plan, id, sampled);
-        if sighting.status == Status::Read && source.period().is_some() {
+        if reading.status == Status::Read && source.period().is_some() {
             remarks.push(format!("sampled at {sampled}"));
             let window = source.lag.map(|lag| lag.window).filter(|window| *window > Span::ZERO);
             remarks.extend(window.map(|window| format!("a mean over the {window} before")));
         }
     }
-    if matches!(gauge.measures, Measures::Usage(..)) && sighting.value.is_some() {
+    if matches!(gauge.measures, Measures::Usage(..)) && reading.value.is_some() {
         remarks.push("the sum over the pods that count".to_owned());
     }
-    let age = (sighting.status == Status::Read).then_some(time - sampled);
+    let age = (reading.status == Status::Read).then_some(time - sampled);
     let value =
-        sighting.value.map_or("no value".to_owned(), |value| in_unit(plan, sighting.gauge, value));
-    let quality = age.map_or(sighting.status.code().to_owned(), |age| format!("{age} old"));
-    let failures = sighting.failures.filter(|failures| *failures > 0);
+        reading.value.map_or("no value".to_owned(), |value| in_unit(plan, reading.gauge, value));
+    let quality = age.map_or(reading.status.code().to_owned(), |age| format!("{age} old"));
+    let failures = reading.failures.filter(|failures| *failures > 0);
     remarks.extend(failures.map(|failures| format!("{} in a row", counted(failures, "failure"))));
     remarks.insert(0, format!("{value} ({quality})"));
     Reading {
         name: gauge.label.clone(),
-        status: sighting.status.code(),
-        value: sighting.value,
-        failures: sighting.failures,
+        status: reading.status.code(),
+        value: reading.value,
+        failures: reading.failures,
         age,
         text: remarks.join("; "),
     }

@@ -1,14 +1,14 @@
 //! Why KEDA, the HPA or an operator set a count.
 
 use super::jobs;
-use crate::analysis::decision_log::{Author, Count, Grounds};
-use crate::analysis::metric_reading::{Cause, Sighting, Status};
+use crate::analysis::decision_log::{Author, Count, DecisionInputs};
+use crate::analysis::metric_reading::{Cause, MetricReading, Status};
 use crate::base::units::GaugeId;
 use crate::control::hpa::{self, Basis, Policy, Step, Target};
 use crate::control::keda;
 use crate::diagnostic::wording::{counted, rounded};
-use crate::plan::{Measures, Plan, Probe, Resource, Revision};
-use crate::sim::Verdict;
+use crate::plan::{Generation, Measures, MetricRoute, Plan, Resource};
+use crate::sim::ScaleDecision;
 
 pub(super) fn reason(plan: &Plan, count: &Count) -> (&'static str, String) {
     match &count.author {
@@ -17,27 +17,27 @@ pub(super) fn reason(plan: &Plan, count: &Count) -> (&'static str, String) {
             "paused",
             "KEDA set the count that `paused-replicas` gives, whatever the bounds.".to_owned(),
         ),
-        Author::Controller(grounds) => {
-            let story = Story { plan, grounds, revision: grounds.revision(plan) };
-            match grounds.verdict {
-                Verdict::Poll(decision) => story.poll(decision),
-                Verdict::Sync(decision) => story.sync(decision),
-                Verdict::Jobs(decision) => {
-                    let (code, outcome) = jobs::reason(story.revision, decision);
-                    (code, story.with_sightings(grounds.sightings.iter(), &outcome))
+        Author::Controller(inputs) => {
+            let story = Narrator { plan, inputs, generation: inputs.generation(plan) };
+            match inputs.decision {
+                ScaleDecision::Poll(decision) => story.poll(decision),
+                ScaleDecision::Sync(decision) => story.sync(decision),
+                ScaleDecision::Jobs(decision) => {
+                    let (code, outcome) = jobs::reason(story.generation, decision);
+                    (code, story.with_readings(inputs.readings.iter(), &outcome))
                 }
             }
         }
     }
 }
 
-struct Story<'a> {
+struct Narrator<'a> {
     plan: &'a Plan,
-    grounds: &'a Grounds,
-    revision: &'a Revision,
+    inputs: &'a DecisionInputs,
+    generation: &'a Generation,
 }
 
-impl Story<'_> {
+impl Narrator<'_> {
     fn poll(&self, decision: keda::Decision) -> (&'static str, String) {
         use crate::control::keda::Reason;
         let (code, outcome) = match decision.reason {
@@ -90,7 +90,7 @@ impl Story<'_> {
                 ("inactive", "Nothing is active, and KEDA has nothing to do.".to_owned())
             }
         };
-        (code, self.with_sightings(self.grounds.sightings.iter(), &outcome))
+        (code, self.with_readings(self.inputs.readings.iter(), &outcome))
     }
 
     fn sync(&self, decision: hpa::Decision) -> (&'static str, String) {
@@ -144,32 +144,33 @@ impl Story<'_> {
             None => String::new(),
         };
         // The metric that won, and any that is in trouble.
-        let winner = wanted.map(|wanted| self.revision.metrics[wanted.metric].gauge);
-        let telling =
-            self.grounds.sightings.iter().filter(|sighting| {
-                Some(sighting.gauge) == winner || sighting.status != Status::Read
-            });
-        (code, self.with_sightings(telling, &(window + &limit)))
+        let winner = wanted.map(|wanted| self.generation.metrics[wanted.metric].gauge);
+        let telling = self
+            .inputs
+            .readings
+            .iter()
+            .filter(|reading| Some(reading.gauge) == winner || reading.status != Status::Read);
+        (code, self.with_readings(telling, &(window + &limit)))
     }
 
-    fn with_sightings<'s>(
+    fn with_readings<'s>(
         &self,
-        sightings: impl Iterator<Item = &'s Sighting>,
+        readings: impl Iterator<Item = &'s MetricReading>,
         outcome: &str,
     ) -> String {
-        let sentences: String = sightings.map(|sighting| self.sighting(sighting)).collect();
+        let sentences: String = readings.map(|reading| self.reading(reading)).collect();
         (sentences + outcome).trim_end().to_owned()
     }
 
-    fn sighting(&self, sighting: &Sighting) -> String {
-        let label = &self.plan.gauges[sighting.gauge].label;
-        let value = self.amount(sighting, sighting.value.unwrap_or_default());
+    fn reading(&self, reading: &MetricReading) -> String {
+        let label = &self.plan.gauges[reading.gauge].label;
+        let value = self.amount(reading, reading.value.unwrap_or_default());
         let in_a_row =
-            sighting.failures.filter(|failures| *failures > 0).map_or(String::new(), |failures| {
+            reading.failures.filter(|failures| *failures > 0).map_or(String::new(), |failures| {
                 format!(" ({} in a row)", counted(failures, "failure"))
             });
-        let seen = match sighting.status {
-            Status::Read if sighting.cached => format!("was {value} at the last poll"),
+        let seen = match reading.status {
+            Status::Read if reading.cached => format!("was {value} at the last poll"),
             Status::Read => format!("is {value}"),
             Status::Empty => format!("has no data, which reads as {value}"),
             Status::Faked { .. } => format!("is in fallback{in_a_row}, faked as {value}"),
@@ -182,10 +183,10 @@ impl Story<'_> {
             Status::Failed(Cause::NoGoodPod) => "has no pod with a usable sample".to_owned(),
             Status::Failed(Cause::NoRequest) => "has no request to be a percentage of".to_owned(),
         };
-        let Some((target, proposal)) = sighting.judged else {
+        let Some((target, proposal)) = reading.judged else {
             return format!("`{label}` {seen}. ");
         };
-        let verdict = match proposal.basis {
+        let decision = match proposal.basis {
             Basis::Ratio => format!("which asks for {}", proposal.replicas),
             Basis::Tolerated => {
                 format!("and that ratio of {} is within the tolerance", rounded(proposal.ratio))
@@ -195,29 +196,29 @@ impl Story<'_> {
             }
         };
         format!(
-            "`{label}` {seen} against a target of {}, {verdict}. ",
-            self.target(sighting, target)
+            "`{label}` {seen} against a target of {}, {decision}. ",
+            self.target(reading, target)
         )
     }
 
-    fn target(&self, sighting: &Sighting, target: Target) -> String {
-        let amount = self.amount(sighting, target.amount().as_f64());
-        match (target, self.revision.target_of(sighting.gauge)) {
+    fn target(&self, reading: &MetricReading, target: Target) -> String {
+        let amount = self.amount(reading, target.amount().as_f64());
+        match (target, self.generation.target_of(reading.gauge)) {
             (Target::Value(_), _) => {
-                format!("{amount} with {} ready", self.grounds.replicas.ready)
+                format!("{amount} with {} ready", self.inputs.replicas.ready)
             }
             (
                 Target::Utilization(percent),
-                Some((_, Probe::Usage { request: Some(request), .. })),
+                Some((_, MetricRoute::Usage { request: Some(request), .. })),
             ) => {
-                format!("{percent}% of {} per pod", self.amount(sighting, request.as_f64()))
+                format!("{percent}% of {} per pod", self.amount(reading, request.as_f64()))
             }
             _ => format!("{amount} per pod"),
         }
     }
 
-    fn amount(&self, sighting: &Sighting, amount: f64) -> String {
-        in_unit(self.plan, sighting.gauge, amount)
+    fn amount(&self, reading: &MetricReading, amount: f64) -> String {
+        in_unit(self.plan, reading.gauge, amount)
     }
 }
 

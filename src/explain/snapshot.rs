@@ -8,12 +8,13 @@ use super::query::Scope;
 use crate::analysis::decision_log::{Count, Decision, Nodes, Placement};
 use crate::analysis::metric_reading;
 use crate::base::units::{
-    ClusterId, CopyId, FaultId, LoopId, PoolId, Resources, RuleId, Table, Time, WorkloadId,
+    AutoscalerInstanceId, ClusterId, FaultId, PoolId, Resources, RuleId, Table, Time, WorkloadId,
+    WorkloadInstanceId,
 };
 use crate::control::{Replicas, escalator, hpa, keda, placement};
 use crate::model::nodes::NodeCounts;
 use crate::plan::Plan;
-use crate::sim::{Notice, Observer, Scan, Step, Verdict, Wake};
+use crate::sim::{Observation, Observer, Reconcile, ScaleDecision, Scan, Step};
 
 /// A decision, with what the journal does not keep of it.
 #[derive(Clone)]
@@ -28,7 +29,7 @@ pub(super) enum Detail {
     Set,
     Step(StepDetail),
     Scan { requested: Resources, first_taint: Option<Time>, locked_until: Option<Time> },
-    Wake(placement::Rule),
+    Reconcile(placement::Rule),
 }
 
 #[derive(Clone)]
@@ -43,7 +44,7 @@ pub(super) struct StepDetail {
 
 /// One controller's timer for one thing.
 #[derive(Clone, Default)]
-pub(super) struct Thread {
+pub(super) struct ControllerId {
     pub(super) latest: Option<Observed>,
     pub(super) next_look: Option<Time>,
     /// The first look from when the timer that held `latest` has run out.
@@ -52,7 +53,7 @@ pub(super) struct Thread {
 
 /// What became of one copy, pool or rule.
 #[derive(Clone, Default)]
-pub(super) struct Trail<State> {
+pub(super) struct NearestDecisions<State> {
     /// At the instant.
     pub(super) state: State,
     pub(super) last_change: Option<Observed>,
@@ -60,30 +61,30 @@ pub(super) struct Trail<State> {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct CopyState {
+pub(super) struct WorkloadState {
     /// When it started, and with how many. Absent while it does not run.
     pub(super) started: Option<(Time, u32)>,
     pub(super) replicas: Replicas,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct LoopState {
+pub(super) struct AutoscalerState {
     /// As of the instant. Absent while it does not run.
-    pub(super) revision: Option<usize>,
-    pub(super) polls: Thread,
-    pub(super) syncs: Thread,
-    running_revision: usize,
+    pub(super) generation: Option<usize>,
+    pub(super) polls: ControllerId,
+    pub(super) syncs: ControllerId,
+    running_generation: usize,
     last_poll: Option<Time>,
 }
 
-pub(super) struct Witness<'p> {
+pub(super) struct Snapshot<'p> {
     plan: &'p Plan,
     scope: &'p Scope,
     at: Time,
-    pub(super) copies: Table<CopyId, Trail<CopyState>>,
-    pub(super) loops: Table<LoopId, LoopState>,
-    pub(super) pools: Table<PoolId, (Trail<NodeCounts>, Thread)>,
-    pub(super) rules: Table<RuleId, (Trail<Vec<ClusterId>>, Thread)>,
+    pub(super) instances: Table<WorkloadInstanceId, NearestDecisions<WorkloadState>>,
+    pub(super) autoscalers: Table<AutoscalerInstanceId, AutoscalerState>,
+    pub(super) pools: Table<PoolId, (NearestDecisions<NodeCounts>, ControllerId)>,
+    pub(super) rules: Table<RuleId, (NearestDecisions<Vec<ClusterId>>, ControllerId)>,
     /// Those that are on at the instant, and since when.
     pub(super) faults: BTreeMap<FaultId, Time>,
     pub(super) lost: BTreeSet<ClusterId>,
@@ -94,20 +95,20 @@ pub(super) struct Witness<'p> {
 impl Observed {
     /// When the window, policy, cooldown or lock that held it back runs out.
     pub(super) fn held_until(&self) -> Option<Time> {
-        let (grounds, holds) = match (self.decision.grounds(), &self.detail) {
+        let (inputs, holds) = match (self.decision.inputs(), &self.detail) {
             (_, Detail::Scan { locked_until, .. }) => return *locked_until,
-            (Some(grounds), Detail::Step(step)) => (grounds, &step.holds),
+            (Some(inputs), Detail::Step(step)) => (inputs, &step.holds),
             _ => return None,
         };
-        match grounds.verdict {
-            Verdict::Poll(keda::Decision {
+        match inputs.decision {
+            ScaleDecision::Poll(keda::Decision {
                 reason: keda::Reason::CoolingDown { until, .. },
                 ..
             }) => Some(until),
-            Verdict::Sync(hpa::Decision { reason: hpa::Reason::Policy, .. }) => {
+            ScaleDecision::Sync(hpa::Decision { reason: hpa::Reason::Policy, .. }) => {
                 holds.policies_until
             }
-            Verdict::Sync(decision) => {
+            ScaleDecision::Sync(decision) => {
                 holds.window.filter(|window| window.keeps == decision.to).map(|window| window.until)
             }
             _ => None,
@@ -115,7 +116,7 @@ impl Observed {
     }
 }
 
-impl Thread {
+impl ControllerId {
     fn see(&mut self, now: Time, at: Time, observe: impl FnOnce() -> Observed) {
         if now <= at {
             self.latest = Some(observe());
@@ -133,7 +134,7 @@ impl Thread {
     }
 }
 
-impl<State> Trail<State> {
+impl<State> NearestDecisions<State> {
     fn change(&mut self, now: Time, at: Time, observe: impl FnOnce() -> Observed) {
         if now <= at {
             self.last_change = Some(observe());
@@ -143,14 +144,14 @@ impl<State> Trail<State> {
     }
 }
 
-impl<'p> Witness<'p> {
+impl<'p> Snapshot<'p> {
     pub(super) fn new(plan: &'p Plan, scope: &'p Scope, at: Time) -> Self {
         Self {
             plan,
             scope,
             at,
-            copies: plan.layout.copies.map(|_| Trail::default()),
-            loops: plan.layout.loops.map(|_| LoopState::default()),
+            instances: plan.layout.instances.map(|_| NearestDecisions::default()),
+            autoscalers: plan.layout.autoscalers.map(|_| AutoscalerState::default()),
             pools: plan.layout.pools.map(|_| Default::default()),
             rules: plan.rules.map(|_| Default::default()),
             faults: BTreeMap::new(),
@@ -161,37 +162,37 @@ impl<'p> Witness<'p> {
     }
 
     fn step(&mut self, now: Time, step: &Step) {
-        let copy = self.plan.layout.loops[step.by].copy;
-        if !self.scope.copies.contains(&copy) {
+        let instance = self.plan.layout.autoscalers[step.by].instance;
+        if !self.scope.instances.contains(&instance) {
             return;
         }
-        let state = &mut self.loops[step.by];
-        let (revision, last_poll) = (state.running_revision, state.last_poll);
+        let state = &mut self.autoscalers[step.by];
+        let (generation, last_poll) = (state.running_generation, state.last_poll);
         let observe = || {
-            let mut sightings = Vec::new();
-            metric_reading::collect(step, &mut sightings);
-            let holds = match (step.hpa, step.verdict) {
-                (Some(hpa), Verdict::Sync(decision)) => {
-                    hpa.holds(&step.revision.hpa, &self.plan.controllers.hpa, now, decision)
+            let mut readings = Vec::new();
+            metric_reading::collect(step, &mut readings);
+            let holds = match (step.hpa, step.decision) {
+                (Some(hpa), ScaleDecision::Sync(decision)) => {
+                    hpa.holds(&step.generation.hpa, &self.plan.controllers.hpa, now, decision)
                 }
                 _ => hpa::Holds::default(),
             };
             let (findings, faults) = (step.metrics.to_vec(), self.running_faults.clone());
             Observed {
                 time: now,
-                decision: Decision::Count(Count::of(copy, step, revision, sightings)),
+                decision: Decision::Count(Count::of(instance, step, generation, readings)),
                 detail: Detail::Step(StepDetail { findings, holds, last_poll, faults }),
             }
         };
-        if let Verdict::Sync(_) = step.verdict {
+        if let ScaleDecision::Sync(_) = step.decision {
             state.syncs.see(now, self.at, observe);
         } else {
             state.polls.see(now, self.at, observe);
             state.last_poll = Some(now);
         }
-        let (from, to) = step.verdict.counts();
+        let (from, to) = step.decision.counts();
         if from != to {
-            self.copies[copy].change(now, self.at, observe);
+            self.instances[instance].change(now, self.at, observe);
         }
     }
 
@@ -202,17 +203,17 @@ impl<'p> Witness<'p> {
         };
         let observe = || {
             let older =
-                scan.situation.nodes.iter().filter(stays_tainted).filter_map(|node| node.tainted);
+                scan.inputs.nodes.iter().filter(stays_tainted).filter_map(|node| node.tainted);
             let is_tainting =
-                !scan.decision.actions.taint.is_empty() && !scan.situation.config.dry_mode;
+                !scan.decision.actions.taint.is_empty() && !scan.inputs.config.dry_mode;
             Observed {
                 time: now,
                 decision: Decision::Nodes(Nodes::of(scan)),
                 detail: Detail::Scan {
-                    requested: scan.situation.demand.requested,
+                    requested: scan.inputs.demand.requested,
                     locked_until: match scan.decision.reason {
                         _ if scan.decision.actions.order > 0 => {
-                            Some(now + scan.situation.config.cool_down)
+                            Some(now + scan.inputs.config.cool_down)
                         }
                         escalator::Reason::Locked { until } => Some(until),
                         _ => None,
@@ -221,83 +222,86 @@ impl<'p> Witness<'p> {
                 },
             }
         };
-        let (trail, thread) = &mut self.pools[scan.pool];
-        thread.see(now, self.at, observe);
+        let (nearest, controller) = &mut self.pools[scan.pool];
+        controller.see(now, self.at, observe);
         if !scan.decision.actions.are_none() {
-            trail.change(now, self.at, observe);
+            nearest.change(now, self.at, observe);
         }
     }
 
-    fn wake(&mut self, now: Time, wake: Wake) {
-        let placement = Placement::of(wake, self.running_placements[wake.rule].clone());
-        self.running_placements[wake.rule].clone_from(&placement.to);
-        let (trail, thread) = &mut self.rules[wake.rule];
+    fn reconcile(&mut self, now: Time, reconcile: Reconcile) {
+        let placement = Placement::of(reconcile, self.running_placements[reconcile.rule].clone());
+        self.running_placements[reconcile.rule].clone_from(&placement.to);
+        let (nearest, controller) = &mut self.rules[reconcile.rule];
         if now <= self.at {
-            trail.state.clone_from(&placement.to);
+            nearest.state.clone_from(&placement.to);
         }
         let observe = || Observed {
             time: now,
             decision: Decision::Placement(placement.clone()),
-            detail: Detail::Wake(wake.controller.clone()),
+            detail: Detail::Reconcile(reconcile.controller.clone()),
         };
-        thread.see(now, self.at, observe);
+        controller.see(now, self.at, observe);
         if placement.from != placement.to {
-            trail.change(now, self.at, observe);
+            nearest.change(now, self.at, observe);
         }
     }
 
     /// Follows the state of things up to the instant.
-    fn follow(&mut self, now: Time, notice: Notice) {
-        match notice {
-            Notice::Copy { copy, starts_with } => {
-                let state = CopyState {
+    fn follow(&mut self, now: Time, observation: Observation) {
+        match observation {
+            Observation::Instance { instance, starts_with } => {
+                let state = WorkloadState {
                     started: starts_with.map(|count| (now, count)),
-                    ..self.copies[copy].state
+                    ..self.instances[instance].state
                 };
-                self.copies[copy] = Trail { state, ..Trail::default() };
+                self.instances[instance] =
+                    NearestDecisions { state, ..NearestDecisions::default() };
             }
-            Notice::Pods { copy, replicas } => self.copies[copy].state.replicas = replicas,
-            Notice::Nodes { pool, counts, .. } => self.pools[pool].0.state = counts,
-            Notice::Revised { by, revision } => {
-                let state = &mut self.loops[by];
-                let revisions =
-                    &self.plan.autoscalers[self.plan.layout.loops[by].autoscaler].revisions;
-                state.revision = revision;
-                if revision.is_none_or(|index| revisions[index].is_paused()) {
+            Observation::Pods { instance, replicas } => {
+                self.instances[instance].state.replicas = replicas
+            }
+            Observation::Nodes { pool, counts, .. } => self.pools[pool].0.state = counts,
+            Observation::Revised { by, generation } => {
+                let state = &mut self.autoscalers[by];
+                let generations =
+                    &self.plan.autoscalers[self.plan.layout.autoscalers[by].autoscaler].generations;
+                state.generation = generation;
+                if generation.is_none_or(|index| generations[index].is_paused()) {
                     (state.polls, state.syncs) = Default::default();
                 }
             }
-            Notice::Fault { .. } => self.faults.clone_from(&self.running_faults),
-            Notice::Cluster { cluster, present: true } => _ = self.lost.remove(&cluster),
-            Notice::Cluster { cluster, present: false } => _ = self.lost.insert(cluster),
+            Observation::Fault { .. } => self.faults.clone_from(&self.running_faults),
+            Observation::Cluster { cluster, present: true } => _ = self.lost.remove(&cluster),
+            Observation::Cluster { cluster, present: false } => _ = self.lost.insert(cluster),
             _ => {}
         }
     }
 }
 
-impl Observer for Witness<'_> {
-    fn notice(&mut self, now: Time, notice: Notice) {
-        match notice {
-            Notice::Step(step) => self.step(now, &step),
-            Notice::Scan(scan) => self.scan(now, scan),
-            Notice::Wake(wake) => self.wake(now, wake),
-            Notice::Set { copy, from, to, paused } if from != to => {
-                let decision = Decision::Count(Count::set(copy, from, to, paused));
-                self.copies[copy].change(now, self.at, || Observed {
+impl Observer for Snapshot<'_> {
+    fn observe(&mut self, now: Time, observation: Observation) {
+        match observation {
+            Observation::Step(step) => self.step(now, &step),
+            Observation::Scan(scan) => self.scan(now, scan),
+            Observation::Reconcile(reconcile) => self.reconcile(now, reconcile),
+            Observation::Set { instance, from, to, paused } if from != to => {
+                let decision = Decision::Count(Count::set(instance, from, to, paused));
+                self.instances[instance].change(now, self.at, || Observed {
                     time: now,
                     decision,
                     detail: Detail::Set,
                 });
             }
-            Notice::Revised { by, revision: Some(index) } => {
-                self.loops[by].running_revision = index
+            Observation::Revised { by, generation: Some(index) } => {
+                self.autoscalers[by].running_generation = index
             }
-            Notice::Fault { fault, on: true } => _ = self.running_faults.insert(fault, now),
-            Notice::Fault { fault, on: false } => _ = self.running_faults.remove(&fault),
+            Observation::Fault { fault, on: true } => _ = self.running_faults.insert(fault, now),
+            Observation::Fault { fault, on: false } => _ = self.running_faults.remove(&fault),
             _ => {}
         }
         if now <= self.at {
-            self.follow(now, notice);
+            self.follow(now, observation);
         }
     }
 

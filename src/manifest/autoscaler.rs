@@ -6,7 +6,7 @@ use super::{hpa, scaled_job, scaled_object, webhook};
 use crate::control::hpa::{Behavior, Target};
 use crate::control::keda;
 use crate::diagnostic::setting::MetricSettings;
-use crate::diagnostic::{Place, Result, Warning, WarningKind};
+use crate::diagnostic::{Location, Result, Warning, WarningKind};
 use crate::document::Field;
 use crate::document::names::Name;
 use crate::plan::{Controllers, Resource};
@@ -19,9 +19,9 @@ pub(crate) struct Autoscaler {
     /// Its triggers are still empty, and come from `metrics`.
     pub(crate) keda: Option<keda::Spec>,
     pub(crate) jobs: Option<keda::jobs::Spec>,
-    pub(crate) max_place: Option<Place>,
-    pub(crate) fallback_place: Option<Place>,
-    pub(crate) modifiers_place: Option<Place>,
+    pub(crate) max_location: Option<Location>,
+    pub(crate) fallback_location: Option<Location>,
+    pub(crate) modifiers_location: Option<Location>,
 }
 
 /// An HPA's metric, or one that a trigger makes.
@@ -34,7 +34,7 @@ pub(crate) struct Metric {
     pub(crate) target: Target,
     pub(crate) origin: Origin,
     pub(crate) settings: MetricSettings,
-    pub(crate) place: Place,
+    pub(crate) location: Location,
 }
 
 impl Metric {
@@ -91,23 +91,23 @@ impl Autoscaler {
         let because = format!("{lacking} has no {} request", resource.name());
         if let Target::Utilization(_) = metric.target {
             let message = format!("This Utilization target can never be computed: {because}.");
-            return Some(Warning::new(WarningKind::MissingRequest, &metric.place, message, fix));
+            return Some(Warning::new(WarningKind::MissingRequest, &metric.location, message, fix));
         }
         let is_checked =
             !workload.containers.is_empty() && self.keda.as_ref()?.version.has_webhook();
-        is_checked.then(|| webhook::refusal(&metric.place, &because, fix))
+        is_checked.then(|| webhook::refusal(&metric.location, &because, fix))
     }
 }
 
-/// `spec` has its triggers, and `place` is its fallback's.
-pub(crate) fn uncovered_fallback(spec: &keda::Spec, place: &Place) -> Option<Warning> {
+/// `spec` has its triggers, and `location` is its fallback's.
+pub(crate) fn uncovered_fallback(spec: &keda::Spec, location: &Location) -> Option<Warning> {
     (0..spec.triggers.len()).any(|trigger| !spec.fallback_covers(trigger)).then(|| {
         let message = format!(
             "KEDA {} never fakes the metric of a Value target, so this fallback does not cover it.",
             spec.version
         );
         let fix = "use AverageValue, or KEDA 2.18 or later";
-        Warning::new(WarningKind::FallbackDisabled, place, message, fix)
+        Warning::new(WarningKind::FallbackDisabled, location, message, fix)
     })
 }
 
@@ -118,21 +118,21 @@ pub(crate) fn shared_target(first: &Object, second: &Object, target: &str) -> Wa
         second.title()
     );
     let fix = "keep one, and give it all the metrics";
-    Warning::new(WarningKind::TwoAutoscalers, &second.node.place, message, fix)
+    Warning::new(WarningKind::TwoAutoscalers, &second.node.location, message, fix)
 }
 
 /// `spec.scaleTargetRef`. A ScaledJob is its own target.
 pub(crate) struct ScaleTarget {
     pub(crate) kind: String,
     pub(crate) name: Name,
-    pub(crate) place: Place,
+    pub(crate) location: Location,
 }
 
 impl ScaleTarget {
     pub(crate) fn read(object: &Object) -> Result<Self> {
         if object.class == Class::ScaledJob {
             let (kind, name) = (object.kind.clone(), object.name.clone());
-            return Ok(Self { kind, name, place: object.node.place.clone() });
+            return Ok(Self { kind, name, location: object.node.location.clone() });
         }
         let reference = object.root().dig(&["spec", "scaleTargetRef"])?;
         let name = reference.get("name")?.api_name()?.to_owned();
@@ -152,7 +152,7 @@ impl ScaleTarget {
             ));
         }
         let name = Name { name, namespace: object.name.namespace.clone() };
-        Ok(Self { kind: kind.to_owned(), name, place: reference.place().clone() })
+        Ok(Self { kind: kind.to_owned(), name, location: reference.location().clone() })
     }
 
     pub(crate) fn may_mean(&self, object: &Object) -> bool {

@@ -77,12 +77,12 @@ pub(crate) fn last_of_each(objects: Vec<Object>) -> (Vec<Object>, Vec<Warning>) 
             let message = format!(
                 "{} replaces the one at {}.",
                 object.title(),
-                earlier.node.place.portable()
+                earlier.node.location.portable()
             );
             let fix = "list only one of them; for an overlay, give the output of `kustomize build`";
             warnings.push(Warning::new(
                 WarningKind::DuplicateObject,
-                &object.node.place,
+                &object.node.location,
                 message,
                 fix,
             ));
@@ -128,8 +128,9 @@ fn collect_map(node: &Node, implied: Option<(&str, &Field)>, found: &mut Collect
         .collect::<Result<_>>()?;
     let mut node = node.clone();
     if let Some(api_version) = api_version.node().filter(|_| !kind_field.is_present()) {
-        *node.entry("apiVersion", &api_version.place) = api_version.clone();
-        *node.entry("kind", &api_version.place) = Node::from_json(&kind.into(), &api_version.place);
+        *node.entry("apiVersion", &api_version.location) = api_version.clone();
+        *node.entry("kind", &api_version.location) =
+            Node::from_json(&kind.into(), &api_version.location);
     }
     found.objects.push(Object { kind: kind.to_owned(), name, class, owners, node });
     Ok(())

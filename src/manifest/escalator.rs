@@ -73,7 +73,7 @@ pub(crate) fn files_in<'a>(map: &Field<'a>) -> Result<Vec<(&'a str, Vec<Object>)
             continue;
         };
         let mut groups = Vec::new();
-        for embedded in yaml::parse_embedded(text, file.place())? {
+        for embedded in yaml::parse_embedded(text, file.location())? {
             groups.extend(listed_in(&Field::root(&embedded))?);
         }
         files.push((key, groups));
@@ -83,9 +83,9 @@ pub(crate) fn files_in<'a>(map: &Field<'a>) -> Result<Vec<(&'a str, Vec<Object>)
 
 /// A bare configuration of these groups, which are at least one.
 pub(crate) fn configuration(groups: &[&Object]) -> Node {
-    let place = &groups[0].node.place;
-    let mut root = Node::empty_map(place);
-    root.entry("node_groups", place).value =
+    let location = &groups[0].node.location;
+    let mut root = Node::empty_map(location);
+    root.entry("node_groups", location).value =
         Value::List(groups.iter().map(|group| group.node.clone()).collect());
     root
 }
@@ -200,7 +200,7 @@ fn warn_of_ignored_keys(group: &Field, warnings: &mut Vec<Warning>) -> Result<()
             }
         };
         let message = format!("Escalator, as of March 2026, ignores `{}`.", field.path());
-        warnings.push(Warning::new(WarningKind::UnknownField, field.place(), message, fix));
+        warnings.push(Warning::new(WarningKind::UnknownField, field.location(), message, fix));
     }
     Ok(())
 }

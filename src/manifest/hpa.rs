@@ -54,9 +54,9 @@ pub(super) fn read(
         metrics: read_metrics(root, version, warnings)?,
         keda: None,
         jobs: None,
-        max_place: Some(max_field.place().clone()),
-        fallback_place: None,
-        modifiers_place: None,
+        max_location: Some(max_field.location().clone()),
+        fallback_location: None,
+        modifiers_location: None,
     })
 }
 
@@ -99,8 +99,8 @@ fn read_annotation<T>(
     if !annotation.is_present() {
         return read(&annotation);
     }
-    let document = yaml::parse_embedded(annotation.api_string()?, annotation.place())?.pop();
-    let mut document = document.unwrap_or_else(|| Node::null(annotation.place()));
+    let document = yaml::parse_embedded(annotation.api_string()?, annotation.location())?.pop();
+    let mut document = document.unwrap_or_else(|| Node::null(annotation.location()));
     // The behavior is written from Go's internal type, whose keys start with capitals.
     document.for_each(&mut |node| {
         if let Value::Map(entries) = &mut node.value {

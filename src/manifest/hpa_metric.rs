@@ -31,7 +31,7 @@ pub(super) fn cpu(index: usize, percent: u32, field: &Field) -> Metric {
     let target = field.as_setting().unwrap_or_else(|| Setting {
         name: "averageUtilization".to_owned(),
         value: percent.to_string(),
-        place: field.place().clone(),
+        location: field.location().clone(),
         is_default: true,
     });
     Metric {
@@ -41,7 +41,7 @@ pub(super) fn cpu(index: usize, percent: u32, field: &Field) -> Metric {
         target: Target::Utilization(percent),
         origin: Origin::Usage { resource: Resource::Cpu, container: None },
         settings: MetricSettings { target: Some(target), activation: None },
-        place: field.place().clone(),
+        location: field.location().clone(),
     }
 }
 
@@ -96,7 +96,7 @@ pub(super) fn read(
         target,
         origin,
         settings: MetricSettings { target: target_setting(&body, target)?, activation: None },
-        place: field.place().clone(),
+        location: field.location().clone(),
     })
 }
 

@@ -18,7 +18,8 @@ pub(crate) fn silences<'a>(
     for Object { node, .. } in objects {
         let kinds = ignored_by(node, warnings);
         if !kinds.is_empty() {
-            silences.add(kinds, node.descendants().iter().map(|part| part.place.clone()).collect());
+            silences
+                .add(kinds, node.descendants().iter().map(|part| part.location.clone()).collect());
         }
     }
     silences
@@ -31,7 +32,7 @@ pub(crate) fn ignored_by(object: &Node, warnings: &mut Vec<Warning>) -> Vec<Warn
         return Vec::new();
     };
     let mut warn = |message: String, fix: String| {
-        warnings.push(Warning::new(WarningKind::UnknownField, field.place(), message, fix));
+        warnings.push(Warning::new(WarningKind::UnknownField, field.location(), message, fix));
     };
     let Some((text, _)) = field.scalar() else {
         let message = format!("{}, so it silences nothing.", field.described());

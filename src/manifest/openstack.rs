@@ -21,7 +21,7 @@ pub(super) fn read(metadata: &Metadata, warnings: &mut Vec<Warning>) -> Result<M
         let message =
             format!("{}. Gnocchi has no such method, and fails every query.", method.described());
         let fix = "use mean, sum, min, max, first, last, count, std, median or 1pct to 99pct, with or without `rate:` before it";
-        warnings.push(Warning::new(WarningKind::UnknownField, method.place(), message, fix));
+        warnings.push(Warning::new(WarningKind::UnknownField, method.location(), message, fix));
     }
     if metadata.version.looks_ahead_in_gnocchi() && query.reach() > 0 {
         let message = format!(
@@ -31,7 +31,7 @@ pub(super) fn read(metadata: &Metadata, warnings: &mut Vec<Warning>) -> Result<M
         );
         warnings.push(Warning::new(
             WarningKind::GnocchiWindowAhead,
-            field.place(),
+            field.location(),
             message,
             "use KEDA 2.20 or later, or a granularity below 120",
         ));

@@ -3,12 +3,12 @@
 use super::object::Object;
 use super::selector::{Labels, Selector, read_labels};
 use crate::base::units::{SiteId, Table};
-use crate::control::placement::{Advisor, Mind, Role, Spec};
+use crate::control::placement::{Advisor, AdvisorKind, Role, Spec};
 use crate::diagnostic::{Result, Warning, WarningKind};
 use crate::document::Field;
 
-pub(crate) const BUILT_IN: [(&str, Mind); 2] =
-    [("alphabet", Mind::Alphabet), ("veto", Mind::Veto(None))];
+pub(crate) const BUILT_IN: [(&str, AdvisorKind); 2] =
+    [("alphabet", AdvisorKind::Alphabet), ("veto", AdvisorKind::Veto(None))];
 const DEFAULT_WEIGHT: i64 = 100;
 const CLUSTERS: &str = "managedclusters";
 const DEPLOYERS: &str = "deployers";
@@ -134,7 +134,7 @@ fn eligible(
     let mut none = |field: &Field, message: String, fix| {
         warnings.push(Warning::new(
             WarningKind::NoCandidates,
-            field.place(),
+            field.location(),
             message + ", so the rule has no candidates.",
             fix,
         ));
@@ -217,7 +217,7 @@ fn read_advisor(
         Some(_) => Role::Ignored,
     };
     let mut warn = |field: &Field, message: String, fix| {
-        warnings.push(Warning::new(WarningKind::AdviceIgnored, field.place(), message, fix))
+        warnings.push(Warning::new(WarningKind::AdviceIgnored, field.location(), message, fix))
     };
     if advisor.role == Role::Ignored {
         let field = item.get("type")?;
@@ -230,7 +230,7 @@ fn read_advisor(
             "write `predicate` or `priority`, in lower case",
         );
     }
-    if let Mind::Scripted(scores) = &advisor.mind
+    if let AdvisorKind::Scripted(scores) = &advisor.kind
         && let Some((site, score)) = scores
             .iter()
             .find(|(_, score)| (1..100).contains(score) && advisor.role == Role::Priority)
@@ -245,13 +245,13 @@ fn read_advisor(
             "score the clusters that you prefer 100, and rank advisors by `weight`",
         );
     }
-    if matches!(advisor.mind, Mind::Veto(_)) && item.get("rules")?.is_present() {
+    if matches!(advisor.kind, AdvisorKind::Veto(_)) && item.get("rules")?.is_present() {
         let list = item.dig(&["rules", "resources"])?;
         let references = read_references(&list)?;
         let is_vetoed = |site: &Site| {
             references.iter().any(|reference| *reference != ("", "") && site.fits(*reference))
         };
-        advisor.mind = Mind::Veto(Some(
+        advisor.kind = AdvisorKind::Veto(Some(
             sites.iter().filter(|(_, site)| is_vetoed(site)).map(|(id, _)| id).collect(),
         ));
         let is_missed = |site: &&Site| {

@@ -74,9 +74,9 @@ pub(super) fn read(
         metrics: read_metrics(&spec.get("triggers")?, version, warnings)?,
         keda: Some(keda),
         jobs: Some(jobs),
-        max_place: spec.optional("maxReplicaCount", |field| Ok(field.place().clone()))?,
-        fallback_place: None,
-        modifiers_place: None,
+        max_location: spec.optional("maxReplicaCount", |field| Ok(field.location().clone()))?,
+        fallback_location: None,
+        modifiers_location: None,
     })
 }
 
@@ -106,7 +106,7 @@ fn check_job(job: &Field, warnings: &mut Vec<Warning>) -> Result<()> {
     let mut pass_over = |key, instead, fix| -> Result<()> {
         let field = job.get(key)?;
         let message = format!("{}, which is not simulated: {instead}.", field.described());
-        warnings.push(Warning::new(WarningKind::NotModelled, field.place(), message, fix));
+        warnings.push(Warning::new(WarningKind::NotModelled, field.location(), message, fix));
         Ok(())
     };
     for key in ["parallelism", "completions"] {
@@ -145,7 +145,7 @@ fn read_choice<T: Copy>(
         let message =
             format!("{}, which KEDA {version} takes for `{default_name}`.", field.described());
         let fix = suggestion(text, named.iter().map(|(name, _)| *name));
-        warnings.push(Warning::new(WarningKind::UnknownField, field.place(), message, fix));
+        warnings.push(Warning::new(WarningKind::UnknownField, field.location(), message, fix));
     }
     Ok(default)
 }
@@ -174,7 +174,7 @@ fn read_custom(scaling: &Field, version: Version, warnings: &mut Vec<Warning>) -
         let field = scaling.get(PERCENTAGE)?;
         let message = format!("{}, so KEDA uses the `default` strategy.", field.described());
         let fix = "give it as a number in quotes, such as \"0.5\"";
-        warnings.push(Warning::new(WarningKind::StrategyIgnored, field.place(), message, fix));
+        warnings.push(Warning::new(WarningKind::StrategyIgnored, field.location(), message, fix));
         return Ok(Strategy::Default);
     };
     if deduction.is_none() && version < Version(20) {
@@ -202,7 +202,12 @@ fn read_milestone(conditions: &Field, warnings: &mut Vec<Warning>) -> Result<Mil
                 condition.described()
             );
             let fix = suggestion(name, OF_START_UP.into_iter().chain(["PodScheduled"]));
-            warnings.push(Warning::new(WarningKind::NotModelled, condition.place(), message, fix));
+            warnings.push(Warning::new(
+                WarningKind::NotModelled,
+                condition.location(),
+                message,
+                fix,
+            ));
         }
     }
     Ok(milestone)
@@ -226,7 +231,7 @@ fn read_annotations(
         if field.is_present() {
             let message = format!("{}, but KEDA ignores that on a ScaledJob.", field.described());
             let fix = "remove it; only `autoscaling.keda.sh/paused` applies";
-            warnings.push(Warning::new(WarningKind::UnknownField, field.place(), message, fix));
+            warnings.push(Warning::new(WarningKind::UnknownField, field.location(), message, fix));
         }
     }
     let paused = read_switch(&annotations, "paused", Version(11), version, warnings)?;
@@ -247,7 +252,12 @@ fn read_metrics(
     let mut metrics = read_triggers(triggers, version, false, warnings)?;
     for metric in metrics.extract_if(.., |metric| matches!(metric.origin, Origin::Usage { .. })) {
         let message = format!("KEDA ignores a `{}` trigger on a ScaledJob.", metric.kind);
-        warnings.push(Warning::new(WarningKind::UnknownField, &metric.place, message, "remove it"));
+        warnings.push(Warning::new(
+            WarningKind::UnknownField,
+            &metric.location,
+            message,
+            "remove it",
+        ));
     }
     Ok(metrics)
 }

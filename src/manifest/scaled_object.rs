@@ -67,7 +67,7 @@ pub(super) fn read(
         annotations,
     };
     webhook::review(object, &keda, &metrics, warnings)?;
-    let place_of = |field: &Field| Ok(field.place().clone());
+    let location_of = |field: &Field| Ok(field.location().clone());
     Ok(Autoscaler {
         min: min.max(1),
         max,
@@ -75,9 +75,9 @@ pub(super) fn read(
         metrics,
         keda: Some(keda),
         jobs: None,
-        max_place: spec.optional("maxReplicaCount", place_of)?,
-        fallback_place: spec.optional("fallback", place_of)?,
-        modifiers_place: Some(modifiers_field.place().clone()),
+        max_location: spec.optional("maxReplicaCount", location_of)?,
+        fallback_location: spec.optional("fallback", location_of)?,
+        modifiers_location: Some(modifiers_field.location().clone()),
     })
 }
 
@@ -194,7 +194,7 @@ fn read_modifiers(
     }
     if formula.is_none() {
         warnings.push(webhook::refusal(
-            field.place(),
+            field.location(),
             "`scalingModifiers` has no formula",
             "add one; without it the HPA adds up the triggers",
         ));
@@ -237,7 +237,7 @@ fn read_fallback(
             "{}, which switches the fallback off without a word from KEDA.",
             cause.described()
         );
-        warnings.push(Warning::new(WarningKind::FallbackDisabled, cause.place(), message, fix));
+        warnings.push(Warning::new(WarningKind::FallbackDisabled, cause.location(), message, fix));
     };
     // Before 2.20 the schema lets negative numbers through.
     let lowest = if version >= Version(20) { 0 } else { i32::MIN.into() };

@@ -4,7 +4,7 @@
 use super::metadata::Metadata;
 use super::trigger_table::{self, Row, words};
 use crate::diagnostic::{Result, Warning, WarningKind};
-use crate::document::field::is_slip;
+use crate::document::field::is_typo;
 
 /// `switch` is the key that decides what no data reads as.
 pub(super) fn warn(
@@ -30,7 +30,7 @@ pub(super) fn warn(
         }
         for field in metadata.field.entries_from_files()? {
             let key = field.path().rsplit('.').next().unwrap_or_default();
-            let is_near = words(keys).any(|word| is_slip(key, word)) || is_for_the_role(key);
+            let is_near = words(keys).any(|word| is_typo(key, word)) || is_for_the_role(key);
             if is_near && !is_read(metadata, key) {
                 let in_force = default
                     .filter(|default| default.parse::<f64>().is_ok())
@@ -41,7 +41,12 @@ pub(super) fn warn(
                     metadata.kind
                 );
                 let fix = format!("rename `{key}` to `{meant}`");
-                warnings.push(Warning::new(WarningKind::UnknownField, field.place(), message, fix));
+                warnings.push(Warning::new(
+                    WarningKind::UnknownField,
+                    field.location(),
+                    message,
+                    fix,
+                ));
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::document::yaml::{TEMPLATE_FIX, Value};
 const HELM_WORDS: [&str; 4] = [".Values", ".Release", ".Chart", "include \""];
 
 pub(crate) fn refuse_unrendered(found: &Collection) -> Result<()> {
-    let refused = found.refused.iter().filter_map(|(_, error)| error.place());
+    let refused = found.refused.iter().filter_map(|(_, error)| error.location());
     // A workload or a ConfigMap may well carry templates as data.
     let scaling = found
         .objects
@@ -19,10 +19,10 @@ pub(crate) fn refuse_unrendered(found: &Collection) -> Result<()> {
         matches!(&node.value, Value::Scalar(text, _)
             if text.contains("{{") && HELM_WORDS.iter().any(|word| text.contains(word)))
     });
-    let mut places = refused
-        .filter(|place| place.excerpt().contains("{{"))
-        .chain(actions.map(|node| &node.place));
-    places.next().map_or(Ok(()), |place| {
-        Err(Error::new("a value is still to be filled in", TEMPLATE_FIX).at(place))
+    let mut locations = refused
+        .filter(|location| location.excerpt().contains("{{"))
+        .chain(actions.map(|node| &node.location));
+    locations.next().map_or(Ok(()), |location| {
+        Err(Error::new("a value is still to be filled in", TEMPLATE_FIX).at(location))
     })
 }

@@ -50,7 +50,7 @@ pub(crate) fn read(
     for row in &rows {
         trigger.check_keys(row, warnings)?;
         if let Some((target, origin)) = trigger.metric(row, warnings)? {
-            let place = field.place().clone();
+            let location = field.location().clone();
             metrics.push(Metric {
                 index,
                 name: name.map(str::to_owned),
@@ -58,7 +58,7 @@ pub(crate) fn read(
                 target,
                 origin,
                 settings: trigger.settings(row)?,
-                place,
+                location,
             });
         }
     }
@@ -152,7 +152,7 @@ impl Trigger<'_> {
             );
             warnings.push(Warning::new(
                 WarningKind::NotModelled,
-                from_env.place(),
+                from_env.location(),
                 message,
                 "give the target itself with `--set`",
             ));
@@ -204,7 +204,7 @@ impl Trigger<'_> {
             let by_default = default.parse::<f64>().is_ok().then(|| Setting {
                 name: keys.chars().take_while(char::is_ascii_alphanumeric).collect(),
                 value: default.to_owned(),
-                place: self.field.place().clone(),
+                location: self.field.location().clone(),
                 is_default: true,
             });
             Ok(self.metadata.find(keys)?.map_or(by_default, |field| field.as_setting()))

@@ -5,15 +5,15 @@ use super::autoscaler::{Metric, Origin};
 use super::object::Object;
 use crate::control::hpa::Target;
 use crate::control::keda::{FallbackBehavior, Spec, Version};
-use crate::diagnostic::{Place, Result, Warning, WarningKind};
+use crate::diagnostic::{Location, Result, Warning, WarningKind};
 
 pub(super) const LONGEST_LABEL: usize = 63;
 
-pub(super) fn refusal(place: &Place, because: &str, fix: &str) -> Warning {
+pub(super) fn refusal(location: &Location, because: &str, fix: &str) -> Warning {
     let message = format!(
         "KEDA's admission webhook, where it is installed, refuses this ScaledObject: {because}."
     );
-    Warning::new(WarningKind::WebhookWouldRefuse, place, message, fix)
+    Warning::new(WarningKind::WebhookWouldRefuse, location, message, fix)
 }
 
 pub(super) fn review(
@@ -33,13 +33,13 @@ pub(super) fn review(
     if only_resources && keda.min == 0 {
         let because = "CPU and memory alone can't scale to zero, and the minimum is 0";
         warnings.push(refusal(
-            spec.get("minReplicaCount")?.place(),
+            spec.get("minReplicaCount")?.location(),
             because,
             "set `minReplicaCount: 1`, or add another kind of trigger",
         ));
     }
     if let Some(fallback) = keda.fallback {
-        let place = spec.get("fallback")?.place();
+        let location = spec.get("fallback")?.location();
         let is_value = |target| matches!(target, Target::Value(_));
         let only_values = keda.modifiers.as_ref().map_or_else(
             || external().all(|metric| is_value(metric.target)),
@@ -47,20 +47,20 @@ pub(super) fn review(
         );
         if version >= Version(17) && only_resources {
             warnings.push(refusal(
-                place,
+                location,
                 "a fallback never applies to CPU or memory",
                 "remove it, or add another kind of trigger",
             ));
         } else if version == Version(17) && only_values {
             warnings.push(refusal(
-                place,
+                location,
                 "in 2.17 a fallback needs an AverageValue target",
                 "use AverageValue, or KEDA 2.18 or later",
             ));
         }
         if fallback.behavior == FallbackBehavior::ScalingModifiers && keda.modifiers.is_none() {
             warnings.push(refusal(
-                place,
+                location,
                 "the fallback's behavior needs a formula",
                 "add one; without it a failing trigger reads as -1",
             ));
@@ -73,7 +73,7 @@ pub(super) fn review(
     if version >= Version(20) && hpa_name.len() > LONGEST_LABEL {
         let fix = "set a shorter `advanced.horizontalPodAutoscalerConfig.name`";
         warnings.push(refusal(
-            own_name.place(),
+            own_name.location(),
             "the name of its HPA is longer than 63 characters",
             fix,
         ));

@@ -43,7 +43,7 @@ pub(crate) struct NodeCounts {
 pub(crate) struct Nodes<'p> {
     settings: &'p Settings,
     /// Whose luck the boot times are, and the seed.
-    luck: (Key, u64),
+    rng_key: (Key, u64),
     target: u32,
     /// Oldest first, and so in the order of their ids.
     registered: Vec<Node>,
@@ -61,7 +61,7 @@ impl<'p> Nodes<'p> {
     pub(crate) fn none(settings: &'p Settings, key: Key, seed: u64) -> Self {
         Self {
             settings,
-            luck: (key.and("boot"), seed),
+            rng_key: (key.and("boot"), seed),
             target: 0,
             registered: Vec::new(),
             ordered: Vec::new(),
@@ -201,7 +201,7 @@ impl<'p> Nodes<'p> {
     }
 
     fn boot(&mut self, now: Time, ordered: Time, count: u32) {
-        let (key, seed) = self.luck;
+        let (key, seed) = self.rng_key;
         for number in 0..count {
             let boot = self.settings.boot.draw(|| {
                 key.and_number(number.into()).draws(seed, ordered.millis().unsigned_abs())

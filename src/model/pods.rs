@@ -41,7 +41,7 @@ pub(crate) struct Lifecycle {
 pub(crate) struct Pods<'p> {
     lifecycle: &'p Lifecycle,
     /// Whose luck the start-up times are, and the seed.
-    luck: (Key, u64),
+    rng_key: (Key, u64),
     counts: Replicas,
     /// Oldest first.
     pending: VecDeque<Cohort>,
@@ -55,7 +55,7 @@ impl<'p> Pods<'p> {
     pub(crate) fn none(lifecycle: &'p Lifecycle, key: Key, seed: u64) -> Self {
         Self {
             lifecycle,
-            luck: (key.and("startup"), seed),
+            rng_key: (key.and("startup"), seed),
             counts: Replicas::default(),
             pending: VecDeque::new(),
             starting: BTreeMap::new(),
@@ -254,7 +254,7 @@ impl<'p> Pods<'p> {
     fn draw_startup(&mut self, now: Time) -> Span {
         let earlier = if self.started.0 == now { self.started.1 } else { 0 };
         self.started = (now, earlier + 1);
-        let (key, seed) = self.luck;
+        let (key, seed) = self.rng_key;
         self.lifecycle
             .startup
             .draw(|| key.and_number(earlier).draws(seed, now.millis().unsigned_abs()))

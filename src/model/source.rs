@@ -77,7 +77,7 @@ pub(crate) struct Impairment {
 pub(crate) struct Query {
     pub(crate) seed: u64,
     pub(crate) now: Time,
-    pub(crate) asker: Key,
+    pub(crate) requester: Key,
     /// Distinguishes the queries for one metric within one instant.
     pub(crate) lane: u32,
 }
@@ -96,7 +96,7 @@ impl Source {
     pub(crate) fn fault_for(&self, query: impl Fn() -> Query) -> Option<Mode> {
         let hits = |key: Key, share: f64| {
             let query = query();
-            let key = key.and_key(query.asker).and_number(query.lane.into());
+            let key = key.and_key(query.requester).and_number(query.lane.into());
             key.draws(query.seed, query.now.millis().unsigned_abs()).uniform() < share
         };
         let mut faults = self.faults.latest_first().map(|(_, fault)| fault);

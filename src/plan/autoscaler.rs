@@ -1,11 +1,11 @@
 //! An autoscaler through its revisions, and what each of its metrics is wired to.
 
 use super::fault::Component;
-use super::series::Input;
+use super::series::SeriesRef;
 use crate::base::random::Key;
 use crate::base::units::{AutoscalerId, GaugeId, Milli, SourceId, Span, Time, WorkloadId};
 use crate::control::{hpa, keda};
-use crate::diagnostic::Place;
+use crate::diagnostic::Location;
 use crate::diagnostic::setting::{MetricSettings, Outline};
 
 /// A ScaledObject with the HPA that KEDA makes for it, an HPA alone, or a ScaledJob.
@@ -15,11 +15,11 @@ pub(crate) struct Autoscaler {
     pub(crate) workload: WorkloadId,
     pub(crate) gauges: Vec<GaugeId>,
     /// As first applied, then after each patch.
-    pub(crate) revisions: Vec<Revision>,
+    pub(crate) generations: Vec<Generation>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Revision {
+pub(crate) struct Generation {
     pub(crate) since: Time,
     pub(crate) hpa: hpa::Spec,
     /// One for each of the HPA's targets.
@@ -27,18 +27,18 @@ pub(crate) struct Revision {
     pub(crate) keda: Option<ScaledObject>,
     /// Only for a ScaledJob. `keda` then has its triggers, and `hpa` just its bounds and targets.
     pub(crate) jobs: Option<keda::jobs::Spec>,
-    pub(crate) place: Place,
+    pub(crate) location: Location,
     /// Where the maximum is set, unless it is the default.
-    pub(crate) max_place: Option<Place>,
+    pub(crate) max_location: Option<Location>,
     pub(crate) outline: Outline,
     pub(crate) metric_settings: Vec<(GaugeId, MetricSettings)>,
 }
 
-impl Revision {
+impl Generation {
     /// The target that the HPA holds `gauge` against. A trigger under a formula has none.
-    pub(crate) fn target_of(&self, gauge: GaugeId) -> Option<(hpa::Target, Probe)> {
+    pub(crate) fn target_of(&self, gauge: GaugeId) -> Option<(hpa::Target, MetricRoute)> {
         let index = self.metrics.iter().position(|metric| metric.gauge == gauge)?;
-        Some((self.hpa.targets[index], self.metrics[index].probe))
+        Some((self.hpa.targets[index], self.metrics[index].route))
     }
 
     pub(crate) fn reads(&self, gauge: GaugeId) -> bool {
@@ -52,11 +52,11 @@ impl Revision {
     }
 
     pub(crate) fn relies_on(&self, component: Component) -> bool {
-        self.metrics.iter().any(|metric| match metric.probe {
-            Probe::Keda(_) if self.jobs.is_some() => component == Component::Keda,
-            Probe::Keda(_) => component != Component::MetricsServer,
-            Probe::Total(_) | Probe::PerPod(_) => component == Component::MetricsApi,
-            Probe::Usage { .. } => component == Component::MetricsServer,
+        self.metrics.iter().any(|metric| match metric.route {
+            MetricRoute::Keda(_) if self.jobs.is_some() => component == Component::Keda,
+            MetricRoute::Keda(_) => component != Component::MetricsServer,
+            MetricRoute::Total(_) | MetricRoute::PerPod(_) => component == Component::MetricsApi,
+            MetricRoute::Usage { .. } => component == Component::MetricsServer,
         })
     }
 
@@ -74,7 +74,7 @@ pub(crate) struct ScaledObject {
     pub(crate) composite: Option<GaugeId>,
     /// Whether `spec` differs from the last revision's, which restarts the polls.
     pub(crate) is_new_generation: bool,
-    pub(crate) fallback_place: Option<Place>,
+    pub(crate) fallback_location: Option<Location>,
 }
 
 #[derive(Debug)]
@@ -91,12 +91,12 @@ pub(crate) struct Trigger {
 #[derive(Debug)]
 pub(crate) struct Metric {
     pub(crate) gauge: GaugeId,
-    pub(crate) probe: Probe,
+    pub(crate) route: MetricRoute,
 }
 
 /// How the HPA's query for a metric is answered.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Probe {
+pub(crate) enum MetricRoute {
     /// By KEDA, for the trigger of this index.
     Keda(usize),
     /// By a metrics adapter, with the source's value.
@@ -125,7 +125,7 @@ impl Resource {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Usage {
     /// Shared evenly by the ready pods.
-    pub(crate) total: Option<Input>,
+    pub(crate) total: Option<SeriesRef>,
     /// For each unit of work served per second.
     pub(crate) per_work: f64,
     /// By each ready pod.
@@ -137,7 +137,7 @@ pub(crate) struct Usage {
 
 impl Usage {
     /// The input that it follows, if it has no other part.
-    pub(crate) fn as_input(self) -> Option<Input> {
+    pub(crate) fn as_series(self) -> Option<SeriesRef> {
         self.total.filter(|_| self == Self { total: self.total, ..Self::default() })
     }
 }
@@ -150,7 +150,7 @@ pub(crate) struct Gauge {
     pub(crate) label: String,
     pub(crate) key: Key,
     pub(crate) measures: Measures,
-    pub(crate) place: Place,
+    pub(crate) location: Location,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

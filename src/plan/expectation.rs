@@ -3,13 +3,13 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::series::Input;
+use super::series::SeriesRef;
 use crate::base::units::{ClusterId, GroupId, SourceId, Time, WorkloadId};
-use crate::diagnostic::Place;
+use crate::diagnostic::Location;
 use crate::model::queue::FlowSeries;
 
 #[derive(Debug)]
-pub(crate) struct Claim {
+pub(crate) struct ExpectationSpec {
     /// Its `name`, or else its own words.
     pub(crate) name: String,
     pub(crate) form: Form,
@@ -18,7 +18,7 @@ pub(crate) struct Claim {
     pub(crate) relation: Relation,
     /// Never empty, and within the run.
     pub(crate) window: Range<Time>,
-    pub(crate) place: Place,
+    pub(crate) location: Location,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl Form {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Operand {
     Number(f64),
-    Series(Input),
+    Series(SeriesRef),
     Score(Score),
 }
 
@@ -60,13 +60,13 @@ impl Operand {
         use ServingScore::{DroppedShare, TimeshareOver, TimeshareUnder, Wait};
         use WorkloadScore::{TimeAtCeiling, TimeInFallback, TimePending};
         match self {
-            Self::Number(_) | Self::Series(Input::Signal(_)) => None,
-            Self::Series(Input::Flow(_, FlowSeries::Wait))
+            Self::Number(_) | Self::Series(SeriesRef::Signal(_)) => None,
+            Self::Series(SeriesRef::Flow(_, FlowSeries::Wait))
             | Self::Score(
                 Score::Serving(_, Wait(_))
                 | Score::Workload(_, _, TimeInFallback | TimeAtCeiling | TimePending),
             ) => Some(Unit::Seconds),
-            Self::Series(Input::Flow(_, FlowSeries::Utilization))
+            Self::Series(SeriesRef::Flow(_, FlowSeries::Utilization))
             | Self::Score(Score::Serving(_, DroppedShare | TimeshareUnder | TimeshareOver)) => {
                 Some(Unit::Share)
             }

@@ -10,7 +10,7 @@ const LONGEST_BY_DEFAULT: Span = Span::from_seconds(3_600);
 
 /// One way in which one thing can fail.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Hazard {
+pub(crate) struct FaultCandidate {
     /// Such as `source`.
     pub(crate) key: &'static str,
     pub(crate) name: String,
@@ -18,7 +18,7 @@ pub(crate) struct Hazard {
     pub(crate) longest: Span,
 }
 
-impl Hazard {
+impl FaultCandidate {
     /// As an item of `faults`.
     pub(crate) fn as_fault(&self, at: Time, length: Span) -> [(&'static str, Json); 4] {
         [
@@ -31,21 +31,22 @@ impl Hazard {
 }
 
 /// Every source, controller, node group, cluster and advisor that plays a part, in every mode.
-pub(crate) fn all_hazards(plan: &Plan) -> Vec<Hazard> {
+pub(crate) fn fault_candidates(plan: &Plan) -> Vec<FaultCandidate> {
     let longest = (plan.end - Time::START).scaled(0.5).min(LONGEST_BY_DEFAULT);
-    let mut hazards = Vec::new();
-    let mut add =
-        |key, name: &str, mode| hazards.push(Hazard { key, name: name.to_owned(), mode, longest });
+    let mut candidates = Vec::new();
+    let mut add = |key, name: &str, mode| {
+        candidates.push(FaultCandidate { key, name: name.to_owned(), mode, longest })
+    };
     for source in plan.sources.values() {
         Mode::ALL
             .into_iter()
             .filter(|mode| *mode != Mode::Auth || source.gnocchi.is_some())
             .for_each(|mode| add("source", &source.name, mode.name()));
     }
-    let revisions = || plan.autoscalers.values().flat_map(|autoscaler| &autoscaler.revisions);
+    let generations = || plan.autoscalers.values().flat_map(|autoscaler| &autoscaler.generations);
     for (name, _) in Component::NAMED
         .into_iter()
-        .filter(|(_, component)| revisions().any(|revision| revision.relies_on(*component)))
+        .filter(|(_, component)| generations().any(|generation| generation.relies_on(*component)))
     {
         add("controller", name, "down");
     }
@@ -67,5 +68,5 @@ pub(crate) fn all_hazards(plan: &Plan) -> Vec<Hazard> {
     {
         add("advisor", name, "silent");
     }
-    hazards
+    candidates
 }

@@ -7,36 +7,37 @@ use super::autoscaler::Autoscaler;
 use super::{Group, Workload};
 use crate::base::random::Key;
 use crate::base::units::{
-    AutoscalerId, ClusterId, CopyId, GroupId, LoopId, PoolId, Table, WorkloadId,
+    AutoscalerId, AutoscalerInstanceId, ClusterId, GroupId, PoolId, Table, WorkloadId,
+    WorkloadInstanceId,
 };
 
 #[derive(Debug)]
 pub(crate) struct Layout {
-    pub(crate) copies: Table<CopyId, WorkloadCopy>,
-    pub(crate) loops: Table<LoopId, Loop>,
+    pub(crate) instances: Table<WorkloadInstanceId, WorkloadInstance>,
+    pub(crate) autoscalers: Table<AutoscalerInstanceId, AutoscalerInstance>,
     pub(crate) pools: Table<PoolId, Pool>,
-    pub(crate) copies_of: Table<WorkloadId, Vec<CopyId>>,
-    pub(crate) loops_of: Table<AutoscalerId, Vec<LoopId>>,
+    pub(crate) instances_of: Table<WorkloadId, Vec<WorkloadInstanceId>>,
+    pub(crate) instances_of_autoscaler: Table<AutoscalerId, Vec<AutoscalerInstanceId>>,
     pub(crate) pools_of: Table<GroupId, Vec<PoolId>>,
 }
 
 #[derive(Debug)]
-pub(crate) struct WorkloadCopy {
+pub(crate) struct WorkloadInstance {
     /// `WORKLOAD` or `WORKLOAD@CLUSTER`.
     pub(crate) name: String,
     pub(crate) workload: WorkloadId,
     pub(crate) cluster: Option<ClusterId>,
     pub(crate) pool: Option<PoolId>,
-    pub(crate) loops: Vec<LoopId>,
+    pub(crate) autoscalers: Vec<AutoscalerInstanceId>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Loop {
+pub(crate) struct AutoscalerInstance {
     /// `AUTOSCALER` or `AUTOSCALER@CLUSTER`.
     pub(crate) name: String,
     pub(crate) key: Key,
     pub(crate) autoscaler: AutoscalerId,
-    pub(crate) copy: CopyId,
+    pub(crate) instance: WorkloadInstanceId,
 }
 
 #[derive(Debug)]
@@ -45,7 +46,7 @@ pub(crate) struct Pool {
     pub(crate) name: String,
     pub(crate) group: GroupId,
     pub(crate) cluster: Option<ClusterId>,
-    pub(crate) copies: Vec<CopyId>,
+    pub(crate) instances: Vec<WorkloadInstanceId>,
 }
 
 impl Layout {
@@ -58,32 +59,33 @@ impl Layout {
         let name_in = |name: &str, cluster: Option<ClusterId>| {
             cluster.map_or(name.to_owned(), |cluster| format!("{name}@{}", clusters[cluster]))
         };
-        let mut copies: Table<CopyId, WorkloadCopy> = Table::default();
-        let mut tenants: BTreeMap<(GroupId, Option<ClusterId>), Vec<CopyId>> = BTreeMap::new();
-        let mut add_copies = |(workload, planned): (WorkloadId, &Workload)| {
+        let mut instances: Table<WorkloadInstanceId, WorkloadInstance> = Table::default();
+        let mut tenants: BTreeMap<(GroupId, Option<ClusterId>), Vec<WorkloadInstanceId>> =
+            BTreeMap::new();
+        let mut add_instances = |(workload, planned): (WorkloadId, &Workload)| {
             let homes: Vec<Option<ClusterId>> = if planned.rule.is_some() {
                 clusters.ids().map(Some).collect()
             } else {
                 vec![None]
             };
             let add = |cluster| {
-                let copy = copies.push(WorkloadCopy {
+                let instance = instances.push(WorkloadInstance {
                     name: name_in(&planned.name, cluster),
                     workload,
                     cluster,
                     pool: None,
-                    loops: Vec::new(),
+                    autoscalers: Vec::new(),
                 });
                 planned
                     .group
                     .into_iter()
-                    .for_each(|group| tenants.entry((group, cluster)).or_default().push(copy));
-                copy
+                    .for_each(|group| tenants.entry((group, cluster)).or_default().push(instance));
+                instance
             };
             homes.into_iter().map(add).collect::<Vec<_>>()
         };
-        let copies_of: Table<WorkloadId, Vec<CopyId>> =
-            workloads.iter().map(&mut add_copies).collect();
+        let instances_of: Table<WorkloadId, Vec<WorkloadInstanceId>> =
+            workloads.iter().map(&mut add_instances).collect();
 
         for group in groups.ids() {
             if tenants.range((group, None)..).next().is_none_or(|((other, _), _)| *other != group) {
@@ -96,34 +98,46 @@ impl Layout {
                 name: name_in(&groups[group].name, cluster),
                 group,
                 cluster,
-                copies: tenants.clone(),
+                instances: tenants.clone(),
             });
-            tenants.into_iter().for_each(|copy| copies[copy].pool = Some(pool));
+            tenants.into_iter().for_each(|instance| instances[instance].pool = Some(pool));
             pools_of[group].push(pool);
         }
 
-        let (mut loops, mut loops_of) = (Table::default(), autoscalers.map(|_| Vec::new()));
+        let (mut scalers, mut instances_of_autoscaler) =
+            (Table::default(), autoscalers.map(|_| Vec::new()));
         for (autoscaler, planned) in autoscalers.iter() {
-            for &copy in &copies_of[planned.workload] {
-                let name = name_in(&planned.name, copies[copy].cluster);
-                let id = loops.push(Loop { key: Key::new(&name), name, autoscaler, copy });
-                copies[copy].loops.push(id);
-                loops_of[autoscaler].push(id);
+            for &instance in &instances_of[planned.workload] {
+                let name = name_in(&planned.name, instances[instance].cluster);
+                let id = scalers.push(AutoscalerInstance {
+                    key: Key::new(&name),
+                    name,
+                    autoscaler,
+                    instance,
+                });
+                instances[instance].autoscalers.push(id);
+                instances_of_autoscaler[autoscaler].push(id);
             }
         }
-        Self { copies, loops, pools, copies_of, loops_of, pools_of }
+        Self {
+            instances,
+            autoscalers: scalers,
+            pools,
+            instances_of,
+            instances_of_autoscaler,
+            pools_of,
+        }
     }
 
     /// A workload's copy in one cluster, or all its copies.
-    pub(crate) fn copies_in(
+    pub(crate) fn instances_in(
         &self,
         workload: WorkloadId,
         cluster: Option<ClusterId>,
-    ) -> impl Iterator<Item = CopyId> {
-        self.copies_of[workload]
-            .iter()
-            .copied()
-            .filter(move |copy| cluster.is_none() || self.copies[*copy].cluster == cluster)
+    ) -> impl Iterator<Item = WorkloadInstanceId> {
+        self.instances_of[workload].iter().copied().filter(move |instance| {
+            cluster.is_none() || self.instances[*instance].cluster == cluster
+        })
     }
 
     /// A group's pool in one cluster, or all its pools.

@@ -9,30 +9,31 @@ mod series;
 mod serving;
 mod variation;
 
-pub(crate) use fault_candidates::{Hazard, all_hazards};
+pub(crate) use fault_candidates::{FaultCandidate, fault_candidates};
 
 use jiff::Timestamp;
 
 pub(crate) use autoscaler::{
-    Autoscaler, Gauge, Measures, Metric, Probe, Resource, Revision, ScaledObject, Trigger, Usage,
+    Autoscaler, Gauge, Generation, Measures, Metric, MetricRoute, Resource, ScaledObject, Trigger,
+    Usage,
 };
-pub(crate) use layout::{Layout, WorkloadCopy};
+pub(crate) use layout::{Layout, WorkloadInstance};
 
 pub(crate) use expectation::{
-    Claim, Form, Operand, Relation, Score, ServingScore, Unit, WorkloadScore,
+    ExpectationSpec, Form, Operand, Relation, Score, ServingScore, Unit, WorkloadScore,
 };
 pub(crate) use fault::{Component, Effect, Fault};
-pub(crate) use series::{GroupSeries, Input, WorkloadSeries};
-pub(crate) use serving::{Networks, Serving, Task};
+pub(crate) use series::{GroupSeries, SeriesRef, WorkloadSeries};
+pub(crate) use serving::{QueueGraphs, Serving, Task};
 pub(crate) use variation::SignalTables;
 
 use crate::base::random::Key;
 use crate::base::units::{
-    AdvisorId, AutoscalerId, ChangeId, ClusterId, FaultId, GaugeId, GroupId, LoopId, Resources,
-    RuleId, SignalId, SiteId, SourceId, Span, Table, Time, WorkloadId,
+    AdvisorId, AutoscalerId, AutoscalerInstanceId, ChangeId, ClusterId, FaultId, GaugeId, GroupId,
+    Resources, RuleId, SignalId, SiteId, SourceId, Span, Table, Time, WorkloadId,
 };
 use crate::control::{WorkloadKind, escalator, hpa, keda, placement};
-use crate::diagnostic::Place;
+use crate::diagnostic::Location;
 use crate::diagnostic::setting::Outline;
 use crate::diagnostic::warning::Silences;
 use crate::model::pods::Lifecycle;
@@ -66,11 +67,11 @@ pub(crate) struct Plan {
     pub(crate) fleet: Fleet,
     pub(crate) rules: Table<RuleId, Rule>,
     pub(crate) layout: Layout,
-    pub(crate) networks: Networks,
+    pub(crate) queue_graphs: QueueGraphs,
     pub(crate) faults: Table<FaultId, Fault>,
     /// In time order.
     pub(crate) changes: Table<ChangeId, Change>,
-    pub(crate) expectations: Vec<Claim>,
+    pub(crate) expectations: Vec<ExpectationSpec>,
     /// The scores whose sum `tune` minimizes, by name, if the scenario says.
     pub(crate) objective: Vec<(String, Score)>,
     pub(crate) silences: Silences,
@@ -119,13 +120,13 @@ impl Plan {
         Span::from_millis((period.millis() as f64 * share) as i64)
     }
 
-    pub(crate) fn workload_of(&self, id: LoopId) -> &Workload {
-        &self.workloads[self.autoscalers[self.layout.loops[id].autoscaler].workload]
+    pub(crate) fn workload_of(&self, id: AutoscalerInstanceId) -> &Workload {
+        &self.workloads[self.autoscalers[self.layout.autoscalers[id].autoscaler].workload]
     }
 
     /// That of the slowest source that an autoscaler reads.
-    pub(crate) fn metric_lag(&self, id: LoopId) -> Span {
-        let gauges = &self.autoscalers[self.layout.loops[id].autoscaler].gauges;
+    pub(crate) fn metric_lag(&self, id: AutoscalerInstanceId) -> Span {
+        let gauges = &self.autoscalers[self.layout.autoscalers[id].autoscaler].gauges;
         let lags = gauges.iter().filter_map(|gauge| match self.gauges[*gauge].measures {
             Measures::Source(source) => Some(self.sources[source].reaction_time()),
             Measures::Usage(..) | Measures::Computed => None,
@@ -137,10 +138,10 @@ impl Plan {
     pub(crate) fn expected_events(&self) -> u64 {
         let ticks = |period: Span| (self.end.millis() / period.millis()).unsigned_abs();
         let Controllers { hpa, scan_interval, resync, .. } = self.controllers;
-        let loops = self.layout.loops.values().map(|each| {
-            let revisions = self.autoscalers[each.autoscaler].revisions.iter();
-            let intervals = revisions
-                .filter_map(|revision| Some(revision.keda.as_ref()?.spec.polling_interval));
+        let autoscalers = self.layout.autoscalers.values().map(|each| {
+            let generations = self.autoscalers[each.autoscaler].generations.iter();
+            let intervals = generations
+                .filter_map(|generation| Some(generation.keda.as_ref()?.spec.polling_interval));
             ticks(hpa.sync_period) + intervals.min().map_or(0, ticks)
         });
         let measures = self.sources.values().filter_map(|source| source.period().map(ticks));
@@ -158,18 +159,18 @@ impl Plan {
             .filter(|source| source.lag.is_some_and(|lag| lag.window > Span::ZERO))
             .map(|source| &source.reads);
         let judged =
-            self.expectations.iter().flat_map(|claim| &claim.sides).filter_map(|(_, operand)| {
+            self.expectations.iter().flat_map(|spec| &spec.sides).filter_map(|(_, operand)| {
                 if let Operand::Series(input) = operand { Some(input) } else { None }
             });
         let pieces = arrivals.chain(averaged).chain(judged).map(|input| {
-            if let Input::Signal(signal) = input {
+            if let SeriesRef::Signal(signal) = input {
                 self.signals[*signal].expected_pieces(self.end)
             } else {
                 0
             }
         });
         let resyncs = self.rules.values().map(|_| ticks(resync));
-        loops
+        autoscalers
             .chain(measures)
             .chain(faults)
             .chain(scans)
@@ -206,7 +207,7 @@ impl Default for Controllers {
 #[derive(Debug)]
 pub(crate) struct Source {
     pub(crate) name: String,
-    pub(crate) reads: Input,
+    pub(crate) reads: SeriesRef,
     pub(crate) gnocchi: Option<gnocchi::Settings>,
     pub(crate) lag: Option<Lag>,
 }
@@ -263,7 +264,7 @@ pub(crate) struct Group {
     pub(crate) escalator: Option<escalator::Config>,
     pub(crate) price_per_hour: Option<f64>,
     /// Of its Escalator configuration, or else of its entry.
-    pub(crate) place: Place,
+    pub(crate) location: Location,
     pub(crate) outline: Outline,
     /// Of its entry in the scenario.
     pub(crate) entry: Outline,
@@ -284,14 +285,14 @@ pub(crate) struct Rule {
     pub(crate) specs: Vec<placement::Spec>,
     /// One for each of `specs`.
     pub(crate) outlines: Vec<Outline>,
-    pub(crate) place: Place,
+    pub(crate) location: Location,
 }
 
 #[derive(Debug)]
 pub(crate) struct Change {
     pub(crate) at: Time,
     pub(crate) action: Action,
-    pub(crate) place: Place,
+    pub(crate) location: Location,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -5,7 +5,7 @@ use crate::model::queue::FlowSeries;
 
 /// A number that can be read at any instant. Without a cluster, a series is the sum over all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Input {
+pub(crate) enum SeriesRef {
     Signal(SignalId),
     /// A signal over the ready pods of a workload, or over 1 while it has none.
     Average(SignalId, WorkloadId),

@@ -1,24 +1,24 @@
 //! The work that a workload serves, and which queues feed which.
 
 use super::Workload;
-use super::series::Input;
-use crate::base::units::{NetworkId, Table, WorkloadId};
-use crate::diagnostic::Place;
+use super::series::SeriesRef;
+use crate::base::units::{QueueGraphId, Table, WorkloadId};
+use crate::diagnostic::Location;
 use crate::model::delay::Delay;
 use crate::model::queue;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Serving {
     /// Signals, and the `throughput` or `drops` of other workloads. They add up.
-    pub(crate) arrivals: Vec<Input>,
+    pub(crate) arrivals: Vec<SeriesRef>,
     pub(crate) queue: queue::Settings,
-    pub(crate) place: Place,
+    pub(crate) location: Location,
 }
 
 impl Serving {
     fn upstream(&self) -> impl Iterator<Item = WorkloadId> {
         self.arrivals.iter().filter_map(|input| {
-            if let Input::Flow(workload, _) = input { Some(*workload) } else { None }
+            if let SeriesRef::Flow(workload, _) = input { Some(*workload) } else { None }
         })
     }
 }
@@ -41,14 +41,14 @@ impl Task {
 
 /// Queues that feed each other must move in step. All others move alone.
 #[derive(Debug)]
-pub(crate) struct Networks {
+pub(crate) struct QueueGraphs {
     /// Each workload comes after all that feed it.
-    pub(crate) members: Table<NetworkId, Vec<WorkloadId>>,
+    pub(crate) members: Table<QueueGraphId, Vec<WorkloadId>>,
     /// A workload's network, and its index among the members.
-    pub(crate) seats: Table<WorkloadId, Option<(NetworkId, usize)>>,
+    pub(crate) positions: Table<WorkloadId, Option<(QueueGraphId, usize)>>,
 }
 
-impl Networks {
+impl QueueGraphs {
     /// The error is a workload whose work comes from a circle.
     pub(crate) fn of(workloads: &Table<WorkloadId, Workload>) -> Result<Self, WorkloadId> {
         let upstream = |id: WorkloadId| workloads[id].serves.iter().flat_map(Serving::upstream);
@@ -77,12 +77,15 @@ impl Networks {
             }
         }
         sorted.sort_by_key(|id| labels[*id]);
-        let members: Table<NetworkId, Vec<WorkloadId>> =
+        let members: Table<QueueGraphId, Vec<WorkloadId>> =
             sorted.chunk_by(|a, b| labels[*a] == labels[*b]).map(<[_]>::to_vec).collect();
-        let mut seats = workloads.map(|_| None);
-        for (network, members) in members.iter() {
-            members.iter().enumerate().for_each(|(index, id)| seats[*id] = Some((network, index)));
+        let mut positions = workloads.map(|_| None);
+        for (graph, members) in members.iter() {
+            members
+                .iter()
+                .enumerate()
+                .for_each(|(index, id)| positions[*id] = Some((graph, index)));
         }
-        Ok(Self { members, seats })
+        Ok(Self { members, positions })
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::autoscaler::Measures;
 use super::expectation::Form;
-use super::series::Input;
+use super::series::SeriesRef;
 use super::{Plan, Source};
 use crate::base::units::{SignalId, Time};
 use crate::model::queue::FlowSeries;
@@ -25,7 +25,7 @@ impl Plan {
         let inputs = arrivals.chain(self.sources.values().map(|source| source.reads)).chain(usage);
         inputs
             .filter_map(|input| match input {
-                Input::Signal(signal) | Input::Average(signal, _) => Some(signal),
+                SeriesRef::Signal(signal) | SeriesRef::Average(signal, _) => Some(signal),
                 _ => None,
             })
             .collect()
@@ -34,9 +34,10 @@ impl Plan {
     /// Arrivals that are one signal are that signal, so a source need not go by way of the workload.
     pub(crate) fn read_signals_directly(&mut self) {
         for id in self.sources.ids() {
-            if let Source { reads: Input::Flow(workload, FlowSeries::Arrivals), lag: None, .. } =
-                self.sources[id]
-                && let Some(&[signal @ Input::Signal(_)]) =
+            if let Source {
+                reads: SeriesRef::Flow(workload, FlowSeries::Arrivals), lag: None, ..
+            } = self.sources[id]
+                && let Some(&[signal @ SeriesRef::Signal(_)]) =
                     self.workloads[workload].serves.as_ref().map(|serves| &serves.arrivals[..])
             {
                 self.sources[id].reads = signal;
@@ -56,12 +57,12 @@ impl Plan {
     pub(crate) fn restrict(&mut self, stretch: Range<Time>) -> Vec<usize> {
         (self.warm, self.end) = (stretch.start, stretch.end);
         let mut kept = Vec::new();
-        for (index, mut claim) in std::mem::take(&mut self.expectations).into_iter().enumerate() {
-            let inside = claim.window.start.max(stretch.start)..claim.window.end.min(stretch.end);
+        for (index, mut spec) in std::mem::take(&mut self.expectations).into_iter().enumerate() {
+            let inside = spec.window.start.max(stretch.start)..spec.window.end.min(stretch.end);
             // What has to happen at some time might do so in the part that is cut off.
-            if !inside.is_empty() && (claim.form != Form::Eventually || inside == claim.window) {
-                claim.window = inside;
-                self.expectations.push(claim);
+            if !inside.is_empty() && (spec.form != Form::Eventually || inside == spec.window) {
+                spec.window = inside;
+                self.expectations.push(spec);
                 kept.push(index);
             }
         }

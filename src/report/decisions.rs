@@ -6,18 +6,18 @@ use serde::Serialize;
 
 use crate::analysis::Record;
 use crate::analysis::decision_log::{self, Author, Decision, Entry};
-use crate::analysis::metric_reading::Sighting;
+use crate::analysis::metric_reading::MetricReading;
 use crate::control::hpa::Target;
 use crate::explain;
 use crate::plan::Plan;
-use crate::sim::Verdict;
+use crate::sim::ScaleDecision;
 
 #[derive(Serialize)]
 struct Line<'a> {
     time: f64,
     controller: &'a str,
     #[serde(flatten)]
-    subject: Subject<'a>,
+    subject: Owner<'a>,
     reason: &'a str,
     message: String,
     #[serde(flatten)]
@@ -26,7 +26,7 @@ struct Line<'a> {
 
 #[derive(Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
-enum Subject<'a> {
+enum Owner<'a> {
     Workload {
         #[serde(skip_serializing_if = "Option::is_none")]
         autoscaler: Option<&'a str>,
@@ -34,7 +34,7 @@ enum Subject<'a> {
         from: u32,
         to: u32,
         #[serde(flatten)]
-        grounds: Option<Grounds<'a>>,
+        inputs: Option<DecisionInputs<'a>>,
     },
     Group {
         node_group: &'a str,
@@ -57,7 +57,7 @@ enum Subject<'a> {
 }
 
 #[derive(Serialize)]
-struct Grounds<'a> {
+struct DecisionInputs<'a> {
     pods: u32,
     ready: u32,
     #[serde(rename = "pendingJobs", skip_serializing_if = "Option::is_none")]
@@ -113,10 +113,10 @@ fn line<'a>(plan: &'a Plan, Entry { time, decision, repeats }: &Entry) -> Line<'
     let subject = match decision {
         Decision::Count(count) => of_workload(plan, count),
         Decision::Nodes(nodes) => of_group(plan, nodes),
-        Decision::Placement(wake) => Subject::Rule {
-            rule: &plan.rules[wake.rule].name,
-            candidates: wake.candidates,
-            decisions: explain::cluster_names(plan, &wake.to),
+        Decision::Placement(reconcile) => Owner::Rule {
+            rule: &plan.rules[reconcile.rule].name,
+            candidates: reconcile.candidates,
+            decisions: explain::cluster_names(plan, &reconcile.to),
         },
     };
     let repeats = repeats.map(|(repeats, until)| Repeats { repeats, until: until.seconds() });
@@ -133,8 +133,8 @@ fn line<'a>(plan: &'a Plan, Entry { time, decision, repeats }: &Entry) -> Line<'
 fn of_group<'a>(
     plan: &'a Plan,
     decision_log::Nodes { pool, target, registered, scan }: &decision_log::Nodes,
-) -> Subject<'a> {
-    Subject::Group {
+) -> Owner<'a> {
+    Owner::Group {
         node_group: &plan.layout.pools[*pool].name,
         target: *target,
         nodes: *registered,
@@ -149,43 +149,45 @@ fn of_group<'a>(
     }
 }
 
-fn of_workload<'a>(plan: &'a Plan, count: &decision_log::Count) -> Subject<'a> {
-    let (by, grounds) = match &count.author {
+fn of_workload<'a>(plan: &'a Plan, count: &decision_log::Count) -> Owner<'a> {
+    let (by, inputs) = match &count.author {
         Author::Operator => (None, None),
         Author::Pause(by) => (Some(*by), None),
-        Author::Controller(grounds) => (Some(grounds.by), Some(grounds)),
+        Author::Controller(inputs) => (Some(inputs.by), Some(inputs)),
     };
-    Subject::Workload {
-        autoscaler: by.map(|id| plan.layout.loops[id].name.as_str()),
-        workload: &plan.layout.copies[count.copy].name,
+    Owner::Workload {
+        autoscaler: by.map(|id| plan.layout.autoscalers[id].name.as_str()),
+        workload: &plan.layout.instances[count.instance].name,
         from: count.from,
         to: count.to,
-        grounds: grounds.map(|grounds| {
-            let (wanted, jobs) = match grounds.verdict {
-                Verdict::Sync(decision) => (decision.wanted, None),
-                Verdict::Jobs(decision) if decision.to >= decision.from => (None, Some(decision)),
-                Verdict::Jobs(_) | Verdict::Poll(_) => (None, None),
+        inputs: inputs.map(|inputs| {
+            let (wanted, jobs) = match inputs.decision {
+                ScaleDecision::Sync(decision) => (decision.wanted, None),
+                ScaleDecision::Jobs(decision) if decision.to >= decision.from => {
+                    (None, Some(decision))
+                }
+                ScaleDecision::Jobs(_) | ScaleDecision::Poll(_) => (None, None),
             };
-            Grounds {
-                pods: grounds.replicas.pods,
-                ready: grounds.replicas.ready,
+            DecisionInputs {
+                pods: inputs.replicas.pods,
+                ready: inputs.replicas.ready,
                 pending_jobs: jobs.map(|jobs| jobs.pending),
                 wanted: wanted.map(|wanted| wanted.replicas).or(jobs.map(|jobs| jobs.wanted)),
                 stabilized: wanted.map(|wanted| wanted.stabilized),
-                metrics: grounds.sightings.iter().map(|sighting| metric(plan, sighting)).collect(),
+                metrics: inputs.readings.iter().map(|reading| metric(plan, reading)).collect(),
             }
         }),
     }
 }
 
-fn metric<'a>(plan: &'a Plan, sighting: &Sighting) -> Metric<'a> {
+fn metric<'a>(plan: &'a Plan, reading: &MetricReading) -> Metric<'a> {
     Metric {
-        name: &plan.gauges[sighting.gauge].label,
-        status: sighting.status.code(),
-        value: sighting.value,
-        failures: sighting.failures,
-        cached: sighting.cached,
-        judged: sighting.judged.map(|(target, proposal)| Judged {
+        name: &plan.gauges[reading.gauge].label,
+        status: reading.status.code(),
+        value: reading.value,
+        failures: reading.failures,
+        cached: reading.cached,
+        judged: reading.judged.map(|(target, proposal)| Judged {
             target_type: match target {
                 Target::Value(_) => "Value",
                 Target::AverageValue(_) => "AverageValue",

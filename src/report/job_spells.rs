@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::timeline::in_cluster;
 use crate::analysis::Record;
 use crate::analysis::decision_log::{Author, Count, Decision, Entry};
-use crate::base::units::{CopyId, Time, WorkloadId};
+use crate::base::units::{Time, WorkloadId, WorkloadInstanceId};
 use crate::diagnostic::wording::counted;
 use crate::explain;
 use crate::plan::Plan;
@@ -15,7 +15,7 @@ const LULL: f64 = 0.05;
 
 /// Polls that created jobs for one copy, under one revision, with no lull between them.
 pub(super) struct Spell<'a> {
-    copy: CopyId,
+    instance: WorkloadInstanceId,
     pub(super) first: &'a Entry,
     /// The poll that created most, and how many.
     largest: (&'a Entry, u32),
@@ -25,7 +25,8 @@ pub(super) struct Spell<'a> {
 }
 
 pub(super) fn creates_jobs(plan: &Plan, count: &Count) -> bool {
-    plan.workloads[plan.layout.copies[count.copy].workload].task.is_some() && count.to > count.from
+    plan.workloads[plan.layout.instances[count.instance].workload].task.is_some()
+        && count.to > count.from
 }
 
 pub(super) fn of(record: &Record, workload: WorkloadId) -> Vec<Spell<'_>> {
@@ -33,22 +34,22 @@ pub(super) fn of(record: &Record, workload: WorkloadId) -> Vec<Spell<'_>> {
     let lull = (plan.end - Time::START).scaled(LULL);
     let (mut spells, mut latest) = (Vec::<Spell>::new(), BTreeMap::new());
     for entry in &record.decisions {
-        let Decision::Count(count @ Count { copy, author: Author::Controller(grounds), .. }) =
+        let Decision::Count(count @ Count { instance, author: Author::Controller(inputs), .. }) =
             &entry.decision
         else {
             continue;
         };
-        if plan.layout.copies[*copy].workload != workload || !creates_jobs(plan, count) {
+        if plan.layout.instances[*instance].workload != workload || !creates_jobs(plan, count) {
             continue;
         }
-        let (key, created) = ((*copy, grounds.revision(plan).since), count.to - count.from);
+        let (key, created) = ((*instance, inputs.generation(plan).since), count.to - count.from);
         let index = latest.get(&key).copied();
         match index.filter(|index: &usize| entry.time - spells[*index].last <= lull) {
             Some(index) => spells[index].extend(entry, created),
             None => {
                 latest.insert(key, spells.len());
                 spells.push(Spell {
-                    copy: *copy,
+                    instance: *instance,
                     first: entry,
                     largest: (entry, created),
                     last: entry.time,
@@ -64,7 +65,7 @@ pub(super) fn of(record: &Record, workload: WorkloadId) -> Vec<Spell<'_>> {
 impl<'a> Spell<'a> {
     /// What happened, and why.
     pub(super) fn tell(&self, plan: &Plan) -> (String, String) {
-        let cluster = in_cluster(plan, self.copy);
+        let cluster = in_cluster(plan, self.instance);
         let (largest, _) = self.largest;
         let mut why = explain::reason(plan, &largest.decision).1;
         if self.polls > 1 {

@@ -11,11 +11,9 @@ pub(super) const DIRECTIONS: [(&str, bool); 2] = [("up", true), ("down", false)]
 
 pub(super) fn by_workload(record: &Record) -> ById<WorkloadId, Vec<&Timed>> {
     let mut scalings = record.plan.workloads.map(|_| Vec::new());
-    record
-        .timings
-        .scalings
-        .iter()
-        .for_each(|timed| scalings[record.plan.layout.copies[timed.copy].workload].push(timed));
+    record.timings.scalings.iter().for_each(|timed| {
+        scalings[record.plan.layout.instances[timed.instance].workload].push(timed)
+    });
     scalings
 }
 

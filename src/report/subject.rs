@@ -6,7 +6,9 @@ use std::collections::BTreeSet;
 use crate::analysis::Record;
 use crate::base::limits;
 use crate::base::units::{GaugeId, GroupId, RuleId, SourceId, WorkloadId};
-use crate::plan::{Autoscaler, Claim, Component, Effect, Input, Measures, Operand, Plan};
+use crate::plan::{
+    Autoscaler, Component, Effect, ExpectationSpec, Measures, Operand, Plan, SeriesRef,
+};
 
 /// A workload with its node group and rule, or a group or rule that no workload uses.
 #[derive(Clone, Copy, Default)]
@@ -52,10 +54,10 @@ pub(crate) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
     let mut ranked: Vec<usize> = (0..subjects.len()).collect();
     ranked.sort_by_cached_key(|index| {
         let history = subjects[*index].workload.map(|workload| record.history.workload(workload));
-        let claims = plan.expectations.iter().zip(&record.expectations);
-        let has_failed = claims
+        let specs = plan.expectations.iter().zip(&record.expectations);
+        let has_failed = specs
             .filter(|(_, expectation)| !expectation.passed())
-            .any(|(claim, _)| subjects[*index].is_named_in(claim));
+            .any(|(spec, _)| subjects[*index].is_named_in(spec));
         Reverse((
             has_failed,
             history.map(|history| {
@@ -91,14 +93,14 @@ impl Subject<'_> {
     }
 
     /// Whether an expectation names one of its series.
-    pub(super) fn is_named_in(self, claim: &Claim) -> bool {
-        claim.sides.iter().any(|(_, operand)| match *operand {
-            Operand::Series(Input::Workload(workload, ..) | Input::Flow(workload, _)) => {
+    pub(super) fn is_named_in(self, spec: &ExpectationSpec) -> bool {
+        spec.sides.iter().any(|(_, operand)| match *operand {
+            Operand::Series(SeriesRef::Workload(workload, ..) | SeriesRef::Flow(workload, _)) => {
                 self.workload == Some(workload)
             }
-            Operand::Series(Input::Group(group, ..)) => self.group == Some(group),
-            Operand::Series(Input::Placed(rule, _)) => self.rule == Some(rule),
-            Operand::Series(Input::Signal(_) | Input::Average(..))
+            Operand::Series(SeriesRef::Group(group, ..)) => self.group == Some(group),
+            Operand::Series(SeriesRef::Placed(rule, _)) => self.rule == Some(rule),
+            Operand::Series(SeriesRef::Signal(_) | SeriesRef::Average(..))
             | Operand::Score(_)
             | Operand::Number(_) => false,
         })
@@ -114,10 +116,10 @@ impl Subject<'_> {
         };
         let names: Vec<&String> = match effect {
             Effect::Outage(components) => {
-                let revisions =
-                    || self.autoscalers(plan).flat_map(|autoscaler| &autoscaler.revisions);
+                let generations =
+                    || self.autoscalers(plan).flat_map(|autoscaler| &autoscaler.generations);
                 let relies_on = |component: &&Component| {
-                    revisions().any(|revision| revision.relies_on(**component))
+                    generations().any(|generation| generation.relies_on(**component))
                 };
                 return components
                     .iter()

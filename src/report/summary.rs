@@ -102,7 +102,7 @@ pub(crate) struct Warning<'a> {
 
 impl<'a> Warning<'a> {
     pub(crate) fn of(warning: &'a crate::diagnostic::Warning) -> Self {
-        let (file, line) = (warning.place.portable_file(), warning.place.line());
+        let (file, line) = (warning.location.portable_file(), warning.location.line());
         Self { id: warning.id(), message: warning.message(), fix: warning.fix(), file, line }
     }
 }
@@ -150,8 +150,8 @@ fn expectation(expectation: &analysis::Expectation) -> Expectation<'_> {
         time: first.map(|first| first.time.seconds()),
         left,
         right,
-        file: expectation.place.portable_file(),
-        line: expectation.place.line(),
+        file: expectation.location.portable_file(),
+        line: expectation.location.line(),
     }
 }
 
@@ -168,7 +168,7 @@ fn scaling<'a>(record: &'a Record, timed: &Timed) -> Scaling<'a> {
     let waits = timed.waits(&record.plan, &record.history);
     Scaling {
         time: timed.scaling.began.seconds(),
-        workload: &record.plan.layout.copies[timed.copy].name,
+        workload: &record.plan.layout.instances[timed.instance].name,
         from: timed.scaling.from,
         to: timed.scaling.to,
         outcome: timed.scaling.outcome.name(),

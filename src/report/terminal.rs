@@ -29,17 +29,18 @@ pub(crate) fn overview(record: &Record) -> String {
 }
 
 fn expectation_text(expectation: &Expectation) -> String {
-    let [name, message, place] =
-        [expectation.name(), expectation.message(), &expectation.place.to_string()].map(printable);
+    let [name, message, location] =
+        [expectation.name(), expectation.message(), &expectation.location.to_string()]
+            .map(printable);
     if expectation.passed() {
         format!("  ok    {name}\n")
     } else {
-        format!("  FAIL  {name}\n        {message}\n        --> {place}\n")
+        format!("  FAIL  {name}\n        {message}\n        --> {location}\n")
     }
 }
 
 pub(crate) fn warning_text(warning: &Warning) -> String {
-    let [message, place, fix] =
-        [warning.message(), &warning.place.to_string(), warning.fix()].map(printable);
-    format!("warning[{}]: {message}\n  --> {place}\n  fix: {fix}\n", warning.id())
+    let [message, location, fix] =
+        [warning.message(), &warning.location.to_string(), warning.fix()].map(printable);
+    format!("warning[{}]: {message}\n  --> {location}\n  fix: {fix}\n", warning.id())
 }

@@ -8,7 +8,7 @@ use super::subject::Subject;
 use crate::analysis::Record;
 use crate::analysis::decision_log::{Decision, Entry};
 use crate::analysis::timings::{Change, Timed};
-use crate::base::units::{CopyId, Time};
+use crate::base::units::{Time, WorkloadInstanceId};
 use crate::control::placement::State;
 use crate::diagnostic::wording::{counted, rounded};
 use crate::explain;
@@ -30,7 +30,7 @@ enum Happening<'a> {
     },
     Fallback(bool),
     /// A copy starts with no pod ready.
-    ColdStart(CopyId),
+    ColdStart(WorkloadInstanceId),
     Decision(&'a Decision),
     Jobs(Spell<'a>),
 }
@@ -62,14 +62,14 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
     );
     let spells = subject.workload.into_iter().flat_map(|workload| job_spells::of(record, workload));
     happenings.extend(spells.map(|spell| (spell.first.time, Happening::Jobs(spell))));
-    for &(time, copy, change) in &record.timings.writes {
-        let is_own = Some(plan.layout.copies[copy].workload) == subject.workload
-            && plan.layout.copies[copy].cluster.is_some();
+    for &(time, instance, change) in &record.timings.writes {
+        let is_own = Some(plan.layout.instances[instance].workload) == subject.workload
+            && plan.layout.instances[instance].cluster.is_some();
         if is_own
             && matches!(change, Change::Created { replicas: 1.. })
-            && history.copies[copy].ready.value_at(time) == 0.0
+            && history.instances[instance].ready.value_at(time) == 0.0
         {
-            happenings.push((time, Happening::ColdStart(copy)));
+            happenings.push((time, Happening::ColdStart(instance)));
         }
     }
     happenings.sort_by_key(|(time, _)| *time);
@@ -82,7 +82,7 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
                 format!("Fallback {}", if on { "starts" } else { "ends" }),
                 format!("The ScaledObject's Fallback condition turns {on}."),
             ),
-            Happening::ColdStart(copy) => cold_start(record, time, copy),
+            Happening::ColdStart(instance) => cold_start(record, time, instance),
             Happening::Decision(decision) => decided(record, time, decision),
             Happening::Jobs(spell) => {
                 let (what, why) = spell.tell(plan);
@@ -99,18 +99,18 @@ pub(super) fn news<'a>(record: &'a Record, subject: Subject) -> impl Iterator<It
     let plan = &record.plan;
     record.decisions.iter().filter(move |entry| match &entry.decision {
         Decision::Count(count) => {
-            Some(plan.layout.copies[count.copy].workload) == subject.workload
+            Some(plan.layout.instances[count.instance].workload) == subject.workload
                 && count.from != count.to
         }
         Decision::Nodes(nodes) => {
             Some(plan.layout.pools[nodes.pool].group) == subject.group
                 && !(nodes.scan.actions.are_none() && nodes.scan.actions.obstacle.is_none())
         }
-        Decision::Placement(wake) => {
-            Some(wake.rule) == subject.rule
-                && (wake.from != wake.to
-                    || wake.outcome.reset
-                    || matches!(wake.outcome.state, State::Stuck(_)))
+        Decision::Placement(reconcile) => {
+            Some(reconcile.rule) == subject.rule
+                && (reconcile.from != reconcile.to
+                    || reconcile.outcome.reset
+                    || matches!(reconcile.outcome.state, State::Stuck(_)))
         }
     })
 }
@@ -153,13 +153,17 @@ fn fault(
     ("fault", format!("{victims} {what}"), why)
 }
 
-fn cold_start(record: &Record, time: Time, copy: CopyId) -> (&'static str, String, String) {
-    let ready = &record.history.copies[copy].ready;
+fn cold_start(
+    record: &Record,
+    time: Time,
+    instance: WorkloadInstanceId,
+) -> (&'static str, String, String) {
+    let ready = &record.history.instances[instance].ready;
     let first_ready = ready.changes_within(&(time..record.plan.end)).next();
     let why = first_ready.map_or("No pod of it turns ready.".to_owned(), |first| {
         format!("Its first pod is ready after {}, at {first}.", first - time)
     });
-    ("scaling", format!("{} starts cold", record.plan.layout.copies[copy].name), why)
+    ("scaling", format!("{} starts cold", record.plan.layout.instances[instance].name), why)
 }
 
 /// The kind of event, what happened, and why.
@@ -172,18 +176,19 @@ pub(super) fn decided(
     let why = explain::reason(plan, decision).1;
     match decision {
         Decision::Count(count) => {
-            let cluster = in_cluster(plan, count.copy);
+            let cluster = in_cluster(plan, count.instance);
             let all = &record.timings.scalings;
             let mut of_instant = all[all.partition_point(|timed| timed.scaling.began < time)..]
                 .iter()
                 .take_while(|timed| timed.scaling.began == time);
             let is_it = |timed: &&Timed| {
-                (timed.copy, timed.scaling.from, timed.scaling.to)
-                    == (count.copy, count.from, count.to)
+                (timed.instance, timed.scaling.from, timed.scaling.to)
+                    == (count.instance, count.from, count.to)
             };
             let timing =
                 of_instant.find(is_it).and_then(|timed| scalings::how_it_went(record, timed));
-            let has_jobs = plan.workloads[plan.layout.copies[count.copy].workload].task.is_some();
+            let has_jobs =
+                plan.workloads[plan.layout.instances[count.instance].workload].task.is_some();
             let noun = if has_jobs { "job" } else { "replica" };
             (
                 "scaling",
@@ -204,21 +209,21 @@ pub(super) fn decided(
                 why,
             )
         }
-        Decision::Placement(wake) => {
-            let what = match explain::cluster_names(plan, &wake.to)[..] {
-                _ if wake.from == wake.to => {
-                    if wake.outcome.reset { "looks" } else { "is stuck" }.to_owned()
+        Decision::Placement(reconcile) => {
+            let what = match explain::cluster_names(plan, &reconcile.to)[..] {
+                _ if reconcile.from == reconcile.to => {
+                    if reconcile.outcome.reset { "looks" } else { "is stuck" }.to_owned()
                 }
                 [] => "places nowhere".to_owned(),
                 ref names => format!("places on {}", names.join(", ")),
             };
-            ("placement", format!("{} {what}", plan.rules[wake.rule].name), why)
+            ("placement", format!("{} {what}", plan.rules[reconcile.rule].name), why)
         }
     }
 }
 
 /// Such as " in eu-west", and empty for a workload that no rule places.
-pub(super) fn in_cluster(plan: &Plan, copy: CopyId) -> String {
-    let cluster = plan.layout.copies[copy].cluster;
+pub(super) fn in_cluster(plan: &Plan, instance: WorkloadInstanceId) -> String {
+    let cluster = plan.layout.instances[instance].cluster;
     cluster.map_or(String::new(), |id| format!(" in {}", plan.fleet.clusters[id]))
 }

@@ -39,7 +39,7 @@ struct Expectation<'a> {
     name: &'a str,
     passed: bool,
     message: &'a str,
-    place: String,
+    location: String,
 }
 
 impl<'a> Expectation<'a> {
@@ -48,7 +48,7 @@ impl<'a> Expectation<'a> {
             name: expectation.name(),
             passed: expectation.passed(),
             message: expectation.message(),
-            place: expectation.place.portable(),
+            location: expectation.location.portable(),
         }
     }
 }
@@ -58,7 +58,7 @@ pub(crate) struct Warning<'a> {
     id: &'a str,
     message: &'a str,
     fix: &'a str,
-    place: String,
+    location: String,
 }
 
 impl<'a> Warning<'a> {
@@ -67,7 +67,7 @@ impl<'a> Warning<'a> {
             id: warning.id(),
             message: warning.message(),
             fix: warning.fix(),
-            place: warning.place.portable(),
+            location: warning.location.portable(),
         }
     }
 }

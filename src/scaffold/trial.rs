@@ -9,7 +9,7 @@ use crate::base::units::WorkloadId;
 use crate::base::units::{Span, Time};
 use crate::document::yaml::quoted_if_need_be as quoted;
 use crate::plan::Plan;
-use crate::plan::{Hazard, all_hazards};
+use crate::plan::{FaultCandidate, fault_candidates};
 
 const NODE_LOSS: &str = "node-loss";
 
@@ -48,7 +48,7 @@ impl Trial {
         let sources: Vec<String> = sources.map(|(name, _)| name.clone()).collect();
 
         let mut trials = Vec::new();
-        for Hazard { key, name, mode, .. } in all_hazards(&healthy.plan) {
+        for FaultCandidate { key, name, mode, .. } in fault_candidates(&healthy.plan) {
             for &(moment, at) in &moments {
                 let nodes = (mode == NODE_LOSS).then(|| half_of_the_nodes(healthy, at));
                 let is_tried = match key {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::keys::KEYS;
 use crate::base::limits;
 use crate::diagnostic::{Error, Result, Text};
-use crate::document::field::is_slip;
+use crate::document::field::is_typo;
 use crate::document::files;
 use crate::document::yaml::{self, Value};
 
@@ -138,7 +138,7 @@ fn by_lines(content: &str) -> Content {
 }
 
 fn scenario_key(written: &str) -> Option<&'static str> {
-    KEYS.into_iter().find(|key| is_slip(written, key))
+    KEYS.into_iter().find(|key| is_typo(written, key))
 }
 
 #[cfg(test)]

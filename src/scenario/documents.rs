@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use super::keys;
 use super::overrides;
 use crate::diagnostic::wording::{abridged, suggestion};
-use crate::diagnostic::{Error, Place, Result, Text, Warning};
+use crate::diagnostic::{Error, Location, Result, Text, Warning};
 use crate::document::names::Directory;
 use crate::document::yaml::{self, Node, ScalarKind, Value};
 use crate::document::{Field, FieldPath, files};
@@ -89,8 +89,8 @@ impl Documents {
         let (mut objects, mut warnings) = last_of_each(objects.accepted()?);
         let mut earlier = None;
         if let Some(new) = swapped {
-            let cast = overrides::recast(&root, &objects, &absent, new, &mut warnings)?;
-            earlier = Some(std::mem::replace(&mut objects, cast));
+            let selected = overrides::select_objects(&root, &objects, &absent, new, &mut warnings)?;
+            earlier = Some(std::mem::replace(&mut objects, selected));
         }
         let traces = Traces::relative_to(folder);
         Ok(Self {
@@ -117,8 +117,8 @@ impl Documents {
             format!("--set {}={}", abridged(path), abridged(value)),
             value.to_owned(),
         );
-        let place = Place::new(&text, 0);
-        self.put(path, untyped_value(&text)?).map_err(|error| error.at(&place))?;
+        let location = Location::new(&text, 0);
+        self.put(path, untyped_value(&text)?).map_err(|error| error.at(&location))?;
         self.overrides.retain(|earlier, _| {
             !earlier.strip_prefix(path).is_some_and(|rest| rest.starts_with(['.', '[']))
         });
@@ -132,11 +132,12 @@ impl Documents {
         list: &str,
         entries: impl IntoIterator<Item = (&'a str, Json)>,
     ) {
-        let place = self.scenario.place.clone();
-        let entries =
-            entries.into_iter().map(|(key, json)| (key.to_owned(), Node::from_json(&json, &place)));
-        let item = Node { value: Value::Map(entries.collect()), place: place.clone() };
-        match &mut self.scenario.entry(list, &place).value {
+        let location = self.scenario.location.clone();
+        let entries = entries
+            .into_iter()
+            .map(|(key, json)| (key.to_owned(), Node::from_json(&json, &location)));
+        let item = Node { value: Value::Map(entries.collect()), location: location.clone() };
+        match &mut self.scenario.entry(list, &location).value {
             Value::List(items) => items.push(item),
             absent => *absent = Value::List(vec![item]),
         }
@@ -171,13 +172,13 @@ fn only_document(text: &Arc<Text>) -> Result<Node> {
     let mut documents = yaml::parse(text)?.into_iter();
     let empty = || {
         Error::new("the scenario is empty", "start with `duration: 1h` and `manifests:`")
-            .at(&Place::new(text, 0))
+            .at(&Location::new(text, 0))
     };
     let first = documents.next().ok_or_else(empty)?;
     if first.has_key("kind") && first.has_key("apiVersion") {
         let fix = "write a scenario with `duration: 1h`, and list this file under its `manifests:`";
         return Err(
-            Error::new("this is a Kubernetes manifest, not a scenario", fix).at(&first.place)
+            Error::new("this is a Kubernetes manifest, not a scenario", fix).at(&first.location)
         );
     }
     match documents.next() {
@@ -185,7 +186,7 @@ fn only_document(text: &Arc<Text>) -> Result<Node> {
             "a scenario is one YAML document, and a second starts here",
             "move it under `manifests:`",
         )
-        .at(&second.place)),
+        .at(&second.location)),
         None => Ok(first),
     }
 }
@@ -205,12 +206,12 @@ fn load_manifests(
 }
 
 fn untyped_value(text: &Arc<Text>) -> Result<Node> {
-    let (content, place) = (text.content(), Place::new(text, 0));
+    let (content, location) = (text.content(), Location::new(text, 0));
     // Only these need YAML. Anything else, such as `*/5 * * * *`, stands for itself.
     let node = if content.starts_with(['[', '{', '"', '\'']) || content == "null" {
-        yaml::parse(text)?.pop().unwrap_or(Node::null(&place))
+        yaml::parse(text)?.pop().unwrap_or(Node::null(&location))
     } else {
-        Node { value: Value::Scalar(content.to_owned(), ScalarKind::Untyped), place }
+        Node { value: Value::Scalar(content.to_owned(), ScalarKind::Untyped), location }
     };
     Ok(node.untyped())
 }

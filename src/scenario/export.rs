@@ -18,7 +18,7 @@ impl Documents {
         name: &str,
         description: &str,
     ) -> String {
-        let (mut scenario, place) = (self.scenario.clone(), &self.scenario.place);
+        let (mut scenario, location) = (self.scenario.clone(), &self.scenario.location);
         let relocate = |node: &mut Node| {
             if let Value::Scalar(path, kind) = &mut node.value {
                 (*path, *kind) =
@@ -26,27 +26,27 @@ impl Documents {
             }
         };
         if scenario.has_key("signals") {
-            scenario.entry("signals", place).for_each(&mut |node| {
+            scenario.entry("signals", location).for_each(&mut |node| {
                 // A signal may itself be named `file`, and is then a map or a number.
                 let is_path = |file: &Node| matches!(&file.value, Value::Scalar(text, _) if text.parse::<f64>().is_err());
-                if node.has_key("file") && is_path(node.entry("file", place)) {
-                    relocate(node.entry("file", place));
+                if node.has_key("file") && is_path(node.entry("file", location)) {
+                    relocate(node.entry("file", location));
                 }
             });
         }
         if self.has_changed_manifests {
-            scenario.entry("manifests", place).value = Value::List(self.inline_manifests(plan));
+            scenario.entry("manifests", location).value = Value::List(self.inline_manifests(plan));
         } else if scenario.has_key("manifests") {
-            match scenario.entry("manifests", place) {
+            match scenario.entry("manifests", location) {
                 Node { value: Value::List(items), .. } => items.iter_mut().for_each(relocate),
                 only => relocate(only),
             }
         }
-        let mut exported = Node::empty_map(place);
+        let mut exported = Node::empty_map(location);
         for (key, json) in
             [("version", 1.into()), ("name", name.into()), ("description", description.into())]
         {
-            *exported.entry(key, place) = Node::from_json(&json, place);
+            *exported.entry(key, location) = Node::from_json(&json, location);
         }
         let Value::Map(entries) = scenario.value else { return exported.to_yaml() };
         let kept = entries.into_iter().filter(|(key, node)| {
@@ -54,7 +54,7 @@ impl Documents {
                 && !matches!(node.value, Value::Null)
         });
         let section =
-            |entry| Node { value: Value::Map(vec![entry]), place: place.clone() }.to_yaml();
+            |entry| Node { value: Value::Map(vec![entry]), location: location.clone() }.to_yaml();
         kept.map(section).fold(exported.to_yaml(), |yaml, section| {
             if section.lines().count() > 1 { yaml + "\n" + &section } else { yaml + &section }
         })

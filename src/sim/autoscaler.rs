@@ -2,21 +2,21 @@
 
 use std::cell::Cell;
 
-use super::event::{Event, Queue, Timer};
-use super::metrics::{Errand, Metrics};
-use super::observation::{Step, Verdict};
-use super::state::Stage;
-use crate::base::units::{CopyId, LoopId, Span, Time};
+use super::event::{Event, EventQueue, Timer};
+use super::metrics::{Caller, Metrics};
+use super::observation::{ScaleDecision, Step};
+use super::state::WorldState;
+use crate::base::units::{AutoscalerInstanceId, Span, Time, WorkloadInstanceId};
 use crate::control::hpa::{self, Hpa, Reading};
 use crate::control::keda::{self, Keda};
 use crate::model::gnocchi::Token;
 use crate::model::queue::FlowSeries;
-use crate::plan::{Component, Input, Metric, Probe, Revision};
+use crate::plan::{Component, Generation, Metric, MetricRoute, SeriesRef};
 
 pub(super) struct Autoscaler<'p> {
-    id: LoopId,
-    copy: CopyId,
-    revision: &'p Revision,
+    id: AutoscalerInstanceId,
+    instance: WorkloadInstanceId,
+    generation: &'p Generation,
     keda: Keda,
     /// One for each trigger; only those that ask Gnocchi use theirs.
     tokens: Vec<Token>,
@@ -31,12 +31,17 @@ pub(super) struct Autoscaler<'p> {
 
 impl<'p> Autoscaler<'p> {
     /// It does nothing until it is first reconciled.
-    pub(super) fn new(id: LoopId, copy: CopyId, revision: &'p Revision, now: Time) -> Self {
+    pub(super) fn new(
+        id: AutoscalerInstanceId,
+        instance: WorkloadInstanceId,
+        generation: &'p Generation,
+        now: Time,
+    ) -> Self {
         let (poll_timer, sync_timer) = Default::default();
         Self {
             id,
-            copy,
-            revision,
+            instance,
+            generation,
             keda: Keda::created_at(now),
             tokens: Vec::new(),
             hpa: None,
@@ -54,18 +59,21 @@ impl<'p> Autoscaler<'p> {
     /// Applies a revision. Returns the count that a pause asks for.
     pub(super) fn reconcile(
         &mut self,
-        revision: &'p Revision,
-        stage: &mut Stage,
-        queue: &mut Queue,
+        generation: &'p Generation,
+        state: &mut WorldState,
+        events: &mut EventQueue,
     ) -> Option<u32> {
-        self.revision = revision;
-        let (plan, name, is_new) =
-            (stage.plan, &stage.plan.layout.loops[self.id].name, std::mem::take(&mut self.is_new));
+        self.generation = generation;
+        let (plan, name, is_new) = (
+            state.plan,
+            &state.plan.layout.autoscalers[self.id].name,
+            std::mem::take(&mut self.is_new),
+        );
         let phase =
             |timer, period| if is_new { plan.phase(name, timer, period) } else { Span::ZERO };
-        let scaled_object = revision.keda.as_ref();
-        let hpas = &mut stage.copies[self.copy].hpas;
-        if revision.is_paused() {
+        let scaled_object = generation.keda.as_ref();
+        let hpas = &mut state.instances[self.instance].hpas;
+        if generation.is_paused() {
             *hpas -= u32::from(self.hpa.take().is_some());
             self.poll_timer.cancel();
             self.sync_timer.cancel();
@@ -77,54 +85,59 @@ impl<'p> Autoscaler<'p> {
             (self.hpa, self.sampled) = (Some(Hpa::default()), None);
             let period = plan.controllers.hpa.sync_period;
             self.sync_timer.set(
-                queue,
-                stage.now + (period - phase("sync", period)),
+                events,
+                state.now + (period - phase("sync", period)),
                 Event::Sync(self.id),
             );
         }
         if let Some(object) = scaled_object.filter(|object| is_new_hpa || object.is_new_generation)
         {
             self.restart_keda(
-                stage.now + phase("poll", object.spec.polling_interval),
+                state.now + phase("poll", object.spec.polling_interval),
                 is_new_hpa,
-                queue,
+                events,
             );
         }
         None
     }
 
     /// Starts KEDA's scale loop anew, unless there is none.
-    pub(super) fn restart_keda(&mut self, first_poll: Time, with_new_hpa: bool, queue: &mut Queue) {
-        if let Some(object) = self.revision.keda.as_ref().filter(|_| self.hpa.is_some()) {
+    pub(super) fn restart_keda(
+        &mut self,
+        first_poll: Time,
+        with_new_hpa: bool,
+        events: &mut EventQueue,
+    ) {
+        if let Some(object) = self.generation.keda.as_ref().filter(|_| self.hpa.is_some()) {
             self.keda.restart(&object.spec, with_new_hpa);
             self.tokens = vec![Token::default(); object.triggers.len()];
-            self.poll_timer.set(queue, first_poll, Event::Poll(self.id));
+            self.poll_timer.set(events, first_poll, Event::Poll(self.id));
         }
     }
 
     /// `None` if this poll has since been cancelled or moved, or KEDA is down.
     #[inline(always)]
-    pub(super) fn poll(&mut self, stage: &Stage, queue: &mut Queue) -> Option<Step<'_>> {
+    pub(super) fn poll(&mut self, state: &WorldState, events: &mut EventQueue) -> Option<Step<'_>> {
         let object = self
-            .revision
+            .generation
             .keda
             .as_ref()
-            .filter(|_| self.poll_timer.fires(stage.now) && !stage.is_down(Component::Keda))?;
-        let (situation, waited) = (keda_situation(stage, self.copy, &object.spec), Cell::default());
-        let metrics = Metrics { stage, asker: self.id, errand: Errand::Poll, waited: &waited };
+            .filter(|_| self.poll_timer.fires(state.now) && !state.is_down(Component::Keda))?;
+        let (inputs, waited) = (keda_inputs(state, self.instance, &object.spec), Cell::default());
+        let metrics = Metrics { state, requester: self.id, caller: Caller::Poll, waited: &waited };
         let decision =
-            self.keda.poll(situation, &mut metrics.backends(&object.triggers, &mut self.tokens));
+            self.keda.poll(inputs, &mut metrics.backends(&object.triggers, &mut self.tokens));
         // The interval runs during the poll.
         self.poll_timer.set(
-            queue,
-            stage.now + object.spec.polling_interval.max(waited.get()),
+            events,
+            state.now + object.spec.polling_interval.max(waited.get()),
             Event::Poll(self.id),
         );
         Some(Step {
             by: self.id,
-            revision: self.revision,
-            replicas: situation.replicas,
-            verdict: Verdict::Poll(decision),
+            generation: self.generation,
+            replicas: inputs.replicas,
+            decision: ScaleDecision::Poll(decision),
             metrics: &[],
             triggers: self.keda.findings(),
             composite: self.keda.composite(),
@@ -135,47 +148,47 @@ impl<'p> Autoscaler<'p> {
 
     /// `None` if the HPA that this sync was for has since been deleted.
     #[inline(always)]
-    pub(super) fn sync(&mut self, stage: &Stage, queue: &mut Queue) -> Option<Step<'_>> {
-        let hpa = self.hpa.as_mut().filter(|_| self.sync_timer.fires(stage.now))?;
-        let (revision, settings, copy) =
-            (self.revision, &stage.plan.controllers.hpa, &stage.copies[self.copy]);
-        let replicas = copy.pods.counts();
-        let situation = hpa::Situation {
-            spec: &revision.hpa,
+    pub(super) fn sync(&mut self, state: &WorldState, events: &mut EventQueue) -> Option<Step<'_>> {
+        let hpa = self.hpa.as_mut().filter(|_| self.sync_timer.fires(state.now))?;
+        let (generation, settings, instance) =
+            (self.generation, &state.plan.controllers.hpa, &state.instances[self.instance]);
+        let replicas = instance.pods.counts();
+        let inputs = hpa::Inputs {
+            spec: &generation.hpa,
             settings,
-            now: stage.now,
+            now: state.now,
             replicas,
-            shared_target: copy.hpas > 1,
+            shared_target: instance.hpas > 1,
         };
         let waited = Cell::default();
-        let metrics = Metrics { stage, asker: self.id, errand: Errand::Sync, waited: &waited };
+        let metrics = Metrics { state, requester: self.id, caller: Caller::Sync, waited: &waited };
         let (mut throughput, mut is_cut_off) = (None, false);
         let decision = hpa.sync(
-            situation,
+            inputs,
             #[inline(always)]
             |metric| {
-                let Metric { gauge, probe } = &revision.metrics[metric];
-                match *probe {
-                    Probe::Total(source) => metrics.total(source, *gauge),
-                    Probe::PerPod(source) => metrics.per_pod(source, *gauge),
-                    Probe::Usage { resource, ref usage, request } => {
+                let Metric { gauge, route } = &generation.metrics[metric];
+                match *route {
+                    MetricRoute::Total(source) => metrics.total(source, *gauge),
+                    MetricRoute::PerPod(source) => metrics.per_pod(source, *gauge),
+                    MetricRoute::Usage { resource, ref usage, request } => {
                         let served = (usage.per_work > 0.0).then(|| {
                             *throughput.get_or_insert_with(|| {
-                                mean_throughput(stage, self.copy, &mut self.sampled)
+                                mean_throughput(state, self.instance, &mut self.sampled)
                             })
                         });
                         metrics.usage(resource, usage, request, served.unwrap_or(0.0))
                     }
-                    Probe::Keda(_) if !reaches_keda(stage) => {
+                    MetricRoute::Keda(_) if !reaches_keda(state) => {
                         is_cut_off = true;
                         Reading::Unavailable
                     }
-                    Probe::Keda(trigger) => {
+                    MetricRoute::Keda(trigger) => {
                         let object =
-                            revision.keda.as_ref().expect("only a ScaledObject has triggers");
+                            generation.keda.as_ref().expect("only a ScaledObject has triggers");
                         let mut backends = metrics.backends(&object.triggers, &mut self.tokens);
                         let answer = self.keda.query(
-                            keda_situation(stage, self.copy, &object.spec),
+                            keda_inputs(state, self.instance, &object.spec),
                             trigger,
                             &mut backends,
                         );
@@ -189,16 +202,16 @@ impl<'p> Autoscaler<'p> {
         }
         // The period starts only when the sync is done.
         self.sync_timer.set(
-            queue,
-            stage.now + waited.get() + settings.sync_period,
+            events,
+            state.now + waited.get() + settings.sync_period,
             Event::Sync(self.id),
         );
         let queried = !hpa.findings().is_empty() && !is_cut_off;
         Some(Step {
             by: self.id,
-            revision,
+            generation,
             replicas,
-            verdict: Verdict::Sync(decision),
+            decision: ScaleDecision::Sync(decision),
             metrics: hpa.findings(),
             triggers: if queried { self.keda.findings() } else { &[] },
             composite: self.keda.composite().filter(|_| queried),
@@ -209,32 +222,36 @@ impl<'p> Autoscaler<'p> {
 }
 
 #[inline]
-pub(super) fn keda_situation<'a>(
-    stage: &Stage,
-    copy: CopyId,
+pub(super) fn keda_inputs<'a>(
+    state: &WorldState,
+    instance: WorkloadInstanceId,
     spec: &'a keda::Spec,
-) -> keda::Situation<'a> {
-    keda::Situation {
+) -> keda::Inputs<'a> {
+    keda::Inputs {
         spec,
-        now: stage.now,
-        start: stage.plan.start,
-        replicas: stage.copies[copy].pods.counts(),
+        now: state.now,
+        start: state.plan.start,
+        replicas: state.instances[instance].pods.counts(),
     }
 }
 
 #[inline]
-fn reaches_keda(stage: &Stage) -> bool {
+fn reaches_keda(state: &WorldState) -> bool {
     let lacks_operator =
-        stage.is_down(Component::Keda) && stage.plan.controllers.keda.operator_answers_queries();
-    !lacks_operator && !stage.is_down(Component::MetricsApi)
+        state.is_down(Component::Keda) && state.plan.controllers.keda.operator_answers_queries();
+    !lacks_operator && !state.is_down(Component::MetricsApi)
 }
 
 /// A CPU sample is a rate over the time since the one before.
-fn mean_throughput(stage: &Stage, copy: CopyId, sampled: &mut Option<(Time, f64)>) -> f64 {
-    let workload = stage.plan.layout.copies[copy].workload;
-    let served = stage.work(workload).served;
-    match sampled.replace((stage.now, served)) {
-        Some((then, before)) => (served - before) / (stage.now - then).seconds(),
-        None => stage.value(Input::Flow(workload, FlowSeries::Throughput)),
+fn mean_throughput(
+    state: &WorldState,
+    instance: WorkloadInstanceId,
+    sampled: &mut Option<(Time, f64)>,
+) -> f64 {
+    let workload = state.plan.layout.instances[instance].workload;
+    let served = state.work(workload).served;
+    match sampled.replace((state.now, served)) {
+        Some((then, before)) => (served - before) / (state.now - then).seconds(),
+        None => state.value(SeriesRef::Flow(workload, FlowSeries::Throughput)),
     }
 }

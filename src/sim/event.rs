@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
 use crate::base::units::{
-    ChangeId, CopyId, FaultId, LoopId, NetworkId, PoolId, RuleId, SourceId, Time,
+    AutoscalerInstanceId, ChangeId, FaultId, PoolId, QueueGraphId, RuleId, SourceId, Time,
+    WorkloadInstanceId,
 };
 
 /// Within one instant, events run in the order of these variants, then of their ids. When they
@@ -20,9 +21,9 @@ pub(super) enum Event {
     /// Booting nodes register.
     NodesBoot(PoolId),
     /// Jobs finish their work and exit.
-    JobsEnd(CopyId),
+    JobsEnd(WorkloadInstanceId),
     /// Starting pods turn ready.
-    PodsReady(CopyId),
+    PodsReady(WorkloadInstanceId),
     /// A source is scraped, or Gnocchi takes a measure.
     Measure(SourceId),
     /// An operator scales or patches something.
@@ -32,37 +33,38 @@ pub(super) enum Event {
     /// The placement controller looks at a rule unprompted.
     Resync(RuleId),
     /// KEDA polls a ScaledObject's triggers.
-    Poll(LoopId),
+    Poll(AutoscalerInstanceId),
     /// KEDA polls a ScaledJob's triggers.
-    JobPoll(LoopId),
+    JobPoll(AutoscalerInstanceId),
     /// An HPA queries its metrics and scales.
-    Sync(LoopId),
+    Sync(AutoscalerInstanceId),
     /// The scheduler tries the pending pods. It runs again after a scan that gives it cause.
     Schedule(PoolId),
     /// Escalator scans a node group.
     Scan(PoolId),
     /// The observer is told what some queues have been through. That changes nothing.
-    Review(NetworkId),
+    Review(QueueGraphId),
 }
 
 /// Nearly all events are polls and syncs that come due in the order in which they were scheduled.
 /// Each kind has a plain line for those, so their cost does not grow with the number of autoscalers.
-pub(super) struct Queue {
-    polls: VecDeque<(Time, LoopId)>,
-    syncs: VecDeque<(Time, LoopId)>,
+pub(super) struct EventQueue {
+    polls: VecDeque<(Time, AutoscalerInstanceId)>,
+    syncs: VecDeque<(Time, AutoscalerInstanceId)>,
     others: BinaryHeap<Reverse<(Time, Event)>>,
     end: Time,
 }
 
-impl Queue {
+impl EventQueue {
     pub(super) fn until(end: Time) -> Self {
         Self { polls: VecDeque::new(), syncs: VecDeque::new(), others: BinaryHeap::new(), end }
     }
 
     #[inline(always)]
     pub(super) fn schedule(&mut self, at: Time, event: Event) {
-        let joins =
-            |line: &VecDeque<(Time, LoopId)>, id| line.back().is_none_or(|last| *last <= (at, id));
+        let joins = |line: &VecDeque<(Time, AutoscalerInstanceId)>, id| {
+            line.back().is_none_or(|last| *last <= (at, id))
+        };
         match event {
             _ if at >= self.end => {}
             Event::Poll(id) if joins(&self.polls, id) => self.polls.push_back((at, id)),
@@ -105,16 +107,16 @@ pub(super) struct Timer(Option<Time>);
 
 impl Timer {
     #[inline(always)]
-    pub(super) fn set(&mut self, queue: &mut Queue, at: Time, event: Event) {
+    pub(super) fn set(&mut self, events: &mut EventQueue, at: Time, event: Event) {
         if self.0.replace(at) != Some(at) {
-            queue.schedule(at, event);
+            events.schedule(at, event);
         }
     }
 
     /// Sets it if there is a deadline, and cancels it if not.
-    pub(super) fn follow(&mut self, queue: &mut Queue, at: Option<Time>, event: Event) {
+    pub(super) fn follow(&mut self, events: &mut EventQueue, at: Option<Time>, event: Event) {
         match at {
-            Some(at) => self.set(queue, at, event),
+            Some(at) => self.set(events, at, event),
             None => self.cancel(),
         }
     }
@@ -141,17 +143,17 @@ mod tests {
 
         #[test]
         fn the_lines_change_no_order(steps in prop::collection::vec((0..4, 0..3_usize, 0..6_i64, any::<bool>()), 0..80)) {
-            let (mut queue, mut plain) = (Queue::until(Time::NEVER), BinaryHeap::new());
+            let (mut events, mut plain) = (EventQueue::until(Time::NEVER), BinaryHeap::new());
             for (kind, id, second, pops) in steps {
                 let kinds = [Event::Change(Id::from_index(id)), Event::Poll(Id::from_index(id)), Event::Sync(Id::from_index(id)), Event::Scan(Id::from_index(id))];
                 let (at, event) = (Time::after(Span::from_seconds(second)), kinds[kind as usize]);
-                queue.schedule(at, event);
+                events.schedule(at, event);
                 plain.push(Reverse((at, event)));
                 if pops {
-                    prop_assert_eq!(queue.pop().map(Reverse), plain.pop());
+                    prop_assert_eq!(events.pop().map(Reverse), plain.pop());
                 }
             }
-            prop_assert!(std::iter::from_fn(|| queue.pop().map(Reverse)).eq(std::iter::from_fn(|| plain.pop())));
+            prop_assert!(std::iter::from_fn(|| events.pop().map(Reverse)).eq(std::iter::from_fn(|| plain.pop())));
         }
     }
 }

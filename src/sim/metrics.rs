@@ -2,8 +2,10 @@
 
 use std::cell::Cell;
 
-use super::state::Stage;
-use crate::base::units::{CopyId, GaugeId, LoopId, Milli, SourceId, Span};
+use super::state::WorldState;
+use crate::base::units::{
+    AutoscalerInstanceId, GaugeId, Milli, SourceId, Span, WorkloadInstanceId,
+};
 use crate::control::hpa::{Reading, Samples};
 use crate::control::keda::{Backends, MeasuresQuery, Reply};
 use crate::model::gnocchi::Token;
@@ -12,16 +14,16 @@ use crate::plan::{Component, Resource, Trigger, Usage};
 
 /// What a request is for. Within one instant, each has its own luck with a flaky source.
 #[derive(Clone, Copy)]
-pub(super) enum Errand {
+pub(super) enum Caller {
     Poll,
     Sync,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Metrics<'a, 'p> {
-    pub(super) stage: &'a Stage<'p>,
-    pub(super) asker: LoopId,
-    pub(super) errand: Errand,
+    pub(super) state: &'a WorldState<'p>,
+    pub(super) requester: AutoscalerInstanceId,
+    pub(super) caller: Caller,
     /// The time lost in queries that timed out.
     pub(super) waited: &'a Cell<Span>,
 }
@@ -58,15 +60,15 @@ impl<'a> Metrics<'a, '_> {
         request: Option<Milli>,
         throughput: f64,
     ) -> Reading {
-        if self.stage.is_down(Component::MetricsServer) {
+        if self.state.is_down(Component::MetricsServer) {
             return Reading::Unavailable;
         }
-        let (pods, now) = (&self.stage.copies[self.copy()].pods, self.stage.now);
+        let (pods, now) = (&self.state.instances[self.instance()].pods, self.state.now);
         let (ready, young) =
             (pods.counts().ready, if resource == Resource::Cpu { pods.young(now) } else { 0 });
         let shared = self
             .share_of(
-                usage.total.map_or(0.0, |total| self.stage.value(total))
+                usage.total.map_or(0.0, |total| self.state.value(total))
                     + usage.per_work * throughput,
             )
             .max(0.0);
@@ -91,17 +93,20 @@ impl<'a> Metrics<'a, '_> {
         }
     }
 
-    fn copy(self) -> CopyId {
-        self.stage.plan.layout.loops[self.asker].copy
+    fn instance(self) -> WorkloadInstanceId {
+        self.state.plan.layout.autoscalers[self.requester].instance
     }
 
     /// The running copies of a workload share its load equally.
     #[inline]
     fn share_of(self, total: f64) -> f64 {
-        if self.stage.plan.rules.len() == 0 {
+        if self.state.plan.rules.len() == 0 {
             return total;
         }
-        total / f64::from(self.stage.running[self.stage.plan.layout.copies[self.copy()].workload])
+        total
+            / f64::from(
+                self.state.running[self.state.plan.layout.instances[self.instance()].workload],
+            )
     }
 
     fn samples(
@@ -111,7 +116,7 @@ impl<'a> Metrics<'a, '_> {
         request: Option<Milli>,
         young: u32,
     ) -> Reading {
-        let counts = self.stage.copies[self.copy()].pods.counts();
+        let counts = self.state.instances[self.instance()].pods.counts();
         Reading::PerPod(Samples {
             each: round(total / f64::from(counts.ready.max(1))),
             request,
@@ -123,7 +128,7 @@ impl<'a> Metrics<'a, '_> {
 
     #[inline(always)]
     fn adapt(self, source: SourceId, gauge: GaugeId) -> Option<f64> {
-        if self.stage.is_down(Component::MetricsApi) {
+        if self.state.is_down(Component::MetricsApi) {
             return None;
         }
         match self.reply(source, None, self.fault(source, gauge, Request::First)) {
@@ -134,18 +139,18 @@ impl<'a> Metrics<'a, '_> {
 
     #[inline(always)]
     fn fault(self, source: SourceId, gauge: GaugeId, request: Request) -> Option<Mode> {
-        self.stage.sources[source].faults.latest_first().next()?;
+        self.state.sources[source].faults.latest_first().next()?;
         self.draw_fault(source, gauge, request)
     }
 
     #[cold]
     fn draw_fault(self, source: SourceId, gauge: GaugeId, request: Request) -> Option<Mode> {
-        let Stage { plan, now, sources, .. } = self.stage;
+        let WorldState { plan, now, sources, .. } = self.state;
         sources[source].fault_for(|| Query {
             seed: plan.seed,
             now: *now,
-            asker: plan.layout.loops[self.asker].key.and_key(plan.gauges[gauge].key),
-            lane: 2 * request as u32 + self.errand as u32,
+            requester: plan.layout.autoscalers[self.requester].key.and_key(plan.gauges[gauge].key),
+            lane: 2 * request as u32 + self.caller as u32,
         })
     }
 
@@ -157,7 +162,7 @@ impl<'a> Metrics<'a, '_> {
         fault: Option<Mode>,
     ) -> Reply {
         match (measures, fault) {
-            (None, None) => Reply::Value(self.share_of(self.stage.reading(source))),
+            (None, None) => Reply::Value(self.share_of(self.state.reading(source))),
             _ => self.unusual_reply(source, measures, fault),
         }
     }
@@ -168,14 +173,14 @@ impl<'a> Metrics<'a, '_> {
         measures: Option<MeasuresQuery>,
         fault: Option<Mode>,
     ) -> Reply {
-        let stage = self.stage;
-        let gnocchi = stage.sources[source].gnocchi.as_ref().zip(measures);
+        let state = self.state;
+        let gnocchi = state.sources[source].gnocchi.as_ref().zip(measures);
         let healthy = match gnocchi {
             Some((_, MeasuresQuery { aggregation: None, .. })) => Reply::Error,
             Some((gnocchi, query)) => gnocchi
-                .last_bucket(query, query.start(stage.plan.controllers.keda, stage.wall_second()))
+                .last_bucket(query, query.start(state.plan.controllers.keda, state.wall_second()))
                 .map_or(Reply::Empty, Reply::Value),
-            None => Reply::Value(stage.reading(source)),
+            None => Reply::Value(state.reading(source)),
         };
         if let Some(Mode::Timeout(after)) = fault {
             self.waited.set(self.waited.get() + after);
@@ -204,18 +209,18 @@ struct TriggerSources<'a, 'p> {
 
 impl Backends for TriggerSources<'_, '_> {
     fn connect(&mut self) -> bool {
-        let stage = self.metrics.stage;
+        let state = self.metrics.state;
         for (trigger, token) in self.triggers.iter().zip(self.tokens.iter_mut()) {
             let Some((source, gnocchi)) = trigger
                 .source
-                .and_then(|source| Some((source, stage.sources[source].gnocchi.as_ref()?)))
+                .and_then(|source| Some((source, state.sources[source].gnocchi.as_ref()?)))
             else {
                 continue;
             };
             if self.metrics.fault(source, trigger.gauge, Request::Login) == Some(Mode::Auth) {
                 return false;
             }
-            *token = gnocchi.issue_token(stage.now);
+            *token = gnocchi.issue_token(state.now);
         }
         true
     }
@@ -223,17 +228,17 @@ impl Backends for TriggerSources<'_, '_> {
     #[inline(always)]
     fn query(&mut self, trigger: usize, attempt: u32) -> Reply {
         let Trigger { source, gauge, measures, .. } = self.triggers[trigger];
-        let (stage, source) =
-            (self.metrics.stage, source.expect("every trigger with a backend is fed"));
+        let (state, source) =
+            (self.metrics.state, source.expect("every trigger with a backend is fed"));
         let fault = self.metrics.fault(
             source,
             gauge,
             if attempt == 0 { Request::First } else { Request::Retry },
         );
         if let Some(gnocchi) =
-            stage.sources[source].gnocchi.as_ref().filter(|_| fault != Some(Mode::Auth))
+            state.sources[source].gnocchi.as_ref().filter(|_| fault != Some(Mode::Auth))
         {
-            gnocchi.renew_if_expired(stage.now, &mut self.tokens[trigger]);
+            gnocchi.renew_if_expired(state.now, &mut self.tokens[trigger]);
         }
         self.metrics.reply(source, measures, fault)
     }

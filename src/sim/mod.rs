@@ -8,5 +8,5 @@ mod queue_graph;
 mod state;
 mod world;
 
-pub(crate) use observation::{Notice, Observer, Scan, Step, Verdict, Wake};
+pub(crate) use observation::{Observation, Observer, Reconcile, ScaleDecision, Scan, Step};
 pub(crate) use world::simulate;

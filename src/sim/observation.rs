@@ -3,18 +3,19 @@
 use std::collections::BTreeSet;
 
 use crate::base::units::{
-    ClusterId, CopyId, FaultId, LoopId, PoolId, RuleId, SourceId, Time, WorkloadId,
+    AutoscalerInstanceId, ClusterId, FaultId, PoolId, RuleId, SourceId, Time, WorkloadId,
+    WorkloadInstanceId,
 };
 use crate::control::{Replicas, escalator, hpa, keda, placement};
 use crate::model::nodes::NodeCounts;
 use crate::model::queue::{Phase, Tally};
-use crate::plan::Revision;
+use crate::plan::Generation;
 
 pub(crate) trait Observer {
     /// Whether it wants to hear of every poll and sync, which are nearly all of a run.
-    const HEEDS_STEPS: bool = true;
+    const OBSERVES_STEPS: bool = true;
 
-    fn notice(&mut self, now: Time, notice: Notice);
+    fn observe(&mut self, now: Time, observation: Observation);
 
     /// Whether it wants every phase of this workload's queue.
     fn watches(&self, workload: WorkloadId) -> bool;
@@ -24,24 +25,24 @@ pub(crate) trait Observer {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Notice<'a> {
+pub(crate) enum Observation<'a> {
     /// A copy starts with this count, or stops.
-    Copy {
-        copy: CopyId,
+    Instance {
+        instance: WorkloadInstanceId,
         starts_with: Option<u32>,
     },
     /// Sent after anything that may have changed the counts.
     Pods {
-        copy: CopyId,
+        instance: WorkloadInstanceId,
         replicas: Replicas,
     },
     /// A pending pod got a node. If the node has only now arrived, this is when it was ordered.
     Scheduled {
-        copy: CopyId,
+        instance: WorkloadInstanceId,
         node_ordered: Option<Time>,
     },
     Fallback {
-        copy: CopyId,
+        instance: WorkloadInstanceId,
         on: bool,
     },
     Fault {
@@ -50,15 +51,15 @@ pub(crate) enum Notice<'a> {
     },
     /// An operator set the count, or KEDA did for the `paused-replicas` of an autoscaler.
     Set {
-        copy: CopyId,
+        instance: WorkloadInstanceId,
         from: u32,
         to: u32,
-        paused: Option<LoopId>,
+        paused: Option<AutoscalerInstanceId>,
     },
     /// An autoscaler is first applied or patched, with the index of its revision; or it is deleted.
     Revised {
-        by: LoopId,
-        revision: Option<usize>,
+        by: AutoscalerInstanceId,
+        generation: Option<usize>,
     },
     /// Sent before the scaling that it decided.
     Step(Step<'a>),
@@ -71,14 +72,14 @@ pub(crate) enum Notice<'a> {
     /// Sent before the actions that it decided.
     Scan(Scan<'a>),
     /// The placement controller has looked at a rule.
-    Wake(Wake<'a>),
+    Reconcile(Reconcile<'a>),
     Cluster {
         cluster: ClusterId,
         present: bool,
     },
     /// The metrics ask for another count than before.
     Wanted {
-        copy: CopyId,
+        instance: WorkloadInstanceId,
         replicas: u32,
     },
     /// A watched queue's phases come in order, but late.
@@ -101,29 +102,29 @@ pub(crate) enum Notice<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Scan<'a> {
     pub(crate) pool: PoolId,
-    pub(crate) situation: escalator::Situation<'a>,
+    pub(crate) inputs: escalator::Inputs<'a>,
     pub(crate) decision: &'a escalator::Decision,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Wake<'a> {
+pub(crate) struct Reconcile<'a> {
     pub(crate) rule: RuleId,
     pub(crate) spec: &'a placement::Spec,
-    pub(crate) outcome: placement::Outcome,
+    pub(crate) outcome: placement::Decision,
     pub(crate) candidates: usize,
     pub(crate) placed: &'a BTreeSet<ClusterId>,
     /// The index of `spec` among the rule's.
-    pub(crate) revision: usize,
+    pub(crate) generation: usize,
     pub(crate) controller: &'a placement::Rule,
 }
 
 /// One poll or sync.
 #[derive(Clone, Copy)]
 pub(crate) struct Step<'a> {
-    pub(crate) by: LoopId,
-    pub(crate) revision: &'a Revision,
+    pub(crate) by: AutoscalerInstanceId,
+    pub(crate) generation: &'a Generation,
     pub(crate) replicas: Replicas,
-    pub(crate) verdict: Verdict,
+    pub(crate) decision: ScaleDecision,
     /// The HPA's metrics, at a sync that queried them.
     pub(crate) metrics: &'a [hpa::Finding],
     /// KEDA's triggers, if this step read them.
@@ -136,13 +137,13 @@ pub(crate) struct Step<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Verdict {
+pub(crate) enum ScaleDecision {
     Poll(keda::Decision),
     Sync(hpa::Decision),
     Jobs(keda::jobs::Decision),
 }
 
-impl Verdict {
+impl ScaleDecision {
     /// The count before and after.
     pub(crate) fn counts(self) -> (u32, u32) {
         match self {

@@ -2,12 +2,12 @@
 //!
 //! They turn at the same instants however often that is, so looking never changes a result.
 
-use crate::base::units::{NetworkId, Time, WorkloadId};
+use crate::base::units::{QueueGraphId, Time, WorkloadId};
 use crate::model::queue::{Phase, Queue, Tally};
 use crate::model::signal::Piece;
-use crate::plan::{Input, Plan, Serving};
+use crate::plan::{Plan, SeriesRef, Serving};
 
-pub(super) struct Network<'p> {
+pub(super) struct QueueGraph<'p> {
     plan: &'p Plan,
     members: Vec<Member<'p>>,
     /// When a phase or a piece of a signal next ends, in seconds.
@@ -26,10 +26,10 @@ struct Member<'p> {
     is_watched: bool,
 }
 
-impl<'p> Network<'p> {
+impl<'p> QueueGraph<'p> {
     pub(super) fn new(
         plan: &'p Plan,
-        id: NetworkId,
+        id: QueueGraphId,
         is_watched: impl Fn(WorkloadId) -> bool,
     ) -> Self {
         let member = |&id: &WorkloadId| {
@@ -48,7 +48,7 @@ impl<'p> Network<'p> {
         };
         Self {
             plan,
-            members: plan.networks.members[id].iter().map(member).collect(),
+            members: plan.queue_graphs.members[id].iter().map(member).collect(),
             next_turn: 0.0,
             log: Vec::new(),
         }
@@ -65,15 +65,15 @@ impl<'p> Network<'p> {
         }
     }
 
-    pub(super) fn queue(&mut self, seat: usize, now: Time) -> &Queue {
+    pub(super) fn queue(&mut self, index: usize, now: Time) -> &Queue {
         self.advance(now);
-        &self.members[seat].queue
+        &self.members[index].queue
     }
 
-    pub(super) fn set_ready(&mut self, seat: usize, now: Time, ready: u32) {
-        if self.members[seat].ready != ready {
+    pub(super) fn set_ready(&mut self, index: usize, now: Time, ready: u32) {
+        if self.members[index].ready != ready {
             self.advance(now);
-            self.members[seat].ready = ready;
+            self.members[index].ready = ready;
             self.turn(now.seconds(), false);
         }
     }
@@ -81,12 +81,12 @@ impl<'p> Network<'p> {
     /// Lets jobs take or settle work, and passes the new rates on.
     pub(super) fn edit<T>(
         &mut self,
-        seat: usize,
+        index: usize,
         now: Time,
         edit: impl FnOnce(&mut Queue) -> T,
     ) -> T {
         self.cut(now);
-        let result = edit(&mut self.members[seat].queue);
+        let result = edit(&mut self.members[index].queue);
         self.cut(now);
         result
     }
@@ -109,14 +109,14 @@ impl<'p> Network<'p> {
 
     fn turn(&mut self, now: f64, turns_all: bool) {
         self.next_turn = f64::INFINITY;
-        for seat in 0..self.members.len() {
-            let (upstream, [member, ..]) = self.members.split_at_mut(seat) else { return };
+        for index in 0..self.members.len() {
+            let (upstream, [member, ..]) = self.members.split_at_mut(index) else { return };
             if member.outside.until.seconds() <= now {
                 member.outside = outside(self.plan, member.serving, member.outside.until);
             }
-            let inflow = |input: &Input| match *input {
-                Input::Flow(feeder, series) => self.plan.networks.seats[feeder]
-                    .map_or(0.0, |(_, seat)| upstream[seat].queue.phase().line(series).0),
+            let inflow = |input: &SeriesRef| match *input {
+                SeriesRef::Flow(feeder, series) => self.plan.queue_graphs.positions[feeder]
+                    .map_or(0.0, |(_, index)| upstream[index].queue.phase().line(series).0),
                 _ => 0.0,
             };
             let arrivals = member.outside.value
@@ -144,7 +144,7 @@ impl<'p> Network<'p> {
 
 fn outside(plan: &Plan, serving: &Serving, now: Time) -> Piece {
     serving.arrivals.iter().fold(Piece { value: 0.0, until: Time::NEVER }, |sum, input| {
-        let Input::Signal(signal) = input else { return sum };
+        let SeriesRef::Signal(signal) = input else { return sum };
         let piece = plan.signals[*signal].piece(now, plan.seed);
         Piece { value: sum.value + piece.value.max(0.0), until: sum.until.min(piece.until) }
     })

@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use super::event::Timer;
-use super::queue_graph::Network;
+use super::queue_graph::QueueGraph;
 use crate::base::random::Key;
 use crate::base::units::{
-    ClusterId, CopyId, NetworkId, PoolId, RuleId, SourceId, Table, Time, WorkloadId,
+    ClusterId, PoolId, QueueGraphId, RuleId, SourceId, Table, Time, WorkloadId, WorkloadInstanceId,
 };
 use crate::model::fault::Active;
 use crate::model::gnocchi::Gnocchi;
@@ -16,24 +16,24 @@ use crate::model::pods::Pods;
 use crate::model::queue::{FlowSeries, Queue, Totals};
 use crate::model::scrape::Scrapes;
 use crate::model::source::Source;
-use crate::plan::{Component, GroupSeries, Input, Plan, WorkloadSeries};
+use crate::plan::{Component, GroupSeries, Plan, SeriesRef, WorkloadSeries};
 
-pub(super) struct Stage<'p> {
+pub(super) struct WorldState<'p> {
     pub(super) plan: &'p Plan,
     pub(super) now: Time,
-    pub(super) copies: Table<CopyId, WorkloadCopy<'p>>,
+    pub(super) instances: Table<WorkloadInstanceId, WorkloadInstance<'p>>,
     /// How many of each workload's copies are running, and so share its load.
     pub(super) running: Table<WorkloadId, u32>,
     pub(super) pools: Table<PoolId, Pool<'p>>,
     pub(super) placed: Table<RuleId, BTreeSet<ClusterId>>,
     pub(super) sources: Table<SourceId, Source>,
     /// Reading a queue brings it up to date.
-    pub(super) networks: Table<NetworkId, RefCell<Network<'p>>>,
+    pub(super) queue_graphs: Table<QueueGraphId, RefCell<QueueGraph<'p>>>,
     /// How many faults keep each [`Component`] down.
     pub(super) outages: [u32; Component::NAMED.len()],
 }
 
-pub(super) struct WorkloadCopy<'p> {
+pub(super) struct WorkloadInstance<'p> {
     pub(super) is_running: bool,
     pub(super) pods: Pods<'p>,
     pub(super) ready_timer: Timer,
@@ -49,14 +49,14 @@ pub(super) struct Pool<'p> {
     pub(super) is_locked: bool,
 }
 
-impl<'p> Stage<'p> {
+impl<'p> WorldState<'p> {
     /// Nothing runs yet.
     pub(super) fn new(plan: &'p Plan, is_watched: impl Fn(WorkloadId) -> bool) -> Self {
-        let copies = plan.layout.copies.map(|copy| WorkloadCopy {
+        let instances = plan.layout.instances.map(|instance| WorkloadInstance {
             is_running: false,
             pods: Pods::none(
-                &plan.workloads[copy.workload].lifecycle,
-                Key::new(&copy.name),
+                &plan.workloads[instance.workload].lifecycle,
+                Key::new(&instance.name),
                 plan.seed,
             ),
             ready_timer: Timer::default(),
@@ -71,7 +71,7 @@ impl<'p> Stage<'p> {
         Self {
             plan,
             now: Time::START,
-            copies,
+            instances,
             running: plan.workloads.map(|_| 0),
             pools,
             placed: plan.rules.map(|_| BTreeSet::new()),
@@ -80,28 +80,28 @@ impl<'p> Stage<'p> {
                 gnocchi: source.gnocchi.map(Gnocchi::new),
                 scrapes: source.lag.map(Scrapes::new),
             }),
-            networks: plan
-                .networks
+            queue_graphs: plan
+                .queue_graphs
                 .members
                 .ids()
-                .map(|id| RefCell::new(Network::new(plan, id, &is_watched)))
+                .map(|id| RefCell::new(QueueGraph::new(plan, id, &is_watched)))
                 .collect(),
             outages: Default::default(),
         }
     }
 
-    pub(super) fn value(&self, input: Input) -> f64 {
+    pub(super) fn value(&self, input: SeriesRef) -> f64 {
         match input {
-            Input::Signal(signal) => self.plan.signals[signal].at(self.now, self.plan.seed),
-            Input::Workload(workload, cluster, series) => {
+            SeriesRef::Signal(signal) => self.plan.signals[signal].at(self.now, self.plan.seed),
+            SeriesRef::Workload(workload, cluster, series) => {
                 let values = self
                     .plan
                     .layout
-                    .copies_in(workload, cluster)
-                    .map(|copy| self.copies[copy].value(series));
+                    .instances_in(workload, cluster)
+                    .map(|instance| self.instances[instance].value(series));
                 total(values, series == WorkloadSeries::Fallback)
             }
-            Input::Group(group, cluster, series) => {
+            SeriesRef::Group(group, cluster, series) => {
                 let values = self
                     .plan
                     .layout
@@ -109,18 +109,18 @@ impl<'p> Stage<'p> {
                     .map(|pool| self.pools[pool].value(series));
                 total(values, series == GroupSeries::Locked)
             }
-            Input::Average(signal, workload) => {
-                let ready = self.value(Input::Workload(workload, None, WorkloadSeries::Ready));
-                self.value(Input::Signal(signal)) / ready.max(1.0)
+            SeriesRef::Average(signal, workload) => {
+                let ready = self.value(SeriesRef::Workload(workload, None, WorkloadSeries::Ready));
+                self.value(SeriesRef::Signal(signal)) / ready.max(1.0)
             }
-            Input::Placed(rule, cluster) => self.placed[rule].contains(&cluster).into(),
+            SeriesRef::Placed(rule, cluster) => self.placed[rule].contains(&cluster).into(),
             // The queue takes its signals as staircases, but a reader gets them exactly.
-            Input::Flow(workload, FlowSeries::Arrivals) => {
+            SeriesRef::Flow(workload, FlowSeries::Arrivals) => {
                 let arrivals =
                     self.plan.workloads[workload].serves.iter().flat_map(|serves| &serves.arrivals);
                 arrivals.fold(0.0, |sum, input| sum + self.value(*input).max(0.0))
             }
-            Input::Flow(workload, series) => {
+            SeriesRef::Flow(workload, series) => {
                 self.queue(workload, |queue| queue.phase().at(series, self.now.seconds()))
             }
         }
@@ -135,7 +135,9 @@ impl<'p> Stage<'p> {
     #[inline(always)]
     pub(super) fn reading(&self, source: SourceId) -> f64 {
         match (self.plan.sources[source].reads, &self.sources[source].scrapes) {
-            (Input::Signal(signal), None) => self.plan.signals[signal].at(self.now, self.plan.seed),
+            (SeriesRef::Signal(signal), None) => {
+                self.plan.signals[signal].at(self.now, self.plan.seed)
+            }
             _ => self.indirect_reading(source),
         }
     }
@@ -152,9 +154,9 @@ impl<'p> Stage<'p> {
     }
 
     fn queue<T>(&self, workload: WorkloadId, read: impl FnOnce(&Queue) -> T) -> T {
-        let (network, seat) =
-            self.plan.networks.seats[workload].expect("only a workload that serves is asked");
-        read(self.networks[network].borrow_mut().queue(seat, self.now))
+        let (graph, index) = self.plan.queue_graphs.positions[workload]
+            .expect("only a workload that serves is asked");
+        read(self.queue_graphs[graph].borrow_mut().queue(index, self.now))
     }
 
     /// Unix time.
@@ -168,7 +170,7 @@ fn total(values: impl Iterator<Item = u32>, is_flag: bool) -> f64 {
     if is_flag { sum.min(1.0) } else { sum }
 }
 
-impl WorkloadCopy<'_> {
+impl WorkloadInstance<'_> {
     fn value(&self, series: WorkloadSeries) -> u32 {
         let counts = self.pods.counts();
         match series {

@@ -26,9 +26,9 @@ pub(super) fn check(world: &World, record: &Record) -> TestCaseResult {
     run.time_runs_forwards()?;
     prop_assert!(record.decisions.is_sorted_by_key(|entry| entry.time), "decisions out of order");
     for app in &world.apps {
-        for place in places(app.is_placed) {
-            run.counts_stay_in_bounds(app, &place)?;
-            run.pods_are_conserved(app, &place)?;
+        for location in locations(app.is_placed) {
+            run.counts_stay_in_bounds(app, &location)?;
+            run.pods_are_conserved(app, &location)?;
         }
         if app.is_placed {
             run.copies_add_up(app)?;
@@ -42,16 +42,17 @@ pub(super) fn check(world: &World, record: &Record) -> TestCaseResult {
     let Some(group) = world.setting.group else { return Ok(()) };
     let tenants = || world.apps.iter().filter(|app| app.is_on_nodes);
     // With pools both in clusters and apart from them, the bare name is their sum.
-    for place in places(tenants().any(|app| app.is_placed)) {
-        let here: Vec<&App> = tenants().filter(|app| app.is_placed != place.is_empty()).collect();
-        run.pods_fit_on_nodes(group, &here, &place)?;
-        run.the_lock_holds(group, &place)?;
+    for location in locations(tenants().any(|app| app.is_placed)) {
+        let here: Vec<&App> =
+            tenants().filter(|app| app.is_placed != location.is_empty()).collect();
+        run.pods_fit_on_nodes(group, &here, &location)?;
+        run.the_lock_holds(group, &location)?;
     }
     Ok(())
 }
 
 /// What follows a name in each place where it can run.
-fn places(is_placed: bool) -> Vec<String> {
+fn locations(is_placed: bool) -> Vec<String> {
     if is_placed {
         CLUSTERS.map(|cluster| format!("@{cluster}")).into()
     } else {
@@ -68,8 +69,8 @@ fn is_near(left: f64, right: f64) -> bool {
 }
 
 impl Evidence<'_> {
-    fn of(&self, owner: &str, place: &str, series: &str) -> &Series {
-        self.series[&format!("{owner}{place}.{series}")]
+    fn of(&self, owner: &str, location: &str, series: &str) -> &Series {
+        self.series[&format!("{owner}{location}.{series}")]
     }
 
     fn score(&self, owner: &str, score: &str) -> f64 {
@@ -100,19 +101,19 @@ impl Evidence<'_> {
         Ok(())
     }
 
-    fn counts_stay_in_bounds(&self, app: &App, place: &str) -> TestCaseResult {
-        for (time, count) in self.of(app.name, place, "desired").changes() {
+    fn counts_stay_in_bounds(&self, app: &App, location: &str) -> TestCaseResult {
+        for (time, count) in self.of(app.name, location, "desired").changes() {
             let count = count as u32;
             let is_allowed = app.bounds.contains(&count)
                 || app.exceptions.contains(&count)
                 || (app.is_placed && count == 0);
-            prop_assert!(is_allowed, "{}{place} has {count} at {time:?}", app.name);
+            prop_assert!(is_allowed, "{}{location} has {count} at {time:?}", app.name);
         }
         Ok(())
     }
 
-    fn pods_are_conserved(&self, app: &App, place: &str) -> TestCaseResult {
-        let name = format!("{}{place}", app.name);
+    fn pods_are_conserved(&self, app: &App, location: &str) -> TestCaseResult {
+        let name = format!("{}{location}", app.name);
         let all = ["desired", "pods", "ready", "pending"].map(|series| self.of(&name, "", series));
         for time in instants(all) {
             let counts @ [desired, pods, ready, pending] = all.map(|series| series.at(time));
@@ -131,20 +132,22 @@ impl Evidence<'_> {
     }
 
     fn copies_add_up(&self, app: &App) -> TestCaseResult {
-        let (name, places) = (app.name, places(true));
+        let (name, locations) = (app.name, locations(true));
         for series in ["desired", "pods", "ready", "pending"] {
             let total = self.of(name, "", series);
-            let copies: Vec<&Series> = places.iter().map(|it| self.of(name, it, series)).collect();
-            for time in instants(copies.iter().copied().chain([total])) {
-                let sum: f64 = copies.iter().map(|copy| copy.at(time)).sum();
+            let instances: Vec<&Series> =
+                locations.iter().map(|it| self.of(name, it, series)).collect();
+            for time in instants(instances.iter().copied().chain([total])) {
+                let sum: f64 = instances.iter().map(|copy| copy.at(time)).sum();
                 prop_assert!(sum == total.at(time), "{name}.{series} at {time:?}");
             }
         }
-        for place in &places {
-            let (pods, placed) = (self.of(name, place, "pods"), self.of(RULE, place, "placed"));
+        for location in &locations {
+            let (pods, placed) =
+                (self.of(name, location, "pods"), self.of(RULE, location, "placed"));
             for time in instants([pods, placed]) {
                 let may_run = placed.at(time) == 1.0;
-                prop_assert!(may_run || pods.at(time) == 0.0, "{name}{place} runs at {time:?}");
+                prop_assert!(may_run || pods.at(time) == 0.0, "{name}{location} runs at {time:?}");
             }
         }
         Ok(())
@@ -183,44 +186,47 @@ impl Evidence<'_> {
         counts.all(|count| count >= app.expected_ready.into())
     }
 
-    fn pods_fit_on_nodes(&self, group: Group, tenants: &[&App], place: &str) -> TestCaseResult {
-        let sizes = ["tainted", "nodes", "target"].map(|series| self.of(GROUP, place, series));
+    fn pods_fit_on_nodes(&self, group: Group, tenants: &[&App], location: &str) -> TestCaseResult {
+        let sizes = ["tainted", "nodes", "target"].map(|series| self.of(GROUP, location, series));
         let pods: Vec<[&Series; 2]> = tenants
             .iter()
-            .map(|app| ["pods", "pending"].map(|series| self.of(app.name, place, series)))
+            .map(|app| ["pods", "pending"].map(|series| self.of(app.name, location, series)))
             .collect();
         for time in instants(pods.iter().flatten().copied().chain(sizes)) {
             let [tainted, nodes, target] = sizes.map(|series| series.at(time) as u32);
             let sizes = [tainted, nodes, target, group.max_nodes];
-            prop_assert!(sizes.is_sorted(), "{GROUP}{place} has {sizes:?} at {time:?}");
+            prop_assert!(sizes.is_sorted(), "{GROUP}{location} has {sizes:?} at {time:?}");
             let mut requested = 0;
             for (app, [pods, pending]) in tenants.iter().zip(&pods) {
                 let scheduled = (pods.at(time) - pending.at(time)) as u32;
                 let fits = scheduled <= nodes * (NODE_MILLICORES / app.millicores);
-                prop_assert!(fits, "{}{place} has too many pods at {time:?}", app.name);
+                prop_assert!(fits, "{}{location} has too many pods at {time:?}", app.name);
                 requested += scheduled * app.millicores;
             }
-            prop_assert!(requested <= nodes * NODE_MILLICORES, "{place} is overfull at {time:?}");
+            prop_assert!(
+                requested <= nodes * NODE_MILLICORES,
+                "{location} is overfull at {time:?}"
+            );
         }
         Ok(())
     }
 
     /// An order takes the lock, and the size then stands for a cool-down, unless the pool is gone.
-    fn the_lock_holds(&self, group: Group, place: &str) -> TestCaseResult {
-        let [target, locked] = ["target", "locked"].map(|series| self.of(GROUP, place, series));
+    fn the_lock_holds(&self, group: Group, location: &str) -> TestCaseResult {
+        let [target, locked] = ["target", "locked"].map(|series| self.of(GROUP, location, series));
         for (order, size) in target.changes().skip(1) {
             let before = target.at(order - MILLISECOND);
-            let may_be_new_pool = !place.is_empty() && before == 0.0;
+            let may_be_new_pool = !location.is_empty() && before == 0.0;
             if size < before || may_be_new_pool {
                 continue;
             }
             let cooling = order..=order + Duration::from_secs(group.cool_down.into());
             let times = instants([target, locked]);
-            let is_there = |time: &&Duration| place.is_empty() || target.at(**time) > 0.0;
+            let is_there = |time: &&Duration| location.is_empty() || target.at(**time) > 0.0;
             for &time in times.range(cooling).take_while(is_there) {
                 prop_assert!(
                     locked.at(time) == 1.0 && target.at(time) == size,
-                    "{GROUP}{place} ordered at {order:?}, and moved at {time:?}"
+                    "{GROUP}{location} ordered at {order:?}, and moved at {time:?}"
                 );
             }
         }

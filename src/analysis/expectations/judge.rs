@@ -9,7 +9,7 @@ use crate::analysis::history::History;
 use crate::analysis::scores;
 use crate::base::units::Time;
 use crate::model::queue::FlowSeries;
-use crate::plan::{Claim, Form, Input, Operand, Plan, Relation};
+use crate::plan::{ExpectationSpec, Form, Operand, Plan, Relation, SeriesRef};
 
 /// Values this close, for their size, are equal: a total of 6000 may come out as 5999.999999999.
 const CLOSE: f64 = 1e-9;
@@ -32,18 +32,18 @@ pub(crate) struct Moment {
     pub(crate) values: [f64; 2],
 }
 
-pub(crate) fn judge(plan: &Plan, history: &History, claim: &Claim) -> Judgement {
-    let sought = if let Form::Always | Form::That = claim.form {
-        claim.relation.negated()
+pub(crate) fn judge(plan: &Plan, history: &History, spec: &ExpectationSpec) -> Judgement {
+    let sought = if let Form::Always | Form::That = spec.form {
+        spec.relation.negated()
     } else {
-        claim.relation
+        spec.relation
     };
     let mut sides =
-        claim.sides.each_ref().map(|(_, operand)| knots(plan, history, *operand).peekable());
+        spec.sides.each_ref().map(|(_, operand)| knots(plan, history, *operand).peekable());
     let mut lines = [Knot { time: 0.0, value: 0.0, slope: 0.0 }; 2];
-    let bounds = claim.sides.each_ref().map(|(_, operand)| bounds(plan, *operand));
+    let bounds = spec.sides.each_ref().map(|(_, operand)| bounds(plan, *operand));
     let mut search = Search { sought, bounds, first: None, extreme: None, spells: Vec::new() };
-    let (mut now, end) = (claim.window.start.seconds(), claim.window.end.seconds());
+    let (mut now, end) = (spec.window.start.seconds(), spec.window.end.seconds());
     while now < end {
         let mut until = end;
         for (side, line) in sides.iter_mut().zip(&mut lines) {
@@ -57,7 +57,7 @@ pub(crate) fn judge(plan: &Plan, history: &History, claim: &Claim) -> Judgement 
     }
     let Search { first, extreme, spells, .. } = search;
     Judgement {
-        passed: first.is_some() == (claim.form == Form::Eventually),
+        passed: first.is_some() == (spec.form == Form::Eventually),
         first,
         extreme: extreme.expect("a window is never empty").1,
         spells,
@@ -68,10 +68,10 @@ fn knots<'a>(plan: &'a Plan, history: &'a History, operand: Operand) -> Knots<'a
     match operand {
         Operand::Number(number) => curve::of_constant(number),
         Operand::Score(score) => curve::of_constant(scores::value(plan, history, score)),
-        Operand::Series(Input::Signal(signal)) => {
+        Operand::Series(SeriesRef::Signal(signal)) => {
             curve::of_signal(&plan.signals[signal], plan.seed)
         }
-        Operand::Series(Input::Flow(workload, series)) => {
+        Operand::Series(SeriesRef::Flow(workload, series)) => {
             history.curves[&(workload, series)].knots()
         }
         Operand::Series(input) => {
@@ -83,10 +83,10 @@ fn knots<'a>(plan: &'a Plan, history: &'a History, operand: Operand) -> Knots<'a
 /// Times are rounded, so a queue's straight piece can end just past what is possible.
 fn bounds(plan: &Plan, operand: Operand) -> (f64, f64) {
     match operand {
-        Operand::Series(Input::Flow(workload, FlowSeries::Wait)) => {
+        Operand::Series(SeriesRef::Flow(workload, FlowSeries::Wait)) => {
             (0.0, plan.workloads[workload].longest_wait())
         }
-        Operand::Series(Input::Flow(..)) => (0.0, f64::INFINITY),
+        Operand::Series(SeriesRef::Flow(..)) => (0.0, f64::INFINITY),
         _ => (f64::NEG_INFINITY, f64::INFINITY),
     }
 }

@@ -6,16 +6,16 @@ pub(crate) use judge::{Judgement, Moment, judge};
 
 use super::history::History;
 use crate::base::units::Span;
-use crate::diagnostic::Place;
+use crate::diagnostic::Location;
 use crate::diagnostic::wording::significant;
-use crate::plan::{Claim, Form, Operand, Plan, Unit};
+use crate::plan::{ExpectationSpec, Form, Operand, Plan, Unit};
 
 /// One item of the scenario's `expect`, and how it fared.
 #[derive(Clone, Debug)]
 pub struct Expectation {
     name: String,
     message: String,
-    pub(crate) place: Place,
+    pub(crate) location: Location,
     pub(crate) judgement: Judgement,
 }
 
@@ -37,21 +37,24 @@ impl Expectation {
 }
 
 pub(crate) fn check_all(plan: &Plan, history: &History) -> Vec<Expectation> {
-    let check = |claim: &Claim| {
-        let judgement = judge(plan, history, claim);
+    let check = |spec: &ExpectationSpec| {
+        let judgement = judge(plan, history, spec);
         Expectation {
-            name: claim.name.clone(),
-            message: tell(claim, &judgement),
-            place: claim.place.clone(),
+            name: spec.name.clone(),
+            message: tell(spec, &judgement),
+            location: spec.location.clone(),
             judgement,
         }
     };
     plan.expectations.iter().map(check).collect()
 }
 
-fn tell(claim: &Claim, Judgement { passed, first, extreme, spells }: &Judgement) -> String {
+fn tell(
+    spec: &ExpectationSpec,
+    Judgement { passed, first, extreme, spells }: &Judgement,
+) -> String {
     let values = |moment: &Moment| {
-        let named = claim
+        let named = spec
             .sides
             .iter()
             .zip(moment.values)
@@ -68,12 +71,12 @@ fn tell(claim: &Claim, Judgement { passed, first, extreme, spells }: &Judgement)
             .collect::<Vec<_>>()
             .join(" and ")
     };
-    let has_series = claim.sides.iter().any(|(_, operand)| matches!(operand, Operand::Series(_)));
-    let limit = claim.sides.iter().find(|(_, operand)| matches!(operand, Operand::Number(_)));
+    let has_series = spec.sides.iter().any(|(_, operand)| matches!(operand, Operand::Series(_)));
+    let limit = spec.sides.iter().find(|(_, operand)| matches!(operand, Operand::Number(_)));
     let limit = limit.map(|(written, _)| written.as_str());
-    match (claim.form, first) {
+    match (spec.form, first) {
         // A name hides the limit.
-        _ if !has_series && !passed && limit.is_some_and(|limit| !claim.name.contains(limit)) => {
+        _ if !has_series && !passed && limit.is_some_and(|limit| !spec.name.contains(limit)) => {
             format!("{}, against a limit of {}.", values(extreme), limit.unwrap_or_default())
         }
         _ if !has_series => format!("{}.", values(extreme)),
@@ -82,8 +85,8 @@ fn tell(claim: &Claim, Judgement { passed, first, extreme, spells }: &Judgement)
         }
         (Form::Eventually, None) => format!(
             "Never from {} to {}. It comes nearest at {}, where {}.",
-            claim.window.start,
-            claim.window.end,
+            spec.window.start,
+            spec.window.end,
             extreme.time,
             values(extreme)
         ),

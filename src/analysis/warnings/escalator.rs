@@ -1,15 +1,15 @@
 //! Escalator's quirks.
 
-use super::Scene;
+use super::Context;
 use crate::base::units::Resources;
-use crate::control::escalator::{Obstacle, Reason, Situation};
+use crate::control::escalator::{Inputs, Obstacle, Reason};
 use crate::diagnostic::WarningKind;
 use crate::diagnostic::wording::counted;
 use crate::plan::Group;
 use crate::sim::Scan;
 
 #[derive(Default)]
-pub(super) struct Watch {
+pub(super) struct Detector {
     /// The requests at the last scan, if it tainted a node.
     tainted_at: Option<Resources>,
     has_ordered_for_age: bool,
@@ -17,23 +17,23 @@ pub(super) struct Watch {
     awaits_own_order: bool,
 }
 
-impl Watch {
-    pub(super) fn scan(&mut self, scene: &mut Scene, group: &Group, scan: Scan) {
-        let Situation { config, now, nodes, demand, .. } = scan.situation;
-        let (actions, place) = (&scan.decision.actions, &group.place);
+impl Detector {
+    pub(super) fn scan(&mut self, context: &mut Context, group: &Group, scan: Scan) {
+        let Inputs { config, now, nodes, demand, .. } = scan.inputs;
+        let (actions, location) = (&scan.decision.actions, &group.location);
         if config.dry_mode {
-            return scene.warn(WarningKind::DryMode, place, |name| {
+            return context.warn(WarningKind::DryMode, location, |name| {
                 (
                     format!("`{name}` is in dry mode, so Escalator changes no node."),
                     "set `dry_mode: false`",
                 )
             });
         }
-        self.awaits_own_order &= scan.situation.cloud.target as usize > nodes.len();
-        growing(scene, group, scan, self.awaits_own_order);
+        self.awaits_own_order &= scan.inputs.cloud.target as usize > nodes.len();
+        growing(context, group, scan, self.awaits_own_order);
         self.awaits_own_order |= actions.order > 0;
-        if demand.largest_pending.is_some() && scan.situation.cloud.target as usize == nodes.len() {
-            pending_with_nothing_on_order(scene, group, scan);
+        if demand.largest_pending.is_some() && scan.inputs.cloud.target as usize == nodes.len() {
+            pending_with_nothing_on_order(context, group, scan);
         }
         let evicted: u32 = nodes
             .iter()
@@ -41,36 +41,36 @@ impl Watch {
             .map(|node| node.pods)
             .sum();
         if evicted > 0 {
-            scene.warn(WarningKind::BusyNodeDeleted, place, |name| {
+            context.warn(WarningKind::BusyNodeDeleted, location, |name| {
                 let message = format!("At {now}, `hard_delete_grace_period` ran out in `{name}`, and {} died at once: Escalator never drains a node.", counted(evicted, "pod"));
                 (message, "keep it for work that ends within that period, or drain tainted nodes by other means")
             });
         }
         if !actions.untaint.is_empty() && self.tainted_at == Some(demand.requested) {
-            scene.warn(WarningKind::TaintFlaps, place, |name| {
+            context.warn(WarningKind::TaintFlaps, location, |name| {
                 let (upper, scale_up) = (config.upper_threshold, config.scale_up_threshold);
                 let message = format!("At {now}, `{name}` untainted what it had tainted one scan before, under the same requests: they overshoot the range from {upper}% to {scale_up}%.");
                 (message, "move the two thresholds apart, taint fewer nodes at a time, or raise `min_nodes`")
             });
         }
         self.tainted_at = (!actions.taint.is_empty()).then_some(demand.requested);
-        self.rotation(scene, group, scan);
+        self.rotation(context, group, scan);
     }
 
     fn rotation(
         &mut self,
-        scene: &mut Scene,
+        context: &mut Context,
         group: &Group,
-        Scan { situation, decision, .. }: Scan,
+        Scan { inputs, decision, .. }: Scan,
     ) {
-        let Situation { config, now, nodes, .. } = situation;
+        let Inputs { config, now, nodes, .. } = inputs;
         self.has_ordered_for_age = decision.reason == Reason::NodeAge
             || (self.has_ordered_for_age && decision.actions.taint.is_empty());
         if self.has_ordered_for_age
             && decision.reason == Reason::Steady
             && nodes.len() > config.min_nodes as usize
         {
-            scene.warn(WarningKind::NodeNotRotated, &group.place, |name| {
+            context.warn(WarningKind::NodeNotRotated, &group.location, |name| {
                 let message = format!("At {now}, `{name}` had added a node for `max_node_age` and kept the old one: only requests below {}% taint a node.", config.upper_threshold);
                 (message, "raise `min_nodes` or the upper threshold")
             });
@@ -79,15 +79,15 @@ impl Watch {
 }
 
 fn growing(
-    scene: &mut Scene,
+    context: &mut Context,
     group: &Group,
-    Scan { situation, decision, .. }: Scan,
+    Scan { inputs, decision, .. }: Scan,
     awaits_own_order: bool,
 ) {
-    let Situation { config, now, nodes, cloud, .. } = situation;
+    let Inputs { config, now, nodes, cloud, .. } = inputs;
     let (order, booting) = (decision.actions.order, cloud.target - nodes.len() as u32);
     if order > 0 && booting > 0 {
-        scene.warn(WarningKind::OrdersTwice, &group.place, |name| {
+        context.warn(WarningKind::OrdersTwice, &group.location, |name| {
             if !awaits_own_order {
                 let message = format!("At {now}, `{name}` ordered {} while the cloud was replacing {booting}: a replacement takes no lock, and nodes on order are not counted.", counted(order, "node"));
                 return (message, "leave room for the surplus under the cloud's maximum; no setting prevents it");
@@ -97,18 +97,18 @@ fn growing(
         });
     }
     if decision.reason == Reason::TooFewNodes {
-        scene.warn(WarningKind::BelowMinNodes, &group.place, |name| {
+        context.warn(WarningKind::BelowMinNodes, &group.location, |name| {
             let message = format!("At {now}, `{name}` had {}. Below its `min_nodes` of {}, Escalator stops scaling instead of adding any.", counted(nodes.len() as u64, "node"), config.min_nodes);
             (message, "keep `min_nodes` below the cloud group's own minimum")
         });
     }
     if decision.actions.obstacle == Some(Obstacle::Maximum) {
-        scene.warn(WarningKind::NodeCeiling, &group.place, |name| {
+        context.warn(WarningKind::NodeCeiling, &group.location, |name| {
             (format!("At {now}, `{name}` wanted {} more nodes, and the cloud's maximum of {} allowed {order}.", decision.delta, cloud.max), "raise `max_nodes` and the cloud group's maximum")
         });
     }
     if cloud.target + order > config.max_nodes && order > 0 {
-        scene.warn(WarningKind::NodeCeiling, &group.place, |name| {
+        context.warn(WarningKind::NodeCeiling, &group.location, |name| {
             let message = format!("At {now}, `{name}` grew to {} nodes, past its `max_nodes` of {}: only the cloud's maximum caps an order, and the surplus is tainted later.", cloud.target + order, config.max_nodes);
             (message, "give the cloud group the same maximum")
         });
@@ -116,23 +116,23 @@ fn growing(
 }
 
 fn pending_with_nothing_on_order(
-    scene: &mut Scene,
+    context: &mut Context,
     group: &Group,
-    Scan { situation, decision, .. }: Scan,
+    Scan { inputs, decision, .. }: Scan,
 ) {
-    let Situation { config, now, demand, .. } = situation;
+    let Inputs { config, now, demand, .. } = inputs;
     let fits_empty_node = demand
         .largest_pending
         .is_some_and(|pod| pod.fits_in(group.nodes.allocatable - group.nodes.overhead));
     match decision.reason {
-        _ if !fits_empty_node => scene.warn(WarningKind::PendingIgnored, &group.place, |name| {
+        _ if !fits_empty_node => context.warn(WarningKind::PendingIgnored, &group.location, |name| {
             (format!("At {now}, a pod was pending in `{name}` that not even an empty node has room for."), "lower its requests, or use larger nodes")
         }),
-        Reason::Locked { until } => scene.warn(WarningKind::LockHoldsPods, &group.place, |name| {
+        Reason::Locked { until } => context.warn(WarningKind::LockHoldsPods, &group.location, |name| {
             let message = format!("At {now}, pods were pending in `{name}` with no node on order, and the scale lock kept Escalator from ordering until after {until}.");
             (message, "shorten `scale_up_cool_down_period` to a little over the boot time")
         }),
-        Reason::Steady | Reason::BelowUpperThreshold | Reason::BelowLowerThreshold => scene.warn(WarningKind::PendingIgnored, &group.place, |name| {
+        Reason::Steady | Reason::BelowUpperThreshold | Reason::BelowLowerThreshold => context.warn(WarningKind::PendingIgnored, &group.location, |name| {
             let [cpu, memory] = decision.percent.unwrap_or_default();
             let message = format!("At {now}, a pod fitted on no node of `{name}`, yet none was ordered: requests were {:.1}%, within the threshold of {}%.", cpu.max(memory), config.scale_up_threshold);
             // Starvation is judged for each resource alone, and without the DaemonSets.

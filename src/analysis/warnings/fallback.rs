@@ -1,17 +1,17 @@
 //! KEDA's quirks, most of which show when a source fails.
 
-use super::Scene;
-use crate::analysis::metric_reading::{Cause, Sighting, Status};
+use super::Context;
+use crate::analysis::metric_reading::{Cause, MetricReading, Status};
 use crate::base::units::Time;
 use crate::control::hpa::{self, Target};
 use crate::control::keda::{self, Reason, Scaler};
 use crate::diagnostic::wording::{counted, rounded};
-use crate::diagnostic::{Place, WarningKind};
+use crate::diagnostic::{Location, WarningKind};
 use crate::plan::ScaledObject;
-use crate::sim::{Step, Verdict};
+use crate::sim::{ScaleDecision, Step};
 
 #[derive(Default)]
-pub(super) struct Watch {
+pub(super) struct Detector {
     has_fallen_back: bool,
     /// The failure that came nearest to starting the fallback.
     nearest_miss: Option<Miss>,
@@ -21,84 +21,84 @@ struct Miss {
     time: Time,
     failures: u32,
     threshold: u32,
-    place: Place,
+    location: Location,
 }
 
-impl Watch {
+impl Detector {
     pub(super) fn step(
         &mut self,
-        scene: &mut Scene,
+        context: &mut Context,
         step: &Step,
         object: &ScaledObject,
-        sightings: &[Sighting],
+        readings: &[MetricReading],
     ) {
-        let place = object.fallback_place.as_ref().unwrap_or(&step.revision.place);
+        let location = object.fallback_location.as_ref().unwrap_or(&step.generation.location);
         // The triggers' sightings come first, in order.
-        for (trigger, sighting) in sightings.iter().take(step.triggers.len()).enumerate() {
-            match sighting.status {
+        for (trigger, reading) in readings.iter().take(step.triggers.len()).enumerate() {
+            match reading.status {
                 Status::Read => {}
-                Status::Empty => empty_reply(scene, object, trigger, sighting),
+                Status::Empty => empty_reply(context, object, trigger, reading),
                 Status::Failed(Cause::Query | Cause::Unbuilt) => {
-                    self.failure(scene, step, object, trigger, sighting, place)
+                    self.failure(context, step, object, trigger, reading, location)
                 }
                 Status::Failed(_) => {}
                 Status::Faked { .. } | Status::Nil => {
                     self.has_fallen_back = true;
                     if object.spec.triggers[trigger].cached
-                        && matches!(step.verdict, Verdict::Poll(_))
+                        && matches!(step.decision, ScaleDecision::Poll(_))
                     {
-                        cached_fallback(scene, sighting);
+                        cached_fallback(context, reading);
                     }
                 }
             }
         }
         if step.is_cut_off && object.spec.fallback.is_some() {
-            let now = scene.now;
-            scene.warn(WarningKind::FallbackDidNotStart, place, |name| {
+            let now = context.now;
+            context.warn(WarningKind::FallbackDidNotStart, location, |name| {
                 let message = format!("At {now}, the HPA of {name} could not reach KEDA. A fallback is a value that KEDA answers with, so it can't help, and the count froze.");
                 (message, "run KEDA with several replicas, and add a CPU trigger, which the HPA reads without it")
             });
         }
-        match step.verdict {
-            Verdict::Poll(decision) => {
+        match step.decision {
+            ScaleDecision::Poll(decision) => {
                 self.has_fallen_back |= decision.reason == Reason::FallbackAtOnce;
-                poll(scene, decision, place, &step.revision.place);
+                poll(context, decision, location, &step.generation.location);
             }
-            Verdict::Sync(decision) => sync(scene, step, decision, sightings, place),
-            Verdict::Jobs(_) => {}
+            ScaleDecision::Sync(decision) => sync(context, step, decision, readings, location),
+            ScaleDecision::Jobs(_) => {}
         }
     }
 
     fn failure(
         &mut self,
-        scene: &mut Scene,
+        context: &mut Context,
         step: &Step,
         object: &ScaledObject,
         trigger: usize,
-        sighting: &Sighting,
-        place: &Place,
+        reading: &MetricReading,
+        location: &Location,
     ) {
-        let (now, spec) = (scene.now, &object.spec);
-        let label = &scene.plan.gauges[sighting.gauge].label;
+        let (now, spec) = (context.now, &object.spec);
+        let label = &context.plan.gauges[reading.gauge].label;
         if spec.fallback.is_none() {
-            return scene.warn(WarningKind::NoFallback, place, |name| {
+            return context.warn(WarningKind::NoFallback, location, |name| {
                 let message = format!("At {now}, `{label}` failed with {name} at {}, and there is no fallback: nothing adds pods for it until the source is back.", counted(step.replicas.desired, "replica"));
                 (message, "add `fallback`, with enough replicas for the peak")
             });
         }
         let (Some(threshold), Some(failures)) =
-            (spec.threshold().filter(|_| spec.fallback_covers(trigger)), sighting.failures)
+            (spec.threshold().filter(|_| spec.fallback_covers(trigger)), reading.failures)
         else {
             return;
         };
-        let is_poll = matches!(step.verdict, Verdict::Poll(_));
+        let is_poll = matches!(step.decision, ScaleDecision::Poll(_));
         let is_counted = !is_poll || spec.version.polls_count_failures();
         let target = spec
             .modifiers
             .as_ref()
             .map_or(spec.triggers[trigger].target, |modifiers| modifiers.target);
         let is_unlisted = matches!(spec.triggers[trigger].scaler, Scaler::Backend(backend) if backend.lists_metrics);
-        let obstacle = if sighting.status == Status::Failed(Cause::Unbuilt) {
+        let obstacle = if reading.status == Status::Failed(Cause::Unbuilt) {
             Some((
                 "while Keystone is down KEDA can't build the scaler, and counts no further failure",
                 if spec.version.keeps_scalers() {
@@ -118,7 +118,7 @@ impl Watch {
                 "use AverageValue, or `minReplicaCount: 1`",
             ))
         } else if !is_counted
-            && step.verdict.counts() == (0, 0)
+            && step.decision.counts() == (0, 0)
             && spec.fallback.is_some_and(|fallback| fallback.replicas > 0)
         {
             Some((
@@ -129,29 +129,35 @@ impl Watch {
             None
         };
         if let Some((cause, fix)) = obstacle {
-            scene.warn(WarningKind::FallbackDidNotStart, place, |name| (format!("At {now}, `{label}` failed and the fallback of {name} could not start: {cause}."), fix));
+            context.warn(WarningKind::FallbackDidNotStart, location, |name| (format!("At {now}, `{label}` failed and the fallback of {name} could not start: {cause}."), fix));
         } else if self.nearest_miss.as_ref().is_none_or(|miss| failures > miss.failures) {
-            self.nearest_miss = Some(Miss { time: now, failures, threshold, place: place.clone() });
+            self.nearest_miss =
+                Some(Miss { time: now, failures, threshold, location: location.clone() });
         }
     }
 
-    pub(super) fn finish(&self, scene: &mut Scene) {
-        let Some(Miss { time, failures, threshold, place }) =
+    pub(super) fn finish(&self, context: &mut Context) {
+        let Some(Miss { time, failures, threshold, location }) =
             self.nearest_miss.as_ref().filter(|_| !self.has_fallen_back)
         else {
             return;
         };
-        scene.warn(WarningKind::FallbackDidNotStart, place, |name| {
+        context.warn(WarningKind::FallbackDidNotStart, location, |name| {
             let message = format!("The fallback of {name} never started. It takes {} in a row, one more than `failureThreshold`; the most counted was {failures}, at {time}.", counted(threshold + 1, "failure"));
             (message, "lower `failureThreshold` if outages like these should start it")
         });
     }
 }
 
-fn empty_reply(scene: &mut Scene, object: &ScaledObject, trigger: usize, sighting: &Sighting) {
-    let (now, gauge) = (scene.now, &scene.plan.gauges[sighting.gauge]);
-    scene.warn(WarningKind::EmptyReadsAsZero, &gauge.place, |name| {
-        let value = rounded(sighting.value.unwrap_or_default());
+fn empty_reply(
+    context: &mut Context,
+    object: &ScaledObject,
+    trigger: usize,
+    reading: &MetricReading,
+) {
+    let (now, gauge) = (context.now, &context.plan.gauges[reading.gauge]);
+    context.warn(WarningKind::EmptyReadsAsZero, &gauge.location, |name| {
+        let value = rounded(reading.value.unwrap_or_default());
         let message = format!("At {now}, `{}` got a reply with no data and took it for a healthy {value}. {name} scales on that, and no fallback starts.", gauge.label);
         let fix = match &object.triggers[trigger].strict_setting {
             Some(setting) => format!("{setting} in the trigger's metadata, which makes no data an error"),
@@ -161,33 +167,33 @@ fn empty_reply(scene: &mut Scene, object: &ScaledObject, trigger: usize, sightin
     });
 }
 
-fn cached_fallback(scene: &mut Scene, sighting: &Sighting) {
-    let (now, gauge) = (scene.now, &scene.plan.gauges[sighting.gauge]);
-    scene.warn(WarningKind::FallbackFlaps, &gauge.place, |name| {
+fn cached_fallback(context: &mut Context, reading: &MetricReading) {
+    let (now, gauge) = (context.now, &context.plan.gauges[reading.gauge]);
+    context.warn(WarningKind::FallbackFlaps, &gauge.location, |name| {
         let message = format!("At {now}, a poll cached the fallback value of `{}`. The HPA of {name} can read that as a success, which resets the failures in the middle of the outage.", gauge.label);
         (message, "turn `useCachedMetrics` off, or do not alert on the Fallback condition")
     });
 }
 
-fn poll(scene: &mut Scene, decision: keda::Decision, fallback: &Place, object: &Place) {
-    let (now, version) = (scene.now, scene.plan.controllers.keda);
+fn poll(context: &mut Context, decision: keda::Decision, fallback: &Location, object: &Location) {
+    let (now, version) = (context.now, context.plan.controllers.keda);
     let keda::Decision { from, to, reason, found } = decision;
     match reason {
-        Reason::Deactivate | Reason::NeverActive if found.error => scene.warn(WarningKind::OutageScalesToZero, fallback, |name| {
+        Reason::Deactivate | Reason::NeverActive if found.error => context.warn(WarningKind::OutageScalesToZero, fallback, |name| {
             let message = format!("At {now}, {name} went from {from} to {to} during an outage: with no fallback above 0, KEDA {version} took the error for inactivity.");
             (message, "set `fallback.replicas` above 0")
         }),
-        Reason::NeverActive if now == Time::START => scene.warn(WarningKind::ZeroAtFirstPoll, object, |name| {
+        Reason::NeverActive if now == Time::START => context.warn(WarningKind::ZeroAtFirstPoll, object, |name| {
             let message = format!("The first poll took {name} from {from} to {to}: `cooldownPeriod` does not protect a workload that has never been active.");
             (message, "set `initialCooldownPeriod` (KEDA 2.14 or later)")
         }),
         Reason::FallbackAtOnce if from != to => {
-            scene.warn(WarningKind::FallbackSkipsThreshold, fallback, |name| {
+            context.warn(WarningKind::FallbackSkipsThreshold, fallback, |name| {
                 let message = format!("At {now}, a failed poll set {name} from {from} to {to}. KEDA {version} does that at once, past `failureThreshold`, the bounds and the HPA's rules.");
                 (message, "use KEDA 2.17 or later")
             });
             if to < from {
-                shrinking(scene, fallback, from, to);
+                shrinking(context, fallback, from, to);
             }
         }
         _ => {}
@@ -195,19 +201,19 @@ fn poll(scene: &mut Scene, decision: keda::Decision, fallback: &Place, object: &
 }
 
 fn sync(
-    scene: &mut Scene,
+    context: &mut Context,
     step: &Step,
     decision: hpa::Decision,
-    sightings: &[Sighting],
-    place: &Place,
+    readings: &[MetricReading],
+    location: &Location,
 ) {
-    let Some(sighting) = super::winner(step, decision, sightings) else { return };
-    let (Status::Faked { replicas }, hpa::Decision { from, to, .. }) = (sighting.status, decision)
+    let Some(reading) = super::winner(step, decision, readings) else { return };
+    let (Status::Faked { replicas }, hpa::Decision { from, to, .. }) = (reading.status, decision)
     else {
         return;
     };
     if to < from {
-        shrinking(scene, place, from, to);
+        shrinking(context, location, from, to);
     }
     let (cause, fix) = match decision.reason {
         hpa::Reason::Tolerance => (
@@ -226,8 +232,8 @@ fn sync(
     let is_held_by_window =
         decision.wanted.is_some_and(|wanted| wanted.stabilized != wanted.replicas);
     if to != replicas && step.replicas.pods == step.replicas.ready && !is_held_by_window {
-        let now = scene.now;
-        scene.warn(WarningKind::FallbackMissesCount, place, |name| {
+        let now = context.now;
+        context.warn(WarningKind::FallbackMissesCount, location, |name| {
             (
                 format!(
                     "At {now}, the fallback of {name} asked for {replicas} and got {to}: {cause}."
@@ -238,9 +244,9 @@ fn sync(
     }
 }
 
-fn shrinking(scene: &mut Scene, place: &Place, from: u32, to: u32) {
-    let (now, version) = (scene.now, scene.plan.controllers.keda);
-    scene.warn(WarningKind::FallbackShrinksFleet, place, |name| {
+fn shrinking(context: &mut Context, location: &Location, from: u32, to: u32) {
+    let (now, version) = (context.now, context.plan.controllers.keda);
+    context.warn(WarningKind::FallbackShrinksFleet, location, |name| {
         let message = format!(
             "At {now}, the fallback cut {name} from {from} to {to} while its real load was unknown."
         );

@@ -1,18 +1,18 @@
 //! The HPA's quirks.
 
-use super::Scene;
-use crate::analysis::metric_reading::{Sighting, Status};
+use super::Context;
+use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::base::units::{Span, Time};
 use crate::control::hpa::{Decision, Reason, Target};
 use crate::diagnostic::wording::rounded;
-use crate::diagnostic::{Place, WarningKind};
+use crate::diagnostic::{Location, WarningKind};
 use crate::sim::Step;
 
 /// The default window would have held the count this long anyway.
 const LONG_BLOCK: Span = Span::from_seconds(300);
 
 #[derive(Default)]
-pub(super) struct Watch {
+pub(super) struct Detector {
     ceiling: Option<Ceiling>,
     /// Since when a failing metric has kept the count from falling.
     blocked_since: Option<Time>,
@@ -26,22 +26,22 @@ struct Ceiling {
     total: Span,
     most_wanted: u32,
     max: u32,
-    place: Place,
+    location: Location,
     is_default: bool,
 }
 
-impl Watch {
+impl Detector {
     pub(super) fn sync(
         &mut self,
-        scene: &mut Scene,
+        context: &mut Context,
         step: &Step,
         decision: Decision,
-        sightings: &[Sighting],
+        readings: &[MetricReading],
     ) {
-        let (now, revision) = (scene.now, step.revision);
+        let (now, generation) = (context.now, step.generation);
         let Decision { from, to, reason, .. } = decision;
-        self.check_history(scene, step, decision);
-        let is_blocked = reason == Reason::PartialFailure && from > revision.hpa.min;
+        self.check_history(context, step, decision);
+        let is_blocked = reason == Reason::PartialFailure && from > generation.hpa.min;
         self.blocked_since = is_blocked.then(|| self.blocked_since.unwrap_or(now));
         let Some(wanted) = decision.wanted else { return };
         if reason == Reason::Maximum {
@@ -50,29 +50,29 @@ impl Watch {
                 total: Span::ZERO,
                 most_wanted: 0,
                 max: to,
-                place: revision.max_place.as_ref().unwrap_or(&revision.place).clone(),
-                is_default: revision.max_place.is_none(),
+                location: generation.max_location.as_ref().unwrap_or(&generation.location).clone(),
+                is_default: generation.max_location.is_none(),
             });
-            ceiling.total += scene.plan.controllers.hpa.sync_period.min(scene.plan.end - now);
+            ceiling.total += context.plan.controllers.hpa.sync_period.min(context.plan.end - now);
             ceiling.most_wanted = ceiling.most_wanted.max(wanted.stabilized);
         }
         if self.blocked_since.is_some_and(|since| now - since >= LONG_BLOCK)
             && let Some(failed) =
-                sightings.iter().find(|sighting| matches!(sighting.status, Status::Failed(_)))
+                readings.iter().find(|reading| matches!(reading.status, Status::Failed(_)))
         {
-            let gauge = &scene.plan.gauges[failed.gauge];
-            scene.warn(WarningKind::ScaleDownBlocked, &gauge.place, |name| {
+            let gauge = &context.plan.gauges[failed.gauge];
+            context.warn(WarningKind::ScaleDownBlocked, &gauge.location, |name| {
                 let message = format!("By {now}, {name} had stayed at {from} for {LONG_BLOCK} though its working metrics asked for {}: `{}` failed, and one failing metric blocks every scale-down.", wanted.replicas, gauge.label);
                 (message, "make the query give 0 where it has no data, or add a fallback")
             });
         }
-        let winner = revision.metrics[wanted.metric].gauge;
-        let judged = super::winner(step, decision, sightings)
-            .and_then(|sighting| sighting.judged.filter(|_| sighting.status == Status::Read));
+        let winner = generation.metrics[wanted.metric].gauge;
+        let judged = super::winner(step, decision, readings)
+            .and_then(|reading| reading.judged.filter(|_| reading.status == Status::Read));
         if let Some((Target::Value(_), proposal)) =
             judged.filter(|(_, proposal)| to < from && proposal.ratio > 1.0)
         {
-            scene.warn(WarningKind::ShrinksInOverload, &scene.plan.gauges[winner].place, |name| {
+            context.warn(WarningKind::ShrinksInOverload, &context.plan.gauges[winner].location, |name| {
                 let (ratio, ready) = (rounded(proposal.ratio), step.replicas.ready);
                 let message = format!("At {now}, {name} shrank from {from} to {to} with its metric at {ratio} times the target: a Value target multiplies only the {ready} ready pods.");
                 (message, "use AverageValue, or a scale-down window longer than the start-up time")
@@ -80,8 +80,8 @@ impl Watch {
         }
         // A step or so past a falling load is not worth a warning.
         let overshoots = to > from.max(wanted.replicas.saturating_add(1 + wanted.replicas / 10));
-        if revision.hpa.behavior.is_none() && overshoots {
-            scene.warn(WarningKind::ClimbsOnOldPeak, &revision.place, |name| {
+        if generation.hpa.behavior.is_none() && overshoots {
+            context.warn(WarningKind::ClimbsOnOldPeak, &generation.location, |name| {
                 let message = format!("At {now}, {name} grew from {from} to {to} though its metrics asked for {}: without a `behavior` block, the HPA climbs to the peak of its scale-down window.", wanted.replicas);
                 (message, "add a `behavior` block; even an empty one ends this")
             });
@@ -89,31 +89,32 @@ impl Watch {
     }
 
     /// A forgotten event matters once a policy of the other direction decides a count.
-    fn check_history(&mut self, scene: &mut Scene, step: &Step, decision: Decision) {
+    fn check_history(&mut self, context: &mut Context, step: &Step, decision: Decision) {
         let goes_up =
             decision.wanted.map_or(decision.to, |wanted| wanted.stabilized) > decision.from;
-        if let (Some(behavior), Some((when, went_up))) = (&step.revision.hpa.behavior, self.forgot)
+        if let (Some(behavior), Some((when, went_up))) =
+            (&step.generation.hpa.behavior, self.forgot)
         {
             let period = if goes_up { &behavior.up } else { &behavior.down }.longest_period();
-            let now = scene.now;
+            let now = context.now;
             if decision.reason == Reason::Policy && went_up != goes_up && now - when < period {
-                scene.warn(WarningKind::PolicyForgetsEvents, &step.revision.place, |name| {
+                context.warn(WarningKind::PolicyForgetsEvents, &step.generation.location, |name| {
                     let message = format!("At {now}, a policy of {name} with a period of {period} missed an earlier scaling: the HPA keeps each direction's events only for that direction's longest period.");
                     (message, "give both directions the same longest `periodSeconds`")
                 });
             }
         }
         if decision.forgot_event {
-            self.forgot = Some((scene.now, decision.to > decision.from));
+            self.forgot = Some((context.now, decision.to > decision.from));
         }
     }
 
-    pub(super) fn finish(&self, scene: &mut Scene) {
-        let Some(Ceiling { since, total, most_wanted, max, place, is_default }) = &self.ceiling
+    pub(super) fn finish(&self, context: &mut Context) {
+        let Some(Ceiling { since, total, most_wanted, max, location, is_default }) = &self.ceiling
         else {
             return;
         };
-        scene.warn(WarningKind::AtCeiling, place, |name| {
+        context.warn(WarningKind::AtCeiling, location, |name| {
             let whose = if *is_default { "KEDA's default" } else { "its" };
             let message = format!("{name} was held at {whose} maximum of {max} for {total} in all, first at {since}, and wanted up to {most_wanted}.");
             (message, "raise the maximum, unless it protects something downstream")

@@ -1,51 +1,51 @@
 //! The quirks of ScaledJobs.
 
-use super::Scene;
-use crate::analysis::metric_reading::{Cause, Sighting, Status};
+use super::Context;
+use crate::analysis::metric_reading::{Cause, MetricReading, Status};
 use crate::control::keda::Version;
 use crate::control::keda::jobs::{Decision, Reason};
 use crate::diagnostic::WarningKind;
 use crate::diagnostic::wording::{counted, rounded};
-use crate::plan::Revision;
+use crate::plan::Generation;
 
 #[derive(Default)]
-pub(super) struct Watch {
+pub(super) struct Detector {
     /// The last poll only made up the minimum, though the triggers asked for more.
     was_held_at_minimum: bool,
 }
 
-impl Watch {
+impl Detector {
     pub(super) fn step(
         &mut self,
-        scene: &mut Scene,
-        revision: &Revision,
+        context: &mut Context,
+        generation: &Generation,
         decision: Decision,
-        sightings: &[Sighting],
+        readings: &[MetricReading],
     ) {
-        sightings.iter().for_each(|sighting| bad_reply(scene, sighting));
-        let (now, version, max) = (scene.now, scene.plan.controllers.keda, revision.hpa.max);
+        readings.iter().for_each(|reading| bad_reply(context, reading));
+        let (now, version, max) = (context.now, context.plan.controllers.keda, generation.hpa.max);
         let Decision { from, to, reason, wanted, .. } = decision;
-        let max_place = revision.max_place.as_ref().unwrap_or(&revision.place);
+        let max_location = generation.max_location.as_ref().unwrap_or(&generation.location);
         let is_held = reason == Reason::Minimum && wanted > to;
         if std::mem::replace(&mut self.was_held_at_minimum, is_held) && is_held {
-            scene.warn(WarningKind::MinimumHoldsJobs, &revision.place, |name| {
+            context.warn(WarningKind::MinimumHoldsJobs, &generation.location, |name| {
                 let message = format!("At {now}, {name} got only its minimum of {to} again, though its triggers asked for {wanted}: a poll that finds fewer jobs than the minimum creates just the difference.");
                 (message, "remove `minReplicaCount`, or poll more often than jobs finish")
             });
         }
         if to > from.max(max) {
-            scene.warn(WarningKind::JobsPassMaximum, max_place, |name| {
+            context.warn(WarningKind::JobsPassMaximum, max_location, |name| {
                 let message = format!("At {now}, {name} had {to} unfinished jobs, past its maximum of {max}: the `custom` strategy applies that to each poll alone.");
                 (message, "set `customScalingRunningJobPercentage: \"1\"`, or use another strategy")
             });
         }
         match reason {
-            Reason::Maximum => scene.warn(WarningKind::AtCeiling, max_place, |name| {
+            Reason::Maximum => context.warn(WarningKind::AtCeiling, max_location, |name| {
                 let message = format!("At {now}, the maximum of {max} first held back jobs of {name}: it had {from}, and its triggers asked for {wanted}.");
                 (message, "raise `maxReplicaCount`, unless it protects something downstream")
             }),
             Reason::Rollout | Reason::Restart => {
-                scene.warn(WarningKind::JobsDeleted, &revision.place, |name| {
+                context.warn(WarningKind::JobsDeleted, &generation.location, |name| {
                     let cause = if reason == Reason::Rollout { "its spec had changed" } else { "its polls resumed" };
                     let message = format!("At {now}, KEDA {version} deleted {} of {name}, because {cause}.", counted(from, "unfinished job"));
                     let fix = if version < Version(8) { "use a later KEDA, with `rollout.strategy: gradual`" } else { "set `rollout.strategy: gradual`" };
@@ -57,18 +57,18 @@ impl Watch {
     }
 }
 
-fn bad_reply(scene: &mut Scene, sighting: &Sighting) {
-    let (now, gauge) = (scene.now, &scene.plan.gauges[sighting.gauge]);
+fn bad_reply(context: &mut Context, reading: &MetricReading) {
+    let (now, gauge) = (context.now, &context.plan.gauges[reading.gauge]);
     let (label, fix) = (&gauge.label, "add a trigger that asks another source, such as `cron`");
-    match sighting.status {
+    match reading.status {
         Status::Failed(Cause::Query | Cause::Unbuilt) => {
-            scene.warn(WarningKind::NoFallback, &gauge.place, |name| {
+            context.warn(WarningKind::NoFallback, &gauge.location, |name| {
                 let message = format!("At {now}, `{label}` failed, and a ScaledJob can have no fallback: {name} gets no jobs for it until the source is back.");
                 (message, fix)
             })
         }
-        Status::Empty => scene.warn(WarningKind::EmptyReadsAsZero, &gauge.place, |name| {
-            let value = rounded(sighting.value.unwrap_or_default());
+        Status::Empty => context.warn(WarningKind::EmptyReadsAsZero, &gauge.location, |name| {
+            let value = rounded(reading.value.unwrap_or_default());
             let message = format!("At {now}, `{label}` got a reply with no data and took it for a healthy {value}. {name} gets its jobs by that.");
             (message, fix)
         }),

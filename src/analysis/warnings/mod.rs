@@ -14,32 +14,32 @@ mod waiting;
 
 use std::collections::BTreeMap;
 
-use super::metric_reading::Sighting;
+use super::metric_reading::MetricReading;
 use crate::base::units::{
-    AutoscalerId, ClusterId, GroupId, LoopId, PoolId, RuleId, Table, Time, WorkloadId,
+    AutoscalerId, AutoscalerInstanceId, ClusterId, GroupId, PoolId, RuleId, Table, Time, WorkloadId,
 };
 use crate::control::hpa::Decision;
-use crate::diagnostic::{Place, Warning, WarningKind};
+use crate::diagnostic::{Location, Warning, WarningKind};
 use crate::model::queue::Phase;
 use crate::plan::Plan;
-use crate::sim::{Scan, Step, Verdict, Wake};
+use crate::sim::{Reconcile, ScaleDecision, Scan, Step};
 
-pub(super) struct Quirks<'p> {
+pub(super) struct Detectors<'p> {
     findings: Findings<'p>,
-    loops: Table<LoopId, LoopWatch>,
-    pools: Table<PoolId, escalator::Watch>,
-    rules: Table<RuleId, placement::Watch>,
+    autoscalers: Table<AutoscalerInstanceId, AutoscalerDetectors>,
+    pools: Table<PoolId, escalator::Detector>,
+    rules: Table<RuleId, placement::Detector>,
 }
 
 #[derive(Default)]
-struct LoopWatch {
-    fallback: fallback::Watch,
-    hpa: hpa::Watch,
-    jobs: jobs::Watch,
-    partitions: partitions::Watch,
-    swings: swings::Watch,
-    targets: targets::Watch,
-    waiting: waiting::Watch,
+struct AutoscalerDetectors {
+    fallback: fallback::Detector,
+    hpa: hpa::Detector,
+    jobs: jobs::Detector,
+    partitions: partitions::Detector,
+    swings: swings::Detector,
+    targets: targets::Detector,
+    waiting: waiting::Detector,
 }
 
 struct Findings<'p> {
@@ -56,7 +56,7 @@ enum Owner {
 }
 
 /// One controller at one moment, and the means to warn of it.
-struct Scene<'a> {
+struct Context<'a> {
     plan: &'a Plan,
     now: Time,
     owner: Owner,
@@ -65,83 +65,89 @@ struct Scene<'a> {
     found: &'a mut BTreeMap<(Owner, WarningKind), Warning>,
 }
 
-impl Scene<'_> {
+impl Context<'_> {
     /// `words` gives the message and the fix from the scene's name. It runs only the first time.
     fn warn<Fix: Into<String>>(
         &mut self,
         kind: WarningKind,
-        place: &Place,
+        location: &Location,
         words: impl FnOnce(&str) -> (String, Fix),
     ) {
         self.found.entry((self.owner, kind)).or_insert_with(|| {
             let (message, fix) = words(self.name);
-            Warning::new(kind, place, message, fix)
+            Warning::new(kind, location, message, fix)
         });
     }
 }
 
 impl<'p> Findings<'p> {
-    fn scene(&mut self, now: Time, owner: Owner, name: &'p str) -> Scene<'_> {
-        Scene { plan: self.plan, now, owner, name, found: &mut self.found }
+    fn context(&mut self, now: Time, owner: Owner, name: &'p str) -> Context<'_> {
+        Context { plan: self.plan, now, owner, name, found: &mut self.found }
     }
 
-    fn of_loop(&mut self, now: Time, id: LoopId) -> Scene<'_> {
-        let (each, copies) = (&self.plan.layout.loops[id], &self.plan.layout.copies);
-        self.scene(now, Owner::Autoscaler(each.autoscaler), &copies[each.copy].name)
+    fn of_autoscaler(&mut self, now: Time, id: AutoscalerInstanceId) -> Context<'_> {
+        let (each, instances) = (&self.plan.layout.autoscalers[id], &self.plan.layout.instances);
+        self.context(now, Owner::Autoscaler(each.autoscaler), &instances[each.instance].name)
     }
 
-    fn of_rule(&mut self, now: Time, id: RuleId) -> Scene<'_> {
-        self.scene(now, Owner::Rule(id), &self.plan.rules[id].name)
+    fn of_rule(&mut self, now: Time, id: RuleId) -> Context<'_> {
+        self.context(now, Owner::Rule(id), &self.plan.rules[id].name)
     }
 }
 
-impl<'p> Quirks<'p> {
+impl<'p> Detectors<'p> {
     pub(super) fn new(plan: &'p Plan) -> Self {
         Self {
             findings: Findings { plan, found: BTreeMap::new() },
-            loops: plan.layout.loops.map(|_| LoopWatch::default()),
-            pools: plan.layout.pools.map(|_| escalator::Watch::default()),
-            rules: plan.rules.map(|_| placement::Watch::default()),
+            autoscalers: plan.layout.autoscalers.map(|_| AutoscalerDetectors::default()),
+            pools: plan.layout.pools.map(|_| escalator::Detector::default()),
+            rules: plan.rules.map(|_| placement::Detector::default()),
         }
     }
 
-    pub(super) fn step(&mut self, now: Time, step: &Step, sightings: &[Sighting]) {
-        let mut scene = self.findings.of_loop(now, step.by);
-        if let Verdict::Jobs(decision) = step.verdict {
-            return self.loops[step.by].jobs.step(&mut scene, step.revision, decision, sightings);
+    pub(super) fn step(&mut self, now: Time, step: &Step, readings: &[MetricReading]) {
+        let mut context = self.findings.of_autoscaler(now, step.by);
+        if let ScaleDecision::Jobs(decision) = step.decision {
+            return self.autoscalers[step.by].jobs.step(
+                &mut context,
+                step.generation,
+                decision,
+                readings,
+            );
         }
-        let LoopWatch { fallback, hpa, partitions, swings, targets, waiting, .. } =
-            &mut self.loops[step.by];
-        swings.step(&scene, step, sightings);
-        waiting.step(&scene, step, sightings);
-        if let Some(object) = &step.revision.keda {
-            fallback.step(&mut scene, step, object, sightings);
+        let AutoscalerDetectors { fallback, hpa, partitions, swings, targets, waiting, .. } =
+            &mut self.autoscalers[step.by];
+        swings.step(&context, step, readings);
+        waiting.step(&context, step, readings);
+        if let Some(object) = &step.generation.keda {
+            fallback.step(&mut context, step, object, readings);
         }
-        if let Verdict::Sync(decision) = step.verdict {
-            hpa.sync(&mut scene, step, decision, sightings);
-            partitions.sync(&mut scene, step, decision);
-            targets.sync(&mut scene, step, decision, winner(step, decision, sightings));
+        if let ScaleDecision::Sync(decision) = step.decision {
+            hpa.sync(&mut context, step, decision, readings);
+            partitions.sync(&mut context, step, decision);
+            targets.sync(&mut context, step, decision, winner(step, decision, readings));
         }
     }
 
     pub(super) fn flow(&mut self, now: Time, workload: WorkloadId, phase: &Phase) {
         let plan = self.findings.plan;
-        let copies = plan.layout.copies_of[workload].iter();
-        for &id in copies.flat_map(|copy| &plan.layout.copies[*copy].loops) {
-            self.loops[id].swings.flow(plan, phase);
-            self.loops[id].waiting.flow(&mut self.findings.of_loop(now, id), phase);
+        let instances = plan.layout.instances_of[workload].iter();
+        for &id in instances.flat_map(|instance| &plan.layout.instances[*instance].autoscalers) {
+            self.autoscalers[id].swings.flow(plan, phase);
+            self.autoscalers[id].waiting.flow(&mut self.findings.of_autoscaler(now, id), phase);
         }
     }
 
     pub(super) fn scan(&mut self, now: Time, scan: Scan) {
         let plan = self.findings.plan;
         let pool = &plan.layout.pools[scan.pool];
-        let mut scene = self.findings.scene(now, Owner::Group(pool.group), &pool.name);
-        self.pools[scan.pool].scan(&mut scene, &plan.groups[pool.group], scan);
+        let mut context = self.findings.context(now, Owner::Group(pool.group), &pool.name);
+        self.pools[scan.pool].scan(&mut context, &plan.groups[pool.group], scan);
     }
 
-    pub(super) fn wake(&mut self, now: Time, wake: Wake) {
-        self.rules[wake.rule].wake(&mut self.findings.of_rule(now, wake.rule), wake);
+    pub(super) fn reconcile(&mut self, now: Time, reconcile: Reconcile) {
+        self.rules[reconcile.rule]
+            .reconcile(&mut self.findings.of_rule(now, reconcile.rule), reconcile);
     }
 
     pub(super) fn cluster(&mut self, now: Time, cluster: ClusterId, is_present: bool) {
@@ -150,22 +156,24 @@ impl<'p> Quirks<'p> {
 
     pub(super) fn into_warnings(mut self) -> impl Iterator<Item = Warning> {
         let plan = self.findings.plan;
-        for (id, LoopWatch { fallback, hpa, partitions, swings, .. }) in self.loops.iter() {
-            let mut scene = self.findings.of_loop(plan.end, id);
-            fallback.finish(&mut scene);
-            hpa.finish(&mut scene);
-            partitions.finish(&mut scene);
-            swings.finish(&mut scene, id);
+        for (id, AutoscalerDetectors { fallback, hpa, partitions, swings, .. }) in
+            self.autoscalers.iter()
+        {
+            let mut context = self.findings.of_autoscaler(plan.end, id);
+            fallback.finish(&mut context);
+            hpa.finish(&mut context);
+            partitions.finish(&mut context);
+            swings.finish(&mut context, id);
         }
-        for (id, watch) in self.rules.iter() {
-            watch.finish(&mut self.findings.of_rule(plan.end, id), &plan.rules[id].place);
+        for (id, detector) in self.rules.iter() {
+            detector.finish(&mut self.findings.of_rule(plan.end, id), &plan.rules[id].location);
         }
         self.findings.found.into_values()
     }
 }
 
 /// The metric that asked for the most at a sync.
-fn winner(step: &Step, decision: Decision, sightings: &[Sighting]) -> Option<Sighting> {
-    let gauge = step.revision.metrics[decision.wanted?.metric].gauge;
-    sightings.iter().find(|sighting| sighting.gauge == gauge).copied()
+fn winner(step: &Step, decision: Decision, readings: &[MetricReading]) -> Option<MetricReading> {
+    let gauge = step.generation.metrics[decision.wanted?.metric].gauge;
+    readings.iter().find(|reading| reading.gauge == gauge).copied()
 }

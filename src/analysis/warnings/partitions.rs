@@ -1,19 +1,19 @@
 //! Consumers that meet the number of their partitions.
 
-use super::Scene;
+use super::Context;
 use crate::base::units::{GaugeId, Span, Time};
 use crate::control::hpa::{Decision, Reason};
 use crate::control::keda::{Backend, Partitioning, Reply, Scaler};
 use crate::diagnostic::WarningKind;
 use crate::diagnostic::wording::counted;
-use crate::plan::Probe;
+use crate::plan::MetricRoute;
 use crate::sim::Step;
 
 /// A lag that is gone sooner needed no more consumers.
 const LONG_HOLD: Span = Span::from_seconds(120);
 
 #[derive(Default)]
-pub(super) struct Watch {
+pub(super) struct Detector {
     held: Option<Held>,
 }
 
@@ -27,19 +27,19 @@ struct Held {
     gauge: GaugeId,
 }
 
-impl Watch {
-    pub(super) fn sync(&mut self, scene: &mut Scene, step: &Step, decision: Decision) {
-        let (plan, now) = (scene.plan, scene.now);
+impl Detector {
+    pub(super) fn sync(&mut self, context: &mut Context, step: &Step, decision: Decision) {
+        let (plan, now) = (context.plan, context.now);
         let Some((partitions, wanted)) =
             plan.workload_of(step.by).partitions().zip(decision.wanted)
         else {
             return;
         };
         let Decision { from, to, reason, .. } = decision;
-        let gauge = step.revision.metrics[wanted.metric].gauge;
+        let gauge = step.generation.metrics[wanted.metric].gauge;
         let uncapped = wanted_without_cap(step, wanted.metric);
         if to > partitions.max(from) {
-            scene.warn(WarningKind::IdlePastPartitions, &plan.gauges[gauge].place, |name| {
+            context.warn(WarningKind::IdlePastPartitions, &plan.gauges[gauge].location, |name| {
                 let cause = if uncapped.is_some() && to == partitions + 1 {
                     " KEDA's cap divides in whole numbers, and so lets one more through."
                 } else {
@@ -66,13 +66,13 @@ impl Watch {
         }
     }
 
-    pub(super) fn finish(&self, scene: &mut Scene) {
+    pub(super) fn finish(&self, context: &mut Context) {
         let Some(Held { since, total, replicas, partitions, most_wanted, gauge }) =
             self.held.as_ref().filter(|held| held.total >= LONG_HOLD)
         else {
             return;
         };
-        scene.warn(WarningKind::HeldAtPartitions, &scene.plan.gauges[*gauge].place, |name| {
+        context.warn(WarningKind::HeldAtPartitions, &context.plan.gauges[*gauge].location, |name| {
             let message = format!("{name} was held at {replicas} for {total} in all, first at {since}: KEDA caps the lag at its {}, and the whole lag asked for up to {most_wanted}.", counted(*partitions, "partition"));
             (message, "add partitions, or make each consumer faster; a higher maximum changes nothing")
         });
@@ -81,8 +81,8 @@ impl Watch {
 
 /// The lag over the threshold, if this metric is a trigger that caps it.
 fn wanted_without_cap(step: &Step, metric: usize) -> Option<f64> {
-    let Probe::Keda(trigger) = step.revision.metrics[metric].probe else { return None };
-    let spec = &step.revision.keda.as_ref().filter(|object| object.composite.is_none())?.spec;
+    let MetricRoute::Keda(trigger) = step.generation.metrics[metric].route else { return None };
+    let spec = &step.generation.keda.as_ref().filter(|object| object.composite.is_none())?.spec;
     match (&spec.triggers[trigger].scaler, step.triggers.get(trigger)?.reply?) {
         (
             Scaler::Backend(Backend { partitioning: Some(Partitioning { threshold, .. }), .. }),

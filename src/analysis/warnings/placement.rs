@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::Scene;
+use super::Context;
 use crate::base::units::{AdvisorId, ClusterId, Span, Time};
-use crate::control::placement::{Advisor, Mind, Role, State};
+use crate::control::placement::{Advisor, AdvisorKind, Role, State};
 use crate::diagnostic::wording::counted;
-use crate::diagnostic::{Place, WarningKind};
-use crate::sim::Wake;
+use crate::diagnostic::{Location, WarningKind};
+use crate::sim::Reconcile;
 
 #[derive(Default)]
-pub(super) struct Watch {
+pub(super) struct Detector {
     placed: BTreeSet<ClusterId>,
     away: BTreeSet<ClusterId>,
     /// Of clusters that were among the decisions.
@@ -27,7 +27,7 @@ struct Loss {
     ended: Option<(Time, bool)>,
 }
 
-impl Watch {
+impl Detector {
     pub(super) fn cluster(&mut self, now: Time, cluster: ClusterId, is_present: bool) {
         if is_present {
             self.away.remove(&cluster);
@@ -44,42 +44,42 @@ impl Watch {
         }
     }
 
-    pub(super) fn wake(&mut self, scene: &mut Scene, wake: Wake) {
-        let (now, plan, advisors) = (scene.now, scene.plan, &wake.spec.advisors);
-        let place = &plan.rules[wake.rule].place;
+    pub(super) fn reconcile(&mut self, context: &mut Context, reconcile: Reconcile) {
+        let (now, plan, advisors) = (context.now, context.plan, &reconcile.spec.advisors);
+        let location = &plan.rules[reconcile.rule].location;
         self.open_losses().for_each(|loss| loss.ended = Some((now, true)));
-        self.check_wait(scene, place);
-        if wake.outcome.opened_round {
+        self.check_wait(context, location);
+        if reconcile.outcome.opened_round {
             self.round_due =
                 now + advisors.iter().map(|advisor| advisor.latency).max().unwrap_or_default();
         }
         self.awaited = None;
-        match wake.outcome.state {
-            State::Waiting(id) => self.awaited = advisors.iter().find(|advisor| advisor.id == id).map(|advisor| why_unanswered(advisor, wake.spec.replicas)),
-            State::Stuck(advisor) => scene.warn(WarningKind::PlacementStalled, place, |name| {
+        match reconcile.outcome.state {
+            State::Waiting(id) => self.awaited = advisors.iter().find(|advisor| advisor.id == id).map(|advisor| why_unanswered(advisor, reconcile.spec.replicas)),
+            State::Stuck(advisor) => context.warn(WarningKind::PlacementStalled, location, |name| {
                 let message = format!("At {now}, `{name}` got stuck: `{}` recommends none of its candidates, and a priority advisor's empty answer blocks every decision.", plan.fleet.advisors[advisor]);
                 (message, "make that advisor list every cluster, with a score of 0 for those that it does not want")
             }),
-            State::NoCandidates => scene.warn(WarningKind::NoCandidates, place, |name| {
-                let old = if wake.placed.is_empty() { "" } else { ", and its old decisions stand" };
+            State::NoCandidates => context.warn(WarningKind::NoCandidates, location, |name| {
+                let old = if reconcile.placed.is_empty() { "" } else { ", and its old decisions stand" };
                 let spin = if advisors.iter().any(Advisor::answers_empty_rounds) { " The real controller then resets and asks its advisors in an endless loop." } else { "" };
                 (format!("At {now}, `{name}` had no candidates{old}.{spin}"), "list `clusters` that the rule's `targets`, `targetLabels` and `deployerType` all allow")
             }),
-            State::Agreed => self.check_move(scene, wake, place),
+            State::Agreed => self.check_move(context, reconcile, location),
             State::NothingAllowed | State::AllAllowed => {}
         }
-        self.placed.clone_from(wake.placed);
+        self.placed.clone_from(reconcile.placed);
     }
 
-    pub(super) fn finish(&self, scene: &mut Scene, place: &Place) {
-        self.check_wait(scene, place);
-        let (plan, end) = (scene.plan, scene.now);
+    pub(super) fn finish(&self, context: &mut Context, location: &Location) {
+        self.check_wait(context, location);
+        let (plan, end) = (context.plan, context.now);
         let unnoticed_for = |loss: &Loss| loss.ended.map_or(end, |(time, _)| time) - loss.at;
         let unnoticed = || self.losses.iter().filter(|loss| unnoticed_for(loss) > Span::ZERO);
         let Some(longest) = unnoticed().rev().max_by_key(|loss| unnoticed_for(loss)) else {
             return;
         };
-        scene.warn(WarningKind::LostClusterUnnoticed, place, |name| {
+        context.warn(WarningKind::LostClusterUnnoticed, location, |name| {
             let outcome = match longest.ended {
                 Some((time, true)) => format!("noticed only at {time}"),
                 Some((time, false)) => format!("had not noticed when it came back at {time}"),
@@ -104,31 +104,33 @@ impl Watch {
             .filter(|loss| loss.ended.is_none())
     }
 
-    fn check_wait(&self, scene: &mut Scene, place: &Place) {
-        let (due, plan) = (self.round_due, scene.plan);
-        if let Some((advisor, cause, fix)) = self.awaited.filter(|_| scene.now > due) {
-            scene.warn(WarningKind::PlacementStalled, place, |name| {
+    fn check_wait(&self, context: &mut Context, location: &Location) {
+        let (due, plan) = (self.round_due, context.plan);
+        if let Some((advisor, cause, fix)) = self.awaited.filter(|_| context.now > due) {
+            context.warn(WarningKind::PlacementStalled, location, |name| {
                 (format!("From {due}, `{name}` decided nothing for want of an answer from `{}`, which {cause}. There is no timeout.", plan.fleet.advisors[advisor]), fix)
             });
         }
     }
 
     /// `alphabet` lists exactly as many as are needed, so no weighing ever follows it.
-    fn check_move(&self, scene: &mut Scene, wake: Wake, place: &Place) {
-        let (now, plan, spec) = (scene.now, scene.plan, wake.spec);
+    fn check_move(&self, context: &mut Context, reconcile: Reconcile, location: &Location) {
+        let (now, plan, spec) = (context.now, context.plan, reconcile.spec);
         let mut priorities =
             spec.advisors.iter().filter(|advisor| advisor.role == Role::Priority).peekable();
         let is_alphabetic = priorities.peek().is_some()
-            && priorities.all(|advisor| matches!(advisor.mind, Mind::Alphabet));
+            && priorities.all(|advisor| matches!(advisor.kind, AdvisorKind::Alphabet));
         let is_usable = |cluster: &&ClusterId| {
             !self.away.contains(cluster)
                 && spec.eligible.iter().any(|site| plan.fleet.sites[*site] == **cluster)
         };
-        let is_swap =
-            wake.placed.len() == self.placed.len() && spec.decision_weight > 0 && is_alphabetic;
-        if let Some(left) = self.placed.difference(wake.placed).find(is_usable).filter(|_| is_swap)
+        let is_swap = reconcile.placed.len() == self.placed.len()
+            && spec.decision_weight > 0
+            && is_alphabetic;
+        if let Some(left) =
+            self.placed.difference(reconcile.placed).find(is_usable).filter(|_| is_swap)
         {
-            scene.warn(WarningKind::WeightsSkipped, place, |name| {
+            context.warn(WarningKind::WeightsSkipped, location, |name| {
                 let message = format!("At {now}, `{name}` left the healthy `{}` in spite of its `decisionWeight`: with `alphabet` as the only priority advisor, nothing is weighed.", plan.fleet.clusters[*left]);
                 (message, "remove `alphabet` if the workload should stay where it is")
             });
@@ -141,13 +143,13 @@ fn why_unanswered(
     advisor: &Advisor,
     replicas: Option<usize>,
 ) -> (AdvisorId, &'static str, &'static str) {
-    match advisor.mind {
-        Mind::Absent => (
+    match advisor.kind {
+        AdvisorKind::Absent => (
             advisor.id,
             "nothing serves",
             "check its spelling and case, or describe it under `advisors`",
         ),
-        Mind::Alphabet if replicas == Some(0) => {
+        AdvisorKind::Alphabet if replicas == Some(0) => {
             (advisor.id, "writes nothing for `replicas: 0`", "remove `alphabet` along with that")
         }
         _ => (

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::Scene;
+use super::Context;
 use super::load::Load;
-use crate::analysis::metric_reading::{Sighting, Status};
-use crate::base::units::{GaugeId, LoopId, Span, Time};
+use crate::analysis::metric_reading::{MetricReading, Status};
+use crate::base::units::{AutoscalerInstanceId, GaugeId, Span, Time};
 use crate::diagnostic::WarningKind;
 use crate::model::queue::{FlowSeries, Phase, pods_needed};
-use crate::plan::{Input, Measures, Plan};
-use crate::sim::{Step, Verdict};
+use crate::plan::{Measures, Plan, SeriesRef};
+use crate::sim::{ScaleDecision, Step};
 
 const HOUR: Span = Span::from_seconds(3_600);
 /// Swings within an hour that count as flapping.
@@ -20,7 +20,7 @@ const HOLDS: f64 = 0.75;
 const SURPLUS: f64 = 4.0;
 
 #[derive(Default)]
-pub(super) struct Watch {
+pub(super) struct Detector {
     load: Load,
     swings: Vec<Swing>,
     /// The count that the last swing has come to, unless something else has scaled since.
@@ -37,20 +37,20 @@ struct Swing {
     halved: Option<Time>,
 }
 
-impl Watch {
-    pub(super) fn step(&mut self, scene: &Scene, step: &Step, sightings: &[Sighting]) {
-        let (plan, now, (from, to)) = (scene.plan, scene.now, step.verdict.counts());
+impl Detector {
+    pub(super) fn step(&mut self, context: &Context, step: &Step, readings: &[MetricReading]) {
+        let (plan, now, (from, to)) = (context.plan, context.now, step.decision.counts());
         if from == to || now < plan.warm || plan.workload_of(step.by).serves.is_none() {
             return;
         }
-        let feeds_back = |sighting: &Sighting| {
-            sighting.status == Status::Read && answers_to_pods(plan, sighting.gauge)
+        let feeds_back = |reading: &MetricReading| {
+            reading.status == Status::Read && answers_to_pods(plan, reading.gauge)
         };
-        let is_feedback = match step.verdict {
-            Verdict::Sync(decision) => {
-                super::winner(step, decision, sightings).as_ref().is_some_and(feeds_back)
+        let is_feedback = match step.decision {
+            ScaleDecision::Sync(decision) => {
+                super::winner(step, decision, readings).as_ref().is_some_and(feeds_back)
             }
-            Verdict::Poll(_) | Verdict::Jobs(_) => sightings.iter().all(feeds_back),
+            ScaleDecision::Poll(_) | ScaleDecision::Jobs(_) => readings.iter().all(feeds_back),
         };
         let continues = self.count == Some(from);
         self.count = (is_feedback && (continues || to > from)).then_some(to);
@@ -72,10 +72,11 @@ impl Watch {
         self.load.add(phase, plan.end);
     }
 
-    pub(super) fn finish(&self, scene: &mut Scene, id: LoopId) {
-        let plan = scene.plan;
+    pub(super) fn finish(&self, context: &mut Context, id: AutoscalerInstanceId) {
+        let plan = context.plan;
         let Some(serving) = &plan.workload_of(id).serves else { return };
-        let place = &plan.autoscalers[plan.layout.loops[id].autoscaler].revisions[0].place;
+        let location =
+            &plan.autoscalers[plan.layout.autoscalers[id].autoscaler].generations[0].location;
         let (delay, delay_in_words) = loop_delay(plan, id);
         // The pods that the load needed, if it still held when the count fell.
         let needed = |swing: &Swing, fall: Option<Time>| {
@@ -101,7 +102,7 @@ impl Watch {
         {
             let peak = worst.iter().map(|(swing, _)| swing.peak).fold(0, u32::max);
             let needed = worst.iter().map(|(_, needed)| *needed).fold(0.0, f64::max);
-            return scene.warn(WarningKind::Flapping, place, |name| {
+            return context.warn(WarningKind::Flapping, location, |name| {
                 let message = format!("In the hour from {}, {name} reversed at least {} times though its load held, and reached {peak} where the load needed {needed}. {delay_in_words}", worst[0].0.rise.start, 2 * worst.len() - 1);
                 (message, "scale on arrivals rather than on what is left waiting, or lengthen the scale-down window and the cooldown")
             });
@@ -113,7 +114,7 @@ impl Watch {
                 .then_some((swing, needed, halved))
         });
         if let Some((Swing { rise, peak, .. }, needed, halved)) = overshoot {
-            scene.warn(WarningKind::Overshoot, place, |name| {
+            context.warn(WarningKind::Overshoot, location, |name| {
                 let message = format!("At {}, {name} reached {peak} where the load needed {needed}, and by {halved} half had gone again though the load held. {delay_in_words}", rise.end);
                 (message, "add a scale-up window or policy that outlasts that delay and any burst of CPU at start-up")
             });
@@ -134,16 +135,17 @@ impl Swing {
 
 /// Whether scaling changes what the gauge reads.
 fn answers_to_pods(plan: &Plan, gauge: GaugeId) -> bool {
-    let answers = |input| !matches!(input, Input::Signal(_) | Input::Flow(_, FlowSeries::Arrivals));
+    let answers =
+        |input| !matches!(input, SeriesRef::Signal(_) | SeriesRef::Flow(_, FlowSeries::Arrivals));
     match plan.gauges[gauge].measures {
         Measures::Source(source) => answers(plan.sources[source].reads),
-        Measures::Usage(_, usage) => usage.as_input().is_none_or(answers),
+        Measures::Usage(_, usage) => usage.as_series().is_none_or(answers),
         Measures::Computed => false,
     }
 }
 
 /// From a change of load until new pods serve it, and a sentence with the parts.
-fn loop_delay(plan: &Plan, id: LoopId) -> (Span, String) {
+fn loop_delay(plan: &Plan, id: AutoscalerInstanceId) -> (Span, String) {
     let workload = plan.workload_of(id);
     let boot = workload.group.map(|group| plan.groups[group].nodes.boot.typical());
     let parts = [

@@ -1,20 +1,20 @@
 //! Targets that no count can meet.
 
-use super::Scene;
-use crate::analysis::metric_reading::{Sighting, Status};
+use super::Context;
+use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::base::units::{Span, Time};
 use crate::control::hpa::{Basis, Decision, Reading, Target, Tolerance};
 use crate::diagnostic::WarningKind;
 use crate::diagnostic::wording::rounded;
 use crate::model::queue::FlowSeries;
-use crate::plan::{Input, Measures, Resource};
+use crate::plan::{Measures, Resource, SeriesRef};
 use crate::sim::Step;
 
 /// Twice the default window, so that it is not the window that holds the count.
 const LONG_STAY: Span = Span::from_seconds(600);
 
 #[derive(Default)]
-pub(super) struct Watch {
+pub(super) struct Detector {
     climb: Option<Climb>,
     /// Since when the memory of idle pods has been enough to hold the count.
     on_baseline_since: Option<Time>,
@@ -28,39 +28,39 @@ struct Climb {
     highest_ratio: f64,
 }
 
-impl Watch {
+impl Detector {
     pub(super) fn sync(
         &mut self,
-        scene: &mut Scene,
+        context: &mut Context,
         step: &Step,
         decision: Decision,
-        winner: Option<Sighting>,
+        winner: Option<MetricReading>,
     ) {
-        let winner = winner.filter(|sighting| sighting.status == Status::Read);
+        let winner = winner.filter(|reading| reading.status == Status::Read);
         let climb = self.climb.take();
-        self.climb = winner.and_then(|winner| follow_climb(scene, step, decision, winner, climb));
-        let since = self.on_baseline_since.unwrap_or(scene.now);
+        self.climb = winner.and_then(|winner| follow_climb(context, step, decision, winner, climb));
+        let since = self.on_baseline_since.unwrap_or(context.now);
         self.on_baseline_since =
-            winner.and_then(|winner| follow_baseline(scene, step, decision, winner, since));
+            winner.and_then(|winner| follow_baseline(context, step, decision, winner, since));
     }
 }
 
 fn follow_climb(
-    scene: &mut Scene,
+    context: &mut Context,
     step: &Step,
     Decision { from, to, .. }: Decision,
-    winner: Sighting,
+    winner: MetricReading,
     climb: Option<Climb>,
 ) -> Option<Climb> {
-    let (now, gauge) = (scene.now, &scene.plan.gauges[winner.gauge]);
+    let (now, gauge) = (context.now, &context.plan.gauges[winner.gauge]);
     let ((Target::Value(_), proposal), Measures::Source(source)) = (winner.judged?, gauge.measures)
     else {
         return None;
     };
     // More pods bring these down in proportion, which is what a Value target is for.
     let is_average = matches!(
-        scene.plan.sources[source].reads,
-        Input::Average(..) | Input::Flow(_, FlowSeries::Wait | FlowSeries::Utilization)
+        context.plan.sources[source].reads,
+        SeriesRef::Average(..) | SeriesRef::Flow(_, FlowSeries::Wait | FlowSeries::Utilization)
     );
     if is_average || proposal.basis != Basis::Ratio || proposal.ratio <= 1.0 {
         return None;
@@ -68,8 +68,8 @@ fn follow_climb(
     let mut climb = climb.unwrap_or(Climb { since: now, from, highest_ratio: 0.0 });
     climb.highest_ratio = climb.highest_ratio.max(proposal.ratio);
     let as_total = climb.highest_ratio.ceil();
-    if to > from && to == step.revision.hpa.max && climb.since < now && as_total < to.into() {
-        scene.warn(WarningKind::ValueTargetCompounds, &gauge.place, |name| {
+    if to > from && to == step.generation.hpa.max && climb.since < now && as_total < to.into() {
+        context.warn(WarningKind::ValueTargetCompounds, &gauge.location, |name| {
             let message = format!("From {} to {now}, {name} ran from {} to its maximum of {to}, with `{}` at no more than {} times its target: a Value target multiplies the ready pods by that at every sync.", climb.since, climb.from, gauge.label, rounded(climb.highest_ratio));
             (message, format!("for a total, such as a queue's length, use AverageValue, which asks for {as_total}"))
         });
@@ -78,25 +78,26 @@ fn follow_climb(
 }
 
 fn follow_baseline(
-    scene: &mut Scene,
+    context: &mut Context,
     step: &Step,
     Decision { from, to, wanted, .. }: Decision,
-    winner: Sighting,
+    winner: MetricReading,
     since: Time,
 ) -> Option<Time> {
-    let (now, gauge, spec) = (scene.now, &scene.plan.gauges[winner.gauge], &step.revision.hpa);
+    let (now, gauge, spec) =
+        (context.now, &context.plan.gauges[winner.gauge], &step.generation.hpa);
     let (Measures::Usage(Resource::Memory, usage), Reading::PerPod(samples)) =
         (gauge.measures, step.metrics[wanted?.metric].reading)
     else {
         return None;
     };
     let idle_ratio = winner.judged?.1.ratio * usage.base / samples.each.as_f64();
-    let tolerance = Tolerance::of(spec, &scene.plan.controllers.hpa).down;
+    let tolerance = Tolerance::of(spec, &context.plan.controllers.hpa).down;
     // Pods are whole, so a small fleet also stays where the ratio would take away less than one.
     let stays = idle_ratio >= 1.0 - tolerance || (idle_ratio * f64::from(to)).ceil() >= to.into();
     let is_stuck = stays && to >= from && to > spec.min;
     if is_stuck && now - since >= LONG_STAY {
-        scene.warn(WarningKind::StuckOnMemory, &gauge.place, |name| {
+        context.warn(WarningKind::StuckOnMemory, &gauge.location, |name| {
             let message = format!("From {since} to {now}, {name} did not shrink, and at {to} it can't: a pod with no work at all uses {} times the memory target.", rounded(idle_ratio));
             (message, "scale on CPU or on the work, or set the target well above an idle pod's memory")
         });

@@ -1,21 +1,21 @@
 //! Work that waits while an autoscaler sees no cause to act.
 
-use super::Scene;
+use super::Context;
 use super::distress::{Spell, Spells};
-use crate::analysis::metric_reading::{Sighting, Status};
+use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::base::units::{GaugeId, Span};
 use crate::control::{hpa, keda};
 use crate::diagnostic::WarningKind;
 use crate::diagnostic::wording::{counted, rounded, significant};
 use crate::model::queue::Phase;
-use crate::sim::{Step, Verdict};
+use crate::sim::{ScaleDecision, Step};
 
 /// Beyond the time that a sound trigger needs to see the work.
 const LONG_SLEEP: Span = Span::from_seconds(60);
 const LONG_TOLERANCE: Span = Span::from_seconds(300);
 
 #[derive(Default)]
-pub(super) struct Watch {
+pub(super) struct Detector {
     asleep: Spells<Asleep>,
     tolerated: Spells<Tolerated>,
 }
@@ -33,35 +33,35 @@ struct Tolerated {
     replicas: u32,
 }
 
-impl Watch {
-    pub(super) fn step(&mut self, scene: &Scene, step: &Step, sightings: &[Sighting]) {
-        let (plan, now) = (scene.plan, scene.now);
+impl Detector {
+    pub(super) fn step(&mut self, context: &Context, step: &Step, readings: &[MetricReading]) {
+        let (plan, now) = (context.plan, context.now);
         let workload = plan.workload_of(step.by);
         if workload.serves.is_none() {
             return;
         }
-        match (step.verdict, &step.revision.keda) {
-            (Verdict::Poll(keda::Decision { to: 0, found, .. }), Some(object))
+        match (step.decision, &step.generation.keda) {
+            (ScaleDecision::Poll(keda::Decision { to: 0, found, .. }), Some(object))
                 if !found.active && !found.error =>
             {
                 // A cron trigger has no source, and means to let work wait.
-                let mut triggers = object.triggers.iter().zip(sightings);
-                let Some((_, sighting)) = triggers.find(|(trigger, _)| trigger.source.is_some())
+                let mut triggers = object.triggers.iter().zip(readings);
+                let Some((_, reading)) = triggers.find(|(trigger, _)| trigger.source.is_some())
                 else {
                     return;
                 };
                 let interval = object.spec.polling_interval;
                 let state = Asleep {
-                    gauge: sighting.gauge,
-                    value: sighting.value.unwrap_or_default(),
+                    gauge: reading.gauge,
+                    value: reading.value.unwrap_or_default(),
                     wake_takes: interval + plan.metric_lag(step.by),
                 };
                 self.asleep.renew(now..now + interval, state);
             }
-            (Verdict::Sync(decision), _) if decision.reason == hpa::Reason::Tolerance => {
-                let most = step.revision.hpa.max.min(workload.partitions().unwrap_or(u32::MAX));
-                if let Some(Sighting { gauge, status, judged: Some((_, proposal)), .. }) =
-                    super::winner(step, decision, sightings)
+            (ScaleDecision::Sync(decision), _) if decision.reason == hpa::Reason::Tolerance => {
+                let most = step.generation.hpa.max.min(workload.partitions().unwrap_or(u32::MAX));
+                if let Some(MetricReading { gauge, status, judged: Some((_, proposal)), .. }) =
+                    super::winner(step, decision, readings)
                     && status == Status::Read
                     && proposal.ratio > 1.0
                     && decision.to < most
@@ -74,32 +74,32 @@ impl Watch {
         }
     }
 
-    pub(super) fn flow(&mut self, scene: &mut Scene, phase: &Phase) {
-        let end = scene.plan.end;
-        self.asleep.meet(phase, end, |spell| asleep(scene, &spell));
-        self.tolerated.meet(phase, end, |spell| tolerated(scene, &spell));
+    pub(super) fn flow(&mut self, context: &mut Context, phase: &Phase) {
+        let end = context.plan.end;
+        self.asleep.meet(phase, end, |spell| asleep(context, &spell));
+        self.tolerated.meet(phase, end, |spell| tolerated(context, &spell));
     }
 }
 
-fn asleep(scene: &mut Scene, spell: &Spell<Asleep>) {
+fn asleep(context: &mut Context, spell: &Spell<Asleep>) {
     if spell.distress() <= spell.state.wake_takes + LONG_SLEEP {
         return;
     }
-    let gauge = &scene.plan.gauges[spell.state.gauge];
-    scene.warn(WarningKind::WorkWaitsAtZero, &gauge.place, |name| {
+    let gauge = &context.plan.gauges[spell.state.gauge];
+    context.warn(WarningKind::WorkWaitsAtZero, &gauge.location, |name| {
         let message = format!("From {} to {}, {name} stayed at zero with no trigger active, and `{}` last read {}. {}", spell.during.start, spell.during.end, gauge.label, rounded(spell.state.value), harm(spell));
         (message, "lower the activation value, scale on a metric that needs no running pod, or set `minReplicaCount: 1`")
     });
 }
 
-fn tolerated(scene: &mut Scene, spell: &Spell<Tolerated>) {
+fn tolerated(context: &mut Context, spell: &Spell<Tolerated>) {
     // A target on the backlog keeps work waiting by design, but then the pods keep up.
     if spell.distress() < LONG_TOLERANCE || spell.shortfall < 1.0 {
         return;
     }
     let Tolerated { gauge, ratio, replicas } = spell.state;
-    let gauge = &scene.plan.gauges[gauge];
-    scene.warn(WarningKind::StuckInTolerance, &gauge.place, |name| {
+    let gauge = &context.plan.gauges[gauge];
+    context.warn(WarningKind::StuckInTolerance, &gauge.location, |name| {
         let message = format!("From {} to {}, {name} stayed at {} and fell behind: `{}` was at {} times its target, which the HPA tolerates. {}", spell.during.start, spell.during.end, counted(replicas, "replica"), gauge.label, rounded(ratio), harm(spell));
         (message, "lower the target by the tolerance, or lower `behavior.scaleUp.tolerance`")
     });

@@ -32,15 +32,15 @@ ids! {
     ChangeId,
     ClusterId,
     /// A workload in one cluster.
-    CopyId,
+    WorkloadInstanceId,
     FaultId,
     /// One thing that an autoscaler reads: a trigger, a formula or an HPA metric.
     GaugeId,
     GroupId,
     /// An autoscaler at work on one copy of its workload.
-    LoopId,
+    AutoscalerInstanceId,
     /// Queues that feed each other.
-    NetworkId,
+    QueueGraphId,
     /// A node group in one cluster.
     PoolId,
     RuleId,

@@ -31,12 +31,12 @@ enum Unit {
 
 /// What a score's name says of it.
 #[derive(Clone, Copy)]
-pub(crate) struct Nature {
+pub(crate) struct ScoreTraits {
     pub(crate) is_seconds: bool,
     more_is_better: bool,
 }
 
-impl Nature {
+impl ScoreTraits {
     pub(crate) fn of(score: &str) -> Self {
         let measure = score.rsplit('.').next().unwrap_or(score);
         Self {
@@ -63,8 +63,8 @@ impl Budget {
     }
 
     pub(crate) fn allows(&self, base: f64, head: f64) -> bool {
-        let (nature, limit) = (Nature::of(&self.score), self.limit(base));
-        are_equal(head, limit) || nature.badness(head) < nature.badness(limit)
+        let (traits, limit) = (ScoreTraits::of(&self.score), self.limit(base));
+        are_equal(head, limit) || traits.badness(head) < traits.badness(limit)
     }
 
     pub(crate) fn is_relative(&self) -> bool {
@@ -79,7 +79,7 @@ impl Budget {
                 "give a workload or a node group a `pricePerHour`, or budget its `podHours`",
             ));
         }
-        if self.unit == Unit::Seconds && !Nature::of(&self.score).is_seconds {
+        if self.unit == Unit::Seconds && !ScoreTraits::of(&self.score).is_seconds {
             return Err(self
                 .refuse("that score is no time", "give a bare number, or a share such as `+5%`"));
         }

@@ -13,7 +13,7 @@ use crate::telemetry::trace::Recording;
 
 /// What does not count as a divergence.
 #[derive(Clone, Copy)]
-pub(crate) struct Leeway {
+pub(crate) struct Tolerance {
     /// In replicas.
     pub(crate) tolerance: f64,
     pub(crate) slack: Span,
@@ -28,16 +28,16 @@ pub(crate) struct Overlay {
     pub(crate) recorded: Vec<(Time, f64)>,
     pub(crate) alignment: Alignment,
     /// The time between rows, if they are samples and not a log of changes.
-    pub(crate) beat: Option<Span>,
+    pub(crate) interval: Option<Span>,
     /// What both cover, after the warm-up.
     pub(crate) window: Range<Time>,
-    pub(crate) leeway: Leeway,
+    pub(crate) allowed: Tolerance,
     pub(crate) mean_error: f64,
     /// The first of the largest.
-    pub(crate) largest: Probe,
+    pub(crate) largest: Sample,
     pub(crate) share_equal: f64,
     /// In time order.
-    pub(crate) divergences: Vec<Probe>,
+    pub(crate) divergences: Vec<Sample>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,13 +51,13 @@ pub(crate) enum Alignment {
 
 /// Both values, and the stretch for which they stand.
 #[derive(Clone)]
-pub(crate) struct Probe {
+pub(crate) struct Sample {
     pub(crate) during: Range<Time>,
     pub(crate) simulated: f64,
     pub(crate) recorded: f64,
 }
 
-impl Probe {
+impl Sample {
     pub(crate) fn error(&self) -> f64 {
         (self.simulated - self.recorded).abs()
     }
@@ -91,42 +91,42 @@ impl Overlay {
         record: Record,
         series: String,
         recording: &Recording,
-        leeway: Leeway,
+        allowed: Tolerance,
     ) -> Result<Self> {
         let simulated = find_series(&record, &series)?;
         let (recorded, alignment) = align(recording, &record.plan);
-        let beat = beat_of(&recorded);
-        let window = covered(&recorded, beat, &record.plan);
-        let probes = match beat {
+        let interval = interval_of(&recorded);
+        let window = covered(&recorded, interval, &record.plan);
+        let samples = match interval {
             _ if window.is_empty() => Vec::new(),
-            Some(beat) => at_each_row(&simulated, &recorded, &window, beat),
+            Some(interval) => at_each_row(&simulated, &recorded, &window, interval),
             None => at_each_change(&simulated, &recorded, &window),
         };
-        let larger = |largest: Probe, other: Probe| {
+        let larger = |largest: Sample, other: Sample| {
             if other.error() > largest.error() { other } else { largest }
         };
-        let Some(largest) = probes.iter().cloned().reduce(larger) else {
+        let Some(largest) = samples.iter().cloned().reduce(larger) else {
             let problem = format!(
                 "the recording has no row from {} to {}, where the run is scored",
                 record.plan.warm, record.plan.end
             );
             return Err(Error::new(problem, "record a longer stretch, or shorten `warmup`"));
         };
-        let total = |weight: fn(&Probe) -> f64| -> f64 {
-            probes.iter().map(|probe| weight(probe) * probe.length().seconds()).sum()
+        let total = |weight: fn(&Sample) -> f64| -> f64 {
+            samples.iter().map(|sample| weight(sample) * sample.length().seconds()).sum()
         };
         Ok(Self {
-            mean_error: total(Probe::error) / total(|_| 1.0),
-            share_equal: total(|probe| (probe.error() == 0.0).into()) / total(|_| 1.0),
-            divergences: divergences(&probes, &simulated, beat, leeway),
+            mean_error: total(Sample::error) / total(|_| 1.0),
+            share_equal: total(|sample| (sample.error() == 0.0).into()) / total(|_| 1.0),
+            divergences: divergences(&samples, &simulated, interval, allowed),
             record,
             series,
             simulated,
             recorded,
             alignment,
-            beat,
+            interval,
             window,
-            leeway,
+            allowed,
             largest,
         })
     }
@@ -141,7 +141,7 @@ impl Overlay {
         let owner = self.series.rsplit_once('.').map_or("", |(owner, _)| owner);
         let owns = |part: &str| part == owner || part.split('@').next() == Some(owner);
         let is_about = |entry: &&Entry| match &entry.decision {
-            Decision::Count(count) => owns(&plan.layout.copies[count.copy].name),
+            Decision::Count(count) => owns(&plan.layout.instances[count.instance].name),
             Decision::Nodes(nodes) => owns(&plan.layout.pools[nodes.pool].name),
             Decision::Placement(placement) => {
                 owner.split('@').next() == Some(&plan.rules[placement.rule].name)
@@ -197,20 +197,22 @@ fn align(recording: &Recording, plan: &Plan) -> (Vec<(Time, f64)>, Alignment) {
 
 /// The usual time between rows, if three quarters of them keep it and some repeat a value, as no
 /// log of changes does before its last row.
-fn beat_of(rows: &[(Time, f64)]) -> Option<Span> {
+fn interval_of(rows: &[(Time, f64)]) -> Option<Span> {
     let mut gaps: Vec<Span> = rows.windows(2).map(|pair| pair[1].0 - pair[0].0).collect();
     gaps.sort();
-    let beat = *gaps.get(gaps.len() / 2)?;
-    let kept =
-        gaps.iter().filter(|gap| (beat.scaled(0.9)..=beat.scaled(1.1)).contains(gap)).count();
+    let interval = *gaps.get(gaps.len() / 2)?;
+    let kept = gaps
+        .iter()
+        .filter(|gap| (interval.scaled(0.9)..=interval.scaled(1.1)).contains(gap))
+        .count();
     let repeats = rows[..rows.len() - 1].windows(2).any(|pair| pair[0].1 == pair[1].1);
-    (repeats && 4 * kept >= 3 * gaps.len()).then_some(beat)
+    (repeats && 4 * kept >= 3 * gaps.len()).then_some(interval)
 }
 
 /// A log of changes goes on to the end of the run, unless it closes by repeating its last value.
-fn covered(rows: &[(Time, f64)], beat: Option<Span>, plan: &Plan) -> Range<Time> {
-    let end = match (rows, beat) {
-        ([.., (last, _)], Some(beat)) => *last + beat,
+fn covered(rows: &[(Time, f64)], interval: Option<Span>, plan: &Plan) -> Range<Time> {
+    let end = match (rows, interval) {
+        ([.., (last, _)], Some(interval)) => *last + interval,
         ([.., (_, before), (last, value)], None) if before == value => *last,
         _ => plan.end,
     };
@@ -222,17 +224,17 @@ fn at_each_row(
     simulated: &Series,
     rows: &[(Time, f64)],
     window: &Range<Time>,
-    beat: Span,
-) -> Vec<Probe> {
-    let probe = |&(time, recorded): &(Time, f64)| Probe {
-        during: time..(time + beat).min(window.end),
+    interval: Span,
+) -> Vec<Sample> {
+    let sample = |&(time, recorded): &(Time, f64)| Sample {
+        during: time..(time + interval).min(window.end),
         simulated: simulated.value_at(time),
         recorded,
     };
-    rows.iter().filter(|(time, _)| window.contains(time)).map(probe).collect()
+    rows.iter().filter(|(time, _)| window.contains(time)).map(sample).collect()
 }
 
-fn at_each_change(simulated: &Series, rows: &[(Time, f64)], window: &Range<Time>) -> Vec<Probe> {
+fn at_each_change(simulated: &Series, rows: &[(Time, f64)], window: &Range<Time>) -> Vec<Sample> {
     let recorded = rows.iter().map(|(time, _)| *time).filter(|time| window.contains(time));
     let mut edges: Vec<Time> = recorded
         .chain(simulated.changes_within(window))
@@ -240,38 +242,38 @@ fn at_each_change(simulated: &Series, rows: &[(Time, f64)], window: &Range<Time>
         .collect();
     edges.sort();
     edges.dedup();
-    let probe = |edges: &[Time]| Probe {
+    let sample = |edges: &[Time]| Sample {
         during: edges[0]..edges[1],
         simulated: simulated.value_at(edges[0]),
         recorded: rows[rows.partition_point(|(time, _)| *time <= edges[0]) - 1].1,
     };
-    edges.windows(2).map(probe).collect()
+    edges.windows(2).map(sample).collect()
 }
 
 /// A sample diverges if the run comes nowhere near it within the slack, and a log if it stays away
 /// for longer than that.
 fn divergences(
-    probes: &[Probe],
+    samples: &[Sample],
     simulated: &Series,
-    beat: Option<Span>,
-    leeway: Leeway,
-) -> Vec<Probe> {
-    let Leeway { tolerance, slack } = leeway;
-    let is_off = |probe: &Probe| probe.error() > tolerance;
-    if beat.is_some() {
-        let is_met_nearby = |probe: &Probe| {
-            let time = probe.during.start;
+    interval: Option<Span>,
+    allowed: Tolerance,
+) -> Vec<Sample> {
+    let Tolerance { tolerance, slack } = allowed;
+    let is_off = |sample: &Sample| sample.error() > tolerance;
+    if interval.is_some() {
+        let is_met_nearby = |sample: &Sample| {
+            let time = sample.during.start;
             let nearby = time.earlier_by(slack)..time + slack + Span::MILLISECOND;
             let mut instants = simulated.changes_within(&nearby).chain([nearby.start]);
-            instants.any(|at| (simulated.value_at(at) - probe.recorded).abs() <= tolerance)
+            instants.any(|at| (simulated.value_at(at) - sample.recorded).abs() <= tolerance)
         };
-        return probes
+        return samples
             .iter()
-            .filter(|probe| is_off(probe) && !is_met_nearby(probe))
+            .filter(|sample| is_off(sample) && !is_met_nearby(sample))
             .cloned()
             .collect();
     }
-    let spells = probes.chunk_by(|a, b| is_off(a) == is_off(b)).filter(|spell| is_off(&spell[0]));
+    let spells = samples.chunk_by(|a, b| is_off(a) == is_off(b)).filter(|spell| is_off(&spell[0]));
     let lasting =
         spells.filter(|spell| spell[spell.len() - 1].during.end - spell[0].during.start > slack);
     lasting.flatten().cloned().collect()

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::budget::{Budget, Nature, are_equal};
+use super::budget::{Budget, ScoreTraits, are_equal};
 use crate::analysis::Record;
 use crate::batch::Workers;
-use crate::batch::seeds::{Candidate, Check, Seeds, Trial};
+use crate::batch::seeds::{Candidate, ExpectationOverSeeds, SeedRun, Seeds};
 use crate::diagnostic::Result;
 use crate::diagnostic::wording::suggestion;
 use crate::scenario::Documents;
@@ -17,13 +17,13 @@ pub(crate) struct Comparison {
     pub(crate) seeds: Seeds,
     /// Every score of either side, in name order.
     pub(crate) scores: Vec<Difference>,
-    pub(crate) budgets: Vec<Audit>,
+    pub(crate) budgets: Vec<BudgetCheck>,
     /// What makes the sides less alike than they seem.
     pub(crate) caveats: Vec<String>,
 }
 
 pub(crate) struct Side {
-    pub(crate) checks: Vec<Check>,
+    pub(crate) checks: Vec<ExpectationOverSeeds>,
     /// Of the first seed on which the head fails an expectation, or else of the first seed.
     pub(crate) record: Record,
 }
@@ -46,7 +46,7 @@ pub(crate) struct Spread {
 }
 
 /// A budget, held against the means.
-pub(crate) struct Audit {
+pub(crate) struct BudgetCheck {
     pub(crate) budget: Budget,
     pub(crate) base: f64,
     pub(crate) head: f64,
@@ -71,15 +71,15 @@ impl Comparison {
         let (before, after) = (base.trials(seeds, workers)?, head.trials(seeds, workers)?);
         let mut scores = differences(&before, &after);
         let budgets =
-            budgets.iter().map(|budget| Audit::of(budget, &scores)).collect::<Result<_>>()?;
+            budgets.iter().map(|budget| BudgetCheck::of(budget, &scores)).collect::<Result<_>>()?;
         if !base.plan.has_prices() && !head.plan.has_prices() {
             scores.retain(|score| score.name != "cost");
         }
-        let checks = Check::all(&after);
+        let checks = ExpectationOverSeeds::all(&after);
         let shown = seeds.first_failing(&checks).unwrap_or(seeds.first);
         Ok(Self {
             caveats: caveats(&base, &head),
-            base: Side { checks: Check::all(&before), record: base.record(shown)? },
+            base: Side { checks: ExpectationOverSeeds::all(&before), record: base.record(shown)? },
             head: Side { checks, record: head.record(shown)? },
             seeds,
             scores,
@@ -89,12 +89,13 @@ impl Comparison {
 
     /// What the base fails does not count.
     pub(crate) fn passed(&self) -> bool {
-        self.head.checks.iter().all(Check::passed) && self.budgets.iter().all(Audit::passed)
+        self.head.checks.iter().all(ExpectationOverSeeds::passed)
+            && self.budgets.iter().all(BudgetCheck::passed)
     }
 
     /// Each expectation in the base and in the head, matched by name.
-    pub(crate) fn checks(&self) -> Vec<[Option<&Check>; 2]> {
-        let mut unmatched: Vec<&Check> = self.base.checks.iter().collect();
+    pub(crate) fn checks(&self) -> Vec<[Option<&ExpectationOverSeeds>; 2]> {
+        let mut unmatched: Vec<&ExpectationOverSeeds> = self.base.checks.iter().collect();
         let mut pairs = Vec::new();
         for head in &self.head.checks {
             let name = head.expectation.name();
@@ -106,7 +107,7 @@ impl Comparison {
     }
 }
 
-impl Audit {
+impl BudgetCheck {
     fn of(budget: &Budget, scores: &[Difference]) -> Result<Self> {
         let Some(score) = scores.iter().find(|score| score.name == budget.score) else {
             let names = scores.iter().map(|score| score.name.as_str());
@@ -125,14 +126,14 @@ impl Audit {
     }
 }
 
-fn differences(base: &[Trial], head: &[Trial]) -> Vec<Difference> {
+fn differences(base: &[SeedRun], head: &[SeedRun]) -> Vec<Difference> {
     let names: BTreeSet<&String> = base[0].scores.keys().chain(head[0].scores.keys()).collect();
     let difference = |name: &String| {
-        let values = |trials: &[Trial]| -> Option<Vec<f64>> {
+        let values = |trials: &[SeedRun]| -> Option<Vec<f64>> {
             trials.iter().map(|trial| trial.scores.get(name).copied()).collect()
         };
         let spread = |values: &Vec<f64>| {
-            let badness = |index: &usize| Nature::of(name).badness(values[*index]);
+            let badness = |index: &usize| ScoreTraits::of(name).badness(values[*index]);
             let worse =
                 |worst, other| if badness(&other) > badness(&worst) { other } else { worst };
             let worst = (0..values.len()).fold(0, worse);

@@ -1,6 +1,6 @@
 //! What to change after a drill, from the warnings that its fault brought.
 
-use super::outcome::Outcome;
+use super::impact::Impact;
 use crate::analysis::Record;
 use crate::control::keda::Scaler;
 use crate::diagnostic::{Warning, WarningKind};
@@ -20,24 +20,24 @@ pub(crate) struct Advice {
 impl Advice {
     /// `None` if the fault did no harm, or none that anything but time would mend.
     pub(super) fn on(
-        outcome: &Outcome,
+        impact: &Impact,
         trial: &Trial,
         record: &Record,
         healthy: &Record,
     ) -> Option<Self> {
-        if outcome.is_harmless() {
+        if impact.is_harmless() {
             return None;
         }
         let is_new =
             |warning: &&Warning| healthy.warnings.iter().all(|old| old.kind != warning.kind);
         let from_warning = |warning: &Warning| {
             let (change, is_cure) = remedy(warning.kind, trial, &record.plan)?;
-            let is_costly = outcome.is_short() || outcome.extra_nodes.is_some();
+            let is_costly = impact.is_short() || impact.extra_nodes.is_some();
             Some(Self { change, is_cure: is_cure && is_costly, warning: Some(warning.clone()) })
         };
         let all = record.warnings.iter().filter(is_new).filter_map(from_warning);
         // Of equals, the first is the most harmful.
-        all.min_by_key(|advice| !advice.is_cure).or_else(|| unwarned(outcome, trial, &record.plan))
+        all.min_by_key(|advice| !advice.is_cure).or_else(|| unwarned(impact, trial, &record.plan))
     }
 }
 
@@ -78,16 +78,16 @@ fn remedy(kind: WarningKind, trial: &Trial, plan: &Plan) -> Option<(&'static str
 }
 
 /// For harm that no controller can tell from health.
-fn unwarned(outcome: &Outcome, trial: &Trial, plan: &Plan) -> Option<Advice> {
+fn unwarned(impact: &Impact, trial: &Trial, plan: &Plan) -> Option<Advice> {
     let is_disabled = |object: &ScaledObject| {
         object.spec.fallback.is_some_and(|fallback| fallback.threshold.is_none())
     };
-    let has_doubled = outcome.worst.is_some_and(|(ours, healthy)| ours / 2 > healthy.max(1));
+    let has_doubled = impact.worst.is_some_and(|(ours, healthy)| ours / 2 > healthy.max(1));
     let (change, is_cure) = match (trial.key, trial.mode) {
-        ("source", _) if outcome.fallback.is_some() && outcome.is_short() => {
+        ("source", _) if impact.fallback.is_some() && impact.is_short() => {
             ("raise fallback.replicas", false)
         }
-        ("source", _) if outcome.fallback.is_some() => return None,
+        ("source", _) if impact.fallback.is_some() => return None,
         ("source", "spike") if has_jobs(plan) || !has_doubled => return None,
         ("source", "spike") => ("slow the scale-up", false),
         ("source", "error" | "malformed" | "timeout") if scaled_objects(plan).any(is_disabled) => {
@@ -95,14 +95,14 @@ fn unwarned(outcome: &Outcome, trial: &Trial, plan: &Plan) -> Option<Advice> {
         }
         ("source", _) => ("alert on the source", false),
         ("controller", _) => ("give the controller a standby", false),
-        ("nodeGroup", _) if outcome.is_short() => ("keep spare nodes", false),
+        ("nodeGroup", _) if impact.is_short() => ("keep spare nodes", false),
         _ => return None,
     };
     Some(Advice { change, is_cure, warning: None })
 }
 
 fn scaled_objects(plan: &Plan) -> impl Iterator<Item = &ScaledObject> {
-    plan.autoscalers.values().filter_map(|autoscaler| autoscaler.revisions[0].keda.as_ref())
+    plan.autoscalers.values().filter_map(|autoscaler| autoscaler.generations[0].keda.as_ref())
 }
 
 /// KEDA counts no failures while Keystone or an external scaler is down.

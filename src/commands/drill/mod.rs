@@ -1,13 +1,13 @@
 //! Manifests without a scenario: one is invented, and each kind of fault is tried on it.
 
 mod advice;
-mod outcome;
+mod impact;
 pub(crate) mod report;
 
 use std::path::Path;
 
 pub(crate) use advice::Advice;
-pub(crate) use outcome::Outcome;
+pub(crate) use impact::Impact;
 
 use crate::analysis::{Record, Series};
 use crate::base::units::{Span, Time};
@@ -15,7 +15,7 @@ use crate::batch::Workers;
 use crate::diagnostic::{Result, Warning, WarningKind, warning};
 use crate::document::yaml::quoted_if_need_be as quoted;
 use crate::scaffold::invent::{self, Draft};
-use crate::scaffold::survey::{Kind, Skipped, Subject, Survey};
+use crate::scaffold::survey::{Kind, Scalable, Skipped, Survey};
 use crate::scaffold::trial::{Trial, watched};
 
 /// What a healthy run can show of the manifests themselves. Its other warnings may be the invented
@@ -38,23 +38,23 @@ pub(crate) struct Findings<'a> {
 }
 
 pub(crate) struct Drilled<'a> {
-    pub(crate) subject: &'a Subject,
+    pub(crate) subject: &'a Scalable,
     pub(crate) assumptions: Vec<String>,
     pub(crate) drills: Vec<Drill>,
-    rigs: Vec<Rig>,
+    baselines: Vec<Baseline>,
 }
 
 /// One fault at one moment, and what came of it.
 pub(crate) struct Drill {
     pub(crate) trial: Trial,
-    pub(crate) outcome: Outcome,
+    pub(crate) impact: Impact,
     pub(crate) advice: Option<Advice>,
     /// The index of its rig.
-    rig: usize,
+    baseline: usize,
 }
 
 /// A subject's scenario with one of its backends in the lead, and its run without a fault.
-struct Rig {
+struct Baseline {
     draft: Draft,
     healthy: Record,
     /// Those of the input.
@@ -71,7 +71,7 @@ impl Drill {
 impl Drilled<'_> {
     /// The count that a drill is held against.
     pub(crate) fn healthy(&self, drill: &Drill) -> &Series {
-        watched(&self.rigs[drill.rig].healthy)
+        watched(&self.baselines[drill.baseline].healthy)
     }
 }
 
@@ -85,13 +85,16 @@ impl<'a> Findings<'a> {
             }
         }
         let mut warnings = survey.warnings.clone();
-        for rig in subjects.iter().flat_map(|drilled| &drilled.rigs) {
-            let lasting =
-                rig.healthy.warnings.iter().filter(|each| WHATEVER_THE_LOAD.contains(&each.kind));
-            warnings.extend(rig.warnings.iter().chain(lasting).cloned());
+        for baseline in subjects.iter().flat_map(|drilled| &drilled.baselines) {
+            let lasting = baseline
+                .healthy
+                .warnings
+                .iter()
+                .filter(|each| WHATEVER_THE_LOAD.contains(&each.kind));
+            warnings.extend(baseline.warnings.iter().chain(lasting).cloned());
         }
         warning::tidy(&mut warnings);
-        let drilled: Vec<&Subject> = subjects.iter().map(|drilled| drilled.subject).collect();
+        let drilled: Vec<&Scalable> = subjects.iter().map(|drilled| drilled.subject).collect();
         Self {
             survey,
             assumptions: invent::common_assumptions(&drilled, "--keda-version"),
@@ -114,20 +117,21 @@ impl<'a> Findings<'a> {
 
     /// A drill's whole run, which is too large to keep for all.
     pub(crate) fn replay(&self, drilled: &Drilled, drill: &Drill) -> Result<Record> {
-        let rig = &drilled.rigs[drill.rig];
-        run(self.survey, drilled.subject, &rig.draft, &drill.trial.yaml()).map(|(record, _)| record)
+        let baseline = &drilled.baselines[drill.baseline];
+        run(self.survey, drilled.subject, &baseline.draft, &drill.trial.yaml())
+            .map(|(record, _)| record)
     }
 
     /// A drill as a scenario that runs from `folder`.
     pub(crate) fn scenario(&self, drilled: &Drilled, drill: &Drill, folder: &Path) -> String {
         let description = quoted(&format!("{}: {}", drilled.subject.title, drill.trial));
         let manifests = self.survey.listing(&[drilled.subject], folder);
-        let body = drilled.rigs[drill.rig].draft.yaml(&manifests, |_| String::new());
+        let body = drilled.baselines[drill.baseline].draft.yaml(&manifests, |_| String::new());
         format!("version: 1\ndescription: {description}\n{body}\n{}", drill.trial.yaml())
     }
 }
 
-fn drill<'a>(survey: &Survey, subject: &'a Subject, workers: &Workers) -> Result<Drilled<'a>> {
+fn drill<'a>(survey: &Survey, subject: &'a Scalable, workers: &Workers) -> Result<Drilled<'a>> {
     let backends = match &subject.kind {
         Kind::Workload(scaled) => invent::backends(scaled),
         _ => Vec::new(),
@@ -137,25 +141,26 @@ fn drill<'a>(survey: &Survey, subject: &'a Subject, workers: &Workers) -> Result
         [] => vec![None],
         _ => backends.iter().copied().map(Some).collect(),
     };
-    let rig = |lead: &Option<&str>| {
+    let baseline = |lead: &Option<&str>| {
         let draft = Draft::of(&[subject], *lead, Span::ZERO);
         let (healthy, warnings) = run(survey, subject, &draft, "")?;
-        Ok(Rig { draft, healthy, warnings })
+        Ok(Baseline { draft, healthy, warnings })
     };
-    let rigs: Vec<Rig> = workers.map(&leads, rig).into_iter().collect::<Result<_>>()?;
+    let baselines: Vec<Baseline> =
+        workers.map(&leads, baseline).into_iter().collect::<Result<_>>()?;
 
     let mut trials = Vec::new();
-    for (index, (rig, lead)) in rigs.iter().zip(&leads).enumerate() {
-        let own = Trial::all(&rig.draft, &rig.healthy, *lead, index == 0);
+    for (index, (baseline, lead)) in baselines.iter().zip(&leads).enumerate() {
+        let own = Trial::all(&baseline.draft, &baseline.healthy, *lead, index == 0);
         trials.extend(own.into_iter().map(|trial| (index, trial)));
     }
     let attempt = |(index, trial): &(usize, Trial)| {
-        let Rig { draft, healthy, .. } = &rigs[*index];
+        let Baseline { draft, healthy, .. } = &baselines[*index];
         let (record, _) = run(survey, subject, draft, &trial.yaml())?;
-        let mut outcome = Outcome::of(&record, healthy, trial);
-        let advice = Advice::on(&outcome, trial, &record, healthy);
-        outcome.try_other_phases(record.plan, trial)?;
-        Ok(Drill { trial: trial.clone(), outcome, advice, rig: *index })
+        let mut impact = Impact::of(&record, healthy, trial);
+        let advice = Advice::on(&impact, trial, &record, healthy);
+        impact.try_other_phases(record.plan, trial)?;
+        Ok(Drill { trial: trial.clone(), impact, advice, baseline: *index })
     };
     let mut drills: Vec<Drill> =
         workers.map(&trials, attempt).into_iter().collect::<Result<_>>()?;
@@ -164,7 +169,10 @@ fn drill<'a>(survey: &Survey, subject: &'a Subject, workers: &Workers) -> Result
     let draft = Draft::of(&[subject], None, Span::ZERO);
     let mut assumptions: Vec<String> =
         draft.assumptions.into_iter().map(|(_, sentence)| sentence).collect();
-    if watched(&rigs[0].healthy).changes_within(&(invent::minute(10)..Time::NEVER)).next().is_none()
+    if watched(&baselines[0].healthy)
+        .changes_within(&(invent::minute(10)..Time::NEVER))
+        .next()
+        .is_none()
         && !matches!(subject.kind, Kind::Rule { .. })
     {
         assumptions.push(
@@ -178,13 +186,13 @@ fn drill<'a>(survey: &Survey, subject: &'a Subject, workers: &Workers) -> Result
                 .to_owned(),
         );
     }
-    Ok(Drilled { subject, assumptions, drills, rigs })
+    Ok(Drilled { subject, assumptions, drills, baselines })
 }
 
 /// The run, and the warnings about its input.
 fn run(
     survey: &Survey,
-    subject: &Subject,
+    subject: &Scalable,
     draft: &Draft,
     faults: &str,
 ) -> Result<(Record, Vec<Warning>)> {

@@ -28,7 +28,7 @@ fn section(plan: &Plan, explanation: &Explanation, section: &Section) -> Value {
         .map(|(text, cause)| json!({"text": text, "setting": cause.as_ref().map(setting)}));
     json!({
         "kind": match section.row {
-            Row::Copy(_) => "workload",
+            Row::Instance(_) => "workload",
             Row::Pool(_) => "nodeGroup",
             Row::Rule(_) => "placementRule",
         },
@@ -61,7 +61,7 @@ fn account(account: &Account) -> Value {
         "what": account.what,
         "why": account.why,
         "metrics": Value::from_iter(account.readings.iter().map(metric)),
-        "steps": account.workings,
+        "steps": account.arithmetic,
         "settings": Value::from_iter(account.settings.iter().map(setting)),
         "outlook": outlook,
     })
@@ -72,6 +72,6 @@ fn metric(Reading { name, status, value, failures, age, text }: &Reading) -> Val
     json!({"name": name, "status": status, "value": value, "failures": failures, "age": age, "text": text})
 }
 
-fn setting(Setting { name, value, place, is_default }: &Setting) -> Value {
-    json!({"name": name, "value": value, "default": is_default, "file": place.portable_file(), "line": place.line()})
+fn setting(Setting { name, value, location, is_default }: &Setting) -> Value {
+    json!({"name": name, "value": value, "default": is_default, "file": location.portable_file(), "line": location.line()})
 }

@@ -14,8 +14,8 @@ use crate::report::subject::Subject;
 /// A sentence for each fault that is on and that bears on `row`.
 fn faults(plan: &Plan, explanation: &Explanation, row: Row) -> Vec<String> {
     let subject = match row {
-        Row::Copy(id) => {
-            Subject { workload: Some(plan.layout.copies[id].workload), ..Subject::default() }
+        Row::Instance(id) => {
+            Subject { workload: Some(plan.layout.instances[id].workload), ..Subject::default() }
         }
         Row::Pool(id) => Subject { group: Some(plan.layout.pools[id].group), ..Subject::default() },
         Row::Rule(id) => Subject { rule: Some(id), ..Subject::default() },

@@ -35,7 +35,7 @@ struct Page<'a> {
 impl Page<'_> {
     fn section(&mut self, section: &Section, faults: &[String]) {
         let kind = match section.row {
-            Row::Copy(_) => "Workload",
+            Row::Instance(_) => "Workload",
             Row::Pool(_) => "Node group",
             Row::Rule(_) => "PlacementRule",
         };
@@ -86,7 +86,7 @@ impl Page<'_> {
             "read",
             account.readings.iter().map(|each| format!("`{}`: {}", each.name, each.text)),
         );
-        self.labelled("steps", account.workings.iter().cloned());
+        self.labelled("steps", account.arithmetic.iter().cloned());
         let period = account.outlook.iter().flat_map(|outlook| &outlook.period);
         self.labelled("set by", account.settings.iter().chain(period).map(citation));
         self.labelled("next", account.outlook.iter().map(|outlook| outlook.text.clone()));
@@ -107,6 +107,6 @@ impl Page<'_> {
     }
 }
 
-fn citation(Setting { name, value, place, is_default }: &Setting) -> String {
-    format!("{name}: {value}{}  --> {place}", if *is_default { " (default)" } else { "" })
+fn citation(Setting { name, value, location, is_default }: &Setting) -> String {
+    format!("{name}: {value}{}  --> {location}", if *is_default { " (default)" } else { "" })
 }

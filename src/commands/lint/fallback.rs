@@ -1,22 +1,22 @@
 //! What a ScaledObject would do if a source failed.
 
 use super::Notes;
-use super::subject::Subject;
+use super::subject::LintedAutoscaler;
 use super::trigger::Trigger;
 use crate::control::hpa::Target;
 use crate::control::keda::{self, Fallback, FallbackBehavior, Spec, Version};
 use crate::diagnostic::wording::{counted, rounded};
-use crate::diagnostic::{Place, WarningKind};
+use crate::diagnostic::{Location, WarningKind};
 use crate::manifest::{Origin, uncovered_fallback};
 
-pub(super) fn check(subject: &Subject, spec: &Spec, notes: &mut Notes) {
+pub(super) fn check(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {
     let autoscaler = &subject.autoscaler;
-    match (spec.fallback, &autoscaler.fallback_place) {
+    match (spec.fallback, &autoscaler.fallback_location) {
         _ if subject.triggers.is_empty() => {}
         (_, None) => check_absence(subject, spec, notes),
-        (Some(fallback), Some(place)) if fallback.threshold.is_some() => {
-            let review = Review { subject, spec: with_triggers(subject, spec), fallback, place };
-            notes.0.extend(uncovered_fallback(&review.spec, place));
+        (Some(fallback), Some(location)) if fallback.threshold.is_some() => {
+            let review = Review { subject, spec: with_triggers(subject, spec), fallback, location };
+            notes.0.extend(uncovered_fallback(&review.spec, location));
             review.harm(notes);
             review.reach(notes);
             review.start(notes);
@@ -26,7 +26,7 @@ pub(super) fn check(subject: &Subject, spec: &Spec, notes: &mut Notes) {
     }
 }
 
-fn check_absence(subject: &Subject, spec: &Spec, notes: &mut Notes) {
+fn check_absence(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {
     // A fallback would not cover the loss of an external scaler's server.
     let Some(trigger) = subject.triggers.iter().find(|trigger| !trigger.backend.lists_metrics)
     else {
@@ -41,7 +41,7 @@ fn check_absence(subject: &Subject, spec: &Spec, notes: &mut Notes) {
             spec.cooldown
         );
         let fix = "add `fallback`, with enough replicas for the peak";
-        notes.warn(WarningKind::OutageScalesToZero, &metric.place, message, fix);
+        notes.warn(WarningKind::OutageScalesToZero, &metric.location, message, fix);
     } else if subject.goes_idle() || (min < max && !spec.has_resource_trigger) {
         let message = format!(
             "There is no fallback. While `{label}` fails, nothing adds pods for it, and the count can stay as low as {}.",
@@ -55,11 +55,11 @@ fn check_absence(subject: &Subject, spec: &Spec, notes: &mut Notes) {
         let fix = format!(
             "add `fallback: {{failureThreshold: 3, replicas: N{behavior}}}`, with N enough for the peak"
         );
-        notes.warn(WarningKind::NoFallback, &metric.place, message, fix);
+        notes.warn(WarningKind::NoFallback, &metric.location, message, fix);
     }
 }
 
-fn with_triggers(subject: &Subject, spec: &Spec) -> Spec {
+fn with_triggers(subject: &LintedAutoscaler, spec: &Spec) -> Spec {
     let triggers = subject.autoscaler.metrics.iter().filter_map(|metric| match &metric.origin {
         Origin::Trigger { scaler, cached, .. } => {
             Some(keda::Trigger { scaler: scaler.clone(), target: metric.target, cached: *cached })
@@ -70,10 +70,10 @@ fn with_triggers(subject: &Subject, spec: &Spec) -> Spec {
 }
 
 struct Review<'a> {
-    subject: &'a Subject<'a>,
+    subject: &'a LintedAutoscaler<'a>,
     spec: Spec,
     fallback: Fallback,
-    place: &'a Place,
+    location: &'a Location,
 }
 
 impl Review<'_> {
@@ -91,7 +91,7 @@ impl Review<'_> {
                 "With `fallback.replicas: 0`, an error counts as inactivity: an outage of {} removes every pod.",
                 self.spec.cooldown
             );
-            notes.warn(WarningKind::OutageScalesToZero, self.place, message, "set it above 0");
+            notes.warn(WarningKind::OutageScalesToZero, self.location, message, "set it above 0");
         } else if is_static && replicas.max(min) < max {
             let message = format!(
                 "The fallback is a fixed {replicas}, and the maximum is {max}: an outage at the peak can take away {} while the load is unknown.",
@@ -103,7 +103,7 @@ impl Review<'_> {
                     "raise `fallback.replicas`, or use `currentReplicasIfHigher` with KEDA 2.17 or later"
                 }
             };
-            notes.warn(WarningKind::FallbackShrinksFleet, self.place, message, fix);
+            notes.warn(WarningKind::FallbackShrinksFleet, self.location, message, fix);
         }
         if version.failed_poll_scales_to_fallback() && replicas > 0 && replicas != max {
             let message = format!(
@@ -112,7 +112,7 @@ impl Review<'_> {
             );
             notes.warn(
                 WarningKind::FallbackSkipsThreshold,
-                self.place,
+                self.location,
                 message,
                 "use KEDA 2.17 or later",
             );
@@ -124,7 +124,7 @@ impl Review<'_> {
                 counted(self.failures(), "failure")
             );
             let fix = "turn `useCachedMetrics` off, or do not alert on the Fallback condition";
-            notes.warn(WarningKind::FallbackFlaps, self.place, message, fix);
+            notes.warn(WarningKind::FallbackFlaps, self.location, message, fix);
         }
     }
 
@@ -135,7 +135,7 @@ impl Review<'_> {
         let mut miss = |cause: String, fix: &str| {
             let message =
                 format!("The fallback asks for {}, but {cause}.", counted(replicas, "replica"));
-            notes.warn(WarningKind::FallbackMissesCount, self.place, message, fix);
+            notes.warn(WarningKind::FallbackMissesCount, self.location, message, fix);
         };
         let (may_raise, may_lower) = match behavior {
             FallbackBehavior::Static => (true, true),
@@ -191,7 +191,7 @@ impl Review<'_> {
         for (_, when, fix) in obstacles.into_iter().filter(|(applies, ..)| *applies) {
             let replicas = counted(self.fallback.replicas, "replica");
             let message = format!("The fallback to {replicas} can't start {when}.");
-            notes.warn(WarningKind::FallbackDidNotStart, self.place, message, fix);
+            notes.warn(WarningKind::FallbackDidNotStart, self.location, message, fix);
         }
     }
 

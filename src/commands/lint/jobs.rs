@@ -1,11 +1,11 @@
 //! A ScaledJob's strategy.
 
 use super::Notes;
-use super::subject::Subject;
+use super::subject::LintedAutoscaler;
 use crate::control::keda::jobs::{Spec, Strategy};
 use crate::diagnostic::{Result, WarningKind};
 
-pub(super) fn check(subject: &Subject, spec: &Spec, notes: &mut Notes) -> Result<()> {
+pub(super) fn check(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) -> Result<()> {
     match spec.strategy {
         Strategy::Custom { running_share, .. } if running_share < 1.0 => {
             let field =
@@ -16,7 +16,7 @@ pub(super) fn check(subject: &Subject, spec: &Spec, notes: &mut Notes) -> Result
                 subject.autoscaler.max
             );
             let fix = "set it to \"1\", or use another strategy";
-            notes.warn(WarningKind::JobsPassMaximum, field.place(), message, fix);
+            notes.warn(WarningKind::JobsPassMaximum, field.location(), message, fix);
         }
         Strategy::Default => {
             for trigger in subject.triggers.iter().filter(|each| each.misses_work_in_flight()) {
@@ -27,7 +27,7 @@ pub(super) fn check(subject: &Subject, spec: &Spec, notes: &mut Notes) -> Result
                     5.0 * metric.target.amount().as_f64()
                 );
                 let fix = "set `scalingStrategy.strategy: accurate`";
-                notes.warn(WarningKind::JobsCountedTwice, &metric.place, message, fix);
+                notes.warn(WarningKind::JobsCountedTwice, &metric.location, message, fix);
             }
         }
         Strategy::Custom { .. } | Strategy::Accurate | Strategy::Eager => {}

@@ -18,11 +18,11 @@ mod zero;
 use std::path::PathBuf;
 
 use crate::control::keda::Version;
-use crate::diagnostic::{Place, Result, Warning, WarningKind, warning};
+use crate::diagnostic::{Location, Result, Warning, WarningKind, warning};
 use crate::document::yaml::Node;
 use crate::manifest::{Class, Collection, Manifests, Object, ignore, last_of_each};
 use owners::Owners;
-use subject::Subject;
+use subject::LintedAutoscaler;
 
 pub(crate) struct Lint {
     pub(crate) keda: Version,
@@ -45,13 +45,19 @@ pub(crate) struct Finding {
 struct Notes(Vec<Warning>);
 
 impl Notes {
-    fn warn(&mut self, kind: WarningKind, place: &Place, message: String, fix: impl Into<String>) {
-        self.0.push(Warning::new(kind, place, message, fix));
+    fn warn(
+        &mut self,
+        kind: WarningKind,
+        location: &Location,
+        message: String,
+        fix: impl Into<String>,
+    ) {
+        self.0.push(Warning::new(kind, location, message, fix));
     }
 
     /// What was read, or else a note of its refusal.
     fn accept<T>(&mut self, object: &Object, read: Result<T>) -> Option<T> {
-        read.map_err(|error| self.0.push(error.into_finding(&object.node.place))).ok()
+        read.map_err(|error| self.0.push(error.into_finding(&object.node.location))).ok()
     }
 }
 
@@ -61,7 +67,7 @@ impl Lint {
         let Collection { objects, refused } = Manifests::collect(paths)?;
         let mut lint = Self { keda, checked: refused.len(), silenced: 0, findings: Vec::new() };
         for (node, error) in refused {
-            lint.report(&node, None, Notes(vec![error.into_finding(&node.place)]));
+            lint.report(&node, None, Notes(vec![error.into_finding(&node.location)]));
         }
         let mut notes: Vec<Notes> = objects.iter().map(|_| Notes::default()).collect();
         let mut owners = Owners::among(&objects);
@@ -82,7 +88,7 @@ impl Lint {
         // They come in the order of the objects that they are about.
         let mut duplicates = last_of_each(objects.clone()).1.into_iter().peekable();
         for (object, mut notes) in objects.iter().zip(notes) {
-            notes.0.extend(duplicates.next_if(|warning| warning.place == object.node.place));
+            notes.0.extend(duplicates.next_if(|warning| warning.location == object.node.location));
             lint.report(&object.node, Some(object), notes);
         }
         Ok(lint)
@@ -111,7 +117,7 @@ fn check_autoscaler(
     let object = &owners.objects[index];
     let workload = owners.claim_target(index, all_notes);
     let notes = &mut all_notes[index];
-    let subject = Subject::read(object, workload, keda, notes)?;
+    let subject = LintedAutoscaler::read(object, workload, keda, notes)?;
     settings::check(&subject, notes)?;
     targets::check(&subject, notes);
     match (&subject.autoscaler.jobs, &subject.autoscaler.keda) {

@@ -21,7 +21,7 @@ pub(super) fn check(object: &Object, notes: &mut Notes) -> Result<()> {
     } = config;
     let mut warn = |kind, key, rest: &str, fix: &str| -> Result<()> {
         let field = object.root().get(key)?;
-        notes.warn(kind, field.place(), format!("{}{rest}", field.described()), fix);
+        notes.warn(kind, field.location(), format!("{}{rest}", field.described()), fix);
         Ok(())
     };
     if config.dry_mode {

@@ -47,7 +47,8 @@ impl<'a> Owners<'a> {
         let found = namesakes
             .filter(|other| self.objects[*other].kind.eq_ignore_ascii_case(&target.kind))
             .max_by_key(|other| {
-                self.objects[*other].node.place.portable_file() == owner.node.place.portable_file()
+                self.objects[*other].node.location.portable_file()
+                    == owner.node.location.portable_file()
             })?;
         let (object, notes) = (&self.objects[found], &mut notes[found]);
         let workload = Workload::read(object, &mut notes.0);
@@ -87,7 +88,7 @@ fn check_pinned_count(workload: &Object, owner: &Object, notes: &mut Notes) {
             owner.title()
         );
         let fix = "remove it; the first apply without it may still reset the count to 1, so pick a quiet time";
-        notes.warn(WarningKind::ReplicasPinned, count.place(), message, fix);
+        notes.warn(WarningKind::ReplicasPinned, count.location(), message, fix);
     }
 }
 

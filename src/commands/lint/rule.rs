@@ -2,11 +2,11 @@
 
 use super::Notes;
 use crate::base::units::{SiteId, Span, Table};
-use crate::control::placement::{Advisor, Mind, Role, Spec};
+use crate::control::placement::{Advisor, AdvisorKind, Role, Spec};
 use crate::diagnostic::wording::abridged;
 use crate::diagnostic::{Result, WarningKind};
 use crate::document::Field;
-use crate::document::field::is_slip;
+use crate::document::field::is_typo;
 use crate::manifest::Object;
 use crate::manifest::placement_rule::{self, BUILT_IN, Site, read_references};
 use crate::manifest::selector::Labels;
@@ -19,12 +19,12 @@ pub(super) fn check(object: &Object, notes: &mut Notes) -> Result<()> {
     let mut names = Table::default();
     let serving = |name: &str| {
         let built_in = BUILT_IN.into_iter().find(|(known, _)| *known == name);
-        let mind = built_in.map_or(Mind::Absent, |(_, mind)| mind);
-        Advisor { id: names.push(()), role: Role::Priority, weight: 0, latency: Span::ZERO, mind }
+        let kind = built_in.map_or(AdvisorKind::Absent, |(_, kind)| kind);
+        Advisor { id: names.push(()), role: Role::Priority, weight: 0, latency: Span::ZERO, kind }
     };
     let spec = placement_rule::read(object, &sites, serving, &mut notes.0)?;
     // The Deployer is usually installed apart from the rules that use it.
-    notes.0.retain(|warning| among_clusters || warning.place != *deployer_type.place());
+    notes.0.retain(|warning| among_clusters || warning.location != *deployer_type.location());
     if among_clusters {
         check_targets(&field.get("targets")?, notes)?;
     }
@@ -47,7 +47,7 @@ fn check_targets(targets: &Field, notes: &mut Notes) -> Result<()> {
                 "{}. A cluster has none, so this entry matches nothing.",
                 namespace.described()
             );
-            notes.warn(WarningKind::NoCandidates, namespace.place(), message, "remove it");
+            notes.warn(WarningKind::NoCandidates, namespace.location(), message, "remove it");
         }
     }
     Ok(())
@@ -58,32 +58,34 @@ fn check_advisors(field: &Field, items: &[Field], spec: &Spec, notes: &mut Notes
     for (item, advisor) in items.iter().zip(&spec.advisors) {
         let name = item.get("name")?;
         let written = name.text()?;
-        let meant = BUILT_IN.into_iter().find(|(known, _)| is_slip(written, known));
-        match (&advisor.mind, meant, spec.replicas) {
-            (Mind::Absent, Some((meant, _)), _) => {
+        let meant = BUILT_IN.into_iter().find(|(known, _)| is_typo(written, known));
+        match (&advisor.kind, meant, spec.replicas) {
+            (AdvisorKind::Absent, Some((meant, _)), _) => {
                 let message = format!(
                     "No built-in advisor is named `{}`. Unless one of your own is, the rule waits for its answer for ever.",
                     abridged(written)
                 );
                 notes.warn(
                     WarningKind::PlacementStalled,
-                    name.place(),
+                    name.location(),
                     message,
                     format!("did you mean `{meant}`?"),
                 );
             }
-            (Mind::Alphabet, _, Some(0)) => {
+            (AdvisorKind::Alphabet, _, Some(0)) => {
                 let message =
                     "With `replicas: 0`, `alphabet` never answers, so no decision is removed."
                         .to_owned();
                 notes.warn(
                     WarningKind::PlacementStalled,
-                    name.place(),
+                    name.location(),
                     message,
                     "remove `alphabet`",
                 );
             }
-            (Mind::Alphabet, _, Some(_)) if advisor.role == Role::Priority && priorities == 1 => {
+            (AdvisorKind::Alphabet, _, Some(_))
+                if advisor.role == Role::Priority && priorities == 1 =>
+            {
                 let mut weights = [field.get("decisionWeight")?, item.get("weight")?].into_iter();
                 if let Some(weight) = weights.find(Field::is_present) {
                     let message = format!(
@@ -91,7 +93,7 @@ fn check_advisors(field: &Field, items: &[Field], spec: &Spec, notes: &mut Notes
                         weight.described()
                     );
                     let fix = "remove `alphabet` if the workload should stay where it is, or else the weights";
-                    notes.warn(WarningKind::WeightsSkipped, weight.place(), message, fix);
+                    notes.warn(WarningKind::WeightsSkipped, weight.location(), message, fix);
                 }
             }
             _ => {}

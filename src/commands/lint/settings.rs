@@ -1,13 +1,13 @@
 //! Settings of KEDA's objects that are misplaced, left out, or without the effect of their name.
 
 use super::Notes;
-use super::subject::Subject;
+use super::subject::LintedAutoscaler;
 use crate::control::hpa::Settings;
 use crate::control::keda::{self, Scaler};
 use crate::diagnostic::{Result, WarningKind};
 use crate::manifest::{Class, Origin};
 
-pub(super) fn check(subject: &Subject, notes: &mut Notes) -> Result<()> {
+pub(super) fn check(subject: &LintedAutoscaler, notes: &mut Notes) -> Result<()> {
     let Some(keda) = &subject.autoscaler.keda else { return Ok(()) };
     check_misplaced(subject, keda, notes)?;
     check_maximum(subject, notes);
@@ -17,7 +17,7 @@ pub(super) fn check(subject: &Subject, notes: &mut Notes) -> Result<()> {
     Ok(())
 }
 
-fn check_misplaced(subject: &Subject, keda: &keda::Spec, notes: &mut Notes) -> Result<()> {
+fn check_misplaced(subject: &LintedAutoscaler, keda: &keda::Spec, notes: &mut Notes) -> Result<()> {
     let in_spec = |in_force: String| (in_force, "to the object's `spec`, without quotes");
     let in_trigger = || ("the default".to_owned(), "up, beside the trigger's `type`");
     let fields = [
@@ -45,7 +45,7 @@ fn check_misplaced(subject: &Subject, keda: &keda::Spec, notes: &mut Notes) -> R
                 );
                 notes.warn(
                     WarningKind::UnknownField,
-                    field.place(),
+                    field.location(),
                     message,
                     format!("move it {home}"),
                 );
@@ -55,7 +55,7 @@ fn check_misplaced(subject: &Subject, keda: &keda::Spec, notes: &mut Notes) -> R
     Ok(())
 }
 
-fn check_maximum(subject: &Subject, notes: &mut Notes) {
+fn check_maximum(subject: &LintedAutoscaler, notes: &mut Notes) {
     let (autoscaler, max) = (&subject.autoscaler, subject.autoscaler.max);
     let mut follows_load = !subject.is_whole;
     for metric in &autoscaler.metrics {
@@ -67,20 +67,20 @@ fn check_maximum(subject: &Subject, notes: &mut Notes) {
             let message =
                 format!("This window asks for {replicas} replicas, and the maximum is {max}.");
             let fix = "raise `maxReplicaCount`, or lower `desiredReplicas`";
-            notes.warn(WarningKind::AtCeiling, &metric.place, message, fix);
+            notes.warn(WarningKind::AtCeiling, &metric.location, message, fix);
         }
     }
-    if follows_load && autoscaler.max_place.is_none() {
+    if follows_load && autoscaler.max_location.is_none() {
         let message = format!(
             "There is no `maxReplicaCount`, so KEDA's default applies: a backlog or a wrong reading can bring {max} pods, and no load can bring more."
         );
         let fix = "set it to what the cluster and the systems downstream can bear";
-        notes.warn(WarningKind::DefaultMaximum, subject.spec.place(), message, fix);
+        notes.warn(WarningKind::DefaultMaximum, subject.spec.location(), message, fix);
     }
 }
 
 /// For an object that KEDA itself never scales down.
-fn check_timers(subject: &Subject, min: u32, notes: &mut Notes) -> Result<()> {
+fn check_timers(subject: &LintedAutoscaler, min: u32, notes: &mut Notes) -> Result<()> {
     let hpa = Settings::default();
     let behavior = subject.autoscaler.behavior.as_ref();
     let window = behavior.map_or(hpa.downscale_stabilization, |behavior| behavior.down.window);
@@ -92,7 +92,7 @@ fn check_timers(subject: &Subject, min: u32, notes: &mut Notes) -> Result<()> {
                 field.described()
             );
             let fix = "remove it, and set `advanced.horizontalPodAutoscalerConfig.behavior.scaleDown.stabilizationWindowSeconds`";
-            notes.warn(WarningKind::CooldownIgnored, field.place(), message, fix);
+            notes.warn(WarningKind::CooldownIgnored, field.location(), message, fix);
         }
     }
     let polling = subject.spec.get("pollingInterval")?;
@@ -106,7 +106,7 @@ fn check_timers(subject: &Subject, min: u32, notes: &mut Notes) -> Result<()> {
         );
         let fix =
             "remove it; to ask a source less often, set `useCachedMetrics: true` on its trigger";
-        notes.warn(WarningKind::PollingIgnored, polling.place(), message, fix);
+        notes.warn(WarningKind::PollingIgnored, polling.location(), message, fix);
     }
     Ok(())
 }

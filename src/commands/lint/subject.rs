@@ -12,7 +12,7 @@ use crate::manifest::{
 };
 use crate::plan::Controllers;
 
-pub(super) struct Subject<'a> {
+pub(super) struct LintedAutoscaler<'a> {
     pub(super) object: &'a Object,
     pub(super) spec: Field<'a>,
     /// Without the metrics of refused triggers.
@@ -25,7 +25,7 @@ pub(super) struct Subject<'a> {
     pub(super) triggers: Vec<Trigger<'a>>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> LintedAutoscaler<'a> {
     pub(super) fn read(
         object: &'a Object,
         workload: Option<(&'a Object, Workload)>,
@@ -90,7 +90,7 @@ fn accepts(
         );
         let guess = nearest(kind, known).map(|meant| format!("did you mean `{meant}`? "));
         let fix = guess.unwrap_or_default() + "silence this if a later KEDA or a vendor's has it";
-        notes.warn(WarningKind::UnknownTrigger, field.place(), message, fix);
+        notes.warn(WarningKind::UnknownTrigger, field.location(), message, fix);
         return false;
     }
     notes.accept(object, trigger::read(item, 0, keda, has_formula, &mut Vec::new())).is_some()
@@ -98,15 +98,15 @@ fn accepts(
 
 /// An `external` trigger needs no settings, and keeps the place and the name of a refused one.
 fn with_stand_ins(object: &Object, refused: &[usize]) -> Object {
-    let (mut copy, place) = (object.clone(), &object.node.place);
+    let (mut copy, location) = (object.clone(), &object.node.location);
     for index in refused {
         if let Value::List(items) =
-            &mut copy.node.entry("spec", place).entry("triggers", place).value
+            &mut copy.node.entry("spec", location).entry("triggers", location).value
         {
             let name = Field::root(&items[*index]).optional("name", Field::api_string);
             let name = name.ok().flatten();
             let stand_in = serde_json::json!({"type": "external", "name": name, "metadata": {}});
-            items[*index] = Node::from_json(&stand_in, &items[*index].place);
+            items[*index] = Node::from_json(&stand_in, &items[*index].location);
         }
     }
     copy

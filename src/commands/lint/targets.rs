@@ -1,7 +1,7 @@
 //! Metrics that will not read as their author expects: no data, the wrong type of target, no request.
 
 use super::Notes;
-use super::subject::Subject;
+use super::subject::LintedAutoscaler;
 use super::trigger::Trigger;
 use crate::base::units::Milli;
 use crate::control::hpa::Target;
@@ -15,7 +15,7 @@ use crate::manifest::{Class, Meaning, Metric, Origin};
 const LENIENT: [&str; 5] =
     ["graphite", "influxdb", "openstack-metric", "prometheus", "aws-cloudwatch"];
 
-pub(super) fn check(subject: &Subject, notes: &mut Notes) {
+pub(super) fn check(subject: &LintedAutoscaler, notes: &mut Notes) {
     // A formula has a target of its own, and a ScaledJob has no types of target.
     let has_own_targets =
         !subject.autoscaler.has_formula() && subject.object.class != Class::ScaledJob;
@@ -34,7 +34,7 @@ pub(super) fn check(subject: &Subject, notes: &mut Notes) {
     }
 }
 
-fn check_empty_reply(subject: &Subject, trigger: &Trigger, notes: &mut Notes) {
+fn check_empty_reply(subject: &LintedAutoscaler, trigger: &Trigger, notes: &mut Notes) {
     let metric = subject.metric(trigger);
     let (Origin::Trigger { strict_setting, .. }, OnEmpty::Value(value)) =
         (&metric.origin, trigger.backend.on_empty)
@@ -62,10 +62,10 @@ fn check_empty_reply(subject: &Subject, trigger: &Trigger, notes: &mut Notes) {
         Some(setting) => format!("in the trigger's `metadata`, {setting}, which makes no data an error"),
         None => "no key of this trigger changes that; keep the minimum high enough, and alert on missing data".to_owned(),
     };
-    notes.warn(WarningKind::EmptyReadsAsZero, &metric.place, message, fix);
+    notes.warn(WarningKind::EmptyReadsAsZero, &metric.location, message, fix);
 }
 
-fn check_type(subject: &Subject, metric: &Metric, notes: &mut Notes) {
+fn check_type(subject: &LintedAutoscaler, metric: &Metric, notes: &mut Notes) {
     let (label, max, amount) =
         (metric.label(), subject.autoscaler.max, metric.target.amount().as_f64());
     let key =
@@ -80,7 +80,7 @@ fn check_type(subject: &Subject, metric: &Metric, notes: &mut Notes) {
             );
             let fix =
                 format!("set {key} to AverageValue, with what one pod can handle as the target");
-            notes.warn(WarningKind::ValueTargetCompounds, &metric.place, message, fix);
+            notes.warn(WarningKind::ValueTargetCompounds, &metric.location, message, fix);
         }
         (Target::AverageValue(_), Some(Meaning::Level)) => {
             let message = format!(
@@ -90,13 +90,13 @@ fn check_type(subject: &Subject, metric: &Metric, notes: &mut Notes) {
             );
             let fix =
                 format!("set {key} to Value, or scale on a total such as the rate of requests");
-            notes.warn(WarningKind::AverageTargetDivides, &metric.place, message, fix);
+            notes.warn(WarningKind::AverageTargetDivides, &metric.location, message, fix);
         }
         _ => {}
     }
 }
 
-fn check_request(subject: &Subject, metric: &Metric, notes: &mut Notes) {
+fn check_request(subject: &LintedAutoscaler, metric: &Metric, notes: &mut Notes) {
     let (Origin::Usage { resource, container }, Some((object, workload))) =
         (&metric.origin, &subject.workload)
     else {

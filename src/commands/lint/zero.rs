@@ -1,12 +1,12 @@
 //! The traps of scaling to zero.
 
 use super::Notes;
-use super::subject::Subject;
+use super::subject::LintedAutoscaler;
 use crate::base::units::Span;
 use crate::control::hpa::{Policy, Rules, Select, Settings, Step};
 use crate::control::keda::{Activation, Spec};
 use crate::diagnostic::wording::{counted, rounded};
-use crate::diagnostic::{Place, Result, WarningKind};
+use crate::diagnostic::{Location, Result, WarningKind};
 use crate::manifest::{DEFAULT_COOLDOWN_SECONDS, Origin, ScaleTarget};
 
 /// KEDA's default cooldown, and a pod's default grace period. Someone who raised either has thought
@@ -14,7 +14,7 @@ use crate::manifest::{DEFAULT_COOLDOWN_SECONDS, Origin, ScaleTarget};
 const USUAL_COOLDOWN: Span = Span::from_seconds(DEFAULT_COOLDOWN_SECONDS as i64);
 const USUAL_GRACE_SECONDS: u32 = 30;
 
-pub(super) fn check(subject: &Subject, spec: &Spec, notes: &mut Notes) -> Result<()> {
+pub(super) fn check(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) -> Result<()> {
     if !subject.reaches_zero() || spec.annotations.paused_scale_in {
         return Ok(());
     }
@@ -25,7 +25,7 @@ pub(super) fn check(subject: &Subject, spec: &Spec, notes: &mut Notes) -> Result
     check_descent(subject, spec, notes)
 }
 
-fn check_first_poll(subject: &Subject, spec: &Spec, notes: &mut Notes) {
+fn check_first_poll(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {
     if let Some((object, workload)) = &subject.workload
         && let Some(replicas @ 1..) = workload.replicas
         && spec.initial_cooldown == Span::ZERO
@@ -38,13 +38,13 @@ fn check_first_poll(subject: &Subject, spec: &Spec, notes: &mut Notes) {
             spec.cooldown
         );
         let fix = "set `initialCooldownPeriod` (KEDA 2.14 or later)";
-        notes.warn(WarningKind::ZeroAtFirstPoll, subject.spec.place(), message, fix);
+        notes.warn(WarningKind::ZeroAtFirstPoll, subject.spec.location(), message, fix);
     }
 }
 
 /// An activation value below the target only keeps a trickle waiting, which is what it is for.
-fn check_activation(subject: &Subject, spec: &Spec, notes: &mut Notes) {
-    let mut check = |label: &str, activation: f64, target: f64, place: &Place| {
+fn check_activation(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {
+    let mut check = |label: &str, activation: f64, target: f64, location: &Location| {
         if target > 0.0 && activation >= target {
             let message = format!(
                 "{label} wakes the workload only above {}, and its target is {}: work enough for a whole pod can wait at zero for ever.",
@@ -52,17 +52,17 @@ fn check_activation(subject: &Subject, spec: &Spec, notes: &mut Notes) {
                 rounded(target)
             );
             let fix = "set the activation value below the target, or keep a minimum of 1";
-            notes.warn(WarningKind::WorkWaitsAtZero, place, message, fix);
+            notes.warn(WarningKind::WorkWaitsAtZero, location, message, fix);
         }
     };
-    if let Some((modifiers, place)) =
-        spec.modifiers.as_ref().zip(subject.autoscaler.modifiers_place.as_ref())
+    if let Some((modifiers, location)) =
+        spec.modifiers.as_ref().zip(subject.autoscaler.modifiers_location.as_ref())
     {
         return check(
             "The formula",
             modifiers.activation,
             modifiers.target.amount().as_f64(),
-            place,
+            location,
         );
     }
     for trigger in &subject.triggers {
@@ -74,13 +74,13 @@ fn check_activation(subject: &Subject, spec: &Spec, notes: &mut Notes) {
                 &format!("`{}`", metric.label()),
                 activation,
                 metric.target.amount().as_f64(),
-                &metric.place,
+                &metric.location,
             );
         }
     }
 }
 
-fn check_waking(subject: &Subject, notes: &mut Notes) {
+fn check_waking(subject: &LintedAutoscaler, notes: &mut Notes) {
     // A refused target has been reported.
     let Ok(ScaleTarget { name, .. }) = ScaleTarget::read(subject.object) else { return };
     let metrics = subject.autoscaler.metrics.iter();
@@ -95,11 +95,11 @@ fn check_waking(subject: &Subject, notes: &mut Notes) {
             name.name
         );
         let fix = "add a trigger on the work that waits or arrives, or keep a minimum of 1";
-        notes.warn(WarningKind::WorkWaitsAtZero, &metric.place, message, fix);
+        notes.warn(WarningKind::WorkWaitsAtZero, &metric.location, message, fix);
     }
 }
 
-fn check_work_in_flight(subject: &Subject, spec: &Spec, notes: &mut Notes) {
+fn check_work_in_flight(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {
     let grace = subject.workload.as_ref().and_then(|(object, _)| {
         let pod = object.root().dig(&["spec", "template", "spec"]).ok()?;
         pod.get("terminationGracePeriodSeconds").ok()?.count().ok()
@@ -115,11 +115,11 @@ fn check_work_in_flight(subject: &Subject, spec: &Spec, notes: &mut Notes) {
             spec.cooldown
         );
         let fix = "count work in flight if the scaler can, or make `cooldownPeriod` or the pods' grace period outlast the longest task";
-        notes.warn(WarningKind::ZeroStopsWork, &metric.place, message, fix);
+        notes.warn(WarningKind::ZeroStopsWork, &metric.location, message, fix);
     }
 }
 
-fn check_descent(subject: &Subject, spec: &Spec, notes: &mut Notes) -> Result<()> {
+fn check_descent(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) -> Result<()> {
     let (Some(behavior), max) = (&subject.autoscaler.behavior, subject.autoscaler.max) else {
         return Ok(());
     };
@@ -144,7 +144,7 @@ fn check_descent(subject: &Subject, spec: &Spec, notes: &mut Notes) -> Result<()
         "{rules}, but after {} with no active trigger KEDA goes from any count straight to zero.",
         spec.cooldown
     );
-    notes.warn(WarningKind::CooldownCutsPolicy, field.place(), message, fix);
+    notes.warn(WarningKind::CooldownCutsPolicy, field.location(), message, fix);
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::config::{BuiltIn, Hunt};
+use super::config::{BuiltIn, SearchConfig};
 use crate::analysis::history::History;
 use crate::analysis::{Series, scores};
 use crate::base::units::{Span, Time};
@@ -12,18 +12,18 @@ use crate::plan::{Plan, Score, WorkloadScore};
 /// Three default scale-down windows.
 const TIME_TO_RECOVER: Span = Span::from_seconds(900);
 /// The HPA's tolerance lets two histories settle on different counts for one load.
-const LEEWAY: f64 = 0.25;
+const TOLERANCE: f64 = 0.25;
 /// Away, back, and one correction.
 const REVERSALS_PER_FAULT: usize = 3;
 
-pub(super) struct Check {
+pub(super) struct BuiltInCheck {
     /// As an item of `expect`.
     pub(super) entries: Vec<(&'static str, Json)>,
     /// It says nothing of a trial with a fault that ends later.
     pub(super) deadline: Time,
 }
 
-pub(super) fn checks(hunt: &Hunt, plan: &Plan, history: &History) -> Vec<Check> {
+pub(super) fn checks(config: &SearchConfig, plan: &Plan, history: &History) -> Vec<BuiltInCheck> {
     let rest = (plan.end - plan.warm).scaled(1.0 / 3.0).min(TIME_TO_RECOVER);
     let before_end = |span: Span| plan.end.earlier_by(span).whole_second();
     let last_stretch = before_end(rest.scaled(0.2))..plan.end;
@@ -39,17 +39,17 @@ pub(super) fn checks(hunt: &Hunt, plan: &Plan, history: &History) -> Vec<Check> 
                 (lowest.min(value), highest.max(value))
             })
         };
-        if hunt.checks.contains(&BuiltIn::Recovery) {
+        if config.checks.contains(&BuiltIn::Recovery) {
             let (fewest, most) = (
-                (late(&pods.ready).0 * (1.0 - LEEWAY)).ceil(),
-                (late(&pods.desired).1 * (1.0 + LEEWAY)).ceil() + 1.0,
+                (late(&pods.ready).0 * (1.0 - TOLERANCE)).ceil(),
+                (late(&pods.desired).1 * (1.0 + TOLERANCE)).ceil() + 1.0,
             );
             let goals = [
                 ("gets its pods back", format!("ready >= {fewest}")),
                 ("comes back down", format!("desired <= {most}")),
                 ("leaves its fallback", format!("fallback <= {}", late(&pods.fallback).0)),
             ];
-            checks.extend(goals.map(|(goal, comparison)| Check {
+            checks.extend(goals.map(|(goal, comparison)| BuiltInCheck {
                 entries: vec![
                     ("eventually", json!(format!("{name}.{comparison}"))),
                     ("from", json!(last_stretch.start.to_string())),
@@ -58,15 +58,15 @@ pub(super) fn checks(hunt: &Hunt, plan: &Plan, history: &History) -> Vec<Check> 
                 deadline: before_end(rest),
             }));
         }
-        if hunt.checks.contains(&BuiltIn::Flapping) {
+        if config.checks.contains(&BuiltIn::Flapping) {
             let allowed =
                 scores::value(plan, history, Score::Workload(id, None, WorkloadScore::Reversals))
-                    + (REVERSALS_PER_FAULT * hunt.max_faults) as f64;
+                    + (REVERSALS_PER_FAULT * config.max_faults) as f64;
             let entries = vec![
                 ("that", json!(format!("{name}.reversals <= {allowed}"))),
                 ("name", json!(format!("{name} does not flap"))),
             ];
-            checks.push(Check { entries, deadline: Time::NEVER });
+            checks.push(BuiltInCheck { entries, deadline: Time::NEVER });
         }
     }
     checks

@@ -7,16 +7,16 @@ use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::document::names::pick;
 use crate::plan::Plan;
-use crate::plan::{Hazard, all_hazards};
+use crate::plan::{FaultCandidate, fault_candidates};
 use crate::scenario::Documents;
 use crate::scenario::compile::{FAULT_TARGETS, fault_target_key};
 
 const DEFAULT_MAX_FAULTS: u32 = 3;
 
 #[derive(Debug)]
-pub(crate) struct Hunt {
+pub(crate) struct SearchConfig {
     /// Never empty.
-    pub(crate) hazards: Vec<Hazard>,
+    pub(crate) candidates: Vec<FaultCandidate>,
     pub(crate) max_faults: usize,
     /// Percent of the scenario's own load.
     pub(crate) load: Option<RangeInclusive<u32>>,
@@ -32,14 +32,14 @@ pub(crate) enum BuiltIn {
 
 impl Documents {
     /// `plan` is what these documents compile to.
-    pub(crate) fn hunt(&self, plan: &Plan) -> Result<Hunt> {
+    pub(crate) fn search_config(&self, plan: &Plan) -> Result<SearchConfig> {
         let field = Field::root(&self.scenario).get("search")?;
-        let (listed, possible) = (field.get("faults")?, all_hazards(plan));
-        let mut hazards = if listed.is_present() { Vec::new() } else { possible.clone() };
+        let (listed, possible) = (field.get("faults")?, fault_candidates(plan));
+        let mut candidates = if listed.is_present() { Vec::new() } else { possible.clone() };
         for item in listed.items()? {
-            hazards.extend(read_hazards(&item, &possible)?);
+            candidates.extend(read_candidates(&item, &possible)?);
         }
-        if hazards.is_empty() {
+        if candidates.is_empty() {
             return Err(listed.refuse(
                 "nothing in this scenario can then fail",
                 "give it a source, a node group or a cluster, or list one here",
@@ -50,8 +50,8 @@ impl Documents {
             field.count_within(1..=limits::ADDED_FAULTS, fix)
         };
         let checks = field.get("checks")?.one_or_more()?;
-        Ok(Hunt {
-            hazards,
+        Ok(SearchConfig {
+            candidates,
             max_faults: field.optional("maxFaults", most)?.unwrap_or(DEFAULT_MAX_FAULTS) as usize,
             load: field.optional("load", read_load)?,
             shifts_phases: field.optional("phases", Field::api_boolean)?.unwrap_or(false)
@@ -67,7 +67,7 @@ impl Documents {
     }
 }
 
-fn read_hazards(item: &Field, possible: &[Hazard]) -> Result<Vec<Hazard>> {
+fn read_candidates(item: &Field, possible: &[FaultCandidate]) -> Result<Vec<FaultCandidate>> {
     item.only(&[&FAULT_TARGETS[..], &["modes", "maxFor"]].concat())?;
     let key = fault_target_key(item);
     item.only(&[key, "modes", "maxFor"])?;
@@ -82,34 +82,32 @@ fn read_hazards(item: &Field, possible: &[Hazard]) -> Result<Vec<Hazard>> {
             "name a `source`, `controller`, `nodeGroup`, `cluster` or `advisor`",
         ));
     }
-    let mut hazards = Vec::new();
+    let mut candidates = Vec::new();
     for target in targets.one_or_more()? {
         let mut names: Vec<(&str, &str)> = possible
             .iter()
-            .filter(|hazard| hazard.key == key)
-            .map(|hazard| (hazard.name.as_str(), hazard.name.as_str()))
+            .filter(|candidate| candidate.key == key)
+            .map(|candidate| (candidate.name.as_str(), candidate.name.as_str()))
             .collect();
         names.dedup();
         let name = target
             .naming(|name| pick(&format!("{key} with a part in this scenario"), name, names))?;
-        let own: Vec<(&str, &Hazard)> = possible
+        let own: Vec<(&str, &FaultCandidate)> = possible
             .iter()
-            .filter(|hazard| (hazard.key, hazard.name.as_str()) == (key, name))
-            .map(|hazard| (hazard.mode, hazard))
+            .filter(|candidate| (candidate.key, candidate.name.as_str()) == (key, name))
+            .map(|candidate| (candidate.mode, candidate))
             .collect();
         let chosen = if modes.is_empty() {
-            own.iter().map(|(_, hazard)| *hazard).collect()
+            own.iter().map(|(_, candidate)| *candidate).collect()
         } else {
             modes.iter().map(|mode| mode.choice(&own)).collect::<Result<Vec<_>>>()?
         };
-        hazards.extend(
-            chosen.into_iter().map(|hazard| Hazard {
-                longest: longest.unwrap_or(hazard.longest),
-                ..hazard.clone()
-            }),
-        );
+        candidates.extend(chosen.into_iter().map(|candidate| FaultCandidate {
+            longest: longest.unwrap_or(candidate.longest),
+            ..candidate.clone()
+        }));
     }
-    Ok(hazards)
+    Ok(candidates)
 }
 
 fn read_load(field: &Field) -> Result<RangeInclusive<u32>> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Outcome, Searcher, Trial, landmarks, shrink};
+use super::{Searcher, Trial, TrialResult, landmarks, shrink};
 use crate::analysis::Record;
 use crate::diagnostic::{Result, Warning};
 use crate::scenario::Documents;
@@ -29,34 +29,35 @@ pub(crate) struct Counterexample {
 }
 
 impl Searcher<'_> {
-    /// `outcomes` are in order. Those past the last that was needed play no part, so neither do shards.
-    pub(crate) fn conclude(&self, outcomes: &[Outcome]) -> Result<Findings> {
+    /// `results` are in order. Those past the last that was needed play no part, so neither do shards.
+    pub(crate) fn conclude(&self, results: &[TrialResult]) -> Result<Findings> {
         let wanted = self.failures_wanted()?;
         let mut starts: Vec<Vec<Trial>> = wanted
             .iter()
             .map(|wanted| if *wanted == 0 { vec![Trial::PLAIN] } else { Vec::new() })
             .collect();
         let mut modes: BTreeMap<&str, u64> =
-            self.hunt.hazards.iter().map(|hazard| (hazard.mode, 0)).collect();
+            self.config.candidates.iter().map(|candidate| (candidate.mode, 0)).collect();
         let mut states: Vec<(&str, u64)> = landmarks::states(&self.plan, &self.baseline)
             .into_iter()
             .map(|(state, _)| (state, 0))
             .collect();
         let mut trials = 0;
-        for outcome in outcomes {
+        for result in results {
             if starts.iter().zip(&wanted).all(|(starts, wanted)| starts.len() >= *wanted) {
                 break;
             }
-            let trial = self.trial(outcome.trial);
+            let trial = self.trial(result.trial);
             trials += 1;
             modes.iter_mut().for_each(|(mode, count)| {
-                *count +=
-                    u64::from(trial.schedule.faults.iter().any(|fault| fault.hazard.mode == *mode))
+                *count += u64::from(
+                    trial.schedule.faults.iter().any(|fault| fault.candidate.mode == *mode),
+                )
             });
             states.iter_mut().for_each(|(state, count)| {
-                *count += u64::from(outcome.states.iter().any(|reached| reached == state))
+                *count += u64::from(result.states.iter().any(|reached| reached == state))
             });
-            for &index in &outcome.broken {
+            for &index in &result.broken {
                 starts
                     .get_mut(index)
                     .filter(|starts| starts.len() < wanted[index])
@@ -64,12 +65,8 @@ impl Searcher<'_> {
                     .for_each(|starts| starts.push(trial.clone()));
             }
         }
-        let names: Vec<String> = self
-            .plan_for(&Trial::PLAIN)?
-            .expectations
-            .into_iter()
-            .map(|claim| claim.name)
-            .collect();
+        let names: Vec<String> =
+            self.plan_for(&Trial::PLAIN)?.expectations.into_iter().map(|spec| spec.name).collect();
         let unbroken = names
             .into_iter()
             .zip(&starts)
@@ -93,7 +90,7 @@ impl Searcher<'_> {
             .enumerate()
             .flat_map(|(index, trials)| trials.into_iter().map(move |trial| (index, trial)))
             .collect();
-        self.progress.stage("Shrinking", starts.len() as u64);
+        self.progress.begin_phase("Shrinking", starts.len() as u64);
         let shrunk = self.workers.map(&starts, |(index, trial)| {
             let fails = |trial: &Trial| {
                 !self.progress.is_interrupted()

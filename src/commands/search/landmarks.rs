@@ -10,7 +10,7 @@ use crate::plan::{Plan, Score, ServingScore, WorkloadScore};
 /// The moments at which a fault is most likely to hurt, in seconds and by kind.
 pub(super) fn edges(plan: &Plan, history: &History) -> Vec<Vec<i64>> {
     let borders = |spell: Range<Time>| [spell.start, spell.end];
-    let counts = || history.copies.values().map(|copy| &copy.desired);
+    let counts = || history.instances.values().map(|instance| &instance.desired);
     let at_level = |level: fn(&Series) -> f64| {
         counts()
             .flat_map(|count| {
@@ -49,7 +49,7 @@ pub(super) fn edges(plan: &Plan, history: &History) -> Vec<Vec<i64>> {
         locks.collect(),
         rounds.collect(),
         own.collect(),
-        plan.expectations.iter().map(|claim| claim.window.start).collect(),
+        plan.expectations.iter().map(|spec| spec.window.start).collect(),
     ];
     let in_seconds = |times: Vec<Time>| {
         times
@@ -67,9 +67,10 @@ pub(super) fn states(plan: &Plan, history: &History) -> Vec<(&'static str, bool)
     let score = |score| scores::value(plan, history, score) > 0.0;
     let any_workload = |of| plan.workloads.ids().any(|id| score(Score::Workload(id, None, of)));
     let any_queue = |of| history.tallies.keys().any(|id| score(Score::Serving(*id, of)));
-    let revisions = || plan.autoscalers.values().flat_map(|autoscaler| &autoscaler.revisions);
-    let has_fallback = revisions()
-        .any(|revision| revision.keda.as_ref().is_some_and(|keda| keda.spec.fallback.is_some()));
+    let generations = || plan.autoscalers.values().flat_map(|autoscaler| &autoscaler.generations);
+    let has_fallback = generations().any(|generation| {
+        generation.keda.as_ref().is_some_and(|keda| keda.spec.fallback.is_some())
+    });
     let (is_scaled, has_nodes, is_placed, serves) = (
         plan.autoscalers.len() > 0,
         plan.groups.len() > 0,

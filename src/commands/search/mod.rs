@@ -27,7 +27,7 @@ use crate::batch::{Job, Progress, Shard, Workers};
 use crate::diagnostic::{Error, Result};
 use crate::plan::{Plan, SignalTables};
 use crate::scenario::Documents;
-use config::Hunt;
+use config::SearchConfig;
 
 pub(crate) const DEFAULT_TRIALS: u64 = 1_000;
 /// Failing trials that are shrunk for each expectation. The smallest result is kept.
@@ -50,7 +50,7 @@ impl Trial {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Outcome {
+pub(crate) struct TrialResult {
     trial: u64,
     /// The indices of the expectations.
     broken: Vec<usize>,
@@ -62,9 +62,9 @@ pub(crate) struct Searcher<'a> {
     /// Of the scenario as it is.
     plan: Plan,
     baseline: History,
-    hunt: Hunt,
+    config: SearchConfig,
     /// They follow the scenario's own expectations.
-    checks: Vec<built_in::Check>,
+    checks: Vec<built_in::BuiltInCheck>,
     schedules: Schedules,
     tables: SignalTables,
     trials: u64,
@@ -80,16 +80,16 @@ impl<'a> Searcher<'a> {
         progress: &'a Progress,
     ) -> Result<Self> {
         let (plan, _) = documents.compile()?;
-        let (hunt, baseline) = (documents.hunt(&plan)?, History::of(&plan)?);
-        let checks = built_in::checks(&hunt, &plan, &baseline);
+        let (config, baseline) = (documents.search_config(&plan)?, History::of(&plan)?);
+        let checks = built_in::checks(&config, &plan, &baseline);
         if plan.expectations.is_empty() && checks.is_empty() {
             return Err(Error::new(
                 "the scenario has no expectation to break",
                 "add one under `expect`, or pass `--check recovery --check flapping`",
             ));
         }
-        let schedules = Schedules::new(&hunt, &plan, &baseline);
-        let tables = if hunt.load.is_some() {
+        let schedules = Schedules::new(&config, &plan, &baseline);
+        let tables = if config.load.is_some() {
             SignalTables::default()
         } else {
             SignalTables::of(&plan, &[plan.seed])
@@ -98,7 +98,7 @@ impl<'a> Searcher<'a> {
             documents,
             plan,
             baseline,
-            hunt,
+            config,
             checks,
             schedules,
             tables,
@@ -121,33 +121,33 @@ impl<'a> Searcher<'a> {
     }
 
     /// Runs a shard's trials in order, until each expectation has failed often enough.
-    pub(crate) fn run(&self, shard: Shard) -> Result<Vec<Outcome>> {
+    pub(crate) fn run(&self, shard: Shard) -> Result<Vec<TrialResult>> {
         let numbers: Vec<u64> = shard.share_of(self.trials).collect();
-        self.progress.stage("Searching", numbers.len() as u64);
-        let (mut outcomes, mut wanted) = (Vec::new(), self.failures_wanted()?);
+        self.progress.begin_phase("Searching", numbers.len() as u64);
+        let (mut results, mut wanted) = (Vec::new(), self.failures_wanted()?);
         for batch in numbers.chunks(BATCH) {
             if self.progress.is_interrupted() || wanted.iter().all(|wanted| *wanted == 0) {
                 break;
             }
-            for outcome in self
+            for result in self
                 .workers
-                .map(batch, |number| self.outcome(*number).inspect(|_| self.progress.step()))
+                .map(batch, |number| self.result(*number).inspect(|_| self.progress.step()))
             {
-                let outcome = outcome?;
-                outcome
+                let result = result?;
+                result
                     .broken
                     .iter()
                     .for_each(|index| wanted[*index] = wanted[*index].saturating_sub(1));
-                outcomes.push(outcome);
+                results.push(result);
             }
         }
-        Ok(outcomes)
+        Ok(results)
     }
 
-    pub(crate) fn merge(&self, shards: &[PathBuf]) -> Result<Vec<Outcome>> {
-        let mut outcomes: Vec<Outcome> = self.job().merge(shards)?;
-        outcomes.sort_by_key(|outcome| outcome.trial);
-        Ok(outcomes)
+    pub(crate) fn merge(&self, shards: &[PathBuf]) -> Result<Vec<TrialResult>> {
+        let mut results: Vec<TrialResult> = self.job().merge(shards)?;
+        results.sort_by_key(|result| result.trial);
+        Ok(results)
     }
 
     /// For each expectation. None is wanted of one that fails as the scenario is.
@@ -167,24 +167,24 @@ impl<'a> Searcher<'a> {
             TestRunner::new_with_rng(config, TestRng::from_seed(RngAlgorithm::ChaCha, &bytes));
         let schedule =
             self.schedules.new_tree(&mut runner).expect("the strategy rejects nothing").current();
-        let load = self.hunt.load.as_ref().map(|load| {
+        let load = self.config.load.as_ref().map(|load| {
             load.start() + draws.below((load.end() - load.start() + 1) as usize) as u32
         });
         Trial {
             schedule,
             load,
-            seed: self.hunt.shifts_phases.then(|| draws.below(1_000_000) as u64),
+            seed: self.config.shifts_phases.then(|| draws.below(1_000_000) as u64),
         }
     }
 
-    fn outcome(&self, number: u64) -> Result<Outcome> {
+    fn result(&self, number: u64) -> Result<TrialResult> {
         let trial = self.trial(number);
         let (broken, plan, history) = self
             .attempt(&trial)
             .map_err(|error| error.within(format_args!("with the faults {:?}", trial.schedule)))?;
         let reached =
             landmarks::states(&plan, &history).into_iter().filter(|(_, is_reached)| *is_reached);
-        Ok(Outcome {
+        Ok(TrialResult {
             trial: number,
             broken,
             states: reached.map(|(state, _)| state.to_owned()).collect(),
@@ -204,10 +204,10 @@ impl<'a> Searcher<'a> {
             .iter()
             .map(|_| Time::NEVER)
             .chain(self.checks.iter().map(|check| check.deadline));
-        let claims = plan.expectations.iter().zip(deadlines).enumerate();
-        let broken = claims
-            .filter(|(_, (claim, deadline))| {
-                over <= *deadline && !judge(&plan, &history, claim).passed
+        let specs = plan.expectations.iter().zip(deadlines).enumerate();
+        let broken = specs
+            .filter(|(_, (spec, deadline))| {
+                over <= *deadline && !judge(&plan, &history, spec).passed
             })
             .map(|(index, _)| index)
             .collect();
@@ -224,7 +224,7 @@ impl<'a> Searcher<'a> {
     fn documents_for<'c>(
         &self,
         trial: &Trial,
-        checks: impl IntoIterator<Item = &'c built_in::Check>,
+        checks: impl IntoIterator<Item = &'c built_in::BuiltInCheck>,
     ) -> Result<Documents> {
         let mut documents = self.documents.clone();
         trial.schedule.add_to(&mut documents);

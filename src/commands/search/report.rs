@@ -192,12 +192,17 @@ fn story(counterexample: &Counterexample) -> String {
 
 fn cause(Counterexample { trial, .. }: &Counterexample) -> String {
     let faults = trial.schedule.faults.iter().map(|fault| {
-        let length = if fault.hazard.mode == "node-loss" {
+        let length = if fault.candidate.mode == "node-loss" {
             String::new()
         } else {
             format!(" for {}", fault.span())
         };
-        format!("`{}` on {} at {}{length}", fault.hazard.mode, fault.hazard.name, fault.start())
+        format!(
+            "`{}` on {} at {}{length}",
+            fault.candidate.mode,
+            fault.candidate.name,
+            fault.start()
+        )
     });
     let others = [
         trial.load.map(|load| format!("{load}% of the load")),

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::base::units::{Span, Time};
-use crate::plan::Hazard;
+use crate::plan::FaultCandidate;
 use crate::scenario::Documents;
 
 /// Faults to add to a [`Scenario`](crate::Scenario). Its `Debug` form is a list for the scenario's
@@ -17,7 +17,7 @@ pub struct FaultSchedule {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Injection {
-    pub(crate) hazard: Arc<Hazard>,
+    pub(crate) candidate: Arc<FaultCandidate>,
     /// In whole seconds, like `length`, which is never 0.
     pub(crate) at: i64,
     pub(crate) length: i64,
@@ -36,13 +36,13 @@ impl Injection {
         self.at + self.length
     }
 
-    pub(super) fn longest(hazard: &Hazard) -> i64 {
-        (hazard.longest.millis() / 1000).max(1)
+    pub(super) fn longest(candidate: &FaultCandidate) -> i64 {
+        (candidate.longest.millis() / 1000).max(1)
     }
 
     /// Nodes die in an instant, whatever the length.
-    pub(super) fn is_instant(hazard: &Hazard) -> bool {
-        hazard.mode == "node-loss"
+    pub(super) fn is_instant(candidate: &FaultCandidate) -> bool {
+        candidate.mode == "node-loss"
     }
 }
 
@@ -51,7 +51,7 @@ impl FaultSchedule {
 
     pub(crate) fn add_to(&self, documents: &mut Documents) {
         self.faults.iter().for_each(|fault| {
-            documents.append("faults", fault.hazard.as_fault(fault.start(), fault.span()))
+            documents.append("faults", fault.candidate.as_fault(fault.start(), fault.span()))
         });
     }
 
@@ -90,14 +90,15 @@ impl FaultSchedule {
     fn merged(&self, first: usize, second: usize) -> impl Iterator<Item = Self> {
         let [one, other] = [first, second].map(|index| &self.faults[index]);
         let (at, end) = (one.at.min(other.at), one.end().max(other.end()));
-        let share_target =
-            (one.hazard.key, &one.hazard.name) == (other.hazard.key, &other.hazard.name);
-        let hazards = [&one.hazard, &other.hazard]
+        let share_target = (one.candidate.key, &one.candidate.name)
+            == (other.candidate.key, &other.candidate.name);
+        let candidates = [&one.candidate, &other.candidate]
             .into_iter()
-            .filter(move |hazard| share_target && end - at <= Injection::longest(hazard));
-        hazards.map(move |hazard| {
+            .filter(move |candidate| share_target && end - at <= Injection::longest(candidate));
+        candidates.map(move |candidate| {
             let mut fewer = self.without(second);
-            fewer.faults[first] = Injection { hazard: Arc::clone(hazard), at, length: end - at };
+            fewer.faults[first] =
+                Injection { candidate: Arc::clone(candidate), at, length: end - at };
             fewer
         })
     }
@@ -114,10 +115,10 @@ impl FaultSchedule {
 
 impl fmt::Debug for FaultSchedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let item = |Injection { hazard, .. }: &Injection, at, length| {
+        let item = |Injection { candidate, .. }: &Injection, at, length| {
             format!(
                 "{{{}: {:?}, mode: {}, at: {at}, for: {length}}}",
-                hazard.key, hazard.name, hazard.mode
+                candidate.key, candidate.name, candidate.mode
             )
         };
         write!(

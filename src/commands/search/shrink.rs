@@ -105,7 +105,7 @@ fn rounded<'a>(
 ) -> impl Iterator<Item = FaultSchedule> + 'a {
     let fault = &schedule.faults[index];
     let longest = ((fault.length - 1) * 11 / 10)
-        .clamp(fault.length, Injection::longest(&fault.hazard).max(fault.length));
+        .clamp(fault.length, Injection::longest(&fault.candidate).max(fault.length));
     let up_to = |value: i64, unit: i64| (value + unit - 1) / unit * unit;
     let units = ROUND_UNITS.into_iter().chain([1]);
     let pairs = units

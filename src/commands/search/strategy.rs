@@ -8,15 +8,15 @@ use proptest::sample::Index;
 use proptest::strategy::{NewTree, ValueTree};
 use proptest::test_runner::TestRunner;
 
-use super::config::Hunt;
+use super::config::SearchConfig;
 use super::landmarks;
 use super::schedule::{FaultSchedule, Injection};
 use crate::analysis::history::History;
-use crate::plan::{Hazard, Plan};
+use crate::plan::{FaultCandidate, Plan};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Schedules {
-    hazards: Vec<Arc<Hazard>>,
+    candidates: Vec<Arc<FaultCandidate>>,
     /// The distinct modes among those.
     modes: Vec<&'static str>,
     max_faults: usize,
@@ -28,10 +28,10 @@ pub(crate) struct Schedules {
 
 /// The chances that decide one fault.
 #[derive(Debug)]
-struct Dice {
-    hazard: Index,
+struct Choices {
+    candidate: Index,
     length: Length,
-    place: Place,
+    anchor: Anchor,
     /// From 0 to 1, for the length and for the place.
     fractions: (f64, f64),
 }
@@ -45,7 +45,7 @@ enum Length {
 }
 
 #[derive(Clone, Debug)]
-enum Place {
+enum Anchor {
     Anywhere,
     /// Over an edge: of which kind, and which one.
     Edge(Index, Index),
@@ -56,38 +56,39 @@ enum Place {
 }
 
 impl Schedules {
-    pub(crate) fn new(hunt: &Hunt, plan: &Plan, baseline: &History) -> Self {
+    pub(crate) fn new(config: &SearchConfig, plan: &Plan, baseline: &History) -> Self {
         let edges = landmarks::edges(plan, baseline);
-        let mut modes: Vec<&str> = hunt.hazards.iter().map(|hazard| hazard.mode).collect();
+        let mut modes: Vec<&str> =
+            config.candidates.iter().map(|candidate| candidate.mode).collect();
         modes.sort_unstable();
         modes.dedup();
         let first = plan.warm.millis() / 1000;
         let starts = first..(plan.end.just_before().millis() / 1000).max(first) + 1;
         Self {
-            hazards: hunt.hazards.iter().cloned().map(Arc::new).collect(),
+            candidates: config.candidates.iter().cloned().map(Arc::new).collect(),
             modes,
-            max_faults: hunt.max_faults,
+            max_faults: config.max_faults,
             starts,
             edges,
         }
     }
 
     /// Each schedule has its own subset of the modes, so that a loud one doesn't hide the rest.
-    fn roll(&self, switches: &[bool], dice: &[Dice]) -> FaultSchedule {
-        let is_on = |hazard: &&Arc<Hazard>| {
-            self.modes.iter().zip(switches).any(|(mode, is_on)| *is_on && *mode == hazard.mode)
+    fn roll(&self, switches: &[bool], choices: &[Choices]) -> FaultSchedule {
+        let is_on = |candidate: &&Arc<FaultCandidate>| {
+            self.modes.iter().zip(switches).any(|(mode, is_on)| *is_on && *mode == candidate.mode)
         };
-        let allowed: Vec<&Arc<Hazard>> = self
-            .hazards
+        let allowed: Vec<&Arc<FaultCandidate>> = self
+            .candidates
             .iter()
-            .filter(|hazard| is_on(hazard) || !switches.contains(&true))
+            .filter(|candidate| is_on(candidate) || !switches.contains(&true))
             .collect();
         let mut faults: Vec<Injection> = Vec::new();
-        for Dice { hazard, length, place, fractions } in dice {
-            let hazard = Arc::clone(allowed[hazard.index(allowed.len())]);
-            let longest = Injection::longest(&hazard) as f64;
+        for Choices { candidate, length, anchor, fractions } in choices {
+            let candidate = Arc::clone(allowed[candidate.index(allowed.len())]);
+            let longest = Injection::longest(&candidate) as f64;
             let length = match length {
-                _ if Injection::is_instant(&hazard) => 1.0,
+                _ if Injection::is_instant(&candidate) => 1.0,
                 Length::Longest => longest,
                 Length::Even => longest * fractions.0,
                 Length::Logarithmic => longest * libm::pow(longest.min(100.0), -fractions.0),
@@ -95,12 +96,12 @@ impl Schedules {
             .ceil()
             .max(1.0);
             let over = |moment: i64| moment - (length * fractions.1) as i64;
-            let at = match (place, faults.last()) {
-                (Place::Edge(kind, which), _) if !self.edges.is_empty() => {
+            let at = match (anchor, faults.last()) {
+                (Anchor::Edge(kind, which), _) if !self.edges.is_empty() => {
                     over(*which.get(&self.edges[kind.index(self.edges.len())]))
                 }
-                (Place::OverPrevious, Some(previous)) => over(previous.at),
-                (Place::AfterPrevious, Some(previous)) => {
+                (Anchor::OverPrevious, Some(previous)) => over(previous.at),
+                (Anchor::AfterPrevious, Some(previous)) => {
                     previous.at + ((previous.length + 60) as f64 * fractions.1) as i64
                 }
                 _ => {
@@ -109,7 +110,7 @@ impl Schedules {
                 }
             };
             faults.push(Injection {
-                hazard,
+                candidate,
                 at: at.clamp(self.starts.start, self.starts.end - 1),
                 length: length as i64,
             });
@@ -125,20 +126,25 @@ impl Strategy for Schedules {
 
     fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
         let length = prop_oneof![3 => Just(Length::Longest), 4 => Just(Length::Even), 3 => Just(Length::Logarithmic)];
-        let place = prop_oneof![
-            2 => Just(Place::Anywhere),
-            5 => any::<(Index, Index)>().prop_map(|(kind, which)| Place::Edge(kind, which)),
-            2 => Just(Place::OverPrevious),
-            1 => Just(Place::AfterPrevious),
+        let anchor = prop_oneof![
+            2 => Just(Anchor::Anywhere),
+            5 => any::<(Index, Index)>().prop_map(|(kind, which)| Anchor::Edge(kind, which)),
+            2 => Just(Anchor::OverPrevious),
+            1 => Just(Anchor::AfterPrevious),
         ];
-        let dice = (any::<Index>(), length, place, (0.0..1.0, 0.0..1.0)).prop_map(
-            |(hazard, length, place, fractions)| Dice { hazard, length, place, fractions },
+        let choices = (any::<Index>(), length, anchor, (0.0..1.0, 0.0..1.0)).prop_map(
+            |(candidate, length, anchor, fractions)| Choices {
+                candidate,
+                length,
+                anchor,
+                fractions,
+            },
         );
-        let (switches, dice) =
-            (vec(any::<bool>(), self.modes.len()), vec(dice, 1..=self.max_faults))
+        let (switches, choices) =
+            (vec(any::<bool>(), self.modes.len()), vec(choices, 1..=self.max_faults))
                 .new_tree(runner)?
                 .current();
-        let schedule = self.roll(&switches, &dice);
+        let schedule = self.roll(&switches, &choices);
         Ok(Shrinker { failing: schedule.clone(), current: schedule, tried: 0 })
     }
 }

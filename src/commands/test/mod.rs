@@ -5,7 +5,7 @@ pub(crate) mod report;
 use std::path::{Path, PathBuf};
 
 use crate::batch::Workers;
-use crate::batch::seeds::{Candidate, Check, Seeds};
+use crate::batch::seeds::{Candidate, ExpectationOverSeeds, Seeds};
 use crate::diagnostic::Result;
 use crate::scenario::{self, Found, Variant};
 
@@ -24,7 +24,7 @@ pub(crate) struct Case {
 pub(crate) struct Tested {
     pub(crate) candidate: Candidate,
     pub(crate) seeds: Seeds,
-    pub(crate) checks: Vec<Check>,
+    pub(crate) checks: Vec<ExpectationOverSeeds>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +61,7 @@ impl Case {
         match &self.result {
             Err(_) => Status::Broken,
             Ok(tested) if tested.checks.is_empty() => Status::Unchecked,
-            Ok(tested) if tested.checks.iter().all(Check::passed) => Status::Passed,
+            Ok(tested) if tested.checks.iter().all(ExpectationOverSeeds::passed) => Status::Passed,
             Ok(_) => Status::Failed,
         }
     }
@@ -74,7 +74,7 @@ impl Tested {
         // With nothing to check, one run shows that it runs.
         let asked = if plan.expectations.is_empty() { 1 } else { seeds };
         let seeds = Seeds::new(plan.seed, asked, plan.is_random());
-        let checks = Check::all(&candidate.trials(seeds, workers)?);
+        let checks = ExpectationOverSeeds::all(&candidate.trials(seeds, workers)?);
         Ok(Self { candidate, seeds, checks })
     }
 }

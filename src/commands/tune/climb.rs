@@ -7,8 +7,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::evaluate::Grade;
-use super::results::{Ledger, by_merit, graded, leader};
+use super::evaluate::Evaluation;
+use super::results::{Results, by_merit, evaluated, leader};
 use super::space::{Point, Space};
 use crate::base::random::Key;
 
@@ -21,24 +21,24 @@ const LINE_POINTS: usize = 24;
 /// Rounds in a row that may find nothing new before the search gives up.
 const PATIENCE: u32 = 20;
 
-pub(super) fn climb(ledger: &mut Ledger) {
-    let space = ledger.space;
-    ledger.grade([space.point(|axis| space.home(axis))]);
-    ledger.grade(sample(space, (ledger.budget / SAMPLE_SHARE) as usize, 0));
-    refine(ledger);
+pub(super) fn climb(results: &mut Results) {
+    let space = results.space;
+    results.evaluation([space.point(|axis| space.home(axis))]);
+    results.evaluation(sample(space, (results.budget / SAMPLE_SHARE) as usize, 0));
+    refine(results);
 }
 
 /// Goes on from what the ledger holds.
-pub(super) fn refine(ledger: &mut Ledger) {
-    let (space, mut polls) = (ledger.space, Polls::default());
+pub(super) fn refine(results: &mut Results) {
+    let (space, mut polls) = (results.space, Polls::default());
     let (mut round, mut idle) = (0, 0);
-    while !ledger.is_spent() && idle < PATIENCE {
+    while !results.is_spent() && idle < PATIENCE {
         round += 1;
-        let mut points = polls.next_round(ledger);
+        let mut points = polls.next_round(results);
         if points.is_empty() {
             points = sample(space, 4 * space.parameters.len(), round);
         }
-        idle = if ledger.grade(points) == 0 { idle + 1 } else { 0 };
+        idle = if results.evaluation(points) == 0 { idle + 1 } else { 0 };
     }
 }
 
@@ -71,9 +71,9 @@ struct Polls {
 }
 
 impl Polls {
-    fn next_round(&mut self, ledger: &Ledger) -> Vec<Point> {
-        let space = ledger.space;
-        let Some(first) = leader(space, &ledger.grades) else { return Vec::new() };
+    fn next_round(&mut self, results: &Results) -> Vec<Point> {
+        let space = results.space;
+        let Some(first) = leader(space, &results.evaluations) else { return Vec::new() };
         if self.done.insert(first.0) {
             return around(space, first.0);
         }
@@ -83,31 +83,33 @@ impl Polls {
             return points;
         }
         let open = || {
-            graded(&ledger.grades).filter(|(point, grade)| {
+            evaluated(&results.evaluations).filter(|(point, evaluation)| {
                 !self.done.contains(point)
                     && self
                         .plateaus
-                        .get(&plateau(grade))
+                        .get(&plateau(evaluation))
                         .is_none_or(|polls| *polls < POLLS_ON_A_PLATEAU)
             })
         };
         let runner_up = open().min_by(|a, b| by_merit(space, a, b));
         // What is cheaper and only just fails may have a neighbour that passes.
         let tempting = open()
-            .filter(|(_, grade)| !grade.passes() && grade.objective < first.1.objective)
+            .filter(|(_, evaluation)| {
+                !evaluation.passes() && evaluation.objective < first.1.objective
+            })
             .min_by(|a, b| by_merit(space, a, b));
         let mut points = Vec::new();
-        for (point, grade) in runner_up.into_iter().chain(tempting) {
+        for (point, evaluation) in runner_up.into_iter().chain(tempting) {
             self.done.insert(point);
-            *self.plateaus.entry(plateau(&grade)).or_default() += 1;
+            *self.plateaus.entry(plateau(&evaluation)).or_default() += 1;
             points.extend(around(space, point));
         }
         points
     }
 }
 
-fn plateau(grade: &Grade) -> [u64; 2] {
-    [grade.objective, grade.miss.map_or(0.0, |miss| miss.by)].map(f64::to_bits)
+fn plateau(evaluation: &Evaluation) -> [u64; 2] {
+    [evaluation.objective, evaluation.miss.map_or(0.0, |miss| miss.by)].map(f64::to_bits)
 }
 
 /// Along each parameter at doubling distances and to today's value, then two parameters at once.

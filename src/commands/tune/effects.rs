@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::evaluate::Grade;
-use super::results::{Grades, by_merit, graded};
+use super::evaluate::Evaluation;
+use super::results::{Evaluations, by_merit, evaluated};
 use super::space::{Point, Space};
 
 /// What a parameter did with all the others held.
@@ -16,18 +16,18 @@ pub(crate) enum Effect {
     Spread(f64),
 }
 
-pub(super) fn effect(space: &Space, grades: &Grades, axis: usize) -> Effect {
-    let mut firsts: BTreeMap<Point, Grade> = BTreeMap::new();
+pub(super) fn effect(space: &Space, evaluations: &Evaluations, axis: usize) -> Effect {
+    let mut firsts: BTreeMap<Point, Evaluation> = BTreeMap::new();
     let mut effect = Effect::Unknown;
-    for (point, grade) in graded(grades) {
+    for (point, evaluation) in evaluated(evaluations) {
         let Some(first) = firsts.get(&space.with(point, axis, 0)) else {
-            firsts.insert(space.with(point, axis, 0), grade);
+            firsts.insert(space.with(point, axis, 0), evaluation);
             continue;
         };
-        let spread = (first.objective - grade.objective).abs();
+        let spread = (first.objective - evaluation.objective).abs();
         effect = match effect {
             Effect::Spread(widest) => Effect::Spread(widest.max(spread)),
-            _ if *first == grade => Effect::None,
+            _ if *first == evaluation => Effect::None,
             _ => Effect::Spread(spread),
         };
     }
@@ -37,11 +37,11 @@ pub(super) fn effect(space: &Space, grades: &Grades, axis: usize) -> Effect {
 /// The best candidate in each of the groups that `group_of` sorts them into.
 pub(crate) fn leaders<K: Ord>(
     space: &Space,
-    grades: &Grades,
+    evaluations: &Evaluations,
     group_of: impl Fn(Point) -> K,
-) -> BTreeMap<K, (Point, Grade)> {
+) -> BTreeMap<K, (Point, Evaluation)> {
     let mut leaders = BTreeMap::new();
-    for candidate in graded(grades) {
+    for candidate in evaluated(evaluations) {
         let leader = leaders.entry(group_of(candidate.0)).or_insert(candidate);
         if by_merit(space, &candidate, leader).is_lt() {
             *leader = candidate;
@@ -51,11 +51,11 @@ pub(crate) fn leaders<K: Ord>(
 }
 
 /// The candidates that no other beats in both the objective and its price, cheapest first.
-pub(crate) fn pareto_front(grades: &Grades) -> Vec<(Point, Grade)> {
-    let mut all: Vec<(Point, Grade)> = graded(grades).collect();
+pub(crate) fn pareto_front(evaluations: &Evaluations) -> Vec<(Point, Evaluation)> {
+    let mut all: Vec<(Point, Evaluation)> = evaluated(evaluations).collect();
     all.sort_by(|(_, a), (_, b)| {
-        a.objective.total_cmp(&b.objective).then(a.price.total_cmp(&b.price))
+        a.objective.total_cmp(&b.objective).then(a.tradeoff.total_cmp(&b.tradeoff))
     });
-    all.dedup_by(|(_, dearer), (_, kept)| dearer.price >= kept.price);
+    all.dedup_by(|(_, dearer), (_, kept)| dearer.tradeoff >= kept.tradeoff);
     all
 }

@@ -11,20 +11,22 @@ use crate::analysis::scores;
 use crate::base::units::Time;
 use crate::diagnostic::Result;
 use crate::model::queue::FlowSeries;
-use crate::plan::{Claim, Input, Operand, Plan, Score, ServingScore, SignalTables, WorkloadScore};
+use crate::plan::{
+    ExpectationSpec, Operand, Plan, Score, SeriesRef, ServingScore, SignalTables, WorkloadScore,
+};
 use crate::scenario::Documents;
 
-pub(crate) struct Bench {
+pub(crate) struct Evaluator {
     pub(super) documents: Documents,
     pub(crate) space: Space,
     /// The scores that are added up, by name.
     pub(crate) objective: Vec<(String, Score)>,
     /// What the objective is traded against.
-    pub(crate) price: Price,
+    pub(crate) tradeoff: Tradeoff,
 }
 
 /// The worst of some scores, such as each queue's p99 wait.
-pub(crate) struct Price {
+pub(crate) struct Tradeoff {
     pub(crate) label: String,
     scores: Vec<Score>,
     /// What an expectation allows.
@@ -41,11 +43,12 @@ pub(super) struct Conditions {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Grade {
+pub(crate) struct Evaluation {
     /// The mean over the seeds.
     pub(crate) objective: f64,
     /// On the worst seed.
-    pub(crate) price: f64,
+    #[serde(rename = "price")] // Stored shards have this key.
+    pub(crate) tradeoff: f64,
     pub(crate) miss: Option<Miss>,
 }
 
@@ -73,19 +76,19 @@ impl Miss {
     }
 }
 
-impl Grade {
+impl Evaluation {
     pub(crate) fn passes(&self) -> bool {
         self.miss.is_none()
     }
 }
 
-impl Bench {
+impl Evaluator {
     pub(super) fn new(documents: &Documents, plan: &Plan, space: Space) -> Self {
         Self {
             documents: documents.without_tuning(),
             space,
             objective: objective(plan),
-            price: price(plan),
+            tradeoff: tradeoff(plan),
         }
     }
 
@@ -133,18 +136,22 @@ impl Bench {
     }
 
     /// The error is why a real controller, or dryscale, would refuse the candidate.
-    pub(super) fn grade(&self, point: Option<Point>, conditions: &Conditions) -> Result<Grade> {
+    pub(super) fn evaluation(
+        &self,
+        point: Option<Point>,
+        conditions: &Conditions,
+    ) -> Result<Evaluation> {
         let (mut plan, kept) = self.plan(point, conditions)?;
-        let (mut total, mut price, mut worst) = (0.0, 0.0_f64, None::<Miss>);
+        let (mut total, mut tradeoff, mut worst) = (0.0, 0.0_f64, None::<Miss>);
         for &seed in &conditions.seeds {
             plan.seed = seed;
             conditions.tables.install(&mut plan);
             let history = History::of(&plan)?;
             let score = |score: &Score| scores::value(&plan, &history, *score);
             total += self.objective.iter().map(|(_, part)| score(part)).sum::<f64>();
-            price = self.price.scores.iter().map(score).fold(price, f64::max);
-            let shortfalls = plan.expectations.iter().zip(&kept).filter_map(|(claim, index)| {
-                Some((*index, shortfall(claim, &judge(&plan, &history, claim))?))
+            tradeoff = self.tradeoff.scores.iter().map(score).fold(tradeoff, f64::max);
+            let shortfalls = plan.expectations.iter().zip(&kept).filter_map(|(spec, index)| {
+                Some((*index, shortfall(spec, &judge(&plan, &history, spec))?))
             });
             let shortfalls: Vec<(usize, f64)> = shortfalls.collect();
             if let Some((expectation, _)) =
@@ -158,18 +165,18 @@ impl Bench {
                 worst = worst.filter(|worst| worst.by >= miss.by).or(Some(miss));
             }
         }
-        Ok(Grade { objective: total / conditions.seeds.len() as f64, price, miss: worst })
+        Ok(Evaluation { objective: total / conditions.seeds.len() as f64, tradeoff, miss: worst })
     }
 }
 
 /// How far apart the sides get for their size, plus the share of the window that fails.
-fn shortfall(claim: &Claim, judgement: &Judgement) -> Option<f64> {
+fn shortfall(spec: &ExpectationSpec, judgement: &Judgement) -> Option<f64> {
     let [left, right] = judgement.extreme.values;
     let failing: f64 =
         judgement.spells.iter().map(|spell| (spell.end - spell.start).seconds()).sum();
     // The 1 keeps a slope where the limit is 0.
     let gap = (left - right).abs() / (left.abs() + right.abs() + 1.0);
-    (!judgement.passed).then(|| gap + failing / (claim.window.end - claim.window.start).seconds())
+    (!judgement.passed).then(|| gap + failing / (spec.window.end - spec.window.start).seconds())
 }
 
 /// Unless the scenario says: money if anything has a price, or else nodes, or else pods.
@@ -197,21 +204,21 @@ fn objective(plan: &Plan) -> Vec<(String, Score)> {
 }
 
 /// The first wait that an expectation names, or else the p99 of all queues, or else the scalings.
-fn price(plan: &Plan) -> Price {
-    for claim in &plan.expectations {
+fn tradeoff(plan: &Plan) -> Tradeoff {
+    for spec in &plan.expectations {
         for [(name, operand), (_, other)] in
-            [[&claim.sides[0], &claim.sides[1]], [&claim.sides[1], &claim.sides[0]]]
+            [[&spec.sides[0], &spec.sides[1]], [&spec.sides[1], &spec.sides[0]]]
         {
             let (label, score) = match *operand {
                 Operand::Score(score @ Score::Serving(_, ServingScore::Wait(_))) => {
                     (name.clone(), score)
                 }
-                Operand::Series(Input::Flow(workload, FlowSeries::Wait)) => {
+                Operand::Series(SeriesRef::Flow(workload, FlowSeries::Wait)) => {
                     (format!("{name}Max"), Score::Serving(workload, ServingScore::Wait(100)))
                 }
                 _ => continue,
             };
-            return Price {
+            return Tradeoff {
                 label: label + " (seconds)",
                 scores: vec![score],
                 limit: if let Operand::Number(limit) = other { Some(*limit) } else { None },
@@ -229,5 +236,5 @@ fn price(plan: &Plan) -> Price {
     };
     let (label, scores) =
         if waits.is_empty() { ("scalings", scalings()) } else { ("p99 wait (seconds)", waits) };
-    Price { label: label.to_owned(), scores, limit: None }
+    Tradeoff { label: label.to_owned(), scores, limit: None }
 }

@@ -9,8 +9,8 @@ mod results;
 mod space;
 mod study;
 
-pub(crate) use evaluate::Grade;
-pub(crate) use results::Grades;
+pub(crate) use evaluate::Evaluation;
+pub(crate) use results::Evaluations;
 pub(crate) use space::Point;
 
 use std::path::PathBuf;
@@ -24,8 +24,8 @@ use crate::diagnostic::{Error, Result};
 use crate::plan::Plan;
 use crate::scenario::Documents;
 use config::Tuning;
-use evaluate::{Bench, Conditions};
-use results::Ledger;
+use evaluate::{Conditions, Evaluator};
+use results::Results;
 use space::Space;
 
 /// Candidates, unless `--budget` says.
@@ -36,7 +36,7 @@ pub(crate) struct Tuner<'a> {
     plan: Plan,
     /// Its parameters have moved into the bench's space.
     tuning: Tuning,
-    bench: Bench,
+    evaluator: Evaluator,
     /// What the search sees.
     seen: Conditions,
     workers: &'a Workers,
@@ -52,12 +52,12 @@ impl<'a> Tuner<'a> {
     ) -> Result<Self> {
         let (plan, _) = documents.compile()?;
         let mut tuning = documents.tuning(&plan)?;
-        let bench =
-            Bench::new(documents, &plan, Space::new(std::mem::take(&mut tuning.parameters))?);
+        let evaluator =
+            Evaluator::new(documents, &plan, Space::new(std::mem::take(&mut tuning.parameters))?);
         let seeds = seeds_from(plan.seed, if plan.is_random() { tuning.seeds } else { 1 });
         let stretch = tuning.unseen_stretch.map(|unseen| plan.warm..plan.end.earlier_by(unseen));
-        let seen = bench.conditions(seeds, 1.0, stretch)?;
-        let tuner = Self { plan, tuning, bench, seen, workers, progress };
+        let seen = evaluator.conditions(seeds, 1.0, stretch)?;
+        let tuner = Self { plan, tuning, evaluator, seen, workers, progress };
         tuner.check_parameters()?;
         Ok(tuner)
     }
@@ -67,17 +67,17 @@ impl<'a> Tuner<'a> {
     }
 
     fn size(&self) -> u64 {
-        self.bench.space.size
+        self.evaluator.space.size
     }
 
     /// Refuses a grid that is too large to try whole.
     pub(crate) fn check_size(&self) -> Result<()> {
         if self.size() > limits::CANDIDATES {
             let sizes: Vec<String> = self
-                .bench
+                .evaluator
                 .space
                 .axes()
-                .map(|axis| self.bench.space.length(axis).to_string())
+                .map(|axis| self.evaluator.space.length(axis).to_string())
                 .collect();
             let problem = format!(
                 "the grid has {} = {} combinations, past the limit of {} for trying them all",
@@ -86,65 +86,66 @@ impl<'a> Tuner<'a> {
                 limits::CANDIDATES
             );
             return Err(Error::new(problem, "take longer steps, or search within a `--budget`")
-                .at(&self.bench.space.parameters[0].place));
+                .at(&self.evaluator.space.parameters[0].location));
         }
         Ok(())
     }
 
     /// Tries every candidate of a shard.
-    pub(crate) fn try_all(&self, shard: Shard) -> Grades {
-        self.progress.stage("Trying", shard.share_of(self.size()).count() as u64);
-        let grader = |point| self.grade(point);
-        let mut ledger = self.ledger(&grader, self.size());
-        ledger.grade(shard.share_of(self.size()));
-        ledger.grades
+    pub(crate) fn try_all(&self, shard: Shard) -> Evaluations {
+        self.progress.begin_phase("Trying", shard.share_of(self.size()).count() as u64);
+        let evaluate = |point| self.evaluation(point);
+        let mut results = self.results(&evaluate, self.size());
+        results.evaluation(shard.share_of(self.size()));
+        results.evaluations
     }
 
     /// Tries at most `budget` candidates: all of them, if that is enough.
-    pub(crate) fn search(&self, budget: u64) -> Grades {
+    pub(crate) fn search(&self, budget: u64) -> Evaluations {
         if self.size() <= budget {
             return self.try_all(Shard::WHOLE);
         }
-        self.progress.stage("Searching", budget);
-        let grader = |point| self.grade(point);
-        let mut ledger = self.ledger(&grader, budget);
-        climb::climb(&mut ledger);
-        ledger.grades
+        self.progress.begin_phase("Searching", budget);
+        let evaluate = |point| self.evaluation(point);
+        let mut results = self.results(&evaluate, budget);
+        climb::climb(&mut results);
+        results.evaluations
     }
 
     /// What `try_all` would give, from the files of all its shards.
-    pub(crate) fn merge(&self, shards: &[PathBuf]) -> Result<Grades> {
-        let grades: Grades = self.job()?.merge(shards)?.into_iter().collect();
-        if !grades.keys().copied().eq(0..self.size()) {
+    pub(crate) fn merge(&self, shards: &[PathBuf]) -> Result<Evaluations> {
+        let evaluations: Evaluations = self.job()?.merge(shards)?.into_iter().collect();
+        if !evaluations.keys().copied().eq(0..self.size()) {
             return Err(Error::new(
                 "the shards do not hold each combination once",
                 "run them again, and leave their files unedited",
             ));
         }
-        Ok(grades)
+        Ok(evaluations)
     }
 
     pub(crate) fn job(&self) -> Result<Job> {
-        let values = self.bench.space.parameters.iter().flat_map(|parameter| {
+        let values = self.evaluator.space.parameters.iter().flat_map(|parameter| {
             std::iter::once(parameter.path.clone())
                 .chain(parameter.values.iter().map(ToString::to_string))
         });
-        let input = values.fold(self.bench.documents.fingerprint(), |key, value| key.and(&value));
+        let input =
+            values.fold(self.evaluator.documents.fingerprint(), |key, value| key.and(&value));
         Ok(Job::new("tune", input, &scores::all(&self.plan, &History::of(&self.plan)?)))
     }
 
     /// Under the conditions of the search. `None` if the candidate is refused.
-    fn grade(&self, point: Point) -> Option<Grade> {
-        self.bench.grade(Some(point), &self.seen).ok()
+    fn evaluation(&self, point: Point) -> Option<Evaluation> {
+        self.evaluator.evaluation(Some(point), &self.seen).ok()
     }
 
-    fn ledger<'l>(&'l self, grader: results::Grader<'l>, budget: u64) -> Ledger<'l> {
-        Ledger {
-            space: &self.bench.space,
-            grader,
+    fn results<'l>(&'l self, evaluate: results::Evaluate<'l>, budget: u64) -> Results<'l> {
+        Results {
+            space: &self.evaluator.space,
+            evaluate,
             workers: self.workers,
             progress: self.progress,
-            grades: Grades::new(),
+            evaluations: Evaluations::new(),
             budget,
         }
     }
@@ -152,7 +153,7 @@ impl<'a> Tuner<'a> {
     /// A misspelt path spoils every candidate, and should not take a whole search to show.
     fn check_parameters(&self) -> Result<()> {
         const PROBES: u64 = 200;
-        let space = &self.bench.space;
+        let space = &self.evaluator.space;
         let home = space.point(|axis| space.home(axis));
         // A stride near the golden section meets all kinds of combination.
         let stride = (u128::from(space.size) * 618_034 / 1_000_000) | 1;
@@ -163,8 +164,10 @@ impl<'a> Tuner<'a> {
                 (u128::from(probe) * stride % u128::from(space.size)) as u64
             }
         });
-        match self.bench.plan(Some(home), &self.seen) {
-            Err(error) if spread.all(|point| self.bench.plan(Some(point), &self.seen).is_err()) => {
+        match self.evaluator.plan(Some(home), &self.seen) {
+            Err(error)
+                if spread.all(|point| self.evaluator.plan(Some(point), &self.seen).is_err()) =>
+            {
                 Err(error.within("every candidate is refused"))
             }
             _ => Ok(()),

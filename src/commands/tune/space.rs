@@ -26,7 +26,7 @@ impl Space {
                     format!("the grid has {all:.1e} combinations, past the limit of 1.8e19"),
                     "vary fewer parameters, or take longer steps",
                 )
-                .at(&parameter.place)
+                .at(&parameter.location)
             })?;
         }
         Ok(Self { parameters, strides, size })

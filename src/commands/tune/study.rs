@@ -6,8 +6,8 @@ use serde_json::Value as Json;
 
 use super::config::{Patch, Tuning};
 use super::effects::{Effect, effect};
-use super::evaluate::{Bench, Conditions, Grade};
-use super::results::{Grades, by_merit, graded, leader};
+use super::evaluate::{Conditions, Evaluation, Evaluator};
+use super::results::{Evaluations, by_merit, evaluated, leader};
 use super::space::Point;
 use super::{Tuner, climb};
 use crate::analysis::history::History;
@@ -23,8 +23,8 @@ pub(crate) struct Study {
     /// Of today's settings.
     pub(crate) plan: Plan,
     pub(crate) tuning: Tuning,
-    pub(crate) bench: Bench,
-    pub(crate) grades: Grades,
+    pub(crate) evaluator: Evaluator,
+    pub(crate) evaluations: Evaluations,
     /// Why the first refused candidate was.
     pub(crate) refusal: Option<Error>,
     pub(crate) is_interrupted: bool,
@@ -36,7 +36,7 @@ pub(crate) struct Study {
     /// The cheapest that also passes with the margin.
     pub(crate) robust: Option<Finalist>,
     /// The leader with one parameter one step away, and that parameter.
-    pub(crate) neighbours: Vec<(usize, Point, Option<Grade>)>,
+    pub(crate) neighbours: Vec<(usize, Point, Option<Evaluation>)>,
 }
 
 /// A setting that is looked at closely.
@@ -45,17 +45,17 @@ pub(crate) struct Finalist {
     pub(crate) point: Option<Point>,
     pub(crate) values: Vec<Json>,
     /// Under the conditions of the search.
-    pub(crate) seen: Check,
+    pub(crate) seen: RobustnessCheck,
     /// Of the whole run on the scenario's own seed, as `dryscale run` gives them.
     pub(crate) scores: BTreeMap<String, f64>,
-    pub(crate) with_margin: Option<Check>,
-    pub(crate) on_unseen_seeds: Option<Check>,
-    pub(crate) on_unseen_stretch: Option<Check>,
+    pub(crate) with_margin: Option<RobustnessCheck>,
+    pub(crate) on_unseen_seeds: Option<RobustnessCheck>,
+    pub(crate) on_unseen_stretch: Option<RobustnessCheck>,
     pub(crate) patches: Vec<Patch>,
 }
 
-pub(crate) struct Check {
-    pub(crate) grade: Grade,
+pub(crate) struct RobustnessCheck {
+    pub(crate) evaluation: Evaluation,
     /// The one that failed worst, if any did.
     pub(crate) obstacle: Option<Expectation>,
 }
@@ -69,7 +69,7 @@ struct Trials {
 
 impl Study {
     pub(crate) fn best(&self) -> Option<&Finalist> {
-        Some(&self.leader).filter(|leader| leader.seen.grade.passes())
+        Some(&self.leader).filter(|leader| leader.seen.evaluation.passes())
     }
 
     /// The one with a margin, or failing that the best.
@@ -79,35 +79,36 @@ impl Study {
 
     /// The whole run of a finalist, on the scenario's own seed.
     pub(crate) fn record(&self, finalist: &Finalist) -> Result<Record> {
-        let (plan, warnings) = self.bench.documents(finalist.point)?.compile()?;
+        let (plan, warnings) = self.evaluator.documents(finalist.point)?.compile()?;
         Record::of(plan, warnings)
     }
 }
 
 impl Tuner<'_> {
-    pub(crate) fn conclude(self, grades: Grades) -> Result<Study> {
-        let space = &self.bench.space;
-        let first_refused = grades.iter().find(|(_, grade)| grade.is_none());
-        let refusal =
-            first_refused.and_then(|(point, _)| self.bench.grade(Some(*point), &self.seen).err());
-        let Some(found) = leader(space, &grades) else {
+    pub(crate) fn conclude(self, evaluations: Evaluations) -> Result<Study> {
+        let space = &self.evaluator.space;
+        let first_refused = evaluations.iter().find(|(_, evaluation)| evaluation.is_none());
+        let refusal = first_refused
+            .and_then(|(point, _)| self.evaluator.evaluation(Some(*point), &self.seen).err());
+        let Some(found) = leader(space, &evaluations) else {
             return Err(refusal.map_or(
                 Error::new("it was stopped before any candidate was tried", "let it run longer"),
                 |error| error.within("every candidate is refused"),
             ));
         };
         let trials = self.trials()?;
-        let robust = trials.margin.as_ref().and_then(|margin| self.cheapest_with(margin, &grades));
+        let robust =
+            trials.margin.as_ref().and_then(|margin| self.cheapest_with(margin, &evaluations));
         // Looking for a margin may turn up something cheaper than the search did.
         let (first, _) = robust
-            .and_then(|point| Some((point, self.recall(&grades, point)?)))
+            .and_then(|point| Some((point, self.recall(&evaluations, point)?)))
             .filter(|robust| by_merit(space, robust, &found).is_lt())
             .unwrap_or(found);
         let steps = space.axes().flat_map(|axis| {
             [-1, 1].into_iter().filter_map(move |by| Some((axis, space.moved(first, axis, by)?)))
         });
         let neighbours =
-            steps.map(|(axis, point)| (axis, point, self.recall(&grades, point))).collect();
+            steps.map(|(axis, point)| (axis, point, self.recall(&evaluations, point))).collect();
         let points: Vec<Option<Point>> =
             [None, Some(first)].into_iter().chain(robust.map(Some)).collect();
         let mut finalists = self
@@ -122,20 +123,20 @@ impl Tuner<'_> {
             leader: next(),
             robust: robust.map(|_| next()),
             neighbours,
-            effects: space.axes().map(|axis| effect(space, &grades, axis)).collect(),
-            grades,
+            effects: space.axes().map(|axis| effect(space, &evaluations, axis)).collect(),
+            evaluations,
             refusal,
             is_interrupted: self.progress.is_interrupted(),
             seeds: self.seen.seeds,
             plan: self.plan,
             tuning: self.tuning,
-            bench: self.bench,
+            evaluator: self.evaluator,
         })
     }
 
     /// The grade that the search gave, or else a new one.
-    fn recall(&self, grades: &Grades, point: Point) -> Option<Grade> {
-        grades.get(&point).copied().unwrap_or_else(|| self.grade(point))
+    fn recall(&self, evaluations: &Evaluations, point: Point) -> Option<Evaluation> {
+        evaluations.get(&point).copied().unwrap_or_else(|| self.evaluation(point))
     }
 
     fn trials(&self) -> Result<Trials> {
@@ -149,7 +150,7 @@ impl Tuner<'_> {
         Ok(Trials {
             margin: has_margin
                 .then(|| {
-                    self.bench.conditions(
+                    self.evaluator.conditions(
                         seen.seeds.clone(),
                         1.0 + tuning.margin,
                         seen.stretch.clone(),
@@ -163,44 +164,51 @@ impl Tuner<'_> {
     }
 
     /// The first in order of merit that also passes under `margin`.
-    fn cheapest_with(&self, margin: &Conditions, grades: &Grades) -> Option<Point> {
-        let space = &self.bench.space;
-        let mut passing: Vec<(Point, Grade)> =
-            graded(grades).filter(|(_, grade)| grade.passes()).collect();
+    fn cheapest_with(&self, margin: &Conditions, evaluations: &Evaluations) -> Option<Point> {
+        let space = &self.evaluator.space;
+        let mut passing: Vec<(Point, Evaluation)> =
+            evaluated(evaluations).filter(|(_, evaluation)| evaluation.passes()).collect();
         passing.sort_by(|a, b| by_merit(space, a, b));
         // A candidate keeps its own objective, and takes its verdict from the margin.
-        let grader = |point: Point| {
-            let grade = self.recall(grades, point)?;
-            let miss = if grade.passes() {
-                self.bench.grade(Some(point), margin).ok()?.miss
+        let evaluate = |point: Point| {
+            let evaluation = self.recall(evaluations, point)?;
+            let miss = if evaluation.passes() {
+                self.evaluator.evaluation(Some(point), margin).ok()?.miss
             } else {
-                grade.miss.map(|miss| miss.worse_than_any_margin())
+                evaluation.miss.map(|miss| miss.worse_than_any_margin())
             };
-            Some(Grade { miss, ..grade })
+            Some(Evaluation { miss, ..evaluation })
         };
-        self.progress.stage("Adding the margin", passing.len() as u64);
-        let mut ledger = self.ledger(&grader, u64::MAX);
+        self.progress.begin_phase("Adding the margin", passing.len() as u64);
+        let mut results = self.results(&evaluate, u64::MAX);
         for batch in passing.chunks(MARGIN_BATCH) {
-            let tried = ledger.grade(batch.iter().map(|(point, _)| *point));
+            let tried = results.evaluation(batch.iter().map(|(point, _)| *point));
             if tried == 0
                 || batch.iter().any(|(point, _)| {
-                    ledger.grades.get(point).copied().flatten().is_some_and(|grade| grade.passes())
+                    results
+                        .evaluations
+                        .get(point)
+                        .copied()
+                        .flatten()
+                        .is_some_and(|evaluation| evaluation.passes())
                 })
             {
                 break;
             }
         }
         // A search stayed near the cliff without a margin, and has to look for the other one.
-        if (grades.len() as u64) < space.size && !passing.is_empty() {
-            ledger.budget = (ledger.grades.len() + grades.len() / 3) as u64;
-            self.progress.stage("Adding the margin", grades.len() as u64 / 3);
-            climb::refine(&mut ledger);
+        if (evaluations.len() as u64) < space.size && !passing.is_empty() {
+            results.budget = (results.evaluations.len() + evaluations.len() / 3) as u64;
+            self.progress.begin_phase("Adding the margin", evaluations.len() as u64 / 3);
+            climb::refine(&mut results);
         }
-        leader(space, &ledger.grades).filter(|(_, grade)| grade.passes()).map(|(point, _)| point)
+        leader(space, &results.evaluations)
+            .filter(|(_, evaluation)| evaluation.passes())
+            .map(|(point, _)| point)
     }
 
     fn finalist(&self, point: Option<Point>, trials: &Trials) -> Result<Finalist> {
-        let (space, documents) = (&self.bench.space, self.bench.documents(point)?);
+        let (space, documents) = (&self.evaluator.space, self.evaluator.documents(point)?);
         let (plan, _) = documents.compile()?;
         let check = |conditions: &Option<Conditions>| {
             conditions.as_ref().map(|conditions| self.check(point, conditions)).transpose()
@@ -217,19 +225,21 @@ impl Tuner<'_> {
             on_unseen_seeds: check(&trials.seeds)?,
             on_unseen_stretch: check(&trials.stretch)?,
             patches: self
-                .bench
+                .evaluator
                 .documents
                 .patches(point.into_iter().flat_map(|point| space.values(point)))?,
         })
     }
 
-    fn check(&self, point: Option<Point>, conditions: &Conditions) -> Result<Check> {
-        let grade = self.bench.grade(point, conditions)?;
-        let Some(miss) = grade.miss else { return Ok(Check { grade, obstacle: None }) };
-        let (mut plan, kept) = self.bench.plan(point, conditions)?;
+    fn check(&self, point: Option<Point>, conditions: &Conditions) -> Result<RobustnessCheck> {
+        let evaluation = self.evaluator.evaluation(point, conditions)?;
+        let Some(miss) = evaluation.miss else {
+            return Ok(RobustnessCheck { evaluation, obstacle: None });
+        };
+        let (mut plan, kept) = self.evaluator.plan(point, conditions)?;
         plan.seed = miss.seed;
         let all = expectations::check_all(&plan, &History::of(&plan)?);
         let obstacle = all.into_iter().zip(kept).find(|(_, index)| *index == miss.expectation);
-        Ok(Check { grade, obstacle: obstacle.map(|(expectation, _)| expectation) })
+        Ok(RobustnessCheck { evaluation, obstacle: obstacle.map(|(expectation, _)| expectation) })
     }
 }

@@ -4,7 +4,7 @@ use crate::base::units::{Span, Time};
 
 /// What a scan finds when it checks the lock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Check {
+pub(super) enum LockState {
     Free,
     Held {
         until: Time,
@@ -29,13 +29,13 @@ impl ScaleLock {
 
     /// The lock is stamped later in its scan than it is checked, so exactly one cool-down later it
     /// still holds.
-    pub(super) fn check(&mut self, now: Time, cool_down: Span) -> Check {
+    pub(super) fn check(&mut self, now: Time, cool_down: Span) -> LockState {
         match self.taken {
-            None => Check::Free,
-            Some(taken) if now - taken <= cool_down => Check::Held { until: taken + cool_down },
+            None => LockState::Free,
+            Some(taken) if now - taken <= cool_down => LockState::Held { until: taken + cool_down },
             Some(taken) => {
                 self.taken = None;
-                Check::Released(now - taken)
+                LockState::Released(now - taken)
             }
         }
     }

@@ -7,8 +7,8 @@ mod spec;
 use std::collections::BTreeSet;
 
 use crate::base::units::{NodeId, Span, Time};
-use lock::{Check, ScaleLock};
-pub(crate) use spec::{Cloud, Config, Demand, Node, Situation};
+use lock::{LockState, ScaleLock};
+pub(crate) use spec::{Cloud, Config, Demand, Inputs, Node};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Decision {
@@ -82,15 +82,15 @@ pub(crate) struct Escalator {
 }
 
 impl Escalator {
-    pub(crate) fn scan(&mut self, situation: Situation) -> Decision {
-        let Situation { config, now, nodes, .. } = situation;
+    pub(crate) fn scan(&mut self, inputs: Inputs) -> Decision {
+        let Inputs { config, now, nodes, .. } = inputs;
         self.knows_node_size |= !nodes.is_empty();
         let (tainted, untainted): (Vec<&Node>, Vec<&Node>) = nodes
             .iter()
             .partition(|node| node.tainted.is_some() || self.pretended_taints.contains(&node.id));
         let shortfall = i64::from(config.min_nodes) - untainted.len() as i64;
         let (mut percent, mut released_after) = (None, None);
-        let (reason, delta) = if nodes.is_empty() && !situation.demand.has_pods {
+        let (reason, delta) = if nodes.is_empty() && !inputs.demand.has_pods {
             (Reason::Empty, None)
         } else if nodes.len() < config.min_nodes as usize {
             (Reason::TooFewNodes, None)
@@ -98,12 +98,12 @@ impl Escalator {
             (Reason::TooFewUntainted, Some(shortfall))
         } else {
             match self.lock.check(now, config.cool_down) {
-                Check::Held { until } => (Reason::Locked { until }, None),
+                LockState::Held { until } => (Reason::Locked { until }, None),
                 check => {
-                    let sizing = sizing::size(situation, &untainted, self.knows_node_size);
+                    let sizing = sizing::size(inputs, &untainted, self.knows_node_size);
                     percent = Some(sizing.percent);
                     released_after =
-                        if let Check::Released(held) = check { Some(held) } else { None };
+                        if let LockState::Released(held) = check { Some(held) } else { None };
                     (sizing.reason, Some(sizing.delta))
                 }
             }
@@ -111,13 +111,13 @@ impl Escalator {
         let actions = match delta {
             None => Actions::default(),
             // A scan that grows does not reap, so the hard grace period is no deadline.
-            Some(delta @ 1..) => grow(situation, &tainted, delta),
+            Some(delta @ 1..) => grow(inputs, &tainted, delta),
             Some(delta) => Actions {
-                taint: choose_taints(situation, &untainted, -delta),
-                ..reap(situation, &tainted)
+                taint: choose_taints(inputs, &untainted, -delta),
+                ..reap(inputs, &tainted)
             },
         };
-        self.remember(situation, &actions);
+        self.remember(inputs, &actions);
         Decision {
             reason,
             percent,
@@ -129,11 +129,11 @@ impl Escalator {
         }
     }
 
-    fn remember(&mut self, situation: Situation, actions: &Actions) {
+    fn remember(&mut self, inputs: Inputs, actions: &Actions) {
         if actions.order > 0 {
-            self.lock.take(situation.now);
+            self.lock.take(inputs.now);
         }
-        if situation.config.dry_mode {
+        if inputs.config.dry_mode {
             self.pretended_taints.retain(|node| !actions.untaint.contains(node));
             self.pretended_taints.extend(&actions.taint);
         }
@@ -141,8 +141,8 @@ impl Escalator {
 }
 
 /// Untaints the newest nodes first and orders the rest, up to the cloud's maximum, not `max_nodes`.
-fn grow(situation: Situation, tainted: &[&Node], wanted: i64) -> Actions {
-    let Situation { cloud, config, .. } = situation;
+fn grow(inputs: Inputs, tainted: &[&Node], wanted: i64) -> Actions {
+    let Inputs { cloud, config, .. } = inputs;
     let untaint: Vec<NodeId> =
         tainted.iter().rev().take(wanted as usize).map(|node| node.id).collect();
     let rest = wanted - untaint.len() as i64;
@@ -156,8 +156,8 @@ fn grow(situation: Situation, tainted: &[&Node], wanted: i64) -> Actions {
 }
 
 /// The nodes that are due go all together or not at all. Escalator never drains one first.
-fn reap(situation: Situation, tainted: &[&Node]) -> Actions {
-    let Situation { config, now, cloud, .. } = situation;
+fn reap(inputs: Inputs, tainted: &[&Node]) -> Actions {
+    let Inputs { config, now, cloud, .. } = inputs;
     let is_due = |node: &&&Node| {
         node.tainted.is_some_and(|since| {
             let grace = if node.pods == 0 { config.soft_grace } else { config.hard_grace };
@@ -180,8 +180,8 @@ fn reap(situation: Situation, tainted: &[&Node]) -> Actions {
 }
 
 /// The oldest nodes, busy or not.
-fn choose_taints(situation: Situation, untainted: &[&Node], wanted: i64) -> Vec<NodeId> {
-    let Situation { config, cloud, .. } = situation;
+fn choose_taints(inputs: Inputs, untainted: &[&Node], wanted: i64) -> Vec<NodeId> {
+    let Inputs { config, cloud, .. } = inputs;
     let above_minimum = untainted.len() - config.min_nodes as usize;
     let above_cloud_minimum =
         cloud.target.checked_sub(cloud.min).map_or(usize::MAX, |room| room as usize);
@@ -229,8 +229,8 @@ mod tests {
     }
 
     /// One soft grace period into the run, with room for 100 on each node.
-    fn situation(nodes: &[Node], requested: i128) -> Situation<'_> {
-        Situation {
+    fn inputs(nodes: &[Node], requested: i128) -> Inputs<'_> {
+        Inputs {
             config: &CONFIG,
             now: Time::after(CONFIG.soft_grace),
             nodes,
@@ -244,8 +244,7 @@ mod tests {
     fn dry_mode_forgets_just_the_taints_that_it_lifts() {
         let (nodes, config) = (four_nodes(), &Config { dry_mode: true, ..CONFIG });
         let mut escalator = Escalator::default();
-        let mut scan =
-            |requested| escalator.scan(Situation { config, ..situation(&nodes, requested) });
+        let mut scan = |requested| escalator.scan(Inputs { config, ..inputs(&nodes, requested) });
         assert_eq!(scan(0).actions.taint, [nodes[0].id, nodes[1].id]);
         // 100% of two nodes, and then 83% of three, each want one more.
         assert_eq!(scan(200).actions.untaint, [nodes[1].id]);
@@ -257,8 +256,8 @@ mod tests {
         let nodes = four_nodes();
         let obstacle = |requested, max| {
             let cloud = Cloud { max, refuses: true, ..CLOUD };
-            let situation = Situation { cloud, ..situation(&nodes, requested) };
-            Escalator::default().scan(situation).actions.obstacle
+            let inputs = Inputs { cloud, ..inputs(&nodes, requested) };
+            Escalator::default().scan(inputs).actions.obstacle
         };
         assert_eq!(obstacle(200, 10), None);
         assert_eq!(obstacle(400, 10), Some(Obstacle::Refusal));
@@ -270,8 +269,8 @@ mod tests {
         let mut nodes = four_nodes();
         nodes[0].tainted = Some(Time::START);
         let [above, at] = [3, 4].map(|min| {
-            let situation = Situation { cloud: Cloud { min, ..CLOUD }, ..situation(&nodes, 150) };
-            Escalator::default().scan(situation).actions
+            let inputs = Inputs { cloud: Cloud { min, ..CLOUD }, ..inputs(&nodes, 150) };
+            Escalator::default().scan(inputs).actions
         });
         assert_eq!(above, Actions { delete: vec![nodes[0].id], ..Actions::default() });
         assert_eq!(at, Actions { obstacle: Some(Obstacle::Minimum), ..Actions::default() });

@@ -3,7 +3,7 @@
 //! The order of the floating-point operations is the real one: 11 cores of 20 are above 55%.
 
 use super::Reason;
-use super::spec::{Node, Situation};
+use super::spec::{Inputs, Node};
 use crate::base::units::Resources;
 
 pub(super) struct Sizing {
@@ -13,8 +13,8 @@ pub(super) struct Sizing {
     pub(super) reason: Reason,
 }
 
-pub(super) fn size(situation: Situation, untainted: &[&Node], knows_node_size: bool) -> Sizing {
-    let Situation { config, allocatable, demand, .. } = situation;
+pub(super) fn size(inputs: Inputs, untainted: &[&Node], knows_node_size: bool) -> Sizing {
+    let Inputs { config, allocatable, demand, .. } = inputs;
     let count = untainted.len() as u32;
     let (requested, capacity) = (demand.requested.as_floats(), (allocatable * count).as_floats());
     let percent = [0, 1].map(|each| {
@@ -41,10 +41,10 @@ pub(super) fn size(situation: Situation, untainted: &[&Node], knows_node_size: b
     } else {
         (1, Reason::FromZero)
     };
-    if delta < 1 && count < config.max_nodes && is_starved(situation, untainted) {
+    if delta < 1 && count < config.max_nodes && is_starved(inputs, untainted) {
         (delta, reason) = (1, Reason::Starved);
     }
-    if delta < 1 && has_old_node(situation, untainted) {
+    if delta < 1 && has_old_node(inputs, untainted) {
         (delta, reason) = (1, Reason::NodeAge);
     }
     let excess = i64::from(count) - i64::from(config.max_nodes);
@@ -56,20 +56,20 @@ pub(super) fn size(situation: Situation, untainted: &[&Node], knows_node_size: b
 
 /// Each resource is judged alone, so a pod that finds its CPU on one node and its memory on another
 /// does not count as starved.
-fn is_starved(situation: Situation, untainted: &[&Node]) -> bool {
+fn is_starved(inputs: Inputs, untainted: &[&Node]) -> bool {
     let most_free = || {
         untainted
             .iter()
-            .map(|node| situation.allocatable - node.requested)
+            .map(|node| inputs.allocatable - node.requested)
             .fold(Resources::default(), Resources::max)
     };
-    situation.config.scale_on_starve
-        && situation.demand.largest_pending.is_some_and(|largest| !largest.fits_in(most_free()))
+    inputs.config.scale_on_starve
+        && inputs.demand.largest_pending.is_some_and(|largest| !largest.fits_in(most_free()))
 }
 
 /// Only a group that rests at its minimum, with nothing tainted, rotates its nodes.
-fn has_old_node(situation: Situation, untainted: &[&Node]) -> bool {
-    let Situation { config, now, nodes, .. } = situation;
+fn has_old_node(inputs: Inputs, untainted: &[&Node]) -> bool {
+    let Inputs { config, now, nodes, .. } = inputs;
     let is_at_rest = untainted.len() == nodes.len() && untainted.len() == config.min_nodes as usize;
     is_at_rest
         && config

@@ -47,7 +47,7 @@ pub(crate) struct Cloud {
 
 /// What one scan is given.
 #[derive(Clone, Copy)]
-pub(crate) struct Situation<'a> {
+pub(crate) struct Inputs<'a> {
     pub(crate) config: &'a Config,
     pub(crate) now: Time,
     /// The registered nodes, oldest first. Booting ones count only in the cloud's target.

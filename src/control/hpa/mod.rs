@@ -24,7 +24,7 @@ pub(crate) const CPU_INITIALIZATION_PERIOD: Span = Span::from_seconds(300);
 
 /// What one sync is given.
 #[derive(Clone, Copy)]
-pub(crate) struct Situation<'a> {
+pub(crate) struct Inputs<'a> {
     pub(crate) spec: &'a Spec,
     pub(crate) settings: &'a Settings,
     pub(crate) now: Time,
@@ -95,12 +95,8 @@ pub(crate) struct Hpa {
 impl Hpa {
     /// One sync. `read` queries a metric, and is not called when the real HPA would not ask.
     #[inline(always)]
-    pub(crate) fn sync(
-        &mut self,
-        situation: Situation,
-        read: impl FnMut(usize) -> Reading,
-    ) -> Decision {
-        let Situation { spec, now, replicas: Replicas { desired: from, .. }, .. } = situation;
+    pub(crate) fn sync(&mut self, inputs: Inputs, read: impl FnMut(usize) -> Reading) -> Decision {
+        let Inputs { spec, now, replicas: Replicas { desired: from, .. }, .. } = inputs;
         if self.recommendations.is_empty() {
             // The count it finds holds off a scale-down for one window.
             self.recommendations.add(now, from, Span::ZERO, Span::ZERO);
@@ -111,11 +107,11 @@ impl Hpa {
             (from, Reason::AtZero, None)
         } else if bounded != from {
             (bounded, Reason::OutOfBounds, None)
-        } else if situation.shared_target {
+        } else if inputs.shared_target {
             (from, Reason::SharedTarget, None)
         } else {
-            self.measure(situation, read);
-            self.follow_metrics(situation)
+            self.measure(inputs, read);
+            self.follow_metrics(inputs)
         };
         let forgot_event = to != from
             && spec
@@ -131,8 +127,8 @@ impl Hpa {
     }
 
     #[inline(always)]
-    fn measure(&mut self, situation: Situation, mut read: impl FnMut(usize) -> Reading) {
-        let Situation { spec, settings, replicas, .. } = situation;
+    fn measure(&mut self, inputs: Inputs, mut read: impl FnMut(usize) -> Reading) {
+        let Inputs { spec, settings, replicas, .. } = inputs;
         let tolerance = Tolerance::of(spec, settings);
         for (index, &target) in spec.targets.iter().enumerate() {
             let reading = read(index);
@@ -142,8 +138,8 @@ impl Hpa {
     }
 
     #[inline(always)]
-    fn follow_metrics(&mut self, situation: Situation) -> (u32, Reason, Option<Wanted>) {
-        let from = situation.replicas.desired;
+    fn follow_metrics(&mut self, inputs: Inputs) -> (u32, Reason, Option<Wanted>) {
+        let from = inputs.replicas.desired;
         let Some((metric, proposal)) = self.largest_proposal() else {
             return (from, Reason::NoMetrics, None);
         };
@@ -156,8 +152,8 @@ impl Hpa {
                 Some(Wanted { replicas, metric, stabilized: replicas }),
             );
         }
-        let stabilized = self.stabilize(situation, replicas);
-        let (to, limit) = self.limit(situation, stabilized);
+        let stabilized = self.stabilize(inputs, replicas);
+        let (to, limit) = self.limit(inputs, stabilized);
         let reason = limit.unwrap_or(match proposal.basis {
             _ if stabilized != replicas => Reason::Window,
             Basis::Ratio => Reason::Metrics,
@@ -176,8 +172,8 @@ impl Hpa {
     }
 
     #[inline(always)]
-    fn stabilize(&mut self, situation: Situation, wanted: u32) -> u32 {
-        let Situation { spec, settings, now, replicas, .. } = situation;
+    fn stabilize(&mut self, inputs: Inputs, wanted: u32) -> u32 {
+        let Inputs { spec, settings, now, replicas, .. } = inputs;
         let (up, down) = match &spec.behavior {
             Some(Behavior { up, down }) => (up.window, down.window),
             None => (Span::ZERO, settings.downscale_stabilization),
@@ -190,8 +186,8 @@ impl Hpa {
 
     /// Moves towards `goal` as far as rates and bounds allow, and names the one in the way.
     #[inline(always)]
-    fn limit(&self, situation: Situation, goal: u32) -> (u32, Option<Reason>) {
-        let Situation { spec, now, replicas: Replicas { desired: from, .. }, .. } = situation;
+    fn limit(&self, inputs: Inputs, goal: u32) -> (u32, Option<Reason>) {
+        let Inputs { spec, now, replicas: Replicas { desired: from, .. }, .. } = inputs;
         let by = |rules: &Rules| {
             if rules.select == Select::Disabled { Reason::Disabled } else { Reason::Policy }
         };
@@ -226,15 +222,14 @@ mod tests {
     /// The first sync of 4 pods, with a minimum of 2 and no `behavior` block.
     fn first_sync(wanted: i64, window: Span) -> (u32, Reason) {
         let targets = vec![Target::AverageValue(Milli::from_whole(1))];
-        let situation = Situation {
+        let inputs = Inputs {
             spec: &Spec { min: 2, max: 20, targets, behavior: None },
             settings: &Settings { downscale_stabilization: window, ..Settings::default() },
             now: Time::START,
             replicas: Replicas { desired: 4, pods: 4, ready: 4, pending: 0 },
             shared_target: false,
         };
-        let decision =
-            Hpa::default().sync(situation, |_| Reading::Total(Milli::from_whole(wanted)));
+        let decision = Hpa::default().sync(inputs, |_| Reading::Total(Milli::from_whole(wanted)));
         (decision.to, decision.reason)
     }
 

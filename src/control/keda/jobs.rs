@@ -5,7 +5,7 @@
 use super::fallback::Answer;
 use super::scaler::{Backends, Measurement};
 use super::version::Version;
-use super::{Finding, Keda, Scalers, Situation};
+use super::{Finding, Inputs, Keda, Scalers};
 use crate::control::Replicas;
 use crate::control::hpa::Target;
 
@@ -224,18 +224,18 @@ impl Keda {
     /// `getScaledJobMetrics`, and the decision on it. A failing trigger is just left out.
     pub(crate) fn poll_for_jobs(
         &mut self,
-        situation: Situation,
+        inputs: Inputs,
         jobs: &Spec,
         backends: &mut impl Backends,
     ) -> Decision {
-        let Situation { spec, replicas, .. } = situation;
+        let Inputs { spec, replicas, .. } = inputs;
         if self.must_build(spec) && !self.build(backends) {
             return jobs.decide(spec.version, replicas, &[], true);
         }
         self.scalers = Scalers::BuiltByPoll;
         let mut demands = Vec::with_capacity(spec.triggers.len());
         for (index, trigger) in spec.triggers.iter().enumerate() {
-            let (reply, measurement) = self.measure(situation, index, backends);
+            let (reply, measurement) = self.measure(inputs, index, backends);
             let answer = Answer::without_fallback(measurement);
             self.findings[index] = Finding { reply: Some(reply), answer, failures: 0 };
             if let Measurement::Value { value, active } = measurement {

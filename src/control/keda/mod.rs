@@ -33,7 +33,7 @@ pub(crate) use version::Version;
 
 /// What one poll or query is given.
 #[derive(Clone, Copy)]
-pub(crate) struct Situation<'a> {
+pub(crate) struct Inputs<'a> {
     pub(crate) spec: &'a Spec,
     pub(crate) now: Time,
     /// The wall clock at t=0.
@@ -117,8 +117,8 @@ impl Keda {
         self.composite
     }
 
-    pub(crate) fn poll(&mut self, situation: Situation, backends: &mut impl Backends) -> Decision {
-        let Situation { spec, now, replicas, .. } = situation;
+    pub(crate) fn poll(&mut self, inputs: Inputs, backends: &mut impl Backends) -> Decision {
+        let Inputs { spec, now, replicas, .. } = inputs;
         if self.must_build(spec) && !self.build(backends) {
             let found = Activity { active: false, error: true };
             return Decision {
@@ -128,7 +128,7 @@ impl Keda {
                 found,
             };
         }
-        let found = self.read_for_poll(situation, backends);
+        let found = self.read_for_poll(inputs, backends);
         let (to, reason) = activation::decide(spec, now, replicas.desired, found, &mut self.stamps);
         if reason == Reason::FallbackAtOnce {
             self.status.set_condition(true);
@@ -140,11 +140,11 @@ impl Keda {
     /// composite metric, and `trigger` is ignored.
     pub(crate) fn query(
         &mut self,
-        situation: Situation,
+        inputs: Inputs,
         trigger: usize,
         backends: &mut impl Backends,
     ) -> Answer {
-        let spec = situation.spec;
+        let spec = inputs.spec;
         if self.must_build(spec) {
             if !self.build(backends) {
                 return Answer::Unbuilt;
@@ -154,7 +154,7 @@ impl Keda {
         let asked =
             if spec.modifiers.is_some() { 0..spec.triggers.len() } else { trigger..trigger + 1 };
         for trigger in asked.clone() {
-            self.read_for_query(situation, trigger, backends);
+            self.read_for_query(inputs, trigger, backends);
         }
         self.composite = spec
             .modifiers
@@ -188,11 +188,11 @@ impl Keda {
         is_built
     }
 
-    fn read_for_poll(&mut self, situation: Situation, backends: &mut impl Backends) -> Activity {
-        let Situation { spec, replicas, .. } = situation;
+    fn read_for_poll(&mut self, inputs: Inputs, backends: &mut impl Backends) -> Activity {
+        let Inputs { spec, replicas, .. } = inputs;
         let mut found = Activity::default();
         for (index, trigger) in spec.triggers.iter().enumerate() {
-            let (reply, measurement) = self.measure(situation, index, backends);
+            let (reply, measurement) = self.measure(inputs, index, backends);
             let answer = if spec.version.polls_count_failures() {
                 self.status.judge(spec, index, measurement, replicas)
             } else {
@@ -227,17 +227,12 @@ impl Keda {
     }
 
     #[inline]
-    fn read_for_query(
-        &mut self,
-        situation: Situation,
-        trigger: usize,
-        backends: &mut impl Backends,
-    ) {
-        let Situation { spec, replicas, .. } = situation;
+    fn read_for_query(&mut self, inputs: Inputs, trigger: usize, backends: &mut impl Backends) {
+        let Inputs { spec, replicas, .. } = inputs;
         let (reply, measurement) = match self.cache[trigger] {
             Some(cached) => (None, cached),
             None => {
-                let (reply, measurement) = self.measure(situation, trigger, backends);
+                let (reply, measurement) = self.measure(inputs, trigger, backends);
                 (Some(reply), measurement)
             }
         };
@@ -254,11 +249,11 @@ impl Keda {
     #[inline]
     fn measure(
         &mut self,
-        situation: Situation,
+        inputs: Inputs,
         trigger: usize,
         backends: &mut impl Backends,
     ) -> (Reply, Measurement) {
-        let Situation { spec, now, start, .. } = situation;
+        let Inputs { spec, now, start, .. } = inputs;
         let query = |attempt| backends.query(trigger, attempt);
         spec.triggers[trigger].scaler.measure(
             spec.version,
@@ -330,17 +325,17 @@ mod tests {
     }
 
     /// A ScaledObject at the instant of its creation, which is 100 s into the run.
-    fn created(spec: &Spec, count: u32) -> (Keda, Situation<'_>) {
+    fn created(spec: &Spec, count: u32) -> (Keda, Inputs<'_>) {
         let now = Time::after(Span::from_seconds(100));
         let mut keda = Keda::created_at(now);
         keda.restart(spec, true);
         let replicas = Replicas { desired: count, pods: count, ready: count, pending: 0 };
-        (keda, Situation { spec, now, start: Timestamp::UNIX_EPOCH, replicas })
+        (keda, Inputs { spec, now, start: Timestamp::UNIX_EPOCH, replicas })
     }
 
     fn first_poll(spec: &Spec, count: u32, value: f64) -> (u32, Reason) {
-        let (mut keda, situation) = created(spec, count);
-        let decision = keda.poll(situation, &mut Reply::Value(value));
+        let (mut keda, inputs) = created(spec, count);
+        let decision = keda.poll(inputs, &mut Reply::Value(value));
         (decision.to, decision.reason)
     }
 
@@ -381,8 +376,8 @@ mod tests {
     #[test]
     fn a_formula_that_divides_by_zero_asks_for_no_pods() {
         let spec = Spec { modifiers: formula("10 / a", TEN_EACH), ..plain() };
-        let (mut keda, situation) = created(&spec, 3);
-        keda.query(situation, 0, &mut Reply::Value(0.0));
+        let (mut keda, inputs) = created(&spec, 3);
+        keda.query(inputs, 0, &mut Reply::Value(0.0));
         assert_eq!(keda.composite(), Some(Answer::Value(Milli::ZERO)));
     }
 
@@ -390,12 +385,12 @@ mod tests {
     fn a_query_makes_a_trigger_nil_by_its_own_copy_of_the_count() {
         let fallback = six_at_the_first_failure(FallbackBehavior::ScalingModifiers);
         let spec = Spec { modifiers: formula("a ?? 7", TEN_EACH), fallback, ..plain() };
-        let (mut keda, situation) = created(&spec, 3);
-        keda.query(situation, 0, &mut Reply::Value(2.0));
-        keda.poll(situation, &mut Reply::Error);
+        let (mut keda, inputs) = created(&spec, 3);
+        keda.query(inputs, 0, &mut Reply::Value(2.0));
+        keda.poll(inputs, &mut Reply::Error);
         // The success changes nothing in the copy, so the poll's failure stays in the status.
-        assert_eq!(keda.query(situation, 0, &mut Reply::Value(2.0)), Answer::Value(Milli(2_000)));
-        assert_eq!(keda.query(situation, 0, &mut Reply::Error), Answer::Value(Milli(7_000)));
+        assert_eq!(keda.query(inputs, 0, &mut Reply::Value(2.0)), Answer::Value(Milli(2_000)));
+        assert_eq!(keda.query(inputs, 0, &mut Reply::Error), Answer::Value(Milli(7_000)));
     }
 
     #[test]
@@ -407,8 +402,8 @@ mod tests {
                 fallback: six_at_the_first_failure(FallbackBehavior::Static),
                 ..plain()
             };
-            let (mut keda, situation) = created(&spec, 3);
-            keda.query(situation, 0, &mut Reply::Error).value()
+            let (mut keda, inputs) = created(&spec, 3);
+            keda.query(inputs, 0, &mut Reply::Error).value()
         });
         // 2.16 goes by the trigger's type, 2.17 takes no Value, and 2.18 divides by the ready pods.
         assert_eq!(answers, [Some(Milli(60_000)), None, Some(Milli(20_000))]);
@@ -424,8 +419,8 @@ mod tests {
                 fallback: six_at_the_first_failure(FallbackBehavior::Static),
                 ..plain()
             };
-            let (mut keda, situation) = created(&spec, 3);
-            keda.query(situation, 0, &mut Reply::Error).value()
+            let (mut keda, inputs) = created(&spec, 3);
+            keda.query(inputs, 0, &mut Reply::Error).value()
         });
         assert_eq!(answers, [Some(Milli(120_000)), Some(Milli(60_000))]);
     }
@@ -443,8 +438,8 @@ mod tests {
     fn a_cached_success_without_a_metric_is_no_failure() {
         let mut spec = plain();
         spec.triggers[0].cached = true;
-        let (mut keda, situation) = created(&spec, 3);
-        keda.poll(situation, &mut Reply::Empty);
-        assert_eq!(keda.query(situation, 0, &mut Reply::Value(2.0)), Answer::NoMetric);
+        let (mut keda, inputs) = created(&spec, 3);
+        keda.poll(inputs, &mut Reply::Empty);
+        assert_eq!(keda.query(inputs, 0, &mut Reply::Value(2.0)), Answer::NoMetric);
     }
 }

@@ -1,6 +1,6 @@
 //! The advisors' answers (`pkg/advisor`).
 
-use super::spec::{Advisor, Candidate, Mind};
+use super::spec::{Advisor, AdvisorKind, Candidate};
 
 const FULL_SCORE: i64 = 100;
 
@@ -40,13 +40,13 @@ impl Advisor {
     ) -> Option<Answer> {
         let mut in_full: Vec<(Candidate, i64)> =
             candidates.iter().map(|candidate| (*candidate, FULL_SCORE)).collect();
-        let scores = match &self.mind {
-            Mind::Absent => return None,
-            Mind::Veto(Some(vetoed)) => {
+        let scores = match &self.kind {
+            AdvisorKind::Absent => return None,
+            AdvisorKind::Veto(Some(vetoed)) => {
                 in_full.retain(|(candidate, _)| !vetoed.contains(&candidate.site));
                 return Some(Answer { scores: in_full, has_placeholder: true });
             }
-            Mind::Scripted(recommended) => {
+            AdvisorKind::Scripted(recommended) => {
                 let score = |candidate: &Candidate| {
                     Some((
                         *candidate,
@@ -58,8 +58,8 @@ impl Advisor {
                     has_placeholder: false,
                 });
             }
-            Mind::Veto(None) => in_full,
-            Mind::Alphabet => {
+            AdvisorKind::Veto(None) => in_full,
+            AdvisorKind::Alphabet => {
                 // Sites are numbered in name order.
                 in_full.sort();
                 in_full.truncate(replicas.unwrap_or(usize::MAX));
@@ -78,16 +78,16 @@ mod tests {
 
     #[test]
     fn only_a_veto_with_rules_and_a_script_answer_when_there_are_no_candidates() {
-        for (mind, answers) in [
-            (Mind::Alphabet, false),
-            (Mind::Veto(None), false),
-            (Mind::Veto(Some(Vec::new())), true),
-            (Mind::Scripted(Vec::new()), true),
+        for (kind, answers) in [
+            (AdvisorKind::Alphabet, false),
+            (AdvisorKind::Veto(None), false),
+            (AdvisorKind::Veto(Some(Vec::new())), true),
+            (AdvisorKind::Scripted(Vec::new()), true),
         ] {
             let id = AdvisorId::from_index(0);
             let advisor =
-                Advisor { id, role: Role::Priority, weight: 100, latency: Span::ZERO, mind };
-            assert_eq!(advisor.answers_empty_rounds(), answers, "{:?}", advisor.mind);
+                Advisor { id, role: Role::Priority, weight: 100, latency: Span::ZERO, kind };
+            assert_eq!(advisor.answers_empty_rounds(), answers, "{:?}", advisor.kind);
         }
     }
 }

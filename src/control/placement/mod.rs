@@ -10,11 +10,11 @@ use std::collections::BTreeMap;
 
 use crate::base::units::AdvisorId;
 use advisor::Answer;
-pub(crate) use spec::{Advisor, Candidate, Mind, Role, Spec};
+pub(crate) use spec::{Advisor, AdvisorKind, Candidate, Role, Spec};
 
 /// Where one wake left the rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Outcome {
+pub(crate) struct Decision {
     pub(crate) state: State,
     /// It started over from a fresh list of candidates.
     pub(crate) reset: bool,
@@ -79,7 +79,7 @@ impl Rule {
     }
 
     /// Takes steps until one changes nothing. `fresh` is the eligible sites that are present.
-    pub(crate) fn wake(&mut self, spec: &Spec, fresh: Vec<Candidate>) -> Outcome {
+    pub(crate) fn reconcile(&mut self, spec: &Spec, fresh: Vec<Candidate>) -> Decision {
         let is_known =
             |candidate| self.candidates.contains(candidate) || self.dropped.contains(candidate);
         let is_same_list =
@@ -96,7 +96,7 @@ impl Rule {
         let mut opened_round = reset;
         loop {
             match self.decide(spec) {
-                Some(state) => return Outcome { state, reset, opened_round },
+                Some(state) => return Decision { state, reset, opened_round },
                 None => {
                     self.answers.clear();
                     opened_round = true;

@@ -19,7 +19,7 @@ pub(crate) struct Advisor {
     pub(crate) role: Role,
     pub(crate) weight: i64,
     pub(crate) latency: Span,
-    pub(crate) mind: Mind,
+    pub(crate) kind: AdvisorKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +32,7 @@ pub(crate) enum Role {
 
 /// How an advisor comes to its answer.
 #[derive(Clone, Debug)]
-pub(crate) enum Mind {
+pub(crate) enum AdvisorKind {
     Alphabet,
     /// The vetoed sites, if it has `rules` at all.
     Veto(Option<Vec<SiteId>>),

@@ -1,13 +1,13 @@
 //! The tree, and the edits that patches make to it.
 
-use crate::diagnostic::Place;
+use crate::diagnostic::Location;
 use crate::diagnostic::setting::Outline;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
     pub(crate) value: Value,
     /// In a map, the place of the key.
-    pub(crate) place: Place,
+    pub(crate) location: Location,
 }
 
 #[derive(Clone, Debug)]
@@ -31,8 +31,8 @@ pub(crate) enum ScalarKind {
 }
 
 impl Node {
-    pub(crate) fn null(place: &Place) -> Self {
-        Self { value: Value::Null, place: place.clone() }
+    pub(crate) fn null(location: &Location) -> Self {
+        Self { value: Value::Null, location: location.clone() }
     }
 
     /// Lets each scalar take the type that its key needs.
@@ -51,22 +51,22 @@ impl Node {
         }
     }
 
-    pub(crate) fn empty_map(place: &Place) -> Self {
-        Self { value: Value::Map(Vec::new()), place: place.clone() }
+    pub(crate) fn empty_map(location: &Location) -> Self {
+        Self { value: Value::Map(Vec::new()), location: location.clone() }
     }
 
     pub(crate) fn has_key(&self, key: &str) -> bool {
         matches!(&self.value, Value::Map(entries) if entries.iter().any(|(other, _)| other == key))
     }
 
-    /// The value under `key`, added as null at `place` if it is absent. Whatever is not a map becomes one.
-    pub(crate) fn entry(&mut self, key: &str, place: &Place) -> &mut Self {
+    /// The value under `key`, added as null at `location` if it is absent. Whatever is not a map becomes one.
+    pub(crate) fn entry(&mut self, key: &str, location: &Location) -> &mut Self {
         if !matches!(self.value, Value::Map(_)) {
             self.value = Value::Map(Vec::new());
         }
         let Value::Map(entries) = &mut self.value else { unreachable!("it was just made a map") };
         let index = entries.iter().position(|(other, _)| other == key).unwrap_or_else(|| {
-            entries.push((key.to_owned(), Self::null(place)));
+            entries.push((key.to_owned(), Self::null(location)));
             entries.len() - 1
         });
         &mut entries[index].1
@@ -77,10 +77,10 @@ impl Node {
         match &patch.value {
             Value::Map(entries) => {
                 if !matches!(self.value, Value::Map(_)) {
-                    *self = Self::empty_map(&patch.place);
+                    *self = Self::empty_map(&patch.location);
                 }
                 for (key, value) in entries {
-                    self.entry(key, &value.place).merge(value);
+                    self.entry(key, &value.location).merge(value);
                 }
             }
             _ => self.clone_from(patch),
@@ -115,9 +115,9 @@ impl Node {
     }
 
     /// The place of a `--set` that wrote this node or one below it.
-    pub(crate) fn setting(&self) -> Option<&Place> {
+    pub(crate) fn setting(&self) -> Option<&Location> {
         match &self.value {
-            _ if !self.place.text.is_file() => Some(&self.place),
+            _ if !self.location.text.is_file() => Some(&self.location),
             Value::List(items) => items.iter().find_map(Self::setting),
             Value::Map(entries) => entries.iter().find_map(|(_, node)| node.setting()),
             Value::Null | Value::Scalar(..) => None,
@@ -152,7 +152,7 @@ impl Node {
             }
             Value::Null | Value::Scalar(..) => Vec::new(),
         };
-        Outline { place: self.place.clone(), parts }
+        Outline { location: self.location.clone(), parts }
     }
 
     /// Calls `visit` on this node and on all below it.

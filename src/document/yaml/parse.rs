@@ -15,7 +15,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqA
 use super::node::{Node, ScalarKind, Value};
 use super::shape::{self, Shape, ShapeReader};
 use crate::base::{limits, memory};
-use crate::diagnostic::{Error, Place, Result, Text};
+use crate::diagnostic::{Error, Location, Result, Text};
 
 /// What the loader, or the tree and a copy of it, take at their peak.
 const BYTES_PER_VALUE: usize = 300;
@@ -42,11 +42,11 @@ pub(crate) fn parse(text: &Arc<Text>) -> Result<Vec<Node>> {
 }
 
 /// Parses a string value that itself holds YAML or JSON. Its nodes all take the string's place.
-pub(crate) fn parse_embedded(content: &str, place: &Place) -> Result<Vec<Node>> {
+pub(crate) fn parse_embedded(content: &str, location: &Location) -> Result<Vec<Node>> {
     let mut documents = parse(&Text::argument(String::new(), content.to_owned()))
-        .map_err(|error| error.at(place))?;
+        .map_err(|error| error.at(location))?;
     for document in &mut documents {
-        document.for_each(&mut |node| node.place = place.inside_block(&node.place));
+        document.for_each(&mut |node| node.location = location.inside_block(&node.location));
     }
     Ok(documents)
 }
@@ -64,7 +64,7 @@ fn check_brackets(text: &Arc<Text>) -> Result<()> {
         }
         if open > OPEN_BRACKETS {
             let problem = format!("this is not usable YAML: {}", shape::too_deep());
-            return Err(Error::new(problem, "close the brackets").at(&Place::new(text, offset)));
+            return Err(Error::new(problem, "close the brackets").at(&Location::new(text, offset)));
         }
     }
     Ok(())
@@ -85,7 +85,7 @@ fn count_marks(text: &Arc<Text>) -> Result<usize> {
                 limits::YAML_NODES,
                 limits::YAML_MARKS
             );
-            return Err(Error::new(problem, "split the file").at(&Place::new(text, offset)));
+            return Err(Error::new(problem, "split the file").at(&Location::new(text, offset)));
         }
     }
     Ok(marks)
@@ -99,14 +99,14 @@ fn check_room(text: &Arc<Text>, values: usize) -> Result<()> {
     let problem =
         format!("memory runs out at this file, whose limit is {} values", limits::YAML_NODES);
     let fix = "keep only the autoscalers and their workloads";
-    Err(Error::new(problem, fix).at(&Place::new(text, 0)))
+    Err(Error::new(problem, fix).at(&Location::new(text, 0)))
 }
 
 fn syntax_error(text: &Arc<Text>, error: &serde_yaml::Error) -> Error {
     let content = text.content();
     let message = error.to_string();
-    let place = Place::new(text, offset_of_cause(content, error, &message));
-    let line = content.lines().nth(place.line().unwrap_or(1) - 1).unwrap_or_default();
+    let location = Location::new(text, offset_of_cause(content, error, &message));
+    let line = content.lines().nth(location.line().unwrap_or(1) - 1).unwrap_or_default();
     let fix = if message.contains("limit") {
         "split the file, or write the repeated parts out in smaller files"
     } else if content.contains("{{") && (line.contains("{{") || content.contains(".Values")) {
@@ -124,7 +124,7 @@ fn syntax_error(text: &Arc<Text>, error: &serde_yaml::Error) -> Error {
     } else {
         "check the indentation, brackets and quotes here; quote a value that holds `: ` or starts with a symbol"
     };
-    Error::new(format!("this is not usable YAML: {message}"), fix).at(&place)
+    Error::new(format!("this is not usable YAML: {message}"), fix).at(&location)
 }
 
 /// The parser often stumbles only on the line after the slip.
@@ -153,8 +153,8 @@ struct NodeReader<'a> {
 }
 
 impl NodeReader<'_> {
-    fn place(self) -> Place {
-        Place::new(self.text, self.cursor.get())
+    fn location(self) -> Location {
+        Location::new(self.text, self.cursor.get())
     }
 
     fn scalar(self, spelling: Cow<str>, kind: ScalarKind) -> Node {
@@ -169,7 +169,7 @@ impl NodeReader<'_> {
                 kind = kind_in_yaml_1_1(&spelling);
             }
         }
-        Node { value: Value::Scalar(spelling.into_owned(), kind), place: self.place() }
+        Node { value: Value::Scalar(spelling.into_owned(), kind), location: self.location() }
     }
 }
 
@@ -200,7 +200,7 @@ impl<'de> DeserializeSeed<'de> for NodeReader<'_> {
         match self.shape {
             Shape::Null => deserializer
                 .deserialize_ignored_any(IgnoredAny)
-                .map(|_| Node { value: Value::Null, place: self.place() }),
+                .map(|_| Node { value: Value::Null, location: self.location() }),
             Shape::Scalar(_) => deserializer.deserialize_str(self),
             Shape::List(_) | Shape::Map(_) => deserializer.deserialize_any(self),
         }
@@ -227,22 +227,24 @@ impl<'de> Visitor<'de> for NodeReader<'_> {
         let items =
             shapes.filter_map(|shape| list.next_element_seed(Self { shape, ..self }).transpose());
         let items: Vec<Node> = items.collect::<Result<_, _>>()?;
-        let place = items.first().map_or_else(|| self.place(), |first| first.place.clone());
-        Ok(Node { value: Value::List(items), place })
+        let location =
+            items.first().map_or_else(|| self.location(), |first| first.location.clone());
+        Ok(Node { value: Value::List(items), location })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Node, A::Error> {
         let key_reader = Self { shape: &Shape::Scalar(ScalarKind::Text), ..self };
         let mut entries = Vec::new();
         for shape in self.shape.children() {
-            if let Some((Node { value: Value::Scalar(key, _), place }, Node { value, .. })) =
+            if let Some((Node { value: Value::Scalar(key, _), location }, Node { value, .. })) =
                 map.next_entry_seed(key_reader, Self { shape, ..self })?
             {
-                entries.push((key, Node { value, place }));
+                entries.push((key, Node { value, location }));
             }
         }
-        let place = entries.first().map_or_else(|| self.place(), |(_, first)| first.place.clone());
-        Ok(Node { value: Value::Map(with_merges(entries)), place })
+        let location =
+            entries.first().map_or_else(|| self.location(), |(_, first)| first.location.clone());
+        Ok(Node { value: Value::Map(with_merges(entries)), location })
     }
 }
 
@@ -280,7 +282,7 @@ mod tests {
         let Value::Map(entries) = &node.value else { panic!("{node:?} is no map") };
         let scalars = entries.iter().filter_map(|(key, node)| match &node.value {
             Value::Scalar(text, kind) => {
-                Some((key.as_str(), text.as_str(), *kind, node.place.line()?))
+                Some((key.as_str(), text.as_str(), *kind, node.location.line()?))
             }
             _ => None,
         });

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::node::{Node, ScalarKind, Value};
 use crate::base::units::Span;
-use crate::diagnostic::Place;
+use crate::diagnostic::Location;
 
 /// A list or map that fits in this many characters stays on one line.
 const FLOW_WIDTH: usize = 90;
@@ -30,7 +30,7 @@ impl Node {
         }
     }
 
-    pub(crate) fn from_json(json: &Json, place: &Place) -> Self {
+    pub(crate) fn from_json(json: &Json, location: &Location) -> Self {
         let value = match json {
             Json::Null => Value::Null,
             Json::Bool(value) => Value::Scalar(value.to_string(), ScalarKind::Boolean(*value)),
@@ -40,16 +40,16 @@ impl Node {
             ),
             Json::String(text) => Value::Scalar(text.clone(), ScalarKind::Text),
             Json::Array(items) => {
-                Value::List(items.iter().map(|item| Self::from_json(item, place)).collect())
+                Value::List(items.iter().map(|item| Self::from_json(item, location)).collect())
             }
             Json::Object(entries) => Value::Map(
                 entries
                     .iter()
-                    .map(|(key, json)| (key.clone(), Self::from_json(json, place)))
+                    .map(|(key, json)| (key.clone(), Self::from_json(json, location)))
                     .collect(),
             ),
         };
-        Self { value, place: place.clone() }
+        Self { value, location: location.clone() }
     }
 
     fn block(&self) -> Vec<String> {
@@ -199,7 +199,7 @@ mod tests {
         #[test]
         fn what_is_written_reads_back_with_its_types(json in any_json()) {
             let json = serde_json::json!({"root": json});
-            let yaml = Node::from_json(&json, &Place::new(&Text::argument(String::new(), String::new()), 0)).to_yaml();
+            let yaml = Node::from_json(&json, &Location::new(&Text::argument(String::new(), String::new()), 0)).to_yaml();
             let read = parse(&Text::argument(String::new(), yaml.clone())).unwrap();
             prop_assert_eq!(read[0].to_json(), json, "{}", yaml);
         }

@@ -1,37 +1,38 @@
 //! The settings behind a poll of KEDA's or a sync of the HPA's.
 
 use super::{annotation, flag};
-use crate::analysis::decision_log::Grounds;
-use crate::analysis::metric_reading::{Sighting, Status};
+use crate::analysis::decision_log::DecisionInputs;
+use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::control::hpa::{self, Select, Tolerance};
 use crate::control::keda::{self, FallbackBehavior, jobs};
 use crate::diagnostic::setting::{MetricSettings, Setting};
 use crate::diagnostic::wording::{name_of, rounded};
 use crate::explain::replicas::policy_text;
-use crate::plan::{Plan, Revision};
-use crate::sim::Verdict;
+use crate::plan::{Generation, Plan};
+use crate::sim::ScaleDecision;
 
-pub(super) fn of_step(plan: &Plan, grounds: &Grounds) -> Vec<Setting> {
-    let mut cited = Cited { plan, grounds, revision: grounds.revision(plan), settings: Vec::new() };
-    match grounds.verdict {
-        Verdict::Poll(decision) => cited.poll(decision),
-        Verdict::Sync(decision) => cited.sync(decision),
-        Verdict::Jobs(decision) => cited.jobs(decision),
+pub(super) fn of_step(plan: &Plan, inputs: &DecisionInputs) -> Vec<Setting> {
+    let mut cited =
+        Cited { plan, inputs, generation: inputs.generation(plan), settings: Vec::new() };
+    match inputs.decision {
+        ScaleDecision::Poll(decision) => cited.poll(decision),
+        ScaleDecision::Sync(decision) => cited.sync(decision),
+        ScaleDecision::Jobs(decision) => cited.jobs(decision),
     }
     cited.settings
 }
 
 struct Cited<'a> {
     plan: &'a Plan,
-    grounds: &'a Grounds,
-    revision: &'a Revision,
+    inputs: &'a DecisionInputs,
+    generation: &'a Generation,
     settings: Vec<Setting>,
 }
 
 impl Cited<'_> {
     fn poll(&mut self, decision: keda::Decision) {
         use crate::control::keda::Reason;
-        let Some(object) = &self.revision.keda else { return };
+        let Some(object) = &self.generation.keda else { return };
         let spec = &object.spec;
         match &spec.modifiers {
             Some(modifiers) => self.modifier("activationTarget", rounded(modifiers.activation)),
@@ -70,7 +71,7 @@ impl Cited<'_> {
 
     fn sync(&mut self, decision: hpa::Decision) {
         use crate::control::hpa::Reason;
-        let (spec, flags) = (&self.revision.hpa, &self.plan.controllers.hpa);
+        let (spec, flags) = (&self.generation.hpa, &self.plan.controllers.hpa);
         if let Some(wanted) = decision.wanted {
             self.winner(wanted);
         }
@@ -85,11 +86,11 @@ impl Cited<'_> {
             wanted.stabilized
         });
         let is_up = goal > decision.from;
-        let [min, max] = match self.revision.keda {
+        let [min, max] = match self.generation.keda {
             Some(_) => ["minReplicaCount", "maxReplicaCount"],
             None => ["minReplicas", "maxReplicas"],
         };
-        let written_min = self.revision.keda.as_ref().map_or(spec.min, |keda| keda.spec.min);
+        let written_min = self.generation.keda.as_ref().map_or(spec.min, |keda| keda.spec.min);
         match decision.reason {
             Reason::Minimum => self.spec(min, written_min),
             Reason::OutOfBounds if is_up => self.spec(min, written_min),
@@ -109,21 +110,21 @@ impl Cited<'_> {
 
     /// The target of the metric that asked for most, and the tolerance if that held it.
     fn winner(&mut self, wanted: hpa::Wanted) {
-        let gauge = self.revision.metrics[wanted.metric].gauge;
-        if self.revision.keda.as_ref().is_some_and(|keda| keda.composite == Some(gauge)) {
+        let gauge = self.generation.metrics[wanted.metric].gauge;
+        if self.generation.keda.as_ref().is_some_and(|keda| keda.composite == Some(gauge)) {
             self.modifier(
                 "target",
-                rounded(self.revision.hpa.targets[wanted.metric].amount().as_f64()),
+                rounded(self.generation.hpa.targets[wanted.metric].amount().as_f64()),
             );
         }
-        self.of_metrics(|sighting| sighting.gauge == gauge, |settings| &settings.target);
-        let winner = self.grounds.sightings.iter().find(|sighting| sighting.gauge == gauge);
-        if let Some((_, proposal)) = winner.and_then(|sighting| sighting.judged)
+        self.of_metrics(|reading| reading.gauge == gauge, |settings| &settings.target);
+        let winner = self.inputs.readings.iter().find(|reading| reading.gauge == gauge);
+        if let Some((_, proposal)) = winner.and_then(|reading| reading.judged)
             && proposal.basis == hpa::Basis::Tolerated
         {
             let is_up = proposal.ratio > 1.0;
             let Tolerance { up, down } =
-                Tolerance::of(&self.revision.hpa, &self.plan.controllers.hpa);
+                Tolerance::of(&self.generation.hpa, &self.plan.controllers.hpa);
             let tolerance = rounded(if is_up { up } else { down });
             match self.rules(is_up).and_then(|rules| rules.tolerance) {
                 Some(_) => self.rule(is_up, &["tolerance"], tolerance),
@@ -135,7 +136,7 @@ impl Cited<'_> {
     fn policies(&mut self, is_up: bool) {
         let Some(rules) = self.rules(is_up) else { return };
         let annotations =
-            self.revision.keda.as_ref().map(|keda| keda.spec.annotations).unwrap_or_default();
+            self.generation.keda.as_ref().map(|keda| keda.spec.annotations).unwrap_or_default();
         match is_up {
             true if annotations.paused_scale_out => return self.annotation("paused-scale-out"),
             false if annotations.paused_scale_in => return self.annotation("paused-scale-in"),
@@ -153,7 +154,7 @@ impl Cited<'_> {
 
     fn jobs(&mut self, decision: jobs::Decision) {
         use crate::control::keda::jobs::Reason;
-        let spec = *self.revision.scaled_job().1;
+        let spec = *self.generation.scaled_job().1;
         match decision.reason {
             Reason::Inactive | Reason::Error => {
                 self.of_metrics(|_| true, |settings| &settings.activation)
@@ -161,7 +162,7 @@ impl Cited<'_> {
             Reason::Minimum => self.spec("minReplicaCount", spec.standing),
             Reason::Rollout | Reason::Restart => {
                 let has_older_key =
-                    self.revision.outline.find(&["spec", "rolloutStrategy"]).is_some();
+                    self.generation.outline.find(&["spec", "rolloutStrategy"]).is_some();
                 self.spec(
                     if has_older_key { "rolloutStrategy" } else { "rollout.strategy" },
                     "not gradual",
@@ -169,7 +170,7 @@ impl Cited<'_> {
             }
             Reason::Strategy | Reason::Covered | Reason::Maximum | Reason::QueueLength => {
                 self.of_metrics(|_| true, |settings| &settings.target);
-                if self.grounds.sightings.len() > 1 {
+                if self.inputs.readings.len() > 1 {
                     self.spec(
                         "scalingStrategy.multipleScalersCalculation",
                         name_of(&jobs::Calculation::NAMED, spec.calculation),
@@ -177,10 +178,10 @@ impl Cited<'_> {
                 }
                 self.spec("scalingStrategy.strategy", spec.strategy.name());
                 if decision.reason == Reason::Maximum {
-                    let is_written = self.revision.max_place.is_some();
+                    let is_written = self.generation.max_location.is_some();
                     self.spec(
                         "maxReplicaCount",
-                        if is_written { self.revision.hpa.max } else { spec.room },
+                        if is_written { self.generation.hpa.max } else { spec.room },
                     );
                 }
             }
@@ -189,12 +190,12 @@ impl Cited<'_> {
 
     /// It has a say from the first failure on, and so has its absence.
     fn fallback(&mut self) {
-        let Some(object) = &self.revision.keda else { return };
-        let is_failing = |sighting: &Sighting| {
-            !matches!(sighting.status, Status::Read | Status::Empty)
-                && object.triggers.iter().any(|trigger| trigger.gauge == sighting.gauge)
+        let Some(object) = &self.generation.keda else { return };
+        let is_failing = |reading: &MetricReading| {
+            !matches!(reading.status, Status::Read | Status::Empty)
+                && object.triggers.iter().any(|trigger| trigger.gauge == reading.gauge)
         };
-        if !self.grounds.sightings.iter().any(is_failing) {
+        if !self.inputs.readings.iter().any(is_failing) {
             return;
         }
         let Some(fallback) = object.spec.fallback else { return self.spec("fallback", "none") };
@@ -207,18 +208,18 @@ impl Cited<'_> {
 
     fn of_metrics(
         &mut self,
-        matters: impl Fn(&Sighting) -> bool,
+        matters: impl Fn(&MetricReading) -> bool,
         pick: fn(&MetricSettings) -> &Option<Setting>,
     ) {
-        for sighting in self.grounds.sightings.iter().filter(|sighting| matters(sighting)) {
-            let all = &self.revision.metric_settings;
-            let own = all.iter().find(|(gauge, _)| *gauge == sighting.gauge);
+        for reading in self.inputs.readings.iter().filter(|reading| matters(reading)) {
+            let all = &self.generation.metric_settings;
+            let own = all.iter().find(|(gauge, _)| *gauge == reading.gauge);
             self.settings.extend(own.and_then(|(_, settings)| pick(settings).clone()));
         }
     }
 
     fn rules(&self, is_up: bool) -> Option<hpa::Rules> {
-        let behavior = self.revision.hpa.behavior.as_ref()?;
+        let behavior = self.generation.hpa.behavior.as_ref()?;
         Some(if is_up { &behavior.up } else { &behavior.down }.clone())
     }
 
@@ -227,8 +228,8 @@ impl Cited<'_> {
         const OLD_API: [&str; 3] =
             ["metadata", "annotations", "autoscaling.alpha.kubernetes.io/behavior"];
         let (outline, direction) =
-            (&self.revision.outline, if is_up { "scaleUp" } else { "scaleDown" });
-        let block: &[&str] = match self.revision.keda {
+            (&self.generation.outline, if is_up { "scaleUp" } else { "scaleDown" });
+        let block: &[&str] = match self.generation.keda {
             Some(_) => &["spec", "advanced", "horizontalPodAutoscalerConfig", "behavior"],
             None => &["spec", "behavior"],
         };
@@ -243,7 +244,7 @@ impl Cited<'_> {
     /// `path` has dots between its keys.
     fn spec(&mut self, path: &str, value: impl ToString) {
         let keys: Vec<&str> = ["spec"].into_iter().chain(path.split('.')).collect();
-        self.settings.push(self.revision.outline.cite(&keys, path, value));
+        self.settings.push(self.generation.outline.cite(&keys, path, value));
     }
 
     fn modifier(&mut self, key: &str, value: String) {
@@ -251,7 +252,7 @@ impl Cited<'_> {
     }
 
     fn annotation(&mut self, name: &str) {
-        self.settings.push(annotation(self.revision, name, true));
+        self.settings.push(annotation(self.generation, name, true));
     }
 
     fn flag(&mut self, key: &str, value: impl ToString) {

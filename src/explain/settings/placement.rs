@@ -5,11 +5,11 @@ use crate::control::placement::{Role, State};
 use crate::diagnostic::setting::Setting;
 use crate::plan::Plan;
 
-pub(super) fn of_wake(plan: &Plan, wake: &Placement) -> Vec<Setting> {
-    let rule = &plan.rules[wake.rule];
-    let (spec, outline) = (&rule.specs[wake.revision], &rule.outlines[wake.revision]);
+pub(super) fn of_reconcile(plan: &Plan, reconcile: &Placement) -> Vec<Setting> {
+    let rule = &plan.rules[reconcile.rule];
+    let (spec, outline) = (&rule.specs[reconcile.generation], &rule.outlines[reconcile.generation]);
     let cite = |key, value: String| outline.cite(&["spec", key], key, value);
-    let state = wake.outcome.state;
+    let state = reconcile.outcome.state;
     let advisors = spec.advisors.iter().enumerate().filter(|(_, advisor)| match state {
         State::Waiting(id) | State::Stuck(id) => advisor.id == id,
         State::NothingAllowed | State::AllAllowed => advisor.role == Role::Predicate,

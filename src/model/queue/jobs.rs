@@ -17,7 +17,7 @@ pub(crate) struct Portion {
 
 /// The jobs that hold work.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Crew {
+pub(super) struct RunningJobs {
     working: u32,
     most: u32,
     /// When `working` last changed, and all the work done until then.
@@ -28,15 +28,16 @@ pub(super) struct Crew {
 /// Call those that change it between two turns at one instant.
 impl Queue {
     pub(crate) fn for_jobs(settings: Settings) -> Self {
-        let crew = Crew { most: settings.partitions.unwrap_or(u32::MAX), ..Crew::default() };
+        let running_jobs =
+            RunningJobs { most: settings.partitions.unwrap_or(u32::MAX), ..RunningJobs::default() };
         // With no partition, no pod draws on it steadily.
-        Self { crew, ..Self::new(Settings { partitions: Some(0), ..settings }) }
+        Self { running_jobs, ..Self::new(Settings { partitions: Some(0), ..settings }) }
     }
 
     /// Gives `per_job` each to as many of `jobs` as it can, or else all that is left to one.
     pub(crate) fn hand_out(&mut self, jobs: u32, per_job: f64) -> Option<Portion> {
         let (now, backlog, dust) = (self.phase.start, self.phase.backlog, DUST * per_job.min(1.0));
-        let free = jobs.min(self.crew.most - self.crew.working);
+        let free = jobs.min(self.running_jobs.most - self.running_jobs.working);
         if free == 0 || backlog <= dust {
             return None;
         }
@@ -51,7 +52,7 @@ impl Queue {
             self.tally.waits.add(now - batch.until, now - batch.from, batch.work());
         }
         self.move_to_jobs(work);
-        self.set_crew(self.crew.working + jobs, self.phase.in_flight + work);
+        self.set_running_jobs(self.running_jobs.working + jobs, self.phase.in_flight + work);
         Some(Portion { jobs, work, batches, is_after_restart: self.tally.has_restarted })
     }
 
@@ -61,7 +62,10 @@ impl Queue {
     }
 
     pub(crate) fn finish(&mut self, portion: &Portion) {
-        self.set_crew(self.crew.working - portion.jobs, self.phase.in_flight - portion.work);
+        self.set_running_jobs(
+            self.running_jobs.working - portion.jobs,
+            self.phase.in_flight - portion.work,
+        );
     }
 
     /// The work of killed jobs returns to its old place, as a broker delivers it again.
@@ -87,7 +91,7 @@ impl Queue {
 
     /// The integral of the jobs' throughput.
     pub(super) fn done_by_jobs(&self, now: f64) -> f64 {
-        self.crew.done + self.phase.job_throughput * (now - self.crew.since)
+        self.running_jobs.done + self.phase.job_throughput * (now - self.running_jobs.since)
     }
 
     fn remove_oldest(&mut self, mut work: f64) -> Vec<Batch> {
@@ -115,9 +119,10 @@ impl Queue {
         self.exhausts_batch = false;
     }
 
-    fn set_crew(&mut self, working: u32, in_flight: f64) {
+    fn set_running_jobs(&mut self, working: u32, in_flight: f64) {
         let since = self.phase.start;
-        self.crew = Crew { working, since, done: self.done_by_jobs(since), ..self.crew };
+        self.running_jobs =
+            RunningJobs { working, since, done: self.done_by_jobs(since), ..self.running_jobs };
         self.phase.in_flight = if working == 0 { 0.0 } else { in_flight };
         self.phase.job_throughput = f64::from(working) * self.settings.per_pod;
     }

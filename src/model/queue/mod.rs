@@ -134,7 +134,7 @@ pub(crate) struct Queue {
     exhausts_batch: bool,
     paused_until: f64,
     tally: Tally,
-    crew: jobs::Crew,
+    running_jobs: jobs::RunningJobs,
 }
 
 impl Queue {
@@ -147,7 +147,7 @@ impl Queue {
             exhausts_batch: false,
             paused_until: 0.0,
             tally: Tally::default(),
-            crew: jobs::Crew::default(),
+            running_jobs: jobs::RunningJobs::default(),
         }
     }
 

@@ -31,11 +31,14 @@ pub(super) fn draw(
     let callouts = merge(callouts, MAX_WIDTH.min(area.x.len() as i32 - 4 * PADDING));
     let reach = RING_RADIUS + SHORTEST_LEADER;
     let rings = callouts.iter().map(|callout| Rect::around(callout.at, (reach, reach)));
-    let mut board = Board { area, data, taken: rings.chain(texts).collect(), leaders: Vec::new() };
+    let mut occupancy =
+        Occupancy { area, data, taken: rings.chain(texts).collect(), leaders: Vec::new() };
     let (mut lines, mut labels) = (Vec::new(), Vec::new());
     for Callout { label, at } in callouts {
         lines.push(ring(at));
-        let Some(plate) = board.place(at, CALLOUT.width(&label) / 2 + PADDING) else { continue };
+        let Some(plate) = occupancy.place(at, CALLOUT.width(&label) / 2 + PADDING) else {
+            continue;
+        };
         lines.push(leader(at, &plate).to_vec());
         let (x, y) = plate.middle();
         labels.push(Mark::rect(plate.x, plate.y, INK));
@@ -76,7 +79,7 @@ fn merge(callouts: impl Iterator<Item = Callout<Point>>, room: i32) -> Vec<Callo
     groups.into_iter().map(join).collect()
 }
 
-struct Board<'a> {
+struct Occupancy<'a> {
     area: &'a Rect,
     data: Vec<Point>,
     /// The rings, the texts and the labels so far.
@@ -84,7 +87,7 @@ struct Board<'a> {
     leaders: Vec<Point>,
 }
 
-impl Board<'_> {
+impl Occupancy<'_> {
     /// Takes the cheapest free place for a label, unless the area is full.
     fn place(&mut self, at: Point, half_width: i32) -> Option<Rect> {
         let Rect { x, y } = self.area;

@@ -25,7 +25,7 @@ const VALUE_REACH: i32 = 16;
 /// The room that a callout takes beside a value.
 const RING_ROOM: i32 = 2 * callouts::RING_RADIUS + 8;
 
-type Place = (usize, usize);
+type Cell = (usize, usize);
 
 /// Draws the chart from `top` down, and returns where it ends.
 pub(super) fn draw(map: &HeatMap, top: i32, marks: &mut Vec<Mark>) -> i32 {
@@ -46,11 +46,11 @@ pub(super) fn draw(map: &HeatMap, top: i32, marks: &mut Vec<Mark>) -> i32 {
     grid.draw_key(bottom + LEADING, marks)
 }
 
-fn places(map: &HeatMap) -> impl Iterator<Item = Place> {
+fn places(map: &HeatMap) -> impl Iterator<Item = Cell> {
     (0..map.rows.len()).flat_map(|row| (0..map.columns.len()).map(move |column| (column, row)))
 }
 
-fn cell(map: &HeatMap, (column, row): Place) -> Option<(f64, Standing)> {
+fn cell(map: &HeatMap, (column, row): Cell) -> Option<(f64, Standing)> {
     (*map.cells.get(row)?.get(column)?).filter(|(value, _)| value.is_finite())
 }
 
@@ -75,12 +75,12 @@ impl<'a> Grid<'a> {
         Self { map, scale: Scale::linear(values, KEY_INTERVALS), area, size }
     }
 
-    fn corner(&self, (column, row): Place) -> Point {
+    fn corner(&self, (column, row): Cell) -> Point {
         let (width, height) = self.size;
         (self.area.x.start + column as i32 * width, self.area.y.end - (row as i32 + 1) * height)
     }
 
-    fn middle(&self, place: Place) -> Point {
+    fn middle(&self, place: Cell) -> Point {
         let (x, y) = self.corner(place);
         (x + self.size.0 / 2, y + self.size.1 / 2)
     }

@@ -11,7 +11,7 @@ use crate::analysis::Record;
 use crate::analysis::timings::Change;
 use crate::base::units::{Id, Time};
 use crate::control::WorkloadKind;
-use crate::plan::{Workload, WorkloadCopy};
+use crate::plan::{Workload, WorkloadInstance};
 use store::{Request, Stored};
 
 /// A workload, which exists from each [`Change::Created`] to the next [`Change::Deleted`].
@@ -32,19 +32,19 @@ struct Event {
 
 pub(crate) fn of_run(record: &Record) -> Vec<u8> {
     let plan = &record.plan;
-    let object = |copy: &WorkloadCopy| {
-        let Workload { kind, identity: (namespace, name), .. } = &plan.workloads[copy.workload];
-        let name = copy
+    let object = |instance: &WorkloadInstance| {
+        let Workload { kind, identity: (namespace, name), .. } = &plan.workloads[instance.workload];
+        let name = instance
             .cluster
             .map_or(name.clone(), |cluster| format!("{name}@{}", plan.fleet.clusters[cluster]));
         Object { kind: *kind, namespace: namespace.clone(), name }
     };
-    let objects: Vec<Object> = plan.layout.copies.values().map(object).collect();
+    let objects: Vec<Object> = plan.layout.instances.values().map(object).collect();
     let events: Vec<Event> = record
         .timings
         .writes
         .iter()
-        .map(|&(time, copy, change)| Event { time, object: copy.index(), change })
+        .map(|&(time, instance, change)| Event { time, object: instance.index(), change })
         .collect();
     json_lines(plan.start, &objects, &events)
 }

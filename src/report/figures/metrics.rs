@@ -6,7 +6,7 @@ use super::steps;
 use crate::analysis::{Record, Series};
 use crate::base::units::{GaugeId, Time};
 use crate::control::hpa::Target;
-use crate::plan::{Input, Measures, Plan, Probe, Resource, Revision};
+use crate::plan::{Generation, Measures, MetricRoute, Plan, Resource, SeriesRef};
 use crate::plot::{Band, Line, LineRole, Panel, Shape, Unit};
 
 pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Band>) -> Panel {
@@ -19,15 +19,16 @@ pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Ban
             Some(plan.sources[source].reads),
         ),
         Measures::Usage(Resource::Cpu, usage) => {
-            (format!("{label} (cores, all pods)"), Unit::Number, usage.as_input())
+            (format!("{label} (cores, all pods)"), Unit::Number, usage.as_series())
         }
         Measures::Usage(Resource::Memory, usage) => {
-            (format!("{label} (all pods)"), Unit::Bytes, usage.as_input())
+            (format!("{label} (all pods)"), Unit::Bytes, usage.as_series())
         }
         Measures::Computed => (label.clone(), Unit::Number, None),
     };
-    let histories =
-        plan.layout.loops_of[gauge.autoscaler].iter().map(|by| &record.gauges[&(id, *by)]);
+    let histories = plan.layout.instances_of_autoscaler[gauge.autoscaler]
+        .iter()
+        .map(|by| &record.gauges[&(id, *by)]);
     let parts: Vec<&Series> =
         histories.flat_map(|history| [&history.readable, &history.seen]).collect();
     // Each copy sees its share of the load, so their sum is what to hold against the true value.
@@ -43,7 +44,7 @@ pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Ban
     // A cron trigger's value is already a count of replicas.
     let is_cron = gauge.measures == Measures::Computed && !is_formula(plan, id);
     // No count of jobs puts a ScaledJob's metric on target.
-    let has_jobs = plan.autoscalers[gauge.autoscaler].revisions[0].jobs.is_some();
+    let has_jobs = plan.autoscalers[gauge.autoscaler].generations[0].jobs.is_some();
     let lines = [
         target_line(plan, id, ready).filter(|_| !is_cron && !has_jobs),
         actual.map(|input| actual_line(record, input)),
@@ -53,14 +54,15 @@ pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Ban
 }
 
 fn is_formula(plan: &Plan, gauge: GaugeId) -> bool {
-    let mut revisions = plan.autoscalers[plan.gauges[gauge].autoscaler].revisions.iter();
-    revisions
-        .any(|revision| revision.keda.as_ref().is_some_and(|keda| keda.composite == Some(gauge)))
+    let mut generations = plan.autoscalers[plan.gauges[gauge].autoscaler].generations.iter();
+    generations.any(|generation| {
+        generation.keda.as_ref().is_some_and(|keda| keda.composite == Some(gauge))
+    })
 }
 
-fn actual_line(record: &Record, input: Input) -> Line {
+fn actual_line(record: &Record, input: SeriesRef) -> Line {
     let mut line = steps("true value", LineRole::Actual, &record.history_of(input));
-    if let Input::Signal(signal) = input
+    if let SeriesRef::Signal(signal) = input
         && record.plan.signals[signal].is_continuous()
     {
         line.shape = Shape::Straight;
@@ -76,27 +78,29 @@ fn actual_line(record: &Record, input: Input) -> Line {
 
 /// The value at which the metric would be exactly on target.
 fn target_line(plan: &Plan, gauge: GaugeId, ready: &Series) -> Option<Line> {
-    let revisions = &plan.autoscalers[plan.gauges[gauge].autoscaler].revisions;
-    let level = |revision: &Revision, ready: f64| match revision.target_of(gauge)? {
+    let generations = &plan.autoscalers[plan.gauges[gauge].autoscaler].generations;
+    let level = |generation: &Generation, ready: f64| match generation.target_of(gauge)? {
         (Target::Value(target), _) => Some(target.as_f64()),
         (Target::AverageValue(target), _) => Some(target.as_f64() * ready),
-        (Target::Utilization(percent), Probe::Usage { request, .. }) => {
+        (Target::Utilization(percent), MetricRoute::Usage { request, .. }) => {
             Some(f64::from(percent) / 100.0 * request?.as_f64() * ready)
         }
         (Target::Utilization(_), _) => None,
     };
     let level_at = |time| {
         level(
-            &revisions[revisions.partition_point(|revision| revision.since <= time) - 1],
+            &generations[generations.partition_point(|generation| generation.since <= time) - 1],
             ready.value_at(time),
         )
     };
-    let label = match revisions.iter().find_map(|revision| revision.target_of(gauge))?.0 {
+    let label = match generations.iter().find_map(|generation| generation.target_of(gauge))?.0 {
         Target::Value(_) => "target",
         _ => "target × ready pods",
     };
     let times: BTreeSet<Time> = times_of(ready)
-        .chain(revisions.iter().map(|revision| revision.since).filter(|since| *since < plan.end))
+        .chain(
+            generations.iter().map(|generation| generation.since).filter(|since| *since < plan.end),
+        )
         .collect();
     let points = times
         .into_iter()

@@ -10,7 +10,7 @@ use super::subject::{Subject, sources_of};
 use crate::analysis::{Expectation, Record, Series};
 use crate::base::units::{GaugeId, GroupId, RuleId, Time};
 use crate::diagnostic::wording::rounded;
-use crate::plan::{Autoscaler, Claim, Effect, Form, Plan};
+use crate::plan::{Autoscaler, Effect, ExpectationSpec, Form, Plan};
 use crate::plot::{Band, BandRole, Figure, Lane, Line, LineRole, Panel, Shape, Unit};
 
 /// More would push the replicas off the screen. The data files have the rest.
@@ -19,7 +19,7 @@ const FAILURES: usize = 4;
 const LANES: usize = 12;
 
 pub(crate) fn of(record: &Record, subject: Subject) -> Figure {
-    let (plan, sketch) = (&record.plan, Sketch { record, subject });
+    let (plan, builder) = (&record.plan, FigureBuilder { record, subject });
     let pods = subject.workload.map(|workload| record.history.workload(workload));
     let gauges = subject.gauges(plan);
     let mut panels = Vec::new();
@@ -33,7 +33,7 @@ pub(crate) fn of(record: &Record, subject: Subject) -> Figure {
             steps(ready, LineRole::Delivered, &pods.ready),
             steps(desired, LineRole::Asked, &pods.desired),
         ];
-        panels.push(counts(title.to_owned(), lines, sketch.autoscaling_bands(&gauges)));
+        panels.push(counts(title.to_owned(), lines, builder.autoscaling_bands(&gauges)));
         if let Some((workload, serving)) =
             subject.workload.and_then(|id| Some((id, plan.workloads[id].serves.as_ref()?)))
         {
@@ -41,23 +41,23 @@ pub(crate) fn of(record: &Record, subject: Subject) -> Figure {
                 record,
                 workload,
                 serving,
-                &sketch.autoscaling_bands(&gauges),
+                &builder.autoscaling_bands(&gauges),
             ));
         }
         let metric = |gauge: &GaugeId| {
-            metrics::panel(record, *gauge, &pods.ready, sketch.autoscaling_bands(&[*gauge]))
+            metrics::panel(record, *gauge, &pods.ready, builder.autoscaling_bands(&[*gauge]))
         };
         panels.extend(gauges.iter().take(METRIC_PANELS).map(metric));
     }
     if let Some(group) = subject.group {
         let pending = pods.map(|pods| vec![steps("pending", LineRole::Waiting, &pods.pending)]);
         panels.extend(pending.map(|lines| {
-            counts("Pods that no node has room for".to_owned(), lines, sketch.node_bands(group))
+            counts("Pods that no node has room for".to_owned(), lines, builder.node_bands(group))
         }));
-        panels.push(sketch.nodes(group));
+        panels.push(builder.nodes(group));
     }
-    panels.extend(subject.rule.map(|rule| sketch.placement(rule)));
-    let marks = sketch.marks();
+    panels.extend(subject.rule.map(|rule| builder.placement(rule)));
+    let marks = builder.marks();
     panels.iter_mut().for_each(|panel| panel.bands.extend(marks.iter().cloned()));
     Figure {
         title: format!("{}: {}", plan.name, subject.name),
@@ -69,26 +69,26 @@ pub(crate) fn of(record: &Record, subject: Subject) -> Figure {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Sketch<'a> {
+pub(crate) struct FigureBuilder<'a> {
     pub(crate) record: &'a Record,
     pub(crate) subject: Subject<'a>,
 }
 
-impl Sketch<'_> {
+impl FigureBuilder<'_> {
     /// What all panels show: the warm-up, and where expectations failed.
     pub(crate) fn marks(self) -> Vec<Band> {
         let plan = &self.record.plan;
-        let claims = plan.expectations.iter().zip(&self.record.expectations);
-        let failed = claims
-            .filter(|(claim, expectation)| !expectation.passed() && self.subject.is_named_in(claim))
+        let specs = plan.expectations.iter().zip(&self.record.expectations);
+        let failed = specs
+            .filter(|(spec, expectation)| !expectation.passed() && self.subject.is_named_in(spec))
             .take(FAILURES);
-        let mark = |(claim, expectation): (&Claim, &Expectation)| {
-            let spells = if claim.form == Form::Eventually {
-                vec![claim.window.clone()]
+        let mark = |(spec, expectation): (&ExpectationSpec, &Expectation)| {
+            let spells = if spec.form == Form::Eventually {
+                vec![spec.window.clone()]
             } else {
                 expectation.judgement.spells.clone()
             };
-            band(&format!("failed: {}", claim.name), BandRole::Failure, spells)
+            band(&format!("failed: {}", spec.name), BandRole::Failure, spells)
         };
         warmup(plan).into_iter().chain(failed.filter_map(mark)).collect()
     }
@@ -201,10 +201,12 @@ pub(crate) fn warmup(plan: &Plan) -> Option<Band> {
 }
 
 fn pauses(plan: &Plan, autoscaler: &Autoscaler) -> Vec<Range<Time>> {
-    let ends = autoscaler.revisions.iter().skip(1).map(|revision| revision.since).chain([plan.end]);
-    let paused = autoscaler.revisions.iter().zip(ends).filter(|(revision, _)| revision.is_paused());
+    let ends =
+        autoscaler.generations.iter().skip(1).map(|generation| generation.since).chain([plan.end]);
+    let paused =
+        autoscaler.generations.iter().zip(ends).filter(|(generation, _)| generation.is_paused());
     paused
-        .map(|(revision, end)| revision.since..end.min(plan.end))
+        .map(|(generation, end)| generation.since..end.min(plan.end))
         .filter(|spell| !spell.is_empty())
         .collect()
 }

@@ -41,7 +41,8 @@ impl Marks {
         {
             let (kind, what, why) = timeline::decided(record, *time, decision);
             let index = |setting: Setting| {
-                let key = (setting.name.clone(), setting.value.clone(), setting.place.identity());
+                let key =
+                    (setting.name.clone(), setting.value.clone(), setting.location.identity());
                 *known.entry(key).or_insert_with(|| {
                     marks.settings.push(citation(&setting));
                     marks.settings.len() - 1
@@ -74,7 +75,7 @@ fn size(decision: &Decision) -> u64 {
     }
 }
 
-fn citation(Setting { name, value, place, is_default }: &Setting) -> String {
+fn citation(Setting { name, value, location, is_default }: &Setting) -> String {
     let how = if *is_default { "by default, for" } else { "at" };
-    printable(&format!("`{name}: {value}` {how} {}", place.portable()))
+    printable(&format!("`{name}: {value}` {how} {}", location.portable()))
 }

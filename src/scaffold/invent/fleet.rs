@@ -8,7 +8,7 @@ use crate::control::escalator::Config;
 use crate::diagnostic::wording::counted;
 use crate::document::yaml::quoted_if_need_be as quoted;
 use crate::manifest::placement_rule::Needs;
-use crate::scaffold::survey::Subject;
+use crate::scaffold::survey::Scalable;
 
 const PODS_PER_NODE: u32 = 4;
 const MOST_NODES_ADDED: u32 = 50;
@@ -29,7 +29,7 @@ pub(super) struct Fleet {
 }
 
 impl Draft {
-    pub(super) fn add_nodes(&mut self, subject: &Subject, config: &Config) {
+    pub(super) fn add_nodes(&mut self, subject: &Scalable, config: &Config) {
         let adopts = config.max_nodes == 0;
         let (fewest, most) =
             if adopts { CLOUD_LIMITS } else { (config.min_nodes, config.max_nodes) };
@@ -49,7 +49,7 @@ impl Draft {
             "{{nodes: {fewest}, allocatable: {{cpu: {PODS_PER_NODE}, memory: 16Gi}}, boot: 90s{limits}}}"
         );
         self.define(Section::NodeGroups, &subject.name, &nodes);
-        let (workload, group) = (self.coin(subject, "pods"), quoted(&subject.name));
+        let (workload, group) = (self.fresh_name(subject, "pods"), quoted(&subject.name));
         let entry = format!(
             "{{nodeGroup: {group}, replicas: {floor}, startup: {STARTUP}, requests: {{cpu: 1, memory: 2Gi}}}}"
         );
@@ -78,7 +78,7 @@ impl Draft {
 
     pub(super) fn add_rule(
         &mut self,
-        subject: &Subject,
+        subject: &Scalable,
         needs: &Needs,
         deployers: &[String],
         has_assumed_deployer: bool,
@@ -88,7 +88,9 @@ impl Draft {
             // One to spare, so that the rule has somewhere to go.
             let count = needs.replicas.map_or(3, |replicas| (replicas + 1).min(MOST_CLUSTERS));
             clusters.extend(
-                ('a'..).take(count as usize).map(|letter| self.coin(subject, &letter.to_string())),
+                ('a'..)
+                    .take(count as usize)
+                    .map(|letter| self.fresh_name(subject, &letter.to_string())),
             );
         }
         for cluster in &clusters {
@@ -125,7 +127,7 @@ impl Draft {
                 format!("The advisor `{advisor}` recommends every cluster, within 1s."),
             );
         }
-        let workload = self.coin(subject, "app");
+        let workload = self.fresh_name(subject, "app");
         let entry =
             format!("{{placement: {}, replicas: 4, startup: {STARTUP}}}", quoted(&subject.name));
         self.define(Section::Workloads, &workload, &entry);

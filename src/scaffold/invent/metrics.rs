@@ -12,7 +12,7 @@ use crate::diagnostic::wording::significant;
 use crate::document::yaml::quoted_if_need_be as quoted;
 use crate::manifest::{Autoscaler, Metric, Origin};
 use crate::plan::Resource;
-use crate::scaffold::survey::{Scaled, Scaling, Subject};
+use crate::scaffold::survey::{Scalable, Scaled, Scaling};
 
 /// Where KEDA divides or multiplies rounded values, an exact load would ask for one pod more.
 const JUST_UNDER: f64 = 0.99;
@@ -20,7 +20,7 @@ const EXTERNAL_TARGET: f64 = 10.0;
 
 /// The load of one workload.
 pub(super) struct Load<'a> {
-    pub(super) subject: &'a Subject,
+    pub(super) subject: &'a Scalable,
     pub(super) signal: String,
     pub(super) peak: f64,
     pub(super) lead: Option<&'a str>,
@@ -44,8 +44,10 @@ impl Draft {
         metrics.dedup_by_key(|metric| metric.index);
         for metric in &metrics {
             let Level { value, follows_load } = levels[&metric.index];
-            let name = self
-                .coin(load.subject, metric.label().rsplit(['|', '/']).next().unwrap_or_default());
+            let name = self.fresh_name(
+                load.subject,
+                metric.label().rsplit(['|', '/']).next().unwrap_or_default(),
+            );
             let signal = match follows_load {
                 true => {
                     format!("{{base: {}, scale: {}}}", load.signal, significant(value / load.peak))
@@ -172,8 +174,8 @@ impl Draft {
                     }
                     target => target.amount().as_f64(),
                 };
-                let name =
-                    self.coin(load.subject, &format!("{}-{key}", container.unwrap_or_default()));
+                let name = self
+                    .fresh_name(load.subject, &format!("{}-{key}", container.unwrap_or_default()));
                 let scale = significant(each * load.share(METRICS_SERVER));
                 self.define(
                     Section::Signals,

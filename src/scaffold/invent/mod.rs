@@ -12,7 +12,7 @@ use jiff::Timestamp;
 
 pub(crate) use workload::{METRICS_SERVER, backends};
 
-use super::survey::{Kind, Subject};
+use super::survey::{Kind, Scalable};
 use crate::base::units::{Span, Time};
 use crate::control::keda::Version;
 use crate::document::yaml::quoted_if_need_be as quoted;
@@ -45,7 +45,7 @@ impl Moment {
 }
 
 /// What holds for every subject, so that it is said once.
-pub(crate) fn common_assumptions(subjects: &[&Subject], version_setting: &str) -> Vec<String> {
+pub(crate) fn common_assumptions(subjects: &[&Scalable], version_setting: &str) -> Vec<String> {
     let scaled = || {
         subjects.iter().filter_map(|subject| match &subject.kind {
             Kind::Workload(scaled) => Some(scaled),
@@ -115,7 +115,7 @@ pub(crate) struct Draft {
 impl Draft {
     /// The metrics of the backend `lead` decide the count, and the others ask for half. Without
     /// one, all ask for the same. The run goes on for `after_peak` once the load begins to fall.
-    pub(crate) fn of(subjects: &[&Subject], lead: Option<&str>, after_peak: Span) -> Self {
+    pub(crate) fn of(subjects: &[&Scalable], lead: Option<&str>, after_peak: Span) -> Self {
         let lengths = subjects.iter().filter_map(|subject| match &subject.kind {
             Kind::Workload(scaled) => Some(workload::telling_fault(scaled)),
             _ => None,
@@ -178,12 +178,12 @@ impl Draft {
         self.write(section, format!("{}: {value}", quoted(name)).trim_end().to_owned());
     }
 
-    fn assume(&mut self, subject: &Subject, sentence: String) {
+    fn assume(&mut self, subject: &Scalable, sentence: String) {
         self.assumptions.push((subject.title.clone(), sentence));
     }
 
     /// A name that nothing else has, and that needs no quotes.
-    fn coin(&mut self, subject: &Subject, role: &str) -> String {
+    fn fresh_name(&mut self, subject: &Scalable, role: &str) -> String {
         let words = format!("{}-{role}", subject.name).to_lowercase();
         let words: Vec<&str> = words
             .split(|c: char| !c.is_ascii_alphanumeric())

@@ -10,7 +10,7 @@ use crate::control::hpa::Settings;
 use crate::control::keda::{Scaler, Window};
 use crate::diagnostic::wording::counted;
 use crate::manifest::{Autoscaler, Metric, Origin};
-use crate::scaffold::survey::{Scaled, Subject};
+use crate::scaffold::survey::{Scalable, Scaled};
 use crate::scenario::compile::DEFAULT_START;
 
 /// The backend of CPU and memory. Any other is named for its type of metric.
@@ -88,7 +88,7 @@ fn range(manifest: &Autoscaler) -> (u32, u32) {
 }
 
 impl Draft {
-    pub(super) fn add_workload(&mut self, subject: &Subject, scaled: &Scaled, lead: Option<&str>) {
+    pub(super) fn add_workload(&mut self, subject: &Scalable, scaled: &Scaled, lead: Option<&str>) {
         let (name, manifest) = (&subject.name, &scaled.autoscalers[0].manifest);
         let ((floor, peak), has_jobs) = (range(manifest), manifest.jobs.is_some());
         if let Some((refusal, version)) = scaled.outdated.as_ref().zip(subject.keda()) {
@@ -113,7 +113,7 @@ impl Draft {
         }
         if !backends(scaled).is_empty() {
             let load =
-                Load { subject, signal: self.coin(subject, "load"), peak: peak.into(), lead };
+                Load { subject, signal: self.fresh_name(subject, "load"), peak: peak.into(), lead };
             let (ends, fallen) = (self.peak_ends(), self.peak_ends() + STAGE);
             let points = [(minute(10), floor), (minute(20), peak), (ends, peak), (fallen, floor)];
             let points = points.map(|(time, pods)| format!("{time}: {pods}")).join(", ");
@@ -135,7 +135,7 @@ impl Draft {
 
     /// Sets the clock so that a cron window opens with the load, unless it would then hide the
     /// faults of other triggers.
-    fn follow_cron(&mut self, subject: &Subject, scaled: &Scaled) {
+    fn follow_cron(&mut self, subject: &Scalable, scaled: &Scaled) {
         let window = metrics(scaled).find_map(|metric| match &metric.origin {
             Origin::Trigger { scaler: Scaler::Cron { window, .. }, .. } => Some(&**window),
             _ => None,

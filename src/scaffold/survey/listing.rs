@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Subject, Survey};
+use super::{Scalable, Survey};
 use crate::document::yaml::{Node, Value};
 use crate::manifest::{Class, Manifests, Object, Workload};
 use crate::scenario::export::{relative, standalone};
@@ -21,14 +21,14 @@ pub(super) fn files_of(objects: &[Object]) -> BTreeMap<String, Vec<Object>> {
 }
 
 fn file_of(object: &Object) -> &str {
-    object.node.place.portable_file()
+    object.node.location.portable_file()
 }
 
 impl Survey {
     /// The key and its list, for a scenario in `folder`. A file is listed, so that a fix to it
     /// counts, unless it also holds something that the scenario does not wire. The objects that are
     /// needed of such a file are written out.
-    pub(crate) fn listing(&self, subjects: &[&Subject], folder: &Path) -> String {
+    pub(crate) fn listing(&self, subjects: &[&Scalable], folder: &Path) -> String {
         let members = self.members(subjects);
         let (mut is_listed, mut items) = (BTreeMap::new(), Vec::new());
         for member in &members {
@@ -39,14 +39,14 @@ impl Survey {
                 items.push(standalone(member));
             } else if is_new {
                 let path = relative(Path::new(file), folder);
-                items.push(Node::from_json(&path.into(), &member.node.place));
+                items.push(Node::from_json(&path.into(), &member.node.location));
             }
         }
-        let Some(place) = members.first().map(|member| &member.node.place) else {
+        let Some(location) = members.first().map(|member| &member.node.location) else {
             return String::new();
         };
-        let mut root = Node::empty_map(place);
-        root.entry("manifests", place).value = Value::List(items);
+        let mut root = Node::empty_map(location);
+        root.entry("manifests", location).value = Value::List(items);
         root.to_yaml()
     }
 }

@@ -21,7 +21,7 @@ use crate::scenario::Documents;
 const ASSUMED_DEPLOYER: &str = "the assumed Deployer";
 
 pub(crate) struct Survey {
-    pub(crate) subjects: Vec<Subject>,
+    pub(crate) subjects: Vec<Scalable>,
     pub(crate) skipped: Vec<Skipped>,
     /// Of objects that came twice.
     pub(crate) warnings: Vec<Warning>,
@@ -31,7 +31,7 @@ pub(crate) struct Survey {
 }
 
 /// A workload with its autoscalers, a node group, or a PlacementRule.
-pub(crate) struct Subject {
+pub(crate) struct Scalable {
     /// `KIND/NAME` of what scales it.
     pub(crate) title: String,
     /// As a scenario names it.
@@ -54,7 +54,7 @@ pub(crate) struct Skipped {
     pub(crate) error: Error,
 }
 
-impl Subject {
+impl Scalable {
     pub(crate) fn keda(&self) -> Option<Version> {
         let Kind::Workload(scaled) = &self.kind else { return None };
         scaled.autoscalers.iter().find_map(|each| Some(each.manifest.keda.as_ref()?.version))
@@ -86,13 +86,13 @@ impl Survey {
     }
 
     /// A scenario that lists no manifests, with those of these subjects.
-    pub(crate) fn documents(&self, subjects: &[&Subject], yaml: &str) -> Result<Documents> {
+    pub(crate) fn documents(&self, subjects: &[&Scalable], yaml: &str) -> Result<Documents> {
         let mut documents = Documents::from_yaml(yaml)?;
         documents.objects = self.members(subjects).into_iter().cloned().collect();
         Ok(documents)
     }
 
-    fn members(&self, subjects: &[&Subject]) -> Vec<&Object> {
+    fn members(&self, subjects: &[&Scalable]) -> Vec<&Object> {
         let mut indices: Vec<usize> =
             subjects.iter().flat_map(|subject| subject.members.iter().copied()).collect();
         indices.sort_unstable();
@@ -100,14 +100,14 @@ impl Survey {
         indices.into_iter().map(|index| &self.objects[index]).collect()
     }
 
-    fn node_group(&self, index: usize) -> Result<Subject> {
+    fn node_group(&self, index: usize) -> Result<Scalable> {
         let object = &self.objects[index];
         let kind = Kind::Nodes(escalator::read(object, &mut Vec::new())?.config);
         let name = object.name.name.clone();
-        Ok(Subject { title: object.title(), name, kind, members: vec![index] })
+        Ok(Scalable { title: object.title(), name, kind, members: vec![index] })
     }
 
-    fn rule(&mut self, index: usize) -> Result<Subject> {
+    fn rule(&mut self, index: usize) -> Result<Scalable> {
         let needs = Needs::read(&self.objects[index])?;
         let mut members = Vec::new();
         if let Some(wanted) = &needs.deployer_type {
@@ -120,14 +120,14 @@ impl Survey {
         let kind = Kind::Rule {
             needs,
             has_assumed_deployer: deployers()
-                .any(|deployer| deployer.node.place.portable_file() == ASSUMED_DEPLOYER),
+                .any(|deployer| deployer.node.location.portable_file() == ASSUMED_DEPLOYER),
             deployers: deployers().map(|deployer| deployer.name.name.clone()).collect(),
         };
         members.push(index);
         let rules = self.objects.iter().filter(|object| object.class == Class::PlacementRule);
         let names = Directory::new("rule", rules.map(|rule| (rule.name.clone(), ())));
         let name = names.shortest(&self.objects[index].name);
-        Ok(Subject { title: format!("PlacementRule/{name}"), name, kind, members })
+        Ok(Scalable { title: format!("PlacementRule/{name}"), name, kind, members })
     }
 
     fn deployers(&self, wanted: &str) -> Vec<usize> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Kind, Skipped, Subject};
+use super::{Kind, Scalable, Skipped};
 use crate::base::units::Milli;
 use crate::control::keda::Version;
 use crate::diagnostic::Result;
@@ -42,7 +42,7 @@ struct Target {
     autoscalers: Vec<usize>,
 }
 
-pub(super) fn gather(objects: &[Object], keda: Option<Version>) -> (Vec<Subject>, Vec<Skipped>) {
+pub(super) fn gather(objects: &[Object], keda: Option<Version>) -> (Vec<Scalable>, Vec<Skipped>) {
     let (mut subjects, mut skipped) = (Vec::new(), Vec::new());
     let targets = find_targets(objects, &mut skipped);
     let workloads = objects.iter().filter(|object| matches!(object.class, Class::Workload(_)));
@@ -77,7 +77,7 @@ pub(super) fn gather(objects: &[Object], keda: Option<Version>) -> (Vec<Subject>
             Ok(mut scaled) => {
                 let refusal = read(Version::LATEST).err().filter(|_| keda.is_none());
                 scaled.outdated = refusal.map(|error| error.problem().to_owned());
-                subjects.push(Subject {
+                subjects.push(Scalable {
                     title,
                     name: reader.workloads.shortest(&target.name),
                     kind: Kind::Workload(scaled),

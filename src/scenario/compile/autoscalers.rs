@@ -1,17 +1,17 @@
 //! Joining each revision of an autoscaler to its sources and its workload.
 
 use super::feeds::Feeds;
-use super::targets::Roster;
+use super::targets::Targets;
 use super::workloads::Workload;
 use crate::base::random::Key;
 use crate::base::units::{AutoscalerId, GaugeId, Milli, SourceId, Table, Time};
 use crate::control::hpa::{self, Target};
 use crate::control::keda::{self, Activation, Backend, Scaler};
 use crate::diagnostic::setting::MetricSettings;
-use crate::diagnostic::{Error, Place, Result, Warning};
+use crate::diagnostic::{Error, Location, Result, Warning};
 use crate::document::yaml::Node;
 use crate::manifest::{self, Metric, Object, Origin};
-use crate::plan::{self, Controllers, Gauge, Measures, Probe, Resource, Revision};
+use crate::plan::{self, Controllers, Gauge, Generation, Measures, MetricRoute, Resource};
 
 pub(super) struct Autoscalers<'a> {
     controllers: Controllers,
@@ -47,26 +47,26 @@ struct Parts {
 }
 
 impl Parts {
-    fn add_metric(&mut self, target: Target, gauge: GaugeId, probe: Probe) {
+    fn add_metric(&mut self, target: Target, gauge: GaugeId, route: MetricRoute) {
         self.targets.push(target);
-        self.metrics.push(plan::Metric { gauge, probe });
+        self.metrics.push(plan::Metric { gauge, route });
     }
 }
 
 impl<'a> Autoscalers<'a> {
-    pub(super) fn new(roster: &Roster, controllers: Controllers, feeds: Feeds<'a>) -> Self {
-        let planned = roster.autoscalers.map(|member| plan::Autoscaler {
+    pub(super) fn new(targets: &Targets, controllers: Controllers, feeds: Feeds<'a>) -> Self {
+        let planned = targets.autoscalers.map(|member| plan::Autoscaler {
             name: member.name.clone(),
             workload: member.workload,
             gauges: Vec::new(),
-            revisions: Vec::new(),
+            generations: Vec::new(),
         });
         Self {
             controllers,
             feeds,
             planned,
             gauges: Table::default(),
-            drafts: roster.autoscalers.map(|_| Draft::default()),
+            drafts: targets.autoscalers.map(|_| Draft::default()),
         }
     }
 
@@ -93,10 +93,10 @@ impl<'a> Autoscalers<'a> {
             .keda
             .as_ref()
             .and_then(|keda| keda.modifiers.as_ref())
-            .zip(manifest.modifiers_place.as_ref());
-        let composite = modifiers.map(|(modifiers, place)| {
-            let gauge = self.gauge(id, "formula", Measures::Computed, place, &mut parts);
-            parts.add_metric(modifiers.target, gauge, Probe::Keda(0));
+            .zip(manifest.modifiers_location.as_ref());
+        let composite = modifiers.map(|(modifiers, location)| {
+            let gauge = self.gauge(id, "formula", Measures::Computed, location, &mut parts);
+            parts.add_metric(modifiers.target, gauge, MetricRoute::Keda(0));
             gauge
         });
         let spec = object.root().get("spec")?.node().cloned();
@@ -108,12 +108,12 @@ impl<'a> Autoscalers<'a> {
             is_new_generation: !earlier_spec
                 .zip(spec)
                 .is_some_and(|(earlier, spec)| earlier.means_the_same_as(&spec)),
-            fallback_place: manifest.fallback_place,
+            fallback_location: manifest.fallback_location,
         });
         warnings.extend(keda.as_ref().and_then(|keda| {
-            manifest::uncovered_fallback(&keda.spec, keda.fallback_place.as_ref()?)
+            manifest::uncovered_fallback(&keda.spec, keda.fallback_location.as_ref()?)
         }));
-        self.planned[id].revisions.push(Revision {
+        self.planned[id].generations.push(Generation {
             since,
             hpa: hpa::Spec {
                 min: manifest.min,
@@ -124,8 +124,8 @@ impl<'a> Autoscalers<'a> {
             metrics: parts.metrics,
             keda,
             jobs: manifest.jobs,
-            place: object.node.place.clone(),
-            max_place: manifest.max_place,
+            location: object.node.location.clone(),
+            max_location: manifest.max_location,
             outline: object.node.outline(),
             metric_settings: parts.settings,
         });
@@ -142,24 +142,24 @@ impl<'a> Autoscalers<'a> {
     ) -> Result<()> {
         let mut source =
             || self.feeds.source_of(id, &self.planned[id].name, metric, &manifest.metrics);
-        let (measures, probe) = match &metric.origin {
+        let (measures, route) = match &metric.origin {
             Origin::Total => {
-                source().map(|source| (Measures::Source(source), Probe::Total(source)))?
+                source().map(|source| (Measures::Source(source), MetricRoute::Total(source)))?
             }
             Origin::PerPod => {
-                source().map(|source| (Measures::Source(source), Probe::PerPod(source)))?
+                source().map(|source| (Measures::Source(source), MetricRoute::PerPod(source)))?
             }
             Origin::Usage { resource, container } => {
                 wire_usage(metric, *resource, container.as_deref(), workload)?
             }
             Origin::Trigger { scaler: Scaler::Cron { .. }, .. } => {
-                (Measures::Computed, Probe::Keda(parts.triggers.len()))
+                (Measures::Computed, MetricRoute::Keda(parts.triggers.len()))
             }
             Origin::Trigger { .. } => {
-                (Measures::Source(source()?), Probe::Keda(parts.triggers.len()))
+                (Measures::Source(source()?), MetricRoute::Keda(parts.triggers.len()))
             }
         };
-        let gauge = self.gauge(id, metric.label(), measures, &metric.place, parts);
+        let gauge = self.gauge(id, metric.label(), measures, &metric.location, parts);
         let query =
             if let Origin::Trigger { measures, .. } = metric.origin { measures } else { None };
         let mut settings = metric.settings.clone();
@@ -172,7 +172,7 @@ impl<'a> Autoscalers<'a> {
         }
         parts.settings.push((gauge, settings));
         let Origin::Trigger { scaler, cached, strict_setting, .. } = &metric.origin else {
-            parts.add_metric(metric.target, gauge, probe);
+            parts.add_metric(metric.target, gauge, route);
             return Ok(());
         };
         let mut trigger =
@@ -188,7 +188,7 @@ impl<'a> Autoscalers<'a> {
             self.ask_server(source, &mut trigger, has_formula)?;
         }
         if !has_formula {
-            parts.add_metric(trigger.target, gauge, probe);
+            parts.add_metric(trigger.target, gauge, route);
         }
         parts.keda_triggers.push(trigger);
         parts.triggers.push(plan::Trigger {
@@ -243,7 +243,7 @@ impl<'a> Autoscalers<'a> {
         id: AutoscalerId,
         label: &str,
         measures: Measures,
-        place: &Place,
+        location: &Location,
         parts: &mut Parts,
     ) -> GaugeId {
         let known = &mut self.drafts[id].gauges;
@@ -264,7 +264,7 @@ impl<'a> Autoscalers<'a> {
                 label: unique,
                 key,
                 measures,
-                place: place.clone(),
+                location: location.clone(),
             });
             known.push((label.to_owned(), gauge));
             self.planned[id].gauges.push(gauge);
@@ -280,7 +280,7 @@ fn wire_usage(
     resource: Resource,
     container: Option<&str>,
     workload: &Workload,
-) -> Result<(Measures, Probe)> {
+) -> Result<(Measures, MetricRoute)> {
     let name = &workload.planned.name;
 
     let usage = workload.usage(resource, container).ok_or_else(|| {
@@ -289,11 +289,11 @@ fn wire_usage(
             resource.name()
         );
         Error::new(format!("nothing says how much {} `{name}` uses", resource.name()), fix)
-            .at(&metric.place)
+            .at(&metric.location)
     })?;
     Ok((
         Measures::Usage(resource, usage),
-        Probe::Usage { resource, usage, request: workload.request(resource, container).ok() },
+        MetricRoute::Usage { resource, usage, request: workload.request(resource, container).ok() },
     ))
 }
 

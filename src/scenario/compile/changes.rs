@@ -3,7 +3,7 @@
 use super::autoscalers::Autoscalers;
 use super::fleet::Rules;
 use super::read_at;
-use super::targets::Roster;
+use super::targets::Targets;
 use super::workloads::Workload;
 use crate::base::units::{AutoscalerId, ChangeId, RuleId, Table, Time, WorkloadId};
 use crate::diagnostic::{Error, Result, Warning, WarningKind};
@@ -15,7 +15,7 @@ use crate::scenario::documents::find_object;
 
 /// What changes act on.
 pub(super) struct Scope<'s, 'a> {
-    pub(super) roster: &'s Roster<'a>,
+    pub(super) targets: &'s Targets<'a>,
     /// The manifests, as patched so far.
     pub(super) objects: Vec<Object>,
     pub(super) workloads: &'s mut Table<WorkloadId, Workload>,
@@ -40,7 +40,7 @@ pub(super) fn read(
         let workload = item.get("workload")?;
         let actions = if workload.is_present() {
             item.only(&["at", "workload", "replicas"])?;
-            let id = workload.naming(|name| scope.roster.workload_names.find(name))?;
+            let id = workload.naming(|name| scope.targets.workload_names.find(name))?;
             if scope.workloads[id].planned.task.is_some() {
                 return Err(workload.refuse(
                     "a ScaledJob has no count to set",
@@ -52,7 +52,7 @@ pub(super) fn read(
             scope.edit(at, &item, warnings)?
         };
         for action in actions {
-            changes.push(Change { at, action, place: item.place().clone() });
+            changes.push(Change { at, action, location: item.location().clone() });
         }
     }
     Ok(changes)
@@ -73,16 +73,16 @@ impl Scope<'_, '_> {
             ));
         };
         change.only(&["at", "object", "patch", "set"])?;
-        let roster = self.roster;
+        let targets = self.targets;
         let is_of_kind = |id: &WorkloadId| {
             let own_kind = self.workloads[*id].planned.kind.name();
             self.workloads[*id].planned.task.is_none()
-                && [own_kind, &roster.workloads[*id].kind]
+                && [own_kind, &targets.workloads[*id].kind]
                     .iter()
                     .any(|known| known.eq_ignore_ascii_case(kind))
         };
         if let Some(workload) =
-            roster.workload_names.lookup(name).unwrap_or_default().into_iter().find(is_of_kind)
+            targets.workload_names.lookup(name).unwrap_or_default().into_iter().find(is_of_kind)
         {
             return self.edit_workload(workload, at, change, warnings);
         }
@@ -90,7 +90,7 @@ impl Scope<'_, '_> {
         if let Some(rule) = self.rules.of_object(object) {
             return self.edit_rule(rule, object, change, warnings);
         }
-        match roster.autoscalers.position(|member| member.object == object) {
+        match targets.autoscalers.position(|member| member.object == object) {
             Some(autoscaler) => {
                 self.edit_autoscaler(autoscaler, at, change, warnings).map(|action| vec![action])
             }
@@ -101,7 +101,7 @@ impl Scope<'_, '_> {
                 );
                 warnings.push(Warning::new(
                     WarningKind::NotModelled,
-                    field.place(),
+                    field.location(),
                     message,
                     "remove the change",
                 ));
@@ -142,7 +142,7 @@ impl Scope<'_, '_> {
         change: &Field,
         warnings: &mut Vec<Warning>,
     ) -> Result<Action> {
-        let object = &mut self.objects[self.roster.autoscalers[id].object];
+        let object = &mut self.objects[self.targets.autoscalers[id].object];
         let before = ScaleTarget::read(object)?;
         apply(change, &mut object.node)?;
         let after = ScaleTarget::read(object)?;
@@ -155,10 +155,10 @@ impl Scope<'_, '_> {
                 problem,
                 "use one autoscaler for each workload, and pause the one that is out of use",
             )
-            .at(change.place()));
+            .at(change.location()));
         }
         if object.class == Class::ScaledJob {
-            let first = &self.workloads[self.roster.autoscalers[id].workload].manifest;
+            let first = &self.workloads[self.targets.autoscalers[id].workload].manifest;
             if !manifest::Workload::read(object, warnings)?.is_scheduled_like(first) {
                 let message = format!(
                     "After `{}`, jobs are still scheduled by their first requests and choice of nodes.",
@@ -166,7 +166,7 @@ impl Scope<'_, '_> {
                 );
                 warnings.push(Warning::new(
                     WarningKind::NotModelled,
-                    change.place(),
+                    change.location(),
                     message,
                     "try the new ones in a run of their own, with `--set`",
                 ));
@@ -182,7 +182,7 @@ impl Scope<'_, '_> {
         at: Time,
         warnings: &mut Vec<Warning>,
     ) -> Result<Action> {
-        let member = &self.roster.autoscalers[id];
+        let member = &self.targets.autoscalers[id];
         self.autoscalers.revise(
             id,
             at,
@@ -200,18 +200,18 @@ impl Scope<'_, '_> {
         change: &Field,
         warnings: &mut Vec<Warning>,
     ) -> Result<Vec<Action>> {
-        let member = &self.roster.workloads[id];
+        let member = &self.targets.workloads[id];
         let mut stand_in = Object {
             kind: member.kind.clone(),
             name: member.name.clone(),
             class: Class::Other,
             owners: Vec::new(),
-            node: Node::empty_map(change.place()),
+            node: Node::empty_map(change.location()),
         };
         let object = member.object.map_or(&mut stand_in, |index| &mut self.objects[index]);
         // Only a change that writes the count scales, whatever the manifest said at first.
         let count_key = self.workloads[id].planned.kind.count_key();
-        object.node.entry("spec", change.place()).remove(count_key);
+        object.node.entry("spec", change.location()).remove(count_key);
         let before = object.node.clone();
         apply(change, &mut object.node)?;
         object.warn_of_unknown_fields(warnings)?;
@@ -236,14 +236,14 @@ impl Scope<'_, '_> {
             );
             warnings.push(Warning::new(
                 WarningKind::NotModelled,
-                change.place(),
+                change.location(),
                 message,
                 format!("to scale, change `spec.{count_key}`"),
             ));
             self.workloads[id].manifest = manifest::Workload::read(object, warnings)?;
-            let roster = self.roster;
+            let targets = self.targets;
             for (autoscaler, _) in
-                roster.autoscalers.iter().filter(|(_, member)| member.workload == id)
+                targets.autoscalers.iter().filter(|(_, member)| member.workload == id)
             {
                 actions.push(self.revise(autoscaler, at, warnings)?);
             }
@@ -266,7 +266,7 @@ fn apply(change: &Field, object: &mut Node) -> Result<()> {
         object.merge(patch);
     }
     for (path, value) in set.entries()? {
-        let node = value.node().cloned().unwrap_or_else(|| Node::null(value.place()));
+        let node = value.node().cloned().unwrap_or_else(|| Node::null(value.location()));
         value.blame(FieldPath::parse(path).and_then(|path| path.set(object, node.untyped())))?;
     }
     Ok(())

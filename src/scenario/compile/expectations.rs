@@ -2,32 +2,36 @@
 
 use std::ops::Range;
 
-use super::series::Inputs;
+use super::series::SeriesNames;
 use crate::base::units::{SourceId, Span, Table, Time};
 use crate::diagnostic::Result;
 use crate::diagnostic::wording::name_of;
 use crate::document::Field;
-use crate::plan::{Claim, Form, Operand, Relation, Score, Source, Unit};
+use crate::plan::{ExpectationSpec, Form, Operand, Relation, Score, Source, Unit};
 
 const EXAMPLE: &str = "write it like `checkout.ready >= 6`, with one of <, <=, ==, !=, >= and >";
 
 /// `scored` is the run without its warm-up, and the default window.
 pub(super) fn read(
     field: &Field,
-    inputs: &Inputs,
+    series_names: &SeriesNames,
     sources: &Table<SourceId, Source>,
     scored: Range<Time>,
-) -> Result<Vec<Claim>> {
-    field.items()?.iter().map(|item| read_claim(item, inputs, sources, &scored)).collect()
+) -> Result<Vec<ExpectationSpec>> {
+    field
+        .items()?
+        .iter()
+        .map(|item| read_expectation(item, series_names, sources, &scored))
+        .collect()
 }
 
 /// `tune.minimize`: one score, or several to add up.
 pub(super) fn read_objective(
     field: &Field,
-    inputs: &Inputs,
+    series_names: &SeriesNames,
     sources: &Table<SourceId, Source>,
 ) -> Result<Vec<(String, Score)>> {
-    let read = |item: &Field| match inputs.operand(item, item.text()?, sources)? {
+    let read = |item: &Field| match series_names.operand(item, item.text()?, sources)? {
         Operand::Score(score) => Ok((item.text()?.to_owned(), score)),
         _ => Err(item.refuse(
             "that is a series, and not one number",
@@ -37,12 +41,12 @@ pub(super) fn read_objective(
     field.one_or_more()?.iter().map(read).collect()
 }
 
-fn read_claim(
+fn read_expectation(
     item: &Field,
-    inputs: &Inputs,
+    series_names: &SeriesNames,
     sources: &Table<SourceId, Source>,
     scored: &Range<Time>,
-) -> Result<Claim> {
+) -> Result<ExpectationSpec> {
     item.only(&["always", "never", "eventually", "that", "from", "to", "name"])?;
     let given: Vec<(&str, Form)> =
         Form::NAMED.into_iter().filter(|(key, _)| item.has_key(key)).collect();
@@ -61,7 +65,7 @@ fn read_claim(
         Ok((
             text.to_owned(),
             constant(text).map_or_else(
-                || inputs.operand(&field, text, sources),
+                || series_names.operand(&field, text, sources),
                 |(number, _)| Ok(Operand::Number(number)),
             )?,
         ))
@@ -101,7 +105,7 @@ fn read_claim(
         .optional("name", Field::text)?
         .filter(|name| !name.is_empty())
         .map_or_else(own_words, str::to_owned);
-    Ok(Claim { name, form, sides, relation, window, place: field.place().clone() })
+    Ok(ExpectationSpec { name, form, sides, relation, window, location: field.location().clone() })
 }
 
 /// `podHours <= 2h` would allow 7200 of them, and `dropped < 1%` a hundredth of a request.

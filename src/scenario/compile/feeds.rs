@@ -1,8 +1,8 @@
 //! Which metrics each source feeds.
 
-use super::series::Inputs;
+use super::series::SeriesNames;
 use super::sources;
-use super::targets::Roster;
+use super::targets::Targets;
 use crate::base::limits;
 use crate::base::units::{AutoscalerId, SourceId, Table};
 use crate::control::keda::{MeasuresQuery, Scaler};
@@ -29,21 +29,25 @@ struct Feed<'a> {
     is_used: bool,
 }
 
-pub(super) fn read<'a>(field: &Field<'a>, inputs: &Inputs, roster: &Roster) -> Result<Feeds<'a>> {
+pub(super) fn read<'a>(
+    field: &Field<'a>,
+    series_names: &SeriesNames,
+    targets: &Targets,
+) -> Result<Feeds<'a>> {
     let mut feeds = Feeds {
         planned: Table::default(),
         sources: Table::default(),
         feeds: Vec::new(),
-        by_autoscaler: roster.autoscalers.map(|_| Vec::new()),
+        by_autoscaler: targets.autoscalers.map(|_| Vec::new()),
     };
     for (name, entry) in field.entries()? {
-        let source = feeds.planned.push(sources::read(name, &entry, inputs)?);
+        let source = feeds.planned.push(sources::read(name, &entry, series_names)?);
         for item in entry.get("feeds")?.one_or_more()? {
             let text = item.text()?;
             let (autoscaler, selector) = text
                 .split_once('/')
                 .map_or((text, None), |(name, selector)| (name, Some(selector)));
-            for autoscaler in item.blame(roster.autoscaler_names.find_all(autoscaler))? {
+            for autoscaler in item.blame(targets.autoscaler_names.find_all(autoscaler))? {
                 feeds.by_autoscaler[autoscaler].push(feeds.feeds.len());
             }
             feeds.feeds.push(Feed { source, selector, field: item, is_used: false });
@@ -180,7 +184,7 @@ impl<'a> Feeds<'a> {
                 selector_for(metric)
             ),
         )
-        .at(&metric.place)
+        .at(&metric.location)
     }
 }
 

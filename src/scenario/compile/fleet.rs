@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::base::limits;
 use crate::base::units::{AdvisorId, ClusterId, RuleId, SiteId, Span, Table, WorkloadId};
-use crate::control::placement::{Advisor, Mind, Role};
+use crate::control::placement::{Advisor, AdvisorKind, Role};
 use crate::diagnostic::wording::suggestion;
 use crate::diagnostic::{Result, Warning, WarningKind};
 use crate::document::Field;
@@ -17,12 +17,12 @@ use crate::plan::{Fleet, Rule, Workload};
 const DEFAULT_LATENCY: Span = Span::from_seconds(1);
 
 /// The names that other keys refer to.
-pub(super) struct Atlas {
+pub(super) struct ClusterNames {
     pub(super) clusters: Table<ClusterId, String>,
     pub(super) rules: Directory<RuleId>,
 }
 
-impl Atlas {
+impl ClusterNames {
     pub(super) fn find_cluster(&self, name: &str) -> Result<ClusterId> {
         pick("cluster", name, self.clusters.iter().map(|(id, name)| (name.as_str(), id)))
     }
@@ -41,14 +41,14 @@ pub(super) struct Rules {
 struct Service {
     name: String,
     latency: Span,
-    mind: Mind,
+    kind: AdvisorKind,
 }
 
 pub(super) fn read(
     root: &Field,
     objects: &[Object],
     warnings: &mut Vec<Warning>,
-) -> Result<(Atlas, Rules)> {
+) -> Result<(ClusterNames, Rules)> {
     let sites = read_sites(&root.get("clusters")?, objects)?;
     let listed: BTreeSet<&String> =
         sites.values().filter(|site| site.deployer.is_none()).map(|site| &site.name).collect();
@@ -87,14 +87,14 @@ pub(super) fn read(
         name: names.shortest(&objects[*index].name),
         specs: Vec::new(),
         outlines: Vec::new(),
-        place: objects[*index].node.place.clone(),
+        location: objects[*index].node.location.clone(),
     });
     let services = read_services(&root.get("advisors")?, &sites, warnings)?;
     let mut rules = Rules { planned, objects: manifests, sites, homes, services };
     for id in rules.objects.ids() {
         rules.revise(id, &objects[rules.objects[id]], warnings)?;
     }
-    Ok((Atlas { clusters, rules: names }, rules))
+    Ok((ClusterNames { clusters, rules: names }, rules))
 }
 
 impl Rules {
@@ -117,7 +117,7 @@ impl Rules {
                 services.push(Service {
                     name: name.to_owned(),
                     latency: DEFAULT_LATENCY,
-                    mind: Mind::Absent,
+                    kind: AdvisorKind::Absent,
                 })
             });
             Advisor {
@@ -125,7 +125,7 @@ impl Rules {
                 role: Role::Priority,
                 weight: 0,
                 latency: services[id].latency,
-                mind: services[id].mind.clone(),
+                kind: services[id].kind.clone(),
             }
         };
         self.planned[id].specs.push(placement_rule::read(object, &self.sites, serving, warnings)?);
@@ -167,7 +167,7 @@ fn read_services(
 ) -> Result<Table<AdvisorId, Service>> {
     let mut services: Table<AdvisorId, Service> = BUILT_IN
         .into_iter()
-        .map(|(name, mind)| Service { name: name.to_owned(), latency: DEFAULT_LATENCY, mind })
+        .map(|(name, kind)| Service { name: name.to_owned(), latency: DEFAULT_LATENCY, kind })
         .collect();
     for (name, entry) in field.entries()? {
         entry.only(&["latency", "recommends"])?;
@@ -187,7 +187,7 @@ fn read_services(
                 _ = services.push(Service {
                     name: name.to_owned(),
                     latency,
-                    mind: Mind::Scripted(read_scores(&recommends, sites, warnings)?),
+                    kind: AdvisorKind::Scripted(read_scores(&recommends, sites, warnings)?),
                 })
             }
         }
@@ -214,7 +214,7 @@ fn read_scores(
             let fix = suggestion(name, sites.values().map(|site| site.name.as_str()));
             warnings.push(Warning::new(
                 WarningKind::UnknownField,
-                score.place(),
+                score.location(),
                 format!("`{}` names no cluster, so it has no effect.", score.path()),
                 fix,
             ));
@@ -225,11 +225,11 @@ fn read_scores(
 
 pub(super) fn check_copies(
     clusters: &Field,
-    atlas: &Atlas,
+    cluster_names: &ClusterNames,
     workloads: &Table<WorkloadId, Workload>,
 ) -> Result<()> {
     let placed = workloads.values().filter(|workload| workload.rule.is_some()).count();
-    if placed * atlas.clusters.len() > limits::COPIES {
+    if placed * cluster_names.clusters.len() > limits::COPIES {
         let problem = format!(
             "with {placed} placed workloads, that passes the limit of {} copies",
             limits::COPIES

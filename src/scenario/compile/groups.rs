@@ -58,7 +58,7 @@ impl Groups {
                 format!("nothing says what the nodes of Escalator's group `{name}` are like"),
                 fix,
             )
-            .at(&object.node.place));
+            .at(&object.node.location));
         }
         let (mut planned, mut labels) = (Table::default(), Table::default());
         for (name, entry) in entries {
@@ -75,7 +75,7 @@ impl Groups {
                 );
                 warnings.push(Warning::new(
                     WarningKind::NotModelled,
-                    entry.place(),
+                    entry.location(),
                     message,
                     "to scale it, list Escalator's configuration under `manifests`",
                 ));
@@ -94,7 +94,7 @@ impl Groups {
                 escalator: config.map(adopting),
                 nodes,
                 price_per_hour: entry.optional("pricePerHour", Field::non_negative)?,
-                place: object.map_or(entry.place(), |object| &object.node.place).clone(),
+                location: object.map_or(entry.location(), |object| &object.node.location).clone(),
                 outline: object.map_or_else(|| entry.outline(), |object| object.node.outline()),
                 entry: entry.outline(),
             });

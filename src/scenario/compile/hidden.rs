@@ -1,7 +1,7 @@
 //! Keys of `workloads` that hide another value in a manifest, so that a change to it would pass unseen.
 
 use super::groups::Groups;
-use super::targets::Roster;
+use super::targets::Targets;
 use super::workloads::Workload;
 use crate::base::units::{Milli, Table, WorkloadId};
 use crate::control::WorkloadKind;
@@ -14,13 +14,13 @@ use crate::plan::Resource;
 const MEBIBYTE: f64 = 1_048_576.0;
 
 pub(super) fn warn(
-    roster: &Roster,
+    targets: &Targets,
     objects: &[Object],
     workloads: &Table<WorkloadId, Workload>,
     groups: &Groups,
     warnings: &mut Vec<Warning>,
 ) -> Result<()> {
-    for (id, member) in roster.workloads.iter() {
+    for (id, member) in targets.workloads.iter() {
         let (Some(entry), Some(object)) = (&member.entry, member.object) else { continue };
         let (object, Workload { planned, manifest, .. }) = (&objects[object], &workloads[id]);
         let mut hides = |field: Field, hidden: Option<String>| {
@@ -29,10 +29,10 @@ pub(super) fn warn(
                     "{}, which hides the {hidden} of {} at {}.",
                     field.described(),
                     object.title(),
-                    object.node.place.portable()
+                    object.node.location.portable()
                 );
                 let fix = "remove the key, so that the manifest's value is what gets tested";
-                Warning::new(WarningKind::HidesManifest, field.place(), message, fix)
+                Warning::new(WarningKind::HidesManifest, field.location(), message, fix)
             });
             warnings.extend(warning);
         };

@@ -30,7 +30,7 @@ use super::overrides;
 use crate::base::limits;
 use crate::base::units::{Table, Time};
 use crate::diagnostic::wording::abridged;
-use crate::diagnostic::{Error, Place};
+use crate::diagnostic::{Error, Location};
 use crate::diagnostic::{Result, Warning, WarningKind};
 use crate::document::{Field, dates};
 use crate::manifest::ignore;
@@ -38,8 +38,8 @@ use crate::plan::{Layout, Plan};
 use autoscalers::{Autoscalers, Wiring};
 pub(crate) use faults::{FAULT_TARGETS, fault_target_key};
 use groups::Groups;
-use series::Inputs;
-use targets::Roster;
+use series::SeriesNames;
+use targets::Targets;
 
 /// 2026-01-05T08:00:00Z, a Monday.
 pub(crate) const DEFAULT_START: Timestamp = Timestamp::constant(1_767_600_000, 0);
@@ -58,12 +58,12 @@ impl Documents {
                     problem,
                     "check its spelling; a query or an address can't be simulated",
                 )
-                .at(&Place::new(text, 0)))
+                .at(&Location::new(text, 0)))
             }
             None => {
                 // Only now, since looking at a value counts as reading it.
                 if let Some(earlier) = &self.earlier {
-                    overrides::warn_of_unseen_changes(
+                    overrides::warn_of_unsimulated_changes(
                         &Field::root(&self.scenario),
                         earlier,
                         &self.objects,
@@ -87,33 +87,33 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     let controllers = controllers::read(&root.get("controllers")?)?;
 
     // First the things that others refer to by name.
-    let roster = Roster::gather(objects, &root.get("workloads")?, warnings)?;
+    let targets = Targets::gather(objects, &root.get("workloads")?, warnings)?;
     let signals = signals::read(&root.get("signals")?, &documents.traces, end)?;
     let groups = Groups::read(&root.get("nodeGroups")?, objects, warnings)?;
-    let (atlas, mut rules) = fleet::read(&root, objects, warnings)?;
-    let inputs = Inputs {
+    let (cluster_names, mut rules) = fleet::read(&root, objects, warnings)?;
+    let series_names = SeriesNames {
         signals: signals.names.clone(),
         signal_values: &signals.table,
-        workloads: &roster.workload_names,
+        workloads: &targets.workload_names,
         groups: &groups,
-        atlas: &atlas,
+        cluster_names: &cluster_names,
         unchecked: RefCell::default(),
         used: RefCell::default(),
     };
 
     // Then the workloads and autoscalers, as first applied and after each change.
-    let mut drafts = workloads::read(&roster, objects, &inputs, warnings)?;
-    unwired::warn(&root, &roster, objects, &drafts, &inputs, warnings)?;
+    let mut drafts = workloads::read(&targets, objects, &series_names, warnings)?;
+    unwired::warn(&root, &targets, objects, &drafts, &series_names, warnings)?;
     if documents.earlier.is_some() {
-        hidden::warn(&roster, objects, &drafts, &groups, warnings)?;
+        hidden::warn(&targets, objects, &drafts, &groups, warnings)?;
     }
     let workloads = drafts.map(|workload| workload.planned.clone());
     let mut autoscalers = Autoscalers::new(
-        &roster,
+        &targets,
         controllers,
-        feeds::read(&root.get("sources")?, &inputs, &roster)?,
+        feeds::read(&root.get("sources")?, &series_names, &targets)?,
     );
-    for (id, member) in roster.autoscalers.iter() {
+    for (id, member) in targets.autoscalers.iter() {
         autoscalers.revise(
             id,
             Time::START,
@@ -123,7 +123,7 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         )?;
     }
     let mut scope = changes::Scope {
-        roster: &roster,
+        targets: &targets,
         objects: objects.clone(),
         workloads: &mut drafts,
         autoscalers: &mut autoscalers,
@@ -132,21 +132,22 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     let changes = changes::read(&root.get("changes")?, &mut scope, end, warnings)?;
     let silences = ignore::silences(objects.iter().chain(&scope.objects), warnings);
     let Wiring { sources, autoscalers, gauges } = autoscalers.finish()?;
-    let expectations = expectations::read(&root.get("expect")?, &inputs, &sources, warm..end)?;
+    let expectations =
+        expectations::read(&root.get("expect")?, &series_names, &sources, warm..end)?;
 
     keys::check_search(&root.get("search")?)?;
     keys::check_tune(&root.get("tune")?)?;
     let objective =
-        expectations::read_objective(&root.dig(&["tune", "minimize"])?, &inputs, &sources)?;
+        expectations::read_objective(&root.dig(&["tune", "minimize"])?, &series_names, &sources)?;
 
     // Last, what can be checked only on the whole.
-    fleet::check_copies(&root.get("clusters")?, &atlas, &workloads)?;
-    let layout = Layout::of(&workloads, &autoscalers, &groups.planned, &atlas.clusters);
-    inputs.check_needs(&workloads, &layout)?;
+    fleet::check_copies(&root.get("clusters")?, &cluster_names, &workloads)?;
+    let layout = Layout::of(&workloads, &autoscalers, &groups.planned, &cluster_names.clusters);
+    series_names.check_needs(&workloads, &layout)?;
     let start = root.get("start")?;
-    signals.follow(&mut inputs.used.borrow_mut(), &start, end, warnings);
-    inputs.refuse_unused_settings(&root.get("signals")?)?;
-    let (fleet, rules) = rules.finish(atlas.clusters);
+    signals.follow(&mut series_names.used.borrow_mut(), &start, end, warnings);
+    series_names.refuse_unused_settings(&root.get("signals")?)?;
+    let (fleet, rules) = rules.finish(cluster_names.clusters);
     let mut plan = Plan {
         name: root
             .optional("name", Field::text)?
@@ -168,7 +169,7 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         signals: signals.table,
         traces: signals.traces,
         sources,
-        networks: serving::networks(&workloads)?,
+        queue_graphs: serving::queue_graphs(&workloads)?,
         workloads,
         autoscalers,
         gauges,
@@ -253,7 +254,7 @@ fn read_at(field: &Field, end: Time, warnings: &mut Vec<Warning>) -> Result<Time
             format!("{}, and the run ends at {end}, so it never happens.", field.described());
         warnings.push(Warning::new(
             WarningKind::AfterTheEnd,
-            field.place(),
+            field.location(),
             message,
             "move it earlier, or lengthen `duration`",
         ));

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use super::fleet::Atlas;
+use super::fleet::ClusterNames;
 use super::groups::Groups;
 use super::signals::SignalNames;
 use crate::base::units::{ClusterId, GroupId, SignalId, SourceId, Table, WorkloadId};
@@ -15,16 +15,16 @@ use crate::document::yaml::Node;
 use crate::model::queue::FlowSeries;
 use crate::model::signal::Signal;
 use crate::plan::{
-    GroupSeries, Input, Layout, Operand, Score, ServingScore, Source, Workload, WorkloadScore,
+    GroupSeries, Layout, Operand, Score, SeriesRef, ServingScore, Source, Workload, WorkloadScore,
     WorkloadSeries,
 };
 
-pub(super) struct Inputs<'a> {
+pub(super) struct SeriesNames<'a> {
     pub(super) signals: SignalNames<'a>,
     pub(super) signal_values: &'a Table<SignalId, Signal>,
     pub(super) workloads: &'a Directory<WorkloadId>,
     pub(super) groups: &'a Groups,
-    pub(super) atlas: &'a Atlas,
+    pub(super) cluster_names: &'a ClusterNames,
     /// What the names so far take for granted, each with its refusal in case that is wrong.
     pub(super) unchecked: RefCell<Vec<(Need, Error)>>,
     /// The names of the signals that were resolved so far.
@@ -39,26 +39,26 @@ pub(super) enum Need {
     Queue(WorkloadId),
 }
 
-impl Inputs<'_> {
+impl SeriesNames<'_> {
     /// A misspelt `--set signals.NAME` makes a new signal, and would leave the real one as it was.
     pub(super) fn refuse_unused_settings(&self, signals: &Field) -> Result<()> {
         let used = self.used.borrow();
         for (name, signal) in signals.entries()? {
             let setting = signal.node().and_then(Node::setting);
-            if let Some(place) = setting.filter(|_| !used.contains(name)) {
+            if let Some(location) = setting.filter(|_| !used.contains(name)) {
                 let problem = format!(
                     "nothing reads `{}`, so setting it would change nothing",
                     signal.path()
                 );
                 return Err(Error::new(problem, suggestion(name, used.iter().map(String::as_str)))
-                    .at(place));
+                    .at(location));
             }
         }
         Ok(())
     }
 
     /// A signal or a series.
-    pub(super) fn resolve(&self, field: &Field) -> Result<Input> {
+    pub(super) fn resolve(&self, field: &Field) -> Result<SeriesRef> {
         let Some((name, _)) = field.scalar() else {
             return Err(field.expected(
                 "the name of a signal or a series",
@@ -89,7 +89,7 @@ impl Inputs<'_> {
     ) -> Result<Operand> {
         if let Some(signal) = self.signals.get(name) {
             self.used.borrow_mut().insert(name.to_owned());
-            return Ok(Operand::Series(Input::Signal(*signal)));
+            return Ok(Operand::Series(SeriesRef::Signal(*signal)));
         }
         let operand = match name.rsplit_once('.') {
             Some((owner, part)) => field.blame(self.part_of(owner, part, sources))?,
@@ -110,15 +110,15 @@ impl Inputs<'_> {
             "leave out the `@` and the cluster",
         );
         let (need, (problem, fix)) = match operand {
-            Operand::Series(Input::Workload(id, Some(cluster), _))
+            Operand::Series(SeriesRef::Workload(id, Some(cluster), _))
             | Operand::Score(Score::Workload(id, Some(cluster), _)) => {
                 (Need::Copy(id, cluster), not_placed)
             }
-            Operand::Series(Input::Group(id, Some(cluster), _))
+            Operand::Series(SeriesRef::Group(id, Some(cluster), _))
             | Operand::Score(Score::NodeHours(id, Some(cluster))) => {
                 (Need::Pool(id, cluster), not_placed)
             }
-            Operand::Series(Input::Flow(id, _)) | Operand::Score(Score::Serving(id, _)) => (
+            Operand::Series(SeriesRef::Flow(id, _)) | Operand::Score(Score::Serving(id, _)) => (
                 Need::Queue(id),
                 (
                     "that workload serves no work",
@@ -138,7 +138,7 @@ impl Inputs<'_> {
     ) -> Result<()> {
         let is_unmet = |need: Need| match need {
             Need::Copy(workload, cluster) => {
-                layout.copies_in(workload, Some(cluster)).next().is_none()
+                layout.instances_in(workload, Some(cluster)).next().is_none()
             }
             Need::Pool(group, cluster) => layout.pools_in(group, Some(cluster)).next().is_none(),
             Need::Queue(workload) => workloads[workload].serves.is_none(),
@@ -161,7 +161,7 @@ impl Inputs<'_> {
             table.iter().find(|(name, _)| *name == part).map(|(_, value)| *value)
         }
         let (owner, cluster) = match whole_owner.rsplit_once('@') {
-            Some((owner, cluster)) => (owner, Some(self.atlas.find_cluster(cluster)?)),
+            Some((owner, cluster)) => (owner, Some(self.cluster_names.find_cluster(cluster)?)),
             None => (whole_owner, None),
         };
         let queue = || match cluster {
@@ -179,11 +179,11 @@ impl Inputs<'_> {
             )
         };
         Ok(if let Some(series) = named(&WorkloadSeries::NAMED, part) {
-            Operand::Series(Input::Workload(self.workloads.find(owner)?, cluster, series))
+            Operand::Series(SeriesRef::Workload(self.workloads.find(owner)?, cluster, series))
         } else if let Some(series) = named(&FlowSeries::NAMED, part) {
-            Operand::Series(Input::Flow(queue()?, series))
+            Operand::Series(SeriesRef::Flow(queue()?, series))
         } else if let Some(series) = named(&GroupSeries::NAMED, part) {
-            Operand::Series(Input::Group(self.groups.find(owner)?, cluster, series))
+            Operand::Series(SeriesRef::Group(self.groups.find(owner)?, cluster, series))
         } else if let Some(score) = named(&WorkloadScore::NAMED, part) {
             Operand::Score(Score::Workload(self.workloads.find(owner)?, cluster, score))
         } else if let Some(score) = named(&ServingScore::NAMED, part) {
@@ -196,13 +196,13 @@ impl Inputs<'_> {
                 )
             };
             match part {
-                "placed" => Operand::Series(Input::Placed(
-                    self.atlas.rules.find(owner)?,
+                "placed" => Operand::Series(SeriesRef::Placed(
+                    self.cluster_names.rules.find(owner)?,
                     cluster.ok_or_else(no_cluster)?,
                 )),
                 "nodeHours" => Operand::Score(Score::NodeHours(self.groups.find(owner)?, cluster)),
                 "value" => match sources[source()?].reads {
-                    Input::Average(..) => {
+                    SeriesRef::Average(..) => {
                         return Err(Error::new(
                             "the value of a source with `averagedOver` is recorded only for reports",
                             "use its signal, or the workload's `wanted`",

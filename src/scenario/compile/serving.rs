@@ -2,24 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use super::series::Inputs;
+use super::series::SeriesNames;
 use crate::base::limits;
 use crate::base::units::{Table, WorkloadId};
 use crate::diagnostic::{Error, Result};
 use crate::document::Field;
 use crate::model::queue::{self, FlowSeries};
-use crate::plan::{Input, Networks, Resource, Serving, Usage, Workload};
+use crate::plan::{QueueGraphs, Resource, SeriesRef, Serving, Usage, Workload};
 
 /// By container, where `None` is the whole pod, and by the resource's name.
 pub(super) type Usages = BTreeMap<(Option<String>, &'static str), Usage>;
 
-pub(super) fn read(field: &Field, inputs: &Inputs) -> Result<Serving> {
+pub(super) fn read(field: &Field, series_names: &SeriesNames) -> Result<Serving> {
     field.only(&["arrivals", "perPod", "perJob", "timeout", "partitions", "resizePause"])?;
     let listed = field.get("arrivals")?;
-    let arrivals: Vec<Input> = listed
+    let arrivals: Vec<SeriesRef> = listed
         .one_or_more()?
         .iter()
-        .map(|item| read_arrivals(item, inputs))
+        .map(|item| read_arrivals(item, series_names))
         .collect::<Result<_>>()?;
     if arrivals.is_empty() {
         return Err(
@@ -35,17 +35,17 @@ pub(super) fn read(field: &Field, inputs: &Inputs) -> Result<Serving> {
         })?,
         resize_pause: field.optional("resizePause", Field::span)?.unwrap_or_default(),
     };
-    Ok(Serving { arrivals, queue, place: field.place().clone() })
+    Ok(Serving { arrivals, queue, location: field.location().clone() })
 }
 
-pub(super) fn networks(workloads: &Table<WorkloadId, Workload>) -> Result<Networks> {
-    Networks::of(workloads).map_err(|id| {
+pub(super) fn queue_graphs(workloads: &Table<WorkloadId, Workload>) -> Result<QueueGraphs> {
+    QueueGraphs::of(workloads).map_err(|id| {
         let Workload { name, serves, .. } = &workloads[id];
         let error = Error::new(
             format!("the work that `{name}` serves goes round in a circle"),
             "let no workload's `arrivals` come from its own output",
         );
-        error.at(&serves.as_ref().expect("only a workload that serves is fed").place)
+        error.at(&serves.as_ref().expect("only a workload that serves is fed").location)
     })
 }
 
@@ -58,15 +58,16 @@ fn read_per_pod(field: &Field) -> Result<f64> {
     })
 }
 
-fn read_arrivals(field: &Field, inputs: &Inputs) -> Result<Input> {
-    match inputs.resolve(field)? {
-        Input::Signal(signal) if inputs.signal_values[signal].lowest() < 0.0 => Err(field.refuse(
-            "that signal can go below 0",
-            "keep it at 0 or more: work can't be taken back",
-        )),
-        input @ (Input::Signal(_) | Input::Flow(_, FlowSeries::Throughput | FlowSeries::Drops)) => {
-            Ok(input)
+fn read_arrivals(field: &Field, series_names: &SeriesNames) -> Result<SeriesRef> {
+    match series_names.resolve(field)? {
+        SeriesRef::Signal(signal) if series_names.signal_values[signal].lowest() < 0.0 => {
+            Err(field.refuse(
+                "that signal can go below 0",
+                "keep it at 0 or more: work can't be taken back",
+            ))
         }
+        input @ (SeriesRef::Signal(_)
+        | SeriesRef::Flow(_, FlowSeries::Throughput | FlowSeries::Drops)) => Ok(input),
         _ => Err(field.refuse(
             "that series is no flow of work",
             "name a signal, or another workload's `throughput` or `drops`",
@@ -74,7 +75,11 @@ fn read_arrivals(field: &Field, inputs: &Inputs) -> Result<Input> {
     }
 }
 
-pub(super) fn read_usages(field: &Field, serves: bool, inputs: &Inputs) -> Result<Usages> {
+pub(super) fn read_usages(
+    field: &Field,
+    serves: bool,
+    series_names: &SeriesNames,
+) -> Result<Usages> {
     field.only(&["cpu", "memory", "containers"])?;
     let mut scopes = vec![(None, field.clone())];
     for (name, container) in field.get("containers")?.entries()? {
@@ -84,16 +89,17 @@ pub(super) fn read_usages(field: &Field, serves: bool, inputs: &Inputs) -> Resul
     let mut usages = Usages::new();
     for (container, scope) in scopes {
         for (resource, _) in Resource::NAMED {
-            let usage = scope.optional(resource, |usage| read_usage(usage, serves, inputs))?;
+            let usage =
+                scope.optional(resource, |usage| read_usage(usage, serves, series_names))?;
             usages.extend(usage.map(|usage| ((container.clone(), resource), usage)));
         }
     }
     Ok(usages)
 }
 
-fn read_usage(field: &Field, serves: bool, inputs: &Inputs) -> Result<Usage> {
+fn read_usage(field: &Field, serves: bool, series_names: &SeriesNames) -> Result<Usage> {
     if !field.is_map() {
-        return Ok(Usage { total: Some(inputs.resolve(field)?), ..Usage::default() });
+        return Ok(Usage { total: Some(series_names.resolve(field)?), ..Usage::default() });
     }
     field.only(&["total", "perWork", "base", "burst", "burstFor"])?;
     let amount = |key| {
@@ -118,7 +124,7 @@ fn read_usage(field: &Field, serves: bool, inputs: &Inputs) -> Result<Usage> {
         field.optional("burstFor", Field::span)?
     };
     Ok(Usage {
-        total: field.optional("total", |total| inputs.resolve(total))?,
+        total: field.optional("total", |total| series_names.resolve(total))?,
         per_work,
         base: amount("base")?,
         burst,

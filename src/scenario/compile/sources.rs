@@ -1,19 +1,19 @@
 //! One entry of `sources`.
 
-use super::series::Inputs;
+use super::series::SeriesNames;
 use crate::base::limits;
 use crate::base::units::Span;
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::model::gnocchi;
 use crate::model::scrape::Lag;
-use crate::plan::{Input, Source};
+use crate::plan::{SeriesRef, Source};
 
 const COMMON_KEYS: [&str; 4] = ["kind", "reads", "averagedOver", "feeds"];
 const GAUGE_KEYS: [&str; 5] = ["target", "activation", "scrapeEvery", "delay", "window"];
 const GNOCCHI_KEYS: [&str; 2] = ["sampleEvery", "tokenLifetime"];
 
-pub(super) fn read(name: &str, entry: &Field, inputs: &Inputs) -> Result<Source> {
+pub(super) fn read(name: &str, entry: &Field, series_names: &SeriesNames) -> Result<Source> {
     entry.only(&[&COMMON_KEYS[..], &GAUGE_KEYS, &GNOCCHI_KEYS].concat())?;
     let is_gnocchi = entry
         .optional("kind", |kind| kind.choice(&[("gauge", false), ("gnocchi", true)]))?
@@ -28,18 +28,18 @@ pub(super) fn read(name: &str, entry: &Field, inputs: &Inputs) -> Result<Source>
     }
     Ok(Source {
         name: name.to_owned(),
-        reads: read_input(entry, inputs)?,
+        reads: read_input(entry, series_names)?,
         lag: read_lag(entry)?,
         gnocchi: is_gnocchi.then(|| read_gnocchi(entry)).transpose()?,
     })
 }
 
-fn read_input(entry: &Field, inputs: &Inputs) -> Result<Input> {
+fn read_input(entry: &Field, series_names: &SeriesNames) -> Result<SeriesRef> {
     let (reads, over) = (entry.get("reads")?, entry.get("averagedOver")?);
-    match inputs.resolve(&reads)? {
+    match series_names.resolve(&reads)? {
         input if !over.is_present() => Ok(input),
-        Input::Signal(signal) => {
-            Ok(Input::Average(signal, over.naming(|name| inputs.workloads.find(name))?))
+        SeriesRef::Signal(signal) => {
+            Ok(SeriesRef::Average(signal, over.naming(|name| series_names.workloads.find(name))?))
         }
         _ => Err(reads.refuse("`averagedOver` divides only a signal", "name a signal")),
     }

@@ -5,20 +5,20 @@ use std::collections::BTreeSet;
 use crate::base::units::{AutoscalerId, Table, WorkloadId};
 use crate::control::WorkloadKind;
 use crate::diagnostic::wording::nearest;
-use crate::diagnostic::{Error, Place, Result, Warning, WarningKind};
+use crate::diagnostic::{Error, Location, Result, Warning, WarningKind};
 use crate::document::Field;
-use crate::document::field::is_slip;
+use crate::document::field::is_typo;
 use crate::document::names::{Directory, Name};
 use crate::manifest::{Class, Object, ScaleTarget, shared_target};
 
 /// Both tables are in name order, so the order of the manifests decides nothing.
-pub(super) struct Roster<'a> {
+pub(super) struct Targets<'a> {
     pub(super) workloads: Table<WorkloadId, WorkloadMember<'a>>,
     pub(super) autoscalers: Table<AutoscalerId, AutoscalerMember>,
     pub(super) workload_names: Directory<WorkloadId>,
     pub(super) autoscaler_names: Directory<AutoscalerId>,
     /// Of `workloads`, or where it would go.
-    pub(super) place: &'a Place,
+    pub(super) location: &'a Location,
 }
 
 pub(super) struct WorkloadMember<'a> {
@@ -40,7 +40,7 @@ pub(super) struct AutoscalerMember {
     pub(super) workload: WorkloadId,
 }
 
-impl<'a> Roster<'a> {
+impl<'a> Targets<'a> {
     pub(super) fn gather(
         objects: &[Object],
         entries: &Field<'a>,
@@ -75,7 +75,7 @@ impl<'a> Roster<'a> {
             autoscalers,
             workload_names,
             autoscaler_names,
-            place: entries.place(),
+            location: entries.location(),
         })
     }
 }
@@ -118,13 +118,13 @@ impl<'o, 'a> Draft<'o, 'a> {
     }
 
     fn add_target(&mut self, autoscaler: usize) -> Result<()> {
-        let ScaleTarget { kind, name, place } = ScaleTarget::read(&self.objects[autoscaler])?;
+        let ScaleTarget { kind, name, location } = ScaleTarget::read(&self.objects[autoscaler])?;
         let wrong_kind = |other: &str| {
             let problem = format!(
                 "`spec.scaleTargetRef` means {kind}/{}, but the workload of that name is a {other}",
                 name.name
             );
-            Error::new(problem, format!("set its `kind: {other}`")).at(&place)
+            Error::new(problem, format!("set its `kind: {other}`")).at(&location)
         };
         let namesakes = self.object_names.neighbours(&name);
         let object = namesakes
@@ -199,7 +199,7 @@ impl<'o, 'a> Draft<'o, 'a> {
                     other.kind
                 );
                 return Err(Error::new(problem, "rename one, or leave it out of the manifests")
-                    .at(&object.node.place));
+                    .at(&object.node.location));
             }
             let member = self.add(object.name.clone(), &object.kind, Some(index));
             self.members[member].scaled_by.push(index);
@@ -266,7 +266,7 @@ fn warn_of_misspelt_entries(members: &[WorkloadMember], warnings: &mut Vec<Warni
         // Changes and `--set` write `KIND/NAME`, so people try that here too.
         let name = member.name.name.rsplit('/').next().unwrap_or_default();
         let meant = nearest(name, without_entry())
-            .or_else(|| without_entry().find(|meant| name.len() > 2 && is_slip(name, meant)));
+            .or_else(|| without_entry().find(|meant| name.len() > 2 && is_typo(name, meant)));
         if let Some((entry, meant)) = member.entry.as_ref().zip(meant) {
             let message = format!(
                 "`{}` matches no manifest or scale target, so it is a workload of its own.",
@@ -274,7 +274,7 @@ fn warn_of_misspelt_entries(members: &[WorkloadMember], warnings: &mut Vec<Warni
             );
             warnings.push(Warning::new(
                 WarningKind::UnknownField,
-                entry.place(),
+                entry.location(),
                 message,
                 format!("did you mean `{meant}`?"),
             ));

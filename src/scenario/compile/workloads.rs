@@ -1,8 +1,8 @@
 //! `workloads`: each entry, laid over the workload's own manifest.
 
-use super::series::Inputs;
+use super::series::SeriesNames;
 use super::serving::{self, Usages};
-use super::targets::{Roster, WorkloadMember};
+use super::targets::{Targets, WorkloadMember};
 use super::{delays, jobs};
 use crate::base::units::{Milli, Resources, RuleId, Table, WorkloadId};
 use crate::control::WorkloadKind;
@@ -37,9 +37,9 @@ pub(super) struct Workload {
 }
 
 pub(super) fn read(
-    roster: &Roster,
+    targets: &Targets,
     objects: &[Object],
-    inputs: &Inputs,
+    series_names: &SeriesNames,
     warnings: &mut Vec<Warning>,
 ) -> Result<Table<WorkloadId, Workload>> {
     let read_one = |member: &WorkloadMember| {
@@ -48,7 +48,7 @@ pub(super) fn read(
             .map(|index| manifest::Workload::read(&objects[index], warnings))
             .transpose()?
             .unwrap_or_default();
-        let no_entry = Node::empty_map(roster.place);
+        let no_entry = Node::empty_map(targets.location);
         let entry = member.entry.clone().unwrap_or(Field::root(&no_entry));
         entry.only(&KEYS)?;
         entry.get("requests")?.only(&["cpu", "memory"])?;
@@ -69,37 +69,38 @@ pub(super) fn read(
         })?;
         let requests = Requests::read(&entry.get("requests")?)?;
         let reserved = |resource| requests.of(resource).unwrap_or(manifest.reserved(resource));
-        let group =
-            entry.optional("nodeGroup", |group| group.naming(|name| inputs.groups.find(name)))?;
+        let group = entry
+            .optional("nodeGroup", |group| group.naming(|name| series_names.groups.find(name)))?;
         let planned = plan::Workload {
             kind,
             identity: (member.name.namespace().to_owned(), member.name.name.clone()),
             requests: Resources::new(reserved(Resource::Cpu), reserved(Resource::Memory)),
-            group: group.or_else(|| inputs.groups.selected_by(&manifest.node_labels)),
-            rule: entry.optional("placement", |rule| find_rule(rule, objects, inputs))?,
-            name: roster.workload_names.shortest(&member.name),
+            group: group.or_else(|| series_names.groups.selected_by(&manifest.node_labels)),
+            rule: entry.optional("placement", |rule| find_rule(rule, objects, series_names))?,
+            name: targets.workload_names.shortest(&member.name),
             replicas: entry.optional("replicas", Field::count)?.or(own_replicas).unwrap_or(1),
             lifecycle: Lifecycle {
                 startup: delays::read(&entry.get("startup")?)?,
                 one_at_a_time: kind == WorkloadKind::StatefulSet
                     && !parallel.unwrap_or(manifest.parallel),
             },
-            serves: entry.optional("serves", |serves| serving::read(serves, inputs))?,
+            serves: entry.optional("serves", |serves| serving::read(serves, series_names))?,
             task,
             price_per_hour: entry.optional("pricePerHour", Field::non_negative)?,
         };
-        let usage = serving::read_usages(&entry.get("usage")?, planned.serves.is_some(), inputs)?;
+        let usage =
+            serving::read_usages(&entry.get("usage")?, planned.serves.is_some(), series_names)?;
         Ok(Workload { planned, manifest, requests, usage })
     };
-    roster.workloads.values().map(read_one).collect()
+    targets.workloads.values().map(read_one).collect()
 }
 
-fn find_rule(field: &Field, objects: &[Object], inputs: &Inputs) -> Result<RuleId> {
+fn find_rule(field: &Field, objects: &[Object], series_names: &SeriesNames) -> Result<RuleId> {
     let name = field.text()?;
     let is_namesake = |object: &Object| {
         object.kind == "PlacementRule" && object.class == Class::Other && object.name.name == name
     };
-    field.blame(inputs.atlas.rules.find(name)).map_err(|error| {
+    field.blame(series_names.cluster_names.rules.find(name)).map_err(|error| {
         if objects.iter().any(is_namesake) {
             field.refuse(
                 "that PlacementRule is of another API group, and works differently",

@@ -42,8 +42,8 @@ impl<'a> Mentions<'a> {
             let object = text(&change, "object").and_then(|object| object.rsplit('/').next());
             found.others.extend(text(&change, "workload").or(object).map(Name::parse));
         }
-        for claim in items("expect")? {
-            let comparisons = Form::NAMED.into_iter().filter_map(|(form, _)| text(&claim, form));
+        for spec in items("expect")? {
+            let comparisons = Form::NAMED.into_iter().filter_map(|(form, _)| text(&spec, form));
             found.others.extend(comparisons.flat_map(owners));
         }
         found.groups = entries("nodeGroups")?.into_iter().map(|(name, _)| name).collect();

@@ -4,5 +4,5 @@ mod mentions;
 mod select;
 mod unsimulated;
 
-pub(super) use select::recast;
-pub(super) use unsimulated::warn_of_unseen_changes;
+pub(super) use select::select_objects;
+pub(super) use unsimulated::warn_of_unsimulated_changes;

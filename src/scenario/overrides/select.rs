@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 
 use super::mentions::Mentions;
 use crate::diagnostic::wording::suggestion;
-use crate::diagnostic::{Error, Place, Result, Warning, WarningKind};
+use crate::diagnostic::{Error, Location, Result, Warning, WarningKind};
 use crate::document::Field;
 use crate::document::names::{Directory, Name};
 use crate::manifest::{Class, Manifests, Object, ScaleTarget};
 
 /// `own` are the scenario's objects, and `absent` the entries of its `manifests` that lead nowhere.
-pub(crate) fn recast(
+pub(crate) fn select_objects(
     root: &Field,
     own: &[Object],
     absent: &[Field],
@@ -19,40 +19,44 @@ pub(crate) fn recast(
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<Object>> {
     let mentions = Mentions::of(root)?;
-    let mut cast = Cast { new: &new.objects, taken: BTreeSet::new(), kept: Vec::new() };
+    let mut selected = Selection { new: &new.objects, taken: BTreeSet::new(), kept: Vec::new() };
     for object in own.iter().filter(|object| takes_part(object, own)) {
-        cast.succeed(object, own, warnings)?;
+        selected.succeed(object, own, warnings)?;
     }
-    cast.take_mentioned(&mentions, own);
-    cast.take_partners(&mentions);
+    selected.take_mentioned(&mentions, own);
+    selected.take_partners(&mentions);
     let stands_alone = !own.is_empty() && absent.is_empty();
-    cast.check_mentions(&mentions, stands_alone, warnings)?;
-    if cast.taken.is_empty() {
+    selected.check_mentions(&mentions, stands_alone, warnings)?;
+    if selected.taken.is_empty() {
         let (problem, fix) = (
             "the scenario is about none of the new manifests",
             "name one of their workloads under `workloads`, or run it without them",
         );
         if !stands_alone {
-            return Err(Error::new(problem, fix).at(root.place()));
+            return Err(Error::new(problem, fix).at(root.location()));
         }
-        warnings.push(not_swapped(root.place(), format!("Nothing is swapped: {problem}."), fix));
+        warnings.push(not_swapped(root.location(), format!("Nothing is swapped: {problem}."), fix));
     }
     for entry in absent {
         let message = format!(
             "{}, which does not exist. The new manifests stand for it, and a changed query goes unnoticed.",
             entry.described()
         );
-        warnings.push(not_swapped(entry.place(), message, "correct the path, or remove the entry"));
+        warnings.push(not_swapped(
+            entry.location(),
+            message,
+            "correct the path, or remove the entry",
+        ));
     }
-    let taken: Vec<&Object> = cast.taken.iter().map(|index| &new.objects[*index]).collect();
+    let taken: Vec<&Object> = selected.taken.iter().map(|index| &new.objects[*index]).collect();
     let is_of_taken = |warning: &&Warning| {
-        taken.iter().any(|object| object.node.place.to_string() == warning.place.to_string())
+        taken.iter().any(|object| object.node.location.to_string() == warning.location.to_string())
     };
     warnings.extend(new.warnings.iter().filter(is_of_taken).cloned());
-    Ok(cast.kept.into_iter().chain(taken).cloned().collect())
+    Ok(selected.kept.into_iter().chain(taken).cloned().collect())
 }
 
-struct Cast<'a> {
+struct Selection<'a> {
     new: &'a [Object],
     /// Indices into `new`.
     taken: BTreeSet<usize>,
@@ -60,7 +64,7 @@ struct Cast<'a> {
     kept: Vec<&'a Object>,
 }
 
-impl<'a> Cast<'a> {
+impl<'a> Selection<'a> {
     fn members(&self) -> impl Iterator<Item = &'a Object> {
         self.kept.iter().copied().chain(self.taken.iter().map(|index| &self.new[*index]))
     }
@@ -98,13 +102,13 @@ impl<'a> Cast<'a> {
                     suggestion(&old.name.name, names)
                 ),
             };
-            return Err(Error::new(lacking, fix).at(&old.node.place));
+            return Err(Error::new(lacking, fix).at(&old.node.location));
         }
         // Autoscalers alone say nothing of their workloads, and a chart seldom holds Escalator.
         if same_kind().next().is_some() && !matches!(old.class, Class::NodeGroup | Class::Deployer)
         {
             warnings.push(not_swapped(
-                &old.node.place,
+                &old.node.location,
                 format!("The scenario's own is used, since {lacking}."),
                 renamed.map_or("add it to them".to_owned(), |object| release_fix(&object.name)),
             ));
@@ -131,7 +135,7 @@ impl<'a> Cast<'a> {
                         problem,
                         "give this one the `metadata.namespace` of the one that is meant",
                     )
-                    .at(&old.node.place)
+                    .at(&old.node.location)
                 })?,
             };
             Ok(found.first().copied())
@@ -183,22 +187,22 @@ impl<'a> Cast<'a> {
         stands_alone: bool,
         warnings: &mut Vec<Warning>,
     ) -> Result<()> {
-        let is_cast = |name: &Name| {
+        let is_selected = |name: &Name| {
             self.members().any(|object| {
                 object.name.name == name.name
                     || target(object).is_some_and(|scaled| scaled.name == name.name)
             })
         };
         let named = mentions.entries.iter().chain(&mentions.feeds);
-        for (name, field) in named.filter(|(name, _)| !stands_alone && !is_cast(name)) {
+        for (name, field) in named.filter(|(name, _)| !stands_alone && !is_selected(name)) {
             let lacking = format!("the new manifests hold nothing named `{}`", name.name);
             let mut scaling = self.new.iter().filter(|object| workload_of(object).is_some());
             match scaling.find(|object| has_other_prefix(name, &object.name)) {
                 Some(object) => {
-                    return Err(Error::new(lacking, release_fix(&object.name)).at(field.place()));
+                    return Err(Error::new(lacking, release_fix(&object.name)).at(field.location()));
                 }
                 None => warnings.push(not_swapped(
-                    field.place(),
+                    field.location(),
                     format!("`{}` runs with no manifest, since {lacking}.", name.name),
                     "check the name",
                 )),
@@ -246,7 +250,7 @@ fn refuse_other_target(old: &Object, new: &Object) -> Result<()> {
             );
             let fix =
                 "correct the target, or rename the workload in the scenario and its manifests";
-            Err(Error::new(problem, fix).at(&now.place))
+            Err(Error::new(problem, fix).at(&now.location))
         }
         _ => Ok(()),
     }
@@ -267,6 +271,6 @@ fn release_fix(found: &Name) -> String {
     )
 }
 
-fn not_swapped(place: &Place, message: String, fix: impl Into<String>) -> Warning {
-    Warning::new(WarningKind::NotSwapped, place, message, fix)
+fn not_swapped(location: &Location, message: String, fix: impl Into<String>) -> Warning {
+    Warning::new(WarningKind::NotSwapped, location, message, fix)
 }

@@ -37,7 +37,7 @@ struct Blind {
 }
 
 /// What can't be read here is passed over: the new version is checked when it is compiled.
-pub(crate) fn warn_of_unseen_changes(
+pub(crate) fn warn_of_unsimulated_changes(
     scenario: &Field,
     before: &[Object],
     after: &[Object],
@@ -196,7 +196,12 @@ impl Review<'_> {
 
     fn warn(&mut self, at: &Field, change: String, Blind { why, fix }: Blind) {
         let message = format!("In {}, {change}. {why}.", self.object.title());
-        self.warnings.push(Warning::new(WarningKind::ChangeNotSimulated, at.place(), message, fix));
+        self.warnings.push(Warning::new(
+            WarningKind::ChangeNotSimulated,
+            at.location(),
+            message,
+            fix,
+        ));
     }
 }
 

@@ -6,7 +6,7 @@ use crate::model::fault::Windows;
 use crate::model::source::{Impairment, Mode};
 use crate::plan::{self, Effect};
 use crate::sim::event::Event;
-use crate::sim::observation::{Notice, Observer};
+use crate::sim::observation::{Observation, Observer};
 
 pub(super) struct Fault<'p> {
     windows: Windows<'p>,
@@ -25,16 +25,16 @@ impl<O: Observer> World<'_, O> {
         let fault = &mut self.faults[id];
         if let Some(window) = fault.windows.next() {
             fault.next_end = Some(window.end);
-            self.queue.schedule(window.start, Event::FaultEdge(id));
+            self.events.schedule(window.start, Event::FaultEdge(id));
         }
     }
 
     pub(super) fn toggle(&mut self, id: FaultId) {
         let end = self.faults[id].next_end.take();
-        self.tell(Notice::Fault { fault: id, on: end.is_some() });
+        self.emit(Observation::Fault { fault: id, on: end.is_some() });
         self.apply(id, end.is_some());
         match end {
-            Some(end) => self.queue.schedule(end, Event::FaultEdge(id)),
+            Some(end) => self.events.schedule(end, Event::FaultEdge(id)),
             None => self.await_next_window(id),
         }
     }
@@ -51,11 +51,11 @@ impl<O: Observer> World<'_, O> {
             Effect::Sources(sources, impairment) => {
                 for &source in sources {
                     let mode = if let Mode::Stale(_) = impairment.mode {
-                        Mode::Stale(self.stage.reading(source))
+                        Mode::Stale(self.state.reading(source))
                     } else {
                         impairment.mode
                     };
-                    self.stage.sources[source]
+                    self.state.sources[source]
                         .faults
                         .set(id, on.then_some((fault.key, Impairment { mode, ..*impairment })));
                 }
@@ -65,13 +65,13 @@ impl<O: Observer> World<'_, O> {
             }
             Effect::Cloud(pools, cloud_fault) => {
                 for &pool in pools {
-                    let nodes = &mut self.stage.pools[pool].nodes;
+                    let nodes = &mut self.state.pools[pool].nodes;
                     nodes.faults.set(id, on.then_some(*cloud_fault));
-                    nodes.release(self.stage.now, id);
+                    nodes.release(self.state.now, id);
                     self.nodes_changed(pool);
                 }
             }
-            Effect::NodeLoss(..) if on => self.queue.schedule(self.stage.now, Event::NodesDie(id)),
+            Effect::NodeLoss(..) if on => self.events.schedule(self.state.now, Event::NodesDie(id)),
             Effect::NodeLoss(..) => {}
             Effect::ClusterLoss(clusters) => {
                 clusters.iter().for_each(|cluster| self.set_lost(*cluster, on))

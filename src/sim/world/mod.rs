@@ -11,13 +11,13 @@ mod scaled_jobs;
 mod serving;
 
 use super::autoscaler::Autoscaler;
-use super::event::{Event, Queue};
-use super::observation::{Notice, Observer};
-use super::state::Stage;
+use super::event::{Event, EventQueue};
+use super::observation::{Observation, Observer};
+use super::state::WorldState;
 use crate::base::limits;
 use crate::base::units::{
-    AdvisorId, AutoscalerId, ChangeId, ClusterId, CopyId, FaultId, LoopId, PoolId, RuleId,
-    SourceId, Table, Time, WorkloadId,
+    AdvisorId, AutoscalerId, AutoscalerInstanceId, ChangeId, ClusterId, FaultId, PoolId, RuleId,
+    SourceId, Table, Time, WorkloadId, WorkloadInstanceId,
 };
 use crate::diagnostic::{Error, Result};
 use crate::model::pods::Serial;
@@ -29,9 +29,9 @@ pub(crate) fn simulate(plan: &Plan, observer: &mut impl Observer) -> Result<()> 
     world.begin();
     while world.overrun.is_none()
         && !world.observer.is_full()
-        && let Some((now, event)) = world.queue.pop()
+        && let Some((now, event)) = world.events.pop()
     {
-        world.stage.now = now;
+        world.state.now = now;
         world.handle(event);
     }
     if let Some(overrun) = world.overrun {
@@ -45,13 +45,13 @@ pub(crate) fn simulate(plan: &Plan, observer: &mut impl Observer) -> Result<()> 
             "shorten `duration`, or simulate fewer workloads or faults",
         ));
     }
-    world.stage.now = plan.end;
+    world.state.now = plan.end;
     world.close_queues();
-    for (source, state) in world.stage.sources.iter() {
+    for (source, state) in world.state.sources.iter() {
         if let Some(gnocchi) = &state.gnocchi {
             world
                 .observer
-                .notice(plan.end, Notice::Tokens { source, issued: gnocchi.tokens_issued() });
+                .observe(plan.end, Observation::Tokens { source, issued: gnocchi.tokens_issued() });
         }
     }
     Ok(())
@@ -59,17 +59,17 @@ pub(crate) fn simulate(plan: &Plan, observer: &mut impl Observer) -> Result<()> 
 
 struct World<'p, O> {
     plan: &'p Plan,
-    queue: Queue,
-    stage: Stage<'p>,
+    events: EventQueue,
+    state: WorldState<'p>,
     /// The count that a workload's first copies start with, if an operator sets one before they run.
     first_counts: Table<WorkloadId, u32>,
     /// The index of the revision that is in force.
-    revisions: Table<AutoscalerId, usize>,
+    generations: Table<AutoscalerId, usize>,
     /// Absent while its copy does not run.
-    loops: Table<LoopId, Option<Autoscaler<'p>>>,
-    /// For the loops of ScaledJobs, in place of `loops`.
-    scaled_jobs: Table<LoopId, Option<scaled_jobs::ScaledJob<'p>>>,
-    jobs: Table<CopyId, jobs::Jobs>,
+    autoscalers: Table<AutoscalerInstanceId, Option<Autoscaler<'p>>>,
+    /// For the loops of ScaledJobs, in place of `autoscalers`.
+    scaled_jobs: Table<AutoscalerInstanceId, Option<scaled_jobs::ScaledJob<'p>>>,
+    jobs: Table<WorkloadInstanceId, jobs::Jobs>,
     pools: Table<PoolId, nodes::Pool>,
     rules: Table<RuleId, placement::Rule>,
     clusters: Table<ClusterId, placement::Cluster>,
@@ -79,7 +79,7 @@ struct World<'p, O> {
     counters: Table<SourceId, sampling::Counter>,
     next_serial: Serial,
     /// The latest count of each copy whose pods are followed one by one, and their sum.
-    separate_pods: Table<CopyId, u32>,
+    separate_pods: Table<WorkloadInstanceId, u32>,
     all_separate_pods: u32,
     overrun: Option<Error>,
     observer: &'p mut O,
@@ -89,13 +89,13 @@ impl<'p, O: Observer> World<'p, O> {
     fn new(plan: &'p Plan, observer: &'p mut O) -> Self {
         Self {
             plan,
-            queue: Queue::until(plan.end),
-            stage: Stage::new(plan, |workload| observer.watches(workload)),
+            events: EventQueue::until(plan.end),
+            state: WorldState::new(plan, |workload| observer.watches(workload)),
             first_counts: plan.workloads.map(|workload| workload.replicas),
-            revisions: plan.autoscalers.map(|_| 0),
-            loops: plan.layout.loops.map(|_| None),
-            scaled_jobs: plan.layout.loops.map(|_| None),
-            jobs: plan.layout.copies.map(|_| jobs::Jobs::default()),
+            generations: plan.autoscalers.map(|_| 0),
+            autoscalers: plan.layout.autoscalers.map(|_| None),
+            scaled_jobs: plan.layout.autoscalers.map(|_| None),
+            jobs: plan.layout.instances.map(|_| jobs::Jobs::default()),
             pools: plan.layout.pools.map(|_| nodes::Pool::default()),
             rules: plan.rules.map(|_| placement::Rule::default()),
             clusters: plan.fleet.clusters.map(|_| placement::Cluster::default()),
@@ -103,7 +103,7 @@ impl<'p, O: Observer> World<'p, O> {
             faults: plan.faults.map(|fault| faults::Fault::new(fault, plan.seed)),
             counters: plan.sources.map(|_| None),
             next_serial: 0,
-            separate_pods: plan.layout.copies.map(|_| 0),
+            separate_pods: plan.layout.instances.map(|_| 0),
             all_separate_pods: 0,
             overrun: None,
             observer,
@@ -119,22 +119,22 @@ impl<'p, O: Observer> World<'p, O> {
             .filter(|(_, pool)| pool.cluster.is_none())
             .for_each(|(pool, _)| self.start_pool(pool));
         plan.layout
-            .copies
+            .instances
             .iter()
-            .filter(|(_, copy)| copy.cluster.is_none())
-            .for_each(|(copy, _)| self.start_copy(copy, true));
+            .filter(|(_, instance)| instance.cluster.is_none())
+            .for_each(|(instance, _)| self.start_instance(instance, true));
         plan.faults.ids().for_each(|fault| self.await_next_window(fault));
         let firsts = plan
             .sources
             .ids()
             .map(Event::Measure)
             .chain(plan.rules.ids().map(Event::Resync))
-            .chain(plan.networks.members.ids().map(Event::Review));
-        firsts.for_each(|event| self.queue.schedule(Time::START, event));
-        self.queue.schedule(plan.warm, Event::Warm);
+            .chain(plan.queue_graphs.members.ids().map(Event::Review));
+        firsts.for_each(|event| self.events.schedule(Time::START, event));
+        self.events.schedule(plan.warm, Event::Warm);
         plan.changes
             .iter()
-            .for_each(|(id, change)| self.queue.schedule(change.at, Event::Change(id)));
+            .for_each(|(id, change)| self.events.schedule(change.at, Event::Change(id)));
     }
 
     #[inline(always)]
@@ -144,8 +144,8 @@ impl<'p, O: Observer> World<'p, O> {
             Event::FaultEdge(fault) => self.toggle(fault),
             Event::NodesDie(fault) => self.strike(fault),
             Event::NodesBoot(pool) => self.finish_boots(pool),
-            Event::JobsEnd(copy) => self.end_jobs(copy),
-            Event::PodsReady(copy) => self.finish_startups(copy),
+            Event::JobsEnd(instance) => self.end_jobs(instance),
+            Event::PodsReady(instance) => self.finish_startups(instance),
             Event::Measure(source) => self.measure(source),
             Event::Change(change) => self.change(change),
             Event::Advice(rule) => self.hear_advisors(rule),
@@ -155,7 +155,7 @@ impl<'p, O: Observer> World<'p, O> {
             Event::Sync(id) => self.sync(id),
             Event::Schedule(pool) => self.run_scheduler(pool),
             Event::Scan(pool) => self.scan(pool),
-            Event::Review(network) => self.review(network),
+            Event::Review(graph) => self.review(graph),
         }
     }
 
@@ -164,18 +164,22 @@ impl<'p, O: Observer> World<'p, O> {
         match self.plan.changes[change].action {
             Action::Scale { workload, replicas } => {
                 self.first_counts[workload] = replicas;
-                layout.copies_of[workload].iter().for_each(|copy| self.set(*copy, replicas, None))
+                layout.instances_of[workload]
+                    .iter()
+                    .for_each(|instance| self.set(*instance, replicas, None))
             }
             Action::Revise(autoscaler) => {
-                self.revisions[autoscaler] += 1;
-                layout.loops_of[autoscaler].iter().for_each(|id| self.reconcile(*id));
+                self.generations[autoscaler] += 1;
+                layout.instances_of_autoscaler[autoscaler]
+                    .iter()
+                    .for_each(|id| self.reconcile(*id));
             }
             Action::TouchRule { rule, has_new_spec } => self.touch(rule, has_new_spec),
         }
     }
 
-    fn tell(&mut self, notice: Notice) {
-        self.observer.notice(self.stage.now, notice);
+    fn emit(&mut self, observation: Observation) {
+        self.observer.observe(self.state.now, observation);
     }
 
     /// Ends the run if `name` would have more than `limit` of `things`.
@@ -183,7 +187,7 @@ impl<'p, O: Observer> World<'p, O> {
         if count > limit {
             let problem = format!(
                 "at {}, `{name}` would have {count} {things}, past the limit of {limit}",
-                self.stage.now
+                self.state.now
             );
             self.overrun.get_or_insert(Error::new(
                 problem,

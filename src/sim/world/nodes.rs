@@ -5,131 +5,138 @@ use std::collections::{BTreeSet, BinaryHeap};
 
 use super::World;
 use crate::base::limits;
-use crate::base::units::{CopyId, NodeId, PoolId, Resources};
-use crate::control::escalator::{Actions, Config, Demand, Escalator, Situation};
+use crate::base::units::{NodeId, PoolId, Resources, WorkloadInstanceId};
+use crate::control::escalator::{Actions, Config, Demand, Escalator, Inputs};
 use crate::sim::event::{Event, Timer};
-use crate::sim::observation::{Notice, Observer, Scan};
+use crate::sim::observation::{Observation, Observer, Scan};
 
 #[derive(Default)]
 pub(super) struct Pool {
     is_running: bool,
     escalator: Escalator,
     /// The copies that have pending pods.
-    waiting: BTreeSet<CopyId>,
+    waiting: BTreeSet<WorkloadInstanceId>,
     boot_timer: Timer,
     schedule_timer: Timer,
     scan_timer: Timer,
 }
 
 impl Pool {
-    pub(super) fn note_pending(&mut self, copy: CopyId, has_pending: bool) {
+    pub(super) fn note_pending(&mut self, instance: WorkloadInstanceId, has_pending: bool) {
         if has_pending {
-            self.waiting.insert(copy);
+            self.waiting.insert(instance);
         } else {
-            self.waiting.remove(&copy);
+            self.waiting.remove(&instance);
         }
     }
 }
 
 impl<O: Observer> World<'_, O> {
     pub(super) fn start_pool(&mut self, id: PoolId) {
-        let (pool, now) = (&mut self.pools[id], self.stage.now);
+        let (pool, now) = (&mut self.pools[id], self.state.now);
         if !std::mem::replace(&mut pool.is_running, true) {
             let interval = self.plan.controllers.scan_interval;
             let phase = self.plan.phase(&self.plan.layout.pools[id].name, "scan", interval);
             pool.scan_timer.set(
-                &mut self.queue,
+                &mut self.events,
                 now.rounded_up_to(interval) + phase,
                 Event::Scan(id),
             );
-            self.stage.pools[id].nodes.start(now);
+            self.state.pools[id].nodes.start(now);
             self.nodes_changed(id);
         }
     }
 
     /// A cluster has its pool only while a copy runs there.
     pub(super) fn stop_pool_if_unused(&mut self, id: PoolId) {
-        if self.plan.layout.pools[id].copies.iter().all(|copy| !self.stage.copies[*copy].is_running)
+        if self.plan.layout.pools[id]
+            .instances
+            .iter()
+            .all(|instance| !self.state.instances[*instance].is_running)
         {
             self.pools[id] = Pool::default();
-            self.stage.pools[id].nodes.stop();
-            self.stage.pools[id].is_locked = false;
+            self.state.pools[id].nodes.stop();
+            self.state.pools[id].is_locked = false;
             self.nodes_changed(id);
         }
     }
 
     pub(super) fn finish_boots(&mut self, id: PoolId) {
-        if self.pools[id].boot_timer.fires(self.stage.now) {
-            self.stage.pools[id].nodes.finish_boots(self.stage.now);
+        if self.pools[id].boot_timer.fires(self.state.now) {
+            self.state.pools[id].nodes.finish_boots(self.state.now);
             self.nodes_changed(id);
         }
     }
 
     pub(super) fn lose_nodes(&mut self, id: PoolId, count: u32) {
-        let lost = self.stage.pools[id].nodes.lose(self.stage.now, count);
+        let lost = self.state.pools[id].nodes.lose(self.state.now, count);
         self.replace_pods_on(id, lost);
         self.nodes_changed(id);
     }
 
     pub(super) fn nodes_changed(&mut self, id: PoolId) {
-        let pool = &self.stage.pools[id];
+        let pool = &self.state.pools[id];
         self.pools[id].boot_timer.follow(
-            &mut self.queue,
+            &mut self.events,
             pool.nodes.next_boot(),
             Event::NodesBoot(id),
         );
-        self.tell(Notice::Nodes { pool: id, counts: pool.nodes.counts(), locked: pool.is_locked });
+        self.emit(Observation::Nodes {
+            pool: id,
+            counts: pool.nodes.counts(),
+            locked: pool.is_locked,
+        });
         self.call_scheduler(id);
     }
 
     pub(super) fn call_scheduler(&mut self, id: PoolId) {
         let pool = &mut self.pools[id];
         if !pool.waiting.is_empty() {
-            pool.schedule_timer.set(&mut self.queue, self.stage.now, Event::Schedule(id));
+            pool.schedule_timer.set(&mut self.events, self.state.now, Event::Schedule(id));
         }
     }
 
     pub(super) fn run_scheduler(&mut self, id: PoolId) {
-        if self.pools[id].schedule_timer.fires(self.stage.now) {
+        if self.pools[id].schedule_timer.fires(self.state.now) {
             self.place_pending(id);
         }
     }
 
     /// Tries every pending pod, oldest first. One that fits nowhere holds up only its own kind.
     pub(super) fn place_pending(&mut self, id: PoolId) {
-        let now = self.stage.now;
-        let oldest = |world: &Self, copy: CopyId| {
-            Some(Reverse((world.stage.copies[copy].pods.oldest_pending()?, copy)))
+        let now = self.state.now;
+        let oldest = |world: &Self, instance: WorkloadInstanceId| {
+            Some(Reverse((world.state.instances[instance].pods.oldest_pending()?, instance)))
         };
         let mut line: BinaryHeap<_> =
-            self.pools[id].waiting.iter().filter_map(|copy| oldest(self, *copy)).collect();
+            self.pools[id].waiting.iter().filter_map(|instance| oldest(self, *instance)).collect();
         let mut served = BTreeSet::new();
-        while let Some(Reverse((_, copy))) = line.pop() {
-            let requests = self.requests_of(copy);
-            if let Some((node, node_ordered)) = self.stage.pools[id].nodes.place(now, requests) {
-                self.stage.copies[copy].pods.schedule(now, 1, Some(node));
-                self.tell(Notice::Scheduled { copy, node_ordered });
-                served.insert(copy);
-                line.extend(oldest(self, copy));
+        while let Some(Reverse((_, instance))) = line.pop() {
+            let requests = self.requests_of(instance);
+            if let Some((node, node_ordered)) = self.state.pools[id].nodes.place(now, requests) {
+                self.state.instances[instance].pods.schedule(now, 1, Some(node));
+                self.emit(Observation::Scheduled { instance, node_ordered });
+                served.insert(instance);
+                line.extend(oldest(self, instance));
             }
         }
-        served.into_iter().for_each(|copy| self.pods_changed(copy));
+        served.into_iter().for_each(|instance| self.pods_changed(instance));
     }
 
     pub(super) fn scan(&mut self, id: PoolId) {
-        let (group, now) = (&self.plan.groups[self.plan.layout.pools[id].group], self.stage.now);
+        let (group, now) = (&self.plan.groups[self.plan.layout.pools[id].group], self.state.now);
         let Some(config) =
             group.escalator.as_ref().filter(|_| self.pools[id].scan_timer.fires(now))
         else {
             return;
         };
         self.pools[id].scan_timer.set(
-            &mut self.queue,
+            &mut self.events,
             now + self.plan.controllers.scan_interval,
             Event::Scan(id),
         );
-        let nodes = &self.stage.pools[id].nodes;
-        let situation = Situation {
+        let nodes = &self.state.pools[id].nodes;
+        let inputs = Inputs {
             config,
             now,
             nodes: nodes.registered(),
@@ -137,9 +144,10 @@ impl<O: Observer> World<'_, O> {
             cloud: nodes.cloud(),
             demand: self.demand(id),
         };
-        let decision = self.pools[id].escalator.scan(situation);
-        self.observer.notice(now, Notice::Scan(Scan { pool: id, situation, decision: &decision }));
-        self.stage.pools[id].is_locked = decision.locked;
+        let decision = self.pools[id].escalator.scan(inputs);
+        self.observer
+            .observe(now, Observation::Scan(Scan { pool: id, inputs, decision: &decision }));
+        self.state.pools[id].is_locked = decision.locked;
         if !config.dry_mode {
             self.carry_out(id, config, decision.actions);
         }
@@ -147,11 +155,11 @@ impl<O: Observer> World<'_, O> {
     }
 
     fn carry_out(&mut self, id: PoolId, config: &Config, actions: Actions) {
-        let target = self.stage.pools[id].nodes.cloud().target + actions.order;
+        let target = self.state.pools[id].nodes.cloud().target + actions.order;
         if self.exceeds(&self.plan.layout.pools[id].name, target, limits::NODES, "nodes") {
             return;
         }
-        let (nodes, now) = (&mut self.stage.pools[id].nodes, self.stage.now);
+        let (nodes, now) = (&mut self.state.pools[id].nodes, self.state.now);
         actions.untaint.iter().for_each(|node| nodes.set_taint(*node, None));
         actions.taint.iter().for_each(|node| nodes.set_taint(*node, Some(now)));
         nodes.order(now, actions.order);
@@ -171,20 +179,21 @@ impl<O: Observer> World<'_, O> {
         }
         nodes.sort();
         let mut evicted = Vec::new();
-        for &copy in &self.plan.layout.pools[id].copies {
-            let cohorts =
-                self.stage.copies[copy].pods.evict(|node| nodes.binary_search(&node).is_ok());
-            evicted.extend(cohorts.into_iter().map(|(serial, count)| (serial, count, copy)));
+        for &instance in &self.plan.layout.pools[id].instances {
+            let cohorts = self.state.instances[instance]
+                .pods
+                .evict(|node| nodes.binary_search(&node).is_ok());
+            evicted.extend(cohorts.into_iter().map(|(serial, count)| (serial, count, instance)));
         }
         evicted.sort();
-        evicted.into_iter().for_each(|(_, count, copy)| self.create_missing(copy, count));
+        evicted.into_iter().for_each(|(_, count, instance)| self.create_missing(instance, count));
     }
 
     fn demand(&self, id: PoolId) -> Demand {
         let mut demand = Demand::default();
-        for &copy in &self.plan.layout.pools[id].copies {
+        for &instance in &self.plan.layout.pools[id].instances {
             let (counts, requests) =
-                (self.stage.copies[copy].pods.counts(), self.requests_of(copy));
+                (self.state.instances[instance].pods.counts(), self.requests_of(instance));
             demand.has_pods |= counts.pods > 0;
             demand.requested += requests * counts.pods;
             if counts.pending > 0 {
@@ -195,7 +204,7 @@ impl<O: Observer> World<'_, O> {
         demand
     }
 
-    fn requests_of(&self, copy: CopyId) -> Resources {
-        self.plan.workloads[self.plan.layout.copies[copy].workload].requests
+    fn requests_of(&self, instance: WorkloadInstanceId) -> Resources {
+        self.plan.workloads[self.plan.layout.instances[instance].workload].requests
     }
 }

@@ -6,7 +6,7 @@ use super::World;
 use crate::base::units::{AdvisorId, ClusterId, RuleId, Span, Time};
 use crate::control::placement::{self, Candidate, Spec, State};
 use crate::sim::event::{Event, Timer};
-use crate::sim::observation::{Notice, Observer, Wake};
+use crate::sim::observation::{Observation, Observer, Reconcile};
 
 #[derive(Default)]
 pub(super) struct Rule {
@@ -28,14 +28,14 @@ pub(super) struct Cluster {
 
 impl<'p, O: Observer> World<'p, O> {
     pub(super) fn resync(&mut self, id: RuleId) {
-        let (now, period) = (self.stage.now, self.plan.controllers.resync);
+        let (now, period) = (self.state.now, self.plan.controllers.resync);
         let phase = if now == Time::START {
             self.plan.phase(&self.plan.rules[id].name, "resync", period)
         } else {
             Span::ZERO
         };
-        self.queue.schedule(now + (period - phase), Event::Resync(id));
-        self.wake(id);
+        self.events.schedule(now + (period - phase), Event::Resync(id));
+        self.reconcile_rule(id);
     }
 
     pub(super) fn touch(&mut self, id: RuleId, has_new_spec: bool) {
@@ -43,12 +43,12 @@ impl<'p, O: Observer> World<'p, O> {
             self.rules[id].spec += 1;
             self.rules[id].controller.spec_changed();
         }
-        self.wake(id);
+        self.reconcile_rule(id);
     }
 
     /// Each advisor that is due answers in the spec's order, and wakes the controller at once.
     pub(super) fn hear_advisors(&mut self, id: RuleId) {
-        let (spec, now) = (self.spec_of(id), self.stage.now);
+        let (spec, now) = (self.spec_of(id), self.state.now);
         if !self.rules[id].advice_timer.fires(now) {
             return;
         }
@@ -60,7 +60,7 @@ impl<'p, O: Observer> World<'p, O> {
             let is_silent = self.silences[advisor.id] > 0;
             rule.due[index] = is_silent.then_some(Time::NEVER);
             if !is_silent && rule.controller.consult(spec, advisor) {
-                self.wake(id);
+                self.reconcile_rule(id);
             }
         }
         self.await_advice(id);
@@ -77,7 +77,7 @@ impl<'p, O: Observer> World<'p, O> {
                 .zip(advisors)
                 .filter(|(due, other)| other.id == advisor && **due == Some(Time::NEVER))
             {
-                *due = Some(self.stage.now);
+                *due = Some(self.state.now);
             }
             self.await_advice(id);
         }
@@ -89,8 +89,8 @@ impl<'p, O: Observer> World<'p, O> {
         cluster.losses = if is_lost { cluster.losses + 1 } else { cluster.losses - 1 };
         if cluster.losses == u32::from(is_lost) {
             cluster.incarnation += u32::from(!is_lost);
-            self.tell(Notice::Cluster { cluster: id, present: !is_lost });
-            self.plan.rules.ids().for_each(|rule| self.move_copies(rule, false));
+            self.emit(Observation::Cluster { cluster: id, present: !is_lost });
+            self.plan.rules.ids().for_each(|rule| self.move_instances(rule, false));
         }
     }
 
@@ -98,7 +98,7 @@ impl<'p, O: Observer> World<'p, O> {
         &self.plan.rules[id].specs[self.rules[id].spec]
     }
 
-    fn wake(&mut self, id: RuleId) {
+    fn reconcile_rule(&mut self, id: RuleId) {
         let (spec, sites) = (self.spec_of(id), &self.plan.fleet.sites);
         let present = spec
             .eligible
@@ -109,29 +109,36 @@ impl<'p, O: Observer> World<'p, O> {
             .map(|(site, cluster)| Candidate { site, incarnation: cluster.incarnation })
             .collect();
         let rule = &mut self.rules[id];
-        let outcome = rule.controller.wake(spec, fresh);
+        let outcome = rule.controller.reconcile(spec, fresh);
         let placed: BTreeSet<ClusterId> =
             rule.controller.decisions().iter().map(|decision| sites[decision.site]).collect();
         let candidates = rule.controller.candidates().len();
         let is_first_decision =
             !placed.is_empty() && !std::mem::replace(&mut rule.has_decided, true);
-        let (revision, controller) = (rule.spec, &rule.controller);
-        let wake =
-            Wake { rule: id, spec, outcome, candidates, placed: &placed, revision, controller };
-        self.observer.notice(self.stage.now, Notice::Wake(wake));
+        let (generation, controller) = (rule.spec, &rule.controller);
+        let reconcile = Reconcile {
+            rule: id,
+            spec,
+            outcome,
+            candidates,
+            placed: &placed,
+            generation,
+            controller,
+        };
+        self.observer.observe(self.state.now, Observation::Reconcile(reconcile));
         if outcome.opened_round {
             let opened = if outcome.state == State::NoCandidates {
                 self.last_quiet_spin(spec)
             } else {
-                self.stage.now
+                self.state.now
             };
             self.rules[id].due =
                 spec.advisors.iter().map(|advisor| Some(opened + advisor.latency)).collect();
             self.await_advice(id);
         }
-        if placed != self.stage.placed[id] {
-            self.stage.placed[id] = placed;
-            self.move_copies(id, is_first_decision);
+        if placed != self.state.placed[id] {
+            self.state.placed[id] = placed;
+            self.move_instances(id, is_first_decision);
         }
     }
 
@@ -139,13 +146,13 @@ impl<'p, O: Observer> World<'p, O> {
     /// without end. Only their phase ever matters, so this skips to the last round that opens
     /// before anything else can touch the rule.
     fn last_quiet_spin(&self, spec: &Spec) -> Time {
-        let now = self.stage.now;
+        let now = self.state.now;
         let writers = spec
             .advisors
             .iter()
             .filter(|advisor| advisor.answers_empty_rounds() && self.silences[advisor.id] == 0);
         let Some(period) = writers.map(|advisor| advisor.latency).min() else { return now };
-        let quiet_until = self.queue.next_time_of(|event| {
+        let quiet_until = self.events.next_time_of(|event| {
             matches!(event, Event::FaultEdge(_) | Event::Change(_) | Event::Resync(_))
         });
         now + period.times(((quiet_until - now).millis() - 1).max(0) / period.millis())
@@ -154,26 +161,26 @@ impl<'p, O: Observer> World<'p, O> {
     fn await_advice(&mut self, id: RuleId) {
         let rule = &mut self.rules[id];
         rule.advice_timer.follow(
-            &mut self.queue,
+            &mut self.events,
             rule.due.iter().flatten().copied().min(),
             Event::Advice(id),
         );
     }
 
     /// A copy runs while its cluster is decided on and present.
-    fn move_copies(&mut self, id: RuleId, settled: bool) {
+    fn move_instances(&mut self, id: RuleId, settled: bool) {
         let plan = self.plan;
         let workloads = plan.workloads.iter().filter(|(_, workload)| workload.rule == Some(id));
-        for &copy in workloads.flat_map(|(workload, _)| &plan.layout.copies_of[workload]) {
+        for &instance in workloads.flat_map(|(workload, _)| &plan.layout.instances_of[workload]) {
             let is_wanted = |cluster| {
-                self.stage.placed[id].contains(&cluster) && self.clusters[cluster].losses == 0
+                self.state.placed[id].contains(&cluster) && self.clusters[cluster].losses == 0
             };
             match (
-                self.stage.copies[copy].is_running,
-                plan.layout.copies[copy].cluster.is_some_and(is_wanted),
+                self.state.instances[instance].is_running,
+                plan.layout.instances[instance].cluster.is_some_and(is_wanted),
             ) {
-                (false, true) => self.start_copy(copy, settled),
-                (true, false) => self.stop_copy(copy),
+                (false, true) => self.start_instance(instance, settled),
+                (true, false) => self.stop_instance(instance),
                 _ => {}
             }
         }

@@ -2,117 +2,130 @@
 
 use super::World;
 use crate::base::limits;
-use crate::base::units::{CopyId, LoopId};
+use crate::base::units::{AutoscalerInstanceId, WorkloadInstanceId};
 use crate::plan::{Task, Workload};
 use crate::sim::event::Event;
-use crate::sim::observation::{Notice, Observer};
+use crate::sim::observation::{Observation, Observer};
 
 impl<O: Observer> World<'_, O> {
     /// A `settled` copy has long been running, so those of its pods that find room are ready.
-    pub(super) fn start_copy(&mut self, id: CopyId, settled: bool) {
-        let copy = &self.plan.layout.copies[id];
+    pub(super) fn start_instance(&mut self, id: WorkloadInstanceId, settled: bool) {
+        let instance = &self.plan.layout.instances[id];
         let replicas = if settled {
-            self.first_counts[copy.workload]
+            self.first_counts[instance.workload]
         } else {
-            self.plan.workloads[copy.workload].replicas
+            self.plan.workloads[instance.workload].replicas
         };
         if self.has_too_many_pods(id, replicas) {
             return;
         }
-        self.stage.copies[id].is_running = true;
-        self.stage.running[copy.workload] += 1;
-        copy.pool.into_iter().for_each(|pool| self.start_pool(pool));
-        self.tell(Notice::Copy { copy: id, starts_with: Some(replicas) });
-        let pods = &mut self.stage.copies[id].pods;
+        self.state.instances[id].is_running = true;
+        self.state.running[instance.workload] += 1;
+        instance.pool.into_iter().for_each(|pool| self.start_pool(pool));
+        self.emit(Observation::Instance { instance: id, starts_with: Some(replicas) });
+        let pods = &mut self.state.instances[id].pods;
         pods.scale(replicas, |_, _| {});
         if settled {
             pods.create_settled(&mut self.next_serial);
             self.pods_changed(id);
-            copy.pool.into_iter().for_each(|pool| self.place_pending(pool));
-            self.stage.copies[id].pods.unsettle(self.stage.now);
+            instance.pool.into_iter().for_each(|pool| self.place_pending(pool));
+            self.state.instances[id].pods.unsettle(self.state.now);
         } else {
             self.create_missing(id, u32::MAX);
         }
-        copy.loops.iter().for_each(|each| self.start_loop(*each));
+        instance.autoscalers.iter().for_each(|each| self.start_autoscaler(*each));
     }
 
-    pub(super) fn stop_copy(&mut self, id: CopyId) {
-        let copy = &self.plan.layout.copies[id];
-        copy.loops.iter().for_each(|each| self.stop_loop(*each));
-        self.tell(Notice::Copy { copy: id, starts_with: None });
+    pub(super) fn stop_instance(&mut self, id: WorkloadInstanceId) {
+        let instance = &self.plan.layout.instances[id];
+        instance.autoscalers.iter().for_each(|each| self.stop_autoscaler(*each));
+        self.emit(Observation::Instance { instance: id, starts_with: None });
         self.scale(id, 0);
         self.follow_wanted(id, 0);
-        let state = &mut self.stage.copies[id];
+        let state = &mut self.state.instances[id];
         (state.is_running, state.hpas) = (false, 0);
-        self.stage.running[copy.workload] -= 1;
-        copy.pool.into_iter().for_each(|pool| self.stop_pool_if_unused(pool));
+        self.state.running[instance.workload] -= 1;
+        instance.pool.into_iter().for_each(|pool| self.stop_pool_if_unused(pool));
     }
 
     /// A count that no poll or sync decided.
-    pub(super) fn set(&mut self, copy: CopyId, to: u32, paused: Option<LoopId>) {
-        if self.stage.copies[copy].is_running {
-            let from = self.stage.copies[copy].pods.counts().desired;
-            self.tell(Notice::Set { copy, from, to, paused });
-            self.scale(copy, to);
+    pub(super) fn set(
+        &mut self,
+        instance: WorkloadInstanceId,
+        to: u32,
+        paused: Option<AutoscalerInstanceId>,
+    ) {
+        if self.state.instances[instance].is_running {
+            let from = self.state.instances[instance].pods.counts().desired;
+            self.emit(Observation::Set { instance, from, to, paused });
+            self.scale(instance, to);
         }
     }
 
-    pub(super) fn scale(&mut self, id: CopyId, replicas: u32) {
+    pub(super) fn scale(&mut self, id: WorkloadInstanceId, replicas: u32) {
         if self.has_too_many_pods(id, replicas) {
             return;
         }
-        let copy = &self.plan.layout.copies[id];
-        let requests = self.plan.workloads[copy.workload].requests;
-        let pools = &mut self.stage.pools;
-        self.stage.copies[id].pods.scale(replicas, |node, pods| {
-            copy.pool.into_iter().for_each(|pool| pools[pool].nodes.vacate(node, pods, requests))
+        let instance = &self.plan.layout.instances[id];
+        let requests = self.plan.workloads[instance.workload].requests;
+        let pools = &mut self.state.pools;
+        self.state.instances[id].pods.scale(replicas, |node, pods| {
+            instance
+                .pool
+                .into_iter()
+                .for_each(|pool| pools[pool].nodes.vacate(node, pods, requests))
         });
         self.create_missing(id, u32::MAX);
     }
 
-    pub(super) fn finish_startups(&mut self, id: CopyId) {
-        let copy = &mut self.stage.copies[id];
-        if copy.ready_timer.fires(self.stage.now) {
-            match &self.plan.workloads[self.plan.layout.copies[id].workload].task {
+    pub(super) fn finish_startups(&mut self, id: WorkloadInstanceId) {
+        let instance = &mut self.state.instances[id];
+        if instance.ready_timer.fires(self.state.now) {
+            match &self.plan.workloads[self.plan.layout.instances[id].workload].task {
                 Some(task) => self.start_jobs(id, task),
-                None => copy.pods.finish_startups(self.stage.now),
+                None => instance.pods.finish_startups(self.state.now),
             }
             self.create_missing(id, u32::MAX);
         }
     }
 
-    pub(super) fn create_missing(&mut self, id: CopyId, most: u32) {
-        let (pods, pool) = (&mut self.stage.copies[id].pods, self.plan.layout.copies[id].pool);
-        pods.create(self.stage.now, most, pool.is_some(), &mut self.next_serial);
+    pub(super) fn create_missing(&mut self, id: WorkloadInstanceId, most: u32) {
+        let (pods, pool) =
+            (&mut self.state.instances[id].pods, self.plan.layout.instances[id].pool);
+        pods.create(self.state.now, most, pool.is_some(), &mut self.next_serial);
         self.pods_changed(id);
         pool.into_iter().for_each(|pool| self.call_scheduler(pool));
     }
 
-    pub(super) fn pods_changed(&mut self, id: CopyId) {
+    pub(super) fn pods_changed(&mut self, id: WorkloadInstanceId) {
         self.abandon_lost_work(id);
-        let copy = &mut self.stage.copies[id];
-        let pending = copy.pods.counts().pending;
-        match self.plan.layout.copies[id].pool {
-            None => copy.pods.schedule(self.stage.now, pending, None),
+        let instance = &mut self.state.instances[id];
+        let pending = instance.pods.counts().pending;
+        match self.plan.layout.instances[id].pool {
+            None => instance.pods.schedule(self.state.now, pending, None),
             Some(pool) => self.pools[pool].note_pending(id, pending > 0),
         }
-        copy.ready_timer.follow(&mut self.queue, copy.pods.next_ready(), Event::PodsReady(id));
-        let replicas = copy.pods.counts();
-        self.tell(Notice::Pods { copy: id, replicas });
-        self.count_servers(self.plan.layout.copies[id].workload);
+        instance.ready_timer.follow(
+            &mut self.events,
+            instance.pods.next_ready(),
+            Event::PodsReady(id),
+        );
+        let replicas = instance.pods.counts();
+        self.emit(Observation::Pods { instance: id, replicas });
+        self.count_servers(self.plan.layout.instances[id].workload);
     }
 
-    fn has_too_many_pods(&mut self, id: CopyId, replicas: u32) -> bool {
-        let copy = &self.plan.layout.copies[id];
-        let Workload { lifecycle, task, .. } = &self.plan.workloads[copy.workload];
-        let are_separate = copy.pool.is_some()
+    fn has_too_many_pods(&mut self, id: WorkloadInstanceId, replicas: u32) -> bool {
+        let instance = &self.plan.layout.instances[id];
+        let Workload { lifecycle, task, .. } = &self.plan.workloads[instance.workload];
+        let are_separate = instance.pool.is_some()
             || lifecycle.startup.fixed().is_none()
             || task.as_ref().is_some_and(Task::is_random);
         if !are_separate {
             return false;
         }
         let things = "pods that are followed one by one";
-        if self.exceeds(&copy.name, replicas, limits::SEPARATE_PODS, things) {
+        if self.exceeds(&instance.name, replicas, limits::SEPARATE_PODS, things) {
             return true;
         }
         let before = std::mem::replace(&mut self.separate_pods[id], replicas);

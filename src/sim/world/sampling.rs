@@ -4,7 +4,7 @@ use super::World;
 use crate::base::units::{SourceId, Span, Time};
 use crate::model::queue::FlowSeries;
 use crate::model::source::Mode;
-use crate::plan::Input;
+use crate::plan::SeriesRef;
 use crate::sim::event::Event;
 use crate::sim::observation::Observer;
 
@@ -13,20 +13,20 @@ pub(super) type Counter = Option<(Time, f64)>;
 
 impl<O: Observer> World<'_, O> {
     pub(super) fn measure(&mut self, id: SourceId) {
-        let (source, now) = (&self.plan.sources[id], self.stage.now);
+        let (source, now) = (&self.plan.sources[id], self.state.now);
         let Some(period) = source.period() else { return };
         let phase = if now == Time::START {
             self.plan.phase(&source.name, "sample", period)
         } else {
             Span::ZERO
         };
-        self.queue.schedule(now + (period - phase), Event::Measure(id));
+        self.events.schedule(now + (period - phase), Event::Measure(id));
 
         let is_averaged = source.lag.is_some_and(|lag| lag.window > Span::ZERO);
         let mean = is_averaged.then(|| self.mean_since_last_scrape(id, source.reads)).flatten();
-        let value = mean.unwrap_or_else(|| self.stage.value(source.reads));
-        let second = source.gnocchi.map(|_| self.stage.wall_second());
-        let state = &mut self.stage.sources[id];
+        let value = mean.unwrap_or_else(|| self.state.value(source.reads));
+        let second = source.gnocchi.map(|_| self.state.wall_second());
+        let state = &mut self.state.sources[id];
         if let Some((gnocchi, second)) = state.gnocchi.as_mut().zip(second) {
             let stale = state.faults.latest_first().find_map(|(_, (_, impairment))| {
                 if let Mode::Stale(value) = impairment.mode { Some(value) } else { None }
@@ -37,13 +37,13 @@ impl<O: Observer> World<'_, O> {
     }
 
     /// A rate comes from a counter, which misses nothing between two scrapes. `None` for a level.
-    fn mean_since_last_scrape(&mut self, id: SourceId, input: Input) -> Option<f64> {
-        let now = self.stage.now;
+    fn mean_since_last_scrape(&mut self, id: SourceId, input: SeriesRef) -> Option<f64> {
+        let now = self.state.now;
         let count = match input {
-            Input::Flow(workload, FlowSeries::Arrivals) => self.stage.work(workload).arrived,
-            Input::Flow(workload, FlowSeries::Throughput) => self.stage.work(workload).served,
-            Input::Flow(workload, FlowSeries::Drops) => self.stage.work(workload).dropped,
-            Input::Signal(signal) => {
+            SeriesRef::Flow(workload, FlowSeries::Arrivals) => self.state.work(workload).arrived,
+            SeriesRef::Flow(workload, FlowSeries::Throughput) => self.state.work(workload).served,
+            SeriesRef::Flow(workload, FlowSeries::Drops) => self.state.work(workload).dropped,
+            SeriesRef::Signal(signal) => {
                 let (then, _) = self.counters[id].replace((now, 0.0))?;
                 return Some(self.plan.signals[signal].mean(then..now, self.plan.seed));
             }

@@ -1,51 +1,51 @@
 //! Keeping the queues told of their pods, and the observer of the queues.
 
 use super::World;
-use crate::base::units::{NetworkId, Span, WorkloadId};
+use crate::base::units::{QueueGraphId, Span, WorkloadId};
 use crate::sim::event::Event;
-use crate::sim::observation::{Notice, Observer};
+use crate::sim::observation::{Observation, Observer};
 
 /// Short enough that the phases of one stretch take little memory.
 const REVIEW_EVERY: Span = Span::from_seconds(600);
 
 impl<O: Observer> World<'_, O> {
     pub(super) fn count_servers(&mut self, workload: WorkloadId) {
-        if let Some((network, seat)) = self.plan.networks.seats[workload] {
-            let copies = self.plan.layout.copies_of[workload]
+        if let Some((graph, index)) = self.plan.queue_graphs.positions[workload] {
+            let instances = self.plan.layout.instances_of[workload]
                 .iter()
-                .map(|copy| self.stage.copies[*copy].pods.counts().ready);
-            let ready = copies.fold(0, u32::saturating_add);
-            self.stage.networks[network].get_mut().set_ready(seat, self.stage.now, ready);
+                .map(|instance| self.state.instances[*instance].pods.counts().ready);
+            let ready = instances.fold(0, u32::saturating_add);
+            self.state.queue_graphs[graph].get_mut().set_ready(index, self.state.now, ready);
         }
     }
 
     pub(super) fn forget_warmup(&mut self) {
         self.plan
-            .networks
+            .queue_graphs
             .members
             .ids()
-            .for_each(|id| self.stage.networks[id].get_mut().forget_warmup(self.stage.now));
+            .for_each(|id| self.state.queue_graphs[id].get_mut().forget_warmup(self.state.now));
     }
 
-    pub(super) fn review(&mut self, id: NetworkId) {
-        let (network, now) = (self.stage.networks[id].get_mut(), self.stage.now);
-        if network.is_watched() {
-            network.advance(now);
-            network.log.drain(..).for_each(|(workload, phase)| {
-                self.observer.notice(now, Notice::Flow { workload, phase: &phase })
+    pub(super) fn review(&mut self, id: QueueGraphId) {
+        let (graph, now) = (self.state.queue_graphs[id].get_mut(), self.state.now);
+        if graph.is_watched() {
+            graph.advance(now);
+            graph.log.drain(..).for_each(|(workload, phase)| {
+                self.observer.observe(now, Observation::Flow { workload, phase: &phase })
             });
-            self.queue.schedule(now + REVIEW_EVERY, Event::Review(id));
+            self.events.schedule(now + REVIEW_EVERY, Event::Review(id));
         }
     }
 
     pub(super) fn close_queues(&mut self) {
-        for id in self.plan.networks.members.ids() {
-            self.stage.networks[id].get_mut().cut(self.stage.now);
+        for id in self.plan.queue_graphs.members.ids() {
+            self.state.queue_graphs[id].get_mut().cut(self.state.now);
             self.review(id);
         }
-        for network in std::mem::take(&mut self.stage.networks) {
-            network.into_inner().into_tallies().for_each(|(workload, tally)| {
-                self.tell(Notice::Served { workload, tally: &tally })
+        for graph in std::mem::take(&mut self.state.queue_graphs) {
+            graph.into_inner().into_tallies().for_each(|(workload, tally)| {
+                self.emit(Observation::Served { workload, tally: &tally })
             });
         }
     }

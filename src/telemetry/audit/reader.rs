@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::event::{self, Access, Meaning, Observation};
 use super::gaps::{Gap, Gaps, POLICY_FIX};
 use super::lines::{End, Line};
-use super::trackers::Ledger;
+use super::trackers::Trackers;
 use super::{Timings, wire};
 use crate::base::limits;
 use crate::diagnostic::{Error, Result};
@@ -18,7 +18,7 @@ pub(super) struct Reader {
     /// Concurrent requests are logged out of order. The key ends with the line and the place in it.
     held_back: BTreeMap<(Timestamp, u64, usize), Observation>,
     released_until: Option<Timestamp>,
-    ledger: Ledger,
+    trackers: Trackers,
     gaps: Gaps,
     seen: Seen,
 }
@@ -60,22 +60,22 @@ impl Reader {
             Meaning::Unrelated => {}
             Meaning::BodilessWrite => return Err(Gap::BodilessWrite),
             Meaning::Observed(observations) => {
-                for (place, observation) in observations.into_iter().enumerate() {
-                    self.hold_back(place, observation);
+                for (location, observation) in observations.into_iter().enumerate() {
+                    self.hold_back(location, observation);
                 }
             }
         }
         Ok(())
     }
 
-    fn hold_back(&mut self, place: usize, observation: Observation) {
+    fn hold_back(&mut self, location: usize, observation: Observation) {
         self.seen.workload = true;
         match observation.state.as_ref().map(|state| state.access) {
             Some(Access::Create | Access::Write) => self.seen.write = true,
             Some(Access::Status(_)) => self.seen.status = true,
             Some(Access::Read) | None => {}
         }
-        self.held_back.insert((observation.order, self.line, place), observation);
+        self.held_back.insert((observation.order, self.line, location), observation);
         self.release_down_to(limits::AUDIT_EVENTS_SORTED);
     }
 
@@ -87,7 +87,7 @@ impl Reader {
                 self.gaps.add(Gap::LateEvent, line);
             }
             self.released_until = self.released_until.max(Some(order));
-            if let Some(gap) = self.ledger.observe(line, observation) {
+            if let Some(gap) = self.trackers.observe(line, observation) {
                 self.gaps.add(gap, line);
             }
         }
@@ -99,7 +99,7 @@ impl Reader {
         }
         self.check_usable(log_name)?;
         self.release_down_to(0);
-        let entries = self.ledger.finish();
+        let entries = self.trackers.finish();
         if !self.seen.workload {
             self.gaps.add(Gap::NoWorkloads, self.line);
         } else if !entries.is_empty() && !self.seen.status {

@@ -10,7 +10,7 @@ use crate::control::WorkloadKind;
 use crate::control::timing::{Outcome, Scaling, Tracker};
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct Trackers {
     alive: BTreeMap<Workload, Object>,
     /// Of objects that are gone, each with the line on which it began.
     closed: Vec<(u64, Entry)>,
@@ -28,7 +28,7 @@ struct Object {
     ended: Vec<(u64, Scaling)>,
 }
 
-impl Ledger {
+impl Trackers {
     /// Takes observations in time order, and says if one could not be used in full.
     pub(super) fn observe(&mut self, line: u64, observation: Observation) -> Option<Gap> {
         let Observation { workload, time, state, .. } = observation;

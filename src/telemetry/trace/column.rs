@@ -8,7 +8,7 @@ use super::refusal;
 use crate::base::units::Span;
 use crate::base::{limits, memory};
 use crate::diagnostic::wording::{abridged, suggestion};
-use crate::diagnostic::{Error, Place, Result, Text};
+use crate::diagnostic::{Error, Location, Result, Text};
 
 /// What a row goes on to take while it is read, put in order and made a part of a signal.
 const BYTES_PER_ROW: usize = 256;
@@ -105,18 +105,18 @@ impl Candidate {
     }
 }
 
-/// The index of the candidate that `wanted` means. There is at least one, and errors go to `place`.
+/// The index of the candidate that `wanted` means. There is at least one, and errors go to `location`.
 pub(super) fn choose(
     candidates: &[Candidate],
     wanted: Option<&str>,
-    place: &Place,
+    location: &Location,
 ) -> Result<usize> {
     let choice = |given: &str| {
         let names: Vec<String> =
             candidates.iter().map(|candidate| abridged(&candidate.name)).collect();
         suggestion(given, names.iter().map(String::as_str))
     };
-    let refuse = |problem, fix| Err(Error::new(problem, fix).at(place));
+    let refuse = |problem, fix| Err(Error::new(problem, fix).at(location));
     let Some(wanted) = wanted.map(str::trim) else {
         return match candidates.len() {
             1 => Ok(0),

@@ -11,7 +11,7 @@ use super::refusal;
 use crate::base::units::Span;
 use crate::base::{limits, memory};
 use crate::diagnostic::wording::abridged;
-use crate::diagnostic::{Error, Place, Result, Text};
+use crate::diagnostic::{Error, Location, Result, Text};
 
 /// A table's title may start with a bracket too.
 pub(super) fn is_json(content: &str) -> bool {
@@ -182,7 +182,7 @@ impl Reply<'_> {
         if candidates.is_empty() {
             return Err(self.no_series());
         }
-        let chosen = choose(&candidates, self.wanted, &Place::new(self.text, 0))?;
+        let chosen = choose(&candidates, self.wanted, &Location::new(self.text, 0))?;
         self.column.notes.push(chosen_note("series", &candidates[chosen].name));
         Ok(chosen)
     }

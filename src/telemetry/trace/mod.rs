@@ -21,7 +21,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use jiff::Timestamp;
 
 use crate::base::limits;
-use crate::diagnostic::{Error, Place, Result, Text};
+use crate::diagnostic::{Error, Location, Result, Text};
 use crate::document::{Field, files};
 pub(crate) use options::KEYS;
 use options::{Options, RowKind};
@@ -55,7 +55,7 @@ impl Traces {
         };
         let trace = slot.get_or_init(|| Trace::of(&read(&path, &options)?, &options));
         let context = format!("`{}`", signal.path());
-        trace.clone().map_err(|error| error.within(context).or_at(file.place()))
+        trace.clone().map_err(|error| error.within(context).or_at(file.location()))
     }
 }
 
@@ -109,7 +109,7 @@ fn refusal(
     problem: impl Into<String>,
     fix: impl Into<String>,
 ) -> Error {
-    Error::new(problem, fix).at(&Place::new(text, offset))
+    Error::new(problem, fix).at(&Location::new(text, offset))
 }
 
 #[cfg(test)]

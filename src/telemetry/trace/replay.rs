@@ -106,11 +106,11 @@ fn hold_samples(rows: &Rows, options: &Options) -> Result<Replay> {
     let times: Vec<Time> = samples.iter().map(|row| rows.offset(row.time)).collect();
     let mut intervals: Vec<Span> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
     intervals.sort();
-    let beat = rows.column.hints.step.or_else(|| beat_of(&intervals));
+    let interval = rows.column.hints.step.or_else(|| interval_of(&intervals));
     if rows.column.hints.may_be_requests && options.rows.is_none() {
-        refuse_likely_requests(rows, samples.len(), beat)?;
+        refuse_likely_requests(rows, samples.len(), interval)?;
     }
-    let step = beat.or(options.per);
+    let step = interval.or(options.per);
     let (per, meaning) = meaning_of_values(rows, options, step)?;
     let last_lasts = step.or(intervals.get(intervals.len() / 2).copied()).unwrap_or(Span::ZERO);
     let end = times[times.len() - 1] + last_lasts;
@@ -151,7 +151,7 @@ fn hold_samples(rows: &Rows, options: &Options) -> Result<Replay> {
 }
 
 /// The shortest interval that a quarter of the sorted `intervals` keep, give or take a tenth.
-fn beat_of(intervals: &[Span]) -> Option<Span> {
+fn interval_of(intervals: &[Span]) -> Option<Span> {
     let quarter = intervals.len().div_ceil(4).max(1);
     let is_alike = |shortest: Span, other: Span| other <= shortest.scaled(1.2);
     let first = intervals.windows(quarter).position(|run| is_alike(run[0], run[quarter - 1]))?;
@@ -160,11 +160,11 @@ fn beat_of(intervals: &[Span]) -> Option<Span> {
 }
 
 /// Read as samples, a log of requests would pass off their sizes as the load.
-fn refuse_likely_requests(rows: &Rows, instants: usize, beat: Option<Span>) -> Result<()> {
-    let sign = match beat {
+fn refuse_likely_requests(rows: &Rows, instants: usize, interval: Option<Span>) -> Result<()> {
+    let sign = match interval {
         _ if instants * 4 <= rows.all.len() * 3 => "many rows share a time",
         None if instants > 1 => "the rows are unevenly spaced",
-        Some(beat) if beat < SECOND.scaled(0.8) => "the rows are less than a second apart",
+        Some(interval) if interval < SECOND.scaled(0.8) => "the rows are less than a second apart",
         _ => return Ok(()),
     };
     Err(rows.refuse(

@@ -8,7 +8,7 @@ use super::layout::{self, Layout, Line};
 use super::options::Options;
 use super::{json, numbers, refusal};
 use crate::diagnostic::wording::abridged;
-use crate::diagnostic::{Error, Place, Result, Text};
+use crate::diagnostic::{Error, Location, Result, Text};
 
 /// How far down to look for a reply that was pasted under a comment or a command.
 const LINES_BEFORE_JSON: usize = 20;
@@ -104,8 +104,11 @@ impl Table<'_> {
             .filter(move |line| header.as_ref().is_none_or(|header| header.cells != line.cells))
     }
 
-    fn top(&self) -> Place {
-        Place::new(self.text, self.layout.header.as_ref().unwrap_or(&self.layout.sample[0]).offset)
+    fn top(&self) -> Location {
+        Location::new(
+            self.text,
+            self.layout.header.as_ref().unwrap_or(&self.layout.sample[0]).offset,
+        )
     }
 
     /// The columns with the names of series and with their values.

@@ -6,7 +6,7 @@ use crate::analysis::{Record, Series};
 use crate::base::units::Time;
 use crate::commands::compare::overlay::Overlay;
 use crate::plot::{BandRole, Figure, Line, LineRole, Panel, Shape, Unit};
-use crate::report::figures::{Sketch, band, counts, steps, warmup};
+use crate::report::figures::{FigureBuilder, band, counts, steps, warmup};
 use crate::report::subject::Subject;
 
 /// Each series that is compared, its panel's title and unit, and whether it is shown if always 0.
@@ -20,7 +20,7 @@ const OF_WORKLOAD: [(&str, &str, Unit, bool); 5] = [
 
 /// `subject` is the head's, as are the faults and failures that are marked. A rule alone has no plot.
 pub(crate) fn versions(base: &Record, head: &Record, subject: Subject) -> Option<Figure> {
-    let (plan, sketch) = (&head.plan, Sketch { record: head, subject });
+    let (plan, builder) = (&head.plan, FigureBuilder { record: head, subject });
     let sides = [("base", LineRole::Reference, base), ("head", LineRole::Asked, head)]
         .map(|(label, role, record)| (label, role, record.series(), record.plan.end));
     let lines = |name: String| -> Vec<Line> {
@@ -37,7 +37,7 @@ pub(crate) fn versions(base: &Record, head: &Record, subject: Subject) -> Option
     {
         let lines = lines(format!("{}.{series}", subject.name));
         if lines.iter().flat_map(|line| &line.points).any(|(_, value)| always || *value > 0.0) {
-            let mut bands = sketch.autoscaling_bands(&subject.gauges(plan));
+            let mut bands = builder.autoscaling_bands(&subject.gauges(plan));
             bands.retain(|band| band.role == BandRole::Fault);
             panels.push(Panel { unit, ..counts(title.to_owned(), lines, bands) });
         }
@@ -46,7 +46,7 @@ pub(crate) fn versions(base: &Record, head: &Record, subject: Subject) -> Option
         let name = &plan.groups[group].name;
         counts(format!("Nodes of {name}"), lines(format!("{name}.nodes")), Vec::new())
     }));
-    panels.first_mut()?.bands.extend(sketch.marks());
+    panels.first_mut()?.bands.extend(builder.marks());
     Some(Figure {
         title: format!("{}: {}", plan.name, subject.name),
         subtitle: format!("The head over the base, on seed {}", plan.seed),

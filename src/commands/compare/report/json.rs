@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::Findings;
 use crate::analysis::decision_log::Entry;
-use crate::batch::seeds::Check;
-use crate::commands::compare::overlay::{Alignment, Overlay, Probe};
-use crate::commands::compare::versions::{self, Audit, Comparison, Difference};
+use crate::batch::seeds::ExpectationOverSeeds;
+use crate::commands::compare::overlay::{Alignment, Overlay, Sample};
+use crate::commands::compare::versions::{self, BudgetCheck, Comparison, Difference};
 use crate::explain;
 use crate::report::formats::pretty_json;
 use crate::report::{File, summary};
@@ -64,12 +64,12 @@ pub(super) struct Budget<'a> {
 #[derive(Serialize)]
 pub(super) struct Expectation<'a> {
     name: &'a str,
-    base: Option<Outcome<'a>>,
-    head: Option<Outcome<'a>>,
+    base: Option<ExpectationResult<'a>>,
+    head: Option<ExpectationResult<'a>>,
 }
 
 #[derive(Serialize)]
-struct Outcome<'a> {
+struct ExpectationResult<'a> {
     passed: bool,
     failures: usize,
     seed: u64,
@@ -123,7 +123,7 @@ pub(super) fn of_versions<'a>(
     comparison: &'a Comparison,
     [base, head]: &'a [String; 2],
 ) -> Data<'a> {
-    let budget = |audit: &'a Audit| Budget {
+    let budget = |audit: &'a BudgetCheck| Budget {
         score: &audit.budget.score,
         allowance: &audit.budget.allowance,
         base: audit.base,
@@ -131,13 +131,13 @@ pub(super) fn of_versions<'a>(
         limit: audit.budget.limit(audit.base),
         passed: audit.passed(),
     };
-    let outcome = |check: &'a Check| Outcome {
+    let outcome = |check: &'a ExpectationOverSeeds| ExpectationResult {
         passed: check.passed(),
         failures: check.failures,
         seed: check.seed,
         message: check.expectation.message(),
     };
-    let expectation = |[base, head]: [Option<&'a Check>; 2]| Expectation {
+    let expectation = |[base, head]: [Option<&'a ExpectationOverSeeds>; 2]| Expectation {
         name: head.or(base).map_or("", |check| check.expectation.name()),
         base: base.map(outcome),
         head: head.map(outcome),
@@ -169,11 +169,11 @@ pub(super) fn of_overlay<'a>(overlay: &'a Overlay, file: &'a str) -> Data<'a> {
             message,
         }
     };
-    let divergence = |probe: &Probe| Divergence {
-        time: probe.during.start.seconds(),
-        simulated: probe.simulated,
-        recorded: probe.recorded,
-        decisions: overlay.decisions_at(probe.during.start).into_iter().map(decision).collect(),
+    let divergence = |sample: &Sample| Divergence {
+        time: sample.during.start.seconds(),
+        simulated: sample.simulated,
+        recorded: sample.recorded,
+        decisions: overlay.decisions_at(sample.during.start).into_iter().map(decision).collect(),
     };
     Data::Recording {
         recorded: file,
@@ -185,8 +185,8 @@ pub(super) fn of_overlay<'a>(overlay: &'a Overlay, file: &'a str) -> Data<'a> {
         },
         from: overlay.window.start.seconds(),
         to: overlay.window.end.seconds(),
-        tolerance: overlay.leeway.tolerance,
-        slack: overlay.leeway.slack.seconds(),
+        tolerance: overlay.allowed.tolerance,
+        slack: overlay.allowed.slack.seconds(),
         mean_absolute_error: overlay.mean_error,
         largest_error: overlay.largest.error(),
         largest_error_time: overlay.largest.during.start.seconds(),

@@ -2,7 +2,7 @@
 
 use super::{Findings, figures, json};
 use crate::analysis::decision_log::Entry;
-use crate::commands::compare::overlay::{Alignment, Leeway, Overlay};
+use crate::commands::compare::overlay::{Alignment, Overlay, Tolerance};
 use crate::diagnostic::wording::rounded;
 use crate::explain;
 use crate::plan::Plan;
@@ -24,14 +24,14 @@ pub(crate) fn against_recording<'a>(overlay: &'a Overlay, file: &'a str) -> Find
         ("Share of time equal", format!("{}%", rounded(100.0 * overlay.share_equal))),
     ];
     let rows = measures.map(|(measure, value)| [measure.to_owned(), value]);
-    let Leeway { tolerance, slack } = overlay.leeway;
-    let leeway = format!("a tolerance of {} and {slack} of slack", rounded(tolerance));
+    let Tolerance { tolerance, slack } = overlay.allowed;
+    let allowed = format!("a tolerance of {} and {slack} of slack", rounded(tolerance));
     Findings {
         name: &record.plan.name,
         setup: format!("{series} against {file}; {}", overview::setup(&record.plan)),
         verdict: match overlay.divergences.first() {
-            Some(first) => format!("Diverges at {}, beyond {leeway}", first.during.start),
-            None => format!("No divergence, with {leeway}"),
+            Some(first) => format!("Diverges at {}, beyond {allowed}", first.during.start),
+            None => format!("No divergence, with {allowed}"),
         },
         passed: overlay.passed(),
         tables: vec![Table::of_numbers(["Measure", "Value"], rows)],
@@ -87,9 +87,9 @@ fn assumptions(overlay: &Overlay) -> [String; 2] {
                 "The recording is aligned by its first row, since it does not overlap the run from {start}."
             ),
         },
-        match overlay.beat {
-            Some(beat) => format!(
-                "Its rows are samples {beat} apart, so the run is compared at those instants."
+        match overlay.interval {
+            Some(interval) => format!(
+                "Its rows are samples {interval} apart, so the run is compared at those instants."
             ),
             None => "Its rows are read as changes, so each value holds until the next.".to_owned(),
         },

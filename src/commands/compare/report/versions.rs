@@ -2,9 +2,9 @@
 
 use super::{Findings, figures, json};
 use crate::batch::failures::{Failure, SEEDS_CHANGE_NOTHING, seeds_text};
-use crate::batch::seeds::Check;
-use crate::commands::compare::budget::Nature;
-use crate::commands::compare::versions::{Audit, Comparison, Difference, Spread};
+use crate::batch::seeds::ExpectationOverSeeds;
+use crate::commands::compare::budget::ScoreTraits;
+use crate::commands::compare::versions::{BudgetCheck, Comparison, Difference, Spread};
 use crate::diagnostic::wording::{counted, significant};
 use crate::report::subject;
 use crate::report::table::Table;
@@ -65,8 +65,8 @@ fn verdict(comparison: &Comparison) -> String {
 }
 
 fn budgets(comparison: &Comparison) -> Table {
-    let row = |audit: &Audit| {
-        let Audit { budget, base, head } = audit;
+    let row = |audit: &BudgetCheck| {
+        let BudgetCheck { budget, base, head } = audit;
         [
             format!("{} {}", budget.score, budget.allowance),
             if audit.passed() { "ok" } else { "FAIL" }.to_owned(),
@@ -81,13 +81,13 @@ fn budgets(comparison: &Comparison) -> Table {
 }
 
 fn expectations(comparison: &Comparison) -> Table {
-    let outcome = |check: Option<&Check>| match (check, comparison.seeds.count) {
+    let outcome = |check: Option<&ExpectationOverSeeds>| match (check, comparison.seeds.count) {
         (None, _) => ABSENT.to_owned(),
         (Some(check), _) if check.passed() => "ok".to_owned(),
         (Some(_), 1) => "FAIL".to_owned(),
         (Some(check), all) => format!("FAIL on {} of {all}", check.failures),
     };
-    let row = |[base, head]: [Option<&Check>; 2]| {
+    let row = |[base, head]: [Option<&ExpectationOverSeeds>; 2]| {
         let name = head.or(base).map_or("", |check| check.expectation.name());
         [name.to_owned(), outcome(base), outcome(head)]
     };
@@ -135,7 +135,7 @@ fn notes(Comparison { scores, budgets, seeds, caveats, .. }: &Comparison) -> Vec
     let from_zero = budgets
         .iter()
         .filter(|audit| audit.budget.is_relative() && audit.base == 0.0 && !audit.passed());
-    notes.extend(from_zero.map(|Audit { budget, .. }| {
+    notes.extend(from_zero.map(|BudgetCheck { budget, .. }| {
         format!("`{}` is 0 in the base, so a share of it allows nothing. To allow some, give an amount.", budget.score)
     }));
     notes.extend(seeds.change_nothing.then(|| SEEDS_CHANGE_NOTHING.to_owned()));
@@ -144,7 +144,7 @@ fn notes(Comparison { scores, budgets, seeds, caveats, .. }: &Comparison) -> Vec
 }
 
 fn amount(score: &str, value: f64) -> String {
-    significant(value) + if Nature::of(score).is_seconds { "s" } else { "" }
+    significant(value) + if ScoreTraits::of(score).is_seconds { "s" } else { "" }
 }
 
 fn signed(score: &str, value: f64) -> String {

@@ -36,7 +36,7 @@ pub(super) fn text(findings: &Findings, scenarios: &[File], plots: &[File]) -> S
 }
 
 fn drill(drilled: &Drilled, drill: &Drill, scenario: &File) -> Json {
-    let Drill { trial, outcome, advice, .. } = drill;
+    let Drill { trial, impact, advice, .. } = drill;
     let against_healthy = |(ours, healthy)| json!({"count": ours, "healthy": healthy});
     json!({
         "object": drilled.subject.title,
@@ -45,12 +45,12 @@ fn drill(drilled: &Drilled, drill: &Drill, scenario: &File) -> Json {
         "when": trial.moment.name(),
         "at": trial.during.start.seconds(),
         "for": (trial.during.end - trial.during.start).seconds(),
-        "before": outcome.before,
-        "worst": outcome.worst.map(against_healthy),
-        "extraNodes": outcome.extra_nodes.map(against_healthy),
-        "droppedShare": outcome.dropped,
-        "fallbackSeconds": outcome.fallback.map(|(soonest, latest)| json!({"min": soonest.seconds(), "max": latest.seconds()})),
-        "recoverySeconds": outcome.recovery.map(Span::seconds),
+        "before": impact.before,
+        "worst": impact.worst.map(against_healthy),
+        "extraNodes": impact.extra_nodes.map(against_healthy),
+        "droppedShare": impact.dropped,
+        "fallbackSeconds": impact.fallback.map(|(soonest, latest)| json!({"min": soonest.seconds(), "max": latest.seconds()})),
+        "recoverySeconds": impact.recovery.map(Span::seconds),
         "curable": drill.is_curable(),
         "change": advice.as_ref().map(|advice| advice.change),
         "warning": advice.as_ref().and_then(|advice| advice.warning.as_ref()).map(summary::Warning::of),

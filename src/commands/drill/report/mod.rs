@@ -85,7 +85,7 @@ pub(crate) fn terminal(findings: &Findings) -> String {
         lines.extend([String::new(), format!("* {change} [{}]", warning.id())]);
         let details = [
             warning.message().to_owned(),
-            format!("--> {}", warning.place),
+            format!("--> {}", warning.location),
             format!("fix: {}", warning.fix()),
         ];
         lines.extend(details.map(|line| format!("  {line}")));
@@ -160,7 +160,7 @@ fn verdict(findings: &Findings) -> String {
     let count =
         |counts: fn(&Drill) -> bool| findings.drills().filter(|(_, drill)| counts(drill)).count();
     let (all, curable) = (counted(count(|_| true) as u64, "drill"), count(Drill::is_curable));
-    let short = count(|drill| drill.outcome.is_short());
+    let short = count(|drill| drill.impact.is_short());
     let mut verdict = match (curable, short) {
         _ if findings.subjects.is_empty() && findings.skipped.is_empty() => {
             "Nothing to drill: these manifests hold no ScaledObject, ScaledJob, HPA, Escalator configuration or PlacementRule.".to_owned()
@@ -193,11 +193,9 @@ fn cures<'a>(findings: &'a Findings) -> impl Iterator<Item = (&'static str, &'a 
 fn worst<'a, 's>(findings: &'a Findings<'s>) -> Vec<(usize, &'a Drilled<'s>, &'a Drill)> {
     let all =
         findings.drills().enumerate().map(|(index, (drilled, drill))| (index, drilled, drill));
-    let mut harmful: Vec<_> = all.filter(|(.., drill)| !drill.outcome.is_harmless()).collect();
+    let mut harmful: Vec<_> = all.filter(|(.., drill)| !drill.impact.is_harmless()).collect();
     harmful.sort_by(|(.., a), (.., b)| {
-        b.is_curable()
-            .cmp(&a.is_curable())
-            .then(b.outcome.shortfall.total_cmp(&a.outcome.shortfall))
+        b.is_curable().cmp(&a.is_curable()).then(b.impact.shortfall.total_cmp(&a.impact.shortfall))
     });
     let mut told = BTreeSet::new();
     harmful.retain(|(_, drilled, drill)| {

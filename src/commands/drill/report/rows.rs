@@ -1,7 +1,7 @@
 //! The table of drills. Faults that end alike share a row.
 
 use crate::base::units::Span;
-use crate::commands::drill::outcome::Outcome;
+use crate::commands::drill::impact::Impact;
 use crate::commands::drill::{Drill, Drilled};
 use crate::diagnostic::wording::counted;
 use crate::report::table::Table;
@@ -35,7 +35,7 @@ pub(super) fn of(drilled: &Drilled) -> Vec<Row> {
 }
 
 fn is_uneventful(drill: &Drill) -> bool {
-    drill.outcome.is_harmless() && drill.outcome.fallback.is_none()
+    drill.impact.is_harmless() && drill.impact.fallback.is_none()
 }
 
 /// Joins the groups that tell one story, where `may_join` allows.
@@ -43,10 +43,10 @@ fn join(
     groups: Vec<Vec<&Drill>>,
     may_join: impl Fn(&[&Drill], &[&Drill]) -> bool,
 ) -> Vec<Vec<&Drill>> {
-    let story = |Drill { outcome, advice, .. }: &Drill| {
+    let story = |Drill { impact, advice, .. }: &Drill| {
         let change = advice.as_ref().map(|advice| (advice.change, advice.is_cure));
-        let happened = (outcome.fallback.is_some(), outcome.recovery.is_some());
-        (outcome.worst.map(|worst| (outcome.before, worst)), outcome.extra_nodes, happened, change)
+        let happened = (impact.fallback.is_some(), impact.recovery.is_some());
+        (impact.worst.map(|worst| (impact.before, worst)), impact.extra_nodes, happened, change)
     };
     let mut joined: Vec<Vec<&Drill>> = Vec::new();
     for group in groups {
@@ -74,8 +74,8 @@ fn modes(group: &[&Drill]) -> Vec<&'static str> {
 
 /// Where the drills of a row differ, it gives the worst.
 fn row(group: &[&Drill], is_only: bool) -> Row {
-    let (first, outcomes) = (group[0], || group.iter().map(|drill| &drill.outcome));
-    let Outcome { before, worst, extra_nodes, .. } = first.outcome;
+    let (first, outcomes) = (group[0], || group.iter().map(|drill| &drill.impact));
+    let Impact { before, worst, extra_nodes, .. } = first.impact;
     let (mut pods, mut healthy) = match worst {
         Some((ours, healthy)) => (format!("{before} → {ours}"), healthy.to_string()),
         None => ("as healthy".to_owned(), NONE.to_owned()),
@@ -84,10 +84,9 @@ fn row(group: &[&Drill], is_only: bool) -> Row {
         pods += &format!(", {}", counted(ours, "node"));
         healthy += &format!(", {}", counted(theirs, "node"));
     }
-    let fallback = outcomes()
-        .filter_map(|outcome| outcome.fallback)
-        .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-    let recovery = outcomes().filter_map(|outcome| outcome.recovery).max();
+    let fallback =
+        outcomes().filter_map(|impact| impact.fallback).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+    let recovery = outcomes().filter_map(|impact| impact.recovery).max();
     let advice = first.advice.as_ref();
     [
         first.trial.moment.name().to_owned(),
@@ -98,7 +97,7 @@ fn row(group: &[&Drill], is_only: bool) -> Row {
         pods,
         healthy,
         outcomes()
-            .filter_map(|outcome| outcome.dropped)
+            .filter_map(|impact| impact.dropped)
             .reduce(f64::max)
             .map_or(NONE.to_owned(), percent),
         fallback.map_or(NONE.to_owned(), span_of),

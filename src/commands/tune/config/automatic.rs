@@ -37,7 +37,7 @@ impl Documents {
                 parameters.push(self.parameter(
                     &format!("{}/{name}/{field}", object.kind),
                     values,
-                    &object.node.place,
+                    &object.node.location,
                 )?);
             }
         }

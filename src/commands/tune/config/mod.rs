@@ -43,8 +43,8 @@ impl Documents {
         for (path, values) in vary.entries()? {
             let values_of = range::read(&values)?;
             parameters.push(
-                self.parameter(path, values_of, values.place())
-                    .map_err(|error| error.or_at(values.place()))?,
+                self.parameter(path, values_of, values.location())
+                    .map_err(|error| error.or_at(values.location()))?,
             );
         }
         let is_automatic = parameters.is_empty();
@@ -56,7 +56,7 @@ impl Documents {
                 0 => "the manifests have no threshold or cooldown to tune".to_owned(),
                 count => format!("{count} parameters are past the limit of {}", limits::PARAMETERS),
             };
-            return Err(Error::new(problem, "list the ones that matter under `tune.vary`, like `ScaledObject/web/spec.cooldownPeriod: [60, 300]`").at(vary.place()));
+            return Err(Error::new(problem, "list the ones that matter under `tune.vary`, like `ScaledObject/web/spec.cooldownPeriod: [60, 300]`").at(vary.location()));
         }
         let seeds =
             |field: &Field, lowest| field.count_within(lowest..=limits::SEEDS, "write it like `5`");
@@ -90,7 +90,7 @@ impl Documents {
     pub(crate) fn without_tuning(&self) -> Self {
         let mut copy = self.clone();
         copy.earlier = None;
-        copy.scenario.entry("tune", &self.scenario.place).remove("vary");
+        copy.scenario.entry("tune", &self.scenario.location).remove("vary");
         copy
     }
 

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::range;
-use crate::diagnostic::{Place, Result};
+use crate::diagnostic::{Location, Result};
 use crate::document::yaml::untyped_as_json;
 use crate::manifest::{DEFAULT_COOLDOWN_SECONDS, DEFAULT_MAX, DEFAULT_POLLING_SECONDS};
 use crate::scenario::Documents;
@@ -21,7 +21,7 @@ pub(crate) struct Parameter {
     /// Whether the values are numbers or durations, which are then in rising order.
     pub(crate) is_ordered: bool,
     pub(crate) is_in_manifest: bool,
-    pub(crate) place: Place,
+    pub(crate) location: Location,
 }
 
 impl Documents {
@@ -29,7 +29,7 @@ impl Documents {
         &self,
         path: &str,
         values: Vec<Json>,
-        place: &Place,
+        location: &Location,
     ) -> Result<Parameter> {
         let (object, field) = self.locate(path)?;
         let written = field
@@ -61,7 +61,7 @@ impl Documents {
             home,
             is_ordered,
             is_in_manifest: object.is_some(),
-            place: place.clone(),
+            location: location.clone(),
         })
     }
 }

@@ -27,8 +27,10 @@ impl Documents {
             (self.objects.clone(), BTreeMap::<usize, Vec<FieldPath>>::new());
         for (path, value) in values {
             if let (Some(index), field) = self.locate(path)? {
-                field
-                    .set(&mut objects[index].node, Node::from_json(value, &self.scenario.place))?;
+                field.set(
+                    &mut objects[index].node,
+                    Node::from_json(value, &self.scenario.location),
+                )?;
                 changed.entry(index).or_default().push(field.above_lists());
             }
         }
@@ -41,7 +43,7 @@ impl Documents {
             for field in fields {
                 field.set(
                     &mut patch,
-                    field.get(&object.node).cloned().unwrap_or(Node::null(&object.node.place)),
+                    field.get(&object.node).cloned().unwrap_or(Node::null(&object.node.location)),
                 )?;
             }
             patches.push(Patch { target: Some(object.title()), yaml: patch.to_yaml() });
@@ -65,7 +67,7 @@ fn header(object: &Object) -> Result<Node> {
     let api_version = object.root().optional("apiVersion", Field::text)?.unwrap_or("v1");
     Ok(Node::from_json(
         &json!({"apiVersion": api_version, "kind": object.kind, "metadata": metadata}),
-        &object.node.place,
+        &object.node.location,
     ))
 }
 
@@ -82,9 +84,9 @@ fn escalator_patches(objects: &[Object], changed: &[&str]) -> Result<Vec<Patch>>
                 .extract_if(.., |group| names.iter().any(|listed| listed.name == group.name))
                 .collect();
             if is_changed(&groups) {
-                let (mut patch, place) = (header(map)?, &map.node.place);
-                *patch.entry("data", place).entry(file, place) =
-                    Node::from_json(&escalator::configuration(&groups).to_yaml().into(), place);
+                let (mut patch, location) = (header(map)?, &map.node.location);
+                *patch.entry("data", location).entry(file, location) =
+                    Node::from_json(&escalator::configuration(&groups).to_yaml().into(), location);
                 patches.push(Patch { target: Some(map.title()), yaml: patch.to_yaml() });
             }
         }

@@ -3,8 +3,8 @@
 use super::words::{objective_name, short_name, value_in_words};
 use crate::base::limits;
 use crate::commands::tune::effects::{Effect, leaders, pareto_front};
-use crate::commands::tune::evaluate::Grade;
-use crate::commands::tune::results::graded;
+use crate::commands::tune::evaluate::Evaluation;
+use crate::commands::tune::results::evaluated;
 use crate::commands::tune::space::Point;
 use crate::commands::tune::study::{Finalist, Study};
 use crate::plot::{Callout, Chart, ChartBody, HeatMap, Profile, Profiles, Scatter, Standing};
@@ -19,7 +19,7 @@ pub(super) fn all(study: &Study) -> Vec<(&'static str, &'static str, Chart)> {
         subtitle: subtitle.to_owned(),
         body,
     };
-    let mut axes: Vec<usize> = study.bench.space.axes().collect();
+    let mut axes: Vec<usize> = study.evaluator.space.axes().collect();
     let spread = |axis: &usize| {
         if let Effect::Spread(spread) = study.effects[*axis] { spread } else { -1.0 }
     };
@@ -56,8 +56,8 @@ pub(super) fn all(study: &Study) -> Vec<(&'static str, &'static str, Chart)> {
     charts
 }
 
-fn standing(grade: &Grade) -> Standing {
-    if grade.passes() { Standing::Passes } else { Standing::Fails }
+fn standing(evaluation: &Evaluation) -> Standing {
+    if evaluation.passes() { Standing::Passes } else { Standing::Fails }
 }
 
 /// `at` places a finalist, if it can be placed.
@@ -74,14 +74,19 @@ fn callouts<P>(study: &Study, at: impl Fn(&Finalist) -> Option<P>) -> Vec<Callou
 }
 
 fn scatter(study: &Study) -> Scatter {
-    let at = |grade: &Grade| (grade.objective, grade.price);
+    let at = |evaluation: &Evaluation| (evaluation.objective, evaluation.tradeoff);
     Scatter {
         x_label: objective_name(study),
-        y_label: study.bench.price.label.clone(),
-        dots: graded(&study.grades).map(|(_, grade)| (at(&grade), standing(&grade))).collect(),
-        front: pareto_front(&study.grades).iter().map(|(_, grade)| at(grade)).collect(),
-        limit: study.bench.price.limit,
-        callouts: callouts(study, |finalist| Some(at(&finalist.seen.grade))),
+        y_label: study.evaluator.tradeoff.label.clone(),
+        dots: evaluated(&study.evaluations)
+            .map(|(_, evaluation)| (at(&evaluation), standing(&evaluation)))
+            .collect(),
+        front: pareto_front(&study.evaluations)
+            .iter()
+            .map(|(_, evaluation)| at(evaluation))
+            .collect(),
+        limit: study.evaluator.tradeoff.limit,
+        callouts: callouts(study, |finalist| Some(at(&finalist.seen.evaluation))),
     }
 }
 
@@ -94,11 +99,11 @@ struct Scale<'a> {
 
 impl<'a> Scale<'a> {
     fn new(study: &'a Study, axis: usize) -> Self {
-        Self { study, axis, values_per_tick: study.bench.space.length(axis).div_ceil(TICKS) }
+        Self { study, axis, values_per_tick: study.evaluator.space.length(axis).div_ceil(TICKS) }
     }
 
     fn ticks(&self) -> Vec<String> {
-        self.study.bench.space.parameters[self.axis]
+        self.study.evaluator.space.parameters[self.axis]
             .values
             .iter()
             .step_by(self.values_per_tick)
@@ -107,12 +112,12 @@ impl<'a> Scale<'a> {
     }
 
     fn tick(&self, point: Point) -> usize {
-        self.study.bench.space.index(point, self.axis) / self.values_per_tick
+        self.study.evaluator.space.index(point, self.axis) / self.values_per_tick
     }
 
     /// Today's value may be none of the values.
     fn tick_of(&self, finalist: &Finalist) -> Option<usize> {
-        let values = &self.study.bench.space.parameters[self.axis].values;
+        let values = &self.study.evaluator.space.parameters[self.axis].values;
         values
             .iter()
             .position(|value| *value == finalist.values[self.axis])
@@ -122,13 +127,17 @@ impl<'a> Scale<'a> {
 
 fn profile(study: &Study, axis: usize) -> Profile {
     let scale = Scale::new(study, axis);
-    let (ticks, best) =
-        (scale.ticks(), leaders(&study.bench.space, &study.grades, |point| scale.tick(point)));
+    let (ticks, best) = (
+        scale.ticks(),
+        leaders(&study.evaluator.space, &study.evaluations, |point| scale.tick(point)),
+    );
     Profile {
         title: short_name(study, axis),
         note: (study.effects[axis] == Effect::None).then(|| "no effect".to_owned()),
         points: (0..ticks.len())
-            .map(|tick| best.get(&tick).map(|(_, grade)| (grade.objective, standing(grade))))
+            .map(|tick| {
+                best.get(&tick).map(|(_, evaluation)| (evaluation.objective, standing(evaluation)))
+            })
             .collect(),
         ticks,
         callouts: callouts(study, |finalist| scale.tick_of(finalist)),
@@ -138,9 +147,11 @@ fn profile(study: &Study, axis: usize) -> Profile {
 fn heat_map(study: &Study, across: usize, down: usize) -> HeatMap {
     let (x, y) = (Scale::new(study, across), Scale::new(study, down));
     let (columns, rows) = (x.ticks(), y.ticks());
-    let best = leaders(&study.bench.space, &study.grades, |point| (x.tick(point), y.tick(point)));
-    let cell =
-        |column, row| best.get(&(column, row)).map(|(_, grade)| (grade.objective, standing(grade)));
+    let best =
+        leaders(&study.evaluator.space, &study.evaluations, |point| (x.tick(point), y.tick(point)));
+    let cell = |column, row| {
+        best.get(&(column, row)).map(|(_, evaluation)| (evaluation.objective, standing(evaluation)))
+    };
     HeatMap {
         x_label: short_name(study, across),
         y_label: short_name(study, down),

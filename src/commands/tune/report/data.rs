@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use crate::commands::tune;
 use crate::commands::tune::config::as_setting;
 use crate::commands::tune::effects::Effect;
-use crate::commands::tune::evaluate::Grade;
+use crate::commands::tune::evaluate::Evaluation;
 use crate::commands::tune::study::Study;
 use crate::report::formats::{as_text_cell, csv_text, pretty_json};
 
@@ -67,20 +67,20 @@ struct Neighbour<'a> {
 }
 
 pub(super) fn json(study: &Study, findings: &[String], files: Vec<&str>) -> String {
-    let space = &study.bench.space;
-    let skipped = study.grades.values().filter(|grade| grade.is_none()).count();
-    let neighbour = |&(_, point, grade): &(_, _, Option<Grade>)| Neighbour {
+    let space = &study.evaluator.space;
+    let skipped = study.evaluations.values().filter(|evaluation| evaluation.is_none()).count();
+    let neighbour = |&(_, point, evaluation): &(_, _, Option<Evaluation>)| Neighbour {
         values: space.values(point).collect(),
-        check: grade.map(|grade| check(study, &grade)),
+        check: evaluation.map(|evaluation| check(study, &evaluation)),
     };
     let index = Index {
         name: &study.plan.name,
-        evaluated: study.grades.len() - skipped,
+        evaluated: study.evaluations.len() - skipped,
         skipped,
         combinations: space.size,
-        exhaustive: study.grades.len() as u64 == space.size,
+        exhaustive: study.evaluations.len() as u64 == space.size,
         interrupted: study.is_interrupted,
-        minimize: study.bench.objective.iter().map(|(name, _)| name.as_str()).collect(),
+        minimize: study.evaluator.objective.iter().map(|(name, _)| name.as_str()).collect(),
         seeds: &study.seeds,
         seeds_matter: study.plan.is_random(),
         margin: study.tuning.margin,
@@ -101,11 +101,12 @@ pub(super) fn json(study: &Study, findings: &[String], files: Vec<&str>) -> Stri
 }
 
 fn finalist<'a>(study: &'a Study, finalist: &'a tune::study::Finalist) -> Finalist<'a> {
-    let optional =
-        |each: &Option<tune::study::Check>| each.as_ref().map(|each| check(study, &each.grade));
+    let optional = |each: &Option<tune::study::RobustnessCheck>| {
+        each.as_ref().map(|each| check(study, &each.evaluation))
+    };
     Finalist {
         values: study
-            .bench
+            .evaluator
             .space
             .parameters
             .iter()
@@ -113,28 +114,33 @@ fn finalist<'a>(study: &'a Study, finalist: &'a tune::study::Finalist) -> Finali
             .zip(&finalist.values)
             .collect(),
         scores: &finalist.scores,
-        seen: check(study, &finalist.seen.grade),
+        seen: check(study, &finalist.seen.evaluation),
         with_margin: optional(&finalist.with_margin),
         on_unseen_seeds: optional(&finalist.on_unseen_seeds),
         on_unseen_stretch: optional(&finalist.on_unseen_stretch),
     }
 }
 
-fn check<'a>(study: &'a Study, grade: &Grade) -> Check<'a> {
-    let failed = grade
+fn check<'a>(study: &'a Study, evaluation: &Evaluation) -> Check<'a> {
+    let failed = evaluation
         .miss
         .and_then(|miss| study.plan.expectations.get(miss.expectation))
-        .map(|claim| claim.name.as_str());
-    Check { passed: grade.passes(), objective: grade.objective, trade_off: grade.price, failed }
+        .map(|spec| spec.name.as_str());
+    Check {
+        passed: evaluation.passes(),
+        objective: evaluation.objective,
+        trade_off: evaluation.tradeoff,
+        failed,
+    }
 }
 
 pub(super) fn csv(study: &Study) -> String {
-    let space = &study.bench.space;
+    let space = &study.evaluator.space;
     let text = |text: String| if text.parse::<f64>().is_ok() { text } else { as_text_cell(text) };
     let paths = space.parameters.iter().map(|parameter| text(parameter.path.clone()));
     let headings = paths.chain(["result", "objective", "tradeOff", "failed"].map(str::to_owned));
-    let rows = study.grades.iter().map(|(point, grade)| {
-        let outcome = match grade.map(|grade| check(study, &grade)) {
+    let rows = study.evaluations.iter().map(|(point, evaluation)| {
+        let outcome = match evaluation.map(|evaluation| check(study, &evaluation)) {
             Some(Check { passed, objective, trade_off, failed }) => [
                 if passed { "pass" } else { "fail" }.to_owned(),
                 objective.to_string(),

@@ -3,7 +3,7 @@
 use super::words::{change, margin_in_words, objective_name, short_name, value_in_words};
 use crate::base::units::Span;
 use crate::commands::tune::effects::Effect;
-use crate::commands::tune::study::{Check, Finalist, Study};
+use crate::commands::tune::study::{Finalist, RobustnessCheck, Study};
 use crate::diagnostic::wording::counted;
 use crate::model::signal::Signal;
 use crate::plan::Plan;
@@ -15,7 +15,7 @@ pub(super) fn headline(study: &Study) -> String {
     let Some(chosen) = study.recommended() else {
         return "None of the settings that were tried meets the expectations.".to_owned();
     };
-    let change = change(study, &chosen.seen.grade)
+    let change = change(study, &chosen.seen.evaluation)
         .map_or(String::new(), |change| format!(", at {change} in `{}`", objective_name(study)));
     if study.plan.expectations.is_empty() {
         return format!(
@@ -30,7 +30,7 @@ pub(super) fn headline(study: &Study) -> String {
     let fails_unseen = [&chosen.on_unseen_seeds, &chosen.on_unseen_stretch]
         .into_iter()
         .flatten()
-        .any(|check| !check.grade.passes());
+        .any(|check| !check.evaluation.passes());
     let caveat = if fails_unseen {
         " They fail where the search did not look, so do not trust them yet."
     } else {
@@ -58,16 +58,16 @@ pub(super) fn all(study: &Study) -> Vec<String> {
         trust(study, best, &mut findings);
     }
     findings.extend(obstacle("Today's settings fail", &study.baseline.seen));
-    let today = study.baseline.seen.grade;
+    let today = study.baseline.seen.evaluation;
     if study
         .recommended()
-        .is_some_and(|chosen| today.passes() && today.objective < chosen.seen.grade.objective)
+        .is_some_and(|chosen| today.passes() && today.objective < chosen.seen.evaluation.objective)
     {
         let margin = study
             .baseline
             .with_margin
             .as_ref()
-            .filter(|check| !check.grade.passes())
+            .filter(|check| !check.evaluation.passes())
             .map_or(String::new(), |_| format!(", but fail with {}", margin_in_words(study)));
         findings.push(format!("Today's settings pass and are cheaper{margin}."));
     }
@@ -78,12 +78,12 @@ pub(super) fn all(study: &Study) -> Vec<String> {
     findings
 }
 
-fn obstacle(opening: &str, check: &Check) -> Option<String> {
-    let (expectation, miss) = check.obstacle.as_ref().zip(check.grade.miss)?;
+fn obstacle(opening: &str, check: &RobustnessCheck) -> Option<String> {
+    let (expectation, miss) = check.obstacle.as_ref().zip(check.evaluation.miss)?;
     Some(format!(
         "{opening} \"{}\" ({}) on seed {}. {}",
         expectation.name(),
-        expectation.place.portable(),
+        expectation.location.portable(),
         miss.seed,
         expectation.message()
     ))
@@ -126,7 +126,7 @@ fn trust(study: &Study, best: &Finalist, findings: &mut Vec<String>) {
 }
 
 fn parameters(study: &Study, findings: &mut Vec<String>) {
-    let space = &study.bench.space;
+    let space = &study.evaluator.space;
     let names = |axes: &mut dyn Iterator<Item = usize>| {
         axes.map(|axis| format!("`{}`", short_name(study, axis))).collect::<Vec<_>>().join(", ")
     };
@@ -190,7 +190,7 @@ fn smoothness(plan: &Plan) -> Option<String> {
 }
 
 fn method(study: &Study) -> String {
-    let (tried, size) = (study.grades.len() as u64, study.bench.space.size);
+    let (tried, size) = (study.evaluations.len() as u64, study.evaluator.space.size);
     let extent = if tried == size {
         format!("all {}", counted(size, "combination"))
     } else {
@@ -204,7 +204,7 @@ fn method(study: &Study) -> String {
         [first, .., last] => format!(", each on the seeds {first} to {last}"),
         _ => ", each on one seed".to_owned(),
     };
-    let refused = study.grades.values().filter(|grade| grade.is_none()).count();
+    let refused = study.evaluations.values().filter(|evaluation| evaluation.is_none()).count();
     let refused = study.refusal.as_ref().map_or(String::new(), |error| {
         format!(
             " {refused} would be refused and were skipped, the first because {}.",

@@ -1,8 +1,8 @@
 //! Today's settings beside the chosen ones, and the winner's neighbours.
 
 use super::words::{change, margin_in_words, objective_name, short_name, value_in_words};
-use crate::commands::tune::evaluate::Grade;
-use crate::commands::tune::study::{Check, Finalist, Study};
+use crate::commands::tune::evaluate::Evaluation;
+use crate::commands::tune::study::{Finalist, RobustnessCheck, Study};
 use crate::diagnostic::wording::{counted, significant};
 use crate::report::table::Table;
 
@@ -22,51 +22,57 @@ pub(super) fn comparison(study: &Study) -> Table {
             columns.iter().map(|(_, finalist)| cell(finalist)).collect();
         rows.extend(cells.map(|cells| [vec![label], cells].concat()));
     };
-    for axis in study.bench.space.axes() {
+    for axis in study.evaluator.space.axes() {
         row(short_name(study, axis), &|finalist| Some(value_in_words(&finalist.values[axis])));
     }
-    row(objective_name(study), &|finalist| Some(significant(finalist.seen.grade.objective)));
+    row(objective_name(study), &|finalist| Some(significant(finalist.seen.evaluation.objective)));
     row("against today".to_owned(), &|finalist| {
-        finalist.point.map_or(Some(String::new()), |_| change(study, &finalist.seen.grade))
+        finalist.point.map_or(Some(String::new()), |_| change(study, &finalist.seen.evaluation))
     });
-    row(study.bench.price.label.clone(), &|finalist| Some(significant(finalist.seen.grade.price)));
-    row("expectations".to_owned(), &|finalist| Some(verdict(&finalist.seen.grade)));
-    let with_price =
-        |check: &Check| format!("{} ({})", verdict(&check.grade), significant(check.grade.price));
+    row(study.evaluator.tradeoff.label.clone(), &|finalist| {
+        Some(significant(finalist.seen.evaluation.tradeoff))
+    });
+    row("expectations".to_owned(), &|finalist| Some(verdict(&finalist.seen.evaluation)));
+    let with_tradeoff = |check: &RobustnessCheck| {
+        format!("{} ({})", verdict(&check.evaluation), significant(check.evaluation.tradeoff))
+    };
     row(format!("with {}", margin_in_words(study)), &|finalist| {
-        finalist.with_margin.as_ref().map(with_price)
+        finalist.with_margin.as_ref().map(with_tradeoff)
     });
     row(format!("on {}", counted(study.tuning.unseen_seeds, "unseen seed")), &|finalist| {
-        finalist.on_unseen_seeds.as_ref().map(with_price)
+        finalist.on_unseen_seeds.as_ref().map(with_tradeoff)
     });
     row(
         format!("in the unseen last {}", study.tuning.unseen_stretch.unwrap_or_default()),
-        &|finalist| finalist.on_unseen_stretch.as_ref().map(with_price),
+        &|finalist| finalist.on_unseen_stretch.as_ref().map(with_tradeoff),
     );
     Table::of_columns(std::iter::once("").chain(columns.iter().map(|(heading, _)| *heading)), rows)
 }
 
 pub(super) fn neighbours(study: &Study) -> Table {
-    let space = &study.bench.space;
-    let rows = study.neighbours.iter().map(|&(axis, point, grade)| {
+    let space = &study.evaluator.space;
+    let rows = study.neighbours.iter().map(|&(axis, point, evaluation)| {
         let setting = format!(
             "{} {}",
             short_name(study, axis),
             value_in_words(&space.parameters[axis].values[space.index(point, axis)])
         );
-        match grade {
-            Some(grade) => {
-                [setting, significant(grade.objective), significant(grade.price), verdict(&grade)]
-            }
+        match evaluation {
+            Some(evaluation) => [
+                setting,
+                significant(evaluation.objective),
+                significant(evaluation.tradeoff),
+                verdict(&evaluation),
+            ],
             None => [setting, String::new(), String::new(), "refused".to_owned()],
         }
     });
     Table::of_numbers(
-        ["One step away", &objective_name(study), &study.bench.price.label, "Expectations"],
+        ["One step away", &objective_name(study), &study.evaluator.tradeoff.label, "Expectations"],
         rows,
     )
 }
 
-fn verdict(grade: &Grade) -> String {
-    if grade.passes() { "pass" } else { "FAIL" }.to_owned()
+fn verdict(evaluation: &Evaluation) -> String {
+    if evaluation.passes() { "pass" } else { "FAIL" }.to_owned()
 }

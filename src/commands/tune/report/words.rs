@@ -3,13 +3,13 @@
 use serde_json::Value as Json;
 
 use crate::commands::tune::config::as_setting;
-use crate::commands::tune::evaluate::Grade;
+use crate::commands::tune::evaluate::Evaluation;
 use crate::commands::tune::study::{Finalist, Study};
 use crate::diagnostic::wording::{abridged, rounded};
 
 /// A parameter's name and last key, and as much more of its path as tells it from the others.
 pub(super) fn short_name(study: &Study, axis: usize) -> String {
-    let parameters = &study.bench.space.parameters;
+    let parameters = &study.evaluator.space.parameters;
     let shortened = |path: &str, keys: usize| {
         let (object, field) =
             path.split_once('/').and_then(|(_, rest)| rest.split_once('/')).unwrap_or(("", path));
@@ -43,9 +43,9 @@ pub(super) fn settings_in_words(study: &Study, finalist: &Finalist) -> String {
 }
 
 pub(super) fn objective_name(study: &Study) -> String {
-    match &study.bench.objective[..] {
+    match &study.evaluator.objective[..] {
         [(first, _), _, _, _, ..] => {
-            format!("{first} and {} more", study.bench.objective.len() - 1)
+            format!("{first} and {} more", study.evaluator.objective.len() - 1)
         }
         few => few.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(" + "),
     }
@@ -56,7 +56,7 @@ pub(super) fn margin_in_words(study: &Study) -> String {
 }
 
 /// Against today's, such as `-12.5%`.
-pub(super) fn change(study: &Study, grade: &Grade) -> Option<String> {
-    let today = study.baseline.seen.grade.objective;
-    (today != 0.0).then(|| format!("{:+.1}%", 100.0 * (grade.objective - today) / today.abs()))
+pub(super) fn change(study: &Study, evaluation: &Evaluation) -> Option<String> {
+    let today = study.baseline.seen.evaluation.objective;
+    (today != 0.0).then(|| format!("{:+.1}%", 100.0 * (evaluation.objective - today) / today.abs()))
 }

@@ -122,7 +122,7 @@ impl Signals<'_> {
                 file.described()
             );
             let fix = "shorten `duration`, export a longer trace, or add `repeat: true`";
-            warnings.push(Warning::new(WarningKind::TraceRunsOut, file.place(), message, fix));
+            warnings.push(Warning::new(WarningKind::TraceRunsOut, file.location(), message, fix));
         }
         let mut unseen: Vec<&str> = roots.iter().flat_map(|built| built.names.clone()).collect();
         unseen.extend(start.scalar().map(|(name, _)| name));

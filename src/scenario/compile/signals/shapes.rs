@@ -37,7 +37,7 @@ pub(super) fn points(field: &Field) -> Result<Vec<(Time, f64)>> {
     for (key, value) in field.entries()? {
         let no_time = || {
             Error::new(format!("the key of `{}` must be a time", value.path()), point_fix(key))
-                .at(value.place())
+                .at(value.location())
         };
         let time = Time::after(Span::parse(key).ok_or_else(no_time)?);
         // In `{0s: 1,500}` the comma ends the entry, and `500` is a key with no value.

@@ -12,11 +12,11 @@ use crate::scaffold::trial::Trial;
 use crate::scaffold::trial::{has_jobs, only_workload, watched};
 
 /// The HPA's tolerance lets two histories settle this far apart under one load.
-const LEEWAY: f64 = 0.125;
+const TOLERANCE: f64 = 0.125;
 /// Runs with the timers at other phases, beside the one in which they tick as the fault begins.
 const OTHER_PHASES: u64 = 8;
 
-pub(crate) struct Outcome {
+pub(crate) struct Impact {
     /// The count as the fault began.
     pub(crate) before: u32,
     /// The count where it lay furthest from the healthy run's, and that one. `None` if it kept up.
@@ -33,12 +33,12 @@ pub(crate) struct Outcome {
     pub(crate) shortfall: f64,
 }
 
-impl Outcome {
+impl Impact {
     pub(super) fn of(record: &Record, healthy: &Record, trial: &Trial) -> Self {
         let (ours, theirs, end) = (watched(record), watched(healthy), record.plan.end);
         let Range { start, end: healed } = trial.during;
         let gap = Series::combined(&[ours, theirs], |both| {
-            Some(both[0] - both[1]).filter(|gap| gap.abs() > both[1] * LEEWAY).unwrap_or(0.0)
+            Some(both[0] - both[1]).filter(|gap| gap.abs() > both[1] * TOLERANCE).unwrap_or(0.0)
         });
         let recovered = if has_jobs(&record.plan) {
             // Jobs end in waves, which a fault puts out of step for good.
@@ -76,7 +76,7 @@ impl Outcome {
             }),
             extra_nodes: most_nodes(record)
                 .zip(most_nodes(healthy))
-                .filter(|(ours, theirs)| f64::from(*ours) > f64::from(*theirs) * (1.0 + LEEWAY)),
+                .filter(|(ours, theirs)| f64::from(*ours) > f64::from(*theirs) * (1.0 + TOLERANCE)),
             dropped: dropped(),
             fallback: fallback_delay(&record.plan, &record.history, start)
                 .map(|delay| (delay, delay)),
