@@ -275,8 +275,7 @@ fn is_repeated_by(
     is_brief: bool,
 ) -> bool {
     let Some(inputs) = last.inputs() else { return false };
-    let threshold =
-        step.generation.keda.as_ref().and_then(|keda| keda.spec.threshold()).unwrap_or(0);
+    let threshold = step.generation.keda().and_then(|keda| keda.spec.threshold()).unwrap_or(0);
     let gist = |reading: &MetricReading| {
         (reading.status, reading.failures.map(|failures| failures.min(threshold + 1)))
     };

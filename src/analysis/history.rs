@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use strum::VariantArray;
+
 use super::curve::Curve;
 use super::series::Series;
 use crate::base::limits;
@@ -254,8 +256,8 @@ impl<'p> HistoryRecorder<'p> {
 }
 
 fn flows_of(workload: WorkloadId) -> RangeInclusive<(WorkloadId, FlowSeries)> {
-    let [(_, first), .., (_, last)] = FlowSeries::NAMED;
-    (workload, first)..=(workload, last)
+    let all = FlowSeries::VARIANTS;
+    (workload, all[0])..=(workload, all[all.len() - 1])
 }
 
 /// A flag is on while any of its parts is.

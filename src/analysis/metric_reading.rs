@@ -62,7 +62,7 @@ impl Status {
 /// Fills `readings` with KEDA's triggers, then its formula, then the HPA's other metrics.
 pub(crate) fn collect(step: &Step, readings: &mut Vec<MetricReading>) {
     readings.clear();
-    if let Some(object) = &step.generation.keda {
+    if let Some(object) = step.generation.keda() {
         let is_counted = object.spec.threshold().is_some();
         let triggers = object.triggers.iter().zip(step.triggers);
         readings.extend(
@@ -72,10 +72,8 @@ pub(crate) fn collect(step: &Step, readings: &mut Vec<MetricReading>) {
             object.composite.zip(step.composite).map(|(gauge, answer)| of_answer(gauge, answer)),
         );
     }
-    for ((metric, target), finding) in
-        step.generation.metrics.iter().zip(&step.generation.hpa.targets).zip(step.metrics)
-    {
-        let judged = finding.proposal.ok().map(|proposal| (*target, proposal));
+    for (metric, finding) in step.generation.metrics.iter().zip(step.metrics) {
+        let judged = finding.proposal.ok().map(|proposal| (metric.target, proposal));
         match readings.iter_mut().find(|reading| reading.gauge == metric.gauge) {
             Some(from_keda) => from_keda.judged = judged,
             None => readings.push(MetricReading { judged, ..of_metric(metric.gauge, finding) }),

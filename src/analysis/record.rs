@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use strum::VariantArray;
+
 use super::decision_log::Entry;
 use super::expectations::{self, Expectation};
 use super::history::History;
@@ -11,10 +13,10 @@ use super::scores;
 use super::series::Series;
 use super::timings::Timings;
 use crate::base::limits;
+use crate::base::named::Named;
 use crate::base::units::{
     AutoscalerInstanceId, GaugeId, PoolId, SourceId, Span, Table, WorkloadId,
 };
-use crate::diagnostic::wording::name_of;
 use crate::diagnostic::{Result, Warning, warning};
 use crate::model::queue::FlowSeries;
 use crate::plan::{GroupSeries, Plan, SeriesRef, WorkloadSeries};
@@ -136,17 +138,17 @@ impl Record {
             |owner: &str, name: &str, series| _ = all.insert(format!("{owner}.{name}"), series);
         let (plan, history) = (&self.plan, &self.history);
         for (owner, pods) in history.named_pods(plan) {
-            WorkloadSeries::NAMED
+            WorkloadSeries::named()
                 .into_iter()
                 .for_each(|(name, series)| add(owner, name, pods.series(series)));
         }
         for (owner, nodes) in history.named_nodes(plan) {
-            GroupSeries::NAMED
+            GroupSeries::named()
                 .into_iter()
                 .for_each(|(name, series)| add(owner, name, nodes.series(series)));
         }
         for (&(workload, series), values) in &self.flows {
-            add(&plan.workloads[workload].name, name_of(&FlowSeries::NAMED, series), values);
+            add(&plan.workloads[workload].name, series.name(), values);
         }
         for (id, rule) in plan.rules.iter() {
             plan.fleet.clusters.iter().for_each(|(cluster, name)| {
@@ -180,7 +182,7 @@ impl Record {
 fn sampling_interval(plan: &Plan) -> Span {
     let queues = plan.workloads.values().filter(|workload| workload.serves.is_some()).count();
     let sampled =
-        (plan.sources.len() + plan.layout.autoscalers.len() + FlowSeries::NAMED.len() * queues)
+        (plan.sources.len() + plan.layout.autoscalers.len() + FlowSeries::VARIANTS.len() * queues)
             .max(1) as i64;
     let samples = (SAMPLES_IN_ALL / sampled).clamp(FEWEST_SAMPLES, SAMPLES);
     Span::from_seconds((plan.end.millis() / 1000 / samples).max(1))

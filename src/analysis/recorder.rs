@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use strum::VariantArray;
+
 use super::decision_log::DecisionLog;
 use super::history::HistoryRecorder;
 use super::lock_metrics::LockMetrics;
@@ -52,7 +54,7 @@ impl<'p> Recorder<'p> {
             plan.layout.instances_of_autoscaler[gauge.autoscaler].iter().map(move |by| (id, *by))
         });
         let samplers =
-            || FlowSeries::NAMED.map(|(_, series)| Sampler::new(series, sampling_interval));
+            || FlowSeries::VARIANTS.iter().map(|series| Sampler::new(*series, sampling_interval));
         Self {
             plan,
             history_recorder: HistoryRecorder::new(plan),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::history::History;
 use super::series::Series;
+use crate::base::named::Named;
 use crate::base::units::{ClusterId, Time, WorkloadId};
 use crate::model::queue::{Elasticity, Tally, Totals};
 use crate::plan::{Plan, Score, ServingScore, WorkloadScore};
@@ -25,7 +26,7 @@ pub(crate) fn all(plan: &Plan, history: &History) -> BTreeMap<String, f64> {
     for (owner, id, cluster) in
         plan.workloads.iter().map(|(id, workload)| (&workload.name, id, None)).chain(placed)
     {
-        WorkloadScore::NAMED
+        WorkloadScore::named()
             .into_iter()
             .for_each(|(name, score)| add(owner, name, Score::Workload(id, cluster, score)));
     }
@@ -130,7 +131,7 @@ fn ceiling(plan: &Plan, workload: WorkloadId) -> Series {
         .flat_map(|autoscaler| &autoscaler.generations)
         .filter(|generation| generation.since < plan.end)
     {
-        ceiling.set(generation.since, partitions.min(generation.hpa.max.into()));
+        ceiling.set(generation.since, partitions.min(generation.max.into()));
     }
     ceiling
 }

@@ -2,5 +2,6 @@
 
 pub(crate) mod limits;
 pub(crate) mod memory;
+pub(crate) mod named;
 pub(crate) mod random;
 pub(crate) mod units;

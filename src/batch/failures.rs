@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::seeds::{ExpectationOverSeeds, Seeds};
+use crate::base::named::Named;
 use crate::diagnostic::wording::printable;
 
 pub(crate) const SEEDS_CHANGE_NOTHING: &str = "Nothing is random, so seeds change nothing and one ran. `--shift-phases` varies the controllers' timing.";

@@ -8,6 +8,7 @@ use clap::Args;
 use super::options::LongJob;
 use super::{hand_in_shard, output_folder, print, verdict_unless};
 use crate::base::limits;
+use crate::base::named::Named;
 use crate::batch::{Progress, Shard};
 use crate::commands::search::{self, DEFAULT_TRIALS, Searcher};
 use crate::diagnostic::Result;

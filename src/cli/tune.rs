@@ -8,6 +8,7 @@ use clap::Args;
 use super::options::LongJob;
 use super::{hand_in_shard, output_folder, print, print_report, verdict_unless};
 use crate::base::limits;
+use crate::base::named::Named;
 use crate::batch::{Progress, Shard};
 use crate::commands::tune::{self, DEFAULT_BUDGET, Tuner};
 use crate::diagnostic::Result;

@@ -1,6 +1,10 @@
 //! The kinds of workload that Kubernetes itself can scale.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+use strum::{IntoStaticStr, VariantArray};
+
+use crate::base::named::Named;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
 pub(crate) enum WorkloadKind {
     Deployment,
     StatefulSet,
@@ -9,19 +13,6 @@ pub(crate) enum WorkloadKind {
 }
 
 impl WorkloadKind {
-    pub(crate) const ALL: [Self; 4] =
-        [Self::Deployment, Self::StatefulSet, Self::ReplicaSet, Self::Job];
-
-    /// As a manifest's `kind`.
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Deployment => "Deployment",
-            Self::StatefulSet => "StatefulSet",
-            Self::ReplicaSet => "ReplicaSet",
-            Self::Job => "Job",
-        }
-    }
-
     /// As in the API's paths.
     pub(crate) fn resource(self) -> &'static str {
         match self {
@@ -33,13 +24,14 @@ impl WorkloadKind {
     }
 
     pub(crate) fn built_in(kind: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|known| known.name() == kind)
+        Self::VARIANTS.iter().copied().find(|known| known.name() == kind)
     }
 
     /// A kind of someone's own is taken to scale as a Deployment does.
     pub(crate) fn resembling(kind: &str) -> Self {
-        Self::ALL
-            .into_iter()
+        Self::VARIANTS
+            .iter()
+            .copied()
             .find(|known| known.name().eq_ignore_ascii_case(kind))
             .unwrap_or(Self::Deployment)
     }

@@ -1,6 +1,8 @@
 //! How long one object's scalings take: from a write that changes its count to the first status
 //! that meets it.
 
+use strum::IntoStaticStr;
+
 use super::kind::WorkloadKind;
 use crate::base::units::{Span, Time};
 
@@ -49,7 +51,8 @@ pub(crate) struct Scaling {
     pub(crate) outcome: Outcome,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
+#[strum(serialize_all = "camelCase")]
 pub(crate) enum Outcome {
     Completed(Span),
     /// The goal changed again first.
@@ -59,14 +62,6 @@ pub(crate) enum Outcome {
 }
 
 impl Outcome {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Completed(_) => "completed",
-            Self::Superseded => "superseded",
-            Self::Unfinished => "unfinished",
-        }
-    }
-
     pub(crate) fn took(self) -> Option<Span> {
         match self {
             Self::Completed(took) => Some(took),
@@ -133,6 +128,8 @@ impl Tracker {
 
 #[cfg(test)]
 mod tests {
+    use strum::VariantArray;
+
     use super::*;
 
     fn at(seconds: i64) -> Time {
@@ -162,14 +159,14 @@ mod tests {
             ("current", Status { current: 299, ..all }),
             ("active", Status { active: 299, ..all }),
         ];
-        let awaited = WorkloadKind::ALL.map(|kind| {
+        let awaited = WorkloadKind::VARIANTS.iter().map(|&kind| {
             let holding = one_short
                 .iter()
                 .filter(|(_, short)| growing(kind).status(at(20), *short).is_none());
             holding.map(|(name, _)| *name).collect::<Vec<_>>().join(" ")
         });
         assert_eq!(
-            awaited,
+            awaited.collect::<Vec<_>>(),
             ["available ready updated", "ready current", "available ready labeled", "active"]
         );
     }

@@ -166,7 +166,7 @@ fn period(plan: &Plan, decision: &Decision) -> Option<Setting> {
                 flag(plan, ["hpa", "syncPeriod"], flags.hpa.sync_period)
             } else {
                 let generation = inputs.generation(plan);
-                let interval = generation.keda.as_ref()?.spec.polling_interval;
+                let interval = generation.keda()?.spec.polling_interval;
                 generation.outline.cite(&["spec", "pollingInterval"], "pollingInterval", interval)
             }
         }

@@ -35,7 +35,7 @@ pub(super) fn of(plan: &Plan, Observed { decision, detail, .. }: &Observed) -> V
 }
 
 fn fallbacks(plan: &Plan, inputs: &DecisionInputs) -> Vec<String> {
-    let threshold = inputs.generation(plan).keda.as_ref().and_then(|keda| keda.spec.threshold());
+    let threshold = inputs.generation(plan).keda().and_then(|keda| keda.spec.threshold());
     let lines = inputs.readings.iter().filter_map(|reading| {
         let label = &plan.gauges[reading.gauge].label;
         match (reading.status, reading.failures.zip(threshold)) {
@@ -59,10 +59,10 @@ fn sync(
     decision: hpa::Decision,
 ) -> Vec<String> {
     let generation = inputs.generation(plan);
-    let tolerance = Tolerance::of(&generation.hpa, &plan.controllers.hpa);
+    let tolerance = Tolerance::of(generation.hpa(), &plan.controllers.hpa);
     let mut lines = Vec::new();
     for ((metric, target), finding) in
-        generation.metrics.iter().zip(&generation.hpa.targets).zip(&step.findings)
+        generation.metrics.iter().zip(&generation.hpa().targets).zip(&step.findings)
     {
         if let Ok(proposal) = finding.proposal {
             let sum = Sum { plan, gauge: metric.gauge, target: *target, proposal, tolerance };
@@ -80,7 +80,7 @@ fn sync(
             wanted.replicas
         )
     }));
-    if let Some(behavior) = &generation.hpa.behavior {
+    if let Some(behavior) = &generation.hpa().behavior {
         let rules = if wanted.stabilized > decision.from { &behavior.up } else { &behavior.down };
         lines.extend(rules.policies.iter().zip(&step.holds.allowances).map(
             |(policy, Allowance { base, reach })| {

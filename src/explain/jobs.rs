@@ -1,5 +1,6 @@
 //! Why KEDA created or deleted a ScaledJob's jobs, or did not.
 
+use crate::base::named::Named;
 use crate::control::keda::jobs::{Decision, Reason};
 use crate::diagnostic::wording::counted;
 use crate::plan::Generation;
@@ -34,7 +35,7 @@ pub(super) fn reason(generation: &Generation, decision: Decision) -> (&'static s
             "jobs-maximum",
             format!(
                 "{asked} The maximum of {} holds the `{strategy}` strategy to {created}.",
-                generation.hpa.max
+                generation.max
             ),
         ),
         Reason::QueueLength => (

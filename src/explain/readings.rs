@@ -4,9 +4,11 @@ use super::replicas::in_unit;
 use super::snapshot::StepDetail;
 use crate::analysis::decision_log::DecisionInputs;
 use crate::analysis::metric_reading::{MetricReading, Status};
+use crate::base::named::Named;
 use crate::base::units::{SourceId, Span, Time};
 use crate::diagnostic::wording::counted;
 use crate::model::source::{Impairment, Mode};
+use crate::plan::FaultKind;
 use crate::plan::{Effect, Measures, Plan};
 
 pub(crate) struct Reading {
@@ -41,7 +43,7 @@ fn describe(plan: &Plan, time: Time, reading: &MetricReading, step: &StepDetail)
             remarks.push(format!(
                 "`{}` {verb} in mode `{}` since {since}",
                 source.name,
-                mode.name()
+                FaultKind::from(mode)
             ));
             if matches!((mode, share), (Mode::Stale(_), None)) {
                 sampled = since;

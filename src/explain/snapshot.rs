@@ -173,7 +173,7 @@ impl<'p> Snapshot<'p> {
             metric_reading::collect(step, &mut readings);
             let holds = match (step.hpa, step.decision) {
                 (Some(hpa), ScaleDecision::Sync(decision)) => {
-                    hpa.holds(&step.generation.hpa, &self.plan.controllers.hpa, now, decision)
+                    hpa.holds(step.generation.hpa(), &self.plan.controllers.hpa, now, decision)
                 }
                 _ => hpa::Holds::default(),
             };

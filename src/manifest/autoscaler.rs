@@ -3,6 +3,7 @@
 use super::object::{Class, Object};
 use super::workload::Workload;
 use super::{hpa, scaled_job, scaled_object, webhook};
+use crate::base::named::Named;
 use crate::control::hpa::{Behavior, Target};
 use crate::control::keda;
 use crate::diagnostic::setting::MetricSettings;

@@ -1,5 +1,6 @@
 //! An HPA's `behavior` block, which a ScaledObject passes on unchanged.
 
+use crate::base::named::Named;
 use crate::base::units::Span;
 use crate::control::hpa::{Behavior, Policy, Rules, Select, Settings, Step};
 use crate::diagnostic::{Result, Warning, WarningKind};
@@ -37,7 +38,7 @@ fn read_rules(field: &Field, defaults: Rules, warnings: &mut Vec<Warning>) -> Re
     Ok(Rules {
         window: window.map_or(defaults.window, Span::from_seconds),
         select: field
-            .optional("selectPolicy", |select| select.choice(&Select::NAMED))?
+            .optional("selectPolicy", |select| select.choice(&Select::named()))?
             .unwrap_or(defaults.select),
         policies: if policies.is_empty() { defaults.policies } else { policies },
         tolerance: field.optional("tolerance", |tolerance| read_tolerance(tolerance, warnings))?,

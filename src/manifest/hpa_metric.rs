@@ -1,6 +1,7 @@
 //! One entry of an HPA's `metrics`.
 
 use super::autoscaler::{Metric, Origin};
+use crate::base::named::Named;
 use crate::base::units::Milli;
 use crate::control::hpa::Target;
 use crate::diagnostic::setting::{MetricSettings, Setting};
@@ -69,7 +70,7 @@ pub(super) fn read(
     field.warn_of_others(&["type", key], warnings)?;
     let (name, origin) = match kind {
         Kind::Resource | Kind::ContainerResource => {
-            let resource = body.get("name")?.choice(&Resource::NAMED)?;
+            let resource = body.get("name")?.choice(&Resource::named())?;
             let container = (kind == Kind::ContainerResource)
                 .then(|| body.get("container")?.api_name())
                 .transpose()?;

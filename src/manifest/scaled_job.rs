@@ -4,6 +4,7 @@ use super::autoscaler::{Autoscaler, Metric, Origin};
 use super::metadata::require_version;
 use super::object::Object;
 use super::scaled_object::{DEFAULT_POLLING_SECONDS, check_name, read_switch, read_triggers};
+use crate::base::named::Named;
 use crate::base::units::Span;
 use crate::control::keda::jobs::{self, Calculation, Milestone, Strategy};
 use crate::control::keda::{self, Annotations, Version};
@@ -48,7 +49,7 @@ pub(super) fn read(
         standing,
         room,
         strategy: read_strategy(&scaling, version, warnings)?,
-        calculation: read_choice(&calculation, &Calculation::NAMED, version, warnings)?,
+        calculation: read_choice(&calculation, &Calculation::named(), version, warnings)?,
         pending_until: read_milestone(&scaling.get("pendingPodConditions")?, warnings)?,
         keeps_old_jobs: is_gradual(&spec, version, warnings)?,
     };

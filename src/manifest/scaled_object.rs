@@ -7,6 +7,7 @@ use super::autoscaler::{Autoscaler, Metric, Origin, check_bounds};
 use super::metadata::{float, parse_boolean, require_version};
 use super::object::Object;
 use super::{behavior, trigger, webhook};
+use crate::base::named::Named;
 use crate::base::units::{Milli, Span};
 use crate::control::hpa::{Behavior, Select, Settings, Target};
 use crate::control::keda::{
@@ -227,7 +228,7 @@ fn read_fallback(
         return Ok(None);
     }
     let behavior = field
-        .optional("behavior", |behavior| behavior.choice(&FallbackBehavior::NAMED))?
+        .optional("behavior", |behavior| behavior.choice(&FallbackBehavior::named()))?
         .unwrap_or(FallbackBehavior::Static);
     if behavior == FallbackBehavior::ScalingModifiers {
         require_version(&field.get("behavior")?, Version(20), version)?;

@@ -6,6 +6,7 @@ use super::autoscaler::{Metric, Origin};
 use super::metadata::{Metadata, NAME_THE_VERSION, boolean, float, require_version, too_new};
 use super::trigger_table::{self, Dated, Row};
 use super::{hpa_metric, openstack, stray_keys};
+use crate::base::named::Named;
 use crate::base::units::Milli;
 use crate::control::hpa::Target;
 use crate::control::keda::{
@@ -377,7 +378,7 @@ impl Trigger<'_> {
         Ok((
             target,
             Origin::Usage {
-                resource: self.field.get("type")?.choice(&Resource::NAMED)?,
+                resource: self.field.get("type")?.choice(&Resource::named())?,
                 container,
             },
         ))

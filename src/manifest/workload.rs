@@ -102,7 +102,7 @@ impl Workload {
 
     pub(crate) fn is_scheduled_like(&self, other: &Self) -> bool {
         let reserved =
-            |workload: &Self| Resource::NAMED.map(|(_, resource)| workload.reserved(resource));
+            |workload: &Self| [Resource::Cpu, Resource::Memory].map(|each| workload.reserved(each));
         reserved(self) == reserved(other) && self.node_labels == other.node_labels
     }
 

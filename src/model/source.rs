@@ -25,18 +25,6 @@ pub(crate) enum Mode {
 }
 
 impl Mode {
-    /// With their defaults. KEDA's HTTP timeout is 3 s.
-    pub(crate) const ALL: [Self; 8] = [
-        Self::Error,
-        Self::Empty,
-        Self::Malformed,
-        Self::Auth,
-        Self::Timeout(Span::from_seconds(3)),
-        Self::Stale(0.0),
-        Self::Partial(0.5),
-        Self::Spike(10.0),
-    ];
-
     pub(crate) fn spoil(self, healthy: Reply) -> Reply {
         match (self, healthy) {
             (Self::Error | Self::Auth | Self::Timeout(_), _) => Reply::Error,
@@ -47,19 +35,6 @@ impl Mode {
                 Reply::Value(value * factor)
             }
             (Self::Stale(_) | Self::Partial(_) | Self::Spike(_), no_value) => no_value,
-        }
-    }
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Error => "error",
-            Self::Empty => "empty",
-            Self::Malformed => "malformed",
-            Self::Auth => "auth",
-            Self::Timeout(_) => "timeout",
-            Self::Stale(_) => "stale",
-            Self::Partial(_) => "partial",
-            Self::Spike(_) => "spike",
         }
     }
 }

@@ -1,5 +1,7 @@
 //! An autoscaler through its revisions, and what each of its metrics is wired to.
 
+use strum::{IntoStaticStr, VariantArray};
+
 use super::fault::Component;
 use super::series::SeriesRef;
 use crate::base::random::Key;
@@ -18,15 +20,15 @@ pub(crate) struct Autoscaler {
     pub(crate) generations: Vec<Generation>,
 }
 
+/// An autoscaler as it stands between two patches.
 #[derive(Debug)]
 pub(crate) struct Generation {
     pub(crate) since: Time,
-    pub(crate) hpa: hpa::Spec,
-    /// One for each of the HPA's targets.
+    pub(crate) spec: AutoscalerSpec,
+    /// The most replicas, or the most jobs.
+    pub(crate) max: u32,
+    /// The metrics that are held against a target, in the HPA's order.
     pub(crate) metrics: Vec<Metric>,
-    pub(crate) keda: Option<ScaledObject>,
-    /// Only for a ScaledJob. `keda` then has its triggers, and `hpa` just its bounds and targets.
-    pub(crate) jobs: Option<keda::jobs::Spec>,
     pub(crate) location: Location,
     /// Where the maximum is set, unless it is the default.
     pub(crate) max_location: Option<Location>,
@@ -34,26 +36,62 @@ pub(crate) struct Generation {
     pub(crate) metric_settings: Vec<(GaugeId, MetricSettings)>,
 }
 
+/// The kinds of autoscaler, each with what its controllers are told.
+#[derive(Debug)]
+pub(crate) enum AutoscalerSpec {
+    Hpa(hpa::Spec),
+    /// A ScaledObject, and the HPA that KEDA makes for it.
+    ScaledObject(KedaObject, hpa::Spec),
+    ScaledJob(KedaObject, keda::jobs::Spec),
+}
+
 impl Generation {
+    #[inline]
+    pub(crate) fn keda(&self) -> Option<&KedaObject> {
+        match &self.spec {
+            AutoscalerSpec::Hpa(_) => None,
+            AutoscalerSpec::ScaledObject(keda, _) | AutoscalerSpec::ScaledJob(keda, _) => {
+                Some(keda)
+            }
+        }
+    }
+
+    /// The spec of the HPA, for code that follows a sync.
+    #[inline]
+    pub(crate) fn hpa(&self) -> &hpa::Spec {
+        match &self.spec {
+            AutoscalerSpec::Hpa(hpa) | AutoscalerSpec::ScaledObject(_, hpa) => hpa,
+            AutoscalerSpec::ScaledJob(..) => unreachable!("a ScaledJob has no HPA to sync"),
+        }
+    }
+
+    pub(crate) fn is_scaled_job(&self) -> bool {
+        matches!(self.spec, AutoscalerSpec::ScaledJob(..))
+    }
+
     /// The target that the HPA holds `gauge` against. A trigger under a formula has none.
     pub(crate) fn target_of(&self, gauge: GaugeId) -> Option<(hpa::Target, MetricRoute)> {
-        let index = self.metrics.iter().position(|metric| metric.gauge == gauge)?;
-        Some((self.hpa.targets[index], self.metrics[index].route))
+        let metric = self.metrics.iter().find(|metric| metric.gauge == gauge)?;
+        Some((metric.target, metric.route))
     }
 
     pub(crate) fn reads(&self, gauge: GaugeId) -> bool {
-        let mut triggers = self.keda.iter().flat_map(|keda| &keda.triggers);
+        let mut triggers = self.keda().into_iter().flat_map(|keda| &keda.triggers);
         !self.is_paused()
             && (self.target_of(gauge).is_some() || triggers.any(|trigger| trigger.gauge == gauge))
     }
 
-    pub(crate) fn scaled_job(&self) -> (&ScaledObject, &keda::jobs::Spec) {
-        self.keda.as_ref().zip(self.jobs.as_ref()).expect("only a ScaledJob creates jobs")
+    /// The specs of a ScaledJob, for code that follows one of its polls.
+    pub(crate) fn scaled_job(&self) -> (&KedaObject, &keda::jobs::Spec) {
+        match &self.spec {
+            AutoscalerSpec::ScaledJob(keda, jobs) => (keda, jobs),
+            _ => unreachable!("only a ScaledJob creates jobs"),
+        }
     }
 
     pub(crate) fn relies_on(&self, component: Component) -> bool {
         self.metrics.iter().any(|metric| match metric.route {
-            MetricRoute::Keda(_) if self.jobs.is_some() => component == Component::Keda,
+            MetricRoute::Keda(_) if self.is_scaled_job() => component == Component::Keda,
             MetricRoute::Keda(_) => component != Component::MetricsServer,
             MetricRoute::Total(_) | MetricRoute::PerPod(_) => component == Component::MetricsApi,
             MetricRoute::Usage { .. } => component == Component::MetricsServer,
@@ -61,12 +99,13 @@ impl Generation {
     }
 
     pub(crate) fn is_paused(&self) -> bool {
-        self.keda.as_ref().is_some_and(|keda| keda.spec.annotations.pause_everything())
+        self.keda().is_some_and(|keda| keda.spec.annotations.pause_everything())
     }
 }
 
+/// What a ScaledObject and a ScaledJob have in common: the triggers that KEDA polls.
 #[derive(Debug)]
-pub(crate) struct ScaledObject {
+pub(crate) struct KedaObject {
     pub(crate) spec: keda::Spec,
     /// One for each of the spec's triggers.
     pub(crate) triggers: Vec<Trigger>,
@@ -91,6 +130,7 @@ pub(crate) struct Trigger {
 #[derive(Debug)]
 pub(crate) struct Metric {
     pub(crate) gauge: GaugeId,
+    pub(crate) target: hpa::Target,
     pub(crate) route: MetricRoute,
 }
 
@@ -107,18 +147,11 @@ pub(crate) enum MetricRoute {
     Usage { resource: Resource, usage: Usage, request: Option<Milli> },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "camelCase")]
 pub(crate) enum Resource {
     Cpu,
     Memory,
-}
-
-impl Resource {
-    pub(crate) const NAMED: [(&str, Self); 2] = [("cpu", Self::Cpu), ("memory", Self::Memory)];
-
-    pub(crate) fn name(self) -> &'static str {
-        crate::diagnostic::wording::name_of(&Self::NAMED, self)
-    }
 }
 
 /// How much of a resource a workload's pods use: the sum of these parts.

@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use strum::{IntoStaticStr, VariantArray};
+
 use super::series::SeriesRef;
 use crate::base::units::{ClusterId, GroupId, SourceId, Time, WorkloadId};
 use crate::diagnostic::Location;
@@ -21,21 +23,13 @@ pub(crate) struct ExpectationSpec {
     pub(crate) location: Location,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "camelCase")]
 pub(crate) enum Form {
     Always,
     Never,
     Eventually,
     That,
-}
-
-impl Form {
-    pub(crate) const NAMED: [(&str, Self); 4] = [
-        ("always", Self::Always),
-        ("never", Self::Never),
-        ("eventually", Self::Eventually),
-        ("that", Self::That),
-    ];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -120,7 +114,8 @@ pub(crate) enum Score {
     TokensIssued(SourceId),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "camelCase")]
 pub(crate) enum WorkloadScore {
     PodHours,
     Scalings,
@@ -128,17 +123,6 @@ pub(crate) enum WorkloadScore {
     TimeInFallback,
     TimeAtCeiling,
     TimePending,
-}
-
-impl WorkloadScore {
-    pub(crate) const NAMED: [(&str, Self); 6] = [
-        ("podHours", Self::PodHours),
-        ("scalings", Self::Scalings),
-        ("reversals", Self::Reversals),
-        ("timeInFallback", Self::TimeInFallback),
-        ("timeAtCeiling", Self::TimeAtCeiling),
-        ("timePending", Self::TimePending),
-    ];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,5 +1,8 @@
 //! A fault, and what it hits.
 
+use strum::{IntoStaticStr, VariantArray};
+
+use super::FaultKind;
 use crate::base::random::Key;
 use crate::base::units::{AdvisorId, ClusterId, PoolId, SourceId};
 use crate::model::fault::{Pattern, Schedule};
@@ -25,7 +28,8 @@ pub(crate) enum Effect {
 }
 
 /// A part of every cluster that can be down.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Component {
     /// Its operator.
     Keda,
@@ -33,18 +37,6 @@ pub(crate) enum Component {
     MetricsApi,
     /// It gives CPU and memory.
     MetricsServer,
-}
-
-impl Component {
-    pub(crate) const NAMED: [(&str, Self); 3] = [
-        ("keda", Self::Keda),
-        ("metrics-api", Self::MetricsApi),
-        ("metrics-server", Self::MetricsServer),
-    ];
-
-    pub(crate) fn name(self) -> &'static str {
-        crate::diagnostic::wording::name_of(&Self::NAMED, self)
-    }
 }
 
 impl Fault {
@@ -59,16 +51,15 @@ impl Effect {
         if let Self::Sources(_, impairment) = self { impairment.share } else { None }
     }
 
-    /// As a scenario names it.
-    pub(crate) fn mode(&self) -> &'static str {
+    pub(crate) fn kind(&self) -> FaultKind {
         match self {
-            Self::Sources(_, impairment) => impairment.mode.name(),
-            Self::Cloud(_, CloudFault::ApiError) => "api-error",
-            Self::Cloud(_, CloudFault::NoCapacity) => "no-capacity",
-            Self::NodeLoss(..) => "node-loss",
-            Self::ClusterLoss(_) => "lost",
-            Self::Silence(_) => "silent",
-            Self::Outage(_) => "down",
+            Self::Sources(_, impairment) => impairment.mode.into(),
+            Self::Cloud(_, CloudFault::ApiError) => FaultKind::ApiError,
+            Self::Cloud(_, CloudFault::NoCapacity) => FaultKind::NoCapacity,
+            Self::NodeLoss(..) => FaultKind::NodeLoss,
+            Self::ClusterLoss(_) => FaultKind::ClusterLost,
+            Self::Silence(_) => FaultKind::AdvisorSilent,
+            Self::Outage(_) => FaultKind::ControllerDown,
         }
     }
 }

@@ -2,19 +2,17 @@
 
 use serde_json::{Value as Json, json};
 
-use super::{Component, Plan};
+use super::{Component, FaultKind, FaultTarget, Plan};
+use crate::base::named::Named;
 use crate::base::units::{Span, Time};
-use crate::model::source::Mode;
 
 const LONGEST_BY_DEFAULT: Span = Span::from_seconds(3_600);
 
 /// One way in which one thing can fail.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct FaultCandidate {
-    /// Such as `source`.
-    pub(crate) key: &'static str,
+    pub(crate) kind: FaultKind,
     pub(crate) name: String,
-    pub(crate) mode: &'static str,
     pub(crate) longest: Span,
 }
 
@@ -22,8 +20,8 @@ impl FaultCandidate {
     /// As an item of `faults`.
     pub(crate) fn as_fault(&self, at: Time, length: Span) -> [(&'static str, Json); 4] {
         [
-            (self.key, json!(self.name)),
-            ("mode", json!(self.mode)),
+            (self.kind.target().name(), json!(self.name)),
+            ("mode", json!(self.kind.name())),
             ("at", json!(at.to_string())),
             ("for", json!(length.to_string())),
         ]
@@ -34,39 +32,35 @@ impl FaultCandidate {
 pub(crate) fn fault_candidates(plan: &Plan) -> Vec<FaultCandidate> {
     let longest = (plan.end - Time::START).scaled(0.5).min(LONGEST_BY_DEFAULT);
     let mut candidates = Vec::new();
-    let mut add = |key, name: &str, mode| {
-        candidates.push(FaultCandidate { key, name: name.to_owned(), mode, longest })
+    let mut add = |target: FaultTarget, name: &str, has_keystone: bool| {
+        let kinds = target.kinds().filter(|kind| *kind != FaultKind::Auth || has_keystone);
+        candidates.extend(kinds.map(|kind| FaultCandidate { kind, name: name.to_owned(), longest }))
     };
     for source in plan.sources.values() {
-        Mode::ALL
-            .into_iter()
-            .filter(|mode| *mode != Mode::Auth || source.gnocchi.is_some())
-            .for_each(|mode| add("source", &source.name, mode.name()));
+        add(FaultTarget::Source, &source.name, source.gnocchi.is_some());
     }
     let generations = || plan.autoscalers.values().flat_map(|autoscaler| &autoscaler.generations);
-    for (name, _) in Component::NAMED
+    for (name, _) in Component::named()
         .into_iter()
         .filter(|(_, component)| generations().any(|generation| generation.relies_on(*component)))
     {
-        add("controller", name, "down");
+        add(FaultTarget::Controller, name, false);
     }
     for group in plan.groups.values() {
-        ["api-error", "no-capacity", "node-loss"]
-            .into_iter()
-            .for_each(|mode| add("nodeGroup", &group.name, mode));
+        add(FaultTarget::NodeGroup, &group.name, false);
     }
     let specs = || plan.rules.values().flat_map(|rule| &rule.specs);
     for (_, name) in plan.fleet.clusters.iter().filter(|(id, _)| {
         specs().flat_map(|spec| &spec.eligible).any(|site| plan.fleet.sites[*site] == *id)
     }) {
-        add("cluster", name, "lost");
+        add(FaultTarget::Cluster, name, false);
     }
     for (_, name) in
         plan.fleet.advisors.iter().filter(|(id, _)| {
             specs().flat_map(|spec| &spec.advisors).any(|advisor| advisor.id == *id)
         })
     {
-        add("advisor", name, "silent");
+        add(FaultTarget::Advisor, name, false);
     }
     candidates
 }

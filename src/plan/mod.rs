@@ -4,18 +4,20 @@ mod autoscaler;
 mod expectation;
 mod fault;
 mod fault_candidates;
+mod fault_kind;
 mod layout;
 mod series;
 mod serving;
 mod variation;
 
 pub(crate) use fault_candidates::{FaultCandidate, fault_candidates};
+pub(crate) use fault_kind::{FaultKind, FaultTarget};
 
 use jiff::Timestamp;
 
 pub(crate) use autoscaler::{
-    Autoscaler, Gauge, Generation, Measures, Metric, MetricRoute, Resource, ScaledObject, Trigger,
-    Usage,
+    Autoscaler, AutoscalerSpec, Gauge, Generation, KedaObject, Measures, Metric, MetricRoute,
+    Resource, Trigger, Usage,
 };
 pub(crate) use layout::{Layout, WorkloadInstance};
 
@@ -140,8 +142,8 @@ impl Plan {
         let Controllers { hpa, scan_interval, resync, .. } = self.controllers;
         let autoscalers = self.layout.autoscalers.values().map(|each| {
             let generations = self.autoscalers[each.autoscaler].generations.iter();
-            let intervals = generations
-                .filter_map(|generation| Some(generation.keda.as_ref()?.spec.polling_interval));
+            let intervals =
+                generations.filter_map(|generation| Some(generation.keda()?.spec.polling_interval));
             ticks(hpa.sync_period) + intervals.min().map_or(0, ticks)
         });
         let measures = self.sources.values().filter_map(|source| source.period().map(ticks));

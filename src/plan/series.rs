@@ -1,5 +1,7 @@
 //! The numbers that can be read during a run.
 
+use strum::{IntoStaticStr, VariantArray};
+
 use crate::base::units::{ClusterId, GroupId, RuleId, SignalId, WorkloadId};
 use crate::model::queue::FlowSeries;
 
@@ -16,7 +18,8 @@ pub(crate) enum SeriesRef {
     Flow(WorkloadId, FlowSeries),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "camelCase")]
 pub(crate) enum WorkloadSeries {
     Desired,
     Ready,
@@ -28,31 +31,12 @@ pub(crate) enum WorkloadSeries {
     Fallback,
 }
 
-impl WorkloadSeries {
-    pub(crate) const NAMED: [(&str, Self); 6] = [
-        ("desired", Self::Desired),
-        ("ready", Self::Ready),
-        ("pods", Self::Pods),
-        ("pending", Self::Pending),
-        ("wanted", Self::Wanted),
-        ("fallback", Self::Fallback),
-    ];
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "camelCase")]
 pub(crate) enum GroupSeries {
     Target,
     Nodes,
     Tainted,
     /// Over several clusters, 1 if any is.
     Locked,
-}
-
-impl GroupSeries {
-    pub(crate) const NAMED: [(&str, Self); 4] = [
-        ("target", Self::Target),
-        ("nodes", Self::Nodes),
-        ("tainted", Self::Tainted),
-        ("locked", Self::Locked),
-    ];
 }

@@ -7,7 +7,7 @@ use crate::diagnostic::wording::{counted, significant};
 use crate::plan::{Plan, Score, ServingScore, WorkloadScore};
 
 pub(super) fn uses_keda(plan: &Plan) -> bool {
-    plan.autoscalers.values().any(|autoscaler| autoscaler.generations[0].keda.is_some())
+    plan.autoscalers.values().any(|autoscaler| autoscaler.generations[0].keda().is_some())
 }
 
 pub(crate) fn setup(plan: &Plan) -> String {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::analysis::Record;
 use crate::base::limits;
+use crate::base::named::Named;
 use crate::base::units::{GaugeId, GroupId, RuleId, SourceId, WorkloadId};
 use crate::plan::{
     Autoscaler, Component, Effect, ExpectationSpec, Measures, Operand, Plan, SeriesRef,

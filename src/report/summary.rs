@@ -9,6 +9,7 @@ use super::scalings;
 use crate::analysis::expectations::Judgement;
 use crate::analysis::timings::Timed;
 use crate::analysis::{self, Record};
+use crate::base::named::Named;
 use crate::base::units::{PoolId, Span};
 
 #[derive(Serialize)]

@@ -2,6 +2,7 @@
 
 use super::overview::{cost, setup, tables, verdict};
 use crate::analysis::{Expectation, Record};
+use crate::base::named::Named;
 use crate::diagnostic::Warning;
 use crate::diagnostic::wording::printable;
 

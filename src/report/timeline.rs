@@ -121,7 +121,7 @@ fn fault(
     effect: &Effect,
     until: Time,
 ) -> (&'static str, String, String) {
-    let (victims, mode) = (subject.victims(&record.plan, effect).join(", "), effect.mode());
+    let (victims, mode) = (subject.victims(&record.plan, effect).join(", "), effect.kind());
     let until = if until < record.plan.end { until.to_string() } else { "the end".to_owned() };
     let (what, why) = match effect {
         Effect::Sources(..) => {

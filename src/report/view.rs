@@ -6,6 +6,7 @@ use super::table::Table;
 use super::timeline::{self, Event};
 use super::{Plot, overview, scalings};
 use crate::analysis::Record;
+use crate::base::named::Named;
 use crate::control::keda::Version;
 use crate::diagnostic::wording::counted;
 use crate::plan::Plan;

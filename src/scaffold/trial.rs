@@ -5,21 +5,16 @@ use std::ops::Range;
 
 use super::invent::{Draft, METRICS_SERVER, MINUTE, Moment, minute};
 use crate::analysis::{Record, Series};
-use crate::base::units::WorkloadId;
-use crate::base::units::{Span, Time};
+use crate::base::named::Named;
+use crate::base::units::{Span, Time, WorkloadId};
 use crate::document::yaml::quoted_if_need_be as quoted;
-use crate::plan::Plan;
-use crate::plan::{FaultCandidate, fault_candidates};
-
-const NODE_LOSS: &str = "node-loss";
+use crate::plan::{FaultCandidate, FaultKind, FaultTarget, Plan, fault_candidates};
 
 #[derive(Clone)]
 pub(crate) struct Trial {
-    /// The key of a fault that names what it hits, such as `source`.
-    pub(crate) key: &'static str,
+    pub(crate) kind: FaultKind,
     /// For sources, the type of their metrics.
     pub(crate) victim: String,
-    pub(crate) mode: &'static str,
     pub(crate) moment: Moment,
     pub(crate) during: Range<Time>,
     /// All the sources of one type fail together, as they do when they ask one server.
@@ -48,26 +43,31 @@ impl Trial {
         let sources: Vec<String> = sources.map(|(name, _)| name.clone()).collect();
 
         let mut trials = Vec::new();
-        for FaultCandidate { key, name, mode, .. } in fault_candidates(&healthy.plan) {
+        for FaultCandidate { kind, name, .. } in fault_candidates(&healthy.plan) {
             for &(moment, at) in &moments {
-                let nodes = (mode == NODE_LOSS).then(|| half_of_the_nodes(healthy, at));
-                let is_tried = match key {
-                    "source" => sources.first() == Some(&name),
-                    "controller" if name == METRICS_SERVER => lead == Some(METRICS_SERVER),
-                    "cluster" => moment == Moment::Peak && first_in_use(healthy, at) == Some(&name),
+                let nodes = (kind == FaultKind::NodeLoss).then(|| half_of_the_nodes(healthy, at));
+                let is_tried = match kind.target() {
+                    FaultTarget::Source => sources.first() == Some(&name),
+                    FaultTarget::Controller if name == METRICS_SERVER => {
+                        lead == Some(METRICS_SERVER)
+                    }
+                    FaultTarget::Cluster => {
+                        moment == Moment::Peak && first_in_use(healthy, at) == Some(&name)
+                    }
                     // A rule that has decided asks no advisor.
-                    "advisor" => moment == Moment::Start,
-                    _ => is_first && nodes != Some(0),
+                    FaultTarget::Advisor => moment == Moment::Start,
+                    FaultTarget::Controller | FaultTarget::NodeGroup => {
+                        is_first && nodes != Some(0)
+                    }
                 };
-                let (victim, names) = match (key, lead) {
-                    ("source", Some(lead)) => (lead.to_owned(), sources.clone()),
+                let (victim, names) = match (kind.target(), lead) {
+                    (FaultTarget::Source, Some(lead)) => (lead.to_owned(), sources.clone()),
                     _ => (name.clone(), vec![name.clone()]),
                 };
                 let during = at..at + if nodes.is_some() { Span::ZERO } else { draft.fault_length };
                 trials.extend(is_tried.then_some(Self {
-                    key,
+                    kind,
                     victim,
-                    mode,
                     moment,
                     during,
                     names,
@@ -84,7 +84,7 @@ impl Trial {
 
     /// As an item of `faults`.
     fn item(&self) -> String {
-        let Self { key, mode, during, .. } = self;
+        let (Self { kind: mode, during, .. }, key) = (self, self.kind.target().name());
         let names: Vec<String> = self.names.iter().map(|name| quoted(name)).collect();
         let extent = match self.nodes {
             Some(nodes) => format!("nodes: {nodes}"),
@@ -106,7 +106,7 @@ impl fmt::Display for Trial {
             Moment::Zero => "at zero",
             Moment::Start => "at the start",
         };
-        write!(f, "{} {} {when}", self.victim, self.mode)
+        write!(f, "{} {} {when}", self.victim, self.kind)
     }
 }
 

@@ -1,10 +1,10 @@
 //! The engine: a [`Plan`](crate::plan::Plan), a queue of events, and the world that joins models to controllers.
 
-mod autoscaler;
 mod event;
 mod metrics;
 mod observation;
 mod queue_graph;
+mod replica_scaler;
 mod state;
 mod world;
 

@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+use strum::VariantArray;
+
 use super::event::Timer;
 use super::queue_graph::QueueGraph;
 use crate::base::random::Key;
@@ -30,7 +32,7 @@ pub(super) struct WorldState<'p> {
     /// Reading a queue brings it up to date.
     pub(super) queue_graphs: Table<QueueGraphId, RefCell<QueueGraph<'p>>>,
     /// How many faults keep each [`Component`] down.
-    pub(super) outages: [u32; Component::NAMED.len()],
+    pub(super) outages: [u32; Component::VARIANTS.len()],
 }
 
 pub(super) struct WorkloadInstance<'p> {

@@ -9,6 +9,7 @@ use proptest::test_runner::TestCaseResult;
 use super::world::World;
 use crate::analysis::history::History;
 use crate::analysis::{Expectation, Record, Series, expectations, scores};
+use crate::base::named::Named;
 use crate::plan::{GroupSeries, Plan, SignalTables, WorkloadSeries};
 use crate::scenario::Documents;
 
@@ -60,10 +61,12 @@ impl Outcome {
             counts.insert(format!("{owner}.{name}"), series.clone());
         };
         for (owner, pods) in history.named_pods(plan) {
-            WorkloadSeries::NAMED.iter().for_each(|(name, it)| add(owner, name, pods.series(*it)));
+            WorkloadSeries::named()
+                .iter()
+                .for_each(|(name, it)| add(owner, name, pods.series(*it)));
         }
         for (owner, nodes) in history.named_nodes(plan) {
-            GroupSeries::NAMED.iter().for_each(|(name, it)| add(owner, name, nodes.series(*it)));
+            GroupSeries::named().iter().for_each(|(name, it)| add(owner, name, nodes.series(*it)));
         }
         let verdicts = verdicts.iter().map(|it| (it.passed(), it.message().to_owned())).collect();
         Self { counts, scores: scores::all(plan, history), verdicts }

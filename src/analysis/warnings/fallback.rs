@@ -7,7 +7,7 @@ use crate::control::hpa::{self, Target};
 use crate::control::keda::{self, Reason, Scaler};
 use crate::diagnostic::wording::{counted, rounded};
 use crate::diagnostic::{Location, WarningKind};
-use crate::plan::ScaledObject;
+use crate::plan::KedaObject;
 use crate::sim::{ScaleDecision, Step};
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ impl Detector {
         &mut self,
         context: &mut Context,
         step: &Step,
-        object: &ScaledObject,
+        object: &KedaObject,
         readings: &[MetricReading],
     ) {
         let location = object.fallback_location.as_ref().unwrap_or(&step.generation.location);
@@ -73,7 +73,7 @@ impl Detector {
         &mut self,
         context: &mut Context,
         step: &Step,
-        object: &ScaledObject,
+        object: &KedaObject,
         trigger: usize,
         reading: &MetricReading,
         location: &Location,
@@ -151,7 +151,7 @@ impl Detector {
 
 fn empty_reply(
     context: &mut Context,
-    object: &ScaledObject,
+    object: &KedaObject,
     trigger: usize,
     reading: &MetricReading,
 ) {

@@ -41,7 +41,7 @@ impl Detector {
         let (now, generation) = (context.now, step.generation);
         let Decision { from, to, reason, .. } = decision;
         self.check_history(context, step, decision);
-        let is_blocked = reason == Reason::PartialFailure && from > generation.hpa.min;
+        let is_blocked = reason == Reason::PartialFailure && from > generation.hpa().min;
         self.blocked_since = is_blocked.then(|| self.blocked_since.unwrap_or(now));
         let Some(wanted) = decision.wanted else { return };
         if reason == Reason::Maximum {
@@ -80,7 +80,7 @@ impl Detector {
         }
         // A step or so past a falling load is not worth a warning.
         let overshoots = to > from.max(wanted.replicas.saturating_add(1 + wanted.replicas / 10));
-        if generation.hpa.behavior.is_none() && overshoots {
+        if generation.hpa().behavior.is_none() && overshoots {
             context.warn(WarningKind::ClimbsOnOldPeak, &generation.location, |name| {
                 let message = format!("At {now}, {name} grew from {from} to {to} though its metrics asked for {}: without a `behavior` block, the HPA climbs to the peak of its scale-down window.", wanted.replicas);
                 (message, "add a `behavior` block; even an empty one ends this")
@@ -93,7 +93,7 @@ impl Detector {
         let goes_up =
             decision.wanted.map_or(decision.to, |wanted| wanted.stabilized) > decision.from;
         if let (Some(behavior), Some((when, went_up))) =
-            (&step.generation.hpa.behavior, self.forgot)
+            (&step.generation.hpa().behavior, self.forgot)
         {
             let period = if goes_up { &behavior.up } else { &behavior.down }.longest_period();
             let now = context.now;

@@ -23,7 +23,7 @@ impl Detector {
         readings: &[MetricReading],
     ) {
         readings.iter().for_each(|reading| bad_reply(context, reading));
-        let (now, version, max) = (context.now, context.plan.controllers.keda, generation.hpa.max);
+        let (now, version, max) = (context.now, context.plan.controllers.keda, generation.max);
         let Decision { from, to, reason, wanted, .. } = decision;
         let max_location = generation.max_location.as_ref().unwrap_or(&generation.location);
         let is_held = reason == Reason::Minimum && wanted > to;

@@ -119,7 +119,7 @@ impl<'p> Detectors<'p> {
             &mut self.autoscalers[step.by];
         swings.step(&context, step, readings);
         waiting.step(&context, step, readings);
-        if let Some(object) = &step.generation.keda {
+        if let Some(object) = step.generation.keda() {
             fallback.step(&mut context, step, object, readings);
         }
         if let ScaleDecision::Sync(decision) = step.decision {

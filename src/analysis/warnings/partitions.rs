@@ -82,7 +82,7 @@ impl Detector {
 /// The lag over the threshold, if this metric is a trigger that caps it.
 fn wanted_without_cap(step: &Step, metric: usize) -> Option<f64> {
     let MetricRoute::Keda(trigger) = step.generation.metrics[metric].route else { return None };
-    let spec = &step.generation.keda.as_ref().filter(|object| object.composite.is_none())?.spec;
+    let spec = &step.generation.keda().filter(|object| object.composite.is_none())?.spec;
     match (&spec.triggers[trigger].scaler, step.triggers.get(trigger)?.reply?) {
         (
             Scaler::Backend(Backend { partitioning: Some(Partitioning { threshold, .. }), .. }),

@@ -68,7 +68,7 @@ fn follow_climb(
     let mut climb = climb.unwrap_or(Climb { since: now, from, highest_ratio: 0.0 });
     climb.highest_ratio = climb.highest_ratio.max(proposal.ratio);
     let as_total = climb.highest_ratio.ceil();
-    if to > from && to == step.generation.hpa.max && climb.since < now && as_total < to.into() {
+    if to > from && to == step.generation.max && climb.since < now && as_total < to.into() {
         context.warn(WarningKind::ValueTargetCompounds, &gauge.location, |name| {
             let message = format!("From {} to {now}, {name} ran from {} to its maximum of {to}, with `{}` at no more than {} times its target: a Value target multiplies the ready pods by that at every sync.", climb.since, climb.from, gauge.label, rounded(climb.highest_ratio));
             (message, format!("for a total, such as a queue's length, use AverageValue, which asks for {as_total}"))
@@ -85,7 +85,7 @@ fn follow_baseline(
     since: Time,
 ) -> Option<Time> {
     let (now, gauge, spec) =
-        (context.now, &context.plan.gauges[winner.gauge], &step.generation.hpa);
+        (context.now, &context.plan.gauges[winner.gauge], step.generation.hpa());
     let (Measures::Usage(Resource::Memory, usage), Reading::PerPod(samples)) =
         (gauge.measures, step.metrics[wanted?.metric].reading)
     else {

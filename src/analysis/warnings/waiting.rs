@@ -40,7 +40,7 @@ impl Detector {
         if workload.serves.is_none() {
             return;
         }
-        match (step.decision, &step.generation.keda) {
+        match (step.decision, step.generation.keda()) {
             (ScaleDecision::Poll(keda::Decision { to: 0, found, .. }), Some(object))
                 if !found.active && !found.error =>
             {
@@ -59,7 +59,7 @@ impl Detector {
                 self.asleep.renew(now..now + interval, state);
             }
             (ScaleDecision::Sync(decision), _) if decision.reason == hpa::Reason::Tolerance => {
-                let most = step.generation.hpa.max.min(workload.partitions().unwrap_or(u32::MAX));
+                let most = step.generation.max.min(workload.partitions().unwrap_or(u32::MAX));
                 if let Some(MetricReading { gauge, status, judged: Some((_, proposal)), .. }) =
                     super::winner(step, decision, readings)
                     && status == Status::Read

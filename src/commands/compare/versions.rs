@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::budget::{Budget, ScoreTraits, are_equal};
 use crate::analysis::Record;
+use crate::base::named::Named;
 use crate::batch::Workers;
 use crate::batch::seeds::{Candidate, ExpectationOverSeeds, SeedRun, Seeds};
 use crate::diagnostic::Result;

@@ -4,7 +4,8 @@ use super::impact::Impact;
 use crate::analysis::Record;
 use crate::control::keda::Scaler;
 use crate::diagnostic::{Warning, WarningKind};
-use crate::plan::{Plan, ScaledObject};
+use crate::plan::{FaultKind, FaultTarget};
+use crate::plan::{KedaObject, Plan};
 use crate::scaffold::trial::Trial;
 use crate::scaffold::trial::has_jobs;
 
@@ -60,11 +61,11 @@ fn remedy(kind: WarningKind, trial: &Trial, plan: &Plan) -> Option<(&'static str
         WarningKind::NoFallback => ("add a fallback", true),
         WarningKind::OutageScalesToZero => ("set a fallback above 0", true),
         WarningKind::FallbackShrinksFleet => ("keep the pods in fallback", true),
-        WarningKind::FallbackDidNotStart if trial.key == "controller" => {
+        WarningKind::FallbackDidNotStart if trial.kind == FaultKind::ControllerDown => {
             ("give the controller a standby", false)
         }
         WarningKind::FallbackDidNotStart => ("do not count on the fallback", false),
-        WarningKind::OrdersTwice if trial.mode == "no-capacity" => {
+        WarningKind::OrdersTwice if trial.kind == FaultKind::NoCapacity => {
             ("lengthen the scale lock", true)
         }
         WarningKind::OrdersTwice => ("leave room for spare nodes", false),
@@ -79,37 +80,39 @@ fn remedy(kind: WarningKind, trial: &Trial, plan: &Plan) -> Option<(&'static str
 
 /// For harm that no controller can tell from health.
 fn unwarned(impact: &Impact, trial: &Trial, plan: &Plan) -> Option<Advice> {
-    let is_disabled = |object: &ScaledObject| {
+    let is_disabled = |object: &KedaObject| {
         object.spec.fallback.is_some_and(|fallback| fallback.threshold.is_none())
     };
     let has_doubled = impact.worst.is_some_and(|(ours, healthy)| ours / 2 > healthy.max(1));
-    let (change, is_cure) = match (trial.key, trial.mode) {
-        ("source", _) if impact.fallback.is_some() && impact.is_short() => {
+    let (change, is_cure) = match (trial.kind.target(), trial.kind) {
+        (FaultTarget::Source, _) if impact.fallback.is_some() && impact.is_short() => {
             ("raise fallback.replicas", false)
         }
-        ("source", _) if impact.fallback.is_some() => return None,
-        ("source", "spike") if has_jobs(plan) || !has_doubled => return None,
-        ("source", "spike") => ("slow the scale-up", false),
-        ("source", "error" | "malformed" | "timeout") if scaled_objects(plan).any(is_disabled) => {
+        (FaultTarget::Source, _) if impact.fallback.is_some() => return None,
+        (FaultTarget::Source, FaultKind::Spike) if has_jobs(plan) || !has_doubled => return None,
+        (FaultTarget::Source, FaultKind::Spike) => ("slow the scale-up", false),
+        (FaultTarget::Source, FaultKind::Error | FaultKind::Malformed | FaultKind::Timeout)
+            if scaled_objects(plan).any(is_disabled) =>
+        {
             ("mend the disabled fallback", true)
         }
-        ("source", _) => ("alert on the source", false),
-        ("controller", _) => ("give the controller a standby", false),
-        ("nodeGroup", _) if impact.is_short() => ("keep spare nodes", false),
+        (FaultTarget::Source, _) => ("alert on the source", false),
+        (FaultTarget::Controller, _) => ("give the controller a standby", false),
+        (FaultTarget::NodeGroup, _) if impact.is_short() => ("keep spare nodes", false),
         _ => return None,
     };
     Some(Advice { change, is_cure, warning: None })
 }
 
-fn scaled_objects(plan: &Plan) -> impl Iterator<Item = &ScaledObject> {
-    plan.autoscalers.values().filter_map(|autoscaler| autoscaler.generations[0].keda.as_ref())
+fn scaled_objects(plan: &Plan) -> impl Iterator<Item = &KedaObject> {
+    plan.autoscalers.values().filter_map(|autoscaler| autoscaler.generations[0].keda())
 }
 
 /// KEDA counts no failures while Keystone or an external scaler is down.
 fn bypasses_fallback(trial: &Trial, plan: &Plan) -> bool {
     let mut triggers =
         scaled_objects(plan).flat_map(|object| object.spec.triggers.iter().zip(&object.triggers));
-    trial.mode == "auth"
+    trial.kind == FaultKind::Auth
         || triggers.any(|(spec, wired)| {
             matches!(spec.scaler, Scaler::Backend(backend) if backend.lists_metrics)
                 && wired.source.is_some_and(|source| trial.hits(&plan.sources[source].name))

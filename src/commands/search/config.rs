@@ -3,13 +3,14 @@
 use std::ops::RangeInclusive;
 
 use crate::base::limits;
+use crate::base::named::Named;
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::document::names::pick;
 use crate::plan::Plan;
 use crate::plan::{FaultCandidate, fault_candidates};
 use crate::scenario::Documents;
-use crate::scenario::compile::{FAULT_TARGETS, fault_target_key};
+use crate::scenario::compile::{FAULT_TARGETS, fault_target};
 
 const DEFAULT_MAX_FAULTS: u32 = 3;
 
@@ -69,7 +70,7 @@ impl Documents {
 
 fn read_candidates(item: &Field, possible: &[FaultCandidate]) -> Result<Vec<FaultCandidate>> {
     item.only(&[&FAULT_TARGETS[..], &["modes", "maxFor"]].concat())?;
-    let key = fault_target_key(item);
+    let key = fault_target(item).name();
     item.only(&[key, "modes", "maxFor"])?;
     let (targets, modes, longest) = (
         item.get(key)?,
@@ -86,7 +87,7 @@ fn read_candidates(item: &Field, possible: &[FaultCandidate]) -> Result<Vec<Faul
     for target in targets.one_or_more()? {
         let mut names: Vec<(&str, &str)> = possible
             .iter()
-            .filter(|candidate| candidate.key == key)
+            .filter(|candidate| candidate.kind.target().name() == key)
             .map(|candidate| (candidate.name.as_str(), candidate.name.as_str()))
             .collect();
         names.dedup();
@@ -94,8 +95,10 @@ fn read_candidates(item: &Field, possible: &[FaultCandidate]) -> Result<Vec<Faul
             .naming(|name| pick(&format!("{key} with a part in this scenario"), name, names))?;
         let own: Vec<(&str, &FaultCandidate)> = possible
             .iter()
-            .filter(|candidate| (candidate.key, candidate.name.as_str()) == (key, name))
-            .map(|candidate| (candidate.mode, candidate))
+            .filter(|candidate| {
+                (candidate.kind.target().name(), candidate.name.as_str()) == (key, name)
+            })
+            .map(|candidate| (candidate.kind.name(), candidate))
             .collect();
         let chosen = if modes.is_empty() {
             own.iter().map(|(_, candidate)| *candidate).collect()

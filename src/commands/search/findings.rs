@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Searcher, Trial, TrialResult, landmarks, shrink};
 use crate::analysis::Record;
+use crate::base::named::Named;
 use crate::diagnostic::{Result, Warning};
 use crate::scenario::Documents;
 
@@ -37,7 +38,7 @@ impl Searcher<'_> {
             .map(|wanted| if *wanted == 0 { vec![Trial::PLAIN] } else { Vec::new() })
             .collect();
         let mut modes: BTreeMap<&str, u64> =
-            self.config.candidates.iter().map(|candidate| (candidate.mode, 0)).collect();
+            self.config.candidates.iter().map(|candidate| (candidate.kind.name(), 0)).collect();
         let mut states: Vec<(&str, u64)> = landmarks::states(&self.plan, &self.baseline)
             .into_iter()
             .map(|(state, _)| (state, 0))
@@ -51,7 +52,7 @@ impl Searcher<'_> {
             trials += 1;
             modes.iter_mut().for_each(|(mode, count)| {
                 *count += u64::from(
-                    trial.schedule.faults.iter().any(|fault| fault.candidate.mode == *mode),
+                    trial.schedule.faults.iter().any(|fault| fault.candidate.kind.name() == *mode),
                 )
             });
             states.iter_mut().for_each(|(state, count)| {

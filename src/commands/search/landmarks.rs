@@ -68,9 +68,8 @@ pub(super) fn states(plan: &Plan, history: &History) -> Vec<(&'static str, bool)
     let any_workload = |of| plan.workloads.ids().any(|id| score(Score::Workload(id, None, of)));
     let any_queue = |of| history.tallies.keys().any(|id| score(Score::Serving(*id, of)));
     let generations = || plan.autoscalers.values().flat_map(|autoscaler| &autoscaler.generations);
-    let has_fallback = generations().any(|generation| {
-        generation.keda.as_ref().is_some_and(|keda| keda.spec.fallback.is_some())
-    });
+    let has_fallback = generations()
+        .any(|generation| generation.keda().is_some_and(|keda| keda.spec.fallback.is_some()));
     let (is_scaled, has_nodes, is_placed, serves) = (
         plan.autoscalers.len() > 0,
         plan.groups.len() > 0,

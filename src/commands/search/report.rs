@@ -6,9 +6,11 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::findings::{Counterexample, Findings};
+use crate::base::named::Named;
 use crate::base::random::Key;
 use crate::diagnostic::Result;
 use crate::diagnostic::wording::{counted, printable, run_command};
+use crate::plan::FaultKind;
 use crate::report::formats::pretty_json;
 use crate::report::{self, DATA_FILES, File, PAGE_FILE, file_safe};
 use crate::report::{DECISIONS_FILE, Listing, SUMMARY_FILE, TRAJECTORIES_FILE};
@@ -192,14 +194,14 @@ fn story(counterexample: &Counterexample) -> String {
 
 fn cause(Counterexample { trial, .. }: &Counterexample) -> String {
     let faults = trial.schedule.faults.iter().map(|fault| {
-        let length = if fault.candidate.mode == "node-loss" {
+        let length = if fault.candidate.kind == FaultKind::NodeLoss {
             String::new()
         } else {
             format!(" for {}", fault.span())
         };
         format!(
             "`{}` on {} at {}{length}",
-            fault.candidate.mode,
+            fault.candidate.kind,
             fault.candidate.name,
             fault.start()
         )

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::base::named::Named;
 use crate::base::units::{Span, Time};
-use crate::plan::FaultCandidate;
+use crate::plan::{FaultCandidate, FaultKind};
 use crate::scenario::Documents;
 
 /// Faults to add to a [`Scenario`](crate::Scenario). Its `Debug` form is a list for the scenario's
@@ -42,7 +43,7 @@ impl Injection {
 
     /// Nodes die in an instant, whatever the length.
     pub(super) fn is_instant(candidate: &FaultCandidate) -> bool {
-        candidate.mode == "node-loss"
+        candidate.kind == FaultKind::NodeLoss
     }
 }
 
@@ -90,8 +91,8 @@ impl FaultSchedule {
     fn merged(&self, first: usize, second: usize) -> impl Iterator<Item = Self> {
         let [one, other] = [first, second].map(|index| &self.faults[index]);
         let (at, end) = (one.at.min(other.at), one.end().max(other.end()));
-        let share_target = (one.candidate.key, &one.candidate.name)
-            == (other.candidate.key, &other.candidate.name);
+        let share_target = (one.candidate.kind.target(), &one.candidate.name)
+            == (other.candidate.kind.target(), &other.candidate.name);
         let candidates = [&one.candidate, &other.candidate]
             .into_iter()
             .filter(move |candidate| share_target && end - at <= Injection::longest(candidate));
@@ -118,7 +119,9 @@ impl fmt::Debug for FaultSchedule {
         let item = |Injection { candidate, .. }: &Injection, at, length| {
             format!(
                 "{{{}: {:?}, mode: {}, at: {at}, for: {length}}}",
-                candidate.key, candidate.name, candidate.mode
+                candidate.kind.target().name(),
+                candidate.name,
+                candidate.kind
             )
         };
         write!(

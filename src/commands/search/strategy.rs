@@ -12,13 +12,15 @@ use super::config::SearchConfig;
 use super::landmarks;
 use super::schedule::{FaultSchedule, Injection};
 use crate::analysis::history::History;
+use crate::base::named::Named;
+use crate::plan::FaultKind;
 use crate::plan::{FaultCandidate, Plan};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Schedules {
     candidates: Vec<Arc<FaultCandidate>>,
     /// The distinct modes among those.
-    modes: Vec<&'static str>,
+    modes: Vec<FaultKind>,
     max_faults: usize,
     /// Faults start in this range of seconds, which is never empty.
     pub(super) starts: std::ops::Range<i64>,
@@ -58,9 +60,9 @@ enum Anchor {
 impl Schedules {
     pub(crate) fn new(config: &SearchConfig, plan: &Plan, baseline: &History) -> Self {
         let edges = landmarks::edges(plan, baseline);
-        let mut modes: Vec<&str> =
-            config.candidates.iter().map(|candidate| candidate.mode).collect();
-        modes.sort_unstable();
+        let mut modes: Vec<FaultKind> =
+            config.candidates.iter().map(|candidate| candidate.kind).collect();
+        modes.sort_by_key(|kind| kind.name());
         modes.dedup();
         let first = plan.warm.millis() / 1000;
         let starts = first..(plan.end.just_before().millis() / 1000).max(first) + 1;
@@ -76,7 +78,7 @@ impl Schedules {
     /// Each schedule has its own subset of the modes, so that a loud one doesn't hide the rest.
     fn roll(&self, switches: &[bool], choices: &[Choices]) -> FaultSchedule {
         let is_on = |candidate: &&Arc<FaultCandidate>| {
-            self.modes.iter().zip(switches).any(|(mode, is_on)| *is_on && *mode == candidate.mode)
+            self.modes.iter().zip(switches).any(|(mode, is_on)| *is_on && *mode == candidate.kind)
         };
         let allowed: Vec<&Arc<FaultCandidate>> = self
             .candidates

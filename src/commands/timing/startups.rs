@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::percentiles::Percentiles;
+use crate::base::named::Named;
 use crate::base::units::Span;
 use crate::control::WorkloadKind;
 use crate::diagnostic::wording::{counted, printable, rounded};

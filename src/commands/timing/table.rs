@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use strum::VariantArray;
+
 use crate::analysis::percentiles::Percentiles;
+use crate::base::named::Named;
 use crate::base::units::Span;
 use crate::control::WorkloadKind;
 use crate::control::timing::Outcome;
@@ -112,8 +115,9 @@ fn percentiles(entries: &[Entry]) -> String {
         let count = spans.count().to_string();
         Some([kind.resource().to_owned(), way.to_owned(), count, p50, p95, p99, max])
     };
-    let rows: Vec<_> = WorkloadKind::ALL
-        .into_iter()
+    let rows: Vec<_> = WorkloadKind::VARIANTS
+        .iter()
+        .copied()
         .flat_map(|kind| ["up", "down", "redirected"].map(|way| row(kind, way)))
         .flatten()
         .collect();

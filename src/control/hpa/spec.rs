@@ -1,5 +1,7 @@
 //! What an HPA and its controller are told.
 
+use strum::{IntoStaticStr, VariantArray};
+
 use crate::base::units::{Milli, Span};
 
 /// The flags of `kube-controller-manager`.
@@ -86,16 +88,11 @@ impl Rules {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
 pub(crate) enum Select {
     Max,
     Min,
     Disabled,
-}
-
-impl Select {
-    pub(crate) const NAMED: [(&str, Self); 3] =
-        [("Max", Self::Max), ("Min", Self::Min), ("Disabled", Self::Disabled)];
 }
 
 #[derive(Clone, Copy, Debug)]

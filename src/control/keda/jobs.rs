@@ -2,6 +2,8 @@
 //!
 //! There is no HPA and no fallback. Each poll works out how many jobs to add, and removes none.
 
+use strum::{IntoStaticStr, VariantArray};
+
 use super::fallback::Answer;
 use super::scaler::{Backends, Measurement};
 use super::version::Version;
@@ -23,7 +25,8 @@ pub(crate) struct Spec {
     pub(crate) keeps_old_jobs: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, IntoStaticStr)]
+#[strum(serialize_all = "camelCase")]
 pub(crate) enum Strategy {
     Default,
     Custom { deduction: i64, running_share: f64 },
@@ -32,17 +35,13 @@ pub(crate) enum Strategy {
 }
 
 /// `multipleScalersCalculation`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "camelCase")]
 pub(crate) enum Calculation {
     Max,
     Min,
     Avg,
     Sum,
-}
-
-impl Calculation {
-    pub(crate) const NAMED: [(&str, Self); 4] =
-        [("max", Self::Max), ("min", Self::Min), ("avg", Self::Avg), ("sum", Self::Sum)];
 }
 
 /// What a job's pod must reach for KEDA to stop counting the job as pending.
@@ -191,15 +190,6 @@ impl Spec {
 }
 
 impl Strategy {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Default => "default",
-            Self::Custom { .. } => "custom",
-            Self::Accurate => "accurate",
-            Self::Eager => "eager",
-        }
-    }
-
     /// `GetEffectiveMaxScale`. `running` leaves out the standing jobs, and includes the pending.
     fn allows(self, version: Version, asked: u32, running: u32, pending: u32, room: u32) -> u32 {
         let [asked, running, pending, room] = [asked, running, pending, room].map(i64::from);

@@ -1,5 +1,7 @@
 //! What a ScaledObject tells KEDA, beyond the HPA that it makes.
 
+use strum::{IntoStaticStr, VariantArray};
+
 use super::cron::Window;
 use super::formula::Formula;
 use super::version::Version;
@@ -96,23 +98,14 @@ pub(crate) struct Fallback {
     pub(crate) behavior: FallbackBehavior,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "camelCase")]
 pub(crate) enum FallbackBehavior {
     Static,
     CurrentReplicas,
     CurrentReplicasIfHigher,
     CurrentReplicasIfLower,
     ScalingModifiers,
-}
-
-impl FallbackBehavior {
-    pub(crate) const NAMED: [(&str, Self); 5] = [
-        ("static", Self::Static),
-        ("currentReplicas", Self::CurrentReplicas),
-        ("currentReplicasIfHigher", Self::CurrentReplicasIfHigher),
-        ("currentReplicasIfLower", Self::CurrentReplicasIfLower),
-        ("scalingModifiers", Self::ScalingModifiers),
-    ];
 }
 
 /// The `autoscaling.keda.sh/…` annotations.

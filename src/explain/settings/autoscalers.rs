@@ -3,10 +3,11 @@
 use super::{annotation, flag};
 use crate::analysis::decision_log::DecisionInputs;
 use crate::analysis::metric_reading::{MetricReading, Status};
+use crate::base::named::Named;
 use crate::control::hpa::{self, Select, Tolerance};
-use crate::control::keda::{self, FallbackBehavior, jobs};
+use crate::control::keda::{self, jobs};
 use crate::diagnostic::setting::{MetricSettings, Setting};
-use crate::diagnostic::wording::{name_of, rounded};
+use crate::diagnostic::wording::rounded;
 use crate::explain::replicas::policy_text;
 use crate::plan::{Generation, Plan};
 use crate::sim::ScaleDecision;
@@ -32,7 +33,7 @@ struct Cited<'a> {
 impl Cited<'_> {
     fn poll(&mut self, decision: keda::Decision) {
         use crate::control::keda::Reason;
-        let Some(object) = &self.generation.keda else { return };
+        let Some(object) = self.generation.keda() else { return };
         let spec = &object.spec;
         match &spec.modifiers {
             Some(modifiers) => self.modifier("activationTarget", rounded(modifiers.activation)),
@@ -71,7 +72,7 @@ impl Cited<'_> {
 
     fn sync(&mut self, decision: hpa::Decision) {
         use crate::control::hpa::Reason;
-        let (spec, flags) = (&self.generation.hpa, &self.plan.controllers.hpa);
+        let (spec, flags) = (self.generation.hpa(), &self.plan.controllers.hpa);
         if let Some(wanted) = decision.wanted {
             self.winner(wanted);
         }
@@ -86,11 +87,11 @@ impl Cited<'_> {
             wanted.stabilized
         });
         let is_up = goal > decision.from;
-        let [min, max] = match self.generation.keda {
+        let [min, max] = match self.generation.keda() {
             Some(_) => ["minReplicaCount", "maxReplicaCount"],
             None => ["minReplicas", "maxReplicas"],
         };
-        let written_min = self.generation.keda.as_ref().map_or(spec.min, |keda| keda.spec.min);
+        let written_min = self.generation.keda().map_or(spec.min, |keda| keda.spec.min);
         match decision.reason {
             Reason::Minimum => self.spec(min, written_min),
             Reason::OutOfBounds if is_up => self.spec(min, written_min),
@@ -111,10 +112,10 @@ impl Cited<'_> {
     /// The target of the metric that asked for most, and the tolerance if that held it.
     fn winner(&mut self, wanted: hpa::Wanted) {
         let gauge = self.generation.metrics[wanted.metric].gauge;
-        if self.generation.keda.as_ref().is_some_and(|keda| keda.composite == Some(gauge)) {
+        if self.generation.keda().is_some_and(|keda| keda.composite == Some(gauge)) {
             self.modifier(
                 "target",
-                rounded(self.generation.hpa.targets[wanted.metric].amount().as_f64()),
+                rounded(self.generation.hpa().targets[wanted.metric].amount().as_f64()),
             );
         }
         self.of_metrics(|reading| reading.gauge == gauge, |settings| &settings.target);
@@ -124,7 +125,7 @@ impl Cited<'_> {
         {
             let is_up = proposal.ratio > 1.0;
             let Tolerance { up, down } =
-                Tolerance::of(&self.generation.hpa, &self.plan.controllers.hpa);
+                Tolerance::of(self.generation.hpa(), &self.plan.controllers.hpa);
             let tolerance = rounded(if is_up { up } else { down });
             match self.rules(is_up).and_then(|rules| rules.tolerance) {
                 Some(_) => self.rule(is_up, &["tolerance"], tolerance),
@@ -136,7 +137,7 @@ impl Cited<'_> {
     fn policies(&mut self, is_up: bool) {
         let Some(rules) = self.rules(is_up) else { return };
         let annotations =
-            self.generation.keda.as_ref().map(|keda| keda.spec.annotations).unwrap_or_default();
+            self.generation.keda().map(|keda| keda.spec.annotations).unwrap_or_default();
         match is_up {
             true if annotations.paused_scale_out => return self.annotation("paused-scale-out"),
             false if annotations.paused_scale_in => return self.annotation("paused-scale-in"),
@@ -148,7 +149,7 @@ impl Cited<'_> {
             }
         }
         if rules.select == Select::Disabled || rules.policies.len() > 1 {
-            self.rule(is_up, &["selectPolicy"], name_of(&Select::NAMED, rules.select));
+            self.rule(is_up, &["selectPolicy"], rules.select.name());
         }
     }
 
@@ -173,7 +174,7 @@ impl Cited<'_> {
                 if self.inputs.readings.len() > 1 {
                     self.spec(
                         "scalingStrategy.multipleScalersCalculation",
-                        name_of(&jobs::Calculation::NAMED, spec.calculation),
+                        spec.calculation.name(),
                     );
                 }
                 self.spec("scalingStrategy.strategy", spec.strategy.name());
@@ -181,7 +182,7 @@ impl Cited<'_> {
                     let is_written = self.generation.max_location.is_some();
                     self.spec(
                         "maxReplicaCount",
-                        if is_written { self.generation.hpa.max } else { spec.room },
+                        if is_written { self.generation.max } else { spec.room },
                     );
                 }
             }
@@ -190,7 +191,7 @@ impl Cited<'_> {
 
     /// It has a say from the first failure on, and so has its absence.
     fn fallback(&mut self) {
-        let Some(object) = &self.generation.keda else { return };
+        let Some(object) = self.generation.keda() else { return };
         let is_failing = |reading: &MetricReading| {
             !matches!(reading.status, Status::Read | Status::Empty)
                 && object.triggers.iter().any(|trigger| trigger.gauge == reading.gauge)
@@ -203,7 +204,7 @@ impl Cited<'_> {
             self.spec("fallback.failureThreshold", threshold);
         }
         self.spec("fallback.replicas", fallback.replicas);
-        self.spec("fallback.behavior", name_of(&FallbackBehavior::NAMED, fallback.behavior));
+        self.spec("fallback.behavior", fallback.behavior.name());
     }
 
     fn of_metrics(
@@ -219,7 +220,7 @@ impl Cited<'_> {
     }
 
     fn rules(&self, is_up: bool) -> Option<hpa::Rules> {
-        let behavior = self.generation.hpa.behavior.as_ref()?;
+        let behavior = self.generation.hpa().behavior.as_ref()?;
         Some(if is_up { &behavior.up } else { &behavior.down }.clone())
     }
 
@@ -229,7 +230,7 @@ impl Cited<'_> {
             ["metadata", "annotations", "autoscaling.alpha.kubernetes.io/behavior"];
         let (outline, direction) =
             (&self.generation.outline, if is_up { "scaleUp" } else { "scaleDown" });
-        let block: &[&str] = match self.generation.keda {
+        let block: &[&str] = match self.generation.keda() {
             Some(_) => &["spec", "advanced", "horizontalPodAutoscalerConfig", "behavior"],
             None => &["spec", "behavior"],
         };

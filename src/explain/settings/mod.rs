@@ -47,7 +47,7 @@ fn of_count(plan: &Plan, time: Time, count: &Count) -> Vec<Setting> {
 
 /// The annotation that pauses a revision.
 pub(super) fn pause(generation: &Generation) -> Setting {
-    match generation.keda.as_ref().and_then(|keda| keda.spec.annotations.paused_replicas) {
+    match generation.keda().and_then(|keda| keda.spec.annotations.paused_replicas) {
         Some(replicas) => annotation(generation, "paused-replicas", replicas),
         None => annotation(generation, "paused", true),
     }

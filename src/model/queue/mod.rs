@@ -12,6 +12,8 @@ use std::collections::VecDeque;
 pub(crate) use jobs::Portion;
 pub(crate) use tally::{Elasticity, Tally, Totals, pods_needed};
 
+use strum::{IntoStaticStr, VariantArray};
+
 use crate::base::units::Span;
 
 /// Seconds. Above the rounding error of any time in a run, and far below the clock's step.
@@ -30,7 +32,8 @@ pub(crate) struct Settings {
     pub(crate) resize_pause: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "camelCase")]
 pub(crate) enum FlowSeries {
     Arrivals,
     Throughput,
@@ -42,19 +45,6 @@ pub(crate) enum FlowSeries {
     InFlight,
     /// The backlog and what is in flight.
     Unfinished,
-}
-
-impl FlowSeries {
-    pub(crate) const NAMED: [(&str, Self); 8] = [
-        ("arrivals", Self::Arrivals),
-        ("throughput", Self::Throughput),
-        ("drops", Self::Drops),
-        ("backlog", Self::Backlog),
-        ("wait", Self::Wait),
-        ("utilization", Self::Utilization),
-        ("inFlight", Self::InFlight),
-        ("unfinished", Self::Unfinished),
-    ];
 }
 
 /// A stretch of time, in seconds, in which the rates are constant.

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::Object;
 use crate::analysis::timings::Change;
+use crate::base::named::Named;
 use crate::control::WorkloadKind;
 use crate::control::timing::Status;
 

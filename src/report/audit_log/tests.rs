@@ -3,6 +3,8 @@
 use proptest::prelude::*;
 use serde_json::Value;
 
+use strum::VariantArray;
+
 use super::*;
 use crate::base::units::Span;
 use crate::control::timing::{Scaling, Status, Tracker};
@@ -16,7 +18,7 @@ fn count() -> impl Strategy<Value = u32> {
 }
 
 fn objects() -> impl Strategy<Value = Vec<Object>> {
-    let kind = prop::sample::select(&WorkloadKind::ALL[..]);
+    let kind = prop::sample::select(WorkloadKind::VARIANTS);
     let object = |(index, kind)| {
         let (namespace, name) = (format!("team-{index}"), "web\"\n?dryRun=All".to_owned());
         Object { kind, namespace, name }

@@ -44,7 +44,7 @@ pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Ban
     // A cron trigger's value is already a count of replicas.
     let is_cron = gauge.measures == Measures::Computed && !is_formula(plan, id);
     // No count of jobs puts a ScaledJob's metric on target.
-    let has_jobs = plan.autoscalers[gauge.autoscaler].generations[0].jobs.is_some();
+    let has_jobs = plan.autoscalers[gauge.autoscaler].generations[0].is_scaled_job();
     let lines = [
         target_line(plan, id, ready).filter(|_| !is_cron && !has_jobs),
         actual.map(|input| actual_line(record, input)),
@@ -55,9 +55,8 @@ pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Ban
 
 fn is_formula(plan: &Plan, gauge: GaugeId) -> bool {
     let mut generations = plan.autoscalers[plan.gauges[gauge].autoscaler].generations.iter();
-    generations.any(|generation| {
-        generation.keda.as_ref().is_some_and(|keda| keda.composite == Some(gauge))
-    })
+    generations
+        .any(|generation| generation.keda().is_some_and(|keda| keda.composite == Some(gauge)))
 }
 
 fn actual_line(record: &Record, input: SeriesRef) -> Line {

@@ -182,7 +182,7 @@ impl FigureBuilder<'_> {
                 .share()
                 .map_or(String::new(), |share| format!(" ({}%)", rounded(share * 100.0)));
             for victim in self.subject.victims(plan, &fault.effect) {
-                let label = format!("{victim}: {}{share}", fault.effect.mode());
+                let label = format!("{victim}: {}{share}", fault.effect.kind());
                 spells
                     .entry(label)
                     .or_default()

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::formula::{self, Level};
 use super::workload::{HEADROOM, METRICS_SERVER, is_trigger, metrics, needs_source};
 use super::{Draft, STAGE, Section};
+use crate::base::named::Named;
 use crate::base::units::Span;
 use crate::control::hpa::Target;
 use crate::control::keda::{Activation, Aggregation, MeasuresQuery, Scaler};
@@ -138,7 +139,7 @@ impl Draft {
     /// The lines of a workload's entry for its CPU and memory.
     pub(super) fn usage(&mut self, load: &Load, scaled: &Scaled) -> Vec<String> {
         let (mut requests, mut uses) = (Vec::new(), BTreeMap::<Option<&str>, Vec<String>>::new());
-        for (key, resource) in Resource::NAMED {
+        for (key, resource) in Resource::named() {
             let (assumed, spelt) = match resource {
                 Resource::Cpu => (0.5, "500m"),
                 Resource::Memory => (f64::from(512 << 20), "512Mi"),

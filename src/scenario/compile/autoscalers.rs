@@ -3,6 +3,7 @@
 use super::feeds::Feeds;
 use super::targets::Targets;
 use super::workloads::Workload;
+use crate::base::named::Named;
 use crate::base::random::Key;
 use crate::base::units::{AutoscalerId, GaugeId, Milli, SourceId, Table, Time};
 use crate::control::hpa::{self, Target};
@@ -11,7 +12,9 @@ use crate::diagnostic::setting::MetricSettings;
 use crate::diagnostic::{Error, Location, Result, Warning};
 use crate::document::yaml::Node;
 use crate::manifest::{self, Metric, Object, Origin};
-use crate::plan::{self, Controllers, Gauge, Generation, Measures, MetricRoute, Resource};
+use crate::plan::{
+    self, AutoscalerSpec, Controllers, Gauge, Generation, Measures, MetricRoute, Resource,
+};
 
 pub(super) struct Autoscalers<'a> {
     controllers: Controllers,
@@ -38,7 +41,6 @@ struct Draft {
 /// The parts of a revision, as they are gathered.
 #[derive(Default)]
 struct Parts {
-    targets: Vec<Target>,
     metrics: Vec<plan::Metric>,
     keda_triggers: Vec<keda::Trigger>,
     triggers: Vec<plan::Trigger>,
@@ -48,8 +50,7 @@ struct Parts {
 
 impl Parts {
     fn add_metric(&mut self, target: Target, gauge: GaugeId, route: MetricRoute) {
-        self.targets.push(target);
-        self.metrics.push(plan::Metric { gauge, route });
+        self.metrics.push(plan::Metric { gauge, target, route });
     }
 }
 
@@ -101,7 +102,7 @@ impl<'a> Autoscalers<'a> {
         });
         let spec = object.root().get("spec")?.node().cloned();
         let earlier_spec = std::mem::replace(&mut self.drafts[id].spec, spec.clone());
-        let keda = manifest.keda.map(|keda| plan::ScaledObject {
+        let keda = manifest.keda.map(|keda| plan::KedaObject {
             spec: keda::Spec { triggers: parts.keda_triggers, ..keda },
             triggers: parts.triggers,
             composite,
@@ -113,17 +114,21 @@ impl<'a> Autoscalers<'a> {
         warnings.extend(keda.as_ref().and_then(|keda| {
             manifest::uncovered_fallback(&keda.spec, keda.fallback_location.as_ref()?)
         }));
+        let hpa = hpa::Spec {
+            min: manifest.min,
+            max: manifest.max,
+            targets: parts.metrics.iter().map(|metric| metric.target).collect(),
+            behavior: manifest.behavior,
+        };
         self.planned[id].generations.push(Generation {
             since,
-            hpa: hpa::Spec {
-                min: manifest.min,
-                max: manifest.max,
-                targets: parts.targets,
-                behavior: manifest.behavior,
+            spec: match (keda, manifest.jobs) {
+                (None, _) => AutoscalerSpec::Hpa(hpa),
+                (Some(keda), None) => AutoscalerSpec::ScaledObject(keda, hpa),
+                (Some(keda), Some(jobs)) => AutoscalerSpec::ScaledJob(keda, jobs),
             },
+            max: manifest.max,
             metrics: parts.metrics,
-            keda,
-            jobs: manifest.jobs,
             location: object.node.location.clone(),
             max_location: manifest.max_location,
             outline: object.node.outline(),

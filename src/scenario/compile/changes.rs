@@ -5,6 +5,7 @@ use super::fleet::Rules;
 use super::read_at;
 use super::targets::Targets;
 use super::workloads::Workload;
+use crate::base::named::Named;
 use crate::base::units::{AutoscalerId, ChangeId, RuleId, Table, Time, WorkloadId};
 use crate::diagnostic::{Error, Result, Warning, WarningKind};
 use crate::document::yaml::Node;

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::series::SeriesNames;
+use crate::base::named::Named;
 use crate::base::units::{SourceId, Span, Table, Time};
 use crate::diagnostic::Result;
-use crate::diagnostic::wording::name_of;
 use crate::document::Field;
 use crate::plan::{ExpectationSpec, Form, Operand, Relation, Score, Source, Unit};
 
@@ -49,7 +49,7 @@ fn read_expectation(
 ) -> Result<ExpectationSpec> {
     item.only(&["always", "never", "eventually", "that", "from", "to", "name"])?;
     let given: Vec<(&str, Form)> =
-        Form::NAMED.into_iter().filter(|(key, _)| item.has_key(key)).collect();
+        Form::named().into_iter().filter(|(key, _)| item.has_key(key)).collect();
     let [(key, form)] = given[..] else {
         return Err(item.refuse(
             "an expectation has exactly one of `always`, `never`, `eventually` and `that`",
@@ -95,7 +95,7 @@ fn read_expectation(
         };
         format!(
             "{}: {}{}{}",
-            name_of(&Form::NAMED, form),
+            form.name(),
             field.text().unwrap_or_default().trim(),
             limit("from", window.start, scored.start),
             limit("to", window.end, scored.end)

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use strum::VariantArray;
+
 use super::read_at;
+use crate::base::named::Named;
 use crate::base::random::Key;
 use crate::base::units::{FaultId, PoolId, Span, Table, Time};
 use crate::diagnostic::{Result, Warning};
@@ -11,13 +14,14 @@ use crate::document::names::pick;
 use crate::model::fault::{Pattern, Schedule};
 use crate::model::nodes::CloudFault;
 use crate::model::source::{Impairment, Mode};
-use crate::plan::{Component, Effect, Fault, Plan};
+use crate::plan::{Component, Effect, Fault, FaultKind, FaultTarget, Plan};
 
 pub(crate) const FAULT_TARGETS: [&str; 5] =
     ["source", "controller", "nodeGroup", "cluster", "advisor"];
 const SCHEDULE_KEYS: [&str; 7] = ["mode", "at", "for", "until", "every", "mtbf", "mttr"];
 /// Nodes die in an instant, but a window of that fault needs a length to be seen.
 const INSTANT: Span = Span::from_seconds(1);
+const KEDA_HTTP_TIMEOUT: Span = Span::from_seconds(3);
 
 /// `plan` is complete but for its faults.
 pub(super) fn read(
@@ -31,23 +35,19 @@ pub(super) fn read(
         item.only(
             &[&FAULT_TARGETS[..], &SCHEDULE_KEYS, &["share", "nodes", "factor", "after"]].concat(),
         )?;
-        let (target_key, targets) = read_targets(&item)?;
-        let effect = read_effect(&item, target_key, &targets, plan)?;
-        let (own_keys, length): (&[&str], _) = match effect {
-            Effect::Sources(_, Impairment { mode: Mode::Timeout(_), .. }) => {
-                (&["share", "after"], None)
-            }
-            Effect::Sources(_, Impairment { mode: Mode::Partial(_) | Mode::Spike(_), .. }) => {
-                (&["share", "factor"], None)
-            }
-            Effect::Sources(..) => (&["share"], None),
-            Effect::NodeLoss(..) => (&["nodes"], Some(INSTANT)),
+        let (target, targets) = read_targets(&item)?;
+        let effect = read_effect(&item, target, &targets, plan)?;
+        let (own_keys, length): (&[&str], _) = match effect.kind() {
+            FaultKind::Timeout => (&["share", "after"], None),
+            FaultKind::Partial | FaultKind::Spike => (&["share", "factor"], None),
+            FaultKind::NodeLoss => (&["nodes"], Some(INSTANT)),
+            _ if target == FaultTarget::Source => (&["share"], None),
             _ => (&[], None),
         };
-        refuse_keys_of_other_faults(&item, &[&[target_key], own_keys].concat())?;
+        refuse_keys_of_other_faults(&item, &[&[target.name()], own_keys].concat())?;
         let schedule = read_schedule(&item, length, plan.end, warnings)?;
         // A fault draws by what it is, not by its place in the list, so adding another changes nothing for it.
-        let key = targets.keys().fold(Key::new(effect.mode()), |key, name| key.and(name));
+        let key = targets.keys().fold(Key::new(effect.kind().name()), |key, name| key.and(name));
         let draws =
             matches!(schedule.pattern, Pattern::Random { .. }) || item.get("share")?.is_present();
         let earlier = alike.entry((key, draws)).and_modify(|count| *count += 1).or_insert(0);
@@ -77,15 +77,16 @@ fn refuse_keys_of_other_faults(fault: &Field, own_keys: &[&str]) -> Result<()> {
     Err(field.refuse(problem, fix))
 }
 
-/// The key that says what kind of thing a fault hits. With none, the one to ask for.
-pub(crate) fn fault_target_key(fault: &Field) -> &'static str {
-    FAULT_TARGETS.into_iter().find(|key| fault.has_key(key)).unwrap_or(FAULT_TARGETS[0])
+/// The kind of thing that a fault hits. A fault that names none is asked for its source.
+pub(crate) fn fault_target(fault: &Field) -> FaultTarget {
+    let mut all = FaultTarget::VARIANTS.iter().copied();
+    all.find(|target| fault.has_key(target.name())).unwrap_or(FaultTarget::Source)
 }
 
-/// The target's key, and the names under it.
-fn read_targets<'a>(fault: &Field<'a>) -> Result<(&'static str, BTreeMap<&'a str, Field<'a>>)> {
-    let key = fault_target_key(fault);
-    let field = fault.get(key)?;
+/// The kind of thing that a fault hits, and the names of the victims.
+fn read_targets<'a>(fault: &Field<'a>) -> Result<(FaultTarget, BTreeMap<&'a str, Field<'a>>)> {
+    let target = fault_target(fault);
+    let field = fault.get(target.name())?;
     let items = field.one_or_more()?;
     if items.is_empty() {
         return Err(field.refuse(
@@ -93,12 +94,12 @@ fn read_targets<'a>(fault: &Field<'a>) -> Result<(&'static str, BTreeMap<&'a str
             "name a `source`, `controller`, `nodeGroup`, `cluster` or `advisor`, or a list of them",
         ));
     }
-    Ok((key, items.into_iter().map(|item| Ok((item.text()?, item))).collect::<Result<_>>()?))
+    Ok((target, items.into_iter().map(|item| Ok((item.text()?, item))).collect::<Result<_>>()?))
 }
 
 fn read_effect(
     fault: &Field,
-    target_key: &str,
+    target: FaultTarget,
     targets: &BTreeMap<&str, Field>,
     plan: &Plan,
 ) -> Result<Effect> {
@@ -108,80 +109,60 @@ fn read_effect(
     ) -> Result<Vec<T>> {
         targets.values().map(|target| target.naming(&find)).collect()
     }
+    let source = |name: &str| {
+        pick("source", name, plan.sources.iter().map(|(id, source)| (source.name.as_str(), id)))
+    };
+    let sources = if target == FaultTarget::Source { each(targets, source)? } else { Vec::new() };
+    let mut pools = match target {
+        FaultTarget::NodeGroup => each(targets, |name| find_pools(plan, name))?.concat(),
+        _ => Vec::new(),
+    };
+    pools.sort();
+    pools.dedup();
+    let on_sources = |mode| -> Result<Effect> {
+        Ok(Effect::Sources(
+            sources.clone(),
+            Impairment { mode, share: fault.optional("share", Field::share)? },
+        ))
+    };
+    let factor = fault.optional("factor", Field::non_negative);
     let (mode, fleet) = (fault.get("mode")?, &plan.fleet);
-    match target_key {
-        "nodeGroup" => {
-            let mut pools = each(targets, |name| find_pools(plan, name))?.concat();
-            pools.sort();
-            pools.dedup();
-            let modes = [
-                ("api-error", Some(CloudFault::ApiError)),
-                ("no-capacity", Some(CloudFault::NoCapacity)),
-                ("node-loss", None),
-            ];
-            Ok(match mode.choice(&modes)? {
-                Some(cloud_fault) => Effect::Cloud(pools, cloud_fault),
-                None => {
-                    Effect::NodeLoss(pools, fault.optional("nodes", Field::count)?.unwrap_or(1))
-                }
-            })
+    match mode.choice(&target.kinds().map(|kind| (kind.name(), kind)).collect::<Vec<_>>())? {
+        FaultKind::Error => on_sources(Mode::Error),
+        FaultKind::Empty => on_sources(Mode::Empty),
+        FaultKind::Malformed => on_sources(Mode::Malformed),
+        FaultKind::Auth => {
+            let effect = on_sources(Mode::Auth)?;
+            if sources.iter().any(|source| plan.sources[*source].gnocchi.is_none()) {
+                let problem = "only a source with `kind: gnocchi` has a Keystone that can be down";
+                return Err(mode.refuse(problem, "use `error`"));
+            }
+            Ok(effect)
         }
-        "controller" => {
-            mode.choice(&[("down", ())])?;
-            each(targets, |name| pick("controller that can fail", name, Component::NAMED))
+        FaultKind::Timeout => on_sources(Mode::Timeout(
+            fault.optional("after", Field::positive_span)?.unwrap_or(KEDA_HTTP_TIMEOUT),
+        )),
+        FaultKind::Stale => on_sources(Mode::Stale(0.0)),
+        FaultKind::Partial => on_sources(Mode::Partial(factor?.unwrap_or(0.5))),
+        FaultKind::Spike => on_sources(Mode::Spike(factor?.unwrap_or(10.0))),
+        FaultKind::ControllerDown => {
+            each(targets, |name| pick("controller that can fail", name, Component::named()))
                 .map(Effect::Outage)
         }
-        "cluster" => {
-            mode.choice(&[("lost", ())])?;
-            each(targets, |name| {
-                pick("cluster", name, fleet.clusters.iter().map(|(id, name)| (name.as_str(), id)))
-            })
-            .map(Effect::ClusterLoss)
+        FaultKind::ApiError => Ok(Effect::Cloud(pools, CloudFault::ApiError)),
+        FaultKind::NoCapacity => Ok(Effect::Cloud(pools, CloudFault::NoCapacity)),
+        FaultKind::NodeLoss => {
+            Ok(Effect::NodeLoss(pools, fault.optional("nodes", Field::count)?.unwrap_or(1)))
         }
-        "advisor" => {
-            mode.choice(&[("silent", ())])?;
-            each(targets, |name| {
-                pick("advisor", name, fleet.advisors.iter().map(|(id, name)| (name.as_str(), id)))
-            })
-            .map(Effect::Silence)
-        }
-        _ => {
-            let sources = each(targets, |name| {
-                pick(
-                    "source",
-                    name,
-                    plan.sources.iter().map(|(id, source)| (source.name.as_str(), id)),
-                )
-            })?;
-            let impairment = Impairment {
-                mode: read_source_mode(fault)?,
-                share: fault.optional("share", Field::share)?,
-            };
-            if impairment.mode == Mode::Auth
-                && sources.iter().any(|source| plan.sources[*source].gnocchi.is_none())
-            {
-                return Err(mode.refuse(
-                    "only a source with `kind: gnocchi` has a Keystone that can be down",
-                    "use `error`",
-                ));
-            }
-            Ok(Effect::Sources(sources, impairment))
-        }
+        FaultKind::ClusterLost => each(targets, |name| {
+            pick("cluster", name, fleet.clusters.iter().map(|(id, name)| (name.as_str(), id)))
+        })
+        .map(Effect::ClusterLoss),
+        FaultKind::AdvisorSilent => each(targets, |name| {
+            pick("advisor", name, fleet.advisors.iter().map(|(id, name)| (name.as_str(), id)))
+        })
+        .map(Effect::Silence),
     }
-}
-
-fn read_source_mode(fault: &Field) -> Result<Mode> {
-    let factor = |default| {
-        fault.optional("factor", Field::non_negative).map(|factor| factor.unwrap_or(default))
-    };
-    Ok(match fault.get("mode")?.choice(&Mode::ALL.map(|mode| (mode.name(), mode)))? {
-        Mode::Timeout(default) => {
-            Mode::Timeout(fault.optional("after", Field::positive_span)?.unwrap_or(default))
-        }
-        Mode::Partial(default) => Mode::Partial(factor(default)?),
-        Mode::Spike(default) => Mode::Spike(factor(default)?),
-        plain => plain,
-    })
 }
 
 /// `GROUP` is that group in every cluster, and `GROUP@CLUSTER` in one.

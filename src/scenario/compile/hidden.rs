@@ -3,6 +3,7 @@
 use super::groups::Groups;
 use super::targets::Targets;
 use super::workloads::Workload;
+use crate::base::named::Named;
 use crate::base::units::{Milli, Table, WorkloadId};
 use crate::control::WorkloadKind;
 use crate::diagnostic::wording::{name_of, rounded};
@@ -53,7 +54,7 @@ pub(super) fn warn(
             entry.get("nodeGroup")?,
             group.map(|id| format!("node group `{}`", groups.planned[id].name)),
         );
-        for (name, resource) in Resource::NAMED {
+        for (name, resource) in Resource::named() {
             let (field, own) = (entry.dig(&["requests", name])?, manifest.reserved(resource));
             let differs = field.is_present() && own > Milli::ZERO && field.quantity()? != own;
             hides(field, differs.then(|| format!("request `{}`", spelt(resource, own))));

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use super::fleet::ClusterNames;
 use super::groups::Groups;
 use super::signals::SignalNames;
+use crate::base::named::Named;
 use crate::base::units::{ClusterId, GroupId, SignalId, SourceId, Table, WorkloadId};
 use crate::diagnostic::wording::{abridged, suggestion};
 use crate::diagnostic::{Error, Result};
@@ -178,13 +179,13 @@ impl SeriesNames<'_> {
                 sources.iter().map(|(id, source)| (source.name.as_str(), id)),
             )
         };
-        Ok(if let Some(series) = named(&WorkloadSeries::NAMED, part) {
+        Ok(if let Some(series) = named(&WorkloadSeries::named(), part) {
             Operand::Series(SeriesRef::Workload(self.workloads.find(owner)?, cluster, series))
-        } else if let Some(series) = named(&FlowSeries::NAMED, part) {
+        } else if let Some(series) = named(&FlowSeries::named(), part) {
             Operand::Series(SeriesRef::Flow(queue()?, series))
-        } else if let Some(series) = named(&GroupSeries::NAMED, part) {
+        } else if let Some(series) = named(&GroupSeries::named(), part) {
             Operand::Series(SeriesRef::Group(self.groups.find(owner)?, cluster, series))
-        } else if let Some(score) = named(&WorkloadScore::NAMED, part) {
+        } else if let Some(score) = named(&WorkloadScore::named(), part) {
             Operand::Score(Score::Workload(self.workloads.find(owner)?, cluster, score))
         } else if let Some(score) = named(&ServingScore::NAMED, part) {
             Operand::Score(Score::Serving(queue()?, score))
@@ -224,20 +225,20 @@ fn unknown_part(part: &str) -> Error {
             "use a workload's series, such as `wanted` or `fallback`",
         );
     }
-    let series = WorkloadSeries::NAMED
-        .map(|(name, _)| name)
-        .into_iter()
-        .chain(FlowSeries::NAMED.map(|(name, _)| name))
-        .chain(GroupSeries::NAMED.map(|(name, _)| name));
-    let scores = WorkloadScore::NAMED
-        .map(|(name, _)| name)
-        .into_iter()
-        .chain(ServingScore::NAMED.map(|(name, _)| name));
+    fn names<T>(named: &[(&'static str, T)]) -> Vec<&'static str> {
+        named.iter().map(|(name, _)| *name).collect()
+    }
+    let known = [
+        names(&WorkloadSeries::named()),
+        names(&FlowSeries::named()),
+        names(&GroupSeries::named()),
+        vec!["placed", "value"],
+        names(&WorkloadScore::named()),
+        names(&ServingScore::NAMED),
+        vec!["nodeHours", "tokensIssued"],
+    ];
     Error::new(
         format!("there is no series or score `{}`", abridged(part)),
-        suggestion(
-            part,
-            series.chain(["placed", "value"]).chain(scores).chain(["nodeHours", "tokensIssued"]),
-        ),
+        suggestion(part, known.concat()),
     )
 }

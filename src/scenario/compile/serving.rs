@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::series::SeriesNames;
 use crate::base::limits;
+use crate::base::named::Named;
 use crate::base::units::{Table, WorkloadId};
 use crate::diagnostic::{Error, Result};
 use crate::document::Field;
@@ -88,7 +89,7 @@ pub(super) fn read_usages(
     }
     let mut usages = Usages::new();
     for (container, scope) in scopes {
-        for (resource, _) in Resource::NAMED {
+        for (resource, _) in Resource::named() {
             let usage =
                 scope.optional(resource, |usage| read_usage(usage, serves, series_names))?;
             usages.extend(usage.map(|usage| ((container.clone(), resource), usage)));

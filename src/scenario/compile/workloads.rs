@@ -4,6 +4,7 @@ use super::series::SeriesNames;
 use super::serving::{self, Usages};
 use super::targets::{Targets, WorkloadMember};
 use super::{delays, jobs};
+use crate::base::named::Named;
 use crate::base::units::{Milli, Resources, RuleId, Table, WorkloadId};
 use crate::control::WorkloadKind;
 use crate::diagnostic::{Result, Warning};
@@ -59,11 +60,8 @@ pub(super) fn read(
             Some(_) => (WorkloadKind::Job, Some(0)),
             None => (WorkloadKind::resembling(&member.kind), manifest.replicas),
         };
-        let kind = entry
-            .optional("kind", |kind| {
-                kind.choice(&WorkloadKind::ALL.map(|kind| (kind.name(), kind)))
-            })?
-            .unwrap_or(own_kind);
+        let kind =
+            entry.optional("kind", |kind| kind.choice(&WorkloadKind::named()))?.unwrap_or(own_kind);
         let parallel = entry.optional("podManagementPolicy", |policy| {
             policy.choice(&manifest::Workload::POD_MANAGEMENT)
         })?;

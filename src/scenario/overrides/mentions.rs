@@ -1,5 +1,6 @@
 //! The names that a scenario uses, which tell the part of a chart that it is about.
 
+use crate::base::named::Named;
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::document::names::Name;
@@ -43,7 +44,7 @@ impl<'a> Mentions<'a> {
             found.others.extend(text(&change, "workload").or(object).map(Name::parse));
         }
         for spec in items("expect")? {
-            let comparisons = Form::NAMED.into_iter().filter_map(|(form, _)| text(&spec, form));
+            let comparisons = Form::named().into_iter().filter_map(|(form, _)| text(&spec, form));
             found.others.extend(comparisons.flat_map(owners));
         }
         found.groups = entries("nodeGroups")?.into_iter().map(|(name, _)| name).collect();

@@ -1,26 +1,39 @@
 //! Acting on KEDA and the HPA.
 
 use super::World;
+use super::scaled_jobs::ScaledJob;
 use crate::base::units::{AutoscalerInstanceId, Span, WorkloadInstanceId};
 use crate::control::hpa;
 use crate::plan::{Component, Generation};
-use crate::sim::autoscaler::Autoscaler;
 use crate::sim::metrics::Caller;
 use crate::sim::observation::{Observation, Observer, ScaleDecision};
+use crate::sim::replica_scaler::ReplicaScaler;
+
+/// A running autoscaler, with its controllers' memory and timers.
+pub(super) enum Autoscaler<'p> {
+    /// An HPA, alone or under a ScaledObject.
+    Replicas(ReplicaScaler<'p>),
+    Jobs(ScaledJob<'p>),
+}
+
+impl Autoscaler<'_> {
+    fn is_falling_back(&self) -> bool {
+        matches!(self, Self::Replicas(scaler) if scaler.is_falling_back())
+    }
+}
 
 impl<'p, O: Observer> World<'p, O> {
     pub(super) fn start_autoscaler(&mut self, id: AutoscalerInstanceId) {
-        if self.generation_for(id).1.jobs.is_some() {
+        if self.generation_for(id).1.is_scaled_job() {
             return self.start_scaled_job(id);
         }
         let instance = self.plan.layout.autoscalers[id].instance;
-        self.autoscalers[id] =
-            Some(Autoscaler::new(id, instance, self.generation_for(id).1, self.state.now));
+        let scaler = ReplicaScaler::new(id, instance, self.generation_for(id).1, self.state.now);
+        self.autoscalers[id] = Some(Autoscaler::Replicas(scaler));
         self.reconcile(id);
     }
 
     pub(super) fn stop_autoscaler(&mut self, id: AutoscalerInstanceId) {
-        self.scaled_jobs[id] = None;
         let was_falling_back =
             self.autoscalers[id].take().is_some_and(|autoscaler| autoscaler.is_falling_back());
         self.emit(Observation::Revised { by: id, generation: None });
@@ -29,7 +42,9 @@ impl<'p, O: Observer> World<'p, O> {
 
     pub(super) fn reconcile(&mut self, id: AutoscalerInstanceId) {
         let (index, generation) = self.generation_for(id);
-        let Some(autoscaler) = &mut self.autoscalers[id] else { return self.revise_scaled_job(id) };
+        let Some(Autoscaler::Replicas(autoscaler)) = &mut self.autoscalers[id] else {
+            return self.revise_scaled_job(id);
+        };
         let was_falling_back = autoscaler.is_falling_back();
         let paused_at = autoscaler.reconcile(generation, &mut self.state, &mut self.events);
         self.emit(Observation::Revised { by: id, generation: Some(index) });
@@ -52,7 +67,7 @@ impl<'p, O: Observer> World<'p, O> {
 
     #[inline(always)]
     fn step(&mut self, id: AutoscalerInstanceId, caller: Caller) {
-        let Some(autoscaler) = &mut self.autoscalers[id] else { return };
+        let Some(Autoscaler::Replicas(autoscaler)) = &mut self.autoscalers[id] else { return };
         let was_falling_back = autoscaler.is_falling_back();
         let step = match caller {
             Caller::Poll => autoscaler.poll(&self.state, &mut self.events),
@@ -85,10 +100,13 @@ impl<'p, O: Observer> World<'p, O> {
         *outages = if is_down { *outages + 1 } else { *outages - 1 };
         if component == Component::Keda && *outages == 0 {
             for id in self.plan.layout.autoscalers.ids() {
-                self.restart_job_polls(id, Span::ZERO);
-                self.autoscalers[id].iter_mut().for_each(|autoscaler| {
-                    autoscaler.restart_keda(self.state.now, false, &mut self.events)
-                });
+                match &mut self.autoscalers[id] {
+                    Some(Autoscaler::Replicas(scaler)) => {
+                        scaler.restart_keda(self.state.now, false, &mut self.events)
+                    }
+                    Some(Autoscaler::Jobs(_)) => self.restart_job_polls(id, Span::ZERO),
+                    None => {}
+                }
             }
         }
     }

@@ -10,7 +10,6 @@ mod sampling;
 mod scaled_jobs;
 mod serving;
 
-use super::autoscaler::Autoscaler;
 use super::event::{Event, EventQueue};
 use super::observation::{Observation, Observer};
 use super::state::WorldState;
@@ -66,9 +65,7 @@ struct World<'p, O> {
     /// The index of the revision that is in force.
     generations: Table<AutoscalerId, usize>,
     /// Absent while its copy does not run.
-    autoscalers: Table<AutoscalerInstanceId, Option<Autoscaler<'p>>>,
-    /// For the loops of ScaledJobs, in place of `autoscalers`.
-    scaled_jobs: Table<AutoscalerInstanceId, Option<scaled_jobs::ScaledJob<'p>>>,
+    autoscalers: Table<AutoscalerInstanceId, Option<autoscaling::Autoscaler<'p>>>,
     jobs: Table<WorkloadInstanceId, jobs::Jobs>,
     pools: Table<PoolId, nodes::Pool>,
     rules: Table<RuleId, placement::Rule>,
@@ -94,7 +91,6 @@ impl<'p, O: Observer> World<'p, O> {
             first_counts: plan.workloads.map(|workload| workload.replicas),
             generations: plan.autoscalers.map(|_| 0),
             autoscalers: plan.layout.autoscalers.map(|_| None),
-            scaled_jobs: plan.layout.autoscalers.map(|_| None),
             jobs: plan.layout.instances.map(|_| jobs::Jobs::default()),
             pools: plan.layout.pools.map(|_| nodes::Pool::default()),
             rules: plan.rules.map(|_| placement::Rule::default()),

@@ -3,15 +3,16 @@
 use std::cell::Cell;
 
 use super::World;
+use super::autoscaling::Autoscaler;
 use crate::base::units::{AutoscalerInstanceId, Span};
 use crate::control::keda::Keda;
 use crate::control::keda::jobs::{Decision, Reason};
 use crate::model::gnocchi::Token;
 use crate::plan::{Component, Generation};
-use crate::sim::autoscaler::keda_inputs;
 use crate::sim::event::{Event, Timer};
 use crate::sim::metrics::{Caller, Metrics};
 use crate::sim::observation::{Observation, Observer, ScaleDecision, Step};
+use crate::sim::replica_scaler::keda_inputs;
 
 pub(super) struct ScaledJob<'p> {
     generation: &'p Generation,
@@ -26,13 +27,13 @@ pub(super) struct ScaledJob<'p> {
 impl<'p, O: Observer> World<'p, O> {
     pub(super) fn start_scaled_job(&mut self, id: AutoscalerInstanceId) {
         let (index, generation) = self.generation_for(id);
-        self.scaled_jobs[id] = Some(ScaledJob {
+        self.autoscalers[id] = Some(Autoscaler::Jobs(ScaledJob {
             generation,
             keda: Keda::default(),
             tokens: Vec::new(),
             poll_timer: Timer::default(),
             has_old_jobs: false,
-        });
+        }));
         self.emit(Observation::Revised { by: id, generation: Some(index) });
         let interval = generation.scaled_job().0.spec.polling_interval;
         self.restart_job_polls(
@@ -44,7 +45,7 @@ impl<'p, O: Observer> World<'p, O> {
     /// Only a new spec, a pause or its end reaches the reconciler.
     pub(super) fn revise_scaled_job(&mut self, id: AutoscalerInstanceId) {
         let (index, generation) = self.generation_for(id);
-        let Some(job) = &mut self.scaled_jobs[id] else { return };
+        let Some(Autoscaler::Jobs(job)) = &mut self.autoscalers[id] else { return };
         let was_paused = std::mem::replace(&mut job.generation, generation).is_paused();
         let is_new_generation = generation.scaled_job().0.is_new_generation;
         job.has_old_jobs |= is_new_generation;
@@ -56,7 +57,7 @@ impl<'p, O: Observer> World<'p, O> {
 
     /// Stops the scale loop, and starts it anew unless it is paused or KEDA is down.
     pub(super) fn restart_job_polls(&mut self, id: AutoscalerInstanceId, first_poll_in: Span) {
-        let Some(job) = &mut self.scaled_jobs[id] else { return };
+        let Some(Autoscaler::Jobs(job)) = &mut self.autoscalers[id] else { return };
         if job.generation.is_paused() || self.state.is_down(Component::Keda) {
             return job.poll_timer.cancel();
         }
@@ -74,7 +75,7 @@ impl<'p, O: Observer> World<'p, O> {
 
     pub(super) fn poll_for_jobs(&mut self, id: AutoscalerInstanceId) {
         let (state, instance) = (&self.state, self.plan.layout.autoscalers[id].instance);
-        let Some(job) = &mut self.scaled_jobs[id] else { return };
+        let Some(Autoscaler::Jobs(job)) = &mut self.autoscalers[id] else { return };
         if !job.poll_timer.fires(state.now) || state.is_down(Component::Keda) {
             return;
         }
@@ -93,8 +94,8 @@ impl<'p, O: Observer> World<'p, O> {
     }
 
     fn act_on_jobs(&mut self, id: AutoscalerInstanceId, decision: Decision) {
-        let (Some(job), instance) =
-            (&self.scaled_jobs[id], self.plan.layout.autoscalers[id].instance)
+        let (Some(Autoscaler::Jobs(job)), instance) =
+            (&self.autoscalers[id], self.plan.layout.autoscalers[id].instance)
         else {
             return;
         };

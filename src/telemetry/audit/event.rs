@@ -2,6 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use strum::VariantArray;
+
 use super::{Workload, wire};
 use crate::base::units::{Span, Time};
 use crate::control::WorkloadKind;
@@ -87,8 +89,9 @@ pub(super) fn interpret(event: &wire::Event) -> Option<Meaning> {
 /// The workloads that a request really read or changed.
 fn affected<'a>(event: &'a wire::Event) -> Option<(WorkloadKind, &'a wire::ObjectRef)> {
     let target = event.object_ref.as_ref()?;
-    let kind = WorkloadKind::ALL
-        .into_iter()
+    let kind = WorkloadKind::VARIANTS
+        .iter()
+        .copied()
         .find(|kind| kind.resource() == target.resource && kind.api_group() == target.api_group)?;
     let succeeded = event.stage == "ResponseComplete" && (200..300).contains(&code(event));
     (succeeded && !is_dry_run(event)).then_some((kind, target))

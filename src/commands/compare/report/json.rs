@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::Findings;
 use crate::analysis::decision_log::Entry;
+use crate::base::named::Named;
 use crate::batch::seeds::ExpectationOverSeeds;
 use crate::commands::compare::overlay::{Alignment, Overlay, Sample};
 use crate::commands::compare::versions::{self, BudgetCheck, Comparison, Difference};

@@ -1,6 +1,7 @@
 //! The head against the base.
 
 use super::{Findings, figures, json};
+use crate::base::named::Named;
 use crate::batch::failures::{Failure, SEEDS_CHANGE_NOTHING, seeds_text};
 use crate::batch::seeds::ExpectationOverSeeds;
 use crate::commands::compare::budget::ScoreTraits;

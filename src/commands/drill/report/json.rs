@@ -2,6 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
+use crate::base::named::Named;
 use crate::base::units::Span;
 use crate::commands::drill::{Drill, Drilled, Findings};
 use crate::report::formats::pretty_json;
@@ -41,7 +42,7 @@ fn drill(drilled: &Drilled, drill: &Drill, scenario: &File) -> Json {
     json!({
         "object": drilled.subject.title,
         "hits": trial.victim,
-        "mode": trial.mode,
+        "mode": trial.kind.name(),
         "when": trial.moment.name(),
         "at": trial.during.start.seconds(),
         "for": (trial.during.end - trial.during.start).seconds(),

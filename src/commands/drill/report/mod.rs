@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::{Drill, Drilled, Findings};
 use crate::analysis::{Record, Series};
+use crate::base::named::Named;
 use crate::diagnostic::wording::{counted, printable};
 use crate::diagnostic::{Result, Warning};
 use crate::plot::{Figure, LineRole};
@@ -104,7 +105,7 @@ pub(crate) fn scenarios(findings: &Findings, folder: &Path) -> Vec<File> {
             let victim = victims
                 .entry(&trial.victim)
                 .or_insert_with(|| victim_stems.claim(&trial.victim.to_lowercase()));
-            let fault = format!("{victim}-{}", trial.mode);
+            let fault = format!("{victim}-{}", trial.kind);
             let name = format!("drill-{stem}-{fault}-{}.yaml", trial.moment.name());
             files.push(File::new(name, findings.scenario(drilled, drill, folder)));
         }

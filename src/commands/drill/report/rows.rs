@@ -1,9 +1,11 @@
 //! The table of drills. Faults that end alike share a row.
 
+use crate::base::named::Named;
 use crate::base::units::Span;
 use crate::commands::drill::impact::Impact;
 use crate::commands::drill::{Drill, Drilled};
 use crate::diagnostic::wording::counted;
+use crate::plan::FaultTarget;
 use crate::report::table::Table;
 
 pub(super) const LEGEND: [&str; 2] = [
@@ -62,14 +64,14 @@ fn join(
 }
 
 /// A trigger's type and a controller may share a name.
-fn victim(drill: &Drill) -> (&str, &str) {
-    (drill.trial.key, &drill.trial.victim)
+fn victim(drill: &Drill) -> (FaultTarget, &str) {
+    (drill.trial.kind.target(), &drill.trial.victim)
 }
 
 /// Those of a group's first victim.
 fn modes(group: &[&Drill]) -> Vec<&'static str> {
     let own = group.iter().filter(|drill| victim(drill) == victim(group[0]));
-    own.map(|drill| drill.trial.mode).collect()
+    own.map(|drill| drill.trial.kind.name()).collect()
 }
 
 /// Where the drills of a row differ, it gives the worst.

@@ -13,7 +13,7 @@ use crate::model::gnocchi::Token;
 use crate::model::queue::FlowSeries;
 use crate::plan::{Component, Generation, Metric, MetricRoute, SeriesRef};
 
-pub(super) struct Autoscaler<'p> {
+pub(super) struct ReplicaScaler<'p> {
     id: AutoscalerInstanceId,
     instance: WorkloadInstanceId,
     generation: &'p Generation,
@@ -29,7 +29,7 @@ pub(super) struct Autoscaler<'p> {
     sampled: Option<(Time, f64)>,
 }
 
-impl<'p> Autoscaler<'p> {
+impl<'p> ReplicaScaler<'p> {
     /// It does nothing until it is first reconciled.
     pub(super) fn new(
         id: AutoscalerInstanceId,
@@ -71,7 +71,7 @@ impl<'p> Autoscaler<'p> {
         );
         let phase =
             |timer, period| if is_new { plan.phase(name, timer, period) } else { Span::ZERO };
-        let scaled_object = generation.keda.as_ref();
+        let scaled_object = generation.keda();
         let hpas = &mut state.instances[self.instance].hpas;
         if generation.is_paused() {
             *hpas -= u32::from(self.hpa.take().is_some());
@@ -108,7 +108,7 @@ impl<'p> Autoscaler<'p> {
         with_new_hpa: bool,
         events: &mut EventQueue,
     ) {
-        if let Some(object) = self.generation.keda.as_ref().filter(|_| self.hpa.is_some()) {
+        if let Some(object) = self.generation.keda().filter(|_| self.hpa.is_some()) {
             self.keda.restart(&object.spec, with_new_hpa);
             self.tokens = vec![Token::default(); object.triggers.len()];
             self.poll_timer.set(events, first_poll, Event::Poll(self.id));
@@ -120,8 +120,7 @@ impl<'p> Autoscaler<'p> {
     pub(super) fn poll(&mut self, state: &WorldState, events: &mut EventQueue) -> Option<Step<'_>> {
         let object = self
             .generation
-            .keda
-            .as_ref()
+            .keda()
             .filter(|_| self.poll_timer.fires(state.now) && !state.is_down(Component::Keda))?;
         let (inputs, waited) = (keda_inputs(state, self.instance, &object.spec), Cell::default());
         let metrics = Metrics { state, requester: self.id, caller: Caller::Poll, waited: &waited };
@@ -154,7 +153,7 @@ impl<'p> Autoscaler<'p> {
             (self.generation, &state.plan.controllers.hpa, &state.instances[self.instance]);
         let replicas = instance.pods.counts();
         let inputs = hpa::Inputs {
-            spec: &generation.hpa,
+            spec: generation.hpa(),
             settings,
             now: state.now,
             replicas,
@@ -167,7 +166,7 @@ impl<'p> Autoscaler<'p> {
             inputs,
             #[inline(always)]
             |metric| {
-                let Metric { gauge, route } = &generation.metrics[metric];
+                let Metric { gauge, route, .. } = &generation.metrics[metric];
                 match *route {
                     MetricRoute::Total(source) => metrics.total(source, *gauge),
                     MetricRoute::PerPod(source) => metrics.per_pod(source, *gauge),
@@ -184,8 +183,7 @@ impl<'p> Autoscaler<'p> {
                         Reading::Unavailable
                     }
                     MetricRoute::Keda(trigger) => {
-                        let object =
-                            generation.keda.as_ref().expect("only a ScaledObject has triggers");
+                        let object = generation.keda().expect("only a ScaledObject has triggers");
                         let mut backends = metrics.backends(&object.triggers, &mut self.tokens);
                         let answer = self.keda.query(
                             keda_inputs(state, self.instance, &object.spec),

@@ -1,0 +1,75 @@
+//! The kinds of fault, as a scenario names them.
+
+use strum::{Display, IntoStaticStr, VariantArray};
+
+use crate::model::source::Mode;
+
+/// What a fault hits. Its name is the key under which a scenario names the victims.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "camelCase")]
+pub(crate) enum FaultTarget {
+    Source,
+    Controller,
+    NodeGroup,
+    Cluster,
+    Advisor,
+}
+
+/// A fault's `mode`, without its settings. `search` draws among all of these, and a stored shard
+/// holds only trial numbers, so the list and its order are part of the shard format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum FaultKind {
+    Error,
+    Empty,
+    Malformed,
+    Auth,
+    Timeout,
+    Stale,
+    Partial,
+    Spike,
+    #[strum(serialize = "down")]
+    ControllerDown,
+    ApiError,
+    NoCapacity,
+    NodeLoss,
+    #[strum(serialize = "lost")]
+    ClusterLost,
+    #[strum(serialize = "silent")]
+    AdvisorSilent,
+}
+
+impl FaultKind {
+    pub(crate) fn target(self) -> FaultTarget {
+        match self {
+            Self::Error | Self::Empty | Self::Malformed | Self::Auth => FaultTarget::Source,
+            Self::Timeout | Self::Stale | Self::Partial | Self::Spike => FaultTarget::Source,
+            Self::ControllerDown => FaultTarget::Controller,
+            Self::ApiError | Self::NoCapacity | Self::NodeLoss => FaultTarget::NodeGroup,
+            Self::ClusterLost => FaultTarget::Cluster,
+            Self::AdvisorSilent => FaultTarget::Advisor,
+        }
+    }
+}
+
+impl FaultTarget {
+    /// The ways in which it can fail.
+    pub(crate) fn kinds(self) -> impl Iterator<Item = FaultKind> {
+        FaultKind::VARIANTS.iter().copied().filter(move |kind| kind.target() == self)
+    }
+}
+
+impl From<Mode> for FaultKind {
+    fn from(mode: Mode) -> Self {
+        match mode {
+            Mode::Error => Self::Error,
+            Mode::Empty => Self::Empty,
+            Mode::Malformed => Self::Malformed,
+            Mode::Auth => Self::Auth,
+            Mode::Timeout(_) => Self::Timeout,
+            Mode::Stale(_) => Self::Stale,
+            Mode::Partial(_) => Self::Partial,
+            Mode::Spike(_) => Self::Spike,
+        }
+    }
+}
