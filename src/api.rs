@@ -1,4 +1,4 @@
-//! The two types that programs start from.
+//! The library's two entry points: a [`Scenario`], and the [`Run`] that it gives.
 
 use std::path::Path;
 
@@ -21,12 +21,12 @@ impl Scenario {
     /// Reads a scenario file, and the manifests that it lists.
     ///
     /// # Errors
-    /// If a file can't be read or is no YAML. The values in it are checked by [`Self::run`].
+    /// If a file can't be read or is not YAML. The values in it are checked by [`Self::run`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         Documents::load(path.as_ref(), None).map(|documents| Self { documents })
     }
 
-    /// Like [`Self::load`], from text. Paths in it are relative to the working directory.
+    /// Reads a scenario from text. Paths in it are relative to the working directory.
     ///
     /// # Errors
     /// As for [`Self::load`].
@@ -72,7 +72,7 @@ impl Scenario {
         Ok(Schedules::new(&self.documents.search_config(&plan)?, &plan, &History::of(&plan)?))
     }
 
-    /// A copy with these faults after its own.
+    /// A copy of this scenario, with `faults` added after its own.
     pub fn with_faults(&self, faults: &FaultSchedule) -> Self {
         let mut copy = self.clone();
         faults.add_to(&mut copy.documents);
@@ -82,14 +82,14 @@ impl Scenario {
     /// Simulates the scenario. The same scenario and seed always give the same run.
     ///
     /// # Errors
-    /// If the scenario is wrong, a cluster would refuse a manifest, or a limit is passed.
+    /// If the scenario is invalid, a cluster would refuse a manifest, or a limit is exceeded.
     pub fn run(&self) -> Result<Run, Error> {
         let (plan, warnings) = self.documents.compile()?;
         Record::of(plan, warnings).map(|record| Run { record })
     }
 }
 
-/// What happened in one simulation.
+/// The results of one simulation.
 #[derive(Debug)]
 pub struct Run {
     record: Record,
@@ -129,7 +129,7 @@ impl Run {
     /// Writes the reports, plots and data files into `folder`, as `dryscale run` does.
     ///
     /// # Errors
-    /// If they can't be written. What the folder held before is then left whole.
+    /// If they can't be written. The folder's earlier contents are then left intact.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
         output::write_run(folder.as_ref(), &self.record)
     }

@@ -1,4 +1,4 @@
-//! Putting a run's files into a folder, all or none.
+//! The writing of a command's files into a folder, all or none.
 
 use std::fs;
 use std::io::{self, BufWriter, Write};
@@ -10,7 +10,7 @@ use crate::analysis::Record;
 use crate::diagnostic::{Error, Result};
 use crate::report::{self, File};
 
-/// Writes every file beside its destination first, and moves them in only when all are whole.
+/// Stages every file beside its destination, and moves them in only when all are complete.
 /// Nothing else in the folder is touched, except what an earlier run made and this one lacks.
 pub(crate) fn write(folder: &Path, files: &[File]) -> Result<()> {
     write_with_data(folder, files, None)
@@ -20,7 +20,7 @@ pub(crate) fn write_run(folder: &Path, record: &Record) -> Result<()> {
     write_with_data(folder, &report::files(record)?, Some(record))
 }
 
-/// Like [`write()`], and adds the data files of a run.
+/// Writes the files as [`write()`] does, along with the data files of a run.
 pub(crate) fn write_with_data(folder: &Path, files: &[File], run: Option<&Record>) -> Result<()> {
     let staging = staging_in(folder).map_err(|error| failed(folder, error))?;
     let mut names = Vec::new();
@@ -53,7 +53,7 @@ pub(crate) fn write_with_data(folder: &Path, files: &[File], run: Option<&Record
     for stale in
         earlier.iter().filter(|name| names.iter().all(|new| !new.eq_ignore_ascii_case(name)))
     {
-        // One that is already gone, or can't go, spoils nothing of this run.
+        // A stale file that is already gone, or can't be removed, does this run no harm.
         let _ = fs::remove_file(folder.join(stale));
     }
     Ok(())
@@ -76,7 +76,7 @@ pub(crate) fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
     write().map_err(|error| failed(path, error))
 }
 
-/// Before long work, so that none is lost to a folder that can't be written.
+/// Checks that a folder can be written to, so that long work is not lost at its end.
 pub(crate) fn check_folder(folder: &Path) -> Result<()> {
     staging_in(folder).map(drop).map_err(|error| failed(folder, error))
 }

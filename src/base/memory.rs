@@ -1,14 +1,15 @@
-//! Asking for memory before it is needed. An allocation that fails ends the process with no message
-//! of ours, and under `ulimit -v` that can happen well within the stated limits.
+//! Checks that memory is available before it is needed. A failed allocation aborts the process with
+//! no helpful message, and under `ulimit -v` that can happen well within the stated limits.
 
 use std::hint::black_box;
 
-/// Whether this many bytes can be had now.
+/// Whether this many bytes can be allocated now.
 pub(crate) fn has_room(bytes: usize) -> bool {
     blocks_available(bytes, 1) == 1
 }
 
-/// How many of the `wanted` blocks can be had at once. None is touched, so asking costs little.
+/// The number of blocks, up to `wanted`, that can be allocated at once. None is written to, so the
+/// check is cheap.
 pub(crate) fn blocks_available(bytes: usize, wanted: usize) -> usize {
     let reserve = |_| {
         let mut block = Vec::<u8>::new();

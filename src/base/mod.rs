@@ -1,4 +1,4 @@
-//! What every other folder builds on: units, stated limits, keyed draws and memory checks.
+//! The foundations of every other folder: units, stated limits, random draws and memory checks.
 
 pub(crate) mod limits;
 pub(crate) mod memory;

@@ -1,18 +1,19 @@
 //! Keyed random draws.
 //!
-//! A draw depends on the seed, on who draws and why, and on a position such as the time. It never
-//! depends on earlier draws, so two settings meet the same faults, and adding an entity changes
-//! no other's luck. Only raw ChaCha words come from outside, so no upgrade changes what a seed means.
+//! A draw depends on the seed, on a key for the entity and purpose, and on a position such as the
+//! time. It never depends on earlier draws, so two settings meet the same faults, and adding an
+//! entity changes no other's draws. Only raw ChaCha words come from a library, so no upgrade
+//! changes what a seed means.
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-/// `first` and the seeds after it. The largest is followed by 0.
+/// `count` consecutive seeds from `first`, wrapping around to 0 after the largest.
 pub(crate) fn seeds_from(first: u64, count: u32) -> Vec<u64> {
     (0..count).map(|offset| first.wrapping_add(offset.into())).collect()
 }
 
-/// Who draws, and for what purpose.
+/// A hash of names and numbers, such as the entity that draws and the purpose of the draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Key(u64);
 
@@ -42,7 +43,7 @@ impl Key {
         Self(bytes.into_iter().fold(self.0, mix))
     }
 
-    /// For telling two things apart, in a file.
+    /// The key in hexadecimal, for use as a fingerprint in a file or its name.
     pub(crate) fn as_hex(self) -> String {
         format!("{:016x}", self.0)
     }
@@ -60,44 +61,44 @@ impl Key {
 pub(crate) struct Draws(ChaCha8Rng);
 
 impl Draws {
-    /// No normal draw is further from 0, since a uniform one has only 53 bits.
+    /// The bound on a normal draw's distance from 0, since a uniform draw has only 53 bits.
     pub(crate) const FURTHEST_NORMAL: f64 = 8.6;
 
-    /// Uniform in `[0, 1)`.
+    /// A uniform draw from `[0, 1)`.
     pub(crate) fn uniform(&mut self) -> f64 {
         const BITS: u32 = f64::MANTISSA_DIGITS;
         (self.0.next_u64() >> (u64::BITS - BITS)) as f64 / (1_u64 << BITS) as f64
     }
 
-    /// Uniform among the whole numbers below `count`.
+    /// A uniform draw from the whole numbers below `count`.
     pub(crate) fn below(&mut self, count: usize) -> usize {
         (self.uniform() * count as f64) as usize
     }
 
-    /// Exponential with a mean of 1.
+    /// An exponential draw with a mean of 1.
     pub(crate) fn exponential(&mut self) -> f64 {
         -libm::log(1.0 - self.uniform())
     }
 
-    /// Normal with a mean of 0 and a standard deviation of 1, by Box and Muller's transform.
+    /// A standard normal draw, by the Box-Muller transform.
     pub(crate) fn normal(&mut self) -> f64 {
         (2.0 * self.exponential()).sqrt() * libm::cos(std::f64::consts::TAU * self.uniform())
     }
 
-    /// A whole number with this mean, in a time that does not grow with it.
+    /// A Poisson draw with this mean. Its running time does not grow with the mean.
     pub(crate) fn poisson(&mut self, mean: f64) -> f64 {
         match mean {
             ..=0.0 => 0.0,
             ..10.0 => self.poisson_by_inversion(mean),
             ..1e9 => self.poisson_by_rejection(mean),
-            // Rounding would spoil the test for rejection, and the skew is down to 3e-5.
+            // Rounding would spoil the rejection test, and the skew is down to 3e-5.
             _ => (mean + mean.sqrt() * self.normal()).round(),
         }
     }
 
     fn poisson_by_inversion(&mut self, mean: f64) -> f64 {
         let (mut count, mut chance, mut left) = (0.0, libm::exp(-mean), self.uniform());
-        // Rounding may leave the chances a little short of 1.
+        // Rounding may leave the sum of the probabilities a little short of 1.
         while left >= chance && chance > f64::EPSILON / 4.0 {
             left -= chance;
             count += 1.0;

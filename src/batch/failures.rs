@@ -1,4 +1,4 @@
-//! The words that `test` and `compare` share for seeds and failed expectations.
+//! The wording that `test` and `compare` share for seeds and failed expectations.
 
 use serde::Serialize;
 
@@ -8,13 +8,14 @@ use crate::diagnostic::wording::printable;
 
 pub(crate) const SEEDS_CHANGE_NOTHING: &str = "Nothing is random, so seeds change nothing and one ran. `--shift-phases` varies the controllers' timing.";
 
+/// A failed expectation, ready to print.
 #[derive(Serialize)]
 pub(crate) struct Failure<'a> {
     pub(crate) name: &'a str,
     pub(crate) seeds: String,
     pub(crate) message: &'a str,
     pub(crate) location: String,
-    /// The command that runs that seed again.
+    /// The command that runs the first failing seed again.
     pub(crate) replay: Option<String>,
 }
 
@@ -33,7 +34,7 @@ impl<'a> Failure<'a> {
         }
     }
 
-    /// For a terminal or a log.
+    /// The failure as lines for a terminal or a log.
     pub(crate) fn lines(&self) -> Vec<String> {
         let told = [
             format!("{} ({})", self.name, self.seeds),

@@ -1,4 +1,4 @@
-//! Many runs at once. Threads go across runs and never inside one, so their number changes no result.
+//! The thread pool. Each run stays on one thread, so the number of threads changes no result.
 
 use std::num::NonZero;
 use std::thread::available_parallelism;
@@ -10,13 +10,13 @@ use crate::diagnostic::{Error, Result};
 
 /// The address space for one thread: its stack, the allocator's arena for it, and a large run.
 const BYTES_PER_THREAD: usize = 256 << 20;
-/// The longest formula overflows the default of 2 MiB.
+/// A thread's stack size. The longest formula would overflow the default of 2 MiB.
 const STACK_BYTES: usize = 16 << 20;
 
 pub(crate) struct Workers(rayon::ThreadPool);
 
 impl Workers {
-    /// One for each core, unless `jobs` says, and no more than memory has room for.
+    /// Starts `jobs` threads, or one for each core, but no more than memory has room for.
     pub(crate) fn new(jobs: Option<NonZero<usize>>) -> Result<Self> {
         let wanted = jobs.or_else(|| available_parallelism().ok()).map_or(1, NonZero::get);
         let threads = memory::blocks_available(BYTES_PER_THREAD, wanted.min(limits::THREADS));
@@ -29,7 +29,7 @@ impl Workers {
         })
     }
 
-    /// The results are in the order of `items`.
+    /// Applies `work` to the items in parallel, and returns the results in their order.
     pub(crate) fn map<T: Sync, U: Send>(
         &self,
         items: &[T],

@@ -1,4 +1,4 @@
-//! How far a long job has come, and whether the user has asked it to stop.
+//! The progress of a long job, and whether the user has asked it to stop.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -13,7 +13,7 @@ static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 pub(crate) struct Progress(ProgressBar);
 
 impl Progress {
-    /// From here on the first Ctrl-C only asks the job to stop, and the second ends the process.
+    /// Starts the bar. From now on a first Ctrl-C asks the job to stop, and a second exits.
     pub(crate) fn start() -> Self {
         // Without a handler, Ctrl-C still ends the process.
         let _ = ctrlc::set_handler(|| {

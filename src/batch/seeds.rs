@@ -14,7 +14,7 @@ use crate::scenario::Documents;
 pub(crate) struct Candidate {
     documents: Documents,
     pub(crate) plan: Plan,
-    /// About its input. Those of quirks need a full run.
+    /// The warnings about its input. Warnings about its behaviour need a full run.
     pub(crate) warnings: Vec<Warning>,
 }
 
@@ -23,19 +23,20 @@ pub(crate) struct Candidate {
 pub(crate) struct Seeds {
     pub(crate) first: u64,
     pub(crate) count: u32,
-    /// More were asked for, and would all have given the same run.
+    /// Whether more seeds were asked for, but only one runs because nothing is random.
     pub(crate) change_nothing: bool,
 }
 
+/// The scores and expectation results of one seed.
 pub(crate) struct SeedRun {
     pub(crate) seed: u64,
     pub(crate) scores: BTreeMap<String, f64>,
     expectations: Vec<Expectation>,
 }
 
-/// How one expectation fared over all seeds.
+/// The result of one expectation over all seeds.
 pub(crate) struct ExpectationOverSeeds {
-    /// In the first run that failed it, or else in the first run.
+    /// The result on the first seed that failed it, or else on the first seed.
     pub(crate) expectation: Expectation,
     pub(crate) seed: u64,
     pub(crate) failures: usize,
@@ -54,7 +55,7 @@ impl Seeds {
         seeds_from(self.first, self.count)
     }
 
-    /// The earliest of them that fails a check.
+    /// The earliest seed on which any of the checks fails.
     pub(crate) fn first_failing(self, checks: &[ExpectationOverSeeds]) -> Option<u64> {
         let failing = checks.iter().filter(|check| !check.passed()).map(|check| check.seed);
         failing.min_by_key(|seed| seed.wrapping_sub(self.first))
@@ -68,7 +69,7 @@ impl Candidate {
         Ok(Self { documents, plan, warnings })
     }
 
-    /// In the order of the seeds.
+    /// Runs the scenario on each seed, and returns the runs in the order of the seeds.
     pub(crate) fn trials(&self, seeds: Seeds, workers: &Workers) -> Result<Vec<SeedRun>> {
         let trial = |&seed: &u64| {
             let plan = self.seeded(seed)?;
@@ -90,7 +91,7 @@ impl Candidate {
 }
 
 impl ExpectationOverSeeds {
-    /// In the scenario's order. `trials` is not empty.
+    /// The result of each expectation, in the scenario's order. `runs` must not be empty.
     pub(crate) fn all(trials: &[SeedRun]) -> Vec<Self> {
         let check = |index: usize| {
             let failing = || trials.iter().filter(|trial| !trial.expectations[index].passed());

@@ -1,4 +1,4 @@
-//! Splitting a job among machines, and the files in which they hand back their parts.
+//! Shards: the parts of a job that is split among machines, and the files that hold their results.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -18,7 +18,7 @@ const VERSION: u32 = 1;
 /// The most missing shards that an error names.
 const MISSING_LISTED: usize = 20;
 
-/// Part `number` of `count`, from 1. It takes every `count`th item, so that all parts are alike.
+/// Part `number` of `count`, from 1. A shard takes every `count`th item, so all shards are alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Shard {
     number: u64,
@@ -59,17 +59,18 @@ impl fmt::Display for Shard {
     }
 }
 
-/// What all the shards of one job have in common.
+/// The identity of a job, which all of its shards must share.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Job {
-    /// `tune` or `search`.
+    /// The command, `tune` or `search`.
     command: String,
-    /// Of the scenario, its manifests and the flags.
+    /// A fingerprint of the scenario, its manifests and the flags.
     input: String,
-    /// Of the scenario's own scores, which also tells traces and simulators apart.
+    /// A fingerprint of the scenario's own scores, which differs if a trace or the simulator does.
     baseline: String,
 }
 
+/// The contents of a shard file.
 #[derive(Serialize, Deserialize)]
 struct Stored<T> {
     version: u32,

@@ -94,7 +94,7 @@ pub(super) struct Arguments {
     slack: Span,
 }
 
-/// What the base or the head is made of.
+/// The inputs of the base or of the head.
 struct Side<'a> {
     scenario: &'a Path,
     manifests: &'a [PathBuf],
@@ -183,7 +183,7 @@ fn against_recording(arguments: &Arguments, file: &Path) -> Result<ExitCode> {
     let series = arguments.series.clone().map_or_else(|| overlay::default_series(&plan), Ok)?;
     let read = |column| trace::read_recording(file, column, arguments.timezone.as_deref());
     let recording = match arguments.column.as_deref() {
-        // Of several, the one that bears the series' own name is meant.
+        // If the file has several columns, take the one that is named after the series.
         None => read(None).or_else(|error| read(Some(&series)).map_err(|_| error)),
         column => read(column),
     };

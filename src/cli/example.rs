@@ -72,7 +72,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     Ok(status)
 }
 
-/// Never over what someone has edited.
+/// Writes one file of an example, but never over a file that someone has edited.
 fn unpack(path: &Path, contents: &[u8]) -> Result<()> {
     match std::fs::read(path) {
         Ok(present) if present != contents => Err(Error::new(

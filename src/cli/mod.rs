@@ -27,9 +27,9 @@ use crate::output;
 use crate::report::{self, File};
 
 const EXPECTATION_FAILED: u8 = 1;
-/// Also what clap exits with on bad usage.
+/// The exit status for bad input, which clap also uses for bad usage.
 const BAD_INPUT: u8 = 2;
-/// The report has them all.
+/// The most warnings that are printed. The report has them all.
 const WARNINGS_SHOWN: usize = 10;
 
 /// See what KEDA, the HPA, Escalator and placement do with your manifests when things fail.
@@ -90,6 +90,7 @@ pub fn main() -> ExitCode {
     })
 }
 
+/// The exit status of a command that passed or failed.
 fn verdict(passed: bool) -> ExitCode {
     if passed { ExitCode::SUCCESS } else { ExitCode::from(EXPECTATION_FAILED) }
 }
@@ -112,7 +113,7 @@ fn hand_in_shard(folder: &Path, shard: File, progress: &Progress) -> Result<Exit
     Ok(verdict_unless(progress.is_interrupted(), true))
 }
 
-/// Writes a result to standard output. A reader that has gone, as `head` does, is no failure.
+/// Writes a result to standard output. A closed pipe, as `head` leaves, is not a failure.
 fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
@@ -144,7 +145,8 @@ fn diagnose_warnings(warnings: &[Warning]) {
     }
 }
 
+/// Writes to standard error.
 fn diagnose(text: &str) {
-    // With standard error gone there is nobody left to tell.
+    // If standard error is closed, there is nowhere left to report that.
     let _ = io::stderr().write_all(text.as_bytes());
 }

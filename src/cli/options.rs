@@ -13,7 +13,7 @@ use crate::manifest::Manifests;
 use crate::scaffold::survey::Survey;
 use crate::scenario::Variant;
 
-// What to change in a scenario before it runs. A doc comment would replace the command's own.
+// Changes to make to a scenario before it runs. A doc comment would replace the command's help.
 #[derive(Args)]
 pub(super) struct Adjustments {
     /// Use this seed in place of the scenario's
@@ -34,7 +34,7 @@ pub(super) struct Adjustments {
 }
 
 impl Adjustments {
-    /// Call it once, since it may use up standard input.
+    /// Reads the manifests and settings. Call it only once, since it may consume standard input.
     pub(super) fn read(&self) -> Result<Variant> {
         Ok(Variant { manifests: Manifests::read(&self.manifests)?, settings: self.settings() })
     }
@@ -107,7 +107,7 @@ impl Jobs {
     }
 }
 
-// A job of thousands of runs, which machines can share.
+// The flags of a job with thousands of runs, which can be split among machines.
 #[derive(Args)]
 pub(super) struct LongJob {
     /// Do only this part of the work, from 1/N to N/N, and write it as a shard file

@@ -44,7 +44,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     )
 }
 
-/// `audit_log` may ask for one without saying where.
+/// Runs a scenario and writes its output. `Some(None)` puts the audit log in the output folder.
 pub(super) fn simulate(
     variant: &Variant,
     scenario: &Path,

@@ -75,7 +75,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     })
 }
 
-/// Scenarios that share a manifest share its warnings, which are given once.
+/// Prints the errors and warnings. A warning that several scenarios share is printed once.
 fn diagnose_all(suite: &Suite) {
     let mut given = BTreeSet::new();
     for case in &suite.cases {
@@ -97,7 +97,7 @@ fn write_failures(suite: &Suite, out: &Path, workers: &Workers) -> Result<()> {
         stems.claim(taken);
     }
     for tested in suite.cases.iter().flat_map(|case| &case.result) {
-        // One that passes claims its name too, so that a folder always means the same scenario.
+        // A passing scenario claims its name too, so a folder always means the same scenario.
         let folder = out.join(stems.claim(&tested.candidate.plan.name));
         failures.extend(
             tested

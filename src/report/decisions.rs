@@ -1,4 +1,4 @@
-//! `decisions.jsonl`.
+//! The contents of `decisions.jsonl`: one line for each logged decision.
 
 use std::io::{self, Write};
 

@@ -1,10 +1,10 @@
-//! The files of a command's output, and the lists by which a later command knows them again.
+//! The files of a command's output, and the listings by which a later run recognizes them.
 
 /// One file of a command's output. Its name has no folder in it.
 pub(crate) struct File {
     pub(crate) name: String,
     pub(crate) bytes: Vec<u8>,
-    /// How it lists the command's other files, if it does.
+    /// The way to read this file as a list of the command's other files, if it is one.
     pub(crate) listing: Option<Listing>,
 }
 
@@ -25,7 +25,7 @@ pub(crate) struct Listing {
     pub(crate) file: &'static str,
     /// The key that holds the list.
     pub(crate) key: &'static str,
-    /// How the names that may be removed start.
+    /// The prefixes of the names that may be removed.
     pub(crate) prefixes: &'static [&'static str],
 }
 

@@ -1,8 +1,8 @@
-//! Users' names as the names of files.
+//! Safe file names, made from the names that users give.
 
 use std::collections::BTreeSet;
 
-/// Names for files or folders that lie side by side.
+/// The stems already taken by files or folders in one directory.
 #[derive(Default)]
 pub(crate) struct Stems(BTreeSet<String>);
 
@@ -17,9 +17,9 @@ impl Stems {
     }
 }
 
-/// A name as part of a file's name: it can't lead out of a folder, or hide the file.
+/// A form of `name` for use in a file name, which can't lead out of a folder or hide the file.
 pub(crate) fn file_safe(name: &str) -> String {
-    /// In bytes, which is how file systems count.
+    /// The greatest length in bytes, which is how file systems count.
     const LONGEST: usize = 48;
     let safe = |c: char| if c.is_alphanumeric() || matches!(c, '_' | '.') { c } else { '-' };
     let name: String = name[..name.floor_char_boundary(LONGEST)].chars().map(safe).collect();

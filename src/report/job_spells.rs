@@ -1,4 +1,4 @@
-//! A ScaledJob may create jobs at every poll, so its timeline tells of spells of such polls.
+//! Spells of polls that create jobs. A ScaledJob may do so at every poll, too often to list each.
 
 use std::collections::BTreeMap;
 
@@ -10,14 +10,14 @@ use crate::diagnostic::wording::counted;
 use crate::explain;
 use crate::plan::Plan;
 
-/// A lull of this share of the run ends a spell, which bounds their number.
+/// The share of the run without a new job that ends a spell, which bounds the number of spells.
 const LULL: f64 = 0.05;
 
-/// Polls that created jobs for one copy, under one revision, with no lull between them.
+/// Polls that created jobs for one workload instance, in one generation, with no lull between them.
 pub(super) struct Spell<'a> {
     instance: WorkloadInstanceId,
     pub(super) first: &'a Entry,
-    /// The poll that created most, and how many.
+    /// The poll that created the most jobs, and their number.
     largest: (&'a Entry, u32),
     last: Time,
     polls: u64,
@@ -63,7 +63,7 @@ pub(super) fn of(record: &Record, workload: WorkloadId) -> Vec<Spell<'_>> {
 }
 
 impl<'a> Spell<'a> {
-    /// What happened, and why.
+    /// The timeline's text for this spell: what happened, and why.
     pub(super) fn tell(&self, plan: &Plan) -> (String, String) {
         let cluster = in_cluster(plan, self.instance);
         let (largest, _) = self.largest;

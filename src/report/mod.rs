@@ -43,7 +43,7 @@ const SUMMARY: Listing = Listing { file: SUMMARY_FILE, key: "plots", prefixes: &
 /// A plot, as the pages need it.
 struct Plot<'a> {
     subject: Subject<'a>,
-    /// Without the extension.
+    /// The name of the plot's files, without the extension.
     file_stem: String,
     figure: plot::Figure,
     svg: String,
@@ -55,7 +55,7 @@ pub(crate) type WriteData = fn(&Record, &mut dyn Write) -> io::Result<()>;
 pub(crate) const DATA_FILES: [(&str, WriteData); 2] =
     [(TRAJECTORIES_FILE, trajectories::write), (DECISIONS_FILE, decisions::write)];
 
-/// All the other files of a run.
+/// The files of a run other than [`DATA_FILES`].
 pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
     let (mut gallery, mut plots) = (Gallery::default(), Vec::new());
     let (subjects, unplotted) = subject::most_eventful(record);

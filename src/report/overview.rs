@@ -21,7 +21,7 @@ pub(crate) fn setup(plan: &Plan) -> String {
     format!("{} from {}{warmup}, seed {}{keda}", plan.end, plan.start, plan.seed)
 }
 
-/// Absent without expectations.
+/// A line on whether the expectations held, or `None` if there are none.
 pub(super) fn verdict(record: &Record) -> Option<String> {
     let (all, failed) = (
         record.expectations.len() as u64,
@@ -68,14 +68,14 @@ pub(super) fn gist(Record { plan, history, .. }: &Record) -> String {
     gist
 }
 
-/// Absent when nothing has a price.
+/// A line with the total cost, or `None` if nothing cost anything.
 pub(super) fn cost(Record { plan, history, .. }: &Record) -> Option<String> {
     Some(scores::value(plan, history, Score::Cost))
         .filter(|cost| *cost > 0.0)
         .map(|cost| format!("Cost: {cost:.2}"))
 }
 
-/// None is empty.
+/// The overview's tables, leaving out those with no rows.
 pub(super) fn tables(record: &Record) -> Vec<Table> {
     [workloads(record), queues(record), groups(record), rules(record)]
         .into_iter()
@@ -125,7 +125,7 @@ fn queues(Record { plan, history, .. }: &Record) -> Table {
     Table::of_numbers(["Queue", "Arrived", "Dropped", "Wait p50", "p95", "p99", "Longest"], rows)
 }
 
-/// To three digits or so, since the percentiles are no more exact.
+/// Formats a wait to about three digits, since the percentiles are no more exact than that.
 fn wait(seconds: f64) -> String {
     match seconds {
         0.0 => "0s".to_owned(),

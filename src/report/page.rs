@@ -1,4 +1,4 @@
-//! Pages in Markdown and HTML, from a template and a view. Users' text stays text in both.
+//! Pages in Markdown and HTML, from a template and a view. Users' text is escaped in both.
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::{Serde, Value};
@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::diagnostic::wording::printable;
 
-/// What any template may include or import.
+/// The templates that any other may include or import.
 const SHARED: [(&str, &str); 4] = [
     ("report.css", include_str!("templates/report.css")),
     ("style.html", include_str!("templates/style.html")),
@@ -25,7 +25,7 @@ pub(crate) fn markdown(template: &str, view: &impl Serialize) -> String {
     render(&environment, "page.md", template, view)
 }
 
-/// A name that ends in `.html` makes the template escape all that it prints.
+/// Renders an HTML page. The name `page.html` makes the template escape all that it prints.
 pub(crate) fn html(template: &str, view: &impl Serialize) -> String {
     let escaped = |text: &str| HtmlEscape(&printable(text)).to_string();
     let mut environment = environment();
@@ -56,7 +56,7 @@ fn render(environment: &Environment, name: &str, template: &str, view: &impl Ser
     environment.render_named_str(name, template, Serde(view)).expect("the templates fit the view")
 }
 
-/// Marks up one of our sentences, in which backticks enclose names.
+/// Marks up a sentence in which backticks enclose names.
 fn with_code(
     sentence: &str,
     text: impl Fn(&str) -> String,

@@ -1,4 +1,4 @@
-//! How long a workload's scalings took, for the pages and the summary.
+//! The time that a workload's scalings took, for the pages and the summary.
 
 use super::table::Table;
 use crate::analysis::Record;
@@ -60,7 +60,7 @@ pub(super) fn table(scalings: &[&Timed]) -> Table {
     )
 }
 
-/// A sentence on all the scalings together, if they took any time.
+/// A sentence on what all the scalings together waited for, if they took any time.
 pub(super) fn where_time_went(record: &Record, scalings: &[&Timed]) -> Option<String> {
     let mut all = Waits::default();
     for Waits { lock, order, node, startup } in
@@ -78,7 +78,7 @@ pub(super) fn where_time_went(record: &Record, scalings: &[&Timed]) -> Option<St
         .map(|spent| format!("In all, scalings waited {spent}."))
 }
 
-/// A sentence on one scaling, unless it was done at once.
+/// A sentence on how one scaling ended and what it waited for, unless it was done at once.
 pub(super) fn how_it_went(record: &Record, timed: &Timed) -> Option<String> {
     let waits = timed.waits(&record.plan, &record.history);
     let length = waits.lock + waits.order + waits.node + waits.startup;

@@ -1,4 +1,4 @@
-//! What one plot and one section of a report are about.
+//! The subject of one plot and of one section of a report.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -20,7 +20,8 @@ pub(crate) struct Subject<'a> {
     pub(crate) rule: Option<RuleId>,
 }
 
-/// Those with failed expectations, fallback and most scaling, if not all fit, and how many are left out.
+/// The subjects to plot, and the number left out. If not all fit, failed expectations count most,
+/// then fallback, then the number of scalings.
 pub(crate) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
     let plan = &record.plan;
     let mut subjects: Vec<Subject> = plan
@@ -71,7 +72,7 @@ pub(crate) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
     (ranked.iter().map(|index| subjects[*index]).collect(), subjects.len() - ranked.len())
 }
 
-/// The one to show where there is room for one: the first that is autoscaled, if any is.
+/// The subject to show where there is room for only one: the first that is autoscaled, if any is.
 pub(crate) fn foremost(record: &Record) -> Option<Subject<'_>> {
     most_eventful(record)
         .0
@@ -93,7 +94,7 @@ impl Subject<'_> {
         self.autoscalers(plan).flat_map(|autoscaler| autoscaler.gauges.iter().copied()).collect()
     }
 
-    /// Whether an expectation names one of its series.
+    /// Whether an expectation names one of this subject's series.
     pub(super) fn is_named_in(self, spec: &ExpectationSpec) -> bool {
         spec.sides.iter().any(|(_, operand)| match *operand {
             Operand::Series(SeriesRef::Workload(workload, ..) | SeriesRef::Flow(workload, _)) => {

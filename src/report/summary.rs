@@ -1,4 +1,4 @@
-//! `summary.json`.
+//! The contents of `summary.json`.
 
 use std::collections::BTreeMap;
 
@@ -38,7 +38,7 @@ struct Expectation<'a> {
     name: &'a str,
     passed: bool,
     message: &'a str,
-    /// When it first failed, or for `eventually` first held.
+    /// The time at which it first failed or, for `eventually`, first held.
     time: Option<f64>,
     left: f64,
     right: f64,
@@ -71,7 +71,7 @@ struct Scaling<'a> {
     starting_up: f64,
 }
 
-/// Under the names that Escalator exports.
+/// The scale lock's metrics, under the names that Escalator exports.
 #[derive(Serialize)]
 struct LockMetrics {
     escalator_node_group_scale_lock: f64,

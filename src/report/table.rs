@@ -15,12 +15,12 @@ pub(crate) struct Table {
 #[derive(Serialize)]
 struct Column {
     heading: String,
-    /// Set flush right.
+    /// Whether the column is aligned to the right.
     numeric: bool,
 }
 
 impl Table {
-    /// Like [`Self::of_numbers`], where the number of columns varies.
+    /// A table like that of [`Self::of_numbers`], for a number of columns that varies.
     pub(crate) fn of_columns<'a>(
         headings: impl IntoIterator<Item = &'a str>,
         rows: Vec<Vec<String>>,
@@ -32,7 +32,7 @@ impl Table {
         Self { columns: columns.collect(), rows }
     }
 
-    /// The first column names the row, and the others hold its numbers.
+    /// A table whose first column names the row, and whose others hold numbers.
     pub(crate) fn of_numbers<const N: usize>(
         headings: [&str; N],
         rows: impl IntoIterator<Item = [String; N]>,
@@ -52,13 +52,13 @@ impl Table {
         Self { columns: columns.into(), rows: rows.into_iter().map(Vec::from).collect() }
     }
 
-    /// For a terminal, under a heading.
+    /// The table as indented text, to go under a heading in a terminal.
     pub(crate) fn indented(&self) -> String {
         self.to_string().lines().map(|line| format!("  {line}\n")).collect()
     }
 }
 
-/// Aligned for a terminal.
+/// Formats the table with aligned columns, for a terminal.
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let headings = self.columns.iter().map(|column| printable(&column.heading)).collect();

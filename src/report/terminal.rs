@@ -6,7 +6,7 @@ use crate::base::named::Named;
 use crate::diagnostic::Warning;
 use crate::diagnostic::wording::printable;
 
-/// `summary.json` has the scores of all workloads.
+/// The most rows that a table prints. `summary.json` has the scores of all workloads.
 const ROWS: usize = 20;
 
 pub(crate) fn overview(record: &Record) -> String {

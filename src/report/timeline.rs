@@ -1,4 +1,4 @@
-//! What happened to a subject, in time order and in words.
+//! A subject's timeline: what happened to it, in time order and in words.
 
 use serde::Serialize;
 
@@ -17,7 +17,7 @@ use crate::plan::{Effect, Plan};
 #[derive(Serialize)]
 pub(super) struct Event {
     time: String,
-    /// `fault`, `fallback`, `scaling`, `nodes` or `placement`.
+    /// The kind of event: `fault`, `fallback`, `scaling`, `nodes` or `placement`.
     kind: &'static str,
     what: String,
     why: String,
@@ -29,7 +29,7 @@ enum Happening<'a> {
         until: Time,
     },
     Fallback(bool),
-    /// A copy starts with no pod ready.
+    /// A workload instance starts with no pod ready.
     ColdStart(WorkloadInstanceId),
     Decision(&'a Decision),
     Jobs(Spell<'a>),
@@ -166,7 +166,7 @@ fn cold_start(
     ("scaling", format!("{} starts cold", record.plan.layout.instances[instance].name), why)
 }
 
-/// The kind of event, what happened, and why.
+/// Describes a decision: the kind of event, what happened, and why.
 pub(super) fn decided(
     record: &Record,
     time: Time,
@@ -222,7 +222,7 @@ pub(super) fn decided(
     }
 }
 
-/// Such as " in eu-west", and empty for a workload that no rule places.
+/// A suffix such as " in eu-west", which is empty for a workload that no rule places.
 pub(super) fn in_cluster(plan: &Plan, instance: WorkloadInstanceId) -> String {
     let cluster = plan.layout.instances[instance].cluster;
     cluster.map_or(String::new(), |id| format!(" in {}", plan.fleet.clusters[id]))

@@ -1,4 +1,4 @@
-//! `trajectories.csv`.
+//! The contents of `trajectories.csv`: every change of every series, in time order.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -9,14 +9,14 @@ use super::formats::{as_text_cell, quoted};
 use crate::analysis::Record;
 use crate::base::units::Time;
 
-/// The series are merged as they are written, so that a large run needs no second copy of them.
+/// Merges the series as it writes them, so that a large run needs no second copy of them.
 pub(super) fn write(record: &Record, out: &mut dyn Write) -> io::Result<()> {
     let series: Vec<_> = record
         .series()
         .into_iter()
         .map(|(name, series)| (quoted(as_text_cell(name)), series.points()))
         .collect();
-    // The time of each series' next point, the series, and the point.
+    // Each entry holds the time of a series' next point, and the indices of the series and point.
     let mut next: BinaryHeap<_> =
         (0..series.len()).map(|index| Reverse((Time::START, index, 0))).collect();
     writeln!(out, "time,series,value")?;

@@ -1,4 +1,4 @@
-//! What the Markdown and HTML reports say, before it is marked up.
+//! The contents of the Markdown and HTML reports, before they are marked up.
 
 use serde::Serialize;
 
@@ -11,7 +11,7 @@ use crate::control::keda::Version;
 use crate::diagnostic::wording::counted;
 use crate::plan::Plan;
 
-/// Events listed for one subject. `decisions.jsonl` has all the decisions.
+/// The most events that are listed for one subject. `decisions.jsonl` has all the decisions.
 const EVENTS: usize = 60;
 
 #[derive(Serialize)]
@@ -19,10 +19,10 @@ pub(super) struct View<'a> {
     name: &'a str,
     description: &'a str,
     setup: String,
-    /// Set when the KEDA version has no recordings behind it.
+    /// A caveat, if the simulated KEDA version is not checked against recordings.
     caveat: Option<String>,
     verdict: Option<String>,
-    /// What leads the page when there is no verdict.
+    /// The line that leads the page when there is no verdict.
     gist: String,
     warning_count: String,
     passed: bool,

@@ -1,6 +1,6 @@
 //! Exact decimal numbers, for the parsers of durations and quantities.
 
-/// `digits × 10^exponent`.
+/// The number `digits × 10^exponent`.
 #[derive(Clone, Copy)]
 pub(super) struct Decimal {
     digits: i128,
@@ -17,7 +17,7 @@ impl Decimal {
         Some((Self { digits, exponent: -i32::try_from(fraction.len()).ok()? }, rest))
     }
 
-    /// `self × factor × 10^exponent` rounded up, and whether that is exact. `None` on overflow.
+    /// `self × factor × 10^exponent` rounded up, and whether that is exact, or `None` on overflow.
     pub(super) fn scaled(self, factor: i128, exponent: i32) -> Option<(i64, bool)> {
         let product = self.digits.checked_mul(factor)?;
         let exponent = self.exponent.checked_add(exponent)?;

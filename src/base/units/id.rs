@@ -1,4 +1,4 @@
-//! Typed indices, so that a workload's number can't be used to find a source.
+//! Typed indices, so that a workload's index can't be used to look up a source.
 
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
@@ -34,24 +34,24 @@ ids! {
     /// A workload in one cluster.
     WorkloadInstanceId,
     FaultId,
-    /// One thing that an autoscaler reads: a trigger, a formula or an HPA metric.
+    /// One value that an autoscaler reads: a trigger, a formula or an HPA metric.
     GaugeId,
     GroupId,
-    /// An autoscaler at work on one copy of its workload.
+    /// An autoscaler at work on one instance of its workload.
     AutoscalerInstanceId,
-    /// Queues that feed each other.
+    /// A set of queues that feed each other.
     QueueGraphId,
     /// A node group in one cluster.
     PoolId,
     RuleId,
     SignalId,
-    /// What a PlacementRule chooses among: a cluster, or a Deployer in one.
+    /// A place that a PlacementRule can choose: a cluster, or a Deployer in one.
     SiteId,
     SourceId,
     WorkloadId,
 }
 
-/// Nodes come and go, so they have no table. A later node has a higher id.
+/// A node's id. Nodes come and go, so they have no table. A later node has a higher id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct NodeId(u64);
 

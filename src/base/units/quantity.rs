@@ -2,7 +2,7 @@
 
 use super::decimal::Decimal;
 
-/// Whole thousandths, which is how the HPA holds every metric value and target.
+/// A quantity in whole thousandths, which is how the HPA holds every metric value and target.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Milli(pub(crate) i64);
 
@@ -14,7 +14,8 @@ impl Milli {
     }
 
     pub(crate) fn nearest(value: f64) -> Self {
-        // `round` is a library call on most processors. Adding the last float below a half does the same.
+        // `round` is a library call on most processors. Adding the largest float below 0.5 and
+        // truncating gives the same result.
         let thousandths = value * 1000.0;
         Self((thousandths + 0.5_f64.next_down().copysign(thousandths)) as i64)
     }

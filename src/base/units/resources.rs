@@ -4,7 +4,7 @@ use std::ops::{Add, AddAssign, Mul, Sub, SubAssign};
 
 use super::quantity::Milli;
 
-/// Thousandths of a core and of a byte. Wide enough for any number of pods of any size.
+/// CPU and memory, in thousandths of a core and of a byte. No total over pods can overflow them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Resources {
     pub(crate) cpu: i128,

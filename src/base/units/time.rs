@@ -23,9 +23,9 @@ pub(crate) struct Span(i64);
 
 impl Time {
     pub(crate) const START: Self = Self(0);
-    /// Before any window reaches, yet safe to subtract.
+    /// An instant before any window can reach, which is still safe to subtract.
     pub(crate) const LONG_AGO: Self = Self(i64::MIN / 4);
-    /// After any run ends, yet safe to add to.
+    /// An instant after any run ends, which is still safe to add to.
     pub(crate) const NEVER: Self = Self(i64::MAX / 4);
 
     pub(crate) fn after(offset: Span) -> Self {
@@ -58,7 +58,7 @@ impl Time {
         Self(self.0 + (-self.0).rem_euclid(period.0))
     }
 
-    /// As Kubernetes stamps it: rounded down.
+    /// This instant rounded down to a whole second, as in Kubernetes timestamps.
     pub(crate) fn whole_second(self) -> Self {
         Self(self.0 - self.0.rem_euclid(SECOND))
     }
@@ -68,7 +68,7 @@ impl Time {
         start.checked_add(SignedDuration::from_millis(self.0)).unwrap_or(Timestamp::MAX)
     }
 
-    /// Such as `2026-01-05 14:02:00`, in UTC.
+    /// The date and time in UTC, such as `2026-01-05 14:02:00`.
     pub(crate) fn as_date(self, start: Timestamp) -> String {
         self.on_wall_clock(start).strftime("%F %T%.f").to_string()
     }
@@ -77,7 +77,7 @@ impl Time {
 impl Span {
     pub(crate) const ZERO: Self = Self(0);
     pub(crate) const MILLISECOND: Self = Self(1);
-    /// Longer than Go's longest duration, and far from overflowing.
+    /// The longest span: longer than Go's longest duration, yet far from overflowing.
     const LONGEST: Self = Self::from_days(365_000);
 
     pub(crate) const fn from_millis(millis: i64) -> Self {
@@ -104,7 +104,7 @@ impl Span {
         Self(self.0 * count)
     }
 
-    /// Go has no unit for days.
+    /// Formats the span with hours as its largest unit, since Go has no unit for days.
     pub(crate) fn as_go_writes_it(self) -> String {
         match (self.0 / HOUR, Self(self.0 % HOUR)) {
             (0, rest) => rest.to_string(),
@@ -119,7 +119,7 @@ impl Span {
     }
 
     /// Reads `90s`, `1h30m`, `1.5h`, `250ms`, `7d`, or a bare number of seconds. A negative span,
-    /// or one that is no whole number of milliseconds, is `None`.
+    /// or one that is not a whole number of milliseconds, gives `None`.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let mut rest = text;
         let mut total = 0_i64;
@@ -182,7 +182,7 @@ impl AddAssign for Span {
     }
 }
 
-/// As scenarios write it: `1h30m`.
+/// Formats the span as scenarios write it, such as `1h30m`.
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.0 == 0 {

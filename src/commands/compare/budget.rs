@@ -1,4 +1,4 @@
-//! How much worse a score may get, such as `cost=+5%`.
+//! Budgets: how much worse a score may get, such as `cost=+5%`.
 
 use std::fmt;
 use std::str::FromStr;
@@ -8,13 +8,13 @@ use crate::diagnostic::wording::abridged;
 use crate::diagnostic::{Error, Result};
 use crate::plan::Plan;
 
-/// A difference this small, for the size of a score, is only rounding.
+/// The relative difference between two scores that counts as mere rounding.
 const ROUNDING: f64 = 1e-9;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Budget {
     pub(crate) score: String,
-    /// As it was written.
+    /// The allowed change, as the user wrote it.
     pub(crate) allowance: String,
     amount: f64,
     unit: Unit,
@@ -22,14 +22,14 @@ pub(crate) struct Budget {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Unit {
-    /// Of the base.
+    /// A percentage of the base's value.
     Percent,
     Seconds,
-    /// The score's own.
+    /// The score's own unit.
     Plain,
 }
 
-/// What a score's name says of it.
+/// A score's unit and direction, which follow from its name.
 #[derive(Clone, Copy)]
 pub(crate) struct ScoreTraits {
     pub(crate) is_seconds: bool,
@@ -57,7 +57,7 @@ pub(crate) fn are_equal(a: f64, b: f64) -> bool {
 }
 
 impl Budget {
-    /// The worst value that the head may have. Any share of a base of 0 is 0.
+    /// The worst value that the head may have. A percentage of a base of 0 allows no change.
     pub(crate) fn limit(&self, base: f64) -> f64 {
         base + if self.unit == Unit::Percent { base * self.amount / 100.0 } else { self.amount }
     }
@@ -71,7 +71,7 @@ impl Budget {
         self.unit == Unit::Percent
     }
 
-    /// Refuses a budget that could never be passed, or that counts in the wrong unit.
+    /// Refuses a budget that could never be exceeded, or that is in the wrong unit.
     pub(super) fn check(&self, side: &str, plan: &Plan) -> Result<()> {
         if self.score == "cost" && !plan.has_prices() {
             return Err(self.refuse(

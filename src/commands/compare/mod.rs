@@ -1,4 +1,4 @@
-//! `dryscale compare`: a scenario held to another version of itself, or to a recording.
+//! `dryscale compare`: compares two versions of a scenario, or a run with recorded counts.
 
 pub(crate) mod budget;
 pub(crate) mod overlay;

@@ -1,4 +1,4 @@
-//! A run laid over counts that were recorded in a real cluster.
+//! The comparison of a run with counts that were recorded in a real cluster.
 
 use std::ops::Range;
 
@@ -11,45 +11,47 @@ use crate::explain;
 use crate::plan::Plan;
 use crate::telemetry::trace::Recording;
 
-/// What does not count as a divergence.
+/// The differences in count and in timing that are too small to be a divergence.
 #[derive(Clone, Copy)]
 pub(crate) struct Tolerance {
-    /// In replicas.
     pub(crate) tolerance: f64,
     pub(crate) slack: Span,
 }
 
+/// A simulated series beside its recording, and how far they differ.
 pub(crate) struct Overlay {
     pub(crate) record: Record,
     /// The name of the simulated series.
     pub(crate) series: String,
     pub(crate) simulated: Series,
-    /// On the run's clock. Some rows may lie outside the run.
+    /// The recorded rows, on the run's clock. Some may lie outside the run.
     pub(crate) recorded: Vec<(Time, f64)>,
     pub(crate) alignment: Alignment,
     /// The time between rows, if they are samples and not a log of changes.
     pub(crate) interval: Option<Span>,
-    /// What both cover, after the warm-up.
+    /// The time that both the run and the recording cover, after the warm-up.
     pub(crate) window: Range<Time>,
     pub(crate) allowed: Tolerance,
     pub(crate) mean_error: f64,
-    /// The first of the largest.
+    /// The first sample with the largest error.
     pub(crate) largest: Sample,
     pub(crate) share_equal: f64,
-    /// In time order.
+    /// The samples that diverge, in time order.
     pub(crate) divergences: Vec<Sample>,
 }
 
+/// The way that a recording's times are put on the run's clock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Alignment {
-    /// Its dates are held against the scenario's `start`.
+    /// The recording's dates are measured from the scenario's `start`.
     Start,
-    /// Its times count from the start of the run.
+    /// The recording has no dates, so its times count from the start of the run.
     Elapsed,
+    /// The recording does not overlap the run, so its first row is taken as the start.
     FirstRow,
 }
 
-/// Both values, and the stretch for which they stand.
+/// The simulated and the recorded value over one stretch of time.
 #[derive(Clone)]
 pub(crate) struct Sample {
     pub(crate) during: Range<Time>,
@@ -67,7 +69,7 @@ impl Sample {
     }
 }
 
-/// The series that a recording is of, unless the user says.
+/// The series to compare if the user names none: the only workload's desired count.
 pub(crate) fn default_series(plan: &Plan) -> Result<String> {
     let names: Vec<String> =
         plan.workloads.values().map(|each| format!("{}.desired", each.name)).collect();
@@ -135,7 +137,7 @@ impl Overlay {
         self.divergences.is_empty()
     }
 
-    /// Why the simulated count is what it is at `time`: its last change, and what has held it since.
+    /// The decisions behind the simulated count at `time`: its last change, and what held it since.
     pub(crate) fn decisions_at(&self, time: Time) -> Vec<&Entry> {
         let Record { plan, decisions, .. } = &self.record;
         let owner = self.series.rsplit_once('.').map_or("", |(owner, _)| owner);
@@ -151,7 +153,7 @@ impl Overlay {
         let change = earlier.clone().find(|entry| changes_something(&entry.decision));
         let mut holds =
             earlier.take_while(|entry| change.is_none_or(|change| entry.time > change.time));
-        // The HPA rests at zero, and above it KEDA's polls only say that the workload is active.
+        // The HPA is idle at zero, and above zero KEDA's polls only find the workload active.
         let bystander = if self.simulated.value_at(time) > 0.0 { "keda" } else { "hpa" };
         let hold = holds.clone().find(|entry| explain::controller(&entry.decision) != bystander);
         let hold = hold.or_else(|| holds.next().filter(|_| change.is_none()));
@@ -195,8 +197,8 @@ fn align(recording: &Recording, plan: &Plan) -> (Vec<(Time, f64)>, Alignment) {
     }
 }
 
-/// The usual time between rows, if three quarters of them keep it and some repeat a value, as no
-/// log of changes does before its last row.
+/// The sampling interval, if the rows are samples: three quarters of the gaps are near the median,
+/// and some row repeats a value, which a log of changes does only in its last row.
 fn interval_of(rows: &[(Time, f64)]) -> Option<Span> {
     let mut gaps: Vec<Span> = rows.windows(2).map(|pair| pair[1].0 - pair[0].0).collect();
     gaps.sort();
@@ -209,7 +211,7 @@ fn interval_of(rows: &[(Time, f64)]) -> Option<Span> {
     (repeats && 4 * kept >= 3 * gaps.len()).then_some(interval)
 }
 
-/// A log of changes goes on to the end of the run, unless it closes by repeating its last value.
+/// The window to compare. A log of changes lasts to the run's end, unless its last row is a repeat.
 fn covered(rows: &[(Time, f64)], interval: Option<Span>, plan: &Plan) -> Range<Time> {
     let end = match (rows, interval) {
         ([.., (last, _)], Some(interval)) => *last + interval,
@@ -219,7 +221,7 @@ fn covered(rows: &[(Time, f64)], interval: Option<Span>, plan: &Plan) -> Range<T
     rows[0].0.max(plan.warm)..end.min(plan.end)
 }
 
-/// Samples say nothing of the time between them.
+/// Compares only at the rows' own times, since samples say nothing of the time between them.
 fn at_each_row(
     simulated: &Series,
     rows: &[(Time, f64)],
@@ -250,8 +252,8 @@ fn at_each_change(simulated: &Series, rows: &[(Time, f64)], window: &Range<Time>
     edges.windows(2).map(sample).collect()
 }
 
-/// A sample diverges if the run comes nowhere near it within the slack, and a log if it stays away
-/// for longer than that.
+/// The samples that diverge. A sampled row diverges if the run is never within tolerance of it
+/// during the slack. A log of changes diverges where it is out of tolerance for longer than that.
 fn divergences(
     samples: &[Sample],
     simulated: &Series,

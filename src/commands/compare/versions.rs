@@ -11,34 +11,36 @@ use crate::diagnostic::Result;
 use crate::diagnostic::wording::suggestion;
 use crate::scenario::Documents;
 
+/// The results of the base (before a change) and the head (after it), side by side.
 pub(crate) struct Comparison {
     pub(crate) base: Side,
     pub(crate) head: Side,
-    /// They start from the base's.
+    /// The seeds that both sides run, starting from the base's own.
     pub(crate) seeds: Seeds,
     /// Every score of either side, in name order.
     pub(crate) scores: Vec<Difference>,
     pub(crate) budgets: Vec<BudgetCheck>,
-    /// What makes the sides less alike than they seem.
+    /// Notes on differences that make the sides less comparable than they seem.
     pub(crate) caveats: Vec<String>,
 }
 
 pub(crate) struct Side {
     pub(crate) checks: Vec<ExpectationOverSeeds>,
-    /// Of the first seed on which the head fails an expectation, or else of the first seed.
+    /// The run on the first seed where the head fails an expectation, or else on the first seed.
     pub(crate) record: Record,
 }
 
+/// One score in the base and in the head.
 pub(crate) struct Difference {
     pub(crate) name: String,
     pub(crate) base: Option<Spread>,
     pub(crate) head: Option<Spread>,
-    /// The head's value less the base's, seed by seed.
+    /// The head's value minus the base's, seed by seed.
     pub(crate) change: Option<Spread>,
     pub(crate) is_same: bool,
 }
 
-/// A number over the seeds.
+/// The mean and the worst of a value over the seeds.
 #[derive(Clone, Copy)]
 pub(crate) struct Spread {
     pub(crate) mean: f64,
@@ -46,7 +48,7 @@ pub(crate) struct Spread {
     pub(crate) worst_seed: u64,
 }
 
-/// A budget, held against the means.
+/// A budget, with the means of its score in the base and in the head.
 pub(crate) struct BudgetCheck {
     pub(crate) budget: Budget,
     pub(crate) base: f64,
@@ -88,7 +90,7 @@ impl Comparison {
         })
     }
 
-    /// What the base fails does not count.
+    /// Whether the head meets its expectations and the budgets. The base's failures do not count.
     pub(crate) fn passed(&self) -> bool {
         self.head.checks.iter().all(ExpectationOverSeeds::passed)
             && self.budgets.iter().all(BudgetCheck::passed)

@@ -1,4 +1,4 @@
-//! An instant of a run, as a person names it.
+//! The parser for `--at`, which names an instant of a run.
 
 use jiff::Timestamp;
 use jiff::civil;
@@ -13,7 +13,7 @@ const DAY: Span = Span::from_days(1);
 
 pub(crate) struct Instant {
     pub(crate) time: Time,
-    /// Which was taken, of a time of day that comes more than once.
+    /// A note on which day was taken, if the time of day comes more than once in the run.
     pub(crate) note: Option<String>,
 }
 
@@ -56,7 +56,7 @@ pub(crate) fn read(text: &str, plan: &Plan) -> Result<Instant> {
     Ok(Instant { time, note })
 }
 
-/// `9:05`, `14:02:30` or `14:02Z`, in milliseconds from midnight.
+/// Reads `9:05`, `14:02:30` or `14:02Z` as milliseconds from midnight.
 fn time_of_day(text: &str) -> Option<i64> {
     let text = text.strip_suffix('Z').unwrap_or(text);
     let is_plain = text.chars().all(|c| c.is_ascii_digit() || matches!(c, ':' | '.'));

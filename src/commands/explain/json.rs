@@ -1,4 +1,4 @@
-//! An explanation for a program. Times are in seconds from the start of the run.
+//! An explanation as JSON. Times are in seconds from the start of the run.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! What `dryscale explain` prints.
+//! `dryscale explain`: says why each count was what it was at one instant, and when it can change.
 
 pub(crate) mod instant;
 mod json;
@@ -11,7 +11,7 @@ use crate::explain::{Explanation, Row};
 use crate::plan::Plan;
 use crate::report::subject::Subject;
 
-/// A sentence for each fault that is on and that bears on `row`.
+/// A sentence for each active fault that affects `row`.
 fn faults(plan: &Plan, explanation: &Explanation, row: Row) -> Vec<String> {
     let subject = match row {
         Row::Instance(id) => {

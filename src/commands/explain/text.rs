@@ -1,4 +1,4 @@
-//! An explanation for a terminal.
+//! An explanation as text for a terminal.
 
 use std::cmp::Ordering;
 
@@ -9,7 +9,7 @@ use crate::diagnostic::wording::printable;
 use crate::explain::{Account, Explanation, Row, Section};
 use crate::plan::Plan;
 
-/// Whoever asks about 14:02 may well mean 14:02:45, so a change this soon is told in full.
+/// The time within which the next change is shown in full, since 14:02 may well mean 14:02:45.
 const SOON: Span = Span::from_seconds(60);
 
 pub(crate) fn text(plan: &Plan, explanation: &Explanation, note: Option<&str>) -> String {

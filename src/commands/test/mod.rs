@@ -1,4 +1,4 @@
-//! Many scenarios, each held to its expectations.
+//! `dryscale test`: runs many scenarios, and checks each against its expectations.
 
 pub(crate) mod report;
 
@@ -9,6 +9,7 @@ use crate::batch::seeds::{Candidate, ExpectationOverSeeds, Seeds};
 use crate::diagnostic::Result;
 use crate::scenario::{self, Found, Variant};
 
+/// The results of all the scenarios that were found.
 pub(crate) struct Suite {
     pub(crate) cases: Vec<Case>,
     /// The files that are neither scenarios nor manifests.
@@ -17,7 +18,7 @@ pub(crate) struct Suite {
 
 pub(crate) struct Case {
     pub(crate) path: PathBuf,
-    /// One that is bad stops no other.
+    /// The scenario's results, or its error, which does not stop the other scenarios.
     pub(crate) result: Result<Tested>,
 }
 
@@ -31,8 +32,9 @@ pub(crate) struct Tested {
 pub(crate) enum Status {
     Passed,
     Failed,
-    /// It ran, and has no expectations.
+    /// The scenario ran, but has no expectations.
     Unchecked,
+    /// The scenario could not be loaded or run.
     Broken,
 }
 
@@ -71,7 +73,7 @@ impl Tested {
     fn of(path: &Path, variant: &Variant, seeds: u32, workers: &Workers) -> Result<Self> {
         let candidate = Candidate::new(variant.load(path)?)?;
         let plan = &candidate.plan;
-        // With nothing to check, one run shows that it runs.
+        // With nothing to check, one seed is enough to show that the scenario runs.
         let asked = if plan.expectations.is_empty() { 1 } else { seeds };
         let seeds = Seeds::new(plan.seed, asked, plan.is_random());
         let checks = ExpectationOverSeeds::all(&candidate.trials(seeds, workers)?);

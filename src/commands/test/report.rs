@@ -1,4 +1,4 @@
-//! What `dryscale test` says: in a terminal, in Markdown and as JUnit XML.
+//! The output of `dryscale test`: for a terminal, in Markdown and as JUnit XML.
 
 use std::path::Path;
 
@@ -14,7 +14,7 @@ use crate::report::{page, view, warning_text};
 const NO_EXPECTATIONS: &str = "no expectations, so nothing was checked";
 const FILES_NAMED: usize = 10;
 
-/// Gives the command that runs a scenario on one seed.
+/// A function that gives the command to run a scenario on one seed.
 pub(crate) type Replay<'a> = &'a dyn Fn(&Path, u64) -> String;
 
 #[derive(Serialize)]
@@ -32,7 +32,7 @@ struct Row<'a> {
     status: &'static str,
     summary: String,
     failures: Vec<Failure<'a>>,
-    /// The lines of its error.
+    /// The lines of the error, if the scenario could not run.
     error: Vec<String>,
     warnings: Vec<view::Warning<'a>>,
 }
@@ -63,7 +63,7 @@ impl<'a> View<'a> {
         page::markdown(include_str!("test.md"), self)
     }
 
-    /// A suite for each scenario, and a case for each expectation. It holds no times.
+    /// JUnit XML with a suite for each scenario and a case for each expectation, and no timings.
     pub(crate) fn junit(&self) -> String {
         let mut report = Report::new("dryscale");
         report.add_test_suites(self.rows.iter().map(Row::junit));

@@ -1,4 +1,4 @@
-//! `dryscale timing`: how long the scalings in an audit log took.
+//! `dryscale timing`: measures how long each scaling in a Kubernetes audit log took.
 
 pub(crate) mod startups;
 pub(crate) mod table;

@@ -9,7 +9,7 @@ use crate::control::WorkloadKind;
 use crate::diagnostic::wording::{counted, printable, rounded};
 use crate::telemetry::audit::{Entry, Workload};
 
-/// Enough to show a distribution's shape, and few enough to paste.
+/// The most samples for one workload: enough to show a distribution, and few enough to paste.
 const MOST_SAMPLES: usize = 20;
 
 pub(crate) fn workloads_block(entries: &[Entry]) -> String {
@@ -40,7 +40,7 @@ pub(crate) fn workloads_block(entries: &[Entry]) -> String {
     format!("workloads:{}\n{lines}{left_out}", if lines.is_empty() { " {}" } else { "" })
 }
 
-/// How long a pod took to start, if this scaling shows it.
+/// The time that one pod took to start, if this scaling shows it.
 fn startup(entry: &Entry) -> Option<Span> {
     let took = entry.scaling.outcome.took().filter(|_| !entry.took_over)?;
     match (entry.scaling.to.checked_sub(entry.scaling.from)?, entry.one_at_a_time) {
@@ -60,7 +60,7 @@ fn line(key: &str, spans: &Percentiles, divided: bool) -> String {
     format!("  {key}: {{startup: [{}]}}  # {source}{method}\n", samples.join(", "))
 }
 
-/// Bare where every YAML reader takes it for a string, and otherwise quoted as JSON, which is YAML.
+/// A name as a YAML key: bare if every reader takes it for a string, or else quoted as JSON.
 fn yaml_key(name: &str) -> String {
     const KEYWORDS: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
     let is_bare = name.starts_with(|c: char| c.is_ascii_lowercase())
@@ -81,7 +81,7 @@ mod tests {
     use crate::base::units::Time;
     use crate::control::timing::{Outcome, Scaling};
 
-    /// From 1 to 4 in 30 seconds.
+    /// A scale-up from 1 to 4 that takes 30 seconds.
     fn scale_up(kind: WorkloadKind, name: &str, one_at_a_time: Option<bool>) -> Entry {
         let outcome = Outcome::Completed(Span::from_seconds(30));
         Entry {

@@ -47,7 +47,7 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// In the order of [`COLUMNS`], with the log's own text made harmless by `escape`.
+    /// The cells in the order of [`COLUMNS`], with the log's own text made safe by `escape`.
     fn cells(self, escape: fn(&str) -> String) -> [String; 8] {
         [
             self.began,
@@ -94,7 +94,8 @@ fn totals(entries: &[Entry]) -> String {
     )
 }
 
-/// One that took over from another stands apart: its goal can fall while its pods still grow.
+/// A scaling's direction. One that superseded another is counted apart, since its goal can fall
+/// while its pods still grow.
 fn direction(entry: &Entry) -> &'static str {
     match (entry.took_over, entry.scaling.to > entry.scaling.from) {
         (true, _) => "redirected",
@@ -103,7 +104,7 @@ fn direction(entry: &Entry) -> &'static str {
     }
 }
 
-/// By kind and direction: a scale-down or a Job takes a moment, and would hide the slow ones.
+/// Percentiles by kind and direction, since quick scale-downs and Jobs would hide slow scale-ups.
 fn percentiles(entries: &[Entry]) -> String {
     const HEADINGS: [&str; 7] = ["resource", "direction", "completed", "p50", "p95", "p99", "max"];
     let row = |kind: WorkloadKind, way: &str| {

@@ -1,9 +1,9 @@
-//! Searching a grid that is too large to try whole.
+//! The search of a grid that is too large to try in full.
 //!
 //! Replica counts are whole, so the objective is all plateaus and cliffs and has no slope to follow.
-//! This is a pattern search with several starts: a spread-out sample, then polls at doubling
-//! distances around the most promising candidates on both sides of the cliff. Each round depends
-//! only on the grades so far, so the number of threads changes nothing.
+//! This is a pattern search with several starts: a spread-out sample, then polls (tries of a
+//! point's neighbours, at doubling distances) around the best candidates that pass and that just
+//! fail. Each round depends only on earlier evaluations, so the number of threads changes nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,11 +12,11 @@ use super::results::{Results, by_merit, evaluated, leader};
 use super::space::{Point, Space};
 use crate::base::random::Key;
 
-/// Of the budget, for the first sample.
+/// The first sample takes one part in this many of the budget.
 const SAMPLE_SHARE: u64 = 5;
-/// How many candidates with one and the same grade are worth a poll.
+/// The most candidates with the same evaluation that are worth a poll.
 const POLLS_ON_A_PLATEAU: u32 = 2;
-/// Of the values of one parameter, for its line through the leader.
+/// The most values of one parameter that are tried on its line through the leader.
 const LINE_POINTS: usize = 24;
 /// Rounds in a row that may find nothing new before the search gives up.
 const PATIENCE: u32 = 20;
@@ -28,7 +28,7 @@ pub(super) fn climb(results: &mut Results) {
     refine(results);
 }
 
-/// Goes on from what the ledger holds.
+/// Continues the search from the candidates that `results` already holds.
 pub(super) fn refine(results: &mut Results) {
     let (space, mut polls) = (results.space, Polls::default());
     let (mut round, mut idle) = (0, 0);
@@ -64,7 +64,7 @@ fn sample(space: &Space, count: usize, round: u64) -> Vec<Point> {
 #[derive(Default)]
 struct Polls {
     done: BTreeSet<Point>,
-    /// How many had each grade.
+    /// The number of polled candidates with each evaluation.
     plateaus: BTreeMap<[u64; 2], u32>,
     /// The leader whose lines were last tried.
     lined: Option<Point>,
@@ -92,7 +92,7 @@ impl Polls {
             })
         };
         let runner_up = open().min_by(|a, b| by_merit(space, a, b));
-        // What is cheaper and only just fails may have a neighbour that passes.
+        // A cheaper candidate that only just fails may have a neighbour that passes.
         let tempting = open()
             .filter(|(_, evaluation)| {
                 !evaluation.passes() && evaluation.objective < first.1.objective
@@ -112,7 +112,7 @@ fn plateau(evaluation: &Evaluation) -> [u64; 2] {
     [evaluation.objective, evaluation.miss.map_or(0.0, |miss| miss.by)].map(f64::to_bits)
 }
 
-/// Along each parameter at doubling distances and to today's value, then two parameters at once.
+/// The points to poll: each parameter at doubling distances and at today's value, then diagonals.
 fn around(space: &Space, point: Point) -> Vec<Point> {
     let longest = space.axes().map(|axis| space.length(axis)).max().unwrap_or(1) as isize;
     let distances = std::iter::successors(Some(1), |distance| Some(distance * 2))
@@ -128,9 +128,9 @@ fn around(space: &Space, point: Point) -> Vec<Point> {
         .collect()
 }
 
-/// The cliff seldom runs along a parameter, so a gain often takes a step in two.
+/// Steps in two parameters at once, since the edge between pass and fail seldom follows one axis.
 fn diagonals(space: &Space, point: Point, reach: isize) -> Vec<Point> {
-    // With many parameters there are too many pairs, and neighbours in the list belong together most.
+    // Trying all pairs costs too much, and parameters that are listed together are most related.
     const PARTNERS: usize = 3;
     let steps = || (-reach..=reach).filter(|by| *by != 0);
     let pairs = space.axes().flat_map(|first| {
@@ -145,7 +145,7 @@ fn diagonals(space: &Space, point: Point, reach: isize) -> Vec<Point> {
         .collect()
 }
 
-/// Each parameter through its whole range, with the others held.
+/// Points along each parameter's whole range, with the others held fixed.
 fn lines(space: &Space, point: Point) -> Vec<Point> {
     let line = |axis| {
         (0..space.length(axis))

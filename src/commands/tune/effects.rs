@@ -1,4 +1,4 @@
-//! What the candidates that were tried say about each parameter, and about the trade-off.
+//! Each parameter's effect, and the trade-off, as seen in the candidates that were tried.
 
 use std::collections::BTreeMap;
 
@@ -6,13 +6,13 @@ use super::evaluate::Evaluation;
 use super::results::{Evaluations, by_merit, evaluated};
 use super::space::{Point, Space};
 
-/// What a parameter did with all the others held.
+/// The effect of one parameter, with all the others held fixed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Effect {
-    /// No two candidates differed in it alone.
+    /// No two candidates differed in this parameter alone.
     Unknown,
     None,
-    /// The most that it moved the objective.
+    /// The most that the parameter moved the objective.
     Spread(f64),
 }
 
@@ -50,7 +50,7 @@ pub(crate) fn leaders<K: Ord>(
     leaders
 }
 
-/// The candidates that no other beats in both the objective and its price, cheapest first.
+/// The candidates that no other beats on both the objective and the trade-off, cheapest first.
 pub(crate) fn pareto_front(evaluations: &Evaluations) -> Vec<(Point, Evaluation)> {
     let mut all: Vec<(Point, Evaluation)> = evaluated(evaluations).collect();
     all.sort_by(|(_, a), (_, b)| {

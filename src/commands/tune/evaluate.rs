@@ -1,4 +1,4 @@
-//! Running one candidate under given conditions, and boiling that down to a grade.
+//! The evaluation of one candidate: its runs under given conditions, reduced to a few numbers.
 
 use std::ops::Range;
 
@@ -16,61 +16,62 @@ use crate::plan::{
 };
 use crate::scenario::Documents;
 
+/// The scenario, the grid and the scores that candidates are evaluated with.
 pub(crate) struct Evaluator {
     pub(super) documents: Documents,
     pub(crate) space: Space,
-    /// The scores that are added up, by name.
+    /// The scores whose sum is minimized, each with its name.
     pub(crate) objective: Vec<(String, Score)>,
-    /// What the objective is traded against.
     pub(crate) tradeoff: Tradeoff,
 }
 
-/// The worst of some scores, such as each queue's p99 wait.
+/// The measure that the objective is traded against: the worst of some scores, such as p99 waits.
 pub(crate) struct Tradeoff {
     pub(crate) label: String,
     scores: Vec<Score>,
-    /// What an expectation allows.
+    /// The bound that an expectation puts on it, if there is one.
     pub(crate) limit: Option<f64>,
 }
 
-/// What all the candidates of one comparison meet.
+/// The seeds, load factor and stretch of time that candidates are compared under.
 pub(super) struct Conditions {
     pub(super) seeds: Vec<u64>,
     pub(super) load: f64,
-    /// Absent, the whole run counts.
+    /// The part of the run that is scored, or `None` for all of it.
     pub(super) stretch: Option<Range<Time>>,
     tables: SignalTables,
 }
 
+/// The result of one candidate over all the seeds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Evaluation {
-    /// The mean over the seeds.
+    /// The objective's mean over the seeds.
     pub(crate) objective: f64,
-    /// On the worst seed.
+    /// The trade-off's value on its worst seed.
     #[serde(rename = "price")] // Stored shards have this key.
     pub(crate) tradeoff: f64,
     pub(crate) miss: Option<Miss>,
 }
 
-/// The expectation that failed worst.
+/// A candidate's failure, on the seed where it failed worst.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Miss {
-    /// Its index.
+    /// The index in the scenario of the expectation that failed worst.
     pub(crate) expectation: usize,
     pub(crate) seed: u64,
-    /// How far all the failing ones are from holding, each from 0 to 2.
+    /// The sum of the failing expectations' shortfalls, each from 0 to 2.
     pub(crate) by: f64,
 }
 
 impl Conditions {
-    /// For too few runs to be worth tables of the signals.
+    /// Conditions with no precomputed signal tables, for runs too few to repay them.
     pub(super) fn plain(seeds: Vec<u64>, stretch: Option<Range<Time>>) -> Self {
         Self { seeds, load: 1.0, stretch, tables: SignalTables::default() }
     }
 }
 
 impl Miss {
-    /// To rank what fails as it is behind all that fails only with more load.
+    /// Ranks a failure at the usual load behind every failure that needs the extra load.
     pub(super) fn worse_than_any_margin(self) -> Self {
         Self { by: self.by + 1e6, ..self }
     }
@@ -109,7 +110,7 @@ impl Evaluator {
         Ok(conditions)
     }
 
-    /// Without a point, today's settings.
+    /// The scenario with the settings of `point`, or with today's settings for `None`.
     pub(super) fn documents(&self, point: Option<Point>) -> Result<Documents> {
         let mut documents = self.documents.clone();
         for (path, value) in point.into_iter().flat_map(|point| self.space.values(point)) {
@@ -118,7 +119,7 @@ impl Evaluator {
         Ok(documents)
     }
 
-    /// Also gives each of its expectations' index in the scenario.
+    /// Compiles a candidate. Also returns the index in the scenario of each expectation it keeps.
     pub(super) fn plan(
         &self,
         point: Option<Point>,
@@ -135,7 +136,7 @@ impl Evaluator {
         Ok((plan, kept))
     }
 
-    /// The error is why a real controller, or dryscale, would refuse the candidate.
+    /// Runs a candidate on every seed. An error says why a controller or dryscale would refuse it.
     pub(super) fn evaluation(
         &self,
         point: Option<Point>,
@@ -169,7 +170,7 @@ impl Evaluator {
     }
 }
 
-/// How far apart the sides get for their size, plus the share of the window that fails.
+/// The size of a failure: the relative gap between the sides, plus the failing share of the window.
 fn shortfall(spec: &ExpectationSpec, judgement: &Judgement) -> Option<f64> {
     let [left, right] = judgement.extreme.values;
     let failing: f64 =
@@ -179,7 +180,7 @@ fn shortfall(spec: &ExpectationSpec, judgement: &Judgement) -> Option<f64> {
     (!judgement.passed).then(|| gap + failing / (spec.window.end - spec.window.start).seconds())
 }
 
-/// Unless the scenario says: money if anything has a price, or else nodes, or else pods.
+/// The scores to minimize: the scenario's choice, or else cost, node-hours or pod-hours.
 fn objective(plan: &Plan) -> Vec<(String, Score)> {
     if !plan.objective.is_empty() {
         plan.objective.clone()

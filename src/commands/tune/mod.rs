@@ -1,4 +1,5 @@
-//! Finding the cheapest settings that meet the expectations, and how far to trust them.
+//! `dryscale tune`: finds the cheapest settings that meet the expectations, and checks how robust
+//! they are. A candidate is one combination of values, and "today's settings" are the scenario's.
 
 mod climb;
 pub(crate) mod config;
@@ -28,16 +29,17 @@ use evaluate::{Conditions, Evaluator};
 use results::Results;
 use space::Space;
 
-/// Candidates, unless `--budget` says.
+/// The most candidates to try, unless `--budget` is given.
 pub(crate) const DEFAULT_BUDGET: u64 = 1_000;
 
+/// One tuning of a scenario, from reading its `tune` block to choosing among the candidates.
 pub(crate) struct Tuner<'a> {
-    /// Of today's settings.
+    /// The plan with today's settings.
     plan: Plan,
-    /// Its parameters have moved into the bench's space.
+    /// The `tune` block, whose parameters have moved into the evaluator's space.
     tuning: Tuning,
     evaluator: Evaluator,
-    /// What the search sees.
+    /// The conditions that the search runs under.
     seen: Conditions,
     workers: &'a Workers,
     progress: &'a Progress,
@@ -70,7 +72,7 @@ impl<'a> Tuner<'a> {
         self.evaluator.space.size
     }
 
-    /// Refuses a grid that is too large to try whole.
+    /// Refuses a grid that is too large to try in full.
     pub(crate) fn check_size(&self) -> Result<()> {
         if self.size() > limits::CANDIDATES {
             let sizes: Vec<String> = self
@@ -112,7 +114,7 @@ impl<'a> Tuner<'a> {
         results.evaluations
     }
 
-    /// What `try_all` would give, from the files of all its shards.
+    /// Reads the files of all the shards, which together hold what `try_all` would give.
     pub(crate) fn merge(&self, shards: &[PathBuf]) -> Result<Evaluations> {
         let evaluations: Evaluations = self.job()?.merge(shards)?.into_iter().collect();
         if !evaluations.keys().copied().eq(0..self.size()) {
@@ -134,7 +136,7 @@ impl<'a> Tuner<'a> {
         Ok(Job::new("tune", input, &scores::all(&self.plan, &History::of(&self.plan)?)))
     }
 
-    /// Under the conditions of the search. `None` if the candidate is refused.
+    /// Evaluates a candidate under the search's conditions, or gives `None` if it is refused.
     fn evaluation(&self, point: Point) -> Option<Evaluation> {
         self.evaluator.evaluation(Some(point), &self.seen).ok()
     }
@@ -150,12 +152,12 @@ impl<'a> Tuner<'a> {
         }
     }
 
-    /// A misspelt path spoils every candidate, and should not take a whole search to show.
+    /// Fails early if every sampled candidate is refused, as happens with a misspelt path.
     fn check_parameters(&self) -> Result<()> {
         const PROBES: u64 = 200;
         let space = &self.evaluator.space;
         let home = space.point(|axis| space.home(axis));
-        // A stride near the golden section meets all kinds of combination.
+        // A stride near the golden section spreads the probes over all kinds of combination.
         let stride = (u128::from(space.size) * 618_034 / 1_000_000) | 1;
         let mut spread = (0..PROBES.min(space.size)).map(|probe| {
             if space.size <= PROBES {

@@ -7,9 +7,10 @@ use super::evaluate::Evaluation;
 use super::space::{Point, Space};
 use crate::batch::{Progress, Workers};
 
-/// Gives a candidate's grade, or `None` if it is refused.
+/// A function that evaluates a candidate, or gives `None` if it is refused.
 pub(super) type Evaluate<'a> = &'a (dyn Fn(Point) -> Option<Evaluation> + Sync);
 
+/// The evaluation of each candidate that was tried, or `None` where it was refused.
 pub(crate) type Evaluations = BTreeMap<Point, Option<Evaluation>>;
 
 pub(super) struct Results<'a> {
@@ -18,7 +19,7 @@ pub(super) struct Results<'a> {
     pub(super) workers: &'a Workers,
     pub(super) progress: &'a Progress,
     pub(super) evaluations: Evaluations,
-    /// The most that it may hold.
+    /// The most candidates that may be tried.
     pub(super) budget: u64,
 }
 
@@ -27,9 +28,9 @@ impl Results<'_> {
         self.evaluations.len() as u64 >= self.budget || self.progress.is_interrupted()
     }
 
-    /// Grades those that are new, as far as the budget goes. Returns how many that were.
+    /// Evaluates the points that are new, as far as the budget allows, and returns their number.
     pub(super) fn evaluation(&mut self, points: impl IntoIterator<Item = Point>) -> usize {
-        /// Large enough to keep all threads busy, and small enough to take no memory.
+        /// The batch size: enough to keep all threads busy, yet little memory.
         const BATCH: usize = 4_096;
         let (mut points, before) = (points.into_iter().peekable(), self.evaluations.len());
         while !self.is_spent() && points.peek().is_some() {
@@ -61,7 +62,8 @@ pub(crate) fn evaluated(evaluations: &Evaluations) -> impl Iterator<Item = (Poin
     evaluations.iter().filter_map(|(point, evaluation)| Some((*point, (*evaluation)?)))
 }
 
-/// Passing first, then cheap, then near today's settings. Among failures, the nearest miss first.
+/// Orders passing candidates first, then the cheaper, then the nearer to today's settings. Among
+/// failures, the nearest miss comes first.
 pub(super) fn by_merit(
     space: &Space,
     a: &(Point, Evaluation),

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::config::Parameter;
 use crate::diagnostic::{Error, Result};
 
-/// One combination. The last parameter changes fastest.
+/// The number of one combination in the grid. The last parameter changes fastest.
 pub(crate) type Point = u64;
 
 pub(crate) struct Space {
@@ -40,7 +40,7 @@ impl Space {
         self.parameters[axis].values.len()
     }
 
-    /// Which of its values a parameter has.
+    /// The index of the value that a parameter has at `point`.
     pub(crate) fn index(&self, point: Point, axis: usize) -> usize {
         (point / self.strides[axis] % self.length(axis) as u64) as usize
     }
@@ -50,7 +50,7 @@ impl Space {
             + index as u64 * self.strides[axis]
     }
 
-    /// `None` past the edge.
+    /// The point `by` steps along one axis, or `None` past the edge of the grid.
     pub(super) fn moved(&self, point: Point, axis: usize, by: isize) -> Option<Point> {
         let index = self
             .index(point, axis)
@@ -68,7 +68,7 @@ impl Space {
         self.parameters[axis].home.round().max(0.0) as usize
     }
 
-    /// From today's settings, with each parameter's whole range counting as 1.
+    /// A point's distance from today's settings, with each parameter's whole range counting as 1.
     pub(super) fn distance(&self, point: Point) -> f64 {
         let along = |axis: usize| {
             let (parameter, index) = (&self.parameters[axis], self.index(point, axis) as f64);

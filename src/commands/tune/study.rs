@@ -1,4 +1,4 @@
-//! From the grades to an answer: the winner, one with a margin, and the checks on both.
+//! The conclusion of a tuning: the best candidate, the best with a load margin, and checks on both.
 
 use std::collections::BTreeMap;
 
@@ -16,37 +16,38 @@ use crate::base::random::seeds_from;
 use crate::diagnostic::{Error, Result};
 use crate::plan::Plan;
 
-/// Candidates that are tried with the margin at a time. The first that survives wins.
+/// The number of candidates that are tried with the margin at a time. The first to pass wins.
 const MARGIN_BATCH: usize = 8;
 
+/// The outcome of a tuning, from which its reports are made.
 pub(crate) struct Study {
-    /// Of today's settings.
+    /// The plan with today's settings.
     pub(crate) plan: Plan,
     pub(crate) tuning: Tuning,
     pub(crate) evaluator: Evaluator,
     pub(crate) evaluations: Evaluations,
-    /// Why the first refused candidate was.
+    /// The reason that the first refused candidate was refused.
     pub(crate) refusal: Option<Error>,
     pub(crate) is_interrupted: bool,
     pub(crate) seeds: Vec<u64>,
     pub(crate) effects: Vec<Effect>,
     pub(crate) baseline: Finalist,
-    /// The cheapest that passes, or else the nearest miss.
+    /// The cheapest candidate that passes, or else the nearest miss.
     pub(crate) leader: Finalist,
-    /// The cheapest that also passes with the margin.
+    /// The cheapest candidate that also passes with the margin.
     pub(crate) robust: Option<Finalist>,
-    /// The leader with one parameter one step away, and that parameter.
+    /// The candidates one step from the leader, each after the axis of that step.
     pub(crate) neighbours: Vec<(usize, Point, Option<Evaluation>)>,
 }
 
-/// A setting that is looked at closely.
+/// A combination of settings that is checked and reported in full.
 pub(crate) struct Finalist {
-    /// Absent for today's settings.
+    /// The point in the grid, or `None` for today's settings.
     pub(crate) point: Option<Point>,
     pub(crate) values: Vec<Json>,
-    /// Under the conditions of the search.
+    /// The result under the search's conditions.
     pub(crate) seen: RobustnessCheck,
-    /// Of the whole run on the scenario's own seed, as `dryscale run` gives them.
+    /// The scores of the whole run on the scenario's own seed, as `dryscale run` gives them.
     pub(crate) scores: BTreeMap<String, f64>,
     pub(crate) with_margin: Option<RobustnessCheck>,
     pub(crate) on_unseen_seeds: Option<RobustnessCheck>,
@@ -56,7 +57,7 @@ pub(crate) struct Finalist {
 
 pub(crate) struct RobustnessCheck {
     pub(crate) evaluation: Evaluation,
-    /// The one that failed worst, if any did.
+    /// The expectation that failed worst, if any failed.
     pub(crate) obstacle: Option<Expectation>,
 }
 
@@ -72,7 +73,7 @@ impl Study {
         Some(&self.leader).filter(|leader| leader.seen.evaluation.passes())
     }
 
-    /// The one with a margin, or failing that the best.
+    /// The finalist that passes with the margin, or else the best.
     pub(crate) fn recommended(&self) -> Option<&Finalist> {
         self.robust.as_ref().or(self.best())
     }
@@ -134,7 +135,7 @@ impl Tuner<'_> {
         })
     }
 
-    /// The grade that the search gave, or else a new one.
+    /// The evaluation that the search made, or else a new one.
     fn recall(&self, evaluations: &Evaluations, point: Point) -> Option<Evaluation> {
         evaluations.get(&point).copied().unwrap_or_else(|| self.evaluation(point))
     }
@@ -163,13 +164,13 @@ impl Tuner<'_> {
         })
     }
 
-    /// The first in order of merit that also passes under `margin`.
+    /// The first candidate in order of merit that also passes under `margin`.
     fn cheapest_with(&self, margin: &Conditions, evaluations: &Evaluations) -> Option<Point> {
         let space = &self.evaluator.space;
         let mut passing: Vec<(Point, Evaluation)> =
             evaluated(evaluations).filter(|(_, evaluation)| evaluation.passes()).collect();
         passing.sort_by(|a, b| by_merit(space, a, b));
-        // A candidate keeps its own objective, and takes its verdict from the margin.
+        // A candidate keeps its own objective, but passes or fails by its run with the margin.
         let evaluate = |point: Point| {
             let evaluation = self.recall(evaluations, point)?;
             let miss = if evaluation.passes() {
@@ -196,7 +197,7 @@ impl Tuner<'_> {
                 break;
             }
         }
-        // A search stayed near the cliff without a margin, and has to look for the other one.
+        // A partial search explored the edge of passing at the usual load, and the margin moves it.
         if (evaluations.len() as u64) < space.size && !passing.is_empty() {
             results.budget = (results.evaluations.len() + evaluations.len() / 3) as u64;
             self.progress.begin_phase("Adding the margin", evaluations.len() as u64 / 3);

@@ -49,8 +49,8 @@ pub(crate) fn of_run(record: &Record) -> Vec<u8> {
     json_lines(plan.start, &objects, &events)
 }
 
-/// `events` are in time order, and no two objects share a kind, a namespace and a name. A change to
-/// an object that does not exist would have failed, and is left out.
+/// The log, one event a line. `events` must be in time order, and each object's kind, namespace and
+/// name unique. A change to an object that does not exist would have failed, and is left out.
 fn json_lines(start: Timestamp, objects: &[Object], events: &[Event]) -> Vec<u8> {
     let mut log = Log { start, lines: 0, bytes: Vec::new() };
     let mut store: Vec<Option<Stored>> = objects.iter().map(|_| None).collect();
@@ -107,12 +107,12 @@ impl Log {
     }
 }
 
-/// Well-formed, but counted, so that a run always gives the same bytes.
+/// A well-formed UUID made from a counter, so that a run always gives the same bytes.
 fn uuid(series: u32, number: usize) -> String {
     format!("{series:08x}-0000-4000-8000-{number:012x}")
 }
 
-/// A scenario's names are free text, which must not read as more of a path, or as a query.
+/// Percent-encodes a name for a URI, since a scenario's names may hold `/` or `?`.
 fn segment(name: &str) -> String {
     let escape = |byte: u8| match byte {
         b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'.' => char::from(byte).to_string(),

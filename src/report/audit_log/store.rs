@@ -1,4 +1,4 @@
-//! A workload's object in the API server: the request that each change is, and its bodies.
+//! A workload's object in the API server, and the request and response for each change to it.
 
 use serde_json::{Value, json};
 
@@ -55,7 +55,7 @@ impl<'a> Stored<'a> {
         }
     }
 
-    /// The pods that exist, by the count that this kind keeps of them.
+    /// The number of pods that exist, from the status field that this kind uses for it.
     fn pods(&self) -> u32 {
         match self.object.kind {
             WorkloadKind::Deployment => self.status.updated,
@@ -65,7 +65,7 @@ impl<'a> Stored<'a> {
         }
     }
 
-    /// What is sent, and what comes back.
+    /// The bodies of the request and of the response.
     pub(super) fn bodies(&self, request: Request, version: usize) -> [Value; 2] {
         if request != Request::DELETE {
             let body = self.body(request, version);

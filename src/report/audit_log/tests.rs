@@ -1,4 +1,4 @@
-//! Whole logs, written and read back.
+//! Tests that write whole logs and read them back.
 
 use proptest::prelude::*;
 use serde_json::Value;
@@ -12,7 +12,7 @@ use crate::telemetry::audit;
 
 const OBJECTS: usize = 4;
 
-/// Few enough that goals repeat and statuses meet them.
+/// A replica count, from so few values that goals repeat and statuses meet them.
 fn count() -> impl Strategy<Value = u32> {
     prop::sample::select(&[0, 1, 300][..])
 }
@@ -50,7 +50,7 @@ fn events() -> impl Strategy<Value = Vec<Event>> {
     })
 }
 
-/// With a new tracker for each life of the object.
+/// The scalings that the events should give, with a new tracker each time the object is created.
 fn tracked(kind: WorkloadKind, events: impl Iterator<Item = Event>) -> Vec<Scaling> {
     let (mut life, mut scalings) = (None::<Tracker>, Vec::new());
     for Event { time, change, .. } in events {

@@ -31,7 +31,7 @@ pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Ban
         .map(|by| &record.gauges[&(id, *by)]);
     let parts: Vec<&Series> =
         histories.flat_map(|history| [&history.readable, &history.seen]).collect();
-    // Each copy sees its share of the load, so their sum is what to hold against the true value.
+    // Each instance sees its share of the load, so their sum is what compares with the true value.
     let total = |values: &[f64]| {
         values
             .chunks(2)

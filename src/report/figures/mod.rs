@@ -1,4 +1,4 @@
-//! What goes into a subject's plot.
+//! The contents of a subject's plot.
 
 mod metrics;
 mod queue;
@@ -13,7 +13,7 @@ use crate::diagnostic::wording::rounded;
 use crate::plan::{Autoscaler, Effect, ExpectationSpec, Form, Plan};
 use crate::plot::{Band, BandRole, Figure, Lane, Line, LineRole, Panel, Shape, Unit};
 
-/// More would push the replicas off the screen. The data files have the rest.
+/// The most metric panels. More would push the replicas off the screen; the data files have all.
 const METRIC_PANELS: usize = 8;
 const FAILURES: usize = 4;
 const LANES: usize = 12;
@@ -75,7 +75,7 @@ pub(crate) struct FigureBuilder<'a> {
 }
 
 impl FigureBuilder<'_> {
-    /// What all panels show: the warm-up, and where expectations failed.
+    /// The bands that all panels show: the warm-up, and where expectations failed.
     pub(crate) fn marks(self) -> Vec<Band> {
         let plan = &self.record.plan;
         let specs = plan.expectations.iter().zip(&self.record.expectations);
@@ -172,7 +172,7 @@ impl FigureBuilder<'_> {
         bands
     }
 
-    /// One band for each victim and way of failing.
+    /// One band for each fault mode and each thing that it hits.
     fn fault_bands(self, is_shown: impl Fn(&Effect) -> bool) -> Vec<Band> {
         let plan = &self.record.plan;
         let mut spells: BTreeMap<String, Vec<Range<Time>>> = BTreeMap::new();
@@ -215,7 +215,7 @@ pub(crate) fn counts(title: String, lines: Vec<Line>, bands: Vec<Band>) -> Panel
     Panel { title, unit: Unit::Count, lines, lanes: Vec::new(), bands }
 }
 
-/// `None` if there are no spells.
+/// A band over these intervals, or `None` if there are none.
 pub(crate) fn band(
     label: &str,
     role: BandRole,

@@ -1,6 +1,6 @@
 //! The figures as `report.js` reads them.
 //!
-//! Times are in milliseconds. In a list, each is counted from the one before, which is shorter.
+//! Times are in milliseconds. In a list, each is counted from the one before, to save space.
 
 use serde::Serialize;
 
@@ -11,10 +11,10 @@ use crate::diagnostic::wording::{printable, shell_word};
 use crate::plot::{self, BandLook, LineLook, Shape, Unit};
 use crate::report::Plot;
 
-/// About what each takes, for a first guess at how many fit.
+/// The rough sizes of a point and of a mark in JSON, for a first guess at how many fit.
 const BYTES_PER_POINT: usize = 14;
 const BYTES_PER_MARK: usize = 280;
-/// Fewer would no longer show a line's shape.
+/// The fewest points that a line is thinned to. Fewer would no longer show its shape.
 const FEWEST_POINTS: usize = 32;
 
 #[derive(Serialize)]
@@ -26,7 +26,7 @@ struct Run<'a> {
 
 #[derive(Serialize)]
 struct Figure<'a> {
-    /// Its name, as `--workload` takes it in a shell.
+    /// The subject's name, quoted as `--workload` takes it in a shell.
     argument: String,
     panels: Vec<Panel>,
     bands: Vec<Band<'a>>,
@@ -39,7 +39,7 @@ struct Panel {
     title: String,
     unit: &'static str,
     lines: Vec<Line>,
-    /// Indices into the figure's, since most panels share theirs.
+    /// Indices into the figure's bands, since most panels share theirs.
     bands: Vec<usize>,
     lanes: Vec<Lane>,
 }
@@ -70,7 +70,7 @@ struct Band<'a> {
     edges: Vec<i64>,
 }
 
-/// NaN, which is a gap, comes out as null.
+/// A value in its shortest form. NaN, which marks a gap, comes out as null.
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Number {
@@ -93,7 +93,7 @@ pub(super) fn json_within(record: &Record, plots: &[Plot], bytes: usize) -> Stri
             end: record.plan.end.millis(),
             plots: plots.iter().map(|plot| figure(record, plot, most_points, most_marks)).collect(),
         };
-        // Without these, no name can close the element, open a comment or pass for markup.
+        // With these escaped, no name can close the element, open a comment or pass for markup.
         let json = serde_json::to_string(&run).expect("it is plain data");
         let json = json.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
         if json.len() <= bytes || room < bytes / 16 {
@@ -149,7 +149,7 @@ fn line(panel: &plot::Panel, index: usize, seconds: f64, most: usize) -> Line {
     }
 }
 
-/// The band's index, once it is among `bands`.
+/// Adds a band to `bands` unless it is there already, and returns its index.
 fn enter_band<'a>(
     bands: &mut Vec<Band<'a>>,
     band: &'a plot::Band,

@@ -15,7 +15,7 @@ use crate::report::timeline;
 #[derive(Default, Serialize)]
 pub(super) struct Marks {
     marks: Vec<Mark>,
-    /// How many there was no room for.
+    /// The number of decisions that there was no room to mark.
     unmarked: usize,
     settings: Vec<String>,
 }
@@ -26,12 +26,12 @@ struct Mark {
     kind: &'static str,
     what: String,
     why: String,
-    /// Indices, since most scalings share theirs.
+    /// Indices into the shared list of settings, since most scalings cite the same ones.
     settings: Vec<usize>,
 }
 
 impl Marks {
-    /// If there are more than `most`, the largest of each few in a row.
+    /// Marks a subject's decisions. If there are more than `most`, keeps the largest of each batch.
     pub(super) fn of(record: &Record, subject: Subject, most: usize) -> Self {
         let all: Vec<&Entry> = timeline::news(record, subject).collect();
         let groups = all.chunks(all.len().div_ceil(most).max(1));

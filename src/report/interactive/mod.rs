@@ -1,4 +1,4 @@
-//! A run's page: plain plots, then the data and the script that redraw them.
+//! A run's HTML page: static plots, then the data and the script that make them interactive.
 
 mod data;
 mod marks;
@@ -15,14 +15,14 @@ use crate::analysis::Record;
 use crate::base::limits;
 
 const SCRIPT: &str = include_str!("../templates/report.js");
-/// What the data gets even if tables and warnings have filled the page.
+/// The bytes that the data gets even if tables and warnings have filled the page.
 const LEAST_ROOM: usize = 200_000;
 
 #[derive(Serialize)]
 struct Page<'a> {
     #[serde(flatten)]
     view: &'a View<'a>,
-    /// The page's policy lets no other script run.
+    /// The script's hash, for a content security policy that lets no other script run.
     script_hash: String,
 }
 

@@ -1,8 +1,8 @@
-//! Fitting lines and bands into a budget of points, without losing a spike, a gap or a fault.
+//! The thinning of lines and bands to a budget of points, which loses no spike, gap or fault.
 
 type Point = (f64, f64);
 
-/// The most that each may keep for all to fit in `total`. Short ones leave their rest to the others.
+/// The most points that each line may keep within `total`. Short lines leave their rest to others.
 pub(super) fn fair_share(lengths: &[usize], mut total: usize) -> usize {
     let mut lengths = lengths.to_vec();
     lengths.sort_unstable();
@@ -16,7 +16,7 @@ pub(super) fn fair_share(lengths: &[usize], mut total: usize) -> usize {
     total.max(lengths.last().copied().unwrap_or(0))
 }
 
-/// Of each short stretch, the lowest and the highest point, a gap, and the last, which holds on.
+/// Thins a line. Each short stretch keeps its lowest, highest and last points, and its first gap.
 pub(super) fn points(points: &[Point], seconds: f64, most: usize) -> Vec<Point> {
     const PER_STRETCH: usize = 3;
     if points.len() <= most {

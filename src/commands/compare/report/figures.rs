@@ -18,7 +18,8 @@ const OF_WORKLOAD: [(&str, &str, Unit, bool); 5] = [
     ("pending", "Pods that no node has room for", Unit::Count, false),
 ];
 
-/// `subject` is the head's, as are the faults and failures that are marked. A rule alone has no plot.
+/// Plots the head over the base. The subject, faults and failures are the head's. A PlacementRule
+/// with no workload has no plot.
 pub(crate) fn versions(base: &Record, head: &Record, subject: Subject) -> Option<Figure> {
     let (plan, builder) = (&head.plan, FigureBuilder { record: head, subject });
     let sides = [("base", LineRole::Reference, base), ("head", LineRole::Asked, head)]

@@ -1,4 +1,4 @@
-//! `compare.json`. Times are in seconds.
+//! The contents of `compare.json`. Times are in seconds.
 
 use std::collections::BTreeMap;
 

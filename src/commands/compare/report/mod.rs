@@ -1,4 +1,4 @@
-//! What `dryscale compare` says, of two versions or of a run and a recording.
+//! The output of `dryscale compare`, for two versions or for a run and a recording.
 
 mod figures;
 mod json;
@@ -22,6 +22,7 @@ use crate::report::{File, page, view};
 pub(crate) const PAGE_FILE: &str = "compare.html";
 const INDEX: Listing = Listing { file: "compare.json", key: "plots", prefixes: &["plot-"] };
 
+/// The result of either kind of comparison, before it is marked up.
 #[derive(Serialize)]
 pub(crate) struct Findings<'a> {
     name: &'a str,
@@ -33,7 +34,7 @@ pub(crate) struct Findings<'a> {
     notes: Vec<String>,
     #[serde(skip)]
     pub(crate) warnings: &'a [crate::diagnostic::Warning],
-    /// Each with the name of what it shows.
+    /// The figures, each with the name of what it shows.
     #[serde(skip)]
     figures: Vec<(&'a str, Figure)>,
     #[serde(skip)]
@@ -68,7 +69,7 @@ impl Findings<'_> {
         format!("{text}\n{}.\n", self.verdict)
     }
 
-    /// None has the name of one of a run's, so both may share a folder.
+    /// The files to write. Their names differ from a run's, so both may share a folder.
     pub(crate) fn files(&self) -> Result<Vec<File>> {
         let (mut gallery, mut plots) = (Gallery::default(), Vec::new());
         for (name, figure) in &self.figures {

@@ -1,4 +1,4 @@
-//! A run against a recording.
+//! The report on a run against a recording.
 
 use super::{Findings, figures, json};
 use crate::analysis::decision_log::Entry;

@@ -1,4 +1,4 @@
-//! The head against the base.
+//! The report on the head against the base.
 
 use super::{Findings, figures, json};
 use crate::base::named::Named;
@@ -10,11 +10,11 @@ use crate::diagnostic::wording::{counted, significant};
 use crate::report::subject;
 use crate::report::table::Table;
 
-/// A comment on a pull request has little room. `compare.json` has them all.
+/// The most scores in the table, so that it fits a pull request's comment. `compare.json` has all.
 const SCORES: usize = 60;
 const ABSENT: &str = "absent";
 
-/// `labels` say what the base and the head were made of.
+/// Builds the report. `labels` describe the inputs of the base and of the head.
 pub(crate) fn of_versions<'a>(comparison: &'a Comparison, labels: &'a [String; 2]) -> Findings<'a> {
     let Comparison { base, head, seeds, .. } = comparison;
     let (subjects, _) = subject::most_eventful(&head.record);
@@ -153,7 +153,7 @@ fn signed(score: &str, value: f64) -> String {
 }
 
 fn change(score: &str, base: f64, by: f64) -> String {
-    // A share of next to nothing is only noise.
+    // A percentage of a base near zero is only noise.
     match by == 0.0 || by.abs() >= 10.0 * base {
         true => signed(score, by),
         false => format!("{} ({:+.1}%)", signed(score, by), 100.0 * by / base),

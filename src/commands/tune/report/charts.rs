@@ -1,4 +1,4 @@
-//! What goes into a tuning's charts.
+//! The contents of a tuning's charts.
 
 use super::words::{objective_name, short_name, value_in_words};
 use crate::base::limits;
@@ -9,10 +9,10 @@ use crate::commands::tune::space::Point;
 use crate::commands::tune::study::{Finalist, Study};
 use crate::plot::{Callout, Chart, ChartBody, HeatMap, Profile, Profiles, Scatter, Standing};
 
-/// A parameter with more values has them taken together in this many groups.
+/// The most ticks on an axis. A parameter with more values has them grouped.
 const TICKS: usize = limits::CELLS_A_SIDE;
 
-/// Each with its file's stem and a heading.
+/// The charts, each with its file's stem and a heading.
 pub(super) fn all(study: &Study) -> Vec<(&'static str, &'static str, Chart)> {
     let chart = |title: &str, subtitle: &str, body| Chart {
         title: format!("{}: {title}", study.plan.name),
@@ -60,7 +60,7 @@ fn standing(evaluation: &Evaluation) -> Standing {
     if evaluation.passes() { Standing::Passes } else { Standing::Fails }
 }
 
-/// `at` places a finalist, if it can be placed.
+/// Labels for the finalists. `at` gives a finalist's position on the chart, if it has one.
 fn callouts<P>(study: &Study, at: impl Fn(&Finalist) -> Option<P>) -> Vec<Callout<P>> {
     let leader =
         (if study.best().is_some() { "best" } else { "nearest miss" }, Some(&study.leader));
@@ -115,7 +115,7 @@ impl<'a> Scale<'a> {
         self.study.evaluator.space.index(point, self.axis) / self.values_per_tick
     }
 
-    /// Today's value may be none of the values.
+    /// A finalist's tick, or `None` if its value is not in the grid, as today's may not be.
     fn tick_of(&self, finalist: &Finalist) -> Option<usize> {
         let values = &self.study.evaluator.space.parameters[self.axis].values;
         values

@@ -1,4 +1,4 @@
-//! `tune.json` and `candidates.csv`.
+//! The contents of `tune.json` and `candidates.csv`.
 
 use std::collections::BTreeMap;
 
@@ -61,7 +61,7 @@ struct Check<'a> {
 #[derive(Serialize)]
 struct Neighbour<'a> {
     values: BTreeMap<&'a str, &'a Json>,
-    /// Absent for one that is refused.
+    /// The neighbour's result, or `None` if it is refused.
     #[serde(flatten)]
     check: Option<Check<'a>>,
 }

@@ -180,7 +180,7 @@ fn parameters(study: &Study, findings: &mut Vec<String>) {
     }
 }
 
-/// A search takes all the room that a flat average seems to leave.
+/// Warns of a coarse trace, whose flat averages let the search cut capacity that bursts would need.
 fn smoothness(plan: &Plan) -> Option<String> {
     let step = plan.traces.iter().map(|trace| trace.step).max()?;
     let has_queue = plan.workloads.values().any(|workload| workload.serves.is_some());

@@ -1,4 +1,4 @@
-//! What `dryscale tune` writes and prints.
+//! The files and the terminal output of `dryscale tune`.
 
 mod charts;
 mod data;
@@ -101,7 +101,7 @@ fn whole_patch(finalist: &Finalist) -> Option<String> {
     (!documents.is_empty()).then(|| documents.join("---\n"))
 }
 
-/// kustomize takes all objects in one file, and `kubectl patch` one object at a time.
+/// The patch files: one with all objects for kustomize, and one per object for `kubectl patch`.
 fn patch_files(stem: &str, patches: &[Patch]) -> Vec<File> {
     let file = |name: String, yaml: &str| File::new(format!("{name}.yaml"), yaml);
     let objects: Vec<&str> = patches

@@ -1,4 +1,4 @@
-//! Today's settings beside the chosen ones, and the winner's neighbours.
+//! A tuning's tables: today's settings beside the chosen ones, and the leader's neighbours.
 
 use super::words::{change, margin_in_words, objective_name, short_name, value_in_words};
 use crate::commands::tune::evaluate::Evaluation;

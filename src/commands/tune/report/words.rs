@@ -7,7 +7,7 @@ use crate::commands::tune::evaluate::Evaluation;
 use crate::commands::tune::study::{Finalist, Study};
 use crate::diagnostic::wording::{abridged, rounded};
 
-/// A parameter's name and last key, and as much more of its path as tells it from the others.
+/// A parameter's object and last key, with as much more of its path as makes the name unique.
 pub(super) fn short_name(study: &Study, axis: usize) -> String {
     let parameters = &study.evaluator.space.parameters;
     let shortened = |path: &str, keys: usize| {
@@ -55,7 +55,7 @@ pub(super) fn margin_in_words(study: &Study) -> String {
     format!("{}% more load", rounded(100.0 * study.tuning.margin))
 }
 
-/// Against today's, such as `-12.5%`.
+/// The change in the objective from today's, such as `-12.5%`.
 pub(super) fn change(study: &Study, evaluation: &Evaluation) -> Option<String> {
     let today = study.baseline.seen.evaluation.objective;
     (today != 0.0).then(|| format!("{:+.1}%", 100.0 * (evaluation.objective - today) / today.abs()))
