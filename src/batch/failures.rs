@@ -36,13 +36,13 @@ impl<'a> Failure<'a> {
 
     /// The failure as lines for a terminal or a log.
     pub(crate) fn lines(&self) -> Vec<String> {
-        let told = [
+        let lines = [
             format!("{} ({})", self.name, self.seeds),
             format!("  {}", self.message),
             format!("  --> {}", self.location),
         ];
         let replay = self.replay.iter().map(|command| format!("  replay: {command}"));
-        told.into_iter().chain(replay).map(|line| printable(&line)).collect()
+        lines.into_iter().chain(replay).map(|line| printable(&line)).collect()
     }
 }
 

@@ -11,7 +11,7 @@ use crate::plan::Plan;
 use crate::scenario::Documents;
 
 /// A scenario that is known to compile.
-pub(crate) struct Candidate {
+pub(crate) struct CompiledScenario {
     documents: Documents,
     pub(crate) plan: Plan,
     /// The warnings about its input. Warnings about its behaviour need a full run.
@@ -62,7 +62,7 @@ impl Seeds {
     }
 }
 
-impl Candidate {
+impl CompiledScenario {
     pub(crate) fn new(documents: Documents) -> Result<Self> {
         let (plan, mut warnings) = documents.compile()?;
         warning::tidy(&mut warnings);
@@ -70,15 +70,15 @@ impl Candidate {
     }
 
     /// Runs the scenario on each seed, and returns the runs in the order of the seeds.
-    pub(crate) fn trials(&self, seeds: Seeds, workers: &Workers) -> Result<Vec<SeedRun>> {
-        let trial = |&seed: &u64| {
+    pub(crate) fn run_seeds(&self, seeds: Seeds, workers: &Workers) -> Result<Vec<SeedRun>> {
+        let run = |&seed: &u64| {
             let plan = self.seeded(seed)?;
             let history =
                 History::of(&plan).map_err(|error| error.within(format_args!("seed {seed}")))?;
             let expectations = expectations::check_all(&plan, &history);
             Ok(SeedRun { seed, scores: scores::all(&plan, &history), expectations })
         };
-        workers.map(&seeds.all(), trial).into_iter().collect()
+        workers.map(&seeds.all(), run).into_iter().collect()
     }
 
     pub(crate) fn record(&self, seed: u64) -> Result<Record> {
@@ -92,17 +92,17 @@ impl Candidate {
 
 impl ExpectationOverSeeds {
     /// The result of each expectation, in the scenario's order. `runs` must not be empty.
-    pub(crate) fn all(trials: &[SeedRun]) -> Vec<Self> {
+    pub(crate) fn all(runs: &[SeedRun]) -> Vec<Self> {
         let check = |index: usize| {
-            let failing = || trials.iter().filter(|trial| !trial.expectations[index].passed());
-            let shown = failing().next().unwrap_or(&trials[0]);
+            let failing = || runs.iter().filter(|run| !run.expectations[index].passed());
+            let shown = failing().next().unwrap_or(&runs[0]);
             Self {
                 expectation: shown.expectations[index].clone(),
                 seed: shown.seed,
                 failures: failing().count(),
             }
         };
-        (0..trials[0].expectations.len()).map(check).collect()
+        (0..runs[0].expectations.len()).map(check).collect()
     }
 
     pub(crate) fn passed(&self) -> bool {

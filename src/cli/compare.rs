@@ -190,7 +190,7 @@ fn against_recording(arguments: &Arguments, file: &Path) -> Result<ExitCode> {
     let flags = "the flags for a recording are `--column` and `--timezone`";
     let recording =
         recording.map_err(|error| if file.is_file() { error.or_else_try(flags) } else { error })?;
-    let allowed = Tolerance { tolerance: arguments.tolerance.into(), slack: arguments.slack };
+    let allowed = Tolerance { replicas: arguments.tolerance.into(), slack: arguments.slack };
     let overlay = Overlay::of(Record::of(plan, warnings)?, series, &recording, allowed)?;
     conclude(arguments, &report::against_recording(&overlay, &file.display().to_string()))
 }

@@ -106,7 +106,7 @@ fn output_folder(out: Option<&Path>, scenario: &str, suffix: &str) -> PathBuf {
     )
 }
 
-fn hand_in_shard(folder: &Path, shard: File, progress: &Progress) -> Result<ExitCode> {
+fn write_shard(folder: &Path, shard: File, progress: &Progress) -> Result<ExitCode> {
     let path = folder.join(&shard.name);
     output::write_file(&path, &shard.bytes)?;
     print_path("Shard", &path)?;

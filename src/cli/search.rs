@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::options::LongJob;
-use super::{hand_in_shard, output_folder, print, verdict_unless};
+use super::{output_folder, print, verdict_unless, write_shard};
 use crate::base::limits;
 use crate::base::named::Named;
 use crate::batch::{Progress, Shard};
@@ -64,7 +64,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let results = match shard {
         Some(shard) => {
             let results = searcher.run(*shard)?;
-            return hand_in_shard(
+            return write_shard(
                 &folder,
                 searcher.job().file(*shard, !progress.is_interrupted(), results),
                 &progress,

@@ -82,7 +82,7 @@ fn diagnose_all(suite: &Suite) {
         match &case.result {
             Err(error) => diagnose(&format!("error: {}: {error}\n\n", printable_path(&case.path))),
             Ok(tested) => {
-                let texts = tested.candidate.warnings.iter().map(report::warning_text);
+                let texts = tested.scenario.warnings.iter().map(report::warning_text);
                 texts
                     .filter(|text| given.insert(text.clone()))
                     .for_each(|text| diagnose(&(text + "\n")));
@@ -98,17 +98,13 @@ fn write_failures(suite: &Suite, out: &Path, workers: &Workers) -> Result<()> {
     }
     for tested in suite.cases.iter().flat_map(|case| &case.result) {
         // A passing scenario claims its name too, so a folder always means the same scenario.
-        let folder = out.join(stems.claim(&tested.candidate.plan.name));
+        let folder = out.join(stems.claim(&tested.scenario.plan.name));
         failures.extend(
-            tested
-                .seeds
-                .first_failing(&tested.checks)
-                .map(|seed| (&tested.candidate, seed, folder)),
+            tested.seeds.first_failing(&tested.checks).map(|seed| (&tested.scenario, seed, folder)),
         );
     }
-    let written = workers.map(&failures, |(candidate, seed, folder)| {
-        output::write_run(folder, &candidate.record(*seed)?)
-            .map(|()| folder.join(report::PAGE_FILE))
+    let written = workers.map(&failures, |(scenario, seed, folder)| {
+        output::write_run(folder, &scenario.record(*seed)?).map(|()| folder.join(report::PAGE_FILE))
     });
     written.into_iter().try_for_each(|page| print_report(&page?))
 }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::options::LongJob;
-use super::{hand_in_shard, output_folder, print, print_report, verdict_unless};
+use super::{output_folder, print, print_report, verdict_unless, write_shard};
 use crate::base::limits;
 use crate::base::named::Named;
 use crate::batch::{Progress, Shard};
@@ -69,7 +69,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let evaluations = match shard {
         Some(shard) => {
             let results: Vec<_> = tuner.try_all(*shard).into_iter().collect();
-            return hand_in_shard(
+            return write_shard(
                 &folder,
                 tuner.job()?.file(*shard, !progress.is_interrupted(), results),
                 &progress,

@@ -64,7 +64,7 @@ pub(super) fn of(record: &Record, workload: WorkloadId) -> Vec<Spell<'_>> {
 
 impl<'a> Spell<'a> {
     /// The timeline's text for this spell: what happened, and why.
-    pub(super) fn tell(&self, plan: &Plan) -> (String, String) {
+    pub(super) fn describe(&self, plan: &Plan) -> (String, String) {
         let cluster = in_cluster(plan, self.instance);
         let (largest, _) = self.largest;
         let mut why = explain::reason(plan, &largest.decision).1;

@@ -28,10 +28,10 @@ pub(super) fn percentiles(scalings: &[&Timed], grows: bool) -> Option<Percentile
 
 pub(super) fn table(scalings: &[&Timed]) -> Table {
     let row = |(direction, grows): (&str, bool)| {
-        let count = |is_it: fn(Outcome) -> bool| {
+        let count = |matches: fn(Outcome) -> bool| {
             scalings
                 .iter()
-                .filter(|timed| timed.grows == grows && is_it(timed.scaling.outcome))
+                .filter(|timed| timed.grows == grows && matches(timed.scaling.outcome))
                 .count()
                 .to_string()
         };

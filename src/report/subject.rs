@@ -56,10 +56,10 @@ pub(crate) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
     let mut ranked: Vec<usize> = (0..subjects.len()).collect();
     ranked.sort_by_cached_key(|index| {
         let history = subjects[*index].workload.map(|workload| record.history.workload(workload));
-        let specs = plan.expectations.iter().zip(&record.expectations);
-        let has_failed = specs
-            .filter(|(_, expectation)| !expectation.passed())
-            .any(|(spec, _)| subjects[*index].is_named_in(spec));
+        let results = plan.expectations.iter().zip(&record.expectations);
+        let has_failed = results
+            .filter(|(_, result)| !result.passed())
+            .any(|(expectation, _)| subjects[*index].is_named_in(expectation));
         Reverse((
             has_failed,
             history.map(|history| {
@@ -95,8 +95,8 @@ impl Subject<'_> {
     }
 
     /// Whether an expectation names one of this subject's series.
-    pub(super) fn is_named_in(self, spec: &ExpectationSpec) -> bool {
-        spec.sides.iter().any(|(_, operand)| match *operand {
+    pub(super) fn is_named_in(self, expectation: &ExpectationSpec) -> bool {
+        expectation.sides.iter().any(|(_, operand)| match *operand {
             Operand::Series(SeriesRef::Workload(workload, ..) | SeriesRef::Flow(workload, _)) => {
                 self.workload == Some(workload)
             }

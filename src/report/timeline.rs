@@ -56,7 +56,7 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
     happenings.extend(edges.map(|(time, on)| (time, Happening::Fallback(on))));
     let is_in_spell = |entry: &Entry| matches!(&entry.decision, Decision::Count(count) if job_spells::creates_jobs(plan, count));
     happenings.extend(
-        news(record, subject)
+        notable_decisions(record, subject)
             .filter(|entry| !is_in_spell(entry))
             .map(|entry| (entry.time, Happening::Decision(&entry.decision))),
     );
@@ -74,7 +74,7 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
     }
     happenings.sort_by_key(|(time, _)| *time);
     let omitted = happenings.len().saturating_sub(most);
-    let tell = |(time, happening): (Time, Happening)| {
+    let describe = |(time, happening): (Time, Happening)| {
         let (kind, what, why) = match happening {
             Happening::Fault { effect, until } => fault(record, subject, effect, until),
             Happening::Fallback(on) => (
@@ -83,19 +83,22 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
                 format!("The ScaledObject's Fallback condition turns {on}."),
             ),
             Happening::ColdStart(instance) => cold_start(record, time, instance),
-            Happening::Decision(decision) => decided(record, time, decision),
+            Happening::Decision(decision) => describe_decision(record, time, decision),
             Happening::Jobs(spell) => {
-                let (what, why) = spell.tell(plan);
+                let (what, why) = spell.describe(plan);
                 ("scaling", what, why)
             }
         };
         Event { time: time.to_string(), kind, what, why }
     };
-    (happenings.into_iter().take(most).map(tell).collect(), omitted)
+    (happenings.into_iter().take(most).map(describe).collect(), omitted)
 }
 
 /// The decisions that changed something for a subject, or tried to.
-pub(super) fn news<'a>(record: &'a Record, subject: Subject) -> impl Iterator<Item = &'a Entry> {
+pub(super) fn notable_decisions<'a>(
+    record: &'a Record,
+    subject: Subject,
+) -> impl Iterator<Item = &'a Entry> {
     let plan = &record.plan;
     record.decisions.iter().filter(move |entry| match &entry.decision {
         Decision::Count(count) => {
@@ -167,7 +170,7 @@ fn cold_start(
 }
 
 /// Describes a decision: the kind of event, what happened, and why.
-pub(super) fn decided(
+pub(super) fn describe_decision(
     record: &Record,
     time: Time,
     decision: &Decision,
@@ -181,12 +184,13 @@ pub(super) fn decided(
             let mut of_instant = all[all.partition_point(|timed| timed.scaling.began < time)..]
                 .iter()
                 .take_while(|timed| timed.scaling.began == time);
-            let is_it = |timed: &&Timed| {
+            let is_same_scaling = |timed: &&Timed| {
                 (timed.instance, timed.scaling.from, timed.scaling.to)
                     == (count.instance, count.from, count.to)
             };
-            let timing =
-                of_instant.find(is_it).and_then(|timed| scalings::how_it_went(record, timed));
+            let timing = of_instant
+                .find(is_same_scaling)
+                .and_then(|timed| scalings::how_it_went(record, timed));
             let has_jobs =
                 plan.workloads[plan.layout.instances[count.instance].workload].task.is_some();
             let noun = if has_jobs { "job" } else { "replica" };

@@ -14,7 +14,7 @@ use crate::telemetry::trace::Recording;
 /// The differences in count and in timing that are too small to be a divergence.
 #[derive(Clone, Copy)]
 pub(crate) struct Tolerance {
-    pub(crate) tolerance: f64,
+    pub(crate) replicas: f64,
     pub(crate) slack: Span,
 }
 
@@ -260,7 +260,7 @@ fn divergences(
     interval: Option<Span>,
     allowed: Tolerance,
 ) -> Vec<Sample> {
-    let Tolerance { tolerance, slack } = allowed;
+    let Tolerance { replicas: tolerance, slack } = allowed;
     let is_off = |sample: &Sample| sample.error() > tolerance;
     if interval.is_some() {
         let is_met_nearby = |sample: &Sample| {

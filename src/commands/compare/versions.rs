@@ -6,7 +6,7 @@ use super::budget::{Budget, ScoreTraits, are_equal};
 use crate::analysis::Record;
 use crate::base::named::Named;
 use crate::batch::Workers;
-use crate::batch::seeds::{Candidate, ExpectationOverSeeds, SeedRun, Seeds};
+use crate::batch::seeds::{CompiledScenario, ExpectationOverSeeds, SeedRun, Seeds};
 use crate::diagnostic::Result;
 use crate::diagnostic::wording::suggestion;
 use crate::scenario::Documents;
@@ -63,15 +63,15 @@ impl Comparison {
         workers: &Workers,
     ) -> Result<Self> {
         Documents::pair(&mut base, &mut head);
-        let base = Candidate::new(base).map_err(|error| error.within("in the base"))?;
-        let head = Candidate::new(head).map_err(|error| error.within("in the head"))?;
+        let base = CompiledScenario::new(base).map_err(|error| error.within("in the base"))?;
+        let head = CompiledScenario::new(head).map_err(|error| error.within("in the head"))?;
         for budget in budgets {
             budget.check("base", &base.plan)?;
             budget.check("head", &head.plan)?;
         }
         let seeds =
             Seeds::new(base.plan.seed, seeds, base.plan.is_random() || head.plan.is_random());
-        let (before, after) = (base.trials(seeds, workers)?, head.trials(seeds, workers)?);
+        let (before, after) = (base.run_seeds(seeds, workers)?, head.run_seeds(seeds, workers)?);
         let mut scores = differences(&before, &after);
         let budgets =
             budgets.iter().map(|budget| BudgetCheck::of(budget, &scores)).collect::<Result<_>>()?;
@@ -132,8 +132,8 @@ impl BudgetCheck {
 fn differences(base: &[SeedRun], head: &[SeedRun]) -> Vec<Difference> {
     let names: BTreeSet<&String> = base[0].scores.keys().chain(head[0].scores.keys()).collect();
     let difference = |name: &String| {
-        let values = |trials: &[SeedRun]| -> Option<Vec<f64>> {
-            trials.iter().map(|trial| trial.scores.get(name).copied()).collect()
+        let values = |runs: &[SeedRun]| -> Option<Vec<f64>> {
+            runs.iter().map(|run| run.scores.get(name).copied()).collect()
         };
         let spread = |values: &Vec<f64>| {
             let badness = |index: &usize| ScoreTraits::of(name).badness(values[*index]);
@@ -161,8 +161,8 @@ fn differences(base: &[SeedRun], head: &[SeedRun]) -> Vec<Difference> {
 }
 
 fn caveats(
-    Candidate { plan: base, .. }: &Candidate,
-    Candidate { plan: head, .. }: &Candidate,
+    CompiledScenario { plan: base, .. }: &CompiledScenario,
+    CompiledScenario { plan: head, .. }: &CompiledScenario,
 ) -> Vec<String> {
     let seed = (base.seed != head.seed).then(|| {
         format!("The head's own seed, {}, is not used: both sides run on the base's.", head.seed)

@@ -5,7 +5,7 @@ pub(crate) mod report;
 use std::path::{Path, PathBuf};
 
 use crate::batch::Workers;
-use crate::batch::seeds::{Candidate, ExpectationOverSeeds, Seeds};
+use crate::batch::seeds::{CompiledScenario, ExpectationOverSeeds, Seeds};
 use crate::diagnostic::Result;
 use crate::scenario::{self, Found, Variant};
 
@@ -23,7 +23,7 @@ pub(crate) struct Case {
 }
 
 pub(crate) struct Tested {
-    pub(crate) candidate: Candidate,
+    pub(crate) scenario: CompiledScenario,
     pub(crate) seeds: Seeds,
     pub(crate) checks: Vec<ExpectationOverSeeds>,
 }
@@ -71,12 +71,12 @@ impl Case {
 
 impl Tested {
     fn of(path: &Path, variant: &Variant, seeds: u32, workers: &Workers) -> Result<Self> {
-        let candidate = Candidate::new(variant.load(path)?)?;
-        let plan = &candidate.plan;
+        let scenario = CompiledScenario::new(variant.load(path)?)?;
+        let plan = &scenario.plan;
         // With nothing to check, one seed is enough to show that the scenario runs.
         let asked = if plan.expectations.is_empty() { 1 } else { seeds };
         let seeds = Seeds::new(plan.seed, asked, plan.is_random());
-        let checks = ExpectationOverSeeds::all(&candidate.trials(seeds, workers)?);
-        Ok(Self { candidate, seeds, checks })
+        let checks = ExpectationOverSeeds::all(&scenario.run_seeds(seeds, workers)?);
+        Ok(Self { scenario, seeds, checks })
     }
 }

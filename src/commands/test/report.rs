@@ -96,7 +96,7 @@ impl<'a> Row<'a> {
                     let replay = Some(printable(&replay(&case.path, check.seed)));
                     row.failures.push(Failure { replay, ..Failure::of(check, tested.seeds) });
                 }
-                row.warnings = tested.candidate.warnings.iter().map(view::Warning::of).collect();
+                row.warnings = tested.scenario.warnings.iter().map(view::Warning::of).collect();
                 let (all, seeds) =
                     (counted(tested.checks.len() as u64, "expectation"), seeds_text(tested.seeds));
                 let same = if tested.seeds.change_nothing { " (seeds change nothing)" } else { "" };
@@ -112,8 +112,8 @@ impl<'a> Row<'a> {
 
     fn junit(&self) -> TestSuite {
         let mut suite = TestSuite::new(&self.path);
-        let mut add = |name: &str, mut status: TestCaseStatus, told: Option<(&str, String)>| {
-            if let Some((message, description)) = told {
+        let mut add = |name: &str, mut status: TestCaseStatus, details: Option<(&str, String)>| {
+            if let Some((message, description)) = details {
                 status.set_message(printable(message)).set_description(description);
             }
             let mut case = TestCase::new(printable(name), status);
@@ -143,7 +143,7 @@ impl<'a> Row<'a> {
         suite.add_property(("seeds", seeds_text(tested.seeds).as_str()));
         if !self.warnings.is_empty() {
             suite.set_system_err(
-                tested.candidate.warnings.iter().map(warning_text).collect::<String>(),
+                tested.scenario.warnings.iter().map(warning_text).collect::<String>(),
             );
         }
         suite

@@ -23,8 +23,8 @@ const PATIENCE: u32 = 20;
 
 pub(super) fn climb(results: &mut Results) {
     let space = results.space;
-    results.evaluation([space.point(|axis| space.home(axis))]);
-    results.evaluation(sample(space, (results.budget / SAMPLE_SHARE) as usize, 0));
+    results.try_points([space.point(|axis| space.today_index(axis))]);
+    results.try_points(sample(space, (results.budget / SAMPLE_SHARE) as usize, 0));
     refine(results);
 }
 
@@ -38,7 +38,7 @@ pub(super) fn refine(results: &mut Results) {
         if points.is_empty() {
             points = sample(space, 4 * space.parameters.len(), round);
         }
-        idle = if results.evaluation(points) == 0 { idle + 1 } else { 0 };
+        idle = if results.try_points(points) == 0 { idle + 1 } else { 0 };
     }
 }
 
@@ -120,10 +120,10 @@ fn around(space: &Space, point: Point) -> Vec<Point> {
     let moves = distances.flat_map(|distance| {
         space.axes().flat_map(move |axis| [(axis, -distance), (axis, distance)])
     });
-    let homeward = space.axes().map(|axis| space.with(point, axis, space.home(axis)));
+    let towards_today = space.axes().map(|axis| space.with(point, axis, space.today_index(axis)));
     moves
         .filter_map(|(axis, by)| space.moved(point, axis, by))
-        .chain(homeward)
+        .chain(towards_today)
         .chain(diagonals(space, point, 1))
         .collect()
 }

@@ -137,7 +137,7 @@ impl Evaluator {
     }
 
     /// Runs a candidate on every seed. An error says why a controller or dryscale would refuse it.
-    pub(super) fn evaluation(
+    pub(super) fn evaluate(
         &self,
         point: Option<Point>,
         conditions: &Conditions,
@@ -151,15 +151,14 @@ impl Evaluator {
             let score = |score: &Score| scores::value(&plan, &history, *score);
             total += self.objective.iter().map(|(_, part)| score(part)).sum::<f64>();
             tradeoff = self.tradeoff.scores.iter().map(score).fold(tradeoff, f64::max);
-            let shortfalls = plan.expectations.iter().zip(&kept).filter_map(|(spec, index)| {
-                Some((*index, shortfall(spec, &judge(&plan, &history, spec))?))
-            });
+            let shortfalls =
+                plan.expectations.iter().zip(&kept).filter_map(|(expectation, index)| {
+                    Some((*index, shortfall(expectation, &judge(&plan, &history, expectation))?))
+                });
             let shortfalls: Vec<(usize, f64)> = shortfalls.collect();
-            if let Some((expectation, _)) =
-                shortfalls.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1))
-            {
+            if let Some((index, _)) = shortfalls.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)) {
                 let miss = Miss {
-                    expectation: *expectation,
+                    expectation: *index,
                     seed,
                     by: shortfalls.iter().map(|(_, by)| by).sum(),
                 };
@@ -171,13 +170,14 @@ impl Evaluator {
 }
 
 /// The size of a failure: the relative gap between the sides, plus the failing share of the window.
-fn shortfall(spec: &ExpectationSpec, judgement: &Judgement) -> Option<f64> {
+fn shortfall(expectation: &ExpectationSpec, judgement: &Judgement) -> Option<f64> {
     let [left, right] = judgement.extreme.values;
     let failing: f64 =
         judgement.spells.iter().map(|spell| (spell.end - spell.start).seconds()).sum();
     // The 1 keeps a slope where the limit is 0.
     let gap = (left - right).abs() / (left.abs() + right.abs() + 1.0);
-    (!judgement.passed).then(|| gap + failing / (spec.window.end - spec.window.start).seconds())
+    (!judgement.passed)
+        .then(|| gap + failing / (expectation.window.end - expectation.window.start).seconds())
 }
 
 /// The scores to minimize: the scenario's choice, or else cost, node-hours or pod-hours.
@@ -206,10 +206,11 @@ fn objective(plan: &Plan) -> Vec<(String, Score)> {
 
 /// The first wait that an expectation names, or else the p99 of all queues, or else the scalings.
 fn tradeoff(plan: &Plan) -> Tradeoff {
-    for spec in &plan.expectations {
-        for [(name, operand), (_, other)] in
-            [[&spec.sides[0], &spec.sides[1]], [&spec.sides[1], &spec.sides[0]]]
-        {
+    for expectation in &plan.expectations {
+        for [(name, operand), (_, other)] in [
+            [&expectation.sides[0], &expectation.sides[1]],
+            [&expectation.sides[1], &expectation.sides[0]],
+        ] {
             let (label, score) = match *operand {
                 Operand::Score(score @ Score::Serving(_, ServingScore::Wait(_))) => {
                     (name.clone(), score)

@@ -96,9 +96,9 @@ impl<'a> Tuner<'a> {
     /// Tries every candidate of a shard.
     pub(crate) fn try_all(&self, shard: Shard) -> Evaluations {
         self.progress.begin_phase("Trying", shard.share_of(self.size()).count() as u64);
-        let evaluate = |point| self.evaluation(point);
+        let evaluate = |point| self.evaluate(point);
         let mut results = self.results(&evaluate, self.size());
-        results.evaluation(shard.share_of(self.size()));
+        results.try_points(shard.share_of(self.size()));
         results.evaluations
     }
 
@@ -108,7 +108,7 @@ impl<'a> Tuner<'a> {
             return self.try_all(Shard::WHOLE);
         }
         self.progress.begin_phase("Searching", budget);
-        let evaluate = |point| self.evaluation(point);
+        let evaluate = |point| self.evaluate(point);
         let mut results = self.results(&evaluate, budget);
         climb::climb(&mut results);
         results.evaluations
@@ -137,8 +137,8 @@ impl<'a> Tuner<'a> {
     }
 
     /// Evaluates a candidate under the search's conditions, or gives `None` if it is refused.
-    fn evaluation(&self, point: Point) -> Option<Evaluation> {
-        self.evaluator.evaluation(Some(point), &self.seen).ok()
+    fn evaluate(&self, point: Point) -> Option<Evaluation> {
+        self.evaluator.evaluate(Some(point), &self.seen).ok()
     }
 
     fn results<'l>(&'l self, evaluate: results::Evaluate<'l>, budget: u64) -> Results<'l> {
@@ -156,7 +156,7 @@ impl<'a> Tuner<'a> {
     fn check_parameters(&self) -> Result<()> {
         const PROBES: u64 = 200;
         let space = &self.evaluator.space;
-        let home = space.point(|axis| space.home(axis));
+        let today = space.point(|axis| space.today_index(axis));
         // A stride near the golden section spreads the probes over all kinds of combination.
         let stride = (u128::from(space.size) * 618_034 / 1_000_000) | 1;
         let mut spread = (0..PROBES.min(space.size)).map(|probe| {
@@ -166,7 +166,7 @@ impl<'a> Tuner<'a> {
                 (u128::from(probe) * stride % u128::from(space.size)) as u64
             }
         });
-        match self.evaluator.plan(Some(home), &self.seen) {
+        match self.evaluator.plan(Some(today), &self.seen) {
             Err(error)
                 if spread.all(|point| self.evaluator.plan(Some(point), &self.seen).is_err()) =>
             {

@@ -29,7 +29,7 @@ impl Results<'_> {
     }
 
     /// Evaluates the points that are new, as far as the budget allows, and returns their number.
-    pub(super) fn evaluation(&mut self, points: impl IntoIterator<Item = Point>) -> usize {
+    pub(super) fn try_points(&mut self, points: impl IntoIterator<Item = Point>) -> usize {
         /// The batch size: enough to keep all threads busy, yet little memory.
         const BATCH: usize = 4_096;
         let (mut points, before) = (points.into_iter().peekable(), self.evaluations.len());

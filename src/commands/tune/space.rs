@@ -64,7 +64,7 @@ impl Space {
     }
 
     /// The index that is nearest to today's value.
-    pub(super) fn home(&self, axis: usize) -> usize {
+    pub(super) fn today_index(&self, axis: usize) -> usize {
         self.parameters[axis].home.round().max(0.0) as usize
     }
 

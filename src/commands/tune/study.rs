@@ -58,11 +58,11 @@ pub(crate) struct Finalist {
 pub(crate) struct RobustnessCheck {
     pub(crate) evaluation: Evaluation,
     /// The expectation that failed worst, if any failed.
-    pub(crate) obstacle: Option<Expectation>,
+    pub(crate) failed: Option<Expectation>,
 }
 
 /// The conditions that the search did not see.
-struct Trials {
+struct UnseenConditions {
     margin: Option<Conditions>,
     seeds: Option<Conditions>,
     stretch: Option<Conditions>,
@@ -90,16 +90,16 @@ impl Tuner<'_> {
         let space = &self.evaluator.space;
         let first_refused = evaluations.iter().find(|(_, evaluation)| evaluation.is_none());
         let refusal = first_refused
-            .and_then(|(point, _)| self.evaluator.evaluation(Some(*point), &self.seen).err());
+            .and_then(|(point, _)| self.evaluator.evaluate(Some(*point), &self.seen).err());
         let Some(found) = leader(space, &evaluations) else {
             return Err(refusal.map_or(
                 Error::new("it was stopped before any candidate was tried", "let it run longer"),
                 |error| error.within("every candidate is refused"),
             ));
         };
-        let trials = self.trials()?;
+        let unseen = self.unseen_conditions()?;
         let robust =
-            trials.margin.as_ref().and_then(|margin| self.cheapest_with(margin, &evaluations));
+            unseen.margin.as_ref().and_then(|margin| self.cheapest_with(margin, &evaluations));
         // Looking for a margin may turn up something cheaper than the search did.
         let (first, _) = robust
             .and_then(|point| Some((point, self.recall(&evaluations, point)?)))
@@ -114,7 +114,7 @@ impl Tuner<'_> {
             [None, Some(first)].into_iter().chain(robust.map(Some)).collect();
         let mut finalists = self
             .workers
-            .map(&points, |point| self.finalist(*point, &trials))
+            .map(&points, |point| self.finalist(*point, &unseen))
             .into_iter()
             .collect::<Result<Vec<_>>>()?
             .into_iter();
@@ -137,10 +137,10 @@ impl Tuner<'_> {
 
     /// The evaluation that the search made, or else a new one.
     fn recall(&self, evaluations: &Evaluations, point: Point) -> Option<Evaluation> {
-        evaluations.get(&point).copied().unwrap_or_else(|| self.evaluation(point))
+        evaluations.get(&point).copied().unwrap_or_else(|| self.evaluate(point))
     }
 
-    fn trials(&self) -> Result<Trials> {
+    fn unseen_conditions(&self) -> Result<UnseenConditions> {
         let (seen, tuning) = (&self.seen, &self.tuning);
         let has_margin = tuning.margin > 0.0 && !self.plan.load_signals().is_empty();
         let unseen_seeds = seeds_from(
@@ -148,7 +148,7 @@ impl Tuner<'_> {
             if self.plan.is_random() { tuning.unseen_seeds } else { 0 },
         );
         let unseen_stretch = seen.stretch.as_ref().map(|stretch| stretch.end..self.plan.end);
-        Ok(Trials {
+        Ok(UnseenConditions {
             margin: has_margin
                 .then(|| {
                     self.evaluator.conditions(
@@ -174,7 +174,7 @@ impl Tuner<'_> {
         let evaluate = |point: Point| {
             let evaluation = self.recall(evaluations, point)?;
             let miss = if evaluation.passes() {
-                self.evaluator.evaluation(Some(point), margin).ok()?.miss
+                self.evaluator.evaluate(Some(point), margin).ok()?.miss
             } else {
                 evaluation.miss.map(|miss| miss.worse_than_any_margin())
             };
@@ -183,7 +183,7 @@ impl Tuner<'_> {
         self.progress.begin_phase("Adding the margin", passing.len() as u64);
         let mut results = self.results(&evaluate, u64::MAX);
         for batch in passing.chunks(MARGIN_BATCH) {
-            let tried = results.evaluation(batch.iter().map(|(point, _)| *point));
+            let tried = results.try_points(batch.iter().map(|(point, _)| *point));
             if tried == 0
                 || batch.iter().any(|(point, _)| {
                     results
@@ -208,7 +208,7 @@ impl Tuner<'_> {
             .map(|(point, _)| point)
     }
 
-    fn finalist(&self, point: Option<Point>, trials: &Trials) -> Result<Finalist> {
+    fn finalist(&self, point: Option<Point>, unseen: &UnseenConditions) -> Result<Finalist> {
         let (space, documents) = (&self.evaluator.space, self.evaluator.documents(point)?);
         let (plan, _) = documents.compile()?;
         let check = |conditions: &Option<Conditions>| {
@@ -222,9 +222,9 @@ impl Tuner<'_> {
             },
             seen: self.check(point, &self.seen)?,
             scores: scores::all(&plan, &History::of(&plan)?),
-            with_margin: check(&trials.margin)?,
-            on_unseen_seeds: check(&trials.seeds)?,
-            on_unseen_stretch: check(&trials.stretch)?,
+            with_margin: check(&unseen.margin)?,
+            on_unseen_seeds: check(&unseen.seeds)?,
+            on_unseen_stretch: check(&unseen.stretch)?,
             patches: self
                 .evaluator
                 .documents
@@ -233,14 +233,14 @@ impl Tuner<'_> {
     }
 
     fn check(&self, point: Option<Point>, conditions: &Conditions) -> Result<RobustnessCheck> {
-        let evaluation = self.evaluator.evaluation(point, conditions)?;
+        let evaluation = self.evaluator.evaluate(point, conditions)?;
         let Some(miss) = evaluation.miss else {
-            return Ok(RobustnessCheck { evaluation, obstacle: None });
+            return Ok(RobustnessCheck { evaluation, failed: None });
         };
         let (mut plan, kept) = self.evaluator.plan(point, conditions)?;
         plan.seed = miss.seed;
         let all = expectations::check_all(&plan, &History::of(&plan)?);
-        let obstacle = all.into_iter().zip(kept).find(|(_, index)| *index == miss.expectation);
-        Ok(RobustnessCheck { evaluation, obstacle: obstacle.map(|(expectation, _)| expectation) })
+        let failed = all.into_iter().zip(kept).find(|(_, index)| *index == miss.expectation);
+        Ok(RobustnessCheck { evaluation, failed: failed.map(|(expectation, _)| expectation) })
     }
 }

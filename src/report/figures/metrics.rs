@@ -28,7 +28,7 @@ pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Ban
     };
     let histories = plan.layout.instances_of_autoscaler[gauge.autoscaler]
         .iter()
-        .map(|by| &record.gauges[&(id, *by)]);
+        .map(|instance| &record.gauges[&(id, *instance)]);
     let parts: Vec<&Series> =
         histories.flat_map(|history| [&history.readable, &history.seen]).collect();
     // Each instance sees its share of the load, so their sum is what compares with the true value.
@@ -47,7 +47,7 @@ pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Ban
     let has_jobs = plan.autoscalers[gauge.autoscaler].generations[0].is_scaled_job();
     let lines = [
         target_line(plan, id, ready).filter(|_| !is_cron && !has_jobs),
-        actual.map(|input| actual_line(record, input)),
+        actual.map(|series| actual_line(record, series)),
         Some(seen),
     ];
     Panel { title, unit, lines: lines.into_iter().flatten().collect(), lanes: Vec::new(), bands }
@@ -59,9 +59,9 @@ fn is_formula(plan: &Plan, gauge: GaugeId) -> bool {
         .any(|generation| generation.keda().is_some_and(|keda| keda.composite == Some(gauge)))
 }
 
-fn actual_line(record: &Record, input: SeriesRef) -> Line {
-    let mut line = steps("true value", LineRole::Actual, &record.history_of(input));
-    if let SeriesRef::Signal(signal) = input
+fn actual_line(record: &Record, series: SeriesRef) -> Line {
+    let mut line = steps("true value", LineRole::Actual, &record.history_of(series));
+    if let SeriesRef::Signal(signal) = series
         && record.plan.signals[signal].is_continuous()
     {
         line.shape = Shape::Straight;

@@ -78,17 +78,19 @@ impl FigureBuilder<'_> {
     /// The bands that all panels show: the warm-up, and where expectations failed.
     pub(crate) fn marks(self) -> Vec<Band> {
         let plan = &self.record.plan;
-        let specs = plan.expectations.iter().zip(&self.record.expectations);
-        let failed = specs
-            .filter(|(spec, expectation)| !expectation.passed() && self.subject.is_named_in(spec))
+        let results = plan.expectations.iter().zip(&self.record.expectations);
+        let failed = results
+            .filter(|(expectation, result)| {
+                !result.passed() && self.subject.is_named_in(expectation)
+            })
             .take(FAILURES);
-        let mark = |(spec, expectation): (&ExpectationSpec, &Expectation)| {
-            let spells = if spec.form == Form::Eventually {
-                vec![spec.window.clone()]
+        let mark = |(expectation, result): (&ExpectationSpec, &Expectation)| {
+            let spells = if expectation.form == Form::Eventually {
+                vec![expectation.window.clone()]
             } else {
-                expectation.judgement.spells.clone()
+                result.judgement.spells.clone()
             };
-            band(&format!("failed: {}", spec.name), BandRole::Failure, spells)
+            band(&format!("failed: {}", expectation.name), BandRole::Failure, spells)
         };
         warmup(plan).into_iter().chain(failed.filter_map(mark)).collect()
     }

@@ -33,13 +33,13 @@ struct Mark {
 impl Marks {
     /// Marks a subject's decisions. If there are more than `most`, keeps the largest of each batch.
     pub(super) fn of(record: &Record, subject: Subject, most: usize) -> Self {
-        let all: Vec<&Entry> = timeline::news(record, subject).collect();
+        let all: Vec<&Entry> = timeline::notable_decisions(record, subject).collect();
         let groups = all.chunks(all.len().div_ceil(most).max(1));
         let (mut marks, mut known) = (Self::default(), BTreeMap::new());
         for Entry { time, decision, .. } in
             groups.filter_map(|few| few.iter().max_by_key(|entry| size(&entry.decision)))
         {
-            let (kind, what, why) = timeline::decided(record, *time, decision);
+            let (kind, what, why) = timeline::describe_decision(record, *time, decision);
             let index = |setting: Setting| {
                 let key =
                     (setting.name.clone(), setting.value.clone(), setting.location.identity());

@@ -124,13 +124,13 @@ pub(super) fn of_versions<'a>(
     comparison: &'a Comparison,
     [base, head]: &'a [String; 2],
 ) -> Data<'a> {
-    let budget = |audit: &'a BudgetCheck| Budget {
-        score: &audit.budget.score,
-        allowance: &audit.budget.allowance,
-        base: audit.base,
-        head: audit.head,
-        limit: audit.budget.limit(audit.base),
-        passed: audit.passed(),
+    let budget = |check: &'a BudgetCheck| Budget {
+        score: &check.budget.score,
+        allowance: &check.budget.allowance,
+        base: check.base,
+        head: check.head,
+        limit: check.budget.limit(check.base),
+        passed: check.passed(),
     };
     let outcome = |check: &'a ExpectationOverSeeds| ExpectationResult {
         passed: check.passed(),
@@ -186,7 +186,7 @@ pub(super) fn of_overlay<'a>(overlay: &'a Overlay, file: &'a str) -> Data<'a> {
         },
         from: overlay.window.start.seconds(),
         to: overlay.window.end.seconds(),
-        tolerance: overlay.allowed.tolerance,
+        tolerance: overlay.allowed.replicas,
         slack: overlay.allowed.slack.seconds(),
         mean_absolute_error: overlay.mean_error,
         largest_error: overlay.largest.error(),

@@ -24,8 +24,8 @@ pub(crate) fn against_recording<'a>(overlay: &'a Overlay, file: &'a str) -> Find
         ("Share of time equal", format!("{}%", rounded(100.0 * overlay.share_equal))),
     ];
     let rows = measures.map(|(measure, value)| [measure.to_owned(), value]);
-    let Tolerance { tolerance, slack } = overlay.allowed;
-    let allowed = format!("a tolerance of {} and {slack} of slack", rounded(tolerance));
+    let Tolerance { replicas, slack } = overlay.allowed;
+    let allowed = format!("a tolerance of {} and {slack} of slack", rounded(replicas));
     Findings {
         name: &record.plan.name,
         setup: format!("{series} against {file}; {}", overview::setup(&record.plan)),
@@ -52,16 +52,16 @@ fn first_divergence(overlay: &Overlay) -> Vec<String> {
         rounded(first.simulated),
         rounded(first.recorded)
     );
-    let mut told: Vec<String> =
+    let mut sentences: Vec<String> =
         overlay.decisions_at(time).into_iter().map(|entry| decision(plan, entry)).collect();
-    if told.is_empty() {
-        told.push(
+    if sentences.is_empty() {
+        sentences.push(
             "The simulator had decided nothing yet, so check the scenario's starting count."
                 .to_owned(),
         );
     }
-    told.insert(0, values);
-    told
+    sentences.insert(0, values);
+    sentences
 }
 
 fn decision(plan: &Plan, entry: &Entry) -> String {

@@ -40,7 +40,7 @@ pub(crate) fn of_versions<'a>(comparison: &'a Comparison, labels: &'a [String; 2
 fn verdict(comparison: &Comparison) -> String {
     let Comparison { head, budgets, .. } = comparison;
     let tallies = [
-        ("budget", budgets.len(), budgets.iter().filter(|audit| !audit.passed()).count()),
+        ("budget", budgets.len(), budgets.iter().filter(|check| !check.passed()).count()),
         (
             "expectation",
             head.checks.len(),
@@ -66,11 +66,11 @@ fn verdict(comparison: &Comparison) -> String {
 }
 
 fn budgets(comparison: &Comparison) -> Table {
-    let row = |audit: &BudgetCheck| {
-        let BudgetCheck { budget, base, head } = audit;
+    let row = |check: &BudgetCheck| {
+        let BudgetCheck { budget, base, head } = check;
         [
             format!("{} {}", budget.score, budget.allowance),
-            if audit.passed() { "ok" } else { "FAIL" }.to_owned(),
+            if check.passed() { "ok" } else { "FAIL" }.to_owned(),
             amount(&budget.score, *base),
             amount(&budget.score, *head),
             change(&budget.score, *base, head - base),
@@ -135,7 +135,7 @@ fn notes(Comparison { scores, budgets, seeds, caveats, .. }: &Comparison) -> Vec
     }
     let from_zero = budgets
         .iter()
-        .filter(|audit| audit.budget.is_relative() && audit.base == 0.0 && !audit.passed());
+        .filter(|check| check.budget.is_relative() && check.base == 0.0 && !check.passed());
     notes.extend(from_zero.map(|BudgetCheck { budget, .. }| {
         format!("`{}` is 0 in the base, so a share of it allows nothing. To allow some, give an amount.", budget.score)
     }));

@@ -125,7 +125,7 @@ fn check<'a>(study: &'a Study, evaluation: &Evaluation) -> Check<'a> {
     let failed = evaluation
         .miss
         .and_then(|miss| study.plan.expectations.get(miss.expectation))
-        .map(|spec| spec.name.as_str());
+        .map(|expectation| expectation.name.as_str());
     Check {
         passed: evaluation.passes(),
         objective: evaluation.objective,

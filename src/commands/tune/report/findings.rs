@@ -54,11 +54,11 @@ pub(super) fn all(study: &Study) -> Vec<String> {
         "Before you apply them, bound the wait or the drops under `expect`, and tune again."
             .to_owned()
     }));
-    findings.extend(obstacle("The nearest miss fails", &study.leader.seen));
+    findings.extend(failure("The nearest miss fails", &study.leader.seen));
     if let Some(best) = study.best() {
-        trust(study, best, &mut findings);
+        robustness(study, best, &mut findings);
     }
-    findings.extend(obstacle("Today's settings fail", &study.baseline.seen));
+    findings.extend(failure("Today's settings fail", &study.baseline.seen));
     let today = study.baseline.seen.evaluation;
     if study
         .recommended()
@@ -79,8 +79,8 @@ pub(super) fn all(study: &Study) -> Vec<String> {
     findings
 }
 
-fn obstacle(opening: &str, check: &RobustnessCheck) -> Option<String> {
-    let (expectation, miss) = check.obstacle.as_ref().zip(check.evaluation.miss)?;
+fn failure(opening: &str, check: &RobustnessCheck) -> Option<String> {
+    let (expectation, miss) = check.failed.as_ref().zip(check.evaluation.miss)?;
     Some(format!(
         "{opening} \"{}\" ({}) on seed {}. {}",
         expectation.name(),
@@ -90,27 +90,24 @@ fn obstacle(opening: &str, check: &RobustnessCheck) -> Option<String> {
     ))
 }
 
-fn trust(study: &Study, best: &Finalist, findings: &mut Vec<String>) {
+fn robustness(study: &Study, best: &Finalist, findings: &mut Vec<String>) {
     let margin = margin_in_words(study);
     let distinct = study.robust.as_ref().filter(|robust| robust.point != best.point);
     for (name, finalist) in
         distinct.map(|robust| ("recommended", robust)).into_iter().chain([("best", best)])
     {
         findings.extend(finalist.on_unseen_seeds.iter().filter_map(|check| {
-            obstacle(
-                &format!("On seeds that the search never saw, the {name} setting fails"),
-                check,
-            )
+            failure(&format!("On seeds that the search never saw, the {name} setting fails"), check)
         }));
         findings.extend(finalist.on_unseen_stretch.iter().filter_map(|check| {
-            obstacle(
+            failure(
                 &format!("In the stretch that the search never saw, the {name} setting fails"),
                 check,
             )
         }));
     }
     match &best.with_margin {
-        Some(check) => findings.extend(obstacle(
+        Some(check) => findings.extend(failure(
             &format!("The best setting sits on a cliff: with {margin} it fails"),
             check,
         )),
