@@ -1,5 +1,5 @@
 //! The checks that need no `expect`. Each becomes ordinary expectations, with bounds from the run
-//! that has no added fault, so that a counterexample holds them in plain words.
+//! that has no added fault, so that a counterexample's file can state them under `expect`.
 
 use serde_json::{Value as Json, json};
 
@@ -9,17 +9,17 @@ use crate::analysis::{Series, scores};
 use crate::base::units::{Span, Time};
 use crate::plan::{Plan, Score, WorkloadScore};
 
-/// Three default scale-down windows.
+/// The time allowed for recovery, which is three default scale-down windows.
 const TIME_TO_RECOVER: Span = Span::from_seconds(900);
-/// The HPA's tolerance lets two histories settle on different counts for one load.
+/// The share by which counts may differ, since the HPA's tolerance lets one load settle on several.
 const TOLERANCE: f64 = 0.25;
-/// Away, back, and one correction.
+/// The reversals that one fault may cause: away, back, and one correction.
 const REVERSALS_PER_FAULT: usize = 3;
 
 pub(super) struct BuiltInCheck {
-    /// As an item of `expect`.
+    /// The check's keys and values, as an item of `expect`.
     pub(super) entries: Vec<(&'static str, Json)>,
-    /// It says nothing of a trial with a fault that ends later.
+    /// The time by which a trial's faults must end for the check to apply.
     pub(super) deadline: Time,
 }
 

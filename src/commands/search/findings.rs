@@ -1,4 +1,4 @@
-//! From the trials' outcomes to an answer: what was covered, and the smallest story for each failure.
+//! The conclusion of a search: what was covered, and the smallest counterexample for each failure.
 
 use std::collections::BTreeMap;
 
@@ -9,28 +9,31 @@ use crate::diagnostic::{Result, Warning};
 use crate::scenario::Documents;
 
 pub(crate) struct Findings {
-    /// How many trials it took, which is all of them unless every expectation broke sooner.
+    /// The number of trials counted, which is all of them unless every expectation broke sooner.
     pub(crate) trials: u64,
     pub(crate) is_interrupted: bool,
-    /// Trials with a fault in each mode, and trials that reached each state.
+    /// The number of trials with a fault in each mode.
     pub(crate) modes: BTreeMap<&'static str, u64>,
+    /// The number of trials that reached each state.
     pub(crate) states: Vec<(&'static str, u64)>,
     pub(crate) unbroken: Vec<String>,
     pub(crate) counterexamples: Vec<Counterexample>,
 }
 
+/// A shrunk trial that breaks an expectation, with its scenario and its run.
 pub(crate) struct Counterexample {
     pub(crate) trial: Trial,
     pub(crate) documents: Documents,
     pub(crate) record: Record,
-    /// The index of the expectation that it breaks, in its own scenario.
+    /// The index of the broken expectation, in the counterexample's own scenario.
     pub(crate) expectation: usize,
     /// The most harmful warning that the added faults brought.
     pub(crate) cause: Option<Warning>,
 }
 
 impl Searcher<'_> {
-    /// `results` are in order. Those past the last that was needed play no part, so neither do shards.
+    /// Counts coverage and shrinks the failures. `results` must be in trial order. Results past the
+    /// last that was needed are ignored, so sharding changes nothing.
     pub(crate) fn conclude(&self, results: &[TrialResult]) -> Result<Findings> {
         let wanted = self.failures_wanted()?;
         let mut starts: Vec<Vec<Trial>> = wanted
@@ -66,8 +69,12 @@ impl Searcher<'_> {
                     .for_each(|starts| starts.push(trial.clone()));
             }
         }
-        let names: Vec<String> =
-            self.plan_for(&Trial::PLAIN)?.expectations.into_iter().map(|spec| spec.name).collect();
+        let names: Vec<String> = self
+            .plan_for(&Trial::PLAIN)?
+            .expectations
+            .into_iter()
+            .map(|expectation| expectation.name)
+            .collect();
         let unbroken = names
             .into_iter()
             .zip(&starts)

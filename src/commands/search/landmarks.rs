@@ -1,4 +1,4 @@
-//! What a run shows to a search: where its edges are, and which states it reached.
+//! The landmarks of a run that a search uses: the moments to aim faults at, and the states reached.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use crate::analysis::{Series, scores};
 use crate::base::units::Time;
 use crate::plan::{Plan, Score, ServingScore, WorkloadScore};
 
-/// The moments at which a fault is most likely to hurt, in seconds and by kind.
+/// The edges: the moments at which a fault is most likely to hurt, in seconds and grouped by kind.
 pub(super) fn edges(plan: &Plan, history: &History) -> Vec<Vec<i64>> {
     let borders = |spell: Range<Time>| [spell.start, spell.end];
     let counts = || history.instances.values().map(|instance| &instance.desired);
@@ -29,7 +29,7 @@ pub(super) fn edges(plan: &Plan, history: &History) -> Vec<Vec<i64>> {
     });
     let locks =
         history.pools.values().flat_map(|pool| pool.locked.spells(plan.end)).flat_map(borders);
-    let rounds = history
+    let placements = history
         .placed
         .values()
         .flat_map(|placed| placed.values())
@@ -47,9 +47,9 @@ pub(super) fn edges(plan: &Plan, history: &History) -> Vec<Vec<i64>> {
         rises.collect(),
         at_level(|_| 0.0).into_iter().flat_map(borders).collect(),
         locks.collect(),
-        rounds.collect(),
+        placements.collect(),
         own.collect(),
-        plan.expectations.iter().map(|spec| spec.window.start).collect(),
+        plan.expectations.iter().map(|expectation| expectation.window.start).collect(),
     ];
     let in_seconds = |times: Vec<Time>| {
         times
@@ -61,7 +61,7 @@ pub(super) fn edges(plan: &Plan, history: &History) -> Vec<Vec<i64>> {
     kinds.into_iter().map(in_seconds).filter(|kind| !kind.is_empty()).collect()
 }
 
-/// Each state that this scenario's parts have, and whether the run was in it.
+/// Each state that this scenario could reach, and whether the run reached it.
 pub(super) fn states(plan: &Plan, history: &History) -> Vec<(&'static str, bool)> {
     let is_on = |series: &Series| series.time_on(plan.warm..plan.end) > 0.0;
     let score = |score| scores::value(plan, history, score) > 0.0;

@@ -1,4 +1,5 @@
-//! Looking for the faults that break a scenario's expectations.
+//! `dryscale search`: tries random fault schedules against a scenario's expectations, and shrinks
+//! the ones that break them.
 
 mod built_in;
 pub(crate) mod config;
@@ -30,18 +31,18 @@ use crate::scenario::Documents;
 use config::SearchConfig;
 
 pub(crate) const DEFAULT_TRIALS: u64 = 1_000;
-/// Failing trials that are shrunk for each expectation. The smallest result is kept.
+/// The number of failing trials that are shrunk for each expectation. The smallest result is kept.
 const STARTS: usize = 6;
-/// Trials between two looks at whether enough have failed.
+/// The number of trials between two checks of whether enough have failed.
 const BATCH: usize = 64;
 
-/// What is added to the scenario for one run.
+/// The faults, load and seed that are applied to the scenario for one run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Trial {
     pub(crate) schedule: FaultSchedule,
-    /// Percent of the scenario's own.
+    /// The load, as a percentage of the scenario's own.
     pub(crate) load: Option<u32>,
-    /// It also shifts the timers' phases.
+    /// A seed to replace the scenario's, which also shifts the timers' phases.
     pub(crate) seed: Option<u64>,
 }
 
@@ -52,18 +53,19 @@ impl Trial {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct TrialResult {
     trial: u64,
-    /// The indices of the expectations.
+    /// The indices of the expectations that the trial broke.
     broken: Vec<usize>,
     states: Vec<String>,
 }
 
+/// One search of a scenario, which draws trials and runs them.
 pub(crate) struct Searcher<'a> {
     documents: Documents,
-    /// Of the scenario as it is.
+    /// The plan of the scenario with nothing added.
     plan: Plan,
     baseline: History,
     config: SearchConfig,
-    /// They follow the scenario's own expectations.
+    /// The built-in checks, which are numbered after the scenario's own expectations.
     checks: Vec<built_in::BuiltInCheck>,
     schedules: Schedules,
     tables: SignalTables,
@@ -150,7 +152,7 @@ impl<'a> Searcher<'a> {
         Ok(results)
     }
 
-    /// For each expectation. None is wanted of one that fails as the scenario is.
+    /// The number of failing trials wanted for each expectation: 0 if it fails with nothing added.
     fn failures_wanted(&self) -> Result<Vec<usize>> {
         let (broken, plan, _) = self.attempt(&Trial::PLAIN)?;
         Ok((0..plan.expectations.len())
@@ -158,7 +160,7 @@ impl<'a> Searcher<'a> {
             .collect())
     }
 
-    /// It depends only on the scenario's seed and on its number.
+    /// Draws a trial, which depends only on the scenario's seed and on its number.
     fn trial(&self, number: u64) -> Trial {
         let mut draws = Key::new("trial").draws(self.plan.seed, number);
         let bytes: [u8; 32] = std::array::from_fn(|_| draws.below(256) as u8);
@@ -204,10 +206,10 @@ impl<'a> Searcher<'a> {
             .iter()
             .map(|_| Time::NEVER)
             .chain(self.checks.iter().map(|check| check.deadline));
-        let specs = plan.expectations.iter().zip(deadlines).enumerate();
-        let broken = specs
-            .filter(|(_, (spec, deadline))| {
-                over <= *deadline && !judge(&plan, &history, spec).passed
+        let expectations = plan.expectations.iter().zip(deadlines).enumerate();
+        let broken = expectations
+            .filter(|(_, (expectation, deadline))| {
+                over <= *deadline && !judge(&plan, &history, expectation).passed
             })
             .map(|(index, _)| index)
             .collect();
@@ -220,7 +222,7 @@ impl<'a> Searcher<'a> {
         Ok(plan)
     }
 
-    /// A trial runs from the very documents that its counterexample would be written from.
+    /// The scenario with a trial applied. Trials run from it, and counterexamples save it.
     fn documents_for<'c>(
         &self,
         trial: &Trial,

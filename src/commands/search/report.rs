@@ -1,4 +1,4 @@
-//! What `dryscale search` writes and prints.
+//! The files and the terminal output of `dryscale search`.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -49,11 +49,11 @@ struct Entry<'a> {
     story: String,
 }
 
-/// The first counterexample has all the files of a run, and the others a page each.
+/// The files to write: all those of a run for the first counterexample, and a page for each other.
 pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
     let mut files = Vec::new();
     for (index, counterexample) in findings.counterexamples.iter().enumerate() {
-        let (scenario, page) = names(index);
+        let (scenario, page) = file_names(index);
         files.push(scenario_file(counterexample, folder, scenario));
         let run = report::files(&counterexample.record)?.into_iter();
         files.extend(run.filter(|file| index == 0 || file.name == PAGE_FILE).map(|file| {
@@ -61,13 +61,13 @@ pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
         }));
     }
     let entries = findings.counterexamples.iter().enumerate().map(|(index, counterexample)| {
-        let (file, report) = names(index);
+        let (file, report) = file_names(index);
         Entry {
-            expectation: broken(counterexample),
+            expectation: broken_name(counterexample),
             file,
             report,
             added_faults: counterexample.trial.schedule.faults.len(),
-            story: story(counterexample),
+            story: describe_failure(counterexample),
         }
     });
     let mut listed: Vec<&str> = files.iter().map(|file| file.name.as_str()).collect();
@@ -87,12 +87,13 @@ pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
     Ok(files)
 }
 
-/// Named for what they hold, so that a later search adds to the folder and repeats nothing.
+/// The counterexamples as scenarios. Each is named by its content, so none is ever saved twice.
 pub(crate) fn regression_tests(findings: &Findings, folder: &Path) -> Vec<File> {
     let file = |counterexample: &Counterexample| {
-        let tag =
-            Key::new(broken(counterexample)).and(&format!("{:?}", counterexample.trial)).as_hex();
-        let words: Vec<String> = file_safe(broken(counterexample))
+        let tag = Key::new(broken_name(counterexample))
+            .and(&format!("{:?}", counterexample.trial))
+            .as_hex();
+        let words: Vec<String> = file_safe(broken_name(counterexample))
             .split(['-', '.'])
             .filter(|word| !word.is_empty())
             .map(str::to_lowercase)
@@ -119,9 +120,9 @@ pub(crate) fn terminal(name: &str, findings: &Findings, folder: &Path) -> String
         }),
     );
     for (index, counterexample) in findings.counterexamples.iter().enumerate() {
-        let (scenario, page) = names(index);
-        lines.push(format!("FAIL  {}", printable(broken(counterexample))));
-        lines.push(format!("      {}", printable(&story(counterexample))));
+        let (scenario, page) = file_names(index);
+        lines.push(format!("FAIL  {}", printable(broken_name(counterexample))));
+        lines.push(format!("      {}", printable(&describe_failure(counterexample))));
         lines.extend(
             counterexample
                 .cause
@@ -157,8 +158,8 @@ pub(crate) fn terminal(name: &str, findings: &Findings, folder: &Path) -> String
     )
 }
 
-/// Of its scenario and of its page.
-fn names(index: usize) -> (String, String) {
+/// The file names of a counterexample's scenario and page.
+fn file_names(index: usize) -> (String, String) {
     match index {
         0 => ("counterexample.yaml".to_owned(), PAGE_FILE.to_owned()),
         _ => (
@@ -168,7 +169,7 @@ fn names(index: usize) -> (String, String) {
     }
 }
 
-fn broken(counterexample: &Counterexample) -> &str {
+fn broken_name(counterexample: &Counterexample) -> &str {
     counterexample.record.expectations[counterexample.expectation].name()
 }
 
@@ -179,20 +180,21 @@ fn scenario_file(counterexample: &Counterexample, folder: &Path, name: String) -
     } else {
         stem.to_owned()
     };
-    let description = format!("{} breaks \"{}\".", cause(counterexample), broken(counterexample));
+    let description =
+        format!("{} breaks \"{}\".", describe_trial(counterexample), broken_name(counterexample));
     File::new(name, counterexample.documents.export(folder, plan, &own_name, &description))
 }
 
-fn story(counterexample: &Counterexample) -> String {
+fn describe_failure(counterexample: &Counterexample) -> String {
     let expectation = &counterexample.record.expectations[counterexample.expectation];
     let warning = counterexample
         .cause
         .as_ref()
         .map_or(String::new(), |cause| format!(" {}", cause.message()));
-    format!("{} breaks it. {}{warning}", cause(counterexample), expectation.message())
+    format!("{} breaks it. {}{warning}", describe_trial(counterexample), expectation.message())
 }
 
-fn cause(Counterexample { trial, .. }: &Counterexample) -> String {
+fn describe_trial(Counterexample { trial, .. }: &Counterexample) -> String {
     let faults = trial.schedule.faults.iter().map(|fault| {
         let length = if fault.candidate.kind == FaultKind::NodeLoss {
             String::new()

@@ -1,4 +1,4 @@
-//! The faults that one trial adds, and the smaller stories that they might be cut down to.
+//! The faults that one trial adds, and the smaller schedules that they can shrink to.
 
 use std::fmt;
 use std::sync::Arc;
@@ -12,14 +12,15 @@ use crate::scenario::Documents;
 /// `faults`.
 #[derive(Clone, PartialEq, Eq)]
 pub struct FaultSchedule {
-    /// Of overlapping faults on one source, the later in this list applies.
+    /// The faults. Where two overlap on one source, the later in this list applies.
     pub(crate) faults: Vec<Injection>,
 }
 
+/// One fault of a schedule.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Injection {
     pub(crate) candidate: Arc<FaultCandidate>,
-    /// In whole seconds, like `length`, which is never 0.
+    /// The start, in whole seconds. `length` is in seconds too, and is never 0.
     pub(crate) at: i64,
     pub(crate) length: i64,
 }
@@ -41,7 +42,7 @@ impl Injection {
         (candidate.longest.millis() / 1000).max(1)
     }
 
-    /// Nodes die in an instant, whatever the length.
+    /// Whether the fault's length makes no difference, as when nodes die in an instant.
     pub(super) fn is_instant(candidate: &FaultCandidate) -> bool {
         candidate.kind == FaultKind::NodeLoss
     }
@@ -56,12 +57,12 @@ impl FaultSchedule {
         });
     }
 
-    /// Fewer faults count most, and then less time.
+    /// The size that shrinking reduces: the number of faults first, and then their total length.
     pub(super) fn size(&self) -> (usize, i64) {
         (self.faults.len(), self.faults.iter().map(|fault| fault.length).sum())
     }
 
-    /// In the order to try them: without a fault, with two neighbours merged, with one shortened.
+    /// Smaller schedules, in the order to try them: one fault dropped, two merged, one shortened.
     /// Each end moves on its own, since a start and a length that shrink together stall.
     pub(super) fn smaller(&self) -> impl Iterator<Item = Self> {
         let indices = || 0..self.faults.len();
@@ -87,7 +88,7 @@ impl FaultSchedule {
         fewer
     }
 
-    /// One fault over both, in the mode of either.
+    /// Schedules in which one fault spans two on the same target, in the mode of either.
     fn merged(&self, first: usize, second: usize) -> impl Iterator<Item = Self> {
         let [one, other] = [first, second].map(|index| &self.faults[index]);
         let (at, end) = (one.at.min(other.at), one.end().max(other.end()));

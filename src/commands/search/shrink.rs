@@ -1,12 +1,12 @@
-//! Cutting a failing trial down to the smallest story that still fails.
+//! The shrinking of a failing trial to the smallest one that still fails.
 
 use super::Trial;
 use super::schedule::{FaultSchedule, Injection};
 use super::strategy::Schedules;
 
-/// In seconds, roundest first.
+/// The units that times are rounded to, in seconds, roundest first.
 const ROUND_UNITS: [i64; 9] = [3_600, 1_800, 600, 300, 60, 30, 15, 10, 5];
-/// Starts that are spread over the run, and the most edges of one kind, that a fault is moved to.
+/// The number of evenly spread starts that a fault is moved to, and the most edges of one kind.
 const ELSEWHERE: usize = 24;
 
 pub(super) fn shrink(
@@ -43,7 +43,7 @@ pub(super) fn shrink(
     Trial { schedule, ..trial }
 }
 
-/// One fault shorter and another moved by as much, for two that must overlap for long enough.
+/// Schedules with one fault shorter and another moved by as much, for two that must overlap.
 fn traded<'a>(
     schedule: &'a FaultSchedule,
     schedules: &'a Schedules,
@@ -67,8 +67,8 @@ fn traded<'a>(
     })
 }
 
-/// A shorter fault at another time. How long one must be depends on the load and on the timers'
-/// phases, which shortening it in place never changes.
+/// Schedules with one fault shorter and at another time. The length that a fault needs depends on
+/// the load and on the timers' phases, which shortening it in place never changes.
 fn moved<'a>(
     schedule: &'a FaultSchedule,
     schedules: &'a Schedules,
@@ -84,7 +84,7 @@ fn moved<'a>(
                 .iter()
                 .flat_map(|kind| kind.iter().step_by(kind.len().div_ceil(ELSEWHERE)))
                 .flat_map(move |edge| [*edge, edge + 1 - length, edge - length / 2]);
-            // On the minute, where the usual periods all have a tick.
+            // These starts are on the minute, where the usual periods all have a tick.
             let spread = (0..ELSEWHERE as i64).map(|step| {
                 (starts.start + (starts.end - starts.start) * step / ELSEWHERE as i64) / 60 * 60
             });
@@ -96,8 +96,8 @@ fn moved<'a>(
     )
 }
 
-/// Rounder times for one fault, at most a tenth longer than the shortest, which is under a second
-/// less than what shrinking reached.
+/// Schedules with rounder times for one fault. It may be a tenth longer than the shortest that
+/// fails, which lies less than a second below the length that shrinking reached.
 fn rounded<'a>(
     schedule: &'a FaultSchedule,
     index: usize,

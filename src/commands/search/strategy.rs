@@ -16,25 +16,26 @@ use crate::base::named::Named;
 use crate::plan::FaultKind;
 use crate::plan::{FaultCandidate, Plan};
 
+/// The strategy that draws fault schedules for one scenario.
 #[derive(Clone, Debug)]
 pub(crate) struct Schedules {
     candidates: Vec<Arc<FaultCandidate>>,
-    /// The distinct modes among those.
+    /// The distinct modes among the candidates.
     modes: Vec<FaultKind>,
     max_faults: usize,
-    /// Faults start in this range of seconds, which is never empty.
+    /// The range of seconds in which faults start, which is never empty.
     pub(super) starts: std::ops::Range<i64>,
     /// The moments at which a fault is most likely to hurt, by kind. None of the kinds is empty.
     pub(super) edges: Vec<Vec<i64>>,
 }
 
-/// The chances that decide one fault.
+/// The random choices that decide one fault.
 #[derive(Debug)]
 struct Choices {
     candidate: Index,
     length: Length,
     anchor: Anchor,
-    /// From 0 to 1, for the length and for the place.
+    /// Two fractions from 0 to 1, for the length and for the start.
     fractions: (f64, f64),
 }
 
@@ -46,14 +47,15 @@ enum Length {
     Logarithmic,
 }
 
+/// The moment that a fault is placed at.
 #[derive(Clone, Debug)]
 enum Anchor {
     Anywhere,
-    /// Over an edge: of which kind, and which one.
+    /// The fault covers an edge. The indices pick the kind, and the edge of that kind.
     Edge(Index, Index),
-    /// Over the start of the fault before, such as the round that a lost cluster opens.
+    /// The fault covers the previous fault's start, such as the reconcile after a cluster is lost.
     OverPrevious,
-    /// Within that fault, or just after it.
+    /// The fault starts during the previous fault, or just after it.
     AfterPrevious,
 }
 
@@ -75,8 +77,8 @@ impl Schedules {
         }
     }
 
-    /// Each schedule has its own subset of the modes, so that a loud one doesn't hide the rest.
-    fn roll(&self, switches: &[bool], choices: &[Choices]) -> FaultSchedule {
+    /// Builds a schedule from its own subset of the modes, so that a harsh one can't hide the rest.
+    fn build(&self, switches: &[bool], choices: &[Choices]) -> FaultSchedule {
         let is_on = |candidate: &&Arc<FaultCandidate>| {
             self.modes.iter().zip(switches).any(|(mode, is_on)| *is_on && *mode == candidate.kind)
         };
@@ -146,12 +148,12 @@ impl Strategy for Schedules {
             (vec(any::<bool>(), self.modes.len()), vec(choices, 1..=self.max_faults))
                 .new_tree(runner)?
                 .current();
-        let schedule = self.roll(&switches, &choices);
+        let schedule = self.build(&switches, &choices);
         Ok(Shrinker { failing: schedule.clone(), current: schedule, tried: 0 })
     }
 }
 
-/// Walks [`FaultSchedule::smaller`], starting over from each that still fails.
+/// A value tree that walks [`FaultSchedule::smaller`], restarting from each that still fails.
 #[derive(Debug)]
 pub(crate) struct Shrinker {
     failing: FaultSchedule,

@@ -1,6 +1,6 @@
 //! The search of a grid that is too large to try in full.
 //!
-//! Replica counts are whole, so the objective is all plateaus and cliffs and has no slope to follow.
+//! Replica counts are whole, so the objective is all plateaus and cliffs, with no slope to follow.
 //! This is a pattern search with several starts: a spread-out sample, then polls (tries of a
 //! point's neighbours, at doubling distances) around the best candidates that pass and that just
 //! fail. Each round depends only on earlier evaluations, so the number of threads changes nothing.
