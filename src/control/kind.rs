@@ -13,7 +13,7 @@ pub(crate) enum WorkloadKind {
 }
 
 impl WorkloadKind {
-    /// As in the API's paths.
+    /// The kind's resource name, as in the API's paths.
     pub(crate) fn resource(self) -> &'static str {
         match self {
             Self::Deployment => "deployments",
@@ -27,7 +27,7 @@ impl WorkloadKind {
         Self::VARIANTS.iter().copied().find(|known| known.name() == kind)
     }
 
-    /// A kind of someone's own is taken to scale as a Deployment does.
+    /// The built-in kind of this name, ignoring case. A custom kind is taken for a Deployment.
     pub(crate) fn resembling(kind: &str) -> Self {
         Self::VARIANTS
             .iter()

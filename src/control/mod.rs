@@ -1,4 +1,4 @@
-//! The real controllers' logic.
+//! The decision logic of the real controllers.
 //!
 //! Nothing here owns a clock or touches a workload. A spec, some state, the time and what was
 //! observed go in; a decision comes out, with its reason and its numbers.
@@ -15,7 +15,7 @@ pub(crate) use kind::WorkloadKind;
 /// A workload as an autoscaler sees it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Replicas {
-    /// `spec.replicas`.
+    /// The workload's `spec.replicas`.
     pub(crate) desired: u32,
     /// The pods that exist. An ordered StatefulSet has fewer than it desires while it grows.
     pub(crate) pods: u32,

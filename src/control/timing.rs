@@ -1,5 +1,4 @@
-//! How long one object's scalings take: from a write that changes its count to the first status
-//! that meets it.
+//! The duration of an object's scalings, from a write of a new count to the status that meets it.
 
 use strum::IntoStaticStr;
 
@@ -18,7 +17,7 @@ pub(crate) struct Status {
 }
 
 impl Status {
-    /// Of an object whose pods are all up to date.
+    /// The status of an object whose pods are all up to date.
     pub(crate) fn of(pods: u32, ready: u32) -> Self {
         Self {
             available: ready,
@@ -45,7 +44,7 @@ impl Status {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Scaling {
     pub(crate) began: Time,
-    /// The goal before, which the pods may never have reached.
+    /// The previous goal, which the pods may never have reached.
     pub(crate) from: u32,
     pub(crate) to: u32,
     pub(crate) outcome: Outcome,
@@ -55,9 +54,9 @@ pub(crate) struct Scaling {
 #[strum(serialize_all = "camelCase")]
 pub(crate) enum Outcome {
     Completed(Span),
-    /// The goal changed again first.
+    /// The goal changed again before the pods reached it.
     Superseded,
-    /// The object or the record of it ended first.
+    /// The object, or the record of it, ended before the pods reached the goal.
     Unfinished,
 }
 
@@ -70,7 +69,7 @@ impl Outcome {
     }
 }
 
-/// Follows one object. Each scaling is handed back once, by the call that ends it.
+/// A tracker of one object's scalings. Each is returned once, by the call that ends it.
 #[derive(Clone, Debug)]
 pub(crate) struct Tracker {
     kind: WorkloadKind,
@@ -88,7 +87,7 @@ impl Tracker {
         self.goal
     }
 
-    /// Takes a count seen without a scaling, as in a creation or a `get`. One that differs from the
+    /// Records a count seen without a scaling, as in a creation or a `get`. A count other than the
     /// goal shows that a write went unseen, which supersedes the scaling under way.
     pub(crate) fn learn(&mut self, replicas: u32) -> Option<Scaling> {
         if self.goal.replace(replicas) == Some(replicas) {
@@ -97,8 +96,8 @@ impl Tracker {
         self.end(Outcome::Superseded)
     }
 
-    /// Takes a successful write, and returns the scaling that it supersedes. It starts one only if
-    /// it is known to change the goal.
+    /// Records a successful write, and returns the scaling that it supersedes. The write starts a
+    /// new scaling only if it is known to change the goal.
     pub(crate) fn write(&mut self, now: Time, replicas: u32) -> Option<Scaling> {
         let before = self.goal;
         let superseded = self.learn(replicas);
@@ -116,7 +115,7 @@ impl Tracker {
         self.end(Outcome::Completed((now - scaling.began).max(Span::ZERO)))
     }
 
-    /// Returns the scaling still under way.
+    /// Ends the scaling still under way as unfinished, and returns it.
     pub(crate) fn finish(&mut self) -> Option<Scaling> {
         self.end(Outcome::Unfinished)
     }
@@ -140,7 +139,7 @@ mod tests {
         Some(Scaling { began: at(began), from, to, outcome })
     }
 
-    /// Asked at 10s to go from 2 to 300.
+    /// A tracker whose object was asked at 10s to go from 2 to 300.
     fn growing(kind: WorkloadKind) -> Tracker {
         let mut tracker = Tracker::new(kind);
         tracker.learn(2);

@@ -1,4 +1,4 @@
-//! How long a pod takes to start, or a node to boot.
+//! The time that a pod takes to start, or a node to boot.
 
 use crate::base::random::Draws;
 use crate::base::units::Span;
@@ -14,7 +14,7 @@ pub(crate) enum Delay {
         median: Span,
         p95: Span,
     },
-    /// One of these, which are never none, with equal chances.
+    /// A list of delays, never empty, from which one is drawn with equal chances.
     Samples(Vec<Span>),
 }
 
@@ -23,7 +23,7 @@ impl Delay {
         if let Self::Fixed(span) = self { Some(*span) } else { None }
     }
 
-    /// The median.
+    /// The median delay.
     pub(crate) fn typical(&self) -> Span {
         match self {
             Self::Fixed(span) | Self::LogNormal { median: span, .. } => *span,
@@ -32,7 +32,7 @@ impl Delay {
         }
     }
 
-    /// `draws` is called only if chance plays a part.
+    /// Draws one delay. `draws` is called only if the delay is random.
     pub(crate) fn draw(&self, draws: impl FnOnce() -> Draws) -> Span {
         /// The standard normal distribution's 95th percentile.
         const Z_95: f64 = 1.644_853_626_951_472_2;

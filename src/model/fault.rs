@@ -1,11 +1,11 @@
-//! When a fault is on.
+//! The schedules that turn faults on and off.
 
 use std::ops::Range;
 
 use crate::base::random::Key;
 use crate::base::units::{FaultId, Span, Time};
 
-/// The faults that are on for one thing, with what each does to it.
+/// The faults that are on for one target, each with its effect.
 #[derive(Clone, Debug)]
 pub(crate) struct Active<T>(Vec<(FaultId, T)>);
 
@@ -17,7 +17,7 @@ impl<T> Active<T> {
         }
     }
 
-    /// In the order of precedence: the fault that the scenario lists last comes first.
+    /// The faults in order of precedence: the one that the scenario lists last comes first.
     pub(crate) fn latest_first(&self) -> impl Iterator<Item = &(FaultId, T)> {
         self.0.iter().rev()
     }
@@ -31,7 +31,7 @@ impl<T> Default for Active<T> {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Schedule {
-    /// No window reaches outside this.
+    /// The range of time that no window reaches outside.
     pub(crate) within: Range<Time>,
     pub(crate) pattern: Pattern,
 }
@@ -39,12 +39,12 @@ pub(crate) struct Schedule {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Pattern {
     Once,
-    /// On for `length` at the start of each `period`, which is no shorter.
+    /// The fault is on for `length` at the start of each `period`, which is no shorter.
     Every {
         period: Span,
         length: Span,
     },
-    /// Healthy and broken by turns, starting healthy, for exponential times with these means.
+    /// Healthy and broken spells alternate, healthy first, with exponential lengths of these means.
     Random {
         healthy: Span,
         broken: Span,
@@ -63,7 +63,7 @@ impl Schedule {
         }
     }
 
-    /// About how many windows open before `end`.
+    /// The approximate number of windows that open before `end`.
     pub(crate) fn expected_windows(&self, end: Time) -> u64 {
         let stretch = (self.within.end.min(end) - self.within.start).millis().max(0);
         let cycle = match self.pattern {
@@ -80,7 +80,7 @@ pub(crate) struct Windows<'a> {
     key: Key,
     seed: u64,
     number: u64,
-    /// Where the next cycle begins.
+    /// The start of the next cycle.
     cursor: Time,
 }
 

@@ -15,7 +15,7 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    /// A query reaches at most into the bucket before the present one, whatever the run's length.
+    /// The number of measures to keep. No query reaches further back than the previous bucket.
     pub(crate) fn measures_kept(self) -> i64 {
         (2 * self.coarsest + 60) * 1000 / self.sample_every.millis() + 2
     }
@@ -23,10 +23,10 @@ impl Settings {
 
 #[derive(Clone, Copy, Debug)]
 struct Measure {
-    /// Unix time.
+    /// The time of the measure, in Unix seconds.
     second: i64,
     value: f64,
-    /// From the measure before, if there was one.
+    /// The change from the previous measure, if there was one.
     difference: Option<f64>,
 }
 
@@ -37,7 +37,7 @@ pub(crate) struct Gnocchi {
     tokens_issued: Cell<u64>,
 }
 
-/// When a scaler's Keystone token expires.
+/// A scaler's Keystone token, represented by the time at which it expires.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Token(Time);
 
@@ -54,8 +54,8 @@ impl Gnocchi {
         self.measures.push_back(Measure { second, value, difference });
     }
 
-    /// The last bucket from `start` on that has a value. Buckets are aligned to the Unix epoch, and
-    /// one shows as soon as it has a measure.
+    /// The value of the last bucket from `start` on that has one. Buckets are aligned to the Unix
+    /// epoch, and a bucket shows as soon as it has a measure.
     pub(crate) fn last_bucket(&self, query: MeasuresQuery, start: i64) -> Option<f64> {
         let bucket_of = |second: i64| second.div_euclid(query.granularity);
         let value_of = |measure: &Measure| {
@@ -77,7 +77,7 @@ impl Gnocchi {
         Token(now + self.settings.token_lifetime)
     }
 
-    /// Each read checks its token and renews it if need be, so expiry alone is never a failure.
+    /// Renews an expired token. Each read does so first, so expiry alone is never a failure.
     pub(crate) fn renew_if_expired(&self, now: Time, token: &mut Token) {
         if now >= token.0 {
             *token = self.issue_token(now);
@@ -89,7 +89,7 @@ impl Gnocchi {
     }
 }
 
-/// `None` for a bucket that Gnocchi leaves out: an empty one, or one measure alone for `std`.
+/// A bucket's value, or `None` if Gnocchi leaves it out: it is empty, or has one measure for `std`.
 fn aggregate(
     aggregation: Aggregation,
     mut values: impl DoubleEndedIterator<Item = f64> + Clone,

@@ -1,4 +1,4 @@
-//! What stands in for the world around the controllers.
+//! Models of the world around the controllers: pods, nodes, load, metric backends and faults.
 
 pub(crate) mod delay;
 pub(crate) mod fault;

@@ -9,13 +9,13 @@ use crate::base::random::Key;
 use crate::base::units::{FaultId, NodeId, Resources, Time};
 use crate::control::escalator::{Cloud, Node};
 
-/// What a scenario says of a group's nodes.
+/// The scenario's settings for a group's nodes.
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
-    /// How many there are when the group starts.
+    /// The number of nodes when the group starts.
     pub(crate) initial: u32,
     pub(crate) allocatable: Resources,
-    /// What DaemonSets take on each node. The scheduler sees it, and Escalator does not.
+    /// The DaemonSets' requests on each node. The scheduler sees them, and Escalator does not.
     pub(crate) overhead: Resources,
     pub(crate) boot: Delay,
     pub(crate) packs: bool,
@@ -27,7 +27,7 @@ pub(crate) struct Settings {
 pub(crate) enum CloudFault {
     /// The cloud refuses to resize or terminate.
     ApiError,
-    /// It accepts an order, but the nodes start to boot only when the fault ends.
+    /// The cloud accepts an order, but the nodes start to boot only when the fault ends.
     NoCapacity,
 }
 
@@ -42,16 +42,16 @@ pub(crate) struct NodeCounts {
 #[derive(Clone, Debug)]
 pub(crate) struct Nodes<'p> {
     settings: &'p Settings,
-    /// Whose luck the boot times are, and the seed.
+    /// The key and the seed from which boot times are drawn.
     rng_key: (Key, u64),
     target: u32,
-    /// Oldest first, and so in the order of their ids.
+    /// The registered nodes, oldest first, and so in the order of their ids.
     registered: Vec<Node>,
-    /// For each of those, when it was ordered.
+    /// The time at which each registered node was ordered.
     ordered: Vec<Time>,
-    /// When each booting node registers, and when it was ordered.
+    /// The booting nodes: when each will register, and when it was ordered.
     booting: BinaryHeap<Reverse<(Time, Time)>>,
-    /// Orders that wait for a fault to end: their time and size.
+    /// The orders that wait for a fault to end, each with its time and size.
     held: Vec<(FaultId, Time, u32)>,
     next_id: NodeId,
     pub(crate) faults: Active<CloudFault>,
@@ -121,7 +121,7 @@ impl<'p> Nodes<'p> {
         self.launch(now, count);
     }
 
-    /// Starts to boot what `fault` held back.
+    /// Starts to boot the nodes that `fault` held back.
     pub(crate) fn release(&mut self, now: Time, fault: FaultId) {
         let released: Vec<_> = self.held.extract_if(.., |(holder, ..)| *holder == fault).collect();
         released.into_iter().for_each(|(_, ordered, count)| self.boot(now, ordered, count));
@@ -141,7 +141,7 @@ impl<'p> Nodes<'p> {
         nodes.iter().for_each(|node| self.remove(*node));
     }
 
-    /// The oldest `count` nodes die, and the cloud replaces them unasked.
+    /// Kills the oldest `count` nodes and returns them. The cloud replaces them unasked.
     pub(crate) fn lose(&mut self, now: Time, count: u32) -> Vec<NodeId> {
         let lost: Vec<NodeId> =
             self.registered.iter().take(count as usize).map(|node| node.id).collect();
@@ -154,8 +154,8 @@ impl<'p> Nodes<'p> {
         self.node_mut(node).tainted = since;
     }
 
-    /// Puts a pod on the emptiest untainted node with room, or the fullest if the group packs, and
-    /// the oldest among equals. Gives the node, and when it was ordered if it has only now arrived.
+    /// Puts a pod on the emptiest untainted node with room, or the fullest if the group packs; the
+    /// oldest wins a tie. Returns the node, and when it was ordered if it registered just now.
     pub(crate) fn place(
         &mut self,
         now: Time,

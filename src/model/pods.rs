@@ -9,13 +9,13 @@ use crate::base::units::{NodeId, Span, Time};
 use crate::control::Replicas;
 use crate::control::hpa::{CPU_INITIALIZATION_PERIOD, CPU_SAMPLE_WINDOW};
 
-/// A pod's place in the one order of age that all pods share. The lowest is the oldest.
+/// A pod's number in order of creation, across all workloads. The lowest is the oldest.
 pub(crate) type Serial = u64;
 
-/// Pods that are alike, so that 5,000 replicas cost what 5 do.
+/// A group of identical pods, kept as one so that 5,000 replicas cost what 5 do.
 #[derive(Clone, Copy, Debug)]
 struct Cohort {
-    /// Of its oldest pod.
+    /// The serial of the cohort's oldest pod.
     serial: Serial,
     count: u32,
     created: Time,
@@ -29,21 +29,21 @@ impl Cohort {
     }
 }
 
-/// How a workload's pods come up.
+/// The way in which a workload's pods start.
 #[derive(Clone, Debug)]
 pub(crate) struct Lifecycle {
     pub(crate) startup: Delay,
-    /// An `OrderedReady` StatefulSet creates a pod only when all the others are ready.
+    /// Whether a pod is created only when all others are ready, as under `OrderedReady`.
     pub(crate) one_at_a_time: bool,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Pods<'p> {
     lifecycle: &'p Lifecycle,
-    /// Whose luck the start-up times are, and the seed.
+    /// The key and the seed from which start-up times are drawn.
     rng_key: (Key, u64),
     counts: Replicas,
-    /// Oldest first.
+    /// The pods that wait to be scheduled, oldest first.
     pending: VecDeque<Cohort>,
     starting: BTreeMap<(Time, Serial), Cohort>,
     ready: BTreeMap<Serial, Cohort>,
@@ -68,7 +68,7 @@ impl<'p> Pods<'p> {
         self.counts
     }
 
-    /// When the next starting pod turns ready.
+    /// The time at which the next starting pod turns ready.
     pub(crate) fn next_ready(&self) -> Option<Time> {
         self.starting.keys().next().map(|(ready_at, _)| *ready_at)
     }
@@ -99,8 +99,8 @@ impl<'p> Pods<'p> {
             .sum()
     }
 
-    /// Surplus pods go at once: pending ones, then starting ones, then ready ones, the newest first
-    /// in each class. `vacate` hears of those that were on a node.
+    /// Sets the desired count. Surplus pods go at once: pending, then starting, then ready ones,
+    /// the newest first in each class. `vacate` is called for those that were on a node.
     pub(crate) fn scale(&mut self, desired: u32, mut vacate: impl FnMut(NodeId, u32)) {
         self.counts.desired = desired;
         let mut surplus = self.counts.pods.saturating_sub(desired);
@@ -146,12 +146,12 @@ impl<'p> Pods<'p> {
         self.add_pending(now, (desired - pods).min(allowed), next_serial);
     }
 
-    /// Creates all the pods as if long ago: those that find room at once are then ready at once.
+    /// Creates all the pods as if long ago, so that those that find room now are ready at once.
     pub(crate) fn create_settled(&mut self, next_serial: &mut Serial) {
         self.add_pending(Time::LONG_AGO, self.counts.desired, next_serial);
     }
 
-    /// Settled pods that found no room have to start like any others.
+    /// Makes the settled pods that found no room start like any others.
     pub(crate) fn unsettle(&mut self, now: Time) {
         self.pending.iter_mut().for_each(|cohort| cohort.created = now);
     }
@@ -197,7 +197,7 @@ impl<'p> Pods<'p> {
         cohort.is_some_and(|(_, cohort)| cohort.serials().contains(&pod))
     }
 
-    /// Ready pods of one cohort have done their jobs, and nothing replaces them. Gives their node.
+    /// Removes one cohort's ready `pods`, whose jobs are done, unreplaced. Returns their node.
     pub(crate) fn complete(&mut self, pods: Range<Serial>) -> Option<NodeId> {
         let (_, &cohort) =
             self.ready.range(..=pods.start).next_back().filter(|_| !pods.is_empty())?;
@@ -215,7 +215,7 @@ impl<'p> Pods<'p> {
         cohort.node
     }
 
-    /// Removes the pods on the nodes that are `gone`, and gives their serials and counts.
+    /// Removes the pods on the nodes that are `gone`, and returns their serials and counts.
     pub(crate) fn evict(&mut self, gone: impl Fn(NodeId) -> bool) -> Vec<(Serial, u32)> {
         let is_gone = |cohort: &Cohort| cohort.node.is_some_and(&gone);
         let mut evicted: Vec<Cohort> = self

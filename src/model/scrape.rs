@@ -7,9 +7,9 @@ use crate::base::units::{Span, Time};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lag {
     pub(crate) scrape_every: Span,
-    /// From a scrape until queries see it.
+    /// The time from a scrape until queries see it.
     pub(crate) delay: Span,
-    /// A query averages over this long. At 0, it takes the latest scrape.
+    /// The time that a query averages over. At 0, a query takes the latest scrape.
     pub(crate) window: Span,
 }
 
@@ -37,7 +37,7 @@ impl Scrapes {
         self.samples.push_back((now, value));
     }
 
-    /// Before the run, the value is taken to have been what it is at the first scrape.
+    /// The value that a query sees. Scrapes from before the run are taken to equal the first.
     pub(crate) fn read(&self, now: Time) -> Option<f64> {
         let Lag { delay, window, scrape_every } = self.lag;
         let visible = self.samples.partition_point(|(time, _)| *time + delay <= now).max(1);

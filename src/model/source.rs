@@ -1,4 +1,4 @@
-//! A fake metric backend, and the faults that spoil its replies.
+//! A simulated metric backend, and the faults that spoil its replies.
 
 use super::fault::Active;
 use super::gnocchi::Gnocchi;
@@ -16,11 +16,11 @@ pub(crate) enum Mode {
     Auth,
     /// The query fails only after this long.
     Timeout(Span),
-    /// The value from when the fault began, which is filled in then.
+    /// The source repeats this value, which is filled in when the fault begins.
     Stale(f64),
-    /// The value times this, as when some scrape targets are gone.
+    /// The value is multiplied by this, as when some scrape targets are gone.
     Partial(f64),
-    /// The value times this, as when a counter is reset.
+    /// The value is multiplied by this, as when a counter is reset.
     Spike(f64),
 }
 
@@ -39,35 +39,35 @@ impl Mode {
     }
 }
 
-/// What a fault does to a source while it is on.
+/// The effect of a fault on a source while the fault is on.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Impairment {
     pub(crate) mode: Mode,
-    /// The chance that it hits a query; absent, it hits all.
+    /// The chance that the fault hits a query, or `None` if it hits all.
     pub(crate) share: Option<f64>,
 }
 
-/// Tells one query from every other, so that each has its own luck.
+/// The identity of one query, which gives it random draws of its own.
 #[derive(Clone, Copy)]
 pub(crate) struct Query {
     pub(crate) seed: u64,
     pub(crate) now: Time,
     pub(crate) requester: Key,
-    /// Distinguishes the queries for one metric within one instant.
+    /// A number that tells apart the queries for one metric within one instant.
     pub(crate) lane: u32,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
     pub(crate) faults: Active<(Key, Impairment)>,
-    /// Absent for a gauge.
+    /// The store of measures, if the source is a Gnocchi.
     pub(crate) gnocchi: Option<Gnocchi>,
-    /// Absent for a source without lag.
+    /// The past scrapes, if the source has lag.
     pub(crate) scrapes: Option<Scrapes>,
 }
 
 impl Source {
-    /// Of the faults that hit this query, the one listed last applies.
+    /// The fault mode for this query. If several faults hit it, the one listed last applies.
     pub(crate) fn fault_for(&self, query: impl Fn() -> Query) -> Option<Mode> {
         let hits = |key: Key, share: f64| {
             let query = query();

@@ -2,14 +2,14 @@
 
 use crate::base::units::{Span, Time};
 
-/// What a scan finds when it checks the lock.
+/// The state in which a scan finds the lock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum LockState {
     Free,
     Held {
         until: Time,
     },
-    /// This check released it, after it was held this long.
+    /// This check released the lock, which had been held this long.
     Released(Span),
 }
 
@@ -27,8 +27,8 @@ impl ScaleLock {
         self.taken = Some(now);
     }
 
-    /// The lock is stamped later in its scan than it is checked, so exactly one cool-down later it
-    /// still holds.
+    /// Releases the lock if its cool-down is over. Escalator takes the lock later in a scan than it
+    /// checks it, so exactly one cool-down later the lock still holds.
     pub(super) fn check(&mut self, now: Time, cool_down: Span) -> LockState {
         match self.taken {
             None => LockState::Free,

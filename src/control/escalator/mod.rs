@@ -13,19 +13,19 @@ pub(crate) use spec::{Cloud, Config, Demand, Inputs, Node};
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Decision {
     pub(crate) reason: Reason,
-    /// The requested share of CPU and of memory, unless the scan stopped before it looked.
+    /// The percentages of CPU and memory requested, or `None` if the scan stopped before sizing.
     pub(crate) percent: Option<[f64; 2]>,
     pub(crate) untainted: u32,
-    /// The change in untainted nodes that it wanted.
+    /// The change in untainted nodes that the scan wanted.
     pub(crate) delta: i64,
     pub(crate) actions: Actions,
-    /// How long the lock had been held, if this scan released it.
+    /// The time for which the lock had been held, if this scan released it.
     pub(crate) released_after: Option<Span>,
     /// Whether the lock is held after the scan.
     pub(crate) locked: bool,
 }
 
-/// In dry mode, these are only what it would have done.
+/// The changes that a scan makes, or in dry mode would have made.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Actions {
     pub(crate) untaint: Vec<NodeId>,
@@ -44,7 +44,7 @@ impl Actions {
     }
 }
 
-/// What the cloud put in the way.
+/// The cloud's reason for not doing all that a scan asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Obstacle {
     Refusal,
@@ -54,11 +54,11 @@ pub(crate) enum Obstacle {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reason {
-    /// No nodes and no pods. This comes before the lock's check, so an empty group stays locked.
+    /// The group has no nodes and no pods. The lock is not checked, so an empty group stays locked.
     Empty,
-    /// With fewer registered nodes than `min_nodes`, Escalator gives up rather than add any.
+    /// Fewer nodes than `min_nodes` are registered, and Escalator gives up rather than add any.
     TooFewNodes,
-    /// Too few of them are untainted, which it mends in spite of the lock.
+    /// Fewer nodes than `min_nodes` are untainted, which Escalator corrects in spite of the lock.
     TooFewUntainted,
     Locked {
         until: Time,
@@ -73,11 +73,12 @@ pub(crate) enum Reason {
     AboveMaximum,
 }
 
+/// The state that Escalator keeps for one node group between scans.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Escalator {
     lock: ScaleLock,
     knows_node_size: bool,
-    /// In dry mode, taints live only here.
+    /// The nodes tainted in dry mode, whose taints exist only here.
     pretended_taints: BTreeSet<NodeId>,
 }
 
@@ -140,7 +141,7 @@ impl Escalator {
     }
 }
 
-/// Untaints the newest nodes first and orders the rest, up to the cloud's maximum, not `max_nodes`.
+/// Untaints the newest nodes, then orders the rest up to the cloud's maximum, not `max_nodes`.
 fn grow(inputs: Inputs, tainted: &[&Node], wanted: i64) -> Actions {
     let Inputs { cloud, config, .. } = inputs;
     let untaint: Vec<NodeId> =
@@ -155,7 +156,7 @@ fn grow(inputs: Inputs, tainted: &[&Node], wanted: i64) -> Actions {
     Actions { untaint, order, obstacle, ..Actions::default() }
 }
 
-/// The nodes that are due go all together or not at all. Escalator never drains one first.
+/// Deletes all the nodes whose grace period is over, or none. Escalator never drains one first.
 fn reap(inputs: Inputs, tainted: &[&Node]) -> Actions {
     let Inputs { config, now, cloud, .. } = inputs;
     let is_due = |node: &&&Node| {
@@ -179,7 +180,7 @@ fn reap(inputs: Inputs, tainted: &[&Node]) -> Actions {
     }
 }
 
-/// The oldest nodes, busy or not.
+/// Chooses the oldest nodes to taint, busy or not.
 fn choose_taints(inputs: Inputs, untainted: &[&Node], wanted: i64) -> Vec<NodeId> {
     let Inputs { config, cloud, .. } = inputs;
     let above_minimum = untainted.len() - config.min_nodes as usize;
@@ -228,7 +229,7 @@ mod tests {
         Resources { cpu, memory: 0 }
     }
 
-    /// One soft grace period into the run, with room for 100 on each node.
+    /// A scan's inputs one soft grace period into the run, with room for 100 on each node.
     fn inputs(nodes: &[Node], requested: i128) -> Inputs<'_> {
         Inputs {
             config: &CONFIG,

@@ -1,4 +1,4 @@
-//! How many nodes a group should gain or lose (`scaleNodeGroup` in `controller.go`, and `util.go`).
+//! The number of nodes to add or remove (`scaleNodeGroup` in `controller.go`, and `util.go`).
 //!
 //! The order of the floating-point operations is the real one: 11 cores of 20 are above 55%.
 
@@ -7,7 +7,7 @@ use super::spec::{Inputs, Node};
 use crate::base::units::Resources;
 
 pub(super) struct Sizing {
-    /// Requests over the untainted nodes' capacity, for CPU and memory. Infinite with no such node.
+    /// The CPU and memory requests over the untainted nodes' capacity; infinite with no such node.
     pub(super) percent: [f64; 2],
     pub(super) delta: i64,
     pub(super) reason: Reason,
@@ -54,8 +54,8 @@ pub(super) fn size(inputs: Inputs, untainted: &[&Node], knows_node_size: bool) -
     Sizing { percent, delta, reason }
 }
 
-/// Each resource is judged alone, so a pod that finds its CPU on one node and its memory on another
-/// does not count as starved.
+/// Whether a pending pod fits on no node. Each resource is checked alone, so a pod that finds its
+/// CPU on one node and its memory on another does not count as starved.
 fn is_starved(inputs: Inputs, untainted: &[&Node]) -> bool {
     let most_free = || {
         untainted
@@ -67,7 +67,7 @@ fn is_starved(inputs: Inputs, untainted: &[&Node]) -> bool {
         && inputs.demand.largest_pending.is_some_and(|largest| !largest.fits_in(most_free()))
 }
 
-/// Only a group that rests at its minimum, with nothing tainted, rotates its nodes.
+/// Whether a node is due for rotation. Only a group at its minimum, with no taints, rotates.
 fn has_old_node(inputs: Inputs, untainted: &[&Node]) -> bool {
     let Inputs { config, now, nodes, .. } = inputs;
     let is_at_rest = untainted.len() == nodes.len() && untainted.len() == config.min_nodes as usize;

@@ -1,4 +1,4 @@
-//! The HPA's memory (`horizontal.go`).
+//! The HPA's history of recommendations and scale events (`horizontal.go`).
 //!
 //! Nothing is pruned. A new entry overwrites the last one that has aged out, or is appended, and
 //! the others stay to be counted by a longer window or period. Ages are strict: an entry exactly
@@ -10,22 +10,22 @@ use crate::base::units::{Span, Time};
 
 /// The counts that the metrics asked for at earlier syncs.
 ///
-/// The real list is searched whole at each sync. This gives the same answers in constant time.
+/// The real HPA searches its whole list at each sync. This gives the same answers in constant time.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Recommendations {
-    /// Within one of the windows, oldest first.
+    /// The entries within either stabilization window, oldest first.
     live: VecDeque<Recommendation>,
     aged_out: BinaryHeap<Recommendation>,
-    /// Up and down.
+    /// The stabilization windows for scaling up and down.
     windows: (Span, Span),
     lowest: Extreme,
     highest: Extreme,
     streak: Streak,
 }
 
-/// The latest syncs that were alike: one count, one gap, and each overwrote the oldest entry.
+/// The latest syncs that were alike: same count, same gap, and each overwrote the oldest entry.
 ///
-/// Once they fill the list, another only moves it on by a step. Those are counted, and made up for later.
+/// Once they fill the list, another only rotates it, so it is `deferred` until `catch_up`.
 #[derive(Clone, Copy, Debug, Default)]
 struct Streak {
     replicas: u32,
@@ -37,7 +37,7 @@ struct Streak {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Recommendation {
-    /// Its index in the real list.
+    /// The entry's index in the real HPA's list.
     slot: u32,
     replicas: u32,
     time: Time,
@@ -48,8 +48,7 @@ impl Recommendations {
         self.live.is_empty()
     }
 
-    /// Stores `wanted`. Returns the lowest count within `up` and the highest within `down`,
-    /// `wanted` included.
+    /// Stores `wanted`, then returns the lowest count within `up` and the highest within `down`.
     #[inline]
     pub(super) fn add(&mut self, now: Time, wanted: u32, up: Span, down: Span) -> (u32, u32) {
         let Streak { replicas, gap, last, length, .. } = self.streak;
@@ -80,7 +79,7 @@ impl Recommendations {
         (!self.lowest.add(now, !wanted, up), self.highest.add(now, wanted, down))
     }
 
-    /// Returns whether just one entry aged out, and was the one overwritten.
+    /// Stores `wanted`. Returns whether just one entry aged out, and was the one overwritten.
     fn store(&mut self, now: Time, wanted: u32) -> bool {
         let longest = self.windows.0.max(self.windows.1);
         let mut expired = || self.live.pop_front_if(|oldest| now - oldest.time >= longest);
@@ -120,7 +119,7 @@ impl Recommendations {
         newest.map(|entry| (entry.time, entry.replicas))
     }
 
-    /// A longer window counts what has aged out and was not overwritten.
+    /// Adopts new windows. A longer one counts entries that aged out but were not overwritten.
     #[cold]
     fn recount(&mut self, windows: (Span, Span)) {
         self.live.extend(self.aged_out.drain());
@@ -134,7 +133,7 @@ impl Recommendations {
     }
 }
 
-/// The highest value in a sliding window: those that no later one matches, oldest first.
+/// A sliding window's maximum. It keeps the values that exceed all later ones, oldest first.
 #[derive(Clone, Debug, Default)]
 struct Extreme(VecDeque<(Time, u32)>);
 
@@ -173,8 +172,8 @@ impl ScaleEvents {
             .sum()
     }
 
-    /// `kept_for` is the longest period of this direction alone, though the other direction's
-    /// policies count these events too. Returns the time of the event that was overwritten.
+    /// Stores an event, and returns the time of the one that it overwrote. `kept_for` is this
+    /// direction's longest period, though the other direction's policies count these events too.
     pub(super) fn add(&mut self, now: Time, pods: u32, kept_for: Span) -> Option<Time> {
         let aged_out = self.0.iter().rposition(|(time, _)| now - *time >= kept_for);
         let forgotten = aged_out.map(|index| self.0[index].0);
@@ -192,7 +191,7 @@ mod tests {
 
     use super::*;
 
-    /// The list as the real HPA keeps it.
+    /// Adds to a plain list, as the real HPA does.
     fn add_plainly(
         list: &mut Vec<(Time, u32)>,
         now: Time,

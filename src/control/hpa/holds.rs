@@ -1,4 +1,4 @@
-//! What in the HPA's memory stood between a sync and the count that it wanted, and until when.
+//! The windows and policies that kept a sync from the count that it wanted, and when they let go.
 
 use super::spec::{Policy, Rules, Settings, Spec};
 use super::{Decision, Hpa, Reason};
@@ -7,9 +7,9 @@ use crate::base::units::Time;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Holds {
     pub(crate) window: Option<Remembered>,
-    /// One for each policy of the direction, if they limited the step.
+    /// The allowance of each policy in the step's direction, if the policies limited the step.
     pub(crate) allowances: Vec<Allowance>,
-    /// When the policies first allow another step.
+    /// The time at which the policies first allow another step.
     pub(crate) policies_until: Option<Time>,
 }
 
@@ -17,7 +17,7 @@ pub(crate) struct Holds {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Remembered {
     pub(crate) replicas: u32,
-    /// The count that it holds on to.
+    /// The count at which the window holds the workload.
     pub(crate) keeps: u32,
     pub(crate) since: Time,
     pub(crate) until: Time,
@@ -31,7 +31,7 @@ pub(crate) struct Allowance {
 }
 
 impl Hpa {
-    /// Call it straight after the sync that gave `decision`.
+    /// Finds what held `decision` back. Call it straight after the sync that gave the decision.
     pub(crate) fn holds(
         &self,
         spec: &Spec,
@@ -41,7 +41,7 @@ impl Hpa {
     ) -> Holds {
         let Some(wanted) = decision.wanted else { return Holds::default() };
         let behavior = spec.behavior.as_ref();
-        // Without a `behavior` block the window's peak may lie above the maximum, which is then what it holds.
+        // Without `behavior`, the window's peak may exceed the maximum; it then holds the maximum.
         let kept = if wanted.replicas < spec.max {
             wanted.stabilized.min(spec.max)
         } else {

@@ -17,12 +17,12 @@ pub(crate) use proposal::Tolerance;
 pub(crate) use proposal::{Basis, Failure, Proposal, Reading, Samples};
 pub(crate) use spec::{Behavior, Policy, Rules, Select, Settings, Spec, Step, Target};
 
-/// A CPU sample covers this long, so a pod that turned ready within it is set aside.
+/// The time that a CPU sample covers. A pod that turned ready within it is set aside.
 pub(crate) const CPU_SAMPLE_WINDOW: Span = Span::from_seconds(15);
-/// Pods older than this are never set aside for their CPU sample.
+/// The age from which a pod is never set aside for its CPU sample.
 pub(crate) const CPU_INITIALIZATION_PERIOD: Span = Span::from_seconds(300);
 
-/// What one sync is given.
+/// The inputs of one sync.
 #[derive(Clone, Copy)]
 pub(crate) struct Inputs<'a> {
     pub(crate) spec: &'a Spec,
@@ -38,22 +38,22 @@ pub(crate) struct Decision {
     pub(crate) from: u32,
     pub(crate) to: u32,
     pub(crate) reason: Reason,
-    /// Absent when no metric gave a proposal.
+    /// The count that the metrics asked for, or `None` if no metric gave a proposal.
     pub(crate) wanted: Option<Wanted>,
-    /// The scaling overwrote an event that a policy was still counting.
+    /// Whether the scaling overwrote a scale event that a policy was still counting.
     pub(crate) forgot_event: bool,
 }
 
-/// The largest proposal.
+/// The largest of the metrics' proposals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Wanted {
     pub(crate) replicas: u32,
     pub(crate) metric: usize,
-    /// What the stabilization windows made of it.
+    /// The count after the stabilization windows.
     pub(crate) stabilized: u32,
 }
 
-/// The last rule that had a say.
+/// The last rule that shaped a sync's decision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reason {
     /// The HPA leaves a workload at zero alone.
@@ -70,7 +70,7 @@ pub(crate) enum Reason {
     /// The count is what the metrics ask for.
     Metrics,
     Window,
-    /// Without a `behavior` block, one sync may reach twice the count, or 4.
+    /// The limit without a `behavior` block: one sync may reach twice the count, or 4.
     Doubling,
     Policy,
     Disabled,
@@ -78,13 +78,14 @@ pub(crate) enum Reason {
     Maximum,
 }
 
-/// One metric at one sync.
+/// One metric's reading at one sync, and the count that it proposes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Finding {
     pub(crate) reading: Reading,
     pub(crate) proposal: Result<Proposal, Failure>,
 }
 
+/// The state that one HPA keeps between syncs.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Hpa {
     recommendations: Recommendations,
@@ -93,12 +94,12 @@ pub(crate) struct Hpa {
 }
 
 impl Hpa {
-    /// One sync. `read` queries a metric, and is not called when the real HPA would not ask.
+    /// Runs one sync. `read` queries a metric, and is not called when the real HPA would not ask.
     #[inline(always)]
     pub(crate) fn sync(&mut self, inputs: Inputs, read: impl FnMut(usize) -> Reading) -> Decision {
         let Inputs { spec, now, replicas: Replicas { desired: from, .. }, .. } = inputs;
         if self.recommendations.is_empty() {
-            // The count it finds holds off a scale-down for one window.
+            // The count found at the first sync holds off a scale-down for one window.
             self.recommendations.add(now, from, Span::ZERO, Span::ZERO);
         }
         self.findings.clear();
@@ -184,7 +185,7 @@ impl Hpa {
         if spec.behavior.is_some() { replicas.desired.clamp(lowest, highest) } else { highest }
     }
 
-    /// Moves towards `goal` as far as rates and bounds allow, and names the one in the way.
+    /// Moves towards `goal` as far as rate limits and bounds allow, and names what held it back.
     #[inline(always)]
     fn limit(&self, inputs: Inputs, goal: u32) -> (u32, Option<Reason>) {
         let Inputs { spec, now, replicas: Replicas { desired: from, .. }, .. } = inputs;

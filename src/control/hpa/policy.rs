@@ -1,5 +1,5 @@
-//! How far a `behavior` block lets one sync move (`calculateScaleUpLimitWithScalingRules` and its
-//! twin in `horizontal.go`).
+//! The rate limits of a `behavior` block (`calculateScaleUpLimitWithScalingRules` and its
+//! scale-down counterpart in `horizontal.go`).
 
 use super::history::ScaleEvents;
 use super::spec::{Behavior, Policy, Rules, Select, Step};
@@ -28,7 +28,7 @@ impl RateLimiter {
         current.saturating_sub(room)
     }
 
-    /// Notes a scaling. Returns whether that overwrote an event which a policy of the other
+    /// Records a scaling. Returns whether that overwrote an event which a policy of the other
     /// direction was still counting.
     pub(super) fn record(&mut self, behavior: &Behavior, now: Time, from: u32, to: u32) -> bool {
         let (events, own, other) = if to > from {

@@ -1,4 +1,4 @@
-//! From one metric's value to the replica count it asks for (`replica_calculator.go`).
+//! The replica count that one metric's value asks for (`replica_calculator.go`).
 //!
 //! The order of the floating-point operations is the real one, and decides cases at the edges.
 
@@ -6,17 +6,17 @@ use super::spec::{Settings, Spec, Target};
 use crate::base::units::Milli;
 use crate::control::Replicas;
 
-/// What the metrics API answered for one metric.
+/// The metrics API's answer for one metric.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reading {
     Unavailable,
     /// One value for the whole workload: an External or Object metric.
     Total(Milli),
-    /// A Pods, Resource or ContainerResource metric.
+    /// A value for each pod: a Pods, Resource or ContainerResource metric.
     PerPod(Samples),
 }
 
-/// A value for each pod. They are all alike, since pods share their load evenly.
+/// The pods' samples of one metric. All are equal, since pods share their load evenly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Samples {
     pub(crate) each: Milli,
@@ -32,7 +32,7 @@ pub(crate) struct Samples {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Proposal {
     pub(crate) replicas: u32,
-    /// The value over its target.
+    /// The metric's value divided by its target.
     pub(crate) ratio: f64,
     pub(crate) basis: Basis,
 }
@@ -47,7 +47,7 @@ pub(crate) enum Basis {
     UnreadyPods,
 }
 
-// As wide as the ratio whose place it takes in a `Result`, which is otherwise copied byte by byte.
+// A failure is as wide as the ratio that it overlays in a `Result`, to avoid a byte-by-byte copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u64)]
 pub(crate) enum Failure {
@@ -56,7 +56,7 @@ pub(crate) enum Failure {
     NoRequest,
 }
 
-/// The ratios that cause no scaling.
+/// The band of ratios around 1 that causes no scaling.
 #[derive(Clone, Copy)]
 pub(crate) struct Tolerance {
     pub(crate) down: f64,
@@ -75,7 +75,7 @@ impl Tolerance {
         }
     }
 
-    /// Not `abs(1 - ratio) <= tolerance`, which would refuse 110/100.
+    /// Whether `ratio` is in the band. `abs(1 - ratio) <= tolerance` would wrongly refuse 110/100.
     fn covers(self, ratio: f64) -> bool {
         1.0 - self.down <= ratio && ratio <= 1.0 + self.up
     }
@@ -134,7 +134,7 @@ fn from_samples(
         return Ok(tolerance.judge(ratio, current, ratio * f64::from(good)));
     }
 
-    // Each pod without a good sample is assumed to speak against the change.
+    // Each pod without a good sample is assumed to count against the change.
     let (sum, pods) = if ratio > 1.0 {
         (measured, good + missing + set_aside)
     } else if ratio < 1.0 {
@@ -155,7 +155,7 @@ fn from_samples(
     })
 }
 
-/// What the pods' samples are held against.
+/// The target that the pods' samples are compared with.
 #[derive(Clone, Copy)]
 enum PodScale {
     Utilization { percent: i128, request: i128 },
@@ -171,7 +171,7 @@ impl PodScale {
         Ok(Self::Utilization { percent: percent.into(), request: request.0.into() })
     }
 
-    /// The divisions are whole, so a utilization of 65.9% is 65%.
+    /// The pods' mean over the target. Integer division makes a utilization of 65.9% into 65%.
     fn ratio(self, sum: i128, pods: u32) -> f64 {
         let pods = i128::from(pods);
         match self {
@@ -182,7 +182,7 @@ impl PodScale {
         }
     }
 
-    /// What a pod without a sample is taken to use when the others would scale down.
+    /// The usage assumed for a pod without a sample when the others would scale down.
     fn busy_pod(self) -> i128 {
         match self {
             Self::Utilization { percent, request } => request * percent.max(100) / 100,
@@ -191,7 +191,7 @@ impl PodScale {
     }
 }
 
-/// Replica counts are 32-bit signed numbers, and a negative proposal acts like 0.
+/// Rounds up to a replica count, which is a 32-bit signed number. A negative one acts like 0.
 #[inline]
 fn round_up(replicas: f64) -> u32 {
     // `ceil` is a library call on most processors.
@@ -206,7 +206,7 @@ mod tests {
     const AVERAGE: Target = Target::AverageValue(Milli(100));
     const HALF_THE_REQUEST: Target = Target::Utilization(50);
 
-    /// Each pod requests 100. The counts are of good, set-aside and missing pods.
+    /// The proposal for pods that each request 100. `counts` is good, set-aside and missing pods.
     fn proposed(target: Target, each: i64, counts: [u32; 3], current: u32) -> (u32, Basis) {
         let [good, set_aside, missing] = counts;
         let samples =

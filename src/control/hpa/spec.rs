@@ -1,4 +1,4 @@
-//! What an HPA and its controller are told.
+//! An HPA's spec, and the settings of the controller that runs it.
 
 use strum::{IntoStaticStr, VariantArray};
 
@@ -26,18 +26,18 @@ impl Default for Settings {
 pub(crate) struct Spec {
     pub(crate) min: u32,
     pub(crate) max: u32,
-    /// One for each metric.
+    /// The target of each metric.
     pub(crate) targets: Vec<Target>,
-    /// Even an empty block selects a different algorithm from none.
+    /// The `behavior` block. Even an empty one selects a different algorithm from none.
     pub(crate) behavior: Option<Behavior>,
 }
 
-/// Always positive.
+/// A metric's target, which is always positive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Target {
     Value(Milli),
     AverageValue(Milli),
-    /// Percent of the request.
+    /// A percentage of the pods' resource request.
     Utilization(u32),
 }
 
@@ -58,7 +58,7 @@ pub(crate) struct Behavior {
 }
 
 impl Behavior {
-    /// What `behavior: {}` stands for.
+    /// The rules that `behavior: {}` stands for.
     pub(crate) fn defaults(settings: &Settings) -> Self {
         let period = Span::from_seconds(15);
         let doubling = Policy { step: Step::Percent(100), period };
@@ -71,14 +71,14 @@ impl Behavior {
     }
 }
 
-/// The rules for one direction.
+/// The scaling rules for one direction: `scaleUp` or `scaleDown`.
 #[derive(Clone, Debug)]
 pub(crate) struct Rules {
     pub(crate) window: Span,
     pub(crate) select: Select,
-    /// Never empty.
+    /// The rate limits, of which there is at least one.
     pub(crate) policies: Vec<Policy>,
-    /// Replaces the controller's.
+    /// The tolerance for this direction, which overrides the controller's.
     pub(crate) tolerance: Option<f64>,
 }
 

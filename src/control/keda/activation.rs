@@ -5,7 +5,7 @@
 use super::spec::Spec;
 use crate::base::units::Time;
 
-/// What a poll found, over all triggers.
+/// The result of a poll's reads, over all triggers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Activity {
     pub(crate) active: bool,
@@ -15,7 +15,7 @@ pub(crate) struct Activity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Reason {
     Wake,
-    /// `paused-scale-out` forbids the wake.
+    /// `paused-scale-out` forbids the activation.
     WakePaused,
     Active,
     /// One trigger is active and another failing, which does not renew the cooldown.
@@ -26,13 +26,13 @@ pub(crate) enum Reason {
     Error,
     CoolingDown {
         until: Time,
-        /// Nothing has been active yet, so this is `initialCooldownPeriod`.
+        /// Whether this is `initialCooldownPeriod`, because no trigger has been active yet.
         is_initial: bool,
     },
     Deactivate,
-    /// Like `Deactivate`, but never active, so that only `initialCooldownPeriod` applied.
+    /// A deactivation with no trigger ever active, so that only `initialCooldownPeriod` applied.
     NeverActive,
-    /// `paused-scale-in` forbids the step down.
+    /// `paused-scale-in` forbids the deactivation.
     DeactivatePaused,
     BelowMinimum,
     Inactive,

@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const WEEKDAYS: [&str; 7] = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
-/// How far ahead the library looks before it gives up.
+/// The time that robfig/cron searches ahead before it gives up.
 const HORIZON: SignedDuration = SignedDuration::from_hours(6 * 365 * 24);
 
 #[derive(Clone, Debug)]
@@ -19,25 +19,25 @@ pub(crate) struct Window {
     pub(crate) end: Schedule,
 }
 
-/// The last answer, and the time until which it holds.
+/// A window's cached answer, and the time until which it holds.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Memo(Option<(bool, Timestamp)>);
 
 impl Window {
-    /// KEDA looks only ahead: the window is open if its next end comes no later than its next start.
+    /// Whether the window is open: KEDA checks that its next end is no later than its next start.
     pub(super) fn contains(&self, now: Timestamp, memo: &mut Memo) -> bool {
         if let Some((inside, _)) = memo.0.filter(|(_, until)| now < *until) {
             return inside;
         }
         let (start, end) = (self.start.next_after(now), self.end.next_after(now));
-        // A start that never comes is the year 1 to Go, so that window is always open.
+        // Go gives the year 1 for a start that never comes, so that window is always open.
         let inside = start.is_none_or(|start| end.is_some_and(|end| end <= start));
         memo.0 = Some((inside, start.into_iter().chain(end).min().unwrap_or(Timestamp::MAX)));
         inside
     }
 }
 
-/// Five fields: minute, hour, day of the month, month, day of the week.
+/// A cron schedule of five fields: minute, hour, day of the month, month, day of the week.
 #[derive(Clone, Debug)]
 pub(crate) struct Schedule {
     minutes: Values,
@@ -49,7 +49,7 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    /// The error says what is wrong with the text.
+    /// Parses a schedule. The error says what is wrong with the text.
     pub(crate) fn parse(text: &str, zone: &TimeZone) -> Result<Self, String> {
         let mut fields: Vec<&str> = text.split_whitespace().collect();
         let own_zone = fields
@@ -120,7 +120,7 @@ impl Schedule {
 #[derive(Clone, Copy, Debug, Default)]
 struct Values {
     bits: u64,
-    /// Written as `*`, `?` or `*/1`.
+    /// Whether the field is written as `*`, `?` or `*/1`.
     is_wildcard: bool,
 }
 

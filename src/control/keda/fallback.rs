@@ -1,4 +1,4 @@
-//! Counting each trigger's failures, and faking its metric past the threshold (`pkg/fallback`).
+//! Fallback counts each trigger's failures, and fakes its metric past a threshold (`pkg/fallback`).
 
 use super::scaler::Measurement;
 use super::spec::{Fallback, FallbackBehavior, Spec};
@@ -6,7 +6,7 @@ use crate::base::units::Milli;
 use crate::control::Replicas;
 use crate::control::hpa::Target;
 
-/// What KEDA passes on for a trigger, or for the formula over all of them.
+/// The answer that KEDA passes on for a trigger, or for the formula over all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Answer {
     Value(Milli),
@@ -15,7 +15,7 @@ pub(crate) enum Answer {
         value: Milli,
         replicas: u32,
     },
-    /// Past its threshold under `behavior: scalingModifiers`: nil to a formula, and -1 to all else.
+    /// A trigger in fallback with `behavior: scalingModifiers`: nil to a formula, and -1 elsewhere.
     Nil,
     NoMetric,
     Failed,
@@ -40,7 +40,7 @@ impl Answer {
         }
     }
 
-    /// A cached answer is read back as if a scaler had given it, so a faked value is a success.
+    /// The answer as the cache returns it: as if from a scaler, so a faked value is a success.
     pub(super) fn as_cached(self) -> Measurement {
         match self.value() {
             Some(value) => Measurement::Value { value, active: false },
@@ -70,7 +70,7 @@ impl Health {
         self.condition = Some(condition);
     }
 
-    /// Counts survive a change of spec.
+    /// Fits the status to a new spec. Failure counts survive the change.
     pub(super) fn fit(&mut self, spec: &Spec) {
         self.failures.resize(spec.triggers.len(), None);
         if spec.threshold().is_none() {
@@ -103,8 +103,8 @@ impl Health {
         if is_past(failures) { fake(spec, fallback, trigger, replicas) } else { plain }
     }
 
-    /// [`Self::judge`] on a private `copy`, as the HPA's queries do. Only what changes in the copy
-    /// is written back, and the copy is refreshed only by such a write, so it can miss what polls did.
+    /// Runs [`Self::record`] on a private `copy`, as the HPA's queries do. Only changes to the copy
+    /// are written back, and only such a write refreshes it, so it can miss what polls did.
     #[inline]
     pub(super) fn judge_through(
         &mut self,
@@ -132,7 +132,7 @@ impl Health {
 }
 
 impl Spec {
-    /// The most failures in a row that do not yet start the fallback, if there is a valid one.
+    /// The most consecutive failures that do not yet start the fallback, if there is a valid one.
     pub(crate) fn threshold(&self) -> Option<u32> {
         self.fallback?.threshold
     }

@@ -1,4 +1,4 @@
-//! `scalingModifiers`: one metric from all the triggers (`pkg/scaling/modifiers`).
+//! `scalingModifiers`, which makes one metric from all the triggers (`pkg/scaling/modifiers`).
 
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ pub(crate) struct Formula {
 }
 
 impl Formula {
-    /// The error says what is wrong with the text.
+    /// Compiles a formula. The error says what is wrong with the text.
     pub(crate) fn compile(text: &str, variables: Vec<Option<String>>) -> Result<Self, String> {
         check_size(text)?;
         let program = expr::compile(text).map_err(|_| "it does not parse".to_owned())?;
@@ -39,7 +39,7 @@ impl Formula {
         Ok(formula)
     }
 
-    /// `None` is nil, for a variable and for the result.
+    /// Evaluates the formula. `None` stands for nil, in a variable and in the result.
     pub(crate) fn evaluate(
         &self,
         value_of: impl Fn(usize) -> Option<f64>,
@@ -85,7 +85,7 @@ fn check_size(text: &str) -> Result<(), String> {
 }
 
 impl Modifiers {
-    /// The composite metric. `health` is the status that the caller counted on.
+    /// The composite metric. `health` is the status in which the caller counted failures.
     pub(super) fn combine(&self, spec: &Spec, findings: &[Finding], health: &Health) -> Answer {
         let answers = || findings.iter().map(|finding| finding.answer);
         let sum = || {

@@ -11,17 +11,17 @@ use super::{Finding, Inputs, Keda, Scalers};
 use crate::control::Replicas;
 use crate::control::hpa::Target;
 
-/// What a ScaledJob tells KEDA, beyond its triggers and their polling.
+/// A ScaledJob's spec, apart from its triggers and their polling.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Spec {
-    /// The jobs that are kept going whatever the triggers say.
+    /// The jobs that KEDA keeps running whatever the triggers say (`minReplicaCount`).
     pub(crate) standing: u32,
-    /// The most jobs that the triggers may ask for, on top of those.
+    /// The most jobs that the triggers may ask for, on top of the standing jobs.
     pub(crate) room: u32,
     pub(crate) strategy: Strategy,
     pub(crate) calculation: Calculation,
     pub(crate) pending_until: Milestone,
-    /// `rollout.strategy: gradual`.
+    /// Whether `rollout.strategy` is `gradual`.
     pub(crate) keeps_old_jobs: bool,
 }
 
@@ -34,7 +34,7 @@ pub(crate) enum Strategy {
     Eager,
 }
 
-/// `multipleScalersCalculation`.
+/// The way in which the triggers' demands are combined (`multipleScalersCalculation`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "camelCase")]
 pub(crate) enum Calculation {
@@ -44,7 +44,7 @@ pub(crate) enum Calculation {
     Sum,
 }
 
-/// What a job's pod must reach for KEDA to stop counting the job as pending.
+/// The state that a job's pod must reach for KEDA to stop counting the job as pending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Milestone {
     Scheduled,
@@ -53,11 +53,11 @@ pub(crate) enum Milestone {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Decision {
-    /// Unfinished jobs, before and after.
+    /// The unfinished jobs before the decision; `to` is their number after it.
     pub(crate) from: u32,
     pub(crate) to: u32,
     pub(crate) reason: Reason,
-    /// Those of `from` that KEDA counted as pending.
+    /// The jobs among `from` that KEDA counted as pending.
     pub(crate) pending: u32,
     /// The jobs that the triggers asked for, before the maximum and the strategy.
     pub(crate) wanted: u32,
@@ -68,23 +68,23 @@ pub(crate) enum Reason {
     Inactive,
     /// No trigger is active, and one failed.
     Error,
-    /// It made up the standing jobs, and did not look at the triggers' values.
+    /// KEDA created the missing standing jobs, and did not look at the triggers' values.
     Minimum,
-    /// It created what the strategy gave.
+    /// KEDA created as many jobs as the strategy allowed.
     Strategy,
-    /// The strategy gave nothing to create.
+    /// The strategy allowed no new job.
     Covered,
-    /// It would have created more with a higher maximum.
+    /// KEDA would have created more jobs with a higher maximum.
     Maximum,
-    /// It created no more jobs than the metric's value, whatever the target.
+    /// KEDA created no more jobs than the metric's value, whatever the target.
     QueueLength,
-    /// The spec changed, and the jobs of the old one were deleted.
+    /// The spec changed, and the jobs of the old spec were deleted.
     Rollout,
-    /// The scale loop started anew, and this version then deletes all jobs.
+    /// The scale loop restarted, and this version of KEDA then deletes all jobs.
     Restart,
 }
 
-/// What one trigger, or all of them together, ask for.
+/// The demand of one trigger, or of all of them together.
 #[derive(Clone, Copy, Debug, Default)]
 struct Demand {
     is_active: bool,
@@ -93,7 +93,7 @@ struct Demand {
 }
 
 impl Demand {
-    /// KEDA looks only for an average target, and a trigger with another asks for nothing.
+    /// One trigger's demand. KEDA reads only an average target, so any other asks for no jobs.
     fn of(is_active: bool, length: f64, target: Target) -> Self {
         let jobs = match target {
             Target::AverageValue(target) => length / target.approximate(),
@@ -112,8 +112,8 @@ impl Demand {
 }
 
 impl Spec {
-    /// `standing` and `room`, from `minReplicaCount` and `maxReplicaCount`. The minimum is taken
-    /// out of the maximum only if that is written, and is no lower.
+    /// Derives `standing` and `room` from `minReplicaCount` and `maxReplicaCount`. The minimum is
+    /// subtracted from the maximum only if the maximum is written and is no lower.
     pub(crate) fn bounds(min: u32, max: Option<u32>) -> (u32, u32) {
         const DEFAULT_ROOM: u32 = 100;
         match max {
@@ -123,8 +123,8 @@ impl Spec {
         }
     }
 
-    /// What the reconciler does to the jobs before it starts a scale loop
-    /// (`deletePreviousVersionScaleJobs`). `None` if it deletes none.
+    /// The reconciler's deletion of jobs before it starts a scale loop
+    /// (`deletePreviousVersionScaleJobs`), or `None` if it deletes none.
     pub(crate) fn clear(&self, version: Version, jobs: u32, are_old: bool) -> Option<Decision> {
         let deletes = !self.keeps_old_jobs && (are_old || !version.tells_old_jobs_from_new());
         let reason = if are_old { Reason::Rollout } else { Reason::Restart };
@@ -167,7 +167,7 @@ impl Spec {
         Decision { from, to: from.saturating_add(created), reason, pending, wanted }
     }
 
-    /// `IsScaledJobActive`. `max` and `min` choose by the metric's value, not by the jobs it asks for.
+    /// Combines the demands (`IsScaledJobActive`). `max` and `min` compare metric values, not jobs.
     fn combine(&self, all: &[Demand], room: u32) -> Demand {
         let capped = |demand: Demand| Demand { jobs: demand.jobs.min(room.into()), ..demand };
         let (active, none) =
@@ -190,7 +190,7 @@ impl Spec {
 }
 
 impl Strategy {
-    /// `GetEffectiveMaxScale`. `running` leaves out the standing jobs, and includes the pending.
+    /// The jobs to add (`GetEffectiveMaxScale`). `running` counts pending jobs, not standing ones.
     fn allows(self, version: Version, asked: u32, running: u32, pending: u32, room: u32) -> u32 {
         let [asked, running, pending, room] = [asked, running, pending, room].map(i64::from);
         let allowed = match self {
@@ -211,7 +211,7 @@ impl Strategy {
 }
 
 impl Keda {
-    /// `getScaledJobMetrics`, and the decision on it. A failing trigger is just left out.
+    /// Reads the triggers (`getScaledJobMetrics`) and decides. A failing trigger is left out.
     pub(crate) fn poll_for_jobs(
         &mut self,
         inputs: Inputs,

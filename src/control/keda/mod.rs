@@ -1,7 +1,7 @@
 //! KEDA's handling of one ScaledObject (`pkg/scaling/scale_handler.go`).
 //!
-//! Triggers are read on two clocks: by KEDA's own poll, which scales to and from zero, and for
-//! each query of the HPA that KEDA made, which does the rest.
+//! Triggers are read on two schedules: at KEDA's own poll, which scales to and from zero, and at
+//! each query from the HPA that KEDA created, which does all other scaling.
 
 mod activation;
 mod cron;
@@ -31,7 +31,7 @@ pub(crate) use spec::{
 };
 pub(crate) use version::Version;
 
-/// What one poll or query is given.
+/// The inputs of one poll or query.
 #[derive(Clone, Copy)]
 pub(crate) struct Inputs<'a> {
     pub(crate) spec: &'a Spec,
@@ -50,33 +50,34 @@ pub(crate) struct Decision {
     pub(crate) found: Activity,
 }
 
-/// One trigger at its latest read.
+/// The result of one trigger's latest read.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Finding {
-    /// Absent when the answer came from the last poll's cache.
+    /// The backend's reply, or `None` if the answer came from the last poll's cache.
     pub(crate) reply: Option<Reply>,
     pub(crate) answer: Answer,
-    /// Failures in a row, as the reader counted them.
+    /// The consecutive failures, as counted by the poll or query that made the read.
     pub(crate) failures: u32,
 }
 
-/// Who built the cached scalers, which decides the status that the HPA's queries work on.
+/// The origin of the cached scalers, which decides the status that the HPA's queries work on.
 #[derive(Clone, Debug, Default)]
 enum Scalers {
-    /// An error has dropped them, and the next poll or query builds them.
+    /// An error has dropped the scalers, and the next poll or query builds them.
     #[default]
     Unbuilt,
     BuiltByPoll,
-    /// Built by the reconciler or a query, with the status as it stood then.
+    /// The reconciler or a query built the scalers, with a copy of the status as it stood then.
     WithCopy(Health),
 }
 
+/// The state that KEDA keeps for one ScaledObject or ScaledJob.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Keda {
     status: Health,
     scalers: Scalers,
     stamps: activation::Stamps,
-    /// What the last poll left for triggers with `useCachedMetrics`.
+    /// The last poll's measurement of each trigger that has `useCachedMetrics`.
     cache: Vec<Option<Measurement>>,
     cron_memos: Vec<cron::Memo>,
     findings: Vec<Finding>,
@@ -88,8 +89,8 @@ impl Keda {
         Self { stamps: activation::Stamps { created, last_active: None }, ..Self::default() }
     }
 
-    /// Starts the scale loop anew. `with_new_hpa` is true at creation and on unpausing, and false
-    /// for a change of spec. Failure counts and the time last active are kept.
+    /// Restarts the scale loop. `with_new_hpa` is true at creation and on unpausing, and false for
+    /// a change of spec. Failure counts and the last active time are kept.
     pub(crate) fn restart(&mut self, spec: &Spec, with_new_hpa: bool) {
         let triggers = spec.triggers.len();
         self.status.fit(spec);
@@ -107,7 +108,7 @@ impl Keda {
         self.status.condition()
     }
 
-    /// One for each of the spec's triggers.
+    /// The latest read of each of the spec's triggers.
     pub(crate) fn findings(&self) -> &[Finding] {
         &self.findings
     }
@@ -172,7 +173,7 @@ impl Keda {
         !spec.version.keeps_scalers() || matches!(self.scalers, Scalers::Unbuilt)
     }
 
-    /// A failure here is not counted, so it can keep a fallback from ever starting.
+    /// Builds the scalers. A failure is not counted, so it can keep a fallback from ever starting.
     fn build(&mut self, backends: &mut impl Backends) -> bool {
         let is_built = backends.connect();
         if !is_built {
@@ -314,7 +315,7 @@ mod tests {
         }
     }
 
-    /// The trigger is `a`, and the result is active above 5.
+    /// Modifiers with a formula over the trigger `a`, whose result is active above 5.
     fn formula(text: &str, target: Target) -> Option<Modifiers> {
         let formula = Formula::compile(text, vec![Some("a".into())]).unwrap();
         Some(Modifiers { formula: Some(formula), target, activation: 5.0 })

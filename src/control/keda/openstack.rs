@@ -1,15 +1,15 @@
-//! What the `openstack-metric` scaler asks of Gnocchi (`openstack_metrics_scaler.go`).
+//! The query that the `openstack-metric` scaler sends to Gnocchi (`openstack_metrics_scaler.go`).
 
 use super::version::Version;
 
 /// The trigger's `granularity` and `aggregationMethod`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct MeasuresQuery {
-    /// In seconds; positive.
+    /// The width of a bucket in seconds, which is positive.
     pub(crate) granularity: i64,
-    /// KEDA passes any name on, and Gnocchi refuses one that it does not know.
+    /// The method, or `None` for a name that Gnocchi refuses. KEDA passes any name on.
     pub(crate) aggregation: Option<Aggregation>,
-    /// `rate:…` aggregates the differences between successive measures.
+    /// Whether the method is `rate:…`, which aggregates the differences between measures.
     pub(crate) of_differences: bool,
 }
 
@@ -27,14 +27,14 @@ pub(crate) enum Aggregation {
 }
 
 impl MeasuresQuery {
-    /// The `start` that it asks from, in Unix seconds like `now`. The scaler then takes the last
-    /// bucket that comes back, usually an unfinished one.
+    /// The query's `start`, in Unix seconds like `now`. The scaler takes the last bucket that comes
+    /// back, which is usually unfinished.
     pub(crate) fn start(self, version: Version, now: i64) -> i64 {
         let minute = now - now.rem_euclid(60);
         if version.looks_ahead_in_gnocchi() { minute + self.reach() } else { minute - self.reach() }
     }
 
-    /// How many seconds `start` lies from the present minute.
+    /// The seconds between `start` and the present minute.
     pub(crate) fn reach(self) -> i64 {
         (self.granularity / 60 - 1).max(0) * 60
     }

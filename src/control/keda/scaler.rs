@@ -1,4 +1,4 @@
-//! From a backend's reply to a trigger's value and activity (`pkg/scalers`).
+//! The scalers, which turn a backend's reply into a trigger's value and activity (`pkg/scalers`).
 
 use jiff::Timestamp;
 
@@ -7,26 +7,26 @@ use super::spec::{Activation, Backend, OnEmpty, Partitioning, Scaler};
 use super::version::Version;
 use crate::base::units::Milli;
 
-/// What a metric backend answers.
+/// A metric backend's reply to one query.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Reply {
     Value(f64),
-    /// A good reply with no data.
+    /// A successful reply with no data.
     Empty,
     Error,
     Malformed,
 }
 
-/// The systems that a ScaledObject's triggers ask.
+/// The systems that a ScaledObject's triggers query.
 pub(crate) trait Backends {
-    /// Builds the scalers, and says whether that worked. Only one that must log in can fail.
+    /// Builds the scalers, and returns whether that worked. Only a scaler that logs in can fail.
     fn connect(&mut self) -> bool;
 
-    /// `attempt` is 0, or 1 for the retry.
+    /// Queries one trigger's backend. `attempt` is 0, or 1 for the retry.
     fn query(&mut self, trigger: usize, attempt: u32) -> Reply;
 }
 
-/// What a scaler hands to KEDA.
+/// The result that a scaler hands to KEDA.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Measurement {
     Value {
@@ -35,7 +35,7 @@ pub(super) enum Measurement {
     },
     NoMetric,
     Failed,
-    /// A failure before any metric was named, so that none is counted.
+    /// A failure to list the metrics. It belongs to no metric, so it is not counted.
     Unlisted,
 }
 
@@ -92,8 +92,8 @@ impl Backend {
 }
 
 impl Partitioning {
-    /// `getTotalLag`. The division is whole, so a lag just under one more threshold is not capped,
-    /// and asks for one pod more than there are partitions.
+    /// The lag to report (`getTotalLag`). Integer division leaves a lag just under one more
+    /// threshold uncapped, so it asks for one pod more than there are partitions.
     fn bend(self, lag: f64) -> f64 {
         let Some(partitions) = self.partitions.map(i64::from).filter(|_| self.threshold > 0) else {
             return lag;

@@ -1,4 +1,4 @@
-//! What a ScaledObject tells KEDA, beyond the HPA that it makes.
+//! A ScaledObject's spec, apart from what KEDA passes on to the HPA.
 
 use strum::{IntoStaticStr, VariantArray};
 
@@ -28,7 +28,7 @@ pub(crate) struct Spec {
 pub(crate) struct Trigger {
     pub(crate) scaler: Scaler,
     pub(crate) target: Target,
-    /// `useCachedMetrics`.
+    /// Whether the trigger sets `useCachedMetrics`.
     pub(crate) cached: bool,
 }
 
@@ -38,26 +38,26 @@ pub(crate) enum Scaler {
     Backend(Backend),
 }
 
-/// How a scaler treats the replies of the system that it asks.
+/// A scaler's treatment of the replies from the system that it queries.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Backend {
     pub(crate) activation: Activation,
     pub(crate) on_empty: OnEmpty,
     pub(crate) zero_is_empty: bool,
-    /// The most that it reports.
+    /// The highest value that the scaler reports.
     pub(crate) ceiling: f64,
-    /// The backend also lists the metrics, so while it is down KEDA has none to count a failure on.
+    /// Whether the backend also lists the metrics, so an outage leaves none to count as failed.
     pub(crate) lists_metrics: bool,
     pub(crate) partitioning: Option<Partitioning>,
 }
 
-/// How a Kafka-like scaler bends the lag to the topic's partitions.
+/// The way in which a Kafka-like scaler adjusts the lag to the topic's partitions.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Partitioning {
-    /// Not in the manifest, so known only if the scenario says.
+    /// The number of partitions. No manifest has it, so it is known only if the scenario gives it.
     pub(crate) partitions: Option<u32>,
     pub(crate) threshold: i64,
-    /// `ensureEvenDistributionOfPartitions`.
+    /// Whether the trigger sets `ensureEvenDistributionOfPartitions`.
     pub(crate) evenly: bool,
 }
 
@@ -70,7 +70,7 @@ pub(crate) enum Activation {
     Always,
 }
 
-/// What a good reply with no data counts as.
+/// The meaning that a scaler gives to a successful reply with no data.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum OnEmpty {
     Value(f64),
@@ -80,10 +80,10 @@ pub(crate) enum OnEmpty {
     NoMetric,
 }
 
-/// `scalingModifiers`: one metric in place of all the triggers'.
+/// The `scalingModifiers` block, which puts one metric in place of all the triggers' metrics.
 #[derive(Clone, Debug)]
 pub(crate) struct Modifiers {
-    /// Without one, the HPA adds up the triggers' values.
+    /// The formula. Without one, the HPA adds up the triggers' values.
     pub(crate) formula: Option<Formula>,
     pub(crate) target: Target,
     pub(crate) activation: f64,
@@ -91,8 +91,8 @@ pub(crate) struct Modifiers {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Fallback {
-    /// Absent when KEDA finds the fallback invalid. It then counts no failures, though a poll
-    /// still acts as if there were a fallback.
+    /// The `failureThreshold`, or `None` if KEDA finds the fallback invalid. KEDA then counts no
+    /// failures, though a poll still acts as if there were a fallback.
     pub(crate) threshold: Option<u32>,
     pub(crate) replicas: u32,
     pub(crate) behavior: FallbackBehavior,

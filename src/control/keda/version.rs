@@ -12,7 +12,7 @@ pub(crate) struct Version(pub(crate) u8);
 
 impl Version {
     pub(crate) const LATEST: Self = Self(20);
-    /// Advice for a release that is not simulated.
+    /// The advice to give when a release is not simulated.
     pub(crate) const CHOICE: &str =
         "use 2.4, or one from 2.12 to 2.20; quote \"2.20\", which some tools shorten to 2.2";
 
@@ -24,12 +24,12 @@ impl Version {
         minor.parse().ok().map(Self)
     }
 
-    /// Like [`Self::parse`], for the releases that are simulated.
+    /// Reads a release as [`Self::parse`] does, but only one that is simulated.
     pub(crate) fn simulated(text: &str) -> Option<Self> {
         Self::parse(text).filter(|version| Self::all().any(|known| known == *version))
     }
 
-    /// Those that are simulated, oldest first.
+    /// The releases that are simulated, oldest first.
     pub(crate) fn all() -> impl Iterator<Item = Self> {
         [4].into_iter().chain(12..=Self::LATEST.0).map(Self)
     }
@@ -44,12 +44,12 @@ impl Version {
         self.0 <= 16
     }
 
-    /// Whether a poll minds an error that no fallback covers. If not, the trigger is just inactive.
+    /// Whether a poll heeds an error that no fallback covers. If not, the trigger is just inactive.
     pub(crate) fn polls_heed_errors(self) -> bool {
         self.0 >= 12
     }
 
-    /// Whether a read that no fallback covers still writes its count, and clears the condition.
+    /// Whether a read that no fallback covers still records failures, and clears the condition.
     pub(crate) fn keeps_health_without_fallback(self) -> bool {
         self.0 <= 15
     }
@@ -64,7 +64,7 @@ impl Version {
         self.0 >= 14
     }
 
-    /// Whether the formula's type of target, rather than each trigger's, decides if fallback applies.
+    /// Whether the formula's target type, not each trigger's, decides if fallback applies.
     pub(crate) fn formula_type_governs_fallback(self) -> bool {
         self.0 >= 17
     }
@@ -96,8 +96,7 @@ impl Version {
         self.0 < 12
     }
 
-    /// Whether a ScaledJob adds up all its triggers, active or not, and holds the sum against the
-    /// last one's target.
+    /// Whether a ScaledJob sums all its triggers, active or not, and uses the last one's target.
     pub(crate) fn pools_job_triggers(self) -> bool {
         self.0 < 5
     }
@@ -121,7 +120,7 @@ impl Version {
         if self.0 >= 18 { 0.0 } else { 1.0 }
     }
 
-    /// How a scaler's value or target becomes a Kubernetes quantity.
+    /// Converts a scaler's value or target to a Kubernetes quantity.
     #[inline]
     pub(crate) fn quantity(self, value: f64) -> Milli {
         match self.0 {

@@ -7,7 +7,7 @@ const FULL_SCORE: i64 = 100;
 #[derive(Clone, Debug)]
 pub(super) struct Answer {
     pub(super) scores: Vec<(Candidate, i64)>,
-    /// `veto` writes a nameless entry when it allows nothing, so its list is never empty.
+    /// Whether the list has the nameless entry that `veto` writes when it allows nothing.
     has_placeholder: bool,
 }
 
@@ -16,7 +16,7 @@ impl Answer {
         self.scores.iter().find(|(other, _)| *other == candidate).map(|(_, score)| *score)
     }
 
-    /// The division is whole, so any score below 100 earns nothing.
+    /// The candidate's weighted score. Integer division makes any score below 100 earn nothing.
     pub(super) fn points(&self, candidate: Candidate, weight: i64) -> i64 {
         self.score(candidate).map_or(0, |score| score / FULL_SCORE * weight)
     }
@@ -27,12 +27,12 @@ impl Answer {
 }
 
 impl Advisor {
-    /// Whether it answers a round that has no candidates, which makes the controller reset again.
+    /// Whether the advisor answers a round with no candidates, so that the controller resets again.
     pub(crate) fn answers_empty_rounds(&self) -> bool {
         self.answer(&[], None).is_some()
     }
 
-    /// `None` when it writes nothing, so that the round never completes.
+    /// The advisor's answer, or `None` if it writes nothing, so that the round never completes.
     pub(super) fn answer(
         &self,
         candidates: &[Candidate],

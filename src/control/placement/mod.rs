@@ -1,7 +1,7 @@
-//! ham-placement's PlacementRule reconciler and decision maker at d795c40 (`pkg/controller/placementrule`).
+//! ham-placement's PlacementRule controller at d795c40 (`pkg/controller/placementrule`).
 //!
-//! It decides in rounds. Each waits for every advisor, then either decides or drops candidates and
-//! opens the next.
+//! The reconciler and its decision maker work in rounds. Each round waits for every advisor, then
+//! either decides or drops candidates and opens the next.
 
 mod advisor;
 mod spec;
@@ -12,25 +12,25 @@ use crate::base::units::AdvisorId;
 use advisor::Answer;
 pub(crate) use spec::{Advisor, AdvisorKind, Candidate, Role, Spec};
 
-/// Where one wake left the rule.
+/// The result of one reconcile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Decision {
     pub(crate) state: State,
-    /// It started over from a fresh list of candidates.
+    /// Whether the rule started over from a fresh list of candidates.
     pub(crate) reset: bool,
-    /// All earlier answers are erased or cancelled, and each advisor is due again.
+    /// Whether a round began, which erases or cancels all answers and asks each advisor again.
     pub(crate) opened_round: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum State {
-    /// The old decisions stand.
+    /// No site is a candidate, and the old decisions stand.
     NoCandidates,
-    /// For this advisor, and perhaps others. There is no timeout.
+    /// The rule waits for this advisor, and perhaps others. There is no timeout.
     Waiting(AdvisorId),
     /// The predicates allow nothing, which clears the decisions.
     NothingAllowed,
-    /// There are no more candidates than replicas, so all that the predicates allow are decided on.
+    /// The candidates do not outnumber the replicas, so all that the predicates allow are chosen.
     AllAllowed,
     /// The advisors agree on exactly as many as are needed; weights play no part.
     Agreed,
@@ -38,6 +38,7 @@ pub(crate) enum State {
     Stuck(AdvisorId),
 }
 
+/// The state that one PlacementRule keeps between reconciles.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Rule {
     candidates: Vec<Candidate>,
@@ -57,7 +58,7 @@ impl Rule {
         &self.candidates
     }
 
-    /// Since the last reset, in the order in which they went.
+    /// The candidates dropped since the last reset, in the order in which they were dropped.
     pub(crate) fn dropped(&self) -> &[Candidate] {
         &self.dropped
     }
@@ -71,14 +72,14 @@ impl Rule {
         self.has_observed_spec = false;
     }
 
-    /// Lets an advisor answer on the rule's candidates, lost ones included. Returns whether it
-    /// wrote anything, which wakes the controller.
+    /// Lets an advisor answer on the rule's candidates, even those whose site is gone. Returns
+    /// whether it wrote anything, which triggers a reconcile.
     pub(crate) fn consult(&mut self, spec: &Spec, advisor: &Advisor) -> bool {
         let answer = advisor.answer(&self.candidates, spec.replicas);
         answer.map(|answer| self.answers.insert(advisor.id, answer)).is_some()
     }
 
-    /// Takes steps until one changes nothing. `fresh` is the eligible sites that are present.
+    /// Reconciles until a step changes nothing. `fresh` is the eligible sites that exist now.
     pub(crate) fn reconcile(&mut self, spec: &Spec, fresh: Vec<Candidate>) -> Decision {
         let is_known =
             |candidate| self.candidates.contains(candidate) || self.dropped.contains(candidate);
@@ -105,7 +106,7 @@ impl Rule {
         }
     }
 
-    /// `None` when it has dropped candidates, and needs another round.
+    /// The state that this round ends in, or `None` if it dropped candidates and needs another.
     fn decide(&mut self, spec: &Spec) -> Option<State> {
         if self.candidates.is_empty() && self.dropped.is_empty() {
             return Some(State::NoCandidates);
@@ -147,7 +148,7 @@ impl Rule {
         None
     }
 
-    /// The first candidate with the fewest points goes, and the search for it reorders the rest.
+    /// Drops the first candidate with the fewest points. The search for it reorders the rest.
     fn drop_weakest(&mut self, spec: &Spec) {
         let mut weighed: Vec<(Candidate, i64)> = self
             .candidates

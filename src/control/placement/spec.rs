@@ -6,9 +6,9 @@ use crate::base::units::{AdvisorId, SiteId, Span};
 pub(crate) struct Spec {
     /// The sites that pass `targetLabels`, `targets` and `deployerType`, as the API lists them.
     pub(crate) eligible: Vec<SiteId>,
-    /// How many to decide on. Absent, all that the predicates allow.
+    /// The number of sites to choose, or `None` for all that the predicates allow.
     pub(crate) replicas: Option<usize>,
-    /// The bonus of a site that is already decided on.
+    /// The bonus points of a site that is already chosen.
     pub(crate) decision_weight: i64,
     pub(crate) advisors: Vec<Advisor>,
 }
@@ -26,23 +26,23 @@ pub(crate) struct Advisor {
 pub(crate) enum Role {
     Predicate,
     Priority,
-    /// Any other `type`: waited for, and then ignored.
+    /// Any other `type`. The rule waits for the advisor, and then ignores its answer.
     Ignored,
 }
 
-/// How an advisor comes to its answer.
+/// The way in which an advisor comes to its answer.
 #[derive(Clone, Debug)]
 pub(crate) enum AdvisorKind {
     Alphabet,
-    /// The vetoed sites, if it has `rules` at all.
+    /// The vetoed sites, or `None` if the advisor has no `rules`.
     Veto(Option<Vec<SiteId>>),
-    /// Scores from 0 to 100.
+    /// The scores that the scenario gives to sites, from 0 to 100.
     Scripted(Vec<(SiteId, i64)>),
-    /// Nothing serves that name.
+    /// No advisor of that name is running.
     Absent,
 }
 
-/// A site as one object. One that leaves and returns is another candidate.
+/// One incarnation of a site. A site that leaves and returns is a new candidate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Candidate {
     pub(crate) site: SiteId,

@@ -1,8 +1,8 @@
-//! A queue that jobs take their work from in lumps. Between two lumps, nothing serves it.
+//! A queue that jobs take their work from in portions. Nothing serves it in between.
 
 use super::{Batch, Queue, Settings};
 
-/// Less work than this is rounding error, unless a job takes less than one unit.
+/// The amount of work that counts as rounding error. It shrinks if a job takes less than one unit.
 const DUST: f64 = 1e-6;
 
 /// The work that some jobs took together, in equal parts.
@@ -10,7 +10,7 @@ const DUST: f64 = 1e-6;
 pub(crate) struct Portion {
     pub(crate) jobs: u32,
     work: f64,
-    /// When it arrived, in case it has to go back.
+    /// The batches in which the work arrived, in case it has to go back to the queue.
     batches: Vec<Batch>,
     is_after_restart: bool,
 }
@@ -20,21 +20,21 @@ pub(crate) struct Portion {
 pub(super) struct RunningJobs {
     working: u32,
     most: u32,
-    /// When `working` last changed, and all the work done until then.
+    /// The time at which `working` last changed; `done` is all the work done until then.
     since: f64,
     done: f64,
 }
 
-/// Call those that change it between two turns at one instant.
+/// The methods here that change the queue must be called between two turns at one instant.
 impl Queue {
     pub(crate) fn for_jobs(settings: Settings) -> Self {
         let running_jobs =
             RunningJobs { most: settings.partitions.unwrap_or(u32::MAX), ..RunningJobs::default() };
-        // With no partition, no pod draws on it steadily.
+        // With zero partitions, no pod serves the queue continuously.
         Self { running_jobs, ..Self::new(Settings { partitions: Some(0), ..settings }) }
     }
 
-    /// Gives `per_job` each to as many of `jobs` as it can, or else all that is left to one.
+    /// Gives `per_job` work each to as many of `jobs` as it can, or else all that is left to one.
     pub(crate) fn hand_out(&mut self, jobs: u32, per_job: f64) -> Option<Portion> {
         let (now, backlog, dust) = (self.phase.start, self.phase.backlog, DUST * per_job.min(1.0));
         let free = jobs.min(self.running_jobs.most - self.running_jobs.working);
@@ -56,7 +56,7 @@ impl Queue {
         Some(Portion { jobs, work, batches, is_after_restart: self.tally.has_restarted })
     }
 
-    /// How long each of its jobs works on a portion.
+    /// The seconds for which each of a portion's jobs works.
     pub(crate) fn seconds_for(&self, portion: &Portion) -> f64 {
         portion.work / f64::from(portion.jobs) / self.settings.per_pod
     }
@@ -68,7 +68,7 @@ impl Queue {
         );
     }
 
-    /// The work of killed jobs returns to its old place, as a broker delivers it again.
+    /// Returns the work of killed jobs to its old place in the queue, as a broker redelivers it.
     pub(crate) fn take_back(&mut self, portion: &Portion) {
         let oldest_kept = self.phase.start - self.timeout;
         let mut expired = 0.0;

@@ -1,7 +1,7 @@
-//! Work as a fluid, served first in, first out.
+//! A queue that treats work as a fluid, and serves it first in, first out.
 //!
-//! While arrivals and capacity are constant, everything moves in straight lines. So the queue is a
-//! chain of [`Phase`]s whose ends are solved for, and looking at one changes nothing.
+//! While arrivals and capacity are constant, every quantity changes linearly. So the queue is a
+//! chain of [`Phase`]s whose ends are solved for, and reading a phase changes nothing.
 
 mod jobs;
 mod tally;
@@ -16,19 +16,19 @@ use strum::{IntoStaticStr, VariantArray};
 
 use crate::base::units::Span;
 
-/// Seconds. Above the rounding error of any time in a run, and far below the clock's step.
+/// A margin in seconds: above the rounding error of any time in a run, far below the clock's step.
 const SLACK: f64 = 1e-7;
-/// With more batches waiting than this, those that are brief beside the wait are joined.
+/// The number of waiting batches above which those that are brief beside the wait are joined.
 const MANY_BATCHES: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {
-    /// Work per second.
+    /// The work that one pod does per second.
     pub(crate) per_pod: f64,
     pub(crate) timeout: Option<Span>,
-    /// Pods beyond this many get no work.
+    /// The most pods that can get work; any more stay idle.
     pub(crate) partitions: Option<u32>,
-    /// All pods stop for this long whenever their number changes.
+    /// The time for which all pods stop whenever the number of ready pods changes.
     pub(crate) resize_pause: Span,
 }
 
@@ -41,9 +41,9 @@ pub(crate) enum FlowSeries {
     Backlog,
     Wait,
     Utilization,
-    /// What jobs have taken, until they exit.
+    /// The work that jobs have taken, until they exit.
     InFlight,
-    /// The backlog and what is in flight.
+    /// The backlog plus the work in flight.
     Unfinished,
 }
 
@@ -55,15 +55,15 @@ pub(crate) struct Phase {
     pub(crate) arrivals: f64,
     pub(crate) throughput: f64,
     pub(crate) drops: f64,
-    /// At the start, like `wait`.
+    /// The waiting work at the start of the phase.
     backlog: f64,
-    /// The age of the oldest work.
+    /// The age of the oldest work at the start of the phase.
     wait: f64,
     wait_slope: f64,
     ready: u32,
     per_pod: f64,
     in_flight: f64,
-    /// On work that has already left the queue.
+    /// The jobs' throughput, on work that has already left the queue.
     job_throughput: f64,
 }
 
@@ -72,7 +72,7 @@ impl Phase {
         Self { end, ..self }
     }
 
-    /// The value at the start, and its change per second.
+    /// The series' value at the start of the phase, and its change per second.
     pub(crate) fn line(&self, series: FlowSeries) -> (f64, f64) {
         match series {
             FlowSeries::Arrivals => (self.arrivals, 0.0),
@@ -98,11 +98,11 @@ impl Phase {
     }
 }
 
-/// What is still waiting of the work that came at one rate.
+/// The work that arrived at one rate and is still waiting.
 #[derive(Clone, Copy, Debug)]
 struct Batch {
     from: f64,
-    /// Infinite while it is still arriving.
+    /// The end of the batch's arrivals, which is infinite while they go on.
     until: f64,
     rate: f64,
 }
@@ -117,7 +117,7 @@ impl Batch {
 pub(crate) struct Queue {
     settings: Settings,
     timeout: f64,
-    /// Oldest first.
+    /// The waiting batches, oldest first.
     waiting: VecDeque<Batch>,
     phase: Phase,
     /// Whether the phase ends because the oldest batch is used up.
@@ -141,7 +141,7 @@ impl Queue {
         }
     }
 
-    /// The one under way. It ends sooner if arrivals or pods change.
+    /// The phase under way. It ends early if arrivals or pods change.
     pub(crate) fn phase(&self) -> &Phase {
         &self.phase
     }
@@ -150,7 +150,7 @@ impl Queue {
         self.phase.ready
     }
 
-    /// All the work so far, at a time within the phase.
+    /// The totals of all work up to `now`, which lies within the phase.
     pub(crate) fn totals(&self, now: f64) -> Totals {
         let totals = self.tally.totals.after(&self.phase, now);
         Totals { served: totals.served + self.done_by_jobs(now), ..totals }
@@ -189,12 +189,12 @@ impl Queue {
         }
     }
 
-    /// Scores count from here, with what is waiting as if it had just arrived. Call it after a turn.
+    /// Restarts the tally, counting the backlog as if it had just arrived. Call it after a turn.
     pub(crate) fn forget_warmup(&mut self) {
         self.tally.restart(self.phase.backlog);
     }
 
-    /// Call it after a last turn. What still waits counts with the wait that it has had so far.
+    /// Closes the tally after a last turn. Work that still waits counts with its wait so far.
     pub(crate) fn into_tally(mut self) -> Tally {
         let now = self.phase.start;
         for batch in &self.waiting {
@@ -247,7 +247,7 @@ impl Queue {
     fn serve_oldest(&mut self, now: f64, capacity: f64) {
         let (Some(oldest), phase) = (self.waiting.front(), &mut self.phase) else { return };
         (phase.throughput, phase.wait) = (capacity, (now - oldest.from).min(self.timeout));
-        // How many seconds of arrivals leave the queue in one second.
+        // The pace is how many seconds of arrivals leave the queue in one second.
         let mut pace = capacity / oldest.rate;
         if pace < 1.0 && phase.wait >= self.timeout - SLACK {
             (pace, phase.wait, phase.drops) = (1.0, self.timeout, oldest.rate - capacity);

@@ -1,4 +1,4 @@
-//! What a queue has been through.
+//! A queue's running statistics: its totals of work, its waits and its elasticity.
 
 use super::waits::Waits;
 use super::{FlowSeries, Phase};
@@ -8,7 +8,7 @@ pub(crate) struct Tally {
     pub(super) totals: Totals,
     /// The part of the totals that fell in the warm-up.
     ignored: Totals,
-    /// What jobs have taken and not given back, since the warm-up. It counts as served.
+    /// The work that jobs have taken and not given back since the warm-up. It counts as served.
     pub(super) taken: f64,
     pub(super) has_restarted: bool,
     pub(super) waits: Waits,
@@ -22,7 +22,7 @@ pub(crate) struct Totals {
     pub(crate) dropped: f64,
 }
 
-/// Ready pods against the fewest that could keep up with the arrivals.
+/// The gap between the ready pods and the fewest that could keep up with the arrivals.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Elasticity {
     pub(crate) missing_pod_seconds: f64,
@@ -31,7 +31,7 @@ pub(crate) struct Elasticity {
     pub(crate) seconds_spare: f64,
 }
 
-/// Exactly enough pods must not round up to one more.
+/// The fewest pods that keep up. The margin stops an exact fit from rounding up to one more.
 pub(crate) fn pods_needed(arrivals: f64, per_pod: f64) -> f64 {
     (arrivals / per_pod * (1.0 - 1e-12)).ceil()
 }
@@ -89,7 +89,7 @@ impl Tally {
         *self = Self { totals: self.totals, ignored, has_restarted: true, ..Self::default() };
     }
 
-    /// Work that a job took in the warm-up was never counted, so on its return it counts as arrived.
+    /// Counts returned work as arrived, since a job took it in the warm-up and it went uncounted.
     pub(super) fn count_from_warmup(&mut self, work: f64) {
         self.ignored.arrived -= work;
         self.taken += work;

@@ -1,8 +1,8 @@
-//! How long work waited, in bins that are each under 0.4% wide.
+//! A histogram of how long work waited, in bins that are each under 0.4% wide.
 
-/// Seconds. Shorter waits share the first bin.
+/// The end of the first bin, in seconds. All shorter waits share that bin.
 const SHORTEST: f64 = 1.0 / 1024.0;
-/// A bin is a float's exponent and the first 8 bits of its fraction.
+/// The low bits that binning drops, which leaves a float's exponent and 8 bits of its fraction.
 const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - 1 - 8;
 
 #[derive(Clone, Debug, Default)]
@@ -17,8 +17,8 @@ pub(super) struct Waits {
 #[derive(Clone, Copy, Debug, Default)]
 struct Bin {
     work: f64,
-    /// From this bin on, each has this much more work per second of its width. So a long range of
-    /// waits is added at its two ends alone.
+    /// The change, from this bin on, in the work per second of a bin's width. It lets a long range
+    /// of waits be added at its two ends alone.
     density_change: f64,
     /// One exact wait and its work, so that a timeout or a steady wait comes out exactly.
     plateau: (f64, f64),

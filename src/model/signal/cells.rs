@@ -1,10 +1,10 @@
-//! Cutting a stretch of a curve into cells of nearly equal length.
+//! The division of a stretch of a curve into cells of nearly equal length.
 
 use std::ops::Range;
 
 use crate::base::units::Span;
 
-/// Shorter cells would cost time, and no controller could tell.
+/// The shortest cell. Shorter ones would cost time, and no controller could tell the difference.
 const SHORTEST: Span = Span::from_millis(100);
 
 pub(super) struct Cells {

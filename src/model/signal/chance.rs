@@ -7,7 +7,7 @@ use super::{Piece, Signal};
 use crate::base::random::{Draws, Key};
 use crate::base::units::{Span, Time};
 
-/// Equal stretches from t=0 on, each with its own luck.
+/// Equal stretches of time from t=0 on, each with its own random draws.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Buckets {
     pub(crate) key: Key,
@@ -31,7 +31,7 @@ pub(crate) struct Noise {
 }
 
 impl Noise {
-    /// `spread` is the factor's standard deviation.
+    /// Makes a factor whose standard deviation is `spread`.
     pub(crate) fn new(buckets: Buckets, spread: f64) -> Self {
         Self { buckets, sigma: libm::log1p(spread * spread).sqrt() }
     }
@@ -55,7 +55,7 @@ impl Noise {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Bursts {
     pub(crate) buckets: Buckets,
-    /// Shorter than a bucket, and no longer than a bucket over `times`.
+    /// The length of a burst: less than a bucket's, and at most a bucket's divided by `times`.
     pub(crate) length: Span,
     pub(crate) times: f64,
 }
@@ -83,7 +83,7 @@ impl Bursts {
 #[derive(Clone, Debug)]
 pub(crate) struct Poisson {
     pub(crate) buckets: Buckets,
-    /// Never negative.
+    /// The mean rate of arrivals, which is never negative.
     pub(crate) rate: Arc<Signal>,
 }
 
@@ -100,7 +100,7 @@ impl Poisson {
         Piece { value: draws.poisson(expected) / self.buckets.width.seconds(), until: bucket.end }
     }
 
-    /// The chance of more is below 1e-40.
+    /// An upper bound on the rate. The chance of a higher one is below 1e-40.
     pub(super) fn highest(&self) -> f64 {
         2.0 * self.rate.magnitude() + 100.0 / self.buckets.width.seconds()
     }

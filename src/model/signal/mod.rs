@@ -1,4 +1,4 @@
-//! The outside world as functions of time.
+//! Signals: the outside world, such as load, as functions of time.
 //!
 //! A value depends on the time and the seed alone, so a signal holds no state and serves any
 //! number of runs.
@@ -21,7 +21,7 @@ pub(crate) use periodic::{Sine, Spike};
 pub(crate) use points::{Ramp, Steps};
 pub(crate) use table::Table;
 
-/// Cheap to clone, however many points it has.
+/// A function of time. It is cheap to clone, however many points it has.
 #[derive(Clone, Debug)]
 pub(crate) enum Signal {
     Constant(f64),
@@ -34,22 +34,22 @@ pub(crate) enum Signal {
     Poisson(Poisson),
     Sum(Arc<[Signal]>),
     Product(Arc<[Signal]>),
-    /// The first stretch of this length, again and again.
+    /// A signal whose first stretch of this length repeats for ever.
     Repeat(Arc<Signal>, Span),
-    /// Another signal, worked out in advance for one seed.
+    /// Another signal, precomputed for one seed.
     Tabulated(Arc<Table>),
 }
 
-/// One cell of the staircase that stands for a signal where it must be constant for a while.
+/// One cell of the step function that approximates a signal where a constant rate is needed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Piece {
-    /// The mean over the whole cell. For a sum or a product, that of its parts' values.
+    /// The mean over the whole cell. A sum or a product combines its parts' means.
     pub(crate) value: f64,
     /// The end of the cell, or [`Time::NEVER`].
     pub(crate) until: Time,
 }
 
-/// No value lies outside these.
+/// The bounds that no value of a signal lies outside.
 #[derive(Clone, Copy, Debug)]
 struct Bounds {
     lowest: f64,
@@ -83,7 +83,7 @@ impl Signal {
         }
     }
 
-    /// The cell that holds `now`. Its borders never depend on when anyone asks.
+    /// The cell that holds `now`. Its borders do not depend on which time within it is asked for.
     pub(crate) fn piece(&self, now: Time, seed: u64) -> Piece {
         match self {
             Self::Tabulated(table) => table.piece(now, seed),
@@ -109,12 +109,12 @@ impl Signal {
         }
     }
 
-    /// Over a stretch that is not empty.
+    /// The signal's mean over a stretch of time, which must not be empty.
     pub(crate) fn mean(&self, stretch: Range<Time>, seed: u64) -> f64 {
         let (mut now, mut mean) = (stretch.start, 0.0);
         while now < stretch.end {
             let until = self.piece(now, seed).until.min(stretch.end);
-            // Within one cell a signal is all but straight, so the middle gives the mean of any part.
+            // Within a cell a signal is nearly linear, so the middle of any part gives its mean.
             let middle = now + Span::from_millis((until - now).millis() / 2);
             mean += self.at(middle, seed)
                 * ((until - now).seconds() / (stretch.end - stretch.start).seconds());
@@ -123,7 +123,6 @@ impl Signal {
         mean
     }
 
-    /// Whether the seed matters.
     pub(crate) fn is_random(&self) -> bool {
         match self {
             Self::Noise(_) | Self::Bursts(_) | Self::Poisson(_) => true,
@@ -136,18 +135,18 @@ impl Signal {
         }
     }
 
-    /// No value is lower, with any seed. Parts that cancel each other make it too low.
+    /// A lower bound on the values, for any seed. Parts that cancel each other make it too low.
     pub(crate) fn lowest(&self) -> f64 {
         self.bounds().lowest
     }
 
-    /// No value is further from zero.
+    /// An upper bound on the absolute values.
     pub(crate) fn magnitude(&self) -> f64 {
         let Bounds { lowest, highest } = self.bounds();
         highest.max(-lowest)
     }
 
-    /// At most this many pieces start before `end`.
+    /// An upper bound on the number of pieces that start before `end`.
     pub(crate) fn expected_pieces(&self, end: Time) -> u64 {
         match self {
             Self::Tabulated(table) => table.original.expected_pieces(end),
@@ -213,12 +212,12 @@ impl Bounds {
     }
 }
 
-/// How far into its period `now` lies.
+/// The offset of `now` within its period.
 fn phase(now: Time, period: Span) -> Span {
     Span::from_millis(now.millis().rem_euclid(period.millis()))
 }
 
-/// How many periods start before `end`; at least one.
+/// The number of periods that start before `end`; at least one.
 fn rounds(end: Time, period: Span) -> u64 {
     end.millis().max(1).unsigned_abs().div_ceil(period.millis().unsigned_abs())
 }

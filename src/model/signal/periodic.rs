@@ -11,7 +11,7 @@ pub(crate) struct Sine {
     pub(crate) min: f64,
     pub(crate) max: f64,
     pub(crate) period: Span,
-    /// An instant at which it is at `min`.
+    /// An instant at which the sine is at `min`.
     pub(crate) trough: Time,
 }
 
@@ -34,7 +34,7 @@ impl Sine {
         rounds(end, self.period) * self.cells().count() + 1
     }
 
-    /// One a minute for a daily cycle.
+    /// The cells of one period: one a minute for a daily cycle.
     fn cells(&self) -> Cells {
         Cells::new(self.period, 1_440)
     }
@@ -52,12 +52,12 @@ impl Sine {
     }
 }
 
-/// `height` for a while, and otherwise 0.
+/// A signal that is `height` for a while, and otherwise 0.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Spike {
     pub(crate) at: Time,
     pub(crate) length: Span,
-    /// No shorter than `length`.
+    /// The period, if the spike repeats. It is no shorter than `length`.
     pub(crate) every: Option<Span>,
     pub(crate) height: f64,
 }

@@ -6,20 +6,20 @@ use super::cells::Cells;
 use super::{Bounds, Piece};
 use crate::base::units::Time;
 
-/// Each value holds until the next point.
+/// A signal that holds each point's value until the next point.
 #[derive(Clone, Debug)]
 pub(crate) struct Steps(pub(super) Points);
 
-/// Straight lines between the points.
+/// A signal that runs in straight lines between its points.
 #[derive(Clone, Debug)]
 pub(crate) struct Ramp(pub(super) Points);
 
-/// Before the first point and after the last, a signal holds that point's value.
+/// A signal's points. Before the first and after the last, the signal holds that point's value.
 #[derive(Clone, Debug)]
 pub(super) struct Points {
-    /// Never empty, and in strictly rising time order.
+    /// The points, at least one, in strictly rising time order.
     all: Arc<[Point]>,
-    /// Kept, since a trace is checked far more often than it is read.
+    /// The values' bounds, cached because a trace is checked far more often than it is read.
     pub(super) bounds: Bounds,
 }
 

@@ -1,4 +1,4 @@
-//! Where to look at a signal, to record or draw it with a bounded number of points.
+//! The times at which to sample a signal, to record or draw it with a bounded number of points.
 
 use std::collections::BTreeSet;
 use std::iter::successors;
@@ -10,7 +10,7 @@ use crate::base::limits;
 use crate::base::units::{Span, Time};
 
 impl Signal {
-    /// t=0 and the corners, and a grid of this `interval` unless the corners tell all.
+    /// The times to sample: t=0, the corners and, if it varies between them, a grid of `interval`.
     pub(crate) fn sample_times(&self, end: Time, interval: Span, seed: u64) -> BTreeSet<Time> {
         let mut corners = Corners::before(end, seed);
         let tell_all = corners.add(self);
@@ -18,14 +18,14 @@ impl Signal {
         grid.take_while(|time| *time < end).chain(corners.times).collect()
     }
 
-    /// Where it jumps, bends or turns, in no order. A part with too many corners adds none.
+    /// The signal's jumps, bends and turns, in no order. A part with too many corners adds none.
     pub(crate) fn corners(&self, end: Time, seed: u64) -> Vec<Time> {
         let mut corners = Corners::before(end, seed);
         corners.add(self);
         corners.times
     }
 
-    /// Whether it moves without ever jumping, so that straight lines draw it best.
+    /// Whether the signal varies without ever jumping, so that straight lines draw it best.
     pub(crate) fn is_continuous(&self) -> bool {
         match self {
             Self::Ramp(_) | Self::Sine(_) => true,
@@ -49,7 +49,7 @@ impl Signal {
     }
 }
 
-/// Gathered part by part, so that a brief spike still shows under a week of noise.
+/// A signal's corners, gathered part by part so that a brief spike shows under a week of noise.
 struct Corners {
     end: Time,
     seed: u64,
@@ -61,7 +61,7 @@ impl Corners {
         Self { end, seed, times: Vec::new() }
     }
 
-    /// Returns whether `signal` is constant between the corners that were added.
+    /// Adds the corners of `signal`, and returns whether it is constant between them.
     fn add(&mut self, signal: &Signal) -> bool {
         match signal {
             Signal::Constant(_) => true,
@@ -96,7 +96,7 @@ impl Corners {
         self.add_if_few(signal.expected_pieces(self.end), successors(Some(Time::START), next))
     }
 
-    /// With its peaks and troughs, a fast sine does not pass for a slow one.
+    /// Adds a sine's peaks and troughs, so that a fast sine does not pass for a slow one.
     fn add_turns(&mut self, sine: &Sine) {
         let (period, lead) = (sine.period.millis(), sine.since_trough(Time::START).millis());
         let turns = (0..).map(|turn| Time::after(Span::from_millis(turn * period / 2 - lead)));
@@ -118,7 +118,7 @@ impl Corners {
         self.add_if_few(count, times) && tell_all
     }
 
-    /// About `count` of the rising `times` lie before the end.
+    /// Adds the roughly `count` rising `times` that precede the end. Returns false if too many.
     fn add_if_few(&mut self, count: u64, times: impl Iterator<Item = Time>) -> bool {
         let fits = count.saturating_add(self.times.len() as u64) <= limits::SIGNAL_CORNERS;
         if fits {

@@ -1,23 +1,23 @@
-//! A signal worked out in advance, for the thousands of runs that all meet the same traffic.
+//! A precomputed signal, for the thousands of runs that all meet the same traffic.
 
 use std::iter::successors;
 
 use super::{Piece, Signal};
 use crate::base::units::{Span, Time};
 
-/// Where pieces crowd closer than this, looking through them is slower than asking the original.
+/// The most pieces that a look-up scans. Scanning more is slower than asking the original.
 const NEARBY: usize = 32;
 
-/// It gives exactly what the original does, and asks the original for whatever it lacks.
+/// A cache that gives exactly what the original signal does, and asks it for whatever is missing.
 #[derive(Debug)]
 pub(crate) struct Table {
     pub(super) original: Signal,
-    /// Absent if the seed plays no part.
+    /// The seed that the table was computed for, or `None` if the signal is not random.
     seed: Option<u64>,
     tick: Span,
-    /// At each multiple of `tick`.
+    /// The signal's value at each multiple of `tick`.
     values: Vec<f64>,
-    /// All that start before the end, in order.
+    /// The pieces that start before the end, in order.
     pieces: Vec<Piece>,
     stride: Span,
     /// The index of the piece at each multiple of `stride`.
@@ -25,7 +25,7 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    /// About how many bytes one would take.
+    /// The approximate size in bytes of a table for `signal`.
     pub(crate) fn size(signal: &Signal, end: Time, tick: Span) -> u64 {
         signal
             .expected_pieces(end)
@@ -33,7 +33,7 @@ impl Table {
             .saturating_add(8 * (end.millis() / tick.millis()).unsigned_abs())
     }
 
-    /// `tick` is the period at which controllers mostly read it.
+    /// Precomputes `original` up to `end`. `tick` is the period at which controllers mostly read.
     pub(crate) fn new(original: &Signal, seed: u64, end: Time, tick: Span) -> Self {
         let grid = |step: Span| {
             successors(Some(Time::START), move |time| Some(*time + step))

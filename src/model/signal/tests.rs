@@ -1,4 +1,4 @@
-//! The staircase, which no scenario shows directly.
+//! Tests of a signal's step function, which no scenario shows directly.
 
 use proptest::prelude::*;
 
