@@ -79,7 +79,7 @@ pub(crate) struct Escalator {
     lock: ScaleLock,
     knows_node_size: bool,
     /// The nodes tainted in dry mode, whose taints exist only here.
-    pretended_taints: BTreeSet<NodeId>,
+    dry_mode_taints: BTreeSet<NodeId>,
 }
 
 impl Escalator {
@@ -88,7 +88,7 @@ impl Escalator {
         self.knows_node_size |= !nodes.is_empty();
         let (tainted, untainted): (Vec<&Node>, Vec<&Node>) = nodes
             .iter()
-            .partition(|node| node.tainted.is_some() || self.pretended_taints.contains(&node.id));
+            .partition(|node| node.tainted.is_some() || self.dry_mode_taints.contains(&node.id));
         let shortfall = i64::from(config.min_nodes) - untainted.len() as i64;
         let (mut percent, mut released_after) = (None, None);
         let (reason, delta) = if nodes.is_empty() && !inputs.demand.has_pods {
@@ -135,8 +135,8 @@ impl Escalator {
             self.lock.take(inputs.now);
         }
         if inputs.config.dry_mode {
-            self.pretended_taints.retain(|node| !actions.untaint.contains(node));
-            self.pretended_taints.extend(&actions.taint);
+            self.dry_mode_taints.retain(|node| !actions.untaint.contains(node));
+            self.dry_mode_taints.extend(&actions.taint);
         }
     }
 }

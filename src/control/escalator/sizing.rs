@@ -70,8 +70,8 @@ fn is_starved(inputs: Inputs, untainted: &[&Node]) -> bool {
 /// Whether a node is due for rotation. Only a group at its minimum, with no taints, rotates.
 fn has_old_node(inputs: Inputs, untainted: &[&Node]) -> bool {
     let Inputs { config, now, nodes, .. } = inputs;
-    let is_at_rest = untainted.len() == nodes.len() && untainted.len() == config.min_nodes as usize;
-    is_at_rest
+    let at_minimum = untainted.len() == nodes.len() && untainted.len() == config.min_nodes as usize;
+    at_minimum
         && config
             .max_node_age
             .zip(nodes.first())

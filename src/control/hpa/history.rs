@@ -18,8 +18,8 @@ pub(super) struct Recommendations {
     aged_out: BinaryHeap<Recommendation>,
     /// The stabilization windows for scaling up and down.
     windows: (Span, Span),
-    lowest: Extreme,
-    highest: Extreme,
+    lowest: SlidingMax,
+    highest: SlidingMax,
     streak: Streak,
 }
 
@@ -125,7 +125,7 @@ impl Recommendations {
         self.live.extend(self.aged_out.drain());
         self.live.make_contiguous().sort_by_key(|entry| entry.time);
         (self.windows, self.lowest, self.highest) =
-            (windows, Extreme::default(), Extreme::default());
+            (windows, SlidingMax::default(), SlidingMax::default());
         for entry in &self.live {
             self.lowest.add(entry.time, !entry.replicas, windows.0);
             self.highest.add(entry.time, entry.replicas, windows.1);
@@ -135,9 +135,9 @@ impl Recommendations {
 
 /// A sliding window's maximum. It keeps the values that exceed all later ones, oldest first.
 #[derive(Clone, Debug, Default)]
-struct Extreme(VecDeque<(Time, u32)>);
+struct SlidingMax(VecDeque<(Time, u32)>);
 
-impl Extreme {
+impl SlidingMax {
     #[inline]
     fn add(&mut self, now: Time, value: u32, window: Span) -> u32 {
         if window == Span::ZERO {
@@ -192,7 +192,7 @@ mod tests {
     use super::*;
 
     /// Adds to a plain list, as the real HPA does.
-    fn add_plainly(
+    fn add_to_list(
         list: &mut Vec<(Time, u32)>,
         now: Time,
         wanted: u32,
@@ -222,7 +222,7 @@ mod tests {
             for (gap, wanted, new_windows) in repeated {
                 (now, windows) = (now + Span::from_seconds(gap), new_windows.unwrap_or(windows));
                 let (up, down) = (Span::from_seconds(windows.0), Span::from_seconds(windows.1));
-                prop_assert_eq!(quick.add(now, wanted, up, down), add_plainly(&mut plain, now, wanted, up, down));
+                prop_assert_eq!(quick.add(now, wanted, up, down), add_to_list(&mut plain, now, wanted, up, down));
             }
         }
     }

@@ -81,7 +81,7 @@ impl Tolerance {
     }
 
     #[inline]
-    fn judge(self, ratio: f64, if_tolerated: u32, otherwise: f64) -> Proposal {
+    fn propose(self, ratio: f64, if_tolerated: u32, otherwise: f64) -> Proposal {
         if self.covers(ratio) {
             Proposal { replicas: if_tolerated, ratio, basis: Basis::Tolerated }
         } else {
@@ -110,10 +110,10 @@ fn from_total(target: Target, total: Milli, replicas: Replicas, tolerance: Toler
     if let Target::Value(_) = target {
         // Only ready pods are multiplied, so an overload can ask for fewer than are starting.
         let ratio = value / goal;
-        tolerance.judge(ratio, replicas.desired, ratio * f64::from(replicas.ready))
+        tolerance.propose(ratio, replicas.desired, ratio * f64::from(replicas.ready))
     } else {
         // A tolerated ratio proposes the pods that exist, not the count that is desired.
-        tolerance.judge(value / (goal * f64::from(replicas.pods)), replicas.pods, value / goal)
+        tolerance.propose(value / (goal * f64::from(replicas.pods)), replicas.pods, value / goal)
     }
 }
 
@@ -127,42 +127,42 @@ fn from_samples(
     if good == 0 {
         return Err(Failure::NoGoodPod);
     }
-    let scale = PodScale::new(target, samples.request)?;
+    let goal = PodTarget::new(target, samples.request)?;
     let measured = i128::from(samples.each.0) * i128::from(good);
-    let ratio = scale.ratio(measured, good);
+    let ratio = goal.ratio(measured, good);
     if missing == 0 && (set_aside == 0 || ratio <= 1.0) {
-        return Ok(tolerance.judge(ratio, current, ratio * f64::from(good)));
+        return Ok(tolerance.propose(ratio, current, ratio * f64::from(good)));
     }
 
     // Each pod without a good sample is assumed to count against the change.
     let (sum, pods) = if ratio > 1.0 {
         (measured, good + missing + set_aside)
     } else if ratio < 1.0 {
-        (measured + scale.busy_pod() * i128::from(missing), good + missing)
+        (measured + goal.assumed_usage() * i128::from(missing), good + missing)
     } else {
         (measured, good)
     };
-    let cautious = scale.ratio(sum, pods);
-    let replicas = round_up(cautious * f64::from(pods));
-    let reverses = (ratio > 1.0 && cautious < 1.0) || (ratio < 1.0 && cautious > 1.0);
+    let adjusted = goal.ratio(sum, pods);
+    let replicas = round_up(adjusted * f64::from(pods));
+    let reverses = (ratio > 1.0 && adjusted < 1.0) || (ratio < 1.0 && adjusted > 1.0);
     let contradicts =
-        (cautious > 1.0 && replicas < current) || (cautious < 1.0 && replicas > current);
-    Ok(if tolerance.covers(cautious) || reverses || contradicts {
+        (adjusted > 1.0 && replicas < current) || (adjusted < 1.0 && replicas > current);
+    Ok(if tolerance.covers(adjusted) || reverses || contradicts {
         let basis = if tolerance.covers(ratio) { Basis::Tolerated } else { Basis::UnreadyPods };
         Proposal { replicas: current, ratio, basis }
     } else {
-        Proposal { replicas, ratio: cautious, basis: Basis::Ratio }
+        Proposal { replicas, ratio: adjusted, basis: Basis::Ratio }
     })
 }
 
 /// The target that the pods' samples are compared with.
 #[derive(Clone, Copy)]
-enum PodScale {
+enum PodTarget {
     Utilization { percent: i128, request: i128 },
     Average(i128),
 }
 
-impl PodScale {
+impl PodTarget {
     fn new(target: Target, request: Option<Milli>) -> Result<Self, Failure> {
         let Target::Utilization(percent) = target else {
             return Ok(Self::Average(target.amount().0.into()));
@@ -183,7 +183,7 @@ impl PodScale {
     }
 
     /// The usage assumed for a pod without a sample when the others would scale down.
-    fn busy_pod(self) -> i128 {
+    fn assumed_usage(self) -> i128 {
         match self {
             Self::Utilization { percent, request } => request * percent.max(100) / 100,
             Self::Average(target) => target,

@@ -42,7 +42,7 @@ pub(crate) enum Reason {
 
 /// The times that cooldowns run from.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Stamps {
+pub(super) struct CooldownTimes {
     pub(super) created: Time,
     pub(super) last_active: Option<Time>,
 }
@@ -54,20 +54,20 @@ pub(super) fn decide(
     now: Time,
     current: u32,
     found: Activity,
-    stamps: &mut Stamps,
+    times: &mut CooldownTimes,
 ) -> (u32, Reason) {
     if !found.active {
-        return when_inactive(spec, now, current, found.error, *stamps);
+        return when_inactive(spec, now, current, found.error, *times);
     }
-    let asleep = current == 0 || (spec.idle.is_some() && current < spec.min);
-    if asleep && spec.annotations.paused_scale_out {
+    let is_idle = current == 0 || (spec.idle.is_some() && current < spec.min);
+    if is_idle && spec.annotations.paused_scale_out {
         return (current, Reason::WakePaused);
     }
-    if !asleep && found.error && spec.version.polls_heed_errors() {
+    if !is_idle && found.error && spec.version.polls_heed_errors() {
         return (current, Reason::ActiveWithError);
     }
-    stamps.last_active = Some(now);
-    if asleep { (spec.min.max(1), Reason::Wake) } else { (current, Reason::Active) }
+    times.last_active = Some(now);
+    if is_idle { (spec.min.max(1), Reason::Wake) } else { (current, Reason::Active) }
 }
 
 fn when_inactive(
@@ -75,7 +75,7 @@ fn when_inactive(
     now: Time,
     current: u32,
     error: bool,
-    stamps: Stamps,
+    times: CooldownTimes,
 ) -> (u32, Reason) {
     match spec.fallback.map(|fallback| fallback.replicas) {
         _ if !error => {}
@@ -87,11 +87,11 @@ fn when_inactive(
         None if !spec.version.polls_heed_errors() => {}
         Some(_) | None => return (current, Reason::Error),
     }
-    let can_rest = spec.idle.is_some_and(|idle| current > idle) || (spec.min == 0 && current > 0);
-    if can_rest {
-        let (until, reason) = match stamps.last_active {
+    let can_idle = spec.idle.is_some_and(|idle| current > idle) || (spec.min == 0 && current > 0);
+    if can_idle {
+        let (until, reason) = match times.last_active {
             Some(time) => (time + spec.cooldown, Reason::Deactivate),
-            None => (stamps.created + spec.initial_cooldown, Reason::NeverActive),
+            None => (times.created + spec.initial_cooldown, Reason::NeverActive),
         };
         if spec.annotations.paused_scale_in {
             (current, Reason::DeactivatePaused)

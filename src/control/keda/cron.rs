@@ -110,9 +110,9 @@ impl Schedule {
         let by_date = self.days.contains(day.day());
         let by_weekday = self.weekdays.contains(day.weekday().to_sunday_zero_offset());
         // When both day fields are restricted, either will do.
-        let either_is_open = self.days.is_wildcard || self.weekdays.is_wildcard;
+        let has_wildcard = self.days.is_wildcard || self.weekdays.is_wildcard;
         self.months.contains(day.month())
-            && if either_is_open { by_date && by_weekday } else { by_date || by_weekday }
+            && if has_wildcard { by_date && by_weekday } else { by_date || by_weekday }
     }
 }
 

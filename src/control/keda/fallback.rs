@@ -80,7 +80,7 @@ impl Health {
 
     /// Counts one read of `trigger`, and gives the answer for it.
     #[inline]
-    pub(super) fn judge(
+    pub(super) fn record(
         &mut self,
         spec: &Spec,
         trigger: usize,
@@ -106,7 +106,7 @@ impl Health {
     /// Runs [`Self::record`] on a private `copy`, as the HPA's queries do. Only changes to the copy
     /// are written back, and only such a write refreshes it, so it can miss what polls did.
     #[inline]
-    pub(super) fn judge_through(
+    pub(super) fn record_through(
         &mut self,
         copy: &mut Self,
         spec: &Spec,
@@ -115,7 +115,7 @@ impl Health {
         replicas: Replicas,
     ) -> Answer {
         let before = (copy.failures[trigger], copy.condition);
-        let answer = copy.judge(spec, trigger, measurement, replicas);
+        let answer = copy.record(spec, trigger, measurement, replicas);
         let after = (copy.failures[trigger], copy.condition);
         if after.0 != before.0 {
             self.failures[trigger] = after.0;

@@ -126,7 +126,7 @@ impl Spec {
     /// The reconciler's deletion of jobs before it starts a scale loop
     /// (`deletePreviousVersionScaleJobs`), or `None` if it deletes none.
     pub(crate) fn clear(&self, version: Version, jobs: u32, are_old: bool) -> Option<Decision> {
-        let deletes = !self.keeps_old_jobs && (are_old || !version.tells_old_jobs_from_new());
+        let deletes = !self.keeps_old_jobs && (are_old || !version.jobs_carry_generation());
         let reason = if are_old { Reason::Rollout } else { Reason::Restart };
         (deletes && jobs > 0).then_some(Decision {
             from: jobs,
@@ -146,8 +146,8 @@ impl Spec {
         let outcome_with = |room: u32| {
             let demand = self.combine(all, room);
             let extra = from.saturating_sub(self.standing);
-            let given = self.strategy.allows(version, whole(demand.jobs), extra, pending, room);
-            let most = if self.strategy == Strategy::Eager { room } else { whole(demand.length) };
+            let given = self.strategy.allows(version, ceil(demand.jobs), extra, pending, room);
+            let most = if self.strategy == Strategy::Eager { room } else { ceil(demand.length) };
             (demand, given, given.min(most))
         };
         let (demand, given, created) = outcome_with(self.room);
@@ -163,7 +163,7 @@ impl Spec {
         } else {
             (created, if created > 0 { Reason::Strategy } else { Reason::Covered })
         };
-        let wanted = if unbounded.is_active { whole(unbounded.jobs) } else { 0 };
+        let wanted = if unbounded.is_active { ceil(unbounded.jobs) } else { 0 };
         Decision { from, to: from.saturating_add(created), reason, pending, wanted }
     }
 
@@ -200,8 +200,8 @@ impl Strategy {
                 (asked - deduction).saturating_sub((running as f64 * running_share) as i64)
             }
             Self::Accurate => {
-                let spared = if version.accurate_spares_pending_jobs() { pending } else { 0 };
-                if asked + running - spared > room { room - running } else { asked - pending }
+                let ignored = if version.accurate_ignores_pending_jobs() { pending } else { 0 };
+                if asked + running - ignored > room { room - running } else { asked - pending }
             }
             // A pending job is a running one too, so it counts twice.
             Self::Eager => asked.min(room - running - pending),
@@ -241,7 +241,7 @@ impl Keda {
     }
 }
 
-fn whole(amount: f64) -> u32 {
+fn ceil(amount: f64) -> u32 {
     amount.ceil() as u32
 }
 

@@ -76,7 +76,7 @@ enum Scalers {
 pub(crate) struct Keda {
     status: Health,
     scalers: Scalers,
-    stamps: activation::Stamps,
+    times: activation::CooldownTimes,
     /// The last poll's measurement of each trigger that has `useCachedMetrics`.
     cache: Vec<Option<Measurement>>,
     cron_memos: Vec<cron::Memo>,
@@ -86,7 +86,7 @@ pub(crate) struct Keda {
 
 impl Keda {
     pub(crate) fn created_at(created: Time) -> Self {
-        Self { stamps: activation::Stamps { created, last_active: None }, ..Self::default() }
+        Self { times: activation::CooldownTimes { created, last_active: None }, ..Self::default() }
     }
 
     /// Restarts the scale loop. `with_new_hpa` is true at creation and on unpausing, and false for
@@ -130,7 +130,7 @@ impl Keda {
             };
         }
         let found = self.read_for_poll(inputs, backends);
-        let (to, reason) = activation::decide(spec, now, replicas.desired, found, &mut self.stamps);
+        let (to, reason) = activation::decide(spec, now, replicas.desired, found, &mut self.times);
         if reason == Reason::FallbackAtOnce {
             self.status.set_condition(true);
         }
@@ -195,7 +195,7 @@ impl Keda {
         for (index, trigger) in spec.triggers.iter().enumerate() {
             let (reply, measurement) = self.measure(inputs, index, backends);
             let answer = if spec.version.polls_count_failures() {
-                self.status.judge(spec, index, measurement, replicas)
+                self.status.record(spec, index, measurement, replicas)
             } else {
                 Answer::without_fallback(measurement)
             };
@@ -239,9 +239,9 @@ impl Keda {
         };
         let answer = match &mut self.scalers {
             Scalers::WithCopy(copy) => {
-                self.status.judge_through(copy, spec, trigger, measurement, replicas)
+                self.status.record_through(copy, spec, trigger, measurement, replicas)
             }
-            _ => self.status.judge(spec, trigger, measurement, replicas),
+            _ => self.status.record(spec, trigger, measurement, replicas),
         };
         self.findings[trigger] =
             Finding { reply, answer, failures: self.status_for_queries().failures(trigger) };
@@ -341,7 +341,7 @@ mod tests {
     }
 
     #[test]
-    fn with_an_idle_count_anything_below_the_minimum_is_asleep() {
+    fn with_an_idle_count_anything_below_the_minimum_is_activated() {
         let spec = Spec { min: 3, idle: Some(0), ..plain() };
         assert_eq!(first_poll(&spec, 2, 1.0), (3, Reason::Wake));
         assert_eq!(first_poll(&spec, 3, 1.0), (3, Reason::Active));
@@ -355,7 +355,7 @@ mod tests {
     }
 
     #[test]
-    fn a_workload_at_rest_is_not_deactivated_again() {
+    fn an_idle_workload_is_not_deactivated_again() {
         for spec in [plain(), Spec { min: 3, idle: Some(0), ..plain() }] {
             assert_eq!(first_poll(&spec, 0, 0.0), (0, Reason::Inactive));
         }
@@ -395,7 +395,7 @@ mod tests {
     }
 
     #[test]
-    fn a_formula_with_a_value_target_falls_back_differently_in_each_era() {
+    fn a_formula_with_a_value_target_falls_back_differently_by_version() {
         let answers = [16, 17, 18].map(|minor| {
             let spec = Spec {
                 version: Version(minor),
@@ -427,7 +427,7 @@ mod tests {
     }
 
     #[test]
-    fn only_in_2_4_does_a_cpu_trigger_wake_a_workload_whose_other_trigger_is_idle() {
+    fn only_in_2_4_does_a_cpu_trigger_activate_a_workload_whose_other_trigger_is_idle() {
         let counts = [4, 12].map(|minor| {
             let spec = Spec { version: Version(minor), has_resource_trigger: true, ..plain() };
             first_poll(&spec, 0, 0.0).0

@@ -80,7 +80,7 @@ impl Backend {
             (Reply::Value(value), _) if !(self.zero_is_empty && value == 0.0) => {
                 let value = value.min(self.ceiling);
                 let reported =
-                    self.partitioning.map_or(value, |partitioning| partitioning.bend(value));
+                    self.partitioning.map_or(value, |partitioning| partitioning.adjust(value));
                 measured(reported, self.activation.is_met_by(value))
             }
             (Reply::Error | Reply::Malformed, _) | (_, OnEmpty::Error) => Measurement::Failed,
@@ -94,7 +94,7 @@ impl Backend {
 impl Partitioning {
     /// The lag to report (`getTotalLag`). Integer division leaves a lag just under one more
     /// threshold uncapped, so it asks for one pod more than there are partitions.
-    fn bend(self, lag: f64) -> f64 {
+    fn adjust(self, lag: f64) -> f64 {
         let Some(partitions) = self.partitions.map(i64::from).filter(|_| self.threshold > 0) else {
             return lag;
         };
@@ -136,14 +136,14 @@ mod tests {
 
     #[test]
     fn a_lag_is_capped_only_from_a_whole_threshold_past_the_partitions() {
-        assert_eq!([45.0, 129.0, 130.0].map(|lag| TWELVE.bend(lag)), [45.0, 129.0, 120.0]);
+        assert_eq!([45.0, 129.0, 130.0].map(|lag| TWELVE.adjust(lag)), [45.0, 129.0, 120.0]);
     }
 
     #[test]
     fn an_even_distribution_asks_for_the_smallest_divisor_that_covers_the_lag() {
         let even = Partitioning { evenly: true, ..TWELVE };
         assert_eq!(
-            [0.0, 20.0, 21.0, 31.0, 41.0, 61.0, 500.0].map(|lag| even.bend(lag)),
+            [0.0, 20.0, 21.0, 31.0, 41.0, 61.0, 500.0].map(|lag| even.adjust(lag)),
             [10.0, 20.0, 30.0, 40.0, 60.0, 120.0, 120.0]
         );
     }

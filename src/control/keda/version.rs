@@ -102,12 +102,12 @@ impl Version {
     }
 
     /// Whether jobs carry their ScaledJob's generation. If not, each reconcile deletes them all.
-    pub(crate) fn tells_old_jobs_from_new(self) -> bool {
+    pub(crate) fn jobs_carry_generation(self) -> bool {
         self.0 >= 14
     }
 
     /// Whether the `accurate` strategy leaves pending jobs out when it checks the maximum.
-    pub(crate) fn accurate_spares_pending_jobs(self) -> bool {
+    pub(crate) fn accurate_ignores_pending_jobs(self) -> bool {
         self.0 >= 19
     }
 
@@ -155,14 +155,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_fractional_target_fakes_a_different_metric_in_each_era() {
+    fn a_fractional_target_fakes_a_different_metric_by_version() {
         let faked = [4, 12, 13, 14, 17, 18, 20]
             .map(|minor| Version(minor).faked_metric(Milli(2_500), 6.0).0);
         assert_eq!(faked, [0, 15_000, 15_000, 12_000, 12_000, 15_000, 15_000]);
     }
 
     #[test]
-    fn a_whole_target_fakes_the_same_metric_in_all() {
+    fn a_whole_target_fakes_the_same_metric_in_all_versions() {
         for minor in [4, 12, 14, 20] {
             assert_eq!(Version(minor).faked_metric(Milli(10_000), 6.0), Milli(60_000));
         }

@@ -38,13 +38,13 @@ impl Advisor {
         candidates: &[Candidate],
         replicas: Option<usize>,
     ) -> Option<Answer> {
-        let mut in_full: Vec<(Candidate, i64)> =
+        let mut scored: Vec<(Candidate, i64)> =
             candidates.iter().map(|candidate| (*candidate, FULL_SCORE)).collect();
         let scores = match &self.kind {
             AdvisorKind::Absent => return None,
             AdvisorKind::Veto(Some(vetoed)) => {
-                in_full.retain(|(candidate, _)| !vetoed.contains(&candidate.site));
-                return Some(Answer { scores: in_full, has_placeholder: true });
+                scored.retain(|(candidate, _)| !vetoed.contains(&candidate.site));
+                return Some(Answer { scores: scored, has_placeholder: true });
             }
             AdvisorKind::Scripted(recommended) => {
                 let score = |candidate: &Candidate| {
@@ -58,12 +58,12 @@ impl Advisor {
                     has_placeholder: false,
                 });
             }
-            AdvisorKind::Veto(None) => in_full,
+            AdvisorKind::Veto(None) => scored,
             AdvisorKind::Alphabet => {
                 // Sites are numbered in name order.
-                in_full.sort();
-                in_full.truncate(replicas.unwrap_or(usize::MAX));
-                in_full
+                scored.sort();
+                scored.truncate(replicas.unwrap_or(usize::MAX));
+                scored
             }
         };
         (!scores.is_empty()).then_some(Answer { scores, has_placeholder: false })

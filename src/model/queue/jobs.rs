@@ -3,7 +3,7 @@
 use super::{Batch, Queue, Settings};
 
 /// The amount of work that counts as rounding error. It shrinks if a job takes less than one unit.
-const DUST: f64 = 1e-6;
+const EPS: f64 = 1e-6;
 
 /// The work that some jobs took together, in equal parts.
 #[derive(Clone, Debug)]
@@ -12,7 +12,7 @@ pub(crate) struct Portion {
     work: f64,
     /// The batches in which the work arrived, in case it has to go back to the queue.
     batches: Vec<Batch>,
-    is_after_restart: bool,
+    is_past_warmup: bool,
 }
 
 /// The jobs that hold work.
@@ -36,14 +36,14 @@ impl Queue {
 
     /// Gives `per_job` work each to as many of `jobs` as it can, or else all that is left to one.
     pub(crate) fn hand_out(&mut self, jobs: u32, per_job: f64) -> Option<Portion> {
-        let (now, backlog, dust) = (self.phase.start, self.phase.backlog, DUST * per_job.min(1.0));
+        let (now, backlog, eps) = (self.phase.start, self.phase.backlog, EPS * per_job.min(1.0));
         let free = jobs.min(self.running_jobs.most - self.running_jobs.working);
-        if free == 0 || backlog <= dust {
+        if free == 0 || backlog <= eps {
             return None;
         }
-        let jobs = (((backlog + dust) / per_job) as u32).clamp(1, free);
+        let jobs = (((backlog + eps) / per_job) as u32).clamp(1, free);
         let asked = f64::from(jobs) * per_job;
-        let (work, batches) = if asked >= backlog - dust {
+        let (work, batches) = if asked >= backlog - eps {
             (backlog, self.remove_oldest(f64::INFINITY))
         } else {
             (asked, self.remove_oldest(asked))
@@ -53,7 +53,7 @@ impl Queue {
         }
         self.move_to_jobs(work);
         self.set_running_jobs(self.running_jobs.working + jobs, self.phase.in_flight + work);
-        Some(Portion { jobs, work, batches, is_after_restart: self.tally.has_restarted })
+        Some(Portion { jobs, work, batches, is_past_warmup: self.tally.is_past_warmup })
     }
 
     /// The seconds for which each of a portion's jobs works.
@@ -76,11 +76,11 @@ impl Queue {
             let kept = Batch { from: oldest_kept.clamp(batch.from, batch.until), ..batch };
             expired += batch.work() - kept.work();
             if kept.from < kept.until {
-                let place = self.waiting.partition_point(|other| other.from < kept.from);
-                self.waiting.insert(place, kept);
+                let index = self.waiting.partition_point(|other| other.from < kept.from);
+                self.waiting.insert(index, kept);
             }
         }
-        if self.tally.has_restarted && !portion.is_after_restart {
+        if self.tally.is_past_warmup && !portion.is_past_warmup {
             self.tally.count_from_warmup(portion.work);
         }
         self.tally.totals.dropped += expired;

@@ -160,7 +160,7 @@ impl Queue {
     pub(crate) fn turn(&mut self, now: f64, arrivals: f64, ready: u32) {
         self.tally.add(&self.phase, now);
         let backlog = self.phase.at(FlowSeries::Backlog, now);
-        self.pass_served_work(now);
+        self.remove_served_work(now);
         if ready != self.phase.ready && now > 0.0 {
             self.paused_until = now + self.settings.resize_pause.seconds();
         }
@@ -204,7 +204,7 @@ impl Queue {
         self.tally
     }
 
-    fn pass_served_work(&mut self, now: f64) {
+    fn remove_served_work(&mut self, now: f64) {
         let Some(oldest) = self.waiting.front_mut() else { return };
         oldest.from = now - self.phase.at(FlowSeries::Wait, now);
         if (self.exhausts_batch && now >= self.phase.end) || oldest.from >= oldest.until.min(now) {

@@ -10,7 +10,7 @@ pub(crate) struct Tally {
     ignored: Totals,
     /// The work that jobs have taken and not given back since the warm-up. It counts as served.
     pub(super) taken: f64,
-    pub(super) has_restarted: bool,
+    pub(super) is_past_warmup: bool,
     pub(super) waits: Waits,
     pub(crate) elasticity: Elasticity,
 }
@@ -86,7 +86,7 @@ impl Tally {
 
     pub(super) fn restart(&mut self, backlog: f64) {
         let ignored = Totals { arrived: self.totals.arrived - backlog, ..self.totals };
-        *self = Self { totals: self.totals, ignored, has_restarted: true, ..Self::default() };
+        *self = Self { totals: self.totals, ignored, is_past_warmup: true, ..Self::default() };
     }
 
     /// Counts returned work as arrived, since a job took it in the warm-up and it went uncounted.

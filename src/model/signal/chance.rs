@@ -63,8 +63,8 @@ pub(crate) struct Bursts {
 impl Bursts {
     pub(super) fn piece(&self, now: Time, seed: u64) -> Piece {
         let (bucket, mut draws) = self.buckets.around(now, seed);
-        let leeway = bucket.end - (bucket.start + self.length);
-        let start = bucket.start + leeway.scaled(draws.uniform());
+        let slack = bucket.end - (bucket.start + self.length);
+        let start = bucket.start + slack.scaled(draws.uniform());
         let end = start + self.length;
         if (start..end).contains(&now) {
             Piece { value: self.times, until: end }

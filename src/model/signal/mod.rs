@@ -62,18 +62,18 @@ impl Signal {
         if let Self::Tabulated(table) = self {
             table.at(now, seed)
         } else {
-            self.work_out(now, seed)
+            self.compute(now, seed)
         }
     }
 
-    fn work_out(&self, now: Time, seed: u64) -> f64 {
+    fn compute(&self, now: Time, seed: u64) -> f64 {
         match self {
             Self::Tabulated(table) => table.at(now, seed),
             Self::Ramp(ramp) => ramp.at(now),
             Self::Sine(sine) => sine.at(now),
             Self::Sum(parts) => parts.iter().map(|part| part.at(now, seed)).sum(),
             Self::Product(parts) => parts.iter().map(|part| part.at(now, seed)).product(),
-            Self::Repeat(round, period) => round.at(Time::after(phase(now, *period)), seed),
+            Self::Repeat(cycle, period) => cycle.at(Time::after(phase(now, *period)), seed),
             Self::Constant(_)
             | Self::Steps(_)
             | Self::Spike(_)
@@ -101,9 +101,9 @@ impl Signal {
             Self::Product(parts) => parts.iter().fold(Piece::lasting(1.0), |product, part| {
                 product.joined(part.piece(now, seed), |a, b| a * b)
             }),
-            Self::Repeat(round, period) => {
+            Self::Repeat(cycle, period) => {
                 let within = Time::after(phase(now, *period));
-                let Piece { value, until } = round.piece(within, seed);
+                let Piece { value, until } = cycle.piece(within, seed);
                 Piece { value, until: now + (until.min(Time::after(*period)) - within) }
             }
         }
@@ -127,7 +127,7 @@ impl Signal {
         match self {
             Self::Noise(_) | Self::Bursts(_) | Self::Poisson(_) => true,
             Self::Sum(parts) | Self::Product(parts) => parts.iter().any(Self::is_random),
-            Self::Repeat(round, _) => round.is_random(),
+            Self::Repeat(cycle, _) => cycle.is_random(),
             Self::Tabulated(table) => table.original.is_random(),
             Self::Constant(_) | Self::Steps(_) | Self::Ramp(_) | Self::Sine(_) | Self::Spike(_) => {
                 false
@@ -156,15 +156,15 @@ impl Signal {
             Self::Sine(sine) => sine.expected_pieces(end),
             Self::Spike(spike) => spike.expected_pieces(end),
             Self::Noise(Noise { buckets, .. }) | Self::Poisson(Poisson { buckets, .. }) => {
-                rounds(end, buckets.width)
+                periods(end, buckets.width)
             }
-            Self::Bursts(bursts) => 3 * rounds(end, bursts.buckets.width),
+            Self::Bursts(bursts) => 3 * periods(end, bursts.buckets.width),
             Self::Sum(parts) | Self::Product(parts) => {
                 parts.iter().map(|part| part.expected_pieces(end) - 1).fold(1, u64::saturating_add)
             }
-            Self::Repeat(round, period) => round
+            Self::Repeat(cycle, period) => cycle
                 .expected_pieces(end.min(Time::after(*period)))
-                .saturating_mul(rounds(end, *period)),
+                .saturating_mul(periods(end, *period)),
         }
     }
 
@@ -179,7 +179,7 @@ impl Signal {
             Self::Poisson(poisson) => Bounds::of([0.0, poisson.highest()]),
             Self::Sum(parts) => Bounds::of_parts(parts, 0.0, |a, b| a + b),
             Self::Product(parts) => Bounds::of_parts(parts, 1.0, |a, b| a * b),
-            Self::Repeat(round, _) => round.bounds(),
+            Self::Repeat(cycle, _) => cycle.bounds(),
             Self::Tabulated(table) => table.original.bounds(),
         }
     }
@@ -218,6 +218,6 @@ fn phase(now: Time, period: Span) -> Span {
 }
 
 /// The number of periods that start before `end`; at least one.
-fn rounds(end: Time, period: Span) -> u64 {
+fn periods(end: Time, period: Span) -> u64 {
     end.millis().max(1).unsigned_abs().div_ceil(period.millis().unsigned_abs())
 }

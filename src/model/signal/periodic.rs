@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::cells::Cells;
-use super::{Piece, phase, rounds};
+use super::{Piece, periods, phase};
 use crate::base::units::{Span, Time};
 
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +31,7 @@ impl Sine {
 
     pub(super) fn expected_pieces(&self, end: Time) -> u64 {
         // A shifted sine starts inside a cell.
-        rounds(end, self.period) * self.cells().count() + 1
+        periods(end, self.period) * self.cells().count() + 1
     }
 
     /// The cells of one period: one a minute for a daily cycle.
@@ -79,6 +79,6 @@ impl Spike {
     }
 
     pub(super) fn expected_pieces(&self, end: Time) -> u64 {
-        1 + 2 * self.every.map_or(1, |every| rounds(end, every))
+        1 + 2 * self.every.map_or(1, |every| periods(end, every))
     }
 }

@@ -89,8 +89,8 @@ impl Ramp {
 }
 
 fn cells(from: Point, to: Point) -> Cells {
-    const IN_A_SLOPE: i64 = 300;
-    Cells::new(to.0 - from.0, if from.1 == to.1 { 1 } else { IN_A_SLOPE })
+    const PER_SLOPE: i64 = 300;
+    Cells::new(to.0 - from.0, if from.1 == to.1 { 1 } else { PER_SLOPE })
 }
 
 fn on_line((since, value): Point, (until, goal): Point, seconds: f64) -> f64 {

@@ -5,7 +5,7 @@ use std::iter::successors;
 
 use super::periodic::Sine;
 use super::points::{Ramp, Steps};
-use super::{Signal, rounds};
+use super::{Signal, periods};
 use crate::base::limits;
 use crate::base::units::{Span, Time};
 
@@ -13,8 +13,8 @@ impl Signal {
     /// The times to sample: t=0, the corners and, if it varies between them, a grid of `interval`.
     pub(crate) fn sample_times(&self, end: Time, interval: Span, seed: u64) -> BTreeSet<Time> {
         let mut corners = Corners::before(end, seed);
-        let tell_all = corners.add(self);
-        let grid = successors(Some(Time::START), |time| (!tell_all).then(|| *time + interval));
+        let is_stepwise = corners.add(self);
+        let grid = successors(Some(Time::START), |time| (!is_stepwise).then(|| *time + interval));
         grid.take_while(|time| *time < end).chain(corners.times).collect()
     }
 
@@ -34,10 +34,10 @@ impl Signal {
                 let mut moving = parts.iter().filter(|part| !matches!(part, Self::Constant(_)));
                 moving.next().is_some_and(Self::is_continuous) && moving.all(Self::is_continuous)
             }
-            Self::Repeat(round, period) => {
+            Self::Repeat(cycle, period) => {
                 let any_seed = 0;
-                round.is_continuous()
-                    && round.at(Time::START, any_seed) == round.at(Time::after(*period), any_seed)
+                cycle.is_continuous()
+                    && cycle.at(Time::START, any_seed) == cycle.at(Time::after(*period), any_seed)
             }
             Self::Constant(_)
             | Self::Steps(_)
@@ -77,16 +77,16 @@ impl Corners {
             }
             Signal::Spike(_) | Signal::Noise(_) | Signal::Bursts(_) => self.add_borders(signal),
             Signal::Poisson(poisson) => {
-                let are_all = self.add_borders(signal);
-                if !are_all {
+                let all_fit = self.add_borders(signal);
+                if !all_fit {
                     self.add(&poisson.rate);
                 }
-                are_all
+                all_fit
             }
             Signal::Sum(parts) | Signal::Product(parts) => {
                 parts.iter().filter(|part| !self.add(part)).count() == 0
             }
-            Signal::Repeat(round, period) => self.add_rounds(round, *period),
+            Signal::Repeat(cycle, period) => self.add_cycles(cycle, *period),
         }
     }
 
@@ -101,21 +101,21 @@ impl Corners {
         let (period, lead) = (sine.period.millis(), sine.since_trough(Time::START).millis());
         let turns = (0..).map(|turn| Time::after(Span::from_millis(turn * period / 2 - lead)));
         self.add_if_few(
-            2 * rounds(self.end, sine.period),
+            2 * periods(self.end, sine.period),
             turns.skip_while(|time| *time < Time::START),
         );
     }
 
-    fn add_rounds(&mut self, round: &Signal, period: Span) -> bool {
+    fn add_cycles(&mut self, cycle: &Signal, period: Span) -> bool {
         let mut first = Self::before(self.end.min(Time::after(period)), self.seed);
         first.times.push(Time::START);
-        let tell_all = first.add(round);
+        let is_stepwise = first.add(cycle);
         first.times.sort();
         let starts = successors(Some(Time::START), |start| Some(*start + period));
         let times = starts
             .flat_map(|start| first.times.iter().map(move |time| start + (*time - Time::START)));
-        let count = rounds(self.end, period).saturating_mul(first.times.len() as u64);
-        self.add_if_few(count, times) && tell_all
+        let count = periods(self.end, period).saturating_mul(first.times.len() as u64);
+        self.add_if_few(count, times) && is_stepwise
     }
 
     /// Adds the roughly `count` rising `times` that precede the end. Returns false if too many.

@@ -6,7 +6,7 @@ use super::{Piece, Signal};
 use crate::base::units::{Span, Time};
 
 /// The most pieces that a look-up scans. Scanning more is slower than asking the original.
-const NEARBY: usize = 32;
+const MAX_SCAN: usize = 32;
 
 /// A cache that gives exactly what the original signal does, and asks it for whatever is missing.
 #[derive(Debug)]
@@ -61,7 +61,7 @@ impl Table {
     pub(super) fn at(&self, now: Time, seed: u64) -> f64 {
         let (index, rest) = (now.millis() / self.tick.millis(), now.millis() % self.tick.millis());
         let known = self.values.get(index as usize).filter(|_| rest == 0 && self.is_for(seed));
-        known.copied().unwrap_or_else(|| self.original.work_out(now, seed))
+        known.copied().unwrap_or_else(|| self.original.compute(now, seed))
     }
 
     #[inline]
@@ -71,7 +71,7 @@ impl Table {
             .get((now.millis() / self.stride.millis()) as usize)
             .filter(|_| self.is_for(seed));
         let known = first.and_then(|first| {
-            self.pieces[*first as usize..].iter().take(NEARBY).find(|piece| piece.until > now)
+            self.pieces[*first as usize..].iter().take(MAX_SCAN).find(|piece| piece.until > now)
         });
         known.copied().unwrap_or_else(|| self.original.piece(now, seed))
     }

@@ -40,7 +40,7 @@ fn poisson(rate: Signal) -> Signal {
 }
 
 /// Each piece that starts before `end`, with its start.
-fn staircase(signal: &Signal, end: Time) -> Vec<(Time, Piece)> {
+fn step_function(signal: &Signal, end: Time) -> Vec<(Time, Piece)> {
     let (mut now, mut pieces) = (Time::START, Vec::new());
     while now < end {
         let piece = signal.piece(now, SEED);
@@ -52,7 +52,7 @@ fn staircase(signal: &Signal, end: Time) -> Vec<(Time, Piece)> {
 }
 
 fn area(signal: &Signal, end: Time) -> f64 {
-    let areas = staircase(signal, end).into_iter();
+    let areas = step_function(signal, end).into_iter();
     areas.map(|(start, piece)| piece.value * (piece.until.min(end) - start).seconds()).sum()
 }
 
@@ -72,7 +72,7 @@ fn cells_are_the_same_from_anywhere_inside_and_stay_within_the_estimates() {
         (Signal::Noise(Noise::new(buckets(9), 0.5)), true),
         (poisson(sine(7)), true),
     ] {
-        let pieces = staircase(&signal, end);
+        let pieces = step_function(&signal, end);
         assert!(pieces.len() as u64 <= signal.expected_pieces(end), "{signal:?}");
         assert_eq!(signal.is_random(), is_random);
         for (start, piece) in pieces {
@@ -86,7 +86,7 @@ fn cells_are_the_same_from_anywhere_inside_and_stay_within_the_estimates() {
 }
 
 #[test]
-fn the_staircase_has_the_area_of_the_curve() {
+fn the_step_function_has_the_area_of_the_curve() {
     let under_ramp = 10.0 * 4.0 + 71.0 * 6.0 + 19.0 * 8.0;
     let under_sine = 100.0 * 6.0;
     for (signal, expected) in [
@@ -106,7 +106,7 @@ fn curves_are_cut_finely_but_not_below_a_tenth_of_a_second() {
     assert_eq!(sine(day).piece(time(3), SEED).until, time(63));
     assert_eq!(sine(2).piece(time(3), SEED).until, time(3) + Span::from_millis(100));
     // The flat start, the slope, the flat segment, and the flat end.
-    let pieces = staircase(&ramp(), time(day));
+    let pieces = step_function(&ramp(), time(day));
     assert_eq!(pieces.len(), 1 + 300 + 1 + 1);
     assert_eq!(pieces.last(), Some(&(time(90), Piece::lasting(8.0))));
 }
