@@ -4,7 +4,7 @@ use super::series::Series;
 use crate::base::units::Time;
 use crate::model::signal::Signal;
 
-/// From `time`, in seconds, until the next knot.
+/// The start of a straight piece, which runs from `time`, in seconds, until the next knot.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Knot {
     pub(super) time: f64,
@@ -12,7 +12,7 @@ pub(super) struct Knot {
     pub(super) slope: f64,
 }
 
-/// In time order, from t=0 on.
+/// The knots of a curve in time order, from t=0 on.
 pub(super) type Knots<'a> = Box<dyn Iterator<Item = Knot> + 'a>;
 
 impl Knot {
@@ -29,7 +29,7 @@ impl Knot {
 pub(super) struct Curve(Vec<Knot>);
 
 impl Curve {
-    /// Returns whether that added a knot.
+    /// Starts a piece, unless the curve just stays level. Returns whether that added a knot.
     pub(super) fn extend(&mut self, time: f64, (value, slope): (f64, f64)) -> bool {
         let is_new = self
             .0
@@ -52,7 +52,7 @@ pub(super) fn of_series(series: &Series) -> Knots<'_> {
     Box::new(series.points().iter().map(|&(time, value)| Knot::level(time, value)))
 }
 
-/// Straight across each of its cells.
+/// The knots of a signal, taken as straight across each of its pieces.
 pub(super) fn of_signal(signal: &Signal, seed: u64) -> Knots<'_> {
     let mut now = Time::START;
     Box::new(std::iter::from_fn(move || {

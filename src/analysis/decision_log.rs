@@ -1,4 +1,4 @@
-//! The log of decisions. One that only repeats its controller's last is folded into that.
+//! The log of decisions. A decision that only repeats its controller's last is folded into that.
 
 use super::metric_reading::MetricReading;
 use crate::base::units::{
@@ -8,14 +8,16 @@ use crate::control::{Replicas, escalator, placement};
 use crate::plan::{Generation, Group, Plan};
 use crate::sim::{Reconcile, ScaleDecision, Scan, Step};
 
+/// A logged decision, with its repeats.
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
     pub(crate) time: Time,
     pub(crate) decision: Decision,
-    /// How many later decisions were folded into this one, and the time of the last.
+    /// The number of later decisions that were folded into this one, and the time of the last.
     pub(crate) repeats: Option<(u64, Time)>,
 }
 
+/// A decision of any controller: on replicas, on nodes or on placement.
 #[derive(Clone, Debug)]
 pub(crate) enum Decision {
     Count(Count),
@@ -23,7 +25,7 @@ pub(crate) enum Decision {
     Placement(Placement),
 }
 
-/// On a workload's replicas.
+/// A decision on the replicas or jobs of a workload instance.
 #[derive(Clone, Debug)]
 pub(crate) struct Count {
     pub(crate) instance: WorkloadInstanceId,
@@ -32,6 +34,7 @@ pub(crate) struct Count {
     pub(crate) author: Author,
 }
 
+/// The person or controller that set a count.
 #[derive(Clone, Debug)]
 pub(crate) enum Author {
     Operator,
@@ -50,7 +53,7 @@ pub(crate) struct Nodes {
     pub(crate) scan: escalator::Decision,
 }
 
-/// One look of the placement controller at a rule.
+/// One reconcile of a PlacementRule.
 #[derive(Clone, Debug)]
 pub(crate) struct Placement {
     pub(crate) rule: RuleId,
@@ -62,7 +65,7 @@ pub(crate) struct Placement {
     pub(crate) to: Vec<ClusterId>,
 }
 
-/// All that a poll or sync went by.
+/// A poll or sync: what it read, and what it decided from that.
 #[derive(Clone, Debug)]
 pub(crate) struct DecisionInputs {
     pub(crate) by: AutoscalerInstanceId,
@@ -73,7 +76,7 @@ pub(crate) struct DecisionInputs {
 }
 
 impl Decision {
-    /// Present for a poll or a sync.
+    /// The inputs, if the decision is a poll or a sync.
     pub(crate) fn inputs(&self) -> Option<&DecisionInputs> {
         match self {
             Self::Count(Count { author: Author::Controller(inputs), .. }) => Some(inputs),
@@ -91,7 +94,7 @@ impl Decision {
 }
 
 impl Count {
-    /// By an operator, or by KEDA for the autoscaler that is `paused`.
+    /// A count set by an operator, or by KEDA for the autoscaler that is `paused`.
     pub(crate) fn set(
         instance: WorkloadInstanceId,
         from: u32,
@@ -139,21 +142,23 @@ impl DecisionInputs {
     }
 }
 
-/// With more autoscalers than this, holds are folded whatever their reasons.
+/// The number of autoscalers above which unchanged counts are folded whatever their reasons.
 const MANY_AUTOSCALERS: usize = 100;
 
+/// The log as it is written, with each controller's latest entry to fold repeats into.
 pub(super) struct DecisionLog {
     pub(super) entries: Vec<Entry>,
     controllers: Table<AutoscalerInstanceId, ControllerId>,
-    /// The index of the latest entry of each.
+    /// The index of the latest entry of each pool, and of each rule.
     last_scans: Table<PoolId, Option<usize>>,
     last_reconciles: Table<RuleId, Option<usize>>,
 }
 
+/// The latest entries of one autoscaler instance, and the index of its generation.
 #[derive(Default)]
 struct ControllerId {
     generation: usize,
-    /// The indices of the latest entries, where they held the count.
+    /// The indices of the latest poll and sync, if they left the count alone.
     last_poll: Option<usize>,
     last_sync: Option<usize>,
 }
@@ -240,7 +245,7 @@ impl DecisionLog {
         self.entries.len() - 1
     }
 
-    /// Counts a decision into the entry at `last`, if it repeats that.
+    /// Folds a decision into the entry at `last` if it repeats that, and returns whether it did.
     fn fold(
         &mut self,
         time: Time,
@@ -266,8 +271,8 @@ impl ControllerId {
     }
 }
 
-/// The metrics' values may differ, but nothing that followed from them. Each failure up to the
-/// one that starts a fallback is news.
+/// Whether `step` repeats `last`. The metrics' values may differ, but nothing that followed from
+/// them. Each failure up to the one that starts a fallback gets its own entry.
 fn is_repeated_by(
     last: &Decision,
     step: &Step,

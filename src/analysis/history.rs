@@ -1,4 +1,4 @@
-//! What scores and expectations need of a run. Counts change seldom, so keeping it costs little.
+//! The part of a run that scores and expectations need. It is small, since counts seldom change.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -17,26 +17,28 @@ use crate::model::queue::{FlowSeries, Tally};
 use crate::plan::{Effect, GroupSeries, Operand, Plan, SeriesRef, WorkloadSeries};
 use crate::sim::{Observation, Observer, simulate};
 
+/// Every count of a run over time, and the totals of its queues.
 #[derive(Debug)]
 pub(crate) struct History {
     pub(crate) instances: Table<WorkloadInstanceId, PodHistory>,
     pub(crate) pools: Table<PoolId, NodeHistory>,
-    /// 1 while the cluster is among the rule's decisions.
+    /// A flag that is 1 while the cluster is among the rule's decisions.
     pub(crate) placed: Table<RuleId, Table<ClusterId, Series>>,
-    /// 1 while the cluster is away.
+    /// A flag that is 1 while the cluster is lost.
     pub(crate) lost: Table<ClusterId, Series>,
-    /// 1 while the fault is on.
+    /// A flag that is 1 while the fault is on.
     pub(crate) faults: Table<FaultId, Series>,
-    /// How many faults are on.
+    /// The number of faults that are on at each source.
     pub(crate) source_faults: Table<SourceId, Series>,
     pub(crate) tokens_issued: BTreeMap<SourceId, u64>,
     pub(crate) tallies: BTreeMap<WorkloadId, Tally>,
-    /// Only those that an expectation names.
+    /// The exact queue series, kept only if an expectation names them.
     pub(super) curves: BTreeMap<(WorkloadId, FlowSeries), Curve>,
     workloads: Table<WorkloadId, Total<WorkloadInstanceId, PodHistory>>,
     groups: Table<GroupId, Total<PoolId, NodeHistory>>,
 }
 
+/// Each [`WorkloadSeries`] of one instance or one workload.
 #[derive(Clone, Debug)]
 pub(crate) struct PodHistory {
     pub(crate) desired: Series,
@@ -47,6 +49,7 @@ pub(crate) struct PodHistory {
     pub(crate) fallback: Series,
 }
 
+/// Each [`GroupSeries`] of one pool or one node group.
 #[derive(Clone, Debug)]
 pub(crate) struct NodeHistory {
     pub(crate) target: Series,
@@ -55,7 +58,7 @@ pub(crate) struct NodeHistory {
     pub(crate) locked: Series,
 }
 
-/// Over all clusters.
+/// A total over all clusters. If there is only one part, its id stands for the sum.
 #[derive(Debug)]
 enum Total<I, T> {
     OnlyPart(I),
@@ -84,7 +87,7 @@ impl History {
         }
     }
 
-    /// 1 while any of the rule's decisions is for a cluster that is away.
+    /// A flag that is 1 while any of the rule's decisions is for a lost cluster.
     pub(crate) fn on_lost_cluster(&self, rule: RuleId) -> Series {
         let parts: Vec<&Series> = self.placed[rule]
             .iter()
@@ -113,7 +116,7 @@ impl History {
         pool.map_or_else(|| self.group(group), |pool| &self.pools[pool])
     }
 
-    /// `None` for a signal or a series of a queue, which move between events.
+    /// The recorded count, or `None` for a signal or a queue's series, which move between events.
     pub(super) fn count(&self, plan: &Plan, input: SeriesRef) -> Option<&Series> {
         match input {
             SeriesRef::Workload(workload, cluster, series) => {
@@ -127,7 +130,7 @@ impl History {
         }
     }
 
-    /// Each workload, then each of its placed copies, by name.
+    /// Each workload, then each instance that is in a cluster, with its name.
     pub(crate) fn named_pods<'a>(
         &'a self,
         plan: &'a Plan,
@@ -139,7 +142,7 @@ impl History {
         workloads.chain(placed.map(|(id, instance)| (instance.name.as_str(), &self.instances[id])))
     }
 
-    /// Each node group, then each of its pools in a cluster, by name.
+    /// Each node group, then each pool that is in a cluster, with its name.
     pub(crate) fn named_nodes<'a>(
         &'a self,
         plan: &'a Plan,
@@ -260,7 +263,7 @@ fn flows_of(workload: WorkloadId) -> RangeInclusive<(WorkloadId, FlowSeries)> {
     (workload, all[0])..=(workload, all[all.len() - 1])
 }
 
-/// A flag is on while any of its parts is.
+/// Adds up the parts. A flag is instead 1 while any of its parts is.
 fn sum<'a>(parts: impl Iterator<Item = &'a Series>, is_flag: bool) -> Series {
     let most = if is_flag { 1.0 } else { f64::INFINITY };
     Series::combined(&parts.collect::<Vec<_>>(), |values| values.iter().sum::<f64>().min(most))

@@ -8,7 +8,7 @@ const BUCKETS: i64 = 29;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LockMetrics {
-    /// From taking to release, for each lock that was released.
+    /// The time from taking to release, for each lock that was released.
     pub(crate) durations: Vec<Span>,
     pub(crate) check_was_locked: u64,
 }

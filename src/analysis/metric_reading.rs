@@ -1,24 +1,26 @@
-//! What an autoscaler saw of each metric at one poll or sync, in one form for KEDA and the HPA.
+//! The metrics that an autoscaler read at one poll or sync, in one form for KEDA and the HPA.
 
 use crate::base::units::{GaugeId, Milli};
 use crate::control::hpa::{self, Failure, Proposal, Reading, Target};
 use crate::control::keda::{self, Answer, Reply};
 use crate::sim::Step;
 
+/// One gauge's reading at one poll or sync.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct MetricReading {
     pub(crate) gauge: GaugeId,
     pub(crate) status: Status,
-    /// For a metric with a sample from each pod, their total.
+    /// The value. For a metric with a sample from each pod, it is their total.
     pub(crate) value: Option<f64>,
-    /// Failures in a row, for a trigger whose failures KEDA counts.
+    /// The failures in a row, for a trigger whose failures KEDA counts.
     pub(crate) failures: Option<u32>,
-    /// It came from the last poll, by `useCachedMetrics`.
+    /// Whether the value came from the last poll, by `useCachedMetrics`.
     pub(crate) cached: bool,
-    /// Present when the HPA held it against a target.
+    /// The target and the count that it led to, if the HPA held the value against one.
     pub(crate) judged: Option<(Target, Proposal)>,
 }
 
+/// The way in which a reading got its value, or failed to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {
     Read,

@@ -1,4 +1,4 @@
-//! Watching a run, and making sense of it: series, decisions, scores, expectations and warnings.
+//! The recording and analysis of a run: series, decisions, scores, expectations and warnings.
 
 mod curve;
 pub(crate) mod decision_log;

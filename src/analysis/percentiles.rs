@@ -2,7 +2,7 @@
 
 use crate::base::units::Span;
 
-/// At least one span, in order.
+/// A sorted list of at least one span.
 #[derive(Clone, Debug)]
 pub(crate) struct Percentiles(Vec<Span>);
 

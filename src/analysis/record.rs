@@ -22,12 +22,13 @@ use crate::model::queue::FlowSeries;
 use crate::plan::{GroupSeries, Plan, SeriesRef, WorkloadSeries};
 use crate::sim::simulate;
 
-/// About how many samples of a series that varies continuously are kept.
+/// The rough number of samples that are kept of a series that varies continuously.
 const SAMPLES: i64 = 2_000;
-/// With many such series, each gets fewer.
+/// The budget for all such series together. With many of them, each gets fewer samples.
 const SAMPLES_IN_ALL: i64 = 600_000;
 const FEWEST_SAMPLES: i64 = 24;
 
+/// A finished run with its plan, from which every report is made.
 #[derive(Debug)]
 pub(crate) struct Record {
     pub(crate) plan: Plan,
@@ -43,16 +44,17 @@ pub(crate) struct Record {
     sources: Table<SourceId, Series>,
 }
 
+/// One gauge over time, as one autoscaler instance read it.
 #[derive(Clone, Debug)]
 pub(crate) struct GaugeHistory {
     /// The latest value that the autoscaler received.
     pub(crate) seen: Series,
-    /// 1 while its latest read gave a value.
+    /// A flag that is 1 while the latest read gave a value.
     pub(crate) readable: Series,
 }
 
 impl Record {
-    /// Runs `plan`. `warnings` are those about its input.
+    /// Runs `plan`. `warnings` are those that were found in loading it.
     pub(crate) fn of(plan: Plan, mut warnings: Vec<Warning>) -> Result<Self> {
         let mut recorder = Recorder::new(&plan, sampling_interval(&plan));
         simulate(&plan, &mut recorder)?;
@@ -90,7 +92,7 @@ impl Record {
             flows,
             sources: Table::default(),
         };
-        // A queue takes a signal as a staircase, and the signal itself is the better record of it.
+        // A queue approximates a signal by steps, so the signal itself is the better record.
         for (id, workload) in record.plan.workloads.iter() {
             if let Some(&[SeriesRef::Signal(signal)]) =
                 workload.serves.as_ref().map(|serves| &serves.arrivals[..])
@@ -108,7 +110,7 @@ impl Record {
         Ok(record)
     }
 
-    /// The true value of an input. It is sampled after the run, so sampling changes no result.
+    /// The true values of a series. Signals are sampled after the run, so that changes no result.
     pub(crate) fn history_of(&self, input: SeriesRef) -> Series {
         let signal = match input {
             SeriesRef::Signal(signal) => &self.plan.signals[signal],
@@ -178,7 +180,7 @@ impl Record {
     }
 }
 
-/// A whole number of seconds, so that samples fall on round times.
+/// The time between samples, in whole seconds so that they fall on round times.
 fn sampling_interval(plan: &Plan) -> Span {
     let queues = plan.workloads.values().filter(|workload| workload.serves.is_some()).count();
     let sampled =

@@ -19,9 +19,10 @@ use crate::model::queue::FlowSeries;
 use crate::plan::Plan;
 use crate::sim::{Observation, Observer, ScaleDecision, Step};
 
-/// A logged decision takes about the memory of this many points of a series.
+/// The number of a series' points that take about as much memory as one logged decision.
 const ROWS_PER_DECISION: usize = 16;
 
+/// The observer of a full run, which passes each observation on to the parts that keep it.
 pub(super) struct Recorder<'p> {
     plan: &'p Plan,
     pub(super) history_recorder: HistoryRecorder<'p>,
@@ -29,7 +30,7 @@ pub(super) struct Recorder<'p> {
     pub(super) decision_log: DecisionLog,
     pub(super) detectors: Detectors<'p>,
     pub(super) locks: Table<PoolId, LockMetrics>,
-    /// Empty for a workload that does not serve.
+    /// A sampler for each queue series. A workload that does not serve has none.
     pub(super) flows: Table<WorkloadId, Vec<Sampler>>,
     pub(super) gauges: BTreeMap<(GaugeId, AutoscalerInstanceId), GaugeHistory>,
     gauge_recorders: Table<AutoscalerInstanceId, GaugeRecorder>,
@@ -38,10 +39,10 @@ pub(super) struct Recorder<'p> {
     readings: Vec<MetricReading>,
 }
 
-/// Decides which of an autoscaler's reads go into its `seen` series.
+/// The state that decides which of an autoscaler's reads go into its `seen` series.
 #[derive(Clone, Copy, Default)]
 struct GaugeRecorder {
-    /// While the HPA reads, its reads are the ones that scale. At zero, only the polls read.
+    /// Whether the HPA reads metrics, in which case its reads are kept. At zero, only polls read.
     hpa_is_reading: bool,
     next_sample: Time,
     /// Whether all its metrics gave a value at the last read.
@@ -109,7 +110,7 @@ impl<'p> Recorder<'p> {
         }
     }
 
-    /// `index` is that of the new revision, unless the autoscaler is gone.
+    /// Notes the `index` of the autoscaler's new generation, or `None` if it was deleted.
     fn revised(&mut self, now: Time, by: AutoscalerInstanceId, index: Option<usize>) {
         let each = &self.plan.layout.autoscalers[by];
         let autoscaler = &self.plan.autoscalers[each.autoscaler];

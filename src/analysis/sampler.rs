@@ -4,13 +4,13 @@ use super::series::Series;
 use crate::base::units::{Span, Time};
 use crate::model::queue::{FlowSeries, Phase};
 
-/// Of each interval it keeps the first value, the lowest, the highest and the last.
+/// A downsampler that keeps each interval's first, lowest, highest and last value.
 pub(super) struct Sampler {
     pub(super) of: FlowSeries,
     interval: Span,
     series: Series,
     interval_end: Time,
-    /// The lowest, the highest and the last since the interval's first.
+    /// The lowest, the highest and the last point since the interval's first.
     kept: Option<[(Time, f64); 3]>,
     previous: Option<Phase>,
 }
@@ -45,7 +45,7 @@ impl Sampler {
         }
     }
 
-    /// The last row gives the value at the very end, such as the final backlog.
+    /// Returns the series. Its last point is the value at the very end, such as the final backlog.
     pub(super) fn finish(mut self, end: Time) -> Series {
         self.flush();
         if let Some(last) = self.previous {
@@ -78,7 +78,7 @@ impl Sampler {
     }
 }
 
-/// Without the rounding error that would print 30 as 29.999999999.
+/// Removes the rounding error that would print 30 as 29.999999999.
 fn tidy(value: f64) -> f64 {
     if value < 1e6 { (value * 1e9).round() / 1e9 } else { value }
 }

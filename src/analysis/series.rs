@@ -8,7 +8,7 @@ use crate::base::units::{Span, Time};
 /// A value at t=0 and each change of it. Of several changes at one instant, the last one counts.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Series {
-    /// Never empty. Times rise strictly, and neighbours differ in value.
+    /// The points, at least one. Times rise strictly, and neighbours differ in value.
     points: Vec<(Time, f64)>,
 }
 
@@ -41,7 +41,7 @@ impl Series {
         series
     }
 
-    /// `combine` makes one value of the parts' values, in their order.
+    /// Merges series into one. `combine` gets the parts' values in their order.
     pub(crate) fn combined(parts: &[&Self], combine: impl Fn(&[f64]) -> f64) -> Self {
         let mut changes: Vec<(Time, usize, f64)> = Vec::new();
         for (index, part) in parts.iter().enumerate() {
@@ -56,7 +56,7 @@ impl Series {
         series
     }
 
-    /// `now` is never before an earlier call's. Returns whether that added a point.
+    /// Sets the value from `now` on, which must not go back. Returns whether that added a point.
     pub(crate) fn set(&mut self, now: Time, value: f64) -> bool {
         let before = self.points.len();
         self.points.pop_if(|(time, _)| *time == now);
@@ -104,7 +104,7 @@ impl Series {
         self.stretches(end).filter(|(_, value)| *value != 0.0).map(|(stretch, _)| stretch)
     }
 
-    /// `weight` of the value, times the seconds of `window` for which that holds.
+    /// The integral of `weight(value)` over `window`, with time in seconds.
     pub(crate) fn integral(&self, window: Range<Time>, weight: impl Fn(f64) -> f64) -> f64 {
         let within = |stretch: Range<Time>| {
             (stretch.end - stretch.start.max(window.start)).millis().max(0) as f64

@@ -1,4 +1,4 @@
-//! How long a run's scalings took, by the tracker that also reads audit logs, and where the time went.
+//! The length of each scaling and where its time went, by the tracker that also reads audit logs.
 
 use super::history::History;
 use crate::base::units::{Span, Table, Time, WorkloadInstanceId};
@@ -12,18 +12,19 @@ const KEDA: &str = "system:serviceaccount:keda:keda-operator";
 const HPA: &str = "system:serviceaccount:kube-system:horizontal-pod-autoscaler";
 const OPERATOR: &str = "kubernetes-admin";
 
+/// A run's scalings, and the writes that an audit log would show of them.
 #[derive(Debug, Default)]
 pub(crate) struct Timings {
-    /// In the order they began.
+    /// The scalings, in the order in which they began.
     pub(crate) scalings: Vec<Timed>,
-    /// All that the tracker was told, in order.
+    /// Every write that the tracker was given, in order.
     pub(crate) writes: Vec<(Time, WorkloadInstanceId, Change)>,
 }
 
 /// A write to a workload's object.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Change {
-    /// Its status is all zeros until the first [`Change::Status`].
+    /// The object is created. Its status is all zeros until the first [`Change::Status`].
     Created {
         replicas: u32,
     },
@@ -35,18 +36,19 @@ pub(crate) enum Change {
     Deleted,
 }
 
+/// One scaling of a workload instance, with what is needed to break down its time.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Timed {
     pub(crate) instance: WorkloadInstanceId,
     pub(crate) scaling: Scaling,
-    /// It had pods to bring up, even if its goal was below the one that it superseded.
+    /// Whether it had pods to bring up, even if its goal was below the one that it superseded.
     pub(crate) grows: bool,
     ended: Time,
-    /// When the node that took its last pod was ordered, if that pod waited for it.
+    /// The time at which the last pod's node was ordered, if that pod waited for it.
     node_ordered: Option<Time>,
 }
 
-/// Where a scaling's time went. The parts add up to its length.
+/// The breakdown of a scaling's time. The parts add up to its length.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Waits {
     /// Pods were pending, and the scale lock kept Escalator from ordering their nodes.
@@ -98,11 +100,12 @@ impl Timed {
     }
 }
 
+/// The recorder that writes [`Timings`].
 pub(super) struct TimingRecorder<'p> {
     plan: &'p Plan,
-    /// Absent while the copy does not run.
+    /// Each instance's object, or `None` while the instance does not run.
     objects: Table<WorkloadInstanceId, Option<Object>>,
-    /// Who last decided on a count.
+    /// The account that last decided on a count.
     writer: &'static str,
     pub(super) timings: Timings,
 }

@@ -14,14 +14,15 @@ use crate::diagnostic::wording::counted;
 use crate::plan::Plan;
 use crate::sim::ScaleDecision;
 
+/// The full explanation of one decision.
 pub(crate) struct Account {
     pub(crate) time: Time,
     pub(crate) controller: &'static str,
-    /// `poll`, `sync`, `scan` or `look`; `change` for a count that is simply set.
+    /// The act: `poll`, `sync`, `scan`, `look` (a reconcile) or `change` (a count set outright).
     pub(crate) act: &'static str,
-    /// As `decisions.jsonl` names it.
+    /// The reason's code, as in `decisions.jsonl`.
     pub(crate) reason: &'static str,
-    /// Before and after, of replicas or jobs.
+    /// The replicas or jobs, before and after.
     pub(crate) counts: Option<(u32, u32)>,
     pub(crate) is_change: bool,
     pub(crate) what: String,
@@ -29,18 +30,18 @@ pub(crate) struct Account {
     pub(crate) readings: Vec<Reading>,
     pub(crate) arithmetic: Vec<String>,
     pub(crate) settings: Vec<Setting>,
-    /// Only for the latest decision of a controller.
+    /// The outlook, which only a controller's latest decision has.
     pub(crate) outlook: Option<Outlook>,
 }
 
-/// When the controller can next act.
+/// A forecast of when the controller can next act.
 pub(crate) struct Outlook {
     /// The end of the window, policy, cooldown or lock that holds it back.
     pub(crate) held_until: Option<Time>,
-    /// Its first look that nothing known holds back, unless the run ends before.
+    /// The controller's first run that nothing known holds back, unless the simulation ends before.
     pub(crate) next_chance: Option<Time>,
     pub(crate) text: String,
-    /// What paces its looks.
+    /// The setting that gives the time between the controller's runs.
     pub(crate) period: Option<Setting>,
 }
 
@@ -141,7 +142,7 @@ fn what(plan: &Plan, decision: &Decision) -> String {
     }
 }
 
-/// What holds a decision back, and what would put its end off.
+/// The words for the end of whatever holds a decision back, and for what would delay that end.
 fn hold(decision: &Decision) -> (&'static str, &'static str) {
     match decision.inputs().map(|inputs| inputs.decision) {
         None => ("The scale lock runs out", ""),
@@ -173,7 +174,7 @@ fn period(plan: &Plan, decision: &Decision) -> Option<Setting> {
     })
 }
 
-/// It may lie far beyond the run's end, where no observer sees it.
+/// The rule's next resync. It is computed, because it may lie far beyond the run's end.
 fn next_resync(plan: &Plan, rule: RuleId, after: Time) -> Time {
     let period = plan.controllers.resync;
     let phase = plan.phase(&plan.rules[rule].name, "resync", period);

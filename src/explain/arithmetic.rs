@@ -99,7 +99,7 @@ fn sync(
     lines
 }
 
-/// From one metric to the count that it asks for.
+/// The arithmetic from one metric's reading to the count that it asks for.
 struct Sum<'a> {
     plan: &'a Plan,
     gauge: GaugeId,

@@ -1,4 +1,4 @@
-//! Why KEDA created or deleted a ScaledJob's jobs, or did not.
+//! The reason why KEDA created or deleted a ScaledJob's jobs, or did not.
 
 use crate::base::named::Named;
 use crate::control::keda::jobs::{Decision, Reason};

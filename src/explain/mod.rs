@@ -1,4 +1,4 @@
-//! Decisions in words. Every outcome comes from the decision; none is worked out again.
+//! Decisions in words. Every outcome is read from the decision; none is computed again.
 
 mod account;
 mod arithmetic;
@@ -22,7 +22,7 @@ use crate::analysis::decision_log::{Author, Count, Decision, DecisionInputs};
 use crate::plan::Plan;
 use crate::sim::ScaleDecision;
 
-/// Who decided.
+/// The name of the controller that made the decision.
 pub(crate) fn controller(decision: &Decision) -> &'static str {
     match decision {
         Decision::Count(Count { author, .. }) => match author {

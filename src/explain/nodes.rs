@@ -1,4 +1,4 @@
-//! Why Escalator did what it did at a scan.
+//! The reason for what Escalator did at a scan.
 
 use crate::analysis::decision_log::Nodes;
 use crate::control::escalator::{Actions, Obstacle, Reason};
@@ -95,7 +95,7 @@ pub(super) fn reason(
     )
 }
 
-/// Such as "untaints 1, orders 2".
+/// The actions in words, such as "untaints 1, orders 2".
 pub(crate) fn actions(actions: &Actions) -> String {
     let counts = [
         ("untaints", actions.untaint.len()),

@@ -1,4 +1,4 @@
-//! Where a look of the placement controller left a rule.
+//! The reason why a reconcile left a PlacementRule as it did.
 
 use crate::analysis::decision_log::Placement;
 use crate::base::units::ClusterId;

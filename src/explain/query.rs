@@ -1,4 +1,4 @@
-//! Why things stood as they did at one instant of a run.
+//! The explanation of why things stood as they did at one instant of a run.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,20 +13,22 @@ use crate::diagnostic::{Error, Result};
 use crate::plan::Plan;
 use crate::sim::simulate;
 
-/// What is asked about.
+/// The instances, pools and rules that the user asks about.
 pub(crate) struct Scope {
     pub(super) instances: BTreeSet<WorkloadInstanceId>,
     pools: BTreeSet<PoolId>,
     rules: BTreeSet<RuleId>,
 }
 
+/// The answer of `explain` for one instant.
 pub(crate) struct Explanation {
     pub(crate) at: Time,
-    /// Those that are on, and since when.
+    /// The faults that are on, and since when.
     pub(crate) faults: BTreeMap<FaultId, Time>,
     pub(crate) sections: Vec<Section>,
 }
 
+/// The subject of a section.
 #[derive(Clone, Copy)]
 pub(crate) enum Row {
     Instance(WorkloadInstanceId),
@@ -34,22 +36,23 @@ pub(crate) enum Row {
     Rule(RuleId),
 }
 
+/// The part of an explanation that covers one instance, pool or rule.
 pub(crate) struct Section {
     pub(crate) row: Row,
     pub(crate) name: String,
     /// The desired replicas, the nodes asked of the cloud, or the clusters decided on.
     pub(crate) count: u32,
     pub(crate) state: String,
-    /// What no decision tells, such as why there is none.
+    /// Remarks that belong to no decision, such as why there is none.
     pub(crate) notes: Vec<(String, Option<Setting>)>,
     pub(crate) last_change: Option<Account>,
-    /// The last of each controller, in time order.
+    /// The latest decision of each controller, in time order.
     pub(crate) latest: Vec<Account>,
     pub(crate) next_change: Option<Account>,
 }
 
 impl Scope {
-    /// Everything, or what bears `name` with the nodes and the rule that it depends on.
+    /// Selects everything, or whatever is called `name` with the nodes and the rule that it needs.
     pub(crate) fn of(plan: &Plan, name: Option<&str>) -> Result<Self> {
         let (layout, is_meant) = (&plan.layout, |own: &str| name.is_none_or(|name| name == own));
         let instances = layout.instances.iter().filter(|(_, instance)| {
@@ -91,7 +94,7 @@ impl Scope {
 }
 
 impl Explanation {
-    /// Runs the plan. What happens at `at` itself counts as past.
+    /// Runs the plan and explains the instant `at`. What happens at `at` itself counts as past.
     pub(crate) fn of(plan: &Plan, scope: &Scope, at: Time) -> Result<Self> {
         let mut snapshot = Snapshot::new(plan, scope, at);
         simulate(plan, &mut snapshot)?;
@@ -113,6 +116,7 @@ impl Explanation {
     }
 }
 
+/// A builder of sections from a finished snapshot.
 struct Query<'a> {
     plan: &'a Plan,
     snapshot: &'a Snapshot<'a>,

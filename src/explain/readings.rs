@@ -11,13 +11,14 @@ use crate::model::source::{Impairment, Mode};
 use crate::plan::FaultKind;
 use crate::plan::{Effect, Measures, Plan};
 
+/// One metric's reading, described for the user.
 pub(crate) struct Reading {
     pub(crate) name: String,
-    /// As `decisions.jsonl` names it.
+    /// The status code, as in `decisions.jsonl`.
     pub(crate) status: &'static str,
     pub(crate) value: Option<f64>,
     pub(crate) failures: Option<u32>,
-    /// From the newest sample in it to the decision. Absent if nothing was measured.
+    /// The time from the newest sample to the decision, or `None` if nothing was measured.
     pub(crate) age: Option<Span>,
     pub(crate) text: String,
 }
@@ -76,7 +77,7 @@ fn describe(plan: &Plan, time: Time, reading: &MetricReading, step: &StepDetail)
     }
 }
 
-/// Of those that had begun by `time`, the one listed last applies.
+/// The fault that applies to `source`, and its start: the last listed that had begun by `time`.
 fn fault_on(
     plan: &Plan,
     step: &StepDetail,
@@ -91,7 +92,7 @@ fn fault_on(
     })
 }
 
-/// When the last sample that a query at `time` sees was taken.
+/// The time of the newest sample that a query at `time` sees.
 fn newest_sample(plan: &Plan, id: SourceId, time: Time) -> Time {
     let source = &plan.sources[id];
     let Some(period) = source.period() else { return time };

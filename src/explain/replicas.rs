@@ -1,4 +1,4 @@
-//! Why KEDA, the HPA or an operator set a count.
+//! The reason why KEDA, the HPA or an operator set a count.
 
 use super::jobs;
 use crate::analysis::decision_log::{Author, Count, DecisionInputs};
@@ -31,6 +31,7 @@ pub(super) fn reason(plan: &Plan, count: &Count) -> (&'static str, String) {
     }
 }
 
+/// A writer of the sentences that explain one poll or sync.
 struct Narrator<'a> {
     plan: &'a Plan,
     inputs: &'a DecisionInputs,
@@ -143,7 +144,7 @@ impl Narrator<'_> {
             Some(_) => format!("The scale-up window allows only {stabilized}. "),
             None => String::new(),
         };
-        // The metric that won, and any that is in trouble.
+        // Only the metric that won and those in trouble are worth a sentence.
         let winner = wanted.map(|wanted| self.generation.metrics[wanted.metric].gauge);
         let telling = self
             .inputs
@@ -230,7 +231,7 @@ pub(super) fn in_unit(plan: &Plan, gauge: GaugeId, amount: f64) -> String {
     }
 }
 
-/// Such as "4 pods per 15s".
+/// A scaling policy in words, such as "4 pods per 15s".
 pub(super) fn policy_text(Policy { step, period }: Policy) -> String {
     match step {
         Step::Pods(pods) => format!("{} per {period}", counted(pods, "pod")),

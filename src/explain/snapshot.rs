@@ -1,6 +1,6 @@
-//! Watches a run from one instant: the true last and next decision of each controller.
+//! The observer that finds each controller's last and next decision around one instant.
 //!
-//! The journal can't tell those, since it folds a decision into an earlier one like it.
+//! The decision log cannot give those, since it folds a decision into an earlier one like it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,7 +16,7 @@ use crate::model::nodes::NodeCounts;
 use crate::plan::Plan;
 use crate::sim::{Observation, Observer, Reconcile, ScaleDecision, Scan, Step};
 
-/// A decision, with what the journal does not keep of it.
+/// A decision, with the detail that the decision log does not keep.
 #[derive(Clone)]
 pub(super) struct Observed {
     pub(super) time: Time,
@@ -36,25 +36,25 @@ pub(super) enum Detail {
 pub(super) struct StepDetail {
     pub(super) findings: Vec<hpa::Finding>,
     pub(super) holds: hpa::Holds,
-    /// Where cached values come from.
+    /// The time of the last poll, which cached values come from.
     pub(super) last_poll: Option<Time>,
     /// The faults that were on, and since when.
     pub(super) faults: BTreeMap<FaultId, Time>,
 }
 
-/// One controller's timer for one thing.
+/// One controller's runs (polls, syncs, scans or reconciles) on one object, around the instant.
 #[derive(Clone, Default)]
 pub(super) struct ControllerId {
     pub(super) latest: Option<Observed>,
     pub(super) next_look: Option<Time>,
-    /// The first look from when the timer that held `latest` has run out.
+    /// The first run after the end of whatever held `latest` back.
     pub(super) free_look: Option<Time>,
 }
 
-/// What became of one copy, pool or rule.
+/// The state of one instance, pool or rule, and its nearest changes before and after the instant.
 #[derive(Clone, Default)]
 pub(super) struct NearestDecisions<State> {
-    /// At the instant.
+    /// The state at the instant.
     pub(super) state: State,
     pub(super) last_change: Option<Observed>,
     pub(super) next_change: Option<Observed>,
@@ -62,14 +62,14 @@ pub(super) struct NearestDecisions<State> {
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct WorkloadState {
-    /// When it started, and with how many. Absent while it does not run.
+    /// The start time and first count, or `None` while the instance does not run.
     pub(super) started: Option<(Time, u32)>,
     pub(super) replicas: Replicas,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct AutoscalerState {
-    /// As of the instant. Absent while it does not run.
+    /// The index of the generation at the instant, or `None` while the autoscaler does not run.
     pub(super) generation: Option<usize>,
     pub(super) polls: ControllerId,
     pub(super) syncs: ControllerId,
@@ -77,6 +77,7 @@ pub(super) struct AutoscalerState {
     last_poll: Option<Time>,
 }
 
+/// The world at the instant `at`. Fields named `running_*` follow the run past that instant.
 pub(super) struct Snapshot<'p> {
     plan: &'p Plan,
     scope: &'p Scope,
@@ -85,7 +86,7 @@ pub(super) struct Snapshot<'p> {
     pub(super) autoscalers: Table<AutoscalerInstanceId, AutoscalerState>,
     pub(super) pools: Table<PoolId, (NearestDecisions<NodeCounts>, ControllerId)>,
     pub(super) rules: Table<RuleId, (NearestDecisions<Vec<ClusterId>>, ControllerId)>,
-    /// Those that are on at the instant, and since when.
+    /// The faults that are on at the instant, and since when.
     pub(super) faults: BTreeMap<FaultId, Time>,
     pub(super) lost: BTreeSet<ClusterId>,
     running_faults: BTreeMap<FaultId, Time>,
@@ -93,7 +94,7 @@ pub(super) struct Snapshot<'p> {
 }
 
 impl Observed {
-    /// When the window, policy, cooldown or lock that held it back runs out.
+    /// The end of the window, policy, cooldown or lock that held the decision back.
     pub(super) fn held_until(&self) -> Option<Time> {
         let (inputs, holds) = match (self.decision.inputs(), &self.detail) {
             (_, Detail::Scan { locked_until, .. }) => return *locked_until,

@@ -1,4 +1,4 @@
-//! An autoscaler through its revisions, and what each of its metrics is wired to.
+//! An autoscaler through its generations, and what each of its metrics is wired to.
 
 use strum::{IntoStaticStr, VariantArray};
 
@@ -16,7 +16,7 @@ pub(crate) struct Autoscaler {
     pub(crate) name: String,
     pub(crate) workload: WorkloadId,
     pub(crate) gauges: Vec<GaugeId>,
-    /// As first applied, then after each patch.
+    /// The autoscaler as first applied, then after each patch.
     pub(crate) generations: Vec<Generation>,
 }
 
@@ -30,13 +30,13 @@ pub(crate) struct Generation {
     /// The metrics that are held against a target, in the HPA's order.
     pub(crate) metrics: Vec<Metric>,
     pub(crate) location: Location,
-    /// Where the maximum is set, unless it is the default.
+    /// The location that sets the maximum, unless it is the default.
     pub(crate) max_location: Option<Location>,
     pub(crate) outline: Outline,
     pub(crate) metric_settings: Vec<(GaugeId, MetricSettings)>,
 }
 
-/// The kinds of autoscaler, each with what its controllers are told.
+/// The kinds of autoscaler, each with the specs that its controllers read.
 #[derive(Debug)]
 pub(crate) enum AutoscalerSpec {
     Hpa(hpa::Spec),
@@ -103,30 +103,32 @@ impl Generation {
     }
 }
 
-/// What a ScaledObject and a ScaledJob have in common: the triggers that KEDA polls.
+/// The part that a ScaledObject and a ScaledJob share: the triggers that KEDA polls.
 #[derive(Debug)]
 pub(crate) struct KedaObject {
     pub(crate) spec: keda::Spec,
-    /// One for each of the spec's triggers.
+    /// The wiring of each of the spec's triggers.
     pub(crate) triggers: Vec<Trigger>,
     /// The metric of `scalingModifiers`.
     pub(crate) composite: Option<GaugeId>,
-    /// Whether `spec` differs from the last revision's, which restarts the polls.
+    /// Whether `spec` differs from the previous generation's, which restarts the polls.
     pub(crate) is_new_generation: bool,
     pub(crate) fallback_location: Option<Location>,
 }
 
+/// The wiring of one KEDA trigger.
 #[derive(Debug)]
 pub(crate) struct Trigger {
     pub(crate) gauge: GaugeId,
-    /// Cron has none.
+    /// The source that the trigger queries. A cron trigger has none.
     pub(crate) source: Option<SourceId>,
-    /// What it asks, if it is an `openstack-metric` trigger.
+    /// The Gnocchi query of an `openstack-metric` trigger.
     pub(crate) measures: Option<keda::MeasuresQuery>,
     /// The metadata that would turn an empty reply into an error, if this type has any.
     pub(crate) strict_setting: Option<String>,
 }
 
+/// A gauge that is held against a target.
 #[derive(Debug)]
 pub(crate) struct Metric {
     pub(crate) gauge: GaugeId,
@@ -134,16 +136,16 @@ pub(crate) struct Metric {
     pub(crate) route: MetricRoute,
 }
 
-/// How the HPA's query for a metric is answered.
+/// The way in which the HPA's query for a metric is answered.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum MetricRoute {
-    /// By KEDA, for the trigger of this index.
+    /// KEDA answers, for the trigger of this index.
     Keda(usize),
-    /// By a metrics adapter, with the source's value.
+    /// A metrics adapter answers with the source's value.
     Total(SourceId),
-    /// By a metrics adapter, with the source's value shared among the ready pods.
+    /// A metrics adapter answers with the source's value, shared among the ready pods.
     PerPod(SourceId),
-    /// By the metrics server.
+    /// The metrics server answers with the pods' CPU or memory.
     Usage { resource: Resource, usage: Usage, request: Option<Milli> },
 }
 
@@ -154,42 +156,43 @@ pub(crate) enum Resource {
     Memory,
 }
 
-/// How much of a resource a workload's pods use: the sum of these parts.
+/// The CPU or memory that a workload's pods use, which is the sum of these parts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Usage {
-    /// Shared evenly by the ready pods.
+    /// A total that the ready pods share evenly.
     pub(crate) total: Option<SeriesRef>,
-    /// For each unit of work served per second.
+    /// The amount for each unit of work served per second.
     pub(crate) per_work: f64,
-    /// By each ready pod.
+    /// The amount that each ready pod always uses.
     pub(crate) base: f64,
-    /// By each pod, for `burst_for` after it turns ready.
+    /// The extra amount that each pod uses for `burst_for` after it turns ready.
     pub(crate) burst: f64,
     pub(crate) burst_for: Span,
 }
 
 impl Usage {
-    /// The input that it follows, if it has no other part.
+    /// The series that the usage follows, if it has no other part.
     pub(crate) fn as_series(self) -> Option<SeriesRef> {
         self.total.filter(|_| self == Self { total: self.total, ..Self::default() })
     }
 }
 
-/// One thing that an autoscaler reads, followed through all its revisions.
+/// One trigger or metric that an autoscaler reads, followed through all its generations.
 #[derive(Debug)]
 pub(crate) struct Gauge {
     pub(crate) autoscaler: AutoscalerId,
-    /// Unique within the autoscaler.
+    /// The gauge's name, which is unique within the autoscaler.
     pub(crate) label: String,
     pub(crate) key: Key,
     pub(crate) measures: Measures,
     pub(crate) location: Location,
 }
 
+/// The origin of a gauge's value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Measures {
     Source(SourceId),
     Usage(Resource, Usage),
-    /// KEDA works it out: a cron window or a formula.
+    /// A value that KEDA computes: a cron window or a formula.
     Computed,
 }

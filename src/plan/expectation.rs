@@ -10,19 +10,21 @@ use crate::base::units::{ClusterId, GroupId, SourceId, Time, WorkloadId};
 use crate::diagnostic::Location;
 use crate::model::queue::FlowSeries;
 
+/// One item of the scenario's `expect`: a comparison, and when it has to hold.
 #[derive(Debug)]
 pub(crate) struct ExpectationSpec {
-    /// Its `name`, or else its own words.
+    /// The expectation's `name`, or else its own text.
     pub(crate) name: String,
     pub(crate) form: Form,
-    /// Each as it was written, and what it means.
+    /// The left and the right side, each as written and as resolved.
     pub(crate) sides: [(String, Operand); 2],
     pub(crate) relation: Relation,
-    /// Never empty, and within the run.
+    /// The time that is judged, which is never empty and lies within the run.
     pub(crate) window: Range<Time>,
     pub(crate) location: Location,
 }
 
+/// The key that says when the comparison has to hold. `That` compares scores, once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "camelCase")]
 pub(crate) enum Form {
@@ -42,14 +44,14 @@ pub(crate) enum Operand {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Unit {
     Seconds,
-    /// From 0 to 1.
+    /// A share from 0 to 1.
     Share,
     /// Pods, work, hours or money.
     Other,
 }
 
 impl Operand {
-    /// A number or a signal may stand for anything.
+    /// The unit, or `None` for a number or a signal, which may stand for anything.
     pub(crate) fn unit(self) -> Option<Unit> {
         use ServingScore::{DroppedShare, TimeshareOver, TimeshareUnder, Wait};
         use WorkloadScore::{TimeAtCeiling, TimeInFallback, TimePending};
@@ -69,7 +71,7 @@ impl Operand {
     }
 }
 
-/// The orderings of the left side against the right that satisfy it.
+/// A comparison operator, as the orderings of left against right that satisfy it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Relation {
     less: bool,
@@ -104,7 +106,7 @@ impl Relation {
     }
 }
 
-/// Without a cluster, one is over all of them.
+/// A number that sums up a whole run. Without a cluster, it covers all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Score {
     Cost,

@@ -9,6 +9,7 @@ use crate::model::fault::{Pattern, Schedule};
 use crate::model::nodes::CloudFault;
 use crate::model::source::Impairment;
 
+/// One item of the scenario's `faults`: when it is on, and what it then does.
 #[derive(Debug)]
 pub(crate) struct Fault {
     pub(crate) key: Key,
@@ -16,11 +17,12 @@ pub(crate) struct Fault {
     pub(crate) effect: Effect,
 }
 
+/// The targets of a fault, and what happens to them.
 #[derive(Debug)]
 pub(crate) enum Effect {
     Sources(Vec<SourceId>, Impairment),
     Cloud(Vec<PoolId>, CloudFault),
-    /// This many nodes die as each window opens.
+    /// The loss of this many nodes in each pool, whenever the fault begins.
     NodeLoss(Vec<PoolId>, u32),
     ClusterLoss(Vec<ClusterId>),
     Silence(Vec<AdvisorId>),
@@ -31,11 +33,11 @@ pub(crate) enum Effect {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub(crate) enum Component {
-    /// Its operator.
+    /// KEDA's operator.
     Keda,
     /// The external and custom metrics APIs, through which an HPA reaches KEDA or an adapter.
     MetricsApi,
-    /// It gives CPU and memory.
+    /// The metrics server, which reports CPU and memory.
     MetricsServer,
 }
 
@@ -46,7 +48,7 @@ impl Fault {
 }
 
 impl Effect {
-    /// Of the queries that it hits, if not all.
+    /// The share of the queries that the fault hits, or `None` for all.
     pub(crate) fn share(&self) -> Option<f64> {
         if let Self::Sources(_, impairment) = self { impairment.share } else { None }
     }

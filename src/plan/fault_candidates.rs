@@ -17,7 +17,7 @@ pub(crate) struct FaultCandidate {
 }
 
 impl FaultCandidate {
-    /// As an item of `faults`.
+    /// The keys and values of this fault as an item of `faults`.
     pub(crate) fn as_fault(&self, at: Time, length: Span) -> [(&'static str, Json); 4] {
         [
             (self.kind.target().name(), json!(self.name)),

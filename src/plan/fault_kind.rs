@@ -4,7 +4,7 @@ use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::model::source::Mode;
 
-/// What a fault hits. Its name is the key under which a scenario names the victims.
+/// The kind of thing that a fault hits. Its name is the scenario's key for the targets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "camelCase")]
 pub(crate) enum FaultTarget {
@@ -53,7 +53,7 @@ impl FaultKind {
 }
 
 impl FaultTarget {
-    /// The ways in which it can fail.
+    /// The ways in which such a target can fail.
     pub(crate) fn kinds(self) -> impl Iterator<Item = FaultKind> {
         FaultKind::VARIANTS.iter().copied().filter(move |kind| kind.target() == self)
     }

@@ -1,5 +1,5 @@
-//! The world laid out flat: each placed workload, with its autoscalers and node group, once for
-//! every cluster. What is not placed is there once, in no cluster.
+//! The plan expanded over the clusters. A workload that a PlacementRule places has an instance in
+//! every cluster, and so do its autoscalers and node group. Any other has one, in no cluster.
 
 use std::collections::BTreeMap;
 
@@ -11,6 +11,7 @@ use crate::base::units::{
     WorkloadInstanceId,
 };
 
+/// The flat tables of instances and pools. A run starts and stops them, but never adds one.
 #[derive(Debug)]
 pub(crate) struct Layout {
     pub(crate) instances: Table<WorkloadInstanceId, WorkloadInstance>,
@@ -21,9 +22,10 @@ pub(crate) struct Layout {
     pub(crate) pools_of: Table<GroupId, Vec<PoolId>>,
 }
 
+/// A workload in one cluster.
 #[derive(Debug)]
 pub(crate) struct WorkloadInstance {
-    /// `WORKLOAD` or `WORKLOAD@CLUSTER`.
+    /// The name, as `WORKLOAD` or `WORKLOAD@CLUSTER`.
     pub(crate) name: String,
     pub(crate) workload: WorkloadId,
     pub(crate) cluster: Option<ClusterId>,
@@ -31,18 +33,20 @@ pub(crate) struct WorkloadInstance {
     pub(crate) autoscalers: Vec<AutoscalerInstanceId>,
 }
 
+/// An autoscaler in one cluster.
 #[derive(Debug)]
 pub(crate) struct AutoscalerInstance {
-    /// `AUTOSCALER` or `AUTOSCALER@CLUSTER`.
+    /// The name, as `AUTOSCALER` or `AUTOSCALER@CLUSTER`.
     pub(crate) name: String,
     pub(crate) key: Key,
     pub(crate) autoscaler: AutoscalerId,
     pub(crate) instance: WorkloadInstanceId,
 }
 
+/// A node group in one cluster.
 #[derive(Debug)]
 pub(crate) struct Pool {
-    /// `GROUP` or `GROUP@CLUSTER`.
+    /// The name, as `GROUP` or `GROUP@CLUSTER`.
     pub(crate) name: String,
     pub(crate) group: GroupId,
     pub(crate) cluster: Option<ClusterId>,
@@ -129,7 +133,7 @@ impl Layout {
         }
     }
 
-    /// A workload's copy in one cluster, or all its copies.
+    /// A workload's instance in one cluster, or all its instances.
     pub(crate) fn instances_in(
         &self,
         workload: WorkloadId,

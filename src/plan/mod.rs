@@ -1,4 +1,4 @@
-//! A scenario with every name resolved and every value checked. It never changes during a run.
+//! The plan: a scenario with every name resolved and every value checked.
 
 mod autoscaler;
 mod expectation;
@@ -43,21 +43,22 @@ use crate::model::scrape::Lag;
 use crate::model::signal::Signal;
 use crate::model::{gnocchi, nodes};
 
+/// Everything that a run needs. No run changes it.
 #[derive(Debug)]
 pub(crate) struct Plan {
     pub(crate) name: String,
     pub(crate) description: String,
-    /// Events at this instant no longer run.
+    /// The end of the run. Events at this instant no longer run.
     pub(crate) end: Time,
-    /// Scores count from here.
+    /// The end of the warm-up, from which scores count.
     pub(crate) warm: Time,
     pub(crate) seed: u64,
-    /// What the load signals have been multiplied by.
+    /// The factor by which the load signals have been multiplied.
     pub(crate) load_factor: f64,
     /// The wall clock at t=0.
     pub(crate) start: Timestamp,
     pub(crate) controllers: Controllers,
-    /// Of the scenario's `controllers`.
+    /// The outline of the scenario's `controllers` block.
     pub(crate) flags: Outline,
     pub(crate) signals: Table<SignalId, Signal>,
     pub(crate) traces: Vec<Replayed>,
@@ -71,10 +72,10 @@ pub(crate) struct Plan {
     pub(crate) layout: Layout,
     pub(crate) queue_graphs: QueueGraphs,
     pub(crate) faults: Table<FaultId, Fault>,
-    /// In time order.
+    /// The scripted changes, in time order.
     pub(crate) changes: Table<ChangeId, Change>,
     pub(crate) expectations: Vec<ExpectationSpec>,
-    /// The scores whose sum `tune` minimizes, by name, if the scenario says.
+    /// The named scores whose sum `tune` minimizes, if the scenario gives any.
     pub(crate) objective: Vec<(String, Score)>,
     pub(crate) silences: Silences,
 }
@@ -82,9 +83,9 @@ pub(crate) struct Plan {
 /// A trace that some signal replays.
 #[derive(Debug)]
 pub(crate) struct Replayed {
-    /// A few sentences on how it was read.
+    /// A few sentences on what was assumed in reading the trace.
     pub(crate) assumed: String,
-    /// How long a value usually holds.
+    /// The usual time between two of the trace's values.
     pub(crate) step: Span,
 }
 
@@ -113,7 +114,7 @@ impl Plan {
         pods.chain(nodes).flatten().any(|price| price > 0.0)
     }
 
-    /// How much sooner or later than usual a timer of this `period` first fires.
+    /// The seeded offset of a timer's first firing within `period`, or zero without phase shifts.
     pub(crate) fn phase(&self, owner: &str, timer: &str, period: Span) -> Span {
         if !self.controllers.shifts_phases {
             return Span::ZERO;
@@ -126,7 +127,7 @@ impl Plan {
         &self.workloads[self.autoscalers[self.layout.autoscalers[id].autoscaler].workload]
     }
 
-    /// That of the slowest source that an autoscaler reads.
+    /// The reaction time of the slowest source that an autoscaler reads.
     pub(crate) fn metric_lag(&self, id: AutoscalerInstanceId) -> Span {
         let gauges = &self.autoscalers[self.layout.autoscalers[id].autoscaler].gauges;
         let lags = gauges.iter().filter_map(|gauge| match self.gauges[*gauge].measures {
@@ -136,7 +137,7 @@ impl Plan {
         lags.max().unwrap_or_default()
     }
 
-    /// About how many timed events a run takes.
+    /// An estimate of how many events a run takes.
     pub(crate) fn expected_events(&self) -> u64 {
         let ticks = |period: Span| (self.end.millis() / period.millis()).unsigned_abs();
         let Controllers { hpa, scan_interval, resync, .. } = self.controllers;
@@ -182,15 +183,16 @@ impl Plan {
     }
 }
 
+/// The controllers' versions and flags, which hold in every cluster.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Controllers {
     pub(crate) keda: keda::Version,
     pub(crate) hpa: hpa::Settings,
-    /// Escalator's.
+    /// The time between Escalator's scans.
     pub(crate) scan_interval: Span,
-    /// The placement controller's.
+    /// The time between the placement controller's periodic reconciles.
     pub(crate) resync: Span,
-    /// Whether each timer starts at a seeded point of its period, and not where a new one does.
+    /// Whether each timer starts at a seeded point of its period, rather than at the usual one.
     pub(crate) shifts_phases: bool,
 }
 
@@ -206,6 +208,7 @@ impl Default for Controllers {
     }
 }
 
+/// A metric source: a backend, such as Prometheus or Gnocchi, that reports one series.
 #[derive(Debug)]
 pub(crate) struct Source {
     pub(crate) name: String,
@@ -215,18 +218,19 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    /// From a change of the value until its replies show all of it, at the most.
+    /// The longest time from a change of the value until the replies show all of it.
     pub(crate) fn reaction_time(&self) -> Span {
         let late = |lag: Lag| lag.delay + lag.window.max(lag.scrape_every);
         self.lag.map(late).or(self.period()).unwrap_or_default()
     }
 
-    /// How often it takes a sample, unless it answers from the instant.
+    /// The time between samples, or `None` if the source answers with the live value.
     pub(crate) fn period(&self) -> Option<Span> {
         self.gnocchi.map(|gnocchi| gnocchi.sample_every).or(self.lag.map(|lag| lag.scrape_every))
     }
 }
 
+/// A set of identical pods whose count can be scaled, such as a Deployment.
 #[derive(Clone, Debug)]
 pub(crate) struct Workload {
     pub(crate) name: String,
@@ -235,19 +239,19 @@ pub(crate) struct Workload {
     pub(crate) identity: (String, String),
     pub(crate) replicas: u32,
     pub(crate) lifecycle: Lifecycle,
-    /// Of one pod, as the scheduler sees them.
+    /// The requests of one pod, as the scheduler sees them.
     pub(crate) requests: Resources,
-    /// Without one, there is always room.
+    /// The node group that its pods run on. Without one, there is always room.
     pub(crate) group: Option<GroupId>,
     pub(crate) rule: Option<RuleId>,
     pub(crate) serves: Option<Serving>,
-    /// Only for the workload that a ScaledJob makes.
+    /// The task of each job, if this is the workload of a ScaledJob.
     pub(crate) task: Option<Task>,
     pub(crate) price_per_hour: Option<f64>,
 }
 
 impl Workload {
-    /// In seconds. Late in a long run, rounding can carry a computed wait just past it.
+    /// The queue's timeout in seconds, to cap the waits that rounding has carried just past it.
     pub(crate) fn longest_wait(&self) -> f64 {
         let timeout = self.serves.as_ref().and_then(|serves| serves.queue.timeout);
         timeout.map_or(f64::INFINITY, Span::seconds)
@@ -258,17 +262,18 @@ impl Workload {
     }
 }
 
+/// A node group: identical nodes that are scaled together.
 #[derive(Debug)]
 pub(crate) struct Group {
     pub(crate) name: String,
     pub(crate) nodes: nodes::Settings,
-    /// Without it, the group keeps its size.
+    /// Escalator's configuration. Without one, the group keeps its size.
     pub(crate) escalator: Option<escalator::Config>,
     pub(crate) price_per_hour: Option<f64>,
-    /// Of its Escalator configuration, or else of its entry.
+    /// The location of the Escalator configuration, or else of the group's entry.
     pub(crate) location: Location,
     pub(crate) outline: Outline,
-    /// Of its entry in the scenario.
+    /// The outline of the group's entry in the scenario.
     pub(crate) entry: Outline,
 }
 
@@ -280,16 +285,18 @@ pub(crate) struct Fleet {
     pub(crate) advisors: Table<AdvisorId, String>,
 }
 
+/// A PlacementRule, which chooses the clusters that its workloads run in.
 #[derive(Debug)]
 pub(crate) struct Rule {
     pub(crate) name: String,
-    /// As first applied, then after each change of its `spec`.
+    /// The spec as first applied, then after each change.
     pub(crate) specs: Vec<placement::Spec>,
-    /// One for each of `specs`.
+    /// The outline of each of `specs`.
     pub(crate) outlines: Vec<Outline>,
     pub(crate) location: Location,
 }
 
+/// A change that the scenario makes at a set time, as a person with `kubectl` would.
 #[derive(Debug)]
 pub(crate) struct Change {
     pub(crate) at: Time,
@@ -299,10 +306,10 @@ pub(crate) struct Change {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Action {
-    /// Every copy that is running, or else the first ones to start.
+    /// A new count for every running instance, or else for the first ones to start.
     Scale { workload: WorkloadId, replicas: u32 },
-    /// The autoscaler moves on to its next revision.
+    /// A patch that moves the autoscaler on to its next generation.
     Revise(AutoscalerId),
-    /// Any real change wakes the controller; a new spec also resets the rule.
+    /// A change of a rule, which triggers a reconcile. A new spec also resets the rule.
     TouchRule { rule: RuleId, has_new_spec: bool },
 }

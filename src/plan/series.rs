@@ -9,12 +9,12 @@ use crate::model::queue::FlowSeries;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SeriesRef {
     Signal(SignalId),
-    /// A signal over the ready pods of a workload, or over 1 while it has none.
+    /// A signal divided by a workload's ready pods, or by 1 while it has none.
     Average(SignalId, WorkloadId),
     Workload(WorkloadId, Option<ClusterId>, WorkloadSeries),
     Group(GroupId, Option<ClusterId>, GroupSeries),
     Placed(RuleId, ClusterId),
-    /// Of a workload's queue, which serves all its copies.
+    /// A series of a workload's queue, which all its instances share.
     Flow(WorkloadId, FlowSeries),
 }
 
@@ -25,9 +25,9 @@ pub(crate) enum WorkloadSeries {
     Ready,
     Pods,
     Pending,
-    /// What the metrics asked for at the latest sync, before windows, policies and bounds.
+    /// The count that the metrics last asked for, before windows, policies and bounds.
     Wanted,
-    /// Over several copies, 1 if any is.
+    /// A flag that is 1 while any of the instances is in fallback.
     Fallback,
 }
 
@@ -37,6 +37,6 @@ pub(crate) enum GroupSeries {
     Target,
     Nodes,
     Tainted,
-    /// Over several clusters, 1 if any is.
+    /// A flag that is 1 while the scale lock of any of the pools is held.
     Locked,
 }

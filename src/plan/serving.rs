@@ -7,9 +7,10 @@ use crate::diagnostic::Location;
 use crate::model::delay::Delay;
 use crate::model::queue;
 
+/// The work that arrives at a workload, and the queue in which it waits.
 #[derive(Clone, Debug)]
 pub(crate) struct Serving {
-    /// Signals, and the `throughput` or `drops` of other workloads. They add up.
+    /// The rates that add up to the arrivals: signals, and others' `throughput` or `drops`.
     pub(crate) arrivals: Vec<SeriesRef>,
     pub(crate) queue: queue::Settings,
     pub(crate) location: Location,
@@ -23,13 +24,14 @@ impl Serving {
     }
 }
 
-/// What each job of a ScaledJob does once its pod is ready.
+/// The task of each job of a ScaledJob, which begins once its pod is ready.
 #[derive(Clone, Debug)]
 pub(crate) enum Task {
-    /// It takes up to this much from the workload's queue, and works that off.
+    /// The job takes up to `per_job` from the workload's queue, and works that off.
     Work {
         per_job: f64,
     },
+    /// The job runs for this long, and takes no work.
     Last(Delay),
 }
 
@@ -39,17 +41,17 @@ impl Task {
     }
 }
 
-/// Queues that feed each other must move in step. All others move alone.
+/// The queues, grouped so that those which feed each other advance together.
 #[derive(Debug)]
 pub(crate) struct QueueGraphs {
-    /// Each workload comes after all that feed it.
+    /// The workloads of each graph. Each comes after all that feed it.
     pub(crate) members: Table<QueueGraphId, Vec<WorkloadId>>,
-    /// A workload's network, and its index among the members.
+    /// Each workload's graph, and its index among the members.
     pub(crate) positions: Table<WorkloadId, Option<(QueueGraphId, usize)>>,
 }
 
 impl QueueGraphs {
-    /// The error is a workload whose work comes from a circle.
+    /// Groups and sorts the queues. The error is a workload whose work comes from a cycle.
     pub(crate) fn of(workloads: &Table<WorkloadId, Workload>) -> Result<Self, WorkloadId> {
         let upstream = |id: WorkloadId| workloads[id].serves.iter().flat_map(Serving::upstream);
         let mut unsorted: Vec<WorkloadId> = workloads

@@ -12,7 +12,7 @@ use crate::model::queue::FlowSeries;
 use crate::model::signal::{Signal, Table};
 
 impl Plan {
-    /// The signals that work, sources or the pods' usage come from.
+    /// The signals that drive arrivals, sources or the pods' usage.
     pub(crate) fn load_signals(&self) -> BTreeSet<SignalId> {
         let arrivals = self
             .workloads
@@ -31,7 +31,7 @@ impl Plan {
             .collect()
     }
 
-    /// Arrivals that are one signal are that signal, so a source need not go by way of the workload.
+    /// Makes each source without lag read the signal itself, if its arrivals are just one signal.
     pub(crate) fn read_signals_directly(&mut self) {
         for id in self.sources.ids() {
             if let Source {
@@ -53,13 +53,13 @@ impl Plan {
         }
     }
 
-    /// Scores and judges only this stretch. Returns the indices of the expectations that still apply.
+    /// Scores and judges only `stretch`. Returns the indices of the expectations that still apply.
     pub(crate) fn restrict(&mut self, stretch: Range<Time>) -> Vec<usize> {
         (self.warm, self.end) = (stretch.start, stretch.end);
         let mut kept = Vec::new();
         for (index, mut spec) in std::mem::take(&mut self.expectations).into_iter().enumerate() {
             let inside = spec.window.start.max(stretch.start)..spec.window.end.min(stretch.end);
-            // What has to happen at some time might do so in the part that is cut off.
+            // An `eventually` might be met in the part that is cut off.
             if !inside.is_empty() && (spec.form != Form::Eventually || inside == spec.window) {
                 spec.window = inside;
                 self.expectations.push(spec);
@@ -70,13 +70,13 @@ impl Plan {
     }
 }
 
-/// The load signals of one plan, worked out for some seeds, to be shared by all its variants.
+/// The load signals of one plan, precomputed for some seeds and shared by all its variants.
 #[derive(Default)]
 pub(crate) struct SignalTables(BTreeMap<u64, Vec<(SignalId, Signal)>>);
 
 impl SignalTables {
     pub(crate) fn of(plan: &Plan, seeds: &[u64]) -> Self {
-        /// Bytes. What does not fit is worked out in each run.
+        /// The most bytes of tables. A signal that does not fit is computed in each run.
         const ROOM: u64 = 96 << 20;
         let (mut tables, mut room) = (Self::default(), ROOM);
         let tick = plan.controllers.hpa.sync_period;
@@ -102,7 +102,7 @@ impl SignalTables {
         tables
     }
 
-    /// `plan` has the signals of the one that the tables were made of.
+    /// Puts the tables into `plan`, which must have the signals that they were made from.
     pub(crate) fn install(&self, plan: &mut Plan) {
         self.0
             .get(&plan.seed)

@@ -1,4 +1,4 @@
-//! The virtual clock's queue.
+//! The events that drive the virtual clock, their queue, and timers.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
@@ -8,11 +8,12 @@ use crate::base::units::{
     WorkloadInstanceId,
 };
 
-/// Within one instant, events run in the order of these variants, then of their ids. When they
-/// were scheduled plays no part, so changing one period flips no other tie.
+/// Something that is due at a set time. Within one instant, events run in the order of these
+/// variants, then of their ids. When they were scheduled plays no part, so changing one period
+/// flips no other tie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Event {
-    /// Scores start to count.
+    /// The warm-up ends, and scores start to count.
     Warm,
     /// A fault begins or ends.
     FaultEdge(FaultId),
@@ -30,7 +31,7 @@ pub(super) enum Event {
     Change(ChangeId),
     /// A rule's advisors answer.
     Advice(RuleId),
-    /// The placement controller looks at a rule unprompted.
+    /// The placement controller reconciles a rule because its period is over.
     Resync(RuleId),
     /// KEDA polls a ScaledObject's triggers.
     Poll(AutoscalerInstanceId),
@@ -42,12 +43,13 @@ pub(super) enum Event {
     Schedule(PoolId),
     /// Escalator scans a node group.
     Scan(PoolId),
-    /// The observer is told what some queues have been through. That changes nothing.
+    /// The observer gets the finished phases of some queues. That changes no state.
     Review(QueueGraphId),
 }
 
-/// Nearly all events are polls and syncs that come due in the order in which they were scheduled.
-/// Each kind has a plain line for those, so their cost does not grow with the number of autoscalers.
+/// The pending events, earliest first. Nearly all are polls and syncs that come due in the order in
+/// which they were scheduled. Those wait in a FIFO for each kind and not in the heap, so their cost
+/// does not grow with the number of autoscalers.
 pub(super) struct EventQueue {
     polls: VecDeque<(Time, AutoscalerInstanceId)>,
     syncs: VecDeque<(Time, AutoscalerInstanceId)>,
@@ -78,7 +80,7 @@ impl EventQueue {
         self.others.push(Reverse((at, event)));
     }
 
-    /// The time of the next event that `matters`, which no poll or sync does, or the end of the run.
+    /// The time of the next event that `matters`, or the end. Polls and syncs are not searched.
     pub(super) fn next_time_of(&self, matters: impl Fn(Event) -> bool) -> Time {
         let times = self.others.iter().filter(|Reverse((_, event))| matters(*event));
         times.map(|Reverse((time, _))| *time).min().unwrap_or(self.end)
@@ -113,7 +115,7 @@ impl Timer {
         }
     }
 
-    /// Sets it if there is a deadline, and cancels it if not.
+    /// Sets the timer if there is a deadline, and cancels it if not.
     pub(super) fn follow(&mut self, events: &mut EventQueue, at: Option<Time>, event: Event) {
         match at {
             Some(at) => self.set(events, at, event),

@@ -12,13 +12,14 @@ use crate::model::gnocchi::Token;
 use crate::model::source::{Mode, Query};
 use crate::plan::{Component, Resource, Trigger, Usage};
 
-/// What a request is for. Within one instant, each has its own luck with a flaky source.
+/// The origin of a request. Within one instant, each gets its own random draws at a flaky source.
 #[derive(Clone, Copy)]
 pub(super) enum Caller {
     Poll,
     Sync,
 }
 
+/// The metric APIs for the length of one poll or sync.
 #[derive(Clone, Copy)]
 pub(super) struct Metrics<'a, 'p> {
     pub(super) state: &'a WorldState<'p>,
@@ -38,7 +39,7 @@ impl<'a> Metrics<'a, '_> {
         TriggerSources { metrics: self, triggers, tokens }
     }
 
-    /// An External or Object metric, through an adapter. No data is a failure like any other.
+    /// An External or Object metric, through an adapter. An empty reply counts as a failure.
     #[inline(always)]
     pub(super) fn total(self, source: SourceId, gauge: GaugeId) -> Reading {
         self.adapt(source, gauge)
@@ -72,7 +73,7 @@ impl<'a> Metrics<'a, '_> {
                     + usage.per_work * throughput,
             )
             .max(0.0);
-        // The HPA only adds the samples up, so the burst of some pods can be spread over all that count.
+        // The HPA only sums the samples, so some pods' burst can be spread over all that count.
         let bursting = if usage.burst > 0.0 {
             pods.ready_within(now, usage.burst_for).saturating_sub(young)
         } else {
@@ -97,7 +98,7 @@ impl<'a> Metrics<'a, '_> {
         self.state.plan.layout.autoscalers[self.requester].instance
     }
 
-    /// The running copies of a workload share its load equally.
+    /// This instance's share of `total`. A workload's running instances share its load equally.
     #[inline]
     fn share_of(self, total: f64) -> f64 {
         if self.state.plan.rules.len() == 0 {

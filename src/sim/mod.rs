@@ -1,4 +1,5 @@
-//! The engine: a [`Plan`](crate::plan::Plan), a queue of events, and the world that joins models to controllers.
+//! The engine, which runs a [`Plan`](crate::plan::Plan): a queue of events, and the world that
+//! joins the models to the controllers.
 
 mod event;
 mod metrics;

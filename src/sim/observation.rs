@@ -1,4 +1,4 @@
-//! What a run tells those who watch it. Watching never changes a result.
+//! The observations that a run emits. Observing never changes a result.
 
 use std::collections::BTreeSet;
 
@@ -11,32 +11,34 @@ use crate::model::nodes::NodeCounts;
 use crate::model::queue::{Phase, Tally};
 use crate::plan::Generation;
 
+/// A receiver of a run's observations, such as a recorder.
 pub(crate) trait Observer {
-    /// Whether it wants to hear of every poll and sync, which are nearly all of a run.
+    /// Whether the observer wants every poll and sync, which are nearly all of a run's events.
     const OBSERVES_STEPS: bool = true;
 
     fn observe(&mut self, now: Time, observation: Observation);
 
-    /// Whether it wants every phase of this workload's queue.
+    /// Whether the observer wants every phase of this workload's queue.
     fn watches(&self, workload: WorkloadId) -> bool;
 
-    /// Ends the run early, once the observer has no room for more.
+    /// Whether the observer has no room for more, which ends the run early.
     fn is_full(&self) -> bool;
 }
 
+/// Something that has happened in a run.
 #[derive(Clone, Copy)]
 pub(crate) enum Observation<'a> {
-    /// A copy starts with this count, or stops.
+    /// A workload instance starts with this count, or stops.
     Instance {
         instance: WorkloadInstanceId,
         starts_with: Option<u32>,
     },
-    /// Sent after anything that may have changed the counts.
+    /// The pod counts, sent after anything that may have changed them.
     Pods {
         instance: WorkloadInstanceId,
         replicas: Replicas,
     },
-    /// A pending pod got a node. If the node has only now arrived, this is when it was ordered.
+    /// A pending pod got a node. `node_ordered` is set only if that node has just arrived.
     Scheduled {
         instance: WorkloadInstanceId,
         node_ordered: Option<Time>,
@@ -56,22 +58,22 @@ pub(crate) enum Observation<'a> {
         to: u32,
         paused: Option<AutoscalerInstanceId>,
     },
-    /// An autoscaler is first applied or patched, with the index of its revision; or it is deleted.
+    /// An autoscaler is applied or patched to the generation of this index, or is deleted.
     Revised {
         by: AutoscalerInstanceId,
         generation: Option<usize>,
     },
-    /// Sent before the scaling that it decided.
+    /// A poll or sync, sent before the scaling that it decided.
     Step(Step<'a>),
-    /// Sent after anything that may have changed the counts or the lock.
+    /// The node counts and the scale lock, sent after anything that may have changed them.
     Nodes {
         pool: PoolId,
         counts: NodeCounts,
         locked: bool,
     },
-    /// Sent before the actions that it decided.
+    /// A scan, sent before the actions that it decided.
     Scan(Scan<'a>),
-    /// The placement controller has looked at a rule.
+    /// The placement controller has reconciled a rule.
     Reconcile(Reconcile<'a>),
     Cluster {
         cluster: ClusterId,
@@ -82,23 +84,24 @@ pub(crate) enum Observation<'a> {
         instance: WorkloadInstanceId,
         replicas: u32,
     },
-    /// A watched queue's phases come in order, but late.
+    /// A finished phase of a watched queue. Phases come in order, but some time after they end.
     Flow {
         workload: WorkloadId,
         phase: &'a Phase,
     },
-    /// Sent at the end.
+    /// A queue's tally, sent at the end of the run.
     Served {
         workload: WorkloadId,
         tally: &'a Tally,
     },
-    /// Sent at the end: how many tokens Keystone issued for a Gnocchi source.
+    /// The number of tokens that Keystone issued for a Gnocchi source, sent at the end of the run.
     Tokens {
         source: SourceId,
         issued: u64,
     },
 }
 
+/// One scan of a pool by Escalator.
 #[derive(Clone, Copy)]
 pub(crate) struct Scan<'a> {
     pub(crate) pool: PoolId,
@@ -106,6 +109,7 @@ pub(crate) struct Scan<'a> {
     pub(crate) decision: &'a escalator::Decision,
 }
 
+/// One reconcile of a rule by the placement controller.
 #[derive(Clone, Copy)]
 pub(crate) struct Reconcile<'a> {
     pub(crate) rule: RuleId,
@@ -118,7 +122,7 @@ pub(crate) struct Reconcile<'a> {
     pub(crate) controller: &'a placement::Rule,
 }
 
-/// One poll or sync.
+/// One poll by KEDA or one sync by an HPA.
 #[derive(Clone, Copy)]
 pub(crate) struct Step<'a> {
     pub(crate) by: AutoscalerInstanceId,
@@ -130,12 +134,13 @@ pub(crate) struct Step<'a> {
     /// KEDA's triggers, if this step read them.
     pub(crate) triggers: &'a [keda::Finding],
     pub(crate) composite: Option<keda::Answer>,
-    /// The HPA asked for KEDA's metrics, and could not reach it.
+    /// Whether the HPA asked for KEDA's metrics and could not reach it.
     pub(crate) is_cut_off: bool,
     /// The HPA as a sync left it.
     pub(crate) hpa: Option<&'a hpa::Hpa>,
 }
 
+/// The decision of a ScaledObject's poll, an HPA's sync or a ScaledJob's poll.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ScaleDecision {
     Poll(keda::Decision),

@@ -1,18 +1,19 @@
-//! Queues that feed each other, moved on only when someone looks or their pods change.
+//! Queues that feed each other, advanced only when one is read or its pods change.
 //!
-//! They turn at the same instants however often that is, so looking never changes a result.
+//! Their phases end at the same instants however often that is, so a read never changes a result.
 
 use crate::base::units::{QueueGraphId, Time, WorkloadId};
 use crate::model::queue::{Phase, Queue, Tally};
 use crate::model::signal::Piece;
 use crate::plan::{Plan, SeriesRef, Serving};
 
+/// The queues of one graph, upstream first.
 pub(super) struct QueueGraph<'p> {
     plan: &'p Plan,
     members: Vec<Member<'p>>,
-    /// When a phase or a piece of a signal next ends, in seconds.
+    /// The next time at which a phase or a piece of a signal ends, in seconds.
     next_turn: f64,
-    /// The phases that have ended since it was last emptied, for the members that are watched.
+    /// The finished phases of the watched members that the observer has yet to get.
     pub(super) log: Vec<(WorkloadId, Phase)>,
 }
 
@@ -102,11 +103,12 @@ impl<'p> QueueGraph<'p> {
         self.turn(now.seconds(), true);
     }
 
-    /// Call it after a cut.
+    /// The members' tallies, which are complete only after [`Self::end_phases`].
     pub(super) fn into_tallies(self) -> impl Iterator<Item = (WorkloadId, Tally)> {
         self.members.into_iter().map(|member| (member.id, member.queue.into_tally()))
     }
 
+    /// Begins a new phase for each member whose phase is over or whose inputs changed, or for all.
     fn turn(&mut self, now: f64, turns_all: bool) {
         self.next_turn = f64::INFINITY;
         for index in 0..self.members.len() {

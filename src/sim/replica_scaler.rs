@@ -1,4 +1,4 @@
-//! One running autoscaler: KEDA's loop and the HPA, their timers, and their view of the stage.
+//! A running HPA, alone or under a ScaledObject, and how it reads the world's state.
 
 use std::cell::Cell;
 
@@ -13,24 +13,25 @@ use crate::model::gnocchi::Token;
 use crate::model::queue::FlowSeries;
 use crate::plan::{Component, Generation, Metric, MetricRoute, SeriesRef};
 
+/// The memory and timers of one HPA, and of the KEDA scale loop that goes with it, if any.
 pub(super) struct ReplicaScaler<'p> {
     id: AutoscalerInstanceId,
     instance: WorkloadInstanceId,
     generation: &'p Generation,
     keda: Keda,
-    /// One for each trigger; only those that ask Gnocchi use theirs.
+    /// A Keystone token for each trigger. Only triggers that query Gnocchi use theirs.
     tokens: Vec<Token>,
-    /// Pausing deletes the HPA, and its history with it.
+    /// The HPA, or `None` while paused. Pausing deletes it, and its history with it.
     hpa: Option<Hpa>,
     poll_timer: Timer,
     sync_timer: Timer,
     is_new: bool,
-    /// When the metrics server last sampled the pods, and how much work they had served by then.
+    /// The time of the metrics server's last sample, and the work that had been served by then.
     sampled: Option<(Time, f64)>,
 }
 
 impl<'p> ReplicaScaler<'p> {
-    /// It does nothing until it is first reconciled.
+    /// A scaler that does nothing until it is first reconciled.
     pub(super) fn new(
         id: AutoscalerInstanceId,
         instance: WorkloadInstanceId,
@@ -56,7 +57,7 @@ impl<'p> ReplicaScaler<'p> {
         self.keda.is_falling_back()
     }
 
-    /// Applies a revision. Returns the count that a pause asks for.
+    /// Applies a generation. Returns the count that a pause asks for.
     pub(super) fn reconcile(
         &mut self,
         generation: &'p Generation,
@@ -115,7 +116,7 @@ impl<'p> ReplicaScaler<'p> {
         }
     }
 
-    /// `None` if this poll has since been cancelled or moved, or KEDA is down.
+    /// Runs a poll, unless it has been cancelled or moved, or KEDA is down.
     #[inline(always)]
     pub(super) fn poll(&mut self, state: &WorldState, events: &mut EventQueue) -> Option<Step<'_>> {
         let object = self
@@ -145,7 +146,7 @@ impl<'p> ReplicaScaler<'p> {
         })
     }
 
-    /// `None` if the HPA that this sync was for has since been deleted.
+    /// Runs a sync, unless the HPA that it was scheduled for has been deleted.
     #[inline(always)]
     pub(super) fn sync(&mut self, state: &WorldState, events: &mut EventQueue) -> Option<Step<'_>> {
         let hpa = self.hpa.as_mut().filter(|_| self.sync_timer.fires(state.now))?;
@@ -240,7 +241,7 @@ fn reaches_keda(state: &WorldState) -> bool {
     !lacks_operator && !state.is_down(Component::MetricsApi)
 }
 
-/// A CPU sample is a rate over the time since the one before.
+/// The work served per second since the last sample, because a CPU sample is such a rate.
 fn mean_throughput(
     state: &WorldState,
     instance: WorkloadInstanceId,

@@ -20,18 +20,19 @@ use crate::model::scrape::Scrapes;
 use crate::model::source::Source;
 use crate::plan::{Component, GroupSeries, Plan, SeriesRef, WorkloadSeries};
 
+/// The cluster as controllers and metric queries see it at the current instant.
 pub(super) struct WorldState<'p> {
     pub(super) plan: &'p Plan,
     pub(super) now: Time,
     pub(super) instances: Table<WorkloadInstanceId, WorkloadInstance<'p>>,
-    /// How many of each workload's copies are running, and so share its load.
+    /// The number of each workload's running instances, which share its load.
     pub(super) running: Table<WorkloadId, u32>,
     pub(super) pools: Table<PoolId, Pool<'p>>,
     pub(super) placed: Table<RuleId, BTreeSet<ClusterId>>,
     pub(super) sources: Table<SourceId, Source>,
-    /// Reading a queue brings it up to date.
+    /// The queues, in cells because reading one advances it to the present.
     pub(super) queue_graphs: Table<QueueGraphId, RefCell<QueueGraph<'p>>>,
-    /// How many faults keep each [`Component`] down.
+    /// The number of faults that keep each [`Component`] down.
     pub(super) outages: [u32; Component::VARIANTS.len()],
 }
 
@@ -39,9 +40,9 @@ pub(super) struct WorkloadInstance<'p> {
     pub(super) is_running: bool,
     pub(super) pods: Pods<'p>,
     pub(super) ready_timer: Timer,
-    /// The HPAs that select its pods.
+    /// The number of HPAs that select its pods.
     pub(super) hpas: u32,
-    /// Its ScaledObjects whose Fallback condition is true.
+    /// The number of its ScaledObjects whose Fallback condition is true.
     pub(super) fallbacks: u32,
     pub(super) wanted: u32,
 }
@@ -52,7 +53,7 @@ pub(super) struct Pool<'p> {
 }
 
 impl<'p> WorldState<'p> {
-    /// Nothing runs yet.
+    /// The state before t=0, in which nothing runs yet.
     pub(super) fn new(plan: &'p Plan, is_watched: impl Fn(WorkloadId) -> bool) -> Self {
         let instances = plan.layout.instances.map(|instance| WorkloadInstance {
             is_running: false,
@@ -116,7 +117,7 @@ impl<'p> WorldState<'p> {
                 self.value(SeriesRef::Signal(signal)) / ready.max(1.0)
             }
             SeriesRef::Placed(rule, cluster) => self.placed[rule].contains(&cluster).into(),
-            // The queue takes its signals as staircases, but a reader gets them exactly.
+            // The queue approximates its signals by steps, but a reader gets their exact values.
             SeriesRef::Flow(workload, FlowSeries::Arrivals) => {
                 let arrivals =
                     self.plan.workloads[workload].serves.iter().flat_map(|serves| &serves.arrivals);
@@ -128,12 +129,12 @@ impl<'p> WorldState<'p> {
         }
     }
 
-    /// All the work that a workload has met so far.
+    /// The work that a workload's queue has received, served and dropped so far.
     pub(super) fn work(&self, workload: WorkloadId) -> Totals {
         self.queue(workload, |queue| queue.totals(self.now.seconds()))
     }
 
-    /// What a gauge would answer now if it were healthy.
+    /// The value that a source would answer with now if it had no fault.
     #[inline(always)]
     pub(super) fn reading(&self, source: SourceId) -> f64 {
         match (self.plan.sources[source].reads, &self.sources[source].scrapes) {
@@ -161,7 +162,7 @@ impl<'p> WorldState<'p> {
         read(self.queue_graphs[graph].borrow_mut().queue(index, self.now))
     }
 
-    /// Unix time.
+    /// The simulated wall clock, in Unix seconds.
     pub(super) fn wall_second(&self) -> i64 {
         self.now.on_wall_clock(self.plan.start).as_second()
     }

@@ -11,24 +11,25 @@ use crate::base::units::Time;
 use crate::model::queue::FlowSeries;
 use crate::plan::{ExpectationSpec, Form, Operand, Plan, Relation, SeriesRef};
 
-/// Values this close, for their size, are equal: a total of 6000 may come out as 5999.999999999.
+/// The relative tolerance for equality, since a total of 6000 may come out as 5999.999999999.
 const CLOSE: f64 = 1e-9;
 
+/// The outcome of checking one expectation.
 #[derive(Clone, Debug)]
 pub(crate) struct Judgement {
     pub(crate) passed: bool,
-    /// When it first failed, or for `eventually` first held.
+    /// The moment at which the comparison first failed, or for `eventually` first held.
     pub(crate) first: Option<Moment>,
-    /// When it went furthest that way, or came nearest.
+    /// The moment at which it went furthest that way, or else came nearest.
     pub(crate) extreme: Moment,
-    /// All the stretches like `first`.
+    /// The stretches in which it failed, or for `eventually` held.
     pub(crate) spells: Vec<Range<Time>>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Moment {
     pub(crate) time: Time,
-    /// Of the left side and the right.
+    /// The values of the left and the right side.
     pub(crate) values: [f64; 2],
 }
 
@@ -80,7 +81,7 @@ fn knots<'a>(plan: &'a Plan, history: &'a History, operand: Operand) -> Knots<'a
     }
 }
 
-/// Times are rounded, so a queue's straight piece can end just past what is possible.
+/// The possible range of a value. Times are rounded, so a queue's piece can end just outside it.
 fn bounds(plan: &Plan, operand: Operand) -> (f64, f64) {
     match operand {
         Operand::Series(SeriesRef::Flow(workload, FlowSeries::Wait)) => {
@@ -91,13 +92,13 @@ fn bounds(plan: &Plan, operand: Operand) -> (f64, f64) {
     }
 }
 
-/// Looks for the instants at which a relation holds.
+/// A search for the instants at which a relation holds.
 struct Search {
     sought: Relation,
     /// The lowest and the highest value of each side.
     bounds: [(f64, f64); 2],
     first: Option<Moment>,
-    /// With how far it lies in the sought direction.
+    /// The most extreme moment so far, with how far it lies in the sought direction.
     extreme: Option<(f64, Moment)>,
     spells: Vec<Range<Time>>,
 }
@@ -109,7 +110,7 @@ impl Search {
             |time| [0, 1].map(|side| lines[side].at(time).clamp(bounds[side].0, bounds[side].1));
         let (before, after) = (order(values(stretch.start)), order(values(stretch.end)));
         let [left, right] = values(stretch.start);
-        // Where the sides meet. The end itself belongs to the next stretch.
+        // The sides meet at most once. The end itself belongs to the next stretch.
         let meeting = match (before, after) {
             _ if before == after => None,
             (Ordering::Equal, _) => Some(stretch.start),

@@ -1,4 +1,4 @@
-//! Whether a run met its expectations, and what to say if not.
+//! The outcome of each of a run's expectations, and its message.
 
 pub(crate) mod judge;
 
@@ -20,12 +20,12 @@ pub struct Expectation {
 }
 
 impl Expectation {
-    /// Its `name` in the scenario, or else its own words.
+    /// The expectation's `name` in the scenario, or else its own text.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Whether it held.
+    /// Whether the expectation held.
     pub fn passed(&self) -> bool {
         self.judgement.passed
     }
@@ -75,7 +75,7 @@ fn tell(
     let limit = spec.sides.iter().find(|(_, operand)| matches!(operand, Operand::Number(_)));
     let limit = limit.map(|(written, _)| written.as_str());
     match (spec.form, first) {
-        // A name hides the limit.
+        // A custom name may not show the limit, so the message does.
         _ if !has_series && !passed && limit.is_some_and(|limit| !spec.name.contains(limit)) => {
             format!("{}, against a limit of {}.", values(extreme), limit.unwrap_or_default())
         }

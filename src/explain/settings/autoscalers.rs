@@ -1,4 +1,4 @@
-//! The settings behind a poll of KEDA's or a sync of the HPA's.
+//! The settings behind a KEDA poll or an HPA sync.
 
 use super::{annotation, flag};
 use crate::analysis::decision_log::DecisionInputs;
@@ -23,6 +23,7 @@ pub(super) fn of_step(plan: &Plan, inputs: &DecisionInputs) -> Vec<Setting> {
     cited.settings
 }
 
+/// A collector of the settings that had a say in one poll or sync.
 struct Cited<'a> {
     plan: &'a Plan,
     inputs: &'a DecisionInputs,
@@ -109,7 +110,7 @@ impl Cited<'_> {
         }
     }
 
-    /// The target of the metric that asked for most, and the tolerance if that held it.
+    /// Cites the target of the metric that asked for most, and the tolerance if that held it.
     fn winner(&mut self, wanted: hpa::Wanted) {
         let gauge = self.generation.metrics[wanted.metric].gauge;
         if self.generation.keda().is_some_and(|keda| keda.composite == Some(gauge)) {
@@ -189,7 +190,7 @@ impl Cited<'_> {
         }
     }
 
-    /// It has a say from the first failure on, and so has its absence.
+    /// Cites the fallback, or its absence, from a trigger's first failure on.
     fn fallback(&mut self) {
         let Some(object) = self.generation.keda() else { return };
         let is_failing = |reading: &MetricReading| {
@@ -224,7 +225,7 @@ impl Cited<'_> {
         Some(if is_up { &behavior.up } else { &behavior.down }.clone())
     }
 
-    /// A key of `behavior.scaleUp` or `behavior.scaleDown`.
+    /// Cites a key of `behavior.scaleUp` or `behavior.scaleDown`.
     fn rule(&mut self, is_up: bool, keys: &[&str], value: impl ToString) {
         const OLD_API: [&str; 3] =
             ["metadata", "annotations", "autoscaling.alpha.kubernetes.io/behavior"];
@@ -242,7 +243,7 @@ impl Cited<'_> {
         self.settings.push(outline.cite(&path, &format!("{direction}.{}{index}", keys[0]), value));
     }
 
-    /// `path` has dots between its keys.
+    /// Cites a key of `spec`, given as a dotted `path`.
     fn spec(&mut self, path: &str, value: impl ToString) {
         let keys: Vec<&str> = ["spec"].into_iter().chain(path.split('.')).collect();
         self.settings.push(self.generation.outline.cite(&keys, path, value));

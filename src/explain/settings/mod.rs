@@ -9,7 +9,7 @@ use crate::base::units::Time;
 use crate::diagnostic::setting::Setting;
 use crate::plan::{Action, Generation, Plan};
 
-/// In the order in which they apply.
+/// The settings behind a decision, in the order in which they apply.
 pub(crate) fn settings(plan: &Plan, time: Time, decision: &Decision) -> Vec<Setting> {
     match decision {
         Decision::Count(count) => of_count(plan, time, count),
@@ -45,7 +45,7 @@ fn of_count(plan: &Plan, time: Time, count: &Count) -> Vec<Setting> {
     }
 }
 
-/// The annotation that pauses a revision.
+/// The annotation that pauses a generation.
 pub(super) fn pause(generation: &Generation) -> Setting {
     match generation.keda().and_then(|keda| keda.spec.annotations.paused_replicas) {
         Some(replicas) => annotation(generation, "paused-replicas", replicas),
@@ -58,7 +58,7 @@ fn annotation(generation: &Generation, name: &str, value: impl ToString) -> Sett
     generation.outline.cite(&["metadata", "annotations", &key], &key, value)
 }
 
-/// One of the scenario's `controllers`.
+/// A setting of the scenario's `controllers` block.
 pub(super) fn flag(plan: &Plan, keys: [&str; 2], value: impl ToString) -> Setting {
     plan.flags.cite(&keys, &format!("controllers.{}", keys.join(".")), value)
 }

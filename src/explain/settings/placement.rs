@@ -1,4 +1,4 @@
-//! The settings behind one look of the placement controller at a rule.
+//! The settings behind one reconcile of a PlacementRule.
 
 use crate::analysis::decision_log::Placement;
 use crate::control::placement::{Role, State};

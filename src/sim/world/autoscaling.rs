@@ -1,4 +1,4 @@
-//! Acting on KEDA and the HPA.
+//! Acting on the decisions of KEDA and the HPA.
 
 use super::World;
 use super::scaled_jobs::ScaledJob;
@@ -54,7 +54,7 @@ impl<'p, O: Observer> World<'p, O> {
         self.follow_fallback(id, was_falling_back);
     }
 
-    /// Nearly all events are polls and syncs. Each is compiled as one function, down to the signal.
+    /// Runs a poll. Polls and syncs are nearly all events, so each is inlined into one function.
     #[inline(never)]
     pub(super) fn poll(&mut self, id: AutoscalerInstanceId) {
         self.step(id, Caller::Poll);
@@ -94,7 +94,8 @@ impl<'p, O: Observer> World<'p, O> {
         }
     }
 
-    /// An operator that comes back polls at once. Failure counts survive, in the objects' status.
+    /// Takes a component down or brings it back. KEDA's operator polls as soon as it is back, and
+    /// its failure counts survive in the objects' status.
     pub(super) fn set_down(&mut self, component: Component, is_down: bool) {
         let outages = &mut self.state.outages[component as usize];
         *outages = if is_down { *outages + 1 } else { *outages - 1 };

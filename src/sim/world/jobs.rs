@@ -13,10 +13,10 @@ use crate::plan::Task;
 use crate::sim::event::{Event, Timer};
 use crate::sim::observation::Observer;
 
-/// The jobs of one copy whose pods are ready.
+/// The running jobs of one instance, which are those whose pods are ready.
 #[derive(Default)]
 pub(super) struct Jobs {
-    /// By their end and their first pod.
+    /// The batches, keyed by their end and their first pod.
     batches: BTreeMap<(Time, Serial), JobBatch>,
     working: u32,
     end_timer: Timer,
@@ -37,7 +37,7 @@ impl JobBatch {
 }
 
 impl<O: Observer> World<'_, O> {
-    /// Turns the pods that are due ready, and sets them to work.
+    /// Makes the due pods ready, and sets them to work.
     pub(super) fn start_jobs(&mut self, id: WorkloadInstanceId, task: &Task) {
         let pods = &mut self.state.instances[id].pods;
         let started: Vec<Range<Serial>> = pods.due(self.state.now).collect();
@@ -75,7 +75,7 @@ impl<O: Observer> World<'_, O> {
         }
     }
 
-    /// Those that get none exit at once.
+    /// Gives the jobs work from the queue. Jobs that get no work exit at once.
     fn hand_out_work(&mut self, id: WorkloadInstanceId, mut pods: Range<Serial>, per_job: f64) {
         while let Some((seconds, portion)) = self.edit_queue(id, |queue| {
             let portion = queue.hand_out((pods.end - pods.start) as u32, per_job)?;

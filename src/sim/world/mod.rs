@@ -1,4 +1,4 @@
-//! The event loop. Only this module acts on the controllers' decisions; each file has one part of that.
+//! The event loop. Only this module acts on the controllers' decisions, with a file for each part.
 
 mod autoscaling;
 mod faults;
@@ -56,26 +56,27 @@ pub(crate) fn simulate(plan: &Plan, observer: &mut impl Observer) -> Result<()> 
     Ok(())
 }
 
+/// A run in progress: the observable state, the pending events and each controller's memory.
 struct World<'p, O> {
     plan: &'p Plan,
     events: EventQueue,
     state: WorldState<'p>,
-    /// The count that a workload's first copies start with, if an operator sets one before they run.
+    /// The count that a workload's first instances start with. An operator may set it early.
     first_counts: Table<WorkloadId, u32>,
-    /// The index of the revision that is in force.
+    /// The index of the generation that is in force.
     generations: Table<AutoscalerId, usize>,
-    /// Absent while its copy does not run.
+    /// Each autoscaler instance, or `None` while its workload instance does not run.
     autoscalers: Table<AutoscalerInstanceId, Option<autoscaling::Autoscaler<'p>>>,
     jobs: Table<WorkloadInstanceId, jobs::Jobs>,
     pools: Table<PoolId, nodes::Pool>,
     rules: Table<RuleId, placement::Rule>,
     clusters: Table<ClusterId, placement::Cluster>,
-    /// How many faults keep each advisor silent.
+    /// The number of faults that keep each advisor silent.
     silences: Table<AdvisorId, u32>,
     faults: Table<FaultId, faults::Fault<'p>>,
     counters: Table<SourceId, sampling::Counter>,
     next_serial: Serial,
-    /// The latest count of each copy whose pods are followed one by one, and their sum.
+    /// The latest count of each instance whose pods are simulated one by one, and the sum of those.
     separate_pods: Table<WorkloadInstanceId, u32>,
     all_separate_pods: u32,
     overrun: Option<Error>,
@@ -106,7 +107,7 @@ impl<'p, O: Observer> World<'p, O> {
         }
     }
 
-    /// Applies all manifests at t=0. What is placed waits for its rule's first decision.
+    /// Applies all manifests at t=0. A placed workload waits for its rule's first decision.
     fn begin(&mut self) {
         let plan = self.plan;
         plan.layout
@@ -178,7 +179,7 @@ impl<'p, O: Observer> World<'p, O> {
         self.observer.observe(self.state.now, observation);
     }
 
-    /// Ends the run if `name` would have more than `limit` of `things`.
+    /// Whether `name` would have more than `limit` of `things`, which ends the run.
     fn exceeds(&mut self, name: &str, count: u32, limit: u32, things: &str) -> bool {
         if count > limit {
             let problem = format!(

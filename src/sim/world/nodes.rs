@@ -10,11 +10,12 @@ use crate::control::escalator::{Actions, Config, Demand, Escalator, Inputs};
 use crate::sim::event::{Event, Timer};
 use crate::sim::observation::{Observation, Observer, Scan};
 
+/// The controllers and timers of one pool. Its nodes are in the world's state.
 #[derive(Default)]
 pub(super) struct Pool {
     is_running: bool,
     escalator: Escalator,
-    /// The copies that have pending pods.
+    /// The instances that have pending pods.
     waiting: BTreeSet<WorkloadInstanceId>,
     boot_timer: Timer,
     schedule_timer: Timer,
@@ -47,7 +48,7 @@ impl<O: Observer> World<'_, O> {
         }
     }
 
-    /// A cluster has its pool only while a copy runs there.
+    /// Stops a pool once no instance runs on it, since a cluster has it only for those.
     pub(super) fn stop_pool_if_unused(&mut self, id: PoolId) {
         if self.plan.layout.pools[id]
             .instances
@@ -102,7 +103,7 @@ impl<O: Observer> World<'_, O> {
         }
     }
 
-    /// Tries every pending pod, oldest first. One that fits nowhere holds up only its own kind.
+    /// Tries every pending pod, oldest first. One that fits nowhere blocks only its own instance.
     pub(super) fn place_pending(&mut self, id: PoolId) {
         let now = self.state.now;
         let oldest = |world: &Self, instance: WorkloadInstanceId| {
@@ -172,7 +173,7 @@ impl<O: Observer> World<'_, O> {
         self.replace_pods_on(id, emptied);
     }
 
-    /// New pods take the place of those on `nodes`, in the order of the originals.
+    /// Replaces the pods on `nodes` with new ones, in the order of the originals.
     fn replace_pods_on(&mut self, id: PoolId, mut nodes: Vec<NodeId>) {
         if nodes.is_empty() {
             return;

@@ -1,4 +1,4 @@
-//! Waking the placement controller, timing its advisors, and moving workloads as it decides.
+//! Running the placement controller, timing its advisors, and moving workloads as it decides.
 
 use std::collections::BTreeSet;
 
@@ -8,12 +8,13 @@ use crate::control::placement::{self, Candidate, Spec, State};
 use crate::sim::event::{Event, Timer};
 use crate::sim::observation::{Observation, Observer, Reconcile};
 
+/// The controller's memory for one rule, and the state of the rule's advisors.
 #[derive(Default)]
 pub(super) struct Rule {
     controller: placement::Rule,
     /// The index of the spec that is in force.
     spec: usize,
-    /// For each of the spec's advisors, when it answers in this round. `NEVER` while it is silent.
+    /// The time at which each advisor answers in this round, or `NEVER` while it is silent.
     due: Vec<Option<Time>>,
     advice_timer: Timer,
     has_decided: bool,
@@ -21,8 +22,9 @@ pub(super) struct Rule {
 
 #[derive(Default)]
 pub(super) struct Cluster {
-    /// How many faults keep it away.
+    /// The number of faults that keep the cluster lost.
     losses: u32,
+    /// The number of times that the cluster has come back.
     incarnation: u32,
 }
 
@@ -46,7 +48,7 @@ impl<'p, O: Observer> World<'p, O> {
         self.reconcile_rule(id);
     }
 
-    /// Each advisor that is due answers in the spec's order, and wakes the controller at once.
+    /// Lets the due advisors answer in the spec's order. An answer that writes reconciles at once.
     pub(super) fn hear_advisors(&mut self, id: RuleId) {
         let (spec, now) = (self.spec_of(id), self.state.now);
         if !self.rules[id].advice_timer.fires(now) {
@@ -83,7 +85,8 @@ impl<'p, O: Observer> World<'p, O> {
         }
     }
 
-    /// A lost cluster serves nothing at once. The controller watches only rules, so it does not notice.
+    /// Loses or restores a cluster. Its instances stop or start at once, but the controller watches
+    /// only rules, so it does not notice.
     pub(super) fn set_lost(&mut self, id: ClusterId, is_lost: bool) {
         let cluster = &mut self.clusters[id];
         cluster.losses = if is_lost { cluster.losses + 1 } else { cluster.losses - 1 };
@@ -142,9 +145,9 @@ impl<'p, O: Observer> World<'p, O> {
         }
     }
 
-    /// With no candidates, the fastest advisor that still writes and the reset chase each other
-    /// without end. Only their phase ever matters, so this skips to the last round that opens
-    /// before anything else can touch the rule.
+    /// The start of the last empty round before anything else can touch the rule. With no
+    /// candidates, the fastest advisor that still writes and the reset trigger each other without
+    /// end. Only the phase of that cycle matters, so the rounds in between are skipped.
     fn last_quiet_spin(&self, spec: &Spec) -> Time {
         let now = self.state.now;
         let writers = spec
@@ -167,7 +170,7 @@ impl<'p, O: Observer> World<'p, O> {
         );
     }
 
-    /// A copy runs while its cluster is decided on and present.
+    /// Starts and stops instances, so that each runs while its cluster is chosen and present.
     fn move_instances(&mut self, id: RuleId, settled: bool) {
         let plan = self.plan;
         let workloads = plan.workloads.iter().filter(|(_, workload)| workload.rule == Some(id));

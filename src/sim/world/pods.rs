@@ -1,4 +1,4 @@
-//! Starting, scaling and stopping a copy of a workload.
+//! Starting, scaling and stopping a workload instance.
 
 use super::World;
 use crate::base::limits;
@@ -8,7 +8,7 @@ use crate::sim::event::Event;
 use crate::sim::observation::{Observation, Observer};
 
 impl<O: Observer> World<'_, O> {
-    /// A `settled` copy has long been running, so those of its pods that find room are ready.
+    /// Starts an instance. If `settled`, it has long been running, and pods that fit are ready.
     pub(super) fn start_instance(&mut self, id: WorkloadInstanceId, settled: bool) {
         let instance = &self.plan.layout.instances[id];
         let replicas = if settled {
@@ -48,7 +48,7 @@ impl<O: Observer> World<'_, O> {
         instance.pool.into_iter().for_each(|pool| self.stop_pool_if_unused(pool));
     }
 
-    /// A count that no poll or sync decided.
+    /// Sets a count that no poll or sync decided: an operator's, or that of a pause.
     pub(super) fn set(
         &mut self,
         instance: WorkloadInstanceId,

@@ -8,7 +8,7 @@ use crate::plan::SeriesRef;
 use crate::sim::event::Event;
 use crate::sim::observation::Observer;
 
-/// What a source's counter stood at when it was last scraped.
+/// The time of a source's last scrape, and its counter's value then.
 pub(super) type Counter = Option<(Time, f64)>;
 
 impl<O: Observer> World<'_, O> {
@@ -36,7 +36,7 @@ impl<O: Observer> World<'_, O> {
         state.scrapes.iter_mut().for_each(|scrapes| scrapes.record(now, value));
     }
 
-    /// A rate comes from a counter, which misses nothing between two scrapes. `None` for a level.
+    /// A rate's mean since the last scrape, as from a counter. `None` for a level or at the start.
     fn mean_since_last_scrape(&mut self, id: SourceId, input: SeriesRef) -> Option<f64> {
         let now = self.state.now;
         let count = match input {

@@ -14,13 +14,14 @@ use crate::sim::metrics::{Caller, Metrics};
 use crate::sim::observation::{Observation, Observer, ScaleDecision, Step};
 use crate::sim::replica_scaler::keda_inputs;
 
+/// The memory and timer of KEDA's scale loop for one ScaledJob.
 pub(super) struct ScaledJob<'p> {
     generation: &'p Generation,
     keda: Keda,
-    /// One for each trigger; only those that ask Gnocchi use theirs.
+    /// A Keystone token for each trigger. Only triggers that query Gnocchi use theirs.
     tokens: Vec<Token>,
     poll_timer: Timer,
-    /// The spec has changed since the scale loop last started.
+    /// Whether the spec has changed since the scale loop last started.
     has_old_jobs: bool,
 }
 
@@ -42,7 +43,7 @@ impl<'p, O: Observer> World<'p, O> {
         );
     }
 
-    /// Only a new spec, a pause or its end reaches the reconciler.
+    /// Applies a patch. Only a new spec, a pause or its end restarts the scale loop.
     pub(super) fn revise_scaled_job(&mut self, id: AutoscalerInstanceId) {
         let (index, generation) = self.generation_for(id);
         let Some(Autoscaler::Jobs(job)) = &mut self.autoscalers[id] else { return };

@@ -1,11 +1,11 @@
-//! Keeping the queues told of their pods, and the observer of the queues.
+//! Passing ready pods to the queues, and the queues' phases to the observer.
 
 use super::World;
 use crate::base::units::{QueueGraphId, Span, WorkloadId};
 use crate::sim::event::Event;
 use crate::sim::observation::{Observation, Observer};
 
-/// Short enough that the phases of one stretch take little memory.
+/// The time between flushes, short enough that the waiting phases take little memory.
 const REVIEW_EVERY: Span = Span::from_seconds(600);
 
 impl<O: Observer> World<'_, O> {
