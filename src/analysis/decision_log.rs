@@ -148,7 +148,7 @@ const MANY_AUTOSCALERS: usize = 100;
 /// The log as it is written, with each controller's latest entry to fold repeats into.
 pub(super) struct DecisionLog {
     pub(super) entries: Vec<Entry>,
-    controllers: Table<AutoscalerInstanceId, ControllerId>,
+    last_steps: Table<AutoscalerInstanceId, LastEntries>,
     /// The index of the latest entry of each pool, and of each rule.
     last_scans: Table<PoolId, Option<usize>>,
     last_reconciles: Table<RuleId, Option<usize>>,
@@ -156,7 +156,7 @@ pub(super) struct DecisionLog {
 
 /// The latest entries of one autoscaler instance, and the index of its generation.
 #[derive(Default)]
-struct ControllerId {
+struct LastEntries {
     generation: usize,
     /// The indices of the latest poll and sync, if they left the count alone.
     last_poll: Option<usize>,
@@ -167,14 +167,14 @@ impl DecisionLog {
     pub(super) fn new(plan: &Plan) -> Self {
         Self {
             entries: Vec::new(),
-            controllers: plan.layout.autoscalers.map(|_| ControllerId::default()),
+            last_steps: plan.layout.autoscalers.map(|_| LastEntries::default()),
             last_scans: plan.layout.pools.map(|_| None),
             last_reconciles: plan.rules.map(|_| None),
         }
     }
 
-    pub(super) fn revised(&mut self, by: AutoscalerInstanceId, generation: usize) {
-        self.controllers[by] = ControllerId { generation, ..ControllerId::default() };
+    pub(super) fn set_generation(&mut self, by: AutoscalerInstanceId, generation: usize) {
+        self.last_steps[by] = LastEntries { generation, ..LastEntries::default() };
     }
 
     pub(super) fn set(
@@ -196,15 +196,15 @@ impl DecisionLog {
         readings: &[MetricReading],
     ) {
         let Step { by, decision, .. } = *step;
-        let (last, is_brief) =
-            (*self.controllers[by].last(decision), self.controllers.len() > MANY_AUTOSCALERS);
-        if self.fold(time, last, |last| is_repeated_by(last, step, readings, is_brief)) {
+        let (last, ignores_reasons) =
+            (*self.last_steps[by].last(decision), self.last_steps.len() > MANY_AUTOSCALERS);
+        if self.fold(time, last, |last| is_repeated_by(last, step, readings, ignores_reasons)) {
             return;
         }
         let (from, to) = decision.counts();
-        let count = Count::of(instance, step, self.controllers[by].generation, readings.to_vec());
+        let count = Count::of(instance, step, self.last_steps[by].generation, readings.to_vec());
         let index = self.add(time, Decision::Count(count));
-        *self.controllers[by].last(decision) = (from == to).then_some(index);
+        *self.last_steps[by].last(decision) = (from == to).then_some(index);
     }
 
     pub(super) fn scan(&mut self, time: Time, scan @ Scan { pool, decision, .. }: Scan) {
@@ -231,8 +231,8 @@ impl DecisionLog {
             _ => None,
         };
         let new = Placement::of(reconcile, last.map_or(Vec::new(), |last| last.to.clone()));
-        let is_news = outcome.opened_round && outcome.state != placement::State::NoCandidates;
-        let is_repeat = !is_news
+        let is_new_round = outcome.opened_round && outcome.state != placement::State::NoCandidates;
+        let is_repeat = !is_new_round
             && new.from == new.to
             && last.is_some_and(|last| last.outcome.state == outcome.state && last.from == last.to);
         if !self.fold(time, self.last_reconciles[rule], |_| is_repeat) {
@@ -262,7 +262,7 @@ impl DecisionLog {
     }
 }
 
-impl ControllerId {
+impl LastEntries {
     fn last(&mut self, like: ScaleDecision) -> &mut Option<usize> {
         match like {
             ScaleDecision::Poll(_) | ScaleDecision::Jobs(_) => &mut self.last_poll,
@@ -277,7 +277,7 @@ fn is_repeated_by(
     last: &Decision,
     step: &Step,
     readings: &[MetricReading],
-    is_brief: bool,
+    ignores_reasons: bool,
 ) -> bool {
     let Some(inputs) = last.inputs() else { return false };
     let threshold = step.generation.keda().and_then(|keda| keda.spec.threshold()).unwrap_or(0);
@@ -289,7 +289,7 @@ fn is_repeated_by(
         (ScaleDecision::Jobs(last), ScaleDecision::Jobs(new)) => {
             last.reason == new.reason && new.from == new.to
         }
-        (last, new) => last == new || (is_brief && last.counts() == new.counts()),
+        (last, new) => last == new || (ignores_reasons && last.counts() == new.counts()),
     };
     is_same_decision && inputs.readings.iter().map(gist).eq(readings.iter().map(gist))
 }

@@ -117,8 +117,8 @@ impl History {
     }
 
     /// The recorded count, or `None` for a signal or a queue's series, which move between events.
-    pub(super) fn count(&self, plan: &Plan, input: SeriesRef) -> Option<&Series> {
-        match input {
+    pub(super) fn count(&self, plan: &Plan, series_ref: SeriesRef) -> Option<&Series> {
+        match series_ref {
             SeriesRef::Workload(workload, cluster, series) => {
                 Some(self.pods_in(plan, workload, cluster).series(series))
             }
@@ -209,8 +209,11 @@ pub(super) struct HistoryRecorder<'p> {
 impl<'p> HistoryRecorder<'p> {
     pub(super) fn new(plan: &'p Plan) -> Self {
         let per_cluster = || plan.fleet.clusters.map(|_| Series::new());
-        let operands =
-            plan.expectations.iter().flat_map(|spec| &spec.sides).map(|(_, operand)| *operand);
+        let operands = plan
+            .expectations
+            .iter()
+            .flat_map(|expectation| &expectation.sides)
+            .map(|(_, operand)| *operand);
         let flows = operands.filter_map(|operand| {
             if let Operand::Series(SeriesRef::Flow(workload, series)) = operand {
                 Some((workload, series))

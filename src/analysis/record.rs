@@ -111,8 +111,8 @@ impl Record {
     }
 
     /// The true values of a series. Signals are sampled after the run, so that changes no result.
-    pub(crate) fn history_of(&self, input: SeriesRef) -> Series {
-        let signal = match input {
+    pub(crate) fn history_of(&self, series_ref: SeriesRef) -> Series {
+        let signal = match series_ref {
             SeriesRef::Signal(signal) => &self.plan.signals[signal],
             SeriesRef::Average(signal, workload) => {
                 let total = self.history_of(SeriesRef::Signal(signal));
@@ -123,7 +123,7 @@ impl Record {
             _ => {
                 return self
                     .history
-                    .count(&self.plan, input)
+                    .count(&self.plan, series_ref)
                     .expect("all other series are counts")
                     .clone();
             }

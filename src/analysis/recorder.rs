@@ -111,12 +111,12 @@ impl<'p> Recorder<'p> {
     }
 
     /// Notes the `index` of the autoscaler's new generation, or `None` if it was deleted.
-    fn revised(&mut self, now: Time, by: AutoscalerInstanceId, index: Option<usize>) {
-        let each = &self.plan.layout.autoscalers[by];
-        let autoscaler = &self.plan.autoscalers[each.autoscaler];
+    fn set_generation(&mut self, now: Time, by: AutoscalerInstanceId, index: Option<usize>) {
+        let instance = &self.plan.layout.autoscalers[by];
+        let autoscaler = &self.plan.autoscalers[instance.autoscaler];
         let generation = index.map(|index| &autoscaler.generations[index]);
         self.gauge_recorders[by].were_readable = false;
-        self.decision_log.revised(by, index.unwrap_or(0));
+        self.decision_log.set_generation(by, index.unwrap_or(0));
         self.gauge_recorders[by].hpa_is_reading &=
             generation.is_some_and(|generation| !generation.is_paused());
         for gauge in autoscaler
@@ -139,7 +139,7 @@ impl Observer for Recorder<'_> {
             Observation::Set { instance, from, to, paused } => {
                 self.decision_log.set(now, instance, from, to, paused)
             }
-            Observation::Revised { by, generation } => self.revised(now, by, generation),
+            Observation::Generation { by, generation } => self.set_generation(now, by, generation),
             Observation::Step(step) => self.step(now, &step),
             Observation::Scan(scan) => {
                 self.decision_log.scan(now, scan);

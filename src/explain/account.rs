@@ -4,7 +4,7 @@ use super::nodes::actions;
 use super::placement::cluster_names;
 use super::readings::{self, Reading};
 use super::settings::{flag, settings};
-use super::snapshot::{ControllerId, Detail, Observed};
+use super::snapshot::{ControllerRuns, Detail, ObservedDecision};
 use super::{arithmetic, controller, reason};
 use crate::analysis::decision_log::{Author, Count, Decision};
 use crate::base::units::{RuleId, Span, Time};
@@ -18,7 +18,7 @@ use crate::sim::ScaleDecision;
 pub(crate) struct Account {
     pub(crate) time: Time,
     pub(crate) controller: &'static str,
-    /// The act: `poll`, `sync`, `scan`, `look` (a reconcile) or `change` (a count set outright).
+    /// The act: `poll`, `sync`, `scan`, `act` (a reconcile) or `change` (a count set outright).
     pub(crate) act: &'static str,
     /// The reason's code, as in `decisions.jsonl`.
     pub(crate) reason: &'static str,
@@ -46,8 +46,8 @@ pub(crate) struct Outlook {
 }
 
 impl Account {
-    pub(super) fn of(plan: &Plan, observed: &Observed) -> Self {
-        let Observed { time, decision, detail } = observed;
+    pub(super) fn of(plan: &Plan, observed: &ObservedDecision) -> Self {
+        let ObservedDecision { time, decision, detail } = observed;
         let (code, why) = reason(plan, decision);
         let readings = match (decision.inputs(), detail) {
             (Some(inputs), Detail::Step(step)) => readings::of(plan, *time, inputs, step),
@@ -79,19 +79,19 @@ impl Account {
         }
     }
 
-    pub(super) fn of_latest(plan: &Plan, controller: &ControllerId, at: Time) -> Option<Self> {
+    pub(super) fn of_latest(plan: &Plan, controller: &ControllerRuns, at: Time) -> Option<Self> {
         let observed = controller.latest.as_ref()?;
         let account = Self::of(plan, observed);
         let (act, held_until) = (account.act, observed.held_until());
         let when = |time: Option<Time>| {
             time.map_or("not within this run".to_owned(), |time| format!("at {time}"))
         };
-        let mut text = format!("The next {act} is {}.", when(controller.next_look));
+        let mut text = format!("The next {act} is {}.", when(controller.next_run));
         if let Some(until) = held_until {
             let (hold, proviso) = hold(&observed.decision);
             text += &format!(
                 " {hold} at {until}{proviso}. The first {act} that is free of it is {}.",
-                when(controller.free_look)
+                when(controller.first_free_run)
             );
         }
         if let Decision::Placement(reconcile) = &observed.decision {
@@ -101,7 +101,7 @@ impl Account {
             );
         }
         let next_chance =
-            if held_until.is_some() { controller.free_look } else { controller.next_look };
+            if held_until.is_some() { controller.first_free_run } else { controller.next_run };
         let outlook =
             Outlook { held_until, next_chance, text, period: period(plan, &observed.decision) };
         Some(Self { outlook: Some(outlook), ..account })
@@ -111,13 +111,13 @@ impl Account {
 fn what(plan: &Plan, decision: &Decision) -> String {
     match decision {
         Decision::Count(Count { from, to, author, .. }) => {
-            let decision = decision.inputs().map(|inputs| inputs.decision);
-            let who = match (author, decision) {
+            let step = decision.inputs().map(|inputs| inputs.decision);
+            let who = match (author, step) {
                 (Author::Operator, _) => "an operator",
                 (_, Some(ScaleDecision::Sync(_))) => "the HPA",
                 _ => "KEDA",
             };
-            match decision {
+            match step {
                 Some(ScaleDecision::Jobs(_)) if to < from => {
                     format!("KEDA deleted {}", counted(from - to, "job"))
                 }

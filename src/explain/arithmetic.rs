@@ -1,7 +1,7 @@
 //! The arithmetic of a decision, step by step, so that a reader can check it.
 
 use super::replicas::{in_unit, policy_text};
-use super::snapshot::{Detail, Observed, StepDetail};
+use super::snapshot::{Detail, ObservedDecision, StepDetail};
 use crate::analysis::decision_log::{Author, Count, Decision, DecisionInputs, Nodes, Placement};
 use crate::analysis::metric_reading::Status;
 use crate::base::units::{GaugeId, Resources, Time};
@@ -15,7 +15,10 @@ use crate::diagnostic::wording::{counted, rounded};
 use crate::plan::Plan;
 use crate::sim::ScaleDecision;
 
-pub(super) fn of(plan: &Plan, Observed { decision, detail, .. }: &Observed) -> Vec<String> {
+pub(super) fn of(
+    plan: &Plan,
+    ObservedDecision { decision, detail, .. }: &ObservedDecision,
+) -> Vec<String> {
     match (decision, detail) {
         (Decision::Count(Count { author: Author::Controller(inputs), .. }), Detail::Step(step)) => {
             let mut lines = fallbacks(plan, inputs);
@@ -65,8 +68,14 @@ fn sync(
         generation.metrics.iter().zip(&generation.hpa().targets).zip(&step.findings)
     {
         if let Ok(proposal) = finding.proposal {
-            let sum = Sum { plan, gauge: metric.gauge, target: *target, proposal, tolerance };
-            lines.extend(sum.tell(finding.reading, inputs.replicas));
+            let arithmetic = MetricArithmetic {
+                plan,
+                gauge: metric.gauge,
+                target: *target,
+                proposal,
+                tolerance,
+            };
+            lines.extend(arithmetic.describe(finding.reading, inputs.replicas));
         }
     }
     let Some(wanted) = decision.wanted else { return lines };
@@ -84,10 +93,10 @@ fn sync(
         let rules = if wanted.stabilized > decision.from { &behavior.up } else { &behavior.down };
         lines.extend(rules.policies.iter().zip(&step.holds.allowances).map(
             |(policy, Allowance { base, reach })| {
-                let decision =
+                let applies =
                     if *reach == i64::from(decision.to) { " That one applies." } else { "" };
                 format!(
-                    "The policy of {} counts from {base}, and allows {reach}.{decision}",
+                    "The policy of {} counts from {base}, and allows {reach}.{applies}",
                     policy_text(*policy)
                 )
             },
@@ -100,7 +109,7 @@ fn sync(
 }
 
 /// The arithmetic from one metric's reading to the count that it asks for.
-struct Sum<'a> {
+struct MetricArithmetic<'a> {
     plan: &'a Plan,
     gauge: GaugeId,
     target: Target,
@@ -108,8 +117,8 @@ struct Sum<'a> {
     tolerance: Tolerance,
 }
 
-impl Sum<'_> {
-    fn tell(&self, reading: Reading, replicas: Replicas) -> Option<String> {
+impl MetricArithmetic<'_> {
+    fn describe(&self, reading: Reading, replicas: Replicas) -> Option<String> {
         let Proposal { replicas: asked, ratio, basis } = self.proposal;
         let (goal, shown) = (self.target.amount().as_f64(), rounded(ratio));
         let times = |pods: u32, noun| {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::account::Account;
 use super::placement::cluster_names;
 use super::settings::pause;
-use super::snapshot::{ControllerId, NearestDecisions, Snapshot};
+use super::snapshot::{ControllerRuns, NearestDecisions, Snapshot};
 use crate::base::units::{FaultId, PoolId, RuleId, Time, WorkloadInstanceId};
 use crate::diagnostic::setting::Setting;
 use crate::diagnostic::wording::{abridged, counted, suggestion};
@@ -178,13 +178,12 @@ impl Query<'_> {
                 section.notes.push((note, Some(pause(generation))));
                 continue;
             }
-            for (controller, looker, look) in
+            for (controller, who, act) in
                 [(&state.polls, "KEDA", "poll"), (&state.syncs, "The HPA", "sync")]
             {
-                if let (None, Some(first)) = (&controller.latest, controller.next_look) {
-                    section.note(format!(
-                        "{looker} has not looked yet. Its first {look} is at {first}."
-                    ));
+                if let (None, Some(first)) = (&controller.latest, controller.next_run) {
+                    section
+                        .note(format!("{who} has not looked yet. Its first {act} is at {first}."));
                 }
             }
         }
@@ -204,7 +203,7 @@ impl Query<'_> {
         );
         if self.plan.groups[pool.group].escalator.is_none() {
             section.note("Escalator has no configuration for it, so it keeps its size.".to_owned());
-        } else if let (None, Some(first)) = (&controller.latest, controller.next_look) {
+        } else if let (None, Some(first)) = (&controller.latest, controller.next_run) {
             section.note(format!("Escalator has not looked yet. Its first scan is at {first}."));
         }
         section
@@ -232,7 +231,7 @@ impl Query<'_> {
         row: Row,
         name: &str,
         nearest: &NearestDecisions<State>,
-        controllers: impl IntoIterator<Item = &'t ControllerId>,
+        controllers: impl IntoIterator<Item = &'t ControllerRuns>,
     ) -> Section {
         let latest = controllers
             .into_iter()

@@ -18,13 +18,13 @@ pub(super) fn reason(plan: &Plan, count: &Count) -> (&'static str, String) {
             "KEDA set the count that `paused-replicas` gives, whatever the bounds.".to_owned(),
         ),
         Author::Controller(inputs) => {
-            let story = Narrator { plan, inputs, generation: inputs.generation(plan) };
+            let explainer = StepExplainer { plan, inputs, generation: inputs.generation(plan) };
             match inputs.decision {
-                ScaleDecision::Poll(decision) => story.poll(decision),
-                ScaleDecision::Sync(decision) => story.sync(decision),
+                ScaleDecision::Poll(decision) => explainer.poll(decision),
+                ScaleDecision::Sync(decision) => explainer.sync(decision),
                 ScaleDecision::Jobs(decision) => {
-                    let (code, outcome) = jobs::reason(story.generation, decision);
-                    (code, story.with_readings(inputs.readings.iter(), &outcome))
+                    let (code, outcome) = jobs::reason(explainer.generation, decision);
+                    (code, explainer.with_readings(inputs.readings.iter(), &outcome))
                 }
             }
         }
@@ -32,13 +32,13 @@ pub(super) fn reason(plan: &Plan, count: &Count) -> (&'static str, String) {
 }
 
 /// A writer of the sentences that explain one poll or sync.
-struct Narrator<'a> {
+struct StepExplainer<'a> {
     plan: &'a Plan,
     inputs: &'a DecisionInputs,
     generation: &'a Generation,
 }
 
-impl Narrator<'_> {
+impl StepExplainer<'_> {
     fn poll(&self, decision: keda::Decision) -> (&'static str, String) {
         use crate::control::keda::Reason;
         let (code, outcome) = match decision.reason {
@@ -146,12 +146,12 @@ impl Narrator<'_> {
         };
         // Only the metric that won and those in trouble are worth a sentence.
         let winner = wanted.map(|wanted| self.generation.metrics[wanted.metric].gauge);
-        let telling = self
+        let relevant = self
             .inputs
             .readings
             .iter()
             .filter(|reading| Some(reading.gauge) == winner || reading.status != Status::Read);
-        (code, self.with_readings(telling, &(window + &limit)))
+        (code, self.with_readings(relevant, &(window + &limit)))
     }
 
     fn with_readings<'s>(
@@ -187,7 +187,7 @@ impl Narrator<'_> {
         let Some((target, proposal)) = reading.judged else {
             return format!("`{label}` {seen}. ");
         };
-        let decision = match proposal.basis {
+        let effect = match proposal.basis {
             Basis::Ratio => format!("which asks for {}", proposal.replicas),
             Basis::Tolerated => {
                 format!("and that ratio of {} is within the tolerance", rounded(proposal.ratio))
@@ -196,10 +196,7 @@ impl Narrator<'_> {
                 "but the pods without a usable sample cancel any change".to_owned()
             }
         };
-        format!(
-            "`{label}` {seen} against a target of {}, {decision}. ",
-            self.target(reading, target)
-        )
+        format!("`{label}` {seen} against a target of {}, {effect}. ", self.target(reading, target))
     }
 
     fn target(&self, reading: &MetricReading, target: Target) -> String {

@@ -18,7 +18,7 @@ use crate::sim::{Observation, Observer, Reconcile, ScaleDecision, Scan, Step};
 
 /// A decision, with the detail that the decision log does not keep.
 #[derive(Clone)]
-pub(super) struct Observed {
+pub(super) struct ObservedDecision {
     pub(super) time: Time,
     pub(super) decision: Decision,
     pub(super) detail: Detail,
@@ -44,11 +44,11 @@ pub(super) struct StepDetail {
 
 /// One controller's runs (polls, syncs, scans or reconciles) on one object, around the instant.
 #[derive(Clone, Default)]
-pub(super) struct ControllerId {
-    pub(super) latest: Option<Observed>,
-    pub(super) next_look: Option<Time>,
+pub(super) struct ControllerRuns {
+    pub(super) latest: Option<ObservedDecision>,
+    pub(super) next_run: Option<Time>,
     /// The first run after the end of whatever held `latest` back.
-    pub(super) free_look: Option<Time>,
+    pub(super) first_free_run: Option<Time>,
 }
 
 /// The state of one instance, pool or rule, and its nearest changes before and after the instant.
@@ -56,8 +56,8 @@ pub(super) struct ControllerId {
 pub(super) struct NearestDecisions<State> {
     /// The state at the instant.
     pub(super) state: State,
-    pub(super) last_change: Option<Observed>,
-    pub(super) next_change: Option<Observed>,
+    pub(super) last_change: Option<ObservedDecision>,
+    pub(super) next_change: Option<ObservedDecision>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -71,8 +71,8 @@ pub(super) struct WorkloadState {
 pub(super) struct AutoscalerState {
     /// The index of the generation at the instant, or `None` while the autoscaler does not run.
     pub(super) generation: Option<usize>,
-    pub(super) polls: ControllerId,
-    pub(super) syncs: ControllerId,
+    pub(super) polls: ControllerRuns,
+    pub(super) syncs: ControllerRuns,
     running_generation: usize,
     last_poll: Option<Time>,
 }
@@ -84,8 +84,8 @@ pub(super) struct Snapshot<'p> {
     at: Time,
     pub(super) instances: Table<WorkloadInstanceId, NearestDecisions<WorkloadState>>,
     pub(super) autoscalers: Table<AutoscalerInstanceId, AutoscalerState>,
-    pub(super) pools: Table<PoolId, (NearestDecisions<NodeCounts>, ControllerId)>,
-    pub(super) rules: Table<RuleId, (NearestDecisions<Vec<ClusterId>>, ControllerId)>,
+    pub(super) pools: Table<PoolId, (NearestDecisions<NodeCounts>, ControllerRuns)>,
+    pub(super) rules: Table<RuleId, (NearestDecisions<Vec<ClusterId>>, ControllerRuns)>,
     /// The faults that are on at the instant, and since when.
     pub(super) faults: BTreeMap<FaultId, Time>,
     pub(super) lost: BTreeSet<ClusterId>,
@@ -93,7 +93,7 @@ pub(super) struct Snapshot<'p> {
     running_placements: Table<RuleId, Vec<ClusterId>>,
 }
 
-impl Observed {
+impl ObservedDecision {
     /// The end of the window, policy, cooldown or lock that held the decision back.
     pub(super) fn held_until(&self) -> Option<Time> {
         let (inputs, holds) = match (self.decision.inputs(), &self.detail) {
@@ -117,26 +117,26 @@ impl Observed {
     }
 }
 
-impl ControllerId {
-    fn see(&mut self, now: Time, at: Time, observe: impl FnOnce() -> Observed) {
+impl ControllerRuns {
+    fn record_run(&mut self, now: Time, at: Time, observe: impl FnOnce() -> ObservedDecision) {
         if now <= at {
             self.latest = Some(observe());
             return;
         }
-        self.next_look.get_or_insert(now);
-        let has_run_out = |latest: &Observed| {
+        self.next_run.get_or_insert(now);
+        let has_run_out = |latest: &ObservedDecision| {
             // The scale lock still holds at its last instant.
             let is_lock = matches!(latest.decision, Decision::Nodes(_));
             latest.held_until().is_some_and(|until| now > until || (now == until && !is_lock))
         };
         if self.latest.as_ref().is_some_and(has_run_out) {
-            self.free_look.get_or_insert(now);
+            self.first_free_run.get_or_insert(now);
         }
     }
 }
 
 impl<State> NearestDecisions<State> {
-    fn change(&mut self, now: Time, at: Time, observe: impl FnOnce() -> Observed) {
+    fn record_change(&mut self, now: Time, at: Time, observe: impl FnOnce() -> ObservedDecision) {
         if now <= at {
             self.last_change = Some(observe());
         } else {
@@ -179,21 +179,21 @@ impl<'p> Snapshot<'p> {
                 _ => hpa::Holds::default(),
             };
             let (findings, faults) = (step.metrics.to_vec(), self.running_faults.clone());
-            Observed {
+            ObservedDecision {
                 time: now,
                 decision: Decision::Count(Count::of(instance, step, generation, readings)),
                 detail: Detail::Step(StepDetail { findings, holds, last_poll, faults }),
             }
         };
         if let ScaleDecision::Sync(_) = step.decision {
-            state.syncs.see(now, self.at, observe);
+            state.syncs.record_run(now, self.at, observe);
         } else {
-            state.polls.see(now, self.at, observe);
+            state.polls.record_run(now, self.at, observe);
             state.last_poll = Some(now);
         }
         let (from, to) = step.decision.counts();
         if from != to {
-            self.instances[instance].change(now, self.at, observe);
+            self.instances[instance].record_change(now, self.at, observe);
         }
     }
 
@@ -207,7 +207,7 @@ impl<'p> Snapshot<'p> {
                 scan.inputs.nodes.iter().filter(stays_tainted).filter_map(|node| node.tainted);
             let is_tainting =
                 !scan.decision.actions.taint.is_empty() && !scan.inputs.config.dry_mode;
-            Observed {
+            ObservedDecision {
                 time: now,
                 decision: Decision::Nodes(Nodes::of(scan)),
                 detail: Detail::Scan {
@@ -224,9 +224,9 @@ impl<'p> Snapshot<'p> {
             }
         };
         let (nearest, controller) = &mut self.pools[scan.pool];
-        controller.see(now, self.at, observe);
+        controller.record_run(now, self.at, observe);
         if !scan.decision.actions.are_none() {
-            nearest.change(now, self.at, observe);
+            nearest.record_change(now, self.at, observe);
         }
     }
 
@@ -237,14 +237,14 @@ impl<'p> Snapshot<'p> {
         if now <= self.at {
             nearest.state.clone_from(&placement.to);
         }
-        let observe = || Observed {
+        let observe = || ObservedDecision {
             time: now,
             decision: Decision::Placement(placement.clone()),
             detail: Detail::Reconcile(reconcile.controller.clone()),
         };
-        controller.see(now, self.at, observe);
+        controller.record_run(now, self.at, observe);
         if placement.from != placement.to {
-            nearest.change(now, self.at, observe);
+            nearest.record_change(now, self.at, observe);
         }
     }
 
@@ -263,7 +263,7 @@ impl<'p> Snapshot<'p> {
                 self.instances[instance].state.replicas = replicas
             }
             Observation::Nodes { pool, counts, .. } => self.pools[pool].0.state = counts,
-            Observation::Revised { by, generation } => {
+            Observation::Generation { by, generation } => {
                 let state = &mut self.autoscalers[by];
                 let generations =
                     &self.plan.autoscalers[self.plan.layout.autoscalers[by].autoscaler].generations;
@@ -288,13 +288,13 @@ impl Observer for Snapshot<'_> {
             Observation::Reconcile(reconcile) => self.reconcile(now, reconcile),
             Observation::Set { instance, from, to, paused } if from != to => {
                 let decision = Decision::Count(Count::set(instance, from, to, paused));
-                self.instances[instance].change(now, self.at, || Observed {
+                self.instances[instance].record_change(now, self.at, || ObservedDecision {
                     time: now,
                     decision,
                     detail: Detail::Set,
                 });
             }
-            Observation::Revised { by, generation: Some(index) } => {
+            Observation::Generation { by, generation: Some(index) } => {
                 self.autoscalers[by].running_generation = index
             }
             Observation::Fault { fault, on: true } => _ = self.running_faults.insert(fault, now),

@@ -64,10 +64,10 @@ impl Layout {
             cluster.map_or(name.to_owned(), |cluster| format!("{name}@{}", clusters[cluster]))
         };
         let mut instances: Table<WorkloadInstanceId, WorkloadInstance> = Table::default();
-        let mut tenants: BTreeMap<(GroupId, Option<ClusterId>), Vec<WorkloadInstanceId>> =
+        let mut by_pool: BTreeMap<(GroupId, Option<ClusterId>), Vec<WorkloadInstanceId>> =
             BTreeMap::new();
         let mut add_instances = |(workload, planned): (WorkloadId, &Workload)| {
-            let homes: Vec<Option<ClusterId>> = if planned.rule.is_some() {
+            let in_clusters: Vec<Option<ClusterId>> = if planned.rule.is_some() {
                 clusters.ids().map(Some).collect()
             } else {
                 vec![None]
@@ -83,37 +83,37 @@ impl Layout {
                 planned
                     .group
                     .into_iter()
-                    .for_each(|group| tenants.entry((group, cluster)).or_default().push(instance));
+                    .for_each(|group| by_pool.entry((group, cluster)).or_default().push(instance));
                 instance
             };
-            homes.into_iter().map(add).collect::<Vec<_>>()
+            in_clusters.into_iter().map(add).collect::<Vec<_>>()
         };
         let instances_of: Table<WorkloadId, Vec<WorkloadInstanceId>> =
             workloads.iter().map(&mut add_instances).collect();
 
         for group in groups.ids() {
-            if tenants.range((group, None)..).next().is_none_or(|((other, _), _)| *other != group) {
-                tenants.insert((group, None), Vec::new());
+            if by_pool.range((group, None)..).next().is_none_or(|((other, _), _)| *other != group) {
+                by_pool.insert((group, None), Vec::new());
             }
         }
         let (mut pools, mut pools_of) = (Table::default(), groups.map(|_| Vec::new()));
-        for ((group, cluster), tenants) in tenants {
+        for ((group, cluster), members) in by_pool {
             let pool = pools.push(Pool {
                 name: name_in(&groups[group].name, cluster),
                 group,
                 cluster,
-                instances: tenants.clone(),
+                instances: members.clone(),
             });
-            tenants.into_iter().for_each(|instance| instances[instance].pool = Some(pool));
+            members.into_iter().for_each(|instance| instances[instance].pool = Some(pool));
             pools_of[group].push(pool);
         }
 
-        let (mut scalers, mut instances_of_autoscaler) =
+        let (mut autoscaler_instances, mut instances_of_autoscaler) =
             (Table::default(), autoscalers.map(|_| Vec::new()));
         for (autoscaler, planned) in autoscalers.iter() {
             for &instance in &instances_of[planned.workload] {
                 let name = name_in(&planned.name, instances[instance].cluster);
-                let id = scalers.push(AutoscalerInstance {
+                let id = autoscaler_instances.push(AutoscalerInstance {
                     key: Key::new(&name),
                     name,
                     autoscaler,
@@ -125,7 +125,7 @@ impl Layout {
         }
         Self {
             instances,
-            autoscalers: scalers,
+            autoscalers: autoscaler_instances,
             pools,
             instances_of,
             instances_of_autoscaler,

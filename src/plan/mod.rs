@@ -162,11 +162,11 @@ impl Plan {
             .filter(|source| source.lag.is_some_and(|lag| lag.window > Span::ZERO))
             .map(|source| &source.reads);
         let judged =
-            self.expectations.iter().flat_map(|spec| &spec.sides).filter_map(|(_, operand)| {
-                if let Operand::Series(input) = operand { Some(input) } else { None }
+            self.expectations.iter().flat_map(|each| &each.sides).filter_map(|(_, operand)| {
+                if let Operand::Series(series) = operand { Some(series) } else { None }
             });
-        let pieces = arrivals.chain(averaged).chain(judged).map(|input| {
-            if let SeriesRef::Signal(signal) = input {
+        let pieces = arrivals.chain(averaged).chain(judged).map(|series| {
+            if let SeriesRef::Signal(signal) = series {
                 self.signals[*signal].expected_pieces(self.end)
             } else {
                 0

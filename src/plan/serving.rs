@@ -18,8 +18,8 @@ pub(crate) struct Serving {
 
 impl Serving {
     fn upstream(&self) -> impl Iterator<Item = WorkloadId> {
-        self.arrivals.iter().filter_map(|input| {
-            if let SeriesRef::Flow(workload, _) = input { Some(*workload) } else { None }
+        self.arrivals.iter().filter_map(|arrival| {
+            if let SeriesRef::Flow(workload, _) = arrival { Some(*workload) } else { None }
         })
     }
 }
@@ -28,9 +28,7 @@ impl Serving {
 #[derive(Clone, Debug)]
 pub(crate) enum Task {
     /// The job takes up to `per_job` from the workload's queue, and works that off.
-    Work {
-        per_job: f64,
-    },
+    Work { per_job: f64 },
     /// The job runs for this long, and takes no work.
     Last(Delay),
 }

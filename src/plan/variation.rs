@@ -22,9 +22,9 @@ impl Plan {
         let usage = self.gauges.values().filter_map(|gauge| {
             if let Measures::Usage(_, usage) = gauge.measures { usage.total } else { None }
         });
-        let inputs = arrivals.chain(self.sources.values().map(|source| source.reads)).chain(usage);
-        inputs
-            .filter_map(|input| match input {
+        let reads = arrivals.chain(self.sources.values().map(|source| source.reads)).chain(usage);
+        reads
+            .filter_map(|series| match series {
                 SeriesRef::Signal(signal) | SeriesRef::Average(signal, _) => Some(signal),
                 _ => None,
             })
@@ -57,12 +57,17 @@ impl Plan {
     pub(crate) fn restrict(&mut self, stretch: Range<Time>) -> Vec<usize> {
         (self.warm, self.end) = (stretch.start, stretch.end);
         let mut kept = Vec::new();
-        for (index, mut spec) in std::mem::take(&mut self.expectations).into_iter().enumerate() {
-            let inside = spec.window.start.max(stretch.start)..spec.window.end.min(stretch.end);
+        for (index, mut expectation) in
+            std::mem::take(&mut self.expectations).into_iter().enumerate()
+        {
+            let inside = expectation.window.start.max(stretch.start)
+                ..expectation.window.end.min(stretch.end);
             // An `eventually` might be met in the part that is cut off.
-            if !inside.is_empty() && (spec.form != Form::Eventually || inside == spec.window) {
-                spec.window = inside;
-                self.expectations.push(spec);
+            if !inside.is_empty()
+                && (expectation.form != Form::Eventually || inside == expectation.window)
+            {
+                expectation.window = inside;
+                self.expectations.push(expectation);
                 kept.push(index);
             }
         }

@@ -14,7 +14,7 @@ use crate::base::units::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Event {
     /// The warm-up ends, and scores start to count.
-    Warm,
+    WarmupEnds,
     /// A fault begins or ends.
     FaultEdge(FaultId),
     /// Nodes die. Their replacements meet every fault of this instant, wherever it is listed.
@@ -44,7 +44,7 @@ pub(super) enum Event {
     /// Escalator scans a node group.
     Scan(PoolId),
     /// The observer gets the finished phases of some queues. That changes no state.
-    Review(QueueGraphId),
+    FlushPhases(QueueGraphId),
 }
 
 /// The pending events, earliest first. Nearly all are polls and syncs that come due in the order in
@@ -64,19 +64,19 @@ impl EventQueue {
 
     #[inline(always)]
     pub(super) fn schedule(&mut self, at: Time, event: Event) {
-        let joins = |line: &VecDeque<(Time, AutoscalerInstanceId)>, id| {
-            line.back().is_none_or(|last| *last <= (at, id))
+        let joins = |fifo: &VecDeque<(Time, AutoscalerInstanceId)>, id| {
+            fifo.back().is_none_or(|last| *last <= (at, id))
         };
         match event {
             _ if at >= self.end => {}
             Event::Poll(id) if joins(&self.polls, id) => self.polls.push_back((at, id)),
             Event::Sync(id) if joins(&self.syncs, id) => self.syncs.push_back((at, id)),
-            _ => self.schedule_out_of_line(at, event),
+            _ => self.schedule_in_heap(at, event),
         }
     }
 
     #[inline(never)]
-    fn schedule_out_of_line(&mut self, at: Time, event: Event) {
+    fn schedule_in_heap(&mut self, at: Time, event: Event) {
         self.others.push(Reverse((at, event)));
     }
 
@@ -88,7 +88,7 @@ impl EventQueue {
 
     #[inline(always)]
     pub(super) fn pop(&mut self) -> Option<(Time, Event)> {
-        let (line, first) = match (self.polls.front(), self.syncs.front()) {
+        let (fifo, first) = match (self.polls.front(), self.syncs.front()) {
             (Some(&(at, id)), sync) if sync.is_none_or(|(sync_at, _)| at <= *sync_at) => {
                 (&mut self.polls, (at, Event::Poll(id)))
             }
@@ -98,7 +98,7 @@ impl EventQueue {
         if self.others.peek().is_some_and(|Reverse(other)| other.0 <= first.0 && *other < first) {
             return self.others.pop().map(|Reverse(next)| next);
         }
-        line.pop_front();
+        fifo.pop_front();
         Some(first)
     }
 }
@@ -144,7 +144,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn the_lines_change_no_order(steps in prop::collection::vec((0..4, 0..3_usize, 0..6_i64, any::<bool>()), 0..80)) {
+        fn the_fifos_pop_in_the_order_of_a_plain_heap(steps in prop::collection::vec((0..4, 0..3_usize, 0..6_i64, any::<bool>()), 0..80)) {
             let (mut events, mut plain) = (EventQueue::until(Time::NEVER), BinaryHeap::new());
             for (kind, id, second, pops) in steps {
                 let kinds = [Event::Change(Id::from_index(id)), Event::Poll(Id::from_index(id)), Event::Sync(Id::from_index(id)), Event::Scan(Id::from_index(id))];

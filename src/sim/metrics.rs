@@ -42,13 +42,13 @@ impl<'a> Metrics<'a, '_> {
     /// An External or Object metric, through an adapter. An empty reply counts as a failure.
     #[inline(always)]
     pub(super) fn total(self, source: SourceId, gauge: GaugeId) -> Reading {
-        self.adapt(source, gauge)
+        self.ask_adapter(source, gauge)
             .map_or(Reading::Unavailable, |total| Reading::Total(Milli::nearest(total)))
     }
 
     /// A Pods metric, through an adapter.
     pub(super) fn per_pod(self, source: SourceId, gauge: GaugeId) -> Reading {
-        self.adapt(source, gauge)
+        self.ask_adapter(source, gauge)
             .map_or(Reading::Unavailable, |total| self.samples(total, Milli::nearest, None, 0))
     }
 
@@ -128,7 +128,7 @@ impl<'a> Metrics<'a, '_> {
     }
 
     #[inline(always)]
-    fn adapt(self, source: SourceId, gauge: GaugeId) -> Option<f64> {
+    fn ask_adapter(self, source: SourceId, gauge: GaugeId) -> Option<f64> {
         if self.state.is_down(Component::MetricsApi) {
             return None;
         }
@@ -164,11 +164,11 @@ impl<'a> Metrics<'a, '_> {
     ) -> Reply {
         match (measures, fault) {
             (None, None) => Reply::Value(self.share_of(self.state.reading(source))),
-            _ => self.unusual_reply(source, measures, fault),
+            _ => self.gnocchi_or_faulty_reply(source, measures, fault),
         }
     }
 
-    fn unusual_reply(
+    fn gnocchi_or_faulty_reply(
         self,
         source: SourceId,
         measures: Option<MeasuresQuery>,

@@ -59,7 +59,7 @@ pub(crate) enum Observation<'a> {
         paused: Option<AutoscalerInstanceId>,
     },
     /// An autoscaler is applied or patched to the generation of this index, or is deleted.
-    Revised {
+    Generation {
         by: AutoscalerInstanceId,
         generation: Option<usize>,
     },

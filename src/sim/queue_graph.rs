@@ -14,7 +14,7 @@ pub(super) struct QueueGraph<'p> {
     /// The next time at which a phase or a piece of a signal ends, in seconds.
     next_turn: f64,
     /// The finished phases of the watched members that the observer has yet to get.
-    pub(super) log: Vec<(WorkloadId, Phase)>,
+    pub(super) finished: Vec<(WorkloadId, Phase)>,
 }
 
 struct Member<'p> {
@@ -22,7 +22,7 @@ struct Member<'p> {
     serving: &'p Serving,
     queue: Queue,
     /// The sum of the signals among its arrivals.
-    outside: Piece,
+    external: Piece,
     ready: u32,
     is_watched: bool,
 }
@@ -36,13 +36,13 @@ impl<'p> QueueGraph<'p> {
         let member = |&id: &WorkloadId| {
             let serving =
                 plan.workloads[id].serves.as_ref().expect("only workloads that serve are members");
-            let outside = Piece { value: 0.0, until: Time::START };
+            let external = Piece { value: 0.0, until: Time::START };
             let has_jobs = plan.workloads[id].task.is_some();
             Member {
                 id,
                 serving,
                 queue: if has_jobs { Queue::for_jobs } else { Queue::new }(serving.queue),
-                outside,
+                external,
                 ready: 0,
                 is_watched: is_watched(id),
             }
@@ -51,7 +51,7 @@ impl<'p> QueueGraph<'p> {
             plan,
             members: plan.queue_graphs.members[id].iter().map(member).collect(),
             next_turn: 0.0,
-            log: Vec::new(),
+            finished: Vec::new(),
         }
     }
 
@@ -86,19 +86,19 @@ impl<'p> QueueGraph<'p> {
         now: Time,
         edit: impl FnOnce(&mut Queue) -> T,
     ) -> T {
-        self.cut(now);
+        self.end_phases(now);
         let result = edit(&mut self.members[index].queue);
-        self.cut(now);
+        self.end_phases(now);
         result
     }
 
     pub(super) fn forget_warmup(&mut self, now: Time) {
-        self.cut(now);
+        self.end_phases(now);
         self.members.iter_mut().for_each(|member| member.queue.forget_warmup());
     }
 
     /// Ends every member's phase.
-    pub(super) fn cut(&mut self, now: Time) {
+    pub(super) fn end_phases(&mut self, now: Time) {
         self.advance(now);
         self.turn(now.seconds(), true);
     }
@@ -113,15 +113,15 @@ impl<'p> QueueGraph<'p> {
         self.next_turn = f64::INFINITY;
         for index in 0..self.members.len() {
             let (upstream, [member, ..]) = self.members.split_at_mut(index) else { return };
-            if member.outside.until.seconds() <= now {
-                member.outside = outside(self.plan, member.serving, member.outside.until);
+            if member.external.until.seconds() <= now {
+                member.external = external(self.plan, member.serving, member.external.until);
             }
-            let inflow = |input: &SeriesRef| match *input {
+            let inflow = |arrival: &SeriesRef| match *arrival {
                 SeriesRef::Flow(feeder, series) => self.plan.queue_graphs.positions[feeder]
                     .map_or(0.0, |(_, index)| upstream[index].queue.phase().line(series).0),
                 _ => 0.0,
             };
-            let arrivals = member.outside.value
+            let arrivals = member.external.value
                 + if upstream.is_empty() {
                     0.0
                 } else {
@@ -134,19 +134,19 @@ impl<'p> QueueGraph<'p> {
                 || member.queue.ready() != member.ready
             {
                 if member.is_watched && phase.start < now {
-                    self.log.push((member.id, phase.ended_at(now)));
+                    self.finished.push((member.id, phase.ended_at(now)));
                 }
                 member.queue.turn(now, arrivals, member.ready);
             }
             self.next_turn =
-                self.next_turn.min(member.queue.phase().end).min(member.outside.until.seconds());
+                self.next_turn.min(member.queue.phase().end).min(member.external.until.seconds());
         }
     }
 }
 
-fn outside(plan: &Plan, serving: &Serving, now: Time) -> Piece {
-    serving.arrivals.iter().fold(Piece { value: 0.0, until: Time::NEVER }, |sum, input| {
-        let SeriesRef::Signal(signal) = input else { return sum };
+fn external(plan: &Plan, serving: &Serving, now: Time) -> Piece {
+    serving.arrivals.iter().fold(Piece { value: 0.0, until: Time::NEVER }, |sum, arrival| {
+        let SeriesRef::Signal(signal) = arrival else { return sum };
         let piece = plan.signals[*signal].piece(now, plan.seed);
         Piece { value: sum.value + piece.value.max(0.0), until: sum.until.min(piece.until) }
     })

@@ -93,8 +93,8 @@ impl<'p> WorldState<'p> {
         }
     }
 
-    pub(super) fn value(&self, input: SeriesRef) -> f64 {
-        match input {
+    pub(super) fn value(&self, series_ref: SeriesRef) -> f64 {
+        match series_ref {
             SeriesRef::Signal(signal) => self.plan.signals[signal].at(self.now, self.plan.seed),
             SeriesRef::Workload(workload, cluster, series) => {
                 let values = self
@@ -121,7 +121,7 @@ impl<'p> WorldState<'p> {
             SeriesRef::Flow(workload, FlowSeries::Arrivals) => {
                 let arrivals =
                     self.plan.workloads[workload].serves.iter().flat_map(|serves| &serves.arrivals);
-                arrivals.fold(0.0, |sum, input| sum + self.value(*input).max(0.0))
+                arrivals.fold(0.0, |sum, arrival| sum + self.value(*arrival).max(0.0))
             }
             SeriesRef::Flow(workload, series) => {
                 self.queue(workload, |queue| queue.phase().at(series, self.now.seconds()))

@@ -33,18 +33,18 @@ pub(crate) struct Moment {
     pub(crate) values: [f64; 2],
 }
 
-pub(crate) fn judge(plan: &Plan, history: &History, spec: &ExpectationSpec) -> Judgement {
-    let sought = if let Form::Always | Form::That = spec.form {
-        spec.relation.negated()
+pub(crate) fn judge(plan: &Plan, history: &History, expectation: &ExpectationSpec) -> Judgement {
+    let sought = if let Form::Always | Form::That = expectation.form {
+        expectation.relation.negated()
     } else {
-        spec.relation
+        expectation.relation
     };
     let mut sides =
-        spec.sides.each_ref().map(|(_, operand)| knots(plan, history, *operand).peekable());
+        expectation.sides.each_ref().map(|(_, operand)| knots(plan, history, *operand).peekable());
     let mut lines = [Knot { time: 0.0, value: 0.0, slope: 0.0 }; 2];
-    let bounds = spec.sides.each_ref().map(|(_, operand)| bounds(plan, *operand));
+    let bounds = expectation.sides.each_ref().map(|(_, operand)| bounds(plan, *operand));
     let mut search = Search { sought, bounds, first: None, extreme: None, spells: Vec::new() };
-    let (mut now, end) = (spec.window.start.seconds(), spec.window.end.seconds());
+    let (mut now, end) = (expectation.window.start.seconds(), expectation.window.end.seconds());
     while now < end {
         let mut until = end;
         for (side, line) in sides.iter_mut().zip(&mut lines) {
@@ -58,7 +58,7 @@ pub(crate) fn judge(plan: &Plan, history: &History, spec: &ExpectationSpec) -> J
     }
     let Search { first, extreme, spells, .. } = search;
     Judgement {
-        passed: first.is_some() == (spec.form == Form::Eventually),
+        passed: first.is_some() == (expectation.form == Form::Eventually),
         first,
         extreme: extreme.expect("a window is never empty").1,
         spells,
@@ -75,8 +75,8 @@ fn knots<'a>(plan: &'a Plan, history: &'a History, operand: Operand) -> Knots<'a
         Operand::Series(SeriesRef::Flow(workload, series)) => {
             history.curves[&(workload, series)].knots()
         }
-        Operand::Series(input) => {
-            curve::of_series(history.count(plan, input).expect("all other series are counts"))
+        Operand::Series(series) => {
+            curve::of_series(history.count(plan, series).expect("all other series are counts"))
         }
     }
 }

@@ -37,24 +37,24 @@ impl Expectation {
 }
 
 pub(crate) fn check_all(plan: &Plan, history: &History) -> Vec<Expectation> {
-    let check = |spec: &ExpectationSpec| {
-        let judgement = judge(plan, history, spec);
+    let check = |expectation: &ExpectationSpec| {
+        let judgement = judge(plan, history, expectation);
         Expectation {
-            name: spec.name.clone(),
-            message: tell(spec, &judgement),
-            location: spec.location.clone(),
+            name: expectation.name.clone(),
+            message: message(expectation, &judgement),
+            location: expectation.location.clone(),
             judgement,
         }
     };
     plan.expectations.iter().map(check).collect()
 }
 
-fn tell(
-    spec: &ExpectationSpec,
+fn message(
+    expectation: &ExpectationSpec,
     Judgement { passed, first, extreme, spells }: &Judgement,
 ) -> String {
     let values = |moment: &Moment| {
-        let named = spec
+        let named = expectation
             .sides
             .iter()
             .zip(moment.values)
@@ -71,12 +71,16 @@ fn tell(
             .collect::<Vec<_>>()
             .join(" and ")
     };
-    let has_series = spec.sides.iter().any(|(_, operand)| matches!(operand, Operand::Series(_)));
-    let limit = spec.sides.iter().find(|(_, operand)| matches!(operand, Operand::Number(_)));
+    let has_series =
+        expectation.sides.iter().any(|(_, operand)| matches!(operand, Operand::Series(_)));
+    let limit = expectation.sides.iter().find(|(_, operand)| matches!(operand, Operand::Number(_)));
     let limit = limit.map(|(written, _)| written.as_str());
-    match (spec.form, first) {
+    match (expectation.form, first) {
         // A custom name may not show the limit, so the message does.
-        _ if !has_series && !passed && limit.is_some_and(|limit| !spec.name.contains(limit)) => {
+        _ if !has_series
+            && !passed
+            && limit.is_some_and(|limit| !expectation.name.contains(limit)) =>
+        {
             format!("{}, against a limit of {}.", values(extreme), limit.unwrap_or_default())
         }
         _ if !has_series => format!("{}.", values(extreme)),
@@ -85,8 +89,8 @@ fn tell(
         }
         (Form::Eventually, None) => format!(
             "Never from {} to {}. It comes nearest at {}, where {}.",
-            spec.window.start,
-            spec.window.end,
+            expectation.window.start,
+            expectation.window.end,
             extreme.time,
             values(extreme)
         ),

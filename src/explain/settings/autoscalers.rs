@@ -13,25 +13,25 @@ use crate::plan::{Generation, Plan};
 use crate::sim::ScaleDecision;
 
 pub(super) fn of_step(plan: &Plan, inputs: &DecisionInputs) -> Vec<Setting> {
-    let mut cited =
-        Cited { plan, inputs, generation: inputs.generation(plan), settings: Vec::new() };
+    let mut collector =
+        Collector { plan, inputs, generation: inputs.generation(plan), settings: Vec::new() };
     match inputs.decision {
-        ScaleDecision::Poll(decision) => cited.poll(decision),
-        ScaleDecision::Sync(decision) => cited.sync(decision),
-        ScaleDecision::Jobs(decision) => cited.jobs(decision),
+        ScaleDecision::Poll(decision) => collector.poll(decision),
+        ScaleDecision::Sync(decision) => collector.sync(decision),
+        ScaleDecision::Jobs(decision) => collector.jobs(decision),
     }
-    cited.settings
+    collector.settings
 }
 
 /// A collector of the settings that had a say in one poll or sync.
-struct Cited<'a> {
+struct Collector<'a> {
     plan: &'a Plan,
     inputs: &'a DecisionInputs,
     generation: &'a Generation,
     settings: Vec<Setting>,
 }
 
-impl Cited<'_> {
+impl Collector<'_> {
     fn poll(&mut self, decision: keda::Decision) {
         use crate::control::keda::Reason;
         let Some(object) = self.generation.keda() else { return };

@@ -36,20 +36,20 @@ impl<'p, O: Observer> World<'p, O> {
     pub(super) fn stop_autoscaler(&mut self, id: AutoscalerInstanceId) {
         let was_falling_back =
             self.autoscalers[id].take().is_some_and(|autoscaler| autoscaler.is_falling_back());
-        self.emit(Observation::Revised { by: id, generation: None });
+        self.emit(Observation::Generation { by: id, generation: None });
         self.follow_fallback(id, was_falling_back);
     }
 
     pub(super) fn reconcile(&mut self, id: AutoscalerInstanceId) {
         let (index, generation) = self.generation_for(id);
         let Some(Autoscaler::Replicas(autoscaler)) = &mut self.autoscalers[id] else {
-            return self.revise_scaled_job(id);
+            return self.reconcile_scaled_job(id);
         };
         let was_falling_back = autoscaler.is_falling_back();
         let paused_at = autoscaler.reconcile(generation, &mut self.state, &mut self.events);
-        self.emit(Observation::Revised { by: id, generation: Some(index) });
+        self.emit(Observation::Generation { by: id, generation: Some(index) });
         if let Some(replicas) = paused_at {
-            self.set(self.plan.layout.autoscalers[id].instance, replicas, Some(id));
+            self.set_count(self.plan.layout.autoscalers[id].instance, replicas, Some(id));
         }
         self.follow_fallback(id, was_falling_back);
     }

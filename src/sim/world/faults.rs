@@ -30,23 +30,23 @@ impl<O: Observer> World<'_, O> {
         }
     }
 
-    pub(super) fn toggle(&mut self, id: FaultId) {
+    pub(super) fn toggle_fault(&mut self, id: FaultId) {
         let end = self.faults[id].next_end.take();
         self.emit(Observation::Fault { fault: id, on: end.is_some() });
-        self.apply(id, end.is_some());
+        self.apply_fault(id, end.is_some());
         match end {
             Some(end) => self.events.schedule(end, Event::FaultEdge(id)),
             None => self.await_next_window(id),
         }
     }
 
-    pub(super) fn strike(&mut self, id: FaultId) {
+    pub(super) fn kill_nodes(&mut self, id: FaultId) {
         if let Effect::NodeLoss(pools, count) = &self.plan.faults[id].effect {
             pools.iter().for_each(|pool| self.lose_nodes(*pool, *count));
         }
     }
 
-    fn apply(&mut self, id: FaultId, on: bool) {
+    fn apply_fault(&mut self, id: FaultId, on: bool) {
         let fault = &self.plan.faults[id];
         match &fault.effect {
             Effect::Sources(sources, impairment) => {

@@ -26,15 +26,15 @@ use crate::plan::{Action, Plan};
 pub(crate) fn simulate(plan: &Plan, observer: &mut impl Observer) -> Result<()> {
     let mut world = World::new(plan, observer);
     world.begin();
-    while world.overrun.is_none()
+    while world.limit_error.is_none()
         && !world.observer.is_full()
         && let Some((now, event)) = world.events.pop()
     {
         world.state.now = now;
         world.handle(event);
     }
-    if let Some(overrun) = world.overrun {
-        return Err(overrun);
+    if let Some(limit_error) = world.limit_error {
+        return Err(limit_error);
     }
     if world.observer.is_full() {
         let problem =
@@ -79,7 +79,7 @@ struct World<'p, O> {
     /// The latest count of each instance whose pods are simulated one by one, and the sum of those.
     separate_pods: Table<WorkloadInstanceId, u32>,
     all_separate_pods: u32,
-    overrun: Option<Error>,
+    limit_error: Option<Error>,
     observer: &'p mut O,
 }
 
@@ -102,7 +102,7 @@ impl<'p, O: Observer> World<'p, O> {
             next_serial: 0,
             separate_pods: plan.layout.instances.map(|_| 0),
             all_separate_pods: 0,
-            overrun: None,
+            limit_error: None,
             observer,
         }
     }
@@ -121,14 +121,14 @@ impl<'p, O: Observer> World<'p, O> {
             .filter(|(_, instance)| instance.cluster.is_none())
             .for_each(|(instance, _)| self.start_instance(instance, true));
         plan.faults.ids().for_each(|fault| self.await_next_window(fault));
-        let firsts = plan
+        let first_events = plan
             .sources
             .ids()
             .map(Event::Measure)
             .chain(plan.rules.ids().map(Event::Resync))
-            .chain(plan.queue_graphs.members.ids().map(Event::Review));
-        firsts.for_each(|event| self.events.schedule(Time::START, event));
-        self.events.schedule(plan.warm, Event::Warm);
+            .chain(plan.queue_graphs.members.ids().map(Event::FlushPhases));
+        first_events.for_each(|event| self.events.schedule(Time::START, event));
+        self.events.schedule(plan.warm, Event::WarmupEnds);
         plan.changes
             .iter()
             .for_each(|(id, change)| self.events.schedule(change.at, Event::Change(id)));
@@ -137,22 +137,22 @@ impl<'p, O: Observer> World<'p, O> {
     #[inline(always)]
     fn handle(&mut self, event: Event) {
         match event {
-            Event::Warm => self.forget_warmup(),
-            Event::FaultEdge(fault) => self.toggle(fault),
-            Event::NodesDie(fault) => self.strike(fault),
+            Event::WarmupEnds => self.forget_warmup(),
+            Event::FaultEdge(fault) => self.toggle_fault(fault),
+            Event::NodesDie(fault) => self.kill_nodes(fault),
             Event::NodesBoot(pool) => self.finish_boots(pool),
             Event::JobsEnd(instance) => self.end_jobs(instance),
             Event::PodsReady(instance) => self.finish_startups(instance),
             Event::Measure(source) => self.measure(source),
             Event::Change(change) => self.change(change),
-            Event::Advice(rule) => self.hear_advisors(rule),
+            Event::Advice(rule) => self.collect_advice(rule),
             Event::Resync(rule) => self.resync(rule),
             Event::Poll(id) => self.poll(id),
             Event::JobPoll(id) => self.poll_for_jobs(id),
             Event::Sync(id) => self.sync(id),
             Event::Schedule(pool) => self.run_scheduler(pool),
             Event::Scan(pool) => self.scan(pool),
-            Event::Review(graph) => self.review(graph),
+            Event::FlushPhases(graph) => self.flush_phases(graph),
         }
     }
 
@@ -163,7 +163,7 @@ impl<'p, O: Observer> World<'p, O> {
                 self.first_counts[workload] = replicas;
                 layout.instances_of[workload]
                     .iter()
-                    .for_each(|instance| self.set(*instance, replicas, None))
+                    .for_each(|instance| self.set_count(*instance, replicas, None))
             }
             Action::Revise(autoscaler) => {
                 self.generations[autoscaler] += 1;
@@ -171,7 +171,7 @@ impl<'p, O: Observer> World<'p, O> {
                     .iter()
                     .for_each(|id| self.reconcile(*id));
             }
-            Action::TouchRule { rule, has_new_spec } => self.touch(rule, has_new_spec),
+            Action::TouchRule { rule, has_new_spec } => self.touch_rule(rule, has_new_spec),
         }
     }
 
@@ -186,7 +186,7 @@ impl<'p, O: Observer> World<'p, O> {
                 "at {}, `{name}` would have {count} {things}, past the limit of {limit}",
                 self.state.now
             );
-            self.overrun.get_or_insert(Error::new(
+            self.limit_error.get_or_insert(Error::new(
                 problem,
                 "lower its maximum, or scale the whole scenario down",
             ));

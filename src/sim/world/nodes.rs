@@ -87,10 +87,10 @@ impl<O: Observer> World<'_, O> {
             counts: pool.nodes.counts(),
             locked: pool.is_locked,
         });
-        self.call_scheduler(id);
+        self.request_scheduling(id);
     }
 
-    pub(super) fn call_scheduler(&mut self, id: PoolId) {
+    pub(super) fn request_scheduling(&mut self, id: PoolId) {
         let pool = &mut self.pools[id];
         if !pool.waiting.is_empty() {
             pool.schedule_timer.set(&mut self.events, self.state.now, Event::Schedule(id));
@@ -109,19 +109,19 @@ impl<O: Observer> World<'_, O> {
         let oldest = |world: &Self, instance: WorkloadInstanceId| {
             Some(Reverse((world.state.instances[instance].pods.oldest_pending()?, instance)))
         };
-        let mut line: BinaryHeap<_> =
+        let mut by_age: BinaryHeap<_> =
             self.pools[id].waiting.iter().filter_map(|instance| oldest(self, *instance)).collect();
-        let mut served = BTreeSet::new();
-        while let Some(Reverse((_, instance))) = line.pop() {
+        let mut scheduled = BTreeSet::new();
+        while let Some(Reverse((_, instance))) = by_age.pop() {
             let requests = self.requests_of(instance);
             if let Some((node, node_ordered)) = self.state.pools[id].nodes.place(now, requests) {
                 self.state.instances[instance].pods.schedule(now, 1, Some(node));
                 self.emit(Observation::Scheduled { instance, node_ordered });
-                served.insert(instance);
-                line.extend(oldest(self, instance));
+                scheduled.insert(instance);
+                by_age.extend(oldest(self, instance));
             }
         }
-        served.into_iter().for_each(|instance| self.pods_changed(instance));
+        scheduled.into_iter().for_each(|instance| self.pods_changed(instance));
     }
 
     pub(super) fn scan(&mut self, id: PoolId) {

@@ -40,7 +40,7 @@ impl<'p, O: Observer> World<'p, O> {
         self.reconcile_rule(id);
     }
 
-    pub(super) fn touch(&mut self, id: RuleId, has_new_spec: bool) {
+    pub(super) fn touch_rule(&mut self, id: RuleId, has_new_spec: bool) {
         if has_new_spec {
             self.rules[id].spec += 1;
             self.rules[id].controller.spec_changed();
@@ -49,7 +49,7 @@ impl<'p, O: Observer> World<'p, O> {
     }
 
     /// Lets the due advisors answer in the spec's order. An answer that writes reconciles at once.
-    pub(super) fn hear_advisors(&mut self, id: RuleId) {
+    pub(super) fn collect_advice(&mut self, id: RuleId) {
         let (spec, now) = (self.spec_of(id), self.state.now);
         if !self.rules[id].advice_timer.fires(now) {
             return;
@@ -131,7 +131,7 @@ impl<'p, O: Observer> World<'p, O> {
         self.observer.observe(self.state.now, Observation::Reconcile(reconcile));
         if outcome.opened_round {
             let opened = if outcome.state == State::NoCandidates {
-                self.last_quiet_spin(spec)
+                self.last_empty_round(spec)
             } else {
                 self.state.now
             };
@@ -148,7 +148,7 @@ impl<'p, O: Observer> World<'p, O> {
     /// The start of the last empty round before anything else can touch the rule. With no
     /// candidates, the fastest advisor that still writes and the reset trigger each other without
     /// end. Only the phase of that cycle matters, so the rounds in between are skipped.
-    fn last_quiet_spin(&self, spec: &Spec) -> Time {
+    fn last_empty_round(&self, spec: &Spec) -> Time {
         let now = self.state.now;
         let writers = spec
             .advisors

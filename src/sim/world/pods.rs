@@ -33,12 +33,12 @@ impl<O: Observer> World<'_, O> {
         } else {
             self.create_missing(id, u32::MAX);
         }
-        instance.autoscalers.iter().for_each(|each| self.start_autoscaler(*each));
+        instance.autoscalers.iter().for_each(|autoscaler| self.start_autoscaler(*autoscaler));
     }
 
     pub(super) fn stop_instance(&mut self, id: WorkloadInstanceId) {
         let instance = &self.plan.layout.instances[id];
-        instance.autoscalers.iter().for_each(|each| self.stop_autoscaler(*each));
+        instance.autoscalers.iter().for_each(|autoscaler| self.stop_autoscaler(*autoscaler));
         self.emit(Observation::Instance { instance: id, starts_with: None });
         self.scale(id, 0);
         self.follow_wanted(id, 0);
@@ -49,7 +49,7 @@ impl<O: Observer> World<'_, O> {
     }
 
     /// Sets a count that no poll or sync decided: an operator's, or that of a pause.
-    pub(super) fn set(
+    pub(super) fn set_count(
         &mut self,
         instance: WorkloadInstanceId,
         to: u32,
@@ -94,7 +94,7 @@ impl<O: Observer> World<'_, O> {
             (&mut self.state.instances[id].pods, self.plan.layout.instances[id].pool);
         pods.create(self.state.now, most, pool.is_some(), &mut self.next_serial);
         self.pods_changed(id);
-        pool.into_iter().for_each(|pool| self.call_scheduler(pool));
+        pool.into_iter().for_each(|pool| self.request_scheduling(pool));
     }
 
     pub(super) fn pods_changed(&mut self, id: WorkloadInstanceId) {
@@ -112,7 +112,7 @@ impl<O: Observer> World<'_, O> {
         );
         let replicas = instance.pods.counts();
         self.emit(Observation::Pods { instance: id, replicas });
-        self.count_servers(self.plan.layout.instances[id].workload);
+        self.update_ready_pods(self.plan.layout.instances[id].workload);
     }
 
     fn has_too_many_pods(&mut self, id: WorkloadInstanceId, replicas: u32) -> bool {

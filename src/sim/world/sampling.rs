@@ -37,9 +37,9 @@ impl<O: Observer> World<'_, O> {
     }
 
     /// A rate's mean since the last scrape, as from a counter. `None` for a level or at the start.
-    fn mean_since_last_scrape(&mut self, id: SourceId, input: SeriesRef) -> Option<f64> {
+    fn mean_since_last_scrape(&mut self, id: SourceId, series: SeriesRef) -> Option<f64> {
         let now = self.state.now;
-        let count = match input {
+        let count = match series {
             SeriesRef::Flow(workload, FlowSeries::Arrivals) => self.state.work(workload).arrived,
             SeriesRef::Flow(workload, FlowSeries::Throughput) => self.state.work(workload).served,
             SeriesRef::Flow(workload, FlowSeries::Drops) => self.state.work(workload).dropped,

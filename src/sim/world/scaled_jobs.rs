@@ -35,7 +35,7 @@ impl<'p, O: Observer> World<'p, O> {
             poll_timer: Timer::default(),
             has_old_jobs: false,
         }));
-        self.emit(Observation::Revised { by: id, generation: Some(index) });
+        self.emit(Observation::Generation { by: id, generation: Some(index) });
         let interval = generation.scaled_job().0.spec.polling_interval;
         self.restart_job_polls(
             id,
@@ -44,13 +44,13 @@ impl<'p, O: Observer> World<'p, O> {
     }
 
     /// Applies a patch. Only a new spec, a pause or its end restarts the scale loop.
-    pub(super) fn revise_scaled_job(&mut self, id: AutoscalerInstanceId) {
+    pub(super) fn reconcile_scaled_job(&mut self, id: AutoscalerInstanceId) {
         let (index, generation) = self.generation_for(id);
-        let Some(Autoscaler::Jobs(job)) = &mut self.autoscalers[id] else { return };
-        let was_paused = std::mem::replace(&mut job.generation, generation).is_paused();
+        let Some(Autoscaler::Jobs(scaler)) = &mut self.autoscalers[id] else { return };
+        let was_paused = std::mem::replace(&mut scaler.generation, generation).is_paused();
         let is_new_generation = generation.scaled_job().0.is_new_generation;
-        job.has_old_jobs |= is_new_generation;
-        self.emit(Observation::Revised { by: id, generation: Some(index) });
+        scaler.has_old_jobs |= is_new_generation;
+        self.emit(Observation::Generation { by: id, generation: Some(index) });
         if is_new_generation || was_paused != generation.is_paused() {
             self.restart_job_polls(id, Span::ZERO);
         }
@@ -58,17 +58,17 @@ impl<'p, O: Observer> World<'p, O> {
 
     /// Stops the scale loop, and starts it anew unless it is paused or KEDA is down.
     pub(super) fn restart_job_polls(&mut self, id: AutoscalerInstanceId, first_poll_in: Span) {
-        let Some(Autoscaler::Jobs(job)) = &mut self.autoscalers[id] else { return };
-        if job.generation.is_paused() || self.state.is_down(Component::Keda) {
-            return job.poll_timer.cancel();
+        let Some(Autoscaler::Jobs(scaler)) = &mut self.autoscalers[id] else { return };
+        if scaler.generation.is_paused() || self.state.is_down(Component::Keda) {
+            return scaler.poll_timer.cancel();
         }
-        let (object, jobs) = job.generation.scaled_job();
-        job.keda.restart(&object.spec, false);
-        job.tokens = vec![Token::default(); object.triggers.len()];
-        job.poll_timer.set(&mut self.events, self.state.now + first_poll_in, Event::JobPoll(id));
+        let (object, jobs) = scaler.generation.scaled_job();
+        scaler.keda.restart(&object.spec, false);
+        scaler.tokens = vec![Token::default(); object.triggers.len()];
+        scaler.poll_timer.set(&mut self.events, self.state.now + first_poll_in, Event::JobPoll(id));
         let unfinished =
             self.state.instances[self.plan.layout.autoscalers[id].instance].pods.counts().desired;
-        let are_old = std::mem::take(&mut job.has_old_jobs);
+        let are_old = std::mem::take(&mut scaler.has_old_jobs);
         if let Some(decision) = jobs.clear(object.spec.version, unfinished, are_old) {
             self.act_on_jobs(id, decision);
         }
@@ -76,26 +76,26 @@ impl<'p, O: Observer> World<'p, O> {
 
     pub(super) fn poll_for_jobs(&mut self, id: AutoscalerInstanceId) {
         let (state, instance) = (&self.state, self.plan.layout.autoscalers[id].instance);
-        let Some(Autoscaler::Jobs(job)) = &mut self.autoscalers[id] else { return };
-        if !job.poll_timer.fires(state.now) || state.is_down(Component::Keda) {
+        let Some(Autoscaler::Jobs(scaler)) = &mut self.autoscalers[id] else { return };
+        if !scaler.poll_timer.fires(state.now) || state.is_down(Component::Keda) {
             return;
         }
-        let ((object, jobs), waited) = (job.generation.scaled_job(), Cell::default());
+        let ((object, jobs), waited) = (scaler.generation.scaled_job(), Cell::default());
         let inputs = keda_inputs(state, instance, &object.spec);
         let metrics = Metrics { state, requester: id, caller: Caller::Poll, waited: &waited };
-        let decision = job.keda.poll_for_jobs(
+        let decision = scaler.keda.poll_for_jobs(
             inputs,
             jobs,
-            &mut metrics.backends(&object.triggers, &mut job.tokens),
+            &mut metrics.backends(&object.triggers, &mut scaler.tokens),
         );
         let next = state.now + object.spec.polling_interval.max(waited.get());
-        job.poll_timer.set(&mut self.events, next, Event::JobPoll(id));
+        scaler.poll_timer.set(&mut self.events, next, Event::JobPoll(id));
         self.follow_wanted(instance, decision.wanted);
         self.act_on_jobs(id, decision);
     }
 
     fn act_on_jobs(&mut self, id: AutoscalerInstanceId, decision: Decision) {
-        let (Some(Autoscaler::Jobs(job)), instance) =
+        let (Some(Autoscaler::Jobs(scaler)), instance) =
             (&self.autoscalers[id], self.plan.layout.autoscalers[id].instance)
         else {
             return;
@@ -103,11 +103,11 @@ impl<'p, O: Observer> World<'p, O> {
         let has_polled = !matches!(decision.reason, Reason::Rollout | Reason::Restart);
         let step = Step {
             by: id,
-            generation: job.generation,
+            generation: scaler.generation,
             replicas: self.state.instances[instance].pods.counts(),
             decision: ScaleDecision::Jobs(decision),
             metrics: &[],
-            triggers: if has_polled { job.keda.findings() } else { &[] },
+            triggers: if has_polled { scaler.keda.findings() } else { &[] },
             composite: None,
             is_cut_off: false,
             hpa: None,

@@ -6,10 +6,10 @@ use crate::sim::event::Event;
 use crate::sim::observation::{Observation, Observer};
 
 /// The time between flushes, short enough that the waiting phases take little memory.
-const REVIEW_EVERY: Span = Span::from_seconds(600);
+const FLUSH_EVERY: Span = Span::from_seconds(600);
 
 impl<O: Observer> World<'_, O> {
-    pub(super) fn count_servers(&mut self, workload: WorkloadId) {
+    pub(super) fn update_ready_pods(&mut self, workload: WorkloadId) {
         if let Some((graph, index)) = self.plan.queue_graphs.positions[workload] {
             let instances = self.plan.layout.instances_of[workload]
                 .iter()
@@ -27,21 +27,21 @@ impl<O: Observer> World<'_, O> {
             .for_each(|id| self.state.queue_graphs[id].get_mut().forget_warmup(self.state.now));
     }
 
-    pub(super) fn review(&mut self, id: QueueGraphId) {
+    pub(super) fn flush_phases(&mut self, id: QueueGraphId) {
         let (graph, now) = (self.state.queue_graphs[id].get_mut(), self.state.now);
         if graph.is_watched() {
             graph.advance(now);
-            graph.log.drain(..).for_each(|(workload, phase)| {
+            graph.finished.drain(..).for_each(|(workload, phase)| {
                 self.observer.observe(now, Observation::Flow { workload, phase: &phase })
             });
-            self.events.schedule(now + REVIEW_EVERY, Event::Review(id));
+            self.events.schedule(now + FLUSH_EVERY, Event::FlushPhases(id));
         }
     }
 
     pub(super) fn close_queues(&mut self) {
         for id in self.plan.queue_graphs.members.ids() {
-            self.state.queue_graphs[id].get_mut().cut(self.state.now);
-            self.review(id);
+            self.state.queue_graphs[id].get_mut().end_phases(self.state.now);
+            self.flush_phases(id);
         }
         for graph in std::mem::take(&mut self.state.queue_graphs) {
             graph.into_inner().into_tallies().for_each(|(workload, tally)| {
