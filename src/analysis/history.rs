@@ -58,6 +58,15 @@ pub(crate) struct NodeHistory {
     pub(crate) locked: Series,
 }
 
+/// One gauge over time, as one autoscaler instance read it.
+#[derive(Clone, Debug)]
+pub(crate) struct GaugeHistory {
+    /// The latest value that the autoscaler received.
+    pub(crate) seen: Series,
+    /// A flag that is 1 while the latest read gave a value.
+    pub(crate) readable: Series,
+}
+
 /// A total over all clusters. If there is only one part, its id stands for the sum.
 #[derive(Debug)]
 enum Total<I, T> {

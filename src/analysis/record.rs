@@ -6,7 +6,7 @@ use strum::VariantArray;
 
 use super::decision_log::Entry;
 use super::expectations::{self, Expectation};
-use super::history::History;
+use super::history::{GaugeHistory, History};
 use super::lock_metrics::LockMetrics;
 use super::recorder::Recorder;
 use super::scores;
@@ -42,15 +42,6 @@ pub(crate) struct Record {
     pub(crate) flows: BTreeMap<(WorkloadId, FlowSeries), Series>,
     /// Each source's true value.
     sources: Table<SourceId, Series>,
-}
-
-/// One gauge over time, as one autoscaler instance read it.
-#[derive(Clone, Debug)]
-pub(crate) struct GaugeHistory {
-    /// The latest value that the autoscaler received.
-    pub(crate) seen: Series,
-    /// A flag that is 1 while the latest read gave a value.
-    pub(crate) readable: Series,
 }
 
 impl Record {

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use strum::VariantArray;
 
 use super::decision_log::DecisionLog;
-use super::history::HistoryRecorder;
+use super::history::{GaugeHistory, HistoryRecorder};
 use super::lock_metrics::LockMetrics;
 use super::metric_reading::{self, MetricReading};
-use super::record::GaugeHistory;
 use super::sampler::Sampler;
 use super::series::Series;
 use super::timings::TimingRecorder;

@@ -1,11 +1,12 @@
 //! One decision in full: what was read, the arithmetic, the settings, and what can follow.
 
+use super::arithmetic;
+use super::decision::{controller, reason};
 use super::nodes::actions;
 use super::placement::cluster_names;
 use super::readings::{self, Reading};
 use super::settings::{flag, settings};
 use super::snapshot::{ControllerRuns, Detail, ObservedDecision};
-use super::{arithmetic, controller, reason};
 use crate::analysis::decision_log::{Author, Count, Decision};
 use crate::base::units::{RuleId, Span, Time};
 use crate::control::hpa;
@@ -18,7 +19,7 @@ use crate::sim::ScaleDecision;
 pub(crate) struct Account {
     pub(crate) time: Time,
     pub(crate) controller: &'static str,
-    /// The act: `poll`, `sync`, `scan`, `act` (a reconcile) or `change` (a count set outright).
+    /// The act: `poll`, `sync`, `scan`, `look` (a reconcile) or `change` (a count set outright).
     pub(crate) act: &'static str,
     /// The reason's code, as in `decisions.jsonl`.
     pub(crate) reason: &'static str,

@@ -2,48 +2,22 @@
 
 mod account;
 mod arithmetic;
+mod decision;
 mod jobs;
 mod nodes;
 mod placement;
 mod query;
 mod readings;
 mod replicas;
+mod scope;
 mod settings;
 mod snapshot;
 
 pub(crate) use account::Account;
+pub(crate) use decision::{controller, reason};
 pub(crate) use nodes::actions;
 pub(crate) use placement::cluster_names;
-pub(crate) use query::{Explanation, Row, Scope, Section};
+pub(crate) use query::{Explanation, Row, Section};
 pub(crate) use readings::Reading;
+pub(crate) use scope::Scope;
 pub(crate) use settings::settings;
-
-use crate::analysis::decision_log::{Author, Count, Decision, DecisionInputs};
-use crate::plan::Plan;
-use crate::sim::ScaleDecision;
-
-/// The name of the controller that made the decision.
-pub(crate) fn controller(decision: &Decision) -> &'static str {
-    match decision {
-        Decision::Count(Count { author, .. }) => match author {
-            Author::Operator => "operator",
-            Author::Pause(_)
-            | Author::Controller(DecisionInputs {
-                decision: ScaleDecision::Poll(_) | ScaleDecision::Jobs(_),
-                ..
-            }) => "keda",
-            Author::Controller(_) => "hpa",
-        },
-        Decision::Nodes(_) => "escalator",
-        Decision::Placement(_) => "placement",
-    }
-}
-
-/// The stable name of the decision's reason, and a sentence or two on it.
-pub(crate) fn reason(plan: &Plan, decision: &Decision) -> (&'static str, String) {
-    match decision {
-        Decision::Count(count) => replicas::reason(plan, count),
-        Decision::Nodes(scan) => nodes::reason(plan, scan),
-        Decision::Placement(reconcile) => placement::reason(plan, reconcile),
-    }
-}

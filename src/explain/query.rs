@@ -1,24 +1,18 @@
 //! The explanation of why things stood as they did at one instant of a run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::account::Account;
 use super::placement::cluster_names;
+use super::scope::Scope;
 use super::settings::pause;
 use super::snapshot::{ControllerRuns, NearestDecisions, Snapshot};
 use crate::base::units::{FaultId, PoolId, RuleId, Time, WorkloadInstanceId};
+use crate::diagnostic::Result;
 use crate::diagnostic::setting::Setting;
-use crate::diagnostic::wording::{abridged, counted, suggestion};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::wording::counted;
 use crate::plan::Plan;
 use crate::sim::simulate;
-
-/// The instances, pools and rules that the user asks about.
-pub(crate) struct Scope {
-    pub(super) instances: BTreeSet<WorkloadInstanceId>,
-    pools: BTreeSet<PoolId>,
-    rules: BTreeSet<RuleId>,
-}
 
 /// The answer of `explain` for one instant.
 pub(crate) struct Explanation {
@@ -49,48 +43,6 @@ pub(crate) struct Section {
     /// The latest decision of each controller, in time order.
     pub(crate) latest: Vec<Account>,
     pub(crate) next_change: Option<Account>,
-}
-
-impl Scope {
-    /// Selects everything, or whatever is called `name` with the nodes and the rule that it needs.
-    pub(crate) fn of(plan: &Plan, name: Option<&str>) -> Result<Self> {
-        let (layout, is_meant) = (&plan.layout, |own: &str| name.is_none_or(|name| name == own));
-        let instances = layout.instances.iter().filter(|(_, instance)| {
-            is_meant(&instance.name) || is_meant(&plan.workloads[instance.workload].name)
-        });
-        let instances: BTreeMap<_, _> = instances.collect();
-        let pools = layout.pools.iter().filter(|(_, pool)| {
-            instances.is_empty()
-                && (is_meant(&pool.name) || is_meant(&plan.groups[pool.group].name))
-                || name.is_none()
-        });
-        let rules = plan.rules.iter().filter(|(_, rule)| is_meant(&rule.name));
-        let own_rules =
-            instances.values().filter_map(|instance| plan.workloads[instance.workload].rule);
-        let scope = Self {
-            pools: pools
-                .map(|(id, _)| id)
-                .chain(instances.values().filter_map(|instance| instance.pool))
-                .collect(),
-            rules: rules.map(|(id, _)| id).chain(own_rules).collect(),
-            instances: instances.into_keys().collect(),
-        };
-        match name {
-            Some(name)
-                if scope.instances.is_empty()
-                    && scope.pools.is_empty()
-                    && scope.rules.is_empty() =>
-            {
-                let known = (plan.workloads.values().map(|workload| workload.name.as_str()))
-                    .chain(plan.groups.values().map(|group| group.name.as_str()))
-                    .chain(plan.rules.values().map(|rule| rule.name.as_str()));
-                let problem =
-                    format!("`--workload` is `{}`, but nothing has that name", abridged(name));
-                Err(Error::new(problem, suggestion(name, known)))
-            }
-            _ => Ok(scope),
-        }
-    }
 }
 
 impl Explanation {

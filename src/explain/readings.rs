@@ -4,12 +4,10 @@ use super::replicas::in_unit;
 use super::snapshot::StepDetail;
 use crate::analysis::decision_log::DecisionInputs;
 use crate::analysis::metric_reading::{MetricReading, Status};
-use crate::base::named::Named;
 use crate::base::units::{SourceId, Span, Time};
 use crate::diagnostic::wording::counted;
 use crate::model::source::{Impairment, Mode};
-use crate::plan::FaultKind;
-use crate::plan::{Effect, Measures, Plan};
+use crate::plan::{Effect, FaultKind, Measures, Plan};
 
 /// One metric's reading, described for the user.
 pub(crate) struct Reading {

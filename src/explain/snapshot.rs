@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::query::Scope;
+use super::scope::Scope;
 use crate::analysis::decision_log::{Count, Decision, Nodes, Placement};
 use crate::analysis::metric_reading;
 use crate::base::units::{

@@ -2,7 +2,7 @@
 
 use strum::{IntoStaticStr, VariantArray};
 
-use super::FaultKind;
+use super::fault_kind::FaultKind;
 use crate::base::random::Key;
 use crate::base::units::{AdvisorId, ClusterId, PoolId, SourceId};
 use crate::model::fault::{Pattern, Schedule};

@@ -4,7 +4,8 @@
 use std::collections::BTreeMap;
 
 use super::autoscaler::Autoscaler;
-use super::{Group, Workload};
+use super::cluster::Group;
+use super::workload::Workload;
 use crate::base::random::Key;
 use crate::base::units::{
     AutoscalerId, AutoscalerInstanceId, ClusterId, GroupId, PoolId, Table, WorkloadId,

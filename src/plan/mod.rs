@@ -1,17 +1,16 @@
 //! The plan: a scenario with every name resolved and every value checked.
 
 mod autoscaler;
+mod cluster;
 mod expectation;
 mod fault;
 mod fault_candidates;
 mod fault_kind;
 mod layout;
+mod queue_graphs;
 mod series;
-mod serving;
 mod variation;
-
-pub(crate) use fault_candidates::{FaultCandidate, fault_candidates};
-pub(crate) use fault_kind::{FaultKind, FaultTarget};
+mod workload;
 
 use jiff::Timestamp;
 
@@ -19,29 +18,31 @@ pub(crate) use autoscaler::{
     Autoscaler, AutoscalerSpec, Gauge, Generation, KedaObject, Measures, Metric, MetricRoute,
     Resource, Trigger, Usage,
 };
-pub(crate) use layout::{Layout, WorkloadInstance};
-
+pub(crate) use cluster::{Fleet, Group, Rule};
 pub(crate) use expectation::{
     ExpectationSpec, Form, Operand, Relation, Score, ServingScore, Unit, WorkloadScore,
 };
 pub(crate) use fault::{Component, Effect, Fault};
+pub(crate) use fault_candidates::{FaultCandidate, fault_candidates};
+pub(crate) use fault_kind::{FaultKind, FaultTarget};
+pub(crate) use layout::{Layout, WorkloadInstance};
+pub(crate) use queue_graphs::QueueGraphs;
 pub(crate) use series::{GroupSeries, SeriesRef, WorkloadSeries};
-pub(crate) use serving::{QueueGraphs, Serving, Task};
 pub(crate) use variation::SignalTables;
+pub(crate) use workload::{Serving, Task, Workload};
 
 use crate::base::random::Key;
 use crate::base::units::{
-    AdvisorId, AutoscalerId, AutoscalerInstanceId, ChangeId, ClusterId, FaultId, GaugeId, GroupId,
-    Resources, RuleId, SignalId, SiteId, SourceId, Span, Table, Time, WorkloadId,
+    AutoscalerId, AutoscalerInstanceId, ChangeId, FaultId, GaugeId, GroupId, RuleId, SignalId,
+    SourceId, Span, Table, Time, WorkloadId,
 };
-use crate::control::{WorkloadKind, escalator, hpa, keda, placement};
+use crate::control::{hpa, keda};
 use crate::diagnostic::Location;
 use crate::diagnostic::setting::Outline;
 use crate::diagnostic::warning::Silences;
-use crate::model::pods::Lifecycle;
+use crate::model::gnocchi;
 use crate::model::scrape::Lag;
 use crate::model::signal::Signal;
-use crate::model::{gnocchi, nodes};
 
 /// Everything that a run needs. No run changes it.
 #[derive(Debug)]
@@ -228,72 +229,6 @@ impl Source {
     pub(crate) fn period(&self) -> Option<Span> {
         self.gnocchi.map(|gnocchi| gnocchi.sample_every).or(self.lag.map(|lag| lag.scrape_every))
     }
-}
-
-/// A set of identical pods whose count can be scaled, such as a Deployment.
-#[derive(Clone, Debug)]
-pub(crate) struct Workload {
-    pub(crate) name: String,
-    pub(crate) kind: WorkloadKind,
-    /// The namespace and the bare name.
-    pub(crate) identity: (String, String),
-    pub(crate) replicas: u32,
-    pub(crate) lifecycle: Lifecycle,
-    /// The requests of one pod, as the scheduler sees them.
-    pub(crate) requests: Resources,
-    /// The node group that its pods run on. Without one, there is always room.
-    pub(crate) group: Option<GroupId>,
-    pub(crate) rule: Option<RuleId>,
-    pub(crate) serves: Option<Serving>,
-    /// The task of each job, if this is the workload of a ScaledJob.
-    pub(crate) task: Option<Task>,
-    pub(crate) price_per_hour: Option<f64>,
-}
-
-impl Workload {
-    /// The queue's timeout in seconds, to cap the waits that rounding has carried just past it.
-    pub(crate) fn longest_wait(&self) -> f64 {
-        let timeout = self.serves.as_ref().and_then(|serves| serves.queue.timeout);
-        timeout.map_or(f64::INFINITY, Span::seconds)
-    }
-
-    pub(crate) fn partitions(&self) -> Option<u32> {
-        self.serves.as_ref()?.queue.partitions
-    }
-}
-
-/// A node group: identical nodes that are scaled together.
-#[derive(Debug)]
-pub(crate) struct Group {
-    pub(crate) name: String,
-    pub(crate) nodes: nodes::Settings,
-    /// Escalator's configuration. Without one, the group keeps its size.
-    pub(crate) escalator: Option<escalator::Config>,
-    pub(crate) price_per_hour: Option<f64>,
-    /// The location of the Escalator configuration, or else of the group's entry.
-    pub(crate) location: Location,
-    pub(crate) outline: Outline,
-    /// The outline of the group's entry in the scenario.
-    pub(crate) entry: Outline,
-}
-
-/// The clusters, and what PlacementRules know of them. Clusters and sites are in name order.
-#[derive(Debug, Default)]
-pub(crate) struct Fleet {
-    pub(crate) clusters: Table<ClusterId, String>,
-    pub(crate) sites: Table<SiteId, ClusterId>,
-    pub(crate) advisors: Table<AdvisorId, String>,
-}
-
-/// A PlacementRule, which chooses the clusters that its workloads run in.
-#[derive(Debug)]
-pub(crate) struct Rule {
-    pub(crate) name: String,
-    /// The spec as first applied, then after each change.
-    pub(crate) specs: Vec<placement::Spec>,
-    /// The outline of each of `specs`.
-    pub(crate) outlines: Vec<Outline>,
-    pub(crate) location: Location,
 }
 
 /// A change that the scenario makes at a set time, as a person with `kubectl` would.

@@ -1,6 +1,7 @@
 //! The engine, which runs a [`Plan`](crate::plan::Plan): a queue of events, and the world that
 //! joins the models to the controllers.
 
+mod autoscaler;
 mod event;
 mod metrics;
 mod observation;

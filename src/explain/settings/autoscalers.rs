@@ -1,6 +1,6 @@
 //! The settings behind a KEDA poll or an HPA sync.
 
-use super::{annotation, flag};
+use super::cite::{annotation, flag};
 use crate::analysis::decision_log::DecisionInputs;
 use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::base::named::Named;

@@ -1,13 +1,16 @@
 //! The settings that had a say in a decision.
 
 mod autoscalers;
+mod cite;
 mod nodes;
 mod placement;
+
+pub(super) use cite::{flag, pause};
 
 use crate::analysis::decision_log::{Author, Count, Decision};
 use crate::base::units::Time;
 use crate::diagnostic::setting::Setting;
-use crate::plan::{Action, Generation, Plan};
+use crate::plan::{Action, Plan};
 
 /// The settings behind a decision, in the order in which they apply.
 pub(crate) fn settings(plan: &Plan, time: Time, decision: &Decision) -> Vec<Setting> {
@@ -43,22 +46,4 @@ fn of_count(plan: &Plan, time: Time, count: &Count) -> Vec<Setting> {
         }
         Author::Controller(inputs) => autoscalers::of_step(plan, inputs),
     }
-}
-
-/// The annotation that pauses a generation.
-pub(super) fn pause(generation: &Generation) -> Setting {
-    match generation.keda().and_then(|keda| keda.spec.annotations.paused_replicas) {
-        Some(replicas) => annotation(generation, "paused-replicas", replicas),
-        None => annotation(generation, "paused", true),
-    }
-}
-
-fn annotation(generation: &Generation, name: &str, value: impl ToString) -> Setting {
-    let key = format!("autoscaling.keda.sh/{name}");
-    generation.outline.cite(&["metadata", "annotations", &key], &key, value)
-}
-
-/// A setting of the scenario's `controllers` block.
-pub(super) fn flag(plan: &Plan, keys: [&str; 2], value: impl ToString) -> Setting {
-    plan.flags.cite(&keys, &format!("controllers.{}", keys.join(".")), value)
 }

@@ -1,26 +1,13 @@
 //! Acting on the decisions of KEDA and the HPA.
 
 use super::World;
-use super::scaled_jobs::ScaledJob;
 use crate::base::units::{AutoscalerInstanceId, Span, WorkloadInstanceId};
 use crate::control::hpa;
 use crate::plan::{Component, Generation};
+use crate::sim::autoscaler::Autoscaler;
 use crate::sim::metrics::Caller;
 use crate::sim::observation::{Observation, Observer, ScaleDecision};
 use crate::sim::replica_scaler::ReplicaScaler;
-
-/// A running autoscaler, with its controllers' memory and timers.
-pub(super) enum Autoscaler<'p> {
-    /// An HPA, alone or under a ScaledObject.
-    Replicas(ReplicaScaler<'p>),
-    Jobs(ScaledJob<'p>),
-}
-
-impl Autoscaler<'_> {
-    fn is_falling_back(&self) -> bool {
-        matches!(self, Self::Replicas(scaler) if scaler.is_falling_back())
-    }
-}
 
 impl<'p, O: Observer> World<'p, O> {
     pub(super) fn start_autoscaler(&mut self, id: AutoscalerInstanceId) {

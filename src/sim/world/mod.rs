@@ -10,6 +10,7 @@ mod sampling;
 mod scaled_jobs;
 mod serving;
 
+use super::autoscaler::Autoscaler;
 use super::event::{Event, EventQueue};
 use super::observation::{Observation, Observer};
 use super::state::WorldState;
@@ -66,7 +67,7 @@ struct World<'p, O> {
     /// The index of the generation that is in force.
     generations: Table<AutoscalerId, usize>,
     /// Each autoscaler instance, or `None` while its workload instance does not run.
-    autoscalers: Table<AutoscalerInstanceId, Option<autoscaling::Autoscaler<'p>>>,
+    autoscalers: Table<AutoscalerInstanceId, Option<Autoscaler<'p>>>,
     jobs: Table<WorkloadInstanceId, jobs::Jobs>,
     pools: Table<PoolId, nodes::Pool>,
     rules: Table<RuleId, placement::Rule>,

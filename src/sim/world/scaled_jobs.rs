@@ -3,27 +3,16 @@
 use std::cell::Cell;
 
 use super::World;
-use super::autoscaling::Autoscaler;
 use crate::base::units::{AutoscalerInstanceId, Span};
 use crate::control::keda::Keda;
 use crate::control::keda::jobs::{Decision, Reason};
 use crate::model::gnocchi::Token;
-use crate::plan::{Component, Generation};
+use crate::plan::Component;
+use crate::sim::autoscaler::{Autoscaler, ScaledJob};
 use crate::sim::event::{Event, Timer};
 use crate::sim::metrics::{Caller, Metrics};
 use crate::sim::observation::{Observation, Observer, ScaleDecision, Step};
 use crate::sim::replica_scaler::keda_inputs;
-
-/// The memory and timer of KEDA's scale loop for one ScaledJob.
-pub(super) struct ScaledJob<'p> {
-    generation: &'p Generation,
-    keda: Keda,
-    /// A Keystone token for each trigger. Only triggers that query Gnocchi use theirs.
-    tokens: Vec<Token>,
-    poll_timer: Timer,
-    /// Whether the spec has changed since the scale loop last started.
-    has_old_jobs: bool,
-}
 
 impl<'p, O: Observer> World<'p, O> {
     pub(super) fn start_scaled_job(&mut self, id: AutoscalerInstanceId) {

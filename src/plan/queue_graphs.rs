@@ -1,43 +1,7 @@
-//! The work that a workload serves, and which queues feed which.
+//! The graphs of workloads whose queues feed each other.
 
-use super::Workload;
-use super::series::SeriesRef;
+use super::workload::{Serving, Workload};
 use crate::base::units::{QueueGraphId, Table, WorkloadId};
-use crate::diagnostic::Location;
-use crate::model::delay::Delay;
-use crate::model::queue;
-
-/// The work that arrives at a workload, and the queue in which it waits.
-#[derive(Clone, Debug)]
-pub(crate) struct Serving {
-    /// The rates that add up to the arrivals: signals, and others' `throughput` or `drops`.
-    pub(crate) arrivals: Vec<SeriesRef>,
-    pub(crate) queue: queue::Settings,
-    pub(crate) location: Location,
-}
-
-impl Serving {
-    fn upstream(&self) -> impl Iterator<Item = WorkloadId> {
-        self.arrivals.iter().filter_map(|arrival| {
-            if let SeriesRef::Flow(workload, _) = arrival { Some(*workload) } else { None }
-        })
-    }
-}
-
-/// The task of each job of a ScaledJob, which begins once its pod is ready.
-#[derive(Clone, Debug)]
-pub(crate) enum Task {
-    /// The job takes up to `per_job` from the workload's queue, and works that off.
-    Work { per_job: f64 },
-    /// The job runs for this long, and takes no work.
-    Last(Delay),
-}
-
-impl Task {
-    pub(crate) fn is_random(&self) -> bool {
-        matches!(self, Self::Last(duration) if duration.fixed().is_none())
-    }
-}
 
 /// The queues, grouped so that those which feed each other advance together.
 #[derive(Debug)]
