@@ -8,7 +8,6 @@ use crate::control::{Replicas, escalator, placement};
 use crate::plan::{Generation, Group, Plan};
 use crate::sim::{Reconcile, ScaleDecision, Scan, Step};
 
-/// A logged decision, with its repeats.
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
     pub(crate) time: Time,
@@ -17,7 +16,6 @@ pub(crate) struct Entry {
     pub(crate) repeats: Option<(u64, Time)>,
 }
 
-/// A decision of any controller: on replicas, on nodes or on placement.
 #[derive(Clone, Debug)]
 pub(crate) enum Decision {
     Count(Count),
@@ -34,7 +32,6 @@ pub(crate) struct Count {
     pub(crate) author: Author,
 }
 
-/// The person or controller that set a count.
 #[derive(Clone, Debug)]
 pub(crate) enum Author {
     Operator,
@@ -145,7 +142,6 @@ impl DecisionInputs {
 /// The number of autoscalers above which unchanged counts are folded whatever their reasons.
 const MANY_AUTOSCALERS: usize = 100;
 
-/// The log as it is written, with each controller's latest entry to fold repeats into.
 pub(super) struct DecisionLog {
     pub(super) entries: Vec<Entry>,
     last_steps: Table<AutoscalerInstanceId, LastEntries>,
@@ -154,7 +150,6 @@ pub(super) struct DecisionLog {
     last_reconciles: Table<RuleId, Option<usize>>,
 }
 
-/// The latest entries of one autoscaler instance, and the index of its generation.
 #[derive(Default)]
 struct LastEntries {
     generation: usize,

@@ -38,7 +38,6 @@ pub(crate) struct History {
     groups: Table<GroupId, Total<PoolId, NodeHistory>>,
 }
 
-/// Each [`WorkloadSeries`] of one instance or one workload.
 #[derive(Clone, Debug)]
 pub(crate) struct PodHistory {
     pub(crate) desired: Series,
@@ -49,7 +48,6 @@ pub(crate) struct PodHistory {
     pub(crate) fallback: Series,
 }
 
-/// Each [`GroupSeries`] of one pool or one node group.
 #[derive(Clone, Debug)]
 pub(crate) struct NodeHistory {
     pub(crate) target: Series,
@@ -218,11 +216,8 @@ pub(super) struct HistoryRecorder<'p> {
 impl<'p> HistoryRecorder<'p> {
     pub(super) fn new(plan: &'p Plan) -> Self {
         let per_cluster = || plan.fleet.clusters.map(|_| Series::new());
-        let operands = plan
-            .expectations
-            .iter()
-            .flat_map(|expectation| &expectation.sides)
-            .map(|(_, operand)| *operand);
+        let operands =
+            plan.expectations.iter().flat_map(|each| &each.sides).map(|(_, operand)| *operand);
         let flows = operands.filter_map(|operand| {
             if let Operand::Series(SeriesRef::Flow(workload, series)) = operand {
                 Some((workload, series))

@@ -5,7 +5,6 @@ use crate::control::hpa::{self, Failure, Proposal, Reading, Target};
 use crate::control::keda::{self, Answer, Reply};
 use crate::sim::Step;
 
-/// One gauge's reading at one poll or sync.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct MetricReading {
     pub(crate) gauge: GaugeId,
@@ -20,7 +19,6 @@ pub(crate) struct MetricReading {
     pub(crate) judged: Option<(Target, Proposal)>,
 }
 
-/// The way in which a reading got its value, or failed to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {
     Read,

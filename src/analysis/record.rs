@@ -124,7 +124,6 @@ impl Record {
         Series::sampled(times, |time| signal.at(time, seed))
     }
 
-    /// Every series, by its name.
     pub(crate) fn series(&self) -> BTreeMap<String, &Series> {
         let mut all = BTreeMap::new();
         let mut add =
@@ -165,7 +164,6 @@ impl Record {
         self.expectations.iter().all(Expectation::passed)
     }
 
-    /// Every score, by its name.
     pub(crate) fn scores(&self) -> BTreeMap<String, f64> {
         scores::all(&self.plan, &self.history)
     }

@@ -21,7 +21,6 @@ use crate::sim::{Observation, Observer, ScaleDecision, Step};
 /// The number of a series' points that take about as much memory as one logged decision.
 const ROWS_PER_DECISION: usize = 16;
 
-/// The observer of a full run, which passes each observation on to the parts that keep it.
 pub(super) struct Recorder<'p> {
     plan: &'p Plan,
     pub(super) history_recorder: HistoryRecorder<'p>,

@@ -100,17 +100,16 @@ impl Timed {
     }
 }
 
-/// The recorder that writes [`Timings`].
 pub(super) struct TimingRecorder<'p> {
     plan: &'p Plan,
     /// Each instance's object, or `None` while the instance does not run.
-    objects: Table<WorkloadInstanceId, Option<TrackedObject>>,
+    objects: Table<WorkloadInstanceId, Option<Tracked>>,
     /// The account that last decided on a count.
     writer: &'static str,
     pub(super) timings: Timings,
 }
 
-struct TrackedObject {
+struct Tracked {
     tracker: Tracker,
     status: Status,
     /// The index of the scaling under way.
@@ -145,11 +144,8 @@ impl<'p> TimingRecorder<'p> {
                     self.plan.workloads[self.plan.layout.instances[instance].workload].kind,
                 );
                 tracker.learn(replicas);
-                self.objects[instance] = Some(TrackedObject {
-                    tracker,
-                    status: Status::default(),
-                    under_way: usize::MAX,
-                });
+                self.objects[instance] =
+                    Some(Tracked { tracker, status: Status::default(), under_way: usize::MAX });
                 self.timings.writes.push((now, instance, Change::Created { replicas }));
             }
             Observation::Instance { instance, starts_with: None } => {

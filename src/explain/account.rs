@@ -15,7 +15,6 @@ use crate::diagnostic::wording::counted;
 use crate::plan::Plan;
 use crate::sim::ScaleDecision;
 
-/// The full explanation of one decision.
 pub(crate) struct Account {
     pub(crate) time: Time,
     pub(crate) controller: &'static str,

@@ -15,11 +15,8 @@ use crate::diagnostic::wording::{counted, rounded};
 use crate::plan::Plan;
 use crate::sim::ScaleDecision;
 
-pub(super) fn of(
-    plan: &Plan,
-    ObservedDecision { decision, detail, .. }: &ObservedDecision,
-) -> Vec<String> {
-    match (decision, detail) {
+pub(super) fn of(plan: &Plan, observed: &ObservedDecision) -> Vec<String> {
+    match (&observed.decision, &observed.detail) {
         (Decision::Count(Count { author: Author::Controller(inputs), .. }), Detail::Step(step)) => {
             let mut lines = fallbacks(plan, inputs);
             match inputs.decision {
@@ -64,17 +61,11 @@ fn sync(
     let generation = inputs.generation(plan);
     let tolerance = Tolerance::of(generation.hpa(), &plan.controllers.hpa);
     let mut lines = Vec::new();
-    for ((metric, target), finding) in
+    for ((metric, &target), finding) in
         generation.metrics.iter().zip(&generation.hpa().targets).zip(&step.findings)
     {
         if let Ok(proposal) = finding.proposal {
-            let arithmetic = MetricArithmetic {
-                plan,
-                gauge: metric.gauge,
-                target: *target,
-                proposal,
-                tolerance,
-            };
+            let arithmetic = Arithmetic { plan, gauge: metric.gauge, target, proposal, tolerance };
             lines.extend(arithmetic.describe(finding.reading, inputs.replicas));
         }
     }
@@ -109,7 +100,7 @@ fn sync(
 }
 
 /// The arithmetic from one metric's reading to the count that it asks for.
-struct MetricArithmetic<'a> {
+struct Arithmetic<'a> {
     plan: &'a Plan,
     gauge: GaugeId,
     target: Target,
@@ -117,7 +108,7 @@ struct MetricArithmetic<'a> {
     tolerance: Tolerance,
 }
 
-impl MetricArithmetic<'_> {
+impl Arithmetic<'_> {
     fn describe(&self, reading: Reading, replicas: Replicas) -> Option<String> {
         let Proposal { replicas: asked, ratio, basis } = self.proposal;
         let (goal, shown) = (self.target.amount().as_f64(), rounded(ratio));

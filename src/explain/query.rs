@@ -14,7 +14,6 @@ use crate::diagnostic::wording::counted;
 use crate::plan::Plan;
 use crate::sim::simulate;
 
-/// The answer of `explain` for one instant.
 pub(crate) struct Explanation {
     pub(crate) at: Time,
     /// The faults that are on, and since when.

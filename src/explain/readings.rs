@@ -9,7 +9,6 @@ use crate::diagnostic::wording::counted;
 use crate::model::source::{Impairment, Mode};
 use crate::plan::{Effect, FaultKind, Measures, Plan};
 
-/// One metric's reading, described for the user.
 pub(crate) struct Reading {
     pub(crate) name: String,
     /// The status code, as in `decisions.jsonl`.

@@ -31,7 +31,6 @@ pub(super) fn reason(plan: &Plan, count: &Count) -> (&'static str, String) {
     }
 }
 
-/// A writer of the sentences that explain one poll or sync.
 struct StepExplainer<'a> {
     plan: &'a Plan,
     inputs: &'a DecisionInputs,

@@ -116,7 +116,6 @@ pub(crate) struct KedaObject {
     pub(crate) fallback_location: Option<Location>,
 }
 
-/// The wiring of one KEDA trigger.
 #[derive(Debug)]
 pub(crate) struct Trigger {
     pub(crate) gauge: GaugeId,
@@ -188,7 +187,6 @@ pub(crate) struct Gauge {
     pub(crate) location: Location,
 }
 
-/// The origin of a gauge's value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Measures {
     Source(SourceId),

@@ -17,7 +17,6 @@ pub(crate) struct Fault {
     pub(crate) effect: Effect,
 }
 
-/// The targets of a fault, and what happens to them.
 #[derive(Debug)]
 pub(crate) enum Effect {
     Sources(Vec<SourceId>, Impairment),

@@ -53,7 +53,6 @@ impl FaultKind {
 }
 
 impl FaultTarget {
-    /// The ways in which such a target can fail.
     pub(crate) fn kinds(self) -> impl Iterator<Item = FaultKind> {
         FaultKind::VARIANTS.iter().copied().filter(move |kind| kind.target() == self)
     }

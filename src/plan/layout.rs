@@ -12,7 +12,6 @@ use crate::base::units::{
     WorkloadInstanceId,
 };
 
-/// The flat tables of instances and pools. A run starts and stops them, but never adds one.
 #[derive(Debug)]
 pub(crate) struct Layout {
     pub(crate) instances: Table<WorkloadInstanceId, WorkloadInstance>,

@@ -138,7 +138,6 @@ impl Plan {
         lags.max().unwrap_or_default()
     }
 
-    /// An estimate of how many events a run takes.
     pub(crate) fn expected_events(&self) -> u64 {
         let ticks = |period: Span| (self.end.millis() / period.millis()).unsigned_abs();
         let Controllers { hpa, scan_interval, resync, .. } = self.controllers;
@@ -184,7 +183,6 @@ impl Plan {
     }
 }
 
-/// The controllers' versions and flags, which hold in every cluster.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Controllers {
     pub(crate) keda: keda::Version,

@@ -57,17 +57,12 @@ impl Plan {
     pub(crate) fn restrict(&mut self, stretch: Range<Time>) -> Vec<usize> {
         (self.warm, self.end) = (stretch.start, stretch.end);
         let mut kept = Vec::new();
-        for (index, mut expectation) in
-            std::mem::take(&mut self.expectations).into_iter().enumerate()
-        {
-            let inside = expectation.window.start.max(stretch.start)
-                ..expectation.window.end.min(stretch.end);
+        for (index, mut each) in std::mem::take(&mut self.expectations).into_iter().enumerate() {
+            let inside = each.window.start.max(stretch.start)..each.window.end.min(stretch.end);
             // An `eventually` might be met in the part that is cut off.
-            if !inside.is_empty()
-                && (expectation.form != Form::Eventually || inside == expectation.window)
-            {
-                expectation.window = inside;
-                self.expectations.push(expectation);
+            if !inside.is_empty() && (each.form != Form::Eventually || inside == each.window) {
+                each.window = inside;
+                self.expectations.push(each);
                 kept.push(index);
             }
         }

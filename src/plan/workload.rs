@@ -40,7 +40,6 @@ impl Workload {
     }
 }
 
-/// The work that arrives at a workload, and the queue in which it waits.
 #[derive(Clone, Debug)]
 pub(crate) struct Serving {
     /// The rates that add up to the arrivals: signals, and others' `throughput` or `drops`.

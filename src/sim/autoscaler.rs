@@ -19,7 +19,6 @@ impl Autoscaler<'_> {
     }
 }
 
-/// The memory and timer of KEDA's scale loop for one ScaledJob.
 pub(super) struct ScaledJob<'p> {
     pub(super) generation: &'p Generation,
     pub(super) keda: Keda,

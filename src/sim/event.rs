@@ -8,9 +8,8 @@ use crate::base::units::{
     WorkloadInstanceId,
 };
 
-/// Something that is due at a set time. Within one instant, events run in the order of these
-/// variants, then of their ids. When they were scheduled plays no part, so changing one period
-/// flips no other tie.
+/// Events of one instant run in the order of these variants, then of their ids. When they were
+/// scheduled plays no part, so changing one period flips no other tie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Event {
     /// The warm-up ends, and scores start to count.
@@ -47,9 +46,8 @@ pub(super) enum Event {
     FlushPhases(QueueGraphId),
 }
 
-/// The pending events, earliest first. Nearly all are polls and syncs that come due in the order in
-/// which they were scheduled. Those wait in a FIFO for each kind and not in the heap, so their cost
-/// does not grow with the number of autoscalers.
+/// The pending events. Nearly all are polls and syncs that come due in the order of scheduling, so
+/// each kind has a FIFO, whose cost does not grow with the number of autoscalers.
 pub(super) struct EventQueue {
     polls: VecDeque<(Time, AutoscalerInstanceId)>,
     syncs: VecDeque<(Time, AutoscalerInstanceId)>,

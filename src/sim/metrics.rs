@@ -19,7 +19,6 @@ pub(super) enum Caller {
     Sync,
 }
 
-/// The metric APIs for the length of one poll or sync.
 #[derive(Clone, Copy)]
 pub(super) struct Metrics<'a, 'p> {
     pub(super) state: &'a WorldState<'p>,

@@ -1,5 +1,4 @@
-//! The engine, which runs a [`Plan`](crate::plan::Plan): a queue of events, and the world that
-//! joins the models to the controllers.
+//! The engine: a queue of events, and the world that joins the models to the controllers.
 
 mod autoscaler;
 mod event;

@@ -25,7 +25,6 @@ pub(crate) trait Observer {
     fn is_full(&self) -> bool;
 }
 
-/// Something that has happened in a run.
 #[derive(Clone, Copy)]
 pub(crate) enum Observation<'a> {
     /// A workload instance starts with this count, or stops.
@@ -140,7 +139,6 @@ pub(crate) struct Step<'a> {
     pub(crate) hpa: Option<&'a hpa::Hpa>,
 }
 
-/// The decision of a ScaledObject's poll, an HPA's sync or a ScaledJob's poll.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ScaleDecision {
     Poll(keda::Decision),

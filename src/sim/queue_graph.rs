@@ -7,7 +7,6 @@ use crate::model::queue::{Phase, Queue, Tally};
 use crate::model::signal::Piece;
 use crate::plan::{Plan, SeriesRef, Serving};
 
-/// The queues of one graph, upstream first.
 pub(super) struct QueueGraph<'p> {
     plan: &'p Plan,
     members: Vec<Member<'p>>,

@@ -14,7 +14,6 @@ use crate::plan::{ExpectationSpec, Form, Operand, Plan, Relation, SeriesRef};
 /// The relative tolerance for equality, since a total of 6000 may come out as 5999.999999999.
 const CLOSE: f64 = 1e-9;
 
-/// The outcome of checking one expectation.
 #[derive(Clone, Debug)]
 pub(crate) struct Judgement {
     pub(crate) passed: bool,

@@ -37,12 +37,12 @@ impl Expectation {
 }
 
 pub(crate) fn check_all(plan: &Plan, history: &History) -> Vec<Expectation> {
-    let check = |expectation: &ExpectationSpec| {
-        let judgement = judge(plan, history, expectation);
+    let check = |planned: &ExpectationSpec| {
+        let judgement = judge(plan, history, planned);
         Expectation {
-            name: expectation.name.clone(),
-            message: message(expectation, &judgement),
-            location: expectation.location.clone(),
+            name: planned.name.clone(),
+            message: message(planned, &judgement),
+            location: planned.location.clone(),
             judgement,
         }
     };
@@ -50,11 +50,11 @@ pub(crate) fn check_all(plan: &Plan, history: &History) -> Vec<Expectation> {
 }
 
 fn message(
-    expectation: &ExpectationSpec,
+    planned: &ExpectationSpec,
     Judgement { passed, first, extreme, spells }: &Judgement,
 ) -> String {
     let values = |moment: &Moment| {
-        let named = expectation
+        let named = planned
             .sides
             .iter()
             .zip(moment.values)
@@ -71,16 +71,12 @@ fn message(
             .collect::<Vec<_>>()
             .join(" and ")
     };
-    let has_series =
-        expectation.sides.iter().any(|(_, operand)| matches!(operand, Operand::Series(_)));
-    let limit = expectation.sides.iter().find(|(_, operand)| matches!(operand, Operand::Number(_)));
+    let has_series = planned.sides.iter().any(|(_, operand)| matches!(operand, Operand::Series(_)));
+    let limit = planned.sides.iter().find(|(_, operand)| matches!(operand, Operand::Number(_)));
     let limit = limit.map(|(written, _)| written.as_str());
-    match (expectation.form, first) {
+    match (planned.form, first) {
         // A custom name may not show the limit, so the message does.
-        _ if !has_series
-            && !passed
-            && limit.is_some_and(|limit| !expectation.name.contains(limit)) =>
-        {
+        _ if !has_series && !passed && limit.is_some_and(|limit| !planned.name.contains(limit)) => {
             format!("{}, against a limit of {}.", values(extreme), limit.unwrap_or_default())
         }
         _ if !has_series => format!("{}.", values(extreme)),
@@ -89,8 +85,8 @@ fn message(
         }
         (Form::Eventually, None) => format!(
             "Never from {} to {}. It comes nearest at {}, where {}.",
-            expectation.window.start,
-            expectation.window.end,
+            planned.window.start,
+            planned.window.end,
             extreme.time,
             values(extreme)
         ),

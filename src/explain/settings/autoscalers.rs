@@ -23,7 +23,6 @@ pub(super) fn of_step(plan: &Plan, inputs: &DecisionInputs) -> Vec<Setting> {
     collector.settings
 }
 
-/// A collector of the settings that had a say in one poll or sync.
 struct Collector<'a> {
     plan: &'a Plan,
     inputs: &'a DecisionInputs,

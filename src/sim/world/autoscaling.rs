@@ -81,8 +81,7 @@ impl<'p, O: Observer> World<'p, O> {
         }
     }
 
-    /// Takes a component down or brings it back. KEDA's operator polls as soon as it is back, and
-    /// its failure counts survive in the objects' status.
+    /// KEDA's operator polls as soon as it is back. Failure counts survive in the objects' status.
     pub(super) fn set_down(&mut self, component: Component, is_down: bool) {
         let outages = &mut self.state.outages[component as usize];
         *outages = if is_down { *outages + 1 } else { *outages - 1 };

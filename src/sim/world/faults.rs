@@ -8,7 +8,6 @@ use crate::plan::{self, Effect};
 use crate::sim::event::Event;
 use crate::sim::observation::{Observation, Observer};
 
-/// A fault's progress through its windows, the stretches in which it is on.
 pub(super) struct Fault<'p> {
     windows: Windows<'p>,
     /// The end of the window that opens next, or `None` while one is open.

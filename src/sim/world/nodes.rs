@@ -10,7 +10,6 @@ use crate::control::escalator::{Actions, Config, Demand, Escalator, Inputs};
 use crate::sim::event::{Event, Timer};
 use crate::sim::observation::{Observation, Observer, Scan};
 
-/// The controllers and timers of one pool. Its nodes are in the world's state.
 #[derive(Default)]
 pub(super) struct Pool {
     is_running: bool,

@@ -8,7 +8,6 @@ use crate::control::placement::{self, Candidate, Spec, State};
 use crate::sim::event::{Event, Timer};
 use crate::sim::observation::{Observation, Observer, Reconcile};
 
-/// The controller's memory for one rule, and the state of the rule's advisors.
 #[derive(Default)]
 pub(super) struct Rule {
     controller: placement::Rule,
@@ -85,8 +84,7 @@ impl<'p, O: Observer> World<'p, O> {
         }
     }
 
-    /// Loses or restores a cluster. Its instances stop or start at once, but the controller watches
-    /// only rules, so it does not notice.
+    /// A lost cluster serves nothing at once. The controller watches only rules, and misses that.
     pub(super) fn set_lost(&mut self, id: ClusterId, is_lost: bool) {
         let cluster = &mut self.clusters[id];
         cluster.losses = if is_lost { cluster.losses + 1 } else { cluster.losses - 1 };
