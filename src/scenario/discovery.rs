@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::keys::KEYS;
+use super::schema::keys_of;
 use crate::base::limits;
 use crate::diagnostic::{Error, Result, Text};
 use crate::document::field::is_typo;
@@ -138,7 +138,7 @@ fn by_lines(content: &str) -> Content {
 }
 
 fn scenario_key(written: &str) -> Option<&'static str> {
-    KEYS.into_iter().find(|key| is_typo(written, key))
+    keys_of("scenario").iter().copied().find(|key| is_typo(written, key))
 }
 
 #[cfg(test)]

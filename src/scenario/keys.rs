@@ -1,31 +1,8 @@
-//! The keys of a scenario.
+//! The checks of keys that every command makes, whether or not it goes on to read them.
 
+use super::schema::keys_of;
 use crate::diagnostic::Result;
 use crate::document::Field;
-
-pub(super) const KEYS: [&str; 21] = [
-    "version",
-    "name",
-    "description",
-    "duration",
-    "warmup",
-    "seed",
-    "start",
-    "manifests",
-    "signals",
-    "loadFactor",
-    "sources",
-    "workloads",
-    "nodeGroups",
-    "clusters",
-    "advisors",
-    "faults",
-    "changes",
-    "controllers",
-    "expect",
-    "tune",
-    "search",
-];
 
 /// The version comes first, since a later format may have keys that this one lacks.
 pub(super) fn check_keys(root: &Field) -> Result<()> {
@@ -36,19 +13,19 @@ pub(super) fn check_keys(root: &Field) -> Result<()> {
             "write `version: 1`, or upgrade dryscale",
         ));
     }
-    root.only(&KEYS)
+    root.only(keys_of("scenario"))
 }
 
 /// What a run checks of the block.
 pub(super) fn check_search(field: &Field) -> Result<()> {
     field.consult_all();
-    field.only(&["maxFaults", "faults", "load", "phases", "checks"])
+    field.only(keys_of("search"))
 }
 
 /// What a run checks of the block. `minimize` is resolved with the other names.
 pub(super) fn check_tune(field: &Field) -> Result<()> {
-    field.only(&["vary", "minimize", "seeds", "margin", "holdout"])?;
+    field.only(keys_of("tune"))?;
     // A `--set` of the block is no slip, though only `tune` goes on to read it.
     field.consult_all();
-    field.get("holdout")?.only(&["seeds", "last"])
+    field.get("holdout")?.only(keys_of("holdout"))
 }

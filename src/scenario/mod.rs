@@ -11,5 +11,5 @@ mod variant;
 
 pub(crate) use discovery::{Found, find_scenarios};
 pub(crate) use documents::Documents;
-pub(crate) use schema::schema;
+pub(crate) use schema::{keys_of, schema};
 pub(crate) use variant::Variant;

@@ -1,13 +1,51 @@
-//! The scenario format as JSON Schema.
+//! The scenario format as JSON Schema, which is also the one list of each block's keys.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use serde_json::Value as Json;
 
-use crate::diagnostic::Text;
-use crate::document::yaml;
+use crate::diagnostic::{Result, Text};
+use crate::document::Field;
+use crate::document::yaml::{self, Node};
 
-pub(crate) fn schema() -> Json {
+static SOURCE: LazyLock<Node> = LazyLock::new(|| {
     let text = Text::argument("the schema".to_owned(), include_str!("schema.yaml").to_owned());
-    yaml::parse(&text).expect("the schema is YAML")[0].to_json()
+    yaml::parse(&text).expect("the schema is YAML").remove(0)
+});
+
+/// The schema for editors, without dryscale's own keywords.
+pub(crate) fn schema() -> Json {
+    let mut schema = SOURCE.clone();
+    let closed = Node::from_json(&false.into(), &SOURCE.location);
+    schema.for_each(&mut |node| {
+        if node.has_key("x-block") {
+            *node.entry("additionalProperties", &closed.location) = closed.clone();
+        }
+        node.remove("x-block");
+        node.remove("x-in");
+    });
+    schema.to_json()
+}
+
+/// The keys of the `x-block` or the `x-in` subset that has this name, in the schema's order.
+pub(crate) fn keys_of(name: &str) -> &'static [&'static str] {
+    static KEYS: LazyLock<BTreeMap<&str, Vec<&str>>> =
+        LazyLock::new(|| index().expect("the schema's blocks are well formed"));
+    &KEYS[name]
+}
+
+fn index() -> Result<BTreeMap<&'static str, Vec<&'static str>>> {
+    let mut keys = BTreeMap::<_, Vec<_>>::new();
+    let blocks = SOURCE.descendants().into_iter().filter(|node| node.has_key("x-block"));
+    for block in blocks.map(Field::root) {
+        for (key, rule) in block.get("properties")?.entries()? {
+            for name in rule.get("x-in")?.one_or_more()?.iter().chain([&block.get("x-block")?]) {
+                keys.entry(name.text()?).or_default().push(key);
+            }
+        }
+    }
+    Ok(keys)
 }
 
 #[cfg(test)]
@@ -15,51 +53,52 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
+    use crate::diagnostic::wording::suggestion;
+    use crate::scenario::Documents;
 
-    /// Each `only(&[…])` and each list of keys in the readers, against the schema's keys.
+    /// Each map under `field` that the schema describes, with its block's name.
+    fn blocks<'a>(schema: &'a Json, rule: &'a Json, field: &Field) -> Vec<(&'a str, String)> {
+        let referred = rule["$ref"].as_str().and_then(|target| schema.pointer(&target[1..]));
+        let others = rule["anyOf"].as_array().into_iter().flatten().chain(referred);
+        let items = field.items().into_iter().flatten().map(|item| (&rule["items"], item));
+        let entries = field.entries().into_iter().flatten().map(|(key, child)| {
+            (rule["properties"].get(key).unwrap_or(&rule["additionalProperties"]), child)
+        });
+        let own = rule["x-block"].as_str().filter(|_| field.is_map());
+        (others.map(|other| (other, field.clone())).chain(items).chain(entries))
+            .flat_map(|(rule, field)| blocks(schema, rule, &field))
+            .chain(own.map(|name| (name, field.path().to_owned())))
+            .collect()
+    }
+
+    /// A reader shows that it reads a key by refusing a value that no key takes.
     #[test]
-    fn the_schema_has_every_key_that_a_scenario_may_hold() {
-        fn keys_in(json: &Json, keys: &mut BTreeSet<String>) {
-            keys.extend(
-                json.get("properties")
-                    .and_then(Json::as_object)
-                    .into_iter()
-                    .flatten()
-                    .map(|(key, _)| key.clone()),
-            );
-            let children = json
-                .as_object()
-                .into_iter()
-                .flat_map(|map| map.values())
-                .chain(json.as_array().into_iter().flatten());
-            children.for_each(|child| keys_in(child, keys));
+    fn each_block_s_reader_reads_all_of_its_keys_and_refuses_others() -> Result<()> {
+        let read = |documents: &Documents| {
+            let plan = documents.compile()?.0;
+            documents.tuning(&plan).and(documents.search_config(&plan))
+        };
+        let sample = Documents::load("src/scenario/sample/blocks.yaml".as_ref(), None)?;
+        read(&sample)?;
+        let refusal = |block: &str, key: &str| {
+            let mut spoilt = sample.clone();
+            spoilt.set(format!("{block}.{key}").trim_start_matches('.'), "[[x]]").ok()?;
+            read(&spoilt).err().map(|error| error.to_string())
+        };
+        let (schema, mut unread) = (SOURCE.to_json(), BTreeSet::new());
+        for node in SOURCE.descendants().into_iter().filter(|node| node.has_key("x-block")) {
+            let name = Field::root(node).get("x-block")?.text()?;
+            unread.extend(keys_of(name).iter().map(|key| (name, *key)));
         }
-        let mut known = BTreeSet::new();
-        keys_in(&schema(), &mut known);
-        let readers = [
-            "src/input/scenario",
-            "src/input/tuning",
-            "src/input/hazards.rs",
-            "src/input/trace/options.rs",
-        ];
-        let files = readers
-            .into_iter()
-            .flat_map(walkdir::WalkDir::new)
-            .flatten()
-            .filter(|entry| entry.file_type().is_file());
-        let mut checked = 0;
-        for source in files.map(|file| std::fs::read_to_string(file.path()).unwrap()) {
-            let constants = source
-                .split("KEYS: [&str;")
-                .skip(1)
-                .filter_map(|rest| Some(rest.split_once('=')?.1));
-            for list in source.split(".only(&[").skip(1).chain(constants) {
-                for key in list.split(']').next().unwrap().split('"').skip(1).step_by(2) {
-                    assert!(known.contains(key), "the schema lacks `{key}`");
-                    checked += 1;
-                }
-            }
+        for (name, path) in blocks(&schema, &schema, &Field::root(&sample.scenario)) {
+            let choice = suggestion("qqq", keys_of(name).iter().copied());
+            assert!(refusal(&path, "qqq").is_some_and(|error| error.ends_with(&choice)), "{path}");
+            let is_read = |key| refusal(&path, key).is_some_and(|error| error.contains("must be"));
+            unread.retain(|(block, key)| *block != name || !is_read(key));
         }
-        assert!(checked > 120, "the readers' lists were not found");
+        // Loading reads these two, and has its own words for them.
+        assert_eq!(unread, [("scenario", "manifests"), ("scenario", "version")].into());
+        assert_eq!(keys_of("trace"), crate::telemetry::trace::KEYS);
+        Ok(())
     }
 }

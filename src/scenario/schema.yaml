@@ -1,8 +1,11 @@
-# The scenario format as JSON Schema, for editors. dryscale checks more than a schema can say.
+# The scenario format as JSON Schema. Editors check against it, and the readers take their keys
+# from it, in the order in which errors list them. Two keywords are dryscale's own:
+#   x-block: NAME  names a map that refuses other keys. It prints as `additionalProperties: false`.
+#   x-in: NAME     puts a key in a subset of its block, such as the keys of one kind of source.
 $schema: http://json-schema.org/draft-07/schema#
 title: dryscale scenario
 type: object
-additionalProperties: false
+x-block: scenario
 required: [duration]
 properties:
   version: {enum: [1, "1"], description: The format's version.}
@@ -26,36 +29,35 @@ properties:
     type: object
     additionalProperties:
       type: object
-      additionalProperties: false
+      x-block: source
       required: [reads]
       properties:
         kind: {enum: [gauge, gnocchi]}
         reads: {$ref: "#/definitions/text", description: A signal or a series.}
-        feeds: {$ref: "#/definitions/names", description: "AUTOSCALER, AUTOSCALER/TRIGGER, AUTOSCALER/INDEX or AUTOSCALER/type=TYPE."}
-        target: {$ref: "#/definitions/amount", description: What an external scaler's server would give.}
-        activation: {$ref: "#/definitions/amount"}
-        scrapeEvery: {$ref: "#/definitions/duration"}
-        delay: {$ref: "#/definitions/duration", description: From a scrape until queries see it.}
-        window: {$ref: "#/definitions/duration", description: A query averages over this long.}
         averagedOver: {type: string, description: A workload whose ready pods the signal is divided by.}
-        sampleEvery: {$ref: "#/definitions/duration", description: Between Gnocchi's measures.}
-        tokenLifetime: {$ref: "#/definitions/duration"}
+        feeds: {$ref: "#/definitions/names", description: "AUTOSCALER, AUTOSCALER/TRIGGER, AUTOSCALER/INDEX or AUTOSCALER/type=TYPE."}
+        target: {x-in: gauge, $ref: "#/definitions/amount", description: What an external scaler's server would give.}
+        activation: {x-in: gauge, $ref: "#/definitions/amount"}
+        scrapeEvery: {x-in: gauge, $ref: "#/definitions/duration"}
+        delay: {x-in: gauge, $ref: "#/definitions/duration", description: From a scrape until queries see it.}
+        window: {x-in: gauge, $ref: "#/definitions/duration", description: A query averages over this long.}
+        sampleEvery: {x-in: gnocchi, $ref: "#/definitions/duration", description: Between Gnocchi's measures.}
+        tokenLifetime: {x-in: gnocchi, $ref: "#/definitions/duration"}
   workloads:
     description: What the workloads' manifests don't say. A key here overrides the manifest.
     type: object
     additionalProperties:
       type: [object, "null"]
-      additionalProperties: false
+      x-block: workload
       properties:
         kind: {enum: [Deployment, StatefulSet, ReplicaSet, Job]}
         replicas: {$ref: "#/definitions/count", description: "At t=0, all ready."}
         startup: {$ref: "#/definitions/delay", description: From being scheduled to being ready.}
-        jobDuration: {$ref: "#/definitions/delay", description: Of a ScaledJob's job that serves no queue.}
         podManagementPolicy: {enum: [OrderedReady, Parallel]}
         requests: {$ref: "#/definitions/resources"}
         usage:
           type: object
-          additionalProperties: false
+          x-block: usages
           properties:
             cpu: {$ref: "#/definitions/usage"}
             memory: {$ref: "#/definitions/usage"}
@@ -63,7 +65,7 @@ properties:
               type: object
               additionalProperties:
                 type: object
-                additionalProperties: false
+                x-block: containerUsages
                 properties:
                   cpu: {$ref: "#/definitions/usage"}
                   memory: {$ref: "#/definitions/usage"}
@@ -72,7 +74,7 @@ properties:
         placement: {type: string, description: The PlacementRule's name.}
         serves:
           type: object
-          additionalProperties: false
+          x-block: serves
           required: [arrivals, perPod]
           properties:
             arrivals: {$ref: "#/definitions/names", description: "Work per second: signals, or other workloads' throughput or drops."}
@@ -81,12 +83,13 @@ properties:
             timeout: {$ref: "#/definitions/duration", description: Work that has waited this long is dropped.}
             partitions: {$ref: "#/definitions/count", description: Pods beyond this many get no work.}
             resizePause: {$ref: "#/definitions/duration"}
+        jobDuration: {$ref: "#/definitions/delay", description: Of a ScaledJob's job that serves no queue.}
   nodeGroups:
     description: What Escalator's configuration doesn't say of each group.
     type: object
     additionalProperties:
       type: object
-      additionalProperties: false
+      x-block: nodeGroup
       required: [allocatable]
       properties:
         nodes: {$ref: "#/definitions/count", description: At t=0.}
@@ -101,14 +104,14 @@ properties:
     type: object
     additionalProperties:
       type: [object, "null"]
-      additionalProperties: false
+      x-block: cluster
       properties:
         labels: {type: object, additionalProperties: {$ref: "#/definitions/text"}}
   advisors:
     type: object
     additionalProperties:
       type: [object, "null"]
-      additionalProperties: false
+      x-block: advisor
       properties:
         latency: {$ref: "#/definitions/duration"}
         recommends: {type: object, additionalProperties: {$ref: "#/definitions/count"}, description: Each cluster's score from 0 to 100.}
@@ -116,7 +119,7 @@ properties:
     type: array
     items:
       type: object
-      additionalProperties: false
+      x-block: fault
       required: [mode]
       properties:
         source: {$ref: "#/definitions/names"}
@@ -124,55 +127,55 @@ properties:
         nodeGroup: {$ref: "#/definitions/names"}
         cluster: {$ref: "#/definitions/names"}
         advisor: {$ref: "#/definitions/names"}
-        mode: {$ref: "#/definitions/mode"}
-        at: {$ref: "#/definitions/duration"}
-        for: {$ref: "#/definitions/duration"}
-        until: {$ref: "#/definitions/duration"}
-        every: {$ref: "#/definitions/duration"}
-        mtbf: {$ref: "#/definitions/duration", description: The mean time between failures.}
-        mttr: {$ref: "#/definitions/duration", description: The mean time to repair.}
+        mode: {x-in: everyFault, $ref: "#/definitions/mode"}
+        at: {x-in: everyFault, $ref: "#/definitions/duration"}
+        for: {x-in: everyFault, $ref: "#/definitions/duration"}
+        until: {x-in: everyFault, $ref: "#/definitions/duration"}
+        every: {x-in: everyFault, $ref: "#/definitions/duration"}
+        mtbf: {x-in: everyFault, $ref: "#/definitions/duration", description: The mean time between failures.}
+        mttr: {x-in: everyFault, $ref: "#/definitions/duration", description: The mean time to repair.}
         share: {$ref: "#/definitions/amount", description: The chance that it hits a query.}
+        nodes: {$ref: "#/definitions/count", description: For node-loss.}
         factor: {$ref: "#/definitions/amount", description: For partial and spike.}
         after: {$ref: "#/definitions/duration", description: For timeout.}
-        nodes: {$ref: "#/definitions/count", description: For node-loss.}
   changes:
     description: What an operator does during the run.
     type: array
     items:
       type: object
-      additionalProperties: false
+      x-block: change
       required: [at]
       properties:
-        at: {$ref: "#/definitions/duration"}
-        workload: {type: string}
-        replicas: {$ref: "#/definitions/count"}
-        object: {type: string, description: KIND/NAME.}
-        patch: {type: object, description: A JSON merge patch.}
-        set: {type: object, description: Paths and their values.}
+        at: {x-in: [scaleChange, objectChange], $ref: "#/definitions/duration"}
+        workload: {x-in: scaleChange, type: string}
+        replicas: {x-in: scaleChange, $ref: "#/definitions/count"}
+        object: {x-in: objectChange, type: string, description: KIND/NAME.}
+        patch: {x-in: objectChange, type: object, description: A JSON merge patch.}
+        set: {x-in: objectChange, type: object, description: Paths and their values.}
   controllers:
     type: object
-    additionalProperties: false
+    x-block: controllers
     properties:
       keda:
         type: object
-        additionalProperties: false
+        x-block: keda
         properties:
           version: {type: [string, number], description: "2.4, or 2.12 to 2.20."}
       hpa:
         type: object
-        additionalProperties: false
+        x-block: hpa
         properties:
           syncPeriod: {$ref: "#/definitions/duration"}
           tolerance: {$ref: "#/definitions/amount"}
           downscaleStabilization: {$ref: "#/definitions/duration"}
       escalator:
         type: object
-        additionalProperties: false
+        x-block: escalator
         properties:
           scanInterval: {$ref: "#/definitions/duration"}
       placement:
         type: object
-        additionalProperties: false
+        x-block: placement
         properties:
           resync: {$ref: "#/definitions/duration"}
       phases: {enum: [aligned, seeded], description: Where in its period each timer starts.}
@@ -180,7 +183,7 @@ properties:
     type: array
     items:
       type: object
-      additionalProperties: false
+      x-block: expectation
       oneOf: [required: [always], required: [never], required: [eventually], required: [that]]
       properties:
         always: {type: string, description: "A comparison, such as web.ready >= 2."}
@@ -192,14 +195,14 @@ properties:
         name: {$ref: "#/definitions/text"}
   tune:
     type: object
-    additionalProperties: false
+    x-block: tune
     properties:
       vary:
         description: Each path with a list of values or a range.
         type: object
         additionalProperties:
           type: [array, object]
-          additionalProperties: false
+          x-block: range
           required: [from, to]
           properties:
             from: {$ref: "#/definitions/amount"}
@@ -210,31 +213,31 @@ properties:
       margin: {$ref: "#/definitions/amount", description: The extra load that the recommended setting must survive.}
       holdout:
         type: object
-        additionalProperties: false
+        x-block: holdout
         properties:
           seeds: {$ref: "#/definitions/count"}
           last: {$ref: "#/definitions/duration", description: The search never sees this much of the run's end.}
   search:
     type: object
-    additionalProperties: false
+    x-block: search
     properties:
       maxFaults: {$ref: "#/definitions/count"}
       faults:
         type: array
         items:
           type: object
-          additionalProperties: false
+          x-block: searchFault
           properties:
             source: {$ref: "#/definitions/names"}
             controller: {$ref: "#/definitions/names"}
             nodeGroup: {$ref: "#/definitions/names"}
             cluster: {$ref: "#/definitions/names"}
             advisor: {$ref: "#/definitions/names"}
-            modes: {anyOf: [$ref: "#/definitions/mode", {type: array, items: {$ref: "#/definitions/mode"}}]}
-            maxFor: {$ref: "#/definitions/duration"}
+            modes: {x-in: everySearchFault, anyOf: [$ref: "#/definitions/mode", {type: array, items: {$ref: "#/definitions/mode"}}]}
+            maxFor: {x-in: everySearchFault, $ref: "#/definitions/duration"}
       load:
         type: object
-        additionalProperties: false
+        x-block: searchLoad
         required: [from, to]
         properties:
           from: {$ref: "#/definitions/amount"}
@@ -257,7 +260,7 @@ definitions:
       - $ref: "#/definitions/duration"
       - {type: array, minItems: 1, items: {$ref: "#/definitions/duration"}}
       - type: object
-        additionalProperties: false
+        x-block: delay
         properties:
           min: {$ref: "#/definitions/duration"}
           max: {$ref: "#/definitions/duration"}
@@ -267,14 +270,14 @@ definitions:
     enum: [error, empty, malformed, auth, timeout, stale, partial, spike, down, api-error, no-capacity, node-loss, lost, silent]
   resources:
     type: object
-    additionalProperties: false
+    x-block: resources
     properties:
       cpu: {$ref: "#/definitions/amount"}
       memory: {$ref: "#/definitions/amount"}
   usage:
     description: A signal or series with the total over all pods, or the parts that add up to it.
     type: [string, object]
-    additionalProperties: false
+    x-block: usage
     properties:
       total: {type: string}
       perWork: {$ref: "#/definitions/amount"}
@@ -284,7 +287,7 @@ definitions:
   points: {type: object, minProperties: 1, additionalProperties: {$ref: "#/definitions/amount"}}
   spike:
     type: object
-    additionalProperties: false
+    x-block: spike
     required: [for, height]
     properties:
       at: {$ref: "#/definitions/duration"}
@@ -293,48 +296,49 @@ definitions:
       height: {$ref: "#/definitions/amount"}
   signal:
     type: [number, string, object]
-    additionalProperties: false
+    x-block: signal
     properties:
-      steps: {$ref: "#/definitions/points", description: Each value holds until the next.}
-      ramp: {$ref: "#/definitions/points", description: Straight lines between the points.}
+      base: {x-in: shape, $ref: "#/definitions/signal"}
+      steps: {x-in: shape, $ref: "#/definitions/points", description: Each value holds until the next.}
+      ramp: {x-in: shape, $ref: "#/definitions/points", description: Straight lines between the points.}
       sine:
+        x-in: shape
         type: object
-        additionalProperties: false
+        x-block: sine
         required: [min, max, period]
         properties:
           min: {$ref: "#/definitions/amount"}
           max: {$ref: "#/definitions/amount"}
           period: {$ref: "#/definitions/duration"}
           shift: {$ref: "#/definitions/duration"}
-      sum: {type: array, items: {$ref: "#/definitions/signal"}}
-      product: {type: array, items: {$ref: "#/definitions/signal"}}
-      base: {$ref: "#/definitions/signal"}
+      sum: {x-in: shape, type: array, items: {$ref: "#/definitions/signal"}}
+      product: {x-in: shape, type: array, items: {$ref: "#/definitions/signal"}}
+      file: {x-in: shape, type: string, description: "A trace: CSV, or JSON from Prometheus, CloudWatch or Gnocchi."}
       repeat: {anyOf: [type: boolean, $ref: "#/definitions/duration"]}
       spikes: {anyOf: [$ref: "#/definitions/spike", {type: array, items: {$ref: "#/definitions/spike"}}]}
       scale: {$ref: "#/definitions/amount"}
       bursts:
         type: object
-        additionalProperties: false
+        x-block: bursts
         properties:
           every: {$ref: "#/definitions/duration"}
           for: {$ref: "#/definitions/duration"}
           times: {$ref: "#/definitions/amount"}
       noise:
         type: [number, string, object]
-        additionalProperties: false
+        x-block: noise
         properties:
           spread: {$ref: "#/definitions/amount"}
           every: {$ref: "#/definitions/duration"}
       poisson: {anyOf: [type: boolean, $ref: "#/definitions/duration"]}
-      file: {type: string, description: "A trace: CSV, or JSON from Prometheus, CloudWatch or Gnocchi."}
-      column: {$ref: "#/definitions/text"}
-      per: {$ref: "#/definitions/duration", description: The values are counts for this long.}
-      gaps: {enum: [hold, zero, refuse]}
-      from: {$ref: "#/definitions/text"}
-      timezone: {type: string}
-      rows: {enum: [samples, requests]}
-      bucket: {$ref: "#/definitions/duration"}
-      weight: {$ref: "#/definitions/text"}
-      timeColumn: {$ref: "#/definitions/text"}
-      timeFormat: {enum: [day-first, month-first, milliseconds, seconds, minutes, hours, spreadsheet]}
-      decimal: {enum: [point, comma]}
+      column: {x-in: trace, $ref: "#/definitions/text"}
+      per: {x-in: trace, $ref: "#/definitions/duration", description: The values are counts for this long.}
+      gaps: {x-in: trace, enum: [hold, zero, refuse]}
+      from: {x-in: trace, $ref: "#/definitions/text"}
+      timezone: {x-in: trace, type: string}
+      rows: {x-in: trace, enum: [samples, requests]}
+      bucket: {x-in: trace, $ref: "#/definitions/duration"}
+      weight: {x-in: trace, $ref: "#/definitions/text"}
+      timeColumn: {x-in: trace, $ref: "#/definitions/text"}
+      timeFormat: {x-in: trace, enum: [day-first, month-first, milliseconds, seconds, minutes, hours, spreadsheet]}
+      decimal: {x-in: trace, enum: [point, comma]}

@@ -9,8 +9,8 @@ use crate::document::Field;
 use crate::document::names::pick;
 use crate::plan::Plan;
 use crate::plan::{FaultCandidate, fault_candidates};
-use crate::scenario::Documents;
-use crate::scenario::compile::{FAULT_TARGETS, fault_target};
+use crate::scenario::compile::fault_target;
+use crate::scenario::{Documents, keys_of};
 
 const DEFAULT_MAX_FAULTS: u32 = 3;
 
@@ -69,9 +69,9 @@ impl Documents {
 }
 
 fn read_candidates(item: &Field, possible: &[FaultCandidate]) -> Result<Vec<FaultCandidate>> {
-    item.only(&[&FAULT_TARGETS[..], &["modes", "maxFor"]].concat())?;
+    item.only(keys_of("searchFault"))?;
     let key = fault_target(item).name();
-    item.only(&[key, "modes", "maxFor"])?;
+    item.only(&[&[key], keys_of("everySearchFault")].concat())?;
     let (targets, modes, longest) = (
         item.get(key)?,
         item.get("modes")?.one_or_more()?,
@@ -114,7 +114,7 @@ fn read_candidates(item: &Field, possible: &[FaultCandidate]) -> Result<Vec<Faul
 }
 
 fn read_load(field: &Field) -> Result<RangeInclusive<u32>> {
-    field.only(&["from", "to"])?;
+    field.only(keys_of("searchLoad"))?;
     let percent = |key| -> Result<u32> {
         let factor = field.get(key)?;
         Some(factor.non_negative()?)

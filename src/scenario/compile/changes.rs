@@ -13,6 +13,7 @@ use crate::document::{Field, FieldPath};
 use crate::manifest::{self, Class, Object, ScaleTarget};
 use crate::plan::{Action, Change};
 use crate::scenario::documents::find_object;
+use crate::scenario::schema::keys_of;
 
 /// What changes act on.
 pub(super) struct Scope<'s, 'a> {
@@ -32,7 +33,7 @@ pub(super) fn read(
 ) -> Result<Table<ChangeId, Change>> {
     let mut timed = Vec::new();
     for item in field.items()? {
-        item.only(&["at", "workload", "replicas", "object", "patch", "set"])?;
+        item.only(keys_of("change"))?;
         timed.push((read_at(&item.get("at")?, end, warnings)?, item));
     }
     timed.sort_by_key(|(at, _)| *at);
@@ -40,7 +41,7 @@ pub(super) fn read(
     for (at, item) in timed {
         let workload = item.get("workload")?;
         let actions = if workload.is_present() {
-            item.only(&["at", "workload", "replicas"])?;
+            item.only(keys_of("scaleChange"))?;
             let id = workload.naming(|name| scope.targets.workload_names.find(name))?;
             if scope.workloads[id].planned.task.is_some() {
                 return Err(workload.refuse(
@@ -73,7 +74,7 @@ impl Scope<'_, '_> {
                 "write it like `ScaledObject/checkout`, or give `workload` and `replicas`",
             ));
         };
-        change.only(&["at", "object", "patch", "set"])?;
+        change.only(keys_of("objectChange"))?;
         let targets = self.targets;
         let is_of_kind = |id: &WorkloadId| {
             let own_kind = self.workloads[*id].planned.kind.name();

@@ -6,17 +6,18 @@ use crate::control::keda::Version;
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::plan::Controllers;
+use crate::scenario::schema::keys_of;
 
 pub(super) fn read(field: &Field) -> Result<Controllers> {
-    field.only(&["keda", "hpa", "escalator", "placement", "phases"])?;
+    field.only(keys_of("controllers"))?;
     let period = |controller, key, default| -> Result<Span> {
         let flags = field.get(controller)?;
-        flags.only(&[key])?;
+        flags.only(keys_of(controller))?;
         Ok(flags.optional(key, Field::positive_span)?.unwrap_or(default))
     };
     let (keda, hpa) = (field.get("keda")?, field.get("hpa")?);
-    keda.only(&["version"])?;
-    hpa.only(&["syncPeriod", "tolerance", "downscaleStabilization"])?;
+    keda.only(keys_of("keda"))?;
+    hpa.only(keys_of("hpa"))?;
     let Controllers { keda: latest, hpa: defaults, scan_interval, resync, .. } =
         Controllers::default();
     Ok(Controllers {

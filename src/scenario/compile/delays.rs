@@ -4,6 +4,7 @@ use crate::base::units::Span;
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::model::delay::Delay;
+use crate::scenario::schema::keys_of;
 
 /// An absent one is 0.
 pub(super) fn read(field: &Field) -> Result<Delay> {
@@ -18,7 +19,7 @@ pub(super) fn read(field: &Field) -> Result<Delay> {
     if !field.is_map() {
         return Ok(Delay::Fixed(if field.is_present() { field.span()? } else { Span::ZERO }));
     }
-    field.only(&["min", "max", "median", "p95"])?;
+    field.only(keys_of("delay"))?;
     let is_uniform = field.get("min")?.is_present() || field.get("max")?.is_present();
     let [low_key, high_key] = if is_uniform { ["min", "max"] } else { ["median", "p95"] };
     field.only(&[low_key, high_key])?;

@@ -8,6 +8,7 @@ use crate::base::units::{SourceId, Span, Table, Time};
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::plan::{ExpectationSpec, Form, Operand, Relation, Score, Source, Unit};
+use crate::scenario::schema::keys_of;
 
 const EXAMPLE: &str = "write it like `checkout.ready >= 6`, with one of <, <=, ==, !=, >= and >";
 
@@ -47,7 +48,7 @@ fn read_expectation(
     sources: &Table<SourceId, Source>,
     scored: &Range<Time>,
 ) -> Result<ExpectationSpec> {
-    item.only(&["always", "never", "eventually", "that", "from", "to", "name"])?;
+    item.only(keys_of("expectation"))?;
     let given: Vec<(&str, Form)> =
         Form::named().into_iter().filter(|(key, _)| item.has_key(key)).collect();
     let [(key, form)] = given[..] else {

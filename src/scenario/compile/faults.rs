@@ -15,10 +15,8 @@ use crate::model::fault::{Pattern, Schedule};
 use crate::model::nodes::CloudFault;
 use crate::model::source::{Impairment, Mode};
 use crate::plan::{Component, Effect, Fault, FaultKind, FaultTarget, Plan};
+use crate::scenario::schema::keys_of;
 
-pub(crate) const FAULT_TARGETS: [&str; 5] =
-    ["source", "controller", "nodeGroup", "cluster", "advisor"];
-const SCHEDULE_KEYS: [&str; 7] = ["mode", "at", "for", "until", "every", "mtbf", "mttr"];
 /// Nodes die in an instant, but a window of that fault needs a length to be seen.
 const INSTANT: Span = Span::from_seconds(1);
 const KEDA_HTTP_TIMEOUT: Span = Span::from_seconds(3);
@@ -32,9 +30,7 @@ pub(super) fn read(
     let mut faults = Table::default();
     let mut alike = BTreeMap::new();
     for item in field.items()? {
-        item.only(
-            &[&FAULT_TARGETS[..], &SCHEDULE_KEYS, &["share", "nodes", "factor", "after"]].concat(),
-        )?;
+        item.only(keys_of("fault"))?;
         let (target, targets) = read_targets(&item)?;
         let effect = read_effect(&item, target, &targets, plan)?;
         let (own_keys, length): (&[&str], _) = match effect.kind() {
@@ -57,7 +53,7 @@ pub(super) fn read(
 }
 
 fn refuse_keys_of_other_faults(fault: &Field, own_keys: &[&str]) -> Result<()> {
-    let is_foreign = |key: &str| !own_keys.contains(&key) && !SCHEDULE_KEYS.contains(&key);
+    let is_foreign = |key: &str| !own_keys.contains(&key) && !keys_of("everyFault").contains(&key);
     let Some((key, field)) = fault.entries()?.into_iter().find(|(key, _)| is_foreign(key)) else {
         return Ok(());
     };

@@ -13,6 +13,7 @@ use crate::manifest::placement_rule::{self, BUILT_IN, Site};
 use crate::manifest::selector::read_labels;
 use crate::manifest::{Class, Object};
 use crate::plan::{Fleet, Rule, Workload};
+use crate::scenario::schema::keys_of;
 
 const DEFAULT_LATENCY: Span = Span::from_seconds(1);
 
@@ -149,7 +150,7 @@ impl Rules {
 fn read_sites(clusters: &Field, objects: &[Object]) -> Result<Table<SiteId, Site>> {
     let mut sites = Vec::new();
     for (name, entry) in clusters.entries()? {
-        entry.only(&["labels"])?;
+        entry.only(keys_of("cluster"))?;
         sites.push(Site::cluster(name, read_labels(&entry.get("labels")?)?));
     }
     for object in objects.iter().filter(|object| object.class == Class::Deployer) {
@@ -170,7 +171,7 @@ fn read_services(
         .map(|(name, kind)| Service { name: name.to_owned(), latency: DEFAULT_LATENCY, kind })
         .collect();
     for (name, entry) in field.entries()? {
-        entry.only(&["latency", "recommends"])?;
+        entry.only(keys_of("advisor"))?;
         let (latency, recommends) = (
             entry.optional("latency", Field::positive_span)?.unwrap_or(DEFAULT_LATENCY),
             entry.get("recommends")?,

@@ -13,17 +13,7 @@ use crate::document::names::pick;
 use crate::manifest::{Class, Object, Requests, escalator};
 use crate::model::nodes::Settings;
 use crate::plan::{Group, Resource};
-
-const KEYS: [&str; 8] = [
-    "nodes",
-    "allocatable",
-    "overhead",
-    "boot",
-    "scheduling",
-    "cloudMin",
-    "cloudMax",
-    "pricePerHour",
-];
+use crate::scenario::schema::keys_of;
 
 /// In name order.
 pub(super) struct Groups {
@@ -62,7 +52,7 @@ impl Groups {
         }
         let (mut planned, mut labels) = (Table::default(), Table::default());
         for (name, entry) in entries {
-            entry.only(&KEYS)?;
+            entry.only(keys_of("nodeGroup"))?;
             let object = configured.get(name);
             let (config, label) = object
                 .map(|object| escalator::read(object, warnings))
@@ -170,7 +160,7 @@ fn read_nodes(entry: &Field, config: Option<&Config>) -> Result<Settings> {
 }
 
 fn read_resources(field: &Field) -> Result<Resources> {
-    field.only(&["cpu", "memory"])?;
+    field.only(keys_of("resources"))?;
     let given = Requests::read(field)?;
     let [cpu, memory] =
         [Resource::Cpu, Resource::Memory].map(|resource| given.of(resource).unwrap_or(Milli::ZERO));

@@ -36,7 +36,7 @@ use crate::document::{Field, dates};
 use crate::manifest::ignore;
 use crate::plan::{Layout, Plan};
 use autoscalers::{Autoscalers, Wiring};
-pub(crate) use faults::{FAULT_TARGETS, fault_target};
+pub(crate) use faults::fault_target;
 use groups::Groups;
 use series::SeriesNames;
 use targets::Targets;

@@ -10,12 +10,13 @@ use crate::diagnostic::{Error, Result};
 use crate::document::Field;
 use crate::model::queue::{self, FlowSeries};
 use crate::plan::{QueueGraphs, Resource, SeriesRef, Serving, Usage, Workload};
+use crate::scenario::schema::keys_of;
 
 /// By container, where `None` is the whole pod, and by the resource's name.
 pub(super) type Usages = BTreeMap<(Option<String>, &'static str), Usage>;
 
 pub(super) fn read(field: &Field, series_names: &SeriesNames) -> Result<Serving> {
-    field.only(&["arrivals", "perPod", "perJob", "timeout", "partitions", "resizePause"])?;
+    field.only(keys_of("serves"))?;
     let listed = field.get("arrivals")?;
     let arrivals: Vec<SeriesRef> = listed
         .one_or_more()?
@@ -81,10 +82,10 @@ pub(super) fn read_usages(
     serves: bool,
     series_names: &SeriesNames,
 ) -> Result<Usages> {
-    field.only(&["cpu", "memory", "containers"])?;
+    field.only(keys_of("usages"))?;
     let mut scopes = vec![(None, field.clone())];
     for (name, container) in field.get("containers")?.entries()? {
-        container.only(&["cpu", "memory"])?;
+        container.only(keys_of("containerUsages"))?;
         scopes.push((Some(name.to_owned()), container));
     }
     let mut usages = Usages::new();
@@ -102,7 +103,7 @@ fn read_usage(field: &Field, serves: bool, series_names: &SeriesNames) -> Result
     if !field.is_map() {
         return Ok(Usage { total: Some(series_names.resolve(field)?), ..Usage::default() });
     }
-    field.only(&["total", "perWork", "base", "burst", "burstFor"])?;
+    field.only(keys_of("usage"))?;
     let amount = |key| {
         field
             .optional(

@@ -8,19 +8,15 @@ use crate::document::Field;
 use crate::model::gnocchi;
 use crate::model::scrape::Lag;
 use crate::plan::{SeriesRef, Source};
-
-const COMMON_KEYS: [&str; 4] = ["kind", "reads", "averagedOver", "feeds"];
-const GAUGE_KEYS: [&str; 5] = ["target", "activation", "scrapeEvery", "delay", "window"];
-const GNOCCHI_KEYS: [&str; 2] = ["sampleEvery", "tokenLifetime"];
+use crate::scenario::schema::keys_of;
 
 pub(super) fn read(name: &str, entry: &Field, series_names: &SeriesNames) -> Result<Source> {
-    entry.only(&[&COMMON_KEYS[..], &GAUGE_KEYS, &GNOCCHI_KEYS].concat())?;
+    entry.only(keys_of("source"))?;
     let is_gnocchi = entry
         .optional("kind", |kind| kind.choice(&[("gauge", false), ("gnocchi", true)]))?
         .unwrap_or(false);
-    let (other_kind, its_keys) =
-        if is_gnocchi { ("gauge", &GAUGE_KEYS[..]) } else { ("gnocchi", &GNOCCHI_KEYS[..]) };
-    for key in its_keys {
+    let other_kind = if is_gnocchi { "gauge" } else { "gnocchi" };
+    for key in keys_of(other_kind) {
         entry.get(key)?.forbid(
             format_args!("only a source with `kind: {other_kind}` has it"),
             "remove it, or change the kind",

@@ -13,20 +13,7 @@ use crate::document::yaml::Node;
 use crate::manifest::{self, Class, Object, Requests};
 use crate::model::pods::Lifecycle;
 use crate::plan::{self, Resource, Usage};
-
-const KEYS: [&str; 11] = [
-    "kind",
-    "replicas",
-    "startup",
-    "podManagementPolicy",
-    "requests",
-    "usage",
-    "pricePerHour",
-    "nodeGroup",
-    "placement",
-    "serves",
-    "jobDuration",
-];
+use crate::scenario::schema::keys_of;
 
 pub(super) struct Workload {
     pub(super) planned: plan::Workload,
@@ -51,8 +38,8 @@ pub(super) fn read(
             .unwrap_or_default();
         let no_entry = Node::empty_map(targets.location);
         let entry = member.entry.clone().unwrap_or(Field::root(&no_entry));
-        entry.only(&KEYS)?;
-        entry.get("requests")?.only(&["cpu", "memory"])?;
+        entry.only(keys_of("workload"))?;
+        entry.get("requests")?.only(keys_of("resources"))?;
         let is_scaled_job =
             member.object.is_some_and(|index| objects[index].class == Class::ScaledJob);
         let task = jobs::read(&entry, is_scaled_job)?;

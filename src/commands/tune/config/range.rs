@@ -7,6 +7,7 @@ use crate::base::units::{Milli, Span};
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::document::yaml::Node;
+use crate::scenario::keys_of;
 
 pub(super) fn read(field: &Field) -> Result<Vec<Json>> {
     if field.is_list() {
@@ -26,7 +27,7 @@ pub(super) fn read(field: &Field) -> Result<Vec<Json>> {
             "write it like `[60, 120, 300]` or `{from: 20, to: 100, step: 5}`",
         ));
     }
-    field.only(&["from", "to", "step"])?;
+    field.only(keys_of("range"))?;
     let fields = [field.get("from")?, field.get("to")?, field.get("step")?];
     let texts = [
         fields[0].text()?,

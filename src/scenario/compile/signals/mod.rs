@@ -15,9 +15,8 @@ use crate::diagnostic::{Result, Warning, WarningKind};
 use crate::document::Field;
 use crate::model::signal::{Ramp, Signal, Steps};
 use crate::plan::Replayed;
+use crate::scenario::schema::keys_of;
 use crate::telemetry::trace::{self, Traces};
-
-const SHAPES: [&str; 7] = ["base", "steps", "ramp", "sine", "sum", "product", "file"];
 
 pub(super) type SignalNames<'a> = BTreeMap<&'a str, SignalId>;
 
@@ -187,7 +186,7 @@ impl<'a> Reader<'a, '_> {
             }
             (Some(_), Err(error)) => return Err(error),
             (None, _) => {
-                field.only(&[&SHAPES[..], &modifiers::KEYS, &trace::KEYS].concat())?;
+                field.only(keys_of("signal"))?;
                 modifiers::apply(self.shape(field, key)?, field, key, self.end)?
             }
         };
@@ -210,8 +209,9 @@ impl<'a> Reader<'a, '_> {
         {
             return Err(stray.refuse("only a trace takes this key", "add `file`, or remove it"));
         }
-        let shapes: Vec<_> = entries.iter().filter(|(name, _)| SHAPES.contains(name)).collect();
-        match shapes[..] {
+        let shapes = keys_of("shape");
+        let given: Vec<_> = entries.iter().filter(|(name, _)| shapes.contains(name)).collect();
+        match given[..] {
             [] if has("spikes") => Ok(Built::plain(Signal::Constant(0.0))),
             [("base", base)] => self
                 .signal(base, key.and("base"))
@@ -228,7 +228,7 @@ impl<'a> Reader<'a, '_> {
             [("file", file)] => self.trace(signal, file),
             _ => Err(signal.refuse(
                 "a signal has exactly one shape",
-                format!("give a number, or one of `{}`", SHAPES.join("`, `")),
+                format!("give a number, or one of `{}`", shapes.join("`, `")),
             )),
         }
     }

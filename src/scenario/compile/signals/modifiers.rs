@@ -8,12 +8,12 @@ use crate::base::units::{Span, Time};
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::model::signal::{Buckets, Bursts, Noise, Poisson, Signal};
+use crate::scenario::schema::keys_of;
 
-/// In the order in which they apply.
-pub(super) const KEYS: [&str; 6] = ["repeat", "spikes", "scale", "bursts", "noise", "poisson"];
 const NOISE_EVERY: Span = Span::from_seconds(10);
 const POISSON_EVERY: Span = Span::from_seconds(1);
 
+/// Applies `repeat`, `spikes`, `scale`, `bursts`, `noise` and `poisson`, in that order.
 pub(super) fn apply<'a>(
     mut built: Built<'a>,
     field: &Field,
@@ -76,7 +76,7 @@ fn switch_or_span(field: &Field, usual: Option<Span>) -> Result<Option<Span>> {
 
 fn read_noise(field: &Field, key: Key) -> Result<Signal> {
     let (spread, width) = if field.is_map() {
-        field.only(&["spread", "every"])?;
+        field.only(keys_of("noise"))?;
         (field.get("spread")?.share()?, field.optional("every", Field::positive_span)?)
     } else {
         (field.share()?, None)
@@ -85,7 +85,7 @@ fn read_noise(field: &Field, key: Key) -> Result<Signal> {
 }
 
 fn read_bursts(field: &Field, key: Key) -> Result<Signal> {
-    field.only(&["every", "for", "times"])?;
+    field.only(keys_of("bursts"))?;
     let (width, length) =
         (field.get("every")?.positive_span()?, field.get("for")?.positive_span()?);
     if length >= width {

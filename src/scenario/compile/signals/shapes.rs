@@ -7,9 +7,10 @@ use crate::diagnostic::{Error, Result};
 use crate::document::Field;
 use crate::document::values::DURATION_FIX;
 use crate::model::signal::{Signal, Sine, Spike};
+use crate::scenario::schema::keys_of;
 
 pub(super) fn sine(field: &Field) -> Result<Signal> {
-    field.only(&["min", "max", "period", "shift"])?;
+    field.only(keys_of("sine"))?;
     let (min, max) = (field.get("min")?.amount()?, field.get("max")?.amount()?);
     if max < min {
         return Err(field.get("max")?.refuse("that is below `min`", "swap them"));
@@ -20,7 +21,7 @@ pub(super) fn sine(field: &Field) -> Result<Signal> {
 }
 
 pub(super) fn spike(field: &Field) -> Result<Signal> {
-    field.only(&["at", "for", "every", "height"])?;
+    field.only(keys_of("spike"))?;
     let length = field.get("for")?.positive_span()?;
     let every = field.optional("every", Field::positive_span)?;
     if every.is_some_and(|every| every < length) {
