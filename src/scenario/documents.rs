@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 
 use super::keys;
 use super::overrides;
+use crate::base::random::Key;
 use crate::diagnostic::wording::{abridged, suggestion};
 use crate::diagnostic::{Error, Location, Result, Text, Warning};
 use crate::document::names::Directory;
@@ -22,7 +23,7 @@ pub(crate) struct Documents {
     pub(crate) scenario: Node,
     pub(crate) objects: Vec<Object>,
     /// The objects that these are a new version of, if they are being tested as one.
-    pub(crate) earlier: Option<Vec<Object>>,
+    pub(super) earlier: Option<Vec<Object>>,
     /// What the scenario's paths are relative to.
     pub(super) folder: PathBuf,
     /// Whether the objects differ from what the scenario lists.
@@ -141,6 +142,23 @@ impl Documents {
             Value::List(items) => items.push(item),
             absent => *absent = Value::List(vec![item]),
         }
+    }
+
+    /// A copy that is cheaper to copy again, for many runs.
+    pub(crate) fn without_tuning(&self) -> Self {
+        let mut copy = self.clone();
+        copy.earlier = None;
+        copy.scenario.entry("tune", &self.scenario.location).remove("vary");
+        copy
+    }
+
+    /// Tells these documents from any that mean something else, wherever their files lie.
+    pub(crate) fn fingerprint(&self) -> Key {
+        let mut scenario = self.scenario.clone();
+        scenario.remove("manifests");
+        let nodes =
+            std::iter::once(&scenario).chain(self.objects.iter().map(|object| &object.node));
+        nodes.fold(Key::new("documents"), |key, node| key.and(&node.to_json().to_string()))
     }
 
     fn put(&mut self, path: &str, value: Node) -> Result<()> {

@@ -17,16 +17,16 @@ const DEFAULT_MAX_FAULTS: u32 = 3;
 #[derive(Debug)]
 pub(crate) struct SearchConfig {
     /// Never empty.
-    pub(crate) candidates: Vec<FaultCandidate>,
-    pub(crate) max_faults: usize,
+    pub(super) candidates: Vec<FaultCandidate>,
+    pub(super) max_faults: usize,
     /// Percent of the scenario's own load.
-    pub(crate) load: Option<RangeInclusive<u32>>,
-    pub(crate) shifts_phases: bool,
-    pub(crate) checks: Vec<BuiltIn>,
+    pub(super) load: Option<RangeInclusive<u32>>,
+    pub(super) shifts_phases: bool,
+    pub(super) checks: Vec<BuiltIn>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum BuiltIn {
+pub(super) enum BuiltIn {
     Recovery,
     Flapping,
 }

@@ -11,7 +11,7 @@ use crate::document::names::{Directory, Name};
 use crate::manifest::{Class, Manifests, Object, ScaleTarget};
 
 /// `own` are the scenario's objects, and `absent` the entries of its `manifests` that lead nowhere.
-pub(crate) fn select_objects(
+pub(in crate::scenario) fn select_objects(
     root: &Field,
     own: &[Object],
     absent: &[Field],

@@ -37,7 +37,7 @@ struct Blind {
 }
 
 /// What can't be read here is passed over: the new version is checked when it is compiled.
-pub(crate) fn warn_of_unsimulated_changes(
+pub(in crate::scenario) fn warn_of_unsimulated_changes(
     scenario: &Field,
     before: &[Object],
     after: &[Object],

@@ -25,24 +25,22 @@ const HPA_TARGETS: [&str; 6] = [
     "targetAverageUtilization",
 ];
 
-impl Documents {
-    pub(super) fn usual_parameters(&self) -> Result<Vec<Parameter>> {
-        let mut parameters = Vec::new();
-        for object in self.objects.iter().filter(|object| object.owners.is_empty()) {
-            let is_ambiguous =
-                self.objects.iter().filter(|other| other.title() == object.title()).count() > 1;
-            let name =
-                if is_ambiguous { object.name.to_string() } else { object.name.name.clone() };
-            for (field, values) in knobs_of(object)? {
-                parameters.push(self.parameter(
-                    &format!("{}/{name}/{field}", object.kind),
-                    values,
-                    &object.node.location,
-                )?);
-            }
+pub(super) fn parameters(documents: &Documents) -> Result<Vec<Parameter>> {
+    let mut parameters = Vec::new();
+    for object in documents.objects.iter().filter(|object| object.owners.is_empty()) {
+        let is_ambiguous =
+            documents.objects.iter().filter(|other| other.title() == object.title()).count() > 1;
+        let name = if is_ambiguous { object.name.to_string() } else { object.name.name.clone() };
+        for (field, values) in knobs_of(object)? {
+            parameters.push(Parameter::new(
+                documents,
+                &format!("{}/{name}/{field}", object.kind),
+                values,
+                &object.node.location,
+            )?);
         }
-        Ok(parameters)
     }
+    Ok(parameters)
 }
 
 fn knobs_of(object: &Object) -> Result<Vec<(String, Vec<Json>)>> {

@@ -11,7 +11,6 @@ pub(crate) use parameter::Parameter;
 pub(crate) use patch::Patch;
 
 use crate::base::limits;
-use crate::base::random::Key;
 use crate::base::units::Span;
 use crate::diagnostic::{Error, Result};
 use crate::document::Field;
@@ -43,13 +42,13 @@ impl Documents {
         for (path, values) in vary.entries()? {
             let values_of = range::read(&values)?;
             parameters.push(
-                self.parameter(path, values_of, values.location())
+                Parameter::new(self, path, values_of, values.location())
                     .map_err(|error| error.or_at(values.location()))?,
             );
         }
         let is_automatic = parameters.is_empty();
         if is_automatic {
-            parameters = self.usual_parameters()?;
+            parameters = automatic::parameters(self)?;
         }
         if parameters.is_empty() || parameters.len() > limits::PARAMETERS {
             let problem = match parameters.len() {
@@ -82,30 +81,13 @@ impl Documents {
     }
 
     /// Sets a path to a typed value, as `--set` would.
-    pub(crate) fn set_value(&mut self, path: &str, value: &Json) -> Result<()> {
+    pub(super) fn set_value(&mut self, path: &str, value: &Json) -> Result<()> {
         self.set(path, &as_setting(value))
-    }
-
-    /// A copy that is cheaper to copy again, for many runs.
-    pub(crate) fn without_tuning(&self) -> Self {
-        let mut copy = self.clone();
-        copy.earlier = None;
-        copy.scenario.entry("tune", &self.scenario.location).remove("vary");
-        copy
-    }
-
-    /// Tells these documents from any that mean something else, wherever their files lie.
-    pub(crate) fn fingerprint(&self) -> Key {
-        let mut scenario = self.scenario.clone();
-        scenario.remove("manifests");
-        let nodes =
-            std::iter::once(&scenario).chain(self.objects.iter().map(|object| &object.node));
-        nodes.fold(Key::new("documents"), |key, node| key.and(&node.to_json().to_string()))
     }
 }
 
 /// As `--set` takes it.
-pub(crate) fn as_setting(value: &Json) -> String {
+pub(super) fn as_setting(value: &Json) -> String {
     match value {
         Json::String(text) if !text.starts_with(['[', '{', '"', '\'']) && text != "null" => {
             text.clone()

@@ -24,16 +24,16 @@ pub(crate) struct Parameter {
     pub(crate) location: Location,
 }
 
-impl Documents {
-    pub(super) fn parameter(
-        &self,
+impl Parameter {
+    pub(super) fn new(
+        documents: &Documents,
         path: &str,
         values: Vec<Json>,
         location: &Location,
-    ) -> Result<Parameter> {
-        let (object, field) = self.locate(path)?;
+    ) -> Result<Self> {
+        let (object, field) = documents.locate(path)?;
         let written = field
-            .get(object.map_or(&self.scenario, |object| &self.objects[object].node))
+            .get(object.map_or(&documents.scenario, |object| &documents.objects[object].node))
             .map_or(Json::Null, |node| node.to_json());
         let wants_text = written.is_string() || (written.is_null() && holds_strings(path));
         let mut values: Vec<Json> =
@@ -54,7 +54,7 @@ impl Documents {
         let today = default
             .filter(|_| written.is_null() && is_same_as_unset == Some(true))
             .unwrap_or(written);
-        Ok(Parameter {
+        Ok(Self {
             path: path.to_owned(),
             values,
             today,
