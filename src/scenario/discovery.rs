@@ -10,14 +10,14 @@ use crate::document::field::is_typo;
 use crate::document::files;
 use crate::document::yaml::{self, Value};
 
-/// Keys of a scenario that say nothing, since so much else has them.
+/// The scenario keys that prove nothing, since many other files have them.
 const COMMON: [&str; 3] = ["version", "name", "description"];
-/// Those that a run's `summary.json` repeats.
+/// The scenario keys that a run's `summary.json` repeats.
 const SETTINGS: [&str; 4] = ["duration", "warmup", "seed", "start"];
 
 #[derive(Default)]
 pub(crate) struct Found {
-    /// In the order given and then by name, each once. A path that can't be searched has an error.
+    /// The scenarios, each once, in the order given and then by name. A bad path has an error.
     pub(crate) scenarios: Vec<(PathBuf, Result<()>)>,
     /// The files that are neither scenarios nor manifests.
     pub(crate) passed_over: Vec<PathBuf>,
@@ -25,7 +25,7 @@ pub(crate) struct Found {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Content {
-    /// Whether or not it is sound.
+    /// A scenario, valid or not.
     Scenario,
     Manifest,
     Data,
@@ -113,7 +113,7 @@ fn by_keys(keys: &[&str]) -> Content {
     match (has("apiVersion"), has("kind")) {
         _ if sections >= 2 || known.contains(&"expect") => Content::Scenario,
         (true, true) => Content::Manifest,
-        // Escalator's configuration, and no slip for `nodeGroups`.
+        // Escalator's configuration, and no typo for `nodeGroups`.
         _ if keys == ["node_groups"] => Content::Manifest,
         (false, _) if telling().next().is_some() && 2 * known.len() >= keys.len() => {
             Content::Scenario
@@ -122,7 +122,7 @@ fn by_keys(keys: &[&str]) -> Content {
     }
 }
 
-/// For what is no YAML: a chart's template, or a scenario with a slip in it.
+/// Classifies text that is not YAML: a chart's template, or a scenario with a syntax error.
 fn by_lines(content: &str) -> Content {
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let word = |line| str::split(line, |c| !is_word(c)).next().filter(|word| !word.is_empty());

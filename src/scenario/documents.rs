@@ -22,21 +22,21 @@ pub(crate) struct Documents {
     pub(super) default_name: String,
     pub(crate) scenario: Node,
     pub(crate) objects: Vec<Object>,
-    /// The objects that these are a new version of, if they are being tested as one.
+    /// The previous version of the objects, when a new version is being tested.
     pub(super) earlier: Option<Vec<Object>>,
-    /// What the scenario's paths are relative to.
+    /// The folder that the scenario's paths are relative to.
     pub(super) folder: PathBuf,
     /// Whether the objects differ from what the scenario lists.
     pub(super) has_changed_manifests: bool,
     pub(super) traces: Traces,
-    /// What loading found.
+    /// The warnings from loading.
     pub(super) warnings: Vec<Warning>,
     /// The latest value given for each path.
     pub(super) overrides: BTreeMap<String, Arc<Text>>,
 }
 
 impl Documents {
-    /// `swapped` take the place of the manifests that the scenario lists.
+    /// Loads a scenario file. `swapped` replaces the manifests that the scenario lists.
     pub(crate) fn load(path: &Path, swapped: Option<&Manifests>) -> Result<Self> {
         let lossy = |name: Option<&std::ffi::OsStr>| {
             name.unwrap_or_default().to_string_lossy().into_owned()
@@ -49,7 +49,7 @@ impl Documents {
         Self::parse(&text, lossy(path.file_stem()), path.parent().unwrap_or(Path::new("")), swapped)
     }
 
-    /// Paths in `yaml` are relative to the working directory.
+    /// Parses a scenario whose paths are relative to the working directory.
     pub(crate) fn from_yaml(yaml: &str) -> Result<Self> {
         const NAME: &str = "scenario";
         Self::parse(
@@ -107,7 +107,7 @@ impl Documents {
         })
     }
 
-    /// Has the head's manifests held against the base's, and not against those that they replaced.
+    /// Makes the base's manifests the previous version of the head's, for a comparison.
     pub(crate) fn pair(base: &mut Self, head: &mut Self) {
         (base.earlier, head.earlier) = (None, Some(base.objects.clone()));
     }
@@ -144,7 +144,7 @@ impl Documents {
         }
     }
 
-    /// A copy that is cheaper to copy again, for many runs.
+    /// A copy without `tune.vary` or the previous objects, which is cheaper to clone for each run.
     pub(crate) fn without_tuning(&self) -> Self {
         let mut copy = self.clone();
         copy.earlier = None;
@@ -152,7 +152,7 @@ impl Documents {
         copy
     }
 
-    /// Tells these documents from any that mean something else, wherever their files lie.
+    /// A hash of what these documents say, which does not depend on where their files lie.
     pub(crate) fn fingerprint(&self) -> Key {
         let mut scenario = self.scenario.clone();
         scenario.remove("manifests");
@@ -167,7 +167,7 @@ impl Documents {
         field.set(object.map_or(&mut self.scenario, |object| &mut self.objects[object].node), value)
     }
 
-    /// The index of the object that a path leads into, unless it is the scenario, and the rest of it.
+    /// Splits a path into its object's index, or `None` for the scenario, and the field within.
     pub(crate) fn locate(&self, path: &str) -> Result<(Option<usize>, FieldPath)> {
         let Some((kind, rest)) =
             path.split_once('/').filter(|(kind, _)| !kind.contains(['.', '[']))

@@ -9,8 +9,8 @@ use crate::manifest::{Class, Object, escalator};
 use crate::plan::Plan;
 
 impl Documents {
-    /// The manifests stay where they are, so that a fix to them counts, unless they were changed
-    /// since loading. `folder` exists, and `plan` is what these documents compile to.
+    /// Writes the scenario as YAML for an existing `folder`. It refers to the manifests, so that a
+    /// fix to them counts, unless they were changed since loading. `plan` is the compiled scenario.
     pub(crate) fn export(
         &self,
         folder: &Path,
@@ -89,7 +89,7 @@ pub(crate) fn standalone(object: &Object) -> Node {
     node
 }
 
-/// With forward slashes, which every system reads.
+/// The path from `folder` to `path`, with forward slashes, which every system reads.
 pub(crate) fn relative(path: &Path, folder: &Path) -> String {
     let absolute = |path: &Path| {
         path.canonicalize()

@@ -4,7 +4,7 @@ use super::schema::keys_of;
 use crate::diagnostic::Result;
 use crate::document::Field;
 
-/// The version comes first, since a later format may have keys that this one lacks.
+/// Checks the top-level keys. The version goes first, since a later format may have new keys.
 pub(super) fn check_keys(root: &Field) -> Result<()> {
     let version = root.get("version")?;
     if version.is_present() && version.count().ok() != Some(1) {
@@ -16,16 +16,16 @@ pub(super) fn check_keys(root: &Field) -> Result<()> {
     root.only(keys_of("scenario"))
 }
 
-/// What a run checks of the block.
+/// Checks the keys of the `search` block, whose values only `search` reads.
 pub(super) fn check_search(field: &Field) -> Result<()> {
     field.consult_all();
     field.only(keys_of("search"))
 }
 
-/// What a run checks of the block. `minimize` is resolved with the other names.
+/// Checks the keys of the `tune` block. `minimize` is resolved with the other names.
 pub(super) fn check_tune(field: &Field) -> Result<()> {
     field.only(keys_of("tune"))?;
-    // A `--set` of the block is no slip, though only `tune` goes on to read it.
+    // A `--set` of the block is no mistake, though only `tune` goes on to read it.
     field.consult_all();
     field.get("holdout")?.only(keys_of("holdout"))
 }

@@ -9,7 +9,7 @@ use crate::manifest::Manifests;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Variant {
     pub(crate) manifests: Option<Manifests>,
-    /// Paths and values, of which a later one wins.
+    /// The path and value of each `--set`. A later one wins.
     pub(crate) settings: Vec<(String, String)>,
 }
 

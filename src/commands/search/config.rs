@@ -14,12 +14,13 @@ use crate::scenario::{Documents, keys_of};
 
 const DEFAULT_MAX_FAULTS: u32 = 3;
 
+/// The `search` block, with its defaults filled in.
 #[derive(Debug)]
 pub(crate) struct SearchConfig {
-    /// Never empty.
+    /// The faults that a trial may add. There is at least one.
     pub(super) candidates: Vec<FaultCandidate>,
     pub(super) max_faults: usize,
-    /// Percent of the scenario's own load.
+    /// The range of load to try, in percent of the scenario's own.
     pub(super) load: Option<RangeInclusive<u32>>,
     pub(super) shifts_phases: bool,
     pub(super) checks: Vec<BuiltIn>,
@@ -32,7 +33,7 @@ pub(super) enum BuiltIn {
 }
 
 impl Documents {
-    /// `plan` is what these documents compile to.
+    /// Reads the `search` block. `plan` is what these documents compile to.
     pub(crate) fn search_config(&self, plan: &Plan) -> Result<SearchConfig> {
         let field = Field::root(&self.scenario).get("search")?;
         let (listed, possible) = (field.get("faults")?, fault_candidates(plan));

@@ -1,4 +1,4 @@
-//! Joining each revision of an autoscaler to its sources and its workload.
+//! The wiring of each generation of an autoscaler to its sources and its workload.
 
 use super::feeds::Feeds;
 use super::targets::Targets;
@@ -16,6 +16,7 @@ use crate::plan::{
     self, AutoscalerSpec, Controllers, Gauge, Generation, Measures, MetricRoute, Resource,
 };
 
+/// The autoscalers, which gain a generation with each change.
 pub(super) struct Autoscalers<'a> {
     controllers: Controllers,
     feeds: Feeds<'a>,
@@ -32,13 +33,13 @@ pub(super) struct Wiring {
 
 #[derive(Default)]
 struct Draft {
-    /// The `spec` of the latest revision.
+    /// The `spec` of the latest generation.
     spec: Option<Node>,
-    /// The gauges of all revisions so far, with their labels before any was numbered.
+    /// The gauges of all generations so far, with their labels before any was numbered.
     gauges: Vec<(String, GaugeId)>,
 }
 
-/// The parts of a revision, as they are gathered.
+/// The parts of a generation, as they are gathered.
 #[derive(Default)]
 struct Parts {
     metrics: Vec<plan::Metric>,
@@ -75,7 +76,7 @@ impl<'a> Autoscalers<'a> {
         Ok(Wiring { sources: self.feeds.finish()?, autoscalers: self.planned, gauges: self.gauges })
     }
 
-    /// Adds the revision that `object` describes.
+    /// Adds the generation that `object` describes.
     pub(super) fn revise(
         &mut self,
         id: AutoscalerId,
@@ -170,7 +171,7 @@ impl<'a> Autoscalers<'a> {
         let mut settings = metric.settings.clone();
         if let Measures::Source(source) = measures {
             self.feeds.admit(source, metric, query)?;
-            // An external scaler's are with its source.
+            // An external scaler's target and activation are in its source's entry.
             let entry = self.feeds.entry(source);
             settings.target = settings.target.or(entry.get("target")?.as_setting());
             settings.activation = settings.activation.or(entry.get("activation")?.as_setting());
@@ -205,7 +206,7 @@ impl<'a> Autoscalers<'a> {
         Ok(())
     }
 
-    /// An external scaler's target and activity are not in the manifest, so its source gives them.
+    /// Takes an external scaler's target and activation from its source, as no manifest has them.
     fn ask_server(
         &self,
         source: SourceId,
@@ -242,7 +243,7 @@ impl<'a> Autoscalers<'a> {
         Ok(())
     }
 
-    /// The gauge that an earlier revision had for this metric, or else a new one.
+    /// The gauge that an earlier generation had for this metric, or else a new one.
     fn gauge(
         &mut self,
         id: AutoscalerId,

@@ -1,4 +1,4 @@
-//! `changes`. Patches are applied here, before the run, so a bad one is refused at once.
+//! The `changes` block. Patches are applied before the run, so a bad one is refused at once.
 
 use super::autoscalers::Autoscalers;
 use super::fleet::Rules;
@@ -15,7 +15,7 @@ use crate::plan::{Action, Change};
 use crate::scenario::documents::find_object;
 use crate::scenario::schema::keys_of;
 
-/// What changes act on.
+/// The things that changes act on.
 pub(super) struct Scope<'s, 'a> {
     pub(super) targets: &'s Targets<'a>,
     /// The manifests, as patched so far.
@@ -112,7 +112,7 @@ impl Scope<'_, '_> {
         }
     }
 
-    /// A patch that changes nothing never reaches the controller.
+    /// Patches a PlacementRule. A patch that changes nothing never reaches the controller.
     fn edit_rule(
         &mut self,
         rule: RuleId,

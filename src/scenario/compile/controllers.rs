@@ -1,4 +1,4 @@
-//! `controllers`: versions and flags.
+//! The `controllers` block: versions and flags.
 
 use crate::base::units::Span;
 use crate::control::hpa::Settings;

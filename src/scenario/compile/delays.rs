@@ -1,4 +1,4 @@
-//! `startup` and `boot`: a fixed time, or one left to chance.
+//! The delays `startup` and `boot`: a fixed time, or a random one.
 
 use crate::base::units::Span;
 use crate::diagnostic::Result;
@@ -6,7 +6,7 @@ use crate::document::Field;
 use crate::model::delay::Delay;
 use crate::scenario::schema::keys_of;
 
-/// An absent one is 0.
+/// Reads a delay, which is 0 if absent.
 pub(super) fn read(field: &Field) -> Result<Delay> {
     if field.is_list() {
         let samples: Vec<Span> = field.items()?.iter().map(Field::span).collect::<Result<_>>()?;

@@ -1,4 +1,4 @@
-//! `expect`, and the score that `tune` minimizes.
+//! The `expect` block, and the score that `tune` minimizes.
 
 use std::ops::Range;
 
@@ -12,7 +12,7 @@ use crate::scenario::schema::keys_of;
 
 const EXAMPLE: &str = "write it like `checkout.ready >= 6`, with one of <, <=, ==, !=, >= and >";
 
-/// `scored` is the run without its warm-up, and the default window.
+/// Reads the expectations. `scored` is the run without its warm-up, and their default window.
 pub(super) fn read(
     field: &Field,
     series_names: &SeriesNames,
@@ -26,7 +26,7 @@ pub(super) fn read(
         .collect()
 }
 
-/// `tune.minimize`: one score, or several to add up.
+/// Reads `tune.minimize`: one score, or several to add up.
 pub(super) fn read_objective(
     field: &Field,
     series_names: &SeriesNames,
@@ -109,7 +109,7 @@ fn read_expectation(
     Ok(ExpectationSpec { name, form, sides, relation, window, location: field.location().clone() })
 }
 
-/// `podHours <= 2h` would allow 7200 of them, and `dropped < 1%` a hundredth of a request.
+/// Refuses a constant in the wrong unit: `podHours <= 2h` would allow 7200 pod-hours.
 fn check_units(field: &Field, [left, right]: &[(String, Operand); 2]) -> Result<()> {
     for ((text, _), (name, operand)) in [(left, right), (right, left)] {
         let (what, fix) = match constant(text).zip(operand.unit()) {
@@ -164,7 +164,7 @@ fn split(text: &str) -> Option<(&str, Relation, &str)> {
     ))
 }
 
-/// A number, a percentage as a share, or a duration in seconds.
+/// Parses a number, a percentage as a share, or a duration in seconds.
 fn constant(text: &str) -> Option<(f64, Unit)> {
     let number = |text: &str| {
         text.trim().replace('_', "").parse::<f64>().ok().filter(|number| number.is_finite())

@@ -1,4 +1,4 @@
-//! `faults`.
+//! The `faults` block.
 
 use std::collections::BTreeMap;
 
@@ -17,11 +17,11 @@ use crate::model::source::{Impairment, Mode};
 use crate::plan::{Component, Effect, Fault, FaultKind, FaultTarget, Plan};
 use crate::scenario::schema::keys_of;
 
-/// Nodes die in an instant, but a window of that fault needs a length to be seen.
+/// The default length of a node loss. Nodes die at once, but a window needs a length to be seen.
 const INSTANT: Span = Span::from_seconds(1);
 const KEDA_HTTP_TIMEOUT: Span = Span::from_seconds(3);
 
-/// `plan` is complete but for its faults.
+/// Reads the faults. The rest of `plan` is complete.
 pub(super) fn read(
     field: &Field,
     plan: &Plan,
@@ -42,7 +42,7 @@ pub(super) fn read(
         };
         refuse_keys_of_other_faults(&item, &[&[target.name()], own_keys].concat())?;
         let schedule = read_schedule(&item, length, plan.end, warnings)?;
-        // A fault draws by what it is, not by its place in the list, so adding another changes nothing for it.
+        // Draws are keyed by mode and victims, not by position, so another fault can't shift them.
         let key = targets.keys().fold(Key::new(effect.kind().name()), |key, name| key.and(name));
         let draws =
             matches!(schedule.pattern, Pattern::Random { .. }) || item.get("share")?.is_present();
@@ -161,7 +161,7 @@ fn read_effect(
     }
 }
 
-/// `GROUP` is that group in every cluster, and `GROUP@CLUSTER` in one.
+/// Finds the pools of `GROUP` in every cluster, or the one pool of `GROUP@CLUSTER`.
 fn find_pools(plan: &Plan, name: &str) -> Result<Vec<PoolId>> {
     let groups = plan
         .groups
@@ -176,7 +176,7 @@ fn find_pools(plan: &Plan, name: &str) -> Result<Vec<PoolId>> {
     pick("node group", name, groups.chain(placed))
 }
 
-/// `default_length` stands in for `for` where nothing else ends a window.
+/// Reads when a fault is active. `default_length` stands in for `for` if nothing else ends it.
 fn read_schedule(
     fault: &Field,
     default_length: Option<Span>,

@@ -1,4 +1,4 @@
-//! Which metrics each source feeds.
+//! The wiring of sources to the metrics that they feed.
 
 use super::series::SeriesNames;
 use super::sources;
@@ -16,14 +16,14 @@ pub(super) struct Feeds<'a> {
     planned: Table<SourceId, Source>,
     sources: Table<SourceId, Field<'a>>,
     feeds: Vec<Feed<'a>>,
-    /// Indices into `feeds`.
+    /// Each autoscaler's feeds, as indices into `feeds`.
     by_autoscaler: Table<AutoscalerId, Vec<usize>>,
 }
 
 /// One item of a source's `feeds`.
 struct Feed<'a> {
     source: SourceId,
-    /// What follows the autoscaler's name: an index, a name, or `type=TYPE`.
+    /// The text after the autoscaler's name: an index, a name, or `type=TYPE`.
     selector: Option<&'a str>,
     field: Field<'a>,
     is_used: bool,
@@ -116,7 +116,7 @@ impl<'a> Feeds<'a> {
         &self.sources[source]
     }
 
-    /// Makes a Gnocchi source keep the measures that `query` needs, and refuses a metric that has none.
+    /// Makes a Gnocchi source keep the measures that `query` needs. A metric with none is refused.
     pub(super) fn admit(
         &mut self,
         source: SourceId,
@@ -146,7 +146,7 @@ impl<'a> Feeds<'a> {
         Ok(())
     }
 
-    /// Refuses a feed that no revision of its autoscaler had a metric for.
+    /// Refuses a feed that no generation of its autoscaler had a metric for.
     pub(super) fn finish(self) -> Result<Table<SourceId, Source>> {
         let fix =
             "remove it; CPU and memory come from the workload's `usage`, and cron from the clock";

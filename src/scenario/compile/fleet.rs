@@ -1,4 +1,4 @@
-//! `clusters` and `advisors`, and the PlacementRules that work with them.
+//! The `clusters` and `advisors` blocks, and the PlacementRules that work with them.
 
 use std::collections::BTreeSet;
 
@@ -17,7 +17,7 @@ use crate::scenario::schema::keys_of;
 
 const DEFAULT_LATENCY: Span = Span::from_seconds(1);
 
-/// The names that other keys refer to.
+/// The names of the clusters and the PlacementRules, which other blocks refer to.
 pub(super) struct ClusterNames {
     pub(super) clusters: Table<ClusterId, String>,
     pub(super) rules: Directory<RuleId>,
@@ -29,6 +29,7 @@ impl ClusterNames {
     }
 }
 
+/// The PlacementRules, with the sites that they choose among and the advisors that they ask.
 pub(super) struct Rules {
     planned: Table<RuleId, Rule>,
     /// The index of each rule's manifest.
@@ -38,7 +39,7 @@ pub(super) struct Rules {
     services: Table<AdvisorId, Service>,
 }
 
-/// What answers to an advisor's name.
+/// The service behind an advisor's name.
 struct Service {
     name: String,
     latency: Span,
@@ -53,7 +54,7 @@ pub(super) fn read(
     let sites = read_sites(&root.get("clusters")?, objects)?;
     let listed: BTreeSet<&String> =
         sites.values().filter(|site| site.deployer.is_none()).map(|site| &site.name).collect();
-    // A Deployer lives in the cluster of its name or namespace, or else is a place of its own.
+    // A Deployer lives in the cluster of its name or namespace, or else is a cluster of its own.
     let home_names = sites.map(|site| {
         if !listed.contains(&site.name) && listed.contains(&site.namespace) {
             &site.namespace
@@ -146,7 +147,8 @@ impl Rules {
     }
 }
 
-/// In name order, which is `alphabet`'s. Those that no rule can choose, and so have no home, come last.
+/// Reads the sites in name order, as `alphabet` ranks them. Any that no rule can choose have no
+/// cluster, and come last.
 fn read_sites(clusters: &Field, objects: &[Object]) -> Result<Table<SiteId, Site>> {
     let mut sites = Vec::new();
     for (name, entry) in clusters.entries()? {
@@ -224,7 +226,7 @@ fn read_scores(
     Ok(scores)
 }
 
-pub(super) fn check_copies(
+pub(super) fn check_instance_count(
     clusters: &Field,
     cluster_names: &ClusterNames,
     workloads: &Table<WorkloadId, Workload>,

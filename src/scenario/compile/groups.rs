@@ -1,4 +1,4 @@
-//! `nodeGroups`, joined with Escalator's configuration.
+//! The `nodeGroups` block, joined with Escalator's configuration.
 
 use std::collections::BTreeMap;
 
@@ -15,7 +15,7 @@ use crate::model::nodes::Settings;
 use crate::plan::{Group, Resource};
 use crate::scenario::schema::keys_of;
 
-/// In name order.
+/// The node groups, in name order.
 pub(super) struct Groups {
     pub(super) planned: Table<GroupId, Group>,
     /// The label of each group's nodes, if Escalator's configuration gives one.

@@ -1,4 +1,4 @@
-//! Keys of `workloads` that hide another value in a manifest, so that a change to it would pass unseen.
+//! Warnings of keys in `workloads` that hide a manifest's value, so that its changes go untested.
 
 use super::groups::Groups;
 use super::targets::Targets;

@@ -1,4 +1,4 @@
-//! What a ScaledJob's entry in `workloads` says of its jobs.
+//! The keys of a ScaledJob's entry in `workloads` that describe its jobs.
 
 use super::delays;
 use crate::base::units::Span;
@@ -9,7 +9,7 @@ use crate::plan::Task;
 
 const DEFAULT_DURATION: Span = Span::from_seconds(60);
 
-/// `None` for any other workload.
+/// Reads what each job does, or gives `None` for a workload that is no ScaledJob.
 pub(super) fn read(entry: &Field, is_scaled_job: bool) -> Result<Option<Task>> {
     let (duration, per_job) = (entry.get("jobDuration")?, entry.dig(&["serves", "perJob"])?);
     if !is_scaled_job {

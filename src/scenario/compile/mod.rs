@@ -41,7 +41,7 @@ use groups::Groups;
 use series::SeriesNames;
 use targets::Targets;
 
-/// 2026-01-05T08:00:00Z, a Monday.
+/// The default wall clock at t=0: 2026-01-05T08:00:00Z, a Monday.
 pub(crate) const DEFAULT_START: Timestamp = Timestamp::constant(1_767_600_000, 0);
 
 impl Documents {
@@ -61,7 +61,7 @@ impl Documents {
                 .at(&Location::new(text, 0)))
             }
             None => {
-                // Only now, since looking at a value counts as reading it.
+                // This comes last, since looking at a value counts as reading it.
                 if let Some(earlier) = &self.earlier {
                     overrides::warn_of_unsimulated_changes(
                         &Field::root(&self.scenario),
@@ -141,7 +141,7 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         expectations::read_objective(&root.dig(&["tune", "minimize"])?, &series_names, &sources)?;
 
     // Last, what can be checked only on the whole.
-    fleet::check_copies(&root.get("clusters")?, &cluster_names, &workloads)?;
+    fleet::check_instance_count(&root.get("clusters")?, &cluster_names, &workloads)?;
     let layout = Layout::of(&workloads, &autoscalers, &groups.planned, &cluster_names.clusters);
     series_names.check_needs(&workloads, &layout)?;
     let start = root.get("start")?;
@@ -246,7 +246,7 @@ fn check_size(plan: &Plan, root: &Field) -> Result<()> {
     Ok(())
 }
 
-/// The `at` of a fault or a change.
+/// Reads the `at` of a fault or a change, and warns if the run has ended by then.
 fn read_at(field: &Field, end: Time, warnings: &mut Vec<Warning>) -> Result<Time> {
     let at = field.time()?;
     if at >= end {

@@ -20,28 +20,29 @@ use crate::plan::{
     WorkloadSeries,
 };
 
+/// The resolver of the names of signals, series and scores.
 pub(super) struct SeriesNames<'a> {
     pub(super) signals: SignalNames<'a>,
     pub(super) signal_values: &'a Table<SignalId, Signal>,
     pub(super) workloads: &'a Directory<WorkloadId>,
     pub(super) groups: &'a Groups,
     pub(super) cluster_names: &'a ClusterNames,
-    /// What the names so far take for granted, each with its refusal in case that is wrong.
+    /// The needs of the names resolved so far, each with the error to give if it is unmet.
     pub(super) unchecked: RefCell<Vec<(Need, Error)>>,
     /// The names of the signals that were resolved so far.
     pub(super) used: RefCell<BTreeSet<String>>,
 }
 
-/// What can be checked only once all workloads are read.
+/// A thing that a name needs, which can be checked only once all workloads are read.
 #[derive(Clone, Copy)]
 pub(super) enum Need {
-    Copy(WorkloadId, ClusterId),
+    Instance(WorkloadId, ClusterId),
     Pool(GroupId, ClusterId),
     Queue(WorkloadId),
 }
 
 impl SeriesNames<'_> {
-    /// A misspelt `--set signals.NAME` makes a new signal, and would leave the real one as it was.
+    /// Refuses a `--set` of an unused signal: a misspelt name would leave the real one as it was.
     pub(super) fn refuse_unused_settings(&self, signals: &Field) -> Result<()> {
         let used = self.used.borrow();
         for (name, signal) in signals.entries()? {
@@ -58,7 +59,7 @@ impl SeriesNames<'_> {
         Ok(())
     }
 
-    /// A signal or a series.
+    /// Resolves the name of a signal or a series.
     pub(super) fn resolve(&self, field: &Field) -> Result<SeriesRef> {
         let Some((name, _)) = field.scalar() else {
             return Err(field.expected(
@@ -73,7 +74,7 @@ impl SeriesNames<'_> {
             ));
         }
         match self.operand(field, name, &Table::default())? {
-            Operand::Series(input) => Ok(input),
+            Operand::Series(series) => Ok(series),
             _ => Err(field.refuse(
                 "that is a score, which is known only at the end",
                 "name a series; the rates of work are `arrivals`, `throughput` and `drops`",
@@ -81,7 +82,7 @@ impl SeriesNames<'_> {
         }
     }
 
-    /// A signal, a series or a score, whose `name` stands somewhere in `field`.
+    /// Resolves the `name` of a signal, a series or a score. Errors point at `field`.
     pub(super) fn operand(
         &self,
         field: &Field,
@@ -113,7 +114,7 @@ impl SeriesNames<'_> {
         let (need, (problem, fix)) = match operand {
             Operand::Series(SeriesRef::Workload(id, Some(cluster), _))
             | Operand::Score(Score::Workload(id, Some(cluster), _)) => {
-                (Need::Copy(id, cluster), not_placed)
+                (Need::Instance(id, cluster), not_placed)
             }
             Operand::Series(SeriesRef::Group(id, Some(cluster), _))
             | Operand::Score(Score::NodeHours(id, Some(cluster))) => {
@@ -138,7 +139,7 @@ impl SeriesNames<'_> {
         layout: &Layout,
     ) -> Result<()> {
         let is_unmet = |need: Need| match need {
-            Need::Copy(workload, cluster) => {
+            Need::Instance(workload, cluster) => {
                 layout.instances_in(workload, Some(cluster)).next().is_none()
             }
             Need::Pool(group, cluster) => layout.pools_in(group, Some(cluster)).next().is_none(),
@@ -151,7 +152,7 @@ impl SeriesNames<'_> {
             .map_or(Ok(()), |(_, refusal)| Err(refusal))
     }
 
-    /// What follows the last dot tells the kind of the owner, so two kinds may share a name.
+    /// Resolves `OWNER.PART`. The part tells the owner's kind, so two kinds may share a name.
     fn part_of(
         &self,
         whole_owner: &str,
@@ -209,7 +210,7 @@ impl SeriesNames<'_> {
                             "use its signal, or the workload's `wanted`",
                         ));
                     }
-                    input => Operand::Series(input),
+                    series => Operand::Series(series),
                 },
                 "tokensIssued" => Operand::Score(Score::TokensIssued(source()?)),
                 _ => return Err(unknown_part(part)),

@@ -12,7 +12,7 @@ use crate::model::queue::{self, FlowSeries};
 use crate::plan::{QueueGraphs, Resource, SeriesRef, Serving, Usage, Workload};
 use crate::scenario::schema::keys_of;
 
-/// By container, where `None` is the whole pod, and by the resource's name.
+/// The usages, by container and resource name. The container `None` is the whole pod.
 pub(super) type Usages = BTreeMap<(Option<String>, &'static str), Usage>;
 
 pub(super) fn read(field: &Field, series_names: &SeriesNames) -> Result<Serving> {
@@ -68,8 +68,8 @@ fn read_arrivals(field: &Field, series_names: &SeriesNames) -> Result<SeriesRef>
                 "keep it at 0 or more: work can't be taken back",
             ))
         }
-        input @ (SeriesRef::Signal(_)
-        | SeriesRef::Flow(_, FlowSeries::Throughput | FlowSeries::Drops)) => Ok(input),
+        series @ (SeriesRef::Signal(_)
+        | SeriesRef::Flow(_, FlowSeries::Throughput | FlowSeries::Drops)) => Ok(series),
         _ => Err(field.refuse(
             "that series is no flow of work",
             "name a signal, or another workload's `throughput` or `drops`",

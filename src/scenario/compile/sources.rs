@@ -24,16 +24,16 @@ pub(super) fn read(name: &str, entry: &Field, series_names: &SeriesNames) -> Res
     }
     Ok(Source {
         name: name.to_owned(),
-        reads: read_input(entry, series_names)?,
+        reads: read_series(entry, series_names)?,
         lag: read_lag(entry)?,
         gnocchi: is_gnocchi.then(|| read_gnocchi(entry)).transpose()?,
     })
 }
 
-fn read_input(entry: &Field, series_names: &SeriesNames) -> Result<SeriesRef> {
+fn read_series(entry: &Field, series_names: &SeriesNames) -> Result<SeriesRef> {
     let (reads, over) = (entry.get("reads")?, entry.get("averagedOver")?);
     match series_names.resolve(&reads)? {
-        input if !over.is_present() => Ok(input),
+        series if !over.is_present() => Ok(series),
         SeriesRef::Signal(signal) => {
             Ok(SeriesRef::Average(signal, over.naming(|name| series_names.workloads.find(name))?))
         }

@@ -1,4 +1,4 @@
-//! Who takes part: the autoscalers, and the workloads that manifests, targets and entries name.
+//! The autoscalers, and the workloads that manifests, scale targets and entries name.
 
 use std::collections::BTreeSet;
 
@@ -11,19 +11,19 @@ use crate::document::field::is_typo;
 use crate::document::names::{Directory, Name};
 use crate::manifest::{Class, Object, ScaleTarget, shared_target};
 
-/// Both tables are in name order, so the order of the manifests decides nothing.
+/// The workloads and the autoscalers, in name order, so that the manifests' order decides nothing.
 pub(super) struct Targets<'a> {
     pub(super) workloads: Table<WorkloadId, WorkloadMember<'a>>,
     pub(super) autoscalers: Table<AutoscalerId, AutoscalerMember>,
     pub(super) workload_names: Directory<WorkloadId>,
     pub(super) autoscaler_names: Directory<AutoscalerId>,
-    /// Of `workloads`, or where it would go.
+    /// The location of the `workloads` block, or where it would go.
     pub(super) location: &'a Location,
 }
 
 pub(super) struct WorkloadMember<'a> {
     pub(super) name: Name,
-    /// As its manifest or an autoscaler gives it.
+    /// The kind, as its manifest or an autoscaler gives it.
     pub(super) kind: String,
     /// The index of its manifest.
     pub(super) object: Option<usize>,
@@ -159,7 +159,7 @@ impl<'o, 'a> Draft<'o, 'a> {
         Ok(())
     }
 
-    /// Leaves out what another controller made, such as a Deployment's ReplicaSets in an export.
+    /// Adds workloads with no autoscaler, but not owned ones, such as a Deployment's ReplicaSets.
     fn add_unscaled_workloads(&mut self) {
         for (index, object) in self.objects.iter().enumerate() {
             let is_made = matches!(
@@ -181,7 +181,7 @@ impl<'o, 'a> Draft<'o, 'a> {
         }
     }
 
-    /// Each makes a workload of its own name.
+    /// Adds a workload for each ScaledJob, under the ScaledJob's name.
     fn add_scaled_jobs(&mut self) -> Result<()> {
         let objects = self.objects.iter().enumerate();
         for (index, object) in objects.filter(|(_, object)| object.class == Class::ScaledJob) {
@@ -252,7 +252,7 @@ fn list_autoscalers(
     (members, names)
 }
 
-/// An entry makes a workload of any name, so a slip would leave the real one with the defaults.
+/// Warns of a typo in an entry's name, which would leave the real workload with the defaults.
 fn warn_of_misspelt_entries(members: &[WorkloadMember], warnings: &mut Vec<Warning>) {
     let without_entry = || {
         members

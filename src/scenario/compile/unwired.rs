@@ -1,4 +1,4 @@
-//! Workloads that were probably meant to meet the scenario's nodes or clusters, and don't. Such a
+//! Warnings of workloads that were probably meant to use the scenario's nodes or clusters. Such a
 //! run looks healthy, since they always have room and no lost cluster touches them.
 
 use super::groups::Groups;

@@ -1,4 +1,4 @@
-//! `workloads`: each entry, laid over the workload's own manifest.
+//! The `workloads` block: each entry, laid over the workload's own manifest.
 
 use super::series::SeriesNames;
 use super::serving::{self, Usages};
@@ -15,11 +15,11 @@ use crate::model::pods::Lifecycle;
 use crate::plan::{self, Resource, Usage};
 use crate::scenario::schema::keys_of;
 
+/// A workload, with what its autoscalers need to know of its manifest and its entry.
 pub(super) struct Workload {
     pub(super) planned: plan::Workload,
-
     pub(super) manifest: manifest::Workload,
-    /// From the entry. They stand for the whole pod, and for any container.
+    /// The entry's requests, which stand for the whole pod and for any container.
     requests: Requests,
     usage: Usages,
 }
@@ -98,7 +98,7 @@ fn find_rule(field: &Field, objects: &[Object], series_names: &SeriesNames) -> R
 }
 
 impl Workload {
-    /// A container with no usage of its own is taken to use all of the pod's.
+    /// The usage of a pod or a container. A container with none of its own has all of the pod's.
     pub(super) fn usage(&self, resource: Resource, container: Option<&str>) -> Option<Usage> {
         let of = |container: Option<&str>| {
             self.usage.get(&(container.map(str::to_owned), resource.name())).copied()
@@ -106,7 +106,7 @@ impl Workload {
         of(container).or_else(|| of(None))
     }
 
-    /// The request that a Utilization target is held against. The error says what lacks one.
+    /// The request that a Utilization target is a share of. The error names what lacks one.
     pub(super) fn request(
         &self,
         resource: Resource,

@@ -7,14 +7,14 @@ use crate::document::names::Name;
 use crate::manifest::{Class, Object};
 use crate::plan::Form;
 
-/// What is malformed here is passed over, and refused when the scenario is compiled.
+/// The names in a scenario. A malformed one is passed over here, and refused by compiling.
 #[derive(Default)]
 pub(super) struct Mentions<'a> {
     /// The keys of `workloads`, each with its entry.
     pub(super) entries: Vec<(Name, Field<'a>)>,
     /// Each item of a `feeds`, with the autoscaler that it names.
     pub(super) feeds: Vec<(Name, Field<'a>)>,
-    /// What changes act on, and what might own a series or a score.
+    /// The names that changes act on, and those that might own a series or a score.
     others: Vec<Name>,
     groups: Vec<&'a str>,
     rules: Vec<&'a str>,
@@ -43,15 +43,16 @@ impl<'a> Mentions<'a> {
             let object = text(&change, "object").and_then(|object| object.rsplit('/').next());
             found.others.extend(text(&change, "workload").or(object).map(Name::parse));
         }
-        for spec in items("expect")? {
-            let comparisons = Form::named().into_iter().filter_map(|(form, _)| text(&spec, form));
+        for expectation in items("expect")? {
+            let comparisons =
+                Form::named().into_iter().filter_map(|(form, _)| text(&expectation, form));
             found.others.extend(comparisons.flat_map(owners));
         }
         found.groups = entries("nodeGroups")?.into_iter().map(|(name, _)| name).collect();
         Ok(found)
     }
 
-    /// Those that may mean a workload.
+    /// The names that may mean a workload.
     pub(super) fn workloads(&self) -> impl Iterator<Item = &Name> {
         self.entries.iter().map(|(name, _)| name).chain(&self.others)
     }

@@ -1,5 +1,5 @@
-//! Which objects take part after a swap: the new version of each of the scenario's own, and whatever
-//! else is named by the scenario or scales one of its workloads. The rest of a chart stays out.
+//! The objects that take part after a swap: the new version of each of the scenario's own, and any
+//! other that the scenario names or that scales one of its workloads. The rest of a chart is left.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use crate::document::Field;
 use crate::document::names::{Directory, Name};
 use crate::manifest::{Class, Manifests, Object, ScaleTarget};
 
-/// `own` are the scenario's objects, and `absent` the entries of its `manifests` that lead nowhere.
+/// Selects from `new`. `own` are the scenario's objects, and `absent` its missing manifest files.
 pub(in crate::scenario) fn select_objects(
     root: &Field,
     own: &[Object],
@@ -21,7 +21,7 @@ pub(in crate::scenario) fn select_objects(
     let mentions = Mentions::of(root)?;
     let mut selected = Selection { new: &new.objects, taken: BTreeSet::new(), kept: Vec::new() };
     for object in own.iter().filter(|object| takes_part(object, own)) {
-        selected.succeed(object, own, warnings)?;
+        selected.replace(object, own, warnings)?;
     }
     selected.take_mentioned(&mentions, own);
     selected.take_partners(&mentions);
@@ -58,9 +58,9 @@ pub(in crate::scenario) fn select_objects(
 
 struct Selection<'a> {
     new: &'a [Object],
-    /// Indices into `new`.
+    /// The selected objects, as indices into `new`.
     taken: BTreeSet<usize>,
-    /// Those of the scenario's own that nothing replaces.
+    /// The scenario's own objects that nothing replaces.
     kept: Vec<&'a Object>,
 }
 
@@ -73,8 +73,8 @@ impl<'a> Selection<'a> {
         self.taken.extend((0..self.new.len()).filter(|index| is_wanted(&self.new[*index])));
     }
 
-    /// Finds what stands for one of the scenario's own objects.
-    fn succeed(
+    /// Takes the new version of one of the scenario's own objects, or else keeps the old one.
+    fn replace(
         &mut self,
         old: &'a Object,
         own: &[Object],
@@ -117,7 +117,8 @@ impl<'a> Selection<'a> {
         Ok(())
     }
 
-    /// Its namesake; or else a workload of that name, or an autoscaler of that target, of any kind.
+    /// The new object of the same kind and name; or else, of any kind, a workload of the same name
+    /// or an autoscaler of the same target.
     fn successor(&self, old: &Object) -> Result<Option<usize>> {
         let among = |wanted: &Name, name_of: &dyn Fn(&Object) -> Option<Name>| {
             let named = self.new.iter().enumerate();
@@ -151,7 +152,7 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// A name that one of the scenario's own objects bears means that one, and no namesake elsewhere.
+    /// Takes the objects that the scenario names, unless one of its own already has that name.
     fn take_mentioned(&mut self, mentions: &Mentions, own: &[Object]) {
         self.take_all(|object| {
             mentions.include(object) && own.iter().all(|other| other.name.name != object.name.name)
@@ -165,7 +166,7 @@ impl<'a> Selection<'a> {
         });
     }
 
-    /// Every autoscaler of a workload that takes part, each one's target, and what rules choose among.
+    /// Takes each selected workload's autoscalers, their targets, and the Deployers for any rule.
     fn take_partners(&mut self, mentions: &Mentions) {
         let mut workloads: Vec<Name> = self.members().filter_map(workload_of).collect();
         let is_new = |name: &&Name| workloads.iter().all(|known| known.name != name.name);
@@ -180,7 +181,7 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// An entry makes a workload of any name, so a renamed one would run with no autoscaler.
+    /// Reports names that match nothing, since a renamed workload would run with no autoscaler.
     fn check_mentions(
         &self,
         mentions: &Mentions,
@@ -212,7 +213,7 @@ impl<'a> Selection<'a> {
     }
 }
 
-/// A Service or the like does not, and nor does an HPA that KEDA made.
+/// Whether an object is simulated. A Service is not, and nor is an HPA that KEDA made.
 fn takes_part(object: &Object, own: &[Object]) -> bool {
     match object.class {
         Class::Other => own.iter().filter_map(reference).any(|scaled| scaled.may_mean(object)),
@@ -220,7 +221,7 @@ fn takes_part(object: &Object, own: &[Object]) -> bool {
     }
 }
 
-/// A broken one is refused later, if its object takes part.
+/// An autoscaler's `scaleTargetRef`. A broken one is refused later, if its object takes part.
 fn reference(object: &Object) -> Option<ScaleTarget> {
     matches!(object.class, Class::ScaledObject | Class::Hpa(_))
         .then(|| ScaleTarget::read(object).ok())?
@@ -238,7 +239,7 @@ fn workload_of(object: &Object) -> Option<Name> {
     }
 }
 
-/// The scenario would go on to judge the old workload, which nothing scales any more.
+/// Refuses a new target, since the scenario would judge a workload that nothing scales any more.
 fn refuse_other_target(old: &Object, new: &Object) -> Result<()> {
     match (target(old), reference(new)) {
         (Some(before), Some(now)) if before.name != now.name.name => {
@@ -256,7 +257,7 @@ fn refuse_other_target(old: &Object, new: &Object) -> Result<()> {
     }
 }
 
-/// Whether a chart could give both names to one object: `shop-web` and `web`, or `release-name-web`.
+/// Whether a chart could give one object both names: `shop-web` and `web`, or `release-name-web`.
 fn has_other_prefix(ours: &Name, theirs: &Name) -> bool {
     let ends_with =
         |long: &str, short: &str| long.strip_suffix(short).is_some_and(|rest| rest.ends_with('-'));

@@ -8,15 +8,15 @@ use crate::diagnostic::{Result, Warning, WarningKind};
 use crate::document::Field;
 use crate::manifest::{Class, Object, is_simulated_setting};
 
-const QUERY: Blind = Blind {
+const QUERY: Caveat = Caveat {
     why: "A changed query, address or queue cannot be simulated: the metric still has the scenario's values",
     fix: "check it against the real system, and update the scenario's source if its values change",
 };
-const POD: Blind = Blind {
+const POD: Caveat = Caveat {
     why: "That can affect scaling, and is not simulated",
     fix: "update `startup`, `serves` or `usage` in the scenario if it changes them",
 };
-/// What picks the values of an HPA's metric, in any API version.
+/// The keys that pick the values of an HPA's metric, in any API version.
 const METRIC_KEYS: [&str; 5] =
     ["metric", "describedObject", "metricName", "metricSelector", "selector"];
 const METRIC_BODIES: [&str; 3] = ["external", "object", "pods"];
@@ -30,13 +30,14 @@ const POD_KEYS: [&str; 5] = [
 const CONTAINER_PATHS: [&[&str]; 3] =
     [&["readinessProbe"], &["startupProbe"], &["resources", "limits"]];
 
+/// The reason that a change is not simulated, and the advice for it.
 #[derive(Clone, Copy)]
-struct Blind {
+struct Caveat {
     why: &'static str,
     fix: &'static str,
 }
 
-/// What can't be read here is passed over: the new version is checked when it is compiled.
+/// Compares two versions. An unreadable field is passed over, since compiling checks the new one.
 pub(in crate::scenario) fn warn_of_unsimulated_changes(
     scenario: &Field,
     before: &[Object],
@@ -95,7 +96,7 @@ impl Review<'_> {
         let (old, new) = (old.items()?, new.items()?);
         for (index, metric) in new.iter().enumerate() {
             let (name, kind) = (name_of(metric), text(metric, &["type"]));
-            // These take nothing from a source.
+            // These metrics take nothing from a source.
             if matches!(kind, Some("cron" | "cpu" | "memory" | "Resource" | "ContainerResource")) {
                 continue;
             }
@@ -118,7 +119,11 @@ impl Review<'_> {
             if at != index && self.is_fed_by_index(index) {
                 let change = format!("`{}` was `{}`", metric.path(), old[at].path());
                 let why = "The scenario feeds it by its position, so it now has another's source";
-                self.warn(metric, change, Blind { why, fix: "feed it by its name or its `type=`" });
+                self.warn(
+                    metric,
+                    change,
+                    Caveat { why, fix: "feed it by its name or its `type=`" },
+                );
             }
         }
         Ok(())
@@ -165,13 +170,13 @@ impl Review<'_> {
         Ok(())
     }
 
-    fn path(&mut self, old: &Field, new: &Field, path: &[&str], blind: Blind) -> Result<()> {
-        self.field(&old.dig(path)?, &new.dig(path)?, blind);
+    fn path(&mut self, old: &Field, new: &Field, path: &[&str], caveat: Caveat) -> Result<()> {
+        self.field(&old.dig(path)?, &new.dig(path)?, caveat);
         Ok(())
     }
 
     /// Names the innermost keys that differ.
-    fn field(&mut self, old: &Field, new: &Field, blind: Blind) {
+    fn field(&mut self, old: &Field, new: &Field, caveat: Caveat) {
         let words =
             |field| text(field, &[]).map(|text| text.split_whitespace().collect::<Vec<_>>());
         let is_rewrapped = words(old).is_some() && words(old) == words(new);
@@ -182,7 +187,7 @@ impl Review<'_> {
             (old.is_map() && new.is_map(), old.entries(), new.entries())
         {
             let keys: BTreeSet<&str> = before.into_iter().chain(now).map(|(key, _)| key).collect();
-            keys.into_iter().for_each(|key| _ = self.path(old, new, &[key], blind));
+            keys.into_iter().for_each(|key| _ = self.path(old, new, &[key], caveat));
             return;
         }
         let change = match (text(old, &[]), old.is_present(), new.is_present()) {
@@ -191,10 +196,10 @@ impl Review<'_> {
             (None, true, false) => format!("`{}` is gone", new.path()),
             (None, true, true) => format!("`{}` has changed", new.path()),
         };
-        self.warn(new, change, blind);
+        self.warn(new, change, caveat);
     }
 
-    fn warn(&mut self, at: &Field, change: String, Blind { why, fix }: Blind) {
+    fn warn(&mut self, at: &Field, change: String, Caveat { why, fix }: Caveat) {
         let message = format!("In {}, {change}. {why}.", self.object.title());
         self.warnings.push(Warning::new(
             WarningKind::ChangeNotSimulated,
@@ -205,7 +210,7 @@ impl Review<'_> {
     }
 }
 
-/// Charts write `{}`, `[]` and `""` for what is not set.
+/// Whether a field is `{}`, `[]` or `""`, which charts write for what is not set.
 fn is_blank(field: &Field) -> bool {
     text(field, &[]) == Some("")
         || field.entries().is_ok_and(|entries| entries.is_empty())

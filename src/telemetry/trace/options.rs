@@ -11,7 +11,7 @@ use crate::diagnostic::wording::abridged;
 use crate::diagnostic::{Error, Result};
 use crate::document::Field;
 
-/// Those that go with `file`.
+/// The keys of a signal that go with `file`.
 pub(crate) const KEYS: [&str; 11] = [
     "column",
     "per",
@@ -28,7 +28,7 @@ pub(crate) const KEYS: [&str; 11] = [
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Options {
-    /// For requests, their `weight`.
+    /// The column of values, which for requests is their `weight`.
     pub(super) column: Option<String>,
     pub(super) per: Option<Span>,
     pub(super) gaps: Gaps,
@@ -55,7 +55,7 @@ pub(super) enum RowKind {
     Requests,
 }
 
-/// Where in the trace the run starts.
+/// The point in the trace at which the run starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Skip {
     By(Span),

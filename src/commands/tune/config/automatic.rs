@@ -1,4 +1,4 @@
-//! What to vary when the scenario does not say: the thresholds and the cooldowns.
+//! The parameters to vary when the scenario names none: the thresholds and the cooldowns.
 
 use serde_json::Value as Json;
 
@@ -9,13 +9,13 @@ use crate::document::Field;
 use crate::manifest::{Class, HpaVersion, Object, escalator, target_keys};
 use crate::scenario::Documents;
 
-/// Thresholds go from half of today's to twice it.
+/// The factors for a threshold, from half of today's value to twice it.
 const FACTORS: [f64; 16] =
     [0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 1.0, 1.05, 1.1, 1.2, 1.3, 1.4, 1.5, 1.75, 2.0];
 const SECONDS: [u32; 8] = [0, 30, 60, 120, 180, 300, 600, 900];
 const LOCK_PERIODS: [&str; 6] = ["1m", "2m", "3m", "5m", "10m", "15m"];
 const WINDOW: &str = "behavior.scaleDown.stabilizationWindowSeconds";
-/// In all the HPA's API versions.
+/// The keys of a metric's target, in all the HPA's API versions.
 const HPA_TARGETS: [&str; 6] = [
     "value",
     "averageValue",
@@ -31,7 +31,7 @@ pub(super) fn parameters(documents: &Documents) -> Result<Vec<Parameter>> {
         let is_ambiguous =
             documents.objects.iter().filter(|other| other.title() == object.title()).count() > 1;
         let name = if is_ambiguous { object.name.to_string() } else { object.name.name.clone() };
-        for (field, values) in knobs_of(object)? {
+        for (field, values) in tunable_fields(object)? {
             parameters.push(Parameter::new(
                 documents,
                 &format!("{}/{name}/{field}", object.kind),
@@ -43,7 +43,7 @@ pub(super) fn parameters(documents: &Documents) -> Result<Vec<Parameter>> {
     Ok(parameters)
 }
 
-fn knobs_of(object: &Object) -> Result<Vec<(String, Vec<Json>)>> {
+fn tunable_fields(object: &Object) -> Result<Vec<(String, Vec<Json>)>> {
     let (root, seconds) = (object.root(), || SECONDS.map(Json::from).to_vec());
     let spec = root.get("spec")?;
     let (mut thresholds, mut others) = (Vec::new(), Vec::new());
@@ -105,7 +105,7 @@ fn knobs_of(object: &Object) -> Result<Vec<(String, Vec<Json>)>> {
     Ok(thresholds.iter().filter_map(around).chain(others).collect())
 }
 
-/// A whole number stays whole, since many scalers take no other.
+/// The values to try around today's. A whole number stays whole, since many scalers need that.
 fn around(today: &str) -> Option<Vec<Json>> {
     let (number, suffix) = range::split(today).filter(|(number, _)| *number > 0.0)?;
     let scaled = |factor: f64| {

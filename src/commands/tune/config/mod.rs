@@ -20,29 +20,30 @@ use crate::scenario::Documents;
 const DEFAULT_MARGIN: f64 = 0.05;
 const DEFAULT_UNSEEN_SEEDS: u32 = 5;
 
+/// The `tune` block, with its defaults filled in.
 #[derive(Debug)]
 pub(crate) struct Tuning {
     pub(crate) parameters: Vec<Parameter>,
-    /// Whether dryscale chose them, for want of a `vary`.
+    /// Whether dryscale chose the parameters, for want of a `vary`.
     pub(crate) is_automatic: bool,
     pub(crate) seeds: u32,
     /// The extra load that the recommended setting has to survive, as a share.
     pub(crate) margin: f64,
     pub(crate) unseen_seeds: u32,
-    /// The search never sees this much of the run's end.
+    /// The stretch at the run's end that the search never sees.
     pub(crate) unseen_stretch: Option<Span>,
 }
 
 impl Documents {
-    /// `plan` is what these documents compile to.
+    /// Reads the `tune` block. `plan` is what these documents compile to.
     pub(crate) fn tuning(&self, plan: &Plan) -> Result<Tuning> {
         let field = Field::root(&self.scenario).get("tune")?;
         let (vary, holdout) = (field.get("vary")?, field.get("holdout")?);
         let mut parameters = Vec::new();
         for (path, values) in vary.entries()? {
-            let values_of = range::read(&values)?;
+            let candidates = range::read(&values)?;
             parameters.push(
-                Parameter::new(self, path, values_of, values.location())
+                Parameter::new(self, path, candidates, values.location())
                     .map_err(|error| error.or_at(values.location()))?,
             );
         }
@@ -86,7 +87,7 @@ impl Documents {
     }
 }
 
-/// As `--set` takes it.
+/// A value, spelt as `--set` takes it.
 pub(super) fn as_setting(value: &Json) -> String {
     match value {
         Json::String(text) if !text.starts_with(['[', '{', '"', '\'']) && text != "null" => {

@@ -10,13 +10,13 @@ use crate::scenario::Documents;
 
 #[derive(Debug)]
 pub(crate) struct Parameter {
-    /// As `--set` takes it.
+    /// The field's path, as `--set` takes it.
     pub(crate) path: String,
-    /// Never empty, and of the types that the manifest needs.
+    /// The values to try: at least one, and of the type that the manifest needs.
     pub(crate) values: Vec<Json>,
-    /// Null if it is unset, and no value means just the same.
+    /// Today's value, or null if the field is unset and no written value would mean the same.
     pub(crate) today: Json,
-    /// Where today's value, or the default, lies among the values. It may be between two.
+    /// The index of today's value, or of the default, among the values. It may fall between two.
     pub(crate) home: f64,
     /// Whether the values are numbers or durations, which are then in rising order.
     pub(crate) is_ordered: bool,

@@ -10,16 +10,16 @@ use crate::document::{Field, FieldPath};
 use crate::manifest::{Class, Object, escalator};
 use crate::scenario::Documents;
 
-/// For one object. Escalator's bare configuration is no object, and is given whole instead.
+/// A patch for one object. Escalator's bare configuration is no object, and is given whole.
 pub(crate) struct Patch {
-    /// `KIND/NAME`, if it is an object.
+    /// The object's `KIND/NAME`, or `None` for a bare configuration.
     pub(crate) target: Option<String>,
     pub(crate) yaml: String,
 }
 
 impl Documents {
-    /// A value for a key of the scenario itself is in no patch.
-    pub(crate) fn patches<'a>(
+    /// The patches that set these values. A key of the scenario itself is in none of them.
+    pub(in crate::commands::tune) fn patches<'a>(
         &self,
         values: impl IntoIterator<Item = (&'a str, &'a Json)>,
     ) -> Result<Vec<Patch>> {
@@ -71,16 +71,16 @@ fn header(object: &Object) -> Result<Node> {
     ))
 }
 
-/// A file inside a ConfigMap can be replaced only whole.
+/// The patches for changed node groups. A file inside a ConfigMap can be replaced only whole.
 fn escalator_patches(objects: &[Object], changed: &[&str]) -> Result<Vec<Patch>> {
-    let mut unhoused: Vec<&Object> =
+    let mut bare: Vec<&Object> =
         objects.iter().filter(|object| object.class == Class::NodeGroup).collect();
     let is_changed =
         |groups: &[&Object]| groups.iter().any(|group| changed.contains(&group.name.name.as_str()));
     let mut patches = Vec::new();
     for map in objects.iter().filter(|object| object.kind == "ConfigMap") {
         for (file, names) in escalator::files_in(&map.root())? {
-            let groups: Vec<&Object> = unhoused
+            let groups: Vec<&Object> = bare
                 .extract_if(.., |group| names.iter().any(|listed| listed.name == group.name))
                 .collect();
             if is_changed(&groups) {
@@ -92,8 +92,8 @@ fn escalator_patches(objects: &[Object], changed: &[&str]) -> Result<Vec<Patch>>
         }
     }
     patches.extend(
-        is_changed(&unhoused)
-            .then(|| Patch { target: None, yaml: escalator::configuration(&unhoused).to_yaml() }),
+        is_changed(&bare)
+            .then(|| Patch { target: None, yaml: escalator::configuration(&bare).to_yaml() }),
     );
     Ok(patches)
 }

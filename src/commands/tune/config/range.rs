@@ -80,7 +80,7 @@ impl Unit<'_> {
     }
 }
 
-/// A number and the letters after it.
+/// Splits text into a number and the letters after it.
 pub(super) fn split(text: &str) -> Option<(f64, &str)> {
     let (number, suffix) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
     Some((number.parse().ok().filter(|number: &f64| number.abs() < 1e18)?, suffix))
@@ -93,7 +93,7 @@ pub(super) fn size_of(text: &str) -> Option<f64> {
         .or_else(|| Milli::parse(text).map(Milli::as_f64))
 }
 
-/// An empty step is 1 of the unit.
+/// Parses the three in a unit that they share. An empty step is 1 of the unit.
 fn in_one_unit([from, to, step]: [&str; 3]) -> Option<(Unit<'_>, [f64; 3])> {
     let all = |size: &dyn Fn(&str) -> Option<f64>| {
         Some([size(from)?, size(to)?, if step.is_empty() { 1.0 } else { size(step)? }])

@@ -1,4 +1,4 @@
-//! `signals`: their shapes, and how they refer to each other.
+//! The `signals` block: the shapes, and how signals refer to each other.
 
 mod modifiers;
 mod shapes;
@@ -27,17 +27,17 @@ pub(super) struct Signals<'a> {
     built: BTreeMap<&'a str, Built<'a>>,
 }
 
-/// A signal, with what only its input needs to know of it.
+/// A signal, with the facts about it that only compiling needs.
 struct Built<'a> {
     signal: Signal,
-    /// How many shapes are looked at for one value.
+    /// The number of shapes that are evaluated for one value.
     parts: u64,
     depth: usize,
     /// The named signals that it mentions itself.
     names: Vec<&'a str>,
     /// The wall clock at t=0 of each of its traces.
     starts: BTreeSet<Timestamp>,
-    /// The trace that runs out first, if any does, by its `file`.
+    /// The end and the `file` of the trace that runs out first, if any does.
     runs_out: Option<(Time, Field<'a>)>,
 }
 
@@ -53,7 +53,7 @@ impl<'a> Built<'a> {
         }
     }
 
-    /// What another signal gets by mentioning this one.
+    /// This signal, as a part of another that mentions it by `name`.
     fn under_name(&self, name: &'a str) -> Self {
         Self {
             signal: self.signal.clone(),
@@ -103,7 +103,7 @@ impl Signals<'_> {
         }
     }
 
-    /// Warns of the traces that `used` signals outlast, and adds the signals that those are made of.
+    /// Warns of `used` signals whose traces run out, and adds their parts to `used`.
     pub(super) fn follow(
         &self,
         used: &mut BTreeSet<String>,
@@ -173,7 +173,7 @@ impl<'a> Reader<'a, '_> {
         Ok(self.built.entry(name).or_insert(built).under_name(name))
     }
 
-    /// A number, a name or a map. `key` decides its luck.
+    /// Reads a number, a name or a map. `key` seeds the signal's random draws.
     fn signal(&mut self, field: &Field<'a>, key: Key) -> Result<Built<'a>> {
         check_depth(field, self.depth + 1)?;
         self.depth += 1;

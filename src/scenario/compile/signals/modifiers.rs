@@ -62,7 +62,7 @@ impl Built<'_> {
     }
 }
 
-/// A duration, `true` for the `usual` one, or `false` for none.
+/// Reads a duration, `true` for the `usual` one, or `false` for none.
 fn switch_or_span(field: &Field, usual: Option<Span>) -> Result<Option<Span>> {
     match field.api_boolean() {
         _ if !field.is_present() => Ok(None),
