@@ -98,7 +98,6 @@ mod tests {
         }
         // Loading reads these two, and has its own words for them.
         assert_eq!(unread, [("scenario", "manifests"), ("scenario", "version")].into());
-        assert_eq!(keys_of("trace"), crate::telemetry::trace::KEYS);
         Ok(())
     }
 }

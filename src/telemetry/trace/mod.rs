@@ -23,7 +23,6 @@ use jiff::Timestamp;
 use crate::base::limits;
 use crate::diagnostic::{Error, Location, Result, Text};
 use crate::document::{Field, files};
-pub(crate) use options::KEYS;
 use options::{Options, RowKind};
 pub(super) use replay::Trace;
 use rows::Rows;

@@ -11,21 +11,6 @@ use crate::diagnostic::wording::abridged;
 use crate::diagnostic::{Error, Result};
 use crate::document::Field;
 
-/// The keys of a signal that go with `file`.
-pub(crate) const KEYS: [&str; 11] = [
-    "column",
-    "per",
-    "gaps",
-    "from",
-    "timezone",
-    "rows",
-    "bucket",
-    "weight",
-    "timeColumn",
-    "timeFormat",
-    "decimal",
-];
-
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Options {
     /// The column of values, which for requests is their `weight`.

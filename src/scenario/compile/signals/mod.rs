@@ -16,7 +16,7 @@ use crate::document::Field;
 use crate::model::signal::{Ramp, Signal, Steps};
 use crate::plan::Replayed;
 use crate::scenario::schema::keys_of;
-use crate::telemetry::trace::{self, Traces};
+use crate::telemetry::trace::Traces;
 
 pub(super) type SignalNames<'a> = BTreeMap<&'a str, SignalId>;
 
@@ -205,7 +205,7 @@ impl<'a> Reader<'a, '_> {
         entries.retain(|(_, field)| field.is_present());
         let has = |wanted: &str| entries.iter().any(|(name, _)| *name == wanted);
         if let Some((_, stray)) =
-            entries.iter().find(|(name, _)| trace::KEYS.contains(name) && !has("file"))
+            entries.iter().find(|(name, _)| keys_of("trace").contains(name) && !has("file"))
         {
             return Err(stray.refuse("only a trace takes this key", "add `file`, or remove it"));
         }
