@@ -32,7 +32,7 @@ impl Error {
         self
     }
 
-    /// Gives it a place, unless it has a better one.
+    /// Gives the error a location, unless it already has one.
     pub(crate) fn or_at(mut self, location: &Location) -> Self {
         self.0.location.get_or_insert_with(|| location.clone());
         self
@@ -64,7 +64,7 @@ impl Error {
         )
     }
 
-    /// Adds what was being done, for a problem that its place does not explain.
+    /// Adds what was being done, for a problem that its location does not explain.
     pub(crate) fn within(mut self, context: impl fmt::Display) -> Self {
         self.0.problem = format!("{context}: {}", self.0.problem);
         self
@@ -85,7 +85,7 @@ impl fmt::Display for Error {
     }
 }
 
-/// Like `Display`, since `unwrap` and `?` in a user's test show this form.
+/// The form is that of `Display`, since `unwrap` and `?` in a user's test show it.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

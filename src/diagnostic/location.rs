@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 /// The text of one file, or of one `--set` argument.
 #[derive(Debug)]
 pub(crate) struct Text {
-    /// How messages refer to it.
+    /// The name in messages.
     name: String,
-    /// How reports refer to it: the same from any working directory.
+    /// The name in reports, which is the same from any working directory.
     portable_name: String,
     content: String,
     is_file: bool,
@@ -65,17 +65,17 @@ impl Location {
         &self.text.portable_name
     }
 
-    /// Counted from 1. An argument has no lines.
+    /// The line, counted from 1. An argument has no lines.
     pub(crate) fn line(&self) -> Option<usize> {
         self.text.is_file.then(|| self.before().matches('\n').count() + 1)
     }
 
-    /// Tells places apart without counting lines.
+    /// A key that tells locations apart without counting lines.
     pub(crate) fn identity(&self) -> (String, usize) {
         (self.text.portable_name.clone(), self.offset)
     }
 
-    /// `file:line` as reports give it.
+    /// The `file:line` that reports give.
     pub(crate) fn portable(&self) -> String {
         self.labelled(self.portable_file())
     }
@@ -90,8 +90,8 @@ impl Location {
         content[start..end].lines().next().unwrap_or_default().trim()
     }
 
-    /// Where a part of a document lies, when the document is the string at this place. Only a
-    /// literal block keeps its lines, so any other string counts as one place.
+    /// Where a part of a document lies, when the document is the string written here. Only a
+    /// literal block keeps its lines, so any other string counts as one location.
     pub(crate) fn inside_block(&self, part: &Self) -> Self {
         let mut lines = self.text.content[self.offset..].split_inclusive('\n');
         let header =

@@ -10,4 +10,5 @@ pub use error::Error;
 pub(crate) use error::Result;
 pub(crate) use location::{Location, Text};
 pub use warning::Warning;
-pub(crate) use warning::WarningKind;
+pub(crate) use warning::fix::{Fix, NewValue};
+pub(crate) use warning::{WarningKind, fixes};

@@ -2,11 +2,12 @@
 
 use super::location::Location;
 
+/// One key and the value in force, whether it is written or a default.
 #[derive(Clone, Debug)]
 pub(crate) struct Setting {
     pub(crate) name: String,
     pub(crate) value: String,
-    /// Of a default, the place of the object that lacks the key.
+    /// The location of the key or, for a default, of the object that lacks it.
     pub(crate) location: Location,
     pub(crate) is_default: bool,
 }
@@ -15,7 +16,7 @@ pub(crate) struct Setting {
 #[derive(Clone, Debug)]
 pub(crate) struct Outline {
     pub(crate) location: Location,
-    /// A list's items go by their indices.
+    /// The keys below this one. A list's items go by their indices.
     pub(crate) parts: Vec<(String, Outline)>,
 }
 
@@ -43,4 +44,36 @@ impl Outline {
 pub(crate) struct MetricSettings {
     pub(crate) target: Option<Setting>,
     pub(crate) activation: Option<Setting>,
+    pub(crate) paths: MetricPaths,
+}
+
+/// The paths by which a fix edits one metric. A key that it can't edit is `None`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct MetricPaths {
+    /// The trigger, the metric or the formula itself.
+    pub(crate) item: String,
+    pub(crate) target: Option<String>,
+    pub(crate) activation: Option<String>,
+    /// The path and the value that swap Value for AverageValue, or the reverse.
+    pub(crate) other_type: Option<(String, String)>,
+}
+
+impl MetricPaths {
+    /// The paths of `scalingModifiers`, whose target `is_value` or else an AverageValue.
+    pub(crate) fn of_formula(is_value: bool) -> Self {
+        let item = "spec.advanced.scalingModifiers".to_owned();
+        let at = |key| Some(format!("{item}.{key}"));
+        let other_type = Some(Self::other_metric_type(&item, is_value));
+        Self { target: at("target"), activation: at("activationTarget"), other_type, item }
+    }
+
+    pub(crate) fn other_metric_type(item: &str, is_value: bool) -> (String, String) {
+        (format!("{item}.metricType"), if is_value { "AverageValue" } else { "Value" }.to_owned())
+    }
+
+    /// The key that holds the type of target, as a sentence names it.
+    pub(crate) fn type_key(&self) -> &'static str {
+        let is_keda = ["spec.triggers", "spec.advanced"].iter().any(|at| self.item.starts_with(at));
+        if is_keda { "`metricType`" } else { "the target's `type`" }
+    }
 }

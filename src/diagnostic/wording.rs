@@ -16,7 +16,7 @@ pub(crate) fn printable_path(path: &Path) -> String {
     printable(&path.display().to_string())
 }
 
-/// For a command that is to be pasted into a shell.
+/// Quotes a word of a command that is to be pasted into a shell.
 pub(crate) fn shell_word(text: &str) -> String {
     let plain = printable(text);
     shlex::try_quote(&plain).map_or_else(|_| plain.clone(), Into::into)
@@ -35,7 +35,7 @@ pub(crate) fn abridged(text: &str) -> String {
     }
 }
 
-/// "1 pod", "3 pods".
+/// A count with its noun: "1 pod", "3 pods".
 pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {
     let count = count.into();
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -50,7 +50,7 @@ pub(crate) fn rounded(number: f64) -> String {
     }
 }
 
-/// Like [`rounded`], but a small number keeps three digits, and a large one drops its decimals.
+/// Rounds as [`rounded`] does, but a small number keeps three digits, and a large one no decimals.
 pub(crate) fn significant(number: f64) -> String {
     match number.abs() {
         size if size >= 1_000.0 => format!("{number:.0}"),

@@ -5,17 +5,17 @@ use std::fmt::Display;
 
 use super::yaml::{Node, ScalarKind, Value};
 use crate::diagnostic::setting::{Outline, Setting};
-use crate::diagnostic::wording::{abridged, suggestion};
-use crate::diagnostic::{Error, Location, Result, Warning, WarningKind};
+use crate::diagnostic::wording::{abridged, nearest, suggestion};
+use crate::diagnostic::{Error, Fix, Location, NewValue, Result, Warning, WarningKind};
 
 /// A key's value, which may be absent. Null counts as absent, and so does all that lies below it.
 #[derive(Clone)]
 pub(crate) struct Field<'a> {
     node: Option<&'a Node>,
-    /// When absent, the place of the nearest map that is there.
+    /// The location of the key or, if it is absent, of the nearest map that is there.
     location: &'a Location,
     path: String,
-    /// When absent, the entries of that map and the key that they lack.
+    /// The entries of that map and the key that they lack, if it is absent.
     missed: Option<(&'a [(String, Node)], String)>,
 }
 
@@ -51,7 +51,7 @@ impl<'a> Field<'a> {
         self.node.map_or_else(|| Node::null(self.location).outline(), Node::outline)
     }
 
-    /// A scalar that is there, under the last of its keys.
+    /// A written scalar as a setting, named by the last key of its path.
     pub(crate) fn as_setting(&self) -> Option<Setting> {
         Some(Setting {
             name: self.path.rsplit('.').next()?.to_owned(),
@@ -95,7 +95,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// Counts all below it as read.
+    /// Marks everything below this field as read.
     pub(crate) fn consult_all(&self) {
         let children = if self.is_list() {
             self.items()
@@ -190,7 +190,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// Warns of any key but the `known` ones. The API server drops them, unless its client is strict.
+    /// Warns of any key but the `known` ones, which the API server drops unless a client is strict.
     pub(crate) fn warn_of_others(&self, known: &[&str], warnings: &mut Vec<Warning>) -> Result<()> {
         for (key, node) in
             self.unknown_entries(known)?.filter(|(_, node)| !matches!(node.value, Value::Null))
@@ -206,12 +206,10 @@ impl<'a> Field<'a> {
                 "{}. The API server drops it, and `kubectl apply` refuses it.",
                 self.unknown_key(key)
             );
-            warnings.push(Warning::new(
-                WarningKind::UnknownField,
-                &node.location,
-                message,
-                suggestion(key, known.iter().copied()),
-            ));
+            let words = suggestion(key, known.iter().copied());
+            let meant = nearest(key, known.iter().copied()).map(|meant| self.path_to(meant));
+            let fix = Self::new(node, self.path_to(key)).moved(words, meant.as_deref());
+            warnings.push(Warning::new(WarningKind::UnknownField, &node.location, message, fix));
         }
         Ok(())
     }
@@ -220,32 +218,59 @@ impl<'a> Field<'a> {
     /// hold keys of which nothing is known here.
     pub(crate) fn warn_if_misspelt(&self, warnings: &mut Vec<Warning>) {
         // A misspelt `--set` is refused, as one that nothing reads.
-        if let Some((fix, location)) =
-            self.misspelling().filter(|(_, location)| location.text.is_file())
+        if let Some((words, typo)) =
+            self.misspelling().filter(|(_, typo)| typo.location.text.is_file())
         {
+            let fix = typo.moved(words, Some(&self.path));
             let message =
                 format!("{}, and a key spelt nearly like it has no effect.", self.described());
-            warnings.push(Warning::new(WarningKind::UnknownField, location, message, fix));
+            warnings.push(typo.warning(WarningKind::UnknownField, message, fix));
         }
     }
 
-    /// "`key` is `value`, but `problem`".
+    /// A warning that points at this field.
+    pub(crate) fn warning(
+        &self,
+        kind: WarningKind,
+        message: impl Into<String>,
+        fix: impl Into<Fix>,
+    ) -> Warning {
+        Warning::new(kind, self.location, message, fix)
+    }
+
+    /// A fix that gives this field a new value.
+    pub(crate) fn edit(&self, words: impl Into<String>, value: impl Into<NewValue>) -> Fix {
+        Fix::edit(words, self.path(), value)
+    }
+
+    /// A fix that removes this field, and writes its value at the path `to` if there is one.
+    pub(crate) fn moved(&self, words: impl Into<String>, to: Option<&str>) -> Fix {
+        let fix = self.edit(words, NewValue::Removed);
+        match (to.zip(self.node), self.scalar()) {
+            (None, _) => fix,
+            (Some((to, _)), Some((text, _))) => fix.and(to, text),
+            (Some((to, node)), None) => fix.and(to, node.to_json()),
+        }
+    }
+
+    /// An error that reads "`key` is `value`, but `problem`".
     pub(crate) fn refuse(&self, problem: impl Display, fix: impl Into<String>) -> Error {
-        let (fix, location) = self.misspelling().unwrap_or((fix.into(), self.location));
+        let renaming = self.misspelling().map(|(fix, typo)| (fix, typo.location));
+        let (fix, location) = renaming.unwrap_or((fix.into(), self.location));
         Error::new(format!("{}, but {problem}", self.described()), fix).at(location)
     }
 
-    /// Refuses it if it is there.
+    /// Refuses this field if it is present.
     pub(crate) fn forbid(&self, problem: impl Display, fix: &str) -> Result<()> {
         if self.is_present() { Err(self.refuse(problem, fix)) } else { Ok(()) }
     }
 
-    /// "`key` is `value`, but it must be `what`".
+    /// An error that reads "`key` is `value`, but it must be `what`".
     pub(crate) fn expected(&self, what: impl Display, fix: impl Into<String>) -> Error {
         self.refuse(format_args!("it must be {what}"), fix)
     }
 
-    /// Gives this field's key and place to an error that has neither.
+    /// Gives this field's key and location to an error that has neither.
     pub(crate) fn blame<T>(&self, result: Result<T>) -> Result<T> {
         result.map_err(|error| error.within(format_args!("`{}`", self.path)).at(self.location))
     }
@@ -266,11 +291,20 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// The fix and the place of a key that was probably meant as this absent one.
-    fn misspelling(&self) -> Option<(String, &'a Location)> {
+    /// The advice to rename a key that was probably meant as this absent one, and its field.
+    fn misspelling(&self) -> Option<(String, Self)> {
         let (entries, meant) = self.missed.as_ref()?;
         let (written, node) = entries.iter().find(|(key, _)| is_typo(key, meant))?;
-        Some((format!("rename `{written}` to `{meant}`"), &node.location))
+        // Not `Self::new`, since a misspelt `--set` must not count as read.
+        let path =
+            self.path.rsplit_once(meant).map(|(above, rest)| [above, written, rest].concat());
+        let typo = Self {
+            node: Some(node),
+            location: &node.location,
+            path: path.unwrap_or_default(),
+            missed: None,
+        };
+        Some((format!("rename `{written}` to `{meant}`"), typo))
     }
 
     fn value(&self) -> &'a Value {

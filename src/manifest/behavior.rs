@@ -62,6 +62,6 @@ fn read_tolerance(field: &Field, warnings: &mut Vec<Warning>) -> Result<f64> {
         field.described()
     );
     let fix = "check that the cluster has the `HPAConfigurableTolerance` feature gate on";
-    warnings.push(Warning::new(WarningKind::NeedsFeatureGate, field.location(), message, fix));
+    warnings.push(field.warning(WarningKind::NeedsFeatureGate, message, fix));
     Ok(field.quantity()?.as_f64())
 }

@@ -13,7 +13,7 @@ use crate::document::yaml::{self, Node, TEMPLATE_FIX};
 
 const HYBRID_APP: &str = "core.hybridapp.io";
 
-/// The objects of some documents, and those of which not even the kind and name would be accepted.
+/// The objects of some documents, and the refused ones: those whose very kind or name is wrong.
 #[derive(Default)]
 pub(crate) struct Collection {
     pub(crate) objects: Vec<Object>,
@@ -62,7 +62,7 @@ impl Collection {
     }
 }
 
-/// Applying an object twice leaves the second.
+/// Keeps the last version of each object, as applying them in order would.
 pub(crate) fn last_of_each(objects: Vec<Object>) -> (Vec<Object>, Vec<Warning>) {
     let (mut kept, mut warnings) = (Vec::<Object>::new(), Vec::new());
     let mut positions = BTreeMap::new();
@@ -80,12 +80,7 @@ pub(crate) fn last_of_each(objects: Vec<Object>) -> (Vec<Object>, Vec<Warning>) 
                 earlier.node.location.portable()
             );
             let fix = "list only one of them; for an overlay, give the output of `kustomize build`";
-            warnings.push(Warning::new(
-                WarningKind::DuplicateObject,
-                &object.node.location,
-                message,
-                fix,
-            ));
+            warnings.push(object.root().warning(WarningKind::DuplicateObject, message, fix));
         }
         *earlier = object;
     }

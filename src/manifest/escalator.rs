@@ -1,4 +1,4 @@
-//! Escalator's configuration, refused wherever Escalator would refuse to start (`ValidateNodeGroup`).
+//! Escalator's configuration, refused wherever Escalator would not start (`ValidateNodeGroup`).
 
 use super::ignore;
 use super::object::{Class, Object};
@@ -10,9 +10,9 @@ use crate::document::Field;
 use crate::document::names::Name;
 use crate::document::yaml::{self, Node, Value};
 
+pub(crate) use crate::diagnostic::fixes::{SCALE_UP, UPPER};
+
 const LOWER: &str = "taint_lower_capacity_threshold_percent";
-pub(crate) const UPPER: &str = "taint_upper_capacity_threshold_percent";
-pub(crate) const SCALE_UP: &str = "scale_up_threshold_percent";
 const KEYS: [&str; 22] = [
     "name",
     "label_key",
@@ -39,7 +39,7 @@ const KEYS: [&str; 22] = [
 ];
 
 pub(crate) struct NodeGroup {
-    /// Both node counts are 0 when it adopts the cloud's limits.
+    /// The settings. Both node counts are 0 when the group adopts the cloud's limits.
     pub(crate) config: Config,
     /// The key and the value that its nodes bear.
     pub(crate) label: (String, String),
@@ -81,7 +81,7 @@ pub(crate) fn files_in<'a>(map: &Field<'a>) -> Result<Vec<(&'a str, Vec<Object>)
     Ok(files)
 }
 
-/// A bare configuration of these groups, which are at least one.
+/// A bare configuration of these groups, of which there must be at least one.
 pub(crate) fn configuration(groups: &[&Object]) -> Node {
     let location = &groups[0].node.location;
     let mut root = Node::empty_map(location);
@@ -113,7 +113,7 @@ pub(crate) fn read(object: &Object, warnings: &mut Vec<Warning>) -> Result<NodeG
     );
     group.get("cloud_provider_group_name")?.api_name()?;
     check_unsimulated(&group)?;
-    warn_of_ignored_keys(&group, warnings)?;
+    object.reading(warnings, |warnings| warn_of_ignored_keys(&group, warnings))?;
     let count =
         |key| group.optional(key, |field| field.api_count(0)).map(Option::unwrap_or_default);
     let (min_nodes, max_nodes) = (count("min_nodes")?, count("max_nodes")?);
@@ -172,7 +172,7 @@ pub(crate) fn read(object: &Object, warnings: &mut Vec<Warning>) -> Result<NodeG
     Ok(NodeGroup { config, label })
 }
 
-/// These change nothing while all nodes are healthy, but can still keep Escalator from starting.
+/// Checks the keys that change nothing while nodes are healthy, but can stop Escalator starting.
 fn check_unsimulated(group: &Field) -> Result<()> {
     group.get("aws")?.optional("lifecycle", |lifecycle| {
         lifecycle.choice(&[("on-demand", ()), ("spot", ()), ("", ())])
@@ -190,17 +190,15 @@ fn warn_of_ignored_keys(group: &Field, warnings: &mut Vec<Warning>) -> Result<()
     let ours = group.get(ignore::KEY)?;
     let is_stray = |field: &Field| !KEYS.contains(&field.path()) && field.path() != ours.path();
     for field in group.entries_from_files()?.filter(is_stray) {
-        let fix = match (field.path(), nearest(field.path(), KEYS)) {
-            ("scale_up_cool_down_timeout", _) => {
-                "remove it; the lock lasts for `scale_up_cool_down_period` alone".to_owned()
-            }
-            (_, Some(meant)) => format!("did you mean `{meant}`?"),
-            (_, None) => {
-                "remove it; if a later Escalator reads it, that is not simulated".to_owned()
-            }
+        let is_retired = field.path() == "scale_up_cool_down_timeout";
+        let meant = nearest(field.path(), KEYS).filter(|_| !is_retired);
+        let words = match meant {
+            Some(meant) => &format!("did you mean `{meant}`?"),
+            None if is_retired => "remove it; the lock lasts for `scale_up_cool_down_period` alone",
+            None => "remove it; if a later Escalator reads it, that is not simulated",
         };
         let message = format!("Escalator, as of March 2026, ignores `{}`.", field.path());
-        warnings.push(Warning::new(WarningKind::UnknownField, field.location(), message, fix));
+        warnings.push(field.warning(WarningKind::UnknownField, message, field.moved(words, meant)));
     }
     Ok(())
 }
@@ -217,7 +215,7 @@ fn period(field: &Field) -> Result<Span> {
         .ok_or_else(|| field.expected("longer than 0", "write it like `2m`"))
 }
 
-/// Go's `time.ParseDuration`. An empty or a negative one reads as 0.
+/// Reads a duration as Go's `time.ParseDuration` does. An empty or a negative one reads as 0.
 fn go_duration(field: &Field) -> Result<Span> {
     field.parsed(
         "a duration as Go writes it",

@@ -1,8 +1,9 @@
 //! A HorizontalPodAutoscaler, in any of its API versions.
 
-use super::autoscaler::{Autoscaler, Metric, check_bounds};
+use super::autoscaler::{Autoscaler, check_bounds};
 use super::behavior;
 use super::hpa_metric::{self, Dialect};
+use super::metric::Metric;
 use super::object::HpaVersion;
 use crate::control::hpa::Settings;
 use crate::diagnostic::{Result, Warning};

@@ -1,10 +1,10 @@
 //! One entry of an HPA's `metrics`.
 
-use super::autoscaler::{Metric, Origin};
+use super::metric::{Metric, Origin};
 use crate::base::named::Named;
 use crate::base::units::Milli;
 use crate::control::hpa::Target;
-use crate::diagnostic::setting::{MetricSettings, Setting};
+use crate::diagnostic::setting::{MetricPaths, MetricSettings, Setting};
 use crate::diagnostic::{Result, Warning};
 use crate::document::Field;
 use crate::plan::Resource;
@@ -12,9 +12,9 @@ use crate::plan::Resource;
 /// How a metric's name and target are spelt.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialect {
-    /// v2beta1: `metricName`, `targetAverageValue`.
+    /// The spelling of v2beta1: `metricName`, `targetAverageValue`.
     Flat,
-    /// v2: `metric.name`, `target.averageValue`.
+    /// The spelling of v2: `metric.name`, `target.averageValue`.
     Nested,
 }
 
@@ -27,8 +27,12 @@ enum Kind {
     ContainerResource,
 }
 
-/// `field` is `targetCPUUtilizationPercentage`, or stands where that is absent.
+/// A CPU metric. `field` is `targetCPUUtilizationPercentage`, or the `spec` that has no metric.
 pub(super) fn cpu(index: usize, percent: u32, field: &Field) -> Metric {
+    let paths = MetricPaths {
+        target: field.scalar().map(|_| field.path().to_owned()),
+        ..MetricPaths::default()
+    };
     let target = field.as_setting().unwrap_or_else(|| Setting {
         name: "averageUtilization".to_owned(),
         value: percent.to_string(),
@@ -41,7 +45,7 @@ pub(super) fn cpu(index: usize, percent: u32, field: &Field) -> Metric {
         kind: "Resource".to_owned(),
         target: Target::Utilization(percent),
         origin: Origin::Usage { resource: Resource::Cpu, container: None },
-        settings: MetricSettings { target: Some(target), activation: None },
+        settings: MetricSettings { target: Some(target), activation: None, paths },
         location: field.location().clone(),
     }
 }
@@ -96,19 +100,27 @@ pub(super) fn read(
         kind: type_field.text()?.to_owned(),
         target,
         origin,
-        settings: MetricSettings { target: target_setting(&body, target)?, activation: None },
+        settings: settings(field, &body, target)?,
         location: field.location().clone(),
     })
 }
 
-fn target_setting(body: &Field, target: Target) -> Result<Option<Setting>> {
-    let (nested, flat) = match target {
-        Target::Value(_) => ("value", "targetValue"),
-        Target::AverageValue(_) => ("averageValue", "targetAverageValue"),
-        Target::Utilization(_) => ("averageUtilization", "targetAverageUtilization"),
+fn settings(item: &Field, body: &Field, target: Target) -> Result<MetricSettings> {
+    let (nested, flat, other) = match target {
+        Target::Value(_) => ("value", "targetValue", Some("AverageValue, averageValue")),
+        Target::AverageValue(_) => ("averageValue", "targetAverageValue", Some("Value, value")),
+        Target::Utilization(_) => ("averageUtilization", "targetAverageUtilization", None),
     };
     let spellings = [body.dig(&["target", nested])?, body.get(flat)?, body.get(nested)?];
-    Ok(spellings.iter().find_map(Field::as_setting))
+    let written = spellings.iter().find(|field| field.scalar().is_some());
+    let other_type = other.zip(spellings[0].scalar()).map(|(other, (amount, _))| {
+        (format!("{}.target", body.path()), format!("{{type: {other}: {amount}}}"))
+    });
+    // No path leads into the annotation that holds the metrics of v1.
+    let path = written.map(|field| field.path().to_owned()).filter(|path| path.starts_with("spec"));
+    let paths =
+        MetricPaths { item: item.path().to_owned(), target: path, activation: None, other_type };
+    Ok(MetricSettings { target: written.and_then(Field::as_setting), activation: None, paths })
 }
 
 type TargetReader = fn(&Field) -> Result<Target>;

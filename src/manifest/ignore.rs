@@ -1,4 +1,4 @@
-//! `dryscale.dev/ignore`: the ids of the warnings that one object is not to get.
+//! The annotation `dryscale.dev/ignore`, which lists the warnings that one object is not to get.
 
 use super::object::Object;
 use crate::diagnostic::warning::Silences;
@@ -7,7 +7,7 @@ use crate::diagnostic::{Result, Warning, WarningKind};
 use crate::document::Field;
 use crate::document::yaml::Node;
 
-/// An annotation. Escalator's groups have none, and bear it as a key, which Escalator passes over.
+/// The annotation. Escalator's groups have no annotations, and take it as a plain key.
 pub(super) const KEY: &str = "dryscale.dev/ignore";
 
 pub(crate) fn silences<'a>(
@@ -25,14 +25,14 @@ pub(crate) fn silences<'a>(
     silences
 }
 
-/// What is no id silences nothing, and gets a warning.
+/// The kinds that an object silences. An unknown id gets a warning.
 pub(crate) fn ignored_by(object: &Node, warnings: &mut Vec<Warning>) -> Vec<WarningKind> {
     // Metadata of the wrong shape is for the object's own reader to refuse.
     let Some(field) = find(&Field::root(object)).ok().filter(Field::is_present) else {
         return Vec::new();
     };
     let mut warn = |message: String, fix: String| {
-        warnings.push(Warning::new(WarningKind::UnknownField, field.location(), message, fix));
+        warnings.push(field.warning(WarningKind::UnknownField, message, fix));
     };
     let Some((text, _)) = field.scalar() else {
         let message = format!("{}, so it silences nothing.", field.described());

@@ -1,6 +1,6 @@
 //! What a metric measures, as far as its type, name or query gives that away.
 
-use super::autoscaler::{Metric, Origin};
+use super::metric::{Metric, Origin};
 use super::object::Object;
 use super::trigger_table::target_keys;
 use crate::document::Field;
@@ -17,7 +17,7 @@ pub(crate) enum Meaning {
 const QUERY_KEYS: [&str; 5] = ["query", "nrql", "metricName", "expression", "filter"];
 
 impl Meaning {
-    /// Of one of `owner`'s metrics.
+    /// The meaning of one of `owner`'s metrics, if it is plain.
     pub(crate) fn of(metric: &Metric, owner: &Object) -> Option<Self> {
         match metric.origin {
             Origin::Total => of_name(metric.label()),

@@ -91,7 +91,7 @@ pub(super) fn boolean(field: &Field) -> Result<bool> {
     field.parsed("a boolean", "write \"true\" or \"false\"", parse_boolean)
 }
 
-/// Go's `strconv.ParseBool`.
+/// Reads a boolean as Go's `strconv.ParseBool` does.
 pub(crate) fn parse_boolean(text: &str) -> Option<bool> {
     match text {
         "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),

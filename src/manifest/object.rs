@@ -25,12 +25,13 @@ const METADATA_KEYS: [&str; 16] = [
     "clusterName",
 ];
 
+/// A manifest whose kind and name are known, with the rest still unread.
 #[derive(Clone, Debug)]
 pub(crate) struct Object {
     pub(crate) kind: String,
     pub(crate) name: Name,
     pub(crate) class: Class,
-    /// `KIND/NAME` of the objects that made this one, as an export from a cluster shows them.
+    /// The `KIND/NAME` of each object that made this one, as an export from a cluster shows it.
     pub(crate) owners: Vec<String>,
     pub(crate) node: Node,
 }
@@ -45,7 +46,7 @@ pub(crate) enum Class {
     NodeGroup,
     PlacementRule,
     Deployer,
-    /// Passed over, unless an autoscaler targets it.
+    /// Any other kind, which is passed over unless an autoscaler targets it.
     Other,
 }
 
@@ -53,7 +54,7 @@ pub(crate) enum Class {
 pub(crate) enum HpaVersion {
     V1,
     V2Beta1,
-    /// Also v2beta2, which has the same fields.
+    /// Version v2, or v2beta2, which has the same fields.
     V2,
 }
 
@@ -88,7 +89,26 @@ impl Object {
             && self.owners.iter().any(|owner| owner.starts_with("ScaledObject/"))
     }
 
-    /// `KIND/NAME`.
+    /// Calls `read`, and marks the warnings that it adds as being about this object.
+    pub(crate) fn reading<T>(
+        &self,
+        warnings: &mut Vec<Warning>,
+        read: impl FnOnce(&mut Vec<Warning>) -> T,
+    ) -> T {
+        let earlier = warnings.len();
+        let result = read(warnings);
+        self.claim(&mut warnings[earlier..]);
+        result
+    }
+
+    /// Marks `warnings` as being about this object.
+    pub(crate) fn claim(&self, warnings: &mut [Warning]) {
+        for warning in warnings {
+            warning.object = Some(format!("{}/{}", self.kind, self.name));
+        }
+    }
+
+    /// The `KIND/NAME` that messages use.
     pub(crate) fn title(&self) -> String {
         format!("{}/{}", self.kind, self.name.name)
     }

@@ -2,7 +2,7 @@
 
 use super::metadata::Metadata;
 use crate::control::keda::{Aggregation, MeasuresQuery};
-use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::diagnostic::{NewValue, Result, Warning, WarningKind};
 
 pub(super) fn read(metadata: &Metadata, warnings: &mut Vec<Warning>) -> Result<MeasuresQuery> {
     let field = metadata.require("granularity")?;
@@ -21,7 +21,8 @@ pub(super) fn read(metadata: &Metadata, warnings: &mut Vec<Warning>) -> Result<M
         let message =
             format!("{}. Gnocchi has no such method, and fails every query.", method.described());
         let fix = "use mean, sum, min, max, first, last, count, std, median or 1pct to 99pct, with or without `rate:` before it";
-        warnings.push(Warning::new(WarningKind::UnknownField, method.location(), message, fix));
+        let fix = method.edit(fix, NewValue::Chosen);
+        warnings.push(method.warning(WarningKind::UnknownField, message, fix));
     }
     if metadata.version.looks_ahead_in_gnocchi() && query.reach() > 0 {
         let message = format!(
@@ -29,12 +30,8 @@ pub(super) fn read(metadata: &Metadata, warnings: &mut Vec<Warning>) -> Result<M
             metadata.version,
             query.reach()
         );
-        warnings.push(Warning::new(
-            WarningKind::GnocchiWindowAhead,
-            field.location(),
-            message,
-            "use KEDA 2.20 or later, or a granularity below 120",
-        ));
+        let fix = field.edit("use KEDA 2.20 or later, or a granularity below 120", NewValue::Lower);
+        warnings.push(field.warning(WarningKind::GnocchiWindowAhead, message, fix.or_keda("2.20")));
     }
     Ok(query)
 }

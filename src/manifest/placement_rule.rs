@@ -4,7 +4,7 @@ use super::object::Object;
 use super::selector::{Labels, Selector, read_labels};
 use crate::base::units::{SiteId, Table};
 use crate::control::placement::{Advisor, AdvisorKind, Role, Spec};
-use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::diagnostic::{Fix, NewValue, Result, Warning, WarningKind};
 use crate::document::Field;
 
 pub(crate) const BUILT_IN: [(&str, AdvisorKind); 2] =
@@ -16,7 +16,7 @@ const DEPLOYERS: &str = "deployers";
 /// A cluster or a Deployer.
 pub(crate) struct Site {
     pub(crate) name: String,
-    /// A cluster has none.
+    /// The namespace, which is empty for a cluster.
     pub(crate) namespace: String,
     pub(crate) labels: Labels,
     pub(crate) deployer: Option<Deployer>,
@@ -54,20 +54,21 @@ impl Site {
         self.deployer.as_ref().is_some_and(|deployer| deployer.target != DEPLOYERS)
     }
 
-    /// What an object reference leaves out matches anything.
+    /// Whether an object reference means this site. A part that it leaves out matches anything.
     fn fits(&self, (name, namespace): (&str, &str)) -> bool {
         (name.is_empty() || name == self.name)
             && (namespace.is_empty() || namespace == self.namespace)
     }
 }
 
-/// `serving` gives whatever serves an advisor's name, with the default role and weight.
+/// Reads a rule. `serving` gives the advisor of a name, with the default role and weight.
 pub(crate) fn read(
     object: &Object,
     sites: &Table<SiteId, Site>,
     mut serving: impl FnMut(&str) -> Advisor,
     warnings: &mut Vec<Warning>,
 ) -> Result<Spec> {
+    let earlier = warnings.len();
     object.warn_of_unknown_fields(warnings)?;
     let spec = object.root().get("spec")?;
     spec.warn_of_others(
@@ -83,8 +84,10 @@ pub(crate) fn read(
             warnings,
         )?);
     }
+    let eligible = eligible(&spec, sites, warnings)?;
+    object.claim(&mut warnings[earlier..]);
     Ok(Spec {
-        eligible: eligible(&spec, sites, warnings)?,
+        eligible,
         replicas: spec
             .optional("replicas", |replicas| replicas.api_integer(0..=i16::MAX.into()))?
             .map(|replicas| replicas as usize),
@@ -131,23 +134,17 @@ fn eligible(
 ) -> Result<Vec<SiteId>> {
     let labels = spec.get("targetLabels")?;
     labels.warn_of_others(&["matchLabels", "matchExpressions"], warnings)?;
-    let mut none = |field: &Field, message: String, fix| {
-        warnings.push(Warning::new(
-            WarningKind::NoCandidates,
-            field.location(),
-            message + ", so the rule has no candidates.",
-            fix,
-        ));
+    let mut none = |field: &Field, message: String, fix: Fix| {
+        let message = message + ", so the rule has no candidates.";
+        warnings.push(field.warning(WarningKind::NoCandidates, message, fix));
         Ok(Vec::new())
     };
     let selector = match Selector::read(&labels)? {
         Ok(selector) => selector,
         Err(part) => {
-            return none(
-                &part,
-                format!("`{}` is invalid", part.path()),
-                "use keys and values that a label can have; In or NotIn with `values`, or Exists or DoesNotExist without",
-            );
+            let words = "use keys and values that a label can have; In or NotIn with `values`, or Exists or DoesNotExist without";
+            let fix = part.edit(words, NewValue::Chosen);
+            return none(&part, format!("`{}` is invalid", part.path()), fix);
         }
     };
     let targets = read_references(&spec.get("targets")?)?;
@@ -165,21 +162,15 @@ fn eligible(
             Some(deployer) if deployer.target == CLUSTERS => None,
             Some(deployer) if deployer.target == DEPLOYERS => Some(kind),
             Some(deployer) => {
-                return none(
-                    &type_field,
-                    format!(
-                        "Its Deployer places on `{}`, which are not simulated",
-                        deployer.target
-                    ),
-                    "place on `managedclusters` or `deployers`",
-                );
+                let target = &deployer.target;
+                let message = format!("Its Deployer places on `{target}`, which are not simulated");
+                let fix = "place on `managedclusters` or `deployers`";
+                return none(&type_field, message, fix.into());
             }
             None => {
-                return none(
-                    &type_field,
-                    format!("No Deployer has the type `{kind}`"),
-                    "add that Deployer to the manifests, or remove `deployerType`",
-                );
+                let words = "add that Deployer to the manifests, or remove `deployerType`";
+                let fix = type_field.edit(words, NewValue::Removed);
+                return none(&type_field, format!("No Deployer has the type `{kind}`"), fix);
             }
         },
     };
@@ -192,7 +183,7 @@ fn eligible(
     Ok(listed.into_iter().map(|(id, _)| id).collect())
 }
 
-/// The name and namespace of each, empty if absent.
+/// The name and namespace of each object reference, empty if absent.
 pub(crate) fn read_references<'a>(list: &Field<'a>) -> Result<Vec<(&'a str, &'a str)>> {
     let part = |item: &Field<'a>, key| {
         item.optional(key, Field::api_string).map(Option::unwrap_or_default)
@@ -216,19 +207,17 @@ fn read_advisor(
         Some("predicate") => Role::Predicate,
         Some(_) => Role::Ignored,
     };
-    let mut warn = |field: &Field, message: String, fix| {
-        warnings.push(Warning::new(WarningKind::AdviceIgnored, field.location(), message, fix))
+    let mut warn = |field: &Field, message: String, fix: Fix| {
+        warnings.push(field.warning(WarningKind::AdviceIgnored, message, fix))
     };
     if advisor.role == Role::Ignored {
         let field = item.get("type")?;
-        warn(
-            &field,
-            format!(
-                "{}, so the rule waits for this advisor and then ignores it.",
-                field.described()
-            ),
-            "write `predicate` or `priority`, in lower case",
+        let message = format!(
+            "{}, so the rule waits for this advisor and then ignores it.",
+            field.described()
         );
+        let fix = field.edit("write `predicate` or `priority`, in lower case", "predicate");
+        warn(&field, message, fix.or(field.path(), "priority"));
     }
     if let AdvisorKind::Scripted(scores) = &advisor.kind
         && let Some((site, score)) = scores
@@ -239,11 +228,8 @@ fn read_advisor(
             "The score of {score} for `{}` counts for nothing: the rule divides scores by 100 in whole numbers.",
             sites[*site].name
         );
-        warn(
-            item,
-            message,
-            "score the clusters that you prefer 100, and rank advisors by `weight`",
-        );
+        let fix = "score the clusters that you prefer 100, and rank advisors by `weight`";
+        warn(item, message, fix.into());
     }
     if matches!(advisor.kind, AdvisorKind::Veto(_)) && item.get("rules")?.is_present() {
         let list = item.dig(&["rules", "resources"])?;
@@ -260,16 +246,24 @@ fn read_advisor(
                 && references.iter().any(|(name, _)| *name == site.name)
         };
         if let Some(site) = sites.values().find(is_missed) {
+            let name = &site.name;
+            let message = format!(
+                "The veto of `{name}` has a `namespace`. A cluster has none, so it is not vetoed."
+            );
+            let index = references.iter().position(|reference| reference.0 == name);
+            let path = index.map(|index| format!("{}[{index}].namespace", list.path()));
             warn(
                 &list,
-                format!(
-                    "The veto of `{}` has a `namespace`. A cluster has none, so it is not vetoed.",
-                    site.name
-                ),
-                "remove the `namespace`",
+                message,
+                Fix::edit("remove the `namespace`", path.as_deref(), NewValue::Removed),
             );
         } else if advisor.role == Role::Priority && !references.is_empty() {
-            warn(item, "Without `type: predicate`, a veto is a mere preference, and a vetoed cluster can win.".to_owned(), "add `type: predicate`");
+            let message = "Without `type: predicate`, a veto is a mere preference, and a vetoed cluster can win.";
+            warn(
+                item,
+                message.to_owned(),
+                item.get("type")?.edit("add `type: predicate`", "predicate"),
+            );
         }
     }
     Ok(advisor)

@@ -1,15 +1,16 @@
 //! A ScaledJob. What the API server or KEDA's operator refuses is an error.
 
-use super::autoscaler::{Autoscaler, Metric, Origin};
+use super::autoscaler::Autoscaler;
 use super::metadata::require_version;
+use super::metric::{Metric, Origin};
 use super::object::Object;
 use super::scaled_object::{DEFAULT_POLLING_SECONDS, check_name, read_switch, read_triggers};
 use crate::base::named::Named;
 use crate::base::units::Span;
 use crate::control::keda::jobs::{self, Calculation, Milestone, Strategy};
 use crate::control::keda::{self, Annotations, Version};
-use crate::diagnostic::wording::suggestion;
-use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::diagnostic::wording::{nearest, suggestion};
+use crate::diagnostic::{Fix, NewValue, Result, Warning, WarningKind};
 use crate::document::Field;
 
 const SPEC_KEYS: [&str; 11] = [
@@ -99,7 +100,7 @@ fn check_keys(spec: &Field, version: Version, warnings: &mut Vec<Warning>) -> Re
         .try_for_each(|(path, since)| require_version(&spec.dig(path)?, Version(since), version))
 }
 
-/// A job is simulated as one pod that runs to its end.
+/// Warns of what a job has beyond one pod that runs to its end, which is all that is simulated.
 fn check_job(job: &Field, warnings: &mut Vec<Warning>) -> Result<()> {
     if !job.is_present() {
         return Err(job.refuse("the API server requires it", "add the spec of the Jobs to create"));
@@ -107,7 +108,7 @@ fn check_job(job: &Field, warnings: &mut Vec<Warning>) -> Result<()> {
     let mut pass_over = |key, instead, fix| -> Result<()> {
         let field = job.get(key)?;
         let message = format!("{}, which is not simulated: {instead}.", field.described());
-        warnings.push(Warning::new(WarningKind::NotModelled, field.location(), message, fix));
+        warnings.push(field.warning(WarningKind::NotModelled, message, fix));
         Ok(())
     };
     for key in ["parallelism", "completions"] {
@@ -126,7 +127,7 @@ fn check_job(job: &Field, warnings: &mut Vec<Warning>) -> Result<()> {
     Ok(())
 }
 
-/// The first is the default, which KEDA also uses for a name that it does not know.
+/// Reads one of `named`. The first is the default, which KEDA also uses for an unknown name.
 fn read_choice<T: Copy>(
     field: &Field,
     named: &[(&str, T)],
@@ -145,8 +146,10 @@ fn read_choice<T: Copy>(
     if !["", "default"].contains(&text) {
         let message =
             format!("{}, which KEDA {version} takes for `{default_name}`.", field.described());
-        let fix = suggestion(text, named.iter().map(|(name, _)| *name));
-        warnings.push(Warning::new(WarningKind::UnknownField, field.location(), message, fix));
+        let names = || named.iter().map(|(name, _)| *name);
+        let meant = nearest(text, names()).map_or(NewValue::Chosen, NewValue::from);
+        let fix = field.edit(suggestion(text, names()), meant);
+        warnings.push(field.warning(WarningKind::UnknownField, message, fix));
     }
     Ok(default)
 }
@@ -174,8 +177,8 @@ fn read_custom(scaling: &Field, version: Version, warnings: &mut Vec<Warning>) -
     let Some(running_share) = share.and_then(|text| text.parse().ok()) else {
         let field = scaling.get(PERCENTAGE)?;
         let message = format!("{}, so KEDA uses the `default` strategy.", field.described());
-        let fix = "give it as a number in quotes, such as \"0.5\"";
-        warnings.push(Warning::new(WarningKind::StrategyIgnored, field.location(), message, fix));
+        let fix = field.edit("give it as a number in quotes, such as \"0.5\"", NewValue::Chosen);
+        warnings.push(field.warning(WarningKind::StrategyIgnored, message, fix));
         return Ok(Strategy::Default);
     };
     if deduction.is_none() && version < Version(20) {
@@ -185,7 +188,7 @@ fn read_custom(scaling: &Field, version: Version, warnings: &mut Vec<Warning>) -
     Ok(Strategy::Custom { deduction: deduction.unwrap_or(0), running_share })
 }
 
-/// Here a pod is scheduled, and then all else comes true at once when its start-up ends.
+/// Reads `pendingPodConditions`. All but `PodScheduled` come true at once, when start-up ends.
 fn read_milestone(conditions: &Field, warnings: &mut Vec<Warning>) -> Result<Milestone> {
     const OF_START_UP: [&str; 4] =
         ["PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready"];
@@ -203,18 +206,13 @@ fn read_milestone(conditions: &Field, warnings: &mut Vec<Warning>) -> Result<Mil
                 condition.described()
             );
             let fix = suggestion(name, OF_START_UP.into_iter().chain(["PodScheduled"]));
-            warnings.push(Warning::new(
-                WarningKind::NotModelled,
-                condition.location(),
-                message,
-                fix,
-            ));
+            warnings.push(condition.warning(WarningKind::NotModelled, message, fix));
         }
     }
     Ok(milestone)
 }
 
-/// The older key wins.
+/// Whether a rollout keeps the running jobs. The older of the two keys wins.
 fn is_gradual(spec: &Field, version: Version, warnings: &mut Vec<Warning>) -> Result<bool> {
     let older = spec.get("rolloutStrategy")?;
     let field = if older.has_text() { older } else { spec.dig(&["rollout", "strategy"])? };
@@ -231,8 +229,9 @@ fn read_annotations(
         let field = annotations.get(&format!("autoscaling.keda.sh/{name}"))?;
         if field.is_present() {
             let message = format!("{}, but KEDA ignores that on a ScaledJob.", field.described());
-            let fix = "remove it; only `autoscaling.keda.sh/paused` applies";
-            warnings.push(Warning::new(WarningKind::UnknownField, field.location(), message, fix));
+            let words = "remove it; only `autoscaling.keda.sh/paused` applies";
+            let fix = field.edit(words, NewValue::Removed);
+            warnings.push(field.warning(WarningKind::UnknownField, message, fix));
         }
     }
     let paused = read_switch(&annotations, "paused", Version(11), version, warnings)?;
@@ -253,12 +252,8 @@ fn read_metrics(
     let mut metrics = read_triggers(triggers, version, false, warnings)?;
     for metric in metrics.extract_if(.., |metric| matches!(metric.origin, Origin::Usage { .. })) {
         let message = format!("KEDA ignores a `{}` trigger on a ScaledJob.", metric.kind);
-        warnings.push(Warning::new(
-            WarningKind::UnknownField,
-            &metric.location,
-            message,
-            "remove it",
-        ));
+        let fix = Fix::edit("remove it", metric.settings.paths.item.as_str(), NewValue::Removed);
+        warnings.push(Warning::new(WarningKind::UnknownField, &metric.location, message, fix));
     }
     Ok(metrics)
 }

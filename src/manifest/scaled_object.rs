@@ -3,8 +3,9 @@
 
 use std::collections::BTreeSet;
 
-use super::autoscaler::{Autoscaler, Metric, Origin, check_bounds};
+use super::autoscaler::{Autoscaler, check_bounds};
 use super::metadata::{float, parse_boolean, require_version};
+use super::metric::{Metric, Origin};
 use super::object::Object;
 use super::{behavior, trigger, webhook};
 use crate::base::named::Named;
@@ -13,7 +14,7 @@ use crate::control::hpa::{Behavior, Select, Settings, Target};
 use crate::control::keda::{
     self, Annotations, Fallback, FallbackBehavior, Formula, Modifiers, Version,
 };
-use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::diagnostic::{NewValue, Result, Warning, WarningKind};
 use crate::document::Field;
 use crate::plan::Controllers;
 
@@ -194,11 +195,9 @@ fn read_modifiers(
         return Err(target.expected("above 0", "raise it"));
     }
     if formula.is_none() {
-        warnings.push(webhook::refusal(
-            field.location(),
-            "`scalingModifiers` has no formula",
-            "add one; without it the HPA adds up the triggers",
-        ));
+        let words = "add one; without it the HPA adds up the triggers";
+        let fix = field.get("formula")?.edit(words, NewValue::Chosen);
+        warnings.push(webhook::refusal(field.location(), "`scalingModifiers` has no formula", fix));
     }
     let compile = |formula: Field| {
         let triggers =
@@ -233,19 +232,23 @@ fn read_fallback(
     if behavior == FallbackBehavior::ScalingModifiers {
         require_version(&field.get("behavior")?, Version(20), version)?;
     }
-    let mut disable = |cause: &Field, fix| {
+    let mut disable = |cause: &Field, words, value| {
         let message = format!(
             "{}, which switches the fallback off without a word from KEDA.",
             cause.described()
         );
-        warnings.push(Warning::new(WarningKind::FallbackDisabled, cause.location(), message, fix));
+        warnings.push(cause.warning(
+            WarningKind::FallbackDisabled,
+            message,
+            cause.edit(words, value),
+        ));
     };
     // Before 2.20 the schema lets negative numbers through.
     let lowest = if version >= Version(20) { 0 } else { i32::MIN.into() };
     let mut count = |key| -> Result<Option<u32>> {
         let field = field.get(key)?;
         Ok(u32::try_from(field.api_integer(lowest..=i32::MAX.into())?)
-            .inspect_err(|_| disable(&field, "use 0 or more"))
+            .inspect_err(|_| disable(&field, "use 0 or more", NewValue::Higher))
             .ok())
     };
     let (mut threshold, replicas) = (count("failureThreshold")?, count("replicas")?);
@@ -253,7 +256,11 @@ fn read_fallback(
         && version.fallback_replaces_formula()
         && target.text()?.parse::<i64>().is_err()
     {
-        disable(&target, "scale the formula so that its target is a whole number");
+        disable(
+            &target,
+            "scale the formula so that its target is a whole number",
+            NewValue::Chosen,
+        );
         threshold = None;
     }
     Ok(replicas.map(|replicas| Fallback { threshold, replicas, behavior }))
@@ -291,7 +298,7 @@ fn read_annotation<'a>(
     field.is_present().then(|| field.api_string().map(|_| field.clone())).transpose()
 }
 
-/// Anything but a clear "false" switches one on, and in 2.12 even that does.
+/// Reads an annotation that anything but a clear "false" switches on. In 2.12 even that does.
 pub(super) fn read_switch(
     annotations: &Field,
     name: &str,

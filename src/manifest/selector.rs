@@ -12,13 +12,13 @@ pub(super) struct Selector<'a>(Vec<Requirement<'a>>);
 
 struct Requirement<'a> {
     key: &'a str,
-    /// Absent, any value will do.
+    /// The values that match, or `None` if any does.
     values: Option<Vec<&'a str>>,
     is_negated: bool,
 }
 
 impl<'a> Selector<'a> {
-    /// The inner error is the part that makes it invalid, though the API server stores it.
+    /// Reads a selector. The inner error is an invalid part, which the API server still stores.
     pub(super) fn read(field: &Field<'a>) -> Result<Result<Self, Field<'a>>> {
         let mut requirements = Vec::new();
         for (key, value) in field.get("matchLabels")?.entries()? {
@@ -53,7 +53,7 @@ impl<'a> Selector<'a> {
         Ok(Ok(Self(requirements)))
     }
 
-    /// Labels that it matches, if any do.
+    /// Labels that this selector matches, if any do.
     pub(super) fn example(&self) -> Labels {
         const ANY: &str = "any";
         let mut labels = Labels::new();
@@ -81,7 +81,7 @@ impl<'a> Selector<'a> {
     }
 }
 
-/// A name, perhaps after a DNS subdomain and a slash.
+/// Whether this is a label's key: a name, perhaps after a DNS subdomain and a slash.
 fn is_key(key: &str) -> bool {
     let is_domain = |domain: &str| domain.len() <= 253 && domain.split('.').all(is_dns_label);
     let name =

@@ -8,22 +8,22 @@ use super::template;
 use crate::diagnostic::{Error, Result, Warning};
 use crate::document::files;
 
-/// They are read once, for any number of scenarios.
+/// The objects that a command line names, read once for any number of scenarios.
 #[derive(Clone, Debug)]
 pub(crate) struct Manifests {
     pub(crate) objects: Vec<Object>,
-    /// Of objects that came twice.
+    /// The warnings of objects that came twice.
     pub(crate) warnings: Vec<Warning>,
 }
 
 impl Manifests {
-    /// Each path is a file, a folder, or `-` for standard input. `None` without any.
+    /// Reads each file, folder, or `-` for standard input. Without a path it gives `None`.
     pub(crate) fn read(paths: &[PathBuf]) -> Result<Option<Self>> {
         let (objects, warnings) = last_of_each(Self::collect(paths)?.accepted()?);
         Ok((!paths.is_empty()).then_some(Self { objects, warnings }))
     }
 
-    /// Like [`Self::read`], but it keeps an object that comes twice, and goes on past a refused one.
+    /// Reads as [`Self::read`] does, but keeps repeated objects and goes on past a refused one.
     pub(crate) fn collect(paths: &[PathBuf]) -> Result<Collection> {
         Self::check_standard_input(paths)?;
         let mut objects = Collection::default();

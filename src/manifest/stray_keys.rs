@@ -1,12 +1,12 @@
-//! Keys of a trigger's `metadata` that were meant to have an effect. KEDA ignores a key that it does
-//! not know, which silently leaves the default.
+//! Keys of a trigger's `metadata` that were meant to have an effect. KEDA ignores a key that it
+//! does not know, which silently leaves the default.
 
 use super::metadata::Metadata;
 use super::trigger_table::{self, Row, words};
 use crate::diagnostic::{Result, Warning, WarningKind};
 use crate::document::field::is_typo;
 
-/// `switch` is the key that decides what no data reads as.
+/// Warns of each such key. `switch` is the key that decides what no data reads as.
 pub(super) fn warn(
     metadata: &Metadata,
     row: &Row,
@@ -40,20 +40,16 @@ pub(super) fn warn(
                     field.described(),
                     metadata.kind
                 );
-                let fix = format!("rename `{key}` to `{meant}`");
-                warnings.push(Warning::new(
-                    WarningKind::UnknownField,
-                    field.location(),
-                    message,
-                    fix,
-                ));
+                let path = format!("{}.{meant}", metadata.field.path());
+                let fix = field.moved(format!("rename `{key}` to `{meant}`"), Some(&path));
+                warnings.push(field.warning(WarningKind::UnknownField, message, fix));
             }
         }
     }
     Ok(())
 }
 
-/// Whether it is a setting of any mode of this type, in this version.
+/// Whether `key` is a setting of any mode of this type, in this version.
 fn is_read(metadata: &Metadata, key: &str) -> bool {
     let rows = trigger_table::rows().iter();
     rows.filter(|row| row.kind == metadata.kind && row.versions.contains(metadata.version))

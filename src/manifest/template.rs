@@ -5,7 +5,7 @@ use super::object::Class;
 use crate::diagnostic::{Error, Result};
 use crate::document::yaml::{TEMPLATE_FIX, Value};
 
-/// Other tools also put `{{` in a manifest's strings, but not with these.
+/// Words that mark Helm. Other tools also put `{{` in a manifest's strings, but not with these.
 const HELM_WORDS: [&str; 4] = [".Values", ".Release", ".Chart", "include \""];
 
 pub(crate) fn refuse_unrendered(found: &Collection) -> Result<()> {

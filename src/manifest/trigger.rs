@@ -2,8 +2,8 @@
 
 use jiff::tz::TimeZone;
 
-use super::autoscaler::{Metric, Origin};
 use super::metadata::{Metadata, NAME_THE_VERSION, boolean, float, require_version, too_new};
+use super::metric::{Metric, Origin};
 use super::trigger_table::{self, Dated, Row};
 use super::{hpa_metric, openstack, stray_keys};
 use crate::base::named::Named;
@@ -12,7 +12,7 @@ use crate::control::hpa::Target;
 use crate::control::keda::{
     Activation, Backend, OnEmpty, Partitioning, Scaler, Schedule, Version, Window,
 };
-use crate::diagnostic::setting::{MetricSettings, Setting};
+use crate::diagnostic::setting::{MetricPaths, MetricSettings, Setting};
 use crate::diagnostic::wording::suggestion;
 use crate::diagnostic::{Result, Warning, WarningKind};
 use crate::document::Field;
@@ -58,7 +58,7 @@ pub(crate) fn read(
                 kind: kind.to_owned(),
                 target,
                 origin,
-                settings: trigger.settings(row)?,
+                settings: trigger.settings(row, target)?,
                 location,
             });
         }
@@ -151,17 +151,13 @@ impl Trigger<'_> {
                 "{}, but the pod's environment is not read, so it has no effect.",
                 from_env.described()
             );
-            warnings.push(Warning::new(
-                WarningKind::NotModelled,
-                from_env.location(),
-                message,
-                "give the target itself with `--set`",
-            ));
+            let fix = "give the target itself with `--set`";
+            warnings.push(from_env.warning(WarningKind::NotModelled, message, fix));
         }
         Ok(())
     }
 
-    /// `None` for a row whose target is switched off.
+    /// The row's target and origin, or `None` if its target is switched off.
     fn metric(&self, row: &Row, warnings: &mut Vec<Warning>) -> Result<Option<(Target, Origin)>> {
         let cached_field = self.field.get("useCachedMetrics")?;
         let cached = cached_field.is_present() && cached_field.api_boolean()?;
@@ -199,7 +195,7 @@ impl Trigger<'_> {
         )))
     }
 
-    fn settings(&self, row: &Row) -> Result<MetricSettings> {
+    fn settings(&self, row: &Row, target: Target) -> Result<MetricSettings> {
         let setting = |keys: Option<&'static str>, default: &str| -> Result<Option<Setting>> {
             let Some(keys) = keys else { return Ok(None) };
             let by_default = default.parse::<f64>().is_ok().then(|| Setting {
@@ -210,10 +206,21 @@ impl Trigger<'_> {
             });
             Ok(self.metadata.find(keys)?.map_or(by_default, |field| field.as_setting()))
         };
-        Ok(MetricSettings {
-            target: setting(row.target_key, row.target_default)?,
-            activation: setting(row.activation_key, row.activation_default.unwrap_or_default())?,
-        })
+        let item = self.field.path().to_owned();
+        let is_forced = EXTERNAL_TARGETS.iter().any(|(name, _)| *name == row.metric_type);
+        let other_type = (!is_forced && self.metadata.version >= Version(7))
+            .then(|| MetricPaths::other_metric_type(&item, matches!(target, Target::Value(_))));
+        let target = setting(row.target_key, row.target_default)?;
+        let activation = setting(row.activation_key, row.activation_default.unwrap_or_default())?;
+        let path = |setting: &Setting| format!("{item}.metadata.{}", setting.name);
+        let paths = MetricPaths {
+            target: target.as_ref().map(path),
+            // An old KEDA may lack the key, and there is no call to lower its default.
+            activation: activation.as_ref().filter(|setting| !setting.is_default).map(path),
+            other_type,
+            item,
+        };
+        Ok(MetricSettings { target, activation, paths })
     }
 
     fn target_amount(&self, row: &Row) -> Result<Option<Milli>> {
@@ -389,7 +396,7 @@ impl Trigger<'_> {
 #[derive(Clone, Copy)]
 struct Switch {
     key: &'static str,
-    /// The setting that changes `on_empty`, and what to. Absent, the key holds a number.
+    /// The setting that changes `on_empty`, and what to, or `None` if the key holds a number.
     effect: Option<(bool, &'static str)>,
 }
 
@@ -403,13 +410,13 @@ impl Switch {
     }
 }
 
-/// How to say in the metadata that an empty reply is an error.
+/// The `KEY=VALUE` in the metadata, as `--set` spells it, that makes an empty reply an error.
 fn strict_setting(row: &Row, version: Version) -> Option<String> {
     let switch = Switch::parse(row.empty_switch?);
     let Dated { word: key, since } = Dated::parse(switch.key);
     (version >= since).then(|| match switch.effect {
-        Some((setting, "error")) => format!("set `{key}: \"{setting}\"`"),
-        _ => format!("remove `{key}`"),
+        Some((setting, "error")) => format!("{key}={setting}"),
+        _ => format!("{key}=null"),
     })
 }
 

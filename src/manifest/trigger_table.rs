@@ -8,33 +8,35 @@ use std::sync::LazyLock;
 
 use crate::control::keda::Version;
 
-/// The columns, in order.
+/// One row of the table, with its columns in order.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Row {
     pub(super) kind: &'static str,
     pub(super) versions: Versions,
     /// A test of the metadata: `key=value`, `key!=value`, or `!key` for its absence.
     pub(super) when: Option<&'static str>,
-    /// `a|b` is either key, the first winning.
+    /// The target's key. `a|b` is either key, and the first wins.
     pub(super) target_key: Option<&'static str>,
-    /// A number, `required`, `off`, or `server` when the scaler's server tells.
+    /// The default: a number, `required`, `off`, or `server` when the scaler's server gives it.
     pub(super) target_default: &'static str,
-    /// `int`, `float`, `quantity`, or `MiB` for whole mebibytes held against bytes.
+    /// The form: `int`, `float`, `quantity`, or `MiB` for whole mebibytes held against bytes.
     pub(super) target_number: Dated,
     /// The versions in which a formula makes a `required` target optional.
     pub(super) formula_waives_target: Option<Versions>,
     pub(super) activation_key: Option<&'static str>,
-    /// A number, or `required`.
+    /// The default: a number, or `required`.
     pub(super) activation_default: Option<&'static str>,
-    /// `above`, `whole-above`, `nonzero-above`, `at-target`, `always`, `server`, `cron` or `resource`.
+    /// The rule of activity: `above`, `whole-above`, `nonzero-above`, `at-target`, `always`,
+    /// `server`, `cron` or `resource`.
     pub(super) active: &'static str,
-    /// `any`, or the type of target that it uses whatever the trigger says.
+    /// The type of target that the scaler uses whatever the trigger says, or `any`.
     pub(super) metric_type: &'static str,
-    /// `key=default`: the value stops there.
+    /// The `key=default` of a ceiling on the value.
     pub(super) cap: Option<&'static str>,
-    /// A number, `error`, `no-metric`, `value:key`, or `active` for the activation value and activity.
+    /// What no data reads as: a number, `error`, `no-metric`, `value:key`, or `active` for the
+    /// activation value and activity.
     pub(super) on_empty: Option<&'static str>,
-    /// `key=boolean:on_empty`, or a `key` whose number stands in for no data.
+    /// The key that changes that: `key=boolean:on_empty`, or a `key` whose number stands in.
     pub(super) empty_switch: Option<&'static str>,
     /// Keys, between commas, that the scaler can't be built without.
     pub(super) requires: Option<&'static str>,
@@ -42,7 +44,7 @@ pub(super) struct Row {
     pub(super) refuses: Option<&'static str>,
 }
 
-/// `2.12-2.17`, or `2.12-` with no end.
+/// A range of versions: `2.12-2.17`, or `2.12-` with no end.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Versions {
     pub(super) first: Version,
@@ -83,7 +85,7 @@ pub(super) fn rows() -> &'static [Row] {
     &ROWS
 }
 
-/// Those of all versions, in name order.
+/// The trigger types of all versions, in name order.
 pub(crate) fn trigger_types() -> Vec<&'static str> {
     let mut kinds: Vec<&str> = rows().iter().map(|row| row.kind).collect();
     kinds.dedup();

@@ -1,15 +1,15 @@
 //! What only KEDA's admission webhook refuses (`scaledobject_webhook.go`). The webhook is optional,
 //! and the operator runs such a ScaledObject, so these are warnings.
 
-use super::autoscaler::{Metric, Origin};
+use super::metric::{Metric, Origin};
 use super::object::Object;
 use crate::control::hpa::Target;
 use crate::control::keda::{FallbackBehavior, Spec, Version};
-use crate::diagnostic::{Location, Result, Warning, WarningKind};
+use crate::diagnostic::{Fix, Location, NewValue, Result, Warning, WarningKind, fixes};
 
 pub(super) const LONGEST_LABEL: usize = 63;
 
-pub(super) fn refusal(location: &Location, because: &str, fix: &str) -> Warning {
+pub(super) fn refusal(location: &Location, because: &str, fix: impl Into<Fix>) -> Warning {
     let message = format!(
         "KEDA's admission webhook, where it is installed, refuses this ScaledObject: {because}."
     );
@@ -32,38 +32,29 @@ pub(super) fn review(
     let only_resources = external().next().is_none();
     if only_resources && keda.min == 0 {
         let because = "CPU and memory alone can't scale to zero, and the minimum is 0";
-        warnings.push(refusal(
-            spec.get("minReplicaCount")?.location(),
-            because,
-            "set `minReplicaCount: 1`, or add another kind of trigger",
-        ));
+        let min = spec.get("minReplicaCount")?;
+        let fix = min.edit("set `minReplicaCount: 1`, or add another kind of trigger", 1);
+        warnings.push(refusal(min.location(), because, fix));
     }
     if let Some(fallback) = keda.fallback {
-        let location = spec.get("fallback")?.location();
+        let field = spec.get("fallback")?;
+        let mut refuse = |because, fix: Fix| warnings.push(refusal(field.location(), because, fix));
         let is_value = |target| matches!(target, Target::Value(_));
         let only_values = keda.modifiers.as_ref().map_or_else(
             || external().all(|metric| is_value(metric.target)),
             |modifiers| is_value(modifiers.target),
         );
         if version >= Version(17) && only_resources {
-            warnings.push(refusal(
-                location,
-                "a fallback never applies to CPU or memory",
-                "remove it, or add another kind of trigger",
-            ));
+            let fix = field.edit("remove it, or add another kind of trigger", NewValue::Removed);
+            refuse("a fallback never applies to CPU or memory", fix);
         } else if version == Version(17) && only_values {
-            warnings.push(refusal(
-                location,
-                "in 2.17 a fallback needs an AverageValue target",
-                "use AverageValue, or KEDA 2.18 or later",
-            ));
+            let fix = fixes::fall_back_on_value_targets();
+            refuse("in 2.17 a fallback needs an AverageValue target", fix);
         }
         if fallback.behavior == FallbackBehavior::ScalingModifiers && keda.modifiers.is_none() {
-            warnings.push(refusal(
-                location,
-                "the fallback's behavior needs a formula",
-                "add one; without it a failing trigger reads as -1",
-            ));
+            let words = "add one; without it a failing trigger reads as -1";
+            let fix = Fix::edit(words, "spec.advanced.scalingModifiers", NewValue::Chosen);
+            refuse("the fallback's behavior needs a formula", fix);
         }
     }
     let own_name = spec.dig(&["advanced", "horizontalPodAutoscalerConfig", "name"])?;
@@ -71,11 +62,12 @@ pub(super) fn review(
         .scalar()
         .map_or_else(|| format!("keda-hpa-{}", object.name.name), |(name, _)| name.to_owned());
     if version >= Version(20) && hpa_name.len() > LONGEST_LABEL {
-        let fix = "set a shorter `advanced.horizontalPodAutoscalerConfig.name`";
+        let words = "set a shorter `advanced.horizontalPodAutoscalerConfig.name`";
+        let because = "the name of its HPA is longer than 63 characters";
         warnings.push(refusal(
             own_name.location(),
-            "the name of its HPA is longer than 63 characters",
-            fix,
+            because,
+            own_name.edit(words, NewValue::Chosen),
         ));
     }
     Ok(())

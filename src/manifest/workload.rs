@@ -10,13 +10,13 @@ use crate::plan::Resource;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Workload {
     pub(crate) replicas: Option<u32>,
-    /// A StatefulSet's `podManagementPolicy` is `Parallel`.
+    /// Whether a StatefulSet's `podManagementPolicy` is `Parallel`.
     pub(crate) parallel: bool,
-    /// With the sidecars, which run beside them.
+    /// The containers by name, with the sidecars that run beside them.
     pub(crate) containers: Vec<(String, Requests)>,
-    /// The pod's own, which replace the sum of its containers'.
+    /// The pod's own requests, which replace the sum of its containers'.
     pub(crate) pod_requests: Requests,
-    /// Of each init container that runs to its end, with the sidecars that started before it.
+    /// The requests of each init container that ends, plus the sidecars that started before it.
     initializers: Vec<Requests>,
     /// Each label and value that `nodeSelector` or a required node affinity asks for.
     pub(crate) node_labels: Vec<(String, String)>,
@@ -62,8 +62,10 @@ impl Workload {
             _ => (spec, WorkloadKind::resembling(&object.kind)),
         };
         if object.class != Class::Other {
+            let earlier = warnings.len();
             object.warn_of_unknown_fields(warnings)?;
             spec.get(kind.count_key())?.warn_if_misspelt(warnings);
+            object.claim(&mut warnings[earlier..]);
         }
         let template = spec.get("template")?;
         // A kind of someone's own may mean anything by `template`.

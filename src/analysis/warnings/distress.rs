@@ -6,17 +6,17 @@ use std::ops::Range;
 use crate::base::units::{Span, Time};
 use crate::model::queue::{FlowSeries, Phase};
 
-/// Seconds. A shorter wait is rounding.
+/// The shortest wait that counts, in seconds. A shorter one is rounding.
 const NOTICEABLE: f64 = 1e-3;
 
-/// A queue's phases come late, so each spell is kept until they have passed it.
+/// The spells in one state. A queue's phases come late, so each is kept until they have passed it.
 pub(super) struct Spells<T>(VecDeque<Spell<T>>);
 
 pub(super) struct Spell<T> {
     pub(super) during: Range<Time>,
     /// What the autoscaler saw last.
     pub(super) state: T,
-    /// In which work waited or was dropped.
+    /// The seconds in which work waited or was dropped.
     seconds: f64,
     pub(super) longest_wait: f64,
     pub(super) dropped: f64,
@@ -31,7 +31,7 @@ impl<T> Default for Spells<T> {
 }
 
 impl<T> Spells<T> {
-    /// The state holds until the controller's next turn, and lapses unless that renews it.
+    /// Notes a state that holds until the controller's next turn, and lapses unless that renews it.
     pub(super) fn renew(&mut self, during: Range<Time>, state: T) {
         match self.0.back_mut().filter(|last| last.during.end >= during.start) {
             Some(last) => (last.during.end, last.state) = (during.end, state),
@@ -46,7 +46,7 @@ impl<T> Spells<T> {
         }
     }
 
-    /// `judge` gets each spell that is now known in full.
+    /// Adds a phase to the spells, and gives `judge` each one that is now known in full.
     pub(super) fn meet(&mut self, phase: &Phase, end: Time, mut judge: impl FnMut(Spell<T>)) {
         while let Some(spell) = self.0.front_mut() {
             spell.during.end = spell.during.end.min(end);
@@ -61,7 +61,7 @@ impl<T> Spells<T> {
 }
 
 impl<T> Spell<T> {
-    /// For how long work waited or was dropped.
+    /// The time in which work waited or was dropped.
     pub(super) fn distress(&self) -> Span {
         Span::from_seconds(self.seconds.round() as i64)
     }

@@ -3,8 +3,9 @@
 use super::Context;
 use crate::base::units::Resources;
 use crate::control::escalator::{Inputs, Obstacle, Reason};
-use crate::diagnostic::WarningKind;
+use crate::diagnostic::NewValue::{Higher, Lower};
 use crate::diagnostic::wording::counted;
+use crate::diagnostic::{Fix, WarningKind, fixes};
 use crate::plan::Group;
 use crate::sim::Scan;
 
@@ -13,7 +14,7 @@ pub(super) struct Detector {
     /// The requests at the last scan, if it tainted a node.
     tainted_at: Option<Resources>,
     has_ordered_for_age: bool,
-    /// Some of the nodes to come were ordered by Escalator, not by the cloud in place of lost ones.
+    /// Whether Escalator ordered some of the nodes to come, and not the cloud to replace lost ones.
     awaits_own_order: bool,
 }
 
@@ -23,10 +24,8 @@ impl Detector {
         let (actions, location) = (&scan.decision.actions, &group.location);
         if config.dry_mode {
             return context.warn(WarningKind::DryMode, location, |name| {
-                (
-                    format!("`{name}` is in dry mode, so Escalator changes no node."),
-                    "set `dry_mode: false`",
-                )
+                let message = format!("`{name}` is in dry mode, so Escalator changes no node.");
+                (message, fixes::leave_dry_mode())
             });
         }
         self.awaits_own_order &= scan.inputs.cloud.target as usize > nodes.len();
@@ -50,7 +49,11 @@ impl Detector {
             context.warn(WarningKind::TaintFlaps, location, |name| {
                 let (upper, scale_up) = (config.upper_threshold, config.scale_up_threshold);
                 let message = format!("At {now}, `{name}` untainted what it had tainted one scan before, under the same requests: they overshoot the range from {upper}% to {scale_up}%.");
-                (message, "move the two thresholds apart, taint fewer nodes at a time, or raise `min_nodes`")
+                let rate = match config.slow_removal_rate {
+                    2.. => Some("slow_node_removal_rate"),
+                    _ => (config.fast_removal_rate > 1).then_some("fast_node_removal_rate"),
+                };
+                (message, fixes::separate_thresholds(rate))
             });
         }
         self.tainted_at = (!actions.taint.is_empty()).then_some(demand.requested);
@@ -72,7 +75,8 @@ impl Detector {
         {
             context.warn(WarningKind::NodeNotRotated, &group.location, |name| {
                 let message = format!("At {now}, `{name}` had added a node for `max_node_age` and kept the old one: only requests below {}% taint a node.", config.upper_threshold);
-                (message, "raise `min_nodes` or the upper threshold")
+                let fix = Fix::edit("raise `min_nodes` or the upper threshold", "min_nodes", Higher);
+                (message, fix.or(fixes::UPPER, Higher))
             });
         }
     }
@@ -90,27 +94,32 @@ fn growing(
         context.warn(WarningKind::OrdersTwice, &group.location, |name| {
             if !awaits_own_order {
                 let message = format!("At {now}, `{name}` ordered {} while the cloud was replacing {booting}: a replacement takes no lock, and nodes on order are not counted.", counted(order, "node"));
-                return (message, "leave room for the surplus under the cloud's maximum; no setting prevents it");
+                return (message, "leave room for the surplus under the cloud's maximum; no setting prevents it".into());
             }
             let message = format!("At {now}, `{name}` ordered {} with {booting} still to come: the lock is only a timer of {}, and nodes on order are not counted.", counted(order, "node"), config.cool_down);
-            (message, "make `scale_up_cool_down_period` longer than the longest wait for a node")
+            (message, fixes::lengthen_scale_lock())
         });
     }
     if decision.reason == Reason::TooFewNodes {
         context.warn(WarningKind::BelowMinNodes, &group.location, |name| {
             let message = format!("At {now}, `{name}` had {}. Below its `min_nodes` of {}, Escalator stops scaling instead of adding any.", counted(nodes.len() as u64, "node"), config.min_nodes);
-            (message, "keep `min_nodes` below the cloud group's own minimum")
+            let words = "keep `min_nodes` below the cloud group's own minimum";
+            (message, Fix::edit(words, "min_nodes", Lower))
         });
     }
+    let cloud_max = || format!("nodeGroups[{}].cloudMax", group.name);
     if decision.actions.obstacle == Some(Obstacle::Maximum) {
         context.warn(WarningKind::NodeCeiling, &group.location, |name| {
-            (format!("At {now}, `{name}` wanted {} more nodes, and the cloud's maximum of {} allowed {order}.", decision.delta, cloud.max), "raise `max_nodes` and the cloud group's maximum")
+            let message = format!("At {now}, `{name}` wanted {} more nodes, and the cloud's maximum of {} allowed {order}.", decision.delta, cloud.max);
+            let fix = Fix::edit("raise `max_nodes` and the cloud group's maximum", "max_nodes", Higher);
+            (message, fix.and_in_scenario(&cloud_max(), Higher))
         });
     }
     if cloud.target + order > config.max_nodes && order > 0 {
         context.warn(WarningKind::NodeCeiling, &group.location, |name| {
             let message = format!("At {now}, `{name}` grew to {} nodes, past its `max_nodes` of {}: only the cloud's maximum caps an order, and the surplus is tainted later.", cloud.target + order, config.max_nodes);
-            (message, "give the cloud group the same maximum")
+            let fix = Fix::from("give the cloud group the same maximum");
+            (message, fix.or_in_scenario(&cloud_max(), config.max_nodes))
         });
     }
 }
@@ -130,14 +139,15 @@ fn pending_with_nothing_on_order(
         }),
         Reason::Locked { until } => context.warn(WarningKind::LockHoldsPods, &group.location, |name| {
             let message = format!("At {now}, pods were pending in `{name}` with no node on order, and the scale lock kept Escalator from ordering until after {until}.");
-            (message, "shorten `scale_up_cool_down_period` to a little over the boot time")
+            let words = "shorten `scale_up_cool_down_period` to a little over the boot time";
+            (message, Fix::edit(words, fixes::SCALE_LOCK, Lower))
         }),
         Reason::Steady | Reason::BelowUpperThreshold | Reason::BelowLowerThreshold => context.warn(WarningKind::PendingIgnored, &group.location, |name| {
             let [cpu, memory] = decision.percent.unwrap_or_default();
             let message = format!("At {now}, a pod fitted on no node of `{name}`, yet none was ordered: requests were {:.1}%, within the threshold of {}%.", cpu.max(memory), config.scale_up_threshold);
             // Starvation is judged for each resource alone, and without the DaemonSets.
             let starve_helps = !config.scale_on_starve && group.nodes.overhead == Resources::default();
-            (message, if starve_helps { "set `scale_on_starve: true`" } else { "lower `scale_up_threshold_percent`" })
+            (message, fixes::scale_for_pending_pods(starve_helps))
         }),
         _ => {}
     }

@@ -1,12 +1,12 @@
 //! KEDA's quirks, most of which show when a source fails.
 
-use super::Context;
+use super::{Context, paths};
 use crate::analysis::metric_reading::{Cause, MetricReading, Status};
 use crate::base::units::Time;
 use crate::control::hpa::{self, Target};
-use crate::control::keda::{self, Reason, Scaler};
+use crate::control::keda::{self, Reason, Scaler, Version};
 use crate::diagnostic::wording::{counted, rounded};
-use crate::diagnostic::{Location, WarningKind};
+use crate::diagnostic::{Fix, Location, NewValue, WarningKind, fixes};
 use crate::plan::KedaObject;
 use crate::sim::{ScaleDecision, Step};
 
@@ -33,7 +33,7 @@ impl Detector {
         readings: &[MetricReading],
     ) {
         let location = object.fallback_location.as_ref().unwrap_or(&step.generation.location);
-        // The triggers' sightings come first, in order.
+        // The triggers' readings come first, in order.
         for (trigger, reading) in readings.iter().take(step.triggers.len()).enumerate() {
             match reading.status {
                 Status::Read => {}
@@ -62,7 +62,7 @@ impl Detector {
         match step.decision {
             ScaleDecision::Poll(decision) => {
                 self.has_fallen_back |= decision.reason == Reason::FallbackAtOnce;
-                poll(context, decision, location, &step.generation.location);
+                poll(context, decision, object, location, &step.generation.location);
             }
             ScaleDecision::Sync(decision) => sync(context, step, decision, readings, location),
             ScaleDecision::Jobs(_) => {}
@@ -78,12 +78,12 @@ impl Detector {
         reading: &MetricReading,
         location: &Location,
     ) {
-        let (now, spec) = (context.now, &object.spec);
-        let label = &context.plan.gauges[reading.gauge].label;
+        let (now, plan, spec) = (context.now, context.plan, &object.spec);
+        let label = &plan.gauges[reading.gauge].label;
         if spec.fallback.is_none() {
             return context.warn(WarningKind::NoFallback, location, |name| {
                 let message = format!("At {now}, `{label}` failed with {name} at {}, and there is no fallback: nothing adds pods for it until the source is back.", counted(step.replicas.desired, "replica"));
-                (message, "add `fallback`, with enough replicas for the peak")
+                (message, fixes::add_fallback(spec.version.has_fallback_behaviors()))
             });
         }
         let (Some(threshold), Some(failures)) =
@@ -98,38 +98,30 @@ impl Detector {
             .as_ref()
             .map_or(spec.triggers[trigger].target, |modifiers| modifiers.target);
         let is_unlisted = matches!(spec.triggers[trigger].scaler, Scaler::Backend(backend) if backend.lists_metrics);
-        let obstacle = if reading.status == Status::Failed(Cause::Unbuilt) {
-            Some((
-                "while Keystone is down KEDA can't build the scaler, and counts no further failure",
-                if spec.version.keeps_scalers() {
-                    "keep `minReplicaCount` high enough, or set `failureThreshold: 0`"
-                } else {
-                    "keep `minReplicaCount` high enough"
-                },
-            ))
+        let mut obstacle = |cause: &str, fix: &dyn Fn() -> Fix| {
+            context.warn(WarningKind::FallbackDidNotStart, location, |name| {
+                let message = format!("At {now}, `{label}` failed and the fallback of {name} could not start: {cause}.");
+                (message, fix())
+            });
+        };
+        if reading.status == Status::Failed(Cause::Unbuilt) {
+            let cause =
+                "while Keystone is down KEDA can't build the scaler, and counts no further failure";
+            obstacle(cause, &|| fixes::outlast_keystone(spec.version.keeps_scalers()));
         } else if is_counted && failures == 0 && is_unlisted {
-            Some((
-                "an external scaler that is down lists no metric, so no failure is counted",
-                "keep `minReplicaCount` high enough to ride out its outages",
-            ))
+            let cause = "an external scaler that is down lists no metric, so no failure is counted";
+            obstacle(cause, &fixes::outlast_external_scaler);
         } else if is_counted && failures > threshold && matches!(target, Target::Value(_)) {
-            Some((
-                "a Value target can't be faked without a ready pod",
-                "use AverageValue, or `minReplicaCount: 1`",
-            ))
+            let metric = || paths::of_gauge(plan, object.composite.unwrap_or(reading.gauge));
+            let cause = "a Value target can't be faked without a ready pod";
+            obstacle(cause, &|| fixes::fall_back_without_pods(&metric(), spec.min));
         } else if !is_counted
             && step.decision.counts() == (0, 0)
             && spec.fallback.is_some_and(|fallback| fallback.replicas > 0)
         {
-            Some((
-                "in this version only the HPA's queries count, and at zero replicas it makes none",
-                "use KEDA 2.19 or later, or `minReplicaCount: 1`",
-            ))
-        } else {
-            None
-        };
-        if let Some((cause, fix)) = obstacle {
-            context.warn(WarningKind::FallbackDidNotStart, location, |name| (format!("At {now}, `{label}` failed and the fallback of {name} could not start: {cause}."), fix));
+            let cause =
+                "in this version only the HPA's queries count, and at zero replicas it makes none";
+            obstacle(cause, &|| fixes::count_failures_at_zero(spec.min));
         } else if self.nearest_miss.as_ref().is_none_or(|miss| failures > miss.failures) {
             self.nearest_miss =
                 Some(Miss { time: now, failures, threshold, location: location.clone() });
@@ -144,7 +136,8 @@ impl Detector {
         };
         context.warn(WarningKind::FallbackDidNotStart, location, |name| {
             let message = format!("The fallback of {name} never started. It takes {} in a row, one more than `failureThreshold`; the most counted was {failures}, at {time}.", counted(threshold + 1, "failure"));
-            (message, "lower `failureThreshold` if outages like these should start it")
+            let words = "lower `failureThreshold` if outages like these should start it";
+            (message, Fix::edit(words, fixes::FAILURE_THRESHOLD, NewValue::Lower))
         });
     }
 }
@@ -155,42 +148,50 @@ fn empty_reply(
     trigger: usize,
     reading: &MetricReading,
 ) {
-    let (now, gauge) = (context.now, &context.plan.gauges[reading.gauge]);
+    let (now, plan) = (context.now, context.plan);
+    let gauge = &plan.gauges[reading.gauge];
     context.warn(WarningKind::EmptyReadsAsZero, &gauge.location, |name| {
         let value = rounded(reading.value.unwrap_or_default());
         let message = format!("At {now}, `{}` got a reply with no data and took it for a healthy {value}. {name} scales on that, and no fallback starts.", gauge.label);
-        let fix = match &object.triggers[trigger].strict_setting {
-            Some(setting) => format!("{setting} in the trigger's metadata, which makes no data an error"),
-            None => "no key of this trigger changes that; keep `minReplicaCount` high enough, and alert on missing data".to_owned(),
-        };
-        (message, fix)
+        let strict = object.triggers[trigger].strict_setting.as_deref();
+        (message, fixes::make_no_data_an_error(&paths::of_gauge(plan, reading.gauge), strict))
     });
 }
 
 fn cached_fallback(context: &mut Context, reading: &MetricReading) {
-    let (now, gauge) = (context.now, &context.plan.gauges[reading.gauge]);
+    let (now, plan) = (context.now, context.plan);
+    let gauge = &plan.gauges[reading.gauge];
     context.warn(WarningKind::FallbackFlaps, &gauge.location, |name| {
         let message = format!("At {now}, a poll cached the fallback value of `{}`. The HPA of {name} can read that as a success, which resets the failures in the middle of the outage.", gauge.label);
-        (message, "turn `useCachedMetrics` off, or do not alert on the Fallback condition")
+        (message, fixes::stop_caching(&paths::of_gauge(plan, reading.gauge)))
     });
 }
 
-fn poll(context: &mut Context, decision: keda::Decision, fallback: &Location, object: &Location) {
+fn poll(
+    context: &mut Context,
+    decision: keda::Decision,
+    object: &KedaObject,
+    fallback: &Location,
+    start: &Location,
+) {
     let (now, version) = (context.now, context.plan.controllers.keda);
     let keda::Decision { from, to, reason, found } = decision;
     match reason {
         Reason::Deactivate | Reason::NeverActive if found.error => context.warn(WarningKind::OutageScalesToZero, fallback, |name| {
             let message = format!("At {now}, {name} went from {from} to {to} during an outage: with no fallback above 0, KEDA {version} took the error for inactivity.");
-            (message, "set `fallback.replicas` above 0")
+            match object.spec.fallback {
+                Some(_) => (message, fixes::fallback_above_zero()),
+                None => (message, fixes::add_fallback(version.has_fallback_behaviors())),
+            }
         }),
-        Reason::NeverActive if now == Time::START => context.warn(WarningKind::ZeroAtFirstPoll, object, |name| {
+        Reason::NeverActive if now == Time::START => context.warn(WarningKind::ZeroAtFirstPoll, start, |name| {
             let message = format!("The first poll took {name} from {from} to {to}: `cooldownPeriod` does not protect a workload that has never been active.");
-            (message, "set `initialCooldownPeriod` (KEDA 2.14 or later)")
+            (message, fixes::initial_cooldown(version < Version(14)))
         }),
         Reason::FallbackAtOnce if from != to => {
             context.warn(WarningKind::FallbackSkipsThreshold, fallback, |name| {
                 let message = format!("At {now}, a failed poll set {name} from {from} to {to}. KEDA {version} does that at once, past `failureThreshold`, the bounds and the HPA's rules.");
-                (message, "use KEDA 2.17 or later")
+                (message, fixes::heed_the_threshold())
             });
             if to < from {
                 shrinking(context, fallback, from, to);
@@ -215,31 +216,28 @@ fn sync(
     if to < from {
         shrinking(context, location, from, to);
     }
-    let (cause, fix) = match decision.reason {
-        hpa::Reason::Tolerance => (
-            "the faked metric is within the HPA's tolerance",
-            "choose a fallback further from the usual count",
-        ),
-        hpa::Reason::Maximum | hpa::Reason::Minimum => {
-            ("the HPA's bounds still apply", "keep `fallback.replicas` within the bounds")
-        }
-        hpa::Reason::Metrics => (
-            "this version fakes the metric inexactly",
-            "use a whole-number target, or KEDA 2.18 or later",
-        ),
+    let (now, plan, bounds) = (context.now, context.plan, step.generation.hpa());
+    let (cause, fix): (_, &dyn Fn() -> Fix) = match decision.reason {
+        hpa::Reason::Tolerance => ("the faked metric is within the HPA's tolerance", &|| {
+            let words = "choose a fallback further from the usual count";
+            Fix::edit(words, fixes::FALLBACK_REPLICAS, NewValue::Higher)
+        }),
+        hpa::Reason::Maximum | hpa::Reason::Minimum => ("the HPA's bounds still apply", &|| {
+            fixes::fallback_within_bounds(replicas, bounds.min, bounds.max)
+        }),
+        hpa::Reason::Metrics => ("this version fakes the metric inexactly", &|| {
+            fixes::whole_target(&paths::of_gauge(plan, reading.gauge))
+        }),
         _ => return,
     };
     let is_held_by_window =
         decision.wanted.is_some_and(|wanted| wanted.stabilized != wanted.replicas);
     if to != replicas && step.replicas.pods == step.replicas.ready && !is_held_by_window {
-        let now = context.now;
         context.warn(WarningKind::FallbackMissesCount, location, |name| {
-            (
-                format!(
-                    "At {now}, the fallback of {name} asked for {replicas} and got {to}: {cause}."
-                ),
-                fix,
-            )
+            let message = format!(
+                "At {now}, the fallback of {name} asked for {replicas} and got {to}: {cause}."
+            );
+            (message, fix())
         });
     }
 }
@@ -250,11 +248,6 @@ fn shrinking(context: &mut Context, location: &Location, from: u32, to: u32) {
         let message = format!(
             "At {now}, the fallback cut {name} from {from} to {to} while its real load was unknown."
         );
-        let fix = if version.has_fallback_behaviors() {
-            "set `fallback.behavior: currentReplicasIfHigher`"
-        } else {
-            "raise `fallback.replicas` to the peak"
-        };
-        (message, fix)
+        (message, fixes::keep_pods_in_fallback(version.has_fallback_behaviors()))
     });
 }

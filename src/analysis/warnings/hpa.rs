@@ -1,20 +1,20 @@
 //! The HPA's quirks.
 
-use super::Context;
+use super::{Context, paths};
 use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::base::units::{Span, Time};
 use crate::control::hpa::{Decision, Reason, Target};
 use crate::diagnostic::wording::rounded;
-use crate::diagnostic::{Location, WarningKind};
+use crate::diagnostic::{Fix, Location, NewValue, WarningKind, fixes};
 use crate::sim::Step;
 
-/// The default window would have held the count this long anyway.
+/// The shortest block that is reported. The default window would hold the count this long anyway.
 const LONG_BLOCK: Span = Span::from_seconds(300);
 
 #[derive(Default)]
 pub(super) struct Detector {
     ceiling: Option<Ceiling>,
-    /// Since when a failing metric has kept the count from falling.
+    /// The time since which a failing metric has kept the count from falling.
     blocked_since: Option<Time>,
     /// When a scaling last overwrote an event that was still counted, and whether it went up.
     forgot: Option<(Time, bool)>,
@@ -26,6 +26,7 @@ struct Ceiling {
     total: Span,
     most_wanted: u32,
     max: u32,
+    path: &'static str,
     location: Location,
     is_default: bool,
 }
@@ -38,7 +39,7 @@ impl Detector {
         decision: Decision,
         readings: &[MetricReading],
     ) {
-        let (now, generation) = (context.now, step.generation);
+        let (now, plan, generation) = (context.now, context.plan, step.generation);
         let Decision { from, to, reason, .. } = decision;
         self.check_history(context, step, decision);
         let is_blocked = reason == Reason::PartialFailure && from > generation.hpa().min;
@@ -50,6 +51,7 @@ impl Detector {
                 total: Span::ZERO,
                 most_wanted: 0,
                 max: to,
+                path: paths::of_maximum(generation),
                 location: generation.max_location.as_ref().unwrap_or(&generation.location).clone(),
                 is_default: generation.max_location.is_none(),
             });
@@ -72,10 +74,13 @@ impl Detector {
         if let Some((Target::Value(_), proposal)) =
             judged.filter(|(_, proposal)| to < from && proposal.ratio > 1.0)
         {
-            context.warn(WarningKind::ShrinksInOverload, &context.plan.gauges[winner].location, |name| {
+            context.warn(WarningKind::ShrinksInOverload, &plan.gauges[winner].location, |name| {
                 let (ratio, ready) = (rounded(proposal.ratio), step.replicas.ready);
                 let message = format!("At {now}, {name} shrank from {from} to {to} with its metric at {ratio} times the target: a Value target multiplies only the {ready} ready pods.");
-                (message, "use AverageValue, or a scale-down window longer than the start-up time")
+                let words = "use AverageValue, or a scale-down window longer than the start-up time";
+                let window = paths::of_behavior(generation, ".scaleDown.stabilizationWindowSeconds");
+                let fix = fixes::other_type(words, &paths::of_gauge(plan, winner));
+                (message, fix.or(window.as_str(), NewValue::Higher))
             });
         }
         // A step or so past a falling load is not worth a warning.
@@ -83,7 +88,8 @@ impl Detector {
         if generation.hpa().behavior.is_none() && overshoots {
             context.warn(WarningKind::ClimbsOnOldPeak, &generation.location, |name| {
                 let message = format!("At {now}, {name} grew from {from} to {to} though its metrics asked for {}: without a `behavior` block, the HPA climbs to the peak of its scale-down window.", wanted.replicas);
-                (message, "add a `behavior` block; even an empty one ends this")
+                let words = "add a `behavior` block; even an empty one ends this";
+                (message, Fix::edit(words, paths::of_behavior(generation, "").as_str(), "{}"))
             });
         }
     }
@@ -100,7 +106,10 @@ impl Detector {
             if decision.reason == Reason::Policy && went_up != goes_up && now - when < period {
                 context.warn(WarningKind::PolicyForgetsEvents, &step.generation.location, |name| {
                     let message = format!("At {now}, a policy of {name} with a period of {period} missed an earlier scaling: the HPA keeps each direction's events only for that direction's longest period.");
-                    (message, "give both directions the same longest `periodSeconds`")
+                    let words = "give both directions the same longest `periodSeconds`";
+                    let direction = if went_up { "scaleUp" } else { "scaleDown" };
+                    let path = paths::of_behavior(step.generation, &format!(".{direction}.policies"));
+                    (message, Fix::edit(words, path.as_str(), NewValue::Chosen))
                 });
             }
         }
@@ -110,14 +119,16 @@ impl Detector {
     }
 
     pub(super) fn finish(&self, context: &mut Context) {
-        let Some(Ceiling { since, total, most_wanted, max, location, is_default }) = &self.ceiling
+        let Some(Ceiling { since, total, most_wanted, max, path, location, is_default }) =
+            &self.ceiling
         else {
             return;
         };
         context.warn(WarningKind::AtCeiling, location, |name| {
             let whose = if *is_default { "KEDA's default" } else { "its" };
             let message = format!("{name} was held at {whose} maximum of {max} for {total} in all, first at {since}, and wanted up to {most_wanted}.");
-            (message, "raise the maximum, unless it protects something downstream")
+            let words = "raise the maximum, unless it protects something downstream";
+            (message, Fix::edit(words, *path, NewValue::Peak))
         });
     }
 }

@@ -4,13 +4,14 @@ use super::Context;
 use crate::analysis::metric_reading::{Cause, MetricReading, Status};
 use crate::control::keda::Version;
 use crate::control::keda::jobs::{Decision, Reason};
-use crate::diagnostic::WarningKind;
+use crate::diagnostic::NewValue::{Lower, Peak, Removed};
 use crate::diagnostic::wording::{counted, rounded};
+use crate::diagnostic::{Fix, WarningKind, fixes};
 use crate::plan::Generation;
 
 #[derive(Default)]
 pub(super) struct Detector {
-    /// The last poll only made up the minimum, though the triggers asked for more.
+    /// Whether the last poll only made up the minimum, though the triggers asked for more.
     was_held_at_minimum: bool,
 }
 
@@ -30,26 +31,30 @@ impl Detector {
         if std::mem::replace(&mut self.was_held_at_minimum, is_held) && is_held {
             context.warn(WarningKind::MinimumHoldsJobs, &generation.location, |name| {
                 let message = format!("At {now}, {name} got only its minimum of {to} again, though its triggers asked for {wanted}: a poll that finds fewer jobs than the minimum creates just the difference.");
-                (message, "remove `minReplicaCount`, or poll more often than jobs finish")
+                let words = "remove `minReplicaCount`, or poll more often than jobs finish";
+                (message, Fix::edit(words, fixes::MIN, Removed).or("spec.pollingInterval", Lower))
             });
         }
         if to > from.max(max) {
             context.warn(WarningKind::JobsPassMaximum, max_location, |name| {
                 let message = format!("At {now}, {name} had {to} unfinished jobs, past its maximum of {max}: the `custom` strategy applies that to each poll alone.");
-                (message, "set `customScalingRunningJobPercentage: \"1\"`, or use another strategy")
+                (message, fixes::count_running_jobs())
             });
         }
         match reason {
             Reason::Maximum => context.warn(WarningKind::AtCeiling, max_location, |name| {
                 let message = format!("At {now}, the maximum of {max} first held back jobs of {name}: it had {from}, and its triggers asked for {wanted}.");
-                (message, "raise `maxReplicaCount`, unless it protects something downstream")
+                let words = "raise `maxReplicaCount`, unless it protects something downstream";
+                (message, Fix::edit(words, fixes::MAX, Peak))
             }),
             Reason::Rollout | Reason::Restart => {
                 context.warn(WarningKind::JobsDeleted, &generation.location, |name| {
                     let cause = if reason == Reason::Rollout { "its spec had changed" } else { "its polls resumed" };
                     let message = format!("At {now}, KEDA {version} deleted {} of {name}, because {cause}.", counted(from, "unfinished job"));
-                    let fix = if version < Version(8) { "use a later KEDA, with `rollout.strategy: gradual`" } else { "set `rollout.strategy: gradual`" };
-                    (message, fix)
+                    let is_lacking = version < Version(8);
+                    let words = if is_lacking { "use a later KEDA, with `rollout.strategy: gradual`" } else { "set `rollout.strategy: gradual`" };
+                    let fix = Fix::edit(words, "spec.rollout.strategy", "gradual");
+                    (message, fix.needing_keda("2.12", is_lacking))
                 })
             }
             _ => {}

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::base::units::Time;
 use crate::model::queue::Phase;
 
-/// Seconds. Phases are joined up to this length, or to more in a run that would need too many.
+/// The seconds up to which phases are joined, or more in a run that would need too many stretches.
 const STRETCH: f64 = 60.0;
 const MOST_STRETCHES: f64 = 50_000.0;
 

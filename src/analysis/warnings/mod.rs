@@ -7,6 +7,7 @@ mod hpa;
 mod jobs;
 mod load;
 mod partitions;
+mod paths;
 mod placement;
 mod swings;
 mod targets;
@@ -19,11 +20,12 @@ use crate::base::units::{
     AutoscalerId, AutoscalerInstanceId, ClusterId, GroupId, PoolId, RuleId, Table, Time, WorkloadId,
 };
 use crate::control::hpa::Decision;
-use crate::diagnostic::{Location, Warning, WarningKind};
+use crate::diagnostic::{Fix, Location, Warning, WarningKind};
 use crate::model::queue::Phase;
-use crate::plan::Plan;
+use crate::plan::{AutoscalerSpec, Plan};
 use crate::sim::{Reconcile, ScaleDecision, Scan, Step};
 
+/// The detectors of every controller in a run.
 pub(super) struct Detectors<'p> {
     findings: Findings<'p>,
     autoscalers: Table<AutoscalerInstanceId, AutoscalerDetectors>,
@@ -47,7 +49,7 @@ struct Findings<'p> {
     found: BTreeMap<(Owner, WarningKind), Warning>,
 }
 
-/// What the user wrote. Its copies in several clusters share their warnings.
+/// The object that the user wrote. Its instances in several clusters share their warnings.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Owner {
     Autoscaler(AutoscalerId),
@@ -55,27 +57,48 @@ enum Owner {
     Rule(RuleId),
 }
 
+impl Owner {
+    /// The `KIND/NAME` that `--set` takes.
+    fn address(self, plan: &Plan) -> String {
+        let (kind, name) = match self {
+            Self::Group(id) => ("Escalator", &plan.groups[id].name),
+            Self::Rule(id) => ("PlacementRule", &plan.rules[id].name),
+            Self::Autoscaler(id) => {
+                let kind = match plan.autoscalers[id].generations[0].spec {
+                    AutoscalerSpec::Hpa(_) => "HorizontalPodAutoscaler",
+                    AutoscalerSpec::ScaledObject(..) => "ScaledObject",
+                    AutoscalerSpec::ScaledJob(..) => "ScaledJob",
+                };
+                (kind, &plan.autoscalers[id].name)
+            }
+        };
+        // The second of two autoscalers with one name has its kind after it, in brackets.
+        format!("{kind}/{}", name.split('(').next().unwrap_or(name))
+    }
+}
+
 /// One controller at one moment, and the means to warn of it.
 struct Context<'a> {
     plan: &'a Plan,
     now: Time,
     owner: Owner,
-    /// Of the workload, node group or rule.
+    /// The name of the workload, node group or rule.
     name: &'a str,
     found: &'a mut BTreeMap<(Owner, WarningKind), Warning>,
 }
 
 impl Context<'_> {
-    /// `words` gives the message and the fix from the scene's name. It runs only the first time.
-    fn warn<Fix: Into<String>>(
+    /// Warns once for each owner and kind. `words` gives the message and the fix from the name.
+    fn warn<F: Into<Fix>>(
         &mut self,
         kind: WarningKind,
         location: &Location,
-        words: impl FnOnce(&str) -> (String, Fix),
+        words: impl FnOnce(&str) -> (String, F),
     ) {
         self.found.entry((self.owner, kind)).or_insert_with(|| {
             let (message, fix) = words(self.name);
-            Warning::new(kind, location, message, fix)
+            let object = Some(self.owner.address(self.plan));
+            Warning { object, ..Warning::new(kind, location, message, fix) }
         });
     }
 }

@@ -1,15 +1,15 @@
 //! Consumers that meet the number of their partitions.
 
-use super::Context;
+use super::{Context, paths};
 use crate::base::units::{GaugeId, Span, Time};
 use crate::control::hpa::{Decision, Reason};
 use crate::control::keda::{Backend, Partitioning, Reply, Scaler};
-use crate::diagnostic::WarningKind;
 use crate::diagnostic::wording::counted;
+use crate::diagnostic::{Fix, WarningKind};
 use crate::plan::MetricRoute;
 use crate::sim::Step;
 
-/// A lag that is gone sooner needed no more consumers.
+/// The shortest hold that is reported. A lag that is gone sooner needed no more consumers.
 const LONG_HOLD: Span = Span::from_seconds(120);
 
 #[derive(Default)]
@@ -46,7 +46,8 @@ impl Detector {
                     ""
                 };
                 let message = format!("At {now}, {name} grew to {to} with only {}, and the pods past them get no work.{cause}", counted(partitions, "partition"));
-                (message, format!("set the maximum to {partitions}, or add partitions"))
+                let words = format!("set the maximum to {partitions}, or add partitions");
+                (message, Fix::edit(words, paths::of_maximum(step.generation), partitions))
             });
         }
         let is_held = to == from && to >= wanted.replicas && reason != Reason::Maximum;

@@ -4,20 +4,29 @@ use std::collections::BTreeSet;
 
 use super::Context;
 use crate::base::units::{AdvisorId, ClusterId, Span, Time};
-use crate::control::placement::{Advisor, AdvisorKind, Role, State};
+use crate::control::placement::{Advisor, AdvisorKind, Role, Spec, State};
 use crate::diagnostic::wording::counted;
-use crate::diagnostic::{Location, WarningKind};
+use crate::diagnostic::{Fix, Location, NewValue, WarningKind, fixes};
 use crate::sim::Reconcile;
 
 #[derive(Default)]
 pub(super) struct Detector {
     placed: BTreeSet<ClusterId>,
     away: BTreeSet<ClusterId>,
-    /// Of clusters that were among the decisions.
+    /// The losses of clusters that were among the decisions.
     losses: Vec<Loss>,
     /// When the last answer of the open round is due.
     round_due: Time,
-    awaited: Option<(AdvisorId, &'static str, &'static str)>,
+    /// The advisor that the rule waits for, and why it would fail to answer in time.
+    awaited: Option<(AdvisorId, Silence)>,
+}
+
+#[derive(Clone, Copy)]
+enum Silence {
+    Unserved,
+    /// The advisor at this index is `alphabet`, and the rule has `replicas: 0`.
+    NoReplicas(usize),
+    Unexplained,
 }
 
 struct Loss {
@@ -55,7 +64,7 @@ impl Detector {
         }
         self.awaited = None;
         match reconcile.outcome.state {
-            State::Waiting(id) => self.awaited = advisors.iter().find(|advisor| advisor.id == id).map(|advisor| why_unanswered(advisor, reconcile.spec.replicas)),
+            State::Waiting(id) => self.awaited = silence_of(id, reconcile.spec).map(|silence| (id, silence)),
             State::Stuck(advisor) => context.warn(WarningKind::PlacementStalled, location, |name| {
                 let message = format!("At {now}, `{name}` got stuck: `{}` recommends none of its candidates, and a priority advisor's empty answer blocks every decision.", plan.fleet.advisors[advisor]);
                 (message, "make that advisor list every cluster, with a score of 0 for those that it does not want")
@@ -91,12 +100,13 @@ impl Detector {
                 "`{}` was lost at {}, and `{name}` {outcome}: the controller watches no cluster, and looks unprompted only at its resync, which upstream is ten hours apart.{others}",
                 plan.fleet.clusters[longest.cluster], longest.at
             );
-            (message, "annotate the rule when a cluster goes, or on a schedule, which `controllers.placement.resync` stands for")
+            let fix = Fix::from("annotate the rule when a cluster goes, or on a schedule, which `controllers.placement.resync` stands for");
+            (message, fix.or_in_scenario("controllers.placement.resync", NewValue::Lower))
         });
     }
 
     fn open_losses(&mut self) -> impl Iterator<Item = &mut Loss> {
-        // Every wake ends them all, so only the latest can be open.
+        // Every reconcile ends them all, so only the latest can be open.
         self.losses
             .iter_mut()
             .rev()
@@ -106,14 +116,19 @@ impl Detector {
 
     fn check_wait(&self, context: &mut Context, location: &Location) {
         let (due, plan) = (self.round_due, context.plan);
-        if let Some((advisor, cause, fix)) = self.awaited.filter(|_| context.now > due) {
+        if let Some((advisor, silence)) = self.awaited.filter(|_| context.now > due) {
             context.warn(WarningKind::PlacementStalled, location, |name| {
+                let (cause, fix) = match silence {
+                    Silence::Unserved => ("nothing serves", "check its spelling and case, or describe it under `advisors`".into()),
+                    Silence::NoReplicas(index) => ("writes nothing for `replicas: 0`", fixes::remove_alphabet(index, "")),
+                    Silence::Unexplained => ("was silent", Fix::from("list only advisors that outlive the clusters that they choose among")),
+                };
                 (format!("From {due}, `{name}` decided nothing for want of an answer from `{}`, which {cause}. There is no timeout.", plan.fleet.advisors[advisor]), fix)
             });
         }
     }
 
-    /// `alphabet` lists exactly as many as are needed, so no weighing ever follows it.
+    /// Checks a move by `alphabet`, which lists just as many as are needed, so nothing is weighed.
     fn check_move(&self, context: &mut Context, reconcile: Reconcile, location: &Location) {
         let (now, plan, spec) = (context.now, context.plan, reconcile.spec);
         let mut priorities =
@@ -132,30 +147,18 @@ impl Detector {
         {
             context.warn(WarningKind::WeightsSkipped, location, |name| {
                 let message = format!("At {now}, `{name}` left the healthy `{}` in spite of its `decisionWeight`: with `alphabet` as the only priority advisor, nothing is weighed.", plan.fleet.clusters[*left]);
-                (message, "remove `alphabet` if the workload should stay where it is")
+                let alphabet = spec.advisors.iter().position(|advisor| advisor.role == Role::Priority);
+                (message, fixes::let_weights_count(alphabet.unwrap_or_default(), None))
             });
         }
     }
 }
 
-/// Why an advisor would fail to answer in time, and the fix.
-fn why_unanswered(
-    advisor: &Advisor,
-    replicas: Option<usize>,
-) -> (AdvisorId, &'static str, &'static str) {
-    match advisor.kind {
-        AdvisorKind::Absent => (
-            advisor.id,
-            "nothing serves",
-            "check its spelling and case, or describe it under `advisors`",
-        ),
-        AdvisorKind::Alphabet if replicas == Some(0) => {
-            (advisor.id, "writes nothing for `replicas: 0`", "remove `alphabet` along with that")
-        }
-        _ => (
-            advisor.id,
-            "was silent",
-            "list only advisors that outlive the clusters that they choose among",
-        ),
-    }
+fn silence_of(id: AdvisorId, spec: &Spec) -> Option<Silence> {
+    let index = spec.advisors.iter().position(|advisor| advisor.id == id)?;
+    Some(match spec.advisors[index].kind {
+        AdvisorKind::Absent => Silence::Unserved,
+        AdvisorKind::Alphabet if spec.replicas == Some(0) => Silence::NoReplicas(index),
+        _ => Silence::Unexplained,
+    })
 }

@@ -1,12 +1,13 @@
-//! Pods that come and go because the loop reacts to itself, while the load holds.
+//! Pods that come and go because the autoscaler reacts to itself, while the load holds.
 
 use std::ops::Range;
 
-use super::Context;
 use super::load::Load;
+use super::{Context, paths};
 use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::base::units::{AutoscalerInstanceId, GaugeId, Span, Time};
-use crate::diagnostic::WarningKind;
+use crate::diagnostic::NewValue::Higher;
+use crate::diagnostic::{Fix, WarningKind, fixes};
 use crate::model::queue::{FlowSeries, Phase, pods_needed};
 use crate::plan::{Measures, Plan, SeriesRef};
 use crate::sim::{ScaleDecision, Step};
@@ -14,9 +15,9 @@ use crate::sim::{ScaleDecision, Step};
 const HOUR: Span = Span::from_seconds(3_600);
 /// Swings within an hour that count as flapping.
 const MANY_SWINGS: usize = 3;
-/// A load or a count that keeps more than this share of its peak has not really fallen.
+/// The share of its peak above which a load or a count has not really fallen.
 const HOLDS: f64 = 0.75;
-/// Fewer surplus pods are not worth a warning.
+/// The fewest surplus pods that are worth a warning.
 const SURPLUS: f64 = 4.0;
 
 #[derive(Default)]
@@ -75,8 +76,11 @@ impl Detector {
     pub(super) fn finish(&self, context: &mut Context, id: AutoscalerInstanceId) {
         let plan = context.plan;
         let Some(serving) = &plan.workload_of(id).serves else { return };
-        let location =
-            &plan.autoscalers[plan.layout.autoscalers[id].autoscaler].generations[0].location;
+        let generation = &plan.autoscalers[plan.layout.autoscalers[id].autoscaler].generations[0];
+        let location = &generation.location;
+        let window = |direction| {
+            paths::of_behavior(generation, &format!(".{direction}.stabilizationWindowSeconds"))
+        };
         let (delay, delay_in_words) = loop_delay(plan, id);
         // The pods that the load needed, if it still held when the count fell.
         let needed = |swing: &Swing, fall: Option<Time>| {
@@ -104,7 +108,9 @@ impl Detector {
             let needed = worst.iter().map(|(_, needed)| *needed).fold(0.0, f64::max);
             return context.warn(WarningKind::Flapping, location, |name| {
                 let message = format!("In the hour from {}, {name} reversed at least {} times though its load held, and reached {peak} where the load needed {needed}. {delay_in_words}", worst[0].0.rise.start, 2 * worst.len() - 1);
-                (message, "scale on arrivals rather than on what is left waiting, or lengthen the scale-down window and the cooldown")
+                let words = "scale on arrivals rather than on what is left waiting, or lengthen the scale-down window and the cooldown";
+                let fix = Fix::edit(words, window("scaleDown").as_str(), Higher);
+                (message, if generation.keda().is_some() { fix.and(fixes::COOLDOWN, Higher) } else { fix })
             });
         }
 
@@ -116,7 +122,8 @@ impl Detector {
         if let Some((Swing { rise, peak, .. }, needed, halved)) = overshoot {
             context.warn(WarningKind::Overshoot, location, |name| {
                 let message = format!("At {}, {name} reached {peak} where the load needed {needed}, and by {halved} half had gone again though the load held. {delay_in_words}", rise.end);
-                (message, "add a scale-up window or policy that outlasts that delay and any burst of CPU at start-up")
+                let words = "add a scale-up window or policy that outlasts that delay and any burst of CPU at start-up";
+                (message, Fix::edit(words, window("scaleUp").as_str(), Higher))
             });
         }
     }
@@ -144,7 +151,7 @@ fn answers_to_pods(plan: &Plan, gauge: GaugeId) -> bool {
     }
 }
 
-/// From a change of load until new pods serve it, and a sentence with the parts.
+/// The time from a change of load until new pods serve it, and a sentence with its parts.
 fn loop_delay(plan: &Plan, id: AutoscalerInstanceId) -> (Span, String) {
     let workload = plan.workload_of(id);
     let boot = workload.group.map(|group| plan.groups[group].nodes.boot.typical());

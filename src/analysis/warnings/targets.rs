@@ -1,22 +1,22 @@
 //! Targets that no count can meet.
 
-use super::Context;
+use super::{Context, paths};
 use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::base::units::{Span, Time};
 use crate::control::hpa::{Basis, Decision, Reading, Target, Tolerance};
-use crate::diagnostic::WarningKind;
 use crate::diagnostic::wording::rounded;
+use crate::diagnostic::{Fix, NewValue, WarningKind, fixes};
 use crate::model::queue::FlowSeries;
 use crate::plan::{Measures, Resource, SeriesRef};
 use crate::sim::Step;
 
-/// Twice the default window, so that it is not the window that holds the count.
+/// The shortest stay that is reported: twice the default window, to rule that out as the cause.
 const LONG_STAY: Span = Span::from_seconds(600);
 
 #[derive(Default)]
 pub(super) struct Detector {
     climb: Option<Climb>,
-    /// Since when the memory of idle pods has been enough to hold the count.
+    /// The time since which the memory of idle pods has been enough to hold the count.
     on_baseline_since: Option<Time>,
 }
 
@@ -52,7 +52,8 @@ fn follow_climb(
     winner: MetricReading,
     climb: Option<Climb>,
 ) -> Option<Climb> {
-    let (now, gauge) = (context.now, &context.plan.gauges[winner.gauge]);
+    let (now, plan) = (context.now, context.plan);
+    let gauge = &plan.gauges[winner.gauge];
     let ((Target::Value(_), proposal), Measures::Source(source)) = (winner.judged?, gauge.measures)
     else {
         return None;
@@ -71,7 +72,7 @@ fn follow_climb(
     if to > from && to == step.generation.max && climb.since < now && as_total < to.into() {
         context.warn(WarningKind::ValueTargetCompounds, &gauge.location, |name| {
             let message = format!("From {} to {now}, {name} ran from {} to its maximum of {to}, with `{}` at no more than {} times its target: a Value target multiplies the ready pods by that at every sync.", climb.since, climb.from, gauge.label, rounded(climb.highest_ratio));
-            (message, format!("for a total, such as a queue's length, use AverageValue, which asks for {as_total}"))
+            (message, fixes::average_the_total(&paths::of_gauge(plan, winner.gauge), Some(as_total)))
         });
     }
     Some(climb)
@@ -84,8 +85,8 @@ fn follow_baseline(
     winner: MetricReading,
     since: Time,
 ) -> Option<Time> {
-    let (now, gauge, spec) =
-        (context.now, &context.plan.gauges[winner.gauge], step.generation.hpa());
+    let (now, plan, spec) = (context.now, context.plan, step.generation.hpa());
+    let gauge = &plan.gauges[winner.gauge];
     let (Measures::Usage(Resource::Memory, usage), Reading::PerPod(samples)) =
         (gauge.measures, step.metrics[wanted?.metric].reading)
     else {
@@ -99,7 +100,9 @@ fn follow_baseline(
     if is_stuck && now - since >= LONG_STAY {
         context.warn(WarningKind::StuckOnMemory, &gauge.location, |name| {
             let message = format!("From {since} to {now}, {name} did not shrink, and at {to} it can't: a pod with no work at all uses {} times the memory target.", rounded(idle_ratio));
-            (message, "scale on CPU or on the work, or set the target well above an idle pod's memory")
+            let words = "scale on CPU or on the work, or set the target well above an idle pod's memory";
+            let target = paths::of_gauge(plan, winner.gauge).target;
+            (message, Fix::edit(words, target.as_deref(), NewValue::Higher))
         });
     }
     is_stuck.then_some(since)

@@ -1,16 +1,17 @@
 //! Work that waits while an autoscaler sees no cause to act.
 
-use super::Context;
 use super::distress::{Spell, Spells};
+use super::{Context, paths};
 use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::base::units::{GaugeId, Span};
 use crate::control::{hpa, keda};
-use crate::diagnostic::WarningKind;
+use crate::diagnostic::NewValue::Lower;
 use crate::diagnostic::wording::{counted, rounded, significant};
+use crate::diagnostic::{Fix, WarningKind};
 use crate::model::queue::Phase;
 use crate::sim::{ScaleDecision, Step};
 
-/// Beyond the time that a sound trigger needs to see the work.
+/// The wait that is reported, beyond the time that a sound trigger needs to see the work.
 const LONG_SLEEP: Span = Span::from_seconds(60);
 const LONG_TOLERANCE: Span = Span::from_seconds(300);
 
@@ -23,8 +24,11 @@ pub(super) struct Detector {
 struct Asleep {
     gauge: GaugeId,
     value: f64,
-    /// Work may wait this long for an ordinary wake.
+    /// The time that work may wait for an ordinary activation.
     wake_takes: Span,
+    /// The formula or the trigger whose activation value decides.
+    activated_by: GaugeId,
+    min: u32,
 }
 
 struct Tolerated {
@@ -55,6 +59,8 @@ impl Detector {
                     gauge: reading.gauge,
                     value: reading.value.unwrap_or_default(),
                     wake_takes: interval + plan.metric_lag(step.by),
+                    activated_by: object.composite.unwrap_or(reading.gauge),
+                    min: object.spec.min,
                 };
                 self.asleep.renew(now..now + interval, state);
             }
@@ -85,10 +91,13 @@ fn asleep(context: &mut Context, spell: &Spell<Asleep>) {
     if spell.distress() <= spell.state.wake_takes + LONG_SLEEP {
         return;
     }
-    let gauge = &context.plan.gauges[spell.state.gauge];
+    let plan = context.plan;
+    let gauge = &plan.gauges[spell.state.gauge];
     context.warn(WarningKind::WorkWaitsAtZero, &gauge.location, |name| {
         let message = format!("From {} to {}, {name} stayed at zero with no trigger active, and `{}` last read {}. {}", spell.during.start, spell.during.end, gauge.label, rounded(spell.state.value), harm(spell));
-        (message, "lower the activation value, scale on a metric that needs no running pod, or set `minReplicaCount: 1`")
+        let words = "lower the activation value, scale on a metric that needs no running pod, or set `minReplicaCount: 1`";
+        let activation = paths::of_gauge(plan, spell.state.activated_by).activation;
+        (message, Fix::edit(words, activation.as_deref(), Lower).or_one_pod(spell.state.min))
     });
 }
 
@@ -97,11 +106,16 @@ fn tolerated(context: &mut Context, spell: &Spell<Tolerated>) {
     if spell.distress() < LONG_TOLERANCE || spell.shortfall < 1.0 {
         return;
     }
-    let Tolerated { gauge, ratio, replicas } = spell.state;
-    let gauge = &context.plan.gauges[gauge];
+    let (plan, Tolerated { gauge: id, ratio, replicas }) = (context.plan, &spell.state);
+    let gauge = &plan.gauges[*id];
     context.warn(WarningKind::StuckInTolerance, &gauge.location, |name| {
-        let message = format!("From {} to {}, {name} stayed at {} and fell behind: `{}` was at {} times its target, which the HPA tolerates. {}", spell.during.start, spell.during.end, counted(replicas, "replica"), gauge.label, rounded(ratio), harm(spell));
-        (message, "lower the target by the tolerance, or lower `behavior.scaleUp.tolerance`")
+        let message = format!("From {} to {}, {name} stayed at {} and fell behind: `{}` was at {} times its target, which the HPA tolerates. {}", spell.during.start, spell.during.end, counted(*replicas, "replica"), gauge.label, rounded(*ratio), harm(spell));
+        let words = "lower the target by the tolerance, or lower `behavior.scaleUp.tolerance`";
+        let generation = &plan.autoscalers[gauge.autoscaler].generations[0];
+        let tolerance = paths::of_behavior(generation, ".scaleUp.tolerance");
+        let is_lacking = generation.keda().is_some() && plan.controllers.keda < keda::Version(18);
+        let fix = Fix::edit(words, paths::of_gauge(plan, *id).target.as_deref(), Lower);
+        (message, fix.or(tolerance.as_str(), Lower).needing_keda("2.18", is_lacking))
     });
 }
 

@@ -3,14 +3,16 @@
 use super::impact::Impact;
 use crate::analysis::Record;
 use crate::control::keda::Scaler;
+use crate::diagnostic::warning::Remedy;
 use crate::diagnostic::{Warning, WarningKind};
-use crate::plan::{FaultKind, FaultTarget};
-use crate::plan::{KedaObject, Plan};
-use crate::scaffold::trial::Trial;
-use crate::scaffold::trial::has_jobs;
+use crate::plan::{FaultKind, FaultTarget, KedaObject, Plan};
+use crate::scaffold::trial::{Trial, has_jobs};
 
+const STANDBY: &str = "give the controller a standby";
+
+/// The change that one drill calls for.
 pub(crate) struct Advice {
-    /// In a few words.
+    /// The change, in a few words.
     pub(crate) change: &'static str,
     /// Whether that is a setting of these manifests which prevents the harm.
     pub(crate) is_cure: bool,
@@ -19,7 +21,7 @@ pub(crate) struct Advice {
 }
 
 impl Advice {
-    /// `None` if the fault did no harm, or none that anything but time would mend.
+    /// The advice, or `None` if the fault did no harm, or none that anything but time would mend.
     pub(super) fn on(
         impact: &Impact,
         trial: &Trial,
@@ -32,7 +34,7 @@ impl Advice {
         let is_new =
             |warning: &&Warning| healthy.warnings.iter().all(|old| old.kind != warning.kind);
         let from_warning = |warning: &Warning| {
-            let (change, is_cure) = remedy(warning.kind, trial, &record.plan)?;
+            let Remedy { label: change, is_cure } = remedy(warning.kind, trial, &record.plan)?;
             let is_costly = impact.is_short() || impact.extra_nodes.is_some();
             Some(Self { change, is_cure: is_cure && is_costly, warning: Some(warning.clone()) })
         };
@@ -42,8 +44,8 @@ impl Advice {
     }
 }
 
-/// The change that a warning calls for, and whether it is a cure.
-fn remedy(kind: WarningKind, trial: &Trial, plan: &Plan) -> Option<(&'static str, bool)> {
+/// The catalogue's remedy for a warning, unless this fault or these manifests are an exception.
+fn remedy(kind: WarningKind, trial: &Trial, plan: &Plan) -> Option<Remedy> {
     let can_be_strict = || {
         let mut triggers = scaled_objects(plan).flat_map(|object| &object.triggers);
         triggers.any(|trigger| {
@@ -51,34 +53,22 @@ fn remedy(kind: WarningKind, trial: &Trial, plan: &Plan) -> Option<(&'static str
                 && trigger.source.is_some_and(|source| trial.hits(&plan.sources[source].name))
         })
     };
-    Some(match kind {
+    let relief = match kind {
         WarningKind::EmptyReadsAsZero | WarningKind::NoFallback if has_jobs(plan) => {
-            ("add a trigger on another source", false)
+            "add a trigger on another source"
         }
-        WarningKind::EmptyReadsAsZero if can_be_strict() => ("make no data an error", true),
-        WarningKind::EmptyReadsAsZero => ("alert on missing data", false),
+        WarningKind::EmptyReadsAsZero if !can_be_strict() => "alert on missing data",
         WarningKind::NoFallback if bypasses_fallback(trial, plan) => return None,
-        WarningKind::NoFallback => ("add a fallback", true),
-        WarningKind::OutageScalesToZero => ("set a fallback above 0", true),
-        WarningKind::FallbackShrinksFleet => ("keep the pods in fallback", true),
-        WarningKind::FallbackDidNotStart if trial.kind == FaultKind::ControllerDown => {
-            ("give the controller a standby", false)
+        WarningKind::FallbackDidNotStart if trial.kind == FaultKind::ControllerDown => STANDBY,
+        WarningKind::OrdersTwice if trial.kind != FaultKind::NoCapacity => {
+            "leave room for spare nodes"
         }
-        WarningKind::FallbackDidNotStart => ("do not count on the fallback", false),
-        WarningKind::OrdersTwice if trial.kind == FaultKind::NoCapacity => {
-            ("lengthen the scale lock", true)
-        }
-        WarningKind::OrdersTwice => ("leave room for spare nodes", false),
-        WarningKind::LockHoldsPods => ("shorten the scale lock", true),
-        WarningKind::PendingIgnored => ("scale for pending pods", true),
-        WarningKind::BelowMinNodes => ("lower min_nodes", false),
-        WarningKind::LostClusterUnnoticed => ("touch the rule on a schedule", false),
-        WarningKind::PlacementStalled => ("rely on fewer advisors", false),
-        _ => return None,
-    })
+        _ => return kind.remedy(),
+    };
+    Some(Remedy::relief(relief))
 }
 
-/// For harm that no controller can tell from health.
+/// The advice for harm that no controller can tell from health.
 fn unwarned(impact: &Impact, trial: &Trial, plan: &Plan) -> Option<Advice> {
     let is_disabled = |object: &KedaObject| {
         object.spec.fallback.is_some_and(|fallback| fallback.threshold.is_none())
@@ -97,7 +87,7 @@ fn unwarned(impact: &Impact, trial: &Trial, plan: &Plan) -> Option<Advice> {
             ("mend the disabled fallback", true)
         }
         (FaultTarget::Source, _) => ("alert on the source", false),
-        (FaultTarget::Controller, _) => ("give the controller a standby", false),
+        (FaultTarget::Controller, _) => (STANDBY, false),
         (FaultTarget::NodeGroup, _) if impact.is_short() => ("keep spare nodes", false),
         _ => return None,
     };
@@ -108,7 +98,7 @@ fn scaled_objects(plan: &Plan) -> impl Iterator<Item = &KedaObject> {
     plan.autoscalers.values().filter_map(|autoscaler| autoscaler.generations[0].keda())
 }
 
-/// KEDA counts no failures while Keystone or an external scaler is down.
+/// Whether the fault takes down Keystone or an external scaler, when KEDA counts no failures.
 fn bypasses_fallback(trial: &Trial, plan: &Plan) -> bool {
     let mut triggers =
         scaled_objects(plan).flat_map(|object| object.spec.triggers.iter().zip(&object.triggers));

@@ -3,7 +3,7 @@
 use super::Notes;
 use super::subject::LintedAutoscaler;
 use crate::control::keda::jobs::{Spec, Strategy};
-use crate::diagnostic::{Result, WarningKind};
+use crate::diagnostic::{Fix, Result, WarningKind, fixes};
 
 pub(super) fn check(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) -> Result<()> {
     match spec.strategy {
@@ -15,7 +15,7 @@ pub(super) fn check(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) 
                 field.described(),
                 subject.autoscaler.max
             );
-            let fix = "set it to \"1\", or use another strategy";
+            let fix = fixes::count_running_jobs();
             notes.warn(WarningKind::JobsPassMaximum, field.location(), message, fix);
         }
         Strategy::Default => {
@@ -26,7 +26,8 @@ pub(super) fn check(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) 
                     metric.label(),
                     5.0 * metric.target.amount().as_f64()
                 );
-                let fix = "set `scalingStrategy.strategy: accurate`";
+                let words = "set `scalingStrategy.strategy: accurate`";
+                let fix = Fix::edit(words, "spec.scalingStrategy.strategy", "accurate");
                 notes.warn(WarningKind::JobsCountedTwice, &metric.location, message, fix);
             }
         }

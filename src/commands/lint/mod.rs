@@ -12,30 +12,34 @@ mod rule;
 mod settings;
 mod subject;
 mod targets;
+#[cfg(test)]
+mod tests;
 mod trigger;
 mod zero;
 
 use std::path::PathBuf;
 
 use crate::control::keda::Version;
-use crate::diagnostic::{Location, Result, Warning, WarningKind, warning};
+use crate::diagnostic::warning::{self, RaisedBy};
+use crate::diagnostic::{Fix, Location, Result, Warning, WarningKind};
 use crate::document::yaml::Node;
 use crate::manifest::{Class, Collection, Manifests, Object, ignore, last_of_each};
 use owners::Owners;
 use subject::LintedAutoscaler;
 
+/// What `lint` found in a set of manifests.
 pub(crate) struct Lint {
     pub(crate) keda: Version,
-    /// Autoscalers, node groups, rules, and whatever could not be told.
+    /// The number of autoscalers, node groups, rules, and objects of no readable kind or name.
     pub(crate) checked: usize,
     pub(crate) silenced: usize,
-    /// Object by object, with the most harmful first.
+    /// The findings, object by object, with each object's most harmful first.
     pub(crate) findings: Vec<Finding>,
 }
 
 pub(crate) struct Finding {
     pub(crate) warning: Warning,
-    /// `KIND/NAME`, unless one of those is what is wrong.
+    /// The object's `KIND/NAME`, unless its kind or name is what is wrong.
     pub(crate) object: Option<String>,
     pub(crate) namespace: Option<String>,
 }
@@ -50,21 +54,24 @@ impl Notes {
         kind: WarningKind,
         location: &Location,
         message: String,
-        fix: impl Into<String>,
+        fix: impl Into<Fix>,
     ) {
         self.0.push(Warning::new(kind, location, message, fix));
     }
 
-    /// What was read, or else a note of its refusal.
+    /// Gives what was read, or else notes its refusal.
     fn accept<T>(&mut self, object: &Object, read: Result<T>) -> Option<T> {
         read.map_err(|error| self.0.push(error.into_finding(&object.node.location))).ok()
     }
 }
 
 impl Lint {
-    /// It fails only for input that is no manifest at all. A refused one is a finding.
+    /// Lints the files, and fails only for input that is no manifest. A refused one is a finding.
     pub(crate) fn of(paths: &[PathBuf], keda: Version) -> Result<Self> {
-        let Collection { objects, refused } = Manifests::collect(paths)?;
+        Ok(Self::of_objects(Manifests::collect(paths)?, keda))
+    }
+
+    fn of_objects(Collection { objects, refused }: Collection, keda: Version) -> Self {
         let mut lint = Self { keda, checked: refused.len(), silenced: 0, findings: Vec::new() };
         for (node, error) in refused {
             lint.report(&node, None, Notes(vec![error.into_finding(&node.location)]));
@@ -85,19 +92,22 @@ impl Lint {
             notes[index].accept(object, checked);
             lint.checked += 1;
         }
-        // They come in the order of the objects that they are about.
+        // The duplicates come in the order of the objects that they are about.
         let mut duplicates = last_of_each(objects.clone()).1.into_iter().peekable();
         for (object, mut notes) in objects.iter().zip(notes) {
             notes.0.extend(duplicates.next_if(|warning| warning.location == object.node.location));
             lint.report(&object.node, Some(object), notes);
         }
-        Ok(lint)
+        lint
     }
 
     fn report(&mut self, node: &Node, object: Option<&Object>, Notes(mut warnings): Notes) {
         let ignored = ignore::ignored_by(node, &mut warnings);
-        // That one is about a simulation, and none is run.
-        warnings.retain(|warning| warning.kind != WarningKind::NotModelled);
+        // Reading a manifest also warns of what a simulation leaves out, and none is run.
+        warnings.retain(|warning| warning.kind.raised_by() != RaisedBy::Runs);
+        if let Some(object) = object {
+            object.claim(&mut warnings);
+        }
         warning::tidy(&mut warnings);
         self.silenced += warnings.extract_if(.., |warning| ignored.contains(&warning.kind)).count();
         self.findings.extend(warnings.into_iter().map(|warning| Finding {

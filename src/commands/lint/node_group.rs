@@ -1,17 +1,18 @@
-//! One of Escalator's groups.
+//! The checks of one of Escalator's groups.
 
 use super::Notes;
 use crate::base::units::Span;
 use crate::control::escalator::Config;
-use crate::diagnostic::{Result, WarningKind};
-use crate::manifest::Object;
-use crate::manifest::escalator::{self, SCALE_UP, UPPER};
+use crate::diagnostic::NewValue::{Higher, Removed};
+use crate::diagnostic::fixes::{self, SCALE_LOCK, SCALE_UP, UPPER};
+use crate::diagnostic::{Fix, Result, WarningKind};
+use crate::manifest::{Object, escalator};
 
-/// A cloud's node seldom registers sooner.
+/// The time within which a cloud's node seldom registers.
 const QUICK_BOOT: Span = Span::from_seconds(120);
-/// From this percentage on, what DaemonSets and packing waste is likely all the room that is left.
+/// The percentage from which DaemonSets and gaps on the nodes likely take all the room left.
 const TIGHT_THRESHOLD: f64 = 90.0;
-/// Nearly all thresholds flap at one or two nodes.
+/// The fewest nodes at which flapping is reported, since nearly all thresholds flap at one or two.
 const FLAPPING_NODES: u32 = 3;
 
 pub(super) fn check(object: &Object, notes: &mut Notes) -> Result<()> {
@@ -19,32 +20,22 @@ pub(super) fn check(object: &Object, notes: &mut Notes) -> Result<()> {
     let Config {
         min_nodes, max_nodes, upper_threshold: upper, scale_up_threshold: scale_up, ..
     } = config;
-    let mut warn = |kind, key, rest: &str, fix: &str| -> Result<()> {
+    let mut warn = |kind, key, rest: &str, fix: Fix| -> Result<()> {
         let field = object.root().get(key)?;
         notes.warn(kind, field.location(), format!("{}{rest}", field.described()), fix);
         Ok(())
     };
     if config.dry_mode {
-        warn(
-            WarningKind::DryMode,
-            "dry_mode",
-            ", so Escalator changes no node.",
-            "set `dry_mode: false`",
-        )?;
+        let rest = ", so Escalator changes no node.";
+        warn(WarningKind::DryMode, "dry_mode", rest, fixes::leave_dry_mode())?;
     }
     if config.cool_down < QUICK_BOOT {
         let rest = ", and few nodes boot that fast. Nodes on order are not counted, so the same shortfall is ordered again when the lock ends.";
-        let fix = "make it longer than the longest wait for a node";
-        warn(WarningKind::OrdersTwice, "scale_up_cool_down_period", rest, fix)?;
+        warn(WarningKind::OrdersTwice, SCALE_LOCK, rest, fixes::lengthen_scale_lock())?;
     }
     if scale_up >= TIGHT_THRESHOLD && !config.scale_on_starve {
         let rest = ". Escalator sees neither DaemonSets nor the gaps on each node, so pods can stay pending below it.";
-        warn(
-            WarningKind::PendingIgnored,
-            SCALE_UP,
-            rest,
-            "set `scale_on_starve: true`, or lower it",
-        )?;
+        warn(WarningKind::PendingIgnored, SCALE_UP, rest, fixes::scale_for_pending_pods(true))?;
     }
     // Requests can be above one threshold on n nodes and below the other on n + 1 up to this n.
     let largest = ((upper - 1.0) / (scale_up - upper)) as u32;
@@ -54,12 +45,7 @@ pub(super) fn check(object: &Object, notes: &mut Notes) -> Result<()> {
             ". Some loads are above {scale_up}% on {nodes} nodes and below {upper}% on {}, so a node is tainted and untainted on alternate scans.",
             nodes + 1
         );
-        warn(
-            WarningKind::TaintFlaps,
-            UPPER,
-            &rest,
-            "move the two thresholds apart, or raise `min_nodes`",
-        )?;
+        warn(WarningKind::TaintFlaps, UPPER, &rest, fixes::separate_thresholds(None))?;
     }
     // With both counts at 0, the cloud's limits apply.
     if min_nodes == 0 && max_nodes > 0 {
@@ -67,34 +53,33 @@ pub(super) fn check(object: &Object, notes: &mut Notes) -> Result<()> {
             let rest = format!(
                 ", so the last node is tainted whenever its requests are below {upper}%, and `NoExecute` evicts its pods each time."
             );
-            warn(WarningKind::TaintFlaps, "min_nodes", &rest, "set it to 1, or use `NoSchedule`")?;
+            let fix = Fix::edit("set it to 1, or use `NoSchedule`", "min_nodes", 1);
+            warn(
+                WarningKind::TaintFlaps,
+                "min_nodes",
+                &rest,
+                fix.or("taint_effect", "NoSchedule"),
+            )?;
         }
         if config.max_node_age.is_some() {
             let rest = ", but it applies only while a group is at a `min_nodes` above 0.";
+            let fix = Fix::edit("raise `min_nodes`, or remove it", "min_nodes", Higher);
             warn(
                 WarningKind::NodeNotRotated,
                 "max_node_age",
                 rest,
-                "raise `min_nodes`, or remove it",
+                fix.or("max_node_age", Removed),
             )?;
         }
     }
     if config.slow_removal_rate < 0 {
-        let rest = ", which adds nodes when the group is underused.";
-        warn(
-            WarningKind::NodesNeverRemoved,
-            "slow_node_removal_rate",
-            rest,
-            "set it to 0 or more",
-        )?;
+        let (key, rest) =
+            ("slow_node_removal_rate", ", which adds nodes when the group is underused.");
+        warn(WarningKind::NodesNeverRemoved, key, rest, Fix::edit("set it to 0 or more", key, 0))?;
     } else if config.fast_removal_rate == 0 {
-        let rest = ", so no node is tainted however empty the group is.";
-        warn(
-            WarningKind::NodesNeverRemoved,
-            "fast_node_removal_rate",
-            rest,
-            "set it to 1 or more",
-        )?;
+        let (key, rest) =
+            ("fast_node_removal_rate", ", so no node is tainted however empty the group is.");
+        warn(WarningKind::NodesNeverRemoved, key, rest, Fix::edit("set it to 1 or more", key, 1))?;
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Who writes a workload's count.
 
 use super::Notes;
-use crate::diagnostic::WarningKind;
+use crate::diagnostic::{NewValue, WarningKind};
 use crate::document::names::Directory;
 use crate::manifest::{Class, Object, ScaleTarget, Workload, ignore, shared_target};
 
@@ -67,7 +67,7 @@ fn are_rivals(first: &Object, second: &Object, target: &ScaleTarget) -> bool {
         && !is_accepted_by(first, WarningKind::TwoAutoscalers)
 }
 
-/// A ScaledObject can adopt an HPA that it names.
+/// Whether the ScaledObject adopts the HPA, by naming it.
 fn takes_over(scaled_object: &Object, hpa: &Object) -> bool {
     let name =
         scaled_object.root().dig(&["spec", "advanced", "horizontalPodAutoscalerConfig", "name"]);
@@ -87,12 +87,13 @@ fn check_pinned_count(workload: &Object, owner: &Object, notes: &mut Notes) {
             count.described(),
             owner.title()
         );
-        let fix = "remove it; the first apply without it may still reset the count to 1, so pick a quiet time";
+        let words = "remove it; the first apply without it may still reset the count to 1, so pick a quiet time";
+        let fix = count.edit(words, NewValue::Removed);
         notes.warn(WarningKind::ReplicasPinned, count.location(), message, fix);
     }
 }
 
-/// A finding about two objects can be silenced on either.
+/// Whether `other` silences `kind`. A finding about two objects can be silenced on either.
 fn is_accepted_by(other: &Object, kind: WarningKind) -> bool {
     ignore::ignored_by(&other.node, &mut Vec::new()).contains(&kind)
 }

@@ -1,10 +1,10 @@
-//! A PlacementRule, whose clusters and Deployers are not known.
+//! The checks of a PlacementRule, whose clusters and Deployers are not known.
 
 use super::Notes;
 use crate::base::units::{SiteId, Span, Table};
 use crate::control::placement::{Advisor, AdvisorKind, Role, Spec};
 use crate::diagnostic::wording::abridged;
-use crate::diagnostic::{Result, WarningKind};
+use crate::diagnostic::{NewValue, Result, WarningKind, fixes};
 use crate::document::Field;
 use crate::document::field::is_typo;
 use crate::manifest::Object;
@@ -31,7 +31,7 @@ pub(super) fn check(object: &Object, notes: &mut Notes) -> Result<()> {
     check_advisors(&field, &items, &spec, notes)
 }
 
-/// Whatever a veto names is taken to exist. Other advisors' `rules` may have any shape.
+/// The clusters that vetoes name, taken to exist. Other advisors' `rules` may have any shape.
 fn vetoed_clusters(advisors: &[Field]) -> Table<SiteId, Site> {
     let lists = advisors.iter().filter_map(|item| item.dig(&["rules", "resources"]).ok());
     let references = lists.flat_map(|list| read_references(&list).unwrap_or_default());
@@ -47,7 +47,8 @@ fn check_targets(targets: &Field, notes: &mut Notes) -> Result<()> {
                 "{}. A cluster has none, so this entry matches nothing.",
                 namespace.described()
             );
-            notes.warn(WarningKind::NoCandidates, namespace.location(), message, "remove it");
+            let fix = namespace.edit("remove it", NewValue::Removed);
+            notes.warn(WarningKind::NoCandidates, namespace.location(), message, fix);
         }
     }
     Ok(())
@@ -55,7 +56,7 @@ fn check_targets(targets: &Field, notes: &mut Notes) -> Result<()> {
 
 fn check_advisors(field: &Field, items: &[Field], spec: &Spec, notes: &mut Notes) -> Result<()> {
     let priorities = spec.advisors.iter().filter(|advisor| advisor.role == Role::Priority).count();
-    for (item, advisor) in items.iter().zip(&spec.advisors) {
+    for (index, (item, advisor)) in items.iter().zip(&spec.advisors).enumerate() {
         let name = item.get("name")?;
         let written = name.text()?;
         let meant = BUILT_IN.into_iter().find(|(known, _)| is_typo(written, known));
@@ -65,23 +66,15 @@ fn check_advisors(field: &Field, items: &[Field], spec: &Spec, notes: &mut Notes
                     "No built-in advisor is named `{}`. Unless one of your own is, the rule waits for its answer for ever.",
                     abridged(written)
                 );
-                notes.warn(
-                    WarningKind::PlacementStalled,
-                    name.location(),
-                    message,
-                    format!("did you mean `{meant}`?"),
-                );
+                let fix = name.edit(format!("did you mean `{meant}`?"), meant);
+                notes.warn(WarningKind::PlacementStalled, name.location(), message, fix);
             }
             (AdvisorKind::Alphabet, _, Some(0)) => {
                 let message =
                     "With `replicas: 0`, `alphabet` never answers, so no decision is removed."
                         .to_owned();
-                notes.warn(
-                    WarningKind::PlacementStalled,
-                    name.location(),
-                    message,
-                    "remove `alphabet`",
-                );
+                let fix = fixes::remove_alphabet(index, "");
+                notes.warn(WarningKind::PlacementStalled, name.location(), message, fix);
             }
             (AdvisorKind::Alphabet, _, Some(_))
                 if advisor.role == Role::Priority && priorities == 1 =>
@@ -92,7 +85,7 @@ fn check_advisors(field: &Field, items: &[Field], spec: &Spec, notes: &mut Notes
                         "{}, but with `alphabet` as the only priority advisor nothing is weighed. A workload moves back as soon as an earlier name returns.",
                         weight.described()
                     );
-                    let fix = "remove `alphabet` if the workload should stay where it is, or else the weights";
+                    let fix = fixes::let_weights_count(index, Some(weight.path()));
                     notes.warn(WarningKind::WeightsSkipped, weight.location(), message, fix);
                 }
             }

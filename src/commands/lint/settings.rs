@@ -4,7 +4,8 @@ use super::Notes;
 use super::subject::LintedAutoscaler;
 use crate::control::hpa::Settings;
 use crate::control::keda::{self, Scaler};
-use crate::diagnostic::{Result, WarningKind};
+use crate::diagnostic::NewValue::{Chosen, Removed};
+use crate::diagnostic::{Fix, Result, WarningKind, fixes};
 use crate::manifest::{Class, Origin};
 
 pub(super) fn check(subject: &LintedAutoscaler, notes: &mut Notes) -> Result<()> {
@@ -18,8 +19,8 @@ pub(super) fn check(subject: &LintedAutoscaler, notes: &mut Notes) -> Result<()>
 }
 
 fn check_misplaced(subject: &LintedAutoscaler, keda: &keda::Spec, notes: &mut Notes) -> Result<()> {
-    let in_spec = |in_force: String| (in_force, "to the object's `spec`, without quotes");
-    let in_trigger = || ("the default".to_owned(), "up, beside the trigger's `type`");
+    let in_spec = |in_force: String| (in_force, true);
+    let in_trigger = || ("the default".to_owned(), false);
     let fields = [
         ("minReplicaCount", in_spec(keda.min.to_string())),
         ("maxReplicaCount", in_spec(subject.autoscaler.max.to_string())),
@@ -36,19 +37,19 @@ fn check_misplaced(subject: &LintedAutoscaler, keda: &keda::Spec, notes: &mut No
         if item.get("type")?.text()?.starts_with("external") {
             continue;
         }
-        for (key, (in_force, home)) in &fields {
+        for (key, (in_force, belongs_in_spec)) in &fields {
             let field = item.dig(&["metadata", key])?;
             if field.is_present() && !item.get(key)?.is_present() {
                 let message = format!(
                     "{}, but KEDA ignores it there. The value in force is {in_force}.",
                     field.described()
                 );
-                notes.warn(
-                    WarningKind::UnknownField,
-                    field.location(),
-                    message,
-                    format!("move it {home}"),
-                );
+                let (words, home) = match belongs_in_spec {
+                    true => ("move it to the object's `spec`, without quotes", "spec"),
+                    false => ("move it up, beside the trigger's `type`", item.path()),
+                };
+                let fix = field.moved(words, Some(&format!("{home}.{key}")));
+                notes.warn(WarningKind::UnknownField, field.location(), message, fix);
             }
         }
     }
@@ -66,7 +67,9 @@ fn check_maximum(subject: &LintedAutoscaler, notes: &mut Notes) {
         if replicas > f64::from(max) && !subject.autoscaler.has_formula() {
             let message =
                 format!("This window asks for {replicas} replicas, and the maximum is {max}.");
-            let fix = "raise `maxReplicaCount`, or lower `desiredReplicas`";
+            let words = "raise `maxReplicaCount`, or lower `desiredReplicas`";
+            let desired = format!("{}.metadata.desiredReplicas", metric.settings.paths.item);
+            let fix = Fix::edit(words, fixes::MAX, replicas).or(desired.as_str(), max);
             notes.warn(WarningKind::AtCeiling, &metric.location, message, fix);
         }
     }
@@ -74,12 +77,13 @@ fn check_maximum(subject: &LintedAutoscaler, notes: &mut Notes) {
         let message = format!(
             "There is no `maxReplicaCount`, so KEDA's default applies: a backlog or a wrong reading can bring {max} pods, and no load can bring more."
         );
-        let fix = "set it to what the cluster and the systems downstream can bear";
+        let words = "set it to what the cluster and the systems downstream can bear";
+        let fix = Fix::edit(words, fixes::MAX, Chosen);
         notes.warn(WarningKind::DefaultMaximum, subject.spec.location(), message, fix);
     }
 }
 
-/// For an object that KEDA itself never scales down.
+/// Checks the timers of an object that KEDA itself never scales down.
 fn check_timers(subject: &LintedAutoscaler, min: u32, notes: &mut Notes) -> Result<()> {
     let hpa = Settings::default();
     let behavior = subject.autoscaler.behavior.as_ref();
@@ -91,21 +95,22 @@ fn check_timers(subject: &LintedAutoscaler, min: u32, notes: &mut Notes) -> Resu
                 "{}, but it delays only the step to zero, and the minimum is {min}. The HPA's window of {window} decides when pods go.",
                 field.described()
             );
-            let fix = "remove it, and set `advanced.horizontalPodAutoscalerConfig.behavior.scaleDown.stabilizationWindowSeconds`";
+            let words = "remove it, and set `advanced.horizontalPodAutoscalerConfig.behavior.scaleDown.stabilizationWindowSeconds`";
+            let path = format!("{}.scaleDown.stabilizationWindowSeconds", fixes::KEDA_BEHAVIOR);
+            let fix = field.edit(words, Removed).and(&path, Chosen);
             notes.warn(WarningKind::CooldownIgnored, field.location(), message, fix);
         }
     }
     let polling = subject.spec.get("pollingInterval")?;
-    let mut origins = subject.autoscaler.metrics.iter().map(|metric| &metric.origin);
-    let is_cached = origins.any(|origin| matches!(origin, Origin::Trigger { cached: true, .. }));
-    if polling.is_present() && !is_cached && subject.is_whole {
+    if polling.is_present() && subject.cached_metric().is_none() && subject.is_whole {
         let message = format!(
             "{}, but it does not pace the scaling: with a minimum of {min}, the HPA decides, and reads each metric afresh every {}.",
             polling.described(),
             hpa.sync_period
         );
-        let fix =
+        let words =
             "remove it; to ask a source less often, set `useCachedMetrics: true` on its trigger";
+        let fix = polling.edit(words, Removed);
         notes.warn(WarningKind::PollingIgnored, polling.location(), message, fix);
     }
     Ok(())

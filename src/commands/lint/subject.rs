@@ -4,7 +4,7 @@ use super::Notes;
 use super::trigger::Trigger;
 use crate::control::keda::{Scaler, Version};
 use crate::diagnostic::wording::{abridged, nearest};
-use crate::diagnostic::{Result, WarningKind};
+use crate::diagnostic::{Fix, Result, WarningKind};
 use crate::document::Field;
 use crate::document::yaml::{Node, Value};
 use crate::manifest::{
@@ -15,13 +15,13 @@ use crate::plan::Controllers;
 pub(super) struct LintedAutoscaler<'a> {
     pub(super) object: &'a Object,
     pub(super) spec: Field<'a>,
-    /// Without the metrics of refused triggers.
+    /// The autoscaler, without the metrics of refused triggers.
     pub(super) autoscaler: Autoscaler,
     /// Whether no trigger was refused, so that something can be said of them all.
     pub(super) is_whole: bool,
-    /// What it scales, if that is among the manifests.
+    /// The workload that it scales, if that is among the manifests.
     pub(crate) workload: Option<(&'a Object, Workload)>,
-    /// Those that ask another system: all but CPU, memory and cron.
+    /// The triggers that ask another system: all but CPU, memory and cron.
     pub(super) triggers: Vec<Trigger<'a>>,
 }
 
@@ -58,6 +58,12 @@ impl<'a> LintedAutoscaler<'a> {
         &self.autoscaler.metrics[trigger.metric]
     }
 
+    /// The first metric with `useCachedMetrics`.
+    pub(super) fn cached_metric(&self) -> Option<&Metric> {
+        let mut metrics = self.autoscaler.metrics.iter();
+        metrics.find(|metric| matches!(metric.origin, Origin::Trigger { cached: true, .. }))
+    }
+
     /// Whether KEDA itself takes it below the HPA's minimum when no trigger is active.
     pub(super) fn goes_idle(&self) -> bool {
         let can_be_inactive = |metric: &Metric| matches!(metric.origin, Origin::Trigger { .. });
@@ -71,7 +77,7 @@ impl<'a> LintedAutoscaler<'a> {
     }
 }
 
-/// Each trigger is tried alone, so that one which is refused hides nothing else in its object.
+/// Whether a trigger is accepted. Each is tried alone, so that a refusal hides nothing else.
 fn accepts(
     object: &Object,
     item: &Field,
@@ -88,15 +94,18 @@ fn accepts(
             Version::LATEST,
             abridged(kind)
         );
-        let guess = nearest(kind, known).map(|meant| format!("did you mean `{meant}`? "));
-        let fix = guess.unwrap_or_default() + "silence this if a later KEDA or a vendor's has it";
+        let silence = "silence this if a later KEDA or a vendor's has it";
+        let fix = match nearest(kind, known) {
+            Some(meant) => field.edit(format!("did you mean `{meant}`? {silence}"), meant),
+            None => Fix::from(silence),
+        };
         notes.warn(WarningKind::UnknownTrigger, field.location(), message, fix);
         return false;
     }
     notes.accept(object, trigger::read(item, 0, keda, has_formula, &mut Vec::new())).is_some()
 }
 
-/// An `external` trigger needs no settings, and keeps the place and the name of a refused one.
+/// A copy in which an `external` trigger, which needs no settings, replaces each refused one.
 fn with_stand_ins(object: &Object, refused: &[usize]) -> Object {
     let (mut copy, location) = (object.clone(), &object.node.location);
     for index in refused {

@@ -1,4 +1,4 @@
-//! Metrics that will not read as their author expects: no data, the wrong type of target, no request.
+//! Metrics that will not read as their author expects: no data, a wrong type of target, no request.
 
 use super::Notes;
 use super::subject::LintedAutoscaler;
@@ -6,8 +6,8 @@ use super::trigger::Trigger;
 use crate::base::units::Milli;
 use crate::control::hpa::Target;
 use crate::control::keda::OnEmpty;
-use crate::diagnostic::WarningKind;
 use crate::diagnostic::wording::{counted, rounded, significant};
+use crate::diagnostic::{WarningKind, fixes};
 use crate::manifest::{Class, Meaning, Metric, Origin};
 
 /// Scalers of time series that have no key for an empty reply. For those that count things, an
@@ -58,18 +58,14 @@ fn check_empty_reply(subject: &LintedAutoscaler, trigger: &Trigger, notes: &mut 
         metric.label(),
         rounded(value)
     );
-    let fix = match strict_setting {
-        Some(setting) => format!("in the trigger's `metadata`, {setting}, which makes no data an error"),
-        None => "no key of this trigger changes that; keep the minimum high enough, and alert on missing data".to_owned(),
-    };
+    let fix = fixes::make_no_data_an_error(&metric.settings.paths, strict_setting.as_deref());
     notes.warn(WarningKind::EmptyReadsAsZero, &metric.location, message, fix);
 }
 
 fn check_type(subject: &LintedAutoscaler, metric: &Metric, notes: &mut Notes) {
     let (label, max, amount) =
         (metric.label(), subject.autoscaler.max, metric.target.amount().as_f64());
-    let key =
-        if subject.autoscaler.keda.is_some() { "`metricType`" } else { "the target's `type`" };
+    let paths = &metric.settings.paths;
     let target = significant(amount);
     match (metric.target, Meaning::of(metric, subject.object)) {
         _ if subject.autoscaler.min == max => {}
@@ -78,8 +74,7 @@ fn check_type(subject: &LintedAutoscaler, metric: &Metric, notes: &mut Notes) {
                 "`{label}` looks like a total, and has a Value target of {target}. While it reads {}, every sync doubles the ready pods, up to the maximum of {max}.",
                 significant(2.0 * amount)
             );
-            let fix =
-                format!("set {key} to AverageValue, with what one pod can handle as the target");
+            let fix = fixes::average_the_total(paths, None);
             notes.warn(WarningKind::ValueTargetCompounds, &metric.location, message, fix);
         }
         (Target::AverageValue(_), Some(Meaning::Level)) => {
@@ -88,8 +83,10 @@ fn check_type(subject: &LintedAutoscaler, metric: &Metric, notes: &mut Notes) {
                 counted(max, "pod"),
                 significant(amount * f64::from(max))
             );
-            let fix =
+            let key = paths.type_key();
+            let words =
                 format!("set {key} to Value, or scale on a total such as the rate of requests");
+            let fix = fixes::other_type(words, paths);
             notes.warn(WarningKind::AverageTargetDivides, &metric.location, message, fix);
         }
         _ => {}

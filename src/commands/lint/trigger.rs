@@ -5,7 +5,7 @@ use crate::document::Field;
 use crate::manifest::parse_boolean;
 
 pub(super) struct Trigger<'a> {
-    /// Its index among the autoscaler's metrics.
+    /// The index among the autoscaler's metrics.
     pub(super) metric: usize,
     pub(super) kind: &'a str,
     pub(super) backend: Backend,

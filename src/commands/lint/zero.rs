@@ -4,13 +4,15 @@ use super::Notes;
 use super::subject::LintedAutoscaler;
 use crate::base::units::Span;
 use crate::control::hpa::{Policy, Rules, Select, Settings, Step};
-use crate::control::keda::{Activation, Spec};
+use crate::control::keda::{Activation, Spec, Version};
+use crate::diagnostic::NewValue::{Higher, Lower};
+use crate::diagnostic::setting::MetricPaths;
 use crate::diagnostic::wording::{counted, rounded};
-use crate::diagnostic::{Location, Result, WarningKind};
+use crate::diagnostic::{Fix, Location, Result, WarningKind, fixes};
 use crate::manifest::{DEFAULT_COOLDOWN_SECONDS, Origin, ScaleTarget};
 
-/// KEDA's default cooldown, and a pod's default grace period. Someone who raised either has thought
-/// of long tasks.
+/// KEDA's default cooldown, and a pod's default grace period. Someone who raised either has
+/// thought of long tasks.
 const USUAL_COOLDOWN: Span = Span::from_seconds(DEFAULT_COOLDOWN_SECONDS as i64);
 const USUAL_GRACE_SECONDS: u32 = 30;
 
@@ -20,7 +22,7 @@ pub(super) fn check(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) 
     }
     check_first_poll(subject, spec, notes);
     check_activation(subject, spec, notes);
-    check_waking(subject, notes);
+    check_waking(subject, spec, notes);
     check_work_in_flight(subject, spec, notes);
     check_descent(subject, spec, notes)
 }
@@ -37,50 +39,48 @@ fn check_first_poll(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) 
             object.title(),
             spec.cooldown
         );
-        let fix = "set `initialCooldownPeriod` (KEDA 2.14 or later)";
+        let fix = fixes::initial_cooldown(spec.version < Version(14));
         notes.warn(WarningKind::ZeroAtFirstPoll, subject.spec.location(), message, fix);
     }
 }
 
-/// An activation value below the target only keeps a trickle waiting, which is what it is for.
+/// Checks activation values. One below the target only keeps a trickle waiting, as it is meant to.
 fn check_activation(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {
-    let mut check = |label: &str, activation: f64, target: f64, location: &Location| {
+    let mut check = |label: &str,
+                     activation: f64,
+                     target: f64,
+                     location: &Location,
+                     paths: &MetricPaths| {
         if target > 0.0 && activation >= target {
             let message = format!(
                 "{label} wakes the workload only above {}, and its target is {}: work enough for a whole pod can wait at zero for ever.",
                 rounded(activation),
                 rounded(target)
             );
-            let fix = "set the activation value below the target, or keep a minimum of 1";
+            let words = "set the activation value below the target, or keep a minimum of 1";
+            let fix = Fix::edit(words, paths.activation.as_deref(), Lower).or_one_pod(spec.min);
             notes.warn(WarningKind::WorkWaitsAtZero, location, message, fix);
         }
     };
     if let Some((modifiers, location)) =
         spec.modifiers.as_ref().zip(subject.autoscaler.modifiers_location.as_ref())
     {
-        return check(
-            "The formula",
-            modifiers.activation,
-            modifiers.target.amount().as_f64(),
-            location,
-        );
+        let (target, paths) = (modifiers.target.amount().as_f64(), MetricPaths::of_formula(false));
+        return check("The formula", modifiers.activation, target, location, &paths);
     }
     for trigger in &subject.triggers {
         if let Activation::Above(activation) | Activation::WholePartAbove(activation) =
             trigger.backend.activation
         {
             let metric = subject.metric(trigger);
-            check(
-                &format!("`{}`", metric.label()),
-                activation,
-                metric.target.amount().as_f64(),
-                &metric.location,
-            );
+            let (label, target) =
+                (format!("`{}`", metric.label()), metric.target.amount().as_f64());
+            check(&label, activation, target, &metric.location, &metric.settings.paths);
         }
     }
 }
 
-fn check_waking(subject: &LintedAutoscaler, notes: &mut Notes) {
+fn check_waking(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {
     // A refused target has been reported.
     let Ok(ScaleTarget { name, .. }) = ScaleTarget::read(subject.object) else { return };
     let metrics = subject.autoscaler.metrics.iter();
@@ -94,7 +94,8 @@ fn check_waking(subject: &LintedAutoscaler, notes: &mut Notes) {
             metric.label(),
             name.name
         );
-        let fix = "add a trigger on the work that waits or arrives, or keep a minimum of 1";
+        let words = "add a trigger on the work that waits or arrives, or keep a minimum of 1";
+        let fix = Fix::from(words).or_one_pod(spec.min);
         notes.warn(WarningKind::WorkWaitsAtZero, &metric.location, message, fix);
     }
 }
@@ -114,7 +115,8 @@ fn check_work_in_flight(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Not
             metric.label(),
             spec.cooldown
         );
-        let fix = "count work in flight if the scaler can, or make `cooldownPeriod` or the pods' grace period outlast the longest task";
+        let words = "count work in flight if the scaler can, or make `cooldownPeriod` or the pods' grace period outlast the longest task";
+        let fix = Fix::edit(words, fixes::COOLDOWN, Higher);
         notes.warn(WarningKind::ZeroStopsWork, &metric.location, message, fix);
     }
 }
@@ -133,22 +135,29 @@ fn check_descent(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) -> 
     let is_slowed =
         steps != Some(Span::ZERO) || window > Settings::default().downscale_stabilization;
     let (rules, fix) = match steps.map(|steps| window + steps) {
-        None => ("`scaleDown` is disabled".to_owned(), "keep a minimum of 1".to_owned()),
-        Some(descent) if is_slowed && descent > spec.cooldown => (
-            format!("`scaleDown` takes about {descent} to go from {} to 1", counted(max, "pod")),
-            format!("set `cooldownPeriod: {}`, or keep a minimum of 1", descent.seconds()),
-        ),
+        None => ("`scaleDown` is disabled".to_owned(), Fix::from("keep a minimum of 1")),
+        Some(descent) if is_slowed && descent > spec.cooldown => {
+            let (pods, seconds) = (counted(max, "pod"), descent.seconds());
+            let words = format!("set `cooldownPeriod: {seconds}`, or keep a minimum of 1");
+            let rules = format!("`scaleDown` takes about {descent} to go from {pods} to 1");
+            (rules, Fix::edit(words, fixes::COOLDOWN, seconds))
+        }
         Some(_) => return Ok(()),
     };
     let message = format!(
         "{rules}, but after {} with no active trigger KEDA goes from any count straight to zero.",
         spec.cooldown
     );
-    notes.warn(WarningKind::CooldownCutsPolicy, field.location(), message, fix);
+    notes.warn(
+        WarningKind::CooldownCutsPolicy,
+        field.location(),
+        message,
+        fix.or_one_pod(spec.min),
+    );
     Ok(())
 }
 
-/// From the first step down to the last, by the one policy that the rules would select.
+/// The time from the first step down to the last, by the one policy that the rules would select.
 fn stepping_time(rules: &Rules, from: u32) -> Option<Span> {
     let times = rules.policies.iter().map(|&Policy { step, period }| {
         let steps = match step {

@@ -1,0 +1,30 @@
+//! Where a run's settings lie in the manifests, so that a fix can edit them.
+
+use crate::base::units::GaugeId;
+use crate::control::hpa::Target;
+use crate::diagnostic::fixes;
+use crate::diagnostic::setting::MetricPaths;
+use crate::plan::{Generation, Plan};
+
+/// The paths of a gauge in the first generation that reads it.
+pub(super) fn of_gauge(plan: &Plan, gauge: GaugeId) -> MetricPaths {
+    let generations = || plan.autoscalers[plan.gauges[gauge].autoscaler].generations.iter();
+    let mut settings = generations().flat_map(|generation| &generation.metric_settings);
+    match settings.find(|(other, _)| *other == gauge) {
+        Some((_, settings)) => settings.paths.clone(),
+        None => {
+            let target = generations().find_map(|generation| generation.target_of(gauge));
+            MetricPaths::of_formula(matches!(target, Some((Target::Value(_), _))))
+        }
+    }
+}
+
+pub(super) fn of_maximum(generation: &Generation) -> &'static str {
+    if generation.keda().is_some() { fixes::MAX } else { "spec.maxReplicas" }
+}
+
+/// The path of the HPA's `behavior` block, followed by `rest`.
+pub(super) fn of_behavior(generation: &Generation, rest: &str) -> String {
+    [if generation.keda().is_some() { fixes::KEDA_BEHAVIOR } else { "spec.behavior" }, rest]
+        .concat()
+}

@@ -1,0 +1,80 @@
+//! Warnings: things that run, but probably not as their author meant.
+
+mod catalogue;
+pub(crate) mod fix;
+pub(crate) mod fixes;
+#[cfg(test)]
+mod page;
+
+use std::collections::BTreeSet;
+
+use super::location::Location;
+pub(crate) use catalogue::{RaisedBy, Remedy, WarningKind};
+use fix::Fix;
+
+/// A quirk of a real controller that a run met, or a part of the input that has no effect.
+#[derive(Clone, Debug)]
+pub struct Warning {
+    pub(crate) kind: WarningKind,
+    pub(crate) message: String,
+    pub(crate) fix: Fix,
+    pub(crate) location: Location,
+    /// The `KIND/NAME` that it is about, as `--set` spells it, unless it is about the scenario.
+    pub(crate) object: Option<String>,
+}
+
+impl Warning {
+    pub(crate) fn new(
+        kind: WarningKind,
+        location: &Location,
+        message: impl Into<String>,
+        fix: impl Into<Fix>,
+    ) -> Self {
+        let (message, fix, location) = (message.into(), fix.into(), location.clone());
+        Self { kind, message, fix, location, object: None }
+    }
+
+    /// The stable name of this kind of warning, such as `empty-reads-as-zero`.
+    pub fn id(&self) -> &str {
+        self.kind.id()
+    }
+
+    /// What happened, with this object's numbers. The wording may change.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// What to change. The wording may change.
+    pub fn fix(&self) -> &str {
+        &self.fix.words
+    }
+}
+
+/// Drops repeated warnings, and puts the most harmful first.
+pub(crate) fn tidy(warnings: &mut Vec<Warning>) {
+    let mut distinct = BTreeSet::new();
+    warnings.retain(|warning| {
+        distinct.insert((warning.kind, warning.message.clone(), warning.location.portable()))
+    });
+    warnings.sort_by_key(|warning| warning.kind);
+}
+
+/// The warnings that objects have asked not to get.
+#[derive(Debug, Default)]
+pub(crate) struct Silences(Vec<(Vec<WarningKind>, Vec<Location>)>);
+
+impl Silences {
+    /// Silences `kinds` for one object, given the locations of all its parts.
+    pub(crate) fn add(&mut self, kinds: Vec<WarningKind>, locations: Vec<Location>) {
+        self.0.push((kinds, locations));
+    }
+
+    pub(crate) fn apply(&self, warnings: &mut Vec<Warning>) {
+        warnings.retain(|Warning { kind, location, .. }| {
+            !self
+                .0
+                .iter()
+                .any(|(kinds, locations)| kinds.contains(kind) && locations.contains(location))
+        });
+    }
+}
