@@ -6,8 +6,8 @@ use crate::analysis::Record;
 use crate::base::units::Span;
 use crate::diagnostic::wording::printable;
 use crate::diagnostic::{Error, Result};
-use crate::document::yaml::quoted_if_need_be as quoted;
-use crate::scaffold::invent::{self, Draft, Section};
+use crate::document::yaml::{Node, map};
+use crate::scaffold::invent::{self, Draft};
 use crate::scaffold::survey::{Kind, Scalable, Skipped, Survey};
 use crate::scaffold::trial::Trial;
 
@@ -32,7 +32,7 @@ pub(crate) fn starter(survey: &Survey, folder: &Path) -> (Result<String>, Vec<Sk
 /// Runs the scenario of these subjects, so that only one that runs is handed out.
 fn trial_run(survey: &Survey, subjects: &[&Scalable]) -> Result<(Draft, Record)> {
     let draft = Draft::of(subjects, None, AFTER_PEAK);
-    let (plan, _) = survey.documents(subjects, &draft.yaml("", |_| String::new()))?.compile()?;
+    let (plan, _) = survey.documents(subjects, draft.runnable(None))?.compile()?;
     Ok((draft, Record::of(plan, Vec::new())?))
 }
 
@@ -64,33 +64,34 @@ fn write(
             .iter()
             .map(|Skipped { title, error }| format!("- {title} is left out: {}.", error.problem())),
     );
-    let manifests = format!(
-        "\n{}{}",
-        comment(["Paths are relative to this file."]),
-        survey.listing(subjects, folder)
-    );
-    let body = draft.yaml(&manifests, |section| comment(note(section).lines()));
-    Ok(format!("{}version: 1\n{body}{}", comment(&header), examples(survey, first)?))
+    let body = draft.yaml(&draft.tree(Some(survey.listing(subjects, folder)), None), |key| {
+        let gap = if key == "manifests" { "\n" } else { "" };
+        gap.to_owned() + &comment(note(key).lines())
+    });
+    Ok(comment(&header) + &map! {version: 1}.to_yaml() + &body + &examples(survey, first)?)
 }
 
-fn note(section: Section) -> &'static str {
-    match section {
-        Section::Signals => {
+/// The comment above a top-level key.
+fn note(key: &str) -> &'static str {
+    match key {
+        "manifests" => "Paths are relative to this file.",
+        "signals" => {
             "The outside world. A load is counted in pods' worth, and each metric is a multiple of it.\n\
              For real traffic, replace a load's ramp with a trace, scaled by 1 over what one pod should take:\n  \
              {file: traffic.csv, column: requests, per: 5m, scale: 0.02}"
         }
-        Section::Sources => {
+        "sources" => {
             "What answers each trigger or metric. For a queue's length, let it read `WORKLOAD.backlog`."
         }
-        Section::Workloads => {
+        "workloads" => {
             "`startup` is the time until a new pod is ready. With `serves`, a run reports waits and drops:\n\
              `arrivals` is the work that comes each second, and `perPod` what one pod can complete."
         }
-        Section::NodeGroups => "What Escalator's configuration does not say of its nodes.",
-        Section::Clusters => "The clusters that the rules choose among.",
-        Section::Advisors => "The score, from 0 to 100, that each advisor gives a cluster.",
-        Section::Changes => "What happens to the workloads that no autoscaler runs.",
+        "nodeGroups" => "What Escalator's configuration does not say of its nodes.",
+        "clusters" => "The clusters that the rules choose among.",
+        "advisors" => "The score, from 0 to 100, that each advisor gives a cluster.",
+        "changes" => "What happens to the workloads that no autoscaler runs.",
+        _ => "",
     }
 }
 
@@ -99,27 +100,22 @@ fn examples(survey: &Survey, subject: &Scalable) -> Result<String> {
     let (draft, record) = trial_run(survey, &[subject])?;
     let lead = draft.sources.first().map_or(invent::METRICS_SERVER, |(_, kind)| kind);
     let trials = Trial::all(&draft, &record, Some(lead), true);
+    let commented = |tree| comment(draft.yaml(&tree, |_| String::new()).lines());
     let mut yaml = String::new();
     if let Some(trial) = trials.first() {
         yaml += "\n# Uncomment to break something. `dryscale drill` tries each kind of fault.\n";
-        yaml += &comment(trial.yaml().lines());
+        yaml += &commented(map! {faults: trial.faults()});
     }
     let workload = record.plan.workloads.values().next().expect("a subject has a workload");
     let name =
         if matches!(subject.kind, Kind::Workload(_)) { &subject.name } else { &workload.name };
-    let mut lines = vec![
-        "expect:".to_owned(),
-        format!("  - {{eventually: {}, from: 10m}}", quoted(&format!("{name}.ready >= 1"))),
-    ];
-    lines.extend(
-        workload
-            .serves
-            .as_ref()
-            .map(|_| format!("  - {{that: {}}}", quoted(&format!("{name}.droppedShare < 5%")))),
-    );
+    let mut expect = vec![map! {eventually: format!("{name}.ready >= 1"), from: "10m"}];
+    if workload.serves.is_some() {
+        expect.push(map! {that: format!("{name}.droppedShare < 5%")});
+    }
     Ok(yaml
         + "\n# Uncomment to have `dryscale run` and `dryscale test` exit with 1 unless these hold.\n"
-        + &comment(lines))
+        + &commented(map! {expect: Node::list(expect)}))
 }
 
 fn comment(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {

@@ -7,7 +7,7 @@ use super::invent::{Draft, METRICS_SERVER, MINUTE, Moment, minute};
 use crate::analysis::{Record, Series};
 use crate::base::named::Named;
 use crate::base::units::{Span, Time, WorkloadId};
-use crate::document::yaml::quoted_if_need_be as quoted;
+use crate::document::yaml::Node;
 use crate::plan::{FaultCandidate, FaultKind, FaultTarget, Plan, fault_candidates};
 
 #[derive(Clone)]
@@ -82,19 +82,15 @@ impl Trial {
         self.names.iter().any(|own| own == name)
     }
 
-    /// As an item of `faults`.
-    fn item(&self) -> String {
-        let (Self { kind: mode, during, .. }, key) = (self, self.kind.target().name());
-        let names: Vec<String> = self.names.iter().map(|name| quoted(name)).collect();
-        let extent = match self.nodes {
-            Some(nodes) => format!("nodes: {nodes}"),
-            None => format!("for: {}", during.end - during.start),
-        };
-        format!("{{{key}: [{}], mode: {mode}, at: {}, {extent}}}", names.join(", "), during.start)
-    }
-
-    pub(crate) fn yaml(&self) -> String {
-        format!("faults:\n  - {}\n", self.item())
+    /// The scenario's `faults` list, with this as its only item.
+    pub(crate) fn faults(&self) -> Node {
+        let Range { start, end } = self.during;
+        Node::list([Node::map([
+            (self.kind.target().name(), Node::list(&self.names)),
+            ("mode", self.kind.name().into()),
+            ("at", start.into()),
+            self.nodes.map_or(("for", (end - start).into()), |nodes| ("nodes", nodes.into())),
+        ])])
     }
 }
 

@@ -13,7 +13,7 @@ use crate::analysis::{Record, Series};
 use crate::base::units::{Span, Time};
 use crate::batch::Workers;
 use crate::diagnostic::{Result, Warning, WarningKind, warning};
-use crate::document::yaml::quoted_if_need_be as quoted;
+use crate::document::yaml::map;
 use crate::scaffold::invent::{self, Draft};
 use crate::scaffold::survey::{Kind, Scalable, Skipped, Survey};
 use crate::scaffold::trial::{Trial, watched};
@@ -118,16 +118,17 @@ impl<'a> Findings<'a> {
     /// A drill's whole run, which is too large to keep for all.
     pub(crate) fn replay(&self, drilled: &Drilled, drill: &Drill) -> Result<Record> {
         let baseline = &drilled.baselines[drill.baseline];
-        run(self.survey, drilled.subject, &baseline.draft, &drill.trial.yaml())
+        run(self.survey, drilled.subject, &baseline.draft, Some(&drill.trial))
             .map(|(record, _)| record)
     }
 
     /// A drill as a scenario that runs from `folder`.
     pub(crate) fn scenario(&self, drilled: &Drilled, drill: &Drill, folder: &Path) -> String {
-        let description = quoted(&format!("{}: {}", drilled.subject.title, drill.trial));
-        let manifests = self.survey.listing(&[drilled.subject], folder);
-        let body = drilled.baselines[drill.baseline].draft.yaml(&manifests, |_| String::new());
-        format!("version: 1\ndescription: {description}\n{body}\n{}", drill.trial.yaml())
+        let (Drilled { subject, baselines, .. }, trial) = (drilled, &drill.trial);
+        let header = map! {version: 1, description: format!("{}: {trial}", subject.title)};
+        let draft = &baselines[drill.baseline].draft;
+        let tree = draft.tree(Some(self.survey.listing(&[subject], folder)), Some(trial.faults()));
+        header.to_yaml() + &draft.yaml(&tree, |key| if key == "faults" { "\n" } else { "" }.into())
     }
 }
 
@@ -143,7 +144,7 @@ fn drill<'a>(survey: &Survey, subject: &'a Scalable, workers: &Workers) -> Resul
     };
     let baseline = |lead: &Option<&str>| {
         let draft = Draft::of(&[subject], *lead, Span::ZERO);
-        let (healthy, warnings) = run(survey, subject, &draft, "")?;
+        let (healthy, warnings) = run(survey, subject, &draft, None)?;
         Ok(Baseline { draft, healthy, warnings })
     };
     let baselines: Vec<Baseline> =
@@ -156,7 +157,7 @@ fn drill<'a>(survey: &Survey, subject: &'a Scalable, workers: &Workers) -> Resul
     }
     let attempt = |(index, trial): &(usize, Trial)| {
         let Baseline { draft, healthy, .. } = &baselines[*index];
-        let (record, _) = run(survey, subject, draft, &trial.yaml())?;
+        let (record, _) = run(survey, subject, draft, Some(trial))?;
         let mut impact = Impact::of(&record, healthy, trial);
         let advice = Advice::on(&impact, trial, &record, healthy);
         impact.try_other_phases(record.plan, trial)?;
@@ -194,9 +195,38 @@ fn run(
     survey: &Survey,
     subject: &Scalable,
     draft: &Draft,
-    faults: &str,
+    trial: Option<&Trial>,
 ) -> Result<(Record, Vec<Warning>)> {
-    let yaml = draft.yaml("", |_| String::new()) + faults;
-    let (plan, warnings) = survey.documents(&[subject], &yaml)?.compile()?;
+    let tree = draft.runnable(trial.map(Trial::faults));
+    let (plan, warnings) = survey.documents(&[subject], tree)?.compile()?;
     Ok((Record::of(plan, Vec::new())?, warnings))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::yaml::{Node, parse};
+    use crate::manifest::Manifests;
+    use crate::scenario::Documents;
+
+    #[test]
+    fn a_saved_drill_is_the_tree_that_ran_and_errors_cite_it_as_if_it_were_parsed() {
+        let files = ["checkout", "escalator", "placement-rule", "renders"];
+        let paths = files.map(|file| format!("scenarios/manifests/{file}.yaml").into());
+        let survey = Survey::of(Manifests::read(&paths).unwrap().unwrap(), None);
+        let findings = Findings::of(&survey, &Workers::new(None).unwrap());
+        assert_eq!(findings.subjects.len(), files.len());
+        for (drilled, drill) in findings.drills() {
+            let ran = drilled.baselines[drill.baseline].draft.runnable(Some(drill.trial.faults()));
+            let yaml = findings.scenario(drilled, drill, Path::new("."));
+            let mut saved = Documents::from_yaml(&yaml).unwrap().scenario;
+            ["version", "description", "manifests"].into_iter().for_each(|key| saved.remove(key));
+            assert!(saved.means_the_same_as(&ran), "{yaml}");
+
+            let locations = |tree: &Node| -> Vec<_> {
+                tree.descendants().iter().map(|node| node.location.clone()).collect()
+            };
+            assert_eq!(locations(&ran), locations(&parse(&ran.location.text).unwrap()[0]));
+        }
+    }
 }

@@ -2,14 +2,15 @@
 //!
 //! This is the only module that knows of `serde_yaml`.
 
+mod build;
 mod json;
 mod node;
 mod parse;
 mod shape;
 mod write;
 
+pub(crate) use build::map;
 pub(crate) use json::json_as_yaml;
 pub(crate) use node::{Node, ScalarKind, Value};
 pub(crate) use parse::{TEMPLATE_FIX, parse, parse_embedded};
-pub(crate) use write::quoted_if_need_be;
-pub(crate) use write::untyped_as_json;
+pub(crate) use write::{Style, untyped_as_json};

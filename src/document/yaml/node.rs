@@ -28,6 +28,8 @@ pub(crate) enum ScalarKind {
     Number(f64),
     /// Set by a path, where quotes are a nuisance: it takes the type that its key needs.
     Untyped,
+    /// A value that dryscale spelt for a scenario, such as `16Gi`. It is written without quotes.
+    Plain,
 }
 
 impl Node {

@@ -1,17 +1,70 @@
 //! A tree as YAML that Kubernetes and dryscale read back the same, and as JSON.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use serde_json::Value as Json;
 
 use super::node::{Node, ScalarKind, Value};
 use crate::base::units::Span;
-use crate::diagnostic::Location;
+use crate::diagnostic::{Location, Text};
 
 /// A list or map that fits in this many characters stays on one line.
 const FLOW_WIDTH: usize = 90;
 
+/// The layout of a list or a map.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Style {
+    /// One line if it is short and holds only scalars, and otherwise a block.
+    Auto,
+    /// One line, with all that it holds.
+    Flow,
+    /// A line or more for each entry.
+    Block,
+}
+
 impl Node {
     pub(crate) fn to_yaml(&self) -> String {
-        self.block().into_iter().map(|line| line + "\n").collect()
+        self.to_styled_yaml(&|_| Style::Auto)
+    }
+
+    /// Writes each node in the style that `style` gives for its path. A list's item goes by `-`.
+    pub(crate) fn to_styled_yaml(&self, style: &dyn Fn(&[&str]) -> Style) -> String {
+        self.block(&[], style).into_iter().map(|line| line + "\n").collect()
+    }
+
+    /// Points each node at its location in `yaml`, which is this tree written without comments,
+    /// so that errors can cite a tree that was never parsed.
+    pub(crate) fn locate_in(&mut self, name: &str, yaml: String) {
+        self.locate(&Text::file(name.to_owned(), name.to_owned(), yaml), &mut (0..0));
+    }
+
+    /// `last` is the latest key or scalar that was found. One that needed escapes is not found,
+    /// and takes the location of the one before it, as it does in the parser.
+    fn locate(&mut self, text: &Arc<Text>, last: &mut Range<usize>) {
+        let find = |word: &str, last: &mut Range<usize>| {
+            if let Some(gap) = text.content()[last.end..].find(word) {
+                *last = last.end + gap..last.end + gap + word.len();
+            }
+            Location::new(text, last.start)
+        };
+        let first = match &mut self.value {
+            Value::Null => None,
+            Value::Scalar(word, _) => Some(find(word, last)),
+            Value::List(items) => {
+                items.iter_mut().for_each(|item| item.locate(text, last));
+                items.first().map(|item| item.location.clone())
+            }
+            Value::Map(entries) => {
+                for (key, node) in entries.iter_mut() {
+                    let location = find(key, last);
+                    node.locate(text, last);
+                    node.location = location;
+                }
+                entries.first().map(|(_, node)| node.location.clone())
+            }
+        };
+        self.location = first.unwrap_or_else(|| Location::new(text, last.start));
     }
 
     pub(crate) fn to_json(&self) -> Json {
@@ -21,7 +74,7 @@ impl Node {
             Value::Scalar(text, ScalarKind::Number(number)) => {
                 text.parse().map_or_else(|_| (*number).into(), Json::Number)
             }
-            Value::Scalar(text, ScalarKind::Untyped) => untyped_as_json(text),
+            Value::Scalar(text, ScalarKind::Untyped | ScalarKind::Plain) => untyped_as_json(text),
             Value::Scalar(text, ScalarKind::Text) => text.as_str().into(),
             Value::List(items) => items.iter().map(Self::to_json).collect(),
             Value::Map(entries) => {
@@ -52,26 +105,30 @@ impl Node {
         Self { value, location: location.clone() }
     }
 
-    fn block(&self) -> Vec<String> {
+    fn block(&self, path: &[&str], style: &dyn Fn(&[&str]) -> Style) -> Vec<String> {
         let mut lines = Vec::new();
         match &self.value {
             Value::Map(entries) if !entries.is_empty() => {
                 for (key, node) in entries {
-                    let key = quoted_if_need_be(key);
+                    let (path, key) = ([path, &[key]].concat(), quoted_if_need_be(key));
                     if let Some(text) = node.literal_block() {
                         lines.push(format!("{key}: |"));
                         lines.extend(text.lines().map(|line| format!("  {line}")));
-                    } else if let Some(line) = node.one_line() {
+                    } else if let Some(line) = node.one_line(style(&path)) {
                         lines.push(format!("{key}: {line}"));
                     } else {
                         lines.push(format!("{key}:"));
-                        lines.extend(node.block().into_iter().map(|line| format!("  {line}")));
+                        lines.extend(
+                            node.block(&path, style).iter().map(|line| format!("  {line}")),
+                        );
                     }
                 }
             }
             Value::List(items) if !items.is_empty() => {
+                let path = [path, &["-"]].concat();
                 for item in items {
-                    let own = item.one_line().map_or_else(|| item.block(), |line| vec![line]);
+                    let line = item.one_line(style(&path));
+                    let own = line.map_or_else(|| item.block(&path, style), |line| vec![line]);
                     lines.extend(own.into_iter().enumerate().map(|(index, line)| {
                         format!("{} {line}", if index == 0 { '-' } else { ' ' })
                     }));
@@ -82,25 +139,27 @@ impl Node {
         lines
     }
 
-    /// A scalar, or a short list or map that holds no other.
-    fn one_line(&self) -> Option<String> {
+    /// The node on one line, or `None` if `style` makes it a block.
+    fn one_line(&self, style: Style) -> Option<String> {
         let is_flat = |node: &Self| {
             matches!(node.value, Value::Null | Value::Scalar(..)) && node.literal_block().is_none()
         };
-        let is_short = |line: &String| line.len() <= FLOW_WIDTH;
-        match &self.value {
-            Value::List(items) => items.iter().all(is_flat).then(|| self.flow()).filter(is_short),
-            Value::Map(entries) => {
-                entries.iter().all(|(_, node)| is_flat(node)).then(|| self.flow()).filter(is_short)
+        let holds_only_scalars = match &self.value {
+            Value::List(items) if style != Style::Flow => items.iter().all(is_flat),
+            Value::Map(entries) if style != Style::Flow => {
+                entries.iter().all(|(_, node)| is_flat(node))
             }
-            Value::Null | Value::Scalar(..) => Some(self.flow()),
-        }
+            _ => return Some(self.flow()),
+        };
+        let line = (style == Style::Auto && holds_only_scalars).then(|| self.flow());
+        line.filter(|line| line.len() <= FLOW_WIDTH)
     }
 
     fn flow(&self) -> String {
         match &self.value {
             Value::Null => "null".to_owned(),
             Value::Scalar(text, ScalarKind::Boolean(_) | ScalarKind::Number(_)) => text.clone(),
+            Value::Scalar(text, ScalarKind::Plain) => text.clone(),
             Value::Scalar(text, ScalarKind::Untyped) if !self.to_json().is_string() => text.clone(),
             Value::Scalar(text, _) => quoted_if_need_be(text),
             Value::List(items) => {
@@ -134,7 +193,7 @@ pub(crate) fn untyped_as_json(text: &str) -> Json {
     typed.unwrap_or_else(|| text.into())
 }
 
-pub(crate) fn quoted_if_need_be(text: &str) -> String {
+fn quoted_if_need_be(text: &str) -> String {
     const RESERVED: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
     let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
         && !RESERVED.contains(&text.to_lowercase().as_str());
@@ -163,7 +222,6 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::diagnostic::Text;
     use crate::document::yaml::parse;
 
     fn any_json() -> impl Strategy<Value = Json> {

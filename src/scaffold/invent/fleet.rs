@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Draft, Moment, STARTUP, Section, minute};
+use super::{Draft, Moment, STARTUP, minute};
 use crate::base::units::Time;
 use crate::control::escalator::Config;
 use crate::diagnostic::wording::counted;
-use crate::document::yaml::quoted_if_need_be as quoted;
+use crate::document::yaml::{Node, map};
 use crate::manifest::placement_rule::Needs;
 use crate::scaffold::survey::Scalable;
 
@@ -43,26 +43,24 @@ impl Draft {
             (pods(fewest, resting.min(1.0)), (config.scale_up_threshold / 100.0).min(1.0));
         let peak = pods(busiest, full).max(floor + 1);
 
-        let limits =
-            if adopts { format!(", cloudMin: {fewest}, cloudMax: {most}") } else { String::new() };
-        let nodes = format!(
-            "{{nodes: {fewest}, allocatable: {{cpu: {PODS_PER_NODE}, memory: 16Gi}}, boot: 90s{limits}}}"
-        );
-        self.define(Section::NodeGroups, &subject.name, &nodes);
-        let (workload, group) = (self.fresh_name(subject, "pods"), quoted(&subject.name));
-        let entry = format!(
-            "{{nodeGroup: {group}, replicas: {floor}, startup: {STARTUP}, requests: {{cpu: 1, memory: 2Gi}}}}"
-        );
-        self.define(Section::Workloads, &workload, &entry);
+        let nodes = map! {
+            nodes: fewest,
+            allocatable: map! {cpu: PODS_PER_NODE, memory: Node::plain("16Gi")},
+            boot: "90s",
+            cloudMin: adopts.then_some(fewest),
+            cloudMax: adopts.then_some(most),
+        };
+        self.sections.node_groups.push((subject.name.clone(), nodes));
+        let (workload, group) = (self.fresh_name(subject, "pods"), &subject.name);
+        let requests = map! {cpu: 1, memory: Node::plain("2Gi")};
+        let entry = map! {nodeGroup: group, replicas: floor, startup: STARTUP, requests: requests};
+        self.sections.workloads.push((workload.clone(), entry));
         let rise = (1..=STEPS).map(|step| {
             (minute(8 + 2 * i64::from(step)), floor + ((peak - floor) * step).div_ceil(STEPS))
         });
         for (at, pods) in rise.chain([(self.peak_ends(), floor)]) {
             if at < self.end {
-                self.write(
-                    Section::Changes,
-                    format!("- {{at: {at}, workload: {workload}, replicas: {pods}}}"),
-                );
+                self.sections.changes.push(map! {at: at, workload: &workload, replicas: pods});
             }
         }
 
@@ -128,9 +126,8 @@ impl Draft {
             );
         }
         let workload = self.fresh_name(subject, "app");
-        let entry =
-            format!("{{placement: {}, replicas: 4, startup: {STARTUP}}}", quoted(&subject.name));
-        self.define(Section::Workloads, &workload, &entry);
+        let entry = map! {placement: &subject.name, replicas: 4, startup: STARTUP};
+        self.sections.workloads.push((workload.clone(), entry));
         self.assume(
             subject,
             format!("A workload `{workload}` runs 4 pods in each cluster that the rule picks."),
@@ -141,21 +138,13 @@ impl Draft {
     pub(super) fn add_fleet(&mut self) {
         let Fleet { clusters, mut deployers, advisors } = std::mem::take(&mut self.fleet);
         for (name, labels) in &clusters {
-            let labels: Vec<String> = labels
-                .iter()
-                .map(|(key, value)| format!("{}: {}", quoted(key), quoted(value)))
-                .collect();
-            self.define(Section::Clusters, name, &format!("{{labels: {{{}}}}}", labels.join(", ")));
+            let labels = Node::map(labels.iter().map(|(key, value)| (key, value.into())));
+            self.sections.clusters.push((name.clone(), map! {labels: labels}));
         }
         deployers.extend(clusters.into_keys());
-        let scores: Vec<String> =
-            deployers.iter().map(|site| format!("{}: 100", quoted(site))).collect();
         for advisor in advisors {
-            self.define(
-                Section::Advisors,
-                &advisor,
-                &format!("{{recommends: {{{}}}}}", scores.join(", ")),
-            );
+            let scores = Node::map(deployers.iter().map(|site| (site, 100.into())));
+            self.sections.advisors.push((advisor, map! {recommends: scores}));
         }
     }
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use super::formula::{self, Level};
 use super::workload::{HEADROOM, METRICS_SERVER, is_trigger, metrics, needs_source};
-use super::{Draft, STAGE, Section};
+use super::{Draft, STAGE};
 use crate::base::named::Named;
 use crate::base::units::Span;
 use crate::control::hpa::Target;
 use crate::control::keda::{Activation, Aggregation, MeasuresQuery, Scaler};
 use crate::diagnostic::wording::significant;
-use crate::document::yaml::quoted_if_need_be as quoted;
+use crate::document::yaml::{Node, map};
 use crate::manifest::{Autoscaler, Metric, Origin};
 use crate::plan::Resource;
 use crate::scaffold::survey::{Scalable, Scaled, Scaling};
@@ -32,6 +32,11 @@ impl Load<'_> {
     fn share(&self, backend: &str) -> f64 {
         if self.lead.is_none_or(|lead| lead == backend) { 1.0 } else { 0.5 }
     }
+
+    /// A signal that is the load times `scale`.
+    fn times(&self, scale: f64) -> Node {
+        map! {base: &self.signal, scale: Node::plain(significant(scale))}
+    }
 }
 
 impl Draft {
@@ -50,21 +55,15 @@ impl Draft {
                 metric.label().rsplit(['|', '/']).next().unwrap_or_default(),
             );
             let signal = match follows_load {
-                true => {
-                    format!("{{base: {}, scale: {}}}", load.signal, significant(value / load.peak))
-                }
-                false => significant(value),
+                true => load.times(value / load.peak),
+                false => Node::plain(significant(value)),
             };
-            self.define(Section::Signals, &name, &signal);
+            self.sections.signals.push((name.clone(), signal));
 
             // A type still selects the trigger after the list is reordered.
             let is_unique = metrics.iter().filter(|other| other.kind == metric.kind).count() == 1;
             let selector =
                 if is_unique { format!("type={}", metric.kind) } else { metric.index.to_string() };
-            let mut keys = vec![
-                format!("reads: {name}"),
-                format!("feeds: [{}]", quoted(&format!("{owner}/{selector}"))),
-            ];
             let target = manifest
                 .keda
                 .as_ref()
@@ -80,7 +79,6 @@ impl Draft {
             };
             let value = significant(value);
             let mut sentence = if is_averaged {
-                keys.push(format!("averagedOver: {}", quoted(&load.subject.name)));
                 format!(
                     "`{label}` is {value} over the ready pods at the peak, since a Value target needs a metric that more pods bring down"
                 )
@@ -93,19 +91,23 @@ impl Draft {
             } else {
                 format!("`{label}` {} {value}", if follows_load { "reaches" } else { "stays at" })
             };
-            match &metric.origin {
-                Origin::Trigger { measures: Some(query), .. } if keeps_the_level(*query) => {
-                    keys.push("kind: gnocchi".to_owned())
-                }
-                _ if is_averaged => {}
-                _ => keys.push("window: 1m".to_owned()),
-            }
             if has_server(metric) {
-                keys.push(format!("target: {EXTERNAL_TARGET}"));
                 sentence += &format!(", and its server gives a target of {EXTERNAL_TARGET}");
             }
             self.assume(load.subject, sentence + ".");
-            self.define(Section::Sources, &name, &format!("{{{}}}", keys.join(", ")));
+            let is_gnocchi = matches!(
+                metric.origin,
+                Origin::Trigger { measures: Some(query), .. } if keeps_the_level(query)
+            );
+            let source = map! {
+                reads: Node::plain(&name),
+                feeds: Node::list([format!("{owner}/{selector}")]),
+                averagedOver: is_averaged.then_some(&load.subject.name),
+                kind: is_gnocchi.then_some("gnocchi"),
+                window: (!is_gnocchi && !is_averaged).then_some("1m"),
+                target: has_server(metric).then_some(EXTERNAL_TARGET),
+            };
+            self.sections.sources.push((name.clone(), source));
             self.sources.push((name, metric.kind.clone()));
         }
     }
@@ -136,9 +138,9 @@ impl Draft {
         levels
     }
 
-    /// The lines of a workload's entry for its CPU and memory.
-    pub(super) fn usage(&mut self, load: &Load, scaled: &Scaled) -> Vec<String> {
-        let (mut requests, mut uses) = (Vec::new(), BTreeMap::<Option<&str>, Vec<String>>::new());
+    /// The keys of a workload's entry that give its CPU and memory.
+    pub(super) fn usage(&mut self, load: &Load, scaled: &Scaled) -> Node {
+        let (mut requests, mut uses) = (Vec::new(), BTreeMap::<Option<&str>, Vec<_>>::new());
         for (key, resource) in Resource::named() {
             let (assumed, spelt) = match resource {
                 Resource::Cpu => (0.5, "500m"),
@@ -158,7 +160,7 @@ impl Draft {
                     && scaled.request(resource, *container).is_none()
             });
             if is_lacking {
-                requests.push(format!("{key}: {spelt}"));
+                requests.push((key, Node::plain(spelt)));
                 let caveat = if scaled.manifest.is_some() {
                     ". The manifest lacks a request, so unless a LimitRange adds one, the real HPA can't use this metric"
                 } else {
@@ -177,26 +179,16 @@ impl Draft {
                 };
                 let name = self
                     .fresh_name(load.subject, &format!("{}-{key}", container.unwrap_or_default()));
-                let scale = significant(each * load.share(METRICS_SERVER));
-                self.define(
-                    Section::Signals,
-                    &name,
-                    &format!("{{base: {}, scale: {scale}}}", load.signal),
-                );
-                uses.entry(container).or_default().push(format!("{key}: {name}"));
+                let signal = load.times(each * load.share(METRICS_SERVER));
+                uses.entry(container).or_default().push((key, Node::from(&name)));
+                self.sections.signals.push((name, signal));
             }
         }
-        let mut parts = uses.remove(&None).unwrap_or_default();
-        let containers = uses.iter().map(|(name, own)| {
-            format!("{}: {{{}}}", quoted(name.unwrap_or_default()), own.join(", "))
-        });
-        parts.extend(flow_map("containers", &containers.collect::<Vec<_>>()));
-        flow_map("requests", &requests).into_iter().chain(flow_map("usage", &parts)).collect()
+        let mut usage = uses.remove(&None).unwrap_or_default();
+        let containers = uses.into_iter().filter_map(|(name, own)| Some((name?, Node::map(own))));
+        usage.push(("containers", Node::map(containers).non_empty().into()));
+        map! {requests: Node::map(requests).non_empty(), usage: Node::map(usage).non_empty()}
     }
-}
-
-fn flow_map(key: &str, entries: &[String]) -> Option<String> {
-    (!entries.is_empty()).then(|| format!("{key}: {{{}}}", entries.join(", ")))
 }
 
 fn has_server(metric: &Metric) -> bool {

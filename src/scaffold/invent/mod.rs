@@ -1,12 +1,12 @@
-//! Inventing a scenario around bare manifests. It is written as text, so that what runs is exactly
-//! what can be saved.
+//! Inventing a scenario around bare manifests. One tree is both run and written, so that what runs
+//! is exactly what can be saved.
 
 mod fleet;
 mod formula;
 mod metrics;
 mod workload;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
@@ -15,12 +15,15 @@ pub(crate) use workload::{METRICS_SERVER, backends};
 use super::survey::{Kind, Scalable};
 use crate::base::units::{Span, Time};
 use crate::control::keda::Version;
-use crate::document::yaml::quoted_if_need_be as quoted;
+use crate::document::yaml::{Node, Style, Value, map};
 
 pub(super) const MINUTE: Span = Span::from_seconds(60);
 const STARTUP: Span = Span::from_seconds(30);
 /// How long the load is low at first, and how long it takes to rise and to fall.
 const STAGE: Span = Span::from_seconds(600);
+/// The top-level keys that follow a blank line.
+const SET_APART: [&str; 7] =
+    ["signals", "sources", "workloads", "nodeGroups", "clusters", "advisors", "changes"];
 
 /// When a fault begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,30 +72,16 @@ pub(crate) fn minute(number: i64) -> Time {
     Time::after(MINUTE.times(number))
 }
 
-/// The keys of a scenario that hold a list or a map, in the order in which they are written.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Section {
-    Signals,
-    Sources,
-    Workloads,
-    NodeGroups,
-    Clusters,
-    Advisors,
-    Changes,
-}
-
-impl Section {
-    fn key(self) -> &'static str {
-        match self {
-            Self::Signals => "signals",
-            Self::Sources => "sources",
-            Self::Workloads => "workloads",
-            Self::NodeGroups => "nodeGroups",
-            Self::Clusters => "clusters",
-            Self::Advisors => "advisors",
-            Self::Changes => "changes",
-        }
-    }
+/// The entries under each of the scenario's top-level keys.
+#[derive(Default)]
+struct Sections {
+    signals: Vec<(String, Node)>,
+    sources: Vec<(String, Node)>,
+    workloads: Vec<(String, Node)>,
+    node_groups: Vec<(String, Node)>,
+    clusters: Vec<(String, Node)>,
+    advisors: Vec<(String, Node)>,
+    changes: Vec<Node>,
 }
 
 /// A scenario without its manifests and faults.
@@ -107,7 +96,9 @@ pub(crate) struct Draft {
     end: Time,
     start: Option<Timestamp>,
     keda: Option<Version>,
-    lines: BTreeMap<Section, Vec<String>>,
+    sections: Sections,
+    /// The names of the autoscaled workloads, whose entries are too long for one line.
+    autoscaled: BTreeSet<String>,
     fleet: fleet::Fleet,
     names: BTreeSet<String>,
 }
@@ -132,7 +123,8 @@ impl Draft {
             end: Time::START,
             start: None,
             keda: subjects.iter().find_map(|subject| subject.keda()),
-            lines: BTreeMap::new(),
+            sections: Sections::default(),
+            autoscaled: BTreeSet::new(),
             fleet: fleet::Fleet::default(),
             names: subjects.iter().map(|subject| subject.name.clone()).collect(),
         };
@@ -155,27 +147,50 @@ impl Draft {
         minute(40) + self.fault_length.times(2)
     }
 
-    /// `manifests` is that key with its list, and `note` gives the comment above a section.
-    pub(crate) fn yaml(&self, manifests: &str, note: impl Fn(Section) -> String) -> String {
-        let mut yaml = format!("duration: {}\n", self.end);
-        yaml.extend(self.start.map(|start| format!("start: \"{start}\"\n")));
-        yaml.extend(
-            self.keda.map(|keda| format!("controllers: {{keda: {{version: \"{keda}\"}}}}\n")),
-        );
-        yaml += manifests;
-        for (section, lines) in &self.lines {
-            yaml += &format!("\n{}{}:\n", note(*section), section.key());
-            yaml.extend(lines.iter().map(|line| format!("  {line}\n")));
+    /// The scenario's tree, with these `manifests` and `faults`.
+    pub(crate) fn tree(&self, manifests: Option<Node>, faults: Option<Node>) -> Node {
+        let section = |entries: &[(String, Node)]| Node::map(entries.to_vec()).non_empty();
+        map! {
+            duration: self.end,
+            start: self.start.map(|start| start.to_string()),
+            controllers: self.keda.map(|keda| map! {keda: map! {version: keda.to_string()}}),
+            manifests: manifests,
+            signals: section(&self.sections.signals),
+            sources: section(&self.sections.sources),
+            workloads: section(&self.sections.workloads),
+            nodeGroups: section(&self.sections.node_groups),
+            clusters: section(&self.sections.clusters),
+            advisors: section(&self.sections.advisors),
+            changes: Node::list(self.sections.changes.clone()).non_empty(),
+            faults: faults,
         }
-        yaml
     }
 
-    fn write(&mut self, section: Section, line: String) {
-        self.lines.entry(section).or_default().push(line);
+    /// The tree to run with these `faults`. An error in it cites the line as it would be written.
+    pub(crate) fn runnable(&self, faults: Option<Node>) -> Node {
+        let mut tree = self.tree(None, faults);
+        tree.locate_in("scenario", self.yaml(&tree, |_| String::new()));
+        tree
     }
 
-    fn define(&mut self, section: Section, name: &str, value: &str) {
-        self.write(section, format!("{}: {value}", quoted(name)).trim_end().to_owned());
+    /// Writes `tree` in this scenario's layout. `above` gives the lines above a top-level key.
+    pub(crate) fn yaml(&self, tree: &Node, above: impl Fn(&str) -> String) -> String {
+        let style = |path: &[&str]| match path {
+            ["manifests", ..] => Style::Auto,
+            [key] if *key != "controllers" => Style::Block,
+            ["workloads", name] if self.autoscaled.contains(*name) => Style::Block,
+            _ => Style::Flow,
+        };
+        let Value::Map(entries) = &tree.value else { return tree.to_yaml() };
+        let entry = |(key, node): &(String, Node)| {
+            let gap = if SET_APART.contains(&key.as_str()) { "\n" } else { "" };
+            format!(
+                "{gap}{}{}",
+                above(key),
+                Node::map([(key, node.clone())]).to_styled_yaml(&style)
+            )
+        };
+        entries.iter().map(entry).collect()
     }
 
     fn assume(&mut self, subject: &Scalable, sentence: String) {

@@ -4,11 +4,12 @@
 use jiff::SignedDuration;
 
 use super::metrics::Load;
-use super::{Draft, MINUTE, Moment, STAGE, STARTUP, Section, minute};
+use super::{Draft, MINUTE, Moment, STAGE, STARTUP, minute};
 use crate::base::units::Span;
 use crate::control::hpa::Settings;
 use crate::control::keda::{Scaler, Window};
 use crate::diagnostic::wording::counted;
+use crate::document::yaml::{Node, map};
 use crate::manifest::{Autoscaler, Metric, Origin};
 use crate::scaffold::survey::{Scalable, Scaled};
 use crate::scenario::compile::DEFAULT_START;
@@ -95,12 +96,12 @@ impl Draft {
             self.assume(subject, format!("KEDA {version} or older, since {refusal}."));
         }
         self.follow_cron(subject, scaled);
-        let mut entry = vec![format!("startup: {STARTUP}")];
+        let mut entry = map! {startup: STARTUP};
         if has_jobs {
-            entry.push(format!("jobDuration: {}", MINUTE.times(2)));
+            entry.merge(&map! {jobDuration: MINUTE.times(2)});
             self.assume(subject, "Each job runs for 2m.".to_owned());
         } else if scaled.manifest.as_ref().and_then(|own| own.replicas).is_none_or(|own| own == 0) {
-            entry.push(format!("replicas: {floor}"));
+            entry.merge(&map! {replicas: floor});
         }
         if scaled.manifest.is_none() {
             self.assume(
@@ -116,21 +117,17 @@ impl Draft {
                 Load { subject, signal: self.fresh_name(subject, "load"), peak: peak.into(), lead };
             let (ends, fallen) = (self.peak_ends(), self.peak_ends() + STAGE);
             let points = [(minute(10), floor), (minute(20), peak), (ends, peak), (fallen, floor)];
-            let points = points.map(|(time, pods)| format!("{time}: {pods}")).join(", ");
-            self.define(Section::Signals, &load.signal, &format!("{{ramp: {{{points}}}}}"));
+            let ramp = Node::map(points.map(|(time, pods)| (time, pods.into())));
+            self.sections.signals.push((load.signal.clone(), map! {ramp: ramp}));
             let unit = if has_jobs { "jobs" } else { "pods" };
             self.assume(subject, format!("The load rises from {floor} to {peak} {unit}' worth."));
             scaled.autoscalers.iter().for_each(|scaling| self.feed(&load, scaling));
-            entry.extend(self.usage(&load, scaled));
-            if !has_jobs {
-                entry.push(format!(
-                    "serves: {{arrivals: {}, perPod: {HEADROOM}, timeout: {PATIENCE}}}",
-                    load.signal
-                ));
-            }
+            entry.merge(&self.usage(&load, scaled));
+            let serves = map! {arrivals: load.signal, perPod: HEADROOM, timeout: PATIENCE};
+            entry.merge(&map! {serves: (!has_jobs).then_some(serves)});
         }
-        self.define(Section::Workloads, name, "");
-        entry.into_iter().for_each(|line| self.write(Section::Workloads, format!("  {line}")));
+        self.sections.workloads.push((name.clone(), entry));
+        self.autoscaled.insert(name.clone());
     }
 
     /// Sets the clock so that a cron window opens with the load, unless it would then hide the

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::{Scalable, Survey};
-use crate::document::yaml::{Node, Value};
+use crate::document::yaml::Node;
 use crate::manifest::{Class, Manifests, Object, Workload};
 use crate::scenario::export::{relative, standalone};
 
@@ -28,7 +28,7 @@ impl Survey {
     /// The key and its list, for a scenario in `folder`. A file is listed, so that a fix to it
     /// counts, unless it also holds something that the scenario does not wire. The objects that are
     /// needed of such a file are written out.
-    pub(crate) fn listing(&self, subjects: &[&Scalable], folder: &Path) -> String {
+    pub(crate) fn listing(&self, subjects: &[&Scalable], folder: &Path) -> Node {
         let members = self.members(subjects);
         let (mut is_listed, mut items) = (BTreeMap::new(), Vec::new());
         for member in &members {
@@ -38,16 +38,10 @@ impl Survey {
             if !*is_listed.entry(file).or_insert_with(|| self.files.get(file).is_some_and(fits)) {
                 items.push(standalone(member));
             } else if is_new {
-                let path = relative(Path::new(file), folder);
-                items.push(Node::from_json(&path.into(), &member.node.location));
+                items.push(relative(Path::new(file), folder).into());
             }
         }
-        let Some(location) = members.first().map(|member| &member.node.location) else {
-            return String::new();
-        };
-        let mut root = Node::empty_map(location);
-        root.entry("manifests", location).value = Value::List(items);
-        root.to_yaml()
+        Node::list(items)
     }
 }
 

@@ -11,8 +11,9 @@ use crate::control::escalator::Config;
 use crate::control::keda::Version;
 use crate::diagnostic::wording::printable;
 use crate::diagnostic::{Error, Result, Warning};
+use crate::document::Field;
 use crate::document::names::Directory;
-use crate::document::yaml::quoted_if_need_be;
+use crate::document::yaml::{Node, Style, map};
 use crate::manifest::placement_rule::Needs;
 use crate::manifest::{Class, Collection, Manifests, Object, escalator};
 use crate::scenario::Documents;
@@ -85,9 +86,10 @@ impl Survey {
         survey
     }
 
-    /// A scenario that lists no manifests, with those of these subjects.
-    pub(crate) fn documents(&self, subjects: &[&Scalable], yaml: &str) -> Result<Documents> {
-        let mut documents = Documents::from_yaml(yaml)?;
+    /// The documents of a `scenario` that lists no manifests, with those of `subjects` added.
+    pub(crate) fn documents(&self, subjects: &[&Scalable], scenario: Node) -> Result<Documents> {
+        let mut documents = Documents::from_yaml("{}")?;
+        documents.scenario = scenario;
         documents.objects = self.members(subjects).into_iter().cloned().collect();
         Ok(documents)
     }
@@ -139,14 +141,15 @@ impl Survey {
     }
 
     fn assume_deployer(&mut self, kind: &str) -> Result<()> {
-        let yaml = format!(
-            "apiVersion: core.hybridapp.io/v1alpha1\nkind: Deployer\nmetadata: {{name: assumed-{}}}\n\
-             spec: {{type: {}, placementTarget: {{resource: managedclusters}}}}\n",
-            self.objects.len(),
-            quoted_if_need_be(kind)
-        );
+        let mut deployer = map! {
+            apiVersion: "core.hybridapp.io/v1alpha1",
+            kind: "Deployer",
+            metadata: map! {name: format!("assumed-{}", self.objects.len())},
+            spec: map! {type: kind, placementTarget: map! {resource: "managedclusters"}},
+        };
+        deployer.locate_in(ASSUMED_DEPLOYER, deployer.to_styled_yaml(&|_| Style::Flow));
         let mut assumed = Collection::default();
-        assumed.add_file(ASSUMED_DEPLOYER, ASSUMED_DEPLOYER, yaml)?;
+        assumed.add(&Field::root(&deployer));
         self.objects.extend(assumed.accepted()?);
         Ok(())
     }
