@@ -6,7 +6,7 @@ use std::fmt;
 use crate::diagnostic::wording::{abridged, suggestion};
 use crate::diagnostic::{Error, Result};
 
-/// An object's name. Without a namespace, it lands in whichever one it is applied to.
+/// An object's name. An object without a namespace lands in whichever one it is applied to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Name {
     pub(crate) name: String,
@@ -27,7 +27,7 @@ impl Name {
         self.namespace.as_deref().unwrap_or("default")
     }
 
-    /// Whether both could be one object's, given that either may leave its namespace open.
+    /// Whether both names could mean one object, given that either may omit its namespace.
     pub(crate) fn may_mean(&self, other: &Self) -> bool {
         self.name == other.name && self.may_be_beside(other)
     }
@@ -45,7 +45,7 @@ impl fmt::Display for Name {
     }
 }
 
-/// The thing of this name, among some that have no namespace.
+/// Finds `name` among `known` things, which have no namespaces.
 pub(crate) fn pick<'a, T>(
     noun: &str,
     name: &str,
@@ -64,7 +64,7 @@ pub(crate) fn pick<'a, T>(
     ))
 }
 
-/// Things of one kind, by name.
+/// An index of things of one kind, by name and namespace.
 pub(crate) struct Directory<T> {
     noun: String,
     by_name: BTreeMap<String, Vec<(Name, T)>>,
@@ -81,8 +81,8 @@ impl<T: Copy> Directory<T> {
         self.by_name.entry(name.name.clone()).or_default().push((name, value));
     }
 
-    /// What a manifest in `wanted`'s namespace means by its name. Rendered charts often give only
-    /// some objects a namespace, so a missing one matches any.
+    /// The things that a manifest in `wanted`'s namespace means by that name. Rendered charts often
+    /// give only some objects a namespace, so a missing one matches any.
     pub(crate) fn neighbours(&self, wanted: &Name) -> Vec<T> {
         let exact = self.matching(wanted, |name| name.namespace() == wanted.namespace());
         if exact.is_empty() {
@@ -92,7 +92,7 @@ impl<T: Copy> Directory<T> {
         }
     }
 
-    /// What a scenario means by `text`: all of that name in one namespace, which may be none.
+    /// The things that a scenario means by `text`: all of that name in one namespace, if any.
     pub(crate) fn lookup(&self, text: &str) -> Result<Vec<T>> {
         let wanted = Name::parse(text);
         if wanted.namespace.is_some() {
@@ -107,7 +107,7 @@ impl<T: Copy> Directory<T> {
         Ok(self.matching(&wanted, |_| true))
     }
 
-    /// Like [`Self::lookup`], but never empty.
+    /// The result of [`Self::lookup`], or an error if it is empty.
     pub(crate) fn find_all(&self, text: &str) -> Result<Vec<T>> {
         let found = self.lookup(text)?;
         if found.is_empty() {
@@ -123,7 +123,7 @@ impl<T: Copy> Directory<T> {
         self.find_all(text).map(|found| found[0])
     }
 
-    /// The bare name where that is enough.
+    /// The bare name, or `NAMESPACE:NAME` if the bare name is ambiguous.
     pub(crate) fn shortest(&self, name: &Name) -> String {
         if self.is_ambiguous(name) { name.to_string() } else { name.name.clone() }
     }

@@ -4,7 +4,7 @@ use super::yaml::{Node, Value};
 use crate::diagnostic::wording::abridged;
 use crate::diagnostic::{Error, Result};
 
-/// Such as `spec.triggers[0].metadata.threshold` or `metadata.annotations["a.b/c"]`.
+/// A path, such as `spec.triggers[0].metadata.threshold` or `metadata.annotations["a.b/c"]`.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct FieldPath(Vec<Segment>);
 
@@ -49,7 +49,7 @@ impl FieldPath {
         self
     }
 
-    /// Puts `value` at this path under `root`. Missing maps are made; a list can grow by one item.
+    /// Puts `value` at this path under `root`. Missing maps are made, and a list may grow by one.
     pub(crate) fn set(&self, root: &mut Node, value: Node) -> Result<()> {
         let mut node = root;
         for segment in &self.0 {

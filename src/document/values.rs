@@ -13,7 +13,7 @@ use crate::diagnostic::wording::suggestion;
 
 /// Kubernetes' counts are 32-bit signed numbers.
 pub(super) const MAX_COUNT: u32 = i32::MAX.unsigned_abs();
-/// Beyond this, thousandths no longer fit in 64 bits.
+/// The limit beyond which thousandths no longer fit in 64 bits.
 pub(crate) const LARGEST_NUMBER: f64 = 9e15;
 pub(crate) const DURATION_FIX: &str =
     "write it like `90s`, `1h30m`, `250ms` or `7d`; a bare number is seconds";
@@ -122,7 +122,7 @@ impl<'a> Field<'a> {
         })
     }
 
-    /// The thing that this field names.
+    /// Looks up the thing that this field names, and cites the field if that fails.
     pub(crate) fn naming<T>(&self, find: impl FnOnce(&'a str) -> Result<T>) -> Result<T> {
         self.blame(find(self.text()?))
     }

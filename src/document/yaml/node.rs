@@ -3,20 +3,21 @@
 use crate::diagnostic::Location;
 use crate::diagnostic::setting::Outline;
 
+/// A YAML value and the location where it was written.
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
     pub(crate) value: Value,
-    /// In a map, the place of the key.
+    /// The location of the value, or of its key if it is in a map.
     pub(crate) location: Location,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Value {
     Null,
-    /// As it was spelt, so `2.20` is not `2.2`.
+    /// The text as it was spelt, so `2.20` is not `2.2`.
     Scalar(String, ScalarKind),
     List(Vec<Node>),
-    /// In the order written. A key may come twice; reading it is then an error.
+    /// The entries, in the order written. A key may come twice; reading it is then an error.
     Map(Vec<(String, Node)>),
 }
 
@@ -26,7 +27,7 @@ pub(crate) enum ScalarKind {
     Text,
     Boolean(bool),
     Number(f64),
-    /// Set by a path, where quotes are a nuisance: it takes the type that its key needs.
+    /// A value set by a path, where quotes are a nuisance. It takes the type that its key needs.
     Untyped,
     /// A value that dryscale spelt for a scenario, such as `16Gi`. It is written without quotes.
     Plain,
@@ -61,7 +62,7 @@ impl Node {
         matches!(&self.value, Value::Map(entries) if entries.iter().any(|(other, _)| other == key))
     }
 
-    /// The value under `key`, added as null at `location` if it is absent. Whatever is not a map becomes one.
+    /// The value under `key`, added as null at `location` if absent. A non-map first becomes a map.
     pub(crate) fn entry(&mut self, key: &str, location: &Location) -> &mut Self {
         if !matches!(self.value, Value::Map(_)) {
             self.value = Value::Map(Vec::new());
@@ -116,7 +117,7 @@ impl Node {
         }
     }
 
-    /// The place of a `--set` that wrote this node or one below it.
+    /// The location of a `--set` that wrote this node or one below it.
     pub(crate) fn setting(&self) -> Option<&Location> {
         match &self.value {
             _ if !self.location.text.is_file() => Some(&self.location),
@@ -138,7 +139,7 @@ impl Node {
         [vec![self], below].concat()
     }
 
-    /// Null reads as absent, and is left out.
+    /// The locations of this node and all below it. Null reads as absent, and is left out.
     pub(crate) fn outline(&self) -> Outline {
         let part = |key: String, node: &Self| {
             (!matches!(node.value, Value::Null)).then(|| (key, node.outline()))

@@ -1,4 +1,4 @@
-//! From text to [`Node`]s.
+//! Parsing text into [`Node`]s.
 //!
 //! `serde_yaml` gives neither positions nor the spelling of numbers. But it lends out any scalar
 //! that is asked for as a string, and a borrowed string shows where it lies. So a first pass finds
@@ -17,7 +17,7 @@ use super::shape::{self, Shape, ShapeReader};
 use crate::base::{limits, memory};
 use crate::diagnostic::{Error, Location, Result, Text};
 
-/// What the loader, or the tree and a copy of it, take at their peak.
+/// The peak memory for each value, in the loader or in the tree and a copy of it.
 const BYTES_PER_VALUE: usize = 300;
 
 pub(crate) const TEMPLATE_FIX: &str =
@@ -41,7 +41,7 @@ pub(crate) fn parse(text: &Arc<Text>) -> Result<Vec<Node>> {
         .map_err(refusal)
 }
 
-/// Parses a string value that itself holds YAML or JSON. Its nodes all take the string's place.
+/// Parses a string value that itself holds YAML or JSON. Its nodes are located in the string.
 pub(crate) fn parse_embedded(content: &str, location: &Location) -> Result<Vec<Node>> {
     let mut documents = parse(&Text::argument(String::new(), content.to_owned()))
         .map_err(|error| error.at(location))?;
@@ -51,7 +51,7 @@ pub(crate) fn parse_embedded(content: &str, location: &Location) -> Result<Vec<N
     Ok(documents)
 }
 
-/// The scanner takes quadratic time on open brackets, before any limit of ours would see them.
+/// Refuses deep brackets early, since the scanner takes quadratic time before our limits apply.
 fn check_brackets(text: &Arc<Text>) -> Result<()> {
     // Brackets in comments and strings count too, so leave room for some that never close.
     const OPEN_BRACKETS: usize = 10 * limits::YAML_DEPTH;
@@ -70,7 +70,8 @@ fn check_brackets(text: &Arc<Text>) -> Result<()> {
     Ok(())
 }
 
-/// `serde_yaml` holds a whole document, at about 100 bytes a value, before we can count any.
+/// Estimates the number of values from the punctuation, since `serde_yaml` holds a whole document,
+/// at about 100 bytes a value, before we can count any.
 fn count_marks(text: &Arc<Text>) -> Result<usize> {
     let mut marks = 0;
     for (offset, pair) in text.content().as_bytes().windows(2).enumerate() {
@@ -91,7 +92,7 @@ fn count_marks(text: &Arc<Text>) -> Result<usize> {
     Ok(marks)
 }
 
-/// Many files add up, though each is within the limit.
+/// Checks that memory remains, since many files add up though each is within the limit.
 fn check_room(text: &Arc<Text>, values: usize) -> Result<()> {
     if memory::has_room(values * BYTES_PER_VALUE) {
         return Ok(());
@@ -127,7 +128,7 @@ fn syntax_error(text: &Arc<Text>, error: &serde_yaml::Error) -> Error {
     Error::new(format!("this is not usable YAML: {message}"), fix).at(&location)
 }
 
-/// The parser often stumbles only on the line after the slip.
+/// The offset of the mistake itself, which the parser often notices only on the next line.
 fn offset_of_cause(content: &str, error: &serde_yaml::Error, message: &str) -> usize {
     let number_after =
         |words: &str| message.split_once(words)?.1.split(' ').next()?.parse::<usize>().ok();
@@ -147,7 +148,7 @@ fn offset_of_cause(content: &str, error: &serde_yaml::Error, message: &str) -> u
 #[derive(Clone, Copy)]
 struct NodeReader<'a> {
     text: &'a Arc<Text>,
-    /// The offset of the latest scalar that was lent out.
+    /// The offset of the latest scalar that was borrowed from the text.
     cursor: &'a Cell<usize>,
     shape: &'a Shape,
 }
@@ -173,7 +174,7 @@ impl NodeReader<'_> {
     }
 }
 
-/// Kubernetes reads YAML 1.1, in which some bare words that `serde_yaml` takes for text are not.
+/// The type of a bare word in YAML 1.1, which Kubernetes reads. `serde_yaml` takes some for text.
 fn kind_in_yaml_1_1(word: &str) -> ScalarKind {
     let digits = || word.replace('_', "");
     match word {

@@ -8,6 +8,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqA
 use super::node::ScalarKind;
 use crate::base::limits;
 
+/// The structure of a value, without its text.
 pub(super) enum Shape {
     Null,
     Scalar(ScalarKind),
@@ -34,7 +35,7 @@ impl Shape {
 
 #[derive(Clone, Copy)]
 pub(super) struct ShapeReader<'a> {
-    /// Nodes so far in the file. Aliases count each time they are expanded.
+    /// The number of nodes so far in the file. An alias counts each time it is expanded.
     pub(super) nodes: &'a Cell<usize>,
     pub(super) depth: usize,
 }

@@ -1,4 +1,4 @@
-//! A tree as YAML that Kubernetes and dryscale read back the same, and as JSON.
+//! Writing a tree as YAML that Kubernetes and dryscale read back the same, and as JSON.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use super::node::{Node, ScalarKind, Value};
 use crate::base::units::Span;
 use crate::diagnostic::{Location, Text};
 
-/// A list or map that fits in this many characters stays on one line.
+/// The most characters that [`Style::Auto`] puts on one line.
 const FLOW_WIDTH: usize = 90;
 
 /// The layout of a list or a map.
@@ -175,7 +175,7 @@ impl Node {
         }
     }
 
-    /// Text of several whole lines, none of which a literal block would alter.
+    /// The scalar's text, if it is whole lines that a literal block would not alter.
     fn literal_block(&self) -> Option<&str> {
         let Value::Scalar(text, _) = &self.value else { return None };
         let is_plain = text.chars().all(|c| c == '\n' || c == ' ' || c.is_ascii_graphic());
