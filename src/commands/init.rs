@@ -1,4 +1,4 @@
-//! The scenario that `dryscale init` writes: all subjects in one, with comments on what to change.
+//! The scenario that `dryscale init` writes: all scalables in one, with comments on what to edit.
 
 use std::path::Path;
 
@@ -7,67 +7,69 @@ use crate::base::units::Span;
 use crate::diagnostic::wording::printable;
 use crate::diagnostic::{Error, Result};
 use crate::document::yaml::{Node, map};
-use crate::scaffold::invent::{self, Draft};
+use crate::scaffold::invent::{self, InventedScenario};
 use crate::scaffold::survey::{Kind, Scalable, Skipped, Survey};
 use crate::scaffold::trial::Trial;
 
-/// Time for the load to fall, and for the count to follow.
+/// The time for the load to fall, and for the count to follow.
 const AFTER_PEAK: Span = Span::from_seconds(1_800);
 
 /// The scenario for a file in `folder`, unless nothing can be simulated, and what it leaves out.
 pub(crate) fn starter(survey: &Survey, folder: &Path) -> (Result<String>, Vec<Skipped>) {
-    let (mut subjects, mut skipped) = (Vec::new(), survey.skipped.clone());
-    let all: Vec<&Scalable> = survey.subjects.iter().collect();
+    let (mut scalables, mut skipped) = (Vec::new(), survey.skipped.clone());
+    let all: Vec<&Scalable> = survey.scalables.iter().collect();
     let together = trial_run(survey, &all).is_ok();
-    for subject in all {
-        subjects.push(subject);
-        if !together && let Err(error) = trial_run(survey, &subjects) {
-            subjects.pop();
-            skipped.push(Skipped { title: subject.title.clone(), error });
+    for scalable in all {
+        scalables.push(scalable);
+        if !together && let Err(error) = trial_run(survey, &scalables) {
+            scalables.pop();
+            skipped.push(Skipped { title: scalable.title.clone(), error });
         }
     }
-    (write(survey, &subjects, &skipped, folder), skipped)
+    (write(survey, &scalables, &skipped, folder), skipped)
 }
 
-/// Runs the scenario of these subjects, so that only one that runs is handed out.
-fn trial_run(survey: &Survey, subjects: &[&Scalable]) -> Result<(Draft, Record)> {
-    let draft = Draft::of(subjects, None, AFTER_PEAK);
-    let (plan, _) = survey.documents(subjects, draft.runnable(None))?.compile()?;
-    Ok((draft, Record::of(plan, Vec::new())?))
+/// Runs the scenario of these scalables, so that only one that runs is handed out.
+fn trial_run(survey: &Survey, scalables: &[&Scalable]) -> Result<(InventedScenario, Record)> {
+    let scenario = InventedScenario::of(scalables, None, AFTER_PEAK);
+    let (plan, _) = survey.documents(scalables, scenario.runnable(None))?.compile()?;
+    Ok((scenario, Record::of(plan, Vec::new())?))
 }
 
 fn write(
     survey: &Survey,
-    subjects: &[&Scalable],
+    scalables: &[&Scalable],
     skipped: &[Skipped],
     folder: &Path,
 ) -> Result<String> {
-    let Some(first) = subjects.first() else {
+    let Some(first) = scalables.first() else {
         return Err(Error::new(
             "these manifests hold no autoscaler that can be simulated",
             "give a ScaledObject, a ScaledJob, an HPA, Escalator's configuration or a PlacementRule",
         ));
     };
-    let (draft, _) = trial_run(survey, subjects)?;
+    let (scenario, _) = trial_run(survey, scalables)?;
     let mut header = vec![
         "Simulate this with `dryscale run FILE`. All but the manifests is assumed, so replace what you know better:".to_owned(),
     ];
     header.extend(
-        invent::common_assumptions(subjects, "controllers.keda.version")
+        invent::common_assumptions(scalables, "controllers.keda.version")
             .iter()
             .map(|sentence| format!("- {sentence}")),
     );
-    header
-        .extend(draft.assumptions.iter().map(|(title, sentence)| format!("- {title}: {sentence}")));
+    header.extend(
+        scenario.assumptions.iter().map(|(title, sentence)| format!("- {title}: {sentence}")),
+    );
     header.extend(
         skipped
             .iter()
             .map(|Skipped { title, error }| format!("- {title} is left out: {}.", error.problem())),
     );
-    let body = draft.yaml(&draft.tree(Some(survey.listing(subjects, folder)), None), |key| {
-        let gap = if key == "manifests" { "\n" } else { "" };
-        gap.to_owned() + &comment(note(key).lines())
-    });
+    let body =
+        scenario.yaml(&scenario.tree(Some(survey.listing(scalables, folder)), None), |key| {
+            let gap = if key == "manifests" { "\n" } else { "" };
+            gap.to_owned() + &comment(note(key).lines())
+        });
     Ok(comment(&header) + &map! {version: 1}.to_yaml() + &body + &examples(survey, first)?)
 }
 
@@ -95,20 +97,20 @@ fn note(key: &str) -> &'static str {
     }
 }
 
-/// A fault and expectations for one subject, as comments that work once they are uncommented.
-fn examples(survey: &Survey, subject: &Scalable) -> Result<String> {
-    let (draft, record) = trial_run(survey, &[subject])?;
-    let lead = draft.sources.first().map_or(invent::METRICS_SERVER, |(_, kind)| kind);
-    let trials = Trial::all(&draft, &record, Some(lead), true);
-    let commented = |tree| comment(draft.yaml(&tree, |_| String::new()).lines());
+/// A fault and expectations for one scalable, as comments that work once they are uncommented.
+fn examples(survey: &Survey, scalable: &Scalable) -> Result<String> {
+    let (scenario, record) = trial_run(survey, &[scalable])?;
+    let dominant = scenario.sources.first().map_or(invent::METRICS_SERVER, |(_, kind)| kind);
+    let trials = Trial::all(&scenario, &record, Some(dominant), true);
+    let commented = |tree| comment(scenario.yaml(&tree, |_| String::new()).lines());
     let mut yaml = String::new();
     if let Some(trial) = trials.first() {
         yaml += "\n# Uncomment to break something. `dryscale drill` tries each kind of fault.\n";
         yaml += &commented(map! {faults: trial.faults()});
     }
-    let workload = record.plan.workloads.values().next().expect("a subject has a workload");
+    let workload = record.plan.workloads.values().next().expect("a scalable has a workload");
     let name =
-        if matches!(subject.kind, Kind::Workload(_)) { &subject.name } else { &workload.name };
+        if matches!(scalable.kind, Kind::Workload(_)) { &scalable.name } else { &workload.name };
     let mut expect = vec![map! {eventually: format!("{name}.ready >= 1"), from: "10m"}];
     if workload.serves.is_some() {
         expect.push(map! {that: format!("{name}.droppedShare < 5%")});

@@ -1,45 +1,46 @@
-//! Which faults are tried, and when.
+//! The faults that are tried on an invented scenario, and their times.
 
 use std::fmt;
 use std::ops::Range;
 
-use super::invent::{Draft, METRICS_SERVER, MINUTE, Moment, minute};
+use super::invent::{InventedScenario, METRICS_SERVER, MINUTE, Moment, minute};
 use crate::analysis::{Record, Series};
 use crate::base::named::Named;
 use crate::base::units::{Span, Time, WorkloadId};
 use crate::document::yaml::Node;
 use crate::plan::{FaultCandidate, FaultKind, FaultTarget, Plan, fault_candidates};
 
+/// One fault at one moment.
 #[derive(Clone)]
 pub(crate) struct Trial {
     pub(crate) kind: FaultKind,
-    /// For sources, the type of their metrics.
-    pub(crate) victim: String,
+    /// The name of what fails. Sources go by the type of their metrics.
+    pub(crate) target: String,
     pub(crate) moment: Moment,
     pub(crate) during: Range<Time>,
-    /// All the sources of one type fail together, as they do when they ask one server.
+    /// The names that the fault lists. Sources of one type fail together, as if on one server.
     names: Vec<String>,
-    /// How many die in a loss of nodes.
+    /// The number of nodes that die, if the fault is a loss of nodes.
     nodes: Option<u32>,
 }
 
 impl Trial {
-    /// The faults of the backend `lead`. The first rig also takes those that hit no one backend.
+    /// The faults of the `dominant` backend. The first baseline also gets those of no one backend.
     pub(crate) fn all(
-        draft: &Draft,
+        scenario: &InventedScenario,
         healthy: &Record,
-        lead: Option<&str>,
+        dominant: Option<&str>,
         is_first: bool,
     ) -> Vec<Self> {
-        let mut moments = draft.moments.clone();
+        let mut moments = scenario.moments.clone();
         moments.retain(|(moment, at)| {
-            *moment != Moment::Zero || watched(healthy).value_at(*at) == 0.0
+            *moment != Moment::Zero || pod_count(healthy).value_at(*at) == 0.0
         });
         for (_, at) in moments.iter_mut().filter(|(moment, _)| *moment == Moment::Rise) {
-            *at = while_rising(watched(healthy), *at);
+            *at = while_rising(pod_count(healthy), *at);
         }
         moments.dedup_by_key(|(_, at)| *at);
-        let sources = draft.sources.iter().filter(|(_, kind)| Some(kind.as_str()) == lead);
+        let sources = scenario.sources.iter().filter(|(_, kind)| Some(kind.as_str()) == dominant);
         let sources: Vec<String> = sources.map(|(name, _)| name.clone()).collect();
 
         let mut trials = Vec::new();
@@ -49,7 +50,7 @@ impl Trial {
                 let is_tried = match kind.target() {
                     FaultTarget::Source => sources.first() == Some(&name),
                     FaultTarget::Controller if name == METRICS_SERVER => {
-                        lead == Some(METRICS_SERVER)
+                        dominant == Some(METRICS_SERVER)
                     }
                     FaultTarget::Cluster => {
                         moment == Moment::Peak && first_in_use(healthy, at) == Some(&name)
@@ -60,14 +61,15 @@ impl Trial {
                         is_first && nodes != Some(0)
                     }
                 };
-                let (victim, names) = match (kind.target(), lead) {
-                    (FaultTarget::Source, Some(lead)) => (lead.to_owned(), sources.clone()),
+                let (target, names) = match (kind.target(), dominant) {
+                    (FaultTarget::Source, Some(dominant)) => (dominant.to_owned(), sources.clone()),
                     _ => (name.clone(), vec![name.clone()]),
                 };
-                let during = at..at + if nodes.is_some() { Span::ZERO } else { draft.fault_length };
+                let during =
+                    at..at + if nodes.is_some() { Span::ZERO } else { scenario.fault_length };
                 trials.extend(is_tried.then_some(Self {
                     kind,
-                    victim,
+                    target,
                     moment,
                     during,
                     names,
@@ -102,12 +104,12 @@ impl fmt::Display for Trial {
             Moment::Zero => "at zero",
             Moment::Start => "at the start",
         };
-        write!(f, "{} {} {when}", self.victim, self.kind)
+        write!(f, "{} {} {when}", self.target, self.kind)
     }
 }
 
-/// A high activation value keeps the count at zero past the `usual` time, and a short way up is over
-/// by then. So it takes the nearest minute of the rise with pods and more to come, if there is one.
+/// The minute nearest to `usual` with some pods and more to come, if there is one. A high
+/// activation value keeps the count at zero past the usual time, and a short rise is over by then.
 fn while_rising(count: &Series, usual: Time) -> Time {
     let peak = count.value_at(minute(30));
     let is_rising = |at: &Time| count.value_at(*at) > 0.0 && count.value_at(*at + MINUTE) < peak;
@@ -121,15 +123,15 @@ fn half_of_the_nodes(healthy: &Record, at: Time) -> u32 {
     (nodes as u32).div_ceil(2)
 }
 
-/// One cluster that the rule has picked stands for all of them.
+/// The first cluster that the rule has picked, which stands for all of them.
 fn first_in_use(healthy: &Record, at: Time) -> Option<&String> {
     let placed = healthy.history.placed.values().next()?;
     let cluster = placed.position(|placed| placed.value_at(at) > 0.0)?;
     Some(&healthy.plan.fleet.clusters[cluster])
 }
 
-/// Ready pods, or unfinished jobs.
-pub(crate) fn watched(record: &Record) -> &Series {
+/// The count that a drill measures: ready pods, or unfinished jobs.
+pub(crate) fn pod_count(record: &Record) -> &Series {
     let (id, history) = (only_workload(&record.plan), &record.history);
     let pods = history.workload(id);
     if has_jobs(&record.plan) { &pods.desired } else { &pods.ready }

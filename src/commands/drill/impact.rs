@@ -8,34 +8,34 @@ use crate::base::units::{Span, Time};
 use crate::diagnostic::Result;
 use crate::model::queue::FlowSeries;
 use crate::plan::Plan;
-use crate::scaffold::trial::Trial;
-use crate::scaffold::trial::{has_jobs, only_workload, watched};
+use crate::scaffold::trial::{Trial, has_jobs, only_workload, pod_count};
 
-/// The HPA's tolerance lets two histories settle this far apart under one load.
+/// The gap at which the HPA's tolerance lets two runs settle under the same load.
 const TOLERANCE: f64 = 0.125;
-/// Runs with the timers at other phases, beside the one in which they tick as the fault begins.
+/// The number of extra runs with shifted timers. In the first run, they tick as the fault begins.
 const OTHER_PHASES: u64 = 8;
 
-pub(crate) struct Impact {
+/// The measures of one fault's harm.
+pub(super) struct Impact {
     /// The count as the fault began.
-    pub(crate) before: u32,
-    /// The count where it lay furthest from the healthy run's, and that one. `None` if it kept up.
-    pub(crate) worst: Option<(u32, u32)>,
+    pub(super) before: u32,
+    /// The count and the healthy run's count where they differed most, or `None` if it kept up.
+    pub(super) worst: Option<(u32, u32)>,
     /// The most nodes and the healthy run's most, if the fault added any.
-    pub(crate) extra_nodes: Option<(u32, u32)>,
+    pub(super) extra_nodes: Option<(u32, u32)>,
     /// The share of the work that the fault lost, from its start until recovery.
-    pub(crate) dropped: Option<f64>,
+    pub(super) dropped: Option<f64>,
     /// The shortest and the longest time until the fallback began.
-    pub(crate) fallback: Option<(Span, Span)>,
-    /// From the fault's end until the count is the healthy one again. `None` if it never is.
-    pub(crate) recovery: Option<Span>,
+    pub(super) fallback: Option<(Span, Span)>,
+    /// The time from the fault's end until the count is healthy again, or `None` if it never is.
+    pub(super) recovery: Option<Span>,
     /// The pod-seconds that were missing, over those of the healthy run.
-    pub(crate) shortfall: f64,
+    pub(super) shortfall: f64,
 }
 
 impl Impact {
     pub(super) fn of(record: &Record, healthy: &Record, trial: &Trial) -> Self {
-        let (ours, theirs, end) = (watched(record), watched(healthy), record.plan.end);
+        let (ours, theirs, end) = (pod_count(record), pod_count(healthy), record.plan.end);
         let Range { start, end: healed } = trial.during;
         let gap = Series::combined(&[ours, theirs], |both| {
             Some(both[0] - both[1]).filter(|gap| gap.abs() > both[1] * TOLERANCE).unwrap_or(0.0)
@@ -98,16 +98,16 @@ impl Impact {
         Ok(())
     }
 
-    pub(crate) fn is_short(&self) -> bool {
+    pub(super) fn is_short(&self) -> bool {
         self.worst.is_some_and(|(ours, healthy)| ours < healthy)
     }
 
-    pub(crate) fn is_harmless(&self) -> bool {
+    pub(super) fn is_harmless(&self) -> bool {
         self.worst.is_none() && self.extra_nodes.is_none()
     }
 }
 
-/// `weight` of a series, times the seconds of `window` for which it holds.
+/// The integral of `weight` of a series over `window`, in seconds.
 fn area(series: &Series, window: &Range<Time>, weight: fn(f64) -> f64) -> f64 {
     let overlap = |during: Range<Time>| {
         (during.end.min(window.end) - during.start.max(window.start)).seconds().max(0.0)

@@ -1,4 +1,4 @@
-//! Manifests without a scenario: one is invented, and each kind of fault is tried on it.
+//! `dryscale drill`: it invents a scenario for bare manifests, and tries each kind of fault on it.
 
 mod advice;
 mod impact;
@@ -6,158 +6,160 @@ pub(crate) mod report;
 
 use std::path::Path;
 
-pub(crate) use advice::Advice;
-pub(crate) use impact::Impact;
+use advice::Advice;
+use impact::Impact;
 
 use crate::analysis::{Record, Series};
 use crate::base::units::{Span, Time};
 use crate::batch::Workers;
 use crate::diagnostic::{Result, Warning, WarningKind, warning};
 use crate::document::yaml::map;
-use crate::scaffold::invent::{self, Draft};
+use crate::scaffold::invent::{self, InventedScenario};
 use crate::scaffold::survey::{Kind, Scalable, Skipped, Survey};
-use crate::scaffold::trial::{Trial, watched};
+use crate::scaffold::trial::{Trial, pod_count};
 
-/// What a healthy run can show of the manifests themselves. Its other warnings may be the invented
-/// load's doing.
-const WHATEVER_THE_LOAD: [WarningKind; 4] = [
+/// The warnings of a healthy run that are about the manifests themselves. The invented load may
+/// have caused any other.
+const LOAD_INDEPENDENT: [WarningKind; 4] = [
     WarningKind::GnocchiWindowAhead,
     WarningKind::PlacementStalled,
     WarningKind::NoCandidates,
     WarningKind::DryMode,
 ];
 
+/// The results of all drills on some manifests.
 pub(crate) struct Findings<'a> {
     survey: &'a Survey,
-    /// Those that hold for every subject.
-    pub(crate) assumptions: Vec<String>,
-    pub(crate) subjects: Vec<Drilled<'a>>,
+    /// The assumptions that hold for every scalable.
+    assumptions: Vec<String>,
+    suites: Vec<DrillSuite<'a>>,
     pub(crate) skipped: Vec<Skipped>,
-    /// Those that need no fault.
+    /// The warnings that need no fault.
     pub(crate) warnings: Vec<Warning>,
 }
 
-pub(crate) struct Drilled<'a> {
-    pub(crate) subject: &'a Scalable,
-    pub(crate) assumptions: Vec<String>,
-    pub(crate) drills: Vec<Drill>,
+/// All the drills of one scalable.
+struct DrillSuite<'a> {
+    scalable: &'a Scalable,
+    assumptions: Vec<String>,
+    drills: Vec<Drill>,
     baselines: Vec<Baseline>,
 }
 
 /// One fault at one moment, and what came of it.
-pub(crate) struct Drill {
-    pub(crate) trial: Trial,
-    pub(crate) impact: Impact,
-    pub(crate) advice: Option<Advice>,
-    /// The index of its rig.
+struct Drill {
+    trial: Trial,
+    impact: Impact,
+    advice: Option<Advice>,
+    /// The index of its baseline in the suite.
     baseline: usize,
 }
 
-/// A subject's scenario with one of its backends in the lead, and its run without a fault.
+/// A scalable's scenario with one of its backends dominant, and its run without a fault.
 struct Baseline {
-    draft: Draft,
+    scenario: InventedScenario,
     healthy: Record,
-    /// Those of the input.
+    /// The warnings about the input.
     warnings: Vec<Warning>,
 }
 
 impl Drill {
     /// Whether it did harm that a setting would prevent.
-    pub(crate) fn is_curable(&self) -> bool {
+    fn is_curable(&self) -> bool {
         self.advice.as_ref().is_some_and(|advice| advice.is_cure)
     }
 }
 
-impl Drilled<'_> {
-    /// The count that a drill is held against.
-    pub(crate) fn healthy(&self, drill: &Drill) -> &Series {
-        watched(&self.baselines[drill.baseline].healthy)
+impl DrillSuite<'_> {
+    /// The healthy run's count, which a drill is compared with.
+    fn healthy(&self, drill: &Drill) -> &Series {
+        pod_count(&self.baselines[drill.baseline].healthy)
     }
 }
 
 impl<'a> Findings<'a> {
     pub(crate) fn of(survey: &'a Survey, workers: &Workers) -> Self {
-        let (mut subjects, mut skipped) = (Vec::new(), survey.skipped.clone());
-        for subject in &survey.subjects {
-            match drill(survey, subject, workers) {
-                Ok(drilled) => subjects.push(drilled),
-                Err(error) => skipped.push(Skipped { title: subject.title.clone(), error }),
+        let (mut suites, mut skipped) = (Vec::new(), survey.skipped.clone());
+        for scalable in &survey.scalables {
+            match drill(survey, scalable, workers) {
+                Ok(suite) => suites.push(suite),
+                Err(error) => skipped.push(Skipped { title: scalable.title.clone(), error }),
             }
         }
         let mut warnings = survey.warnings.clone();
-        for baseline in subjects.iter().flat_map(|drilled| &drilled.baselines) {
+        for baseline in suites.iter().flat_map(|suite| &suite.baselines) {
             let lasting = baseline
                 .healthy
                 .warnings
                 .iter()
-                .filter(|each| WHATEVER_THE_LOAD.contains(&each.kind));
+                .filter(|each| LOAD_INDEPENDENT.contains(&each.kind));
             warnings.extend(baseline.warnings.iter().chain(lasting).cloned());
         }
         warning::tidy(&mut warnings);
-        let drilled: Vec<&Scalable> = subjects.iter().map(|drilled| drilled.subject).collect();
+        let scalables: Vec<&Scalable> = suites.iter().map(|suite| suite.scalable).collect();
         Self {
             survey,
-            assumptions: invent::common_assumptions(&drilled, "--keda-version"),
-            subjects,
+            assumptions: invent::common_assumptions(&scalables, "--keda-version"),
+            suites,
             skipped,
             warnings,
         }
     }
 
-    pub(crate) fn drills(&self) -> impl Iterator<Item = (&Drilled<'a>, &Drill)> {
-        self.subjects
-            .iter()
-            .flat_map(|drilled| drilled.drills.iter().map(move |drill| (drilled, drill)))
+    fn drills(&self) -> impl Iterator<Item = (&DrillSuite<'a>, &Drill)> {
+        self.suites.iter().flat_map(|suite| suite.drills.iter().map(move |drill| (suite, drill)))
     }
 
-    /// What was skipped was not shown to be sound.
+    /// Whether no drill did curable harm. A skipped object fails, as it was not shown to be sound.
     pub(crate) fn passed(&self) -> bool {
         self.skipped.is_empty() && !self.drills().any(|(_, drill)| drill.is_curable())
     }
 
     /// A drill's whole run, which is too large to keep for all.
-    pub(crate) fn replay(&self, drilled: &Drilled, drill: &Drill) -> Result<Record> {
-        let baseline = &drilled.baselines[drill.baseline];
-        run(self.survey, drilled.subject, &baseline.draft, Some(&drill.trial))
+    fn replay(&self, suite: &DrillSuite, drill: &Drill) -> Result<Record> {
+        let baseline = &suite.baselines[drill.baseline];
+        run(self.survey, suite.scalable, &baseline.scenario, Some(&drill.trial))
             .map(|(record, _)| record)
     }
 
     /// A drill as a scenario that runs from `folder`.
-    pub(crate) fn scenario(&self, drilled: &Drilled, drill: &Drill, folder: &Path) -> String {
-        let (Drilled { subject, baselines, .. }, trial) = (drilled, &drill.trial);
-        let header = map! {version: 1, description: format!("{}: {trial}", subject.title)};
-        let draft = &baselines[drill.baseline].draft;
-        let tree = draft.tree(Some(self.survey.listing(&[subject], folder)), Some(trial.faults()));
-        header.to_yaml() + &draft.yaml(&tree, |key| if key == "faults" { "\n" } else { "" }.into())
+    fn scenario(&self, suite: &DrillSuite, drill: &Drill, folder: &Path) -> String {
+        let (DrillSuite { scalable, baselines, .. }, trial) = (suite, &drill.trial);
+        let header = map! {version: 1, description: format!("{}: {trial}", scalable.title)};
+        let scenario = &baselines[drill.baseline].scenario;
+        let tree =
+            scenario.tree(Some(self.survey.listing(&[scalable], folder)), Some(trial.faults()));
+        header.to_yaml()
+            + &scenario.yaml(&tree, |key| if key == "faults" { "\n" } else { "" }.into())
     }
 }
 
-fn drill<'a>(survey: &Survey, subject: &'a Scalable, workers: &Workers) -> Result<Drilled<'a>> {
-    let backends = match &subject.kind {
+fn drill<'a>(survey: &Survey, scalable: &'a Scalable, workers: &Workers) -> Result<DrillSuite<'a>> {
+    let backends = match &scalable.kind {
         Kind::Workload(scaled) => invent::backends(scaled),
         _ => Vec::new(),
     };
-    // A metric that asks for less than another hides its own faults, so each takes a turn to lead.
-    let leads: Vec<Option<&str>> = match backends[..] {
+    // A metric that asks for less than another hides its own faults, so each dominates in turn.
+    let turns: Vec<Option<&str>> = match backends[..] {
         [] => vec![None],
         _ => backends.iter().copied().map(Some).collect(),
     };
-    let baseline = |lead: &Option<&str>| {
-        let draft = Draft::of(&[subject], *lead, Span::ZERO);
-        let (healthy, warnings) = run(survey, subject, &draft, None)?;
-        Ok(Baseline { draft, healthy, warnings })
+    let baseline = |dominant: &Option<&str>| {
+        let scenario = InventedScenario::of(&[scalable], *dominant, Span::ZERO);
+        let (healthy, warnings) = run(survey, scalable, &scenario, None)?;
+        Ok(Baseline { scenario, healthy, warnings })
     };
     let baselines: Vec<Baseline> =
-        workers.map(&leads, baseline).into_iter().collect::<Result<_>>()?;
+        workers.map(&turns, baseline).into_iter().collect::<Result<_>>()?;
 
     let mut trials = Vec::new();
-    for (index, (baseline, lead)) in baselines.iter().zip(&leads).enumerate() {
-        let own = Trial::all(&baseline.draft, &baseline.healthy, *lead, index == 0);
+    for (index, (baseline, dominant)) in baselines.iter().zip(&turns).enumerate() {
+        let own = Trial::all(&baseline.scenario, &baseline.healthy, *dominant, index == 0);
         trials.extend(own.into_iter().map(|trial| (index, trial)));
     }
     let attempt = |(index, trial): &(usize, Trial)| {
-        let Baseline { draft, healthy, .. } = &baselines[*index];
-        let (record, _) = run(survey, subject, draft, Some(trial))?;
+        let Baseline { scenario, healthy, .. } = &baselines[*index];
+        let (record, _) = run(survey, scalable, scenario, Some(trial))?;
         let mut impact = Impact::of(&record, healthy, trial);
         let advice = Advice::on(&impact, trial, &record, healthy);
         impact.try_other_phases(record.plan, trial)?;
@@ -167,14 +169,14 @@ fn drill<'a>(survey: &Survey, subject: &'a Scalable, workers: &Workers) -> Resul
         workers.map(&trials, attempt).into_iter().collect::<Result<_>>()?;
     drills.sort_by_key(|drill| drill.trial.moment);
 
-    let draft = Draft::of(&[subject], None, Span::ZERO);
+    let scenario = InventedScenario::of(&[scalable], None, Span::ZERO);
     let mut assumptions: Vec<String> =
-        draft.assumptions.into_iter().map(|(_, sentence)| sentence).collect();
-    if watched(&baselines[0].healthy)
+        scenario.assumptions.into_iter().map(|(_, sentence)| sentence).collect();
+    if pod_count(&baselines[0].healthy)
         .changes_within(&(invent::minute(10)..Time::NEVER))
         .next()
         .is_none()
-        && !matches!(subject.kind, Kind::Rule { .. })
+        && !matches!(scalable.kind, Kind::Rule { .. })
     {
         assumptions.push(
             "Even without a fault its count does not follow the load, so these drills say little."
@@ -187,18 +189,18 @@ fn drill<'a>(survey: &Survey, subject: &'a Scalable, workers: &Workers) -> Resul
                 .to_owned(),
         );
     }
-    Ok(Drilled { subject, assumptions, drills, baselines })
+    Ok(DrillSuite { scalable, assumptions, drills, baselines })
 }
 
 /// The run, and the warnings about its input.
 fn run(
     survey: &Survey,
-    subject: &Scalable,
-    draft: &Draft,
+    scalable: &Scalable,
+    scenario: &InventedScenario,
     trial: Option<&Trial>,
 ) -> Result<(Record, Vec<Warning>)> {
-    let tree = draft.runnable(trial.map(Trial::faults));
-    let (plan, warnings) = survey.documents(&[subject], tree)?.compile()?;
+    let tree = scenario.runnable(trial.map(Trial::faults));
+    let (plan, warnings) = survey.documents(&[scalable], tree)?.compile()?;
     Ok((Record::of(plan, Vec::new())?, warnings))
 }
 
@@ -215,10 +217,10 @@ mod tests {
         let paths = files.map(|file| format!("scenarios/manifests/{file}.yaml").into());
         let survey = Survey::of(Manifests::read(&paths).unwrap().unwrap(), None);
         let findings = Findings::of(&survey, &Workers::new(None).unwrap());
-        assert_eq!(findings.subjects.len(), files.len());
-        for (drilled, drill) in findings.drills() {
-            let ran = drilled.baselines[drill.baseline].draft.runnable(Some(drill.trial.faults()));
-            let yaml = findings.scenario(drilled, drill, Path::new("."));
+        assert_eq!(findings.suites.len(), files.len());
+        for (suite, drill) in findings.drills() {
+            let ran = suite.baselines[drill.baseline].scenario.runnable(Some(drill.trial.faults()));
+            let yaml = findings.scenario(suite, drill, Path::new("."));
             let mut saved = Documents::from_yaml(&yaml).unwrap().scenario;
             ["version", "description", "manifests"].into_iter().for_each(|key| saved.remove(key));
             assert!(saved.means_the_same_as(&ran), "{yaml}");

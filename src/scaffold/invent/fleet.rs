@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Draft, Moment, STARTUP, minute};
+use super::{InventedScenario, Moment, STARTUP, minute};
 use crate::base::units::Time;
 use crate::control::escalator::Config;
 use crate::diagnostic::wording::counted;
@@ -12,24 +12,24 @@ use crate::scaffold::survey::Scalable;
 
 const PODS_PER_NODE: u32 = 4;
 const MOST_NODES_ADDED: u32 = 50;
-/// For a group that adopts the cloud's limits.
+/// The fewest and the most nodes of a group that adopts the cloud's limits.
 const CLOUD_LIMITS: (u32, u32) = (1, 20);
-/// The pods come in this many steps, two minutes apart.
+/// The number of steps, two minutes apart, in which the pods come.
 const STEPS: u32 = 5;
 const MOST_CLUSTERS: u32 = 26;
 const BUILT_IN_ADVISORS: [&str; 2] = ["alphabet", "veto"];
 
-/// What all the rules of a scenario share.
+/// The clusters, deployers and advisors that all the rules of a scenario share.
 #[derive(Default)]
 pub(super) struct Fleet {
-    /// With their labels.
+    /// The labels of each cluster, by its name.
     clusters: BTreeMap<String, BTreeMap<String, String>>,
     deployers: BTreeSet<String>,
     advisors: BTreeSet<String>,
 }
 
-impl Draft {
-    pub(super) fn add_nodes(&mut self, subject: &Scalable, config: &Config) {
+impl InventedScenario {
+    pub(super) fn add_nodes(&mut self, scalable: &Scalable, config: &Config) {
         let adopts = config.max_nodes == 0;
         let (fewest, most) =
             if adopts { CLOUD_LIMITS } else { (config.min_nodes, config.max_nodes) };
@@ -50,8 +50,8 @@ impl Draft {
             cloudMin: adopts.then_some(fewest),
             cloudMax: adopts.then_some(most),
         };
-        self.sections.node_groups.push((subject.name.clone(), nodes));
-        let (workload, group) = (self.fresh_name(subject, "pods"), &subject.name);
+        self.sections.node_groups.push((scalable.name.clone(), nodes));
+        let (workload, group) = (self.fresh_name(scalable, "pods"), &scalable.name);
         let requests = map! {cpu: 1, memory: Node::plain("2Gi")};
         let entry = map! {nodeGroup: group, replicas: floor, startup: STARTUP, requests: requests};
         self.sections.workloads.push((workload.clone(), entry));
@@ -64,19 +64,19 @@ impl Draft {
             }
         }
 
-        self.assume(subject, format!("A node has {PODS_PER_NODE} CPUs and 16Gi, and boots in 90s. The group starts with {fewest}."));
+        self.assume(scalable, format!("A node has {PODS_PER_NODE} CPUs and 16Gi, and boots in 90s. The group starts with {fewest}."));
         if adopts {
-            self.assume(subject, format!("The cloud allows {fewest} to {most} nodes."));
+            self.assume(scalable, format!("The cloud allows {fewest} to {most} nodes."));
         }
         self.assume(
-            subject,
+            scalable,
             format!("A workload `{workload}` rises from {floor} to {peak} pods of 1 CPU and 2Gi."),
         );
     }
 
     pub(super) fn add_rule(
         &mut self,
-        subject: &Scalable,
+        scalable: &Scalable,
         needs: &Needs,
         deployers: &[String],
         has_assumed_deployer: bool,
@@ -88,7 +88,7 @@ impl Draft {
             clusters.extend(
                 ('a'..)
                     .take(count as usize)
-                    .map(|letter| self.fresh_name(subject, &letter.to_string())),
+                    .map(|letter| self.fresh_name(scalable, &letter.to_string())),
             );
         }
         for cluster in &clusters {
@@ -102,7 +102,7 @@ impl Draft {
             format!(", labelled{}", labels.join(","))
         };
         self.assume(
-            subject,
+            scalable,
             format!(
                 "The fleet has {}{labelled}: `{}`.",
                 counted(clusters.len() as u64, "cluster"),
@@ -111,7 +111,7 @@ impl Draft {
         );
         match &needs.deployer_type {
             Some(kind) if has_assumed_deployer => self.assume(
-                subject,
+                scalable,
                 format!("A Deployer of the type `{kind}` places on those clusters."),
             ),
             _ => self.fleet.deployers.extend(deployers.iter().cloned()),
@@ -121,15 +121,15 @@ impl Draft {
         {
             self.fleet.advisors.insert(advisor.clone());
             self.assume(
-                subject,
+                scalable,
                 format!("The advisor `{advisor}` recommends every cluster, within 1s."),
             );
         }
-        let workload = self.fresh_name(subject, "app");
-        let entry = map! {placement: &subject.name, replicas: 4, startup: STARTUP};
+        let workload = self.fresh_name(scalable, "app");
+        let entry = map! {placement: &scalable.name, replicas: 4, startup: STARTUP};
         self.sections.workloads.push((workload.clone(), entry));
         self.assume(
-            subject,
+            scalable,
             format!("A workload `{workload}` runs 4 pods in each cluster that the rule picks."),
         );
         self.moments = vec![(Moment::Peak, minute(30)), (Moment::Start, Time::START)];

@@ -6,7 +6,7 @@ use crate::control::keda::Modifiers;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Level {
     pub(super) value: f64,
-    /// If not, it is constant.
+    /// Whether the value rises and falls with the load, or is constant.
     pub(super) follows_load: bool,
 }
 
@@ -35,7 +35,7 @@ fn result(modifiers: &Modifiers, levels: &[Level]) -> Option<f64> {
     }
 }
 
-/// Where `reaches` first turns true, by doubling and then by halving the gap.
+/// The least factor for which `reaches` is true, found by doubling and then by bisection.
 fn first_factor(reaches: impl Fn(f64) -> bool) -> Option<f64> {
     const SMALLEST: f64 = 1e-6;
     const DOUBLINGS: usize = 64;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::formula::{self, Level};
 use super::workload::{HEADROOM, METRICS_SERVER, is_trigger, metrics, needs_source};
-use super::{Draft, STAGE};
+use super::{InventedScenario, RAMP};
 use crate::base::named::Named;
 use crate::base::units::Span;
 use crate::control::hpa::Target;
@@ -13,24 +13,24 @@ use crate::diagnostic::wording::significant;
 use crate::document::yaml::{Node, map};
 use crate::manifest::{Autoscaler, Metric, Origin};
 use crate::plan::Resource;
-use crate::scaffold::survey::{Scalable, Scaled, Scaling};
+use crate::scaffold::survey::{NamedAutoscaler, Scalable, ScaledWorkload};
 
-/// Where KEDA divides or multiplies rounded values, an exact load would ask for one pod more.
+/// A margin, since an exact load would ask for one pod more where KEDA works with rounded values.
 const JUST_UNDER: f64 = 0.99;
 const EXTERNAL_TARGET: f64 = 10.0;
 
 /// The load of one workload.
 pub(super) struct Load<'a> {
-    pub(super) subject: &'a Scalable,
+    pub(super) scalable: &'a Scalable,
     pub(super) signal: String,
     pub(super) peak: f64,
-    pub(super) lead: Option<&'a str>,
+    pub(super) dominant: Option<&'a str>,
 }
 
 impl Load<'_> {
     /// The part of the load that a backend's metrics show.
     fn share(&self, backend: &str) -> f64 {
-        if self.lead.is_none_or(|lead| lead == backend) { 1.0 } else { 0.5 }
+        if self.dominant.is_none_or(|dominant| dominant == backend) { 1.0 } else { 0.5 }
     }
 
     /// A signal that is the load times `scale`.
@@ -39,10 +39,10 @@ impl Load<'_> {
     }
 }
 
-impl Draft {
+impl InventedScenario {
     /// Gives each metric that needs one a signal and a source.
-    pub(super) fn feed(&mut self, load: &Load, scaling: &Scaling) {
-        let Scaling { name: owner, manifest, averages } = scaling;
+    pub(super) fn feed(&mut self, load: &Load, autoscaler: &NamedAutoscaler) {
+        let NamedAutoscaler { name: owner, manifest, averages } = autoscaler;
         let levels = self.levels(load, manifest);
         let mut metrics: Vec<&Metric> =
             manifest.metrics.iter().filter(|each| needs_source(each)).collect();
@@ -51,7 +51,7 @@ impl Draft {
         for metric in &metrics {
             let Level { value, follows_load } = levels[&metric.index];
             let name = self.fresh_name(
-                load.subject,
+                load.scalable,
                 metric.label().rsplit(['|', '/']).next().unwrap_or_default(),
             );
             let signal = match follows_load {
@@ -94,7 +94,7 @@ impl Draft {
             if has_server(metric) {
                 sentence += &format!(", and its server gives a target of {EXTERNAL_TARGET}");
             }
-            self.assume(load.subject, sentence + ".");
+            self.assume(load.scalable, sentence + ".");
             let is_gnocchi = matches!(
                 metric.origin,
                 Origin::Trigger { measures: Some(query), .. } if keeps_the_level(query)
@@ -102,7 +102,7 @@ impl Draft {
             let source = map! {
                 reads: Node::plain(&name),
                 feeds: Node::list([format!("{owner}/{selector}")]),
-                averagedOver: is_averaged.then_some(&load.subject.name),
+                averagedOver: is_averaged.then_some(&load.scalable.name),
                 kind: is_gnocchi.then_some("gnocchi"),
                 window: (!is_gnocchi && !is_averaged).then_some("1m"),
                 target: has_server(metric).then_some(EXTERNAL_TARGET),
@@ -128,18 +128,18 @@ impl Draft {
         let usual: Vec<f64> = triggers()
             .map(|metric| if needs_source(metric) { per_pod(metric) } else { 0.0 })
             .collect();
-        let share = if load.lead == Some(METRICS_SERVER) { 0.5 } else { 1.0 };
+        let share = if load.dominant == Some(METRICS_SERVER) { 0.5 } else { 1.0 };
         let goal = (modifiers.target.amount().as_f64() * load.peak * JUST_UNDER)
             .max(modifiers.activation * HEADROOM);
         match formula::solve(modifiers, &usual, goal * share) {
             Some(solved) => levels.extend(triggers().map(|metric| metric.index).zip(solved)),
-            None => self.assume(load.subject, format!("No values were found that bring the formula to {}, so each trigger goes by its own target.", significant(goal))),
+            None => self.assume(load.scalable, format!("No values were found that bring the formula to {}, so each trigger goes by its own target.", significant(goal))),
         }
         levels
     }
 
     /// The keys of a workload's entry that give its CPU and memory.
-    pub(super) fn usage(&mut self, load: &Load, scaled: &Scaled) -> Node {
+    pub(super) fn usage(&mut self, load: &Load, scaled: &ScaledWorkload) -> Node {
         let (mut requests, mut uses) = (Vec::new(), BTreeMap::<Option<&str>, Vec<_>>::new());
         for (key, resource) in Resource::named() {
             let (assumed, spelt) = match resource {
@@ -166,7 +166,7 @@ impl Draft {
                 } else {
                     ""
                 };
-                self.assume(load.subject, format!("A pod requests {spelt} of {key}{caveat}."));
+                self.assume(load.scalable, format!("A pod requests {spelt} of {key}{caveat}."));
             }
             for (container, target) in targets {
                 let request = scaled.request(resource, container).filter(|_| !is_lacking);
@@ -178,7 +178,7 @@ impl Draft {
                     target => target.amount().as_f64(),
                 };
                 let name = self
-                    .fresh_name(load.subject, &format!("{}-{key}", container.unwrap_or_default()));
+                    .fresh_name(load.scalable, &format!("{}-{key}", container.unwrap_or_default()));
                 let signal = load.times(each * load.share(METRICS_SERVER));
                 uses.entry(container).or_default().push((key, Node::from(&name)));
                 self.sections.signals.push((name, signal));
@@ -215,5 +215,5 @@ fn activation(metric: &Metric) -> f64 {
 fn keeps_the_level(query: MeasuresQuery) -> bool {
     let changes_it =
         matches!(query.aggregation, Some(Aggregation::Sum | Aggregation::Count | Aggregation::Std));
-    !changes_it && !query.of_differences && Span::from_seconds(query.granularity) <= STAGE
+    !changes_it && !query.of_differences && Span::from_seconds(query.granularity) <= RAMP
 }

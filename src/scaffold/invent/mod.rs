@@ -19,20 +19,20 @@ use crate::document::yaml::{Node, Style, Value, map};
 
 pub(super) const MINUTE: Span = Span::from_seconds(60);
 const STARTUP: Span = Span::from_seconds(30);
-/// How long the load is low at first, and how long it takes to rise and to fall.
-const STAGE: Span = Span::from_seconds(600);
+/// The time for which the load is low at first, and the time that it takes to rise and to fall.
+const RAMP: Span = Span::from_seconds(600);
 /// The top-level keys that follow a blank line.
 const SET_APART: [&str; 7] =
     ["signals", "sources", "workloads", "nodeGroups", "clusters", "advisors", "changes"];
 
-/// When a fault begins.
+/// The point in the load's course at which a fault begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Moment {
     Peak,
     Rise,
-    /// With no pod, just before the load comes.
+    /// The last minute before the load comes, when no pod runs.
     Zero,
-    /// Before a rule's first decision.
+    /// The start of the run, before a rule's first decision.
     Start,
 }
 
@@ -47,15 +47,15 @@ impl Moment {
     }
 }
 
-/// What holds for every subject, so that it is said once.
-pub(crate) fn common_assumptions(subjects: &[&Scalable], version_setting: &str) -> Vec<String> {
+/// The assumptions that hold for every scalable, so that they are said once.
+pub(crate) fn common_assumptions(scalables: &[&Scalable], version_setting: &str) -> Vec<String> {
     let scaled = || {
-        subjects.iter().filter_map(|subject| match &subject.kind {
+        scalables.iter().filter_map(|scalable| match &scalable.kind {
             Kind::Workload(scaled) => Some(scaled),
             _ => None,
         })
     };
-    let versions: BTreeSet<Version> = subjects.iter().filter_map(|each| each.keda()).collect();
+    let versions: BTreeSet<Version> = scalables.iter().filter_map(|each| each.keda()).collect();
     let mut sentences: Vec<String> = versions
         .last()
         .map(|keda| format!("KEDA is {keda}; `{version_setting}` sets another."))
@@ -84,13 +84,13 @@ struct Sections {
     changes: Vec<Node>,
 }
 
-/// A scenario without its manifests and faults.
-pub(crate) struct Draft {
-    /// Each with the title of its subject.
+/// A scenario invented for some scalables, without its manifests and faults.
+pub(crate) struct InventedScenario {
+    /// The title of a scalable, and a sentence on what was assumed about it.
     pub(crate) assumptions: Vec<(String, String)>,
     /// The name of each source, and the type of metric that it answers.
     pub(crate) sources: Vec<(String, String)>,
-    /// The first that the healthy run allows wins, where two have one time.
+    /// The moments for faults. Where two share a time, the first that the healthy run allows wins.
     pub(super) moments: Vec<(Moment, Time)>,
     pub(super) fault_length: Span,
     end: Time,
@@ -100,18 +100,19 @@ pub(crate) struct Draft {
     /// The names of the autoscaled workloads, whose entries are too long for one line.
     autoscaled: BTreeSet<String>,
     fleet: fleet::Fleet,
+    /// The names that are taken.
     names: BTreeSet<String>,
 }
 
-impl Draft {
-    /// The metrics of the backend `lead` decide the count, and the others ask for half. Without
-    /// one, all ask for the same. The run goes on for `after_peak` once the load begins to fall.
-    pub(crate) fn of(subjects: &[&Scalable], lead: Option<&str>, after_peak: Span) -> Self {
-        let lengths = subjects.iter().filter_map(|subject| match &subject.kind {
-            Kind::Workload(scaled) => Some(workload::telling_fault(scaled)),
+impl InventedScenario {
+    /// Invents a scenario that goes on for `after_peak` once the load begins to fall. The metrics
+    /// of the `dominant` backend, if there is one, decide the count, and the others ask for half.
+    pub(crate) fn of(scalables: &[&Scalable], dominant: Option<&str>, after_peak: Span) -> Self {
+        let lengths = scalables.iter().filter_map(|scalable| match &scalable.kind {
+            Kind::Workload(scaled) => Some(workload::fault_length(scaled)),
             _ => None,
         });
-        let mut draft = Self {
+        let mut scenario = Self {
             assumptions: Vec::new(),
             sources: Vec::new(),
             moments: vec![
@@ -119,30 +120,30 @@ impl Draft {
                 (Moment::Rise, minute(12)),
                 (Moment::Zero, minute(9)),
             ],
-            fault_length: lengths.fold(STAGE, Span::max),
+            fault_length: lengths.fold(RAMP, Span::max),
             end: Time::START,
             start: None,
-            keda: subjects.iter().find_map(|subject| subject.keda()),
+            keda: scalables.iter().find_map(|scalable| scalable.keda()),
             sections: Sections::default(),
             autoscaled: BTreeSet::new(),
             fleet: fleet::Fleet::default(),
-            names: subjects.iter().map(|subject| subject.name.clone()).collect(),
+            names: scalables.iter().map(|scalable| scalable.name.clone()).collect(),
         };
-        draft.end = draft.peak_ends() + after_peak;
-        for subject in subjects {
-            match &subject.kind {
-                Kind::Workload(scaled) => draft.add_workload(subject, scaled, lead),
-                Kind::Nodes(config) => draft.add_nodes(subject, config),
+        scenario.end = scenario.peak_ends() + after_peak;
+        for scalable in scalables {
+            match &scalable.kind {
+                Kind::Workload(scaled) => scenario.add_workload(scalable, scaled, dominant),
+                Kind::Nodes(config) => scenario.add_nodes(scalable, config),
                 Kind::Rule { needs, deployers, has_assumed_deployer } => {
-                    draft.add_rule(subject, needs, deployers, *has_assumed_deployer)
+                    scenario.add_rule(scalable, needs, deployers, *has_assumed_deployer)
                 }
             }
         }
-        draft.add_fleet();
-        draft
+        scenario.add_fleet();
+        scenario
     }
 
-    /// The peak lasts through a fault, and for longer again to recover in.
+    /// The end of the peak, which lasts through a fault and leaves longer again for recovery.
     fn peak_ends(&self) -> Time {
         minute(40) + self.fault_length.times(2)
     }
@@ -193,13 +194,13 @@ impl Draft {
         entries.iter().map(entry).collect()
     }
 
-    fn assume(&mut self, subject: &Scalable, sentence: String) {
-        self.assumptions.push((subject.title.clone(), sentence));
+    fn assume(&mut self, scalable: &Scalable, sentence: String) {
+        self.assumptions.push((scalable.title.clone(), sentence));
     }
 
     /// A name that nothing else has, and that needs no quotes.
-    fn fresh_name(&mut self, subject: &Scalable, role: &str) -> String {
-        let words = format!("{}-{role}", subject.name).to_lowercase();
+    fn fresh_name(&mut self, scalable: &Scalable, role: &str) -> String {
+        let words = format!("{}-{role}", scalable.name).to_lowercase();
         let words: Vec<&str> = words
             .split(|c: char| !c.is_ascii_alphanumeric())
             .filter(|word| !word.is_empty())

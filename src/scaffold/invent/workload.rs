@@ -4,14 +4,14 @@
 use jiff::SignedDuration;
 
 use super::metrics::Load;
-use super::{Draft, MINUTE, Moment, STAGE, STARTUP, minute};
+use super::{InventedScenario, MINUTE, Moment, RAMP, STARTUP, minute};
 use crate::base::units::Span;
 use crate::control::hpa::Settings;
 use crate::control::keda::{Scaler, Window};
 use crate::diagnostic::wording::counted;
 use crate::document::yaml::{Node, map};
 use crate::manifest::{Autoscaler, Metric, Origin};
-use crate::scaffold::survey::{Scalable, Scaled};
+use crate::scaffold::survey::{Scalable, ScaledWorkload};
 use crate::scenario::compile::DEFAULT_START;
 
 /// The backend of CPU and memory. Any other is named for its type of metric.
@@ -19,13 +19,13 @@ pub(crate) const METRICS_SERVER: &str = "metrics-server";
 /// The peak's share of the maximum, which leaves room for a fault to push the count up.
 const PEAK: f64 = 0.8;
 const MOST_PODS_ADDED: u32 = 500;
-/// What a pod can serve, over what its target gives it.
+/// The ratio of what a pod can serve to the load that puts it on its target.
 pub(super) const HEADROOM: f64 = 1.25;
-const PATIENCE: Span = Span::from_seconds(30);
+const TIMEOUT: Span = Span::from_seconds(30);
 const LONGEST_FAULT: Span = Span::from_seconds(3 * 3_600);
 
 /// The systems that a workload's metrics come from. Cron needs none.
-pub(crate) fn backends(scaled: &Scaled) -> Vec<&str> {
+pub(crate) fn backends(scaled: &ScaledWorkload) -> Vec<&str> {
     let mut backends = Vec::new();
     for backend in metrics(scaled).filter_map(backend) {
         if !backends.contains(&backend) {
@@ -39,12 +39,12 @@ pub(crate) fn backends(scaled: &Scaled) -> Vec<&str> {
 pub(super) fn assumptions_of_any_load() -> [String; 2] {
     [
         "The load rises from 10m to 20m. Every metric follows it, CPU and memory too, and a source averages a total over 1m.".to_owned(),
-        format!("One pod's worth of load puts one pod on its target. It can serve {HEADROOM} times that, and work that waits {PATIENCE} is dropped."),
+        format!("One pod's worth of load puts one pod on its target. It can serve {HEADROOM} times that, and work that waits {TIMEOUT} is dropped."),
     ]
 }
 
-/// A fault shorter than the scale-down window or the cooldown would hide what follows them.
-pub(super) fn telling_fault(scaled: &Scaled) -> Span {
+/// The length of a fault, which outlasts the scale-down window and the cooldown to show their end.
+pub(super) fn fault_length(scaled: &ScaledWorkload) -> Span {
     let manifest = &scaled.autoscalers[0].manifest;
     let window = manifest.behavior.as_ref().map(|behavior| behavior.down.window);
     let window = window.unwrap_or(Settings::default().downscale_stabilization);
@@ -54,7 +54,7 @@ pub(super) fn telling_fault(scaled: &Scaled) -> Span {
         .min(LONGEST_FAULT)
 }
 
-pub(super) fn metrics(scaled: &Scaled) -> impl Iterator<Item = &Metric> {
+pub(super) fn metrics(scaled: &ScaledWorkload) -> impl Iterator<Item = &Metric> {
     scaled.autoscalers.iter().flat_map(|each| &each.manifest.metrics)
 }
 
@@ -88,24 +88,29 @@ fn range(manifest: &Autoscaler) -> (u32, u32) {
     (floor, peak.clamp(least + 1, least + MOST_PODS_ADDED).min(most))
 }
 
-impl Draft {
-    pub(super) fn add_workload(&mut self, subject: &Scalable, scaled: &Scaled, lead: Option<&str>) {
-        let (name, manifest) = (&subject.name, &scaled.autoscalers[0].manifest);
+impl InventedScenario {
+    pub(super) fn add_workload(
+        &mut self,
+        scalable: &Scalable,
+        scaled: &ScaledWorkload,
+        dominant: Option<&str>,
+    ) {
+        let (name, manifest) = (&scalable.name, &scaled.autoscalers[0].manifest);
         let ((floor, peak), has_jobs) = (range(manifest), manifest.jobs.is_some());
-        if let Some((refusal, version)) = scaled.outdated.as_ref().zip(subject.keda()) {
-            self.assume(subject, format!("KEDA {version} or older, since {refusal}."));
+        if let Some((refusal, version)) = scaled.outdated.as_ref().zip(scalable.keda()) {
+            self.assume(scalable, format!("KEDA {version} or older, since {refusal}."));
         }
-        self.follow_cron(subject, scaled);
+        self.follow_cron(scalable, scaled);
         let mut entry = map! {startup: STARTUP};
         if has_jobs {
             entry.merge(&map! {jobDuration: MINUTE.times(2)});
-            self.assume(subject, "Each job runs for 2m.".to_owned());
+            self.assume(scalable, "Each job runs for 2m.".to_owned());
         } else if scaled.manifest.as_ref().and_then(|own| own.replicas).is_none_or(|own| own == 0) {
             entry.merge(&map! {replicas: floor});
         }
         if scaled.manifest.is_none() {
             self.assume(
-                subject,
+                scalable,
                 format!(
                     "`{name}` has no manifest here, and starts with {}.",
                     counted(floor, "pod")
@@ -113,17 +118,21 @@ impl Draft {
             );
         }
         if !backends(scaled).is_empty() {
-            let load =
-                Load { subject, signal: self.fresh_name(subject, "load"), peak: peak.into(), lead };
-            let (ends, fallen) = (self.peak_ends(), self.peak_ends() + STAGE);
+            let load = Load {
+                scalable,
+                signal: self.fresh_name(scalable, "load"),
+                peak: peak.into(),
+                dominant,
+            };
+            let (ends, fallen) = (self.peak_ends(), self.peak_ends() + RAMP);
             let points = [(minute(10), floor), (minute(20), peak), (ends, peak), (fallen, floor)];
             let ramp = Node::map(points.map(|(time, pods)| (time, pods.into())));
             self.sections.signals.push((load.signal.clone(), map! {ramp: ramp}));
             let unit = if has_jobs { "jobs" } else { "pods" };
-            self.assume(subject, format!("The load rises from {floor} to {peak} {unit}' worth."));
-            scaled.autoscalers.iter().for_each(|scaling| self.feed(&load, scaling));
+            self.assume(scalable, format!("The load rises from {floor} to {peak} {unit}' worth."));
+            scaled.autoscalers.iter().for_each(|each| self.feed(&load, each));
             entry.merge(&self.usage(&load, scaled));
-            let serves = map! {arrivals: load.signal, perPod: HEADROOM, timeout: PATIENCE};
+            let serves = map! {arrivals: load.signal, perPod: HEADROOM, timeout: TIMEOUT};
             entry.merge(&map! {serves: (!has_jobs).then_some(serves)});
         }
         self.sections.workloads.push((name.clone(), entry));
@@ -132,7 +141,7 @@ impl Draft {
 
     /// Sets the clock so that a cron window opens with the load, unless it would then hide the
     /// faults of other triggers.
-    fn follow_cron(&mut self, subject: &Scalable, scaled: &Scaled) {
+    fn follow_cron(&mut self, scalable: &Scalable, scaled: &ScaledWorkload) {
         let window = metrics(scaled).find_map(|metric| match &metric.origin {
             Origin::Trigger { scaler: Scaler::Cron { window, .. }, .. } => Some(&**window),
             _ => None,
@@ -141,7 +150,7 @@ impl Draft {
         let (instant, event) = if metrics(scaled).any(needs_source) {
             (end.next_after(DEFAULT_START), "as its cron window closes")
         } else {
-            let lead_in = SignedDuration::from_millis(STAGE.millis());
+            let lead_in = SignedDuration::from_millis(RAMP.millis());
             let opens = start.next_after(DEFAULT_START);
             (
                 opens.and_then(|opens| opens.checked_sub(lead_in).ok()),
@@ -150,7 +159,7 @@ impl Draft {
         };
         self.start = instant;
         if let Some(instant) = instant {
-            self.assume(subject, format!("The run starts at {instant}, {event}."));
+            self.assume(scalable, format!("The run starts at {instant}, {event}."));
         }
         if backends(scaled).is_empty() {
             self.moments = vec![

@@ -1,4 +1,4 @@
-//! The `manifests` of a scenario that was written for some of a survey's subjects.
+//! The `manifests` list of a scenario that is written for some of a survey's scalables.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -25,16 +25,16 @@ fn file_of(object: &Object) -> &str {
 }
 
 impl Survey {
-    /// The key and its list, for a scenario in `folder`. A file is listed, so that a fix to it
-    /// counts, unless it also holds something that the scenario does not wire. The objects that are
-    /// needed of such a file are written out.
-    pub(crate) fn listing(&self, subjects: &[&Scalable], folder: &Path) -> Node {
-        let members = self.members(subjects);
+    /// The `manifests` list for a scenario in `folder`. A file is listed by path, so that a fix to
+    /// it counts, unless it also holds something that the scenario does not wire. In that case the
+    /// objects that are needed from it are written out.
+    pub(crate) fn listing(&self, scalables: &[&Scalable], folder: &Path) -> Node {
+        let members = self.members(scalables);
         let (mut is_listed, mut items) = (BTreeMap::new(), Vec::new());
         for member in &members {
             let (file, is_new) = (file_of(member), !is_listed.contains_key(file_of(member)));
             let fits =
-                |objects: &Vec<Object>| objects.iter().all(|each| is_welcome(each, &members));
+                |objects: &Vec<Object>| objects.iter().all(|each| can_accompany(each, &members));
             if !*is_listed.entry(file).or_insert_with(|| self.files.get(file).is_some_and(fits)) {
                 items.push(standalone(member));
             } else if is_new {
@@ -45,8 +45,8 @@ impl Survey {
     }
 }
 
-/// Whether `object` can stand beside `members` without changing what they do.
-fn is_welcome(object: &Object, members: &[&Object]) -> bool {
+/// Whether `object` can be loaded with `members` without changing what they do.
+fn can_accompany(object: &Object, members: &[&Object]) -> bool {
     let mut namesakes = members.iter().filter(|member| member.name.may_mean(&object.name));
     if let Some(member) =
         namesakes.clone().find(|member| member.kind == object.kind && member.name == object.name)

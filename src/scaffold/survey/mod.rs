@@ -5,7 +5,7 @@ mod scaled;
 
 use std::collections::BTreeMap;
 
-pub(crate) use scaled::{Scaled, Scaling};
+pub(super) use scaled::{NamedAutoscaler, ScaledWorkload};
 
 use crate::control::escalator::Config;
 use crate::control::keda::Version;
@@ -18,32 +18,33 @@ use crate::manifest::placement_rule::Needs;
 use crate::manifest::{Class, Collection, Manifests, Object, escalator};
 use crate::scenario::Documents;
 
-/// Stands where a file's name would.
+/// The file name that an invented Deployer is given.
 const ASSUMED_DEPLOYER: &str = "the assumed Deployer";
 
+/// The scalables in some manifests, and the objects that can't be simulated.
 pub(crate) struct Survey {
-    pub(crate) subjects: Vec<Scalable>,
+    pub(crate) scalables: Vec<Scalable>,
     pub(crate) skipped: Vec<Skipped>,
-    /// Of objects that came twice.
+    /// The warnings about objects that came twice.
     pub(crate) warnings: Vec<Warning>,
     objects: Vec<Object>,
-    /// All that each file holds, for the files that a scenario could list.
+    /// All the objects in each file that a scenario could list.
     files: BTreeMap<String, Vec<Object>>,
 }
 
 /// A workload with its autoscalers, a node group, or a PlacementRule.
 pub(crate) struct Scalable {
-    /// `KIND/NAME` of what scales it.
+    /// The `KIND/NAME` of the object that scales it.
     pub(crate) title: String,
-    /// As a scenario names it.
+    /// The name that a scenario knows it by.
     pub(crate) name: String,
     pub(crate) kind: Kind,
-    /// The indices of its objects.
+    /// The indices of its objects in the survey.
     members: Vec<usize>,
 }
 
 pub(crate) enum Kind {
-    Workload(Scaled),
+    Workload(ScaledWorkload),
     Nodes(Config),
     Rule { needs: Needs, deployers: Vec<String>, has_assumed_deployer: bool },
 }
@@ -63,21 +64,21 @@ impl Scalable {
 }
 
 impl Survey {
-    /// Without a version of KEDA, it takes the newest that accepts the most.
+    /// Sorts `manifests`. Without `keda`, it assumes the newest version that accepts the most.
     pub(crate) fn of(manifests: Manifests, keda: Option<Version>) -> Self {
         let Manifests { objects, warnings } = manifests;
         let files = listing::files_of(&objects);
         let mut survey =
-            Self { subjects: Vec::new(), skipped: Vec::new(), warnings, objects, files };
-        (survey.subjects, survey.skipped) = scaled::gather(&survey.objects, keda);
+            Self { scalables: Vec::new(), skipped: Vec::new(), warnings, objects, files };
+        (survey.scalables, survey.skipped) = scaled::gather(&survey.objects, keda);
         for index in 0..survey.objects.len() {
-            let subject = match survey.objects[index].class {
+            let scalable = match survey.objects[index].class {
                 Class::NodeGroup => survey.node_group(index),
                 Class::PlacementRule => survey.rule(index),
                 _ => continue,
             };
-            match subject {
-                Ok(subject) => survey.subjects.push(subject),
+            match scalable {
+                Ok(scalable) => survey.scalables.push(scalable),
                 Err(error) => {
                     survey.skipped.push(Skipped { title: survey.objects[index].title(), error })
                 }
@@ -86,17 +87,17 @@ impl Survey {
         survey
     }
 
-    /// The documents of a `scenario` that lists no manifests, with those of `subjects` added.
-    pub(crate) fn documents(&self, subjects: &[&Scalable], scenario: Node) -> Result<Documents> {
+    /// The documents of a `scenario` that lists no manifests, with those of `scalables` added.
+    pub(crate) fn documents(&self, scalables: &[&Scalable], scenario: Node) -> Result<Documents> {
         let mut documents = Documents::from_yaml("{}")?;
         documents.scenario = scenario;
-        documents.objects = self.members(subjects).into_iter().cloned().collect();
+        documents.objects = self.members(scalables).into_iter().cloned().collect();
         Ok(documents)
     }
 
-    fn members(&self, subjects: &[&Scalable]) -> Vec<&Object> {
+    fn members(&self, scalables: &[&Scalable]) -> Vec<&Object> {
         let mut indices: Vec<usize> =
-            subjects.iter().flat_map(|subject| subject.members.iter().copied()).collect();
+            scalables.iter().flat_map(|scalable| scalable.members.iter().copied()).collect();
         indices.sort_unstable();
         indices.dedup();
         indices.into_iter().map(|index| &self.objects[index]).collect()

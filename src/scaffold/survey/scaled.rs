@@ -10,24 +10,25 @@ use crate::document::names::{Directory, Name};
 use crate::manifest::{Autoscaler, Class, Meaning, Object, ScaleTarget, Workload};
 use crate::plan::{Controllers, Resource};
 
-pub(crate) struct Scaled {
-    /// Never empty.
-    pub(crate) autoscalers: Vec<Scaling>,
+/// A workload and the autoscalers that target it.
+pub(crate) struct ScaledWorkload {
+    /// The autoscalers, of which there is at least one.
+    pub(crate) autoscalers: Vec<NamedAutoscaler>,
     pub(crate) manifest: Option<Workload>,
-    /// What the newest KEDA would refuse, if an older one was assumed for that reason.
+    /// The newest KEDA's reason to refuse it, if an older version was assumed for that reason.
     pub(crate) outdated: Option<String>,
 }
 
-pub(crate) struct Scaling {
-    /// As `feeds` names it.
+pub(crate) struct NamedAutoscaler {
+    /// The name that a source's `feeds` knows it by.
     pub(crate) name: String,
     pub(crate) manifest: Autoscaler,
     /// The indices of the metrics that look like a latency or a ratio.
     pub(crate) averages: BTreeSet<usize>,
 }
 
-impl Scaled {
-    /// What a Utilization target is a percentage of, if the manifest tells.
+impl ScaledWorkload {
+    /// The request that a Utilization target is a percentage of, if the manifest gives one.
     pub(crate) fn request(&self, resource: Resource, container: Option<&str>) -> Option<Milli> {
         let request = self.manifest.as_ref()?.request(resource, container).ok();
         request.filter(|request| *request > Milli::ZERO)
@@ -43,7 +44,7 @@ struct Target {
 }
 
 pub(super) fn gather(objects: &[Object], keda: Option<Version>) -> (Vec<Scalable>, Vec<Skipped>) {
-    let (mut subjects, mut skipped) = (Vec::new(), Vec::new());
+    let (mut scalables, mut skipped) = (Vec::new(), Vec::new());
     let targets = find_targets(objects, &mut skipped);
     let workloads = objects.iter().filter(|object| matches!(object.class, Class::Workload(_)));
     let workloads =
@@ -77,7 +78,7 @@ pub(super) fn gather(objects: &[Object], keda: Option<Version>) -> (Vec<Scalable
             Ok(mut scaled) => {
                 let refusal = read(Version::LATEST).err().filter(|_| keda.is_none());
                 scaled.outdated = refusal.map(|error| error.problem().to_owned());
-                subjects.push(Scalable {
+                scalables.push(Scalable {
                     title,
                     name: reader.workloads.shortest(&target.name),
                     kind: Kind::Workload(scaled),
@@ -87,7 +88,7 @@ pub(super) fn gather(objects: &[Object], keda: Option<Version>) -> (Vec<Scalable
             Err(error) => skipped.push(Skipped { title, error }),
         }
     }
-    (subjects, skipped)
+    (scalables, skipped)
 }
 
 fn find_targets(objects: &[Object], skipped: &mut Vec<Skipped>) -> Vec<Target> {
@@ -130,10 +131,10 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// The warnings are left to the run, which finds them again.
-    fn read(&self, target: &Target, keda: Version) -> Result<Scaled> {
+    /// Reads a target's objects. Their warnings are left to the run, which finds them again.
+    fn read(&self, target: &Target, keda: Version) -> Result<ScaledWorkload> {
         let controllers = Controllers { keda, ..Controllers::default() };
-        let scaling = |index: &usize| {
+        let autoscaler = |index: &usize| {
             let object = &self.objects[*index];
             let manifest = Autoscaler::read(object, &controllers, &mut Vec::new())?;
             let averages = manifest
@@ -141,12 +142,16 @@ impl Reader<'_> {
                 .iter()
                 .filter(|metric| Meaning::of(metric, object) == Some(Meaning::Level));
             let averages = averages.map(|metric| metric.index).collect();
-            Ok(Scaling { name: self.autoscalers.shortest(&object.name), manifest, averages })
+            Ok(NamedAutoscaler {
+                name: self.autoscalers.shortest(&object.name),
+                manifest,
+                averages,
+            })
         };
         let manifest =
             target.manifest.map(|index| Workload::read(&self.objects[index], &mut Vec::new()));
-        Ok(Scaled {
-            autoscalers: target.autoscalers.iter().map(scaling).collect::<Result<_>>()?,
+        Ok(ScaledWorkload {
+            autoscalers: target.autoscalers.iter().map(autoscaler).collect::<Result<_>>()?,
             manifest: manifest.transpose()?,
             outdated: None,
         })

@@ -1,24 +1,24 @@
-//! `drill.json`.
+//! The contents of `drill.json`.
 
 use serde_json::{Value as Json, json};
 
 use crate::base::named::Named;
 use crate::base::units::Span;
-use crate::commands::drill::{Drill, Drilled, Findings};
+use crate::commands::drill::{Drill, DrillSuite, Findings};
 use crate::report::formats::pretty_json;
 use crate::report::{File, summary};
 
-/// `scenarios` are in the order of the drills.
+/// The file's text. `scenarios` are in the order of the drills.
 pub(super) fn text(findings: &Findings, scenarios: &[File], plots: &[File]) -> String {
-    let subject = |drilled: &Drilled| {
+    let object = |suite: &DrillSuite| {
         json!({
-            "object": drilled.subject.title,
-            "keda": drilled.subject.keda().map(|version| version.to_string()),
-            "assumptions": super::assumptions(drilled),
+            "object": suite.scalable.title,
+            "keda": suite.scalable.keda().map(|version| version.to_string()),
+            "assumptions": super::assumptions(suite),
         })
     };
     let drills =
-        findings.drills().zip(scenarios).map(|((drilled, each), file)| drill(drilled, each, file));
+        findings.drills().zip(scenarios).map(|((suite, each), file)| drill(suite, each, file));
     let skipped = findings
         .skipped
         .iter()
@@ -27,7 +27,7 @@ pub(super) fn text(findings: &Findings, scenarios: &[File], plots: &[File]) -> S
         "version": 1,
         "passed": findings.passed(),
         "assumptions": findings.assumptions,
-        "objects": findings.subjects.iter().map(subject).collect::<Json>(),
+        "objects": findings.suites.iter().map(object).collect::<Json>(),
         "drills": drills.collect::<Json>(),
         "skipped": skipped.collect::<Json>(),
         "warnings": findings.warnings.iter().map(summary::Warning::of).collect::<Vec<_>>(),
@@ -36,12 +36,12 @@ pub(super) fn text(findings: &Findings, scenarios: &[File], plots: &[File]) -> S
     pretty_json(&all)
 }
 
-fn drill(drilled: &Drilled, drill: &Drill, scenario: &File) -> Json {
+fn drill(suite: &DrillSuite, drill: &Drill, scenario: &File) -> Json {
     let Drill { trial, impact, advice, .. } = drill;
     let against_healthy = |(ours, healthy)| json!({"count": ours, "healthy": healthy});
     json!({
-        "object": drilled.subject.title,
-        "hits": trial.victim,
+        "object": suite.scalable.title,
+        "hits": trial.target,
         "mode": trial.kind.name(),
         "when": trial.moment.name(),
         "at": trial.during.start.seconds(),

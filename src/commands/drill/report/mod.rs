@@ -1,4 +1,4 @@
-//! What `dryscale drill` says and writes.
+//! The text that `dryscale drill` prints, and the files that it writes.
 
 mod json;
 mod rows;
@@ -8,20 +8,18 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Drill, Drilled, Findings};
+use super::{Drill, DrillSuite, Findings};
 use crate::analysis::{Record, Series};
-use crate::base::named::Named;
 use crate::diagnostic::wording::{counted, printable};
 use crate::diagnostic::{Result, Warning};
 use crate::plot::{Figure, LineRole};
-use crate::report::Listing;
 use crate::report::figures;
 use crate::report::gallery::Gallery;
 use crate::report::table::Table;
-use crate::report::{File, MARKDOWN_FILE, PAGE_FILE, Stems, page, subject, view};
+use crate::report::{File, Listing, MARKDOWN_FILE, PAGE_FILE, Stems, page, subject, view};
 
 const INDEX: Listing = Listing { file: "drill.json", key: "files", prefixes: &["drill-", "plot-"] };
-/// Drawing takes far longer than drilling.
+/// The most drills that are plotted, since drawing takes far longer than drilling.
 const PLOTS: usize = 4;
 
 #[derive(Serialize)]
@@ -45,9 +43,9 @@ struct Section<'a> {
 }
 
 impl<'a> Section<'a> {
-    fn of(drilled: &'a Drilled) -> Self {
-        let table = rows::table(rows::of(drilled));
-        Self { title: &drilled.subject.title, assumptions: assumptions(drilled), table }
+    fn of(suite: &'a DrillSuite) -> Self {
+        let table = rows::table(rows::of(suite));
+        Self { title: &suite.scalable.title, assumptions: assumptions(suite), table }
     }
 }
 
@@ -60,23 +58,23 @@ struct Plot {
 }
 
 pub(crate) fn terminal(findings: &Findings) -> String {
-    if findings.subjects.is_empty() {
+    if findings.suites.is_empty() {
         return verdict(findings) + "\n";
     }
     let mut lines = vec!["Assumed:".to_owned()];
     lines.extend(findings.assumptions.iter().map(|sentence| format!("  {sentence}")));
-    for drilled in &findings.subjects {
-        lines.push(format!("  {}", drilled.subject.title));
-        lines.extend(assumptions(drilled).iter().map(|sentence| format!("    {sentence}")));
+    for suite in &findings.suites {
+        lines.push(format!("  {}", suite.scalable.title));
+        lines.extend(assumptions(suite).iter().map(|sentence| format!("    {sentence}")));
     }
 
-    let blocks: Vec<_> = findings.subjects.iter().map(rows::of).collect();
+    let blocks: Vec<_> = findings.suites.iter().map(rows::of).collect();
     let table = rows::table(blocks.iter().flatten().cloned()).to_string();
     let mut table = table.lines().map(|line| format!("  {line}"));
     lines.push(String::new());
     lines.extend(table.next());
-    for (drilled, block) in findings.subjects.iter().zip(&blocks) {
-        lines.push(drilled.subject.title.clone());
+    for (suite, block) in findings.suites.iter().zip(&blocks) {
+        lines.push(suite.scalable.title.clone());
         lines.extend(table.by_ref().take(block.len()));
     }
     lines.push(String::new());
@@ -98,16 +96,16 @@ pub(crate) fn terminal(findings: &Findings) -> String {
 /// Every drill, in the order of [`Findings::drills`], as a scenario that runs from `folder`.
 pub(crate) fn scenarios(findings: &Findings, folder: &Path) -> Vec<File> {
     let (mut stems, mut files) = (Stems::default(), Vec::new());
-    for drilled in &findings.subjects {
-        let stem = stems.claim(&drilled.subject.name);
-        let (mut victims, mut victim_stems) = (BTreeMap::new(), Stems::default());
-        for drill @ Drill { trial, .. } in &drilled.drills {
-            let victim = victims
-                .entry(&trial.victim)
-                .or_insert_with(|| victim_stems.claim(&trial.victim.to_lowercase()));
-            let fault = format!("{victim}-{}", trial.kind);
+    for suite in &findings.suites {
+        let stem = stems.claim(&suite.scalable.name);
+        let (mut targets, mut target_stems) = (BTreeMap::new(), Stems::default());
+        for drill @ Drill { trial, .. } in &suite.drills {
+            let target = targets
+                .entry(&trial.target)
+                .or_insert_with(|| target_stems.claim(&trial.target.to_lowercase()));
+            let fault = format!("{target}-{}", trial.kind);
             let name = format!("drill-{stem}-{fault}-{}.yaml", trial.moment.name());
-            files.push(File::new(name, findings.scenario(drilled, drill, folder)));
+            files.push(File::new(name, findings.scenario(suite, drill, folder)));
         }
     }
     files
@@ -116,13 +114,13 @@ pub(crate) fn scenarios(findings: &Findings, folder: &Path) -> Vec<File> {
 pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
     let mut files = scenarios(findings, folder);
     let (mut gallery, mut plots) = (Gallery::default(), Vec::new());
-    for (index, drilled, drill) in worst(findings) {
-        let (record, scenario) = (findings.replay(drilled, drill)?, files[index].name.clone());
+    for (index, suite, drill) in worst(findings) {
+        let (record, scenario) = (findings.replay(suite, drill)?, files[index].name.clone());
         let Some(subject) = subject::foremost(&record) else { continue };
-        let mut figure = figure(&record, subject, drilled.healthy(drill));
-        (figure.title, figure.subtitle) = (drilled.subject.title.clone(), drill.trial.to_string());
+        let mut figure = figure(&record, subject, suite.healthy(drill));
+        (figure.title, figure.subtitle) = (suite.scalable.title.clone(), drill.trial.to_string());
         let (file_stem, svg) = gallery.add(&format!("drill-{}", plots.len() + 1), &figure)?;
-        let heading = format!("{}: {}", drilled.subject.title, drill.trial);
+        let heading = format!("{}: {}", suite.scalable.title, drill.trial);
         plots.push(Plot { heading, scenario, file_stem, svg });
     }
     let index = json::text(findings, &files, &gallery.files);
@@ -131,7 +129,7 @@ pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
         passed: findings.passed(),
         legend: rows::LEGEND.join(" "),
         assumptions: &findings.assumptions,
-        subjects: findings.subjects.iter().map(Section::of).collect(),
+        subjects: findings.suites.iter().map(Section::of).collect(),
         cures: cures(findings).map(|(_, warning)| view::Warning::of(warning)).collect(),
         warnings: findings.warnings.iter().map(view::Warning::of).collect(),
         skipped: findings
@@ -150,11 +148,11 @@ pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
     Ok(files)
 }
 
-fn assumptions(drilled: &Drilled) -> Vec<String> {
+fn assumptions(suite: &DrillSuite) -> Vec<String> {
     let lengths =
-        drilled.drills.iter().map(|drill| drill.trial.during.end - drill.trial.during.start);
+        suite.drills.iter().map(|drill| drill.trial.during.end - drill.trial.during.start);
     let length = lengths.max().map(|length| format!("A fault lasts {length}."));
-    drilled.assumptions.iter().cloned().chain(length).collect()
+    suite.assumptions.iter().cloned().chain(length).collect()
 }
 
 fn verdict(findings: &Findings) -> String {
@@ -163,10 +161,10 @@ fn verdict(findings: &Findings) -> String {
     let (all, curable) = (counted(count(|_| true) as u64, "drill"), count(Drill::is_curable));
     let short = count(|drill| drill.impact.is_short());
     let mut verdict = match (curable, short) {
-        _ if findings.subjects.is_empty() && findings.skipped.is_empty() => {
+        _ if findings.suites.is_empty() && findings.skipped.is_empty() => {
             "Nothing to drill: these manifests hold no ScaledObject, ScaledJob, HPA, Escalator configuration or PlacementRule.".to_owned()
         }
-        _ if findings.subjects.is_empty() => "Nothing was drilled.".to_owned(),
+        _ if findings.suites.is_empty() => "Nothing was drilled.".to_owned(),
         (0, 0) => format!("Of {all}, none left a workload short of pods."),
         (0, _) => format!("Of {all}, {short} left a workload short of pods, but no setting would cure that."),
         _ => format!("Of {all}, {curable} did harm that a setting would cure."),
@@ -180,33 +178,32 @@ fn verdict(findings: &Findings) -> String {
     verdict
 }
 
-/// Each cure once for each subject, with the warning of the first drill that called for it.
+/// Each cure once for each scalable, with the warning of the first drill that called for it.
 fn cures<'a>(findings: &'a Findings) -> impl Iterator<Item = (&'static str, &'a Warning)> {
     let mut given = BTreeSet::new();
-    findings.drills().filter_map(move |(drilled, drill)| {
+    findings.drills().filter_map(move |(suite, drill)| {
         let advice = drill.advice.as_ref().filter(|advice| advice.is_cure)?;
         let warning = advice.warning.as_ref()?;
-        given.insert((&drilled.subject.title, advice.change)).then_some((advice.change, warning))
+        given.insert((&suite.scalable.title, advice.change)).then_some((advice.change, warning))
     })
 }
 
-/// The drills to plot, each with its position among all. No two tell the same story.
-fn worst<'a, 's>(findings: &'a Findings<'s>) -> Vec<(usize, &'a Drilled<'s>, &'a Drill)> {
-    let all =
-        findings.drills().enumerate().map(|(index, (drilled, drill))| (index, drilled, drill));
+/// The drills to plot, each with its position among all. No two share a scalable and a fix.
+fn worst<'a, 's>(findings: &'a Findings<'s>) -> Vec<(usize, &'a DrillSuite<'s>, &'a Drill)> {
+    let all = findings.drills().enumerate().map(|(index, (suite, drill))| (index, suite, drill));
     let mut harmful: Vec<_> = all.filter(|(.., drill)| !drill.impact.is_harmless()).collect();
     harmful.sort_by(|(.., a), (.., b)| {
         b.is_curable().cmp(&a.is_curable()).then(b.impact.shortfall.total_cmp(&a.impact.shortfall))
     });
-    let mut told = BTreeSet::new();
-    harmful.retain(|(_, drilled, drill)| {
-        told.insert((&drilled.subject.title, drill.advice.as_ref().map(|advice| advice.change)))
+    let mut seen = BTreeSet::new();
+    harmful.retain(|(_, suite, drill)| {
+        seen.insert((&suite.scalable.title, drill.advice.as_ref().map(|advice| advice.change)))
     });
     harmful.truncate(PLOTS);
     harmful
 }
 
-/// A run with a fault, over the count that the run without it had.
+/// The figure of a run with a fault, drawn over the count of the run without it.
 fn figure(record: &Record, subject: subject::Subject, healthy: &Series) -> Figure {
     let mut figure = figures::of(record, subject);
     if let Some(replicas) = figure.panels.first_mut() {

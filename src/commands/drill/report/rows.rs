@@ -3,7 +3,7 @@
 use crate::base::named::Named;
 use crate::base::units::Span;
 use crate::commands::drill::impact::Impact;
-use crate::commands::drill::{Drill, Drilled};
+use crate::commands::drill::{Drill, DrillSuite};
 use crate::diagnostic::wording::counted;
 use crate::plan::FaultTarget;
 use crate::report::table::Table;
@@ -15,7 +15,7 @@ pub(super) const LEGEND: [&str; 2] = [
 const HEADINGS: [&str; 8] =
     ["When", "Fault", "Pods", "Healthy", "Dropped", "Fallback", "Recovery", "What to change"];
 const NONE: &str = "-";
-/// More harmless faults than this are only counted.
+/// The most harmless faults that a row names. Any more are only counted.
 const NAMED_IF_HARMLESS: usize = 2;
 
 pub(super) type Row = [String; HEADINGS.len()];
@@ -24,12 +24,12 @@ pub(super) fn table(rows: impl IntoIterator<Item = Row>) -> Table {
     Table::new(HEADINGS, &HEADINGS[2..7], rows)
 }
 
-pub(super) fn of(drilled: &Drilled) -> Vec<Row> {
+pub(super) fn of(suite: &DrillSuite) -> Vec<Row> {
     let mut rows = Vec::new();
-    for of_moment in drilled.drills.chunk_by(|a, b| a.trial.moment == b.trial.moment) {
+    for of_moment in suite.drills.chunk_by(|a, b| a.trial.moment == b.trial.moment) {
         let singles = of_moment.iter().map(|drill| vec![drill]).collect();
-        let by_victim = join(singles, |a, b| victim(a[0]) == victim(b[0]));
-        let mut groups = join(by_victim, |a, b| modes(a) == modes(b) || is_uneventful(a[0]));
+        let by_target = join(singles, |a, b| target(a[0]) == target(b[0]));
+        let mut groups = join(by_target, |a, b| modes(a) == modes(b) || is_uneventful(a[0]));
         groups.sort_by_key(|group| (!group[0].is_curable(), is_uneventful(group[0])));
         rows.extend(groups.iter().map(|group| row(group, groups.len() == 1)));
     }
@@ -40,12 +40,12 @@ fn is_uneventful(drill: &Drill) -> bool {
     drill.impact.is_harmless() && drill.impact.fallback.is_none()
 }
 
-/// Joins the groups that tell one story, where `may_join` allows.
+/// Joins the groups that have the same outcome, where `may_join` allows.
 fn join(
     groups: Vec<Vec<&Drill>>,
     may_join: impl Fn(&[&Drill], &[&Drill]) -> bool,
 ) -> Vec<Vec<&Drill>> {
-    let story = |Drill { impact, advice, .. }: &Drill| {
+    let outcome = |Drill { impact, advice, .. }: &Drill| {
         let change = advice.as_ref().map(|advice| (advice.change, advice.is_cure));
         let happened = (impact.fallback.is_some(), impact.recovery.is_some());
         (impact.worst.map(|worst| (impact.before, worst)), impact.extra_nodes, happened, change)
@@ -54,7 +54,7 @@ fn join(
     for group in groups {
         match joined
             .iter_mut()
-            .find(|other| story(other[0]) == story(group[0]) && may_join(other, &group))
+            .find(|other| outcome(other[0]) == outcome(group[0]) && may_join(other, &group))
         {
             Some(other) => other.extend(group),
             None => joined.push(group),
@@ -63,20 +63,20 @@ fn join(
     joined
 }
 
-/// A trigger's type and a controller may share a name.
-fn victim(drill: &Drill) -> (FaultTarget, &str) {
-    (drill.trial.kind.target(), &drill.trial.victim)
+/// The kind and name of what fails, since a trigger's type and a controller may share a name.
+fn target(drill: &Drill) -> (FaultTarget, &str) {
+    (drill.trial.kind.target(), &drill.trial.target)
 }
 
-/// Those of a group's first victim.
+/// The fault modes of a group's first target.
 fn modes(group: &[&Drill]) -> Vec<&'static str> {
-    let own = group.iter().filter(|drill| victim(drill) == victim(group[0]));
+    let own = group.iter().filter(|drill| target(drill) == target(group[0]));
     own.map(|drill| drill.trial.kind.name()).collect()
 }
 
-/// Where the drills of a row differ, it gives the worst.
+/// A group's row, which gives the worst value where its drills differ.
 fn row(group: &[&Drill], is_only: bool) -> Row {
-    let (first, outcomes) = (group[0], || group.iter().map(|drill| &drill.impact));
+    let (first, impacts) = (group[0], || group.iter().map(|drill| &drill.impact));
     let Impact { before, worst, extra_nodes, .. } = first.impact;
     let (mut pods, mut healthy) = match worst {
         Some((ours, healthy)) => (format!("{before} → {ours}"), healthy.to_string()),
@@ -87,8 +87,8 @@ fn row(group: &[&Drill], is_only: bool) -> Row {
         healthy += &format!(", {}", counted(theirs, "node"));
     }
     let fallback =
-        outcomes().filter_map(|impact| impact.fallback).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-    let recovery = outcomes().filter_map(|impact| impact.recovery).max();
+        impacts().filter_map(|impact| impact.fallback).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+    let recovery = impacts().filter_map(|impact| impact.recovery).max();
     let advice = first.advice.as_ref();
     [
         first.trial.moment.name().to_owned(),
@@ -98,7 +98,7 @@ fn row(group: &[&Drill], is_only: bool) -> Row {
         },
         pods,
         healthy,
-        outcomes()
+        impacts()
             .filter_map(|impact| impact.dropped)
             .reduce(f64::max)
             .map_or(NONE.to_owned(), percent),
@@ -114,14 +114,14 @@ fn row(group: &[&Drill], is_only: bool) -> Row {
     ]
 }
 
-/// Such as `prometheus: error, timeout` or `keda, metrics-api: down`.
+/// A group's faults, such as `prometheus: error, timeout` or `keda, metrics-api: down`.
 fn faults(group: &[&Drill]) -> String {
-    let by_victim: Vec<&[&Drill]> = group.chunk_by(|a, b| victim(a) == victim(b)).collect();
+    let by_target: Vec<&[&Drill]> = group.chunk_by(|a, b| target(a) == target(b)).collect();
     let part = |alike: &[&[&Drill]]| {
-        let victims: Vec<&str> = alike.iter().map(|own| victim(own[0]).1).collect();
-        format!("{}: {}", victims.join(", "), modes(alike[0]).join(", "))
+        let targets: Vec<&str> = alike.iter().map(|own| target(own[0]).1).collect();
+        format!("{}: {}", targets.join(", "), modes(alike[0]).join(", "))
     };
-    by_victim.chunk_by(|a, b| modes(a) == modes(b)).map(part).collect::<Vec<_>>().join("; ")
+    by_target.chunk_by(|a, b| modes(a) == modes(b)).map(part).collect::<Vec<_>>().join("; ")
 }
 
 fn percent(share: f64) -> String {
