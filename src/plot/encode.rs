@@ -1,7 +1,8 @@
 //! Packs pixels as a PNG file.
 //!
 //! Deflating is most of the work. It is left to zlib-rs, which is several times as fast on flat
-//! colour as the png crate's default, and gives the same bytes on every processor.
+//! colour as the png crate's default, and gives the same bytes on every processor. The png
+//! crate's own zlib-rs feature would also change how a damaged audit log is unpacked.
 
 use zlib_rs::{DeflateConfig, ReturnCode};
 
@@ -10,13 +11,13 @@ use super::scene::{DOTS_PER_PIXEL, WIDTH};
 
 pub(super) type Pixel = [u8; 3];
 
-/// 96 CSS pixels to the inch. Slides and documents size an image by this.
+/// The resolution, at 96 CSS pixels to the inch. Slides and documents size an image by it.
 const DOTS_PER_METER: u32 = 3780 * DOTS_PER_PIXEL as u32;
 const ROW_BYTES: usize = size_of::<Pixel>() * WIDTH as usize;
-/// Lower levels save little time, and higher ones few bytes.
+/// The compression level. Lower ones save little time, and higher ones few bytes.
 const LEVEL: i32 = 5;
 
-/// White rows, laid out as PNG wants them: each after a byte that names its filter.
+/// Rows of pixels, at first white, as PNG lays them out: each after a byte that names its filter.
 pub(super) struct Image {
     bytes: Vec<u8>,
 }
@@ -39,11 +40,11 @@ impl Image {
         let mut room = vec![0; zlib_rs::compress_bound(self.bytes.len())];
         match zlib_rs::compress_slice(&mut room, &self.bytes, DeflateConfig::new(LEVEL)) {
             (packed, ReturnCode::Ok) => file(packed, self.height()).map_err(DrawError::backend),
-            (_, code) => Err(DrawError::Backend(format!("deflate failed with {code:?}"))),
+            (_, code) => Err(DrawError::backend(format!("deflate failed with {code:?}"))),
         }
     }
 
-    /// PNG's "up" filter, which turns most of a plot into zeros.
+    /// Applies PNG's "up" filter, which turns most of a plot into zeros.
     fn subtract_rows_above(&mut self) {
         let mut above = [0; ROW_BYTES];
         for [filter, row @ ..] in self.bytes.as_chunks_mut::<{ 1 + ROW_BYTES }>().0 {

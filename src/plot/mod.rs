@@ -24,26 +24,32 @@ mod trace;
 mod value_axis;
 mod vector;
 
+use std::fmt::{self, Display};
+
 pub(crate) use chart::{Callout, Chart, ChartBody, HeatMap, Profile, Profiles, Scatter, Standing};
 pub(crate) use figure::{Band, BandRole, Figure, Lane, Line, LineRole, Panel, Shape, Unit};
 pub(crate) use look::{BandLook, LineLook};
 
 /// Why a figure was not drawn. Odd values and odd text are never a reason.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum DrawError {
-    #[error("the plot has {count} {what}, and the limit is {limit}")]
-    TooMany { what: &'static str, count: usize, limit: usize },
-    #[error("cannot draw the plot: {0}")]
-    Backend(String),
-}
+#[derive(Debug)]
+pub(crate) struct DrawError(String);
 
 impl DrawError {
-    fn check(what: &'static str, count: usize, limit: usize) -> Result<(), Self> {
-        if count > limit { Err(Self::TooMany { what, count, limit }) } else { Ok(()) }
+    fn check(what: &str, count: usize, limit: usize) -> Result<(), Self> {
+        if count > limit {
+            return Err(Self(format!("the plot has {count} {what}, and the limit is {limit}")));
+        }
+        Ok(())
     }
 
-    fn backend(error: impl std::error::Error) -> Self {
-        Self::Backend(error.to_string())
+    fn backend(error: impl Display) -> Self {
+        Self(format!("cannot draw the plot: {error}"))
+    }
+}
+
+impl Display for DrawError {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
     }
 }
 
