@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use walkdir::WalkDir;
 
+use super::text::decode;
 use crate::base::{limits, memory};
 use crate::diagnostic::{Error, Result};
 
@@ -38,7 +38,7 @@ pub(crate) fn read_standard_input() -> Result<String> {
     if length.map_err(|error| unreadable(name, &error))? as u64 > limits::FILE_BYTES {
         return Err(too_large(name, limits::FILE_BYTES, TOO_LARGE_FIX));
     }
-    Ok(decode(&bytes))
+    decode(&bytes, name)
 }
 
 fn too_large(path: &Path, limit: u64, fix: &str) -> Error {
@@ -63,37 +63,13 @@ pub(crate) fn read_text_up_to(path: &Path, limit: u64, fix: &str) -> Result<Stri
     };
     match File::open(path).and_then(&mut read) {
         Ok(length) if length > limit => Err(too_large(path, limit, fix)),
-        Ok(_) => Ok(decode(&bytes)),
+        Ok(_) => decode(&bytes, path),
         Err(error) if error.kind() == io::ErrorKind::OutOfMemory => {
             let (path, limit) = (path.display(), limit >> 20);
             let problem = format!("memory runs out on {path}, before the limit of {limit} MiB");
             Err(Error::new(problem, fix))
         }
         Err(error) => Err(unreadable(path, &error)),
-    }
-}
-
-/// Takes UTF-8, UTF-16 and Windows' 8-bit text, and any style of line end.
-fn decode(bytes: &[u8]) -> String {
-    let encoding = declared_encoding(bytes)
-        .unwrap_or_else(|| if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 });
-    // Files that were joined keep their byte order marks, and DOS ends a file with Ctrl-Z.
-    let mut text = encoding.decode_without_bom_handling(bytes).0.into_owned();
-    text.truncate(text.trim_end_matches('\u{1a}').len());
-    for (old, new) in [("\u{feff}", ""), ("\r\n", "\n"), ("\r", "\n")] {
-        if text.contains(old) {
-            text = text.replace(old, new);
-        }
-    }
-    text
-}
-
-/// What a text's first bytes give away: a byte order mark, or the zero in an ASCII letter's UTF-16.
-pub(crate) fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
-    match head {
-        [1..=127, 0, ..] => Some(UTF_16LE),
-        [0, 1..=127, ..] => Some(UTF_16BE),
-        _ => Encoding::for_bom(head).map(|(marked, _)| marked),
     }
 }
 
@@ -156,26 +132,4 @@ pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Error {
         _ => "check the file's permissions",
     };
     Error::new(format!("cannot read {}: {error}", path.display()), fix)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_usual_encoding_reads_alike() {
-        let utf16 = |to_bytes: fn(u16) -> [u8; 2], text: &str| {
-            text.encode_utf16().flat_map(to_bytes).collect::<Vec<u8>>()
-        };
-        for bytes in [
-            b"a: \xc3\xa9\n".to_vec(),
-            b"\xef\xbb\xbfa: \xc3\xa9\r\n".to_vec(),
-            b"a: \xe9\r\x1a".to_vec(),
-            utf16(u16::to_le_bytes, "\u{feff}a: é\r\n"),
-            utf16(u16::to_be_bytes, "\u{feff}a: é\n"),
-            utf16(u16::to_le_bytes, "a: é\n"),
-        ] {
-            assert_eq!(decode(&bytes), "a: é\n", "{bytes:?}");
-        }
-    }
 }

@@ -5,6 +5,7 @@ pub(crate) mod field;
 pub(crate) mod files;
 pub(crate) mod names;
 mod path;
+pub(crate) mod text;
 pub(crate) mod values;
 pub(crate) mod yaml;
 

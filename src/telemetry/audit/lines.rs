@@ -1,12 +1,11 @@
 //! A log's bytes as lines of text, one at a time, however the log was packed or saved.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use crate::base::limits;
-use crate::document::files::declared_encoding;
+use crate::document::text;
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const BUFFER_BYTES: usize = 64 << 10;
@@ -24,12 +23,15 @@ pub(super) enum End {
     BrokenArchive,
 }
 
-pub(super) fn for_each<'a>(source: impl Read + 'a, visit: impl FnMut(Line)) -> io::Result<End> {
-    let (head, bytes) = peek(source)?;
+pub(super) fn for_each(mut source: impl Read, visit: impl FnMut(Line)) -> io::Result<End> {
+    // A pipe cannot be rewound, so the first bytes are put back in front.
+    let mut head = Vec::new();
+    source.by_ref().take(2).read_to_end(&mut head)?;
+    let bytes = head.as_slice().chain(source);
     if head != GZIP_MAGIC {
-        return split(decoded(bytes)?, visit).map(|()| End::Whole);
+        return split(bytes, visit).map(|()| End::Whole);
     }
-    match decoded(MultiGzDecoder::new(bytes)).and_then(|text| split(text, visit)) {
+    match split(MultiGzDecoder::new(bytes), visit) {
         Ok(()) => Ok(End::Whole),
         // The decoder's own errors, unlike those of the file beneath it, have no code.
         Err(error) if error.raw_os_error().is_none() => Ok(End::BrokenArchive),
@@ -37,24 +39,10 @@ pub(super) fn for_each<'a>(source: impl Read + 'a, visit: impl FnMut(Line)) -> i
     }
 }
 
-/// The first two bytes, and a reader that still starts with them. A pipe cannot be rewound.
-fn peek(mut source: impl Read) -> io::Result<(Vec<u8>, impl Read)> {
-    let mut head = Vec::new();
-    source.by_ref().take(2).read_to_end(&mut head)?;
-    Ok((head.clone(), Cursor::new(head).chain(source)))
-}
-
-/// Turns UTF-16, which Windows PowerShell's `>` writes, into UTF-8.
-fn decoded<'a>(bytes: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
-    let (head, bytes) = peek(bytes)?;
-    let Some(encoding) = declared_encoding(&head) else { return Ok(Box::new(bytes)) };
-    Ok(Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(bytes)))
-}
-
-fn split(text: impl Read, mut visit: impl FnMut(Line)) -> io::Result<()> {
+fn split(bytes: impl Read, mut visit: impl FnMut(Line)) -> io::Result<()> {
     // Joined files keep their byte order marks, and a log rotated by truncation starts with NULs.
     let is_padding = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\0' | '\u{1a}');
-    let mut text = BufReader::with_capacity(BUFFER_BYTES, text);
+    let mut text = BufReader::with_capacity(BUFFER_BYTES, text::stream(bytes));
     let mut line = Vec::new();
     loop {
         line.clear();
@@ -105,7 +93,6 @@ mod tests {
             "\u{feff}a\r\n\u{feff}é\r\n".into(),
             utf16(u16::to_le_bytes, "\u{feff}a\r\né\r\n"),
             utf16(u16::to_be_bytes, "\u{feff}a\né\n"),
-            utf16(u16::to_le_bytes, "a\né\n"),
             [gzip(b"a\n"), gzip("é\n".as_bytes())].concat(),
             gzip(&utf16(u16::to_le_bytes, "\u{feff}a\r\né\r\n")),
         ] {

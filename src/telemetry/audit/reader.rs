@@ -1,6 +1,7 @@
 //! One pass over a log's lines: each is judged, put in time order and handed to the ledger.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use jiff::Timestamp;
 
@@ -11,6 +12,7 @@ use super::trackers::Trackers;
 use super::{Timings, wire};
 use crate::base::limits;
 use crate::diagnostic::{Error, Result};
+use crate::document::text::{has_early_nul, unknown_encoding};
 
 #[derive(Default)]
 pub(super) struct Reader {
@@ -27,6 +29,7 @@ pub(super) struct Reader {
 #[derive(Default)]
 struct Seen {
     event: bool,
+    early_nul: bool,
     full_level: bool,
     workload: bool,
     write: bool,
@@ -48,6 +51,7 @@ impl Reader {
 
     fn take_event(&mut self, text: &str) -> Result<(), Gap> {
         let event: wire::Event = serde_json::from_str(text).map_err(|error| {
+            self.seen.early_nul |= text.starts_with('{') && has_early_nul(text);
             if text.starts_with('{') && !error.is_data() {
                 Gap::CutOffLine
             } else {
@@ -109,6 +113,9 @@ impl Reader {
     }
 
     fn check_usable(&self, log_name: &str) -> Result<()> {
+        if !self.seen.event && self.seen.early_nul {
+            return Err(unknown_encoding(Path::new(log_name)));
+        }
         if !self.seen.event {
             let reasons: String = self.gaps.sentences().map(|gap| format!("; {gap}")).collect();
             return Err(Error::new(

@@ -158,6 +158,14 @@ fn a_write_behind_a_newer_version_is_told() {
 }
 
 #[test]
+fn utf16_without_a_byte_order_mark_is_refused_with_a_fix() {
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let log: Vec<u8> = create(1, 2).to_string().encode_utf16().flat_map(to_bytes).collect();
+        assert!(read(&log[..], "log").unwrap_err().to_string().contains("save it as UTF-8"));
+    }
+}
+
+#[test]
 fn a_policy_that_covers_too_little_is_named() {
     let bodiless = |event: Value| event.with("level", "Request").with("responseObject", ());
     let refused = try_read(&[request(1, "get", "", 2), bodiless(scale(2, 5))]).unwrap_err();
