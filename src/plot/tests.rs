@@ -1,5 +1,6 @@
 //! Whole figures, through both formats.
 
+use expect_test::expect_file;
 use jiff::Timestamp;
 
 use super::scene::{LEFT, Mark, RIGHT, WIDTH};
@@ -90,7 +91,7 @@ pub(super) fn assert_scene_inside_the_picture(scene: &scene::Scene) {
     }
 }
 
-/// FNV-1a.
+/// The FNV-1a hash.
 pub(super) fn fingerprint(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0xCBF2_9CE4_8422_2325, |hash, &byte| {
         (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3)
@@ -104,12 +105,28 @@ pub(super) fn decode(bytes: &[u8]) -> Vec<u8> {
     pixels
 }
 
-/// After a deliberate change of looks, view both pictures and pin the new values.
+/// A picture in brief, so that a diff shows where it changed. Each run of like SVG elements gets a
+/// line with its hash and its words. The PNG's pixels are hashed apart from its compression.
+pub(super) fn outline(svg: &str, png: &[u8]) -> String {
+    let svg = svg.replace("\n</text>", "</text>");
+    let elements: Vec<_> = svg.split("\n<").collect();
+    let tag = |element: &str| element.split([' ', '>']).next().unwrap().replace('<', "");
+    let mut lines = String::new();
+    for run in elements.chunk_by(|left, right| tag(left) == tag(right)) {
+        let (hash, count) = (fingerprint(run.join("\n<").as_bytes()), run.len());
+        let words = run.iter().filter_map(|it| it.strip_suffix("</text>")?.split_once('\n'));
+        let words: String = words.map(|(_, text)| format!(" | {text}")).collect();
+        lines += &format!("{hash:016x} {count} {}{words}\n", tag(run[0]));
+    }
+    let (pixels, file) = (fingerprint(&decode(png)), fingerprint(png));
+    lines + &format!("{pixels:016x} PNG pixels\n{file:016x} PNG file of {} bytes\n", png.len())
+}
+
+/// The snapshot is renewed by `UPDATE_EXPECT=1`. View both pictures first.
 #[test]
 fn the_bytes_are_the_same_on_every_machine() {
-    let figure = outage("ready");
-    let fingerprints = [svg(&figure).unwrap().as_bytes(), &png(&figure).unwrap()].map(fingerprint);
-    assert_eq!(fingerprints, [0xCF24_6C70_A1E0_94C8, 0x712A_7BE9_CBD7_1F14]);
+    let (svg, png) = both(&outage("ready")).unwrap();
+    expect_file!["snapshots/figure.txt"].assert_eq(&outline(&svg, &png));
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! Whole charts, through both formats.
 
+use expect_test::expect_file;
+
 use super::frame::Rect;
 use super::*;
 use crate::plot::scene::{Mark, Text};
-use crate::plot::tests::{assert_scene_inside_the_picture, fingerprint};
+use crate::plot::tests::{assert_scene_inside_the_picture, fingerprint, outline};
 use crate::plot::{chart_png, chart_svg};
 
 const LIMIT: f64 = 5.0;
@@ -91,11 +93,14 @@ fn legible_texts(chart: &Chart) -> Vec<String> {
     seen.into_iter().map(|(_, text)| text).collect()
 }
 
-/// After a deliberate change of looks, view the pictures and pin the new values.
+/// The snapshots are renewed by `UPDATE_EXPECT=1`. View the pictures first.
 #[test]
 fn the_bytes_are_the_same_on_every_machine() {
-    let bytes = |chart| [chart_svg(&chart).unwrap().into_bytes(), chart_png(&chart).unwrap()];
-    assert_eq!(fingerprint(&typical().map(bytes).concat().concat()), 0xFA6C_9E15_7FC5_C3C5);
+    let [scatter, profiles, map] =
+        typical().map(|chart| outline(&chart_svg(&chart).unwrap(), &chart_png(&chart).unwrap()));
+    expect_file!["../snapshots/scatter.txt"].assert_eq(&scatter);
+    expect_file!["../snapshots/profiles.txt"].assert_eq(&profiles);
+    expect_file!["../snapshots/heat-map.txt"].assert_eq(&map);
 }
 
 #[test]
@@ -131,7 +136,7 @@ fn odd_numbers_and_empty_grids_are_legible() {
     let odd = [0.0, -3.0, 5e-324, 1e-290, 1e12, f64::MAX, f64::MIN, f64::INFINITY, f64::NAN];
     for (a, b) in odd.into_iter().flat_map(|a| odd.map(|b| (a, b))) {
         let model = |threshold, _| if threshold == 0.0 { (a, b) } else { (b, a) };
-        // Callouts off the grid, which are left out.
+        // These callouts are off the grid, so they are left out.
         for chart in charts(&model, (2, 1), [(9, 9); 3], "") {
             legible_texts(&chart);
         }
@@ -155,7 +160,7 @@ fn failing_differs_in_shape() {
         })
     };
     let ([scatter, profiles, map], failing) = (strokes(0.0), strokes(2.0 * LIMIT));
-    // Two strokes to a cross.
+    // A cross has two strokes.
     assert_eq!(failing[..2], [scatter + 4 * 2, profiles + 5 * 4 * 2]);
     assert!(failing[2] > map + 50);
 }
