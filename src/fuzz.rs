@@ -1,12 +1,13 @@
-//! The project's own parsers on valid samples with a few slips in them. Each must refuse the text
-//! or make sense of it, and what it accepts must run. `docs/architecture.md` says how to fuzz longer.
+//! Fuzzers for the project's own parsers, which mutate valid samples. A parser must refuse the text
+//! cleanly, or what it accepts must run. `docs/architecture.md` says how to fuzz longer.
 
+use std::cell::Cell;
 use std::fs;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed, TestCaseResult};
+use proptest::test_runner::{Config, RngSeed, TestRunner, contextualize_config};
 use serde_json::json;
 
 use crate::analysis::history::History;
@@ -44,8 +45,13 @@ faults:
 
 const DURATIONS: &[&str] = &["90s", "1h30m", "1.5h", "250ms", "7d", "45", "1000us", "0"];
 const QUANTITIES: &[&str] = &["500m", "2", "+1.5k", "1.5Gi", "1e3", "12E-3", ".5", "100u"];
-const SCHEDULES: &[&str] =
-    &["1 9 * * *", "*/5 8-18/2 1,15 jan-jun MON-fri", "0 0 29 2 ?", "TZ=UTC 0 6 * * 0", "@daily"];
+const SCHEDULES: &[&str] = &[
+    "1 9 * * *",
+    "*/5 8-18/2 1,15 jan-jun MON-fri",
+    "0 0 29 2 ?",
+    "TZ=UTC 0 6 * * 0",
+    "30 6,18 * * 1-5",
+];
 const PATHS: &[&str] = &[
     "faults[0].for",
     "signals.load.steps[\"45s\"]",
@@ -88,9 +94,9 @@ const TRACE_OPTIONS: &[&str] = &[
     "timeFormat: hours, rows: samples",
 ];
 
-/// What parsers trip over: their own syntax, the ends of number types, and wide characters.
+/// Fragments that parsers trip over: their own syntax, the limits of numbers, and wide characters.
 #[rustfmt::skip]
-const SPLINTERS: &[&str] = &[
+const FRAGMENTS: &[&str] = &[
     "", "0", "1", "9", "00", "60", "255", "99999", "2147483647", "4294967296", "9223372036854775807",
     "99999999999999999999999999999999999999999", "0.000000000000000000001", "e308", "e-320", "e9",
     "NaN", "inf", "null", "-", "+", ".", ",", ";", ":", "/", "*", "%", "_", "=", "<", "!", "@", "#",
@@ -99,41 +105,48 @@ const SPLINTERS: &[&str] = &[
 ];
 
 #[derive(Clone, Debug)]
-enum Slip {
-    /// This many characters give way to a splinter.
+enum Mutation {
+    /// This many characters are replaced by a fragment.
     Splice(usize, &'static str),
-    /// The next number gives way to one.
+    /// The next number is replaced by a fragment.
     Renumber(&'static str),
     Repeat(usize),
     CutOff,
 }
 
 fn mutated(samples: &[&str]) -> impl Strategy<Value = String> + use<> {
-    let slip = prop_oneof![
-        8 => (0..3_usize, select(SPLINTERS)).prop_map(|(length, new)| Slip::Splice(length, new)),
-        6 => select(&SPLINTERS[..20]).prop_map(Slip::Renumber),
-        2 => (1..40_usize).prop_map(Slip::Repeat),
-        1 => Just(Slip::CutOff),
+    let mutation = prop_oneof![
+        8 => (0..3_usize, select(FRAGMENTS)).prop_map(|(length, new)| Mutation::Splice(length, new)),
+        6 => select(&FRAGMENTS[..20]).prop_map(Mutation::Renumber),
+        // Harmless numbers carry a text past its parser.
+        12 => select(&["1", "2", "3", "5", "10"]).prop_map(Mutation::Renumber),
+        2 => (1..40_usize).prop_map(Mutation::Repeat),
+        1 => Just(Mutation::CutOff),
     ];
     let samples: Vec<Vec<char>> = samples.iter().map(|sample| sample.chars().collect()).collect();
-    (select(samples), vec((any::<Index>(), slip), 1..4)).prop_map(|(mut text, slips)| {
-        for (location, slip) in slips {
-            let mut tail = text.split_off(location.index(text.len() + 1)).into_iter().peekable();
-            match slip {
-                Slip::Splice(length, new) => text.extend(new.chars().chain(tail.skip(length))),
-                Slip::Renumber(new) => {
-                    text.extend(std::iter::from_fn(|| tail.next_if(|c| !c.is_ascii_digit())));
-                    text.extend(new.chars().chain(tail.skip_while(char::is_ascii_digit)));
+    let mutations = |count| vec((any::<Index>(), mutation.clone()), count);
+    (select(samples), prop_oneof![mutations(1..2), mutations(1..4)]).prop_map(
+        |(mut text, mutations)| {
+            for (index, mutation) in mutations {
+                let mut tail = text.split_off(index.index(text.len() + 1)).into_iter().peekable();
+                match mutation {
+                    Mutation::Splice(length, new) => {
+                        text.extend(new.chars().chain(tail.skip(length)))
+                    }
+                    Mutation::Renumber(new) => {
+                        text.extend(std::iter::from_fn(|| tail.next_if(|c| !c.is_ascii_digit())));
+                        text.extend(new.chars().chain(tail.skip_while(char::is_ascii_digit)));
+                    }
+                    Mutation::Repeat(length) => text.extend(tail.clone().take(length).chain(tail)),
+                    Mutation::CutOff => {}
                 }
-                Slip::Repeat(length) => text.extend(tail.clone().take(length).chain(tail)),
-                Slip::CutOff => {}
             }
-        }
-        text.into_iter().collect()
-    })
+            text.into_iter().collect()
+        },
+    )
 }
 
-/// A Deployment is made, scaled twice, and gets its pods.
+/// A log in which a Deployment is created, is scaled twice, and gets its pods.
 fn audit_log() -> String {
     let requests =
         [("create", "", 1), ("patch", "scale", 3), ("update", "", 5), ("update", "status", 5)];
@@ -173,9 +186,12 @@ fn run(documents: Result<Documents>) -> Result<Vec<f64>> {
     Ok(scores::all(&plan, &history).into_values().collect())
 }
 
-/// A run has finite scores, and a refusal is a few clean lines with a place and a fix.
-fn is_sound(outcome: Result<Vec<f64>>) -> TestCaseResult {
-    match outcome {
+/// Whether the product accepted a text, or else the check that it failed.
+type Accepted = Result<bool, TestCaseError>;
+
+/// Checks that a run has finite scores, or a refusal a few clean lines with a location and a fix.
+fn judge(outcome: Result<Vec<f64>>) -> Accepted {
+    match &outcome {
         Ok(numbers) => prop_assert!(numbers.iter().all(|it| it.is_finite()), "{numbers:?}"),
         Err(error) => {
             let text = error.to_string();
@@ -186,12 +202,7 @@ fn is_sound(outcome: Result<Vec<f64>>) -> TestCaseResult {
             );
         }
     }
-    Ok(())
-}
-
-fn with_formula(formula: &str) -> Result<Documents> {
-    let modifiers = json!({"formula": formula, "target": "2"});
-    with("ScaledObject/web/spec.advanced.scalingModifiers", &modifiers.to_string())
+    Ok(outcome.is_ok())
 }
 
 fn with_range(range: &str) -> Result<Vec<f64>> {
@@ -207,107 +218,141 @@ fn file_with(content: &str) -> tempfile::NamedTempFile {
     file
 }
 
-/// Slips in samples that are refused anyway would reach little.
-#[test]
-fn the_samples_are_valid() {
-    assert!(DURATIONS.iter().all(|text| Span::parse(text).is_some()));
-    assert!(QUANTITIES.iter().all(|text| Milli::parse(text).is_some()));
-    PATHS.iter().for_each(|path| drop(run(with(path, "7")).unwrap()));
-    FORMULAS.iter().for_each(|formula| drop(run(with_formula(formula)).unwrap()));
-    RANGES.iter().for_each(|range| drop(with_range(range).unwrap()));
-    TRACES.iter().for_each(|it| drop(read_recording(file_with(it).path(), None, None).unwrap()));
-    assert!(!audit::read(audit_log().as_bytes(), "log").unwrap().entries.is_empty());
-}
-
-proptest! {
-    #![proptest_config(Config {
+/// Checks the samples and their mutations, each in one of some `contexts`, such as a key to set.
+/// A fuzzer that is always refused proves nothing, so every sample and every context must be
+/// accepted unmutated, and so must `min_percent` of the mutations.
+fn fuzz(
+    samples: &[&str],
+    contexts: &[&str],
+    min_percent: u32,
+    check: impl Fn(&str, &str) -> Accepted,
+) {
+    let accepts = |sample, context| check(sample, context).unwrap();
+    for sample in samples {
+        assert!(contexts.iter().any(|context| accepts(sample, context)), "refused: {sample}");
+    }
+    for context in contexts {
+        assert!(samples.iter().any(|sample| accepts(sample, context)), "refused: {context}");
+    }
+    let config = contextualize_config(Config {
         cases: 200,
         max_shrink_iters: 2_000,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..Config::default()
-    })]
+    });
+    let (cases, accepted) = (config.cases, Cell::new(0));
+    let inputs = (mutated(samples), any::<Index>().prop_map(|index| *index.get(contexts)));
+    let outcome = TestRunner::new(config).run(&inputs, |(text, context)| {
+        let counts = check(&text, context)? && !samples.contains(&text.as_str());
+        accepted.set(accepted.get() + u32::from(counts));
+        Ok(())
+    });
+    outcome.unwrap_or_else(|failure| panic!("{failure}"));
+    let percent = 100 * accepted.get() / cases;
+    assert!(percent >= min_percent, "only {percent}% of the mutations were accepted");
+}
 
-    #[test]
-    fn durations(
-        text in mutated(DURATIONS),
-        path in select(&[
-            "workloads.web.startup", "workloads.web.serves.timeout", "faults[0].for", "faults[0].at",
-            "faults[0].every", "sources.prom.window", "signals.load.spikes.at", "warmup",
-            "controllers.hpa.downscaleStabilization",
-        ]),
-    ) {
-        if let Some(span) = Span::parse(&text) {
+#[test]
+fn durations() {
+    #[rustfmt::skip]
+    let paths = [
+        "workloads.web.startup", "workloads.web.serves.timeout", "faults[0].for", "faults[0].at",
+        "faults[0].every", "sources.prom.window", "signals.load.spikes.at", "warmup",
+        "controllers.hpa.downscaleStabilization",
+    ];
+    assert!(DURATIONS.iter().all(|text| Span::parse(text).is_some()));
+    fuzz(DURATIONS, &paths, 15, |text, path| {
+        if let Some(span) = Span::parse(text) {
             prop_assert_eq!(Span::parse(&span.to_string()), Some(span));
             prop_assert_eq!(Span::parse(&span.as_go_writes_it()), Some(span));
         }
-        is_sound(run(with(path, &text)))?;
-    }
+        judge(run(with(path, text)))
+    });
+}
 
-    #[test]
-    fn quantities(
-        text in mutated(QUANTITIES),
-        path in select(&[
-            "workloads.web.requests.cpu", "workloads.web.serves.perPod", "signals.load",
-            "ScaledObject/web/spec.triggers[0].metadata.threshold",
-        ]),
-    ) {
-        if let (Some(quantity), Ok(number)) = (Milli::parse(&text), text.parse::<f64>()) {
+#[test]
+fn quantities() {
+    let paths = [
+        "workloads.web.requests.cpu",
+        "workloads.web.serves.perPod",
+        "signals.load",
+        "ScaledObject/web/spec.triggers[0].metadata.threshold",
+    ];
+    assert!(QUANTITIES.iter().all(|text| Milli::parse(text).is_some()));
+    fuzz(QUANTITIES, &paths, 20, |text, path| {
+        if let (Some(quantity), Ok(number)) = (Milli::parse(text), text.parse::<f64>()) {
             let rounding = 0.001 + 1e-12 * number.abs().max(1.0);
             prop_assert!((quantity.as_f64() - number).abs() <= rounding, "{quantity:?}");
         }
-        is_sound(run(with(path, &text)))?;
-    }
+        judge(run(with(path, text)))
+    });
+}
 
-    #[test]
-    fn cron_schedules(text in mutated(SCHEDULES), key in select(&["start", "end"])) {
-        is_sound(run(with(&format!("ScaledObject/web/spec.triggers[2].metadata.{key}"), &text)))?;
-    }
+#[test]
+fn cron_schedules() {
+    fuzz(SCHEDULES, &["start", "end"], 15, |text, key| {
+        judge(run(with(&format!("ScaledObject/web/spec.triggers[2].metadata.{key}"), text)))
+    });
+}
 
-    #[test]
-    fn paths(text in mutated(PATHS)) {
-        is_sound(run(with(&text, "7")))?;
-    }
+#[test]
+fn paths() {
+    fuzz(PATHS, &["7"], 5, |path, value| judge(run(with(path, value))));
+}
 
-    #[test]
-    fn comparisons(text in mutated(COMPARISONS), form in select(&["always", "eventually", "that"])) {
-        is_sound(run(with(&format!("expect[0].{form}"), &text)))?;
-    }
+#[test]
+fn comparisons() {
+    fuzz(COMPARISONS, &["always", "eventually", "that"], 15, |text, form| {
+        judge(run(with(&format!("expect[0].{form}"), text)))
+    });
+}
 
-    #[test]
-    fn formulas(text in mutated(FORMULAS)) {
-        is_sound(run(with_formula(&text)))?;
-    }
+#[test]
+fn formulas() {
+    fuzz(FORMULAS, &["2"], 25, |formula, target| {
+        let modifiers = json!({"formula": formula, "target": target}).to_string();
+        judge(run(with("ScaledObject/web/spec.advanced.scalingModifiers", &modifiers)))
+    });
+}
 
-    #[test]
-    fn tune_ranges(text in mutated(RANGES)) {
-        is_sound(with_range(&text))?;
-    }
+#[test]
+fn tune_ranges() {
+    fuzz(RANGES, &[""], 20, |text, _| judge(with_range(text)));
+}
 
-    /// The first line stays, since a long run is no fault.
-    #[test]
-    fn whole_scenarios(text in mutated(&[SCENARIO.trim_start_matches("\nduration: 2m")])) {
-        is_sound(run(Documents::from_yaml(&format!("duration: 2m\n{text}"))))?;
-    }
+/// The first line stays, since a long run is no fault.
+#[test]
+fn whole_scenarios() {
+    fuzz(&[SCENARIO.trim_start_matches("\nduration: 2m")], &["duration: 2m"], 20, |text, first| {
+        judge(run(Documents::from_yaml(&format!("{first}\n{text}"))))
+    });
+}
 
-    #[test]
-    fn traces(text in mutated(TRACES), options in select(TRACE_OPTIONS)) {
-        let file = file_with(&text);
+#[test]
+fn traces() {
+    TRACES.iter().for_each(|it| drop(read_recording(file_with(it).path(), None, None).unwrap()));
+    fuzz(TRACES, TRACE_OPTIONS, 10, |text, options| {
+        let file = file_with(text);
         if let Ok(recording) = read_recording(file.path(), None, None) {
             prop_assert!(recording.points.is_sorted_by(|a, b| a.0 < b.0));
             prop_assert!(recording.points.iter().all(|(_, value)| value.is_finite()));
         }
-        is_sound(run(with("signals.load", &format!("{{file: {}, {options}}}", json!(file.path())))))?;
-    }
+        judge(run(with("signals.load", &format!("{{file: {}, {options}}}", json!(file.path())))))
+    });
+}
 
-    #[test]
-    fn audit_lines(text in mutated(&[&audit_log()])) {
-        if let Ok(audit::Timings { entries, .. }) = audit::read(text.as_bytes(), "log") {
-            let scalings: Vec<serde_json::Value> = serde_json::from_str(&table::json(&entries))?;
-            prop_assert!(scalings.iter().all(|it| it["seconds"].as_f64().is_none_or(|s| s >= 0.0)));
-            prop_assert_eq!(scalings.len(), entries.len());
-            let for_people = table::table(&entries) + &startups::workloads_block(&entries);
-            prop_assert!(!for_people.contains(['\0', '\r']), "{for_people}");
-        }
-    }
+#[test]
+fn audit_lines() {
+    fuzz(&[&audit_log()], &["log"], 60, |text, name| {
+        let Ok(audit::Timings { entries, .. }) = audit::read(text.as_bytes(), name) else {
+            return Ok(false);
+        };
+        let scalings: Vec<serde_json::Value> = serde_json::from_str(&table::json(&entries))?;
+        prop_assert!(scalings.iter().all(|it| it["seconds"].as_f64().is_none_or(|s| s >= 0.0)));
+        prop_assert_eq!(scalings.len(), entries.len());
+        let for_people = table::table(&entries) + &startups::workloads_block(&entries);
+        prop_assert!(!for_people.contains(['\0', '\r']), "{for_people}");
+        Ok(!entries.is_empty())
+    });
 }
