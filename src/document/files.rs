@@ -10,7 +10,7 @@ use super::text::decode;
 use crate::base::{limits, memory};
 use crate::diagnostic::{Error, Result};
 
-/// What messages call it.
+/// The name of standard input in messages.
 const STANDARD_INPUT: &str = "standard input";
 const TOO_LARGE_FIX: &str = "split it, or keep only the autoscalers and their workloads";
 
@@ -18,12 +18,12 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     read_text_up_to(path, limits::FILE_BYTES, TOO_LARGE_FIX)
 }
 
-/// A path that a scenario in `folder` gives. One written on Windows works elsewhere too.
+/// Resolves a path that a scenario in `folder` gives. One written on Windows works elsewhere too.
 pub(crate) fn resolve(folder: &Path, written: &str) -> PathBuf {
     folder.join(written.replace('\\', "/"))
 }
 
-/// What to call a path that may be `-`.
+/// The name in messages of a path that may be `-`.
 pub(crate) fn name_of_path(path: &Path) -> String {
     if is_standard_input(path) { STANDARD_INPUT.to_owned() } else { path.display().to_string() }
 }
@@ -45,7 +45,7 @@ fn too_large(path: &Path, limit: u64, fix: &str) -> Error {
     Error::new(format!("{} is larger than the limit of {} MiB", path.display(), limit >> 20), fix)
 }
 
-/// `fix` is for a file of more than `limit` bytes.
+/// Reads a text file. `fix` is the advice for one of more than `limit` bytes.
 pub(crate) fn read_text_up_to(path: &Path, limit: u64, fix: &str) -> Result<String> {
     let mut bytes = Vec::new();
     let mut read = |file: File| {

@@ -26,7 +26,7 @@ const PIN_HEAD: i32 = 14;
 
 /// The bands of earlier panels, so that each keeps its colour and is named only once.
 #[derive(Default)]
-pub(super) struct Shown<'a> {
+pub(super) struct ShownBands<'a> {
     bands: Vec<ShownBand<'a>>,
 }
 
@@ -50,7 +50,7 @@ enum Name {
     GivenAbove,
 }
 
-impl<'a> Shown<'a> {
+impl<'a> ShownBands<'a> {
     /// The ribbon for a band, unless it has nothing to add.
     pub(super) fn ribbon(&mut self, band: &'a Band, time: &TimeAxis) -> Option<Ribbon> {
         let spans = merge(&band.spans, time);
@@ -152,7 +152,7 @@ fn is_crowded(spans: &[Range<i32>]) -> bool {
     spans.len() > MAX_TINTED_SPANS
 }
 
-/// A lone sliver is easy to miss. Slivers in a crowd are not, and widened they would fuse.
+/// Widens thin spans, which are easy to miss. Crowded ones are left, since they would fuse.
 pub(super) fn widen(spans: &[Range<i32>]) -> Vec<Range<i32>> {
     let min_width = if is_crowded(spans) { 0 } else { MIN_LONE_WIDTH };
     let widen = |span: &Range<i32>| {
@@ -256,7 +256,7 @@ mod tests {
     #[test]
     fn a_label_is_named_once_and_keeps_its_own_colour() {
         let bands = [fault("error", vec![(0.0, 500.0)]), fault("empty", vec![(600.0, 610.0)])];
-        let mut shown = Shown::default();
+        let mut shown = ShownBands::default();
         let [wide, narrow, repeat] =
             [0, 1, 0].map(|index| shown.ribbon(&bands[index], &time()).unwrap());
         assert!(matches!(wide.name, Name::OnRibbon(_)));
@@ -268,7 +268,8 @@ mod tests {
 
     #[test]
     fn only_a_fault_that_is_always_brief_is_pinned() {
-        let is_pinned = |band: &Band| Shown::default().ribbon(band, &time()).unwrap().is_pinned();
+        let is_pinned =
+            |band: &Band| ShownBands::default().ribbon(band, &time()).unwrap().is_pinned();
         let brief = fault("node-loss", vec![(10.0, 11.0), (100.0, 101.0)]);
         assert!(is_pinned(&brief));
         assert!(!is_pinned(&Band { role: BandRole::Held, ..brief }));
@@ -280,7 +281,7 @@ mod tests {
         let is_tinted = |role, count: i32| {
             let spans = (0..count).map(|i| f64::from(i * 50)).map(|at| (at, at + 20.0)).collect();
             let band = Band { label: String::new(), role, spans };
-            Shown::default().ribbon(&band, &time()).unwrap().shading().tint.is_some()
+            ShownBands::default().ribbon(&band, &time()).unwrap().shading().tint.is_some()
         };
         assert!(is_tinted(BandRole::Held, 2) && is_tinted(BandRole::Fault, 10));
         assert!(!is_tinted(BandRole::Held, 10));
@@ -292,7 +293,7 @@ mod tests {
             fault("error", (from..100).map(|i| f64::from(i * 10)).map(|at| (at, at)).collect())
         };
         let (first, other) = (crowded(0), crowded(1));
-        let mut shown = Shown::default();
+        let mut shown = ShownBands::default();
         let drawn = [&first, &first, &other].map(|band| shown.ribbon(band, &time()).is_some());
         assert_eq!(drawn, [true, false, true]);
     }

@@ -2,12 +2,12 @@
 
 use super::scene::{Pen, Point};
 
-/// Strokes are cut into pieces this long at most, so that a slope's bounding boxes stay small.
+/// The longest piece that a stroke is cut into, so that a slope's bounding boxes stay small.
 const MAX_PIECE: f32 = 24.0;
 
 type Position = (f32, f32);
 
-/// One shape at a time. It is gathered whole, so that it is no darker where it crosses itself.
+/// The coverage of one shape, gathered whole so that it is no darker where it crosses itself.
 pub(super) struct Coverage {
     width: i32,
     height: i32,
@@ -40,7 +40,7 @@ impl Coverage {
     pub(super) fn stroke(&mut self, points: &[Point], pen: Pen) {
         let radius = pen.width as f32 / 2.0;
         let (on, off) = pen.dash.map_or((MAX_PIECE, 0.0), |dash| (dash.on as f32, dash.off as f32));
-        // Where the current dash starts, measured from the start of the current segment.
+        // The current dash starts this far from the start of the current segment.
         let mut dash = 0.0_f32;
         for [from, to] in points.array_windows() {
             let (dx, dy) = ((to.0 - from.0) as f32, (to.1 - from.1) as f32);
@@ -69,7 +69,7 @@ impl Coverage {
             .map(|(x, y)| ((x, y), std::mem::take(&mut self.shares[(y * self.width + x) as usize])))
     }
 
-    /// Covers all within `radius` of a segment.
+    /// Covers every pixel within `radius` of a segment.
     fn capsule(&mut self, from: Position, to: Position, radius: f32) {
         let (dx, dy) = (to.0 - from.0, to.1 - from.1);
         let inverse_square = 1.0 / (dx * dx + dy * dy).max(f32::EPSILON);

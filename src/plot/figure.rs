@@ -10,14 +10,15 @@ pub(crate) struct Figure {
     pub(crate) start: Timestamp,
     /// The length of the time axis. Every time in a figure is in seconds from its left edge.
     pub(crate) seconds: f64,
-    /// The first tells the story, and gets the most room.
+    /// The panels, from the top down. The first matters most, and gets the most room.
     pub(crate) panels: Vec<Panel>,
 }
 
+/// One graph or Gantt chart of a figure.
 pub(crate) struct Panel {
     pub(crate) title: String,
     pub(crate) unit: Unit,
-    /// Drawn in order, so the last is on top.
+    /// The lines, drawn in order, so that the last is on top.
     pub(crate) lines: Vec<Line>,
     /// Rows of bars. A panel that has any is a Gantt chart, and its unit and lines are unused.
     pub(crate) lanes: Vec<Lane>,
@@ -69,7 +70,7 @@ pub(crate) enum LineRole {
 pub(crate) enum Shape {
     /// Each value holds until the next point.
     Steps,
-    /// Straight from point to point.
+    /// The line runs straight from point to point.
     Straight,
 }
 

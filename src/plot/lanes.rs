@@ -37,7 +37,7 @@ struct Key {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Band(BandRole),
-    /// A fault in a lane that is still active, with its place among the chart's faults.
+    /// A fault in a lane that is still active, with its index among the chart's faults.
     Overlap(usize),
 }
 
@@ -96,23 +96,23 @@ impl<'a> Gantt<'a> {
         let Some(main) = in_role(BandRole::Active).next() else { return bars };
         let active = union(in_role(BandRole::Active).flat_map(|band| &band.spans));
         for fault in in_role(BandRole::Fault) {
-            let kind = Kind::Overlap(self.place(Kind::Band(BandRole::Fault), &fault.label));
+            let kind = Kind::Overlap(self.index_of(Kind::Band(BandRole::Fault), &fault.label));
             let label = format!("{} but {}", main.label, fault.label);
-            // In seconds, since in pixels spans that only meet could seem to overlap.
+            // Spans are compared in seconds, since in pixels those that meet could overlap.
             let spans = intersection(&active, &union(&fault.spans));
             bars.extend(self.bar(kind, &label, &spans, time));
         }
         bars
     }
 
-    /// The bar for some spans, unless none is on the axis. The first of its label gets a key.
+    /// The bar for some spans, unless none is on the axis. A new label gets a legend key.
     fn bar(&mut self, kind: Kind, label: &str, spans: &[Span], time: &TimeAxis) -> Option<Bar> {
         let spans = merge(spans, time);
         if spans.is_empty() {
             return None;
         }
         let style = match kind {
-            Kind::Band(role) => BarStyle::new(role, self.place(kind, label)),
+            Kind::Band(role) => BarStyle::new(role, self.index_of(kind, label)),
             Kind::Overlap(nth) => BarStyle::overlap(nth),
         };
         if !self.keys.iter().any(|key| key.kind == kind && key.label == label) {
@@ -122,7 +122,7 @@ impl<'a> Gantt<'a> {
     }
 
     /// How many labels of this kind came before this one.
-    fn place(&self, kind: Kind, label: &str) -> usize {
+    fn index_of(&self, kind: Kind, label: &str) -> usize {
         self.keys.iter().filter(|key| key.kind == kind).take_while(|key| key.label != label).count()
     }
 }

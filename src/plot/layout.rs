@@ -1,6 +1,6 @@
 //! Turns a figure into a scene: the heading, the panels and the time axis, from the top down.
 
-use super::bands::Shown;
+use super::bands::ShownBands;
 use super::figure::Figure;
 use super::scene::{Align, DOTS_PER_PIXEL, LEFT, Mark, RIGHT, Scene};
 use super::style::{INK, SOFT_INK, SUBTITLE, TITLE};
@@ -61,13 +61,13 @@ fn check_size(figure: &Figure) -> Result<(), DrawError> {
     DrawError::check("lines and bands", parts, limits::LINES_AND_BANDS)
 }
 
-/// `columns` are what the lines of the first panel, and of the others, are thinned to.
+/// Lays out a scene. Lines are thinned to `columns`: the first panel's, then the others'.
 fn compose(figure: &Figure, time: &TimeAxis, traces: &[Vec<Trace>], columns: [i32; 2]) -> Scene {
     let mut marks = Vec::new();
-    let mut shown = Shown::default();
+    let mut shown = ShownBands::default();
     let mut y = draw_heading(&figure.title, &figure.subtitle, &mut marks);
     for (index, (panel, traces)) in figure.panels.iter().zip(traces).enumerate() {
-        // The first panel tells the story, so it is taller and the others pay for the budget.
+        // The first panel matters most, so it is taller and the others are thinned more.
         let (height, column) =
             if index == 0 { (FIRST_HEIGHT, columns[0]) } else { (OTHER_HEIGHT, columns[1]) };
         let top = y + PANEL_GAP;

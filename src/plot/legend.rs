@@ -23,7 +23,7 @@ pub(super) enum Swatch {
     Band(BandStyle),
     Bar(BarStyle),
     Pin(RGBColor),
-    /// Draws itself around a point.
+    /// A function that draws a symbol around a point.
     Symbol(fn(Point, &mut Vec<Mark>)),
 }
 

@@ -37,7 +37,7 @@ impl LineLook {
 }
 
 impl BandLook {
-    /// That of a figure's `nth` label in this role.
+    /// The style of a figure's `nth` label in this role.
     pub(crate) fn new(role: BandRole, nth: usize) -> Self {
         Self { color: hex(BandStyle::new(role, nth).ribbon), tinted: role == BandRole::Fault }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::bands::{Ribbon, Shown};
+use super::bands::{Ribbon, ShownBands};
 use super::figure::Panel;
 use super::lanes::Gantt;
 use super::legend::{Entry, Swatch, draw_header};
@@ -13,7 +13,7 @@ use super::trace::Trace;
 use super::value_axis::ValueAxis;
 
 const HEADER_GAP: i32 = 8;
-/// Keeps a line at the top tick clear of the ribbons.
+/// The room that keeps a line at the top tick clear of the ribbons.
 const HEADROOM: i32 = 14;
 pub(super) const TICK_LENGTH: i32 = 9;
 
@@ -26,7 +26,7 @@ pub(super) fn draw_graph<'a>(
     traces: &[Trace],
     height: i32,
     time: &TimeAxis,
-    shown: &mut Shown<'a>,
+    shown: &mut ShownBands<'a>,
     top: i32,
     marks: &mut Vec<Mark>,
 ) -> i32 {
@@ -51,7 +51,7 @@ pub(super) fn draw_graph<'a>(
 pub(super) fn draw_gantt<'a>(
     panel: &'a Panel,
     time: &TimeAxis,
-    shown: &mut Shown<'a>,
+    shown: &mut ShownBands<'a>,
     top: i32,
     marks: &mut Vec<Mark>,
 ) -> i32 {
@@ -63,11 +63,11 @@ pub(super) fn draw_gantt<'a>(
     frame.rows.end
 }
 
-/// What panels of both kinds have around their data.
+/// The ribbons and the data area, which panels of both kinds have.
 struct Frame {
     ribbons: Vec<Ribbon>,
     ribbons_top: i32,
-    /// Where the data goes.
+    /// The rows of dots that the data takes.
     rows: Range<i32>,
 }
 
@@ -78,7 +78,7 @@ impl Frame {
         entries: impl Iterator<Item = Entry<'b>>,
         height: i32,
         time: &TimeAxis,
-        shown: &mut Shown<'a>,
+        shown: &mut ShownBands<'a>,
         top: i32,
         marks: &mut Vec<Mark>,
     ) -> Self {
@@ -94,7 +94,7 @@ impl Frame {
     }
 
     fn draw_ribbons(&self, marks: &mut Vec<Mark>) {
-        // From the top down, so that no shading falls on a ribbon.
+        // Ribbons are drawn from the top down, so that no shading falls on one.
         let mut top = self.ribbons_top;
         for ribbon in &self.ribbons {
             ribbon.draw_shading(top..self.rows.end, marks);
@@ -151,6 +151,6 @@ fn draw_lines(
             strokes.push(Mark::Stroke { points, pen });
         }
     }
-    // After every area, so that none veils a line.
+    // Strokes come after every area, so that no area hides a line.
     marks.append(&mut strokes);
 }

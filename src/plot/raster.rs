@@ -1,7 +1,7 @@
 //! Paints a scene as PNG.
 //!
 //! plotters is not used here: its thick lines are jagged, its text drops each glyph's left
-//! bearing, and it blends either a pixel at a time or in stripes.
+//! bearing, and it blends either a pixel at a time or in stripes. tiny-skia is slower.
 
 use std::ops::Range;
 
@@ -46,7 +46,7 @@ impl Canvas {
         let paint = Paint::new(color);
         for y in clip(rows, self.image.height()) {
             let row = self.image.row(y as i32);
-            xs.iter().for_each(|x| paint.spread(&mut row[clip(x.clone(), WIDTH)]));
+            xs.iter().for_each(|x| paint.blend_span(&mut row[clip(x.clone(), WIDTH)]));
         }
     }
 
@@ -56,7 +56,7 @@ impl Canvas {
         }
     }
 
-    /// The edge needs no smoothing, since a stroke always covers it.
+    /// Fills an area. Its edge needs no smoothing, since a stroke always covers it.
     fn area(&mut self, edge: &[Point], level: i32, color: RGBAColor) {
         // Going along the edge, a row's span opens when the area reaches it and is painted when
         // the area leaves it, since rows are far quicker to paint than columns.
@@ -73,7 +73,7 @@ impl Canvas {
                 if covered.contains(&(row as i32)) {
                     opened[row] = x;
                 } else {
-                    paint.spread(&mut self.image.row(row as i32)[clip(opened[row]..x, WIDTH)]);
+                    paint.blend_span(&mut self.image.row(row as i32)[clip(opened[row]..x, WIDTH)]);
                 }
             }
             before = y;
@@ -94,7 +94,7 @@ impl Canvas {
         let Paint { color, opacity } = Paint::new(color);
         for ((x, y), share) in self.coverage.drain() {
             let paint = Paint { color, opacity: mix(0, opacity, share) };
-            paint.dab(&mut self.image.row(y)[x as usize]);
+            paint.blend_pixel(&mut self.image.row(y)[x as usize]);
         }
     }
 }
@@ -102,7 +102,7 @@ impl Canvas {
 #[derive(Clone, Copy)]
 struct Paint {
     color: Pixel,
-    /// Out of 255.
+    /// The opacity, out of 255.
     opacity: u8,
 }
 
@@ -114,17 +114,17 @@ impl Paint {
         Self { color: [red, green, blue], opacity: (opacity * 255.0).round() as u8 }
     }
 
-    fn dab(self, pixel: &mut Pixel) {
+    fn blend_pixel(self, pixel: &mut Pixel) {
         self.cover(pixel, &self.color);
     }
 
-    fn spread(self, pixels: &mut [Pixel]) {
+    fn blend_span(self, pixels: &mut [Pixel]) {
         let (batches, rest) = pixels.as_chunks_mut::<{ Self::BATCH }>();
         let colors = [self.color; Self::BATCH];
         for batch in batches {
             self.cover(batch.as_flattened_mut(), colors.as_flattened());
         }
-        rest.iter_mut().for_each(|pixel| self.dab(pixel));
+        rest.iter_mut().for_each(|pixel| self.blend_pixel(pixel));
     }
 
     fn cover(self, channels: &mut [u8], colors: &[u8]) {

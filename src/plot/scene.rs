@@ -20,10 +20,11 @@ pub(super) type Point = (i32, i32);
 
 pub(super) struct Scene {
     pub(super) height: i32,
-    /// Painted in order.
+    /// The marks, in the order of painting.
     pub(super) marks: Vec<Mark>,
 }
 
+/// A shape or a text that both formats can paint.
 pub(super) enum Mark {
     /// Rectangles side by side, all of one height.
     Bars {

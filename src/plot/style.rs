@@ -38,12 +38,12 @@ const fn rgb(hex: u32) -> RGBColor {
 #[derive(Clone, Copy)]
 pub(super) struct LineStyle {
     pub(super) pen: Pen,
-    /// Shades the region between the line and zero.
+    /// The shading between the line and zero.
     pub(super) fill: Option<RGBAColor>,
 }
 
 impl LineStyle {
-    /// The look of a panel's `nth` line in this role.
+    /// The style of a panel's `nth` line in this role.
     pub(super) fn new(role: LineRole, nth: usize) -> Self {
         // `Actual` is a broad, pale stroke, so that `Seen` shows as its core where they agree.
         let (shades, opacity, width) = match role {
@@ -63,9 +63,9 @@ impl LineStyle {
                 dash: (role == LineRole::Target).then_some(Dash { on: 9, off: 9 }),
             },
             fill: match role {
-                // Pale but dense, or it would turn to mud over a fault's tint.
+                // The fill is pale but dense, or it would turn to mud over a fault's tint.
                 LineRole::Delivered => Some(paler(color).mix(0.62)),
-                // Nearly opaque, or it would turn green over blue and pass for a fault's tint.
+                // The fill is nearly opaque, or it would turn green over blue and look like a tint.
                 LineRole::Waiting => Some(AMBER.mix(0.88)),
                 LineRole::Asked
                 | LineRole::Actual
@@ -95,14 +95,14 @@ impl LineStyle {
 #[derive(Clone, Copy)]
 pub(super) struct BandStyle {
     pub(super) ribbon: RGBColor,
-    /// Shades the panel below the ribbon.
+    /// The shading of the panel below the ribbon.
     pub(super) tint: Option<RGBAColor>,
-    /// Marks where a span starts and ends.
+    /// The pen that marks where a span starts and ends.
     pub(super) edge: Option<Pen>,
 }
 
 impl BandStyle {
-    /// The look of a figure's `nth` label in this role.
+    /// The style of a figure's `nth` label in this role.
     pub(super) fn new(role: BandRole, nth: usize) -> Self {
         let shades: &[u32] = match role {
             BandRole::Fault => &[0xD04A0A, 0xF0B323, 0xD873A9, 0x7A4A1E, 0x9E1B32, 0xB5B35C],
@@ -139,7 +139,7 @@ pub(super) struct BarStyle {
 }
 
 impl BarStyle {
-    /// The look of a panel's `nth` label in this role.
+    /// The style of a panel's `nth` label in this role.
     pub(super) fn new(role: BandRole, nth: usize) -> Self {
         match role {
             BandRole::Active => Self { color: rgb([0x7DBDEB, 0x66C5AB][nth % 2]), thickness: 16 },
@@ -150,9 +150,9 @@ impl BarStyle {
         }
     }
 
-    /// The look of the `nth` fault where its lane is active too: the heaviest mark in the panel.
+    /// The style of the `nth` fault where its lane is active too: the heaviest mark in the panel.
     pub(super) fn overlap(nth: usize) -> Self {
-        // Not the first shades of the ribbons, which stand for other faults in the same panel.
+        // These differ from the ribbons' first shades, which stand for other faults in the panel.
         Self { color: rgb([0xA3122F, 0x5A3510, 0x1B2430][nth % 3]), thickness: 24 }
     }
 
@@ -173,7 +173,7 @@ pub(super) fn heat(share: f64) -> RGBColor {
     RGBColor(mix(from.0, to.0), mix(from.1, to.1), mix(from.2, to.2))
 }
 
-/// The colour for text on a ground.
+/// The colour for text on a background.
 pub(super) fn ink_on(ground: RGBColor) -> RGBColor {
     if is_light(ground) { INK } else { PAPER }
 }

@@ -1,10 +1,10 @@
-//! Measures text and makes it fit, with an embedded font so that no machine lays it out differently.
+//! Measures text and makes it fit, with an embedded font so that all machines lay it out alike.
 
 use std::sync::LazyLock;
 
 use ab_glyph::{Font as _, FontRef, GlyphId, OutlinedGlyph, point};
 
-/// More than fits in any place, and a bound on the work that a huge label can cause.
+/// The most characters kept. It is more than fits anywhere, and bounds the work on a huge label.
 const MAX_CHARS: usize = 1000;
 
 /// The id of the box that a font draws for a character it lacks.
@@ -69,7 +69,7 @@ impl Font {
         lines
     }
 
-    /// Like [`Self::wrap`], but breaks after dots too, and keeps the end, which tells paths apart.
+    /// Wraps as [`Self::wrap`] does, but after dots too, and keeps the end, where paths differ.
     pub(super) fn wrap_path(self, text: &str, room: i32, max_lines: usize) -> Vec<String> {
         let text = one_line(text);
         let mut rest = text.as_str();

@@ -10,7 +10,7 @@ const HOUR: i64 = 60 * MINUTE;
 const DAY: i64 = 24 * HOUR;
 const CENTURY: i64 = 36_525 * DAY;
 
-/// Leaves room for the widest labels side by side.
+/// The most intervals that leave room for the widest labels side by side.
 const MAX_INTERVALS: i64 = 12;
 
 const STEPS: [(i64, &[i64]); 4] = [
@@ -68,7 +68,7 @@ impl TimeAxis {
         (0..=self.seconds as i64 / self.step_seconds).map(|index| index * self.step_seconds)
     }
 
-    /// For each tick: the time elapsed, the wall clock, and the date or year where that changes.
+    /// Each tick's labels: the time elapsed, the wall clock, and the date or year where it changes.
     fn labels(&self) -> Vec<[String; 3]> {
         let (fine, coarse, first) = match self.step_seconds {
             DAY.. => ("%b %-d", "%Y", "%Y, %H:%M UTC"),

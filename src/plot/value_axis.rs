@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use super::figure::Unit;
 
-/// Larger values are drawn as this one, which leaves room to subtract and round them.
+/// The largest value drawn. Larger ones are clamped, which leaves room to subtract and round.
 pub(super) const MAX_VALUE: f64 = 1e300;
 
 pub(super) struct ValueAxis {
@@ -114,7 +114,7 @@ impl Step {
     }
 }
 
-/// Parsing rounds once, where multiplying by a power of ten would round twice.
+/// The value of `digits` × 10^`exponent`. Parsing rounds once, where multiplying would round twice.
 fn decimal(digits: i32, exponent: i32) -> f64 {
     format!("{digits}e{exponent}").parse().expect("two integers make a valid float")
 }

@@ -8,7 +8,7 @@ use super::DrawError;
 use super::scene::{Align, DOTS_PER_PIXEL, Dash, Mark, Pen, Point, Scene, Text, WIDTH};
 use super::style::PAPER;
 
-/// The fallbacks are about as wide as DejaVu Sans or narrower, so text stays in its place.
+/// The fonts. The fallbacks are no wider than DejaVu Sans, or barely, so text stays in its place.
 const FONT_FAMILY: &str = "DejaVu Sans, Verdana, sans-serif";
 
 /// plotters divides a font's size by this, and sets its baseline this many ems below its top.

@@ -45,7 +45,7 @@ pub(super) fn draw(
         let baseline = (x, y + CALLOUT.half_height() - 1);
         labels.push(Mark::text(label, baseline, Align::Center, CALLOUT, PAPER));
     }
-    // The pale casing sets the lines off from dark cells and dense dots.
+    // A pale outline sets the lines off from dark cells and dense dots.
     for pen in [Pen::solid(PAPER, 7), Pen::solid(INK, 3)] {
         marks.extend(lines.iter().map(|points| Mark::Stroke { points: points.clone(), pen }));
     }
@@ -96,7 +96,7 @@ impl Occupancy<'_> {
         let mut places: Vec<_> = ys
             .flat_map(|y| xs.clone().map(move |x| Rect::around((x, y), (half_width, HALF_HEIGHT))))
             .filter(|plate| !self.taken.iter().any(|taken| taken.overlaps(plate)))
-            // Of places as near, the one most squarely beside the point is the clearest.
+            // Among equally near places, the one most squarely beside the point is the clearest.
             .map(|plate| {
                 (distance(at, plate.nearest_to(at)) + distance(at, plate.middle()) / 8, plate)
             })
@@ -139,7 +139,7 @@ fn ring((x, y): Point) -> Vec<Point> {
     (0..=RING_SIDES).map(corner).collect()
 }
 
-/// From the edge of a ring to its label.
+/// The line from the edge of a ring to its label.
 fn leader(at: Point, plate: &Rect) -> [Point; 2] {
     let end = plate.nearest_to(at);
     let length = distance(at, end).max(1);

@@ -10,7 +10,7 @@ use crate::plot::style::{AXIS, FAINT_INK, GRID, HEADING, INK, LABEL, SOFT_INK};
 /// The room that the labels under an axis take.
 pub(super) const TICKS_HEIGHT: i32 = 42;
 pub(super) const LEADING: i32 = 32;
-/// Between an upright axis and its labels.
+/// The gap between a vertical axis and its labels.
 pub(super) const LABEL_GAP: i32 = 14;
 /// How far a label may stick out into the picture's margin.
 pub(super) const OVERHANG: i32 = 72;

@@ -20,7 +20,7 @@ const HATCH_SPACING: usize = 18;
 const KEY_STEP: i32 = 14;
 const KEY_HEIGHT: i32 = 24;
 const KEY_INTERVALS: u8 = 7;
-/// Half the height of the ground that a cell's value stands on.
+/// Half the height of the background behind a cell's value.
 const VALUE_REACH: i32 = 16;
 /// The room that a callout takes beside a value.
 const RING_ROOM: i32 = 2 * callouts::RING_RADIUS + 8;
@@ -30,7 +30,7 @@ type Cell = (usize, usize);
 /// Draws the chart from `top` down, and returns where it ends.
 pub(super) fn draw(map: &HeatMap, top: i32, marks: &mut Vec<Mark>) -> i32 {
     let mut entries = vec![Entry { label: "fails", swatch: Swatch::Symbol(draw_hatch_swatch) }];
-    if places(map).any(|place| cell(map, place).is_none()) {
+    if cells(map).any(|place| cell(map, place).is_none()) {
         let swatch = Swatch::Symbol(|at, marks| marks.push(blanks([at].into_iter())));
         entries.push(Entry { label: "not tried", swatch });
     }
@@ -46,7 +46,7 @@ pub(super) fn draw(map: &HeatMap, top: i32, marks: &mut Vec<Mark>) -> i32 {
     grid.draw_key(bottom + LEADING, marks)
 }
 
-fn places(map: &HeatMap) -> impl Iterator<Item = Cell> {
+fn cells(map: &HeatMap) -> impl Iterator<Item = Cell> {
     (0..map.rows.len()).flat_map(|row| (0..map.columns.len()).map(move |column| (column, row)))
 }
 
@@ -58,13 +58,13 @@ struct Grid<'a> {
     map: &'a HeatMap,
     scale: Scale,
     area: Rect,
-    /// Of one cell, in whole pixels so that no seams show.
+    /// The size of one cell, in whole pixels so that no seams show.
     size: (i32, i32),
 }
 
 impl<'a> Grid<'a> {
     fn new(map: &'a HeatMap, top: i32) -> Self {
-        let values = places(map).filter_map(|place| cell(map, place)).map(|(value, _)| value);
+        let values = cells(map).filter_map(|place| cell(map, place)).map(|(value, _)| value);
         let widths = map.rows.iter().map(|row| LABEL.width(&LABEL.fit(row, MAX_ROW_LABEL)));
         let whole = |dots: i32| dots / DOTS_PER_PIXEL * DOTS_PER_PIXEL;
         let left = whole(widths.max().unwrap_or(0) + 3 * LABEL_GAP).max(LEFT);
@@ -92,7 +92,7 @@ impl<'a> Grid<'a> {
     fn draw_cells(&self, marks: &mut Vec<Mark>) {
         let mut by_shade = vec![Vec::new(); SHADES as usize];
         let mut untried = Vec::new();
-        for place in places(self.map) {
+        for place in cells(self.map) {
             match cell(self.map, place) {
                 Some((value, _)) => by_shade[self.shade(value) as usize].push(self.corner(place)),
                 None => untried.push(self.middle(place)),
@@ -125,7 +125,7 @@ impl<'a> Grid<'a> {
                 Rect::around(self.middle(place), (LABEL.width(&text) / 2 + 6, VALUE_REACH));
             Some((text, ground, color_of(self.shade(value))))
         };
-        let values: Vec<_> = places(self.map).filter_map(written).collect();
+        let values: Vec<_> = cells(self.map).filter_map(written).collect();
         let room = self.size.0 - 2 * RING_ROOM;
         if self.size.1 < 5 * VALUE_REACH || values.iter().any(|value| value.1.x.len() as i32 > room)
         {

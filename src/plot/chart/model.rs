@@ -20,21 +20,21 @@ pub(crate) enum Standing {
     Fails,
 }
 
-/// A named point, such as "today" or "best". Those that coincide share one label.
+/// A named point, such as "today" or "best". Callouts that coincide share one label.
 #[derive(Clone)]
 pub(crate) struct Callout<P> {
     pub(crate) label: String,
     pub(crate) at: P,
 }
 
-/// Cost against wait.
+/// A scatter plot of cost against wait.
 pub(crate) struct Scatter {
     pub(crate) x_label: String,
     pub(crate) y_label: String,
     pub(crate) dots: Vec<((f64, f64), Standing)>,
     /// The Pareto front, sorted by x.
     pub(crate) front: Vec<(f64, f64)>,
-    /// A level of y.
+    /// The limit on y, which is drawn as a level line.
     pub(crate) limit: Option<f64>,
     pub(crate) callouts: Vec<Callout<(f64, f64)>>,
 }
@@ -47,13 +47,13 @@ pub(crate) struct Profiles {
 
 pub(crate) struct Profile {
     pub(crate) title: String,
-    /// Such as "no effect".
+    /// A remark under the title, such as "no effect".
     pub(crate) note: Option<String>,
     /// The parameter's values, which are spaced evenly.
     pub(crate) ticks: Vec<String>,
-    /// One for each tick.
+    /// The result at each tick, if there is one.
     pub(crate) points: Vec<Option<(f64, Standing)>>,
-    /// Each at the index of a tick.
+    /// The callouts, each at the index of a tick.
     pub(crate) callouts: Vec<Callout<usize>>,
 }
 
@@ -63,10 +63,10 @@ pub(crate) struct HeatMap {
     pub(crate) y_label: String,
     pub(crate) value_label: String,
     pub(crate) columns: Vec<String>,
-    /// From the bottom up.
+    /// The rows' labels, from the bottom up.
     pub(crate) rows: Vec<String>,
-    /// By row, then column. `None` was not tried, or was refused.
+    /// The cells, by row and then column. A cell that was not tried, or was refused, is `None`.
     pub(crate) cells: Vec<Vec<Option<(f64, Standing)>>>,
-    /// Each at a column and a row.
+    /// The callouts, each at a column and a row.
     pub(crate) callouts: Vec<Callout<(usize, usize)>>,
 }

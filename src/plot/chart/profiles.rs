@@ -11,7 +11,7 @@ use crate::plot::scene::{Align, LEFT, Mark, Pen, RIGHT};
 use crate::plot::style::{AXIS, CAPTION, INK, LABEL, SOFT_INK};
 
 const GUTTER: i32 = 56;
-/// Keeps the outer labels of neighbouring panels apart.
+/// How far a label may stick out, which is too little to meet the next panel's.
 const OVERHANG: i32 = 16;
 const HEADROOM: i32 = 34;
 const TITLE_LINES: usize = 3;

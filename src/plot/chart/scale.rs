@@ -1,4 +1,4 @@
-//! An axis that hugs its data, since a few percent of cost is what tuning is after.
+//! An axis that fits its data tightly, since tuning looks for a few percent of cost.
 
 use std::ops::Range;
 
@@ -18,7 +18,7 @@ pub(super) struct Scale {
     pub(super) ticks: Vec<(f64, String)>,
     /// Where a logarithmic axis turns linear, so that it can reach zero.
     knee: Option<f64>,
-    /// The outer ticks, warped.
+    /// The outer ticks, after [`warp`].
     ends: (f64, f64),
 }
 

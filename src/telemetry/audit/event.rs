@@ -19,13 +19,14 @@ pub(super) enum Meaning {
     Observed(Vec<Observation>),
 }
 
+/// The state of one workload, as one event shows it.
 pub(super) struct Observation {
     pub(super) workload: Workload,
     /// When the reply was complete, counted from the Unix epoch.
     pub(super) time: Time,
-    /// Where it sorts. A write goes by its arrival, since its effects can be logged before it is.
+    /// The sort key. A write sorts by its arrival, since its effects can be logged before it is.
     pub(super) order: Timestamp,
-    /// `None` once the object is deleted.
+    /// The object's state, or `None` once it is deleted.
     pub(super) state: Option<State>,
 }
 
@@ -34,7 +35,7 @@ pub(super) struct State {
     pub(super) uid: Option<String>,
     pub(super) version: Option<u64>,
     pub(super) replicas: u32,
-    /// A Scale has none.
+    /// What only the whole object shows, or `None` for a Scale.
     pub(super) traits: Option<Traits>,
 }
 
@@ -52,7 +53,7 @@ pub(super) struct Traits {
     pub(super) one_at_a_time: Option<bool>,
 }
 
-/// `None` if the event's time or body is malformed.
+/// The meaning of an event, or `None` if its time or body is malformed.
 pub(super) fn interpret(event: &wire::Event) -> Option<Meaning> {
     let Some((kind, target)) = affected(event) else { return Some(Meaning::Unrelated) };
     let replied: Timestamp = event.stage_timestamp.parse().ok()?;
@@ -101,7 +102,7 @@ fn code(event: &wire::Event) -> u16 {
     event.response_status.as_ref().map_or(0, |status| status.code)
 }
 
-/// A dry run is answered just like the real request. A deletion asks for one in its body.
+/// Whether it is a dry run, which is answered like a real request. A deletion says so in its body.
 fn is_dry_run(event: &wire::Event) -> bool {
     let query = event.request_uri.split_once('?').map_or("", |(_, query)| query);
     let delete_options = event
@@ -153,7 +154,7 @@ fn state(
     })
 }
 
-/// Counts from before the controller saw the spec can meet the goal only by chance.
+/// The status, unless the controller has not seen the spec: older counts meet the goal by chance.
 fn fresh_status(object: &wire::Object) -> Option<Status> {
     let status = &object.status;
     let fresh = status.observed_generation.is_none_or(|seen| seen >= object.metadata.generation);

@@ -1,4 +1,4 @@
-//! What a log lacked or garbled: counted while it is read, and told afterwards.
+//! The gaps in a log: what it lacked or garbled, counted while it is read and reported afterwards.
 
 use std::collections::BTreeMap;
 
@@ -42,7 +42,7 @@ impl Gaps {
         self.0.contains_key(&gap)
     }
 
-    /// One for each kind of gap.
+    /// A sentence for each kind of gap.
     pub(crate) fn sentences(&self) -> impl Iterator<Item = String> {
         self.0.iter().map(|(gap, tally)| sentence(*gap, *tally))
     }

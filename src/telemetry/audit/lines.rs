@@ -1,4 +1,4 @@
-//! A log's bytes as lines of text, one at a time, however the log was packed or saved.
+//! A log's bytes as lines of text, one at a time, whether or not the log is compressed.
 
 use std::io::{self, BufRead, BufReader, Read};
 
@@ -11,7 +11,7 @@ const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const BUFFER_BYTES: usize = 64 << 10;
 
 pub(super) enum Line<'a> {
-    /// Trimmed, so possibly empty.
+    /// The trimmed line, which may be empty.
     Text(&'a str),
     TooLong,
 }

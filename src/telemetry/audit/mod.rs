@@ -28,20 +28,22 @@ pub(crate) struct Workload {
     pub(crate) kind: WorkloadKind,
 }
 
+/// One scaling of one workload.
 #[derive(Debug)]
 pub(crate) struct Entry {
     pub(crate) workload: Workload,
-    /// Its times count from the Unix epoch.
+    /// The scaling, whose times count from the Unix epoch.
     pub(crate) scaling: Scaling,
-    /// It superseded another scaling, so some pods were already on their way.
+    /// Whether it superseded another scaling, so that some pods were already on their way.
     pub(crate) took_over: bool,
     /// Whether each pod waits for the one before, if the log says.
     pub(crate) one_at_a_time: Option<bool>,
 }
 
+/// The scalings that a log shows, and the gaps in it.
 #[derive(Debug)]
 pub(crate) struct Timings {
-    /// In the order they began.
+    /// The scalings, in the order they began.
     pub(crate) entries: Vec<Entry>,
     pub(crate) gaps: gaps::Gaps,
 }
@@ -51,7 +53,7 @@ pub(crate) fn read_file(path: &Path) -> Result<Timings> {
     read(file, &path.display().to_string())
 }
 
-/// `name` is what errors call the source.
+/// Reads a log, plain or gzip. `name` is what errors call the source.
 pub(crate) fn read(source: impl Read, name: &str) -> Result<Timings> {
     let mut reader = reader::Reader::default();
     let end = lines::for_each(source, |line| reader.take(line))

@@ -1,4 +1,4 @@
-//! One pass over a log's lines: each is judged, put in time order and handed to the ledger.
+//! One pass over a log's lines: each is parsed, put in time order and handed to the trackers.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,7 +17,7 @@ use crate::document::text::{has_early_nul, unknown_encoding};
 #[derive(Default)]
 pub(super) struct Reader {
     line: u64,
-    /// Concurrent requests are logged out of order. The key ends with the line and the place in it.
+    /// Observations by time, line and index, since concurrent requests are logged out of order.
     held_back: BTreeMap<(Timestamp, u64, usize), Observation>,
     released_until: Option<Timestamp>,
     trackers: Trackers,
@@ -25,7 +25,7 @@ pub(super) struct Reader {
     seen: Seen,
 }
 
-/// What tells a quiet log from a useless one.
+/// The kinds of content seen so far, which tell a quiet log from a useless one.
 #[derive(Default)]
 struct Seen {
     event: bool,
@@ -64,22 +64,22 @@ impl Reader {
             Meaning::Unrelated => {}
             Meaning::BodilessWrite => return Err(Gap::BodilessWrite),
             Meaning::Observed(observations) => {
-                for (location, observation) in observations.into_iter().enumerate() {
-                    self.hold_back(location, observation);
+                for (index, observation) in observations.into_iter().enumerate() {
+                    self.hold_back(index, observation);
                 }
             }
         }
         Ok(())
     }
 
-    fn hold_back(&mut self, location: usize, observation: Observation) {
+    fn hold_back(&mut self, index: usize, observation: Observation) {
         self.seen.workload = true;
         match observation.state.as_ref().map(|state| state.access) {
             Some(Access::Create | Access::Write) => self.seen.write = true,
             Some(Access::Status(_)) => self.seen.status = true,
             Some(Access::Read) | None => {}
         }
-        self.held_back.insert((observation.order, self.line, location), observation);
+        self.held_back.insert((observation.order, self.line, index), observation);
         self.release_down_to(limits::AUDIT_EVENTS_SORTED);
     }
 

@@ -1,4 +1,4 @@
-//! Small logs for what the recorded ones lack.
+//! Small logs for the cases that the recorded ones lack.
 
 use serde_json::{Value, json};
 

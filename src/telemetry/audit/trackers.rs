@@ -12,7 +12,7 @@ use crate::control::timing::{Outcome, Scaling, Tracker};
 #[derive(Default)]
 pub(super) struct Trackers {
     alive: BTreeMap<Workload, Object>,
-    /// Of objects that are gone, each with the line on which it began.
+    /// The scalings of objects that are gone, each with the line on which it began.
     closed: Vec<(u64, Entry)>,
 }
 
@@ -22,9 +22,9 @@ struct Object {
     version: Option<u64>,
     traits: Option<Traits>,
     tracker: Tracker,
-    /// Where the goal last changed.
+    /// The line on which the goal last changed.
     goal_line: u64,
-    /// Kept until the object is gone, since a Scale does not say who owns it.
+    /// The ended scalings, kept until the object is gone, since a Scale does not name its owner.
     ended: Vec<(u64, Scaling)>,
 }
 
@@ -73,12 +73,12 @@ impl Object {
         Self { uid: None, version: None, traits: None, tracker, goal_line: 0, ended: Vec::new() }
     }
 
-    /// A read from a cache, or a slow reply, shows a state that has since changed.
+    /// Whether `state` is out of date, as that of a cached read or a slow reply can be.
     fn is_newer_than(&self, state: &State) -> bool {
         self.version.zip(state.version).is_some_and(|(known, shown)| known > shown)
     }
 
-    /// Whether this is a namesake that was deleted, or adopted or orphaned by a Deployment.
+    /// Whether `state` is of a new object of this name, or a Deployment adopted or orphaned it.
     fn is_other_than(&self, state: &State) -> bool {
         let owners = self.traits.zip(state.traits);
         self.uid.as_ref().zip(state.uid.as_ref()).is_some_and(|(known, shown)| known != shown)

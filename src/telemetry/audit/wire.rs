@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-/// The bodies stay unparsed, since only the rest of the event says what shape they have.
+/// An audit event. Its bodies stay unparsed, since only the rest says what shape they have.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Event<'a> {
@@ -54,7 +54,7 @@ pub(super) struct List {
 #[serde(default)]
 pub(super) struct Object {
     pub(super) metadata: Metadata,
-    /// Absent if the client asked for a table or for metadata alone.
+    /// The spec, which is absent if the client asked for a table or for metadata alone.
     pub(super) spec: Option<Spec>,
     pub(super) status: Status,
 }
@@ -76,7 +76,7 @@ pub(super) struct Owner {
     pub(super) kind: String,
 }
 
-/// Here and in a status, a count of zero is mostly left out.
+/// A workload's spec. Here and in a status, a count of zero is mostly left out.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Spec {

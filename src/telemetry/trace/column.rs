@@ -10,7 +10,7 @@ use crate::base::{limits, memory};
 use crate::diagnostic::wording::{abridged, suggestion};
 use crate::diagnostic::{Error, Location, Result, Text};
 
-/// What a row goes on to take while it is read, put in order and made a part of a signal.
+/// The memory that a row goes on to take while it is read, sorted and made part of a signal.
 const BYTES_PER_ROW: usize = 256;
 const ROWS_BETWEEN_CHECKS: usize = 1 << 16;
 
@@ -18,7 +18,7 @@ pub(super) struct Column {
     text: Arc<Text>,
     /// The byte at which each row starts. JSON leaves it empty.
     offsets: Vec<usize>,
-    /// A record keeps millions of cells in one allocation.
+    /// The cells of the times. A record keeps millions of cells in one allocation.
     pub(super) times: StringRecord,
     pub(super) values: StringRecord,
     pub(super) hints: Hints,
@@ -34,9 +34,9 @@ pub(super) struct Hints {
     pub(super) unit: String,
     /// The time between rows.
     pub(super) step: Option<Span>,
-    /// Only a plain table can be a list of requests.
+    /// Whether the rows may be single requests, as only a plain table's can.
     pub(super) may_be_requests: bool,
-    /// Spreadsheets write semicolons where the decimal mark is a comma.
+    /// Whether semicolons separate cells, as in spreadsheets whose decimal mark is a comma.
     pub(super) has_semicolons: bool,
 }
 
@@ -97,7 +97,7 @@ impl Candidate {
     }
 
     fn is_tagged(&self, wanted: &str) -> bool {
-        // As in a PromQL selector: `up{job="api", zone="a"}`.
+        // Tags may be written as in a PromQL selector: `up{job="api", zone="a"}`.
         let wanted = wanted.replace('"', "");
         let mut tags =
             wanted.split([',', '{', '}']).map(str::trim).filter(|tag| !tag.is_empty()).peekable();
@@ -105,7 +105,7 @@ impl Candidate {
     }
 }
 
-/// The index of the candidate that `wanted` means. There is at least one, and errors go to `location`.
+/// The index of the candidate that `wanted` means, of one or more. Errors point at `location`.
 pub(super) fn choose(
     candidates: &[Candidate],
     wanted: Option<&str>,

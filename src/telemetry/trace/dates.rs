@@ -66,13 +66,13 @@ pub(super) fn starts_with_year(cell: &str) -> bool {
 }
 
 fn iso(cell: &str) -> Option<Date> {
-    // Digits alone are `compact`'s, which is stricter.
+    // Digits alone are left to `compact`, which is stricter.
     let pieces = Pieces::parse(cell).ok().filter(|_| cell.contains(['-', 'T']))?;
     let date = pieces.date().to_datetime(pieces.time().unwrap_or(civil::Time::midnight()));
     Some(Date(date, pieces.to_numeric_offset()))
 }
 
-/// Digits alone, such as `202601312350`. No Unix time of this century has these lengths.
+/// A date of digits alone, such as `202601312350`. No Unix time of this century has these lengths.
 fn compact(cell: &str) -> Option<Date> {
     let fits = cell.starts_with("20") && [8, 12, 14].contains(&cell.len());
     let padded = fits.then(|| format!("{cell:0<14}"))?;

@@ -13,7 +13,7 @@ use crate::base::{limits, memory};
 use crate::diagnostic::wording::abridged;
 use crate::diagnostic::{Error, Location, Result, Text};
 
-/// A table's title may start with a bracket too.
+/// Whether a file is JSON. A bracket is not enough, since a table's title may start with one.
 pub(super) fn is_json(content: &str) -> bool {
     let opens_list = |rest: &str| rest.trim_start().starts_with(['[', '{', ']']);
     content.starts_with('{') || content.strip_prefix('[').is_some_and(opens_list)
@@ -71,7 +71,7 @@ impl Reply<'_> {
         })
     }
 
-    /// `/api/v1/query_range`.
+    /// Reads a reply to `/api/v1/query_range`.
     fn prometheus(&mut self, root: &Value) -> Result<()> {
         if root["status"] == "error" {
             let problem = format!("the query failed: {}", abridged(&cell(&root["error"])));
@@ -91,7 +91,7 @@ impl Reply<'_> {
         self.prometheus_series(items(&root["data"]["result"]))
     }
 
-    /// A series is named by the labels that tell it from the others.
+    /// Reads one of the series, each named by the labels that tell it from the others.
     fn prometheus_series(&mut self, all: &[Value]) -> Result<()> {
         let mut holders: BTreeMap<String, usize> = BTreeMap::new();
         for (label, _) in all.iter().flat_map(labels) {
@@ -111,7 +111,7 @@ impl Reply<'_> {
         })
     }
 
-    /// `aws cloudwatch get-metric-data`, which lists a series once for each page.
+    /// Reads the output of `aws cloudwatch get-metric-data`, which lists a series once a page.
     fn metric_data(&mut self, root: &Value) -> Result<()> {
         let mut by_id: BTreeMap<String, Vec<&Value>> = BTreeMap::new();
         for page in items(&root["MetricDataResults"]) {
@@ -141,7 +141,7 @@ impl Reply<'_> {
         Ok(())
     }
 
-    /// `aws cloudwatch get-metric-statistics`, where each statistic is a series.
+    /// Reads the output of `aws cloudwatch get-metric-statistics`. Each statistic is a series.
     fn metric_statistics(&mut self, root: &Value) -> Result<()> {
         const PERCENTILES: &str = "ExtendedStatistics";
         let points = items(&root["Datapoints"]);
@@ -158,7 +158,7 @@ impl Reply<'_> {
         })
     }
 
-    /// `/v1/metric/ID/measures`, or the client's `measures show -f json`.
+    /// Reads a reply to `/v1/metric/ID/measures`, or the client's `measures show -f json`.
     fn gnocchi(&mut self, measures: &[Value]) -> Result<()> {
         let measures: Vec<(&Value, Span, &Value)> = measures
             .iter()

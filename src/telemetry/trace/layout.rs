@@ -4,11 +4,12 @@ use csv::{ReaderBuilder, StringRecord};
 
 use super::{dates, numbers, times};
 
-/// How many rows are looked at.
+/// The number of rows that are searched for the layout.
 const SAMPLE: usize = 200;
-/// Commas come last, since they may be decimal marks.
+/// The separators to try. Commas come last, since they may be decimal marks.
 const SEPARATORS: [u8; 4] = *b"\t;|,";
 
+/// The shape of a table: where its headings, its data and its times are.
 pub(super) struct Layout {
     pub(super) separator: u8,
     pub(super) header: Option<Line>,
@@ -23,7 +24,7 @@ pub(super) struct Layout {
 
 #[derive(Clone)]
 pub(super) struct Line {
-    /// The byte at which it starts.
+    /// The byte at which the line starts.
     pub(super) offset: usize,
     pub(super) cells: StringRecord,
 }
@@ -33,7 +34,7 @@ impl Line {
         self.cells.get(index).unwrap_or_default().trim()
     }
 
-    /// Without the empty cells at its end.
+    /// The number of cells, without the empty ones at the end.
     pub(super) fn width(&self) -> usize {
         (0..self.cells.len())
             .rfind(|index| !self.cell(*index).is_empty())
@@ -79,7 +80,7 @@ impl Layout {
         layouts.into_iter().nth(split.unwrap_or(0))
     }
 
-    /// By a heading such as `Time`. Dates win over plain numbers, which may be response times.
+    /// Finds the table by a heading such as `Time`. Dates beat numbers, which may be latencies.
     fn under_heading(separator: u8, lines: &[Line], wanted: Option<&str>) -> Option<Self> {
         let is_heading = |cell: &str| match wanted {
             Some(wanted) => cell.to_lowercase() == wanted.trim().to_lowercase(),
@@ -102,7 +103,7 @@ impl Layout {
         by_date().or_else(|| by_number().filter(|_| wanted.is_some() || !has_dates()))
     }
 
-    /// By the first date, whatever stands above it.
+    /// Finds the table by its first date, whatever stands above it.
     fn by_dates(separator: u8, lines: &[Line]) -> Option<Self> {
         let date_in =
             |line: &Line| (0..line.width()).find(|index| times::is_date(line.cell(*index)));

@@ -29,14 +29,14 @@ use rows::Rows;
 
 const REQUESTS_FIX: &str = "if each row is one request, add `rows: requests`";
 
-/// Reads each of a scenario's traces once, however often the scenario is cloned and compiled.
+/// A cache that reads each trace once, however often the scenario is cloned and compiled.
 #[derive(Clone, Debug)]
 pub(crate) struct Traces {
     folder: PathBuf,
     known: Arc<Mutex<BTreeMap<(PathBuf, Options), Slot>>>,
 }
 
-/// Threads that want the same trace wait for the first, and others don't.
+/// One trace's cache entry. Only threads that want the same trace wait for each other.
 type Slot = Arc<OnceLock<Result<Trace>>>;
 
 impl Traces {
@@ -61,9 +61,9 @@ impl Traces {
 /// One series of a file, with its values as they are written.
 #[derive(Debug)]
 pub(crate) struct Recording {
-    /// Never empty, and in strictly rising time order. Gaps are left out.
+    /// The points, at least one, in strictly rising time order. Gaps are left out.
     pub(crate) points: Vec<(Timestamp, f64)>,
-    /// Otherwise the file has elapsed times, which are given as from the Unix epoch.
+    /// Whether the file has dates. Elapsed times are given as from the Unix epoch.
     pub(crate) has_dates: bool,
 }
 

@@ -10,7 +10,7 @@ use crate::document::values::LARGEST_NUMBER;
 
 const MISSING: [&str; 10] =
     ["", "-", "nan", "null", "none", "undefined", "na", "n/a", "#n/a", "no data"];
-/// Besides the point and the comma, what may stand between thousands.
+/// The thousands separators, besides the point and the comma.
 const GROUPING: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 const KIBI: f64 = 1024.0;
 /// Each word that scales a number, with its factor and the unit that remains.
@@ -38,7 +38,7 @@ const MULTIPLES: [(&[&str], f64, &str); 21] = [
     (&["hour", "hours"], 3_600.0, "s"),
 ];
 
-/// What stands before the decimals.
+/// The decimal mark.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Mark {
     Point,
@@ -48,7 +48,7 @@ pub(super) enum Mark {
 impl Mark {
     pub(super) const NAMED: [(&str, Self); 2] = [("point", Self::Point), ("comma", Self::Comma)];
 
-    /// The mark, and the one between thousands that goes with it.
+    /// The decimal mark, and the thousands separator that goes with it.
     fn characters(self) -> (char, char) {
         match self {
             Self::Point => ('.', ','),
@@ -58,9 +58,9 @@ impl Mark {
 }
 
 pub(super) struct Numbers {
-    /// One for each row.
+    /// The value of each row, or `None` for a gap.
     pub(super) values: Vec<Option<f64>>,
-    /// Without its multiple; empty if there is none.
+    /// The unit without its multiple, or empty if there is none.
     pub(super) unit: String,
     pub(super) mark: Mark,
 }
@@ -99,7 +99,7 @@ pub(super) fn read(column: &Column, stated: Option<Mark>) -> Result<Numbers> {
                 "export it in a larger unit",
             ));
         }
-        // Nothing is the same in every unit.
+        // Zero is the same in every unit.
         if value != 0.0 && *shared_unit.get_or_insert_with(|| unit.clone()) != unit {
             return Err(refuse(
                 "has another unit than those before it".to_owned(),
@@ -127,7 +127,7 @@ pub(super) fn period_of(unit: &str) -> Option<Span> {
     Some(Span::from_seconds(seconds))
 }
 
-/// The first cell that only one mark can read settles it for all the `cells`.
+/// Finds the decimal mark. The first cell that only one mark can read settles it for all.
 pub(super) fn find_mark(
     column: &Column,
     cells: &StringRecord,
@@ -168,7 +168,7 @@ fn with_unit(cell: &str, mark: Mark, usual_unit: &str) -> Option<(f64, String)> 
     let multiple = MULTIPLES.iter().find(|(words, ..)| words.contains(&word));
     Some(match multiple {
         Some((_, factor, unit)) => (number * factor, format!("{unit}{}", rest.trim_start())),
-        // Grafana's billions, as in `1.2B req/s`. Alone, a `B` is bytes.
+        // Grafana writes billions as in `1.2B req/s`. Alone, a `B` is bytes.
         None if word == "B" && rest.starts_with(' ') => {
             (number * 1e9, rest.trim_start().to_owned())
         }

@@ -1,4 +1,4 @@
-//! From rows to a signal, with a sentence for all that was assumed on the way.
+//! Turns rows into a signal, with a sentence for each assumption made on the way.
 
 use jiff::Timestamp;
 
@@ -12,13 +12,13 @@ use crate::model::signal::{Signal, Steps};
 
 const SECOND: Span = Span::from_seconds(1);
 
-/// Cheap to clone.
+/// A recorded series as a signal, which is cheap to clone.
 #[derive(Clone, Debug)]
 pub(crate) struct Trace {
     pub(crate) signal: Signal,
     /// The wall clock at t=0, if the file has dates.
     pub(crate) start: Option<Timestamp>,
-    /// When its last row runs out.
+    /// The time at which the last row runs out.
     pub(crate) end: Time,
     /// How long a value usually holds.
     pub(crate) step: Span,
@@ -27,7 +27,7 @@ pub(crate) struct Trace {
 
 /// The signal from the first row on.
 struct Replay {
-    /// Never empty, and in strictly rising time order.
+    /// The points, at least one, in strictly rising time order.
     points: Vec<(Time, f64)>,
     end: Time,
     step: Span,
@@ -159,7 +159,7 @@ fn interval_of(intervals: &[Span]) -> Option<Span> {
     Some(intervals[first + alike / 2])
 }
 
-/// Read as samples, a log of requests would pass off their sizes as the load.
+/// Refuses what looks like a log of requests, whose sizes would otherwise be taken for the load.
 fn refuse_likely_requests(rows: &Rows, instants: usize, interval: Option<Span>) -> Result<()> {
     let sign = match interval {
         _ if instants * 4 <= rows.all.len() * 3 => "many rows share a time",

@@ -12,9 +12,9 @@ use crate::diagnostic::wording::abridged;
 use crate::diagnostic::{Error, Result};
 
 pub(super) struct Rows {
-    /// One at least has a value.
+    /// The rows, of which at least one has a value.
     pub(super) all: Vec<Row>,
-    /// Otherwise the times are elapsed ones.
+    /// Whether the times are dates, and not elapsed times.
     pub(super) has_dates: bool,
     pub(super) unit: String,
     pub(super) column: Column,
@@ -24,7 +24,7 @@ pub(super) struct Rows {
 pub(super) struct Row {
     pub(super) time: Timestamp,
     pub(super) value: Option<f64>,
-    /// Its position in the file.
+    /// The row's position in the file.
     index: usize,
 }
 
@@ -49,17 +49,17 @@ impl Rows {
         Ok(rows)
     }
 
-    /// From the first row to this instant.
+    /// The time from the first row to this instant.
     pub(super) fn offset(&self, instant: Timestamp) -> Time {
         Time::after(Span::from_millis(instant.duration_since(self.all[0].time).as_millis() as i64))
     }
 
     /// One row for each instant. Exports that overlap may repeat a row, but not contradict it.
     pub(super) fn samples(&self) -> Result<Vec<Row>> {
-        let merge = |twins: &[Row]| {
-            let kept = twins.iter().find(|row| row.value.is_some()).unwrap_or(&twins[0]);
-            match twins.iter().find(|row| row.value.is_some() && row.value != kept.value) {
-                Some(other) => Err(self.refuse_twin(other)),
+        let merge = |duplicates: &[Row]| {
+            let kept = duplicates.iter().find(|row| row.value.is_some()).unwrap_or(&duplicates[0]);
+            match duplicates.iter().find(|row| row.value.is_some() && row.value != kept.value) {
+                Some(other) => Err(self.refuse_duplicate(other)),
                 None => Ok(*kept),
             }
         };
@@ -80,7 +80,7 @@ impl Rows {
         self.column.refuse(row.index, problem, fix)
     }
 
-    fn refuse_twin(&self, row: &Row) -> Error {
+    fn refuse_duplicate(&self, row: &Row) -> Error {
         let problem = format!("another row has a different value for `{}`", self.spelling(row));
         let fix =
             "export one series, with its seconds; if the clocks went back here, add `timezone`";
@@ -92,12 +92,12 @@ impl Rows {
         }
     }
 
-    /// One mistyped year would become t=0, and the run would never reach the other rows.
+    /// Refuses a row far from the rest. A mistyped year would become t=0, and hide the other rows.
     fn refuse_strays(&self) -> Result<()> {
-        let is_leap = |pair: &&[Row]| {
+        let is_jump = |pair: &&[Row]| {
             self.offset(pair[1].time) - self.offset(pair[0].time) > limits::DURATION
         };
-        self.all.windows(2).find(is_leap).map_or(Ok(()), |pair| {
+        self.all.windows(2).find(is_jump).map_or(Ok(()), |pair| {
             let (before, after) = (self.spelling(&pair[0]), self.spelling(&pair[1]));
             let problem =
                 format!("more than {} pass from `{before}` to `{after}`", limits::DURATION);

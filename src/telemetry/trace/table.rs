@@ -97,7 +97,7 @@ struct Table<'a> {
 }
 
 impl Table<'_> {
-    /// Exports that were joined repeat their headings.
+    /// The rows of data, without the headings that joined exports repeat.
     fn data(&self) -> impl Iterator<Item = Line> {
         let Layout { header, sample, separator, .. } = &self.layout;
         layout::lines(self.text.content(), sample[0].offset, *separator)
@@ -178,7 +178,7 @@ impl Table<'_> {
         Ok(())
     }
 
-    /// An open quote swallows every later row into the last.
+    /// Refuses an open quote, which would swallow every later row into the last.
     fn check_quotes_close(&self, last_row: usize) -> Result<()> {
         let row = self.text.content()[last_row..].trim_end();
         if row.contains('\n') && row.matches('"').count() % 2 == 1 {

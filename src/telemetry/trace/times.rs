@@ -12,12 +12,12 @@ use crate::diagnostic::wording::{abridged, name_of};
 use crate::diagnostic::{Error, Result};
 use crate::document::dates::is_plausible;
 
-/// Smaller numbers are elapsed times. As Unix seconds, this is 1973.
+/// The least Unix time, which is in 1973. Smaller numbers are elapsed times.
 const SMALLEST_UNIX_TIME: f64 = 1e8;
-/// Spreadsheets count days from 1899-12-30; these are 1970 and 2100.
+/// The years 1970 to 2100 as spreadsheets count them, in days from 1899-12-30.
 const SPREADSHEET_DAYS: std::ops::Range<f64> = 25_569.0..73_051.0;
 
-/// What settles a column that could be read in two ways.
+/// The `timeFormat` option, which settles a column that could be read in two ways.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum TimeFormat {
     DayFirst,
@@ -62,7 +62,7 @@ impl TimeFormat {
 }
 
 pub(super) struct Times {
-    /// One for each row. Elapsed times count from the Unix epoch.
+    /// The time of each row. Elapsed times count from the Unix epoch.
     pub(super) instants: Vec<Timestamp>,
     pub(super) has_dates: bool,
     /// Sentences on how they were read.
@@ -86,7 +86,7 @@ pub(super) fn is_time(cell: &str) -> bool {
     is_calendar_date(cell) || number(cell).is_some()
 }
 
-/// The column has a row.
+/// Reads the times of a column, which must have a row.
 pub(super) fn read(column: &Column, options: &Options) -> Result<Times> {
     if !is_calendar_date(&column.times[0]) && number(&column.times[0]).is_some() {
         return read_numbers(column, options);
@@ -102,7 +102,7 @@ pub(super) fn read(column: &Column, options: &Options) -> Result<Times> {
     }
     let reading = usize::from(order == Some(TimeFormat::MonthFirst));
     let dates = each_cell(column, |cell| readings(cell)[reading])?;
-    on_the_clock(&dates, column, options, notes)
+    in_time_zone(&dates, column, options, notes)
 }
 
 fn each_cell<T>(column: &Column, read: impl Fn(&str) -> Option<T>) -> Result<Vec<T>> {
@@ -122,7 +122,7 @@ fn no_time(column: &Column, row: usize) -> Error {
     )
 }
 
-/// The first date that only one order can read settles it for the column.
+/// Finds whether the day or the month comes first, from the first date with only one reading.
 fn find_order(column: &Column) -> Result<Option<TimeFormat>> {
     let mut doubtful = None;
     for (row, cell) in column.times.iter().enumerate().filter(|(_, cell)| !starts_with_year(cell)) {
@@ -167,7 +167,7 @@ fn read_numbers(column: &Column, options: &Options) -> Result<Times> {
     };
     if format == Some(TimeFormat::Spreadsheet) {
         let dates = each_cell(column, |cell| spreadsheet_date(number(cell)?, options))?;
-        return on_the_clock(&dates, column, options, Vec::new());
+        return in_time_zone(&dates, column, options, Vec::new());
     }
     // Each of seconds, milli-, micro- and nanoseconds covers 1973 to 5138 with numbers of its own.
     let by_size =
@@ -189,7 +189,7 @@ fn read_numbers(column: &Column, options: &Options) -> Result<Times> {
     Ok(Times { instants, has_dates, notes: vec![note] })
 }
 
-/// A spreadsheet saves milliseconds as it shows them, such as `1.39709E+12`.
+/// Refuses Unix milliseconds that a spreadsheet saved as it shows them, such as `1.39709E+12`.
 fn refuse_rounded(column: &Column) -> Result<()> {
     let mut pairs = column.times.iter().zip(column.times.iter().skip(1));
     pairs.position(|(cell, next)| cell == next && cell.contains("E+")).map_or(Ok(()), |row| {
@@ -200,7 +200,7 @@ fn refuse_rounded(column: &Column) -> Result<()> {
 }
 
 fn spreadsheet_date(days: f64, options: &Options) -> Option<Date> {
-    // Its few decimals miss a round time by a little.
+    // A spreadsheet's few decimals miss a round time by a little.
     let grain = if options.counts_requests() { 1.0 } else { 1e3 };
     let millis = ((days - SPREADSHEET_DAYS.start) * 86_400e3 / grain).round() * grain;
     let date = Offset::UTC.to_datetime(Timestamp::from_millisecond(millis as i64).ok()?);
@@ -209,7 +209,7 @@ fn spreadsheet_date(days: f64, options: &Options) -> Option<Date> {
 
 /// Places dates in the time zone. The order of the rows tells apart the two passes through the
 /// hour that the end of summer time repeats.
-fn on_the_clock(
+fn in_time_zone(
     dates: &[Date],
     column: &Column,
     options: &Options,
