@@ -113,7 +113,7 @@ impl Reader {
     }
 
     fn check_usable(&self, log_name: &str) -> Result<()> {
-        if !self.seen.event && self.seen.early_nul {
+        if !self.seen.event && self.seen.early_nul && !self.gaps.has(Gap::BrokenArchive) {
             return Err(unknown_encoding(Path::new(log_name)));
         }
         if !self.seen.event {
