@@ -1,6 +1,7 @@
-//! One pass over a log's lines: each is judged, put in time order and handed to the ledger.
+//! One pass over a log's lines: each is parsed, put in time order and handed to the trackers.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use jiff::Timestamp;
 
@@ -11,11 +12,12 @@ use super::trackers::Trackers;
 use super::{Timings, wire};
 use crate::base::limits;
 use crate::diagnostic::{Error, Result};
+use crate::document::text::{has_early_nul, unknown_encoding};
 
 #[derive(Default)]
 pub(super) struct Reader {
     line: u64,
-    /// Concurrent requests are logged out of order. The key ends with the line and the place in it.
+    /// Observations by time, line and index, since concurrent requests are logged out of order.
     held_back: BTreeMap<(Timestamp, u64, usize), Observation>,
     released_until: Option<Timestamp>,
     trackers: Trackers,
@@ -23,10 +25,11 @@ pub(super) struct Reader {
     seen: Seen,
 }
 
-/// What tells a quiet log from a useless one.
+/// The kinds of content seen so far, which tell a quiet log from a useless one.
 #[derive(Default)]
 struct Seen {
     event: bool,
+    early_nul: bool,
     full_level: bool,
     workload: bool,
     write: bool,
@@ -48,6 +51,7 @@ impl Reader {
 
     fn take_event(&mut self, text: &str) -> Result<(), Gap> {
         let event: wire::Event = serde_json::from_str(text).map_err(|error| {
+            self.seen.early_nul |= text.starts_with('{') && has_early_nul(text);
             if text.starts_with('{') && !error.is_data() {
                 Gap::CutOffLine
             } else {
@@ -60,22 +64,22 @@ impl Reader {
             Meaning::Unrelated => {}
             Meaning::BodilessWrite => return Err(Gap::BodilessWrite),
             Meaning::Observed(observations) => {
-                for (location, observation) in observations.into_iter().enumerate() {
-                    self.hold_back(location, observation);
+                for (index, observation) in observations.into_iter().enumerate() {
+                    self.hold_back(index, observation);
                 }
             }
         }
         Ok(())
     }
 
-    fn hold_back(&mut self, location: usize, observation: Observation) {
+    fn hold_back(&mut self, index: usize, observation: Observation) {
         self.seen.workload = true;
         match observation.state.as_ref().map(|state| state.access) {
             Some(Access::Create | Access::Write) => self.seen.write = true,
             Some(Access::Status(_)) => self.seen.status = true,
             Some(Access::Read) | None => {}
         }
-        self.held_back.insert((observation.order, self.line, location), observation);
+        self.held_back.insert((observation.order, self.line, index), observation);
         self.release_down_to(limits::AUDIT_EVENTS_SORTED);
     }
 
@@ -109,6 +113,9 @@ impl Reader {
     }
 
     fn check_usable(&self, log_name: &str) -> Result<()> {
+        if !self.seen.event && self.seen.early_nul && !self.gaps.has(Gap::BrokenArchive) {
+            return Err(unknown_encoding(Path::new(log_name)));
+        }
         if !self.seen.event {
             let reasons: String = self.gaps.sentences().map(|gap| format!("; {gap}")).collect();
             return Err(Error::new(

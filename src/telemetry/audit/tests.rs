@@ -1,4 +1,4 @@
-//! Small logs for what the recorded ones lack.
+//! Small logs for the cases that the recorded ones lack.
 
 use serde_json::{Value, json};
 
@@ -155,6 +155,14 @@ fn a_write_behind_a_newer_version_is_told() {
         &["could not time 1 write (line 2): an earlier event has a higher resourceVersion; give \
            one cluster's log at a time"],
     );
+}
+
+#[test]
+fn utf16_without_a_byte_order_mark_is_refused_with_a_fix() {
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let log: Vec<u8> = create(1, 2).to_string().encode_utf16().flat_map(to_bytes).collect();
+        assert!(read(&log[..], "log").unwrap_err().to_string().contains("save it as UTF-8"));
+    }
 }
 
 #[test]
