@@ -4,8 +4,7 @@ use std::path::Path;
 
 use proptest::strategy::Strategy;
 
-use crate::analysis::history::History;
-use crate::analysis::{Expectation, Record, Series};
+use crate::analysis::{Expectation, History, Record, Series};
 use crate::commands::search::{FaultSchedule, Schedules};
 use crate::diagnostic::{Error, Warning};
 use crate::output;

@@ -10,9 +10,8 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRunner, contextualize_config};
 use serde_json::json;
 
-use crate::analysis::history::History;
-use crate::analysis::{expectations, scores};
-use crate::base::units::{Milli, Span};
+use crate::analysis::{History, expectations, scores};
+use crate::base::{Milli, Span};
 use crate::commands::timing::{startups, table};
 use crate::diagnostic::Result;
 use crate::scenario::Documents;
@@ -209,7 +208,7 @@ fn with_range(range: &str) -> Result<Vec<f64>> {
     let documents = with("tune.vary['workloads.web.startup']", range)?;
     let tuning = documents.tuning(&documents.compile()?.0)?;
     assert!(tuning.parameters.iter().all(|parameter| !parameter.values.is_empty()));
-    Ok(tuning.parameters.iter().map(|parameter| parameter.home).collect())
+    Ok(tuning.parameters.iter().map(|parameter| parameter.today_index).collect())
 }
 
 fn file_with(content: &str) -> tempfile::NamedTempFile {

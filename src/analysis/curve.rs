@@ -1,7 +1,7 @@
 //! A number over time, exactly: straight pieces that may jump where they meet.
 
 use super::series::Series;
-use crate::base::units::Time;
+use crate::base::Time;
 use crate::model::signal::Signal;
 
 /// The start of a straight piece, which runs from `time`, in seconds, until the next knot.

@@ -1,7 +1,7 @@
 //! The log of decisions. A decision that only repeats its controller's last is folded into that.
 
 use super::metric_reading::MetricReading;
-use crate::base::units::{
+use crate::base::{
     AutoscalerInstanceId, ClusterId, PoolId, RuleId, Table, Time, WorkloadInstanceId,
 };
 use crate::control::{Replicas, escalator, placement};
@@ -84,7 +84,7 @@ impl Decision {
     pub(crate) fn is_change(&self) -> bool {
         match self {
             Self::Count(count) => count.from != count.to,
-            Self::Nodes(nodes) => !nodes.scan.actions.are_none(),
+            Self::Nodes(nodes) => !nodes.scan.actions.is_empty(),
             Self::Placement(reconcile) => reconcile.from != reconcile.to,
         }
     }
@@ -207,7 +207,7 @@ impl DecisionLog {
             (
                 scan.reason,
                 scan.actions.obstacle,
-                scan.actions.are_none() && scan.released_after.is_none(),
+                scan.actions.is_empty() && scan.released_after.is_none(),
             )
         };
         let is_repeat = |last: &Decision| matches!(last, Decision::Nodes(last) if gist(&last.scan) == gist(decision) && gist(decision).2);

@@ -7,13 +7,12 @@ use strum::VariantArray;
 
 use super::curve::Curve;
 use super::series::Series;
-use crate::base::limits;
-use crate::base::units::{
+use crate::base::{
     ClusterId, FaultId, GroupId, PoolId, RuleId, SourceId, Table, Time, WorkloadId,
-    WorkloadInstanceId,
+    WorkloadInstanceId, limits,
 };
 use crate::diagnostic::Result;
-use crate::model::queue::{FlowSeries, Tally};
+use crate::model::queue::{FlowSeries, QueueStats};
 use crate::plan::{Effect, GroupSeries, Operand, Plan, SeriesRef, WorkloadSeries};
 use crate::sim::{Observation, Observer, simulate};
 
@@ -31,7 +30,7 @@ pub(crate) struct History {
     /// The number of faults that are on at each source.
     pub(crate) source_faults: Table<SourceId, Series>,
     pub(crate) tokens_issued: BTreeMap<SourceId, u64>,
-    pub(crate) tallies: BTreeMap<WorkloadId, Tally>,
+    pub(crate) tallies: BTreeMap<WorkloadId, QueueStats>,
     /// The exact queue series, kept only if an expectation names them.
     pub(super) curves: BTreeMap<(WorkloadId, FlowSeries), Curve>,
     workloads: Table<WorkloadId, Total<WorkloadInstanceId, PodHistory>>,

@@ -1,6 +1,6 @@
 //! The three Prometheus metrics that Escalator exports for a scale lock.
 
-use crate::base::units::Span;
+use crate::base::Span;
 use crate::control::escalator::{Decision, Reason};
 
 const BUCKET_WIDTH: Span = Span::from_seconds(60);

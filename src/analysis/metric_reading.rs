@@ -1,6 +1,6 @@
 //! The metrics that an autoscaler read at one poll or sync, in one form for KEDA and the HPA.
 
-use crate::base::units::{GaugeId, Milli};
+use crate::base::{GaugeId, Milli};
 use crate::control::hpa::{self, Failure, Proposal, Reading, Target};
 use crate::control::keda::{self, Answer, Reply};
 use crate::sim::Step;

@@ -3,18 +3,24 @@
 mod curve;
 pub(crate) mod decision_log;
 pub(crate) mod expectations;
-pub(crate) mod history;
+mod history;
 mod lock_metrics;
 pub(crate) mod metric_reading;
-pub(crate) mod percentiles;
+mod percentiles;
 mod record;
 mod recorder;
 mod sampler;
 pub(crate) mod scores;
 mod series;
-pub(crate) mod timings;
+mod timings;
 mod warnings;
 
+pub(crate) use decision_log::{Author, Count, Decision, DecisionInputs, Entry, Nodes, Placement};
 pub use expectations::Expectation;
+pub(crate) use expectations::Judgement;
+pub(crate) use history::History;
+pub(crate) use metric_reading::{Cause, MetricReading, Status};
+pub(crate) use percentiles::Percentiles;
 pub(crate) use record::Record;
 pub use series::Series;
+pub(crate) use timings::{Change, TimedScaling, WaitBreakdown};

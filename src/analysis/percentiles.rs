@@ -1,6 +1,6 @@
 //! Nearest-rank percentiles of spans. Each is a span that was measured, never one in between.
 
-use crate::base::units::Span;
+use crate::base::Span;
 
 /// A sorted list of at least one span.
 #[derive(Clone, Debug)]

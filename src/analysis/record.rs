@@ -12,10 +12,8 @@ use super::recorder::Recorder;
 use super::scores;
 use super::series::Series;
 use super::timings::Timings;
-use crate::base::limits;
-use crate::base::named::Named;
-use crate::base::units::{
-    AutoscalerInstanceId, GaugeId, PoolId, SourceId, Span, Table, WorkloadId,
+use crate::base::{
+    AutoscalerInstanceId, GaugeId, Named, PoolId, SourceId, Span, Table, WorkloadId, limits,
 };
 use crate::diagnostic::{Result, Warning, warning};
 use crate::model::queue::FlowSeries;

@@ -1,7 +1,7 @@
 //! A queue's series as a bounded number of true values, with its peaks kept.
 
 use super::series::Series;
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 use crate::model::queue::{FlowSeries, Phase};
 
 /// A downsampler that keeps each interval's first, lowest, highest and last value.

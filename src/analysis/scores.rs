@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use super::history::History;
 use super::series::Series;
-use crate::base::named::Named;
-use crate::base::units::{ClusterId, Time, WorkloadId};
-use crate::model::queue::{Elasticity, Tally, Totals};
+use crate::base::{ClusterId, Named, Time, WorkloadId};
+use crate::model::queue::{Elasticity, QueueStats, Totals};
 use crate::plan::{Plan, Score, ServingScore, WorkloadScore};
 
 const SECONDS_PER_HOUR: f64 = 3_600.0;
@@ -137,7 +136,7 @@ fn ceiling(plan: &Plan, workload: WorkloadId) -> Series {
 }
 
 /// The measures of elasticity are SPEC's, with accuracy in pods.
-fn of_queue(plan: &Plan, workload: WorkloadId, tally: &Tally, score: ServingScore) -> f64 {
+fn of_queue(plan: &Plan, workload: WorkloadId, tally: &QueueStats, score: ServingScore) -> f64 {
     let seconds = (plan.end - plan.warm).seconds();
     let Totals { arrived, served, dropped } = tally.totals();
     let Elasticity { missing_pod_seconds, spare_pod_seconds, seconds_short, seconds_spare } =

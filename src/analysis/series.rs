@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 
 /// A value at t=0 and each change of it. Of several changes at one instant, the last one counts.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,7 +1,7 @@
 //! The length of each scaling and where its time went, by the tracker that also reads audit logs.
 
 use super::history::History;
-use crate::base::units::{Span, Table, Time, WorkloadInstanceId};
+use crate::base::{Span, Table, Time, WorkloadInstanceId};
 use crate::control::Replicas;
 use crate::control::timing::{Outcome, Scaling, Status, Tracker};
 use crate::plan::Plan;
@@ -16,7 +16,7 @@ const OPERATOR: &str = "kubernetes-admin";
 #[derive(Debug, Default)]
 pub(crate) struct Timings {
     /// The scalings, in the order in which they began.
-    pub(crate) scalings: Vec<Timed>,
+    pub(crate) scalings: Vec<TimedScaling>,
     /// Every write that the tracker was given, in order.
     pub(crate) writes: Vec<(Time, WorkloadInstanceId, Change)>,
 }
@@ -38,7 +38,7 @@ pub(crate) enum Change {
 
 /// One scaling of a workload instance, with what is needed to break down its time.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Timed {
+pub(crate) struct TimedScaling {
     pub(crate) instance: WorkloadInstanceId,
     pub(crate) scaling: Scaling,
     /// Whether it had pods to bring up, even if its goal was below the one that it superseded.
@@ -50,7 +50,7 @@ pub(crate) struct Timed {
 
 /// The breakdown of a scaling's time. The parts add up to its length.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Waits {
+pub(crate) struct WaitBreakdown {
     /// Pods were pending, and the scale lock kept Escalator from ordering their nodes.
     pub(crate) lock: Span,
     /// Pods were pending, and Escalator had yet to scan, or saw no cause or way to order.
@@ -60,11 +60,14 @@ pub(crate) struct Waits {
     pub(crate) startup: Span,
 }
 
-impl Timed {
-    pub(crate) fn waits(&self, plan: &Plan, history: &History) -> Waits {
+impl TimedScaling {
+    pub(crate) fn waits(&self, plan: &Plan, history: &History) -> WaitBreakdown {
         let window = self.scaling.began..self.ended;
         let Some(pool) = plan.layout.instances[self.instance].pool else {
-            return Waits { startup: window.end - window.start, ..Waits::default() };
+            return WaitBreakdown {
+                startup: window.end - window.start,
+                ..WaitBreakdown::default()
+            };
         };
         let (pending, nodes) = (&history.instances[self.instance].pending, &history.pools[pool]);
         let is_fixed = plan.groups[plan.layout.pools[pool].group].escalator.is_none();
@@ -77,7 +80,7 @@ impl Timed {
         );
         edges.extend(node_ordered.filter(|ordered| window.contains(ordered)));
         edges.sort();
-        let mut waits = Waits::default();
+        let mut waits = WaitBreakdown::default();
         for pair in edges.windows(2) {
             let now = pair[0];
             let is_on_order = node_ordered
@@ -186,7 +189,7 @@ impl<'p> TimingRecorder<'p> {
             ));
             object.under_way = timings.scalings.len();
             let scaling = Scaling { began: now, from, to: desired, outcome: Outcome::Unfinished };
-            timings.scalings.push(Timed {
+            timings.scalings.push(TimedScaling {
                 instance,
                 scaling,
                 grows: desired > object.status.ready,
@@ -205,7 +208,7 @@ impl<'p> TimingRecorder<'p> {
 impl Timings {
     fn end(&mut self, now: Time, index: usize, scaling: Option<Scaling>) {
         if let Some(scaling) = scaling {
-            self.scalings[index] = Timed { scaling, ended: now, ..self.scalings[index] };
+            self.scalings[index] = TimedScaling { scaling, ended: now, ..self.scalings[index] };
         }
     }
 }

@@ -69,7 +69,7 @@ pub(crate) const NODES: u32 = 15_000;
 /// Clusters in one scenario.
 pub(crate) const CLUSTERS: usize = 500;
 /// Instances of placed workloads: their number times the number of clusters.
-pub(crate) const COPIES: usize = 50_000;
+pub(crate) const PLACED_INSTANCES: usize = 50_000;
 /// Measures that one Gnocchi source holds at a time.
 pub(crate) const MEASURES: i64 = 20_000;
 /// Parameters in one tuning.

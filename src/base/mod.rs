@@ -2,6 +2,10 @@
 
 pub(crate) mod limits;
 pub(crate) mod memory;
-pub(crate) mod named;
-pub(crate) mod random;
-pub(crate) mod units;
+mod named;
+mod random;
+mod units;
+
+pub(crate) use named::Named;
+pub(crate) use random::{Draws, Key, seeds_from};
+pub(crate) use units::*;

@@ -1,11 +1,13 @@
 //! Many runs of one scenario: on several seeds, threads or machines.
 
-pub(crate) mod failures;
+mod failures;
 mod parallel;
 mod progress;
-pub(crate) mod seeds;
+mod seeds;
 mod shard;
 
+pub(crate) use failures::{Failure, SEEDS_CHANGE_NOTHING, seeds_text};
 pub(crate) use parallel::Workers;
 pub(crate) use progress::{INTERRUPTED, Progress};
+pub(crate) use seeds::{CompiledScenario, ExpectationOverSeeds, SeedRun, Seeds};
 pub(crate) use shard::{Job, Shard};

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::parallel::Workers;
-use crate::analysis::history::History;
-use crate::analysis::{Expectation, Record, expectations, scores};
-use crate::base::random::seeds_from;
+use crate::analysis::{Expectation, History, Record, expectations, scores};
+use crate::base::seeds_from;
 use crate::diagnostic::{Result, Warning, warning};
 use crate::plan::Plan;
 use crate::scenario::Documents;

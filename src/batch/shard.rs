@@ -8,8 +8,7 @@ use std::str::FromStr;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::base::limits;
-use crate::base::random::Key;
+use crate::base::{Key, limits};
 use crate::diagnostic::{Error, Result};
 use crate::document::files::{manifests_under, read_text_up_to};
 use crate::report::File;

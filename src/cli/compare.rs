@@ -8,7 +8,7 @@ use clap::Args;
 use super::options::{Adjustments, Jobs, Seeds, assignment};
 use super::{diagnose_warnings, print, print_report, verdict};
 use crate::analysis::Record;
-use crate::base::units::Span;
+use crate::base::Span;
 use crate::commands::compare::budget::Budget;
 use crate::commands::compare::overlay::{self, Overlay, Tolerance};
 use crate::commands::compare::report::{self, Findings};

@@ -7,8 +7,7 @@ use clap::Args;
 use include_dir::{Dir, include_dir};
 
 use super::{print, run};
-use crate::diagnostic::wording::{abridged, run_command, suggestion};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, abridged, run_command, suggestion};
 use crate::output;
 use crate::scenario::Variant;
 

@@ -7,8 +7,7 @@ use clap::{Args, ValueEnum};
 
 use super::options::Adjustments;
 use super::print;
-use crate::commands::explain;
-use crate::commands::explain::instant;
+use crate::commands::explain::{self, instant};
 use crate::diagnostic::Result;
 use crate::explain::{Explanation, Scope};
 

@@ -8,8 +8,7 @@ use clap::Args;
 use super::options::BareManifests;
 use super::{diagnose, print, print_path};
 use crate::commands::init;
-use crate::diagnostic::wording::run_command;
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, run_command};
 use crate::output;
 use crate::scaffold::survey;
 

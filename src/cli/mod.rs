@@ -21,8 +21,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::batch::{INTERRUPTED, Progress};
-use crate::diagnostic::wording::printable_path;
-use crate::diagnostic::{Error, Result, Warning};
+use crate::diagnostic::{Error, Result, Warning, printable_path};
 use crate::output;
 use crate::report::{self, File};
 

@@ -10,7 +10,7 @@ use crate::batch::{Shard, Workers};
 use crate::control::keda::Version;
 use crate::diagnostic::Result;
 use crate::manifest::Manifests;
-use crate::scaffold::survey::Survey;
+use crate::scaffold::Survey;
 use crate::scenario::Variant;
 
 // Changes to make to a scenario before it runs. A doc comment would replace the command's help.

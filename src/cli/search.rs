@@ -7,12 +7,10 @@ use clap::Args;
 
 use super::options::LongJob;
 use super::{output_folder, print, verdict_unless, write_shard};
-use crate::base::limits;
-use crate::base::named::Named;
+use crate::base::{Named, limits};
 use crate::batch::{Progress, Shard};
 use crate::commands::search::{self, DEFAULT_TRIALS, Searcher};
-use crate::diagnostic::Result;
-use crate::diagnostic::wording::printable_path;
+use crate::diagnostic::{Result, printable_path};
 use crate::output;
 
 /// Look for faults that break a scenario's expectations, and cut each to the smallest story

@@ -10,8 +10,7 @@ use super::options::{Adjustments, Jobs, Seeds};
 use super::{BAD_INPUT, diagnose, print, print_report, verdict};
 use crate::batch::Workers;
 use crate::commands::test::{self, Status, Suite};
-use crate::diagnostic::Result;
-use crate::diagnostic::wording::printable_path;
+use crate::diagnostic::{Result, printable_path};
 use crate::output;
 use crate::report::{self, File, Stems};
 

@@ -3,13 +3,10 @@
 use std::path::Path;
 
 use crate::analysis::Record;
-use crate::base::units::Span;
-use crate::diagnostic::wording::printable;
-use crate::diagnostic::{Error, Result};
+use crate::base::Span;
+use crate::diagnostic::{Error, Result, printable};
 use crate::document::yaml::{Node, map};
-use crate::scaffold::invent::{self, InventedScenario};
-use crate::scaffold::survey::{Kind, Scalable, Skipped, Survey};
-use crate::scaffold::trial::Trial;
+use crate::scaffold::{InventedScenario, Kind, Scalable, Skipped, Survey, Trial, invent};
 
 /// The time for the load to fall, and for the count to follow.
 const AFTER_PEAK: Span = Span::from_seconds(1_800);

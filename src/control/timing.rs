@@ -3,7 +3,7 @@
 use strum::IntoStaticStr;
 
 use super::kind::WorkloadKind;
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 
 /// The counts in an object's status. Each kind has only some of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

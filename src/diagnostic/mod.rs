@@ -2,13 +2,18 @@
 
 mod error;
 mod location;
-pub(crate) mod setting;
+mod setting;
 pub(crate) mod warning;
-pub(crate) mod wording;
+mod wording;
 
 pub use error::Error;
 pub(crate) use error::Result;
 pub(crate) use location::{Location, Text};
+pub(crate) use setting::{MetricPaths, MetricSettings, Outline, Setting};
 pub use warning::Warning;
 pub(crate) use warning::fix::{Fix, NewValue};
 pub(crate) use warning::{WarningKind, fixes};
+pub(crate) use wording::{
+    abridged, counted, name_of, nearest, printable, printable_path, rounded, run_command,
+    shell_word, significant, suggestion,
+};

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use super::yaml::{Node, ScalarKind, Value};
-use crate::diagnostic::setting::{Outline, Setting};
-use crate::diagnostic::wording::{abridged, nearest, suggestion};
-use crate::diagnostic::{Error, Fix, Location, NewValue, Result, Warning, WarningKind};
+use crate::diagnostic::{
+    Error, Fix, Location, NewValue, Outline, Result, Setting, Warning, WarningKind, abridged,
+    nearest, suggestion,
+};
 
 /// A key's value, which may be absent. Null counts as absent, and so does all that lies below it.
 #[derive(Clone)]

@@ -1,13 +1,17 @@
 //! Reading files as text, and YAML as a tree in which every value knows its location.
 
 pub(crate) mod dates;
-pub(crate) mod field;
+mod field;
 pub(crate) mod files;
-pub(crate) mod names;
+mod names;
 mod path;
 pub(crate) mod text;
-pub(crate) mod values;
+mod values;
 pub(crate) mod yaml;
 
-pub(crate) use field::Field;
+pub(crate) use dates::{date_and_time, is_plausible};
+pub(crate) use field::{Field, is_typo};
+pub(crate) use names::{Directory, Name, pick};
 pub(crate) use path::FieldPath;
+pub(crate) use text::{has_early_nul, unknown_encoding};
+pub(crate) use values::{DURATION_FIX, LARGEST_NUMBER};

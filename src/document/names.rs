@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::diagnostic::wording::{abridged, suggestion};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, abridged, suggestion};
 
 /// An object's name. An object without a namespace lands in whichever one it is applied to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,8 +1,7 @@
 //! Paths to one field, as `--set` and a change's `set` write them.
 
 use super::yaml::{Node, Value};
-use crate::diagnostic::wording::abridged;
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, abridged};
 
 /// A path, such as `spec.triggers[0].metadata.threshold` or `metadata.annotations["a.b/c"]`.
 #[derive(Debug, PartialEq, Eq)]

@@ -4,25 +4,23 @@ use std::io::Read;
 use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::diagnostic::{Error, Result};
 
-/// The detector is made for prose. Given more of a table, it takes `µs` for Chinese, and is slow.
-const SAMPLE_BYTES: usize = 4;
 /// The top-level domain that makes the detector expect Windows-1252.
 const WESTERN: &[u8] = b"us";
 
 /// Decodes a whole file, and makes each of its line ends `\n`.
 pub(super) fn decode(bytes: &[u8], path: &Path) -> Result<String> {
-    let rest = &bytes[Encoding::utf8_valid_up_to(bytes)..];
+    // The detector is made for prose, and takes a table with `µs` in it for Chinese. So it is shown
+    // only the first byte that is not UTF-8.
+    let first = Encoding::utf8_valid_up_to(bytes);
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&rest[..rest.len().min(SAMPLE_BYTES)], rest.len() <= SAMPLE_BYTES);
-    let (text, encoding, _) = detector.guess(Some(WESTERN), Utf8Detection::Allow).decode(bytes);
-    // Any other guess may be wrong. A binary file is left to its parser, which has a better fix.
-    let is_supported = [UTF_8, UTF_16LE, UTF_16BE, WINDOWS_1252].contains(&encoding);
-    if has_early_nul(&text) || !(is_supported || text.contains('\0')) {
+    detector.feed(bytes.get(first..=first).unwrap_or_default(), true);
+    let (text, ..) = detector.guess(Some(WESTERN), Utf8Detection::Allow).decode(bytes);
+    if has_early_nul(&text) {
         return Err(unknown_encoding(path));
     }
     // Files that were joined keep their byte order marks, and DOS ends a file with Ctrl-Z.
@@ -53,6 +51,8 @@ pub(crate) fn unknown_encoding(path: &Path) -> Error {
 
 #[cfg(test)]
 mod tests {
+    use encoding_rs::WINDOWS_1252;
+
     use super::*;
 
     fn read(bytes: &[u8]) -> Result<String, String> {
@@ -77,19 +77,17 @@ mod tests {
     }
 
     #[test]
-    fn windows_1252_reads_in_short_and_long_tables() {
-        for cell in ["é", "requêtes", "Größe", "5 µs", "5 €", "£5", "21 °C", "1\u{a0}250"]
-        {
-            for text in [cell.to_owned(), format!("0;{cell}\n").repeat(300)] {
-                assert_eq!(read(&WINDOWS_1252.encode(&text).0).unwrap(), text);
-            }
+    fn every_character_of_windows_1252_reads() {
+        // Windows-1252 leaves five bytes unassigned.
+        for byte in (0x80..=0xff).filter(|byte| ![0x81, 0x8d, 0x8f, 0x90, 0x9d].contains(byte)) {
+            let bytes = [b"0;5 ", &[byte][..], b";\xb5s\xa0\x80\n"].concat().repeat(300);
+            assert_eq!(read(&bytes).unwrap(), WINDOWS_1252.decode(&bytes).0, "{byte:x}");
         }
     }
 
     #[test]
-    fn what_would_be_misread_is_refused() {
-        let chinese = encoding_rs::GBK.encode("# 这是订单队列\n").0.into_owned();
-        for bytes in [utf16(u16::to_le_bytes, "a: é"), utf16(u16::to_be_bytes, "a: b"), chinese] {
+    fn utf16_without_a_byte_order_mark_is_refused() {
+        for bytes in [utf16(u16::to_le_bytes, "a: é"), utf16(u16::to_be_bytes, "a: b")] {
             assert!(read(&bytes).unwrap_err().contains("save it as UTF-8"), "{bytes:?}");
         }
     }

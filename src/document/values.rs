@@ -7,9 +7,8 @@ use std::ops::RangeInclusive;
 
 use super::field::Field;
 use super::yaml::ScalarKind;
-use crate::base::units::{Milli, Span, Time};
-use crate::diagnostic::Result;
-use crate::diagnostic::wording::suggestion;
+use crate::base::{Milli, Span, Time};
+use crate::diagnostic::{Result, suggestion};
 
 /// Kubernetes' counts are 32-bit signed numbers.
 pub(super) const MAX_COUNT: u32 = i32::MAX.unsigned_abs();

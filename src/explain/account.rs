@@ -7,11 +7,10 @@ use super::placement::cluster_names;
 use super::readings::{self, Reading};
 use super::settings::{flag, settings};
 use super::snapshot::{ControllerRuns, Detail, ObservedDecision};
-use crate::analysis::decision_log::{Author, Count, Decision};
-use crate::base::units::{RuleId, Span, Time};
+use crate::analysis::{Author, Count, Decision};
+use crate::base::{RuleId, Span, Time};
 use crate::control::hpa;
-use crate::diagnostic::setting::Setting;
-use crate::diagnostic::wording::counted;
+use crate::diagnostic::{Setting, counted};
 use crate::plan::Plan;
 use crate::sim::ScaleDecision;
 
@@ -128,7 +127,7 @@ fn what(plan: &Plan, decision: &Decision) -> String {
                 _ => format!("{who} scaled {from} → {to}"),
             }
         }
-        Decision::Nodes(nodes) if nodes.scan.actions.are_none() => {
+        Decision::Nodes(nodes) if nodes.scan.actions.is_empty() => {
             "Escalator changes nothing".to_owned()
         }
         Decision::Nodes(nodes) => format!("Escalator {}", actions(&nodes.scan.actions)),

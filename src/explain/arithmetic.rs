@@ -2,16 +2,15 @@
 
 use super::replicas::{in_unit, policy_text};
 use super::snapshot::{Detail, ObservedDecision, StepDetail};
-use crate::analysis::decision_log::{Author, Count, Decision, DecisionInputs, Nodes, Placement};
-use crate::analysis::metric_reading::Status;
-use crate::base::units::{GaugeId, Resources, Time};
+use crate::analysis::{Author, Count, Decision, DecisionInputs, Nodes, Placement, Status};
+use crate::base::{GaugeId, Resources, Time};
 use crate::control::hpa::{
-    self, Allowance, Basis, Proposal, Reading, Remembered, Samples, Target, Tolerance,
+    self, Allowance, Basis, Proposal, Reading, Samples, Target, Tolerance, WindowHold,
 };
 use crate::control::keda::jobs::{self, Strategy};
 use crate::control::placement::{self, Candidate};
 use crate::control::{Replicas, escalator};
-use crate::diagnostic::wording::{counted, rounded};
+use crate::diagnostic::{counted, rounded};
 use crate::plan::Plan;
 use crate::sim::ScaleDecision;
 
@@ -74,7 +73,7 @@ fn sync(
         let label = &plan.gauges[generation.metrics[wanted.metric].gauge].label;
         lines.push(format!("The largest wins: {} from `{label}`.", wanted.replicas));
     }
-    lines.extend(step.holds.window.map(|Remembered { replicas, since, keeps, .. }| {
+    lines.extend(step.holds.window.map(|WindowHold { replicas, since, keeps, .. }| {
         format!(
             "The window remembers the {replicas} of {since}, so the goal is {keeps} and not {}.",
             wanted.replicas

@@ -1,7 +1,7 @@
 //! The controller and the reason behind a decision of any kind.
 
 use super::{nodes, placement, replicas};
-use crate::analysis::decision_log::{Author, Count, Decision, DecisionInputs};
+use crate::analysis::{Author, Count, Decision, DecisionInputs};
 use crate::plan::Plan;
 use crate::sim::ScaleDecision;
 

@@ -1,8 +1,8 @@
 //! The reason why KEDA created or deleted a ScaledJob's jobs, or did not.
 
-use crate::base::named::Named;
+use crate::base::Named;
 use crate::control::keda::jobs::{Decision, Reason};
-use crate::diagnostic::wording::counted;
+use crate::diagnostic::counted;
 use crate::plan::Generation;
 
 pub(super) fn reason(generation: &Generation, decision: Decision) -> (&'static str, String) {

@@ -1,8 +1,8 @@
 //! The reason for what Escalator did at a scan.
 
-use crate::analysis::decision_log::Nodes;
-use crate::control::escalator::{Actions, Obstacle, Reason};
-use crate::diagnostic::wording::counted;
+use crate::analysis::Nodes;
+use crate::control::escalator::{Actions, CloudLimit, Reason};
+use crate::diagnostic::counted;
 use crate::plan::Plan;
 
 pub(super) fn reason(
@@ -75,15 +75,15 @@ pub(super) fn reason(
     };
     let released = scan.released_after.map(|held| format!("The lock is released after {held}."));
     let obstacle = scan.actions.obstacle.map(|obstacle| match obstacle {
-        Obstacle::Refusal => "The cloud refuses.".to_owned(),
-        Obstacle::Maximum => format!("The cloud's maximum is {}.", group.nodes.cloud_max),
-        Obstacle::Minimum => {
+        CloudLimit::Refusal => "The cloud refuses.".to_owned(),
+        CloudLimit::Maximum => format!("The cloud's maximum is {}.", group.nodes.cloud_max),
+        CloudLimit::Minimum => {
             format!("The cloud's minimum of {} keeps every tainted node.", group.nodes.cloud_min)
         }
     });
     let reaped = (!scan.actions.delete.is_empty()).then(|| "A grace period is over.".to_owned());
     let locked = (scan.actions.order > 0).then(|| "The order takes the scale lock.".to_owned());
-    let dry = (config.dry_mode && !scan.actions.are_none())
+    let dry = (config.dry_mode && !scan.actions.is_empty())
         .then(|| "In dry mode, no node changes.".to_owned());
     (
         code,

@@ -1,9 +1,9 @@
 //! The reason why a reconcile left a PlacementRule as it did.
 
-use crate::analysis::decision_log::Placement;
-use crate::base::units::ClusterId;
+use crate::analysis::Placement;
+use crate::base::ClusterId;
 use crate::control::placement::State;
-use crate::diagnostic::wording::counted;
+use crate::diagnostic::counted;
 use crate::plan::Plan;
 
 pub(super) fn reason(plan: &Plan, reconcile: &Placement) -> (&'static str, String) {

@@ -7,10 +7,8 @@ use super::placement::cluster_names;
 use super::scope::Scope;
 use super::settings::pause;
 use super::snapshot::{ControllerRuns, NearestDecisions, Snapshot};
-use crate::base::units::{FaultId, PoolId, RuleId, Time, WorkloadInstanceId};
-use crate::diagnostic::Result;
-use crate::diagnostic::setting::Setting;
-use crate::diagnostic::wording::counted;
+use crate::base::{FaultId, PoolId, RuleId, Time, WorkloadInstanceId};
+use crate::diagnostic::{Result, Setting, counted};
 use crate::plan::Plan;
 use crate::sim::simulate;
 

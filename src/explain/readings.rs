@@ -2,12 +2,11 @@
 
 use super::replicas::in_unit;
 use super::snapshot::StepDetail;
-use crate::analysis::decision_log::DecisionInputs;
-use crate::analysis::metric_reading::{MetricReading, Status};
-use crate::base::units::{SourceId, Span, Time};
-use crate::diagnostic::wording::counted;
-use crate::model::source::{Impairment, Mode};
-use crate::plan::{Effect, FaultKind, Measures, Plan};
+use crate::analysis::{DecisionInputs, MetricReading, Status};
+use crate::base::{SourceId, Span, Time};
+use crate::diagnostic::counted;
+use crate::model::source::{Mode, SourceFault};
+use crate::plan::{Effect, FaultKind, GaugeOrigin, Plan};
 
 pub(crate) struct Reading {
     pub(crate) name: String,
@@ -34,9 +33,9 @@ fn describe(plan: &Plan, time: Time, reading: &MetricReading, step: &StepDetail)
     let mut remarks = Vec::new();
     let mut sampled = step.last_poll.filter(|_| reading.cached).unwrap_or(time);
     remarks.extend(reading.cached.then(|| format!("cached by the poll at {sampled}")));
-    if let Measures::Source(id) = gauge.measures {
+    if let GaugeOrigin::Source(id) = gauge.measures {
         let source = &plan.sources[id];
-        if let Some((since, Impairment { mode, share })) = fault_on(plan, step, id, sampled) {
+        if let Some((since, SourceFault { mode, share })) = fault_on(plan, step, id, sampled) {
             let verb = if share.is_some() { "is at times" } else { "is" };
             remarks.push(format!(
                 "`{}` {verb} in mode `{}` since {since}",
@@ -54,7 +53,7 @@ fn describe(plan: &Plan, time: Time, reading: &MetricReading, step: &StepDetail)
             remarks.extend(window.map(|window| format!("a mean over the {window} before")));
         }
     }
-    if matches!(gauge.measures, Measures::Usage(..)) && reading.value.is_some() {
+    if matches!(gauge.measures, GaugeOrigin::Usage(..)) && reading.value.is_some() {
         remarks.push("the sum over the pods that count".to_owned());
     }
     let age = (reading.status == Status::Read).then_some(time - sampled);
@@ -80,10 +79,10 @@ fn fault_on(
     step: &StepDetail,
     source: SourceId,
     time: Time,
-) -> Option<(Time, Impairment)> {
+) -> Option<(Time, SourceFault)> {
     step.faults.iter().rev().find_map(|(id, since)| match &plan.faults[*id].effect {
-        Effect::Sources(hit, impairment) if hit.contains(&source) && *since <= time => {
-            Some((*since, *impairment))
+        Effect::Sources(hit, source_fault) if hit.contains(&source) && *since <= time => {
+            Some((*since, *source_fault))
         }
         _ => None,
     })

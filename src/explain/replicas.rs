@@ -1,13 +1,12 @@
 //! The reason why KEDA, the HPA or an operator set a count.
 
 use super::jobs;
-use crate::analysis::decision_log::{Author, Count, DecisionInputs};
-use crate::analysis::metric_reading::{Cause, MetricReading, Status};
-use crate::base::units::GaugeId;
+use crate::analysis::{Author, Cause, Count, DecisionInputs, MetricReading, Status};
+use crate::base::GaugeId;
 use crate::control::hpa::{self, Basis, Policy, Step, Target};
 use crate::control::keda;
-use crate::diagnostic::wording::{counted, rounded};
-use crate::plan::{Generation, Measures, MetricRoute, Plan, Resource};
+use crate::diagnostic::{counted, rounded};
+use crate::plan::{GaugeOrigin, Generation, MetricRoute, Plan, Resource};
 use crate::sim::ScaleDecision;
 
 pub(super) fn reason(plan: &Plan, count: &Count) -> (&'static str, String) {
@@ -221,9 +220,9 @@ impl StepExplainer<'_> {
 
 pub(super) fn in_unit(plan: &Plan, gauge: GaugeId, amount: f64) -> String {
     match plan.gauges[gauge].measures {
-        Measures::Usage(Resource::Cpu, _) => format!("{}m", rounded(amount * 1000.0)),
-        Measures::Usage(Resource::Memory, _) => format!("{:.0}Mi", amount / 1_048_576.0),
-        Measures::Source(_) | Measures::Computed => rounded(amount),
+        GaugeOrigin::Usage(Resource::Cpu, _) => format!("{}m", rounded(amount * 1000.0)),
+        GaugeOrigin::Usage(Resource::Memory, _) => format!("{:.0}Mi", amount / 1_048_576.0),
+        GaugeOrigin::Source(_) | GaugeOrigin::Computed => rounded(amount),
     }
 }
 

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::units::{PoolId, RuleId, WorkloadInstanceId};
-use crate::diagnostic::wording::{abridged, suggestion};
-use crate::diagnostic::{Error, Result};
+use crate::base::{PoolId, RuleId, WorkloadInstanceId};
+use crate::diagnostic::{Error, Result, abridged, suggestion};
 use crate::plan::Plan;
 
 /// The instances, pools and rules that the user asks about.

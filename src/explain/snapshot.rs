@@ -5,9 +5,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::scope::Scope;
-use crate::analysis::decision_log::{Count, Decision, Nodes, Placement};
-use crate::analysis::metric_reading;
-use crate::base::units::{
+use crate::analysis::{Count, Decision, Nodes, Placement, metric_reading};
+use crate::base::{
     AutoscalerInstanceId, ClusterId, FaultId, PoolId, Resources, RuleId, Table, Time, WorkloadId,
     WorkloadInstanceId,
 };
@@ -225,7 +224,7 @@ impl<'p> Snapshot<'p> {
         };
         let (nearest, controller) = &mut self.pools[scan.pool];
         controller.record_run(now, self.at, observe);
-        if !scan.decision.actions.are_none() {
+        if !scan.decision.actions.is_empty() {
             nearest.record_change(now, self.at, observe);
         }
     }

@@ -3,7 +3,7 @@
 use super::metric::{Metric, Origin};
 use super::webhook;
 use super::workload::Workload;
-use crate::base::named::Named;
+use crate::base::Named;
 use crate::control::hpa::{Behavior, Target};
 use crate::control::keda;
 use crate::diagnostic::{Location, Result, Warning, WarningKind, fixes};

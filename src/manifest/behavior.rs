@@ -1,7 +1,6 @@
 //! An HPA's `behavior` block, which a ScaledObject passes on unchanged.
 
-use crate::base::named::Named;
-use crate::base::units::Span;
+use crate::base::{Named, Span};
 use crate::control::hpa::{Behavior, Policy, Rules, Select, Settings, Step};
 use crate::diagnostic::{Result, Warning, WarningKind};
 use crate::document::Field;

@@ -5,11 +5,9 @@ use std::collections::BTreeMap;
 use super::escalator;
 use super::object::{Class, HpaVersion, Object, is_dns_label};
 use crate::control::WorkloadKind;
-use crate::diagnostic::wording::nearest;
-use crate::diagnostic::{Error, Result, Text, Warning, WarningKind};
-use crate::document::Field;
-use crate::document::names::Name;
+use crate::diagnostic::{Error, Result, Text, Warning, WarningKind, nearest};
 use crate::document::yaml::{self, Node, TEMPLATE_FIX};
+use crate::document::{Field, Name};
 
 const HYBRID_APP: &str = "core.hybridapp.io";
 

@@ -2,13 +2,11 @@
 
 use super::ignore;
 use super::object::{Class, Object};
-use crate::base::units::Span;
+use crate::base::Span;
 use crate::control::escalator::Config;
-use crate::diagnostic::wording::nearest;
-use crate::diagnostic::{Result, Warning, WarningKind};
-use crate::document::Field;
-use crate::document::names::Name;
+use crate::diagnostic::{Result, Warning, WarningKind, nearest};
 use crate::document::yaml::{self, Node, Value};
+use crate::document::{Field, Name};
 
 pub(crate) use crate::diagnostic::fixes::{SCALE_UP, UPPER};
 

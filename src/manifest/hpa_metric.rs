@@ -1,11 +1,9 @@
 //! One entry of an HPA's `metrics`.
 
 use super::metric::{Metric, Origin};
-use crate::base::named::Named;
-use crate::base::units::Milli;
+use crate::base::{Milli, Named};
 use crate::control::hpa::Target;
-use crate::diagnostic::setting::{MetricPaths, MetricSettings, Setting};
-use crate::diagnostic::{Result, Warning};
+use crate::diagnostic::{MetricPaths, MetricSettings, Result, Setting, Warning};
 use crate::document::Field;
 use crate::plan::Resource;
 

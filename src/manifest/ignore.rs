@@ -2,8 +2,7 @@
 
 use super::object::Object;
 use crate::diagnostic::warning::Silences;
-use crate::diagnostic::wording::{abridged, suggestion};
-use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::diagnostic::{Result, Warning, WarningKind, abridged, suggestion};
 use crate::document::Field;
 use crate::document::yaml::Node;
 

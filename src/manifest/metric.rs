@@ -2,8 +2,7 @@
 
 use crate::control::hpa::Target;
 use crate::control::keda;
-use crate::diagnostic::Location;
-use crate::diagnostic::setting::MetricSettings;
+use crate::diagnostic::{Location, MetricSettings};
 use crate::plan::Resource;
 
 /// An HPA's metric, or one that a trigger makes.

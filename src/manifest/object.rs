@@ -2,9 +2,8 @@
 
 use crate::control::WorkloadKind;
 use crate::diagnostic::{Result, Warning};
-use crate::document::Field;
-use crate::document::names::Name;
 use crate::document::yaml::Node;
+use crate::document::{Field, Name};
 
 const METADATA_KEYS: [&str; 16] = [
     "name",

@@ -15,7 +15,7 @@ pub(super) fn read(metadata: &Metadata, warnings: &mut Vec<Warning>) -> Result<M
     let query = MeasuresQuery {
         granularity,
         aggregation: aggregation(of_rate.unwrap_or(name)),
-        of_differences: of_rate.is_some(),
+        is_rate: of_rate.is_some(),
     };
     if query.aggregation.is_none() {
         let message =

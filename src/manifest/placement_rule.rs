@@ -2,7 +2,7 @@
 
 use super::object::Object;
 use super::selector::{Labels, Selector, read_labels};
-use crate::base::units::{SiteId, Table};
+use crate::base::{SiteId, Table};
 use crate::control::placement::{Advisor, AdvisorKind, Role, Spec};
 use crate::diagnostic::{Fix, NewValue, Result, Warning, WarningKind};
 use crate::document::Field;

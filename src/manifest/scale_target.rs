@@ -2,7 +2,7 @@
 
 use super::object::{Class, Object};
 use crate::diagnostic::{Location, Result, Warning, WarningKind};
-use crate::document::names::Name;
+use crate::document::Name;
 
 /// An autoscaler's `spec.scaleTargetRef`. A ScaledJob is its own target.
 pub(crate) struct ScaleTarget {

@@ -5,12 +5,10 @@ use super::metadata::require_version;
 use super::metric::{Metric, Origin};
 use super::object::Object;
 use super::scaled_object::{DEFAULT_POLLING_SECONDS, check_name, read_switch, read_triggers};
-use crate::base::named::Named;
-use crate::base::units::Span;
-use crate::control::keda::jobs::{self, Calculation, Milestone, Strategy};
+use crate::base::{Named, Span};
+use crate::control::keda::jobs::{self, Calculation, PodCondition, Strategy};
 use crate::control::keda::{self, Annotations, Version};
-use crate::diagnostic::wording::{nearest, suggestion};
-use crate::diagnostic::{Fix, NewValue, Result, Warning, WarningKind};
+use crate::diagnostic::{Fix, NewValue, Result, Warning, WarningKind, nearest, suggestion};
 use crate::document::Field;
 
 const SPEC_KEYS: [&str; 11] = [
@@ -189,17 +187,18 @@ fn read_custom(scaling: &Field, version: Version, warnings: &mut Vec<Warning>) -
 }
 
 /// Reads `pendingPodConditions`. All but `PodScheduled` come true at once, when start-up ends.
-fn read_milestone(conditions: &Field, warnings: &mut Vec<Warning>) -> Result<Milestone> {
+fn read_milestone(conditions: &Field, warnings: &mut Vec<Warning>) -> Result<PodCondition> {
     const OF_START_UP: [&str; 4] =
         ["PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready"];
     let conditions = conditions.items()?;
-    let mut milestone = if conditions.is_empty() { Milestone::Ready } else { Milestone::Scheduled };
+    let mut milestone =
+        if conditions.is_empty() { PodCondition::Ready } else { PodCondition::Scheduled };
     for condition in conditions {
         let name = condition.api_string()?;
         if name == "PodScheduled" {
             continue;
         }
-        milestone = Milestone::Ready;
+        milestone = PodCondition::Ready;
         if !OF_START_UP.contains(&name) {
             let message = format!(
                 "{}, which is taken to hold once the pod is ready. If nothing sets it, KEDA counts every job as pending.",

@@ -8,8 +8,7 @@ use super::metadata::{float, parse_boolean, require_version};
 use super::metric::{Metric, Origin};
 use super::object::Object;
 use super::{behavior, trigger, webhook};
-use crate::base::named::Named;
-use crate::base::units::{Milli, Span};
+use crate::base::{Milli, Named, Span};
 use crate::control::hpa::{Behavior, Select, Settings, Target};
 use crate::control::keda::{
     self, Annotations, Fallback, FallbackBehavior, Formula, Modifiers, Version,

@@ -4,7 +4,7 @@
 use super::metadata::Metadata;
 use super::trigger_table::{self, Row, words};
 use crate::diagnostic::{Result, Warning, WarningKind};
-use crate::document::field::is_typo;
+use crate::document::is_typo;
 
 /// Warns of each such key. `switch` is the key that decides what no data reads as.
 pub(super) fn warn(

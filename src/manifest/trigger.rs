@@ -6,15 +6,14 @@ use super::metadata::{Metadata, NAME_THE_VERSION, boolean, float, require_versio
 use super::metric::{Metric, Origin};
 use super::trigger_table::{self, Dated, Row};
 use super::{hpa_metric, openstack, stray_keys};
-use crate::base::named::Named;
-use crate::base::units::Milli;
+use crate::base::{Milli, Named};
 use crate::control::hpa::Target;
 use crate::control::keda::{
     Activation, Backend, OnEmpty, Partitioning, Scaler, Schedule, Version, Window,
 };
-use crate::diagnostic::setting::{MetricPaths, MetricSettings, Setting};
-use crate::diagnostic::wording::suggestion;
-use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::diagnostic::{
+    MetricPaths, MetricSettings, Result, Setting, Warning, WarningKind, suggestion,
+};
 use crate::document::Field;
 use crate::plan::Resource;
 

@@ -1,7 +1,7 @@
 //! What scaling needs from a workload's manifest: its count, order, requests and choice of nodes.
 
 use super::object::{Class, Object};
-use crate::base::units::Milli;
+use crate::base::Milli;
 use crate::control::WorkloadKind;
 use crate::diagnostic::{Result, Warning};
 use crate::document::Field;

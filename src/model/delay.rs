@@ -1,7 +1,6 @@
 //! The time that a pod takes to start, or a node to boot.
 
-use crate::base::random::Draws;
-use crate::base::units::Span;
+use crate::base::{Draws, Span};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Delay {
@@ -50,7 +49,7 @@ impl Delay {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::random::Key;
+    use crate::base::Key;
 
     /// The least, the median, the 95th percentile and the greatest of 10,000 draws, in seconds.
     fn shape(delay: &Delay) -> [f64; 4] {

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::random::Key;
-use crate::base::units::{FaultId, Span, Time};
+use crate::base::{FaultId, Key, Span, Time};
 
 /// The faults that are on for one target, each with its effect.
 #[derive(Clone, Debug)]

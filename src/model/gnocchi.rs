@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::collections::VecDeque;
 
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 use crate::control::keda::{Aggregation, MeasuresQuery};
 
 #[derive(Clone, Copy, Debug)]
@@ -59,7 +59,7 @@ impl Gnocchi {
     pub(crate) fn last_bucket(&self, query: MeasuresQuery, start: i64) -> Option<f64> {
         let bucket_of = |second: i64| second.div_euclid(query.granularity);
         let value_of = |measure: &Measure| {
-            if query.of_differences { measure.difference } else { Some(measure.value) }
+            if query.is_rate { measure.difference } else { Some(measure.value) }
         };
         (bucket_of(start)..=bucket_of(self.measures.back()?.second)).rev().find_map(|bucket| {
             let from = |bucket| {
@@ -136,7 +136,7 @@ mod tests {
         for (second, value) in [(50, 10.0), (60, 4.0), (70, 8.0), (80, 6.0)] {
             gnocchi.record(second, value);
         }
-        for (aggregation, of_differences, expected) in [
+        for (aggregation, is_rate, expected) in [
             (Aggregation::Mean, false, 6.0),
             (Aggregation::Sum, false, 18.0),
             (Aggregation::Min, false, 4.0),
@@ -148,8 +148,7 @@ mod tests {
             (Aggregation::Percentile(75), false, 7.0),
             (Aggregation::Sum, true, -4.0),
         ] {
-            let query =
-                MeasuresQuery { granularity: 60, aggregation: Some(aggregation), of_differences };
+            let query = MeasuresQuery { granularity: 60, aggregation: Some(aggregation), is_rate };
             assert_eq!(gnocchi.last_bucket(query, 0), Some(expected), "{aggregation:?}");
             assert_eq!(gnocchi.last_bucket(query, 120), None);
         }

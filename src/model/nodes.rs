@@ -5,8 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::delay::Delay;
 use super::fault::Active;
-use crate::base::random::Key;
-use crate::base::units::{FaultId, NodeId, Resources, Time};
+use crate::base::{FaultId, Key, NodeId, Resources, Time};
 use crate::control::escalator::{Cloud, Node};
 
 /// The scenario's settings for a group's nodes.
@@ -247,7 +246,7 @@ mod tests {
     use proptest::sample::Index;
 
     use super::*;
-    use crate::base::units::Span;
+    use crate::base::Span;
 
     fn resources(range: std::ops::Range<i128>) -> impl Strategy<Value = Resources> {
         (range.clone(), range).prop_map(|(cpu, memory)| Resources { cpu, memory })

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use super::delay::Delay;
-use crate::base::random::Key;
-use crate::base::units::{NodeId, Span, Time};
+use crate::base::{Key, NodeId, Span, Time};
 use crate::control::Replicas;
 use crate::control::hpa::{CPU_INITIALIZATION_PERIOD, CPU_SAMPLE_WINDOW};
 
@@ -147,12 +146,12 @@ impl<'p> Pods<'p> {
     }
 
     /// Creates all the pods as if long ago, so that those that find room now are ready at once.
-    pub(crate) fn create_settled(&mut self, next_serial: &mut Serial) {
+    pub(crate) fn create_initial(&mut self, next_serial: &mut Serial) {
         self.add_pending(Time::LONG_AGO, self.counts.desired, next_serial);
     }
 
     /// Makes the settled pods that found no room start like any others.
-    pub(crate) fn unsettle(&mut self, now: Time) {
+    pub(crate) fn start_unplaced(&mut self, now: Time) {
         self.pending.iter_mut().for_each(|cohort| cohort.created = now);
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lag {

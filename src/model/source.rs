@@ -3,8 +3,7 @@
 use super::fault::Active;
 use super::gnocchi::Gnocchi;
 use super::scrape::Scrapes;
-use crate::base::random::Key;
-use crate::base::units::{Span, Time};
+use crate::base::{Key, Span, Time};
 use crate::control::keda::Reply;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,7 +40,7 @@ impl Mode {
 
 /// The effect of a fault on a source while the fault is on.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Impairment {
+pub(crate) struct SourceFault {
     pub(crate) mode: Mode,
     /// The chance that the fault hits a query, or `None` if it hits all.
     pub(crate) share: Option<f64>,
@@ -59,7 +58,7 @@ pub(crate) struct Query {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
-    pub(crate) faults: Active<(Key, Impairment)>,
+    pub(crate) faults: Active<(Key, SourceFault)>,
     /// The store of measures, if the source is a Gnocchi.
     pub(crate) gnocchi: Option<Gnocchi>,
     /// The past scrapes, if the source has lag.
@@ -75,8 +74,8 @@ impl Source {
             key.draws(query.seed, query.now.millis().unsigned_abs()).uniform() < share
         };
         let mut faults = self.faults.latest_first().map(|(_, fault)| fault);
-        let hit =
-            faults.find(|(key, impairment)| impairment.share.is_none_or(|share| hits(*key, share)));
-        hit.map(|(_, impairment)| impairment.mode)
+        let hit = faults
+            .find(|(key, source_fault)| source_fault.share.is_none_or(|share| hits(*key, share)));
+        hit.map(|(_, source_fault)| source_fault.mode)
     }
 }

@@ -4,11 +4,9 @@ use strum::{IntoStaticStr, VariantArray};
 
 use super::fault::Component;
 use super::series::SeriesRef;
-use crate::base::random::Key;
-use crate::base::units::{AutoscalerId, GaugeId, Milli, SourceId, Span, Time, WorkloadId};
+use crate::base::{AutoscalerId, GaugeId, Key, Milli, SourceId, Span, Time, WorkloadId};
 use crate::control::{hpa, keda};
-use crate::diagnostic::Location;
-use crate::diagnostic::setting::{MetricSettings, Outline};
+use crate::diagnostic::{Location, MetricSettings, Outline};
 
 /// A ScaledObject with the HPA that KEDA makes for it, an HPA alone, or a ScaledJob.
 #[derive(Debug)]
@@ -99,7 +97,7 @@ impl Generation {
     }
 
     pub(crate) fn is_paused(&self) -> bool {
-        self.keda().is_some_and(|keda| keda.spec.annotations.pause_everything())
+        self.keda().is_some_and(|keda| keda.spec.annotations.is_paused())
     }
 }
 
@@ -183,12 +181,12 @@ pub(crate) struct Gauge {
     /// The gauge's name, which is unique within the autoscaler.
     pub(crate) label: String,
     pub(crate) key: Key,
-    pub(crate) measures: Measures,
+    pub(crate) measures: GaugeOrigin,
     pub(crate) location: Location,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Measures {
+pub(crate) enum GaugeOrigin {
     Source(SourceId),
     Usage(Resource, Usage),
     /// A value that KEDA computes: a cron window or a formula.

@@ -1,9 +1,8 @@
 //! The places where pods run: node groups, clusters, and the rules that choose among clusters.
 
-use crate::base::units::{AdvisorId, ClusterId, SiteId, Table};
+use crate::base::{AdvisorId, ClusterId, SiteId, Table};
 use crate::control::{escalator, placement};
-use crate::diagnostic::Location;
-use crate::diagnostic::setting::Outline;
+use crate::diagnostic::{Location, Outline};
 use crate::model::nodes;
 
 /// A node group: identical nodes that are scaled together.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use strum::{IntoStaticStr, VariantArray};
 
 use super::series::SeriesRef;
-use crate::base::units::{ClusterId, GroupId, SourceId, Time, WorkloadId};
+use crate::base::{ClusterId, GroupId, SourceId, Time, WorkloadId};
 use crate::diagnostic::Location;
 use crate::model::queue::FlowSeries;
 

@@ -3,11 +3,10 @@
 use strum::{IntoStaticStr, VariantArray};
 
 use super::fault_kind::FaultKind;
-use crate::base::random::Key;
-use crate::base::units::{AdvisorId, ClusterId, PoolId, SourceId};
+use crate::base::{AdvisorId, ClusterId, Key, PoolId, SourceId};
 use crate::model::fault::{Pattern, Schedule};
 use crate::model::nodes::CloudFault;
-use crate::model::source::Impairment;
+use crate::model::source::SourceFault;
 
 /// One item of the scenario's `faults`: when it is on, and what it then does.
 #[derive(Debug)]
@@ -19,7 +18,7 @@ pub(crate) struct Fault {
 
 #[derive(Debug)]
 pub(crate) enum Effect {
-    Sources(Vec<SourceId>, Impairment),
+    Sources(Vec<SourceId>, SourceFault),
     Cloud(Vec<PoolId>, CloudFault),
     /// The loss of this many nodes in each pool, whenever the fault begins.
     NodeLoss(Vec<PoolId>, u32),
@@ -49,12 +48,12 @@ impl Fault {
 impl Effect {
     /// The share of the queries that the fault hits, or `None` for all.
     pub(crate) fn share(&self) -> Option<f64> {
-        if let Self::Sources(_, impairment) = self { impairment.share } else { None }
+        if let Self::Sources(_, source_fault) = self { source_fault.share } else { None }
     }
 
     pub(crate) fn kind(&self) -> FaultKind {
         match self {
-            Self::Sources(_, impairment) => impairment.mode.into(),
+            Self::Sources(_, source_fault) => source_fault.mode.into(),
             Self::Cloud(_, CloudFault::ApiError) => FaultKind::ApiError,
             Self::Cloud(_, CloudFault::NoCapacity) => FaultKind::NoCapacity,
             Self::NodeLoss(..) => FaultKind::NodeLoss,

@@ -3,8 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::{Component, FaultKind, FaultTarget, Plan};
-use crate::base::named::Named;
-use crate::base::units::{Span, Time};
+use crate::base::{Named, Span, Time};
 
 const LONGEST_BY_DEFAULT: Span = Span::from_seconds(3_600);
 

@@ -6,9 +6,8 @@ use std::collections::BTreeMap;
 use super::autoscaler::Autoscaler;
 use super::cluster::Group;
 use super::workload::Workload;
-use crate::base::random::Key;
-use crate::base::units::{
-    AutoscalerId, AutoscalerInstanceId, ClusterId, GroupId, PoolId, Table, WorkloadId,
+use crate::base::{
+    AutoscalerId, AutoscalerInstanceId, ClusterId, GroupId, Key, PoolId, Table, WorkloadId,
     WorkloadInstanceId,
 };
 

@@ -15,7 +15,7 @@ mod workload;
 use jiff::Timestamp;
 
 pub(crate) use autoscaler::{
-    Autoscaler, AutoscalerSpec, Gauge, Generation, KedaObject, Measures, Metric, MetricRoute,
+    Autoscaler, AutoscalerSpec, Gauge, GaugeOrigin, Generation, KedaObject, Metric, MetricRoute,
     Resource, Trigger, Usage,
 };
 pub(crate) use cluster::{Fleet, Group, Rule};
@@ -31,15 +31,13 @@ pub(crate) use series::{GroupSeries, SeriesRef, WorkloadSeries};
 pub(crate) use variation::SignalTables;
 pub(crate) use workload::{Serving, Task, Workload};
 
-use crate::base::random::Key;
-use crate::base::units::{
-    AutoscalerId, AutoscalerInstanceId, ChangeId, FaultId, GaugeId, GroupId, RuleId, SignalId,
+use crate::base::{
+    AutoscalerId, AutoscalerInstanceId, ChangeId, FaultId, GaugeId, GroupId, Key, RuleId, SignalId,
     SourceId, Span, Table, Time, WorkloadId,
 };
 use crate::control::{hpa, keda};
-use crate::diagnostic::Location;
-use crate::diagnostic::setting::Outline;
 use crate::diagnostic::warning::Silences;
+use crate::diagnostic::{Location, Outline};
 use crate::model::gnocchi;
 use crate::model::scrape::Lag;
 use crate::model::signal::Signal;
@@ -62,7 +60,7 @@ pub(crate) struct Plan {
     /// The outline of the scenario's `controllers` block.
     pub(crate) flags: Outline,
     pub(crate) signals: Table<SignalId, Signal>,
-    pub(crate) traces: Vec<Replayed>,
+    pub(crate) traces: Vec<TraceInfo>,
     pub(crate) sources: Table<SourceId, Source>,
     pub(crate) workloads: Table<WorkloadId, Workload>,
     pub(crate) autoscalers: Table<AutoscalerId, Autoscaler>,
@@ -83,7 +81,7 @@ pub(crate) struct Plan {
 
 /// A trace that some signal replays.
 #[derive(Debug)]
-pub(crate) struct Replayed {
+pub(crate) struct TraceInfo {
     /// A few sentences on what was assumed in reading the trace.
     pub(crate) assumed: String,
     /// The usual time between two of the trace's values.
@@ -132,8 +130,8 @@ impl Plan {
     pub(crate) fn metric_lag(&self, id: AutoscalerInstanceId) -> Span {
         let gauges = &self.autoscalers[self.layout.autoscalers[id].autoscaler].gauges;
         let lags = gauges.iter().filter_map(|gauge| match self.gauges[*gauge].measures {
-            Measures::Source(source) => Some(self.sources[source].reaction_time()),
-            Measures::Usage(..) | Measures::Computed => None,
+            GaugeOrigin::Source(source) => Some(self.sources[source].reaction_time()),
+            GaugeOrigin::Usage(..) | GaugeOrigin::Computed => None,
         });
         lags.max().unwrap_or_default()
     }
@@ -242,7 +240,7 @@ pub(crate) enum Action {
     /// A new count for every running instance, or else for the first ones to start.
     Scale { workload: WorkloadId, replicas: u32 },
     /// A patch that moves the autoscaler on to its next generation.
-    Revise(AutoscalerId),
+    PatchAutoscaler(AutoscalerId),
     /// A change of a rule, which triggers a reconcile. A new spec also resets the rule.
-    TouchRule { rule: RuleId, has_new_spec: bool },
+    PatchRule { rule: RuleId, has_new_spec: bool },
 }

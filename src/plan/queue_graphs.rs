@@ -1,7 +1,7 @@
 //! The graphs of workloads whose queues feed each other.
 
 use super::workload::{Serving, Workload};
-use crate::base::units::{QueueGraphId, Table, WorkloadId};
+use crate::base::{QueueGraphId, Table, WorkloadId};
 
 /// The queues, grouped so that those which feed each other advance together.
 #[derive(Debug)]

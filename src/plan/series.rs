@@ -2,7 +2,7 @@
 
 use strum::{IntoStaticStr, VariantArray};
 
-use crate::base::units::{ClusterId, GroupId, RuleId, SignalId, WorkloadId};
+use crate::base::{ClusterId, GroupId, RuleId, SignalId, WorkloadId};
 use crate::model::queue::FlowSeries;
 
 /// A number that can be read at any instant. Without a cluster, a series is the sum over all.

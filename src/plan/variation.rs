@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::autoscaler::Measures;
+use super::autoscaler::GaugeOrigin;
 use super::expectation::Form;
 use super::series::SeriesRef;
 use super::{Plan, Source};
-use crate::base::units::{SignalId, Time};
+use crate::base::{SignalId, Time};
 use crate::model::queue::FlowSeries;
 use crate::model::signal::{Signal, Table};
 
@@ -20,7 +20,7 @@ impl Plan {
             .flat_map(|workload| &workload.serves)
             .flat_map(|serves| serves.arrivals.iter().copied());
         let usage = self.gauges.values().filter_map(|gauge| {
-            if let Measures::Usage(_, usage) = gauge.measures { usage.total } else { None }
+            if let GaugeOrigin::Usage(_, usage) = gauge.measures { usage.total } else { None }
         });
         let reads = arrivals.chain(self.sources.values().map(|source| source.reads)).chain(usage);
         reads

@@ -1,7 +1,7 @@
 //! A workload, and the work that it serves.
 
 use super::series::SeriesRef;
-use crate::base::units::{GroupId, Resources, RuleId, Span, WorkloadId};
+use crate::base::{GroupId, Resources, RuleId, Span, WorkloadId};
 use crate::control::WorkloadKind;
 use crate::diagnostic::Location;
 use crate::model::delay::Delay;

@@ -4,9 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::analysis::Record;
-use crate::analysis::decision_log::{self, Author, Decision, Entry};
-use crate::analysis::metric_reading::MetricReading;
+use crate::analysis::{Author, Decision, Entry, MetricReading, Record, decision_log};
 use crate::control::hpa::Target;
 use crate::explain;
 use crate::plan::Plan;

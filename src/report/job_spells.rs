@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::timeline::in_cluster;
-use crate::analysis::Record;
-use crate::analysis::decision_log::{Author, Count, Decision, Entry};
-use crate::base::units::{Time, WorkloadId, WorkloadInstanceId};
-use crate::diagnostic::wording::counted;
+use crate::analysis::{Author, Count, Decision, Entry, Record};
+use crate::base::{Time, WorkloadId, WorkloadInstanceId};
+use crate::diagnostic::counted;
 use crate::explain;
 use crate::plan::Plan;
 

@@ -5,8 +5,8 @@ mod decisions;
 pub(crate) mod figures;
 mod file;
 mod file_names;
-pub(crate) mod formats;
-pub(crate) mod gallery;
+mod formats;
+mod gallery;
 mod interactive;
 mod job_spells;
 pub(crate) mod overview;
@@ -14,24 +14,26 @@ pub(crate) mod page;
 mod scalings;
 pub(crate) mod subject;
 pub(crate) mod summary;
-pub(crate) mod table;
+mod table;
 mod terminal;
 mod timeline;
 mod trajectories;
 pub(crate) mod view;
 
-use std::io::{self, Write};
-
 pub(crate) use file::{File, Listing};
 pub(crate) use file_names::{Stems, file_safe};
+pub(crate) use formats::{as_text_cell, csv_text, pretty_json};
+pub(crate) use gallery::Gallery;
+pub(crate) use subject::Subject;
+pub(crate) use table::Table;
 pub(crate) use terminal::{overview, warning_text};
+
+use std::io::{self, Write};
 
 use crate::analysis::Record;
 use crate::base::limits;
 use crate::diagnostic::{Error, Result};
 use crate::plot;
-use gallery::Gallery;
-use subject::Subject;
 
 pub(crate) const PAGE_FILE: &str = "report.html";
 pub(crate) const MARKDOWN_FILE: &str = "report.md";

@@ -2,8 +2,8 @@
 
 use super::table::Table;
 use crate::analysis::{Record, Series, scores};
-use crate::base::units::{Span, Time};
-use crate::diagnostic::wording::{counted, significant};
+use crate::base::{Span, Time};
+use crate::diagnostic::{counted, significant};
 use crate::plan::{Plan, Score, ServingScore, WorkloadScore};
 
 pub(super) fn uses_keda(plan: &Plan) -> bool {

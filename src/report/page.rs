@@ -5,7 +5,7 @@ use minijinja::value::{Serde, Value};
 use minijinja::{Environment, HtmlEscape};
 use serde::Serialize;
 
-use crate::diagnostic::wording::printable;
+use crate::diagnostic::printable;
 
 /// The templates that any other may include or import.
 const SHARED: [(&str, &str); 4] = [

@@ -1,15 +1,13 @@
 //! The time that a workload's scalings took, for the pages and the summary.
 
 use super::table::Table;
-use crate::analysis::Record;
-use crate::analysis::percentiles::Percentiles;
-use crate::analysis::timings::{Timed, Waits};
-use crate::base::units::{Span, Table as ById, WorkloadId};
+use crate::analysis::{Percentiles, Record, TimedScaling, WaitBreakdown};
+use crate::base::{Span, Table as ById, WorkloadId};
 use crate::control::timing::Outcome;
 
 pub(super) const DIRECTIONS: [(&str, bool); 2] = [("up", true), ("down", false)];
 
-pub(super) fn by_workload(record: &Record) -> ById<WorkloadId, Vec<&Timed>> {
+pub(super) fn by_workload(record: &Record) -> ById<WorkloadId, Vec<&TimedScaling>> {
     let mut scalings = record.plan.workloads.map(|_| Vec::new());
     record.timings.scalings.iter().for_each(|timed| {
         scalings[record.plan.layout.instances[timed.instance].workload].push(timed)
@@ -17,7 +15,7 @@ pub(super) fn by_workload(record: &Record) -> ById<WorkloadId, Vec<&Timed>> {
     scalings
 }
 
-pub(super) fn percentiles(scalings: &[&Timed], grows: bool) -> Option<Percentiles> {
+pub(super) fn percentiles(scalings: &[&TimedScaling], grows: bool) -> Option<Percentiles> {
     Percentiles::of(
         scalings
             .iter()
@@ -26,7 +24,7 @@ pub(super) fn percentiles(scalings: &[&Timed], grows: bool) -> Option<Percentile
     )
 }
 
-pub(super) fn table(scalings: &[&Timed]) -> Table {
+pub(super) fn table(scalings: &[&TimedScaling]) -> Table {
     let row = |(direction, grows): (&str, bool)| {
         let count = |matches: fn(Outcome) -> bool| {
             scalings
@@ -61,12 +59,12 @@ pub(super) fn table(scalings: &[&Timed]) -> Table {
 }
 
 /// A sentence on what all the scalings together waited for, if they took any time.
-pub(super) fn where_time_went(record: &Record, scalings: &[&Timed]) -> Option<String> {
-    let mut all = Waits::default();
-    for Waits { lock, order, node, startup } in
+pub(super) fn where_time_went(record: &Record, scalings: &[&TimedScaling]) -> Option<String> {
+    let mut all = WaitBreakdown::default();
+    for WaitBreakdown { lock, order, node, startup } in
         scalings.iter().map(|timed| timed.waits(&record.plan, &record.history))
     {
-        all = Waits {
+        all = WaitBreakdown {
             lock: all.lock + lock,
             order: all.order + order,
             node: all.node + node,
@@ -79,7 +77,7 @@ pub(super) fn where_time_went(record: &Record, scalings: &[&Timed]) -> Option<St
 }
 
 /// A sentence on how one scaling ended and what it waited for, unless it was done at once.
-pub(super) fn how_it_went(record: &Record, timed: &Timed) -> Option<String> {
+pub(super) fn how_it_went(record: &Record, timed: &TimedScaling) -> Option<String> {
     let waits = timed.waits(&record.plan, &record.history);
     let length = waits.lock + waits.order + waits.node + waits.startup;
     let outcome = match timed.scaling.outcome {
@@ -95,7 +93,7 @@ pub(super) fn how_it_went(record: &Record, timed: &Timed) -> Option<String> {
     })
 }
 
-fn spent(Waits { lock, order, node, startup }: Waits) -> String {
+fn spent(WaitBreakdown { lock, order, node, startup }: WaitBreakdown) -> String {
     let parts = [
         (lock, "the scale lock"),
         (order, "Escalator to order"),

@@ -4,11 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use crate::analysis::Record;
-use crate::base::limits;
-use crate::base::named::Named;
-use crate::base::units::{GaugeId, GroupId, RuleId, SourceId, WorkloadId};
+use crate::base::{GaugeId, GroupId, Named, RuleId, SourceId, WorkloadId, limits};
 use crate::plan::{
-    Autoscaler, Component, Effect, ExpectationSpec, Measures, Operand, Plan, SeriesRef,
+    Autoscaler, Component, Effect, ExpectationSpec, GaugeOrigin, Operand, Plan, SeriesRef,
 };
 
 /// A workload with its node group and rule, or a group or rule that no workload uses.
@@ -167,7 +165,7 @@ impl Subject<'_> {
 
 pub(super) fn sources_of(plan: &Plan, gauges: &[GaugeId]) -> BTreeSet<SourceId> {
     let source = |gauge: &GaugeId| {
-        if let Measures::Source(source) = plan.gauges[*gauge].measures {
+        if let GaugeOrigin::Source(source) = plan.gauges[*gauge].measures {
             Some(source)
         } else {
             None

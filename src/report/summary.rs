@@ -6,11 +6,8 @@ use serde::Serialize;
 
 use super::formats::pretty_json;
 use super::scalings;
-use crate::analysis::expectations::Judgement;
-use crate::analysis::timings::Timed;
-use crate::analysis::{self, Record};
-use crate::base::named::Named;
-use crate::base::units::{PoolId, Span};
+use crate::analysis::{self, Judgement, Record, TimedScaling};
+use crate::base::{Named, PoolId, Span};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -156,7 +153,7 @@ fn expectation(expectation: &analysis::Expectation) -> Expectation<'_> {
     }
 }
 
-fn times(timed: &[&Timed]) -> BTreeMap<&'static str, Times> {
+fn times(timed: &[&TimedScaling]) -> BTreeMap<&'static str, Times> {
     let of_direction = |(direction, grows)| {
         let spans = scalings::percentiles(timed, grows)?;
         let [p50, p95, p99, max] = [50, 95, 99, 100].map(|percent| spans.at(percent).seconds());
@@ -165,7 +162,7 @@ fn times(timed: &[&Timed]) -> BTreeMap<&'static str, Times> {
     scalings::DIRECTIONS.into_iter().filter_map(of_direction).collect()
 }
 
-fn scaling<'a>(record: &'a Record, timed: &Timed) -> Scaling<'a> {
+fn scaling<'a>(record: &'a Record, timed: &TimedScaling) -> Scaling<'a> {
     let waits = timed.waits(&record.plan, &record.history);
     Scaling {
         time: timed.scaling.began.seconds(),

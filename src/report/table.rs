@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::diagnostic::wording::printable;
+use crate::diagnostic::printable;
 
 #[derive(Serialize)]
 pub(crate) struct Table {

@@ -2,9 +2,8 @@
 
 use super::overview::{cost, setup, tables, verdict};
 use crate::analysis::{Expectation, Record};
-use crate::base::named::Named;
-use crate::diagnostic::Warning;
-use crate::diagnostic::wording::printable;
+use crate::base::Named;
+use crate::diagnostic::{Warning, printable};
 
 /// The most rows that a table prints. `summary.json` has the scores of all workloads.
 const ROWS: usize = 20;

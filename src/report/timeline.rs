@@ -5,12 +5,10 @@ use serde::Serialize;
 use super::job_spells::{self, Spell};
 use super::scalings;
 use super::subject::Subject;
-use crate::analysis::Record;
-use crate::analysis::decision_log::{Decision, Entry};
-use crate::analysis::timings::{Change, Timed};
-use crate::base::units::{Time, WorkloadInstanceId};
+use crate::analysis::{Change, Decision, Entry, Record, TimedScaling};
+use crate::base::{Time, WorkloadInstanceId};
 use crate::control::placement::State;
-use crate::diagnostic::wording::{counted, rounded};
+use crate::diagnostic::{counted, rounded};
 use crate::explain;
 use crate::plan::{Effect, Plan};
 
@@ -107,7 +105,7 @@ pub(super) fn notable_decisions<'a>(
         }
         Decision::Nodes(nodes) => {
             Some(plan.layout.pools[nodes.pool].group) == subject.group
-                && !(nodes.scan.actions.are_none() && nodes.scan.actions.obstacle.is_none())
+                && !(nodes.scan.actions.is_empty() && nodes.scan.actions.obstacle.is_none())
         }
         Decision::Placement(reconcile) => {
             Some(reconcile.rule) == subject.rule
@@ -184,7 +182,7 @@ pub(super) fn describe_decision(
             let mut of_instant = all[all.partition_point(|timed| timed.scaling.began < time)..]
                 .iter()
                 .take_while(|timed| timed.scaling.began == time);
-            let is_same_scaling = |timed: &&Timed| {
+            let is_same_scaling = |timed: &&TimedScaling| {
                 (timed.instance, timed.scaling.from, timed.scaling.to)
                     == (count.instance, count.from, count.to)
             };

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 
 use super::formats::{as_text_cell, quoted};
 use crate::analysis::Record;
-use crate::base::units::Time;
+use crate::base::Time;
 
 /// Merges the series as it writes them, so that a large run needs no second copy of them.
 pub(super) fn write(record: &Record, out: &mut dyn Write) -> io::Result<()> {

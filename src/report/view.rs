@@ -6,9 +6,9 @@ use super::table::Table;
 use super::timeline::{self, Event};
 use super::{Plot, overview, scalings};
 use crate::analysis::Record;
-use crate::base::named::Named;
+use crate::base::Named;
 use crate::control::keda::Version;
-use crate::diagnostic::wording::counted;
+use crate::diagnostic::counted;
 use crate::plan::Plan;
 
 /// The most events that are listed for one subject. `decisions.jsonl` has all the decisions.

@@ -2,4 +2,8 @@
 
 pub(crate) mod invent;
 pub(crate) mod survey;
-pub(crate) mod trial;
+mod trial;
+
+pub(crate) use invent::InventedScenario;
+pub(crate) use survey::{Kind, Scalable, Skipped, Survey};
+pub(crate) use trial::{Trial, has_jobs, only_workload, pod_count};

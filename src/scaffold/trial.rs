@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use super::invent::{InventedScenario, METRICS_SERVER, MINUTE, Moment, minute};
 use crate::analysis::{Record, Series};
-use crate::base::named::Named;
-use crate::base::units::{Span, Time, WorkloadId};
+use crate::base::{Named, Span, Time, WorkloadId};
 use crate::document::yaml::Node;
 use crate::plan::{FaultCandidate, FaultKind, FaultTarget, Plan, fault_candidates};
 

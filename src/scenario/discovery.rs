@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use super::schema::keys_of;
 use crate::base::limits;
 use crate::diagnostic::{Error, Result, Text};
-use crate::document::field::is_typo;
-use crate::document::files;
 use crate::document::yaml::{self, Value};
+use crate::document::{files, is_typo};
 
 /// The scenario keys that prove nothing, since many other files have them.
 const COMMON: [&str; 3] = ["version", "name", "description"];

@@ -6,14 +6,11 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use super::keys;
-use super::overrides;
-use crate::base::random::Key;
-use crate::diagnostic::wording::{abridged, suggestion};
-use crate::diagnostic::{Error, Location, Result, Text, Warning};
-use crate::document::names::Directory;
+use super::{keys, overrides};
+use crate::base::Key;
+use crate::diagnostic::{Error, Location, Result, Text, Warning, abridged, suggestion};
 use crate::document::yaml::{self, Node, ScalarKind, Value};
-use crate::document::{Field, FieldPath, files};
+use crate::document::{Directory, Field, FieldPath, files};
 use crate::manifest::{Collection, Manifests, Object, last_of_each};
 use crate::telemetry::trace::Traces;
 

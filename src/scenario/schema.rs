@@ -53,7 +53,7 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
-    use crate::diagnostic::wording::suggestion;
+    use crate::diagnostic::suggestion;
     use crate::scenario::Documents;
 
     /// Each map under `field` that the schema describes, with its block's name.

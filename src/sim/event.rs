@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
-use crate::base::units::{
+use crate::base::{
     AutoscalerInstanceId, ChangeId, FaultId, PoolId, QueueGraphId, RuleId, SourceId, Time,
     WorkloadInstanceId,
 };
@@ -136,7 +136,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::base::units::{Id, Span};
+    use crate::base::{Id, Span};
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]

@@ -3,9 +3,7 @@
 use std::cell::Cell;
 
 use super::state::WorldState;
-use crate::base::units::{
-    AutoscalerInstanceId, GaugeId, Milli, SourceId, Span, WorkloadInstanceId,
-};
+use crate::base::{AutoscalerInstanceId, GaugeId, Milli, SourceId, Span, WorkloadInstanceId};
 use crate::control::hpa::{Reading, Samples};
 use crate::control::keda::{Backends, MeasuresQuery, Reply};
 use crate::model::gnocchi::Token;

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::base::units::{
+use crate::base::{
     AutoscalerInstanceId, ClusterId, FaultId, PoolId, RuleId, SourceId, Time, WorkloadId,
     WorkloadInstanceId,
 };
 use crate::control::{Replicas, escalator, hpa, keda, placement};
 use crate::model::nodes::NodeCounts;
-use crate::model::queue::{Phase, Tally};
+use crate::model::queue::{Phase, QueueStats};
 use crate::plan::Generation;
 
 /// A receiver of a run's observations, such as a recorder.
@@ -91,7 +91,7 @@ pub(crate) enum Observation<'a> {
     /// A queue's tally, sent at the end of the run.
     Served {
         workload: WorkloadId,
-        tally: &'a Tally,
+        tally: &'a QueueStats,
     },
     /// The number of tokens that Keystone issued for a Gnocchi source, sent at the end of the run.
     Tokens {
@@ -134,7 +134,7 @@ pub(crate) struct Step<'a> {
     pub(crate) triggers: &'a [keda::Finding],
     pub(crate) composite: Option<keda::Answer>,
     /// Whether the HPA asked for KEDA's metrics and could not reach it.
-    pub(crate) is_cut_off: bool,
+    pub(crate) is_keda_unreachable: bool,
     /// The HPA as a sync left it.
     pub(crate) hpa: Option<&'a hpa::Hpa>,
 }

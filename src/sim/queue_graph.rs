@@ -2,8 +2,8 @@
 //!
 //! Their phases end at the same instants however often that is, so a read never changes a result.
 
-use crate::base::units::{QueueGraphId, Time, WorkloadId};
-use crate::model::queue::{Phase, Queue, Tally};
+use crate::base::{QueueGraphId, Time, WorkloadId};
+use crate::model::queue::{Phase, Queue, QueueStats};
 use crate::model::signal::Piece;
 use crate::plan::{Plan, SeriesRef, Serving};
 
@@ -103,7 +103,7 @@ impl<'p> QueueGraph<'p> {
     }
 
     /// The members' tallies, which are complete only after [`Self::end_phases`].
-    pub(super) fn into_tallies(self) -> impl Iterator<Item = (WorkloadId, Tally)> {
+    pub(super) fn into_tallies(self) -> impl Iterator<Item = (WorkloadId, QueueStats)> {
         self.members.into_iter().map(|member| (member.id, member.queue.into_tally()))
     }
 

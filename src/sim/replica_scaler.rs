@@ -6,7 +6,7 @@ use super::event::{Event, EventQueue, Timer};
 use super::metrics::{Caller, Metrics};
 use super::observation::{ScaleDecision, Step};
 use super::state::WorldState;
-use crate::base::units::{AutoscalerInstanceId, Span, Time, WorkloadInstanceId};
+use crate::base::{AutoscalerInstanceId, Span, Time, WorkloadInstanceId};
 use crate::control::hpa::{self, Hpa, Reading};
 use crate::control::keda::{self, Keda};
 use crate::model::gnocchi::Token;
@@ -141,7 +141,7 @@ impl<'p> ReplicaScaler<'p> {
             metrics: &[],
             triggers: self.keda.findings(),
             composite: self.keda.composite(),
-            is_cut_off: false,
+            is_keda_unreachable: false,
             hpa: None,
         })
     }
@@ -162,7 +162,7 @@ impl<'p> ReplicaScaler<'p> {
         };
         let waited = Cell::default();
         let metrics = Metrics { state, requester: self.id, caller: Caller::Sync, waited: &waited };
-        let (mut throughput, mut is_cut_off) = (None, false);
+        let (mut throughput, mut is_keda_unreachable) = (None, false);
         let decision = hpa.sync(
             inputs,
             #[inline(always)]
@@ -180,7 +180,7 @@ impl<'p> ReplicaScaler<'p> {
                         metrics.usage(resource, usage, request, served.unwrap_or(0.0))
                     }
                     MetricRoute::Keda(_) if !reaches_keda(state) => {
-                        is_cut_off = true;
+                        is_keda_unreachable = true;
                         Reading::Unavailable
                     }
                     MetricRoute::Keda(trigger) => {
@@ -205,7 +205,7 @@ impl<'p> ReplicaScaler<'p> {
             state.now + waited.get() + settings.sync_period,
             Event::Sync(self.id),
         );
-        let queried = !hpa.findings().is_empty() && !is_cut_off;
+        let queried = !hpa.findings().is_empty() && !is_keda_unreachable;
         Some(Step {
             by: self.id,
             generation,
@@ -214,7 +214,7 @@ impl<'p> ReplicaScaler<'p> {
             metrics: hpa.findings(),
             triggers: if queried { self.keda.findings() } else { &[] },
             composite: self.keda.composite().filter(|_| queried),
-            is_cut_off,
+            is_keda_unreachable,
             hpa: Some(hpa),
         })
     }

@@ -7,9 +7,9 @@ use strum::VariantArray;
 
 use super::event::Timer;
 use super::queue_graph::QueueGraph;
-use crate::base::random::Key;
-use crate::base::units::{
-    ClusterId, PoolId, QueueGraphId, RuleId, SourceId, Table, Time, WorkloadId, WorkloadInstanceId,
+use crate::base::{
+    ClusterId, Key, PoolId, QueueGraphId, RuleId, SourceId, Table, Time, WorkloadId,
+    WorkloadInstanceId,
 };
 use crate::model::fault::Active;
 use crate::model::gnocchi::Gnocchi;

@@ -7,9 +7,8 @@ use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 
 use super::world::World;
-use crate::analysis::history::History;
-use crate::analysis::{Expectation, Record, Series, expectations, scores};
-use crate::base::named::Named;
+use crate::analysis::{Expectation, History, Record, Series, expectations, scores};
+use crate::base::Named;
 use crate::plan::{GroupSeries, Plan, SignalTables, WorkloadSeries};
 use crate::scenario::Documents;
 

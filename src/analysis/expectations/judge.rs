@@ -7,7 +7,7 @@ use std::ops::Range;
 use crate::analysis::curve::{self, Knot, Knots};
 use crate::analysis::history::History;
 use crate::analysis::scores;
-use crate::base::units::Time;
+use crate::base::Time;
 use crate::model::queue::FlowSeries;
 use crate::plan::{ExpectationSpec, Form, Operand, Plan, Relation, SeriesRef};
 

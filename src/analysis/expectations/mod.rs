@@ -5,9 +5,8 @@ pub(crate) mod judge;
 pub(crate) use judge::{Judgement, Moment, judge};
 
 use super::history::History;
-use crate::base::units::Span;
-use crate::diagnostic::Location;
-use crate::diagnostic::wording::significant;
+use crate::base::Span;
+use crate::diagnostic::{Location, significant};
 use crate::plan::{ExpectationSpec, Form, Operand, Plan, Unit};
 
 /// One item of the scenario's `expect`, and how it fared.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 use crate::model::queue::{FlowSeries, Phase};
 
 /// The shortest wait that counts, in seconds. A shorter one is rounding.

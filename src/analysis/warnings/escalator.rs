@@ -1,11 +1,10 @@
 //! Escalator's quirks.
 
 use super::Context;
-use crate::base::units::Resources;
-use crate::control::escalator::{Inputs, Obstacle, Reason};
+use crate::base::Resources;
+use crate::control::escalator::{CloudLimit, Inputs, Reason};
 use crate::diagnostic::NewValue::{Higher, Lower};
-use crate::diagnostic::wording::counted;
-use crate::diagnostic::{Fix, WarningKind, fixes};
+use crate::diagnostic::{Fix, WarningKind, counted, fixes};
 use crate::plan::Group;
 use crate::sim::Scan;
 
@@ -108,7 +107,7 @@ fn growing(
         });
     }
     let cloud_max = || format!("nodeGroups[{}].cloudMax", group.name);
-    if decision.actions.obstacle == Some(Obstacle::Maximum) {
+    if decision.actions.obstacle == Some(CloudLimit::Maximum) {
         context.warn(WarningKind::NodeCeiling, &group.location, |name| {
             let message = format!("At {now}, `{name}` wanted {} more nodes, and the cloud's maximum of {} allowed {order}.", decision.delta, cloud.max);
             let fix = Fix::edit("raise `max_nodes` and the cloud group's maximum", "max_nodes", Higher);

@@ -2,11 +2,10 @@
 
 use super::{Context, paths};
 use crate::analysis::metric_reading::{Cause, MetricReading, Status};
-use crate::base::units::Time;
+use crate::base::Time;
 use crate::control::hpa::{self, Target};
 use crate::control::keda::{self, Reason, Scaler, Version};
-use crate::diagnostic::wording::{counted, rounded};
-use crate::diagnostic::{Fix, Location, NewValue, WarningKind, fixes};
+use crate::diagnostic::{Fix, Location, NewValue, WarningKind, counted, fixes, rounded};
 use crate::plan::KedaObject;
 use crate::sim::{ScaleDecision, Step};
 
@@ -52,7 +51,7 @@ impl Detector {
                 }
             }
         }
-        if step.is_cut_off && object.spec.fallback.is_some() {
+        if step.is_keda_unreachable && object.spec.fallback.is_some() {
             let now = context.now;
             context.warn(WarningKind::FallbackDidNotStart, location, |name| {
                 let message = format!("At {now}, the HPA of {name} could not reach KEDA. A fallback is a value that KEDA answers with, so it can't help, and the count froze.");

@@ -2,10 +2,9 @@
 
 use super::{Context, paths};
 use crate::analysis::metric_reading::{MetricReading, Status};
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 use crate::control::hpa::{Decision, Reason, Target};
-use crate::diagnostic::wording::rounded;
-use crate::diagnostic::{Fix, Location, NewValue, WarningKind, fixes};
+use crate::diagnostic::{Fix, Location, NewValue, WarningKind, fixes, rounded};
 use crate::sim::Step;
 
 /// The shortest block that is reported. The default window would hold the count this long anyway.
@@ -113,7 +112,7 @@ impl Detector {
                 });
             }
         }
-        if decision.forgot_event {
+        if decision.overwrote_event {
             self.forgot = Some((context.now, decision.to > decision.from));
         }
     }

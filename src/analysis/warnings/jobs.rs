@@ -5,8 +5,7 @@ use crate::analysis::metric_reading::{Cause, MetricReading, Status};
 use crate::control::keda::Version;
 use crate::control::keda::jobs::{Decision, Reason};
 use crate::diagnostic::NewValue::{Lower, Peak, Removed};
-use crate::diagnostic::wording::{counted, rounded};
-use crate::diagnostic::{Fix, WarningKind, fixes};
+use crate::diagnostic::{Fix, WarningKind, counted, fixes, rounded};
 use crate::plan::Generation;
 
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::units::Time;
+use crate::base::Time;
 use crate::model::queue::Phase;
 
 /// The seconds up to which phases are joined, or more in a run that would need too many stretches.

@@ -16,7 +16,7 @@ mod waiting;
 use std::collections::BTreeMap;
 
 use super::metric_reading::MetricReading;
-use crate::base::units::{
+use crate::base::{
     AutoscalerId, AutoscalerInstanceId, ClusterId, GroupId, PoolId, RuleId, Table, Time, WorkloadId,
 };
 use crate::control::hpa::Decision;

@@ -1,11 +1,10 @@
 //! Consumers that meet the number of their partitions.
 
 use super::{Context, paths};
-use crate::base::units::{GaugeId, Span, Time};
+use crate::base::{GaugeId, Span, Time};
 use crate::control::hpa::{Decision, Reason};
 use crate::control::keda::{Backend, Partitioning, Reply, Scaler};
-use crate::diagnostic::wording::counted;
-use crate::diagnostic::{Fix, WarningKind};
+use crate::diagnostic::{Fix, WarningKind, counted};
 use crate::plan::MetricRoute;
 use crate::sim::Step;
 

@@ -1,9 +1,8 @@
 //! Where a run's settings lie in the manifests, so that a fix can edit them.
 
-use crate::base::units::GaugeId;
+use crate::base::GaugeId;
 use crate::control::hpa::Target;
-use crate::diagnostic::fixes;
-use crate::diagnostic::setting::MetricPaths;
+use crate::diagnostic::{MetricPaths, fixes};
 use crate::plan::{Generation, Plan};
 
 /// The paths of a gauge in the first generation that reads it.

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Context;
-use crate::base::units::{AdvisorId, ClusterId, Span, Time};
+use crate::base::{AdvisorId, ClusterId, Span, Time};
 use crate::control::placement::{Advisor, AdvisorKind, Role, Spec, State};
-use crate::diagnostic::wording::counted;
-use crate::diagnostic::{Fix, Location, NewValue, WarningKind, fixes};
+use crate::diagnostic::{Fix, Location, NewValue, WarningKind, counted, fixes};
 use crate::sim::Reconcile;
 
 #[derive(Default)]

@@ -5,11 +5,11 @@ use std::ops::Range;
 use super::load::Load;
 use super::{Context, paths};
 use crate::analysis::metric_reading::{MetricReading, Status};
-use crate::base::units::{AutoscalerInstanceId, GaugeId, Span, Time};
+use crate::base::{AutoscalerInstanceId, GaugeId, Span, Time};
 use crate::diagnostic::NewValue::Higher;
 use crate::diagnostic::{Fix, WarningKind, fixes};
 use crate::model::queue::{FlowSeries, Phase, pods_needed};
-use crate::plan::{Measures, Plan, SeriesRef};
+use crate::plan::{GaugeOrigin, Plan, SeriesRef};
 use crate::sim::{ScaleDecision, Step};
 
 const HOUR: Span = Span::from_seconds(3_600);
@@ -145,9 +145,9 @@ fn answers_to_pods(plan: &Plan, gauge: GaugeId) -> bool {
     let answers =
         |input| !matches!(input, SeriesRef::Signal(_) | SeriesRef::Flow(_, FlowSeries::Arrivals));
     match plan.gauges[gauge].measures {
-        Measures::Source(source) => answers(plan.sources[source].reads),
-        Measures::Usage(_, usage) => usage.as_series().is_none_or(answers),
-        Measures::Computed => false,
+        GaugeOrigin::Source(source) => answers(plan.sources[source].reads),
+        GaugeOrigin::Usage(_, usage) => usage.as_series().is_none_or(answers),
+        GaugeOrigin::Computed => false,
     }
 }
 

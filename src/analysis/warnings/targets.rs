@@ -2,12 +2,11 @@
 
 use super::{Context, paths};
 use crate::analysis::metric_reading::{MetricReading, Status};
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 use crate::control::hpa::{Basis, Decision, Reading, Target, Tolerance};
-use crate::diagnostic::wording::rounded;
-use crate::diagnostic::{Fix, NewValue, WarningKind, fixes};
+use crate::diagnostic::{Fix, NewValue, WarningKind, fixes, rounded};
 use crate::model::queue::FlowSeries;
-use crate::plan::{Measures, Resource, SeriesRef};
+use crate::plan::{GaugeOrigin, Resource, SeriesRef};
 use crate::sim::Step;
 
 /// The shortest stay that is reported: twice the default window, to rule that out as the cause.
@@ -54,7 +53,8 @@ fn follow_climb(
 ) -> Option<Climb> {
     let (now, plan) = (context.now, context.plan);
     let gauge = &plan.gauges[winner.gauge];
-    let ((Target::Value(_), proposal), Measures::Source(source)) = (winner.judged?, gauge.measures)
+    let ((Target::Value(_), proposal), GaugeOrigin::Source(source)) =
+        (winner.judged?, gauge.measures)
     else {
         return None;
     };
@@ -87,7 +87,7 @@ fn follow_baseline(
 ) -> Option<Time> {
     let (now, plan, spec) = (context.now, context.plan, step.generation.hpa());
     let gauge = &plan.gauges[winner.gauge];
-    let (Measures::Usage(Resource::Memory, usage), Reading::PerPod(samples)) =
+    let (GaugeOrigin::Usage(Resource::Memory, usage), Reading::PerPod(samples)) =
         (gauge.measures, step.metrics[wanted?.metric].reading)
     else {
         return None;

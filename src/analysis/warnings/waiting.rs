@@ -3,11 +3,10 @@
 use super::distress::{Spell, Spells};
 use super::{Context, paths};
 use crate::analysis::metric_reading::{MetricReading, Status};
-use crate::base::units::{GaugeId, Span};
+use crate::base::{GaugeId, Span};
 use crate::control::{hpa, keda};
 use crate::diagnostic::NewValue::Lower;
-use crate::diagnostic::wording::{counted, rounded, significant};
-use crate::diagnostic::{Fix, WarningKind};
+use crate::diagnostic::{Fix, WarningKind, counted, rounded, significant};
 use crate::model::queue::Phase;
 use crate::sim::{ScaleDecision, Step};
 

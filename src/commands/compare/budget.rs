@@ -3,9 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::base::units::Span;
-use crate::diagnostic::wording::abridged;
-use crate::diagnostic::{Error, Result};
+use crate::base::Span;
+use crate::diagnostic::{Error, Result, abridged};
 use crate::plan::Plan;
 
 /// The relative difference between two scores that counts as mere rounding.

@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use crate::analysis::decision_log::{Decision, Entry};
-use crate::analysis::{Record, Series};
-use crate::base::units::{Span, Time};
-use crate::diagnostic::wording::{abridged, suggestion};
-use crate::diagnostic::{Error, Result};
+use crate::analysis::{Decision, Entry, Record, Series};
+use crate::base::{Span, Time};
+use crate::diagnostic::{Error, Result, abridged, suggestion};
 use crate::explain;
 use crate::plan::Plan;
 use crate::telemetry::trace::Recording;
@@ -164,7 +162,7 @@ impl Overlay {
 fn changes_something(decision: &Decision) -> bool {
     match decision {
         Decision::Count(count) => count.from != count.to,
-        Decision::Nodes(nodes) => !nodes.scan.actions.are_none(),
+        Decision::Nodes(nodes) => !nodes.scan.actions.is_empty(),
         Decision::Placement(placement) => placement.from != placement.to,
     }
 }

@@ -4,11 +4,9 @@ use std::collections::BTreeSet;
 
 use super::budget::{Budget, ScoreTraits, are_equal};
 use crate::analysis::Record;
-use crate::base::named::Named;
-use crate::batch::Workers;
-use crate::batch::seeds::{CompiledScenario, ExpectationOverSeeds, SeedRun, Seeds};
-use crate::diagnostic::Result;
-use crate::diagnostic::wording::suggestion;
+use crate::base::Named;
+use crate::batch::{CompiledScenario, ExpectationOverSeeds, SeedRun, Seeds, Workers};
+use crate::diagnostic::{Result, suggestion};
 use crate::scenario::Documents;
 
 /// The results of the base (before a change) and the head (after it), side by side.

@@ -6,7 +6,7 @@ use crate::control::keda::Scaler;
 use crate::diagnostic::warning::Remedy;
 use crate::diagnostic::{Warning, WarningKind};
 use crate::plan::{FaultKind, FaultTarget, KedaObject, Plan};
-use crate::scaffold::trial::{Trial, has_jobs};
+use crate::scaffold::{Trial, has_jobs};
 
 const STANDBY: &str = "give the controller a standby";
 

@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use crate::analysis::history::History;
-use crate::analysis::{Record, Series};
-use crate::base::units::{Span, Time};
+use crate::analysis::{History, Record, Series};
+use crate::base::{Span, Time};
 use crate::diagnostic::Result;
 use crate::model::queue::FlowSeries;
 use crate::plan::Plan;
-use crate::scaffold::trial::{Trial, has_jobs, only_workload, pod_count};
+use crate::scaffold::{Trial, has_jobs, only_workload, pod_count};
 
 /// The gap at which the HPA's tolerance lets two runs settle under the same load.
 const TOLERANCE: f64 = 0.125;

@@ -6,17 +6,16 @@ pub(crate) mod report;
 
 use std::path::Path;
 
-use advice::Advice;
-use impact::Impact;
-
 use crate::analysis::{Record, Series};
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 use crate::batch::Workers;
 use crate::diagnostic::{Result, Warning, WarningKind, warning};
 use crate::document::yaml::map;
-use crate::scaffold::invent::{self, InventedScenario};
-use crate::scaffold::survey::{Kind, Scalable, Skipped, Survey};
-use crate::scaffold::trial::{Trial, pod_count};
+use crate::scaffold::{
+    InventedScenario, Kind, Scalable, Skipped, Survey, Trial, invent, pod_count,
+};
+use advice::Advice;
+use impact::Impact;
 
 /// The warnings of a healthy run that are about the manifests themselves. The invented load may
 /// have caused any other.

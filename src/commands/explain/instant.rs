@@ -3,10 +3,9 @@
 use jiff::Timestamp;
 use jiff::civil;
 
-use crate::base::units::{Span, Time};
-use crate::diagnostic::wording::abridged;
-use crate::diagnostic::{Error, Result};
-use crate::document::dates::date_and_time;
+use crate::base::{Span, Time};
+use crate::diagnostic::{Error, Result, abridged};
+use crate::document::date_and_time;
 use crate::plan::Plan;
 
 const DAY: Span = Span::from_days(1);

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::faults;
-use crate::base::units::{Span, Time};
-use crate::diagnostic::setting::Setting;
+use crate::base::{Span, Time};
+use crate::diagnostic::Setting;
 use crate::explain::{Account, Explanation, Reading, Row, Section};
 use crate::plan::Plan;
-use crate::report::formats::pretty_json;
+use crate::report::pretty_json;
 
 pub(crate) fn json(plan: &Plan, explanation: &Explanation, note: Option<&str>) -> String {
     let sections = explanation.sections.iter().map(|each| section(plan, explanation, each));

@@ -9,7 +9,7 @@ pub(crate) use text::text;
 
 use crate::explain::{Explanation, Row};
 use crate::plan::Plan;
-use crate::report::subject::Subject;
+use crate::report::Subject;
 
 /// A sentence for each active fault that affects `row`.
 fn faults(plan: &Plan, explanation: &Explanation, row: Row) -> Vec<String> {

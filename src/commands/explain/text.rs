@@ -3,9 +3,8 @@
 use std::cmp::Ordering;
 
 use super::faults;
-use crate::base::units::{Span, Time};
-use crate::diagnostic::setting::Setting;
-use crate::diagnostic::wording::printable;
+use crate::base::{Span, Time};
+use crate::diagnostic::{Setting, printable};
 use crate::explain::{Account, Explanation, Row, Section};
 use crate::plan::Plan;
 

@@ -5,9 +5,7 @@ use super::subject::LintedAutoscaler;
 use super::trigger::Trigger;
 use crate::control::hpa::Target;
 use crate::control::keda::{self, Fallback, FallbackBehavior, Spec, Version};
-use crate::diagnostic::setting::MetricPaths;
-use crate::diagnostic::wording::{counted, rounded};
-use crate::diagnostic::{Fix, Location, WarningKind, fixes};
+use crate::diagnostic::{Fix, Location, MetricPaths, WarningKind, counted, fixes, rounded};
 use crate::manifest::{Origin, uncovered_fallback};
 
 pub(super) fn check(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {
@@ -135,7 +133,7 @@ impl Review<'_> {
             let bounds = format!("the HPA keeps the count from {min} to {max}");
             miss(bounds, fixes::fallback_within_bounds(replicas, min, max));
         }
-        let is_cut = |target: &Target| matches!(target, Target::AverageValue(amount) if version.faked_metric(*amount, 1.0).0 + 1 < amount.0);
+        let is_cut = |target: &Target| matches!(target, Target::AverageValue(amount) if version.fallback_metric(*amount, 1.0).0 + 1 < amount.0);
         if let Some((target, paths)) = self.targets().iter().find(|(target, _)| is_cut(target)) {
             let target = rounded(target.amount().as_f64());
             let cause = format!(

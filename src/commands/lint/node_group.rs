@@ -1,7 +1,7 @@
 //! The checks of one of Escalator's groups.
 
 use super::Notes;
-use crate::base::units::Span;
+use crate::base::Span;
 use crate::control::escalator::Config;
 use crate::diagnostic::NewValue::{Higher, Removed};
 use crate::diagnostic::fixes::{self, SCALE_LOCK, SCALE_UP, UPPER};

@@ -2,7 +2,7 @@
 
 use super::Notes;
 use crate::diagnostic::{NewValue, WarningKind};
-use crate::document::names::Directory;
+use crate::document::Directory;
 use crate::manifest::{Class, Object, ScaleTarget, Workload, ignore, shared_target};
 
 pub(super) struct Owners<'a> {

@@ -3,9 +3,8 @@
 use serde::Serialize;
 
 use super::{Finding, Lint};
-use crate::diagnostic::wording::{counted, printable};
-use crate::report::formats::pretty_json;
-use crate::report::{summary, warning_text};
+use crate::diagnostic::{counted, printable};
+use crate::report::{pretty_json, summary, warning_text};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -1,12 +1,10 @@
 //! The checks of a PlacementRule, whose clusters and Deployers are not known.
 
 use super::Notes;
-use crate::base::units::{SiteId, Span, Table};
+use crate::base::{SiteId, Span, Table};
 use crate::control::placement::{Advisor, AdvisorKind, Role, Spec};
-use crate::diagnostic::wording::abridged;
-use crate::diagnostic::{NewValue, Result, WarningKind, fixes};
-use crate::document::Field;
-use crate::document::field::is_typo;
+use crate::diagnostic::{NewValue, Result, WarningKind, abridged, fixes};
+use crate::document::{Field, is_typo};
 use crate::manifest::Object;
 use crate::manifest::placement_rule::{self, BUILT_IN, Site, read_references};
 use crate::manifest::selector::Labels;

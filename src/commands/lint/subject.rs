@@ -3,8 +3,7 @@
 use super::Notes;
 use super::trigger::Trigger;
 use crate::control::keda::{Scaler, Version};
-use crate::diagnostic::wording::{abridged, nearest};
-use crate::diagnostic::{Fix, Result, WarningKind};
+use crate::diagnostic::{Fix, Result, WarningKind, abridged, nearest};
 use crate::document::Field;
 use crate::document::yaml::{Node, Value};
 use crate::manifest::{

@@ -3,11 +3,10 @@
 use super::Notes;
 use super::subject::LintedAutoscaler;
 use super::trigger::Trigger;
-use crate::base::units::Milli;
+use crate::base::Milli;
 use crate::control::hpa::Target;
 use crate::control::keda::OnEmpty;
-use crate::diagnostic::wording::{counted, rounded, significant};
-use crate::diagnostic::{WarningKind, fixes};
+use crate::diagnostic::{WarningKind, counted, fixes, rounded, significant};
 use crate::manifest::{Class, Meaning, Metric, Origin};
 
 /// Scalers of time series that have no key for an empty reply. For those that count things, an

@@ -2,13 +2,11 @@
 
 use super::Notes;
 use super::subject::LintedAutoscaler;
-use crate::base::units::Span;
+use crate::base::Span;
 use crate::control::hpa::{Policy, Rules, Select, Settings, Step};
 use crate::control::keda::{Activation, Spec, Version};
 use crate::diagnostic::NewValue::{Higher, Lower};
-use crate::diagnostic::setting::MetricPaths;
-use crate::diagnostic::wording::{counted, rounded};
-use crate::diagnostic::{Fix, Location, Result, WarningKind, fixes};
+use crate::diagnostic::{Fix, Location, MetricPaths, Result, WarningKind, counted, fixes, rounded};
 use crate::manifest::{DEFAULT_COOLDOWN_SECONDS, Origin, ScaleTarget};
 
 /// KEDA's default cooldown, and a pod's default grace period. Someone who raised either has

@@ -4,9 +4,8 @@
 use serde_json::{Value as Json, json};
 
 use super::config::{BuiltIn, SearchConfig};
-use crate::analysis::history::History;
-use crate::analysis::{Series, scores};
-use crate::base::units::{Span, Time};
+use crate::analysis::{History, Series, scores};
+use crate::base::{Span, Time};
 use crate::plan::{Plan, Score, WorkloadScore};
 
 /// The time allowed for recovery, which is three default scale-down windows.

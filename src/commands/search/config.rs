@@ -2,13 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use crate::base::limits;
-use crate::base::named::Named;
+use crate::base::{Named, limits};
 use crate::diagnostic::Result;
-use crate::document::Field;
-use crate::document::names::pick;
-use crate::plan::Plan;
-use crate::plan::{FaultCandidate, fault_candidates};
+use crate::document::{Field, pick};
+use crate::plan::{FaultCandidate, Plan, fault_candidates};
 use crate::scenario::compile::fault_target;
 use crate::scenario::{Documents, keys_of};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Searcher, Trial, TrialResult, landmarks, shrink};
 use crate::analysis::Record;
-use crate::base::named::Named;
+use crate::base::Named;
 use crate::diagnostic::{Result, Warning};
 use crate::scenario::Documents;
 

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use crate::analysis::history::History;
-use crate::analysis::{Series, scores};
-use crate::base::units::Time;
+use crate::analysis::{History, Series, scores};
+use crate::base::Time;
 use crate::plan::{Plan, Score, ServingScore, WorkloadScore};
 
 /// The edges: the moments at which a fault is most likely to hurt, in seconds and grouped by kind.

@@ -20,10 +20,8 @@ pub use schedule::FaultSchedule;
 pub(crate) use strategy::Schedules;
 
 use crate::analysis::expectations::judge;
-use crate::analysis::history::History;
-use crate::analysis::scores;
-use crate::base::random::Key;
-use crate::base::units::{Span, Time};
+use crate::analysis::{History, scores};
+use crate::base::{Key, Span, Time};
 use crate::batch::{Job, Progress, Shard, Workers};
 use crate::diagnostic::{Error, Result};
 use crate::plan::{Plan, SignalTables};

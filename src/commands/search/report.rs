@@ -6,14 +6,13 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::findings::{Counterexample, Findings};
-use crate::base::named::Named;
-use crate::base::random::Key;
-use crate::diagnostic::Result;
-use crate::diagnostic::wording::{counted, printable, run_command};
+use crate::base::{Key, Named};
+use crate::diagnostic::{Result, counted, printable, run_command};
 use crate::plan::FaultKind;
-use crate::report::formats::pretty_json;
-use crate::report::{self, DATA_FILES, File, PAGE_FILE, file_safe};
-use crate::report::{DECISIONS_FILE, Listing, SUMMARY_FILE, TRAJECTORIES_FILE};
+use crate::report::{
+    self, DATA_FILES, DECISIONS_FILE, File, Listing, PAGE_FILE, SUMMARY_FILE, TRAJECTORIES_FILE,
+    file_safe, pretty_json,
+};
 
 const INDEX: Listing = Listing {
     file: "search.json",

@@ -3,8 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::base::named::Named;
-use crate::base::units::{Span, Time};
+use crate::base::{Named, Span, Time};
 use crate::plan::{FaultCandidate, FaultKind};
 use crate::scenario::Documents;
 

@@ -11,10 +11,9 @@ use proptest::test_runner::TestRunner;
 use super::config::SearchConfig;
 use super::landmarks;
 use super::schedule::{FaultSchedule, Injection};
-use crate::analysis::history::History;
-use crate::base::named::Named;
-use crate::plan::FaultKind;
-use crate::plan::{FaultCandidate, Plan};
+use crate::analysis::History;
+use crate::base::Named;
+use crate::plan::{FaultCandidate, FaultKind, Plan};
 
 /// The strategy that draws fault schedules for one scenario.
 #[derive(Clone, Debug)]

@@ -4,8 +4,7 @@ pub(crate) mod report;
 
 use std::path::{Path, PathBuf};
 
-use crate::batch::Workers;
-use crate::batch::seeds::{CompiledScenario, ExpectationOverSeeds, Seeds};
+use crate::batch::{CompiledScenario, ExpectationOverSeeds, Seeds, Workers};
 use crate::diagnostic::Result;
 use crate::scenario::{self, Found, Variant};
 

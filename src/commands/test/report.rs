@@ -6,9 +6,9 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use serde::Serialize;
 
 use super::{Case, Status, Suite};
-use crate::base::named::Named;
-use crate::batch::failures::{Failure, SEEDS_CHANGE_NOTHING, seeds_text};
-use crate::diagnostic::wording::{counted, printable};
+use crate::base::Named;
+use crate::batch::{Failure, SEEDS_CHANGE_NOTHING, seeds_text};
+use crate::diagnostic::{counted, printable};
 use crate::report::{page, view, warning_text};
 
 const NO_EXPECTATIONS: &str = "no expectations, so nothing was checked";

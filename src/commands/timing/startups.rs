@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::analysis::percentiles::Percentiles;
-use crate::base::named::Named;
-use crate::base::units::Span;
+use crate::analysis::Percentiles;
+use crate::base::{Named, Span};
 use crate::control::WorkloadKind;
-use crate::diagnostic::wording::{counted, printable, rounded};
+use crate::diagnostic::{counted, printable, rounded};
 use crate::telemetry::audit::{Entry, Workload};
 
 /// The most samples for one workload: enough to show a distribution, and few enough to paste.
@@ -78,7 +77,7 @@ fn yaml_key(name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::units::Time;
+    use crate::base::Time;
     use crate::control::timing::{Outcome, Scaling};
 
     /// A scale-up from 1 to 4 that takes 30 seconds.

@@ -7,14 +7,12 @@ use serde::Serialize;
 
 use strum::VariantArray;
 
-use crate::analysis::percentiles::Percentiles;
-use crate::base::named::Named;
-use crate::base::units::Span;
+use crate::analysis::Percentiles;
+use crate::base::{Named, Span};
 use crate::control::WorkloadKind;
 use crate::control::timing::Outcome;
-use crate::diagnostic::wording::{abridged, counted, printable};
-use crate::report::formats::{as_text_cell, csv_text, pretty_json};
-use crate::report::table::Table;
+use crate::diagnostic::{abridged, counted, printable};
+use crate::report::{Table, as_text_cell, csv_text, pretty_json};
 use crate::telemetry::audit::Entry;
 
 const COLUMNS: [&str; 8] =

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::evaluate::Evaluation;
 use super::results::{Results, by_merit, evaluated, leader};
 use super::space::{Point, Space};
-use crate::base::random::Key;
+use crate::base::Key;
 
 /// The first sample takes one part in this many of the budget.
 const SAMPLE_SHARE: u64 = 5;

@@ -5,10 +5,9 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::space::{Point, Space};
-use crate::analysis::expectations::{Judgement, judge};
-use crate::analysis::history::History;
-use crate::analysis::scores;
-use crate::base::units::Time;
+use crate::analysis::expectations::judge;
+use crate::analysis::{History, Judgement, scores};
+use crate::base::Time;
 use crate::diagnostic::Result;
 use crate::model::queue::FlowSeries;
 use crate::plan::{

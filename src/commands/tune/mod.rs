@@ -16,10 +16,8 @@ pub(crate) use space::Point;
 
 use std::path::PathBuf;
 
-use crate::analysis::history::History;
-use crate::analysis::scores;
-use crate::base::limits;
-use crate::base::random::seeds_from;
+use crate::analysis::{History, scores};
+use crate::base::{limits, seeds_from};
 use crate::batch::{Job, Progress, Shard, Workers};
 use crate::diagnostic::{Error, Result};
 use crate::plan::Plan;

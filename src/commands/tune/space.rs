@@ -65,7 +65,7 @@ impl Space {
 
     /// The index that is nearest to today's value.
     pub(super) fn today_index(&self, axis: usize) -> usize {
-        self.parameters[axis].home.round().max(0.0) as usize
+        self.parameters[axis].today_index.round().max(0.0) as usize
     }
 
     /// A point's distance from today's settings, with each parameter's whole range counting as 1.
@@ -73,9 +73,9 @@ impl Space {
         let along = |axis: usize| {
             let (parameter, index) = (&self.parameters[axis], self.index(point, axis) as f64);
             if parameter.is_ordered {
-                (index - parameter.home).abs() / self.length(axis) as f64
+                (index - parameter.today_index).abs() / self.length(axis) as f64
             } else {
-                f64::from(index != parameter.home)
+                f64::from(index != parameter.today_index)
             }
         };
         self.axes().map(along).sum()

@@ -10,9 +10,8 @@ use super::evaluate::{Conditions, Evaluation, Evaluator};
 use super::results::{Evaluations, by_merit, evaluated, leader};
 use super::space::Point;
 use super::{Tuner, climb};
-use crate::analysis::history::History;
-use crate::analysis::{Expectation, Record, expectations, scores};
-use crate::base::random::seeds_from;
+use crate::analysis::{Expectation, History, Record, expectations, scores};
+use crate::base::seeds_from;
 use crate::diagnostic::{Error, Result};
 use crate::plan::Plan;
 

@@ -1,6 +1,6 @@
 //! The scale lock (`scale_lock.go`). It is only a timer: it knows nothing of the nodes on order.
 
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 
 /// The state in which a scan finds the lock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ mod spec;
 
 use std::collections::BTreeSet;
 
-use crate::base::units::{NodeId, Span, Time};
+use crate::base::{NodeId, Span, Time};
 use lock::{LockState, ScaleLock};
 pub(crate) use spec::{Cloud, Config, Demand, Inputs, Node};
 
@@ -32,11 +32,11 @@ pub(crate) struct Actions {
     pub(crate) order: u32,
     pub(crate) delete: Vec<NodeId>,
     pub(crate) taint: Vec<NodeId>,
-    pub(crate) obstacle: Option<Obstacle>,
+    pub(crate) obstacle: Option<CloudLimit>,
 }
 
 impl Actions {
-    pub(crate) fn are_none(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.order == 0
             && self.untaint.is_empty()
             && self.delete.is_empty()
@@ -46,7 +46,7 @@ impl Actions {
 
 /// The cloud's reason for not doing all that a scan asked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Obstacle {
+pub(crate) enum CloudLimit {
     Refusal,
     Maximum,
     Minimum,
@@ -149,9 +149,9 @@ fn grow(inputs: Inputs, tainted: &[&Node], wanted: i64) -> Actions {
     let rest = wanted - untaint.len() as i64;
     let allowed = rest.min(cloud.max.saturating_sub(cloud.target).into()) as u32;
     let (order, obstacle) = if allowed > 0 && cloud.refuses && !config.dry_mode {
-        (0, Some(Obstacle::Refusal))
+        (0, Some(CloudLimit::Refusal))
     } else {
-        (allowed, (i64::from(allowed) < rest).then_some(Obstacle::Maximum))
+        (allowed, (i64::from(allowed) < rest).then_some(CloudLimit::Maximum))
     };
     Actions { untaint, order, obstacle, ..Actions::default() }
 }
@@ -169,9 +169,9 @@ fn reap(inputs: Inputs, tainted: &[&Node]) -> Actions {
     let obstacle = match delete.len() {
         0 => None,
         due if i64::from(cloud.target) - (due as i64) < i64::from(cloud.min) => {
-            Some(Obstacle::Minimum)
+            Some(CloudLimit::Minimum)
         }
-        _ => cloud.refuses.then_some(Obstacle::Refusal),
+        _ => cloud.refuses.then_some(CloudLimit::Refusal),
     };
     Actions {
         delete: if obstacle.is_none() { delete } else { Vec::new() },
@@ -196,7 +196,7 @@ fn choose_taints(inputs: Inputs, untainted: &[&Node], wanted: i64) -> Vec<NodeId
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::units::Resources;
+    use crate::base::Resources;
 
     const CONFIG: Config = Config {
         min_nodes: 1,
@@ -261,8 +261,8 @@ mod tests {
             Escalator::default().scan(inputs).actions.obstacle
         };
         assert_eq!(obstacle(200, 10), None);
-        assert_eq!(obstacle(400, 10), Some(Obstacle::Refusal));
-        assert_eq!(obstacle(400, 4), Some(Obstacle::Maximum));
+        assert_eq!(obstacle(400, 10), Some(CloudLimit::Refusal));
+        assert_eq!(obstacle(400, 4), Some(CloudLimit::Maximum));
     }
 
     #[test]
@@ -274,7 +274,7 @@ mod tests {
             Escalator::default().scan(inputs).actions
         });
         assert_eq!(above, Actions { delete: vec![nodes[0].id], ..Actions::default() });
-        assert_eq!(at, Actions { obstacle: Some(Obstacle::Minimum), ..Actions::default() });
-        assert_eq!([above.are_none(), at.are_none()], [false, true]);
+        assert_eq!(at, Actions { obstacle: Some(CloudLimit::Minimum), ..Actions::default() });
+        assert_eq!([above.is_empty(), at.is_empty()], [false, true]);
     }
 }

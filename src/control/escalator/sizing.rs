@@ -4,7 +4,7 @@
 
 use super::Reason;
 use super::spec::{Inputs, Node};
-use crate::base::units::Resources;
+use crate::base::Resources;
 
 pub(super) struct Sizing {
     /// The CPU and memory requests over the untainted nodes' capacity; infinite with no such node.

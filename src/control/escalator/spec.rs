@@ -1,6 +1,6 @@
 //! Escalator's configuration for a node group, and its view of the group.
 
-use crate::base::units::{NodeId, Resources, Span, Time};
+use crate::base::{NodeId, Resources, Span, Time};
 
 /// One entry of `node_groups`.
 #[derive(Clone, Copy, Debug)]

@@ -6,7 +6,7 @@
 
 use std::collections::{BinaryHeap, VecDeque};
 
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 
 /// The counts that the metrics asked for at earlier syncs.
 ///

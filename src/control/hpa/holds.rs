@@ -2,11 +2,11 @@
 
 use super::spec::{Policy, Rules, Settings, Spec};
 use super::{Decision, Hpa, Reason};
-use crate::base::units::Time;
+use crate::base::Time;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Holds {
-    pub(crate) window: Option<Remembered>,
+    pub(crate) window: Option<WindowHold>,
     /// The allowance of each policy in the step's direction, if the policies limited the step.
     pub(crate) allowances: Vec<Allowance>,
     /// The time at which the policies first allow another step.
@@ -15,7 +15,7 @@ pub(crate) struct Holds {
 
 /// The last recommendation that keeps a stabilization window from moving on.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Remembered {
+pub(crate) struct WindowHold {
     pub(crate) replicas: u32,
     /// The count at which the window holds the workload.
     pub(crate) keeps: u32,
@@ -57,7 +57,7 @@ impl Hpa {
         };
         let window = (kept != wanted.replicas).then(holder).flatten();
         let mut holds = Holds {
-            window: window.map(|(since, replicas)| Remembered {
+            window: window.map(|(since, replicas)| WindowHold {
                 replicas,
                 keeps: kept,
                 since,

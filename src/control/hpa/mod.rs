@@ -9,9 +9,9 @@ mod spec;
 use std::cmp::Ordering;
 
 use super::Replicas;
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 use history::Recommendations;
-pub(crate) use holds::{Allowance, Holds, Remembered};
+pub(crate) use holds::{Allowance, Holds, WindowHold};
 use policy::RateLimiter;
 pub(crate) use proposal::Tolerance;
 pub(crate) use proposal::{Basis, Failure, Proposal, Reading, Samples};
@@ -41,7 +41,7 @@ pub(crate) struct Decision {
     /// The count that the metrics asked for, or `None` if no metric gave a proposal.
     pub(crate) wanted: Option<Wanted>,
     /// Whether the scaling overwrote a scale event that a policy was still counting.
-    pub(crate) forgot_event: bool,
+    pub(crate) overwrote_event: bool,
 }
 
 /// The largest of the metrics' proposals.
@@ -114,12 +114,12 @@ impl Hpa {
             self.measure(inputs, read);
             self.follow_metrics(inputs)
         };
-        let forgot_event = to != from
+        let overwrote_event = to != from
             && spec
                 .behavior
                 .as_ref()
                 .is_some_and(|behavior| self.limiter.record(behavior, now, from, to));
-        Decision { from, to, reason, wanted, forgot_event }
+        Decision { from, to, reason, wanted, overwrote_event }
     }
 
     /// The metrics of the last sync, in the spec's order; none if it made no query.
@@ -218,7 +218,7 @@ impl Hpa {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::units::Milli;
+    use crate::base::Milli;
 
     /// The first sync of 4 pods, with a minimum of 2 and no `behavior` block.
     fn first_sync(wanted: i64, window: Span) -> (u32, Reason) {

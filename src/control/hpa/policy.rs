@@ -3,7 +3,7 @@
 
 use super::history::ScaleEvents;
 use super::spec::{Behavior, Policy, Rules, Select, Step};
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct RateLimiter {
@@ -92,7 +92,7 @@ impl Step {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::units::Span;
+    use crate::base::Span;
     use crate::control::hpa::spec::Settings;
 
     #[test]

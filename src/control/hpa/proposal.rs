@@ -3,7 +3,7 @@
 //! The order of the floating-point operations is the real one, and decides cases at the edges.
 
 use super::spec::{Settings, Spec, Target};
-use crate::base::units::Milli;
+use crate::base::Milli;
 use crate::control::Replicas;
 
 /// The metrics API's answer for one metric.

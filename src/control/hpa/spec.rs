@@ -2,7 +2,7 @@
 
 use strum::{IntoStaticStr, VariantArray};
 
-use crate::base::units::{Milli, Span};
+use crate::base::{Milli, Span};
 
 /// The flags of `kube-controller-manager`.
 #[derive(Clone, Copy, Debug)]

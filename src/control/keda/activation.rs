@@ -3,7 +3,7 @@
 //! They ignore the HPA's `behavior`, so the step to zero is taken at once from any count.
 
 use super::spec::Spec;
-use crate::base::units::Time;
+use crate::base::Time;
 
 /// The result of a poll's reads, over all triggers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

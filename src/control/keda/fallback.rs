@@ -2,7 +2,7 @@
 
 use super::scaler::Measurement;
 use super::spec::{Fallback, FallbackBehavior, Spec};
-use crate::base::units::Milli;
+use crate::base::Milli;
 use crate::control::Replicas;
 use crate::control::hpa::Target;
 
@@ -168,6 +168,6 @@ fn fake(spec: &Spec, fallback: Fallback, trigger: usize, current: Replicas) -> A
         return Answer::Failed;
     }
     let value =
-        spec.version.faked_metric(target.amount(), f64::from(replicas) / f64::from(divisor));
+        spec.version.fallback_metric(target.amount(), f64::from(replicas) / f64::from(divisor));
     Answer::Faked { value, replicas }
 }

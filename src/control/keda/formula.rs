@@ -7,8 +7,7 @@ use expr::{Context, Program, Value};
 use super::Finding;
 use super::fallback::{Answer, Health};
 use super::spec::{FallbackBehavior, Modifiers, Spec};
-use crate::base::limits;
-use crate::base::units::Milli;
+use crate::base::{Milli, limits};
 
 /// A compiled formula in the Expr language.
 #[derive(Clone, Debug)]

@@ -20,7 +20,7 @@ pub(crate) struct Spec {
     pub(crate) room: u32,
     pub(crate) strategy: Strategy,
     pub(crate) calculation: Calculation,
-    pub(crate) pending_until: Milestone,
+    pub(crate) pending_until: PodCondition,
     /// Whether `rollout.strategy` is `gradual`.
     pub(crate) keeps_old_jobs: bool,
 }
@@ -46,7 +46,7 @@ pub(crate) enum Calculation {
 
 /// The state that a job's pod must reach for KEDA to stop counting the job as pending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Milestone {
+pub(crate) enum PodCondition {
     Scheduled,
     Ready,
 }
@@ -140,8 +140,8 @@ impl Spec {
     fn decide(&self, version: Version, jobs: Replicas, all: &[Demand], failed: bool) -> Decision {
         let from = jobs.desired;
         let pending = match self.pending_until {
-            Milestone::Scheduled => jobs.pending,
-            Milestone::Ready => from - jobs.ready,
+            PodCondition::Scheduled => jobs.pending,
+            PodCondition::Ready => from - jobs.ready,
         };
         let outcome_with = |room: u32| {
             let demand = self.combine(all, room);
@@ -254,7 +254,7 @@ mod tests {
         room: 10,
         strategy: Strategy::Accurate,
         calculation: Calculation::Max,
-        pending_until: Milestone::Ready,
+        pending_until: PodCondition::Ready,
         keeps_old_jobs: false,
     };
 

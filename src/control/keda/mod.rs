@@ -16,7 +16,7 @@ mod version;
 use jiff::Timestamp;
 
 use super::Replicas;
-use crate::base::units::Time;
+use crate::base::Time;
 pub(crate) use activation::{Activity, Reason};
 pub(crate) use cron::{Schedule, Window};
 pub(crate) use fallback::Answer;
@@ -275,7 +275,7 @@ impl Keda {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::units::{Milli, Span};
+    use crate::base::{Milli, Span};
     use crate::control::hpa::Target;
 
     const TEN_EACH: Target = Target::AverageValue(Milli(10_000));

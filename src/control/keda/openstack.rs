@@ -10,7 +10,7 @@ pub(crate) struct MeasuresQuery {
     /// The method, or `None` for a name that Gnocchi refuses. KEDA passes any name on.
     pub(crate) aggregation: Option<Aggregation>,
     /// Whether the method is `rate:…`, which aggregates the differences between measures.
-    pub(crate) of_differences: bool,
+    pub(crate) is_rate: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::cron::Memo;
 use super::spec::{Activation, Backend, OnEmpty, Partitioning, Scaler};
 use super::version::Version;
-use crate::base::units::Milli;
+use crate::base::Milli;
 
 /// A metric backend's reply to one query.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,7 +5,7 @@ use strum::{IntoStaticStr, VariantArray};
 use super::cron::Window;
 use super::formula::Formula;
 use super::version::Version;
-use crate::base::units::Span;
+use crate::base::Span;
 use crate::control::hpa::Target;
 
 #[derive(Clone, Debug)]
@@ -120,7 +120,7 @@ pub(crate) struct Annotations {
 
 impl Annotations {
     /// Whether polls have stopped and the HPA is gone.
-    pub(crate) fn pause_everything(self) -> bool {
+    pub(crate) fn is_paused(self) -> bool {
         self.paused || self.paused_replicas.is_some()
     }
 }

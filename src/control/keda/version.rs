@@ -4,7 +4,7 @@
 
 use std::fmt;
 
-use crate::base::units::Milli;
+use crate::base::Milli;
 
 /// A minor release of KEDA 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -132,7 +132,7 @@ impl Version {
     }
 
     /// The metric value that should make the HPA ask for `replicas` (`doFallback`).
-    pub(crate) fn faked_metric(self, target: Milli, replicas: f64) -> Milli {
+    pub(crate) fn fallback_metric(self, target: Milli, replicas: f64) -> Milli {
         let per_replica = match self.0 {
             18.. => return Milli((target.approximate() * 1000.0 * replicas) as i64),
             14.. => Milli::from_whole(target.0 / 1000),
@@ -157,14 +157,14 @@ mod tests {
     #[test]
     fn a_fractional_target_fakes_a_different_metric_by_version() {
         let faked = [4, 12, 13, 14, 17, 18, 20]
-            .map(|minor| Version(minor).faked_metric(Milli(2_500), 6.0).0);
+            .map(|minor| Version(minor).fallback_metric(Milli(2_500), 6.0).0);
         assert_eq!(faked, [0, 15_000, 15_000, 12_000, 12_000, 15_000, 15_000]);
     }
 
     #[test]
     fn a_whole_target_fakes_the_same_metric_in_all_versions() {
         for minor in [4, 12, 14, 20] {
-            assert_eq!(Version(minor).faked_metric(Milli(10_000), 6.0), Milli(60_000));
+            assert_eq!(Version(minor).fallback_metric(Milli(10_000), 6.0), Milli(60_000));
         }
     }
 

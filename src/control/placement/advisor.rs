@@ -73,7 +73,7 @@ impl Advisor {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::units::{AdvisorId, Id, Span};
+    use crate::base::{AdvisorId, Id, Span};
     use crate::control::placement::spec::Role;
 
     #[test]

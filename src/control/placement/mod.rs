@@ -8,7 +8,7 @@ mod spec;
 
 use std::collections::BTreeMap;
 
-use crate::base::units::AdvisorId;
+use crate::base::AdvisorId;
 use advisor::Answer;
 pub(crate) use spec::{Advisor, AdvisorKind, Candidate, Role, Spec};
 

@@ -1,6 +1,6 @@
 //! A PlacementRule's `spec`, with its selectors already applied.
 
-use crate::base::units::{AdvisorId, SiteId, Span};
+use crate::base::{AdvisorId, SiteId, Span};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Spec {

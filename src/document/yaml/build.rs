@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::sync::LazyLock;
 
 use super::node::{Node, ScalarKind, Value};
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 use crate::diagnostic::{Location, Text};
 
 static NOWHERE: LazyLock<Location> =

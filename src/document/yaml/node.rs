@@ -1,7 +1,6 @@
 //! The tree, and the edits that patches make to it.
 
-use crate::diagnostic::Location;
-use crate::diagnostic::setting::Outline;
+use crate::diagnostic::{Location, Outline};
 
 /// A YAML value and the location where it was written.
 #[derive(Clone, Debug)]

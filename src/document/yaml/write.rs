@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::node::{Node, ScalarKind, Value};
-use crate::base::units::Span;
+use crate::base::Span;
 use crate::diagnostic::{Location, Text};
 
 /// The most characters that [`Style::Auto`] puts on one line.

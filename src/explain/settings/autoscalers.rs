@@ -1,13 +1,11 @@
 //! The settings behind a KEDA poll or an HPA sync.
 
 use super::cite::{annotation, flag};
-use crate::analysis::decision_log::DecisionInputs;
-use crate::analysis::metric_reading::{MetricReading, Status};
-use crate::base::named::Named;
+use crate::analysis::{DecisionInputs, MetricReading, Status};
+use crate::base::Named;
 use crate::control::hpa::{self, Select, Tolerance};
 use crate::control::keda::{self, jobs};
-use crate::diagnostic::setting::{MetricSettings, Setting};
-use crate::diagnostic::wording::rounded;
+use crate::diagnostic::{MetricSettings, Setting, rounded};
 use crate::explain::replicas::policy_text;
 use crate::plan::{Generation, Plan};
 use crate::sim::ScaleDecision;

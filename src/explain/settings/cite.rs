@@ -1,6 +1,6 @@
 //! Citations of annotations and controller flags.
 
-use crate::diagnostic::setting::Setting;
+use crate::diagnostic::Setting;
 use crate::plan::{Generation, Plan};
 
 /// The annotation that pauses a generation.

@@ -7,9 +7,9 @@ mod placement;
 
 pub(super) use cite::{flag, pause};
 
-use crate::analysis::decision_log::{Author, Count, Decision};
-use crate::base::units::Time;
-use crate::diagnostic::setting::Setting;
+use crate::analysis::{Author, Count, Decision};
+use crate::base::Time;
+use crate::diagnostic::Setting;
 use crate::plan::{Action, Plan};
 
 /// The settings behind a decision, in the order in which they apply.

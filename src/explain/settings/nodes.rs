@@ -1,8 +1,8 @@
 //! The settings behind one of Escalator's scans.
 
-use crate::analysis::decision_log::Nodes;
-use crate::control::escalator::{Obstacle, Reason};
-use crate::diagnostic::setting::Setting;
+use crate::analysis::Nodes;
+use crate::control::escalator::{CloudLimit, Reason};
+use crate::diagnostic::Setting;
 use crate::plan::Plan;
 
 pub(super) fn of_scan(plan: &Plan, nodes: &Nodes) -> Vec<Setting> {
@@ -40,9 +40,9 @@ pub(super) fn of_scan(plan: &Plan, nodes: &Nodes) -> Vec<Setting> {
         None => group.outline.cite(&[otherwise], otherwise, value),
     };
     settings.extend(match scan.actions.obstacle {
-        Some(Obstacle::Maximum) => Some(cloud("cloudMax", "max_nodes", group.nodes.cloud_max)),
-        Some(Obstacle::Minimum) => Some(cloud("cloudMin", "min_nodes", group.nodes.cloud_min)),
-        Some(Obstacle::Refusal) | None => None,
+        Some(CloudLimit::Maximum) => Some(cloud("cloudMax", "max_nodes", group.nodes.cloud_max)),
+        Some(CloudLimit::Minimum) => Some(cloud("cloudMin", "min_nodes", group.nodes.cloud_min)),
+        Some(CloudLimit::Refusal) | None => None,
     });
     if scan.actions.order > 0 || matches!(scan.reason, Reason::Locked { .. }) {
         settings.push(cite("scale_up_cool_down_period", &config.cool_down));

@@ -1,8 +1,8 @@
 //! The settings behind one reconcile of a PlacementRule.
 
-use crate::analysis::decision_log::Placement;
+use crate::analysis::Placement;
 use crate::control::placement::{Role, State};
-use crate::diagnostic::setting::Setting;
+use crate::diagnostic::Setting;
 use crate::plan::Plan;
 
 pub(super) fn of_reconcile(plan: &Plan, reconcile: &Placement) -> Vec<Setting> {

@@ -7,7 +7,7 @@ const EPS: f64 = 1e-6;
 
 /// The work that some jobs took together, in equal parts.
 #[derive(Clone, Debug)]
-pub(crate) struct Portion {
+pub(crate) struct Assignment {
     pub(crate) jobs: u32,
     work: f64,
     /// The batches in which the work arrived, in case it has to go back to the queue.
@@ -35,7 +35,7 @@ impl Queue {
     }
 
     /// Gives `per_job` work each to as many of `jobs` as it can, or else all that is left to one.
-    pub(crate) fn hand_out(&mut self, jobs: u32, per_job: f64) -> Option<Portion> {
+    pub(crate) fn assign(&mut self, jobs: u32, per_job: f64) -> Option<Assignment> {
         let (now, backlog, eps) = (self.phase.start, self.phase.backlog, EPS * per_job.min(1.0));
         let free = jobs.min(self.running_jobs.most - self.running_jobs.working);
         if free == 0 || backlog <= eps {
@@ -53,26 +53,26 @@ impl Queue {
         }
         self.move_to_jobs(work);
         self.set_running_jobs(self.running_jobs.working + jobs, self.phase.in_flight + work);
-        Some(Portion { jobs, work, batches, is_past_warmup: self.tally.is_past_warmup })
+        Some(Assignment { jobs, work, batches, is_past_warmup: self.tally.is_past_warmup })
     }
 
     /// The seconds for which each of a portion's jobs works.
-    pub(crate) fn seconds_for(&self, portion: &Portion) -> f64 {
-        portion.work / f64::from(portion.jobs) / self.settings.per_pod
+    pub(crate) fn seconds_for(&self, assignment: &Assignment) -> f64 {
+        assignment.work / f64::from(assignment.jobs) / self.settings.per_pod
     }
 
-    pub(crate) fn finish(&mut self, portion: &Portion) {
+    pub(crate) fn finish(&mut self, assignment: &Assignment) {
         self.set_running_jobs(
-            self.running_jobs.working - portion.jobs,
-            self.phase.in_flight - portion.work,
+            self.running_jobs.working - assignment.jobs,
+            self.phase.in_flight - assignment.work,
         );
     }
 
     /// Returns the work of killed jobs to its old place in the queue, as a broker redelivers it.
-    pub(crate) fn take_back(&mut self, portion: &Portion) {
+    pub(crate) fn requeue(&mut self, assignment: &Assignment) {
         let oldest_kept = self.phase.start - self.timeout;
         let mut expired = 0.0;
-        for &batch in &portion.batches {
+        for &batch in &assignment.batches {
             let kept = Batch { from: oldest_kept.clamp(batch.from, batch.until), ..batch };
             expired += batch.work() - kept.work();
             if kept.from < kept.until {
@@ -80,13 +80,13 @@ impl Queue {
                 self.waiting.insert(index, kept);
             }
         }
-        if self.tally.is_past_warmup && !portion.is_past_warmup {
-            self.tally.count_from_warmup(portion.work);
+        if self.tally.is_past_warmup && !assignment.is_past_warmup {
+            self.tally.count_from_warmup(assignment.work);
         }
         self.tally.totals.dropped += expired;
         self.phase.backlog -= expired;
-        self.move_to_jobs(-portion.work);
-        self.finish(portion);
+        self.move_to_jobs(-assignment.work);
+        self.finish(assignment);
     }
 
     /// The integral of the jobs' throughput.

@@ -9,12 +9,12 @@ mod waits;
 
 use std::collections::VecDeque;
 
-pub(crate) use jobs::Portion;
-pub(crate) use tally::{Elasticity, Tally, Totals, pods_needed};
+pub(crate) use jobs::Assignment;
+pub(crate) use tally::{Elasticity, QueueStats, Totals, pods_needed};
 
 use strum::{IntoStaticStr, VariantArray};
 
-use crate::base::units::Span;
+use crate::base::Span;
 
 /// A margin in seconds: above the rounding error of any time in a run, far below the clock's step.
 const SLACK: f64 = 1e-7;
@@ -123,7 +123,7 @@ pub(crate) struct Queue {
     /// Whether the phase ends because the oldest batch is used up.
     exhausts_batch: bool,
     paused_until: f64,
-    tally: Tally,
+    tally: QueueStats,
     running_jobs: jobs::RunningJobs,
 }
 
@@ -136,7 +136,7 @@ impl Queue {
             phase: Phase { end: f64::INFINITY, per_pod: settings.per_pod, ..Phase::default() },
             exhausts_batch: false,
             paused_until: 0.0,
-            tally: Tally::default(),
+            tally: QueueStats::default(),
             running_jobs: jobs::RunningJobs::default(),
         }
     }
@@ -195,7 +195,7 @@ impl Queue {
     }
 
     /// Closes the tally after a last turn. Work that still waits counts with its wait so far.
-    pub(crate) fn into_tally(mut self) -> Tally {
+    pub(crate) fn into_tally(mut self) -> QueueStats {
         let now = self.phase.start;
         for batch in &self.waiting {
             let until = batch.until.min(now);

@@ -4,7 +4,7 @@ use super::waits::Waits;
 use super::{FlowSeries, Phase};
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Tally {
+pub(crate) struct QueueStats {
     pub(super) totals: Totals,
     /// The part of the totals that fell in the warm-up.
     ignored: Totals,
@@ -47,7 +47,7 @@ impl Totals {
     }
 }
 
-impl Tally {
+impl QueueStats {
     pub(crate) fn totals(&self) -> Totals {
         let (all, ignored) = (self.totals, self.ignored);
         Totals {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::units::Span;
+use crate::base::Span;
 
 /// The shortest cell. Shorter ones would cost time, and no controller could tell the difference.
 const SHORTEST: Span = Span::from_millis(100);

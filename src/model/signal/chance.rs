@@ -4,8 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Piece, Signal};
-use crate::base::random::{Draws, Key};
-use crate::base::units::{Span, Time};
+use crate::base::{Draws, Key, Span, Time};
 
 /// Equal stretches of time from t=0 on, each with its own random draws.
 #[derive(Clone, Copy, Debug)]

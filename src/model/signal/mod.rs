@@ -15,7 +15,7 @@ mod tests;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 pub(crate) use chance::{Buckets, Bursts, Noise, Poisson};
 pub(crate) use periodic::{Sine, Spike};
 pub(crate) use points::{Ramp, Steps};

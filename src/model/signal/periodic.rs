@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use super::cells::Cells;
 use super::{Piece, periods, phase};
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Sine {

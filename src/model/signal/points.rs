@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::cells::Cells;
 use super::{Bounds, Piece};
-use crate::base::units::Time;
+use crate::base::Time;
 
 /// A signal that holds each point's value until the next point.
 #[derive(Clone, Debug)]

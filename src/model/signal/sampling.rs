@@ -6,8 +6,7 @@ use std::iter::successors;
 use super::periodic::Sine;
 use super::points::{Ramp, Steps};
 use super::{Signal, periods};
-use crate::base::limits;
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time, limits};
 
 impl Signal {
     /// The times to sample: t=0, the corners and, if it varies between them, a grid of `interval`.

@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use super::{Piece, Signal};
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 
 /// The most pieces that a look-up scans. Scanning more is slower than asking the original.
 const MAX_SCAN: usize = 32;

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::base::random::Key;
+use crate::base::Key;
 
 const SEED: u64 = 7;
 

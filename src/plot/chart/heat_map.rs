@@ -6,7 +6,7 @@ use super::callouts;
 use super::frame::{self, LABEL_GAP, LEADING, Rect, TICKS_HEIGHT};
 use super::model::{Callout, HeatMap, Standing};
 use super::scale::Scale;
-use crate::diagnostic::wording::significant;
+use crate::diagnostic::significant;
 use crate::plot::legend::{Entry, Swatch, draw_header};
 use crate::plot::scene::{Align, DOTS_PER_PIXEL, LEFT, Mark, Pen, Point, RIGHT};
 use crate::plot::style::{AXIS, HEADING, INK, LABEL, PAPER, heat, ink_on};

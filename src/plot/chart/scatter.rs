@@ -5,7 +5,7 @@ use super::frame::{self, Rect};
 use super::model::{Callout, Scatter, Standing};
 use super::scale::Scale;
 use super::symbols;
-use crate::diagnostic::wording::significant;
+use crate::diagnostic::significant;
 use crate::plot::figure::LineRole;
 use crate::plot::legend::{Entry, Swatch, draw_header};
 use crate::plot::panel::rule;

@@ -7,9 +7,8 @@ mod tests;
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::analysis::Record;
-use crate::analysis::timings::Change;
-use crate::base::units::{Id, Time};
+use crate::analysis::{Change, Record};
+use crate::base::{Id, Time};
 use crate::control::WorkloadKind;
 use crate::plan::{Workload, WorkloadInstance};
 use store::{Request, Stored};

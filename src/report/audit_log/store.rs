@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::Object;
-use crate::analysis::timings::Change;
-use crate::base::named::Named;
+use crate::analysis::Change;
+use crate::base::Named;
 use crate::control::WorkloadKind;
 use crate::control::timing::Status;
 

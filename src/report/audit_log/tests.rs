@@ -6,7 +6,7 @@ use serde_json::Value;
 use strum::VariantArray;
 
 use super::*;
-use crate::base::units::Span;
+use crate::base::Span;
 use crate::control::timing::{Scaling, Status, Tracker};
 use crate::telemetry::audit;
 

@@ -4,27 +4,27 @@ use std::collections::BTreeSet;
 
 use super::steps;
 use crate::analysis::{Record, Series};
-use crate::base::units::{GaugeId, Time};
+use crate::base::{GaugeId, Time};
 use crate::control::hpa::Target;
-use crate::plan::{Generation, Measures, MetricRoute, Plan, Resource, SeriesRef};
+use crate::plan::{GaugeOrigin, Generation, MetricRoute, Plan, Resource, SeriesRef};
 use crate::plot::{Band, Line, LineRole, Panel, Shape, Unit};
 
 pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Band>) -> Panel {
     let plan = &record.plan;
     let (gauge, label) = (&plan.gauges[id], &plan.gauges[id].label);
     let (title, unit, actual) = match gauge.measures {
-        Measures::Source(source) => (
+        GaugeOrigin::Source(source) => (
             format!("{label} (from {})", plan.sources[source].name),
             Unit::Number,
             Some(plan.sources[source].reads),
         ),
-        Measures::Usage(Resource::Cpu, usage) => {
+        GaugeOrigin::Usage(Resource::Cpu, usage) => {
             (format!("{label} (cores, all pods)"), Unit::Number, usage.as_series())
         }
-        Measures::Usage(Resource::Memory, usage) => {
+        GaugeOrigin::Usage(Resource::Memory, usage) => {
             (format!("{label} (all pods)"), Unit::Bytes, usage.as_series())
         }
-        Measures::Computed => (label.clone(), Unit::Number, None),
+        GaugeOrigin::Computed => (label.clone(), Unit::Number, None),
     };
     let histories = plan.layout.instances_of_autoscaler[gauge.autoscaler]
         .iter()
@@ -42,7 +42,7 @@ pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Ban
     };
     let seen = steps("as the autoscaler saw it", LineRole::Seen, &Series::combined(&parts, total));
     // A cron trigger's value is already a count of replicas.
-    let is_cron = gauge.measures == Measures::Computed && !is_formula(plan, id);
+    let is_cron = gauge.measures == GaugeOrigin::Computed && !is_formula(plan, id);
     // No count of jobs puts a ScaledJob's metric on target.
     let has_jobs = plan.autoscalers[gauge.autoscaler].generations[0].is_scaled_job();
     let lines = [

@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use super::subject::{Subject, sources_of};
 use crate::analysis::{Expectation, Record, Series};
-use crate::base::units::{GaugeId, GroupId, RuleId, Time};
-use crate::diagnostic::wording::rounded;
+use crate::base::{GaugeId, GroupId, RuleId, Time};
+use crate::diagnostic::rounded;
 use crate::plan::{Autoscaler, Effect, ExpectationSpec, Form, Plan};
 use crate::plot::{Band, BandRole, Figure, Lane, Line, LineRole, Panel, Shape, Unit};
 

@@ -2,7 +2,7 @@
 
 use super::steps;
 use crate::analysis::{Record, Series};
-use crate::base::units::WorkloadId;
+use crate::base::WorkloadId;
 use crate::model::queue::FlowSeries;
 use crate::plan::Serving;
 use crate::plot::{Band, LineRole, Panel, Unit};

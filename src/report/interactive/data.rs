@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::marks::Marks;
 use super::thinning;
 use crate::analysis::Record;
-use crate::diagnostic::wording::{printable, shell_word};
+use crate::diagnostic::{printable, shell_word};
 use crate::plot::{self, BandLook, LineLook, Shape, Unit};
 use crate::report::Plot;
 

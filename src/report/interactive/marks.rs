@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::analysis::Record;
-use crate::analysis::decision_log::{Decision, Entry};
-use crate::diagnostic::setting::Setting;
-use crate::diagnostic::wording::printable;
+use crate::analysis::{Decision, Entry, Record};
+use crate::diagnostic::{Setting, printable};
 use crate::explain;
 use crate::report::subject::Subject;
 use crate::report::timeline;

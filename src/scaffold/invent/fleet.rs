@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{InventedScenario, Moment, STARTUP, minute};
-use crate::base::units::Time;
+use crate::base::Time;
 use crate::control::escalator::Config;
-use crate::diagnostic::wording::counted;
+use crate::diagnostic::counted;
 use crate::document::yaml::{Node, map};
 use crate::manifest::placement_rule::Needs;
 use crate::scaffold::survey::Scalable;

@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use super::formula::{self, Level};
 use super::workload::{HEADROOM, METRICS_SERVER, is_trigger, metrics, needs_source};
 use super::{InventedScenario, RAMP};
-use crate::base::named::Named;
-use crate::base::units::Span;
+use crate::base::{Named, Span};
 use crate::control::hpa::Target;
 use crate::control::keda::{Activation, Aggregation, MeasuresQuery, Scaler};
-use crate::diagnostic::wording::significant;
+use crate::diagnostic::significant;
 use crate::document::yaml::{Node, map};
 use crate::manifest::{Autoscaler, Metric, Origin};
 use crate::plan::Resource;
@@ -215,5 +214,5 @@ fn activation(metric: &Metric) -> f64 {
 fn keeps_the_level(query: MeasuresQuery) -> bool {
     let changes_it =
         matches!(query.aggregation, Some(Aggregation::Sum | Aggregation::Count | Aggregation::Std));
-    !changes_it && !query.of_differences && Span::from_seconds(query.granularity) <= RAMP
+    !changes_it && !query.is_rate && Span::from_seconds(query.granularity) <= RAMP
 }

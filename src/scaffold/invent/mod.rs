@@ -13,7 +13,7 @@ use jiff::Timestamp;
 pub(crate) use workload::{METRICS_SERVER, backends};
 
 use super::survey::{Kind, Scalable};
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 use crate::control::keda::Version;
 use crate::document::yaml::{Node, Style, Value, map};
 

@@ -5,10 +5,10 @@ use jiff::SignedDuration;
 
 use super::metrics::Load;
 use super::{InventedScenario, MINUTE, Moment, RAMP, STARTUP, minute};
-use crate::base::units::Span;
+use crate::base::Span;
 use crate::control::hpa::Settings;
 use crate::control::keda::{Scaler, Window};
-use crate::diagnostic::wording::counted;
+use crate::diagnostic::counted;
 use crate::document::yaml::{Node, map};
 use crate::manifest::{Autoscaler, Metric, Origin};
 use crate::scaffold::survey::{Scalable, ScaledWorkload};

@@ -9,11 +9,9 @@ pub(super) use scaled::{NamedAutoscaler, ScaledWorkload};
 
 use crate::control::escalator::Config;
 use crate::control::keda::Version;
-use crate::diagnostic::wording::printable;
-use crate::diagnostic::{Error, Result, Warning};
-use crate::document::Field;
-use crate::document::names::Directory;
+use crate::diagnostic::{Error, Result, Warning, printable};
 use crate::document::yaml::{Node, Style, map};
+use crate::document::{Directory, Field};
 use crate::manifest::placement_rule::Needs;
 use crate::manifest::{Class, Collection, Manifests, Object, escalator};
 use crate::scenario::Documents;

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{Kind, Scalable, Skipped};
-use crate::base::units::Milli;
+use crate::base::Milli;
 use crate::control::keda::Version;
 use crate::diagnostic::Result;
-use crate::document::names::{Directory, Name};
+use crate::document::{Directory, Name};
 use crate::manifest::{Autoscaler, Class, Meaning, Object, ScaleTarget, Workload};
 use crate::plan::{Controllers, Resource};
 

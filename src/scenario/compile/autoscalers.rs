@@ -3,17 +3,14 @@
 use super::feeds::Feeds;
 use super::targets::Targets;
 use super::workloads::Workload;
-use crate::base::named::Named;
-use crate::base::random::Key;
-use crate::base::units::{AutoscalerId, GaugeId, Milli, SourceId, Table, Time};
+use crate::base::{AutoscalerId, GaugeId, Key, Milli, Named, SourceId, Table, Time};
 use crate::control::hpa::{self, Target};
 use crate::control::keda::{self, Activation, Backend, Scaler};
-use crate::diagnostic::setting::MetricSettings;
-use crate::diagnostic::{Error, Location, Result, Warning};
+use crate::diagnostic::{Error, Location, MetricSettings, Result, Warning};
 use crate::document::yaml::Node;
 use crate::manifest::{self, Metric, Object, Origin};
 use crate::plan::{
-    self, AutoscalerSpec, Controllers, Gauge, Generation, Measures, MetricRoute, Resource,
+    self, AutoscalerSpec, Controllers, Gauge, GaugeOrigin, Generation, MetricRoute, Resource,
 };
 
 /// The autoscalers, which gain a generation with each change.
@@ -97,7 +94,7 @@ impl<'a> Autoscalers<'a> {
             .and_then(|keda| keda.modifiers.as_ref())
             .zip(manifest.modifiers_location.as_ref());
         let composite = modifiers.map(|(modifiers, location)| {
-            let gauge = self.gauge(id, "formula", Measures::Computed, location, &mut parts);
+            let gauge = self.gauge(id, "formula", GaugeOrigin::Computed, location, &mut parts);
             parts.add_metric(modifiers.target, gauge, MetricRoute::Keda(0));
             gauge
         });
@@ -148,28 +145,27 @@ impl<'a> Autoscalers<'a> {
     ) -> Result<()> {
         let mut source =
             || self.feeds.source_of(id, &self.planned[id].name, metric, &manifest.metrics);
-        let (measures, route) = match &metric.origin {
-            Origin::Total => {
-                source().map(|source| (Measures::Source(source), MetricRoute::Total(source)))?
-            }
-            Origin::PerPod => {
-                source().map(|source| (Measures::Source(source), MetricRoute::PerPod(source)))?
-            }
-            Origin::Usage { resource, container } => {
-                wire_usage(metric, *resource, container.as_deref(), workload)?
-            }
-            Origin::Trigger { scaler: Scaler::Cron { .. }, .. } => {
-                (Measures::Computed, MetricRoute::Keda(parts.triggers.len()))
-            }
-            Origin::Trigger { .. } => {
-                (Measures::Source(source()?), MetricRoute::Keda(parts.triggers.len()))
-            }
-        };
+        let (measures, route) =
+            match &metric.origin {
+                Origin::Total => source()
+                    .map(|source| (GaugeOrigin::Source(source), MetricRoute::Total(source)))?,
+                Origin::PerPod => source()
+                    .map(|source| (GaugeOrigin::Source(source), MetricRoute::PerPod(source)))?,
+                Origin::Usage { resource, container } => {
+                    wire_usage(metric, *resource, container.as_deref(), workload)?
+                }
+                Origin::Trigger { scaler: Scaler::Cron { .. }, .. } => {
+                    (GaugeOrigin::Computed, MetricRoute::Keda(parts.triggers.len()))
+                }
+                Origin::Trigger { .. } => {
+                    (GaugeOrigin::Source(source()?), MetricRoute::Keda(parts.triggers.len()))
+                }
+            };
         let gauge = self.gauge(id, metric.label(), measures, &metric.location, parts);
         let query =
             if let Origin::Trigger { measures, .. } = metric.origin { measures } else { None };
         let mut settings = metric.settings.clone();
-        if let Measures::Source(source) = measures {
+        if let GaugeOrigin::Source(source) = measures {
             self.feeds.admit(source, metric, query)?;
             // An external scaler's target and activation are in its source's entry.
             let entry = self.feeds.entry(source);
@@ -183,7 +179,7 @@ impl<'a> Autoscalers<'a> {
         };
         let mut trigger =
             keda::Trigger { scaler: scaler.clone(), target: metric.target, cached: *cached };
-        let source = if let Measures::Source(source) = measures { Some(source) } else { None };
+        let source = if let GaugeOrigin::Source(source) = measures { Some(source) } else { None };
         if let Scaler::Backend(Backend { partitioning: Some(partitioning), .. }) =
             &mut trigger.scaler
         {
@@ -248,7 +244,7 @@ impl<'a> Autoscalers<'a> {
         &mut self,
         id: AutoscalerId,
         label: &str,
-        measures: Measures,
+        measures: GaugeOrigin,
         location: &Location,
         parts: &mut Parts,
     ) -> GaugeId {
@@ -286,7 +282,7 @@ fn wire_usage(
     resource: Resource,
     container: Option<&str>,
     workload: &Workload,
-) -> Result<(Measures, MetricRoute)> {
+) -> Result<(GaugeOrigin, MetricRoute)> {
     let name = &workload.planned.name;
 
     let usage = workload.usage(resource, container).ok_or_else(|| {
@@ -298,7 +294,7 @@ fn wire_usage(
             .at(&metric.location)
     })?;
     Ok((
-        Measures::Usage(resource, usage),
+        GaugeOrigin::Usage(resource, usage),
         MetricRoute::Usage { resource, usage, request: workload.request(resource, container).ok() },
     ))
 }

@@ -5,8 +5,7 @@ use super::fleet::Rules;
 use super::read_at;
 use super::targets::Targets;
 use super::workloads::Workload;
-use crate::base::named::Named;
-use crate::base::units::{AutoscalerId, ChangeId, RuleId, Table, Time, WorkloadId};
+use crate::base::{AutoscalerId, ChangeId, Named, RuleId, Table, Time, WorkloadId};
 use crate::diagnostic::{Error, Result, Warning, WarningKind};
 use crate::document::yaml::Node;
 use crate::document::{Field, FieldPath};
@@ -133,7 +132,7 @@ impl Scope<'_, '_> {
         Ok(if object.node.means_the_same_as(&before) {
             Vec::new()
         } else {
-            vec![Action::TouchRule { rule, has_new_spec }]
+            vec![Action::PatchRule { rule, has_new_spec }]
         })
     }
 
@@ -192,7 +191,7 @@ impl Scope<'_, '_> {
             &self.workloads[member.workload],
             warnings,
         )?;
-        Ok(Action::Revise(id))
+        Ok(Action::PatchAutoscaler(id))
     }
 
     fn edit_workload(

@@ -1,6 +1,6 @@
 //! The `controllers` block: versions and flags.
 
-use crate::base::units::Span;
+use crate::base::Span;
 use crate::control::hpa::Settings;
 use crate::control::keda::Version;
 use crate::diagnostic::Result;

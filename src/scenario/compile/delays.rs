@@ -1,6 +1,6 @@
 //! The delays `startup` and `boot`: a fixed time, or a random one.
 
-use crate::base::units::Span;
+use crate::base::Span;
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::model::delay::Delay;

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::series::SeriesNames;
-use crate::base::named::Named;
-use crate::base::units::{SourceId, Span, Table, Time};
+use crate::base::{Named, SourceId, Span, Table, Time};
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::plan::{ExpectationSpec, Form, Operand, Relation, Score, Source, Unit};

@@ -5,15 +5,12 @@ use std::collections::BTreeMap;
 use strum::VariantArray;
 
 use super::read_at;
-use crate::base::named::Named;
-use crate::base::random::Key;
-use crate::base::units::{FaultId, PoolId, Span, Table, Time};
+use crate::base::{FaultId, Key, Named, PoolId, Span, Table, Time};
 use crate::diagnostic::{Result, Warning};
-use crate::document::Field;
-use crate::document::names::pick;
+use crate::document::{Field, pick};
 use crate::model::fault::{Pattern, Schedule};
 use crate::model::nodes::CloudFault;
-use crate::model::source::{Impairment, Mode};
+use crate::model::source::{Mode, SourceFault};
 use crate::plan::{Component, Effect, Fault, FaultKind, FaultTarget, Plan};
 use crate::scenario::schema::keys_of;
 
@@ -118,7 +115,7 @@ fn read_effect(
     let on_sources = |mode| -> Result<Effect> {
         Ok(Effect::Sources(
             sources.clone(),
-            Impairment { mode, share: fault.optional("share", Field::share)? },
+            SourceFault { mode, share: fault.optional("share", Field::share)? },
         ))
     };
     let factor = fault.optional("factor", Field::non_negative);

@@ -3,11 +3,9 @@
 use super::series::SeriesNames;
 use super::sources;
 use super::targets::Targets;
-use crate::base::limits;
-use crate::base::units::{AutoscalerId, SourceId, Table};
+use crate::base::{AutoscalerId, SourceId, Table, limits};
 use crate::control::keda::{MeasuresQuery, Scaler};
-use crate::diagnostic::wording::suggestion;
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, suggestion};
 use crate::document::Field;
 use crate::manifest::{Metric, Origin};
 use crate::plan::Source;

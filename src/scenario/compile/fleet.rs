@@ -2,13 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::base::limits;
-use crate::base::units::{AdvisorId, ClusterId, RuleId, SiteId, Span, Table, WorkloadId};
+use crate::base::{AdvisorId, ClusterId, RuleId, SiteId, Span, Table, WorkloadId, limits};
 use crate::control::placement::{Advisor, AdvisorKind, Role};
-use crate::diagnostic::wording::suggestion;
-use crate::diagnostic::{Result, Warning, WarningKind};
-use crate::document::Field;
-use crate::document::names::{Directory, pick};
+use crate::diagnostic::{Result, Warning, WarningKind, suggestion};
+use crate::document::{Directory, Field, pick};
 use crate::manifest::placement_rule::{self, BUILT_IN, Site};
 use crate::manifest::selector::read_labels;
 use crate::manifest::{Class, Object};
@@ -232,10 +229,10 @@ pub(super) fn check_instance_count(
     workloads: &Table<WorkloadId, Workload>,
 ) -> Result<()> {
     let placed = workloads.values().filter(|workload| workload.rule.is_some()).count();
-    if placed * cluster_names.clusters.len() > limits::COPIES {
+    if placed * cluster_names.clusters.len() > limits::PLACED_INSTANCES {
         let problem = format!(
             "with {placed} placed workloads, that passes the limit of {} copies",
-            limits::COPIES
+            limits::PLACED_INSTANCES
         );
         return Err(clusters.refuse(problem, "keep those that the rules can choose"));
     }

@@ -3,13 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::delays;
-use crate::base::limits;
-use crate::base::units::{GroupId, Milli, Resources, Table};
+use crate::base::{GroupId, Milli, Resources, Table, limits};
 use crate::control::escalator::Config;
-use crate::diagnostic::wording::nearest;
-use crate::diagnostic::{Error, Result, Warning, WarningKind};
-use crate::document::Field;
-use crate::document::names::pick;
+use crate::diagnostic::{Error, Result, Warning, WarningKind, nearest};
+use crate::document::{Field, pick};
 use crate::manifest::{Class, Object, Requests, escalator};
 use crate::model::nodes::Settings;
 use crate::plan::{Group, Resource};

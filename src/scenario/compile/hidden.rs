@@ -3,11 +3,9 @@
 use super::groups::Groups;
 use super::targets::Targets;
 use super::workloads::Workload;
-use crate::base::named::Named;
-use crate::base::units::{Milli, Table, WorkloadId};
+use crate::base::{Milli, Named, Table, WorkloadId};
 use crate::control::WorkloadKind;
-use crate::diagnostic::wording::{name_of, rounded};
-use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::diagnostic::{Result, Warning, WarningKind, name_of, rounded};
 use crate::document::Field;
 use crate::manifest::{self, Object};
 use crate::plan::Resource;

@@ -1,7 +1,7 @@
 //! The keys of a ScaledJob's entry in `workloads` that describe its jobs.
 
 use super::delays;
-use crate::base::units::Span;
+use crate::base::Span;
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::model::delay::Delay;

@@ -25,13 +25,9 @@ use jiff::Timestamp;
 use jiff::tz::Offset;
 
 use super::documents::Documents;
-use super::keys;
-use super::overrides;
-use crate::base::limits;
-use crate::base::units::{Table, Time};
-use crate::diagnostic::wording::abridged;
-use crate::diagnostic::{Error, Location};
-use crate::diagnostic::{Result, Warning, WarningKind};
+use super::{keys, overrides};
+use crate::base::{Table, Time, limits};
+use crate::diagnostic::{Error, Location, Result, Warning, WarningKind, abridged};
 use crate::document::{Field, dates};
 use crate::manifest::ignore;
 use crate::plan::{Layout, Plan};

@@ -6,13 +6,10 @@ use std::collections::BTreeSet;
 use super::fleet::ClusterNames;
 use super::groups::Groups;
 use super::signals::SignalNames;
-use crate::base::named::Named;
-use crate::base::units::{ClusterId, GroupId, SignalId, SourceId, Table, WorkloadId};
-use crate::diagnostic::wording::{abridged, suggestion};
-use crate::diagnostic::{Error, Result};
-use crate::document::Field;
-use crate::document::names::{Directory, pick};
+use crate::base::{ClusterId, GroupId, Named, SignalId, SourceId, Table, WorkloadId};
+use crate::diagnostic::{Error, Result, abridged, suggestion};
 use crate::document::yaml::Node;
+use crate::document::{Directory, Field, pick};
 use crate::model::queue::FlowSeries;
 use crate::model::signal::Signal;
 use crate::plan::{

@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::series::SeriesNames;
-use crate::base::limits;
-use crate::base::named::Named;
-use crate::base::units::{Table, WorkloadId};
+use crate::base::{Named, Table, WorkloadId, limits};
 use crate::diagnostic::{Error, Result};
 use crate::document::Field;
 use crate::model::queue::{self, FlowSeries};

@@ -1,8 +1,7 @@
 //! One entry of `sources`.
 
 use super::series::SeriesNames;
-use crate::base::limits;
-use crate::base::units::Span;
+use crate::base::{Span, limits};
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::model::gnocchi;

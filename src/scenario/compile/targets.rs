@@ -2,13 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::base::units::{AutoscalerId, Table, WorkloadId};
+use crate::base::{AutoscalerId, Table, WorkloadId};
 use crate::control::WorkloadKind;
-use crate::diagnostic::wording::nearest;
-use crate::diagnostic::{Error, Location, Result, Warning, WarningKind};
-use crate::document::Field;
-use crate::document::field::is_typo;
-use crate::document::names::{Directory, Name};
+use crate::diagnostic::{Error, Location, Result, Warning, WarningKind, nearest};
+use crate::document::{Directory, Field, Name, is_typo};
 use crate::manifest::{Class, Object, ScaleTarget, shared_target};
 
 /// The workloads and the autoscalers, in name order, so that the manifests' order decides nothing.

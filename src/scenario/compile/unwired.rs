@@ -5,7 +5,7 @@ use super::groups::Groups;
 use super::series::SeriesNames;
 use super::targets::Targets;
 use super::workloads::Workload;
-use crate::base::units::{Resources, Table, WorkloadId};
+use crate::base::{Resources, Table, WorkloadId};
 use crate::diagnostic::{Location, Result, Warning, WarningKind};
 use crate::document::Field;
 use crate::manifest::Object;

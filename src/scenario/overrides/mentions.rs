@@ -1,9 +1,8 @@
 //! The names that a scenario uses, which tell the part of a chart that it is about.
 
-use crate::base::named::Named;
+use crate::base::Named;
 use crate::diagnostic::Result;
-use crate::document::Field;
-use crate::document::names::Name;
+use crate::document::{Field, Name};
 use crate::manifest::{Class, Object};
 use crate::plan::Form;
 

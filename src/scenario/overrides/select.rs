@@ -4,10 +4,8 @@
 use std::collections::BTreeSet;
 
 use super::mentions::Mentions;
-use crate::diagnostic::wording::suggestion;
-use crate::diagnostic::{Error, Location, Result, Warning, WarningKind};
-use crate::document::Field;
-use crate::document::names::{Directory, Name};
+use crate::diagnostic::{Error, Location, Result, Warning, WarningKind, suggestion};
+use crate::document::{Directory, Field, Name};
 use crate::manifest::{Class, Manifests, Object, ScaleTarget};
 
 /// Selects from `new`. `own` are the scenario's objects, and `absent` its missing manifest files.

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::mentions::Mentions;
-use crate::diagnostic::wording::abridged;
-use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::diagnostic::{Result, Warning, WarningKind, abridged};
 use crate::document::Field;
 use crate::manifest::{Class, Object, is_simulated_setting};
 

@@ -1,7 +1,7 @@
 //! Acting on the decisions of KEDA and the HPA.
 
 use super::World;
-use crate::base::units::{AutoscalerInstanceId, Span, WorkloadInstanceId};
+use crate::base::{AutoscalerInstanceId, Span, WorkloadInstanceId};
 use crate::control::hpa;
 use crate::plan::{Component, Generation};
 use crate::sim::autoscaler::Autoscaler;

@@ -1,9 +1,9 @@
 //! Switching faults on and off.
 
 use super::World;
-use crate::base::units::{FaultId, Time};
+use crate::base::{FaultId, Time};
 use crate::model::fault::Windows;
-use crate::model::source::{Impairment, Mode};
+use crate::model::source::{Mode, SourceFault};
 use crate::plan::{self, Effect};
 use crate::sim::event::Event;
 use crate::sim::observation::{Observation, Observer};
@@ -48,16 +48,16 @@ impl<O: Observer> World<'_, O> {
     fn apply_fault(&mut self, id: FaultId, on: bool) {
         let fault = &self.plan.faults[id];
         match &fault.effect {
-            Effect::Sources(sources, impairment) => {
+            Effect::Sources(sources, source_fault) => {
                 for &source in sources {
-                    let mode = if let Mode::Stale(_) = impairment.mode {
+                    let mode = if let Mode::Stale(_) = source_fault.mode {
                         Mode::Stale(self.state.reading(source))
                     } else {
-                        impairment.mode
+                        source_fault.mode
                     };
                     self.state.sources[source]
                         .faults
-                        .set(id, on.then_some((fault.key, Impairment { mode, ..*impairment })));
+                        .set(id, on.then_some((fault.key, SourceFault { mode, ..*source_fault })));
                 }
             }
             Effect::Outage(components) => {

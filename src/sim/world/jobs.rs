@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::World;
-use crate::base::random::Key;
-use crate::base::units::{Span, Time, WorkloadInstanceId};
+use crate::base::{Key, Span, Time, WorkloadInstanceId};
 use crate::model::delay::Delay;
 use crate::model::pods::Serial;
-use crate::model::queue::{Portion, Queue};
+use crate::model::queue::{Assignment, Queue};
 use crate::plan::Task;
 use crate::sim::event::{Event, Timer};
 use crate::sim::observation::Observer;
@@ -27,7 +26,7 @@ pub(super) struct Jobs {
 /// Jobs that began together and end together.
 struct JobBatch {
     pods: Range<Serial>,
-    portion: Option<Portion>,
+    assignment: Option<Assignment>,
 }
 
 impl JobBatch {
@@ -71,19 +70,19 @@ impl<O: Observer> World<'_, O> {
         if jobs.working > pods.counts().ready {
             let lost: Vec<_> =
                 jobs.batches.extract_if(.., |(_, first), _| !pods.is_ready(*first)).collect();
-            lost.iter().for_each(|(_, batch)| self.end_batch(id, batch, Queue::take_back));
+            lost.iter().for_each(|(_, batch)| self.end_batch(id, batch, Queue::requeue));
         }
     }
 
     /// Gives the jobs work from the queue. Jobs that get no work exit at once.
     fn hand_out_work(&mut self, id: WorkloadInstanceId, mut pods: Range<Serial>, per_job: f64) {
-        while let Some((seconds, portion)) = self.edit_queue(id, |queue| {
-            let portion = queue.hand_out((pods.end - pods.start) as u32, per_job)?;
-            Some((queue.seconds_for(&portion), portion))
+        while let Some((seconds, assignment)) = self.edit_queue(id, |queue| {
+            let assignment = queue.assign((pods.end - pods.start) as u32, per_job)?;
+            Some((queue.seconds_for(&assignment), assignment))
         }) {
             let first = pods.start;
-            pods.start += u64::from(portion.jobs);
-            let batch = JobBatch { pods: first..pods.start, portion: Some(portion) };
+            pods.start += u64::from(assignment.jobs);
+            let batch = JobBatch { pods: first..pods.start, assignment: Some(assignment) };
             self.begin_batch(id, batch, Span::from_seconds(1).scaled(seconds));
         }
         self.exit(id, pods);
@@ -91,7 +90,7 @@ impl<O: Observer> World<'_, O> {
 
     fn run_for(&mut self, id: WorkloadInstanceId, pods: Range<Serial>, duration: &Delay) {
         if let Some(length) = duration.fixed() {
-            return self.begin_batch(id, JobBatch { pods, portion: None }, length);
+            return self.begin_batch(id, JobBatch { pods, assignment: None }, length);
         }
         let (now, key) =
             (self.state.now, Key::new(&self.plan.layout.instances[id].name).and("job"));
@@ -102,7 +101,7 @@ impl<O: Observer> World<'_, O> {
             let length = duration.draw(|| {
                 key.and_number(earlier).draws(self.plan.seed, now.millis().unsigned_abs())
             });
-            self.begin_batch(id, JobBatch { pods: pod..pod + 1, portion: None }, length);
+            self.begin_batch(id, JobBatch { pods: pod..pod + 1, assignment: None }, length);
         }
     }
 
@@ -116,11 +115,11 @@ impl<O: Observer> World<'_, O> {
         &mut self,
         id: WorkloadInstanceId,
         batch: &JobBatch,
-        settle: fn(&mut Queue, &Portion),
+        settle: fn(&mut Queue, &Assignment),
     ) {
         self.jobs[id].working -= batch.jobs();
-        if let Some(portion) = &batch.portion {
-            self.edit_queue(id, |queue| settle(queue, portion));
+        if let Some(assignment) = &batch.assignment {
+            self.edit_queue(id, |queue| settle(queue, assignment));
         }
     }
 

@@ -14,10 +14,9 @@ use super::autoscaler::Autoscaler;
 use super::event::{Event, EventQueue};
 use super::observation::{Observation, Observer};
 use super::state::WorldState;
-use crate::base::limits;
-use crate::base::units::{
+use crate::base::{
     AdvisorId, AutoscalerId, AutoscalerInstanceId, ChangeId, ClusterId, FaultId, PoolId, RuleId,
-    SourceId, Table, Time, WorkloadId, WorkloadInstanceId,
+    SourceId, Table, Time, WorkloadId, WorkloadInstanceId, limits,
 };
 use crate::diagnostic::{Error, Result};
 use crate::model::pods::Serial;
@@ -166,13 +165,13 @@ impl<'p, O: Observer> World<'p, O> {
                     .iter()
                     .for_each(|instance| self.set_count(*instance, replicas, None))
             }
-            Action::Revise(autoscaler) => {
+            Action::PatchAutoscaler(autoscaler) => {
                 self.generations[autoscaler] += 1;
                 layout.instances_of_autoscaler[autoscaler]
                     .iter()
                     .for_each(|id| self.reconcile(*id));
             }
-            Action::TouchRule { rule, has_new_spec } => self.touch_rule(rule, has_new_spec),
+            Action::PatchRule { rule, has_new_spec } => self.touch_rule(rule, has_new_spec),
         }
     }
 

@@ -4,8 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
 use super::World;
-use crate::base::limits;
-use crate::base::units::{NodeId, PoolId, Resources, WorkloadInstanceId};
+use crate::base::{NodeId, PoolId, Resources, WorkloadInstanceId, limits};
 use crate::control::escalator::{Actions, Config, Demand, Escalator, Inputs};
 use crate::sim::event::{Event, Timer};
 use crate::sim::observation::{Observation, Observer, Scan};

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::World;
-use crate::base::units::{AdvisorId, ClusterId, RuleId, Span, Time};
+use crate::base::{AdvisorId, ClusterId, RuleId, Span, Time};
 use crate::control::placement::{self, Candidate, Spec, State};
 use crate::sim::event::{Event, Timer};
 use crate::sim::observation::{Observation, Observer, Reconcile};

@@ -1,8 +1,7 @@
 //! Starting, scaling and stopping a workload instance.
 
 use super::World;
-use crate::base::limits;
-use crate::base::units::{AutoscalerInstanceId, WorkloadInstanceId};
+use crate::base::{AutoscalerInstanceId, WorkloadInstanceId, limits};
 use crate::plan::{Task, Workload};
 use crate::sim::event::Event;
 use crate::sim::observation::{Observation, Observer};
@@ -26,10 +25,10 @@ impl<O: Observer> World<'_, O> {
         let pods = &mut self.state.instances[id].pods;
         pods.scale(replicas, |_, _| {});
         if settled {
-            pods.create_settled(&mut self.next_serial);
+            pods.create_initial(&mut self.next_serial);
             self.pods_changed(id);
             instance.pool.into_iter().for_each(|pool| self.place_pending(pool));
-            self.state.instances[id].pods.unsettle(self.state.now);
+            self.state.instances[id].pods.start_unplaced(self.state.now);
         } else {
             self.create_missing(id, u32::MAX);
         }

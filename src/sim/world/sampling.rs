@@ -1,7 +1,7 @@
 //! Scraping the sources that lag, and taking Gnocchi's measures.
 
 use super::World;
-use crate::base::units::{SourceId, Span, Time};
+use crate::base::{SourceId, Span, Time};
 use crate::model::queue::FlowSeries;
 use crate::model::source::Mode;
 use crate::plan::SeriesRef;
@@ -28,8 +28,8 @@ impl<O: Observer> World<'_, O> {
         let second = source.gnocchi.map(|_| self.state.wall_second());
         let state = &mut self.state.sources[id];
         if let Some((gnocchi, second)) = state.gnocchi.as_mut().zip(second) {
-            let stale = state.faults.latest_first().find_map(|(_, (_, impairment))| {
-                if let Mode::Stale(value) = impairment.mode { Some(value) } else { None }
+            let stale = state.faults.latest_first().find_map(|(_, (_, source_fault))| {
+                if let Mode::Stale(value) = source_fault.mode { Some(value) } else { None }
             });
             gnocchi.record(second, stale.unwrap_or(value));
         }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::World;
-use crate::base::units::{AutoscalerInstanceId, Span};
+use crate::base::{AutoscalerInstanceId, Span};
 use crate::control::keda::Keda;
 use crate::control::keda::jobs::{Decision, Reason};
 use crate::model::gnocchi::Token;
@@ -98,7 +98,7 @@ impl<'p, O: Observer> World<'p, O> {
             metrics: &[],
             triggers: if has_polled { scaler.keda.findings() } else { &[] },
             composite: None,
-            is_cut_off: false,
+            is_keda_unreachable: false,
             hpa: None,
         };
         self.observer.observe(self.state.now, Observation::Step(step));

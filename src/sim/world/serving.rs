@@ -1,7 +1,7 @@
 //! Passing ready pods to the queues, and the queues' phases to the observer.
 
 use super::World;
-use crate::base::units::{QueueGraphId, Span, WorkloadId};
+use crate::base::{QueueGraphId, Span, WorkloadId};
 use crate::sim::event::Event;
 use crate::sim::observation::{Observation, Observer};
 

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use strum::VariantArray;
 
 use super::{Workload, wire};
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 use crate::control::WorkloadKind;
 use crate::control::timing::Status;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::base::limits;
-use crate::diagnostic::wording::counted;
+use crate::diagnostic::counted;
 
 pub(super) const POLICY_FIX: &str = "in the API server's audit policy, put first a rule with \
     `level: RequestResponse` for deployments, statefulsets and replicasets in the group `apps` \

@@ -12,7 +12,7 @@ use super::trackers::Trackers;
 use super::{Timings, wire};
 use crate::base::limits;
 use crate::diagnostic::{Error, Result};
-use crate::document::text::{has_early_nul, unknown_encoding};
+use crate::document::{has_early_nul, unknown_encoding};
 
 #[derive(Default)]
 pub(super) struct Reader {

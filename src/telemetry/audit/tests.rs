@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::base::named::Named;
+use crate::base::Named;
 
 /// A successful request about the Deployment `shop/web`, at a second that is also its version.
 fn request(second: u32, verb: &str, subresource: &str, replicas: u32) -> Value {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::event::{Access, Observation, State, Traits};
 use super::gaps::Gap;
 use super::{Entry, Workload};
-use crate::base::units::Time;
+use crate::base::Time;
 use crate::control::WorkloadKind;
 use crate::control::timing::{Outcome, Scaling, Tracker};
 

@@ -5,10 +5,8 @@ use std::sync::Arc;
 use csv::StringRecord;
 
 use super::refusal;
-use crate::base::units::Span;
-use crate::base::{limits, memory};
-use crate::diagnostic::wording::{abridged, suggestion};
-use crate::diagnostic::{Error, Location, Result, Text};
+use crate::base::{Span, limits, memory};
+use crate::diagnostic::{Error, Location, Result, Text, abridged, suggestion};
 
 /// The memory that a row goes on to take while it is read, sorted and made part of a signal.
 const BYTES_PER_ROW: usize = 256;

@@ -8,10 +8,8 @@ use serde_json::Value;
 use super::column::{Candidate, Column, choose, chosen_note};
 use super::options::Options;
 use super::refusal;
-use crate::base::units::Span;
-use crate::base::{limits, memory};
-use crate::diagnostic::wording::abridged;
-use crate::diagnostic::{Error, Location, Result, Text};
+use crate::base::{Span, limits, memory};
+use crate::diagnostic::{Error, Location, Result, Text, abridged};
 
 /// Whether a file is JSON. A bracket is not enough, since a table's title may start with one.
 pub(super) fn is_json(content: &str) -> bool {

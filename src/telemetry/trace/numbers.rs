@@ -3,10 +3,9 @@
 use csv::StringRecord;
 
 use super::column::Column;
-use crate::base::units::Span;
-use crate::diagnostic::Result;
-use crate::diagnostic::wording::abridged;
-use crate::document::values::LARGEST_NUMBER;
+use crate::base::Span;
+use crate::diagnostic::{Result, abridged};
+use crate::document::LARGEST_NUMBER;
 
 const MISSING: [&str; 10] =
     ["", "-", "nan", "null", "none", "undefined", "na", "n/a", "#n/a", "no data"];
@@ -40,12 +39,12 @@ const MULTIPLES: [(&[&str], f64, &str); 21] = [
 
 /// The decimal mark.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Mark {
+pub(super) enum DecimalMark {
     Point,
     Comma,
 }
 
-impl Mark {
+impl DecimalMark {
     pub(super) const NAMED: [(&str, Self); 2] = [("point", Self::Point), ("comma", Self::Comma)];
 
     /// The decimal mark, and the thousands separator that goes with it.
@@ -62,7 +61,7 @@ pub(super) struct Numbers {
     pub(super) values: Vec<Option<f64>>,
     /// The unit without its multiple, or empty if there is none.
     pub(super) unit: String,
-    pub(super) mark: Mark,
+    pub(super) mark: DecimalMark,
 }
 
 pub(super) fn is_missing(cell: &str) -> bool {
@@ -75,10 +74,10 @@ pub(super) fn is_number(cell: &str) -> bool {
 
 /// A number with no unit, with either decimal mark.
 pub(super) fn plain(digits: &str) -> Option<f64> {
-    parse(digits, Mark::Point).or_else(|| parse(digits, Mark::Comma))
+    parse(digits, DecimalMark::Point).or_else(|| parse(digits, DecimalMark::Comma))
 }
 
-pub(super) fn read(column: &Column, stated: Option<Mark>) -> Result<Numbers> {
+pub(super) fn read(column: &Column, stated: Option<DecimalMark>) -> Result<Numbers> {
     let mark = find_mark(column, &column.values, stated)?;
     let mut shared_unit: Option<String> = None;
     let mut read_cell = |(row, cell): (usize, &str)| {
@@ -131,17 +130,17 @@ pub(super) fn period_of(unit: &str) -> Option<Span> {
 pub(super) fn find_mark(
     column: &Column,
     cells: &StringRecord,
-    stated: Option<Mark>,
-) -> Result<Mark> {
+    stated: Option<DecimalMark>,
+) -> Result<DecimalMark> {
     if let Some(mark) = stated {
         return Ok(mark);
     }
     let mut doubtful = None;
     for (row, cell) in cells.iter().enumerate() {
         let Some((digits, _)) = split(cell) else { continue };
-        match (parse(digits, Mark::Point), parse(digits, Mark::Comma)) {
-            (Some(_), None) => return Ok(Mark::Point),
-            (None, Some(_)) => return Ok(Mark::Comma),
+        match (parse(digits, DecimalMark::Point), parse(digits, DecimalMark::Comma)) {
+            (Some(_), None) => return Ok(DecimalMark::Point),
+            (None, Some(_)) => return Ok(DecimalMark::Comma),
             (point, comma)
                 if point != comma && (digits.contains(',') || column.hints.has_semicolons) =>
             {
@@ -150,7 +149,7 @@ pub(super) fn find_mark(
             _ => {}
         }
     }
-    doubtful.map_or(Ok(Mark::Point), |row| {
+    doubtful.map_or(Ok(DecimalMark::Point), |row| {
         let problem = format!("`{}` could have decimals or thousands", abridged(&cells[row]));
         Err(column.refuse(
             row,
@@ -160,7 +159,7 @@ pub(super) fn find_mark(
     })
 }
 
-fn with_unit(cell: &str, mark: Mark, usual_unit: &str) -> Option<(f64, String)> {
+fn with_unit(cell: &str, mark: DecimalMark, usual_unit: &str) -> Option<(f64, String)> {
     let (digits, suffix) = split(cell)?;
     let number = parse(digits, mark)?;
     let suffix = if suffix.is_empty() { usual_unit } else { suffix };
@@ -185,7 +184,7 @@ fn split(cell: &str) -> Option<(&str, &str)> {
     (suffix.is_empty() || suffix.starts_with(starts_unit)).then_some((digits, suffix))
 }
 
-pub(super) fn parse(digits: &str, mark: Mark) -> Option<f64> {
+pub(super) fn parse(digits: &str, mark: DecimalMark) -> Option<f64> {
     let (decimal, thousands) = mark.characters();
     let (sign, digits) = match digits.strip_prefix(['-', '−']) {
         Some(rest) => (-1.0, rest),
@@ -207,7 +206,7 @@ pub(super) fn parse(digits: &str, mark: Mark) -> Option<f64> {
         return None;
     }
     let number: f64 = match mark {
-        Mark::Point if !whole.contains(is_grouping) => digits.parse().ok()?,
+        DecimalMark::Point if !whole.contains(is_grouping) => digits.parse().ok()?,
         _ => digits.replace(is_grouping, "").replace(decimal, ".").parse().ok()?,
     };
     Some(sign * number)

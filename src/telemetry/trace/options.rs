@@ -4,11 +4,10 @@ use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::TimeZone;
 
 use super::dates;
-use super::numbers::Mark;
+use super::numbers::DecimalMark;
 use super::times::TimeFormat;
-use crate::base::units::Span;
-use crate::diagnostic::wording::abridged;
-use crate::diagnostic::{Error, Result};
+use crate::base::Span;
+use crate::diagnostic::{Error, Result, abridged};
 use crate::document::Field;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,7 +22,7 @@ pub(super) struct Options {
     pub(super) bucket: Option<Span>,
     pub(super) time_column: Option<String>,
     pub(super) time_format: Option<TimeFormat>,
-    pub(super) decimal: Option<Mark>,
+    pub(super) decimal: Option<DecimalMark>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,7 +63,7 @@ impl Options {
             bucket: signal.optional("bucket", Field::positive_span)?,
             time_column: text("timeColumn")?,
             time_format: signal.optional("timeFormat", |field| field.choice(&TimeFormat::NAMED))?,
-            decimal: signal.optional("decimal", |field| field.choice(&Mark::NAMED))?,
+            decimal: signal.optional("decimal", |field| field.choice(&DecimalMark::NAMED))?,
         };
         signal.get("timezone")?.blame(options.time_zone())?;
         Ok(options)

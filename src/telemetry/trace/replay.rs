@@ -5,9 +5,8 @@ use jiff::Timestamp;
 use super::numbers;
 use super::options::{Gaps, Options, Skip};
 use super::rows::{Row, Rows};
-use crate::base::units::{Span, Time};
-use crate::diagnostic::wording::{abridged, counted, rounded};
-use crate::diagnostic::{Error, Result};
+use crate::base::{Span, Time};
+use crate::diagnostic::{Error, Result, abridged, counted, rounded};
 use crate::model::signal::{Signal, Steps};
 
 const SECOND: Span = Span::from_seconds(1);

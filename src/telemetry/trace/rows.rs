@@ -3,13 +3,11 @@
 use jiff::Timestamp;
 
 use super::column::Column;
-use super::numbers::{self, Mark};
+use super::numbers::{self, DecimalMark};
 use super::options::Options;
 use super::times;
-use crate::base::limits;
-use crate::base::units::{Span, Time};
-use crate::diagnostic::wording::abridged;
-use crate::diagnostic::{Error, Result};
+use crate::base::{Span, Time, limits};
+use crate::diagnostic::{Error, Result, abridged};
 
 pub(super) struct Rows {
     /// The rows, of which at least one has a value.
@@ -37,7 +35,7 @@ impl Rows {
         let times = times::read(&column, options)?;
         let numbers = numbers::read(&column, options.decimal)?;
         column.notes.extend(times.notes);
-        if numbers.mark == Mark::Comma {
+        if numbers.mark == DecimalMark::Comma {
             column.notes.push("The decimal mark is a comma.".to_owned());
         }
         let cells = times.instants.into_iter().zip(numbers.values).enumerate();

@@ -7,8 +7,7 @@ use super::column::{Candidate, Column, Hints, choose, chosen_note};
 use super::layout::{self, Layout, Line};
 use super::options::Options;
 use super::{json, numbers, refusal};
-use crate::diagnostic::wording::abridged;
-use crate::diagnostic::{Error, Location, Result, Text};
+use crate::diagnostic::{Error, Location, Result, Text, abridged};
 
 /// How far down to look for a reply that was pasted under a comment or a command.
 const LINES_BEFORE_JSON: usize = 20;

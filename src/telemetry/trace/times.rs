@@ -7,10 +7,9 @@ use super::column::Column;
 use super::dates::{Date, is_calendar_date, readings, starts_with_year};
 use super::numbers;
 use super::options::Options;
-use crate::base::units::Span;
-use crate::diagnostic::wording::{abridged, name_of};
-use crate::diagnostic::{Error, Result};
-use crate::document::dates::is_plausible;
+use crate::base::Span;
+use crate::diagnostic::{Error, Result, abridged, name_of};
+use crate::document::is_plausible;
 
 /// The least Unix time, which is in 1973. Smaller numbers are elapsed times.
 const SMALLEST_UNIX_TIME: f64 = 1e8;

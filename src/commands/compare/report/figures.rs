@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use crate::analysis::{Record, Series};
-use crate::base::units::Time;
+use crate::base::Time;
 use crate::commands::compare::overlay::Overlay;
 use crate::plot::{BandRole, Figure, Line, LineRole, Panel, Shape, Unit};
+use crate::report::Subject;
 use crate::report::figures::{FigureBuilder, band, counts, steps, warmup};
-use crate::report::subject::Subject;
 
 /// Each series that is compared, its panel's title and unit, and whether it is shown if always 0.
 const OF_WORKLOAD: [(&str, &str, Unit, bool); 5] = [

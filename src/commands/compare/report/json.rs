@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Findings;
-use crate::analysis::decision_log::Entry;
-use crate::base::named::Named;
-use crate::batch::seeds::ExpectationOverSeeds;
+use crate::analysis::Entry;
+use crate::base::Named;
+use crate::batch::ExpectationOverSeeds;
 use crate::commands::compare::overlay::{Alignment, Overlay, Sample};
 use crate::commands::compare::versions::{self, BudgetCheck, Comparison, Difference};
 use crate::explain;
-use crate::report::formats::pretty_json;
-use crate::report::{File, summary};
+use crate::report::{File, pretty_json, summary};
 
 #[derive(Serialize)]
 struct Document<'a> {

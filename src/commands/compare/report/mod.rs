@@ -10,14 +10,10 @@ use serde::Serialize;
 pub(crate) use recording::against_recording;
 pub(crate) use versions::of_versions;
 
-use crate::batch::failures::Failure;
-use crate::diagnostic::Result;
-use crate::diagnostic::wording::printable;
+use crate::batch::Failure;
+use crate::diagnostic::{Result, printable};
 use crate::plot::Figure;
-use crate::report::Listing;
-use crate::report::gallery::Gallery;
-use crate::report::table::Table;
-use crate::report::{File, page, view};
+use crate::report::{File, Gallery, Listing, Table, page, view};
 
 pub(crate) const PAGE_FILE: &str = "compare.html";
 const INDEX: Listing = Listing { file: "compare.json", key: "plots", prefixes: &["plot-"] };

@@ -1,13 +1,12 @@
 //! The report on a run against a recording.
 
 use super::{Findings, figures, json};
-use crate::analysis::decision_log::Entry;
+use crate::analysis::Entry;
 use crate::commands::compare::overlay::{Alignment, Overlay, Tolerance};
-use crate::diagnostic::wording::rounded;
+use crate::diagnostic::rounded;
 use crate::explain;
 use crate::plan::Plan;
-use crate::report::overview;
-use crate::report::table::Table;
+use crate::report::{Table, overview};
 
 pub(crate) fn against_recording<'a>(overlay: &'a Overlay, file: &'a str) -> Findings<'a> {
     let Overlay { record, series, window, largest, .. } = overlay;

@@ -1,14 +1,12 @@
 //! The report on the head against the base.
 
 use super::{Findings, figures, json};
-use crate::base::named::Named;
-use crate::batch::failures::{Failure, SEEDS_CHANGE_NOTHING, seeds_text};
-use crate::batch::seeds::ExpectationOverSeeds;
+use crate::base::Named;
+use crate::batch::{ExpectationOverSeeds, Failure, SEEDS_CHANGE_NOTHING, seeds_text};
 use crate::commands::compare::budget::ScoreTraits;
 use crate::commands::compare::versions::{BudgetCheck, Comparison, Difference, Spread};
-use crate::diagnostic::wording::{counted, significant};
-use crate::report::subject;
-use crate::report::table::Table;
+use crate::diagnostic::{counted, significant};
+use crate::report::{Table, subject};
 
 /// The most scores in the table, so that it fits a pull request's comment. `compare.json` has all.
 const SCORES: usize = 60;

@@ -2,11 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::base::named::Named;
-use crate::base::units::Span;
+use crate::base::{Named, Span};
 use crate::commands::drill::{Drill, DrillSuite, Findings};
-use crate::report::formats::pretty_json;
-use crate::report::{File, summary};
+use crate::report::{File, pretty_json, summary};
 
 /// The file's text. `scenarios` are in the order of the drills.
 pub(super) fn text(findings: &Findings, scenarios: &[File], plots: &[File]) -> String {

@@ -10,13 +10,11 @@ use serde::Serialize;
 
 use super::{Drill, DrillSuite, Findings};
 use crate::analysis::{Record, Series};
-use crate::diagnostic::wording::{counted, printable};
-use crate::diagnostic::{Result, Warning};
+use crate::diagnostic::{Result, Warning, counted, printable};
 use crate::plot::{Figure, LineRole};
-use crate::report::figures;
-use crate::report::gallery::Gallery;
-use crate::report::table::Table;
-use crate::report::{File, Listing, MARKDOWN_FILE, PAGE_FILE, Stems, page, subject, view};
+use crate::report::{
+    File, Gallery, Listing, MARKDOWN_FILE, PAGE_FILE, Stems, Table, figures, page, subject, view,
+};
 
 const INDEX: Listing = Listing { file: "drill.json", key: "files", prefixes: &["drill-", "plot-"] };
 /// The most drills that are plotted, since drawing takes far longer than drilling.

@@ -1,12 +1,11 @@
 //! The table of drills. Faults that end alike share a row.
 
-use crate::base::named::Named;
-use crate::base::units::Span;
+use crate::base::{Named, Span};
 use crate::commands::drill::impact::Impact;
 use crate::commands::drill::{Drill, DrillSuite};
-use crate::diagnostic::wording::counted;
+use crate::diagnostic::counted;
 use crate::plan::FaultTarget;
-use crate::report::table::Table;
+use crate::report::Table;
 
 pub(super) const LEGEND: [&str; 2] = [
     "Pods: as the fault began, and where they were furthest from a run without it. Healthy: that run's count then.",

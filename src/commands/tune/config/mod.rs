@@ -10,8 +10,7 @@ use serde_json::Value as Json;
 pub(crate) use parameter::Parameter;
 pub(crate) use patch::Patch;
 
-use crate::base::limits;
-use crate::base::units::Span;
+use crate::base::{Span, limits};
 use crate::diagnostic::{Error, Result};
 use crate::document::Field;
 use crate::plan::Plan;

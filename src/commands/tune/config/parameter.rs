@@ -17,7 +17,7 @@ pub(crate) struct Parameter {
     /// Today's value, or null if the field is unset and no written value would mean the same.
     pub(crate) today: Json,
     /// The index of today's value, or of the default, among the values. It may fall between two.
-    pub(crate) home: f64,
+    pub(crate) today_index: f64,
     /// Whether the values are numbers or durations, which are then in rising order.
     pub(crate) is_ordered: bool,
     pub(crate) is_in_manifest: bool,
@@ -46,7 +46,7 @@ impl Parameter {
         }
         values.dedup();
         let (default, is_same_as_unset) = default_of(path).unzip();
-        let home = position(
+        let today_index = position(
             &values,
             if written.is_null() { default.as_ref().unwrap_or(&written) } else { &written },
             is_ordered,
@@ -58,7 +58,7 @@ impl Parameter {
             path: path.to_owned(),
             values,
             today,
-            home,
+            today_index,
             is_ordered,
             is_in_manifest: object.is_some(),
             location: location.clone(),

@@ -2,8 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::base::limits;
-use crate::base::units::{Milli, Span};
+use crate::base::{Milli, Span, limits};
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::document::yaml::Node;

@@ -10,7 +10,7 @@ use crate::commands::tune::config::as_setting;
 use crate::commands::tune::effects::Effect;
 use crate::commands::tune::evaluate::Evaluation;
 use crate::commands::tune::study::Study;
-use crate::report::formats::{as_text_cell, csv_text, pretty_json};
+use crate::report::{as_text_cell, csv_text, pretty_json};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -1,11 +1,10 @@
 //! A tuning's result in sentences, the most important first.
 
 use super::words::{change, margin_in_words, objective_name, short_name, value_in_words};
-use crate::base::named::Named;
-use crate::base::units::Span;
+use crate::base::{Named, Span};
 use crate::commands::tune::effects::Effect;
 use crate::commands::tune::study::{Finalist, RobustnessCheck, Study};
-use crate::diagnostic::wording::counted;
+use crate::diagnostic::counted;
 use crate::model::signal::Signal;
 use crate::plan::Plan;
 

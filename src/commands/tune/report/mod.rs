@@ -10,12 +10,11 @@ use serde::Serialize;
 
 use super::config::Patch;
 use super::study::{Finalist, Study};
-use crate::diagnostic::Result;
-use crate::diagnostic::wording::printable;
+use crate::diagnostic::{Result, printable};
 use crate::plot;
-use crate::report::Listing;
-use crate::report::table::Table;
-use crate::report::{File, MARKDOWN_FILE, PAGE_FILE, figures, file_safe, overview, page, subject};
+use crate::report::{
+    File, Listing, MARKDOWN_FILE, PAGE_FILE, Table, figures, file_safe, overview, page, subject,
+};
 
 const INDEX: Listing =
     Listing { file: "tune.json", key: "files", prefixes: &["patch", "heat-map."] };

@@ -3,8 +3,8 @@
 use super::words::{change, margin_in_words, objective_name, short_name, value_in_words};
 use crate::commands::tune::evaluate::Evaluation;
 use crate::commands::tune::study::{Finalist, RobustnessCheck, Study};
-use crate::diagnostic::wording::{counted, significant};
-use crate::report::table::Table;
+use crate::diagnostic::{counted, significant};
+use crate::report::Table;
 
 pub(super) fn comparison(study: &Study) -> Table {
     let leader = (if study.best().is_some() { "Best" } else { "Nearest miss" }, &study.leader);

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use crate::commands::tune::config::as_setting;
 use crate::commands::tune::evaluate::Evaluation;
 use crate::commands::tune::study::{Finalist, Study};
-use crate::diagnostic::wording::{abridged, rounded};
+use crate::diagnostic::{abridged, rounded};
 
 /// A parameter's object and last key, with as much more of its path as makes the name unique.
 pub(super) fn short_name(study: &Study, axis: usize) -> String {

@@ -7,14 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use crate::base::limits;
-use crate::base::random::Key;
-use crate::base::units::{SignalId, Table, Time};
-use crate::diagnostic::wording::{abridged, suggestion};
-use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::base::{Key, SignalId, Table, Time, limits};
+use crate::diagnostic::{Result, Warning, WarningKind, abridged, suggestion};
 use crate::document::Field;
 use crate::model::signal::{Ramp, Signal, Steps};
-use crate::plan::Replayed;
+use crate::plan::TraceInfo;
 use crate::scenario::schema::keys_of;
 use crate::telemetry::trace::Traces;
 
@@ -23,7 +20,7 @@ pub(super) type SignalNames<'a> = BTreeMap<&'a str, SignalId>;
 pub(super) struct Signals<'a> {
     pub(super) table: Table<SignalId, Signal>,
     pub(super) names: SignalNames<'a>,
-    pub(super) traces: Vec<Replayed>,
+    pub(super) traces: Vec<TraceInfo>,
     built: BTreeMap<&'a str, Built<'a>>,
 }
 
@@ -143,7 +140,7 @@ struct Reader<'a, 'b> {
     /// The named signals that are being read, outermost first.
     open: Vec<&'a str>,
     depth: usize,
-    replayed: Vec<Replayed>,
+    replayed: Vec<TraceInfo>,
 }
 
 impl<'a> Reader<'a, '_> {
@@ -261,7 +258,7 @@ impl<'a> Reader<'a, '_> {
         let trace = self.traces.get(signal)?;
         let (path, name) = (signal.path(), abridged(file.text()?));
         let assumed = format!("`{path}` replays `{name}`. {}", trace.assumptions.join(" "));
-        self.replayed.push(Replayed { assumed, step: trace.step });
+        self.replayed.push(TraceInfo { assumed, step: trace.step });
         Ok(Built {
             starts: trace.start.into_iter().collect(),
             runs_out: Some((trace.end, file.clone())),

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::{Built, shapes};
-use crate::base::random::Key;
-use crate::base::units::{Span, Time};
+use crate::base::{Key, Span, Time};
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::model::signal::{Buckets, Bursts, Noise, Poisson, Signal};

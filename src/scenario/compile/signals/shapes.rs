@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::units::{Span, Time};
+use crate::base::{Span, Time};
 use crate::diagnostic::{Error, Result};
-use crate::document::Field;
-use crate::document::values::DURATION_FIX;
+use crate::document::{DURATION_FIX, Field};
 use crate::model::signal::{Signal, Sine, Spike};
 use crate::scenario::schema::keys_of;
 
