@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use super::seeds::{ExpectationOverSeeds, Seeds};
-use crate::base::Named;
 use crate::diagnostic::printable;
 
 pub(crate) const SEEDS_CHANGE_NOTHING: &str = "Nothing is random, so seeds change nothing and one ran. `--shift-phases` varies the controllers' timing.";

@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::options::LongJob;
 use super::{output_folder, print, verdict_unless, write_shard};
-use crate::base::{Named, limits};
+use crate::base::limits;
 use crate::batch::{Progress, Shard};
 use crate::commands::search::{self, DEFAULT_TRIALS, Searcher};
 use crate::diagnostic::{Result, printable_path};

@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::options::LongJob;
 use super::{output_folder, print, print_report, verdict_unless, write_shard};
-use crate::base::{Named, limits};
+use crate::base::limits;
 use crate::batch::{Progress, Shard};
 use crate::commands::tune::{self, DEFAULT_BUDGET, Tuner};
 use crate::diagnostic::Result;

@@ -2,7 +2,6 @@
 
 use super::overview::{cost, setup, tables, verdict};
 use crate::analysis::{Expectation, Record};
-use crate::base::Named;
 use crate::diagnostic::{Warning, printable};
 
 /// The most rows that a table prints. `summary.json` has the scores of all workloads.

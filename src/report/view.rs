@@ -6,7 +6,6 @@ use super::table::Table;
 use super::timeline::{self, Event};
 use super::{Plot, overview, scalings};
 use crate::analysis::Record;
-use crate::base::Named;
 use crate::control::keda::Version;
 use crate::diagnostic::counted;
 use crate::plan::Plan;

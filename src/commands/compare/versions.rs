@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::budget::{Budget, ScoreTraits, are_equal};
 use crate::analysis::Record;
-use crate::base::Named;
 use crate::batch::{CompiledScenario, ExpectationOverSeeds, SeedRun, Seeds, Workers};
 use crate::diagnostic::{Result, suggestion};
 use crate::scenario::Documents;

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::findings::{Counterexample, Findings};
-use crate::base::{Key, Named};
+use crate::base::Key;
 use crate::diagnostic::{Result, counted, printable, run_command};
 use crate::plan::FaultKind;
 use crate::report::{

@@ -6,7 +6,6 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use serde::Serialize;
 
 use super::{Case, Status, Suite};
-use crate::base::Named;
 use crate::batch::{Failure, SEEDS_CHANGE_NOTHING, seeds_text};
 use crate::diagnostic::{counted, printable};
 use crate::report::{page, view, warning_text};

@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use super::Findings;
 use crate::analysis::Entry;
-use crate::base::Named;
 use crate::batch::ExpectationOverSeeds;
 use crate::commands::compare::overlay::{Alignment, Overlay, Sample};
 use crate::commands::compare::versions::{self, BudgetCheck, Comparison, Difference};

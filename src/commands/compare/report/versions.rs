@@ -1,7 +1,6 @@
 //! The report on the head against the base.
 
 use super::{Findings, figures, json};
-use crate::base::Named;
 use crate::batch::{ExpectationOverSeeds, Failure, SEEDS_CHANGE_NOTHING, seeds_text};
 use crate::commands::compare::budget::ScoreTraits;
 use crate::commands::compare::versions::{BudgetCheck, Comparison, Difference, Spread};

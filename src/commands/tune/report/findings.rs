@@ -1,7 +1,7 @@
 //! A tuning's result in sentences, the most important first.
 
 use super::words::{change, margin_in_words, objective_name, short_name, value_in_words};
-use crate::base::{Named, Span};
+use crate::base::Span;
 use crate::commands::tune::effects::Effect;
 use crate::commands::tune::study::{Finalist, RobustnessCheck, Study};
 use crate::diagnostic::counted;
