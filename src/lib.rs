@@ -42,8 +42,13 @@ mod tune;
 mod units;
 mod warning;
 mod wording;
+
+#[cfg(doctest)]
+#[path = "../tests/released/mod.rs"]
+mod released;
 #[cfg(test)]
-mod worlds;
+#[path = "../tests/white_box/mod.rs"]
+mod white_box;
 
 pub use analysis::{Expectation, Series};
 pub use api::{Run, Scenario};

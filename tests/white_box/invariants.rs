@@ -1,4 +1,4 @@
-//! What holds in every world, judged from a run's series, scores and verdicts alone.
+//! The invariants of every world, judged from a run's series, scores and verdicts alone.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -6,9 +6,11 @@ use std::time::Duration;
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 
-use super::app::{App, Queue, Scaler};
-use super::world::{CLUSTERS, GROUP, Group, NODE_MILLICORES, RULE, World};
-use crate::analysis::{Record, Series};
+use super::internals::Recorded;
+use super::worlds::World;
+use super::worlds::app::{App, Change, Queue};
+use super::worlds::platform::{ALLOCATABLE, GROUP, Group, RULE};
+use crate::Series;
 
 const MILLISECOND: Duration = Duration::from_millis(1);
 
@@ -19,30 +21,29 @@ struct Evidence<'a> {
     end: Duration,
 }
 
-pub(super) fn check(world: &World, record: &Record) -> TestCaseResult {
-    let [warm, end] =
-        [world.setting.warmup, world.setting.duration].map(|time| Duration::from_secs(time.into()));
+pub(super) fn check(world: &World, record: &Recorded) -> TestCaseResult {
+    let [warm, end] = [world.warmup, world.duration].map(|time| Duration::from_secs(time.into()));
     let run = Evidence { series: record.series(), scores: record.scores(), warm, end };
     run.time_runs_forwards()?;
-    prop_assert!(record.decisions.is_sorted_by_key(|entry| entry.time), "decisions out of order");
+    prop_assert!(record.decisions_are_in_order(), "decisions out of order");
     for app in &world.apps {
-        for place in places(app.is_placed) {
-            run.counts_stay_in_bounds(app, &place)?;
+        for place in world.places(app.is_placed) {
+            run.counts_stay_in_bounds(app, world.keda, &place)?;
             run.pods_are_conserved(app, &place)?;
         }
         if app.is_placed {
-            run.copies_add_up(app)?;
+            run.copies_add_up(app, &world.places(true))?;
         }
         if let Some(queue) = app.queue {
             run.work_is_conserved(app, queue)?;
         }
-        let verdict = record.expectations.iter().find(|verdict| verdict.name() == app.name);
+        let verdict = record.verdicts().iter().find(|verdict| verdict.name() == app.name);
         prop_assert_eq!(verdict.map(|it| it.passed()), Some(run.had_enough_pods(app)));
     }
-    let Some(group) = world.setting.group else { return Ok(()) };
+    let Some(group) = &world.group else { return Ok(()) };
     let tenants = || world.apps.iter().filter(|app| app.is_on_nodes);
     // With pools both in clusters and apart from them, the bare name is their sum.
-    for place in places(tenants().any(|app| app.is_placed)) {
+    for place in world.places(tenants().any(|app| app.is_placed)) {
         let here: Vec<&App> = tenants().filter(|app| app.is_placed != place.is_empty()).collect();
         run.pods_fit_on_nodes(group, &here, &place)?;
         run.the_lock_holds(group, &place)?;
@@ -50,13 +51,25 @@ pub(super) fn check(world: &World, record: &Record) -> TestCaseResult {
     Ok(())
 }
 
-/// What follows a name in each place where it can run.
-fn places(is_placed: bool) -> Vec<String> {
-    if is_placed {
-        CLUSTERS.map(|cluster| format!("@{cluster}")).into()
-    } else {
-        vec![String::new()]
-    }
+/// Whether the app's autoscaler, its operator or its rule may ever give it this count.
+fn is_allowed(app: &App, keda: u32, count: u32) -> bool {
+    let changes = || app.changes.iter().map(|(_, change)| *change);
+    let is_set =
+        |change| matches!(change, Change::Replicas(it) | Change::PausedReplicas(it) if it == count);
+    let is_chosen = app.autoscaler.as_ref().is_some_and(|autoscaler| {
+        let max = changes().fold(autoscaler.max, |max, change| match change {
+            Change::Maximum(other) => max.max(other),
+            _ => max,
+        });
+        let min = if app.runs_jobs() { 0 } else { autoscaler.min };
+        // Up to 2.16, a failed poll sets the fallback's count with no regard for the bounds.
+        let falls_back = keda <= 16 && autoscaler.fallback.is_some_and(|it| it.replicas == count);
+        (min..=max).contains(&count) || falls_back || (autoscaler.idles && count == 0)
+    });
+    is_chosen
+        || changes().any(is_set)
+        || (!app.runs_jobs() && count == app.replicas)
+        || (app.is_placed && count == 0)
 }
 
 fn instants<'a>(all: impl IntoIterator<Item = &'a Series>) -> BTreeSet<Duration> {
@@ -100,12 +113,9 @@ impl Evidence<'_> {
         Ok(())
     }
 
-    fn counts_stay_in_bounds(&self, app: &App, place: &str) -> TestCaseResult {
+    fn counts_stay_in_bounds(&self, app: &App, keda: u32, place: &str) -> TestCaseResult {
         for (time, count) in self.of(app.name, place, "desired").changes() {
-            let count = count as u32;
-            let is_allowed = app.bounds.contains(&count)
-                || app.exceptions.contains(&count)
-                || (app.is_placed && count == 0);
+            let is_allowed = is_allowed(app, keda, count as u32);
             prop_assert!(is_allowed, "{}{place} has {count} at {time:?}", app.name);
         }
         Ok(())
@@ -116,7 +126,8 @@ impl Evidence<'_> {
         let all = ["desired", "pods", "ready", "pending"].map(|series| self.of(&name, "", series));
         for time in instants(all) {
             let counts @ [desired, pods, ready, pending] = all.map(|series| series.at(time));
-            let waits = app.starts_in_order && ready < pods && pods < desired;
+            let waits =
+                app.kind == "StatefulSet" && !app.runs_jobs() && ready < pods && pods < desired;
             prop_assert!(
                 (pods == desired || waits)
                     && ready + pending <= pods
@@ -130,8 +141,8 @@ impl Evidence<'_> {
         Ok(())
     }
 
-    fn copies_add_up(&self, app: &App) -> TestCaseResult {
-        let (name, places) = (app.name, places(true));
+    fn copies_add_up(&self, app: &App, places: &[String]) -> TestCaseResult {
+        let name = app.name;
         for series in ["desired", "pods", "ready", "pending"] {
             let total = self.of(name, "", series);
             let copies: Vec<&Series> = places.iter().map(|it| self.of(name, it, series)).collect();
@@ -140,7 +151,7 @@ impl Evidence<'_> {
                 prop_assert!(sum == total.at(time), "{name}.{series} at {time:?}");
             }
         }
-        for place in &places {
+        for place in places {
             let (pods, placed) = (self.of(name, place, "pods"), self.of(RULE, place, "placed"));
             for time in instants([pods, placed]) {
                 let may_run = placed.at(time) == 1.0;
@@ -166,8 +177,7 @@ impl Evidence<'_> {
 
         // A job takes its work before it does it.
         let capacity = queue.per_pod * self.area(self.of(name, "", "ready"));
-        let is_possible =
-            app.scaler == Scaler::Jobs || served < capacity || is_near(served, capacity);
+        let is_possible = app.runs_jobs() || served < capacity || is_near(served, capacity);
         prop_assert!(is_possible, "{name} served {served} of at most {capacity}");
         // What waits at the end of a warm-up counts as arrived.
         if let Some(upstream) = queue.upstream.filter(|_| self.warm.is_zero()) {
@@ -183,8 +193,9 @@ impl Evidence<'_> {
         counts.all(|count| count >= app.expected_ready.into())
     }
 
-    fn pods_fit_on_nodes(&self, group: Group, tenants: &[&App], place: &str) -> TestCaseResult {
+    fn pods_fit_on_nodes(&self, group: &Group, tenants: &[&App], place: &str) -> TestCaseResult {
         let sizes = ["tainted", "nodes", "target"].map(|series| self.of(GROUP, place, series));
+        let room = ALLOCATABLE[0] - group.overhead[0];
         let pods: Vec<[&Series; 2]> = tenants
             .iter()
             .map(|app| ["pods", "pending"].map(|series| self.of(app.name, place, series)))
@@ -196,17 +207,17 @@ impl Evidence<'_> {
             let mut requested = 0;
             for (app, [pods, pending]) in tenants.iter().zip(&pods) {
                 let scheduled = (pods.at(time) - pending.at(time)) as u32;
-                let fits = scheduled <= nodes * (NODE_MILLICORES / app.millicores);
+                let fits = scheduled <= nodes * (room / app.requests[0]);
                 prop_assert!(fits, "{}{place} has too many pods at {time:?}", app.name);
-                requested += scheduled * app.millicores;
+                requested += scheduled * app.requests[0];
             }
-            prop_assert!(requested <= nodes * NODE_MILLICORES, "{place} is overfull at {time:?}");
+            prop_assert!(requested <= nodes * room, "{place} is overfull at {time:?}");
         }
         Ok(())
     }
 
     /// An order takes the lock, and the size then stands for a cool-down, unless the pool is gone.
-    fn the_lock_holds(&self, group: Group, place: &str) -> TestCaseResult {
+    fn the_lock_holds(&self, group: &Group, place: &str) -> TestCaseResult {
         let [target, locked] = ["target", "locked"].map(|series| self.of(GROUP, place, series));
         for (order, size) in target.changes().skip(1) {
             let before = target.at(order - MILLISECOND);

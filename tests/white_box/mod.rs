@@ -1,49 +1,36 @@
-//! Tests of the whole simulator: random worlds with every part in them, and a checker that knows
-//! only what was asked for and what a run shows. `docs/architecture.md` has the command for a long run.
+//! Tests of the whole simulator on random worlds with every part in them. They need more than the
+//! public API, so `src/lib.rs` compiles them among its unit tests. Only `internals.rs` reaches in.
 
-mod app;
-mod dice;
-mod faults;
-mod laws;
-mod twins;
-mod world;
+mod equivalence;
+mod internals;
+mod invariants;
+#[path = "../worlds/mod.rs"]
+mod worlds;
 
-use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::TestRunner;
 
-use crate::analysis::Record;
-use crate::input::Documents;
-use dice::Dice;
-use world::World;
-
-fn worlds() -> impl Strategy<Value = World> {
-    vec(any::<u16>(), Dice::ROLLS).prop_map(|rolls| World::roll(&mut Dice::new(rolls)))
-}
+use internals::Recorded;
+use worlds::choices::drawn;
+use worlds::{World, config};
 
 proptest! {
-    #![proptest_config(Config {
-        cases: 200,
-        max_shrink_iters: 4_000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    })]
+    #![proptest_config(config(200))]
 
     #[test]
-    fn every_world_keeps_the_laws_however_it_is_run(world in worlds()) {
-        let documents = Documents::from_yaml(&world.scenario.to_string())?;
-        let (plan, warnings) = documents.compile()?;
-        let record = Record::of(plan, warnings)?;
-        laws::check(&world, &record)?;
-        twins::check(&world, documents, record)?;
+    fn every_world_keeps_the_invariants_however_it_is_run(
+        (world, with_stranger) in drawn(|choices| World::draw(choices).and_with_stranger(choices)),
+    ) {
+        let run = Recorded::of(&world.scenario())?;
+        invariants::check(&world, &run)?;
+        equivalence::check(&world, &with_stranger, run)?;
     }
 }
 
-/// A law about the lock says nothing of worlds in which it is never taken.
+/// An invariant of the lock says nothing of worlds in which it is never taken.
 #[test]
-fn the_worlds_reach_the_states_that_the_laws_are_about() {
+fn the_worlds_reach_the_states_that_the_invariants_are_about() {
     let mut unreached = vec![
         "general.locked",
         "general@eu.locked",
@@ -56,9 +43,13 @@ fn the_worlds_reach_the_states_that_the_laws_are_about() {
     ];
     let mut runner = TestRunner::deterministic();
     for _ in 0..100 {
-        let world = worlds().new_tree(&mut runner).unwrap().current();
-        let run = crate::Scenario::from_yaml(&world.scenario.to_string()).unwrap().run().unwrap();
-        unreached.retain(|name| run.series(name).is_none_or(|series| series.extremes().1 == 0.0));
+        let world = drawn(World::draw).new_tree(&mut runner).unwrap().current();
+        let run = crate::Scenario::from_yaml(&world.scenario()).unwrap().run().unwrap();
+        let stays_zero = |series: &crate::Series| series.changes().all(|(_, value)| value <= 0.0);
+        unreached.retain(|name| run.series(name).is_none_or(stays_zero));
+        if unreached.is_empty() {
+            break;
+        }
     }
     assert!(unreached.is_empty(), "{unreached:?}");
 }

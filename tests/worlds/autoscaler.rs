@@ -1,68 +1,47 @@
-//! A scenario as plain data, which oracles can read and proptest can shrink. Times are in seconds.
+//! An HPA, a ScaledObject or a ScaledJob. Its first metric is called `load`.
 
-use std::collections::BTreeMap;
-
-use dryscale::Run;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-pub(crate) const DURATION: u32 = 1200;
-pub(crate) const SYNC_PERIOD: u32 = 15;
-/// The target of every metric.
-pub(crate) const TARGET: u32 = 10;
+use super::app::App;
+use super::choices::Choices;
 
-/// The times at which the HPA syncs.
-pub(crate) fn syncs() -> impl Iterator<Item = u32> {
-    (SYNC_PERIOD..DURATION).step_by(SYNC_PERIOD as usize)
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scaler {
+    Hpa,
+    Object,
+    Job,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Scenario {
-    pub(crate) seed: u32,
-    /// KEDA's minor version.
-    pub(crate) keda: u32,
-    pub(crate) apps: Vec<App>,
-}
-
-/// A workload and its autoscaler, both called `name`. The metric `load` comes from a source of its own.
-#[derive(Clone, Debug)]
-pub(crate) struct App {
-    pub(crate) name: &'static str,
-    pub(crate) kind: &'static str,
-    pub(crate) replicas: u32,
-    pub(crate) startup: u32,
+/// The settings of all three kinds. A manifest gets those that its kind has.
+#[derive(Clone)]
+pub(crate) struct Autoscaler {
+    pub(crate) scaler: Scaler,
     pub(crate) min: u32,
     pub(crate) max: u32,
-    pub(crate) target_type: TargetType,
+    pub(crate) target: u32,
+    pub(crate) has_value_target: bool,
+    pub(crate) second_metric: Option<SecondMetric>,
     pub(crate) behavior: Option<Behavior>,
-    /// Without one, the autoscaler is a plain HPA.
-    pub(crate) scaled_object: Option<ScaledObject>,
-    /// Steps, the first of them at t=0.
-    pub(crate) load: BTreeMap<u32, u32>,
-    pub(crate) faults: Vec<Fault>,
-    /// An operator's scalings.
-    pub(crate) changes: BTreeMap<u32, u32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub(crate) enum TargetType {
-    AverageValue,
-    Value,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct ScaledObject {
     pub(crate) polling_interval: u32,
     pub(crate) cooldown: u32,
-    /// `idleReplicaCount: 0`.
+    /// Whether it has `idleReplicaCount: 0`.
     pub(crate) idles: bool,
     pub(crate) cached: bool,
-    /// A second trigger, which never fails, is always active and asks for one replica.
-    pub(crate) steady_trigger: bool,
     pub(crate) fallback: Option<Fallback>,
+    pub(crate) aggregation: &'static str,
+    pub(crate) strategy: &'static str,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SecondMetric {
+    Cpu,
+    Cron,
+    /// A trigger that never fails, is always active and asks for one replica.
+    Steady,
+}
+
+#[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Fallback {
     pub(crate) failure_threshold: u32,
@@ -70,14 +49,14 @@ pub(crate) struct Fallback {
     pub(crate) behavior: Option<&'static str>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Behavior {
     pub(crate) scale_up: Rules,
     pub(crate) scale_down: Rules,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Serialize)]
 pub(crate) struct Rules {
     #[serde(rename = "stabilizationWindowSeconds")]
     pub(crate) window: u32,
@@ -86,14 +65,14 @@ pub(crate) struct Rules {
     pub(crate) policies: Vec<Policy>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Serialize)]
 pub(crate) enum Select {
     Max,
     Min,
     Disabled,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Serialize)]
 pub(crate) struct Policy {
     #[serde(rename = "type")]
     pub(crate) unit: Unit,
@@ -102,183 +81,170 @@ pub(crate) struct Policy {
     pub(crate) period: u32,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Serialize)]
 pub(crate) enum Unit {
     Pods,
     Percent,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Fault {
-    pub(crate) mode: Mode,
-    pub(crate) at: u32,
-    pub(crate) pattern: Pattern,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Mode {
-    Error,
-    Empty,
-    Malformed,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Pattern {
-    Once { length: u32 },
-    Every { length: u32, period: u32 },
-    Random { mtbf: u32, mttr: u32 },
-    Share { percent: u32 },
-}
-
-impl Scenario {
-    pub(crate) fn of(keda: u32, app: App) -> Self {
-        Self { seed: 0, keda, apps: vec![app] }
+impl Scaler {
+    /// Any kind, and now and then none.
+    pub(super) fn draw(choices: &Choices) -> Option<Self> {
+        let scaler = choices.pick(&[Self::Hpa, Self::Object, Self::Object, Self::Job]);
+        (!choices.one_in(12)).then_some(scaler)
     }
 
-    #[track_caller]
-    pub(crate) fn run(&self) -> Run {
-        let mut document = json!({
-            "duration": DURATION,
-            "seed": self.seed,
-            "controllers": {"keda": {"version": format!("2.{}", self.keda)}},
-            "manifests": self.apps.iter().map(App::manifest).collect::<Value>(),
-            "faults": self.apps.iter().flat_map(App::fault_entries).collect::<Value>(),
-            "changes": self.apps.iter().flat_map(App::change_entries).collect::<Value>(),
-        });
-        for app in &self.apps {
-            app.add_entries(&mut document);
-        }
-        remove_nulls(&mut document);
-        crate::common::run(&document.to_string(), &[])
-    }
-}
-
-impl App {
-    pub(crate) fn load_at(&self, time: u32) -> u32 {
-        *self.load.range(..=time).next_back().expect("the load starts at t=0").1
-    }
-
-    /// Of overlapping faults, the one listed last applies.
-    pub(crate) fn fault_at(&self, time: u32) -> Option<Mode> {
-        self.faults.iter().rfind(|fault| fault.is_on(time)).map(|fault| fault.mode)
-    }
-
-    fn manifest(&self) -> Value {
-        match &self.scaled_object {
-            Some(object) => self.scaled_object_manifest(object),
-            None => self.hpa_manifest(),
+    /// The manifest's kind, and the key of its maximum.
+    pub(crate) fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Hpa => ("HorizontalPodAutoscaler", "maxReplicas"),
+            Self::Object => ("ScaledObject", "maxReplicaCount"),
+            Self::Job => ("ScaledJob", "maxReplicaCount"),
         }
     }
+}
 
-    fn hpa_manifest(&self) -> Value {
-        let target = match self.target_type {
-            TargetType::AverageValue => json!({"type": "AverageValue", "averageValue": TARGET}),
-            TargetType::Value => json!({"type": "Value", "value": TARGET}),
+impl Autoscaler {
+    /// The highest that `min` can be.
+    pub(super) const HIGHEST_MIN: u32 = 4;
+
+    /// Uses only what that minor version of KEDA has.
+    pub(super) fn draw(scaler: Scaler, keda: u32, choices: &Choices) -> Self {
+        let (is_object, min) = (scaler == Scaler::Object, choices.within(1..=Self::HIGHEST_MIN));
+        let (rests, second_metric) = match scaler {
+            Scaler::Hpa => (false, choices.one_in(2).then_some(SecondMetric::Cpu)),
+            Scaler::Object => {
+                let second = choices.pick(&[SecondMetric::Cron, SecondMetric::Steady]);
+                (choices.one_in(3), choices.one_in(3).then_some(second))
+            }
+            Scaler::Job => (keda == 4 || !choices.one_in(3), None),
         };
+        let strategies = ["default", "accurate", if keda >= 15 { "eager" } else { "default" }];
+        Self {
+            scaler,
+            min: if rests { 0 } else { min },
+            max: min + choices.within(0..=choices.pick(&[9, 26, 26])),
+            target: choices.pick(&[10, 3, 60]),
+            has_value_target: (scaler == Scaler::Hpa || is_object && keda > 4) && choices.one_in(3),
+            second_metric,
+            behavior: choices.one_in(2).then(|| Behavior::draw(choices)),
+            // The interval either ties with the syncs or drifts against them.
+            polling_interval: choices.pick(&[30, choices.seconds(4..=60), choices.within(4..=60)]),
+            cooldown: choices.seconds(0..=120),
+            idles: is_object && !rests && choices.one_in(2),
+            cached: is_object && keda > 4 && choices.one_in(4),
+            fallback: (is_object && choices.within(0..=2) > 0)
+                .then(|| Fallback::draw(keda, choices)),
+            aggregation: choices.pick(&["mean", "max", "rate:mean"]),
+            strategy: choices.pick(&strategies),
+        }
+    }
+
+    pub(super) fn manifest(&self, app: &App) -> Value {
+        let (api, mut spec) = match self.scaler {
+            Scaler::Hpa => ("autoscaling/v2", self.hpa(app)),
+            Scaler::Object => ("keda.sh/v1alpha1", self.scaled_object(app)),
+            Scaler::Job => ("keda.sh/v1alpha1", self.scaled_job(app)),
+        };
+        let (kind, max) = self.scaler.words();
+        spec[max] = self.max.into();
+        json!({"apiVersion": api, "kind": kind, "metadata": {"name": app.name}, "spec": spec})
+    }
+
+    fn hpa(&self, app: &App) -> Value {
+        let target = if self.has_value_target {
+            json!({"type": "Value", "value": self.target})
+        } else {
+            json!({"type": "AverageValue", "averageValue": self.target})
+        };
+        let load = json!({"metric": {"name": "load"}, "target": target});
+        let mut metrics = vec![json!({"type": "External", "external": load})];
+        if self.second_metric == Some(SecondMetric::Cpu) {
+            let target = json!({"type": "Utilization", "averageUtilization": 60});
+            metrics
+                .push(json!({"type": "Resource", "resource": {"name": "cpu", "target": target}}));
+        }
         json!({
-            "apiVersion": "autoscaling/v2",
-            "kind": "HorizontalPodAutoscaler",
-            "metadata": {"name": self.name},
-            "spec": {
-                "scaleTargetRef": {"apiVersion": "apps/v1", "kind": self.kind, "name": self.name},
-                "minReplicas": self.min,
-                "maxReplicas": self.max,
-                "behavior": self.behavior,
-                "metrics": [
-                    {"type": "External", "external": {"metric": {"name": "load"}, "target": target}},
-                ],
-            },
+            "scaleTargetRef": {"apiVersion": "apps/v1", "kind": app.kind, "name": app.name},
+            "minReplicas": self.min, "metrics": metrics, "behavior": self.behavior,
         })
     }
 
-    fn scaled_object_manifest(&self, object: &ScaledObject) -> Value {
-        let trigger = |name| {
-            let metadata = json!({"serverAddress": "http://prom", "query": name, "threshold": TARGET.to_string()});
+    fn scaled_object(&self, app: &App) -> Value {
+        json!({
+            "scaleTargetRef": {"kind": app.kind, "name": app.name},
+            "minReplicaCount": self.min, "idleReplicaCount": self.idles.then_some(0),
+            "pollingInterval": self.polling_interval, "cooldownPeriod": self.cooldown,
+            "fallback": self.fallback, "triggers": self.triggers(app),
+            "advanced": {"horizontalPodAutoscalerConfig": {"behavior": self.behavior}},
+        })
+    }
+
+    fn scaled_job(&self, app: &App) -> Value {
+        json!({
+            "jobTargetRef": {"template": {"spec": {"containers": [{"name": "main"}]}}},
+            "pollingInterval": self.polling_interval,
+            "minReplicaCount": (self.min > 0).then_some(self.min),
+            "scalingStrategy": {"strategy": self.strategy}, "triggers": self.triggers(app),
+        })
+    }
+
+    fn triggers(&self, app: &App) -> Value {
+        let threshold = self.target.to_string();
+        let prometheus = |name| {
+            let metadata = json!({"serverAddress": "u", "query": name, "threshold": threshold});
             json!({"type": "prometheus", "name": name, "metadata": metadata})
         };
-        let mut triggers = vec![trigger("load")];
+        let mut load = prometheus("load");
+        if app.source["kind"] == "gnocchi" {
+            load["type"] = "openstack-metric".into();
+            load["metadata"] = json!({
+                "metricsURL": "u", "metricID": "i", "granularity": "60", "threshold": threshold,
+                "aggregationMethod": self.aggregation,
+            });
+        }
         // The defaults are left out, as KEDA 2.4 has neither field.
-        triggers[0]["useCachedMetrics"] = json!(object.cached.then_some(true));
-        triggers[0]["metricType"] =
-            json!((self.target_type == TargetType::Value).then_some("Value"));
-        triggers.extend(object.steady_trigger.then(|| trigger("steady")));
-        json!({
-            "apiVersion": "keda.sh/v1alpha1",
-            "kind": "ScaledObject",
-            "metadata": {"name": self.name},
-            "spec": {
-                "scaleTargetRef": {"kind": self.kind, "name": self.name},
-                "minReplicaCount": self.min,
-                "maxReplicaCount": self.max,
-                "idleReplicaCount": object.idles.then_some(0),
-                "pollingInterval": object.polling_interval,
-                "cooldownPeriod": object.cooldown,
-                "fallback": object.fallback,
-                "advanced": {"horizontalPodAutoscalerConfig": {"behavior": self.behavior}},
-                "triggers": triggers,
-            },
-        })
+        load["useCachedMetrics"] = self.cached.then_some(true).into();
+        load["metricType"] = self.has_value_target.then_some("Value").into();
+        match self.second_metric {
+            Some(SecondMetric::Steady) => json!([load, prometheus("steady")]),
+            Some(SecondMetric::Cron) => json!([load, {"type": "cron", "metadata": {
+                "timezone": "UTC", "start": "2 * * * *", "end": "5 * * * *", "desiredReplicas": "6",
+            }}]),
+            _ => json!([load]),
+        }
     }
+}
 
-    /// Adds its workload, signals and sources.
-    fn add_entries(&self, document: &mut Value) {
-        let name = self.name;
-        document["workloads"][name] =
-            json!({"kind": self.kind, "replicas": self.replicas, "startup": self.startup});
-        let mut feed = |metric, steps| {
-            let signal = format!("{name}-{metric}");
-            document["signals"][&signal] = json!({"steps": steps});
-            document["sources"][format!("{signal}-source")] =
-                json!({"reads": signal, "feeds": [format!("{name}/{metric}")]});
+impl Fallback {
+    fn draw(keda: u32, choices: &Choices) -> Self {
+        let behaviors =
+            ["static", "currentReplicas", "currentReplicasIfHigher", "currentReplicasIfLower"];
+        Self {
+            failure_threshold: choices.within(0..=5),
+            replicas: choices.replicas(),
+            behavior: (keda >= 17).then(|| choices.pick(&behaviors)),
+        }
+    }
+}
+
+impl Behavior {
+    pub(crate) fn draw(choices: &Choices) -> Self {
+        // A span is often a whole number of syncs, so that entries come to be exactly that old.
+        let span = || choices.seconds(1..=180);
+        let policy = || {
+            let (unit, most) = choices.pick(&[(Unit::Pods, 6), (Unit::Percent, 100)]);
+            Policy { unit, value: choices.within(1..=most), period: span() }
         };
-        feed("load", json!(self.load));
-        if self.scaled_object.as_ref().is_some_and(|object| object.steady_trigger) {
-            feed("steady", json!({"0": 1}));
-        }
-    }
-
-    fn fault_entries(&self) -> impl Iterator<Item = Value> {
-        self.faults.iter().map(|fault| {
-            let mut entry = match fault.pattern {
-                Pattern::Once { length } => json!({"for": length}),
-                Pattern::Every { length, period } => json!({"for": length, "every": period}),
-                Pattern::Random { mtbf, mttr } => json!({"mtbf": mtbf, "mttr": mttr}),
-                Pattern::Share { percent } => json!({"share": format!("{percent}%")}),
-            };
-            entry["source"] = json!(format!("{}-load-source", self.name));
-            entry["mode"] = json!(fault.mode);
-            entry["at"] = json!(fault.at);
-            entry
-        })
-    }
-
-    fn change_entries(&self) -> impl Iterator<Item = Value> {
-        self.changes
-            .iter()
-            .map(|(at, replicas)| json!({"at": at, "workload": self.name, "replicas": replicas}))
-    }
-}
-
-impl Fault {
-    fn is_on(&self, time: u32) -> bool {
-        time.checked_sub(self.at).is_some_and(|age| match self.pattern {
-            Pattern::Once { length } => age < length,
-            Pattern::Every { length, period } => age % period < length,
-            Pattern::Random { .. } | Pattern::Share { .. } => {
-                panic!("an oracle can't foresee a fault that depends on the seed")
-            }
-        })
-    }
-}
-
-fn remove_nulls(value: &mut Value) {
-    match value {
-        Value::Object(entries) => {
-            entries.retain(|_, value| !value.is_null());
-            entries.values_mut().for_each(remove_nulls);
-        }
-        Value::Array(items) => items.iter_mut().for_each(remove_nulls),
-        _ => {}
+        let rules = || Rules {
+            window: if choices.one_in(2) { span() } else { 0 },
+            select: match choices.within(0..=8) {
+                0..=3 => Select::Max,
+                4..=7 => Select::Min,
+                _ => Select::Disabled,
+            },
+            policies: choices.several(1..=3, policy),
+        };
+        Self { scale_up: rules(), scale_down: rules() }
     }
 }

@@ -2,59 +2,91 @@
 
 use serde_json::{Value, json};
 
-use super::app::App;
-use super::dice::Dice;
-use super::world::{CLUSTERS, GROUP, Setting, items};
+use super::World;
+use super::choices::Choices;
+use super::platform::GROUP;
 
-pub(super) fn add_to_source(dice: &mut Dice, name: &str, duration: u32, scenario: &mut Value) {
-    let mut modes = vec!["error", "empty", "malformed", "timeout", "stale", "partial", "spike"];
-    if scenario["sources"][name]["kind"] == "gnocchi" {
+#[derive(Clone)]
+pub(crate) struct Fault {
+    /// The key that names the target, such as `source`.
+    pub(crate) key: &'static str,
+    pub(crate) target: String,
+    pub(crate) mode: &'static str,
+    pub(crate) at: u32,
+    /// The length of one spell. Without one, the fault never ends.
+    pub(crate) length: Option<u32>,
+    pub(crate) every: Option<u32>,
+    /// The mean time between spells that come at random, with `length` as their mean.
+    pub(crate) mtbf: Option<u32>,
+    /// The percentage of a source's queries that it hits.
+    pub(crate) share: Option<u32>,
+}
+
+/// A fault's key, target and mode.
+type Kind<'a> = (&'static str, &'a str, &'static str);
+
+impl Fault {
+    pub(crate) fn once((key, target, mode): Kind, at: u32, length: Option<u32>) -> Self {
+        Self { key, target: target.into(), mode, at, length, every: None, mtbf: None, share: None }
+    }
+
+    pub(crate) fn draw(kind: Kind, duration: u32, choices: &Choices) -> Self {
+        let at = if choices.one_in(8) { 0 } else { choices.seconds(0..=duration - 1) };
+        let length = choices.seconds(1..=choices.pick(&[120, 400]));
+        let mut fault = Self::once(kind, at, Some(length));
+        match choices.within(0..=6) {
+            0..=2 => {}
+            3 => fault.length = None,
+            4 | 5 => fault.every = Some((length + choices.seconds(0..=120)).max(15)),
+            _ => fault.mtbf = Some(choices.seconds(30..=300)),
+        }
+        fault.share = (fault.key == "source" && choices.one_in(4)).then(|| choices.within(10..=90));
+        fault
+    }
+
+    pub(super) fn entry(&self) -> Value {
+        json!({
+            self.key: self.target, "mode": self.mode, "at": self.at,
+            if self.mtbf.is_some() { "mttr" } else { "for" }: self.length,
+            "every": self.every, "mtbf": self.mtbf,
+            "share": self.share.map(|percent| format!("{percent}%")),
+        })
+    }
+}
+
+pub(super) fn draw_for_source(
+    name: &str,
+    is_gnocchi: bool,
+    duration: u32,
+    choices: &Choices,
+) -> Vec<Fault> {
+    let mut modes =
+        vec!["error", "error", "empty", "malformed", "timeout", "stale", "partial", "spike"];
+    if is_gnocchi {
         modes.extend(["auth"; 3]);
     }
-    for _ in 0..dice.within(0..=3) {
-        let mut fault = fault(("source", name, dice.pick(&modes)), dice, duration);
-        fault["share"] = dice.maybe(4, |_| "50%").into();
-        items(scenario, "faults").push(fault);
-    }
+    choices
+        .several(0..=3, || Fault::draw(("source", name, choices.pick(&modes)), duration, choices))
 }
 
-/// Those of controllers, nodes, clusters and advisors.
-pub(super) fn add_to_platform(
-    dice: &mut Dice,
-    setting: Setting,
-    apps: &[App],
-    scenario: &mut Value,
-) {
-    let mut kinds =
-        Vec::from(["keda", "metrics-api", "metrics-server"].map(|it| ("controller", it, "down")));
-    if setting.group.is_some() {
-        let in_one_cluster = apps.iter().any(|app| app.is_placed && app.is_on_nodes);
+/// Faults of the controllers, nodes, clusters and advisors that `world` has.
+pub(crate) fn draw_for_platform(world: &World, choices: &Choices) -> Vec<Fault> {
+    let mut kinds = Vec::new();
+    if world.apps.iter().any(|app| app.autoscaler.is_some()) {
+        kinds
+            .extend(["keda", "metrics-api", "metrics-server"].map(|it| ("controller", it, "down")));
+    }
+    if world.group.is_some() {
+        let in_one_cluster = world.apps.iter().any(|app| app.is_placed && app.is_on_nodes);
         for target in [GROUP, if in_one_cluster { "general@eu" } else { GROUP }] {
-            kinds.extend(
-                ["api-error", "no-capacity", "node-loss"].map(|it| ("nodeGroup", target, it)),
-            );
+            let modes = ["api-error", "no-capacity", "node-loss"];
+            kinds.extend(modes.map(|mode| ("nodeGroup", target, mode)));
         }
     }
-    if setting.has_rule {
-        kinds.extend(CLUSTERS.map(|cluster| ("cluster", cluster, "lost")));
-        kinds.push(("advisor", "cost", "silent"));
+    if let Some(rule) = &world.rule {
+        kinds.extend(rule.clusters.iter().map(|cluster| ("cluster", *cluster, "lost")));
+        kinds.extend(rule.advisors.iter().map(|advisor| ("advisor", advisor.name, "silent")));
     }
-    for _ in 0..dice.within(0..=5) {
-        let fault = fault(dice.pick(&kinds), dice, setting.duration);
-        items(scenario, "faults").push(fault);
-    }
-}
-
-fn fault((key, target, mode): (&str, &str, &str), dice: &mut Dice, duration: u32) -> Value {
-    let (at, length) = (dice.seconds(0..=duration - 1), dice.seconds(1..=150));
-    let mut fault = match dice.within(0..=5) {
-        0..=2 => json!({"for": length}),
-        3 => json!({}),
-        4 => {
-            json!({"for": length, "every": length + dice.seconds(0..=120).max(15_u32.saturating_sub(length))})
-        }
-        _ => json!({"mtbf": 90, "mttr": length}),
-    };
-    (fault[key], fault["mode"], fault["at"]) = (target.into(), mode.into(), at.into());
-    fault
+    let most = kinds.len().min(7) as u32;
+    choices.several(0..=most, || Fault::draw(choices.pick(&kinds), world.duration, choices))
 }

@@ -1,97 +1,159 @@
-//! A whole scenario, and the facts of it that the laws refer to.
+//! The generator of random worlds, for `white_box/` and `integration/properties/`.
+//!
+//! A world is plain data, which a check can read and narrow. Times are in seconds. Ranges are small,
+//! so that thresholds, windows, policies and bounds come into play within a short run.
+
+pub(crate) mod app;
+pub(crate) mod autoscaler;
+pub(crate) mod choices;
+pub(crate) mod faults;
+pub(crate) mod load;
+pub(crate) mod platform;
 
 use std::fmt;
 
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use super::app::App;
-use super::dice::Dice;
-use super::faults;
+use app::App;
+use autoscaler::Scaler;
+use choices::Choices;
+use faults::Fault;
+use platform::{Group, Rule};
 
-pub(super) const GROUP: &str = "general";
-pub(super) const RULE: &str = "board";
-pub(super) const CLUSTERS: [&str; 3] = ["ap", "eu", "us"];
-pub(super) const NODE_MILLICORES: u32 = 4_000;
-
-pub(super) struct World {
-    pub(super) scenario: Value,
-    /// The same, with one more workload that has its own load, autoscaler and faults.
-    pub(super) with_stranger: Value,
-    pub(super) setting: Setting,
-    pub(super) apps: Vec<App>,
+/// The settings that give the same cases on every run. `proptest!` lays `PROPTEST_CASES` and
+/// `PROPTEST_RNG_SEED` over them.
+pub(crate) fn config(cases: u32) -> Config {
+    Config {
+        cases,
+        max_shrink_iters: 4_000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
-/// What the workloads of a world share.
-#[derive(Clone, Copy)]
-pub(super) struct Setting {
-    pub(super) duration: u32,
-    pub(super) warmup: u32,
-    /// The minor version.
-    pub(super) keda: u32,
-    pub(super) group: Option<Group>,
-    pub(super) has_rule: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Group {
-    pub(super) max_nodes: u32,
-    pub(super) cool_down: u32,
+#[derive(Clone)]
+pub(crate) struct World {
+    pub(crate) duration: u32,
+    pub(crate) warmup: u32,
+    pub(crate) seed: u32,
+    /// KEDA's minor version.
+    pub(crate) keda: u32,
+    pub(crate) sync_period: u32,
+    pub(crate) downscale_stabilization: u32,
+    pub(crate) phases: &'static str,
+    pub(crate) group: Option<Group>,
+    pub(crate) rule: Option<Rule>,
+    pub(crate) apps: Vec<App>,
+    /// The faults of controllers, nodes, clusters and advisors. An app holds those of its source.
+    pub(crate) faults: Vec<Fault>,
 }
 
 impl World {
-    pub(super) fn roll(dice: &mut Dice) -> Self {
-        let duration = dice.seconds(120..=600);
-        let warmup = dice.maybe(4, |dice| dice.seconds(1..=60)).unwrap_or(0);
-        let keda = dice.pick(&[20, 20, 20, 19, 18, 17, 16, 14, 12, 4]);
+    /// A world with nothing in it, and the controllers' defaults.
+    pub(crate) fn empty(duration: u32) -> Self {
+        Self {
+            duration,
+            warmup: 0,
+            seed: 0,
+            keda: 20,
+            sync_period: 15,
+            downscale_stabilization: 300,
+            phases: "aligned",
+            group: None,
+            rule: None,
+            apps: Vec::new(),
+            faults: Vec::new(),
+        }
+    }
+
+    /// A world with nothing in it, and any settings.
+    pub(crate) fn draw_empty(duration: u32, choices: &Choices) -> Self {
+        Self {
+            warmup: if choices.one_in(4) { choices.seconds(1..=99) } else { 0 },
+            seed: choices.within(0..=999),
+            keda: choices.pick(&[20, 20, 20, 20, 20, 20, 19, 19, 18, 17, 16, 15, 14, 13, 12, 4]),
+            sync_period: choices.pick(&[15, 30, 7]),
+            downscale_stabilization: choices.seconds(0..=120),
+            phases: choices.pick(&["aligned", "seeded"]),
+            ..Self::empty(duration)
+        }
+    }
+
+    /// A world that may have every part.
+    pub(crate) fn draw(choices: &Choices) -> Self {
+        let mut world = Self::draw_empty(choices.seconds(120..=600), choices);
+        world.group = choices.one_in(2).then(|| Group::draw(choices));
+        world.rule = choices.one_in(3).then(|| Rule::draw(world.duration, choices));
+        let web = App::draw("web", Scaler::draw(choices), &world, choices);
+        let mut db =
+            choices.one_in(2).then(|| App::draw("db", Scaler::draw(choices), &world, choices));
+        if let Some(queue) = db.as_mut().and_then(|db| db.queue.as_mut()) {
+            let passes_work_on = web.queue.is_some() && !web.runs_jobs();
+            queue.upstream = (passes_work_on && choices.one_in(2)).then_some(web.name);
+        }
+        world.apps = [web].into_iter().chain(db).collect();
+        world.faults = faults::draw_for_platform(&world, choices);
+        world
+    }
+
+    /// This world, and the same with one more workload that has its own load, autoscaler and
+    /// faults. The stranger may come first or last by name, and among the manifests, faults and changes.
+    pub(crate) fn and_with_stranger(self, choices: &Choices) -> (Self, Self) {
+        let stranger =
+            App::draw(choices.pick(&["zoo", "api"]), Scaler::draw(choices), &self, choices);
+        let (mut crowded, place) = (self.clone(), choices.pick(&[self.apps.len(), 0]));
+        crowded.apps.insert(place, App { is_on_nodes: false, ..stranger });
+        (self, crowded)
+    }
+
+    /// The suffixes of a name in each place where it can run.
+    pub(crate) fn places(&self, is_placed: bool) -> Vec<String> {
+        match self.rule.as_ref().filter(|_| is_placed) {
+            Some(rule) => rule.clusters.iter().map(|cluster| format!("@{cluster}")).collect(),
+            None => vec![String::new()],
+        }
+    }
+
+    /// The text of the scenario's file.
+    pub(crate) fn scenario(&self) -> String {
         let mut scenario = json!({
-            "duration": duration, "warmup": warmup, "seed": dice.within(0..=999),
+            "duration": self.duration, "warmup": self.warmup, "seed": self.seed,
             "controllers": {
-                "keda": {"version": format!("2.{keda}")},
+                "keda": {"version": format!("2.{}", self.keda)},
                 "hpa": {
-                    "syncPeriod": dice.pick(&[15, 30, 7]),
-                    "downscaleStabilization": dice.seconds(0..=120),
+                    "syncPeriod": self.sync_period,
+                    "downscaleStabilization": self.downscale_stabilization,
                 },
-                "phases": dice.pick(&["aligned", "seeded"]),
+                "phases": self.phases,
             },
             "manifests": [], "faults": [], "changes": [], "expect": [],
         });
-        let group = dice.maybe(2, |dice| add_group(dice, &mut scenario));
-        let has_rule = dice.maybe(3, |dice| add_rule(dice, duration, &mut scenario)).is_some();
-        let setting = Setting { duration, warmup, keda, group, has_rule };
-        let mut apps = vec![App::add("web", None, setting, dice, &mut scenario)];
-        if dice.one_in(2) {
-            apps.push(App::add("db", apps.first(), setting, dice, &mut scenario));
-        }
-        faults::add_to_platform(dice, setting, &apps, &mut scenario);
-
-        // It may come first or last by name, and among the manifests, faults and changes.
-        let (mut with_stranger, apart) = (scenario.clone(), Setting { group: None, ..setting });
-        App::add(dice.pick(&["zoo", "api"]), None, apart, dice, &mut with_stranger);
-        if dice.one_in(2) {
-            for list in ["manifests", "faults", "changes"] {
-                items(&mut with_stranger, list).rotate_left(items(&mut scenario, list).len());
-            }
-        }
-        [&mut scenario, &mut with_stranger].into_iter().for_each(remove_nulls);
-        Self { scenario, with_stranger, setting, apps }
+        self.apps.iter().for_each(|app| app.add_to(&mut scenario));
+        self.group.iter().for_each(|group| group.add_to(&mut scenario));
+        self.rule.iter().for_each(|rule| rule.add_to(&mut scenario));
+        items(&mut scenario, "faults").extend(self.faults.iter().map(Fault::entry));
+        remove_nulls(&mut scenario);
+        scenario.to_string()
     }
 }
 
-/// A failure shows files that `dryscale run` takes.
+/// A failure shows a file that `dryscale run` takes.
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\nwith the stranger: {}", self.scenario, self.with_stranger)
+        f.write_str(&self.scenario())
     }
 }
 
-pub(super) fn items<'a>(scenario: &'a mut Value, list: &str) -> &'a mut Vec<Value> {
-    scenario[list].as_array_mut().expect("a world starts with every list")
+fn items<'a>(scenario: &'a mut Value, list: &str) -> &'a mut Vec<Value> {
+    scenario[list].as_array_mut().expect("a scenario starts with every list")
 }
 
 /// A fixed time, or any kind of random one.
-pub(super) fn delay(dice: &mut Dice) -> Value {
-    let time = dice.seconds(1..=75);
-    match dice.within(0..=6) {
+fn delay(choices: &Choices) -> Value {
+    let time = choices.seconds(1..=90);
+    match choices.within(0..=6) {
         0 => json!(0),
         1..=3 => json!(time),
         4 => json!({"min": time, "max": 2 * time}),
@@ -100,57 +162,8 @@ pub(super) fn delay(dice: &mut Dice) -> Value {
     }
 }
 
-fn add_group(dice: &mut Dice, scenario: &mut Value) -> Group {
-    let min_nodes = dice.within(0..=2);
-    let (max_nodes, cool_down) = (min_nodes + dice.within(1..=6), dice.seconds(1..=120));
-    items(scenario, "manifests").push(json!({"node_groups": [{
-        "name": GROUP, "label_key": "pool", "label_value": GROUP,
-        "cloud_provider_group_name": GROUP, "min_nodes": min_nodes, "max_nodes": max_nodes,
-        "taint_lower_capacity_threshold_percent": 20,
-        "taint_upper_capacity_threshold_percent": 50,
-        "scale_up_threshold_percent": dice.pick(&[70, 100]),
-        "slow_node_removal_rate": 1, "fast_node_removal_rate": 3,
-        "soft_delete_grace_period": "20s", "hard_delete_grace_period": "60s",
-        "scale_up_cool_down_period": format!("{cool_down}s"),
-        "taint_effect": dice.pick(&["NoSchedule", "NoExecute"]),
-        "scale_on_starve": dice.one_in(2),
-        "max_node_age": dice.maybe(4, |_| "2m"),
-    }]}));
-    scenario["controllers"]["escalator"] = json!({"scanInterval": dice.pick(&[30, 15, 22])});
-    scenario["nodeGroups"][GROUP] = json!({
-        "nodes": dice.within(min_nodes..=max_nodes),
-        "allocatable": {"cpu": format!("{NODE_MILLICORES}m"), "memory": "8Gi"},
-        "boot": delay(dice),
-        "scheduling": dice.pick(&["spread", "pack"]),
-        "pricePerHour": 0.25,
-    });
-    Group { max_nodes, cool_down }
-}
-
-fn add_rule(dice: &mut Dice, duration: u32, scenario: &mut Value) {
-    let advisors = json!([
-        {"name": "cost", "type": dice.pick(&["priority", "predicate"])},
-        {"name": "alphabet"},
-    ]);
-    let advisors = &advisors.as_array().expect("it is a list")[..dice.within(0..=2) as usize];
-    items(scenario, "manifests").push(json!({
-        "apiVersion": "core.hybridapp.io/v1alpha1", "kind": "PlacementRule",
-        "metadata": {"name": RULE},
-        "spec": {"replicas": dice.within(1..=3), "advisors": advisors},
-    }));
-    scenario["controllers"]["placement"] = json!({"resync": dice.pick(&[30, 100, 36_000])});
-    scenario["advisors"]["cost"]["latency"] = dice.seconds(1..=20).into();
-    for cluster in CLUSTERS {
-        scenario["clusters"][cluster] = json!({});
-        scenario["advisors"]["cost"]["recommends"][cluster] = dice.pick(&[100, 40]).into();
-    }
-    let edit = dice.maybe(2, |dice| {
-        json!({
-            "at": dice.seconds(0..=duration - 1), "object": format!("PlacementRule/{RULE}"),
-            "patch": {"spec": {"replicas": dice.within(1..=3)}},
-        })
-    });
-    items(scenario, "changes").extend(edit);
+fn resources([millicores, mebibytes]: [u32; 2]) -> Value {
+    json!({"cpu": format!("{millicores}m"), "memory": format!("{mebibytes}Mi")})
 }
 
 fn remove_nulls(value: &mut Value) {

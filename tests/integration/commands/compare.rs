@@ -1,9 +1,9 @@
 //! `dryscale compare`: two versions, and a run over a recording.
 
-mod common;
-
-use common::shop::{PEAK, Shop, assert_holds, chart};
 use serde_json::{Value, json};
+
+use crate::harness::fixtures::{PEAK, chart, peak_project};
+use crate::harness::{assert_contains, run_file};
 
 const MAXIMUM: &str = "ScaledObject/web/spec.maxReplicaCount";
 const RAISED: &str = "compare peak.yaml --base capped.yaml";
@@ -15,7 +15,7 @@ fn assert_near(value: &Value, expected: f64) {
 
 #[test]
 fn every_way_to_name_two_versions_gives_the_same_difference() {
-    let shop = Shop::with(&[("after.yaml", &PEAK.replace("web.yaml", "capped.yaml"))]);
+    let project = peak_project().with("after.yaml", PEAK.replace("web.yaml", "capped.yaml"));
     for sides in [
         "peak.yaml after.yaml",
         "--base peak.yaml --head after.yaml",
@@ -26,7 +26,7 @@ fn every_way_to_name_two_versions_gives_the_same_difference() {
         &format!("peak.yaml --set {MAXIMUM}=3 --base-set {MAXIMUM}=9"),
         &format!("peak.yaml --base-set {MAXIMUM}=9 --manifests - < capped.yaml"),
     ] {
-        shop.says(
+        project.says(
             1,
             &format!("compare {sides}"),
             &["2250", "1725", "-525 (-23.3%)", "Failed: 1 of 1 expectation"],
@@ -36,7 +36,7 @@ fn every_way_to_name_two_versions_gives_the_same_difference() {
 
 #[test]
 fn bad_usage_says_what_is_wrong() {
-    let shop = Shop::with(&[]);
+    let project = peak_project();
     for (sides, words) in [
         ("peak.yaml", "not two things"),
         ("--head peak.yaml", "not two things"),
@@ -47,13 +47,13 @@ fn bad_usage_says_what_is_wrong() {
         ("peak.yaml peak.yaml --tolerance 1", "--recorded"),
         ("peak.yaml --recorded a.csv --budget cost=+1", "cannot be used with"),
     ] {
-        shop.says(2, &format!("compare {sides}"), &[words]);
+        project.says(2, &format!("compare {sides}"), &[words]);
     }
 }
 
 #[test]
 fn budgets_set_the_status_and_the_bases_failure_does_not() {
-    let shop = Shop::with(&[]);
+    let project = peak_project();
     // From 1725 to 2250 is 525, or 30.43%.
     for (budget, status, words) in [
         ("cost=+30.5%", 0, "Passed: 1 budget and 1 expectation held"),
@@ -73,37 +73,37 @@ fn budgets_set_the_status_and_the_bases_failure_does_not() {
         ),
         ("api.podHours=+1 --head-set workloads.api={}", 2, "only one side"),
     ] {
-        shop.says(status, &format!("{RAISED} --budget {budget}"), &[words]);
+        project.says(status, &format!("{RAISED} --budget {budget}"), &[words]);
     }
     let from_zero =
         format!("compare peak.yaml --head-set {MAXIMUM}=4 --budget web.timeAtCeiling=+500%");
-    shop.says(1, &from_zero, &["is 0 in the base"]);
+    project.says(1, &from_zero, &["is 0 in the base"]);
 }
 
 #[test]
 fn both_sides_meet_the_same_seeds() {
-    let shop = Shop::with(&[]);
-    shop.says(
+    let project = peak_project();
+    project.says(
         0,
         "compare peak.yaml --head-set seed=99 --seeds 5 --shift-phases",
         &["No score changed", "99, is not used"],
     );
-    shop.says(0, &format!("{RAISED} --seeds 5"), &["seeds change nothing"]);
-    shop.says(0, "compare peak.yaml --head-set duration=20m", &["not comparable"]);
+    project.says(0, &format!("{RAISED} --seeds 5"), &["seeds change nothing"]);
+    project.says(0, "compare peak.yaml --head-set duration=20m", &["not comparable"]);
 
     let [alone, together] = [1, 3].map(|jobs| {
-        shop.exits(
+        project.exits(
             0,
             &format!("{RAISED} --seed 4 --seeds 3 --shift-phases --jobs {jobs} --out out"),
         );
-        shop.json("out/compare.json")
+        project.json("out/compare.json")
     });
     assert_eq!(alone, together);
     let change = |seed: u64| {
         let cost = |file: &str| {
-            let scenario = PEAK.replace("web.yaml", shop.path().join(file).to_str().unwrap());
+            project.write("seeded.yaml", PEAK.replace("web.yaml", file));
             let settings = [("controllers.phases", "seeded"), ("seed", &seed.to_string())];
-            common::run(&scenario, &settings).score("cost").unwrap()
+            run_file(project.path("seeded.yaml"), &settings).score("cost").unwrap()
         };
         cost("web.yaml") - cost("capped.yaml")
     };
@@ -115,38 +115,38 @@ fn both_sides_meet_the_same_seeds() {
 
 #[test]
 fn the_files_keep_names_as_text_and_leave_a_runs_alone() {
-    let shop =
-        Shop::with(&[("peak.yaml", &(PEAK.replace("keeps up", "'<i>a|b'") + "name: <script>\n"))]);
-    shop.exits(0, "run peak.yaml --out out");
-    shop.exits(1, "compare peak.yaml --head capped.yaml --base-set 'expect[1]={never: web.ready == 0}' --out out");
-    assert_holds(
-        &shop.read("out/compare.md"),
+    let project = peak_project()
+        .with("peak.yaml", &(PEAK.replace("keeps up", "'<i>a|b'") + "name: <script>\n"));
+    project.exits(0, "run peak.yaml --out out");
+    project.exits(1, "compare peak.yaml --head capped.yaml --base-set 'expect[1]={never: web.ready == 0}' --out out");
+    assert_contains(
+        project.read("out/compare.md"),
         &["&lt;script&gt;", "| &lt;i&gt;a\\|b | ok | FAIL |", "| ok | absent |"],
     );
-    let page = shop.read("out/compare.html");
+    let page = project.read("out/compare.html");
     assert!(page.contains("<svg") && !page.contains("<script") && !page.contains("<i>"));
     assert_eq!(
-        shop.json("out/compare.json")["plots"],
+        project.json("out/compare.json")["plots"],
         json!(["plot-compare-web.png", "plot-compare-web.svg"])
     );
-    assert!(shop.path().join("out/plot-web.svg").exists());
+    assert!(project.path("out/plot-web.svg").exists());
 }
 
 #[test]
 fn a_query_is_held_against_the_base() {
-    let shop = Shop::with(&[("new.yaml", &chart().replace("sum(rps)", "max(rps)"))]);
-    shop.says(0, "compare peak.yaml --base new.yaml", &["is `sum(rps)`, and was `max(rps)`"]);
+    let project = peak_project().with("new.yaml", chart().replace("sum(rps)", "max(rps)"));
+    project.says(0, "compare peak.yaml --base new.yaml", &["is `sum(rps)`, and was `max(rps)`"]);
     assert!(
-        !shop.exits(0, "compare peak.yaml --base new.yaml --head new.yaml").contains("warning")
+        !project.exits(0, "compare peak.yaml --base new.yaml --head new.yaml").contains("warning")
     );
 }
 
 /// The `compare.json` of `PEAK`, which goes from 2 to 4 at 75s, over this recording.
 #[track_caller]
 fn over(status: i32, recording: &str, flags: &str) -> Value {
-    let shop = Shop::with(&[("real.csv", recording)]);
-    shop.exits(status, &format!("compare peak.yaml --recorded real.csv --out out {flags}"));
-    shop.json("out/compare.json")
+    let project = peak_project().with("real.csv", recording);
+    project.exits(status, &format!("compare peak.yaml --recorded real.csv --out out {flags}"));
+    project.json("out/compare.json")
 }
 
 /// A row for each minute from this hour on the scenario's day.
@@ -195,27 +195,27 @@ fn samples_are_compared_where_they_were_taken() {
 
 #[test]
 fn a_run_agrees_with_its_own_trajectories() {
-    let shop = Shop::with(&[("short.csv", &samples(8, &[2, 2, 4]))]);
-    shop.exits(0, "run peak.yaml --out out");
+    let project = peak_project().with("short.csv", samples(8, &[2, 2, 4]));
+    project.exits(0, "run peak.yaml --out out");
     let own = "compare peak.yaml --recorded out/trajectories.csv --slack 0s";
-    shop.says(0, own, &["100%", "No divergence"]);
-    shop.says(
+    project.says(0, own, &["100%", "No divergence"]);
+    project.says(
         1,
         &format!("{own} --manifests capped.yaml"),
         &["3 simulated, 4 recorded", "`maximum`"],
     );
-    shop.says(
+    project.says(
         1,
         &format!("{own} --series web.ready --column web.desired --set workloads.web.startup=1m"),
         &["Diverges at"],
     );
-    shop.says(2, &format!("{own} --set workloads.api={{}}"), &["--series api.desired"]);
-    shop.says(
+    project.says(2, &format!("{own} --set workloads.api={{}}"), &["--series api.desired"]);
+    project.says(
         2,
         "compare peak.yaml --recorded short.csv --series web.redy",
         &["did you mean `web.ready`?"],
     );
-    shop.says(
+    project.says(
         2,
         "compare peak.yaml --recorded short.csv --set warmup=5m --set expect=null",
         &["no row from 5m"],

@@ -1,11 +1,9 @@
 //! `dryscale explain`. Syncs fall on multiples of 15 s from 15s, and polls on multiples of 30 s.
 
-mod common;
-
-use std::path::Path;
-use std::process::Output;
-
 use serde_json::{Value, json};
+
+use crate::harness::fixtures::scaled_object_scenario;
+use crate::harness::{Output, Project, assert_contains, example_names, run_example, value_at};
 
 /// 100 asks for 2 pods. It asks for 10 from 2m, and for 2 again from 10m.
 const HPA: &str = "duration: 30m
@@ -40,13 +38,8 @@ workloads:
 ";
 
 /// Active until 5m, when the load ends.
-const KEDA: &str = "duration: 30m
-manifests:
-  - apiVersion: keda.sh/v1alpha1
-    kind: ScaledObject
-    metadata: {name: web}
-    spec:
-      scaleTargetRef: {name: web}
+const KEDA: &str = scaled_object_scenario!(
+    "
       cooldownPeriod: 100
       fallback:
         failureThreshold: 3
@@ -56,14 +49,17 @@ manifests:
           metadata:
             serverAddress: http://prometheus
             query: up
-            threshold: '50'
+            threshold: '50'",
+    "
+duration: 30m
 signals:
   traffic: {steps: {0s: 100, 5m: 0}}
 sources:
   prom: {reads: traffic, feeds: [web]}
 workloads:
   web: {replicas: 2}
-";
+"
+);
 
 const JOBS: &str = "duration: 10m
 manifests:
@@ -84,23 +80,14 @@ workloads:
   web: {jobDuration: 1h}
 ";
 
-fn invoke(yaml: &str, arguments: &[&str]) -> Output {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("s.yaml"), yaml).unwrap();
-    common::dryscale(folder.path(), &[&["explain", "s.yaml"], arguments].concat())
-}
-
-#[track_caller]
-fn parsed(output: &Output) -> Value {
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
+fn invoke(yaml: &str, flags: &str) -> Output {
+    Project::new().with("s.yaml", yaml).run(&format!("explain s.yaml {flags}"))
 }
 
 #[track_caller]
 fn explain(yaml: &str, at: &str, settings: &[&str]) -> Value {
-    let mut arguments = vec!["--at", at, "--format", "json"];
-    arguments.extend(settings.iter().flat_map(|setting| ["--set", setting]));
-    parsed(&invoke(yaml, &arguments))
+    let settings = String::from_iter(settings.iter().map(|setting| format!(" --set '{setting}'")));
+    invoke(yaml, &format!("--at '{at}' --format json{settings}")).exits(0).json()
 }
 
 #[track_caller]
@@ -109,10 +96,9 @@ fn web(yaml: &str, at: &str, settings: &[&str]) -> Value {
 }
 
 #[track_caller]
-fn shipped(name: &str, arguments: &[&str]) -> Value {
-    let file = format!("scenarios/{name}.yaml");
-    let arguments = [&["explain", &file, "--format", "json"], arguments].concat();
-    parsed(&common::dryscale(Path::new("."), &arguments))["subjects"].take()
+fn shipped(name: &str, flags: &str) -> Value {
+    let line = format!("explain scenarios/{name}.yaml --format json {flags}");
+    Project::new().with_copy("scenarios").exits(0, &line).json()["subjects"].take()
 }
 
 #[track_caller]
@@ -171,21 +157,18 @@ fn a_time_of_day_in_a_long_run_is_its_first_and_says_so() {
 #[test]
 fn a_bad_time_or_name_is_refused_with_a_fix() {
     let range = "from 2026-01-05 14:00:00 to 2026-01-05 14:30:00 UTC";
-    let cases: [(&[&str], &str); 8] = [
-        (&["13:59"], range),
-        (&["31m"], range),
-        (&["2025-01-05T14:02:00Z"], range),
-        (&["25:00"], "which is no time"),
-        (&["1402"], "which is no time"),
-        (&["-5m"], "which is no time"),
-        (&["14:02+01:00"], "time of day in UTC"),
-        (&["2m", "--workload", "wbe"], "`web`"),
+    let cases = [
+        ("13:59", range),
+        ("31m", range),
+        ("2025-01-05T14:02:00Z", range),
+        ("25:00", "which is no time"),
+        ("1402", "which is no time"),
+        ("-5m", "which is no time"),
+        ("14:02+01:00", "time of day in UTC"),
+        ("2m --workload wbe", "`web`"),
     ];
     for (arguments, words) in cases {
-        let output = invoke(HPA, &[&["--at"], arguments].concat());
-        let error = String::from_utf8(output.stderr).unwrap();
-        assert!(output.status.code() == Some(2) && output.stdout.is_empty(), "{arguments:?}");
-        assert!(error.contains(words), "{error}");
+        assert_contains(invoke(HPA, &format!("--at {arguments}")).refusal(), &[words]);
     }
 }
 
@@ -339,7 +322,7 @@ fn the_scale_lock_holds_through_the_scan_at_its_end() {
     // An order at 5m takes it for 5m.
     let manifest = std::fs::read_to_string("scenarios/manifests/escalator.yaml").unwrap();
     for at in ["5m", "8m30s"] {
-        let group = &shipped("whole-chain", &["--at", at, "--workload", "general"])[0];
+        let group = &shipped("whole-chain", &format!("--at {at} --workload general"))[0];
         let scan = latest(group, "escalator");
         assert_eq!(release(scan), [Some(600.0), Some(660.0)]);
         assert_cites(scan, "scale_up_cool_down_period", &manifest, "scale_up_cool_down_period:");
@@ -350,8 +333,7 @@ fn the_scale_lock_holds_through_the_scan_at_its_end() {
 
 #[test]
 fn a_lost_cluster_waits_for_a_resync_after_the_end() {
-    let subjects =
-        shipped("whole-chain-default-resync", &["--at", "30m", "--workload", "storefront"]);
+    let subjects = shipped("whole-chain-default-resync", "--at 30m --workload storefront");
     let rule = subjects.as_array().unwrap().last().unwrap();
     assert_says(&rule["notes"], "`eu-1` is lost");
     assert_says(&latest(rule, "placement")["outlook"], "the resync at 10h");
@@ -360,7 +342,7 @@ fn a_lost_cluster_waits_for_a_resync_after_the_end() {
 
 #[test]
 fn one_workload_can_be_asked_about() {
-    let subjects = shipped("prometheus-outage", &["--at", "08:30", "--workload", "checkout-cured"]);
+    let subjects = shipped("prometheus-outage", "--at 08:30 --workload checkout-cured");
     assert_eq!(
         (subjects.as_array().unwrap().len(), &subjects[0]["name"]),
         (1, &json!("checkout-cured"))
@@ -369,13 +351,8 @@ fn one_workload_can_be_asked_about() {
 
 #[test]
 fn every_shipped_scenario_agrees_with_its_run() {
-    for entry in std::fs::read_dir("scenarios").unwrap() {
-        let path = entry.unwrap().path();
-        if path.is_dir() {
-            continue;
-        }
-        let run = dryscale::Scenario::load(&path).unwrap().run().unwrap();
-        let subjects = shipped(path.file_stem().unwrap().to_str().unwrap(), &["--at", "9m"]);
+    for name in example_names() {
+        let (run, subjects) = (run_example(&name, &[]), shipped(&name, "--at 9m"));
         for subject in subjects.as_array().unwrap() {
             let series = match subject["kind"].as_str().unwrap() {
                 "workload" => "desired",
@@ -383,19 +360,15 @@ fn every_shipped_scenario_agrees_with_its_run() {
                 _ => continue,
             };
             let series = format!("{}.{series}", subject["name"].as_str().unwrap());
-            assert_eq!(
-                subject["count"].as_f64(),
-                Some(common::value_at(&run, &series, 540)),
-                "{path:?}"
-            );
+            assert_eq!(subject["count"].as_f64(), Some(value_at(&run, &series, 540)), "{name}");
         }
     }
 }
 
 #[test]
 fn the_text_tells_one_decision_once_and_keeps_names_harmless() {
-    let output = invoke(HPA, &["--at", "14:02", "--set", "name=a\u{1b}[2Jb"]);
-    let text = String::from_utf8(output.stdout).unwrap();
+    let output = invoke(HPA, "--at 14:02 --set name=a\u{1b}[2Jb");
+    let text = output.stdout;
     assert!(text.starts_with("a\u{fffd}[2Jb at 2026-01-05 14:02:00 UTC (2m)\n"), "{text}");
     assert!(text.contains(
         "Latest sync and last change, at 14:02:00 (2m, this instant): the HPA scaled 2 → 6"

@@ -1,24 +1,23 @@
-//! The schema, completions, help and the built-in examples.
-
-mod common;
+//! `--help`, and the small commands: `schema`, `completions` and `example`.
 
 use std::fs;
-use std::path::Path;
 
-use common::dryscale;
 use serde_json::Value;
 
-fn printed(arguments: &[&str]) -> String {
-    let output = dryscale(Path::new("."), arguments);
-    assert!(output.status.success() && output.stderr.is_empty(), "{arguments:?}: {output:?}");
-    String::from_utf8(output.stdout).unwrap()
+use crate::harness::Project;
+
+#[track_caller]
+fn printed(line: &str) -> String {
+    let output = Project::new().exits(0, line);
+    assert_eq!(output.stderr, "", "{line}");
+    output.stdout
 }
 
 #[test]
 fn every_shipped_and_recorded_scenario_satisfies_the_schema_and_a_slip_does_not() {
     let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
     compiler
-        .add_resource("scenario.json", serde_json::from_str(&printed(&["schema"])).unwrap())
+        .add_resource("scenario.json", serde_json::from_str(&printed("schema")).unwrap())
         .unwrap();
     let schema = compiler.compile("scenario.json", &mut schemas).unwrap();
     let check = |yaml: &str| {
@@ -53,7 +52,7 @@ fn every_shipped_and_recorded_scenario_satisfies_the_schema_and_a_slip_does_not(
 
 #[test]
 fn every_command_has_examples_in_its_help_and_is_completed() {
-    let (help, completions) = (printed(&["--help"]), printed(&["completions", "bash"]));
+    let (help, completions) = (printed("--help"), printed("completions bash"));
     let listed =
         help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
     let commands: Vec<&str> = listed
@@ -62,7 +61,7 @@ fn every_command_has_examples_in_its_help_and_is_completed() {
         .collect();
     assert!(commands.len() >= 9, "{commands:?}");
     for command in commands {
-        let help = printed(&[command, "--help"]);
+        let help = printed(&format!("{command} --help"));
         assert!(
             help.contains("Example") && help.contains(&format!("  dryscale {command}")),
             "{help}"
@@ -73,14 +72,14 @@ fn every_command_has_examples_in_its_help_and_is_completed() {
 
 #[test]
 fn an_example_runs_with_no_other_file_and_never_overwrites_an_edit() {
-    let folder = tempfile::tempdir().unwrap();
+    let project = Project::new();
     for name in ["prometheus-outage", "whole-chain"] {
-        assert!(printed(&["example", "--list"]).contains(name));
-        assert!(dryscale(folder.path(), &["example", name]).status.success());
-        assert!(folder.path().join(name).join("report.html").is_file());
+        assert!(printed("example --list").contains(name));
+        project.exits(0, &format!("example {name}"));
+        assert!(project.path(name).join("report.html").is_file());
     }
-    let scenario = folder.path().join("prometheus-outage/prometheus-outage.yaml");
-    fs::write(&scenario, "duration: 2h").unwrap();
-    assert_eq!(dryscale(folder.path(), &["example"]).status.code(), Some(2));
-    assert_eq!(fs::read_to_string(scenario).unwrap(), "duration: 2h");
+    let scenario = "prometheus-outage/prometheus-outage.yaml";
+    project.write(scenario, "duration: 2h");
+    project.exits(2, "example");
+    assert_eq!(project.read(scenario), "duration: 2h");
 }

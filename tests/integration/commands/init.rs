@@ -1,49 +1,42 @@
 //! `dryscale init`, and the load that it shares with `dryscale drill`.
 
-mod common;
+use dryscale::Run;
 
-use std::fs;
-use std::io::Write;
-use std::process::{Command, Stdio};
-
-use common::bare::{ESCALATOR, PROMETHEUS, RULE, folder_with, scaled_object};
-use common::{assert_refused, dryscale, run, value_at};
-use dryscale::{Run, Scenario};
+use crate::harness::fixtures::{
+    PLACEMENT_RULE, PROMETHEUS_TRIGGER, escalator_to_drill, hpa_in, in_namespace,
+    manifests_project, scaled_object,
+};
+use crate::harness::{Project, assert_refused, run, run_file, value_at};
 
 const LATE_IN_THE_PEAK: u64 = 45 * 60;
 
 /// The scenario that is written for these files, and its run.
 #[track_caller]
 fn init(files: &[&str]) -> (String, Run) {
-    let folder = folder_with(files);
-    let output = dryscale(folder.path(), &["init", "k8s", "--out", "tests/first.yaml"]);
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let file = folder.path().join("tests/first.yaml");
-    (fs::read_to_string(&file).unwrap(), Scenario::load(file).unwrap().run().unwrap())
+    let project = manifests_project(files);
+    project.exits(0, "init k8s --out tests/first.yaml");
+    (project.read("tests/first.yaml"), run_file(project.path("tests/first.yaml"), &[]))
 }
 
 fn hpa(metric: &str) -> String {
-    format!(
-        "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {{name: web}}\n\
-         spec: {{scaleTargetRef: {{kind: Deployment, name: web}}, maxReplicas: 10, metrics: [{metric}]}}\n"
-    )
+    hpa_in("v2", "name: web", &format!("maxReplicas: 10, metrics: [{metric}]")) + "\n"
 }
 
 #[test]
 fn every_kind_of_metric_peaks_at_four_fifths_of_the_maximum() {
-    let named = |name| PROMETHEUS.replace("{type", &format!("{{name: {name}, type"));
+    let named = |name| PROMETHEUS_TRIGGER.replace("{type", &format!("{{name: {name}, type"));
     let pair = format!("{}, {}", named("a"), named("b"));
     let formula =
         |text| format!("advanced: {{scalingModifiers: {{formula: '{text}', target: '2'}}}}");
     let gnocchi = "{type: openstack-metric, metadata: {metricsURL: u, metricID: i, aggregationMethod: mean, granularity: '300', threshold: '70'}}";
     let cron = "{type: cron, metadata: {timezone: Asia/Tokyo, start: 0 9 * * 6, end: 0 17 * * 6, desiredReplicas: '8'}}";
     let job = format!(
-        "{{apiVersion: keda.sh/v1alpha1, kind: ScaledJob, metadata: {{name: web}}, spec: {{jobTargetRef: {{template: {{}}}}, maxReplicaCount: 10, triggers: [{PROMETHEUS}]}}}}"
+        "{{apiVersion: keda.sh/v1alpha1, kind: ScaledJob, metadata: {{name: web}}, spec: {{jobTargetRef: {{template: {{}}}}, maxReplicaCount: 10, triggers: [{PROMETHEUS_TRIGGER}]}}}}"
     );
     let deployment = "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [{name: app, resources: {requests: {cpu: 3}}}, {name: proxy}]}}}}";
     for manifests in [
-        scaled_object("web", PROMETHEUS, ""),
-        scaled_object("web", &PROMETHEUS.replace("{type", "{metricType: Value, type"), ""),
+        scaled_object("web", PROMETHEUS_TRIGGER, ""),
+        scaled_object("web", &PROMETHEUS_TRIGGER.replace("{type", "{metricType: Value, type"), ""),
         scaled_object("web", &pair, &formula("a * b + 1")),
         scaled_object("web", &pair, &formula("a / b")),
         scaled_object("web", "{type: external, metadata: {scalerAddress: there}}", ""),
@@ -68,7 +61,11 @@ fn every_kind_of_metric_peaks_at_four_fifths_of_the_maximum() {
 
 #[test]
 fn one_scenario_holds_every_subject_and_lists_the_files() {
-    let (scenario, run) = init(&[&scaled_object("web", PROMETHEUS, ""), ESCALATOR, RULE]);
+    let (scenario, run) = init(&[
+        &scaled_object("web", PROMETHEUS_TRIGGER, ""),
+        &escalator_to_drill(),
+        PLACEMENT_RULE,
+    ]);
     assert!(scenario.contains("../k8s/0.yaml"), "{scenario}");
     let ready = ["web", "general-pods", "europe-app"]
         .map(|name| value_at(&run, &format!("{name}.ready"), LATE_IN_THE_PEAK));
@@ -77,14 +74,9 @@ fn one_scenario_holds_every_subject_and_lists_the_files() {
 
 #[test]
 fn namesakes_in_two_namespaces_stay_apart_and_what_cannot_run_is_left_out() {
-    let in_namespace = |namespace| {
-        scaled_object("web", PROMETHEUS, "").replace(
-            "metadata: {name: web}",
-            &format!("metadata: {{name: web, namespace: {namespace}}}"),
-        )
-    };
+    let web_in = |namespace| in_namespace(&scaled_object("web", PROMETHEUS_TRIGGER, ""), namespace);
     let odd = scaled_object("odd", "{type: smoke-signals, metadata: {}}", "");
-    let (scenario, run) = init(&[&(in_namespace("shop") + &odd), &in_namespace("blog")]);
+    let (scenario, run) = init(&[&(web_in("shop") + &odd), &web_in("blog")]);
     assert!(scenario.contains("ScaledObject/odd is left out"));
     assert_eq!(
         ["shop:web.ready", "blog:web.ready"].map(|series| value_at(&run, series, LATE_IN_THE_PEAK)),
@@ -94,13 +86,9 @@ fn namesakes_in_two_namespaces_stay_apart_and_what_cannot_run_is_left_out() {
 
 #[test]
 fn piped_manifests_are_copied_in_and_the_examples_work_once_uncommented() {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_dryscale"));
-    let mut child =
-        command.args(["init", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let manifests =
-        scaled_object("web", PROMETHEUS, "fallback: {failureThreshold: 3, replicas: 2}");
-    child.stdin.take().unwrap().write_all(manifests.as_bytes()).unwrap();
-    let scenario = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
+        scaled_object("web", PROMETHEUS_TRIGGER, "fallback: {failureThreshold: 3, replicas: 2}");
+    let scenario = Project::new().pipe(manifests, "init -").exits(0).stdout;
 
     let uncomment = |yaml: &str, key| yaml.replace(&format!("# {key}:\n"), &format!("{key}:\n"));
     let (before, expectations) = scenario.split_once("# expect:").unwrap();
@@ -117,17 +105,11 @@ fn piped_manifests_are_copied_in_and_the_examples_work_once_uncommented() {
 
 #[test]
 fn a_file_is_replaced_only_by_force() {
-    let folder = folder_with(&[ESCALATOR]);
-    let file = folder.path().join("mine.yaml");
-    fs::write(&file, "mine").unwrap();
-    let status = |flags: &[&str]| {
-        dryscale(folder.path(), &[&["init", "k8s", "--out", "mine.yaml"], flags].concat())
-            .status
-            .code()
-    };
-    assert_eq!((status(&[]), fs::read_to_string(&file).unwrap().as_str()), (Some(2), "mine"));
-    assert_eq!(status(&["--force"]), Some(0));
-    assert!(fs::read_to_string(&file).unwrap().contains("nodeGroups:"));
+    let project = manifests_project(&[&escalator_to_drill()]).with("mine.yaml", "mine");
+    project.exits(2, "init k8s --out mine.yaml");
+    assert_eq!(project.read("mine.yaml"), "mine");
+    project.exits(0, "init k8s --out mine.yaml --force");
+    assert!(project.read("mine.yaml").contains("nodeGroups:"));
 }
 
 #[test]

@@ -1,11 +1,9 @@
 //! `dryscale lint`: each finding is one edit away from a sound manifest, and one more from its cure.
 
-mod common;
-
-use std::io::Write;
-use std::process::{Command, Output, Stdio};
-
 use serde_json::Value;
+
+use crate::harness::fixtures::escalator;
+use crate::harness::{Output, Project, assert_contains, edited, run, warning_ids};
 
 const SCALED_OBJECT: &str = "apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
@@ -68,22 +66,6 @@ spec:
     spec:
       containers: [{name: app, resources: {requests: {cpu: 100m}}}]
 ";
-const ESCALATOR: &str = "node_groups:
-  - name: general
-    label_key: pool
-    label_value: general
-    cloud_provider_group_name: general
-    min_nodes: 1
-    max_nodes: 30
-    taint_lower_capacity_threshold_percent: 10
-    taint_upper_capacity_threshold_percent: 40
-    scale_up_threshold_percent: 70
-    slow_node_removal_rate: 1
-    fast_node_removal_rate: 3
-    scale_up_cool_down_period: 5m
-    soft_delete_grace_period: 1m
-    hard_delete_grace_period: 10m
-";
 const RULE: &str = "apiVersion: core.hybridapp.io/v1alpha1
 kind: PlacementRule
 metadata:
@@ -105,17 +87,8 @@ const VALUE: Edit = ("- type: prometheus", "- type: prometheus\n      metricType
 const CACHED: Edit = ("- type: prometheus", "- type: prometheus\n      useCachedMetrics: true");
 const PINNED: Edit = ("  template:", "  replicas: 3\n  template:");
 
-fn lint(input: &str, flags: &[&str]) -> Output {
-    let mut child = Command::new(env!("CARGO_BIN_EXE_dryscale"))
-        .args(["lint", "-"])
-        .args(flags)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-    child.wait_with_output().unwrap()
+fn lint(input: &str, flags: &str) -> Output {
+    Project::new().pipe(input, &format!("lint - {flags}"))
 }
 
 #[derive(Clone)]
@@ -131,8 +104,7 @@ fn case(documents: &[&str]) -> Case {
 impl Case {
     #[track_caller]
     fn with(&self, (from, to): Edit) -> Self {
-        assert!(self.yaml.contains(from), "there is no {from:?} to replace");
-        Self { yaml: self.yaml.replacen(from, to, 1), ..*self }
+        Self { yaml: edited(&self.yaml, from, to), ..*self }
     }
 
     fn in_spec(&self, line: &str) -> Self {
@@ -154,11 +126,10 @@ impl Case {
 
     #[track_caller]
     fn findings(&self) -> Vec<Value> {
-        let output = lint(&self.yaml, &["--format", "json", "--keda-version", self.keda]);
-        assert_eq!(String::from_utf8_lossy(&output.stderr), "");
-        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
-        let findings = report["findings"].as_array().unwrap().clone();
-        assert_eq!(output.status.code(), Some((!findings.is_empty()).into()));
+        let output = lint(&self.yaml, &format!("--format json --keda-version {}", self.keda));
+        assert_eq!(output.stderr, "");
+        let findings = output.json()["findings"].as_array().unwrap().clone();
+        output.exits((!findings.is_empty()).into());
         findings
     }
 
@@ -172,8 +143,7 @@ impl Case {
 
     #[track_caller]
     fn says(&self, words: &str) -> &Self {
-        let text = Value::from(self.findings()).to_string();
-        assert!(text.contains(words), "{words:?} is not in {text}");
+        assert_contains(Value::from(self.findings()), &[words]);
         self
     }
 
@@ -190,7 +160,7 @@ impl Case {
 
 #[test]
 fn ordinary_well_made_manifests_have_no_finding() {
-    for manifest in [SCALED_OBJECT, CONSUMER, SCALED_JOB, HPA, ESCALATOR, RULE] {
+    for manifest in [SCALED_OBJECT, CONSUMER, SCALED_JOB, HPA, &escalator(&[]), RULE] {
         case(&[manifest]).is_sound();
         case(&[manifest, DEPLOYMENT]).is_sound();
     }
@@ -206,17 +176,17 @@ fn a_finding_has_its_place_object_fix_and_page_in_both_formats() {
     assert_eq!(finding["line"], 9);
     assert_eq!(finding["object"], "ScaledObject/web");
     assert_eq!(finding["docs"], "docs/warnings.md#fallback-shrinks-fleet");
-    let text = String::from_utf8(lint(&case.yaml, &[]).stdout).unwrap();
-    for part in [
-        "warning[fallback-shrinks-fleet]",
-        "--> standard input:9",
-        "fix: set `fallback.behavior",
-        "in: ScaledObject/web",
-        "see: docs/warnings.md#fallback-shrinks-fleet",
-        "1 finding in 1 object.",
-    ] {
-        assert!(text.contains(part), "{part:?} is not in {text}");
-    }
+    assert_contains(
+        lint(&case.yaml, "").stdout,
+        &[
+            "warning[fallback-shrinks-fleet]",
+            "--> standard input:9",
+            "fix: set `fallback.behavior",
+            "in: ScaledObject/web",
+            "see: docs/warnings.md#fallback-shrinks-fleet",
+            "1 finding in 1 object.",
+        ],
+    );
 }
 
 #[test]
@@ -359,7 +329,7 @@ fn strategies_of_a_scaled_job() {
 
 #[test]
 fn nodes_that_do_not_follow() {
-    let group = case(&[ESCALATOR]);
+    let group = case(&[&escalator(&[])]);
     group.in_group("dry_mode: true").finds("dry-mode", "\"line\":16");
     group.with(("period: 5m", "period: 30s")).finds("orders-twice", "`30s`");
     let tight = group.with(("percent: 70", "percent: 95"));
@@ -421,10 +391,7 @@ fn only_what_is_no_manifest_is_bad_input() {
         (SCALED_OBJECT.replace("'50'", "'{{ .Values.target }}'"), "`helm template`"),
         (String::new(), "holds no Kubernetes object"),
     ] {
-        let output = lint(&input, &[]);
-        let message = String::from_utf8(output.stderr).unwrap();
-        assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0), "{input}");
-        assert!(message.contains(words), "{message}");
+        assert_contains(lint(&input, "").refusal(), &[words]);
     }
 }
 
@@ -439,7 +406,7 @@ fn an_annotation_silences_its_ids_for_its_own_object() {
         "fallback-shrinks-fleet",
     ]);
     case(&[HPA]).ignoring("no-falback").finds("unknown-field", "did you mean `no-fallback`");
-    case(&[ESCALATOR])
+    case(&[&escalator(&[])])
         .in_group("dry_mode: true")
         .in_group("dryscale.dev/ignore: dry-mode")
         .is_sound();
@@ -449,8 +416,8 @@ fn an_annotation_silences_its_ids_for_its_own_object() {
 fn the_annotation_also_silences_a_run() {
     let warnings = |manifest: Case, rest: &str| {
         let inline = manifest.yaml.replace('\n', "\n  ");
-        let run = common::run(&format!("duration: 10m\nmanifests:\n- {inline}\n{rest}"), &[]);
-        common::warning_ids(&run).join(" ")
+        let run = run(&format!("duration: 10m\nmanifests:\n- {inline}\n{rest}"), &[]);
+        warning_ids(&run).join(" ")
     };
     // One comes from loading, and one from running.
     let web = case(&[SCALED_OBJECT]).in_spec("colour: red");

@@ -1,16 +1,11 @@
-//! The binary: its exit codes, its files, and what it leaves alone. Plots are slow to draw in a
+//! `dryscale run`: its exit codes, its files, and what it leaves alone. Plots are slow to draw in a
 //! debug build, so each successful run is put to several uses.
 
-mod common;
-
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
-use std::process::Output;
 
-use common::dryscale;
 use serde_json::{Value, json};
-use tempfile::TempDir;
+
+use crate::harness::{Project, assert_contains, files};
 
 const SCENARIO: &str = "\
 duration: 2m
@@ -29,42 +24,23 @@ spec:
   triggers: [{type: kafka, metadata: {}}]
 ";
 
-fn project() -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    fs::create_dir(folder.path().join("k8s")).unwrap();
-    fs::write(folder.path().join("k8s/web.yaml"), MANIFEST).unwrap();
-    fs::write(folder.path().join("peak.yaml"), SCENARIO).unwrap();
-    folder
-}
-
-/// Every file under `folder`, by its path from there.
-fn files(folder: &Path) -> BTreeMap<String, Vec<u8>> {
-    let paths = walkdir::WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path());
-    let name =
-        |path: &Path| path.strip_prefix(folder).unwrap().to_str().unwrap().replace('\\', "/");
-    paths.filter(|path| path.is_file()).map(|path| (name(&path), fs::read(path).unwrap())).collect()
+fn project() -> Project {
+    Project::new().with("k8s/web.yaml", MANIFEST).with("peak.yaml", SCENARIO)
 }
 
 fn text(bytes: &[u8]) -> &str {
     str::from_utf8(bytes).unwrap()
 }
 
-#[track_caller]
-fn exits(code: i32, folder: &Path, arguments: &[&str]) -> Output {
-    let output = dryscale(folder, arguments);
-    assert_eq!(output.status.code(), Some(code), "{arguments:?}: {}", text(&output.stderr));
-    output
-}
-
 #[test]
 fn a_run_writes_its_files_under_reports_by_default() {
     let project = project();
-    let output = exits(0, project.path(), &["run", "peak.yaml", "--set", "seed=3", "--seed", "9"]);
-    assert!(text(&output.stdout).starts_with("peak: "));
-    assert!(text(&output.stdout).ends_with("report.html\n"));
-    assert!(text(&output.stderr).starts_with("warning[unknown-field]: `spec.maxReplicas`"));
+    let output = project.exits(0, "run peak.yaml --set seed=3 --seed 9");
+    assert!(output.stdout.starts_with("peak: "));
+    assert!(output.stdout.ends_with("report.html\n"));
+    assert!(output.stderr.starts_with("warning[unknown-field]: `spec.maxReplicas`"));
 
-    let files = files(&project.path().join("reports/peak"));
+    let files = project.files("reports/peak");
     assert_eq!(
         files.keys().collect::<Vec<_>>(),
         [
@@ -106,42 +82,39 @@ fn a_run_writes_its_files_under_reports_by_default() {
 
 #[test]
 fn the_bytes_do_not_depend_on_the_working_directory() {
-    let (project, elsewhere) = (project(), tempfile::tempdir().unwrap());
-    let absolute = project.path().join("peak.yaml");
-    exits(0, project.path(), &["run", "peak.yaml", "--out", "here"]);
-    exits(0, elsewhere.path(), &["run", absolute.to_str().unwrap(), "--out", "deep/there"]);
-    assert!(files(&project.path().join("here")) == files(&elsewhere.path().join("deep/there")));
+    let (project, elsewhere) = (project(), Project::new());
+    let absolute = project.path("peak.yaml");
+    project.exits(0, "run peak.yaml --out here");
+    elsewhere.exits(0, &format!("run '{}' --out deep/there", absolute.display()));
+    assert!(project.files("here") == elsewhere.files("deep/there"));
 }
 
 #[test]
 fn bad_usage_and_bad_input_exit_2_and_write_nothing() {
     let project = project();
-    let before = files(project.path());
+    let before = project.files("");
     for (arguments, expected) in [
-        (&[][..], "Usage"),
-        (&["run"], "<SCENARIO>"),
-        (&["run", "absent.yaml"], "cannot read absent.yaml"),
-        (&["run", "k8s"], "cannot read k8s"),
-        (&["run", "k8s/web.yaml"], "a Kubernetes manifest, not a scenario"),
-        (&["run", "peak.yaml", "--seed", "x"], "--seed"),
-        (&["run", "peak.yaml", "--set", "duration"], "write it as PATH=VALUE"),
-        (&["run", "peak.yaml", "--set", "duration=soon"], "--> --set duration=soon"),
+        ("", "Usage"),
+        ("run", "<SCENARIO>"),
+        ("run absent.yaml", "cannot read absent.yaml"),
+        ("run k8s", "cannot read k8s"),
+        ("run k8s/web.yaml", "a Kubernetes manifest, not a scenario"),
+        ("run peak.yaml --seed x", "--seed"),
+        ("run peak.yaml --set duration", "write it as PATH=VALUE"),
+        ("run peak.yaml --set duration=soon", "--> --set duration=soon"),
     ] {
-        let output = exits(2, project.path(), arguments);
-        assert!(text(&output.stderr).contains(expected), "{}", text(&output.stderr));
-        assert!(output.stdout.is_empty());
+        assert_contains(project.run(arguments).refusal(), &[expected]);
     }
-    assert_eq!(files(project.path()), before);
-    assert!(!project.path().join("reports").exists());
+    assert_eq!(project.files(""), before);
+    assert!(!project.path("reports").exists());
 }
 
 #[test]
 fn an_error_gives_the_key_value_file_line_and_fix() {
     let project = project();
-    fs::write(project.path().join("peak.yaml"), SCENARIO.replace("reads: load", "reads: laod"))
-        .unwrap();
+    project.write("peak.yaml", SCENARIO.replace("reads: load", "reads: laod"));
     assert_eq!(
-        text(&exits(2, project.path(), &["run", "peak.yaml"]).stderr),
+        project.exits(2, "run peak.yaml").stderr,
         "error: `sources.queue.reads` is `laod`, but there is no such signal
   --> peak.yaml:4
    | sources: {queue: {reads: laod, feeds: [web]}}
@@ -152,28 +125,23 @@ fn an_error_gives_the_key_value_file_line_and_fix() {
 
 #[test]
 fn help_and_the_version_exit_0() {
-    let folder = tempfile::tempdir().unwrap();
-    assert!(
-        text(&exits(0, folder.path(), &["run", "--help"]).stdout).contains("--set <PATH=VALUE>")
-    );
-    assert!(
-        text(&exits(0, folder.path(), &["--version"]).stdout).contains(env!("CARGO_PKG_VERSION"))
-    );
+    assert!(Project::new().exits(0, "run --help").stdout.contains("--set <PATH=VALUE>"));
+    assert!(Project::new().exits(0, "--version").stdout.contains(env!("CARGO_PKG_VERSION")));
 }
 
 #[test]
 fn a_failed_run_leaves_earlier_output_whole() {
     let project = project();
-    let out = project.path().join("out");
+    let out = project.path("out");
     // A folder in the way of the file that is written last.
     fs::create_dir_all(out.join("summary.json")).unwrap();
     for name in ["report.md", "trajectories.csv", "plot-web.svg"] {
         fs::write(out.join(name), "earlier").unwrap();
     }
     let before = files(&out);
-    exits(2, project.path(), &["run", "peak.yaml", "--out", "out", "--set", "duration=0"]);
-    let output = exits(2, project.path(), &["run", "peak.yaml", "--out", "out"]);
-    assert!(text(&output.stderr).contains("cannot write"));
+    project.exits(2, "run peak.yaml --out out --set duration=0");
+    let output = project.exits(2, "run peak.yaml --out out");
+    assert!(output.stderr.contains("cannot write"));
     assert_eq!(files(&out), before);
     assert_eq!(fs::read_dir(out).unwrap().count(), 4);
 }
@@ -181,21 +149,21 @@ fn a_failed_run_leaves_earlier_output_whole() {
 #[test]
 fn a_run_removes_its_stale_plots_and_no_other_file() {
     let project = project();
-    let out = project.path().join("out");
+    let out = project.path("out");
     fs::create_dir(&out).unwrap();
     for name in ["plot-old.svg", "plot-old.png", "plot-mine.svg", "notes.txt"] {
         fs::write(out.join(name), "earlier").unwrap();
     }
     let listed = ["plot-old.svg", "plot-old.png", "notes.txt", "../peak.yaml"];
     fs::write(out.join("summary.json"), json!({"plots": listed}).to_string()).unwrap();
-    exits(0, project.path(), &["run", "peak.yaml", "--out", "out"]);
+    project.exits(0, "run peak.yaml --out out");
     let kept: Vec<_> = files(&out)
         .into_iter()
         .filter(|(_, bytes)| bytes == b"earlier")
         .map(|(name, _)| name)
         .collect();
     assert_eq!(kept, ["notes.txt", "plot-mine.svg"]);
-    assert!(project.path().join("peak.yaml").exists());
+    assert!(project.path("peak.yaml").exists());
 }
 
 #[test]
@@ -206,19 +174,19 @@ fn hostile_names_stay_text_and_inside_the_folder() {
         .replace("Ref: {name: web}", &format!("Ref: {{name: {}}}", json!(NAME)))
         .replace("type: kafka", &format!("type: kafka, name: {}", json!(NAME)))
         .replace("maxReplicas", &json!(NAME).to_string());
-    fs::write(project.path().join("k8s/web.yaml"), manifest).unwrap();
+    project.write("k8s/web.yaml", manifest);
     let scenario = SCENARIO.replace("queue", &json!(NAME).to_string())
         + &format!(
             "name: {0}\ndescription: {0}\nfaults: [{{source: {0}, mode: error, at: 90s}}]",
             json!(NAME)
         );
-    fs::write(project.path().join("peak.yaml"), scenario).unwrap();
+    project.write("peak.yaml", scenario);
 
-    let output = exits(0, project.path(), &["run", "peak.yaml"]);
-    assert!(!output.stdout.contains(&0x1b) && !output.stderr.contains(&0x1b));
-    let folders: Vec<_> = fs::read_dir(project.path().join("reports")).unwrap().collect();
-    let written = files(&folders[0].as_ref().unwrap().path());
-    assert_eq!((folders.len(), written.len(), files(project.path()).len()), (1, 7, 9));
+    let output = project.exits(0, "run peak.yaml");
+    assert!(!output.contains("\u{1b}"));
+    let folders: Vec<_> = fs::read_dir(project.path("reports")).unwrap().collect();
+    let written = files(folders[0].as_ref().unwrap().path());
+    assert_eq!((folders.len(), written.len(), project.files("").len()), (1, 7, 9));
 
     for (name, bytes) in &written {
         assert!(!name.contains('/'));
@@ -247,12 +215,10 @@ fn hostile_names_stay_text_and_inside_the_folder() {
 #[cfg(unix)]
 #[test]
 fn a_file_is_written_through_a_link_and_the_link_stays() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = |name| folder.path().join(name);
-    fs::write(path("s.yaml"), "duration: 1m\nworkloads: {web: {replicas: 1}}").unwrap();
-    fs::write(path("real.xml"), "stale").unwrap();
-    std::os::unix::fs::symlink("real.xml", path("link.xml")).unwrap();
-    exits(0, folder.path(), &["test", "s.yaml", "--junit", "link.xml"]);
-    assert!(path("link.xml").is_symlink());
-    assert!(fs::read_to_string(path("real.xml")).unwrap().contains("<testsuites"));
+    let project = Project::with_scenario("duration: 1m\nworkloads: {web: {replicas: 1}}")
+        .with("real.xml", "stale");
+    std::os::unix::fs::symlink("real.xml", project.path("link.xml")).unwrap();
+    project.exits(0, "test scenario.yaml --junit link.xml");
+    assert!(project.path("link.xml").is_symlink());
+    assert!(project.read("real.xml").contains("<testsuites"));
 }

@@ -1,30 +1,27 @@
 //! `dryscale search` on planted weaknesses, whose shortest faults are worked out from the rules.
 
-mod common;
-
-use common::bench::Bench;
 use dryscale::Scenario;
 use proptest::test_runner::{Config, RngSeed, TestError, TestRunner};
 use serde_json::{Value, json};
 
+use crate::harness::Project;
+use crate::harness::fixtures::scaled_object_scenario;
+
 /// Ten pods, and a fallback that keeps them.
-const KEDA: &str = "
-duration: 30m
-manifests:
-  - apiVersion: keda.sh/v1alpha1
-    kind: ScaledObject
-    metadata: {name: web}
-    spec:
-      scaleTargetRef: {name: web}
+const KEDA: &str = scaled_object_scenario!(
+    "
       minReplicaCount: 1
       fallback: {failureThreshold: 3, replicas: 10}
-      triggers: [{type: prometheus, metadata: {serverAddress: a, query: q, threshold: '50'}}]
+      triggers: [{type: prometheus, metadata: {serverAddress: a, query: q, threshold: '50'}}]",
+    "
+duration: 30m
 signals: {traffic: 500}
 sources: {prom: {reads: traffic, feeds: [web]}}
 workloads: {web: {replicas: 10}}
 expect: [{always: web.ready >= 10, name: keeps its pods}]
 search: {faults: [{source: prom, modes: [error, empty], maxFor: 15m}]}
-";
+"
+);
 const STRICT: &str = "--set ScaledObject/web/spec.triggers[0].metadata.ignoreNullValues=false";
 /// The last good sync leaves the window 300 s later, and the fault must cover the 20 syncs up to then.
 const THROUGH_THE_WINDOW: f64 = 285.0;
@@ -47,11 +44,11 @@ fn seconds(duration: &Value) -> f64 {
         .sum()
 }
 
-/// Each fault is just over its `shortest`, and the counterexample fails where it lies.
+/// Checks that each fault is just over its `shortest`, and that the counterexample fails where it lies.
 #[track_caller]
-fn assert_finds(bench: &Bench, flags: &str, shortest: &[(&str, f64)]) {
-    bench.run(format!("search scenario.yaml --out out {flags}").trim(), 1);
-    let faults = bench.json("out/counterexample.yaml")["faults"].as_array().unwrap().clone();
+fn assert_finds(project: &Project, flags: &str, shortest: &[(&str, f64)]) {
+    project.exits(1, &format!("search scenario.yaml --out out {flags}"));
+    let faults = project.yaml("out/counterexample.yaml")["faults"].as_array().unwrap().clone();
     assert_eq!(faults.len(), shortest.len(), "{faults:?}");
     for (mode, shortest) in shortest {
         let length = seconds(
@@ -62,31 +59,31 @@ fn assert_finds(bench: &Bench, flags: &str, shortest: &[(&str, f64)]) {
         );
         assert!(length > *shortest && length <= 1.1 * shortest, "{faults:?}");
     }
-    bench.run("run out/counterexample.yaml --out replay", 1);
+    project.exits(1, "run out/counterexample.yaml --out replay");
 }
 
 #[track_caller]
-fn assert_cured(bench: &Bench, flags: &str) {
-    let printed = bench.run(&format!("search scenario.yaml --out out {flags}"), 0);
+fn assert_cured(project: &Project, flags: &str) {
+    let printed = project.exits(0, &format!("search scenario.yaml --out out {flags}"));
     assert!(
         printed.contains("1000 trials") && printed.contains("does not show that nothing can"),
         "{printed}"
     );
-    assert_eq!(bench.files("out").into_keys().collect::<Vec<_>>(), ["search.json"]);
+    assert_eq!(project.files("out").into_keys().collect::<Vec<_>>(), ["search.json"]);
 }
 
 #[test]
 fn an_empty_reply_that_bypasses_the_fallback() {
-    let bench = Bench::new(KEDA);
-    assert_finds(&bench, "", &[("empty", THROUGH_THE_WINDOW)]);
+    let project = Project::with_scenario(KEDA);
+    assert_finds(&project, "", &[("empty", THROUGH_THE_WINDOW)]);
     assert!(
-        bench.json("out/search.json")["counterexamples"][0]["story"]
+        project.json("out/search.json")["counterexamples"][0]["story"]
             .as_str()
             .unwrap()
             .contains("no fallback starts")
     );
-    assert_cured(&bench, STRICT);
-    let index = bench.json("out/search.json");
+    assert_cured(&project, STRICT);
+    let index = project.json("out/search.json");
     assert!(
         index["modes"]["empty"].as_u64() > Some(300)
             && index["states"]["in fallback"].as_u64() > Some(300),
@@ -102,13 +99,13 @@ fn a_static_fallback_below_the_peak() {
         .replace("3, replicas: 10", "3, replicas: 4")
         .replace("[error, empty]", "[error]");
     // The load only rises, so a reversal means that pods were taken away at the peak.
-    let bench = Bench::new(
+    let project = Project::with_scenario(
         &yaml
             .replace("always: web.ready >= 10", "that: web.reversals == 0")
             .replace("{replicas: 10}", "{replicas: 4}"),
     );
-    assert_finds(&bench, "", &[("error", THROUGH_THE_WINDOW)]);
-    assert_cured(&bench, "--set ScaledObject/web/spec.fallback.behavior=currentReplicasIfHigher");
+    assert_finds(&project, "", &[("error", THROUGH_THE_WINDOW)]);
+    assert_cured(&project, "--set ScaledObject/web/spec.fallback.behavior=currentReplicasIfHigher");
 }
 
 #[test]
@@ -123,14 +120,14 @@ fn a_keystone_outage_that_never_starts_the_fallback() {
         .replace("{replicas: 10}", "{replicas: 5}")
         .replace(">= 10,", ">= 10, from: 14m,");
     // One sync is enough to double, so the fault must cover all of them from 10m to 14m.
-    let bench = Bench::new(&yaml.replace("search: {", "search: {maxFaults: 1, "));
-    assert_finds(&bench, "", &[("auth", 240.0)]);
-    assert_cured(&bench, "--set ScaledObject/web/spec.fallback.failureThreshold=0");
+    let project = Project::with_scenario(&yaml.replace("search: {", "search: {maxFaults: 1, "));
+    assert_finds(&project, "", &[("auth", 240.0)]);
+    assert_cured(&project, "--set ScaledObject/web/spec.fallback.failureThreshold=0");
 }
 
 #[test]
 fn a_spell_without_capacity_that_outlasts_the_scale_lock() {
-    let bench = Bench::new(&format!(
+    let project = Project::with_scenario(&format!(
         "
 duration: 30m
 manifests: [{:?}]
@@ -142,13 +139,13 @@ search: {{maxFaults: 2, faults: [{{nodeGroup: general, modes: [api-error, no-cap
         std::fs::canonicalize("scenarios/manifests/escalator.yaml").unwrap()
     ));
     // The order at 6m must be held until its nodes, after 90 s of boot, miss the scan at 12m.
-    assert_finds(&bench, "", &[("no-capacity", 270.0)]);
-    assert_cured(&bench, "--set Escalator/general/scale_up_cool_down_period=12m");
+    assert_finds(&project, "", &[("no-capacity", 270.0)]);
+    assert_cured(&project, "--set Escalator/general/scale_up_cool_down_period=12m");
 }
 
 #[test]
 fn a_silent_advisor_during_a_cluster_s_loss_takes_two_faults() {
-    let bench = Bench::new(
+    let project = Project::with_scenario(
         "
 duration: 30m
 manifests: [{apiVersion: core.hybridapp.io/v1alpha1, kind: PlacementRule, metadata: {name: one}, spec: {replicas: 1, advisors: [{name: alphabet}]}}]
@@ -161,18 +158,18 @@ expect: [that: web.waitMax <= 3m]
 search: {faults: [{cluster: a, maxFor: 10m}, {advisor: alphabet, maxFor: 10m}]}",
     );
     // Lost just after a resync, the cluster is missed at the next, and the answer is due 60 s into the 180.
-    assert_finds(&bench, "", &[("lost", 180.0), ("silent", 120.0)]);
-    assert_cured(&bench, "--set search.maxFaults=1");
+    assert_finds(&project, "", &[("lost", 180.0), ("silent", 120.0)]);
+    assert_cured(&project, "--set search.maxFaults=1");
 }
 
 #[test]
 fn each_broken_expectation_gets_its_own_counterexample_and_one_that_needs_no_fault_says_so() {
-    let bench = Bench::new(&KEDA.replace(
+    let project = Project::with_scenario(&KEDA.replace(
         "expect: [",
         "expect: [never: web.fallback == 1, that: web.podHours < 1, always: web.desired >= 1, ",
     ));
-    let printed = bench.run("search scenario.yaml --out out --trials 100", 1);
-    let index = bench.json("out/search.json");
+    let printed = project.exits(1, "search scenario.yaml --out out --trials 100");
+    let index = project.json("out/search.json");
     let added: Vec<&Value> = index["counterexamples"]
         .as_array()
         .unwrap()
@@ -184,7 +181,7 @@ fn each_broken_expectation_gets_its_own_counterexample_and_one_that_needs_no_fau
         (vec![&json!(1), &json!(0), &json!(1)], &json!(["always: web.desired >= 1"]))
     );
     assert!(printed.contains("with no added fault"), "{printed}");
-    let mode = |file: &str| bench.json(file)["faults"][0]["mode"].clone();
+    let mode = |file: &str| project.yaml(file)["faults"][0]["mode"].clone();
     assert_eq!(
         [mode("out/counterexample.yaml"), mode("out/counterexample-3.yaml")],
         ["error", "empty"]
@@ -193,26 +190,28 @@ fn each_broken_expectation_gets_its_own_counterexample_and_one_that_needs_no_fau
 
 #[test]
 fn the_result_is_the_same_at_any_jobs_and_from_shards() {
-    let bench =
-        Bench::new(&KEDA.replace("search: {", "search: {phases: true, load: {from: 1, to: 1.5}, "));
-    bench.run("search scenario.yaml --out one --jobs 1", 1);
-    bench.run("search scenario.yaml --out three --jobs 3", 1);
-    for shard in ["1/2", "2/2"] {
-        bench.run(&format!("search scenario.yaml --out shards --shard {shard}"), 0);
-    }
-    bench.run("search scenario.yaml --out merged --merge shards", 1);
-    assert!(
-        bench.files("one") == bench.files("three") && bench.files("one") == bench.files("merged")
+    let project = Project::with_scenario(
+        &KEDA.replace("search: {", "search: {phases: true, load: {from: 1, to: 1.5}, "),
     );
-    let counterexample = bench.json("one/counterexample.yaml");
+    project.exits(1, "search scenario.yaml --out one --jobs 1");
+    project.exits(1, "search scenario.yaml --out three --jobs 3");
+    for shard in ["1/2", "2/2"] {
+        project.exits(0, &format!("search scenario.yaml --out shards --shard {shard}"));
+    }
+    project.exits(1, "search scenario.yaml --out merged --merge shards");
+    assert!(
+        project.files("one") == project.files("three")
+            && project.files("one") == project.files("merged")
+    );
+    let counterexample = project.yaml("one/counterexample.yaml");
     assert_eq!(
         [&counterexample["loadFactor"], &counterexample["seed"]],
         [&Value::Null; 2],
         "the story needs neither"
     );
     assert!(
-        bench
-            .run("search scenario.yaml --out merged --merge shards --trials 5", 2)
+        project
+            .exits(2, "search scenario.yaml --out merged --merge shards --trials 5")
             .contains("mismatched")
     );
 }
@@ -220,44 +219,42 @@ fn the_result_is_the_same_at_any_jobs_and_from_shards() {
 #[test]
 fn a_saved_counterexample_fails_until_the_manifest_is_cured() {
     let (before, rest) = KEDA.split_once("manifests:\n  - ").unwrap();
-    let (manifest, after) = rest.split_once("signals: {traffic: 500}").unwrap();
-    let bench = Bench::new(&format!(
-        "{before}manifests: [web.yaml]\nsignals: {{traffic: {{file: load.csv}}}}{after}"
+    let (manifest, after) = rest.split_once("duration: 30m\nsignals: {traffic: 500}").unwrap();
+    let project = Project::with_scenario(&format!(
+        "{before}manifests: [web.yaml]\nduration: 30m\nsignals: {{traffic: {{file: load.csv}}}}{after}"
     ));
-    std::fs::write(bench.path("web.yaml"), format!("    {manifest}")).unwrap();
-    std::fs::write(
-        bench.path("load.csv"),
-        "time,rate\n2026-01-05T08:00:00Z,500\n2026-01-05T09:00:00Z,500\n",
-    )
-    .unwrap();
-    bench.run("search scenario.yaml --out out --save tests/found", 1);
-    bench.run("search scenario.yaml --out out --save tests/found", 1);
-    assert_eq!(bench.files("tests/found").len(), 1);
-    bench.run("test tests", 1);
-    std::fs::write(
-        bench.path("web.yaml"),
+    project.write("web.yaml", format!("    {manifest}"));
+    project.write("load.csv", "time,rate\n2026-01-05T08:00:00Z,500\n2026-01-05T09:00:00Z,500\n");
+    project.exits(1, "search scenario.yaml --out out --save tests/found");
+    project.exits(1, "search scenario.yaml --out out --save tests/found");
+    assert_eq!(project.files("tests/found").len(), 1);
+    project.exits(1, "test tests");
+    project.write(
+        "web.yaml",
         format!("    {}", manifest.replace("query: q", "query: q, ignoreNullValues: 'false'")),
-    )
-    .unwrap();
-    bench.run("test tests", 0);
+    );
+    project.exits(0, "test tests");
 }
 
 #[test]
 fn the_built_in_checks_need_no_expectation_and_are_written_into_the_counterexample() {
-    let bench = Bench::new(
+    let project = Project::with_scenario(
         &KEDA
             .replace("expect: [{always: web.ready >= 10, name: keeps its pods}]", "")
             .replace("[error, empty]", "[spike]"),
     );
-    assert!(bench.run("search scenario.yaml --out out", 2).contains("--check recovery"));
-    bench.run("search scenario.yaml --out out --check recovery,flapping --trials 100", 0);
+    assert!(project.exits(2, "search scenario.yaml --out out").contains("--check recovery"));
+    project.exits(0, "search scenario.yaml --out out --check recovery,flapping --trials 100");
     let slow = "--set ScaledObject/web/spec.advanced.horizontalPodAutoscalerConfig.behavior.scaleDown.stabilizationWindowSeconds=3600";
     assert!(
-        bench
-            .run(&format!("search scenario.yaml --out out --check recovery --trials 100 {slow}"), 1)
+        project
+            .exits(
+                1,
+                &format!("search scenario.yaml --out out --check recovery --trials 100 {slow}")
+            )
             .contains("FAIL  web comes back down after the faults")
     );
-    bench.run("run out/counterexample.yaml --out replay", 1);
+    project.exits(1, "run out/counterexample.yaml --out replay");
 }
 
 #[test]

@@ -1,15 +1,12 @@
 //! `dryscale timing`, on recorded audit logs and on small ones written for a rule each.
 
-mod common;
+use std::fs;
+use std::io;
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::Path;
-use std::process::{Command, Output, Stdio};
-
-use common::dryscale;
 use flate2::read::GzDecoder;
 use serde_json::{Value, json};
+
+use crate::harness::{Output, Project, assert_contains};
 
 const RECORDINGS: &str = "tests/recordings/audit";
 
@@ -23,35 +20,31 @@ fn recorded(name: &str) -> String {
 
 /// Runs the command with `log` on standard input.
 fn timing(log: impl AsRef<[u8]>, format: &str) -> Output {
-    let mut child = Command::new(env!("CARGO_BIN_EXE_dryscale"))
-        .args(["timing", "-", "--format", format])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    child.stdin.take().unwrap().write_all(log.as_ref()).unwrap();
-    child.wait_with_output().unwrap()
-}
-
-fn stderr(output: &Output) -> &str {
-    str::from_utf8(&output.stderr).unwrap()
+    Project::new().pipe(log, &format!("timing - --format {format}"))
 }
 
 #[track_caller]
 fn stdout(output: &Output) -> &str {
-    assert_eq!(output.status.code(), Some(0), "{}", stderr(output));
-    str::from_utf8(&output.stdout).unwrap()
+    assert_eq!(output.status, Some(0), "{output}");
+    &output.stdout
 }
 
 #[track_caller]
-fn refusal(output: &Output) -> &str {
-    assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
-    stderr(output)
-}
-
 fn rows(output: &Output) -> Vec<Value> {
     serde_json::from_str(stdout(output)).unwrap()
+}
+
+/// Checks that the audit log of the run in `out` gives the scalings of its summary, and counts them.
+#[track_caller]
+pub(crate) fn assert_audit_log_reads_back(project: &Project) -> usize {
+    let gist = |scalings: &[Value], name_key| {
+        let keys = [name_key, "from", "to", "outcome", "seconds"];
+        Vec::from_iter(scalings.iter().map(|scaling| keys.map(|key| scaling[key].clone())))
+    };
+    let read = rows(&project.run("timing out/audit.jsonl --format json"));
+    let own = &project.json("out/summary.json")["scalings"];
+    assert_eq!(gist(&read, "name"), gist(own.as_array().unwrap(), "workload"));
+    read.len()
 }
 
 /// A request about the Deployment `shop/web`, with every count of its status at `replicas`.
@@ -95,22 +88,20 @@ fn check(log: &[String], expected: &[&str]) {
     let rows = stdout(&output).lines().skip(1);
     let ends: Vec<&str> = rows.map(|row| row.split_once(",web,").unwrap().1).collect();
     assert_eq!(ends, expected);
-    assert_eq!(stderr(&output), "");
+    assert_eq!(output.stderr, "");
 }
 
 #[test]
 fn every_recording_agrees_with_its_watch_within_a_second() {
     let names = ["above-255", "autoscaled", "manual-scalings"];
-    let files = fs::read_dir(RECORDINGS).unwrap().count();
-    assert_eq!(files, 2 * names.len(), "a recording was added or lost");
+    let project = Project::new().with_copy(RECORDINGS);
+    assert_eq!(project.files(RECORDINGS).len(), 2 * names.len(), "a recording was added or lost");
     for name in names {
-        let log = format!("{name}.jsonl.gz");
-        let output = dryscale(Path::new(RECORDINGS), &["timing", &log, "--format", "json"]);
-        let watch = File::open(format!("{RECORDINGS}/{name}.expected.json")).unwrap();
-        let (ours, real): (_, Vec<Value>) =
-            (rows(&output), serde_json::from_reader(watch).unwrap());
-        assert_eq!((ours.len(), stderr(&output)), (real.len(), ""), "{name}");
-        for (ours, real) in ours.iter().zip(&real) {
+        let output = project.run(&format!("timing {RECORDINGS}/{name}.jsonl.gz --format json"));
+        let watch = project.json(&format!("{RECORDINGS}/{name}.expected.json"));
+        let (ours, real) = (rows(&output), watch.as_array().unwrap());
+        assert_eq!((ours.len(), output.stderr.as_str()), (real.len(), ""), "{name}");
+        for (ours, real) in ours.iter().zip(real) {
             for key in ["resource", "namespace", "name", "from", "to", "outcome"] {
                 assert_eq!(ours[key], real[key], "{ours} is not {real}");
             }
@@ -124,14 +115,12 @@ fn every_recording_agrees_with_its_watch_within_a_second() {
 
 #[test]
 fn a_file_and_standard_input_read_alike_plain_or_gzipped() {
-    let folder = tempfile::tempdir().unwrap();
     let (plain, packed) = (recorded("above-255"), packed("above-255"));
     let expected = timing(&plain, "table");
     assert!(stdout(&expected).contains("3 scalings of 1 workload"));
     assert_eq!(timing(&packed, "table"), expected);
     for bytes in [plain.into_bytes(), packed] {
-        fs::write(folder.path().join("audit.log"), bytes).unwrap();
-        assert_eq!(dryscale(folder.path(), &["timing", "audit.log"]), expected);
+        assert_eq!(Project::new().with("audit.log", bytes).run("timing audit.log"), expected);
     }
 }
 
@@ -185,7 +174,7 @@ fn a_recording_cut_in_a_line_keeps_what_came_before() {
     assert_eq!(outcomes, ["completed", "completed", "unfinished"]);
     let last = cut.lines().count();
     let warning = format!("warning: skipped 1 line (line {last}): cut off or damaged\n");
-    assert_eq!(stderr(&output), warning);
+    assert_eq!(output.stderr, warning);
 }
 
 #[test]
@@ -193,7 +182,7 @@ fn a_cut_archive_keeps_what_came_before() {
     let packed = packed("autoscaled");
     let output = timing(&packed[..packed.len() / 2], "json");
     assert_eq!(rows(&output)[0], rows(&timing(&packed, "json"))[0]);
-    assert!(stderr(&output).starts_with("warning: the gzip archive is cut off or damaged after"));
+    assert!(output.stderr.starts_with("warning: the gzip archive is cut off or damaged after"));
 }
 
 #[test]
@@ -204,7 +193,7 @@ fn cut_and_foreign_lines_are_counted_and_change_nothing() {
     let output = timing(log, "json");
     assert_eq!(rows(&output), rows(&timing([first, second, third].concat(), "json")));
     assert_eq!(
-        stderr(&output),
+        output.stderr,
         "warning: skipped 1 line (line 4): cut off or damaged\n\
          warning: skipped 2 lines (first on line 1): not an audit event\n"
     );
@@ -222,19 +211,20 @@ fn a_log_without_responses_is_refused_with_the_policy_it_needs() {
             format!("{event}\n")
         };
         let output = timing(recorded("above-255").lines().map(strip).collect::<String>(), "json");
-        for words in ["audit policy", "`level: RequestResponse`", "`/scale` and `/status`"] {
-            assert!(refusal(&output).contains(words), "{}", stderr(&output));
-        }
+        assert_contains(
+            output.refusal(),
+            &["audit policy", "`level: RequestResponse`", "`/scale` and `/status`"],
+        );
     }
 }
 
 #[test]
 fn what_is_no_audit_log_is_refused() {
     for log in [&b""[..], b"kind: Deployment\n", b"\x1f\x8b", b"\xff\x00\xfe"] {
-        assert!(refusal(&timing(log, "table")).contains("standard input has no audit event"));
+        assert!(timing(log, "table").refusal().contains("standard input has no audit event"));
     }
-    let missing = dryscale(Path::new(RECORDINGS), &["timing", "absent.log"]);
-    assert!(refusal(&missing).contains("cannot read absent.log"));
+    let missing = Project::new().run("timing absent.log");
+    assert!(missing.refusal().contains("cannot read absent.log"));
 }
 
 #[test]
@@ -264,7 +254,7 @@ fn a_name_stays_text_in_every_format() {
     }
 }
 
-/// Up in 12s and 8s, down in 1s, and then up with a change of goal on the way.
+/// A log that goes up in 12s and 8s, down in 1s, and then up with a change of goal on the way.
 fn busy_minute() -> String {
     let plain =
         [scale(1, 5), settle(13, 5), scale(20, 6), settle(28, 6), scale(30, 1), settle(31, 1)];
@@ -292,4 +282,13 @@ fn recorded_start_up_times_are_the_watched_scale_ups() {
     assert_eq!(whole_seconds("deployment-scale-subresource-1"), [12.0; 3]);
     assert_eq!(whole_seconds("statefulset-parallel-1"), [20.0; 2]);
     assert_eq!(block["workloads"].get("job-parallelism-1:web"), None);
+}
+
+#[test]
+fn a_run_s_audit_log_reads_back_as_its_own_timings() {
+    let project = Project::new().with_copy("scenarios");
+    for name in ["whole-chain", "scale-lock", "flaky-week", "cpu-spike"] {
+        project.exits(0, &format!("run scenarios/{name}.yaml --out out --audit-log"));
+        assert!(assert_audit_log_reads_back(&project) > 0, "{name}");
+    }
 }

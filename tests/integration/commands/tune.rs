@@ -1,9 +1,8 @@
 //! `dryscale tune`.
 
-mod common;
-
-use common::bench::Bench;
 use serde_json::{Value, json};
+
+use crate::harness::Project;
 
 const THRESHOLD: &str = "ScaledObject/web/spec.triggers[0].metadata.threshold";
 const COOLDOWN: &str = "ScaledObject/web/spec.cooldownPeriod";
@@ -34,9 +33,12 @@ tune:
   minimize: web.podHours
 ";
 
-fn with_vary(vary: &str) -> Bench {
+fn with_vary(vary: &str) -> Project {
     let (before, after) = STEADY.split_once("  vary:").unwrap();
-    Bench::new(&format!("{before}{vary}\n  minimize:{}", after.split_once("minimize:").unwrap().1))
+    Project::with_scenario(&format!(
+        "{before}{vary}\n  minimize:{}",
+        after.split_once("minimize:").unwrap().1
+    ))
 }
 
 fn has_finding(index: &Value, words: &str) -> bool {
@@ -49,10 +51,10 @@ fn has_finding(index: &Value, words: &str) -> bool {
 
 #[test]
 fn the_best_is_the_cheapest_that_passes_and_among_equals_the_nearest_to_today() {
-    let bench = Bench::new(STEADY);
-    let printed = bench.run("tune scenario.yaml --out out", 0);
-    assert!(!printed.contains('\r') && !printed.contains("left"), "a pipe gets no progress bar");
-    let index = bench.json("out/tune.json");
+    let project = Project::with_scenario(STEADY);
+    let printed = project.exits(0, "tune scenario.yaml --out out");
+    assert!(!printed.contains("\r") && !printed.contains("left"), "a pipe gets no progress bar");
+    let index = project.json("out/tune.json");
     assert_eq!((&index["evaluated"], &index["exhaustive"]), (&json!(27), &json!(true)));
     // 100 and 110 both keep 10 pods for the hour that is scored.
     assert_eq!(index["best"]["values"], json!({THRESHOLD: "100", COOLDOWN: 120}));
@@ -63,8 +65,8 @@ fn the_best_is_the_cheapest_that_passes_and_among_equals_the_nearest_to_today() 
     assert!(has_finding(&index, "Seeds change nothing"));
     assert_eq!(index["neighbours"].as_array().unwrap().len(), 4);
     assert_eq!(
-        bench
-            .text("out/candidates.csv")
+        project
+            .read("out/candidates.csv")
             .lines()
             .filter(|row| row.contains(",fail,") && row.ends_with("no waiting"))
             .count(),
@@ -73,22 +75,22 @@ fn the_best_is_the_cheapest_that_passes_and_among_equals_the_nearest_to_today() 
     for file in
         ["pareto.svg", "effects.png", "heat-map.svg", "before.svg", "after.png", "report.html"]
     {
-        assert!(bench.path("out").join(file).is_file(), "{file}");
+        assert!(project.path("out").join(file).is_file(), "{file}");
     }
 
-    bench.run(
-        &format!("run scenario.yaml --out again --set {THRESHOLD}=100 --set {COOLDOWN}=120"),
+    project.exits(
         0,
+        &format!("run scenario.yaml --out again --set {THRESHOLD}=100 --set {COOLDOWN}=120"),
     );
-    assert_eq!(bench.json("again/summary.json")["scores"], index["best"]["scores"]);
+    assert_eq!(project.json("again/summary.json")["scores"], index["best"]["scores"]);
 }
 
 #[test]
 fn a_winner_on_a_cliff_gives_way_to_one_with_a_margin_whose_patch_keeps_its_types() {
-    let bench =
+    let project =
         with_vary(&format!("  vary: {{'{THRESHOLD}': [80, 110, 120], {COOLDOWN}: [60, 120]}}"));
-    bench.run("tune scenario.yaml --out out", 0);
-    let index = bench.json("out/tune.json");
+    project.exits(0, "tune scenario.yaml --out out");
+    let index = project.json("out/tune.json");
     // ceil(1050 / 110) is still 10 pods, which then fall behind.
     assert_eq!(
         (&index["best"]["values"][THRESHOLD], &index["best"]["withMargin"]["passed"]),
@@ -104,22 +106,26 @@ fn a_winner_on_a_cliff_gives_way_to_one_with_a_margin_whose_patch_keeps_its_type
     );
     let triggers = json!([{"type": "prometheus", "metadata": {"serverAddress": "a", "query": "q", "threshold": "80"}}]);
     let patch = json!({"apiVersion": "keda.sh/v1alpha1", "kind": "ScaledObject", "metadata": {"name": "web", "namespace": "shop"}, "spec": {"triggers": triggers, "cooldownPeriod": 120}});
-    assert_eq!(bench.json("out/patch.yaml"), patch);
+    assert_eq!(project.yaml("out/patch.yaml"), patch);
     assert_eq!(
-        bench.json("out/patch-best.yaml")["spec"]["triggers"][0]["metadata"]["threshold"],
+        project.yaml("out/patch-best.yaml")["spec"]["triggers"][0]["metadata"]["threshold"],
         "110"
     );
 
-    bench.run("tune scenario.yaml --out out --margin 0", 0);
-    assert_eq!(bench.json("out/patch.yaml")["spec"]["triggers"][0]["metadata"]["threshold"], "110");
+    project.exits(0, "tune scenario.yaml --out out --margin 0");
+    assert_eq!(
+        project.yaml("out/patch.yaml")["spec"]["triggers"][0]["metadata"]["threshold"],
+        "110"
+    );
 }
 
 #[test]
 fn when_nothing_qualifies_it_names_the_nearest_miss_and_leaves_no_old_patch() {
-    let bench = with_vary(&format!("  vary: {{'{THRESHOLD}': [100, 120, 200]}}"));
-    bench.run("tune scenario.yaml --out out", 0);
-    let printed = bench.run("tune scenario.yaml --out out --set workloads.web.serves.perPod=90", 1);
-    let index = bench.json("out/tune.json");
+    let project = with_vary(&format!("  vary: {{'{THRESHOLD}': [100, 120, 200]}}"));
+    project.exits(0, "tune scenario.yaml --out out");
+    let printed =
+        project.exits(1, "tune scenario.yaml --out out --set workloads.web.serves.perPod=90");
+    let index = project.json("out/tune.json");
     assert_eq!(
         (&index["best"], &index["nearestMiss"]["values"][THRESHOLD]),
         (&Value::Null, &json!("100"))
@@ -128,16 +134,16 @@ fn when_nothing_qualifies_it_names_the_nearest_miss_and_leaves_no_old_patch() {
         printed.contains("The nearest miss fails \"no waiting\" (scenario.yaml:17)"),
         "{printed}"
     );
-    assert!(!bench.path("out/patch.yaml").exists());
+    assert!(!project.path("out/patch.yaml").exists());
 }
 
 #[test]
 fn what_a_controller_would_refuse_is_skipped_and_counted() {
-    let bench = with_vary(
+    let project = with_vary(
         "  vary: {ScaledObject/web/spec.minReplicaCount: [1, 15, 30], ScaledObject/web/spec.maxReplicaCount: [10, 20]}",
     );
-    let printed = bench.run("tune scenario.yaml --out out", 0);
-    let index = bench.json("out/tune.json");
+    let printed = project.exits(0, "tune scenario.yaml --out out");
+    let index = project.json("out/tune.json");
     assert_eq!((&index["evaluated"], &index["skipped"]), (&json!(3), &json!(3)));
     assert!(
         printed.contains("3 would be refused") && printed.contains("the maximum is 10"),
@@ -164,34 +170,34 @@ fn a_slip_or_a_huge_grid_is_refused_before_any_work() {
             "9000 × 9000 = 81000000",
         ),
     ] {
-        let bench = with_vary(&format!("  vary: {{{vary}}}"));
-        let printed = bench.run(&format!("tune scenario.yaml --out out{flags}"), 2);
-        assert!(printed.contains(words) && !bench.path("out").exists(), "{printed}");
+        let project = with_vary(&format!("  vary: {{{vary}}}"));
+        let printed = project.exits(2, &format!("tune scenario.yaml --out out{flags}"));
+        assert!(printed.contains(words) && !project.path("out").exists(), "{printed}");
     }
 }
 
 #[test]
 fn without_vary_it_picks_the_thresholds_and_windows_and_says_so() {
-    let bench = with_vary("");
-    let printed = bench.run("tune scenario.yaml --out out", 0);
+    let project = with_vary("");
+    let printed = project.exits(0, "tune scenario.yaml --out out");
     assert!(
         printed.contains(&format!("`{THRESHOLD}` from 25 to 100"))
             && printed.contains("stabilizationWindowSeconds` from 0 to 900"),
         "{printed}"
     );
-    assert_eq!(bench.json("out/tune.json")["best"]["values"][THRESHOLD], "100");
+    assert_eq!(project.json("out/tune.json")["best"]["values"][THRESHOLD], "100");
 }
 
 #[test]
 fn a_winner_that_fails_where_the_search_did_not_look_is_flagged() {
     // The rise comes in the hidden stretch. With 10 pods, any start-up time then makes work wait.
-    let bench = Bench::new(
+    let project = Project::with_scenario(
         &STEADY
             .replace("traffic: 1000", "traffic: {steps: {0s: 1000, 60m: 1500}}")
             .replace("replicas: 20,", "replicas: 20, startup: 1m,"),
     );
-    let printed = bench.run("tune scenario.yaml --out out --set tune.holdout.last=20m", 0);
-    let best = &bench.json("out/tune.json")["best"];
+    let printed = project.exits(0, "tune scenario.yaml --out out --set tune.holdout.last=20m");
+    let best = &project.json("out/tune.json")["best"];
     assert_eq!(
         (&best["passed"], &best["onUnseenStretch"]["passed"]),
         (&json!(true), &json!(false))
@@ -205,72 +211,72 @@ fn a_winner_that_fails_where_the_search_did_not_look_is_flagged() {
 
 #[test]
 fn the_constraints_hold_on_every_seed_and_others_are_checked_too() {
-    let bench = Bench::new(
+    let project = Project::with_scenario(
         &STEADY.replace("traffic: 1000", "traffic: {base: 1000, noise: {spread: 10%, every: 2m}}"),
     );
-    bench.run("tune scenario.yaml --out out --seeds 3 --seed 7", 0);
-    let index = bench.json("out/tune.json");
+    project.exits(0, "tune scenario.yaml --out out --seeds 3 --seed 7");
+    let index = project.json("out/tune.json");
     assert_eq!((&index["seeds"], &index["seedsMatter"]), (&json!([7, 8, 9]), &json!(true)));
     let winner =
         format!("--set {THRESHOLD}={}", index["best"]["values"][THRESHOLD].as_str().unwrap());
-    bench.run(&format!("test scenario.yaml --seed 7 --seeds 3 {winner}"), 0);
-    bench.run(
-        &format!("test scenario.yaml --seed 10 --seeds 5 {winner}"),
+    project.exits(0, &format!("test scenario.yaml --seed 7 --seeds 3 {winner}"));
+    project.exits(
         (index["best"]["onUnseenSeeds"]["passed"] == false).into(),
+        &format!("test scenario.yaml --seed 10 --seeds 5 {winner}"),
     );
 }
 
 #[test]
 fn a_search_keeps_to_its_budget_finds_the_best_and_is_the_same_at_any_jobs() {
-    let bench = with_vary(&format!(
+    let project = with_vary(&format!(
         "  vary: {{'{THRESHOLD}': {{from: 20, to: 400}}, {COOLDOWN}: {{from: 0, to: 600, step: 20}}}}"
     ));
-    bench.run("tune scenario.yaml --out one --budget 150 --jobs 1", 0);
-    bench.run("tune scenario.yaml --out three --budget 150 --jobs 3", 0);
-    assert!(bench.files("one") == bench.files("three"));
-    let index = bench.json("one/tune.json");
+    project.exits(0, "tune scenario.yaml --out one --budget 150 --jobs 1");
+    project.exits(0, "tune scenario.yaml --out three --budget 150 --jobs 3");
+    assert!(project.files("one") == project.files("three"));
+    let index = project.json("one/tune.json");
     assert_eq!((&index["evaluated"], &index["combinations"]), (&json!(150), &json!(381 * 31)));
     assert_eq!(index["best"]["values"], json!({THRESHOLD: "100", COOLDOWN: 120}));
 }
 
 #[test]
 fn merged_shards_give_the_unsharded_result_and_a_wrong_set_is_named() {
-    let bench = Bench::new(STEADY);
-    bench.run("tune scenario.yaml --exhaustive --out whole", 0);
-    bench.run("tune scenario.yaml --shard 1/3 --out shards", 0);
-    bench.run("tune scenario.yaml --shard 3/3 --out shards", 0);
+    let project = Project::with_scenario(STEADY);
+    project.exits(0, "tune scenario.yaml --exhaustive --out whole");
+    project.exits(0, "tune scenario.yaml --shard 1/3 --out shards");
+    project.exits(0, "tune scenario.yaml --shard 3/3 --out shards");
     assert!(
-        bench
-            .run("tune scenario.yaml --merge shards --out merged", 2)
+        project
+            .exits(2, "tune scenario.yaml --merge shards --out merged")
             .contains("missing shards: 2/3")
     );
-    bench.run("tune scenario.yaml --shard 2/3 --out shards --set workloads.web.startup=5s", 0);
+    project.exits(0, "tune scenario.yaml --shard 2/3 --out shards --set workloads.web.startup=5s");
     assert!(
-        bench
-            .run("tune scenario.yaml --merge shards --out merged", 2)
+        project
+            .exits(2, "tune scenario.yaml --merge shards --out merged")
             .contains("shard-2-of-3.json is a mismatched shard")
     );
-    bench.run("tune scenario.yaml --shard 2/3 --out shards", 0);
-    bench.run("tune scenario.yaml --merge shards --out merged", 0);
-    assert!(bench.files("whole") == bench.files("merged"));
-    bench.run("tune scenario.yaml --shard 1/2 --out shards", 0);
+    project.exits(0, "tune scenario.yaml --shard 2/3 --out shards");
+    project.exits(0, "tune scenario.yaml --merge shards --out merged");
+    assert!(project.files("whole") == project.files("merged"));
+    project.exits(0, "tune scenario.yaml --shard 1/2 --out shards");
     assert!(
-        bench.run("tune scenario.yaml --merge shards --out merged", 2).contains("one split only")
+        project
+            .exits(2, "tune scenario.yaml --merge shards --out merged")
+            .contains("one split only")
     );
 }
 
 #[test]
 fn an_escalator_group_in_a_config_map_is_patched_as_that_config_map() {
-    let bench = Bench::new("");
-    let scenario = std::fs::canonicalize("scenarios/lunch-rush.yaml").unwrap();
-    std::fs::create_dir(bench.path("manifests")).unwrap();
-    for file in ["lunch-rush.yaml", "manifests/orders.yaml", "manifests/escalator.yaml"] {
-        std::fs::copy(scenario.with_file_name(file), bench.path(file)).unwrap();
-    }
-    bench.run("tune lunch-rush.yaml --out out --set duration=3h --seeds 1 --budget 12", 0);
+    let project = Project::new().with_copy("scenarios");
+    project.exits(
+        0,
+        "tune scenarios/lunch-rush.yaml --out out --set duration=3h --seeds 1 --budget 12",
+    );
     let (patch, chosen) = (
-        bench.json("out/patch-2-ConfigMap-escalator.yaml"),
-        &bench.json("out/tune.json")["recommended"]["values"],
+        project.yaml("out/patch-2-ConfigMap-escalator.yaml"),
+        &project.json("out/tune.json")["recommended"]["values"],
     );
     let configuration: Value =
         serde_yaml::from_str(patch["data"]["nodegroups_config.yaml"].as_str().unwrap()).unwrap();
@@ -286,10 +292,10 @@ fn an_escalator_group_in_a_config_map_is_patched_as_that_config_map() {
 
 #[test]
 fn with_no_expectation_the_headline_warns_and_the_best_is_never_dearer_than_the_recommended() {
-    let bench = with_vary("");
-    let printed = bench.run("tune scenario.yaml --set expect=[] --budget 6 --out out", 0);
+    let project = with_vary("");
+    let printed = project.exits(0, "tune scenario.yaml --set expect=[] --budget 6 --out out");
     assert!(printed.contains("only the cheapest") && !printed.contains("meet the"), "{printed}");
-    let result = bench.json("out/tune.json");
+    let result = project.json("out/tune.json");
     let objective = |setting: &str| result[setting]["objective"].as_f64().unwrap();
     assert!(objective("best") <= objective("recommended"), "{printed}");
 }
@@ -298,11 +304,11 @@ fn with_no_expectation_the_headline_warns_and_the_best_is_never_dearer_than_the_
 fn a_trace_of_flat_averages_is_flagged_until_it_is_roughened() {
     let tuned = |modifiers: &str| {
         let signal = format!("traffic: {{file: load.csv{modifiers}}}");
-        let bench = Bench::new(&STEADY.replace("traffic: 1000", &signal));
+        let project = Project::with_scenario(&STEADY.replace("traffic: 1000", &signal));
         let rows: String = (0..15).map(|row| format!("{},900\n", row * 300)).collect();
-        std::fs::write(bench.path("load.csv"), format!("seconds,requests\n{rows}")).unwrap();
-        bench.run("tune scenario.yaml --out out", 0);
-        bench.json("out/tune.json")
+        project.write("load.csv", format!("seconds,requests\n{rows}"));
+        project.exits(0, "tune scenario.yaml --out out");
+        project.json("out/tune.json")
     };
     let flat = tuned("");
     assert!(has_finding(&flat, "The trace is flat for 5m at a time"));

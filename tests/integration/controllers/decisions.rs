@@ -1,26 +1,21 @@
 //! `decisions.jsonl`: every reason comes up, with the numbers behind it.
 
-mod common;
-
 use std::collections::BTreeSet;
 use std::fs;
 
-use serde_json::{Value, json};
+use dryscale::Run;
+use serde_json::json;
 
-fn decisions(run: &dryscale::Run) -> Vec<Value> {
-    let folder = tempfile::tempdir().unwrap();
-    run.write(&folder).unwrap();
-    let lines = fs::read_to_string(folder.path().join("decisions.jsonl")).unwrap();
-    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
+use crate::harness::fixtures::hpa_in;
+use crate::harness::{Settings, decisions, run, run_example, run_file};
 
-fn recorded(case: &str) -> dryscale::Scenario {
-    dryscale::Scenario::load(format!("tests/recordings/{case}/scenario.yaml")).unwrap()
+fn recorded(case: &str, settings: Settings) -> Run {
+    run_file(format!("tests/recordings/{case}/scenario.yaml"), settings)
 }
 
 #[test]
 fn every_documented_reason_comes_up() {
-    let mut scenarios = Vec::from(
+    let mut runs = Vec::from(
         [
             "keda/paused-scale-in",
             "keda/paused-scale-out",
@@ -45,30 +40,20 @@ fn every_documented_reason_comes_up() {
             "placement/empty-priority-stalls",
             "placement/replicas-above-candidates",
         ]
-        .map(recorded),
+        .map(|case| recorded(case, &[])),
     );
-    scenarios.push(
-        recorded("keda/fallback-all-defaults")
-            .set("controllers.keda.version", "2.16")
-            .unwrap()
-            .clone(),
-    );
-    let mut below_minimum = recorded("keda/inactive-at-creation");
-    below_minimum.set("ScaledObject/web/spec.minReplicaCount", 9).unwrap();
-    scenarios.push(below_minimum);
-    let hpa = |name| {
-        format!(
-            "{{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {{name: {name}}}, spec: {{maxReplicas: 5, scaleTargetRef: {{kind: Deployment, name: web}}}}}}"
-        )
-    };
+    runs.push(recorded("keda/fallback-all-defaults", &[("controllers.keda.version", "2.16")]));
+    let below_minimum = ("ScaledObject/web/spec.minReplicaCount", "9");
+    runs.push(recorded("keda/inactive-at-creation", &[below_minimum]));
+    let hpa = |name| hpa_in("v1", &format!("name: {name}"), "maxReplicas: 5");
     let rivals = format!(
         "{{duration: 1m, manifests: [{}, {}], signals: {{cores: 1}}, workloads: {{web: {{usage: {{cpu: cores}}}}}}}}",
         hpa("a"),
         hpa("b")
     );
-    scenarios.push(dryscale::Scenario::from_yaml(&rivals).unwrap());
+    runs.push(run(&rivals, &[]));
 
-    let lines = scenarios.iter().flat_map(|scenario| decisions(&scenario.run().unwrap()));
+    let lines = runs.iter().flat_map(decisions);
     let produced: BTreeSet<String> =
         lines.map(|line| line["reason"].as_str().unwrap().to_owned()).collect();
     let page = fs::read_to_string("docs/commands.md").unwrap();
@@ -81,9 +66,7 @@ fn every_documented_reason_comes_up() {
 
 #[test]
 fn a_scaling_in_fallback_gives_its_arithmetic_and_repeats_are_folded() {
-    let mut lines = decisions(
-        &dryscale::Scenario::load("scenarios/prometheus-outage.yaml").unwrap().run().unwrap(),
-    );
+    let mut lines = decisions(&run_example("prometheus-outage", &[]));
     lines.retain(|line| line["workload"] == "checkout");
     let cut = lines.iter().position(|line| line["from"] == 13 && line["to"] == 6).unwrap();
     // Ten polls and twenty queries have failed from 22m to 26m45s.

@@ -1,28 +1,24 @@
 //! KEDA's `openstack-metric` trigger, with Gnocchi and Keystone behind it.
 
-mod common;
-
-use common::{assert_refused, run, steps, value_at, warning_ids};
+use crate::harness::fixtures::scaled_object_scenario;
+use crate::harness::{assert_refused, run, steps, value_at, warning_ids};
 
 /// Three replicas, steady. The run starts on the hour, so t=0 opens a bucket.
-const WEB: &str = r#"
-duration: 10m
-manifests:
-  - apiVersion: keda.sh/v1alpha1
-    kind: ScaledObject
-    metadata: {name: web}
-    spec:
-      scaleTargetRef: {name: web}
+const WEB: &str = scaled_object_scenario!(
+    r#"
       minReplicaCount: 1
       fallback: {failureThreshold: 3, replicas: 6}
       triggers:
         - type: openstack-metric
           name: load
-          metadata: {metricsURL: u, metricID: i, aggregationMethod: mean, granularity: "60", threshold: "10"}
+          metadata: {metricsURL: u, metricID: i, aggregationMethod: mean, granularity: "60", threshold: "10"}"#,
+    "
+duration: 10m
 signals: {load: 30}
 sources: {gnocchi: {kind: gnocchi, reads: load, feeds: web}}
 workloads: {web: {replicas: 3}}
-"#;
+"
+);
 const METADATA: &str = "ScaledObject/web/spec.triggers[0].metadata";
 const METHOD: &str = "ScaledObject/web/spec.triggers[0].metadata.aggregationMethod";
 const GRANULARITY: &str = "ScaledObject/web/spec.triggers[0].metadata.granularity";

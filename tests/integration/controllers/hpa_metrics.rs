@@ -1,18 +1,9 @@
 //! The kinds of metric and the spellings of an HPA that no recording has.
 
-mod common;
-
-use common::{refusal, run, steps, warning_ids};
 use dryscale::Run;
 
-/// An HPA for `web`, with more keys for its `metadata` and `spec`.
-fn hpa_in(version: &str, metadata: &str, spec: &str) -> String {
-    let target = "scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}";
-    format!(
-        "{{apiVersion: autoscaling/{version}, kind: HorizontalPodAutoscaler, \
-         metadata: {{{metadata}}}, spec: {{{target}, {spec}}}}}"
-    )
-}
+use crate::harness::fixtures::hpa_in;
+use crate::harness::{refusal, run, steps, warning_ids};
 
 fn hpa(metric: &str) -> String {
     hpa_in("v2", "name: web", &format!("maxReplicas: 20, metrics: [{metric}]"))
@@ -64,7 +55,7 @@ fn desired(run: &Run) -> Vec<(u64, u32)> {
 const BEHAVIOR: &str = "HorizontalPodAutoscaler/web/spec.behavior";
 const STARTUP: &str = "workloads.web.startup";
 
-/// Each of these asks for one replica for every 100 of load.
+/// A metric that, like `PODS`, asks for one replica for every 100 of load.
 const EXTERNAL: &str = "{type: External, external: {metric: {name: rps}, \
     target: {type: AverageValue, averageValue: 100}}}";
 const PODS: &str = "{type: Pods, pods: {metric: {name: rps}, \

@@ -1,28 +1,26 @@
 //! Where KEDA's releases differ. Only 2.20 is recorded; the times here follow from each release's source.
 
-mod common;
-
 use std::time::Duration;
 
-use common::{refusal, steps, try_run};
 use dryscale::Run;
+
+use crate::harness::fixtures::scaled_object_scenario;
+use crate::harness::{
+    Settings, assert_contains, assert_refused, edited, run, steps, try_run, value_at,
+};
 
 /// Four replicas carry the load until the source fails at 100 s. After that KEDA polls at 120 s,
 /// 150 s and so on, and the HPA queries at 105 s, 120 s and so on.
-const OUTAGE: &str = r#"
-duration: 10m
-manifests:
-  - apiVersion: keda.sh/v1alpha1
-    kind: ScaledObject
-    metadata: {name: web}
-    spec:
-      scaleTargetRef: {name: web}
+const OUTAGE: &str = scaled_object_scenario!(
+    r#"
       maxReplicaCount: 20
       fallback: {failureThreshold: 3, replicas: 8}
       triggers:
         - type: prometheus
           name: rps
-          metadata: {serverAddress: "http://prom", metricName: rps, query: rps, threshold: "10"}
+          metadata: {serverAddress: "http://prom", metricName: rps, query: rps, threshold: "10"}"#,
+    "
+duration: 10m
 signals:
   traffic: {steps: {0s: 40}}
 sources:
@@ -31,37 +29,16 @@ workloads:
   web: {replicas: 4}
 faults:
   - {source: prom, mode: error, at: 100s}
-"#;
+"
+);
 
-/// The same, with a second trigger that stays healthy and active, and asks for one replica.
-const PARTIAL_OUTAGE: &str = r#"
-duration: 10m
-manifests:
-  - apiVersion: keda.sh/v1alpha1
-    kind: ScaledObject
-    metadata: {name: web}
-    spec:
-      scaleTargetRef: {name: web}
-      maxReplicaCount: 20
-      fallback: {failureThreshold: 3, replicas: 8}
-      triggers:
-        - type: prometheus
-          name: rps
-          metadata: {serverAddress: "http://prom", metricName: rps, query: rps, threshold: "10"}
-        - type: rabbitmq
-          name: queue
-          metadata: {queueName: jobs, mode: QueueLength, value: "10"}
-signals:
-  traffic: {steps: {0s: 40}}
-  jobs: {steps: {0s: 5}}
-sources:
-  prom: {reads: traffic, feeds: [web/rps]}
-  rabbit: {reads: jobs, feeds: [web/queue]}
-workloads:
-  web: {replicas: 4}
-faults:
-  - {source: prom, mode: error, at: 100s}
-"#;
+/// `OUTAGE` with a second trigger that stays healthy and active, and asks for one replica.
+fn partial_outage() -> String {
+    let trigger = "{type: rabbitmq, name: queue, metadata: {queueName: jobs, mode: QueueLength, value: '10'}}";
+    let yaml = edited(OUTAGE, "duration:", &format!("        - {trigger}\nduration:"));
+    let yaml = edited(&yaml, "signals:", "signals:\n  jobs: {steps: {0s: 5}}");
+    edited(&yaml, "sources:", "sources:\n  rabbit: {reads: jobs, feeds: [web/queue]}")
+}
 
 const MINORS: [u8; 10] = [4, 12, 13, 14, 15, 16, 17, 18, 19, 20];
 const VERSION: &str = "controllers.keda.version";
@@ -74,8 +51,6 @@ const TARGET: &str = "ScaledObject/web/spec.triggers[0].metadata.threshold";
 const TARGET_TYPE: &str = "ScaledObject/web/spec.triggers[0].metricType";
 const MODIFIERS: &str = "ScaledObject/web/spec.advanced.scalingModifiers";
 const TRAFFIC: &str = "signals.traffic.steps";
-
-type Settings<'a> = &'a [(&'a str, &'a str)];
 
 fn try_run_in(minor: u8, yaml: &str, settings: Settings) -> Result<Run, dryscale::Error> {
     try_run(yaml, &[&[(VERSION, format!("2.{minor}").as_str())], settings].concat())
@@ -115,9 +90,7 @@ fn assert_came_in(since: u8, key: &str, settings: Settings) {
         }
         let message = outcome.expect_err(&format!("2.{minor} should refuse {key}")).to_string();
         let problem = format!("KEDA 2.{minor} does not have that: it came in 2.{since}");
-        for part in [key, &problem, VERSION] {
-            assert!(message.contains(part), "`{part}` is missing from: {message}");
-        }
+        assert_contains(message, &[key, &problem, VERSION]);
     }
 }
 
@@ -128,16 +101,16 @@ mod who_counts {
     fn up_to_2_18_only_the_hpas_queries_count() {
         // The queries at 105, 120, 135 and 150 s, however often KEDA polls.
         for interval in ["30", "1"] {
-            assert_desired(4..=18, PARTIAL_OUTAGE, &[(POLLING, interval)], &[(0, 4), (150, 8)]);
+            assert_desired(4..=18, &partial_outage(), &[(POLLING, interval)], &[(0, 4), (150, 8)]);
         }
     }
 
     #[test]
     fn from_2_19_polls_count_too() {
         // The poll at 120 s makes the query at 135 s the fourth failure.
-        assert_desired(19..=20, PARTIAL_OUTAGE, &[], &[(0, 4), (135, 8)]);
+        assert_desired(19..=20, &partial_outage(), &[], &[(0, 4), (135, 8)]);
         // Polls alone pass the threshold at 103 s, and the HPA acts at its next sync.
-        assert_desired(19..=20, PARTIAL_OUTAGE, &[(POLLING, "1")], &[(0, 4), (105, 8)]);
+        assert_desired(19..=20, &partial_outage(), &[(POLLING, "1")], &[(0, 4), (105, 8)]);
     }
 }
 
@@ -193,7 +166,7 @@ mod the_condition_of_a_fallback_that_queries_pass_over {
     #[track_caller]
     fn assert_ends_as(minors: impl IntoIterator<Item = u8>, setting: (&str, &str), expected: f64) {
         for (minor, run) in runs(minors, OUTAGE, &[("faults[0].for", "60s"), setting]) {
-            let condition = run.series("web.fallback").unwrap().at(Duration::from_mins(9));
+            let condition = value_at(&run, "web.fallback", 9 * 60);
             assert_eq!(condition, expected, "in 2.{minor} with {setting:?}");
         }
     }
@@ -266,7 +239,7 @@ mod one_trigger_active_and_one_failing {
             (REPLICAS, "1"),
             (THRESHOLD, threshold),
         ];
-        assert_desired(minors, PARTIAL_OUTAGE, &settings, &[(0, 1), (time, 0)]);
+        assert_desired(minors, &partial_outage(), &settings, &[(0, 1), (time, 0)]);
     }
 
     #[test]
@@ -298,13 +271,13 @@ mod a_value_target {
 
     #[test]
     fn up_to_2_17_never_falls_back() {
-        assert_desired(12..=17, PARTIAL_OUTAGE, ON_TARGET, &[(0, 4)]);
+        assert_desired(12..=17, &partial_outage(), ON_TARGET, &[(0, 4)]);
     }
 
     #[test]
     fn from_2_18_falls_back_as_an_average_does() {
-        assert_desired([18], PARTIAL_OUTAGE, ON_TARGET, &[(0, 4), (150, 8)]);
-        assert_desired(19..=20, PARTIAL_OUTAGE, ON_TARGET, &[(0, 4), (135, 8)]);
+        assert_desired([18], &partial_outage(), ON_TARGET, &[(0, 4), (150, 8)]);
+        assert_desired(19..=20, &partial_outage(), ON_TARGET, &[(0, 4), (135, 8)]);
     }
 }
 
@@ -329,7 +302,7 @@ mod fallback_behavior {
                 let settled = ["2", "8"].map(|replicas| {
                     let run =
                         try_run_in(minor, OUTAGE, &[(BEHAVIOR, behavior), (REPLICAS, replicas)]);
-                    run.unwrap().series("web.desired").unwrap().at(Duration::from_mins(9))
+                    value_at(&run.unwrap(), "web.desired", 9 * 60)
                 });
                 assert_eq!(settled, expected, "{behavior} in 2.{minor}");
             }
@@ -358,7 +331,7 @@ mod the_faked_metric {
 
     #[track_caller]
     fn assert_fakes(minors: impl IntoIterator<Item = u8>, value: u32, replicas: u32) {
-        for (minor, run) in runs(minors, PARTIAL_OUTAGE, FRACTIONAL) {
+        for (minor, run) in runs(minors, &partial_outage(), FRACTIONAL) {
             let time = if minor >= 19 { 135 } else { 150 };
             assert_eq!(steps(&run, "web/rps.seen"), [(0, 10), (time, value)], "in 2.{minor}");
             assert_eq!(steps(&run, "web.desired"), [(0, 4), (time, replicas)], "in 2.{minor}");
@@ -367,12 +340,12 @@ mod the_faked_metric {
 
     #[test]
     fn in_2_4_has_a_whole_target_as_the_scaler_takes_no_other() {
-        let message = try_run_in(4, PARTIAL_OUTAGE, FRACTIONAL).unwrap_err().to_string();
+        let message = try_run_in(4, &partial_outage(), FRACTIONAL).unwrap_err().to_string();
         assert!(
             message.contains("a whole number for the `prometheus` scaler of KEDA 2.4"),
             "{message}"
         );
-        let run = try_run_in(4, PARTIAL_OUTAGE, &[]).unwrap();
+        let run = try_run_in(4, &partial_outage(), &[]).unwrap();
         assert_eq!(steps(&run, "web/rps.seen"), [(0, 40), (150, 80)]);
     }
 
@@ -440,7 +413,7 @@ mod the_version {
         // As a number, 2.20 would be 2.2.
         for (version, time) in [("2.4", 120), ("2.16", 120), ("2.17", 150), ("2.20", 135)] {
             for text in [version.to_owned(), format!("\"{version}\""), format!("'{version}'")] {
-                let run = common::run(&with_version(&text), &[]);
+                let run = run(&with_version(&text), &[]);
                 assert_eq!(steps(&run, "web.desired"), [(0, 4), (time, 8)], "for {text}");
             }
         }
@@ -450,17 +423,14 @@ mod the_version {
     fn is_2_20_by_default() {
         // No earlier release has this behavior.
         let formula = (MODIFIERS, r#"{formula: "rps ?? 60", target: "10"}"#);
-        let run = common::run(OUTAGE, &[(BEHAVIOR, "scalingModifiers"), formula]);
+        let run = run(OUTAGE, &[(BEHAVIOR, "scalingModifiers"), formula]);
         assert_eq!(steps(&run, "web.desired"), [(0, 4), (135, 6)]);
     }
 
     #[test]
     fn that_is_not_simulated_is_refused_with_those_that_are() {
         for text in ["2.2", "2.5", "2.11", "2.21", "2.40", "3.0", "latest"] {
-            let message = refusal(&with_version(text), &[]);
-            for part in [text, "use 2.4, or one from 2.12 to 2.20"] {
-                assert!(message.contains(part), "`{part}` is missing from: {message}");
-            }
+            assert_refused(&with_version(text), &[], &[text, "use 2.4, or one from 2.12 to 2.20"]);
         }
     }
 }

@@ -1,11 +1,9 @@
 //! Node groups: Escalator's configuration, who runs where, and the cloud around them.
 
-mod common;
-
 use std::collections::BTreeSet;
-use std::path::Path;
 
-use common::{assert_refused, dryscale, points, run, steps, summary, value_at, warning_ids};
+use crate::harness::fixtures::indented;
+use crate::harness::{Project, assert_refused, points, run, steps, summary, value_at, warning_ids};
 
 const CONFIGURATION: &str = "\
 node_groups:
@@ -41,10 +39,6 @@ manifests:
 ";
 const UNLISTED: (&str, &str) = ("workloads.web", "{replicas: 10}");
 
-fn indented(text: &str, spaces: usize) -> String {
-    text.lines().map(|line| format!("{}{line}\n", " ".repeat(spaces))).collect()
-}
-
 fn bare(configuration: &str) -> String {
     format!("{AROUND}  -\n{}", indented(configuration, 4))
 }
@@ -57,7 +51,7 @@ fn general(settings: &[(&str, &str)]) -> dryscale::Run {
     run(&bare(CONFIGURATION), settings)
 }
 
-/// With a Deployment `web` whose pods have this spec.
+/// The scenario with a Deployment `web` whose pods have this spec.
 fn with_pod(spec: &str) -> String {
     let object = "apiVersion: apps/v1, kind: Deployment, metadata: {name: web}";
     format!("{}  - {{{object}, spec: {{template: {{spec: {{{spec}}}}}}}}}", bare(CONFIGURATION))
@@ -371,8 +365,9 @@ fn a_scaling_s_time_is_split_into_its_four_waits() {
         "[{at: 10s, workload: web, replicas: 8}, {at: 200s, workload: web, replicas: 13}]";
     let locked = general(&[("changes", changes), ("workloads.web.startup", "5s")]);
     let unlocked = general(&[("changes", "[{at: 10s, workload: web, replicas: 9}]")]);
-    let waits = |run, index: usize| {
-        let scaling = &summary(run)["scalings"][index];
+    let [locked, unlocked] = [locked, unlocked].map(|run| summary(&run));
+    let waits = |summary: &serde_json::Value, index: usize| {
+        let scaling = &summary["scalings"][index];
         ["waitingForLock", "waitingForOrder", "waitingForNode", "startingUp"]
             .map(|key| scaling[key].as_f64().unwrap())
     };
@@ -383,11 +378,12 @@ fn a_scaling_s_time_is_split_into_its_four_waits() {
 
 #[test]
 fn measured_start_up_times_can_be_pasted_into_a_scenario() {
-    let log = "tests/recordings/audit/manual-scalings.jsonl.gz";
-    let block = dryscale(Path::new("."), &["timing", log, "--format", "workloads"]).stdout;
+    let project = Project::new().with_copy("tests/recordings/audit");
+    let line = "timing tests/recordings/audit/manual-scalings.jsonl.gz --format workloads";
+    let block = project.exits(0, line).stdout;
     let web = "deployment-scale-subresource-1:web";
     let changes = format!("changes: [{{at: 10s, workload: '{web}', replicas: 2}}]");
-    let run = run(&format!("duration: 1m\n{changes}\n{}", str::from_utf8(&block).unwrap()), &[]);
+    let run = run(&format!("duration: 1m\n{changes}\n{block}"), &[]);
     // The watch saw each of this Deployment's scale-ups take 12 seconds.
     let ready = points(&run, &format!("{web}.ready"));
     assert_eq!((ready[1].0.round(), ready[1].1), (10.0 + 12.0, 2.0));

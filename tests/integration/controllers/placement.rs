@@ -1,8 +1,6 @@
 //! Workloads that a PlacementRule places: their copies, their load and their nodes.
 
-mod common;
-
-use common::{assert_refused, run, steps, value_at, warning_ids};
+use crate::harness::{assert_refused, run, steps, value_at, warning_ids};
 
 /// `alphabet` answers after a second, and picks eu-1 and eu-2.
 const FLEET: &str = "
@@ -29,7 +27,7 @@ fn with_escalator() -> String {
     format!("{FLEET}  - scenarios/manifests/escalator.yaml")
 }
 
-/// With an HPA of this name, which wants a pod of `target` for each 10 of what `reads` gives.
+/// `FLEET` with an HPA of this name, which wants a pod of `target` for each 10 of what `reads` gives.
 fn with_hpa(target: &str, reads: &str) -> String {
     let metric = "{type: External, external: {metric: {name: load}, target: {type: AverageValue, averageValue: 10}}}";
     format!(
@@ -42,7 +40,7 @@ sources: {{prom: {{reads: '{reads}', feeds: {target}}}}}"
     )
 }
 
-/// Each has a `metadata` and a `spec`.
+/// `FLEET` with Deployers, each of which has a `metadata` and a `spec`.
 fn with_deployers(deployers: &[(&str, &str)]) -> String {
     let manifest = |(metadata, spec): &(&str, &str)| {
         format!(

@@ -1,12 +1,10 @@
-//! Every recording of the real controllers must be reproduced. See `recordings/README.md`.
-
-mod common;
+//! Every recording of the real controllers must be reproduced. See `tests/recordings/README.md`.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use dryscale::Scenario;
+use crate::harness::{points, run_file};
 
 /// How closely a family must match.
 #[derive(Clone, Copy)]
@@ -17,7 +15,7 @@ struct Closeness {
     settle: f64,
 }
 
-/// In real time the controllers lag a little, and one change arrives as a burst of steps.
+/// The controllers lag a little in real time, and one change arrives as a burst of steps.
 const REAL_TIME: Closeness = Closeness { tolerance: 3.0, settle: 2.0 };
 
 const VIRTUAL_CLOCK: Closeness = Closeness { tolerance: 0.0, settle: 0.0 };
@@ -62,16 +60,16 @@ fn check_family(family: &str, count: usize, closeness: Closeness) {
 }
 
 fn differences(case: &Path, closeness: Closeness) -> Vec<String> {
-    let run = Scenario::load(case.join("scenario.yaml")).unwrap().run().unwrap();
+    let run = run_file(case.join("scenario.yaml"), &[]);
     let mut recorded: BTreeMap<String, Vec<(f64, f64)>> = BTreeMap::new();
     for row in csv::Reader::from_path(case.join("recorded.csv")).unwrap().deserialize() {
         let (time, series, value): (f64, String, f64) = row.unwrap();
         recorded.entry(series).or_default().push((time, value));
     }
     assert!(!recorded.is_empty(), "{} records nothing", case.display());
-    let difference = |(name, points): (&String, &Vec<(f64, f64)>)| {
-        let real = settled(points, closeness.settle);
-        let ours = settled(&common::points(&run, name), closeness.settle);
+    let difference = |(name, recorded): (&String, &Vec<(f64, f64)>)| {
+        let real = settled(recorded, closeness.settle);
+        let ours = settled(&points(&run, name), closeness.settle);
         let agree = |(a, b): (&(f64, f64), &(f64, f64))| {
             a.1 == b.1 && (a.0 - b.0).abs() <= closeness.tolerance
         };

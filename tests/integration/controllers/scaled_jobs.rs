@@ -1,12 +1,11 @@
 //! ScaledJobs. Every expected value is worked out from KEDA's rules, in the comment beside it.
 
-mod common;
+use dryscale::Run;
 
-use std::fs;
-
-use common::{assert_refused, points, run, steps, summary, value_at, warning_ids};
-use dryscale::{Run, Scenario};
-use proptest::prelude::*;
+use crate::harness::{
+    assert_refused, assert_scores, decisions, points, run, run_example, run_page, steps, value_at,
+    warning_ids, written,
+};
 
 const MANIFEST: &str = "
 manifests:
@@ -56,24 +55,8 @@ fn jobs(scenario: &str, settings: &[(&str, &str)]) -> Vec<(u64, u32)> {
     steps(&run(scenario, settings), "batch.desired")
 }
 
-#[track_caller]
-fn assert_score(run: &Run, name: &str, expected: f64) {
-    let score = run.score(name).unwrap();
-    assert!((score - expected).abs() <= 1e-6 * expected.max(1.0), "{name} is {score}");
-}
-
-fn written(run: &Run, file: &str) -> String {
-    let folder = tempfile::tempdir().unwrap();
-    run.write(&folder).unwrap();
-    fs::read_to_string(folder.path().join(file)).unwrap()
-}
-
 fn reasons(run: &Run) -> Vec<String> {
-    let reason = |line| {
-        let decision: serde_json::Value = serde_json::from_str(line).unwrap();
-        decision["reason"].as_str().unwrap().to_owned()
-    };
-    written(run, "decisions.jsonl").lines().map(reason).collect()
+    decisions(run).iter().map(|decision| decision["reason"].as_str().unwrap().to_owned()).collect()
 }
 
 #[test]
@@ -82,7 +65,7 @@ fn the_default_strategy_subtracts_all_unfinished_jobs() {
     assert_eq!(steps(&run, "batch.desired"), [(0, 4)]);
     assert_eq!(steps(&run, "batch.ready"), [(0, 0), (45, 4)]);
     assert_eq!(reasons(&run), ["jobs-created", "jobs-covered"]);
-    assert_score(&run, "batch.podHours", 4.0 / 30.0);
+    assert_scores(&run, "batch", &[("podHours", 4.0 / 30.0)]);
     // ceil(4 / 3).
     assert_eq!(jobs(&steady(), &[(TARGET, "3")]), [(0, 2)]);
 }
@@ -153,7 +136,7 @@ fn the_minimum_comes_first_and_the_triggers_jobs_on_top() {
     assert_eq!(steps(&capped, "batch.desired"), [(0, 2), (30, 5)]);
     assert_eq!(reasons(&capped), ["jobs-minimum", "jobs-maximum", "jobs-maximum"]);
     assert_eq!(warning_ids(&capped), ["at-ceiling"]);
-    assert_score(&capped, "batch.timeAtCeiling", 90.0);
+    assert_scores(&capped, "batch", &[("timeAtCeiling", 90.0)]);
     // The default maximum is not lessened by the minimum, and nor is one below it.
     assert_eq!(jobs(&steady(), &[(MIN, "2"), ("signals.length", "500")]), [(0, 2), (30, 102)]);
     assert_eq!(jobs(&steady(), &[(MIN, "9"), (MAX, "3")]), [(0, 3), (30, 6)]);
@@ -222,9 +205,8 @@ fn jobs_take_their_work_when_ready_and_exit_when_done() {
     assert_eq!(at("batch.backlog"), [5.0, 0.0, 0.0]);
     assert_eq!(at("batch.unfinished"), [5.0, 5.0, 0.0]);
     // The waits are spread evenly from 20 to 25 s.
-    assert_score(&run, "batch.waitP50", 22.5);
-    assert_score(&run, "batch.waitMax", 25.0);
-    assert_score(&run, "batch.served", 5.0);
+    assert_scores(&run, "batch", &[("waitP50", 22.5), ("waitMax", 25.0)]);
+    assert_scores(&run, "batch", &[("served", 5.0)]);
     assert_eq!(reasons(&run), ["jobs-inactive", "jobs-created", "jobs-covered", "jobs-inactive"]);
 }
 
@@ -243,10 +225,10 @@ fn the_strategy_must_fit_what_the_queues_length_counts() {
     // Two more messages come by 42 s, while five jobs work until 135 s.
     let work = ("signals.work", "{steps: {0s: 0, 10s: 1, 15s: 0, 40s: 1, 42s: 0}}");
     let (waiting, accurate) = (("sources.redis.reads", "batch.backlog"), (STRATEGY, "accurate"));
-    assert_score(&run(&burst(), &[work]), "batch.waitMax", 25.0);
-    assert_score(&run(&burst(), &[work, waiting, accurate]), "batch.waitMax", 25.0);
+    assert_scores(&run(&burst(), &[work]), "batch", &[("waitMax", 25.0)]);
+    assert_scores(&run(&burst(), &[work, waiting, accurate]), "batch", &[("waitMax", 25.0)]);
     // 2 − 5 creates none until the poll at 150 s.
-    assert_score(&run(&burst(), &[work, waiting]), "batch.waitMax", 115.0);
+    assert_scores(&run(&burst(), &[work, waiting]), "batch", &[("waitMax", 115.0)]);
     // The five in flight get five more jobs, which find nothing.
     assert_eq!(jobs(&burst(), &[accurate])[..4], [(0, 0), (30, 5), (60, 10), (65, 5)]);
 }
@@ -256,16 +238,14 @@ fn a_new_spec_deletes_the_jobs_and_their_work_goes_back() {
     let edit = ("changes", EDIT_AT_40S);
     let immediate = run(&burst(), &[edit]);
     assert_eq!(steps(&immediate, "batch.inFlight"), [(0, 0), (35, 5), (40, 0), (45, 5), (145, 0)]);
-    assert_score(&immediate, "batch.served", 5.0);
-    assert_score(&immediate, "batch.waitMax", 35.0);
+    assert_scores(&immediate, "batch", &[("served", 5.0), ("waitMax", 35.0)]);
     assert_eq!(warning_ids(&immediate), ["jobs-deleted"]);
     assert_eq!(reasons(&immediate)[2], "jobs-rollout");
     assert_eq!(jobs(&burst(), &[edit, GRADUAL]), [(0, 0), (30, 5), (135, 0)]);
     // What came before 12 s is too old at 40 s, and the rest by 43 s.
     let expiring = run(&burst(), &[edit, ("workloads.batch.serves.timeout", "28s")]);
     assert_eq!(value_at(&expiring, "batch.backlog", 40), 3.0);
-    assert_score(&expiring, "batch.dropped", 5.0);
-    assert_score(&expiring, "batch.served", 0.0);
+    assert_scores(&expiring, "batch", &[("dropped", 5.0), ("served", 0.0)]);
 }
 
 const ON_A_NODE: [(&str, &str); 2] = [
@@ -310,7 +290,7 @@ fn the_work_that_jobs_do_arrives_downstream() {
     let store = ("workloads.store", "{serves: {arrivals: batch.throughput, perPod: 1}}");
     let run = run(&burst(), &[store]);
     assert_eq!(points(&run, "store.throughput"), [(0.0, 0.0), (35.0, 0.05), (135.0, 0.0)]);
-    assert_score(&run, "store.served", 5.0);
+    assert_scores(&run, "store", &[("served", 5.0)]);
 }
 
 #[test]
@@ -328,9 +308,10 @@ fn without_a_queue_a_job_runs_for_its_duration() {
 #[test]
 fn jobs_are_no_scalings_and_many_polls_make_one_event() {
     let run = run(&steady(), &[("duration", "1d"), ("workloads.batch", "{jobDuration: 10s}")]);
-    assert_eq!(summary(&run)["scalings"], serde_json::json!([]));
+    let folder = written(&run);
+    assert_eq!(folder.json("summary.json")["scalings"], serde_json::json!([]));
     // Four at each of 2,880 polls.
-    let report = written(&run, "report.md");
+    let report = folder.read("report.md");
     assert!(report.contains("11520 jobs created") && report.lines().count() < 60, "{report}");
 }
 
@@ -385,74 +366,23 @@ fn what_has_no_effect_is_warned_of() {
 
 #[test]
 fn the_scenario_in_the_manual_runs() {
-    let page = fs::read_to_string("docs/scaled-jobs.md").unwrap();
-    let yaml = page.split("```yaml").nth(1).unwrap().split("```").next().unwrap();
-    let run = run(&yaml.replace("manifests/", "scenarios/manifests/"), &[]);
+    let run = run_page("docs/scaled-jobs.md");
     assert_eq!(steps(&run, "renders.desired"), [(0, 0), (30, 10), (150, 0)]);
 }
 
 #[test]
 fn the_shipped_scenario_shows_its_problem_and_its_cure_works() {
-    let mut scenario = Scenario::load("scenarios/jobs-in-flight.yaml").unwrap();
-    assert!(scenario.run().unwrap().passed());
-    scenario.set("ScaledJob/renders/spec.scalingStrategy.strategy", "accurate").unwrap();
+    assert!(run_example("jobs-in-flight", &[]).passed());
+    let cure = ("ScaledJob/renders/spec.scalingStrategy.strategy", "accurate");
     // At worst a message waits for the next poll, and for its job to start.
-    assert!(scenario.run().unwrap().score("renders.waitMax").unwrap() <= 30.0 + 20.0);
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig::with_cases(48))]
-
-    #[test]
-    fn work_is_conserved_whoever_looks(
-        rates in prop::array::uniform3(0.0..0.6f64),
-        per_job in 0.3..7.0f64,
-        timeout in 20..400u32,
-        edits in prop::array::uniform2(1..900u32),
-        strategy in prop::sample::select(&["default", "accurate", "eager"][..]),
-        reads in prop::sample::select(&["batch.backlog", "batch.unfinished"][..]),
-    ) {
-        let [first, second, third] = rates;
-        let work = format!("{{steps: {{0s: {first}, 100s: {second}, 217s: 0, 333s: {third}, 15m: 0}}}}");
-        let entry = format!(
-            "{{startup: {{min: 1s, max: 50s}}, serves: {{arrivals: work, perPod: 0.03, perJob: {per_job}, timeout: {timeout}}}}}"
-        );
-        let changes = EDIT_AT_40S.replace("40s", &edits[0].to_string());
-        let loss = format!("[{{nodeGroup: small, mode: node-loss, at: {}}}]", edits[1]);
-        let mut settings = vec![
-            ("duration", "30m"),
-            ("signals.work", &work),
-            ("workloads.batch", &entry),
-            ("changes", &changes),
-            ("faults", &loss),
-            ("sources.redis.reads", reads),
-            (STRATEGY, strategy),
-            ON_A_NODE[0],
-            ON_A_NODE[1],
-            ("nodeGroups.small.nodes", "4"),
-        ];
-        let scores = |run: &Run| ["arrived", "served", "dropped", "waitP95"].map(|name| run.score(&format!("batch.{name}")).unwrap());
-        let alone = run(&burst(), &settings);
-        // Nothing outlasts the timeout, so no backlog is left.
-        let [arrived, served, dropped, _] = scores(&alone);
-        prop_assert!((arrived - served - dropped).abs() < 1e-4, "{arrived} {served} {dropped}");
-        prop_assert_eq!(value_at(&alone, "batch.unfinished", 1800), 0.0);
-
-        settings.push(("sources.onlooker", "{reads: batch.unfinished, scrapeEvery: 7s}"));
-        prop_assert_eq!(scores(&run(&burst(), &settings)), scores(&alone));
-
-        settings[0] = ("duration", "901s");
-        let cut_short = run(&burst(), &settings);
-        let [arrived, served, dropped, _] = scores(&cut_short);
-        let backlog = value_at(&cut_short, "batch.backlog", 901);
-        prop_assert!((arrived - served - dropped - backlog).abs() < 1e-4, "{arrived} {served} {dropped} {backlog}");
-    }
+    assert!(
+        run_example("jobs-in-flight", &[cure]).score("renders.waitMax").unwrap() <= 30.0 + 20.0
+    );
 }
 
 /// The five jobs take their messages at 35 s, the edit deletes them, and five more do the work.
 #[test]
 fn work_that_returns_from_the_warmup_counts_as_arrived() {
     let run = run(&burst(), &[("warmup", "38s"), ("changes", EDIT_AT_40S)]);
-    assert_score(&run, "batch.arrived", 5.0);
-    assert_score(&run, "batch.served", 5.0);
+    assert_scores(&run, "batch", &[("arrived", 5.0), ("served", 5.0)]);
 }

@@ -1,13 +1,12 @@
 //! Every trigger type: its target, its activation, and what an empty reply does.
 
-mod common;
-
 use std::collections::{BTreeMap, BTreeSet};
 
-use common::{points, refusal, run, steps, warning_ids};
 use dryscale::Run;
 
-const TABLE: &str = include_str!("../src/input/manifest/triggers.tsv");
+use crate::harness::{points, refusal, run, steps, warning_ids};
+
+const TABLE: &str = include_str!("../../../src/input/manifest/triggers.tsv");
 const EMPTY: (&str, &str) = ("faults", "[{source: s, mode: empty}]");
 const FALLBACK: (&str, &str) =
     ("ScaledObject/w/spec.fallback", "{failureThreshold: 1, replicas: 9}");
@@ -48,7 +47,7 @@ impl Row {
         lines.map(|cells| Self(header.clone().zip(cells).collect())).collect()
     }
 
-    /// Those whose manifest holds the target, and whose source gives the value.
+    /// The rows whose manifest holds the target, and whose source gives the value.
     fn ordinary() -> impl Iterator<Item = Self> {
         Self::all()
             .into_iter()
@@ -95,7 +94,7 @@ impl Row {
         run(yaml, &[&[("controllers.keda.version", self.version())], settings].concat())
     }
 
-    /// At three times the target, an AverageValue settles at 3 and a Value climbs to the maximum.
+    /// The count at three times the target. An AverageValue settles at 3 and a Value climbs to the maximum.
     fn at_three_targets(&self) -> u32 {
         if self.0["metric_type"] == "Value" { 20 } else { 3 }
     }

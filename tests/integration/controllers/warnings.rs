@@ -1,26 +1,22 @@
-//! Each warning of a controller's quirk: a run that meets the quirk, and the numbers that it gives.
+//! The warnings of controllers' quirks: for each, a run that meets it and the numbers that it gives.
 
-mod common;
-
-use common::{run, warning_ids};
+use crate::harness::fixtures::scaled_object_scenario;
+use crate::harness::{run, warning_ids};
 
 /// Ten replicas, steady, with a sound fallback and no fault.
-const WEB: &str = r#"
-duration: 20m
-manifests:
-  - apiVersion: keda.sh/v1alpha1
-    kind: ScaledObject
-    metadata: {name: web}
-    spec:
-      scaleTargetRef: {name: web}
+const WEB: &str = scaled_object_scenario!(
+    r#"
       maxReplicaCount: 20
       fallback: {failureThreshold: 3, replicas: 15}
       triggers:
-        - {type: prometheus, name: rps, metadata: {serverAddress: a, query: q, threshold: "10"}}
+        - {type: prometheus, name: rps, metadata: {serverAddress: a, query: q, threshold: "10"}}"#,
+    "
+duration: 20m
 signals: {load: 100}
 sources: {prom: {reads: load, feeds: web}}
 workloads: {web: {replicas: 10}}
-"#;
+"
+);
 const OUTAGE: (&str, &str) = ("faults", "[{source: prom, mode: error, at: 1m}]");
 const REPLICAS: &str = "ScaledObject/web/spec.fallback.replicas";
 const BEHAVIOR: &str = "ScaledObject/web/spec.advanced.horizontalPodAutoscalerConfig.behavior";

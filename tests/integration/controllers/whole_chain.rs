@@ -1,12 +1,8 @@
 //! `scenarios/whole-chain.yaml`, against times that are worked out from the controllers' rules.
 
-mod common;
+use serde_json::json;
 
-use std::path::Path;
-
-use common::{dryscale, steps, summary, warning_ids};
-use dryscale::{Run, Scenario};
-use serde_json::{Value, json};
+use crate::harness::{run_example, steps, summary, warning_ids};
 
 const MINUTE: u64 = 60;
 const STARTUP: u64 = 30;
@@ -15,7 +11,7 @@ const BOOT: u64 = 90;
 const PLACED: u64 = 1;
 /// The first sync after traffic doubles at 4m10s.
 const DOUBLED: u64 = PLACED + 17 * 15;
-/// From 7m10s a sync, a poll, a sync and a sync fail: one more than the threshold of 3.
+/// The fourth failure from 7m10s, after a sync, a poll and a sync. The threshold is 3.
 const FALLBACK: u64 = PLACED + 31 * 15;
 /// The first read after 16m10s.
 const RECOVERED: u64 = PLACED + 65 * 15;
@@ -29,13 +25,9 @@ const LOST: u64 = 24 * MINUTE + 20;
 /// The next resync, and one round of `alphabet`.
 const MOVED: u64 = 25 * MINUTE + 1;
 
-fn run(name: &str) -> Run {
-    Scenario::load(format!("scenarios/{name}.yaml")).unwrap().run().unwrap()
-}
-
 #[test]
 fn the_fallback_asks_for_pods_that_wait_behind_the_lock() {
-    let run = run("whole-chain");
+    let run = run_example("whole-chain", &[]);
     assert_eq!(steps(&run, "storefront@eu-1.fallback"), [(0, 0), (FALLBACK, 1), (RECOVERED, 0)]);
     assert_eq!(
         steps(&run, "storefront@eu-1.desired"),
@@ -71,7 +63,7 @@ fn the_fallback_asks_for_pods_that_wait_behind_the_lock() {
 
 #[test]
 fn the_summary_says_where_the_time_went_and_gives_the_lock_metrics() {
-    let summary = summary(&run("whole-chain"));
+    let summary = summary(&run_example("whole-chain", &[]));
     let seconds = |whole: u64| json!(whole as f64);
     let slowest = json!({
         "time": seconds(FALLBACK), "workload": "storefront@eu-1", "from": 8, "to": 16, "outcome": "completed",
@@ -95,7 +87,7 @@ fn the_summary_says_where_the_time_went_and_gives_the_lock_metrics() {
 
 #[test]
 fn the_workload_moves_at_the_next_resync_and_starts_cold() {
-    let run = run("whole-chain");
+    let run = run_example("whole-chain", &[]);
     assert_eq!(steps(&run, "europe@eu-1.placed"), [(0, 0), (PLACED, 1), (MOVED, 0)]);
     assert_eq!(steps(&run, "europe@eu-2.placed"), [(0, 0), (MOVED, 1)]);
     // It starts at `replicas`, and its new HPA first syncs 15 s later.
@@ -109,7 +101,7 @@ fn the_workload_moves_at_the_next_resync_and_starts_cold() {
 
 #[test]
 fn with_the_default_resync_it_never_moves() {
-    let run = run("whole-chain-default-resync");
+    let run = run_example("whole-chain-default-resync", &[]);
     assert_eq!(steps(&run, "europe@eu-1.placed"), [(0, 0), (PLACED, 1)]);
     assert_eq!(steps(&run, "storefront.ready").last(), Some(&(LOST, 0)));
     assert!(
@@ -117,39 +109,4 @@ fn with_the_default_resync_it_never_moves() {
             .message()
             .contains("`eu-1` was lost at 24m20s, and `europe` never noticed")
     );
-}
-
-#[test]
-fn a_run_s_audit_log_reads_back_as_its_own_timings() {
-    for name in ["whole-chain", "scale-lock", "flaky-week", "cpu-spike"] {
-        let folder = tempfile::tempdir().unwrap();
-        let out = folder.path().to_str().unwrap();
-        assert!(
-            dryscale(
-                Path::new("."),
-                &["run", &format!("scenarios/{name}.yaml"), "--out", out, "--audit-log"]
-            )
-            .status
-            .success()
-        );
-        let own: Value =
-            serde_json::from_slice(&std::fs::read(folder.path().join("summary.json")).unwrap())
-                .unwrap();
-        let read: Value = serde_json::from_slice(
-            &dryscale(folder.path(), &["timing", "audit.jsonl", "--format", "json"]).stdout,
-        )
-        .unwrap();
-        let gist = |scalings: &Value, name_key: &str| -> Vec<_> {
-            scalings
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|scaling| {
-                    [name_key, "from", "to", "outcome", "seconds"].map(|key| scaling[key].clone())
-                })
-                .collect()
-        };
-        assert!(!gist(&read, "name").is_empty());
-        assert_eq!(gist(&read, "name"), gist(&own["scalings"], "workload"), "{name}");
-    }
 }

@@ -1,24 +1,25 @@
 //! The commands and scenarios that the README and the manual show, run as they are printed.
 #![cfg(unix)]
 
+use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use tempfile::TempDir;
+use crate::harness::{BINARY, Project};
 
-/// Blocks that use these are for `.ci/run`, or need a user's own repository.
+/// Programs whose blocks are for `.ci/run`, or need a user's own repository.
 const OTHER_PROGRAMS: [&str; 6] = ["cargo ", "helm ", "parallel ", "python3 ", "kubectl ", ".ci/"];
 
-/// The long example is cut short, since tests are built without optimisation.
+/// A wrapper that cuts the long examples short, since tests are built without optimisation.
+/// Ignored tests in `examples.rs` tune and search the whole two days of the lunch rush.
 const DRYSCALE: &str = r#"#!/bin/sh
 case "$*" in
-  tune*lunch-rush*) set -- "$@" --budget 4 --seeds 1 ;;
-  search*lunch-rush*) set -- "$@" --trials 4 ;;
+  tune*lunch-rush*) set -- "$@" --budget 4 --seeds 1 --set duration=13h ;;
+  search*lunch-rush*) set -- "$@" --trials 4 --set duration=1h \
+    --set 'signals.traffic.ramp={0s: 150, 2h: 1300}' ;;
   tune*benches/week*) set -- "$@" --set duration=1h ;;
 esac
-exec "$BINARY" "$@"
+exec "BINARY" "$@"
 "#;
 
 struct Block {
@@ -47,29 +48,19 @@ fn blocks(page: &Path) -> Vec<Block> {
     parts.chunks(2).filter_map(block).collect()
 }
 
-/// What a reader has: the examples, an audit log, and `dryscale` on the path.
-fn checkout() -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    let shim = folder.path().join("dryscale");
-    fs::write(folder.path().join("shim"), DRYSCALE).unwrap();
+/// A reader's folder: the examples, and `dryscale` on the path.
+fn checkout() -> Project {
+    let shim = DRYSCALE.replace("BINARY", BINARY);
+    let project = Project::new().with_copy("scenarios").with_copy("benches").with("bin/shim", shim);
     // A file that this process has had open for writing can't always be executed at once.
-    shell(&folder, "cp shim dryscale && cp -R \"$SOURCE/scenarios\" \"$SOURCE/benches\" .");
-    fs::set_permissions(shim, fs::Permissions::from_mode(0o755)).unwrap();
-    folder
+    shell(&project, "cp bin/shim bin/dryscale && chmod +x bin/dryscale");
+    project
 }
 
 #[track_caller]
-fn shell(folder: &TempDir, script: &str) {
-    let output = Command::new("sh")
-        .args(["-exc", script])
-        .current_dir(folder)
-        .env("PATH", format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap()))
-        .env("BINARY", env!("CARGO_BIN_EXE_dryscale"))
-        .env("SOURCE", env!("CARGO_MANIFEST_DIR"))
-        .output()
-        .unwrap();
-    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    assert!(output.status.success(), "{script}\n{printed}");
+fn shell(project: &Project, script: &str) {
+    let output = project.shell(&format!("set -ex\n{script}"));
+    assert_eq!(output.status, Some(0), "{script}\n{output}");
 }
 
 fn with_exit_checks(script: &str) -> String {
@@ -78,45 +69,47 @@ fn with_exit_checks(script: &str) -> String {
 
 #[test]
 fn the_commands_do_what_the_pages_say() {
-    let (folder, mut scripts) = (checkout(), 0);
+    let (project, mut scripts) = (checkout(), BTreeSet::new());
     shell(
-        &folder,
+        &project,
         "dryscale run scenarios/cpu-spike.yaml --audit-log audit.log
          cp audit.log audit-1.log && gzip -c audit.log > audit.log.gz",
     );
     for Block { language, file, text } in pages().iter().flat_map(|page| blocks(page)) {
         if let Some(file) = file {
-            fs::write(folder.path().join(file), text).unwrap();
+            project.write(&file, text);
         } else if language == "sh" && !OTHER_PROGRAMS.iter().any(|name| text.contains(name)) {
-            shell(&folder, &with_exit_checks(&text));
-            scripts += 1;
+            // A block that two pages show is run once.
+            if scripts.insert(text.clone()) {
+                shell(&project, &with_exit_checks(&text));
+            }
         }
     }
-    assert!(scripts >= 10, "only {scripts} blocks were run");
+    assert!(scripts.len() >= 10, "only {} blocks were run", scripts.len());
 }
 
 #[test]
 #[ignore = "needs GNU parallel"]
 fn the_recipe_for_gnu_parallel_gives_the_exhaustive_result() {
-    let (folder, blocks) = (checkout(), blocks(Path::new("docs/tuning.md")));
-    shell(&folder, &blocks.iter().find(|block| block.text.contains("parallel ")).unwrap().text);
+    let (project, blocks) = (checkout(), blocks(Path::new("docs/tuning.md")));
+    shell(&project, &blocks.iter().find(|block| block.text.contains("parallel ")).unwrap().text);
     shell(
-        &folder,
+        &project,
         "dryscale tune benches/week.yaml --exhaustive --out whole && diff -r whole reports/week-tune",
     );
 }
 
 #[test]
 fn the_blocks_for_tuning_and_searching_fit_the_example() {
-    let folder = checkout();
+    let project = checkout();
     let example = fs::read_to_string("scenarios/lunch-rush.yaml").unwrap();
     let without_block = example.split_once("\ntune:").unwrap().0;
     for (page, command) in [("docs/tuning.md", "tune"), ("docs/search.md", "search")] {
         let blocks = blocks(Path::new(page));
         let block = blocks.iter().find(|block| block.text.starts_with(command)).unwrap();
         let yaml = format!("{without_block}\n{}", block.text);
-        fs::write(folder.path().join("scenarios/lunch-rush.yaml"), yaml).unwrap();
-        shell(&folder, &format!("dryscale {command} scenarios/lunch-rush.yaml || test $? = 1"));
+        project.write("scenarios/lunch-rush.yaml", yaml);
+        shell(&project, &format!("dryscale {command} scenarios/lunch-rush.yaml || test $? = 1"));
     }
 }
 
@@ -141,35 +134,5 @@ fn every_link_between_pages_leads_to_a_file_and_a_heading() {
                 page.display()
             );
         }
-    }
-}
-
-#[test]
-fn the_tuning_in_the_readme_is_current() {
-    let (readme, report) = (
-        fs::read_to_string("README.md").unwrap(),
-        fs::read_to_string("reports/lunch-rush-tune/report.md").unwrap(),
-    );
-    let cost_with = |settings: &[(&str, &str)]| {
-        let cost_on = |seed| {
-            let mut scenario = dryscale::Scenario::load("scenarios/lunch-rush.yaml").unwrap();
-            for (path, value) in [&[("seed", seed)], settings].concat() {
-                scenario.set(path, value).unwrap();
-            }
-            scenario.run().unwrap().score("cost").unwrap()
-        };
-        format!("{:.3}", ["0", "1", "2"].map(cost_on).iter().sum::<f64>() / 3.0)
-    };
-    let recommended = [
-        ("ScaledObject/orders/spec.triggers[0].metadata.threshold", "92"),
-        (
-            "ScaledObject/orders/spec.advanced.horizontalPodAutoscalerConfig.behavior.scaleDown.stabilizationWindowSeconds",
-            "60",
-        ),
-        ("Escalator/general/scale_up_threshold_percent", "100"),
-        ("Escalator/general/scale_up_cool_down_period", "2m"),
-    ];
-    for cost in [cost_with(&[]), cost_with(&recommended)] {
-        assert!(readme.contains(&cost) && report.contains(&cost), "the cost is now {cost}");
     }
 }

@@ -1,71 +1,103 @@
 //! The shipped scenarios, their committed reports, and what the README shows.
 
-mod common;
-
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use common::{steps, warning_ids};
-use dryscale::{Run, Scenario};
+use expect_test::expect_file;
 
-fn files_in(folder: impl AsRef<Path>, extensions: &[&str]) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
-    let mut files: Vec<_> = paths
-        .filter(|path| extensions.iter().any(|wanted| path.extension() == Some(wanted.as_ref())))
-        .collect();
-    files.sort();
-    files
-}
+use crate::harness::{
+    Project, example_names, files, run_example, run_page, steps, warning_ids, written,
+};
 
-fn example(name: &str, settings: &[(&str, &str)]) -> Run {
-    let mut scenario = Scenario::load(format!("scenarios/{name}.yaml")).unwrap();
-    for (path, value) in settings {
-        scenario.set(path, value).unwrap();
+/// Checks the Markdown and SVG files of `reports/NAME` against those in `fresh`.
+/// `UPDATE_EXPECT=1` writes them anew.
+#[track_caller]
+fn assert_report_is_current(name: &str, fresh: &Path) {
+    let committed = Path::new(env!("CARGO_MANIFEST_DIR")).join("reports").join(name);
+    let pages = |folder: &Path| {
+        let mut files = files(folder);
+        files.retain(|file, _| file.ends_with(".md") || file.ends_with(".svg"));
+        files
+    };
+    let fresh = pages(fresh);
+    fs::create_dir_all(&committed).unwrap();
+    for (file, bytes) in &fresh {
+        expect_file![committed.join(file)].assert_eq(str::from_utf8(bytes).unwrap());
     }
-    scenario.run().unwrap()
+    let names = [pages(&committed), fresh].map(|files| Vec::from_iter(files.into_keys()));
+    assert_eq!(names[0], names[1], "reports/{name} has a file that is no longer produced");
 }
 
 #[test]
 fn the_committed_reports_are_current() {
     let readme = fs::read_to_string("README.md").unwrap();
-    for scenario in files_in("scenarios", &["yaml"]) {
-        let name = scenario.file_stem().unwrap().to_str().unwrap();
+    for name in example_names() {
         assert!(readme.contains(&format!("reports/{name}/report.md")), "the README omits {name}");
-        let (run, committed, fresh) =
-            (example(name, &[]), Path::new("reports").join(name), tempfile::tempdir().unwrap());
+        let run = run_example(&name, &[]);
         assert!(run.passed(), "{name}: {:#?}", run.expectations());
-        if std::env::var_os("UPDATE_REPORTS").is_some() {
-            run.write(&committed).unwrap();
-        }
-        run.write(&fresh).unwrap();
-        let contents = |folder: &Path| -> Vec<_> {
-            let files = files_in(folder, &["md", "svg"]).into_iter();
-            files
-                .map(|file| (file.file_name().unwrap().to_owned(), fs::read(file).unwrap()))
-                .collect()
-        };
-        assert!(
-            contents(&committed) == contents(fresh.path()),
-            "reports/{name} is stale: run `UPDATE_REPORTS=1 cargo test --test examples`"
-        );
+        assert_report_is_current(&name, &written(&run).path(""));
     }
 }
 
-fn first_scenario_in(page: &str) -> Run {
-    let page = fs::read_to_string(page).unwrap();
-    let yaml = page.split("```yaml").nth(1).unwrap().split("```").next().unwrap();
-    common::run(&yaml.replace("manifests/", "scenarios/manifests/"), &[])
+#[test]
+#[ignore = "tries 1,000 settings, which takes minutes without optimisation"]
+fn the_tuning_in_the_readme_is_current() {
+    let project = Project::new().with_copy("scenarios");
+    let printed = project.exits(0, "tune scenarios/lunch-rush.yaml").stdout;
+    assert_report_is_current("lunch-rush-tune", &project.path("reports/lunch-rush-tune"));
+    let readme = fs::read_to_string("README.md").unwrap();
+    let (_, rest) = readme.split_once("dryscale tune scenarios/lunch-rush.yaml\n").unwrap();
+    let shown = rest.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
+    // The README shows the headline and the table.
+    let opening = printed.split_inclusive("\n\n").take(2).collect::<String>();
+    assert_eq!(Vec::from_iter(shown.lines()), Vec::from_iter(opening.trim_end().lines()));
+}
+
+#[test]
+#[ignore = "shrinks faults over two days, which takes minutes without optimisation"]
+fn a_search_breaks_the_lunch_rush() {
+    let project = Project::new().with_copy("scenarios");
+    project.exits(1, "search scenarios/lunch-rush.yaml --trials 4 --save regressions");
+    project.exits(1, "test regressions");
+}
+
+#[test]
+fn the_costs_in_the_readme_are_those_of_its_settings() {
+    let (readme, report) = (
+        fs::read_to_string("README.md").unwrap(),
+        fs::read_to_string("reports/lunch-rush-tune/report.md").unwrap(),
+    );
+    let cost_with = |settings: &[(&str, &str)]| {
+        let cost_on = |seed| {
+            run_example("lunch-rush", &[&[("seed", seed)], settings].concat())
+                .score("cost")
+                .unwrap()
+        };
+        format!("{:.3}", ["0", "1", "2"].map(cost_on).iter().sum::<f64>() / 3.0)
+    };
+    let recommended = [
+        ("ScaledObject/orders/spec.triggers[0].metadata.threshold", "92"),
+        (
+            "ScaledObject/orders/spec.advanced.horizontalPodAutoscalerConfig.behavior.scaleDown.stabilizationWindowSeconds",
+            "60",
+        ),
+        ("Escalator/general/scale_up_threshold_percent", "100"),
+        ("Escalator/general/scale_up_cool_down_period", "2m"),
+    ];
+    for cost in [cost_with(&[]), cost_with(&recommended)] {
+        assert!(readme.contains(&cost) && report.contains(&cost), "the cost is now {cost}");
+    }
 }
 
 #[test]
 fn the_scenarios_in_the_manual_run() {
     // 150% of three nodes asks for ceil(3 × 70/80) = 3 more.
-    assert_eq!(steps(&first_scenario_in("docs/nodes.md"), "general.nodes"), [(0, 3), (390, 6)]);
+    assert_eq!(steps(&run_page("docs/nodes.md"), "general.nodes"), [(0, 3), (390, 6)]);
     // The resync at 11m, a round of one second, and the start-up.
-    let ready = steps(&first_scenario_in("docs/placement.md"), "web.ready");
+    let ready = steps(&run_page("docs/placement.md"), "web.ready");
     assert_eq!(ready, [(0, 0), (1, 4), (630, 0), (691, 4)]);
-    assert_eq!(first_scenario_in("docs/serving.md").score("web.droppedShare"), Some(0.5));
-    let run = first_scenario_in("docs/expectations.md");
+    assert_eq!(run_page("docs/serving.md").score("web.droppedShare"), Some(0.5));
+    let run = run_page("docs/expectations.md");
     let failed: Vec<_> = run.expectations().iter().filter(|each| !each.passed()).collect();
     assert_eq!(failed.len(), 1);
     assert!(fs::read_to_string("docs/expectations.md").unwrap().contains(failed[0].message()));
@@ -73,12 +105,12 @@ fn the_scenarios_in_the_manual_run() {
 
 #[test]
 fn the_scenario_in_the_readme_runs() {
-    let run = first_scenario_in("README.md");
+    let run = run_page("README.md");
     // The poll and the query at 22m, the query at 22m15s, and the poll at 22m30s make four failures.
     assert_eq!(steps(&run, "checkout.fallback"), [(0, 0), (1350, 1), (2220, 0)]);
     assert!(run.passed());
     let larger_fallback = ("ScaledObject/checkout/spec.fallback.replicas", "8");
-    assert!(example("prometheus-outage", &[larger_fallback]).passed());
+    assert!(run_example("prometheus-outage", &[larger_fallback]).passed());
 }
 
 #[test]
@@ -103,8 +135,8 @@ fn each_example_warns_of_its_problem_and_its_cure_ends_the_warning() {
         ),
         ("scale-lock", "orders-twice", ("Escalator/general/scale_up_cool_down_period", "15m")),
     ] {
-        assert_eq!(warning_ids(&example(name, &[])), [warning], "{name}");
-        assert!(!warning_ids(&example(name, &[cure])).contains(&warning), "{name}");
+        assert_eq!(warning_ids(&run_example(name, &[])), [warning], "{name}");
+        assert!(!warning_ids(&run_example(name, &[cure])).contains(&warning), "{name}");
     }
 }
 
@@ -118,7 +150,7 @@ fn a_troubled_workload_gets_the_warning_and_its_cured_twin_does_not() {
         ("partition-cap", "idle-past-partitions"),
         ("startup-cpu", "overshoot"),
     ] {
-        let run = example(name, &[]);
+        let run = run_example(name, &[]);
         let found: Vec<_> = run.warnings().iter().filter(|warning| warning.id() == id).collect();
         assert!(matches!(found[..], [only] if !only.message().contains("-cured")), "{found:?}");
     }

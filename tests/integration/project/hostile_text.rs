@@ -1,28 +1,23 @@
 //! Every command, given names that would be markup, formulas or paths, and given nowhere to write.
 
-mod common;
-
-use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
-
 use serde_json::json;
-use tempfile::TempDir;
+
+use crate::harness::Project;
 
 const NAME: &str = "=../../<script>x</script>]]>|[a](b),\"&z;\u{1b}[2J\u{ffff}\n# c\r# c";
-/// With a backtick, a name can end the code span that it stands in.
+/// A name whose backtick can end the code span that it stands in.
 const BACKTICKS: &str = "@`<script>`[a](b)";
-/// Each writes to `out`, and exits with 1. Only `search` saves.
-const COMMANDS: [&[&str]; 5] = [
-    &["run", "s.yaml", "--out", "out"],
-    &["test", "s.yaml", "--out", "out"],
-    &["compare", "s.yaml", "--head-set", "signals.load=90", "--out", "out"],
-    &["tune", "s.yaml", "--out", "out"],
-    &["search", "s.yaml", "--trials", "5", "--out", "out", "--save", "out/saved"],
+/// Commands that write to `out`, and exit with 1. Only `search` saves.
+const COMMANDS: [&str; 5] = [
+    "run s.yaml --out out",
+    "test s.yaml --out out",
+    "compare s.yaml --head-set signals.load=90 --out out",
+    "tune s.yaml --out out",
+    "search s.yaml --trials 5 --out out --save out/saved",
 ];
 
 /// A scenario that fails, with `name` wherever a name can be. It lies two folders down.
-fn project(name: &str) -> TempDir {
+fn project(name: &str) -> Project {
     let scenario = json!({
         "name": name, "description": name, "duration": "2m",
         "manifests": [{
@@ -41,21 +36,7 @@ fn project(name: &str) -> TempDir {
             "ScaledObject/web/spec.cooldownPeriod": [60, 120],
         }},
     });
-    let folder = tempfile::tempdir().unwrap();
-    fs::create_dir_all(folder.path().join("a/b")).unwrap();
-    let text = scenario.to_string().replace('\u{ffff}', "\\uffff");
-    fs::write(folder.path().join("a/b/s.yaml"), text).unwrap();
-    folder
-}
-
-/// Every file and folder under `folder`, by its path from there.
-fn entries(folder: &Path) -> BTreeMap<String, String> {
-    let entry = |entry: Result<walkdir::DirEntry, _>| {
-        let path = entry.unwrap().into_path();
-        let name = path.strip_prefix(folder).unwrap().to_str().unwrap().replace('\\', "/");
-        (name, String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned())
-    };
-    walkdir::WalkDir::new(folder).min_depth(1).into_iter().map(entry).collect()
+    Project::new().with("a/b/s.yaml", scenario.to_string().replace('\u{ffff}', "\\uffff"))
 }
 
 #[track_caller]
@@ -90,20 +71,16 @@ fn assert_is_text(file: &str, text: &str) {
 
 /// Returns the project, after a command that has written nothing outside `out`.
 #[track_caller]
-fn run_with(name: &str, command: &[&str]) -> TempDir {
+fn run_with(name: &str, command: &str) -> Project {
     let project = project(name);
-    let output = common::dryscale(&project.path().join("a/b"), command);
-    let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    assert!(
-        output.status.code() == Some(1) && !said.contains(['\u{1b}', '\r']),
-        "{command:?}: {said}"
-    );
-    let mut written = entries(project.path());
-    written.retain(|file, _| !["a", "a/b", "a/b/s.yaml", "a/b/out"].contains(&file.as_str()));
-    assert!(written.len() >= 3, "{command:?}");
-    for (file, text) in written {
+    let output = project.run_in("a/b", command).exits(1);
+    assert!(!output.contains("\u{1b}") && !output.contains("\r"), "{command}: {output}");
+    let mut written = project.files("");
+    written.remove("a/b/s.yaml");
+    assert!(written.len() >= 3, "{command}");
+    for (file, bytes) in written {
         assert!(file.starts_with("a/b/out/"), "{file}");
-        assert_is_text(&file, &text);
+        assert_is_text(&file, &String::from_utf8_lossy(&bytes));
     }
     project
 }
@@ -119,24 +96,18 @@ fn names_stay_text_and_inside_the_folder() {
 #[test]
 fn a_saved_counterexample_runs_whatever_its_names() {
     for name in [NAME, &"𠀀".repeat(60), ".."] {
-        let project = run_with(name, COMMANDS[4]);
-        let output = common::dryscale(project.path(), &["test", "a/b/out/saved"]);
-        assert_eq!(output.status.code(), Some(1), "{}", String::from_utf8_lossy(&output.stderr));
+        run_with(name, COMMANDS[4]).exits(1, "test a/b/out/saved");
     }
 }
 
 #[cfg(target_os = "linux")]
 mod nowhere_to_write {
-    use std::process::{Command, Output};
-
     use super::*;
+    use crate::harness::{Output, assert_contains};
 
     #[track_caller]
-    fn assert_cannot_write(output: &Output, what: &str) {
-        let said = String::from_utf8_lossy(&output.stderr);
-        let is_clear =
-            said.contains(&format!("error: cannot write {what}")) && said.contains("fix: ");
-        assert!(output.status.code() == Some(2) && is_clear, "{:?}: {said}", output.status);
+    fn assert_cannot_write(output: Output, what: &str) {
+        assert_contains(output.exits(2).stderr, &[&format!("error: cannot write {what}"), "fix: "]);
     }
 
     /// A limit on the size of files stands in for the disk.
@@ -144,11 +115,12 @@ mod nowhere_to_write {
     fn a_full_disk_leaves_earlier_files_whole() {
         for command in COMMANDS {
             let project = run_with("plain", command);
-            let (folder, before) = (project.path().join("a/b"), entries(project.path()));
-            let command = [command, &["--set", "name=other"]].concat();
-            let output = common::dryscale_after("trap '' XFSZ && ulimit -f 1", &folder, &command);
-            assert_cannot_write(&output, "out");
-            assert!(entries(project.path()) == before, "{command:?}");
+            let before = project.files("");
+            let script = format!(
+                "cd a/b && trap '' XFSZ && ulimit -f 1 && dryscale {command} --set name=other"
+            );
+            assert_cannot_write(project.shell(&script), "out");
+            assert!(project.files("") == before, "{command}");
         }
     }
 
@@ -157,39 +129,36 @@ mod nowhere_to_write {
     fn a_read_only_folder_is_named() {
         let project = project("plain");
         for command in COMMANDS {
-            let moved = |word: &&'static str| if *word == "out" { "/proc" } else { *word };
-            let command: Vec<&str> = command.iter().map(moved).collect();
-            assert_cannot_write(&common::dryscale(&project.path().join("a/b"), &command), "/proc");
+            let command = command.replace("--out out", "--out /proc");
+            assert_cannot_write(project.run_in("a/b", &command), "/proc");
         }
     }
 
     #[test]
     fn a_full_device_is_an_error() {
         let project = project("plain");
-        let folder = project.path().join("a/b");
-        let output = common::dryscale(&folder, &["test", "s.yaml", "--junit", "/dev/full"]);
-        assert_cannot_write(&output, "/dev/full");
+        assert_cannot_write(project.run_in("a/b", "test s.yaml --junit /dev/full"), "/dev/full");
         for command in COMMANDS {
-            let output = common::dryscale_after("exec >/dev/full", &folder, command);
-            assert_cannot_write(&output, "to standard output");
+            let output = project.shell(&format!("cd a/b && dryscale {command} >/dev/full"));
+            assert_cannot_write(output, "to standard output");
         }
     }
 
-    /// As after `| head`.
+    /// A pipe closes early after `| head`.
     #[test]
     fn a_closed_pipe_changes_neither_the_verdict_nor_the_files() {
         for command in COMMANDS {
             let (expected, project) = (run_with("plain", command), project("plain"));
             let (reader, writer) = std::io::pipe().unwrap();
             drop(reader);
-            let status = Command::new(env!("CARGO_BIN_EXE_dryscale"))
-                .current_dir(project.path().join("a/b"))
-                .args(command)
+            let status = project
+                .command(command)
+                .current_dir(project.path("a/b"))
                 .stdout(writer.try_clone().unwrap())
                 .stderr(writer)
                 .status();
-            assert_eq!(status.unwrap().code(), Some(1), "{command:?}");
-            assert!(entries(project.path()) == entries(expected.path()), "{command:?}");
+            assert_eq!(status.unwrap().code(), Some(1), "{command}");
+            assert!(project.files("") == expected.files(""), "{command}");
         }
     }
 }

@@ -1,21 +1,20 @@
 //! A result depends on the seed and on what bears on it, and on nothing else.
 
-use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::fs;
-
-use dryscale::Run;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, TestRunner};
 
-use crate::{config, generators};
+use super::one_app;
+use crate::harness::written;
+use crate::worlds::autoscaler::Scaler;
+use crate::worlds::choices::drawn;
+use crate::worlds::{World, config};
 
 proptest! {
     #![proptest_config(config(128))]
 
     #[test]
-    fn a_run_repeats(scenario in generators::scenario()) {
-        let (first, second) = (scenario.run(), scenario.run());
+    fn a_run_repeats(world in drawn(World::draw)) {
+        let (first, second) = (world.run(), world.run());
         prop_assert_eq!(Vec::from_iter(first.all_series()), Vec::from_iter(second.all_series()));
     }
 
@@ -23,12 +22,12 @@ proptest! {
     /// must still fall as they did.
     #[test]
     fn an_unrelated_workload_and_its_faults_change_nothing(
-        (mut scenario, stranger) in generators::scenario_and_stranger(),
-        place in 0..=1usize,
+        (world, with_stranger) in drawn(|choices| {
+            let scaler = choices.pick(&[Scaler::Hpa, Scaler::Object, Scaler::Object]);
+            one_app::punctual(scaler, choices).and_with_stranger(choices)
+        }),
     ) {
-        let alone = scenario.run();
-        scenario.apps.insert(place, stranger);
-        let together = scenario.run();
+        let (alone, together) = (world.run(), with_stranger.run());
         for (name, series) in alone.all_series() {
             prop_assert_eq!(Some(series), together.series(&name), "{}", name);
         }
@@ -39,21 +38,14 @@ proptest! {
 #[test]
 fn a_run_writes_the_same_bytes_each_time() {
     let mut runner = TestRunner::new(Config { max_shrink_iters: 0, ..config(2) });
-    let outcome = runner.run(&generators::scenario(), |scenario| {
-        let (first, second) = (files(&scenario.run()), files(&scenario.run()));
-        prop_assert!(first.contains_key(&OsString::from("decisions.jsonl")));
+    let outcome = runner.run(&drawn(World::draw), |world| {
+        let (first, second) = (written(&world.run()).files(""), written(&world.run()).files(""));
+        prop_assert!(first.contains_key("decisions.jsonl"));
         prop_assert!(first.keys().eq(second.keys()));
         for (name, bytes) in &first {
-            prop_assert!(*bytes == second[name], "{} differs", name.display());
+            prop_assert!(*bytes == second[name], "{name} differs");
         }
         Ok(())
     });
     outcome.unwrap();
-}
-
-fn files(run: &Run) -> BTreeMap<OsString, Vec<u8>> {
-    let folder = tempfile::tempdir().unwrap();
-    run.write(folder.path()).unwrap();
-    let entries = fs::read_dir(folder.path()).unwrap().map(Result::unwrap);
-    entries.map(|entry| (entry.file_name(), fs::read(entry.path()).unwrap())).collect()
 }

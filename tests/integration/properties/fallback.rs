@@ -1,25 +1,66 @@
 //! When KEDA's fallback starts and ends.
 
-use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use proptest::prelude::*;
 
-use crate::scenario::{
-    App, DURATION, Fallback, Fault, Mode, Pattern, SYNC_PERIOD, ScaledObject, Scenario,
-};
-use crate::{Counts, config, generators};
+use super::one_app::{self, SYNC_PERIOD};
+use super::{Counts, DURATION, assert_reached, rises};
+use crate::worlds::autoscaler::{Autoscaler, Fallback, Scaler, SecondMetric};
+use crate::worlds::choices::{Choices, drawn};
+use crate::worlds::faults::Fault;
+use crate::worlds::{World, config};
+
+/// A ScaledObject with a fallback, whose count is never 0 or out of bounds when the HPA syncs, so
+/// that every sync makes a query.
+fn running(thresholds: RangeInclusive<u32>, choices: &Choices) -> World {
+    let mut world = one_app::foreseeable(Scaler::Object, 1, choices);
+    let (keda, object) = (world.keda, world.autoscaler_mut());
+    let (failure_threshold, replicas) = (choices.within(thresholds), choices.within(1..=30));
+    object.fallback = Some(Fallback { failure_threshold, replicas, behavior: None });
+    object.cached = keda > 4 && choices.one_in(2);
+    // Up to 2.16, a failed poll with nothing active would skip the threshold.
+    object.second_metric = (keda <= 16).then_some(SecondMetric::Steady);
+    let (min, max, app) = (object.min, object.max, &mut world.apps[0]);
+    (app.replicas, app.changes) = (app.replicas.clamp(min, max), Vec::new());
+    world
+}
+
+/// A world whose source is up only for the seconds that keep off the fallback, the same without
+/// one of those seconds, and that second.
+fn with_respites(choices: &Choices) -> (World, World, u32) {
+    let mut world = running(2..=6, choices);
+    // A cache would repeat a failure to a query at which the source is up.
+    world.autoscaler_mut().cached = false;
+    let (mut respites, mut one_short) = (last_moment_respites(&world), world.clone());
+    world.apps[0].faults = outage_but_for(&respites);
+    let missed = respites.remove(choices.within(0..=respites.len() as u32 - 1) as usize);
+    one_short.apps[0].faults = outage_but_for(&respites);
+    (world, one_short, missed)
+}
+
+/// A world with no load and no pods, whose source fails for good.
+fn asleep(choices: &Choices) -> World {
+    let mut world = World { keda: choices.within(17..=20), ..running(0..=5, choices) };
+    let object = world.autoscaler_mut();
+    (object.min, object.second_metric) = (0, None);
+    let app = &mut world.apps[0];
+    (app.replicas, app.load.points) = (0, [(0, 0.0)].into());
+    app.faults = vec![error(choices.within(0..=599), DURATION)];
+    world
+}
 
 proptest! {
     #![proptest_config(config(256))]
 
     #[test]
     fn fallback_follows_exactly_the_failure_that_passes_the_threshold(
-        scenario in generators::running_with_fallback(0..=5),
+        world in drawn(|choices| running(0..=5, choices)),
     ) {
-        let run = scenario.run();
+        let run = world.run();
         let condition = Counts::of(&run, "web.fallback");
         let readable = Counts::of(&run, "web/load.readable");
-        let mut tally = Tally::new(&scenario);
+        let mut tally = Tally::new(&world);
         for time in 0..DURATION {
             if tally.polls_at(time) {
                 tally.poll(time);
@@ -35,55 +76,45 @@ proptest! {
         }
     }
 
-    /// The source is down for the whole run, but for a second whenever the next failure would pass
-    /// the threshold.
     #[test]
-    fn one_success_resets_the_count(
-        mut scenario in generators::running_with_fallback(2..=6),
-        missed in any::<prop::sample::Index>(),
-    ) {
-        // A cache would repeat a failure to a query at which the source is up.
-        scenario.apps[0].scaled_object.as_mut().unwrap().cached = false;
-        let mut respites = last_moment_respites(&scenario);
-        scenario.apps[0].faults = outage_but_for(&respites);
-        prop_assert_eq!(first_fallback(&scenario), None);
-
+    fn one_success_resets_the_count((world, one_short, missed) in drawn(with_respites)) {
+        prop_assert_eq!(first_fallback(&world), None);
         // Each of those successes was needed.
-        let missed = respites.remove(missed.index(respites.len()));
-        scenario.apps[0].faults = outage_but_for(&respites);
-        prop_assert_eq!(first_fallback(&scenario), Some(missed));
+        prop_assert_eq!(first_fallback(&one_short), Some(missed));
     }
 
     /// The HPA makes no query for a workload at zero.
     #[test]
-    fn at_zero_only_polls_count(
-        mut scenario in generators::running_with_fallback(0..=5),
-        keda in 17..=20u32,
-        outage in 0..600u32,
-    ) {
-        scenario.keda = keda;
-        let app = &mut scenario.apps[0];
-        (app.replicas, app.min, app.load) = (0, 0, BTreeMap::from([(0, 0)]));
-        app.scaled_object.as_mut().unwrap().steady_trigger = false;
-        app.faults = vec![error(outage, DURATION)];
-
-        let (object, fallback) = settings(app);
+    fn at_zero_only_polls_count(world in drawn(asleep)) {
+        let (object, outage) = (world.autoscaler(), world.apps[0].faults[0].at);
         let first_failure = outage.next_multiple_of(object.polling_interval);
-        let passing = first_failure + fallback.failure_threshold * object.polling_interval;
-        let run = scenario.run();
+        let passing = first_failure + Tally::new(&world).threshold * object.polling_interval;
+        let run = world.run();
         let wake = Counts::of(&run, "web.desired").changes().find(|(_, count)| *count > 0);
-        prop_assert_eq!(wake.map(|(time, _)| time), polls_count(keda).then_some(passing));
+        prop_assert_eq!(wake.map(|(time, _)| time), polls_count(world.keda).then_some(passing));
     }
+}
+
+#[test]
+fn the_worlds_reach_the_start_and_the_end_of_a_fallback() {
+    assert_reached(drawn(|choices| running(0..=5, choices)), |world, run| {
+        let starts = rises(run, "web.fallback");
+        [
+            ("a start that polls count for", starts && polls_count(world.keda)),
+            ("a start that they do not", starts && !polls_count(world.keda)),
+            ("a start with a cache", starts && world.autoscaler().cached),
+            ("an end", Counts::of(run, "web.fallback").falls().next().is_some()),
+        ]
+    });
 }
 
 /// One trigger's failures in a row, as one count that polls and the HPA's queries share.
 struct Tally<'a> {
-    keda: u32,
-    app: &'a App,
-    object: &'a ScaledObject,
+    world: &'a World,
+    object: &'a Autoscaler,
     threshold: u32,
     failures: u32,
-    /// With `useCachedMetrics`, whether the last poll left an error for the HPA.
+    /// Whether the last poll left an error for the HPA, with `useCachedMetrics`.
     cached_error: Option<bool>,
     poll_failed: bool,
     query_failed: bool,
@@ -95,14 +126,12 @@ struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
-    fn new(scenario: &'a Scenario) -> Self {
-        let app = &scenario.apps[0];
-        let (object, fallback) = settings(app);
+    fn new(world: &'a World) -> Self {
+        let object = world.autoscaler();
         Self {
-            keda: scenario.keda,
-            app,
+            world,
             object,
-            threshold: fallback.failure_threshold,
+            threshold: object.fallback.expect("the world has a fallback").failure_threshold,
             failures: 0,
             cached_error: None,
             poll_failed: false,
@@ -123,7 +152,7 @@ impl<'a> Tally<'a> {
     fn poll(&mut self, time: u32) {
         self.poll_failed = self.source_fails(time);
         let mut leaves_error = self.poll_failed;
-        if polls_count(self.keda) {
+        if polls_count(self.world.keda) {
             self.count(self.poll_failed);
             // A cached fallback value passes for a success, so the HPA's query resets the count.
             leaves_error &= !self.is_past();
@@ -154,9 +183,9 @@ impl<'a> Tally<'a> {
         self.copy_may_mislead &= self.poll_failed || self.query_failed;
     }
 
-    /// To the Prometheus scaler, an empty reply is 0 and a success.
+    /// An empty reply is 0, and a success, to the Prometheus scaler.
     fn source_fails(&self, time: u32) -> bool {
-        self.app.fault_at(time).is_some_and(|mode| mode != Mode::Empty)
+        self.world.fault_at(time).is_some_and(|mode| mode != "empty")
     }
 }
 
@@ -168,17 +197,12 @@ fn syncs_at(time: u32) -> bool {
     time > 0 && time.is_multiple_of(SYNC_PERIOD)
 }
 
-fn settings(app: &App) -> (&ScaledObject, Fallback) {
-    let object = app.scaled_object.as_ref().expect("the generator gives a ScaledObject");
-    (object, object.fallback.expect("the generator gives a fallback"))
-}
-
 /// The fewest seconds at which the source must be up to keep the count within the threshold.
-fn last_moment_respites(scenario: &Scenario) -> Vec<u32> {
-    let tally = Tally::new(scenario);
+fn last_moment_respites(world: &World) -> Vec<u32> {
+    let tally = Tally::new(world);
     let (mut failures, mut respites) = (0, Vec::new());
     for time in 0..DURATION {
-        failures += u32::from(tally.polls_at(time) && polls_count(scenario.keda));
+        failures += u32::from(tally.polls_at(time) && polls_count(world.keda));
         failures += u32::from(syncs_at(time));
         if failures > tally.threshold {
             failures = 0;
@@ -199,10 +223,10 @@ fn outage_but_for(respites: &[u32]) -> Vec<Fault> {
 }
 
 fn error(start: u32, end: u32) -> Fault {
-    Fault { mode: Mode::Error, at: start, pattern: Pattern::Once { length: end - start } }
+    Fault::once(("source", "web-metrics", "error"), start, Some(end - start))
 }
 
-fn first_fallback(scenario: &Scenario) -> Option<u32> {
-    let run = scenario.run();
+fn first_fallback(world: &World) -> Option<u32> {
+    let run = world.run();
     Counts::of(&run, "web.fallback").changes().find(|(_, on)| *on == 1).map(|(time, _)| time)
 }

@@ -2,8 +2,19 @@
 
 use proptest::prelude::*;
 
-use crate::scenario::{App, Behavior, Rules, SYNC_PERIOD, Scenario, Select, TARGET, Unit, syncs};
-use crate::{Counts, config, generators};
+use super::one_app::{self, SYNC_PERIOD, TARGET, syncs};
+use super::{Counts, assert_reached};
+use crate::worlds::autoscaler::{Autoscaler, Behavior, Rules, Scaler, Select, Unit};
+use crate::worlds::choices::drawn;
+use crate::worlds::{World, config};
+
+fn worlds(has_behavior: bool) -> impl Strategy<Value = World> {
+    drawn(move |choices| {
+        let mut world = one_app::foreseeable(Scaler::Hpa, 0, choices);
+        world.autoscaler_mut().behavior = has_behavior.then(|| Behavior::draw(choices));
+        world
+    })
+}
 
 proptest! {
     #![proptest_config(config(256))]
@@ -11,28 +22,25 @@ proptest! {
     /// The real HPA overwrites its history, so a policy may have lost sight of steps in the other
     /// direction. That can only hold it back. Where none can be lost, the step is exact.
     #[test]
-    fn steps_go_as_far_as_windows_and_policies_allow_and_no_further(
-        app in generators::hpa(),
-        behavior in generators::behavior(),
-    ) {
-        let app = App { behavior: Some(behavior.clone()), ..app };
-        let history = history(&app);
+    fn steps_go_as_far_as_windows_and_policies_allow_and_no_further(world in worlds(true)) {
+        let (hpa, history) = (world.autoscaler(), history(&world));
+        let behavior = hpa.behavior.as_ref().unwrap();
         for (index, &step) in history.iter().enumerate() {
             let past = &history[..index];
             if step.wanted.is_none() {
-                prop_assert_eq!(step.to, without_metrics(&app, step.from), "{:?}", step);
+                prop_assert_eq!(step.to, without_metrics(hpa, step.from), "{:?}", step);
                 continue;
             }
             let lowest = recommendations(&history[..=index], behavior.scale_up.window).min();
             let highest = recommendations(&history[..=index], behavior.scale_down.window).max();
-            let goal = step.from.max(lowest.unwrap()).min(highest.unwrap()).clamp(app.min, app.max);
+            let goal = step.from.max(lowest.unwrap()).min(highest.unwrap()).clamp(hpa.min, hpa.max);
 
             let rising = goal > step.from;
             let reach = |remembered: &[Step]| {
-                let room = room(rules(&behavior, rising), rising, step, remembered);
+                let room = room(rules(behavior, rising), rising, step, remembered);
                 room.min(goal.abs_diff(step.from))
             };
-            let certain = surely_remembered(&behavior, rising, past);
+            let certain = surely_remembered(behavior, rising, past);
             let (least, most) = (reach(&certain), reach(past));
             let moved = if rising { step.change() } else { -step.change() };
             prop_assert!(
@@ -45,18 +53,40 @@ proptest! {
     /// The peak drives scaling up too, and nothing limits the rate of scaling down.
     #[test]
     fn without_a_behavior_the_count_at_most_doubles_towards_the_peak_of_five_minutes(
-        app in generators::hpa(),
+        world in worlds(false),
     ) {
-        let history = history(&app);
+        let (hpa, history) = (world.autoscaler(), history(&world));
         for (index, &step) in history.iter().enumerate() {
             let expected = if step.wanted.is_some() {
                 let peak = recommendations(&history[..=index], 300).max().unwrap();
-                peak.min((2 * step.from).max(4)).clamp(app.min, app.max)
+                peak.min((2 * step.from).max(4)).clamp(hpa.min, hpa.max)
             } else {
-                without_metrics(&app, step.from)
+                without_metrics(hpa, step.from)
             };
             prop_assert_eq!(step.to, expected, "{:?}", step);
         }
+    }
+}
+
+#[test]
+fn the_worlds_reach_steps_that_are_held_back() {
+    for has_behavior in [true, false] {
+        assert_reached(worlds(has_behavior), |world, _| {
+            let (hpa, history) = (world.autoscaler(), history(world));
+            let goal =
+                |step: &Step| step.wanted.map_or(step.to, |wanted| wanted.clamp(hpa.min, hpa.max));
+            let any = |is_it: &dyn Fn(&Step) -> bool| history.iter().any(is_it);
+            [
+                ("a short step up", any(&|step| step.from < step.to && step.to < goal(step))),
+                ("a short step down", any(&|step| step.from > step.to && step.to > goal(step))),
+                ("a count that is held", any(&|step| step.from == step.to && step.to > goal(step))),
+                ("a failed query", any(&|step| world.fault_at(step.time).is_some())),
+                (
+                    "a count out of bounds",
+                    any(&|step| step.wanted.is_none() && step.from != step.to),
+                ),
+            ]
+        });
     }
 }
 
@@ -66,7 +96,7 @@ struct Step {
     time: u32,
     from: u32,
     to: u32,
-    /// Absent if the HPA made no query, or the query failed.
+    /// The count that the metric asked for, unless the HPA made no query or the query failed.
     wanted: Option<u32>,
 }
 
@@ -77,13 +107,13 @@ impl Step {
 }
 
 /// Every sync of a run. Only the counts come from the engine.
-fn history(app: &App) -> Vec<Step> {
-    let run = Scenario::of(20, app.clone()).run();
+fn history(world: &World) -> Vec<Step> {
+    let (run, hpa) = (world.run(), world.autoscaler());
     let desired = Counts::of(&run, "web.desired");
     let step = |time| {
         let from = desired.just_before(time);
-        let has_value = (app.min..=app.max).contains(&from) && app.fault_at(time).is_none();
-        let wanted = has_value.then(|| proposal(app.load_at(time), from));
+        let has_value = (hpa.min..=hpa.max).contains(&from) && world.fault_at(time).is_none();
+        let wanted = has_value.then(|| proposal(world.load_at(time), from));
         Step { time, from, to: desired.at(time), wanted }
     };
     syncs().map(step).collect()
@@ -94,12 +124,13 @@ fn proposal(load: u32, pods: u32) -> u32 {
     if is_tolerated { pods } else { load.div_ceil(TARGET) }
 }
 
-/// Zero is left alone. A count out of bounds goes straight to the bound, whatever the policies say.
-fn without_metrics(app: &App, count: u32) -> u32 {
-    if count == 0 { 0 } else { count.clamp(app.min, app.max) }
+/// The count after a sync with no value. Zero is left alone, and a count out of bounds goes
+/// straight to the bound, whatever the policies say.
+fn without_metrics(hpa: &Autoscaler, count: u32) -> u32 {
+    if count == 0 { 0 } else { count.clamp(hpa.min, hpa.max) }
 }
 
-/// What the last of `history` wanted, and what was recommended less than `window` before it. The
+/// The count that the last of `history` wanted, and those recommended less than `window` before it. The
 /// first sync also recommends the count that it finds.
 fn recommendations(history: &[Step], window: u32) -> impl Iterator<Item = u32> {
     let (last, past) = history.split_last().expect("there is a sync to judge");

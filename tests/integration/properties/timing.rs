@@ -1,39 +1,24 @@
 //! How long scalings take, and where the time goes.
 
-use std::fs;
-
 use proptest::prelude::*;
 use serde_json::Value;
 
-use crate::chain::{self, DURATION};
-use crate::common::{dryscale, summary};
-use crate::config;
+use super::{DURATION, platform};
+use crate::commands::timing::assert_audit_log_reads_back;
+use crate::harness::Project;
+use crate::worlds::config;
 
 const WAITS: [&str; 4] = ["waitingForLock", "waitingForOrder", "waitingForNode", "startingUp"];
 
-// Each case draws its plots, so there are few.
+// Each case draws its plots, so there are few, and one run serves both checks.
 proptest! {
     #![proptest_config(config(24))]
 
     #[test]
-    fn a_run_s_audit_log_reads_back_as_its_timings(chain in chain::any_chain()) {
-        let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join("chain.yaml"), chain.document().to_string()).unwrap();
-        let ran = dryscale(folder.path(), &["run", "chain.yaml", "--out", "out", "--audit-log"]);
-        prop_assert!(ran.status.success(), "{ran:?}");
-        let own: Value =
-            serde_json::from_slice(&fs::read(folder.path().join("out/summary.json")).unwrap()).unwrap();
-        // A rule that never decides creates nothing, and `timing` refuses an empty log.
-        prop_assume!(!fs::read(folder.path().join("out/audit.jsonl")).unwrap().is_empty());
-        let timed = dryscale(folder.path(), &["timing", "out/audit.jsonl", "--format", "json"]);
-        let read: Value = serde_json::from_slice(&timed.stdout).unwrap_or_else(|_| panic!("{timed:?}"));
-        prop_assert_eq!(gist(&read, "name"), gist(&own["scalings"], "workload"));
-    }
-
-    #[test]
-    fn a_scaling_s_waits_add_up_to_its_length(chain in chain::any_chain()) {
-        let run = chain.run();
-        let summary = summary(&run);
+    fn a_scaling_s_waits_add_up_and_its_audit_log_reads_back(world in platform::placed_or_not()) {
+        let (run, project) = (world.run(), Project::with_scenario(&world.scenario()));
+        project.exits(0, "run scenario.yaml --out out --audit-log");
+        let summary = project.json("out/summary.json");
         let scalings = summary["scalings"].as_array().unwrap();
         for (index, scaling) in scalings.iter().enumerate() {
             let (began, name) = (seconds(scaling, "time"), scaling["workload"].as_str().unwrap());
@@ -44,19 +29,17 @@ proptest! {
                     seconds(next.unwrap(), "time")
                 }
                 _ => {
-                    let runs = chain.runs(&run, name.trim_start_matches(char::is_alphabetic));
+                    let runs = world.runs(&run, name.trim_start_matches(char::is_alphabetic));
                     (began..DURATION).find(|time| !runs(*time)).unwrap_or(DURATION)
                 }
             };
             let waited: u32 = WAITS.iter().map(|wait| seconds(scaling, wait)).sum();
             prop_assert_eq!(waited, ended - began, "{}", scaling);
         }
+        // A rule that never decides creates nothing, and `timing` refuses an empty log.
+        prop_assume!(!project.read("out/audit.jsonl").is_empty());
+        assert_audit_log_reads_back(&project);
     }
-}
-
-fn gist<'a>(scalings: &'a Value, name_key: &str) -> Vec<[&'a Value; 5]> {
-    let keys = [name_key, "from", "to", "outcome", "seconds"];
-    scalings.as_array().unwrap().iter().map(|scaling| keys.map(|key| &scaling[key])).collect()
 }
 
 fn seconds(scaling: &Value, key: &str) -> u32 {

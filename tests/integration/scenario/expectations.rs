@@ -1,9 +1,8 @@
 //! `expect`: each form, what it says, and what is refused.
 
-mod common;
-
-use common::{assert_refused, dryscale, run, summary};
 use serde_json::json;
+
+use crate::harness::{Project, assert_contains, assert_refused, run, summary};
 
 /// The backlog grows by 200 a second from 1m to 2m, and is gone at 4m. The wait peaks at 2m.
 const BURST: &str = "
@@ -122,17 +121,13 @@ fn a_message_gives_the_time_and_the_values() {
 
 #[test]
 fn a_failure_exits_with_1_and_shows_in_every_output() {
-    let folder = tempfile::tempdir().unwrap();
     let yaml = format!("{BURST}expect:\n  - {{always: web.ready <= 3, name: stays small}}\n");
-    std::fs::write(folder.path().join("burst.yaml"), yaml).unwrap();
-    let arguments = ["run", "burst.yaml", "--out", "out", "--set", "changes[0].replicas=3"];
-    assert_eq!(dryscale(folder.path(), &arguments).status.code(), Some(0));
+    let project = Project::new().with("burst.yaml", yaml);
+    project.exits(0, "run burst.yaml --out out --set changes[0].replicas=3");
 
-    let failed = dryscale(folder.path(), &arguments[..4]);
-    assert_eq!(failed.status.code(), Some(1));
-    let text = String::from_utf8(failed.stdout).unwrap();
-    assert!(text.contains("FAIL  stays small") && text.contains("burst.yaml:12"), "{text}");
-    let read = |name| std::fs::read_to_string(folder.path().join("out").join(name)).unwrap();
+    let failed = project.exits(1, "run burst.yaml --out out");
+    assert_contains(failed.stdout, &["FAIL  stays small", "burst.yaml:12"]);
+    let read = |name| project.read(&format!("out/{name}"));
     assert!(read("plot-web.svg").contains("failed: stays small"));
     assert!(read("report.md").contains("**FAIL**") && read("report.html").contains("stays small"));
 }
@@ -190,7 +185,7 @@ fn a_signal_that_only_an_expectation_reads_counts_towards_the_limit() {
 
 #[test]
 fn a_named_failure_gives_its_limit_and_a_share_in_percent() {
-    let run = common::run(
+    let run = run(
         "duration: 10m
 signals: {traffic: 20}
 workloads: {web: {replicas: 1, serves: {arrivals: traffic, perPod: 10, timeout: 0s}}}

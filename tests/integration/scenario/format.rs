@@ -1,11 +1,10 @@
 //! The scenario's own keys, `--set` paths, and what bad input is told.
 
-mod common;
-
-use std::time::Duration;
-
-use common::{points, refusal, run, steps, warning_ids};
 use dryscale::{Run, Scenario};
+
+use crate::harness::{
+    Project, assert_contains, assert_refused, points, refusal, run, steps, value_at, warning_ids,
+};
 
 /// `a` needs 2 replicas and `b` needs 3.
 const BASE: &str = "\
@@ -28,10 +27,6 @@ manifests:
         - {type: kafka, metadata: {lagThreshold: '10'}}
 ";
 
-fn at(run: &Run, series: &str, seconds: u64) -> f64 {
-    run.series(series).expect(series).at(Duration::from_secs(seconds))
-}
-
 /// The share of the run for which a series of 0 and 1 is 1.
 fn share_on(run: &Run, series: &str, seconds: f64) -> f64 {
     let points = points(run, series);
@@ -48,7 +43,11 @@ fn signals_hold_or_ramp_between_their_points() {
         ("{ramp: {1m: 10, 3m: 50}}", [10.0, 30.0, 50.0, 50.0]),
     ] {
         let run = run(BASE, &[("signals.low", signal)]);
-        assert_eq!([0, 120, 180, 599].map(|time| at(&run, "a.value", time)), values, "{signal}");
+        assert_eq!(
+            [0, 120, 180, 599].map(|time| value_at(&run, "a.value", time)),
+            values,
+            "{signal}"
+        );
     }
 }
 
@@ -60,14 +59,14 @@ fn a_feed_picks_metrics_by_name_index_or_type() {
         ("[web]", "[]", [20.0, 20.0]),
     ] {
         let run = run(BASE, &[("sources.a.feeds", a), ("sources.b.feeds", b)]);
-        assert_eq!(["web/first.seen", "web/kafka.seen"].map(|name| at(&run, name, 60)), seen);
+        assert_eq!(["web/first.seen", "web/kafka.seen"].map(|name| value_at(&run, name, 60)), seen);
     }
 }
 
 #[test]
 fn a_source_can_read_a_series() {
     let run = run(BASE, &[("workloads.db.replicas", "70"), ("sources.a.reads", "db.ready")]);
-    assert_eq!(at(&run, "web.desired", 120), 7.0);
+    assert_eq!(value_at(&run, "web.desired", 120), 7.0);
 }
 
 #[test]
@@ -82,7 +81,7 @@ fn namesakes_are_told_apart_by_their_namespaces() {
     let settings =
         [("Deployment/us:api.v2/spec.replicas", "5"), ("sources.s.reads", "us:api.v2.ready")];
     let run = run(&yaml, &settings);
-    assert_eq!(["eu:api.v2.ready", "s.value"].map(|name| at(&run, name, 0)), [2.0, 5.0]);
+    assert_eq!(["eu:api.v2.ready", "s.value"].map(|name| value_at(&run, name, 0)), [2.0, 5.0]);
     let message = refusal(&yaml, &[("Deployment/api.v2/spec.replicas", "5")]);
     assert!(message.contains("add the namespace: `eu:api.v2` or `us:api.v2`"), "{message}");
 }
@@ -105,7 +104,7 @@ fn changes_to_an_autoscaler_build_on_each_other() {
   - {{at: 4m, object: ScaledObject/web, patch: {{spec: {{maxReplicaCount: null}}}}}}"
     );
     let run = run(&yaml, &[]);
-    assert_eq!([110, 230, 400].map(|time| at(&run, "web.desired", time)), [3.0, 4.0, 10.0]);
+    assert_eq!([110, 230, 400].map(|time| value_at(&run, "web.desired", time)), [3.0, 4.0, 10.0]);
 }
 
 #[test]
@@ -142,7 +141,7 @@ fn set_reaches_the_scenario_and_its_manifests() {
             9.0,
         ),
     ] {
-        assert_eq!(at(&run(BASE, &[(path, value)]), "web.desired", 300), replicas, "{path}");
+        assert_eq!(value_at(&run(BASE, &[(path, value)]), "web.desired", 300), replicas, "{path}");
     }
 }
 
@@ -219,15 +218,16 @@ fn of_overlapping_faults_the_one_listed_last_applies() {
         (format!("[{empty}, {error}]"), [0.0, 0.0, 0.0, 1.0]),
     ] {
         let run = run(BASE, &[("faults", &faults)]);
-        assert_eq!([120, 240, 360, 480].map(|time| at(&run, "web/first.readable", time)), readable);
+        assert_eq!(
+            [120, 240, 360, 480].map(|time| value_at(&run, "web/first.readable", time)),
+            readable
+        );
     }
 }
 
 #[track_caller]
-fn assert_refused(yaml: &str, line: usize, expected: &str) {
-    let message = refusal(yaml, &[]);
-    assert!(message.contains(&format!("--> scenario:{line}\n")), "line {line}: {message}");
-    assert!(message.contains(expected) && message.contains("\n  fix: "), "{expected}: {message}");
+fn assert_refused_at(yaml: &str, line: usize, expected: &str) {
+    assert_refused(yaml, &[], &[&format!("--> scenario:{line}\n"), expected, "\n  fix: "]);
 }
 
 #[test]
@@ -248,7 +248,7 @@ fn a_bad_value_is_refused_with_its_place_and_a_fix() {
         ("[web/1]", "[]", 17, "add `web/1` to the `feeds`"),
         ("manifests:", "manifests:\n  - absent.yaml", 9, "cannot read absent.yaml"),
     ] {
-        assert_refused(&BASE.replacen(old, new, 1), line, expected);
+        assert_refused_at(&BASE.replacen(old, new, 1), line, expected);
     }
 }
 
@@ -277,26 +277,25 @@ fn a_bad_section_is_refused_with_its_place_and_a_fix() {
             "after `changes[0]`",
         ),
     ] {
-        assert_refused(&format!("{BASE}{section}"), 18, expected);
+        assert_refused_at(&format!("{BASE}{section}"), 18, expected);
     }
 }
 
 #[test]
 fn a_file_that_is_no_scenario_is_told_what_one_is() {
-    assert_refused("# nothing\n", 1, "the scenario is empty");
-    assert_refused("apiVersion: v1\nkind: Service", 1, "list this file under its `manifests:`");
-    assert_refused("duration: 1h\n---\nkind: Service", 3, "a second starts here");
-    assert_refused("duration: 1h", 1, "there is no workload to simulate");
+    assert_refused_at("# nothing\n", 1, "the scenario is empty");
+    assert_refused_at("apiVersion: v1\nkind: Service", 1, "list this file under its `manifests:`");
+    assert_refused_at("duration: 1h\n---\nkind: Service", 3, "a second starts here");
+    assert_refused_at("duration: 1h", 1, "there is no workload to simulate");
 }
 
 #[test]
 fn input_past_a_limit_is_refused_at_once() {
-    assert_refused(&BASE.replace("10m", "2000d"), 1, "the limit is");
+    assert_refused_at(&BASE.replace("10m", "2000d"), 1, "the limit is");
     let busy = BASE.replace("10m", "30d") + "controllers: {hpa: {syncPeriod: 1ms}}";
-    assert_refused(&busy, 1, "the limit of 200000000 events");
-    assert_refused(&format!("{BASE}name: {}", "[".repeat(5_000)), 18, "the limit of 100 levels");
+    assert_refused_at(&busy, 1, "the limit of 200000000 events");
+    assert_refused_at(&format!("{BASE}name: {}", "[".repeat(5_000)), 18, "the limit of 100 levels");
 
-    let huge = tempfile::NamedTempFile::new().unwrap();
-    huge.as_file().set_len((16 << 20) + 1).unwrap();
-    assert!(Scenario::load(huge.path()).unwrap_err().to_string().contains("the limit of 16 MiB"));
+    let huge = Project::new().with_blank("huge.yaml", (16 << 20) + 1);
+    assert_contains(Scenario::load(huge.path("huge.yaml")).unwrap_err(), &["the limit of 16 MiB"]);
 }

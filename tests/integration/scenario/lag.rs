@@ -1,26 +1,22 @@
 //! Sources that answer late or wrongly, controllers that are down, and the phases of timers.
 
-mod common;
-
 use std::collections::BTreeSet;
 
-use common::{assert_refused, points, run, steps, value_at, warning_ids};
+use crate::harness::fixtures::scaled_object_scenario;
+use crate::harness::{assert_refused, points, run, steps, value_at, warning_ids};
 
 /// The load doubles at 100s. The HPA reads it every 15s.
-const WEB: &str = r#"
-duration: 5m
-manifests:
-  - apiVersion: keda.sh/v1alpha1
-    kind: ScaledObject
-    metadata: {name: web}
-    spec:
-      scaleTargetRef: {name: web}
+const WEB: &str = scaled_object_scenario!(
+    r#"
       triggers:
-        - {type: prometheus, name: rps, metadata: {serverAddress: a, query: q, threshold: "100"}}
+        - {type: prometheus, name: rps, metadata: {serverAddress: a, query: q, threshold: "100"}}"#,
+    "
+duration: 5m
 signals: {load: {steps: {0s: 200, 100s: 400}}}
 sources: {prom: {reads: load, feeds: web}}
 workloads: {web: {replicas: 2, serves: {arrivals: load, perPod: 1000}}}
-"#;
+"
+);
 const WINDOW: (&str, &str) = ("sources.prom.window", "1m");
 const KEDA_DOWN: (&str, &str) = ("faults", "[{controller: keda, mode: down, at: 1m, for: 100s}]");
 const SEEDED: (&str, &str) = ("controllers.phases", "seeded");

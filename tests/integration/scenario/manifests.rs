@@ -1,12 +1,10 @@
 //! The forms that manifests come in, what is refused, and what only warns.
 
-mod common;
-
-use std::fs;
-
-use common::{steps, warning_ids};
-use dryscale::{Error, Run, Scenario};
+use dryscale::{Error, Run};
 use serde_json::json;
+
+use crate::harness::fixtures::EXTERNAL_HPA;
+use crate::harness::{Project, edited, steps, try_run_file, warning_ids};
 
 const SCALED_OBJECT: &str = "\
 apiVersion: keda.sh/v1alpha1
@@ -22,39 +20,19 @@ spec:
       metadata:
         listLength: '10'
 ";
-const HPA: &str = "\
-apiVersion: autoscaling/v2
-kind: HorizontalPodAutoscaler
-metadata:
-  name: web
-spec:
-  scaleTargetRef: {kind: Deployment, name: web}
-  maxReplicas: 10
-  metrics:
-    - type: External
-      external:
-        metric: {name: jobs}
-        target: {type: AverageValue, averageValue: 10}
-";
 const DEPLOYMENT: &str =
     "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2}}\n";
 
 /// Runs the folder `k8s`, which holds `files`, against a load that needs 4 replicas.
 fn run_folder(files: &[(&str, &[u8])]) -> Result<Run, Error> {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, bytes) in files {
-        let path = folder.path().join("k8s").join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, bytes).unwrap();
-    }
-    let scenario = folder.path().join("scenario.yaml");
     let yaml = "duration: 2m\nmanifests: [k8s]\nsignals: {load: 40}\n\
                 sources: {s: {reads: load, feeds: [web]}}";
-    fs::write(&scenario, yaml).unwrap();
-    Scenario::load(scenario)?.run()
+    let project = Project::with_scenario(yaml);
+    files.iter().for_each(|(name, bytes)| project.write(&format!("k8s/{name}"), bytes));
+    try_run_file(project.path("scenario.yaml"), &[])
 }
 
-fn run_file(content: impl AsRef<[u8]>) -> Result<Run, Error> {
+fn run_manifest(content: impl AsRef<[u8]>) -> Result<Run, Error> {
     run_folder(&[("web.yaml", content.as_ref())])
 }
 
@@ -65,12 +43,6 @@ fn counts(run: &Run, workload: &str) -> Vec<u32> {
 
 fn as_json(yaml: &str) -> serde_json::Value {
     serde_yaml::from_str(yaml).unwrap()
-}
-
-#[track_caller]
-fn edited(manifest: &str, old: &str, new: &str) -> String {
-    assert!(manifest.contains(old), "{old}");
-    manifest.replacen(old, new, 1)
 }
 
 #[test]
@@ -94,10 +66,10 @@ fn a_manifest_reads_alike_however_it_was_saved() {
         format!("{:#}\n{json}\n", json!({"apiVersion": "v1", "kind": "Service"})),
     ];
     let latin1 = [b"# caf\xe9\n", SCALED_OBJECT.as_bytes()].concat();
-    let clean = steps(&run_file(SCALED_OBJECT).unwrap(), "web.desired");
+    let clean = steps(&run_manifest(SCALED_OBJECT).unwrap(), "web.desired");
     assert_eq!(clean.last().unwrap().1, 4);
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16, latin1]) {
-        let run = run_file(&bytes).unwrap();
+        let run = run_manifest(&bytes).unwrap();
         assert_eq!(steps(&run, "web.desired"), clean, "{}", String::from_utf8_lossy(&bytes));
         assert_eq!(warning_ids(&run), [""; 0]);
     }
@@ -107,7 +79,7 @@ fn a_manifest_reads_alike_however_it_was_saved() {
 fn the_items_of_a_typed_list_need_no_kind() {
     let list = "{apiVersion: apps/v1, kind: DeploymentList, \
                 items: [{metadata: {name: db}, spec: {replicas: 3}}]}";
-    assert_eq!(counts(&run_file(format!("{HPA}---\n{list}")).unwrap(), "db"), [3]);
+    assert_eq!(counts(&run_manifest(format!("{EXTERNAL_HPA}---\n{list}")).unwrap(), "db"), [3]);
 }
 
 #[test]
@@ -129,7 +101,7 @@ fn every_api_version_of_one_hpa_scales_alike() {
     let flat = json!([{"type": "External", "external": {"metricName": "jobs", "targetAverageValue": "10"}}]);
     let behavior =
         json!({"ScaleUp": {"Policies": [{"Type": "Pods", "Value": 1, "PeriodSeconds": 30}]}});
-    let mut v2 = as_json(HPA);
+    let mut v2 = as_json(EXTERNAL_HPA);
     let mut v2beta1 = v2.clone();
     v2["spec"]["behavior"] =
         as_json("scaleUp: {policies: [{type: Pods, value: 1, periodSeconds: 30}]}");
@@ -143,7 +115,7 @@ fn every_api_version_of_one_hpa_scales_alike() {
     let runs = [("v2", v2.clone()), ("v2beta2", v2), ("v2beta1", v2beta1), ("v1", v1)].map(
         |(version, mut hpa)| {
             hpa["apiVersion"] = format!("autoscaling/{version}").into();
-            run_file(hpa.to_string()).unwrap()
+            run_manifest(hpa.to_string()).unwrap()
         },
     );
     assert!(counts(&runs[0], "web").ends_with(&[2, 3, 4]));
@@ -165,9 +137,9 @@ fn an_export_leaves_out_what_its_own_controllers_made() {
             as_json(SCALED_OBJECT),
             as_json(DEPLOYMENT),
             owned(&DEPLOYMENT.replace("Deployment", "ReplicaSet"), "web-5d", "Deployment", "web"),
-            owned(HPA, "keda-hpa", "ScaledObject", hpa_owner),
+            owned(EXTERNAL_HPA, "keda-hpa", "ScaledObject", hpa_owner),
         ];
-        run_file(json!({"kind": "List", "items": items}).to_string())
+        run_manifest(json!({"kind": "List", "items": items}).to_string())
     };
     let run = export("web").unwrap();
     assert_eq!(counts(&run, "web").last(), Some(&4));
@@ -180,14 +152,17 @@ fn an_export_leaves_out_what_its_own_controllers_made() {
 fn any_kind_can_be_a_scale_target() {
     let rollout = "{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: web}, \
                    spec: {replicas: 7}}";
-    let run = run_file(format!("{}---\n{rollout}", edited(HPA, "Deployment", "Rollout"))).unwrap();
+    let run =
+        run_manifest(format!("{}---\n{rollout}", edited(EXTERNAL_HPA, "Deployment", "Rollout")))
+            .unwrap();
     assert_eq!(counts(&run, "web")[0], 7);
 }
 
 #[track_caller]
-fn assert_refused(manifest: &str, cases: &[(&str, &str, usize, &str)]) {
+fn assert_edits_refused(manifest: &str, cases: &[(&str, &str, usize, &str)]) {
     for (old, new, line, expected) in cases {
-        let message = run_file(edited(manifest, old, new)).map(drop).expect_err(new).to_string();
+        let message =
+            run_manifest(edited(manifest, old, new)).map(drop).expect_err(new).to_string();
         assert!(message.contains(&format!("web.yaml:{line}\n")), "line {line}: {message}");
         assert!(message.contains(expected), "{expected}: {message}");
     }
@@ -196,7 +171,7 @@ fn assert_refused(manifest: &str, cases: &[(&str, &str, usize, &str)]) {
 #[test]
 fn a_scaled_object_that_a_cluster_would_refuse_is_refused_at_its_line() {
     let min = "minReplicaCount: 1";
-    assert_refused(
+    assert_edits_refused(
         SCALED_OBJECT,
         &[
             ("'10'", "10", 12, "quote it: \"10\""),
@@ -222,8 +197,8 @@ fn a_scaled_object_that_a_cluster_would_refuse_is_refused_at_its_line() {
 #[test]
 fn an_hpa_that_a_cluster_would_refuse_is_refused_at_its_line() {
     let max = "maxReplicas: 10";
-    assert_refused(
-        HPA,
+    assert_edits_refused(
+        EXTERNAL_HPA,
         &[
             (max, "minReplicas: 2", 5, "`spec.maxReplicas` is missing"),
             (max, "maxReplicas: 10\n  minReplicas: 0", 8, "a ScaledObject to scale to zero"),
@@ -239,7 +214,7 @@ fn an_hpa_that_a_cluster_would_refuse_is_refused_at_its_line() {
 
 #[test]
 fn text_that_is_no_yaml_is_refused_where_the_slip_is() {
-    assert_refused(
+    assert_edits_refused(
         SCALED_OBJECT,
         &[
             ("name: web", "name: {{ .Values.name }}", 4, "`helm template`"),
@@ -249,7 +224,7 @@ fn text_that_is_no_yaml_is_refused_where_the_slip_is() {
             ("  minReplicaCount", "\u{a0}\u{a0}minReplicaCount", 8, "non-breaking spaces"),
             ("Count: 1", "Count: 1\u{1b}[0m", 8, "control character"),
             ("apiVersion", "```yaml\napiVersion", 1, "Markdown"),
-            ("'10'\n", &format!("'10'\n{HPA}"), 14, "put a line of `---`"),
+            ("'10'\n", &format!("'10'\n{EXTERNAL_HPA}"), 14, "put a line of `---`"),
         ],
     );
 }
@@ -279,7 +254,7 @@ fn doubtful_manifests_run_with_a_warning() {
             "has no formula",
         ),
     ] {
-        let run = run_file(&manifest).unwrap();
+        let run = run_manifest(&manifest).unwrap();
         assert_eq!(warning_ids(&run), [id], "{manifest}");
         let text = format!("{} {}", run.warnings()[0].message(), run.warnings()[0].fix());
         assert!(text.contains(expected), "{text}");

@@ -1,8 +1,7 @@
 //! The queue, what it does to CPU and memory, and its scores, against closed forms.
 
-mod common;
-
-use common::{assert_refused, assert_scores, points, run, steps, value_at};
+use crate::harness::fixtures::scaled_object_scenario;
+use crate::harness::{assert_refused, assert_scores, points, run, steps, value_at};
 
 /// Two pods serve 100 a second. From 1m to 2m, 300 a second come.
 const BURST: &str = "
@@ -14,21 +13,18 @@ workloads:
 const TIMEOUT: &str = "workloads.web.serves.timeout";
 
 /// The lag is set from outside, so that only the cap acts on it.
-const KAFKA: &str = r#"
-duration: 3m
-manifests:
-  - apiVersion: keda.sh/v1alpha1
-    kind: ScaledObject
-    metadata: {name: web}
-    spec:
-      scaleTargetRef: {name: web}
+const KAFKA: &str = scaled_object_scenario!(
+    r#"
       minReplicaCount: 1
-      triggers: [{type: kafka, metadata: {lagThreshold: "100"}}]
+      triggers: [{type: kafka, metadata: {lagThreshold: "100"}}]"#,
+    "
+duration: 3m
 signals: {lag: 5000, load: 1}
 sources: {kafka: {reads: lag, feeds: web}}
 workloads:
   web: {serves: {arrivals: load, perPod: 10, partitions: 6}}
-"#;
+"
+);
 
 /// Four pods that serve 200 a second, and an HPA that only looks.
 const USAGE: &str = "
@@ -237,7 +233,7 @@ fn the_warm_up_is_left_out_of_scores() {
     assert_scores(&run, "web", &[("arrived", 6e3), ("served", 6e3), ("waitP50", 100.0)]);
     assert_scores(&run, "web", &[("podHours", (2.0 * 6.0 + 5.0) / 60.0), ("scalings", 1.0)]);
     let early = [("warmup", "3m"), ("changes", "[{at: 1m, workload: web, replicas: 9}]")];
-    assert_scores(&common::run(BURST, &early), "web", &[("scalings", 0.0), ("arrived", 0.0)]);
+    assert_scores(&self::run(BURST, &early), "web", &[("scalings", 0.0), ("arrived", 0.0)]);
 }
 
 #[test]

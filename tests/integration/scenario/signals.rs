@@ -1,13 +1,10 @@
 //! The shapes of signals, their modifiers and their luck.
 
-mod common;
-
-use std::time::Duration;
-
-use common::{points, refusal, run};
 use dryscale::Run;
 
-/// `signals` are the entries of a flow map, one of them `load`.
+use crate::harness::{points, refusal, run, value_at};
+
+/// A scenario whose `signals` are the entries of a flow map, one of them `load`.
 fn scenario(duration: &str, signals: &str) -> String {
     format!(
         "duration: {duration}\nsignals: {{{signals}}}\n\
@@ -20,7 +17,7 @@ fn play(duration: &str, signals: &str) -> Run {
 }
 
 fn at(run: &Run, seconds: u64) -> f64 {
-    run.series("probe.value").unwrap().at(Duration::from_secs(seconds))
+    value_at(run, "probe.value", seconds)
 }
 
 fn mean_and_deviation(values: &[f64]) -> (f64, f64) {

@@ -1,31 +1,25 @@
 //! Traces in the shapes that monitoring systems and spreadsheets give them.
 
-mod common;
-
 use std::fs;
 
-use common::{points, warning_ids};
-use dryscale::{Run, Scenario};
-use serde_json::Value;
-use tempfile::TempDir;
+use dryscale::Scenario;
 
-/// What most files below hold: five minutes apart from 2026-01-31T23:50Z, with a gap at 10m.
+use crate::harness::{Project, points, summary, warning_ids};
+
+/// The load in most files below: five minutes apart from 2026-01-31T23:50Z, with a gap at 10m.
 const LOAD: [(f64, f64); 3] = [(0.0, 1200.5), (300.0, 30.0), (900.0, 60.0)];
 const START: &str = "2026-01-31T23:50:00Z";
 const PLAIN: &str =
     "time,value\n2026-01-31 23:50,1200.5\n2026-01-31 23:55,30\n2026-02-01 00:05,60\n";
 
 /// A scenario of 20m whose signal `load` has a file of this content, and these further keys.
-fn prepare(content: impl AsRef<[u8]>, keys: &str) -> (Scenario, TempDir) {
-    let folder = TempDir::new().unwrap();
+fn prepare(content: impl AsRef<[u8]>, keys: &str) -> (Scenario, Project) {
     let yaml = format!(
         "duration: 20m\nsignals: {{load: {{file: data\\trace, {keys}}}}}\n\
          sources: {{probe: {{reads: load, feeds: []}}}}\nworkloads: {{web: {{}}}}\n"
     );
-    fs::create_dir(folder.path().join("data")).unwrap();
-    fs::write(folder.path().join("data/trace"), content).unwrap();
-    fs::write(folder.path().join("scenario.yaml"), yaml).unwrap();
-    (Scenario::load(folder.path().join("scenario.yaml")).unwrap(), folder)
+    let project = Project::with_scenario(&yaml).with("data/trace", content);
+    (Scenario::load(project.path("scenario.yaml")).unwrap(), project)
 }
 
 #[track_caller]
@@ -33,13 +27,8 @@ fn values(content: &str, keys: &str) -> Vec<(f64, f64)> {
     points(&prepare(content, keys).0.run().unwrap(), "probe.value")
 }
 
-fn summary(run: &Run) -> Value {
-    let folder = TempDir::new().unwrap();
-    run.write(folder.path()).unwrap();
-    serde_json::from_slice(&fs::read(folder.path().join("summary.json")).unwrap()).unwrap()
-}
-
-/// `from` is refused, or shifts the values, unless the first row is at `START`.
+/// Checks the values and their start. `from` is refused, or shifts the values,
+/// unless the first row is at `START`.
 #[track_caller]
 fn assert_is_the_load(content: &str, keys: &str) {
     assert_eq!(values(content, &format!("from: {START}, {keys}")), LOAD, "{content}");
@@ -47,7 +36,7 @@ fn assert_is_the_load(content: &str, keys: &str) {
 }
 
 #[track_caller]
-fn assert_refused(content: &str, keys: &str, place: &str, expected: &str) {
+fn assert_trace_refused(content: &str, keys: &str, place: &str, expected: &str) {
     let message = prepare(content, keys).0.run().map(drop).expect_err(content).to_string();
     assert!(message.contains(expected) && message.contains(&format!("{place}\n")), "{message}");
 }
@@ -199,7 +188,7 @@ fn gaps_hold_the_value_before_or_read_as_zero() {
     assert_eq!(values(csv, ""), [(0.0, 5.0), (180.0, 6.0), (361.0, 7.0), (420.0, 8.0)]);
     let zeroed = [(0, 0), (60, 5), (120, 0), (180, 6), (240, 0), (361, 7), (420, 8), (480, 0)];
     assert_eq!(values(csv, "gaps: zero"), zeroed.map(|(time, value)| (time.into(), value.into())));
-    assert_refused(PLAIN, "gaps: refuse", "trace:3", "a gap after `2026-01-31 23:55`");
+    assert_trace_refused(PLAIN, "gaps: refuse", "trace:3", "a gap after `2026-01-31 23:55`");
 }
 
 #[test]
@@ -239,7 +228,7 @@ fn single_requests_never_pass_for_samples() {
         ("1769903400.1,200\n1769903400.2,200\n1769903400.3,200\n", "", "trace:1"),
         (&uneven, "", "trace:1"),
     ] {
-        assert_refused(content, keys, place, "add `rows: requests`");
+        assert_trace_refused(content, keys, place, "add `rows: requests`");
     }
     assert_eq!(values(&uneven, "rows: samples"), [(0.0, 200.0)]);
 }
@@ -284,7 +273,7 @@ fn an_empty_or_doubtful_file_is_refused_at_its_own_line() {
         (&METRIC_DATA.replace("Complete", "PartialData"), "column: m1", 1, "not complete"),
         (r#"{"kind": "List"}"#, "", 1, "no Prometheus range reply"),
     ] {
-        assert_refused(content, keys, &format!("trace:{line}"), expected);
+        assert_trace_refused(content, keys, &format!("trace:{line}"), expected);
     }
 }
 
@@ -298,14 +287,14 @@ fn a_bad_key_is_refused_in_the_scenario() {
         ("rows: requests, per: 5m", "which are counted"),
         ("gaps: skip", "hold, zero, refuse"),
     ] {
-        assert_refused(PLAIN, keys, "scenario.yaml:2", expected);
+        assert_trace_refused(PLAIN, keys, "scenario.yaml:2", expected);
     }
-    assert_refused("PK\u{3}\u{4}", "", "scenario.yaml:2", "save it as CSV");
+    assert_trace_refused("PK\u{3}\u{4}", "", "scenario.yaml:2", "save it as CSV");
 }
 
 #[test]
 fn the_summary_has_the_trace_s_clock_and_what_was_assumed() {
-    let (mut scenario, _folder) = prepare(PLAIN, "per: 5m, from: 7m");
+    let (mut scenario, _project) = prepare(PLAIN, "per: 5m, from: 7m");
     let run = scenario.set("start", "load").unwrap().run().unwrap();
     assert_eq!(points(&run, "probe.value"), [(0.0, 0.1), (480.0, 0.2)]);
     let summary = summary(&run);
@@ -322,14 +311,14 @@ fn the_summary_has_the_trace_s_clock_and_what_was_assumed() {
         assert!(assumed.contains(part), "{part}: {assumed}");
     }
 
-    let (mut elapsed, _folder) = prepare("t,value\n0,1\n", "");
+    let (mut elapsed, _project) = prepare("t,value\n0,1\n", "");
     let refusal = elapsed.set("start", "load").unwrap().run().unwrap_err().to_string();
     assert!(refusal.contains("no trace with dates"), "{refusal}");
 }
 
 #[test]
 fn a_run_that_outlasts_its_trace_is_warned_unless_the_trace_repeats() {
-    let (mut scenario, _folder) = prepare(PLAIN, "");
+    let (mut scenario, _project) = prepare(PLAIN, "");
     assert_eq!(warning_ids(&scenario.run().unwrap()), [""; 0]);
     let run = scenario.set("duration", "26m").unwrap().run().unwrap();
     assert_eq!(warning_ids(&run), ["trace-runs-out"]);
@@ -344,18 +333,17 @@ fn a_run_that_outlasts_its_trace_is_warned_unless_the_trace_repeats() {
 
 #[test]
 fn clones_on_other_threads_share_one_reading_of_the_file() {
-    let (scenario, folder) = prepare(PLAIN, "");
+    let (scenario, project) = prepare(PLAIN, "");
     let mut doubled = scenario.clone();
     scenario.run().unwrap();
-    folder.close().unwrap();
+    fs::remove_file(project.path("data/trace")).unwrap();
     let run = std::thread::spawn(move || doubled.set("signals.load.scale", 2).unwrap().run());
     assert_eq!(points(&run.join().unwrap().unwrap(), "probe.value")[1], (300.0, 60.0));
 }
 
 #[test]
 fn a_file_past_the_limit_is_refused() {
-    let (scenario, folder) = prepare("", "");
-    let file = fs::File::options().write(true).open(folder.path().join("data/trace")).unwrap();
-    file.set_len((512 << 20) + 1).unwrap();
+    let (scenario, project) = prepare("", "");
+    let _project = project.with_blank("data/trace", (512 << 20) + 1);
     assert!(scenario.run().unwrap_err().to_string().contains("the limit of 512 MiB"));
 }

@@ -1,0 +1,57 @@
+//! The tests that use only the binary and the public API. They make one program, so that the crate
+//! is linked for them once.
+
+mod harness;
+mod properties;
+#[path = "../worlds/mod.rs"]
+mod worlds;
+
+/// The subcommands, one to a file.
+mod commands {
+    mod compare;
+    mod drill;
+    mod explain;
+    mod help;
+    mod init;
+    mod lint;
+    mod run;
+    mod search;
+    mod test;
+    pub(crate) mod timing;
+    mod tune;
+}
+
+/// KEDA, the HPA, Escalator and the placement controller.
+mod controllers {
+    mod decisions;
+    mod edge_cases;
+    mod gnocchi;
+    mod hpa_metrics;
+    mod keda_versions;
+    mod nodes;
+    mod placement;
+    mod recordings;
+    mod scaled_jobs;
+    mod triggers;
+    mod warnings;
+    mod whole_chain;
+}
+
+/// The docs and examples, and what holds for every command.
+mod project {
+    mod docs;
+    mod examples;
+    mod hostile_text;
+    mod limits;
+}
+
+/// The parts of a scenario.
+mod scenario {
+    mod expectations;
+    mod format;
+    mod lag;
+    mod manifests;
+    mod serving;
+    mod signals;
+    mod traces;
+}
