@@ -27,8 +27,6 @@ mod control;
 mod diagnostic;
 mod document;
 mod explain;
-#[cfg(test)]
-mod fuzz;
 mod manifest;
 mod model;
 mod output;
@@ -39,8 +37,13 @@ mod scaffold;
 mod scenario;
 mod sim;
 mod telemetry;
+
+#[cfg(doctest)]
+#[path = "../tests/released/mod.rs"]
+mod released;
 #[cfg(test)]
-mod worlds;
+#[path = "../tests/white_box/mod.rs"]
+mod white_box;
 
 pub use analysis::{Expectation, Series};
 pub use api::{Run, Scenario};

@@ -1,0 +1,79 @@
+//! `decisions.jsonl`: every reason comes up, with the numbers behind it.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use dryscale::Run;
+use serde_json::json;
+
+use crate::harness::fixtures::hpa_in;
+use crate::harness::{Settings, decisions, run, run_example, run_file};
+
+fn recorded(case: &str, settings: Settings) -> Run {
+    run_file(format!("tests/recordings/{case}/scenario.yaml"), settings)
+}
+
+#[test]
+fn every_documented_reason_comes_up() {
+    let mut runs = Vec::from(
+        [
+            "keda/paused-scale-in",
+            "keda/paused-scale-out",
+            "keda/paused-replicas",
+            "keda/inactive-at-creation",
+            "hpa/two-metrics-one-failing",
+            "keda/fallback-two-triggers-one-failing",
+            "keda/fallback-above-max",
+            "hpa/cpu-slow-start",
+            "hpa/manual-scale-outside-bounds",
+            "gnocchi/gnocchi-auth-never-falls-back",
+            "escalator/fast-removal",
+            "escalator/slow-removal",
+            "escalator/lock-stuck-on-empty-group",
+            "escalator/fewer-nodes-than-minimum",
+            "escalator/from-zero-cached-capacity",
+            "escalator/starve-pod-larger-than-node",
+            "escalator/max-node-age-rotation",
+            "escalator/cloud-max-above-max-nodes",
+            "placement/no-candidates-keeps-decisions",
+            "placement/empty-predicate-clears",
+            "placement/empty-priority-stalls",
+            "placement/replicas-above-candidates",
+        ]
+        .map(|case| recorded(case, &[])),
+    );
+    runs.push(recorded("keda/fallback-all-defaults", &[("controllers.keda.version", "2.16")]));
+    let below_minimum = ("ScaledObject/web/spec.minReplicaCount", "9");
+    runs.push(recorded("keda/inactive-at-creation", &[below_minimum]));
+    let hpa = |name| hpa_in("v1", &format!("name: {name}"), "maxReplicas: 5");
+    let rivals = format!(
+        "{{duration: 1m, manifests: [{}, {}], signals: {{cores: 1}}, workloads: {{web: {{usage: {{cpu: cores}}}}}}}}",
+        hpa("a"),
+        hpa("b")
+    );
+    runs.push(run(&rivals, &[]));
+
+    let lines = runs.iter().flat_map(decisions);
+    let produced: BTreeSet<String> =
+        lines.map(|line| line["reason"].as_str().unwrap().to_owned()).collect();
+    let page = fs::read_to_string("docs/commands.md").unwrap();
+    let table =
+        page.split("| Controller | `reason` |").nth(1).unwrap().split("\n\n").next().unwrap();
+    let documented: BTreeSet<String> =
+        table.split('`').skip(1).step_by(2).map(str::to_owned).collect();
+    assert_eq!(produced.symmetric_difference(&documented).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn a_scaling_in_fallback_gives_its_arithmetic_and_repeats_are_folded() {
+    let mut lines = decisions(&run_example("prometheus-outage", &[]));
+    lines.retain(|line| line["workload"] == "checkout");
+    let cut = lines.iter().position(|line| line["from"] == 13 && line["to"] == 6).unwrap();
+    // Ten polls and twenty queries have failed from 22m to 26m45s.
+    let metric = json!({"name": "requests", "status": "fallback", "value": 300.0, "failures": 30, "targetType": "AverageValue", "target": 50.0, "ratio": 300.0 / 650.0, "proposal": 6});
+    assert_eq!((&lines[cut]["time"], &lines[cut]["metrics"]), (&json!(1605.0), &json!([metric])));
+
+    let held = lines[..cut].iter().rfind(|line| line["controller"] == "hpa").unwrap();
+    let summary = ["time", "reason", "stabilized", "repeats", "until"].map(|key| held[key].clone());
+    assert_eq!(summary, [json!(1350.0), json!("window"), json!(13), json!(16), json!(1590.0)]);
+}
