@@ -42,6 +42,7 @@ mod project {
     mod docs;
     mod examples;
     mod hostile_text;
+    mod layers;
     mod limits;
 }
 
