@@ -31,10 +31,9 @@ pub(super) struct Curve(Vec<Knot>);
 impl Curve {
     /// Starts a piece, unless the curve just stays level. Returns whether that added a knot.
     pub(super) fn extend(&mut self, time: f64, (value, slope): (f64, f64)) -> bool {
-        let is_new = self
-            .0
-            .last()
-            .is_none_or(|last| last.slope != 0.0 || (value, slope) != (last.value, 0.0));
+        let last = self.0.last();
+        let is_new =
+            last.is_none_or(|last| last.slope != 0.0 || (value, slope) != (last.value, 0.0));
         self.0.extend(is_new.then_some(Knot { time, value, slope }));
         is_new
     }

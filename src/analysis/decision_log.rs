@@ -135,7 +135,7 @@ impl Placement {
 
 impl DecisionInputs {
     pub(crate) fn generation<'p>(&self, plan: &'p Plan) -> &'p Generation {
-        &plan.autoscalers[plan.layout.autoscalers[self.by].autoscaler].generations[self.generation]
+        &plan.autoscaler_of(self.by).generations[self.generation]
     }
 }
 
@@ -172,17 +172,6 @@ impl DecisionLog {
         self.last_steps[by] = LastEntries { generation, ..LastEntries::default() };
     }
 
-    pub(super) fn set(
-        &mut self,
-        time: Time,
-        instance: WorkloadInstanceId,
-        from: u32,
-        to: u32,
-        paused: Option<AutoscalerInstanceId>,
-    ) {
-        self.add(time, Decision::Count(Count::set(instance, from, to, paused)));
-    }
-
     pub(super) fn step(
         &mut self,
         time: Time,
@@ -191,8 +180,8 @@ impl DecisionLog {
         readings: &[MetricReading],
     ) {
         let Step { by, decision, .. } = *step;
-        let (last, ignores_reasons) =
-            (*self.last_steps[by].last(decision), self.last_steps.len() > MANY_AUTOSCALERS);
+        let last = *self.last_steps[by].last(decision);
+        let ignores_reasons = self.last_steps.len() > MANY_AUTOSCALERS;
         if self.fold(time, last, |last| is_repeated_by(last, step, readings, ignores_reasons)) {
             return;
         }
@@ -204,23 +193,20 @@ impl DecisionLog {
 
     pub(super) fn scan(&mut self, time: Time, scan @ Scan { pool, decision, .. }: Scan) {
         let gist = |scan: &escalator::Decision| {
-            (
-                scan.reason,
-                scan.actions.obstacle,
-                scan.actions.is_empty() && scan.released_after.is_none(),
-            )
+            let is_idle = scan.actions.is_empty() && scan.released_after.is_none();
+            is_idle.then_some((scan.reason, scan.actions.obstacle))
         };
-        let is_repeat = |last: &Decision| matches!(last, Decision::Nodes(last) if gist(&last.scan) == gist(decision) && gist(decision).2);
+        let is_repeat = |last: &Decision| match last {
+            Decision::Nodes(last) => gist(decision).is_some() && gist(&last.scan) == gist(decision),
+            _ => false,
+        };
         if !self.fold(time, self.last_scans[pool], is_repeat) {
             self.last_scans[pool] = Some(self.add(time, Decision::Nodes(Nodes::of(scan))));
         }
     }
 
-    pub(super) fn reconcile(
-        &mut self,
-        time: Time,
-        reconcile @ Reconcile { rule, outcome, .. }: Reconcile,
-    ) {
+    pub(super) fn reconcile(&mut self, time: Time, reconcile: Reconcile) {
+        let Reconcile { rule, outcome, .. } = reconcile;
         let last = match self.last_reconciles[rule].map(|index| &self.entries[index].decision) {
             Some(Decision::Placement(last)) => Some(last),
             _ => None,
@@ -235,7 +221,7 @@ impl DecisionLog {
         }
     }
 
-    fn add(&mut self, time: Time, decision: Decision) -> usize {
+    pub(super) fn add(&mut self, time: Time, decision: Decision) -> usize {
         self.entries.push(Entry { time, decision, repeats: None });
         self.entries.len() - 1
     }
@@ -247,13 +233,10 @@ impl DecisionLog {
         last: Option<usize>,
         is_repeat: impl FnOnce(&Decision) -> bool,
     ) -> bool {
-        let entry =
-            last.map(|index| &mut self.entries[index]).filter(|entry| is_repeat(&entry.decision));
-        entry
-            .map(|entry| {
-                entry.repeats = Some((entry.repeats.map_or(1, |(count, _)| count + 1), time))
-            })
-            .is_some()
+        let entry = last.map(|index| &mut self.entries[index]);
+        let Some(entry) = entry.filter(|entry| is_repeat(&entry.decision)) else { return false };
+        entry.repeats = Some((entry.repeats.map_or(1, |(count, _)| count + 1), time));
+        true
     }
 }
 

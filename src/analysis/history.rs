@@ -13,7 +13,7 @@ use crate::base::{
 };
 use crate::diagnostic::Result;
 use crate::model::queue::{FlowSeries, QueueStats};
-use crate::plan::{Effect, GroupSeries, Operand, Plan, SeriesRef, WorkloadSeries};
+use crate::plan::{Effect, GroupSeries, Plan, SeriesRef, WorkloadSeries};
 use crate::sim::{Observation, Observer, simulate};
 
 /// Every count of a run over time, and the totals of its queues.
@@ -95,10 +95,8 @@ impl History {
 
     /// A flag that is 1 while any of the rule's decisions is for a lost cluster.
     pub(crate) fn on_lost_cluster(&self, rule: RuleId) -> Series {
-        let parts: Vec<&Series> = self.placed[rule]
-            .iter()
-            .flat_map(|(cluster, placed)| [placed, &self.lost[cluster]])
-            .collect();
+        let pairs = self.placed[rule].iter().map(|(cluster, placed)| [placed, &self.lost[cluster]]);
+        let parts: Vec<&Series> = pairs.flatten().collect();
         Series::combined(&parts, |values| values.chunks(2).any(|both| both == [1.0, 1.0]).into())
     }
 
@@ -215,14 +213,9 @@ pub(super) struct HistoryRecorder<'p> {
 impl<'p> HistoryRecorder<'p> {
     pub(super) fn new(plan: &'p Plan) -> Self {
         let per_cluster = || plan.fleet.clusters.map(|_| Series::new());
-        let operands =
-            plan.expectations.iter().flat_map(|each| &each.sides).map(|(_, operand)| *operand);
-        let flows = operands.filter_map(|operand| {
-            if let Operand::Series(SeriesRef::Flow(workload, series)) = operand {
-                Some((workload, series))
-            } else {
-                None
-            }
+        let flows = plan.judged_series().filter_map(|series| match series {
+            SeriesRef::Flow(workload, series) => Some((workload, series)),
+            _ => None,
         });
         let history = History {
             tallies: BTreeMap::new(),
@@ -245,19 +238,15 @@ impl<'p> HistoryRecorder<'p> {
         history.workloads = layout.instances_of.map(|instances| match instances[..] {
             [only] => Total::OnlyPart(only),
             _ => Total::Sum(PodHistory::from_each(|series| {
-                sum(
-                    instances.iter().map(|instance| history.instances[*instance].series(series)),
-                    series == WorkloadSeries::Fallback,
-                )
+                let parts = instances.iter().map(|id| history.instances[*id].series(series));
+                sum(parts, series == WorkloadSeries::Fallback)
             })),
         });
         history.groups = layout.pools_of.map(|pools| match pools[..] {
             [only] => Total::OnlyPart(only),
             _ => Total::Sum(NodeHistory::from_each(|series| {
-                sum(
-                    pools.iter().map(|pool| history.pools[*pool].series(series)),
-                    series == GroupSeries::Locked,
-                )
+                let parts = pools.iter().map(|id| history.pools[*id].series(series));
+                sum(parts, series == GroupSeries::Locked)
             })),
         });
         history
@@ -315,10 +304,8 @@ impl Observer for HistoryRecorder<'_> {
             }
             Observation::Reconcile(reconcile) => {
                 for cluster in self.plan.fleet.clusters.ids() {
-                    put(
-                        &mut history.placed[reconcile.rule][cluster],
-                        reconcile.placed.contains(&cluster).into(),
-                    );
+                    let is_placed = reconcile.placed.contains(&cluster);
+                    put(&mut history.placed[reconcile.rule][cluster], is_placed.into());
                 }
             }
             Observation::Cluster { cluster, present } => {

@@ -64,13 +64,12 @@ pub(crate) fn collect(step: &Step, readings: &mut Vec<MetricReading>) {
     readings.clear();
     if let Some(object) = step.generation.keda() {
         let is_counted = object.spec.threshold().is_some();
-        let triggers = object.triggers.iter().zip(step.triggers);
-        readings.extend(
-            triggers.map(|(trigger, finding)| of_trigger(trigger.gauge, finding, is_counted)),
-        );
-        readings.extend(
-            object.composite.zip(step.composite).map(|(gauge, answer)| of_answer(gauge, answer)),
-        );
+        for (trigger, finding) in object.triggers.iter().zip(step.triggers) {
+            readings.push(of_trigger(trigger.gauge, finding, is_counted));
+        }
+        if let Some((gauge, answer)) = object.composite.zip(step.composite) {
+            readings.push(of_answer(gauge, answer));
+        }
     }
     for (metric, finding) in step.generation.metrics.iter().zip(step.metrics) {
         let judged = finding.proposal.ok().map(|proposal| (metric.target, proposal));
@@ -100,12 +99,8 @@ fn of_trigger(gauge: GaugeId, finding: &keda::Finding, is_counted: bool) -> Metr
         (Status::Read, Some(Reply::Empty)) => Status::Empty,
         (status, _) => status,
     };
-    MetricReading {
-        status,
-        failures: is_counted.then_some(finding.failures),
-        cached: finding.reply.is_none(),
-        ..plain
-    }
+    let failures = is_counted.then_some(finding.failures);
+    MetricReading { status, failures, cached: finding.reply.is_none(), ..plain }
 }
 
 fn of_metric(gauge: GaugeId, finding: &hpa::Finding) -> MetricReading {

@@ -47,35 +47,24 @@ impl Record {
     pub(crate) fn of(plan: Plan, mut warnings: Vec<Warning>) -> Result<Self> {
         let mut recorder = Recorder::new(&plan, sampling_interval(&plan));
         simulate(&plan, &mut recorder)?;
-        let Recorder {
-            history_recorder,
-            timing_recorder,
-            decision_log,
-            detectors,
-            locks,
-            flows,
-            gauges,
-            ..
-        } = recorder;
-        warnings.extend(detectors.into_warnings());
+        warnings.extend(recorder.detectors.into_warnings());
         plan.silences.apply(&mut warnings);
         warning::tidy(&mut warnings);
-        let samplers = plan
-            .workloads
-            .ids()
-            .zip(flows)
-            .flat_map(|(id, samplers)| samplers.into_iter().map(move |sampler| (id, sampler)));
-        let flows =
-            samplers.map(|(id, sampler)| ((id, sampler.of), sampler.finish(plan.end))).collect();
-        let (history, timings) = (history_recorder.finish(), timing_recorder.timings);
+        let mut flows = BTreeMap::new();
+        for (id, samplers) in plan.workloads.ids().zip(recorder.flows) {
+            for sampler in samplers {
+                flows.insert((id, sampler.of), sampler.finish(plan.end));
+            }
+        }
+        let history = recorder.history_recorder.finish();
         let expectations = expectations::check_all(&plan, &history);
         let mut record = Self {
-            plan,
             history,
-            gauges,
-            decisions: decision_log.entries,
-            timings,
-            locks,
+            gauges: recorder.gauges,
+            decisions: recorder.decision_log.entries,
+            timings: recorder.timing_recorder.timings,
+            locks: recorder.locks,
+            plan,
             warnings,
             expectations,
             flows,
@@ -83,16 +72,13 @@ impl Record {
         };
         // A queue approximates a signal by steps, so the signal itself is the better record.
         for (id, workload) in record.plan.workloads.iter() {
-            if let Some(&[SeriesRef::Signal(signal)]) =
-                workload.serves.as_ref().map(|serves| &serves.arrivals[..])
+            if let Some(signal) = workload.only_signal()
                 && let signal_itself = &record.plan.signals[signal]
                 && (signal_itself.is_continuous()
                     || signal_itself.expected_pieces(record.plan.end) <= limits::SIGNAL_CORNERS)
             {
-                record.flows.insert(
-                    (id, FlowSeries::Arrivals),
-                    record.history_of(SeriesRef::Signal(signal)),
-                );
+                let arrivals = record.history_of(SeriesRef::Signal(signal));
+                record.flows.insert((id, FlowSeries::Arrivals), arrivals);
             }
         }
         record.sources = record.plan.sources.map(|source| record.history_of(source.reads));
@@ -110,11 +96,8 @@ impl Record {
             }
             SeriesRef::Flow(workload, series) => return self.flows[&(workload, series)].clone(),
             _ => {
-                return self
-                    .history
-                    .count(&self.plan, series_ref)
-                    .expect("all other series are counts")
-                    .clone();
+                let count = self.history.count(&self.plan, series_ref);
+                return count.expect("all other series are counts").clone();
             }
         };
         let Plan { end, seed, .. } = self.plan;
@@ -128,22 +111,22 @@ impl Record {
             |owner: &str, name: &str, series| _ = all.insert(format!("{owner}.{name}"), series);
         let (plan, history) = (&self.plan, &self.history);
         for (owner, pods) in history.named_pods(plan) {
-            WorkloadSeries::named()
-                .into_iter()
-                .for_each(|(name, series)| add(owner, name, pods.series(series)));
+            for (name, series) in WorkloadSeries::named() {
+                add(owner, name, pods.series(series));
+            }
         }
         for (owner, nodes) in history.named_nodes(plan) {
-            GroupSeries::named()
-                .into_iter()
-                .for_each(|(name, series)| add(owner, name, nodes.series(series)));
+            for (name, series) in GroupSeries::named() {
+                add(owner, name, nodes.series(series));
+            }
         }
         for (&(workload, series), values) in &self.flows {
             add(&plan.workloads[workload].name, series.name(), values);
         }
         for (id, rule) in plan.rules.iter() {
-            plan.fleet.clusters.iter().for_each(|(cluster, name)| {
-                add(&format!("{}@{name}", rule.name), "placed", &history.placed[id][cluster])
-            });
+            for (cluster, name) in plan.fleet.clusters.iter() {
+                add(&format!("{}@{name}", rule.name), "placed", &history.placed[id][cluster]);
+            }
         }
         for (id, source) in plan.sources.iter() {
             add(&source.name, "value", &self.sources[id]);
@@ -170,9 +153,8 @@ impl Record {
 /// The time between samples, in whole seconds so that they fall on round times.
 fn sampling_interval(plan: &Plan) -> Span {
     let queues = plan.workloads.values().filter(|workload| workload.serves.is_some()).count();
-    let sampled =
-        (plan.sources.len() + plan.layout.autoscalers.len() + FlowSeries::VARIANTS.len() * queues)
-            .max(1) as i64;
+    let flows = FlowSeries::VARIANTS.len() * queues;
+    let sampled = (plan.sources.len() + plan.layout.autoscalers.len() + flows).max(1) as i64;
     let samples = (SAMPLES_IN_ALL / sampled).clamp(FEWEST_SAMPLES, SAMPLES);
     Span::from_seconds((plan.end.millis() / 1000 / samples).max(1))
 }

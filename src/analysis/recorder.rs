@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use strum::VariantArray;
 
-use super::decision_log::DecisionLog;
+use super::decision_log::{Count, Decision, DecisionLog};
 use super::history::{GaugeHistory, HistoryRecorder};
 use super::lock_metrics::LockMetrics;
 use super::metric_reading::{self, MetricReading};
@@ -53,6 +53,7 @@ impl<'p> Recorder<'p> {
         });
         let samplers =
             || FlowSeries::VARIANTS.iter().map(|series| Sampler::new(*series, sampling_interval));
+        let unread = GaugeHistory { seen: Series::new(), readable: Series::new() };
         Self {
             plan,
             history_recorder: HistoryRecorder::new(plan),
@@ -60,12 +61,8 @@ impl<'p> Recorder<'p> {
             decision_log: DecisionLog::new(plan),
             detectors: Detectors::new(plan),
             locks: plan.layout.pools.map(|_| LockMetrics::default()),
-            flows: plan
-                .workloads
-                .map(|workload| workload.serves.iter().flat_map(|_| samplers()).collect()),
-            gauges: gauges
-                .map(|key| (key, GaugeHistory { seen: Series::new(), readable: Series::new() }))
-                .collect(),
+            flows: plan.workloads.map(|each| each.serves.iter().flat_map(|_| samplers()).collect()),
+            gauges: gauges.map(|key| (key, unread.clone())).collect(),
             gauge_recorders: plan.layout.autoscalers.map(|_| GaugeRecorder::default()),
             sampling_interval,
             points: 0,
@@ -95,10 +92,8 @@ impl<'p> Recorder<'p> {
             return;
         }
         for reading in &self.readings {
-            let history = self
-                .gauges
-                .get_mut(&(reading.gauge, step.by))
-                .expect("each gauge of each loop has one");
+            let key = (reading.gauge, step.by);
+            let history = self.gauges.get_mut(&key).expect("each gauge of each loop has one");
             let has_returned =
                 put(&mut history.readable, now, reading.value.is_some(), &mut self.points);
             if let Some(value) = reading.value.filter(|_| is_due || has_returned) {
@@ -109,21 +104,18 @@ impl<'p> Recorder<'p> {
 
     /// Notes the `index` of the autoscaler's new generation, or `None` if it was deleted.
     fn set_generation(&mut self, now: Time, by: AutoscalerInstanceId, index: Option<usize>) {
-        let instance = &self.plan.layout.autoscalers[by];
-        let autoscaler = &self.plan.autoscalers[instance.autoscaler];
+        let autoscaler = self.plan.autoscaler_of(by);
         let generation = index.map(|index| &autoscaler.generations[index]);
         self.gauge_recorders[by].were_readable = false;
         self.decision_log.set_generation(by, index.unwrap_or(0));
         self.gauge_recorders[by].hpa_is_reading &=
             generation.is_some_and(|generation| !generation.is_paused());
-        for gauge in autoscaler
-            .gauges
-            .iter()
-            .filter(|gauge| generation.is_none_or(|generation| !generation.reads(**gauge)))
-        {
-            self.gauges
-                .entry((*gauge, by))
-                .and_modify(|history| _ = put(&mut history.readable, now, false, &mut self.points));
+        for &gauge in &autoscaler.gauges {
+            if generation.is_none_or(|generation| !generation.reads(gauge))
+                && let Some(history) = self.gauges.get_mut(&(gauge, by))
+            {
+                put(&mut history.readable, now, false, &mut self.points);
+            }
         }
     }
 }
@@ -134,7 +126,7 @@ impl Observer for Recorder<'_> {
         self.timing_recorder.observe(now, observation);
         match observation {
             Observation::Set { instance, from, to, paused } => {
-                self.decision_log.set(now, instance, from, to, paused)
+                self.decision_log.add(now, Decision::Count(Count::set(instance, from, to, paused)));
             }
             Observation::Generation { by, generation } => self.set_generation(now, by, generation),
             Observation::Step(step) => self.step(now, &step),

@@ -17,14 +17,8 @@ pub(super) struct Sampler {
 
 impl Sampler {
     pub(super) fn new(of: FlowSeries, interval: Span) -> Self {
-        Self {
-            of,
-            interval,
-            series: Series::new(),
-            interval_end: Time::START,
-            kept: None,
-            previous: None,
-        }
+        let series = Series::new();
+        Self { of, interval, series, interval_end: Time::START, kept: None, previous: None }
     }
 
     pub(super) fn add(&mut self, phase: &Phase) {
@@ -33,8 +27,8 @@ impl Sampler {
             return;
         }
         // The wait can fall at once, and its peak is then the last value before.
-        if let Some(previous) =
-            self.previous.replace(*phase).filter(|previous| previous.line(self.of).1 > 0.0)
+        if let Some(previous) = self.previous.replace(*phase)
+            && previous.line(self.of).1 > 0.0
             && previous.at(self.of, phase.start) > phase.at(self.of, phase.start) + 1e-6
         {
             self.offer(&previous, start.just_before());

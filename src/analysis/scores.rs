@@ -16,35 +16,28 @@ pub(crate) fn all(plan: &Plan, history: &History) -> BTreeMap<String, f64> {
     let mut add = |owner: &str, name: &str, score| {
         _ = scores.insert(format!("{owner}.{name}"), value(plan, history, score))
     };
-    let placed = plan
-        .layout
-        .instances
-        .values()
-        .filter(|instance| instance.cluster.is_some())
-        .map(|instance| (&instance.name, instance.workload, instance.cluster));
-    for (owner, id, cluster) in
-        plan.workloads.iter().map(|(id, workload)| (&workload.name, id, None)).chain(placed)
-    {
-        WorkloadScore::named()
-            .into_iter()
-            .for_each(|(name, score)| add(owner, name, Score::Workload(id, cluster, score)));
+    let workloads = plan.workloads.iter().map(|(id, workload)| (&workload.name, id, None));
+    let placed = plan.layout.instances.values().filter(|instance| instance.cluster.is_some());
+    let placed = placed.map(|instance| (&instance.name, instance.workload, instance.cluster));
+    for (owner, id, cluster) in workloads.chain(placed) {
+        for (name, score) in WorkloadScore::named() {
+            add(owner, name, Score::Workload(id, cluster, score));
+        }
     }
     for &id in history.tallies.keys() {
-        ServingScore::NAMED.into_iter().for_each(|(name, score)| {
-            add(&plan.workloads[id].name, name, Score::Serving(id, score))
-        });
+        for (name, score) in ServingScore::NAMED {
+            add(&plan.workloads[id].name, name, Score::Serving(id, score));
+        }
     }
-    plan.groups
-        .iter()
-        .for_each(|(id, group)| add(&group.name, "nodeHours", Score::NodeHours(id, None)));
-    plan.layout
-        .pools
-        .values()
-        .for_each(|pool| add(&pool.name, "nodeHours", Score::NodeHours(pool.group, pool.cluster)));
-    history
-        .tokens_issued
-        .keys()
-        .for_each(|id| add(&plan.sources[*id].name, "tokensIssued", Score::TokensIssued(*id)));
+    for (id, group) in plan.groups.iter() {
+        add(&group.name, "nodeHours", Score::NodeHours(id, None));
+    }
+    for pool in plan.layout.pools.values() {
+        add(&pool.name, "nodeHours", Score::NodeHours(pool.group, pool.cluster));
+    }
+    for &id in history.tokens_issued.keys() {
+        add(&plan.sources[id].name, "tokensIssued", Score::TokensIssued(id));
+    }
     scores
 }
 
@@ -54,10 +47,9 @@ pub(crate) fn value(plan: &Plan, history: &History, score: Score) -> f64 {
             let pods = plan.workloads.iter().map(|(id, workload)| {
                 (workload.price_per_hour, Score::Workload(id, None, WorkloadScore::PodHours))
             });
-            let nodes = plan
-                .groups
-                .iter()
-                .map(|(id, group)| (group.price_per_hour, Score::NodeHours(id, None)));
+            let groups = plan.groups.iter();
+            let nodes =
+                groups.map(|(id, group)| (group.price_per_hour, Score::NodeHours(id, None)));
             pods.chain(nodes).fold(0.0, |sum, (price, hours)| {
                 sum + price.map_or(0.0, |price| price * value(plan, history, hours))
             })
@@ -89,33 +81,23 @@ fn of_workload(
     score: WorkloadScore,
 ) -> f64 {
     let (pods, window) = (history.pods_in(plan, workload, cluster), plan.warm..plan.end);
-    let scalings = || {
-        pods.desired
-            .points()
-            .windows(2)
-            .filter(|pair| pair[1].0 >= plan.warm)
-            .map(|pair| pair[1].1 > pair[0].1)
-    };
+    let scalings = pods.desired.points().windows(2).filter(|pair| pair[1].0 >= plan.warm);
+    let rises = scalings.map(|pair| pair[1].1 > pair[0].1);
     match score {
         WorkloadScore::PodHours => hours(plan, &pods.pods) - hours(plan, &pods.pending),
-        WorkloadScore::Scalings => scalings().count() as f64,
-        WorkloadScore::Reversals => scalings()
-            .zip(scalings().skip(1))
-            .filter(|(rises, next_rises)| rises != next_rises)
-            .count() as f64,
+        WorkloadScore::Scalings => rises.count() as f64,
+        WorkloadScore::Reversals => {
+            rises.clone().zip(rises.skip(1)).filter(|(rise, next)| rise != next).count() as f64
+        }
         WorkloadScore::TimeInFallback => pods.fallback.time_on(window),
         WorkloadScore::TimePending => pods.pending.time_on(window),
         WorkloadScore::TimeAtCeiling => {
             let ceiling = ceiling(plan, workload);
-            let counts = plan
-                .layout
-                .instances_in(workload, cluster)
-                .map(|instance| &history.instances[instance].desired);
+            let instances = plan.layout.instances_in(workload, cluster);
+            let counts = instances.map(|instance| &history.instances[instance].desired);
             let parts: Vec<&Series> = std::iter::once(&ceiling).chain(counts).collect();
-            Series::combined(&parts, |values| {
-                values[1..].iter().any(|desired| *desired >= values[0]).into()
-            })
-            .time_on(window)
+            let is_reached = |values: &[f64]| values[1..].iter().any(|count| *count >= values[0]);
+            Series::combined(&parts, |values| is_reached(values).into()).time_on(window)
         }
     }
 }
@@ -125,11 +107,8 @@ fn ceiling(plan: &Plan, workload: WorkloadId) -> Series {
     let partitions = plan.workloads[workload].partitions().map_or(f64::INFINITY, f64::from);
     let mut ceiling = Series::sampled([Time::START], |_| partitions);
     let autoscaler = plan.autoscalers.values().find(|autoscaler| autoscaler.workload == workload);
-    for generation in autoscaler
-        .iter()
-        .flat_map(|autoscaler| &autoscaler.generations)
-        .filter(|generation| generation.since < plan.end)
-    {
+    let generations = autoscaler.iter().flat_map(|autoscaler| &autoscaler.generations);
+    for generation in generations.filter(|generation| generation.since < plan.end) {
         ceiling.set(generation.since, partitions.min(generation.max.into()));
     }
     ceiling

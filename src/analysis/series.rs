@@ -21,9 +21,8 @@ impl Series {
 
     /// The time from the start of the run and the new value, for t=0 and then each change.
     pub fn changes(&self) -> impl Iterator<Item = (Duration, f64)> {
-        self.points
-            .iter()
-            .map(|&(time, value)| (Duration::from_millis(time.millis().unsigned_abs()), value))
+        let since_start = |time: Time| Duration::from_millis(time.millis().unsigned_abs());
+        self.points.iter().map(move |&(time, value)| (since_start(time), value))
     }
 
     pub(crate) fn new() -> Self {
@@ -71,10 +70,6 @@ impl Series {
         &self.points
     }
 
-    fn values(&self) -> impl Iterator<Item = f64> {
-        self.points.iter().map(|(_, value)| *value)
-    }
-
     pub(crate) fn value_at(&self, time: Time) -> f64 {
         self.points[self.points.partition_point(|(other, _)| *other <= time).saturating_sub(1)].1
     }
@@ -87,16 +82,18 @@ impl Series {
 
     /// The instants inside `window` at which the value changes.
     pub(crate) fn changes_within(&self, window: &Range<Time>) -> impl Iterator<Item = Time> {
-        let (first, end) =
-            (self.points.partition_point(|(time, _)| *time <= window.start), window.end);
+        let first = self.points.partition_point(|(time, _)| *time <= window.start);
+        let end = window.end;
         self.points[first..].iter().map(|(time, _)| *time).take_while(move |time| *time < end)
     }
 
     /// The lowest value and the highest.
     pub(crate) fn extremes(&self) -> (f64, f64) {
-        self.values().fold((f64::INFINITY, f64::NEG_INFINITY), |(lowest, highest), value| {
-            (lowest.min(value), highest.max(value))
-        })
+        self.points
+            .iter()
+            .fold((f64::INFINITY, f64::NEG_INFINITY), |(lowest, highest), &(_, value)| {
+                (lowest.min(value), highest.max(value))
+            })
     }
 
     /// The stretches in which the value is not 0.

@@ -62,40 +62,30 @@ pub(crate) struct WaitBreakdown {
 
 impl TimedScaling {
     pub(crate) fn waits(&self, plan: &Plan, history: &History) -> WaitBreakdown {
-        let window = self.scaling.began..self.ended;
+        let (window, mut waits) = (self.scaling.began..self.ended, WaitBreakdown::default());
         let Some(pool) = plan.layout.instances[self.instance].pool else {
-            return WaitBreakdown {
-                startup: window.end - window.start,
-                ..WaitBreakdown::default()
-            };
+            return WaitBreakdown { startup: window.end - window.start, ..waits };
         };
         let (pending, nodes) = (&history.instances[self.instance].pending, &history.pools[pool]);
         let is_fixed = plan.groups[plan.layout.pools[pool].group].escalator.is_none();
         let node_ordered = self.node_ordered.filter(|_| self.scaling.outcome.took().is_some());
         let mut edges = vec![window.start, window.end];
-        edges.extend(
-            [pending, &nodes.locked, &nodes.target, &nodes.nodes]
-                .into_iter()
-                .flat_map(|series| series.changes_within(&window)),
-        );
+        for series in [pending, &nodes.locked, &nodes.target, &nodes.nodes] {
+            edges.extend(series.changes_within(&window));
+        }
         edges.extend(node_ordered.filter(|ordered| window.contains(ordered)));
         edges.sort();
-        let mut waits = WaitBreakdown::default();
         for pair in edges.windows(2) {
             let now = pair[0];
-            let is_on_order = node_ordered
-                .map_or(nodes.target.value_at(now) > nodes.nodes.value_at(now), |ordered| {
-                    now >= ordered
-                });
-            let part = match (
-                pending.value_at(now) > 0.0,
-                is_on_order || is_fixed,
-                nodes.locked.value_at(now) > 0.0,
-            ) {
-                (false, ..) => &mut waits.startup,
-                (true, true, _) => &mut waits.node,
-                (true, false, true) => &mut waits.lock,
-                (true, false, false) => &mut waits.order,
+            let is_on_order = match node_ordered {
+                Some(ordered) => now >= ordered,
+                None => nodes.target.value_at(now) > nodes.nodes.value_at(now),
+            };
+            let part = match pending.value_at(now) > 0.0 {
+                false => &mut waits.startup,
+                true if is_on_order || is_fixed => &mut waits.node,
+                true if nodes.locked.value_at(now) > 0.0 => &mut waits.lock,
+                true => &mut waits.order,
             };
             *part += pair[1] - now;
         }
@@ -121,12 +111,8 @@ struct Tracked {
 
 impl<'p> TimingRecorder<'p> {
     pub(super) fn new(plan: &'p Plan) -> Self {
-        Self {
-            plan,
-            objects: plan.layout.instances.map(|_| None),
-            writer: OPERATOR,
-            timings: Timings::default(),
-        }
+        let objects = plan.layout.instances.map(|_| None);
+        Self { plan, objects, writer: OPERATOR, timings: Timings::default() }
     }
 
     pub(super) fn observe(&mut self, now: Time, observation: Observation) {
@@ -139,13 +125,9 @@ impl<'p> TimingRecorder<'p> {
             }
             // A ScaledJob makes new objects, and scales none.
             Observation::Instance { instance, .. }
-                if self.plan.workloads[self.plan.layout.instances[instance].workload]
-                    .task
-                    .is_some() => {}
+                if self.plan.workload_in(instance).task.is_some() => {}
             Observation::Instance { instance, starts_with: Some(replicas) } => {
-                let mut tracker = Tracker::new(
-                    self.plan.workloads[self.plan.layout.instances[instance].workload].kind,
-                );
+                let mut tracker = Tracker::new(self.plan.workload_in(instance).kind);
                 tracker.learn(replicas);
                 self.objects[instance] =
                     Some(Tracked { tracker, status: Status::default(), under_way: usize::MAX });
@@ -158,35 +140,26 @@ impl<'p> TimingRecorder<'p> {
                 }
             }
             Observation::Scheduled { instance, node_ordered } => {
-                let under_way = self.objects[instance]
-                    .as_ref()
-                    .and_then(|object| self.timings.scalings.get_mut(object.under_way));
-                under_way
-                    .filter(|timed| timed.scaling.outcome == Outcome::Unfinished)
-                    .into_iter()
-                    .for_each(|timed| timed.node_ordered = node_ordered);
+                if let Some(object) = &self.objects[instance]
+                    && let Some(timed) = self.timings.scalings.get_mut(object.under_way)
+                    && timed.scaling.outcome == Outcome::Unfinished
+                {
+                    timed.node_ordered = node_ordered;
+                }
             }
             Observation::Pods { instance, replicas } => self.follow(now, instance, replicas),
             _ => {}
         }
     }
 
-    fn follow(
-        &mut self,
-        now: Time,
-        instance: WorkloadInstanceId,
-        Replicas { desired, pods, ready, .. }: Replicas,
-    ) {
-        let (Some(object), timings) = (&mut self.objects[instance], &mut self.timings) else {
-            return;
-        };
+    fn follow(&mut self, now: Time, instance: WorkloadInstanceId, replicas: Replicas) {
+        let Some(object) = &mut self.objects[instance] else { return };
+        let Replicas { desired, pods, ready, .. } = replicas;
+        let timings = &mut self.timings;
         if let Some(from) = object.tracker.goal().filter(|goal| *goal != desired) {
             timings.end(now, object.under_way, object.tracker.write(now, desired));
-            timings.writes.push((
-                now,
-                instance,
-                Change::Goal { replicas: desired, by: self.writer },
-            ));
+            let goal = Change::Goal { replicas: desired, by: self.writer };
+            timings.writes.push((now, instance, goal));
             object.under_way = timings.scalings.len();
             let scaling = Scaling { began: now, from, to: desired, outcome: Outcome::Unfinished };
             timings.scalings.push(TimedScaling {

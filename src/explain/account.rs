@@ -4,7 +4,7 @@ use super::arithmetic;
 use super::decision::{controller, reason};
 use super::nodes::actions;
 use super::placement::cluster_names;
-use super::readings::{self, Reading};
+use super::readings::{Reading, describe};
 use super::settings::{flag, settings};
 use super::snapshot::{ControllerRuns, Detail, ObservedDecision};
 use crate::analysis::{Author, Count, Decision};
@@ -49,7 +49,9 @@ impl Account {
         let ObservedDecision { time, decision, detail } = observed;
         let (code, why) = reason(plan, decision);
         let readings = match (decision.inputs(), detail) {
-            (Some(inputs), Detail::Step(step)) => readings::of(plan, *time, inputs, step),
+            (Some(inputs), Detail::Step(step)) => {
+                inputs.readings.iter().map(|each| describe(plan, *time, each, step)).collect()
+            }
             _ => Vec::new(),
         };
         Self {
@@ -63,10 +65,9 @@ impl Account {
                 (_, None) => "change",
             },
             reason: code,
-            counts: if let Decision::Count(count) = decision {
-                Some((count.from, count.to))
-            } else {
-                None
+            counts: match decision {
+                Decision::Count(count) => Some((count.from, count.to)),
+                _ => None,
             },
             is_change: decision.is_change(),
             what: what(plan, decision),
@@ -88,10 +89,9 @@ impl Account {
         let mut text = format!("The next {act} is {}.", when(controller.next_run));
         if let Some(until) = held_until {
             let (hold, proviso) = hold(&observed.decision);
-            text += &format!(
-                " {hold} at {until}{proviso}. The first {act} that is free of it is {}.",
-                when(controller.first_free_run)
-            );
+            let first_free = when(controller.first_free_run);
+            text += &format!(" {hold} at {until}{proviso}.");
+            text += &format!(" The first {act} that is free of it is {first_free}.");
         }
         if let Decision::Placement(reconcile) = &observed.decision {
             let resync = next_resync(plan, reconcile.rule, at);

@@ -60,9 +60,8 @@ fn sync(
     let generation = inputs.generation(plan);
     let tolerance = Tolerance::of(generation.hpa(), &plan.controllers.hpa);
     let mut lines = Vec::new();
-    for ((metric, &target), finding) in
-        generation.metrics.iter().zip(&generation.hpa().targets).zip(&step.findings)
-    {
+    let metrics = generation.metrics.iter().zip(&generation.hpa().targets);
+    for ((metric, &target), finding) in metrics.zip(&step.findings) {
         if let Ok(proposal) = finding.proposal {
             let arithmetic = Arithmetic { plan, gauge: metric.gauge, target, proposal, tolerance };
             lines.extend(arithmetic.describe(finding.reading, inputs.replicas));
@@ -73,24 +72,20 @@ fn sync(
         let label = &plan.gauges[generation.metrics[wanted.metric].gauge].label;
         lines.push(format!("The largest wins: {} from `{label}`.", wanted.replicas));
     }
-    lines.extend(step.holds.window.map(|WindowHold { replicas, since, keeps, .. }| {
-        format!(
-            "The window remembers the {replicas} of {since}, so the goal is {keeps} and not {}.",
-            wanted.replicas
-        )
-    }));
+    if let Some(WindowHold { replicas, since, keeps, .. }) = step.holds.window {
+        let goal = format!("the goal is {keeps} and not {}", wanted.replicas);
+        lines.push(format!("The window remembers the {replicas} of {since}, so {goal}."));
+    }
     if let Some(behavior) = &generation.hpa().behavior {
         let rules = if wanted.stabilized > decision.from { &behavior.up } else { &behavior.down };
-        lines.extend(rules.policies.iter().zip(&step.holds.allowances).map(
-            |(policy, Allowance { base, reach })| {
-                let applies =
-                    if *reach == i64::from(decision.to) { " That one applies." } else { "" };
-                format!(
-                    "The policy of {} counts from {base}, and allows {reach}.{applies}",
-                    policy_text(*policy)
-                )
-            },
-        ));
+        for (policy, Allowance { base, reach }) in rules.policies.iter().zip(&step.holds.allowances)
+        {
+            let policy = policy_text(*policy);
+            let applies = if *reach == i64::from(decision.to) { " That one applies." } else { "" };
+            lines.push(format!(
+                "The policy of {policy} counts from {base}, and allows {reach}.{applies}"
+            ));
+        }
     }
     if decision.reason == hpa::Reason::Doubling {
         lines.push(format!("The larger of 2 × {} and 4 is {}.", decision.from, decision.to));
@@ -123,10 +118,8 @@ impl Arithmetic<'_> {
             (Reading::Total(total), _) => {
                 let [value, each, share] =
                     [total.as_f64(), goal, total.as_f64() / goal].map(rounded);
-                (
-                    format!("{value} ÷ ({each} × {})", counted(replicas.pods, "pod")),
-                    format!("{value} ÷ {each} = {share}"),
-                )
+                let pods = counted(replicas.pods, "pod");
+                (format!("{value} ÷ ({each} × {pods})"), format!("{value} ÷ {each} = {share}"))
             }
             (Reading::PerPod(samples @ Samples { good, missing, set_aside, .. }), _) => (
                 self.per_pod(samples),
@@ -142,10 +135,8 @@ impl Arithmetic<'_> {
                 format!("but the other pods cancel that, so it asks for the present {asked}")
             }
         };
-        Some(format!(
-            "`{}`: {division} gives a ratio of {shown}, {outcome}.",
-            self.plan.gauges[self.gauge].label
-        ))
+        let label = &self.plan.gauges[self.gauge].label;
+        Some(format!("`{label}`: {division} gives a ratio of {shown}, {outcome}."))
     }
 
     fn per_pod(&self, Samples { each, request, good, set_aside, missing }: Samples) -> String {
@@ -153,73 +144,57 @@ impl Arithmetic<'_> {
         let goal = match (self.target, request) {
             (Target::Utilization(percent), Some(request)) => {
                 let used = 100 * i128::from(each.0) / i128::from(request.0);
+                let request = unit(request.as_f64());
                 format!(
-                    "a request of {}, is {used}% in whole numbers, which against {percent}%",
-                    unit(request.as_f64())
+                    "a request of {request}, is {used}% in whole numbers, which against {percent}%"
                 )
             }
             (target, _) => unit(target.amount().as_f64()),
         };
         let others = match (set_aside + missing, self.proposal.basis) {
             (others @ 1.., Basis::Ratio) if missing > 0 || self.proposal.ratio > 1.0 => {
-                format!(
-                    ", and with {} without a usable sample counted against the change,",
-                    counted(others, "pod")
-                )
+                let others = counted(others, "pod");
+                format!(", and with {others} without a usable sample counted against the change,")
             }
             _ => ",".to_owned(),
         };
-        format!(
-            "{} on each of {}, against {goal}{others}",
-            unit(each.as_f64()),
-            counted(good, "pod")
-        )
+        let pods = counted(good, "pod");
+        format!("{} on each of {pods}, against {goal}{others}", unit(each.as_f64()))
     }
 }
 
 fn job_poll(plan: &Plan, inputs: &DecisionInputs, decision: jobs::Decision) -> Vec<String> {
-    use crate::control::keda::jobs::Reason;
-    if !matches!(
-        decision.reason,
-        Reason::Strategy | Reason::Covered | Reason::Maximum | Reason::QueueLength
-    ) {
+    use crate::control::keda::jobs::Reason::{Covered, Maximum, QueueLength};
+    if !matches!(decision.reason, jobs::Reason::Strategy | Covered | Maximum | QueueLength) {
         return Vec::new();
     }
     let (object, spec) = inputs.generation(plan).scaled_job();
-    let shares =
-        inputs.readings.iter().zip(&object.spec.triggers).filter_map(|(reading, trigger)| {
-            let (value, Target::AverageValue(each)) = (reading.value?, trigger.target) else {
-                return None;
-            };
+    let mut lines = Vec::new();
+    for (reading, trigger) in inputs.readings.iter().zip(&object.spec.triggers) {
+        if let (Some(value), Target::AverageValue(each)) = (reading.value, trigger.target) {
             let [value, each, jobs] = [value, each.as_f64(), value / each.as_f64()].map(rounded);
-            Some(format!(
-                "`{}`: {value} ÷ {each} for each job = {jobs}.",
-                plan.gauges[reading.gauge].label
-            ))
-        });
+            let label = &plan.gauges[reading.gauge].label;
+            lines.push(format!("`{label}`: {value} ÷ {each} for each job = {jobs}."));
+        }
+    }
     let jobs::Decision { from, to, pending, wanted, .. } = decision;
     let (asked, running, room) =
         (wanted.min(spec.room), from.saturating_sub(spec.standing), spec.room);
     let rule = match spec.strategy {
         Strategy::Default => format!("{asked} asked for − {running} running"),
         Strategy::Custom { deduction, running_share } => {
-            format!(
-                "{asked} asked for − {deduction} − {} × {running} running",
-                rounded(running_share)
-            )
+            let share = rounded(running_share);
+            format!("{asked} asked for − {deduction} − {share} × {running} running")
         }
-        Strategy::Accurate => {
-            format!(
-                "{asked} asked for − {pending} pending, or else what {running} running leave of the room for {room},"
-            )
-        }
-        Strategy::Eager => {
-            format!(
-                "The lesser of {asked} asked for, and room for {room} − {running} running − {pending} pending,"
-            )
-        }
+        Strategy::Accurate => format!(
+            "{asked} asked for − {pending} pending, or else what {running} running leave of the room for {room},"
+        ),
+        Strategy::Eager => format!(
+            "The lesser of {asked} asked for, and room for {room} − {running} running − {pending} pending,"
+        ),
     };
-    shares.chain([format!("{rule} leaves {} to create.", to - from)]).collect()
+    lines.push(format!("{rule} leaves {} to create.", to - from));
+    lines
 }
 
 fn scan(
@@ -233,9 +208,8 @@ fn scan(
     let mut lines = Vec::new();
     if let Some(percent) = scan.percent.filter(|_| scan.untainted > 0) {
         let (requested, each) = (requested.as_floats(), group.nodes.allocatable.as_floats());
-        for (index, (name, size, unit)) in
-            [("CPU", 1e3, ""), ("Memory", MILLI_GIBIBYTE, "Gi")].into_iter().enumerate()
-        {
+        let resources = [("CPU", 1e3, ""), ("Memory", MILLI_GIBIBYTE, "Gi")];
+        for (index, (name, size, unit)) in resources.into_iter().enumerate() {
             let [asked, each, percent] =
                 [requested[index] / size, each[index] / size, percent[index]].map(rounded);
             let untainted = counted(scan.untainted, "untainted node");

@@ -10,12 +10,8 @@ pub(crate) fn controller(decision: &Decision) -> &'static str {
     match decision {
         Decision::Count(Count { author, .. }) => match author {
             Author::Operator => "operator",
-            Author::Pause(_)
-            | Author::Controller(DecisionInputs {
-                decision: ScaleDecision::Poll(_) | ScaleDecision::Jobs(_),
-                ..
-            }) => "keda",
-            Author::Controller(_) => "hpa",
+            Author::Controller(DecisionInputs { decision: ScaleDecision::Sync(_), .. }) => "hpa",
+            Author::Pause(_) | Author::Controller(_) => "keda",
         },
         Decision::Nodes(_) => "escalator",
         Decision::Placement(_) => "placement",

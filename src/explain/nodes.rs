@@ -1,76 +1,65 @@
 //! The reason for what Escalator did at a scan.
 
 use crate::analysis::Nodes;
-use crate::control::escalator::{Actions, CloudLimit, Reason};
+use crate::control::escalator::{Actions, CloudLimit, Config, Reason};
 use crate::diagnostic::counted;
 use crate::plan::Plan;
 
-pub(super) fn reason(
-    plan: &Plan,
-    nodes @ Nodes { registered, scan, .. }: &Nodes,
-) -> (&'static str, String) {
-    let (group, config) = nodes.group(plan);
+pub(super) fn reason(plan: &Plan, nodes: &Nodes) -> (&'static str, String) {
+    let (scan, (group, config)) = (&nodes.scan, nodes.group(plan));
     let [cpu, memory] = scan.percent.unwrap_or_default();
-    let requests = format!(
-        "Requests are {:.1}% of the {} of untainted nodes",
-        cpu.max(memory),
-        if cpu >= memory { "CPU" } else { "memory" }
-    );
-    let (min_nodes, max_nodes, delta) = (config.min_nodes, config.max_nodes, scan.delta);
-    let (code, cause) = match scan.reason {
-        Reason::Empty => ("empty-group", "The group has no nodes and no pods.".to_owned()),
+    let fullest = if cpu >= memory { "CPU" } else { "memory" };
+    let requests =
+        format!("Requests are {:.1}% of the {fullest} of untainted nodes", cpu.max(memory));
+    let Config { min_nodes, max_nodes, lower_threshold, upper_threshold, .. } = config;
+    let (scale_up, delta) = (config.scale_up_threshold, scan.delta);
+    let registered = counted(nodes.registered, "node");
+    let (code, cause): (_, &str) = match scan.reason {
+        Reason::Empty => ("empty-group", "The group has no nodes and no pods."),
         Reason::TooFewNodes => (
             "too-few-nodes",
-            format!(
-                "With {} and a `min_nodes` of {min_nodes}, Escalator gives up.",
-                counted(*registered, "node")
-            ),
+            &format!("With {registered} and a `min_nodes` of {min_nodes}, Escalator gives up."),
         ),
         Reason::TooFewUntainted => (
             "too-few-untainted",
-            format!(
+            &format!(
                 "Fewer than {min_nodes} nodes are untainted, which Escalator mends in spite of the lock."
             ),
         ),
         Reason::Locked { until } => {
-            ("locked", format!("The scale lock holds until the first scan after {until}."))
+            ("locked", &format!("The scale lock holds until the first scan after {until}."))
         }
         Reason::BelowLowerThreshold => (
             "below-lower-threshold",
-            format!("{requests}, below the lower threshold of {}%.", config.lower_threshold),
+            &format!("{requests}, below the lower threshold of {lower_threshold}%."),
         ),
         Reason::BelowUpperThreshold => (
             "below-upper-threshold",
-            format!("{requests}, below the upper threshold of {}%.", config.upper_threshold),
+            &format!("{requests}, below the upper threshold of {upper_threshold}%."),
         ),
-        Reason::Steady => (
-            "steady",
-            format!(
-                "{requests}, within {}% to {}%.",
-                config.upper_threshold, config.scale_up_threshold
-            ),
-        ),
+        Reason::Steady => {
+            ("steady", &format!("{requests}, within {upper_threshold}% to {scale_up}%."))
+        }
         Reason::AboveThreshold => (
             "above-threshold",
-            format!(
-                "{requests}, above the threshold of {}%, which asks for {delta} more.",
-                config.scale_up_threshold
+            &format!(
+                "{requests}, above the threshold of {scale_up}%, which asks for {delta} more."
             ),
         ),
         Reason::FromZero => (
             "from-zero",
-            format!("Pods make requests and no node is untainted, which asks for {delta}."),
+            &format!("Pods make requests and no node is untainted, which asks for {delta}."),
         ),
         Reason::Starved => (
             "starved",
-            "A pending pod asks for more than any node has free, which asks for 1 more.".to_owned(),
+            "A pending pod asks for more than any node has free, which asks for 1 more.",
         ),
         Reason::NodeAge => {
-            ("node-age", "A node has reached `max_node_age`, which asks for 1 more.".to_owned())
+            ("node-age", "A node has reached `max_node_age`, which asks for 1 more.")
         }
         Reason::AboveMaximum => (
             "above-max-nodes",
-            format!("More nodes are untainted than the `max_nodes` of {max_nodes}."),
+            &format!("More nodes are untainted than the `max_nodes` of {max_nodes}."),
         ),
     };
     let released = scan.released_after.map(|held| format!("The lock is released after {held}."));
@@ -81,18 +70,12 @@ pub(super) fn reason(
             format!("The cloud's minimum of {} keeps every tainted node.", group.nodes.cloud_min)
         }
     });
-    let reaped = (!scan.actions.delete.is_empty()).then(|| "A grace period is over.".to_owned());
-    let locked = (scan.actions.order > 0).then(|| "The order takes the scale lock.".to_owned());
-    let dry = (config.dry_mode && !scan.actions.is_empty())
-        .then(|| "In dry mode, no node changes.".to_owned());
-    (
-        code,
-        [released, Some(cause), reaped, obstacle, locked, dry]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(" "),
-    )
+    let reaped = (!scan.actions.delete.is_empty()).then_some("A grace period is over.");
+    let locked = (scan.actions.order > 0).then_some("The order takes the scale lock.");
+    let dry =
+        (config.dry_mode && !scan.actions.is_empty()).then_some("In dry mode, no node changes.");
+    let sentences = [released.as_deref(), Some(cause), reaped, obstacle.as_deref(), locked, dry];
+    (code, sentences.into_iter().flatten().collect::<Vec<_>>().join(" "))
 }
 
 /// The actions in words, such as "untaints 1, orders 2".

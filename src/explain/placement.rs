@@ -38,12 +38,8 @@ pub(super) fn reason(plan: &Plan, reconcile: &Placement) -> (&'static str, Strin
             ),
         ),
     };
-    let start = if reconcile.outcome.reset {
-        "The rule starts over from the clusters that are present. "
-    } else {
-        ""
-    };
-    (code, format!("{start}{state}"))
+    let start = "The rule starts over from the clusters that are present.";
+    (code, if reconcile.outcome.reset { format!("{start} {state}") } else { state })
 }
 
 pub(crate) fn cluster_names<'p>(plan: &'p Plan, clusters: &[ClusterId]) -> Vec<&'p str> {

@@ -8,8 +8,9 @@ use super::scope::Scope;
 use super::settings::pause;
 use super::snapshot::{ControllerRuns, NearestDecisions, Snapshot};
 use crate::base::{FaultId, PoolId, RuleId, Time, WorkloadInstanceId};
+use crate::control::Replicas;
 use crate::diagnostic::{Result, Setting, counted};
-use crate::plan::Plan;
+use crate::plan::{Autoscaler, Plan};
 use crate::sim::simulate;
 
 pub(crate) struct Explanation {
@@ -83,21 +84,14 @@ impl Query<'_> {
         let Some((since, first_count)) = nearest.state.started else {
             return Section { state: "not running in this cluster".to_owned(), ..section };
         };
-        section.count = replicas.desired;
+        let Replicas { desired, ready, pending, .. } = replicas;
+        section.count = desired;
         section.state = match plan.workloads[instance.workload].task {
-            Some(_) => format!(
-                "{}, {} working",
-                counted(replicas.desired, "unfinished job"),
-                replicas.ready
-            ),
-            None => format!(
-                "{} desired, {} ready",
-                counted(replicas.desired, "replica"),
-                replicas.ready
-            ),
+            Some(_) => format!("{}, {ready} working", counted(desired, "unfinished job")),
+            None => format!("{} desired, {ready} ready", counted(desired, "replica")),
         };
-        if replicas.pending > 0 {
-            section.state += &format!(", {} with no node", replicas.pending);
+        if pending > 0 {
+            section.state += &format!(", {pending} with no node");
         }
         if nearest.last_change.is_none() {
             section.note(format!(
@@ -108,28 +102,21 @@ impl Query<'_> {
             section.note("It has no autoscaler.".to_owned());
         }
         for (by, state) in autoscalers {
-            let autoscaler = &plan.autoscalers[plan.layout.autoscalers[*by].autoscaler];
-            let Some(generation) = state.generation.map(|index| &autoscaler.generations[index])
-            else {
+            let Autoscaler { name, generations, .. } = plan.autoscaler_of(*by);
+            let Some(generation) = state.generation.map(|index| &generations[index]) else {
                 continue;
             };
             if generation.is_paused() {
-                let resumed = autoscaler
-                    .generations
-                    .iter()
-                    .find(|later| later.since > self.at && !later.is_paused());
-                let until =
-                    resumed.map_or("the end".to_owned(), |resumed| resumed.since.to_string());
-                let note = format!(
-                    "`{}` is paused until {until}, so nothing polls or scales it.",
-                    autoscaler.name
-                );
+                let resumed =
+                    generations.iter().find(|later| later.since > self.at && !later.is_paused());
+                let until = resumed.map_or("the end".to_owned(), |later| later.since.to_string());
+                let note =
+                    format!("`{name}` is paused until {until}, so nothing polls or scales it.");
                 section.notes.push((note, Some(pause(generation))));
                 continue;
             }
-            for (controller, who, act) in
-                [(&state.polls, "KEDA", "poll"), (&state.syncs, "The HPA", "sync")]
-            {
+            let controllers = [(&state.polls, "KEDA", "poll"), (&state.syncs, "The HPA", "sync")];
+            for (controller, who, act) in controllers {
                 if let (None, Some(first)) = (&controller.latest, controller.next_run) {
                     section
                         .note(format!("{who} has not looked yet. Its first {act} is at {first}."));
@@ -144,11 +131,10 @@ impl Query<'_> {
         let mut section = self.section(Row::Pool(id), &pool.name, nearest, [controller]);
         let counts = nearest.state;
         section.count = counts.target;
+        let asked = counted(counts.target, "node");
         section.state = format!(
-            "{} asked of the cloud, {} registered, {} tainted",
-            counted(counts.target, "node"),
-            counts.registered,
-            counts.tainted
+            "{asked} asked of the cloud, {} registered, {} tainted",
+            counts.registered, counts.tainted
         );
         if self.plan.groups[pool.group].escalator.is_none() {
             section.note("Escalator has no configuration for it, so it keeps its size.".to_owned());
@@ -182,10 +168,8 @@ impl Query<'_> {
         nearest: &NearestDecisions<State>,
         controllers: impl IntoIterator<Item = &'t ControllerRuns>,
     ) -> Section {
-        let latest = controllers
-            .into_iter()
-            .filter_map(|controller| Account::of_latest(self.plan, controller, self.at));
-        let mut latest: Vec<_> = latest.collect();
+        let of_latest = |controller| Account::of_latest(self.plan, controller, self.at);
+        let mut latest: Vec<_> = controllers.into_iter().filter_map(of_latest).collect();
         latest.sort_by_key(|account| account.time);
         let account = |observed| Account::of(self.plan, observed);
         Section {

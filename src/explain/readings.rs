@@ -2,7 +2,7 @@
 
 use super::replicas::in_unit;
 use super::snapshot::StepDetail;
-use crate::analysis::{DecisionInputs, MetricReading, Status};
+use crate::analysis::{MetricReading, Status};
 use crate::base::{SourceId, Span, Time};
 use crate::diagnostic::counted;
 use crate::model::source::{Mode, SourceFault};
@@ -19,16 +19,12 @@ pub(crate) struct Reading {
     pub(crate) text: String,
 }
 
-pub(super) fn of(
+pub(super) fn describe(
     plan: &Plan,
     time: Time,
-    inputs: &DecisionInputs,
+    reading: &MetricReading,
     step: &StepDetail,
-) -> Vec<Reading> {
-    inputs.readings.iter().map(|reading| describe(plan, time, reading, step)).collect()
-}
-
-fn describe(plan: &Plan, time: Time, reading: &MetricReading, step: &StepDetail) -> Reading {
+) -> Reading {
     let gauge = &plan.gauges[reading.gauge];
     let mut remarks = Vec::new();
     let mut sampled = step.last_poll.filter(|_| reading.cached).unwrap_or(time);
@@ -37,11 +33,8 @@ fn describe(plan: &Plan, time: Time, reading: &MetricReading, step: &StepDetail)
         let source = &plan.sources[id];
         if let Some((since, SourceFault { mode, share })) = fault_on(plan, step, id, sampled) {
             let verb = if share.is_some() { "is at times" } else { "is" };
-            remarks.push(format!(
-                "`{}` {verb} in mode `{}` since {since}",
-                source.name,
-                FaultKind::from(mode)
-            ));
+            let kind = FaultKind::from(mode);
+            remarks.push(format!("`{}` {verb} in mode `{kind}` since {since}", source.name));
             if matches!((mode, share), (Mode::Stale(_), None)) {
                 sampled = since;
             }

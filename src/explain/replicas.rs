@@ -2,7 +2,7 @@
 
 use super::jobs;
 use crate::analysis::{Author, Cause, Count, DecisionInputs, MetricReading, Status};
-use crate::base::GaugeId;
+use crate::base::{GaugeId, Milli};
 use crate::control::hpa::{self, Basis, Policy, Step, Target};
 use crate::control::keda;
 use crate::diagnostic::{counted, rounded};
@@ -39,101 +39,79 @@ struct StepExplainer<'a> {
 impl StepExplainer<'_> {
     fn poll(&self, decision: keda::Decision) -> (&'static str, String) {
         use crate::control::keda::Reason;
-        let (code, outcome) = match decision.reason {
-            Reason::Wake => {
-                ("wake", "KEDA counts the workload as active, and wakes it.".to_owned())
+        let version = self.plan.controllers.keda;
+        let (code, outcome): (_, &str) = match decision.reason {
+            Reason::Wake => ("wake", "KEDA counts the workload as active, and wakes it."),
+            Reason::WakePaused => {
+                ("wake-paused", "The workload is active, but `paused-scale-out` forbids waking it.")
             }
-            Reason::WakePaused => (
-                "wake-paused",
-                "The workload is active, but `paused-scale-out` forbids waking it.".to_owned(),
-            ),
-            Reason::Active => {
-                ("active", "The workload is active, which renews its cooldown.".to_owned())
-            }
+            Reason::Active => ("active", "The workload is active, which renews its cooldown."),
             Reason::ActiveWithError => (
                 "active-with-error",
-                "One trigger is active, but another fails, so the cooldown is not renewed."
-                    .to_owned(),
+                "One trigger is active, but another fails, so the cooldown is not renewed.",
             ),
-            Reason::FallbackAtOnce => {
-                let version = self.plan.controllers.keda;
-                (
-                    "fallback-at-once",
-                    format!(
-                        "KEDA {version} sets `fallback.replicas` itself at a failed poll, whatever the threshold."
-                    ),
-                )
-            }
-            Reason::Error => {
-                ("error", "KEDA leaves the count alone while a trigger fails.".to_owned())
-            }
-            Reason::CoolingDown { until, .. } => {
-                ("cooling-down", format!("Nothing is active, and the cooldown runs until {until}."))
-            }
+            Reason::FallbackAtOnce => (
+                "fallback-at-once",
+                &format!(
+                    "KEDA {version} sets `fallback.replicas` itself at a failed poll, whatever the threshold."
+                ),
+            ),
+            Reason::Error => ("error", "KEDA leaves the count alone while a trigger fails."),
+            Reason::CoolingDown { until, .. } => (
+                "cooling-down",
+                &format!("Nothing is active, and the cooldown runs until {until}."),
+            ),
             Reason::Deactivate => {
-                ("deactivate", "Nothing has been active for the whole `cooldownPeriod`.".to_owned())
+                ("deactivate", "Nothing has been active for the whole `cooldownPeriod`.")
             }
             Reason::NeverActive => (
                 "never-active",
-                "Nothing has ever been active, so only `initialCooldownPeriod` applied.".to_owned(),
+                "Nothing has ever been active, so only `initialCooldownPeriod` applied.",
             ),
             Reason::DeactivatePaused => (
                 "deactivate-paused",
-                "Nothing is active, but `paused-scale-in` forbids the step down.".to_owned(),
+                "Nothing is active, but `paused-scale-in` forbids the step down.",
             ),
-            Reason::BelowMinimum => {
-                ("below-minimum", "KEDA restores `minReplicaCount`.".to_owned())
-            }
-            Reason::Unbuilt => ("unbuilt", "The poll does nothing at all.".to_owned()),
-            Reason::Inactive => {
-                ("inactive", "Nothing is active, and KEDA has nothing to do.".to_owned())
-            }
+            Reason::BelowMinimum => ("below-minimum", "KEDA restores `minReplicaCount`."),
+            Reason::Unbuilt => ("unbuilt", "The poll does nothing at all."),
+            Reason::Inactive => ("inactive", "Nothing is active, and KEDA has nothing to do."),
         };
-        (code, self.with_readings(self.inputs.readings.iter(), &outcome))
+        (code, self.with_readings(self.inputs.readings.iter(), outcome))
     }
 
     fn sync(&self, decision: hpa::Decision) -> (&'static str, String) {
         use crate::control::hpa::Reason;
         let hpa::Decision { from, to, wanted, .. } = decision;
         let stabilized = wanted.map_or(to, |wanted| wanted.stabilized);
-        let (code, limit) = match decision.reason {
-            Reason::AtZero => ("at-zero", "The HPA does nothing at zero replicas.".to_owned()),
+        let (direction, bound) =
+            if stabilized > from { ("up", "at most") } else { ("down", "no fewer than") };
+        let (code, limit): (_, &str) = match decision.reason {
+            Reason::AtZero => ("at-zero", "The HPA does nothing at zero replicas."),
             Reason::OutOfBounds => (
                 "out-of-bounds",
-                "The count is outside the HPA's bounds, and goes straight to the nearer one."
-                    .to_owned(),
+                "The count is outside the HPA's bounds, and goes straight to the nearer one.",
             ),
-            Reason::SharedTarget => (
-                "shared-target",
-                "Another HPA selects the same pods, so neither scales.".to_owned(),
-            ),
-            Reason::NoMetrics => {
-                ("no-metrics", "With no metric, the HPA holds the count.".to_owned())
+            Reason::SharedTarget => {
+                ("shared-target", "Another HPA selects the same pods, so neither scales.")
             }
+            Reason::NoMetrics => ("no-metrics", "With no metric, the HPA holds the count."),
             Reason::PartialFailure => {
-                ("partial-failure", "The HPA does not scale down while a metric fails.".to_owned())
+                ("partial-failure", "The HPA does not scale down while a metric fails.")
             }
-            Reason::Tolerance => ("tolerance", String::new()),
-            Reason::UnreadyPods => ("unready-pods", String::new()),
-            Reason::Metrics => ("metrics", String::new()),
-            Reason::Window => ("window", String::new()),
+            Reason::Tolerance => ("tolerance", ""),
+            Reason::UnreadyPods => ("unready-pods", ""),
+            Reason::Metrics => ("metrics", ""),
+            Reason::Window => ("window", ""),
             Reason::Doubling => (
                 "doubling",
-                format!("Without a `behavior` block, one step from {from} reaches at most {to}."),
+                &format!("Without a `behavior` block, one step from {from} reaches at most {to}."),
             ),
-            Reason::Policy => (
-                "policy",
-                format!(
-                    "The scaling policies allow {} {to} for now.",
-                    if stabilized > from { "at most" } else { "no fewer than" }
-                ),
-            ),
-            Reason::Disabled => (
-                "disabled",
-                format!("Scaling {} is disabled.", if stabilized > from { "up" } else { "down" }),
-            ),
-            Reason::Minimum => ("minimum", format!("The HPA's minimum is {to}.")),
-            Reason::Maximum => ("maximum", format!("The maximum is {to}.")),
+            Reason::Policy => {
+                ("policy", &format!("The scaling policies allow {bound} {to} for now."))
+            }
+            Reason::Disabled => ("disabled", &format!("Scaling {direction} is disabled.")),
+            Reason::Minimum => ("minimum", &format!("The HPA's minimum is {to}.")),
+            Reason::Maximum => ("maximum", &format!("The maximum is {to}.")),
         };
         let window = match wanted.filter(|wanted| wanted.stabilized != wanted.replicas) {
             Some(wanted) if stabilized > wanted.replicas => {
@@ -144,12 +122,9 @@ impl StepExplainer<'_> {
         };
         // Only the metric that won and those in trouble are worth a sentence.
         let winner = wanted.map(|wanted| self.generation.metrics[wanted.metric].gauge);
-        let relevant = self
-            .inputs
-            .readings
-            .iter()
-            .filter(|reading| Some(reading.gauge) == winner || reading.status != Status::Read);
-        (code, self.with_readings(relevant, &(window + &limit)))
+        let matters =
+            |each: &&MetricReading| Some(each.gauge) == winner || each.status != Status::Read;
+        (code, self.with_readings(self.inputs.readings.iter().filter(matters), &(window + limit)))
     }
 
     fn with_readings<'s>(
@@ -163,11 +138,11 @@ impl StepExplainer<'_> {
 
     fn reading(&self, reading: &MetricReading) -> String {
         let label = &self.plan.gauges[reading.gauge].label;
-        let value = self.amount(reading, reading.value.unwrap_or_default());
-        let in_a_row =
-            reading.failures.filter(|failures| *failures > 0).map_or(String::new(), |failures| {
-                format!(" ({} in a row)", counted(failures, "failure"))
-            });
+        let value = in_unit(self.plan, reading.gauge, reading.value.unwrap_or_default());
+        let in_a_row = match reading.failures {
+            Some(failures @ 1..) => format!(" ({} in a row)", counted(failures, "failure")),
+            _ => String::new(),
+        };
         let seen = match reading.status {
             Status::Read if reading.cached => format!("was {value} at the last poll"),
             Status::Read => format!("is {value}"),
@@ -198,23 +173,19 @@ impl StepExplainer<'_> {
     }
 
     fn target(&self, reading: &MetricReading, target: Target) -> String {
-        let amount = self.amount(reading, target.amount().as_f64());
-        match (target, self.generation.target_of(reading.gauge)) {
-            (Target::Value(_), _) => {
-                format!("{amount} with {} ready", self.inputs.replicas.ready)
-            }
+        let unit = |amount: Milli| in_unit(self.plan, reading.gauge, amount.as_f64());
+        let amount = unit(target.amount());
+        let route = self.generation.target_of(reading.gauge).map(|(_, route)| route);
+        match (target, route) {
+            (Target::Value(_), _) => format!("{amount} with {} ready", self.inputs.replicas.ready),
             (
                 Target::Utilization(percent),
-                Some((_, MetricRoute::Usage { request: Some(request), .. })),
+                Some(MetricRoute::Usage { request: Some(request), .. }),
             ) => {
-                format!("{percent}% of {} per pod", self.amount(reading, request.as_f64()))
+                format!("{percent}% of {} per pod", unit(request))
             }
             _ => format!("{amount} per pod"),
         }
-    }
-
-    fn amount(&self, reading: &MetricReading, amount: f64) -> String {
-        in_unit(self.plan, reading.gauge, amount)
     }
 }
 

@@ -29,20 +29,16 @@ impl Scope {
         let rules = plan.rules.iter().filter(|(_, rule)| is_meant(&rule.name));
         let own_rules =
             instances.values().filter_map(|instance| plan.workloads[instance.workload].rule);
+        let own_pools = instances.values().filter_map(|instance| instance.pool);
         let scope = Self {
-            pools: pools
-                .map(|(id, _)| id)
-                .chain(instances.values().filter_map(|instance| instance.pool))
-                .collect(),
+            pools: pools.map(|(id, _)| id).chain(own_pools).collect(),
             rules: rules.map(|(id, _)| id).chain(own_rules).collect(),
             instances: instances.into_keys().collect(),
         };
+        let is_empty =
+            scope.instances.is_empty() && scope.pools.is_empty() && scope.rules.is_empty();
         match name {
-            Some(name)
-                if scope.instances.is_empty()
-                    && scope.pools.is_empty()
-                    && scope.rules.is_empty() =>
-            {
+            Some(name) if is_empty => {
                 let known = (plan.workloads.values().map(|workload| workload.name.as_str()))
                     .chain(plan.groups.values().map(|group| group.name.as_str()))
                     .chain(plan.rules.values().map(|rule| rule.name.as_str()));

@@ -101,10 +101,10 @@ impl ObservedDecision {
             _ => return None,
         };
         match inputs.decision {
-            ScaleDecision::Poll(keda::Decision {
-                reason: keda::Reason::CoolingDown { until, .. },
-                ..
-            }) => Some(until),
+            ScaleDecision::Poll(decision) => match decision.reason {
+                keda::Reason::CoolingDown { until, .. } => Some(until),
+                _ => None,
+            },
             ScaleDecision::Sync(hpa::Decision { reason: hpa::Reason::Policy, .. }) => {
                 holds.policies_until
             }
@@ -197,34 +197,28 @@ impl<'p> Snapshot<'p> {
     }
 
     fn scan(&mut self, now: Time, scan: Scan) {
+        let Scan { inputs, decision, .. } = scan;
+        let actions = &decision.actions;
         let stays_tainted = |node: &&escalator::Node| {
-            let actions = &scan.decision.actions;
             !actions.untaint.contains(&node.id) && !actions.delete.contains(&node.id)
         };
         let observe = || {
-            let older =
-                scan.inputs.nodes.iter().filter(stays_tainted).filter_map(|node| node.tainted);
-            let is_tainting =
-                !scan.decision.actions.taint.is_empty() && !scan.inputs.config.dry_mode;
-            ObservedDecision {
-                time: now,
-                decision: Decision::Nodes(Nodes::of(scan)),
-                detail: Detail::Scan {
-                    requested: scan.inputs.demand.requested,
-                    locked_until: match scan.decision.reason {
-                        _ if scan.decision.actions.order > 0 => {
-                            Some(now + scan.inputs.config.cool_down)
-                        }
-                        escalator::Reason::Locked { until } => Some(until),
-                        _ => None,
-                    },
-                    first_taint: older.chain(is_tainting.then_some(now)).min(),
+            let older = inputs.nodes.iter().filter(stays_tainted).filter_map(|node| node.tainted);
+            let is_tainting = !actions.taint.is_empty() && !inputs.config.dry_mode;
+            let detail = Detail::Scan {
+                requested: inputs.demand.requested,
+                locked_until: match decision.reason {
+                    _ if actions.order > 0 => Some(now + inputs.config.cool_down),
+                    escalator::Reason::Locked { until } => Some(until),
+                    _ => None,
                 },
-            }
+                first_taint: older.chain(is_tainting.then_some(now)).min(),
+            };
+            ObservedDecision { time: now, decision: Decision::Nodes(Nodes::of(scan)), detail }
         };
         let (nearest, controller) = &mut self.pools[scan.pool];
         controller.record_run(now, self.at, observe);
-        if !scan.decision.actions.is_empty() {
+        if !actions.is_empty() {
             nearest.record_change(now, self.at, observe);
         }
     }
@@ -251,12 +245,9 @@ impl<'p> Snapshot<'p> {
     fn follow(&mut self, now: Time, observation: Observation) {
         match observation {
             Observation::Instance { instance, starts_with } => {
-                let state = WorkloadState {
-                    started: starts_with.map(|count| (now, count)),
-                    ..self.instances[instance].state
-                };
-                self.instances[instance] =
-                    NearestDecisions { state, ..NearestDecisions::default() };
+                let nearest = &mut self.instances[instance];
+                nearest.state.started = starts_with.map(|count| (now, count));
+                (nearest.last_change, nearest.next_change) = (None, None);
             }
             Observation::Pods { instance, replicas } => {
                 self.instances[instance].state.replicas = replicas
@@ -264,8 +255,7 @@ impl<'p> Snapshot<'p> {
             Observation::Nodes { pool, counts, .. } => self.pools[pool].0.state = counts,
             Observation::Generation { by, generation } => {
                 let state = &mut self.autoscalers[by];
-                let generations =
-                    &self.plan.autoscalers[self.plan.layout.autoscalers[by].autoscaler].generations;
+                let generations = &self.plan.autoscaler_of(by).generations;
                 state.generation = generation;
                 if generation.is_none_or(|index| generations[index].is_paused()) {
                     (state.polls, state.syncs) = Default::default();
@@ -287,11 +277,8 @@ impl Observer for Snapshot<'_> {
             Observation::Reconcile(reconcile) => self.reconcile(now, reconcile),
             Observation::Set { instance, from, to, paused } if from != to => {
                 let decision = Decision::Count(Count::set(instance, from, to, paused));
-                self.instances[instance].record_change(now, self.at, || ObservedDecision {
-                    time: now,
-                    decision,
-                    detail: Detail::Set,
-                });
+                let observe = || ObservedDecision { time: now, decision, detail: Detail::Set };
+                self.instances[instance].record_change(now, self.at, observe);
             }
             Observation::Generation { by, generation: Some(index) } => {
                 self.autoscalers[by].running_generation = index

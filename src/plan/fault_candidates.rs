@@ -39,27 +39,24 @@ pub(crate) fn fault_candidates(plan: &Plan) -> Vec<FaultCandidate> {
         add(FaultTarget::Source, &source.name, source.gnocchi.is_some());
     }
     let generations = || plan.autoscalers.values().flat_map(|autoscaler| &autoscaler.generations);
-    for (name, _) in Component::named()
-        .into_iter()
-        .filter(|(_, component)| generations().any(|generation| generation.relies_on(*component)))
-    {
-        add(FaultTarget::Controller, name, false);
+    for (name, component) in Component::named() {
+        if generations().any(|generation| generation.relies_on(component)) {
+            add(FaultTarget::Controller, name, false);
+        }
     }
     for group in plan.groups.values() {
         add(FaultTarget::NodeGroup, &group.name, false);
     }
     let specs = || plan.rules.values().flat_map(|rule| &rule.specs);
-    for (_, name) in plan.fleet.clusters.iter().filter(|(id, _)| {
-        specs().flat_map(|spec| &spec.eligible).any(|site| plan.fleet.sites[*site] == *id)
-    }) {
-        add(FaultTarget::Cluster, name, false);
+    for (id, name) in plan.fleet.clusters.iter() {
+        if specs().flat_map(|spec| &spec.eligible).any(|site| plan.fleet.sites[*site] == id) {
+            add(FaultTarget::Cluster, name, false);
+        }
     }
-    for (_, name) in
-        plan.fleet.advisors.iter().filter(|(id, _)| {
-            specs().flat_map(|spec| &spec.advisors).any(|advisor| advisor.id == *id)
-        })
-    {
-        add(FaultTarget::Advisor, name, false);
+    for (id, name) in plan.fleet.advisors.iter() {
+        if specs().flat_map(|spec| &spec.advisors).any(|advisor| advisor.id == id) {
+            add(FaultTarget::Advisor, name, false);
+        }
     }
     candidates
 }

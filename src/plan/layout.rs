@@ -11,7 +11,7 @@ use crate::base::{
     WorkloadInstanceId,
 };
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Layout {
     pub(crate) instances: Table<WorkloadInstanceId, WorkloadInstance>,
     pub(crate) autoscalers: Table<AutoscalerInstanceId, AutoscalerInstance>,
@@ -62,74 +62,54 @@ impl Layout {
         let name_in = |name: &str, cluster: Option<ClusterId>| {
             cluster.map_or(name.to_owned(), |cluster| format!("{name}@{}", clusters[cluster]))
         };
-        let mut instances: Table<WorkloadInstanceId, WorkloadInstance> = Table::default();
-        let mut by_pool: BTreeMap<(GroupId, Option<ClusterId>), Vec<WorkloadInstanceId>> =
-            BTreeMap::new();
-        let mut add_instances = |(workload, planned): (WorkloadId, &Workload)| {
-            let in_clusters: Vec<Option<ClusterId>> = if planned.rule.is_some() {
-                clusters.ids().map(Some).collect()
-            } else {
-                vec![None]
+        let mut layout = Self::default();
+        let mut by_pool: BTreeMap<(GroupId, Option<ClusterId>), Vec<_>> = BTreeMap::new();
+        for (workload, planned) in workloads.iter() {
+            let in_clusters = match planned.rule {
+                Some(_) => clusters.ids().map(Some).collect(),
+                None => vec![None],
             };
-            let add = |cluster| {
-                let instance = instances.push(WorkloadInstance {
+            layout.instances_of.push(Vec::new());
+            for cluster in in_clusters {
+                let instance = layout.instances.push(WorkloadInstance {
                     name: name_in(&planned.name, cluster),
                     workload,
                     cluster,
                     pool: None,
                     autoscalers: Vec::new(),
                 });
-                planned
-                    .group
-                    .into_iter()
-                    .for_each(|group| by_pool.entry((group, cluster)).or_default().push(instance));
-                instance
-            };
-            in_clusters.into_iter().map(add).collect::<Vec<_>>()
-        };
-        let instances_of: Table<WorkloadId, Vec<WorkloadInstanceId>> =
-            workloads.iter().map(&mut add_instances).collect();
+                layout.instances_of[workload].push(instance);
+                if let Some(group) = planned.group {
+                    by_pool.entry((group, cluster)).or_default().push(instance);
+                }
+            }
+        }
 
         for group in groups.ids() {
             if by_pool.range((group, None)..).next().is_none_or(|((other, _), _)| *other != group) {
                 by_pool.insert((group, None), Vec::new());
             }
         }
-        let (mut pools, mut pools_of) = (Table::default(), groups.map(|_| Vec::new()));
+        layout.pools_of = groups.map(|_| Vec::new());
         for ((group, cluster), members) in by_pool {
-            let pool = pools.push(Pool {
-                name: name_in(&groups[group].name, cluster),
-                group,
-                cluster,
-                instances: members.clone(),
-            });
-            members.into_iter().for_each(|instance| instances[instance].pool = Some(pool));
-            pools_of[group].push(pool);
+            let name = name_in(&groups[group].name, cluster);
+            let pool = layout.pools.push(Pool { name, group, cluster, instances: members.clone() });
+            members.into_iter().for_each(|instance| layout.instances[instance].pool = Some(pool));
+            layout.pools_of[group].push(pool);
         }
 
-        let (mut autoscaler_instances, mut instances_of_autoscaler) =
-            (Table::default(), autoscalers.map(|_| Vec::new()));
+        layout.instances_of_autoscaler = autoscalers.map(|_| Vec::new());
         for (autoscaler, planned) in autoscalers.iter() {
-            for &instance in &instances_of[planned.workload] {
-                let name = name_in(&planned.name, instances[instance].cluster);
-                let id = autoscaler_instances.push(AutoscalerInstance {
-                    key: Key::new(&name),
-                    name,
-                    autoscaler,
-                    instance,
-                });
-                instances[instance].autoscalers.push(id);
-                instances_of_autoscaler[autoscaler].push(id);
+            for &instance in &layout.instances_of[planned.workload] {
+                let name = name_in(&planned.name, layout.instances[instance].cluster);
+                let key = Key::new(&name);
+                let id =
+                    layout.autoscalers.push(AutoscalerInstance { name, key, autoscaler, instance });
+                layout.instances[instance].autoscalers.push(id);
+                layout.instances_of_autoscaler[autoscaler].push(id);
             }
         }
-        Self {
-            instances,
-            autoscalers: autoscaler_instances,
-            pools,
-            instances_of,
-            instances_of_autoscaler,
-            pools_of,
-        }
+        layout
     }
 
     /// A workload's instance in one cluster, or all its instances.
@@ -138,9 +118,8 @@ impl Layout {
         workload: WorkloadId,
         cluster: Option<ClusterId>,
     ) -> impl Iterator<Item = WorkloadInstanceId> {
-        self.instances_of[workload].iter().copied().filter(move |instance| {
-            cluster.is_none() || self.instances[*instance].cluster == cluster
-        })
+        let instances = self.instances_of[workload].iter().copied();
+        instances.filter(move |id| cluster.is_none() || self.instances[*id].cluster == cluster)
     }
 
     /// A group's pool in one cluster, or all its pools.
@@ -149,9 +128,7 @@ impl Layout {
         group: GroupId,
         cluster: Option<ClusterId>,
     ) -> impl Iterator<Item = PoolId> {
-        self.pools_of[group]
-            .iter()
-            .copied()
-            .filter(move |pool| cluster.is_none() || self.pools[*pool].cluster == cluster)
+        let pools = self.pools_of[group].iter().copied();
+        pools.filter(move |id| cluster.is_none() || self.pools[*id].cluster == cluster)
     }
 }

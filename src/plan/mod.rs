@@ -33,7 +33,7 @@ pub(crate) use workload::{Serving, Task, Workload};
 
 use crate::base::{
     AutoscalerId, AutoscalerInstanceId, ChangeId, FaultId, GaugeId, GroupId, Key, RuleId, SignalId,
-    SourceId, Span, Table, Time, WorkloadId,
+    SourceId, Span, Table, Time, WorkloadId, WorkloadInstanceId,
 };
 use crate::control::{hpa, keda};
 use crate::diagnostic::warning::Silences;
@@ -95,16 +95,13 @@ impl Plan {
 
     /// Whether the seed changes anything.
     pub(crate) fn is_random(&self) -> bool {
-        let delays = self
-            .workloads
-            .values()
-            .map(|workload| &workload.lifecycle.startup)
-            .chain(self.groups.values().map(|group| &group.nodes.boot));
+        let startups = self.workloads.values().map(|workload| &workload.lifecycle.startup);
+        let boots = self.groups.values().map(|group| &group.nodes.boot);
         self.controllers.shifts_phases
             || self.signals.values().any(Signal::is_random)
             || self.faults.values().any(Fault::is_random)
             || self.workloads.values().flat_map(|workload| &workload.task).any(Task::is_random)
-            || delays.into_iter().any(|delay| delay.fixed().is_none())
+            || startups.chain(boots).any(|delay| delay.fixed().is_none())
     }
 
     pub(crate) fn has_prices(&self) -> bool {
@@ -122,13 +119,36 @@ impl Plan {
         Span::from_millis((period.millis() as f64 * share) as i64)
     }
 
+    pub(crate) fn autoscaler_of(&self, id: AutoscalerInstanceId) -> &Autoscaler {
+        &self.autoscalers[self.layout.autoscalers[id].autoscaler]
+    }
+
     pub(crate) fn workload_of(&self, id: AutoscalerInstanceId) -> &Workload {
-        &self.workloads[self.autoscalers[self.layout.autoscalers[id].autoscaler].workload]
+        &self.workloads[self.autoscaler_of(id).workload]
+    }
+
+    pub(crate) fn workload_in(&self, id: WorkloadInstanceId) -> &Workload {
+        &self.workloads[self.layout.instances[id].workload]
+    }
+
+    /// The series that expectations name.
+    pub(crate) fn judged_series(&self) -> impl Iterator<Item = SeriesRef> {
+        let sides = self.expectations.iter().flat_map(|each| &each.sides);
+        sides.filter_map(|(_, operand)| match operand {
+            Operand::Series(series) => Some(*series),
+            _ => None,
+        })
+    }
+
+    /// The series that feed the queues.
+    fn arrivals(&self) -> impl Iterator<Item = SeriesRef> {
+        let queues = self.workloads.values().flat_map(|workload| &workload.serves);
+        queues.flat_map(|serves| serves.arrivals.iter().copied())
     }
 
     /// The reaction time of the slowest source that an autoscaler reads.
     pub(crate) fn metric_lag(&self, id: AutoscalerInstanceId) -> Span {
-        let gauges = &self.autoscalers[self.layout.autoscalers[id].autoscaler].gauges;
+        let gauges = &self.autoscaler_of(id).gauges;
         let lags = gauges.iter().filter_map(|gauge| match self.gauges[*gauge].measures {
             GaugeOrigin::Source(source) => Some(self.sources[source].reaction_time()),
             GaugeOrigin::Usage(..) | GaugeOrigin::Computed => None,
@@ -149,35 +169,15 @@ impl Plan {
         let faults =
             self.faults.values().map(|fault| 2 * fault.schedule.expected_windows(self.end));
         let scans = self.layout.pools.values().map(|_| ticks(scan_interval));
-        let arrivals = self
-            .workloads
-            .values()
-            .flat_map(|workload| &workload.serves)
-            .flat_map(|serves| &serves.arrivals);
-        let averaged = self
-            .sources
-            .values()
-            .filter(|source| source.lag.is_some_and(|lag| lag.window > Span::ZERO))
-            .map(|source| &source.reads);
-        let judged =
-            self.expectations.iter().flat_map(|each| &each.sides).filter_map(|(_, operand)| {
-                if let Operand::Series(series) = operand { Some(series) } else { None }
-            });
-        let pieces = arrivals.chain(averaged).chain(judged).map(|series| {
-            if let SeriesRef::Signal(signal) = series {
-                self.signals[*signal].expected_pieces(self.end)
-            } else {
-                0
-            }
+        let averaged = self.sources.values().filter(|source| source.is_averaged());
+        let read = self.arrivals().chain(averaged.map(|source| source.reads));
+        let pieces = read.chain(self.judged_series()).map(|series| match series {
+            SeriesRef::Signal(signal) => self.signals[signal].expected_pieces(self.end),
+            _ => 0,
         });
         let resyncs = self.rules.values().map(|_| ticks(resync));
-        autoscalers
-            .chain(measures)
-            .chain(faults)
-            .chain(scans)
-            .chain(resyncs)
-            .chain(pieces)
-            .fold(0, u64::saturating_add)
+        let timers = autoscalers.chain(measures).chain(faults).chain(scans).chain(resyncs);
+        timers.chain(pieces).fold(0, u64::saturating_add)
     }
 }
 
@@ -219,6 +219,10 @@ impl Source {
     pub(crate) fn reaction_time(&self) -> Span {
         let late = |lag: Lag| lag.delay + lag.window.max(lag.scrape_every);
         self.lag.map(late).or(self.period()).unwrap_or_default()
+    }
+
+    pub(crate) fn is_averaged(&self) -> bool {
+        self.lag.is_some_and(|lag| lag.window > Span::ZERO)
     }
 
     /// The time between samples, or `None` if the source answers with the live value.

@@ -16,11 +16,8 @@ impl QueueGraphs {
     /// Groups and sorts the queues. The error is a workload whose work comes from a cycle.
     pub(crate) fn of(workloads: &Table<WorkloadId, Workload>) -> Result<Self, WorkloadId> {
         let upstream = |id: WorkloadId| workloads[id].serves.iter().flat_map(Serving::upstream);
-        let mut unsorted: Vec<WorkloadId> = workloads
-            .iter()
-            .filter(|(_, workload)| workload.serves.is_some())
-            .map(|(id, _)| id)
-            .collect();
+        let mut unsorted: Vec<WorkloadId> =
+            workloads.ids().filter(|id| workloads[*id].serves.is_some()).collect();
         let (mut sorted, mut labels) = (Vec::new(), workloads.map(|_| None));
         while let Some(&first) = unsorted.first() {
             let fed: Vec<WorkloadId> = unsorted
@@ -45,10 +42,9 @@ impl QueueGraphs {
             sorted.chunk_by(|a, b| labels[*a] == labels[*b]).map(<[_]>::to_vec).collect();
         let mut positions = workloads.map(|_| None);
         for (graph, members) in members.iter() {
-            members
-                .iter()
-                .enumerate()
-                .for_each(|(index, id)| positions[*id] = Some((graph, index)));
+            for (index, id) in members.iter().enumerate() {
+                positions[*id] = Some((graph, index));
+            }
         }
         Ok(Self { members, positions })
     }

@@ -14,33 +14,26 @@ use crate::model::signal::{Signal, Table};
 impl Plan {
     /// The signals that drive arrivals, sources or the pods' usage.
     pub(crate) fn load_signals(&self) -> BTreeSet<SignalId> {
-        let arrivals = self
-            .workloads
-            .values()
-            .flat_map(|workload| &workload.serves)
-            .flat_map(|serves| serves.arrivals.iter().copied());
         let usage = self.gauges.values().filter_map(|gauge| {
             if let GaugeOrigin::Usage(_, usage) = gauge.measures { usage.total } else { None }
         });
-        let reads = arrivals.chain(self.sources.values().map(|source| source.reads)).chain(usage);
-        reads
-            .filter_map(|series| match series {
+        let sources = self.sources.values().map(|source| source.reads);
+        let signals =
+            self.arrivals().chain(sources).chain(usage).filter_map(|series| match series {
                 SeriesRef::Signal(signal) | SeriesRef::Average(signal, _) => Some(signal),
                 _ => None,
-            })
-            .collect()
+            });
+        signals.collect()
     }
 
     /// Makes each source without lag read the signal itself, if its arrivals are just one signal.
     pub(crate) fn read_signals_directly(&mut self) {
         for id in self.sources.ids() {
-            if let Source {
-                reads: SeriesRef::Flow(workload, FlowSeries::Arrivals), lag: None, ..
-            } = self.sources[id]
-                && let Some(&[signal @ SeriesRef::Signal(_)]) =
-                    self.workloads[workload].serves.as_ref().map(|serves| &serves.arrivals[..])
+            if let Source { reads, lag: None, .. } = &mut self.sources[id]
+                && let SeriesRef::Flow(workload, FlowSeries::Arrivals) = *reads
+                && let Some(signal) = self.workloads[workload].only_signal()
             {
-                self.sources[id].reads = signal;
+                *reads = SeriesRef::Signal(signal);
             }
         }
     }
@@ -80,21 +73,17 @@ impl SignalTables {
         const ROOM: u64 = 96 << 20;
         let (mut tables, mut room) = (Self::default(), ROOM);
         let tick = plan.controllers.hpa.sync_period;
-        for id in plan
-            .load_signals()
-            .into_iter()
-            .filter(|id| !matches!(plan.signals[*id], Signal::Constant(_)))
-        {
+        let varies = |id: &SignalId| !matches!(plan.signals[*id], Signal::Constant(_));
+        for id in plan.load_signals().into_iter().filter(varies) {
             let (signal, mut shared) = (&plan.signals[id], None);
             for &seed in seeds {
                 if shared.is_none() || signal.is_random() {
                     let Some(left) = room.checked_sub(Table::size(signal, plan.end, tick)) else {
                         break;
                     };
-                    (room, shared) = (
-                        left,
-                        Some(Signal::Tabulated(Table::new(signal, seed, plan.end, tick).into())),
-                    );
+                    room = left;
+                    shared =
+                        Some(Signal::Tabulated(Table::new(signal, seed, plan.end, tick).into()));
                 }
                 tables.0.entry(seed).or_default().extend(shared.clone().map(|table| (id, table)));
             }
@@ -104,10 +93,8 @@ impl SignalTables {
 
     /// Puts the tables into `plan`, which must have the signals that they were made from.
     pub(crate) fn install(&self, plan: &mut Plan) {
-        self.0
-            .get(&plan.seed)
-            .into_iter()
-            .flatten()
-            .for_each(|(id, table)| plan.signals[*id] = table.clone());
+        for (id, table) in self.0.get(&plan.seed).into_iter().flatten() {
+            plan.signals[*id] = table.clone();
+        }
     }
 }

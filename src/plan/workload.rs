@@ -1,7 +1,7 @@
 //! A workload, and the work that it serves.
 
 use super::series::SeriesRef;
-use crate::base::{GroupId, Resources, RuleId, Span, WorkloadId};
+use crate::base::{GroupId, Resources, RuleId, SignalId, Span, WorkloadId};
 use crate::control::WorkloadKind;
 use crate::diagnostic::Location;
 use crate::model::delay::Delay;
@@ -33,6 +33,12 @@ impl Workload {
     pub(crate) fn longest_wait(&self) -> f64 {
         let timeout = self.serves.as_ref().and_then(|serves| serves.queue.timeout);
         timeout.map_or(f64::INFINITY, Span::seconds)
+    }
+
+    /// The signal of the arrivals, if they are just one signal.
+    pub(crate) fn only_signal(&self) -> Option<SignalId> {
+        let [SeriesRef::Signal(signal)] = self.serves.as_ref()?.arrivals[..] else { return None };
+        Some(signal)
     }
 
     pub(crate) fn partitions(&self) -> Option<u32> {

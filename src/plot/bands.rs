@@ -9,7 +9,7 @@ use plotters::style::RGBColor;
 use super::figure::{Band, BandRole};
 use super::legend::{Entry, Swatch};
 use super::scene::{Align, DOTS_PER_PIXEL, LEFT, Mark, Pen, RIGHT};
-use super::style::{BandStyle, RIBBON};
+use super::style::{BandStyle, RIBBON, ink_on};
 use super::time_axis::TimeAxis;
 
 /// With more spans than these, tints and edges would be stripes that hide the lines.
@@ -60,11 +60,12 @@ impl<'a> ShownBands<'a> {
         let peers = self.bands.iter().filter(|shown| shown.band.role == band.role);
         if let Some(shown) = peers.clone().find(|shown| shown.band.label == band.label) {
             let adds_nothing = is_crowded(&spans) && spans == shown.spans;
+            let name = Name::GivenAbove;
             return (!adds_nothing).then_some(Ribbon {
                 role: band.role,
                 style: shown.style,
                 spans,
-                name: Name::GivenAbove,
+                name,
             });
         }
 
@@ -113,16 +114,13 @@ impl Ribbon {
 
     pub(super) fn draw_ribbon(&self, top: i32, marks: &mut Vec<Mark>) {
         let bottom = top + self.height() - RIBBON_GAP;
-        marks.push(Mark::Bars {
-            xs: widen(&self.spans),
-            y: top..bottom,
-            color: self.style.ribbon.into(),
-        });
+        let color = self.style.ribbon.into();
+        marks.push(Mark::Bars { xs: widen(&self.spans), y: top..bottom, color });
         if let Name::OnRibbon(label) = &self.name {
             let baseline = (top + bottom) / 2 + RIBBON.half_height() - 1;
             for span in self.spans.iter().filter(|span| has_room(span, label)) {
                 let at = (span.start + LABEL_PADDING, baseline);
-                marks.push(Mark::text(label, at, Align::Left, RIBBON, self.style.ink()));
+                marks.push(Mark::text(label, at, Align::Left, RIBBON, ink_on(self.style.ribbon)));
             }
         }
     }

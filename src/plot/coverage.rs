@@ -17,12 +17,8 @@ pub(super) struct Coverage {
 
 impl Coverage {
     pub(super) fn new(width: i32, height: i32) -> Self {
-        Self {
-            width,
-            height,
-            shares: vec![0; width as usize * height as usize],
-            covered: Vec::new(),
-        }
+        let shares = vec![0; width as usize * height as usize];
+        Self { width, height, shares, covered: Vec::new() }
     }
 
     pub(super) fn cover(&mut self, (x, y): Point, share: f32) {

@@ -107,11 +107,8 @@ impl Frame {
 fn line_styles(panel: &Panel, traces: &[Trace], scale: impl Fn(f64) -> f64) -> Vec<LineStyle> {
     let style = |(index, trace): (usize, &Trace)| {
         let style = LineStyle::in_panel(panel, index);
-        if trace.travel(&scale) > BUSY_TRAVEL * f64::from(RIGHT - LEFT) {
-            style.fine()
-        } else {
-            style
-        }
+        let is_busy = trace.travel(&scale) > BUSY_TRAVEL * f64::from(RIGHT - LEFT);
+        if is_busy { style.fine() } else { style }
     };
     traces.iter().enumerate().map(style).collect()
 }

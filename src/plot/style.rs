@@ -56,24 +56,15 @@ impl LineStyle {
             LineRole::Reference => ([0xE69F00, 0xCC79A7, 0x1FB58F], 0.6, 10),
         };
         let color = rgb(shades[nth % shades.len()]);
-        Self {
-            pen: Pen {
-                color: color.mix(opacity),
-                width,
-                dash: (role == LineRole::Target).then_some(Dash { on: 9, off: 9 }),
-            },
-            fill: match role {
-                // The fill is pale but dense, or it would turn to mud over a fault's tint.
-                LineRole::Delivered => Some(paler(color).mix(0.62)),
-                // The fill is nearly opaque, or it would turn green over blue and look like a tint.
-                LineRole::Waiting => Some(AMBER.mix(0.88)),
-                LineRole::Asked
-                | LineRole::Actual
-                | LineRole::Seen
-                | LineRole::Target
-                | LineRole::Reference => None,
-            },
-        }
+        let dash = (role == LineRole::Target).then_some(Dash { on: 9, off: 9 });
+        let fill = match role {
+            // The fill is pale but dense, or it would turn to mud over a fault's tint.
+            LineRole::Delivered => Some(paler(color).mix(0.62)),
+            // The fill is nearly opaque, or it would turn green over blue and look like a tint.
+            LineRole::Waiting => Some(AMBER.mix(0.88)),
+            _ => None,
+        };
+        Self { pen: Pen { color: color.mix(opacity), width, dash }, fill }
     }
 
     pub(super) fn in_panel(panel: &Panel, index: usize) -> Self {
@@ -123,11 +114,6 @@ impl BandStyle {
             BandRole::Active => (None, None),
         };
         Self { ribbon, tint, edge }
-    }
-
-    /// The colour for text on the ribbon.
-    pub(super) fn ink(self) -> RGBColor {
-        ink_on(self.ribbon)
     }
 }
 

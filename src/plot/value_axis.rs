@@ -46,10 +46,8 @@ impl ValueAxis {
 
     /// Each tick's value and label, from the bottom up.
     pub(super) fn ticks(&self) -> impl Iterator<Item = (f64, String)> {
-        let step = self.step;
-        self.multiples
-            .clone()
-            .map(move |multiple| (f64::from(multiple) * step.size(), step.label(multiple)))
+        let tick = |multiple| (f64::from(multiple) * self.step.size(), self.step.label(multiple));
+        self.multiples.clone().map(tick)
     }
 
     /// Maps a value to its height when the ticks span `rows`.

@@ -33,10 +33,9 @@ pub(crate) struct Moment {
 }
 
 pub(crate) fn judge(plan: &Plan, history: &History, expectation: &ExpectationSpec) -> Judgement {
-    let sought = if let Form::Always | Form::That = expectation.form {
-        expectation.relation.negated()
-    } else {
-        expectation.relation
+    let sought = match expectation.form {
+        Form::Always | Form::That => expectation.relation.negated(),
+        Form::Never | Form::Eventually => expectation.relation,
     };
     let mut sides =
         expectation.sides.each_ref().map(|(_, operand)| knots(plan, history, *operand).peekable());
@@ -56,12 +55,8 @@ pub(crate) fn judge(plan: &Plan, history: &History, expectation: &ExpectationSpe
         now = until;
     }
     let Search { first, extreme, spells, .. } = search;
-    Judgement {
-        passed: first.is_some() == (expectation.form == Form::Eventually),
-        first,
-        extreme: extreme.expect("a window is never empty").1,
-        spells,
-    }
+    let passed = first.is_some() == (expectation.form == Form::Eventually);
+    Judgement { passed, first, extreme: extreme.expect("a window is never empty").1, spells }
 }
 
 fn knots<'a>(plan: &'a Plan, history: &'a History, operand: Operand) -> Knots<'a> {
@@ -119,17 +114,15 @@ impl Search {
                     .clamp(stretch.start, stretch.end),
             ),
         };
-        let parts = match meeting {
-            None => [Some((stretch.clone(), before)), None, None],
-            Some(meeting) => [
-                Some((stretch.start..meeting, before)),
-                Some((meeting..meeting, Ordering::Equal)),
-                Some((meeting..stretch.end, after)),
+        let parts: &[_] = match meeting {
+            None => &[(stretch.clone(), before)],
+            Some(meeting) => &[
+                (stretch.start..meeting, before),
+                (meeting..meeting, Ordering::Equal),
+                (meeting..stretch.end, after),
             ],
         };
-        for (part, _) in
-            parts.into_iter().flatten().filter(|(_, ordering)| self.sought.admits(*ordering))
-        {
+        for (part, _) in parts.iter().filter(|(_, ordering)| self.sought.admits(*ordering)) {
             let spell = Time::reaching(part.start)..Time::reaching(part.end);
             self.first.get_or_insert(Moment { time: spell.start, values: values(part.start) });
             match self.spells.last_mut() {

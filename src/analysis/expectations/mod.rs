@@ -48,28 +48,22 @@ pub(crate) fn check_all(plan: &Plan, history: &History) -> Vec<Expectation> {
     plan.expectations.iter().map(check).collect()
 }
 
-fn message(
-    planned: &ExpectationSpec,
-    Judgement { passed, first, extreme, spells }: &Judgement,
-) -> String {
+fn message(planned: &ExpectationSpec, judgement: &Judgement) -> String {
+    let Judgement { passed, first, extreme, spells } = judgement;
     let values = |moment: &Moment| {
-        let named = planned
-            .sides
-            .iter()
-            .zip(moment.values)
-            .filter(|((_, operand), _)| !matches!(operand, Operand::Number(_)));
-        named
-            .map(|((name, operand), value)| {
-                let (value, unit) = match operand.unit() {
-                    Some(Unit::Seconds) => (value, "s"),
-                    Some(Unit::Share) => (100.0 * value, "%"),
-                    Some(Unit::Other) | None => (value, ""),
-                };
-                format!("`{name}` is {}{unit}", significant(value))
-            })
-            .collect::<Vec<_>>()
-            .join(" and ")
+        let mut named = Vec::new();
+        for ((name, operand), value) in planned.sides.iter().zip(moment.values) {
+            let (value, unit) = match operand.unit() {
+                _ if matches!(operand, Operand::Number(_)) => continue,
+                Some(Unit::Seconds) => (value, "s"),
+                Some(Unit::Share) => (100.0 * value, "%"),
+                Some(Unit::Other) | None => (value, ""),
+            };
+            named.push(format!("`{name}` is {}{unit}", significant(value)));
+        }
+        named.join(" and ")
     };
+    let at_extreme = format!("at {}, where {}", extreme.time, values(extreme));
     let has_series = planned.sides.iter().any(|(_, operand)| matches!(operand, Operand::Series(_)));
     let limit = planned.sides.iter().find(|(_, operand)| matches!(operand, Operand::Number(_)));
     let limit = limit.map(|(written, _)| written.as_str());
@@ -82,13 +76,10 @@ fn message(
         (Form::Eventually, Some(first)) => {
             format!("First at {}, where {}.", first.time, values(first))
         }
-        (Form::Eventually, None) => format!(
-            "Never from {} to {}. It comes nearest at {}, where {}.",
-            planned.window.start,
-            planned.window.end,
-            extreme.time,
-            values(extreme)
-        ),
+        (Form::Eventually, None) => {
+            let window = &planned.window;
+            format!("Never from {} to {}. It comes nearest {at_extreme}.", window.start, window.end)
+        }
         (_, Some(first)) if !passed => {
             let total =
                 spells.iter().fold(Span::ZERO, |total, spell| total + (spell.end - spell.start));
@@ -97,12 +88,9 @@ fn message(
             } else {
                 format!(" At its worst, at {}, {}.", extreme.time, values(extreme))
             };
-            format!(
-                "It first fails at {}, where {}, and for {total} in all.{worst}",
-                first.time,
-                values(first)
-            )
+            let at_first = format!("at {}, where {}", first.time, values(first));
+            format!("It first fails {at_first}, and for {total} in all.{worst}")
         }
-        _ => format!("It comes nearest to failing at {}, where {}.", extreme.time, values(extreme)),
+        _ => format!("It comes nearest to failing {at_extreme}."),
     }
 }

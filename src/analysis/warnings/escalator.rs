@@ -33,11 +33,8 @@ impl Detector {
         if demand.largest_pending.is_some() && scan.inputs.cloud.target as usize == nodes.len() {
             pending_with_nothing_on_order(context, group, scan);
         }
-        let evicted: u32 = nodes
-            .iter()
-            .filter(|node| actions.delete.contains(&node.id))
-            .map(|node| node.pods)
-            .sum();
+        let deleted = nodes.iter().filter(|node| actions.delete.contains(&node.id));
+        let evicted: u32 = deleted.map(|node| node.pods).sum();
         if evicted > 0 {
             context.warn(WarningKind::BusyNodeDeleted, location, |name| {
                 let message = format!("At {now}, `hard_delete_grace_period` ran out in `{name}`, and {} died at once: Escalator never drains a node.", counted(evicted, "pod"));
@@ -59,13 +56,8 @@ impl Detector {
         self.rotation(context, group, scan);
     }
 
-    fn rotation(
-        &mut self,
-        context: &mut Context,
-        group: &Group,
-        Scan { inputs, decision, .. }: Scan,
-    ) {
-        let Inputs { config, now, nodes, .. } = inputs;
+    fn rotation(&mut self, context: &mut Context, group: &Group, scan: Scan) {
+        let Scan { inputs: Inputs { config, now, nodes, .. }, decision, .. } = scan;
         self.has_ordered_for_age = decision.reason == Reason::NodeAge
             || (self.has_ordered_for_age && decision.actions.taint.is_empty());
         if self.has_ordered_for_age
@@ -81,13 +73,8 @@ impl Detector {
     }
 }
 
-fn growing(
-    context: &mut Context,
-    group: &Group,
-    Scan { inputs, decision, .. }: Scan,
-    awaits_own_order: bool,
-) {
-    let Inputs { config, now, nodes, cloud, .. } = inputs;
+fn growing(context: &mut Context, group: &Group, scan: Scan, awaits_own_order: bool) {
+    let Scan { inputs: Inputs { config, now, nodes, cloud, .. }, decision, .. } = scan;
     let (order, booting) = (decision.actions.order, cloud.target - nodes.len() as u32);
     if order > 0 && booting > 0 {
         context.warn(WarningKind::OrdersTwice, &group.location, |name| {
@@ -123,15 +110,10 @@ fn growing(
     }
 }
 
-fn pending_with_nothing_on_order(
-    context: &mut Context,
-    group: &Group,
-    Scan { inputs, decision, .. }: Scan,
-) {
-    let Inputs { config, now, demand, .. } = inputs;
-    let fits_empty_node = demand
-        .largest_pending
-        .is_some_and(|pod| pod.fits_in(group.nodes.allocatable - group.nodes.overhead));
+fn pending_with_nothing_on_order(context: &mut Context, group: &Group, scan: Scan) {
+    let Scan { inputs: Inputs { config, now, demand, .. }, decision, .. } = scan;
+    let room = || group.nodes.allocatable - group.nodes.overhead;
+    let fits_empty_node = demand.largest_pending.is_some_and(|pod| pod.fits_in(room()));
     match decision.reason {
         _ if !fits_empty_node => context.warn(WarningKind::PendingIgnored, &group.location, |name| {
             (format!("At {now}, a pod was pending in `{name}` that not even an empty node has room for."), "lower its requests, or use larger nodes")

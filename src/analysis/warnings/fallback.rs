@@ -43,9 +43,8 @@ impl Detector {
                 Status::Failed(_) => {}
                 Status::Faked { .. } | Status::Nil => {
                     self.has_fallen_back = true;
-                    if object.spec.triggers[trigger].cached
-                        && matches!(step.decision, ScaleDecision::Poll(_))
-                    {
+                    let is_poll = matches!(step.decision, ScaleDecision::Poll(_));
+                    if is_poll && object.spec.triggers[trigger].cached {
                         cached_fallback(context, reading);
                     }
                 }
@@ -85,18 +84,15 @@ impl Detector {
                 (message, fixes::add_fallback(spec.version.has_fallback_behaviors()))
             });
         }
-        let (Some(threshold), Some(failures)) =
-            (spec.threshold().filter(|_| spec.fallback_covers(trigger)), reading.failures)
-        else {
+        let Some(threshold) = spec.threshold().filter(|_| spec.fallback_covers(trigger)) else {
             return;
         };
+        let Some(failures) = reading.failures else { return };
         let is_poll = matches!(step.decision, ScaleDecision::Poll(_));
         let is_counted = !is_poll || spec.version.polls_count_failures();
-        let target = spec
-            .modifiers
-            .as_ref()
-            .map_or(spec.triggers[trigger].target, |modifiers| modifiers.target);
-        let is_unlisted = matches!(spec.triggers[trigger].scaler, Scaler::Backend(backend) if backend.lists_metrics);
+        let own = &spec.triggers[trigger];
+        let target = spec.modifiers.as_ref().map_or(own.target, |modifiers| modifiers.target);
+        let is_unlisted = matches!(own.scaler, Scaler::Backend(backend) if backend.lists_metrics);
         let mut obstacle = |cause: &str, fix: &dyn Fn() -> Fix| {
             context.warn(WarningKind::FallbackDidNotStart, location, |name| {
                 let message = format!("At {now}, `{label}` failed and the fallback of {name} could not start: {cause}.");
@@ -128,11 +124,8 @@ impl Detector {
     }
 
     pub(super) fn finish(&self, context: &mut Context) {
-        let Some(Miss { time, failures, threshold, location }) =
-            self.nearest_miss.as_ref().filter(|_| !self.has_fallen_back)
-        else {
-            return;
-        };
+        let miss = self.nearest_miss.as_ref().filter(|_| !self.has_fallen_back);
+        let Some(Miss { time, failures, threshold, location }) = miss else { return };
         context.warn(WarningKind::FallbackDidNotStart, location, |name| {
             let message = format!("The fallback of {name} never started. It takes {} in a row, one more than `failureThreshold`; the most counted was {failures}, at {time}.", counted(threshold + 1, "failure"));
             let words = "lower `failureThreshold` if outages like these should start it";
@@ -208,10 +201,8 @@ fn sync(
     location: &Location,
 ) {
     let Some(reading) = super::winner(step, decision, readings) else { return };
-    let (Status::Faked { replicas }, hpa::Decision { from, to, .. }) = (reading.status, decision)
-    else {
-        return;
-    };
+    let Status::Faked { replicas } = reading.status else { return };
+    let hpa::Decision { from, to, .. } = decision;
     if to < from {
         shrinking(context, location, from, to);
     }

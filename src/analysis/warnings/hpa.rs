@@ -54,14 +54,14 @@ impl Detector {
                 location: generation.max_location.as_ref().unwrap_or(&generation.location).clone(),
                 is_default: generation.max_location.is_none(),
             });
-            ceiling.total += context.plan.controllers.hpa.sync_period.min(context.plan.end - now);
+            ceiling.total += plan.controllers.hpa.sync_period.min(plan.end - now);
             ceiling.most_wanted = ceiling.most_wanted.max(wanted.stabilized);
         }
         if self.blocked_since.is_some_and(|since| now - since >= LONG_BLOCK)
             && let Some(failed) =
                 readings.iter().find(|reading| matches!(reading.status, Status::Failed(_)))
         {
-            let gauge = &context.plan.gauges[failed.gauge];
+            let gauge = &plan.gauges[failed.gauge];
             context.warn(WarningKind::ScaleDownBlocked, &gauge.location, |name| {
                 let message = format!("By {now}, {name} had stayed at {from} for {LONG_BLOCK} though its working metrics asked for {}: `{}` failed, and one failing metric blocks every scale-down.", wanted.replicas, gauge.label);
                 (message, "make the query give 0 where it has no data, or add a fallback")
@@ -97,8 +97,8 @@ impl Detector {
     fn check_history(&mut self, context: &mut Context, step: &Step, decision: Decision) {
         let goes_up =
             decision.wanted.map_or(decision.to, |wanted| wanted.stabilized) > decision.from;
-        if let (Some(behavior), Some((when, went_up))) =
-            (&step.generation.hpa().behavior, self.forgot)
+        if let Some(behavior) = &step.generation.hpa().behavior
+            && let Some((when, went_up)) = self.forgot
         {
             let period = if goes_up { &behavior.up } else { &behavior.down }.longest_period();
             let now = context.now;
@@ -118,11 +118,8 @@ impl Detector {
     }
 
     pub(super) fn finish(&self, context: &mut Context) {
-        let Some(Ceiling { since, total, most_wanted, max, path, location, is_default }) =
-            &self.ceiling
-        else {
-            return;
-        };
+        let Some(ceiling) = &self.ceiling else { return };
+        let Ceiling { since, total, most_wanted, max, path, location, is_default } = ceiling;
         context.warn(WarningKind::AtCeiling, location, |name| {
             let whose = if *is_default { "KEDA's default" } else { "its" };
             let message = format!("{name} was held at {whose} maximum of {max} for {total} in all, first at {since}, and wanted up to {most_wanted}.");

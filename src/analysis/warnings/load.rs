@@ -27,10 +27,7 @@ impl Load {
     pub(super) fn extremes(&self, seconds: Range<f64>) -> (f64, f64) {
         let first = self.0.partition_point(|(stretch, _)| stretch.end <= seconds.start);
         let within = self.0[first..].iter().take_while(|(stretch, _)| stretch.start <= seconds.end);
-        within
-            .map(|(stretch, work)| work / (stretch.end - stretch.start))
-            .fold((f64::INFINITY, 0.0), |(lowest, highest), mean| {
-                (lowest.min(mean), highest.max(mean))
-            })
+        let means = within.map(|(stretch, work)| work / (stretch.end - stretch.start));
+        means.fold((f64::INFINITY, 0.0), |(low, high), mean| (low.min(mean), high.max(mean)))
     }
 }

@@ -130,16 +130,11 @@ impl<'p> Detectors<'p> {
 
     pub(super) fn step(&mut self, now: Time, step: &Step, readings: &[MetricReading]) {
         let mut context = self.findings.of_autoscaler(now, step.by);
-        if let ScaleDecision::Jobs(decision) = step.decision {
-            return self.autoscalers[step.by].jobs.step(
-                &mut context,
-                step.generation,
-                decision,
-                readings,
-            );
-        }
-        let AutoscalerDetectors { fallback, hpa, partitions, swings, targets, waiting, .. } =
+        let AutoscalerDetectors { fallback, hpa, jobs, partitions, swings, targets, waiting } =
             &mut self.autoscalers[step.by];
+        if let ScaleDecision::Jobs(decision) = step.decision {
+            return jobs.step(&mut context, step.generation, decision, readings);
+        }
         swings.step(&context, step, readings);
         waiting.step(&context, step, readings);
         if let Some(object) = step.generation.keda() {
@@ -179,14 +174,12 @@ impl<'p> Detectors<'p> {
 
     pub(super) fn into_warnings(mut self) -> impl Iterator<Item = Warning> {
         let plan = self.findings.plan;
-        for (id, AutoscalerDetectors { fallback, hpa, partitions, swings, .. }) in
-            self.autoscalers.iter()
-        {
+        for (id, detectors) in self.autoscalers.iter() {
             let mut context = self.findings.of_autoscaler(plan.end, id);
-            fallback.finish(&mut context);
-            hpa.finish(&mut context);
-            partitions.finish(&mut context);
-            swings.finish(&mut context, id);
+            detectors.fallback.finish(&mut context);
+            detectors.hpa.finish(&mut context);
+            detectors.partitions.finish(&mut context);
+            detectors.swings.finish(&mut context, id);
         }
         for (id, detector) in self.rules.iter() {
             detector.finish(&mut self.findings.of_rule(plan.end, id), &plan.rules[id].location);

@@ -3,7 +3,7 @@
 use super::{Context, paths};
 use crate::base::{GaugeId, Span, Time};
 use crate::control::hpa::{Decision, Reason};
-use crate::control::keda::{Backend, Partitioning, Reply, Scaler};
+use crate::control::keda::{Reply, Scaler};
 use crate::diagnostic::{Fix, WarningKind, counted};
 use crate::plan::MetricRoute;
 use crate::sim::Step;
@@ -29,11 +29,8 @@ struct Held {
 impl Detector {
     pub(super) fn sync(&mut self, context: &mut Context, step: &Step, decision: Decision) {
         let (plan, now) = (context.plan, context.now);
-        let Some((partitions, wanted)) =
-            plan.workload_of(step.by).partitions().zip(decision.wanted)
-        else {
-            return;
-        };
+        let Some(partitions) = plan.workload_of(step.by).partitions() else { return };
+        let Some(wanted) = decision.wanted else { return };
         let Decision { from, to, reason, .. } = decision;
         let gauge = step.generation.metrics[wanted.metric].gauge;
         let uncapped = wanted_without_cap(step, wanted.metric);
@@ -67,11 +64,8 @@ impl Detector {
     }
 
     pub(super) fn finish(&self, context: &mut Context) {
-        let Some(Held { since, total, replicas, partitions, most_wanted, gauge }) =
-            self.held.as_ref().filter(|held| held.total >= LONG_HOLD)
-        else {
-            return;
-        };
+        let Some(held) = self.held.as_ref().filter(|held| held.total >= LONG_HOLD) else { return };
+        let Held { since, total, replicas, partitions, most_wanted, gauge } = held;
         context.warn(WarningKind::HeldAtPartitions, &context.plan.gauges[*gauge].location, |name| {
             let message = format!("{name} was held at {replicas} for {total} in all, first at {since}: KEDA caps the lag at its {}, and the whole lag asked for up to {most_wanted}.", counted(*partitions, "partition"));
             (message, "add partitions, or make each consumer faster; a higher maximum changes nothing")
@@ -83,11 +77,8 @@ impl Detector {
 fn wanted_without_cap(step: &Step, metric: usize) -> Option<f64> {
     let MetricRoute::Keda(trigger) = step.generation.metrics[metric].route else { return None };
     let spec = &step.generation.keda().filter(|object| object.composite.is_none())?.spec;
-    match (&spec.triggers[trigger].scaler, step.triggers.get(trigger)?.reply?) {
-        (
-            Scaler::Backend(Backend { partitioning: Some(Partitioning { threshold, .. }), .. }),
-            Reply::Value(lag),
-        ) if *threshold > 0 => Some(lag / *threshold as f64),
-        _ => None,
-    }
+    let Scaler::Backend(backend) = &spec.triggers[trigger].scaler else { return None };
+    let Reply::Value(lag) = step.triggers.get(trigger)?.reply? else { return None };
+    let threshold = backend.partitioning.as_ref()?.threshold;
+    (threshold > 0).then(|| lag / threshold as f64)
 }

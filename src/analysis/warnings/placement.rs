@@ -39,16 +39,14 @@ impl Detector {
     pub(super) fn cluster(&mut self, now: Time, cluster: ClusterId, is_present: bool) {
         if is_present {
             self.away.remove(&cluster);
-            self.open_losses()
-                .filter(|loss| loss.cluster == cluster)
-                .for_each(|loss| loss.ended = Some((now, false)));
+            for loss in self.open_losses().filter(|loss| loss.cluster == cluster) {
+                loss.ended = Some((now, false));
+            }
         } else {
             self.away.insert(cluster);
-            self.losses.extend(self.placed.contains(&cluster).then_some(Loss {
-                cluster,
-                at: now,
-                ended: None,
-            }));
+            if self.placed.contains(&cluster) {
+                self.losses.push(Loss { cluster, at: now, ended: None });
+            }
         }
     }
 
@@ -106,11 +104,9 @@ impl Detector {
 
     fn open_losses(&mut self) -> impl Iterator<Item = &mut Loss> {
         // Every reconcile ends them all, so only the latest can be open.
-        self.losses
-            .iter_mut()
-            .rev()
-            .take_while(|loss| !matches!(loss.ended, Some((_, true))))
-            .filter(|loss| loss.ended.is_none())
+        let latest = self.losses.iter_mut().rev();
+        let unnoticed = latest.take_while(|loss| !matches!(loss.ended, Some((_, true))));
+        unnoticed.filter(|loss| loss.ended.is_none())
     }
 
     fn check_wait(&self, context: &mut Context, location: &Location) {
@@ -141,9 +137,7 @@ impl Detector {
         let is_swap = reconcile.placed.len() == self.placed.len()
             && spec.decision_weight > 0
             && is_alphabetic;
-        if let Some(left) =
-            self.placed.difference(reconcile.placed).find(is_usable).filter(|_| is_swap)
-        {
+        if is_swap && let Some(left) = self.placed.difference(reconcile.placed).find(is_usable) {
             context.warn(WarningKind::WeightsSkipped, location, |name| {
                 let message = format!("At {now}, `{name}` left the healthy `{}` in spite of its `decisionWeight`: with `alphabet` as the only priority advisor, nothing is weighed.", plan.fleet.clusters[*left]);
                 let alphabet = spec.advisors.iter().position(|advisor| advisor.role == Role::Priority);

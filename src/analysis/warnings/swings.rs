@@ -29,6 +29,7 @@ pub(super) struct Detector {
 }
 
 /// A rise, and the fall after it.
+#[derive(Default)]
 struct Swing {
     rise: Range<Time>,
     peak: u32,
@@ -59,13 +60,7 @@ impl Detector {
             _ if self.count.is_none() => {}
             Some(swing) if to < from => swing.fall(now, to),
             Some(swing) if swing.turned.is_none() => (swing.rise.end, swing.peak) = (now, to),
-            _ => self.swings.push(Swing {
-                rise: now..now,
-                peak: to,
-                turned: None,
-                fell: None,
-                halved: None,
-            }),
+            _ => self.swings.push(Swing { rise: now..now, peak: to, ..Swing::default() }),
         }
     }
 
@@ -76,7 +71,7 @@ impl Detector {
     pub(super) fn finish(&self, context: &mut Context, id: AutoscalerInstanceId) {
         let plan = context.plan;
         let Some(serving) = &plan.workload_of(id).serves else { return };
-        let generation = &plan.autoscalers[plan.layout.autoscalers[id].autoscaler].generations[0];
+        let generation = &plan.autoscaler_of(id).generations[0];
         let location = &generation.location;
         let window = |direction| {
             paths::of_behavior(generation, &format!(".{direction}.stabilizationWindowSeconds"))
@@ -84,19 +79,15 @@ impl Detector {
         let (delay, delay_in_words) = loop_delay(plan, id);
         // The pods that the load needed, if it still held when the count fell.
         let needed = |swing: &Swing, fall: Option<Time>| {
-            let (_, highest) = self.load.extremes(
-                (swing.rise.start - Time::START - delay).seconds()..swing.rise.end.seconds(),
-            );
+            let since = (swing.rise.start - Time::START - delay).seconds();
+            let (_, highest) = self.load.extremes(since..swing.rise.end.seconds());
             let (lowest, _) = self.load.extremes(swing.rise.end.seconds()..fall?.seconds());
             (lowest > HOLDS * highest)
                 .then(|| pods_needed(highest.max(lowest), serving.queue.per_pod))
         };
 
-        let flaps: Vec<(&Swing, f64)> = self
-            .swings
-            .iter()
-            .filter_map(|swing| Some((swing, needed(swing, swing.fell)?)))
-            .collect();
+        let flap = |swing| Some((swing, needed(swing, swing.fell)?));
+        let flaps: Vec<(&Swing, f64)> = self.swings.iter().filter_map(flap).collect();
         let hours = flaps.iter().enumerate().map(|(index, (first, _))| {
             let rest = &flaps[index..];
             &rest[..rest.partition_point(|(swing, _)| swing.fell < Some(first.rise.start + HOUR))]
@@ -132,9 +123,8 @@ impl Detector {
 impl Swing {
     fn fall(&mut self, now: Time, to: u32) {
         let share = f64::from(to) / f64::from(self.peak);
-        for (time, most) in
-            [(&mut self.turned, 1.0), (&mut self.fell, HOLDS), (&mut self.halved, 0.5)]
-        {
+        let marks = [(&mut self.turned, 1.0), (&mut self.fell, HOLDS), (&mut self.halved, 0.5)];
+        for (time, most) in marks {
             *time = time.or((share <= most).then_some(now));
         }
     }

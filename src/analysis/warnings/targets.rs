@@ -53,14 +53,11 @@ fn follow_climb(
 ) -> Option<Climb> {
     let (now, plan) = (context.now, context.plan);
     let gauge = &plan.gauges[winner.gauge];
-    let ((Target::Value(_), proposal), GaugeOrigin::Source(source)) =
-        (winner.judged?, gauge.measures)
-    else {
-        return None;
-    };
+    let (Target::Value(_), proposal) = winner.judged? else { return None };
+    let GaugeOrigin::Source(source) = gauge.measures else { return None };
     // More pods bring these down in proportion, which is what a Value target is for.
     let is_average = matches!(
-        context.plan.sources[source].reads,
+        plan.sources[source].reads,
         SeriesRef::Average(..) | SeriesRef::Flow(_, FlowSeries::Wait | FlowSeries::Utilization)
     );
     if is_average || proposal.basis != Basis::Ratio || proposal.ratio <= 1.0 {
@@ -87,13 +84,10 @@ fn follow_baseline(
 ) -> Option<Time> {
     let (now, plan, spec) = (context.now, context.plan, step.generation.hpa());
     let gauge = &plan.gauges[winner.gauge];
-    let (GaugeOrigin::Usage(Resource::Memory, usage), Reading::PerPod(samples)) =
-        (gauge.measures, step.metrics[wanted?.metric].reading)
-    else {
-        return None;
-    };
+    let GaugeOrigin::Usage(Resource::Memory, usage) = gauge.measures else { return None };
+    let Reading::PerPod(samples) = step.metrics[wanted?.metric].reading else { return None };
     let idle_ratio = winner.judged?.1.ratio * usage.base / samples.each.as_f64();
-    let tolerance = Tolerance::of(spec, &context.plan.controllers.hpa).down;
+    let tolerance = Tolerance::of(spec, &plan.controllers.hpa).down;
     // Pods are whole, so a small fleet also stays where the ratio would take away less than one.
     let stays = idle_ratio >= 1.0 - tolerance || (idle_ratio * f64::from(to)).ceil() >= to.into();
     let is_stuck = stays && to >= from && to > spec.min;

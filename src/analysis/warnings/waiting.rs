@@ -49,10 +49,8 @@ impl Detector {
             {
                 // A cron trigger has no source, and means to let work wait.
                 let mut triggers = object.triggers.iter().zip(readings);
-                let Some((_, reading)) = triggers.find(|(trigger, _)| trigger.source.is_some())
-                else {
-                    return;
-                };
+                let sourced = triggers.find(|(trigger, _)| trigger.source.is_some());
+                let Some((_, reading)) = sourced else { return };
                 let interval = object.spec.polling_interval;
                 let state = Asleep {
                     gauge: reading.gauge,

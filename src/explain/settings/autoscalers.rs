@@ -46,13 +46,11 @@ impl Collector<'_> {
             Reason::WakePaused => self.annotation("paused-scale-out"),
             Reason::DeactivatePaused => self.annotation("paused-scale-in"),
             Reason::CoolingDown { .. } | Reason::Deactivate | Reason::NeverActive => {
-                if matches!(
-                    decision.reason,
-                    Reason::Deactivate | Reason::CoolingDown { is_initial: false, .. }
-                ) {
-                    self.spec("cooldownPeriod", spec.cooldown);
-                } else {
-                    self.spec("initialCooldownPeriod", spec.initial_cooldown);
+                match decision.reason {
+                    Reason::Deactivate | Reason::CoolingDown { is_initial: false, .. } => {
+                        self.spec("cooldownPeriod", spec.cooldown)
+                    }
+                    _ => self.spec("initialCooldownPeriod", spec.initial_cooldown),
                 }
                 match spec.idle {
                     Some(idle) => self.spec("idleReplicaCount", idle),
@@ -111,10 +109,8 @@ impl Collector<'_> {
     fn winner(&mut self, wanted: hpa::Wanted) {
         let gauge = self.generation.metrics[wanted.metric].gauge;
         if self.generation.keda().is_some_and(|keda| keda.composite == Some(gauge)) {
-            self.modifier(
-                "target",
-                rounded(self.generation.hpa().targets[wanted.metric].amount().as_f64()),
-            );
+            let target = self.generation.hpa().targets[wanted.metric];
+            self.modifier("target", rounded(target.amount().as_f64()));
         }
         self.of_metrics(|reading| reading.gauge == gauge, |settings| &settings.target);
         let winner = self.inputs.readings.iter().find(|reading| reading.gauge == gauge);
@@ -160,28 +156,21 @@ impl Collector<'_> {
             }
             Reason::Minimum => self.spec("minReplicaCount", spec.standing),
             Reason::Rollout | Reason::Restart => {
-                let has_older_key =
-                    self.generation.outline.find(&["spec", "rolloutStrategy"]).is_some();
-                self.spec(
-                    if has_older_key { "rolloutStrategy" } else { "rollout.strategy" },
-                    "not gradual",
-                );
+                let older = self.generation.outline.find(&["spec", "rolloutStrategy"]);
+                let key = if older.is_some() { "rolloutStrategy" } else { "rollout.strategy" };
+                self.spec(key, "not gradual");
             }
             Reason::Strategy | Reason::Covered | Reason::Maximum | Reason::QueueLength => {
                 self.of_metrics(|_| true, |settings| &settings.target);
                 if self.inputs.readings.len() > 1 {
-                    self.spec(
-                        "scalingStrategy.multipleScalersCalculation",
-                        spec.calculation.name(),
-                    );
+                    let calculation = spec.calculation.name();
+                    self.spec("scalingStrategy.multipleScalersCalculation", calculation);
                 }
                 self.spec("scalingStrategy.strategy", spec.strategy.name());
                 if decision.reason == Reason::Maximum {
                     let is_written = self.generation.max_location.is_some();
-                    self.spec(
-                        "maxReplicaCount",
-                        if is_written { self.generation.max } else { spec.room },
-                    );
+                    let max = if is_written { self.generation.max } else { spec.room };
+                    self.spec("maxReplicaCount", max);
                 }
             }
         }

@@ -37,11 +37,8 @@ fn of_count(plan: &Plan, time: Time, count: &Count) -> Vec<Setting> {
             }))
         }
         Author::Pause(by) => {
-            let generations =
-                &plan.autoscalers[plan.layout.autoscalers[*by].autoscaler].generations;
-            let pausing = generations
-                .iter()
-                .rfind(|generation| generation.since <= time && generation.is_paused());
+            let generations = plan.autoscaler_of(*by).generations.iter();
+            let pausing = generations.rev().find(|each| each.since <= time && each.is_paused());
             Vec::from_iter(pausing.map(pause))
         }
         Author::Controller(inputs) => autoscalers::of_step(plan, inputs),

@@ -23,11 +23,8 @@ pub(super) fn of_reconcile(plan: &Plan, reconcile: &Placement) -> Vec<Setting> {
             Role::Ignored => "ignored".to_owned(),
         };
         let value = format!("{} ({role})", plan.fleet.advisors[advisor.id]);
-        outline.cite(
-            &["spec", "advisors", &index.to_string()],
-            &format!("advisors[{index}]"),
-            value,
-        )
+        let name = format!("advisors[{index}]");
+        outline.cite(&["spec", "advisors", &index.to_string()], &name, value)
     });
     let mut settings = Vec::new();
     if !matches!(state, State::Waiting(_) | State::Stuck(_)) {
@@ -36,10 +33,8 @@ pub(super) fn of_reconcile(plan: &Plan, reconcile: &Placement) -> Vec<Setting> {
         settings.extend(written.map(|key| cite(key, format!("{} eligible", spec.eligible.len()))));
     }
     if matches!(state, State::AllAllowed | State::Agreed) {
-        settings.push(cite(
-            "replicas",
-            spec.replicas.map_or("all".to_owned(), |count| count.to_string()),
-        ));
+        let replicas = spec.replicas.map_or("all".to_owned(), |count| count.to_string());
+        settings.push(cite("replicas", replicas));
     }
     settings.extend(advisors);
     settings

@@ -72,11 +72,8 @@ fn merge(callouts: impl Iterator<Item = Callout<Point>>, room: i32) -> Vec<Callo
             None => groups.push((at, vec![label])),
         }
     }
-    let join = |(at, labels): (Point, Vec<String>)| Callout {
-        label: CALLOUT.fit(&labels.join(", "), room),
-        at,
-    };
-    groups.into_iter().map(join).collect()
+    let label = |labels: Vec<String>| CALLOUT.fit(&labels.join(", "), room);
+    groups.into_iter().map(|(at, labels)| Callout { label: label(labels), at }).collect()
 }
 
 struct Occupancy<'a> {

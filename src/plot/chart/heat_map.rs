@@ -142,12 +142,8 @@ impl<'a> Grid<'a> {
 
     fn draw_axes(&self, marks: &mut Vec<Mark>) {
         let columns = self.map.columns.iter().enumerate();
-        frame::draw_ticks(
-            columns.map(|(at, label)| (self.middle((at, 0)).0, label)),
-            &self.area,
-            frame::OVERHANG,
-            marks,
-        );
+        let ticks = columns.map(|(at, label)| (self.middle((at, 0)).0, label));
+        frame::draw_ticks(ticks, &self.area, frame::OVERHANG, marks);
         let stride = (LEADING as usize).div_ceil(self.size.1 as usize);
         for (row, label) in self.map.rows.iter().enumerate().step_by(stride) {
             let (x, y) = (self.area.x.start, self.middle((0, row)).1);
@@ -172,20 +168,11 @@ impl<'a> Grid<'a> {
         let left = self.area.x.end - SHADES * KEY_STEP;
         let bar = Rect { x: left..self.area.x.end, y: top..top + KEY_HEIGHT };
         for shade in 0..SHADES {
-            let corners = vec![(left + shade * KEY_STEP, top)];
-            marks.push(Mark::Tiles {
-                corners,
-                size: (KEY_STEP, KEY_HEIGHT),
-                color: color_of(shade),
-            });
+            let (corners, color) = (vec![(left + shade * KEY_STEP, top)], color_of(shade));
+            marks.push(Mark::Tiles { corners, size: (KEY_STEP, KEY_HEIGHT), color });
         }
-        let ticks = self.scale.ticks.iter();
-        frame::draw_ticks(
-            ticks.map(|(at, label)| (self.scale.x(*at, &bar.x), label)),
-            &bar,
-            frame::OVERHANG,
-            marks,
-        );
+        let ticks = self.scale.ticks.iter().map(|(at, label)| (self.scale.x(*at, &bar.x), label));
+        frame::draw_ticks(ticks, &bar, frame::OVERHANG, marks);
         let hint = ", lower is better";
         let at = (left - 2 * LABEL_GAP, bar.middle().1 + LABEL.half_height());
         let name = LABEL.fit(&self.map.value_label, at.0 - LEFT - LABEL.width(hint));

@@ -62,12 +62,8 @@ fn draw_panel(panel: &Profile, scale: &Scale, area: &Rect, marks: &mut Vec<Mark>
         Some(((x(index), scale.y(value, &area.y)), standing))
     };
     frame::draw_levels(scale, area, marks);
-    frame::draw_ticks(
-        panel.ticks.iter().enumerate().map(|(at, tick)| (x(at), tick)),
-        area,
-        OVERHANG,
-        marks,
-    );
+    let ticks = panel.ticks.iter().enumerate().map(|(at, tick)| (x(at), tick));
+    frame::draw_ticks(ticks, area, OVERHANG, marks);
 
     let points: Vec<_> = (0..count).map(point).collect();
     let mut data = Vec::new();

@@ -14,10 +14,8 @@ pub(super) fn draw(points: &[(Point, Standing)], marks: &mut Vec<Mark>) {
     let cross = |(x, y): Point| {
         [CROSS_REACH, -CROSS_REACH].map(|dy| [(x - CROSS_REACH, y - dy), (x + CROSS_REACH, y + dy)])
     };
-    marks.push(Mark::Segments {
-        ends: all(Standing::Fails).flat_map(cross).collect(),
-        pen: Pen::solid(FAILING, CROSS_WIDTH),
-    });
+    let ends = all(Standing::Fails).flat_map(cross).collect();
+    marks.push(Mark::Segments { ends, pen: Pen::solid(FAILING, CROSS_WIDTH) });
     marks.push(Mark::dots(all(Standing::Passes), Pen::solid(PASSING, DOT_WIDTH)));
 }
 

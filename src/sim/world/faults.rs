@@ -50,14 +50,12 @@ impl<O: Observer> World<'_, O> {
         match &fault.effect {
             Effect::Sources(sources, source_fault) => {
                 for &source in sources {
-                    let mode = if let Mode::Stale(_) = source_fault.mode {
-                        Mode::Stale(self.state.reading(source))
-                    } else {
-                        source_fault.mode
+                    let mode = match source_fault.mode {
+                        Mode::Stale(_) => Mode::Stale(self.state.reading(source)),
+                        mode => mode,
                     };
-                    self.state.sources[source]
-                        .faults
-                        .set(id, on.then_some((fault.key, SourceFault { mode, ..*source_fault })));
+                    let active = on.then_some((fault.key, SourceFault { mode, ..*source_fault }));
+                    self.state.sources[source].faults.set(id, active);
                 }
             }
             Effect::Outage(components) => {

@@ -124,11 +124,10 @@ impl<O: Observer> World<'_, O> {
     }
 
     fn exit(&mut self, id: WorkloadInstanceId, pods: Range<Serial>) {
-        let (instance, count) = (&self.plan.layout.instances[id], (pods.end - pods.start) as u32);
-        if let Some((node, pool)) = self.state.instances[id].pods.complete(pods).zip(instance.pool)
-        {
-            let requests = self.plan.workloads[instance.workload].requests;
-            self.state.pools[pool].nodes.vacate(node, count, requests);
+        let count = (pods.end - pods.start) as u32;
+        let node = self.state.instances[id].pods.complete(pods);
+        if let Some((node, pool)) = node.zip(self.plan.layout.instances[id].pool) {
+            self.state.pools[pool].nodes.vacate(node, count, self.plan.workload_in(id).requests);
         }
     }
 
@@ -139,9 +138,8 @@ impl<O: Observer> World<'_, O> {
     }
 
     fn edit_queue<T>(&mut self, id: WorkloadInstanceId, edit: impl FnOnce(&mut Queue) -> T) -> T {
-        let (graph, index) = self.plan.queue_graphs.positions
-            [self.plan.layout.instances[id].workload]
-            .expect("only jobs that serve take work");
+        let position = self.plan.queue_graphs.positions[self.plan.layout.instances[id].workload];
+        let (graph, index) = position.expect("only jobs that serve take work");
         self.state.queue_graphs[graph].get_mut().edit(index, self.state.now, edit)
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
 use super::World;
-use crate::base::{NodeId, PoolId, Resources, WorkloadInstanceId, limits};
+use crate::base::{NodeId, PoolId, WorkloadInstanceId, limits};
 use crate::control::escalator::{Actions, Config, Demand, Escalator, Inputs};
 use crate::sim::event::{Event, Timer};
 use crate::sim::observation::{Observation, Observer, Scan};
@@ -36,11 +36,8 @@ impl<O: Observer> World<'_, O> {
         if !std::mem::replace(&mut pool.is_running, true) {
             let interval = self.plan.controllers.scan_interval;
             let phase = self.plan.phase(&self.plan.layout.pools[id].name, "scan", interval);
-            pool.scan_timer.set(
-                &mut self.events,
-                now.rounded_up_to(interval) + phase,
-                Event::Scan(id),
-            );
+            let first_scan = now.rounded_up_to(interval) + phase;
+            pool.scan_timer.set(&mut self.events, first_scan, Event::Scan(id));
             self.state.pools[id].nodes.start(now);
             self.nodes_changed(id);
         }
@@ -48,11 +45,8 @@ impl<O: Observer> World<'_, O> {
 
     /// Stops a pool once no instance runs on it, since a cluster has it only for those.
     pub(super) fn stop_pool_if_unused(&mut self, id: PoolId) {
-        if self.plan.layout.pools[id]
-            .instances
-            .iter()
-            .all(|instance| !self.state.instances[*instance].is_running)
-        {
+        let instances = &self.plan.layout.pools[id].instances;
+        if instances.iter().all(|instance| !self.state.instances[*instance].is_running) {
             self.pools[id] = Pool::default();
             self.state.pools[id].nodes.stop();
             self.state.pools[id].is_locked = false;
@@ -75,16 +69,9 @@ impl<O: Observer> World<'_, O> {
 
     pub(super) fn nodes_changed(&mut self, id: PoolId) {
         let pool = &self.state.pools[id];
-        self.pools[id].boot_timer.follow(
-            &mut self.events,
-            pool.nodes.next_boot(),
-            Event::NodesBoot(id),
-        );
-        self.emit(Observation::Nodes {
-            pool: id,
-            counts: pool.nodes.counts(),
-            locked: pool.is_locked,
-        });
+        let (next_boot, counts) = (pool.nodes.next_boot(), pool.nodes.counts());
+        self.pools[id].boot_timer.follow(&mut self.events, next_boot, Event::NodesBoot(id));
+        self.emit(Observation::Nodes { pool: id, counts, locked: pool.is_locked });
         self.request_scheduling(id);
     }
 
@@ -111,7 +98,7 @@ impl<O: Observer> World<'_, O> {
             self.pools[id].waiting.iter().filter_map(|instance| oldest(self, *instance)).collect();
         let mut scheduled = BTreeSet::new();
         while let Some(Reverse((_, instance))) = by_age.pop() {
-            let requests = self.requests_of(instance);
+            let requests = self.plan.workload_in(instance).requests;
             if let Some((node, node_ordered)) = self.state.pools[id].nodes.place(now, requests) {
                 self.state.instances[instance].pods.schedule(now, 1, Some(node));
                 self.emit(Observation::Scheduled { instance, node_ordered });
@@ -124,16 +111,12 @@ impl<O: Observer> World<'_, O> {
 
     pub(super) fn scan(&mut self, id: PoolId) {
         let (group, now) = (&self.plan.groups[self.plan.layout.pools[id].group], self.state.now);
-        let Some(config) =
-            group.escalator.as_ref().filter(|_| self.pools[id].scan_timer.fires(now))
-        else {
+        let Some(config) = &group.escalator else { return };
+        if !self.pools[id].scan_timer.fires(now) {
             return;
-        };
-        self.pools[id].scan_timer.set(
-            &mut self.events,
-            now + self.plan.controllers.scan_interval,
-            Event::Scan(id),
-        );
+        }
+        let next_scan = now + self.plan.controllers.scan_interval;
+        self.pools[id].scan_timer.set(&mut self.events, next_scan, Event::Scan(id));
         let nodes = &self.state.pools[id].nodes;
         let inputs = Inputs {
             config,
@@ -179,9 +162,8 @@ impl<O: Observer> World<'_, O> {
         nodes.sort();
         let mut evicted = Vec::new();
         for &instance in &self.plan.layout.pools[id].instances {
-            let cohorts = self.state.instances[instance]
-                .pods
-                .evict(|node| nodes.binary_search(&node).is_ok());
+            let pods = &mut self.state.instances[instance].pods;
+            let cohorts = pods.evict(|node| nodes.binary_search(&node).is_ok());
             evicted.extend(cohorts.into_iter().map(|(serial, count)| (serial, count, instance)));
         }
         evicted.sort();
@@ -191,8 +173,8 @@ impl<O: Observer> World<'_, O> {
     fn demand(&self, id: PoolId) -> Demand {
         let mut demand = Demand::default();
         for &instance in &self.plan.layout.pools[id].instances {
-            let (counts, requests) =
-                (self.state.instances[instance].pods.counts(), self.requests_of(instance));
+            let counts = self.state.instances[instance].pods.counts();
+            let requests = self.plan.workload_in(instance).requests;
             demand.has_pods |= counts.pods > 0;
             demand.requested += requests * counts.pods;
             if counts.pending > 0 {
@@ -201,9 +183,5 @@ impl<O: Observer> World<'_, O> {
             }
         }
         demand
-    }
-
-    fn requests_of(&self, instance: WorkloadInstanceId) -> Resources {
-        self.plan.workloads[self.plan.layout.instances[instance].workload].requests
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::World;
 use crate::base::{AdvisorId, ClusterId, RuleId, Span, Time};
-use crate::control::placement::{self, Candidate, Spec, State};
+use crate::control::placement::{self, Advisor, Candidate, Spec, State};
 use crate::sim::event::{Event, Timer};
 use crate::sim::observation::{Observation, Observer, Reconcile};
 
@@ -72,13 +72,10 @@ impl<'p, O: Observer> World<'p, O> {
         *silences = if is_silent { *silences + 1 } else { *silences - 1 };
         for id in self.plan.rules.ids().filter(|_| !is_silent) {
             let advisors = &self.spec_of(id).advisors;
-            for (due, _) in self.rules[id]
-                .due
-                .iter_mut()
-                .zip(advisors)
-                .filter(|(due, other)| other.id == advisor && **due == Some(Time::NEVER))
-            {
-                *due = Some(self.state.now);
+            for (due, other) in self.rules[id].due.iter_mut().zip(advisors) {
+                if other.id == advisor && *due == Some(Time::NEVER) {
+                    *due = Some(self.state.now);
+                }
             }
             self.await_advice(id);
         }
@@ -101,16 +98,12 @@ impl<'p, O: Observer> World<'p, O> {
 
     fn reconcile_rule(&mut self, id: RuleId) {
         let (spec, sites) = (self.spec_of(id), &self.plan.fleet.sites);
-        let present = spec
-            .eligible
-            .iter()
-            .map(|site| (*site, &self.clusters[sites[*site]]))
-            .filter(|(_, cluster)| cluster.losses == 0);
-        let fresh = present
-            .map(|(site, cluster)| Candidate { site, incarnation: cluster.incarnation })
-            .collect();
+        let fresh = spec.eligible.iter().filter_map(|&site| {
+            let Cluster { losses, incarnation } = self.clusters[sites[site]];
+            (losses == 0).then_some(Candidate { site, incarnation })
+        });
         let rule = &mut self.rules[id];
-        let outcome = rule.controller.reconcile(spec, fresh);
+        let outcome = rule.controller.reconcile(spec, fresh.collect());
         let placed: BTreeSet<ClusterId> =
             rule.controller.decisions().iter().map(|decision| sites[decision.site]).collect();
         let candidates = rule.controller.candidates().len();
@@ -148,10 +141,9 @@ impl<'p, O: Observer> World<'p, O> {
     /// end. Only the phase of that cycle matters, so the rounds in between are skipped.
     fn last_empty_round(&self, spec: &Spec) -> Time {
         let now = self.state.now;
-        let writers = spec
-            .advisors
-            .iter()
-            .filter(|advisor| advisor.answers_empty_rounds() && self.silences[advisor.id] == 0);
+        let is_heard = |advisor: &&Advisor| self.silences[advisor.id] == 0;
+        let writers =
+            spec.advisors.iter().filter(|each| each.answers_empty_rounds()).filter(is_heard);
         let Some(period) = writers.map(|advisor| advisor.latency).min() else { return now };
         let quiet_until = self.events.next_time_of(|event| {
             matches!(event, Event::FaultEdge(_) | Event::Change(_) | Event::Resync(_))
@@ -161,11 +153,8 @@ impl<'p, O: Observer> World<'p, O> {
 
     fn await_advice(&mut self, id: RuleId) {
         let rule = &mut self.rules[id];
-        rule.advice_timer.follow(
-            &mut self.events,
-            rule.due.iter().flatten().copied().min(),
-            Event::Advice(id),
-        );
+        let next = rule.due.iter().flatten().copied().min();
+        rule.advice_timer.follow(&mut self.events, next, Event::Advice(id));
     }
 
     /// Starts and stops instances, so that each runs while its cluster is chosen and present.
@@ -176,10 +165,8 @@ impl<'p, O: Observer> World<'p, O> {
             let is_wanted = |cluster| {
                 self.state.placed[id].contains(&cluster) && self.clusters[cluster].losses == 0
             };
-            match (
-                self.state.instances[instance].is_running,
-                plan.layout.instances[instance].cluster.is_some_and(is_wanted),
-            ) {
+            let should_run = plan.layout.instances[instance].cluster.is_some_and(is_wanted);
+            match (self.state.instances[instance].is_running, should_run) {
                 (false, true) => self.start_instance(instance, settled),
                 (true, false) => self.stop_instance(instance),
                 _ => {}

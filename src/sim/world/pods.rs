@@ -20,14 +20,18 @@ impl<O: Observer> World<'_, O> {
         }
         self.state.instances[id].is_running = true;
         self.state.running[instance.workload] += 1;
-        instance.pool.into_iter().for_each(|pool| self.start_pool(pool));
+        if let Some(pool) = instance.pool {
+            self.start_pool(pool);
+        }
         self.emit(Observation::Instance { instance: id, starts_with: Some(replicas) });
         let pods = &mut self.state.instances[id].pods;
         pods.scale(replicas, |_, _| {});
         if settled {
             pods.create_initial(&mut self.next_serial);
             self.pods_changed(id);
-            instance.pool.into_iter().for_each(|pool| self.place_pending(pool));
+            if let Some(pool) = instance.pool {
+                self.place_pending(pool);
+            }
             self.state.instances[id].pods.start_unplaced(self.state.now);
         } else {
             self.create_missing(id, u32::MAX);
@@ -44,7 +48,9 @@ impl<O: Observer> World<'_, O> {
         let state = &mut self.state.instances[id];
         (state.is_running, state.hpas) = (false, 0);
         self.state.running[instance.workload] -= 1;
-        instance.pool.into_iter().for_each(|pool| self.stop_pool_if_unused(pool));
+        if let Some(pool) = instance.pool {
+            self.stop_pool_if_unused(pool);
+        }
     }
 
     /// Sets a count that no poll or sync decided: an operator's, or that of a pause.
@@ -69,10 +75,9 @@ impl<O: Observer> World<'_, O> {
         let requests = self.plan.workloads[instance.workload].requests;
         let pools = &mut self.state.pools;
         self.state.instances[id].pods.scale(replicas, |node, pods| {
-            instance
-                .pool
-                .into_iter()
-                .for_each(|pool| pools[pool].nodes.vacate(node, pods, requests))
+            if let Some(pool) = instance.pool {
+                pools[pool].nodes.vacate(node, pods, requests);
+            }
         });
         self.create_missing(id, u32::MAX);
     }
@@ -80,7 +85,7 @@ impl<O: Observer> World<'_, O> {
     pub(super) fn finish_startups(&mut self, id: WorkloadInstanceId) {
         let instance = &mut self.state.instances[id];
         if instance.ready_timer.fires(self.state.now) {
-            match &self.plan.workloads[self.plan.layout.instances[id].workload].task {
+            match &self.plan.workload_in(id).task {
                 Some(task) => self.start_jobs(id, task),
                 None => instance.pods.finish_startups(self.state.now),
             }
@@ -93,7 +98,9 @@ impl<O: Observer> World<'_, O> {
             (&mut self.state.instances[id].pods, self.plan.layout.instances[id].pool);
         pods.create(self.state.now, most, pool.is_some(), &mut self.next_serial);
         self.pods_changed(id);
-        pool.into_iter().for_each(|pool| self.request_scheduling(pool));
+        if let Some(pool) = pool {
+            self.request_scheduling(pool);
+        }
     }
 
     pub(super) fn pods_changed(&mut self, id: WorkloadInstanceId) {
@@ -104,11 +111,8 @@ impl<O: Observer> World<'_, O> {
             None => instance.pods.schedule(self.state.now, pending, None),
             Some(pool) => self.pools[pool].note_pending(id, pending > 0),
         }
-        instance.ready_timer.follow(
-            &mut self.events,
-            instance.pods.next_ready(),
-            Event::PodsReady(id),
-        );
+        let next_ready = instance.pods.next_ready();
+        instance.ready_timer.follow(&mut self.events, next_ready, Event::PodsReady(id));
         let replicas = instance.pods.counts();
         self.emit(Observation::Pods { instance: id, replicas });
         self.update_ready_pods(self.plan.layout.instances[id].workload);

@@ -22,9 +22,8 @@ impl<O: Observer> World<'_, O> {
         };
         self.events.schedule(now + (period - phase), Event::Measure(id));
 
-        let is_averaged = source.lag.is_some_and(|lag| lag.window > Span::ZERO);
-        let mean = is_averaged.then(|| self.mean_since_last_scrape(id, source.reads)).flatten();
-        let value = mean.unwrap_or_else(|| self.state.value(source.reads));
+        let mean = source.is_averaged().then(|| self.mean_since_last_scrape(id, source.reads));
+        let value = mean.flatten().unwrap_or_else(|| self.state.value(source.reads));
         let second = source.gnocchi.map(|_| self.state.wall_second());
         let state = &mut self.state.sources[id];
         if let Some((gnocchi, second)) = state.gnocchi.as_mut().zip(second) {

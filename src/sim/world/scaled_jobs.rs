@@ -26,10 +26,8 @@ impl<'p, O: Observer> World<'p, O> {
         }));
         self.emit(Observation::Generation { by: id, generation: Some(index) });
         let interval = generation.scaled_job().0.spec.polling_interval;
-        self.restart_job_polls(
-            id,
-            self.plan.phase(&self.plan.layout.autoscalers[id].name, "poll", interval),
-        );
+        let phase = self.plan.phase(&self.plan.layout.autoscalers[id].name, "poll", interval);
+        self.restart_job_polls(id, phase);
     }
 
     /// Applies a patch. Only a new spec, a pause or its end restarts the scale loop.
@@ -72,11 +70,10 @@ impl<'p, O: Observer> World<'p, O> {
         let ((object, jobs), waited) = (scaler.generation.scaled_job(), Cell::default());
         let inputs = keda_inputs(state, instance, &object.spec);
         let metrics = Metrics { state, requester: id, caller: Caller::Poll, waited: &waited };
-        let decision = scaler.keda.poll_for_jobs(
-            inputs,
-            jobs,
-            &mut metrics.backends(&object.triggers, &mut scaler.tokens),
-        );
+        let decision = {
+            let mut backends = metrics.backends(&object.triggers, &mut scaler.tokens);
+            scaler.keda.poll_for_jobs(inputs, jobs, &mut backends)
+        };
         let next = state.now + object.spec.polling_interval.max(waited.get());
         scaler.poll_timer.set(&mut self.events, next, Event::JobPoll(id));
         self.follow_wanted(instance, decision.wanted);
@@ -84,11 +81,8 @@ impl<'p, O: Observer> World<'p, O> {
     }
 
     fn act_on_jobs(&mut self, id: AutoscalerInstanceId, decision: Decision) {
-        let (Some(Autoscaler::Jobs(scaler)), instance) =
-            (&self.autoscalers[id], self.plan.layout.autoscalers[id].instance)
-        else {
-            return;
-        };
+        let Some(Autoscaler::Jobs(scaler)) = &self.autoscalers[id] else { return };
+        let instance = self.plan.layout.autoscalers[id].instance;
         let has_polled = !matches!(decision.reason, Reason::Rollout | Reason::Restart);
         let step = Step {
             by: id,

@@ -11,20 +11,17 @@ const FLUSH_EVERY: Span = Span::from_seconds(600);
 impl<O: Observer> World<'_, O> {
     pub(super) fn update_ready_pods(&mut self, workload: WorkloadId) {
         if let Some((graph, index)) = self.plan.queue_graphs.positions[workload] {
-            let instances = self.plan.layout.instances_of[workload]
-                .iter()
-                .map(|instance| self.state.instances[*instance].pods.counts().ready);
-            let ready = instances.fold(0, u32::saturating_add);
+            let instances = self.plan.layout.instances_of[workload].iter();
+            let ready = instances.map(|id| self.state.instances[*id].pods.counts().ready);
+            let ready = ready.fold(0, u32::saturating_add);
             self.state.queue_graphs[graph].get_mut().set_ready(index, self.state.now, ready);
         }
     }
 
     pub(super) fn forget_warmup(&mut self) {
-        self.plan
-            .queue_graphs
-            .members
-            .ids()
-            .for_each(|id| self.state.queue_graphs[id].get_mut().forget_warmup(self.state.now));
+        for id in self.plan.queue_graphs.members.ids() {
+            self.state.queue_graphs[id].get_mut().forget_warmup(self.state.now);
+        }
     }
 
     pub(super) fn flush_phases(&mut self, id: QueueGraphId) {
