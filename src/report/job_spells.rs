@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::timeline::in_cluster;
 use crate::analysis::{Author, Count, Decision, Entry, Record};
 use crate::base::{Time, WorkloadId, WorkloadInstanceId};
 use crate::diagnostic::counted;
@@ -14,7 +13,7 @@ const LULL: f64 = 0.05;
 
 /// Polls that created jobs for one workload instance, in one generation, with no lull between them.
 pub(super) struct Spell<'a> {
-    instance: WorkloadInstanceId,
+    pub(super) instance: WorkloadInstanceId,
     pub(super) first: &'a Entry,
     /// The poll that created the most jobs, and their number.
     largest: (&'a Entry, u32),
@@ -62,9 +61,8 @@ pub(super) fn of(record: &Record, workload: WorkloadId) -> Vec<Spell<'_>> {
 }
 
 impl<'a> Spell<'a> {
-    /// The timeline's text for this spell: what happened, and why.
-    pub(super) fn describe(&self, plan: &Plan) -> (String, String) {
-        let cluster = in_cluster(plan, self.instance);
+    /// The timeline's text for this spell: what happened, and why. `cluster` is a suffix.
+    pub(super) fn describe(&self, plan: &Plan, cluster: &str) -> (String, String) {
         let (largest, _) = self.largest;
         let mut why = explain::reason(plan, &largest.decision).1;
         if self.polls > 1 {

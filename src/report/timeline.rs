@@ -83,7 +83,7 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
             Happening::ColdStart(instance) => cold_start(record, time, instance),
             Happening::Decision(decision) => describe_decision(record, time, decision),
             Happening::Jobs(spell) => {
-                let (what, why) = spell.describe(plan);
+                let (what, why) = spell.describe(plan, &in_cluster(plan, spell.instance));
                 ("scaling", what, why)
             }
         };
@@ -225,7 +225,7 @@ pub(super) fn describe_decision(
 }
 
 /// A suffix such as " in eu-west", which is empty for a workload that no rule places.
-pub(super) fn in_cluster(plan: &Plan, instance: WorkloadInstanceId) -> String {
+fn in_cluster(plan: &Plan, instance: WorkloadInstanceId) -> String {
     let cluster = plan.layout.instances[instance].cluster;
     cluster.map_or(String::new(), |id| format!(" in {}", plan.fleet.clusters[id]))
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::formula::{self, Level};
-use super::workload::{HEADROOM, METRICS_SERVER, is_trigger, metrics, needs_source};
 use super::{InventedScenario, RAMP};
 use crate::base::{Named, Span};
 use crate::control::hpa::Target;
@@ -14,6 +13,10 @@ use crate::manifest::{Autoscaler, Metric, Origin};
 use crate::plan::Resource;
 use crate::scaffold::survey::{NamedAutoscaler, Scalable, ScaledWorkload};
 
+/// The backend of CPU and memory. Any other is named for its type of metric.
+pub(crate) const METRICS_SERVER: &str = "metrics-server";
+/// The ratio of what a pod can serve to the load that puts it on its target.
+pub(super) const HEADROOM: f64 = 1.25;
 /// A margin, since an exact load would ask for one pod more where KEDA works with rounded values.
 const JUST_UNDER: f64 = 0.99;
 const EXTERNAL_TARGET: f64 = 10.0;
@@ -188,6 +191,38 @@ impl InventedScenario {
         usage.push(("containers", Node::map(containers).non_empty().into()));
         map! {requests: Node::map(requests).non_empty(), usage: Node::map(usage).non_empty()}
     }
+}
+
+/// The systems that a workload's metrics come from. Cron needs none.
+pub(crate) fn backends(scaled: &ScaledWorkload) -> Vec<&str> {
+    let mut backends = Vec::new();
+    for backend in metrics(scaled).filter_map(backend) {
+        if !backends.contains(&backend) {
+            backends.push(backend);
+        }
+    }
+    backends.sort_by_key(|backend| *backend == METRICS_SERVER);
+    backends
+}
+
+pub(super) fn metrics(scaled: &ScaledWorkload) -> impl Iterator<Item = &Metric> {
+    scaled.autoscalers.iter().flat_map(|each| &each.manifest.metrics)
+}
+
+fn backend(metric: &Metric) -> Option<&str> {
+    match metric.origin {
+        Origin::Usage { .. } => Some(METRICS_SERVER),
+        Origin::Trigger { scaler: Scaler::Cron { .. }, .. } => None,
+        _ => Some(&metric.kind),
+    }
+}
+
+pub(super) fn is_trigger(metric: &Metric) -> bool {
+    matches!(metric.origin, Origin::Trigger { .. })
+}
+
+pub(super) fn needs_source(metric: &Metric) -> bool {
+    backend(metric).is_some_and(|backend| backend != METRICS_SERVER)
 }
 
 fn has_server(metric: &Metric) -> bool {

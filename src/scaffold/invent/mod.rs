@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-pub(crate) use workload::{METRICS_SERVER, backends};
+pub(crate) use metrics::{METRICS_SERVER, backends};
 
 use super::survey::{Kind, Scalable};
 use crate::base::{Span, Time};

@@ -3,38 +3,22 @@
 
 use jiff::SignedDuration;
 
-use super::metrics::Load;
+use super::metrics::{HEADROOM, Load, backends, is_trigger, metrics, needs_source};
 use super::{InventedScenario, MINUTE, Moment, RAMP, STARTUP, minute};
 use crate::base::Span;
 use crate::control::hpa::Settings;
 use crate::control::keda::{Scaler, Window};
 use crate::diagnostic::counted;
 use crate::document::yaml::{Node, map};
-use crate::manifest::{Autoscaler, Metric, Origin};
+use crate::manifest::{Autoscaler, Origin};
 use crate::scaffold::survey::{Scalable, ScaledWorkload};
 use crate::scenario::compile::DEFAULT_START;
 
-/// The backend of CPU and memory. Any other is named for its type of metric.
-pub(crate) const METRICS_SERVER: &str = "metrics-server";
 /// The peak's share of the maximum, which leaves room for a fault to push the count up.
 const PEAK: f64 = 0.8;
 const MOST_PODS_ADDED: u32 = 500;
-/// The ratio of what a pod can serve to the load that puts it on its target.
-pub(super) const HEADROOM: f64 = 1.25;
 const TIMEOUT: Span = Span::from_seconds(30);
 const LONGEST_FAULT: Span = Span::from_seconds(3 * 3_600);
-
-/// The systems that a workload's metrics come from. Cron needs none.
-pub(crate) fn backends(scaled: &ScaledWorkload) -> Vec<&str> {
-    let mut backends = Vec::new();
-    for backend in metrics(scaled).filter_map(backend) {
-        if !backends.contains(&backend) {
-            backends.push(backend);
-        }
-    }
-    backends.sort_by_key(|backend| *backend == METRICS_SERVER);
-    backends
-}
 
 pub(super) fn assumptions_of_any_load() -> [String; 2] {
     [
@@ -52,26 +36,6 @@ pub(super) fn fault_length(scaled: &ScaledWorkload) -> Span {
         manifest.keda.as_ref().filter(|_| manifest.jobs.is_none() && range(manifest).0 == 0);
     (window.max(cooldown.map_or(Span::ZERO, |keda| keda.cooldown)) + MINUTE.times(5))
         .min(LONGEST_FAULT)
-}
-
-pub(super) fn metrics(scaled: &ScaledWorkload) -> impl Iterator<Item = &Metric> {
-    scaled.autoscalers.iter().flat_map(|each| &each.manifest.metrics)
-}
-
-fn backend(metric: &Metric) -> Option<&str> {
-    match metric.origin {
-        Origin::Usage { .. } => Some(METRICS_SERVER),
-        Origin::Trigger { scaler: Scaler::Cron { .. }, .. } => None,
-        _ => Some(&metric.kind),
-    }
-}
-
-pub(super) fn is_trigger(metric: &Metric) -> bool {
-    matches!(metric.origin, Origin::Trigger { .. })
-}
-
-pub(super) fn needs_source(metric: &Metric) -> bool {
-    backend(metric).is_some_and(|backend| backend != METRICS_SERVER)
 }
 
 /// The load before the rise, and at the peak.
