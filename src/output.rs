@@ -40,11 +40,10 @@ pub(crate) fn write_with_data(folder: &Path, files: &[File], run: Option<&Record
         stage(name, &|out| write_data(record, out))?;
     }
     files.iter().try_for_each(|file| stage(&file.name, &|out| out.write_all(&file.bytes)))?;
-    let earlier: Vec<String> = (files.iter().filter_map(|file| file.listing))
-        .flat_map(|listing| {
-            listing.names_in(&fs::read(folder.join(listing.file)).unwrap_or_default())
-        })
-        .collect();
+    let mut earlier = Vec::new();
+    for listing in files.iter().filter_map(|file| file.listing) {
+        earlier.extend(listing.names_in(&fs::read(folder.join(listing.file)).unwrap_or_default()));
+    }
     for name in &names {
         let destination = folder.join(name);
         fs::rename(staging.path().join(name), &destination)

@@ -43,12 +43,10 @@ impl FromStr for Shard {
         let parts = text.split_once('/').and_then(|(number, count)| {
             Some(Self { number: number.parse().ok()?, count: count.parse().ok()? })
         });
-        parts.filter(Self::is_sound).ok_or_else(|| {
-            format!(
-                "write it as I/N, such as 2/8, with I from 1 to N and N at most {}",
-                limits::SHARDS
-            )
-        })
+        let most = limits::SHARDS;
+        let fix =
+            || format!("write it as I/N, such as 2/8, with I from 1 to N and N at most {most}");
+        parts.filter(Self::is_sound).ok_or_else(fix)
     }
 }
 
@@ -82,11 +80,9 @@ struct Stored<T> {
 impl Job {
     pub(crate) fn new(command: &str, input: Key, baseline: &BTreeMap<String, f64>) -> Self {
         // Later releases may add scores, so only those that the format fixes count.
-        let fixed = baseline.iter().filter(|(name, _)| {
-            [".podHours", ".nodeHours", ".arrived", ".waitMax"]
-                .iter()
-                .any(|ending| name.ends_with(ending))
-        });
+        let endings = [".podHours", ".nodeHours", ".arrived", ".waitMax"];
+        let is_fixed = |name: &str| endings.iter().any(|ending| name.ends_with(ending));
+        let fixed = baseline.iter().filter(|(name, _)| is_fixed(name));
         let baseline = fixed.fold(Key::new("scores"), |key, (name, score)| {
             key.and(name).and_number(score.to_bits())
         });
@@ -107,13 +103,9 @@ impl Job {
             if let Some((first, other)) =
                 shards.first().filter(|(_, other)| other.shard.count != stored.shard.count)
             {
-                let problem = format!(
-                    "{} is shard {}, but {} is shard {}",
-                    path.display(),
-                    stored.shard,
-                    first.display(),
-                    other.shard
-                );
+                let [this, that] = [(&path, stored.shard), (first, other.shard)]
+                    .map(|(path, shard)| format!("{} is shard {shard}", path.display()));
+                let problem = format!("{this}, but {that}");
                 return Err(Error::new(problem, "merge the shards of one split only"));
             }
             shards.push((path, stored));
@@ -121,12 +113,10 @@ impl Job {
         shards.sort_by_key(|(_, stored)| stored.shard.number);
         // A shard that was run twice gave the same results twice.
         shards.dedup_by_key(|(_, stored)| stored.shard.number);
-        let count = shards.first().map(|(_, stored)| stored.shard.count).ok_or_else(|| {
-            Error::new(
-                "there is no shard to merge",
-                "name the `shard-I-of-N.json` files, or the folders that hold them",
-            )
-        })?;
+        let Some(count) = shards.first().map(|(_, stored)| stored.shard.count) else {
+            let fix = "name the `shard-I-of-N.json` files, or the folders that hold them";
+            return Err(Error::new("there is no shard to merge", fix));
+        };
         let missing = (1..=count).filter(|number| {
             shards.binary_search_by_key(number, |(_, stored)| stored.shard.number).is_err()
         });
@@ -136,16 +126,14 @@ impl Job {
             let (listed, rest) = missing.split_at(missing.len().min(MISSING_LISTED));
             let more =
                 if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-            return Err(Error::new(
-                format!("missing shards: {}{more}", listed.join(", ")),
-                "run those with `--shard`, and merge again",
-            ));
+            let problem = format!("missing shards: {}{more}", listed.join(", "));
+            return Err(Error::new(problem, "run those with `--shard`, and merge again"));
         }
         Ok(shards.into_iter().flat_map(|(_, stored)| stored.results).collect())
     }
 
     fn read<T: DeserializeOwned>(&self, path: &Path) -> Result<Stored<T>> {
-        let text = read_shard(path)?;
+        let text = read_text_up_to(path, limits::SHARD_BYTES, "split the job into more shards")?;
         let refuse =
             |problem: String, fix: &str| Error::new(format!("{} {problem}", path.display()), fix);
         let broken = |error: serde_json::Error| {
@@ -178,8 +166,4 @@ fn shard_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         });
     }
     Ok(files)
-}
-
-fn read_shard(path: &Path) -> Result<String> {
-    read_text_up_to(path, limits::SHARD_BYTES, "split the job into more shards")
 }

@@ -146,10 +146,9 @@ fn sides(arguments: &Arguments) -> Result<[Side<'_>; 2]> {
         ([only], ..) if !are_alike => ([only; 2], [before, after]),
         ([only], ..) if !shared.is_empty() => ([only; 2], [&[], shared]),
         _ => {
-            return Err(Error::new(
-                "there are not two things to compare",
-                "give two scenarios, or one with `--base`, `--head`, `--head-set` or `--recorded`",
-            ));
+            let fix =
+                "give two scenarios, or one with `--base`, `--head`, `--head-set` or `--recorded`";
+            return Err(Error::new("there are not two things to compare", fix));
         }
     };
     Ok([(0, base_set), (1, head_set)].map(|(side, settings)| Side {

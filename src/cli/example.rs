@@ -35,29 +35,19 @@ pub(super) struct Arguments {
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let all = || {
-        SCENARIOS
-            .files()
-            .filter_map(|file| Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?)))
+        let files = SCENARIOS.files();
+        files.filter_map(|file| Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?)))
     };
     if arguments.list {
-        let description = |yaml: &'static str| {
-            yaml.lines()
-                .find_map(|line| line.strip_prefix("description: "))
-                .unwrap_or_default()
-                .trim_matches('"')
-        };
-        print(
-            &all()
-                .map(|(name, yaml)| format!("{name:28}{}\n", description(yaml)))
-                .collect::<String>(),
-        )?;
+        for (name, yaml) in all() {
+            let description = yaml.lines().find_map(|line| line.strip_prefix("description: "));
+            print(&format!("{name:28}{}\n", description.unwrap_or_default().trim_matches('"')))?;
+        }
         return Ok(ExitCode::SUCCESS);
     }
     let Some((name, yaml)) = all().find(|(name, _)| *name == arguments.name) else {
-        return Err(Error::new(
-            format!("there is no example named `{}`", abridged(&arguments.name)),
-            suggestion(&arguments.name, all().map(|(name, _)| name)),
-        ));
+        let problem = format!("there is no example named `{}`", abridged(&arguments.name));
+        return Err(Error::new(problem, suggestion(&arguments.name, all().map(|(name, _)| name))));
     };
     let folder = arguments.out.clone().unwrap_or_else(|| name.into());
     let scenario = folder.join(format!("{name}.yaml"));

@@ -99,10 +99,8 @@ fn verdict_unless(is_interrupted: bool, passed: bool) -> ExitCode {
 }
 
 fn output_folder(out: Option<&Path>, scenario: &str, suffix: &str) -> PathBuf {
-    out.map_or_else(
-        || Path::new("reports").join(report::file_safe(scenario) + suffix),
-        Path::to_owned,
-    )
+    let default = || Path::new("reports").join(report::file_safe(scenario) + suffix);
+    out.map_or_else(default, Path::to_owned)
 }
 
 fn write_shard(folder: &Path, shard: File, progress: &Progress) -> Result<ExitCode> {

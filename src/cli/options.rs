@@ -54,9 +54,9 @@ impl Adjustments {
         };
         let mut words = vec![spelt(scenario), "--seed".into(), seed.to_string()];
         words.extend(self.manifests.iter().flat_map(|path| ["--manifests".into(), spelt(path)]));
-        words.extend(
-            self.set.iter().flat_map(|(path, value)| ["--set".into(), format!("{path}={value}")]),
-        );
+        for (path, value) in &self.set {
+            words.extend(["--set".into(), format!("{path}={value}")]);
+        }
         words.extend(self.shift_phases.then(|| "--shift-phases".into()));
         let words = shlex::try_join(words.iter().map(String::as_str));
         format!("dryscale run {}", words.expect("no path or argument holds a NUL"))

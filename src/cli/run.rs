@@ -36,12 +36,8 @@ pub(super) struct Arguments {
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let audit_log = arguments.audit_log.as_ref().map(Option::as_deref);
-    simulate(
-        &arguments.adjustments.read()?,
-        &arguments.scenario,
-        arguments.out.as_deref(),
-        audit_log,
-    )
+    let variant = arguments.adjustments.read()?;
+    simulate(&variant, &arguments.scenario, arguments.out.as_deref(), audit_log)
 }
 
 /// Runs a scenario and writes its output. `Some(None)` puts the audit log in the output folder.
@@ -56,10 +52,8 @@ pub(super) fn simulate(
     let record = Record::of(plan, warnings)?;
     output::write_run(&folder, &record)?;
     if let Some(path) = audit_log {
-        output::write_file(
-            path.unwrap_or(&folder.join("audit.jsonl")),
-            &report::audit_log::of_run(&record),
-        )?;
+        let log = report::audit_log::of_run(&record);
+        output::write_file(path.unwrap_or(&folder.join("audit.jsonl")), &log)?;
     }
     diagnose_warnings(&record.warnings);
     print(&(report::overview(&record) + "\n"))?;

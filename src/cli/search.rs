@@ -46,27 +46,23 @@ pub(super) struct Arguments {
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let LongJob { shard, merge, jobs, adjustments } = &arguments.job;
     let mut variant = adjustments.read()?;
-    variant.settings.extend(
-        (!arguments.check.is_empty())
-            .then(|| ("search.checks".to_owned(), format!("[{}]", arguments.check.join(", ")))),
-    );
+    if !arguments.check.is_empty() {
+        let checks = format!("[{}]", arguments.check.join(", "));
+        variant.settings.push(("search.checks".to_owned(), checks));
+    }
     let (workers, progress) = (jobs.workers()?, Progress::start());
     let searcher =
         Searcher::new(variant.load(&arguments.scenario)?, arguments.trials, &workers, &progress)?;
     let name = searcher.name().to_owned();
     let folder = output_folder(arguments.out.as_deref(), &name, "-search");
-    std::iter::once(&folder)
-        .chain(&arguments.save)
-        .try_for_each(|folder| output::check_folder(folder))?;
+    output::check_folder(&folder)?;
+    arguments.save.as_deref().map(output::check_folder).transpose()?;
 
     let results = match shard {
         Some(shard) => {
             let results = searcher.run(*shard)?;
-            return write_shard(
-                &folder,
-                searcher.job().file(*shard, !progress.is_interrupted(), results),
-                &progress,
-            );
+            let file = searcher.job().file(*shard, !progress.is_interrupted(), results);
+            return write_shard(&folder, file, &progress);
         }
         None if !merge.is_empty() => searcher.merge(merge)?,
         None => searcher.run(Shard::WHOLE)?,
@@ -79,11 +75,9 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     if let Some(folder) = &arguments.save {
         let tests = search::report::regression_tests(&findings, folder);
         output::write(folder, &tests)?;
-        text.extend(
-            tests
-                .iter()
-                .map(|test| format!("Saved: {}\n", printable_path(&folder.join(&test.name)))),
-        );
+        for test in &tests {
+            text += &format!("Saved: {}\n", printable_path(&folder.join(&test.name)));
+        }
         if findings.counterexamples.iter().any(|found| found.documents.exports_manifests()) {
             text += "They hold a copy of the manifests, as `--set` or `--manifests` left them. To test your own, pass `--manifests` to `dryscale test`.\n";
         }

@@ -98,9 +98,8 @@ fn write_failures(suite: &Suite, out: &Path, workers: &Workers) -> Result<()> {
     for tested in suite.cases.iter().flat_map(|case| &case.result) {
         // A passing scenario claims its name too, so a folder always means the same scenario.
         let folder = out.join(stems.claim(&tested.scenario.plan.name));
-        failures.extend(
-            tested.seeds.first_failing(&tested.checks).map(|seed| (&tested.scenario, seed, folder)),
-        );
+        let first_failing = tested.seeds.first_failing(&tested.checks);
+        failures.extend(first_failing.map(|seed| (&tested.scenario, seed, folder)));
     }
     let written = workers.map(&failures, |(scenario, seed, folder)| {
         output::write_run(folder, &scenario.record(*seed)?).map(|()| folder.join(report::PAGE_FILE))

@@ -50,12 +50,9 @@ pub(super) struct Arguments {
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let LongJob { shard, merge, jobs, adjustments } = &arguments.job;
     let mut variant = adjustments.read()?;
-    variant
-        .settings
-        .extend(arguments.seeds.map(|seeds| ("tune.seeds".to_owned(), seeds.to_string())));
-    variant
-        .settings
-        .extend(arguments.margin.clone().map(|margin| ("tune.margin".to_owned(), margin)));
+    let seeds = arguments.seeds.map(|seeds| ("tune.seeds".to_owned(), seeds.to_string()));
+    let margin = arguments.margin.clone().map(|margin| ("tune.margin".to_owned(), margin));
+    variant.settings.extend(seeds.into_iter().chain(margin));
     let (documents, workers, progress) =
         (variant.load(&arguments.scenario)?, jobs.workers()?, Progress::start());
     let tuner = Tuner::new(&documents, &workers, &progress)?;
@@ -68,11 +65,8 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let evaluations = match shard {
         Some(shard) => {
             let results: Vec<_> = tuner.try_all(*shard).into_iter().collect();
-            return write_shard(
-                &folder,
-                tuner.job()?.file(*shard, !progress.is_interrupted(), results),
-                &progress,
-            );
+            let file = tuner.job()?.file(*shard, !progress.is_interrupted(), results);
+            return write_shard(&folder, file, &progress);
         }
         None if !merge.is_empty() => tuner.merge(merge)?,
         None if arguments.exhaustive => tuner.try_all(Shard::WHOLE),

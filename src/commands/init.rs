@@ -49,24 +49,17 @@ fn write(
     let mut header = vec![
         "Simulate this with `dryscale run FILE`. All but the manifests is assumed, so replace what you know better:".to_owned(),
     ];
-    header.extend(
-        invent::common_assumptions(scalables, "controllers.keda.version")
-            .iter()
-            .map(|sentence| format!("- {sentence}")),
-    );
-    header.extend(
-        scenario.assumptions.iter().map(|(title, sentence)| format!("- {title}: {sentence}")),
-    );
-    header.extend(
-        skipped
-            .iter()
-            .map(|Skipped { title, error }| format!("- {title} is left out: {}.", error.problem())),
-    );
-    let body =
-        scenario.yaml(&scenario.tree(Some(survey.listing(scalables, folder)), None), |key| {
-            let gap = if key == "manifests" { "\n" } else { "" };
-            gap.to_owned() + &comment(note(key).lines())
-        });
+    let mut points = invent::common_assumptions(scalables, "controllers.keda.version");
+    points.extend(scenario.assumptions.iter().map(|(title, text)| format!("{title}: {text}")));
+    for Skipped { title, error } in skipped {
+        points.push(format!("{title} is left out: {}.", error.problem()));
+    }
+    header.extend(points.iter().map(|point| format!("- {point}")));
+    let tree = scenario.tree(Some(survey.listing(scalables, folder)), None);
+    let body = scenario.yaml(&tree, |key| {
+        let gap = if key == "manifests" { "\n" } else { "" };
+        gap.to_owned() + &comment(note(key).lines())
+    });
     Ok(comment(&header) + &map! {version: 1}.to_yaml() + &body + &examples(survey, first)?)
 }
 

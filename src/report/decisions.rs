@@ -118,14 +118,8 @@ fn line<'a>(plan: &'a Plan, Entry { time, decision, repeats }: &Entry) -> Line<'
         },
     };
     let repeats = repeats.map(|(repeats, until)| Repeats { repeats, until: until.seconds() });
-    Line {
-        time: time.seconds(),
-        controller: explain::controller(decision),
-        subject,
-        reason,
-        message,
-        repeats,
-    }
+    let controller = explain::controller(decision);
+    Line { time: time.seconds(), controller, subject, reason, message, repeats }
 }
 
 fn of_group<'a>(

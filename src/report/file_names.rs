@@ -23,8 +23,6 @@ pub(crate) fn file_safe(name: &str) -> String {
     const LONGEST: usize = 48;
     let safe = |c: char| if c.is_alphanumeric() || matches!(c, '_' | '.') { c } else { '-' };
     let name: String = name[..name.floor_char_boundary(LONGEST)].chars().map(safe).collect();
-    Some(name.trim_matches(['-', '.']))
-        .filter(|name| !name.is_empty())
-        .unwrap_or("unnamed")
-        .to_owned()
+    let name = name.trim_matches(['-', '.']);
+    if name.is_empty() { "unnamed" } else { name }.to_owned()
 }

@@ -23,26 +23,19 @@ pub(crate) fn setup(plan: &Plan) -> String {
 
 /// A line on whether the expectations held, or `None` if there are none.
 pub(super) fn verdict(record: &Record) -> Option<String> {
-    let (all, failed) = (
-        record.expectations.len() as u64,
-        record.expectations.iter().filter(|expectation| !expectation.passed()).count(),
-    );
-    (all > 0).then(|| {
-        if failed == 0 {
-            format!("Passed: {} held", counted(all, "expectation"))
-        } else {
-            format!("Failed: {failed} of {}", counted(all, "expectation"))
-        }
-    })
+    let all = counted(record.expectations.len() as u64, "expectation");
+    match record.expectations.iter().filter(|expectation| !expectation.passed()).count() {
+        _ if record.expectations.is_empty() => None,
+        0 => Some(format!("Passed: {all} held")),
+        failed => Some(format!("Failed: {failed} of {all}")),
+    }
 }
 
 /// The run in one line.
 pub(super) fn gist(Record { plan, history, .. }: &Record) -> String {
     let total = |score| -> f64 {
-        plan.workloads
-            .ids()
-            .map(|id| scores::value(plan, history, Score::Workload(id, None, score)))
-            .sum()
+        let of_workload = |id| scores::value(plan, history, Score::Workload(id, None, score));
+        plan.workloads.ids().map(of_workload).sum()
     };
     let scaled = match total(WorkloadScore::Scalings) as u64 {
         0 => "never scaled".to_owned(),
@@ -52,12 +45,8 @@ pub(super) fn gist(Record { plan, history, .. }: &Record) -> String {
         [] => return format!("No workload ran in {}", plan.end),
         [(id, only)] => {
             let noun = if only.task.is_some() { "jobs" } else { "replicas" };
-            format!(
-                "{} {scaled} in {} ({noun}: {})",
-                only.name,
-                plan.end,
-                range(&history.workload(id).desired)
-            )
+            let range = range(&history.workload(id).desired);
+            format!("{} {scaled} in {} ({noun}: {range})", only.name, plan.end)
         }
         ref all => format!("{} workloads {scaled} in {}", all.len(), plan.end),
     };
@@ -70,17 +59,14 @@ pub(super) fn gist(Record { plan, history, .. }: &Record) -> String {
 
 /// A line with the total cost, or `None` if nothing cost anything.
 pub(super) fn cost(Record { plan, history, .. }: &Record) -> Option<String> {
-    Some(scores::value(plan, history, Score::Cost))
-        .filter(|cost| *cost > 0.0)
-        .map(|cost| format!("Cost: {cost:.2}"))
+    let cost = scores::value(plan, history, Score::Cost);
+    (cost > 0.0).then(|| format!("Cost: {cost:.2}"))
 }
 
 /// The overview's tables, leaving out those with no rows.
 pub(super) fn tables(record: &Record) -> Vec<Table> {
-    [workloads(record), queues(record), groups(record), rules(record)]
-        .into_iter()
-        .filter(|table| !table.rows.is_empty())
-        .collect()
+    let all = [workloads(record), queues(record), groups(record), rules(record)];
+    all.into_iter().filter(|table| !table.rows.is_empty()).collect()
 }
 
 fn workloads(Record { plan, history, .. }: &Record) -> Table {
@@ -97,10 +83,8 @@ fn workloads(Record { plan, history, .. }: &Record) -> Table {
             how_long(score(WorkloadScore::TimeInFallback)),
         ]
     });
-    Table::of_numbers(
-        ["Workload", "Replicas", "Pod-hours", "Scalings", "Reversals", "In fallback"],
-        rows,
-    )
+    let headings = ["Workload", "Replicas", "Pod-hours", "Scalings", "Reversals", "In fallback"];
+    Table::of_numbers(headings, rows)
 }
 
 fn queues(Record { plan, history, .. }: &Record) -> Table {
@@ -112,15 +96,8 @@ fn queues(Record { plan, history, .. }: &Record) -> Table {
             0.0 => "none".to_owned(),
             share => format!("{}%", significant(100.0 * share)),
         };
-        [
-            plan.workloads[id].name.clone(),
-            significant(score(ServingScore::Arrived)),
-            dropped,
-            p50,
-            p95,
-            p99,
-            longest,
-        ]
+        let arrived = significant(score(ServingScore::Arrived));
+        [plan.workloads[id].name.clone(), arrived, dropped, p50, p95, p99, longest]
     });
     Table::of_numbers(["Queue", "Arrived", "Dropped", "Wait p50", "p95", "p99", "Longest"], rows)
 }
@@ -152,18 +129,12 @@ fn rules(Record { plan, history, .. }: &Record) -> Table {
     let rows = plan.rules.iter().map(|(id, rule)| {
         let placed = &history.placed[id];
         let placed_at = |time: Time| {
-            let names: Vec<&str> = placed
-                .iter()
-                .filter(|(_, placed)| placed.value_at(time) > 0.0)
-                .map(|(cluster, _)| plan.fleet.clusters[cluster].as_str())
-                .collect();
+            let chosen = placed.iter().filter(|(_, placed)| placed.value_at(time) > 0.0);
+            let names: Vec<&str> = chosen.map(|(id, _)| plan.fleet.clusters[id].as_str()).collect();
             if names.is_empty() { "none".to_owned() } else { names.join(", ") }
         };
-        let first = placed
-            .values()
-            .filter_map(|placed| placed.spells(plan.end).next())
-            .map(|spell| spell.start)
-            .min();
+        let first_spells = placed.values().filter_map(|placed| placed.spells(plan.end).next());
+        let first = first_spells.map(|spell| spell.start).min();
         [
             rule.name.clone(),
             placed_at(first.unwrap_or(plan.end)),

@@ -30,9 +30,8 @@ pub(crate) fn html(template: &str, view: &impl Serialize) -> String {
     let escaped = |text: &str| HtmlEscape(&printable(text)).to_string();
     let mut environment = environment();
     environment.add_filter("prose", move |text: &str| {
-        Value::from_safe_string(with_code(text, escaped, |code| {
-            format!("<code>{}</code>", escaped(code))
-        }))
+        let code = |code: &str| format!("<code>{}</code>", escaped(code));
+        Value::from_safe_string(with_code(text, escaped, code))
     });
     let page = render(&environment, "page.html", template, view);
     page.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
@@ -66,11 +65,8 @@ fn with_code(
     if sentence.matches('`').count() % 2 == 1 || sentence.contains("``") {
         return text(sentence);
     }
-    sentence
-        .split('`')
-        .enumerate()
-        .map(|(index, part)| if index % 2 == 0 { text(part) } else { code(part) })
-        .collect()
+    let parts = sentence.split('`').enumerate();
+    parts.map(|(index, part)| if index % 2 == 0 { text(part) } else { code(part) }).collect()
 }
 
 fn markdown_text(text: &str) -> String {

@@ -9,45 +9,31 @@ pub(super) const DIRECTIONS: [(&str, bool); 2] = [("up", true), ("down", false)]
 
 pub(super) fn by_workload(record: &Record) -> ById<WorkloadId, Vec<&TimedScaling>> {
     let mut scalings = record.plan.workloads.map(|_| Vec::new());
-    record.timings.scalings.iter().for_each(|timed| {
-        scalings[record.plan.layout.instances[timed.instance].workload].push(timed)
-    });
+    for timed in &record.timings.scalings {
+        scalings[record.plan.layout.instances[timed.instance].workload].push(timed);
+    }
     scalings
 }
 
 pub(super) fn percentiles(scalings: &[&TimedScaling], grows: bool) -> Option<Percentiles> {
-    Percentiles::of(
-        scalings
-            .iter()
-            .filter(|timed| timed.grows == grows)
-            .filter_map(|timed| timed.scaling.outcome.took()),
-    )
+    let alike = scalings.iter().filter(|timed| timed.grows == grows);
+    Percentiles::of(alike.filter_map(|timed| timed.scaling.outcome.took()))
 }
 
 pub(super) fn table(scalings: &[&TimedScaling]) -> Table {
     let row = |(direction, grows): (&str, bool)| {
         let count = |matches: fn(Outcome) -> bool| {
-            scalings
-                .iter()
-                .filter(|timed| timed.grows == grows && matches(timed.scaling.outcome))
-                .count()
-                .to_string()
+            let alike = scalings.iter().filter(|timed| timed.grows == grows);
+            alike.filter(|timed| matches(timed.scaling.outcome)).count().to_string()
         };
         let spans = percentiles(scalings, grows);
         let [p50, p95, p99, max] = [50, 95, 99, 100].map(|percent| {
             spans.as_ref().map_or("–".to_owned(), |spans| spans.at(percent).to_string())
         });
         let completed = count(|outcome| outcome.took().is_some());
-        [
-            direction.to_owned(),
-            completed,
-            count(|outcome| outcome == Outcome::Superseded),
-            count(|outcome| outcome == Outcome::Unfinished),
-            p50,
-            p95,
-            p99,
-            max,
-        ]
+        let superseded = count(|outcome| outcome == Outcome::Superseded);
+        let unfinished = count(|outcome| outcome == Outcome::Unfinished);
+        [direction.to_owned(), completed, superseded, unfinished, p50, p95, p99, max]
     };
     let taken = DIRECTIONS
         .into_iter()
@@ -71,9 +57,8 @@ pub(super) fn where_time_went(record: &Record, scalings: &[&TimedScaling]) -> Op
             startup: all.startup + startup,
         };
     }
-    Some(spent(all))
-        .filter(|spent| !spent.is_empty())
-        .map(|spent| format!("In all, scalings waited {spent}."))
+    let spent = spent(all);
+    (!spent.is_empty()).then(|| format!("In all, scalings waited {spent}."))
 }
 
 /// A sentence on how one scaling ended and what it waited for, unless it was done at once.

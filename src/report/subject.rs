@@ -22,34 +22,21 @@ pub(crate) struct Subject<'a> {
 /// then fallback, then the number of scalings.
 pub(crate) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
     let plan = &record.plan;
-    let mut subjects: Vec<Subject> = plan
-        .workloads
-        .iter()
-        .map(|(id, workload)| Subject {
-            name: &workload.name,
-            workload: Some(id),
-            group: workload.group,
-            rule: workload.rule,
-        })
-        .collect();
-    let groups = plan
-        .groups
-        .iter()
-        .filter(|(id, _)| plan.workloads.values().all(|workload| workload.group != Some(*id)));
-    subjects.extend(groups.map(|(id, group)| Subject {
-        name: &group.name,
-        group: Some(id),
-        ..Subject::default()
-    }));
-    let rules = plan
-        .rules
-        .iter()
-        .filter(|(id, _)| plan.workloads.values().all(|workload| workload.rule != Some(*id)));
-    subjects.extend(rules.map(|(id, rule)| Subject {
-        name: &rule.name,
-        rule: Some(id),
-        ..Subject::default()
-    }));
+    let mut subjects = Vec::new();
+    for (id, workload) in plan.workloads.iter() {
+        let (group, rule) = (workload.group, workload.rule);
+        subjects.push(Subject { name: &workload.name, workload: Some(id), group, rule });
+    }
+    for (id, group) in plan.groups.iter() {
+        if plan.workloads.values().all(|workload| workload.group != Some(id)) {
+            subjects.push(Subject { name: &group.name, group: Some(id), ..Subject::default() });
+        }
+    }
+    for (id, rule) in plan.rules.iter() {
+        if plan.workloads.values().all(|workload| workload.rule != Some(id)) {
+            subjects.push(Subject { name: &rule.name, rule: Some(id), ..Subject::default() });
+        }
+    }
 
     let mut ranked: Vec<usize> = (0..subjects.len()).collect();
     ranked.sort_by_cached_key(|index| {
@@ -58,12 +45,9 @@ pub(crate) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
         let has_failed = results
             .filter(|(_, result)| !result.passed())
             .any(|(expectation, _)| subjects[*index].is_named_in(expectation));
-        Reverse((
-            has_failed,
-            history.map(|history| {
-                (history.fallback.extremes().1 > 0.0, history.desired.points().len())
-            }),
-        ))
+        let activity =
+            history.map(|pods| (pods.fallback.extremes().1 > 0.0, pods.desired.points().len()));
+        Reverse((has_failed, activity))
     });
     ranked.truncate(limits::PLOTS);
     ranked.sort();
@@ -72,10 +56,8 @@ pub(crate) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
 
 /// The subject to show where there is room for only one: the first that is autoscaled, if any is.
 pub(crate) fn foremost(record: &Record) -> Option<Subject<'_>> {
-    most_eventful(record)
-        .0
-        .into_iter()
-        .min_by_key(|subject| subject.autoscalers(&record.plan).next().is_none())
+    let (subjects, _) = most_eventful(record);
+    subjects.into_iter().min_by_key(|subject| subject.autoscalers(&record.plan).next().is_none())
 }
 
 impl Subject<'_> {
@@ -109,10 +91,8 @@ impl Subject<'_> {
     /// The names of the things that `effect` hits and that this subject depends on.
     pub(crate) fn victims<'p>(self, plan: &'p Plan, effect: &Effect) -> Vec<&'p str> {
         let advisors = || {
-            self.rule
-                .into_iter()
-                .flat_map(|rule| &plan.rules[rule].specs)
-                .flat_map(|spec| &spec.advisors)
+            let specs = self.rule.into_iter().flat_map(|rule| &plan.rules[rule].specs);
+            specs.flat_map(|spec| &spec.advisors)
         };
         let names: Vec<&String> = match effect {
             Effect::Outage(components) => {
@@ -121,19 +101,12 @@ impl Subject<'_> {
                 let relies_on = |component: &&Component| {
                     generations().any(|generation| generation.relies_on(**component))
                 };
-                return components
-                    .iter()
-                    .filter(relies_on)
-                    .map(|component| component.name())
-                    .collect();
+                return components.iter().filter(relies_on).map(|each| each.name()).collect();
             }
             Effect::Sources(sources, _) => {
                 let own = sources_of(plan, &self.gauges(plan));
-                sources
-                    .iter()
-                    .filter(|source| own.contains(source))
-                    .map(|source| &plan.sources[*source].name)
-                    .collect()
+                let hit = sources.iter().filter(|source| own.contains(source));
+                hit.map(|source| &plan.sources[*source].name).collect()
             }
             Effect::Cloud(pools, _) | Effect::NodeLoss(pools, _) => match self.group {
                 Some(group)
@@ -148,11 +121,8 @@ impl Subject<'_> {
                     .map(|pool| &pool.name)
                     .collect(),
             },
-            Effect::ClusterLoss(clusters) => clusters
-                .iter()
-                .filter(|_| self.rule.is_some())
-                .map(|cluster| &plan.fleet.clusters[*cluster])
-                .collect(),
+            Effect::ClusterLoss(_) if self.rule.is_none() => Vec::new(),
+            Effect::ClusterLoss(lost) => lost.iter().map(|id| &plan.fleet.clusters[*id]).collect(),
             Effect::Silence(silent) => silent
                 .iter()
                 .filter(|id| advisors().any(|advisor| advisor.id == **id))
@@ -164,12 +134,9 @@ impl Subject<'_> {
 }
 
 pub(super) fn sources_of(plan: &Plan, gauges: &[GaugeId]) -> BTreeSet<SourceId> {
-    let source = |gauge: &GaugeId| {
-        if let GaugeOrigin::Source(source) = plan.gauges[*gauge].measures {
-            Some(source)
-        } else {
-            None
-        }
+    let source = |gauge: &GaugeId| match plan.gauges[*gauge].measures {
+        GaugeOrigin::Source(source) => Some(source),
+        _ => None,
     };
     gauges.iter().filter_map(source).collect()
 }

@@ -111,16 +111,12 @@ pub(super) fn json(record: &Record, plots: Vec<&str>) -> String {
     let timed = scalings::by_workload(record);
     let scanned =
         plan.layout.pools.iter().filter(|(_, pool)| plan.groups[pool.group].escalator.is_some());
+    let by_name = plan.workloads.iter().map(|(id, each)| (each.name.as_str(), times(&timed[id])));
+    let locks = scanned.map(|(id, pool)| (pool.name.as_str(), lock_metrics(record, id)));
     let summary = Summary {
-        scaling_times: plan
-            .workloads
-            .iter()
-            .map(|(id, workload)| (workload.name.as_str(), times(&timed[id])))
-            .collect(),
+        scaling_times: by_name.collect(),
         scalings: record.timings.scalings.iter().map(|timed| scaling(record, timed)).collect(),
-        scale_locks: scanned
-            .map(|(id, pool)| (pool.name.as_str(), lock_metrics(record, id)))
-            .collect(),
+        scale_locks: locks.collect(),
         name: &plan.name,
         description: &plan.description,
         duration: plan.end.seconds(),
@@ -179,22 +175,15 @@ fn scaling<'a>(record: &'a Record, timed: &TimedScaling) -> Scaling<'a> {
 }
 
 fn lock_metrics(record: &Record, pool: PoolId) -> LockMetrics {
-    let metrics = &record.locks[pool];
+    let (metrics, locked) = (&record.locks[pool], &record.history.pools[pool].locked);
+    let total = metrics.durations.iter().fold(Span::ZERO, |sum, duration| sum + *duration);
+    let buckets = metrics.buckets().map(|(bound, count)| Bucket { le: bound.seconds(), count });
     LockMetrics {
-        escalator_node_group_scale_lock: record.history.pools[pool]
-            .locked
-            .value_at(record.plan.end),
+        escalator_node_group_scale_lock: locked.value_at(record.plan.end),
         escalator_node_group_scale_lock_duration: Histogram {
             count: metrics.durations.len(),
-            sum: metrics
-                .durations
-                .iter()
-                .fold(Span::ZERO, |sum, duration| sum + *duration)
-                .seconds(),
-            buckets: metrics
-                .buckets()
-                .map(|(bound, count)| Bucket { le: bound.seconds(), count })
-                .collect(),
+            sum: total.seconds(),
+            buckets: buckets.collect(),
         },
         escalator_node_group_scale_lock_check_was_locked: metrics.check_was_locked,
     }

@@ -25,10 +25,11 @@ impl Table {
         headings: impl IntoIterator<Item = &'a str>,
         rows: Vec<Vec<String>>,
     ) -> Self {
-        let columns = headings
-            .into_iter()
-            .enumerate()
-            .map(|(index, heading)| Column { heading: heading.to_owned(), numeric: index > 0 });
+        let column = |(index, heading): (usize, &str)| Column {
+            heading: heading.to_owned(),
+            numeric: index > 0,
+        };
+        let columns = headings.into_iter().enumerate().map(column);
         Self { columns: columns.collect(), rows }
     }
 

@@ -44,20 +44,15 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
             (spell.start, Happening::Fault { effect: &fault.effect, until: spell.end })
         }));
     }
-    let fallbacks = subject
-        .workload
-        .into_iter()
-        .flat_map(|workload| history.workload(workload).fallback.spells(plan.end));
-    let edges = fallbacks
-        .flat_map(|spell| [(spell.start, true), (spell.end, false)])
-        .filter(|(time, _)| *time < plan.end);
-    happenings.extend(edges.map(|(time, on)| (time, Happening::Fallback(on))));
+    if let Some(workload) = subject.workload {
+        let fallbacks = history.workload(workload).fallback.spells(plan.end);
+        let edges = fallbacks.flat_map(|spell| [(spell.start, true), (spell.end, false)]);
+        let edges = edges.filter(|(time, _)| *time < plan.end);
+        happenings.extend(edges.map(|(time, on)| (time, Happening::Fallback(on))));
+    }
     let is_in_spell = |entry: &Entry| matches!(&entry.decision, Decision::Count(count) if job_spells::creates_jobs(plan, count));
-    happenings.extend(
-        notable_decisions(record, subject)
-            .filter(|entry| !is_in_spell(entry))
-            .map(|entry| (entry.time, Happening::Decision(&entry.decision))),
-    );
+    let decisions = notable_decisions(record, subject).filter(|entry| !is_in_spell(entry));
+    happenings.extend(decisions.map(|entry| (entry.time, Happening::Decision(&entry.decision))));
     let spells = subject.workload.into_iter().flat_map(|workload| job_spells::of(record, workload));
     happenings.extend(spells.map(|spell| (spell.first.time, Happening::Jobs(spell))));
     for &(time, instance, change) in &record.timings.writes {
@@ -192,24 +187,13 @@ pub(super) fn describe_decision(
             let has_jobs =
                 plan.workloads[plan.layout.instances[count.instance].workload].task.is_some();
             let noun = if has_jobs { "job" } else { "replica" };
-            (
-                "scaling",
-                format!("{} → {}{cluster}", count.from, counted(count.to, noun)),
-                timing.into_iter().fold(why, |why, timing| format!("{why} {timing}")),
-            )
+            let what = format!("{} → {}{cluster}", count.from, counted(count.to, noun));
+            ("scaling", what, timing.into_iter().fold(why, |why, timing| format!("{why} {timing}")))
         }
         Decision::Nodes(nodes) => {
-            let actions =
-                Some(explain::actions(&nodes.scan.actions)).filter(|actions| !actions.is_empty());
-            (
-                "nodes",
-                format!(
-                    "{} {}",
-                    plan.layout.pools[nodes.pool].name,
-                    actions.as_deref().unwrap_or("is blocked")
-                ),
-                why,
-            )
+            let actions = explain::actions(&nodes.scan.actions);
+            let what = if actions.is_empty() { "is blocked" } else { &actions };
+            ("nodes", format!("{} {what}", plan.layout.pools[nodes.pool].name), why)
         }
         Decision::Placement(reconcile) => {
             let what = match explain::cluster_names(plan, &reconcile.to)[..] {

@@ -63,12 +63,8 @@ pub(crate) struct Warning<'a> {
 
 impl<'a> Warning<'a> {
     pub(crate) fn of(warning: &'a crate::diagnostic::Warning) -> Self {
-        Self {
-            id: warning.id(),
-            message: warning.message(),
-            fix: warning.fix(),
-            location: warning.location.portable(),
-        }
+        let location = warning.location.portable();
+        Self { id: warning.id(), message: warning.message(), fix: warning.fix(), location }
     }
 }
 
@@ -91,14 +87,12 @@ impl<'a> View<'a> {
         let section = |plot: &'a Plot| {
             let timed = plot.subject.workload.map_or(&[][..], |workload| &timed[workload]);
             let (events, omitted) = timeline::of(record, plot.subject, EVENTS);
-            let (scalings, time_spent) =
-                (scalings::table(timed), scalings::where_time_went(record, timed));
             Section {
                 name: plot.subject.name,
                 file_stem: &plot.file_stem,
                 svg: &plot.svg,
-                scalings,
-                time_spent,
+                scalings: scalings::table(timed),
+                time_spent: scalings::where_time_went(record, timed),
                 events,
                 omitted,
             }

@@ -66,14 +66,9 @@ impl Trial {
                 };
                 let during =
                     at..at + if nodes.is_some() { Span::ZERO } else { scenario.fault_length };
-                trials.extend(is_tried.then_some(Self {
-                    kind,
-                    target,
-                    moment,
-                    during,
-                    names,
-                    nodes,
-                }));
+                if is_tried {
+                    trials.push(Self { kind, target, moment, during, names, nodes });
+                }
             }
         }
         trials

@@ -86,10 +86,8 @@ impl Budget {
     }
 
     pub(super) fn refuse(&self, problem: impl fmt::Display, fix: impl Into<String>) -> Error {
-        Error::new(
-            format!("`--budget {}={}`: {problem}", abridged(&self.score), self.allowance),
-            fix,
-        )
+        let flag = format!("--budget {}={}", abridged(&self.score), self.allowance);
+        Error::new(format!("`{flag}`: {problem}"), fix)
     }
 }
 
@@ -102,12 +100,8 @@ impl FromStr for Budget {
         let (score, allowance) = text.split_once('=').ok_or(FORM)?;
         let (score, allowance) = (score.trim(), allowance.trim());
         let size = allowance.strip_prefix(['+', '-']).unwrap_or(allowance);
-        let number = |text: &str| {
-            text.trim()
-                .parse()
-                .ok()
-                .filter(|number: &f64| number.is_finite() && number.is_sign_positive())
-        };
+        let is_size = |number: &f64| number.is_finite() && number.is_sign_positive();
+        let number = |text: &str| text.trim().parse().ok().filter(is_size);
         let (amount, unit) = match (size.strip_suffix('%'), number(size)) {
             (Some(percent), _) => (number(percent).ok_or(FORM)?, Unit::Percent),
             (None, Some(plain)) => (plain, Unit::Plain),

@@ -39,7 +39,8 @@ pub(crate) struct Overlay {
 }
 
 /// The way that a recording's times are put on the run's clock.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Alignment {
     /// The recording's dates are measured from the scenario's `start`.
     Start,
@@ -71,19 +72,12 @@ impl Sample {
 pub(crate) fn default_series(plan: &Plan) -> Result<String> {
     let names: Vec<String> =
         plan.workloads.values().map(|each| format!("{}.desired", each.name)).collect();
-    match &names[..] {
-        [only] => Ok(only.clone()),
-        _ => Err(Error::new(
-            format!(
-                "the scenario has {} workloads, and nothing says what was recorded",
-                names.len()
-            ),
-            format!(
-                "name the series, like `--series {}`",
-                names.first().map_or("GROUP.nodes", String::as_str)
-            ),
-        )),
+    if let [only] = &names[..] {
+        return Ok(only.clone());
     }
+    let (count, example) = (names.len(), names.first().map_or("GROUP.nodes", String::as_str));
+    let problem = format!("the scenario has {count} workloads, and nothing says what was recorded");
+    Err(Error::new(problem, format!("name the series, like `--series {example}`")))
 }
 
 impl Overlay {
@@ -106,10 +100,9 @@ impl Overlay {
             if other.error() > largest.error() { other } else { largest }
         };
         let Some(largest) = samples.iter().cloned().reduce(larger) else {
-            let problem = format!(
-                "the recording has no row from {} to {}, where the run is scored",
-                record.plan.warm, record.plan.end
-            );
+            let Plan { warm, end, .. } = record.plan;
+            let problem =
+                format!("the recording has no row from {warm} to {end}, where the run is scored");
             return Err(Error::new(problem, "record a longer stretch, or shorten `warmup`"));
         };
         let total = |weight: fn(&Sample) -> f64| -> f64 {
@@ -178,11 +171,8 @@ fn find_series(record: &Record, name: &str) -> Result<Series> {
 fn align(recording: &Recording, plan: &Plan) -> (Vec<(Time, f64)>, Alignment) {
     let from = |origin: i64| -> Vec<(Time, f64)> {
         let shift = |millis: i64| Time::after(Span::from_millis(millis - origin));
-        recording
-            .points
-            .iter()
-            .map(|(time, value)| (shift(time.as_millisecond()), *value))
-            .collect()
+        let points = recording.points.iter();
+        points.map(|(time, value)| (shift(time.as_millisecond()), *value)).collect()
     };
     let (rows, alignment) = match recording.has_dates {
         true => (from(plan.start.as_millisecond()), Alignment::Start),
@@ -201,10 +191,8 @@ fn interval_of(rows: &[(Time, f64)]) -> Option<Span> {
     let mut gaps: Vec<Span> = rows.windows(2).map(|pair| pair[1].0 - pair[0].0).collect();
     gaps.sort();
     let interval = *gaps.get(gaps.len() / 2)?;
-    let kept = gaps
-        .iter()
-        .filter(|gap| (interval.scaled(0.9)..=interval.scaled(1.1)).contains(gap))
-        .count();
+    let near = interval.scaled(0.9)..=interval.scaled(1.1);
+    let kept = gaps.iter().filter(|gap| near.contains(gap)).count();
     let repeats = rows[..rows.len() - 1].windows(2).any(|pair| pair[0].1 == pair[1].1);
     (repeats && 4 * kept >= 3 * gaps.len()).then_some(interval)
 }
@@ -236,10 +224,8 @@ fn at_each_row(
 
 fn at_each_change(simulated: &Series, rows: &[(Time, f64)], window: &Range<Time>) -> Vec<Sample> {
     let recorded = rows.iter().map(|(time, _)| *time).filter(|time| window.contains(time));
-    let mut edges: Vec<Time> = recorded
-        .chain(simulated.changes_within(window))
-        .chain([window.start, window.end])
-        .collect();
+    let mut edges: Vec<Time> = recorded.chain(simulated.changes_within(window)).collect();
+    edges.extend([window.start, window.end]);
     edges.sort();
     edges.dedup();
     let sample = |edges: &[Time]| Sample {
@@ -267,11 +253,8 @@ fn divergences(
             let mut instants = simulated.changes_within(&nearby).chain([nearby.start]);
             instants.any(|at| (simulated.value_at(at) - sample.recorded).abs() <= tolerance)
         };
-        return samples
-            .iter()
-            .filter(|sample| is_off(sample) && !is_met_nearby(sample))
-            .cloned()
-            .collect();
+        let diverging = samples.iter().filter(|sample| is_off(sample) && !is_met_nearby(sample));
+        return diverging.cloned().collect();
     }
     let spells = samples.chunk_by(|a, b| is_off(a) == is_off(b)).filter(|spell| is_off(&spell[0]));
     let lasting =

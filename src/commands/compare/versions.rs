@@ -6,6 +6,7 @@ use super::budget::{Budget, ScoreTraits, are_equal};
 use crate::analysis::Record;
 use crate::batch::{CompiledScenario, ExpectationOverSeeds, SeedRun, Seeds, Workers};
 use crate::diagnostic::{Result, suggestion};
+use crate::plan::Plan;
 use crate::scenario::Documents;
 
 /// The results of the base (before a change) and the head (after it), side by side.
@@ -78,7 +79,7 @@ impl Comparison {
         let checks = ExpectationOverSeeds::all(&after);
         let shown = seeds.first_failing(&checks).unwrap_or(seeds.first);
         Ok(Self {
-            caveats: caveats(&base, &head),
+            caveats: caveats(&base.plan, &head.plan),
             base: Side { checks: ExpectationOverSeeds::all(&before), record: base.record(shown)? },
             head: Side { checks, record: head.record(shown)? },
             seeds,
@@ -157,10 +158,7 @@ fn differences(base: &[SeedRun], head: &[SeedRun]) -> Vec<Difference> {
     names.into_iter().map(difference).collect()
 }
 
-fn caveats(
-    CompiledScenario { plan: base, .. }: &CompiledScenario,
-    CompiledScenario { plan: head, .. }: &CompiledScenario,
-) -> Vec<String> {
+fn caveats(base: &Plan, head: &Plan) -> Vec<String> {
     let seed = (base.seed != head.seed).then(|| {
         format!("The head's own seed, {}, is not used: both sides run on the base's.", head.seed)
     });

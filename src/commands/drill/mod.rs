@@ -87,22 +87,14 @@ impl<'a> Findings<'a> {
         }
         let mut warnings = survey.warnings.clone();
         for baseline in suites.iter().flat_map(|suite| &suite.baselines) {
-            let lasting = baseline
-                .healthy
-                .warnings
-                .iter()
-                .filter(|each| LOAD_INDEPENDENT.contains(&each.kind));
+            let of_run = &baseline.healthy.warnings;
+            let lasting = of_run.iter().filter(|each| LOAD_INDEPENDENT.contains(&each.kind));
             warnings.extend(baseline.warnings.iter().chain(lasting).cloned());
         }
         warning::tidy(&mut warnings);
         let scalables: Vec<&Scalable> = suites.iter().map(|suite| suite.scalable).collect();
-        Self {
-            survey,
-            assumptions: invent::common_assumptions(&scalables, "--keda-version"),
-            suites,
-            skipped,
-            warnings,
-        }
+        let assumptions = invent::common_assumptions(&scalables, "--keda-version");
+        Self { survey, assumptions, suites, skipped, warnings }
     }
 
     fn drills(&self) -> impl Iterator<Item = (&DrillSuite<'a>, &Drill)> {
@@ -134,10 +126,7 @@ impl<'a> Findings<'a> {
 }
 
 fn drill<'a>(survey: &Survey, scalable: &'a Scalable, workers: &Workers) -> Result<DrillSuite<'a>> {
-    let backends = match &scalable.kind {
-        Kind::Workload(scaled) => invent::backends(scaled),
-        _ => Vec::new(),
-    };
+    let backends = scalable.workload().map(invent::backends).unwrap_or_default();
     // A metric that asks for less than another hides its own faults, so each dominates in turn.
     let turns: Vec<Option<&str>> = match backends[..] {
         [] => vec![None],
@@ -171,22 +160,17 @@ fn drill<'a>(survey: &Survey, scalable: &'a Scalable, workers: &Workers) -> Resu
     let scenario = InventedScenario::of(&[scalable], None, Span::ZERO);
     let mut assumptions: Vec<String> =
         scenario.assumptions.into_iter().map(|(_, sentence)| sentence).collect();
-    if pod_count(&baselines[0].healthy)
-        .changes_within(&(invent::minute(10)..Time::NEVER))
-        .next()
-        .is_none()
-        && !matches!(scalable.kind, Kind::Rule { .. })
-    {
-        assumptions.push(
-            "Even without a fault its count does not follow the load, so these drills say little."
-                .to_owned(),
-        );
+    let under_load = invent::minute(10)..Time::NEVER;
+    let is_flat = pod_count(&baselines[0].healthy).changes_within(&under_load).next().is_none();
+    if is_flat && !matches!(scalable.kind, Kind::Rule { .. }) {
+        let caveat =
+            "Even without a fault its count does not follow the load, so these drills say little.";
+        assumptions.push(caveat.to_owned());
     }
     if backends.len() > 1 {
-        assumptions.push(
-            "The type of metric that fails is the one that decides; the others ask for half."
-                .to_owned(),
-        );
+        let turn =
+            "The type of metric that fails is the one that decides; the others ask for half.";
+        assumptions.push(turn.to_owned());
     }
     Ok(DrillSuite { scalable, assumptions, drills, baselines })
 }

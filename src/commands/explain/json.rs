@@ -22,10 +22,9 @@ pub(crate) fn json(plan: &Plan, explanation: &Explanation, note: Option<&str>) -
 }
 
 fn section(plan: &Plan, explanation: &Explanation, section: &Section) -> Value {
-    let notes = section
-        .notes
-        .iter()
-        .map(|(text, cause)| json!({"text": text, "setting": cause.as_ref().map(setting)}));
+    let notes = section.notes.iter();
+    let notes =
+        notes.map(|(text, cause)| json!({"text": text, "setting": cause.as_ref().map(setting)}));
     json!({
         "kind": match section.row {
             Row::Instance(_) => "workload",

@@ -15,7 +15,9 @@ pub(crate) fn text(plan: &Plan, explanation: &Explanation, note: Option<&str>) -
     let at = explanation.at;
     let mut page = Page { plan, at, text: String::new() };
     page.line(0, &format!("{} at {} UTC ({at})", plan.name, at.as_date(plan.start)));
-    note.into_iter().for_each(|note| page.line(0, note));
+    if let Some(note) = note {
+        page.line(0, note);
+    }
     for section in &explanation.sections {
         page.section(section, &faults(plan, explanation, section.row));
     }
@@ -43,7 +45,7 @@ impl Page<'_> {
         faults.iter().for_each(|fault| self.line(1, fault));
         for (note, setting) in &section.notes {
             self.line(1, note);
-            setting.iter().for_each(|setting| self.setting(setting));
+            self.labelled("set by", setting.iter().map(citation));
         }
         let is_last_change = |account: &Account| {
             let gist =
@@ -81,18 +83,13 @@ impl Page<'_> {
         if !in_full {
             return;
         }
-        self.labelled(
-            "read",
-            account.readings.iter().map(|each| format!("`{}`: {}", each.name, each.text)),
-        );
+        let readings =
+            account.readings.iter().map(|each| format!("`{}`: {}", each.name, each.text));
+        self.labelled("read", readings);
         self.labelled("steps", account.arithmetic.iter().cloned());
         let period = account.outlook.iter().flat_map(|outlook| &outlook.period);
         self.labelled("set by", account.settings.iter().chain(period).map(citation));
         self.labelled("next", account.outlook.iter().map(|outlook| outlook.text.clone()));
-    }
-
-    fn setting(&mut self, setting: &Setting) {
-        self.labelled("set by", [citation(setting)]);
     }
 
     fn labelled(&mut self, label: &str, lines: impl IntoIterator<Item = String>) {

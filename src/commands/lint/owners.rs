@@ -43,13 +43,11 @@ impl<'a> Owners<'a> {
         self.claims.insert(target.name.clone(), index);
 
         // Of several versions, as in a folder of overlays, one in the same file is the one meant.
+        let file = owner.node.location.portable_file();
         let namesakes = self.workloads.neighbours(&target.name).into_iter();
         let found = namesakes
             .filter(|other| self.objects[*other].kind.eq_ignore_ascii_case(&target.kind))
-            .max_by_key(|other| {
-                self.objects[*other].node.location.portable_file()
-                    == owner.node.location.portable_file()
-            })?;
+            .max_by_key(|other| self.objects[*other].node.location.portable_file() == file)?;
         let (object, notes) = (&self.objects[found], &mut notes[found]);
         let workload = Workload::read(object, &mut notes.0);
         let workload = notes.accept(object, workload)?;

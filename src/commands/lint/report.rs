@@ -46,12 +46,10 @@ fn totals(lint: &Lint) -> String {
     let mut text = format!("{found} in {}", counted(lint.checked as u64, "object"));
     text.extend((lint.silenced > 0).then(|| format!("; {} silenced", lint.silenced)));
     text += ".\n";
-    text.extend(lint.findings.first().map(|Finding { warning, .. }| {
-        format!(
-            "To accept one, annotate its object like `dryscale.dev/ignore: {}`.\n",
-            warning.id()
-        )
-    }));
+    if let Some(first) = lint.findings.first() {
+        let id = first.warning.id();
+        text += &format!("To accept one, annotate its object like `dryscale.dev/ignore: {id}`.\n");
+    }
     text
 }
 

@@ -41,10 +41,8 @@ fn check_targets(targets: &Field, notes: &mut Notes) -> Result<()> {
     for target in targets.items()? {
         let namespace = target.get("namespace")?;
         if namespace.has_text() {
-            let message = format!(
-                "{}. A cluster has none, so this entry matches nothing.",
-                namespace.described()
-            );
+            let setting = namespace.described();
+            let message = format!("{setting}. A cluster has none, so this entry matches nothing.");
             let fix = namespace.edit("remove it", NewValue::Removed);
             notes.warn(WarningKind::NoCandidates, namespace.location(), message, fix);
         }

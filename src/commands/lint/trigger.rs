@@ -45,9 +45,8 @@ impl<'a> Trigger<'a> {
             }
             // A longer name is another workload's.
             "prometheus" => self.setting("query").is_some_and(|query| {
-                [".", "-.", "-["]
-                    .iter()
-                    .any(|rest| query.contains(&format!("pod=~\"{workload}{rest}")))
+                let selects = |rest| query.contains(&format!("pod=~\"{workload}{rest}"));
+                [".", "-.", "-["].into_iter().any(selects)
             }),
             _ => false,
         }

@@ -123,12 +123,8 @@ fn check_descent(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) -> 
     let (Some(behavior), max) = (&subject.autoscaler.behavior, subject.autoscaler.max) else {
         return Ok(());
     };
-    let field = subject.spec.dig(&[
-        "advanced",
-        "horizontalPodAutoscalerConfig",
-        "behavior",
-        "scaleDown",
-    ])?;
+    let path = ["advanced", "horizontalPodAutoscalerConfig", "behavior", "scaleDown"];
+    let field = subject.spec.dig(&path)?;
     let (window, steps) = (behavior.down.window, stepping_time(&behavior.down, max));
     let is_slowed =
         steps != Some(Span::ZERO) || window > Settings::default().downscale_stabilization;
@@ -146,12 +142,8 @@ fn check_descent(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) -> 
         "{rules}, but after {} with no active trigger KEDA goes from any count straight to zero.",
         spec.cooldown
     );
-    notes.warn(
-        WarningKind::CooldownCutsPolicy,
-        field.location(),
-        message,
-        fix.or_one_pod(spec.min),
-    );
+    let fix = fix.or_one_pod(spec.min);
+    notes.warn(WarningKind::CooldownCutsPolicy, field.location(), message, fix);
     Ok(())
 }
 

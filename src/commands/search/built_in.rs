@@ -30,19 +30,15 @@ pub(super) fn checks(config: &SearchConfig, plan: &Plan, history: &History) -> V
     for (id, workload) in plan.workloads.iter() {
         let (name, pods) = (&workload.name, history.workload(id));
         let late = |series: &Series| {
-            let values = series
-                .stretches(plan.end)
-                .filter(|(stretch, _)| stretch.end > last_stretch.start)
-                .map(|(_, value)| value);
-            values.fold((f64::INFINITY, 0.0_f64), |(lowest, highest), value| {
+            let stretches = series.stretches(plan.end);
+            let late = stretches.filter(|(stretch, _)| stretch.end > last_stretch.start);
+            late.fold((f64::INFINITY, 0.0_f64), |(lowest, highest), (_, value)| {
                 (lowest.min(value), highest.max(value))
             })
         };
         if config.checks.contains(&BuiltIn::Recovery) {
-            let (fewest, most) = (
-                (late(&pods.ready).0 * (1.0 - TOLERANCE)).ceil(),
-                (late(&pods.desired).1 * (1.0 + TOLERANCE)).ceil() + 1.0,
-            );
+            let fewest = (late(&pods.ready).0 * (1.0 - TOLERANCE)).ceil();
+            let most = (late(&pods.desired).1 * (1.0 + TOLERANCE)).ceil() + 1.0;
             let goals = [
                 ("gets its pods back", format!("ready >= {fewest}")),
                 ("comes back down", format!("desired <= {most}")),

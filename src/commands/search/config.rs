@@ -23,7 +23,8 @@ pub(crate) struct SearchConfig {
     pub(super) checks: Vec<BuiltIn>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub(super) enum BuiltIn {
     Recovery,
     Flapping,
@@ -39,15 +40,14 @@ impl Documents {
             candidates.extend(read_candidates(&item, &possible)?);
         }
         if candidates.is_empty() {
-            return Err(listed.refuse(
-                "nothing in this scenario can then fail",
-                "give it a source, a node group or a cluster, or list one here",
-            ));
+            let fix = "give it a source, a node group or a cluster, or list one here";
+            return Err(listed.refuse("nothing in this scenario can then fail", fix));
         }
         let most = |field: &Field| {
             let fix = "write it like `3`; the fewer, the sooner each is tried well";
             field.count_within(1..=limits::ADDED_FAULTS, fix)
         };
+        let built_in = |check: &Field| check.choice(&BuiltIn::named());
         let checks = field.get("checks")?.one_or_more()?;
         Ok(SearchConfig {
             candidates,
@@ -55,13 +55,7 @@ impl Documents {
             load: field.optional("load", read_load)?,
             shifts_phases: field.optional("phases", Field::api_boolean)?.unwrap_or(false)
                 || plan.controllers.shifts_phases,
-            checks: checks
-                .iter()
-                .map(|check| {
-                    check
-                        .choice(&[("recovery", BuiltIn::Recovery), ("flapping", BuiltIn::Flapping)])
-                })
-                .collect::<Result<_>>()?,
+            checks: checks.iter().map(built_in).collect::<Result<_>>()?,
         })
     }
 }
@@ -70,34 +64,22 @@ fn read_candidates(item: &Field, possible: &[FaultCandidate]) -> Result<Vec<Faul
     item.only(keys_of("searchFault"))?;
     let key = fault_target(item).name();
     item.only(&[&[key], keys_of("everySearchFault")].concat())?;
-    let (targets, modes, longest) = (
-        item.get(key)?,
-        item.get("modes")?.one_or_more()?,
-        item.optional("maxFor", Field::positive_span)?,
-    );
+    let (targets, modes) = (item.get(key)?, item.get("modes")?.one_or_more()?);
+    let longest = item.optional("maxFor", Field::positive_span)?;
     if targets.one_or_more()?.is_empty() {
-        return Err(targets.refuse(
-            "a fault needs something to hit",
-            "name a `source`, `controller`, `nodeGroup`, `cluster` or `advisor`",
-        ));
+        let fix = "name a `source`, `controller`, `nodeGroup`, `cluster` or `advisor`";
+        return Err(targets.refuse("a fault needs something to hit", fix));
     }
+    let hitting = || possible.iter().filter(|candidate| candidate.kind.target().name() == key);
     let mut candidates = Vec::new();
     for target in targets.one_or_more()? {
-        let mut names: Vec<(&str, &str)> = possible
-            .iter()
-            .filter(|candidate| candidate.kind.target().name() == key)
-            .map(|candidate| (candidate.name.as_str(), candidate.name.as_str()))
-            .collect();
+        let mut names: Vec<(&str, &str)> =
+            hitting().map(|each| (each.name.as_str(), each.name.as_str())).collect();
         names.dedup();
         let name = target
             .naming(|name| pick(&format!("{key} with a part in this scenario"), name, names))?;
-        let own: Vec<(&str, &FaultCandidate)> = possible
-            .iter()
-            .filter(|candidate| {
-                (candidate.kind.target().name(), candidate.name.as_str()) == (key, name)
-            })
-            .map(|candidate| (candidate.kind.name(), candidate))
-            .collect();
+        let own = hitting().filter(|candidate| candidate.name == name);
+        let own: Vec<_> = own.map(|candidate| (candidate.kind.name(), candidate)).collect();
         let chosen = if modes.is_empty() {
             own.iter().map(|(_, candidate)| *candidate).collect()
         } else {

@@ -36,16 +36,12 @@ impl Searcher<'_> {
     /// last that was needed are ignored, so sharding changes nothing.
     pub(crate) fn conclude(&self, results: &[TrialResult]) -> Result<Findings> {
         let wanted = self.failures_wanted()?;
-        let mut starts: Vec<Vec<Trial>> = wanted
-            .iter()
-            .map(|wanted| if *wanted == 0 { vec![Trial::PLAIN] } else { Vec::new() })
-            .collect();
+        let given = |wanted: &usize| if *wanted == 0 { vec![Trial::PLAIN] } else { Vec::new() };
+        let mut starts: Vec<Vec<Trial>> = wanted.iter().map(given).collect();
         let mut modes: BTreeMap<&str, u64> =
             self.config.candidates.iter().map(|candidate| (candidate.kind.name(), 0)).collect();
-        let mut states: Vec<(&str, u64)> = landmarks::states(&self.plan, &self.baseline)
-            .into_iter()
-            .map(|(state, _)| (state, 0))
-            .collect();
+        let reachable = landmarks::states(&self.plan, &self.baseline);
+        let mut states: Vec<_> = reachable.into_iter().map(|(state, _)| (state, 0)).collect();
         let mut trials = 0;
         for result in results {
             if starts.iter().zip(&wanted).all(|(starts, wanted)| starts.len() >= *wanted) {
@@ -53,43 +49,25 @@ impl Searcher<'_> {
             }
             let trial = self.trial(result.trial);
             trials += 1;
-            modes.iter_mut().for_each(|(mode, count)| {
-                *count += u64::from(
-                    trial.schedule.faults.iter().any(|fault| fault.candidate.kind.name() == *mode),
-                )
-            });
-            states.iter_mut().for_each(|(state, count)| {
-                *count += u64::from(result.states.iter().any(|reached| reached == state))
-            });
+            for (mode, count) in &mut modes {
+                let mut faults = trial.schedule.faults.iter();
+                *count += u64::from(faults.any(|fault| fault.candidate.kind.name() == *mode));
+            }
+            for (state, count) in &mut states {
+                *count += u64::from(result.states.iter().any(|reached| reached == state));
+            }
             for &index in &result.broken {
-                starts
-                    .get_mut(index)
-                    .filter(|starts| starts.len() < wanted[index])
-                    .into_iter()
-                    .for_each(|starts| starts.push(trial.clone()));
+                if starts.get(index).is_some_and(|starts| starts.len() < wanted[index]) {
+                    starts[index].push(trial.clone());
+                }
             }
         }
-        let names: Vec<String> = self
-            .plan_for(&Trial::PLAIN)?
-            .expectations
-            .into_iter()
-            .map(|expectation| expectation.name)
-            .collect();
-        let unbroken = names
-            .into_iter()
-            .zip(&starts)
-            .filter(|(_, starts)| starts.is_empty())
-            .map(|(name, _)| name)
-            .collect();
+        let expectations = self.plan_for(&Trial::PLAIN)?.expectations.into_iter().zip(&starts);
+        let unbroken = expectations.filter(|(_, starts)| starts.is_empty());
+        let unbroken = unbroken.map(|(expectation, _)| expectation.name).collect();
         let counterexamples = self.shrink_all(starts)?;
-        Ok(Findings {
-            trials,
-            is_interrupted: self.progress.is_interrupted(),
-            modes,
-            states,
-            unbroken,
-            counterexamples,
-        })
+        let is_interrupted = self.progress.is_interrupted();
+        Ok(Findings { trials, is_interrupted, modes, states, unbroken, counterexamples })
     }
 
     fn shrink_all(&self, starts: Vec<Vec<Trial>>) -> Result<Vec<Counterexample>> {
@@ -111,13 +89,8 @@ impl Searcher<'_> {
         let plain_warnings =
             if shrunk.is_empty() { Vec::new() } else { record(&self.documents)?.warnings };
         let smallest = shrunk.chunk_by(|a, b| a.0 == b.0).filter_map(|alike| {
-            alike.iter().min_by_key(|(_, trial)| {
-                (
-                    trial.schedule.faults.len(),
-                    trial.load.is_some(),
-                    trial.seed.is_some(),
-                    trial.schedule.size(),
-                )
+            alike.iter().min_by_key(|(_, Trial { schedule, load, seed })| {
+                (schedule.faults.len(), load.is_some(), seed.is_some(), schedule.size())
             })
         });
         let counterexample = |(index, trial): &(usize, Trial)| {
@@ -125,18 +98,11 @@ impl Searcher<'_> {
                 index.checked_sub(self.plan.expectations.len()).map(|index| &self.checks[index]);
             let documents = self.documents_for(trial, built_in)?;
             let record = record(&documents)?;
-            let cause = record
-                .warnings
-                .iter()
-                .find(|warning| plain_warnings.iter().all(|plain| plain.kind != warning.kind))
-                .cloned();
-            Ok(Counterexample {
-                trial: trial.clone(),
-                documents,
-                record,
-                expectation: self.plan.expectations.len().min(*index),
-                cause,
-            })
+            let is_new =
+                |warning: &&Warning| plain_warnings.iter().all(|old| old.kind != warning.kind);
+            let cause = record.warnings.iter().find(is_new).cloned();
+            let expectation = self.plan.expectations.len().min(*index);
+            Ok(Counterexample { trial: trial.clone(), documents, record, expectation, cause })
         };
         smallest.map(counterexample).collect()
     }

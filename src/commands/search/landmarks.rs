@@ -11,14 +11,10 @@ pub(super) fn edges(plan: &Plan, history: &History) -> Vec<Vec<i64>> {
     let borders = |spell: Range<Time>| [spell.start, spell.end];
     let counts = || history.instances.values().map(|instance| &instance.desired);
     let at_level = |level: fn(&Series) -> f64| {
-        counts()
-            .flat_map(|count| {
-                count
-                    .stretches(plan.end)
-                    .filter(move |(_, value)| *value == level(count))
-                    .map(|(stretch, _)| stretch)
-            })
-            .collect::<Vec<_>>()
+        let stretches = counts().flat_map(|count| {
+            count.stretches(plan.end).filter(move |(_, value)| *value == level(count))
+        });
+        stretches.map(|(stretch, _)| stretch).collect::<Vec<_>>()
     };
     let peaks = at_level(|count| count.extremes().1)
         .into_iter()
@@ -26,36 +22,21 @@ pub(super) fn edges(plan: &Plan, history: &History) -> Vec<Vec<i64>> {
     let rises = counts().flat_map(|count| {
         count.points().windows(2).filter(|pair| pair[1].1 > pair[0].1).map(|pair| pair[1].0)
     });
-    let locks =
-        history.pools.values().flat_map(|pool| pool.locked.spells(plan.end)).flat_map(borders);
-    let placements = history
-        .placed
-        .values()
-        .flat_map(|placed| placed.values())
-        .chain(history.lost.values())
-        .flat_map(|placed| placed.spells(plan.end))
-        .flat_map(borders);
-    let own = history
-        .faults
-        .values()
-        .flat_map(|fault| fault.spells(plan.end))
-        .flat_map(borders)
-        .chain(plan.changes.values().map(|change| change.at));
+    let switches = |series: &Series| series.spells(plan.end).flat_map(borders).collect::<Vec<_>>();
+    let placed = history.placed.values().flat_map(|placed| placed.values());
+    let changes = plan.changes.values().map(|change| change.at);
     let kinds: [Vec<Time>; 7] = [
         peaks.collect(),
         rises.collect(),
         at_level(|_| 0.0).into_iter().flat_map(borders).collect(),
-        locks.collect(),
-        placements.collect(),
-        own.collect(),
+        history.pools.values().flat_map(|pool| switches(&pool.locked)).collect(),
+        placed.chain(history.lost.values()).flat_map(switches).collect(),
+        history.faults.values().flat_map(switches).chain(changes).collect(),
         plan.expectations.iter().map(|expectation| expectation.window.start).collect(),
     ];
     let in_seconds = |times: Vec<Time>| {
-        times
-            .into_iter()
-            .filter(|time| plan.warm < *time && *time < plan.end)
-            .map(|time| time.millis() / 1000)
-            .collect::<Vec<_>>()
+        let scored = times.into_iter().filter(|time| plan.warm < *time && *time < plan.end);
+        scored.map(|time| time.millis() / 1000).collect::<Vec<_>>()
     };
     kinds.into_iter().map(in_seconds).filter(|kind| !kind.is_empty()).collect()
 }
@@ -69,21 +50,15 @@ pub(super) fn states(plan: &Plan, history: &History) -> Vec<(&'static str, bool)
     let generations = || plan.autoscalers.values().flat_map(|autoscaler| &autoscaler.generations);
     let has_fallback = generations()
         .any(|generation| generation.keda().is_some_and(|keda| keda.spec.fallback.is_some()));
-    let (is_scaled, has_nodes, is_placed, serves) = (
-        plan.autoscalers.len() > 0,
-        plan.groups.len() > 0,
-        plan.rules.len() > 0,
-        !history.tallies.is_empty(),
-    );
+    let (is_scaled, has_nodes) = (plan.autoscalers.len() > 0, plan.groups.len() > 0);
+    let (is_placed, serves) = (plan.rules.len() > 0, !history.tallies.is_empty());
     let has_none_ready = plan.workloads.ids().any(|id| {
         history.workload(id).ready.integral(plan.warm..plan.end, |ready| (ready == 0.0).into())
             > 5.0
     });
-    let has_moved = history
-        .placed
-        .values()
-        .flat_map(|placed| placed.values())
-        .any(|placed| placed.spells(plan.end).any(|spell| spell.end < plan.end));
+    let mut placed = history.placed.values().flat_map(|placed| placed.values());
+    let has_moved = placed.any(|placed| placed.spells(plan.end).any(|spell| spell.end < plan.end));
+    let is_stranded = plan.rules.ids().any(|rule| is_on(&history.on_lost_cluster(rule)));
     let all = [
         ("in fallback", has_fallback, any_workload(WorkloadScore::TimeInFallback)),
         ("no pod ready", plan.workloads.len() > 0, has_none_ready),
@@ -93,15 +68,9 @@ pub(super) fn states(plan: &Plan, history: &History) -> Vec<(&'static str, bool)
         ("pods pending", has_nodes, any_workload(WorkloadScore::TimePending)),
         ("scale lock held", has_nodes, history.pools.values().any(|pool| is_on(&pool.locked))),
         ("nodes tainted", has_nodes, history.pools.values().any(|pool| is_on(&pool.tainted))),
-        (
-            "on a lost cluster",
-            is_placed,
-            plan.rules.ids().any(|rule| is_on(&history.on_lost_cluster(rule))),
-        ),
+        ("on a lost cluster", is_placed, is_stranded),
         ("placement moved", is_placed, has_moved),
     ];
-    all.into_iter()
-        .filter(|(_, applies, _)| *applies)
-        .map(|(name, _, is_reached)| (name, is_reached))
-        .collect()
+    let reachable = all.into_iter().filter(|(_, applies, _)| *applies);
+    reachable.map(|(name, _, is_reached)| (name, is_reached)).collect()
 }

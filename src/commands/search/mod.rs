@@ -83,10 +83,8 @@ impl<'a> Searcher<'a> {
         let (config, baseline) = (documents.search_config(&plan)?, History::of(&plan)?);
         let checks = built_in::checks(&config, &plan, &baseline);
         if plan.expectations.is_empty() && checks.is_empty() {
-            return Err(Error::new(
-                "the scenario has no expectation to break",
-                "add one under `expect`, or pass `--check recovery --check flapping`",
-            ));
+            let fix = "add one under `expect`, or pass `--check recovery --check flapping`";
+            return Err(Error::new("the scenario has no expectation to break", fix));
         }
         let schedules = Schedules::new(&config, &plan, &baseline);
         let tables = if config.load.is_some() {
@@ -113,11 +111,8 @@ impl<'a> Searcher<'a> {
     }
 
     pub(crate) fn job(&self) -> Job {
-        Job::new(
-            "search",
-            self.documents.fingerprint().and_number(self.trials),
-            &scores::all(&self.plan, &self.baseline),
-        )
+        let input = self.documents.fingerprint().and_number(self.trials);
+        Job::new("search", input, &scores::all(&self.plan, &self.baseline))
     }
 
     /// Runs a shard's trials in order, until each expectation has failed often enough.
@@ -129,15 +124,12 @@ impl<'a> Searcher<'a> {
             if self.progress.is_interrupted() || wanted.iter().all(|wanted| *wanted == 0) {
                 break;
             }
-            for result in self
-                .workers
-                .map(batch, |number| self.result(*number).inspect(|_| self.progress.step()))
-            {
+            let run = |number: &u64| self.result(*number).inspect(|_| self.progress.step());
+            for result in self.workers.map(batch, run) {
                 let result = result?;
-                result
-                    .broken
-                    .iter()
-                    .for_each(|index| wanted[*index] = wanted[*index].saturating_sub(1));
+                for &index in &result.broken {
+                    wanted[index] = wanted[index].saturating_sub(1);
+                }
                 results.push(result);
             }
         }
@@ -153,9 +145,8 @@ impl<'a> Searcher<'a> {
     /// The number of failing trials wanted for each expectation: 0 if it fails with nothing added.
     fn failures_wanted(&self) -> Result<Vec<usize>> {
         let (broken, plan, _) = self.attempt(&Trial::PLAIN)?;
-        Ok((0..plan.expectations.len())
-            .map(|index| if broken.contains(&index) { 0 } else { STARTS })
-            .collect())
+        let wanted = |index| if broken.contains(&index) { 0 } else { STARTS };
+        Ok((0..plan.expectations.len()).map(wanted).collect())
     }
 
     /// Draws a trial, which depends only on the scenario's seed and on its number.
@@ -170,11 +161,8 @@ impl<'a> Searcher<'a> {
         let load = self.config.load.as_ref().map(|load| {
             load.start() + draws.below((load.end() - load.start() + 1) as usize) as u32
         });
-        Trial {
-            schedule,
-            load,
-            seed: self.config.shifts_phases.then(|| draws.below(1_000_000) as u64),
-        }
+        let seed = self.config.shifts_phases.then(|| draws.below(1_000_000) as u64);
+        Trial { schedule, load, seed }
     }
 
     fn result(&self, number: u64) -> Result<TrialResult> {
@@ -184,26 +172,18 @@ impl<'a> Searcher<'a> {
             .map_err(|error| error.within(format_args!("with the faults {:?}", trial.schedule)))?;
         let reached =
             landmarks::states(&plan, &history).into_iter().filter(|(_, is_reached)| *is_reached);
-        Ok(TrialResult {
-            trial: number,
-            broken,
-            states: reached.map(|(state, _)| state.to_owned()).collect(),
-        })
+        let states = reached.map(|(state, _)| state.to_owned()).collect();
+        Ok(TrialResult { trial: number, broken, states })
     }
 
     /// Runs a trial, and gives the indices of the expectations that it breaks.
     fn attempt(&self, trial: &Trial) -> Result<(Vec<usize>, Plan, History)> {
         let plan = self.plan_for(trial)?;
         let history = History::of(&plan)?;
-        let over = Time::after(Span::from_seconds(
-            trial.schedule.faults.iter().map(|fault| fault.end()).max().unwrap_or(0),
-        ));
-        let deadlines = self
-            .plan
-            .expectations
-            .iter()
-            .map(|_| Time::NEVER)
-            .chain(self.checks.iter().map(|check| check.deadline));
+        let last_end = trial.schedule.faults.iter().map(|fault| fault.end()).max();
+        let over = Time::after(Span::from_seconds(last_end.unwrap_or(0)));
+        let own = self.plan.expectations.iter().map(|_| Time::NEVER);
+        let deadlines = own.chain(self.checks.iter().map(|check| check.deadline));
         let expectations = plan.expectations.iter().zip(deadlines).enumerate();
         let broken = expectations
             .filter(|(_, (expectation, deadline))| {
@@ -230,10 +210,8 @@ impl<'a> Searcher<'a> {
         trial.schedule.add_to(&mut documents);
         checks.into_iter().for_each(|check| documents.append("expect", check.entries.clone()));
         if let Some(percent) = trial.load {
-            documents.set(
-                "loadFactor",
-                &(self.plan.load_factor * f64::from(percent) / 100.0).to_string(),
-            )?;
+            let factor = self.plan.load_factor * f64::from(percent) / 100.0;
+            documents.set("loadFactor", &factor.to_string())?;
         }
         if let Some(seed) = trial.seed {
             documents.set("seed", &seed.to_string())?;

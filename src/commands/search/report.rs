@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::findings::{Counterexample, Findings};
 use crate::base::Key;
 use crate::diagnostic::{Result, counted, printable, run_command};
-use crate::plan::FaultKind;
+use crate::plan::{FaultCandidate, FaultKind};
 use crate::report::{
     self, DATA_FILES, DECISIONS_FILE, File, Listing, PAGE_FILE, SUMMARY_FILE, TRAJECTORIES_FILE,
     file_safe, pretty_json,
@@ -89,50 +89,35 @@ pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
 /// The counterexamples as scenarios. Each is named by its content, so none is ever saved twice.
 pub(crate) fn regression_tests(findings: &Findings, folder: &Path) -> Vec<File> {
     let file = |counterexample: &Counterexample| {
-        let tag = Key::new(broken_name(counterexample))
-            .and(&format!("{:?}", counterexample.trial))
-            .as_hex();
-        let words: Vec<String> = file_safe(broken_name(counterexample))
+        let broken = broken_name(counterexample);
+        let tag = Key::new(broken).and(&format!("{:?}", counterexample.trial)).as_hex();
+        let words: Vec<String> = file_safe(broken)
             .split(['-', '.'])
             .filter(|word| !word.is_empty())
             .map(str::to_lowercase)
             .collect();
-        scenario_file(
-            counterexample,
-            folder,
-            format!(
-                "{}-{}-{}.yaml",
-                file_safe(&counterexample.record.plan.name),
-                words.join("-"),
-                &tag[..6]
-            ),
-        )
+        let scenario = file_safe(&counterexample.record.plan.name);
+        let name = format!("{scenario}-{}-{}.yaml", words.join("-"), &tag[..6]);
+        scenario_file(counterexample, folder, name)
     };
     findings.counterexamples.iter().map(file).collect()
 }
 
 pub(crate) fn terminal(name: &str, findings: &Findings, folder: &Path) -> String {
     let mut lines = Vec::new();
-    lines.extend(
-        findings.is_interrupted.then(|| {
-            "It was interrupted, so a counterexample may not be the smallest.\n".to_owned()
-        }),
-    );
+    if findings.is_interrupted {
+        lines.push("It was interrupted, so a counterexample may not be the smallest.\n".to_owned());
+    }
     for (index, counterexample) in findings.counterexamples.iter().enumerate() {
         let (scenario, page) = file_names(index);
         lines.push(format!("FAIL  {}", printable(broken_name(counterexample))));
         lines.push(format!("      {}", printable(&describe_failure(counterexample))));
-        lines.extend(
-            counterexample
-                .cause
-                .iter()
-                .map(|cause| format!("      fix: {}", printable(cause.fix()))),
-        );
+        if let Some(cause) = &counterexample.cause {
+            lines.push(format!("      fix: {}", printable(cause.fix())));
+        }
         lines.push(format!("      Replay: {}", run_command(&folder.join(scenario))));
-        lines.push(format!(
-            "      Report: {}\n",
-            printable(&folder.join(page).display().to_string())
-        ));
+        let page = folder.join(page).display().to_string();
+        lines.push(format!("      Report: {}\n", printable(&page)));
     }
     if !findings.unbroken.is_empty() {
         let list = |counts: &mut dyn Iterator<Item = (&str, u64)>| {
@@ -140,31 +125,20 @@ pub(crate) fn terminal(name: &str, findings: &Findings, folder: &Path) -> String
         };
         lines.push("No trial broke these, which does not show that nothing can:".to_owned());
         lines.extend(findings.unbroken.iter().map(|name| format!("  {}", printable(name))));
-        lines.push(format!(
-            "\nTrials with each mode: {}.",
-            list(&mut findings.modes.iter().map(|(mode, count)| (*mode, *count)))
-        ));
-        lines.push(format!(
-            "Trials that reached each state: {}.",
-            list(&mut findings.states.iter().copied())
-        ));
+        let modes = list(&mut findings.modes.iter().map(|(mode, count)| (*mode, *count)));
+        let states = list(&mut findings.states.iter().copied());
+        lines.push(format!("\nTrials with each mode: {modes}."));
+        lines.push(format!("Trials that reached each state: {states}."));
     }
-    format!(
-        "{}: {}\n\n{}\n",
-        printable(name),
-        counted(findings.trials, "trial"),
-        lines.join("\n").trim_end()
-    )
+    let trials = counted(findings.trials, "trial");
+    format!("{}: {trials}\n\n{}\n", printable(name), lines.join("\n").trim_end())
 }
 
 /// The file names of a counterexample's scenario and page.
 fn file_names(index: usize) -> (String, String) {
-    match index {
-        0 => ("counterexample.yaml".to_owned(), PAGE_FILE.to_owned()),
-        _ => (
-            format!("counterexample-{}.yaml", index + 1),
-            format!("counterexample-{}.html", index + 1),
-        ),
+    match index + 1 {
+        1 => ("counterexample.yaml".to_owned(), PAGE_FILE.to_owned()),
+        nth => (format!("counterexample-{nth}.yaml"), format!("counterexample-{nth}.html")),
     }
 }
 
@@ -186,26 +160,16 @@ fn scenario_file(counterexample: &Counterexample, folder: &Path, name: String) -
 
 fn describe_failure(counterexample: &Counterexample) -> String {
     let expectation = &counterexample.record.expectations[counterexample.expectation];
-    let warning = counterexample
-        .cause
-        .as_ref()
-        .map_or(String::new(), |cause| format!(" {}", cause.message()));
+    let cause = counterexample.cause.as_ref();
+    let warning = cause.map_or(String::new(), |cause| format!(" {}", cause.message()));
     format!("{} breaks it. {}{warning}", describe_trial(counterexample), expectation.message())
 }
 
 fn describe_trial(Counterexample { trial, .. }: &Counterexample) -> String {
     let faults = trial.schedule.faults.iter().map(|fault| {
-        let length = if fault.candidate.kind == FaultKind::NodeLoss {
-            String::new()
-        } else {
-            format!(" for {}", fault.span())
-        };
-        format!(
-            "`{}` on {} at {}{length}",
-            fault.candidate.kind,
-            fault.candidate.name,
-            fault.start()
-        )
+        let FaultCandidate { kind, name, .. } = &*fault.candidate;
+        let start = format!("`{kind}` on {name} at {}", fault.start());
+        if *kind == FaultKind::NodeLoss { start } else { format!("{start} for {}", fault.span()) }
     });
     let others = [
         trial.load.map(|load| format!("{load}% of the load")),

@@ -51,9 +51,9 @@ impl FaultSchedule {
     pub(crate) const NONE: Self = Self { faults: Vec::new() };
 
     pub(crate) fn add_to(&self, documents: &mut Documents) {
-        self.faults.iter().for_each(|fault| {
-            documents.append("faults", fault.candidate.as_fault(fault.start(), fault.span()))
-        });
+        for fault in &self.faults {
+            documents.append("faults", fault.candidate.as_fault(fault.start(), fault.span()));
+        }
     }
 
     /// The size that shrinking reduces: the number of faults first, and then their total length.
@@ -107,31 +107,18 @@ impl FaultSchedule {
     fn shortened(&self, index: usize, halvings: u32) -> impl Iterator<Item = Self> {
         let Injection { at, length, .. } = self.faults[index];
         let cut = length >> halvings;
-        [at, at + cut]
-            .into_iter()
-            .filter(move |_| cut > 0)
-            .map(move |at| self.with(index, at, length - cut))
+        let starts = [at, at + cut].into_iter().filter(move |_| cut > 0);
+        starts.map(move |at| self.with(index, at, length - cut))
     }
 }
 
 impl fmt::Debug for FaultSchedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let item = |Injection { candidate, .. }: &Injection, at, length| {
-            format!(
-                "{{{}: {:?}, mode: {}, at: {at}, for: {length}}}",
-                candidate.kind.target().name(),
-                candidate.name,
-                candidate.kind
-            )
+        let item = |fault: &Injection| {
+            let FaultCandidate { kind, name, .. } = &*fault.candidate;
+            let (target, at, length) = (kind.target().name(), fault.start(), fault.span());
+            format!("{{{target}: {name:?}, mode: {kind}, at: {at}, for: {length}}}")
         };
-        write!(
-            f,
-            "[{}]",
-            self.faults
-                .iter()
-                .map(|fault| item(fault, fault.start(), fault.span()))
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
+        write!(f, "[{}]", self.faults.iter().map(item).collect::<Vec<_>>().join(", "))
     }
 }

@@ -15,24 +15,18 @@ pub(super) fn shrink(
     fails: &dyn Fn(&Trial) -> bool,
 ) -> Trial {
     let plainer = [
-        Trial { load: None, ..trial.clone() },
-        Trial { seed: None, ..trial.clone() },
         Trial { load: None, seed: None, ..trial.clone() },
+        Trial { seed: None, ..trial.clone() },
+        Trial { load: None, ..trial.clone() },
     ];
-    trial = plainer
-        .into_iter()
-        .rev()
-        .find(|plainer| *plainer != trial && fails(plainer))
-        .unwrap_or(trial);
+    trial = plainer.into_iter().find(|other| *other != trial && fails(other)).unwrap_or(trial);
     let fails = |schedule: &FaultSchedule| fails(&Trial { schedule: schedule.clone(), ..trial });
     let mut schedule = trial.schedule.clone();
-    while let Some(smaller) = {
-        schedule
-            .smaller()
-            .chain(traded(&schedule, schedules))
-            .chain(moved(&schedule, schedules))
-            .find(fails)
-    } {
+    let shrunk = |schedule: &FaultSchedule| {
+        let in_place = schedule.smaller().chain(traded(schedule, schedules));
+        in_place.chain(moved(schedule, schedules)).find(fails)
+    };
+    while let Some(smaller) = shrunk(&schedule) {
         schedule = smaller;
     }
     for index in 0..schedule.faults.len() {
@@ -88,10 +82,8 @@ fn moved<'a>(
             let spread = (0..ELSEWHERE as i64).map(|step| {
                 (starts.start + (starts.end - starts.start) * step / ELSEWHERE as i64) / 60 * 60
             });
-            near.chain(edges)
-                .chain(spread)
-                .filter(|at| starts.contains(at))
-                .map(move |at| schedule.with(index, at, length))
+            let times = near.chain(edges).chain(spread).filter(|at| starts.contains(at));
+            times.map(move |at| schedule.with(index, at, length))
         },
     )
 }

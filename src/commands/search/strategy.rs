@@ -67,25 +67,18 @@ impl Schedules {
         modes.dedup();
         let first = plan.warm.millis() / 1000;
         let starts = first..(plan.end.just_before().millis() / 1000).max(first) + 1;
-        Self {
-            candidates: config.candidates.iter().cloned().map(Arc::new).collect(),
-            modes,
-            max_faults: config.max_faults,
-            starts,
-            edges,
-        }
+        let candidates = config.candidates.iter().cloned().map(Arc::new).collect();
+        Self { candidates, modes, max_faults: config.max_faults, starts, edges }
     }
 
     /// Builds a schedule from its own subset of the modes, so that a harsh one can't hide the rest.
     fn build(&self, switches: &[bool], choices: &[Choices]) -> FaultSchedule {
         let is_on = |candidate: &&Arc<FaultCandidate>| {
-            self.modes.iter().zip(switches).any(|(mode, is_on)| *is_on && *mode == candidate.kind)
+            !switches.contains(&true)
+                || self.modes.iter().zip(switches).any(|(mode, on)| *on && *mode == candidate.kind)
         };
-        let allowed: Vec<&Arc<FaultCandidate>> = self
-            .candidates
-            .iter()
-            .filter(|candidate| is_on(candidate) || !switches.contains(&true))
-            .collect();
+        let allowed: Vec<&Arc<FaultCandidate>> = self.candidates.iter().filter(is_on).collect();
+        let std::ops::Range { start, end } = self.starts;
         let mut faults: Vec<Injection> = Vec::new();
         for Choices { candidate, length, anchor, fractions } in choices {
             let candidate = Arc::clone(allowed[candidate.index(allowed.len())]);
@@ -107,16 +100,10 @@ impl Schedules {
                 (Anchor::AfterPrevious, Some(previous)) => {
                     previous.at + ((previous.length + 60) as f64 * fractions.1) as i64
                 }
-                _ => {
-                    self.starts.start
-                        + ((self.starts.end - self.starts.start) as f64 * fractions.1) as i64
-                }
+                _ => start + ((end - start) as f64 * fractions.1) as i64,
             };
-            faults.push(Injection {
-                candidate,
-                at: at.clamp(self.starts.start, self.starts.end - 1),
-                length: length as i64,
-            });
+            let at = at.clamp(start, end - 1);
+            faults.push(Injection { candidate, at, length: length as i64 });
         }
         faults.sort_by_key(|fault| fault.at);
         FaultSchedule { faults }
@@ -135,18 +122,15 @@ impl Strategy for Schedules {
             2 => Just(Anchor::OverPrevious),
             1 => Just(Anchor::AfterPrevious),
         ];
-        let choices = (any::<Index>(), length, anchor, (0.0..1.0, 0.0..1.0)).prop_map(
-            |(candidate, length, anchor, fractions)| Choices {
-                candidate,
-                length,
-                anchor,
-                fractions,
-            },
-        );
-        let (switches, choices) =
-            (vec(any::<bool>(), self.modes.len()), vec(choices, 1..=self.max_faults))
-                .new_tree(runner)?
-                .current();
+        let parts = (any::<Index>(), length, anchor, (0.0..1.0, 0.0..1.0));
+        let choices = parts.prop_map(|(candidate, length, anchor, fractions)| Choices {
+            candidate,
+            length,
+            anchor,
+            fractions,
+        });
+        let whole = (vec(any::<bool>(), self.modes.len()), vec(choices, 1..=self.max_faults));
+        let (switches, choices) = whole.new_tree(runner)?.current();
         let schedule = self.build(&switches, &choices);
         Ok(Shrinker { failing: schedule.clone(), current: schedule, tried: 0 })
     }

@@ -46,12 +46,8 @@ impl<'a> View<'a> {
         let mut text = String::new();
         for row in &self.rows {
             text += &format!("{:<6}{}: {}\n", row.status, row.path, row.summary);
-            text.extend(
-                row.failures
-                    .iter()
-                    .flat_map(Failure::lines)
-                    .map(|line| format!("        {line}\n")),
-            );
+            let lines = row.failures.iter().flat_map(Failure::lines);
+            text.extend(lines.map(|line| format!("        {line}\n")));
         }
         text.push('\n');
         text.extend(self.notes.iter().map(|note| printable(note) + "\n"));
@@ -133,17 +129,13 @@ impl<'a> Row<'a> {
             let status = failure.map_or(TestCaseStatus::success(), |_| {
                 TestCaseStatus::non_success(NonSuccessKind::Failure)
             });
-            add(
-                check.expectation.name(),
-                status,
-                failure.map(|failure| (failure.message, failure.lines().join("\n"))),
-            );
+            let details = failure.map(|failure| (failure.message, failure.lines().join("\n")));
+            add(check.expectation.name(), status, details);
         }
         suite.add_property(("seeds", seeds_text(tested.seeds).as_str()));
         if !self.warnings.is_empty() {
-            suite.set_system_err(
-                tested.scenario.warnings.iter().map(warning_text).collect::<String>(),
-            );
+            let warnings: String = tested.scenario.warnings.iter().map(warning_text).collect();
+            suite.set_system_err(warnings);
         }
         suite
     }
@@ -164,12 +156,8 @@ fn verdict(suite: &Suite) -> String {
 
 fn notes(suite: &Suite) -> Vec<String> {
     let mut notes = Vec::new();
-    let mut tested = suite
-        .cases
-        .iter()
-        .flat_map(|case| &case.result)
-        .filter(|tested| !tested.checks.is_empty())
-        .peekable();
+    let ran = suite.cases.iter().flat_map(|case| &case.result);
+    let mut tested = ran.filter(|tested| !tested.checks.is_empty()).peekable();
     if tested.peek().is_some() && tested.all(|tested| tested.seeds.change_nothing) {
         notes.push(SEEDS_CHANGE_NOTHING.to_owned());
     }
@@ -178,10 +166,8 @@ fn notes(suite: &Suite) -> Vec<String> {
     let more = suite.passed_over.len() - names.len();
     names.extend((more > 0).then(|| format!("and {more} more")));
     if !names.is_empty() {
-        notes.push(format!(
-            "Passed over, as neither scenarios nor manifests: {}.",
-            names.join(", ")
-        ));
+        let names = names.join(", ");
+        notes.push(format!("Passed over, as neither scenarios nor manifests: {names}."));
     }
     notes
 }

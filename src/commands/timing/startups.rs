@@ -50,10 +50,8 @@ fn startup(entry: &Entry) -> Option<Span> {
 }
 
 fn line(key: &str, spans: &Percentiles, divided: bool) -> String {
-    let samples: Vec<String> = spans
-        .evenly_spaced(MOST_SAMPLES)
-        .map(|span| format!("{}s", rounded(span.seconds())))
-        .collect();
+    let in_seconds = |span: Span| format!("{}s", rounded(span.seconds()));
+    let samples: Vec<String> = spans.evenly_spaced(MOST_SAMPLES).map(in_seconds).collect();
     let source = counted(spans.count() as u64, "scale-up");
     let method = if divided { ", per pod of an OrderedReady StatefulSet" } else { "" };
     format!("  {key}: {{startup: [{}]}}  # {source}{method}\n", samples.join(", "))

@@ -114,12 +114,10 @@ fn percentiles(entries: &[Entry]) -> String {
         let count = spans.count().to_string();
         Some([kind.resource().to_owned(), way.to_owned(), count, p50, p95, p99, max])
     };
-    let rows: Vec<_> = WorkloadKind::VARIANTS
-        .iter()
-        .copied()
-        .flat_map(|kind| ["up", "down", "redirected"].map(|way| row(kind, way)))
-        .flatten()
-        .collect();
+    let mut rows = Vec::new();
+    for &kind in WorkloadKind::VARIANTS {
+        rows.extend(["up", "down", "redirected"].into_iter().filter_map(|way| row(kind, way)));
+    }
     if rows.is_empty() {
         return String::new();
     }

@@ -46,19 +46,16 @@ pub(super) fn refine(results: &mut Results) {
 fn sample(space: &Space, count: usize, round: u64) -> Vec<Point> {
     let column = |axis: usize| {
         let mut draws = Key::new("sample").and_number(axis as u64).draws(0, round);
-        let mut indices: Vec<usize> = (0..count)
-            .map(|stratum| {
-                ((stratum as f64 + draws.uniform()) / count as f64 * space.length(axis) as f64)
-                    as usize
-            })
-            .collect();
+        let length = space.length(axis) as f64;
+        let within =
+            |stratum| ((stratum as f64 + draws.uniform()) / count as f64 * length) as usize;
+        let mut indices: Vec<usize> = (0..count).map(within).collect();
         (1..count).rev().for_each(|last| indices.swap(last, draws.below(last + 1)));
         indices
     };
     let columns: Vec<Vec<usize>> = space.axes().map(column).collect();
-    (0..count)
-        .map(|row| space.point(|axis| columns[axis][row].min(space.length(axis) - 1)))
-        .collect()
+    let point = |row: usize| space.point(|axis| columns[axis][row].min(space.length(axis) - 1));
+    (0..count).map(point).collect()
 }
 
 #[derive(Default)]
@@ -84,19 +81,14 @@ impl Polls {
         }
         let open = || {
             evaluated(&results.evaluations).filter(|(point, evaluation)| {
-                !self.done.contains(point)
-                    && self
-                        .plateaus
-                        .get(&plateau(evaluation))
-                        .is_none_or(|polls| *polls < POLLS_ON_A_PLATEAU)
+                let polls = self.plateaus.get(&plateau(evaluation)).copied().unwrap_or(0);
+                !self.done.contains(point) && polls < POLLS_ON_A_PLATEAU
             })
         };
         let runner_up = open().min_by(|a, b| by_merit(space, a, b));
         // A cheaper candidate that only just fails may have a neighbour that passes.
         let tempting = open()
-            .filter(|(_, evaluation)| {
-                !evaluation.passes() && evaluation.objective < first.1.objective
-            })
+            .filter(|(_, other)| !other.passes() && other.objective < first.1.objective)
             .min_by(|a, b| by_merit(space, a, b));
         let mut points = Vec::new();
         for (point, evaluation) in runner_up.into_iter().chain(tempting) {
@@ -121,11 +113,8 @@ fn around(space: &Space, point: Point) -> Vec<Point> {
         space.axes().flat_map(move |axis| [(axis, -distance), (axis, distance)])
     });
     let towards_today = space.axes().map(|axis| space.with(point, axis, space.today_index(axis)));
-    moves
-        .filter_map(|(axis, by)| space.moved(point, axis, by))
-        .chain(towards_today)
-        .chain(diagonals(space, point, 1))
-        .collect()
+    let along_axes = moves.filter_map(|(axis, by)| space.moved(point, axis, by));
+    along_axes.chain(towards_today).chain(diagonals(space, point, 1)).collect()
 }
 
 /// Steps in two parameters at once, since the edge between pass and fail seldom follows one axis.
@@ -148,9 +137,8 @@ fn diagonals(space: &Space, point: Point, reach: isize) -> Vec<Point> {
 /// Points along each parameter's whole range, with the others held fixed.
 fn lines(space: &Space, point: Point) -> Vec<Point> {
     let line = |axis| {
-        (0..space.length(axis))
-            .step_by(space.length(axis).div_ceil(LINE_POINTS))
-            .map(move |index| space.with(point, axis, index))
+        let stride = space.length(axis).div_ceil(LINE_POINTS);
+        (0..space.length(axis)).step_by(stride).map(move |index| space.with(point, axis, index))
     };
     space.axes().flat_map(line).collect()
 }

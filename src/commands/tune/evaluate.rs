@@ -84,12 +84,8 @@ impl Evaluation {
 
 impl Evaluator {
     pub(super) fn new(documents: &Documents, plan: &Plan, space: Space) -> Self {
-        Self {
-            documents: documents.without_tuning(),
-            space,
-            objective: objective(plan),
-            tradeoff: tradeoff(plan),
-        }
+        let documents = documents.without_tuning();
+        Self { documents, space, objective: objective(plan), tradeoff: tradeoff(plan) }
     }
 
     pub(super) fn conditions(
@@ -156,11 +152,8 @@ impl Evaluator {
                 });
             let shortfalls: Vec<(usize, f64)> = shortfalls.collect();
             if let Some((index, _)) = shortfalls.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)) {
-                let miss = Miss {
-                    expectation: *index,
-                    seed,
-                    by: shortfalls.iter().map(|(_, by)| by).sum(),
-                };
+                let by = shortfalls.iter().map(|(_, by)| by).sum();
+                let miss = Miss { expectation: *index, seed, by };
                 worst = worst.filter(|worst| worst.by >= miss.by).or(Some(miss));
             }
         }
@@ -186,30 +179,21 @@ fn objective(plan: &Plan) -> Vec<(String, Score)> {
     } else if plan.has_prices() {
         vec![("cost".to_owned(), Score::Cost)]
     } else if plan.groups.values().any(|group| group.escalator.is_some()) {
-        plan.groups
-            .iter()
-            .map(|(id, group)| (format!("{}.nodeHours", group.name), Score::NodeHours(id, None)))
-            .collect()
+        let hours = |id| Score::NodeHours(id, None);
+        let groups = plan.groups.iter();
+        groups.map(|(id, group)| (format!("{}.nodeHours", group.name), hours(id))).collect()
     } else {
-        plan.workloads
-            .iter()
-            .map(|(id, workload)| {
-                (
-                    format!("{}.podHours", workload.name),
-                    Score::Workload(id, None, WorkloadScore::PodHours),
-                )
-            })
-            .collect()
+        let hours = |id| Score::Workload(id, None, WorkloadScore::PodHours);
+        let workloads = plan.workloads.iter();
+        workloads.map(|(id, each)| (format!("{}.podHours", each.name), hours(id))).collect()
     }
 }
 
 /// The first wait that an expectation names, or else the p99 of all queues, or else the scalings.
 fn tradeoff(plan: &Plan) -> Tradeoff {
     for expectation in &plan.expectations {
-        for [(name, operand), (_, other)] in [
-            [&expectation.sides[0], &expectation.sides[1]],
-            [&expectation.sides[1], &expectation.sides[0]],
-        ] {
+        let [left, right] = &expectation.sides;
+        for [(name, operand), (_, other)] in [[left, right], [right, left]] {
             let (label, score) = match *operand {
                 Operand::Score(score @ Score::Serving(_, ServingScore::Wait(_))) => {
                     (name.clone(), score)
@@ -226,12 +210,8 @@ fn tradeoff(plan: &Plan) -> Tradeoff {
             };
         }
     }
-    let waits: Vec<Score> = plan
-        .workloads
-        .iter()
-        .filter(|(_, workload)| workload.serves.is_some())
-        .map(|(id, _)| Score::Serving(id, ServingScore::Wait(99)))
-        .collect();
+    let serving = plan.workloads.iter().filter(|(_, workload)| workload.serves.is_some());
+    let waits: Vec<_> = serving.map(|(id, _)| Score::Serving(id, ServingScore::Wait(99))).collect();
     let scalings = || {
         plan.workloads.ids().map(|id| Score::Workload(id, None, WorkloadScore::Scalings)).collect()
     };

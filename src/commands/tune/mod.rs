@@ -73,20 +73,16 @@ impl<'a> Tuner<'a> {
     /// Refuses a grid that is too large to try in full.
     pub(crate) fn check_size(&self) -> Result<()> {
         if self.size() > limits::CANDIDATES {
-            let sizes: Vec<String> = self
-                .evaluator
-                .space
-                .axes()
-                .map(|axis| self.evaluator.space.length(axis).to_string())
-                .collect();
+            let space = &self.evaluator.space;
+            let sizes: Vec<_> = space.axes().map(|axis| space.length(axis).to_string()).collect();
             let problem = format!(
                 "the grid has {} = {} combinations, past the limit of {} for trying them all",
                 sizes.join(" × "),
                 self.size(),
                 limits::CANDIDATES
             );
-            return Err(Error::new(problem, "take longer steps, or search within a `--budget`")
-                .at(&self.evaluator.space.parameters[0].location));
+            let fix = "take longer steps, or search within a `--budget`";
+            return Err(Error::new(problem, fix).at(&space.parameters[0].location));
         }
         Ok(())
     }
@@ -116,10 +112,8 @@ impl<'a> Tuner<'a> {
     pub(crate) fn merge(&self, shards: &[PathBuf]) -> Result<Evaluations> {
         let evaluations: Evaluations = self.job()?.merge(shards)?.into_iter().collect();
         if !evaluations.keys().copied().eq(0..self.size()) {
-            return Err(Error::new(
-                "the shards do not hold each combination once",
-                "run them again, and leave their files unedited",
-            ));
+            let fix = "run them again, and leave their files unedited";
+            return Err(Error::new("the shards do not hold each combination once", fix));
         }
         Ok(evaluations)
     }
@@ -164,10 +158,9 @@ impl<'a> Tuner<'a> {
                 (u128::from(probe) * stride % u128::from(space.size)) as u64
             }
         });
-        match self.evaluator.plan(Some(today), &self.seen) {
-            Err(error)
-                if spread.all(|point| self.evaluator.plan(Some(point), &self.seen).is_err()) =>
-            {
+        let compile = |point| self.evaluator.plan(Some(point), &self.seen);
+        match compile(today) {
+            Err(error) if spread.all(|point| compile(point).is_err()) => {
                 Err(error.within("every candidate is refused"))
             }
             _ => Ok(()),

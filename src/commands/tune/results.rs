@@ -35,11 +35,8 @@ impl Results<'_> {
         let (mut points, before) = (points.into_iter().peekable(), self.evaluations.len());
         while !self.is_spent() && points.peek().is_some() {
             let room = (self.budget - self.evaluations.len() as u64).min(BATCH as u64) as usize;
-            let mut batch: Vec<Point> = points
-                .by_ref()
-                .filter(|point| !self.evaluations.contains_key(point))
-                .take(room)
-                .collect();
+            let new = points.by_ref().filter(|point| !self.evaluations.contains_key(point));
+            let mut batch: Vec<Point> = new.take(room).collect();
             batch.sort_unstable();
             batch.dedup();
             let evaluations = self.workers.map(&batch, |point| {
@@ -47,12 +44,8 @@ impl Results<'_> {
                 self.progress.step();
                 evaluation
             });
-            self.evaluations.extend(
-                batch
-                    .into_iter()
-                    .zip(evaluations)
-                    .filter_map(|(point, evaluation)| Some((point, evaluation?))),
-            );
+            let tried = batch.into_iter().zip(evaluations);
+            self.evaluations.extend(tried.filter_map(|(point, result)| Some((point, result?))));
         }
         self.evaluations.len() - before
     }

@@ -22,11 +22,10 @@ impl Space {
             size = size.checked_mul(parameter.values.len() as u64).ok_or_else(|| {
                 let all: f64 =
                     parameters.iter().map(|parameter| parameter.values.len() as f64).product();
-                Error::new(
-                    format!("the grid has {all:.1e} combinations, past the limit of 1.8e19"),
-                    "vary fewer parameters, or take longer steps",
-                )
-                .at(&parameter.location)
+                let problem =
+                    format!("the grid has {all:.1e} combinations, past the limit of 1.8e19");
+                Error::new(problem, "vary fewer parameters, or take longer steps")
+                    .at(&parameter.location)
             })?;
         }
         Ok(Self { parameters, strides, size })
@@ -52,11 +51,8 @@ impl Space {
 
     /// The point `by` steps along one axis, or `None` past the edge of the grid.
     pub(super) fn moved(&self, point: Point, axis: usize, by: isize) -> Option<Point> {
-        let index = self
-            .index(point, axis)
-            .checked_add_signed(by)
-            .filter(|index| *index < self.length(axis))?;
-        Some(self.with(point, axis, index))
+        let index = self.index(point, axis).checked_add_signed(by)?;
+        (index < self.length(axis)).then(|| self.with(point, axis, index))
     }
 
     pub(super) fn point(&self, mut index_of: impl FnMut(usize) -> usize) -> Point {

@@ -77,6 +77,11 @@ impl Study {
         self.robust.as_ref().or(self.best())
     }
 
+    /// The axes of the parameters that made no difference.
+    pub(super) fn idle_axes(&self) -> impl Iterator<Item = usize> {
+        self.evaluator.space.axes().filter(|axis| self.effects[*axis] == Effect::None)
+    }
+
     /// The whole run of a finalist, on the scenario's own seed.
     pub(crate) fn record(&self, finalist: &Finalist) -> Result<Record> {
         let (plan, warnings) = self.evaluator.documents(finalist.point)?.compile()?;
@@ -111,12 +116,8 @@ impl Tuner<'_> {
             steps.map(|(axis, point)| (axis, point, self.recall(&evaluations, point))).collect();
         let points: Vec<Option<Point>> =
             [None, Some(first)].into_iter().chain(robust.map(Some)).collect();
-        let mut finalists = self
-            .workers
-            .map(&points, |point| self.finalist(*point, &unseen))
-            .into_iter()
-            .collect::<Result<Vec<_>>>()?
-            .into_iter();
+        let finalists = self.workers.map(&points, |point| self.finalist(*point, &unseen));
+        let mut finalists = finalists.into_iter().collect::<Result<Vec<_>>>()?.into_iter();
         let mut next = || finalists.next().expect("one for each point");
         Ok(Study {
             baseline: next(),
@@ -142,21 +143,13 @@ impl Tuner<'_> {
     fn unseen_conditions(&self) -> Result<UnseenConditions> {
         let (seen, tuning) = (&self.seen, &self.tuning);
         let has_margin = tuning.margin > 0.0 && !self.plan.load_signals().is_empty();
-        let unseen_seeds = seeds_from(
-            self.plan.seed.wrapping_add(tuning.seeds.into()),
-            if self.plan.is_random() { tuning.unseen_seeds } else { 0 },
-        );
+        let count = if self.plan.is_random() { tuning.unseen_seeds } else { 0 };
+        let unseen_seeds = seeds_from(self.plan.seed.wrapping_add(tuning.seeds.into()), count);
         let unseen_stretch = seen.stretch.as_ref().map(|stretch| stretch.end..self.plan.end);
+        let load = 1.0 + tuning.margin;
+        let margin = || self.evaluator.conditions(seen.seeds.clone(), load, seen.stretch.clone());
         Ok(UnseenConditions {
-            margin: has_margin
-                .then(|| {
-                    self.evaluator.conditions(
-                        seen.seeds.clone(),
-                        1.0 + tuning.margin,
-                        seen.stretch.clone(),
-                    )
-                })
-                .transpose()?,
+            margin: has_margin.then(margin).transpose()?,
             seeds: (!unseen_seeds.is_empty()).then(|| Conditions::plain(unseen_seeds, None)),
             stretch: unseen_stretch
                 .map(|stretch| Conditions::plain(seen.seeds.clone(), Some(stretch))),
@@ -183,16 +176,9 @@ impl Tuner<'_> {
         let mut results = self.results(&evaluate, u64::MAX);
         for batch in passing.chunks(MARGIN_BATCH) {
             let tried = results.try_points(batch.iter().map(|(point, _)| *point));
-            if tried == 0
-                || batch.iter().any(|(point, _)| {
-                    results
-                        .evaluations
-                        .get(point)
-                        .copied()
-                        .flatten()
-                        .is_some_and(|evaluation| evaluation.passes())
-                })
-            {
+            let mut outcomes =
+                batch.iter().filter_map(|(point, _)| *results.evaluations.get(point)?);
+            if tried == 0 || outcomes.any(|evaluation| evaluation.passes()) {
                 break;
             }
         }
@@ -202,9 +188,8 @@ impl Tuner<'_> {
             self.progress.begin_phase("Adding the margin", evaluations.len() as u64 / 3);
             climb::refine(&mut results);
         }
-        leader(space, &results.evaluations)
-            .filter(|(_, evaluation)| evaluation.passes())
-            .map(|(point, _)| point)
+        let (point, evaluation) = leader(space, &results.evaluations)?;
+        evaluation.passes().then_some(point)
     }
 
     fn finalist(&self, point: Option<Point>, unseen: &UnseenConditions) -> Result<Finalist> {
@@ -213,6 +198,7 @@ impl Tuner<'_> {
         let check = |conditions: &Option<Conditions>| {
             conditions.as_ref().map(|conditions| self.check(point, conditions)).transpose()
         };
+        let settings = point.into_iter().flat_map(|point| space.values(point));
         Ok(Finalist {
             point,
             values: match point {
@@ -224,10 +210,7 @@ impl Tuner<'_> {
             with_margin: check(&unseen.margin)?,
             on_unseen_seeds: check(&unseen.seeds)?,
             on_unseen_stretch: check(&unseen.stretch)?,
-            patches: self
-                .evaluator
-                .documents
-                .patches(point.into_iter().flat_map(|point| space.values(point)))?,
+            patches: self.evaluator.documents.patches(settings)?,
         })
     }
 

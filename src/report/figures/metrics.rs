@@ -33,12 +33,8 @@ pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Ban
         histories.flat_map(|history| [&history.readable, &history.seen]).collect();
     // Each instance sees its share of the load, so their sum is what compares with the true value.
     let total = |values: &[f64]| {
-        values
-            .chunks(2)
-            .filter(|part| part[0] > 0.0)
-            .map(|part| part[1])
-            .reduce(|sum, seen| sum + seen)
-            .unwrap_or(f64::NAN)
+        let readable = values.chunks(2).filter(|part| part[0] > 0.0);
+        readable.map(|part| part[1]).reduce(|sum, seen| sum + seen).unwrap_or(f64::NAN)
     };
     let seen = steps("as the autoscaler saw it", LineRole::Seen, &Series::combined(&parts, total));
     // A cron trigger's value is already a count of replicas.
@@ -87,27 +83,15 @@ fn target_line(plan: &Plan, gauge: GaugeId, ready: &Series) -> Option<Line> {
         (Target::Utilization(_), _) => None,
     };
     let level_at = |time| {
-        level(
-            &generations[generations.partition_point(|generation| generation.since <= time) - 1],
-            ready.value_at(time),
-        )
+        let begun = generations.partition_point(|generation| generation.since <= time);
+        level(&generations[begun - 1], ready.value_at(time)).unwrap_or(f64::NAN)
     };
     let label = match generations.iter().find_map(|generation| generation.target_of(gauge))?.0 {
         Target::Value(_) => "target",
         _ => "target × ready pods",
     };
-    let times: BTreeSet<Time> = times_of(ready)
-        .chain(
-            generations.iter().map(|generation| generation.since).filter(|since| *since < plan.end),
-        )
-        .collect();
-    let points = times
-        .into_iter()
-        .map(|time| (time.seconds(), level_at(time).unwrap_or(f64::NAN)))
-        .collect();
+    let mut times: BTreeSet<Time> = ready.points().iter().map(|(time, _)| *time).collect();
+    times.extend(generations.iter().map(|each| each.since).filter(|since| *since < plan.end));
+    let points = times.into_iter().map(|time| (time.seconds(), level_at(time))).collect();
     Some(Line { label: label.to_owned(), role: LineRole::Target, shape: Shape::Steps, points })
-}
-
-fn times_of(series: &Series) -> impl Iterator<Item = Time> {
-    series.points().iter().map(|(time, _)| *time)
 }

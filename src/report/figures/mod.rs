@@ -37,12 +37,8 @@ pub(crate) fn of(record: &Record, subject: Subject) -> Figure {
         if let Some((workload, serving)) =
             subject.workload.and_then(|id| Some((id, plan.workloads[id].serves.as_ref()?)))
         {
-            panels.extend(queue::panels(
-                record,
-                workload,
-                serving,
-                &builder.autoscaling_bands(&gauges),
-            ));
+            let bands = builder.autoscaling_bands(&gauges);
+            panels.extend(queue::panels(record, workload, serving, &bands));
         }
         let metric = |gauge: &GaugeId| {
             metrics::panel(record, *gauge, &pods.ready, builder.autoscaling_bands(&[*gauge]))
@@ -80,9 +76,7 @@ impl FigureBuilder<'_> {
         let plan = &self.record.plan;
         let results = plan.expectations.iter().zip(&self.record.expectations);
         let failed = results
-            .filter(|(expectation, result)| {
-                !result.passed() && self.subject.is_named_in(expectation)
-            })
+            .filter(|(spec, result)| !result.passed() && self.subject.is_named_in(spec))
             .take(FAILURES);
         let mark = |(expectation, result): (&ExpectationSpec, &Expectation)| {
             let spells = if expectation.form == Form::Eventually {
@@ -98,16 +92,12 @@ impl FigureBuilder<'_> {
     fn nodes(self, group: GroupId) -> Panel {
         let history = self.record.history.group(group);
         let mut lines = vec![steps("registered", LineRole::Delivered, &history.nodes)];
-        lines.extend(
-            (history.tainted.extremes().1 > 0.0)
-                .then(|| steps("tainted", LineRole::Waiting, &history.tainted)),
-        );
+        if history.tainted.extremes().1 > 0.0 {
+            lines.push(steps("tainted", LineRole::Waiting, &history.tainted));
+        }
         lines.push(steps("ordered", LineRole::Asked, &history.target));
-        counts(
-            format!("Nodes of {}", self.record.plan.groups[group].name),
-            lines,
-            self.node_bands(group),
-        )
+        let title = format!("Nodes of {}", self.record.plan.groups[group].name);
+        counts(title, lines, self.node_bands(group))
     }
 
     fn placement(self, rule: RuleId) -> Panel {
@@ -117,18 +107,10 @@ impl FigureBuilder<'_> {
             clusters.retain(|(id, _)| history.placed[rule][*id].extremes().1 > 0.0);
         }
         let lane = |(id, name): (_, &String)| {
-            let (placed, lost) =
-                (history.placed[rule][id].spells(plan.end), history.lost[id].spells(plan.end));
-            Lane {
-                label: name.clone(),
-                bands: [
-                    band("placed", BandRole::Active, placed),
-                    band("lost", BandRole::Fault, lost),
-                ]
-                .into_iter()
-                .flatten()
-                .collect(),
-            }
+            let placed =
+                band("placed", BandRole::Active, history.placed[rule][id].spells(plan.end));
+            let lost = band("lost", BandRole::Fault, history.lost[id].spells(plan.end));
+            Lane { label: name.clone(), bands: placed.into_iter().chain(lost).collect() }
         };
         let bands = self.fault_bands(|effect| matches!(effect, Effect::Silence(_)));
         Panel {
@@ -138,63 +120,46 @@ impl FigureBuilder<'_> {
     }
 
     pub(crate) fn autoscaling_bands(self, gauges: &[GaugeId]) -> Vec<Band> {
-        let plan = &self.record.plan;
+        let Record { plan, history, .. } = self.record;
         let sources = sources_of(plan, gauges);
         let mut bands = self.fault_bands(|effect| match effect {
             Effect::Sources(hit, _) => hit.iter().any(|source| sources.contains(source)),
             effect => matches!(effect, Effect::Outage(_)),
         });
-        let fallback =
-            self.subject.workload.into_iter().flat_map(|workload| {
-                self.record.history.workload(workload).fallback.spells(plan.end)
-            });
-        let on_lost = self.subject.rule.map(|rule| self.record.history.on_lost_cluster(rule));
-        bands.extend(band(
-            "on a lost cluster",
-            BandRole::Fault,
-            on_lost.iter().flat_map(|on_lost| on_lost.spells(plan.end)),
-        ));
-        bands.extend(band("fallback", BandRole::Fallback, fallback));
-        bands.extend(band(
-            "paused",
-            BandRole::Held,
-            self.subject.autoscalers(plan).flat_map(|autoscaler| pauses(plan, autoscaler)),
-        ));
+        if let Some(rule) = self.subject.rule {
+            let on_lost = history.on_lost_cluster(rule);
+            bands.extend(band("on a lost cluster", BandRole::Fault, on_lost.spells(plan.end)));
+        }
+        if let Some(workload) = self.subject.workload {
+            let spells = history.workload(workload).fallback.spells(plan.end);
+            bands.extend(band("fallback", BandRole::Fallback, spells));
+        }
+        let paused = self.subject.autoscalers(plan).flat_map(|autoscaler| pauses(plan, autoscaler));
+        bands.extend(band("paused", BandRole::Held, paused));
         bands
     }
 
     fn node_bands(self, group: GroupId) -> Vec<Band> {
         let mut bands =
             self.fault_bands(|effect| matches!(effect, Effect::Cloud(..) | Effect::NodeLoss(..)));
-        bands.extend(band(
-            "scale lock",
-            BandRole::Held,
-            self.record.history.group(group).locked.spells(self.record.plan.end),
-        ));
+        let locked = self.record.history.group(group).locked.spells(self.record.plan.end);
+        bands.extend(band("scale lock", BandRole::Held, locked));
         bands
     }
 
     /// One band for each fault mode and each thing that it hits.
     fn fault_bands(self, is_shown: impl Fn(&Effect) -> bool) -> Vec<Band> {
-        let plan = &self.record.plan;
+        let Record { plan, history, .. } = self.record;
         let mut spells: BTreeMap<String, Vec<Range<Time>>> = BTreeMap::new();
         for (id, fault) in plan.faults.iter().filter(|(_, fault)| is_shown(&fault.effect)) {
-            let share = fault
-                .effect
-                .share()
-                .map_or(String::new(), |share| format!(" ({}%)", rounded(share * 100.0)));
+            let percent = |share: f64| format!(" ({}%)", rounded(share * 100.0));
+            let share = fault.effect.share().map_or(String::new(), percent);
             for victim in self.subject.victims(plan, &fault.effect) {
                 let label = format!("{victim}: {}{share}", fault.effect.kind());
-                spells
-                    .entry(label)
-                    .or_default()
-                    .extend(self.record.history.faults[id].spells(plan.end));
+                spells.entry(label).or_default().extend(history.faults[id].spells(plan.end));
             }
         }
-        spells
-            .into_iter()
-            .filter_map(|(label, spells)| band(&label, BandRole::Fault, spells))
-            .collect()
+        spells.into_iter().filter_map(|(label, all)| band(&label, BandRole::Fault, all)).collect()
     }
 }
 
@@ -207,10 +172,8 @@ fn pauses(plan: &Plan, autoscaler: &Autoscaler) -> Vec<Range<Time>> {
         autoscaler.generations.iter().skip(1).map(|generation| generation.since).chain([plan.end]);
     let paused =
         autoscaler.generations.iter().zip(ends).filter(|(generation, _)| generation.is_paused());
-    paused
-        .map(|(generation, end)| generation.since..end.min(plan.end))
-        .filter(|spell| !spell.is_empty())
-        .collect()
+    let spells = paused.map(|(generation, end)| generation.since..end.min(plan.end));
+    spells.filter(|spell| !spell.is_empty()).collect()
 }
 
 pub(crate) fn counts(title: String, lines: Vec<Line>, bands: Vec<Band>) -> Panel {

@@ -1,6 +1,6 @@
 //! The panels for a workload's queue.
 
-use super::steps;
+use super::{counts, steps};
 use crate::analysis::{Record, Series};
 use crate::base::WorkloadId;
 use crate::model::queue::FlowSeries;
@@ -19,10 +19,9 @@ pub(super) fn panels(
         ready[0].min(useful) * serving.queue.per_pod
     });
     let mut rates = vec![steps("capacity", LineRole::Delivered, &capacity)];
-    rates.extend(
-        (flow(FlowSeries::Drops).extremes().1 > 0.0)
-            .then(|| steps("dropped", LineRole::Waiting, flow(FlowSeries::Drops))),
-    );
+    if flow(FlowSeries::Drops).extremes().1 > 0.0 {
+        rates.push(steps("dropped", LineRole::Waiting, flow(FlowSeries::Drops)));
+    }
     rates.push(steps("arrivals", LineRole::Seen, flow(FlowSeries::Arrivals)));
     let wait = vec![steps("age of the oldest work", LineRole::Waiting, flow(FlowSeries::Wait))];
     let held = record.plan.workloads[workload].task.is_some().then(|| {
@@ -31,13 +30,9 @@ pub(super) fn panels(
     });
     let panels =
         [("Work per second", rates)].into_iter().chain(held).chain([("Wait (seconds)", wait)]);
-    panels
-        .map(|(title, lines)| Panel {
-            title: title.to_owned(),
-            unit: Unit::Number,
-            lines,
-            lanes: Vec::new(),
-            bands: bands.to_vec(),
-        })
-        .collect()
+    let panel = |(title, lines): (&str, _)| Panel {
+        unit: Unit::Number,
+        ..counts(title.to_owned(), lines, bands.to_vec())
+    };
+    panels.map(panel).collect()
 }

@@ -53,13 +53,8 @@ impl Marks {
                 Decision::Count(_) => "down",
                 _ => kind,
             };
-            marks.marks.push(Mark {
-                time: time.millis(),
-                kind,
-                what: printable(&what),
-                why: printable(&why),
-                settings,
-            });
+            let (what, why) = (printable(&what), printable(&why));
+            marks.marks.push(Mark { time: time.millis(), kind, what, why, settings });
         }
         Self { unmarked: all.len() - marks.marks.len(), ..marks }
     }

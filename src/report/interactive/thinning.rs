@@ -30,16 +30,10 @@ pub(super) fn points(points: &[Point], seconds: f64, most: usize) -> Vec<Point> 
         let gap = few.iter().position(|(_, value)| value.is_nan());
         // Without its end, a brief gap would seem to last to the next point that is kept.
         let after_gap = gap.and_then(|gap| values().find(|index| *index > gap));
-        let picks = [
-            values().min_by(by_value),
-            values().max_by(by_value),
-            gap,
-            after_gap,
-            Some(few.len() - 1),
-        ];
-        kept.extend(
-            (0..few.len()).filter(|index| picks.contains(&Some(*index))).map(|index| few[index]),
-        );
+        let (lowest, highest) = (values().min_by(by_value), values().max_by(by_value));
+        let picks = [lowest, highest, gap, after_gap, Some(few.len() - 1)];
+        let picked = (0..few.len()).filter(|index| picks.contains(&Some(*index)));
+        kept.extend(picked.map(|index| few[index]));
     }
     kept
 }

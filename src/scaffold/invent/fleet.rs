@@ -68,10 +68,8 @@ impl InventedScenario {
         if adopts {
             self.assume(scalable, format!("The cloud allows {fewest} to {most} nodes."));
         }
-        self.assume(
-            scalable,
-            format!("A workload `{workload}` rises from {floor} to {peak} pods of 1 CPU and 2Gi."),
-        );
+        let rise = format!("rises from {floor} to {peak} pods of 1 CPU and 2Gi");
+        self.assume(scalable, format!("A workload `{workload}` {rise}."));
     }
 
     pub(super) fn add_rule(
@@ -85,11 +83,9 @@ impl InventedScenario {
         if clusters.is_empty() {
             // One to spare, so that the rule has somewhere to go.
             let count = needs.replicas.map_or(3, |replicas| (replicas + 1).min(MOST_CLUSTERS));
-            clusters.extend(
-                ('a'..)
-                    .take(count as usize)
-                    .map(|letter| self.fresh_name(scalable, &letter.to_string())),
-            );
+            for letter in ('a'..).take(count as usize) {
+                clusters.push(self.fresh_name(scalable, &letter.to_string()));
+            }
         }
         for cluster in &clusters {
             self.fleet.clusters.entry(cluster.clone()).or_default().extend(needs.labels.clone());
@@ -101,14 +97,8 @@ impl InventedScenario {
         } else {
             format!(", labelled{}", labels.join(","))
         };
-        self.assume(
-            scalable,
-            format!(
-                "The fleet has {}{labelled}: `{}`.",
-                counted(clusters.len() as u64, "cluster"),
-                clusters.join("`, `")
-            ),
-        );
+        let (count, names) = (counted(clusters.len() as u64, "cluster"), clusters.join("`, `"));
+        self.assume(scalable, format!("The fleet has {count}{labelled}: `{names}`."));
         match &needs.deployer_type {
             Some(kind) if has_assumed_deployer => self.assume(
                 scalable,
@@ -120,18 +110,15 @@ impl InventedScenario {
             needs.advisors.iter().filter(|name| !BUILT_IN_ADVISORS.contains(&name.as_str()))
         {
             self.fleet.advisors.insert(advisor.clone());
-            self.assume(
-                scalable,
-                format!("The advisor `{advisor}` recommends every cluster, within 1s."),
-            );
+            let sentence = format!("The advisor `{advisor}` recommends every cluster, within 1s.");
+            self.assume(scalable, sentence);
         }
         let workload = self.fresh_name(scalable, "app");
         let entry = map! {placement: &scalable.name, replicas: 4, startup: STARTUP};
         self.sections.workloads.push((workload.clone(), entry));
-        self.assume(
-            scalable,
-            format!("A workload `{workload}` runs 4 pods in each cluster that the rule picks."),
-        );
+        let sentence =
+            format!("A workload `{workload}` runs 4 pods in each cluster that the rule picks.");
+        self.assume(scalable, sentence);
         self.moments = vec![(Moment::Peak, minute(30)), (Moment::Start, Time::START)];
     }
 

@@ -52,10 +52,8 @@ impl InventedScenario {
         metrics.dedup_by_key(|metric| metric.index);
         for metric in &metrics {
             let Level { value, follows_load } = levels[&metric.index];
-            let name = self.fresh_name(
-                load.scalable,
-                metric.label().rsplit(['|', '/']).next().unwrap_or_default(),
-            );
+            let role = metric.label().rsplit(['|', '/']).next().unwrap_or_default();
+            let name = self.fresh_name(load.scalable, role);
             let signal = match follows_load {
                 true => load.times(value / load.peak),
                 false => Node::plain(significant(value)),
@@ -66,11 +64,8 @@ impl InventedScenario {
             let is_unique = metrics.iter().filter(|other| other.kind == metric.kind).count() == 1;
             let selector =
                 if is_unique { format!("type={}", metric.kind) } else { metric.index.to_string() };
-            let target = manifest
-                .keda
-                .as_ref()
-                .and_then(|keda| keda.modifiers.as_ref())
-                .map_or(metric.target, |modifiers| modifiers.target);
+            let modifiers = manifest.keda.as_ref().and_then(|keda| keda.modifiers.as_ref());
+            let target = modifiers.map_or(metric.target, |modifiers| modifiers.target);
             let is_averaged = follows_load && matches!(target, Target::Value(_));
             let has_namesake =
                 metrics.iter().filter(|other| other.label() == metric.label()).count() > 1;

@@ -26,7 +26,8 @@ const SET_APART: [&str; 7] =
     ["signals", "sources", "workloads", "nodeGroups", "clusters", "advisors", "changes"];
 
 /// The point in the load's course at which a fault begins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Moment {
     Peak,
     Rise,
@@ -36,33 +37,15 @@ pub(crate) enum Moment {
     Start,
 }
 
-impl Moment {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Peak => "peak",
-            Self::Rise => "rise",
-            Self::Zero => "zero",
-            Self::Start => "start",
-        }
-    }
-}
-
 /// The assumptions that hold for every scalable, so that they are said once.
 pub(crate) fn common_assumptions(scalables: &[&Scalable], version_setting: &str) -> Vec<String> {
-    let scaled = || {
-        scalables.iter().filter_map(|scalable| match &scalable.kind {
-            Kind::Workload(scaled) => Some(scaled),
-            _ => None,
-        })
-    };
+    let mut scaled = scalables.iter().filter_map(|scalable| scalable.workload());
     let versions: BTreeSet<Version> = scalables.iter().filter_map(|each| each.keda()).collect();
-    let mut sentences: Vec<String> = versions
-        .last()
-        .map(|keda| format!("KEDA is {keda}; `{version_setting}` sets another."))
-        .into_iter()
-        .collect();
+    let keda =
+        versions.last().map(|keda| format!("KEDA is {keda}; `{version_setting}` sets another."));
+    let mut sentences = Vec::from_iter(keda);
     sentences.push(format!("A pod is ready {STARTUP} after it starts."));
-    if scaled().any(|scaled| !backends(scaled).is_empty()) {
+    if scaled.any(|scaled| !backends(scaled).is_empty()) {
         sentences.extend(workload::assumptions_of_any_load());
     }
     sentences
@@ -108,10 +91,8 @@ impl InventedScenario {
     /// Invents a scenario that goes on for `after_peak` once the load begins to fall. The metrics
     /// of the `dominant` backend, if there is one, decide the count, and the others ask for half.
     pub(crate) fn of(scalables: &[&Scalable], dominant: Option<&str>, after_peak: Span) -> Self {
-        let lengths = scalables.iter().filter_map(|scalable| match &scalable.kind {
-            Kind::Workload(scaled) => Some(workload::fault_length(scaled)),
-            _ => None,
-        });
+        let lengths =
+            scalables.iter().filter_map(|each| each.workload().map(workload::fault_length));
         let mut scenario = Self {
             assumptions: Vec::new(),
             sources: Vec::new(),
@@ -185,11 +166,8 @@ impl InventedScenario {
         let Value::Map(entries) = &tree.value else { return tree.to_yaml() };
         let entry = |(key, node): &(String, Node)| {
             let gap = if SET_APART.contains(&key.as_str()) { "\n" } else { "" };
-            format!(
-                "{gap}{}{}",
-                above(key),
-                Node::map([(key, node.clone())]).to_styled_yaml(&style)
-            )
+            let yaml = Node::map([(key, node.clone())]).to_styled_yaml(&style);
+            format!("{gap}{}{yaml}", above(key))
         };
         entries.iter().map(entry).collect()
     }
@@ -201,11 +179,8 @@ impl InventedScenario {
     /// A name that nothing else has, and that needs no quotes.
     fn fresh_name(&mut self, scalable: &Scalable, role: &str) -> String {
         let words = format!("{}-{role}", scalable.name).to_lowercase();
-        let words: Vec<&str> = words
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .collect();
-        let mut name = words.join("-");
+        let words = words.split(|c: char| !c.is_ascii_alphanumeric());
+        let mut name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
         if !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
             name.insert_str(0, "the-");
         }

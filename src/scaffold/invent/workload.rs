@@ -73,21 +73,15 @@ impl InventedScenario {
             entry.merge(&map! {replicas: floor});
         }
         if scaled.manifest.is_none() {
+            let pods = counted(floor, "pod");
             self.assume(
                 scalable,
-                format!(
-                    "`{name}` has no manifest here, and starts with {}.",
-                    counted(floor, "pod")
-                ),
+                format!("`{name}` has no manifest here, and starts with {pods}."),
             );
         }
         if !backends(scaled).is_empty() {
-            let load = Load {
-                scalable,
-                signal: self.fresh_name(scalable, "load"),
-                peak: peak.into(),
-                dominant,
-            };
+            let signal = self.fresh_name(scalable, "load");
+            let load = Load { scalable, signal, peak: peak.into(), dominant };
             let (ends, fallen) = (self.peak_ends(), self.peak_ends() + RAMP);
             let points = [(minute(10), floor), (minute(20), peak), (ends, peak), (fallen, floor)];
             let ramp = Node::map(points.map(|(time, pods)| (time, pods.into())));
@@ -116,10 +110,8 @@ impl InventedScenario {
         } else {
             let lead_in = SignedDuration::from_millis(RAMP.millis());
             let opens = start.next_after(DEFAULT_START);
-            (
-                opens.and_then(|opens| opens.checked_sub(lead_in).ok()),
-                "10m before its cron window opens",
-            )
+            let before = opens.and_then(|opens| opens.checked_sub(lead_in).ok());
+            (before, "10m before its cron window opens")
         };
         self.start = instant;
         if let Some(instant) = instant {

@@ -55,9 +55,13 @@ pub(crate) struct Skipped {
 }
 
 impl Scalable {
+    pub(crate) fn workload(&self) -> Option<&ScaledWorkload> {
+        if let Kind::Workload(scaled) = &self.kind { Some(scaled) } else { None }
+    }
+
     pub(crate) fn keda(&self) -> Option<Version> {
-        let Kind::Workload(scaled) = &self.kind else { return None };
-        scaled.autoscalers.iter().find_map(|each| Some(each.manifest.keda.as_ref()?.version))
+        let mut autoscalers = self.workload()?.autoscalers.iter();
+        autoscalers.find_map(|each| Some(each.manifest.keda.as_ref()?.version))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::base::Milli;
 use crate::control::keda::Version;
 use crate::diagnostic::Result;
 use crate::document::{Directory, Name};
-use crate::manifest::{Autoscaler, Class, Meaning, Object, ScaleTarget, Workload};
+use crate::manifest::{Autoscaler, Class, Meaning, Metric, Object, ScaleTarget, Workload};
 use crate::plan::{Controllers, Resource};
 
 /// A workload and the autoscalers that target it.
@@ -105,10 +105,8 @@ fn find_targets(objects: &[Object], skipped: &mut Vec<Skipped>) -> Vec<Target> {
                 continue;
             }
         };
-        let manifest = names
-            .neighbours(&name)
-            .into_iter()
-            .find(|index| objects[*index].kind.eq_ignore_ascii_case(&kind));
+        let mut namesakes = names.neighbours(&name).into_iter();
+        let manifest = namesakes.find(|index| objects[*index].kind.eq_ignore_ascii_case(&kind));
         // The workload's own manifest knows best where it lives.
         let home = manifest.map(|index| &objects[index].name).filter(|own| own.namespace.is_some());
         let name = home.cloned().unwrap_or(name);
@@ -137,16 +135,11 @@ impl Reader<'_> {
         let autoscaler = |index: &usize| {
             let object = &self.objects[*index];
             let manifest = Autoscaler::read(object, &controllers, &mut Vec::new())?;
-            let averages = manifest
-                .metrics
-                .iter()
-                .filter(|metric| Meaning::of(metric, object) == Some(Meaning::Level));
-            let averages = averages.map(|metric| metric.index).collect();
-            Ok(NamedAutoscaler {
-                name: self.autoscalers.shortest(&object.name),
-                manifest,
-                averages,
-            })
+            let is_level = |metric: &&Metric| Meaning::of(metric, object) == Some(Meaning::Level);
+            let averages =
+                manifest.metrics.iter().filter(is_level).map(|metric| metric.index).collect();
+            let name = self.autoscalers.shortest(&object.name);
+            Ok(NamedAutoscaler { name, manifest, averages })
         };
         let manifest =
             target.manifest.map(|index| Workload::read(&self.objects[index], &mut Vec::new()));

@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use super::Findings;
 use crate::analysis::Entry;
+use crate::base::Named;
 use crate::batch::ExpectationOverSeeds;
-use crate::commands::compare::overlay::{Alignment, Overlay, Sample};
+use crate::commands::compare::overlay::{Overlay, Sample};
 use crate::commands::compare::versions::{self, BudgetCheck, Comparison, Difference};
 use crate::explain;
 use crate::report::{File, pretty_json, summary};
@@ -143,10 +144,8 @@ pub(super) fn of_versions<'a>(
     };
     let spread = |versions::Spread { mean, worst, worst_seed }| Spread { mean, worst, worst_seed };
     let score = |Difference { name, base, head, change, .. }: &'a Difference| {
-        (
-            name.as_str(),
-            Score { base: base.map(spread), head: head.map(spread), change: change.map(spread) },
-        )
+        let [base, head, change] = [base, head, change].map(|side| side.map(spread));
+        (name.as_str(), Score { base, head, change })
     };
     Data::Versions {
         base,
@@ -161,12 +160,8 @@ pub(super) fn of_versions<'a>(
 pub(super) fn of_overlay<'a>(overlay: &'a Overlay, file: &'a str) -> Data<'a> {
     let decision = |entry: &Entry| {
         let (reason, message) = explain::reason(&overlay.record.plan, &entry.decision);
-        Decision {
-            time: entry.time.seconds(),
-            controller: explain::controller(&entry.decision),
-            reason,
-            message,
-        }
+        let controller = explain::controller(&entry.decision);
+        Decision { time: entry.time.seconds(), controller, reason, message }
     };
     let divergence = |sample: &Sample| Divergence {
         time: sample.during.start.seconds(),
@@ -177,11 +172,7 @@ pub(super) fn of_overlay<'a>(overlay: &'a Overlay, file: &'a str) -> Data<'a> {
     Data::Recording {
         recorded: file,
         series: &overlay.series,
-        aligned_by: match overlay.alignment {
-            Alignment::Start => "start",
-            Alignment::Elapsed => "elapsed",
-            Alignment::FirstRow => "first-row",
-        },
+        aligned_by: overlay.alignment.name(),
         from: overlay.window.start.seconds(),
         to: overlay.window.end.seconds(),
         tolerance: overlay.allowed.replicas,

@@ -71,11 +71,8 @@ impl Findings<'_> {
         for (name, figure) in &self.figures {
             plots.push(Plot { name, svg: gallery.add(&format!("compare-{name}"), figure)?.1 });
         }
-        let page = Page {
-            findings: self,
-            warnings: self.warnings.iter().map(view::Warning::of).collect(),
-            plots,
-        };
+        let warnings = self.warnings.iter().map(view::Warning::of).collect();
+        let page = Page { findings: self, warnings, plots };
         let index = json::text(self, &gallery.files);
         gallery.files.extend([
             INDEX.file(index),

@@ -10,16 +10,14 @@ use crate::report::{Table, overview};
 
 pub(crate) fn against_recording<'a>(overlay: &'a Overlay, file: &'a str) -> Findings<'a> {
     let Overlay { record, series, window, largest, .. } = overlay;
+    let largest_error = match largest.error() {
+        0.0 => "0".to_owned(),
+        error => format!("{} at {}", rounded(error), largest.during.start),
+    };
     let measures = [
         ("Compared", format!("{} to {}", window.start, window.end)),
         ("Mean absolute error", rounded(overlay.mean_error)),
-        (
-            "Largest error",
-            match largest.error() {
-                0.0 => "0".to_owned(),
-                error => format!("{} at {}", rounded(error), largest.during.start),
-            },
-        ),
+        ("Largest error", largest_error),
         ("Share of time equal", format!("{}%", rounded(100.0 * overlay.share_equal))),
     ];
     let rows = measures.map(|(measure, value)| [measure.to_owned(), value]);
@@ -54,10 +52,8 @@ fn first_divergence(overlay: &Overlay) -> Vec<String> {
     let mut sentences: Vec<String> =
         overlay.decisions_at(time).into_iter().map(|entry| decision(plan, entry)).collect();
     if sentences.is_empty() {
-        sentences.push(
-            "The simulator had decided nothing yet, so check the scenario's starting count."
-                .to_owned(),
-        );
+        let hint = "The simulator had decided nothing yet, so check the scenario's starting count.";
+        sentences.push(hint.to_owned());
     }
     sentences.insert(0, values);
     sentences

@@ -36,14 +36,9 @@ pub(crate) fn of_versions<'a>(comparison: &'a Comparison, labels: &'a [String; 2
 
 fn verdict(comparison: &Comparison) -> String {
     let Comparison { head, budgets, .. } = comparison;
-    let tallies = [
-        ("budget", budgets.len(), budgets.iter().filter(|check| !check.passed()).count()),
-        (
-            "expectation",
-            head.checks.len(),
-            head.checks.iter().filter(|check| !check.passed()).count(),
-        ),
-    ];
+    let exceeded = budgets.iter().filter(|check| !check.passed()).count();
+    let broken = head.checks.iter().filter(|check| !check.passed()).count();
+    let tallies = [("budget", budgets.len(), exceeded), ("expectation", head.checks.len(), broken)];
     let passed = comparison.passed();
     let parts: Vec<String> = tallies
         .into_iter()
@@ -111,10 +106,8 @@ fn scores(comparison: &Comparison) -> Table {
     if comparison.seeds.count > 1 {
         return Table::of_numbers(["Score (mean)", "Base", "Head", "Change", "Worst change"], rows);
     }
-    Table::of_numbers(
-        ["Score", "Base", "Head", "Change"],
-        rows.map(|[name, base, head, change, _]| [name, base, head, change]),
-    )
+    let rows = rows.map(|[name, base, head, change, _]| [name, base, head, change]);
+    Table::of_numbers(["Score", "Base", "Head", "Change"], rows)
 }
 
 fn notes(Comparison { scores, budgets, seeds, caveats, .. }: &Comparison) -> Vec<String> {

@@ -5,6 +5,7 @@ use serde_json::{Value as Json, json};
 use crate::base::{Named, Span};
 use crate::commands::drill::{Drill, DrillSuite, Findings};
 use crate::report::{File, pretty_json, summary};
+use crate::scaffold::Skipped;
 
 /// The file's text. `scenarios` are in the order of the drills.
 pub(super) fn text(findings: &Findings, scenarios: &[File], plots: &[File]) -> String {
@@ -17,17 +18,14 @@ pub(super) fn text(findings: &Findings, scenarios: &[File], plots: &[File]) -> S
     };
     let drills =
         findings.drills().zip(scenarios).map(|((suite, each), file)| drill(suite, each, file));
-    let skipped = findings
-        .skipped
-        .iter()
-        .map(|each| json!({"object": each.title, "reason": each.error.problem()}));
+    let skipped = |each: &Skipped| json!({"object": each.title, "reason": each.error.problem()});
     let all = json!({
         "version": 1,
         "passed": findings.passed(),
         "assumptions": findings.assumptions,
         "objects": findings.suites.iter().map(object).collect::<Json>(),
         "drills": drills.collect::<Json>(),
-        "skipped": skipped.collect::<Json>(),
+        "skipped": findings.skipped.iter().map(skipped).collect::<Json>(),
         "warnings": findings.warnings.iter().map(summary::Warning::of).collect::<Vec<_>>(),
         "files": scenarios.iter().chain(plots).map(|file| file.name.as_str()).collect::<Json>(),
     });

@@ -10,11 +10,13 @@ use serde::Serialize;
 
 use super::{Drill, DrillSuite, Findings};
 use crate::analysis::{Record, Series};
+use crate::base::Named;
 use crate::diagnostic::{Result, Warning, counted, printable};
 use crate::plot::{Figure, LineRole};
 use crate::report::{
     File, Gallery, Listing, MARKDOWN_FILE, PAGE_FILE, Stems, Table, figures, page, subject, view,
 };
+use crate::scaffold::Skipped;
 
 const INDEX: Listing = Listing { file: "drill.json", key: "files", prefixes: &["drill-", "plot-"] };
 /// The most drills that are plotted, since drawing takes far longer than drilling.
@@ -80,12 +82,9 @@ pub(crate) fn terminal(findings: &Findings) -> String {
 
     for (change, warning) in cures(findings) {
         lines.extend([String::new(), format!("* {change} [{}]", warning.id())]);
-        let details = [
-            warning.message().to_owned(),
-            format!("--> {}", warning.location),
-            format!("fix: {}", warning.fix()),
-        ];
-        lines.extend(details.map(|line| format!("  {line}")));
+        lines.push(format!("  {}", warning.message()));
+        lines.push(format!("  --> {}", warning.location));
+        lines.push(format!("  fix: {}", warning.fix()));
     }
     lines.extend([String::new(), verdict(findings)]);
     lines.iter().map(|line| printable(line) + "\n").collect()
@@ -122,6 +121,7 @@ pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
         plots.push(Plot { heading, scenario, file_stem, svg });
     }
     let index = json::text(findings, &files, &gallery.files);
+    let skipped = |Skipped { title, error }: &Skipped| format!("{title}: {}.", error.problem());
     let page = Page {
         verdict: verdict(findings),
         passed: findings.passed(),
@@ -130,11 +130,7 @@ pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
         subjects: findings.suites.iter().map(Section::of).collect(),
         cures: cures(findings).map(|(_, warning)| view::Warning::of(warning)).collect(),
         warnings: findings.warnings.iter().map(view::Warning::of).collect(),
-        skipped: findings
-            .skipped
-            .iter()
-            .map(|each| format!("{}: {}.", each.title, each.error.problem()))
-            .collect(),
+        skipped: findings.skipped.iter().map(skipped).collect(),
         plots,
     };
     files.extend(gallery.files);
@@ -168,10 +164,8 @@ fn verdict(findings: &Findings) -> String {
         _ => format!("Of {all}, {curable} did harm that a setting would cure."),
     };
     if !findings.skipped.is_empty() {
-        verdict += &format!(
-            " {} could not be simulated.",
-            counted(findings.skipped.len() as u64, "object")
-        );
+        let objects = counted(findings.skipped.len() as u64, "object");
+        verdict += &format!(" {objects} could not be simulated.");
     }
     verdict
 }

@@ -51,10 +51,8 @@ fn join(
     };
     let mut joined: Vec<Vec<&Drill>> = Vec::new();
     for group in groups {
-        match joined
-            .iter_mut()
-            .find(|other| outcome(other[0]) == outcome(group[0]) && may_join(other, &group))
-        {
+        let is_alike = |other: &[&Drill]| outcome(other[0]) == outcome(group[0]);
+        match joined.iter_mut().find(|other| is_alike(other) && may_join(other, &group)) {
             Some(other) => other.extend(group),
             None => joined.push(group),
         }
@@ -87,6 +85,7 @@ fn row(group: &[&Drill], is_only: bool) -> Row {
     }
     let fallback =
         impacts().filter_map(|impact| impact.fallback).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+    let dropped = impacts().filter_map(|impact| impact.dropped).reduce(f64::max);
     let recovery = impacts().filter_map(|impact| impact.recovery).max();
     let advice = first.advice.as_ref();
     [
@@ -97,10 +96,7 @@ fn row(group: &[&Drill], is_only: bool) -> Row {
         },
         pods,
         healthy,
-        impacts()
-            .filter_map(|impact| impact.dropped)
-            .reduce(f64::max)
-            .map_or(NONE.to_owned(), percent),
+        dropped.map_or(NONE.to_owned(), percent),
         fallback.map_or(NONE.to_owned(), span_of),
         match (worst, recovery) {
             (None, _) => NONE.to_owned(),

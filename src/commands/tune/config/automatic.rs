@@ -32,12 +32,8 @@ pub(super) fn parameters(documents: &Documents) -> Result<Vec<Parameter>> {
             documents.objects.iter().filter(|other| other.title() == object.title()).count() > 1;
         let name = if is_ambiguous { object.name.to_string() } else { object.name.name.clone() };
         for (field, values) in tunable_fields(object)? {
-            parameters.push(Parameter::new(
-                documents,
-                &format!("{}/{name}/{field}", object.kind),
-                values,
-                &object.node.location,
-            )?);
+            let path = format!("{}/{name}/{field}", object.kind);
+            parameters.push(Parameter::new(documents, &path, values, &object.node.location)?);
         }
     }
     Ok(parameters)
@@ -61,10 +57,8 @@ fn tunable_fields(object: &Object) -> Result<Vec<(String, Vec<Json>)>> {
                 thresholds.extend(fields.into_iter().find(Field::is_present));
             }
             if object.class == Class::ScaledObject {
-                others.push((
-                    format!("spec.advanced.horizontalPodAutoscalerConfig.{WINDOW}"),
-                    seconds(),
-                ));
+                let window = format!("spec.advanced.horizontalPodAutoscalerConfig.{WINDOW}");
+                others.push((window, seconds()));
                 let can_rest = spec.optional("minReplicaCount", Field::count)?.unwrap_or(0) == 0
                     || spec.get("idleReplicaCount")?.is_present();
                 others.extend(can_rest.then(|| ("spec.cooldownPeriod".to_owned(), seconds())));
@@ -78,26 +72,19 @@ fn tunable_fields(object: &Object) -> Result<Vec<(String, Vec<Json>)>> {
                 {
                     let target =
                         if version == HpaVersion::V2 { source.get("target")? } else { source };
-                    thresholds.extend(
-                        HPA_TARGETS
-                            .iter()
-                            .map(|key| target.get(key))
-                            .collect::<Result<Vec<_>>>()?,
-                    );
+                    for key in HPA_TARGETS {
+                        thresholds.push(target.get(key)?);
+                    }
                 }
             }
             others
                 .extend((version == HpaVersion::V2).then(|| (format!("spec.{WINDOW}"), seconds())));
         }
         Class::NodeGroup => {
-            others.push((
-                escalator::SCALE_UP.to_owned(),
-                (50..=100).step_by(5).map(Json::from).collect(),
-            ));
-            others.push((
-                "scale_up_cool_down_period".to_owned(),
-                LOCK_PERIODS.map(Json::from).to_vec(),
-            ));
+            let percents = (50..=100).step_by(5).map(Json::from).collect();
+            others.push((escalator::SCALE_UP.to_owned(), percents));
+            let periods = LOCK_PERIODS.map(Json::from).to_vec();
+            others.push(("scale_up_cool_down_period".to_owned(), periods));
         }
         _ => {}
     }

@@ -41,10 +41,8 @@ impl Documents {
         let mut parameters = Vec::new();
         for (path, values) in vary.entries()? {
             let candidates = range::read(&values)?;
-            parameters.push(
-                Parameter::new(self, path, candidates, values.location())
-                    .map_err(|error| error.or_at(values.location()))?,
-            );
+            let parameter = Parameter::new(self, path, candidates, values.location());
+            parameters.push(parameter.map_err(|error| error.or_at(values.location()))?);
         }
         let is_automatic = parameters.is_empty();
         if is_automatic {
@@ -60,12 +58,11 @@ impl Documents {
         let seeds =
             |field: &Field, lowest| field.count_within(lowest..=limits::SEEDS, "write it like `5`");
         let stretch = |last: &Field| {
-            let problem = format!(
-                "only {} of the run are scored, so the search would see nothing",
-                plan.end - plan.warm
-            );
+            let scored = plan.end - plan.warm;
+            let problem =
+                format!("only {scored} of the run are scored, so the search would see nothing");
             Some(last.positive_span()?)
-                .filter(|last| *last < plan.end - plan.warm)
+                .filter(|last| *last < scored)
                 .ok_or_else(|| last.refuse(problem, "shorten it"))
         };
         Ok(Tuning {

@@ -40,17 +40,13 @@ impl Parameter {
             values.into_iter().map(|value| typed(value, wants_text)).collect();
         let is_ordered = values.iter().all(|value| magnitude(value).is_some());
         if is_ordered {
-            values.sort_by(|a, b| {
-                magnitude(a).unwrap_or_default().total_cmp(&magnitude(b).unwrap_or_default())
-            });
+            let size = |value: &Json| magnitude(value).unwrap_or_default();
+            values.sort_by(|a, b| size(a).total_cmp(&size(b)));
         }
         values.dedup();
         let (default, is_same_as_unset) = default_of(path).unzip();
-        let today_index = position(
-            &values,
-            if written.is_null() { default.as_ref().unwrap_or(&written) } else { &written },
-            is_ordered,
-        );
+        let in_force = default.as_ref().filter(|_| written.is_null()).unwrap_or(&written);
+        let today_index = position(&values, in_force, is_ordered);
         let today = default
             .filter(|_| written.is_null() && is_same_as_unset == Some(true))
             .unwrap_or(written);
@@ -80,10 +76,8 @@ fn default_of(path: &str) -> Option<(Json, bool)> {
         (".scaleDown.stabilizationWindowSeconds", 300, false),
         (".scaleUp.stabilizationWindowSeconds", 0, false),
     ];
-    known
-        .into_iter()
-        .find(|(ending, ..)| path.ends_with(ending))
-        .map(|(_, default, is_same)| (default.into(), is_same))
+    let (_, default, is_same) = known.into_iter().find(|(ending, ..)| path.ends_with(ending))?;
+    Some((default.into(), is_same))
 }
 
 fn holds_strings(path: &str) -> bool {

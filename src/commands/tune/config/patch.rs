@@ -27,10 +27,8 @@ impl Documents {
             (self.objects.clone(), BTreeMap::<usize, Vec<FieldPath>>::new());
         for (path, value) in values {
             if let (Some(index), field) = self.locate(path)? {
-                field.set(
-                    &mut objects[index].node,
-                    Node::from_json(value, &self.scenario.location),
-                )?;
+                let node = Node::from_json(value, &self.scenario.location);
+                field.set(&mut objects[index].node, node)?;
                 changed.entry(index).or_default().push(field.above_lists());
             }
         }
@@ -41,10 +39,8 @@ impl Documents {
             let object = &objects[index];
             let mut patch = header(object)?;
             for field in fields {
-                field.set(
-                    &mut patch,
-                    field.get(&object.node).cloned().unwrap_or(Node::null(&object.node.location)),
-                )?;
+                let node = field.get(&object.node).cloned();
+                field.set(&mut patch, node.unwrap_or(Node::null(&object.node.location)))?;
             }
             patches.push(Patch { target: Some(object.title()), yaml: patch.to_yaml() });
         }
@@ -59,16 +55,12 @@ impl Documents {
 
 fn header(object: &Object) -> Result<Node> {
     let mut metadata = json!({"name": object.name.name});
-    object
-        .name
-        .namespace
-        .iter()
-        .for_each(|namespace| metadata["namespace"] = namespace.as_str().into());
+    if let Some(namespace) = &object.name.namespace {
+        metadata["namespace"] = namespace.as_str().into();
+    }
     let api_version = object.root().optional("apiVersion", Field::text)?.unwrap_or("v1");
-    Ok(Node::from_json(
-        &json!({"apiVersion": api_version, "kind": object.kind, "metadata": metadata}),
-        &object.node.location,
-    ))
+    let header = json!({"apiVersion": api_version, "kind": object.kind, "metadata": metadata});
+    Ok(Node::from_json(&header, &object.node.location))
 }
 
 /// The patches for changed node groups. A file inside a ConfigMap can be replaced only whole.
@@ -91,9 +83,8 @@ fn escalator_patches(objects: &[Object], changed: &[&str]) -> Result<Vec<Patch>>
             }
         }
     }
-    patches.extend(
-        is_changed(&bare)
-            .then(|| Patch { target: None, yaml: escalator::configuration(&bare).to_yaml() }),
-    );
+    if is_changed(&bare) {
+        patches.push(Patch { target: None, yaml: escalator::configuration(&bare).to_yaml() });
+    }
     Ok(patches)
 }

@@ -10,36 +10,26 @@ use crate::scenario::keys_of;
 
 pub(super) fn read(field: &Field) -> Result<Vec<Json>> {
     if field.is_list() {
-        let values: Vec<Json> = field
-            .items()?
-            .iter()
-            .map(|item| item.node().map_or(Json::Null, Node::to_json))
-            .collect();
+        let as_json = |item: &Field| item.node().map_or(Json::Null, Node::to_json);
+        let values: Vec<Json> = field.items()?.iter().map(as_json).collect();
         check_count(field, values.len() as f64, "list fewer")?;
         return Some(values)
             .filter(|values| !values.is_empty())
             .ok_or_else(|| field.refuse("it needs a value", "write it like `[60, 120, 300]`"));
     }
     if !field.is_map() {
-        return Err(field.expected(
-            "a list or a range",
-            "write it like `[60, 120, 300]` or `{from: 20, to: 100, step: 5}`",
-        ));
+        let fix = "write it like `[60, 120, 300]` or `{from: 20, to: 100, step: 5}`";
+        return Err(field.expected("a list or a range", fix));
     }
     field.only(keys_of("range"))?;
     let fields = [field.get("from")?, field.get("to")?, field.get("step")?];
-    let texts = [
-        fields[0].text()?,
-        fields[1].text()?,
-        if fields[2].is_present() { fields[2].text()? } else { "" },
-    ]
-    .map(str::trim);
-    let (unit, [from, to, step]) = in_one_unit(texts).ok_or_else(|| {
-        field.refuse(
-            "`from`, `to` and `step` must all be numbers, all durations or all quantities",
-            "write it like `{from: 1m, to: 10m, step: 30s}`",
-        )
-    })?;
+    let (from, to) = (fields[0].text()?, fields[1].text()?);
+    let step = if fields[2].is_present() { fields[2].text()? } else { "" };
+    let Some((unit, [from, to, step])) = in_one_unit([from, to, step].map(str::trim)) else {
+        let problem =
+            "`from`, `to` and `step` must all be numbers, all durations or all quantities";
+        return Err(field.refuse(problem, "write it like `{from: 1m, to: 10m, step: 30s}`"));
+    };
     if step <= 0.0 {
         return Err(fields[2].expected("above 0", "to go downwards, swap `from` and `to`"));
     }
@@ -99,22 +89,13 @@ fn in_one_unit([from, to, step]: [&str; 3]) -> Option<(Unit<'_>, [f64; 3])> {
     };
     let suffix = split(from).map(|(_, suffix)| suffix).filter(|suffix| *suffix != "d");
     let alike = suffix.and_then(|suffix| {
-        Some((
-            Unit::Suffix(suffix),
-            all(&|text| {
-                split(text).filter(|(_, other)| *other == suffix).map(|(number, _)| number)
-            })?,
-        ))
+        let sizes = all(&|text| Some(split(text).filter(|(_, other)| *other == suffix)?.0))?;
+        Some((Unit::Suffix(suffix), sizes))
     });
     // In `{from: 500m, to: 2, step: 250m}` the bare number tells millicores from minutes.
     let has_time_unit = |text: &str| text == "0" || text.ends_with(['s', 'm', 'h', 'd']);
-    let durations = || {
-        Some((
-            Unit::Seconds,
-            all(&|text| Span::parse(text).filter(|_| has_time_unit(text)).map(Span::seconds))?,
-        ))
-    };
+    let seconds = |text: &str| Span::parse(text).filter(|_| has_time_unit(text)).map(Span::seconds);
     alike
-        .or_else(durations)
+        .or_else(|| Some((Unit::Seconds, all(&seconds)?)))
         .or_else(|| Some((Unit::Suffix(""), all(&|text| Milli::parse(text).map(Milli::as_f64))?)))
 }

@@ -29,29 +29,17 @@ pub(super) fn all(study: &Study) -> Vec<(&'static str, &'static str, Chart)> {
         y_label: objective_name(study),
         panels: axes.iter().take(limits::PROFILES).map(|axis| profile(study, *axis)).collect(),
     };
-    let mut charts = vec![
-        (
-            "pareto",
-            "The trade-off",
-            chart(
-                "the trade-off",
-                "Each mark is a candidate. The line joins those that no other beats on both counts.",
-                ChartBody::Scatter(scatter(study)),
-            ),
-        ),
-        (
-            "effects",
-            "Each parameter's effect",
-            chart("each parameter's effect", best_found, ChartBody::Profiles(profiles)),
-        ),
-    ];
+    let marks =
+        "Each mark is a candidate. The line joins those that no other beats on both counts.";
+    let pareto = chart("the trade-off", marks, ChartBody::Scatter(scatter(study)));
+    let effects = chart("each parameter's effect", best_found, ChartBody::Profiles(profiles));
+    let mut charts =
+        vec![("pareto", "The trade-off", pareto), ("effects", "Each parameter's effect", effects)];
     if let [across, down, ..] = axes[..] {
         let body = ChartBody::HeatMap(heat_map(study, across, down));
-        charts.push((
-            "heat-map",
-            "The two that matter most",
-            chart("two parameters together", if axes.len() > 2 { best_found } else { "" }, body),
-        ));
+        let subtitle = if axes.len() > 2 { best_found } else { "" };
+        let together = chart("two parameters together", subtitle, body);
+        charts.push(("heat-map", "The two that matter most", together));
     }
     charts
 }
@@ -60,17 +48,19 @@ fn standing(evaluation: &Evaluation) -> Standing {
     if evaluation.passes() { Standing::Passes } else { Standing::Fails }
 }
 
+fn mark((_, evaluation): &(Point, Evaluation)) -> (f64, Standing) {
+    (evaluation.objective, standing(evaluation))
+}
+
 /// Labels for the finalists. `at` gives a finalist's position on the chart, if it has one.
 fn callouts<P>(study: &Study, at: impl Fn(&Finalist) -> Option<P>) -> Vec<Callout<P>> {
     let leader =
         (if study.best().is_some() { "best" } else { "nearest miss" }, Some(&study.leader));
     let named = [("today", Some(&study.baseline)), ("recommended", study.robust.as_ref()), leader];
-    named
-        .into_iter()
-        .filter_map(|(label, finalist)| {
-            Some(Callout { label: label.to_owned(), at: at(finalist?)? })
-        })
-        .collect()
+    let callout = |(label, finalist): (&str, Option<&Finalist>)| {
+        Some(Callout { label: label.to_owned(), at: at(finalist?)? })
+    };
+    named.into_iter().filter_map(callout).collect()
 }
 
 fn scatter(study: &Study) -> Scatter {
@@ -78,13 +68,8 @@ fn scatter(study: &Study) -> Scatter {
     Scatter {
         x_label: objective_name(study),
         y_label: study.evaluator.tradeoff.label.clone(),
-        dots: evaluated(&study.evaluations)
-            .map(|(_, evaluation)| (at(&evaluation), standing(&evaluation)))
-            .collect(),
-        front: pareto_front(&study.evaluations)
-            .iter()
-            .map(|(_, evaluation)| at(evaluation))
-            .collect(),
+        dots: evaluated(&study.evaluations).map(|(_, each)| (at(&each), standing(&each))).collect(),
+        front: pareto_front(&study.evaluations).iter().map(|(_, each)| at(each)).collect(),
         limit: study.evaluator.tradeoff.limit,
         callouts: callouts(study, |finalist| Some(at(&finalist.seen.evaluation))),
     }
@@ -103,12 +88,8 @@ impl<'a> Scale<'a> {
     }
 
     fn ticks(&self) -> Vec<String> {
-        self.study.evaluator.space.parameters[self.axis]
-            .values
-            .iter()
-            .step_by(self.values_per_tick)
-            .map(value_in_words)
-            .collect()
+        let values = &self.study.evaluator.space.parameters[self.axis].values;
+        values.iter().step_by(self.values_per_tick).map(value_in_words).collect()
     }
 
     fn tick(&self, point: Point) -> usize {
@@ -118,27 +99,19 @@ impl<'a> Scale<'a> {
     /// A finalist's tick, or `None` if its value is not in the grid, as today's may not be.
     fn tick_of(&self, finalist: &Finalist) -> Option<usize> {
         let values = &self.study.evaluator.space.parameters[self.axis].values;
-        values
-            .iter()
-            .position(|value| *value == finalist.values[self.axis])
-            .map(|index| index / self.values_per_tick)
+        let index = values.iter().position(|value| *value == finalist.values[self.axis])?;
+        Some(index / self.values_per_tick)
     }
 }
 
 fn profile(study: &Study, axis: usize) -> Profile {
     let scale = Scale::new(study, axis);
-    let (ticks, best) = (
-        scale.ticks(),
-        leaders(&study.evaluator.space, &study.evaluations, |point| scale.tick(point)),
-    );
+    let ticks = scale.ticks();
+    let best = leaders(&study.evaluator.space, &study.evaluations, |point| scale.tick(point));
     Profile {
         title: short_name(study, axis),
         note: (study.effects[axis] == Effect::None).then(|| "no effect".to_owned()),
-        points: (0..ticks.len())
-            .map(|tick| {
-                best.get(&tick).map(|(_, evaluation)| (evaluation.objective, standing(evaluation)))
-            })
-            .collect(),
+        points: (0..ticks.len()).map(|tick| best.get(&tick).map(mark)).collect(),
         ticks,
         callouts: callouts(study, |finalist| scale.tick_of(finalist)),
     }
@@ -149,9 +122,7 @@ fn heat_map(study: &Study, across: usize, down: usize) -> HeatMap {
     let (columns, rows) = (x.ticks(), y.ticks());
     let best =
         leaders(&study.evaluator.space, &study.evaluations, |point| (x.tick(point), y.tick(point)));
-    let cell = |column, row| {
-        best.get(&(column, row)).map(|(_, evaluation)| (evaluation.objective, standing(evaluation)))
-    };
+    let cell = |column, row| best.get(&(column, row)).map(mark);
     HeatMap {
         x_label: short_name(study, across),
         y_label: short_name(study, down),

@@ -7,7 +7,6 @@ use serde_json::Value as Json;
 
 use crate::commands::tune;
 use crate::commands::tune::config::as_setting;
-use crate::commands::tune::effects::Effect;
 use crate::commands::tune::evaluate::Evaluation;
 use crate::commands::tune::study::Study;
 use crate::report::{as_text_cell, csv_text, pretty_json};
@@ -89,11 +88,7 @@ pub(super) fn json(study: &Study, findings: &[String], files: Vec<&str>) -> Stri
         recommended: study.robust.as_ref().map(|robust| finalist(study, robust)),
         nearest_miss: study.best().is_none().then(|| finalist(study, &study.leader)),
         neighbours: study.neighbours.iter().map(neighbour).collect(),
-        no_effect: space
-            .axes()
-            .filter(|axis| study.effects[*axis] == Effect::None)
-            .map(|axis| space.parameters[axis].path.as_str())
-            .collect(),
+        no_effect: study.idle_axes().map(|axis| space.parameters[axis].path.as_str()).collect(),
         findings,
         files,
     };
@@ -104,15 +99,9 @@ fn finalist<'a>(study: &'a Study, finalist: &'a tune::study::Finalist) -> Finali
     let optional = |each: &Option<tune::study::RobustnessCheck>| {
         each.as_ref().map(|each| check(study, &each.evaluation))
     };
+    let paths = study.evaluator.space.parameters.iter().map(|parameter| parameter.path.as_str());
     Finalist {
-        values: study
-            .evaluator
-            .space
-            .parameters
-            .iter()
-            .map(|parameter| parameter.path.as_str())
-            .zip(&finalist.values)
-            .collect(),
+        values: paths.zip(&finalist.values).collect(),
         scores: &finalist.scores,
         seen: check(study, &finalist.seen.evaluation),
         with_margin: optional(&finalist.with_margin),
@@ -122,16 +111,10 @@ fn finalist<'a>(study: &'a Study, finalist: &'a tune::study::Finalist) -> Finali
 }
 
 fn check<'a>(study: &'a Study, evaluation: &Evaluation) -> Check<'a> {
-    let failed = evaluation
-        .miss
-        .and_then(|miss| study.plan.expectations.get(miss.expectation))
-        .map(|expectation| expectation.name.as_str());
-    Check {
-        passed: evaluation.passes(),
-        objective: evaluation.objective,
-        trade_off: evaluation.tradeoff,
-        failed,
-    }
+    let Evaluation { objective, tradeoff, miss } = *evaluation;
+    let failed = miss.and_then(|miss| study.plan.expectations.get(miss.expectation));
+    let failed = failed.map(|expectation| expectation.name.as_str());
+    Check { passed: evaluation.passes(), objective, trade_off: tradeoff, failed }
 }
 
 pub(super) fn csv(study: &Study) -> String {

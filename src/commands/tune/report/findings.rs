@@ -2,6 +2,7 @@
 
 use super::words::{change, margin_in_words, objective_name, short_name, value_in_words};
 use crate::base::Span;
+use crate::commands::tune::config::Parameter;
 use crate::commands::tune::effects::Effect;
 use crate::commands::tune::study::{Finalist, RobustnessCheck, Study};
 use crate::diagnostic::counted;
@@ -22,53 +23,41 @@ pub(super) fn headline(study: &Study) -> String {
             "The scenario has no `expect`, so these settings are only the cheapest{change}. They may starve the workload."
         );
     }
-    let margin = if study.robust.is_some() {
-        format!(" even with {}", margin_in_words(study))
-    } else {
-        String::new()
+    let (name, margin) = match study.robust {
+        Some(_) => ("recommended", format!(" even with {}", margin_in_words(study))),
+        None => ("best", String::new()),
     };
-    let fails_unseen = [&chosen.on_unseen_seeds, &chosen.on_unseen_stretch]
-        .into_iter()
-        .flatten()
-        .any(|check| !check.evaluation.passes());
+    let mut unseen = chosen.on_unseen_seeds.iter().chain(&chosen.on_unseen_stretch);
+    let fails_unseen = unseen.any(|check| !check.evaluation.passes());
     let caveat = if fails_unseen {
         " They fail where the search did not look, so do not trust them yet."
     } else {
         ""
     };
-    format!(
-        "The {} settings meet the expectations{margin}{change}.{caveat}",
-        if study.robust.is_some() { "recommended" } else { "best" }
-    )
+    format!("The {name} settings meet the expectations{margin}{change}.{caveat}")
 }
 
 pub(super) fn all(study: &Study) -> Vec<String> {
     let mut findings = Vec::new();
-    findings.extend(
-        study
-            .is_interrupted
-            .then(|| "The search was interrupted, and this is the best so far.".to_owned()),
-    );
-    findings.extend(study.plan.expectations.is_empty().then(|| {
-        "Before you apply them, bound the wait or the drops under `expect`, and tune again."
-            .to_owned()
-    }));
+    if study.is_interrupted {
+        findings.push("The search was interrupted, and this is the best so far.".to_owned());
+    }
+    if study.plan.expectations.is_empty() {
+        let advice =
+            "Before you apply them, bound the wait or the drops under `expect`, and tune again.";
+        findings.push(advice.to_owned());
+    }
     findings.extend(failure("The nearest miss fails", &study.leader.seen));
     if let Some(best) = study.best() {
         robustness(study, best, &mut findings);
     }
     findings.extend(failure("Today's settings fail", &study.baseline.seen));
     let today = study.baseline.seen.evaluation;
-    if study
-        .recommended()
-        .is_some_and(|chosen| today.passes() && today.objective < chosen.seen.evaluation.objective)
-    {
-        let margin = study
-            .baseline
-            .with_margin
-            .as_ref()
-            .filter(|check| !check.evaluation.passes())
-            .map_or(String::new(), |_| format!(", but fail with {}", margin_in_words(study)));
+    let is_dearer = |chosen: &Finalist| today.objective < chosen.seen.evaluation.objective;
+    if today.passes() && study.recommended().is_some_and(is_dearer) {
+        let failed = study.baseline.with_margin.as_ref().filter(|check| !check.evaluation.passes());
+        let margin =
+            failed.map_or(String::new(), |_| format!(", but fail with {}", margin_in_words(study)));
         findings.push(format!("Today's settings pass and are cheaper{margin}."));
     }
     parameters(study, &mut findings);
@@ -89,21 +78,24 @@ fn failure(opening: &str, check: &RobustnessCheck) -> Option<String> {
     ))
 }
 
+/// The recommended setting, unless it is also the best, and then the best, each with its name.
+fn distinct_finalists(study: &Study) -> impl Iterator<Item = (&str, &Finalist)> {
+    let robust = study.robust.as_ref().filter(|robust| robust.point != study.leader.point);
+    let best = study.best().map(|best| ("best", best));
+    robust.map(|robust| ("recommended", robust)).into_iter().chain(best)
+}
+
 fn robustness(study: &Study, best: &Finalist, findings: &mut Vec<String>) {
     let margin = margin_in_words(study);
-    let distinct = study.robust.as_ref().filter(|robust| robust.point != best.point);
-    for (name, finalist) in
-        distinct.map(|robust| ("recommended", robust)).into_iter().chain([("best", best)])
-    {
-        findings.extend(finalist.on_unseen_seeds.iter().filter_map(|check| {
-            failure(&format!("On seeds that the search never saw, the {name} setting fails"), check)
-        }));
-        findings.extend(finalist.on_unseen_stretch.iter().filter_map(|check| {
-            failure(
-                &format!("In the stretch that the search never saw, the {name} setting fails"),
-                check,
-            )
-        }));
+    for (name, finalist) in distinct_finalists(study) {
+        let unseen = [
+            ("On seeds", &finalist.on_unseen_seeds),
+            ("In the stretch", &finalist.on_unseen_stretch),
+        ];
+        for (place, check) in unseen {
+            let opening = format!("{place} that the search never saw, the {name} setting fails");
+            findings.extend(check.as_ref().and_then(|check| failure(&opening, check)));
+        }
     }
     match &best.with_margin {
         Some(check) => findings.extend(failure(
@@ -127,12 +119,7 @@ fn parameters(study: &Study, findings: &mut Vec<String>) {
     let names = |axes: &mut dyn Iterator<Item = usize>| {
         axes.map(|axis| format!("`{}`", short_name(study, axis))).collect::<Vec<_>>().join(", ")
     };
-    let distinct = study.robust.as_ref().filter(|robust| robust.point != study.leader.point);
-    for (name, finalist) in distinct
-        .map(|robust| ("recommended", robust))
-        .into_iter()
-        .chain(study.best().map(|best| ("best", best)))
-    {
+    for (name, finalist) in distinct_finalists(study) {
         let is_at_edge = |axis: &usize| {
             let (index, length) =
                 (finalist.point.map_or(0, |point| space.index(point, *axis)), space.length(*axis));
@@ -141,38 +128,25 @@ fn parameters(study: &Study, findings: &mut Vec<String>) {
                 && study.effects[*axis] != Effect::None
                 && (index == 0 || index == length - 1)
         };
-        let edges: Vec<String> = space
-            .axes()
-            .filter(is_at_edge)
-            .map(|axis| {
-                format!(
-                    "`{}` ({})",
-                    short_name(study, axis),
-                    value_in_words(&finalist.values[axis])
-                )
-            })
-            .collect();
+        let setting = |axis: usize| {
+            format!("`{}` ({})", short_name(study, axis), value_in_words(&finalist.values[axis]))
+        };
+        let edges: Vec<String> = space.axes().filter(is_at_edge).map(setting).collect();
         findings.extend((!edges.is_empty()).then(|| format!("The {name} setting is at the edge of its range in {}. A better one may lie beyond.", edges.join(" and "))));
     }
-    let idle = names(&mut space.axes().filter(|axis| study.effects[*axis] == Effect::None));
+    let idle = names(&mut study.idle_axes());
     findings.extend((!idle.is_empty()).then(|| format!("No effect in this scenario: {idle}.")));
     let own = names(&mut space.axes().filter(|axis| !space.parameters[*axis].is_in_manifest));
     findings
         .extend((!own.is_empty()).then(|| format!("Keys of the scenario are in no patch: {own}.")));
     if study.tuning.is_automatic {
         let range = |axis: usize| {
-            let parameter = &space.parameters[axis];
-            format!(
-                "`{}` from {} to {}",
-                parameter.path,
-                value_in_words(&parameter.values[0]),
-                value_in_words(&parameter.values[space.length(axis) - 1])
-            )
+            let Parameter { path, values, .. } = &space.parameters[axis];
+            let [first, last] = [&values[0], &values[values.len() - 1]].map(value_in_words);
+            format!("`{path}` from {first} to {last}")
         };
-        findings.push(format!(
-            "With no `tune.vary`, these were varied: {}.",
-            space.axes().map(range).collect::<Vec<_>>().join("; ")
-        ));
+        let ranges: Vec<String> = space.axes().map(range).collect();
+        findings.push(format!("With no `tune.vary`, these were varied: {}.", ranges.join("; ")));
     }
 }
 
@@ -203,10 +177,8 @@ fn method(study: &Study) -> String {
     };
     let refused = study.evaluations.values().filter(|evaluation| evaluation.is_none()).count();
     let refused = study.refusal.as_ref().map_or(String::new(), |error| {
-        format!(
-            " {refused} would be refused and were skipped, the first because {}.",
-            error.problem()
-        )
+        let reason = error.problem();
+        format!(" {refused} would be refused and were skipped, the first because {reason}.")
     });
     format!("It tried {extent}{seeds}.{refused}")
 }

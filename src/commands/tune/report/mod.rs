@@ -88,11 +88,8 @@ pub(crate) fn terminal(study: &Study) -> String {
     let table = tables::comparison(study).indented();
     let findings: String =
         findings::all(study).iter().map(|finding| format!("- {}\n", printable(finding))).collect();
-    format!(
-        "{}: {}\n\n{table}\n{findings}",
-        printable(&study.plan.name),
-        printable(&findings::headline(study))
-    )
+    let headline = printable(&findings::headline(study));
+    format!("{}: {headline}\n\n{table}\n{findings}", printable(&study.plan.name))
 }
 
 fn whole_patch(finalist: &Finalist) -> Option<String> {
@@ -103,15 +100,12 @@ fn whole_patch(finalist: &Finalist) -> Option<String> {
 /// The patch files: one with all objects for kustomize, and one per object for `kubectl patch`.
 fn patch_files(stem: &str, patches: &[Patch]) -> Vec<File> {
     let file = |name: String, yaml: &str| File::new(format!("{name}.yaml"), yaml);
-    let objects: Vec<&str> = patches
-        .iter()
-        .filter(|patch| patch.target.is_some())
-        .map(|patch| patch.yaml.as_str())
-        .collect();
-    let mut files: Vec<File> = (!objects.is_empty())
-        .then(|| file(stem.to_owned(), &objects.join("---\n")))
-        .into_iter()
-        .collect();
+    let objects = patches.iter().filter(|patch| patch.target.is_some());
+    let objects: Vec<&str> = objects.map(|patch| patch.yaml.as_str()).collect();
+    let mut files = Vec::new();
+    if !objects.is_empty() {
+        files.push(file(stem.to_owned(), &objects.join("---\n")));
+    }
     for (index, patch) in patches.iter().enumerate() {
         match &patch.target {
             None => files.push(file(format!("{stem}-escalator"), &patch.yaml)),

@@ -8,14 +8,9 @@ use crate::report::Table;
 
 pub(super) fn comparison(study: &Study) -> Table {
     let leader = (if study.best().is_some() { "Best" } else { "Nearest miss" }, &study.leader);
-    let columns: Vec<(&str, &Finalist)> = [
-        Some(("Today", &study.baseline)),
-        study.robust.as_ref().map(|robust| ("Recommended", robust)),
-        Some(leader),
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
+    let mut columns = vec![("Today", &study.baseline)];
+    columns.extend(study.robust.as_ref().map(|robust| ("Recommended", robust)));
+    columns.push(leader);
     let mut rows = Vec::new();
     let mut row = |label: String, cell: &dyn Fn(&Finalist) -> Option<String>| {
         let cells: Option<Vec<String>> =
@@ -52,25 +47,17 @@ pub(super) fn comparison(study: &Study) -> Table {
 pub(super) fn neighbours(study: &Study) -> Table {
     let space = &study.evaluator.space;
     let rows = study.neighbours.iter().map(|&(axis, point, evaluation)| {
-        let setting = format!(
-            "{} {}",
-            short_name(study, axis),
-            value_in_words(&space.parameters[axis].values[space.index(point, axis)])
-        );
+        let value = &space.parameters[axis].values[space.index(point, axis)];
+        let setting = format!("{} {}", short_name(study, axis), value_in_words(value));
         match evaluation {
-            Some(evaluation) => [
-                setting,
-                significant(evaluation.objective),
-                significant(evaluation.tradeoff),
-                verdict(&evaluation),
-            ],
+            Some(ref evaluation @ Evaluation { objective, tradeoff, .. }) => {
+                [setting, significant(objective), significant(tradeoff), verdict(evaluation)]
+            }
             None => [setting, String::new(), String::new(), "refused".to_owned()],
         }
     });
-    Table::of_numbers(
-        ["One step away", &objective_name(study), &study.evaluator.tradeoff.label, "Expectations"],
-        rows,
-    )
+    let (objective, tradeoff) = (objective_name(study), &study.evaluator.tradeoff.label);
+    Table::of_numbers(["One step away", &objective, tradeoff, "Expectations"], rows)
 }
 
 fn verdict(evaluation: &Evaluation) -> String {

@@ -14,17 +14,13 @@ pub(super) fn short_name(study: &Study, axis: usize) -> String {
         let (object, field) =
             path.split_once('/').and_then(|(_, rest)| rest.split_once('/')).unwrap_or(("", path));
         let parts: Vec<&str> = field.split('.').collect();
-        format!("{object} {}", parts[parts.len().saturating_sub(keys)..].join("."))
-            .trim()
-            .to_owned()
+        let last_keys = parts[parts.len().saturating_sub(keys)..].join(".");
+        format!("{object} {last_keys}").trim().to_owned()
     };
     let path = &parameters[axis].path;
     let is_unique = |keys: &usize| {
-        parameters
-            .iter()
-            .filter(|other| shortened(&other.path, *keys) == shortened(path, *keys))
-            .count()
-            == 1
+        let name = shortened(path, *keys);
+        parameters.iter().filter(|other| shortened(&other.path, *keys) == name).count() == 1
     };
     (1..8).find(is_unique).map_or(path.clone(), |keys| shortened(path, keys))
 }
@@ -34,12 +30,8 @@ pub(super) fn value_in_words(value: &Json) -> String {
 }
 
 pub(super) fn settings_in_words(study: &Study, finalist: &Finalist) -> String {
-    let settings = finalist
-        .values
-        .iter()
-        .enumerate()
-        .map(|(axis, value)| format!("{} {}", short_name(study, axis), value_in_words(value)));
-    settings.collect::<Vec<_>>().join(", ")
+    let setting = |(axis, value)| format!("{} {}", short_name(study, axis), value_in_words(value));
+    finalist.values.iter().enumerate().map(setting).collect::<Vec<_>>().join(", ")
 }
 
 pub(super) fn objective_name(study: &Study) -> String {
