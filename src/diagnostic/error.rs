@@ -56,12 +56,8 @@ impl Error {
     pub(crate) fn into_finding(self, object: &Location) -> Warning {
         let Details { problem, fix, location } = *self.0;
         let location = location.as_ref().unwrap_or(object);
-        Warning::new(
-            WarningKind::Invalid,
-            location,
-            format!("This would be refused: {problem}."),
-            fix,
-        )
+        let message = format!("This would be refused: {problem}.");
+        Warning::new(WarningKind::Invalid, location, message, fix)
     }
 
     /// Adds what was being done, for a problem that its location does not explain.

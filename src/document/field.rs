@@ -32,12 +32,8 @@ impl<'a> Field<'a> {
 
     fn new(node: &'a Node, path: String) -> Self {
         node.location.text.mark_consulted();
-        Self {
-            node: Some(node).filter(|node| !matches!(node.value, Value::Null)),
-            location: &node.location,
-            path,
-            missed: None,
-        }
+        let location = &node.location;
+        Self { node: Some(node).filter(|node| !node.is_null()), location, path, missed: None }
     }
 
     pub(crate) fn node(&self) -> Option<&'a Node> {
@@ -169,6 +165,11 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// Reads each item of a list.
+    pub(crate) fn each<T>(&self, read: impl FnMut(&Self) -> Result<T>) -> Result<Vec<T>> {
+        self.items()?.iter().map(read).collect()
+    }
+
     /// The items of a list, or a single value as the only one.
     pub(crate) fn one_or_more(&self) -> Result<Vec<Self>> {
         if self.is_present() && !self.is_list() { Ok(vec![self.clone()]) } else { self.items() }
@@ -182,32 +183,20 @@ impl<'a> Field<'a> {
 
     /// Refuses any key but the `known` ones.
     pub(crate) fn only(&self, known: &[&str]) -> Result<()> {
-        match self.unknown_entries(known)?.next() {
-            Some((key, node)) => {
-                Err(Error::new(self.unknown_key(key), suggestion(key, known.iter().copied()))
-                    .at(&node.location))
-            }
-            None => Ok(()),
-        }
+        let Some((key, node)) = self.unknown_entries(known)?.next() else { return Ok(()) };
+        let fix = suggestion(key, known.iter().copied());
+        Err(Error::new(self.unknown_key(key), fix).at(&node.location))
     }
 
     /// Warns of any key but the `known` ones, which the API server drops unless a client is strict.
     pub(crate) fn warn_of_others(&self, known: &[&str], warnings: &mut Vec<Warning>) -> Result<()> {
-        for (key, node) in
-            self.unknown_entries(known)?.filter(|(_, node)| !matches!(node.value, Value::Null))
-        {
+        for (key, node) in self.unknown_entries(known)?.filter(|(_, node)| !node.is_null()) {
+            let (problem, words) = (self.unknown_key(key), suggestion(key, known.iter().copied()));
             if !node.location.text.is_file() {
-                return Err(Error::new(
-                    self.unknown_key(key),
-                    suggestion(key, known.iter().copied()),
-                )
-                .at(&node.location));
+                return Err(Error::new(problem, words).at(&node.location));
             }
-            let message = format!(
-                "{}. The API server drops it, and `kubectl apply` refuses it.",
-                self.unknown_key(key)
-            );
-            let words = suggestion(key, known.iter().copied());
+            let message =
+                format!("{problem}. The API server drops it, and `kubectl apply` refuses it.");
             let meant = nearest(key, known.iter().copied()).map(|meant| self.path_to(meant));
             let fix = Self::new(node, self.path_to(key)).moved(words, meant.as_deref());
             warnings.push(Warning::new(WarningKind::UnknownField, &node.location, message, fix));
@@ -277,10 +266,9 @@ impl<'a> Field<'a> {
     }
 
     pub(crate) fn described(&self) -> String {
-        let subject = if self.path.is_empty() {
-            "the document".to_owned()
-        } else {
-            format!("`{}`", self.path)
+        let subject = match self.path() {
+            "" => "the document".to_owned(),
+            path => format!("`{path}`"),
         };
         match self.value() {
             Value::Null => format!("{subject} is missing"),
@@ -299,12 +287,8 @@ impl<'a> Field<'a> {
         // Not `Self::new`, since a misspelt `--set` must not count as read.
         let path =
             self.path.rsplit_once(meant).map(|(above, rest)| [above, written, rest].concat());
-        let typo = Self {
-            node: Some(node),
-            location: &node.location,
-            path: path.unwrap_or_default(),
-            missed: None,
-        };
+        let path = path.unwrap_or_default();
+        let typo = Self { node: Some(node), location: &node.location, path, missed: None };
         Some((format!("rename `{written}` to `{meant}`"), typo))
     }
 

@@ -83,19 +83,12 @@ pub(crate) fn manifests_under(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_visible = |entry: &walkdir::DirEntry| {
         entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
     };
-    let entries = WalkDir::new(folder)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_visible);
+    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name();
     let mut files = Vec::new();
-    for (seen, entry) in entries.enumerate() {
+    for (seen, entry) in walk.into_iter().filter_entry(is_visible).enumerate() {
         if seen > limits::FILES_IN_FOLDER {
-            let problem = format!(
-                "{} holds more than the limit of {} files",
-                folder.display(),
-                limits::FILES_IN_FOLDER
-            );
+            let (folder, limit) = (folder.display(), limits::FILES_IN_FOLDER);
+            let problem = format!("{folder} holds more than the limit of {limit} files");
             return Err(Error::new(problem, "name the subfolders that hold the manifests"));
         }
         match entry {

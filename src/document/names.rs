@@ -57,10 +57,8 @@ pub(crate) fn pick<'a, T>(
         }
         others.push(other);
     }
-    Err(Error::new(
-        format!("there is no {noun} named `{}`", abridged(name)),
-        suggestion(name, others),
-    ))
+    let problem = format!("there is no {noun} named `{}`", abridged(name));
+    Err(Error::new(problem, suggestion(name, others)))
 }
 
 /// An index of things of one kind, by name and namespace.
@@ -136,10 +134,7 @@ impl<T: Copy> Directory<T> {
     }
 
     fn matching(&self, wanted: &Name, accepts: impl Fn(&Name) -> bool) -> Vec<T> {
-        self.namesakes(wanted)
-            .iter()
-            .filter(|(name, _)| accepts(name))
-            .map(|(_, value)| *value)
-            .collect()
+        let accepted = self.namesakes(wanted).iter().filter(|(name, _)| accepts(name));
+        accepted.map(|(_, value)| *value).collect()
     }
 }

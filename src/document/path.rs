@@ -39,12 +39,8 @@ impl FieldPath {
 
     /// The part before the first list, which a merge patch has to replace whole.
     pub(crate) fn above_lists(mut self) -> Self {
-        self.0.truncate(
-            self.0
-                .iter()
-                .position(|segment| matches!(segment, Segment::Index(_)))
-                .unwrap_or(self.0.len()),
-        );
+        let first_list = self.0.iter().position(|segment| matches!(segment, Segment::Index(_)));
+        self.0.truncate(first_list.unwrap_or(self.0.len()));
         self
     }
 

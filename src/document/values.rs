@@ -54,10 +54,9 @@ impl<'a> Field<'a> {
             let thousandths = self.quantity().map_err(|_| error)?;
             // Kubernetes would round `0.25m` up to `1m`, but this is no manifest.
             let text = self.text()?.trim();
-            let exact =
-                [('m', -3), ('u', -6), ('n', -9)].into_iter().find_map(|(suffix, power)| {
-                    format!("{}e{power}", text.strip_suffix(suffix)?).parse().ok()
-                });
+            let scaled =
+                |(suffix, power)| format!("{}e{power}", text.strip_suffix(suffix)?).parse().ok();
+            let exact = [('m', -3), ('u', -6), ('n', -9)].into_iter().find_map(scaled);
             Ok(exact.unwrap_or(thousandths.as_f64()))
         })
     }
@@ -97,16 +96,12 @@ impl<'a> Field<'a> {
     }
 
     pub(crate) fn quantity(&self) -> Result<Milli> {
-        let quantity = self.parsed(
-            "a quantity",
-            "write it like `2`, `500m`, `1.5k` or `512Mi`",
-            Milli::parse,
-        )?;
+        let fix = "write it like `2`, `500m`, `1.5k` or `512Mi`";
+        let quantity = self.parsed("a quantity", fix, Milli::parse)?;
         if quantity < Milli::ZERO {
-            Err(self.expected("0 or more", "drop the minus sign"))
-        } else {
-            Ok(quantity)
+            return Err(self.expected("0 or more", "drop the minus sign"));
         }
+        Ok(quantity)
     }
 
     pub(crate) fn choice<T: Copy>(&self, named: &[(&str, T)]) -> Result<T> {
@@ -114,11 +109,14 @@ impl<'a> Field<'a> {
         let names = || named.iter().map(|(name, _)| *name);
         let chosen = named.iter().find(|(name, _)| *name == given).map(|(_, value)| *value);
         chosen.ok_or_else(|| {
-            self.expected(
-                format_args!("one of {}", names().collect::<Vec<_>>().join(", ")),
-                suggestion(given, names()),
-            )
+            let listed = names().collect::<Vec<_>>().join(", ");
+            self.expected(format_args!("one of {listed}"), suggestion(given, names()))
         })
+    }
+
+    /// Reads the choice under `key`, if there is one.
+    pub(crate) fn choice_at<T: Copy>(&self, key: &str, named: &[(&str, T)]) -> Result<Option<T>> {
+        self.optional(key, |field| field.choice(named))
     }
 
     /// Looks up the thing that this field names, and cites the field if that fails.
@@ -140,10 +138,9 @@ impl<'a> Field<'a> {
     pub(crate) fn api_name(&self) -> Result<&'a str> {
         let name = if self.is_present() { self.api_string()? } else { "" };
         if name.is_empty() {
-            Err(self.refuse("it is required", "give it a value"))
-        } else {
-            Ok(name)
+            return Err(self.refuse("it is required", "give it a value"));
         }
+        Ok(name)
     }
 
     pub(crate) fn api_integer(&self, allowed: RangeInclusive<i64>) -> Result<i64> {
@@ -151,10 +148,8 @@ impl<'a> Field<'a> {
             Some((_, ScalarKind::Number(number))) => Some(number),
             Some((_, ScalarKind::Untyped)) => self.number().ok(),
             Some((text, ScalarKind::Text)) if self.number().is_ok() => {
-                return Err(self.refuse(
-                    "it is quoted, and the API server wants a number here",
-                    format!("drop the quotes: {text}"),
-                ));
+                let problem = "it is quoted, and the API server wants a number here";
+                return Err(self.refuse(problem, format!("drop the quotes: {text}")));
             }
             _ => None,
         };
@@ -177,10 +172,8 @@ impl<'a> Field<'a> {
         let whole = number.filter(|number| number.fract() == 0.0).map(|number| number as i64);
         whole.filter(|whole| allowed.contains(whole)).ok_or_else(|| {
             let (lowest, highest) = allowed.into_inner();
-            self.expected(
-                "a whole number within its range",
-                format!("write one from {lowest} to {highest}, with no unit"),
-            )
+            let fix = format!("write one from {lowest} to {highest}, with no unit");
+            self.expected("a whole number within its range", fix)
         })
     }
 }

@@ -70,11 +70,9 @@ impl Silences {
     }
 
     pub(crate) fn apply(&self, warnings: &mut Vec<Warning>) {
-        warnings.retain(|Warning { kind, location, .. }| {
-            !self
-                .0
-                .iter()
-                .any(|(kinds, locations)| kinds.contains(kind) && locations.contains(location))
-        });
+        for (kinds, locations) in &self.0 {
+            warnings
+                .retain(|each| !(kinds.contains(&each.kind) && locations.contains(&each.location)));
+        }
     }
 }

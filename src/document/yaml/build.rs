@@ -21,7 +21,7 @@ pub(crate) use map;
 impl Node {
     /// A map of the entries that are not null.
     pub(crate) fn map(entries: impl IntoIterator<Item = (impl ToString, Self)>) -> Self {
-        let present = entries.into_iter().filter(|(_, node)| !matches!(node.value, Value::Null));
+        let present = entries.into_iter().filter(|(_, node)| !node.is_null());
         Value::Map(present.map(|(key, node)| (key.to_string(), node)).collect()).into()
     }
 

@@ -37,6 +37,10 @@ impl Node {
         Self { value: Value::Null, location: location.clone() }
     }
 
+    pub(crate) fn is_null(&self) -> bool {
+        matches!(self.value, Value::Null)
+    }
+
     /// Lets each scalar take the type that its key needs.
     pub(crate) fn untyped(mut self) -> Self {
         self.for_each(&mut |node| {
@@ -76,24 +80,19 @@ impl Node {
 
     /// Applies a JSON merge patch (RFC 7386). A removed key stays as null, which reads as absent.
     pub(crate) fn merge(&mut self, patch: &Self) {
-        match &patch.value {
-            Value::Map(entries) => {
-                if !matches!(self.value, Value::Map(_)) {
-                    *self = Self::empty_map(&patch.location);
-                }
-                for (key, value) in entries {
-                    self.entry(key, &value.location).merge(value);
-                }
-            }
-            _ => self.clone_from(patch),
+        let Value::Map(entries) = &patch.value else { return self.clone_from(patch) };
+        if !matches!(self.value, Value::Map(_)) {
+            *self = Self::empty_map(&patch.location);
+        }
+        for (key, value) in entries {
+            self.entry(key, &value.location).merge(value);
         }
     }
 
     /// Whether the API server would store the same for both.
     pub(crate) fn means_the_same_as(&self, other: &Self) -> bool {
         fn present(entries: &[(String, Node)]) -> Vec<&(String, Node)> {
-            let mut present: Vec<_> =
-                entries.iter().filter(|(_, node)| !matches!(node.value, Value::Null)).collect();
+            let mut present: Vec<_> = entries.iter().filter(|(_, node)| !node.is_null()).collect();
             present.sort_by_key(|(key, _)| key);
             present
         }
@@ -106,11 +105,9 @@ impl Node {
             }
             (Value::Map(ours), Value::Map(theirs)) => {
                 let (ours, theirs) = (present(ours), present(theirs));
+                let mut pairs = ours.iter().zip(&theirs);
                 ours.len() == theirs.len()
-                    && ours
-                        .iter()
-                        .zip(theirs)
-                        .all(|(a, b)| a.0 == b.0 && a.1.means_the_same_as(&b.1))
+                    && pairs.all(|(a, b)| a.0 == b.0 && a.1.means_the_same_as(&b.1))
             }
             _ => false,
         }
@@ -140,15 +137,11 @@ impl Node {
 
     /// The locations of this node and all below it. Null reads as absent, and is left out.
     pub(crate) fn outline(&self) -> Outline {
-        let part = |key: String, node: &Self| {
-            (!matches!(node.value, Value::Null)).then(|| (key, node.outline()))
-        };
+        let part = |key: String, node: &Self| (!node.is_null()).then(|| (key, node.outline()));
         let parts = match &self.value {
-            Value::List(items) => items
-                .iter()
-                .enumerate()
-                .filter_map(|(index, item)| part(index.to_string(), item))
-                .collect(),
+            Value::List(items) => {
+                (0..).zip(items).filter_map(|(index, item)| part(index.to_string(), item)).collect()
+            }
             Value::Map(entries) => {
                 entries.iter().filter_map(|(key, node)| part(key.clone(), node)).collect()
             }

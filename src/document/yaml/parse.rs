@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
+use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::node::{Node, ScalarKind, Value};
@@ -158,9 +159,9 @@ impl NodeReader<'_> {
         Location::new(self.text, self.cursor.get())
     }
 
-    fn scalar(self, spelling: Cow<str>, kind: ScalarKind) -> Node {
+    fn scalar(self, spelling: Cow<str>) -> Node {
         let content = self.text.content();
-        let mut kind = kind;
+        let mut kind = self.shape.scalar_kind();
         let offset = spelling.as_ptr().addr().checked_sub(content.as_ptr().addr());
         if let (Cow::Borrowed(_), Some(offset)) =
             (&spelling, offset.filter(|offset| *offset < content.len()))
@@ -199,9 +200,9 @@ impl<'de> DeserializeSeed<'de> for NodeReader<'_> {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
         match self.shape {
-            Shape::Null => deserializer
-                .deserialize_ignored_any(IgnoredAny)
-                .map(|_| Node { value: Value::Null, location: self.location() }),
+            Shape::Null => {
+                IgnoredAny::deserialize(deserializer).map(|_| Node::null(&self.location()))
+            }
             Shape::Scalar(_) => deserializer.deserialize_str(self),
             Shape::List(_) | Shape::Map(_) => deserializer.deserialize_any(self),
         }
@@ -216,11 +217,11 @@ impl<'de> Visitor<'de> for NodeReader<'_> {
     }
 
     fn visit_borrowed_str<E: de::Error>(self, spelling: &'de str) -> Result<Node, E> {
-        Ok(self.scalar(Cow::Borrowed(spelling), self.shape.scalar_kind()))
+        Ok(self.scalar(Cow::Borrowed(spelling)))
     }
 
     fn visit_str<E: de::Error>(self, spelling: &str) -> Result<Node, E> {
-        Ok(self.scalar(Cow::Owned(spelling.to_owned()), self.shape.scalar_kind()))
+        Ok(self.scalar(Cow::Owned(spelling.to_owned())))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Node, A::Error> {

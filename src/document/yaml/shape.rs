@@ -44,10 +44,9 @@ impl ShapeReader<'_> {
     fn count<E: de::Error>(self, nodes: usize) -> Result<(), E> {
         self.nodes.set(self.nodes.get() + nodes);
         if self.nodes.get() > limits::YAML_NODES {
-            return Err(E::custom(format!(
-                "with aliases expanded, it passes the limit of {} values",
-                limits::YAML_NODES
-            )));
+            let limit = limits::YAML_NODES;
+            let problem = format!("with aliases expanded, it passes the limit of {limit} values");
+            return Err(E::custom(problem));
         }
         Ok(())
     }

@@ -84,6 +84,7 @@ impl Node {
     }
 
     pub(crate) fn from_json(json: &Json, location: &Location) -> Self {
+        let node = |json| Self::from_json(json, location);
         let value = match json {
             Json::Null => Value::Null,
             Json::Bool(value) => Value::Scalar(value.to_string(), ScalarKind::Boolean(*value)),
@@ -92,15 +93,10 @@ impl Node {
                 ScalarKind::Number(number.as_f64().unwrap_or_default()),
             ),
             Json::String(text) => Value::Scalar(text.clone(), ScalarKind::Text),
-            Json::Array(items) => {
-                Value::List(items.iter().map(|item| Self::from_json(item, location)).collect())
+            Json::Array(items) => Value::List(items.iter().map(node).collect()),
+            Json::Object(entries) => {
+                Value::Map(entries.iter().map(|(key, json)| (key.clone(), node(json))).collect())
             }
-            Json::Object(entries) => Value::Map(
-                entries
-                    .iter()
-                    .map(|(key, json)| (key.clone(), Self::from_json(json, location)))
-                    .collect(),
-            ),
         };
         Self { value, location: location.clone() }
     }
@@ -118,9 +114,8 @@ impl Node {
                         lines.push(format!("{key}: {line}"));
                     } else {
                         lines.push(format!("{key}:"));
-                        lines.extend(
-                            node.block(&path, style).iter().map(|line| format!("  {line}")),
-                        );
+                        let block = node.block(&path, style);
+                        lines.extend(block.iter().map(|line| format!("  {line}")));
                     }
                 }
             }
@@ -166,11 +161,10 @@ impl Node {
                 format!("[{}]", items.iter().map(Self::flow).collect::<Vec<_>>().join(", "))
             }
             Value::Map(entries) => {
-                let entries: Vec<String> = entries
-                    .iter()
-                    .map(|(key, node)| format!("{}: {}", quoted_if_need_be(key), node.flow()))
-                    .collect();
-                format!("{{{}}}", entries.join(", "))
+                let entry = |(key, node): &(String, Self)| {
+                    format!("{}: {}", quoted_if_need_be(key), node.flow())
+                };
+                format!("{{{}}}", entries.iter().map(entry).collect::<Vec<_>>().join(", "))
             }
         }
     }
@@ -179,11 +173,8 @@ impl Node {
     fn literal_block(&self) -> Option<&str> {
         let Value::Scalar(text, _) = &self.value else { return None };
         let is_plain = text.chars().all(|c| c == '\n' || c == ' ' || c.is_ascii_graphic());
-        (is_plain
-            && text.starts_with(|c: char| c.is_ascii_graphic())
-            && text.ends_with('\n')
-            && !text.ends_with("\n\n"))
-        .then_some(text)
+        let ends_once = text.ends_with('\n') && !text.ends_with("\n\n");
+        (is_plain && ends_once && text.starts_with(|c: char| c.is_ascii_graphic())).then_some(text)
     }
 }
 
@@ -204,15 +195,11 @@ fn quoted_if_need_be(text: &str) -> String {
         return text.to_owned();
     }
     // JSON leaves some characters bare that YAML does not allow, or takes for line breaks.
-    let escape = |c: char| {
-        if matches!(
-            c,
-            '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
-        ) {
+    let escape = |c: char| match c {
+        '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
             format!("\\u{:04x}", u32::from(c))
-        } else {
-            c.to_string()
         }
+        _ => c.to_string(),
     };
     Json::from(text).to_string().chars().map(escape).collect()
 }
