@@ -63,10 +63,8 @@ pub(crate) fn uncovered_fallback(spec: &keda::Spec, location: &Location) -> Opti
 /// Refuses bounds that cross.
 pub(super) fn check_bounds(min_field: &Field, min: u32, max: u32) -> Result<()> {
     if min > max {
-        return Err(min_field.refuse(
-            format_args!("the maximum is {max}"),
-            "lower the minimum, or raise the maximum",
-        ));
+        let fix = "lower the minimum, or raise the maximum";
+        return Err(min_field.refuse(format_args!("the maximum is {max}"), fix));
     }
     Ok(())
 }

@@ -22,23 +22,14 @@ pub(super) fn read(
 }
 
 fn read_rules(field: &Field, defaults: Rules, warnings: &mut Vec<Warning>) -> Result<Rules> {
-    field.warn_of_others(
-        &["stabilizationWindowSeconds", "selectPolicy", "policies", "tolerance"],
-        warnings,
-    )?;
+    let known = ["stabilizationWindowSeconds", "selectPolicy", "policies", "tolerance"];
+    field.warn_of_others(&known, warnings)?;
     let window =
         field.optional("stabilizationWindowSeconds", |seconds| seconds.api_integer(0..=3600))?;
-    let policies = field
-        .get("policies")?
-        .items()?
-        .iter()
-        .map(|policy| read_policy(policy, warnings))
-        .collect::<Result<Vec<_>>>()?;
+    let policies = field.get("policies")?.each(|policy| read_policy(policy, warnings))?;
     Ok(Rules {
         window: window.map_or(defaults.window, Span::from_seconds),
-        select: field
-            .optional("selectPolicy", |select| select.choice(&Select::named()))?
-            .unwrap_or(defaults.select),
+        select: field.choice_at("selectPolicy", &Select::named())?.unwrap_or(defaults.select),
         policies: if policies.is_empty() { defaults.policies } else { policies },
         tolerance: field.optional("tolerance", |tolerance| read_tolerance(tolerance, warnings))?,
     })
@@ -47,10 +38,9 @@ fn read_rules(field: &Field, defaults: Rules, warnings: &mut Vec<Warning>) -> Re
 fn read_policy(field: &Field, warnings: &mut Vec<Warning>) -> Result<Policy> {
     field.warn_of_others(&["type", "value", "periodSeconds"], warnings)?;
     let value = field.get("value")?.api_count(1)?;
+    let steps = [("Pods", Step::Pods(value)), ("Percent", Step::Percent(value))];
     Ok(Policy {
-        step: field
-            .get("type")?
-            .choice(&[("Pods", Step::Pods(value)), ("Percent", Step::Percent(value))])?,
+        step: field.get("type")?.choice(&steps)?,
         period: Span::from_seconds(field.get("periodSeconds")?.api_integer(1..=1800)?),
     })
 }

@@ -72,11 +72,8 @@ pub(crate) fn last_of_each(objects: Vec<Object>) -> (Vec<Object>, Vec<Warning>) 
             continue;
         };
         if object.class != Class::Other && !earlier.node.means_the_same_as(&object.node) {
-            let message = format!(
-                "{} replaces the one at {}.",
-                object.title(),
-                earlier.node.location.portable()
-            );
+            let at = earlier.node.location.portable();
+            let message = format!("{} replaces the one at {at}.", object.title());
             let fix = "list only one of them; for an overlay, give the output of `kustomize build`";
             warnings.push(object.root().warning(WarningKind::DuplicateObject, message, fix));
         }
@@ -93,9 +90,8 @@ fn collect_map(node: &Node, implied: Option<(&str, &Field)>, found: &mut Collect
         (Some((kind, _)), _) => (kind, &own_version),
         (None, Some(implied)) => implied,
         (None, None) if own_version.is_present() && root.get("spec")?.is_present() => {
-            return Err(
-                kind_field.refuse("every manifest has one", "add it, such as `kind: ScaledObject`")
-            );
+            let fix = "add it, such as `kind: ScaledObject`";
+            return Err(kind_field.refuse("every manifest has one", fix));
         }
         (None, None) => return Ok(()),
     };
@@ -110,15 +106,13 @@ fn collect_map(node: &Node, implied: Option<(&str, &Field)>, found: &mut Collect
         Err(_) if class == Class::Other => Name { name: String::new(), namespace: None },
         name => name?,
     };
-    let owners = if class == Class::Other {
-        Vec::new()
-    } else {
-        metadata.get("ownerReferences")?.items()?
+    let title = |owner: &Field| {
+        Ok(format!("{}/{}", owner.get("kind")?.text()?, owner.get("name")?.text()?))
     };
-    let owners = owners
-        .iter()
-        .map(|owner| Ok(format!("{}/{}", owner.get("kind")?.text()?, owner.get("name")?.text()?)))
-        .collect::<Result<_>>()?;
+    let owners = match class {
+        Class::Other => Vec::new(),
+        _ => metadata.get("ownerReferences")?.each(title)?,
+    };
     let mut node = node.clone();
     if let Some(api_version) = api_version.node().filter(|_| !kind_field.is_present()) {
         *node.entry("apiVersion", &api_version.location) = api_version.clone();
@@ -178,21 +172,16 @@ fn classify(kind: &str, kind_field: &Field, api_version: &Field) -> Result<Class
 }
 
 fn read_name(metadata: &Field, class: Class) -> Result<Name> {
-    let namespace = metadata
-        .optional("namespace", Field::api_string)?
-        .filter(|namespace| !namespace.is_empty());
+    let namespace = metadata.optional("namespace", Field::api_string)?;
+    let namespace = namespace.filter(|namespace| !namespace.is_empty());
     let field = metadata.get("name")?;
     let name = match metadata.optional("generateName", Field::api_string)? {
         Some(prefix) if !field.is_present() => prefix.trim_end_matches('-'),
         _ => field.api_name()?,
     };
     if class != Class::Other && (name.len() > 253 || !name.split('.').all(is_dns_label)) {
-        let fix = match name.contains("{{") {
-            true => TEMPLATE_FIX,
-            false => {
-                "use at most 253 lower-case letters, digits, `-` and `.`, with a letter or digit at each end"
-            }
-        };
+        let rule = "use at most 253 lower-case letters, digits, `-` and `.`, with a letter or digit at each end";
+        let fix = if name.contains("{{") { TEMPLATE_FIX } else { rule };
         return Err(field.refuse("the API server refuses such a name", fix));
     }
     if class != Class::Other && namespace.is_some_and(|name| name.len() > 63 || !is_dns_label(name))

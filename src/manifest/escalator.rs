@@ -92,15 +92,10 @@ fn listed_in(configuration: &Field) -> Result<Vec<Object>> {
     let as_object = |group: &Field| {
         let name = Name { name: group.get("name")?.api_name()?.to_owned(), namespace: None };
         let node = group.node().expect("it has a name").clone();
-        Ok(Object {
-            kind: "Escalator".to_owned(),
-            name,
-            class: Class::NodeGroup,
-            owners: Vec::new(),
-            node,
-        })
+        let kind = "Escalator".to_owned();
+        Ok(Object { kind, name, class: Class::NodeGroup, owners: Vec::new(), node })
     };
-    configuration.get("node_groups")?.items()?.iter().map(as_object).collect()
+    configuration.get("node_groups")?.each(as_object)
 }
 
 pub(crate) fn read(object: &Object, warnings: &mut Vec<Warning>) -> Result<NodeGroup> {
@@ -118,10 +113,8 @@ pub(crate) fn read(object: &Object, warnings: &mut Vec<Warning>) -> Result<NodeG
     let (lower, upper, scale_up) = (count(LOWER)?, count(UPPER)?, count(SCALE_UP)?);
     let (slow, fast) =
         (integer(&group, "slow_node_removal_rate")?, integer(&group, "fast_node_removal_rate")?);
-    let (soft_grace, hard_grace) = (
-        period(&group.get("soft_delete_grace_period")?)?,
-        period(&group.get("hard_delete_grace_period")?)?,
-    );
+    let soft_grace = period(&group.get("soft_delete_grace_period")?)?;
+    let hard_grace = period(&group.get("hard_delete_grace_period")?)?;
     let rules = [
         (
             "max_nodes",
@@ -161,9 +154,7 @@ pub(crate) fn read(object: &Object, warnings: &mut Vec<Warning>) -> Result<NodeG
         hard_grace,
         cool_down: period(&group.get("scale_up_cool_down_period")?)?,
         max_node_age: group.optional("max_node_age", go_duration)?.filter(|age| *age > Span::ZERO),
-        taint_evicts: group
-            .optional("taint_effect", |effect| effect.choice(&effects))?
-            .unwrap_or(false),
+        taint_evicts: group.choice_at("taint_effect", &effects)?.unwrap_or(false),
         dry_mode: group.optional("dry_mode", Field::api_boolean)?.unwrap_or(false),
         scale_on_starve: group.optional("scale_on_starve", Field::api_boolean)?.unwrap_or(false),
     };
@@ -172,9 +163,7 @@ pub(crate) fn read(object: &Object, warnings: &mut Vec<Warning>) -> Result<NodeG
 
 /// Checks the keys that change nothing while nodes are healthy, but can stop Escalator starting.
 fn check_unsimulated(group: &Field) -> Result<()> {
-    group.get("aws")?.optional("lifecycle", |lifecycle| {
-        lifecycle.choice(&[("on-demand", ()), ("spot", ()), ("", ())])
-    })?;
+    group.get("aws")?.choice_at("lifecycle", &[("on-demand", ()), ("spot", ()), ("", ())])?;
     let grace = group.get("unhealthy_node_grace_period")?;
     if grace.has_text() {
         period(&grace)?;
@@ -202,9 +191,8 @@ fn warn_of_ignored_keys(group: &Field, warnings: &mut Vec<Warning>) -> Result<()
 }
 
 fn integer(group: &Field, key: &str) -> Result<i64> {
-    Ok(group
-        .optional(key, |field| field.api_integer(i32::MIN.into()..=i32::MAX.into()))?
-        .unwrap_or(0))
+    let allowed = i32::MIN.into()..=i32::MAX.into();
+    Ok(group.optional(key, |field| field.api_integer(allowed))?.unwrap_or(0))
 }
 
 fn period(field: &Field) -> Result<Span> {
@@ -215,18 +203,14 @@ fn period(field: &Field) -> Result<Span> {
 
 /// Reads a duration as Go's `time.ParseDuration` does. An empty or a negative one reads as 0.
 fn go_duration(field: &Field) -> Result<Span> {
-    field.parsed(
-        "a duration as Go writes it",
-        "write it like `90s` or `24h`; Escalator takes neither days nor a bare number",
-        |text| {
-            let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
-            let span = match unsigned {
-                "" | "0" => Span::ZERO,
-                _ => Span::parse(unsigned).filter(|_| {
-                    !unsigned.contains('d') && unsigned.ends_with(char::is_alphabetic)
-                })?,
-            };
-            Some(if text.starts_with('-') { Span::ZERO } else { span })
-        },
-    )
+    let fix = "write it like `90s` or `24h`; Escalator takes neither days nor a bare number";
+    field.parsed("a duration as Go writes it", fix, |text| {
+        let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+        let span = match unsigned {
+            "" | "0" => Span::ZERO,
+            _ if unsigned.contains('d') || !unsigned.ends_with(char::is_alphabetic) => return None,
+            _ => Span::parse(unsigned)?,
+        };
+        Some(if text.starts_with('-') { Span::ZERO } else { span })
+    })
 }

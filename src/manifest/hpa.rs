@@ -24,23 +24,17 @@ pub(super) fn read(
         HpaVersion::V2Beta1 => &["metrics"],
         HpaVersion::V2 => &["metrics", "behavior"],
     };
-    spec.warn_of_others(
-        &[&["scaleTargetRef", "minReplicas", "maxReplicas"], own_keys].concat(),
-        warnings,
-    )?;
+    let known = [&["scaleTargetRef", "minReplicas", "maxReplicas"], own_keys].concat();
+    spec.warn_of_others(&known, warnings)?;
     spec.get("scaleTargetRef")?.warn_of_others(&["apiVersion", "kind", "name"], warnings)?;
 
     let (min_field, max_field) = (spec.get("minReplicas")?, spec.get("maxReplicas")?);
     if min_field.is_present() && min_field.api_count(0)? == 0 {
-        return Err(min_field.refuse(
-            "the API server wants at least 1",
-            "use 1, or a ScaledObject to scale to zero",
-        ));
+        let fix = "use 1, or a ScaledObject to scale to zero";
+        return Err(min_field.refuse("the API server wants at least 1", fix));
     }
-    let (min, max) = (
-        spec.optional("minReplicas", |min| min.api_count(1))?.unwrap_or(1),
-        max_field.api_count(1)?,
-    );
+    let min = spec.optional("minReplicas", |min| min.api_count(1))?.unwrap_or(1);
+    let max = max_field.api_count(1)?;
     check_bounds(&min_field, min, max)?;
 
     let mut read_behavior = |field: &Field| behavior::read(field, settings, warnings);
@@ -68,11 +62,8 @@ fn read_metrics(
 ) -> Result<Vec<Metric>> {
     let spec = root.get("spec")?;
     let mut read_list = |list: &Field, dialect| -> Result<Vec<Metric>> {
-        list.items()?
-            .iter()
-            .enumerate()
-            .map(|(index, item)| hpa_metric::read(item, index, dialect, warnings))
-            .collect()
+        let read = |(index, item)| hpa_metric::read(item, index, dialect, warnings);
+        list.items()?.iter().enumerate().map(read).collect()
     };
     let mut metrics = match version {
         HpaVersion::V2 => read_list(&spec.get("metrics")?, Dialect::Nested)?,
@@ -105,10 +96,8 @@ fn read_annotation<T>(
     // The behavior is written from Go's internal type, whose keys start with capitals.
     document.for_each(&mut |node| {
         if let Value::Map(entries) = &mut node.value {
-            entries
-                .iter_mut()
-                .filter_map(|(key, _)| key.get_mut(..1))
-                .for_each(str::make_ascii_lowercase);
+            let initials = entries.iter_mut().filter_map(|(key, _)| key.get_mut(..1));
+            initials.for_each(str::make_ascii_lowercase);
         }
     });
     read(&annotation.standing_for(&document))

@@ -64,10 +64,8 @@ pub(super) fn read(
     ])?;
     let body = field.get(key)?;
     if !body.is_present() {
-        return Err(body.refuse(
-            format_args!("the metric's type is {}", type_field.text()?),
-            "add it, or change the type",
-        ));
+        let fix = "add it, or change the type";
+        return Err(body.refuse(format_args!("the metric's type is {}", type_field.text()?), fix));
     }
     field.warn_of_others(&["type", key], warnings)?;
     let (name, origin) = match kind {
@@ -82,9 +80,9 @@ pub(super) fn read(
             (name, Origin::Usage { resource, container: container.map(str::to_owned) })
         }
         _ => {
-            let name = body
-                .dig(if dialect == Dialect::Flat { &["metricName"] } else { &["metric", "name"] })?
-                .api_name()?;
+            let path: &[&str] =
+                if dialect == Dialect::Flat { &["metricName"] } else { &["metric", "name"] };
+            let name = body.dig(path)?.api_name()?;
             (name.to_owned(), if kind == Kind::Pods { Origin::PerPod } else { Origin::Total })
         }
     };

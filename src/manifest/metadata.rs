@@ -18,10 +18,8 @@ pub(super) struct Metadata<'a> {
 impl<'a> Metadata<'a> {
     pub(super) fn new(field: Field<'a>, kind: &'a str, version: Version) -> Result<Self> {
         if !field.is_present() {
-            return Err(field.refuse(
-                "the API server requires it",
-                "add the trigger's settings under `metadata`",
-            ));
+            let fix = "add the trigger's settings under `metadata`";
+            return Err(field.refuse("the API server requires it", fix));
         }
         for value in field.entries_from_files()?.filter(Field::is_present) {
             value.api_string()?;
@@ -52,10 +50,8 @@ impl<'a> Metadata<'a> {
     /// Whether a row's `when` holds.
     pub(super) fn satisfies(&self, condition: &'static str) -> Result<bool> {
         let equals = |key, value: &str| {
-            Ok(self
-                .find(key)?
-                .and_then(|field| field.scalar())
-                .is_some_and(|(text, _)| text.trim() == value))
+            let scalar = self.find(key)?.and_then(|field| field.scalar());
+            Ok(scalar.is_some_and(|(text, _)| text.trim() == value))
         };
         match (condition.split_once("!="), condition.split_once('=')) {
             (Some((key, value)), _) => equals(key, value).map(|equal| !equal),
@@ -80,11 +76,8 @@ impl<'a> Metadata<'a> {
 pub(super) fn float(field: &Field) -> Result<f64> {
     field.api_string()?;
     let finite = |text: &str| text.parse().ok().filter(|number: &f64| number.is_finite());
-    field.parsed(
-        "a plain number",
-        "write it like \"10\" or \"0.5\"; KEDA takes no suffix here",
-        finite,
-    )
+    let fix = "write it like \"10\" or \"0.5\"; KEDA takes no suffix here";
+    field.parsed("a plain number", fix, finite)
 }
 
 pub(super) fn boolean(field: &Field) -> Result<bool> {

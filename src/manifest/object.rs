@@ -115,8 +115,5 @@ impl Object {
 
 pub(super) fn is_dns_label(label: &str) -> bool {
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    !label.is_empty()
-        && label.chars().all(allowed)
-        && !label.starts_with('-')
-        && !label.ends_with('-')
+    !label.is_empty() && label.chars().all(allowed) && label.trim_matches('-') == label
 }

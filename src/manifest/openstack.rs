@@ -47,12 +47,9 @@ fn aggregation(method: &str) -> Option<Aggregation> {
         "count" => Aggregation::Count,
         "std" => Aggregation::Std,
         "median" => Aggregation::Percentile(50),
-        _ => Aggregation::Percentile(
-            method
-                .strip_suffix("pct")?
-                .parse()
-                .ok()
-                .filter(|percent| (1..100).contains(percent))?,
-        ),
+        _ => match method.strip_suffix("pct")?.parse() {
+            Ok(percent @ 1..100) => Aggregation::Percentile(percent),
+            _ => return None,
+        },
     })
 }

@@ -71,26 +71,19 @@ pub(crate) fn read(
     let earlier = warnings.len();
     object.warn_of_unknown_fields(warnings)?;
     let spec = object.root().get("spec")?;
-    spec.warn_of_others(
-        &["deployerType", "targets", "targetLabels", "decisionWeight", "replicas", "advisors"],
-        warnings,
-    )?;
-    let mut advisors = Vec::new();
-    for item in spec.get("advisors")?.items()? {
-        advisors.push(read_advisor(
-            &item,
-            serving(item.get("name")?.api_name()?),
-            sites,
-            warnings,
-        )?);
-    }
+    let known =
+        ["deployerType", "targets", "targetLabels", "decisionWeight", "replicas", "advisors"];
+    spec.warn_of_others(&known, warnings)?;
+    let advisors = spec.get("advisors")?.each(|item| {
+        let served = serving(item.get("name")?.api_name()?);
+        read_advisor(item, served, sites, warnings)
+    })?;
     let eligible = eligible(&spec, sites, warnings)?;
     object.claim(&mut warnings[earlier..]);
+    let replicas = spec.optional("replicas", |count| count.api_integer(0..=i16::MAX.into()))?;
     Ok(Spec {
         eligible,
-        replicas: spec
-            .optional("replicas", |replicas| replicas.api_integer(0..=i16::MAX.into()))?
-            .map(|replicas| replicas as usize),
+        replicas: replicas.map(|replicas| replicas as usize),
         decision_weight: spec.optional("decisionWeight", read_weight)?.unwrap_or(DEFAULT_WEIGHT),
         advisors,
     })
@@ -117,7 +110,7 @@ impl Needs {
             labels: selector.map(|selector| selector.example()).unwrap_or_default(),
             targets: targets.filter(|name| !name.is_empty()).map(str::to_owned).collect(),
             replicas: spec.optional("replicas", |replicas| replicas.api_count(0))?,
-            advisors: spec.get("advisors")?.items()?.iter().map(advisor).collect::<Result<_>>()?,
+            advisors: spec.get("advisors")?.each(advisor)?,
             deployer_type: spec.optional("deployerType", Field::api_string)?.map(str::to_owned),
         })
     }
@@ -152,13 +145,10 @@ fn eligible(
     let mut listed: Vec<(SiteId, &Site)> = sites.iter().collect();
     listed.sort_by_key(|(_, site)| (&site.namespace, &site.name));
     let type_field = spec.get("deployerType")?;
+    let mut deployers = listed.iter().filter_map(|(_, site)| site.deployer.as_ref());
     let wanted_type = match spec.optional("deployerType", Field::api_string)? {
         None => None,
-        Some(kind) => match listed
-            .iter()
-            .filter_map(|(_, site)| site.deployer.as_ref())
-            .find(|deployer| deployer.kind == kind)
-        {
+        Some(kind) => match deployers.find(|deployer| deployer.kind == kind) {
             Some(deployer) if deployer.target == CLUSTERS => None,
             Some(deployer) if deployer.target == DEPLOYERS => Some(kind),
             Some(deployer) => {
@@ -188,7 +178,7 @@ pub(crate) fn read_references<'a>(list: &Field<'a>) -> Result<Vec<(&'a str, &'a 
     let part = |item: &Field<'a>, key| {
         item.optional(key, Field::api_string).map(Option::unwrap_or_default)
     };
-    list.items()?.iter().map(|item| Ok((part(item, "name")?, part(item, "namespace")?))).collect()
+    list.each(|item| Ok((part(item, "name")?, part(item, "namespace")?)))
 }
 
 fn read_advisor(
@@ -198,10 +188,8 @@ fn read_advisor(
     warnings: &mut Vec<Warning>,
 ) -> Result<Advisor> {
     item.warn_of_others(&["name", "type", "weight", "rules"], warnings)?;
-    let mut advisor = Advisor {
-        weight: item.optional("weight", read_weight)?.unwrap_or(DEFAULT_WEIGHT),
-        ..served
-    };
+    let weight = item.optional("weight", read_weight)?.unwrap_or(DEFAULT_WEIGHT);
+    let mut advisor = Advisor { weight, ..served };
     advisor.role = match item.optional("type", Field::api_string)? {
         None | Some("priority") => Role::Priority,
         Some("predicate") => Role::Predicate,
@@ -220,9 +208,8 @@ fn read_advisor(
         warn(&field, message, fix.or(field.path(), "priority"));
     }
     if let AdvisorKind::Scripted(scores) = &advisor.kind
-        && let Some((site, score)) = scores
-            .iter()
-            .find(|(_, score)| (1..100).contains(score) && advisor.role == Role::Priority)
+        && advisor.role == Role::Priority
+        && let Some((site, score)) = scores.iter().find(|(_, score)| (1..100).contains(score))
     {
         let message = format!(
             "The score of {score} for `{}` counts for nothing: the rule divides scores by 100 in whole numbers.",
@@ -237,9 +224,8 @@ fn read_advisor(
         let is_vetoed = |site: &Site| {
             references.iter().any(|reference| *reference != ("", "") && site.fits(*reference))
         };
-        advisor.kind = AdvisorKind::Veto(Some(
-            sites.iter().filter(|(_, site)| is_vetoed(site)).map(|(id, _)| id).collect(),
-        ));
+        let vetoed = sites.iter().filter(|(_, site)| is_vetoed(site)).map(|(id, _)| id);
+        advisor.kind = AdvisorKind::Veto(Some(vetoed.collect()));
         let is_missed = |site: &&Site| {
             !is_vetoed(site)
                 && site.deployer.is_none()
@@ -252,18 +238,12 @@ fn read_advisor(
             );
             let index = references.iter().position(|reference| reference.0 == name);
             let path = index.map(|index| format!("{}[{index}].namespace", list.path()));
-            warn(
-                &list,
-                message,
-                Fix::edit("remove the `namespace`", path.as_deref(), NewValue::Removed),
-            );
+            let fix = Fix::edit("remove the `namespace`", path.as_deref(), NewValue::Removed);
+            warn(&list, message, fix);
         } else if advisor.role == Role::Priority && !references.is_empty() {
             let message = "Without `type: predicate`, a veto is a mere preference, and a vetoed cluster can win.";
-            warn(
-                item,
-                message.to_owned(),
-                item.get("type")?.edit("add `type: predicate`", "predicate"),
-            );
+            let fix = item.get("type")?.edit("add `type: predicate`", "predicate");
+            warn(item, message.to_owned(), fix);
         }
     }
     Ok(advisor)

@@ -25,14 +25,10 @@ impl ScaleTarget {
         } else {
             "Deployment"
         };
-        if ["Job", "CronJob", "DaemonSet", "Pod"]
-            .iter()
-            .any(|unscalable| unscalable.eq_ignore_ascii_case(kind))
-        {
-            return Err(field.refuse(
-                "that kind has no `scale` subresource",
-                "target a Deployment, a StatefulSet or a kind like them",
-            ));
+        let unscalable = ["Job", "CronJob", "DaemonSet", "Pod"];
+        if unscalable.iter().any(|other| other.eq_ignore_ascii_case(kind)) {
+            let fix = "target a Deployment, a StatefulSet or a kind like them";
+            return Err(field.refuse("that kind has no `scale` subresource", fix));
         }
         let name = Name { name, namespace: object.name.namespace.clone() };
         Ok(Self { kind: kind.to_owned(), name, location: reference.location().clone() })

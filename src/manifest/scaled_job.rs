@@ -38,10 +38,8 @@ pub(super) fn read(
     check_job(&spec.get("jobTargetRef")?, warnings)?;
     let count = |key, lowest| spec.optional(key, |field| field.api_count(lowest));
     let lowest_max = u32::from(version.checks_scaled_job_values());
-    let (standing, room) = jobs::Spec::bounds(
-        count("minReplicaCount", 0)?.unwrap_or(0),
-        count("maxReplicaCount", lowest_max)?,
-    );
+    let min = count("minReplicaCount", 0)?.unwrap_or(0);
+    let (standing, room) = jobs::Spec::bounds(min, count("maxReplicaCount", lowest_max)?);
     let scaling = spec.get("scalingStrategy")?;
     let calculation = scaling.get("multipleScalersCalculation")?;
     let jobs = jobs::Spec {
@@ -52,11 +50,10 @@ pub(super) fn read(
         pending_until: read_milestone(&scaling.get("pendingPodConditions")?, warnings)?,
         keeps_old_jobs: is_gradual(&spec, version, warnings)?,
     };
+    let polling_seconds = count("pollingInterval", 1)?.unwrap_or(DEFAULT_POLLING_SECONDS);
     let keda = keda::Spec {
         version,
-        polling_interval: Span::from_seconds(
-            count("pollingInterval", 1)?.unwrap_or(DEFAULT_POLLING_SECONDS).into(),
-        ),
+        polling_interval: Span::from_seconds(polling_seconds.into()),
         cooldown: Span::ZERO,
         initial_cooldown: Span::ZERO,
         min: standing,

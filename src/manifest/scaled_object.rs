@@ -48,10 +48,10 @@ pub(super) fn read(
     let annotations =
         read_annotations(&object.root().dig(&["metadata", "annotations"])?, version, warnings)?;
     let seconds = |key, lowest, default: u32| -> Result<Span> {
-        Ok(Span::from_seconds(
-            spec.optional(key, |field| field.api_count(lowest))?.unwrap_or(default).into(),
-        ))
+        let given = spec.optional(key, |field| field.api_count(lowest))?;
+        Ok(Span::from_seconds(given.unwrap_or(default).into()))
     };
+    let is_usage = |metric: &Metric| matches!(metric.origin, Origin::Usage { .. });
     let keda = keda::Spec {
         version,
         polling_interval: seconds("pollingInterval", 1, DEFAULT_POLLING_SECONDS)?,
@@ -60,9 +60,7 @@ pub(super) fn read(
         min,
         idle,
         triggers: Vec::new(),
-        has_resource_trigger: metrics
-            .iter()
-            .any(|metric| matches!(metric.origin, Origin::Usage { .. })),
+        has_resource_trigger: metrics.iter().any(is_usage),
         modifiers: read_modifiers(&modifiers_field, &metrics, warnings)?,
         fallback: read_fallback(&spec, version, warnings)?,
         annotations,
@@ -119,9 +117,8 @@ fn check_keys(object: &Object, version: Version, warnings: &mut Vec<Warning>) ->
 pub(super) fn check_name(object: &Object) -> Result<()> {
     if object.name.name.len() > webhook::LONGEST_LABEL {
         let name = object.root().dig(&["metadata", "name"])?;
-        return Err(
-            name.refuse("KEDA uses it as a label, which holds at most 63 characters", "shorten it")
-        );
+        let problem = "KEDA uses it as a label, which holds at most 63 characters";
+        return Err(name.refuse(problem, "shorten it"));
     }
     Ok(())
 }
@@ -129,19 +126,16 @@ pub(super) fn check_name(object: &Object) -> Result<()> {
 /// The minimum, the idle count and the maximum.
 fn read_bounds(spec: &Field) -> Result<(u32, Option<u32>, u32)> {
     let count = |key, lowest| spec.optional(key, |field| field.api_count(lowest));
-    let (min, idle, max) = (
-        count("minReplicaCount", 0)?,
-        count("idleReplicaCount", 0)?,
-        count("maxReplicaCount", 1)?.unwrap_or(DEFAULT_MAX),
-    );
+    let min = count("minReplicaCount", 0)?;
+    let idle = count("idleReplicaCount", 0)?;
+    let max = count("maxReplicaCount", 1)?.unwrap_or(DEFAULT_MAX);
     // In its checks, KEDA takes a minimum that is written as 0 for 1, and an absent one for 0.
     let checked_min = min.map_or(0, |min| min.max(1));
     check_bounds(&spec.get("minReplicaCount")?, checked_min, max)?;
     if idle.is_some_and(|idle| idle >= checked_min) {
         let problem = format!("it must be below `minReplicaCount`, which is {}", min.unwrap_or(0));
-        return Err(spec
-            .get("idleReplicaCount")?
-            .refuse(problem, "remove it, or raise the minimum"));
+        let fix = "remove it, or raise the minimum";
+        return Err(spec.get("idleReplicaCount")?.refuse(problem, fix));
     }
     Ok((min.unwrap_or(0), idle, max))
 }
@@ -157,16 +151,14 @@ pub(super) fn read_triggers(
         metrics.extend(trigger::read(item, index, version, has_formula, warnings)?);
         let name = item.optional("name", Field::text)?.filter(|name| !name.is_empty());
         if version >= Version(12) && name.is_some_and(|name| !names.insert(name)) {
-            return Err(item
-                .get("name")?
-                .refuse("an earlier trigger has that name too", "give each trigger its own name"));
+            let fix = "give each trigger its own name";
+            return Err(item.get("name")?.refuse("an earlier trigger has that name too", fix));
         }
     }
     if metrics.is_empty() {
-        Err(field.refuse("KEDA needs at least one trigger", "add one"))
-    } else {
-        Ok(metrics)
+        return Err(field.refuse("KEDA needs at least one trigger", "add one"));
     }
+    Ok(metrics)
 }
 
 /// A field of `scalingModifiers`. They are all strings, and an empty one is unset.
@@ -182,9 +174,8 @@ fn read_modifiers(
 ) -> Result<Option<Modifiers>> {
     let (formula, target) = match (modifier(field, "formula")?, modifier(field, "target")?) {
         (Some(_), None) => {
-            return Err(field
-                .get("target")?
-                .refuse("a formula needs one", "add it, such as `target: \"10\"`"));
+            let fix = "add it, such as `target: \"10\"`";
+            return Err(field.get("target")?.refuse("a formula needs one", fix));
         }
         (None, None) => return Ok(None),
         (formula, Some(target)) => (formula, target),
@@ -205,9 +196,8 @@ fn read_modifiers(
         Formula::compile(formula.text()?, triggers.map(|metric| metric.name.clone()).collect())
             .map_err(|problem| formula.refuse(problem, fix))
     };
-    let kind = modifier(field, "metricType")?
-        .map(|kind| kind.choice(&trigger::EXTERNAL_TARGETS))
-        .transpose()?;
+    let kind = modifier(field, "metricType")?;
+    let kind = kind.map(|kind| kind.choice(&trigger::EXTERNAL_TARGETS)).transpose()?;
     Ok(Some(Modifiers {
         formula: formula.map(compile).transpose()?,
         target: kind.unwrap_or(Target::AverageValue)(amount),
@@ -226,7 +216,7 @@ fn read_fallback(
         return Ok(None);
     }
     let behavior = field
-        .optional("behavior", |behavior| behavior.choice(&FallbackBehavior::named()))?
+        .choice_at("behavior", &FallbackBehavior::named())?
         .unwrap_or(FallbackBehavior::Static);
     if behavior == FallbackBehavior::ScalingModifiers {
         require_version(&field.get("behavior")?, Version(20), version)?;
@@ -236,11 +226,8 @@ fn read_fallback(
             "{}, which switches the fallback off without a word from KEDA.",
             cause.described()
         );
-        warnings.push(cause.warning(
-            WarningKind::FallbackDisabled,
-            message,
-            cause.edit(words, value),
-        ));
+        let fix = cause.edit(words, value);
+        warnings.push(cause.warning(WarningKind::FallbackDisabled, message, fix));
     };
     // Before 2.20 the schema lets negative numbers through.
     let lowest = if version >= Version(20) { 0 } else { i32::MIN.into() };
@@ -255,11 +242,8 @@ fn read_fallback(
         && version.fallback_replaces_formula()
         && target.text()?.parse::<i64>().is_err()
     {
-        disable(
-            &target,
-            "scale the formula so that its target is a whole number",
-            NewValue::Chosen,
-        );
+        let words = "scale the formula so that its target is a whole number";
+        disable(&target, words, NewValue::Chosen);
         threshold = None;
     }
     Ok(replicas.map(|replicas| Fallback { threshold, replicas, behavior }))
@@ -318,11 +302,8 @@ fn read_behavior(
     settings: &Settings,
     warnings: &mut Vec<Warning>,
 ) -> Result<Option<Behavior>> {
-    let mut behavior = behavior::read(
-        &spec.dig(&["advanced", "horizontalPodAutoscalerConfig", "behavior"])?,
-        settings,
-        warnings,
-    )?;
+    let field = spec.dig(&["advanced", "horizontalPodAutoscalerConfig", "behavior"])?;
+    let mut behavior = behavior::read(&field, settings, warnings)?;
     if annotations.paused_scale_in {
         behavior.get_or_insert_with(|| Behavior::defaults(settings)).down.select = Select::Disabled;
     }

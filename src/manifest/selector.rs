@@ -25,19 +25,11 @@ impl<'a> Selector<'a> {
             if !is_key(key) || !is_value(value.api_string()?) {
                 return Ok(Err(value));
             }
-            requirements.push(Requirement {
-                key,
-                values: Some(vec![value.api_string()?]),
-                is_negated: false,
-            });
+            let values = Some(vec![value.api_string()?]);
+            requirements.push(Requirement { key, values, is_negated: false });
         }
         for expression in field.get("matchExpressions")?.items()? {
-            let values: Vec<&str> = expression
-                .get("values")?
-                .items()?
-                .iter()
-                .map(Field::api_string)
-                .collect::<Result<_>>()?;
+            let values = expression.get("values")?.each(Field::api_string)?;
             let is_negated = match (expression.get("operator")?.api_name()?, values.is_empty()) {
                 ("In", false) | ("Exists", true) => false,
                 ("NotIn", false) | ("DoesNotExist", true) => true,
@@ -97,9 +89,6 @@ fn is_value(value: &str) -> bool {
 }
 
 pub(crate) fn read_labels(field: &Field) -> Result<Labels> {
-    field
-        .entries()?
-        .into_iter()
-        .map(|(key, value)| Ok((key.to_owned(), value.text()?.to_owned())))
-        .collect()
+    let entries = field.entries()?.into_iter();
+    entries.map(|(key, value)| Ok((key.to_owned(), value.text()?.to_owned()))).collect()
 }

@@ -30,27 +30,21 @@ pub(crate) fn read(
     has_formula: bool,
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<Metric>> {
-    field.warn_of_others(
-        &["type", "name", "metadata", "metricType", "useCachedMetrics", "authenticationRef"],
-        warnings,
-    )?;
+    let known = ["type", "name", "metadata", "metricType", "useCachedMetrics", "authenticationRef"];
+    field.warn_of_others(&known, warnings)?;
     field.optional("authenticationRef", |reference| reference.get("name")?.api_name())?;
     require_version(&field.get("metricType")?, Version(7), version)?;
     require_version(&field.get("useCachedMetrics")?, Version(9), version)?;
     let kind = field.get("type")?.api_name()?;
     let name = field.optional("name", Field::api_string)?.filter(|name| !name.is_empty());
-    let trigger = Trigger {
-        field,
-        metadata: Metadata::new(field.get("metadata")?, kind, version)?,
-        has_formula,
-    };
+    let metadata = Metadata::new(field.get("metadata")?, kind, version)?;
+    let trigger = Trigger { field, metadata, has_formula };
 
     let rows = trigger.rows()?;
     let mut metrics = Vec::new();
     for row in &rows {
         trigger.check_keys(row, warnings)?;
         if let Some((target, origin)) = trigger.metric(row, warnings)? {
-            let location = field.location().clone();
             metrics.push(Metric {
                 index,
                 name: name.map(str::to_owned),
@@ -58,15 +52,14 @@ pub(crate) fn read(
                 target,
                 origin,
                 settings: trigger.settings(row, target)?,
-                location,
+                location: field.location().clone(),
             });
         }
     }
     if metrics.is_empty() {
         let keys: Vec<&str> = rows.iter().filter_map(|row| row.target_key).collect();
-        return Err(field
-            .get("metadata")?
-            .refuse("it sets no target above 0", format!("set one of {}", keys.join(", "))));
+        let fix = format!("set one of {}", keys.join(", "));
+        return Err(field.get("metadata")?.refuse("it sets no target above 0", fix));
     }
     Ok(metrics)
 }
@@ -95,32 +88,26 @@ impl Trigger<'_> {
             (Some(row), _) if row.target_default == "off" => {}
             (Some(_), _) => rows.truncate(1),
             (None, Some(row)) if version < row.versions.first => {
-                let mode = self.metadata.find(
-                    row.when.and_then(|when| when.split_once('=')).map_or("", |(key, _)| key),
-                )?;
+                let condition = row.when.and_then(|when| when.split_once('='));
+                let mode = self.metadata.find(condition.map_or("", |(key, _)| key))?;
                 return Err(too_new(&mode.unwrap_or(type_field), row.versions.first, version));
             }
             (None, Some(row)) => {
-                let problem = format!(
-                    "KEDA {version} no longer has it: the last to have it was {}",
-                    row.versions.last
-                );
+                let last = row.versions.last;
+                let problem =
+                    format!("KEDA {version} no longer has it: the last to have it was {last}");
                 return Err(type_field.refuse(problem, NAME_THE_VERSION));
             }
             (None, None) if of_kind.is_empty() => {
-                return Err(type_field.refuse(
-                    "KEDA has no such trigger",
-                    suggestion(kind, trigger_table::trigger_types()),
-                ));
+                let fix = suggestion(kind, trigger_table::trigger_types());
+                return Err(type_field.refuse("KEDA has no such trigger", fix));
             }
             (None, None) => {
                 let modes: Vec<(&str, &str)> =
                     of_kind.iter().filter_map(|row| row.when?.split_once('=')).collect();
                 let field = self.metadata.require(modes[0].0)?;
-                return Err(field.refuse(
-                    "the scaler has no such mode",
-                    suggestion(field.text()?, modes.iter().map(|(_, mode)| *mode)),
-                ));
+                let fix = suggestion(field.text()?, modes.iter().map(|(_, mode)| *mode));
+                return Err(field.refuse("the scaler has no such mode", fix));
             }
         }
         Ok(rows)
@@ -130,21 +117,18 @@ impl Trigger<'_> {
         for key in row.requires.into_iter().flat_map(|keys| keys.split(',')) {
             self.metadata.require(key)?;
         }
-        if let Some(field) = row.refuses.map(|key| self.metadata.find(key)).transpose()?.flatten() {
-            let fix = format!(
-                "remove it; with these settings the target is `{}`",
-                row.target_key.unwrap_or_default()
-            );
-            return Err(field.refuse(
-                format_args!("the scaler of KEDA {} refuses it here", self.metadata.version),
-                fix,
-            ));
+        if let Some(key) = row.refuses
+            && let Some(field) = self.metadata.find(key)?
+        {
+            let (version, target) = (self.metadata.version, row.target_key.unwrap_or_default());
+            let problem = format!("the scaler of KEDA {version} refuses it here");
+            let fix = format!("remove it; with these settings the target is `{target}`");
+            return Err(field.refuse(problem, fix));
         }
         let switch = row.empty_switch.map(|switch| Switch::parse(switch).key);
         stray_keys::warn(&self.metadata, row, switch, warnings)?;
-        let from_env = self
-            .field
-            .dig(&["metadata", &format!("{}FromEnv", row.target_key.unwrap_or("target"))])?;
+        let key = format!("{}FromEnv", row.target_key.unwrap_or("target"));
+        let from_env = self.field.dig(&["metadata", &key])?;
         if from_env.is_present() {
             let message = format!(
                 "{}, but the pod's environment is not read, so it has no effect.",
@@ -161,37 +145,25 @@ impl Trigger<'_> {
         let cached_field = self.field.get("useCachedMetrics")?;
         let cached = cached_field.is_present() && cached_field.api_boolean()?;
         if cached && matches!(row.active, "resource" | "cron") {
-            return Err(cached_field.refuse(
-                format_args!("KEDA refuses that on a `{}` trigger", row.kind),
-                "remove it",
-            ));
+            let problem = format_args!("KEDA refuses that on a `{}` trigger", row.kind);
+            return Err(cached_field.refuse(problem, "remove it"));
         }
         if row.active == "resource" {
             return self.resource_metric().map(Some);
         }
         let Some(amount) = self.target_amount(row)? else { return Ok(None) };
-        let given = self.field.optional("metricType", |field| field.choice(&EXTERNAL_TARGETS))?;
-        let forced = EXTERNAL_TARGETS
-            .iter()
-            .find(|(name, _)| *name == row.metric_type)
-            .map(|(_, kind)| *kind);
-        let target = forced.or(given).unwrap_or(Target::AverageValue)(amount);
-        let scaler = if row.active == "cron" {
-            self.cron()?
-        } else {
-            Scaler::Backend(self.backend(row, amount)?)
+        let given = self.field.choice_at("metricType", &EXTERNAL_TARGETS)?;
+        let target = forced_kind(row).or(given).unwrap_or(Target::AverageValue)(amount);
+        let scaler = match row.active {
+            "cron" => self.cron()?,
+            _ => Scaler::Backend(self.backend(row, amount)?),
         };
-        Ok(Some((
-            target,
-            Origin::Trigger {
-                scaler,
-                cached,
-                strict_setting: strict_setting(row, self.metadata.version),
-                measures: (row.kind == "openstack-metric")
-                    .then(|| openstack::read(&self.metadata, warnings))
-                    .transpose()?,
-            },
-        )))
+        let strict_setting = strict_setting(row, self.metadata.version);
+        let measures = match row.kind {
+            "openstack-metric" => Some(openstack::read(&self.metadata, warnings)?),
+            _ => None,
+        };
+        Ok(Some((target, Origin::Trigger { scaler, cached, strict_setting, measures })))
     }
 
     fn settings(&self, row: &Row, target: Target) -> Result<MetricSettings> {
@@ -206,8 +178,7 @@ impl Trigger<'_> {
             Ok(self.metadata.find(keys)?.map_or(by_default, |field| field.as_setting()))
         };
         let item = self.field.path().to_owned();
-        let is_forced = EXTERNAL_TARGETS.iter().any(|(name, _)| *name == row.metric_type);
-        let other_type = (!is_forced && self.metadata.version >= Version(7))
+        let other_type = (forced_kind(row).is_none() && self.metadata.version >= Version(7))
             .then(|| MetricPaths::other_metric_type(&item, matches!(target, Target::Value(_))));
         let target = setting(row.target_key, row.target_default)?;
         let activation = setting(row.activation_key, row.activation_default.unwrap_or_default())?;
@@ -251,10 +222,9 @@ impl Trigger<'_> {
 
     fn backend(&self, row: &Row, target: Milli) -> Result<Backend> {
         let key = row.activation_key.unwrap_or_default();
-        let field = if row.activation_default == Some("required") {
-            Some(self.metadata.require(key)?)
-        } else {
-            self.metadata.find(key)?
+        let field = match row.activation_default {
+            Some("required") => Some(self.metadata.require(key)?),
+            _ => self.metadata.find(key)?,
         };
         let threshold = match field {
             Some(field) => self.metadata.number(&field, row.target_number)?,
@@ -286,20 +256,15 @@ impl Trigger<'_> {
         let (is_capped, evenly) = match self.metadata.kind {
             "kafka" | "apache-kafka" => {
                 let evenly = is_on("ensureEvenDistributionOfPartitions@2.18")?;
-                (
-                    evenly
-                        || is_on("limitToPartitionsWithLag@2.13")?
-                        || !is_on("allowIdleConsumers")?,
-                    evenly,
-                )
+                let is_capped = evenly
+                    || is_on("limitToPartitionsWithLag@2.13")?
+                    || !is_on("allowIdleConsumers")?;
+                (is_capped, evenly)
             }
             kind => (matches!(kind, "liiklus" | "azure-eventhub"), false),
         };
-        Ok(is_capped.then_some(Partitioning {
-            partitions: None,
-            threshold: target.0 / 1000,
-            evenly,
-        }))
+        let threshold = target.0 / 1000;
+        Ok(is_capped.then_some(Partitioning { partitions: None, threshold, evenly }))
     }
 
     fn on_empty(&self, row: &Row, activation: f64) -> Result<OnEmpty> {
@@ -325,14 +290,11 @@ impl Trigger<'_> {
     }
 
     fn cron(&self) -> Result<Scaler> {
-        let zone = self.metadata.require("timezone")?.parsed(
-            "a time zone",
-            "use an IANA name, such as `Europe/Paris` or `UTC`",
-            |name| {
-                // Go minds the case, and jiff does not.
-                TimeZone::get(name).ok().filter(|zone| zone.iana_name() == Some(name))
-            },
-        )?;
+        // Go minds the case, and jiff does not.
+        let find =
+            |name: &str| TimeZone::get(name).ok().filter(|zone| zone.iana_name() == Some(name));
+        let fix = "use an IANA name, such as `Europe/Paris` or `UTC`";
+        let zone = self.metadata.require("timezone")?.parsed("a time zone", fix, find)?;
         let (start, end) = (self.metadata.require("start")?, self.metadata.require("end")?);
         if start.text()? == end.text()? {
             return Err(end.refuse("so is `start`", "give the window different ends"));
@@ -343,11 +305,9 @@ impl Trigger<'_> {
         };
         let window = Box::new(Window { start: schedule(&start)?, end: schedule(&end)? });
         let not_zero = |text: &str| text.parse::<i32>().ok().filter(|replicas| *replicas != 0);
-        let replicas = self.metadata.require("desiredReplicas")?.parsed(
-            "a whole number other than 0",
-            "write it like \"3\"",
-            not_zero,
-        )?;
+        let desired = self.metadata.require("desiredReplicas")?;
+        let replicas =
+            desired.parsed("a whole number other than 0", "write it like \"3\"", not_zero)?;
         Ok(Scaler::Cron { window, replicas: replicas.into() })
     }
 
@@ -356,10 +316,8 @@ impl Trigger<'_> {
         let Metadata { version, .. } = self.metadata;
         let old_type = self.metadata.find("type")?;
         if let Some(field) = old_type.as_ref().filter(|_| version >= Version(18)) {
-            return Err(field.refuse(
-                format_args!("KEDA {version} refuses it: it was removed in 2.18"),
-                "move it to the trigger's `metricType`",
-            ));
+            let problem = format_args!("KEDA {version} refuses it: it was removed in 2.18");
+            return Err(field.refuse(problem, "move it to the trigger's `metricType`"));
         }
         let type_field = match old_type {
             None if version < Version(7) => self.metadata.require("type")?,
@@ -368,26 +326,15 @@ impl Trigger<'_> {
         let value = self.metadata.require("value")?;
         let target = if type_field.choice(&[("Utilization", true), ("AverageValue", false)])? {
             let positive = |text: &str| text.parse().ok().filter(|percent| *percent > 0);
-            Target::Utilization(value.parsed(
-                "a whole percentage above 0",
-                "write it like \"70\"",
-                positive,
-            )?)
+            let fix = "write it like \"70\"";
+            Target::Utilization(value.parsed("a whole percentage above 0", fix, positive)?)
         } else {
             Target::AverageValue(hpa_metric::positive(&value)?)
         };
-        let container = self
-            .metadata
-            .find("containerName@2.8")?
-            .map(|name| name.text().map(str::to_owned))
-            .transpose()?;
-        Ok((
-            target,
-            Origin::Usage {
-                resource: self.field.get("type")?.choice(&Resource::named())?,
-                container,
-            },
-        ))
+        let container = self.metadata.find("containerName@2.8")?;
+        let container = container.map(|name| name.text().map(str::to_owned)).transpose()?;
+        let resource = self.field.get("type")?.choice(&Resource::named())?;
+        Ok((target, Origin::Usage { resource, container }))
     }
 }
 
@@ -417,6 +364,11 @@ fn strict_setting(row: &Row, version: Version) -> Option<String> {
         Some((setting, "error")) => format!("{key}={setting}"),
         _ => format!("{key}=null"),
     })
+}
+
+/// The type of target that the row's scaler uses whatever the trigger says.
+fn forced_kind(row: &Row) -> Option<TargetKind> {
+    EXTERNAL_TARGETS.iter().find(|(name, _)| *name == row.metric_type).map(|(_, kind)| *kind)
 }
 
 fn table_number(cell: &str) -> f64 {

@@ -64,11 +64,8 @@ pub(super) fn review(
     if version >= Version(20) && hpa_name.len() > LONGEST_LABEL {
         let words = "set a shorter `advanced.horizontalPodAutoscalerConfig.name`";
         let because = "the name of its HPA is longer than 63 characters";
-        warnings.push(refusal(
-            own_name.location(),
-            because,
-            own_name.edit(words, NewValue::Chosen),
-        ));
+        let fix = own_name.edit(words, NewValue::Chosen);
+        warnings.push(refusal(own_name.location(), because, fix));
     }
     Ok(())
 }

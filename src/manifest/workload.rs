@@ -93,7 +93,7 @@ impl Workload {
         Ok(Self {
             replicas: spec.optional(kind.count_key(), |count| count.api_count(0))?,
             parallel: spec
-                .optional("podManagementPolicy", |policy| policy.choice(&Self::POD_MANAGEMENT))?
+                .choice_at("podManagementPolicy", &Self::POD_MANAGEMENT)?
                 .unwrap_or(false),
             containers,
             pod_requests: pod_requests.transpose()?.unwrap_or_default(),
@@ -119,12 +119,10 @@ impl Workload {
         };
         match (container, self.pod_requests.of(resource)) {
             (None, Some(request)) => Ok(request),
-            (Some(wanted), _) => {
-                self.containers.iter().find(|(name, _)| name == wanted).map_or_else(
-                    || Err(format!("the container `{wanted}`, which no manifest lists,")),
-                    of_container,
-                )
-            }
+            (Some(wanted), _) => match self.containers.iter().find(|(name, _)| name == wanted) {
+                Some(container) => of_container(container),
+                None => Err(format!("the container `{wanted}`, which no manifest lists,")),
+            },
             (None, None) => self.containers.iter().try_fold(Milli::ZERO, |sum, container| {
                 of_container(container).map(|request| Milli(sum.0.saturating_add(request.0)))
             }),
@@ -153,10 +151,8 @@ fn read_node_labels(pod: &Field) -> Result<Vec<(String, String)>> {
         for expression in term.get("matchExpressions")?.items()? {
             if expression.optional("operator", Field::text)? == Some("In") {
                 for value in expression.get("values")?.items()? {
-                    labels.push((
-                        expression.get("key")?.text()?.to_owned(),
-                        value.text()?.to_owned(),
-                    ));
+                    let key = expression.get("key")?.text()?;
+                    labels.push((key.to_owned(), value.text()?.to_owned()));
                 }
             }
         }
@@ -169,8 +165,6 @@ fn read_container(container: &Field) -> Result<(String, Requests)> {
     // The API server fills a pod's missing request with its limit.
     let limits = Requests::read(&container.dig(&["resources", "limits"])?)?;
     let name = container.optional("name", Field::text)?.unwrap_or_default().to_owned();
-    Ok((
-        name,
-        Requests { cpu: requests.cpu.or(limits.cpu), memory: requests.memory.or(limits.memory) },
-    ))
+    let (cpu, memory) = (requests.cpu.or(limits.cpu), requests.memory.or(limits.memory));
+    Ok((name, Requests { cpu, memory }))
 }

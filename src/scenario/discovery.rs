@@ -65,10 +65,8 @@ fn search(folder: &Path, passed_over: &mut Vec<PathBuf>) -> Result<Vec<PathBuf>>
         }
     }
     if scenarios.is_empty() {
-        return Err(Error::new(
-            format!("there is no scenario under {}", folder.display()),
-            "name a folder of `.yaml` files that have a `duration`",
-        ));
+        let fix = "name a folder of `.yaml` files that have a `duration`";
+        return Err(Error::new(format!("there is no scenario under {}", folder.display()), fix));
     }
     Ok(scenarios)
 }

@@ -38,23 +38,17 @@ impl Documents {
         let lossy = |name: Option<&std::ffi::OsStr>| {
             name.unwrap_or_default().to_string_lossy().into_owned()
         };
-        let text = Text::file(
-            path.display().to_string(),
-            lossy(path.file_name()),
-            yaml::json_as_yaml(files::read_text(path)?),
-        );
+        let content = yaml::json_as_yaml(files::read_text(path)?);
+        let text = Text::file(path.display().to_string(), lossy(path.file_name()), content);
         Self::parse(&text, lossy(path.file_stem()), path.parent().unwrap_or(Path::new("")), swapped)
     }
 
     /// Parses a scenario whose paths are relative to the working directory.
     pub(crate) fn from_yaml(yaml: &str) -> Result<Self> {
         const NAME: &str = "scenario";
-        Self::parse(
-            &Text::file(NAME.to_owned(), NAME.to_owned(), yaml::json_as_yaml(yaml.to_owned())),
-            NAME.to_owned(),
-            Path::new(""),
-            None,
-        )
+        let text =
+            Text::file(NAME.to_owned(), NAME.to_owned(), yaml::json_as_yaml(yaml.to_owned()));
+        Self::parse(&text, NAME.to_owned(), Path::new(""), None)
     }
 
     fn parse(
@@ -78,10 +72,8 @@ impl Documents {
                 None => objects.add(&entry),
             }
             if objects.len() == before {
-                return Err(entry.refuse(
-                    "it holds no Kubernetes object",
-                    "give YAML or JSON with `apiVersion`, `kind` and `metadata`",
-                ));
+                let fix = "give YAML or JSON with `apiVersion`, `kind` and `metadata`";
+                return Err(entry.refuse("it holds no Kubernetes object", fix));
             }
         }
         let (mut objects, mut warnings) = last_of_each(objects.accepted()?);
@@ -90,7 +82,6 @@ impl Documents {
             let selected = overrides::select_objects(&root, &objects, &absent, new, &mut warnings)?;
             earlier = Some(std::mem::replace(&mut objects, selected));
         }
-        let traces = Traces::relative_to(folder);
         Ok(Self {
             default_name,
             scenario,
@@ -98,7 +89,7 @@ impl Documents {
             earlier,
             folder: folder.to_owned(),
             has_changed_manifests: swapped.is_some(),
-            traces,
+            traces: Traces::relative_to(folder),
             warnings,
             overrides: BTreeMap::new(),
         })
@@ -111,10 +102,8 @@ impl Documents {
 
     /// Sets `KIND/NAME/FIELD` in a manifest, or a key of the scenario, to a YAML value.
     pub(crate) fn set(&mut self, path: &str, value: &str) -> Result<()> {
-        let text = Text::argument(
-            format!("--set {}={}", abridged(path), abridged(value)),
-            value.to_owned(),
-        );
+        let name = format!("--set {}={}", abridged(path), abridged(value));
+        let text = Text::argument(name, value.to_owned());
         let location = Location::new(&text, 0);
         self.put(path, untyped_value(&text)?).map_err(|error| error.at(&location))?;
         self.overrides.retain(|earlier, _| {
@@ -171,10 +160,8 @@ impl Documents {
         else {
             let path = FieldPath::parse(path)?;
             if path.starts_with("manifests") {
-                return Err(Error::new(
-                    "`manifests` can't be set",
-                    "set a field of one as `KIND/NAME/FIELD`",
-                ));
+                let fix = "set a field of one as `KIND/NAME/FIELD`";
+                return Err(Error::new("`manifests` can't be set", fix));
             }
             return Ok((None, path));
         };
@@ -192,18 +179,12 @@ fn only_document(text: &Arc<Text>) -> Result<Node> {
     let first = documents.next().ok_or_else(empty)?;
     if first.has_key("kind") && first.has_key("apiVersion") {
         let fix = "write a scenario with `duration: 1h`, and list this file under its `manifests:`";
-        return Err(
-            Error::new("this is a Kubernetes manifest, not a scenario", fix).at(&first.location)
-        );
+        let problem = "this is a Kubernetes manifest, not a scenario";
+        return Err(Error::new(problem, fix).at(&first.location));
     }
-    match documents.next() {
-        Some(second) => Err(Error::new(
-            "a scenario is one YAML document, and a second starts here",
-            "move it under `manifests:`",
-        )
-        .at(&second.location)),
-        None => Ok(first),
-    }
+    let Some(second) = documents.next() else { return Ok(first) };
+    let problem = "a scenario is one YAML document, and a second starts here";
+    Err(Error::new(problem, "move it under `manifests:`").at(&second.location))
 }
 
 fn load_manifests(
@@ -240,9 +221,7 @@ pub(super) fn find_object(objects: &[Object], kind: &str, name: &str) -> Result<
     directory.lookup(name)?.first().copied().ok_or_else(|| {
         let wanted = format!("{kind}/{name}");
         let titles: Vec<String> = objects.iter().map(Object::title).collect();
-        Error::new(
-            format!("the manifests hold no `{}`", abridged(&wanted)),
-            suggestion(&wanted, titles.iter().map(String::as_str)),
-        )
+        let fix = suggestion(&wanted, titles.iter().map(String::as_str));
+        Error::new(format!("the manifests hold no `{}`", abridged(&wanted)), fix)
     })
 }

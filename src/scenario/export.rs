@@ -51,7 +51,7 @@ impl Documents {
         let Value::Map(entries) = scenario.value else { return exported.to_yaml() };
         let kept = entries.into_iter().filter(|(key, node)| {
             !["version", "name", "description", "search", "tune"].contains(&key.as_str())
-                && !matches!(node.value, Value::Null)
+                && !node.is_null()
         });
         let section =
             |entry| Node { value: Value::Map(vec![entry]), location: location.clone() }.to_yaml();
@@ -70,20 +70,16 @@ impl Documents {
             object.root().get("spec").is_ok_and(|spec| spec.is_present())
                 && plan.workloads.values().any(|workload| workload.identity.1 == object.name.name)
         };
-        self.objects
-            .iter()
-            .filter(|object| object.class != Class::Other || is_scaled(object))
-            .map(standalone)
-            .collect()
+        let takes_part = |object: &&Object| object.class != Class::Other || is_scaled(object);
+        self.objects.iter().filter(takes_part).map(standalone).collect()
     }
 }
 
 /// An object as an item of `manifests`.
 pub(crate) fn standalone(object: &Object) -> Node {
-    let mut node = if object.class == Class::NodeGroup {
-        escalator::configuration(&[object])
-    } else {
-        object.node.clone()
+    let mut node = match object.class {
+        Class::NodeGroup => escalator::configuration(&[object]),
+        _ => object.node.clone(),
     };
     node.remove("status");
     node
@@ -92,13 +88,11 @@ pub(crate) fn standalone(object: &Object) -> Node {
 /// The path from `folder` to `path`, with forward slashes, which every system reads.
 pub(crate) fn relative(path: &Path, folder: &Path) -> String {
     let absolute = |path: &Path| {
-        path.canonicalize()
-            .or_else(|_| std::path::absolute(path))
-            .unwrap_or_else(|_| path.to_owned())
+        let resolved = path.canonicalize().or_else(|_| std::path::absolute(path));
+        resolved.unwrap_or_else(|_| path.to_owned())
     };
     let path = absolute(path);
     let relative = pathdiff::diff_paths(&path, absolute(folder)).unwrap_or(path);
-    Some(relative.to_string_lossy().replace('\\', "/"))
-        .filter(|text| !text.is_empty())
-        .unwrap_or(".".to_owned())
+    let text = relative.to_string_lossy().replace('\\', "/");
+    if text.is_empty() { ".".to_owned() } else { text }
 }

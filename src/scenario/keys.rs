@@ -8,10 +8,8 @@ use crate::document::Field;
 pub(super) fn check_keys(root: &Field) -> Result<()> {
     let version = root.get("version")?;
     if version.is_present() && version.count().ok() != Some(1) {
-        return Err(version.refuse(
-            "this dryscale reads only version 1 of the format",
-            "write `version: 1`, or upgrade dryscale",
-        ));
+        let fix = "write `version: 1`, or upgrade dryscale";
+        return Err(version.refuse("this dryscale reads only version 1 of the format", fix));
     }
     root.only(keys_of("scenario"))
 }

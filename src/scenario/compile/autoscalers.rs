@@ -7,6 +7,7 @@ use crate::base::{AutoscalerId, GaugeId, Key, Milli, Named, SourceId, Table, Tim
 use crate::control::hpa::{self, Target};
 use crate::control::keda::{self, Activation, Backend, Scaler};
 use crate::diagnostic::{Error, Location, MetricSettings, Result, Warning};
+use crate::document::Field;
 use crate::document::yaml::Node;
 use crate::manifest::{self, Metric, Object, Origin};
 use crate::plan::{
@@ -60,13 +61,8 @@ impl<'a> Autoscalers<'a> {
             gauges: Vec::new(),
             generations: Vec::new(),
         });
-        Self {
-            controllers,
-            feeds,
-            planned,
-            gauges: Table::default(),
-            drafts: targets.autoscalers.map(|_| Draft::default()),
-        }
+        let drafts = targets.autoscalers.map(|_| Draft::default());
+        Self { controllers, feeds, planned, gauges: Table::default(), drafts }
     }
 
     pub(super) fn finish(self) -> Result<Wiring> {
@@ -88,12 +84,9 @@ impl<'a> Autoscalers<'a> {
             self.wire(id, &manifest, metric, workload, &mut parts)?;
             warnings.extend(missing_request(&manifest, metric, workload));
         }
-        let modifiers = manifest
-            .keda
-            .as_ref()
-            .and_then(|keda| keda.modifiers.as_ref())
-            .zip(manifest.modifiers_location.as_ref());
-        let composite = modifiers.map(|(modifiers, location)| {
+        let modifiers = manifest.keda.as_ref().and_then(|keda| keda.modifiers.as_ref());
+        let formula = modifiers.zip(manifest.modifiers_location.as_ref());
+        let composite = formula.map(|(modifiers, location)| {
             let gauge = self.gauge(id, "formula", GaugeOrigin::Computed, location, &mut parts);
             parts.add_metric(modifiers.target, gauge, MetricRoute::Keda(0));
             gauge
@@ -145,22 +138,22 @@ impl<'a> Autoscalers<'a> {
     ) -> Result<()> {
         let mut source =
             || self.feeds.source_of(id, &self.planned[id].name, metric, &manifest.metrics);
-        let (measures, route) =
-            match &metric.origin {
-                Origin::Total => source()
-                    .map(|source| (GaugeOrigin::Source(source), MetricRoute::Total(source)))?,
-                Origin::PerPod => source()
-                    .map(|source| (GaugeOrigin::Source(source), MetricRoute::PerPod(source)))?,
-                Origin::Usage { resource, container } => {
-                    wire_usage(metric, *resource, container.as_deref(), workload)?
-                }
-                Origin::Trigger { scaler: Scaler::Cron { .. }, .. } => {
-                    (GaugeOrigin::Computed, MetricRoute::Keda(parts.triggers.len()))
-                }
-                Origin::Trigger { .. } => {
-                    (GaugeOrigin::Source(source()?), MetricRoute::Keda(parts.triggers.len()))
-                }
-            };
+        let as_trigger = MetricRoute::Keda(parts.triggers.len());
+        let (measures, route) = match &metric.origin {
+            Origin::Total => {
+                source().map(|id| (GaugeOrigin::Source(id), MetricRoute::Total(id)))?
+            }
+            Origin::PerPod => {
+                source().map(|id| (GaugeOrigin::Source(id), MetricRoute::PerPod(id)))?
+            }
+            Origin::Usage { resource, container } => {
+                wire_usage(metric, *resource, container.as_deref(), workload)?
+            }
+            Origin::Trigger { scaler: Scaler::Cron { .. }, .. } => {
+                (GaugeOrigin::Computed, as_trigger)
+            }
+            Origin::Trigger { .. } => (GaugeOrigin::Source(source()?), as_trigger),
+        };
         let gauge = self.gauge(id, metric.label(), measures, &metric.location, parts);
         let query =
             if let Origin::Trigger { measures, .. } = metric.origin { measures } else { None };
@@ -193,12 +186,8 @@ impl<'a> Autoscalers<'a> {
             parts.add_metric(trigger.target, gauge, route);
         }
         parts.keda_triggers.push(trigger);
-        parts.triggers.push(plan::Trigger {
-            gauge,
-            source,
-            measures: query,
-            strict_setting: strict_setting.clone(),
-        });
+        let strict_setting = strict_setting.clone();
+        parts.triggers.push(plan::Trigger { gauge, source, measures: query, strict_setting });
         Ok(())
     }
 
@@ -215,26 +204,21 @@ impl<'a> Autoscalers<'a> {
             Scaler::Backend(backend) if backend.lists_metrics => backend,
             _ => {
                 let fix = "remove it, or give the `external` trigger a source of its own; other triggers have it in their metadata";
-                let stray = [target, activation].into_iter().find(|field| field.is_present());
-                return stray.map_or(Ok(()), |field| {
-                    Err(field.refuse("this source feeds a trigger that is not `external`", fix))
-                });
+                let problem = "this source feeds a trigger that is not `external`";
+                return target.forbid(problem, fix).and_then(|()| activation.forbid(problem, fix));
             }
         };
         backend.activation =
-            Activation::Above(entry.optional("activation", |field| field.amount())?.unwrap_or(0.0));
-        let amount =
-            entry.optional("target", |field| field.amount())?.map_or(Milli::ZERO, Milli::nearest);
+            Activation::Above(entry.optional("activation", Field::amount)?.unwrap_or(0.0));
+        let amount = entry.optional("target", Field::amount)?.map_or(Milli::ZERO, Milli::nearest);
         if amount <= Milli::ZERO && !has_formula {
-            return Err(target.refuse(
-                "an external scaler's server must give a target above 0",
-                "add the one that it answers with, such as `target: 10`",
-            ));
+            let problem = "an external scaler's server must give a target above 0";
+            let fix = "add the one that it answers with, such as `target: 10`";
+            return Err(target.refuse(problem, fix));
         }
-        trigger.target = if let Target::Value(_) = trigger.target {
-            Target::Value(amount)
-        } else {
-            Target::AverageValue(amount)
+        trigger.target = match trigger.target {
+            Target::Value(_) => Target::Value(amount),
+            _ => Target::AverageValue(amount),
         };
         Ok(())
     }
@@ -255,19 +239,14 @@ impl<'a> Autoscalers<'a> {
             self.gauges[*gauge].measures == measures && !parts.gauges.contains(gauge)
         });
         let gauge = earlier.unwrap_or_else(|| {
-            let unique = if namesakes.is_empty() {
-                label.to_owned()
-            } else {
-                format!("{label}({})", namesakes.len() + 1)
+            let unique = match namesakes.len() {
+                0 => label.to_owned(),
+                count => format!("{label}({})", count + 1),
             };
             let key = Key::new(&self.planned[id].name).and(&unique);
-            let gauge = self.gauges.push(Gauge {
-                autoscaler: id,
-                label: unique,
-                key,
-                measures,
-                location: location.clone(),
-            });
+            let location = location.clone();
+            let gauge =
+                self.gauges.push(Gauge { autoscaler: id, label: unique, key, measures, location });
             known.push((label.to_owned(), gauge));
             self.planned[id].gauges.push(gauge);
             gauge
@@ -283,20 +262,14 @@ fn wire_usage(
     container: Option<&str>,
     workload: &Workload,
 ) -> Result<(GaugeOrigin, MetricRoute)> {
-    let name = &workload.planned.name;
-
+    let (name, what) = (&workload.planned.name, resource.name());
     let usage = workload.usage(resource, container).ok_or_else(|| {
-        let fix = format!(
-            "set `workloads.{name}.usage.{}` to a signal with the total over all pods",
-            resource.name()
-        );
-        Error::new(format!("nothing says how much {} `{name}` uses", resource.name()), fix)
-            .at(&metric.location)
+        let fix =
+            format!("set `workloads.{name}.usage.{what}` to a signal with the total over all pods");
+        Error::new(format!("nothing says how much {what} `{name}` uses"), fix).at(&metric.location)
     })?;
-    Ok((
-        GaugeOrigin::Usage(resource, usage),
-        MetricRoute::Usage { resource, usage, request: workload.request(resource, container).ok() },
-    ))
+    let request = workload.request(resource, container).ok();
+    Ok((GaugeOrigin::Usage(resource, usage), MetricRoute::Usage { resource, usage, request }))
 }
 
 fn missing_request(

@@ -43,10 +43,8 @@ pub(super) fn read(
             item.only(keys_of("scaleChange"))?;
             let id = workload.naming(|name| scope.targets.workload_names.find(name))?;
             if scope.workloads[id].planned.task.is_some() {
-                return Err(workload.refuse(
-                    "a ScaledJob has no count to set",
-                    "change its `minReplicaCount`, or pause it",
-                ));
+                let fix = "change its `minReplicaCount`, or pause it";
+                return Err(workload.refuse("a ScaledJob has no count to set", fix));
             }
             vec![Action::Scale { workload: id, replicas: item.get("replicas")?.count()? }]
         } else {
@@ -68,47 +66,33 @@ impl Scope<'_, '_> {
     ) -> Result<Vec<Action>> {
         let field = change.get("object")?;
         let Some((kind, name)) = field.scalar().and_then(|(text, _)| text.split_once('/')) else {
-            return Err(field.expected(
-                "`KIND/NAME`",
-                "write it like `ScaledObject/checkout`, or give `workload` and `replicas`",
-            ));
+            let fix = "write it like `ScaledObject/checkout`, or give `workload` and `replicas`";
+            return Err(field.expected("`KIND/NAME`", fix));
         };
         change.only(keys_of("objectChange"))?;
         let targets = self.targets;
         let is_of_kind = |id: &WorkloadId| {
-            let own_kind = self.workloads[*id].planned.kind.name();
-            self.workloads[*id].planned.task.is_none()
-                && [own_kind, &targets.workloads[*id].kind]
-                    .iter()
-                    .any(|known| known.eq_ignore_ascii_case(kind))
+            let planned = &self.workloads[*id].planned;
+            let kinds = [planned.kind.name(), &targets.workloads[*id].kind];
+            planned.task.is_none() && kinds.iter().any(|known| known.eq_ignore_ascii_case(kind))
         };
-        if let Some(workload) =
-            targets.workload_names.lookup(name).unwrap_or_default().into_iter().find(is_of_kind)
-        {
+        let namesakes = targets.workload_names.lookup(name).unwrap_or_default();
+        if let Some(workload) = namesakes.into_iter().find(is_of_kind) {
             return self.edit_workload(workload, at, change, warnings);
         }
         let object = field.blame(find_object(&self.objects, kind, name))?;
         if let Some(rule) = self.rules.of_object(object) {
             return self.edit_rule(rule, object, change, warnings);
         }
-        match targets.autoscalers.position(|member| member.object == object) {
-            Some(autoscaler) => {
-                self.edit_autoscaler(autoscaler, at, change, warnings).map(|action| vec![action])
-            }
-            None => {
-                let message = format!(
-                    "Only changes to autoscalers, workloads and PlacementRules are simulated, so this one to {} has no effect.",
-                    self.objects[object].title()
-                );
-                warnings.push(Warning::new(
-                    WarningKind::NotModelled,
-                    field.location(),
-                    message,
-                    "remove the change",
-                ));
-                Ok(Vec::new())
-            }
+        if let Some(autoscaler) = targets.autoscalers.position(|member| member.object == object) {
+            return Ok(vec![self.edit_autoscaler(autoscaler, at, change, warnings)?]);
         }
+        let message = format!(
+            "Only changes to autoscalers, workloads and PlacementRules are simulated, so this one to {} has no effect.",
+            self.objects[object].title()
+        );
+        warnings.push(field.warning(WarningKind::NotModelled, message, "remove the change"));
+        Ok(Vec::new())
     }
 
     /// Patches a PlacementRule. A patch that changes nothing never reaches the controller.
@@ -129,11 +113,10 @@ impl Scope<'_, '_> {
                 .revise(rule, object, warnings)
                 .map_err(|error| error.within(format_args!("after `{}`", change.path())))?;
         }
-        Ok(if object.node.means_the_same_as(&before) {
-            Vec::new()
-        } else {
-            vec![Action::PatchRule { rule, has_new_spec }]
-        })
+        if object.node.means_the_same_as(&before) {
+            return Ok(Vec::new());
+        }
+        Ok(vec![Action::PatchRule { rule, has_new_spec }])
     }
 
     fn edit_autoscaler(
@@ -148,15 +131,10 @@ impl Scope<'_, '_> {
         apply(change, &mut object.node)?;
         let after = ScaleTarget::read(object)?;
         if after.name != before.name || !after.kind.eq_ignore_ascii_case(&before.kind) {
-            let problem = format!(
-                "`{}` changes `spec.scaleTargetRef`, which is not simulated",
-                change.path()
-            );
-            return Err(Error::new(
-                problem,
-                "use one autoscaler for each workload, and pause the one that is out of use",
-            )
-            .at(change.location()));
+            let path = change.path();
+            let problem = format!("`{path}` changes `spec.scaleTargetRef`, which is not simulated");
+            let fix = "use one autoscaler for each workload, and pause the one that is out of use";
+            return Err(Error::new(problem, fix).at(change.location()));
         }
         if object.class == Class::ScaledJob {
             let first = &self.workloads[self.targets.autoscalers[id].workload].manifest;
@@ -165,12 +143,8 @@ impl Scope<'_, '_> {
                     "After `{}`, jobs are still scheduled by their first requests and choice of nodes.",
                     change.path()
                 );
-                warnings.push(Warning::new(
-                    WarningKind::NotModelled,
-                    change.location(),
-                    message,
-                    "try the new ones in a run of their own, with `--set`",
-                ));
+                let fix = "try the new ones in a run of their own, with `--set`";
+                warnings.push(change.warning(WarningKind::NotModelled, message, fix));
             }
         }
         self.revise(id, at, warnings)
@@ -184,13 +158,8 @@ impl Scope<'_, '_> {
         warnings: &mut Vec<Warning>,
     ) -> Result<Action> {
         let member = &self.targets.autoscalers[id];
-        self.autoscalers.revise(
-            id,
-            at,
-            &self.objects[member.object],
-            &self.workloads[member.workload],
-            warnings,
-        )?;
+        let (object, workload) = (&self.objects[member.object], &self.workloads[member.workload]);
+        self.autoscalers.revise(id, at, object, workload, warnings)?;
         Ok(Action::PatchAutoscaler(id))
     }
 
@@ -220,10 +189,8 @@ impl Scope<'_, '_> {
         let (spec, spec_before) = (object.root().get("spec")?, Field::root(&before).get("spec")?);
         let mut actions = Vec::new();
         if spec.has_key(count_key) {
-            actions.push(Action::Scale {
-                workload: id,
-                replicas: spec.optional(count_key, |count| count.api_count(0))?.unwrap_or(1),
-            });
+            let replicas = spec.optional(count_key, |count| count.api_count(0))?.unwrap_or(1);
+            actions.push(Action::Scale { workload: id, replicas });
         }
         let mut others = spec.entries()?.into_iter().filter(|(key, _)| *key != count_key);
         let differs = |key: &str, field: &Field| {
@@ -235,17 +202,11 @@ impl Scope<'_, '_> {
                 change.path(),
                 changed.path()
             );
-            warnings.push(Warning::new(
-                WarningKind::NotModelled,
-                change.location(),
-                message,
-                format!("to scale, change `spec.{count_key}`"),
-            ));
+            let fix = format!("to scale, change `spec.{count_key}`");
+            warnings.push(change.warning(WarningKind::NotModelled, message, fix));
             self.workloads[id].manifest = manifest::Workload::read(object, warnings)?;
-            let targets = self.targets;
-            for (autoscaler, _) in
-                targets.autoscalers.iter().filter(|(_, member)| member.workload == id)
-            {
+            let autoscalers = self.targets.autoscalers.iter();
+            for (autoscaler, _) in autoscalers.filter(|(_, member)| member.workload == id) {
                 actions.push(self.revise(autoscaler, at, warnings)?);
             }
         }
@@ -257,10 +218,8 @@ impl Scope<'_, '_> {
 fn apply(change: &Field, object: &mut Node) -> Result<()> {
     let (patch, set) = (change.get("patch")?, change.get("set")?);
     if !patch.is_present() && !set.is_present() {
-        return Err(patch.refuse(
-            "a change to an object needs one",
-            "add a JSON merge patch, or `set: {PATH: VALUE}`",
-        ));
+        let fix = "add a JSON merge patch, or `set: {PATH: VALUE}`";
+        return Err(patch.refuse("a change to an object needs one", fix));
     }
     patch.entries()?;
     if let Some(patch) = patch.node() {

@@ -20,24 +20,24 @@ pub(super) fn read(field: &Field) -> Result<Controllers> {
     hpa.only(keys_of("hpa"))?;
     let Controllers { keda: latest, hpa: defaults, scan_interval, resync, .. } =
         Controllers::default();
+    let phases = [("aligned", false), ("seeded", true)];
     Ok(Controllers {
-        shifts_phases: field
-            .optional("phases", |phases| phases.choice(&[("aligned", false), ("seeded", true)]))?
-            .unwrap_or(false),
+        shifts_phases: field.choice_at("phases", &phases)?.unwrap_or(false),
         scan_interval: period("escalator", "scanInterval", scan_interval)?,
         resync: period("placement", "resync", resync)?,
         keda: keda.optional("version", read_version)?.unwrap_or(latest),
-        hpa: Settings {
-            sync_period: hpa
-                .optional("syncPeriod", Field::positive_span)?
-                .unwrap_or(defaults.sync_period),
-            tolerance: hpa
-                .optional("tolerance", Field::non_negative)?
-                .unwrap_or(defaults.tolerance),
-            downscale_stabilization: hpa
-                .optional("downscaleStabilization", Field::span)?
-                .unwrap_or(defaults.downscale_stabilization),
-        },
+        hpa: read_hpa(&hpa, defaults)?,
+    })
+}
+
+fn read_hpa(flags: &Field, defaults: Settings) -> Result<Settings> {
+    let sync_period = flags.optional("syncPeriod", Field::positive_span)?;
+    let tolerance = flags.optional("tolerance", Field::non_negative)?;
+    let stabilization = flags.optional("downscaleStabilization", Field::span)?;
+    Ok(Settings {
+        sync_period: sync_period.unwrap_or(defaults.sync_period),
+        tolerance: tolerance.unwrap_or(defaults.tolerance),
+        downscale_stabilization: stabilization.unwrap_or(defaults.downscale_stabilization),
     })
 }
 

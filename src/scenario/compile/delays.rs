@@ -9,7 +9,7 @@ use crate::scenario::schema::keys_of;
 /// Reads a delay, which is 0 if absent.
 pub(super) fn read(field: &Field) -> Result<Delay> {
     if field.is_list() {
-        let samples: Vec<Span> = field.items()?.iter().map(Field::span).collect::<Result<_>>()?;
+        let samples = field.each(Field::span)?;
         return match samples[..] {
             [] => Err(field.refuse("it needs a sample", "write it like `[18s, 20s, 45s]`")),
             [only] => Ok(Delay::Fixed(only)),
@@ -24,14 +24,11 @@ pub(super) fn read(field: &Field) -> Result<Delay> {
     let [low_key, high_key] = if is_uniform { ["min", "max"] } else { ["median", "p95"] };
     field.only(&[low_key, high_key])?;
     let (low_field, high_field) = (field.get(low_key)?, field.get(high_key)?);
-    let (low, high) = (
-        if is_uniform { low_field.span()? } else { low_field.positive_span()? },
-        high_field.span()?,
-    );
+    let low = if is_uniform { low_field.span()? } else { low_field.positive_span()? };
+    let high = high_field.span()?;
     if high < low {
-        return Err(
-            high_field.refuse(format_args!("`{low_key}` is {low}"), "make it at least that long")
-        );
+        let fix = "make it at least that long";
+        return Err(high_field.refuse(format_args!("`{low_key}` is {low}"), fix));
     }
     Ok(if is_uniform {
         Delay::Uniform { min: low, max: high }

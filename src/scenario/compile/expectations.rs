@@ -18,11 +18,7 @@ pub(super) fn read(
     sources: &Table<SourceId, Source>,
     scored: Range<Time>,
 ) -> Result<Vec<ExpectationSpec>> {
-    field
-        .items()?
-        .iter()
-        .map(|item| read_expectation(item, series_names, sources, &scored))
-        .collect()
+    field.each(|item| read_expectation(item, series_names, sources, &scored))
 }
 
 /// Reads `tune.minimize`: one score, or several to add up.
@@ -57,54 +53,37 @@ fn read_expectation(
         ));
     };
     let field = item.get(key)?;
-    let (left, relation, right) = field
-        .scalar()
-        .and_then(|(text, _)| split(text))
-        .ok_or_else(|| field.expected("one comparison", EXAMPLE))?;
+    let comparison = field.scalar().and_then(|(text, _)| split(text));
+    let (left, relation, right) =
+        comparison.ok_or_else(|| field.expected("one comparison", EXAMPLE))?;
     let side = |text: &str| -> Result<_> {
-        Ok((
-            text.to_owned(),
-            constant(text).map_or_else(
-                || series_names.operand(&field, text, sources),
-                |(number, _)| Ok(Operand::Number(number)),
-            )?,
-        ))
+        let operand = match constant(text) {
+            Some((number, _)) => Operand::Number(number),
+            None => series_names.operand(&field, text, sources)?,
+        };
+        Ok((text.to_owned(), operand))
     };
     let sides = [side(left)?, side(right)?];
     if sides.iter().all(|(_, operand)| matches!(operand, Operand::Number(_))) {
         return Err(field.refuse("it names no series and no score", EXAMPLE));
     }
-    if let Some((name, _)) = sides
-        .iter()
-        .find(|(_, operand)| form == Form::That && matches!(operand, Operand::Series(_)))
-    {
-        return Err(field.refuse(
-            format_args!("`that` compares scores, and `{name}` is a series"),
-            "use `always`, `never` or `eventually`",
-        ));
+    let series = sides.iter().find(|(_, operand)| matches!(operand, Operand::Series(_)));
+    if let (Form::That, Some((name, _))) = (form, series) {
+        let problem = format_args!("`that` compares scores, and `{name}` is a series");
+        return Err(field.refuse(problem, "use `always`, `never` or `eventually`"));
     }
     check_units(&field, &sides)?;
-    let window = read_window(
-        item,
-        sides.iter().any(|(_, operand)| matches!(operand, Operand::Series(_))),
-        scored,
-    )?;
+    let window = read_window(item, series.is_some(), scored)?;
     let own_words = || {
         let limit = |word, time: Time, usual| {
             if time == usual { String::new() } else { format!(" {word} {time}") }
         };
-        format!(
-            "{}: {}{}{}",
-            form.name(),
-            field.text().unwrap_or_default().trim(),
-            limit("from", window.start, scored.start),
-            limit("to", window.end, scored.end)
-        )
+        let from = limit("from", window.start, scored.start);
+        let to = limit("to", window.end, scored.end);
+        format!("{key}: {}{from}{to}", field.text().unwrap_or_default().trim())
     };
-    let name = item
-        .optional("name", Field::text)?
-        .filter(|name| !name.is_empty())
-        .map_or_else(own_words, str::to_owned);
+    let name = item.optional("name", Field::text)?.filter(|name| !name.is_empty());
+    let name = name.map_or_else(own_words, str::to_owned);
     Ok(ExpectationSpec { name, form, sides, relation, window, location: field.location().clone() })
 }
 
@@ -119,9 +98,8 @@ fn check_units(field: &Field, [left, right]: &[(String, Operand); 2]) -> Result<
             }
             Some(((_, Unit::Other), _)) | None => continue,
         };
-        return Err(
-            field.refuse(format_args!("`{name}` {what}, so `{text}` would be misread"), fix)
-        );
+        let problem = format_args!("`{name}` {what}, so `{text}` would be misread");
+        return Err(field.refuse(problem, fix));
     }
     Ok(())
 }
@@ -129,24 +107,18 @@ fn check_units(field: &Field, [left, right]: &[(String, Operand); 2]) -> Result<
 fn read_window(item: &Field, has_series: bool, scored: &Range<Time>) -> Result<Range<Time>> {
     let (from, to) = (item.get("from")?, item.get("to")?);
     if let Some(limit) = [&from, &to].into_iter().find(|limit| limit.is_present() && !has_series) {
-        return Err(limit.refuse(
-            "a score is one number for the whole run",
-            "remove it; `warmup` leaves the start out of all scores",
-        ));
+        let fix = "remove it; `warmup` leaves the start out of all scores";
+        return Err(limit.refuse("a score is one number for the whole run", fix));
     }
     let window = item.optional("from", Field::time)?.unwrap_or(scored.start)
         ..item.optional("to", Field::time)?.unwrap_or(scored.end);
     if window.start >= scored.end {
-        return Err(from.refuse(
-            format_args!("the run ends at {}, so the window is empty", scored.end),
-            "move it earlier, or lengthen `duration`",
-        ));
+        let problem = format_args!("the run ends at {}, so the window is empty", scored.end);
+        return Err(from.refuse(problem, "move it earlier, or lengthen `duration`"));
     }
     if window.is_empty() {
-        return Err(to.refuse(
-            format_args!("the window starts at {}, so it is empty", window.start),
-            "give a later time; the window stops just before `to`",
-        ));
+        let problem = format_args!("the window starts at {}, so it is empty", window.start);
+        return Err(to.refuse(problem, "give a later time; the window stops just before `to`"));
     }
     Ok(window.start..window.end.min(scored.end))
 }
@@ -156,11 +128,8 @@ fn split(text: &str) -> Option<(&str, Relation, &str)> {
     let (left, rest) = text.split_at(text.find(is_symbol)?);
     let (symbol, right) = rest.split_at(rest.find(|c| !is_symbol(c))?);
     let (left, right) = (left.trim(), right.trim());
-    (!left.is_empty() && !right.is_empty() && !right.contains(is_symbol)).then_some((
-        left,
-        Relation::parse(symbol)?,
-        right,
-    ))
+    let has_two_sides = !left.is_empty() && !right.is_empty() && !right.contains(is_symbol);
+    has_two_sides.then_some((left, Relation::parse(symbol)?, right))
 }
 
 /// Parses a number, a percentage as a share, or a duration in seconds.

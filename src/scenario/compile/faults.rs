@@ -82,10 +82,9 @@ fn read_targets<'a>(fault: &Field<'a>) -> Result<(FaultTarget, BTreeMap<&'a str,
     let field = fault.get(target.name())?;
     let items = field.one_or_more()?;
     if items.is_empty() {
-        return Err(field.refuse(
-            "a fault needs something to hit",
-            "name a `source`, `controller`, `nodeGroup`, `cluster` or `advisor`, or a list of them",
-        ));
+        let fix =
+            "name a `source`, `controller`, `nodeGroup`, `cluster` or `advisor`, or a list of them";
+        return Err(field.refuse("a fault needs something to hit", fix));
     }
     Ok((target, items.into_iter().map(|item| Ok((item.text()?, item))).collect::<Result<_>>()?))
 }
@@ -113,10 +112,8 @@ fn read_effect(
     pools.sort();
     pools.dedup();
     let on_sources = |mode| -> Result<Effect> {
-        Ok(Effect::Sources(
-            sources.clone(),
-            SourceFault { mode, share: fault.optional("share", Field::share)? },
-        ))
+        let share = fault.optional("share", Field::share)?;
+        Ok(Effect::Sources(sources.clone(), SourceFault { mode, share }))
     };
     let factor = fault.optional("factor", Field::non_negative);
     let (mode, fleet) = (fault.get("mode")?, &plan.fleet);
@@ -160,16 +157,11 @@ fn read_effect(
 
 /// Finds the pools of `GROUP` in every cluster, or the one pool of `GROUP@CLUSTER`.
 fn find_pools(plan: &Plan, name: &str) -> Result<Vec<PoolId>> {
-    let groups = plan
-        .groups
-        .iter()
-        .map(|(id, group)| (group.name.as_str(), plan.layout.pools_of[id].clone()));
-    let placed = plan
-        .layout
-        .pools
-        .iter()
-        .filter(|(_, pool)| pool.cluster.is_some())
-        .map(|(id, pool)| (pool.name.as_str(), vec![id]));
+    let layout = &plan.layout;
+    let groups =
+        plan.groups.iter().map(|(id, group)| (group.name.as_str(), layout.pools_of[id].clone()));
+    let placed = layout.pools.iter().filter(|(_, pool)| pool.cluster.is_some());
+    let placed = placed.map(|(id, pool)| (pool.name.as_str(), vec![id]));
     pick("node group", name, groups.chain(placed))
 }
 
@@ -183,64 +175,44 @@ fn read_schedule(
     let start = fault.optional("at", |at| read_at(at, end, warnings))?.unwrap_or(Time::START);
     let until = fault.optional("until", Field::time)?;
     if until.is_some_and(|until| until <= start) {
-        return Err(fault
-            .get("until")?
-            .refuse(format_args!("the fault starts at {start}"), "give a later time"));
+        let fix = "give a later time";
+        return Err(fault.get("until")?.refuse(format_args!("the fault starts at {start}"), fix));
     }
     let span = |key| fault.optional(key, Field::positive_span);
     let refuse = |key, problem, fix| Err(fault.get(key)?.refuse(problem, fix));
     let (period, healthy) = (span("every")?, span("mtbf")?);
     let length = span("for")?
         .or(default_length.filter(|_| healthy.is_none() && (period.is_some() || until.is_none())));
-    let (pattern, limit) =
-        match (length, period, healthy, span("mttr")?.or(healthy.and(default_length))) {
-            (Some(_), None, None, None) if until.is_some() => {
-                return refuse("until", "`for` already ends this fault", "keep one of them");
-            }
-            (length, None, None, None) => {
-                (Pattern::Once, length.map(|length| start + length).or(until))
-            }
-            (Some(length), Some(period), None, None) if length <= period => {
-                (Pattern::Every { period, length }, until)
-            }
-            (Some(_), Some(_), None, None) => {
-                return refuse(
-                    "for",
-                    "that is longer than `every`",
-                    "shorten it, or lengthen `every`",
-                );
-            }
-            (None, Some(_), None, None) => {
-                return refuse(
-                    "for",
-                    "a repeating fault needs a length",
-                    "add one, such as `for: 5m`",
-                );
-            }
-            (None, None, Some(healthy), Some(broken)) => {
-                (Pattern::Random { healthy, broken }, until)
-            }
-            (_, _, Some(_), None) => {
-                return refuse(
-                    "mttr",
-                    "`mtbf` needs it",
-                    "add the mean time to repair, such as `mttr: 5m`",
-                );
-            }
-            (_, _, None, Some(_)) => {
-                return refuse(
-                    "mtbf",
-                    "`mttr` needs it",
-                    "add the mean time between failures, such as `mtbf: 6h`",
-                );
-            }
-            (..) => {
-                return refuse(
-                    "mtbf",
-                    "a random fault takes neither `for` nor `every`",
-                    "remove them; `at` and `until` bound it",
-                );
-            }
-        };
+    let broken = span("mttr")?.or(healthy.and(default_length));
+    let (pattern, limit) = match (length, period, healthy, broken) {
+        (Some(_), None, None, None) if until.is_some() => {
+            return refuse("until", "`for` already ends this fault", "keep one of them");
+        }
+        (length, None, None, None) => {
+            (Pattern::Once, length.map(|length| start + length).or(until))
+        }
+        (Some(length), Some(period), None, None) if length <= period => {
+            (Pattern::Every { period, length }, until)
+        }
+        (Some(_), Some(_), None, None) => {
+            return refuse("for", "that is longer than `every`", "shorten it, or lengthen `every`");
+        }
+        (None, Some(_), None, None) => {
+            return refuse("for", "a repeating fault needs a length", "add one, such as `for: 5m`");
+        }
+        (None, None, Some(healthy), Some(broken)) => (Pattern::Random { healthy, broken }, until),
+        (_, _, Some(_), None) => {
+            let fix = "add the mean time to repair, such as `mttr: 5m`";
+            return refuse("mttr", "`mtbf` needs it", fix);
+        }
+        (_, _, None, Some(_)) => {
+            let fix = "add the mean time between failures, such as `mtbf: 6h`";
+            return refuse("mtbf", "`mttr` needs it", fix);
+        }
+        (..) => {
+            let fix = "remove them; `at` and `until` bound it";
+            return refuse("mtbf", "a random fault takes neither `for` nor `every`", fix);
+        }
+    };
     Ok(Schedule { within: start..limit.unwrap_or(Time::NEVER), pattern })
 }

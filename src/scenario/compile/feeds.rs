@@ -85,28 +85,19 @@ impl<'a> Feeds<'a> {
             if !feed.selects(metric) {
                 continue;
             }
-            if let Some(first) =
-                found.map(|first| &self.feeds[first]).filter(|first| first.source != feed.source)
-            {
-                let problem = format!(
-                    "`{}` already feeds the metric `{}`",
-                    first.field.path(),
-                    metric.label()
-                );
-                return Err(feed.field.refuse(
-                    problem,
-                    format!(
-                        "feed each metric from one source, naming it like `{name}/{}`",
-                        selector_for(metric)
-                    ),
-                ));
+            let earlier = found.map(|first| &self.feeds[first]);
+            if let Some(first) = earlier.filter(|first| first.source != feed.source) {
+                let (path, selector) = (first.field.path(), selector_for(metric));
+                let problem = format!("`{path}` already feeds the metric `{}`", metric.label());
+                let fix =
+                    format!("feed each metric from one source, naming it like `{name}/{selector}`");
+                return Err(feed.field.refuse(problem, fix));
             }
             self.feeds[index].is_used = true;
             found = Some(index);
         }
-        found
-            .map(|index| self.feeds[index].source)
-            .ok_or_else(|| self.unfed(autoscaler, name, metric, metrics))
+        let source = found.map(|index| self.feeds[index].source);
+        source.ok_or_else(|| self.unfed(autoscaler, name, metric, metrics))
     }
 
     /// A source's entry, which gives what an external scaler's server would.
@@ -121,16 +112,13 @@ impl<'a> Feeds<'a> {
         metric: &Metric,
         query: Option<MeasuresQuery>,
     ) -> Result<()> {
-        let (Some(gnocchi), entry) = (&mut self.planned[source].gnocchi, &self.sources[source])
-        else {
-            return Ok(());
-        };
+        let Some(gnocchi) = &mut self.planned[source].gnocchi else { return Ok(()) };
+        let entry = &self.sources[source];
         let Some(query) = query else {
             let problem =
                 format!("it feeds `{}`, which is no `openstack-metric` trigger", metric.label());
-            return Err(entry
-                .get("kind")?
-                .refuse(problem, "feed that metric from a source of its own"));
+            let fix = "feed that metric from a source of its own";
+            return Err(entry.get("kind")?.refuse(problem, fix));
         };
         gnocchi.coarsest = gnocchi.coarsest.max(query.granularity);
         if gnocchi.measures_kept() > limits::MEASURES {
@@ -148,10 +136,8 @@ impl<'a> Feeds<'a> {
     pub(super) fn finish(self) -> Result<Table<SourceId, Source>> {
         let fix =
             "remove it; CPU and memory come from the workload's `usage`, and cron from the clock";
-        self.feeds
-            .iter()
-            .find(|feed| !feed.is_used)
-            .map_or(Ok(self.planned), |feed| Err(feed.mismatch(fix.to_owned())))
+        let unused = self.feeds.iter().find(|feed| !feed.is_used);
+        unused.map_or(Ok(self.planned), |feed| Err(feed.mismatch(fix.to_owned())))
     }
 
     /// Blames a feed that selects nothing, if there is one: it was probably meant for this metric.
@@ -169,20 +155,14 @@ impl<'a> Feeds<'a> {
         {
             let known: Vec<String> =
                 feedable().map(|metric| format!("{name}/{}", selector_for(metric))).collect();
-            return stray.mismatch(suggestion(
-                stray.field.text().unwrap_or_default(),
-                known.iter().map(String::as_str),
-            ));
+            let given = stray.field.text().unwrap_or_default();
+            return stray.mismatch(suggestion(given, known.iter().map(String::as_str)));
         }
         let problem = format!("no source feeds the metric `{}` of `{name}`", metric.label());
-        Error::new(
-            problem,
-            format!(
-                "add `{name}/{}` to the `feeds` of one of the scenario's `sources`",
-                selector_for(metric)
-            ),
-        )
-        .at(&metric.location)
+        let selector = selector_for(metric);
+        let fix =
+            format!("add `{name}/{selector}` to the `feeds` of one of the scenario's `sources`");
+        Error::new(problem, fix).at(&metric.location)
     }
 }
 

@@ -43,6 +43,12 @@ struct Service {
     kind: AdvisorKind,
 }
 
+impl Service {
+    fn new(name: &str, kind: AdvisorKind) -> Self {
+        Self { name: name.to_owned(), latency: DEFAULT_LATENCY, kind }
+    }
+}
+
 pub(super) fn read(
     root: &Field,
     objects: &[Object],
@@ -59,16 +65,11 @@ pub(super) fn read(
             &site.name
         }
     });
-    let names: BTreeSet<&String> = home_names
-        .iter()
-        .filter(|(id, _)| !sites[*id].is_signpost())
-        .map(|(_, name)| *name)
-        .collect();
+    let choosable = home_names.iter().filter(|(id, _)| !sites[*id].is_signpost());
+    let names: BTreeSet<&String> = choosable.map(|(_, name)| *name).collect();
     if names.len() > limits::CLUSTERS {
-        return Err(root.get("clusters")?.refuse(
-            format_args!("the limit is {} clusters", limits::CLUSTERS),
-            "keep those that the rules can choose",
-        ));
+        let problem = format_args!("the limit is {} clusters", limits::CLUSTERS);
+        return Err(root.get("clusters")?.refuse(problem, "keep those that the rules can choose"));
     }
     let clusters: Table<ClusterId, String> = names.into_iter().cloned().collect();
     let homes =
@@ -78,10 +79,8 @@ pub(super) fn read(
         (0..objects.len()).filter(|index| objects[*index].class == Class::PlacementRule).collect();
     manifests.sort_by_key(|index| &objects[*index].name);
     let manifests: Table<RuleId, usize> = manifests.into_iter().collect();
-    let names = Directory::new(
-        "PlacementRule",
-        manifests.iter().map(|(id, index)| (objects[*index].name.clone(), id)),
-    );
+    let named = manifests.iter().map(|(id, index)| (objects[*index].name.clone(), id));
+    let names = Directory::new("PlacementRule", named);
     let planned = manifests.map(|index| Rule {
         name: names.shortest(&objects[*index].name),
         specs: Vec::new(),
@@ -112,20 +111,10 @@ impl Rules {
         let services = &mut self.services;
         let serving = |name: &str| {
             let known = services.position(|service| service.name == name);
-            let id = known.unwrap_or_else(|| {
-                services.push(Service {
-                    name: name.to_owned(),
-                    latency: DEFAULT_LATENCY,
-                    kind: AdvisorKind::Absent,
-                })
-            });
-            Advisor {
-                id,
-                role: Role::Priority,
-                weight: 0,
-                latency: services[id].latency,
-                kind: services[id].kind.clone(),
-            }
+            let id =
+                known.unwrap_or_else(|| services.push(Service::new(name, AdvisorKind::Absent)));
+            let Service { latency, kind, .. } = &services[id];
+            Advisor { id, role: Role::Priority, weight: 0, latency: *latency, kind: kind.clone() }
         };
         self.planned[id].specs.push(placement_rule::read(object, &self.sites, serving, warnings)?);
         self.planned[id].outlines.push(object.node.outline());
@@ -133,14 +122,8 @@ impl Rules {
     }
 
     pub(super) fn finish(self, clusters: Table<ClusterId, String>) -> (Fleet, Table<RuleId, Rule>) {
-        (
-            Fleet {
-                clusters,
-                sites: self.homes,
-                advisors: self.services.map(|service| service.name.clone()),
-            },
-            self.planned,
-        )
+        let advisors = self.services.map(|service| service.name.clone());
+        (Fleet { clusters, sites: self.homes, advisors }, self.planned)
     }
 }
 
@@ -165,30 +148,21 @@ fn read_services(
     sites: &Table<SiteId, Site>,
     warnings: &mut Vec<Warning>,
 ) -> Result<Table<AdvisorId, Service>> {
-    let mut services: Table<AdvisorId, Service> = BUILT_IN
-        .into_iter()
-        .map(|(name, kind)| Service { name: name.to_owned(), latency: DEFAULT_LATENCY, kind })
-        .collect();
+    let mut services: Table<AdvisorId, Service> =
+        BUILT_IN.into_iter().map(|(name, kind)| Service::new(name, kind)).collect();
     for (name, entry) in field.entries()? {
         entry.only(keys_of("advisor"))?;
-        let (latency, recommends) = (
-            entry.optional("latency", Field::positive_span)?.unwrap_or(DEFAULT_LATENCY),
-            entry.get("recommends")?,
-        );
+        let latency = entry.optional("latency", Field::positive_span)?.unwrap_or(DEFAULT_LATENCY);
+        let recommends = entry.get("recommends")?;
         match services.position(|service| service.name == name) {
             Some(_) if recommends.is_present() => {
-                return Err(recommends.refuse(
-                    format_args!("`{name}` is built in"),
-                    "give your own advisor another name",
-                ));
+                let fix = "give your own advisor another name";
+                return Err(recommends.refuse(format_args!("`{name}` is built in"), fix));
             }
             Some(built_in) => services[built_in].latency = latency,
             None => {
-                _ = services.push(Service {
-                    name: name.to_owned(),
-                    latency,
-                    kind: AdvisorKind::Scripted(read_scores(&recommends, sites, warnings)?),
-                })
+                let kind = AdvisorKind::Scripted(read_scores(&recommends, sites, warnings)?);
+                services.push(Service { name: name.to_owned(), latency, kind });
             }
         }
     }
@@ -202,22 +176,15 @@ fn read_scores(
 ) -> Result<Vec<(SiteId, i64)>> {
     let mut scores = Vec::new();
     for (name, score) in field.entries()? {
-        let points =
-            score.count().ok().filter(|points| *points <= 100).ok_or_else(|| {
-                score.expected("a whole number from 0 to 100", "write it like `100`")
-            })?;
+        let refusal = || score.expected("a whole number from 0 to 100", "write it like `100`");
+        let points = score.count().ok().filter(|points| *points <= 100).ok_or_else(refusal)?;
         let before = scores.len();
-        scores.extend(
-            sites.iter().filter(|(_, site)| site.name == name).map(|(id, _)| (id, points.into())),
-        );
+        let namesakes = sites.iter().filter(|(_, site)| site.name == name);
+        scores.extend(namesakes.map(|(id, _)| (id, points.into())));
         if scores.len() == before {
             let fix = suggestion(name, sites.values().map(|site| site.name.as_str()));
-            warnings.push(Warning::new(
-                WarningKind::UnknownField,
-                score.location(),
-                format!("`{}` names no cluster, so it has no effect.", score.path()),
-                fix,
-            ));
+            let message = format!("`{}` names no cluster, so it has no effect.", score.path());
+            warnings.push(score.warning(WarningKind::UnknownField, message, fix));
         }
     }
     Ok(scores)

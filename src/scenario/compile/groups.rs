@@ -29,51 +29,36 @@ impl Groups {
         let configured = objects.iter().filter(|object| object.class == Class::NodeGroup);
         let configured: BTreeMap<&str, &Object> =
             configured.map(|object| (object.name.name.as_str(), object)).collect();
-        if let Some((name, object)) =
-            configured.iter().find(|(name, _)| !entries.contains_key(*name))
-        {
-            let fix = match nearest(
-                name,
-                entries.keys().copied().filter(|entry| !configured.contains_key(entry)),
-            ) {
+        let undescribed = configured.iter().find(|(name, _)| !entries.contains_key(*name));
+        if let Some((name, object)) = undescribed {
+            let spare = entries.keys().copied().filter(|entry| !configured.contains_key(entry));
+            let fix = match nearest(name, spare) {
                 Some(entry) => format!("rename `nodeGroups.{entry}` to `{name}`"),
                 None => format!(
                     "add `{name}: {{nodes: 3, allocatable: {{cpu: 4, memory: 16Gi}}, boot: 90s}}` under `nodeGroups`"
                 ),
             };
-            return Err(Error::new(
-                format!("nothing says what the nodes of Escalator's group `{name}` are like"),
-                fix,
-            )
-            .at(&object.node.location));
+            let problem =
+                format!("nothing says what the nodes of Escalator's group `{name}` are like");
+            return Err(Error::new(problem, fix).at(&object.node.location));
         }
         let (mut planned, mut labels) = (Table::default(), Table::default());
         for (name, entry) in entries {
             entry.only(keys_of("nodeGroup"))?;
             let object = configured.get(name);
-            let (config, label) = object
-                .map(|object| escalator::read(object, warnings))
-                .transpose()?
-                .map(|group| (group.config, group.label))
-                .unzip();
+            let group = object.map(|object| escalator::read(object, warnings)).transpose()?;
+            let (config, label) = group.map(|group| (group.config, group.label)).unzip();
             if config.is_none() {
                 let message = format!(
                     "No Escalator configuration has a group named `{name}`, so it keeps its size."
                 );
-                warnings.push(Warning::new(
-                    WarningKind::NotModelled,
-                    entry.location(),
-                    message,
-                    "to scale it, list Escalator's configuration under `manifests`",
-                ));
+                let fix = "to scale it, list Escalator's configuration under `manifests`";
+                warnings.push(entry.warning(WarningKind::NotModelled, message, fix));
             }
             let nodes = read_nodes(&entry, config.as_ref())?;
-            let adopting = |config: Config| {
-                if config.max_nodes == 0 {
-                    Config { min_nodes: nodes.cloud_min, max_nodes: nodes.cloud_max, ..config }
-                } else {
-                    config
-                }
+            let adopting = |config: Config| match config.max_nodes {
+                0 => Config { min_nodes: nodes.cloud_min, max_nodes: nodes.cloud_max, ..config },
+                _ => config,
             };
             labels.push(label);
             planned.push(Group {
@@ -108,52 +93,33 @@ fn read_nodes(entry: &Field, config: Option<&Config>) -> Result<Settings> {
     let (allocatable, overhead) =
         (read_resources(&entry.get("allocatable")?)?, read_resources(&entry.get("overhead")?)?);
     if allocatable.cpu == 0 || allocatable.memory == 0 {
-        return Err(entry
-            .get("allocatable")?
-            .refuse("a node needs both CPU and memory", "write it like `{cpu: 4, memory: 16Gi}`"));
+        let fix = "write it like `{cpu: 4, memory: 16Gi}`";
+        return Err(entry.get("allocatable")?.refuse("a node needs both CPU and memory", fix));
     }
     if !overhead.fits_in(allocatable) {
-        return Err(entry.get("overhead")?.refuse(
-            "it is more than `allocatable`",
-            "give what the DaemonSets on one node request",
-        ));
+        let fix = "give what the DaemonSets on one node request";
+        return Err(entry.get("overhead")?.refuse("it is more than `allocatable`", fix));
     }
     let (min_nodes, max_nodes) =
         config.map_or((0, limits::NODES), |config| (config.min_nodes, config.max_nodes));
-    let (cloud_min, cloud_max) = (
-        entry.optional("cloudMin", Field::count)?.unwrap_or(min_nodes),
-        entry.optional("cloudMax", Field::count)?.unwrap_or(max_nodes),
-    );
+    let cloud_min = entry.optional("cloudMin", Field::count)?.unwrap_or(min_nodes);
+    let cloud_max = entry.optional("cloudMax", Field::count)?.unwrap_or(max_nodes);
     if cloud_max == 0 || cloud_max < cloud_min {
         let problem = format!(
             "the cloud group needs a maximum above 0, and not below its minimum of {cloud_min}"
         );
-        return Err(entry.get("cloudMax")?.refuse(
-            problem,
-            "give the cloud group's maximum size; with `max_nodes: 0`, Escalator adopts it",
-        ));
+        let fix = "give the cloud group's maximum size; with `max_nodes: 0`, Escalator adopts it";
+        return Err(entry.get("cloudMax")?.refuse(problem, fix));
     }
     let initial = entry.optional("nodes", Field::count)?.unwrap_or(min_nodes.max(cloud_min).max(1));
     if initial > limits::NODES {
-        return Err(entry.get("nodes")?.refuse(
-            format_args!("the limit is {} nodes", limits::NODES),
-            "scale the whole scenario down",
-        ));
+        let problem = format_args!("the limit is {} nodes", limits::NODES);
+        return Err(entry.get("nodes")?.refuse(problem, "scale the whole scenario down"));
     }
-    let packs = entry
-        .optional("scheduling", |scheduling| {
-            scheduling.choice(&[("spread", false), ("pack", true)])
-        })?
-        .unwrap_or(false);
-    Ok(Settings {
-        initial,
-        allocatable,
-        overhead,
-        boot: delays::read(&entry.get("boot")?)?,
-        packs,
-        cloud_min,
-        cloud_max,
-    })
+    let packs =
+        entry.choice_at("scheduling", &[("spread", false), ("pack", true)])?.unwrap_or(false);
+    let boot = delays::read(&entry.get("boot")?)?;
+    Ok(Settings { initial, allocatable, overhead, boot, packs, cloud_min, cloud_max })
 }
 
 fn read_resources(field: &Field) -> Result<Resources> {

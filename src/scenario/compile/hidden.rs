@@ -23,17 +23,12 @@ pub(super) fn warn(
         let (Some(entry), Some(object)) = (&member.entry, member.object) else { continue };
         let (object, Workload { planned, manifest, .. }) = (&objects[object], &workloads[id]);
         let mut hides = |field: Field, hidden: Option<String>| {
-            let warning = hidden.filter(|_| field.is_present()).map(|hidden| {
-                let message = format!(
-                    "{}, which hides the {hidden} of {} at {}.",
-                    field.described(),
-                    object.title(),
-                    object.node.location.portable()
-                );
-                let fix = "remove the key, so that the manifest's value is what gets tested";
-                Warning::new(WarningKind::HidesManifest, field.location(), message, fix)
-            });
-            warnings.extend(warning);
+            let Some(hidden) = hidden.filter(|_| field.is_present()) else { return };
+            let (title, at) = (object.title(), object.node.location.portable());
+            let message =
+                format!("{}, which hides the {hidden} of {title} at {at}.", field.described());
+            let fix = "remove the key, so that the manifest's value is what gets tested";
+            warnings.push(field.warning(WarningKind::HidesManifest, message, fix));
         };
         let replicas = manifest.replicas.filter(|replicas| *replicas != planned.replicas);
         hides(entry.get("replicas")?, replicas.map(|replicas| format!("count `{replicas}`")));
@@ -42,16 +37,12 @@ pub(super) fn warn(
         let has_other_order = planned.kind == WorkloadKind::StatefulSet
             && planned.lifecycle.one_at_a_time == manifest.parallel;
         let policy = name_of(&manifest::Workload::POD_MANAGEMENT, manifest.parallel);
-        hides(
-            entry.get("podManagementPolicy")?,
-            has_other_order.then(|| format!("policy `{policy}`")),
-        );
+        let policy = has_other_order.then(|| format!("policy `{policy}`"));
+        hides(entry.get("podManagementPolicy")?, policy);
         let group =
             groups.selected_by(&manifest.node_labels).filter(|id| Some(*id) != planned.group);
-        hides(
-            entry.get("nodeGroup")?,
-            group.map(|id| format!("node group `{}`", groups.planned[id].name)),
-        );
+        let group = group.map(|id| format!("node group `{}`", groups.planned[id].name));
+        hides(entry.get("nodeGroup")?, group);
         for (name, resource) in Resource::named() {
             let (field, own) = (entry.dig(&["requests", name])?, manifest.reserved(resource));
             let differs = field.is_present() && own > Milli::ZERO && field.quantity()? != own;

@@ -44,32 +44,21 @@ impl Documents {
     /// Checks everything, and resolves every name.
     pub(crate) fn compile(&self) -> Result<(Plan, Vec<Warning>)> {
         let (plan, mut warnings) = read_plan(self)?;
-        match self.overrides.iter().find(|(_, text)| !text.was_consulted()) {
-            Some((path, text)) => {
-                let problem = format!(
-                    "nothing in the simulation reads `{}`, so setting it would change nothing",
-                    abridged(path)
-                );
-                Err(Error::new(
-                    problem,
-                    "check its spelling; a query or an address can't be simulated",
-                )
-                .at(&Location::new(text, 0)))
-            }
-            None => {
-                // This comes last, since looking at a value counts as reading it.
-                if let Some(earlier) = &self.earlier {
-                    overrides::warn_of_unsimulated_changes(
-                        &Field::root(&self.scenario),
-                        earlier,
-                        &self.objects,
-                        &mut warnings,
-                    )?;
-                }
-                plan.silences.apply(&mut warnings);
-                Ok((plan, warnings))
-            }
+        if let Some((path, text)) = self.overrides.iter().find(|(_, text)| !text.was_consulted()) {
+            let problem = format!(
+                "nothing in the simulation reads `{}`, so setting it would change nothing",
+                abridged(path)
+            );
+            let fix = "check its spelling; a query or an address can't be simulated";
+            return Err(Error::new(problem, fix).at(&Location::new(text, 0)));
         }
+        // This comes last, since looking at a value counts as reading it.
+        if let Some(earlier) = &self.earlier {
+            let root = Field::root(&self.scenario);
+            overrides::warn_of_unsimulated_changes(&root, earlier, &self.objects, &mut warnings)?;
+        }
+        plan.silences.apply(&mut warnings);
+        Ok((plan, warnings))
     }
 }
 
@@ -104,19 +93,11 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         hidden::warn(&targets, objects, &drafts, &groups, warnings)?;
     }
     let workloads = drafts.map(|workload| workload.planned.clone());
-    let mut autoscalers = Autoscalers::new(
-        &targets,
-        controllers,
-        feeds::read(&root.get("sources")?, &series_names, &targets)?,
-    );
+    let feeds = feeds::read(&root.get("sources")?, &series_names, &targets)?;
+    let mut autoscalers = Autoscalers::new(&targets, controllers, feeds);
     for (id, member) in targets.autoscalers.iter() {
-        autoscalers.revise(
-            id,
-            Time::START,
-            &objects[member.object],
-            &drafts[member.workload],
-            warnings,
-        )?;
+        let (object, workload) = (&objects[member.object], &drafts[member.workload]);
+        autoscalers.revise(id, Time::START, object, workload, warnings)?;
     }
     let mut scope = changes::Scope {
         targets: &targets,
@@ -144,17 +125,11 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     signals.follow(&mut series_names.used.borrow_mut(), &start, end, warnings);
     series_names.refuse_unused_settings(&root.get("signals")?)?;
     let (fleet, rules) = rules.finish(cluster_names.clusters);
+    let name = root.optional("name", Field::text)?.filter(|name| !name.is_empty());
+    let description = root.optional("description", Field::text)?.unwrap_or_default();
     let mut plan = Plan {
-        name: root
-            .optional("name", Field::text)?
-            .filter(|name| !name.is_empty())
-            .unwrap_or(&documents.default_name)
-            .to_owned(),
-        description: root
-            .optional("description", Field::text)?
-            .unwrap_or_default()
-            .trim()
-            .to_owned(),
+        name: name.unwrap_or(&documents.default_name).to_owned(),
+        description: description.trim().to_owned(),
         end,
         warm,
         load_factor: 1.0,
@@ -179,9 +154,9 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         objective,
         silences,
     };
-    root.optional("loadFactor", Field::non_negative)?
-        .into_iter()
-        .for_each(|factor| plan.scale_load(factor));
+    if let Some(factor) = root.optional("loadFactor", Field::non_negative)? {
+        plan.scale_load(factor);
+    }
     plan.read_signals_directly();
     plan.faults = faults::read(&root.get("faults")?, &plan, warnings)?;
     check_size(&plan, &root)?;
@@ -195,10 +170,8 @@ fn read_seed(field: &Field) -> Result<u64> {
 fn read_warmup(field: &Field, end: Time) -> Result<Time> {
     let warm = if field.is_present() { field.time()? } else { Time::START };
     if warm >= end {
-        return Err(field.refuse(
-            format_args!("the run ends at {end}, so nothing would be scored"),
-            "shorten it; `duration` includes it",
-        ));
+        let problem = format_args!("the run ends at {end}, so nothing would be scored");
+        return Err(field.refuse(problem, "shorten it; `duration` includes it"));
     }
     Ok(warm)
 }
@@ -235,9 +208,8 @@ fn check_size(plan: &Plan, root: &Field) -> Result<()> {
             "that makes about {events} polls, syncs, scans, fault edges and changes of load, past the limit of {} events",
             limits::EVENTS
         );
-        return Err(root
-            .get("duration")?
-            .refuse(problem, "shorten it, lengthen the periods, or simulate fewer workloads"));
+        let fix = "shorten it, lengthen the periods, or simulate fewer workloads";
+        return Err(root.get("duration")?.refuse(problem, fix));
     }
     Ok(())
 }
@@ -248,12 +220,8 @@ fn read_at(field: &Field, end: Time, warnings: &mut Vec<Warning>) -> Result<Time
     if at >= end {
         let message =
             format!("{}, and the run ends at {end}, so it never happens.", field.described());
-        warnings.push(Warning::new(
-            WarningKind::AfterTheEnd,
-            field.location(),
-            message,
-            "move it earlier, or lengthen `duration`",
-        ));
+        let fix = "move it earlier, or lengthen `duration`";
+        warnings.push(field.warning(WarningKind::AfterTheEnd, message, fix));
     }
     Ok(at)
 }

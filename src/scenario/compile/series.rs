@@ -45,10 +45,8 @@ impl SeriesNames<'_> {
         for (name, signal) in signals.entries()? {
             let setting = signal.node().and_then(Node::setting);
             if let Some(location) = setting.filter(|_| !used.contains(name)) {
-                let problem = format!(
-                    "nothing reads `{}`, so setting it would change nothing",
-                    signal.path()
-                );
+                let path = signal.path();
+                let problem = format!("nothing reads `{path}`, so setting it would change nothing");
                 return Err(Error::new(problem, suggestion(name, used.iter().map(String::as_str)))
                     .at(location));
             }
@@ -59,16 +57,12 @@ impl SeriesNames<'_> {
     /// Resolves the name of a signal or a series.
     pub(super) fn resolve(&self, field: &Field) -> Result<SeriesRef> {
         let Some((name, _)) = field.scalar() else {
-            return Err(field.expected(
-                "the name of a signal or a series",
-                "define it under `signals`, and name it here",
-            ));
+            let fix = "define it under `signals`, and name it here";
+            return Err(field.expected("the name of a signal or a series", fix));
         };
         if !name.contains('.') && !self.signals.contains_key(name) {
-            return Err(field.refuse(
-                "there is no such signal",
-                suggestion(name, self.signals.keys().copied()),
-            ));
+            let fix = suggestion(name, self.signals.keys().copied());
+            return Err(field.refuse("there is no such signal", fix));
         }
         match self.operand(field, name, &Table::default())? {
             Operand::Series(series) => Ok(series),
@@ -94,19 +88,19 @@ impl SeriesNames<'_> {
             Some((owner, part)) => field.blame(self.part_of(owner, part, sources))?,
             None if name == "cost" => Operand::Score(Score::Cost),
             None => {
-                let fix = suggestion(
-                    name,
-                    self.signals.keys().copied().chain(["cost", "WORKLOAD.SERIES"]),
-                );
-                return field.blame(Err(Error::new(
-                    format!("there is no series, score or signal named `{}`", abridged(name)),
-                    fix,
-                )));
+                let known = self.signals.keys().copied().chain(["cost", "WORKLOAD.SERIES"]);
+                let problem =
+                    format!("there is no series, score or signal named `{}`", abridged(name));
+                return field.blame(Err(Error::new(problem, suggestion(name, known))));
             }
         };
         let not_placed = (
             "no rule places that, so it has no copy in each cluster",
             "leave out the `@` and the cluster",
+        );
+        let no_queue = (
+            "that workload serves no work",
+            "add `serves: {arrivals: SIGNAL, perPod: N}` to its entry under `workloads`",
         );
         let (need, (problem, fix)) = match operand {
             Operand::Series(SeriesRef::Workload(id, Some(cluster), _))
@@ -117,13 +111,9 @@ impl SeriesNames<'_> {
             | Operand::Score(Score::NodeHours(id, Some(cluster))) => {
                 (Need::Pool(id, cluster), not_placed)
             }
-            Operand::Series(SeriesRef::Flow(id, _)) | Operand::Score(Score::Serving(id, _)) => (
-                Need::Queue(id),
-                (
-                    "that workload serves no work",
-                    "add `serves: {arrivals: SIGNAL, perPod: N}` to its entry under `workloads`",
-                ),
-            ),
+            Operand::Series(SeriesRef::Flow(id, _)) | Operand::Score(Score::Serving(id, _)) => {
+                (Need::Queue(id), no_queue)
+            }
             _ => return Ok(operand),
         };
         self.unchecked.borrow_mut().push((need, field.refuse(problem, fix)));
@@ -142,11 +132,8 @@ impl SeriesNames<'_> {
             Need::Pool(group, cluster) => layout.pools_in(group, Some(cluster)).next().is_none(),
             Need::Queue(workload) => workloads[workload].serves.is_none(),
         };
-        self.unchecked
-            .take()
-            .into_iter()
-            .find(|(need, _)| is_unmet(*need))
-            .map_or(Ok(()), |(_, refusal)| Err(refusal))
+        let unmet = self.unchecked.take().into_iter().find(|(need, _)| is_unmet(*need));
+        unmet.map_or(Ok(()), |(_, refusal)| Err(refusal))
     }
 
     /// Resolves `OWNER.PART`. The part tells the owner's kind, so two kinds may share a name.
@@ -170,13 +157,8 @@ impl SeriesNames<'_> {
             )),
             None => self.workloads.find(owner),
         };
-        let source = || {
-            pick(
-                "source",
-                whole_owner,
-                sources.iter().map(|(id, source)| (source.name.as_str(), id)),
-            )
-        };
+        let source_names = || sources.iter().map(|(id, source)| (source.name.as_str(), id));
+        let source = || pick("source", whole_owner, source_names());
         Ok(if let Some(series) = named(&WorkloadSeries::named(), part) {
             Operand::Series(SeriesRef::Workload(self.workloads.find(owner)?, cluster, series))
         } else if let Some(series) = named(&FlowSeries::named(), part) {
@@ -189,10 +171,8 @@ impl SeriesNames<'_> {
             Operand::Score(Score::Serving(queue()?, score))
         } else {
             let no_cluster = || {
-                Error::new(
-                    "`placed` is a series of a rule and a cluster",
-                    format!("write `{owner}@CLUSTER.placed`"),
-                )
+                let fix = format!("write `{owner}@CLUSTER.placed`");
+                Error::new("`placed` is a series of a rule and a cluster", fix)
             };
             match part {
                 "placed" => Operand::Series(SeriesRef::Placed(
@@ -218,10 +198,8 @@ impl SeriesNames<'_> {
 
 fn unknown_part(part: &str) -> Error {
     if ["seen", "readable", "faults"].contains(&part) {
-        return Error::new(
-            format!("`{part}` is recorded only for reports"),
-            "use a workload's series, such as `wanted` or `fallback`",
-        );
+        let fix = "use a workload's series, such as `wanted` or `fallback`";
+        return Error::new(format!("`{part}` is recorded only for reports"), fix);
     }
     fn names<T>(named: &[(&'static str, T)]) -> Vec<&'static str> {
         named.iter().map(|(name, _)| *name).collect()
@@ -235,8 +213,6 @@ fn unknown_part(part: &str) -> Error {
         names(&ServingScore::NAMED),
         vec!["nodeHours", "tokensIssued"],
     ];
-    Error::new(
-        format!("there is no series or score `{}`", abridged(part)),
-        suggestion(part, known.concat()),
-    )
+    let fix = suggestion(part, known.concat());
+    Error::new(format!("there is no series or score `{}`", abridged(part)), fix)
 }

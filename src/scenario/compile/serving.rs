@@ -16,15 +16,11 @@ pub(super) type Usages = BTreeMap<(Option<String>, &'static str), Usage>;
 pub(super) fn read(field: &Field, series_names: &SeriesNames) -> Result<Serving> {
     field.only(keys_of("serves"))?;
     let listed = field.get("arrivals")?;
-    let arrivals: Vec<SeriesRef> = listed
-        .one_or_more()?
-        .iter()
-        .map(|item| read_arrivals(item, series_names))
-        .collect::<Result<_>>()?;
+    let read_item = |item: &Field| read_arrivals(item, series_names);
+    let arrivals: Vec<_> = listed.one_or_more()?.iter().map(read_item).collect::<Result<_>>()?;
     if arrivals.is_empty() {
-        return Err(
-            listed.refuse("nothing says what work comes", "name a signal with the work per second")
-        );
+        let fix = "name a signal with the work per second";
+        return Err(listed.refuse("nothing says what work comes", fix));
     }
     let queue = queue::Settings {
         per_pod: read_per_pod(&field.get("perPod")?)?,
@@ -41,30 +37,24 @@ pub(super) fn read(field: &Field, series_names: &SeriesNames) -> Result<Serving>
 pub(super) fn queue_graphs(workloads: &Table<WorkloadId, Workload>) -> Result<QueueGraphs> {
     QueueGraphs::of(workloads).map_err(|id| {
         let Workload { name, serves, .. } = &workloads[id];
-        let error = Error::new(
-            format!("the work that `{name}` serves goes round in a circle"),
-            "let no workload's `arrivals` come from its own output",
-        );
+        let problem = format!("the work that `{name}` serves goes round in a circle");
+        let error = Error::new(problem, "let no workload's `arrivals` come from its own output");
         error.at(&serves.as_ref().expect("only a workload that serves is fed").location)
     })
 }
 
 fn read_per_pod(field: &Field) -> Result<f64> {
     Some(field.number()?).filter(|rate| *rate >= limits::SLOWEST_POD).ok_or_else(|| {
-        field.expected(
-            format_args!("at least {:e}", limits::SLOWEST_POD),
-            "give the work per second that one ready pod completes",
-        )
+        let fix = "give the work per second that one ready pod completes";
+        field.expected(format_args!("at least {:e}", limits::SLOWEST_POD), fix)
     })
 }
 
 fn read_arrivals(field: &Field, series_names: &SeriesNames) -> Result<SeriesRef> {
     match series_names.resolve(field)? {
         SeriesRef::Signal(signal) if series_names.signal_values[signal].lowest() < 0.0 => {
-            Err(field.refuse(
-                "that signal can go below 0",
-                "keep it at 0 or more: work can't be taken back",
-            ))
+            let fix = "keep it at 0 or more: work can't be taken back";
+            Err(field.refuse("that signal can go below 0", fix))
         }
         series @ (SeriesRef::Signal(_)
         | SeriesRef::Flow(_, FlowSeries::Throughput | FlowSeries::Drops)) => Ok(series),
@@ -102,20 +92,13 @@ fn read_usage(field: &Field, serves: bool, series_names: &SeriesNames) -> Result
         return Ok(Usage { total: Some(series_names.resolve(field)?), ..Usage::default() });
     }
     field.only(keys_of("usage"))?;
-    let amount = |key| {
-        field
-            .optional(
-                key,
-                |part| if part.amount()? < 0.0 { part.non_negative() } else { part.amount() },
-            )
-            .map(Option::unwrap_or_default)
-    };
+    let read =
+        |part: &Field| if part.amount()? < 0.0 { part.non_negative() } else { part.amount() };
+    let amount = |key| field.optional(key, read).map(Option::unwrap_or_default);
     let (per_work, burst) = (amount("perWork")?, amount("burst")?);
     if per_work > 0.0 && !serves {
-        return Err(field.get("perWork")?.refuse(
-            "this workload serves no work",
-            "add `serves`, or give the `total` as a signal",
-        ));
+        let fix = "add `serves`, or give the `total` as a signal";
+        return Err(field.get("perWork")?.refuse("this workload serves no work", fix));
     }
     let has_burst = field.get("burst")?.is_present();
     let burst_for = if has_burst {

@@ -11,15 +11,12 @@ use crate::scenario::schema::keys_of;
 
 pub(super) fn read(name: &str, entry: &Field, series_names: &SeriesNames) -> Result<Source> {
     entry.only(keys_of("source"))?;
-    let is_gnocchi = entry
-        .optional("kind", |kind| kind.choice(&[("gauge", false), ("gnocchi", true)]))?
-        .unwrap_or(false);
+    let is_gnocchi =
+        entry.choice_at("kind", &[("gauge", false), ("gnocchi", true)])?.unwrap_or(false);
     let other_kind = if is_gnocchi { "gauge" } else { "gnocchi" };
     for key in keys_of(other_kind) {
-        entry.get(key)?.forbid(
-            format_args!("only a source with `kind: {other_kind}` has it"),
-            "remove it, or change the kind",
-        )?;
+        let problem = format_args!("only a source with `kind: {other_kind}` has it");
+        entry.get(key)?.forbid(problem, "remove it, or change the kind")?;
     }
     Ok(Source {
         name: name.to_owned(),
@@ -52,19 +49,13 @@ fn read_lag(entry: &Field) -> Result<Option<Lag>> {
     let divides_both = |period: &Span| {
         delay.millis() % period.millis() == 0 && window.millis() % period.millis() == 0
     };
-    let fitting = [DEFAULT_SCRAPE, Span::from_seconds(10), Span::from_seconds(5)]
-        .into_iter()
-        .find(divides_both);
-    let lag = Lag {
-        scrape_every: scrape_every.or(fitting).unwrap_or(Span::from_seconds(1)),
-        delay,
-        window,
-    };
+    let usual = [DEFAULT_SCRAPE, Span::from_seconds(10), Span::from_seconds(5)];
+    let fitting = usual.into_iter().find(divides_both);
+    let scrape_every = scrape_every.or(fitting).unwrap_or(Span::from_seconds(1));
+    let lag = Lag { scrape_every, delay, window };
     if window > Span::ZERO && window < lag.scrape_every {
-        return Err(entry.get("window")?.refuse(
-            format_args!("a scrape comes only every {}", lag.scrape_every),
-            "lengthen it, or shorten `scrapeEvery`",
-        ));
+        let problem = format_args!("a scrape comes only every {scrape_every}");
+        return Err(entry.get("window")?.refuse(problem, "lengthen it, or shorten `scrapeEvery`"));
     }
     if lag.scrapes_kept() > limits::MEASURES {
         let problem = format!(
@@ -77,14 +68,10 @@ fn read_lag(entry: &Field) -> Result<Option<Lag>> {
 }
 
 fn read_gnocchi(entry: &Field) -> Result<gnocchi::Settings> {
-    let span = |key, default_seconds| {
-        entry
-            .optional(key, Field::positive_span)
-            .map(|span| span.unwrap_or(Span::from_seconds(default_seconds)))
-    };
+    let span = |key| entry.optional(key, Field::positive_span);
     Ok(gnocchi::Settings {
-        sample_every: span("sampleEvery", 10)?,
-        token_lifetime: span("tokenLifetime", 3_600)?,
+        sample_every: span("sampleEvery")?.unwrap_or(Span::from_seconds(10)),
+        token_lifetime: span("tokenLifetime")?.unwrap_or(Span::from_seconds(3_600)),
         coarsest: 0,
     })
 }

@@ -61,19 +61,12 @@ impl<'a> Targets<'a> {
 
         draft.members.sort_by(|a, b| a.name.cmp(&b.name));
         let workloads: Table<WorkloadId, _> = draft.members.into_iter().collect();
-        let workload_names = Directory::new(
-            "workload",
-            workloads.iter().map(|(id, member)| (member.name.clone(), id)),
-        );
+        let named = workloads.iter().map(|(id, member)| (member.name.clone(), id));
+        let workload_names = Directory::new("workload", named);
         let (autoscalers, autoscaler_names) = list_autoscalers(objects, &workloads);
         warn_of_shared_targets(objects, &workloads, warnings);
-        Ok(Self {
-            workloads,
-            autoscalers,
-            workload_names,
-            autoscaler_names,
-            location: entries.location(),
-        })
+        let location = entries.location();
+        Ok(Self { workloads, autoscalers, workload_names, autoscaler_names, location })
     }
 }
 
@@ -86,20 +79,18 @@ struct Draft<'o, 'a> {
 
 impl<'o, 'a> Draft<'o, 'a> {
     fn new(objects: &'o [Object]) -> Self {
-        let candidates = objects
-            .iter()
-            .enumerate()
-            .filter(|(_, object)| matches!(object.class, Class::Workload(_) | Class::Other));
-        let object_names = Directory::new(
-            "object",
-            candidates.map(|(index, object)| (object.name.clone(), index)),
-        );
-        Self {
-            objects,
-            object_names,
-            members: Vec::new(),
-            member_names: Directory::new("workload", []),
-        }
+        let candidates = (0..objects.len())
+            .filter(|index| matches!(objects[*index].class, Class::Workload(_) | Class::Other));
+        let named = candidates.map(|index| (objects[index].name.clone(), index));
+        let object_names = Directory::new("object", named);
+        let member_names = Directory::new("workload", []);
+        Self { objects, object_names, members: Vec::new(), member_names }
+    }
+
+    /// The index of the member that has this name, in the same namespace.
+    fn member_named(&self, name: &Name) -> Option<usize> {
+        let mut namesakes = self.member_names.neighbours(name).into_iter();
+        namesakes.find(|member| self.members[*member].name.namespace() == name.namespace())
     }
 
     fn add(&mut self, name: Name, kind: &str, object: Option<usize>) -> usize {
@@ -124,30 +115,20 @@ impl<'o, 'a> Draft<'o, 'a> {
             Error::new(problem, format!("set its `kind: {other}`")).at(&location)
         };
         let namesakes = self.object_names.neighbours(&name);
-        let object = namesakes
-            .iter()
-            .copied()
-            .find(|index| self.objects[*index].kind.eq_ignore_ascii_case(&kind));
-        let other = namesakes
-            .iter()
-            .map(|index| &self.objects[*index])
-            .find(|object| matches!(object.class, Class::Workload(_)));
+        let is_of_kind = |index: &usize| self.objects[*index].kind.eq_ignore_ascii_case(&kind);
+        let object = namesakes.iter().copied().find(is_of_kind);
+        let mut others = namesakes.iter().map(|index| &self.objects[*index]);
+        let other = others.find(|object| matches!(object.class, Class::Workload(_)));
         if let Some(other) =
             other.filter(|_| object.is_none() && WorkloadKind::built_in(&kind).is_some())
         {
             return Err(wrong_kind(&other.kind));
         }
         // The workload's own manifest knows best where it lives.
-        let home = object
-            .map(|index| &self.objects[index].name)
-            .filter(|own| own.namespace.is_some())
-            .unwrap_or(&name);
-        let known = self
-            .member_names
-            .neighbours(home)
-            .into_iter()
-            .find(|member| self.members[*member].name.namespace() == home.namespace());
-        let member = known.unwrap_or_else(|| self.add(home.clone(), &kind, object));
+        let own_name = object.map(|index| &self.objects[index].name);
+        let home = own_name.filter(|own| own.namespace.is_some()).unwrap_or(&name);
+        let member =
+            self.member_named(home).unwrap_or_else(|| self.add(home.clone(), &kind, object));
         let member = &mut self.members[member];
         if !member.kind.eq_ignore_ascii_case(&kind) {
             return Err(wrong_kind(&member.kind));
@@ -159,20 +140,13 @@ impl<'o, 'a> Draft<'o, 'a> {
     /// Adds workloads with no autoscaler, but not owned ones, such as a Deployment's ReplicaSets.
     fn add_unscaled_workloads(&mut self) {
         for (index, object) in self.objects.iter().enumerate() {
-            let is_made = matches!(
-                object.class,
-                Class::Workload(WorkloadKind::ReplicaSet | WorkloadKind::Job)
-            ) && !object.owners.is_empty();
-            let is_listed = self
-                .member_names
-                .neighbours(&object.name)
-                .into_iter()
-                .map(|member| &self.members[member])
-                .any(|member| {
-                    member.object == Some(index)
-                        || member.name.namespace() == object.name.namespace()
-                });
-            if matches!(object.class, Class::Workload(_)) && !is_made && !is_listed {
+            let Class::Workload(kind) = object.class else { continue };
+            let is_made = matches!(kind, WorkloadKind::ReplicaSet | WorkloadKind::Job)
+                && !object.owners.is_empty();
+            let namesakes = self.member_names.neighbours(&object.name);
+            let is_listed = self.member_named(&object.name).is_some()
+                || namesakes.iter().any(|member| self.members[*member].object == Some(index));
+            if !is_made && !is_listed {
                 self.add(object.name.clone(), &object.kind, Some(index));
             }
         }
@@ -182,18 +156,11 @@ impl<'o, 'a> Draft<'o, 'a> {
     fn add_scaled_jobs(&mut self) -> Result<()> {
         let objects = self.objects.iter().enumerate();
         for (index, object) in objects.filter(|(_, object)| object.class == Class::ScaledJob) {
-            let mut namesakes = self
-                .member_names
-                .neighbours(&object.name)
-                .into_iter()
-                .map(|member| &self.members[member]);
-            if let Some(other) =
-                namesakes.find(|other| other.name.namespace() == object.name.namespace())
-            {
+            if let Some(other) = self.member_named(&object.name) {
                 let problem = format!(
                     "{} makes a workload of its own name, and a {} has that name too",
                     object.title(),
-                    other.kind
+                    self.members[other].kind
                 );
                 return Err(Error::new(problem, "rename one, or leave it out of the manifests")
                     .at(&object.node.location));
@@ -208,10 +175,8 @@ impl<'o, 'a> Draft<'o, 'a> {
         let known = entry.blame(self.member_names.lookup(name))?.first().copied();
         let member = known.unwrap_or_else(|| self.add(Name::parse(name), "Deployment", None));
         if let Some(earlier) = &self.members[member].entry {
-            return Err(entry.refuse(
-                format_args!("`{}` means the same workload", earlier.path()),
-                "join the two entries",
-            ));
+            let problem = format_args!("`{}` means the same workload", earlier.path());
+            return Err(entry.refuse(problem, "join the two entries"));
         }
         self.members[member].entry = Some(entry);
         Ok(())
@@ -230,21 +195,16 @@ fn list_autoscalers(
         (&objects[*object].name, objects[*object].class != Class::ScaledObject)
     });
     let listed: Table<AutoscalerId, _> = listed.into_iter().collect();
-    let names = Directory::new(
-        "autoscaler",
-        listed.iter().map(|(id, (object, _))| (objects[*object].name.clone(), id)),
-    );
+    let named = listed.iter().map(|(id, (object, _))| (objects[*object].name.clone(), id));
+    let names = Directory::new("autoscaler", named);
     let mut uses = BTreeSet::new();
     let members = listed.map(|&(object, workload)| {
         let name = names.shortest(&objects[object].name);
         // Autoscalers of different kinds may share a name.
         let is_second = !uses.insert(name.clone());
         let kind = if objects[object].class == Class::ScaledJob { "ScaledJob" } else { "HPA" };
-        AutoscalerMember {
-            name: if is_second { format!("{name}({kind})") } else { name },
-            object,
-            workload,
-        }
+        let name = if is_second { format!("{name}({kind})") } else { name };
+        AutoscalerMember { name, object, workload }
     });
     (members, names)
 }
@@ -252,14 +212,12 @@ fn list_autoscalers(
 /// Warns of a typo in an entry's name, which would leave the real workload with the defaults.
 fn warn_of_misspelt_entries(members: &[WorkloadMember], warnings: &mut Vec<Warning>) {
     let without_entry = || {
-        members
-            .iter()
-            .filter(|member| member.entry.is_none())
-            .map(|member| member.name.name.as_str())
+        let unlisted = members.iter().filter(|member| member.entry.is_none());
+        unlisted.map(|member| member.name.name.as_str())
     };
-    for member in
-        members.iter().filter(|member| member.object.is_none() && member.scaled_by.is_empty())
-    {
+    let is_only_entry =
+        |member: &&WorkloadMember| member.object.is_none() && member.scaled_by.is_empty();
+    for member in members.iter().filter(is_only_entry) {
         // Changes and `--set` write `KIND/NAME`, so people try that here too.
         let name = member.name.name.rsplit('/').next().unwrap_or_default();
         let meant = nearest(name, without_entry())
@@ -269,12 +227,8 @@ fn warn_of_misspelt_entries(members: &[WorkloadMember], warnings: &mut Vec<Warni
                 "`{}` matches no manifest or scale target, so it is a workload of its own.",
                 entry.path()
             );
-            warnings.push(Warning::new(
-                WarningKind::UnknownField,
-                entry.location(),
-                message,
-                format!("did you mean `{meant}`?"),
-            ));
+            let fix = format!("did you mean `{meant}`?");
+            warnings.push(entry.warning(WarningKind::UnknownField, message, fix));
         }
     }
 }

@@ -29,26 +29,20 @@ pub(super) fn warn(
     }
     for (id, group) in series_names.groups.planned.iter() {
         if workloads.values().all(|workload| workload.planned.group != Some(id)) {
+            let (name, label) = (&group.name, series_names.groups.label_of(id));
             let selector =
-                series_names.groups.label_of(id).map_or(String::new(), |(key, value)| {
-                    format!(", or the `nodeSelector` `{key}: {value}`")
-                });
-            warnings.push(Warning::new(
-                WarningKind::NotWired,
-                &group.location,
-                format!("No workload runs in `{}`, so none waits for its nodes.", group.name),
-                format!("give a workload `nodeGroup: {}`{selector}", group.name),
-            ));
+                label.map(|(key, value)| format!(", or the `nodeSelector` `{key}: {value}`"));
+            let message = format!("No workload runs in `{name}`, so none waits for its nodes.");
+            let fix =
+                format!("give a workload `nodeGroup: {name}`{}", selector.unwrap_or_default());
+            warnings.push(Warning::new(WarningKind::NotWired, &group.location, message, fix));
         }
     }
     let clusters = root.get("clusters")?;
     if clusters.is_present() && workloads.values().all(|workload| workload.planned.rule.is_none()) {
-        warnings.push(Warning::new(
-            WarningKind::NotWired,
-            clusters.location(),
-            "No workload is placed, so none runs in these clusters or is lost with one.",
-            "give a workload `placement`, with the name of a PlacementRule",
-        ));
+        let message = "No workload is placed, so none runs in these clusters or is lost with one.";
+        let fix = "give a workload `placement`, with the name of a PlacementRule";
+        warnings.push(clusters.warning(WarningKind::NotWired, message, fix));
     }
     Ok(())
 }
@@ -56,25 +50,22 @@ pub(super) fn warn(
 fn of_workload(workload: &Workload, groups: &Groups, location: &Location) -> Option<Warning> {
     let name = &workload.planned.name;
     if workload.planned.group.is_some() {
-        return (workload.planned.requests == Resources::default()).then(|| {
-            Warning::new(
-                WarningKind::MissingRequest,
-                location,
-                format!("`{name}` requests neither CPU nor memory, so any number of its pods fit on one node."),
-                "add `requests` to its containers, or to its entry in `workloads`",
-            )
-        });
+        if workload.planned.requests != Resources::default() {
+            return None;
+        }
+        let message = format!(
+            "`{name}` requests neither CPU nor memory, so any number of its pods fit on one node."
+        );
+        let fix = "add `requests` to its containers, or to its entry in `workloads`";
+        return Some(Warning::new(WarningKind::MissingRequest, location, message, fix));
     }
     let is_group_key = |key: &String| {
         groups.planned.ids().filter_map(|id| groups.label_of(id)).any(|(other, _)| other == key)
     };
     let (key, value) = workload.manifest.node_labels.iter().find(|(key, _)| is_group_key(key))?;
-    Some(Warning::new(
-        WarningKind::NotWired,
-        location,
-        format!(
-            "`{name}` asks for nodes with `{key}: {value}`. No group has that label, so here it always has room."
-        ),
-        "match a group's `label_value`, or name the group with `nodeGroup`",
-    ))
+    let message = format!(
+        "`{name}` asks for nodes with `{key}: {value}`. No group has that label, so here it always has room."
+    );
+    let fix = "match a group's `label_value`, or name the group with `nodeGroup`";
+    Some(Warning::new(WarningKind::NotWired, location, message, fix))
 }

@@ -30,11 +30,10 @@ pub(super) fn read(
     warnings: &mut Vec<Warning>,
 ) -> Result<Table<WorkloadId, Workload>> {
     let read_one = |member: &WorkloadMember| {
-        let manifest = member
-            .object
-            .map(|index| manifest::Workload::read(&objects[index], warnings))
-            .transpose()?
-            .unwrap_or_default();
+        let manifest = match member.object {
+            Some(index) => manifest::Workload::read(&objects[index], warnings)?,
+            None => manifest::Workload::default(),
+        };
         let no_entry = Node::empty_map(targets.location);
         let entry = member.entry.clone().unwrap_or(Field::root(&no_entry));
         entry.only(keys_of("workload"))?;
@@ -46,11 +45,9 @@ pub(super) fn read(
             Some(_) => (WorkloadKind::Job, Some(0)),
             None => (WorkloadKind::resembling(&member.kind), manifest.replicas),
         };
-        let kind =
-            entry.optional("kind", |kind| kind.choice(&WorkloadKind::named()))?.unwrap_or(own_kind);
-        let parallel = entry.optional("podManagementPolicy", |policy| {
-            policy.choice(&manifest::Workload::POD_MANAGEMENT)
-        })?;
+        let kind = entry.choice_at("kind", &WorkloadKind::named())?.unwrap_or(own_kind);
+        let parallel =
+            entry.choice_at("podManagementPolicy", &manifest::Workload::POD_MANAGEMENT)?;
         let requests = Requests::read(&entry.get("requests")?)?;
         let reserved = |resource| requests.of(resource).unwrap_or(manifest.reserved(resource));
         let group = entry
@@ -84,16 +81,13 @@ fn find_rule(field: &Field, objects: &[Object], series_names: &SeriesNames) -> R
     let is_namesake = |object: &Object| {
         object.kind == "PlacementRule" && object.class == Class::Other && object.name.name == name
     };
-    field.blame(series_names.cluster_names.rules.find(name)).map_err(|error| {
-        if objects.iter().any(is_namesake) {
-            field.refuse(
-                "that PlacementRule is of another API group, and works differently",
-                "use one with `apiVersion: core.hybridapp.io/v1alpha1`",
-            )
-        } else {
-            error
-        }
-    })
+    let found = field.blame(series_names.cluster_names.rules.find(name));
+    if found.is_err() && objects.iter().any(is_namesake) {
+        let problem = "that PlacementRule is of another API group, and works differently";
+        let fix = "use one with `apiVersion: core.hybridapp.io/v1alpha1`";
+        return Err(field.refuse(problem, fix));
+    }
+    found
 }
 
 impl Workload {

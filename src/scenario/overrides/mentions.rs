@@ -30,9 +30,8 @@ impl<'a> Mentions<'a> {
             found.entries.push((Name::parse(name), entry));
         }
         for (_, source) in entries("sources")? {
-            for item in
-                source.get("feeds").and_then(|feeds| feeds.one_or_more()).unwrap_or_default()
-            {
+            let feeds = source.get("feeds").and_then(|feeds| feeds.one_or_more());
+            for item in feeds.unwrap_or_default() {
                 let autoscaler = item.scalar().and_then(|(text, _)| text.split('/').next());
                 found.feeds.extend(autoscaler.map(|name| (Name::parse(name), item)));
             }

@@ -26,10 +26,8 @@ pub(in crate::scenario) fn select_objects(
     let stands_alone = !own.is_empty() && absent.is_empty();
     selected.check_mentions(&mentions, stands_alone, warnings)?;
     if selected.taken.is_empty() {
-        let (problem, fix) = (
-            "the scenario is about none of the new manifests",
-            "name one of their workloads under `workloads`, or run it without them",
-        );
+        let problem = "the scenario is about none of the new manifests";
+        let fix = "name one of their workloads under `workloads`, or run it without them";
         if !stands_alone {
             return Err(Error::new(problem, fix).at(root.location()));
         }
@@ -40,11 +38,8 @@ pub(in crate::scenario) fn select_objects(
             "{}, which does not exist. The new manifests stand for it, and a changed query goes unnoticed.",
             entry.described()
         );
-        warnings.push(not_swapped(
-            entry.location(),
-            message,
-            "correct the path, or remove the entry",
-        ));
+        let fix = "correct the path, or remove the entry";
+        warnings.push(not_swapped(entry.location(), message, fix));
     }
     let taken: Vec<&Object> = selected.taken.iter().map(|index| &new.objects[*index]).collect();
     let is_of_taken = |warning: &&Warning| {
@@ -105,11 +100,10 @@ impl<'a> Selection<'a> {
         // Autoscalers alone say nothing of their workloads, and a chart seldom holds Escalator.
         if same_kind().next().is_some() && !matches!(old.class, Class::NodeGroup | Class::Deployer)
         {
-            warnings.push(not_swapped(
-                &old.node.location,
-                format!("The scenario's own is used, since {lacking}."),
-                renamed.map_or("add it to them".to_owned(), |object| release_fix(&object.name)),
-            ));
+            let message = format!("The scenario's own is used, since {lacking}.");
+            let fix =
+                renamed.map_or("add it to them".to_owned(), |object| release_fix(&object.name));
+            warnings.push(not_swapped(&old.node.location, message, fix));
         }
         self.kept.push(old);
         Ok(())
@@ -120,21 +114,16 @@ impl<'a> Selection<'a> {
     fn successor(&self, old: &Object) -> Result<Option<usize>> {
         let among = |wanted: &Name, name_of: &dyn Fn(&Object) -> Option<Name>| {
             let named = self.new.iter().enumerate();
-            let directory = Directory::new(
-                &old.kind,
-                named.filter_map(|(index, each)| Some((name_of(each)?, index))),
-            );
+            let named = named.filter_map(|(index, each)| Some((name_of(each)?, index)));
+            let directory = Directory::new(&old.kind, named);
             // A chart that is rendered for another namespace is still the same chart.
             let found = match directory.neighbours(wanted) {
                 near if near.len() == 1 || wanted.namespace.is_some() && !near.is_empty() => near,
                 _ => directory.lookup(&wanted.name).map_err(|_| {
                     let problem =
                         format!("the new manifests hold {} in several namespaces", old.title());
-                    Error::new(
-                        problem,
-                        "give this one the `metadata.namespace` of the one that is meant",
-                    )
-                    .at(&old.node.location)
+                    let fix = "give this one the `metadata.namespace` of the one that is meant";
+                    Error::new(problem, fix).at(&old.node.location)
                 })?,
             };
             Ok(found.first().copied())
@@ -196,16 +185,11 @@ impl<'a> Selection<'a> {
         for (name, field) in named.filter(|(name, _)| !stands_alone && !is_selected(name)) {
             let lacking = format!("the new manifests hold nothing named `{}`", name.name);
             let mut scaling = self.new.iter().filter(|object| workload_of(object).is_some());
-            match scaling.find(|object| has_other_prefix(name, &object.name)) {
-                Some(object) => {
-                    return Err(Error::new(lacking, release_fix(&object.name)).at(field.location()));
-                }
-                None => warnings.push(not_swapped(
-                    field.location(),
-                    format!("`{}` runs with no manifest, since {lacking}.", name.name),
-                    "check the name",
-                )),
+            if let Some(object) = scaling.find(|object| has_other_prefix(name, &object.name)) {
+                return Err(Error::new(lacking, release_fix(&object.name)).at(field.location()));
             }
+            let message = format!("`{}` runs with no manifest, since {lacking}.", name.name);
+            warnings.push(not_swapped(field.location(), message, "check the name"));
         }
         Ok(())
     }
@@ -241,12 +225,9 @@ fn workload_of(object: &Object) -> Option<Name> {
 fn refuse_other_target(old: &Object, new: &Object) -> Result<()> {
     match (target(old), reference(new)) {
         (Some(before), Some(now)) if before.name != now.name.name => {
-            let problem = format!(
-                "{} now scales `{}`, but the scenario is about `{}`",
-                new.title(),
-                now.name.name,
-                before.name
-            );
+            let (title, scaled, meant) = (new.title(), now.name.name, before.name);
+            let problem =
+                format!("{title} now scales `{scaled}`, but the scenario is about `{meant}`");
             let fix =
                 "correct the target, or rename the workload in the scenario and its manifests";
             Err(Error::new(problem, fix).at(&now.location))

@@ -76,11 +76,10 @@ impl Review<'_> {
                 let lists = [old.get("triggers")?, new.get("triggers")?];
                 self.metrics(lists, |trigger| text(trigger, &["name"]), Self::trigger)
             }
-            Class::Hpa(_) => self.metrics(
-                [old.get("metrics")?, new.get("metrics")?],
-                metric_name,
-                Self::hpa_metric,
-            ),
+            Class::Hpa(_) => {
+                let lists = [old.get("metrics")?, new.get("metrics")?];
+                self.metrics(lists, metric_name, Self::hpa_metric)
+            }
             Class::Workload(_) | Class::Other => self.workload(&old, &new),
             Class::NodeGroup | Class::PlacementRule | Class::Deployer => Ok(()),
         }
@@ -102,12 +101,8 @@ impl Review<'_> {
             let likeness = |at: &usize| {
                 let earlier = &old[*at];
                 let is_namesake = name.is_some() && name_of(earlier) == name;
-                (
-                    is_namesake,
-                    earlier.means_the_same_as(metric),
-                    text(earlier, &["type"]) == kind,
-                    *at == index,
-                )
+                let is_same_type = text(earlier, &["type"]) == kind;
+                (is_namesake, earlier.means_the_same_as(metric), is_same_type, *at == index)
             };
             let Some(at) = (0..old.len()).max_by_key(likeness) else { continue };
             if text(&old[at], &["type"]) == kind {
@@ -118,11 +113,8 @@ impl Review<'_> {
             if at != index && self.is_fed_by_index(index) {
                 let change = format!("`{}` was `{}`", metric.path(), old[at].path());
                 let why = "The scenario feeds it by its position, so it now has another's source";
-                self.warn(
-                    metric,
-                    change,
-                    Caveat { why, fix: "feed it by its name or its `type=`" },
-                );
+                let fix = "feed it by its name or its `type=`";
+                self.warn(metric, change, Caveat { why, fix });
             }
         }
         Ok(())
@@ -161,9 +153,9 @@ impl Review<'_> {
         for container in new.get("containers")?.items()? {
             let name = text(&container, &["name"]);
             if let Some(old) = earlier.iter().find(|old| text(old, &["name"]) == name) {
-                CONTAINER_PATHS
-                    .iter()
-                    .try_for_each(|path| self.path(old, &container, path, POD))?;
+                for path in CONTAINER_PATHS {
+                    self.path(old, &container, path, POD)?;
+                }
             }
         }
         Ok(())
@@ -200,12 +192,7 @@ impl Review<'_> {
 
     fn warn(&mut self, at: &Field, change: String, Caveat { why, fix }: Caveat) {
         let message = format!("In {}, {change}. {why}.", self.object.title());
-        self.warnings.push(Warning::new(
-            WarningKind::ChangeNotSimulated,
-            at.location(),
-            message,
-            fix,
-        ));
+        self.warnings.push(at.warning(WarningKind::ChangeNotSimulated, message, fix));
     }
 }
 

@@ -73,12 +73,8 @@ impl Column {
         fix: impl Into<String>,
     ) -> Error {
         let search = || self.text.content().find(self.times.get(row)?);
-        refusal(
-            &self.text,
-            self.offsets.get(row).copied().or_else(search).unwrap_or(0),
-            problem,
-            fix,
-        )
+        let offset = self.offsets.get(row).copied().or_else(search).unwrap_or(0);
+        refusal(&self.text, offset, problem, fix)
     }
 }
 
@@ -136,10 +132,8 @@ pub(super) fn choose(
             [] => {}
             [index] => return Ok(index),
             _ => {
-                return refuse(
-                    format!("{} series go by `{}`", found.len(), abridged(wanted)),
-                    format!("give a column's number, from 1, or {}", choice("")),
-                );
+                let fix = format!("give a column's number, from 1, or {}", choice(""));
+                return refuse(format!("{} series go by `{}`", found.len(), abridged(wanted)), fix);
             }
         }
     }

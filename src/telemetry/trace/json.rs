@@ -20,9 +20,8 @@ pub(super) fn is_json(content: &str) -> bool {
 pub(super) fn read(text: &Arc<Text>, options: &Options) -> Result<Column> {
     let mut reply = Reply { text, wanted: options.column.as_deref(), column: Column::new(text) };
     if options.counts_requests() {
-        return Err(
-            reply.refuse("JSON holds samples, not single requests", "remove `rows: requests`")
-        );
+        let fix = "remove `rows: requests`";
+        return Err(reply.refuse("JSON holds samples, not single requests", fix));
     }
     let root = reply.parse()?;
     if root.get("status").is_some() || root.pointer("/data/result").is_some() {
@@ -53,9 +52,8 @@ impl Reply<'_> {
         let (limit, fix) =
             (limits::TRACE_JSON_BYTES >> 20, "export fewer series or a shorter stretch");
         if content.len() > limits::TRACE_JSON_BYTES {
-            return Err(
-                self.refuse(format!("the JSON is larger than the limit of {limit} MiB"), fix)
-            );
+            let problem = format!("the JSON is larger than the limit of {limit} MiB");
+            return Err(self.refuse(problem, fix));
         }
         if !memory::has_room(size_as_tree(content)) {
             let problem = format!("memory runs out on the JSON, before the limit of {limit} MiB");
@@ -158,11 +156,8 @@ impl Reply<'_> {
 
     /// Reads a reply to `/v1/metric/ID/measures`, or the client's `measures show -f json`.
     fn gnocchi(&mut self, measures: &[Value]) -> Result<()> {
-        let measures: Vec<(&Value, Span, &Value)> = measures
-            .iter()
-            .map(measure)
-            .collect::<Option<_>>()
-            .ok_or_else(|| self.unknown_shape())?;
+        let measures: Option<Vec<_>> = measures.iter().map(measure).collect();
+        let measures = measures.ok_or_else(|| self.unknown_shape())?;
         let finest = measures.iter().map(|(_, granularity, _)| *granularity).min();
         let finest = finest.ok_or_else(|| self.no_series())?;
         if let Some(wanted) = self.wanted.filter(|wanted| *wanted != "value") {
@@ -190,17 +185,14 @@ impl Reply<'_> {
     }
 
     fn no_series(&self) -> Error {
-        self.refuse(
-            "the reply holds no series",
-            "check the query and its time range, and export it again",
-        )
+        let fix = "check the query and its time range, and export it again";
+        self.refuse("the reply holds no series", fix)
     }
 
     fn unknown_shape(&self) -> Error {
-        self.refuse(
-            "this JSON is no Prometheus range reply, CloudWatch reply or list of Gnocchi measures",
-            "save the reply unchanged, or export CSV",
-        )
+        let problem =
+            "this JSON is no Prometheus range reply, CloudWatch reply or list of Gnocchi measures";
+        self.refuse(problem, "save the reply unchanged, or export CSV")
     }
 
     fn refuse(&self, problem: impl Into<String>, fix: &str) -> Error {

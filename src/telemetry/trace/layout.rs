@@ -36,9 +36,8 @@ impl Line {
 
     /// The number of cells, without the empty ones at the end.
     pub(super) fn width(&self) -> usize {
-        (0..self.cells.len())
-            .rfind(|index| !self.cell(*index).is_empty())
-            .map_or(0, |last| last + 1)
+        let last = (0..self.cells.len()).rfind(|index| !self.cell(*index).is_empty());
+        last.map_or(0, |last| last + 1)
     }
 
     fn has_number(&self) -> bool {

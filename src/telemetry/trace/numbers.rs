@@ -84,26 +84,22 @@ pub(super) fn read(column: &Column, stated: Option<DecimalMark>) -> Result<Numbe
         if is_missing(cell) {
             return Ok(None);
         }
-        let refuse = |problem: String, fix| {
+        let refuse = |problem: &str, fix| {
             column.refuse(row, format!("the value `{}` {problem}", abridged(cell)), fix)
         };
         let (value, unit) = with_unit(cell, mark, &column.hints.unit).ok_or_else(|| {
             let fix =
                 "write all values alike, such as `1250.5`, or empty the cell to make it a gap";
-            refuse("is not a number".to_owned(), fix)
+            refuse("is not a number", fix)
         })?;
         if value.abs() > LARGEST_NUMBER {
-            return Err(refuse(
-                format!("is past the limit of {LARGEST_NUMBER:e}"),
-                "export it in a larger unit",
-            ));
+            let problem = format!("is past the limit of {LARGEST_NUMBER:e}");
+            return Err(refuse(&problem, "export it in a larger unit"));
         }
         // Zero is the same in every unit.
         if value != 0.0 && *shared_unit.get_or_insert_with(|| unit.clone()) != unit {
-            return Err(refuse(
-                "has another unit than those before it".to_owned(),
-                "export the values unformatted",
-            ));
+            let fix = "export the values unformatted";
+            return Err(refuse("has another unit than those before it", fix));
         }
         Ok(Some(value))
     };
@@ -151,11 +147,8 @@ pub(super) fn find_mark(
     }
     doubtful.map_or(Ok(DecimalMark::Point), |row| {
         let problem = format!("`{}` could have decimals or thousands", abridged(&cells[row]));
-        Err(column.refuse(
-            row,
-            problem,
-            "name the decimal mark: add `decimal: point` or `decimal: comma`",
-        ))
+        let fix = "name the decimal mark: add `decimal: point` or `decimal: comma`";
+        Err(column.refuse(row, problem, fix))
     })
 }
 

@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use super::dates;
 use super::numbers::DecimalMark;
 use super::times::TimeFormat;
-use crate::base::Span;
+use crate::base::{Named, Span};
 use crate::diagnostic::{Error, Result, abridged};
 use crate::document::Field;
 
@@ -51,19 +51,19 @@ impl Options {
         let text = |key| signal.optional(key, |field| field.text().map(str::to_owned));
         let kinds = [("samples", RowKind::Samples), ("requests", RowKind::Requests)];
         let gaps = [("hold", Gaps::Hold), ("zero", Gaps::Zero), ("refuse", Gaps::Refuse)];
-        let rows = signal.optional("rows", |field| field.choice(&kinds))?;
+        let rows = signal.choice_at("rows", &kinds)?;
         refuse_keys_of_other_rows(signal, rows)?;
         let options = Self {
             column: text("column")?.or(text("weight")?),
             per: signal.optional("per", Field::positive_span)?,
-            gaps: signal.optional("gaps", |field| field.choice(&gaps))?.unwrap_or_default(),
+            gaps: signal.choice_at("gaps", &gaps)?.unwrap_or_default(),
             from: signal.optional("from", read_skip)?,
             zone: text("timezone")?,
             rows,
             bucket: signal.optional("bucket", Field::positive_span)?,
             time_column: text("timeColumn")?,
-            time_format: signal.optional("timeFormat", |field| field.choice(&TimeFormat::NAMED))?,
-            decimal: signal.optional("decimal", |field| field.choice(&DecimalMark::NAMED))?,
+            time_format: signal.choice_at("timeFormat", &TimeFormat::named())?,
+            decimal: signal.choice_at("decimal", &DecimalMark::NAMED)?,
         };
         signal.get("timezone")?.blame(options.time_zone())?;
         Ok(options)
@@ -76,10 +76,8 @@ impl Options {
     pub(super) fn time_zone(&self) -> Result<TimeZone> {
         let Some(name) = &self.zone else { return Ok(TimeZone::UTC) };
         DateTimeParser::new().parse_time_zone(name).map_err(|_| {
-            Error::new(
-                format!("there is no time zone `{}`", abridged(name)),
-                "use an IANA name, such as `Europe/Paris`, or an offset, such as \"+02:00\"",
-            )
+            let fix = "use an IANA name, such as `Europe/Paris`, or an offset, such as \"+02:00\"";
+            Error::new(format!("there is no time zone `{}`", abridged(name)), fix)
         })
     }
 }

@@ -141,12 +141,8 @@ fn hold_samples(rows: &Rows, options: &Options) -> Result<Replay> {
     if options.gaps == Gaps::Zero && last_lasts > Span::ZERO {
         points.push((end, 0.0));
     }
-    Ok(Replay {
-        points,
-        end,
-        step: last_lasts,
-        notes: vec![meaning, gaps_note(step, missing, options.gaps)],
-    })
+    let notes = vec![meaning, gaps_note(step, missing, options.gaps)];
+    Ok(Replay { points, end, step: last_lasts, notes })
 }
 
 /// The shortest interval that a quarter of the sorted `intervals` keep, give or take a tenth.
@@ -166,11 +162,9 @@ fn refuse_likely_requests(rows: &Rows, instants: usize, interval: Option<Span>) 
         Some(interval) if interval < SECOND.scaled(0.8) => "the rows are less than a second apart",
         _ => return Ok(()),
     };
-    Err(rows.refuse(
-        &rows.all[0],
-        format!("{sign}, so they may be single requests"),
-        "add `rows: requests` to count them, or `rows: samples` if each value holds until the next",
-    ))
+    let fix =
+        "add `rows: requests` to count them, or `rows: samples` if each value holds until the next";
+    Err(rows.refuse(&rows.all[0], format!("{sign}, so they may be single requests"), fix))
 }
 
 /// The time that a value counts over, and the sentence that says so.
@@ -190,16 +184,11 @@ fn meaning_of_values(rows: &Rows, options: &Options, step: Option<Span>) -> Resu
             (SECOND, format!("Values are taken as they are, in `{unit}`."))
         }
         (None, None) => {
-            let advice = step
-                .filter(|step| *step != SECOND)
-                .map(|step| format!("; if they are counts, add `per: {step}`"));
-            (
-                SECOND,
-                format!(
-                    "Values are taken as rates a second or levels{}.",
-                    advice.unwrap_or_default()
-                ),
-            )
+            let advice = match step {
+                None | Some(SECOND) => String::new(),
+                Some(step) => format!("; if they are counts, add `per: {step}`"),
+            };
+            (SECOND, format!("Values are taken as rates a second or levels{advice}."))
         }
     })
 }

@@ -58,36 +58,22 @@ pub(super) fn read(text: &Arc<Text>, options: &Options) -> Result<Column> {
 
 fn no_table(text: &Arc<Text>, options: &Options) -> Error {
     let content = text.content().trim_end();
-    let top = content
-        .strip_prefix("sep=")
-        .and_then(|rest| rest.split_once('\n'))
-        .map_or(content, |(_, table)| table);
+    let declared = content.strip_prefix("sep=").and_then(|rest| rest.split_once('\n'));
+    let top = declared.map_or(content, |(_, table)| table);
     let Some((_, rest)) = top.split_once('\n') else {
-        return refusal(
-            text,
-            0,
-            "the file has no rows of data",
-            "export it again, for a time with data",
-        );
+        let fix = "export it again, for a time with data";
+        return refusal(text, 0, "the file has no rows of data", fix);
     };
     if rest.lines().take(LINES_BEFORE_JSON).any(|line| line == "[" || json::is_json(line)) {
         return refusal(text, 0, "there is text before the JSON", "keep only the reply itself");
     }
     let second_line = content.len() - rest.len();
-    match &options.time_column {
-        Some(name) => refusal(
-            text,
-            0,
-            format!("no column `{}` with times was found", abridged(name)),
-            "give `timeColumn` the heading above the times",
-        ),
-        None => refusal(
-            text,
-            second_line,
-            "no column of times was found",
-            "write them like `2026-01-05 08:00:00` or as Unix times, or name their heading in `timeColumn`",
-        ),
+    if let Some(name) = &options.time_column {
+        let problem = format!("no column `{}` with times was found", abridged(name));
+        return refusal(text, 0, problem, "give `timeColumn` the heading above the times");
     }
+    let fix = "write them like `2026-01-05 08:00:00` or as Unix times, or name their heading in `timeColumn`";
+    refusal(text, second_line, "no column of times was found", fix)
 }
 
 struct Table<'a> {
@@ -104,10 +90,8 @@ impl Table<'_> {
     }
 
     fn top(&self) -> Location {
-        Location::new(
-            self.text,
-            self.layout.header.as_ref().unwrap_or(&self.layout.sample[0]).offset,
-        )
+        let first = self.layout.header.as_ref().unwrap_or(&self.layout.sample[0]);
+        Location::new(self.text, first.offset)
     }
 
     /// The columns with the names of series and with their values.
@@ -143,19 +127,13 @@ impl Table<'_> {
         let indices: Vec<usize> = (0..layout.width()).filter(holds_values).collect();
         if indices.is_empty() {
             let fix = "export the values too; if each row is one request, add `rows: requests` and no `weight`";
-            return Err(refusal(
-                self.text,
-                layout.sample[0].offset,
-                "the file has times, but no column of numbers",
-                fix,
-            ));
+            let problem = "the file has times, but no column of numbers";
+            return Err(refusal(self.text, layout.sample[0].offset, problem, fix));
         }
         let candidate = |index: &usize| {
             let (heading, number) = (layout.heading(*index), (index + 1).to_string());
-            Candidate {
-                tags: vec![number.clone()],
-                ..Candidate::named(if heading.is_empty() { &number } else { heading })
-            }
+            let name = if heading.is_empty() { &number } else { heading };
+            Candidate { name: name.to_owned(), tags: vec![number] }
         };
         let mut candidates: Vec<Candidate> = indices.iter().map(candidate).collect();
         let chosen = choose(&candidates, options.column.as_deref(), &self.top()).map_err(
@@ -181,12 +159,8 @@ impl Table<'_> {
     fn check_quotes_close(&self, last_row: usize) -> Result<()> {
         let row = self.text.content()[last_row..].trim_end();
         if row.contains('\n') && row.matches('"').count() % 2 == 1 {
-            return Err(refusal(
-                self.text,
-                last_row,
-                "a quote in this row never closes",
-                "close or remove it",
-            ));
+            let fix = "close or remove it";
+            return Err(refusal(self.text, last_row, "a quote in this row never closes", fix));
         }
         Ok(())
     }

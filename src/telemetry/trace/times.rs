@@ -2,13 +2,14 @@
 
 use jiff::tz::{AmbiguousOffset, Offset};
 use jiff::{SignedDuration, Timestamp};
+use strum::{IntoStaticStr, VariantArray};
 
 use super::column::Column;
 use super::dates::{Date, is_calendar_date, readings, starts_with_year};
 use super::numbers;
 use super::options::Options;
-use crate::base::Span;
-use crate::diagnostic::{Error, Result, abridged, name_of};
+use crate::base::{Named, Span};
+use crate::diagnostic::{Error, Result, abridged};
 use crate::document::is_plausible;
 
 /// The least Unix time, which is in 1973. Smaller numbers are elapsed times.
@@ -17,7 +18,8 @@ const SMALLEST_UNIX_TIME: f64 = 1e8;
 const SPREADSHEET_DAYS: std::ops::Range<f64> = 25_569.0..73_051.0;
 
 /// The `timeFormat` option, which settles a column that could be read in two ways.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub(super) enum TimeFormat {
     DayFirst,
     MonthFirst,
@@ -29,16 +31,6 @@ pub(super) enum TimeFormat {
 }
 
 impl TimeFormat {
-    pub(super) const NAMED: [(&str, Self); 7] = [
-        ("day-first", Self::DayFirst),
-        ("month-first", Self::MonthFirst),
-        ("milliseconds", Self::Milliseconds),
-        ("seconds", Self::Seconds),
-        ("minutes", Self::Minutes),
-        ("hours", Self::Hours),
-        ("spreadsheet", Self::Spreadsheet),
-    ];
-
     fn of_heading(heading: &str) -> Option<Self> {
         words(&heading.to_lowercase()).find_map(|word| match word {
             "ms" | "millis" | "milliseconds" => Some(Self::Milliseconds),
@@ -92,12 +84,11 @@ pub(super) fn read(column: &Column, options: &Options) -> Result<Times> {
     }
     let mut notes = Vec::new();
     let order = match options.time_format {
-        Some(TimeFormat::DayFirst) => Some(TimeFormat::DayFirst),
-        Some(TimeFormat::MonthFirst) => Some(TimeFormat::MonthFirst),
+        Some(TimeFormat::DayFirst | TimeFormat::MonthFirst) => options.time_format,
         _ => find_order(column)?,
     };
     if let Some(order) = order {
-        notes.push(format!("Dates are read {}.", name_of(&TimeFormat::NAMED, order)));
+        notes.push(format!("Dates are read {}.", order.name()));
     }
     let reading = usize::from(order == Some(TimeFormat::MonthFirst));
     let dates = each_cell(column, |cell| readings(cell)[reading])?;
@@ -114,11 +105,8 @@ fn no_time(column: &Column, row: usize) -> Error {
         "" => "this row has no time".to_owned(),
         cell => format!("`{}` is not a time from 1970 on, spelt like the others", abridged(cell)),
     };
-    column.refuse(
-        row,
-        problem,
-        "write it like `2026-01-05 08:00:00`, or remove the row if it is a total or a remark",
-    )
+    let fix = "write it like `2026-01-05 08:00:00`, or remove the row if it is a total or a remark";
+    column.refuse(row, problem, fix)
 }
 
 /// Finds whether the day or the month comes first, from the first date with only one reading.
@@ -150,20 +138,13 @@ fn read_numbers(column: &Column, options: &Options) -> Result<Times> {
     // A query that groups by `minute` still gives Unix seconds.
     let headed = TimeFormat::of_heading(&column.hints.time_heading)
         .filter(|_| numbers[0] < SMALLEST_UNIX_TIME);
-    let format = match stated.or(headed) {
-        None if numbers.iter().all(|number| SPREADSHEET_DAYS.contains(number)) => {
-            let problem = format!(
-                "`{}` could be a spreadsheet's date, or seconds",
-                abridged(&column.times[0])
-            );
-            return Err(column.refuse(
-                0,
-                problem,
-                "add `timeFormat: spreadsheet` or `timeFormat: seconds`",
-            ));
-        }
-        format => format,
-    };
+    let format = stated.or(headed);
+    if format.is_none() && numbers.iter().all(|number| SPREADSHEET_DAYS.contains(number)) {
+        let first = abridged(&column.times[0]);
+        let problem = format!("`{first}` could be a spreadsheet's date, or seconds");
+        let fix = "add `timeFormat: spreadsheet` or `timeFormat: seconds`";
+        return Err(column.refuse(0, problem, fix));
+    }
     if format == Some(TimeFormat::Spreadsheet) {
         let dates = each_cell(column, |cell| spreadsheet_date(number(cell)?, options))?;
         return in_time_zone(&dates, column, options, Vec::new());
@@ -179,7 +160,7 @@ fn read_numbers(column: &Column, options: &Options) -> Result<Times> {
         let instant = Timestamp::from_microsecond((number * (unit * 1e6)).round() as i64).ok()?;
         (!has_dates || is_plausible(Offset::UTC.to_datetime(instant))).then_some(instant)
     })?;
-    let unit = name_of(&TimeFormat::NAMED, format.unwrap_or(TimeFormat::Seconds));
+    let unit = format.unwrap_or(TimeFormat::Seconds).name();
     let note = if has_dates {
         "Times are Unix times.".to_owned()
     } else {

@@ -110,9 +110,8 @@ impl Signals<'_> {
     ) {
         let roots: Vec<&Built> =
             used.iter().filter_map(|name| self.built.get(name.as_str())).collect();
-        for (at, file) in
-            roots.iter().filter_map(|built| built.runs_out.as_ref()).filter(|(at, _)| *at < end)
-        {
+        let ends = roots.iter().filter_map(|built| built.runs_out.as_ref());
+        for (at, file) in ends.filter(|(at, _)| *at < end) {
             let message = format!(
                 "{}, which runs out at {at}. The run goes on to {end} with no recorded load.",
                 file.described()
@@ -150,19 +149,15 @@ impl<'a> Reader<'a, '_> {
             return Ok(built.under_name(name));
         }
         if let Some(first) = self.open.iter().position(|other| *other == name) {
-            let circle = self.open[first..].join(" → ");
-            let problem = format!(
-                "that makes a signal a part of itself: {} → {}",
-                abridged(&circle),
-                abridged(name)
-            );
+            let circle = abridged(&self.open[first..].join(" → "));
+            let problem =
+                format!("that makes a signal a part of itself: {circle} → {}", abridged(name));
             return Err(mention.refuse(problem, "remove one of these references"));
         }
         let Some(field) = self.fields.get(name).cloned() else {
             let others = self.fields.keys().copied().filter(|other| !self.open.contains(other));
-            return Err(
-                mention.expected("a number or the name of a signal", suggestion(name, others))
-            );
+            let fix = suggestion(name, others);
+            return Err(mention.expected("a number or the name of a signal", fix));
         };
         self.open.push(name);
         let built = self.signal(&field, Key::new("signal").and(name))?;
@@ -278,10 +273,8 @@ fn check_depth(field: &Field, depth: usize) -> Result<()> {
 
 fn check_parts(field: &Field, parts: u64) -> Result<()> {
     if parts > limits::SIGNAL_PARTS {
-        let problem = format!(
-            "one of its values takes more than the limit of {} parts",
-            limits::SIGNAL_PARTS
-        );
+        let limit = limits::SIGNAL_PARTS;
+        let problem = format!("one of its values takes more than the limit of {limit} parts");
         return Err(field
             .refuse(problem, "use `scale` in place of a repeated part, or a shorter `poisson`"));
     }

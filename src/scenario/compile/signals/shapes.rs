@@ -24,9 +24,8 @@ pub(super) fn spike(field: &Field) -> Result<Signal> {
     let length = field.get("for")?.positive_span()?;
     let every = field.optional("every", Field::positive_span)?;
     if every.is_some_and(|every| every < length) {
-        return Err(field
-            .get("for")?
-            .refuse("the next spike would start first", "make it no longer than `every`"));
+        let fix = "make it no longer than `every`";
+        return Err(field.get("for")?.refuse("the next spike would start first", fix));
     }
     let at = field.optional("at", Field::time)?.unwrap_or(Time::START);
     Ok(Signal::Spike(Spike { at, length, every, height: field.get("height")?.amount()? }))
@@ -42,15 +41,12 @@ pub(super) fn points(field: &Field) -> Result<Vec<(Time, f64)>> {
         let time = Time::after(Span::parse(key).ok_or_else(no_time)?);
         // In `{0s: 1,500}` the comma ends the entry, and `500` is a key with no value.
         if !value.is_present() {
-            return Err(value.refuse(
-                "each time needs a value",
-                "write it like `10m: 400`, with no comma inside a number",
-            ));
+            let fix = "write it like `10m: 400`, with no comma inside a number";
+            return Err(value.refuse("each time needs a value", fix));
         }
         if points.insert(time, value.amount()?).is_some() {
-            return Err(
-                value.refuse(format_args!("another point is also at {time}"), "keep one of them")
-            );
+            let fix = "keep one of them";
+            return Err(value.refuse(format_args!("another point is also at {time}"), fix));
         }
     }
     if points.is_empty() {
