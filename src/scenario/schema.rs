@@ -5,19 +5,18 @@ use std::sync::LazyLock;
 
 use serde_json::Value as Json;
 
-use crate::diagnostic::{Result, Text};
-use crate::document::Field;
+use crate::diagnostic::Text;
 use crate::document::yaml::{self, Node};
 
-static SOURCE: LazyLock<Node> = LazyLock::new(|| {
+fn source() -> Node {
     let text = Text::argument("the schema".to_owned(), include_str!("schema.yaml").to_owned());
     yaml::parse(&text).expect("the schema is YAML").remove(0)
-});
+}
 
 /// The schema for editors, without dryscale's own keywords.
 pub(crate) fn schema() -> Json {
-    let mut schema = SOURCE.clone();
-    let closed = Node::from_json(&false.into(), &SOURCE.location);
+    let mut schema = source();
+    let closed = Node::from_json(&false.into(), &schema.location);
     schema.for_each(&mut |node| {
         if node.has_key("x-block") {
             *node.entry("additionalProperties", &closed.location) = closed.clone();
@@ -29,23 +28,14 @@ pub(crate) fn schema() -> Json {
 }
 
 /// The keys of the `x-block` or the `x-in` subset that has this name, in the schema's order.
+///
+/// Parsing the schema takes half as long as simulating a week, so a test writes `keys.txt` from it.
 pub(crate) fn keys_of(name: &str) -> &'static [&'static str] {
-    static KEYS: LazyLock<BTreeMap<&str, Vec<&str>>> =
-        LazyLock::new(|| index().expect("the schema's blocks are well formed"));
+    static KEYS: LazyLock<BTreeMap<&str, Vec<&str>>> = LazyLock::new(|| {
+        let rows = include_str!("keys.txt").lines().filter_map(|row| row.split_once(": "));
+        rows.map(|(name, keys)| (name, keys.split(' ').collect())).collect()
+    });
     &KEYS[name]
-}
-
-fn index() -> Result<BTreeMap<&'static str, Vec<&'static str>>> {
-    let mut keys = BTreeMap::<_, Vec<_>>::new();
-    let blocks = SOURCE.descendants().into_iter().filter(|node| node.has_key("x-block"));
-    for block in blocks.map(Field::root) {
-        for (key, rule) in block.get("properties")?.entries()? {
-            for name in rule.get("x-in")?.one_or_more()?.iter().chain([&block.get("x-block")?]) {
-                keys.entry(name.text()?).or_default().push(key);
-            }
-        }
-    }
-    Ok(keys)
 }
 
 #[cfg(test)]
@@ -53,8 +43,38 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
+    use crate::base::Named;
+    use crate::diagnostic::Result;
     use crate::diagnostic::suggestion;
+    use crate::document::Field;
+    use crate::plan::FaultKind;
     use crate::scenario::Documents;
+
+    #[test]
+    fn the_list_of_keys_is_the_schema_s() -> Result<()> {
+        let (source, mut keys) = (source(), BTreeMap::<_, Vec<_>>::new());
+        let blocks = source.descendants().into_iter().filter(|node| node.has_key("x-block"));
+        for block in blocks.map(Field::root) {
+            for (key, rule) in block.get("properties")?.entries()? {
+                for name in rule.get("x-in")?.one_or_more()?.iter().chain([&block.get("x-block")?])
+                {
+                    keys.entry(name.text()?).or_default().push(key);
+                }
+            }
+        }
+        let mut list =
+            "# `UPDATE_EXPECT=1 cargo test --lib list_of_keys` writes this from schema.yaml.\n"
+                .to_owned();
+        list.extend(keys.iter().map(|(name, keys)| format!("{name}: {}\n", keys.join(" "))));
+        expect_test::expect_file!["keys.txt"].assert_eq(&list);
+        Ok(())
+    }
+
+    #[test]
+    fn the_schema_has_every_fault_mode() {
+        let names: Json = FaultKind::named().into_iter().map(|(name, _)| name).collect();
+        assert_eq!(schema()["definitions"]["mode"]["enum"], names);
+    }
 
     /// Each map under `field` that the schema describes, with its block's name.
     fn blocks<'a>(schema: &'a Json, rule: &'a Json, field: &Field) -> Vec<(&'a str, String)> {
@@ -85,8 +105,8 @@ mod tests {
             spoilt.set(format!("{block}.{key}").trim_start_matches('.'), "[[x]]").ok()?;
             read(&spoilt).err().map(|error| error.to_string())
         };
-        let (schema, mut unread) = (SOURCE.to_json(), BTreeSet::new());
-        for node in SOURCE.descendants().into_iter().filter(|node| node.has_key("x-block")) {
+        let (schema, mut unread) = (source().to_json(), BTreeSet::new());
+        for node in source().descendants().into_iter().filter(|node| node.has_key("x-block")) {
             let name = Field::root(node).get("x-block")?.text()?;
             unread.extend(keys_of(name).iter().map(|key| (name, *key)));
         }

@@ -126,6 +126,7 @@ impl Timer {
     }
 
     /// Whether the event that has come is the current one. If so, the timer is spent.
+    #[inline]
     pub(super) fn fires(&mut self, now: Time) -> bool {
         self.0.take_if(|at| *at == now).is_some()
     }

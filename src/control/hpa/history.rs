@@ -49,7 +49,7 @@ impl Recommendations {
     }
 
     /// Stores `wanted`, then returns the lowest count within `up` and the highest within `down`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, now: Time, wanted: u32, up: Span, down: Span) -> (u32, u32) {
         let Streak { replicas, gap, last, length, .. } = self.streak;
         let is_alike = wanted == replicas && now - last == gap && self.windows == (up, down);

@@ -79,7 +79,7 @@ impl Health {
     }
 
     /// Counts one read of `trigger`, and gives the answer for it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn record(
         &mut self,
         spec: &Spec,
@@ -144,6 +144,7 @@ impl Spec {
         self.version.falls_back_on_value_targets() || !matches!(target, Target::Value(_))
     }
 
+    #[inline]
     fn target_for(&self, trigger: usize, prefer_formula: bool) -> Target {
         let modifiers = self.modifiers.as_ref().filter(|_| prefer_formula);
         modifiers.map_or(self.triggers[trigger].target, |modifiers| modifiers.target)

@@ -118,6 +118,7 @@ impl Keda {
         self.composite
     }
 
+    #[inline(always)]
     pub(crate) fn poll(&mut self, inputs: Inputs, backends: &mut impl Backends) -> Decision {
         let Inputs { spec, now, replicas, .. } = inputs;
         if self.must_build(spec) && !self.build(backends) {
@@ -139,6 +140,7 @@ impl Keda {
 
     /// Answers the HPA for one trigger's metric. Under `scalingModifiers` there is only the
     /// composite metric, and `trigger` is ignored.
+    #[inline(always)]
     pub(crate) fn query(
         &mut self,
         inputs: Inputs,
@@ -189,6 +191,7 @@ impl Keda {
         is_built
     }
 
+    #[inline(always)]
     fn read_for_poll(&mut self, inputs: Inputs, backends: &mut impl Backends) -> Activity {
         let Inputs { spec, replicas, .. } = inputs;
         let mut found = Activity::default();
@@ -227,7 +230,7 @@ impl Keda {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     fn read_for_query(&mut self, inputs: Inputs, trigger: usize, backends: &mut impl Backends) {
         let Inputs { spec, replicas, .. } = inputs;
         let (reply, measurement) = match self.cache[trigger] {
@@ -247,7 +250,7 @@ impl Keda {
             Finding { reply, answer, failures: self.status_for_queries().failures(trigger) };
     }
 
-    #[inline]
+    #[inline(always)]
     fn measure(
         &mut self,
         inputs: Inputs,

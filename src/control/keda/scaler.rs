@@ -40,7 +40,7 @@ pub(super) enum Measurement {
 }
 
 impl Scaler {
-    #[inline]
+    #[inline(always)]
     pub(super) fn measure(
         &self,
         version: Version,
@@ -71,7 +71,7 @@ impl Scaler {
 }
 
 impl Backend {
-    #[inline]
+    #[inline(always)]
     fn interpret(&self, version: Version, reply: Reply) -> Measurement {
         let measured =
             |value: f64, active| Measurement::Value { value: version.quantity(value), active };
