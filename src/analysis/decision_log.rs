@@ -44,7 +44,7 @@ pub(crate) enum Author {
 #[derive(Clone, Debug)]
 pub(crate) struct Nodes {
     pub(crate) pool: PoolId,
-    /// The cloud's target and the registered nodes, before it acted.
+    /// The cloud's target size before Escalator acted.
     pub(crate) target: u32,
     pub(crate) registered: u32,
     pub(crate) scan: escalator::Decision,

@@ -30,7 +30,7 @@ pub(crate) struct History {
     /// The number of faults that are on at each source.
     pub(crate) source_faults: Table<SourceId, Series>,
     pub(crate) tokens_issued: BTreeMap<SourceId, u64>,
-    pub(crate) tallies: BTreeMap<WorkloadId, QueueStats>,
+    pub(crate) queue_stats: BTreeMap<WorkloadId, QueueStats>,
     /// The exact queue series, kept only if an expectation names them.
     pub(super) curves: BTreeMap<(WorkloadId, FlowSeries), Curve>,
     workloads: Table<WorkloadId, Total<WorkloadInstanceId, PodHistory>>,
@@ -218,7 +218,7 @@ impl<'p> HistoryRecorder<'p> {
             _ => None,
         });
         let history = History {
-            tallies: BTreeMap::new(),
+            queue_stats: BTreeMap::new(),
             curves: flows.map(|flow| (flow, Curve::default())).collect(),
             instances: plan.layout.instances.map(|_| PodHistory::from_each(|_| Series::new())),
             pools: plan.layout.pools.map(|_| NodeHistory::from_each(|_| Series::new())),
@@ -289,8 +289,8 @@ impl Observer for HistoryRecorder<'_> {
                     self.points += 2 * usize::from(curve.extend(phase.start, phase.line(*series)));
                 }
             }
-            Observation::Served { workload, tally } => {
-                _ = history.tallies.insert(workload, tally.clone())
+            Observation::Served { workload, stats } => {
+                _ = history.queue_stats.insert(workload, stats.clone())
             }
             Observation::Fallback { instance, on } => {
                 put(&mut history.instances[instance].fallback, on.into())

@@ -93,7 +93,7 @@ fn of_answer(gauge: GaugeId, answer: Answer) -> MetricReading {
     MetricReading { gauge, status, value, failures: None, cached: false, judged: None }
 }
 
-fn of_trigger(gauge: GaugeId, finding: &keda::Finding, is_counted: bool) -> MetricReading {
+fn of_trigger(gauge: GaugeId, finding: &keda::TriggerResult, is_counted: bool) -> MetricReading {
     let plain = of_answer(gauge, finding.answer);
     let status = match (plain.status, finding.reply) {
         (Status::Read, Some(Reply::Empty)) => Status::Empty,
@@ -103,7 +103,7 @@ fn of_trigger(gauge: GaugeId, finding: &keda::Finding, is_counted: bool) -> Metr
     MetricReading { status, failures, cached: finding.reply.is_none(), ..plain }
 }
 
-fn of_metric(gauge: GaugeId, finding: &hpa::Finding) -> MetricReading {
+fn of_metric(gauge: GaugeId, finding: &hpa::MetricResult) -> MetricReading {
     let status = match finding.proposal {
         Ok(_) => Status::Read,
         Err(Failure::Unavailable) => Status::Failed(Cause::Query),

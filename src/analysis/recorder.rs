@@ -93,7 +93,7 @@ impl<'p> Recorder<'p> {
         }
         for reading in &self.readings {
             let key = (reading.gauge, step.by);
-            let history = self.gauges.get_mut(&key).expect("each gauge of each loop has one");
+            let history = self.gauges.get_mut(&key).expect("each gauge of each autoscaler has one");
             let has_returned =
                 put(&mut history.readable, now, reading.value.is_some(), &mut self.points);
             if let Some(value) = reading.value.filter(|_| is_due || has_returned) {

@@ -24,7 +24,7 @@ pub(crate) fn all(plan: &Plan, history: &History) -> BTreeMap<String, f64> {
             add(owner, name, Score::Workload(id, cluster, score));
         }
     }
-    for &id in history.tallies.keys() {
+    for &id in history.queue_stats.keys() {
         for (name, score) in ServingScore::NAMED {
             add(&plan.workloads[id].name, name, Score::Serving(id, score));
         }
@@ -58,7 +58,7 @@ pub(crate) fn value(plan: &Plan, history: &History, score: Score) -> f64 {
             of_workload(plan, history, workload, cluster, score)
         }
         Score::Serving(workload, score) => {
-            of_queue(plan, workload, &history.tallies[&workload], score)
+            of_queue(plan, workload, &history.queue_stats[&workload], score)
         }
         Score::NodeHours(group, cluster) => {
             hours(plan, &history.nodes_in(plan, group, cluster).target)
@@ -115,14 +115,14 @@ fn ceiling(plan: &Plan, workload: WorkloadId) -> Series {
 }
 
 /// The measures of elasticity are SPEC's, with accuracy in pods.
-fn of_queue(plan: &Plan, workload: WorkloadId, tally: &QueueStats, score: ServingScore) -> f64 {
+fn of_queue(plan: &Plan, workload: WorkloadId, stats: &QueueStats, score: ServingScore) -> f64 {
     let seconds = (plan.end - plan.warm).seconds();
-    let Totals { arrived, served, dropped } = tally.totals();
+    let Totals { arrived, served, dropped } = stats.totals();
     let Elasticity { missing_pod_seconds, spare_pod_seconds, seconds_short, seconds_spare } =
-        tally.elasticity;
+        stats.elasticity;
     match score {
         ServingScore::Wait(percent) => {
-            tally.wait(f64::from(percent) / 100.0).min(plan.workloads[workload].longest_wait())
+            stats.wait(f64::from(percent) / 100.0).min(plan.workloads[workload].longest_wait())
         }
         ServingScore::Arrived => arrived,
         ServingScore::Served => served,

@@ -16,7 +16,7 @@ pub(crate) struct Field<'a> {
     /// The location of the key or, if it is absent, of the nearest map that is there.
     location: &'a Location,
     path: String,
-    /// The entries of that map and the key that they lack, if it is absent.
+    /// The nearest map's entries and the key that they lack, if this field is absent.
     missed: Option<(&'a [(String, Node)], String)>,
 }
 
@@ -25,7 +25,7 @@ impl<'a> Field<'a> {
         Self::new(node, String::new())
     }
 
-    /// A document that stands for the value of `self`.
+    /// A field for `node` that reports its errors under this field's path.
     pub(crate) fn standing_for<'b>(&self, node: &'b Node) -> Field<'b> {
         Field::new(node, self.path.clone())
     }
@@ -280,7 +280,7 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// The advice to rename a key that was probably meant as this absent one, and its field.
+    /// The advice to rename a written key that looks like this absent one, and that key's field.
     fn misspelling(&self) -> Option<(String, Self)> {
         let (entries, meant) = self.missed.as_ref()?;
         let (written, node) = entries.iter().find(|(key, _)| is_typo(key, meant))?;

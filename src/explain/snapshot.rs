@@ -33,7 +33,7 @@ pub(super) enum Detail {
 
 #[derive(Clone)]
 pub(super) struct StepDetail {
-    pub(super) findings: Vec<hpa::Finding>,
+    pub(super) findings: Vec<hpa::MetricResult>,
     pub(super) holds: hpa::Holds,
     /// The time of the last poll, which cached values come from.
     pub(super) last_poll: Option<Time>,

@@ -11,6 +11,7 @@ use crate::document::Field;
 
 /// An autoscaler as its manifest describes it.
 pub(crate) struct Autoscaler {
+    /// The HPA's minimum, which is at least 1. A ScaledObject's written one is `keda.min`.
     pub(crate) min: u32,
     pub(crate) max: u32,
     pub(crate) behavior: Option<Behavior>,

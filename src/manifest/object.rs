@@ -62,7 +62,7 @@ impl Object {
         Field::root(&self.node)
     }
 
-    /// Checks the fields that all kinds share. One that lost its indentation lands among them.
+    /// Warns of unknown keys at the top and in `metadata`, where a wrongly indented key ends up.
     pub(crate) fn warn_of_unknown_fields(&self, warnings: &mut Vec<Warning>) -> Result<()> {
         let root = self.root();
         root.warn_of_others(&["apiVersion", "kind", "metadata", "spec", "status"], warnings)?;

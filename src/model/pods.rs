@@ -150,7 +150,7 @@ impl<'p> Pods<'p> {
         self.add_pending(Time::LONG_AGO, self.counts.desired, next_serial);
     }
 
-    /// Makes the settled pods that found no room start like any others.
+    /// Gives the initial pods that found no node a normal start-up, counted from `now`.
     pub(crate) fn start_unplaced(&mut self, now: Time) {
         self.pending.iter_mut().for_each(|cohort| cohort.created = now);
     }
@@ -196,7 +196,7 @@ impl<'p> Pods<'p> {
         cohort.is_some_and(|(_, cohort)| cohort.serials().contains(&pod))
     }
 
-    /// Removes one cohort's ready `pods`, whose jobs are done, unreplaced. Returns their node.
+    /// Removes ready `pods` whose jobs are done, without replacing them. Returns their node.
     pub(crate) fn complete(&mut self, pods: Range<Serial>) -> Option<NodeId> {
         let (_, &cohort) =
             self.ready.range(..=pods.start).next_back().filter(|_| !pods.is_empty())?;

@@ -88,7 +88,7 @@ fn workloads(Record { plan, history, .. }: &Record) -> Table {
 }
 
 fn queues(Record { plan, history, .. }: &Record) -> Table {
-    let rows = history.tallies.keys().map(|&id| {
+    let rows = history.queue_stats.keys().map(|&id| {
         let score = |score| scores::value(plan, history, Score::Serving(id, score));
         let [p50, p95, p99, longest] =
             [50, 95, 99, 100].map(|percent| wait(score(ServingScore::Wait(percent))));

@@ -24,7 +24,8 @@ pub(crate) struct Trial {
 }
 
 impl Trial {
-    /// The faults of the `dominant` backend. The first baseline also gets those of no one backend.
+    /// The trials of one baseline: the faults of its `dominant` backend and, if `is_first`, those
+    /// of controllers and node groups.
     pub(crate) fn all(
         scenario: &InventedScenario,
         healthy: &Record,
@@ -102,7 +103,7 @@ impl fmt::Display for Trial {
     }
 }
 
-/// The minute nearest to `usual` with some pods and more to come, if there is one. A high
+/// The minute nearest to `usual` at which the count is above 0 and still rising, if any. A high
 /// activation value keeps the count at zero past the usual time, and a short rise is over by then.
 fn while_rising(count: &Series, usual: Time) -> Time {
     let peak = count.value_at(minute(30));

@@ -105,8 +105,9 @@ mod tests {
             spoilt.set(format!("{block}.{key}").trim_start_matches('.'), "[[x]]").ok()?;
             read(&spoilt).err().map(|error| error.to_string())
         };
-        let (schema, mut unread) = (source().to_json(), BTreeSet::new());
-        for node in source().descendants().into_iter().filter(|node| node.has_key("x-block")) {
+        let source = source();
+        let (schema, mut unread) = (source.to_json(), BTreeSet::new());
+        for node in source.descendants().into_iter().filter(|node| node.has_key("x-block")) {
             let name = Field::root(node).get("x-block")?.text()?;
             unread.extend(keys_of(name).iter().map(|key| (name, *key)));
         }

@@ -7,6 +7,7 @@ use crate::model::gnocchi::Token;
 use crate::plan::Generation;
 
 /// A running autoscaler, with its controllers' memory and timers.
+#[expect(clippy::large_enum_variant, reason = "a box would slow every sync")]
 pub(super) enum Autoscaler<'p> {
     /// An HPA, alone or under a ScaledObject.
     Replicas(ReplicaScaler<'p>),

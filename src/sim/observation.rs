@@ -88,10 +88,10 @@ pub(crate) enum Observation<'a> {
         workload: WorkloadId,
         phase: &'a Phase,
     },
-    /// A queue's tally, sent at the end of the run.
+    /// A queue's statistics, sent at the end of the run.
     Served {
         workload: WorkloadId,
-        tally: &'a QueueStats,
+        stats: &'a QueueStats,
     },
     /// The number of tokens that Keystone issued for a Gnocchi source, sent at the end of the run.
     Tokens {
@@ -129,9 +129,9 @@ pub(crate) struct Step<'a> {
     pub(crate) replicas: Replicas,
     pub(crate) decision: ScaleDecision,
     /// The HPA's metrics, at a sync that queried them.
-    pub(crate) metrics: &'a [hpa::Finding],
+    pub(crate) metrics: &'a [hpa::MetricResult],
     /// KEDA's triggers, if this step read them.
-    pub(crate) triggers: &'a [keda::Finding],
+    pub(crate) triggers: &'a [keda::TriggerResult],
     pub(crate) composite: Option<keda::Answer>,
     /// Whether the HPA asked for KEDA's metrics and could not reach it.
     pub(crate) is_keda_unreachable: bool,

@@ -11,7 +11,7 @@ pub(super) struct QueueGraph<'p> {
     plan: &'p Plan,
     members: Vec<Member<'p>>,
     /// The next time at which a phase or a piece of a signal ends, in seconds.
-    next_turn: f64,
+    next_phase_at: f64,
     /// The finished phases of the watched members that the observer has yet to get.
     pub(super) finished: Vec<(WorkloadId, Phase)>,
 }
@@ -49,7 +49,7 @@ impl<'p> QueueGraph<'p> {
         Self {
             plan,
             members: plan.queue_graphs.members[id].iter().map(member).collect(),
-            next_turn: 0.0,
+            next_phase_at: 0.0,
             finished: Vec::new(),
         }
     }
@@ -60,8 +60,8 @@ impl<'p> QueueGraph<'p> {
 
     pub(super) fn advance(&mut self, now: Time) {
         let now = now.seconds();
-        while self.next_turn <= now {
-            self.turn(self.next_turn, false);
+        while self.next_phase_at <= now {
+            self.begin_phase(self.next_phase_at, false);
         }
     }
 
@@ -74,7 +74,7 @@ impl<'p> QueueGraph<'p> {
         if self.members[index].ready != ready {
             self.advance(now);
             self.members[index].ready = ready;
-            self.turn(now.seconds(), false);
+            self.begin_phase(now.seconds(), false);
         }
     }
 
@@ -99,17 +99,17 @@ impl<'p> QueueGraph<'p> {
     /// Ends every member's phase.
     pub(super) fn end_phases(&mut self, now: Time) {
         self.advance(now);
-        self.turn(now.seconds(), true);
+        self.begin_phase(now.seconds(), true);
     }
 
-    /// The members' tallies, which are complete only after [`Self::end_phases`].
-    pub(super) fn into_tallies(self) -> impl Iterator<Item = (WorkloadId, QueueStats)> {
-        self.members.into_iter().map(|member| (member.id, member.queue.into_tally()))
+    /// The members' statistics, which are complete only after [`Self::end_phases`].
+    pub(super) fn into_stats(self) -> impl Iterator<Item = (WorkloadId, QueueStats)> {
+        self.members.into_iter().map(|member| (member.id, member.queue.into_stats()))
     }
 
     /// Begins a new phase for each member whose phase is over or whose inputs changed, or for all.
-    fn turn(&mut self, now: f64, turns_all: bool) {
-        self.next_turn = f64::INFINITY;
+    fn begin_phase(&mut self, now: f64, ends_all: bool) {
+        self.next_phase_at = f64::INFINITY;
         for index in 0..self.members.len() {
             let (upstream, [member, ..]) = self.members.split_at_mut(index) else { return };
             if member.external.until.seconds() <= now {
@@ -127,7 +127,7 @@ impl<'p> QueueGraph<'p> {
                     member.serving.arrivals.iter().map(inflow).sum()
                 };
             let phase = member.queue.phase();
-            if turns_all
+            if ends_all
                 || phase.end <= now
                 || phase.arrivals != arrivals
                 || member.queue.ready() != member.ready
@@ -135,10 +135,12 @@ impl<'p> QueueGraph<'p> {
                 if member.is_watched && phase.start < now {
                     self.finished.push((member.id, phase.ended_at(now)));
                 }
-                member.queue.turn(now, arrivals, member.ready);
+                member.queue.begin_phase(now, arrivals, member.ready);
             }
-            self.next_turn =
-                self.next_turn.min(member.queue.phase().end).min(member.external.until.seconds());
+            self.next_phase_at = self
+                .next_phase_at
+                .min(member.queue.phase().end)
+                .min(member.external.until.seconds());
         }
     }
 }

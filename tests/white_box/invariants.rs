@@ -32,7 +32,7 @@ pub(super) fn check(world: &World, record: &Recorded) -> TestCaseResult {
             run.pods_are_conserved(app, &place)?;
         }
         if app.is_placed {
-            run.copies_add_up(app, &world.places(true))?;
+            run.instances_add_up(app, &world.places(true))?;
         }
         if let Some(queue) = app.queue {
             run.work_is_conserved(app, queue)?;
@@ -141,7 +141,7 @@ impl Evidence<'_> {
         Ok(())
     }
 
-    fn copies_add_up(&self, app: &App, places: &[String]) -> TestCaseResult {
+    fn instances_add_up(&self, app: &App, places: &[String]) -> TestCaseResult {
         let name = app.name;
         for series in ["desired", "pods", "ready", "pending"] {
             let total = self.of(name, "", series);

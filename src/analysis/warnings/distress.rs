@@ -9,7 +9,8 @@ use crate::model::queue::{FlowSeries, Phase};
 /// The shortest wait that counts, in seconds. A shorter one is rounding.
 const NOTICEABLE: f64 = 1e-3;
 
-/// The spells in one state. A queue's phases come late, so each is kept until they have passed it.
+/// The stretches of time that an autoscaler spent in one state. Each is kept until the queue's
+/// phases, which arrive late, cover it.
 pub(super) struct Spells<T>(VecDeque<Spell<T>>);
 
 pub(super) struct Spell<T> {

@@ -4,7 +4,7 @@ use super::{Context, paths};
 use crate::analysis::metric_reading::{Cause, MetricReading, Status};
 use crate::base::Time;
 use crate::control::hpa::{self, Target};
-use crate::control::keda::{self, Reason, Scaler, Version};
+use crate::control::keda::{self, Reason, Version};
 use crate::diagnostic::{Fix, Location, NewValue, WarningKind, counted, fixes, rounded};
 use crate::plan::KedaObject;
 use crate::sim::{ScaleDecision, Step};
@@ -92,7 +92,7 @@ impl Detector {
         let is_counted = !is_poll || spec.version.polls_count_failures();
         let own = &spec.triggers[trigger];
         let target = spec.modifiers.as_ref().map_or(own.target, |modifiers| modifiers.target);
-        let is_unlisted = matches!(own.scaler, Scaler::Backend(backend) if backend.lists_metrics);
+        let is_unlisted = own.scaler.is_external();
         let mut obstacle = |cause: &str, fix: &dyn Fn() -> Fix| {
             context.warn(WarningKind::FallbackDidNotStart, location, |name| {
                 let message = format!("At {now}, `{label}` failed and the fallback of {name} could not start: {cause}.");

@@ -19,7 +19,7 @@ pub(super) fn of_gauge(plan: &Plan, gauge: GaugeId) -> MetricPaths {
 }
 
 pub(super) fn of_maximum(generation: &Generation) -> &'static str {
-    if generation.keda().is_some() { fixes::MAX } else { "spec.maxReplicas" }
+    if generation.keda().is_some() { fixes::MAX } else { fixes::HPA_MAX }
 }
 
 /// The path of the HPA's `behavior` block, followed by `rest`.

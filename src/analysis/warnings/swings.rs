@@ -33,9 +33,11 @@ pub(super) struct Detector {
 struct Swing {
     rise: Range<Time>,
     peak: u32,
-    /// When the count first fell at all, to `HOLDS` of the peak, and to half of it.
+    /// When the count first fell.
     turned: Option<Time>,
+    /// When it fell to `HOLDS` of the peak.
     fell: Option<Time>,
+    /// When it fell to half of the peak.
     halved: Option<Time>,
 }
 

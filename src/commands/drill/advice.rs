@@ -2,7 +2,6 @@
 
 use super::impact::Impact;
 use crate::analysis::Record;
-use crate::control::keda::Scaler;
 use crate::diagnostic::warning::Remedy;
 use crate::diagnostic::{Warning, WarningKind};
 use crate::plan::{FaultKind, FaultTarget, KedaObject, Plan};
@@ -68,7 +67,7 @@ fn remedy(kind: WarningKind, trial: &Trial, plan: &Plan) -> Option<Remedy> {
     Some(Remedy::relief(relief))
 }
 
-/// The advice for harm that no controller can tell from health.
+/// The advice for harm that raised no warning.
 fn unwarned(impact: &Impact, trial: &Trial, plan: &Plan) -> Option<Advice> {
     let is_disabled = |object: &KedaObject| {
         object.spec.fallback.is_some_and(|fallback| fallback.threshold.is_none())
@@ -104,7 +103,7 @@ fn bypasses_fallback(trial: &Trial, plan: &Plan) -> bool {
         scaled_objects(plan).flat_map(|object| object.spec.triggers.iter().zip(&object.triggers));
     trial.kind == FaultKind::Auth
         || triggers.any(|(spec, wired)| {
-            matches!(spec.scaler, Scaler::Backend(backend) if backend.lists_metrics)
+            spec.scaler.is_external()
                 && wired.source.is_some_and(|source| trial.hits(&plan.sources[source].name))
         })
 }

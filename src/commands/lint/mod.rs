@@ -59,7 +59,7 @@ impl Notes {
         self.0.push(Warning::new(kind, location, message, fix));
     }
 
-    /// Gives what was read, or else notes its refusal.
+    /// Returns the value, or else records the error as a finding.
     fn accept<T>(&mut self, object: &Object, read: Result<T>) -> Option<T> {
         read.map_err(|error| self.0.push(error.into_finding(&object.node.location))).ok()
     }

@@ -1,4 +1,4 @@
-//! Who writes a workload's count.
+//! Checks for two writers of one workload's replica count.
 
 use super::Notes;
 use crate::diagnostic::{NewValue, WarningKind};

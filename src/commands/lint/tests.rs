@@ -35,9 +35,9 @@ nodeGroups: {general: {nodes: 2, allocatable: {cpu: 4, memory: 16Gi}, boot: 90s}
 faults: [{source: prom, mode: error, at: 1m}]
 "#;
 
-/// Each case has a warning's id, the number of its ways that need no search, and the settings that
-/// raise it. A path that starts with a dot is in the ScaledObject's `spec`.
-const CASES: [(&str, usize, &str); 18] = [
+/// Each case has a warning's id, the number of its fix's alternatives that have exact values, and
+/// the settings that raise it. A path that starts with a dot is in the ScaledObject's `spec`.
+const CASES: &[(&str, usize, &str)] = &[
     ("empty-reads-as-zero", 1, "faults[0].mode=empty"),
     ("no-fallback", 1, ".fallback=null"),
     ("no-fallback", 1, ".fallback=null controllers.keda.version=2.16"),
@@ -88,7 +88,7 @@ fn the_edits_of_a_run_remove_its_warnings() {
 }
 
 fn follow_every_fix(raiser: RaisedBy, warnings_of: impl Fn(&Documents) -> Vec<Warning>) {
-    for (id, ways, settings) in CASES {
+    for &(id, alternatives, settings) in CASES {
         let (_, kind) = WarningKind::NAMED.iter().find(|(name, _)| *name == id).unwrap();
         if ![raiser, RaisedBy::Both].contains(&kind.raised_by()) {
             continue;
@@ -101,14 +101,14 @@ fn follow_every_fix(raiser: RaisedBy, warnings_of: impl Fn(&Documents) -> Vec<Wa
         }
         let warning = find(&documents).unwrap_or_else(|| panic!("no {id} with `{settings}`"));
         let fixed = versions_that_follow(&warning, &documents);
-        assert_eq!(fixed.len(), ways, "{warning:#?}");
+        assert_eq!(fixed.len(), alternatives, "{warning:#?}");
         for documents in fixed {
             assert!(find(&documents).is_none(), "it stays: {warning:#?}");
         }
     }
 }
 
-/// The documents after each way of the fix that needs no search. The peak takes 20 pods.
+/// The documents after each alternative of the fix that has exact values. The peak takes 20 pods.
 fn versions_that_follow(warning: &Warning, documents: &Documents) -> Vec<Documents> {
     let versions = warning.fix.alternatives.iter().filter_map(|edits| {
         let mut documents = documents.clone();

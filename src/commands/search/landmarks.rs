@@ -46,12 +46,12 @@ pub(super) fn states(plan: &Plan, history: &History) -> Vec<(&'static str, bool)
     let is_on = |series: &Series| series.time_on(plan.warm..plan.end) > 0.0;
     let score = |score| scores::value(plan, history, score) > 0.0;
     let any_workload = |of| plan.workloads.ids().any(|id| score(Score::Workload(id, None, of)));
-    let any_queue = |of| history.tallies.keys().any(|id| score(Score::Serving(*id, of)));
+    let any_queue = |of| history.queue_stats.keys().any(|id| score(Score::Serving(*id, of)));
     let generations = || plan.autoscalers.values().flat_map(|autoscaler| &autoscaler.generations);
     let has_fallback = generations()
         .any(|generation| generation.keda().is_some_and(|keda| keda.spec.fallback.is_some()));
     let (is_scaled, has_nodes) = (plan.autoscalers.len() > 0, plan.groups.len() > 0);
-    let (is_placed, serves) = (plan.rules.len() > 0, !history.tallies.is_empty());
+    let (is_placed, serves) = (plan.rules.len() > 0, !history.queue_stats.is_empty());
     let has_none_ready = plan.workloads.ids().any(|id| {
         history.workload(id).ready.integral(plan.warm..plan.end, |ready| (ready == 0.0).into())
             > 5.0

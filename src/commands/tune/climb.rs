@@ -1,7 +1,7 @@
 //! The search of a grid that is too large to try in full.
 //!
 //! Replica counts are whole, so the objective is all plateaus and cliffs, with no slope to follow.
-//! This is a pattern search with several starts: a spread-out sample, then polls (tries of a
+//! This is a pattern search with several starts: a spread-out sample, then probes (tries of a
 //! point's neighbours, at doubling distances) around the best candidates that pass and that just
 //! fail. Each round depends only on earlier evaluations, so the number of threads changes nothing.
 
@@ -14,8 +14,8 @@ use crate::base::Key;
 
 /// The first sample takes one part in this many of the budget.
 const SAMPLE_SHARE: u64 = 5;
-/// The most candidates with the same evaluation that are worth a poll.
-const POLLS_ON_A_PLATEAU: u32 = 2;
+/// The most candidates with the same evaluation that are worth a probe.
+const PROBES_ON_A_PLATEAU: u32 = 2;
 /// The most values of one parameter that are tried on its line through the leader.
 const LINE_POINTS: usize = 24;
 /// Rounds in a row that may find nothing new before the search gives up.
@@ -30,11 +30,11 @@ pub(super) fn climb(results: &mut Results) {
 
 /// Continues the search from the candidates that `results` already holds.
 pub(super) fn refine(results: &mut Results) {
-    let (space, mut polls) = (results.space, Polls::default());
+    let (space, mut probes) = (results.space, Probes::default());
     let (mut round, mut idle) = (0, 0);
     while !results.is_spent() && idle < PATIENCE {
         round += 1;
-        let mut points = polls.next_round(results);
+        let mut points = probes.next_round(results);
         if points.is_empty() {
             points = sample(space, 4 * space.parameters.len(), round);
         }
@@ -59,15 +59,15 @@ fn sample(space: &Space, count: usize, round: u64) -> Vec<Point> {
 }
 
 #[derive(Default)]
-struct Polls {
+struct Probes {
     done: BTreeSet<Point>,
-    /// The number of polled candidates with each evaluation.
+    /// The number of probed candidates with each evaluation.
     plateaus: BTreeMap<[u64; 2], u32>,
     /// The leader whose lines were last tried.
     lined: Option<Point>,
 }
 
-impl Polls {
+impl Probes {
     fn next_round(&mut self, results: &Results) -> Vec<Point> {
         let space = results.space;
         let Some(first) = leader(space, &results.evaluations) else { return Vec::new() };
@@ -81,8 +81,8 @@ impl Polls {
         }
         let open = || {
             evaluated(&results.evaluations).filter(|(point, evaluation)| {
-                let polls = self.plateaus.get(&plateau(evaluation)).copied().unwrap_or(0);
-                !self.done.contains(point) && polls < POLLS_ON_A_PLATEAU
+                let probes = self.plateaus.get(&plateau(evaluation)).copied().unwrap_or(0);
+                !self.done.contains(point) && probes < PROBES_ON_A_PLATEAU
             })
         };
         let runner_up = open().min_by(|a, b| by_merit(space, a, b));
@@ -104,7 +104,7 @@ fn plateau(evaluation: &Evaluation) -> [u64; 2] {
     [evaluation.objective, evaluation.miss.map_or(0.0, |miss| miss.by)].map(f64::to_bits)
 }
 
-/// The points to poll: each parameter at doubling distances and at today's value, then diagonals.
+/// The points to probe: each parameter at doubling distances and at today's value, then diagonals.
 fn around(space: &Space, point: Point) -> Vec<Point> {
     let longest = space.axes().map(|axis| space.length(axis)).max().unwrap_or(1) as isize;
     let distances = std::iter::successors(Some(1), |distance| Some(distance * 2))

@@ -35,7 +35,7 @@ pub(crate) struct Study {
     pub(crate) leader: Finalist,
     /// The cheapest candidate that also passes with the margin.
     pub(crate) robust: Option<Finalist>,
-    /// The candidates one step from the leader, each after the axis of that step.
+    /// The leader's neighbours, as the axis that differs, the point and its evaluation.
     pub(crate) neighbours: Vec<(usize, Point, Option<Evaluation>)>,
 }
 

@@ -80,7 +80,7 @@ pub(crate) enum Reason {
 
 /// One metric's reading at one sync, and the count that it proposes.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Finding {
+pub(crate) struct MetricResult {
     pub(crate) reading: Reading,
     pub(crate) proposal: Result<Proposal, Failure>,
 }
@@ -90,7 +90,7 @@ pub(crate) struct Finding {
 pub(crate) struct Hpa {
     recommendations: Recommendations,
     limiter: RateLimiter,
-    findings: Vec<Finding>,
+    findings: Vec<MetricResult>,
 }
 
 impl Hpa {
@@ -123,7 +123,7 @@ impl Hpa {
     }
 
     /// The metrics of the last sync, in the spec's order; none if it made no query.
-    pub(crate) fn findings(&self) -> &[Finding] {
+    pub(crate) fn findings(&self) -> &[MetricResult] {
         &self.findings
     }
 
@@ -134,7 +134,7 @@ impl Hpa {
         for (index, &target) in spec.targets.iter().enumerate() {
             let reading = read(index);
             let proposal = proposal::propose(target, reading, replicas, tolerance);
-            self.findings.push(Finding { reading, proposal });
+            self.findings.push(MetricResult { reading, proposal });
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use expr::{Context, Program, Value};
 
-use super::Finding;
+use super::TriggerResult;
 use super::fallback::{Answer, Health};
 use super::spec::{FallbackBehavior, Modifiers, Spec};
 use crate::base::{Milli, limits};
@@ -85,7 +85,12 @@ fn check_size(text: &str) -> Result<(), String> {
 
 impl Modifiers {
     /// The composite metric. `health` is the status in which the caller counted failures.
-    pub(super) fn combine(&self, spec: &Spec, findings: &[Finding], health: &Health) -> Answer {
+    pub(super) fn combine(
+        &self,
+        spec: &Spec,
+        findings: &[TriggerResult],
+        health: &Health,
+    ) -> Answer {
         let answers = || findings.iter().map(|finding| finding.answer);
         let sum = || {
             Milli(

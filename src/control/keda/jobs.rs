@@ -7,7 +7,7 @@ use strum::{IntoStaticStr, VariantArray};
 use super::fallback::Answer;
 use super::scaler::{Backends, Measurement};
 use super::version::Version;
-use super::{Finding, Inputs, Keda, Scalers};
+use super::{Inputs, Keda, Scalers, TriggerResult};
 use crate::control::Replicas;
 use crate::control::hpa::Target;
 
@@ -227,7 +227,7 @@ impl Keda {
         for (index, trigger) in spec.triggers.iter().enumerate() {
             let (reply, measurement) = self.measure(inputs, index, backends);
             let answer = Answer::without_fallback(measurement);
-            self.findings[index] = Finding { reply: Some(reply), answer, failures: 0 };
+            self.findings[index] = TriggerResult { reply: Some(reply), answer, failures: 0 };
             if let Measurement::Value { value, active } = measurement {
                 demands.push(Demand::of(active, value.approximate(), trigger.target));
             }

@@ -52,7 +52,7 @@ pub(crate) struct Decision {
 
 /// The result of one trigger's latest read.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Finding {
+pub(crate) struct TriggerResult {
     /// The backend's reply, or `None` if the answer came from the last poll's cache.
     pub(crate) reply: Option<Reply>,
     pub(crate) answer: Answer,
@@ -80,7 +80,7 @@ pub(crate) struct Keda {
     /// The last poll's measurement of each trigger that has `useCachedMetrics`.
     cache: Vec<Option<Measurement>>,
     cron_memos: Vec<cron::Memo>,
-    findings: Vec<Finding>,
+    findings: Vec<TriggerResult>,
     composite: Option<Answer>,
 }
 
@@ -99,7 +99,7 @@ impl Keda {
         self.cache = vec![None; triggers];
         self.cron_memos = vec![cron::Memo::default(); triggers];
         self.findings =
-            vec![Finding { reply: None, answer: Answer::NoMetric, failures: 0 }; triggers];
+            vec![TriggerResult { reply: None, answer: Answer::NoMetric, failures: 0 }; triggers];
         self.composite = None;
     }
 
@@ -109,7 +109,7 @@ impl Keda {
     }
 
     /// The latest read of each of the spec's triggers.
-    pub(crate) fn findings(&self) -> &[Finding] {
+    pub(crate) fn findings(&self) -> &[TriggerResult] {
         &self.findings
     }
 
@@ -180,7 +180,7 @@ impl Keda {
         let is_built = backends.connect();
         if !is_built {
             for (trigger, finding) in self.findings.iter_mut().enumerate() {
-                *finding = Finding {
+                *finding = TriggerResult {
                     reply: Some(Reply::Error),
                     answer: Answer::Unbuilt,
                     failures: self.status.failures(trigger),
@@ -209,7 +209,7 @@ impl Keda {
             self.cache[index] = (trigger.cached && measurement != Measurement::Unlisted)
                 .then(|| answer.as_cached());
             self.findings[index] =
-                Finding { reply: Some(reply), answer, failures: self.status.failures(index) };
+                TriggerResult { reply: Some(reply), answer, failures: self.status.failures(index) };
         }
         if found.error {
             self.scalers = Scalers::Unbuilt;
@@ -247,7 +247,7 @@ impl Keda {
             _ => self.status.record(spec, trigger, measurement, replicas),
         };
         self.findings[trigger] =
-            Finding { reply, answer, failures: self.status_for_queries().failures(trigger) };
+            TriggerResult { reply, answer, failures: self.status_for_queries().failures(trigger) };
     }
 
     #[inline(always)]

@@ -38,6 +38,13 @@ pub(crate) enum Scaler {
     Backend(Backend),
 }
 
+impl Scaler {
+    /// Whether a server lists its metrics, so that KEDA counts no failure while that is down.
+    pub(crate) fn is_external(&self) -> bool {
+        matches!(self, Self::Backend(backend) if backend.lists_metrics)
+    }
+}
+
 /// A scaler's treatment of the replies from the system that it queries.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Backend {

@@ -12,7 +12,7 @@ pub(crate) enum RaisedBy {
 #[derive(Clone, Copy)]
 pub(crate) struct Remedy {
     pub(crate) label: &'static str,
-    /// Whether a setting of the manifests prevents the harm, which earns the drill a star.
+    /// Whether a setting of the manifests prevents the harm. `drill` marks such rows with a star.
     pub(crate) is_cure: bool,
 }
 

@@ -4,13 +4,13 @@
 #[derive(Clone, Debug)]
 pub(crate) struct Fix {
     pub(super) words: String,
-    /// The ways to follow the advice, best first. All the edits of one way go together.
+    /// The alternative ways to follow the advice, best first. The edits of one go together.
     pub(crate) alternatives: Vec<Vec<Edit>>,
 }
 
 /// A new value for one setting.
 #[derive(Clone, Debug)]
-#[cfg_attr(not(test), expect(dead_code, reason = "only tests apply edits so far"))]
+#[cfg_attr(not(test), expect(dead_code, reason = "only tests apply edits"))]
 pub(crate) struct Edit {
     pub(crate) scope: Scope,
     /// The path as `--set` spells it, without the object's `KIND/NAME/`.
@@ -26,7 +26,7 @@ pub(crate) enum Scope {
     Scenario,
 }
 
-/// The value that an edit gives. All but the first two are open, and leave the number to a search.
+/// The value that an edit gives. Only `Exactly` and `Removed` can be applied as they are.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum NewValue {
     /// A value as `--set` spells it.
@@ -50,7 +50,7 @@ impl<T: std::fmt::Display> From<T> for NewValue {
 }
 
 impl Fix {
-    /// A fix whose best way is to edit `path`. `None` stands for a key that can't be edited.
+    /// A fix whose best alternative is to edit `path`. `None` stands for a key that can't be edited.
     pub(crate) fn edit<'a>(
         words: impl Into<String>,
         path: impl Into<Option<&'a str>>,
@@ -59,7 +59,7 @@ impl Fix {
         Self::from(words).or(path, value)
     }
 
-    /// Adds another way, unless its path is `None`.
+    /// Adds another alternative, unless its path is `None`.
     pub(crate) fn or<'a>(
         mut self,
         path: impl Into<Option<&'a str>>,
@@ -70,34 +70,34 @@ impl Fix {
         self.and(path, value)
     }
 
-    /// Adds an edit to the latest way.
+    /// Adds an edit to the latest alternative.
     pub(crate) fn and(self, path: &str, value: impl Into<NewValue>) -> Self {
         self.with(Scope::Object, path, value.into())
     }
 
-    /// Adds another way, which edits the scenario.
+    /// Adds another alternative, which edits the scenario.
     pub(crate) fn or_in_scenario(mut self, path: &str, value: impl Into<NewValue>) -> Self {
         self.alternatives.push(Vec::new());
         self.and_in_scenario(path, value)
     }
 
-    /// Adds an edit of the scenario to the latest way.
+    /// Adds an edit of the scenario to the latest alternative.
     pub(crate) fn and_in_scenario(self, path: &str, value: impl Into<NewValue>) -> Self {
         self.with(Scope::Scenario, path, value.into())
     }
 
-    /// Adds another way, which is to run this version of KEDA.
+    /// Adds another alternative, which is to run this version of KEDA.
     pub(crate) fn or_keda(self, version: &str) -> Self {
         self.or_in_scenario(KEDA_VERSION, version)
     }
 
-    /// Adds an upgrade to the latest way, if the version of KEDA in use lacks its key.
+    /// Adds an upgrade to the latest alternative, if the version of KEDA in use lacks its key.
     pub(crate) fn needing_keda(self, version: &str, is_lacking: bool) -> Self {
         if is_lacking { self.and_in_scenario(KEDA_VERSION, version) } else { self }
     }
 
-    /// Adds another way, which keeps one pod running. An object with a `min` above 0 reaches zero
-    /// by its idle count.
+    /// Adds another alternative, which keeps one pod running. An object with a `min` above 0
+    /// reaches zero by its idle count.
     pub(crate) fn or_one_pod(self, min: u32) -> Self {
         match min {
             0 => self.or("spec.minReplicaCount", 1),
@@ -106,8 +106,9 @@ impl Fix {
     }
 
     fn with(mut self, scope: Scope, path: &str, value: NewValue) -> Self {
-        let way = self.alternatives.last_mut().expect("an edit joins a way that has begun");
-        way.push(Edit { scope, path: path.to_owned(), value });
+        let alternative =
+            self.alternatives.last_mut().expect("an edit joins an alternative that has begun");
+        alternative.push(Edit { scope, path: path.to_owned(), value });
         self
     }
 }

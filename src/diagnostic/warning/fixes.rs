@@ -6,6 +6,7 @@ use crate::diagnostic::setting::MetricPaths;
 
 pub(crate) const MIN: &str = "spec.minReplicaCount";
 pub(crate) const MAX: &str = "spec.maxReplicaCount";
+pub(crate) const HPA_MAX: &str = "spec.maxReplicas";
 pub(crate) const COOLDOWN: &str = "spec.cooldownPeriod";
 pub(crate) const FALLBACK_REPLICAS: &str = "spec.fallback.replicas";
 pub(crate) const FAILURE_THRESHOLD: &str = "spec.fallback.failureThreshold";

@@ -53,7 +53,7 @@ macro_rules! nodes_from {
 nodes_from!(Value => |value| Node { value, location: NOWHERE.clone() });
 nodes_from!(u32, f64, Span, Time => Node::plain);
 nodes_from!(&str, &String, String => |text| {
-    Value::Scalar(String::from(text), ScalarKind::Text).into()
+    Value::Scalar(ToString::to_string(&text), ScalarKind::Text).into()
 });
 
 impl<T: Into<Self>> From<Option<T>> for Node {

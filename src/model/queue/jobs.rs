@@ -49,11 +49,11 @@ impl Queue {
             (asked, self.remove_oldest(asked))
         };
         for batch in &batches {
-            self.tally.waits.add(now - batch.until, now - batch.from, batch.work());
+            self.stats.waits.add(now - batch.until, now - batch.from, batch.work());
         }
         self.move_to_jobs(work);
         self.set_running_jobs(self.running_jobs.working + jobs, self.phase.in_flight + work);
-        Some(Assignment { jobs, work, batches, is_past_warmup: self.tally.is_past_warmup })
+        Some(Assignment { jobs, work, batches, is_past_warmup: self.stats.is_past_warmup })
     }
 
     /// The seconds for which each of a portion's jobs works.
@@ -80,10 +80,10 @@ impl Queue {
                 self.waiting.insert(index, kept);
             }
         }
-        if self.tally.is_past_warmup && !assignment.is_past_warmup {
-            self.tally.count_from_warmup(assignment.work);
+        if self.stats.is_past_warmup && !assignment.is_past_warmup {
+            self.stats.count_from_warmup(assignment.work);
         }
-        self.tally.totals.dropped += expired;
+        self.stats.totals.dropped += expired;
         self.phase.backlog -= expired;
         self.move_to_jobs(-assignment.work);
         self.finish(assignment);
@@ -110,10 +110,10 @@ impl Queue {
         removed
     }
 
-    /// Brings the phase in line with `waiting`, for the next turn to start from.
+    /// Brings the phase in line with `waiting`, for the next one to start from.
     fn move_to_jobs(&mut self, work: f64) {
         let now = self.phase.start;
-        self.tally.taken += work;
+        self.stats.taken += work;
         self.phase.backlog -= work;
         self.phase.wait = self.waiting.front().map_or(0.0, |oldest| now - oldest.from);
         self.exhausts_batch = false;

@@ -4,13 +4,13 @@
 //! chain of [`Phase`]s whose ends are solved for, and reading a phase changes nothing.
 
 mod jobs;
-mod tally;
+mod stats;
 mod waits;
 
 use std::collections::VecDeque;
 
 pub(crate) use jobs::Assignment;
-pub(crate) use tally::{Elasticity, QueueStats, Totals, pods_needed};
+pub(crate) use stats::{Elasticity, QueueStats, Totals, pods_needed};
 
 use strum::{IntoStaticStr, VariantArray};
 
@@ -123,7 +123,7 @@ pub(crate) struct Queue {
     /// Whether the phase ends because the oldest batch is used up.
     exhausts_batch: bool,
     paused_until: f64,
-    tally: QueueStats,
+    stats: QueueStats,
     running_jobs: jobs::RunningJobs,
 }
 
@@ -136,7 +136,7 @@ impl Queue {
             phase: Phase { end: f64::INFINITY, per_pod: settings.per_pod, ..Phase::default() },
             exhausts_batch: false,
             paused_until: 0.0,
-            tally: QueueStats::default(),
+            stats: QueueStats::default(),
             running_jobs: jobs::RunningJobs::default(),
         }
     }
@@ -152,13 +152,14 @@ impl Queue {
 
     /// The totals of all work up to `now`, which lies within the phase.
     pub(crate) fn totals(&self, now: f64) -> Totals {
-        let totals = self.tally.totals.after(&self.phase, now);
+        let totals = self.stats.totals.after(&self.phase, now);
         Totals { served: totals.served + self.done_by_jobs(now), ..totals }
     }
 
     /// Ends the phase at `now`, which lies within it, and begins the next with these inputs.
-    pub(crate) fn turn(&mut self, now: f64, arrivals: f64, ready: u32) {
-        self.tally.add(&self.phase, now);
+    #[inline]
+    pub(crate) fn begin_phase(&mut self, now: f64, arrivals: f64, ready: u32) {
+        self.stats.add(&self.phase, now);
         let backlog = self.phase.at(FlowSeries::Backlog, now);
         self.remove_served_work(now);
         if ready != self.phase.ready && now > 0.0 {
@@ -189,19 +190,19 @@ impl Queue {
         }
     }
 
-    /// Restarts the tally, counting the backlog as if it had just arrived. Call it after a turn.
+    /// Restarts the statistics as a phase begins, counting the backlog as if it had just arrived.
     pub(crate) fn forget_warmup(&mut self) {
-        self.tally.restart(self.phase.backlog);
+        self.stats.restart(self.phase.backlog);
     }
 
-    /// Closes the tally after a last turn. Work that still waits counts with its wait so far.
-    pub(crate) fn into_tally(mut self) -> QueueStats {
+    /// Closes the statistics as a last phase begins. Work that still waits counts with its wait so far.
+    pub(crate) fn into_stats(mut self) -> QueueStats {
         let now = self.phase.start;
         for batch in &self.waiting {
             let until = batch.until.min(now);
-            self.tally.waits.add(now - until, now - batch.from, batch.rate * (until - batch.from));
+            self.stats.waits.add(now - until, now - batch.from, batch.rate * (until - batch.from));
         }
-        self.tally
+        self.stats
     }
 
     fn remove_served_work(&mut self, now: f64) {

@@ -13,6 +13,7 @@ pub(super) struct Cells {
 }
 
 impl Cells {
+    #[inline]
     pub(super) fn new(length: Span, most: i64) -> Self {
         let length = length.millis();
         Self { length, count: (length / SHORTEST.millis()).clamp(1, most) }
@@ -23,6 +24,7 @@ impl Cells {
     }
 
     /// The cell that holds this offset from the start of the stretch.
+    #[inline]
     pub(super) fn around(&self, offset: Span) -> Range<Span> {
         // Borders are rounded down, so this is the last one that is not past the offset.
         let index = ((offset.millis() + 1) * self.count - 1) / self.length;

@@ -213,6 +213,7 @@ impl Bounds {
 }
 
 /// The offset of `now` within its period.
+#[inline]
 fn phase(now: Time, period: Span) -> Span {
     Span::from_millis(now.millis().rem_euclid(period.millis()))
 }

@@ -16,10 +16,12 @@ pub(crate) struct Sine {
 }
 
 impl Sine {
+    #[inline]
     pub(super) fn at(&self, now: Time) -> f64 {
         self.level(libm::cos(self.angle(self.since_trough(now))))
     }
 
+    #[inline]
     pub(super) fn piece(&self, now: Time) -> Piece {
         let offset = self.since_trough(now);
         let cell = self.cells().around(offset);

@@ -221,7 +221,7 @@ pub(super) fn needs_source(metric: &Metric) -> bool {
 }
 
 fn has_server(metric: &Metric) -> bool {
-    matches!(&metric.origin, Origin::Trigger { scaler: Scaler::Backend(backend), .. } if backend.lists_metrics)
+    matches!(&metric.origin, Origin::Trigger { scaler, .. } if scaler.is_external())
 }
 
 /// The value that asks for one pod. Under a formula, a trigger may have no target.

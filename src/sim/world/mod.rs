@@ -72,7 +72,7 @@ struct World<'p, O> {
     rules: Table<RuleId, placement::Rule>,
     clusters: Table<ClusterId, placement::Cluster>,
     /// The number of faults that keep each advisor silent.
-    silences: Table<AdvisorId, u32>,
+    advisor_faults: Table<AdvisorId, u32>,
     faults: Table<FaultId, faults::Fault<'p>>,
     counters: Table<SourceId, sampling::Counter>,
     next_serial: Serial,
@@ -96,7 +96,7 @@ impl<'p, O: Observer> World<'p, O> {
             pools: plan.layout.pools.map(|_| nodes::Pool::default()),
             rules: plan.rules.map(|_| placement::Rule::default()),
             clusters: plan.fleet.clusters.map(|_| placement::Cluster::default()),
-            silences: plan.fleet.advisors.map(|_| 0),
+            advisor_faults: plan.fleet.advisors.map(|_| 0),
             faults: plan.faults.map(|fault| faults::Fault::new(fault, plan.seed)),
             counters: plan.sources.map(|_| None),
             next_serial: 0,

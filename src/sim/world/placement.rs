@@ -58,7 +58,7 @@ impl<'p, O: Observer> World<'p, O> {
             if rule.due[index] != Some(now) {
                 continue;
             }
-            let is_silent = self.silences[advisor.id] > 0;
+            let is_silent = self.advisor_faults[advisor.id] > 0;
             rule.due[index] = is_silent.then_some(Time::NEVER);
             if !is_silent && rule.controller.consult(spec, advisor) {
                 self.reconcile_rule(id);
@@ -68,8 +68,8 @@ impl<'p, O: Observer> World<'p, O> {
     }
 
     pub(super) fn set_silent(&mut self, advisor: AdvisorId, is_silent: bool) {
-        let silences = &mut self.silences[advisor];
-        *silences = if is_silent { *silences + 1 } else { *silences - 1 };
+        let advisor_faults = &mut self.advisor_faults[advisor];
+        *advisor_faults = if is_silent { *advisor_faults + 1 } else { *advisor_faults - 1 };
         for id in self.plan.rules.ids().filter(|_| !is_silent) {
             let advisors = &self.spec_of(id).advisors;
             for (due, other) in self.rules[id].due.iter_mut().zip(advisors) {
@@ -141,7 +141,7 @@ impl<'p, O: Observer> World<'p, O> {
     /// end. Only the phase of that cycle matters, so the rounds in between are skipped.
     fn last_empty_round(&self, spec: &Spec) -> Time {
         let now = self.state.now;
-        let is_heard = |advisor: &&Advisor| self.silences[advisor.id] == 0;
+        let is_heard = |advisor: &&Advisor| self.advisor_faults[advisor.id] == 0;
         let writers =
             spec.advisors.iter().filter(|each| each.answers_empty_rounds()).filter(is_heard);
         let Some(period) = writers.map(|advisor| advisor.latency).min() else { return now };

@@ -41,8 +41,8 @@ impl<O: Observer> World<'_, O> {
             self.flush_phases(id);
         }
         for graph in std::mem::take(&mut self.state.queue_graphs) {
-            graph.into_inner().into_tallies().for_each(|(workload, tally)| {
-                self.emit(Observation::Served { workload, tally: &tally })
+            graph.into_inner().into_stats().for_each(|(workload, stats)| {
+                self.emit(Observation::Served { workload, stats: &stats })
             });
         }
     }

@@ -16,11 +16,11 @@ pub(super) enum Meaning {
     Unrelated,
     /// A write to a workload, logged without its response.
     BodilessWrite,
-    Observed(Vec<Observation>),
+    Observed(Vec<WorkloadState>),
 }
 
 /// The state of one workload, as one event shows it.
-pub(super) struct Observation {
+pub(super) struct WorkloadState {
     pub(super) workload: Workload,
     /// When the reply was complete, counted from the Unix epoch.
     pub(super) time: Time,
@@ -82,7 +82,7 @@ pub(super) fn interpret(event: &wire::Event) -> Option<Meaning> {
             kind,
         };
         let time = Time::after(Span::from_millis(replied.as_millisecond()));
-        Some(Observation { workload, time, order, state })
+        Some(WorkloadState { workload, time, order, state })
     };
     Some(Meaning::Observed(objects.into_iter().filter_map(observe).collect()))
 }

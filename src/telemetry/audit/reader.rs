@@ -5,7 +5,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::event::{self, Access, Meaning, Observation};
+use super::event::{self, Access, Meaning, WorkloadState};
 use super::gaps::{Gap, Gaps, POLICY_FIX};
 use super::lines::{End, Line};
 use super::trackers::Trackers;
@@ -18,7 +18,7 @@ use crate::document::{has_early_nul, unknown_encoding};
 pub(super) struct Reader {
     line: u64,
     /// Observations by time, line and index, since concurrent requests are logged out of order.
-    held_back: BTreeMap<(Timestamp, u64, usize), Observation>,
+    held_back: BTreeMap<(Timestamp, u64, usize), WorkloadState>,
     released_until: Option<Timestamp>,
     trackers: Trackers,
     gaps: Gaps,
@@ -72,7 +72,7 @@ impl Reader {
         Ok(())
     }
 
-    fn hold_back(&mut self, index: usize, observation: Observation) {
+    fn hold_back(&mut self, index: usize, observation: WorkloadState) {
         self.seen.workload = true;
         match observation.state.as_ref().map(|state| state.access) {
             Some(Access::Create | Access::Write) => self.seen.write = true,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::event::{Access, Observation, State, Traits};
+use super::event::{Access, State, Traits, WorkloadState};
 use super::gaps::Gap;
 use super::{Entry, Workload};
 use crate::base::Time;
@@ -30,8 +30,8 @@ struct Object {
 
 impl Trackers {
     /// Takes observations in time order, and says if one could not be used in full.
-    pub(super) fn observe(&mut self, line: u64, observation: Observation) -> Option<Gap> {
-        let Observation { workload, time, state, .. } = observation;
+    pub(super) fn observe(&mut self, line: u64, observation: WorkloadState) -> Option<Gap> {
+        let WorkloadState { workload, time, state, .. } = observation;
         let Some(state) = state else {
             self.close(&workload);
             return None;

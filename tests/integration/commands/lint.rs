@@ -169,7 +169,7 @@ fn ordinary_well_made_manifests_have_no_finding() {
 }
 
 #[test]
-fn a_finding_has_its_place_object_fix_and_page_in_both_formats() {
+fn a_finding_has_its_location_object_fix_and_page_in_both_formats() {
     let case = case(&[SCALED_OBJECT]).with(STATIC);
     let finding = &case.findings()[0];
     assert_eq!(finding["file"], "standard input");

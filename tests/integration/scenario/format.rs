@@ -231,7 +231,7 @@ fn assert_refused_at(yaml: &str, line: usize, expected: &str) {
 }
 
 #[test]
-fn a_bad_value_is_refused_with_its_place_and_a_fix() {
+fn a_bad_value_is_refused_with_its_location_and_a_fix() {
     for (old, new, line, expected) in [
         ("10m", "10 min", 1, "`duration` is `10 min`"),
         ("10m", "0s", 1, "longer than 0"),
@@ -253,7 +253,7 @@ fn a_bad_value_is_refused_with_its_place_and_a_fix() {
 }
 
 #[test]
-fn a_bad_section_is_refused_with_its_place_and_a_fix() {
+fn a_bad_section_is_refused_with_its_location_and_a_fix() {
     for (section, expected) in [
         ("version: 2", "only version 1"),
         ("seed: -1", "`seed` is `-1`"),

@@ -1,4 +1,4 @@
-//! The shapes of signals, their modifiers and their luck.
+//! The shapes of signals, their modifiers and their random draws.
 
 use dryscale::Run;
 
@@ -91,20 +91,20 @@ fn bursts_keep_the_total_of_every_stretch() {
 }
 
 #[test]
-fn luck_depends_on_the_seed_and_the_name_alone() {
-    const LUCKY: &str = "{base: 50, noise: 20%, poisson: true}";
+fn random_draws_depend_on_the_seed_and_the_name_alone() {
+    const RANDOM: &str = "{base: 50, noise: 20%, poisson: true}";
     let values = |duration, signals: &str, seed| {
         let run = run(&scenario(duration, signals), &[("seed", seed)]);
         Vec::from_iter((0..60).map(|second| at(&run, second)))
     };
-    let alone = values("1m", &format!("load: {LUCKY}"), "1");
-    assert_eq!(alone, values("1h", &format!("a: {LUCKY}, load: {LUCKY}"), "1"));
-    assert_ne!(alone, values("1m", &format!("load: {LUCKY}"), "2"));
-    assert_ne!(alone, values("1m", &format!("a: {LUCKY}, load: a"), "1"));
+    let alone = values("1m", &format!("load: {RANDOM}"), "1");
+    assert_eq!(alone, values("1h", &format!("a: {RANDOM}, load: {RANDOM}"), "1"));
+    assert_ne!(alone, values("1m", &format!("load: {RANDOM}"), "2"));
+    assert_ne!(alone, values("1m", &format!("a: {RANDOM}, load: a"), "1"));
 
     let is_zero = |signals: String| values("1m", &signals, "1") == [0.0; 60];
-    assert!(is_zero(format!("a: {LUCKY}, load: {{sum: [a, {{base: a, scale: -1}}]}}")));
-    assert!(!is_zero(format!("load: {{sum: [{LUCKY}, {{base: {LUCKY}, scale: -1}}]}}")));
+    assert!(is_zero(format!("a: {RANDOM}, load: {{sum: [a, {{base: a, scale: -1}}]}}")));
+    assert!(!is_zero(format!("load: {{sum: [{RANDOM}, {{base: {RANDOM}, scale: -1}}]}}")));
 }
 
 /// These values are pinned: a change here alters every user's results.

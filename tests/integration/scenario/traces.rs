@@ -36,9 +36,9 @@ fn assert_is_the_load(content: &str, keys: &str) {
 }
 
 #[track_caller]
-fn assert_trace_refused(content: &str, keys: &str, place: &str, expected: &str) {
+fn assert_trace_refused(content: &str, keys: &str, location: &str, expected: &str) {
     let message = prepare(content, keys).0.run().map(drop).expect_err(content).to_string();
-    assert!(message.contains(expected) && message.contains(&format!("{place}\n")), "{message}");
+    assert!(message.contains(expected) && message.contains(&format!("{location}\n")), "{message}");
 }
 
 fn table(header: &str, rows: [&str; 3], row: impl Fn(&str, f64) -> String) -> String {
@@ -220,7 +220,7 @@ fn single_requests_are_counted_or_weighed() {
 fn single_requests_never_pass_for_samples() {
     let uneven =
         String::from_iter((0..12).map(|power| format!("{},200\n", 1_769_903_400 + (1 << power))));
-    for (content, keys, place) in [
+    for (content, keys, location) in [
         (REQUESTS, "", "trace:1"),
         (REQUESTS, "column: In", "trace:2"),
         ("time\n1769903400\n1769903401\n", "", "trace:2"),
@@ -228,7 +228,7 @@ fn single_requests_never_pass_for_samples() {
         ("1769903400.1,200\n1769903400.2,200\n1769903400.3,200\n", "", "trace:1"),
         (&uneven, "", "trace:1"),
     ] {
-        assert_trace_refused(content, keys, place, "add `rows: requests`");
+        assert_trace_refused(content, keys, location, "add `rows: requests`");
     }
     assert_eq!(values(&uneven, "rows: samples"), [(0.0, 200.0)]);
 }

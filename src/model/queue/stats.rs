@@ -62,6 +62,7 @@ impl QueueStats {
         self.waits.quantile(share)
     }
 
+    #[inline]
     pub(super) fn add(&mut self, phase: &Phase, now: f64) {
         let seconds = now - phase.start;
         if seconds <= 0.0 {
