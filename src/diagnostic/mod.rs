@@ -14,6 +14,6 @@ pub use warning::Warning;
 pub(crate) use warning::fix::{Fix, NewValue};
 pub(crate) use warning::{WarningKind, fixes};
 pub(crate) use wording::{
-    abridged, counted, name_of, nearest, printable, printable_path, rounded, run_command,
-    shell_word, significant, suggestion,
+    abridged, counted, grouped, name_of, nearest, percent, printable, printable_path, rounded,
+    run_command, shell_path, shell_word, significant, spoken, suggestion,
 };

@@ -22,8 +22,14 @@ pub(crate) fn shell_word(text: &str) -> String {
     shlex::try_quote(&plain).map_or_else(|_| plain.clone(), Into::into)
 }
 
+/// Quotes a path for a shell. One that starts with a dash must not read as a flag.
+pub(crate) fn shell_path(path: &Path) -> String {
+    let text = path.display().to_string();
+    shell_word(&if text.starts_with('-') && text != "-" { format!("./{text}") } else { text })
+}
+
 pub(crate) fn run_command(scenario: &Path) -> String {
-    format!("dryscale run {}", shell_word(&scenario.display().to_string()))
+    format!("dryscale run {}", shell_path(scenario))
 }
 
 /// The start of a value that may be of any length.
@@ -35,10 +41,57 @@ pub(crate) fn abridged(text: &str) -> String {
     }
 }
 
-/// A count with its noun: "1 pod", "3 pods".
+/// A count with its noun: "1 pod", "3,000 pods".
 pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {
     let count = count.into();
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    format!("{} {noun}{}", with_separators(&count.to_string()), if count == 1 { "" } else { "s" })
+}
+
+/// A number as a person reads it: three digits or all its whole ones, as in "0.25" and "197,256".
+pub(crate) fn grouped(number: f64) -> String {
+    with_separators(&match number.abs() {
+        100.0.. => format!("{number:.0}"),
+        10.0.. => rounded((number * 10.0).round() / 10.0),
+        1.0.. => rounded((number * 100.0).round() / 100.0),
+        _ => significant(number),
+    })
+}
+
+/// A share as a percentage, such as "11.1%". Only none reads as 0%, and only all as 100%.
+pub(crate) fn percent(share: f64) -> String {
+    let percentage = 100.0 * share;
+    match percentage.abs() {
+        1e-7..0.01 if share > 0.0 => "under 0.01%".to_owned(),
+        ..1.0 => format!("{}%", rounded((percentage * 100.0).round() / 100.0)),
+        99.95..99.999_999 if share > 0.0 => "over 99.9%".to_owned(),
+        _ => format!("{}%", grouped((percentage * 10.0).round() / 10.0)),
+    }
+}
+
+/// A length of time as a person says it, to two or three digits: "45 seconds", "11 minutes".
+pub(crate) fn spoken(seconds: f64) -> String {
+    // "90 seconds" is said, but so is "1 minute".
+    let fits = |unit: f64| seconds >= 2.0 * unit || seconds == unit;
+    let units = [(86_400.0, "day"), (3_600.0, "hour"), (60.0, "minute")];
+    let (size, unit) = units.into_iter().find(|(size, _)| fits(*size)).unwrap_or((1.0, "second"));
+    let amount = match seconds / size {
+        amount @ 10.0.. => amount.round(),
+        amount @ 1.0.. => (amount * 10.0).round() / 10.0,
+        amount @ 0.01.. => (amount * 100.0).round() / 100.0,
+        amount if amount > 0.0 => return "under 0.01 seconds".to_owned(),
+        _ => 0.0,
+    };
+    format!("{} {unit}{}", grouped(amount), if amount == 1.0 { "" } else { "s" })
+}
+
+fn with_separators(number: &str) -> String {
+    let first_digit = usize::from(number.starts_with('-'));
+    let mut text = number.to_owned();
+    let whole = number.find('.').unwrap_or(number.len());
+    for at in (first_digit + 1..=whole).rev().step_by(3).skip(1) {
+        text.insert(at, ',');
+    }
+    text
 }
 
 /// A number with at most three decimals and no trailing zeros.
@@ -113,6 +166,17 @@ mod tests {
     fn numbers_lose_their_noise() {
         let shown = [100.0, 0.1 + 0.2, -0.0001, 12.3456].map(rounded);
         assert_eq!(shown, ["100", "0.3", "0", "12.346"]);
+    }
+
+    #[test]
+    fn numbers_shares_and_times_read_as_a_person_says_them() {
+        let numbers = [0.25, 9.207, 12.34, 999.6, 197_256.4, -123_456.0, -100.0].map(grouped);
+        assert_eq!(numbers, ["0.25", "9.21", "12.3", "1,000", "197,256", "-123,456", "-100"]);
+        let shares = [0.0, 1e-6, 0.0055, 0.11149, 0.9999, 1.0, -0.232].map(percent);
+        assert_eq!(shares, ["0%", "under 0.01%", "0.55%", "11.1%", "over 99.9%", "100%", "-23.2%"]);
+        let times = [0.0, 0.389, 1.0, 60.0, 90.0, 150.0, 681.575, 9_000.0].map(spoken);
+        let said = "0 seconds, 0.39 seconds, 1 second, 1 minute, 90 seconds, 2.5 minutes, 11 minutes, 2.5 hours";
+        assert_eq!(times.join(", "), said);
     }
 
     #[test]

@@ -44,6 +44,25 @@ impl FieldPath {
         self
     }
 
+    /// Removes the item of a list that this path ends at, and returns whether there was one.
+    pub(crate) fn remove_item(&self, root: &mut Node) -> bool {
+        let Some((&Segment::Index(index), above)) = self.0.split_last() else { return false };
+        let list = above.iter().try_fold(root, |node, segment| match (segment, &mut node.value) {
+            (Segment::Key(key), Value::Map(entries)) => {
+                entries.iter_mut().find(|(other, _)| other == key).map(|(_, node)| node)
+            }
+            (Segment::Index(index), Value::List(items)) => items.get_mut(*index),
+            _ => None,
+        });
+        match list.map(|list| &mut list.value) {
+            Some(Value::List(items)) if index < items.len() => {
+                items.remove(index);
+                true
+            }
+            _ => false,
+        }
+    }
+
     /// Puts `value` at this path under `root`. Missing maps are made, and a list may grow by one.
     pub(crate) fn set(&self, root: &mut Node, value: Node) -> Result<()> {
         let mut node = root;

@@ -58,7 +58,9 @@ pub(crate) struct Plan {
     pub(crate) start: Timestamp,
     pub(crate) controllers: Controllers,
     /// The outline of the scenario's `controllers` block.
-    pub(crate) flags: Outline,
+    pub(crate) controllers_outline: Outline,
+    /// The `--set` flags that the user gave, each as a shell would take it.
+    pub(crate) flags: Vec<String>,
     pub(crate) signals: Table<SignalId, Signal>,
     pub(crate) traces: Vec<TraceInfo>,
     pub(crate) sources: Table<SourceId, Source>,

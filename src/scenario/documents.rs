@@ -11,7 +11,7 @@ use crate::base::Key;
 use crate::diagnostic::{Error, Location, Result, Text, Warning, abridged, suggestion};
 use crate::document::yaml::{self, Node, ScalarKind, Value};
 use crate::document::{Directory, Field, FieldPath, files};
-use crate::manifest::{Collection, Manifests, Object, last_of_each};
+use crate::manifest::{Class, Collection, Manifests, Object, last_of_each};
 use crate::telemetry::trace::Traces;
 
 #[derive(Clone, Debug)]
@@ -30,6 +30,8 @@ pub(crate) struct Documents {
     pub(super) warnings: Vec<Warning>,
     /// The latest value given for each path.
     pub(super) overrides: BTreeMap<String, Arc<Text>>,
+    /// The `--set` flags that the user gave, each as a shell would take it.
+    pub(crate) flags: Vec<String>,
 }
 
 impl Documents {
@@ -92,6 +94,7 @@ impl Documents {
             traces: Traces::relative_to(folder),
             warnings,
             overrides: BTreeMap::new(),
+            flags: Vec::new(),
         })
     }
 
@@ -150,7 +153,21 @@ impl Documents {
     fn put(&mut self, path: &str, value: Node) -> Result<()> {
         let (object, field) = self.locate(path)?;
         self.has_changed_manifests |= object.is_some();
-        field.set(object.map_or(&mut self.scenario, |object| &mut self.objects[object].node), value)
+        let is_read_whole = object.is_some_and(|index| {
+            !matches!(self.objects[index].class, Class::Workload(_) | Class::Other)
+        });
+        let root = object.map_or(&mut self.scenario, |object| &mut self.objects[object].node);
+        if value.is_null() && field.get(root).is_some() {
+            // No reader meets a removed item, or a stray key once it is gone.
+            let was_item = field.remove_item(root);
+            if was_item || is_read_whole {
+                value.location.text.mark_consulted();
+            }
+            if was_item {
+                return Ok(());
+            }
+        }
+        field.set(root, value)
     }
 
     /// Splits a path into its object's index, or `None` for the scenario, and the field within.

@@ -3,6 +3,7 @@
 pub(crate) mod compile;
 mod discovery;
 mod documents;
+mod edits;
 pub(crate) mod export;
 mod keys;
 mod overrides;
@@ -11,5 +12,6 @@ mod variant;
 
 pub(crate) use discovery::{Found, find_scenarios};
 pub(crate) use documents::Documents;
+pub(crate) use edits::Assignment;
 pub(crate) use schema::{keys_of, schema};
 pub(crate) use variant::Variant;

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::documents::Documents;
+use super::edits::Assignment;
 use crate::diagnostic::Result;
 use crate::manifest::Manifests;
 
@@ -18,6 +19,7 @@ impl Variant {
         let mut documents = Documents::load(scenario, self.manifests.as_ref())?;
         for (path, value) in &self.settings {
             documents.set(path, value)?;
+            documents.flags.push(Assignment::new(path, value).flag());
         }
         Ok(documents)
     }

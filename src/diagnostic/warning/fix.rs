@@ -10,7 +10,6 @@ pub(crate) struct Fix {
 
 /// A new value for one setting.
 #[derive(Clone, Debug)]
-#[cfg_attr(not(test), expect(dead_code, reason = "only tests apply edits"))]
 pub(crate) struct Edit {
     pub(crate) scope: Scope,
     /// The path as `--set` spells it, without the object's `KIND/NAME/`.

@@ -18,5 +18,5 @@ pub(super) fn annotation(generation: &Generation, name: &str, value: impl ToStri
 
 /// A setting of the scenario's `controllers` block.
 pub(crate) fn flag(plan: &Plan, keys: [&str; 2], value: impl ToString) -> Setting {
-    plan.flags.cite(&keys, &format!("controllers.{}", keys.join(".")), value)
+    plan.controllers_outline.cite(&keys, &format!("controllers.{}", keys.join(".")), value)
 }
