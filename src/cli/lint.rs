@@ -46,5 +46,5 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         Format::Text => lint::report::text(&lint),
         Format::Json => lint::report::json(&lint),
     })?;
-    Ok(verdict(lint.findings.is_empty()))
+    Ok(verdict(lint.passed()))
 }

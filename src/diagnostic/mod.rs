@@ -12,8 +12,8 @@ pub(crate) use location::{Location, Text};
 pub(crate) use setting::{MetricPaths, MetricSettings, Outline, Setting};
 pub use warning::Warning;
 pub(crate) use warning::fix::{Fix, NewValue};
-pub(crate) use warning::{WarningKind, fixes};
+pub(crate) use warning::{Severity, WarningKind, fixes};
 pub(crate) use wording::{
-    abridged, counted, grouped, name_of, nearest, percent, printable, printable_path, rounded,
-    run_command, shell_path, shell_word, significant, spoken, suggestion,
+    abridged, counted, grouped, nearest, percent, printable, printable_path, rounded, run_command,
+    shell_path, shell_word, significant, spoken, suggestion,
 };

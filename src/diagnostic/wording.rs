@@ -115,11 +115,6 @@ pub(crate) fn significant(number: f64) -> String {
     }
 }
 
-/// The name that a table of choices gives to `value`.
-pub(crate) fn name_of<T: PartialEq>(named: &[(&'static str, T)], value: T) -> &'static str {
-    named.iter().find(|(_, other)| *other == value).map_or("", |(name, _)| name)
-}
-
 /// The known name that `given` most likely misspells.
 pub(crate) fn nearest<'a>(
     given: &str,

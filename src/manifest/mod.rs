@@ -37,7 +37,7 @@ pub(crate) use scale_target::{ScaleTarget, shared_target};
 pub(crate) use scaled_object::{DEFAULT_COOLDOWN_SECONDS, DEFAULT_MAX, DEFAULT_POLLING_SECONDS};
 pub(crate) use set::Manifests;
 pub(crate) use trigger_table::{is_simulated_setting, target_keys, trigger_types};
-pub(crate) use workload::{Requests, Workload};
+pub(crate) use workload::{PodManagement, Requests, Workload};
 
 impl Autoscaler {
     /// Reads a ScaledObject, a ScaledJob or an HPA.

@@ -73,6 +73,16 @@ impl Object {
         matches!(self.class, Class::ScaledObject | Class::ScaledJob | Class::Hpa(_))
     }
 
+    /// Whether this is a Job that Helm or Argo CD runs once, around a release.
+    pub(crate) fn is_hook(&self) -> bool {
+        self.class == Class::Workload(WorkloadKind::Job)
+            && self.root().dig(&["metadata", "annotations"]).is_ok_and(|annotations| {
+                ["helm.sh/hook", "argocd.argoproj.io/hook"]
+                    .iter()
+                    .any(|key| annotations.has_key(key))
+            })
+    }
+
     /// Whether KEDA made this HPA for one of `others`, which is then the one that counts.
     pub(crate) fn is_hpa_of<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> bool {
         let is_maker = |other: &Self| {

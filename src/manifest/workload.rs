@@ -1,7 +1,9 @@
 //! What scaling needs from a workload's manifest: its count, order, requests and choice of nodes.
 
+use strum::{IntoStaticStr, VariantArray};
+
 use super::object::{Class, Object};
-use crate::base::Milli;
+use crate::base::{Milli, Named};
 use crate::control::WorkloadKind;
 use crate::diagnostic::{Result, Warning};
 use crate::document::Field;
@@ -10,8 +12,7 @@ use crate::plan::Resource;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Workload {
     pub(crate) replicas: Option<u32>,
-    /// Whether a StatefulSet's `podManagementPolicy` is `Parallel`.
-    pub(crate) parallel: bool,
+    pub(crate) order: PodManagement,
     /// The containers by name, with the sidecars that run beside them.
     pub(crate) containers: Vec<(String, Requests)>,
     /// The pod's own requests, which replace the sum of its containers'.
@@ -20,6 +21,14 @@ pub(crate) struct Workload {
     initializers: Vec<Requests>,
     /// Each label and value that `nodeSelector` or a required node affinity asks for.
     pub(crate) node_labels: Vec<(String, String)>,
+}
+
+/// A StatefulSet's `podManagementPolicy`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, IntoStaticStr, VariantArray)]
+pub(crate) enum PodManagement {
+    #[default]
+    OrderedReady,
+    Parallel,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,9 +61,6 @@ impl Requests {
 }
 
 impl Workload {
-    pub(crate) const POD_MANAGEMENT: [(&str, bool); 2] =
-        [("OrderedReady", false), ("Parallel", true)];
-
     pub(crate) fn read(object: &Object, warnings: &mut Vec<Warning>) -> Result<Self> {
         let spec = object.root().get("spec")?;
         let (spec, kind) = match object.class {
@@ -92,9 +98,9 @@ impl Workload {
         }
         Ok(Self {
             replicas: spec.optional(kind.count_key(), |count| count.api_count(0))?,
-            parallel: spec
-                .choice_at("podManagementPolicy", &Self::POD_MANAGEMENT)?
-                .unwrap_or(false),
+            order: spec
+                .choice_at("podManagementPolicy", &PodManagement::named())?
+                .unwrap_or_default(),
             containers,
             pod_requests: pod_requests.transpose()?.unwrap_or_default(),
             initializers,

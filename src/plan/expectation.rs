@@ -21,6 +21,8 @@ pub(crate) struct ExpectationSpec {
     pub(crate) relation: Relation,
     /// The time that is judged, which is never empty and lies within the run.
     pub(crate) window: Range<Time>,
+    /// Whether any load, fault or setting of the manifests could make it fail.
+    pub(crate) can_fail: bool,
     pub(crate) location: Location,
 }
 

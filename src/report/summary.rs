@@ -92,6 +92,7 @@ struct Bucket {
 #[derive(Serialize)]
 pub(crate) struct Warning<'a> {
     id: &'a str,
+    severity: crate::diagnostic::Severity,
     message: &'a str,
     fix: &'a str,
     file: &'a str,
@@ -101,7 +102,14 @@ pub(crate) struct Warning<'a> {
 impl<'a> Warning<'a> {
     pub(crate) fn of(warning: &'a crate::diagnostic::Warning) -> Self {
         let (file, line) = (warning.location.portable_file(), warning.location.line());
-        Self { id: warning.id(), message: warning.message(), fix: warning.fix(), file, line }
+        Self {
+            id: warning.id(),
+            severity: warning.severity,
+            message: warning.message(),
+            fix: warning.fix(),
+            file,
+            line,
+        }
     }
 }
 

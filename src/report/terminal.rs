@@ -41,5 +41,5 @@ fn expectation_text(expectation: &Expectation) -> String {
 pub(crate) fn warning_text(warning: &Warning) -> String {
     let [message, location, fix] =
         [warning.message(), &warning.location.to_string(), warning.fix()].map(printable);
-    format!("warning[{}]: {message}\n  --> {location}\n  fix: {fix}\n", warning.id())
+    format!("{}[{}]: {message}\n  --> {location}\n  fix: {fix}\n", warning.severity, warning.id())
 }

@@ -56,6 +56,7 @@ impl<'a> Expectation<'a> {
 #[derive(Serialize)]
 pub(crate) struct Warning<'a> {
     id: &'a str,
+    severity: crate::diagnostic::Severity,
     message: &'a str,
     fix: &'a str,
     location: String,
@@ -64,7 +65,13 @@ pub(crate) struct Warning<'a> {
 impl<'a> Warning<'a> {
     pub(crate) fn of(warning: &'a crate::diagnostic::Warning) -> Self {
         let location = warning.location.portable();
-        Self { id: warning.id(), message: warning.message(), fix: warning.fix(), location }
+        Self {
+            id: warning.id(),
+            severity: warning.severity,
+            message: warning.message(),
+            fix: warning.fix(),
+            location,
+        }
     }
 }
 

@@ -21,7 +21,7 @@ use std::path::PathBuf;
 
 use crate::control::keda::Version;
 use crate::diagnostic::warning::{self, RaisedBy};
-use crate::diagnostic::{Fix, Location, Result, Warning, WarningKind};
+use crate::diagnostic::{Fix, Location, Result, Severity, Warning, WarningKind};
 use crate::document::yaml::Node;
 use crate::manifest::{Class, Collection, Manifests, Object, ignore, last_of_each};
 use owners::Owners;
@@ -69,6 +69,11 @@ impl Lint {
     /// Lints the files, and fails only for input that is no manifest. A refused one is a finding.
     pub(crate) fn of(paths: &[PathBuf], keda: Version) -> Result<Self> {
         Ok(Self::of_objects(Manifests::collect(paths)?, keda))
+    }
+
+    /// Whether nothing worse than a note was found.
+    pub(crate) fn passed(&self) -> bool {
+        self.findings.iter().all(|finding| finding.warning.severity == Severity::Note)
     }
 
     fn of_objects(Collection { objects, refused }: Collection, keda: Version) -> Self {

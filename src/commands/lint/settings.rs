@@ -6,7 +6,7 @@ use crate::control::hpa::Settings;
 use crate::control::keda::{self, Scaler};
 use crate::diagnostic::NewValue::{Chosen, Removed};
 use crate::diagnostic::{Fix, Result, WarningKind, fixes};
-use crate::manifest::{Class, Origin};
+use crate::manifest::{Class, DEFAULT_COOLDOWN_SECONDS, DEFAULT_POLLING_SECONDS, Origin};
 
 pub(super) fn check(subject: &LintedAutoscaler, notes: &mut Notes) -> Result<()> {
     let Some(keda) = &subject.autoscaler.keda else { return Ok(()) };
@@ -88,7 +88,9 @@ fn check_timers(subject: &LintedAutoscaler, min: u32, notes: &mut Notes) -> Resu
     let hpa = Settings::default();
     let behavior = subject.autoscaler.behavior.as_ref();
     let window = behavior.map_or(hpa.downscale_stabilization, |behavior| behavior.down.window);
-    for key in ["cooldownPeriod", "initialCooldownPeriod"] {
+    for (key, default) in
+        [("cooldownPeriod", DEFAULT_COOLDOWN_SECONDS), ("initialCooldownPeriod", 0)]
+    {
         let field = subject.spec.get(key)?;
         if field.is_present() {
             let message = format!(
@@ -98,7 +100,8 @@ fn check_timers(subject: &LintedAutoscaler, min: u32, notes: &mut Notes) -> Resu
             let words = "remove it, and set `advanced.horizontalPodAutoscalerConfig.behavior.scaleDown.stabilizationWindowSeconds`";
             let path = format!("{}.scaleDown.stabilizationWindowSeconds", fixes::KEDA_BEHAVIOR);
             let fix = field.edit(words, Removed).and(&path, Chosen);
-            notes.warn(WarningKind::CooldownIgnored, field.location(), message, fix);
+            let warning = field.warning(WarningKind::CooldownIgnored, message, fix);
+            notes.0.push(warning.note_if(field.count().is_ok_and(|seconds| seconds == default)));
         }
     }
     let polling = subject.spec.get("pollingInterval")?;
@@ -111,7 +114,11 @@ fn check_timers(subject: &LintedAutoscaler, min: u32, notes: &mut Notes) -> Resu
         let words =
             "remove it; to ask a source less often, set `useCachedMetrics: true` on its trigger";
         let fix = polling.edit(words, Removed);
-        notes.warn(WarningKind::PollingIgnored, polling.location(), message, fix);
+        let warning = polling.warning(WarningKind::PollingIgnored, message, fix);
+        notes.0.push(
+            warning
+                .note_if(polling.count().is_ok_and(|seconds| seconds == DEFAULT_POLLING_SECONDS)),
+        );
     }
     Ok(())
 }

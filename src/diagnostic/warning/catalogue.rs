@@ -1,5 +1,7 @@
 //! Every kind of warning, with the most harmful first. `docs/warnings.md` is generated from it.
 
+use super::Severity;
+
 /// What raises a kind of warning: `lint`, runs, or both.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum RaisedBy {
@@ -41,7 +43,7 @@ pub(super) enum Section {
 }
 
 macro_rules! catalogue {
-    ($($kind:ident $id:literal in $section:ident from $raiser:ident
+    ($($kind:ident $id:literal is $severity:ident in $section:ident from $raiser:ident
         $(, drill $remedy:ident($label:literal))?
         cause $cause:literal example $example:literal cure $cure:literal;)*) => {
         /// The kinds of warning. The most harmful sorts first.
@@ -53,6 +55,11 @@ macro_rules! catalogue {
 
             pub(crate) fn id(self) -> &'static str {
                 Self::NAMED[self as usize].0
+            }
+
+            /// The severity of this kind, which a single warning may lower.
+            pub(crate) fn severity(self) -> Severity {
+                match self { $(Self::$kind => Severity::$severity,)* }
             }
 
             pub(crate) fn raised_by(self) -> RaisedBy {
@@ -74,267 +81,271 @@ macro_rules! catalogue {
 }
 
 catalogue! {
-    Invalid "invalid" in Input from Lint
+    Invalid "invalid" is Error in Input from Lint
         cause "The API server, KEDA or Escalator would refuse the object, or the chosen KEDA lacks one of its keys. Each refused trigger is reported; any other refusal ends the checks of that object. The other commands stop with an error."
         example "A minimum above the maximum; `metadata.type` on a `cpu` trigger from KEDA 2.18."
         cure "What the finding names, or the right `--keda-version`.";
-    UnknownTrigger "unknown-trigger" in Input from Lint
+    UnknownTrigger "unknown-trigger" is Warning in Input from Lint
         cause "No KEDA up to 2.20 has this type of trigger, so its settings are not checked."
         example "`type: promethues`, or a vendor's own scaler."
         cure "The right name; or silencing it, if your KEDA has the type.";
-    ChangeNotSimulated "change-not-simulated" in OtherManifests from Runs
+    ChangeNotSimulated "change-not-simulated" is Warning in OtherManifests from Runs
         cause "A query, an address, a queue, a metric's selector, a probe or the like differs from the manifest that it replaces; or a metric that is fed by its position has moved."
         example "The new chart asks `rate(…[5m])` where the old one asked `rate(…[1m])`."
         cure "Checking it by other means, and updating the scenario.";
-    HidesManifest "hides-manifest" in OtherManifests from Runs
+    HidesManifest "hides-manifest" is Warning in OtherManifests from Runs
         cause "`replicas`, `requests`, `kind`, `podManagementPolicy` or `nodeGroup` under `workloads` differs from the manifest, and wins."
         example "The chart halves the CPU request, and `workloads.web.requests` still has the old one."
         cure "Removing the key.";
-    NotSwapped "not-swapped" in OtherManifests from Runs
+    NotSwapped "not-swapped" is Warning in OtherManifests from Runs
         cause "A workload still has the scenario's own manifest or none, a listed file does not exist, or nothing at all was swapped."
         example "The chart renders `shop-web`, and the scenario is about `web`."
         cure "Matching names.";
-    EmptyReadsAsZero "empty-reads-as-zero" in SourceFails from Both, drill cure("make no data an error")
+    EmptyReadsAsZero "empty-reads-as-zero" is Warning in SourceFails from Both, drill cure("make no data an error")
         cause "The trigger took a reply with no data for a healthy value, so it scales down and no fallback starts."
         example "A `prometheus` trigger whose series is renamed."
         cure r#"The key that the warning names, such as `ignoreNullValues: "false"`; many triggers have none."#;
-    GnocchiWindowAhead "gnocchi-window-ahead" in SourceFails from Both
+    GnocchiWindowAhead "gnocchi-window-ahead" is Warning in SourceFails from Both
         cause "Up to KEDA 2.19, an `openstack-metric` trigger with a granularity of 120 or more asks for future measures, and mostly reads 0."
         example r#"`granularity: "300"` on KEDA 2.19."#
         cure "KEDA 2.20, or a finer granularity.";
-    LostClusterUnnoticed "lost-cluster-unnoticed" in Placement from Runs, drill relief("touch the rule on a schedule")
+    LostClusterUnnoticed "lost-cluster-unnoticed" is Warning in Placement from Runs, drill relief("touch the rule on a schedule")
         cause "The controller watches no cluster, and sees a loss only when it next looks at the rule: up to ten hours later."
         example "A cluster goes at 09:00, and is still in the decisions at noon."
         cure "Annotating the rule.";
-    OutageScalesToZero "outage-scales-to-zero" in SourceFails from Both, drill cure("set a fallback above 0")
+    OutageScalesToZero "outage-scales-to-zero" is Warning in SourceFails from Both, drill cure("set a fallback above 0")
         cause "With `fallback.replicas: 0`, or with no fallback in KEDA 2.4, an error counts as inactivity."
         example "A minimum of 0, `fallback.replicas: 0`, and an outage longer than the cooldown."
         cure "A fallback above 0.";
-    FallbackShrinksFleet "fallback-shrinks-fleet" in SourceFails from Both, drill cure("keep the pods in fallback")
+    FallbackShrinksFleet "fallback-shrinks-fleet" is Warning in SourceFails from Both, drill cure("keep the pods in fallback")
         cause "The fallback is below the count at the time of the fault."
         example "A fixed fallback of 6, with 20 pods at the peak."
         cure "`behavior: currentReplicasIfHigher`.";
-    FallbackDidNotStart "fallback-did-not-start" in SourceFails from Both, drill relief("do not count on the fallback")
+    FallbackDidNotStart "fallback-did-not-start" is Warning in SourceFails from Both, drill relief("do not count on the fallback")
         cause "The outage ended first; KEDA 2.17 and 2.18 count nothing at zero replicas; a `Value` target had no ready pod; an external scaler listed no metric; Keystone was down, so the scaler could not be built; or the HPA could not reach KEDA."
         example "`failureThreshold: 10`, and an outage of one minute."
         cure "A lower threshold, KEDA 2.19 or later, a minimum of 1, or a second trigger that does not share the cause.";
-    FallbackDisabled "fallback-disabled" in SourceFails from Both
+    FallbackDisabled "fallback-disabled" is Warning in SourceFails from Both
         cause "A formula's target is not a whole number, a number is negative, or the target is `Value` before KEDA 2.18."
         example r#"`scalingModifiers.target: "2.5"`."#
         cure "A whole target, no negative number, or `AverageValue`.";
-    FallbackSkipsThreshold "fallback-skips-threshold" in SourceFails from Both
+    FallbackSkipsThreshold "fallback-skips-threshold" is Warning in SourceFails from Both
         cause "Up to KEDA 2.16, the first failed poll sets the count itself."
         example "`failureThreshold: 10` on KEDA 2.16, and one failed poll."
         cure "KEDA 2.17 or later.";
-    FallbackMissesCount "fallback-misses-count" in SourceFails from Both
+    FallbackMissesCount "fallback-misses-count" is Warning in SourceFails from Both
         cause "Fallback only fakes the metric, so the tolerance and the bounds still apply. KEDA 2.14 to 2.17 also cut a fractional target."
         example "A fallback of 4, with a maximum of 2."
         cure "Another count, or a whole target.";
-    FallbackFlaps "fallback-flaps" in SourceFails from Both
+    FallbackFlaps "fallback-flaps" is Warning in SourceFails from Both
         cause "With `useCachedMetrics`, the HPA reads a cached fallback value as a success."
         example "`useCachedMetrics: true` beside a `fallback`."
         cure "No cache, or no alert on the condition.";
-    NoFallback "no-fallback" in SourceFails from Both, drill cure("add a fallback")
+    NoFallback "no-fallback" is Warning in SourceFails from Both, drill cure("add a fallback")
         cause "The ScaledObject has no fallback, so nothing adds pods while a trigger fails. A ScaledJob never has one."
         example "The broker is unreachable with the workload at zero, where it stays."
         cure "Add one; for a ScaledJob, a trigger that asks another source.";
-    JobsDeleted "jobs-deleted" in Jobs from Runs
+    JobsDeleted "jobs-deleted" is Warning in Jobs from Runs
         cause "A change to the `spec` deleted unfinished jobs. Before KEDA 2.14, so does unpausing or a restart."
         example "A new image is applied while 8 jobs run."
         cure "`rollout.strategy: gradual`.";
-    MinimumHoldsJobs "minimum-holds-jobs" in Jobs from Runs
+    MinimumHoldsJobs "minimum-holds-jobs" is Warning in Jobs from Runs
         cause "Two polls in a row only made up `minReplicaCount`, though the triggers asked for more."
         example "A minimum of 2, and jobs that end between two polls."
         cure "No minimum, or faster polls.";
-    JobsPassMaximum "jobs-pass-maximum" in Jobs from Both
+    JobsPassMaximum "jobs-pass-maximum" is Warning in Jobs from Both
         cause "The `custom` strategy applies `maxReplicaCount` to each poll, not to the total."
         example r#"`customScalingRunningJobPercentage: "0.5"`."#
         cure "A percentage of 1, or another strategy.";
-    JobsCountedTwice "jobs-counted-twice" in Jobs from Lint
+    JobsCountedTwice "jobs-counted-twice" is Warning in Jobs from Lint
         cause "The `default` strategy subtracts running jobs from a queue that no longer holds their messages."
         example "5 jobs run, 5 messages wait in RabbitMQ over AMQP, and no job starts."
         cure "`scalingStrategy.strategy: accurate`.";
-    StrategyIgnored "strategy-ignored" in Jobs from Both
+    StrategyIgnored "strategy-ignored" is Warning in Jobs from Both
         cause "`custom` has no readable `customScalingRunningJobPercentage`, so KEDA uses `default`."
         example r#"`customScalingRunningJobPercentage: "50%"`."#
         cure "A number in quotes.";
-    ValueTargetCompounds "value-target-compounds" in Scaling from Both
+    ValueTargetCompounds "value-target-compounds" is Warning in Scaling from Both
         cause "A `Value` target multiplies the ready pods at every sync, so a total that stayed above it ran them to the maximum."
         example "7 messages against a `Value` of 6 add a sixth more pods at each sync."
         cure "`AverageValue`.";
-    AverageTargetDivides "average-target-divides" in Scaling from Lint
+    AverageTargetDivides "average-target-divides" is Warning in Scaling from Lint
         cause "An `AverageValue` target divides the metric by the pods, which suits only a total. `lint` goes by the query or the metric's name, and says nothing where those are unclear."
         example "With 10 pods and a target of 0.5, a latency must reach 5 seconds to count as on target."
         cure "`Value`, or a total such as the rate of requests.";
-    ZeroStopsWork "zero-stops-work" in Scaling from Lint
+    ZeroStopsWork "zero-stops-work" is Warning in Scaling from Lint
         cause "The scaler does not count work that a pod has taken, so a busy workload looks idle. A cooldown above 5 minutes, or a grace period above 30 seconds, is taken to allow for that."
         example r#"A Redis list, RabbitMQ over AMQP, or SQS with `scaleOnInFlight: "false"`, and a task longer than the cooldown."#
         cure "Counting work in flight, or a cooldown or grace period longer than any task.";
-    WorkWaitsAtZero "work-waits-at-zero" in WorkWaits from Both
+    WorkWaitsAtZero "work-waits-at-zero" is Warning in WorkWaits from Both
         cause "With no trigger active, work waited or was dropped at zero replicas for a minute more than a poll and the source's lag take. The activation value hides it, or the metric needs a pod."
         example "An activation value of 100, with a target of 10; or a query on the workload's own pods."
         cure "A lower activation value, another metric, or a minimum of 1.";
-    PlacementStalled "placement-stalled" in Placement from Both, drill relief("rely on fewer advisors")
+    PlacementStalled "placement-stalled" is Warning in Placement from Both, drill relief("rely on fewer advisors")
         cause "An advisor is silent, missing or misspelt, or a priority advisor's answer is empty. There is no timeout."
         example "`name: Alphabet` for `alphabet`."
         cure "Fewer advisors, which list every cluster.";
-    NoCandidates "no-candidates" in Placement from Both
+    NoCandidates "no-candidates" is Warning in Placement from Both
         cause "Nothing passes the selector, the selector is invalid, or no Deployer has the type. Old decisions stand."
         example "An entry of `targets` has a `namespace`, and clusters have none."
         cure "A wider selector.";
-    OrdersTwice "orders-twice" in Nodes from Both, drill cure("lengthen the scale lock")
+    OrdersTwice "orders-twice" is Warning in Nodes from Both, drill cure("lengthen the scale lock")
         cause "The scale lock ran out before the nodes came, or the cloud was replacing lost ones, and Escalator does not count nodes on order."
         example "A period of `1m`, and nodes that boot in 4 minutes. `lint` reports a period under `2m`."
         cure "A `scale_up_cool_down_period` above the longest boot; none for lost nodes.";
-    LockHoldsPods "lock-holds-pods" in Nodes from Runs, drill cure("shorten the scale lock")
+    LockHoldsPods "lock-holds-pods" is Warning in Nodes from Runs, drill cure("shorten the scale lock")
         cause "Pods were pending with no node on order, and the lock kept Escalator from ordering."
         example "A second burst comes 3 minutes into a lock of 10."
         cure "A shorter period.";
-    PendingIgnored "pending-ignored" in Nodes from Both, drill cure("scale for pending pods")
+    PendingIgnored "pending-ignored" is Warning in Nodes from Both, drill cure("scale for pending pods")
         cause "A pod fitted on no node while the total stayed under the threshold, or it is larger than a node."
         example "Nodes at 85% under a threshold of 90%. `lint` reports a threshold from 90% up without `scale_on_starve`."
         cure "`scale_on_starve`, a lower threshold, or larger nodes.";
-    BelowMinNodes "below-min-nodes" in Nodes from Runs, drill relief("lower min_nodes")
+    BelowMinNodes "below-min-nodes" is Warning in Nodes from Runs, drill relief("lower min_nodes")
         cause "With fewer nodes than `min_nodes`, Escalator stops scaling."
         example "`min_nodes: 3`, and the cloud has 2."
         cure "`min_nodes` below the cloud's minimum.";
-    NotWired "not-wired" in Input from Runs
+    NotWired "not-wired" is Warning in Input from Runs
         cause "No workload runs in a node group or in the clusters, or one selects a label value that no group has."
         example "A `nodeSelector` of `pool: gpu`, and a group labelled `pool: general`."
         cure "Matching labels, or `nodeGroup` or `placement` on the workload.";
-    MissingRequest "missing-request" in Input from Both
+    MissingRequest "missing-request" is Error in Input from Both
         cause "A `Utilization` target has no request to be a percentage of, so the metric always fails; or a pod on nodes requests nothing."
         example "A CPU target, and a sidecar with no CPU request."
         cure "A request in every container.";
-    TwoAutoscalers "two-autoscalers" in Input from Both
+    TwoAutoscalers "two-autoscalers" is Error in Input from Both
         cause "Two HPAs select the same pods, and both stop."
         example "A ScaledObject is added, and the old HPA stays."
         cure "One autoscaler with all the metrics.";
-    ReplicasPinned "replicas-pinned" in Scaling from Lint
+    ReplicasPinned "replicas-pinned" is Warning in Scaling from Lint
         cause "An autoscaled workload has `spec.replicas`, so each apply resets the count. An export, which has a `uid`, is not reported."
         example "`replicas: 1`, applied with 20 pods at the peak."
         cure "No `replicas` in the manifest.";
-    AdviceIgnored "advice-ignored" in Placement from Both
+    AdviceIgnored "advice-ignored" is Warning in Placement from Both
         cause "An advisor's `type` is unknown, a score is below 100, or a veto has a `namespace` or is no predicate."
         example "`type: Predicate`."
         cure "`predicate` or `priority` in lower case, scores of 100, and no `namespace`.";
-    DryMode "dry-mode" in Nodes from Both
+    DryMode "dry-mode" is Warning in Nodes from Both
         cause "Escalator changes no node."
         example "`dry_mode: true`, left from a trial."
         cure "`dry_mode: false`.";
-    WebhookWouldRefuse "webhook-would-refuse" in Input from Both
+    WebhookWouldRefuse "webhook-would-refuse" is Warning in Input from Both
         cause "KEDA's operator runs this ScaledObject, but its optional admission webhook refuses it."
         example "Only a `cpu` trigger, with a minimum of 0."
         cure "What the warning names.";
-    UnknownField "unknown-field" in Input from Both
+    UnknownField "unknown-field" is Warning in Input from Both
         cause "An autoscaler has a field that the API server drops or KEDA ignores, Escalator ignores a key, Gnocchi lacks a method, or a key or a `workloads` entry is nearly one that would have an effect."
         example r#"`lagTreshold: "1000"` leaves the target at 10; `maxReplicaCount` in a trigger's `metadata` leaves the maximum at 100."#
         cure "The key or the place that the warning names.";
-    DuplicateObject "duplicate-object" in Input from Both
+    DuplicateObject "duplicate-object" is Warning in Input from Both
         cause "Two different objects have one kind and name; the later one is used."
         example "A folder holds a base and its overlay."
         cure "The output of `kustomize build`.";
-    NotModelled "not-modelled" in Input from Runs
+    NotModelled "not-modelled" is Warning in Input from Runs
         cause "A part of the input could affect scaling, and is not simulated."
         example "A ScaledJob with `parallelism: 4`."
         cure "Checking that part by other means.";
-    TraceRunsOut "trace-runs-out" in Input from Runs
+    ExpectationCannotFail "expectation-cannot-fail" is Warning in Input from Runs
+        cause "An [expectation](expectations.md#expectations-that-cant-fail) holds whatever happens, so it tests nothing, and `tune` goes on without it. It is a note if only the autoscaler's own maximum makes it hold, since it then still guards that setting."
+        example "`web.waitP99 <= 2s` with `timeout: 2s`; `cost < 100` with no price; `web.utilization < 80` for `80%`."
+        cure "The limit, the price or the timeout that the warning names.";
+    TraceRunsOut "trace-runs-out" is Warning in Input from Runs
         cause "The run outlasts a [trace](signals.md#traces), so its last stretch is not recorded load."
         example "A day's trace, and `duration: 7d`."
         cure "A shorter run, or a longer trace.";
-    AfterTheEnd "after-the-end" in Input from Runs
+    AfterTheEnd "after-the-end" is Warning in Input from Runs
         cause "A fault or a change comes after `duration`."
         example "`at: 2h`, and `duration: 1h`."
         cure "An earlier time, or a longer run.";
-    NeedsFeatureGate "needs-feature-gate" in Input from Both
+    NeedsFeatureGate "needs-feature-gate" is Warning in Input from Both
         cause "A tolerance for one direction is applied, though Kubernetes 1.34 needs a feature gate for it."
         example "`scaleUp.tolerance: 0.05`."
         cure "`HPAConfigurableTolerance` on, or no such key.";
-    ZeroAtFirstPoll "zero-at-first-poll" in Scaling from Both
+    ZeroAtFirstPoll "zero-at-first-poll" is Warning in Scaling from Both
         cause "A workload that has never been active gets no cooldown."
         example "A ScaledObject with a minimum of 0 is applied to 3 running pods at a quiet moment."
         cure "`initialCooldownPeriod`.";
-    CooldownCutsPolicy "cooldown-cuts-policy" in Scaling from Lint
+    CooldownCutsPolicy "cooldown-cuts-policy" is Warning in Scaling from Lint
         cause "When the cooldown ends, KEDA goes from any count to zero, whatever `behavior` says."
         example "One pod a minute down from 20, and a cooldown of 5 minutes."
         cure "A cooldown as long as the descent, or a minimum of 1.";
-    CooldownIgnored "cooldown-ignored" in Scaling from Lint
+    CooldownIgnored "cooldown-ignored" is Warning in Scaling from Lint
         cause "`cooldownPeriod` and `initialCooldownPeriod` delay only the step to zero or to the idle count."
         example "`cooldownPeriod: 30` with a minimum of 1, where pods still go after 5 minutes."
         cure "`behavior.scaleDown.stabilizationWindowSeconds`.";
-    PollingIgnored "polling-ignored" in Scaling from Lint
+    PollingIgnored "polling-ignored" is Warning in Scaling from Lint
         cause "Above zero the HPA decides, and reads each metric afresh every 15 seconds. Polls then bear only on when a fallback starts."
         example "`pollingInterval: 300` with a minimum of 1, meant to spare a paid API."
         cure "`useCachedMetrics: true`, or no such key.";
-    DefaultMaximum "default-maximum" in Scaling from Lint
+    DefaultMaximum "default-maximum" is Warning in Scaling from Lint
         cause "With no `maxReplicaCount`, the maximum is 100."
         example "A topic with 300 partitions stops at 100 consumers; a wrong reading brings 100 pods."
         cure "A maximum of your own.";
-    AtCeiling "at-ceiling" in Scaling from Both
+    AtCeiling "at-ceiling" is Warning in Scaling from Both
         cause "The metrics wanted more than the maximum."
         example "A backlog of 2,500 with a target of 10 asks for 250 pods, and the maximum is 100; or a cron window asks for more than the maximum."
         cure "A higher one.";
-    HeldAtPartitions "held-at-partitions" in WorkWaits from Runs
+    HeldAtPartitions "held-at-partitions" is Warning in WorkWaits from Runs
         cause "For two minutes in all, KEDA's cap on the lag decided the count."
         example "5 partitions, and a maximum of 20."
         cure "More partitions.";
-    IdlePastPartitions "idle-past-partitions" in WorkWaits from Runs
+    IdlePastPartitions "idle-past-partitions" is Warning in WorkWaits from Runs
         cause "The HPA asked for more pods than there are partitions. KEDA's cap lets one more through."
         example "A lag of 55 with a target of 10 asks for 6 pods on 5 partitions."
         cure "A maximum equal to the partitions.";
-    Flapping "flapping" in WorkWaits from Runs
+    Flapping "flapping" is Warning in WorkWaits from Runs
         cause "Three times in an hour, the count rose and then fell by a quarter while the load held."
         example "Pods empty the queue, are removed, and the queue fills again."
         cure "A metric of arrivals, or a longer window and cooldown.";
-    Overshoot "overshoot" in WorkWaits from Runs
+    Overshoot "overshoot" is Warning in WorkWaits from Runs
         cause "The count rose to twice what the load needed, and at least 4 more, and then halved while the load held."
         example "A backlog grows while pods start, and each sync orders more."
         cure "A scale-up window or policy.";
-    StuckInTolerance "stuck-in-tolerance" in WorkWaits from Runs
+    StuckInTolerance "stuck-in-tolerance" is Warning in WorkWaits from Runs
         cause "For five minutes work waited and the pods fell behind, with the metric above its target but within the tolerance."
         example "41 tasks on 10 pods, with a target of 4."
         cure "A lower target or tolerance.";
-    StuckOnMemory "stuck-on-memory" in Scaling from Runs
+    StuckOnMemory "stuck-on-memory" is Warning in Scaling from Runs
         cause "For ten minutes, the [`base`](serving.md#cpu-and-memory) memory of idle pods was enough to hold the count above the minimum."
         example "Each pod keeps 400Mi, and the target is 400Mi."
         cure "Another metric, or a higher target.";
-    NodeCeiling "node-ceiling" in Nodes from Runs
+    NodeCeiling "node-ceiling" is Warning in Nodes from Runs
         cause "The cloud's maximum cut an order, or an order went past `max_nodes`, which caps none."
         example "`max_nodes: 10`, with a cloud maximum of 20."
         cure "Higher and equal maxima.";
-    BusyNodeDeleted "busy-node-deleted" in Nodes from Runs
+    BusyNodeDeleted "busy-node-deleted" is Warning in Nodes from Runs
         cause "The hard grace period ended, and Escalator never drains."
         example "A build of an hour, and `hard_delete_grace_period: 10m`."
         cure "Short work, or draining by other means.";
-    TaintFlaps "taint-flaps" in Nodes from Both
+    TaintFlaps "taint-flaps" is Warning in Nodes from Both
         cause "No node count that it tried put the requests between the thresholds."
         example "Thresholds of 60% and 70%, and a load that is 71% of 5 nodes and 59% of 6. `lint` reports this from 3 nodes up, and for the last node with `NoExecute`."
         cure "Thresholds further apart.";
-    NodesNeverRemoved "nodes-never-removed" in Nodes from Lint
+    NodesNeverRemoved "nodes-never-removed" is Warning in Nodes from Lint
         cause "A removal rate of 0 taints nothing, and a negative one adds nodes. A missing one is 0."
         example "A group without `fast_node_removal_rate`."
         cure "A fast rate of 1 or more, and a slow one of 0 or more.";
-    NodeNotRotated "node-not-rotated" in Nodes from Both
+    NodeNotRotated "node-not-rotated" is Warning in Nodes from Both
         cause "`max_node_age` only adds a node, and the requests stayed too high for the old one to be tainted."
         example "Requests are 50% with the extra node, and the upper threshold is 40%. With `min_nodes: 0`, no node is even added."
         cure "A higher `min_nodes` or upper threshold.";
-    WeightsSkipped "weights-skipped" in Placement from Both
+    WeightsSkipped "weights-skipped" is Warning in Placement from Both
         cause "With `alphabet` as the only priority advisor, nothing is weighed, and a workload moves back to an earlier name."
         example "`decisionWeight: 500` beside `alphabet`."
         cure "No `alphabet`.";
-    ScaleDownBlocked "scale-down-blocked" in Scaling from Runs
+    ScaleDownBlocked "scale-down-blocked" is Warning in Scaling from Runs
         cause "One failing metric blocked every scale-down for five minutes."
         example "A count of errors has no data while there are none."
         cure "A query that gives 0, or a fallback.";
-    ShrinksInOverload "shrinks-in-overload" in Scaling from Runs
+    ShrinksInOverload "shrinks-in-overload" is Warning in Scaling from Runs
         cause "A `Value` target multiplies only the ready pods, and asked for fewer than were starting."
         example "Twice the target, with 2 of 10 pods ready, asks for 4."
         cure "`AverageValue`, or a longer window.";
-    ClimbsOnOldPeak "climbs-on-old-peak" in Scaling from Runs
+    ClimbsOnOldPeak "climbs-on-old-peak" is Warning in Scaling from Runs
         cause "Without a `behavior` block, the scale-down window's peak drives scaling up too."
         example "One reading asks for 40, and the count goes 4, 8, 16, 32 after the spike has gone."
         cure "Any `behavior` block.";
-    PolicyForgetsEvents "policy-forgets-events" in Scaling from Runs
+    PolicyForgetsEvents "policy-forgets-events" is Warning in Scaling from Runs
         cause "A policy counts scalings in both directions, but each direction keeps its events only for its own longest period."
         example "Periods of 15 seconds up and 10 minutes down."
         cure "Equal longest periods.";

@@ -6,16 +6,34 @@ pub(crate) mod fixes;
 #[cfg(test)]
 mod page;
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
+
+use serde::Serialize;
+use strum::Display;
 
 use super::location::Location;
 pub(crate) use catalogue::{RaisedBy, Remedy, WarningKind};
 use fix::Fix;
 
+/// How much a warning matters. The worst sorts last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Severity {
+    /// It does no harm.
+    Note,
+    /// It does harm under some load or fault, or makes a result say less than it seems to.
+    Warning,
+    /// A cluster refuses the object, or it can't scale even while all is healthy.
+    Error,
+}
+
 /// A quirk of a real controller that a run met, or a part of the input that has no effect.
 #[derive(Clone, Debug)]
 pub struct Warning {
     pub(crate) kind: WarningKind,
+    pub(crate) severity: Severity,
     pub(crate) message: String,
     pub(crate) fix: Fix,
     pub(crate) location: Location,
@@ -31,7 +49,12 @@ impl Warning {
         fix: impl Into<Fix>,
     ) -> Self {
         let (message, fix, location) = (message.into(), fix.into(), location.clone());
-        Self { kind, message, fix, location, object: None }
+        Self { kind, severity: kind.severity(), message, fix, location, object: None }
+    }
+
+    /// Makes this a note, if it `is_harmless`.
+    pub(crate) fn note_if(self, is_harmless: bool) -> Self {
+        if is_harmless { Self { severity: Severity::Note, ..self } } else { self }
     }
 
     /// The stable name of this kind of warning, such as `empty-reads-as-zero`.
@@ -50,13 +73,13 @@ impl Warning {
     }
 }
 
-/// Drops repeated warnings, and puts the most harmful first.
+/// Drops repeated warnings, and puts the worst first: by severity, then by kind.
 pub(crate) fn tidy(warnings: &mut Vec<Warning>) {
     let mut distinct = BTreeSet::new();
     warnings.retain(|warning| {
         distinct.insert((warning.kind, warning.message.clone(), warning.location.portable()))
     });
-    warnings.sort_by_key(|warning| warning.kind);
+    warnings.sort_by_key(|warning| (Reverse(warning.severity), warning.kind));
 }
 
 /// The warnings that objects have asked not to get.

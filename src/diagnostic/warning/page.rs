@@ -6,9 +6,18 @@ const INTRODUCTION: &str = "# Warnings
 
 This page is generated from `src/diagnostic/warning/` by `UPDATE_EXPECT=1 cargo test --lib warning::page`.
 
-A warning has a stable id, a file and line, the object's own numbers and a fix. [`lint`](commands.md#dryscale-lint-path)
-gives those that a manifest alone shows, and exits with 1 for any. A run gives those that it meets, and they never change
-its exit status.
+A warning has a stable id, a severity, a file and line, the object's own numbers and a fix.
+[`lint`](commands.md#dryscale-lint-path) gives those that a manifest alone shows. A run gives those that it meets, and they
+never change its exit status. The worst come first.
+
+| Severity | Meaning | `lint` exits with |
+|---|---|--:|
+| `error` | A cluster refuses the object, or it can't scale even while all is healthy | 1 |
+| `warning` | It does harm under some load or fault, or makes a result say less than it seems to | 1 |
+| `note` | It does no harm, as with a default that is spelt out | 0 |
+
+The severity is the first word on the terminal, as in `note[polling-ignored]`, and the field `severity` in JSON. Each kind
+below has its usual one, and says when it is lower.
 
 ## Silencing one
 
@@ -61,7 +70,8 @@ fn the_page_of_warnings_is_current() {
                 RaisedBy::Both => "`lint` and runs",
             };
             page += &format!("\n### `{id}`\n\n- **Cause:** {cause}\n- **Example:** {example}\n");
-            page += &format!("- **Cure:** {cure}\n- **From:** {from}.\n");
+            page +=
+                &format!("- **Cure:** {cure}\n- **Severity:** {}, from {from}.\n", kind.severity());
         }
     }
     expect_test::expect_file!["../../../docs/warnings.md"].assert_eq(&page);

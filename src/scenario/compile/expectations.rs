@@ -84,7 +84,8 @@ fn read_expectation(
     };
     let name = item.optional("name", Field::text)?.filter(|name| !name.is_empty());
     let name = name.map_or_else(own_words, str::to_owned);
-    Ok(ExpectationSpec { name, form, sides, relation, window, location: field.location().clone() })
+    let location = field.location().clone();
+    Ok(ExpectationSpec { name, form, sides, relation, window, can_fail: true, location })
 }
 
 /// Refuses a constant in the wrong unit: `podHours <= 2h` would allow 7200 pod-hours.

@@ -5,9 +5,9 @@ use super::targets::Targets;
 use super::workloads::Workload;
 use crate::base::{Milli, Named, Table, WorkloadId};
 use crate::control::WorkloadKind;
-use crate::diagnostic::{Result, Warning, WarningKind, name_of, rounded};
+use crate::diagnostic::{Result, Warning, WarningKind, rounded};
 use crate::document::Field;
-use crate::manifest::{self, Object};
+use crate::manifest::{Object, PodManagement};
 use crate::plan::Resource;
 
 const MEBIBYTE: f64 = 1_048_576.0;
@@ -35,9 +35,8 @@ pub(super) fn warn(
         let kind = WorkloadKind::built_in(&object.kind).filter(|kind| *kind != planned.kind);
         hides(entry.get("kind")?, kind.map(|kind| format!("kind `{}`", kind.name())));
         let has_other_order = planned.kind == WorkloadKind::StatefulSet
-            && planned.lifecycle.one_at_a_time == manifest.parallel;
-        let policy = name_of(&manifest::Workload::POD_MANAGEMENT, manifest.parallel);
-        let policy = has_other_order.then(|| format!("policy `{policy}`"));
+            && planned.lifecycle.one_at_a_time != (manifest.order == PodManagement::OrderedReady);
+        let policy = has_other_order.then(|| format!("policy `{}`", manifest.order.name()));
         hides(entry.get("podManagementPolicy")?, policy);
         let group =
             groups.selected_by(&manifest.node_labels).filter(|id| Some(*id) != planned.group);

@@ -17,6 +17,7 @@ mod signals;
 mod sources;
 mod targets;
 mod unwired;
+mod vacuous;
 mod workloads;
 
 use std::cell::RefCell;
@@ -72,7 +73,7 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     let controllers = controllers::read(&root.get("controllers")?)?;
 
     // First the things that others refer to by name.
-    let targets = Targets::gather(objects, &root.get("workloads")?, warnings)?;
+    let targets = Targets::gather(objects, &root, warnings)?;
     let signals = signals::read(&root.get("signals")?, &documents.traces, end)?;
     let groups = Groups::read(&root.get("nodeGroups")?, objects, warnings)?;
     let (cluster_names, mut rules) = fleet::read(&root, objects, warnings)?;
@@ -160,6 +161,7 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     }
     plan.read_signals_directly();
     plan.faults = faults::read(&root.get("faults")?, &plan, warnings)?;
+    vacuous::mark(&mut plan, &root.get("expect")?, warnings)?;
     check_size(&plan, &root)?;
     Ok((plan, found))
 }

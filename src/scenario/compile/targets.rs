@@ -7,6 +7,7 @@ use crate::control::WorkloadKind;
 use crate::diagnostic::{Error, Location, Result, Warning, WarningKind, nearest};
 use crate::document::{Directory, Field, Name, is_typo};
 use crate::manifest::{Class, Object, ScaleTarget, shared_target};
+use crate::scenario::overrides::Mentions;
 
 /// The workloads and the autoscalers, in name order, so that the manifests' order decides nothing.
 pub(super) struct Targets<'a> {
@@ -40,9 +41,10 @@ pub(super) struct AutoscalerMember {
 impl<'a> Targets<'a> {
     pub(super) fn gather(
         objects: &[Object],
-        entries: &Field<'a>,
+        scenario: &Field<'a>,
         warnings: &mut Vec<Warning>,
     ) -> Result<Self> {
+        let entries = scenario.get("workloads")?;
         let mut draft = Draft::new(objects);
         for (index, object) in objects.iter().enumerate() {
             match object.class {
@@ -52,7 +54,7 @@ impl<'a> Targets<'a> {
                 _ => {}
             }
         }
-        draft.add_unscaled_workloads();
+        draft.add_unscaled_workloads(scenario)?;
         draft.add_scaled_jobs()?;
         for (name, entry) in entries.entries()? {
             draft.add_entry(name, entry)?;
@@ -138,7 +140,10 @@ impl<'o, 'a> Draft<'o, 'a> {
     }
 
     /// Adds workloads with no autoscaler, but not owned ones, such as a Deployment's ReplicaSets.
-    fn add_unscaled_workloads(&mut self) {
+    /// A hook runs for a moment and would here run for ever, so it counts only if it is named.
+    fn add_unscaled_workloads(&mut self, scenario: &Field) -> Result<()> {
+        let has_hooks = self.objects.iter().any(Object::is_hook);
+        let mentions = if has_hooks { Mentions::of(scenario)? } else { Mentions::default() };
         for (index, object) in self.objects.iter().enumerate() {
             let Class::Workload(kind) = object.class else { continue };
             let is_made = matches!(kind, WorkloadKind::ReplicaSet | WorkloadKind::Job)
@@ -146,10 +151,11 @@ impl<'o, 'a> Draft<'o, 'a> {
             let namesakes = self.member_names.neighbours(&object.name);
             let is_listed = self.member_named(&object.name).is_some()
                 || namesakes.iter().any(|member| self.members[*member].object == Some(index));
-            if !is_made && !is_listed {
+            if !is_made && !is_listed && (!object.is_hook() || mentions.include(object)) {
                 self.add(object.name.clone(), &object.kind, Some(index));
             }
         }
+        Ok(())
     }
 
     /// Adds a workload for each ScaledJob, under the ScaledJob's name.

@@ -9,7 +9,7 @@ use crate::control::WorkloadKind;
 use crate::diagnostic::{Result, Warning};
 use crate::document::Field;
 use crate::document::yaml::Node;
-use crate::manifest::{self, Class, Object, Requests};
+use crate::manifest::{self, Class, Object, PodManagement, Requests};
 use crate::model::pods::Lifecycle;
 use crate::plan::{self, Resource, Usage};
 use crate::scenario::schema::keys_of;
@@ -46,8 +46,7 @@ pub(super) fn read(
             None => (WorkloadKind::resembling(&member.kind), manifest.replicas),
         };
         let kind = entry.choice_at("kind", &WorkloadKind::named())?.unwrap_or(own_kind);
-        let parallel =
-            entry.choice_at("podManagementPolicy", &manifest::Workload::POD_MANAGEMENT)?;
+        let order = entry.choice_at("podManagementPolicy", &PodManagement::named())?;
         let requests = Requests::read(&entry.get("requests")?)?;
         let reserved = |resource| requests.of(resource).unwrap_or(manifest.reserved(resource));
         let group = entry
@@ -63,7 +62,7 @@ pub(super) fn read(
             lifecycle: Lifecycle {
                 startup: delays::read(&entry.get("startup")?)?,
                 one_at_a_time: kind == WorkloadKind::StatefulSet
-                    && !parallel.unwrap_or(manifest.parallel),
+                    && order.unwrap_or(manifest.order) == PodManagement::OrderedReady,
             },
             serves: entry.optional("serves", |serves| serving::read(serves, series_names))?,
             task,

@@ -8,7 +8,7 @@ use crate::plan::Form;
 
 /// The names in a scenario. A malformed one is passed over here, and refused by compiling.
 #[derive(Default)]
-pub(super) struct Mentions<'a> {
+pub(crate) struct Mentions<'a> {
     /// The keys of `workloads`, each with its entry.
     pub(super) entries: Vec<(Name, Field<'a>)>,
     /// Each item of a `feeds`, with the autoscaler that it names.
@@ -20,7 +20,7 @@ pub(super) struct Mentions<'a> {
 }
 
 impl<'a> Mentions<'a> {
-    pub(super) fn of(root: &Field<'a>) -> Result<Self> {
+    pub(crate) fn of(root: &Field<'a>) -> Result<Self> {
         let entries = |key| root.get(key).map(|field| field.entries().unwrap_or_default());
         let items = |key| root.get(key).map(|field| field.one_or_more().unwrap_or_default());
         let text = |field: &Field<'a>, key| Some(field.get(key).ok()?.scalar()?.0);
@@ -46,6 +46,10 @@ impl<'a> Mentions<'a> {
                 Form::named().into_iter().filter_map(|(form, _)| text(&expectation, form));
             found.others.extend(comparisons.flat_map(owners));
         }
+        let scores = root.dig(&["tune", "minimize"]).and_then(|scores| scores.one_or_more());
+        for score in scores.unwrap_or_default() {
+            found.others.extend(score.scalar().into_iter().flat_map(|(text, _)| owners(text)));
+        }
         found.groups = entries("nodeGroups")?.into_iter().map(|(name, _)| name).collect();
         Ok(found)
     }
@@ -55,7 +59,7 @@ impl<'a> Mentions<'a> {
         self.entries.iter().map(|(name, _)| name).chain(&self.others)
     }
 
-    pub(super) fn include(&self, object: &Object) -> bool {
+    pub(crate) fn include(&self, object: &Object) -> bool {
         let name = object.name.name.as_str();
         let means_it = |mention: &Name| mention.may_mean(&object.name);
         match object.class {

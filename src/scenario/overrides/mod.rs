@@ -4,5 +4,6 @@ mod mentions;
 mod select;
 mod unsimulated;
 
+pub(super) use mentions::Mentions;
 pub(super) use select::select_objects;
 pub(super) use unsimulated::warn_of_unsimulated_changes;
