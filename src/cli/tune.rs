@@ -75,7 +75,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let study = tuner.conclude(evaluations)?;
     drop(progress);
     output::write(&folder, &tune::report::files(&study)?)?;
-    print(&(tune::report::terminal(&study) + "\n"))?;
+    print(&(tune::report::terminal(&study, &folder) + "\n"))?;
     print_report(&folder.join(report::PAGE_FILE))?;
     Ok(verdict_unless(study.is_interrupted, study.best().is_some()))
 }

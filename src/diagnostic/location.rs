@@ -61,6 +61,11 @@ impl Location {
         Self { text: Arc::clone(text), offset: text.content.floor_char_boundary(offset) }
     }
 
+    /// The file as the user would name it.
+    pub(crate) fn file(&self) -> &str {
+        &self.text.name
+    }
+
     pub(crate) fn portable_file(&self) -> &str {
         &self.text.portable_name
     }

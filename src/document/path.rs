@@ -37,13 +37,6 @@ impl FieldPath {
         })
     }
 
-    /// The part before the first list, which a merge patch has to replace whole.
-    pub(crate) fn above_lists(mut self) -> Self {
-        let first_list = self.0.iter().position(|segment| matches!(segment, Segment::Index(_)));
-        self.0.truncate(first_list.unwrap_or(self.0.len()));
-        self
-    }
-
     /// Removes the item of a list that this path ends at, and returns whether there was one.
     pub(crate) fn remove_item(&self, root: &mut Node) -> bool {
         let Some((&Segment::Index(index), above)) = self.0.split_last() else { return false };

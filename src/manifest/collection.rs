@@ -119,7 +119,7 @@ fn collect_map(node: &Node, implied: Option<(&str, &Field)>, found: &mut Collect
         *node.entry("kind", &api_version.location) =
             Node::from_json(&kind.into(), &api_version.location);
     }
-    found.objects.push(Object { kind: kind.to_owned(), name, class, owners, node });
+    found.objects.push(Object { kind: kind.to_owned(), name, class, owners, node, original: None });
     Ok(())
 }
 

@@ -1,5 +1,7 @@
 //! Escalator's configuration, refused wherever Escalator would not start (`ValidateNodeGroup`).
 
+use std::sync::Arc;
+
 use super::ignore;
 use super::object::{Class, Object};
 use crate::base::Span;
@@ -47,14 +49,18 @@ pub(crate) struct NodeGroup {
 /// The items of a typed list have no `kind` of their own.
 pub(super) fn groups_in(document: &Field, is_list_item: bool) -> Result<Vec<Object>> {
     let kind = document.get("kind")?;
-    if !kind.is_present() && document.get("node_groups")?.is_present() {
-        return listed_in(document);
-    }
-    let files = files_in(document)?;
-    if !files.is_empty() && (kind.is_present() || !is_list_item) {
-        kind.choice(&[("ConfigMap", ())])?;
-    }
-    Ok(files.into_iter().flat_map(|(_, groups)| groups).collect())
+    let mut groups = if !kind.is_present() && document.get("node_groups")?.is_present() {
+        listed_in(document)?
+    } else {
+        let files = files_in(document)?;
+        if !files.is_empty() && (kind.is_present() || !is_list_item) {
+            kind.choice(&[("ConfigMap", ())])?;
+        }
+        files.into_iter().flat_map(|(_, groups)| groups).collect()
+    };
+    let original = document.node().filter(|_| !groups.is_empty()).cloned().map(Arc::new);
+    groups.iter_mut().for_each(|group| group.original.clone_from(&original));
+    Ok(groups)
 }
 
 /// The key of each configuration in a ConfigMap, with its groups.
@@ -93,7 +99,7 @@ fn listed_in(configuration: &Field) -> Result<Vec<Object>> {
         let name = Name { name: group.get("name")?.api_name()?.to_owned(), namespace: None };
         let node = group.node().expect("it has a name").clone();
         let kind = "Escalator".to_owned();
-        Ok(Object { kind, name, class: Class::NodeGroup, owners: Vec::new(), node })
+        Ok(Object { kind, name, class: Class::NodeGroup, owners: Vec::new(), node, original: None })
     };
     configuration.get("node_groups")?.each(as_object)
 }

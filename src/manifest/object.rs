@@ -1,5 +1,7 @@
 //! One Kubernetes object, and the part that its kind plays.
 
+use std::sync::Arc;
+
 use crate::control::WorkloadKind;
 use crate::diagnostic::{Result, Warning};
 use crate::document::yaml::Node;
@@ -33,6 +35,9 @@ pub(crate) struct Object {
     /// The `KIND/NAME` of each object that made this one, as an export from a cluster shows it.
     pub(crate) owners: Vec<String>,
     pub(crate) node: Node,
+    /// The document that a patch would apply to, if that is not `node`: the object as it was before
+    /// any value was set, or the ConfigMap or configuration that lists a node group.
+    pub(crate) original: Option<Arc<Node>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +65,12 @@ pub(crate) enum HpaVersion {
 impl Object {
     pub(crate) fn root(&self) -> Field<'_> {
         Field::root(&self.node)
+    }
+
+    /// The tree, for setting values in. The original is kept, so that a patch can be made.
+    pub(crate) fn edit(&mut self) -> &mut Node {
+        self.original.get_or_insert_with(|| self.node.clone().into());
+        &mut self.node
     }
 
     /// Warns of unknown keys at the top and in `metadata`, where a wrongly indented key ends up.

@@ -8,11 +8,13 @@ use serde::Serialize;
 use crate::diagnostic::printable;
 
 /// The templates that any other may include or import.
-const SHARED: [(&str, &str); 4] = [
+const SHARED: [(&str, &str); 6] = [
     ("report.css", include_str!("templates/report.css")),
     ("style.html", include_str!("templates/style.html")),
     ("parts.html", include_str!("templates/parts.html")),
     ("parts.md", include_str!("templates/parts.md")),
+    ("patch.html", include_str!("templates/patch.html")),
+    ("patch.md", include_str!("templates/patch.md")),
 ];
 
 pub(crate) fn markdown(template: &str, view: &impl Serialize) -> String {

@@ -156,7 +156,7 @@ impl Documents {
         let is_read_whole = object.is_some_and(|index| {
             !matches!(self.objects[index].class, Class::Workload(_) | Class::Other)
         });
-        let root = object.map_or(&mut self.scenario, |object| &mut self.objects[object].node);
+        let root = object.map_or(&mut self.scenario, |object| self.objects[object].edit());
         if value.is_null() && field.get(root).is_some() {
             // No reader meets a removed item, or a stray key once it is gone.
             let was_item = field.remove_item(root);

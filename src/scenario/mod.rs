@@ -7,11 +7,13 @@ mod edits;
 pub(crate) mod export;
 mod keys;
 mod overrides;
+mod patch;
 mod schema;
 mod variant;
 
 pub(crate) use discovery::{Found, find_scenarios};
 pub(crate) use documents::Documents;
 pub(crate) use edits::Assignment;
+pub(crate) use patch::{ObjectPatch, Patch};
 pub(crate) use schema::{keys_of, schema};
 pub(crate) use variant::Variant;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
-use super::config::{Patch, Tuning};
+use super::config::Tuning;
 use super::effects::{Effect, effect};
 use super::evaluate::{Conditions, Evaluation, Evaluator};
 use super::results::{Evaluations, by_merit, evaluated, leader};
@@ -14,6 +14,7 @@ use crate::analysis::{Expectation, History, Record, expectations, scores};
 use crate::base::seeds_from;
 use crate::diagnostic::{Error, Result};
 use crate::plan::Plan;
+use crate::scenario::Patch;
 
 /// The number of candidates that are tried with the margin at a time. The first to pass wins.
 const MARGIN_BATCH: usize = 8;
@@ -198,7 +199,6 @@ impl Tuner<'_> {
         let check = |conditions: &Option<Conditions>| {
             conditions.as_ref().map(|conditions| self.check(point, conditions)).transpose()
         };
-        let settings = point.into_iter().flat_map(|point| space.values(point));
         Ok(Finalist {
             point,
             values: match point {
@@ -210,7 +210,7 @@ impl Tuner<'_> {
             with_margin: check(&unseen.margin)?,
             on_unseen_seeds: check(&unseen.seeds)?,
             on_unseen_stretch: check(&unseen.stretch)?,
-            patches: self.evaluator.documents.patches(settings)?,
+            patches: documents.patches()?,
         })
     }
 

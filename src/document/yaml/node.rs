@@ -62,7 +62,13 @@ impl Node {
     }
 
     pub(crate) fn has_key(&self, key: &str) -> bool {
-        matches!(&self.value, Value::Map(entries) if entries.iter().any(|(other, _)| other == key))
+        self.child(key).is_some()
+    }
+
+    /// The value under `key`, if this is a map that has it.
+    pub(crate) fn child(&self, key: &str) -> Option<&Self> {
+        let Value::Map(entries) = &self.value else { return None };
+        entries.iter().find(|(other, _)| other == key).map(|(_, node)| node)
     }
 
     /// The value under `key`, added as null at `location` if absent. A non-map first becomes a map.

@@ -172,6 +172,7 @@ impl Scope<'_, '_> {
     ) -> Result<Vec<Action>> {
         let member = &self.targets.workloads[id];
         let mut stand_in = Object {
+            original: None,
             kind: member.kind.clone(),
             name: member.name.clone(),
             class: Class::Other,

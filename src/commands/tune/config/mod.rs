@@ -1,14 +1,12 @@
-//! The scenario's `tune` block, and writing chosen values back as patches.
+//! The scenario's `tune` block.
 
 mod automatic;
 mod parameter;
-mod patch;
 mod range;
 
 use serde_json::Value as Json;
 
 pub(crate) use parameter::Parameter;
-pub(crate) use patch::Patch;
 
 use crate::base::{Span, limits};
 use crate::diagnostic::{Error, Result};

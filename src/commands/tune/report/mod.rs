@@ -6,14 +6,16 @@ mod findings;
 mod tables;
 mod words;
 
+use std::path::Path;
+
 use serde::Serialize;
 
-use super::config::Patch;
-use super::study::{Finalist, Study};
+use super::study::Study;
 use crate::diagnostic::{Result, printable};
 use crate::plot;
 use crate::report::{
-    File, Listing, MARKDOWN_FILE, PAGE_FILE, Table, figures, file_safe, overview, page, subject,
+    File, Listing, MARKDOWN_FILE, PAGE_FILE, PatchSet, PatchView, Table, figures, overview, page,
+    subject,
 };
 
 const INDEX: Listing =
@@ -28,7 +30,7 @@ struct View<'a> {
     comparison: Table,
     findings: Vec<String>,
     neighbours: Table,
-    patch: Option<String>,
+    patch: Option<PatchView>,
     pictures: Vec<Picture>,
 }
 
@@ -60,7 +62,9 @@ pub(crate) fn files(study: &Study) -> Result<Vec<File>> {
         }
     }
     for (stem, finalist) in [("patch", study.recommended()), ("patch-best", study.best())] {
-        files.extend(finalist.iter().flat_map(|finalist| patch_files(stem, &finalist.patches)));
+        files.extend(
+            finalist.iter().flat_map(|finalist| PatchSet::new(stem, &finalist.patches).files()),
+        );
     }
     let view = View {
         name: &study.plan.name,
@@ -70,7 +74,9 @@ pub(crate) fn files(study: &Study) -> Result<Vec<File>> {
         comparison: tables::comparison(study),
         findings: findings::all(study),
         neighbours: tables::neighbours(study),
-        patch: study.recommended().and_then(whole_patch),
+        patch: study
+            .recommended()
+            .and_then(|chosen| PatchSet::new("patch", &chosen.patches).view()),
         pictures,
     };
     files.extend([
@@ -84,36 +90,12 @@ pub(crate) fn files(study: &Study) -> Result<Vec<File>> {
     Ok(files)
 }
 
-pub(crate) fn terminal(study: &Study) -> String {
+pub(crate) fn terminal(study: &Study, folder: &Path) -> String {
     let table = tables::comparison(study).indented();
     let findings: String =
         findings::all(study).iter().map(|finding| format!("- {}\n", printable(finding))).collect();
     let headline = printable(&findings::headline(study));
-    format!("{}: {headline}\n\n{table}\n{findings}", printable(&study.plan.name))
-}
-
-fn whole_patch(finalist: &Finalist) -> Option<String> {
-    let documents: Vec<&str> = finalist.patches.iter().map(|patch| patch.yaml.as_str()).collect();
-    (!documents.is_empty()).then(|| documents.join("---\n"))
-}
-
-/// The patch files: one with all objects for kustomize, and one per object for `kubectl patch`.
-fn patch_files(stem: &str, patches: &[Patch]) -> Vec<File> {
-    let file = |name: String, yaml: &str| File::new(format!("{name}.yaml"), yaml);
-    let objects = patches.iter().filter(|patch| patch.target.is_some());
-    let objects: Vec<&str> = objects.map(|patch| patch.yaml.as_str()).collect();
-    let mut files = Vec::new();
-    if !objects.is_empty() {
-        files.push(file(stem.to_owned(), &objects.join("---\n")));
-    }
-    for (index, patch) in patches.iter().enumerate() {
-        match &patch.target {
-            None => files.push(file(format!("{stem}-escalator"), &patch.yaml)),
-            Some(target) if objects.len() > 1 => {
-                files.push(file(format!("{stem}-{}-{}", index + 1, file_safe(target)), &patch.yaml))
-            }
-            Some(_) => {}
-        }
-    }
-    files
+    let patches = study.recommended().map_or(&[][..], |chosen| &chosen.patches);
+    let apply = PatchSet::new("patch", patches).terminal(folder);
+    format!("{}: {headline}\n\n{table}\n{findings}\n{apply}", printable(&study.plan.name))
 }

@@ -1,0 +1,52 @@
+//! The namespace by which kustomize knows an object when it applies patches.
+
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Location, Text};
+use crate::document::yaml::{self, Node};
+use crate::document::{Field, Name, files};
+
+const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+/// The most kustomizations and resources that are looked at, since bases can list each other.
+const MOST_FILES: usize = 1_000;
+
+/// The namespace for a patch's header. Kustomize applies patches before its own `namespace:`, so
+/// if a kustomization beside the manifest made the object, the patch must name it as its source does.
+pub(super) fn namespace_in_source(kind: &str, name: &Name, at: &Location) -> Option<String> {
+    let namespace = name.namespace.clone()?;
+    let mut pending = vec![Path::new(at.file()).with_file_name("")];
+    for _ in 0..MOST_FILES {
+        let Some(path) = pending.pop() else { break };
+        pending.extend(resources_in(&path));
+        for document in documents_in(&path) {
+            let root = Field::root(&document);
+            let Ok(metadata) = root.get("metadata") else { continue };
+            if root.text_at("kind") == Some(kind) && metadata.text_at("name") == Some(&name.name) {
+                match metadata.text_at("namespace") {
+                    None => return None,
+                    Some(own) if own == namespace => return Some(namespace),
+                    Some(_) => {}
+                }
+            }
+        }
+    }
+    Some(namespace)
+}
+
+/// The files and bases that a folder's kustomization lists.
+fn resources_in(folder: &Path) -> Vec<PathBuf> {
+    let mut listed = Vec::new();
+    for kustomization in FILE_NAMES.iter().flat_map(|name| documents_in(&folder.join(name))) {
+        let resources = Field::root(&kustomization).get("resources");
+        let paths = resources.and_then(|list| list.each(|item| Ok(folder.join(item.text()?))));
+        listed.extend(paths.unwrap_or_default());
+    }
+    listed
+}
+
+/// The documents of a file. What can't be read, such as a remote base, holds none.
+fn documents_in(path: &Path) -> Vec<Node> {
+    let content = path.is_file().then(|| files::read_text(path).ok()).flatten();
+    let text = content.map(|content| Text::file(String::new(), String::new(), content));
+    text.and_then(|text| yaml::parse(&text).ok()).unwrap_or_default()
+}

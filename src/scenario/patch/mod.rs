@@ -1,0 +1,157 @@
+//! What was set on the manifests, as patches that `kubectl patch` and kustomize take.
+
+mod json;
+mod kustomization;
+mod types;
+
+use std::sync::Arc;
+
+use json::Operation;
+
+use super::Documents;
+use crate::diagnostic::Result;
+use crate::document::yaml::{self, Node, Value, map};
+use crate::document::{Field, Name};
+use crate::manifest::{Class, Object, escalator};
+
+/// The change to one thing that the user deploys.
+#[derive(Clone, Debug)]
+pub(crate) enum Patch {
+    Object(ObjectPatch),
+    /// Escalator's bare configuration, which is no Kubernetes object and so is given whole.
+    Configuration {
+        yaml: String,
+    },
+}
+
+/// The change to one object, in two forms that have the same result.
+#[derive(Clone, Debug)]
+pub(crate) struct ObjectPatch {
+    pub(crate) api_version: String,
+    pub(crate) kind: String,
+    pub(crate) name: Name,
+    /// Whether an object of the same kind has this name in another namespace.
+    pub(crate) has_namesake: bool,
+    /// The merge patch, as YAML. It has to repeat the whole of any list that it changes.
+    pub(crate) merge: String,
+    /// The JSON patch, which touches only the changed fields.
+    pub(crate) operations: Vec<Operation>,
+}
+
+impl Documents {
+    /// The patches for all that was set on the manifests since they were read.
+    pub(crate) fn patches(&self) -> Result<Vec<Patch>> {
+        Patch::all(&self.objects)
+    }
+}
+
+impl Patch {
+    /// The patches for all that was set on `objects`, which may come from several [`Documents`].
+    pub(crate) fn all<'a>(objects: impl IntoIterator<Item = &'a Object>) -> Result<Vec<Self>> {
+        let (objects, mut patches) = (Vec::from_iter(objects), Vec::new());
+        // The node groups of one configuration share a patch.
+        let mut configurations = Vec::<(&Arc<Node>, Vec<&Object>)>::new();
+        for &object in &objects {
+            let Some(original) = &object.original else { continue };
+            if object.class != Class::NodeGroup {
+                let is_namesake =
+                    |other: &&Object| other.title() == object.title() && other.name != object.name;
+                let has_namesake = objects.iter().any(is_namesake);
+                let patch = between(original, &types::typed(&object.node, original))?;
+                patches
+                    .extend(patch.map(|patch| Self::Object(ObjectPatch { has_namesake, ..patch })));
+            } else if let Some((_, groups)) =
+                configurations.iter_mut().find(|(other, _)| Arc::ptr_eq(other, original))
+            {
+                groups.push(object);
+            } else {
+                configurations.push((original, vec![object]));
+            }
+        }
+        for (original, groups) in configurations {
+            patches.extend(for_node_groups(original, &groups)?);
+        }
+        Ok(patches)
+    }
+}
+
+/// The patch for the ConfigMap or the bare configuration that lists `groups`.
+fn for_node_groups(original: &Node, groups: &[&Object]) -> Result<Option<Patch>> {
+    if original.has_key("node_groups") {
+        return Ok(rewritten(original, groups)?.map(|yaml| Patch::Configuration { yaml }));
+    }
+    let (root, mut changed) = (Field::root(original), original.clone());
+    for (key, _) in escalator::files_in(&root)? {
+        let file = root.dig(&["data", key])?;
+        for configuration in yaml::parse_embedded(file.text()?, file.location())? {
+            if let Some(yaml) = rewritten(&configuration, groups)? {
+                *changed.entry("data", file.location()).entry(key, file.location()) = yaml.into();
+            }
+        }
+    }
+    Ok(between(original, &changed)?.map(Patch::Object))
+}
+
+/// A configuration's text with `groups` in place of their namesakes, if that changes it.
+fn rewritten(configuration: &Node, groups: &[&Object]) -> Result<Option<String>> {
+    let listed = Field::root(configuration).get("node_groups")?.each(|listed| {
+        let (name, node) = (listed.get("name")?.text()?, listed.node().expect("it has a name"));
+        let group = groups.iter().find(|group| group.name.name == name);
+        Ok(group.map_or_else(|| node.clone(), |group| types::typed(&group.node, node)))
+    })?;
+    let mut changed = configuration.clone();
+    *changed.entry("node_groups", &configuration.location) = Node::list(listed);
+    Ok((!changed.means_the_same_as(configuration)).then(|| changed.to_yaml()))
+}
+
+/// The patch that turns one version of an object into another, if they differ.
+fn between(before: &Node, after: &Node) -> Result<Option<ObjectPatch>> {
+    let Some(changes) = merge_patch(before, after) else { return Ok(None) };
+    let root = Field::root(before);
+    let metadata = root.get("metadata")?;
+    let api_version = root.text_at("apiVersion").unwrap_or("v1");
+    let kind = root.text_at("kind").unwrap_or("ConfigMap");
+    let name = Name {
+        name: metadata.text_at("name").unwrap_or_default().to_owned(),
+        namespace: metadata.text_at("namespace").map(str::to_owned),
+    };
+    let namespace = kustomization::namespace_in_source(kind, &name, &before.location);
+    let metadata = map! {name: &name.name, namespace: namespace};
+    let mut merge = map! {apiVersion: api_version, kind: kind, metadata: metadata};
+    merge.merge(&changes);
+    Ok(Some(ObjectPatch {
+        api_version: api_version.to_owned(),
+        kind: kind.to_owned(),
+        name,
+        has_namesake: false,
+        merge: merge.to_yaml(),
+        operations: json::patch(&stored(before).to_json(), &stored(after).to_json()),
+    }))
+}
+
+/// The JSON merge patch (RFC 7386) from `before` to `after`, if they differ.
+fn merge_patch(before: &Node, after: &Node) -> Option<Node> {
+    let (Value::Map(old), Value::Map(new)) = (&before.value, &after.value) else {
+        return Some(stored(after)).filter(|after| after.to_json() != stored(before).to_json());
+    };
+    let absent = Node::from(Value::Null);
+    let removed = old.iter().filter(|(key, _)| !after.has_key(key)).map(|(key, _)| (key, &absent));
+    let entries = new.iter().map(|(key, node)| (key, node)).chain(removed);
+    let changes: Vec<(String, Node)> = entries
+        .filter_map(|(key, node)| {
+            Some((key.clone(), merge_patch(before.child(key).unwrap_or(&absent), node)?))
+        })
+        .collect();
+    (!changes.is_empty()).then(|| Value::Map(changes).into())
+}
+
+/// A tree as the API server would store it, which is without its null keys.
+fn stored(node: &Node) -> Node {
+    let mut node = node.clone();
+    node.for_each(&mut |node| {
+        if let Value::Map(entries) = &mut node.value {
+            entries.retain(|(_, value)| !value.is_null());
+        }
+    });
+    node
+}
