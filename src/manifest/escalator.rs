@@ -13,7 +13,7 @@ use crate::document::{Field, Name};
 pub(crate) use crate::diagnostic::fixes::{SCALE_UP, UPPER};
 
 const LOWER: &str = "taint_lower_capacity_threshold_percent";
-const KEYS: [&str; 22] = [
+pub(super) const KEYS: [&str; 22] = [
     "name",
     "label_key",
     "label_value",

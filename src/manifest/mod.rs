@@ -18,6 +18,7 @@ mod scaled_job;
 mod scaled_object;
 pub(crate) mod selector;
 mod set;
+mod simulated;
 mod stray_keys;
 mod template;
 pub(crate) mod trigger;

@@ -119,6 +119,26 @@ pub(crate) fn is_simulated_setting(kind: &str, key: &str) -> bool {
     beyond_the_table.contains(&key) || words.any(|word| word == key)
 }
 
+/// Whether a run reads the value of this key: as a setting, or to tell the trigger's mode.
+pub(super) fn is_read_setting(kind: &str, key: &str) -> bool {
+    let beyond_the_table: &[&str] = match kind {
+        "cron" => &["start", "end", "timezone", "desiredReplicas"],
+        "cpu" | "memory" => &["type", "containerName"],
+        "kafka" | "apache-kafka" => &["limitToPartitionsWithLag"],
+        _ => &[],
+    };
+    let mut modes = rows().iter().filter(|row| row.kind == kind).flat_map(|row| words(row.when));
+    is_simulated_setting(kind, key)
+        || beyond_the_table.contains(&key)
+        || modes.any(|mode| mode.trim_matches('!') == key)
+}
+
+/// Whether a trigger of this type is refused without this key.
+pub(super) fn is_required_setting(kind: &str, key: &str) -> bool {
+    let mut lists = rows().iter().filter(|row| row.kind == kind).filter_map(|row| row.requires);
+    lists.any(|keys| keys.split(',').any(|required| required == key))
+}
+
 fn parse_row(line: &'static str) -> Row {
     let mut cells = line.split('\t');
     let mut cell = || cells.next().expect("a row has every column");

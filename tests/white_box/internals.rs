@@ -65,7 +65,7 @@ impl Recorded {
 
     /// The scenario as `dryscale search` saves one.
     pub(super) fn export(&self) -> String {
-        self.documents.export(Path::new("."), &self.record.plan, "copy", "Written: and \"read\".")
+        self.documents.export(Path::new("."), "copy", "Written: and \"read\".")
     }
 }
 

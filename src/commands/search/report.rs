@@ -155,7 +155,9 @@ fn scenario_file(counterexample: &Counterexample, folder: &Path, name: String) -
     };
     let description =
         format!("{} breaks \"{}\".", describe_trial(counterexample), broken_name(counterexample));
-    File::new(name, counterexample.documents.export(folder, plan, &own_name, &description))
+    let mut documents = counterexample.documents.clone();
+    documents.scenario.remove("search");
+    File::new(name, documents.export(folder, &own_name, &description))
 }
 
 fn describe_failure(counterexample: &Counterexample) -> String {

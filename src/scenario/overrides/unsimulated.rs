@@ -70,7 +70,8 @@ struct Review<'a> {
 
 impl Review<'_> {
     fn against(&mut self, old: &Object) -> Result<()> {
-        let (old, new) = (old.root().get("spec")?, self.object.root().get("spec")?);
+        let new = if old.is_copy() { &self.object.simulated_copy() } else { &self.object.node };
+        let (old, new) = (old.root().get("spec")?, Field::root(new).get("spec")?);
         match self.object.class {
             Class::ScaledObject | Class::ScaledJob => {
                 let lists = [old.get("triggers")?, new.get("triggers")?];

@@ -7,6 +7,7 @@ mod types;
 use std::sync::Arc;
 
 use json::Operation;
+pub(super) use types::typed;
 
 use super::Documents;
 use crate::diagnostic::Result;

@@ -29,7 +29,7 @@ const STRINGS: [&str; 8] = [
 ];
 
 /// A copy of `node` in which each untyped scalar has its type. `original` is what was read.
-pub(super) fn typed(node: &Node, original: &Node) -> Node {
+pub(in crate::scenario) fn typed(node: &Node, original: &Node) -> Node {
     typed_at(&[], node, Some(original))
 }
 

@@ -1,0 +1,86 @@
+# The fields of each class of object that a simulation reads. `all` takes a field with all that it
+# holds, and a list has the rule of its items. A trigger's `metadata` depends on its type.
+every:
+  apiVersion: all
+  kind: all
+  metadata:
+    name: all
+    generateName: all
+    namespace: all
+    ownerReferences: {kind: all, name: all}
+    annotations:
+      argocd.argoproj.io/hook: all
+      autoscaling.alpha.kubernetes.io/behavior: all
+      autoscaling.alpha.kubernetes.io/metrics: all
+      autoscaling.keda.sh/force-activation: all
+      autoscaling.keda.sh/paused: all
+      autoscaling.keda.sh/paused-replicas: all
+      autoscaling.keda.sh/paused-scale-in: all
+      autoscaling.keda.sh/paused-scale-out: all
+      dryscale.dev/copy: all
+      dryscale.dev/ignore: all
+      helm.sh/hook: all
+
+workload:
+  spec:
+    replicas: all
+    parallelism: all
+    podManagementPolicy: all
+    template: &template
+      spec:
+        resources: {requests: &amounts {cpu: all, memory: all}}
+        containers: &container
+          name: all
+          restartPolicy: all
+          resources: {requests: *amounts, limits: *amounts}
+        initContainers: *container
+        nodeSelector: all
+        affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: all}}
+
+scaledObject:
+  spec:
+    scaleTargetRef: &target {apiVersion: all, kind: all, name: all}
+    pollingInterval: all
+    cooldownPeriod: all
+    initialCooldownPeriod: all
+    idleReplicaCount: all
+    minReplicaCount: all
+    maxReplicaCount: all
+    fallback: all
+    advanced:
+      horizontalPodAutoscalerConfig: {name: all, behavior: all}
+      scalingModifiers: all
+    triggers: &trigger {type: all, name: all, metricType: all, useCachedMetrics: all, metadata: all}
+
+scaledJob:
+  spec:
+    jobTargetRef: {parallelism: all, completions: all, activeDeadlineSeconds: all, suspend: all, template: *template}
+    pollingInterval: all
+    minReplicaCount: all
+    maxReplicaCount: all
+    rolloutStrategy: all
+    rollout: {strategy: all}
+    scalingStrategy: all
+    triggers: *trigger
+
+hpa:
+  spec:
+    scaleTargetRef: *target
+    minReplicas: all
+    maxReplicas: all
+    targetCPUUtilizationPercentage: all
+    metrics: all
+    behavior: all
+
+placementRule:
+  spec:
+    deployerType: all
+    targets: all
+    targetLabels: all
+    decisionWeight: all
+    replicas: all
+    advisors: {name: all, type: all, weight: all, rules: {resources: all}}
+
+deployer:
+  metadata: {labels: all}
+  spec: {type: all, placementTarget: all}

@@ -1,0 +1,54 @@
+//! A scenario that lists the files from which `--manifests` or `--set` took its objects.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::document::yaml::Node;
+use crate::manifest::{Manifests, Object};
+use crate::scenario::Documents;
+
+impl Documents {
+    /// A version whose export refers to its objects' files, so that a fix to them counts. Such an
+    /// object is as its file has it, without what was set on it. The others are copied.
+    pub(crate) fn with_manifests_as_filed(&self) -> Self {
+        let mut filed = self.clone();
+        if !self.has_changed_manifests {
+            return filed;
+        }
+        let (mut files, mut items) = (BTreeMap::new(), Vec::new());
+        for object in filed.objects.iter_mut().filter(|object| self.has_part_for(object)) {
+            let location = object.node.location.clone();
+            let read = files.entry(location.file().to_owned()).or_insert_with(|| {
+                let (path, objects) = self.listable(location.file())?;
+                items.push(Node::from(path.display().to_string()));
+                Some(objects)
+            });
+            match read.iter().flatten().find(|each| are_namesakes(each, object)) {
+                Some(as_filed) => object.clone_from(as_filed),
+                None => items.extend(self.copies([&*object])),
+            }
+        }
+        *filed.scenario.entry("manifests", &self.scenario.location) = Node::list(items);
+        Self { has_changed_manifests: false, earlier: None, ..filed }
+    }
+
+    /// A file's whole path and its objects, unless listing it would bring in others that count.
+    fn listable(&self, file: &str) -> Option<(PathBuf, Vec<Object>)> {
+        // A pipe can't be read twice, and a name like `/dev/stdin` means nothing to a later run.
+        let path = Some(Path::new(file)).filter(|path| path.is_file() && !path.starts_with("/dev"));
+        let path = std::path::absolute(path?).ok()?;
+        let objects = Manifests::read(std::slice::from_ref(&path)).ok()??.objects;
+        let fits = |object: &Object| match self.objects.iter().find(|it| are_namesakes(it, object))
+        {
+            Some(own) => own.node.location.file() == file,
+            None => {
+                !self.has_part_for(object) || object.is_hook() || object.is_hpa_of(&self.objects)
+            }
+        };
+        objects.iter().all(fits).then_some((path, objects))
+    }
+}
+
+fn are_namesakes(one: &Object, other: &Object) -> bool {
+    one.kind == other.kind && one.name == other.name
+}

@@ -1,0 +1,110 @@
+//! A scenario written out again, so that it runs from another folder.
+
+mod changes;
+mod filed;
+
+use std::path::Path;
+
+use super::documents::Documents;
+use super::patch::typed;
+use crate::document::yaml::{Node, ScalarKind, Value};
+use crate::document::{Field, files};
+use crate::manifest::{Class, Collection, Object, ScaleTarget, escalator};
+
+impl Documents {
+    /// Writes the scenario, which must compile, as YAML for `folder`. It refers to the manifests'
+    /// files, so that a fix to them counts, unless the objects were changed since loading.
+    pub(crate) fn export(&self, folder: &Path, name: &str, description: &str) -> String {
+        let (mut scenario, location) = (self.scenario.clone(), &self.scenario.location);
+        let relocate = |node: &mut Node| {
+            if let Value::Scalar(path, kind) = &mut node.value {
+                (*path, *kind) =
+                    (relative(&files::resolve(&self.folder, path), folder), ScalarKind::Text);
+            }
+        };
+        if scenario.has_key("signals") {
+            scenario.entry("signals", location).for_each(&mut |node| {
+                // A signal may itself be named `file`, and is then a map or a number.
+                let is_path = |file: &Node| matches!(&file.value, Value::Scalar(text, _) if text.parse::<f64>().is_err());
+                if node.has_key("file") && is_path(node.entry("file", location)) {
+                    relocate(node.entry("file", location));
+                }
+            });
+        }
+        let root = Field::root(&self.scenario);
+        let listed = |entry: &Field| match entry.node() {
+            Some(path) if entry.scalar().is_some() => {
+                let mut path = path.clone();
+                relocate(&mut path);
+                vec![path]
+            }
+            _ => {
+                let mut inline = Collection::default();
+                inline.add(entry);
+                self.copies(&inline.objects)
+            }
+        };
+        let manifests = if self.has_changed_manifests {
+            self.copies(&self.objects)
+        } else {
+            let entries = root.get("manifests").and_then(|list| list.one_or_more());
+            entries.iter().flatten().flat_map(listed).collect()
+        };
+        *scenario.entry("manifests", location) = Node::list(manifests).non_empty().into();
+        let changes = root.get("changes").and_then(|list| changes::simulated(&list, &self.objects));
+        *scenario.entry("changes", location) =
+            changes.expect("compiling applied the same changes").non_empty().into();
+        let mut exported = Node::empty_map(location);
+        for (key, json) in
+            [("version", 1.into()), ("name", name.into()), ("description", description.into())]
+        {
+            *exported.entry(key, location) = Node::from_json(&json, location);
+        }
+        let Value::Map(entries) = scenario.value else { return exported.to_yaml() };
+        let kept = entries.into_iter().filter(|(key, node)| {
+            !["version", "name", "description", "tune"].contains(&key.as_str()) && !node.is_null()
+        });
+        let section =
+            |entry| Node { value: Value::Map(vec![entry]), location: location.clone() }.to_yaml();
+        kept.map(section).fold(exported.to_yaml(), |yaml, section| {
+            if section.lines().count() > 1 { yaml + "\n" + &section } else { yaml + &section }
+        })
+    }
+
+    /// Whether an export holds a copy of some manifest, which later fixes to it don't reach.
+    pub(crate) fn exports_manifests(&self) -> bool {
+        let entries = Field::root(&self.scenario).get("manifests");
+        let entries = entries.and_then(|list| list.one_or_more()).unwrap_or_default();
+        self.has_changed_manifests || entries.iter().any(|entry| entry.scalar().is_none())
+    }
+
+    /// The copies of those objects that play a part. A Service or a Secret plays none.
+    fn copies<'a>(&self, objects: impl IntoIterator<Item = &'a Object>) -> Vec<Node> {
+        objects.into_iter().filter(|object| self.has_part_for(object)).map(standalone).collect()
+    }
+
+    fn has_part_for(&self, object: &Object) -> bool {
+        let autoscalers = self.objects.iter().filter(|each| each.is_autoscaler());
+        object.class != Class::Other
+            || autoscalers.flat_map(ScaleTarget::read).any(|target| target.may_mean(object))
+    }
+}
+
+/// An object as an item of `manifests`. It holds only what is simulated, and so no secret.
+pub(crate) fn standalone(object: &Object) -> Node {
+    let copy = object.simulated_copy();
+    let copy = Object { node: typed(&copy, &copy), ..object.clone() };
+    if object.class == Class::NodeGroup { escalator::configuration(&[&copy]) } else { copy.node }
+}
+
+/// The path from `folder` to `path`, with forward slashes, which every system reads.
+pub(crate) fn relative(path: &Path, folder: &Path) -> String {
+    let absolute = |path: &Path| {
+        let resolved = path.canonicalize().or_else(|_| std::path::absolute(path));
+        resolved.unwrap_or_else(|_| path.to_owned())
+    };
+    let path = absolute(path);
+    let relative = pathdiff::diff_paths(&path, absolute(folder)).unwrap_or(path);
+    let text = relative.to_string_lossy().replace('\\', "/");
+    if text.is_empty() { ".".to_owned() } else { text }
+}
