@@ -7,13 +7,15 @@ use proptest::strategy::Strategy;
 use crate::analysis::{Expectation, History, Record, Series};
 use crate::commands::search::{FaultSchedule, Schedules};
 use crate::diagnostic::{Error, Warning};
-use crate::output;
-use crate::scenario::Documents;
+use crate::output::{DATA_FILES, Outputs, REPORT_FILES, Staged};
+use crate::scenario::{Documents, Inputs};
 
 /// A scenario with its manifests, ready to be adjusted and run any number of times.
 #[derive(Clone, Debug)]
 pub struct Scenario {
     documents: Documents,
+    /// The files that were read in loading.
+    inputs: Inputs,
 }
 
 impl Scenario {
@@ -22,7 +24,8 @@ impl Scenario {
     /// # Errors
     /// If a file can't be read or is not YAML. The values in it are checked by [`Self::run`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Documents::load(path.as_ref(), None).map(|documents| Self { documents })
+        let documents = Documents::load(path.as_ref(), None)?;
+        Ok(Self { documents, inputs: Inputs::of_scenario(path.as_ref()) })
     }
 
     /// Reads a scenario from text. Paths in it are relative to the working directory.
@@ -30,7 +33,7 @@ impl Scenario {
     /// # Errors
     /// As for [`Self::load`].
     pub fn from_yaml(yaml: &str) -> Result<Self, Error> {
-        Documents::from_yaml(yaml).map(|documents| Self { documents })
+        Documents::from_yaml(yaml).map(|documents| Self { inputs: documents.inputs(), documents })
     }
 
     /// Sets one value, as `dryscale run --set PATH=VALUE` does.
@@ -84,7 +87,9 @@ impl Scenario {
     /// If the scenario is invalid, a cluster would refuse a manifest, or a limit is exceeded.
     pub fn run(&self) -> Result<Run, Error> {
         let (plan, warnings) = self.documents.compile()?;
-        Record::of(plan, warnings).map(|record| Run { record })
+        let mut inputs = self.inputs.clone();
+        inputs.extend(self.documents.inputs());
+        Record::of(plan, warnings).map(|record| Run { record, inputs })
     }
 }
 
@@ -92,6 +97,7 @@ impl Scenario {
 #[derive(Debug)]
 pub struct Run {
     record: Record,
+    inputs: Inputs,
 }
 
 impl Run {
@@ -128,8 +134,12 @@ impl Run {
     /// Writes the reports, plots and data files into `folder`, as `dryscale run` does.
     ///
     /// # Errors
-    /// If they can't be written. The folder's earlier contents are then left intact.
+    /// If they can't be written, or one would replace the scenario, a manifest or a trace. The
+    /// folder's earlier contents are then left intact.
     pub fn write(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
-        output::write_run(folder.as_ref(), &self.record)
+        let (folder, inputs) = (folder.as_ref(), self.inputs.clone());
+        let guard =
+            Outputs::default().folder(folder, &[REPORT_FILES, DATA_FILES]).check(inputs, false)?;
+        guard.commit_or_discard([Staged::run(folder, &self.record)])
     }
 }

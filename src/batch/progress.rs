@@ -1,26 +1,16 @@
 //! The progress of a long job, and whether the user has asked it to stop.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use indicatif::{ProgressBar, ProgressStyle};
 
-/// The exit status that a shell gives a command that Ctrl-C stopped.
-pub(crate) const INTERRUPTED: u8 = 130;
-
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+use super::interruption;
 
 /// A bar on standard error, which draws nothing unless that is a terminal.
 pub(crate) struct Progress(ProgressBar);
 
 impl Progress {
-    /// Starts the bar. From now on a first Ctrl-C asks the job to stop, and a second exits.
+    /// Starts the bar. From now on Ctrl-C or SIGTERM asks the job to stop.
     pub(crate) fn start() -> Self {
-        // Without a handler, Ctrl-C still ends the process.
-        let _ = ctrlc::set_handler(|| {
-            if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
-                std::process::exit(INTERRUPTED.into());
-            }
-        });
+        interruption::allow_stopping_early();
         let style = ProgressStyle::with_template(
             "{msg} {wide_bar} {human_pos}/{human_len}, about {eta} left",
         );
@@ -38,7 +28,7 @@ impl Progress {
     }
 
     pub(crate) fn is_interrupted(&self) -> bool {
-        IS_INTERRUPTED.load(Ordering::Relaxed)
+        interruption::is_interrupted()
     }
 }
 

@@ -11,7 +11,7 @@ use crate::scenario::Documents;
 
 /// A scenario that is known to compile.
 pub(crate) struct CompiledScenario {
-    documents: Documents,
+    pub(crate) documents: Documents,
     pub(crate) plan: Plan,
     /// The warnings about its input. Warnings about its behaviour need a full run.
     pub(crate) warnings: Vec<Warning>,

@@ -31,6 +31,10 @@ impl Shard {
         (1..=self.count).contains(&self.number) && self.count <= limits::SHARDS
     }
 
+    pub(crate) fn file_name(self) -> String {
+        format!("shard-{}-of-{}.json", self.number, self.count)
+    }
+
     pub(crate) fn share_of(self, items: u64) -> impl Iterator<Item = u64> {
         (self.number - 1..items).step_by(self.count as usize)
     }
@@ -92,7 +96,7 @@ impl Job {
     pub(crate) fn file<T: Serialize>(&self, shard: Shard, complete: bool, results: Vec<T>) -> File {
         let stored = Stored { version: VERSION, job: self.clone(), shard, complete, results };
         let bytes = serde_json::to_vec(&stored).expect("results are plain data");
-        File::new(format!("shard-{}-of-{}.json", shard.number, shard.count), bytes)
+        File::new(shard.file_name(), bytes)
     }
 
     /// The results of all the shards in these files and folders, in the order of the shards.
@@ -153,7 +157,7 @@ impl Job {
 }
 
 /// Each file that is named, and the `shard-….json` files under each folder.
-fn shard_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+pub(crate) fn shard_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let is_shard = |path: &PathBuf| {
         path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"shard-"))
     };

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::options::{Adjustments, Jobs, Seeds, assignment};
+use super::options::{Adjustments, Force, Jobs, Seeds, assignment};
 use super::{diagnose_warnings, print, print_report, verdict};
 use crate::analysis::Record;
 use crate::base::Span;
@@ -16,10 +16,11 @@ use crate::commands::compare::versions::Comparison;
 use crate::diagnostic::{Error, Result};
 use crate::document::files;
 use crate::manifest::Manifests;
-use crate::output;
-use crate::scenario::{Documents, Variant};
+use crate::output::{Guard, Outputs, Staged};
+use crate::scenario::{Documents, Inputs, Variant};
 use crate::telemetry::trace;
 
+const FILES: &[&str] = &["compare.json", "compare.md", report::PAGE_FILE, "plot-compare-*"];
 const VERSIONS: &str = "Two versions";
 const RECORDING: &str = "A recording";
 
@@ -47,6 +48,9 @@ pub(super) struct Arguments {
     /// Write compare.md, compare.json, compare.html and the plots
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
+
+    #[command(flatten)]
+    force: Force,
 
     /// The base's manifests, or - for standard input; without a SCENARIO, its scenario
     #[arg(long, value_name = "PATH", help_heading = VERSIONS)]
@@ -126,9 +130,13 @@ fn two_versions(arguments: &Arguments) -> Result<ExitCode> {
         head.load(after, &arguments.adjustments).map_err(|error| error.within("in the head"))?,
     ];
     let workers = arguments.jobs.workers()?;
-    arguments.out.as_deref().map(output::check_folder).transpose()?;
+    let mut inputs = Inputs::of(base.manifests.iter().chain(head.manifests));
+    for (side, documents) in [&base, &head].into_iter().zip(&documents) {
+        inputs.extend(arguments.adjustments.inputs(side.scenario, documents));
+    }
+    let guard = guard(arguments, inputs)?;
     let comparison = Comparison::of(documents, arguments.seeds.count, &arguments.budget, &workers)?;
-    conclude(arguments, &report::of_versions(&comparison, &[base.label(), head.label()]))
+    conclude(arguments, &guard, &report::of_versions(&comparison, &[base.label(), head.label()]))
 }
 
 fn sides(arguments: &Arguments) -> Result<[Side<'_>; 2]> {
@@ -178,7 +186,8 @@ fn against_recording(arguments: &Arguments, file: &Path) -> Result<ExitCode> {
     let [scenario] = &arguments.scenarios[..] else {
         return Err(Error::new("a recording is compared with one scenario", "name exactly one"));
     };
-    let (plan, warnings) = arguments.adjustments.read()?.load(scenario)?.compile()?;
+    let documents = arguments.adjustments.read()?.load(scenario)?;
+    let (plan, warnings) = documents.compile()?;
     let series = arguments.series.clone().map_or_else(|| overlay::default_series(&plan), Ok)?;
     let read = |column| trace::read_recording(file, column, arguments.timezone.as_deref());
     let recording = match arguments.column.as_deref() {
@@ -189,16 +198,23 @@ fn against_recording(arguments: &Arguments, file: &Path) -> Result<ExitCode> {
     let flags = "the flags for a recording are `--column` and `--timezone`";
     let recording =
         recording.map_err(|error| if file.is_file() { error.or_else_try(flags) } else { error })?;
+    let mut inputs = arguments.adjustments.inputs(scenario, &documents);
+    inputs.add([file]);
+    let guard = guard(arguments, inputs)?;
     let allowed = Tolerance { replicas: arguments.tolerance.into(), slack: arguments.slack };
     let overlay = Overlay::of(Record::of(plan, warnings)?, series, &recording, allowed)?;
-    conclude(arguments, &report::against_recording(&overlay, &file.display().to_string()))
+    conclude(arguments, &guard, &report::against_recording(&overlay, &file.display().to_string()))
 }
 
-fn conclude(arguments: &Arguments, findings: &Findings) -> Result<ExitCode> {
+fn guard(arguments: &Arguments, inputs: Inputs) -> Result<Guard> {
+    arguments.force.guard(Outputs::default().folder(arguments.out.as_deref(), &[FILES]), inputs)
+}
+
+fn conclude(arguments: &Arguments, guard: &Guard, findings: &Findings) -> Result<ExitCode> {
     diagnose_warnings(findings.warnings);
     print(&findings.terminal())?;
     if let Some(folder) = &arguments.out {
-        output::write(folder, &findings.files()?)?;
+        guard.commit([Staged::folder(folder, &findings.files()?)])?;
         print_report(&folder.join(report::PAGE_FILE))?;
     }
     Ok(verdict(findings.passed))

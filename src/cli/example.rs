@@ -6,10 +6,11 @@ use std::process::ExitCode;
 use clap::Args;
 use include_dir::{Dir, include_dir};
 
+use super::options::Force;
 use super::{print, run};
 use crate::diagnostic::{Error, Result, abridged, run_command, suggestion};
-use crate::output;
-use crate::scenario::Variant;
+use crate::output::{Outputs, Staged};
+use crate::scenario::{Inputs, Variant};
 
 static SCENARIOS: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 
@@ -31,6 +32,9 @@ pub(super) struct Arguments {
     /// Only list them
     #[arg(long, conflicts_with_all = ["name", "out"])]
     list: bool,
+
+    #[command(flatten)]
+    force: Force,
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
@@ -51,23 +55,19 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     };
     let folder = arguments.out.clone().unwrap_or_else(|| name.into());
     let scenario = folder.join(format!("{name}.yaml"));
-    unpack(&scenario, yaml.as_bytes())?;
     let is_used = |path: &Path| yaml.contains(&path.to_string_lossy().replace('\\', "/"));
-    for file in SCENARIOS.dirs().flat_map(Dir::files).filter(|file| is_used(file.path())) {
-        unpack(&folder.join(file.path()), file.contents())?;
-    }
-    let status = run::simulate(&Variant::default(), &scenario, Some(&folder), None)?;
+    let used = SCENARIOS.dirs().flat_map(Dir::files).filter(|file| is_used(file.path()));
+    let mut files = vec![(scenario.clone(), yaml.as_bytes())];
+    files.extend(used.map(|file| (folder.join(file.path()), file.contents())));
+
+    // These files are outputs while they are unpacked, and then the inputs of the run.
+    let inputs = Inputs::of(files.iter().map(|(path, _)| path));
+    let guard = arguments.force.guard(&run::outputs(&folder), inputs)?;
+    let unpacked = files.iter().map(|(path, bytes)| Staged::editable_file(path, bytes));
+    arguments.force.guard(&Outputs::default(), Inputs::default())?.commit_or_discard(unpacked)?;
+
+    let (plan, warnings) = Variant::default().load(&scenario)?.compile()?;
+    let status = run::simulate(plan, warnings, &guard, &folder, None)?;
     print(&format!("Edit it, and run it again with: {}\n", run_command(&scenario)))?;
     Ok(status)
-}
-
-/// Writes one file of an example, but never over a file that someone has edited.
-fn unpack(path: &Path, contents: &[u8]) -> Result<()> {
-    match std::fs::read(path) {
-        Ok(present) if present != contents => Err(Error::new(
-            format!("{} is there already, and differs from the example", path.display()),
-            "choose another folder with `--out`, or use `dryscale run` on it",
-        )),
-        _ => output::write_file(path, contents),
-    }
 }

@@ -22,7 +22,7 @@ use clap::{Parser, Subcommand};
 
 use crate::batch::{INTERRUPTED, Progress};
 use crate::diagnostic::{Error, Result, Warning, printable_path};
-use crate::output;
+use crate::output::{Guard, Staged};
 use crate::report::{self, File};
 
 const EXPECTATION_FAILED: u8 = 1;
@@ -103,9 +103,9 @@ fn output_folder(out: Option<&Path>, scenario: &str, suffix: &str) -> PathBuf {
     out.map_or_else(default, Path::to_owned)
 }
 
-fn write_shard(folder: &Path, shard: File, progress: &Progress) -> Result<ExitCode> {
+fn write_shard(guard: &Guard, folder: &Path, shard: File, progress: &Progress) -> Result<ExitCode> {
     let path = folder.join(&shard.name);
-    output::write_file(&path, &shard.bytes)?;
+    guard.commit([Staged::file(&path, &shard.bytes)])?;
     print_path("Shard", &path)?;
     Ok(verdict_unless(progress.is_interrupted(), true))
 }

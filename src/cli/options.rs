@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use crate::base::limits;
-use crate::batch::{Shard, Workers};
+use crate::batch::{Shard, Workers, catch_interruptions, shard_files};
 use crate::control::keda::Version;
 use crate::diagnostic::Result;
 use crate::manifest::Manifests;
+use crate::output::{Guard, Outputs};
 use crate::scaffold::Survey;
-use crate::scenario::Variant;
+use crate::scenario::{Documents, Inputs, Variant};
 
 // Changes to make to a scenario before it runs. A doc comment would replace the command's help.
 #[derive(Args)]
@@ -44,6 +45,14 @@ impl Adjustments {
         settings.extend(self.shift_phases.then(|| ("controllers.phases".into(), "seeded".into())));
         settings.extend(self.seed.map(|seed| ("seed".into(), seed.to_string())));
         settings
+    }
+
+    /// All that is read for a scenario, which was loaded as `documents`.
+    pub(super) fn inputs(&self, scenario: &Path, documents: &Documents) -> Inputs {
+        let mut inputs = Inputs::of_scenario(scenario);
+        inputs.extend(documents.inputs());
+        inputs.add(&self.manifests);
+        inputs
     }
 
     /// The shell command that runs a scenario with these adjustments, on one seed.
@@ -80,6 +89,10 @@ impl BareManifests {
         let manifests = Manifests::read(&self.paths)?.expect("a path is required");
         Ok(Survey::of(manifests, self.keda_version))
     }
+
+    pub(super) fn inputs(&self) -> Inputs {
+        Inputs::of(&self.paths)
+    }
 }
 
 pub(super) fn simulated_version(text: &str) -> Result<Version, &'static str> {
@@ -107,6 +120,21 @@ impl Jobs {
     }
 }
 
+#[derive(Args)]
+pub(super) struct Force {
+    /// Replace YAML files and patches that no earlier report lists, but never an input
+    #[arg(long)]
+    force: bool,
+}
+
+impl Force {
+    /// Checks a command's outputs. Call it before the work starts.
+    pub(super) fn guard(&self, outputs: &Outputs, inputs: Inputs) -> Result<Guard> {
+        catch_interruptions();
+        outputs.check(inputs, self.force)
+    }
+}
+
 // The flags of a job with thousands of runs, which can be split among machines.
 #[derive(Args)]
 pub(super) struct LongJob {
@@ -123,6 +151,23 @@ pub(super) struct LongJob {
 
     #[command(flatten)]
     pub(super) adjustments: Adjustments,
+
+    #[command(flatten)]
+    force: Force,
+}
+
+impl LongJob {
+    /// Checks the outputs of the whole job, or else the one file that a shard writes in `folder`.
+    pub(super) fn guard(
+        &self,
+        whole: &Outputs,
+        folder: &Path,
+        mut inputs: Inputs,
+    ) -> Result<Guard> {
+        inputs.add(shard_files(&self.merge)?);
+        let Some(shard) = self.shard else { return self.force.guard(whole, inputs) };
+        self.force.guard(Outputs::default().folder(folder, &[&[&shard.file_name()]]), inputs)
+    }
 }
 
 pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {

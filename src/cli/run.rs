@@ -5,12 +5,15 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::options::Adjustments;
+use super::options::{Adjustments, Force};
 use super::{diagnose_warnings, output_folder, print, print_report, verdict};
 use crate::analysis::Record;
-use crate::diagnostic::Result;
-use crate::scenario::Variant;
-use crate::{output, report};
+use crate::diagnostic::{Result, Warning};
+use crate::output::{DATA_FILES, Guard, Outputs, REPORT_FILES, Staged};
+use crate::plan::Plan;
+use crate::report;
+
+const AUDIT_FILE: &str = "audit.jsonl";
 
 /// Simulate a scenario, and write its plots, reports and data
 #[derive(Args)]
@@ -32,29 +35,42 @@ pub(super) struct Arguments {
     /// Also write the run as a Kubernetes audit log [default: audit.jsonl in the output folder]
     #[arg(long, value_name = "FILE")]
     audit_log: Option<Option<PathBuf>>,
+
+    #[command(flatten)]
+    force: Force,
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    let audit_log = arguments.audit_log.as_ref().map(Option::as_deref);
-    let variant = arguments.adjustments.read()?;
-    simulate(&variant, &arguments.scenario, arguments.out.as_deref(), audit_log)
+    let Arguments { scenario, out, adjustments, audit_log, force } = arguments;
+    let documents = adjustments.read()?.load(scenario)?;
+    let (plan, warnings) = documents.compile()?;
+    let folder = output_folder(out.as_deref(), &plan.name, "");
+    let audit_log = audit_log.clone().map(|path| path.unwrap_or_else(|| folder.join(AUDIT_FILE)));
+    let guard = force.guard(
+        outputs(&folder).file(audit_log.as_deref(), AUDIT_FILE),
+        adjustments.inputs(scenario, &documents),
+    )?;
+    simulate(plan, warnings, &guard, &folder, audit_log.as_deref())
 }
 
-/// Runs a scenario and writes its output. `Some(None)` puts the audit log in the output folder.
+/// The files of a run in this folder.
+pub(super) fn outputs(folder: &Path) -> Outputs {
+    let mut outputs = Outputs::default();
+    outputs.folder(folder, &[REPORT_FILES, DATA_FILES]);
+    outputs
+}
+
+/// Runs a plan, and writes and prints its results.
 pub(super) fn simulate(
-    variant: &Variant,
-    scenario: &Path,
-    out: Option<&Path>,
-    audit_log: Option<Option<&Path>>,
+    plan: Plan,
+    warnings: Vec<Warning>,
+    guard: &Guard,
+    folder: &Path,
+    audit_log: Option<&Path>,
 ) -> Result<ExitCode> {
-    let (plan, warnings) = variant.load(scenario)?.compile()?;
-    let folder = output_folder(out, &plan.name, "");
     let record = Record::of(plan, warnings)?;
-    output::write_run(&folder, &record)?;
-    if let Some(path) = audit_log {
-        let log = report::audit_log::of_run(&record);
-        output::write_file(path.unwrap_or(&folder.join("audit.jsonl")), &log)?;
-    }
+    let log = audit_log.map(|path| Staged::file(path, &report::audit_log::of_run(&record)));
+    guard.commit([Staged::run(folder, &record)].into_iter().chain(log))?;
     diagnose_warnings(&record.warnings);
     print(&(report::overview(&record) + "\n"))?;
     print_report(&folder.join(report::PAGE_FILE))?;

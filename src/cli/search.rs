@@ -11,7 +11,10 @@ use crate::base::limits;
 use crate::batch::{Progress, Shard};
 use crate::commands::search::{self, DEFAULT_TRIALS, Searcher};
 use crate::diagnostic::{Result, printable_path};
-use crate::output;
+use crate::output::{DATA_FILES, Outputs, REPORT_FILES, Staged};
+use crate::report::file_safe;
+
+const OWN_FILES: &[&str] = &["search.json", "counterexample.yaml", "counterexample-[0-9]*"];
 
 /// Look for faults that break a scenario's expectations, and cut each to the smallest story
 #[derive(Args)]
@@ -44,25 +47,29 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    let LongJob { shard, merge, jobs, adjustments } = &arguments.job;
+    let LongJob { shard, merge, jobs, adjustments, .. } = &arguments.job;
     let mut variant = adjustments.read()?;
     if !arguments.check.is_empty() {
         let checks = format!("[{}]", arguments.check.join(", "));
         variant.settings.push(("search.checks".to_owned(), checks));
     }
     let (workers, progress) = (jobs.workers()?, Progress::start());
-    let searcher =
-        Searcher::new(variant.load(&arguments.scenario)?, arguments.trials, &workers, &progress)?;
+    let documents = variant.load(&arguments.scenario)?;
+    let inputs = adjustments.inputs(&arguments.scenario, &documents);
+    let searcher = Searcher::new(documents, arguments.trials, &workers, &progress)?;
     let name = searcher.name().to_owned();
     let folder = output_folder(arguments.out.as_deref(), &name, "-search");
-    output::check_folder(&folder)?;
-    arguments.save.as_deref().map(output::check_folder).transpose()?;
+    let saved_files = format!("{}-*-{}.yaml", file_safe(&name), "[0-9a-f]".repeat(6));
+    let mut outputs = Outputs::default();
+    outputs.folder(&*folder, &[OWN_FILES, REPORT_FILES, DATA_FILES]);
+    outputs.folder(arguments.save.as_deref(), &[&[&saved_files]]);
+    let guard = arguments.job.guard(&outputs, &folder, inputs)?;
 
     let results = match shard {
         Some(shard) => {
             let results = searcher.run(*shard)?;
             let file = searcher.job().file(*shard, !progress.is_interrupted(), results);
-            return write_shard(&folder, file, &progress);
+            return write_shard(&guard, &folder, file, &progress);
         }
         None if !merge.is_empty() => searcher.merge(merge)?,
         None => searcher.run(Shard::WHOLE)?,
@@ -70,11 +77,12 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let findings = searcher.conclude(&results)?;
     drop(progress);
     let first = findings.counterexamples.first().map(|first| &first.record);
-    output::write_with_data(&folder, &search::report::files(&findings, &folder)?, first)?;
+    let mut staged =
+        vec![Staged::with_data(&folder, &search::report::files(&findings, &folder)?, first)];
     let mut text = search::report::terminal(&name, &findings, &folder);
     if let Some(folder) = &arguments.save {
         let tests = search::report::regression_tests(&findings, folder);
-        output::write(folder, &tests)?;
+        staged.push(Staged::folder(folder, &tests));
         for test in &tests {
             text += &format!("Saved: {}\n", printable_path(&folder.join(&test.name)));
         }
@@ -82,6 +90,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
             text += "They hold a copy of the manifests, as `--set` or `--manifests` left them. To test your own, pass `--manifests` to `dryscale test`.\n";
         }
     }
+    guard.commit(staged)?;
     print(&text)?;
     Ok(verdict_unless(findings.is_interrupted, findings.counterexamples.is_empty()))
 }

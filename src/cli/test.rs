@@ -6,13 +6,14 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::options::{Adjustments, Jobs, Seeds};
+use super::options::{Adjustments, Force, Jobs, Seeds};
 use super::{BAD_INPUT, diagnose, print, print_report, verdict};
-use crate::batch::Workers;
+use crate::batch::CompiledScenario;
 use crate::commands::test::{self, Status, Suite};
 use crate::diagnostic::{Result, printable_path};
-use crate::output;
+use crate::output::{DATA_FILES, Guard, Outputs, REPORT_FILES, Staged};
 use crate::report::{self, File, Stems};
+use crate::scenario::{self, Inputs, Variant};
 
 const JUNIT_FILE: &str = "junit.xml";
 const MARKDOWN_FILE: &str = "test.md";
@@ -48,11 +49,14 @@ pub(super) struct Arguments {
     /// Write junit.xml, test.md, and the report of each scenario's first failing seed
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
+
+    #[command(flatten)]
+    force: Force,
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let (variant, workers) = (arguments.adjustments.read()?, arguments.jobs.workers()?);
-    arguments.out.as_deref().map(output::check_folder).transpose()?;
+    let mut guard = guard(arguments, &variant)?;
     let suite = Suite::run(&arguments.paths, &variant, arguments.seeds.count, &workers)?;
     diagnose_all(&suite);
     let view =
@@ -61,17 +65,51 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
 
     let [junit, markdown] = [(JUNIT_FILE, view.junit()), (MARKDOWN_FILE, view.markdown())]
         .map(|(name, text)| File::new(name, text));
+    let mut staged = Vec::new();
     for (path, file) in [(&arguments.junit, &junit), (&arguments.markdown, &markdown)] {
-        path.iter().try_for_each(|path| output::write_file(path, &file.bytes))?;
+        staged.extend(path.iter().map(|path| Staged::file(path, &file.bytes)));
     }
-    if let Some(folder) = &arguments.out {
-        output::write(folder, &[junit, markdown])?;
-        write_failures(&suite, folder, &workers)?;
+    let mut pages = Vec::new();
+    if let Some(out) = &arguments.out {
+        let failures = failures(&suite, out);
+        staged.push(Staged::folder(out, &[junit, markdown]));
+        staged.extend(workers.map(&failures, |(scenario, seed, folder)| {
+            Staged::run(folder, &scenario.record(*seed)?)
+        }));
+        pages.extend(failures.iter().map(|(.., folder)| folder.join(report::PAGE_FILE)));
     }
+    // A scenario from a pipe could not be read beforehand.
+    for tested in suite.cases.iter().flat_map(|case| &case.result) {
+        guard.protect(tested.scenario.documents.inputs());
+    }
+    guard.commit(staged)?;
+    pages.iter().try_for_each(|page| print_report(page))?;
     Ok(match suite.count(Status::Broken) {
         0 => verdict(suite.count(Status::Failed) == 0),
         _ => ExitCode::from(BAD_INPUT),
     })
+}
+
+/// Checks the outputs against all that the scenarios read, before any of them runs.
+fn guard(arguments: &Arguments, variant: &Variant) -> Result<Guard> {
+    let Arguments { paths, adjustments, junit, markdown, out, force, .. } = arguments;
+    let (mut outputs, mut inputs) = (Outputs::default(), Inputs::of(&adjustments.manifests));
+    outputs.file(junit.as_deref(), JUNIT_FILE).file(markdown.as_deref(), MARKDOWN_FILE);
+    outputs.folder(out.as_deref(), &[&[JUNIT_FILE, MARKDOWN_FILE]]);
+    if junit.is_some() || markdown.is_some() || out.is_some() {
+        inputs.add(paths);
+        let mut stems = folder_names();
+        for (path, _) in scenario::find_scenarios(paths)?.scenarios {
+            inputs.extend(Inputs::of_scenario(&path));
+            let Some(Ok(documents)) = path.is_file().then(|| variant.load(&path)) else { continue };
+            inputs.extend(documents.inputs());
+            if let (Some(out), Ok(name)) = (out, documents.name()) {
+                let folder = out.join(stems.claim(name));
+                outputs.possible_folder(&folder, &[REPORT_FILES, DATA_FILES]);
+            }
+        }
+    }
+    force.guard(&outputs, inputs)
 }
 
 /// Prints the errors and warnings. A warning that several scenarios share is printed once.
@@ -90,19 +128,23 @@ fn diagnose_all(suite: &Suite) {
     }
 }
 
-fn write_failures(suite: &Suite, out: &Path, workers: &Workers) -> Result<()> {
-    let (mut stems, mut failures) = (Stems::default(), Vec::new());
+/// The names that the scenarios' folders can take.
+fn folder_names() -> Stems {
+    let mut stems = Stems::default();
     for taken in [JUNIT_FILE, MARKDOWN_FILE] {
         stems.claim(taken);
     }
+    stems
+}
+
+/// Each failing scenario, with its first failing seed and the folder for that seed's report.
+fn failures<'a>(suite: &'a Suite, out: &Path) -> Vec<(&'a CompiledScenario, u64, PathBuf)> {
+    let (mut stems, mut failures) = (folder_names(), Vec::new());
     for tested in suite.cases.iter().flat_map(|case| &case.result) {
         // A passing scenario claims its name too, so a folder always means the same scenario.
         let folder = out.join(stems.claim(&tested.scenario.plan.name));
         let first_failing = tested.seeds.first_failing(&tested.checks);
         failures.extend(first_failing.map(|seed| (&tested.scenario, seed, folder)));
     }
-    let written = workers.map(&failures, |(scenario, seed, folder)| {
-        output::write_run(folder, &scenario.record(*seed)?).map(|()| folder.join(report::PAGE_FILE))
-    });
-    written.into_iter().try_for_each(|page| print_report(&page?))
+    failures
 }

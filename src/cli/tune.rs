@@ -11,7 +11,8 @@ use crate::base::limits;
 use crate::batch::{Progress, Shard};
 use crate::commands::tune::{self, DEFAULT_BUDGET, Tuner};
 use crate::diagnostic::Result;
-use crate::{output, report};
+use crate::output::{Outputs, PATCH_FILES, REPORT_FILES, Staged};
+use crate::report;
 
 /// Find the cheapest settings that meet a scenario's expectations
 #[derive(Args)]
@@ -48,7 +49,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    let LongJob { shard, merge, jobs, adjustments } = &arguments.job;
+    let LongJob { shard, merge, jobs, adjustments, .. } = &arguments.job;
     let mut variant = adjustments.read()?;
     let seeds = arguments.seeds.map(|seeds| ("tune.seeds".to_owned(), seeds.to_string()));
     let margin = arguments.margin.clone().map(|margin| ("tune.margin".to_owned(), margin));
@@ -60,13 +61,16 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     if arguments.exhaustive || shard.is_some() {
         tuner.check_size()?;
     }
-    output::check_folder(&folder)?;
+    let mut outputs = Outputs::default();
+    outputs.folder(&*folder, &[&["tune.json", "candidates.csv"], REPORT_FILES, PATCH_FILES]);
+    let inputs = adjustments.inputs(&arguments.scenario, &documents);
+    let guard = arguments.job.guard(&outputs, &folder, inputs)?;
 
     let evaluations = match shard {
         Some(shard) => {
             let results: Vec<_> = tuner.try_all(*shard).into_iter().collect();
             let file = tuner.job()?.file(*shard, !progress.is_interrupted(), results);
-            return write_shard(&folder, file, &progress);
+            return write_shard(&guard, &folder, file, &progress);
         }
         None if !merge.is_empty() => tuner.merge(merge)?,
         None if arguments.exhaustive => tuner.try_all(Shard::WHOLE),
@@ -74,7 +78,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     };
     let study = tuner.conclude(evaluations)?;
     drop(progress);
-    output::write(&folder, &tune::report::files(&study)?)?;
+    guard.commit([Staged::folder(&folder, &tune::report::files(&study)?)])?;
     print(&(tune::report::terminal(&study, &folder) + "\n"))?;
     print_report(&folder.join(report::PAGE_FILE))?;
     Ok(verdict_unless(study.is_interrupted, study.best().is_some()))

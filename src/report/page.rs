@@ -90,6 +90,41 @@ fn markdown_text(text: &str) -> String {
             }
             _ => escaped.push(character),
         }
+        let (before, after) = (&text[..at], &text[at + character.len_utf8()..]);
+        // GitHub looks for these once escapes are gone, so only an element can part them.
+        if joins_a_link(before, character, after) {
+            escaped.push_str("<!-- -->");
+        }
     }
     escaped
+}
+
+/// Whether GitHub would make a link, a mention or an emoji of the text around `character`.
+fn joins_a_link(before: &str, character: char, after: &str) -> bool {
+    let follows = |word: &str| {
+        let start = before.len().saturating_sub(word.len());
+        before.as_bytes()[start..].eq_ignore_ascii_case(word.as_bytes())
+    };
+    let next_word = |others: &str| {
+        let end = after.find(|c: char| !c.is_ascii_alphanumeric() && !others.contains(c));
+        after.split_at(end.unwrap_or(after.len()))
+    };
+    let starts_number = after.starts_with(|c: char| c.is_ascii_digit());
+    match character {
+        'w' | 'W' => follows("ww") && after.starts_with('.'),
+        '#' => starts_number,
+        '-' => follows("gh") && starts_number,
+        // `web@eu-1`, a workload in a cluster, is neither a mention nor an address.
+        '@' => {
+            let (name, _) = next_word("-_.");
+            let is_mention = !before.ends_with(|c: char| c.is_ascii_alphanumeric());
+            !name.is_empty() && (is_mention || name.trim_end_matches('.').contains('.'))
+        }
+        ':' => {
+            let (name, rest) = next_word("-_+");
+            let is_time = name.len() == 2 && name.bytes().all(|byte| byte.is_ascii_digit());
+            after.starts_with("//") || !name.is_empty() && rest.starts_with(':') && !is_time
+        }
+        _ => false,
+    }
 }

@@ -98,6 +98,12 @@ impl Documents {
         })
     }
 
+    /// The scenario's `name`, or else the stem of its file.
+    pub(crate) fn name(&self) -> Result<&str> {
+        let name = Field::root(&self.scenario).optional("name", Field::text)?;
+        Ok(name.filter(|name| !name.is_empty()).unwrap_or(&self.default_name))
+    }
+
     /// Makes the base's manifests the previous version of the head's, for a comparison.
     pub(crate) fn pair(base: &mut Self, head: &mut Self) {
         (base.earlier, head.earlier) = (None, Some(base.objects.clone()));

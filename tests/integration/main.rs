@@ -44,6 +44,7 @@ mod project {
     mod hostile_text;
     mod layers;
     mod limits;
+    mod outputs;
 }
 
 /// The parts of a scenario.

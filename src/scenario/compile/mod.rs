@@ -126,10 +126,9 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     signals.follow(&mut series_names.used.borrow_mut(), &start, end, warnings);
     series_names.refuse_unused_settings(&root.get("signals")?)?;
     let (fleet, rules) = rules.finish(cluster_names.clusters);
-    let name = root.optional("name", Field::text)?.filter(|name| !name.is_empty());
     let description = root.optional("description", Field::text)?.unwrap_or_default();
     let mut plan = Plan {
-        name: name.unwrap_or(&documents.default_name).to_owned(),
+        name: documents.name()?.to_owned(),
         description: description.trim().to_owned(),
         end,
         warm,

@@ -92,6 +92,28 @@ fn names_stay_text_and_inside_the_folder() {
     }
 }
 
+#[test]
+fn github_finds_no_link_mention_or_emoji_in_a_name() {
+    let name = "http://a.example www.b.example c@d.example @e #1 GH-2 :tada:";
+    let plain = "web@eu-1 at 14:20:00";
+    for command in &COMMANDS[..4] {
+        let files = run_with(&format!("{name} {plain}"), command).files("a/b/out");
+        for (file, bytes) in files.into_iter().filter(|(file, _)| file.ends_with(".md")) {
+            let text = String::from_utf8(bytes).unwrap().replace('\\', "");
+            let lines =
+                text.lines().filter(|line| !line.starts_with("    ") && !line.starts_with("!["));
+            let outside_blocks: String =
+                lines.collect::<String>().split("```").step_by(2).collect();
+            let prose: String = outside_blocks.split('`').step_by(2).collect();
+            assert!(name.split(' ').all(|word| !prose.contains(word)), "{file}: {prose}");
+            assert!(
+                prose.contains(plain) && prose.replace("<!-- -->", "").contains(name),
+                "{file}"
+            );
+        }
+    }
+}
+
 /// File systems count a name's bytes, and each of these letters takes four.
 #[test]
 fn a_saved_counterexample_runs_whatever_its_names() {
