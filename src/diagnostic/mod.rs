@@ -9,11 +9,11 @@ mod wording;
 pub use error::Error;
 pub(crate) use error::Result;
 pub(crate) use location::{Location, Text};
-pub(crate) use setting::{MetricPaths, MetricSettings, Outline, Setting};
+pub(crate) use setting::{MetricPaths, MetricSettings, Outline, Setting, TypeSwap};
 pub use warning::Warning;
 pub(crate) use warning::fix::{Fix, NewValue};
 pub(crate) use warning::{Severity, WarningKind, fixes};
 pub(crate) use wording::{
-    abridged, counted, grouped, nearest, percent, printable, printable_path, rounded, run_command,
-    shell_path, shell_word, significant, spoken, suggestion,
+    abridged, counted, grouped, nearest, percent, precise, printable, printable_path, rounded,
+    run_command, shell_path, shell_word, significant, spoken, suggestion,
 };

@@ -1,6 +1,7 @@
 //! Settings as the user wrote them, so that an explanation can point at the very line.
 
 use super::location::Location;
+use super::warning::fix::NewValue;
 
 /// One key and the value in force, whether it is written or a default.
 #[derive(Clone, Debug)]
@@ -54,8 +55,14 @@ pub(crate) struct MetricPaths {
     pub(crate) item: String,
     pub(crate) target: Option<String>,
     pub(crate) activation: Option<String>,
-    /// The path and the value that swap Value for AverageValue, or the reverse.
-    pub(crate) other_type: Option<(String, String)>,
+    pub(crate) other_type: Option<TypeSwap>,
+}
+
+/// The change that swaps a Value target for an AverageValue one, or the reverse.
+#[derive(Clone, Debug)]
+pub(crate) struct TypeSwap {
+    pub(crate) words: String,
+    pub(crate) edits: Vec<(String, NewValue)>,
 }
 
 impl MetricPaths {
@@ -67,13 +74,9 @@ impl MetricPaths {
         Self { target: at("target"), activation: at("activationTarget"), other_type, item }
     }
 
-    pub(crate) fn other_metric_type(item: &str, is_value: bool) -> (String, String) {
-        (format!("{item}.metricType"), if is_value { "AverageValue" } else { "Value" }.to_owned())
-    }
-
-    /// The key that holds the type of target, as a sentence names it.
-    pub(crate) fn type_key(&self) -> &'static str {
-        let is_keda = ["spec.triggers", "spec.advanced"].iter().any(|at| self.item.starts_with(at));
-        if is_keda { "`metricType`" } else { "the target's `type`" }
+    pub(crate) fn other_metric_type(item: &str, is_value: bool) -> TypeSwap {
+        let other = if is_value { "AverageValue" } else { "Value" };
+        let edits = vec![(format!("{item}.metricType"), other.into())];
+        TypeSwap { words: format!("set `metricType: {other}`"), edits }
     }
 }

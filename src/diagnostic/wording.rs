@@ -57,6 +57,11 @@ pub(crate) fn grouped(number: f64) -> String {
     })
 }
 
+/// A number that a reader may want to reckon with: three decimals, and separators.
+pub(crate) fn precise(number: f64) -> String {
+    with_separators(&rounded(number))
+}
+
 /// A share as a percentage, such as "11.1%". Only none reads as 0%, and only all as 100%.
 pub(crate) fn percent(share: f64) -> String {
     let percentage = 100.0 * share;

@@ -198,7 +198,11 @@ impl<'a> Field<'a> {
             let message =
                 format!("{problem}. The API server drops it, and `kubectl apply` refuses it.");
             let meant = nearest(key, known.iter().copied()).map(|meant| self.path_to(meant));
-            let fix = Self::new(node, self.path_to(key)).moved(words, meant.as_deref());
+            let stray = Self::new(node, self.path_to(key));
+            let fix = match meant {
+                Some(meant) => stray.moved(words, Some(&meant)),
+                None => stray.edit("remove it", NewValue::Removed).or_else(words),
+            };
             warnings.push(Warning::new(WarningKind::UnknownField, &node.location, message, fix));
         }
         Ok(())
@@ -235,12 +239,13 @@ impl<'a> Field<'a> {
 
     /// A fix that removes this field, and writes its value at the path `to` if there is one.
     pub(crate) fn moved(&self, words: impl Into<String>, to: Option<&str>) -> Fix {
-        let fix = self.edit(words, NewValue::Removed);
-        match (to.zip(self.node), self.scalar()) {
-            (None, _) => fix,
-            (Some((to, _)), Some((text, _))) => fix.and(to, text),
-            (Some((to, node)), None) => fix.and(to, node.to_json()),
-        }
+        let Some((to, node)) = to.zip(self.node) else {
+            return self.edit(words, NewValue::Removed);
+        };
+        let value =
+            self.scalar().map_or_else(|| node.to_json().into(), |(text, _)| NewValue::from(text));
+        let fix = self.edit(words, NewValue::Removed).and(to, value);
+        fix.or("remove it", self.path(), NewValue::Removed)
     }
 
     /// An error that reads "`key` is `value`, but `problem`".

@@ -84,19 +84,19 @@ impl Account {
         let account = Self::of(plan, observed);
         let (act, held_until) = (account.act, observed.held_until());
         let when = |time: Option<Time>| {
-            time.map_or("not within this run".to_owned(), |time| format!("at {time}"))
+            time.map_or("not within this run".to_owned(), |time| format!("at {time:#}"))
         };
         let mut text = format!("The next {act} is {}.", when(controller.next_run));
         if let Some(until) = held_until {
             let (hold, proviso) = hold(&observed.decision);
             let first_free = when(controller.first_free_run);
-            text += &format!(" {hold} at {until}{proviso}.");
+            text += &format!(" {hold} at {until:#}{proviso}.");
             text += &format!(" The first {act} that is free of it is {first_free}.");
         }
         if let Decision::Placement(reconcile) = &observed.decision {
             let resync = next_resync(plan, reconcile.rule, at);
             text += &format!(
-                " Only an advisor's answer or a change of the rule wakes it before the resync at {resync}."
+                " Only an advisor's answer or a change of the rule wakes it before the resync at {resync:#}."
             );
         }
         let next_chance =
@@ -124,7 +124,7 @@ fn what(plan: &Plan, decision: &Decision) -> String {
                     format!("KEDA created {}", counted(to - from, "job"))
                 }
                 _ if from == to => format!("{who} left the count at {to}"),
-                _ => format!("{who} scaled {from} → {to}"),
+                _ => format!("{who} scaled from {from} to {to}"),
             }
         }
         Decision::Nodes(nodes) if nodes.scan.actions.is_empty() => {

@@ -10,7 +10,7 @@ use crate::control::hpa::{
 use crate::control::keda::jobs::{self, Strategy};
 use crate::control::placement::{self, Candidate};
 use crate::control::{Replicas, escalator};
-use crate::diagnostic::{counted, rounded};
+use crate::diagnostic::{counted, precise};
 use crate::plan::Plan;
 use crate::sim::ScaleDecision;
 
@@ -34,10 +34,23 @@ pub(super) fn of(plan: &Plan, observed: &ObservedDecision) -> Vec<String> {
 }
 
 fn fallbacks(plan: &Plan, inputs: &DecisionInputs) -> Vec<String> {
-    let threshold = inputs.generation(plan).keda().and_then(|keda| keda.spec.threshold());
+    let object = inputs.generation(plan).keda();
+    let threshold = object.and_then(|keda| keda.spec.threshold());
+    let summed =
+        object.filter(|keda| keda.spec.fallback_adds_triggers()).and_then(|keda| keda.composite);
     let lines = inputs.readings.iter().filter_map(|reading| {
         let label = &plan.gauges[reading.gauge].label;
         match (reading.status, reading.failures.zip(threshold)) {
+            (Status::Faked { .. }, _) if Some(reading.gauge) == summed => {
+                let triggers = inputs.readings.iter().take_while(|each| each.gauge != reading.gauge);
+                let values: Vec<String> = triggers.filter_map(|each| each.value).map(precise).collect();
+                Some(format!(
+                    "In fallback, KEDA {} skips the formula, and the triggers are added up: {} = {}.",
+                    plan.controllers.keda,
+                    values.join(" + "),
+                    precise(reading.value?)
+                ))
+            }
             (Status::Faked { replicas }, _) => {
                 Some(format!("Fallback gives `{label}` the value that asks for {}.", counted(replicas, "replica")))
             }
@@ -74,7 +87,7 @@ fn sync(
     }
     if let Some(WindowHold { replicas, since, keeps, .. }) = step.holds.window {
         let goal = format!("the goal is {keeps} and not {}", wanted.replicas);
-        lines.push(format!("The window remembers the {replicas} of {since}, so {goal}."));
+        lines.push(format!("The window remembers the {replicas} of {since:#}, so {goal}."));
     }
     if let Some(behavior) = &generation.hpa().behavior {
         let rules = if wanted.stabilized > decision.from { &behavior.up } else { &behavior.down };
@@ -105,19 +118,19 @@ struct Arithmetic<'a> {
 impl Arithmetic<'_> {
     fn describe(&self, reading: Reading, replicas: Replicas) -> Option<String> {
         let Proposal { replicas: asked, ratio, basis } = self.proposal;
-        let (goal, shown) = (self.target.amount().as_f64(), rounded(ratio));
+        let (goal, shown) = (self.target.amount().as_f64(), precise(ratio));
         let times = |pods: u32, noun| {
-            format!("{shown} × {} = {}", counted(pods, noun), rounded(ratio * f64::from(pods)))
+            format!("{shown} × {} = {}", counted(pods, noun), precise(ratio * f64::from(pods)))
         };
         let (division, product) = match (reading, self.target) {
             (Reading::Unavailable, _) => return None,
             (Reading::Total(total), Target::Value(_)) => (
-                format!("{} ÷ {}", rounded(total.as_f64()), rounded(goal)),
+                format!("{} ÷ {}", precise(total.as_f64()), precise(goal)),
                 times(replicas.ready, "ready pod"),
             ),
             (Reading::Total(total), _) => {
                 let [value, each, share] =
-                    [total.as_f64(), goal, total.as_f64() / goal].map(rounded);
+                    [total.as_f64(), goal, total.as_f64() / goal].map(precise);
                 let pods = counted(replicas.pods, "pod");
                 (format!("{value} ÷ ({each} × {pods})"), format!("{value} ÷ {each} = {share}"))
             }
@@ -127,7 +140,7 @@ impl Arithmetic<'_> {
             ),
         };
         let Tolerance { down, up } = self.tolerance;
-        let band = format!("the tolerance of {} to {}", rounded(1.0 - down), rounded(1.0 + up));
+        let band = format!("the tolerance of {} to {}", precise(1.0 - down), precise(1.0 + up));
         let outcome = match basis {
             Basis::Ratio => format!("outside {band}. {product}, so it asks for {asked}"),
             Basis::Tolerated => format!("within {band}, so it asks for the present {asked}"),
@@ -172,7 +185,7 @@ fn job_poll(plan: &Plan, inputs: &DecisionInputs, decision: jobs::Decision) -> V
     let mut lines = Vec::new();
     for (reading, trigger) in inputs.readings.iter().zip(&object.spec.triggers) {
         if let (Some(value), Target::AverageValue(each)) = (reading.value, trigger.target) {
-            let [value, each, jobs] = [value, each.as_f64(), value / each.as_f64()].map(rounded);
+            let [value, each, jobs] = [value, each.as_f64(), value / each.as_f64()].map(precise);
             let label = &plan.gauges[reading.gauge].label;
             lines.push(format!("`{label}`: {value} ÷ {each} for each job = {jobs}."));
         }
@@ -180,10 +193,22 @@ fn job_poll(plan: &Plan, inputs: &DecisionInputs, decision: jobs::Decision) -> V
     let jobs::Decision { from, to, pending, wanted, .. } = decision;
     let (asked, running, room) =
         (wanted.min(spec.room), from.saturating_sub(spec.standing), spec.room);
+    if spec.standing > 0 {
+        let standing = spec.standing;
+        lines.push(format!(
+            "{from} unfinished − {standing} kept by `minReplicaCount` = {running} running."
+        ));
+    }
+    if wanted > room {
+        let beyond = if spec.standing > 0 { " beyond that minimum" } else { "" };
+        lines.push(format!(
+            "The maximum leaves room for {room}{beyond}, so {wanted} counts as {asked}."
+        ));
+    }
     let rule = match spec.strategy {
         Strategy::Default => format!("{asked} asked for − {running} running"),
         Strategy::Custom { deduction, running_share } => {
-            let share = rounded(running_share);
+            let share = precise(running_share);
             format!("{asked} asked for − {deduction} − {share} × {running} running")
         }
         Strategy::Accurate => format!(
@@ -211,7 +236,7 @@ fn scan(
         let resources = [("CPU", 1e3, ""), ("Memory", MILLI_GIBIBYTE, "Gi")];
         for (index, (name, size, unit)) in resources.into_iter().enumerate() {
             let [asked, each, percent] =
-                [requested[index] / size, each[index] / size, percent[index]].map(rounded);
+                [requested[index] / size, each[index] / size, percent[index]].map(precise);
             let untainted = counted(scan.untainted, "untainted node");
             lines.push(format!(
                 "{name}: {asked}{unit} requested ÷ ({untainted} × {each}{unit}) = {percent}%."
@@ -219,7 +244,7 @@ fn scan(
         }
         if scan.reason == escalator::Reason::AboveThreshold {
             let (highest, threshold) =
-                (rounded(percent[0].max(percent[1])), config.scale_up_threshold);
+                (precise(percent[0].max(percent[1])), config.scale_up_threshold);
             lines.push(format!(
                 "{} × ({highest} − {threshold}) ÷ {threshold}, rounded up, is {}.",
                 scan.untainted, scan.delta
@@ -228,7 +253,7 @@ fn scan(
     }
     lines.extend(first_taint.map(|since| {
         let [soft, hard] = [config.soft_grace, config.hard_grace].map(|grace| since.whole_second() + grace);
-        format!("The node tainted at {since} can be deleted from {soft} if it is empty, and from {hard} if not.")
+        format!("The node tainted at {since:#} can be deleted from {soft:#} if it is empty, and from {hard:#} if not.")
     }));
     lines
 }

@@ -10,9 +10,16 @@ pub(super) fn reason(generation: &Generation, decision: Decision) -> (&'static s
     let Decision { from, to, pending, wanted, .. } = decision;
     let created = counted(to.saturating_sub(from), "job");
     let wanted = counted(wanted, "job");
-    let asked = format!(
+    let mut asked = format!(
         "The triggers ask for {wanted}, with {from} unfinished and {pending} of those pending."
     );
+    if spec.standing > 0 {
+        let standing = counted(spec.standing, "job");
+        asked += &format!(
+            " `minReplicaCount` keeps {standing} on top of that, so KEDA counts only {} as running.",
+            from.saturating_sub(spec.standing)
+        );
+    }
     let (strategy, max, version) = (spec.strategy.name(), generation.max, object.spec.version);
     let (code, outcome): (_, &str) = match decision.reason {
         Reason::Inactive => ("jobs-inactive", "No trigger is active."),

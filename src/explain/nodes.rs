@@ -2,7 +2,7 @@
 
 use crate::analysis::Nodes;
 use crate::control::escalator::{Actions, CloudLimit, Config, Reason};
-use crate::diagnostic::counted;
+use crate::diagnostic::{counted, spoken};
 use crate::plan::Plan;
 
 pub(super) fn reason(plan: &Plan, nodes: &Nodes) -> (&'static str, String) {
@@ -27,7 +27,7 @@ pub(super) fn reason(plan: &Plan, nodes: &Nodes) -> (&'static str, String) {
             ),
         ),
         Reason::Locked { until } => {
-            ("locked", &format!("The scale lock holds until the first scan after {until}."))
+            ("locked", &format!("The scale lock holds until the first scan after {until:#}."))
         }
         Reason::BelowLowerThreshold => (
             "below-lower-threshold",
@@ -62,7 +62,9 @@ pub(super) fn reason(plan: &Plan, nodes: &Nodes) -> (&'static str, String) {
             &format!("More nodes are untainted than the `max_nodes` of {max_nodes}."),
         ),
     };
-    let released = scan.released_after.map(|held| format!("The lock is released after {held}."));
+    let released = scan
+        .released_after
+        .map(|held| format!("The lock is released after {}.", spoken(held.seconds())));
     let obstacle = scan.actions.obstacle.map(|obstacle| match obstacle {
         CloudLimit::Refusal => "The cloud refuses.".to_owned(),
         CloudLimit::Maximum => format!("The cloud's maximum is {}.", group.nodes.cloud_max),

@@ -95,7 +95,7 @@ impl Query<'_> {
         }
         if nearest.last_change.is_none() {
             section.note(format!(
-                "It started with {first_count} at {since}, and nothing has changed that."
+                "It started with {first_count} at {since:#}, and nothing has changed that."
             ));
         }
         if instance.autoscalers.is_empty() {
@@ -111,15 +111,16 @@ impl Query<'_> {
                     generations.iter().find(|later| later.since > self.at && !later.is_paused());
                 let until = resumed.map_or("the end".to_owned(), |later| later.since.to_string());
                 let note =
-                    format!("`{name}` is paused until {until}, so nothing polls or scales it.");
+                    format!("`{name}` is paused until {until:#}, so nothing polls or scales it.");
                 section.notes.push((note, Some(pause(generation))));
                 continue;
             }
             let controllers = [(&state.polls, "KEDA", "poll"), (&state.syncs, "The HPA", "sync")];
             for (controller, who, act) in controllers {
                 if let (None, Some(first)) = (&controller.latest, controller.next_run) {
-                    section
-                        .note(format!("{who} has not looked yet. Its first {act} is at {first}."));
+                    section.note(format!(
+                        "{who} has not looked yet. Its first {act} is at {first:#}."
+                    ));
                 }
             }
         }
@@ -139,7 +140,7 @@ impl Query<'_> {
         if self.plan.groups[pool.group].escalator.is_none() {
             section.note("Escalator has no configuration for it, so it keeps its size.".to_owned());
         } else if let (None, Some(first)) = (&controller.latest, controller.next_run) {
-            section.note(format!("Escalator has not looked yet. Its first scan is at {first}."));
+            section.note(format!("Escalator has not looked yet. Its first scan is at {first:#}."));
         }
         section
     }

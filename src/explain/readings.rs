@@ -4,7 +4,7 @@ use super::replicas::in_unit;
 use super::snapshot::StepDetail;
 use crate::analysis::{MetricReading, Status};
 use crate::base::{SourceId, Span, Time};
-use crate::diagnostic::counted;
+use crate::diagnostic::{counted, spoken};
 use crate::model::source::{Mode, SourceFault};
 use crate::plan::{Effect, FaultKind, GaugeOrigin, Plan};
 
@@ -28,22 +28,24 @@ pub(super) fn describe(
     let gauge = &plan.gauges[reading.gauge];
     let mut remarks = Vec::new();
     let mut sampled = step.last_poll.filter(|_| reading.cached).unwrap_or(time);
-    remarks.extend(reading.cached.then(|| format!("cached by the poll at {sampled}")));
+    remarks.extend(reading.cached.then(|| format!("cached by the poll at {sampled:#}")));
     if let GaugeOrigin::Source(id) = gauge.measures {
         let source = &plan.sources[id];
         if let Some((since, SourceFault { mode, share })) = fault_on(plan, step, id, sampled) {
             let verb = if share.is_some() { "is at times" } else { "is" };
             let kind = FaultKind::from(mode);
-            remarks.push(format!("`{}` {verb} in mode `{kind}` since {since}", source.name));
+            remarks.push(format!("`{}` {verb} in mode `{kind}` since {since:#}", source.name));
             if matches!((mode, share), (Mode::Stale(_), None)) {
                 sampled = since;
             }
         }
         sampled = newest_sample(plan, id, sampled);
         if reading.status == Status::Read && source.period().is_some() {
-            remarks.push(format!("sampled at {sampled}"));
+            remarks.push(format!("sampled at {sampled:#}"));
             let window = source.lag.map(|lag| lag.window).filter(|window| *window > Span::ZERO);
-            remarks.extend(window.map(|window| format!("a mean over the {window} before")));
+            remarks.extend(
+                window.map(|window| format!("a mean over the {} before", spoken(window.seconds()))),
+            );
         }
     }
     if matches!(gauge.measures, GaugeOrigin::Usage(..)) && reading.value.is_some() {
@@ -52,7 +54,8 @@ pub(super) fn describe(
     let age = (reading.status == Status::Read).then_some(time - sampled);
     let value =
         reading.value.map_or("no value".to_owned(), |value| in_unit(plan, reading.gauge, value));
-    let quality = age.map_or(reading.status.code().to_owned(), |age| format!("{age} old"));
+    let quality = age
+        .map_or(reading.status.code().to_owned(), |age| format!("{} old", spoken(age.seconds())));
     let failures = reading.failures.filter(|failures| *failures > 0);
     remarks.extend(failures.map(|failures| format!("{} in a row", counted(failures, "failure"))));
     remarks.insert(0, format!("{value} ({quality})"));

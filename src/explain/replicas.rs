@@ -5,7 +5,7 @@ use crate::analysis::{Author, Cause, Count, DecisionInputs, MetricReading, Statu
 use crate::base::{GaugeId, Milli};
 use crate::control::hpa::{self, Basis, Policy, Step, Target};
 use crate::control::keda;
-use crate::diagnostic::{counted, rounded};
+use crate::diagnostic::{counted, precise, rounded};
 use crate::plan::{GaugeOrigin, Generation, MetricRoute, Plan, Resource};
 use crate::sim::ScaleDecision;
 
@@ -59,7 +59,7 @@ impl StepExplainer<'_> {
             Reason::Error => ("error", "KEDA leaves the count alone while a trigger fails."),
             Reason::CoolingDown { until, .. } => (
                 "cooling-down",
-                &format!("Nothing is active, and the cooldown runs until {until}."),
+                &format!("Nothing is active, and the cooldown runs until {until:#}."),
             ),
             Reason::Deactivate => {
                 ("deactivate", "Nothing has been active for the whole `cooldownPeriod`.")
@@ -147,6 +147,9 @@ impl StepExplainer<'_> {
             Status::Read if reading.cached => format!("was {value} at the last poll"),
             Status::Read => format!("is {value}"),
             Status::Empty => format!("has no data, which reads as {value}"),
+            Status::Faked { .. } if self.is_sum_of_triggers(reading) => {
+                format!("is skipped in fallback, and the triggers add up to {value}")
+            }
             Status::Faked { .. } => format!("is in fallback{in_a_row}, faked as {value}"),
             Status::Nil => format!("is in fallback{in_a_row}, and nil to the formula"),
             Status::Failed(Cause::Query) => format!("failed{in_a_row}"),
@@ -172,6 +175,11 @@ impl StepExplainer<'_> {
         format!("`{label}` {seen} against a target of {}, {effect}. ", self.target(reading, target))
     }
 
+    fn is_sum_of_triggers(&self, reading: &MetricReading) -> bool {
+        let object = self.generation.keda().filter(|keda| keda.spec.fallback_adds_triggers());
+        object.is_some_and(|keda| keda.composite == Some(reading.gauge))
+    }
+
     fn target(&self, reading: &MetricReading, target: Target) -> String {
         let unit = |amount: Milli| in_unit(self.plan, reading.gauge, amount.as_f64());
         let amount = unit(target.amount());
@@ -193,7 +201,7 @@ pub(super) fn in_unit(plan: &Plan, gauge: GaugeId, amount: f64) -> String {
     match plan.gauges[gauge].measures {
         GaugeOrigin::Usage(Resource::Cpu, _) => format!("{}m", rounded(amount * 1000.0)),
         GaugeOrigin::Usage(Resource::Memory, _) => format!("{:.0}Mi", amount / 1_048_576.0),
-        GaugeOrigin::Source(_) | GaugeOrigin::Computed => rounded(amount),
+        GaugeOrigin::Source(_) | GaugeOrigin::Computed => precise(amount),
     }
 }
 

@@ -6,8 +6,9 @@ use super::workload::Workload;
 use crate::base::Named;
 use crate::control::hpa::{Behavior, Target};
 use crate::control::keda;
-use crate::diagnostic::{Location, Result, Warning, WarningKind, fixes};
+use crate::diagnostic::{Fix, Location, Result, Warning, WarningKind, fixes};
 use crate::document::Field;
+use crate::plan::Resource;
 
 /// An autoscaler as its manifest describes it.
 pub(crate) struct Autoscaler {
@@ -35,9 +36,10 @@ impl Autoscaler {
         metric: &Metric,
         workload: &Workload,
         lacking: &str,
-        fix: &str,
+        fix: impl FnOnce(Resource, Option<&str>) -> Fix,
     ) -> Option<Warning> {
-        let Origin::Usage { resource, .. } = &metric.origin else { return None };
+        let Origin::Usage { resource, container } = &metric.origin else { return None };
+        let fix = fix(*resource, container.as_deref());
         let because = format!("{lacking} has no {} request", resource.name());
         if let Target::Utilization(_) = metric.target {
             let message = format!("This Utilization target can never be computed: {because}.");

@@ -2,7 +2,7 @@
 
 use crate::base::{Named, Span};
 use crate::control::hpa::{Behavior, Policy, Rules, Select, Settings, Step};
-use crate::diagnostic::{Result, Warning, WarningKind};
+use crate::diagnostic::{Fix, NewValue, Result, Warning, WarningKind};
 use crate::document::Field;
 
 pub(super) fn read(
@@ -51,6 +51,7 @@ fn read_tolerance(field: &Field, warnings: &mut Vec<Warning>) -> Result<f64> {
         field.described()
     );
     let fix = "check that the cluster has the `HPAConfigurableTolerance` feature gate on";
+    let fix = Fix::from(fix).relieving().or("remove the key", field.path(), NewValue::Removed);
     warnings.push(field.warning(WarningKind::NeedsFeatureGate, message, fix));
     Ok(field.quantity()?.as_f64())
 }

@@ -3,7 +3,9 @@
 use super::metric::{Metric, Origin};
 use crate::base::{Milli, Named};
 use crate::control::hpa::Target;
-use crate::diagnostic::{MetricPaths, MetricSettings, Result, Setting, Warning};
+use crate::diagnostic::{
+    MetricPaths, MetricSettings, NewValue, Result, Setting, TypeSwap, Warning,
+};
 use crate::document::Field;
 use crate::plan::Resource;
 
@@ -96,27 +98,56 @@ pub(super) fn read(
         kind: type_field.text()?.to_owned(),
         target,
         origin,
-        settings: settings(field, &body, target)?,
+        settings: settings(field, &body, kind, target)?,
         location: field.location().clone(),
     })
 }
 
-fn settings(item: &Field, body: &Field, target: Target) -> Result<MetricSettings> {
-    let (nested, flat, other) = match target {
-        Target::Value(_) => ("value", "targetValue", Some("AverageValue, averageValue")),
-        Target::AverageValue(_) => ("averageValue", "targetAverageValue", Some("Value, value")),
-        Target::Utilization(_) => ("averageUtilization", "targetAverageUtilization", None),
+fn settings(item: &Field, body: &Field, kind: Kind, target: Target) -> Result<MetricSettings> {
+    let (nested, flat) = match target {
+        Target::Value(_) => ("value", "targetValue"),
+        Target::AverageValue(_) => ("averageValue", "targetAverageValue"),
+        Target::Utilization(_) => ("averageUtilization", "targetAverageUtilization"),
     };
     let spellings = [body.dig(&["target", nested])?, body.get(flat)?, body.get(nested)?];
     let written = spellings.iter().find(|field| field.scalar().is_some());
-    let other_type = other.zip(spellings[0].scalar()).map(|(other, (amount, _))| {
-        (format!("{}.target", body.path()), format!("{{type: {other}: {amount}}}"))
-    });
     // No path leads into the annotation that holds the metrics of v1.
     let path = written.map(|field| field.path().to_owned()).filter(|path| path.starts_with("spec"));
+    let mut other_type = written.and_then(|amount| other_type(body, kind, target, amount));
+    if let Some(swap) = other_type.as_mut().filter(|_| path.is_none()) {
+        swap.edits.clear();
+    }
     let paths =
         MetricPaths { item: item.path().to_owned(), target: path, activation: None, other_type };
     Ok(MetricSettings { target: written.and_then(Field::as_setting), activation: None, paths })
+}
+
+/// The swap of a total's type of target, whose amount is `written`.
+fn other_type(body: &Field, kind: Kind, target: Target, written: &Field) -> Option<TypeSwap> {
+    let (other, nested, flat) = match (kind, target) {
+        (Kind::External, Target::Value(_)) => {
+            ("AverageValue", "averageValue", "targetAverageValue")
+        }
+        (Kind::Object, Target::Value(_)) => ("AverageValue", "averageValue", "averageValue"),
+        (Kind::External | Kind::Object, _) => ("Value", "value", "targetValue"),
+        _ => return None,
+    };
+    let (amount, at) = (written.scalar()?.0, |key| format!("{}.{key}", body.path()));
+    if written.path().starts_with(&at("target.")) {
+        let whole = format!("{{type: {other}, {nested}: {amount}}}");
+        let words = format!("set `target: {whole}`");
+        return Some(TypeSwap { words, edits: vec![(at("target"), whole.into())] });
+    }
+    let mut swap = TypeSwap {
+        words: format!("set `{flat}: {amount}`"),
+        edits: vec![(at(flat), amount.into())],
+    };
+    // An Object metric of v2beta1 must keep its `targetValue`.
+    if flat != "averageValue" {
+        swap.words += &format!(" in place of `{}`", written.path().rsplit('.').next()?);
+        swap.edits.push((written.path().to_owned(), NewValue::Removed));
+    }
+    Some(swap)
 }
 
 type TargetReader = fn(&Field) -> Result<Target>;

@@ -124,8 +124,13 @@ impl Object {
     /// Marks `warnings` as being about this object.
     pub(crate) fn claim(&self, warnings: &mut [Warning]) {
         for warning in warnings {
-            warning.object = Some(format!("{}/{}", self.kind, self.name));
+            warning.object = Some(self.address());
         }
+    }
+
+    /// The `KIND/NAME` that `--set` takes, whatever namesakes there are.
+    pub(crate) fn address(&self) -> String {
+        format!("{}/{}", self.kind, self.name)
     }
 
     /// The `KIND/NAME` that messages use.

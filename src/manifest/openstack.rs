@@ -2,7 +2,7 @@
 
 use super::metadata::Metadata;
 use crate::control::keda::{Aggregation, MeasuresQuery};
-use crate::diagnostic::{NewValue, Result, Warning, WarningKind};
+use crate::diagnostic::{Fix, Result, Warning, WarningKind};
 
 pub(super) fn read(metadata: &Metadata, warnings: &mut Vec<Warning>) -> Result<MeasuresQuery> {
     let field = metadata.require("granularity")?;
@@ -21,7 +21,7 @@ pub(super) fn read(metadata: &Metadata, warnings: &mut Vec<Warning>) -> Result<M
         let message =
             format!("{}. Gnocchi has no such method, and fails every query.", method.described());
         let fix = "use mean, sum, min, max, first, last, count, std, median or 1pct to 99pct, with or without `rate:` before it";
-        let fix = method.edit(fix, NewValue::Chosen);
+        let fix = method.edit(fix, "mean");
         warnings.push(method.warning(WarningKind::UnknownField, message, fix));
     }
     if metadata.version.looks_ahead_in_gnocchi() && query.reach() > 0 {
@@ -30,8 +30,9 @@ pub(super) fn read(metadata: &Metadata, warnings: &mut Vec<Warning>) -> Result<M
             metadata.version,
             query.reach()
         );
-        let fix = field.edit("use KEDA 2.20 or later, or a granularity below 120", NewValue::Lower);
-        warnings.push(field.warning(WarningKind::GnocchiWindowAhead, message, fix.or_keda("2.20")));
+        let words = "set `granularity: \"60\"` if the metric's archive policy has that";
+        let fix = Fix::upgrade("2.20").or(words, field.path(), 60);
+        warnings.push(field.warning(WarningKind::GnocchiWindowAhead, message, fix));
     }
     Ok(query)
 }

@@ -4,12 +4,12 @@ use super::object::Object;
 use super::selector::{Labels, Selector, read_labels};
 use crate::base::{SiteId, Table};
 use crate::control::placement::{Advisor, AdvisorKind, Role, Spec};
-use crate::diagnostic::{Fix, NewValue, Result, Warning, WarningKind};
+use crate::diagnostic::{Fix, NewValue, Result, Warning, WarningKind, nearest};
 use crate::document::Field;
 
 pub(crate) const BUILT_IN: [(&str, AdvisorKind); 2] =
     [("alphabet", AdvisorKind::Alphabet), ("veto", AdvisorKind::Veto(None))];
-const DEFAULT_WEIGHT: i64 = 100;
+pub(crate) const DEFAULT_WEIGHT: i64 = 100;
 const CLUSTERS: &str = "managedclusters";
 const DEPLOYERS: &str = "deployers";
 
@@ -158,8 +158,11 @@ fn eligible(
                 return none(&type_field, message, fix.into());
             }
             None => {
-                let words = "add that Deployer to the manifests, or remove `deployerType`";
-                let fix = type_field.edit(words, NewValue::Removed);
+                let fix = Fix::from("add that Deployer to the manifests").or(
+                    "remove `deployerType`",
+                    type_field.path(),
+                    NewValue::Removed,
+                );
                 return none(&type_field, format!("No Deployer has the type `{kind}`"), fix);
             }
         },
@@ -204,8 +207,12 @@ fn read_advisor(
             "{}, so the rule waits for this advisor and then ignores it.",
             field.described()
         );
-        let fix = field.edit("write `predicate` or `priority`, in lower case", "predicate");
-        warn(&field, message, fix.or(field.path(), "priority"));
+        let mut roles = ["predicate", "priority"];
+        if nearest(field.text()?, roles) == Some("priority") {
+            roles.reverse();
+        }
+        let write = |fix: Fix, role| fix.or(format!("write `{role}`"), field.path(), role);
+        warn(&field, message, roles.into_iter().fold(Fix::default(), write));
     }
     if let AdvisorKind::Scripted(scores) = &advisor.kind
         && advisor.role == Role::Priority

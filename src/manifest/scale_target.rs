@@ -46,5 +46,6 @@ pub(crate) fn shared_target(first: &Object, second: &Object, target: &str) -> Wa
         second.title()
     );
     let fix = "keep one, and give it all the metrics";
-    Warning::new(WarningKind::TwoAutoscalers, &second.node.location, message, fix)
+    let warning = Warning::new(WarningKind::TwoAutoscalers, &second.node.location, message, fix);
+    Warning { object: Some(second.address()), ..warning }
 }

@@ -141,8 +141,10 @@ fn read_choice<T: Copy>(
     if !["", "default"].contains(&text) {
         let message =
             format!("{}, which KEDA {version} takes for `{default_name}`.", field.described());
-        let names = || named.iter().map(|(name, _)| *name);
-        let meant = nearest(text, names()).map_or(NewValue::Chosen, NewValue::from);
+        // No advice names a strategy that this version lacks.
+        let has = |name: &&str| *name != "eager" || version >= Version(15);
+        let names = || named.iter().map(|(name, _)| *name).filter(has);
+        let meant = nearest(text, names()).unwrap_or(default_name);
         let fix = field.edit(suggestion(text, names()), meant);
         warnings.push(field.warning(WarningKind::UnknownField, message, fix));
     }
@@ -172,7 +174,14 @@ fn read_custom(scaling: &Field, version: Version, warnings: &mut Vec<Warning>) -
     let Some(running_share) = share.and_then(|text| text.parse().ok()) else {
         let field = scaling.get(PERCENTAGE)?;
         let message = format!("{}, so KEDA uses the `default` strategy.", field.described());
-        let fix = field.edit("give it as a number in quotes, such as \"0.5\"", NewValue::Chosen);
+        let words =
+            "give it as a number in quotes, of which only \"1\" or more keeps to the maximum";
+        let fix = match deduction {
+            None if version < Version(20) => field
+                .edit(format!("{words}, and set `{DEDUCTION}: 0`"), 1)
+                .and(scaling.get(DEDUCTION)?.path(), 0),
+            _ => field.edit(words, 1),
+        };
         warnings.push(field.warning(WarningKind::StrategyIgnored, message, fix));
         return Ok(Strategy::Default);
     };

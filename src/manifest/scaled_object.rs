@@ -13,7 +13,7 @@ use crate::control::hpa::{Behavior, Select, Settings, Target};
 use crate::control::keda::{
     self, Annotations, Fallback, FallbackBehavior, Formula, Modifiers, Version,
 };
-use crate::diagnostic::{NewValue, Result, Warning, WarningKind};
+use crate::diagnostic::{Fix, NewValue, Result, Warning, WarningKind};
 use crate::document::Field;
 use crate::plan::Controllers;
 
@@ -65,6 +65,7 @@ pub(super) fn read(
         fallback: read_fallback(&spec, version, warnings)?,
         annotations,
     };
+    warnings.extend(idle_above_zero(&spec.get("idleReplicaCount")?, &keda));
     webhook::review(object, &keda, &metrics, warnings)?;
     let location_of = |field: &Field| Ok(field.location().clone());
     Ok(Autoscaler {
@@ -138,6 +139,20 @@ fn read_bounds(spec: &Field) -> Result<(u32, Option<u32>, u32)> {
         return Err(spec.get("idleReplicaCount")?.refuse(problem, fix));
     }
     Ok((min.unwrap_or(0), idle, max))
+}
+
+/// The warning for an idle count that the HPA, whose minimum is above it, won't leave alone.
+fn idle_above_zero(field: &Field, keda: &keda::Spec) -> Option<Warning> {
+    let (idle, min) = (keda.idle.filter(|idle| *idle > 0)?, keda.min);
+    let message = format!(
+        "{}, and KEDA supports only 0. While no trigger is active, each poll sets the count to {idle} and each sync of the HPA sets it back to {min}, so pods start and stop without end.",
+        field.described()
+    );
+    let fix = field.edit(format!("remove it to rest at {min}"), NewValue::Removed);
+    let words = format!("remove it and set `minReplicaCount: {idle}`");
+    let fix = fix.or(words, field.path(), NewValue::Removed).and("spec.minReplicaCount", idle);
+    let fix = fix.or("set it to 0", field.path(), 0);
+    Some(field.warning(WarningKind::IdleCountAboveZero, message, fix))
 }
 
 pub(super) fn read_triggers(
@@ -221,32 +236,52 @@ fn read_fallback(
     if behavior == FallbackBehavior::ScalingModifiers {
         require_version(&field.get("behavior")?, Version(20), version)?;
     }
-    let mut disable = |cause: &Field, words, value| {
+    let mut disable = |cause: &Field, fix: Fix| {
         let message = format!(
             "{}, which switches the fallback off without a word from KEDA.",
             cause.described()
         );
-        let fix = cause.edit(words, value);
         warnings.push(cause.warning(WarningKind::FallbackDisabled, message, fix));
     };
     // Before 2.20 the schema lets negative numbers through.
     let lowest = if version >= Version(20) { 0 } else { i32::MIN.into() };
-    let mut count = |key| -> Result<Option<u32>> {
+    let mut count = |key, usual: NewValue| -> Result<Option<u32>> {
         let field = field.get(key)?;
         Ok(u32::try_from(field.api_integer(lowest..=i32::MAX.into())?)
-            .inspect_err(|_| disable(&field, "use 0 or more", NewValue::Higher))
+            .inspect_err(|_| disable(&field, field.edit("use 0 or more", usual)))
             .ok())
     };
-    let (mut threshold, replicas) = (count("failureThreshold")?, count("replicas")?);
+    let (mut threshold, replicas) =
+        (count("failureThreshold", 3.into())?, count("replicas", NewValue::Peak)?);
     if let Some(target) = modifier(&spec.dig(&["advanced", "scalingModifiers"])?, "target")?
         && version.fallback_replaces_formula()
         && target.text()?.parse::<i64>().is_err()
     {
-        let words = "scale the formula so that its target is a whole number";
-        disable(&target, words, NewValue::Chosen);
+        disable(&target, whole_formula_target(&spec.dig(&["advanced", "scalingModifiers"])?)?);
         threshold = None;
     }
     Ok(replicas.map(|replicas| Fallback { threshold, replicas, behavior }))
+}
+
+/// The fix that multiplies the formula and its targets alike, so that the target is whole.
+fn whole_formula_target(modifiers: &Field) -> Result<Fix> {
+    let target = modifiers.get("target")?;
+    let thousandths = Milli::nearest(float(&target)?).0;
+    let factor = [1, 10, 100].into_iter().find(|factor| thousandths % (1_000 / factor) == 0);
+    let factor = factor.unwrap_or(1_000);
+    let whole = thousandths / (1_000 / factor);
+    let Some(formula) = modifier(modifiers, "formula")?.filter(|_| factor > 1) else {
+        return Ok(target.edit("write it as a whole number", whole.max(1)));
+    };
+    let activation = modifier(modifiers, "activationTarget")?;
+    let also = if activation.is_some() { " and `activationTarget`" } else { "" };
+    let words = format!("multiply the formula{also} by {factor}, and set `target: \"{whole}\"`");
+    let scaled = format!("({}) * {factor}", formula.text()?.trim());
+    let fix = target.edit(words, whole).and(formula.path(), scaled);
+    Ok(match activation {
+        Some(activation) => fix.and(activation.path(), float(&activation)? * factor as f64),
+        None => fix,
+    })
 }
 
 fn read_annotations(

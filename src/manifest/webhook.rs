@@ -33,7 +33,7 @@ pub(super) fn review(
     if only_resources && keda.min == 0 {
         let because = "CPU and memory alone can't scale to zero, and the minimum is 0";
         let min = spec.get("minReplicaCount")?;
-        let fix = min.edit("set `minReplicaCount: 1`, or add another kind of trigger", 1);
+        let fix = min.edit("set `minReplicaCount: 1`", 1).or_else("add another kind of trigger");
         warnings.push(refusal(min.location(), because, fix));
     }
     if let Some(fallback) = keda.fallback {
@@ -45,15 +45,17 @@ pub(super) fn review(
             |modifiers| is_value(modifiers.target),
         );
         if version >= Version(17) && only_resources {
-            let fix = field.edit("remove it, or add another kind of trigger", NewValue::Removed);
+            let fix =
+                field.edit("remove it", NewValue::Removed).or_else("add another kind of trigger");
             refuse("a fallback never applies to CPU or memory", fix);
         } else if version == Version(17) && only_values {
             let fix = fixes::fall_back_on_value_targets();
             refuse("in 2.17 a fallback needs an AverageValue target", fix);
         }
         if fallback.behavior == FallbackBehavior::ScalingModifiers && keda.modifiers.is_none() {
-            let words = "add one; without it a failing trigger reads as -1";
-            let fix = Fix::edit(words, "spec.advanced.scalingModifiers", NewValue::Chosen);
+            let words = "set `fallback.behavior: currentReplicasIfHigher`";
+            let fix = Fix::edit(words, fixes::FALLBACK_BEHAVIOR, "currentReplicasIfHigher")
+                .or_else("add a formula, without which a failing trigger reads as -1");
             refuse("the fallback's behavior needs a formula", fix);
         }
     }
@@ -63,8 +65,9 @@ pub(super) fn review(
         .map_or_else(|| format!("keda-hpa-{}", object.name.name), |(name, _)| name.to_owned());
     if version >= Version(20) && hpa_name.len() > LONGEST_LABEL {
         let words = "set a shorter `advanced.horizontalPodAutoscalerConfig.name`";
+        let shorter = &hpa_name[..hpa_name.floor_char_boundary(LONGEST_LABEL)];
         let because = "the name of its HPA is longer than 63 characters";
-        let fix = own_name.edit(words, NewValue::Chosen);
+        let fix = own_name.edit(words, shorter.trim_end_matches(['-', '.']));
         warnings.push(refusal(own_name.location(), because, fix));
     }
     Ok(())

@@ -5,7 +5,7 @@ use strum::{IntoStaticStr, VariantArray};
 use super::object::{Class, Object};
 use crate::base::{Milli, Named};
 use crate::control::WorkloadKind;
-use crate::diagnostic::{Result, Warning};
+use crate::diagnostic::{Fix, Result, Warning};
 use crate::document::Field;
 use crate::plan::Resource;
 
@@ -15,6 +15,8 @@ pub(crate) struct Workload {
     pub(crate) order: PodManagement,
     /// The containers by name, with the sidecars that run beside them.
     pub(crate) containers: Vec<(String, Requests)>,
+    /// The path of each of `containers`, from the object's `KIND/NAME` on.
+    container_paths: Vec<String>,
     /// The pod's own requests, which replace the sum of its containers'.
     pub(crate) pod_requests: Requests,
     /// The requests of each init container that ends, plus the sidecars that started before it.
@@ -80,14 +82,20 @@ impl Workload {
         let pod_requests =
             pod.as_ref().map(|pod| Requests::read(&pod.dig(&["resources", "requests"])?));
         let (mut containers, mut initializers) = (Vec::new(), Vec::new());
+        let mut container_paths = Vec::new();
+        let path = |container: &Field| format!("{}/{}", object.address(), container.path());
         if let Some(pod) = &pod {
             for container in pod.get("containers")?.items()? {
                 containers.push(read_container(&container)?);
+                container_paths.push(path(&container));
             }
             let first_sidecar = containers.len();
             for container in pod.get("initContainers")?.items()? {
                 match container.optional("restartPolicy", Field::text)? {
-                    Some("Always") => containers.push(read_container(&container)?),
+                    Some("Always") => {
+                        containers.push(read_container(&container)?);
+                        container_paths.push(path(&container));
+                    }
                     _ => {
                         let sidecars = containers[first_sidecar..].iter().map(|(_, each)| *each);
                         initializers
@@ -102,6 +110,7 @@ impl Workload {
                 .choice_at("podManagementPolicy", &PodManagement::named())?
                 .unwrap_or_default(),
             containers,
+            container_paths,
             pod_requests: pod_requests.transpose()?.unwrap_or_default(),
             initializers,
             node_labels: pod.as_ref().map(read_node_labels).transpose()?.unwrap_or_default(),
@@ -133,6 +142,26 @@ impl Workload {
                 of_container(container).map(|request| Milli(sum.0.saturating_add(request.0)))
             }),
         }
+    }
+
+    /// The fix that gives a request to each container without one, or to the one that is `named`.
+    pub(crate) fn add_requests(&self, resource: Resource, named: Option<&str>) -> Fix {
+        let lacks = |((name, requests), _): &(&(String, Requests), &String)| {
+            named.is_none_or(|named| named == name)
+                && requests.of(resource).is_none_or(|request| request == Milli::ZERO)
+        };
+        let lacking: Vec<_> =
+            self.containers.iter().zip(&self.container_paths).filter(lacks).collect();
+        let whom = match lacking[..] {
+            [] => return Fix::default(),
+            [((name, _), _)] => format!("the container `{name}`"),
+            _ => "each container".to_owned(),
+        };
+        let (key, usual) = (resource.name(), resource.small_request());
+        let words = format!("give {whom} a {key} request near what it uses, such as `{usual}`");
+        lacking.iter().fold(Fix::from(words), |fix, (_, path)| {
+            fix.and_in_scenario(&format!("{path}.resources.requests.{key}"), usual)
+        })
     }
 
     /// What the scheduler sets aside for one pod.

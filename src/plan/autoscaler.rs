@@ -30,6 +30,8 @@ pub(crate) struct Generation {
     pub(crate) location: Location,
     /// The location that sets the maximum, unless it is the default.
     pub(crate) max_location: Option<Location>,
+    /// Whether its API version has the `behavior` block, as v1 and v2beta1 of the HPA do not.
+    pub(crate) takes_behavior: bool,
     pub(crate) outline: Outline,
     pub(crate) metric_settings: Vec<(GaugeId, MetricSettings)>,
 }
@@ -151,6 +153,16 @@ pub(crate) enum MetricRoute {
 pub(crate) enum Resource {
     Cpu,
     Memory,
+}
+
+impl Resource {
+    /// The request that advice starts from, where nothing says what a container uses.
+    pub(crate) fn small_request(self) -> &'static str {
+        match self {
+            Self::Cpu => "100m",
+            Self::Memory => "128Mi",
+        }
+    }
 }
 
 /// The CPU or memory that a workload's pods use, which is the sum of these parts.

@@ -29,6 +29,14 @@ pub(crate) struct Workload {
 }
 
 impl Workload {
+    /// The path of its entry in the scenario, as `--set` spells it.
+    pub(crate) fn entry(&self) -> String {
+        match self.name.contains('.') {
+            true => format!("workloads[\"{}\"]", self.name),
+            false => format!("workloads.{}", self.name),
+        }
+    }
+
     /// The queue's timeout in seconds, to cap the waits that rounding has carried just past it.
     pub(crate) fn longest_wait(&self) -> f64 {
         let timeout = self.serves.as_ref().and_then(|serves| serves.queue.timeout);

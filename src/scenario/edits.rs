@@ -80,7 +80,7 @@ impl Documents {
     pub(crate) fn ways_to_follow(&self, warning: &Warning, peak: u32) -> Vec<Vec<Assignment>> {
         let object = warning.object.as_deref();
         let alternatives = warning.fix.alternatives.iter();
-        alternatives.flat_map(|edits| self.ways_to_make(edits, object, peak)).collect()
+        alternatives.flat_map(|each| self.ways_to_make(&each.edits, object, peak)).collect()
     }
 
     /// The ways to make edits that go together, with the mildest first. There are none if an edit

@@ -1,11 +1,11 @@
 //! KEDA's quirks, most of which show when a source fails.
 
-use super::{Context, paths};
+use super::{Context, fallback_count, paths};
 use crate::analysis::metric_reading::{Cause, MetricReading, Status};
 use crate::base::Time;
-use crate::control::hpa::{self, Target};
+use crate::control::hpa::Target;
 use crate::control::keda::{self, Reason, Version};
-use crate::diagnostic::{Fix, Location, NewValue, WarningKind, counted, fixes, rounded};
+use crate::diagnostic::{Fix, Location, WarningKind, counted, fixes, rounded};
 use crate::plan::KedaObject;
 use crate::sim::{ScaleDecision, Step};
 
@@ -14,12 +14,15 @@ pub(super) struct Detector {
     has_fallen_back: bool,
     /// The failure that came nearest to starting the fallback.
     nearest_miss: Option<Miss>,
+    count: fallback_count::Detector,
 }
 
 struct Miss {
     time: Time,
     failures: u32,
     threshold: u32,
+    /// Whether starting the fallback would have taken pods away, and a behavior can prevent that.
+    would_shrink: bool,
     location: Location,
 }
 
@@ -53,7 +56,7 @@ impl Detector {
         if step.is_keda_unreachable && object.spec.fallback.is_some() {
             let now = context.now;
             context.warn(WarningKind::FallbackDidNotStart, location, |name| {
-                let message = format!("At {now}, the HPA of {name} could not reach KEDA. A fallback is a value that KEDA answers with, so it can't help, and the count froze.");
+                let message = format!("At {now:#}, the HPA of {name} could not reach KEDA. A fallback is a value that KEDA answers with, so it can't help, and the count froze.");
                 (message, "run KEDA with several replicas, and add a CPU trigger, which the HPA reads without it")
             });
         }
@@ -61,8 +64,11 @@ impl Detector {
             ScaleDecision::Poll(decision) => {
                 self.has_fallen_back |= decision.reason == Reason::FallbackAtOnce;
                 poll(context, decision, object, location, &step.generation.location);
+                self.count.poll(context, decision, &object.spec, location);
             }
-            ScaleDecision::Sync(decision) => sync(context, step, decision, readings, location),
+            ScaleDecision::Sync(decision) => {
+                self.count.sync(context, step, decision, readings, location)
+            }
             ScaleDecision::Jobs(_) => {}
         }
     }
@@ -80,7 +86,7 @@ impl Detector {
         let label = &plan.gauges[reading.gauge].label;
         if spec.fallback.is_none() {
             return context.warn(WarningKind::NoFallback, location, |name| {
-                let message = format!("At {now}, `{label}` failed with {name} at {}, and there is no fallback: nothing adds pods for it until the source is back.", counted(step.replicas.desired, "replica"));
+                let message = format!("At {now:#}, `{label}` failed with {name} at {}, and there is no fallback: nothing adds pods for it until the source is back.", counted(step.replicas.desired, "replica"));
                 (message, fixes::add_fallback(spec.version.has_fallback_behaviors()))
             });
         }
@@ -95,7 +101,7 @@ impl Detector {
         let is_unlisted = own.scaler.is_external();
         let mut obstacle = |cause: &str, fix: &dyn Fn() -> Fix| {
             context.warn(WarningKind::FallbackDidNotStart, location, |name| {
-                let message = format!("At {now}, `{label}` failed and the fallback of {name} could not start: {cause}.");
+                let message = format!("At {now:#}, `{label}` failed and the fallback of {name} could not start: {cause}.");
                 (message, fix())
             });
         };
@@ -118,19 +124,31 @@ impl Detector {
                 "in this version only the HPA's queries count, and at zero replicas it makes none";
             obstacle(cause, &|| fixes::count_failures_at_zero(spec.min));
         } else if self.nearest_miss.as_ref().is_none_or(|miss| failures > miss.failures) {
-            self.nearest_miss =
-                Some(Miss { time: now, failures, threshold, location: location.clone() });
+            let would_shrink = spec.version.has_fallback_behaviors()
+                && spec.fallback.is_some_and(|fallback| fallback.can_shrink(step.replicas.desired));
+            self.nearest_miss = Some(Miss {
+                time: now,
+                failures,
+                threshold,
+                would_shrink,
+                location: location.clone(),
+            });
         }
     }
 
     pub(super) fn finish(&self, context: &mut Context) {
         let miss = self.nearest_miss.as_ref().filter(|_| !self.has_fallen_back);
-        let Some(Miss { time, failures, threshold, location }) = miss else { return };
+        let Some(Miss { time, failures, threshold, would_shrink, location }) = miss else { return };
         context.warn(WarningKind::FallbackDidNotStart, location, |name| {
-            let message = format!("The fallback of {name} never started. It takes {} in a row, one more than `failureThreshold`; the most counted was {failures}, at {time}.", counted(threshold + 1, "failure"));
-            let words = "lower `failureThreshold` if outages like these should start it";
-            (message, Fix::edit(words, fixes::FAILURE_THRESHOLD, NewValue::Lower))
-        });
+            let message = format!("The fallback of {name} never started. It takes {} in a row, one more than `failureThreshold`; the most counted was {failures}, at {time:#}.", counted(threshold + 1, "failure"));
+            let Some(lower) = failures.checked_sub(1) else {
+                return (message, Fix::upgrade("2.19"));
+            };
+            let behavior = if *would_shrink { " and `behavior: currentReplicasIfHigher`" } else { "" };
+            let words = format!("set `failureThreshold: {lower}`{behavior} if outages like these should start it");
+            let fix = Fix::edit(words, fixes::FAILURE_THRESHOLD, lower);
+            (message, if *would_shrink { fix.and(fixes::FALLBACK_BEHAVIOR, "currentReplicasIfHigher") } else { fix })
+});
     }
 }
 
@@ -144,9 +162,10 @@ fn empty_reply(
     let gauge = &plan.gauges[reading.gauge];
     context.warn(WarningKind::EmptyReadsAsZero, &gauge.location, |name| {
         let value = rounded(reading.value.unwrap_or_default());
-        let message = format!("At {now}, `{}` got a reply with no data and took it for a healthy {value}. {name} scales on that, and no fallback starts.", gauge.label);
+        let message = format!("At {now:#}, `{}` got a reply with no data and took it for a healthy {value}. {name} scales on that, and no fallback starts.", gauge.label);
         let strict = object.triggers[trigger].strict_setting.as_deref();
-        (message, fixes::make_no_data_an_error(&paths::of_gauge(plan, reading.gauge), strict))
+        let fix = fixes::fail_on_empty_reply(&paths::of_gauge(plan, reading.gauge), strict);
+        (message, fix.unwrap_or_else(|| fixes::outlast_empty_reply(true)))
     });
 }
 
@@ -154,7 +173,7 @@ fn cached_fallback(context: &mut Context, reading: &MetricReading) {
     let (now, plan) = (context.now, context.plan);
     let gauge = &plan.gauges[reading.gauge];
     context.warn(WarningKind::FallbackFlaps, &gauge.location, |name| {
-        let message = format!("At {now}, a poll cached the fallback value of `{}`. The HPA of {name} can read that as a success, which resets the failures in the middle of the outage.", gauge.label);
+        let message = format!("At {now:#}, a poll cached the fallback value of `{}`. The HPA of {name} can read that as a success, which resets the failures in the middle of the outage.", gauge.label);
         (message, fixes::stop_caching(&paths::of_gauge(plan, reading.gauge)))
     });
 }
@@ -170,74 +189,22 @@ fn poll(
     let keda::Decision { from, to, reason, found } = decision;
     match reason {
         Reason::Deactivate | Reason::NeverActive if found.error => context.warn(WarningKind::OutageScalesToZero, fallback, |name| {
-            let message = format!("At {now}, {name} went from {from} to {to} during an outage: with no fallback above 0, KEDA {version} took the error for inactivity.");
+            let message = format!("At {now:#}, {name} went from {from} to {to} during an outage: with no fallback above 0, KEDA {version} took the error for inactivity.");
             match object.spec.fallback {
-                Some(_) => (message, fixes::fallback_above_zero()),
+                Some(_) => (message, fixes::fallback_for_the_peak()),
                 None => (message, fixes::add_fallback(version.has_fallback_behaviors())),
             }
         }),
         Reason::NeverActive if now == Time::START => context.warn(WarningKind::ZeroAtFirstPoll, start, |name| {
             let message = format!("The first poll took {name} from {from} to {to}: `cooldownPeriod` does not protect a workload that has never been active.");
-            (message, fixes::initial_cooldown(version < Version(14)))
+            (message, fixes::initial_cooldown(object.spec.cooldown, version < Version(14)))
         }),
         Reason::FallbackAtOnce if from != to => {
             context.warn(WarningKind::FallbackSkipsThreshold, fallback, |name| {
-                let message = format!("At {now}, a failed poll set {name} from {from} to {to}. KEDA {version} does that at once, past `failureThreshold`, the bounds and the HPA's rules.");
-                (message, fixes::heed_the_threshold())
+                let message = format!("At {now:#}, a failed poll set {name} from {from} to {to}. KEDA {version} does that at once, past `failureThreshold`, the bounds and the HPA's rules.");
+                (message, fixes::heed_the_threshold(object.spec.goes_idle()))
             });
-            if to < from {
-                shrinking(context, fallback, from, to);
             }
-        }
         _ => {}
     }
-}
-
-fn sync(
-    context: &mut Context,
-    step: &Step,
-    decision: hpa::Decision,
-    readings: &[MetricReading],
-    location: &Location,
-) {
-    let Some(reading) = super::winner(step, decision, readings) else { return };
-    let Status::Faked { replicas } = reading.status else { return };
-    let hpa::Decision { from, to, .. } = decision;
-    if to < from {
-        shrinking(context, location, from, to);
-    }
-    let (now, plan, bounds) = (context.now, context.plan, step.generation.hpa());
-    let (cause, fix): (_, &dyn Fn() -> Fix) = match decision.reason {
-        hpa::Reason::Tolerance => ("the faked metric is within the HPA's tolerance", &|| {
-            let words = "choose a fallback further from the usual count";
-            Fix::edit(words, fixes::FALLBACK_REPLICAS, NewValue::Higher)
-        }),
-        hpa::Reason::Maximum | hpa::Reason::Minimum => ("the HPA's bounds still apply", &|| {
-            fixes::fallback_within_bounds(replicas, bounds.min, bounds.max)
-        }),
-        hpa::Reason::Metrics => ("this version fakes the metric inexactly", &|| {
-            fixes::whole_target(&paths::of_gauge(plan, reading.gauge))
-        }),
-        _ => return,
-    };
-    let is_held_by_window =
-        decision.wanted.is_some_and(|wanted| wanted.stabilized != wanted.replicas);
-    if to != replicas && step.replicas.pods == step.replicas.ready && !is_held_by_window {
-        context.warn(WarningKind::FallbackMissesCount, location, |name| {
-            let message = format!(
-                "At {now}, the fallback of {name} asked for {replicas} and got {to}: {cause}."
-            );
-            (message, fix())
-        });
-    }
-}
-
-fn shrinking(context: &mut Context, location: &Location, from: u32, to: u32) {
-    let (now, version) = (context.now, context.plan.controllers.keda);
-    context.warn(WarningKind::FallbackShrinksFleet, location, |name| {
-        let message = format!(
-            "At {now}, the fallback cut {name} from {from} to {to} while its real load was unknown."
-        );
-        (message, fixes::keep_pods_in_fallback(version.has_fallback_behaviors()))
-    });
 }

@@ -3,8 +3,9 @@
 use super::{Context, paths};
 use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::base::{Span, Time};
-use crate::control::hpa::{Decision, Reason, Target};
-use crate::diagnostic::{Fix, Location, NewValue, WarningKind, fixes, rounded};
+use crate::control::hpa::{self, Behavior, Decision, Policy, Reason, Select, Target};
+use crate::diagnostic::{Fix, Location, NewValue, WarningKind, fixes, grouped, rounded, spoken};
+use crate::plan::Generation;
 use crate::sim::Step;
 
 /// The shortest block that is reported. The default window would hold the count this long anyway.
@@ -63,8 +64,8 @@ impl Detector {
         {
             let gauge = &plan.gauges[failed.gauge];
             context.warn(WarningKind::ScaleDownBlocked, &gauge.location, |name| {
-                let message = format!("By {now}, {name} had stayed at {from} for {LONG_BLOCK} though its working metrics asked for {}: `{}` failed, and one failing metric blocks every scale-down.", wanted.replicas, gauge.label);
-                (message, "make the query give 0 where it has no data, or add a fallback")
+                let message = format!("By {now:#}, {name} had stayed at {from} for {} though its working metrics asked for {}: `{}` failed, and one failing metric blocks every scale-down.", spoken(LONG_BLOCK.seconds()), wanted.replicas, gauge.label);
+                (message, "mend that metric, and make its query give 0 where it has no data")
             });
         }
         let winner = generation.metrics[wanted.metric].gauge;
@@ -75,20 +76,20 @@ impl Detector {
         {
             context.warn(WarningKind::ShrinksInOverload, &plan.gauges[winner].location, |name| {
                 let (ratio, ready) = (rounded(proposal.ratio), step.replicas.ready);
-                let message = format!("At {now}, {name} shrank from {from} to {to} with its metric at {ratio} times the target: a Value target multiplies only the {ready} ready pods.");
-                let words = "use AverageValue, or a scale-down window longer than the start-up time";
-                let window = paths::of_behavior(generation, ".scaleDown.stabilizationWindowSeconds");
-                let fix = fixes::other_type(words, &paths::of_gauge(plan, winner));
-                (message, fix.or(window.as_str(), NewValue::Higher))
-            });
+                let message = format!("At {now:#}, {name} shrank from {from} to {to} with its metric at {ratio} times the target: a Value target multiplies only the {ready} ready pods.");
+                let words = "make the scale-down window longer than the start-up time";
+                let window = ".scaleDown.stabilizationWindowSeconds";
+                let fix = fixes::other_type(&paths::of_gauge(plan, winner), " if the metric is a total");
+                (message, fix.or_else(paths::edit_behavior(generation, words, window, NewValue::Higher)))
+});
         }
         // A step or so past a falling load is not worth a warning.
         let overshoots = to > from.max(wanted.replicas.saturating_add(1 + wanted.replicas / 10));
         if generation.hpa().behavior.is_none() && overshoots {
             context.warn(WarningKind::ClimbsOnOldPeak, &generation.location, |name| {
-                let message = format!("At {now}, {name} grew from {from} to {to} though its metrics asked for {}: without a `behavior` block, the HPA climbs to the peak of its scale-down window.", wanted.replicas);
-                let words = "add a `behavior` block; even an empty one ends this";
-                (message, Fix::edit(words, paths::of_behavior(generation, "").as_str(), "{}"))
+                let message = format!("At {now:#}, {name} grew from {from} to {to} though its metrics asked for {}: without a `behavior` block, the HPA climbs to the peak of its scale-down window.", wanted.replicas);
+                let words = "add a `behavior` block, if only an empty one";
+                (message, paths::edit_behavior(generation, words, "", "{}"))
             });
         }
     }
@@ -104,12 +105,9 @@ impl Detector {
             let now = context.now;
             if decision.reason == Reason::Policy && went_up != goes_up && now - when < period {
                 context.warn(WarningKind::PolicyForgetsEvents, &step.generation.location, |name| {
-                    let message = format!("At {now}, a policy of {name} with a period of {period} missed an earlier scaling: the HPA keeps each direction's events only for that direction's longest period.");
-                    let words = "give both directions the same longest `periodSeconds`";
-                    let direction = if went_up { "scaleUp" } else { "scaleDown" };
-                    let path = paths::of_behavior(step.generation, &format!(".{direction}.policies"));
-                    (message, Fix::edit(words, path.as_str(), NewValue::Chosen))
-                });
+                    let message = format!("At {now:#}, a policy of {name} with a period of {} missed an earlier scaling: the HPA keeps each direction's events only for that direction's longest period.", spoken(period.seconds()));
+                    (message, remember_events(step.generation, behavior, went_up, period))
+});
             }
         }
         if decision.overwrote_event {
@@ -122,9 +120,32 @@ impl Detector {
         let Ceiling { since, total, most_wanted, max, path, location, is_default } = ceiling;
         context.warn(WarningKind::AtCeiling, location, |name| {
             let whose = if *is_default { "KEDA's default" } else { "its" };
-            let message = format!("{name} was held at {whose} maximum of {max} for {total} in all, first at {since}, and wanted up to {most_wanted}.");
-            let words = "raise the maximum, unless it protects something downstream";
-            (message, Fix::edit(words, *path, NewValue::Peak))
-        });
+            let message = format!("{name} was held at {whose} maximum of {max} for {} in all, first at {since:#}, and wanted up to {}.", spoken(total.seconds()), grouped((*most_wanted).into()));
+            let words = "raise the maximum to what the peak needs, unless it protects something downstream";
+            let fix = Fix::edit(words, *path, NewValue::Peak);
+            (message, fix.or("raise it to all that the metrics asked for", *path, most_wanted))
+});
     }
+}
+
+/// The fix that makes one direction keep its events for `period`, by a policy that the others
+/// outvote.
+fn remember_events(generation: &Generation, behavior: &Behavior, is_up: bool, period: Span) -> Fix {
+    let (direction, rules) =
+        if is_up { ("scaleUp", &behavior.up) } else { ("scaleDown", &behavior.down) };
+    let spelt = |Policy { step, period }: &Policy| {
+        let (kind, value) = match step {
+            hpa::Step::Pods(pods) => ("Pods", pods),
+            hpa::Step::Percent(percent) => ("Percent", percent),
+        };
+        format!("{{type: {kind}, value: {value}, periodSeconds: {}}}", period.seconds())
+    };
+    let pods = if rules.select == Select::Min { generation.max } else { 1 };
+    let added = spelt(&Policy { step: hpa::Step::Pods(pods), period });
+    let kept: Vec<String> = rules.policies.iter().map(spelt).collect();
+    let words = format!(
+        "give `{direction}` a policy of that period too, such as `{added}` beside those in force"
+    );
+    let policies = format!("[{}, {added}]", kept.join(", "));
+    paths::edit_behavior(generation, &words, &format!(".{direction}.policies"), policies)
 }

@@ -1,10 +1,10 @@
 //! The quirks of ScaledJobs.
 
-use super::Context;
+use super::{Context, paths};
 use crate::analysis::metric_reading::{Cause, MetricReading, Status};
 use crate::control::keda::Version;
 use crate::control::keda::jobs::{Decision, Reason};
-use crate::diagnostic::NewValue::{Lower, Peak, Removed};
+use crate::diagnostic::NewValue::{Higher, Lower, Removed};
 use crate::diagnostic::{Fix, WarningKind, counted, fixes, rounded};
 use crate::plan::Generation;
 
@@ -22,59 +22,70 @@ impl Detector {
         decision: Decision,
         readings: &[MetricReading],
     ) {
-        readings.iter().for_each(|reading| bad_reply(context, reading));
+        readings.iter().for_each(|reading| bad_reply(context, generation, reading));
         let (now, version, max) = (context.now, context.plan.controllers.keda, generation.max);
         let Decision { from, to, reason, wanted, .. } = decision;
         let max_location = generation.max_location.as_ref().unwrap_or(&generation.location);
         let is_held = reason == Reason::Minimum && wanted > to;
         if std::mem::replace(&mut self.was_held_at_minimum, is_held) && is_held {
             context.warn(WarningKind::MinimumHoldsJobs, &generation.location, |name| {
-                let message = format!("At {now}, {name} got only its minimum of {to} again, though its triggers asked for {wanted}: a poll that finds fewer jobs than the minimum creates just the difference.");
-                let words = "remove `minReplicaCount`, or poll more often than jobs finish";
-                (message, Fix::edit(words, fixes::MIN, Removed).or("spec.pollingInterval", Lower))
-            });
+                let message = format!("At {now:#}, {name} got only its minimum of {to} again, though its triggers asked for {wanted}: a poll that finds fewer jobs than the minimum creates just the difference.");
+                let fix = Fix::edit("remove `minReplicaCount`", fixes::MIN, Removed);
+                (message, fix.or("poll more often than jobs finish", "spec.pollingInterval", Lower))
+});
         }
         if to > from.max(max) {
             context.warn(WarningKind::JobsPassMaximum, max_location, |name| {
-                let message = format!("At {now}, {name} had {to} unfinished jobs, past its maximum of {max}: the `custom` strategy applies that to each poll alone.");
+                let message = format!("At {now:#}, {name} had {to} unfinished jobs, past its maximum of {max}: the `custom` strategy applies that to each poll alone.");
                 (message, fixes::count_running_jobs())
             });
         }
         match reason {
             Reason::Maximum => context.warn(WarningKind::AtCeiling, max_location, |name| {
-                let message = format!("At {now}, the maximum of {max} first held back jobs of {name}: it had {from}, and its triggers asked for {wanted}.");
+                let message = format!("At {now:#}, the maximum of {max} first held back jobs of {name}: it had {from}, and its triggers asked for {wanted}.");
                 let words = "raise `maxReplicaCount`, unless it protects something downstream";
-                (message, Fix::edit(words, fixes::MAX, Peak))
+                (message, Fix::edit(words, fixes::MAX, Higher))
             }),
             Reason::Rollout | Reason::Restart => {
                 context.warn(WarningKind::JobsDeleted, &generation.location, |name| {
                     let cause = if reason == Reason::Rollout { "its spec had changed" } else { "its polls resumed" };
-                    let message = format!("At {now}, KEDA {version} deleted {} of {name}, because {cause}.", counted(from, "unfinished job"));
-                    let is_lacking = version < Version(8);
-                    let words = if is_lacking { "use a later KEDA, with `rollout.strategy: gradual`" } else { "set `rollout.strategy: gradual`" };
-                    let fix = Fix::edit(words, "spec.rollout.strategy", "gradual");
-                    (message, fix.needing_keda("2.12", is_lacking))
-                })
+                    let message = format!("At {now:#}, KEDA {version} deleted {} of {name}, because {cause}.", counted(from, "unfinished job"));
+                    // The older of the two keys wins.
+                    let has_older = generation.outline.find(&["spec", "rolloutStrategy"]).is_some();
+                    let key = if has_older { "rolloutStrategy" } else { "rollout.strategy" };
+                    let fix = Fix::edit(format!("set `{key}: gradual`"), format!("spec.{key}").as_str(), "gradual");
+                    (message, fix.needing_keda("2.12", version < Version(8)))
+})
             }
             _ => {}
         }
     }
 }
 
-fn bad_reply(context: &mut Context, reading: &MetricReading) {
-    let (now, gauge) = (context.now, &context.plan.gauges[reading.gauge]);
-    let (label, fix) = (&gauge.label, "add a trigger that asks another source, such as `cron`");
+fn bad_reply(context: &mut Context, generation: &Generation, reading: &MetricReading) {
+    let (now, plan) = (context.now, context.plan);
+    let gauge = &plan.gauges[reading.gauge];
+    let label = &gauge.label;
+    let relief = || {
+        let fix = Fix::from("add a trigger that asks another source, such as `cron`").relieving();
+        let has_minimum = plan.controllers.keda >= Version(8);
+        if has_minimum { fix.or_else(fixes::keep_a_high_minimum()) } else { fix }
+    };
     match reading.status {
         Status::Failed(Cause::Query | Cause::Unbuilt) => {
             context.warn(WarningKind::NoFallback, &gauge.location, |name| {
-                let message = format!("At {now}, `{label}` failed, and a ScaledJob can have no fallback: {name} gets no jobs for it until the source is back.");
-                (message, fix)
+                let message = format!("At {now:#}, `{label}` failed, and a ScaledJob can have no fallback: {name} gets no jobs for it until the source is back.");
+                (message, relief())
             })
         }
         Status::Empty => context.warn(WarningKind::EmptyReadsAsZero, &gauge.location, |name| {
             let value = rounded(reading.value.unwrap_or_default());
-            let message = format!("At {now}, `{label}` got a reply with no data and took it for a healthy {value}. {name} gets its jobs by that.");
-            (message, fix)
+            let message = format!("At {now:#}, `{label}` got a reply with no data and took it for a healthy {value}. {name} gets its jobs by that.");
+            let mut triggers = generation.scaled_job().0.triggers.iter();
+            let trigger = triggers.find(|trigger| trigger.gauge == reading.gauge);
+            let strict = trigger.and_then(|trigger| trigger.strict_setting.as_deref());
+            let fix = fixes::fail_on_empty_reply(&paths::of_gauge(plan, reading.gauge), strict);
+            (message, fix.unwrap_or_default().or_else(relief()))
         }),
         _ => {}
     }

@@ -3,6 +3,7 @@
 mod distress;
 mod escalator;
 mod fallback;
+mod fallback_count;
 mod hpa;
 mod jobs;
 mod load;
@@ -20,7 +21,7 @@ use crate::base::{
     AutoscalerId, AutoscalerInstanceId, ClusterId, GroupId, PoolId, RuleId, Table, Time, WorkloadId,
 };
 use crate::control::hpa::Decision;
-use crate::diagnostic::{Fix, Location, Warning, WarningKind};
+use crate::diagnostic::{Fix, Location, Severity, Warning, WarningKind};
 use crate::model::queue::Phase;
 use crate::plan::{AutoscalerSpec, Plan};
 use crate::sim::{Reconcile, ScaleDecision, Scan, Step};
@@ -95,11 +96,24 @@ impl Context<'_> {
         location: &Location,
         words: impl FnOnce(&str) -> (String, F),
     ) {
-        self.found.entry((self.owner, kind)).or_insert_with(|| {
+        self.warn_as(kind.severity(), kind, location, words);
+    }
+
+    /// Warns with this severity, unless the owner has a warning of the kind that is as severe.
+    fn warn_as<F: Into<Fix>>(
+        &mut self,
+        severity: Severity,
+        kind: WarningKind,
+        location: &Location,
+        words: impl FnOnce(&str) -> (String, F),
+    ) {
+        let key = (self.owner, kind);
+        if self.found.get(&key).is_none_or(|earlier| earlier.severity < severity) {
             let (message, fix) = words(self.name);
             let object = Some(self.owner.address(self.plan));
-            Warning { object, ..Warning::new(kind, location, message, fix) }
-        });
+            let warning = Warning::new(kind, location, message, fix);
+            self.found.insert(key, Warning { severity, object, ..warning });
+        }
     }
 }
 

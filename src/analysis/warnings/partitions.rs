@@ -4,7 +4,7 @@ use super::{Context, paths};
 use crate::base::{GaugeId, Span, Time};
 use crate::control::hpa::{Decision, Reason};
 use crate::control::keda::{Reply, Scaler};
-use crate::diagnostic::{Fix, WarningKind, counted};
+use crate::diagnostic::{Fix, WarningKind, counted, grouped, spoken};
 use crate::plan::MetricRoute;
 use crate::sim::Step;
 
@@ -41,9 +41,9 @@ impl Detector {
                 } else {
                     ""
                 };
-                let message = format!("At {now}, {name} grew to {to} with only {}, and the pods past them get no work.{cause}", counted(partitions, "partition"));
-                let words = format!("set the maximum to {partitions}, or add partitions");
-                (message, Fix::edit(words, paths::of_maximum(step.generation), partitions))
+                let message = format!("At {now:#}, {name} grew to {to} with only {}, and the pods past them get no work.{cause}", counted(partitions, "partition"));
+                let words = format!("set the maximum to {partitions}");
+                (message, Fix::edit(words, paths::of_maximum(step.generation), partitions).or_else("add partitions"))
             });
         }
         let is_held = to == from && to >= wanted.replicas && reason != Reason::Maximum;
@@ -67,7 +67,7 @@ impl Detector {
         let Some(held) = self.held.as_ref().filter(|held| held.total >= LONG_HOLD) else { return };
         let Held { since, total, replicas, partitions, most_wanted, gauge } = held;
         context.warn(WarningKind::HeldAtPartitions, &context.plan.gauges[*gauge].location, |name| {
-            let message = format!("{name} was held at {replicas} for {total} in all, first at {since}: KEDA caps the lag at its {}, and the whole lag asked for up to {most_wanted}.", counted(*partitions, "partition"));
+            let message = format!("{name} was held at {replicas} for {} in all, first at {since:#}: KEDA caps the lag at its {}, and the whole lag asked for up to {}.", spoken(total.seconds()), counted(*partitions, "partition"), grouped(*most_wanted));
             (message, "add partitions, or make each consumer faster; a higher maximum changes nothing")
         });
     }

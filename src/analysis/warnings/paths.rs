@@ -2,7 +2,7 @@
 
 use crate::base::GaugeId;
 use crate::control::hpa::Target;
-use crate::diagnostic::{MetricPaths, fixes};
+use crate::diagnostic::{Fix, MetricPaths, NewValue, fixes};
 use crate::plan::{Generation, Plan};
 
 /// The paths of a gauge in the first generation that reads it.
@@ -22,8 +22,16 @@ pub(super) fn of_maximum(generation: &Generation) -> &'static str {
     if generation.keda().is_some() { fixes::MAX } else { fixes::HPA_MAX }
 }
 
-/// The path of the HPA's `behavior` block, followed by `rest`.
-pub(super) fn of_behavior(generation: &Generation, rest: &str) -> String {
-    [if generation.keda().is_some() { fixes::KEDA_BEHAVIOR } else { "spec.behavior" }, rest]
-        .concat()
+/// A fix that edits the HPA's `behavior` block, at the path `rest` within it.
+pub(super) fn edit_behavior(
+    generation: &Generation,
+    words: &str,
+    rest: &str,
+    value: impl Into<NewValue>,
+) -> Fix {
+    if !generation.takes_behavior {
+        return format!("move the HPA to `autoscaling/v2`, and there {words}").into();
+    }
+    let block = if generation.keda().is_some() { fixes::KEDA_BEHAVIOR } else { "spec.behavior" };
+    Fix::edit(words, [block, rest].concat().as_str(), value)
 }

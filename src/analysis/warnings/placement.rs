@@ -63,13 +63,13 @@ impl Detector {
         match reconcile.outcome.state {
             State::Waiting(id) => self.awaited = silence_of(id, reconcile.spec).map(|silence| (id, silence)),
             State::Stuck(advisor) => context.warn(WarningKind::PlacementStalled, location, |name| {
-                let message = format!("At {now}, `{name}` got stuck: `{}` recommends none of its candidates, and a priority advisor's empty answer blocks every decision.", plan.fleet.advisors[advisor]);
+                let message = format!("At {now:#}, `{name}` got stuck: `{}` recommends none of its candidates, and a priority advisor's empty answer blocks every decision.", plan.fleet.advisors[advisor]);
                 (message, "make that advisor list every cluster, with a score of 0 for those that it does not want")
             }),
             State::NoCandidates => context.warn(WarningKind::NoCandidates, location, |name| {
                 let old = if reconcile.placed.is_empty() { "" } else { ", and its old decisions stand" };
                 let spin = if advisors.iter().any(Advisor::answers_empty_rounds) { " The real controller then resets and asks its advisors in an endless loop." } else { "" };
-                (format!("At {now}, `{name}` had no candidates{old}.{spin}"), "list `clusters` that the rule's `targets`, `targetLabels` and `deployerType` all allow")
+                (format!("At {now:#}, `{name}` had no candidates{old}.{spin}"), "list `clusters` that the rule's `targets`, `targetLabels` and `deployerType` all allow")
             }),
             State::Agreed => self.check_move(context, reconcile, location),
             State::NothingAllowed | State::AllAllowed => {}
@@ -87,19 +87,20 @@ impl Detector {
         };
         context.warn(WarningKind::LostClusterUnnoticed, location, |name| {
             let outcome = match longest.ended {
-                Some((time, true)) => format!("noticed only at {time}"),
-                Some((time, false)) => format!("had not noticed when it came back at {time}"),
+                Some((time, true)) => format!("noticed only at {time:#}"),
+                Some((time, false)) => format!("had not noticed when it came back at {time:#}"),
                 None => "never noticed".to_owned(),
             };
             let others = unnoticed().count() as u64 - 1;
             let others = if others == 0 { String::new() } else { format!(" That happened {} more.", counted(others, "time")) };
             let message = format!(
-                "`{}` was lost at {}, and `{name}` {outcome}: the controller watches no cluster, and looks unprompted only at its resync, which upstream is ten hours apart.{others}",
+                "`{}` was lost at {:#}, and `{name}` {outcome}: the controller watches no cluster, and looks unprompted only at its resync, which upstream is ten hours apart.{others}",
                 plan.fleet.clusters[longest.cluster], longest.at
             );
-            let fix = Fix::from("annotate the rule when a cluster goes, or on a schedule, which `controllers.placement.resync` stands for");
-            (message, fix.or_in_scenario("controllers.placement.resync", NewValue::Lower))
-        });
+            let words = "annotate the rule on a schedule, which `controllers.placement.resync` stands for";
+            let fix = Fix::in_scenario(words, "controllers.placement.resync", NewValue::Lower);
+            (message, fix.relieving().or_else("annotate it whenever a cluster goes"))
+});
     }
 
     fn open_losses(&mut self) -> impl Iterator<Item = &mut Loss> {
@@ -118,7 +119,7 @@ impl Detector {
                     Silence::NoReplicas(index) => ("writes nothing for `replicas: 0`", fixes::remove_alphabet(index, "")),
                     Silence::Unexplained => ("was silent", Fix::from("list only advisors that outlive the clusters that they choose among")),
                 };
-                (format!("From {due}, `{name}` decided nothing for want of an answer from `{}`, which {cause}. There is no timeout.", plan.fleet.advisors[advisor]), fix)
+                (format!("From {due:#}, `{name}` decided nothing for want of an answer from `{}`, which {cause}. There is no timeout.", plan.fleet.advisors[advisor]), fix)
             });
         }
     }
@@ -139,7 +140,7 @@ impl Detector {
             && is_alphabetic;
         if is_swap && let Some(left) = self.placed.difference(reconcile.placed).find(is_usable) {
             context.warn(WarningKind::WeightsSkipped, location, |name| {
-                let message = format!("At {now}, `{name}` left the healthy `{}` in spite of its `decisionWeight`: with `alphabet` as the only priority advisor, nothing is weighed.", plan.fleet.clusters[*left]);
+                let message = format!("At {now:#}, `{name}` left the healthy `{}` in spite of its `decisionWeight`: with `alphabet` as the only priority advisor, nothing is weighed.", plan.fleet.clusters[*left]);
                 let alphabet = spec.advisors.iter().position(|advisor| advisor.role == Role::Priority);
                 (message, fixes::let_weights_count(alphabet.unwrap_or_default(), None))
             });

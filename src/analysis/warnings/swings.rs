@@ -7,7 +7,7 @@ use super::{Context, paths};
 use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::base::{AutoscalerInstanceId, GaugeId, Span, Time};
 use crate::diagnostic::NewValue::Higher;
-use crate::diagnostic::{Fix, WarningKind, fixes};
+use crate::diagnostic::{WarningKind, fixes, spoken};
 use crate::model::queue::{FlowSeries, Phase, pods_needed};
 use crate::plan::{GaugeOrigin, Plan, SeriesRef};
 use crate::sim::{ScaleDecision, Step};
@@ -75,8 +75,9 @@ impl Detector {
         let Some(serving) = &plan.workload_of(id).serves else { return };
         let generation = &plan.autoscaler_of(id).generations[0];
         let location = &generation.location;
-        let window = |direction| {
-            paths::of_behavior(generation, &format!(".{direction}.stabilizationWindowSeconds"))
+        let lengthen = |direction, words| {
+            let window = format!(".{direction}.stabilizationWindowSeconds");
+            paths::edit_behavior(generation, words, &window, Higher)
         };
         let (delay, delay_in_words) = loop_delay(plan, id);
         // The pods that the load needed, if it still held when the count fell.
@@ -100,11 +101,14 @@ impl Detector {
             let peak = worst.iter().map(|(swing, _)| swing.peak).fold(0, u32::max);
             let needed = worst.iter().map(|(_, needed)| *needed).fold(0.0, f64::max);
             return context.warn(WarningKind::Flapping, location, |name| {
-                let message = format!("In the hour from {}, {name} reversed at least {} times though its load held, and reached {peak} where the load needed {needed}. {delay_in_words}", worst[0].0.rise.start, 2 * worst.len() - 1);
-                let words = "scale on arrivals rather than on what is left waiting, or lengthen the scale-down window and the cooldown";
-                let fix = Fix::edit(words, window("scaleDown").as_str(), Higher);
-                (message, if generation.keda().is_some() { fix.and(fixes::COOLDOWN, Higher) } else { fix })
-            });
+                let message = format!("In the hour from {:#}, {name} reversed at least {} times though its load held, and reached {peak} where the load needed {needed}. {delay_in_words}", worst[0].0.rise.start, 2 * worst.len() - 1);
+                // The cooldown delays only the step to zero.
+                let fix = match generation.keda().is_some_and(|keda| keda.spec.goes_idle()) {
+                    true => lengthen("scaleDown", "lengthen the scale-down window and the cooldown").and(fixes::COOLDOWN, Higher),
+                    false => lengthen("scaleDown", "lengthen the scale-down window"),
+                };
+                (message, fix.or_else("scale on arrivals rather than on what is left waiting"))
+});
         }
 
         let overshoot = self.swings.iter().find_map(|swing| {
@@ -114,9 +118,9 @@ impl Detector {
         });
         if let Some((Swing { rise, peak, .. }, needed, halved)) = overshoot {
             context.warn(WarningKind::Overshoot, location, |name| {
-                let message = format!("At {}, {name} reached {peak} where the load needed {needed}, and by {halved} half had gone again though the load held. {delay_in_words}", rise.end);
-                let words = "add a scale-up window or policy that outlasts that delay and any burst of CPU at start-up";
-                (message, Fix::edit(words, window("scaleUp").as_str(), Higher))
+                let message = format!("At {:#}, {name} reached {peak} where the load needed {needed}, and by {halved:#} half had gone again though the load held. {delay_in_words}", rise.end);
+                let words = "set a scale-up window that outlasts that delay and any burst of CPU at start-up";
+                (message, lengthen("scaleUp", words))
             });
         }
     }
@@ -155,6 +159,7 @@ fn loop_delay(plan: &Plan, id: AutoscalerInstanceId) -> (Span, String) {
     ];
     let total = parts.iter().fold(Span::ZERO, |total, (span, _)| total + *span);
     let named = parts.iter().filter(|(span, _)| *span > Span::ZERO);
-    let words: Vec<String> = named.map(|(span, what)| format!("{span} {what}")).collect();
-    (total, format!("Its loop takes {total} to act: {}.", words.join(", ")))
+    let words: Vec<String> =
+        named.map(|(span, what)| format!("{} {what}", spoken(span.seconds()))).collect();
+    (total, format!("Its loop takes {} to act: {}.", spoken(total.seconds()), words.join(", ")))
 }

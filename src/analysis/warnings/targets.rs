@@ -68,7 +68,7 @@ fn follow_climb(
     let as_total = climb.highest_ratio.ceil();
     if to > from && to == step.generation.max && climb.since < now && as_total < to.into() {
         context.warn(WarningKind::ValueTargetCompounds, &gauge.location, |name| {
-            let message = format!("From {} to {now}, {name} ran from {} to its maximum of {to}, with `{}` at no more than {} times its target: a Value target multiplies the ready pods by that at every sync.", climb.since, climb.from, gauge.label, rounded(climb.highest_ratio));
+            let message = format!("From {:#} to {now:#}, {name} ran from {:#} to its maximum of {to}, with `{}` at no more than {} times its target: a Value target multiplies the ready pods by that at every sync.", climb.since, climb.from, gauge.label, rounded(climb.highest_ratio));
             (message, fixes::average_the_total(&paths::of_gauge(plan, winner.gauge), Some(as_total)))
         });
     }
@@ -93,10 +93,10 @@ fn follow_baseline(
     let is_stuck = stays && to >= from && to > spec.min;
     if is_stuck && now - since >= LONG_STAY {
         context.warn(WarningKind::StuckOnMemory, &gauge.location, |name| {
-            let message = format!("From {since} to {now}, {name} did not shrink, and at {to} it can't: a pod with no work at all uses {} times the memory target.", rounded(idle_ratio));
-            let words = "scale on CPU or on the work, or set the target well above an idle pod's memory";
+            let message = format!("From {since:#} to {now:#}, {name} did not shrink, and at {to} it can't: a pod with no work at all uses {} times the memory target.", rounded(idle_ratio));
+            let words = "set the target well above an idle pod's memory";
             let target = paths::of_gauge(plan, winner.gauge).target;
-            (message, Fix::edit(words, target.as_deref(), NewValue::Higher))
+            (message, Fix::edit(words, target.as_deref(), NewValue::Higher).or_else("scale on CPU or on the work"))
         });
     }
     is_stuck.then_some(since)

@@ -6,7 +6,7 @@ use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::base::{GaugeId, Span};
 use crate::control::{hpa, keda};
 use crate::diagnostic::NewValue::Lower;
-use crate::diagnostic::{Fix, WarningKind, counted, rounded, significant};
+use crate::diagnostic::{Fix, WarningKind, counted, grouped, rounded, spoken};
 use crate::model::queue::Phase;
 use crate::sim::{ScaleDecision, Step};
 
@@ -91,11 +91,11 @@ fn asleep(context: &mut Context, spell: &Spell<Asleep>) {
     let plan = context.plan;
     let gauge = &plan.gauges[spell.state.gauge];
     context.warn(WarningKind::WorkWaitsAtZero, &gauge.location, |name| {
-        let message = format!("From {} to {}, {name} stayed at zero with no trigger active, and `{}` last read {}. {}", spell.during.start, spell.during.end, gauge.label, rounded(spell.state.value), harm(spell));
-        let words = "lower the activation value, scale on a metric that needs no running pod, or set `minReplicaCount: 1`";
+        let message = format!("From {:#} to {:#}, {name} stayed at zero with no trigger active, and `{}` last read {}. {}", spell.during.start, spell.during.end, gauge.label, grouped(spell.state.value), harm(spell));
         let activation = paths::of_gauge(plan, spell.state.activated_by).activation;
-        (message, Fix::edit(words, activation.as_deref(), Lower).or_one_pod(spell.state.min))
-    });
+        let fix = Fix::edit("lower the activation value", activation.as_deref(), Lower);
+        (message, fix.or_one_pod(spell.state.min).or_else("scale on a metric that needs no running pod"))
+});
 }
 
 fn tolerated(context: &mut Context, spell: &Spell<Tolerated>) {
@@ -106,21 +106,25 @@ fn tolerated(context: &mut Context, spell: &Spell<Tolerated>) {
     let (plan, Tolerated { gauge: id, ratio, replicas }) = (context.plan, &spell.state);
     let gauge = &plan.gauges[*id];
     context.warn(WarningKind::StuckInTolerance, &gauge.location, |name| {
-        let message = format!("From {} to {}, {name} stayed at {} and fell behind: `{}` was at {} times its target, which the HPA tolerates. {}", spell.during.start, spell.during.end, counted(*replicas, "replica"), gauge.label, rounded(*ratio), harm(spell));
-        let words = "lower the target by the tolerance, or lower `behavior.scaleUp.tolerance`";
+        let message = format!("From {:#} to {:#}, {name} stayed at {} and fell behind: `{}` was at {} times its target, which the HPA tolerates. {}", spell.during.start, spell.during.end, counted(*replicas, "replica"), gauge.label, rounded(*ratio), harm(spell));
+        let target = paths::of_gauge(plan, *id).target;
+        let fix = Fix::from("lower the target by the tolerance");
+        let fix = target.iter().fold(fix, |fix, path| fix.and(path, Lower));
+        // Only a cluster that is already given this key is known to have it.
         let generation = &plan.autoscalers[gauge.autoscaler].generations[0];
-        let tolerance = paths::of_behavior(generation, ".scaleUp.tolerance");
-        let is_lacking = generation.keda().is_some() && plan.controllers.keda < keda::Version(18);
-        let fix = Fix::edit(words, paths::of_gauge(plan, *id).target.as_deref(), Lower);
-        (message, fix.or(tolerance.as_str(), Lower).needing_keda("2.18", is_lacking))
-    });
+        let behavior = generation.hpa().behavior.as_ref();
+        if behavior.is_none_or(|behavior| behavior.up.tolerance.is_none()) {
+            return (message, fix);
+        }
+        let words = "lower `behavior.scaleUp.tolerance`";
+        (message, fix.or_else(paths::edit_behavior(generation, words, ".scaleUp.tolerance", Lower)))
+});
 }
 
 fn harm<T>(spell: &Spell<T>) -> String {
-    let wait = Span::from_seconds(spell.longest_wait.round() as i64);
     if spell.dropped > 0.0 {
-        format!("Of its work, {} was dropped.", significant(spell.dropped))
+        format!("Of its work, {} was dropped.", grouped(spell.dropped))
     } else {
-        format!("Work waited up to {wait}.")
+        format!("Work waited up to {}.", spoken(spell.longest_wait))
     }
 }

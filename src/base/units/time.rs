@@ -202,9 +202,10 @@ impl fmt::Display for Span {
     }
 }
 
+/// Formats the time since the start. A sentence uses `{:#}`, which leaves out the milliseconds.
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Span(self.0).fmt(f)
+        Span(if f.alternate() { self.whole_second() } else { *self }.0).fmt(f)
     }
 }
 

@@ -15,6 +15,7 @@ pub(crate) fn json(plan: &Plan, explanation: &Explanation, note: Option<&str>) -
         "name": plan.name,
         "time": explanation.at.seconds(),
         "date": explanation.at.on_wall_clock(plan.start).to_string(),
+        "flags": plan.flags,
         "note": note,
         "subjects": Value::from_iter(sections),
     });

@@ -24,7 +24,7 @@ fn faults(plan: &Plan, explanation: &Explanation, row: Row) -> Vec<String> {
         let effect = &plan.faults[*id].effect;
         let victims = subject.victims(plan, effect).into_iter();
         victims.map(move |victim| {
-            format!("`{victim}` has had the fault `{}` since {since}.", effect.kind())
+            format!("`{victim}` has had the fault `{}` since {since:#}.", effect.kind())
         })
     });
     sentences.collect()

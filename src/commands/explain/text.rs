@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::faults;
 use crate::base::{Span, Time};
-use crate::diagnostic::{Setting, printable};
+use crate::diagnostic::{Setting, printable, spoken};
 use crate::explain::{Account, Explanation, Row, Section};
 use crate::plan::Plan;
 
@@ -15,6 +15,9 @@ pub(crate) fn text(plan: &Plan, explanation: &Explanation, note: Option<&str>) -
     let at = explanation.at;
     let mut page = Page { plan, at, text: String::new() };
     page.line(0, &format!("{} at {} UTC ({at})", plan.name, at.as_date(plan.start)));
+    if !plan.flags.is_empty() {
+        page.line(0, &format!("With {}", plan.flags.join(" ")));
+    }
     if let Some(note) = note {
         page.line(0, note);
     }
@@ -70,15 +73,15 @@ impl Page<'_> {
     fn account(&mut self, heading: &str, account: &Account, in_full: bool) {
         let (time, at) = (account.time, self.at);
         let distance = match time.cmp(&at) {
-            Ordering::Less => format!("{} earlier", at - time),
+            Ordering::Less => format!("{} earlier", spoken((at - time).seconds())),
             Ordering::Equal => "this instant".to_owned(),
-            Ordering::Greater => format!("{} later", time - at),
+            Ordering::Greater => format!("{} later", spoken((time - at).seconds())),
         };
         let (date, today) = (time.as_date(self.plan.start), at.as_date(self.plan.start));
         let day = today.split_inclusive(' ').next().unwrap_or_default();
         let clock = date.strip_prefix(day).unwrap_or(&date);
         self.text.push('\n');
-        self.line(1, &format!("{heading}, at {clock} ({time}, {distance}): {}", account.what));
+        self.line(1, &format!("{heading}, at {clock} ({time:#}, {distance}): {}", account.what));
         self.labelled("why", [account.why.clone()]);
         if !in_full {
             return;

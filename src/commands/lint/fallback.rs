@@ -3,9 +3,10 @@
 use super::Notes;
 use super::subject::LintedAutoscaler;
 use super::trigger::Trigger;
+use crate::base::Milli;
 use crate::control::hpa::Target;
 use crate::control::keda::{self, Fallback, FallbackBehavior, Spec, Version};
-use crate::diagnostic::{Fix, Location, MetricPaths, WarningKind, counted, fixes, rounded};
+use crate::diagnostic::{Fix, Location, MetricPaths, WarningKind, counted, fixes, rounded, spoken};
 use crate::manifest::{Origin, uncovered_fallback};
 
 pub(super) fn check(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {
@@ -38,7 +39,7 @@ fn check_absence(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {
     if subject.reaches_zero() && !version.polls_heed_errors() {
         let message = format!(
             "With no fallback, KEDA {version} takes an error of `{label}` for inactivity: an outage of {} removes every pod.",
-            spec.cooldown
+            spoken(spec.cooldown.seconds())
         );
         notes.warn(WarningKind::OutageScalesToZero, &metric.location, message, fix);
     } else if subject.goes_idle() || (min < max && !spec.has_resource_trigger) {
@@ -70,9 +71,8 @@ struct Review<'a> {
 impl Review<'_> {
     /// Checks the ways in which the fallback takes pods away.
     fn harm(&self, notes: &mut Notes) {
-        let (Fallback { replicas, behavior, .. }, version) = (self.fallback, self.spec.version);
+        let (replicas, version) = (self.fallback.replicas, self.spec.version);
         let (min, max) = (self.subject.autoscaler.min, self.subject.autoscaler.max);
-        let is_static = behavior == FallbackBehavior::Static;
         // A fallback that has started counts as activity, and stops the cooldown.
         let starts_in_time = version.polls_count_failures()
             && self.spec.polling_interval.times(self.failures().min(1_000).into())
@@ -80,13 +80,13 @@ impl Review<'_> {
         if replicas == 0 && self.subject.reaches_zero() && !starts_in_time {
             let message = format!(
                 "With `fallback.replicas: 0`, an error counts as inactivity: an outage of {} removes every pod.",
-                self.spec.cooldown
+                spoken(self.spec.cooldown.seconds())
             );
-            let fix = fixes::fallback_above_zero();
+            let fix = fixes::fallback_for_the_peak();
             notes.warn(WarningKind::OutageScalesToZero, self.location, message, fix);
-        } else if is_static && replicas.max(min) < max {
+        } else if self.fallback.can_shrink(max) && min < max {
             let message = format!(
-                "The fallback is a fixed {replicas}, and the maximum is {max}: an outage at the peak can take away {} while the load is unknown.",
+                "The fallback asks for no more than {replicas}, and the maximum is {max}: an outage at the peak can take away {} while the load is unknown.",
                 counted(max - replicas.max(min), "pod")
             );
             let fix = fixes::keep_pods_in_fallback(version.has_fallback_behaviors());
@@ -97,7 +97,7 @@ impl Review<'_> {
                 "KEDA {version} sets the count to {replicas} at the first failed poll, not after {}, and past the bounds and the HPA's rules.",
                 counted(self.failures(), "failure")
             );
-            let fix = fixes::heed_the_threshold();
+            let fix = fixes::heed_the_threshold(self.subject.goes_idle());
             notes.warn(WarningKind::FallbackSkipsThreshold, self.location, message, fix);
         }
         if version.polls_count_failures()
@@ -133,13 +133,21 @@ impl Review<'_> {
             let bounds = format!("the HPA keeps the count from {min} to {max}");
             miss(bounds, fixes::fallback_within_bounds(replicas, min, max));
         }
-        let is_cut = |target: &Target| matches!(target, Target::AverageValue(amount) if version.fallback_metric(*amount, 1.0).0 + 1 < amount.0);
-        if let Some((target, paths)) = self.targets().iter().find(|(target, _)| is_cut(target)) {
+        if let Some(got) = self.sum_of_triggers().filter(|got| *got != replicas) {
+            let cause = format!(
+                "KEDA {version} then skips the formula and adds up the triggers, which asks for {got} when all fail"
+            );
+            miss(cause, fixes::fall_back_on_the_formula());
+        }
+        let targets = self.targets();
+        if let Some((target, _)) =
+            targets.iter().find(|(target, _)| version.cuts_fallback_target(*target))
+        {
             let target = rounded(target.amount().as_f64());
             let cause = format!(
                 "KEDA {version} drops the fraction of the target of {target}, and gets fewer"
             );
-            miss(cause, fixes::whole_target(paths));
+            miss(cause, fixes::whole_target());
         }
     }
 
@@ -175,6 +183,17 @@ impl Review<'_> {
             let message = format!("The fallback to {replicas} can't start {when}.");
             notes.warn(WarningKind::FallbackDidNotStart, self.location, message, fix);
         }
+    }
+
+    /// The count that the HPA asks for when every trigger fails, if it gets their sum.
+    fn sum_of_triggers(&self) -> Option<u32> {
+        let modifiers =
+            self.spec.modifiers.as_ref().filter(|_| self.spec.fallback_adds_triggers())?;
+        let Target::AverageValue(target) = modifiers.target else { return None };
+        let own =
+            self.subject.triggers.iter().map(|each| self.subject.metric(each).target.amount());
+        let sum: f64 = own.map(Milli::as_f64).sum();
+        Some((sum * f64::from(self.fallback.replicas) / target.as_f64()).ceil() as u32)
     }
 
     /// The number of failures in a row that start the fallback.

@@ -4,6 +4,7 @@
 //! of nearly every object, is left to the warnings of a run.
 
 mod fallback;
+mod formula;
 mod jobs;
 mod node_group;
 mod owners;
@@ -14,9 +15,11 @@ mod subject;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod trigger;
 mod zero;
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use crate::control::keda::Version;
@@ -24,8 +27,13 @@ use crate::diagnostic::warning::{self, RaisedBy};
 use crate::diagnostic::{Fix, Location, Result, Severity, Warning, WarningKind};
 use crate::document::yaml::Node;
 use crate::manifest::{Class, Collection, Manifests, Object, ignore, last_of_each};
+use crate::scenario::Assignment;
 use owners::Owners;
 use subject::LintedAutoscaler;
+use trial::Bench;
+
+/// The most findings of one object whose fixes are tried, which keeps the work linear in its size.
+const MOST_TRIED: usize = 25;
 
 /// What `lint` found in a set of manifests.
 pub(crate) struct Lint {
@@ -42,6 +50,14 @@ pub(crate) struct Finding {
     /// The object's `KIND/NAME`, unless its kind or name is what is wrong.
     pub(crate) object: Option<String>,
     pub(crate) namespace: Option<String>,
+    /// The edits of the best alternative that was found to remove it, if there is one.
+    pub(crate) edits: Vec<Assignment>,
+}
+
+/// The indices of one object's findings, and of the objects that it takes to find them again.
+struct Group {
+    objects: Vec<usize>,
+    findings: Range<usize>,
 }
 
 /// The warnings about one object.
@@ -76,13 +92,26 @@ impl Lint {
         self.findings.iter().all(|finding| finding.warning.severity == Severity::Note)
     }
 
-    fn of_objects(Collection { objects, refused }: Collection, keda: Version) -> Self {
+    pub(crate) fn of_objects(collection: Collection, keda: Version) -> Self {
+        let (mut lint, groups) = Self::untried(&collection, keda);
+        for Group { objects, findings } in groups {
+            let objects = objects.into_iter().map(|index| collection.objects[index].clone());
+            let bench = Bench::new(objects.collect(), keda);
+            for finding in lint.findings[findings].iter_mut().take(MOST_TRIED) {
+                finding.edits = bench.prove(&mut finding.warning);
+            }
+        }
+        lint
+    }
+
+    /// The findings with their fixes as the checks wrote them, and a group for each object with any.
+    fn untried(Collection { objects, refused }: &Collection, keda: Version) -> (Self, Vec<Group>) {
         let mut lint = Self { keda, checked: refused.len(), silenced: 0, findings: Vec::new() };
         for (node, error) in refused {
-            lint.report(&node, None, Notes(vec![error.into_finding(&node.location)]));
+            lint.report(node, None, Notes(vec![error.clone().into_finding(&node.location)]));
         }
         let mut notes: Vec<Notes> = objects.iter().map(|_| Notes::default()).collect();
-        let mut owners = Owners::among(&objects);
+        let mut owners = Owners::among(objects);
         for (index, object) in objects.iter().enumerate() {
             let checked = match object.class {
                 // Its ScaledObject is the one to change.
@@ -99,11 +128,18 @@ impl Lint {
         }
         // The duplicates come in the order of the objects that they are about.
         let mut duplicates = last_of_each(objects.clone()).1.into_iter().peekable();
-        for (object, mut notes) in objects.iter().zip(notes) {
+        let mut groups = Vec::new();
+        for (index, (object, mut notes)) in objects.iter().zip(notes).enumerate() {
             notes.0.extend(duplicates.next_if(|warning| warning.location == object.node.location));
+            let first = lint.findings.len();
             lint.report(&object.node, Some(object), notes);
+            let (objects, findings) = (
+                [index].into_iter().chain(owners.partners[index]).collect(),
+                first..lint.findings.len(),
+            );
+            groups.extend((!findings.is_empty()).then_some(Group { objects, findings }));
         }
-        lint
+        (lint, groups)
     }
 
     fn report(&mut self, node: &Node, object: Option<&Object>, Notes(mut warnings): Notes) {
@@ -119,6 +155,7 @@ impl Lint {
             warning,
             object: object.map(Object::title),
             namespace: object.and_then(|object| object.name.namespace.clone()),
+            edits: Vec::new(),
         }));
     }
 }
@@ -138,6 +175,7 @@ fn check_autoscaler(
     match (&subject.autoscaler.jobs, &subject.autoscaler.keda) {
         (Some(spec), _) => jobs::check(&subject, spec, notes),
         (None, Some(spec)) => {
+            formula::check(&subject, spec, notes)?;
             fallback::check(&subject, spec, notes);
             zero::check(&subject, spec, notes)
         }

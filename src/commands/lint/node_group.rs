@@ -53,14 +53,14 @@ pub(super) fn check(object: &Object, notes: &mut Notes) -> Result<()> {
             let rest = format!(
                 ", so the last node is tainted whenever its requests are below {upper}%, and `NoExecute` evicts its pods each time."
             );
-            let fix = Fix::edit("set it to 1, or use `NoSchedule`", "min_nodes", 1);
-            let fix = fix.or("taint_effect", "NoSchedule");
+            let fix = Fix::edit("set it to 1", "min_nodes", 1);
+            let fix = fix.or("set `taint_effect: NoSchedule`", "taint_effect", "NoSchedule");
             warn(WarningKind::TaintFlaps, "min_nodes", &rest, fix)?;
         }
         if config.max_node_age.is_some() {
             let rest = ", but it applies only while a group is at a `min_nodes` above 0.";
-            let fix = Fix::edit("raise `min_nodes`, or remove it", "min_nodes", Higher);
-            let fix = fix.or("max_node_age", Removed);
+            let fix = Fix::edit("raise `min_nodes`", "min_nodes", Higher);
+            let fix = fix.or("remove `max_node_age`", "max_node_age", Removed);
             warn(WarningKind::NodeNotRotated, "max_node_age", rest, fix)?;
         }
     }

@@ -7,6 +7,8 @@ use crate::manifest::{Class, Object, ScaleTarget, Workload, ignore, shared_targe
 
 pub(super) struct Owners<'a> {
     pub(super) objects: &'a [Object],
+    /// The workload of each autoscaler, and the first autoscaler of each workload.
+    pub(super) partners: Vec<Option<usize>>,
     workloads: Directory<usize>,
     /// The autoscalers so far, by the name of their target.
     claims: Directory<usize>,
@@ -21,7 +23,7 @@ impl<'a> Owners<'a> {
             .map(|(index, object)| (object.name.clone(), index));
         let (workloads, claims) =
             (Directory::new("workload", workloads), Directory::new("autoscaler", []));
-        Self { objects, workloads, claims }
+        Self { objects, partners: vec![None; objects.len()], workloads, claims }
     }
 
     /// The workload of the autoscaler at `index`, if it is among the manifests and is accepted.
@@ -48,6 +50,8 @@ impl<'a> Owners<'a> {
         let found = namesakes
             .filter(|other| self.objects[*other].kind.eq_ignore_ascii_case(&target.kind))
             .max_by_key(|other| self.objects[*other].node.location.portable_file() == file)?;
+        self.partners[index] = Some(found);
+        self.partners[found].get_or_insert(index);
         let (object, notes) = (&self.objects[found], &mut notes[found]);
         let workload = Workload::read(object, &mut notes.0);
         let workload = notes.accept(object, workload)?;

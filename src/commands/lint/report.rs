@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Finding, Lint};
-use crate::diagnostic::{counted, printable};
+use crate::diagnostic::{Severity, counted, printable};
 use crate::report::{pretty_json, summary, warning_text};
 
 #[derive(Serialize)]
@@ -21,6 +21,8 @@ struct Entry<'a> {
     warning: summary::Warning<'a>,
     object: Option<&'a str>,
     namespace: Option<&'a str>,
+    /// The tried fix, as `--set` takes it.
+    edits: Vec<String>,
     docs: String,
 }
 
@@ -39,14 +41,24 @@ fn totals(lint: &Lint) -> String {
         return "Nothing to check: there is no autoscaler, Escalator group or PlacementRule.\n"
             .into();
     }
+    let has =
+        |severity| lint.findings.iter().filter(|each| each.warning.severity == severity).count();
     let found = match lint.findings.len() {
         0 => "No findings".to_owned(),
         count => counted(count as u64, "finding"),
     };
     let mut text = format!("{found} in {}", counted(lint.checked as u64, "object"));
+    if has(Severity::Warning) < lint.findings.len() {
+        let severities = [Severity::Error, Severity::Warning, Severity::Note].into_iter();
+        let found = severities.filter(|severity| has(*severity) > 0);
+        let parts: Vec<_> =
+            found.map(|each| counted(has(each) as u64, &each.to_string())).collect();
+        text += &format!(": {}", parts.join(", "));
+    }
     text.extend((lint.silenced > 0).then(|| format!("; {} silenced", lint.silenced)));
-    text += ".\n";
-    if let Some(first) = lint.findings.first() {
+    text +=
+        if lint.passed() && !lint.findings.is_empty() { ". Notes do no harm.\n" } else { ".\n" };
+    if let Some(first) = lint.findings.iter().find(|each| each.warning.severity > Severity::Note) {
         let id = first.warning.id();
         text += &format!("To accept one, annotate its object like `dryscale.dev/ignore: {id}`.\n");
     }
@@ -58,6 +70,7 @@ pub(crate) fn json(lint: &Lint) -> String {
         warning: summary::Warning::of(&finding.warning),
         object: finding.object.as_deref(),
         namespace: finding.namespace.as_deref(),
+        edits: finding.edits.iter().map(ToString::to_string).collect(),
         docs: docs(finding),
     });
     let document = Document {

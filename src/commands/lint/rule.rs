@@ -6,7 +6,7 @@ use crate::control::placement::{Advisor, AdvisorKind, Role, Spec};
 use crate::diagnostic::{NewValue, Result, WarningKind, abridged, fixes};
 use crate::document::{Field, is_typo};
 use crate::manifest::Object;
-use crate::manifest::placement_rule::{self, BUILT_IN, Site, read_references};
+use crate::manifest::placement_rule::{self, BUILT_IN, DEFAULT_WEIGHT, Site, read_references};
 use crate::manifest::selector::Labels;
 
 pub(super) fn check(object: &Object, notes: &mut Notes) -> Result<()> {
@@ -82,7 +82,12 @@ fn check_advisors(field: &Field, items: &[Field], spec: &Spec, notes: &mut Notes
                         weight.described()
                     );
                     let fix = fixes::let_weights_count(index, Some(weight.path()));
-                    notes.warn(WarningKind::WeightsSkipped, weight.location(), message, fix);
+                    let is_default = [spec.decision_weight, advisor.weight] == [DEFAULT_WEIGHT; 2];
+                    notes.0.push(
+                        weight
+                            .warning(WarningKind::WeightsSkipped, message, fix)
+                            .note_if(is_default),
+                    );
                 }
             }
             _ => {}

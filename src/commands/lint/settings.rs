@@ -2,18 +2,19 @@
 
 use super::Notes;
 use super::subject::LintedAutoscaler;
+use crate::base::Span;
 use crate::control::hpa::Settings;
-use crate::control::keda::{self, Scaler};
-use crate::diagnostic::NewValue::{Chosen, Removed};
-use crate::diagnostic::{Fix, Result, WarningKind, fixes};
+use crate::control::keda::{self, Scaler, Version};
+use crate::diagnostic::NewValue::{Peak, Removed};
+use crate::diagnostic::{Fix, Result, WarningKind, fixes, spoken};
 use crate::manifest::{Class, DEFAULT_COOLDOWN_SECONDS, DEFAULT_POLLING_SECONDS, Origin};
 
 pub(super) fn check(subject: &LintedAutoscaler, notes: &mut Notes) -> Result<()> {
     let Some(keda) = &subject.autoscaler.keda else { return Ok(()) };
     check_misplaced(subject, keda, notes)?;
     check_maximum(subject, notes);
-    if subject.object.class == Class::ScaledObject && keda.min > 0 && keda.idle.is_none() {
-        check_timers(subject, keda.min, notes)?;
+    if subject.object.class == Class::ScaledObject && !keda.goes_idle() {
+        check_timers(subject, keda, notes)?;
     }
     Ok(())
 }
@@ -49,7 +50,12 @@ fn check_misplaced(subject: &LintedAutoscaler, keda: &keda::Spec, notes: &mut No
                     false => ("move it up, beside the trigger's `type`", item.path()),
                 };
                 let fix = field.moved(words, Some(&format!("{home}.{key}")));
-                notes.warn(WarningKind::UnknownField, field.location(), message, fix);
+                let written = field.scalar().map_or("", |(text, _)| text);
+                let as_time = Span::parse(written).map(|span| span.to_string());
+                let changes_nothing = written == in_force || as_time.as_ref() == Some(in_force);
+                notes.0.push(
+                    field.warning(WarningKind::UnknownField, message, fix).note_if(changes_nothing),
+                );
             }
         }
     }
@@ -67,9 +73,9 @@ fn check_maximum(subject: &LintedAutoscaler, notes: &mut Notes) {
         if replicas > f64::from(max) && !subject.autoscaler.has_formula() {
             let message =
                 format!("This window asks for {replicas} replicas, and the maximum is {max}.");
-            let words = "raise `maxReplicaCount`, or lower `desiredReplicas`";
             let desired = format!("{}.metadata.desiredReplicas", metric.settings.paths.item);
-            let fix = Fix::edit(words, fixes::MAX, replicas).or(desired.as_str(), max);
+            let fix = Fix::edit(format!("set `maxReplicaCount: {replicas}`"), fixes::MAX, replicas)
+                .or(format!("set `desiredReplicas: \"{max}\"`"), desired.as_str(), max);
             notes.warn(WarningKind::AtCeiling, &metric.location, message, fix);
         }
     }
@@ -78,30 +84,41 @@ fn check_maximum(subject: &LintedAutoscaler, notes: &mut Notes) {
             "There is no `maxReplicaCount`, so KEDA's default applies: a backlog or a wrong reading can bring {max} pods, and no load can bring more."
         );
         let words = "set it to what the cluster and the systems downstream can bear";
-        let fix = Fix::edit(words, fixes::MAX, Chosen);
+        let fix = Fix::edit(words, fixes::MAX, Peak);
         notes.warn(WarningKind::DefaultMaximum, subject.spec.location(), message, fix);
     }
 }
 
 /// Checks the timers of an object that KEDA itself never scales down.
-fn check_timers(subject: &LintedAutoscaler, min: u32, notes: &mut Notes) -> Result<()> {
-    let hpa = Settings::default();
+fn check_timers(subject: &LintedAutoscaler, keda: &keda::Spec, notes: &mut Notes) -> Result<()> {
+    let (hpa, min) = (Settings::default(), keda.min);
     let behavior = subject.autoscaler.behavior.as_ref();
     let window = behavior.map_or(hpa.downscale_stabilization, |behavior| behavior.down.window);
-    for (key, default) in
-        [("cooldownPeriod", DEFAULT_COOLDOWN_SECONDS), ("initialCooldownPeriod", 0)]
-    {
+    let default = |seconds: u32| Span::from_seconds(seconds.into());
+    for (key, value, default) in [
+        ("cooldownPeriod", keda.cooldown, default(DEFAULT_COOLDOWN_SECONDS)),
+        ("initialCooldownPeriod", keda.initial_cooldown, Span::ZERO),
+    ] {
         let field = subject.spec.get(key)?;
         if field.is_present() {
             let message = format!(
-                "{}, but it delays only the step to zero, and the minimum is {min}. The HPA's window of {window} decides when pods go.",
-                field.described()
+                "{}, but it delays only the step to zero, and the minimum is {min}. The HPA's window of {} decides when pods go.",
+                field.described(),
+                spoken(window.seconds())
             );
-            let words = "remove it, and set `advanced.horizontalPodAutoscalerConfig.behavior.scaleDown.stabilizationWindowSeconds`";
-            let path = format!("{}.scaleDown.stabilizationWindowSeconds", fixes::KEDA_BEHAVIOR);
-            let fix = field.edit(words, Removed).and(&path, Chosen);
-            let warning = field.warning(WarningKind::CooldownIgnored, message, fix);
-            notes.0.push(warning.note_if(field.count().is_ok_and(|seconds| seconds == default)));
+            let is_harmless = value == default || value == window;
+            let mut fix = field.edit("remove it", Removed);
+            if !is_harmless && key == "cooldownPeriod" {
+                let path = format!("{}.scaleDown.stabilizationWindowSeconds", fixes::KEDA_BEHAVIOR);
+                let words = format!(
+                    "move it to `{}` to keep pods that long",
+                    path.trim_start_matches("spec.")
+                );
+                fix = fix.or(words, field.path(), Removed).and(&path, value.seconds());
+            }
+            notes.0.push(
+                field.warning(WarningKind::CooldownIgnored, message, fix).note_if(is_harmless),
+            );
         }
     }
     let polling = subject.spec.get("pollingInterval")?;
@@ -109,16 +126,22 @@ fn check_timers(subject: &LintedAutoscaler, min: u32, notes: &mut Notes) -> Resu
         let message = format!(
             "{}, but it does not pace the scaling: with a minimum of {min}, the HPA decides, and reads each metric afresh every {}.",
             polling.described(),
-            hpa.sync_period
+            spoken(hpa.sync_period.seconds())
         );
-        let words =
-            "remove it; to ask a source less often, set `useCachedMetrics: true` on its trigger";
-        let fix = polling.edit(words, Removed);
-        let warning = polling.warning(WarningKind::PollingIgnored, message, fix);
-        notes.0.push(
-            warning
-                .note_if(polling.count().is_ok_and(|seconds| seconds == DEFAULT_POLLING_SECONDS)),
-        );
+        let interval = keda.polling_interval;
+        // A cache spares the source only if polls are rarer than syncs, and it upsets a fallback.
+        let can_cache = keda.version >= Version(9)
+            && interval > hpa.sync_period
+            && !(keda.fallback.is_some() && keda.version.polls_count_failures());
+        let trigger = subject.triggers.first().filter(|_| can_cache);
+        let cache = trigger
+            .map(|each| format!("{}.useCachedMetrics", subject.metric(each).settings.paths.item));
+        let words = "set `useCachedMetrics: true` on the trigger to ask its source less often";
+        let fix = polling.edit("remove it", Removed).or(words, cache.as_deref(), true);
+        let is_harmless = [default(DEFAULT_POLLING_SECONDS), hpa.sync_period].contains(&interval);
+        notes
+            .0
+            .push(polling.warning(WarningKind::PollingIgnored, message, fix).note_if(is_harmless));
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use super::Notes;
 use super::trigger::Trigger;
-use crate::control::keda::{Scaler, Version};
+use crate::control::keda::{Scaler, Spec, Version};
 use crate::diagnostic::{Fix, Result, WarningKind, abridged, nearest};
 use crate::document::Field;
 use crate::document::yaml::{Node, Value};
@@ -66,7 +66,7 @@ impl<'a> LintedAutoscaler<'a> {
     /// Whether KEDA itself takes it below the HPA's minimum when no trigger is active.
     pub(super) fn goes_idle(&self) -> bool {
         let can_be_inactive = |metric: &Metric| matches!(metric.origin, Origin::Trigger { .. });
-        self.autoscaler.keda.as_ref().is_some_and(|keda| keda.min == 0 || keda.idle.is_some())
+        self.autoscaler.keda.as_ref().is_some_and(Spec::goes_idle)
             && (!self.is_whole || self.autoscaler.metrics.iter().any(can_be_inactive))
     }
 
@@ -95,7 +95,7 @@ fn accepts(
         );
         let silence = "silence this if a later KEDA or a vendor's has it";
         let fix = match nearest(kind, known) {
-            Some(meant) => field.edit(format!("did you mean `{meant}`? {silence}"), meant),
+            Some(meant) => field.edit(format!("did you mean `{meant}`?"), meant).or_else(silence),
             None => Fix::from(silence),
         };
         notes.warn(WarningKind::UnknownTrigger, field.location(), message, fix);

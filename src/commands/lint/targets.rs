@@ -6,7 +6,7 @@ use super::trigger::Trigger;
 use crate::base::Milli;
 use crate::control::hpa::Target;
 use crate::control::keda::OnEmpty;
-use crate::diagnostic::{WarningKind, counted, fixes, rounded, significant};
+use crate::diagnostic::{WarningKind, counted, fixes, precise, rounded};
 use crate::manifest::{Class, Meaning, Metric, Origin};
 
 /// Scalers of time series that have no key for an empty reply. For those that count things, an
@@ -57,7 +57,9 @@ fn check_empty_reply(subject: &LintedAutoscaler, trigger: &Trigger, notes: &mut 
         metric.label(),
         rounded(value)
     );
-    let fix = fixes::make_no_data_an_error(&metric.settings.paths, strict_setting.as_deref());
+    let is_job = subject.object.class == Class::ScaledJob;
+    let fix = fixes::fail_on_empty_reply(&metric.settings.paths, strict_setting.as_deref())
+        .unwrap_or_else(|| fixes::outlast_empty_reply(!is_job));
     notes.warn(WarningKind::EmptyReadsAsZero, &metric.location, message, fix);
 }
 
@@ -65,13 +67,13 @@ fn check_type(subject: &LintedAutoscaler, metric: &Metric, notes: &mut Notes) {
     let (label, max, amount) =
         (metric.label(), subject.autoscaler.max, metric.target.amount().as_f64());
     let paths = &metric.settings.paths;
-    let target = significant(amount);
+    let target = precise(amount);
     match (metric.target, Meaning::of(metric, subject.object)) {
         _ if subject.autoscaler.min == max => {}
         (Target::Value(_), Some(Meaning::Total)) => {
             let message = format!(
                 "`{label}` looks like a total, and has a Value target of {target}. While it reads {}, every sync doubles the ready pods, up to the maximum of {max}.",
-                significant(2.0 * amount)
+                precise(2.0 * amount)
             );
             let fix = fixes::average_the_total(paths, None);
             notes.warn(WarningKind::ValueTargetCompounds, &metric.location, message, fix);
@@ -80,12 +82,10 @@ fn check_type(subject: &LintedAutoscaler, metric: &Metric, notes: &mut Notes) {
             let message = format!(
                 "`{label}` looks like a latency, a ratio or an average, and its AverageValue target divides it by the pods. With {}, it must reach {} to count as {target}.",
                 counted(max, "pod"),
-                significant(amount * f64::from(max))
+                precise(amount * f64::from(max))
             );
-            let key = paths.type_key();
-            let words =
-                format!("set {key} to Value, or scale on a total such as the rate of requests");
-            let fix = fixes::other_type(words, paths);
+            let fix = fixes::other_type(paths, "")
+                .or_else("scale on a total such as the rate of requests");
             notes.warn(WarningKind::AverageTargetDivides, &metric.location, message, fix);
         }
         _ => {}
@@ -104,9 +104,9 @@ fn check_request(subject: &LintedAutoscaler, metric: &Metric, notes: &mut Notes)
         Ok(_) => object.title(),
         Err(lacking) => lacking,
     };
-    let fix = format!(
-        "add the request in {}, or silence this if a LimitRange or an injector adds it",
-        object.title()
-    );
-    notes.0.extend(subject.autoscaler.missing_request(metric, workload, &lacking, &fix));
+    let fix = |resource, container: Option<&str>| {
+        let otherwise = "silence this if a LimitRange or an injector adds one";
+        workload.add_requests(resource, container).or_else(otherwise)
+    };
+    notes.0.extend(subject.autoscaler.missing_request(metric, workload, &lacking, fix));
 }

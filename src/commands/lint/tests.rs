@@ -110,26 +110,27 @@ fn follow_every_fix(raiser: RaisedBy, warnings_of: impl Fn(&Documents) -> Vec<Wa
 
 /// The documents after each alternative of the fix that has exact values. The peak takes 20 pods.
 fn versions_that_follow(warning: &Warning, documents: &Documents) -> Vec<Documents> {
-    let versions = warning.fix.alternatives.iter().filter_map(|edits| {
-        let mut documents = documents.clone();
-        for edit in edits {
-            let path = match edit.scope {
-                Scope::Object => format!("{}/{}", warning.object.as_ref().unwrap(), edit.path),
-                Scope::Scenario => edit.path.clone(),
-            };
-            let value = match &edit.value {
-                NewValue::Exactly(value) => value,
-                NewValue::Removed => "null",
-                NewValue::Peak => "20",
-                NewValue::Higher | NewValue::Lower | NewValue::Chosen => return None,
-            };
-            documents.set(&path, value).unwrap();
-        }
-        if warning.kind == WarningKind::UnknownField {
-            // Compiling refuses a `--set` that nothing reads, even one that removes a stray key.
-            documents.objects.iter().for_each(|object| object.root().consult_all());
-        }
-        Some(documents)
-    });
+    let versions =
+        warning.fix.alternatives.iter().filter(|each| !each.edits.is_empty()).filter_map(|each| {
+            let mut documents = documents.clone();
+            for edit in &each.edits {
+                let path = match edit.scope {
+                    Scope::Object => format!("{}/{}", warning.object.as_ref().unwrap(), edit.path),
+                    Scope::Scenario => edit.path.clone(),
+                };
+                let value = match &edit.value {
+                    NewValue::Exactly(value) => value,
+                    NewValue::Removed => "null",
+                    NewValue::Peak => "20",
+                    NewValue::Higher | NewValue::Lower | NewValue::Chosen => return None,
+                };
+                documents.set(&path, value).unwrap();
+            }
+            if warning.kind == WarningKind::UnknownField {
+                // Compiling refuses a `--set` that nothing reads, even one that removes a stray key.
+                documents.objects.iter().for_each(|object| object.root().consult_all());
+            }
+            Some(documents)
+        });
     versions.collect()
 }

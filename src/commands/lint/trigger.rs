@@ -36,6 +36,12 @@ impl<'a> Trigger<'a> {
         }
     }
 
+    /// The key that is set to leave out the work that pods have taken, if one is.
+    pub(super) fn switch_that_hides_work(&self) -> Option<&'static str> {
+        let keys = ["scaleOnInFlight", "queueLengthStrategy", "excludeUnacknowledged"];
+        keys.into_iter().find(|key| self.setting(key).is_some())
+    }
+
     /// Whether the value comes from the pods of `workload`, so that it can't rise without one.
     pub(super) fn needs_a_pod(&self, workload: &str) -> bool {
         match self.kind {

@@ -5,8 +5,10 @@ use super::subject::LintedAutoscaler;
 use crate::base::Span;
 use crate::control::hpa::{Policy, Rules, Select, Settings, Step};
 use crate::control::keda::{Activation, Spec, Version};
-use crate::diagnostic::NewValue::{Higher, Lower};
-use crate::diagnostic::{Fix, Location, MetricPaths, Result, WarningKind, counted, fixes, rounded};
+use crate::diagnostic::NewValue::{Higher, Lower, Removed};
+use crate::diagnostic::{
+    Fix, Location, MetricPaths, Result, WarningKind, counted, fixes, rounded, spoken,
+};
 use crate::manifest::{DEFAULT_COOLDOWN_SECONDS, Origin, ScaleTarget};
 
 /// KEDA's default cooldown, and a pod's default grace period. Someone who raised either has
@@ -35,9 +37,9 @@ fn check_first_poll(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) 
         let message = format!(
             "If no trigger is active when this is created, the first poll takes {} from {replicas} to 0: the cooldown of {} does not protect a workload that has never been active.",
             object.title(),
-            spec.cooldown
+            spoken(spec.cooldown.seconds())
         );
-        let fix = fixes::initial_cooldown(spec.version < Version(14));
+        let fix = fixes::initial_cooldown(spec.cooldown, spec.version < Version(14));
         notes.warn(WarningKind::ZeroAtFirstPoll, subject.spec.location(), message, fix);
     }
 }
@@ -55,7 +57,7 @@ fn check_activation(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) 
                 rounded(activation),
                 rounded(target)
             );
-            let words = "set the activation value below the target, or keep a minimum of 1";
+            let words = "set the activation value below the target";
             let fix = Fix::edit(words, paths.activation.as_deref(), Lower).or_one_pod(spec.min);
             notes.warn(WarningKind::WorkWaitsAtZero, location, message, fix);
         }
@@ -92,8 +94,7 @@ fn check_waking(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {
             metric.label(),
             name.name
         );
-        let words = "add a trigger on the work that waits or arrives, or keep a minimum of 1";
-        let fix = Fix::from(words).or_one_pod(spec.min);
+        let fix = Fix::from("add a trigger on the work that waits or arrives").or_one_pod(spec.min);
         notes.warn(WarningKind::WorkWaitsAtZero, &metric.location, message, fix);
     }
 }
@@ -111,10 +112,14 @@ fn check_work_in_flight(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Not
         let message = format!(
             "`{}` does not count work that a pod has taken. {} after the last item is taken, every pod is stopped, busy or not.",
             metric.label(),
-            spec.cooldown
+            spoken(spec.cooldown.seconds())
         );
-        let words = "count work in flight if the scaler can, or make `cooldownPeriod` or the pods' grace period outlast the longest task";
-        let fix = Fix::edit(words, fixes::COOLDOWN, Higher);
+        let switch = trigger.switch_that_hides_work();
+        let words = format!("remove `{}` so that it counts", switch.unwrap_or_default());
+        let path = switch.map(|key| format!("{}.{key}", trigger.metadata.path()));
+        let fix = Fix::edit(words, path.as_deref(), Removed)
+            .or("make `cooldownPeriod` outlast the longest task", fixes::COOLDOWN, Higher)
+            .or_else("give the pods a grace period that outlasts it");
         notes.warn(WarningKind::ZeroStopsWork, &metric.location, message, fix);
     }
 }
@@ -129,18 +134,19 @@ fn check_descent(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) -> 
     let is_slowed =
         steps != Some(Span::ZERO) || window > Settings::default().downscale_stabilization;
     let (rules, fix) = match steps.map(|steps| window + steps) {
-        None => ("`scaleDown` is disabled".to_owned(), Fix::from("keep a minimum of 1")),
+        None => ("`scaleDown` is disabled".to_owned(), Fix::default()),
         Some(descent) if is_slowed && descent > spec.cooldown => {
             let (pods, seconds) = (counted(max, "pod"), descent.seconds());
-            let words = format!("set `cooldownPeriod: {seconds}`, or keep a minimum of 1");
-            let rules = format!("`scaleDown` takes about {descent} to go from {pods} to 1");
+            let words = format!("set `cooldownPeriod: {seconds}`");
+            let rules =
+                format!("`scaleDown` takes about {} to go from {pods} to 1", spoken(seconds));
             (rules, Fix::edit(words, fixes::COOLDOWN, seconds))
         }
         Some(_) => return Ok(()),
     };
     let message = format!(
         "{rules}, but after {} with no active trigger KEDA goes from any count straight to zero.",
-        spec.cooldown
+        spoken(spec.cooldown.seconds())
     );
     let fix = fix.or_one_pod(spec.min);
     notes.warn(WarningKind::CooldownCutsPolicy, field.location(), message, fix);

@@ -47,6 +47,13 @@ pub(super) struct CooldownTimes {
     pub(super) last_active: Option<Time>,
 }
 
+impl Spec {
+    /// Whether KEDA itself takes the count below the HPA's minimum when no trigger is active.
+    pub(crate) fn goes_idle(&self) -> bool {
+        self.min == 0 || self.idle.is_some()
+    }
+}
+
 /// The count after a poll, and why. Renews `last_active` where KEDA does.
 #[inline]
 pub(super) fn decide(

@@ -131,7 +131,20 @@ impl Health {
     }
 }
 
+impl Fallback {
+    /// Whether it asks for fewer than `replicas` when that many run.
+    pub(crate) fn can_shrink(self, replicas: u32) -> bool {
+        use FallbackBehavior::{CurrentReplicasIfLower, Static};
+        matches!(self.behavior, Static | CurrentReplicasIfLower) && self.replicas < replicas
+    }
+}
+
 impl Spec {
+    /// Whether a fallback skips the formula, so that the HPA gets the sum of the triggers.
+    pub(crate) fn fallback_adds_triggers(&self) -> bool {
+        self.modifiers.is_some() && !self.version.fallback_replaces_formula()
+    }
+
     /// The most consecutive failures that do not yet start the fallback, if there is a valid one.
     pub(crate) fn threshold(&self) -> Option<u32> {
         self.fallback?.threshold

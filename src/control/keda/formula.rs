@@ -38,6 +38,14 @@ impl Formula {
         Ok(formula)
     }
 
+    /// The triggers whose names are among `words`.
+    pub(crate) fn triggers_among(&self, words: &[&str]) -> Vec<usize> {
+        let is_named = |trigger: &usize| {
+            self.variables[*trigger].as_deref().is_some_and(|name| words.contains(&name))
+        };
+        (0..self.variables.len()).filter(is_named).collect()
+    }
+
     /// Evaluates the formula. `None` stands for nil, in a variable and in the result.
     pub(crate) fn evaluate(
         &self,

@@ -5,6 +5,7 @@
 use std::fmt;
 
 use crate::base::Milli;
+use crate::control::hpa::Target;
 
 /// A minor release of KEDA 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -129,6 +130,11 @@ impl Version {
             12.. => Milli::truncated(value),
             _ => Milli::from_whole(value as i64),
         }
+    }
+
+    /// Whether the fallback drops the fraction of `target`, and so asks for too few.
+    pub(crate) fn cuts_fallback_target(self, target: Target) -> bool {
+        matches!(target, Target::AverageValue(amount) if self.fallback_metric(amount, 1.0).0 + 1 < amount.0)
     }
 
     /// The metric value that should make the HPA ask for `replicas` (`doFallback`).

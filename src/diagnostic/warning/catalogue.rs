@@ -89,6 +89,10 @@ catalogue! {
         cause "No KEDA up to 2.20 has this type of trigger, so its settings are not checked."
         example "`type: promethues`, or a vendor's own scaler."
         cure "The right name; or silencing it, if your KEDA has the type.";
+    FormulaCannotScale "formula-cannot-scale" is Error in Scaling from Lint
+        cause "The most that the formula gives asks for no more than the minimum. `lint` tries readings from 0 to a trillion, and those around each number in the formula. It is a note if the formula only switches between zero and one pod."
+        example r#"`depth > 30 ? 4 : 0` with `target: "2"` asks for 2 at most, and the minimum is 3."#
+        cure "A formula that grows with the load, or a lower target.";
     ChangeNotSimulated "change-not-simulated" is Warning in OtherManifests from Runs
         cause "A query, an address, a queue, a metric's selector, a probe or the like differs from the manifest that it replaces; or a metric that is fed by its position has moved."
         example "The new chart asks `rate(…[5m])` where the old one asked `rate(…[1m])`."
@@ -101,7 +105,7 @@ catalogue! {
         cause "A workload still has the scenario's own manifest or none, a listed file does not exist, or nothing at all was swapped."
         example "The chart renders `shop-web`, and the scenario is about `web`."
         cure "Matching names.";
-    EmptyReadsAsZero "empty-reads-as-zero" is Warning in SourceFails from Both, drill cure("make no data an error")
+    EmptyReadsAsZero "empty-reads-as-zero" is Warning in SourceFails from Both, drill cure("treat an empty reply as a failure")
         cause "The trigger took a reply with no data for a healthy value, so it scales down and no fallback starts."
         example "A `prometheus` trigger whose series is renamed."
         cure r#"The key that the warning names, such as `ignoreNullValues: "false"`; many triggers have none."#;
@@ -118,7 +122,7 @@ catalogue! {
         example "A minimum of 0, `fallback.replicas: 0`, and an outage longer than the cooldown."
         cure "A fallback above 0.";
     FallbackShrinksFleet "fallback-shrinks-fleet" is Warning in SourceFails from Both, drill cure("keep the pods in fallback")
-        cause "The fallback is below the count at the time of the fault."
+        cause "The fallback is below the count at the time of the fault. The count then falls to the fallback, or to what another trigger, such as `cron`, asks for."
         example "A fixed fallback of 6, with 20 pods at the peak."
         cure "`behavior: currentReplicasIfHigher`.";
     FallbackDidNotStart "fallback-did-not-start" is Warning in SourceFails from Both, drill relief("do not count on the fallback")
@@ -134,13 +138,13 @@ catalogue! {
         example "`failureThreshold: 10` on KEDA 2.16, and one failed poll."
         cure "KEDA 2.17 or later.";
     FallbackMissesCount "fallback-misses-count" is Warning in SourceFails from Both
-        cause "Fallback only fakes the metric, so the tolerance and the bounds still apply. KEDA 2.14 to 2.17 also cut a fractional target."
+        cause "Fallback only fakes the metric, so the tolerance and the bounds still apply. KEDA 2.14 to 2.17 also cut a fractional target. KEDA 2.12 and 2.13 skip a formula, and add up the triggers' faked values. A miss within the tolerance is a note."
         example "A fallback of 4, with a maximum of 2."
-        cure "Another count, or a whole target.";
+        cure "A count within the bounds, or a later KEDA.";
     FallbackFlaps "fallback-flaps" is Warning in SourceFails from Both
         cause "With `useCachedMetrics`, the HPA reads a cached fallback value as a success."
         example "`useCachedMetrics: true` beside a `fallback`."
-        cure "No cache, or no alert on the condition.";
+        cure "No cache.";
     NoFallback "no-fallback" is Warning in SourceFails from Both, drill cure("add a fallback")
         cause "The ScaledObject has no fallback, so nothing adds pods while a trigger fails. A ScaledJob never has one."
         example "The broker is unreachable with the workload at zero, where it stays."
@@ -210,13 +214,17 @@ catalogue! {
         example "A `nodeSelector` of `pool: gpu`, and a group labelled `pool: general`."
         cure "Matching labels, or `nodeGroup` or `placement` on the workload.";
     MissingRequest "missing-request" is Error in Input from Both
-        cause "A `Utilization` target has no request to be a percentage of, so the metric always fails; or a pod on nodes requests nothing."
+        cause "A `Utilization` target has no request to be a percentage of, so the metric always fails; or a pod on nodes requests nothing, which is only a warning."
         example "A CPU target, and a sidecar with no CPU request."
         cure "A request in every container.";
     TwoAutoscalers "two-autoscalers" is Error in Input from Both
         cause "Two HPAs select the same pods, and both stop."
         example "A ScaledObject is added, and the old HPA stays."
         cure "One autoscaler with all the metrics.";
+    IdleCountAboveZero "idle-count-above-zero" is Warning in Scaling from Both
+        cause "KEDA supports only an `idleReplicaCount` of 0. With any other, it sets the idle count at each poll, and the HPA restores the minimum at each sync. Scores miss the pair when both fall on one instant, so run it with `--shift-phases`."
+        example "`idleReplicaCount: 1`, with a minimum of 2."
+        cure "No idle count, with the minimum that you want at rest; or an idle count of 0.";
     ReplicasPinned "replicas-pinned" is Warning in Scaling from Lint
         cause "An autoscaled workload has `spec.replicas`, so each apply resets the count. An export, which has a `uid`, is not reported."
         example "`replicas: 1`, applied with 20 pods at the peak."
@@ -234,7 +242,7 @@ catalogue! {
         example "Only a `cpu` trigger, with a minimum of 0."
         cure "What the warning names.";
     UnknownField "unknown-field" is Warning in Input from Both
-        cause "An autoscaler has a field that the API server drops or KEDA ignores, Escalator ignores a key, Gnocchi lacks a method, or a key or a `workloads` entry is nearly one that would have an effect."
+        cause "An autoscaler has a field that the API server drops or KEDA ignores, Escalator ignores a key, Gnocchi lacks a method, or a key or a `workloads` entry is nearly one that would have an effect. A misplaced key that says what is in force anyway is a note."
         example r#"`lagTreshold: "1000"` leaves the target at 10; `maxReplicaCount` in a trigger's `metadata` leaves the maximum at 100."#
         cure "The key or the place that the warning names.";
     DuplicateObject "duplicate-object" is Warning in Input from Both
@@ -270,13 +278,13 @@ catalogue! {
         example "One pod a minute down from 20, and a cooldown of 5 minutes."
         cure "A cooldown as long as the descent, or a minimum of 1.";
     CooldownIgnored "cooldown-ignored" is Warning in Scaling from Lint
-        cause "`cooldownPeriod` and `initialCooldownPeriod` delay only the step to zero or to the idle count."
+        cause "`cooldownPeriod` and `initialCooldownPeriod` delay only the step to zero or to the idle count. It is a note for the default, or for the length of the HPA's window."
         example "`cooldownPeriod: 30` with a minimum of 1, where pods still go after 5 minutes."
-        cure "`behavior.scaleDown.stabilizationWindowSeconds`.";
+        cure "No such key, or `behavior.scaleDown.stabilizationWindowSeconds`.";
     PollingIgnored "polling-ignored" is Warning in Scaling from Lint
-        cause "Above zero the HPA decides, and reads each metric afresh every 15 seconds. Polls then bear only on when a fallback starts."
+        cause "Above zero the HPA decides, and reads each metric afresh every 15 seconds. Polls then bear only on when a fallback starts. It is a note for the default of 30 seconds, and for 15."
         example "`pollingInterval: 300` with a minimum of 1, meant to spare a paid API."
-        cure "`useCachedMetrics: true`, or no such key.";
+        cure "No such key; or `useCachedMetrics: true`, which from KEDA 2.19 does not go with a fallback.";
     DefaultMaximum "default-maximum" is Warning in Scaling from Lint
         cause "With no `maxReplicaCount`, the maximum is 100."
         example "A topic with 300 partitions stops at 100 consumers; a wrong reading brings 100 pods."
@@ -304,7 +312,7 @@ catalogue! {
     StuckInTolerance "stuck-in-tolerance" is Warning in WorkWaits from Runs
         cause "For five minutes work waited and the pods fell behind, with the metric above its target but within the tolerance."
         example "41 tasks on 10 pods, with a target of 4."
-        cure "A lower target or tolerance.";
+        cure "A lower target, or a lower tolerance where the cluster has that key.";
     StuckOnMemory "stuck-on-memory" is Warning in Scaling from Runs
         cause "For ten minutes, the [`base`](serving.md#cpu-and-memory) memory of idle pods was enough to hold the count above the minimum."
         example "Each pod keeps 400Mi, and the target is 400Mi."
@@ -316,7 +324,7 @@ catalogue! {
     BusyNodeDeleted "busy-node-deleted" is Warning in Nodes from Runs
         cause "The hard grace period ended, and Escalator never drains."
         example "A build of an hour, and `hard_delete_grace_period: 10m`."
-        cure "Short work, or draining by other means.";
+        cure "A longer period, or draining by other means.";
     TaintFlaps "taint-flaps" is Warning in Nodes from Both
         cause "No node count that it tried put the requests between the thresholds."
         example "Thresholds of 60% and 70%, and a load that is 71% of 5 nodes and 59% of 6. `lint` reports this from 3 nodes up, and for the last node with `NoExecute`."
@@ -330,13 +338,13 @@ catalogue! {
         example "Requests are 50% with the extra node, and the upper threshold is 40%. With `min_nodes: 0`, no node is even added."
         cure "A higher `min_nodes` or upper threshold.";
     WeightsSkipped "weights-skipped" is Warning in Placement from Both
-        cause "With `alphabet` as the only priority advisor, nothing is weighed, and a workload moves back to an earlier name."
+        cause "With `alphabet` as the only priority advisor, nothing is weighed, and a workload moves back to an earlier name. In `lint`, the default weight is a note."
         example "`decisionWeight: 500` beside `alphabet`."
         cure "No `alphabet`.";
     ScaleDownBlocked "scale-down-blocked" is Warning in Scaling from Runs
         cause "One failing metric blocked every scale-down for five minutes."
         example "A count of errors has no data while there are none."
-        cure "A query that gives 0, or a fallback.";
+        cure "A query that gives 0.";
     ShrinksInOverload "shrinks-in-overload" is Warning in Scaling from Runs
         cause "A `Value` target multiplies only the ready pods, and asked for fewer than were starting."
         example "Twice the target, with 2 of 10 pods ready, asks for 4."

@@ -1,11 +1,23 @@
-//! A warning's fix: a sentence for the user, and the edits that would carry it out.
+//! A warning's fix: the ways to follow it, each in words and as the edits that carry it out.
 
-/// What to change. Advice that is no change of a setting has words alone.
-#[derive(Clone, Debug)]
+/// What to change.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Fix {
+    /// The words of all the alternatives, as one sentence.
     pub(super) words: String,
-    /// The alternative ways to follow the advice, best first. The edits of one go together.
-    pub(crate) alternatives: Vec<Vec<Edit>>,
+    /// The ways to follow the advice, best first.
+    pub(crate) alternatives: Vec<Alternative>,
+}
+
+/// One way to follow a fix.
+#[derive(Clone, Debug)]
+pub(crate) struct Alternative {
+    /// A clause that can stand alone, such as "set `dry_mode: false`".
+    pub(crate) words: String,
+    /// The edits, which go together. Advice that is no change of a setting has none.
+    pub(crate) edits: Vec<Edit>,
+    /// Whether it only limits the harm, so that the warning stays.
+    pub(crate) is_relief: bool,
 }
 
 /// A new value for one setting.
@@ -22,6 +34,7 @@ pub(crate) struct Edit {
 pub(crate) enum Scope {
     /// The object that the warning is about.
     Object,
+    /// The scenario, or another object whose `KIND/NAME/` starts the path.
     Scenario,
 }
 
@@ -49,73 +62,112 @@ impl<T: std::fmt::Display> From<T> for NewValue {
 }
 
 impl Fix {
-    /// A fix whose best alternative is to edit `path`. `None` stands for a key that can't be edited.
+    /// A fix whose best alternative is to edit `path`, as [`Self::or`] adds it.
     pub(crate) fn edit<'a>(
         words: impl Into<String>,
         path: impl Into<Option<&'a str>>,
         value: impl Into<NewValue>,
     ) -> Self {
-        Self::from(words).or(path, value)
+        Self::default().or(words, path, value)
     }
 
-    /// Adds another alternative, unless its path is `None`.
+    /// A fix whose best alternative is to edit the scenario.
+    pub(crate) fn in_scenario(
+        words: impl Into<String>,
+        path: &str,
+        value: impl Into<NewValue>,
+    ) -> Self {
+        Self::from(words).and_in_scenario(path, value)
+    }
+
+    /// A fix whose best alternative is to run this version of KEDA.
+    pub(crate) fn upgrade(version: &str) -> Self {
+        Self::in_scenario(format!("use KEDA {version} or later"), KEDA_VERSION, version)
+    }
+
+    /// Adds an alternative. A `path` of `None` stands for a key that this object can't have, and
+    /// leaves the words out too.
     pub(crate) fn or<'a>(
-        mut self,
+        self,
+        words: impl Into<String>,
         path: impl Into<Option<&'a str>>,
         value: impl Into<NewValue>,
     ) -> Self {
-        let Some(path) = path.into() else { return self };
-        self.alternatives.push(Vec::new());
-        self.and(path, value)
+        match path.into() {
+            Some(path) => self.or_else(Self::from(words).and(path, value)),
+            None => self,
+        }
+    }
+
+    /// Adds the alternatives of another fix, or words that have no edit.
+    pub(crate) fn or_else(self, other: impl Into<Self>) -> Self {
+        self.alternatives.into_iter().chain(other.into().alternatives).collect()
+    }
+
+    /// Adds an alternative that keeps one pod running. An object with a `min` above 0 reaches zero
+    /// by its idle count.
+    pub(crate) fn or_one_pod(self, min: u32) -> Self {
+        match min {
+            0 => self.or("set `minReplicaCount: 1`", "spec.minReplicaCount", 1),
+            _ => self.or("remove `idleReplicaCount`", "spec.idleReplicaCount", NewValue::Removed),
+        }
     }
 
     /// Adds an edit to the latest alternative.
     pub(crate) fn and(self, path: &str, value: impl Into<NewValue>) -> Self {
-        self.with(Scope::Object, path, value.into())
-    }
-
-    /// Adds another alternative, which edits the scenario.
-    pub(crate) fn or_in_scenario(mut self, path: &str, value: impl Into<NewValue>) -> Self {
-        self.alternatives.push(Vec::new());
-        self.and_in_scenario(path, value)
+        let edit = Edit { scope: Scope::Object, path: path.to_owned(), value: value.into() };
+        self.amended(|latest| latest.edits.push(edit))
     }
 
     /// Adds an edit of the scenario to the latest alternative.
     pub(crate) fn and_in_scenario(self, path: &str, value: impl Into<NewValue>) -> Self {
-        self.with(Scope::Scenario, path, value.into())
-    }
-
-    /// Adds another alternative, which is to run this version of KEDA.
-    pub(crate) fn or_keda(self, version: &str) -> Self {
-        self.or_in_scenario(KEDA_VERSION, version)
+        let edit = Edit { scope: Scope::Scenario, path: path.to_owned(), value: value.into() };
+        self.amended(|latest| latest.edits.push(edit))
     }
 
     /// Adds an upgrade to the latest alternative, if the version of KEDA in use lacks its key.
     pub(crate) fn needing_keda(self, version: &str, is_lacking: bool) -> Self {
-        if is_lacking { self.and_in_scenario(KEDA_VERSION, version) } else { self }
-    }
-
-    /// Adds another alternative, which keeps one pod running. An object with a `min` above 0
-    /// reaches zero by its idle count.
-    pub(crate) fn or_one_pod(self, min: u32) -> Self {
-        match min {
-            0 => self.or("spec.minReplicaCount", 1),
-            _ => self.or("spec.idleReplicaCount", NewValue::Removed),
+        if !is_lacking {
+            return self;
         }
+        self.and_in_scenario(KEDA_VERSION, version).amended(|latest| {
+            latest.words = format!("use KEDA {version} or later, and {}", latest.words);
+        })
     }
 
-    fn with(mut self, scope: Scope, path: &str, value: NewValue) -> Self {
-        let alternative =
-            self.alternatives.last_mut().expect("an edit joins an alternative that has begun");
-        alternative.push(Edit { scope, path: path.to_owned(), value });
-        self
+    /// Marks the latest alternative as one that only limits the harm.
+    pub(crate) fn relieving(self) -> Self {
+        self.amended(|latest| latest.is_relief = true)
+    }
+
+    fn amended(mut self, amend: impl FnOnce(&mut Alternative)) -> Self {
+        amend(self.alternatives.last_mut().expect("an alternative has begun"));
+        self.alternatives.into_iter().collect()
     }
 }
 
-const KEDA_VERSION: &str = "controllers.keda.version";
+pub(crate) const KEDA_VERSION: &str = "controllers.keda.version";
+
+impl FromIterator<Alternative> for Fix {
+    fn from_iter<T: IntoIterator<Item = Alternative>>(alternatives: T) -> Self {
+        let alternatives: Vec<_> = alternatives.into_iter().collect();
+        let has_commas = alternatives.iter().any(|each| each.words.contains(", "));
+        let mut words = String::new();
+        for alternative in &alternatives {
+            words += match words.chars().next_back() {
+                None => "",
+                Some('?') => " If not, ",
+                Some(_) if has_commas => "; or ",
+                Some(_) => ", or ",
+            };
+            words += &alternative.words;
+        }
+        Self { words, alternatives }
+    }
+}
 
 impl<T: Into<String>> From<T> for Fix {
     fn from(words: T) -> Self {
-        Self { words: words.into(), alternatives: Vec::new() }
+        Self::from_iter([Alternative { words: words.into(), edits: Vec::new(), is_relief: false }])
     }
 }

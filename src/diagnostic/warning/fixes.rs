@@ -1,8 +1,9 @@
 //! The fixes that more than one place gives, so that `lint` and a run say the same.
 
 use super::fix::Fix;
-use super::fix::NewValue::{Chosen, Higher, Lower, Peak, Removed};
-use crate::diagnostic::setting::MetricPaths;
+use super::fix::NewValue::{Higher, Lower, Peak, Removed};
+use crate::base::Span;
+use crate::diagnostic::setting::{MetricPaths, TypeSwap};
 
 pub(crate) const MIN: &str = "spec.minReplicaCount";
 pub(crate) const MAX: &str = "spec.maxReplicaCount";
@@ -14,20 +15,31 @@ pub(crate) const KEDA_BEHAVIOR: &str = "spec.advanced.horizontalPodAutoscalerCon
 pub(crate) const SCALE_LOCK: &str = "scale_up_cool_down_period";
 pub(crate) const UPPER: &str = "taint_upper_capacity_threshold_percent";
 pub(crate) const SCALE_UP: &str = "scale_up_threshold_percent";
-const FALLBACK_BEHAVIOR: &str = "spec.fallback.behavior";
+pub(crate) const FALLBACK_BEHAVIOR: &str = "spec.fallback.behavior";
 
 /// The fix for an empty reply, by the `KEY=VALUE` of the trigger's metadata if there is one.
-pub(crate) fn make_no_data_an_error(metric: &MetricPaths, strict_setting: Option<&str>) -> Fix {
-    let Some((key, value)) = strict_setting.and_then(|setting| setting.split_once('=')) else {
-        let words = "no key of this trigger changes that; keep `minReplicaCount` high enough, and alert on missing data";
-        return Fix::edit(words, MIN, Peak);
-    };
+pub(crate) fn fail_on_empty_reply(
+    metric: &MetricPaths,
+    strict_setting: Option<&str>,
+) -> Option<Fix> {
+    let (key, value) = strict_setting?.split_once('=')?;
     let (change, value) = match value {
-        "null" => (format!("remove `{key}`"), Removed),
-        _ => (format!("set `{key}: \"{value}\"`"), value.into()),
+        "null" => (format!("remove `{key}` from"), Removed),
+        _ => (format!("set `{key}: \"{value}\"` in"), value.into()),
     };
-    let words = format!("{change} in the trigger's metadata, which makes no data an error");
-    Fix::edit(words, format!("{}.metadata.{key}", metric.item).as_str(), value)
+    let words =
+        format!("{change} the trigger's metadata so that an empty reply counts as a failure");
+    Some(Fix::edit(words, format!("{}.metadata.{key}", metric.item).as_str(), value))
+}
+
+/// The fix for an empty reply that no key turns into a failure.
+pub(crate) fn outlast_empty_reply(has_minimum: bool) -> Fix {
+    let words = "no key of this trigger changes that, so alert on missing data";
+    let fix = match has_minimum {
+        true => Fix::edit(format!("{words} and keep `minReplicaCount` high enough"), MIN, Peak),
+        false => Fix::from(words),
+    };
+    fix.relieving()
 }
 
 pub(crate) fn add_fallback(has_behaviors: bool) -> Fix {
@@ -39,89 +51,104 @@ pub(crate) fn add_fallback(has_behaviors: bool) -> Fix {
     if has_behaviors { fix.and(FALLBACK_BEHAVIOR, "currentReplicasIfHigher") } else { fix }
 }
 
-pub(crate) fn fallback_above_zero() -> Fix {
-    Fix::edit("set `fallback.replicas` above 0", FALLBACK_REPLICAS, Peak)
+pub(crate) fn fallback_for_the_peak() -> Fix {
+    Fix::edit("raise `fallback.replicas` to what the peak needs", FALLBACK_REPLICAS, Peak)
 }
 
 pub(crate) fn keep_pods_in_fallback(has_behaviors: bool) -> Fix {
-    if !has_behaviors {
-        return Fix::edit("raise `fallback.replicas` to the peak", FALLBACK_REPLICAS, Peak);
-    }
     let words = "set `fallback.behavior: currentReplicasIfHigher`";
-    Fix::edit(words, FALLBACK_BEHAVIOR, "currentReplicasIfHigher")
+    Fix::edit(words, has_behaviors.then_some(FALLBACK_BEHAVIOR), "currentReplicasIfHigher")
+        .or_else(fallback_for_the_peak())
 }
 
-pub(crate) fn heed_the_threshold() -> Fix {
-    Fix::from("use KEDA 2.17 or later").or_keda("2.17")
+/// The fix for a fallback that starts at once. KEDA 2.17 and 2.18 would never start it at zero.
+pub(crate) fn heed_the_threshold(goes_idle: bool) -> Fix {
+    Fix::upgrade(if goes_idle { "2.19" } else { "2.17" })
 }
 
 pub(crate) fn stop_caching(metric: &MetricPaths) -> Fix {
-    let words = "turn `useCachedMetrics` off, or do not alert on the Fallback condition";
-    Fix::edit(words, format!("{}.useCachedMetrics", metric.item).as_str(), false)
+    let path = format!("{}.useCachedMetrics", metric.item);
+    Fix::edit("remove `useCachedMetrics` from the trigger", path.as_str(), Removed)
 }
 
 pub(crate) fn fallback_within_bounds(replicas: u32, min: u32, max: u32) -> Fix {
-    let words = "keep `fallback.replicas` within the bounds, or widen them";
-    let bound = if replicas < min { MIN } else { MAX };
-    Fix::edit(words, FALLBACK_REPLICAS, replicas.clamp(min, max)).or(bound, replicas)
+    let (within, bound) = (replicas.clamp(min, max), if replicas < min { MIN } else { MAX });
+    let widen = format!("set `{}: {replicas}`", bound.trim_start_matches("spec."));
+    Fix::edit(format!("set `fallback.replicas: {within}`"), FALLBACK_REPLICAS, within).or(
+        widen,
+        (replicas > 0).then_some(bound),
+        replicas,
+    )
 }
 
-pub(crate) fn whole_target(metric: &MetricPaths) -> Fix {
-    let words = "scale the metric so that its target is a whole number, or use KEDA 2.18 or later";
-    Fix::edit(words, metric.target.as_deref(), Chosen).or_keda("2.18")
+pub(crate) fn whole_target() -> Fix {
+    Fix::upgrade("2.18").or_else("scale the metric so that its target is a whole number")
 }
 
-/// The fix for a fallback on a Value target. Only the upgrade is an edit: no path is known here.
+/// The fix for a fallback that adds up the triggers under a formula.
+pub(crate) fn fall_back_on_the_formula() -> Fix {
+    Fix::upgrade("2.14")
+}
+
 pub(crate) fn fall_back_on_value_targets() -> Fix {
-    Fix::from("use AverageValue, or KEDA 2.18 or later").or_keda("2.18")
+    Fix::upgrade("2.18").or_else("scale on a total with an AverageValue target")
 }
 
 pub(crate) fn count_failures_at_zero(min: u32) -> Fix {
-    Fix::from("use KEDA 2.19 or later, or `minReplicaCount: 1`").or_keda("2.19").or_one_pod(min)
+    Fix::upgrade("2.19").or_one_pod(min)
 }
 
 pub(crate) fn fall_back_without_pods(metric: &MetricPaths, min: u32) -> Fix {
-    other_type("use AverageValue, or `minReplicaCount: 1`", metric).or_one_pod(min)
+    Fix::default().or_one_pod(min).or_else(other_type(metric, " if the metric is a total"))
 }
 
 pub(crate) fn outlast_external_scaler() -> Fix {
-    let words = "run the scaler's server with several replicas and add a trigger that works without it, or keep `minReplicaCount` high enough";
-    Fix::edit(words, MIN, Peak)
+    let words =
+        "run the scaler's server with several replicas, and add a trigger that works without it";
+    Fix::from(words).relieving().or_else(keep_a_high_minimum())
 }
 
 /// The fix for an outage of Keystone. Only a KEDA that keeps its scalers counts the first failure.
 pub(crate) fn outlast_keystone(keeps_scalers: bool) -> Fix {
-    let threshold = if keeps_scalers { ", or set `failureThreshold: 0`" } else { "" };
-    Fix::edit(format!("keep `minReplicaCount` high enough{threshold}"), MIN, Peak)
-        .or(keeps_scalers.then_some(FAILURE_THRESHOLD), 0)
+    let words = "set `fallback.failureThreshold: 0`";
+    Fix::edit(words, keeps_scalers.then_some(FAILURE_THRESHOLD), 0).or_else(keep_a_high_minimum())
 }
 
-pub(crate) fn initial_cooldown(is_lacking: bool) -> Fix {
-    let words = "set `initialCooldownPeriod` (KEDA 2.14 or later)";
-    Fix::edit(words, "spec.initialCooldownPeriod", Higher).needing_keda("2.14", is_lacking)
+pub(crate) fn keep_a_high_minimum() -> Fix {
+    Fix::edit("keep `minReplicaCount` high enough", MIN, Peak).relieving()
+}
+
+/// The fix that gives a workload that has never been active the `cooldown` of any other.
+pub(crate) fn initial_cooldown(cooldown: Span, is_lacking: bool) -> Fix {
+    let seconds = cooldown.seconds().max(60.0);
+    let words = format!("set `initialCooldownPeriod: {seconds}`");
+    Fix::edit(words, "spec.initialCooldownPeriod", seconds).needing_keda("2.14", is_lacking)
 }
 
 /// The fix for a Value target on a total. A run knows what the present target then `asks_for`.
 pub(crate) fn average_the_total(metric: &MetricPaths, asks_for: Option<f64>) -> Fix {
-    let key = metric.type_key();
-    let mut words =
-        format!("set {key} to AverageValue, with what one pod can handle as the target");
-    words.extend(asks_for.map(|pods| format!("; the present target then asks for {pods}")));
-    other_type(words, metric)
-}
-
-/// A fix that begins by swapping Value for AverageValue, or the reverse.
-pub(crate) fn other_type(words: impl Into<String>, metric: &MetricPaths) -> Fix {
-    match &metric.other_type {
-        Some((path, value)) => Fix::edit(words, path.as_str(), value),
-        None => Fix::from(words),
+    let asks = asks_for.map(|pods| format!(" (the present target then asks for {pods})"));
+    let rest = format!(" with what one pod can handle as the target{}", asks.unwrap_or_default());
+    match metric.other_type {
+        Some(_) => other_type(metric, &rest),
+        None => "this trigger has no other type of target, so scale on one that has".into(),
     }
 }
 
+/// Swaps Value for AverageValue, or the reverse, if the metric can. `rest` ends the sentence.
+pub(crate) fn other_type(metric: &MetricPaths, rest: &str) -> Fix {
+    let Some(TypeSwap { words, edits }) = &metric.other_type else { return Fix::default() };
+    let fix = Fix::from(format!("{words}{rest}"));
+    edits.iter().fold(fix, |fix, (path, value)| fix.and(path, value.clone()))
+}
+
 pub(crate) fn count_running_jobs() -> Fix {
-    let words = "set `customScalingRunningJobPercentage: \"1\"`, or use another strategy";
-    Fix::edit(words, "spec.scalingStrategy.customScalingRunningJobPercentage", 1)
-        .or("spec.scalingStrategy.strategy", "default")
+    let words = "set `customScalingRunningJobPercentage: \"1\"`";
+    Fix::edit(words, "spec.scalingStrategy.customScalingRunningJobPercentage", 1).or(
+        "set `scalingStrategy.strategy: default`",
+        "spec.scalingStrategy.strategy",
+        "default",
+    )
 }
 
 pub(crate) fn leave_dry_mode() -> Fix {
@@ -134,16 +161,19 @@ pub(crate) fn lengthen_scale_lock() -> Fix {
 }
 
 pub(crate) fn scale_for_pending_pods(starve_helps: bool) -> Fix {
-    let starve = if starve_helps { "set `scale_on_starve: true`, or " } else { "" };
-    let words = format!("{starve}lower `{SCALE_UP}`");
-    Fix::edit(words, starve_helps.then_some("scale_on_starve"), true).or(SCALE_UP, Lower)
+    Fix::edit("set `scale_on_starve: true`", starve_helps.then_some("scale_on_starve"), true).or(
+        format!("lower `{SCALE_UP}`"),
+        SCALE_UP,
+        Lower,
+    )
 }
 
 /// The fix for a taint that flaps. `rate` is the key of a removal rate, if a lower one may help.
 pub(crate) fn separate_thresholds(rate: Option<&str>) -> Fix {
-    let fewer = if rate.is_some() { " taint fewer nodes at a time," } else { "" };
-    let words = format!("move the two thresholds apart,{fewer} or raise `min_nodes`");
-    Fix::edit(words, UPPER, Lower).or(SCALE_UP, Higher).or(rate, Lower).or("min_nodes", Higher)
+    Fix::edit(format!("lower `{UPPER}`"), UPPER, Lower)
+        .or(format!("raise `{SCALE_UP}`"), SCALE_UP, Higher)
+        .or(format!("lower `{}`", rate.unwrap_or_default()), rate, Lower)
+        .or("raise `min_nodes`", "min_nodes", Higher)
 }
 
 /// Removes the advisor at `index`, which is `alphabet`. `rest` ends the sentence.
@@ -154,7 +184,9 @@ pub(crate) fn remove_alphabet(index: usize, rest: &str) -> Fix {
 
 /// The fix for weights that have no effect. `weight` is the path of one that is written.
 pub(crate) fn let_weights_count(alphabet: usize, weight: Option<&str>) -> Fix {
-    let otherwise = if weight.is_some() { ", or else the weights" } else { "" };
-    remove_alphabet(alphabet, &format!(" if the workload should stay where it is{otherwise}"))
-        .or(weight, Removed)
+    remove_alphabet(alphabet, " if the workload should stay where it is").or(
+        "remove the weight",
+        weight,
+        Removed,
+    )
 }

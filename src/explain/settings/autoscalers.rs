@@ -167,6 +167,9 @@ impl Collector<'_> {
                     self.spec("scalingStrategy.multipleScalersCalculation", calculation);
                 }
                 self.spec("scalingStrategy.strategy", spec.strategy.name());
+                if spec.standing > 0 {
+                    self.spec("minReplicaCount", spec.standing);
+                }
                 if decision.reason == Reason::Maximum {
                     let is_written = self.generation.max_location.is_some();
                     let max = if is_written { self.generation.max } else { spec.room };

@@ -6,10 +6,10 @@ use super::workloads::Workload;
 use crate::base::{AutoscalerId, GaugeId, Key, Milli, Named, SourceId, Table, Time};
 use crate::control::hpa::{self, Target};
 use crate::control::keda::{self, Activation, Backend, Scaler};
-use crate::diagnostic::{Error, Location, MetricSettings, Result, Warning};
+use crate::diagnostic::{Error, Fix, Location, MetricSettings, Result, Warning};
 use crate::document::Field;
 use crate::document::yaml::Node;
-use crate::manifest::{self, Metric, Object, Origin};
+use crate::manifest::{self, Class, HpaVersion, Metric, Object, Origin};
 use crate::plan::{
     self, AutoscalerSpec, Controllers, Gauge, GaugeOrigin, Generation, MetricRoute, Resource,
 };
@@ -79,7 +79,7 @@ impl<'a> Autoscalers<'a> {
         warnings: &mut Vec<Warning>,
     ) -> Result<()> {
         let manifest = manifest::Autoscaler::read(object, &self.controllers, warnings)?;
-        let mut parts = Parts::default();
+        let (mut parts, unclaimed) = (Parts::default(), warnings.len());
         for metric in &manifest.metrics {
             self.wire(id, &manifest, metric, workload, &mut parts)?;
             warnings.extend(missing_request(&manifest, metric, workload));
@@ -105,6 +105,7 @@ impl<'a> Autoscalers<'a> {
         warnings.extend(keda.as_ref().and_then(|keda| {
             manifest::uncovered_fallback(&keda.spec, keda.fallback_location.as_ref()?)
         }));
+        object.claim(&mut warnings[unclaimed..]);
         let hpa = hpa::Spec {
             min: manifest.min,
             max: manifest.max,
@@ -122,6 +123,10 @@ impl<'a> Autoscalers<'a> {
             metrics: parts.metrics,
             location: object.node.location.clone(),
             max_location: manifest.max_location,
+            takes_behavior: !matches!(
+                object.class,
+                Class::Hpa(HpaVersion::V1 | HpaVersion::V2Beta1)
+            ),
             outline: object.node.outline(),
             metric_settings: parts.settings,
         });
@@ -279,9 +284,11 @@ fn missing_request(
 ) -> Option<Warning> {
     let Origin::Usage { resource, container } = &metric.origin else { return None };
     let lacking = workload.request(*resource, container.as_deref()).err()?;
-    let fix = format!(
-        "add the request; if a LimitRange or an injector adds it, set `workloads.{}.requests`",
-        workload.planned.name
-    );
-    manifest.missing_request(metric, &workload.manifest, &lacking, &fix)
+    let fix = |resource: Resource, container: Option<&str>| {
+        let key = format!("{}.requests.{}", workload.planned.entry(), resource.name());
+        let words = format!("set `{key}` in the scenario if a LimitRange or an injector adds one");
+        let in_scenario = Fix::in_scenario(words, &key, resource.small_request());
+        workload.manifest.add_requests(resource, container).or_else(in_scenario)
+    };
+    manifest.missing_request(metric, &workload.manifest, &lacking, fix)
 }

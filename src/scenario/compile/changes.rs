@@ -6,7 +6,7 @@ use super::read_at;
 use super::targets::Targets;
 use super::workloads::Workload;
 use crate::base::{AutoscalerId, ChangeId, Named, RuleId, Table, Time, WorkloadId};
-use crate::diagnostic::{Error, Result, Warning, WarningKind};
+use crate::diagnostic::{Error, Fix, NewValue, Result, Warning, WarningKind};
 use crate::document::yaml::Node;
 use crate::document::{Field, FieldPath};
 use crate::manifest::{self, Class, Object, ScaleTarget};
@@ -91,7 +91,8 @@ impl Scope<'_, '_> {
             "Only changes to autoscalers, workloads and PlacementRules are simulated, so this one to {} has no effect.",
             self.objects[object].title()
         );
-        warnings.push(field.warning(WarningKind::NotModelled, message, "remove the change"));
+        let fix = Fix::in_scenario("remove the change", change.path(), NewValue::Removed);
+        warnings.push(field.warning(WarningKind::NotModelled, message, fix));
         Ok(Vec::new())
     }
 

@@ -5,7 +5,7 @@ use super::targets::Targets;
 use super::workloads::Workload;
 use crate::base::{Milli, Named, Table, WorkloadId};
 use crate::control::WorkloadKind;
-use crate::diagnostic::{Result, Warning, WarningKind, rounded};
+use crate::diagnostic::{Fix, NewValue, Result, Warning, WarningKind, rounded};
 use crate::document::Field;
 use crate::manifest::{Object, PodManagement};
 use crate::plan::Resource;
@@ -27,7 +27,8 @@ pub(super) fn warn(
             let (title, at) = (object.title(), object.node.location.portable());
             let message =
                 format!("{}, which hides the {hidden} of {title} at {at}.", field.described());
-            let fix = "remove the key, so that the manifest's value is what gets tested";
+            let words = "remove the key, so that the manifest's value is what gets tested";
+            let fix = Fix::in_scenario(words, field.path(), NewValue::Removed);
             warnings.push(field.warning(WarningKind::HidesManifest, message, fix));
         };
         let replicas = manifest.replicas.filter(|replicas| *replicas != planned.replicas);

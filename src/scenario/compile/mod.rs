@@ -28,7 +28,7 @@ use jiff::tz::Offset;
 use super::documents::Documents;
 use super::{keys, overrides};
 use crate::base::{Table, Time, limits};
-use crate::diagnostic::{Error, Location, Result, Warning, WarningKind, abridged};
+use crate::diagnostic::{Error, Fix, Location, Result, Warning, WarningKind, abridged};
 use crate::document::{Field, dates};
 use crate::manifest::ignore;
 use crate::plan::{Layout, Plan};
@@ -222,7 +222,11 @@ fn read_at(field: &Field, end: Time, warnings: &mut Vec<Warning>) -> Result<Time
     if at >= end {
         let message =
             format!("{}, and the run ends at {end}, so it never happens.", field.described());
-        let fix = "move it earlier, or lengthen `duration`";
+        let fix = Fix::from("move it earlier").or_else(Fix::in_scenario(
+            "lengthen `duration`",
+            "duration",
+            at + (end - Time::START),
+        ));
         warnings.push(field.warning(WarningKind::AfterTheEnd, message, fix));
     }
     Ok(at)

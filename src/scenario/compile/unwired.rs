@@ -6,9 +6,10 @@ use super::series::SeriesNames;
 use super::targets::Targets;
 use super::workloads::Workload;
 use crate::base::{Resources, Table, WorkloadId};
-use crate::diagnostic::{Location, Result, Warning, WarningKind};
+use crate::diagnostic::{Fix, Location, Result, Severity, Warning, WarningKind};
 use crate::document::Field;
 use crate::manifest::Object;
+use crate::plan::Resource;
 
 pub(super) fn warn(
     root: &Field,
@@ -30,11 +31,15 @@ pub(super) fn warn(
     for (id, group) in series_names.groups.planned.iter() {
         if workloads.values().all(|workload| workload.planned.group != Some(id)) {
             let (name, label) = (&group.name, series_names.groups.label_of(id));
-            let selector =
-                label.map(|(key, value)| format!(", or the `nodeSelector` `{key}: {value}`"));
             let message = format!("No workload runs in `{name}`, so none waits for its nodes.");
-            let fix =
-                format!("give a workload `nodeGroup: {name}`{}", selector.unwrap_or_default());
+            let mut fix = Fix::from(format!("give a workload `nodeGroup: {name}`"));
+            let mut homeless = workloads.values().filter(|each| each.planned.group.is_none());
+            if let (Some(only), None) = (homeless.next(), homeless.next()) {
+                fix = fix.and_in_scenario(&format!("{}.nodeGroup", only.planned.entry()), name);
+            }
+            if let Some((key, value)) = label {
+                fix = fix.or_else(format!("give it the `nodeSelector` `{key}: {value}`"));
+            }
             warnings.push(Warning::new(WarningKind::NotWired, &group.location, message, fix));
         }
     }
@@ -56,8 +61,13 @@ fn of_workload(workload: &Workload, groups: &Groups, location: &Location) -> Opt
         let message = format!(
             "`{name}` requests neither CPU nor memory, so any number of its pods fit on one node."
         );
-        let fix = "add `requests` to its containers, or to its entry in `workloads`";
-        return Some(Warning::new(WarningKind::MissingRequest, location, message, fix));
+        let (cpu, entry) = (Resource::Cpu, workload.planned.entry());
+        let words = format!("set `{entry}.requests` in the scenario");
+        let in_scenario =
+            Fix::in_scenario(words, &format!("{entry}.requests.cpu"), cpu.small_request());
+        let fix = workload.manifest.add_requests(cpu, None).or_else(in_scenario);
+        let warning = Warning::new(WarningKind::MissingRequest, location, message, fix);
+        return Some(Warning { severity: Severity::Warning, ..warning });
     }
     let is_group_key = |key: &String| {
         groups.planned.ids().filter_map(|id| groups.label_of(id)).any(|(other, _)| other == key)

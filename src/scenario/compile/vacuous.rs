@@ -99,7 +99,7 @@ fn as_percentage(spec: &ExpectationSpec, field: &Field) -> Result<Fix> {
         [true, _] => text.replacen(&spec.sides[0].0, &format!("{}%", spec.sides[0].0), 1),
         _ => return Ok("give a limit below 100%".into()),
     };
-    Ok(Fix::from(format!("for a percentage, write `{meant}`")).or_in_scenario(field.path(), meant))
+    Ok(Fix::in_scenario(format!("for a percentage, write `{meant}`"), field.path(), meant))
 }
 
 impl Cap {
@@ -180,11 +180,11 @@ impl Cap {
                 format!("limit the drops instead, as in {}", limit_drops(id)).into(),
             ),
             Self::NoTimeout(id) => {
-                let path = format!("workloads.{}.serves.timeout", workload(id));
+                let path = format!("{}.serves.timeout", plan.workloads[id].entry());
                 let words = format!("set `{path}` to how long its clients wait, or limit `{}.waitP99`", workload(id));
                 (
                     format!("`{}` has no `timeout`, so its work waits for ever and none is dropped", workload(id)),
-                    Fix::from(words).or_in_scenario(&path, NewValue::Chosen),
+                    Fix::in_scenario(words, &path, NewValue::Chosen),
                 )
             }
             Self::NoPrice => (

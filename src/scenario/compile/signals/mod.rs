@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 
 use crate::base::{Key, SignalId, Table, Time, limits};
-use crate::diagnostic::{Result, Warning, WarningKind, abridged, suggestion};
+use crate::diagnostic::{Fix, Result, Warning, WarningKind, abridged, suggestion};
 use crate::document::Field;
 use crate::model::signal::{Ramp, Signal, Steps};
 use crate::plan::TraceInfo;
@@ -116,7 +116,9 @@ impl Signals<'_> {
                 "{}, which runs out at {at}. The run goes on to {end} with no recorded load.",
                 file.described()
             );
-            let fix = "shorten `duration`, export a longer trace, or add `repeat: true`";
+            let fix = Fix::in_scenario(format!("set `duration: {at}`"), "duration", at)
+                .or_else("export a longer trace")
+                .or_else("add `repeat: true`");
             warnings.push(Warning::new(WarningKind::TraceRunsOut, file.location(), message, fix));
         }
         let mut unseen: Vec<&str> = roots.iter().flat_map(|built| built.names.clone()).collect();
