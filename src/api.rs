@@ -4,6 +4,7 @@ use std::path::Path;
 
 use proptest::strategy::Strategy;
 
+use crate::advice::Review;
 use crate::analysis::{Expectation, History, Record, Series};
 use crate::commands::search::{FaultSchedule, Schedules};
 use crate::diagnostic::{Error, Warning};
@@ -89,7 +90,11 @@ impl Scenario {
         let (plan, warnings) = self.documents.compile()?;
         let mut inputs = self.inputs.clone();
         inputs.extend(self.documents.inputs());
-        Record::of(plan, warnings).map(|record| Run { record, inputs })
+        Record::of(plan, warnings).map(|record| Run {
+            record,
+            documents: self.documents.clone(),
+            inputs,
+        })
     }
 }
 
@@ -97,6 +102,7 @@ impl Scenario {
 #[derive(Debug)]
 pub struct Run {
     record: Record,
+    documents: Documents,
     inputs: Inputs,
 }
 
@@ -131,7 +137,8 @@ impl Run {
         &self.record.warnings
     }
 
-    /// Writes the reports, plots and data files into `folder`, as `dryscale run` does.
+    /// Writes the reports, plots and data files into `folder`, as `dryscale run` does. That
+    /// runs the scenario again, to try the fixes that the reports give.
     ///
     /// # Errors
     /// If they can't be written, or one would replace the scenario, a manifest or a trace. The
@@ -140,6 +147,6 @@ impl Run {
         let (folder, inputs) = (folder.as_ref(), self.inputs.clone());
         let guard =
             Outputs::default().folder(folder, &[REPORT_FILES, DATA_FILES]).check(inputs, false)?;
-        guard.commit_or_discard([Staged::run(folder, &self.record)])
+        guard.commit_or_discard([Staged::run(folder, &Review::run(&self.documents)?)])
     }
 }

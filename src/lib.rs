@@ -17,6 +17,7 @@
 //! # Ok::<(), dryscale::Error>(())
 //! ```
 
+mod advice;
 mod analysis;
 mod api;
 mod base;

@@ -1,5 +1,6 @@
 //! The recording and analysis of a run: series, decisions, scores, expectations and warnings.
 
+mod backlogs;
 mod curve;
 pub(crate) mod decision_log;
 pub(crate) mod expectations;
@@ -15,6 +16,7 @@ mod series;
 mod timings;
 mod warnings;
 
+pub(crate) use backlogs::Backlog;
 pub(crate) use decision_log::{Author, Count, Decision, DecisionInputs, Entry, Nodes, Placement};
 pub use expectations::Expectation;
 pub(crate) use expectations::Judgement;

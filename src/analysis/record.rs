@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use strum::VariantArray;
 
+use super::backlogs::Backlog;
 use super::decision_log::Entry;
 use super::expectations::{self, Expectation};
 use super::history::{GaugeHistory, History};
@@ -38,6 +39,8 @@ pub(crate) struct Record {
     pub(crate) warnings: Vec<Warning>,
     pub(crate) expectations: Vec<Expectation>,
     pub(crate) flows: BTreeMap<(WorkloadId, FlowSeries), Series>,
+    /// Each workload's backlogs since the warm-up, in time order.
+    pub(crate) backlogs: Table<WorkloadId, Vec<Backlog>>,
     /// Each source's true value.
     sources: Table<SourceId, Series>,
 }
@@ -64,6 +67,7 @@ impl Record {
             decisions: recorder.decision_log.entries,
             timings: recorder.timing_recorder.timings,
             locks: recorder.locks,
+            backlogs: recorder.backlogs,
             plan,
             warnings,
             expectations,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use strum::VariantArray;
 
+use super::backlogs::Backlog;
 use super::decision_log::{Count, Decision, DecisionLog};
 use super::history::{GaugeHistory, HistoryRecorder};
 use super::lock_metrics::LockMetrics;
@@ -19,6 +20,7 @@ use crate::sim::{Observation, Observer, ScaleDecision, Step};
 
 /// The number of a series' points that take about as much memory as one logged decision.
 const ROWS_PER_DECISION: usize = 16;
+const ROWS_PER_BACKLOG: usize = 3;
 
 pub(super) struct Recorder<'p> {
     plan: &'p Plan,
@@ -29,6 +31,7 @@ pub(super) struct Recorder<'p> {
     pub(super) locks: Table<PoolId, LockMetrics>,
     /// A sampler for each queue series. A workload that does not serve has none.
     pub(super) flows: Table<WorkloadId, Vec<Sampler>>,
+    pub(super) backlogs: Table<WorkloadId, Vec<Backlog>>,
     pub(super) gauges: BTreeMap<(GaugeId, AutoscalerInstanceId), GaugeHistory>,
     gauge_recorders: Table<AutoscalerInstanceId, GaugeRecorder>,
     sampling_interval: Span,
@@ -62,6 +65,7 @@ impl<'p> Recorder<'p> {
             detectors: Detectors::new(plan),
             locks: plan.layout.pools.map(|_| LockMetrics::default()),
             flows: plan.workloads.map(|each| each.serves.iter().flat_map(|_| samplers()).collect()),
+            backlogs: plan.workloads.map(|_| Vec::new()),
             gauges: gauges.map(|key| (key, unread.clone())).collect(),
             gauge_recorders: plan.layout.autoscalers.map(|_| GaugeRecorder::default()),
             sampling_interval,
@@ -142,6 +146,13 @@ impl Observer for Recorder<'_> {
             Observation::Flow { workload, phase } => {
                 self.detectors.flow(now, workload, phase);
                 self.flows[workload].iter_mut().for_each(|sampler| sampler.add(phase));
+                let (backlogs, workload) =
+                    (&mut self.backlogs[workload], &self.plan.workloads[workload]);
+                if phase.start >= self.plan.warm.seconds()
+                    && Backlog::follow(backlogs, workload, phase)
+                {
+                    self.points += ROWS_PER_BACKLOG;
+                }
             }
             Observation::Cluster { cluster, present } => {
                 self.detectors.cluster(now, cluster, present)

@@ -103,7 +103,7 @@ fn of_workload(
 }
 
 /// The most pods that may be asked for in one cluster, or that can get work.
-fn ceiling(plan: &Plan, workload: WorkloadId) -> Series {
+pub(crate) fn ceiling(plan: &Plan, workload: WorkloadId) -> Series {
     let partitions = plan.workloads[workload].partitions().map_or(f64::INFINITY, f64::from);
     let mut ceiling = Series::sampled([Time::START], |_| partitions);
     let autoscaler = plan.autoscalers.values().find(|autoscaler| autoscaler.workload == workload);

@@ -38,6 +38,12 @@ pub(crate) const DURATION: Span = Span::from_days(1_830);
 pub(crate) const EVENTS: u64 = 200_000_000;
 /// Changes of value, logged decisions and fault windows that one run keeps.
 pub(crate) const ROWS: usize = 10_000_000;
+/// Events in all the reruns that try one run's fixes, unless `--tries` says otherwise.
+pub(crate) const RERUN_EVENTS: u64 = 6_000_000;
+/// Reruns that try one run's fixes, unless `--tries` says otherwise.
+pub(crate) const RERUNS: u64 = 300;
+/// Incidents that a run lists. The lesser ones are only counted.
+pub(crate) const INCIDENTS: usize = 10;
 /// Seeds that one scenario is tested or compared on.
 pub(crate) const SEEDS: u32 = 10_000;
 /// Characters in a `scalingModifiers` formula.

@@ -8,6 +8,7 @@ use include_dir::{Dir, include_dir};
 
 use super::options::Force;
 use super::{print, run};
+use crate::advice::Review;
 use crate::diagnostic::{Error, Result, abridged, run_command, suggestion};
 use crate::output::{Outputs, Staged};
 use crate::scenario::{Inputs, Variant};
@@ -66,8 +67,8 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let unpacked = files.iter().map(|(path, bytes)| Staged::editable_file(path, bytes));
     arguments.force.guard(&Outputs::default(), Inputs::default())?.commit_or_discard(unpacked)?;
 
-    let (plan, warnings) = Variant::default().load(&scenario)?.compile()?;
-    let status = run::simulate(plan, warnings, &guard, &folder, None)?;
+    let review = Review::run(&Variant::default().load(&scenario)?)?;
+    let status = run::publish(&review, &guard, &folder, None)?;
     print(&format!("Edit it, and run it again with: {}\n", run_command(&scenario)))?;
     Ok(status)
 }

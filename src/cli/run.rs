@@ -7,10 +7,10 @@ use clap::Args;
 
 use super::options::{Adjustments, Force};
 use super::{diagnose_warnings, output_folder, print, print_report, verdict};
+use crate::advice::Review;
 use crate::analysis::Record;
-use crate::diagnostic::{Result, Warning};
+use crate::diagnostic::Result;
 use crate::output::{DATA_FILES, Guard, Outputs, REPORT_FILES, Staged};
-use crate::plan::Plan;
 use crate::report;
 
 const AUDIT_FILE: &str = "audit.jsonl";
@@ -36,12 +36,16 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE")]
     audit_log: Option<Option<PathBuf>>,
 
+    /// Run again at most this often, to try fixes [default: by the run's size, up to 300]
+    #[arg(long, value_name = "N")]
+    tries: Option<u64>,
+
     #[command(flatten)]
     force: Force,
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    let Arguments { scenario, out, adjustments, audit_log, force } = arguments;
+    let Arguments { scenario, out, adjustments, audit_log, tries, force } = arguments;
     let documents = adjustments.read()?.load(scenario)?;
     let (plan, warnings) = documents.compile()?;
     let folder = output_folder(out.as_deref(), &plan.name, "");
@@ -50,7 +54,8 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         outputs(&folder).file(audit_log.as_deref(), AUDIT_FILE),
         adjustments.inputs(scenario, &documents),
     )?;
-    simulate(plan, warnings, &guard, &folder, audit_log.as_deref())
+    let review = Review::of(&documents, Record::of(plan, warnings)?, *tries);
+    publish(&review, &guard, &folder, audit_log.as_deref())
 }
 
 /// The files of a run in this folder.
@@ -60,19 +65,19 @@ pub(super) fn outputs(folder: &Path) -> Outputs {
     outputs
 }
 
-/// Runs a plan, and writes and prints its results.
-pub(super) fn simulate(
-    plan: Plan,
-    warnings: Vec<Warning>,
+/// Writes and prints the results of a run.
+pub(super) fn publish(
+    review: &Review,
     guard: &Guard,
     folder: &Path,
     audit_log: Option<&Path>,
 ) -> Result<ExitCode> {
-    let record = Record::of(plan, warnings)?;
-    let log = audit_log.map(|path| Staged::file(path, &report::audit_log::of_run(&record)));
-    guard.commit([Staged::run(folder, &record)].into_iter().chain(log))?;
+    let record = &review.record;
+    let log = audit_log.map(|path| Staged::file(path, &report::audit_log::of_run(record)));
+    guard.commit([Staged::run(folder, review)].into_iter().chain(log))?;
+    print(&(report::overview(review) + "\n"))?;
     diagnose_warnings(&record.warnings);
-    print(&(report::overview(&record) + "\n"))?;
+    print(&report::setup_text(review))?;
     print_report(&folder.join(report::PAGE_FILE))?;
     Ok(verdict(record.passed()))
 }

@@ -8,6 +8,7 @@ use clap::Args;
 
 use super::options::{Adjustments, Force, Jobs, Seeds};
 use super::{BAD_INPUT, diagnose, print, print_report, verdict};
+use crate::advice::Review;
 use crate::batch::CompiledScenario;
 use crate::commands::test::{self, Status, Suite};
 use crate::diagnostic::{Result, printable_path};
@@ -74,7 +75,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         let failures = failures(&suite, out);
         staged.push(Staged::folder(out, &[junit, markdown]));
         staged.extend(workers.map(&failures, |(scenario, seed, folder)| {
-            Staged::run(folder, &scenario.record(*seed)?)
+            Staged::run(folder, &Review::of(&scenario.documents, scenario.record(*seed)?, None))
         }));
         pages.extend(failures.iter().map(|(.., folder)| folder.join(report::PAGE_FILE)));
     }

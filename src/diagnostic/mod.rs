@@ -3,6 +3,7 @@
 mod error;
 mod location;
 mod setting;
+mod tried;
 pub(crate) mod warning;
 mod wording;
 
@@ -10,10 +11,11 @@ pub use error::Error;
 pub(crate) use error::Result;
 pub(crate) use location::{Location, Text};
 pub(crate) use setting::{MetricPaths, MetricSettings, Outline, Setting, TypeSwap};
+pub(crate) use tried::{Measures, Tried};
 pub use warning::Warning;
 pub(crate) use warning::fix::{Fix, NewValue};
 pub(crate) use warning::{Severity, WarningKind, fixes};
 pub(crate) use wording::{
-    abridged, counted, grouped, nearest, percent, precise, printable, printable_path, rounded,
-    run_command, shell_path, shell_word, significant, spoken, suggestion,
+    abridged, counted, grouped, listed, nearest, percent, precise, printable, printable_path,
+    rounded, run_command, shell_path, shell_word, significant, spoken, suggestion, with_separators,
 };

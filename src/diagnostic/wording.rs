@@ -47,6 +47,15 @@ pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {
     format!("{} {noun}{}", with_separators(&count.to_string()), if count == 1 { "" } else { "s" })
 }
 
+/// Items as a sentence lists them: "a, b and c".
+pub(crate) fn listed(items: &[String]) -> String {
+    match items {
+        [] => String::new(),
+        [only] => only.clone(),
+        [most @ .., last] => format!("{} and {last}", most.join(", ")),
+    }
+}
+
 /// A number as a person reads it: three digits or all its whole ones, as in "0.25" and "197,256".
 pub(crate) fn grouped(number: f64) -> String {
     with_separators(&match number.abs() {
@@ -89,7 +98,8 @@ pub(crate) fn spoken(seconds: f64) -> String {
     format!("{} {unit}{}", grouped(amount), if amount == 1.0 { "" } else { "s" })
 }
 
-fn with_separators(number: &str) -> String {
+/// A written number with commas between its thousands.
+pub(crate) fn with_separators(number: &str) -> String {
     let first_digit = usize::from(number.starts_with('-'));
     let mut text = number.to_owned();
     let whole = number.find('.').unwrap_or(number.len());

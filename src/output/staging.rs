@@ -9,6 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::failed;
 use super::paths::{is_stream, real};
 use super::protected::is_editable;
+use crate::advice::Review;
 use crate::analysis::Record;
 use crate::diagnostic::Result;
 use crate::report::{self, File, Listing};
@@ -73,8 +74,8 @@ impl Staged {
     }
 
     /// All the files of a run.
-    pub(crate) fn run(folder: &Path, record: &Record) -> Result<Self> {
-        Self::with_data(folder, &report::files(record)?, Some(record))
+    pub(crate) fn run(folder: &Path, review: &Review) -> Result<Self> {
+        Self::with_data(folder, &report::files(review)?, Some(&review.record))
     }
 
     /// One file whose path the user chose. A link stays, and the file that it leads to is replaced.

@@ -45,6 +45,19 @@ pub(crate) enum AutoscalerSpec {
     ScaledJob(KedaObject, keda::jobs::Spec),
 }
 
+impl Autoscaler {
+    /// The `KIND/NAME` that `--set` takes.
+    pub(crate) fn address(&self) -> String {
+        let kind = match self.generations[0].spec {
+            AutoscalerSpec::Hpa(_) => "HorizontalPodAutoscaler",
+            AutoscalerSpec::ScaledObject(..) => "ScaledObject",
+            AutoscalerSpec::ScaledJob(..) => "ScaledJob",
+        };
+        // The second of two autoscalers with one name has its kind after it, in brackets.
+        format!("{kind}/{}", self.name.split('(').next().unwrap_or(&self.name))
+    }
+}
+
 impl Generation {
     #[inline]
     pub(crate) fn keda(&self) -> Option<&KedaObject> {

@@ -7,6 +7,7 @@ mod file;
 mod file_names;
 mod formats;
 mod gallery;
+mod incidents;
 mod interactive;
 mod job_spells;
 pub(crate) mod overview;
@@ -28,10 +29,11 @@ pub(crate) use gallery::Gallery;
 pub(crate) use patch::{PatchSet, PatchView};
 pub(crate) use subject::Subject;
 pub(crate) use table::Table;
-pub(crate) use terminal::{overview, warning_text};
+pub(crate) use terminal::{overview, setup_text, warning_text};
 
 use std::io::{self, Write};
 
+use crate::advice::Review;
 use crate::analysis::Record;
 use crate::base::limits;
 use crate::diagnostic::{Error, Result};
@@ -60,7 +62,8 @@ pub(crate) const DATA_FILES: [(&str, WriteData); 2] =
     [(TRAJECTORIES_FILE, trajectories::write), (DECISIONS_FILE, decisions::write)];
 
 /// The files of a run other than [`DATA_FILES`].
-pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
+pub(crate) fn files(review: &Review) -> Result<Vec<File>> {
+    let record = &review.record;
     let (mut gallery, mut plots) = (Gallery::default(), Vec::new());
     let (subjects, unplotted) = subject::most_eventful(record);
     let room = limits::PAGE_PLOT_BYTES / subjects.len().max(1);
@@ -71,8 +74,8 @@ pub(crate) fn files(record: &Record) -> Result<Vec<File>> {
         plots.push(Plot { subject, file_stem, figure, svg });
     }
     let mut files = gallery.files;
-    let summary = summary::json(record, files.iter().map(|file| file.name.as_str()).collect());
-    let view = view::View::of(record, &plots, unplotted);
+    let summary = summary::json(review, files.iter().map(|file| file.name.as_str()).collect());
+    let view = view::View::of(review, &plots, unplotted);
     files.extend([
         File::new(MARKDOWN_FILE, page::markdown(include_str!("templates/report.md"), &view)),
         File::new(PAGE_FILE, interactive::page(record, &plots, &view)),

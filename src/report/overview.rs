@@ -3,7 +3,7 @@
 use super::table::Table;
 use crate::analysis::{Record, Series, scores};
 use crate::base::{Span, Time};
-use crate::diagnostic::{counted, significant};
+use crate::diagnostic::{counted, grouped, percent, spoken};
 use crate::plan::{Plan, Score, ServingScore, WorkloadScore};
 
 pub(super) fn uses_keda(plan: &Plan) -> bool {
@@ -41,18 +41,19 @@ pub(super) fn gist(Record { plan, history, .. }: &Record) -> String {
         0 => "never scaled".to_owned(),
         scalings => format!("scaled {}", counted(scalings, "time")),
     };
+    let length = spoken(plan.end.seconds());
     let mut gist = match plan.workloads.iter().collect::<Vec<_>>()[..] {
-        [] => return format!("No workload ran in {}", plan.end),
+        [] => return format!("No workload ran in {length}"),
         [(id, only)] => {
             let noun = if only.task.is_some() { "jobs" } else { "replicas" };
             let range = range(&history.workload(id).desired);
-            format!("{} {scaled} in {} ({noun}: {range})", only.name, plan.end)
+            format!("{} {scaled} in {length}, with {range} {noun}", only.name)
         }
-        ref all => format!("{} workloads {scaled} in {}", all.len(), plan.end),
+        ref all => format!("{} {scaled} in {length}", counted(all.len() as u64, "workload")),
     };
     let in_fallback = total(WorkloadScore::TimeInFallback);
     if in_fallback > 0.0 {
-        gist += &format!(", with {} in fallback", how_long(in_fallback));
+        gist += &format!(", and spent {} in fallback", spoken(in_fallback));
     }
     gist
 }
@@ -65,19 +66,19 @@ pub(super) fn cost(Record { plan, history, .. }: &Record) -> Option<String> {
 
 /// The overview's tables, leaving out those with no rows.
 pub(super) fn tables(record: &Record) -> Vec<Table> {
-    let all = [workloads(record), queues(record), groups(record), rules(record)];
+    let all = [queues(record), workloads(record), groups(record), rules(record)];
     all.into_iter().filter(|table| !table.rows.is_empty()).collect()
 }
 
 fn workloads(Record { plan, history, .. }: &Record) -> Table {
     let rows = plan.workloads.iter().map(|(id, workload)| {
         let score = |score| scores::value(plan, history, Score::Workload(id, None, score));
-        let [scalings, reversals] = [WorkloadScore::Scalings, WorkloadScore::Reversals]
-            .map(|count| score(count).to_string());
+        let [scalings, reversals] =
+            [WorkloadScore::Scalings, WorkloadScore::Reversals].map(|count| grouped(score(count)));
         [
             workload.name.clone(),
             range(&history.workload(id).desired),
-            format!("{:.2}", score(WorkloadScore::PodHours)),
+            grouped(score(WorkloadScore::PodHours)),
             scalings,
             reversals,
             how_long(score(WorkloadScore::TimeInFallback)),
@@ -91,15 +92,15 @@ fn queues(Record { plan, history, .. }: &Record) -> Table {
     let rows = history.queue_stats.keys().map(|&id| {
         let score = |score| scores::value(plan, history, Score::Serving(id, score));
         let [p50, p95, p99, longest] =
-            [50, 95, 99, 100].map(|percent| wait(score(ServingScore::Wait(percent))));
+            [50, 95, 99, 100].map(|at| wait(score(ServingScore::Wait(at))));
         let dropped = match score(ServingScore::DroppedShare) {
             0.0 => "none".to_owned(),
-            share => format!("{}%", significant(100.0 * share)),
+            share => percent(share),
         };
-        let arrived = significant(score(ServingScore::Arrived));
-        [plan.workloads[id].name.clone(), arrived, dropped, p50, p95, p99, longest]
+        let arrived = grouped(score(ServingScore::Arrived));
+        [plan.workloads[id].name.clone(), dropped, arrived, p50, p95, p99, longest]
     });
-    Table::of_numbers(["Queue", "Arrived", "Dropped", "Wait p50", "p95", "p99", "Longest"], rows)
+    Table::of_numbers(["Queue", "Dropped", "Arrived", "Wait p50", "p95", "p99", "Longest"], rows)
 }
 
 /// Formats a wait to about three digits, since the percentiles are no more exact than that.
@@ -118,7 +119,7 @@ fn groups(Record { plan, history, .. }: &Record) -> Table {
         [
             group.name.clone(),
             range(&nodes.nodes),
-            format!("{:.2}", scores::value(plan, history, Score::NodeHours(id, None))),
+            grouped(scores::value(plan, history, Score::NodeHours(id, None))),
             how_long(nodes.locked.time_on(plan.warm..plan.end)),
         ]
     });
@@ -154,6 +155,6 @@ fn how_long(seconds: f64) -> String {
     if seconds == 0.0 {
         "never".to_owned()
     } else {
-        Span::from_seconds(1).scaled(seconds).to_string()
+        Span::from_seconds(1).scaled(seconds).rounded().to_string()
     }
 }

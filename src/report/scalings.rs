@@ -28,7 +28,7 @@ pub(super) fn table(scalings: &[&TimedScaling]) -> Table {
         };
         let spans = percentiles(scalings, grows);
         let [p50, p95, p99, max] = [50, 95, 99, 100].map(|percent| {
-            spans.as_ref().map_or("–".to_owned(), |spans| spans.at(percent).to_string())
+            spans.as_ref().map_or("–".to_owned(), |spans| spans.at(percent).rounded().to_string())
         });
         let completed = count(|outcome| outcome.took().is_some());
         let superseded = count(|outcome| outcome == Outcome::Superseded);
@@ -71,7 +71,8 @@ pub(super) fn how_it_went(record: &Record, timed: &TimedScaling) -> Option<Strin
         Outcome::Superseded => "Superseded",
         Outcome::Unfinished => "Still unfinished",
     };
-    Some(if waits.startup == length {
+    let (is_all_startup, length) = (waits.startup == length, length.rounded());
+    Some(if is_all_startup {
         format!("{outcome} after {length} of start-up.")
     } else {
         format!("{outcome} after {length}: {}.", spent(waits))
@@ -86,5 +87,8 @@ fn spent(WaitBreakdown { lock, order, node, startup }: WaitBreakdown) -> String 
         (startup, "start-up"),
     ];
     let parts = parts.into_iter().filter(|(span, _)| *span > Span::ZERO);
-    parts.map(|(span, what)| format!("{span} for {what}")).collect::<Vec<_>>().join(", ")
+    parts
+        .map(|(span, what)| format!("{} for {what}", span.rounded()))
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -19,14 +19,11 @@ pub(crate) struct Subject<'a> {
 }
 
 /// The subjects to plot, and the number left out. If not all fit, failed expectations count most,
-/// then fallback, then the number of scalings.
+/// then dropped work, long waits, fallback and the number of scalings.
 pub(crate) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
     let plan = &record.plan;
     let mut subjects = Vec::new();
-    for (id, workload) in plan.workloads.iter() {
-        let (group, rule) = (workload.group, workload.rule);
-        subjects.push(Subject { name: &workload.name, workload: Some(id), group, rule });
-    }
+    subjects.extend(plan.workloads.ids().map(|id| Subject::of_workload(plan, id)));
     for (id, group) in plan.groups.iter() {
         if plan.workloads.values().all(|workload| workload.group != Some(id)) {
             subjects.push(Subject { name: &group.name, group: Some(id), ..Subject::default() });
@@ -47,7 +44,9 @@ pub(crate) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
             .any(|(expectation, _)| subjects[*index].is_named_in(expectation));
         let activity =
             history.map(|pods| (pods.fallback.extremes().1 > 0.0, pods.desired.points().len()));
-        Reverse((has_failed, activity))
+        let backlogs = subjects[*index].workload.map_or(&[][..], |id| &record.backlogs[id]);
+        let dropped = backlogs.iter().map(|backlog| backlog.dropped as u64).max();
+        Reverse((has_failed, dropped, activity))
     });
     ranked.truncate(limits::PLOTS);
     ranked.sort();
@@ -60,7 +59,17 @@ pub(crate) fn foremost(record: &Record) -> Option<Subject<'_>> {
     subjects.into_iter().min_by_key(|subject| subject.autoscalers(&record.plan).next().is_none())
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    pub(super) fn of_workload(plan: &'a Plan, id: WorkloadId) -> Self {
+        let workload = &plan.workloads[id];
+        Self {
+            name: &workload.name,
+            workload: Some(id),
+            group: workload.group,
+            rule: workload.rule,
+        }
+    }
+
     pub(super) fn autoscalers(self, plan: &Plan) -> impl Iterator<Item = &Autoscaler> {
         let workload = self.workload;
         plan.autoscalers.values().filter(move |autoscaler| Some(autoscaler.workload) == workload)

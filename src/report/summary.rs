@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::formats::pretty_json;
-use super::scalings;
+use super::{incidents, scalings};
+use crate::advice::Review;
 use crate::analysis::{self, Judgement, Record, TimedScaling};
 use crate::base::{Named, PoolId, Span};
+use crate::diagnostic::{Severity, Tried};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -19,7 +21,11 @@ struct Summary<'a> {
     seed: u64,
     start: String,
     keda_version: String,
+    /// The `--set` flags, each as a shell takes it.
+    flags: &'a [String],
     passed: bool,
+    incidents: Vec<incidents::Described<'a>>,
+    unlisted_incidents: usize,
     scores: BTreeMap<String, f64>,
     expectations: Vec<Expectation<'a>>,
     warnings: Vec<Warning<'a>>,
@@ -92,9 +98,11 @@ struct Bucket {
 #[derive(Serialize)]
 pub(crate) struct Warning<'a> {
     id: &'a str,
-    severity: crate::diagnostic::Severity,
+    severity: Severity,
     message: &'a str,
     fix: &'a str,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    tried: &'a [Tried],
     file: &'a str,
     line: Option<usize>,
 }
@@ -107,14 +115,15 @@ impl<'a> Warning<'a> {
             severity: warning.severity,
             message: warning.message(),
             fix: warning.fix(),
+            tried: &warning.tried,
             file,
             line,
         }
     }
 }
 
-pub(super) fn json(record: &Record, plots: Vec<&str>) -> String {
-    let plan = &record.plan;
+pub(super) fn json(review: &Review, plots: Vec<&str>) -> String {
+    let (record, plan) = (&review.record, &review.record.plan);
     let warnings = record.warnings.iter().map(Warning::of);
     let timed = scalings::by_workload(record);
     let scanned =
@@ -133,7 +142,10 @@ pub(super) fn json(record: &Record, plots: Vec<&str>) -> String {
         keda_version: plan.controllers.keda.to_string(),
         scores: record.scores(),
         warmup: plan.warm.seconds(),
+        flags: &plan.flags,
         passed: record.passed(),
+        incidents: incidents::all(review),
+        unlisted_incidents: review.unlisted,
         expectations: record.expectations.iter().map(expectation).collect(),
         warnings: warnings.collect(),
         assumptions: plan.assumptions(),

@@ -1,14 +1,29 @@
 //! The few lines that a run prints.
 
-use super::overview::{cost, setup, tables, verdict};
-use crate::analysis::{Expectation, Record};
-use crate::diagnostic::{Warning, printable};
+use super::incidents::{self, Described};
+use super::overview::{cost, gist, setup, tables, verdict};
+use crate::advice::Review;
+use crate::analysis::Expectation;
+use crate::diagnostic::{Tried, Warning, printable};
 
 /// The most rows that a table prints. `summary.json` has the scores of all workloads.
 const ROWS: usize = 20;
+/// The most incidents that are printed. The report has more.
+const INCIDENTS: usize = 3;
 
-pub(crate) fn overview(record: &Record) -> String {
-    let mut text = format!("{}: {}\n", printable(&record.plan.name), setup(&record.plan));
+/// The run from its worst harm and its verdict down to its tables.
+pub(crate) fn overview(review: &Review) -> String {
+    let record = &review.record;
+    let lead = incidents::headline(review).unwrap_or_else(|| gist(record));
+    let mut text = format!("{}.\n", printable(&lead));
+    if let Some(verdict) = verdict(record) {
+        text += &format!("{verdict}.\n\n");
+        let mut expectations = Vec::from_iter(&record.expectations);
+        expectations.sort_by_key(|expectation| expectation.passed());
+        text.extend(expectations.into_iter().map(expectation_text));
+    }
+    text.extend((1..).zip(&incidents::all(review)).take(INCIDENTS).map(incident_text));
+    text.extend(incidents::rest(review, INCIDENTS).map(|rest| format!("\n{rest}\n")));
     for mut table in tables(record) {
         let omitted = table.rows.len().saturating_sub(ROWS);
         table.rows.truncate(ROWS);
@@ -19,12 +34,14 @@ pub(crate) fn overview(record: &Record) -> String {
         }
     }
     text.extend(cost(record).map(|cost| format!("\n  {cost}\n")));
-    if let Some(verdict) = verdict(record) {
-        text.push('\n');
-        text.extend(record.expectations.iter().map(expectation_text));
-        text += &format!("\n{verdict}.\n");
-    }
     text
+}
+
+/// The line on what was simulated, with the flags that it rests on.
+pub(crate) fn setup_text(review: &Review) -> String {
+    let plan = &review.record.plan;
+    let flags = plan.flags.iter().map(|flag| format!("  with {flag}\n"));
+    format!("{}: {}\n{}", printable(&plan.name), setup(plan), String::from_iter(flags))
 }
 
 fn expectation_text(expectation: &Expectation) -> String {
@@ -38,8 +55,25 @@ fn expectation_text(expectation: &Expectation) -> String {
     }
 }
 
+fn incident_text((number, incident): (usize, &Described)) -> String {
+    let Described { harm, when, cause, fix, tried, .. } = incident;
+    let [harm, cause, fix] = [harm, cause, *fix].map(printable);
+    let text =
+        format!("\nIncident {number}: {harm}\n  when: {when}\n  cause: {cause}\n  fix: {fix}\n");
+    text + &tried.map(tried_text).unwrap_or_default()
+}
+
 pub(crate) fn warning_text(warning: &Warning) -> String {
     let [message, location, fix] =
         [warning.message(), &warning.location.to_string(), warning.fix()].map(printable);
-    format!("{}[{}]: {message}\n  --> {location}\n  fix: {fix}\n", warning.severity, warning.id())
+    let tried: String = warning.tried.iter().map(tried_text).collect();
+    format!(
+        "{}[{}]: {message}\n  --> {location}\n  fix: {fix}\n{tried}",
+        warning.severity,
+        warning.id()
+    )
+}
+
+fn tried_text(Tried { flags, effect, .. }: &Tried) -> String {
+    format!("  tried: {flags}\n         {}\n", printable(effect))
 }

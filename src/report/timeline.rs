@@ -82,7 +82,7 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
                 ("scaling", what, why)
             }
         };
-        Event { time: time.to_string(), kind, what, why }
+        Event { time: time.rounded().to_string(), kind, what, why }
     };
     (happenings.into_iter().take(most).map(describe).collect(), omitted)
 }
@@ -118,7 +118,8 @@ fn fault(
     until: Time,
 ) -> (&'static str, String, String) {
     let (victims, mode) = (subject.victims(&record.plan, effect).join(", "), effect.kind());
-    let until = if until < record.plan.end { until.to_string() } else { "the end".to_owned() };
+    let until =
+        if until < record.plan.end { until.rounded().to_string() } else { "the end".to_owned() };
     let (what, why) = match effect {
         Effect::Sources(..) => {
             let share = effect.share().map_or("every query".to_owned(), |share| {
@@ -157,7 +158,11 @@ fn cold_start(
     let ready = &record.history.instances[instance].ready;
     let first_ready = ready.changes_within(&(time..record.plan.end)).next();
     let why = first_ready.map_or("No pod of it turns ready.".to_owned(), |first| {
-        format!("Its first pod is ready after {}, at {first}.", first - time)
+        format!(
+            "Its first pod is ready after {}, at {}.",
+            (first - time).rounded(),
+            first.rounded()
+        )
     });
     ("scaling", format!("{} starts cold", record.plan.layout.instances[instance].name), why)
 }

@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::table::Table;
 use super::timeline::{self, Event};
-use super::{Plot, overview, scalings};
-use crate::analysis::Record;
+use super::{Plot, incidents, overview, scalings};
+use crate::advice::Review;
 use crate::control::keda::Version;
-use crate::diagnostic::counted;
+use crate::diagnostic::{Severity, Tried, counted};
 use crate::plan::Plan;
 
 /// The most events that are listed for one subject. `decisions.jsonl` has all the decisions.
@@ -18,10 +18,15 @@ pub(super) struct View<'a> {
     name: &'a str,
     description: &'a str,
     setup: String,
+    flags: String,
+    /// The worst harm, which leads the page.
+    headline: Option<String>,
+    incidents: Vec<Incident<'a>>,
+    lesser_incidents: Option<String>,
     /// A caveat, if the simulated KEDA version is not checked against recordings.
     caveat: Option<String>,
     verdict: Option<String>,
-    /// The line that leads the page when there is no verdict.
+    /// The line that leads the page when there is no harm and no verdict.
     gist: String,
     warning_count: String,
     passed: bool,
@@ -32,6 +37,16 @@ pub(super) struct View<'a> {
     tables: Vec<Table>,
     sections: Vec<Section<'a>>,
     unplotted: usize,
+}
+
+#[derive(Serialize)]
+struct Incident<'a> {
+    #[serde(flatten)]
+    described: incidents::Described<'a>,
+    /// The file stem of the workload's plot, if it has one.
+    plot: Option<&'a str>,
+    /// The start and the end in milliseconds, by which the page's script finds it on the plot.
+    millis: [i64; 2],
 }
 
 #[derive(Serialize)]
@@ -56,9 +71,10 @@ impl<'a> Expectation<'a> {
 #[derive(Serialize)]
 pub(crate) struct Warning<'a> {
     id: &'a str,
-    severity: crate::diagnostic::Severity,
+    severity: Severity,
     message: &'a str,
     fix: &'a str,
+    tried: &'a [Tried],
     location: String,
 }
 
@@ -70,6 +86,7 @@ impl<'a> Warning<'a> {
             severity: warning.severity,
             message: warning.message(),
             fix: warning.fix(),
+            tried: &warning.tried,
             location,
         }
     }
@@ -87,8 +104,15 @@ struct Section<'a> {
 }
 
 impl<'a> View<'a> {
-    pub(super) fn of(record: &'a Record, plots: &'a [Plot], unplotted: usize) -> Self {
-        let plan = &record.plan;
+    pub(super) fn of(review: &'a Review, plots: &'a [Plot], unplotted: usize) -> Self {
+        let (record, plan) = (&review.record, &review.record.plan);
+        let incidents =
+            review.incidents.iter().zip(incidents::all(review)).map(|(each, described)| {
+                let (workload, during) = (each.incident.workload, &each.incident.during);
+                let plot = plots.iter().find(|plot| plot.subject.workload == Some(workload));
+                let millis = [during.start.millis(), during.end.millis()];
+                Incident { described, plot: plot.map(|plot| plot.file_stem.as_str()), millis }
+            });
         let warnings = record.warnings.iter().map(Warning::of);
         let timed = scalings::by_workload(record);
         let section = |plot: &'a Plot| {
@@ -108,6 +132,10 @@ impl<'a> View<'a> {
             name: &plan.name,
             description: &plan.description,
             setup: overview::setup(plan),
+            flags: plan.flags.join(" "),
+            headline: incidents::headline(review),
+            incidents: incidents.collect(),
+            lesser_incidents: incidents::rest(review, review.incidents.len()),
             caveat: caveat(plan),
             verdict: overview::verdict(record),
             gist: overview::gist(record),

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::documents::Documents;
+use super::patch;
 use crate::base::Span;
 use crate::diagnostic::warning::fix::{Edit, Scope};
 use crate::diagnostic::{NewValue, Result, Warning, rounded, shell_word};
@@ -37,6 +38,13 @@ pub(crate) struct Assignment {
 impl Assignment {
     pub(crate) fn new(path: impl Into<String>, value: impl ToString) -> Self {
         Self { path: path.into(), value: value.to_string() }
+    }
+
+    /// The value as a manifest must write it: in quotes, if the API wants a string.
+    pub(crate) fn as_written(&self) -> String {
+        let keys: Vec<&str> = self.path.split(['.', '/']).collect();
+        let is_quoted = patch::types::is_string(&keys) && !self.value.starts_with(['{', '[', '"']);
+        if is_quoted { format!("\"{}\"", self.value) } else { self.value.clone() }
     }
 
     /// The flag as a shell would take it.

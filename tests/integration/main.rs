@@ -12,6 +12,7 @@ mod commands {
     mod drill;
     mod explain;
     mod help;
+    mod incidents;
     mod init;
     mod lint;
     mod run;

@@ -6,7 +6,7 @@ pub(crate) use judge::{Judgement, Moment, judge};
 
 use super::history::History;
 use crate::base::Span;
-use crate::diagnostic::{Location, significant};
+use crate::diagnostic::{Location, significant, spoken, with_separators};
 use crate::plan::{ExpectationSpec, Form, Operand, Plan, Unit};
 
 /// One item of the scenario's `expect`, and how it fared.
@@ -53,17 +53,18 @@ fn message(planned: &ExpectationSpec, judgement: &Judgement) -> String {
     let values = |moment: &Moment| {
         let mut named = Vec::new();
         for ((name, operand), value) in planned.sides.iter().zip(moment.values) {
+            // These keep three decimals, so that a near miss does not look like its limit.
             let (value, unit) = match operand.unit() {
                 _ if matches!(operand, Operand::Number(_)) => continue,
                 Some(Unit::Seconds) => (value, "s"),
                 Some(Unit::Share) => (100.0 * value, "%"),
                 Some(Unit::Other) | None => (value, ""),
             };
-            named.push(format!("`{name}` is {}{unit}", significant(value)));
+            named.push(format!("`{name}` is {}{unit}", with_separators(&significant(value))));
         }
         named.join(" and ")
     };
-    let at_extreme = format!("at {}, where {}", extreme.time, values(extreme));
+    let at_extreme = format!("at {}, where {}", extreme.time.rounded(), values(extreme));
     let has_series = planned.sides.iter().any(|(_, operand)| matches!(operand, Operand::Series(_)));
     let limit = planned.sides.iter().find(|(_, operand)| matches!(operand, Operand::Number(_)));
     let limit = limit.map(|(written, _)| written.as_str());
@@ -74,7 +75,7 @@ fn message(planned: &ExpectationSpec, judgement: &Judgement) -> String {
         }
         _ if !has_series => format!("{}.", values(extreme)),
         (Form::Eventually, Some(first)) => {
-            format!("First at {}, where {}.", first.time, values(first))
+            format!("First at {}, where {}.", first.time.rounded(), values(first))
         }
         (Form::Eventually, None) => {
             let window = &planned.window;
@@ -86,10 +87,10 @@ fn message(planned: &ExpectationSpec, judgement: &Judgement) -> String {
             let worst = if extreme.values == first.values {
                 String::new()
             } else {
-                format!(" At its worst, at {}, {}.", extreme.time, values(extreme))
+                format!(" At its worst, at {}, {}.", extreme.time.rounded(), values(extreme))
             };
-            let at_first = format!("at {}, where {}", first.time, values(first));
-            format!("It first fails {at_first}, and for {total} in all.{worst}")
+            let at_first = format!("at {}, where {}", first.time.rounded(), values(first));
+            format!("It first fails {at_first}, and for {} in all.{worst}", spoken(total.seconds()))
         }
         _ => format!("It comes nearest to failing {at_extreme}."),
     }

@@ -23,7 +23,7 @@ use crate::base::{
 use crate::control::hpa::Decision;
 use crate::diagnostic::{Fix, Location, Severity, Warning, WarningKind};
 use crate::model::queue::Phase;
-use crate::plan::{AutoscalerSpec, Plan};
+use crate::plan::Plan;
 use crate::sim::{Reconcile, ScaleDecision, Scan, Step};
 
 /// The detectors of every controller in a run.
@@ -61,20 +61,11 @@ enum Owner {
 impl Owner {
     /// The `KIND/NAME` that `--set` takes.
     fn address(self, plan: &Plan) -> String {
-        let (kind, name) = match self {
-            Self::Group(id) => ("Escalator", &plan.groups[id].name),
-            Self::Rule(id) => ("PlacementRule", &plan.rules[id].name),
-            Self::Autoscaler(id) => {
-                let kind = match plan.autoscalers[id].generations[0].spec {
-                    AutoscalerSpec::Hpa(_) => "HorizontalPodAutoscaler",
-                    AutoscalerSpec::ScaledObject(..) => "ScaledObject",
-                    AutoscalerSpec::ScaledJob(..) => "ScaledJob",
-                };
-                (kind, &plan.autoscalers[id].name)
-            }
-        };
-        // The second of two autoscalers with one name has its kind after it, in brackets.
-        format!("{kind}/{}", name.split('(').next().unwrap_or(name))
+        match self {
+            Self::Group(id) => format!("Escalator/{}", plan.groups[id].name),
+            Self::Rule(id) => format!("PlacementRule/{}", plan.rules[id].name),
+            Self::Autoscaler(id) => plan.autoscalers[id].address(),
+        }
     }
 }
 

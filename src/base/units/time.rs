@@ -63,6 +63,11 @@ impl Time {
         Self(self.0 - self.0.rem_euclid(SECOND))
     }
 
+    /// This instant as a sentence gives it.
+    pub(crate) fn rounded(self) -> Self {
+        Self(Span(self.0).rounded().0)
+    }
+
     /// The wall clock at this instant of a run that began at `start`.
     pub(crate) fn on_wall_clock(self, start: Timestamp) -> Timestamp {
         start.checked_add(SignedDuration::from_millis(self.0)).unwrap_or(Timestamp::MAX)
@@ -102,6 +107,11 @@ impl Span {
 
     pub(crate) fn times(self, count: i64) -> Self {
         Self(self.0 * count)
+    }
+
+    /// This span as a sentence gives it: to the nearest second, unless it is under one.
+    pub(crate) fn rounded(self) -> Self {
+        if self.0 < SECOND { self } else { Self((self.0 + SECOND / 2) / SECOND * SECOND) }
     }
 
     /// Formats the span with hours as its largest unit, since Go has no unit for days.

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::findings::{Counterexample, Findings};
+use crate::advice::Review;
 use crate::base::Key;
 use crate::diagnostic::{Result, counted, printable, run_command};
 use crate::plan::{FaultCandidate, FaultKind};
@@ -54,7 +55,7 @@ pub(crate) fn files(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
     for (index, counterexample) in findings.counterexamples.iter().enumerate() {
         let (scenario, page) = file_names(index);
         files.push(scenario_file(counterexample, folder, scenario));
-        let run = report::files(&counterexample.record)?.into_iter();
+        let run = report::files(&Review::run(&counterexample.documents)?)?.into_iter();
         files.extend(run.filter(|file| index == 0 || file.name == PAGE_FILE).map(|file| {
             if file.name == PAGE_FILE { File { name: page.clone(), ..file } } else { file }
         }));

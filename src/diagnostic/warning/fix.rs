@@ -62,6 +62,10 @@ impl<T: std::fmt::Display> From<T> for NewValue {
 }
 
 impl Fix {
+    pub(crate) fn words(&self) -> &str {
+        &self.words
+    }
+
     /// A fix whose best alternative is to edit `path`, as [`Self::or`] adds it.
     pub(crate) fn edit<'a>(
         words: impl Into<String>,

@@ -13,6 +13,7 @@ use serde::Serialize;
 use strum::Display;
 
 use super::location::Location;
+use super::tried::Tried;
 pub(crate) use catalogue::{RaisedBy, Remedy, WarningKind};
 use fix::Fix;
 
@@ -39,6 +40,8 @@ pub struct Warning {
     pub(crate) location: Location,
     /// The `KIND/NAME` that it is about, as `--set` spells it, unless it is about the scenario.
     pub(crate) object: Option<String>,
+    /// What came of following the fix, for each way that was run.
+    pub(crate) tried: Vec<Tried>,
 }
 
 impl Warning {
@@ -49,7 +52,20 @@ impl Warning {
         fix: impl Into<Fix>,
     ) -> Self {
         let (message, fix, location) = (message.into(), fix.into(), location.clone());
-        Self { kind, severity: kind.severity(), message, fix, location, object: None }
+        Self {
+            kind,
+            severity: kind.severity(),
+            message,
+            fix,
+            location,
+            object: None,
+            tried: Vec::new(),
+        }
+    }
+
+    /// A copy whose fix has these words and these trials.
+    pub(crate) fn advising(&self, words: String, tried: Vec<Tried>) -> Self {
+        Self { fix: Fix { words, ..self.fix.clone() }, tried, ..self.clone() }
     }
 
     /// Makes this a note, if it `is_harmless`.

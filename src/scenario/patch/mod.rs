@@ -2,7 +2,7 @@
 
 mod json;
 mod kustomization;
-mod types;
+pub(super) mod types;
 
 use std::sync::Arc;
 

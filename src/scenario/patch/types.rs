@@ -43,10 +43,11 @@ fn typed_at(keys: &[&str], node: &Node, original: Option<&Node>) -> Node {
             old.clone().into()
         }
         (Value::Scalar(text, ScalarKind::Untyped | ScalarKind::Plain), _) => {
-            let is_string = is_quantity(keys)
-                || keys.iter().any(|key| MAPS_OF_STRINGS.contains(key))
-                || keys.last().is_some_and(|key| STRINGS.iter().any(|end| key.ends_with(end)));
-            if is_string { text.into() } else { Node::from_json(&spelt(text), &node.location) }
+            if is_string(keys) {
+                text.into()
+            } else {
+                Node::from_json(&spelt(text), &node.location)
+            }
         }
         (Value::Map(entries), _) => Node::map(entries.iter().map(|(key, node)| {
             let original = original.and_then(|original| original.child(key));
@@ -58,6 +59,13 @@ fn typed_at(keys: &[&str], node: &Node, original: Option<&Node>) -> Node {
         })),
         _ => node.clone(),
     }
+}
+
+/// Whether the real API wants a string at the end of these keys.
+pub(in crate::scenario) fn is_string(keys: &[&str]) -> bool {
+    is_quantity(keys)
+        || keys.iter().any(|key| MAPS_OF_STRINGS.contains(key))
+        || keys.last().is_some_and(|key| STRINGS.iter().any(|end| key.ends_with(end)))
 }
 
 /// Whether the keys lead to a quantity. A custom resource refuses a bare fraction there.

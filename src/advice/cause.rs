@@ -1,0 +1,191 @@
+//! What kept a workload short of pods during an incident, and which faults led to it.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::incident::{Incident, pods_needed};
+use crate::analysis::{Decision, DecisionInputs, Record, Series, Status, scores};
+use crate::base::{FaultId, Span, Time, WorkloadId};
+use crate::control::hpa::Reason;
+use crate::sim::ScaleDecision;
+
+/// The time before an incident in which its backlog may have built up.
+const BUILD_UP: Span = Span::from_seconds(60);
+/// The time after a fault's end in which pods and nodes may still be coming back.
+const AFTERMATH: Span = Span::from_seconds(900);
+/// The share of the harm that must go with the faults for them to be blamed.
+const BLAMED: f64 = 0.5;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Cause {
+    /// The faults that were on before or during the incident, and when, if it needs them to happen.
+    pub(crate) faults: Vec<(FaultId, Range<Time>)>,
+    /// The limit under which the most pod-seconds were missing.
+    pub(crate) limit: Limit,
+    /// The moment at which that limit withheld the most pods, unless none was ever missing.
+    pub(crate) worst: Option<Moment>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Moment {
+    pub(crate) time: Time,
+    pub(crate) ready: u32,
+    pub(crate) needed: u32,
+}
+
+/// The reason why a workload had fewer working pods than it needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Limit {
+    LostCluster,
+    NoNode,
+    Starting,
+    Partitions,
+    Maximum,
+    Fallback,
+    /// No autoscaler acts on the workload.
+    Unscaled,
+    EmptyReplies,
+    NoMetric,
+    AtZero,
+    /// The HPA's window or policies held the scale-up back.
+    ScaleUpRules,
+    /// The metrics asked for no more.
+    Target,
+    /// There were pods enough, but work waited for a poll, or for a pause on resizing to end.
+    Delay,
+}
+
+impl Cause {
+    pub(super) fn of(incident: &Incident, record: &Record, healthy: Option<&Record>) -> Self {
+        let (limit, worst) = strongest_limit(incident, record, healthy);
+        let is_of_faults = healthy.is_some_and(|healthy| {
+            incident.share_left_in(&Incident::all(healthy, None)) <= 1.0 - BLAMED
+        });
+        let since = incident.during.start.earlier_by(AFTERMATH);
+        let before_it = |(id, on): (FaultId, &Series)| {
+            let mut spells = on.spells(record.plan.end).filter(|spell| spell.end > since);
+            let first = spells.next().filter(|spell| spell.start < incident.during.end)?;
+            let last = spells.take_while(|spell| spell.start < incident.during.end).last();
+            Some((id, first.start..last.map_or(first.end, |last| last.end)))
+        };
+        let faults = record.history.faults.iter().filter(|_| is_of_faults).filter_map(before_it);
+        Self { faults: faults.collect(), limit, worst }
+    }
+}
+
+/// The limit under which the most pod-seconds were missing, and its worst moment.
+pub(super) fn strongest_limit(
+    incident: &Incident,
+    record: &Record,
+    healthy: Option<&Record>,
+) -> (Limit, Option<Moment>) {
+    let (id, window) =
+        (incident.workload, incident.during.start.earlier_by(BUILD_UP)..incident.during.end);
+    let (needed, pods) = (pods_needed(record, healthy, id), record.history.workload(id));
+    let limits = Limits::of(record, id);
+    let mut times = vec![window.start.max(Time::START), window.end];
+    for series in [&needed, &pods.ready, &pods.desired, &pods.pending, &pods.fallback] {
+        times.extend(series.changes_within(&window));
+    }
+    times.extend(limits.steps.iter().map(|(time, _)| *time).filter(|time| window.contains(time)));
+    times.sort();
+    times.dedup();
+    let mut withheld = BTreeMap::<Limit, (f64, u32, Moment)>::new();
+    for pair in times.windows(2) {
+        let [ready, needed] = [&pods.ready, &needed].map(|series| series.value_at(pair[0]) as u32);
+        let moment = Moment { time: pair[0], ready, needed };
+        let working = ready.min(record.plan.workloads[id].partitions().unwrap_or(u32::MAX));
+        if let missing @ 1.. = needed.saturating_sub(working) {
+            let (pod_seconds, most, worst) =
+                withheld.entry(limits.at(moment)).or_insert((0.0, missing, moment));
+            *pod_seconds += f64::from(missing) * (pair[1] - pair[0]).seconds();
+            if missing > *most {
+                (*most, *worst) = (missing, moment);
+            }
+        }
+    }
+    let strongest = withheld.into_iter().max_by(|a, b| a.1.0.total_cmp(&b.1.0));
+    strongest.map_or((Limit::Delay, None), |(limit, (.., worst))| (limit, Some(worst)))
+}
+
+/// What is needed to tell one workload's limit at any moment.
+struct Limits<'a> {
+    record: &'a Record,
+    workload: WorkloadId,
+    ceiling: Series,
+    on_lost_cluster: Option<Series>,
+    /// The polls and syncs that were in charge of the count, in time order.
+    steps: Vec<(Time, &'a DecisionInputs)>,
+}
+
+impl<'a> Limits<'a> {
+    fn of(record: &'a Record, workload: WorkloadId) -> Self {
+        let Record { plan, history, .. } = record;
+        let steps = record.decisions.iter().filter_map(|entry| {
+            let Decision::Count(count) = &entry.decision else { return None };
+            let inputs = entry.decision.inputs()?;
+            // Above zero the HPA decides, and at zero KEDA's polls do.
+            let is_in_charge = match inputs.decision {
+                ScaleDecision::Sync(_) => count.from > 0,
+                ScaleDecision::Poll(_) => count.to == 0,
+                ScaleDecision::Jobs(_) => true,
+            };
+            let is_own = plan.layout.instances[count.instance].workload == workload;
+            (is_own && is_in_charge).then_some((entry.time, inputs))
+        });
+        Self {
+            record,
+            workload,
+            ceiling: scores::ceiling(plan, workload),
+            on_lost_cluster: plan.workloads[workload].rule.map(|id| history.on_lost_cluster(id)),
+            steps: steps.collect(),
+        }
+    }
+
+    fn at(&self, Moment { time, ready, needed }: Moment) -> Limit {
+        let Record { plan, history, .. } = self.record;
+        let (workload, pods) = (&plan.workloads[self.workload], history.workload(self.workload));
+        let is_on = |series: &Series| series.value_at(time) > 0.0;
+        let desired = pods.desired.value_at(time) as u32;
+        // The greater part of the gap decides: pods that are on their way, or never asked for.
+        let is_on_its_way =
+            desired.min(needed).saturating_sub(ready) > needed.saturating_sub(desired);
+        let mut instances = plan.layout.instances_of[self.workload].iter();
+        let is_at_ceiling = instances
+            .any(|id| history.instances[*id].desired.value_at(time) >= self.ceiling.value_at(time));
+        if self.on_lost_cluster.as_ref().is_some_and(is_on) {
+            Limit::LostCluster
+        } else if workload.partitions().is_some_and(|partitions| ready >= partitions) {
+            Limit::Partitions
+        } else if is_on_its_way {
+            if is_on(&pods.pending) { Limit::NoNode } else { Limit::Starting }
+        } else if is_at_ceiling {
+            Limit::Maximum
+        } else if is_on(&pods.fallback) {
+            Limit::Fallback
+        } else {
+            let latest = self.steps.partition_point(|(other, _)| *other <= time).checked_sub(1);
+            let is_paused = plan.autoscalers.values().any(|autoscaler| {
+                let generation = autoscaler.generations.iter().rfind(|each| each.since <= time);
+                autoscaler.workload == self.workload && generation.is_some_and(|it| it.is_paused())
+            });
+            latest.filter(|_| !is_paused).map_or(Limit::Unscaled, |at| of_step(self.steps[at].1))
+        }
+    }
+}
+
+/// The reason why a poll or a sync asked for no more pods.
+fn of_step(step: &DecisionInputs) -> Limit {
+    let any = |matches: fn(Status) -> bool| step.readings.iter().any(|each| matches(each.status));
+    match step.decision {
+        ScaleDecision::Sync(sync) if sync.reason == Reason::SharedTarget => Limit::Unscaled,
+        ScaleDecision::Sync(sync) if sync.wanted.is_some_and(|it| it.replicas > sync.to) => {
+            Limit::ScaleUpRules
+        }
+        _ if any(|status| matches!(status, Status::Faked { .. })) => Limit::Fallback,
+        _ if any(|status| status == Status::Empty) => Limit::EmptyReplies,
+        _ if any(|status| matches!(status, Status::Failed(_))) => Limit::NoMetric,
+        ScaleDecision::Poll(_) => Limit::AtZero,
+        ScaleDecision::Sync(_) | ScaleDecision::Jobs(_) => Limit::Target,
+    }
+}

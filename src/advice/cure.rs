@@ -1,0 +1,132 @@
+//! The search for the changes that end an incident.
+//!
+//! Each round takes the best move. Moves against the cause come first, and spare capacity only if
+//! none of those helps, since it costs while all is well.
+
+use std::rc::Rc;
+
+use super::effect;
+use super::incident::Incident;
+use super::moves::{self, Move};
+use super::outcome::Outcome;
+use super::reruns::{NO_RERUNS, Reruns, ways};
+use crate::diagnostic::{Severity, Tried, percent};
+use crate::scenario::Assignment;
+
+const ROUNDS: usize = 4;
+/// The share of the harm that may be left of an incident that counts as ended.
+const CURED: f64 = 0.02;
+/// The share of the harm so far that a move may leave, and still be worth naming.
+const HELPED: f64 = 0.8;
+/// The share of the harm that must be left for spare capacity to be tried.
+const WORTH_HEADROOM: f64 = 0.1;
+
+/// Some values set, and how the incident fares with them.
+#[derive(Clone)]
+struct Attempt {
+    assignments: Vec<Assignment>,
+    outcome: Rc<Outcome>,
+    /// The share of the incident's harm that is left.
+    left: f64,
+}
+
+/// The advice for an incident, with its trial if any change helps.
+pub(super) fn find(reruns: &mut Reruns, incident: &Incident) -> (String, Option<Tried>) {
+    let (today, denied) = (reruns.today.clone(), reruns.denied);
+    let mut search = Search { reruns, incident };
+    let mut best = Attempt { assignments: Vec::new(), outcome: today.clone(), left: 1.0 };
+    for _ in 0..ROUNDS {
+        match search.next_move(&best) {
+            Some(better) => best = better,
+            None => break,
+        }
+    }
+    if best.assignments.is_empty() {
+        let words = match reruns.denied > denied {
+            true => format!("none was found, since {NO_RERUNS}"),
+            false => "none of the settings that were tried helps much".to_owned(),
+        };
+        return (words, None);
+    }
+    let Attempt { assignments, outcome, left } = search.without_needless(best);
+    let result = match outcome.incidents.iter().find(|other| incident.coincides_with(other)) {
+        None => "The incident does not happen.".to_owned(),
+        Some(_) if left == 0.0 => "Nothing is dropped then, though work still waits.".to_owned(),
+        Some(_) => format!("The incident shrinks to {} of its size.", percent(left)),
+    };
+    (effect::advice(&assignments), Some(effect::tried(&assignments, &result, &today, &outcome)))
+}
+
+struct Search<'s, 'a> {
+    reruns: &'s mut Reruns<'a>,
+    incident: &'s Incident,
+}
+
+impl Search<'_, '_> {
+    fn next_move(&mut self, so_far: &Attempt) -> Option<Attempt> {
+        if so_far.left <= CURED {
+            return None;
+        }
+        let (plan, id) = (&self.reruns.record.plan, self.incident.workload);
+        let limit = so_far.outcome.limit_in(self.incident)?;
+        let mut causal = moves::of_warnings(&so_far.outcome.warnings, plan, id);
+        // A warning's own fix comes first, so that a report does not give two for one trouble.
+        if let Some(cure) = self.best_of(&causal, so_far).filter(|best| best.left <= CURED) {
+            return Some(cure);
+        }
+        causal.extend(moves::against(limit, plan, id));
+        self.best_of(&causal, so_far).or_else(|| {
+            let headroom =
+                (so_far.left > WORTH_HEADROOM).then(|| moves::for_headroom(limit, plan, id));
+            self.best_of(&headroom?, so_far)
+        })
+    }
+
+    /// The cheapest move that ends the incident, or else the one that shrinks it most.
+    fn best_of(&mut self, moves: &[Move], so_far: &Attempt) -> Option<Attempt> {
+        let documents = self.reruns.documents.with(&so_far.assignments).ok()?;
+        let peaks = self.reruns.peaks(Some(self.incident.workload));
+        let mut attempts = Vec::new();
+        for Move { object, edits } in moves {
+            for way in ways(&documents, edits, object.as_deref(), &peaks) {
+                let mut assignments = so_far.assignments.clone();
+                assignments.retain(|old| way.iter().all(|new| new.path != old.path));
+                let attempt = self.attempt([assignments, way].concat());
+                let is_cure = attempt.as_ref().is_some_and(|attempt| attempt.left <= CURED);
+                attempts.extend(attempt);
+                if is_cure {
+                    break;
+                }
+            }
+        }
+        let rank = |attempt: &Attempt| {
+            let total = attempt.outcome.total;
+            [attempt.left.max(CURED), total.cost, total.pod_hours + total.node_hours]
+        };
+        let helpful = attempts.into_iter().filter(|attempt| attempt.left <= so_far.left * HELPED);
+        helpful.reduce(|best, other| if rank(&other) < rank(&best) { other } else { best })
+    }
+
+    /// Leaves out each value that a later move has made needless.
+    fn without_needless(&mut self, mut best: Attempt) -> Attempt {
+        for index in (0..best.assignments.len()).rev() {
+            let mut fewer = best.assignments.clone();
+            fewer.remove(index);
+            let attempt = (!fewer.is_empty()).then(|| self.attempt(fewer)).flatten();
+            best = attempt.filter(|attempt| attempt.left <= best.left).unwrap_or(best);
+        }
+        best
+    }
+
+    /// Tries the values. They are turned down if they only move the harm elsewhere.
+    fn attempt(&mut self, assignments: Vec<Assignment>) -> Option<Attempt> {
+        let (outcome, today) = (self.reruns.with(&assignments)?, &self.reruns.today);
+        let breaks = outcome.warnings_beyond(today).any(|it| it.severity == Severity::Error);
+        let left = self.incident.share_left_in(&outcome.incidents);
+        (!breaks && !outcome.drops_more_than(today)).then_some(Attempt {
+            assignments,
+            outcome,
+            left,
+        })
+    }
+}

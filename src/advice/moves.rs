@@ -1,0 +1,94 @@
+//! The changes that are worth trying against an incident.
+
+use super::cause::Limit;
+use super::owners::{autoscalers_of, concerns, group_of};
+use crate::base::WorkloadId;
+use crate::diagnostic::NewValue::{self, Higher, Lower, Peak, Removed};
+use crate::diagnostic::warning::fix::{Edit, Scope};
+use crate::diagnostic::{Warning, fixes};
+use crate::plan::{Autoscaler, Plan};
+
+/// Rules by which one sync may multiply the count by ten.
+const FAST_SCALE_UP: &str =
+    "{stabilizationWindowSeconds: 0, policies: [{type: Percent, value: 900, periodSeconds: 15}]}";
+
+/// Edits that go together, and the `KIND/NAME` of the object that they are for.
+pub(super) struct Move {
+    pub(super) object: Option<String>,
+    pub(super) edits: Vec<Edit>,
+}
+
+impl Move {
+    fn of(object: &str, path: &str, value: NewValue) -> Self {
+        let edit = Edit { scope: Scope::Object, path: path.to_owned(), value };
+        Self { object: Some(object.to_owned()), edits: vec![edit] }
+    }
+}
+
+/// The alternatives of the fixes of those warnings that are about the workload's objects.
+pub(super) fn of_warnings(warnings: &[Warning], plan: &Plan, id: WorkloadId) -> Vec<Move> {
+    let moves = warnings.iter().filter(|warning| concerns(plan, warning, id)).flat_map(|warning| {
+        let alternatives = warning.fix.alternatives.iter();
+        alternatives.map(|each| Move { object: warning.object.clone(), edits: each.edits.clone() })
+    });
+    moves.collect()
+}
+
+/// The moves that lift `limit`. None of them adds pods under a steady load that is being served.
+pub(super) fn against(limit: Limit, plan: &Plan, id: WorkloadId) -> Vec<Move> {
+    if limit == Limit::Partitions {
+        let path = plan.workloads[id].entry() + ".serves.partitions";
+        let edits = vec![Edit { scope: Scope::Scenario, path, value: Higher }];
+        return vec![Move { object: None, edits }];
+    }
+    let of_autoscaler = |autoscaler: &Autoscaler| {
+        let generation = &autoscaler.generations[0];
+        let is_keda = generation.keda().is_some();
+        let (max, behavior) = match is_keda {
+            true => (fixes::MAX, fixes::KEDA_BEHAVIOR),
+            false => (fixes::HPA_MAX, "spec.behavior"),
+        };
+        let [up, window] = ["scaleUp", "scaleDown.stabilizationWindowSeconds"]
+            .map(|rest| format!("{behavior}.{rest}"));
+        let has_behavior = generation.takes_behavior && !generation.is_scaled_job();
+        let edits = match limit {
+            Limit::Maximum => vec![(max, Peak), (max, Higher)],
+            Limit::Fallback => vec![(fixes::FALLBACK_REPLICAS, Peak)],
+            Limit::NoMetric if is_keda => vec![(fixes::FAILURE_THRESHOLD, Lower)],
+            Limit::AtZero | Limit::Delay if is_keda => {
+                vec![("spec.pollingInterval", Lower), (fixes::COOLDOWN, Higher)]
+            }
+            Limit::ScaleUpRules if has_behavior => {
+                vec![(&*up, Removed), (&*up, FAST_SCALE_UP.into())]
+            }
+            Limit::EmptyReplies | Limit::Target | Limit::Starting if has_behavior => {
+                vec![(&*window, Higher)]
+            }
+            _ => Vec::new(),
+        };
+        let object = autoscaler.address();
+        Vec::from_iter(edits.into_iter().map(|(path, value)| Move::of(&object, path, value)))
+    };
+    autoscalers_of(plan, id).flat_map(of_autoscaler).collect()
+}
+
+/// The moves that keep spare pods or nodes, which costs also while all is well.
+pub(super) fn for_headroom(limit: Limit, plan: &Plan, id: WorkloadId) -> Vec<Move> {
+    let mut moves = Vec::new();
+    for autoscaler in autoscalers_of(plan, id) {
+        let (object, generation) = (autoscaler.address(), &autoscaler.generations[0]);
+        let targets = generation.metric_settings.iter().map(|(_, it)| it.paths.target.as_deref());
+        let formula = generation.keda().and_then(|keda| keda.composite);
+        let targets = targets.chain([formula.map(|_| "spec.advanced.scalingModifiers.target")]);
+        moves.extend(targets.flatten().map(|target| Move::of(&object, target, Lower)));
+        let min = if generation.keda().is_some() { fixes::MIN } else { "spec.minReplicas" };
+        moves.extend([Higher, Peak].map(|value| Move::of(&object, min, value)));
+    }
+    if let Some(group) = group_of(plan, id).filter(|_| limit == Limit::NoNode) {
+        moves.extend([
+            Move::of(&group, fixes::SCALE_UP, Lower),
+            Move::of(&group, "min_nodes", Higher),
+        ]);
+    }
+    moves
+}

@@ -1,0 +1,35 @@
+//! The objects whose settings bear on a workload: its autoscalers, its node group and its rule.
+
+use crate::base::WorkloadId;
+use crate::diagnostic::Warning;
+use crate::document::Name;
+use crate::plan::{Autoscaler, Plan};
+
+pub(super) fn autoscalers_of(plan: &Plan, id: WorkloadId) -> impl Iterator<Item = &Autoscaler> {
+    plan.autoscalers.values().filter(move |autoscaler| autoscaler.workload == id)
+}
+
+/// The `KIND/NAME` of Escalator's configuration for the workload's node group.
+pub(super) fn group_of(plan: &Plan, id: WorkloadId) -> Option<String> {
+    plan.workloads[id].group.map(|group| format!("Escalator/{}", plan.groups[group].name))
+}
+
+/// Whether `warning` is about one of the workload's objects.
+pub(super) fn concerns(plan: &Plan, warning: &Warning, id: WorkloadId) -> bool {
+    let parsed = |address: &str| {
+        address.split_once('/').map(|(kind, name)| (kind.to_owned(), Name::parse(name)))
+    };
+    let Some((kind, name)) = warning.object.as_deref().and_then(parsed) else { return false };
+    let workload = &plan.workloads[id];
+    let rule = workload.rule.map(|rule| format!("PlacementRule/{}", plan.rules[rule].name));
+    let autoscalers = autoscalers_of(plan, id).map(Autoscaler::address);
+    let addresses = autoscalers.chain(group_of(plan, id)).chain(rule);
+    addresses
+        .filter_map(|address| parsed(&address))
+        .any(|own| own.0 == kind && own.1.may_mean(&name))
+}
+
+/// The first workload that `warning` is about.
+pub(super) fn workload_of(plan: &Plan, warning: &Warning) -> Option<WorkloadId> {
+    plan.workloads.ids().find(|id| concerns(plan, warning, *id))
+}

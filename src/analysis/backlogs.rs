@@ -1,0 +1,62 @@
+//! The stretches in which a queue's work waited long or was dropped.
+
+use std::ops::Range;
+
+use crate::base::Time;
+use crate::model::queue::{FlowSeries, Phase};
+use crate::plan::Workload;
+
+/// The seconds from which a wait counts, unless half the timeout is less.
+const LONG_WAIT: f64 = 5.0;
+/// The seconds of calm that end a backlog. After a shorter lull it is the same trouble.
+const LULL: f64 = 120.0;
+
+/// One stretch in which work waited long or was dropped, measured on the queue's exact phases.
+#[derive(Clone, Debug)]
+pub(crate) struct Backlog {
+    seconds: Range<f64>,
+    pub(crate) dropped: f64,
+    /// The seconds in which work was being dropped.
+    pub(crate) dropping: f64,
+    pub(crate) longest_wait: f64,
+}
+
+impl Backlog {
+    pub(crate) fn during(&self) -> Range<Time> {
+        Time::reaching(self.seconds.start)..Time::reaching(self.seconds.end)
+    }
+
+    /// Adds a phase of `workload` to its backlogs, and returns whether that began another.
+    pub(super) fn follow(backlogs: &mut Vec<Self>, workload: &Workload, phase: &Phase) -> bool {
+        let Some(new) = Self::within(phase, LONG_WAIT.min(workload.longest_wait() / 2.0)) else {
+            return false;
+        };
+        let Some(last) =
+            backlogs.last_mut().filter(|last| new.seconds.start - last.seconds.end < LULL)
+        else {
+            backlogs.push(new);
+            return true;
+        };
+        last.seconds.end = new.seconds.end;
+        last.dropped += new.dropped;
+        last.dropping += new.dropping;
+        last.longest_wait = last.longest_wait.max(new.longest_wait);
+        false
+    }
+
+    /// The part of a phase in which work is dropped, or waits for more than `long` seconds.
+    fn within(phase: &Phase, long: f64) -> Option<Self> {
+        let [first, last] = [phase.start, phase.end].map(|time| phase.at(FlowSeries::Wait, time));
+        let crossing = || phase.start + (long - first) / phase.line(FlowSeries::Wait).1;
+        let seconds = match (first > long, last > long) {
+            _ if phase.drops > 0.0 => phase.start..phase.end,
+            (true, true) => phase.start..phase.end,
+            (true, false) => phase.start..crossing(),
+            (false, true) => crossing()..phase.end,
+            (false, false) => return None,
+        };
+        let dropping = if phase.drops > 0.0 { phase.end - phase.start } else { 0.0 };
+        let (dropped, longest_wait) = (phase.drops * dropping, first.max(last));
+        (!seconds.is_empty()).then_some(Self { seconds, dropped, dropping, longest_wait })
+    }
+}
