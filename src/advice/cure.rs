@@ -10,7 +10,7 @@ use super::incident::Incident;
 use super::moves::{self, Move};
 use super::outcome::Outcome;
 use super::reruns::{NO_RERUNS, Reruns, ways};
-use crate::diagnostic::{Severity, Tried, percent};
+use crate::diagnostic::{Measures, Severity, Tried, percent};
 use crate::scenario::Assignment;
 
 const ROUNDS: usize = 4;
@@ -20,6 +20,7 @@ const CURED: f64 = 0.02;
 const HELPED: f64 = 0.8;
 /// The share of the harm that must be left for spare capacity to be tried.
 const WORTH_HEADROOM: f64 = 0.1;
+const SMALL_SAVING: f64 = 0.1;
 
 /// Some values set, and how the incident fares with them.
 #[derive(Clone)]
@@ -28,6 +29,18 @@ struct Attempt {
     outcome: Rc<Outcome>,
     /// The share of the incident's harm that is left.
     left: f64,
+}
+
+impl Attempt {
+    /// Whether this leaves less harm than an earlier attempt, or as little for clearly less. Moves
+    /// come soundest first, so a small saving is no reason to take a later one.
+    fn beats(&self, earlier: &Self) -> bool {
+        let rank = |attempt: &Self, markup: f64| {
+            let Measures { cost, pod_hours, node_hours, .. } = attempt.outcome.total;
+            [attempt.left.max(CURED), cost * markup, (pod_hours + node_hours) * markup]
+        };
+        rank(self, 1.0 + SMALL_SAVING) < rank(earlier, 1.0)
+    }
 }
 
 /// The advice for an incident, with its trial if any change helps.
@@ -99,12 +112,8 @@ impl Search<'_, '_> {
                 }
             }
         }
-        let rank = |attempt: &Attempt| {
-            let total = attempt.outcome.total;
-            [attempt.left.max(CURED), total.cost, total.pod_hours + total.node_hours]
-        };
         let helpful = attempts.into_iter().filter(|attempt| attempt.left <= so_far.left * HELPED);
-        helpful.reduce(|best, other| if rank(&other) < rank(&best) { other } else { best })
+        helpful.reduce(|best, other| if other.beats(&best) { other } else { best })
     }
 
     /// Leaves out each value that a later move has made needless.

@@ -1,6 +1,7 @@
 //! A tried change in words: what was set, and what that did to the run.
 
 use super::outcome::Outcome;
+use crate::diagnostic::warning::fix::KEDA_VERSION;
 use crate::diagnostic::{Measures, Tried, counted, grouped, listed, percent, spoken};
 use crate::scenario::Assignment;
 
@@ -45,9 +46,12 @@ pub(super) fn advice(assignments: &[Assignment]) -> String {
     let by_object = assignments.chunk_by(|a, b| split(&a.path).0 == split(&b.path).0);
     let parts = by_object.map(|together| {
         let changes: Vec<String> = together.iter().map(change).collect();
-        format!("in {}, {}", split(&together[0].path).0, listed(&changes))
+        match together {
+            [only] if only.path == KEDA_VERSION => format!("use KEDA {} or later", only.value),
+            _ => format!("in {}, {}", split(&together[0].path).0, listed(&changes)),
+        }
     });
-    parts.collect::<Vec<_>>().join("; ")
+    parts.collect::<Vec<_>>().join("; and ")
 }
 
 /// The measures before and after. Workloads that the change left alone would only dilute them.

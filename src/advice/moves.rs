@@ -55,13 +55,20 @@ pub(super) fn against(limit: Limit, plan: &Plan, id: WorkloadId) -> Vec<Move> {
             Limit::Maximum => vec![(max, Peak), (max, Higher)],
             Limit::Fallback => vec![(fixes::FALLBACK_REPLICAS, Peak)],
             Limit::NoMetric if is_keda => vec![(fixes::FAILURE_THRESHOLD, Lower)],
+            Limit::Target | Limit::Starting | Limit::Delay if generation.is_scaled_job() => {
+                let strategy = |name: &str| ("spec.scalingStrategy.strategy", name.into());
+                vec![strategy("accurate"), strategy("default"), ("spec.pollingInterval", Lower)]
+            }
+            Limit::Starting if generation.keda().is_some_and(|keda| keda.spec.min == 0) => {
+                vec![(fixes::COOLDOWN, Higher), (&*window, Higher)]
+            }
             Limit::AtZero | Limit::Delay if is_keda => {
                 vec![("spec.pollingInterval", Lower), (fixes::COOLDOWN, Higher)]
             }
             Limit::ScaleUpRules if has_behavior => {
                 vec![(&*up, Removed), (&*up, FAST_SCALE_UP.into())]
             }
-            Limit::EmptyReplies | Limit::Target | Limit::Starting if has_behavior => {
+            Limit::EmptyReplies | Limit::Starting if has_behavior => {
                 vec![(&*window, Higher)]
             }
             _ => Vec::new(),

@@ -1,5 +1,7 @@
 //! The trial of a warning's fix. Only the alternatives that work are left in its words.
 
+use std::collections::BTreeSet;
+
 use super::outcome::Outcome;
 use super::reruns::{NO_RERUNS, Reruns, ways};
 use super::{effect, owners};
@@ -33,9 +35,11 @@ pub(super) fn try_fix(reruns: &mut Reruns, warning: &Warning) -> Warning {
     let (denied, workload) = (reruns.denied, owners::workload_of(&reruns.record.plan, warning));
     let peaks = reruns.peaks(workload);
     let (mut worked, mut failed, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    let mut seen = BTreeSet::new();
     for alternative in &warning.fix.alternatives {
         let ways = ways(reruns.documents, &alternative.edits, warning.object.as_deref(), &peaks);
         match best_way(reruns, warning, workload, ways) {
+            Some((_, tried)) if !seen.insert(tried.flags.clone()) => {}
             Some((Success::None, tried)) => failed.push(tried),
             Some((_, tried)) => worked.push((alternative.clone(), tried)),
             None => others.push(alternative.clone()),

@@ -144,8 +144,8 @@ fn explained(plan: &Plan, incident: &Incident, cause: &Cause) -> String {
 fn reason(limit: Limit, workload: &Workload) -> &'static str {
     match limit {
         Limit::LostCluster => "it was placed on a cluster that was lost",
-        Limit::NoNode => "the others were waiting for a node",
-        Limit::Starting => "the others were still starting",
+        Limit::NoNode => "the rest were waiting for a node",
+        Limit::Starting => "the rest were still starting",
         Limit::Partitions => "no more pods than partitions get work",
         Limit::Maximum => "it was at its maximum",
         Limit::Fallback => "the fallback set the count",

@@ -72,7 +72,9 @@ pub(super) fn how_it_went(record: &Record, timed: &TimedScaling) -> Option<Strin
         Outcome::Unfinished => "Still unfinished",
     };
     let (is_all_startup, length) = (waits.startup == length, length.rounded());
-    Some(if is_all_startup {
+    Some(if length == Span::ZERO {
+        format!("{outcome} at once.")
+    } else if is_all_startup {
         format!("{outcome} after {length} of start-up.")
     } else {
         format!("{outcome} after {length}: {}.", spent(waits))

@@ -107,7 +107,11 @@ impl Documents {
             let values = match &edit.value {
                 NewValue::Exactly(value) => vec![value.clone()],
                 NewValue::Removed => vec!["null".to_owned()],
-                NewValue::Peak => vec![peak.to_string()],
+                NewValue::Peak => {
+                    // A count that is already enough for the peak is never lowered to it.
+                    let today = self.value_in_force(&path).and_then(|it| it.parse().ok());
+                    Vec::from_iter((today < Some(peak)).then(|| peak.to_string()))
+                }
                 NewValue::Higher => steps_from(&path, self.value_in_force(&path)?, true),
                 NewValue::Lower => steps_from(&path, self.value_in_force(&path)?, false),
                 NewValue::Chosen => Vec::new(),

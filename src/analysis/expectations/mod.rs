@@ -6,7 +6,7 @@ pub(crate) use judge::{Judgement, Moment, judge};
 
 use super::history::History;
 use crate::base::Span;
-use crate::diagnostic::{Location, significant, spoken, with_separators};
+use crate::diagnostic::{Location, significant, with_separators};
 use crate::plan::{ExpectationSpec, Form, Operand, Plan, Unit};
 
 /// One item of the scenario's `expect`, and how it fared.
@@ -90,7 +90,7 @@ fn message(planned: &ExpectationSpec, judgement: &Judgement) -> String {
                 format!(" At its worst, at {}, {}.", extreme.time.rounded(), values(extreme))
             };
             let at_first = format!("at {}, where {}", first.time.rounded(), values(first));
-            format!("It first fails {at_first}, and for {} in all.{worst}", spoken(total.seconds()))
+            format!("It first fails {at_first}, and for {} in all.{worst}", total.rounded())
         }
         _ => format!("It comes nearest to failing {at_extreme}."),
     }

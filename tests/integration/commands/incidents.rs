@@ -45,8 +45,9 @@ fn every_report_leads_with_the_harm_though_the_expectations_hold() {
     let project =
         project(FALLBACK_OF_5, &format!("{STEADY}{OUTAGE}expect: [{{always: web.ready > 0}}]"));
     let printed = project.exits(0, "run scenario.yaml --out out").stdout;
-    // The window holds 8 pods until 5m45s. Then 175 a second are lost until pods return at 16m30s.
-    let harm = "web dropped 112,250 requests, 11.7%, in 11 minutes";
+    // The window holds 8 pods until 5m45s. Then 175 a second go unserved until 16m30s, less the
+    // 800 that are still within their timeout.
+    let harm = "web dropped 112,075 requests, 11.7%, in 11 minutes";
     assert!(printed.starts_with(&format!("{harm}.\nPassed: 1 expectation held.\n")), "{printed}");
     assert!(project.read("out/report.md").starts_with(&format!("# scenario\n\n**{harm}.**")));
     let page = project.read("out/report.html");
@@ -68,7 +69,12 @@ fn each_cause_is_named_and_its_fix_ends_the_incident() {
         .replace("load: 800", "load: {ramp: {0s: 100, 10m: 900}}")
         .replace("replicas: 8", "replicas: 2");
     for (spec, scenario, cause, fix) in [
-        (FALLBACK_OF_5, format!("{STEADY}{OUTAGE}"), "the fallback set the count", "spec.fallback"),
+        (
+            FALLBACK_OF_5,
+            format!("{STEADY}{OUTAGE}"),
+            "the fallback set the count",
+            "spec.fallback.behavior",
+        ),
         (
             "",
             format!("{STEADY}{}", OUTAGE.replace("error", "empty")),
@@ -123,7 +129,7 @@ fn waits_and_missing_pods_are_incidents_too() {
         project(FALLBACK_OF_5, &format!("{}{OUTAGE}", STEADY.replace(", timeout: 1s", "")));
     let summary_of_waits = summary(&waiting, "");
     let incident = &summary_of_waits["incidents"][0];
-    assert_contains(text(&incident["harm"]), &["web kept work waiting for up to 2.3 minutes"]);
+    assert_contains(text(&incident["harm"]), &["web kept work waiting for up to 2.4 minutes"]);
     let longest = [&incident["longestWait"], &summary_of_waits["scores"]["web.waitMax"]];
     assert_eq!(longest[0].as_f64().map(f64::round), longest[1].as_f64().map(f64::round));
 
@@ -149,7 +155,7 @@ fn a_warning_s_fix_is_run_and_the_flags_repeat_it() {
     assert_eq!(warning["id"], "fallback-shrinks-fleet");
     assert_contains(
         text(&warning["tried"][0]["effect"]),
-        &["The warning goes", "drops from 112,250 to 0"],
+        &["The warning goes", "nothing is dropped instead of 112,075"],
     );
     let again = follow(&project, &warning["tried"][0]);
     assert_eq!(again["warnings"], serde_json::json!([]));

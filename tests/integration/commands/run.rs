@@ -36,7 +36,8 @@ fn text(bytes: &[u8]) -> &str {
 fn a_run_writes_its_files_under_reports_by_default() {
     let project = project();
     let output = project.exits(0, "run peak.yaml --set seed=3 --seed 9");
-    assert!(output.stdout.starts_with("peak: "));
+    let setup = output.stdout.split_once("\npeak: ").unwrap().1;
+    assert!(setup.contains("\n  with --set seed=3\n  with --set seed=9\n"), "{setup}");
     assert!(output.stdout.ends_with("report.html\n"));
     assert!(output.stderr.starts_with("warning[unknown-field]: `spec.maxReplicas`"));
 

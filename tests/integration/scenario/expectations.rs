@@ -88,7 +88,7 @@ fn a_crossing_between_samples_is_found() {
     let year = [("duration", "365d")];
     assert_eq!(
         judged("eventually: web.backlog == 4321", &year),
-        (true, "First at 1m21s605ms, where `web.backlog` is 4321.".to_owned())
+        (true, "First at 1m22s, where `web.backlog` is 4,321.".to_owned())
     );
     let (passed, message) = judged("never: web.backlog > 11999", &year);
     assert!(!passed && message.contains("at 1m59s995ms") && message.contains("15ms in all"));
@@ -111,7 +111,7 @@ fn a_message_gives_the_time_and_the_values() {
         ("always: web.ready < 9", "It comes nearest to failing at 5m, where `web.ready` is 4."),
         (
             "eventually: web.backlog > 20000, to: 3m",
-            "Never from 0s to 3m. It comes nearest at 2m, where `web.backlog` is 12000.",
+            "Never from 0s to 3m. It comes nearest at 2m, where `web.backlog` is 12,000.",
         ),
         ("that: web.waitP50 < 1s", "`web.waitP50` is 60s."),
     ] {
