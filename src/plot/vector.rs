@@ -18,11 +18,11 @@ const ASCENT_EMS: f64 = 0.76;
 pub(super) fn paint(scene: &Scene) -> Result<String, DrawError> {
     let height = scene.height;
     // plotters cannot scale a picture, round a join or dash a line, so its elements go inside
-    // ones of ours that do.
+    // ones of ours that do. The colour scheme keeps a browser's dark mode from recolouring it.
     let mut svg = format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{}\" height=\"{}\" \
          viewBox=\"0 0 {WIDTH} {height}\" stroke-linejoin=\"round\" stroke-linecap=\"round\" \
-         text-rendering=\"geometricPrecision\">\n",
+         text-rendering=\"geometricPrecision\" style=\"color-scheme: only light\">\n",
         WIDTH / DOTS_PER_PIXEL,
         height / DOTS_PER_PIXEL,
     );

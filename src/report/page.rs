@@ -1,9 +1,12 @@
 //! Pages in Markdown and HTML, from a template and a view. Users' text is escaped in both.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::{Serde, Value};
 use minijinja::{Environment, HtmlEscape};
 use serde::Serialize;
+use sha2::{Digest, Sha256};
 
 use crate::diagnostic::printable;
 
@@ -17,6 +20,8 @@ const SHARED: [(&str, &str); 6] = [
     ("patch.md", include_str!("templates/patch.md")),
 ];
 
+const COPY_SCRIPT: &str = include_str!("templates/copy.js");
+
 pub(crate) fn markdown(template: &str, view: &impl Serialize) -> String {
     let mut environment = environment();
     environment.add_filter("text", |text: &str| markdown_text(text));
@@ -27,16 +32,29 @@ pub(crate) fn markdown(template: &str, view: &impl Serialize) -> String {
     render(&environment, "page.md", template, view)
 }
 
-/// Renders an HTML page. The name `page.html` makes the template escape all that it prints.
 pub(crate) fn html(template: &str, view: &impl Serialize) -> String {
+    html_with_script(template, view, "")
+}
+
+/// Renders an HTML page, whose one script is its own and that of the copy buttons, if it has any.
+pub(super) fn html_with_script(template: &str, view: &impl Serialize, own: &str) -> String {
+    let script = [own, COPY_SCRIPT].concat();
     let escaped = |text: &str| HtmlEscape(&printable(text)).to_string();
     let mut environment = environment();
     environment.add_filter("prose", move |text: &str| {
         let code = |code: &str| format!("<code>{}</code>", escaped(code));
         Value::from_safe_string(with_code(text, escaped, code))
     });
+    // The content security policy lets no other script run.
+    environment.add_global("script_hash", BASE64_STANDARD.encode(Sha256::digest(&script)));
+    // The name `page.html` makes the template escape all that it prints.
     let page = render(&environment, "page.html", template, view);
-    page.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+    let mut page = page.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
+    if !own.is_empty() || page.contains("<div class=\"copyable\">") {
+        let end = page.rfind("</body>").expect("the template has a body");
+        page.insert_str(end, &format!("<script>{script}</script>\n"));
+    }
+    page
 }
 
 fn environment() -> Environment<'static> {

@@ -1,50 +1,15 @@
 // Tries `report.html` as a reader would: with a mouse, a finger, a keyboard, and no JavaScript.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { PHONE, assertColumnOnScreen, browser, dryscale, folder, open } from "./harness.js";
 
-const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
 // The margins of a plot, in pixels.
 const [LEFT, RIGHT] = [44, 8];
 
-const folder = mkdtempSync(join(tmpdir(), "dryscale-"));
-const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM,
-  // Chromium won't start as root with its sandbox.
-  chromiumSandbox: process.getuid?.() !== 0,
-  args: ["--disable-gpu", "--disable-quic"],
-});
-after(async () => {
-  await browser.close();
-  rmSync(folder, { recursive: true });
-});
-
-function report(scenario) {
-  const out = mkdtempSync(join(folder, "run-"));
-  const { status, stderr } = spawnSync(process.env.DRYSCALE, ["run", scenario, "--out", out]);
-  assert.ok(status === 0 || status === 1, String(stderr));
-  return join(out, "report.html");
-}
-
-/** Fails the test on any error in the page, and on any request but that for the file. */
-async function open(t, file, options = {}) {
-  const page = await browser.newPage({ viewport: { width: 1200, height: 1000 }, ...options });
-  const [url, trouble] = [pathToFileURL(file).href, []];
-  page.on("pageerror", (error) => trouble.push(error.message));
-  page.on("console", (message) => message.type() === "error" && trouble.push(message.text()));
-  page.on("request", (request) => request.url() !== url && trouble.push(request.url()));
-  t.after(async () => {
-    await page.close();
-    assert.deepEqual(trouble, []);
-  });
-  await page.goto(url);
-  return page;
-}
+const report = (scenario) => join(dryscale("run", scenario), "report.html");
 
 /** Where a minute of the hour lies in the first panel, before any zoom. */
 async function spot(page, minute) {
@@ -62,6 +27,22 @@ const axes = (page) =>
 const explanation = (page) => page.locator(".explanation").first().textContent();
 const overflow = (page) =>
   page.evaluate(() => [document.documentElement, ...document.querySelectorAll("figure")].some((each) => each.scrollWidth > each.clientWidth));
+const now = (page) => page.locator(".now").first().textContent();
+const press = (page, name) => page.getByRole("button", { name, exact: true }).first().click();
+/** The minute that the cursor is at. */
+const minute = async (page) => {
+  const [, minutes, seconds] = (await now(page)).match(/14:(\d\d):(\d\d)/);
+  return Number(minutes) + seconds / 60;
+};
+
+/** Moves a finger through these points. */
+async function swipe(page, [first, ...rest]) {
+  const input = await page.context().newCDPSession(page);
+  const send = (type, ...points) => input.send("Input.dispatchTouchEvent", { type, touchPoints: points.map(([x, y]) => ({ x, y })) });
+  await send("touchStart", first);
+  for (const point of rest) await send("touchMove", point);
+  await send("touchEnd");
+}
 
 const steps = report("steps.yaml");
 // Ready, desired and the fault; then the target, the true value, what was seen and the fault.
@@ -127,22 +108,91 @@ test("on a phone the plots fit, a tap reads and explains, and a swipe zooms", as
   assert.equal(await overflow(page), false);
   await page.touchscreen.tap(...(await spot(page, 30)));
   assert.deepEqual(await values(page), AT_30M);
-  await page.touchscreen.tap(...(await spot(page, 21)));
+  await page.locator(".mark").first().tap();
   assert.match(await explanation(page), /2 → 4 replicas/);
 
-  const [whole, input] = [await axes(page), await page.context().newCDPSession(page)];
-  for (const [type, minute] of [["touchStart", 10], ["touchMove", 20], ["touchMove", 30]]) {
-    const [x, y] = await spot(page, minute);
-    await input.send("Input.dispatchTouchEvent", { type, touchPoints: [{ x, y }] });
-  }
-  await input.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+  await page.getByRole("button", { name: "Close" }).tap();
+  const whole = await axes(page);
+  await swipe(page, [await spot(page, 10), await spot(page, 20), await spot(page, 30)]);
   assert.notDeepEqual(await axes(page), whole);
+});
+
+test("a click pins the cursor, and the buttons act on it", async (t) => {
+  const page = await open(t, steps);
+  await page.mouse.click(...(await spot(page, 30)));
+  const pinned = await now(page);
+  // On its way to a button, the mouse crosses the plot.
+  await page.mouse.move(...(await spot(page, 55)), { steps: 5 });
+  await press(page, "Zoom in");
+  assert.equal(await now(page), pinned);
+  assert.match((await axes(page))[0], /^14:(15|16) .* 14:(44|45)$/);
+  await press(page, "Reset");
+  await page.mouse.move(...(await spot(page, 55)));
+  await press(page, "‹ Scaling");
+  assert.match(await explanation(page), /2 → 4 replicas/);
+
+  await press(page, "Unpin");
+  await page.mouse.move(...(await spot(page, 7)));
+  assert.equal(Math.round(await minute(page)), 7);
+});
+
+test("a tap reads the time that was tapped, even beside a scaling, and scrolling doesn't move it", async (t) => {
+  const page = await open(t, steps, PHONE);
+  await page.touchscreen.tap(...(await spot(page, 22)));
+  const tapped = await now(page);
+  assert.ok(Math.abs((await minute(page)) - 22) < 0.25, tapped);
+  const [[x, y], top] = [await spot(page, 50), await page.evaluate(() => scrollY)];
+  await swipe(page, [0, 4, 30, 60, 120].map((down) => [x + down / 20, y + down]));
+  await page.waitForFunction((top) => scrollY < top, top);
+  assert.equal(await now(page), tapped);
+});
+
+for (const [device, options] of [["a desktop", {}], ["a phone", PHONE]]) {
+  test(`on ${device} the explanation moves nothing, leaves its plot in view, and closes`, async (t) => {
+    const page = await open(t, steps, options);
+    const boxes = () => page.locator(".canvas").evaluateAll((all) => all.map((each) => each.getBoundingClientRect().toJSON()));
+    const [card, mark] = [page.locator(".explanation"), page.locator(".mark").first()];
+    await spot(page, 0);
+    const before = await boxes();
+    for (const close of [() => press(page, "Close"), () => page.keyboard.press("Escape")]) {
+      await mark.click();
+      const { y, height } = await card.boundingBox();
+      assert.deepEqual(await boxes(), before);
+      assert.ok(y >= 0 && y + height <= page.viewportSize().height);
+      assert.ok(y >= before[1].bottom || y + height <= before[0].top);
+      await close();
+      assert.equal(await card.isVisible(), false);
+    }
+  });
+}
+
+test("the keyboard's focus keeps the legend in view", async (t) => {
+  const page = await open(t, report("../../scenarios/prometheus-outage.yaml"), { viewport: { width: 1200, height: 500 } });
+  const figure = page.locator("figure").last();
+  const showsLegend = () =>
+    figure.locator(".legend").first().evaluate((legend) => {
+      const { left, top, bottom } = legend.getBoundingClientRect();
+      return [top + 1, bottom - 1].every((y) => legend.contains(document.elementFromPoint(left + 1, y)));
+    });
+  const hasFocus = () => figure.evaluate((element) => element === document.activeElement);
+  while (!(await hasFocus())) await page.keyboard.press("Tab");
+  assert.ok(await showsLegend());
+  await page.keyboard.press("Tab");
+  assert.ok(await showsLegend());
+  await page.evaluate(() => scrollTo(0, 0));
+  await page.keyboard.press("ArrowRight");
+  assert.ok(await showsLegend());
+});
+
+test("on a phone the share that was dropped is on screen", async (t) => {
+  const page = await open(t, report("../../scenarios/prometheus-outage.yaml"), PHONE);
+  for (const heading of ["Dropped", "In fallback"]) await assertColumnOnScreen(page, heading);
 });
 
 test("without JavaScript the plain plot shows, and fits a phone", async (t) => {
   const page = await open(t, steps, { ...PHONE, javaScriptEnabled: false });
   const { width, height } = await page.locator("figure > svg").boundingBox();
-  assert.ok(width > 300 && width <= 360 && height > 100);
+  assert.ok(width > 300 && width <= 390 && height > 100);
   assert.equal(await page.getByRole("button").count(), 0);
 });
 

@@ -1,4 +1,4 @@
-//! The figures as `report.js` reads them.
+//! The figures as `drawing.js` reads them.
 //!
 //! Times are in milliseconds. In a list, each is counted from the one before, to save space.
 
@@ -21,6 +21,8 @@ const FEWEST_POINTS: usize = 32;
 struct Run<'a> {
     start: i64,
     end: i64,
+    /// The words by which `dryscale explain` finds this run.
+    scenario: String,
     plots: Vec<Figure<'a>>,
 }
 
@@ -91,6 +93,7 @@ pub(super) fn json_within(record: &Record, plots: &[Plot], bytes: usize) -> Stri
         let run = Run {
             start: record.plan.start.as_millisecond(),
             end: record.plan.end.millis(),
+            scenario: [&["SCENARIO".to_owned()][..], &record.plan.flags].concat().join(" "),
             plots: plots.iter().map(|plot| figure(record, plot, most_points, most_marks)).collect(),
         };
         // With these escaped, no name can close the element, open a comment or pass for markup.
