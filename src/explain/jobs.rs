@@ -16,7 +16,7 @@ pub(super) fn reason(generation: &Generation, decision: Decision) -> (&'static s
     if spec.standing > 0 {
         let standing = counted(spec.standing, "job");
         asked += &format!(
-            " `minReplicaCount` keeps {standing} on top of that, so KEDA counts only {} as running.",
+            " `minReplicaCount` keeps {standing} on standby, which KEDA leaves out, so it counts {} as running.",
             from.saturating_sub(spec.standing)
         );
     }

@@ -2,6 +2,8 @@
 //! public API, so `src/lib.rs` compiles them among its unit tests.
 
 mod equivalence;
+mod fix_cases;
+mod fixes;
 mod fuzz;
 mod internals;
 mod invariants;

@@ -12,6 +12,10 @@ use crate::sim::Scan;
 pub(super) struct Detector {
     /// The requests at the last scan, if it tainted a node.
     tainted_at: Option<Resources>,
+    /// The key of the removal rate at the last scan, if that tainted several nodes at once.
+    hasty_rate: Option<&'static str>,
+    /// The most nodes that a scan wanted when the cloud's maximum cut its order.
+    most_wanted: u32,
     has_ordered_for_age: bool,
     /// Whether Escalator ordered some of the nodes to come, and not the cloud to replace lost ones.
     awaits_own_order: bool,
@@ -47,15 +51,44 @@ impl Detector {
             context.warn(WarningKind::TaintFlaps, location, |name| {
                 let (upper, scale_up) = (config.upper_threshold, config.scale_up_threshold);
                 let message = format!("At {now:#}, `{name}` untainted what it had tainted one scan before, under the same requests: they overshoot the range from {upper}% to {scale_up}%.");
-                let rate = match config.slow_removal_rate {
-                    2.. => Some("slow_node_removal_rate"),
-                    _ => (config.fast_removal_rate > 1).then_some("fast_node_removal_rate"),
-                };
-                (message, fixes::separate_thresholds(rate))
-            });
+                (message, fixes::separate_thresholds(self.hasty_rate))
+});
         }
         self.tainted_at = (!actions.taint.is_empty()).then_some(demand.requested);
+        self.hasty_rate = match scan.decision.reason {
+            _ if actions.taint.len() < 2 => None,
+            Reason::BelowLowerThreshold => Some("fast_node_removal_rate"),
+            _ => Some("slow_node_removal_rate"),
+        };
         self.rotation(context, group, scan);
+        self.ceiling(context, group, scan);
+    }
+
+    fn ceiling(&mut self, context: &mut Context, group: &Group, scan: Scan) {
+        let Scan { inputs: Inputs { config, now, cloud, .. }, decision, .. } = scan;
+        let (order, more) = (decision.actions.order, decision.delta.max(0) as u32);
+        let cloud_max = || format!("nodeGroups[{}].cloudMax", group.name);
+        let wanted = cloud.target.saturating_add(more);
+        if decision.actions.obstacle == Some(CloudLimit::Maximum) && wanted > self.most_wanted {
+            self.most_wanted = wanted;
+            let enough = wanted.max(config.max_nodes);
+            let words = format!("set both `max_nodes` and the cloud group's maximum to {enough}");
+            let fix = Fix::edit(words, "max_nodes", enough).and_in_scenario(&cloud_max(), enough);
+            context.revise_fix(WarningKind::NodeCeiling, fix.clone());
+            context.warn(WarningKind::NodeCeiling, &group.location, |name| {
+                let message = format!("At {now:#}, `{name}` wanted {}, and the cloud's maximum of {} allowed {order}.", counted(more, "more node"), cloud.max);
+                (message, fix)
+            });
+        }
+        if cloud.target + order > config.max_nodes && order > 0 {
+            context.warn(WarningKind::NodeCeiling, &group.location, |name| {
+                let grown = cloud.target + order;
+                let message = format!("At {now:#}, `{name}` grew to {grown} nodes, past its `max_nodes` of {}: only the cloud's maximum caps an order, and the surplus is tainted later.", config.max_nodes);
+                let fix = Fix::edit("raise `max_nodes` to the cloud group's maximum", "max_nodes", cloud.max);
+                let words = "lower the cloud group's maximum to `max_nodes`";
+                (message, fix.or_else(Fix::in_scenario(words, &cloud_max(), config.max_nodes).relieving()))
+            });
+        }
     }
 
     fn rotation(&mut self, context: &mut Context, group: &Group, scan: Scan) {
@@ -95,21 +128,6 @@ fn growing(context: &mut Context, group: &Group, scan: Scan, awaits_own_order: b
             (message, Fix::edit(words, "min_nodes", Lower))
         });
     }
-    let cloud_max = || format!("nodeGroups[{}].cloudMax", group.name);
-    if decision.actions.obstacle == Some(CloudLimit::Maximum) {
-        context.warn(WarningKind::NodeCeiling, &group.location, |name| {
-            let message = format!("At {now:#}, `{name}` wanted {} more nodes, and the cloud's maximum of {} allowed {order}.", decision.delta, cloud.max);
-            let fix = Fix::edit("raise `max_nodes` and the cloud group's maximum", "max_nodes", Higher);
-            (message, fix.and_in_scenario(&cloud_max(), Higher))
-        });
-    }
-    if cloud.target + order > config.max_nodes && order > 0 {
-        context.warn(WarningKind::NodeCeiling, &group.location, |name| {
-            let message = format!("At {now:#}, `{name}` grew to {} nodes, past its `max_nodes` of {}: only the cloud's maximum caps an order, and the surplus is tainted later.", cloud.target + order, config.max_nodes);
-            let words = "give the cloud group the same maximum";
-            (message, Fix::in_scenario(words, &cloud_max(), config.max_nodes))
-});
-    }
 }
 
 fn pending_with_nothing_on_order(context: &mut Context, group: &Group, scan: Scan) {
@@ -130,7 +148,8 @@ fn pending_with_nothing_on_order(context: &mut Context, group: &Group, scan: Sca
             let message = format!("At {now:#}, a pod fitted on no node of `{name}`, yet none was ordered: requests were {:.1}%, within the threshold of {}%.", cpu.max(memory), config.scale_up_threshold);
             // Starvation is judged for each resource alone, and without the DaemonSets.
             let starve_helps = !config.scale_on_starve && group.nodes.overhead == Resources::default();
-            (message, fixes::scale_for_pending_pods(starve_helps))
+            // Any threshold leaves some gaps that a pod does not fit.
+            (message, fixes::scale_for_pending_pods(starve_helps).relieving())
         }),
         _ => {}
     }

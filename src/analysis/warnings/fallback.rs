@@ -108,7 +108,9 @@ impl Detector {
         if reading.status == Status::Failed(Cause::Unbuilt) {
             let cause =
                 "while Keystone is down KEDA can't build the scaler, and counts no further failure";
-            obstacle(cause, &|| fixes::outlast_keystone(spec.version.keeps_scalers()));
+            // An outage that begins while the scalers are unbuilt has no first failure.
+            let helps = spec.version.keeps_scalers() && threshold > 0;
+            obstacle(cause, &|| fixes::outlast_keystone(helps).relieving());
         } else if is_counted && failures == 0 && is_unlisted {
             let cause = "an external scaler that is down lists no metric, so no failure is counted";
             obstacle(cause, &fixes::outlast_external_scaler);
@@ -139,14 +141,14 @@ impl Detector {
     pub(super) fn finish(&self, context: &mut Context) {
         let miss = self.nearest_miss.as_ref().filter(|_| !self.has_fallen_back);
         let Some(Miss { time, failures, threshold, would_shrink, location }) = miss else { return };
+        let polls_count = context.plan.controllers.keda.polls_count_failures();
         context.warn(WarningKind::FallbackDidNotStart, location, |name| {
             let message = format!("The fallback of {name} never started. It takes {} in a row, one more than `failureThreshold`; the most counted was {failures}, at {time:#}.", counted(threshold + 1, "failure"));
-            let Some(lower) = failures.checked_sub(1) else {
-                return (message, Fix::upgrade("2.19"));
-            };
-            let behavior = if *would_shrink { " and `behavior: currentReplicasIfHigher`" } else { "" };
+            let lower = failures.saturating_sub(1);
+let behavior = if *would_shrink { " and `behavior: currentReplicasIfHigher`" } else { "" };
             let words = format!("set `failureThreshold: {lower}`{behavior} if outages like these should start it");
-            let fix = Fix::edit(words, fixes::FAILURE_THRESHOLD, lower);
+            // Only a poll met the outage, and an earlier KEDA does not count that.
+            let fix = Fix::edit(words, fixes::FAILURE_THRESHOLD, lower).needing_keda("2.19", *failures == 0 && !polls_count);
             (message, if *would_shrink { fix.and(fixes::FALLBACK_BEHAVIOR, "currentReplicasIfHigher") } else { fix })
 });
     }

@@ -4,7 +4,7 @@ use super::Context;
 use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::control::hpa::{self, Target};
 use crate::control::keda::{self, Spec};
-use crate::diagnostic::{Fix, Location, Severity, WarningKind, fixes};
+use crate::diagnostic::{Fix, Location, NewValue, Severity, WarningKind, fixes};
 use crate::sim::Step;
 
 #[derive(Default)]
@@ -85,7 +85,8 @@ fn missing(
                 Tolerance => "the faked metric is within the HPA's tolerance",
                 _ => "the faked metric is rounded",
             };
-            (cause.to_owned(), "nothing needs to change, unless the exact count matters".into())
+            let words = "choose another `fallback.replicas` if the exact count matters";
+            (cause.to_owned(), Fix::edit(words, fixes::FALLBACK_REPLICAS, NewValue::Higher).relieving())
         } else if is_out_of_bounds {
             let cause = "the HPA's bounds still apply".to_owned();
             (cause, fixes::fallback_within_bounds(asked, *min, *max))

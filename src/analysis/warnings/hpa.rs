@@ -1,8 +1,8 @@
 //! The HPA's quirks.
 
-use super::{Context, paths};
+use super::{Context, paths, targets};
 use crate::analysis::metric_reading::{MetricReading, Status};
-use crate::base::{Span, Time};
+use crate::base::{GaugeId, Span, Time};
 use crate::control::hpa::{self, Behavior, Decision, Policy, Reason, Select, Target};
 use crate::diagnostic::{Fix, Location, NewValue, WarningKind, fixes, grouped, rounded, spoken};
 use crate::plan::Generation;
@@ -29,6 +29,8 @@ struct Ceiling {
     path: &'static str,
     location: Location,
     is_default: bool,
+    /// The metric that asked for most, if its Value target would run up to any maximum.
+    compounding: Option<GaugeId>,
 }
 
 impl Detector {
@@ -54,7 +56,12 @@ impl Detector {
                 path: paths::of_maximum(generation),
                 location: generation.max_location.as_ref().unwrap_or(&generation.location).clone(),
                 is_default: generation.max_location.is_none(),
+                compounding: None,
             });
+            let metric = &generation.metrics[wanted.metric];
+            if matches!(metric.target, Target::Value(_)) && targets::reads_a_total(plan, metric.gauge) {
+                ceiling.compounding = Some(metric.gauge);
+            }
             ceiling.total += plan.controllers.hpa.sync_period.min(plan.end - now);
             ceiling.most_wanted = ceiling.most_wanted.max(wanted.stabilized);
         }
@@ -117,13 +124,15 @@ impl Detector {
 
     pub(super) fn finish(&self, context: &mut Context) {
         let Some(ceiling) = &self.ceiling else { return };
-        let Ceiling { since, total, most_wanted, max, path, location, is_default } = ceiling;
+        let Ceiling { since, total, most_wanted, max, path, location, is_default, compounding } = ceiling;
+        let plan = context.plan;
         context.warn(WarningKind::AtCeiling, location, |name| {
             let whose = if *is_default { "KEDA's default" } else { "its" };
             let message = format!("{name} was held at {whose} maximum of {max} for {} in all, first at {since:#}, and wanted up to {}.", spoken(total.seconds()), grouped((*most_wanted).into()));
             let words = "raise the maximum to what the peak needs, unless it protects something downstream";
-            let fix = Fix::edit(words, *path, NewValue::Peak);
-            (message, fix.or("raise it to all that the metrics asked for", *path, most_wanted))
+            let average = |gauge| fixes::other_type(&paths::of_gauge(plan, gauge), " if the metric is a total");
+            let fix = compounding.map(average).unwrap_or_default().or(words, *path, NewValue::Peak);
+            (message, fix.or("raise the maximum to all that the metrics asked for", *path, most_wanted))
 });
     }
 }

@@ -5,13 +5,15 @@ use crate::analysis::metric_reading::{Cause, MetricReading, Status};
 use crate::control::keda::Version;
 use crate::control::keda::jobs::{Decision, Reason};
 use crate::diagnostic::NewValue::{Higher, Lower, Removed};
-use crate::diagnostic::{Fix, WarningKind, counted, fixes, rounded};
+use crate::diagnostic::{Fix, WarningKind, counted, fixes, grouped, rounded};
 use crate::plan::Generation;
 
 #[derive(Default)]
 pub(super) struct Detector {
     /// Whether the last poll only made up the minimum, though the triggers asked for more.
     was_held_at_minimum: bool,
+    /// The most unfinished jobs that a poll would have left, had there been no maximum.
+    most_wanted: u32,
 }
 
 impl Detector {
@@ -41,11 +43,17 @@ impl Detector {
             });
         }
         match reason {
-            Reason::Maximum => context.warn(WarningKind::AtCeiling, max_location, |name| {
-                let message = format!("At {now:#}, the maximum of {max} first held back jobs of {name}: it had {from}, and its triggers asked for {wanted}.");
+            Reason::Maximum if from.saturating_add(wanted) > self.most_wanted => {
+                self.most_wanted = from.saturating_add(wanted);
                 let words = "raise `maxReplicaCount`, unless it protects something downstream";
-                (message, Fix::edit(words, fixes::MAX, Higher))
-            }),
+                let fix = Fix::edit(words, fixes::MAX, Higher);
+                let fix = fix.or("raise `maxReplicaCount` to all that the triggers asked for", fixes::MAX, self.most_wanted);
+                context.revise_fix(WarningKind::AtCeiling, fix.clone());
+                context.warn(WarningKind::AtCeiling, max_location, |name| {
+                    let message = format!("At {now:#}, the maximum of {max} first held back jobs of {name}: it had {from}, and its triggers asked for {}.", grouped(wanted.into()));
+                    (message, fix)
+                })
+            }
             Reason::Rollout | Reason::Restart => {
                 context.warn(WarningKind::JobsDeleted, &generation.location, |name| {
                     let cause = if reason == Reason::Rollout { "its spec had changed" } else { "its polls resumed" };

@@ -90,6 +90,13 @@ impl Context<'_> {
         self.warn_as(kind.severity(), kind, location, words);
     }
 
+    /// Replaces the fix of the owner's warning of this kind, when the run shows that more is needed.
+    fn revise_fix(&mut self, kind: WarningKind, fix: Fix) {
+        if let Some(warning) = self.found.get_mut(&(self.owner, kind)) {
+            warning.fix = fix;
+        }
+    }
+
     /// Warns with this severity, unless the owner has a warning of the kind that is as severe.
     fn warn_as<F: Into<Fix>>(
         &mut self,

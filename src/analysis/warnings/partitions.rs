@@ -4,8 +4,8 @@ use super::{Context, paths};
 use crate::base::{GaugeId, Span, Time};
 use crate::control::hpa::{Decision, Reason};
 use crate::control::keda::{Reply, Scaler};
-use crate::diagnostic::{Fix, WarningKind, counted, grouped, spoken};
-use crate::plan::MetricRoute;
+use crate::diagnostic::{Fix, WarningKind, counted, fixes, grouped, spoken};
+use crate::plan::{Generation, MetricRoute};
 use crate::sim::Step;
 
 /// The shortest hold that is reported. A lag that is gone sooner needed no more consumers.
@@ -42,9 +42,8 @@ impl Detector {
                     ""
                 };
                 let message = format!("At {now:#}, {name} grew to {to} with only {}, and the pods past them get no work.{cause}", counted(partitions, "partition"));
-                let words = format!("set the maximum to {partitions}");
-                (message, Fix::edit(words, paths::of_maximum(step.generation), partitions).or_else("add partitions"))
-            });
+                (message, as_many_as(partitions, step.generation).or_else("add partitions"))
+});
         }
         let is_held = to == from && to >= wanted.replicas && reason != Reason::Maximum;
         if let Some(uncapped) =
@@ -81,4 +80,14 @@ fn wanted_without_cap(step: &Step, metric: usize) -> Option<f64> {
     let Reply::Value(lag) = step.triggers.get(trigger)?.reply? else { return None };
     let threshold = backend.partitioning.as_ref()?.threshold;
     (threshold > 0).then(|| lag / threshold as f64)
+}
+
+/// The fix that allows no more pods than there are `partitions`.
+fn as_many_as(partitions: u32, generation: &Generation) -> Fix {
+    let max = paths::of_maximum(generation);
+    if generation.hpa().min <= partitions {
+        return Fix::edit(format!("set the maximum to {partitions}"), max, partitions);
+    }
+    let min = if generation.keda().is_some() { fixes::MIN } else { "spec.minReplicas" };
+    Fix::edit(format!("set the minimum and the maximum to {partitions}"), max, partitions).and(min, partitions)
 }

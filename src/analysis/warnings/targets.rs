@@ -2,11 +2,11 @@
 
 use super::{Context, paths};
 use crate::analysis::metric_reading::{MetricReading, Status};
-use crate::base::{Span, Time};
+use crate::base::{GaugeId, Span, Time};
 use crate::control::hpa::{Basis, Decision, Reading, Target, Tolerance};
 use crate::diagnostic::{Fix, NewValue, WarningKind, fixes, rounded};
 use crate::model::queue::FlowSeries;
-use crate::plan::{GaugeOrigin, Resource, SeriesRef};
+use crate::plan::{GaugeOrigin, Plan, Resource, SeriesRef};
 use crate::sim::Step;
 
 /// The shortest stay that is reported: twice the default window, to rule that out as the cause.
@@ -44,6 +44,16 @@ impl Detector {
     }
 }
 
+/// Whether a gauge reads something that more pods don't bring down in proportion, as a Value target
+/// takes for granted.
+pub(super) fn reads_a_total(plan: &Plan, gauge: GaugeId) -> bool {
+    let GaugeOrigin::Source(source) = plan.gauges[gauge].measures else { return false };
+    !matches!(
+        plan.sources[source].reads,
+        SeriesRef::Average(..) | SeriesRef::Flow(_, FlowSeries::Wait | FlowSeries::Utilization)
+    )
+}
+
 fn follow_climb(
     context: &mut Context,
     step: &Step,
@@ -54,13 +64,7 @@ fn follow_climb(
     let (now, plan) = (context.now, context.plan);
     let gauge = &plan.gauges[winner.gauge];
     let (Target::Value(_), proposal) = winner.judged? else { return None };
-    let GaugeOrigin::Source(source) = gauge.measures else { return None };
-    // More pods bring these down in proportion, which is what a Value target is for.
-    let is_average = matches!(
-        plan.sources[source].reads,
-        SeriesRef::Average(..) | SeriesRef::Flow(_, FlowSeries::Wait | FlowSeries::Utilization)
-    );
-    if is_average || proposal.basis != Basis::Ratio || proposal.ratio <= 1.0 {
+    if !reads_a_total(plan, winner.gauge) || proposal.basis != Basis::Ratio || proposal.ratio <= 1.0 {
         return None;
     }
     let mut climb = climb.unwrap_or(Climb { since: now, from, highest_ratio: 0.0 });

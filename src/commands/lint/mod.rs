@@ -3,6 +3,7 @@
 //! A check speaks only when the manifest shows the trap. What depends on the load, or would be said
 //! of nearly every object, is left to the warnings of a run.
 
+mod cure;
 mod fallback;
 mod formula;
 mod jobs;
@@ -13,8 +14,6 @@ mod rule;
 mod settings;
 mod subject;
 mod targets;
-#[cfg(test)]
-mod tests;
 mod trial;
 mod trigger;
 mod zero;

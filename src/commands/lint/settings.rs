@@ -5,7 +5,7 @@ use super::subject::LintedAutoscaler;
 use crate::base::Span;
 use crate::control::hpa::Settings;
 use crate::control::keda::{self, Scaler, Version};
-use crate::diagnostic::NewValue::{Peak, Removed};
+use crate::diagnostic::NewValue::Removed;
 use crate::diagnostic::{Fix, Result, WarningKind, fixes, spoken};
 use crate::manifest::{Class, DEFAULT_COOLDOWN_SECONDS, DEFAULT_POLLING_SECONDS, Origin};
 
@@ -83,8 +83,8 @@ fn check_maximum(subject: &LintedAutoscaler, notes: &mut Notes) {
         let message = format!(
             "There is no `maxReplicaCount`, so KEDA's default applies: a backlog or a wrong reading can bring {max} pods, and no load can bring more."
         );
-        let words = "set it to what the cluster and the systems downstream can bear";
-        let fix = Fix::edit(words, fixes::MAX, Peak);
+        let words = format!("set it to what the cluster and the systems downstream can bear, even if that is {max}");
+        let fix = Fix::edit(words, fixes::MAX, max);
         notes.warn(WarningKind::DefaultMaximum, subject.spec.location(), message, fix);
     }
 }

@@ -1,17 +1,16 @@
 //! Trying a finding's fix on a copy of its object, so that only advice that works is printed.
 
 use super::Lint;
+use super::cure::Cure;
 use crate::control::keda::Version;
 use crate::diagnostic::warning::fix::{Alternative, KEDA_VERSION};
-use crate::diagnostic::{NewValue, Warning, WarningKind, abridged};
+use crate::diagnostic::{Warning, WarningKind};
 use crate::manifest::{Autoscaler, Collection, Object};
 use crate::plan::Controllers;
 use crate::scenario::{Assignment, Documents};
 
-/// The most new findings in a row whose fixes are added to the one that is tried.
-const MOST_FOLLOW_UPS: usize = 3;
-/// The most ways that are tried to fix one such finding.
-const WAYS_TO_FOLLOW_UP: usize = 5;
+/// The most new findings whose fixes are added to the one that is tried.
+const MOST_FOLLOW_UPS: usize = 8;
 
 /// One autoscaler with its workload, or one node group or rule, and what `lint` finds in them.
 pub(super) struct Bench {
@@ -21,11 +20,11 @@ pub(super) struct Bench {
     peak: u32,
 }
 
-/// Edits that remove a finding.
-struct Cure {
+/// An edited copy, and what `lint` finds in it.
+struct Trial {
     assignments: Vec<Assignment>,
-    /// The id of a new finding that is no more severe, and that no setting removes.
-    leaves: Option<&'static str>,
+    documents: Documents,
+    findings: Vec<Warning>,
 }
 
 /// What came of one alternative.
@@ -55,7 +54,7 @@ impl Bench {
         let outcomes: Vec<_> =
             alternatives.map(|each| (each.clone(), self.outcome(warning, each))).collect();
         let best = outcomes.iter().find_map(|(_, outcome)| match outcome {
-            Outcome::Works(cure) => Some(cure.assignments.clone()),
+            Outcome::Works(cure) => Some(cure.edits()),
             Outcome::Untried | Outcome::Fails(_) => None,
         });
         let reworded = |(mut alternative, outcome): (Alternative, Outcome)| {
@@ -84,12 +83,10 @@ impl Bench {
     fn outcome(&self, warning: &Warning, alternative: &Alternative) -> Outcome {
         let mut outcome = Outcome::Untried;
         for way in self.ways(&self.documents, warning, alternative) {
-            // No path leads into an annotation, or to a key with a bracket in it.
-            if self.documents.with(&way).is_ok() {
-                match self.cure(warning, way, MOST_FOLLOW_UPS) {
-                    Ok(cure) => return Outcome::Works(cure),
-                    Err(raised) => outcome = Outcome::Fails(raised),
-                }
+            let Some(trial) = self.trial(way) else { continue };
+            match self.cure(warning, trial) {
+                Ok(cure) => return Outcome::Works(cure),
+                Err(raised) => outcome = Outcome::Fails(raised),
             }
         }
         outcome
@@ -107,92 +104,56 @@ impl Bench {
         documents.ways_to_make(&alternative.edits, warning.object.as_deref(), self.peak)
     }
 
-    /// Makes the edits, and then those that their new findings call for. The error is the id of a
-    /// new finding that can't be got rid of, or `None` if `warning` is still there.
-    fn cure(
-        &self,
-        warning: &Warning,
-        assignments: Vec<Assignment>,
-        follow_ups: usize,
-    ) -> Result<Cure, Option<&'static str>> {
-        let edited = self.documents.with(&assignments).map_err(|_| None)?;
-        let after = findings_in(&edited);
-        // An edit moves a finding's location, so findings are told apart only by counting them.
-        let surplus = |like: &Warning| {
-            let is_like =
-                |each: &&Warning| each.kind == like.kind && each.severity >= like.severity;
-            after.iter().filter(is_like).count().cmp(&self.findings.iter().filter(is_like).count())
-        };
-        let new: Vec<&Warning> = after.iter().filter(|each| surplus(each).is_gt()).collect();
-        let worst = new.iter().max_by_key(|each| each.severity);
-        let worst_id = worst.map(|worst| worst.kind.id());
-        if surplus(warning).is_ge() {
+    /// Lints an edited copy, unless a path leads nowhere, as into an annotation's JSON.
+    fn trial(&self, assignments: Vec<Assignment>) -> Option<Trial> {
+        let documents = self.documents.with(&assignments).ok()?;
+        Some(Trial { findings: findings_in(&documents), documents, assignments })
+    }
+
+    /// Adds to a trial the edits that its new findings call for. The error is the id of a new
+    /// finding that can't be got rid of, or `None` if `warning` is still there.
+    fn cure(&self, warning: &Warning, mut trial: Trial) -> Result<Cure, Option<&'static str>> {
+        let is_gone = |trial: &Trial| has_fewer_like(warning, &trial.findings, &self.findings);
+        if !is_gone(&trial) {
             return Err(None);
         }
-        let ways_to_fix = |new: &&Warning| -> Vec<_> {
-            new.fix.alternatives.iter().flat_map(|each| self.ways(&edited, new, each)).collect()
-        };
-        let Some(ways) = new.iter().map(ways_to_fix).find(|ways| !ways.is_empty()) else {
-            let is_worse = worst.is_some_and(|worst| {
-                worst.severity > warning.severity || worst.kind == WarningKind::Invalid
-            });
-            return if is_worse {
-                Err(worst_id)
-            } else {
-                Ok(Cure { assignments, leaves: worst_id })
+        for _ in 0..=MOST_FOLLOW_UPS {
+            let is_new = |each: &&Warning| has_fewer_like(each, &self.findings, &trial.findings);
+            let new: Vec<&Warning> = trial.findings.iter().filter(is_new).collect();
+            let with_ways = |new: &&Warning| {
+                let alternatives = new.fix.alternatives.iter();
+                let ways: Vec<_> = alternatives.flat_map(|each| self.ways(&trial.documents, new, each)).collect();
+                (!ways.is_empty()).then(|| ((*new).clone(), ways))
             };
-        };
-        let left = follow_ups.checked_sub(1).ok_or(worst_id)?;
-        let mut extended =
-            ways.into_iter().take(WAYS_TO_FOLLOW_UP).map(|way| [assignments.clone(), way].concat());
-        extended.find_map(|all| self.cure(warning, all, left).ok()).ok_or(worst_id)
+            // A refusal hides the object's other findings, so nothing is known of them.
+            let is_worse = |new: &&Warning| new.severity > warning.severity || new.kind == WarningKind::Invalid;
+            let Some((raised, ways)) = new.iter().find_map(with_ways) else {
+                return match new.iter().copied().find(is_worse) {
+                    Some(worse) => Err(Some(worse.kind.id())),
+                    None => Ok(Cure { leaves: new.iter().map(|new| new.kind.id()).collect(), assignments: trial.assignments }),
+                };
+            };
+            let is_progress = |next: &Trial| {
+                is_gone(next)
+                    && has_fewer_like(&raised, &next.findings, &trial.findings)
+                    && next.findings.iter().all(|each| each.kind != WarningKind::Invalid || !has_fewer_like(each, &trial.findings, &next.findings))
+            };
+            let mut trials = ways.into_iter().filter_map(|way| self.trial([&trial.assignments[..], &way].concat()));
+            trial = trials.find(is_progress).ok_or(Some(raised.kind.id()))?;
+        }
+        Err(None)
     }
+}
+
+/// Whether `these` have fewer findings like `warning` than `those`. An edit moves a finding's
+/// location, so findings are told apart only by counting them.
+fn has_fewer_like(warning: &Warning, these: &[Warning], those: &[Warning]) -> bool {
+    let is_like = |each: &&Warning| each.kind == warning.kind && each.severity >= warning.severity;
+    these.iter().filter(is_like).count() < those.iter().filter(is_like).count()
 }
 
 fn findings_in(documents: &Documents) -> Vec<Warning> {
     let keda = documents.value_at(KEDA_VERSION).and_then(Version::parse).unwrap_or(Version::LATEST);
     let objects = Collection { objects: documents.objects.clone(), refused: Vec::new() };
     Lint::untried(&objects, keda).0.findings.into_iter().map(|finding| finding.warning).collect()
-}
-
-impl Cure {
-    /// The alternative's words, with the values that were tried and what else had to change.
-    fn words(&self, alternative: &Alternative) -> String {
-        let (own, added) = self.assignments.split_at(alternative.edits.len());
-        let chosen = alternative.edits.iter().zip(own);
-        let chosen = chosen
-            .filter(|(edit, _)| !matches!(edit.value, NewValue::Exactly(_) | NewValue::Removed));
-        let chosen: Vec<String> = chosen.map(|(_, assignment)| setting(assignment)).collect();
-        let mut words = alternative.words.clone();
-        if !chosen.is_empty() {
-            words += &format!(" (tried with {})", chosen.join(" and "));
-        }
-        if !added.is_empty() {
-            words += if words.ends_with('?') { " If so, also " } else { ", and also " };
-            words += &added.iter().map(instruction).collect::<Vec<_>>().join(" and ");
-        }
-        words.extend(self.leaves.map(|id| format!(" (`{id}` then applies)")));
-        words
-    }
-}
-
-fn instruction(assignment: &Assignment) -> String {
-    match (assignment.path.as_str(), assignment.value.as_str()) {
-        (KEDA_VERSION, version) => format!("use KEDA {version} or later"),
-        (_, "null") => format!("remove `{}`", key(assignment)),
-        _ => format!("set {}", setting(assignment)),
-    }
-}
-
-fn setting(assignment: &Assignment) -> String {
-    let (key, value) = (key(assignment), abridged(&assignment.value));
-    // KEDA takes only strings in these two blocks.
-    let quote =
-        if key.contains("metadata.") || key.contains("scalingModifiers.") { "\"" } else { "" };
-    format!("`{key}: {quote}{value}{quote}`")
-}
-
-/// The path within the object's `spec`.
-fn key(assignment: &Assignment) -> &str {
-    assignment.path.splitn(3, '/').last().unwrap_or_default().trim_start_matches("spec.")
 }

@@ -16,7 +16,7 @@ pub(crate) struct Alternative {
     pub(crate) words: String,
     /// The edits, which go together. Advice that is no change of a setting has none.
     pub(crate) edits: Vec<Edit>,
-    /// Whether it only limits the harm, so that the warning stays.
+    /// Whether it only limits the harm, so that the warning may stay.
     pub(crate) is_relief: bool,
 }
 
@@ -139,9 +139,10 @@ impl Fix {
         })
     }
 
-    /// Marks the latest alternative as one that only limits the harm.
-    pub(crate) fn relieving(self) -> Self {
-        self.amended(|latest| latest.is_relief = true)
+    /// Marks the alternatives so far as ones that only limit the harm.
+    pub(crate) fn relieving(mut self) -> Self {
+        self.alternatives.iter_mut().for_each(|alternative| alternative.is_relief = true);
+        self
     }
 
     fn amended(mut self, amend: impl FnOnce(&mut Alternative)) -> Self {

@@ -57,8 +57,11 @@ pub(crate) fn fallback_for_the_peak() -> Fix {
 
 pub(crate) fn keep_pods_in_fallback(has_behaviors: bool) -> Fix {
     let words = "set `fallback.behavior: currentReplicasIfHigher`";
-    Fix::edit(words, has_behaviors.then_some(FALLBACK_BEHAVIOR), "currentReplicasIfHigher")
-        .or_else(fallback_for_the_peak())
+    let keep = Fix::edit(words, FALLBACK_BEHAVIOR, "currentReplicasIfHigher");
+    match has_behaviors {
+        true => keep.or_else(fallback_for_the_peak()),
+        false => fallback_for_the_peak().or_else(keep.needing_keda("2.17", true)),
+    }
 }
 
 /// The fix for a fallback that starts at once. KEDA 2.17 and 2.18 would never start it at zero.
@@ -108,10 +111,11 @@ pub(crate) fn outlast_external_scaler() -> Fix {
     Fix::from(words).relieving().or_else(keep_a_high_minimum())
 }
 
-/// The fix for an outage of Keystone. Only a KEDA that keeps its scalers counts the first failure.
-pub(crate) fn outlast_keystone(keeps_scalers: bool) -> Fix {
+/// The fix for an outage of Keystone. A KEDA that keeps its scalers counts the first failure, so
+/// a threshold of 0 `helps` there.
+pub(crate) fn outlast_keystone(helps: bool) -> Fix {
     let words = "set `fallback.failureThreshold: 0`";
-    Fix::edit(words, keeps_scalers.then_some(FAILURE_THRESHOLD), 0).or_else(keep_a_high_minimum())
+    Fix::edit(words, helps.then_some(FAILURE_THRESHOLD), 0).or_else(keep_a_high_minimum())
 }
 
 pub(crate) fn keep_a_high_minimum() -> Fix {
@@ -128,7 +132,7 @@ pub(crate) fn initial_cooldown(cooldown: Span, is_lacking: bool) -> Fix {
 /// The fix for a Value target on a total. A run knows what the present target then `asks_for`.
 pub(crate) fn average_the_total(metric: &MetricPaths, asks_for: Option<f64>) -> Fix {
     let asks = asks_for.map(|pods| format!(" (the present target then asks for {pods})"));
-    let rest = format!(" with what one pod can handle as the target{}", asks.unwrap_or_default());
+    let rest = format!(", with what one pod can handle as the target{}", asks.unwrap_or_default());
     match metric.other_type {
         Some(_) => other_type(metric, &rest),
         None => "this trigger has no other type of target, so scale on one that has".into(),

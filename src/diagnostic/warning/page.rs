@@ -19,6 +19,10 @@ never change its exit status. The worst come first.
 The severity is the first word on the terminal, as in `note[polling-ignored]`, and the field `severity` in JSON. Each kind
 below has its usual one, and says when it is lower.
 
+Following a fix removes its warning and raises no more severe one. [`lint`](commands.md#dryscale-lint-path) checks that on a
+copy of the object, and a run [by running again](incidents.md#how-fixes-are-tried). A few fixes only limit the harm, as
+for a trigger that has no key for an empty reply, and a raised ceiling can be met again.
+
 ## Silencing one
 
 An annotation silences ids for one object, in every command:

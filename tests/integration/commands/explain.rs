@@ -371,7 +371,34 @@ fn the_text_tells_one_decision_once_and_keeps_names_harmless() {
     let text = output.stdout;
     assert!(text.starts_with("a\u{fffd}[2Jb at 2026-01-05 14:02:00 UTC (2m)\n"), "{text}");
     assert!(text.contains(
-        "Latest sync and last change, at 14:02:00 (2m, this instant): the HPA scaled 2 → 6"
+        "Latest sync and last change, at 14:02:00 (2m, this instant): the HPA scaled from 2 to 6"
     ));
     assert_eq!(text.matches("averageValue: 50  --> s.yaml:16").count(), 1);
+}
+
+#[test]
+fn the_minimum_of_a_scaled_job_is_named_where_it_changes_the_arithmetic() {
+    let scenario = "duration: 5m
+manifests:
+  - apiVersion: keda.sh/v1alpha1
+    kind: ScaledJob
+    metadata: {name: app}
+    spec:
+      jobTargetRef: {template: {}}
+      minReplicaCount: 2
+      triggers: [{type: redis, metadata: {listLength: '1'}}]
+signals: {messages: {steps: {0s: 0, 2m: 5}}}
+sources: {redis: {reads: messages, feeds: app}}
+workloads: {app: {jobDuration: 1h}}
+";
+    let project = Project::new();
+    project.write("s.yaml", scenario);
+    assert_contains(
+        project.dryscale("explain s.yaml --at 2m --set seed=3").stdout,
+        &[
+            "With --set seed=3",
+            "2 unfinished − 2 kept by `minReplicaCount` = 0 running.",
+            "minReplicaCount: 2  --> s.yaml:8",
+        ],
+    );
 }

@@ -129,7 +129,7 @@ impl Case {
         let output = lint(&self.yaml, &format!("--format json --keda-version {}", self.keda));
         assert_eq!(output.stderr, "");
         let findings = output.json()["findings"].as_array().unwrap().clone();
-        output.exits((!findings.is_empty()).into());
+        output.exits(findings.iter().any(|each| each["severity"] != "note").into());
         findings
     }
 
@@ -207,7 +207,7 @@ fn a_fallback_that_takes_pods_away() {
     let none = case(&[CONSUMER]).with(("replicas: 6", "replicas: 0"));
     none.is_sound();
     none.with(("cooldownPeriod: 120", "cooldownPeriod: 30"))
-        .finds("outage-scales-to-zero", "outage of 30s");
+        .finds("outage-scales-to-zero", "outage of 30 seconds");
     case(&[SCALED_OBJECT]).with(CACHED).finds("fallback-flaps", "4 failures");
 }
 
@@ -228,23 +228,82 @@ fn a_fallback_that_cannot_do_its_work() {
         .with(("- type", "- name: a\n      type"))
         .in_spec("advanced: {scalingModifiers: {formula: a, target: '2'}}");
     formula.is_sound();
-    formula.with(("'2'", "'2.5'")).finds("fallback-disabled", "whole number");
+    formula.with(("'2'", "'2.5'")).finds("fallback-disabled", "multiply the formula by 10");
 }
 
 #[test]
 fn timers_that_do_not_do_that() {
     let web = case(&[SCALED_OBJECT]);
-    web.in_spec("cooldownPeriod: 30").finds("cooldown-ignored", "window of 5m");
+    web.in_spec("cooldownPeriod: 30").finds("cooldown-ignored", "window of 5 minutes");
     web.in_spec("cooldownPeriod: 30").in_spec("idleReplicaCount: 0").is_sound();
-    web.in_spec("pollingInterval: 60").finds("polling-ignored", "every 15s");
+    web.in_spec("pollingInterval: 60").finds("polling-ignored", "every 15 seconds");
     web.in_spec("pollingInterval: 60").with(CACHED).on("2.18").is_sound();
     let slow = case(&[CONSUMER]).in_spec(
         "advanced: {horizontalPodAutoscalerConfig: {behavior: {scaleDown: {policies: [{type: Pods, value: 1, periodSeconds: 60}]}}}}",
     );
     // The window of 5 minutes, and 18 more between 19 steps.
-    slow.finds("cooldown-cuts-policy", "about 23m");
+    slow.finds("cooldown-cuts-policy", "about 23 minutes");
     slow.with(("cooldownPeriod: 120", "cooldownPeriod: 1380")).is_sound();
     slow.with(("Pods, value: 1,", "Percent, value: 100,")).is_sound();
+}
+
+#[test]
+fn a_default_that_is_spelt_out_is_a_note_and_passes() {
+    let defaults =
+        case(&[SCALED_OBJECT]).in_spec("cooldownPeriod: 300").in_spec("pollingInterval: 30");
+    let output = lint(&defaults.yaml, "");
+    output.exits(0);
+    assert_contains(output.stdout, &["note[cooldown-ignored]", "note[polling-ignored]", "2 notes"]);
+    // The worst come first, whatever their kinds' order.
+    let mixed = case(&[&defaults.with(LENIENT).yaml, HPA]);
+    let severities: Vec<_> = mixed.findings().iter().map(|each| each["severity"].clone()).collect();
+    assert_eq!(severities, ["warning", "note", "note", "error"]);
+}
+
+#[test]
+fn only_a_fix_that_was_tried_and_works_is_printed() {
+    let fix = |case: Case| case.findings()[0]["fix"].as_str().unwrap().to_owned();
+    let polling = case(&[SCALED_OBJECT]).in_spec("pollingInterval: 60");
+    // From KEDA 2.19 a cache would upset the fallback, and the fix of that would lead back here.
+    assert_eq!(fix(polling.clone()), "remove it");
+    assert_contains(fix(polling.on("2.18")), &["remove it, or set `useCachedMetrics: true`"]);
+    assert_eq!(
+        fix(polling.with(CACHED)),
+        "remove `useCachedMetrics` from the trigger, and also remove `pollingInterval`"
+    );
+    // Under its right name, this key would put the minimum above the maximum.
+    assert_eq!(fix(case(&[HPA]).in_spec("minReplica: 50")), "remove it");
+    let without = case(&[CONSUMER]).with(("  fallback:", "  # fallback:")).on("2.18");
+    assert_contains(
+        fix(without.clone()),
+        &["(tried with `fallback.replicas: 20`), and also use KEDA 2.19"],
+    );
+    assert_eq!(without.findings()[0]["edits"][3], "controllers.keda.version=2.19");
+}
+
+#[test]
+fn a_formula_that_cannot_ask_for_more_than_the_minimum() {
+    let with = |formula: &str| {
+        case(&[SCALED_OBJECT]).with(("- type", "- name: a\n      type")).in_spec(&format!(
+            "advanced: {{scalingModifiers: {{formula: '{formula}', target: '2'}}}}"
+        ))
+    };
+    for capped in ["a > 30 ? 4 : (a > 8 ? 2 : 0)", "min(a / 10, 4)", "a > 4 ? 4 : a"] {
+        with(capped)
+            .finds("formula-cannot-scale", "gives at most 4, which against its target of 2");
+    }
+    for free in ["a > 30 ? 5 : 0", "a / 1000000", "a > 100 && a < 101 ? 50 : 0", "100 / a"] {
+        with(free).is_sound();
+    }
+    let switch = with("a > 0 ? 1 : 0").with(TO_ZERO);
+    assert_eq!(switch.findings()[0]["severity"], "note");
+}
+
+#[test]
+fn an_idle_count_can_only_be_zero() {
+    let web = case(&[SCALED_OBJECT]);
+    web.in_spec("idleReplicaCount: 1").finds("idle-count-above-zero", "sets it back to 2");
+    web.in_spec("idleReplicaCount: 0").is_sound();
 }
 
 #[test]
@@ -252,7 +311,7 @@ fn the_wrong_type_of_target() {
     let (web, hpa) = (case(&[SCALED_OBJECT]), case(&[HPA]));
     web.with(VALUE).finds("value-target-compounds", "While it reads 100");
     web.with(("sum(rate(requests_total[2m]))", "histogram_quantile(0.9, wait)"))
-        .finds("average-target-divides", "With 20 pods, it must reach 1000");
+        .finds("average-target-divides", "With 20 pods, it must reach 1,000");
     hpa.with(("AverageValue, averageValue", "Value, value"))
         .finds("value-target-compounds", "maximum of 10");
     hpa.with(("queue_depth", "p99_latency")).finds("average-target-divides", "reach 50");
@@ -284,7 +343,7 @@ fn the_traps_of_zero() {
     with("activationQueueLength: '50'").finds("work-waits-at-zero", "only above 50");
     with("activationQueueLength: '2'").is_sound();
     let blind = with("scaleOnInFlight: 'false'");
-    blind.finds("zero-stops-work", "2m after the last");
+    blind.finds("zero-stops-work", "2 minutes after the last");
     blind.with(("cooldownPeriod: 120", "cooldownPeriod: 900")).is_sound();
     let own = case(&[SCALED_OBJECT]).with(("_total", "_total{pod=~\"web-.*\"}"));
     own.is_sound();

@@ -115,11 +115,11 @@ fn work_can_wait_at_zero() {
     let high = ("ScaledObject/web/spec.triggers[0].metadata.activationThreshold", "59");
     let hidden = [&trickle[..], &[high]].concat();
     assert_warns(&hidden, id, "From 0s to 10m, web stayed at zero with no trigger active");
-    assert_warns(&hidden, id, "last read 57. Work waited up to 10m.");
+    assert_warns(&hidden, id, "last read 57. Work waited up to 10 minutes.");
 
     let timeout = ("workloads.web.serves.timeout", "0s");
     let needs_a_pod = [SERVES, timeout, AT_ZERO[1], ("sources.prom.reads", "web.throughput")];
-    assert_warns(&needs_a_pod, id, "Of its work, 120000 was dropped");
+    assert_warns(&needs_a_pod, id, "Of its work, 120,000 was dropped");
 
     assert_silent(&trickle, id);
     assert_silent(&[&trickle[..], &[("sources.prom.delay", "5m")]].concat(), id);
@@ -137,7 +137,11 @@ fn partitions_hold_the_count_or_leave_a_pod_idle() {
             ("signals.load", lag),
         ]
     };
-    assert_warns(&kafka("300"), "held-at-partitions", "held at 5 for 19m45s in all, first at 15s");
+    assert_warns(
+        &kafka("300"),
+        "held-at-partitions",
+        "held at 5 for 20 minutes in all, first at 15s",
+    );
     assert_warns(&kafka("300"), "held-at-partitions", "asked for up to 30");
     assert_warns(&kafka("59"), "idle-past-partitions", "grew to 6 with only 5 partitions");
     assert_warns(&kafka("59"), "idle-past-partitions", "divides in whole numbers");
@@ -169,7 +173,7 @@ fn a_slow_loop_on_a_backlog_overshoots() {
         ("duration", "12m"),
     ];
     assert_warns(&settings, "overshoot", "web reached 20 where the load needed 3");
-    let delay = "takes 2m to act: 45s of metric lag, 15s to the next sync, 1m of start-up";
+    let delay = "takes 2 minutes to act: 45 seconds of metric lag, 15 seconds to the next sync, 1 minute of start-up";
     assert_warns(&settings, "overshoot", delay);
     assert_silent(&[&settings[..], &[("sources.prom.reads", "load")]].concat(), "overshoot");
 }
@@ -183,7 +187,7 @@ fn the_tolerance_is_a_trap_only_while_the_pods_fall_behind() {
     assert_warns(
         &tight,
         id,
-        "1.05 times its target, which the HPA tolerates. Work waited up to 57s",
+        "1.05 times its target, which the HPA tolerates. Work waited up to 57 seconds",
     );
     assert_silent(&[SERVES, above], id);
     // The first 21s leave a backlog of 105, which then stays as it is.
@@ -235,6 +239,52 @@ fn a_low_fallback_shrinks_the_fleet_when_the_window_has_passed() {
         "fallback-shrinks-fleet",
         "At 5m45s, the fallback cut web from 10 to 4",
     );
+}
+
+#[test]
+fn a_fallback_shrinks_the_fleet_to_the_floor_of_a_cron_trigger() {
+    let cron = (
+        "ScaledObject/web/spec.triggers[1]",
+        "{type: cron, metadata: {timezone: UTC, start: 0 7 * * *, end: 0 9 * * *, desiredReplicas: 6}}",
+    );
+    let words = "cut web from 10 to 6 while its real load was unknown. Only `cron` asked for more";
+    assert_warns(&[OUTAGE, cron, (REPLICAS, "4")], "fallback-shrinks-fleet", words);
+    assert_silent(&[OUTAGE, cron], "fallback-shrinks-fleet");
+}
+
+#[test]
+fn an_old_keda_adds_up_the_fallbacks_under_a_formula() {
+    let settings = [
+        OUTAGE,
+        (REPLICAS, "10"),
+        ("controllers.keda.version", "2.12"),
+        ("ScaledObject/web/spec.advanced.scalingModifiers", "{formula: 'max(rps, b)', target: 10}"),
+        (
+            "ScaledObject/web/spec.triggers[1]",
+            "{type: prometheus, name: b, metadata: {serverAddress: a, query: q, threshold: 10}}",
+        ),
+    ];
+    let id = "fallback-misses-count";
+    assert_warns(
+        &settings,
+        id,
+        "asked for 10 and got 20: in fallback, KEDA 2.12 skips the formula",
+    );
+    assert_warns(&settings, id, "so the count flaps between the two");
+    // The way back from 20 to 10 takes away only what the sum had added.
+    assert_silent(&settings, "fallback-shrinks-fleet");
+}
+
+#[test]
+fn an_idle_count_above_zero_fights_the_hpa() {
+    let idle = |count| {
+        [
+            ("ScaledObject/web/spec.minReplicaCount", "2"),
+            ("ScaledObject/web/spec.idleReplicaCount", count),
+        ]
+    };
+    assert_warns(&idle("1"), "idle-count-above-zero", "sets the count to 1 and each sync");
+    assert_silent(&idle("0"), "idle-count-above-zero");
 }
 
 #[test]
@@ -310,7 +360,7 @@ fn the_time_at_the_ceiling_is_added_up() {
     assert_warns(
         &[("signals.load", "350")],
         "at-ceiling",
-        "maximum of 20 for 19m45s in all, first at 15s, and wanted up to 35",
+        "maximum of 20 for 20 minutes in all, first at 15s, and wanted up to 35",
     );
 }
 
@@ -323,7 +373,7 @@ fn a_failing_metric_blocks_the_scale_down() {
     assert_warns(
         &[OUTAGE, cron, ("ScaledObject/web/spec.fallback", "null")],
         "scale-down-blocked",
-        "By 6m, web had stayed at 10 for 5m",
+        "By 6m, web had stayed at 10 for 5 minutes",
     );
 }
 
@@ -350,7 +400,7 @@ fn a_long_scale_down_period_forgets_scale_ups() {
     assert_warns(
         &[(BEHAVIOR, behavior), load],
         "policy-forgets-events",
-        "At 2m, a policy of web with a period of 10m",
+        "At 2m, a policy of web with a period of 10 minutes",
     );
 }
 
@@ -526,7 +576,7 @@ fn a_rule_can_run_out_of_candidates() {
 fn each_kind_of_ignored_advice_is_named() {
     let low_score = ("advisors.cost.recommends", "{eu-2: 99}");
     for (advisor, words) in [
-        ("name: veto, type: Predicate", "in lower case"),
+        ("name: veto, type: Predicate", "write `predicate`"),
         ("name: cost", "The score of 99 for `eu-2`"),
         ("name: veto, rules: {resources: [{name: eu-1}]}", "a mere preference"),
         (

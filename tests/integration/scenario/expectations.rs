@@ -197,3 +197,41 @@ expect: [{that: web.droppedShare <= 1%, name: few fail}]",
         "`web.droppedShare` is 50%, against a limit of 1%."
     );
 }
+
+#[test]
+fn an_expectation_that_cannot_fail_gets_a_warning() {
+    let timeout = ("workloads.web.serves.timeout", "2s");
+    let free = ("workloads.web.pricePerHour", "null");
+    let warning = |item: &str, settings: &[(&str, &str)]| {
+        let expect = format!("[{{{item}}}]");
+        let run = run(BURST, &[settings, &[("expect", &expect)]].concat());
+        let warning = run.warnings().iter().find(|each| each.id() == "expectation-cannot-fail");
+        assert!(warning.is_none() || run.passed(), "{item}");
+        warning.map(|warning| format!("{} {}", warning.message(), warning.fix()))
+    };
+    for (item, settings, words) in [
+        ("that: web.waitP99 <= 2s", &[timeout][..], "dropped once it has waited 2 seconds"),
+        ("never: web.wait > 5s", &[timeout], "`web.droppedShare < 1%`"),
+        ("that: web.dropped == 0", &[], "has no `timeout`"),
+        ("that: cost < 1", &[free], "nothing has a price"),
+        ("always: web.utilization < 80", &[], "write `web.utilization < 80%`"),
+        ("that: 1 >= web.droppedShare", &[timeout], "write `1% >= web.droppedShare`"),
+        ("that: web.timeAtCeiling <= 10m", &[], "only 10 minutes of the run"),
+        ("always: web.pending == 0", &[], "runs in no node group"),
+        ("eventually: web.ready >= 0", &[], "never negative"),
+        ("always: web.ready == web.ready", &[], "both sides are the same"),
+    ] {
+        assert_contains(warning(item, settings).unwrap_or_default(), &[words]);
+    }
+    for (item, settings) in [
+        ("that: web.waitP99 < 2s", &[timeout][..]),
+        ("that: web.waitMax <= 5m", &[]),
+        ("that: web.dropped == 0", &[timeout]),
+        ("that: cost < 100", &[]),
+        ("always: web.utilization < 1", &[]),
+        ("always: web.ready <= 1000", &[]),
+        ("always: load >= 0", &[]),
+    ] {
+        assert_eq!(warning(item, settings), None, "{item}");
+    }
+}

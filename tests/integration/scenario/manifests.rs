@@ -261,3 +261,18 @@ fn doubtful_manifests_run_with_a_warning() {
         assert_eq!(counts(&run, "web").last(), Some(&4), "{manifest}");
     }
 }
+
+#[test]
+fn a_hook_job_is_passed_over_unless_the_scenario_names_it() {
+    for hook in ["helm.sh/hook: pre-install", "argocd.argoproj.io/hook: PreSync"] {
+        let scenario = format!(
+            "duration: 1m
+manifests: [{{apiVersion: batch/v1, kind: Job, metadata: {{name: migrate, annotations: {{{hook}}}}}}}]
+workloads: {{web: {{}}}}"
+        );
+        let has_it = |settings: &[_]| run(&scenario, settings).series("migrate.ready").is_some();
+        assert!(!has_it(&[]));
+        assert!(has_it(&[("workloads.migrate", "{}")]));
+        assert!(has_it(&[("expect", "[{always: migrate.ready == 1}]")]));
+    }
+}

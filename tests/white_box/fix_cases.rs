@@ -1,0 +1,256 @@
+//! A case for each kind of warning whose fix has edits, in which every alternative has to work.
+
+use super::fixes::{cures, follow_finding, is_cure, lint, run};
+use crate::diagnostic::WarningKind;
+use crate::scenario::Documents;
+
+/// A scenario, and the object that a path with a leading dot leads into.
+type Base = (&'static str, &'static str);
+
+const WEB: Base = (
+    r#"
+duration: 12m
+manifests:
+  - apiVersion: keda.sh/v1alpha1
+    kind: ScaledObject
+    metadata: {name: web, namespace: shop}
+    spec:
+      scaleTargetRef: {name: web}
+      maxReplicaCount: 20
+      fallback: {failureThreshold: 3, replicas: 15}
+      triggers:
+        - {type: prometheus, name: rps, metadata: {serverAddress: a, query: sum(q), threshold: "10"}}
+signals: {load: 100}
+sources: {prom: {reads: load, feeds: web}}
+workloads: {web: {replicas: 10}}
+"#,
+    "ScaledObject/web/spec",
+);
+/// An HPA of an old version with a stray key, whose workload has a count and lacks a request.
+const API: Base = (
+    "
+duration: 5m
+manifests:
+  - apiVersion: autoscaling/v2beta1
+    kind: HorizontalPodAutoscaler
+    metadata: {name: api}
+    spec:
+      scaleTargetRef: {kind: Deployment, name: api}
+      minReplica: 2
+      maxReplicas: 20
+      metrics:
+        - {type: External, external: {metricName: lag, targetValue: 70}}
+        - {type: Resource, resource: {name: cpu, targetAverageUtilization: 60}}
+  - apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: api}
+    spec:
+      replicas: 10
+      template: {spec: {containers: [{name: app, resources: {requests: {cpu: 1}}}, {name: proxy}]}}
+signals: {lag: 100, cores: 1}
+sources: {lag: {reads: lag, feeds: api}}
+workloads: {api: {usage: {cpu: cores}}}
+",
+    "HorizontalPodAutoscaler/api/spec",
+);
+const JOBS: Base = (
+    "
+duration: 5m
+manifests:
+  - apiVersion: keda.sh/v1alpha1
+    kind: ScaledJob
+    metadata: {name: render}
+    spec:
+      jobTargetRef: {template: {}}
+      maxReplicaCount: 10
+      triggers: [{type: redis, metadata: {listLength: '1'}}]
+signals: {waiting: 8}
+sources: {redis: {reads: waiting, feeds: render}}
+workloads: {render: {jobDuration: 10m}}
+",
+    "ScaledJob/render/spec",
+);
+/// Six pods on eight cores, within Escalator's 45% to 80%.
+const NODES: Base = (
+    "
+duration: 20m
+manifests: [scenarios/manifests/escalator.yaml]
+nodeGroups: {general: {nodes: 2, allocatable: {cpu: 4, memory: 16Gi}, boot: 90s}}
+workloads: {web: {nodeGroup: general, replicas: 6, requests: {cpu: 1}}}
+",
+    "Escalator/general/",
+);
+const FLEET: Base = (
+    "
+duration: 6m
+manifests: [scenarios/manifests/placement-rule.yaml]
+clusters: {eu-1: {labels: {region: eu}}, eu-2: {labels: {region: eu}}, us-1: {}}
+workloads: {web: {placement: europe}}
+",
+    "PlacementRule/europe/spec",
+);
+
+/// Words that stand for settings in a case.
+const SHORTHANDS: [(&str, &str); 9] = [
+    ("OUTAGE", "faults=[{source: prom, mode: error, at: 1m}]"),
+    ("KEDA", "controllers.keda.version"),
+    ("BEHAVIOR", ".advanced.horizontalPodAutoscalerConfig.behavior"),
+    ("FORMULA", ".advanced.scalingModifiers"),
+    ("TRIGGER", ".triggers[0]"),
+    ("SERVES", "workloads.web.serves={arrivals: load, perPod: 15}"),
+    ("AT_ZERO", "signals.load=0; workloads.web.replicas=0"),
+    ("CRON", "{type: cron, metadata: {timezone: UTC, start: 0 7 * * *, end: 0 9 * * *, desiredReplicas: 6}}"),
+    ("GNOCCHI", "{type: openstack-metric, metadata: {metricsURL: u, metricID: i, aggregationMethod: mean, granularity: 300, threshold: 10}}"),
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum By {
+    Lint,
+    Run,
+    Both,
+}
+use By::{Both, Lint, Run};
+
+/// Each case has a warning's id, what raises it, and the settings that bring it about.
+#[rustfmt::skip]
+const CASES: &[(&str, By, Base, &str)] = &[
+    ("formula-cannot-scale", Lint, WEB, ".minReplicaCount=3; FORMULA={formula: 'min(rps, 4)', target: 2}"),
+    ("empty-reads-as-zero", Both, WEB, "OUTAGE; faults[0].mode=empty"),
+    ("gnocchi-window-ahead", Both, WEB, "TRIGGER=GNOCCHI; sources.prom.kind=gnocchi; KEDA=2.19"),
+    ("outage-scales-to-zero", Both, WEB, "OUTAGE; .fallback.replicas=0; .cooldownPeriod=10"),
+    ("outage-scales-to-zero", Both, WEB, "OUTAGE; .fallback=null; KEDA=2.4"),
+    ("fallback-shrinks-fleet", Both, WEB, "OUTAGE; .fallback.replicas=4"),
+    ("fallback-shrinks-fleet", Both, WEB, "OUTAGE; .fallback.replicas=4; KEDA=2.16"),
+    ("fallback-shrinks-fleet", Both, WEB, "OUTAGE; .fallback.replicas=4; .triggers[1]=CRON"),
+    ("fallback-shrinks-fleet", Both, WEB, "OUTAGE; .fallback={failureThreshold: 3, replicas: 4, behavior: currentReplicasIfLower}"),
+    ("fallback-did-not-start", Both, WEB, "OUTAGE; AT_ZERO; KEDA=2.18"),
+    ("fallback-did-not-start", Both, WEB, "OUTAGE; AT_ZERO; TRIGGER.metricType=Value"),
+    ("fallback-did-not-start", Run, WEB, "OUTAGE; faults[0].for=20s"),
+    ("fallback-disabled", Both, WEB, "FORMULA={formula: rps, target: 10.5, activationTarget: 1}"),
+    ("fallback-disabled", Both, WEB, "TRIGGER.metricType=Value; KEDA=2.16"),
+    ("fallback-disabled", Both, WEB, ".fallback.failureThreshold=-1; KEDA=2.19"),
+    ("fallback-skips-threshold", Both, WEB, "OUTAGE; KEDA=2.16"),
+    ("fallback-misses-count", Both, WEB, "OUTAGE; .fallback.replicas=30"),
+    ("fallback-misses-count", Both, WEB, "OUTAGE; TRIGGER.metadata.threshold=2.5; signals.load=25; KEDA=2.17"),
+    ("fallback-misses-count", Both, WEB, "OUTAGE; FORMULA={formula: rps, target: 5}; signals.load=20; .maxReplicaCount=40; KEDA=2.12"),
+    ("fallback-flaps", Both, WEB, "OUTAGE; TRIGGER.useCachedMetrics=true; .minReplicaCount=1; .pollingInterval=20"),
+    ("no-fallback", Both, WEB, "OUTAGE; .fallback=null"),
+    ("no-fallback", Both, WEB, "OUTAGE; .fallback=null; KEDA=2.16"),
+    ("no-fallback", Both, WEB, "OUTAGE; .fallback=null; KEDA=2.18"),
+    ("jobs-deleted", Run, JOBS, "changes=[{at: 1m, object: ScaledJob/render, set: {spec.pollingInterval: 10}}]"),
+    ("minimum-holds-jobs", Run, JOBS, ".minReplicaCount=2; workloads.render.jobDuration=20s"),
+    ("jobs-pass-maximum", Both, JOBS, ".scalingStrategy={strategy: custom, customScalingRunningJobPercentage: 0.5}"),
+    ("jobs-counted-twice", Lint, JOBS, ""),
+    ("strategy-ignored", Both, JOBS, ".scalingStrategy={strategy: custom, customScalingRunningJobPercentage: 50%}; KEDA=2.19"),
+    ("value-target-compounds", Both, API, ""),
+    ("value-target-compounds", Both, WEB, "TRIGGER.metricType=Value; signals.load=15"),
+    ("average-target-divides", Lint, API, ".metrics[0].external={metricName: p99_latency, targetAverageValue: 70}"),
+    ("zero-stops-work", Lint, WEB, "TRIGGER={type: aws-sqs-queue, metadata: {queueLength: 10, scaleOnInFlight: false}}"),
+    ("work-waits-at-zero", Both, WEB, "SERVES; TRIGGER.metadata.activationThreshold=200; workloads.web.replicas=0"),
+    ("placement-stalled", Both, FLEET, ".replicas=0"),
+    ("placement-stalled", Lint, FLEET, ".advisors=[{name: Alphabet}]"),
+    ("no-candidates", Lint, FLEET, ".targets=[{name: eu-1, namespace: a}]"),
+    ("no-candidates", Run, FLEET, ".deployerType=vm"),
+    ("orders-twice", Both, NODES, "workloads.web.replicas=10; .scale_up_cool_down_period=30s"),
+    ("lock-holds-pods", Run, NODES, "workloads.web.replicas=10; changes=[{at: 150s, workload: web, replicas: 17}]"),
+    ("pending-ignored", Both, NODES, ".scale_up_threshold_percent=90; workloads.web={nodeGroup: general, replicas: 3, requests: {cpu: 2100m}}"),
+    ("below-min-nodes", Run, NODES, ".min_nodes=3"),
+    ("not-wired", Run, NODES, "workloads.web.nodeGroup=null"),
+    ("missing-request", Both, API, ""),
+    ("missing-request", Run, NODES, "workloads.web.requests=null"),
+    ("idle-count-above-zero", Both, WEB, ".minReplicaCount=2; .idleReplicaCount=1"),
+    ("replicas-pinned", Lint, API, ""),
+    ("advice-ignored", Both, FLEET, ".advisors=[{name: veto, type: Predicate}]"),
+    ("advice-ignored", Both, FLEET, ".advisors=[{name: veto, type: predicate, rules: {resources: [{name: eu-1, namespace: a}]}}]"),
+    ("dry-mode", Both, NODES, ".dry_mode=true"),
+    ("webhook-would-refuse", Both, WEB, ".fallback.behavior=scalingModifiers"),
+    ("unknown-field", Both, API, ""),
+    ("not-modelled", Run, NODES, "changes=[{at: 1m, object: Escalator/general, set: {min_nodes: 2}}]"),
+    ("expectation-cannot-fail", Run, WEB, "SERVES; expect=[{always: web.utilization < 80}]"),
+    ("after-the-end", Run, WEB, "OUTAGE; faults[0].at=15m; .fallback.replicas=10"),
+    ("needs-feature-gate", Both, WEB, "BEHAVIOR={scaleUp: {tolerance: 0.05}}"),
+    ("zero-at-first-poll", Run, WEB, "signals.load=0"),
+    ("zero-at-first-poll", Run, WEB, "signals.load=0; KEDA=2.12"),
+    ("cooldown-cuts-policy", Lint, WEB, "BEHAVIOR={scaleDown: {stabilizationWindowSeconds: 900}}"),
+    ("cooldown-ignored", Lint, WEB, ".minReplicaCount=1; .cooldownPeriod=60"),
+    ("polling-ignored", Lint, WEB, ".minReplicaCount=1; .pollingInterval=60"),
+    ("default-maximum", Lint, WEB, ".maxReplicaCount=null"),
+    ("at-ceiling", Run, WEB, "signals.load=250"),
+    ("at-ceiling", Run, JOBS, "signals.waiting=25"),
+    ("at-ceiling", Lint, WEB, ".triggers[1]=CRON; .maxReplicaCount=5; .fallback.replicas=5"),
+    ("idle-past-partitions", Run, WEB, "SERVES; TRIGGER={type: kafka, metadata: {lagThreshold: 10}}; workloads.web.serves.partitions=5; workloads.web.replicas=5; signals.load=59"),
+    ("flapping", Run, WEB, "SERVES; sources.prom.reads=web.backlog; AT_ZERO; signals.load=0.1; duration=1h"),
+    ("overshoot", Run, WEB, "SERVES; sources.prom={reads: web.backlog, feeds: web, delay: 30s}; signals.load={steps: {0s: 10, 1m: 40}}; workloads.web.replicas=1; workloads.web.startup=1m; .minReplicaCount=1"),
+    ("stuck-in-tolerance", Run, WEB, "SERVES; signals.load=105; workloads.web.serves.perPod=10; BEHAVIOR={scaleUp: {tolerance: 0.1}}"),
+    ("stuck-on-memory", Run, WEB, "sources={}; .fallback=null; .minReplicaCount=1; TRIGGER={type: memory, metricType: AverageValue, metadata: {value: 100Mi}}; workloads.web.usage.memory={base: 95Mi}"),
+    ("node-ceiling", Run, NODES, "workloads.web.replicas=10; .max_nodes=3; nodeGroups.general.cloudMax=9"),
+    ("node-ceiling", Run, NODES, "workloads.web.replicas=10; .max_nodes=3"),
+    ("taint-flaps", Run, NODES, "workloads.web.replicas=7; workloads.web.requests.cpu=500m"),
+    ("taint-flaps", Lint, NODES, ".taint_upper_capacity_threshold_percent=70"),
+    ("nodes-never-removed", Lint, NODES, ".slow_node_removal_rate=-1"),
+    ("node-not-rotated", Run, NODES, ".min_nodes=2; .max_node_age=10m"),
+    ("node-not-rotated", Lint, NODES, ".min_nodes=0; .max_node_age=10m"),
+    ("weights-skipped", Both, FLEET, ".decisionWeight=500; faults=[{cluster: eu-1, mode: lost, at: 70s, for: 2m}]; controllers.placement.resync=1m"),
+    ("shrinks-in-overload", Run, WEB, "TRIGGER.metricType=Value; signals.load={steps: {0s: 20, 20s: 12}}; workloads.web.startup=5m; BEHAVIOR={scaleDown: {stabilizationWindowSeconds: 0}}"),
+    ("climbs-on-old-peak", Run, WEB, "OUTAGE; faults[0].mode=spike; faults[0].for=10s; .maxReplicaCount=99"),
+    ("policy-forgets-events", Run, WEB, "BEHAVIOR={scaleDown: {stabilizationWindowSeconds: 0, policies: [{type: Pods, value: 1, periodSeconds: 600}]}}; signals.load={steps: {0s: 130, 1m: 160, 2m: 20}}"),
+];
+
+/// The kinds whose fix is no edit, or only limits the harm, or which need files to be raised.
+const WITHOUT_A_CASE: [&str; 12] = [
+    "invalid",
+    "unknown-trigger",
+    "change-not-simulated",
+    "hides-manifest",
+    "not-swapped",
+    "lost-cluster-unnoticed",
+    "two-autoscalers",
+    "duplicate-object",
+    "trace-runs-out",
+    "held-at-partitions",
+    "busy-node-deleted",
+    "scale-down-blocked",
+];
+
+fn documents((scenario, object): Base, settings: &str) -> Documents {
+    let mut documents = Documents::from_yaml(scenario).unwrap();
+    let spelt_out = SHORTHANDS.iter().fold(settings.to_owned(), |text, (short, long)| text.replace(short, long));
+    for (path, value) in spelt_out.split("; ").filter_map(|setting| setting.split_once('=')) {
+        let object = if path.starts_with('.') { object } else { "" };
+        documents.set(&format!("{object}{path}").replace("/.", "/"), value).unwrap();
+    }
+    documents
+}
+
+#[test]
+fn every_kind_has_a_case_or_is_known_to_have_none() {
+    for (id, _) in WarningKind::NAMED {
+        assert_ne!(CASES.iter().any(|case| case.0 == *id), WITHOUT_A_CASE.contains(id), "{id}");
+    }
+}
+
+#[test]
+fn the_edits_of_lint_remove_its_findings() {
+    for &(id, _, base, settings) in CASES.iter().filter(|case| case.1 != Run) {
+        let documents = documents(base, settings);
+        let index = lint(&documents).iter().position(|finding| finding.warning.id() == id);
+        let index = index.unwrap_or_else(|| panic!("no {id} with `{settings}`"));
+        follow_finding(&documents, index).unwrap();
+    }
+}
+
+#[test]
+fn every_alternative_removes_the_warning_of_a_run() {
+    for &(id, _, base, settings) in CASES.iter().filter(|case| case.1 != Lint) {
+        let documents = documents(base, settings);
+        let before = run(&documents).unwrap();
+        let warning = before.iter().find(|warning| warning.id() == id);
+        let warning = warning.unwrap_or_else(|| panic!("no {id} with `{settings}`"));
+        let alternatives = warning.fix.alternatives.iter();
+        let mut with_edits = alternatives.filter(|each| !each.edits.is_empty()).peekable();
+        assert!(with_edits.peek().is_some(), "no edits: {warning:#?}");
+        for alternative in with_edits.filter(|each| is_cure(each)) {
+            assert!(cures(&documents, &before, warning, alternative), "{id}: {alternative:#?}");
+        }
+    }
+}
