@@ -6,10 +6,10 @@ use proptest::strategy::Strategy;
 
 use crate::advice::Review;
 use crate::analysis::{Expectation, History, Record, Series};
-use crate::commands::search::{FaultSchedule, Schedules};
 use crate::diagnostic::{Error, Warning};
 use crate::output::{DATA_FILES, Outputs, REPORT_FILES, Staged};
 use crate::scenario::{Documents, Inputs};
+use crate::trials::{FaultSchedule, Schedules};
 
 /// A scenario with its manifests, ready to be adjusted and run any number of times.
 #[derive(Clone, Debug)]
@@ -71,13 +71,15 @@ impl Scenario {
     pub fn fault_schedules(
         &self,
     ) -> Result<impl Strategy<Value = FaultSchedule> + Clone + use<>, Error> {
-        let (plan, _) = self.documents.compile()?;
-        Ok(Schedules::new(&self.documents.search_config(&plan)?, &plan, &History::of(&plan)?))
+        let documents = self.documents.without_counterexample();
+        let (plan, _) = documents.compile()?;
+        Ok(Schedules::new(&documents.search_config(&plan)?, &plan, &History::of(&plan)?))
     }
 
-    /// A copy of this scenario, with `faults` added after its own.
+    /// A copy of this scenario, with `faults` added after its own. They take the place of any that
+    /// are marked as a `counterexample`, as in a test that `dryscale search --save` wrote.
     pub fn with_faults(&self, faults: &FaultSchedule) -> Self {
-        let mut copy = self.clone();
+        let mut copy = Self { documents: self.documents.without_counterexample(), ..self.clone() };
         faults.add_to(&mut copy.documents);
         copy
     }

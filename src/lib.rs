@@ -38,7 +38,11 @@ mod scaffold;
 mod scenario;
 mod sim;
 mod telemetry;
+mod trials;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/search.md")]
+mod manual {}
 #[cfg(doctest)]
 #[path = "../tests/released/mod.rs"]
 mod released;
@@ -51,6 +55,6 @@ pub use api::{Run, Scenario};
 /// The command line, for the `dryscale` binary alone.
 #[doc(hidden)]
 pub use cli::main;
-pub use commands::search::FaultSchedule;
 pub use diagnostic::Error;
 pub use diagnostic::Warning;
+pub use trials::FaultSchedule;

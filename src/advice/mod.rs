@@ -45,6 +45,14 @@ impl Review {
         Ok(Self::of(documents, Record::of(plan, warnings)?, None))
     }
 
+    /// Tries the fixes of a run's warnings, for a report that lists no incidents.
+    pub(crate) fn of_warnings(documents: &Documents, mut record: Record) -> Record {
+        let mut reruns = Reruns::new(documents, &record, None);
+        let warnings = record.warnings.iter().map(|each| warnings::try_fix(&mut reruns, each));
+        record.warnings = warnings.collect();
+        record
+    }
+
     /// Reviews a run of `documents`, with at most `tries` reruns, or as many as its size allows.
     pub(crate) fn of(documents: &Documents, mut record: Record, tries: Option<u64>) -> Self {
         let mut reruns = Reruns::new(documents, &record, tries);

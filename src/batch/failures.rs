@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::seeds::{ExpectationOverSeeds, Seeds};
-use crate::diagnostic::printable;
+use crate::diagnostic::{counted, printable};
 
 pub(crate) const SEEDS_CHANGE_NOTHING: &str = "Nothing is random, so seeds change nothing and one ran. `--shift-phases` varies the controllers' timing.";
 
@@ -12,10 +12,19 @@ pub(crate) const SEEDS_CHANGE_NOTHING: &str = "Nothing is random, so seeds chang
 pub(crate) struct Failure<'a> {
     pub(crate) name: &'a str,
     pub(crate) seeds: String,
+    /// The harm and the faults, if a trial found the failure.
+    pub(crate) story: Option<String>,
     pub(crate) message: &'a str,
     pub(crate) location: String,
-    /// The command that runs the first failing seed again.
-    pub(crate) replay: Option<String>,
+    pub(crate) replay: Option<Replay>,
+}
+
+/// The command that runs a failure again.
+#[derive(Serialize)]
+pub(crate) struct Replay {
+    pub(crate) command: String,
+    /// What else the command needs.
+    pub(crate) hint: Option<&'static str>,
 }
 
 impl<'a> Failure<'a> {
@@ -27,6 +36,7 @@ impl<'a> Failure<'a> {
                 1 => format!("seed {seed}"),
                 all => format!("{failures} of {all} seeds, first on seed {seed}"),
             },
+            story: None,
             message: expectation.message(),
             location: expectation.location.to_string(),
             replay: None,
@@ -35,19 +45,21 @@ impl<'a> Failure<'a> {
 
     /// The failure as lines for a terminal or a log.
     pub(crate) fn lines(&self) -> Vec<String> {
-        let lines = [
-            format!("{} ({})", self.name, self.seeds),
-            format!("  {}", self.message),
-            format!("  --> {}", self.location),
-        ];
-        let replay = self.replay.iter().map(|command| format!("  replay: {command}"));
-        lines.into_iter().chain(replay).map(|line| printable(&line)).collect()
+        let mut details = Vec::from_iter(self.story.clone());
+        details.extend([self.message.to_owned(), format!("--> {}", self.location)]);
+        if let Some(Replay { command, hint }) = &self.replay {
+            details.push(format!("replay: {command}"));
+            details.extend(hint.map(str::to_owned));
+        }
+        let heading = format!("{} ({})", self.name, self.seeds);
+        let details = details.iter().map(|line| format!("  {line}"));
+        std::iter::once(heading).chain(details).map(|line| printable(&line)).collect()
     }
 }
 
 pub(crate) fn seeds_text(seeds: Seeds) -> String {
     match seeds.count {
         1 => format!("seed {}", seeds.first),
-        all => format!("{all} seeds from {}", seeds.first),
+        all => format!("{} from {}", counted(all, "seed"), seeds.first),
     }
 }

@@ -7,7 +7,7 @@ mod progress;
 mod seeds;
 mod shard;
 
-pub(crate) use failures::{Failure, SEEDS_CHANGE_NOTHING, seeds_text};
+pub(crate) use failures::{Failure, Replay, SEEDS_CHANGE_NOTHING, seeds_text};
 pub(crate) use interruption::{INTERRUPTED, catch_interruptions};
 pub(crate) use parallel::Workers;
 pub(crate) use progress::Progress;

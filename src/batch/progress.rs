@@ -17,6 +17,11 @@ impl Progress {
         Self(ProgressBar::new(0).with_style(style.expect("the template is well formed")))
     }
 
+    /// A bar that is never drawn, for a job that is one of many.
+    pub(crate) fn hidden() -> Self {
+        Self(ProgressBar::hidden())
+    }
+
     pub(crate) fn begin_phase(&self, name: &'static str, steps: u64) {
         self.0.reset();
         self.0.set_length(steps);
@@ -27,6 +32,11 @@ impl Progress {
         self.0.inc(1);
     }
 
+    /// Clears the bar, so that results can be printed.
+    pub(crate) fn finish(&self) {
+        self.0.finish_and_clear();
+    }
+
     pub(crate) fn is_interrupted(&self) -> bool {
         interruption::is_interrupted()
     }
@@ -34,6 +44,6 @@ impl Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.0.finish_and_clear();
+        self.finish();
     }
 }

@@ -101,6 +101,15 @@ impl Job {
 
     /// The results of all the shards in these files and folders, in the order of the shards.
     pub(crate) fn merge<T: DeserializeOwned>(&self, paths: &[PathBuf]) -> Result<Vec<T>> {
+        self.merge_checked(paths, |_, _| true)
+    }
+
+    /// Merges as [`Self::merge`] does. `is_whole` says whether a shard has the results that it should.
+    pub(crate) fn merge_checked<T: DeserializeOwned>(
+        &self,
+        paths: &[PathBuf],
+        is_whole: impl Fn(Shard, &[T]) -> bool,
+    ) -> Result<Vec<T>> {
         let mut shards: Vec<(PathBuf, Stored<T>)> = Vec::new();
         for path in shard_files(paths)? {
             let stored = self.read(&path)?;
@@ -111,6 +120,14 @@ impl Job {
                     .map(|(path, shard)| format!("{} is shard {shard}", path.display()));
                 let problem = format!("{this}, but {that}");
                 return Err(Error::new(problem, "merge the shards of one split only"));
+            }
+            if !is_whole(stored.shard, &stored.results) {
+                let problem = format!(
+                    "{} does not hold the results of shard {}",
+                    path.display(),
+                    stored.shard
+                );
+                return Err(Error::new(problem, "run that shard again"));
             }
             shards.push((path, stored));
         }

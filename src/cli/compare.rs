@@ -6,18 +6,19 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::options::{Adjustments, Force, Jobs, Seeds, assignment};
-use super::{diagnose_warnings, print, print_report, verdict};
+use super::{diagnose_after, print, print_report, verdict};
+use crate::advice::Review;
 use crate::analysis::Record;
 use crate::base::Span;
 use crate::commands::compare::budget::Budget;
 use crate::commands::compare::overlay::{self, Overlay, Tolerance};
-use crate::commands::compare::report::{self, Findings};
-use crate::commands::compare::versions::Comparison;
+use crate::commands::compare::report::{self, Findings, Labels};
+use crate::commands::compare::versions::{Comparison, Gate};
 use crate::diagnostic::{Error, Result};
 use crate::document::files;
 use crate::manifest::Manifests;
 use crate::output::{Guard, Outputs, Staged};
-use crate::scenario::{Documents, Inputs, Variant};
+use crate::scenario::{Assignment, Documents, Inputs, Variant};
 use crate::telemetry::trace;
 
 const FILES: &[&str] = &["compare.json", "compare.md", report::PAGE_FILE, "plot-compare-*"];
@@ -72,9 +73,13 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "SCORE=CHANGE", help_heading = VERSIONS)]
     budget: Vec<Budget>,
 
+    /// Fail if a change bears on scaling or cost and can't be simulated or priced
+    #[arg(long, help_heading = VERSIONS)]
+    fail_on_unsimulated: bool,
+
     /// Replica counts from a real cluster, in any format that a trace may have
     #[arg(long, value_name = "FILE", help_heading = RECORDING)]
-    #[arg(conflicts_with_all = ["base", "head", "base_set", "head_set", "budget", "count"])]
+    #[arg(conflicts_with_all = ["base", "head", "base_set", "head_set", "budget", "fail_on_unsimulated", "count"])]
     recorded: Option<PathBuf>,
 
     /// The series that was recorded [default: the only workload's desired]
@@ -126,8 +131,10 @@ fn two_versions(arguments: &Arguments) -> Result<ExitCode> {
     let before = Manifests::read(base.manifests)?;
     let after = if are_shared { before.clone() } else { Manifests::read(head.manifests)? };
     let documents = [
-        base.load(before, &arguments.adjustments).map_err(|error| error.within("in the base"))?,
-        head.load(after, &arguments.adjustments).map_err(|error| error.within("in the head"))?,
+        base.load(before.clone(), &arguments.adjustments)
+            .map_err(|error| error.within("in the base"))?,
+        head.load(after.clone(), &arguments.adjustments)
+            .map_err(|error| error.within("in the head"))?,
     ];
     let workers = arguments.jobs.workers()?;
     let mut inputs = Inputs::of(base.manifests.iter().chain(head.manifests));
@@ -135,8 +142,18 @@ fn two_versions(arguments: &Arguments) -> Result<ExitCode> {
         inputs.extend(arguments.adjustments.inputs(side.scenario, documents));
     }
     let guard = guard(arguments, inputs)?;
-    let comparison = Comparison::of(documents, arguments.seeds.count, &arguments.budget, &workers)?;
-    conclude(arguments, &guard, &report::of_versions(&comparison, &[base.label(), head.label()]))
+    let gate = Gate {
+        seeds: arguments.seeds.count,
+        budgets: &arguments.budget,
+        fails_on_gaps: arguments.fail_on_unsimulated,
+    };
+    let comparison = Comparison::of(documents, [before.as_ref(), after.as_ref()], gate, &workers)?;
+    let labels = Labels {
+        files: [&base, &head].map(|side| side.label(&[])),
+        whole: [&base, &head].map(|side| side.label(side.settings)),
+        flags: [arguments.adjustments.flags(), base.flags("base"), head.flags("head")].concat(),
+    };
+    conclude(arguments, &guard, &report::of_versions(&comparison, &labels))
 }
 
 fn sides(arguments: &Arguments) -> Result<[Side<'_>; 2]> {
@@ -172,9 +189,14 @@ impl Side<'_> {
         Variant { manifests, settings }.load(self.scenario)
     }
 
-    fn label(&self) -> String {
+    fn flags(&self, side: &str) -> Vec<String> {
+        let flags = self.settings.iter().map(|(path, value)| Assignment::new(path, value).flag());
+        flags.map(|flag| flag.replacen("--", &format!("--{side}-"), 1)).collect()
+    }
+
+    fn label(&self, settings: &[(String, String)]) -> String {
         let manifests = self.manifests.iter().map(|path| files::name_of_path(path));
-        let settings = self.settings.iter().map(|(path, value)| format!("{path}={value}"));
+        let settings = settings.iter().map(|(path, value)| format!("{path}={value}"));
         match manifests.chain(settings).collect::<Vec<_>>().join(", ") {
             nothing if nothing.is_empty() => self.scenario.display().to_string(),
             changes => format!("{} with {changes}", self.scenario.display()),
@@ -202,7 +224,8 @@ fn against_recording(arguments: &Arguments, file: &Path) -> Result<ExitCode> {
     inputs.add([file]);
     let guard = guard(arguments, inputs)?;
     let allowed = Tolerance { replicas: arguments.tolerance.into(), slack: arguments.slack };
-    let overlay = Overlay::of(Record::of(plan, warnings)?, series, &recording, allowed)?;
+    let record = Review::of_warnings(&documents, Record::of(plan, warnings)?);
+    let overlay = Overlay::of(record, series, &recording, allowed)?;
     conclude(arguments, &guard, &report::against_recording(&overlay, &file.display().to_string()))
 }
 
@@ -211,8 +234,8 @@ fn guard(arguments: &Arguments, inputs: Inputs) -> Result<Guard> {
 }
 
 fn conclude(arguments: &Arguments, guard: &Guard, findings: &Findings) -> Result<ExitCode> {
-    diagnose_warnings(findings.warnings);
     print(&findings.terminal())?;
+    diagnose_after(findings.warnings);
     if let Some(folder) = &arguments.out {
         guard.commit([Staged::folder(folder, &findings.files()?)])?;
         print_report(&folder.join(report::PAGE_FILE))?;

@@ -142,6 +142,12 @@ fn diagnose_warnings(warnings: &[Warning]) {
     }
 }
 
+/// Prints warnings after a command's results, with a line between.
+fn diagnose_after(warnings: &[Warning]) {
+    diagnose(if warnings.is_empty() { "" } else { "\n" });
+    diagnose_warnings(warnings);
+}
+
 /// Writes to standard error.
 fn diagnose(text: &str) {
     // If standard error is closed, there is nowhere left to report that.

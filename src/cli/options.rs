@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use crate::base::limits;
-use crate::batch::{Shard, Workers, catch_interruptions, shard_files};
+use crate::batch::{Replay, Shard, Workers, catch_interruptions, shard_files};
 use crate::control::keda::Version;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, run_command, shell_path};
+use crate::document::files;
 use crate::manifest::Manifests;
 use crate::output::{Guard, Outputs};
 use crate::scaffold::Survey;
-use crate::scenario::{Documents, Inputs, Variant};
+use crate::scenario::{Assignment, Documents, Inputs, Variant};
 
 // Changes to make to a scenario before it runs. A doc comment would replace the command's help.
 #[derive(Args)]
@@ -55,21 +56,39 @@ impl Adjustments {
         inputs
     }
 
-    /// The shell command that runs a scenario with these adjustments, on one seed.
-    pub(super) fn replay(&self, scenario: &Path, seed: u64) -> String {
-        let spelt = |path: &Path| match path.display().to_string() {
-            flag if flag.starts_with('-') && flag != "-" => format!("./{flag}"),
-            plain => plain,
-        };
-        let mut words = vec![spelt(scenario), "--seed".into(), seed.to_string()];
-        words.extend(self.manifests.iter().flat_map(|path| ["--manifests".into(), spelt(path)]));
-        for (path, value) in &self.set {
-            words.extend(["--set".into(), format!("{path}={value}")]);
-        }
-        words.extend(self.shift_phases.then(|| "--shift-phases".into()));
-        let words = shlex::try_join(words.iter().map(String::as_str));
-        format!("dryscale run {}", words.expect("no path or argument holds a NUL"))
+    /// The flags that set values, each as a shell would take it.
+    pub(super) fn flags(&self) -> Vec<String> {
+        let seed = self.seed.map(|seed| format!("--seed {seed}"));
+        self.flags_but_seed().chain(seed).collect()
     }
+
+    fn flags_but_seed(&self) -> impl Iterator<Item = String> {
+        let set = self.set.iter().map(|(path, value)| Assignment::new(path, value).flag());
+        set.chain(self.shift_phases.then(|| "--shift-phases".into()))
+    }
+
+    /// The `--manifests` flags. What came through a pipe has to come through standard input.
+    pub(super) fn manifest_flags(&self) -> impl Iterator<Item = String> {
+        let word = |path: &PathBuf| if is_piped(path) { "-".to_owned() } else { shell_path(path) };
+        self.manifests.iter().map(move |path| format!("--manifests {}", word(path)))
+    }
+
+    /// The command that runs a scenario with these adjustments and `more`, on one seed.
+    pub(super) fn replay(&self, scenario: &Path, seed: u64, more: &[Assignment]) -> Replay {
+        let words = [run_command(scenario), format!("--seed {seed}")].into_iter();
+        let flags = self.manifest_flags().chain(self.flags_but_seed());
+        let words: Vec<_> = words.chain(flags).chain(more.iter().map(Assignment::flag)).collect();
+        let hint = "The manifests came from standard input or a pipe, so pipe the same into that.";
+        let has_pipe = self.manifests.iter().any(|path| is_piped(path));
+        Replay { command: words.join(" "), hint: has_pipe.then_some(hint) }
+    }
+}
+
+/// Whether a path stands for input that can be read only once, as `-` and `<(…)` do.
+fn is_piped(path: &Path) -> bool {
+    files::is_standard_input(path)
+        || path.starts_with("/dev/stdin")
+        || !(path.is_file() || path.is_dir())
 }
 
 // Manifests that come without a scenario.

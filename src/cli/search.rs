@@ -6,13 +6,14 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::options::LongJob;
-use super::{output_folder, print, verdict_unless, write_shard};
+use super::{diagnose_after, output_folder, print, verdict_unless, write_shard};
 use crate::base::limits;
 use crate::batch::{Progress, Shard};
-use crate::commands::search::{self, DEFAULT_TRIALS, Searcher};
-use crate::diagnostic::{Result, printable_path};
+use crate::commands::search;
+use crate::diagnostic::Result;
 use crate::output::{DATA_FILES, Outputs, REPORT_FILES, Staged};
 use crate::report::file_safe;
+use crate::trials::Searcher;
 
 const OWN_FILES: &[&str] = &["search.json", "counterexample.yaml", "counterexample-[0-9]*"];
 
@@ -30,15 +31,15 @@ pub(super) struct Arguments {
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
 
-    /// How many fault schedules to try at most
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_TRIALS, value_parser = clap::value_parser!(u64).range(1..=limits::TRIALS))]
-    trials: u64,
+    /// How many fault schedules to try at most [default: `search.trials`, or 1000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=limits::TRIALS))]
+    trials: Option<u64>,
 
     /// Also check this, in place of `search.checks`; may be repeated
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = ["recovery", "flapping"])]
     check: Vec<String>,
 
-    /// Also keep each counterexample in this folder, for `dryscale test`
+    /// Also keep each counterexample in this folder, as a property for `dryscale test`
     #[arg(long, value_name = "DIR", conflicts_with = "shard")]
     save: Option<PathBuf>,
 
@@ -56,7 +57,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let (workers, progress) = (jobs.workers()?, Progress::start());
     let documents = variant.load(&arguments.scenario)?;
     let inputs = adjustments.inputs(&arguments.scenario, &documents);
-    let searcher = Searcher::new(documents, arguments.trials, &workers, &progress)?;
+    let searcher = Searcher::new(&documents, arguments.trials, &workers, &progress)?;
     let name = searcher.name().to_owned();
     let folder = output_folder(arguments.out.as_deref(), &name, "-search");
     let saved_files = format!("{}-*-{}.yaml", file_safe(&name), "[0-9a-f]".repeat(6));
@@ -74,23 +75,20 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         None if !merge.is_empty() => searcher.merge(merge)?,
         None => searcher.run(Shard::WHOLE)?,
     };
-    let findings = searcher.conclude(&results)?;
-    drop(progress);
-    let first = findings.counterexamples.first().map(|first| &first.record);
-    let mut staged =
-        vec![Staged::with_data(&folder, &search::report::files(&findings, &folder)?, first)];
-    let mut text = search::report::terminal(&name, &findings, &folder);
-    if let Some(folder) = &arguments.save {
-        let tests = search::report::regression_tests(&findings, folder);
-        staged.push(Staged::folder(folder, &tests));
-        for test in &tests {
-            text += &format!("Saved: {}\n", printable_path(&folder.join(&test.name)));
-        }
-        if findings.counterexamples.iter().any(|found| found.documents.exports_manifests()) {
-            text += "They hold a copy of the manifests, as `--set` or `--manifests` left them. To test your own, pass `--manifests` to `dryscale test`.\n";
-        }
-    }
+    let mut findings = searcher.conclude(&results)?;
+    let follow_ups = search::follow_up(&searcher, &findings)?;
+    findings.is_interrupted = progress.is_interrupted();
+    progress.finish();
+    let (found, first) = ((&findings, &follow_ups[..]), findings.counterexamples.first());
+    let files = search::report::files(&searcher, found, &folder)?;
+    let mut staged = vec![Staged::with_data(&folder, &files, first.map(|first| &first.record))];
+    let saved = arguments.save.as_ref().map(|folder| {
+        let (files, saved) = search::report::regression_tests(found, folder);
+        staged.push(Staged::folder(folder, &files));
+        saved
+    });
     guard.commit(staged)?;
-    print(&text)?;
+    print(&search::terminal(&searcher, found, &folder, &saved.unwrap_or_default()))?;
+    diagnose_after(&searcher.warnings);
     Ok(verdict_unless(findings.is_interrupted, findings.counterexamples.is_empty()))
 }

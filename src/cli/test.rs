@@ -10,7 +10,8 @@ use super::options::{Adjustments, Force, Jobs, Seeds};
 use super::{BAD_INPUT, diagnose, print, print_report, verdict};
 use crate::advice::Review;
 use crate::batch::CompiledScenario;
-use crate::commands::test::{self, Status, Suite};
+use crate::commands::test::report::View;
+use crate::commands::test::{Status, Suite};
 use crate::diagnostic::{Result, printable_path};
 use crate::output::{DATA_FILES, Guard, Outputs, REPORT_FILES, Staged};
 use crate::report::{self, File, Stems};
@@ -19,7 +20,7 @@ use crate::scenario::{self, Inputs, Variant};
 const JUNIT_FILE: &str = "junit.xml";
 const MARKDOWN_FILE: &str = "test.md";
 
-/// Hold scenarios to their expectations
+/// Hold scenarios to their expectations, also in any trials that they ask for
 #[derive(Args)]
 #[command(after_help = "Examples:
   dryscale test scenarios/
@@ -59,10 +60,11 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let (variant, workers) = (arguments.adjustments.read()?, arguments.jobs.workers()?);
     let mut guard = guard(arguments, &variant)?;
     let suite = Suite::run(&arguments.paths, &variant, arguments.seeds.count, &workers)?;
-    diagnose_all(&suite);
-    let view =
-        test::report::View::of(&suite, &|path, seed| arguments.adjustments.replay(path, seed));
+    let adjustments = &arguments.adjustments;
+    let flags: Vec<String> = adjustments.manifest_flags().chain(adjustments.flags()).collect();
+    let view = View::of(&suite, &flags, &|path, seed, more| adjustments.replay(path, seed, more));
     print(&view.terminal())?;
+    diagnose_all(&suite);
 
     let [junit, markdown] = [(JUNIT_FILE, view.junit()), (MARKDOWN_FILE, view.markdown())]
         .map(|(name, text)| File::new(name, text));
@@ -118,12 +120,12 @@ fn diagnose_all(suite: &Suite) {
     let mut given = BTreeSet::new();
     for case in &suite.cases {
         match &case.result {
-            Err(error) => diagnose(&format!("error: {}: {error}\n\n", printable_path(&case.path))),
+            Err(error) => diagnose(&format!("\nerror: {}: {error}\n", printable_path(&case.path))),
             Ok(tested) => {
                 let texts = tested.scenario.warnings.iter().map(report::warning_text);
                 texts
                     .filter(|text| given.insert(text.clone()))
-                    .for_each(|text| diagnose(&(text + "\n")));
+                    .for_each(|text| diagnose(&format!("\n{text}")));
             }
         }
     }
@@ -144,8 +146,7 @@ fn failures<'a>(suite: &'a Suite, out: &Path) -> Vec<(&'a CompiledScenario, u64,
     for tested in suite.cases.iter().flat_map(|case| &case.result) {
         // A passing scenario claims its name too, so a folder always means the same scenario.
         let folder = out.join(stems.claim(&tested.scenario.plan.name));
-        let first_failing = tested.seeds.first_failing(&tested.checks);
-        failures.extend(first_failing.map(|seed| (&tested.scenario, seed, folder)));
+        failures.extend(tested.first_failure().map(|(scenario, seed)| (scenario, seed, folder)));
     }
     failures
 }

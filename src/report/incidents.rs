@@ -109,7 +109,7 @@ fn harm(plan: &Plan, Incident { workload, during, harm }: &Incident) -> String {
     }
 }
 
-fn unit_of_work(workload: &Workload) -> &'static str {
+pub(crate) fn unit_of_work(workload: &Workload) -> &'static str {
     if workload.task.is_some() || workload.partitions().is_some() { "message" } else { "request" }
 }
 

@@ -16,6 +16,7 @@ pub(crate) use discovery::{Found, find_scenarios};
 pub(crate) use documents::Documents;
 pub(crate) use edits::Assignment;
 pub(crate) use inputs::{InputFiles, Inputs};
+pub(crate) use overrides::{Effect, SettingChange, Shown};
 pub(crate) use patch::{ObjectPatch, Patch};
 pub(crate) use schema::{keys_of, schema};
 pub(crate) use variant::Variant;

@@ -134,6 +134,7 @@ properties:
         every: {x-in: everyFault, $ref: "#/definitions/duration"}
         mtbf: {x-in: everyFault, $ref: "#/definitions/duration", description: The mean time between failures.}
         mttr: {x-in: everyFault, $ref: "#/definitions/duration", description: The mean time to repair.}
+        counterexample: {x-in: everyFault, type: boolean, description: Trials run without this fault.}
         share: {$ref: "#/definitions/amount", description: The chance that it hits a query.}
         nodes: {$ref: "#/definitions/count", description: For node-loss.}
         factor: {$ref: "#/definitions/amount", description: For partial and spike.}
@@ -193,6 +194,7 @@ properties:
         from: {$ref: "#/definitions/duration"}
         to: {$ref: "#/definitions/duration"}
         name: {$ref: "#/definitions/text"}
+        counterexample: {type: boolean, description: Trials are not held to this expectation.}
   tune:
     type: object
     x-block: tune
@@ -221,6 +223,7 @@ properties:
     type: object
     x-block: search
     properties:
+      trials: {$ref: "#/definitions/count", description: The number of trials that dryscale test runs.}
       maxFaults: {$ref: "#/definitions/count"}
       faults:
         type: array

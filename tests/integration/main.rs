@@ -9,12 +9,14 @@ mod worlds;
 /// The subcommands, one to a file.
 mod commands {
     mod compare;
+    mod compare_settings;
     mod drill;
     mod explain;
     mod help;
     mod incidents;
     mod init;
     mod lint;
+    mod regression;
     mod run;
     mod search;
     mod test;

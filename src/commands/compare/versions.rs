@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::budget::{Budget, ScoreTraits, are_equal};
+use super::gaps;
+use crate::advice::Review;
 use crate::analysis::Record;
 use crate::batch::{CompiledScenario, ExpectationOverSeeds, SeedRun, Seeds, Workers};
-use crate::diagnostic::{Result, suggestion};
+use crate::diagnostic::{Result, WarningKind, suggestion};
+use crate::manifest::Manifests;
 use crate::plan::Plan;
-use crate::scenario::Documents;
+use crate::scenario::{Documents, SettingChange};
 
 /// The results of the base (before a change) and the head (after it), side by side.
 pub(crate) struct Comparison {
@@ -15,6 +18,14 @@ pub(crate) struct Comparison {
     pub(crate) head: Side,
     /// The seeds that both sides run, starting from the base's own.
     pub(crate) seeds: Seeds,
+    /// All that differs between the sides.
+    pub(crate) changes: Vec<SettingChange>,
+    /// For each change, whether the head scores the same without it.
+    pub(crate) idle: Vec<bool>,
+    /// The scores of hours that changed, and that the cost leaves out.
+    pub(crate) unpriced: Vec<String>,
+    /// Whether a change that can't be simulated or priced is a failure.
+    pub(crate) fails_on_gaps: bool,
     /// Every score of either side, in name order.
     pub(crate) scores: Vec<Difference>,
     pub(crate) budgets: Vec<BudgetCheck>,
@@ -53,16 +64,28 @@ pub(crate) struct BudgetCheck {
     pub(crate) head: f64,
 }
 
+/// What the head is held to.
+pub(crate) struct Gate<'a> {
+    pub(crate) seeds: u32,
+    pub(crate) budgets: &'a [Budget],
+    pub(crate) fails_on_gaps: bool,
+}
+
 impl Comparison {
+    /// `charts` are the manifests that were swapped into each side.
     pub(crate) fn of(
         [mut base, mut head]: [Documents; 2],
-        seeds: u32,
-        budgets: &[Budget],
+        charts: [Option<&Manifests>; 2],
+        Gate { seeds, budgets, fails_on_gaps }: Gate,
         workers: &Workers,
     ) -> Result<Self> {
         Documents::pair(&mut base, &mut head);
         let base = CompiledScenario::new(base).map_err(|error| error.within("in the base"))?;
-        let head = CompiledScenario::new(head).map_err(|error| error.within("in the head"))?;
+        let mut head = CompiledScenario::new(head).map_err(|error| error.within("in the head"))?;
+        let changes = head.documents.changes_since(&base.documents, &head.plan, charts)?;
+        // Compiling sees neither the base's scenario nor what was left out of the charts.
+        head.warnings.retain(|warning| warning.kind != WarningKind::ChangeNotSimulated);
+        head.warnings.extend(changes.iter().filter_map(SettingChange::warning).cloned());
         for budget in budgets {
             budget.check("base", &base.plan)?;
             budget.check("head", &head.plan)?;
@@ -79,9 +102,16 @@ impl Comparison {
         let checks = ExpectationOverSeeds::all(&after);
         let shown = seeds.first_failing(&checks).unwrap_or(seeds.first);
         Ok(Self {
+            idle: gaps::idle(&changes, &head, (&after, seeds), workers),
+            unpriced: gaps::unpriced(&head.plan, &scores),
+            changes,
+            fails_on_gaps,
             caveats: caveats(&base.plan, &head.plan),
             base: Side { checks: ExpectationOverSeeds::all(&before), record: base.record(shown)? },
-            head: Side { checks, record: head.record(shown)? },
+            head: Side {
+                checks,
+                record: Review::of_warnings(&head.documents, head.record(shown)?),
+            },
             seeds,
             scores,
             budgets,
@@ -92,6 +122,12 @@ impl Comparison {
     pub(crate) fn passed(&self) -> bool {
         self.head.checks.iter().all(ExpectationOverSeeds::passed)
             && self.budgets.iter().all(BudgetCheck::passed)
+            && !(self.fails_on_gaps && self.gaps() > 0)
+    }
+
+    /// The number of changes that can't be simulated or priced.
+    pub(crate) fn gaps(&self) -> usize {
+        self.changes.iter().filter_map(SettingChange::warning).count() + self.unpriced.len()
     }
 
     /// Each expectation in the base and in the head, matched by name.

@@ -1,75 +1,73 @@
-//! The output of `dryscale test`: for a terminal, in Markdown and as JUnit XML.
+//! The output of `dryscale test`, for a terminal and in Markdown.
 
 use std::path::Path;
 
-use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use serde::Serialize;
 
-use super::{Case, Status, Suite};
-use crate::batch::{Failure, SEEDS_CHANGE_NOTHING, seeds_text};
-use crate::diagnostic::{counted, printable};
-use crate::report::{page, view, warning_text};
+use super::{Case, Status, Suite, Tested};
+use crate::batch::{Failure, Replay, SEEDS_CHANGE_NOTHING, seeds_text};
+use crate::diagnostic::{counted, grouped, printable};
+use crate::report::{page, view};
+use crate::scenario::Assignment;
+use crate::trials::Counterexample;
 
-const NO_EXPECTATIONS: &str = "no expectations, so nothing was checked";
+pub(super) const NO_EXPECTATIONS: &str = "no expectations, so nothing was checked";
 const FILES_NAMED: usize = 10;
 
-/// A function that gives the command to run a scenario on one seed.
-pub(crate) type Replay<'a> = &'a dyn Fn(&Path, u64) -> String;
+/// A function that gives the command to run a scenario on one seed, with more values set.
+pub(crate) type Replayer<'a> = &'a dyn Fn(&Path, u64, &[Assignment]) -> Replay;
 
 #[derive(Serialize)]
 pub(crate) struct View<'a> {
     verdict: String,
+    /// The flags that changed every scenario, as a shell would take them.
+    pub(super) flags: String,
     notes: Vec<String>,
-    rows: Vec<Row<'a>>,
+    pub(super) rows: Vec<Row<'a>>,
 }
 
 #[derive(Serialize)]
-struct Row<'a> {
+pub(super) struct Row<'a> {
     #[serde(skip)]
-    case: &'a Case,
-    path: String,
+    pub(super) case: &'a Case,
+    pub(super) path: String,
     status: &'static str,
     summary: String,
-    failures: Vec<Failure<'a>>,
+    /// The failures of the scenario as it is written, and then those of its trials.
+    pub(super) failures: Vec<Failure<'a>>,
     /// The lines of the error, if the scenario could not run.
-    error: Vec<String>,
+    pub(super) error: Vec<String>,
     warnings: Vec<view::Warning<'a>>,
 }
 
 impl<'a> View<'a> {
-    pub(crate) fn of(suite: &'a Suite, replay: Replay) -> Self {
+    pub(crate) fn of(suite: &'a Suite, flags: &[String], replay: Replayer) -> Self {
         let rows = suite.cases.iter().map(|case| Row::of(case, replay)).collect();
-        Self { verdict: verdict(suite), notes: notes(suite), rows }
+        let flags = printable(&flags.join(" "));
+        Self { verdict: verdict(suite), flags, notes: notes(suite), rows }
     }
 
     pub(crate) fn terminal(&self) -> String {
-        let mut text = String::new();
+        let mut text = format!("{}.\n", self.verdict);
+        text.extend((!self.flags.is_empty()).then(|| format!("With {}\n", self.flags)));
+        text.push('\n');
         for row in &self.rows {
             text += &format!("{:<6}{}: {}\n", row.status, row.path, row.summary);
             let lines = row.failures.iter().flat_map(Failure::lines);
             text.extend(lines.map(|line| format!("        {line}\n")));
         }
-        text.push('\n');
+        text.extend((!self.notes.is_empty()).then_some('\n'));
         text.extend(self.notes.iter().map(|note| printable(note) + "\n"));
-        text + &self.verdict + ".\n"
+        text
     }
 
     pub(crate) fn markdown(&self) -> String {
         page::markdown(include_str!("test.md"), self)
     }
-
-    /// JUnit XML with a suite for each scenario and a case for each expectation, and no timings.
-    pub(crate) fn junit(&self) -> String {
-        let mut report = Report::new("dryscale");
-        report.add_test_suites(self.rows.iter().map(Row::junit));
-        let xml = report.to_string().expect("a string takes any report");
-        // XML forbids these two, as it does the control characters.
-        xml.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
-    }
 }
 
 impl<'a> Row<'a> {
-    fn of(case: &'a Case, replay: Replay) -> Self {
+    fn of(case: &'a Case, replay: Replayer) -> Self {
         let mut row = Self {
             case,
             path: printable(&case.path.display().to_string()),
@@ -88,57 +86,57 @@ impl<'a> Row<'a> {
             Err(error) => row.error = error.to_string().lines().map(str::to_owned).collect(),
             Ok(tested) => {
                 for check in tested.checks.iter().filter(|check| !check.passed()) {
-                    let replay = Some(printable(&replay(&case.path, check.seed)));
+                    let replay = Some(replay(&case.path, check.seed, &[]));
                     row.failures.push(Failure { replay, ..Failure::of(check, tested.seeds) });
                 }
+                let found = tested.property.iter().flat_map(|it| &it.findings.counterexamples);
+                row.failures.extend(found.map(|it| of_trial(it, tested, &case.path, replay)));
                 row.warnings = tested.scenario.warnings.iter().map(view::Warning::of).collect();
-                let (all, seeds) =
-                    (counted(tested.checks.len() as u64, "expectation"), seeds_text(tested.seeds));
-                let same = if tested.seeds.change_nothing { " (seeds change nothing)" } else { "" };
-                row.summary = match row.failures.len() {
-                    _ if tested.checks.is_empty() => NO_EXPECTATIONS.to_owned(),
-                    0 => format!("{all} held on {seeds}{same}"),
-                    failed => format!("{failed} of {all} failed on {seeds}{same}"),
-                };
+                row.summary = summary(tested);
             }
         }
         row
     }
+}
 
-    fn junit(&self) -> TestSuite {
-        let mut suite = TestSuite::new(&self.path);
-        let mut add = |name: &str, mut status: TestCaseStatus, details: Option<(&str, String)>| {
-            if let Some((message, description)) = details {
-                status.set_message(printable(message)).set_description(description);
-            }
-            let mut case = TestCase::new(printable(name), status);
-            case.set_classname(&self.path);
-            suite.add_test_case(case);
-        };
-        let Ok(tested) = &self.case.result else {
-            let status = TestCaseStatus::non_success(NonSuccessKind::Error);
-            add("the scenario runs", status, Some((&self.error[0], self.error.join("\n"))));
-            return suite;
-        };
-        if tested.checks.is_empty() {
-            add("expectations", TestCaseStatus::skipped(), Some((NO_EXPECTATIONS, String::new())));
-        }
-        let mut failures = self.failures.iter();
-        for check in &tested.checks {
-            let failure = if check.passed() { None } else { failures.next() };
-            let status = failure.map_or(TestCaseStatus::success(), |_| {
-                TestCaseStatus::non_success(NonSuccessKind::Failure)
-            });
-            let details = failure.map(|failure| (failure.message, failure.lines().join("\n")));
-            add(check.expectation.name(), status, details);
-        }
-        suite.add_property(("seeds", seeds_text(tested.seeds).as_str()));
-        if !self.warnings.is_empty() {
-            let warnings: String = tested.scenario.warnings.iter().map(warning_text).collect();
-            suite.set_system_err(warnings);
-        }
-        suite
+fn of_trial<'a>(
+    found: &'a Counterexample,
+    tested: &Tested,
+    path: &Path,
+    replay: Replayer,
+) -> Failure<'a> {
+    let assignments = found.assignments_from(&tested.scenario.documents);
+    Failure {
+        name: found.name(),
+        seeds: "a trial, shrunk".to_owned(),
+        story: Some(found.story()),
+        message: found.message(),
+        location: found.record.expectations[found.expectation].location.to_string(),
+        replay: Some(replay(path, found.record.plan.seed, &assignments)),
     }
+}
+
+fn summary(tested: &Tested) -> String {
+    let (all, seeds) =
+        (counted(tested.checks.len() as u64, "expectation"), seeds_text(tested.seeds));
+    let same = if tested.seeds.change_nothing { " (seeds change nothing)" } else { "" };
+    let failed = tested.checks.iter().filter(|check| !check.passed()).count();
+    let as_written = match failed {
+        _ if tested.is_unchecked() => return NO_EXPECTATIONS.to_owned(),
+        _ if tested.checks.is_empty() => None,
+        0 => Some(format!("{all} held on {seeds}{same}")),
+        _ => Some(format!("{failed} of {all} failed on {seeds}{same}")),
+    };
+    let in_trials = tested.property.as_ref().map(|property| {
+        let (findings, trials) = (&property.findings, property.findings.trials_text());
+        match findings.counterexamples.len() {
+            0 if findings.unbroken.is_empty() => "the trials wait until that is fixed".to_owned(),
+            0 if failed > 0 => format!("nothing else broke in {trials}"),
+            0 => format!("nothing broke in {trials}"),
+            broken => format!("{} broke in {trials}", counted(broken as u64, "expectation")),
+        }
+    });
+    as_written.into_iter().chain(in_trials).collect::<Vec<_>>().join("; ")
 }
 
 fn verdict(suite: &Suite) -> String {
@@ -149,8 +147,9 @@ fn verdict(suite: &Suite) -> String {
         (Status::Unchecked, "without expectations"),
     ];
     let present = parts.into_iter().filter(|(status, _)| suite.count(*status) > 0);
-    let parts: Vec<String> =
-        present.map(|(status, words)| format!("{} {words}", suite.count(status))).collect();
+    let parts: Vec<String> = present
+        .map(|(status, words)| format!("{} {words}", grouped(suite.count(status) as f64)))
+        .collect();
     format!("{}: {}", counted(suite.cases.len() as u64, "scenario"), parts.join(", "))
 }
 

@@ -94,7 +94,7 @@ catalogue! {
         example r#"`depth > 30 ? 4 : 0` with `target: "2"` asks for 2 at most, and the minimum is 3."#
         cure "A formula that grows with the load, or a lower target.";
     ChangeNotSimulated "change-not-simulated" is Warning in OtherManifests from Runs
-        cause "A query, an address, a queue, a metric's selector, a probe or the like differs from the manifest that it replaces; or a metric that is fed by its position has moved."
+        cause "A query, an address, a queue, a metric's selector, a request, a probe or the like differs from the manifest that it replaces; or a metric that is fed by its position has moved."
         example "The new chart asks `rate(…[5m])` where the old one asked `rate(…[1m])`."
         cure "Checking it by other means, and updating the scenario.";
     HidesManifest "hides-manifest" is Warning in OtherManifests from Runs

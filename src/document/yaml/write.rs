@@ -28,6 +28,11 @@ impl Node {
         self.to_styled_yaml(&|_| Style::Auto)
     }
 
+    /// Writes the tree on one line.
+    pub(crate) fn to_flow_yaml(&self) -> String {
+        self.flow()
+    }
+
     /// Writes each node in the style that `style` gives for its path. A list's item goes by `-`.
     pub(crate) fn to_styled_yaml(&self, style: &dyn Fn(&[&str]) -> Style) -> String {
         self.block(&[], style).into_iter().map(|line| line + "\n").collect()

@@ -56,7 +56,8 @@ impl Documents {
         // This comes last, since looking at a value counts as reading it.
         if let Some(earlier) = &self.earlier {
             let root = Field::root(&self.scenario);
-            overrides::warn_of_unsimulated_changes(&root, earlier, &self.objects, &mut warnings)?;
+            let versions = [&earlier[..], &self.objects];
+            overrides::warn_of_unsimulated_changes(&root, versions, &plan, &mut warnings)?;
         }
         plan.silences.apply(&mut warnings);
         Ok((plan, warnings))

@@ -196,7 +196,7 @@ impl<'a> Selection<'a> {
 }
 
 /// Whether an object is simulated. A Service is not, and nor is an HPA that KEDA made.
-fn takes_part(object: &Object, own: &[Object]) -> bool {
+pub(super) fn takes_part(object: &Object, own: &[Object]) -> bool {
     match object.class {
         Class::Other => own.iter().filter_map(reference).any(|scaled| scaled.may_mean(object)),
         _ => !object.owners.iter().any(|owner| own.iter().any(|other| other.title() == *owner)),

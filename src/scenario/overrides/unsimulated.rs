@@ -1,215 +1,244 @@
-//! Changes between two versions of a manifest that bear on scaling and that no run can show.
+//! What changed between two versions of a scenario, and which of those changes no run can show.
 
-use std::collections::BTreeSet;
-
+use super::bearing::{self, Bearing, Gap};
+use super::differences::{self, origins};
 use super::mentions::Mentions;
-use crate::diagnostic::{Result, Warning, WarningKind, abridged};
+use super::select::takes_part;
+use super::setting_change::SettingChange;
+use crate::diagnostic::{Result, Warning};
 use crate::document::Field;
-use crate::manifest::{Class, Object, is_simulated_setting};
+use crate::manifest::{Class, Manifests, Object};
+use crate::plan::Plan;
+use crate::scenario::Documents;
 
-const QUERY: Caveat = Caveat {
-    why: "A changed query, address or queue cannot be simulated: the metric still has the scenario's values",
-    fix: "check it against the real system, and update the scenario's source if its values change",
-};
-const POD: Caveat = Caveat {
-    why: "That can affect scaling, and is not simulated",
-    fix: "update `startup`, `serves` or `usage` in the scenario if it changes them",
-};
-/// The keys that pick the values of an HPA's metric, in any API version.
-const METRIC_KEYS: [&str; 5] =
-    ["metric", "describedObject", "metricName", "metricSelector", "selector"];
-const METRIC_BODIES: [&str; 3] = ["external", "object", "pods"];
-const POD_KEYS: [&str; 5] = [
-    "terminationGracePeriodSeconds",
-    "affinity",
-    "tolerations",
-    "topologySpreadConstraints",
-    "priorityClassName",
+/// The scenario's keys that no run reads. The manifests are compared as objects.
+const UNREAD: [&str; 6] = ["version", "name", "description", "manifests", "search", "tune"];
+/// The kinds that are never simulated, and that bear on scaling or cost.
+const SCALING_KINDS: [&str; 16] = [
+    "ClusterTriggerAuthentication",
+    "CronJob",
+    "DaemonSet",
+    "HTTPScaledObject",
+    "LimitRange",
+    "NodePool",
+    "PodDisruptionBudget",
+    "PodMonitor",
+    "PriorityClass",
+    "PrometheusRule",
+    "Provisioner",
+    "ResourceQuota",
+    "Rollout",
+    "ServiceMonitor",
+    "TriggerAuthentication",
+    "VerticalPodAutoscaler",
 ];
-const CONTAINER_PATHS: [&[&str]; 3] =
-    [&["readinessProbe"], &["startupProbe"], &["resources", "limits"]];
 
-/// The reason that a change is not simulated, and the advice for it.
-#[derive(Clone, Copy)]
-struct Caveat {
-    why: &'static str,
-    fix: &'static str,
+impl Documents {
+    /// All that differs from `base`. `plan` is what these documents compile to, and `charts` are
+    /// the manifests that were swapped into the base and into these, with all that was left out.
+    pub(crate) fn changes_since(
+        &self,
+        base: &Self,
+        plan: &Plan,
+        charts: [Option<&Manifests>; 2],
+    ) -> Result<Vec<SettingChange>> {
+        let scenarios = [base, self].map(|side| Field::root(&side.scenario));
+        let review = Review {
+            old: Version::of(&scenarios[0], &base.objects, charts[0])?,
+            new: Version::of(&scenarios[1], &self.objects, charts[1])?,
+            plan,
+        };
+        let mut changes = review.manifests(charts[0].is_some() == charts[1].is_some());
+        let of_scenario = differences::between(&scenarios[0], &scenarios[1]);
+        let read = of_scenario.iter().filter(|each| !UNREAD.contains(&each.keys[0]));
+        changes.extend(read.map(|each| SettingChange::new(None, each, true)));
+        Ok(changes)
+    }
 }
 
-/// Compares two versions. An unreadable field is passed over, since compiling checks the new one.
+/// Warns of what differs between a scenario's own objects and those that replace them.
 pub(in crate::scenario) fn warn_of_unsimulated_changes(
     scenario: &Field,
-    before: &[Object],
-    after: &[Object],
+    [before, after]: [&[Object]; 2],
+    plan: &Plan,
     warnings: &mut Vec<Warning>,
 ) -> Result<()> {
-    let mentions = Mentions::of(scenario)?;
-    for new in after {
-        let namesakes = || before.iter().filter(|old| old.name.name == new.name.name);
-        let twins = || namesakes().filter(|old| old.kind == new.kind);
-        let mut review = Review { object: new, mentions: &mentions, warnings };
-        match twins().find(|old| old.name.may_mean(&new.name)).or_else(|| twins().next()) {
-            Some(old) => _ = review.against(old),
-            None if new.is_autoscaler() => {
-                let is_gone = |old: &&Object| after.iter().all(|each| each.title() != old.title());
-                if let Some(old) = namesakes().filter(is_gone).find(|old| old.is_autoscaler()) {
-                    review.warn(&new.root(), format!("it replaces {}", old.title()), QUERY);
-                }
-            }
-            None => {}
-        }
-    }
+    let (old, new) = (Version::of(scenario, before, None)?, Version::of(scenario, after, None)?);
+    let changes = Review { old, new, plan }.manifests(false);
+    warnings.extend(changes.iter().filter_map(SettingChange::warning).cloned());
     Ok(())
 }
 
+struct Version<'a> {
+    scenario: &'a Field<'a>,
+    mentions: Mentions<'a>,
+    /// Each object, and whether it is simulated.
+    objects: Vec<(&'a Object, bool)>,
+}
+
+impl<'a> Version<'a> {
+    fn of(scenario: &'a Field, own: &'a [Object], chart: Option<&'a Manifests>) -> Result<Self> {
+        let mentions = Mentions::of(scenario)?;
+        let is_simulated =
+            |object| takes_part(object, own) && (!object.is_hook() || mentions.include(object));
+        let is_left_out = |object: &&Object| {
+            own.iter().all(|taken| taken.kind != object.kind || taken.name != object.name)
+        };
+        let left_out = chart.into_iter().flat_map(|chart| &chart.objects).filter(is_left_out);
+        let objects = own.iter().map(|object| (object, is_simulated(object)));
+        let objects = objects.chain(left_out.map(|object| (object, false))).collect();
+        Ok(Self { scenario, mentions, objects })
+    }
+
+    /// One key of the entry under `workloads` for this object, if that is written.
+    fn stated(&self, object: &Object, key: &str) -> Option<Field<'a>> {
+        let mut entries = self.mentions.entries.iter();
+        let (_, entry) = entries.find(|(name, _)| name.may_mean(&object.name))?;
+        entry.get(key).ok().filter(Field::is_present)
+    }
+}
+
 struct Review<'a> {
-    object: &'a Object,
-    mentions: &'a Mentions<'a>,
-    warnings: &'a mut Vec<Warning>,
+    old: Version<'a>,
+    new: Version<'a>,
+    plan: &'a Plan,
 }
 
 impl Review<'_> {
-    fn against(&mut self, old: &Object) -> Result<()> {
-        let new = if old.is_copy() { &self.object.simulated_copy() } else { &self.object.node };
-        let (old, new) = (old.root().get("spec")?, Field::root(new).get("spec")?);
-        match self.object.class {
-            Class::ScaledObject | Class::ScaledJob => {
-                let lists = [old.get("triggers")?, new.get("triggers")?];
-                self.metrics(lists, |trigger| text(trigger, &["name"]), Self::trigger)
-            }
-            Class::Hpa(_) => {
-                let lists = [old.get("metrics")?, new.get("metrics")?];
-                self.metrics(lists, metric_name, Self::hpa_metric)
-            }
-            Class::Workload(_) | Class::Other => self.workload(&old, &new),
-            Class::NodeGroup | Class::PlacementRule | Class::Deployer => Ok(()),
-        }
-    }
-
-    fn metrics<'f>(
-        &mut self,
-        [old, new]: [Field<'f>; 2],
-        name_of: fn(&Field<'f>) -> Option<&'f str>,
-        compare: fn(&mut Self, &Field, &Field) -> Result<()>,
-    ) -> Result<()> {
-        let (old, new) = (old.items()?, new.items()?);
-        for (index, metric) in new.iter().enumerate() {
-            let (name, kind) = (name_of(metric), text(metric, &["type"]));
-            // These metrics take nothing from a source.
-            if matches!(kind, Some("cron" | "cpu" | "memory" | "Resource" | "ContainerResource")) {
-                continue;
-            }
-            let likeness = |at: &usize| {
-                let earlier = &old[*at];
-                let is_namesake = name.is_some() && name_of(earlier) == name;
-                let is_same_type = text(earlier, &["type"]) == kind;
-                (is_namesake, earlier.means_the_same_as(metric), is_same_type, *at == index)
+    /// `are_whole` says that an object which one version lacks was not merely left out of it.
+    fn manifests(&self, are_whole: bool) -> Vec<SettingChange> {
+        let (mut unmatched, mut added) = (self.old.objects.clone(), Vec::new());
+        let mut changes = Vec::new();
+        for &(new, is_simulated) in &self.new.objects {
+            let likeness = |(old, was_simulated): &(&Object, bool)| {
+                let are_workloads =
+                    [*old, new].iter().all(|it| matches!(it.class, Class::Workload(_)));
+                let is_beside = old.name.may_mean(&new.name);
+                let are_simulated = is_simulated && *was_simulated;
+                let is_twin = old.name.name == new.name.name
+                    && (old.kind == new.kind || are_workloads && are_simulated)
+                    && (is_beside || is_simulated == *was_simulated);
+                is_twin.then_some((are_simulated, old.kind == new.kind, is_beside))
             };
-            let Some(at) = (0..old.len()).max_by_key(likeness) else { continue };
-            if text(&old[at], &["type"]) == kind {
-                compare(self, &old[at], metric)?;
-            } else {
-                self.field(&old[at].get("type")?, &metric.get("type")?, QUERY);
-            }
-            if at != index && self.is_fed_by_index(index) {
-                let change = format!("`{}` was `{}`", metric.path(), old[at].path());
-                let why = "The scenario feeds it by its position, so it now has another's source";
-                let fix = "feed it by its name or its `type=`";
-                self.warn(metric, change, Caveat { why, fix });
-            }
-        }
-        Ok(())
-    }
-
-    fn is_fed_by_index(&self, index: usize) -> bool {
-        self.mentions.feeds.iter().any(|(fed, item)| {
-            fed.may_mean(&self.object.name)
-                && item.text().is_ok_and(|feed| feed.ends_with(&format!("/{index}")))
-        })
-    }
-
-    fn trigger(&mut self, old: &Field, new: &Field) -> Result<()> {
-        let kind = new.get("type")?.text()?;
-        let (before, now) = (old.get("metadata")?, new.get("metadata")?);
-        let keys: BTreeSet<&str> =
-            before.entries()?.into_iter().chain(now.entries()?).map(|(key, _)| key).collect();
-        for key in keys.into_iter().filter(|key| !is_simulated_setting(kind, key)) {
-            self.path(&before, &now, &[key], QUERY)?;
-        }
-        self.path(old, new, &["authenticationRef"], QUERY)
-    }
-
-    fn hpa_metric(&mut self, old: &Field, new: &Field) -> Result<()> {
-        for body in METRIC_BODIES {
-            METRIC_KEYS.iter().try_for_each(|key| self.path(old, new, &[body, key], QUERY))?;
-        }
-        Ok(())
-    }
-
-    fn workload(&mut self, old: &Field, new: &Field) -> Result<()> {
-        self.path(old, new, &["minReadySeconds"], POD)?;
-        let (old, new) = (old.dig(&["template", "spec"])?, new.dig(&["template", "spec"])?);
-        POD_KEYS.iter().try_for_each(|key| self.path(&old, &new, &[key], POD))?;
-        let earlier = old.get("containers")?.items()?;
-        for container in new.get("containers")?.items()? {
-            let name = text(&container, &["name"]);
-            if let Some(old) = earlier.iter().find(|old| text(old, &["name"]) == name) {
-                for path in CONTAINER_PATHS {
-                    self.path(old, &container, path, POD)?;
+            let twins = unmatched.iter().enumerate().rev();
+            match twins.filter_map(|(at, old)| Some((likeness(old)?, at))).max() {
+                Some((_, at)) => {
+                    changes.extend(self.object(unmatched.remove(at).0, new, is_simulated));
                 }
+                None => added.push((new, is_simulated)),
             }
         }
-        Ok(())
+        let sides = [(&added, true), (&unmatched, false)].into_iter();
+        for (objects, is_new) in sides {
+            for &(object, is_simulated) in objects.iter().filter(|(_, it)| *it || are_whole) {
+                let change = SettingChange::of_object(object.title(), is_new);
+                let at = &object.node.location;
+                let replaced = unmatched.iter().find(|(old, _)| {
+                    old.name.name == object.name.name && old.is_autoscaler() && is_new
+                });
+                changes.push(match replaced.filter(|_| object.is_autoscaler()) {
+                    _ if !is_simulated && !bears_on_scaling(object) => change.irrelevant(""),
+                    _ if !is_simulated => change.unsimulated(Gap::Outside, at),
+                    Some((old, _)) => change.unsimulated_since(
+                        &format!("it replaces {}", old.title()),
+                        Gap::Query,
+                        at,
+                    ),
+                    None => change,
+                });
+            }
+        }
+        changes
     }
 
-    fn path(&mut self, old: &Field, new: &Field, path: &[&str], caveat: Caveat) -> Result<()> {
-        self.field(&old.dig(path)?, &new.dig(path)?, caveat);
-        Ok(())
-    }
-
-    /// Names the innermost keys that differ.
-    fn field(&mut self, old: &Field, new: &Field, caveat: Caveat) {
-        let words =
-            |field| text(field, &[]).map(|text| text.split_whitespace().collect::<Vec<_>>());
-        let is_rewrapped = words(old).is_some() && words(old) == words(new);
-        if old.means_the_same_as(new) || is_rewrapped || is_blank(old) && is_blank(new) {
-            return;
+    fn object(&self, old: &Object, new: &Object, is_simulated: bool) -> Vec<SettingChange> {
+        if old.node.means_the_same_as(&new.node) {
+            return Vec::new();
         }
-        if let (true, Ok(before), Ok(now)) =
-            (old.is_map() && new.is_map(), old.entries(), new.entries())
-        {
-            let keys: BTreeSet<&str> = before.into_iter().chain(now).map(|(key, _)| key).collect();
-            keys.into_iter().for_each(|key| _ = self.path(old, new, &[key], caveat));
-            return;
+        if !is_simulated && !bears_on_scaling(new) {
+            return vec![SettingChange::of_object(new.title(), true).irrelevant("")];
         }
-        let change = match (text(old, &[]), old.is_present(), new.is_present()) {
-            (Some(before), ..) => format!("{}, and was `{}`", new.described(), abridged(before)),
-            (None, false, _) => format!("`{}` is new", new.path()),
-            (None, true, false) => format!("`{}` is gone", new.path()),
-            (None, true, true) => format!("`{}` has changed", new.path()),
+        // What a copy lacks is unknown, and not absent.
+        let has_copy = old.is_copy() || new.is_copy();
+        let parts = has_copy.then(|| [old, new].map(|it| it.class.simulated_part(&it.node)));
+        let [before, after] = parts.as_ref().map_or([&old.node, &new.node], |it| it.each_ref());
+        let (before, after) = (Field::root(before), Field::root(after));
+        let change = |difference: &differences::Difference| {
+            let bearing = match bearing::of(new.class, difference) {
+                irrelevant @ Bearing::Irrelevant(_) => irrelevant,
+                _ if !is_simulated => Bearing::Unsimulated(Gap::Outside),
+                Bearing::Unsimulated(gap) if self.is_bridged(gap, new) => Bearing::Simulated,
+                bearing => bearing,
+            };
+            let is_read = bearing::of(new.class, difference) == Bearing::Simulated;
+            let change = SettingChange::new(Some(new), difference, is_read);
+            match bearing {
+                Bearing::Simulated => change,
+                Bearing::Unsimulated(gap) => change.unsimulated(gap, difference.location),
+                Bearing::Irrelevant(key) => change.irrelevant(key),
+            }
         };
-        self.warn(new, change, caveat);
+        let mut changes: Vec<_> =
+            differences::between(&before, &after).iter().map(change).collect();
+        changes.extend(self.moved_metrics(new, &before, &after).unwrap_or_default());
+        changes
     }
 
-    fn warn(&mut self, at: &Field, change: String, Caveat { why, fix }: Caveat) {
-        let message = format!("In {}, {change}. {why}.", self.object.title());
-        self.warnings.push(at.warning(WarningKind::ChangeNotSimulated, message, fix));
+    /// Whether this scenario does show such a change to this object.
+    fn is_bridged(&self, gap: Gap, object: &Object) -> bool {
+        let mut workloads = self.plan.workloads.values();
+        let workload = workloads.find(|workload| workload.identity.1 == object.name.name);
+        let is_on_nodes =
+            workload.is_some_and(|it| it.group.is_some() && it.price_per_hour.is_none());
+        let is_open = |key| self.new.stated(object, key).is_none();
+        let is_restated = |key: &&str| match [&self.old, &self.new].map(|it| it.stated(object, key))
+        {
+            [Some(before), Some(now)] => !before.means_the_same_as(&now),
+            [before, now] => before.is_some() != now.is_some(),
+        };
+        let differs = |key| match [&self.old, &self.new].map(|it| it.scenario.get(key)) {
+            [Ok(before), Ok(now)] => !before.means_the_same_as(&now),
+            _ => false,
+        };
+        match gap {
+            Gap::Query | Gap::NewMetric => differs("sources"),
+            Gap::Hidden(key) => is_open(key),
+            Gap::Requests if is_on_nodes && is_open("requests") => true,
+            Gap::Nodes if is_on_nodes && is_open("nodeGroup") => true,
+            _ => gap.stated_by().iter().any(is_restated),
+        }
+    }
+
+    /// The metrics that the scenario feeds by a position which another one had.
+    fn moved_metrics(
+        &self,
+        object: &Object,
+        old: &Field,
+        new: &Field,
+    ) -> Result<Vec<SettingChange>> {
+        let list = if matches!(object.class, Class::Hpa(_)) { "metrics" } else { "triggers" };
+        let (old, new) = (old.dig(&["spec", list])?.items()?, new.dig(&["spec", list])?.items()?);
+        let is_fed_by = |index: usize| {
+            self.new.mentions.feeds.iter().any(|(fed, item)| {
+                fed.may_mean(&object.name)
+                    && item.text().is_ok_and(|feed| feed.ends_with(&format!("/{index}")))
+            })
+        };
+        let moved = |(index, origin): (usize, Option<usize>)| {
+            let (metric, at) = (&new[index], origin.filter(|at| *at != index && is_fed_by(index))?);
+            let words = format!("`{}` was `{}`", metric.path(), old[at].path());
+            let change = SettingChange::of_metric(object.title(), metric.path());
+            bearing::takes_a_source(metric.text_at("type"))
+                .then(|| change.unsimulated_since(&words, Gap::MovedMetric, metric.location()))
+        };
+        Ok(origins(&old, &new).into_iter().enumerate().filter_map(moved).collect())
     }
 }
 
-/// Whether a field is `{}`, `[]` or `""`, which charts write for what is not set.
-fn is_blank(field: &Field) -> bool {
-    text(field, &[]) == Some("")
-        || field.entries().is_ok_and(|entries| entries.is_empty())
-        || field.items().is_ok_and(|items| items.is_empty())
-}
-
-fn text<'f>(field: &Field<'f>, path: &[&str]) -> Option<&'f str> {
-    Some(field.dig(path).ok()?.scalar()?.0)
-}
-
-fn metric_name<'f>(metric: &Field<'f>) -> Option<&'f str> {
-    METRIC_BODIES.iter().find_map(|body| {
-        text(metric, &[body, "metric", "name"]).or_else(|| text(metric, &[body, "metricName"]))
-    })
+/// Whether a change to an object matters though the scenario is not about it.
+fn bears_on_scaling(object: &Object) -> bool {
+    match object.class {
+        Class::Other => SCALING_KINDS.contains(&object.kind.as_str()),
+        _ => !object.is_hook() && object.owners.is_empty(),
+    }
 }

@@ -15,6 +15,11 @@ use crate::document::yaml::{self, Node, Value, map};
 use crate::document::{Field, Name};
 use crate::manifest::{Class, Object, escalator};
 
+const NO_MERGE_PATCH: &str = "\
+# The scenario holds only a copy of what is simulated, so a merge patch would drop the other fields.
+# Apply the JSON patch, or run this again with `--manifests` and your own files.
+";
+
 /// The change to one thing that the user deploys.
 #[derive(Clone, Debug)]
 pub(crate) enum Patch {
@@ -58,7 +63,10 @@ impl Patch {
                 let is_namesake =
                     |other: &&Object| other.title() == object.title() && other.name != object.name;
                 let has_namesake = objects.iter().any(is_namesake);
-                let patch = between(original, &types::typed(&object.node, original))?;
+                let mut patch = between(original, &types::typed(&object.node, original))?;
+                if let Some(patch) = patch.as_mut().filter(|_| repeats_a_partial_list(object)) {
+                    NO_MERGE_PATCH.clone_into(&mut patch.merge);
+                }
                 patches
                     .extend(patch.map(|patch| Self::Object(ObjectPatch { has_namesake, ..patch })));
             } else if let Some((_, groups)) =
@@ -74,6 +82,15 @@ impl Patch {
         }
         Ok(patches)
     }
+}
+
+/// Whether a merge patch would replace a list of which the object, being a copy, holds only a part.
+fn repeats_a_partial_list(object: &Object) -> bool {
+    let changes = object.original.as_ref().and_then(|original| merge_patch(original, &object.node));
+    let is_partial = |node: &&Node| {
+        ["triggers", "containers", "initContainers"].iter().any(|it| node.has_key(it))
+    };
+    object.is_copy() && changes.is_some_and(|changes| changes.descendants().iter().any(is_partial))
 }
 
 /// The patch for the ConfigMap or the bare configuration that lists `groups`.

@@ -29,7 +29,7 @@ fn every_way_to_name_two_versions_gives_the_same_difference() {
         project.says(
             1,
             &format!("compare {sides}"),
-            &["2250", "1725", "-525 (-23.3%)", "Failed: 1 of 1 expectation"],
+            &["2,250", "1,725", "-525 (-23.3%)", "Failed: 1 of 1 expectation"],
         );
     }
 }
@@ -60,7 +60,7 @@ fn budgets_set_the_status_and_the_bases_failure_does_not() {
         ("cost=+30.4%", 1, "Failed: 1 of 1 budget"),
         ("cost=+525", 0, "ok"),
         ("cost=+524 --budget web.scalings=+0", 1, "1 of 2 budgets"),
-        ("web.timeAtCeiling=-8m45s", 0, "-525s"),
+        ("web.timeAtCeiling=-8m45s", 0, "-8.8 minutes"),
         ("web.timeAtCeiling=-9m", 1, "FAIL"),
         ("web.reversals=+5%", 0, "ok"),
         ("web.podHour=+5%", 2, "did you mean `web.podHours`?"),

@@ -66,7 +66,7 @@ fn assert_finds(project: &Project, flags: &str, shortest: &[(&str, f64)]) {
 fn assert_cured(project: &Project, flags: &str) {
     let printed = project.exits(0, &format!("search scenario.yaml --out out {flags}"));
     assert!(
-        printed.contains("1000 trials") && printed.contains("does not show that nothing can"),
+        printed.contains("1,000 trials") && printed.contains("does not show that nothing can"),
         "{printed}"
     );
     assert_eq!(project.files("out").into_keys().collect::<Vec<_>>(), ["search.json"]);

@@ -12,11 +12,13 @@ use crate::commands::compare::overlay::{Overlay, Sample};
 use crate::commands::compare::versions::{self, BudgetCheck, Comparison, Difference};
 use crate::explain;
 use crate::report::{File, pretty_json, summary};
+use crate::scenario::{Effect, SettingChange, Shown};
 
 #[derive(Serialize)]
 struct Document<'a> {
     name: &'a str,
     passed: bool,
+    flags: &'a [String],
     #[serde(flatten)]
     data: &'a Data<'a>,
     notes: &'a [String],
@@ -31,6 +33,8 @@ pub(super) enum Data<'a> {
         base: &'a str,
         head: &'a str,
         seeds: Vec<u64>,
+        changes: Vec<Change<'a>>,
+        unpriced: &'a [String],
         budgets: Vec<Budget<'a>>,
         expectations: Vec<Expectation<'a>>,
         scores: BTreeMap<&'a str, Score>,
@@ -49,6 +53,16 @@ pub(super) enum Data<'a> {
         share_equal: f64,
         first_divergence: Option<Divergence>,
     },
+}
+
+/// A setting that differs. A value that is absent, large or possibly secret is null.
+#[derive(Serialize)]
+pub(super) struct Change<'a> {
+    object: Option<&'a str>,
+    path: &'a str,
+    base: Option<&'a str>,
+    head: Option<&'a str>,
+    effect: &'static str,
 }
 
 #[derive(Serialize)]
@@ -111,6 +125,7 @@ pub(super) fn text(findings: &Findings, plots: &[File]) -> String {
     let document = Document {
         name: findings.name,
         passed: findings.passed,
+        flags: findings.flags,
         data: &findings.data,
         notes: &findings.notes,
         warnings: findings.warnings.iter().map(summary::Warning::of).collect(),
@@ -147,10 +162,25 @@ pub(super) fn of_versions<'a>(
         let [base, head, change] = [base, head, change].map(|side| side.map(spread));
         (name.as_str(), Score { base, head, change })
     };
+    let text = |value: &'a Shown| if let Shown::Text(text) = value { Some(&**text) } else { None };
+    let change = |(change, is_idle): (&'a SettingChange, &bool)| Change {
+        object: change.object.as_deref(),
+        path: &change.path,
+        base: text(&change.before),
+        head: text(&change.after),
+        effect: match change.effect {
+            Effect::Simulated if *is_idle => "none",
+            Effect::Simulated => "simulated",
+            Effect::Unsimulated(_) => "unsimulated",
+            Effect::Irrelevant => "irrelevant",
+        },
+    };
     Data::Versions {
         base,
         head,
         seeds: comparison.seeds.all(),
+        changes: comparison.changes.iter().zip(&comparison.idle).map(change).collect(),
+        unpriced: &comparison.unpriced,
         budgets: comparison.budgets.iter().map(budget).collect(),
         expectations: comparison.checks().into_iter().map(expectation).collect(),
         scores: comparison.scores.iter().map(score).collect(),

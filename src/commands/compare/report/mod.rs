@@ -3,12 +3,15 @@
 mod figures;
 mod json;
 mod recording;
+mod scores;
+mod settings;
+mod units;
 mod versions;
 
 use serde::Serialize;
 
 pub(crate) use recording::against_recording;
-pub(crate) use versions::of_versions;
+pub(crate) use versions::{Labels, of_versions};
 
 use crate::batch::Failure;
 use crate::diagnostic::{Result, printable};
@@ -16,6 +19,7 @@ use crate::plot::Figure;
 use crate::report::{File, Gallery, Listing, Table, page, view};
 
 pub(crate) const PAGE_FILE: &str = "compare.html";
+const ABSENT: &str = "absent";
 const INDEX: Listing = Listing { file: "compare.json", key: "plots", prefixes: &["plot-"] };
 
 /// The result of either kind of comparison, before it is marked up.
@@ -23,6 +27,8 @@ const INDEX: Listing = Listing { file: "compare.json", key: "plots", prefixes: &
 pub(crate) struct Findings<'a> {
     name: &'a str,
     setup: String,
+    /// The flags that set values, each as a shell would take it.
+    flags: &'a [String],
     verdict: String,
     pub(crate) passed: bool,
     tables: Vec<Table>,
@@ -55,14 +61,16 @@ impl Findings<'_> {
     pub(crate) fn terminal(&self) -> String {
         let tables =
             self.tables.iter().map(|table| table.to_string().lines().map(str::to_owned).collect());
-        let blocks =
-            tables.chain(self.failures.iter().map(Failure::lines)).chain([self.notes.clone()]);
-        let mut text = printable(&format!("{}: {}", self.name, self.setup)) + "\n";
+        let mut setup = vec![format!("{}.", self.setup)];
+        setup.extend((!self.flags.is_empty()).then(|| format!("With {}", self.flags.join(" "))));
+        let failures = self.failures.iter().map(Failure::lines);
+        let blocks = tables.chain(failures).chain([self.notes.clone(), setup]);
+        let mut text = printable(&format!("{}: {}.", self.name, self.verdict)) + "\n";
         for block in blocks.filter(|block: &Vec<String>| !block.is_empty()) {
             text.push('\n');
             text.extend(block.iter().map(|line| format!("  {}\n", printable(line))));
         }
-        format!("{text}\n{}.\n", self.verdict)
+        text
     }
 
     /// The files to write. Their names differ from a run's, so both may share a folder.

@@ -3,7 +3,7 @@
 use super::{Findings, figures, json};
 use crate::analysis::Entry;
 use crate::commands::compare::overlay::{Alignment, Overlay, Tolerance};
-use crate::diagnostic::rounded;
+use crate::diagnostic::{grouped, percent, spoken};
 use crate::explain;
 use crate::plan::Plan;
 use crate::report::{Table, overview};
@@ -12,22 +12,26 @@ pub(crate) fn against_recording<'a>(overlay: &'a Overlay, file: &'a str) -> Find
     let Overlay { record, series, window, largest, .. } = overlay;
     let largest_error = match largest.error() {
         0.0 => "0".to_owned(),
-        error => format!("{} at {}", rounded(error), largest.during.start),
+        error => format!("{} at {}", grouped(error), largest.during.start.whole_second()),
     };
     let measures = [
         ("Compared", format!("{} to {}", window.start, window.end)),
-        ("Mean absolute error", rounded(overlay.mean_error)),
+        ("Mean absolute error", grouped(overlay.mean_error)),
         ("Largest error", largest_error),
-        ("Share of time equal", format!("{}%", rounded(100.0 * overlay.share_equal))),
+        ("Share of time equal", percent(overlay.share_equal)),
     ];
     let rows = measures.map(|(measure, value)| [measure.to_owned(), value]);
     let Tolerance { replicas, slack } = overlay.allowed;
-    let allowed = format!("a tolerance of {} and {slack} of slack", rounded(replicas));
+    let allowed =
+        format!("a tolerance of {} and {} of slack", grouped(replicas), spoken(slack.seconds()));
     Findings {
         name: &record.plan.name,
         setup: format!("{series} against {file}; {}", overview::setup(&record.plan)),
+        flags: &record.plan.flags,
         verdict: match overlay.divergences.first() {
-            Some(first) => format!("Diverges at {}, beyond {allowed}", first.during.start),
+            Some(first) => {
+                format!("Diverges at {}, beyond {allowed}", first.during.start.whole_second())
+            }
             None => format!("No divergence, with {allowed}"),
         },
         passed: overlay.passed(),
@@ -44,10 +48,11 @@ fn first_divergence(overlay: &Overlay) -> Vec<String> {
     let Some(first) = overlay.divergences.first() else { return Vec::new() };
     let (plan, time) = (&overlay.record.plan, first.during.start);
     let values = format!(
-        "The first divergence is at {time} ({}): {} simulated, {} recorded.",
+        "The first divergence is at {} ({}): {} simulated, {} recorded.",
+        time.whole_second(),
         time.on_wall_clock(plan.start),
-        rounded(first.simulated),
-        rounded(first.recorded)
+        grouped(first.simulated),
+        grouped(first.recorded)
     );
     let mut sentences: Vec<String> =
         overlay.decisions_at(time).into_iter().map(|entry| decision(plan, entry)).collect();

@@ -1,28 +1,35 @@
 //! The report on the head against the base.
 
-use super::{Findings, figures, json};
+use super::{ABSENT, Findings, figures, json, scores, settings};
 use crate::batch::{ExpectationOverSeeds, Failure, SEEDS_CHANGE_NOTHING, seeds_text};
-use crate::commands::compare::budget::ScoreTraits;
-use crate::commands::compare::versions::{BudgetCheck, Comparison, Difference, Spread};
-use crate::diagnostic::{counted, significant};
+use crate::commands::compare::versions::{BudgetCheck, Comparison};
+use crate::diagnostic::counted;
 use crate::report::{Table, subject};
 
-/// The most scores in the table, so that it fits a pull request's comment. `compare.json` has all.
-const SCORES: usize = 60;
-const ABSENT: &str = "absent";
+/// What the command line said of the base and of the head.
+pub(crate) struct Labels {
+    /// Each side's scenario and manifests.
+    pub(crate) files: [String; 2],
+    /// The same, with the values that were set on that side alone.
+    pub(crate) whole: [String; 2],
+    /// All the flags that set values.
+    pub(crate) flags: Vec<String>,
+}
 
-/// Builds the report. `labels` describe the inputs of the base and of the head.
-pub(crate) fn of_versions<'a>(comparison: &'a Comparison, labels: &'a [String; 2]) -> Findings<'a> {
+pub(crate) fn of_versions<'a>(comparison: &'a Comparison, labels: &'a Labels) -> Findings<'a> {
+    let Labels { files, whole, flags } = labels;
     let Comparison { base, head, seeds, .. } = comparison;
     let (subjects, _) = subject::most_eventful(&head.record);
     let figure = |subject: subject::Subject<'a>| {
         Some((subject.name, figures::versions(&base.record, &head.record, subject)?))
     };
-    let tables = [budgets(comparison), expectations(comparison), scores(comparison)];
+    let tables = [settings::table, scores::main, scores::budgets, expectations, scores::others]
+        .map(|table| table(comparison));
     let failed = head.checks.iter().filter(|check| !check.passed());
     Findings {
         name: &head.record.plan.name,
-        setup: format!("Base: {}. Head: {}. Both on {}", labels[0], labels[1], seeds_text(*seeds)),
+        setup: format!("Base: {}. Head: {}. Both on {}", files[0], files[1], seeds_text(*seeds)),
+        flags,
         verdict: verdict(comparison),
         passed: comparison.passed(),
         tables: tables.into_iter().filter(|table| !table.rows.is_empty()).collect(),
@@ -30,7 +37,7 @@ pub(crate) fn of_versions<'a>(comparison: &'a Comparison, labels: &'a [String; 2
         notes: notes(comparison),
         warnings: &head.record.warnings,
         figures: subjects.into_iter().filter_map(figure).collect(),
-        data: json::of_versions(comparison, labels),
+        data: json::of_versions(comparison, whole),
     }
 }
 
@@ -48,29 +55,20 @@ fn verdict(comparison: &Comparison) -> String {
             all => format!("{failed} of {all}"),
         })
         .collect();
-    match parts.join(" and ") {
-        nothing if nothing.is_empty() => {
-            "Nothing was checked: there is no budget or expectation".to_owned()
+    let gaps = (comparison.gaps() > 0).then(|| {
+        format!("{} could not be simulated or priced", counted(comparison.gaps() as u64, "change"))
+    });
+    match (parts.join(" and "), gaps) {
+        (nothing, Some(gaps)) if nothing.is_empty() && !passed => format!("Failed: {gaps}"),
+        (nothing, gaps) if nothing.is_empty() => {
+            let gaps = gaps.map(|gaps| format!(", and {gaps}")).unwrap_or_default();
+            format!("Nothing was checked: there is no budget or expectation{gaps}")
         }
-        held if passed => format!("Passed: {held} held"),
-        failed => format!("Failed: {failed}"),
+        (held, None) if passed => format!("Passed: {held} held"),
+        (held, Some(gaps)) if passed => format!("Passed: {held} held, but {gaps}"),
+        (failed, None) => format!("Failed: {failed}"),
+        (failed, Some(gaps)) => format!("Failed: {failed}, and {gaps}"),
     }
-}
-
-fn budgets(comparison: &Comparison) -> Table {
-    let row = |check: &BudgetCheck| {
-        let BudgetCheck { budget, base, head } = check;
-        [
-            format!("{} {}", budget.score, budget.allowance),
-            if check.passed() { "ok" } else { "FAIL" }.to_owned(),
-            amount(&budget.score, *base),
-            amount(&budget.score, *head),
-            change(&budget.score, *base, head - base),
-            amount(&budget.score, budget.limit(*base)),
-        ]
-    };
-    let headings = ["Budget", "Result", "Base", "Head", "Change", "Limit"];
-    Table::of_numbers(headings, comparison.budgets.iter().map(row))
 }
 
 fn expectations(comparison: &Comparison) -> Table {
@@ -87,42 +85,27 @@ fn expectations(comparison: &Comparison) -> Table {
     Table::of_numbers(["Expectation", "Base", "Head"], comparison.checks().into_iter().map(row))
 }
 
-fn scores(comparison: &Comparison) -> Table {
-    let row = |Difference { name, base, head, change: moved, .. }: &Difference| {
-        let mean =
-            |side: &Option<Spread>| side.map_or(ABSENT.to_owned(), |side| amount(name, side.mean));
-        [
-            name.clone(),
-            mean(base),
-            mean(head),
-            base.zip(*moved)
-                .map_or(String::new(), |(base, moved)| change(name, base.mean, moved.mean)),
-            moved.map_or(String::new(), |moved| {
-                format!("{} on seed {}", signed(name, moved.worst), moved.worst_seed)
-            }),
-        ]
-    };
-    let rows = comparison.scores.iter().filter(|score| !score.is_same).take(SCORES).map(row);
-    if comparison.seeds.count > 1 {
-        return Table::of_numbers(["Score (mean)", "Base", "Head", "Change", "Worst change"], rows);
-    }
-    let rows = rows.map(|[name, base, head, change, _]| [name, base, head, change]);
-    Table::of_numbers(["Score", "Base", "Head", "Change"], rows)
-}
-
-fn notes(Comparison { scores, budgets, seeds, caveats, .. }: &Comparison) -> Vec<String> {
-    let same = scores.iter().filter(|score| score.is_same).count();
+fn notes(comparison: &Comparison) -> Vec<String> {
+    let Comparison { scores, budgets, seeds, caveats, unpriced, .. } = comparison;
     let mut notes = Vec::new();
-    match scores.len() - same {
-        0 => notes.push("No score changed.".to_owned()),
-        changed if changed > SCORES => {
-            notes.push(format!("`compare.json` has {} more that changed.", changed - SCORES))
+    let has_gaps = comparison.gaps() > 0;
+    match (scores.iter().all(|score| score.is_same), has_gaps) {
+        (true, false) => notes.push("No score changed.".to_owned()),
+        (true, true) => {
+            notes.push("The scores are equal, but leave out what was not simulated.".into())
         }
-        _ if same > 0 => {
-            notes.push(format!("{} did not change.", counted(same as u64, "other score")))
-        }
-        _ => {}
+        (false, _) => {}
     }
+    notes.extend(unpriced.iter().map(|score| {
+        format!("`{score}` changed, and the cost leaves that out, since it has no `pricePerHour`.")
+    }));
+    if has_gaps && !comparison.fails_on_gaps {
+        notes.push("`--fail-on-unsimulated` makes such a change fail the comparison.".to_owned());
+    }
+    if let unlisted @ 1.. = scores::unlisted(comparison) as u64 {
+        notes.push(format!("`compare.json` has {} that changed.", counted(unlisted, "more score")));
+    }
+    notes.extend(settings::notes(comparison));
     let from_zero = budgets
         .iter()
         .filter(|check| check.budget.is_relative() && check.base == 0.0 && !check.passed());
@@ -132,20 +115,4 @@ fn notes(Comparison { scores, budgets, seeds, caveats, .. }: &Comparison) -> Vec
     notes.extend(seeds.change_nothing.then(|| SEEDS_CHANGE_NOTHING.to_owned()));
     notes.extend(caveats.iter().cloned());
     notes
-}
-
-fn amount(score: &str, value: f64) -> String {
-    significant(value) + if ScoreTraits::of(score).is_seconds { "s" } else { "" }
-}
-
-fn signed(score: &str, value: f64) -> String {
-    format!("{}{}", if value > 0.0 { "+" } else { "" }, amount(score, value))
-}
-
-fn change(score: &str, base: f64, by: f64) -> String {
-    // A percentage of a base near zero is only noise.
-    match by == 0.0 || by.abs() >= 10.0 * base {
-        true => signed(score, by),
-        false => format!("{} ({:+.1}%)", signed(score, by), 100.0 * by / base),
-    }
 }

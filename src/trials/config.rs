@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::known;
 use crate::base::{Named, limits};
 use crate::diagnostic::Result;
 use crate::document::{Field, pick};
@@ -15,8 +16,8 @@ const DEFAULT_MAX_FAULTS: u32 = 3;
 #[derive(Debug)]
 pub(crate) struct SearchConfig {
     /// The faults that a trial may add. There is at least one.
-    pub(super) candidates: Vec<FaultCandidate>,
-    pub(super) max_faults: usize,
+    pub(crate) candidates: Vec<FaultCandidate>,
+    pub(crate) max_faults: usize,
     /// The range of load to try, in percent of the scenario's own.
     pub(super) load: Option<RangeInclusive<u32>>,
     pub(super) shifts_phases: bool,
@@ -25,14 +26,24 @@ pub(crate) struct SearchConfig {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
-pub(super) enum BuiltIn {
+pub(crate) enum BuiltIn {
     Recovery,
     Flapping,
 }
 
 impl Documents {
+    /// The scenario's `search.trials`, which makes it a test of a property, unless that is 0.
+    pub(crate) fn trials(&self) -> Result<Option<u64>> {
+        let read =
+            |field: &Field| field.count_within(0..=limits::TRIALS as u32, "write it like `200`");
+        let trials = Field::root(&self.scenario).get("search")?.optional("trials", read)?;
+        Ok(trials.filter(|trials| *trials > 0).map(u64::from))
+    }
+
     /// Reads the `search` block. `plan` is what these documents compile to.
     pub(crate) fn search_config(&self, plan: &Plan) -> Result<SearchConfig> {
+        known::check_marks(&Field::root(&self.scenario))?;
+        self.trials()?;
         let field = Field::root(&self.scenario).get("search")?;
         let (listed, possible) = (field.get("faults")?, fault_candidates(plan));
         let mut candidates = if listed.is_present() { Vec::new() } else { possible.clone() };

@@ -60,7 +60,7 @@ enum Anchor {
 
 impl Schedules {
     pub(crate) fn new(config: &SearchConfig, plan: &Plan, baseline: &History) -> Self {
-        let edges = landmarks::edges(plan, baseline);
+        let edges = landmarks::edges(plan, baseline, plan.warm..plan.end);
         let mut modes: Vec<FaultKind> =
             config.candidates.iter().map(|candidate| candidate.kind).collect();
         modes.sort_by_key(|kind| kind.name());
@@ -69,6 +69,22 @@ impl Schedules {
         let starts = first..(plan.end.just_before().millis() / 1000).max(first) + 1;
         let candidates = config.candidates.iter().cloned().map(Arc::new).collect();
         Self { candidates, modes, max_faults: config.max_faults, starts, edges }
+    }
+
+    /// The like schedules that start in the warm-up, once the run has settled there. Before that,
+    /// a fault would only preserve whatever count the scenario happens to start with.
+    pub(super) fn in_warm_up(&self, plan: &Plan, baseline: &History) -> Option<Self> {
+        let settled = landmarks::settled(plan, baseline)?;
+        let starts = settled.millis() / 1000..self.starts.start;
+        let edges = landmarks::edges(plan, baseline, settled..plan.warm);
+        (!starts.is_empty()).then(|| Self { starts, edges, ..self.clone() })
+    }
+
+    /// The schedules within which `schedule` may shrink: these, and the warm-up's if it is of those.
+    pub(super) fn reaching(&self, in_warm_up: Option<&Self>, schedule: &FaultSchedule) -> Self {
+        let is_early = schedule.faults.iter().any(|fault| fault.at < self.starts.start);
+        let Some(early) = in_warm_up.filter(|_| is_early) else { return self.clone() };
+        Self { starts: early.starts.start..self.starts.end, ..early.clone() }
     }
 
     /// Builds a schedule from its own subset of the modes, so that a harsh one can't hide the rest.

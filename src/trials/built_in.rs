@@ -16,6 +16,7 @@ const TOLERANCE: f64 = 0.25;
 const REVERSALS_PER_FAULT: usize = 3;
 
 pub(super) struct BuiltInCheck {
+    pub(super) kind: BuiltIn,
     /// The check's keys and values, as an item of `expect`.
     pub(super) entries: Vec<(&'static str, Json)>,
     /// The time by which a trial's faults must end for the check to apply.
@@ -45,6 +46,7 @@ pub(super) fn checks(config: &SearchConfig, plan: &Plan, history: &History) -> V
                 ("leaves its fallback", format!("fallback <= {}", late(&pods.fallback).0)),
             ];
             checks.extend(goals.map(|(goal, comparison)| BuiltInCheck {
+                kind: BuiltIn::Recovery,
                 entries: vec![
                     ("eventually", json!(format!("{name}.{comparison}"))),
                     ("from", json!(last_stretch.start.to_string())),
@@ -61,7 +63,7 @@ pub(super) fn checks(config: &SearchConfig, plan: &Plan, history: &History) -> V
                 ("that", json!(format!("{name}.reversals <= {allowed}"))),
                 ("name", json!(format!("{name} does not flap"))),
             ];
-            checks.push(BuiltInCheck { entries, deadline: Time::NEVER });
+            checks.push(BuiltInCheck { kind: BuiltIn::Flapping, entries, deadline: Time::NEVER });
         }
     }
     checks

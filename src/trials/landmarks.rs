@@ -3,11 +3,27 @@
 use std::ops::Range;
 
 use crate::analysis::{History, Series, scores};
-use crate::base::Time;
+use crate::base::{Span, Time};
 use crate::plan::{Plan, Score, ServingScore, WorkloadScore};
 
+const MINUTE: Span = Span::from_seconds(60);
+
+/// The first whole minute of the warm-up at which every workload has all its pods ready, and has
+/// asked for no more in the minute before.
+pub(super) fn settled(plan: &Plan, history: &History) -> Option<Time> {
+    let is_settled = |time: &Time| {
+        history.instances.values().all(|pods| {
+            let desired = pods.desired.value_at(*time);
+            pods.ready.value_at(*time) >= desired
+                && pods.desired.value_at(time.earlier_by(MINUTE)) >= desired
+        })
+    };
+    let minutes = std::iter::successors(Some(Time::after(MINUTE)), |time| Some(*time + MINUTE));
+    minutes.take_while(|time| *time < plan.warm).find(is_settled)
+}
+
 /// The edges: the moments at which a fault is most likely to hurt, in seconds and grouped by kind.
-pub(super) fn edges(plan: &Plan, history: &History) -> Vec<Vec<i64>> {
+pub(super) fn edges(plan: &Plan, history: &History, within: Range<Time>) -> Vec<Vec<i64>> {
     let borders = |spell: Range<Time>| [spell.start, spell.end];
     let counts = || history.instances.values().map(|instance| &instance.desired);
     let at_level = |level: fn(&Series) -> f64| {
@@ -35,8 +51,8 @@ pub(super) fn edges(plan: &Plan, history: &History) -> Vec<Vec<i64>> {
         plan.expectations.iter().map(|expectation| expectation.window.start).collect(),
     ];
     let in_seconds = |times: Vec<Time>| {
-        let scored = times.into_iter().filter(|time| plan.warm < *time && *time < plan.end);
-        scored.map(|time| time.millis() / 1000).collect::<Vec<_>>()
+        let inside = times.into_iter().filter(|time| within.start < *time && *time < within.end);
+        inside.map(|time| time.millis() / 1000).collect::<Vec<_>>()
     };
     kinds.into_iter().map(in_seconds).filter(|kind| !kind.is_empty()).collect()
 }
