@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::options::LongJob;
-use super::{output_folder, print, print_report, verdict_unless, write_shard};
+use super::{diagnose_warnings, output_folder, print, print_report, verdict_unless, write_shard};
 use crate::base::limits;
 use crate::batch::{Progress, Shard};
 use crate::commands::tune::{self, DEFAULT_BUDGET, Tuner};
@@ -14,7 +14,7 @@ use crate::diagnostic::Result;
 use crate::output::{Outputs, PATCH_FILES, REPORT_FILES, Staged};
 use crate::report;
 
-/// Find the cheapest settings that meet a scenario's expectations
+/// Find the cheapest settings that meet a scenario's expectations and are safe to apply
 #[derive(Args)]
 #[command(after_help = "Examples:
   dryscale tune scenarios/lunch-rush.yaml
@@ -50,12 +50,11 @@ pub(super) struct Arguments {
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let LongJob { shard, merge, jobs, adjustments, .. } = &arguments.job;
-    let mut variant = adjustments.read()?;
-    let seeds = arguments.seeds.map(|seeds| ("tune.seeds".to_owned(), seeds.to_string()));
-    let margin = arguments.margin.clone().map(|margin| ("tune.margin".to_owned(), margin));
-    variant.settings.extend(seeds.into_iter().chain(margin));
-    let (documents, workers, progress) =
-        (variant.load(&arguments.scenario)?, jobs.workers()?, Progress::start());
+    let mut documents = adjustments.read()?.load(&arguments.scenario)?;
+    let seeds = arguments.seeds.map(|seeds| ("tune.seeds", seeds.to_string()));
+    let margin = arguments.margin.clone().map(|margin| ("tune.margin", margin));
+    seeds.into_iter().chain(margin).try_for_each(|(path, value)| documents.set(path, &value))?;
+    let (workers, progress) = (jobs.workers()?, Progress::start());
     let tuner = Tuner::new(&documents, &workers, &progress)?;
     let folder = output_folder(arguments.out.as_deref(), tuner.name(), "-tune");
     if arguments.exhaustive || shard.is_some() {
@@ -65,6 +64,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     outputs.folder(&*folder, &[&["tune.json", "candidates.csv"], REPORT_FILES, PATCH_FILES]);
     let inputs = adjustments.inputs(&arguments.scenario, &documents);
     let guard = arguments.job.guard(&outputs, &folder, inputs)?;
+    diagnose_warnings(&tuner.warnings);
 
     let evaluations = match shard {
         Some(shard) => {
@@ -81,5 +81,5 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     guard.commit([Staged::folder(&folder, &tune::report::files(&study)?)])?;
     print(&(tune::report::terminal(&study, &folder) + "\n"))?;
     print_report(&folder.join(report::PAGE_FILE))?;
-    Ok(verdict_unless(study.is_interrupted, study.best().is_some()))
+    Ok(verdict_unless(study.is_interrupted, study.recommended().is_some()))
 }

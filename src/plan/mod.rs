@@ -106,6 +106,10 @@ impl Plan {
             || startups.chain(boots).any(|delay| delay.fixed().is_none())
     }
 
+    pub(crate) fn has_queues(&self) -> bool {
+        self.workloads.values().any(|workload| workload.serves.is_some())
+    }
+
     pub(crate) fn has_prices(&self) -> bool {
         let pods = self.workloads.values().map(|workload| workload.price_per_hour);
         let nodes = self.groups.values().map(|group| group.price_per_hour);

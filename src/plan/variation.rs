@@ -1,4 +1,5 @@
-//! Changes to a compiled plan for many runs: more load, a part of the run, or signals from tables.
+//! Changes to a compiled plan for many runs: more load, slower pods, a part of the run, or signals
+//! from tables.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -43,6 +44,15 @@ impl Plan {
         for id in self.load_signals() {
             self.signals[id] =
                 Signal::Product([self.signals[id].clone(), Signal::Constant(factor)].into());
+        }
+    }
+
+    /// Makes every pod do this share less work in a second.
+    pub(crate) fn slow_pods(&mut self, share: f64) {
+        for id in self.workloads.ids() {
+            if let Some(serves) = &mut self.workloads[id].serves {
+                serves.queue.per_pod *= 1.0 - share;
+            }
         }
     }
 

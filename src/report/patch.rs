@@ -81,13 +81,13 @@ impl<'a> PatchSet<'a> {
                 shell_path(&folder.join(format!("{stem}.json")))
             )
         };
-        self.objects.iter().map(command).collect()
+        self.changed().map(command).collect()
     }
 
     /// The lines that tell a terminal how to apply the patches, or nothing if there are none.
     pub(crate) fn terminal(&self, folder: &Path) -> String {
         let commands = self.commands(folder).into_iter().map(|command| format!("  {command}"));
-        let heading = (!self.objects.is_empty()).then(|| "To apply it:".to_owned());
+        let heading = self.changed().next().map(|_| "To apply it:".to_owned());
         let lines = heading.into_iter().chain(commands).chain(self.notes(folder));
         lines.map(|line| printable(&line) + "\n").collect()
     }
@@ -105,6 +105,15 @@ impl<'a> PatchSet<'a> {
         })
     }
 
+    /// Whether applying the patches would change anything.
+    pub(crate) fn changes_anything(&self) -> bool {
+        self.changed().next().is_some() || !self.configurations.is_empty()
+    }
+
+    fn changed(&self) -> impl Iterator<Item = &(String, &'a ObjectPatch)> {
+        self.objects.iter().filter(|(_, patch)| !patch.operations.is_empty())
+    }
+
     fn merge_patches(&self) -> impl Iterator<Item = &str> {
         self.objects.iter().map(|(_, patch)| patch.merge.as_str())
     }
@@ -117,7 +126,7 @@ impl<'a> PatchSet<'a> {
             let target = map! {kind: &patch.kind, name: &patch.name.name, namespace: namespace};
             map! {path: format!("{stem}.json"), target: target}
         };
-        map! {patches: Node::list(self.objects.iter().map(entry))}.to_yaml()
+        map! {patches: Node::list(self.changed().map(entry))}.to_yaml()
     }
 
     fn notes(&self, folder: &Path) -> Vec<String> {
@@ -125,7 +134,7 @@ impl<'a> PatchSet<'a> {
             format!("Replace Escalator's configuration with `{}`.", folder.join(name).display())
         };
         let mut notes: Vec<String> = self.configurations.iter().map(replace).collect();
-        if !notes.is_empty() || self.objects.iter().any(|(_, patch)| patch.kind == "ConfigMap") {
+        if !notes.is_empty() || self.changed().any(|(_, patch)| patch.kind == "ConfigMap") {
             notes.push("Then restart Escalator, which reads its configuration only once.".into());
         }
         notes
@@ -135,7 +144,8 @@ impl<'a> PatchSet<'a> {
 /// The JSON patch, with one operation on each line.
 fn json_patch(patch: &ObjectPatch) -> String {
     let line = |operation| serde_json::to_string(operation).expect("an operation is plain data");
-    format!("[\n  {}\n]\n", patch.operations.iter().map(line).collect::<Vec<_>>().join(",\n  "))
+    let lines = Vec::from_iter(patch.operations.iter().map(|each| format!("\n  {}", line(each))));
+    format!("[{}\n]\n", lines.join(","))
 }
 
 /// The resource as `kubectl` takes it. An HPA's fields differ between its API versions, and

@@ -213,6 +213,7 @@ properties:
       minimize: {$ref: "#/definitions/names", description: "A score, or several to add up."}
       seeds: {$ref: "#/definitions/count"}
       margin: {$ref: "#/definitions/amount", description: The extra load that the recommended setting must survive.}
+      slowdown: {$ref: "#/definitions/amount", description: The share by which the pods may be slower than `perPod` says.}
       holdout:
         type: object
         x-block: holdout

@@ -16,12 +16,14 @@ mod commands {
     mod incidents;
     mod init;
     mod lint;
+    mod patches;
     mod regression;
     mod run;
     mod search;
     mod test;
     pub(crate) mod timing;
     mod tune;
+    mod tune_safety;
 }
 
 /// KEDA, the HPA, Escalator and the placement controller.

@@ -42,6 +42,14 @@ pub(super) fn refine(results: &mut Results) {
     }
 }
 
+/// The points around this one, and on its lines, that are nearer to today's settings.
+pub(super) fn nearer_to_today(space: &Space, point: Point) -> Vec<Point> {
+    let mut points =
+        [around(space, point), lines(space, point), diagonals(space, point, 2)].concat();
+    points.retain(|other| space.distance(*other) < space.distance(point));
+    points
+}
+
 /// A Latin hypercube: each parameter's range is covered evenly.
 fn sample(space: &Space, count: usize, round: u64) -> Vec<Point> {
     let column = |axis: usize| {

@@ -1,44 +1,65 @@
 //! The evaluation of one candidate: its runs under given conditions, reduced to a few numbers.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::blips::Blip;
+use super::guards::Guard;
+use super::objective::{Tradeoff, objective};
 use super::space::{Point, Space};
 use crate::analysis::expectations::judge;
 use crate::analysis::{History, Judgement, scores};
 use crate::base::Time;
 use crate::diagnostic::Result;
-use crate::model::queue::FlowSeries;
-use crate::plan::{
-    ExpectationSpec, Operand, Plan, Score, SeriesRef, ServingScore, SignalTables, WorkloadScore,
-};
+use crate::plan::{ExpectationSpec, Plan, Score, SignalTables};
 use crate::scenario::Documents;
 
 /// The scenario, the grid and the scores that candidates are evaluated with.
 pub(crate) struct Evaluator {
-    pub(super) documents: Documents,
+    pub(crate) documents: Documents,
     pub(crate) space: Space,
     /// The scores whose sum is minimized, each with its name.
     pub(crate) objective: Vec<(String, Score)>,
     pub(crate) tradeoff: Tradeoff,
+    pub(crate) guards: Vec<Guard>,
 }
 
-/// The measure that the objective is traded against: the worst of some scores, such as p99 waits.
-pub(crate) struct Tradeoff {
-    pub(crate) label: String,
-    scores: Vec<Score>,
-    /// The bound that an expectation puts on it, if there is one.
-    pub(crate) limit: Option<f64>,
-}
-
-/// The seeds, load factor and stretch of time that candidates are compared under.
+/// The seeds, stresses and stretch of time that candidates are compared under.
+#[derive(Clone)]
 pub(super) struct Conditions {
     pub(super) seeds: Vec<u64>,
     pub(super) load: f64,
+    /// The share by which every pod does less work in a second.
+    pub(super) slowdown: f64,
+    pub(super) blip: Option<Blip>,
     /// The part of the run that is scored, or `None` for all of it.
     pub(super) stretch: Option<Range<Time>>,
-    tables: SignalTables,
+    pub(super) tables: Arc<SignalTables>,
+}
+
+/// The result of one candidate on one seed.
+pub(super) struct Run {
+    pub(super) seed: u64,
+    objective: f64,
+    tradeoff: f64,
+    pub(super) shortfalls: Vec<Shortfall>,
+    /// The score of each of the evaluator's guards.
+    pub(super) guarded: Vec<f64>,
+    pub(super) arrived: f64,
+    pub(super) dropped: f64,
+}
+
+/// The extent to which one expectation failed.
+#[derive(Clone, Copy)]
+pub(crate) struct Shortfall {
+    /// The expectation's index in the scenario.
+    pub(super) expectation: usize,
+    /// The relative gap between the sides at its widest, from 0 to 1.
+    gap: f64,
+    /// The share of the window in which it failed.
+    share: f64,
 }
 
 /// The result of one candidate over all the seeds.
@@ -65,27 +86,68 @@ pub(crate) struct Miss {
 impl Conditions {
     /// Conditions with no precomputed signal tables, for runs too few to repay them.
     pub(super) fn plain(seeds: Vec<u64>, stretch: Option<Range<Time>>) -> Self {
-        Self { seeds, load: 1.0, stretch, tables: SignalTables::default() }
+        Self { seeds, load: 1.0, slowdown: 0.0, blip: None, stretch, tables: Arc::default() }
     }
 }
 
-impl Miss {
-    /// Ranks a failure at the usual load behind every failure that needs the extra load.
-    pub(super) fn worse_than_any_margin(self) -> Self {
-        Self { by: self.by + 1e6, ..self }
+impl Shortfall {
+    fn of(index: usize, expectation: &ExpectationSpec, judgement: &Judgement) -> Option<Self> {
+        let [left, right] = judgement.extreme.values;
+        let failing: f64 =
+            judgement.spells.iter().map(|spell| (spell.end - spell.start).seconds()).sum();
+        (!judgement.passed).then(|| Self {
+            expectation: index,
+            // The 1 keeps a slope where the limit is 0.
+            gap: (left - right).abs() / (left.abs() + right.abs() + 1.0),
+            share: failing / (expectation.window.end - expectation.window.start).seconds(),
+        })
+    }
+
+    pub(super) fn size(self) -> f64 {
+        self.gap + self.share
+    }
+
+    /// Whether `other` fails the same expectation, at least as far and for as long.
+    pub(super) fn is_within(self, other: &Self) -> bool {
+        const ROUNDING: f64 = 1e-12;
+        self.expectation == other.expectation
+            && self.gap <= other.gap + ROUNDING
+            && self.share <= other.share + ROUNDING
+    }
+}
+
+impl Run {
+    fn miss(&self) -> Option<Miss> {
+        let worst = self.shortfalls.iter().rev().max_by(|a, b| a.size().total_cmp(&b.size()))?;
+        let by = self.shortfalls.iter().map(|shortfall| shortfall.size()).sum();
+        Some(Miss { expectation: worst.expectation, seed: self.seed, by })
     }
 }
 
 impl Evaluation {
+    pub(super) fn of(runs: &[Run]) -> Self {
+        Self {
+            objective: runs.iter().fold(0.0, |sum, run| sum + run.objective) / runs.len() as f64,
+            tradeoff: runs.iter().map(|run| run.tradeoff).fold(0.0, f64::max),
+            miss: runs.iter().rev().filter_map(Run::miss).max_by(|a, b| a.by.total_cmp(&b.by)),
+        }
+    }
+
     pub(crate) fn passes(&self) -> bool {
         self.miss.is_none()
+    }
+
+    /// The same as a failure of this size, which serves only to order candidates.
+    pub(super) fn failing_by(self, by: f64) -> Self {
+        Self { miss: Some(Miss { expectation: 0, seed: 0, by }), ..self }
     }
 }
 
 impl Evaluator {
     pub(super) fn new(documents: &Documents, plan: &Plan, space: Space) -> Self {
         let documents = documents.without_tuning();
-        Self { documents, space, objective: objective(plan), tradeoff: tradeoff(plan) }
+        let (tradeoff, guards) = (Tradeoff::of(plan), Guard::all(plan));
+        Self { documents, space, objective: objective(plan), tradeoff, guards }
     }
 
     pub(super) fn conditions(
@@ -100,7 +162,7 @@ impl Evaluator {
         });
         if !varies_signals {
             conditions.tables =
-                SignalTables::of(&self.plan(None, &conditions)?.0, &conditions.seeds);
+                SignalTables::of(&self.plan(None, &conditions)?.0, &conditions.seeds).into();
         }
         Ok(conditions)
     }
@@ -120,7 +182,12 @@ impl Evaluator {
         point: Option<Point>,
         conditions: &Conditions,
     ) -> Result<(Plan, Vec<usize>)> {
-        let (mut plan, _) = self.documents(point)?.compile()?;
+        let mut documents = self.documents(point)?;
+        for fault in conditions.blip.iter().flat_map(Blip::faults) {
+            documents.append("faults", fault);
+        }
+        let (mut plan, _) = documents.compile()?;
+        plan.slow_pods(conditions.slowdown);
         if conditions.load != 1.0 {
             plan.scale_load(conditions.load);
         }
@@ -132,90 +199,27 @@ impl Evaluator {
     }
 
     /// Runs a candidate on every seed. An error says why a controller or dryscale would refuse it.
-    pub(super) fn evaluate(
-        &self,
-        point: Option<Point>,
-        conditions: &Conditions,
-    ) -> Result<Evaluation> {
+    pub(super) fn runs(&self, point: Option<Point>, conditions: &Conditions) -> Result<Vec<Run>> {
         let (mut plan, kept) = self.plan(point, conditions)?;
-        let (mut total, mut tradeoff, mut worst) = (0.0, 0.0_f64, None::<Miss>);
-        for &seed in &conditions.seeds {
+        let mut run = |seed: u64| {
             plan.seed = seed;
             conditions.tables.install(&mut plan);
             let history = History::of(&plan)?;
             let score = |score: &Score| scores::value(&plan, &history, *score);
-            total += self.objective.iter().map(|(_, part)| score(part)).sum::<f64>();
-            tradeoff = self.tradeoff.scores.iter().map(score).fold(tradeoff, f64::max);
-            let shortfalls =
-                plan.expectations.iter().zip(&kept).filter_map(|(expectation, index)| {
-                    Some((*index, shortfall(expectation, &judge(&plan, &history, expectation))?))
-                });
-            let shortfalls: Vec<(usize, f64)> = shortfalls.collect();
-            if let Some((index, _)) = shortfalls.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)) {
-                let by = shortfalls.iter().map(|(_, by)| by).sum();
-                let miss = Miss { expectation: *index, seed, by };
-                worst = worst.filter(|worst| worst.by >= miss.by).or(Some(miss));
-            }
-        }
-        Ok(Evaluation { objective: total / conditions.seeds.len() as f64, tradeoff, miss: worst })
-    }
-}
-
-/// The size of a failure: the relative gap between the sides, plus the failing share of the window.
-fn shortfall(expectation: &ExpectationSpec, judgement: &Judgement) -> Option<f64> {
-    let [left, right] = judgement.extreme.values;
-    let failing: f64 =
-        judgement.spells.iter().map(|spell| (spell.end - spell.start).seconds()).sum();
-    // The 1 keeps a slope where the limit is 0.
-    let gap = (left - right).abs() / (left.abs() + right.abs() + 1.0);
-    (!judgement.passed)
-        .then(|| gap + failing / (expectation.window.end - expectation.window.start).seconds())
-}
-
-/// The scores to minimize: the scenario's choice, or else cost, node-hours or pod-hours.
-fn objective(plan: &Plan) -> Vec<(String, Score)> {
-    if !plan.objective.is_empty() {
-        plan.objective.clone()
-    } else if plan.has_prices() {
-        vec![("cost".to_owned(), Score::Cost)]
-    } else if plan.groups.values().any(|group| group.escalator.is_some()) {
-        let hours = |id| Score::NodeHours(id, None);
-        let groups = plan.groups.iter();
-        groups.map(|(id, group)| (format!("{}.nodeHours", group.name), hours(id))).collect()
-    } else {
-        let hours = |id| Score::Workload(id, None, WorkloadScore::PodHours);
-        let workloads = plan.workloads.iter();
-        workloads.map(|(id, each)| (format!("{}.podHours", each.name), hours(id))).collect()
-    }
-}
-
-/// The first wait that an expectation names, or else the p99 of all queues, or else the scalings.
-fn tradeoff(plan: &Plan) -> Tradeoff {
-    for expectation in &plan.expectations {
-        let [left, right] = &expectation.sides;
-        for [(name, operand), (_, other)] in [[left, right], [right, left]] {
-            let (label, score) = match *operand {
-                Operand::Score(score @ Score::Serving(_, ServingScore::Wait(_))) => {
-                    (name.clone(), score)
-                }
-                Operand::Series(SeriesRef::Flow(workload, FlowSeries::Wait)) => {
-                    (format!("{name}Max"), Score::Serving(workload, ServingScore::Wait(100)))
-                }
-                _ => continue,
+            let shortfall = |(expectation, index): (&ExpectationSpec, &usize)| {
+                Shortfall::of(*index, expectation, &judge(&plan, &history, expectation))
             };
-            return Tradeoff {
-                label: label + " (seconds)",
-                scores: vec![score],
-                limit: if let Operand::Number(limit) = other { Some(*limit) } else { None },
-            };
-        }
+            let totals = || history.queue_stats.values().map(|stats| stats.totals());
+            Ok(Run {
+                seed,
+                objective: self.objective.iter().map(|(_, part)| score(part)).sum(),
+                tradeoff: self.tradeoff.scores.iter().map(score).fold(0.0, f64::max),
+                shortfalls: plan.expectations.iter().zip(&kept).filter_map(shortfall).collect(),
+                guarded: self.guards.iter().map(|guard| score(&guard.score())).collect(),
+                arrived: totals().map(|totals| totals.arrived).sum(),
+                dropped: totals().map(|totals| totals.dropped).sum(),
+            })
+        };
+        conditions.seeds.iter().map(|seed| run(*seed)).collect()
     }
-    let serving = plan.workloads.iter().filter(|(_, workload)| workload.serves.is_some());
-    let waits: Vec<_> = serving.map(|(id, _)| Score::Serving(id, ServingScore::Wait(99))).collect();
-    let scalings = || {
-        plan.workloads.ids().map(|id| Score::Workload(id, None, WorkloadScore::Scalings)).collect()
-    };
-    let (label, scores) =
-        if waits.is_empty() { ("scalings", scalings()) } else { ("p99 wait (seconds)", waits) };
-    Tradeoff { label: label.to_owned(), scores, limit: None }
 }

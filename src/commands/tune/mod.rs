@@ -1,10 +1,16 @@
-//! `dryscale tune`: finds the cheapest settings that meet the expectations, and checks how robust
-//! they are. A candidate is one combination of values, and "today's settings" are the scenario's.
+//! `dryscale tune`: finds the cheapest settings that meet the expectations, and the cheapest that
+//! are safe to apply. A candidate is one combination of values, and "today's settings" are the
+//! scenario's.
 
+mod blips;
+mod checks;
+mod choice;
 mod climb;
 pub(crate) mod config;
 mod effects;
 mod evaluate;
+mod guards;
+mod objective;
 pub(crate) mod report;
 mod results;
 mod space;
@@ -19,7 +25,7 @@ use std::path::PathBuf;
 use crate::analysis::{History, scores};
 use crate::base::{limits, seeds_from};
 use crate::batch::{Job, Progress, Shard, Workers};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, Warning};
 use crate::plan::Plan;
 use crate::scenario::Documents;
 use config::Tuning;
@@ -34,6 +40,8 @@ pub(crate) const DEFAULT_BUDGET: u64 = 1_000;
 pub(crate) struct Tuner<'a> {
     /// The plan with today's settings.
     plan: Plan,
+    /// The warnings from compiling that plan.
+    pub(crate) warnings: Vec<Warning>,
     /// The `tune` block, whose parameters have moved into the evaluator's space.
     tuning: Tuning,
     evaluator: Evaluator,
@@ -50,14 +58,15 @@ impl<'a> Tuner<'a> {
         workers: &'a Workers,
         progress: &'a Progress,
     ) -> Result<Self> {
-        let (plan, _) = documents.compile()?;
+        let (plan, warnings) = documents.compile()?;
         let mut tuning = documents.tuning(&plan)?;
         let evaluator =
             Evaluator::new(documents, &plan, Space::new(std::mem::take(&mut tuning.parameters))?);
         let seeds = seeds_from(plan.seed, if plan.is_random() { tuning.seeds } else { 1 });
         let stretch = tuning.unseen_stretch.map(|unseen| plan.warm..plan.end.earlier_by(unseen));
         let seen = evaluator.conditions(seeds, 1.0, stretch)?;
-        let tuner = Self { plan, tuning, evaluator, seen, workers, progress };
+        let tuner = Self { plan, warnings, tuning, evaluator, seen, workers, progress };
+        tuner.check_holdout()?;
         tuner.check_parameters()?;
         Ok(tuner)
     }
@@ -130,7 +139,12 @@ impl<'a> Tuner<'a> {
 
     /// Evaluates a candidate under the search's conditions, or gives `None` if it is refused.
     fn evaluate(&self, point: Point) -> Option<Evaluation> {
-        self.evaluator.evaluate(Some(point), &self.seen).ok()
+        Some(Evaluation::of(&self.evaluator.runs(Some(point), &self.seen).ok()?))
+    }
+
+    /// The evaluation that the search made, or else a new one.
+    fn recall(&self, evaluations: &Evaluations, point: Point) -> Option<Evaluation> {
+        evaluations.get(&point).copied().unwrap_or_else(|| self.evaluate(point))
     }
 
     fn results<'l>(&'l self, evaluate: results::Evaluate<'l>, budget: u64) -> Results<'l> {
@@ -142,6 +156,21 @@ impl<'a> Tuner<'a> {
             evaluations: Evaluations::new(),
             budget,
         }
+    }
+
+    /// Refuses a held-out stretch that hides all the expectations from the search.
+    fn check_holdout(&self) -> Result<()> {
+        let first = self.plan.expectations.iter().find(|each| each.can_fail);
+        let Some((first, last)) = first.zip(self.tuning.unseen_stretch) else { return Ok(()) };
+        let (seen, _) = self.evaluator.plan(None, &self.seen)?;
+        if seen.expectations.iter().any(|each| each.can_fail) {
+            return Ok(());
+        }
+        let problem = format!(
+            "every expectation needs the last {last}, which `tune.holdout.last` hides, so the search has nothing to meet"
+        );
+        let fix = "add an expectation that holds before then, or shorten `tune.holdout.last`";
+        Err(Error::new(problem, fix).at(&first.location))
     }
 
     /// Fails early if every sampled candidate is refused, as happens with a misspelt path.

@@ -38,7 +38,8 @@ pub(crate) struct ObjectPatch {
     pub(crate) name: Name,
     /// Whether an object of the same kind has this name in another namespace.
     pub(crate) has_namesake: bool,
-    /// The merge patch, as YAML. It has to repeat the whole of any list that it changes.
+    /// The merge patch, as YAML. It holds every value that was set, and the whole of any list that
+    /// one is in.
     pub(crate) merge: String,
     /// The JSON patch, which touches only the changed fields.
     pub(crate) operations: Vec<Operation>,
@@ -99,11 +100,18 @@ fn for_node_groups(original: &Node, groups: &[&Object]) -> Result<Option<Patch>>
         return Ok(rewritten(original, groups)?.map(|yaml| Patch::Configuration { yaml }));
     }
     let (root, mut changed) = (Field::root(original), original.clone());
-    for (key, _) in escalator::files_in(&root)? {
+    for (key, listed) in escalator::files_in(&root)? {
         let file = root.dig(&["data", key])?;
         for configuration in yaml::parse_embedded(file.text()?, file.location())? {
-            if let Some(yaml) = rewritten(&configuration, groups)? {
-                *changed.entry("data", file.location()).entry(key, file.location()) = yaml.into();
+            let text = rewritten(&configuration, groups)?;
+            // A file that was set to what it held is repeated, as any other value is.
+            let is_set = |group: &&Object| {
+                group.node.setting().is_some() && listed.iter().any(|it| it.name == group.name)
+            };
+            if let Some(text) =
+                text.as_deref().or(groups.iter().any(is_set).then_some(file.text()?))
+            {
+                *changed.entry("data", file.location()).entry(key, file.location()) = text.into();
             }
         }
     }
@@ -122,7 +130,7 @@ fn rewritten(configuration: &Node, groups: &[&Object]) -> Result<Option<String>>
     Ok((!changed.means_the_same_as(configuration)).then(|| changed.to_yaml()))
 }
 
-/// The patch that turns one version of an object into another, if they differ.
+/// The patch that turns one version of an object into another, if anything was set.
 fn between(before: &Node, after: &Node) -> Result<Option<ObjectPatch>> {
     let Some(changes) = merge_patch(before, after) else { return Ok(None) };
     let root = Field::root(before);
@@ -147,10 +155,13 @@ fn between(before: &Node, after: &Node) -> Result<Option<ObjectPatch>> {
     }))
 }
 
-/// The JSON merge patch (RFC 7386) from `before` to `after`, if they differ.
+/// The JSON merge patch (RFC 7386) from `before` to `after`, with the values that were set to
+/// what they already held.
 fn merge_patch(before: &Node, after: &Node) -> Option<Node> {
     let (Value::Map(old), Value::Map(new)) = (&before.value, &after.value) else {
-        return Some(stored(after)).filter(|after| after.to_json() != stored(before).to_json());
+        let is_set = !after.is_null() && after.setting().is_some();
+        return Some(stored(after))
+            .filter(|after| is_set || after.to_json() != stored(before).to_json());
     };
     let absent = Node::from(Value::Null);
     let removed = old.iter().filter(|(key, _)| !after.has_key(key)).map(|(key, _)| (key, &absent));

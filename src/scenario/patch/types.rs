@@ -35,7 +35,7 @@ pub(in crate::scenario) fn typed(node: &Node, original: &Node) -> Node {
 
 fn typed_at(keys: &[&str], node: &Node, original: Option<&Node>) -> Node {
     let old = original.map(|original| &original.value);
-    match (&node.value, old) {
+    let typed: Node = match (&node.value, old) {
         // A quantity may be a whole number too, so one that stays the same is no change.
         (Value::Scalar(text, _), Some(old @ Value::Scalar(old_text, _)))
             if text == old_text && is_quantity(keys) && !text.contains('.') =>
@@ -58,7 +58,8 @@ fn typed_at(keys: &[&str], node: &Node, original: Option<&Node>) -> Node {
             typed_at(keys, item, original)
         })),
         _ => node.clone(),
-    }
+    };
+    Node { location: node.location.clone(), ..typed }
 }
 
 /// Whether the real API wants a string at the end of these keys.

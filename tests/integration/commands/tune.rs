@@ -122,7 +122,7 @@ fn a_winner_on_a_cliff_gives_way_to_one_with_a_margin_whose_patch_keeps_its_type
 #[test]
 fn when_nothing_qualifies_it_names_the_nearest_miss_and_leaves_no_old_patch() {
     let project = with_vary(&format!("  vary: {{'{THRESHOLD}': [100, 120, 200]}}"));
-    project.exits(0, "tune scenario.yaml --out out");
+    project.exits(0, "tune scenario.yaml --out out --margin 0");
     let printed =
         project.exits(1, "tune scenario.yaml --out out --set workloads.web.serves.perPod=90");
     let index = project.json("out/tune.json");
@@ -186,27 +186,6 @@ fn without_vary_it_picks_the_thresholds_and_windows_and_says_so() {
         "{printed}"
     );
     assert_eq!(project.json("out/tune.json")["best"]["values"][THRESHOLD], "100");
-}
-
-#[test]
-fn a_winner_that_fails_where_the_search_did_not_look_is_flagged() {
-    // The rise comes in the hidden stretch. With 10 pods, any start-up time then makes work wait.
-    let project = Project::with_scenario(
-        &STEADY
-            .replace("traffic: 1000", "traffic: {steps: {0s: 1000, 60m: 1500}}")
-            .replace("replicas: 20,", "replicas: 20, startup: 1m,"),
-    );
-    let printed = project.exits(0, "tune scenario.yaml --out out --set tune.holdout.last=20m");
-    let best = &project.json("out/tune.json")["best"];
-    assert_eq!(
-        (&best["passed"], &best["onUnseenStretch"]["passed"]),
-        (&json!(true), &json!(false))
-    );
-    assert!(
-        printed.contains("do not trust them yet")
-            && printed.contains("In the stretch that the search never saw"),
-        "{printed}"
-    );
 }
 
 #[test]

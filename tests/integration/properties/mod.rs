@@ -14,6 +14,7 @@ mod placement;
 mod platform;
 mod serving;
 mod timing;
+mod tuning;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

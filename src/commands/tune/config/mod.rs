@@ -15,6 +15,7 @@ use crate::plan::Plan;
 use crate::scenario::Documents;
 
 const DEFAULT_MARGIN: f64 = 0.05;
+const DEFAULT_SLOWDOWN: f64 = 0.05;
 const DEFAULT_UNSEEN_SEEDS: u32 = 5;
 
 /// The `tune` block, with its defaults filled in.
@@ -26,6 +27,8 @@ pub(crate) struct Tuning {
     pub(crate) seeds: u32,
     /// The extra load that the recommended setting has to survive, as a share.
     pub(crate) margin: f64,
+    /// The share by which its pods may be slower than the scenario says.
+    pub(crate) slowdown: f64,
     pub(crate) unseen_seeds: u32,
     /// The stretch at the run's end that the search never sees.
     pub(crate) unseen_stretch: Option<Span>,
@@ -63,11 +66,17 @@ impl Documents {
                 .filter(|last| *last < scored)
                 .ok_or_else(|| last.refuse(problem, "shorten it"))
         };
+        let margin = field.optional("margin", Field::share)?.unwrap_or(DEFAULT_MARGIN);
+        let slowdown = |field: &Field| {
+            let share = Some(field.share()?).filter(|share| *share < 1.0);
+            share.ok_or_else(|| field.expected("below 100%", "write it like `5%`"))
+        };
         Ok(Tuning {
             parameters,
             is_automatic,
             seeds: field.optional("seeds", |count| seeds(count, 1))?.unwrap_or(1),
-            margin: field.optional("margin", Field::share)?.unwrap_or(DEFAULT_MARGIN),
+            margin,
+            slowdown: field.optional("slowdown", slowdown)?.unwrap_or(DEFAULT_SLOWDOWN.min(margin)),
             unseen_seeds: holdout
                 .optional("seeds", |count| seeds(count, 0))?
                 .unwrap_or(DEFAULT_UNSEEN_SEEDS),

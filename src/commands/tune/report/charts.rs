@@ -1,6 +1,6 @@
 //! The contents of a tuning's charts.
 
-use super::words::{objective_name, short_name, value_in_words};
+use super::words::{finalists, objective_name, short_name, tradeoff_heading, value_in_words};
 use crate::base::limits;
 use crate::commands::tune::effects::{Effect, leaders, pareto_front};
 use crate::commands::tune::evaluate::Evaluation;
@@ -54,24 +54,21 @@ fn mark((_, evaluation): &(Point, Evaluation)) -> (f64, Standing) {
 
 /// Labels for the finalists. `at` gives a finalist's position on the chart, if it has one.
 fn callouts<P>(study: &Study, at: impl Fn(&Finalist) -> Option<P>) -> Vec<Callout<P>> {
-    let leader =
-        (if study.best().is_some() { "best" } else { "nearest miss" }, Some(&study.leader));
-    let named = [("today", Some(&study.baseline)), ("recommended", study.robust.as_ref()), leader];
-    let callout = |(label, finalist): (&str, Option<&Finalist>)| {
-        Some(Callout { label: label.to_owned(), at: at(finalist?)? })
+    let callout = |(label, finalist): (&str, &Finalist)| {
+        Some(Callout { label: label.to_lowercase(), at: at(finalist)? })
     };
-    named.into_iter().filter_map(callout).collect()
+    finalists(study).into_iter().filter_map(callout).collect()
 }
 
 fn scatter(study: &Study) -> Scatter {
     let at = |evaluation: &Evaluation| (evaluation.objective, evaluation.tradeoff);
     Scatter {
         x_label: objective_name(study),
-        y_label: study.evaluator.tradeoff.label.clone(),
+        y_label: tradeoff_heading(study),
         dots: evaluated(&study.evaluations).map(|(_, each)| (at(&each), standing(&each))).collect(),
         front: pareto_front(&study.evaluations).iter().map(|(_, each)| at(each)).collect(),
         limit: study.evaluator.tradeoff.limit,
-        callouts: callouts(study, |finalist| Some(at(&finalist.seen.evaluation))),
+        callouts: callouts(study, |finalist| Some(at(&finalist.seen().evaluation))),
     }
 }
 

@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value as Json;
 
+use crate::base::Named;
 use crate::commands::tune;
+use crate::commands::tune::checks::Stress;
 use crate::commands::tune::config::as_setting;
 use crate::commands::tune::evaluate::Evaluation;
-use crate::commands::tune::study::Study;
-use crate::report::{as_text_cell, csv_text, pretty_json};
+use crate::commands::tune::study::{Outcome, Study};
+use crate::report::{as_text_cell, csv_text, pretty_json, summary};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -24,6 +26,12 @@ struct Index<'a> {
     seeds: &'a [u64],
     seeds_matter: bool,
     margin: f64,
+    slowdown: f64,
+    /// The `--set` flags, as a shell would take them.
+    flags: &'a [String],
+    /// Whether there is a recommended setting, and it holds where the search did not look.
+    safe: bool,
+    headline: &'a str,
     baseline: Finalist<'a>,
     best: Option<Finalist<'a>>,
     recommended: Option<Finalist<'a>>,
@@ -31,6 +39,7 @@ struct Index<'a> {
     neighbours: Vec<Neighbour<'a>>,
     no_effect: Vec<&'a str>,
     findings: &'a [String],
+    warnings: Vec<summary::Warning<'a>>,
     files: Vec<&'a str>,
 }
 
@@ -41,9 +50,32 @@ struct Finalist<'a> {
     scores: &'a BTreeMap<String, f64>,
     #[serde(flatten)]
     seen: Check<'a>,
-    with_margin: Option<Check<'a>>,
-    on_unseen_seeds: Option<Check<'a>>,
-    on_unseen_stretch: Option<Check<'a>>,
+    dropped: f64,
+    safe: bool,
+    with_margin: Option<Stressed<'a>>,
+    with_slower_pods: Option<Stressed<'a>>,
+    with_faults: Vec<Faulted<'a>>,
+    on_unseen_seeds: Option<Stressed<'a>>,
+    on_unseen_stretch: Option<Stressed<'a>>,
+    on_whole_run: Option<Stressed<'a>>,
+}
+
+#[derive(Serialize)]
+struct Stressed<'a> {
+    #[serde(flatten)]
+    check: Check<'a>,
+    dropped: f64,
+    /// Whether the result is acceptable, given how today's settings do.
+    safe: bool,
+}
+
+#[derive(Serialize)]
+struct Faulted<'a> {
+    mode: &'static str,
+    /// The second at which each source fails.
+    at: BTreeMap<&'a str, f64>,
+    #[serde(flatten)]
+    result: Stressed<'a>,
 }
 
 #[derive(Serialize)]
@@ -65,7 +97,7 @@ struct Neighbour<'a> {
     check: Option<Check<'a>>,
 }
 
-pub(super) fn json(study: &Study, findings: &[String], files: Vec<&str>) -> String {
+pub(super) fn json(study: &Study, headline: &str, findings: &[String], files: Vec<&str>) -> String {
     let space = &study.evaluator.space;
     let skipped = study.evaluations.values().filter(|evaluation| evaluation.is_none()).count();
     let neighbour = |&(_, point, evaluation): &(_, _, Option<Evaluation>)| Neighbour {
@@ -83,30 +115,48 @@ pub(super) fn json(study: &Study, findings: &[String], files: Vec<&str>) -> Stri
         seeds: &study.seeds,
         seeds_matter: study.plan.is_random(),
         margin: study.tuning.margin,
+        slowdown: study.tuning.slowdown,
+        flags: &study.plan.flags,
+        safe: study.recommended().is_some(),
+        headline,
         baseline: finalist(study, &study.baseline),
         best: study.best().map(|best| finalist(study, best)),
-        recommended: study.robust.as_ref().map(|robust| finalist(study, robust)),
+        recommended: study.chosen().map(|chosen| finalist(study, chosen)),
         nearest_miss: study.best().is_none().then(|| finalist(study, &study.leader)),
         neighbours: study.neighbours.iter().map(neighbour).collect(),
         no_effect: study.idle_axes().map(|axis| space.parameters[axis].path.as_str()).collect(),
         findings,
+        warnings: study.warnings.iter().map(summary::Warning::of).collect(),
         files,
     };
     pretty_json(&index)
 }
 
 fn finalist<'a>(study: &'a Study, finalist: &'a tune::study::Finalist) -> Finalist<'a> {
-    let optional = |each: &Option<tune::study::RobustnessCheck>| {
-        each.as_ref().map(|each| check(study, &each.evaluation))
+    let stressed = |outcome: &Outcome| Stressed {
+        check: check(study, &outcome.evaluation),
+        dropped: outcome.dropped,
+        safe: outcome.verdict.is_safe(),
+    };
+    let under = |is_wanted: fn(&Stress) -> bool| finalist.outcome(is_wanted).map(stressed);
+    let faulted = |outcome: &'a Outcome| {
+        let Stress::Blip(blip) = &outcome.stress else { return None };
+        let at = blip.victims.iter().map(|(name, at)| (name.as_str(), at.seconds())).collect();
+        Some(Faulted { mode: blip.kind.name(), at, result: stressed(outcome) })
     };
     let paths = study.evaluator.space.parameters.iter().map(|parameter| parameter.path.as_str());
     Finalist {
         values: paths.zip(&finalist.values).collect(),
         scores: &finalist.scores,
-        seen: check(study, &finalist.seen.evaluation),
-        with_margin: optional(&finalist.with_margin),
-        on_unseen_seeds: optional(&finalist.on_unseen_seeds),
-        on_unseen_stretch: optional(&finalist.on_unseen_stretch),
+        seen: check(study, &finalist.seen().evaluation),
+        dropped: finalist.seen().dropped,
+        safe: finalist.is_safe(),
+        with_margin: under(|stress| matches!(stress, Stress::MoreLoad)),
+        with_slower_pods: under(|stress| matches!(stress, Stress::SlowerPods)),
+        with_faults: finalist.outcomes.iter().filter_map(faulted).collect(),
+        on_unseen_seeds: under(|stress| matches!(stress, Stress::UnseenSeeds)),
+        on_unseen_stretch: under(|stress| matches!(stress, Stress::UnseenStretch)),
+        on_whole_run: under(|stress| matches!(stress, Stress::WholeRun)),
     }
 }
 

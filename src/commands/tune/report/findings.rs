@@ -1,117 +1,95 @@
-//! A tuning's result in sentences, the most important first.
+//! What else a tuning found, in sentences: the most important first, and the assumptions last.
 
-use super::words::{change, margin_in_words, objective_name, short_name, value_in_words};
+use super::checks::failure;
+use super::words::{change, short_name, value_in_words};
 use crate::base::Span;
+use crate::commands::tune::checks::Stress;
 use crate::commands::tune::config::Parameter;
 use crate::commands::tune::effects::Effect;
-use crate::commands::tune::study::{Finalist, RobustnessCheck, Study};
-use crate::diagnostic::counted;
+use crate::commands::tune::study::{Finalist, Study};
+use crate::diagnostic::{counted, grouped, percent, spoken};
 use crate::model::signal::Signal;
 use crate::plan::Plan;
 
 /// The usual interval of an exported metric. A log of single requests is far finer.
 const COARSE_STEP: Span = Span::from_seconds(60);
 
-pub(super) fn headline(study: &Study) -> String {
-    let Some(chosen) = study.recommended() else {
-        return "None of the settings that were tried meets the expectations.".to_owned();
-    };
-    let change = change(study, &chosen.seen.evaluation)
-        .map_or(String::new(), |change| format!(", at {change} in `{}`", objective_name(study)));
-    if study.plan.expectations.is_empty() {
-        return format!(
-            "The scenario has no `expect`, so these settings are only the cheapest{change}. They may starve the workload."
-        );
-    }
-    let (name, margin) = match study.robust {
-        Some(_) => ("recommended", format!(" even with {}", margin_in_words(study))),
-        None => ("best", String::new()),
-    };
-    let mut unseen = chosen.on_unseen_seeds.iter().chain(&chosen.on_unseen_stretch);
-    let fails_unseen = unseen.any(|check| !check.evaluation.passes());
-    let caveat = if fails_unseen {
-        " They fail where the search did not look, so do not trust them yet."
-    } else {
-        ""
-    };
-    format!("The {name} settings meet the expectations{margin}{change}.{caveat}")
-}
-
 pub(super) fn all(study: &Study) -> Vec<String> {
-    let mut findings = Vec::new();
-    if study.is_interrupted {
-        findings.push("The search was interrupted, and this is the best so far.".to_owned());
-    }
-    if study.plan.expectations.is_empty() {
-        let advice =
-            "Before you apply them, bound the wait or the drops under `expect`, and tune again.";
-        findings.push(advice.to_owned());
-    }
-    findings.extend(failure("The nearest miss fails", &study.leader.seen));
-    if let Some(best) = study.best() {
-        robustness(study, best, &mut findings);
-    }
-    findings.extend(failure("Today's settings fail", &study.baseline.seen));
-    let today = study.baseline.seen.evaluation;
-    let is_dearer = |chosen: &Finalist| today.objective < chosen.seen.evaluation.objective;
-    if today.passes() && study.recommended().is_some_and(is_dearer) {
-        let failed = study.baseline.with_margin.as_ref().filter(|check| !check.evaluation.passes());
-        let margin =
-            failed.map_or(String::new(), |_| format!(", but fail with {}", margin_in_words(study)));
-        findings.push(format!("Today's settings pass and are cheaper{margin}."));
-    }
+    let mut findings = Vec::from_iter(leader(study));
+    let today = study.baseline.failure(Stress::is_for_choosing);
+    findings.extend(today.map(|outcome| format!("Today's setting {}", failure(study, outcome))));
     parameters(study, &mut findings);
+    findings.extend(flags(study));
+    if study.tuning.margin > 0.0 && study.plan.load_signals().is_empty() {
+        findings
+            .push("No signal drives the workloads, so there is no load to add a margin to.".into());
+    }
     findings.extend(smoothness(&study.plan));
     findings.extend(study.plan.assumptions().into_iter().map(str::to_owned));
     findings.push(method(study));
     findings
 }
 
-fn failure(opening: &str, check: &RobustnessCheck) -> Option<String> {
-    let (expectation, miss) = check.failed.as_ref().zip(check.evaluation.miss)?;
-    Some(format!(
-        "{opening} \"{}\" ({}) on seed {}. {}",
-        expectation.name(),
-        expectation.location.portable(),
-        miss.seed,
-        expectation.message()
-    ))
-}
-
-/// The recommended setting, unless it is also the best, and then the best, each with its name.
-fn distinct_finalists(study: &Study) -> impl Iterator<Item = (&str, &Finalist)> {
-    let robust = study.robust.as_ref().filter(|robust| robust.point != study.leader.point);
-    let best = study.best().map(|best| ("best", best));
-    robust.map(|robust| ("recommended", robust)).into_iter().chain(best)
-}
-
-fn robustness(study: &Study, best: &Finalist, findings: &mut Vec<String>) {
-    let margin = margin_in_words(study);
-    for (name, finalist) in distinct_finalists(study) {
-        let unseen = [
-            ("On seeds", &finalist.on_unseen_seeds),
-            ("In the stretch", &finalist.on_unseen_stretch),
-        ];
-        for (place, check) in unseen {
-            let opening = format!("{place} that the search never saw, the {name} setting fails");
-            findings.extend(check.as_ref().and_then(|check| failure(&opening, check)));
-        }
+/// The reason that the leader is not the setting to apply.
+fn leader(study: &Study) -> Option<String> {
+    let Some(best) = study.best() else {
+        return Some(format!("The nearest miss {}", failure(study, study.leader.seen())));
+    };
+    if study.choice.as_ref().is_some_and(|choice| choice.point == best.point) {
+        return None;
     }
-    match &best.with_margin {
-        Some(check) => findings.extend(failure(
-            &format!("The best setting sits on a cliff: with {margin} it fails"),
-            check,
-        )),
-        None if study.tuning.margin > 0.0 => findings.push(
-            "No signal drives the workloads, so there is no load to add a margin to.".to_owned(),
-        ),
-        None => {}
-    }
-    if best.with_margin.is_some() && study.robust.is_none() && !study.is_interrupted {
-        findings.push(format!(
-            "No setting that was tried survives {margin}. Widen the ranges towards more capacity."
+    let Some(outcome) = best.failure(Stress::is_for_choosing) else {
+        let saving = change(study, study.chosen()?)? - change(study, best)?;
+        return (saving > 0.0).then(|| format!(
+            "The best setting passes the same checks, but is further from today's and saves only {} more.",
+            percent(saving)
         ));
-    }
+    };
+    let flaw = match outcome.stress {
+        Stress::MoreLoad | Stress::SlowerPods => "sits on a cliff",
+        _ => "is not safe",
+    };
+    Some(format!("The best setting {flaw}: it {}", failure(study, outcome)))
+}
+
+/// The `--set` flags, and whether the patch holds them.
+fn flags(study: &Study) -> impl Iterator<Item = String> {
+    let is_in_manifest = |flag: &&String| {
+        let assignment = shlex::split(flag).and_then(|mut words| words.pop()).unwrap_or_default();
+        let path = assignment.split('=').next().unwrap_or_default();
+        study.evaluator.documents.locate(path).is_ok_and(|(object, _)| object.is_some())
+    };
+    let (manifests, scenario): (Vec<_>, Vec<_>) = study.plan.flags.iter().partition(is_in_manifest);
+    let sentence = |(flags, ending): (Vec<&String>, &str)| {
+        let flags = Vec::from_iter(flags.into_iter().map(String::as_str)).join(" ");
+        (!flags.is_empty()).then(|| format!("The result rests on `{flags}`, {ending}."))
+    };
+    let held = match study.recommended() {
+        Some(_) => "which the patch holds too. The column for today includes it",
+        None => "which the column for today includes",
+    };
+    [(manifests, held), (scenario, "which changes the scenario, and so is in no patch")]
+        .into_iter()
+        .filter_map(sentence)
+}
+
+/// Says where the recommended setting went as far as its range allowed.
+fn edges(study: &Study, finalist: &Finalist) -> Option<String> {
+    let (space, point) = (&study.evaluator.space, finalist.point?);
+    let is_at_edge = |axis: &usize| {
+        let (index, parameter) = (space.index(point, *axis), &space.parameters[*axis]);
+        parameter.is_ordered
+            && parameter.values.len() > 1
+            && study.effects[*axis] != Effect::None
+            && (index == 0 || index == parameter.values.len() - 1)
+            && finalist.values[*axis] != parameter.today
+            && value_in_words(&finalist.values[*axis]) != "0"
+    };
+    let setting = |axis: usize| {
+        format!("`{}` ({})", short_name(study, axis), value_in_words(&finalist.values[axis]))
+    };
+    let edges = Vec::from_iter(space.axes().filter(is_at_edge).map(setting)).join(" and ");
+    (!edges.is_empty()).then(|| format!("The recommended setting is at the edge of its range in {edges}. Nothing beyond was tried."))
 }
 
 fn parameters(study: &Study, findings: &mut Vec<String>) {
@@ -119,26 +97,13 @@ fn parameters(study: &Study, findings: &mut Vec<String>) {
     let names = |axes: &mut dyn Iterator<Item = usize>| {
         axes.map(|axis| format!("`{}`", short_name(study, axis))).collect::<Vec<_>>().join(", ")
     };
-    for (name, finalist) in distinct_finalists(study) {
-        let is_at_edge = |axis: &usize| {
-            let (index, length) =
-                (finalist.point.map_or(0, |point| space.index(point, *axis)), space.length(*axis));
-            space.parameters[*axis].is_ordered
-                && length > 1
-                && study.effects[*axis] != Effect::None
-                && (index == 0 || index == length - 1)
-        };
-        let setting = |axis: usize| {
-            format!("`{}` ({})", short_name(study, axis), value_in_words(&finalist.values[axis]))
-        };
-        let edges: Vec<String> = space.axes().filter(is_at_edge).map(setting).collect();
-        findings.extend((!edges.is_empty()).then(|| format!("The {name} setting is at the edge of its range in {}. A better one may lie beyond.", edges.join(" and "))));
-    }
+    findings.extend(study.recommended().and_then(|recommended| edges(study, recommended)));
     let idle = names(&mut study.idle_axes());
     findings.extend((!idle.is_empty()).then(|| format!("No effect in this scenario: {idle}.")));
     let own = names(&mut space.axes().filter(|axis| !space.parameters[*axis].is_in_manifest));
-    findings
-        .extend((!own.is_empty()).then(|| format!("Keys of the scenario are in no patch: {own}.")));
+    findings.extend((!own.is_empty()).then(|| {
+        format!("The result rests on keys of the scenario, which are in no patch: {own}.")
+    }));
     if study.tuning.is_automatic {
         let range = |axis: usize| {
             let Parameter { path, values, .. } = &space.parameters[axis];
@@ -153,9 +118,8 @@ fn parameters(study: &Study, findings: &mut Vec<String>) {
 /// Warns of a coarse trace, whose flat averages let the search cut capacity that bursts would need.
 fn smoothness(plan: &Plan) -> Option<String> {
     let step = plan.traces.iter().map(|trace| trace.step).max()?;
-    let has_queue = plan.workloads.values().any(|workload| workload.serves.is_some());
     let is_smooth = !plan.signals.values().any(Signal::is_random);
-    (step >= COARSE_STEP && has_queue && is_smooth).then(|| format!(
+    (step >= COARSE_STEP && plan.has_queues() && is_smooth).then(|| format!(
         "The trace is flat for {step} at a time, which hides every shorter burst and the wait that it brings. Add `poisson`, `noise` or `bursts` to it, and tune again."
     ))
 }
@@ -165,14 +129,16 @@ fn method(study: &Study) -> String {
     let extent = if tried == size {
         format!("all {}", counted(size, "combination"))
     } else {
-        format!("{tried} of {size} combinations")
+        format!("{} of {}", grouped(tried as f64), counted(size, "combination"))
     };
     let seeds = match study.seeds[..] {
         _ if !study.plan.is_random() => {
             ". Seeds change nothing in this scenario, so one was run, and none can show overfitting"
                 .to_owned()
         }
-        [first, .., last] => format!(", each on the seeds {first} to {last}"),
+        [first, .., last] => format!(
+            ", each on the seeds {first} to {last}. The wait is the worst seed's, and the other figures are means"
+        ),
         _ => ", each on one seed".to_owned(),
     };
     let refused = study.evaluations.values().filter(|evaluation| evaluation.is_none()).count();
@@ -180,5 +146,8 @@ fn method(study: &Study) -> String {
         let reason = error.problem();
         format!(" {refused} would be refused and were skipped, the first because {reason}.")
     });
-    format!("It tried {extent}{seeds}.{refused}")
+    let stretch = study.tuning.unseen_stretch.map_or(String::new(), |last| {
+        format!(" The figures leave out the last {}.", spoken(last.seconds()))
+    });
+    format!("It tried {extent}{seeds}.{stretch}{refused}")
 }

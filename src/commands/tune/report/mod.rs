@@ -1,8 +1,10 @@
 //! The files and the terminal output of `dryscale tune`.
 
 mod charts;
+mod checks;
 mod data;
 mod findings;
+mod headline;
 mod tables;
 mod words;
 
@@ -15,7 +17,7 @@ use crate::diagnostic::{Result, printable};
 use crate::plot;
 use crate::report::{
     File, Listing, MARKDOWN_FILE, PAGE_FILE, PatchSet, PatchView, Table, figures, overview, page,
-    subject,
+    subject, view,
 };
 
 const INDEX: Listing =
@@ -26,9 +28,17 @@ struct View<'a> {
     name: &'a str,
     setup: String,
     passed: bool,
-    headline: String,
+    /// The headline's first sentence, and the rest of it.
+    verdict: &'a str,
+    effect: &'a str,
     comparison: Table,
+    /// The heading of the checks, which names the setting that they are of.
+    checked: &'static str,
+    checks: Vec<String>,
     findings: Vec<String>,
+    warnings: Vec<view::Warning<'a>>,
+    /// The name of the setting that the neighbours lie around.
+    leader: &'static str,
     neighbours: Table,
     patch: Option<PatchView>,
     pictures: Vec<Picture>,
@@ -50,9 +60,12 @@ pub(crate) fn files(study: &Study) -> Result<Vec<File>> {
     for (stem, heading, chart) in charts::all(study) {
         add(heading, stem, (plot::chart_svg(&chart)?, plot::chart_png(&chart)?));
     }
-    let after = study
-        .recommended()
-        .map_or(("The nearest miss", &study.leader), |finalist| ("After", finalist));
+    let after = match (study.recommended(), &study.choice) {
+        (Some(recommended), _) => ("After", recommended),
+        (None, Some(choice)) => ("Not safe to apply", choice),
+        (None, None) if study.best().is_some() => ("The best so far", &study.leader),
+        (None, None) => ("The nearest miss", &study.leader),
+    };
     for (stem, (heading, finalist)) in [("before", ("Before", &study.baseline)), ("after", after)] {
         let record = study.record(finalist)?;
         if let Some(subject) = subject::foremost(&record) {
@@ -66,17 +79,23 @@ pub(crate) fn files(study: &Study) -> Result<Vec<File>> {
             finalist.iter().flat_map(|finalist| PatchSet::new(stem, &finalist.patches).files()),
         );
     }
+    let headline = headline::of(study);
+    let (verdict, effect) =
+        headline.split_at(headline.find(". ").map_or(headline.len(), |at| at + 1));
     let view = View {
         name: &study.plan.name,
         setup: overview::setup(&study.plan),
-        passed: study.best().is_some(),
-        headline: findings::headline(study),
+        passed: study.recommended().is_some(),
+        verdict,
+        effect,
         comparison: tables::comparison(study),
+        checked: checks::heading(study),
+        checks: checks::all(study),
         findings: findings::all(study),
+        warnings: study.warnings.iter().map(view::Warning::of).collect(),
+        leader: if study.best().is_some() { "best" } else { "nearest miss" },
         neighbours: tables::neighbours(study),
-        patch: study
-            .recommended()
-            .and_then(|chosen| PatchSet::new("patch", &chosen.patches).view()),
+        patch: offered(study).and_then(|patches| patches.view()),
         pictures,
     };
     files.extend([
@@ -84,18 +103,30 @@ pub(crate) fn files(study: &Study) -> Result<Vec<File>> {
         File::new(MARKDOWN_FILE, page::markdown(include_str!("tune.md"), &view)),
         File::new(PAGE_FILE, page::html(include_str!("tune.html"), &view)),
     ]);
-    let index =
-        data::json(study, &view.findings, files.iter().map(|file| file.name.as_str()).collect());
+    let names = files.iter().map(|file| file.name.as_str()).collect();
+    let index = data::json(study, &headline, &[&view.checks[..], &view.findings].concat(), names);
     files.push(INDEX.file(index));
     Ok(files)
 }
 
+/// The text for a terminal, once the files are in `folder`.
 pub(crate) fn terminal(study: &Study, folder: &Path) -> String {
-    let table = tables::comparison(study).indented();
-    let findings: String =
-        findings::all(study).iter().map(|finding| format!("- {}\n", printable(finding))).collect();
-    let headline = printable(&findings::headline(study));
-    let patches = study.recommended().map_or(&[][..], |chosen| &chosen.patches);
-    let apply = PatchSet::new("patch", patches).terminal(folder);
-    format!("{}: {headline}\n\n{table}\n{findings}\n{apply}", printable(&study.plan.name))
+    let bullets = |sentences: Vec<String>| -> String {
+        sentences.iter().map(|sentence| format!("- {}\n", printable(sentence))).collect()
+    };
+    let checks = bullets(checks::all(study));
+    let paragraphs = [
+        printable(&format!("{}: {}", study.plan.name, headline::of(study))) + "\n",
+        tables::comparison(study).indented(),
+        if checks.is_empty() { checks } else { format!("{}:\n{checks}", checks::heading(study)) },
+        offered(study).map_or(String::new(), |patches| patches.terminal(folder)),
+        format!("Notes:\n{}", bullets(findings::all(study))),
+    ];
+    Vec::from_iter(paragraphs.into_iter().filter(|text| !text.is_empty())).join("\n")
+}
+
+/// The patches that the user is told to apply.
+fn offered(study: &Study) -> Option<PatchSet<'_>> {
+    let patches = PatchSet::new("patch", &study.recommended()?.patches);
+    Some(patches).filter(|patches| patches.changes_anything() && !headline::keeps_today(study))
 }

@@ -1,46 +1,50 @@
 //! A tuning's tables: today's settings beside the chosen ones, and the leader's neighbours.
 
-use super::words::{change, margin_in_words, objective_name, short_name, value_in_words};
+use super::checks::circumstance;
+use super::words::{
+    change, drops, finalists, has_expectations, objective_name, short_name, tradeoff_heading,
+    tradeoff_in_words, value_in_words,
+};
+use crate::commands::tune::checks::{Stress, Verdict};
 use crate::commands::tune::evaluate::Evaluation;
-use crate::commands::tune::study::{Finalist, RobustnessCheck, Study};
-use crate::diagnostic::{counted, significant};
+use crate::commands::tune::study::{Finalist, Study};
+use crate::diagnostic::{counted, grouped, percent, significant, spoken};
 use crate::report::Table;
 
 pub(super) fn comparison(study: &Study) -> Table {
-    let leader = (if study.best().is_some() { "Best" } else { "Nearest miss" }, &study.leader);
-    let mut columns = vec![("Today", &study.baseline)];
-    columns.extend(study.robust.as_ref().map(|robust| ("Recommended", robust)));
-    columns.push(leader);
-    let mut rows = Vec::new();
-    let mut row = |label: String, cell: &dyn Fn(&Finalist) -> Option<String>| {
+    let (columns, mut rows) = (finalists(study), Vec::new());
+    // A row is left out unless it applies to every column.
+    let mut row = |label: &str, cell: &dyn Fn(&Finalist) -> Option<String>| {
         let cells: Option<Vec<String>> =
             columns.iter().map(|(_, finalist)| cell(finalist)).collect();
-        rows.extend(cells.map(|cells| [vec![label], cells].concat()));
+        rows.extend(cells.map(|cells| [vec![label.to_owned()], cells].concat()));
     };
     for axis in study.evaluator.space.axes() {
-        row(short_name(study, axis), &|finalist| Some(value_in_words(&finalist.values[axis])));
+        row(&short_name(study, axis), &|it| Some(value_in_words(&it.values[axis])));
     }
-    row(objective_name(study), &|finalist| Some(significant(finalist.seen.evaluation.objective)));
-    row("against today".to_owned(), &|finalist| {
-        finalist.point.map_or(Some(String::new()), |_| change(study, &finalist.seen.evaluation))
+    row(&objective_name(study), &|it| Some(grouped(it.seen().evaluation.objective)));
+    row("change", &|it| it.point.map_or(Some(String::new()), |_| change(study, it).map(in_words)));
+    row("dropped", &|it| {
+        study.plan.has_queues().then(|| drops(it.seen()).unwrap_or("none".into()))
     });
-    row(study.evaluator.tradeoff.label.clone(), &|finalist| {
-        Some(significant(finalist.seen.evaluation.tradeoff))
+    row(&study.evaluator.tradeoff.name, &|it| Some(tradeoff_in_words(study, it.seen())));
+    row("expectations", &|it| {
+        has_expectations(study).then(|| pass_or_fail(it.seen().evaluation.passes()))
     });
-    row("expectations".to_owned(), &|finalist| Some(verdict(&finalist.seen.evaluation)));
-    let with_tradeoff = |check: &RobustnessCheck| {
-        format!("{} ({})", verdict(&check.evaluation), significant(check.evaluation.tradeoff))
-    };
-    row(format!("with {}", margin_in_words(study)), &|finalist| {
-        finalist.with_margin.as_ref().map(with_tradeoff)
-    });
-    row(format!("on {}", counted(study.tuning.unseen_seeds, "unseen seed")), &|finalist| {
-        finalist.on_unseen_seeds.as_ref().map(with_tradeoff)
-    });
-    row(
-        format!("in the unseen last {}", study.tuning.unseen_stretch.unwrap_or_default()),
-        &|finalist| finalist.on_unseen_stretch.as_ref().map(with_tradeoff),
-    );
+    let last = spoken(study.tuning.unseen_stretch.unwrap_or_default().seconds());
+    let checks: [(String, fn(&Stress) -> bool); 6] = [
+        (circumstance(study, &Stress::MoreLoad), |it| matches!(it, Stress::MoreLoad)),
+        (circumstance(study, &Stress::SlowerPods), |it| matches!(it, Stress::SlowerPods)),
+        ("with a one-minute fault".to_owned(), |it| matches!(it, Stress::Blip(_))),
+        (format!("on {}", counted(study.tuning.unseen_seeds, "unseen seed")), |it| {
+            matches!(it, Stress::UnseenSeeds)
+        }),
+        (format!("in the unseen last {last}"), |it| matches!(it, Stress::UnseenStretch)),
+        ("over the whole run".to_owned(), |it| matches!(it, Stress::WholeRun)),
+    ];
+    for (label, is_wanted) in checks {
+        row(label.trim_start(), &|finalist| verdict(finalist, is_wanted));
+    }
     Table::of_columns(std::iter::once("").chain(columns.iter().map(|(heading, _)| *heading)), rows)
 }
 
@@ -50,16 +54,36 @@ pub(super) fn neighbours(study: &Study) -> Table {
         let value = &space.parameters[axis].values[space.index(point, axis)];
         let setting = format!("{} {}", short_name(study, axis), value_in_words(value));
         match evaluation {
-            Some(ref evaluation @ Evaluation { objective, tradeoff, .. }) => {
-                [setting, significant(objective), significant(tradeoff), verdict(evaluation)]
+            Some(Evaluation { objective, tradeoff, miss }) => {
+                [setting, significant(objective), grouped(tradeoff), pass_or_fail(miss.is_none())]
             }
             None => [setting, String::new(), String::new(), "refused".to_owned()],
         }
     });
-    let (objective, tradeoff) = (objective_name(study), &study.evaluator.tradeoff.label);
-    Table::of_numbers(["One step away", &objective, tradeoff, "Expectations"], rows)
+    let (objective, tradeoff) = (objective_name(study), tradeoff_heading(study));
+    Table::of_numbers(["One step away", &objective, &tradeoff, "Expectations"], rows)
 }
 
-fn verdict(evaluation: &Evaluation) -> String {
-    if evaluation.passes() { "pass" } else { "FAIL" }.to_owned()
+fn in_words(change: f64) -> String {
+    match change {
+        0.0 => "none".to_owned(),
+        ..0.0 => format!("{} less", percent(-change)),
+        _ => format!("{} more", percent(change)),
+    }
+}
+
+/// The worst verdict of some checks, or `None` if the scenario has none of them.
+fn verdict(finalist: &Finalist, is_wanted: fn(&Stress) -> bool) -> Option<String> {
+    let outcomes = finalist.outcomes.iter().filter(|outcome| is_wanted(&outcome.stress));
+    let ranked = outcomes.map(|outcome| match outcome.verdict {
+        Verdict::Passes => (0, "pass"),
+        Verdict::NoWorse if finalist.point.is_some() => (1, "no worse"),
+        Verdict::Harms { .. } => (2, "WORSE"),
+        Verdict::NoWorse | Verdict::Fails { .. } => (3, "FAIL"),
+    });
+    ranked.max().map(|(_, word)| word.to_owned())
+}
+
+fn pass_or_fail(passes: bool) -> String {
+    if passes { "pass" } else { "FAIL" }.to_owned()
 }

@@ -3,9 +3,20 @@
 use serde_json::Value as Json;
 
 use crate::commands::tune::config::as_setting;
-use crate::commands::tune::evaluate::Evaluation;
-use crate::commands::tune::study::{Finalist, Study};
-use crate::diagnostic::{abridged, rounded};
+use crate::commands::tune::study::{Finalist, Outcome, Study};
+use crate::diagnostic::{abridged, grouped, percent, spoken};
+
+/// The finalists in the order in which they are shown, each with its heading.
+pub(super) fn finalists(study: &Study) -> Vec<(&'static str, &Finalist)> {
+    let choice =
+        study.choice.as_ref().map(|choice| match (choice.is_safe(), choice.is_eligible()) {
+            (true, _) => ("Recommended", choice),
+            (_, true) => ("Chosen", choice),
+            _ => ("Nearest to safe", choice),
+        });
+    let leader = (if study.best().is_some() { "Best" } else { "Nearest miss" }, &study.leader);
+    [("Today", &study.baseline)].into_iter().chain(choice).chain([leader]).collect()
+}
 
 /// A parameter's object and last key, with as much more of its path as makes the name unique.
 pub(super) fn short_name(study: &Study, axis: usize) -> String {
@@ -34,21 +45,60 @@ pub(super) fn settings_in_words(study: &Study, finalist: &Finalist) -> String {
     finalist.values.iter().enumerate().map(setting).collect::<Vec<_>>().join(", ")
 }
 
+/// The objective as a person says it, such as "cost" or "pod-hours".
 pub(super) fn objective_name(study: &Study) -> String {
-    match &study.evaluator.objective[..] {
-        [(first, _), _, _, _, ..] => {
-            format!("{first} and {} more", study.evaluator.objective.len() - 1)
+    let names = Vec::from_iter(study.evaluator.objective.iter().map(|(name, _)| name.as_str()));
+    let kinds = [
+        (".podHours", "pod-hours", study.plan.workloads.len()),
+        (".nodeHours", "node-hours", study.plan.groups.len()),
+    ];
+    for (ending, unit, all) in kinds {
+        let owners: Option<Vec<_>> = names.iter().map(|name| name.strip_suffix(ending)).collect();
+        match owners {
+            Some(owners) if owners.len() == all && !owners.concat().contains('@') => {
+                return unit.to_owned();
+            }
+            Some(owners) => return format!("{unit} of {}", listed(&owners)),
+            None => {}
         }
-        few => few.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(" + "),
+    }
+    if names.len() > 1 { format!("sum of {}", listed(&names)) } else { names.concat() }
+}
+
+/// A few names as a sentence lists them.
+pub(super) fn listed(names: &[&str]) -> String {
+    match names {
+        [] | [_] => names.concat(),
+        [first, _, _, _, _, _, _, _, _, ..] => format!("{first} and {} more", names.len() - 1),
+        [most @ .., last] => format!("{} and {last}", most.join(", ")),
     }
 }
 
-pub(super) fn margin_in_words(study: &Study) -> String {
-    format!("{}% more load", rounded(100.0 * study.tuning.margin))
+/// The trade-off's name with its unit, for an axis or a column of bare numbers.
+pub(super) fn tradeoff_heading(study: &Study) -> String {
+    let tradeoff = &study.evaluator.tradeoff;
+    format!("{}{}", tradeoff.name, if tradeoff.is_wait() { " (seconds)" } else { "" })
 }
 
-/// The change in the objective from today's, such as `-12.5%`.
-pub(super) fn change(study: &Study, evaluation: &Evaluation) -> Option<String> {
-    let today = study.baseline.seen.evaluation.objective;
-    (today != 0.0).then(|| format!("{:+.1}%", 100.0 * (evaluation.objective - today) / today.abs()))
+pub(super) fn tradeoff_in_words(study: &Study, outcome: &Outcome) -> String {
+    let value = outcome.evaluation.tradeoff;
+    if study.evaluator.tradeoff.is_wait() { spoken(value) } else { grouped(value) }
+}
+
+/// The dropped work, such as "197,256 (11.1%)", or `None` if there is none.
+pub(super) fn drops(outcome: &Outcome) -> Option<String> {
+    let Outcome { dropped, arrived, .. } = *outcome;
+    (dropped > 1e-6).then(|| format!("{} ({})", grouped(dropped), percent(dropped / arrived)))
+}
+
+/// The change in the objective from today's, as a share. There is none from 0.
+pub(super) fn change(study: &Study, finalist: &Finalist) -> Option<f64> {
+    let [today, new] = [&study.baseline, finalist].map(|each| each.seen().evaluation.objective);
+    let share = (new - today) / today;
+    (today != 0.0).then_some(if share.abs() < 1e-9 { 0.0 } else { share })
+}
+
+/// Whether the scenario has an expectation that a setting could fail.
+pub(super) fn has_expectations(study: &Study) -> bool {
+    study.plan.expectations.iter().any(|expectation| expectation.can_fail)
 }

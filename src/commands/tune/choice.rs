@@ -1,0 +1,129 @@
+//! Choosing the setting to recommend: of the safe ones that cost hardly more than the cheapest safe
+//! one, the nearest to today's.
+//!
+//! The checks take many runs, so only a candidate that could still be chosen gets them, and they
+//! stop at its first failure.
+
+use super::checks::{Check, Stress};
+use super::evaluate::Evaluation;
+use super::results::{Evaluations, Results, by_merit, evaluated, leader};
+use super::space::{Point, Space};
+use super::{Tuner, climb};
+
+/// The share of the cost that is too small to be worth a larger change.
+pub(crate) const NEGLIGIBLE: f64 = 0.01;
+/// The number of candidates that are checked at a time. The first safe one wins.
+const BATCH: usize = 8;
+/// The fewest further candidates that a partial search may try at each stage.
+const LEAST_EXTRA: u64 = 50;
+/// The step between the ranks of two failures at successive checks, which is above any one's size.
+const RANK: f64 = 10.0;
+
+pub(super) struct Choice {
+    /// The safe candidate to recommend, or else the one that came nearest to being safe.
+    pub(super) point: Point,
+    /// The cheapest safe candidate, with its evaluation.
+    pub(super) cheapest_safe: Option<(Point, Evaluation)>,
+}
+
+impl Tuner<'_> {
+    /// Chooses, or gives `None` if no candidate passes or the tuning was interrupted first.
+    pub(super) fn choose(&self, checks: &[Check], evaluations: &Evaluations) -> Option<Choice> {
+        let space = &self.evaluator.space;
+        let is_partial = (evaluations.len() as u64) < space.size;
+        let extra = (evaluations.len() as u64).max(LEAST_EXTRA);
+        let mut passing = Vec::from_iter(evaluated(evaluations).filter(|(_, each)| each.passes()));
+        passing.sort_by(|a, b| by_merit(space, a, b));
+
+        self.progress.begin_phase("Checking safety", passing.len() as u64);
+        let check = |point| self.checked(checks, evaluations, point, f64::INFINITY);
+        let mut results = self.results(&check, u64::MAX);
+        try_until_safe(&mut results, &passing);
+
+        // A partial search explored the edge of passing, and the edge of safety lies elsewhere.
+        let ceiling = ceiling_of(space, &results.evaluations);
+        let check = |point| self.checked(checks, evaluations, point, ceiling);
+        let mut results = Results { evaluate: &check, ..results };
+        if is_partial && !passing.is_empty() {
+            self.progress.begin_phase("Searching for a safe setting", extra);
+            results.budget = results.evaluations.len() as u64 + extra;
+            climb::refine(&mut results);
+        }
+
+        let ceiling = ceiling_of(space, &results.evaluations);
+        if ceiling.is_infinite() {
+            let (point, _) = leader(space, &results.evaluations)?;
+            return Some(Choice { point, cheapest_safe: None });
+        }
+        let check = |point| self.checked(checks, evaluations, point, ceiling);
+        let mut results = Results { evaluate: &check, budget: u64::MAX, ..results };
+        passing.retain(|(_, evaluation)| evaluation.objective <= ceiling);
+        passing.sort_by(|a, b| space.distance(a.0).total_cmp(&space.distance(b.0)));
+        self.progress.begin_phase("Keeping near today's settings", passing.len() as u64);
+        try_until_safe(&mut results, &passing);
+        results.budget = results.evaluations.len() as u64 + if is_partial { extra } else { 0 };
+        loop {
+            let point = nearest_safe(space, &results.evaluations)?;
+            if results.try_points(climb::nearer_to_today(space, point)) == 0 {
+                return Some(Choice { point, cheapest_safe: leader(space, &results.evaluations) });
+            }
+        }
+    }
+
+    /// A candidate's own evaluation, but passing only if it is safe and within the `ceiling`. A
+    /// failure ranks by the number of checks that are left, which leads a search towards safety.
+    fn checked(
+        &self,
+        checks: &[Check],
+        evaluations: &Evaluations,
+        point: Point,
+        ceiling: f64,
+    ) -> Option<Evaluation> {
+        let evaluation = self.recall(evaluations, point)?;
+        let failing =
+            |left: usize, size: f64| Some(evaluation.failing_by(RANK * left as f64 + size));
+        if let Some(miss) = evaluation.miss {
+            return failing(checks.len() + 1, miss.by);
+        }
+        if evaluation.objective > ceiling {
+            return failing(checks.len() + 1, RANK);
+        }
+        let guards = &self.evaluator.guards;
+        for (index, check) in checks.iter().enumerate() {
+            let is_known = matches!(check.stress, Stress::None) && guards.is_empty();
+            if check.stress.is_for_choosing() && !is_known {
+                let runs = self.evaluator.runs(Some(point), &check.conditions).ok()?;
+                let verdict = check.judge(guards, &runs);
+                if !verdict.is_safe() {
+                    return failing(checks.len() - index, verdict.size());
+                }
+            }
+        }
+        Some(evaluation)
+    }
+}
+
+fn try_until_safe(results: &mut Results, candidates: &[(Point, Evaluation)]) {
+    for batch in candidates.chunks(BATCH) {
+        results.try_points(batch.iter().map(|(point, _)| *point));
+        let mut outcomes = batch.iter().filter_map(|(point, _)| *results.evaluations.get(point)?);
+        if results.is_spent() || outcomes.any(|evaluation| evaluation.passes()) {
+            break;
+        }
+    }
+}
+
+/// The most that a recommended setting may cost, given the candidates that were checked.
+fn ceiling_of(space: &Space, checked: &Evaluations) -> f64 {
+    let cheapest = leader(space, checked).filter(|(_, evaluation)| evaluation.passes());
+    cheapest.map_or(f64::INFINITY, |(_, cheapest)| cheapest.objective * (1.0 + NEGLIGIBLE))
+}
+
+fn nearest_safe(space: &Space, checked: &Evaluations) -> Option<Point> {
+    let ceiling = ceiling_of(space, checked);
+    let cheap = evaluated(checked).filter(|(_, each)| each.passes() && each.objective <= ceiling);
+    let nearest = cheap.min_by(|a, b| {
+        space.distance(a.0).total_cmp(&space.distance(b.0)).then_with(|| by_merit(space, a, b))
+    });
+    nearest.map(|(point, _)| point)
+}
