@@ -5,12 +5,13 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::options::{BareManifests, Force};
+use super::options::{self, Facts, Force};
 use super::{diagnose, print, print_path};
 use crate::commands::init;
 use crate::diagnostic::{Result, run_command};
 use crate::output::{Outputs, Staged};
 use crate::scaffold::survey;
+use crate::scenario::Inputs;
 
 /// Write a commented scenario for your manifests, which runs as it is
 #[derive(Args)]
@@ -19,8 +20,9 @@ use crate::scaffold::survey;
   dryscale init k8s/checkout.yaml --out scenarios/checkout.yaml
   helm template chart/ | dryscale init - --out scenario.yaml")]
 pub(super) struct Arguments {
-    #[command(flatten)]
-    manifests: BareManifests,
+    /// Files or folders of manifests, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
 
     /// The file to write [default: standard output, with paths from the working directory]
     #[arg(long, short, value_name = "FILE")]
@@ -28,16 +30,19 @@ pub(super) struct Arguments {
 
     #[command(flatten)]
     force: Force,
+
+    #[command(flatten)]
+    facts: Facts,
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let out = arguments.out.as_deref();
-    let survey = arguments.manifests.survey()?;
+    let survey = options::survey(&arguments.paths, arguments.facts.given())?;
     let folder = out.and_then(Path::parent).filter(|folder| !folder.as_os_str().is_empty());
     // Paths are relative to where the folder really is, so it has to exist.
     let guard = arguments
         .force
-        .guard(Outputs::default().folder(folder, &[]), arguments.manifests.inputs())?;
+        .guard(Outputs::default().folder(folder, &[]), Inputs::of(&arguments.paths))?;
     let (scenario, skipped) = init::starter(&survey, folder.unwrap_or(Path::new(".")));
     diagnose(&survey::skipped_text(&skipped));
     match out {

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use crate::base::limits;
+use crate::base::{Span, limits};
 use crate::batch::{Replay, Shard, Workers, catch_interruptions, shard_files};
 use crate::control::keda::Version;
 use crate::diagnostic::{Result, run_command, shell_path};
 use crate::document::files;
 use crate::manifest::Manifests;
 use crate::output::{Guard, Outputs};
-use crate::scaffold::Survey;
+use crate::scaffold::{Given, Survey};
 use crate::scenario::{Assignment, Documents, Inputs, Variant};
 
 // Changes to make to a scenario before it runs. A doc comment would replace the command's help.
@@ -91,27 +91,50 @@ fn is_piped(path: &Path) -> bool {
         || !(path.is_file() || path.is_dir())
 }
 
-// Manifests that come without a scenario.
+// What the user knows of manifests that come without a scenario.
 #[derive(Args)]
-pub(super) struct BareManifests {
-    /// Files or folders of manifests, or - for standard input
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
-
+#[command(next_help_heading = "In place of what is assumed")]
+pub(super) struct Facts {
     /// The KEDA that you run [default: the newest that accepts the manifests]
     #[arg(long, value_name = "VERSION", value_parser = simulated_version)]
     keda_version: Option<Version>,
+
+    /// The time until a new pod is ready, such as 3m [default: 30s, or its probes' delay]
+    #[arg(long, value_name = "DURATION", value_parser = span_up_to_3h)]
+    startup: Option<Span>,
+
+    /// What one pod can serve as a multiple of its target, such as 1.6 for 160 requests a second
+    /// against a target of 100 [default: from its CPU or memory, or else 1.25]
+    #[arg(long, value_name = "TIMES", value_parser = capacity)]
+    capacity: Option<f64>,
+
+    /// The load at the peak, as the pods that it puts on their target [default: 80% of the maximum]
+    #[arg(long, value_name = "PODS", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    peak: Option<u32>,
 }
 
-impl BareManifests {
-    pub(super) fn survey(&self) -> Result<Survey> {
-        let manifests = Manifests::read(&self.paths)?.expect("a path is required");
-        Ok(Survey::of(manifests, self.keda_version))
+impl Facts {
+    pub(super) fn given(&self) -> Given {
+        let Self { keda_version: keda, startup, capacity, peak } = *self;
+        Given { keda, startup, capacity, peak, ..Given::default() }
     }
+}
 
-    pub(super) fn inputs(&self) -> Inputs {
-        Inputs::of(&self.paths)
-    }
+pub(super) fn survey(paths: &[PathBuf], given: Given) -> Result<Survey> {
+    Survey::of(Manifests::read(paths)?.expect("a path is required"), given)
+}
+
+pub(super) fn span_up_to_3h(text: &str) -> Result<Span, &'static str> {
+    let span = Span::parse(text).filter(|span| *span <= Span::from_seconds(3 * 3_600));
+    span.ok_or("write it like `45s` or `3m`, up to `3h`")
+}
+
+fn capacity(text: &str) -> Result<f64, &'static str> {
+    let (number, scale) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 0.01));
+    let times = number.parse().ok().map(|number: f64| number * scale);
+    times.filter(|times| (0.1..=20.0).contains(times)).ok_or(
+        "divide what a pod can serve by its target, and write that like `1.6` or `160%`, from 0.1 to 20",
+    )
 }
 
 pub(super) fn simulated_version(text: &str) -> Result<Version, &'static str> {

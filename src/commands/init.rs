@@ -3,13 +3,9 @@
 use std::path::Path;
 
 use crate::analysis::Record;
-use crate::base::Span;
 use crate::diagnostic::{Error, Result, printable};
 use crate::document::yaml::{Node, map};
-use crate::scaffold::{InventedScenario, Kind, Scalable, Skipped, Survey, Trial, invent};
-
-/// The time for the load to fall, and for the count to follow.
-const AFTER_PEAK: Span = Span::from_seconds(1_800);
+use crate::scaffold::{Brief, InventedScenario, Kind, Scalable, Skipped, Survey, Trial, invent};
 
 /// The scenario for a file in `folder`, unless nothing can be simulated, and what it leaves out.
 pub(crate) fn starter(survey: &Survey, folder: &Path) -> (Result<String>, Vec<Skipped>) {
@@ -28,7 +24,8 @@ pub(crate) fn starter(survey: &Survey, folder: &Path) -> (Result<String>, Vec<Sk
 
 /// Runs the scenario of these scalables, so that only one that runs is handed out.
 fn trial_run(survey: &Survey, scalables: &[&Scalable]) -> Result<(InventedScenario, Record)> {
-    let scenario = InventedScenario::of(scalables, None, AFTER_PEAK);
+    let scenario =
+        InventedScenario::of(scalables, Brief { includes_fall: true, ..Brief::new(&survey.given) });
     let (plan, _) = survey.documents(scalables, scenario.runnable(None))?.compile()?;
     Ok((scenario, Record::of(plan, Vec::new())?))
 }
@@ -49,7 +46,8 @@ fn write(
     let mut header = vec![
         "Simulate this with `dryscale run FILE`. All but the manifests is assumed, so replace what you know better:".to_owned(),
     ];
-    let mut points = invent::common_assumptions(scalables, "controllers.keda.version");
+    let mut points =
+        invent::common_assumptions(scalables, &survey.given, "controllers.keda.version");
     points.extend(scenario.assumptions.iter().map(|(title, text)| format!("{title}: {text}")));
     for Skipped { title, error } in skipped {
         points.push(format!("{title} is left out: {}.", error.problem()));
@@ -91,12 +89,12 @@ fn note(key: &str) -> &'static str {
 fn examples(survey: &Survey, scalable: &Scalable) -> Result<String> {
     let (scenario, record) = trial_run(survey, &[scalable])?;
     let dominant = scenario.sources.first().map_or(invent::METRICS_SERVER, |(_, kind)| kind);
-    let trials = Trial::all(&scenario, &record, Some(dominant), true);
+    let trials = Trial::all(&scenario, &record, &record, Some(dominant), true);
     let commented = |tree| comment(scenario.yaml(&tree, |_| String::new()).lines());
     let mut yaml = String::new();
     if let Some(trial) = trials.first() {
         yaml += "\n# Uncomment to break something. `dryscale drill` tries each kind of fault.\n";
-        yaml += &commented(map! {faults: trial.faults()});
+        yaml += &commented(map! {faults: Node::list([trial.fault()])});
     }
     let workload = record.plan.workloads.values().next().expect("a scalable has a workload");
     let name =

@@ -27,6 +27,12 @@ impl FieldPath {
         matches!(self.0.first(), Some(Segment::Key(first)) if first == key)
     }
 
+    /// The first `depth` keys and indices.
+    pub(crate) fn truncated(mut self, depth: usize) -> Self {
+        self.0.truncate(depth);
+        self
+    }
+
     pub(crate) fn get<'a>(&self, root: &'a Node) -> Option<&'a Node> {
         self.0.iter().try_fold(root, |node, segment| match (segment, &node.value) {
             (Segment::Key(key), Value::Map(entries)) => {

@@ -31,31 +31,33 @@ impl FaultCandidate {
 pub(crate) fn fault_candidates(plan: &Plan) -> Vec<FaultCandidate> {
     let longest = (plan.end - Time::START).scaled(0.5).min(LONGEST_BY_DEFAULT);
     let mut candidates = Vec::new();
-    let mut add = |target: FaultTarget, name: &str, has_keystone: bool| {
-        let kinds = target.kinds().filter(|kind| *kind != FaultKind::Auth || has_keystone);
-        candidates.extend(kinds.map(|kind| FaultCandidate { kind, name: name.to_owned(), longest }))
+    let of = |target: FaultTarget, name: &str| {
+        let name = name.to_owned();
+        target.kinds().map(move |kind| FaultCandidate { kind, name: name.clone(), longest })
     };
     for source in plan.sources.values() {
-        add(FaultTarget::Source, &source.name, source.gnocchi.is_some());
+        let has_keystone = source.gnocchi.is_some();
+        let all = of(FaultTarget::Source, &source.name);
+        candidates.extend(all.filter(|each| each.kind != FaultKind::Auth || has_keystone));
     }
     let generations = || plan.autoscalers.values().flat_map(|autoscaler| &autoscaler.generations);
     for (name, component) in Component::named() {
         if generations().any(|generation| generation.relies_on(component)) {
-            add(FaultTarget::Controller, name, false);
+            candidates.extend(of(FaultTarget::Controller, name));
         }
     }
     for group in plan.groups.values() {
-        add(FaultTarget::NodeGroup, &group.name, false);
+        candidates.extend(of(FaultTarget::NodeGroup, &group.name));
     }
     let specs = || plan.rules.values().flat_map(|rule| &rule.specs);
     for (id, name) in plan.fleet.clusters.iter() {
         if specs().flat_map(|spec| &spec.eligible).any(|site| plan.fleet.sites[*site] == id) {
-            add(FaultTarget::Cluster, name, false);
+            candidates.extend(of(FaultTarget::Cluster, name));
         }
     }
     for (id, name) in plan.fleet.advisors.iter() {
         if specs().flat_map(|spec| &spec.advisors).any(|advisor| advisor.id == id) {
-            add(FaultTarget::Advisor, name, false);
+            candidates.extend(of(FaultTarget::Advisor, name));
         }
     }
     candidates

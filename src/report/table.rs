@@ -25,12 +25,16 @@ impl Table {
         headings: impl IntoIterator<Item = &'a str>,
         rows: Vec<Vec<String>>,
     ) -> Self {
-        let column = |(index, heading): (usize, &str)| Column {
-            heading: heading.to_owned(),
-            numeric: index > 0,
-        };
-        let columns = headings.into_iter().enumerate().map(column);
-        Self { columns: columns.collect(), rows }
+        Self::with_columns(headings.into_iter().zip(0..).map(|(it, index)| (it, index > 0)), rows)
+    }
+
+    /// A table with these headings, each with whether its column holds numbers.
+    pub(crate) fn with_columns<'a>(
+        columns: impl IntoIterator<Item = (&'a str, bool)>,
+        rows: Vec<Vec<String>>,
+    ) -> Self {
+        let column = |(heading, numeric): (&str, bool)| Column { heading: heading.into(), numeric };
+        Self { columns: columns.into_iter().map(column).collect(), rows }
     }
 
     /// A table whose first column names the row, and whose others hold numbers.

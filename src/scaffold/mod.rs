@@ -1,9 +1,11 @@
 //! Scenarios invented around manifests that come without one, for `drill` and `init`.
 
+mod given;
 pub(crate) mod invent;
 pub(crate) mod survey;
 mod trial;
 
-pub(crate) use invent::InventedScenario;
-pub(crate) use survey::{Kind, Scalable, Skipped, Survey};
+pub(crate) use given::{Given, KEDA_VERSION};
+pub(crate) use invent::{Brief, InventedScenario};
+pub(crate) use survey::{Kind, Scalable, ScaledWorkload, Skipped, Survey};
 pub(crate) use trial::{Trial, has_jobs, only_workload, pod_count};

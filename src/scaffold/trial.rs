@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::invent::{InventedScenario, METRICS_SERVER, MINUTE, Moment, minute};
-use crate::analysis::{Record, Series};
+use crate::analysis::{History, Record, Series};
 use crate::base::{Named, Span, Time, WorkloadId};
 use crate::document::yaml::Node;
 use crate::plan::{FaultCandidate, FaultKind, FaultTarget, Plan, fault_candidates};
@@ -25,19 +25,19 @@ pub(crate) struct Trial {
 
 impl Trial {
     /// The trials of one baseline: the faults of its `dominant` backend and, if `is_first`, those
-    /// of controllers and node groups.
+    /// of controllers and node groups. `timing` is the healthy run that sets their times and sizes.
     pub(crate) fn all(
         scenario: &InventedScenario,
         healthy: &Record,
+        timing: &Record,
         dominant: Option<&str>,
         is_first: bool,
     ) -> Vec<Self> {
-        let mut moments = scenario.moments.clone();
-        moments.retain(|(moment, at)| {
-            *moment != Moment::Zero || pod_count(healthy).value_at(*at) == 0.0
-        });
+        let (mut moments, count) =
+            (scenario.moments.clone(), pod_count(&timing.plan, &timing.history));
+        moments.retain(|(moment, at)| *moment != Moment::Zero || count.value_at(*at) == 0.0);
         for (_, at) in moments.iter_mut().filter(|(moment, _)| *moment == Moment::Rise) {
-            *at = while_rising(pod_count(healthy), *at);
+            *at = while_rising(count, *at);
         }
         moments.dedup_by_key(|(_, at)| *at);
         let sources = scenario.sources.iter().filter(|(_, kind)| Some(kind.as_str()) == dominant);
@@ -46,7 +46,7 @@ impl Trial {
         let mut trials = Vec::new();
         for FaultCandidate { kind, name, .. } in fault_candidates(&healthy.plan) {
             for &(moment, at) in &moments {
-                let nodes = (kind == FaultKind::NodeLoss).then(|| half_of_the_nodes(healthy, at));
+                let nodes = (kind == FaultKind::NodeLoss).then(|| half_of_the_nodes(timing, at));
                 let is_tried = match kind.target() {
                     FaultTarget::Source => sources.first() == Some(&name),
                     FaultTarget::Controller if name == METRICS_SERVER => {
@@ -75,19 +75,15 @@ impl Trial {
         trials
     }
 
-    pub(crate) fn hits(&self, name: &str) -> bool {
-        self.names.iter().any(|own| own == name)
-    }
-
-    /// The scenario's `faults` list, with this as its only item.
-    pub(crate) fn faults(&self) -> Node {
+    /// The fault as an item of the scenario's `faults`.
+    pub(crate) fn fault(&self) -> Node {
         let Range { start, end } = self.during;
-        Node::list([Node::map([
+        Node::map([
             (self.kind.target().name(), Node::list(&self.names)),
             ("mode", self.kind.name().into()),
             ("at", start.into()),
             self.nodes.map_or(("for", (end - start).into()), |nodes| ("nodes", nodes.into())),
-        ])])
+        ])
     }
 }
 
@@ -126,10 +122,9 @@ fn first_in_use(healthy: &Record, at: Time) -> Option<&String> {
 }
 
 /// The count that a drill measures: ready pods, or unfinished jobs.
-pub(crate) fn pod_count(record: &Record) -> &Series {
-    let (id, history) = (only_workload(&record.plan), &record.history);
-    let pods = history.workload(id);
-    if has_jobs(&record.plan) { &pods.desired } else { &pods.ready }
+pub(crate) fn pod_count<'a>(plan: &Plan, history: &'a History) -> &'a Series {
+    let pods = history.workload(only_workload(plan));
+    if has_jobs(plan) { &pods.desired } else { &pods.ready }
 }
 
 pub(crate) fn has_jobs(plan: &Plan) -> bool {

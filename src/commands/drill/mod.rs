@@ -1,217 +1,181 @@
-//! `dryscale drill`: it invents a scenario for bare manifests, and tries each kind of fault on it.
+//! `dryscale drill`: it invents a scenario for bare manifests, tries each kind of fault on it, and
+//! looks for the settings that cure what goes wrong.
 
-mod advice;
+mod comparison;
+mod cures;
+mod defect;
 mod impact;
+mod limits;
+mod loss;
 pub(crate) mod report;
+mod suite;
 
-use std::path::Path;
-
-use crate::analysis::{Record, Series};
-use crate::base::{Span, Time};
+use crate::analysis::History;
+use crate::base::Time;
 use crate::batch::Workers;
-use crate::diagnostic::{Result, Warning, WarningKind, warning};
-use crate::document::yaml::map;
-use crate::scaffold::{
-    InventedScenario, Kind, Scalable, Skipped, Survey, Trial, invent, pod_count,
-};
-use advice::Advice;
-use impact::Impact;
-
-/// The warnings of a healthy run that are about the manifests themselves. The invented load may
-/// have caused any other.
-const LOAD_INDEPENDENT: [WarningKind; 4] = [
-    WarningKind::GnocchiWindowAhead,
-    WarningKind::PlacementStalled,
-    WarningKind::NoCandidates,
-    WarningKind::DryMode,
-];
+use crate::diagnostic::{Result, Warning, warning};
+use crate::scaffold::{Scalable, Skipped, Survey, invent, pod_count};
+use crate::scenario::Patch;
+use comparison::Comparison;
+use cures::Cures;
+use defect::{Defect, LOAD_INDEPENDENT};
+use limits::Limits;
+use loss::Losses;
+use suite::{Outcome, Suite};
 
 /// The results of all drills on some manifests.
 pub(crate) struct Findings<'a> {
     survey: &'a Survey,
-    /// The assumptions that hold for every scalable.
-    assumptions: Vec<String>,
-    suites: Vec<DrillSuite<'a>>,
+    assessments: Vec<Assessment<'a>>,
     pub(crate) skipped: Vec<Skipped>,
     /// The warnings that need no fault.
     pub(crate) warnings: Vec<Warning>,
+    patches: Vec<Patch>,
+    /// What else differs from the base, if these manifests are the head of a comparison.
+    comparison: Option<Comparison>,
 }
 
-/// All the drills of one scalable.
-struct DrillSuite<'a> {
-    scalable: &'a Scalable,
-    assumptions: Vec<String>,
-    drills: Vec<Drill>,
-    baselines: Vec<Baseline>,
+/// All that was found out about one scalable.
+struct Assessment<'a> {
+    own: Side<'a>,
+    cures: Cures,
+    /// The outcomes with the patch, if there is one.
+    patched: Option<Vec<Outcome>>,
+    /// The version that it is compared with.
+    base: Option<Side<'a>>,
 }
 
-/// One fault at one moment, and what came of it.
-struct Drill {
-    trial: Trial,
-    impact: Impact,
-    advice: Option<Advice>,
-    /// The index of its baseline in the suite.
-    baseline: usize,
-}
-
-/// A scalable's scenario with one of its backends dominant, and its run without a fault.
-struct Baseline {
-    scenario: InventedScenario,
-    healthy: Record,
-    /// The warnings about the input.
-    warnings: Vec<Warning>,
-}
-
-impl Drill {
-    /// Whether it did harm that a setting would prevent.
-    fn is_curable(&self) -> bool {
-        self.advice.as_ref().is_some_and(|advice| advice.is_cure)
-    }
-}
-
-impl DrillSuite<'_> {
-    /// The healthy run's count, which a drill is compared with.
-    fn healthy(&self, drill: &Drill) -> &Series {
-        pod_count(&self.baselines[drill.baseline].healthy)
-    }
+/// One version of a scalable, and how it fared.
+struct Side<'a> {
+    suite: Suite<'a>,
+    defect: Option<Defect>,
+    /// The outcome of each drill. One that can't scale is not drilled.
+    outcomes: Vec<Outcome>,
+    limits: Option<Limits>,
+    /// The cost of the healthy cycle.
+    hours: f64,
+    /// The share that the healthy cycle loses.
+    healthy_loss: f64,
 }
 
 impl<'a> Findings<'a> {
-    pub(crate) fn of(survey: &'a Survey, workers: &Workers) -> Self {
-        let (mut suites, mut skipped) = (Vec::new(), survey.skipped.clone());
-        for scalable in &survey.scalables {
-            match drill(survey, scalable, workers) {
-                Ok(suite) => suites.push(suite),
+    pub(crate) fn of(survey: &'a Survey, workers: &Workers) -> Result<Self> {
+        let assess = |scalable: &&'a Scalable| {
+            let own = Side::of(survey, scalable, None)?;
+            let cures = Cures::of(&own.suite, &own.outcomes, own.hours)?;
+            let changes = Some(cures.assignments()).filter(|changes| !changes.is_empty());
+            let patched = changes.map(|changes| own.suite.outcomes(&changes)).transpose()?;
+            Ok(Assessment { own, cures, patched, base: None })
+        };
+        let mut findings = Self::gather(survey, workers, assess)?;
+        let changes = findings.assessments.iter().flat_map(|each| each.cures.assignments());
+        if let changes @ [_, ..] = &Vec::from_iter(changes)[..] {
+            findings.patches = survey.patches(changes)?;
+        }
+        Ok(findings)
+    }
+
+    fn gather(
+        survey: &'a Survey,
+        workers: &Workers,
+        assess: impl Fn(&&'a Scalable) -> Result<Assessment<'a>> + Send + Sync,
+    ) -> Result<Self> {
+        let (mut assessments, mut skipped) = (Vec::new(), survey.skipped.clone());
+        let scalables = Vec::from_iter(&survey.scalables);
+        for (scalable, result) in scalables.iter().zip(workers.map(&scalables, assess)) {
+            match result {
+                Ok(assessment) => assessments.push(assessment),
                 Err(error) => skipped.push(Skipped { title: scalable.title.clone(), error }),
             }
         }
+        skipped.iter().try_for_each(Skipped::blame_flag)?;
         let mut warnings = survey.warnings.clone();
-        for baseline in suites.iter().flat_map(|suite| &suite.baselines) {
+        for baseline in assessments.iter().flat_map(|each| &each.own.suite.baselines) {
             let of_run = &baseline.healthy.warnings;
             let lasting = of_run.iter().filter(|each| LOAD_INDEPENDENT.contains(&each.kind));
             warnings.extend(baseline.warnings.iter().chain(lasting).cloned());
         }
         warning::tidy(&mut warnings);
-        let scalables: Vec<&Scalable> = suites.iter().map(|suite| suite.scalable).collect();
-        let assumptions = invent::common_assumptions(&scalables, "--keda-version");
-        Self { survey, assumptions, suites, skipped, warnings }
+        Ok(Self { survey, assessments, skipped, warnings, patches: Vec::new(), comparison: None })
     }
 
-    fn drills(&self) -> impl Iterator<Item = (&DrillSuite<'a>, &Drill)> {
-        self.suites.iter().flat_map(|suite| suite.drills.iter().map(move |drill| (suite, drill)))
-    }
-
-    /// Whether no drill did curable harm. A skipped object fails, as it was not shown to be sound.
+    /// Whether there is nothing to mend. A skipped object fails, as it was not shown to be sound.
     pub(crate) fn passed(&self) -> bool {
-        self.skipped.is_empty() && !self.drills().any(|(_, drill)| drill.is_curable())
+        let mut all = self.assessments.iter();
+        match &self.comparison {
+            Some(comparison) => !comparison.is_worse() && !all.any(Assessment::is_worse),
+            None => {
+                self.skipped.is_empty()
+                    && all.all(|each| each.own.defect.is_none() && each.cures.cured.is_empty())
+            }
+        }
     }
 
-    /// A drill's whole run, which is too large to keep for all.
-    fn replay(&self, suite: &DrillSuite, drill: &Drill) -> Result<Record> {
-        let baseline = &suite.baselines[drill.baseline];
-        run(self.survey, suite.scalable, &baseline.scenario, Some(&drill.trial))
-            .map(|(record, _)| record)
-    }
-
-    /// A drill as a scenario that runs from `folder`.
-    fn scenario(&self, suite: &DrillSuite, drill: &Drill, folder: &Path) -> String {
-        let (DrillSuite { scalable, baselines, .. }, trial) = (suite, &drill.trial);
-        let header = map! {version: 1, description: format!("{}: {trial}", scalable.title)};
-        let scenario = &baselines[drill.baseline].scenario;
-        let tree =
-            scenario.tree(Some(self.survey.listing(&[scalable], folder)), Some(trial.faults()));
-        header.to_yaml()
-            + &scenario.yaml(&tree, |key| if key == "faults" { "\n" } else { "" }.into())
+    /// The assumptions that hold for every scalable.
+    fn assumptions(&self) -> Vec<String> {
+        let scalables = Vec::from_iter(self.assessments.iter().map(|each| each.own.suite.scalable));
+        invent::common_assumptions(&scalables, &self.survey.given, "--keda-version")
     }
 }
 
-fn drill<'a>(survey: &Survey, scalable: &'a Scalable, workers: &Workers) -> Result<DrillSuite<'a>> {
-    let backends = scalable.workload().map(invent::backends).unwrap_or_default();
-    // A metric that asks for less than another hides its own faults, so each dominates in turn.
-    let turns: Vec<Option<&str>> = match backends[..] {
-        [] => vec![None],
-        _ => backends.iter().copied().map(Some).collect(),
-    };
-    let baseline = |dominant: &Option<&str>| {
-        let scenario = InventedScenario::of(&[scalable], *dominant, Span::ZERO);
-        let (healthy, warnings) = run(survey, scalable, &scenario, None)?;
-        Ok(Baseline { scenario, healthy, warnings })
-    };
-    let baselines: Vec<Baseline> =
-        workers.map(&turns, baseline).into_iter().collect::<Result<_>>()?;
-
-    let mut trials = Vec::new();
-    for (index, (baseline, dominant)) in baselines.iter().zip(&turns).enumerate() {
-        let own = Trial::all(&baseline.scenario, &baseline.healthy, *dominant, index == 0);
-        trials.extend(own.into_iter().map(|trial| (index, trial)));
+impl<'a> Side<'a> {
+    /// Drills `scalable`, under the load and the faults of `like` if there is one.
+    fn of(survey: &'a Survey, scalable: &'a Scalable, like: Option<&Suite>) -> Result<Self> {
+        let suite = Suite::of(survey, scalable, like)?;
+        // Another version's load may be too low to need more than this one's minimum.
+        let defect = match like {
+            Some(_) => Defect::of(&Suite::of(survey, scalable, None)?)?,
+            None => Defect::of(&suite)?,
+        };
+        let (mut outcomes, mut limits) = (Vec::new(), None);
+        if !defect.as_ref().is_some_and(|defect| defect.is_total) {
+            (outcomes, limits) = (suite.outcomes(&[])?, Limits::of(&suite)?);
+        }
+        let (plan, _) = suite.cycle_plan(&[])?;
+        let history = History::of(&plan)?;
+        let healthy_loss = Losses::of(&plan, pod_count(&plan, &history))?.since(Time::START);
+        let hours = suite::hours(&plan, &history);
+        Ok(Self { suite, defect, outcomes, limits, hours, healthy_loss })
     }
-    let attempt = |(index, trial): &(usize, Trial)| {
-        let Baseline { scenario, healthy, .. } = &baselines[*index];
-        let (record, _) = run(survey, scalable, scenario, Some(trial))?;
-        let mut impact = Impact::of(&record, healthy, trial);
-        let advice = Advice::on(&impact, trial, &record, healthy);
-        impact.try_other_phases(record.plan, trial)?;
-        Ok(Drill { trial: trial.clone(), impact, advice, baseline: *index })
-    };
-    let mut drills: Vec<Drill> =
-        workers.map(&trials, attempt).into_iter().collect::<Result<_>>()?;
-    drills.sort_by_key(|drill| drill.trial.moment);
 
-    let scenario = InventedScenario::of(&[scalable], None, Span::ZERO);
-    let mut assumptions: Vec<String> =
-        scenario.assumptions.into_iter().map(|(_, sentence)| sentence).collect();
-    let under_load = invent::minute(10)..Time::NEVER;
-    let is_flat = pod_count(&baselines[0].healthy).changes_within(&under_load).next().is_none();
-    if is_flat && !matches!(scalable.kind, Kind::Rule { .. }) {
-        let caveat =
-            "Even without a fault its count does not follow the load, so these drills say little.";
-        assumptions.push(caveat.to_owned());
+    /// Whether it can scale, and yet loses more than a cure would leave with no fault at all.
+    fn falls_behind(&self) -> bool {
+        !self.outcomes.is_empty() && self.healthy_loss > loss::CURED
     }
-    if backends.len() > 1 {
-        let turn =
-            "The type of metric that fails is the one that decides; the others ask for half.";
-        assumptions.push(turn.to_owned());
-    }
-    Ok(DrillSuite { scalable, assumptions, drills, baselines })
-}
-
-/// The run, and the warnings about its input.
-fn run(
-    survey: &Survey,
-    scalable: &Scalable,
-    scenario: &InventedScenario,
-    trial: Option<&Trial>,
-) -> Result<(Record, Vec<Warning>)> {
-    let tree = scenario.runnable(trial.map(Trial::faults));
-    let (plan, warnings) = survey.documents(&[scalable], tree)?.compile()?;
-    Ok((Record::of(plan, Vec::new())?, warnings))
 }
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
-    use crate::document::yaml::{Node, parse};
+    use crate::analysis::Record;
     use crate::manifest::Manifests;
+    use crate::scaffold::Given;
     use crate::scenario::Documents;
 
     #[test]
-    fn a_saved_drill_is_the_tree_that_ran_and_errors_cite_it_as_if_it_were_parsed() {
+    fn a_saved_drill_runs_as_the_drill_did() {
         let files = ["checkout", "escalator", "placement-rule", "renders"];
         let paths = files.map(|file| format!("scenarios/manifests/{file}.yaml").into());
-        let survey = Survey::of(Manifests::read(&paths).unwrap().unwrap(), None);
-        let findings = Findings::of(&survey, &Workers::new(None).unwrap());
-        assert_eq!(findings.suites.len(), files.len());
-        for (suite, drill) in findings.drills() {
-            let ran = suite.baselines[drill.baseline].scenario.runnable(Some(drill.trial.faults()));
-            let yaml = findings.scenario(suite, drill, Path::new("."));
-            let mut saved = Documents::from_yaml(&yaml).unwrap().scenario;
-            ["version", "description", "manifests"].into_iter().for_each(|key| saved.remove(key));
-            assert!(saved.means_the_same_as(&ran), "{yaml}");
-
-            let locations = |tree: &Node| -> Vec<_> {
-                tree.descendants().iter().map(|node| node.location.clone()).collect()
-            };
-            assert_eq!(locations(&ran), locations(&parse(&ran.location.text).unwrap()[0]));
+        let survey =
+            Survey::of(Manifests::read(&paths).unwrap().unwrap(), Given::default()).unwrap();
+        assert_eq!(survey.scalables.len(), files.len());
+        for scalable in &survey.scalables {
+            let suite = Suite::of(&survey, scalable, None).unwrap();
+            let mut plans = suite.plans(&[]).unwrap();
+            for drill in 0..suite.drills.len() {
+                let yaml = suite.scenario(drill, Path::new(".")).unwrap();
+                let (plan, _) = Documents::from_yaml(&yaml).unwrap().compile().unwrap();
+                let saved = Record::of(plan, Vec::new()).unwrap();
+                let ran = suite.replay(drill, &[]).unwrap();
+                let [ours, theirs] = [&saved, &ran].map(|it| pod_count(&it.plan, &it.history));
+                assert_eq!(ours, theirs, "{yaml}");
+                if let Some(scored) = saved.scores().get("checkout.droppedShare") {
+                    let measured = suite.loss(&mut plans, drill).unwrap().overall;
+                    assert!((measured - scored).abs() < 1e-4, "{measured} {scored} {yaml}");
+                }
+            }
         }
     }
 }

@@ -10,24 +10,6 @@ pub(crate) enum RaisedBy {
     Both,
 }
 
-/// What `drill` prints in its column of changes.
-#[derive(Clone, Copy)]
-pub(crate) struct Remedy {
-    pub(crate) label: &'static str,
-    /// Whether a setting of the manifests prevents the harm. `drill` marks such rows with a star.
-    pub(crate) is_cure: bool,
-}
-
-impl Remedy {
-    pub(crate) fn cure(label: &'static str) -> Self {
-        Self { label, is_cure: true }
-    }
-
-    pub(crate) fn relief(label: &'static str) -> Self {
-        Self { label, is_cure: false }
-    }
-}
-
 /// The sections of the manual's page.
 #[cfg(test)]
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,7 +26,6 @@ pub(super) enum Section {
 
 macro_rules! catalogue {
     ($($kind:ident $id:literal is $severity:ident in $section:ident from $raiser:ident
-        $(, drill $remedy:ident($label:literal))?
         cause $cause:literal example $example:literal cure $cure:literal;)*) => {
         /// The kinds of warning. The most harmful sorts first.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,11 +45,6 @@ macro_rules! catalogue {
 
             pub(crate) fn raised_by(self) -> RaisedBy {
                 match self { $(Self::$kind => RaisedBy::$raiser,)* }
-            }
-
-            /// The usual remedy, if a drill's fault can raise this kind.
-            pub(crate) fn remedy(self) -> Option<Remedy> {
-                match self { $($(Self::$kind => Some(Remedy::$remedy($label)),)?)* _ => None }
             }
 
             /// The manual's section, and the cause, the example and the cure in Markdown.
@@ -105,7 +81,7 @@ catalogue! {
         cause "A workload still has the scenario's own manifest or none, a listed file does not exist, or nothing at all was swapped."
         example "The chart renders `shop-web`, and the scenario is about `web`."
         cure "Matching names.";
-    EmptyReadsAsZero "empty-reads-as-zero" is Warning in SourceFails from Both, drill cure("treat an empty reply as a failure")
+    EmptyReadsAsZero "empty-reads-as-zero" is Warning in SourceFails from Both
         cause "The trigger took a reply with no data for a healthy value, so it scales down and no fallback starts."
         example "A `prometheus` trigger whose series is renamed."
         cure r#"The key that the warning names, such as `ignoreNullValues: "false"`; many triggers have none."#;
@@ -113,19 +89,19 @@ catalogue! {
         cause "Up to KEDA 2.19, an `openstack-metric` trigger with a granularity of 120 or more asks for future measures, and mostly reads 0."
         example r#"`granularity: "300"` on KEDA 2.19."#
         cure "KEDA 2.20, or a finer granularity.";
-    LostClusterUnnoticed "lost-cluster-unnoticed" is Warning in Placement from Runs, drill relief("touch the rule on a schedule")
+    LostClusterUnnoticed "lost-cluster-unnoticed" is Warning in Placement from Runs
         cause "The controller watches no cluster, and sees a loss only when it next looks at the rule: up to ten hours later."
         example "A cluster goes at 09:00, and is still in the decisions at noon."
         cure "Annotating the rule.";
-    OutageScalesToZero "outage-scales-to-zero" is Warning in SourceFails from Both, drill cure("set a fallback above 0")
+    OutageScalesToZero "outage-scales-to-zero" is Warning in SourceFails from Both
         cause "With `fallback.replicas: 0`, or with no fallback in KEDA 2.4, an error counts as inactivity."
         example "A minimum of 0, `fallback.replicas: 0`, and an outage longer than the cooldown."
         cure "A fallback above 0.";
-    FallbackShrinksFleet "fallback-shrinks-fleet" is Warning in SourceFails from Both, drill cure("keep the pods in fallback")
+    FallbackShrinksFleet "fallback-shrinks-fleet" is Warning in SourceFails from Both
         cause "The fallback is below the count at the time of the fault. The count then falls to the fallback, or to what another trigger, such as `cron`, asks for."
         example "A fixed fallback of 6, with 20 pods at the peak."
         cure "`behavior: currentReplicasIfHigher`.";
-    FallbackDidNotStart "fallback-did-not-start" is Warning in SourceFails from Both, drill relief("do not count on the fallback")
+    FallbackDidNotStart "fallback-did-not-start" is Warning in SourceFails from Both
         cause "The outage ended first; KEDA 2.17 and 2.18 count nothing at zero replicas; a `Value` target had no ready pod; an external scaler listed no metric; Keystone was down, so the scaler could not be built; or the HPA could not reach KEDA."
         example "`failureThreshold: 10`, and an outage of one minute."
         cure "A lower threshold, KEDA 2.19 or later, a minimum of 1, or a second trigger that does not share the cause.";
@@ -145,7 +121,7 @@ catalogue! {
         cause "With `useCachedMetrics`, the HPA reads a cached fallback value as a success."
         example "`useCachedMetrics: true` beside a `fallback`."
         cure "No cache.";
-    NoFallback "no-fallback" is Warning in SourceFails from Both, drill cure("add a fallback")
+    NoFallback "no-fallback" is Warning in SourceFails from Both
         cause "The ScaledObject has no fallback, so nothing adds pods while a trigger fails. A ScaledJob never has one."
         example "The broker is unreachable with the workload at zero, where it stays."
         cure "Add one; for a ScaledJob, a trigger that asks another source.";
@@ -185,7 +161,7 @@ catalogue! {
         cause "With no trigger active, work waited or was dropped at zero replicas for a minute more than a poll and the source's lag take. The activation value hides it, or the metric needs a pod."
         example "An activation value of 100, with a target of 10; or a query on the workload's own pods."
         cure "A lower activation value, another metric, or a minimum of 1.";
-    PlacementStalled "placement-stalled" is Warning in Placement from Both, drill relief("rely on fewer advisors")
+    PlacementStalled "placement-stalled" is Warning in Placement from Both
         cause "An advisor is silent, missing or misspelt, or a priority advisor's answer is empty. There is no timeout."
         example "`name: Alphabet` for `alphabet`."
         cure "Fewer advisors, which list every cluster.";
@@ -193,19 +169,19 @@ catalogue! {
         cause "Nothing passes the selector, the selector is invalid, or no Deployer has the type. Old decisions stand."
         example "An entry of `targets` has a `namespace`, and clusters have none."
         cure "A wider selector.";
-    OrdersTwice "orders-twice" is Warning in Nodes from Both, drill cure("lengthen the scale lock")
+    OrdersTwice "orders-twice" is Warning in Nodes from Both
         cause "The scale lock ran out before the nodes came, or the cloud was replacing lost ones, and Escalator does not count nodes on order."
         example "A period of `1m`, and nodes that boot in 4 minutes. `lint` reports a period under `2m`."
         cure "A `scale_up_cool_down_period` above the longest boot; none for lost nodes.";
-    LockHoldsPods "lock-holds-pods" is Warning in Nodes from Runs, drill cure("shorten the scale lock")
+    LockHoldsPods "lock-holds-pods" is Warning in Nodes from Runs
         cause "Pods were pending with no node on order, and the lock kept Escalator from ordering."
         example "A second burst comes 3 minutes into a lock of 10."
         cure "A shorter period.";
-    PendingIgnored "pending-ignored" is Warning in Nodes from Both, drill cure("scale for pending pods")
+    PendingIgnored "pending-ignored" is Warning in Nodes from Both
         cause "A pod fitted on no node while the total stayed under the threshold, or it is larger than a node."
         example "Nodes at 85% under a threshold of 90%. `lint` reports a threshold from 90% up without `scale_on_starve`."
         cure "`scale_on_starve`, a lower threshold, or larger nodes.";
-    BelowMinNodes "below-min-nodes" is Warning in Nodes from Runs, drill relief("lower min_nodes")
+    BelowMinNodes "below-min-nodes" is Warning in Nodes from Runs
         cause "With fewer nodes than `min_nodes`, Escalator stops scaling."
         example "`min_nodes: 3`, and the cloud has 2."
         cure "`min_nodes` below the cloud's minimum.";

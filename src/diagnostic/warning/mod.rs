@@ -14,7 +14,7 @@ use strum::Display;
 
 use super::location::Location;
 use super::tried::Tried;
-pub(crate) use catalogue::{RaisedBy, Remedy, WarningKind};
+pub(crate) use catalogue::{RaisedBy, WarningKind};
 use fix::Fix;
 
 /// How much a warning matters. The worst sorts last.

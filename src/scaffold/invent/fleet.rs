@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{InventedScenario, Moment, STARTUP, minute};
+use super::dial::{Dial, Driver};
+use super::{Brief, InventedScenario, Moment, minute};
 use crate::base::Time;
 use crate::control::escalator::Config;
 use crate::diagnostic::counted;
 use crate::document::yaml::{Node, map};
 use crate::manifest::placement_rule::Needs;
-use crate::scaffold::survey::Scalable;
+use crate::scaffold::survey::{Kind, Scalable};
 
 const PODS_PER_NODE: u32 = 4;
 const MOST_NODES_ADDED: u32 = 50;
@@ -29,10 +30,16 @@ pub(super) struct Fleet {
 }
 
 impl InventedScenario {
-    pub(super) fn add_nodes(&mut self, scalable: &Scalable, config: &Config) {
-        let adopts = config.max_nodes == 0;
-        let (fewest, most) =
-            if adopts { CLOUD_LIMITS } else { (config.min_nodes, config.max_nodes) };
+    pub(super) fn add_nodes(&mut self, scalable: &Scalable, own: &Config, brief: Brief) {
+        let config = match brief.like.map(|like| &like.kind) {
+            Some(Kind::Nodes(like)) => like,
+            _ => own,
+        };
+        let limits = |config: &Config| match config.max_nodes {
+            0 => CLOUD_LIMITS,
+            most => (config.min_nodes, most),
+        };
+        let (adopts, (fewest, most)) = (own.max_nodes == 0, limits(config));
         // Half of the room is left, so that orders beyond the need show.
         let busiest = fewest + (most - fewest).div_ceil(2).min(MOST_NODES_ADDED);
         // Between its two upper thresholds, Escalator rests.
@@ -41,7 +48,9 @@ impl InventedScenario {
             |nodes: u32, share: f64| (f64::from(nodes) * f64::from(PODS_PER_NODE) * share) as u32;
         let (floor, full) =
             (pods(fewest, resting.min(1.0)), (config.scale_up_threshold / 100.0).min(1.0));
-        let peak = pods(busiest, full).max(floor + 1);
+        let peak = brief.given.peak.unwrap_or(pods(busiest, full)).max(floor + 1);
+        let usual_nodes = (busiest / 4).max(fewest).max(1);
+        let (fewest, most) = limits(own);
 
         let nodes = map! {
             nodes: fewest,
@@ -53,7 +62,21 @@ impl InventedScenario {
         self.sections.node_groups.push((scalable.name.clone(), nodes));
         let (workload, group) = (self.fresh_name(scalable, "pods"), &scalable.name);
         let requests = map! {cpu: 1, memory: Node::plain("2Gi")};
-        let entry = map! {nodeGroup: group, replicas: floor, startup: STARTUP, requests: requests};
+        let entry =
+            map! {nodeGroup: group, replicas: floor, startup: brief.startup(), requests: requests};
+        self.dial = Some(Dial {
+            floor,
+            peak,
+            usual: pods(usual_nodes, resting.min(1.0)).max(1),
+            max: most.min(usual_nodes + MOST_NODES_ADDED) * PODS_PER_NODE,
+            capacity: 1.0,
+            startup: brief.startup(),
+            workload: workload.clone(),
+            driver: Driver::Replicas {
+                group: group.clone(),
+                nodes: usual_nodes.clamp(fewest, most),
+            },
+        });
         self.sections.workloads.push((workload.clone(), entry));
         let rise = (1..=STEPS).map(|step| {
             (minute(8 + 2 * i64::from(step)), floor + ((peak - floor) * step).div_ceil(STEPS))
@@ -64,7 +87,7 @@ impl InventedScenario {
             }
         }
 
-        self.assume(scalable, format!("A node has {PODS_PER_NODE} CPUs and 16Gi, and boots in 90s. The group starts with {fewest}."));
+        self.assume(scalable, format!("A node has {PODS_PER_NODE} CPUs and 16Gi, and boots in 90 seconds. The group starts with {fewest}."));
         if adopts {
             self.assume(scalable, format!("The cloud allows {fewest} to {most} nodes."));
         }
@@ -78,6 +101,7 @@ impl InventedScenario {
         needs: &Needs,
         deployers: &[String],
         has_assumed_deployer: bool,
+        brief: Brief,
     ) {
         let mut clusters = needs.targets.clone();
         if clusters.is_empty() {
@@ -110,11 +134,12 @@ impl InventedScenario {
             needs.advisors.iter().filter(|name| !BUILT_IN_ADVISORS.contains(&name.as_str()))
         {
             self.fleet.advisors.insert(advisor.clone());
-            let sentence = format!("The advisor `{advisor}` recommends every cluster, within 1s.");
+            let sentence =
+                format!("The advisor `{advisor}` recommends every cluster, within a second.");
             self.assume(scalable, sentence);
         }
         let workload = self.fresh_name(scalable, "app");
-        let entry = map! {placement: &scalable.name, replicas: 4, startup: STARTUP};
+        let entry = map! {placement: &scalable.name, replicas: 4, startup: brief.startup()};
         self.sections.workloads.push((workload.clone(), entry));
         let sentence =
             format!("A workload `{workload}` runs 4 pods in each cluster that the rule picks.");

@@ -13,19 +13,39 @@ pub(super) struct Level {
 /// Multiplies the triggers' `usual` values until the result is `goal`: all together, or else one
 /// alone, as a ratio needs. A trigger whose usual value is 0 stays there.
 pub(super) fn solve(modifiers: &Modifiers, usual: &[f64], goal: f64) -> Option<Vec<Level>> {
-    let mut choices = std::iter::once(None).chain((0..usual.len()).map(Some));
-    choices.find_map(|only: Option<usize>| {
-        let levels = |factor: f64| -> Vec<Level> {
-            let level = |(index, usual): (usize, &f64)| {
-                let follows_load = only.is_none_or(|only| only == index);
-                Level { value: if follows_load { usual * factor } else { *usual }, follows_load }
-            };
-            usual.iter().enumerate().map(level).collect()
+    choices(usual).find_map(|only| {
+        let reaches = |factor| {
+            result(modifiers, &levels(usual, only, factor)).is_some_and(|result| result >= goal)
         };
-        let reaches =
-            |factor| result(modifiers, &levels(factor)).is_some_and(|result| result >= goal);
-        first_factor(reaches).map(levels)
+        first_factor(reaches).map(|factor| levels(usual, only, factor))
     })
+}
+
+/// The highest result among the values that [`solve`] tries.
+pub(super) fn highest(modifiers: &Modifiers, usual: &[f64]) -> Option<f64> {
+    let tried = choices(usual).flat_map(|only| factors().map(move |factor| (only, factor)));
+    let results =
+        tried.filter_map(|(only, factor)| result(modifiers, &levels(usual, only, factor)));
+    results.reduce(f64::max)
+}
+
+/// The triggers that may follow the load: all, and then each alone.
+fn choices(usual: &[f64]) -> impl Iterator<Item = Option<usize>> {
+    std::iter::once(None).chain((0..usual.len()).map(Some))
+}
+
+fn levels(usual: &[f64], only: Option<usize>, factor: f64) -> Vec<Level> {
+    let level = |(index, usual): (usize, &f64)| {
+        let follows_load = only.is_none_or(|only| only == index);
+        Level { value: if follows_load { usual * factor } else { *usual }, follows_load }
+    };
+    usual.iter().enumerate().map(level).collect()
+}
+
+fn factors() -> impl Iterator<Item = f64> {
+    const SMALLEST: f64 = 1e-6;
+    const DOUBLINGS: usize = 64;
+    std::iter::successors(Some(SMALLEST), |factor| Some(factor * 2.0)).take(DOUBLINGS)
 }
 
 fn result(modifiers: &Modifiers, levels: &[Level]) -> Option<f64> {
@@ -37,12 +57,8 @@ fn result(modifiers: &Modifiers, levels: &[Level]) -> Option<f64> {
 
 /// The least factor for which `reaches` is true, found by doubling and then by bisection.
 fn first_factor(reaches: impl Fn(f64) -> bool) -> Option<f64> {
-    const SMALLEST: f64 = 1e-6;
-    const DOUBLINGS: usize = 64;
     const HALVINGS: usize = 40;
-    let factors = std::iter::successors(Some(SMALLEST), |factor| Some(factor * 2.0));
-    let mut low =
-        factors.take(DOUBLINGS).find(|factor| !reaches(*factor) && reaches(factor * 2.0))?;
+    let mut low = factors().find(|factor| !reaches(*factor) && reaches(factor * 2.0))?;
     let mut high = low * 2.0;
     for _ in 0..HALVINGS {
         let middle = f64::midpoint(low, high);

@@ -4,18 +4,17 @@ use std::collections::BTreeMap;
 
 use super::formula::{self, Level};
 use super::{InventedScenario, RAMP};
-use crate::base::{Named, Span};
+use crate::base::Span;
 use crate::control::hpa::Target;
-use crate::control::keda::{Activation, Aggregation, MeasuresQuery, Scaler};
-use crate::diagnostic::significant;
+use crate::control::keda::{Activation, Aggregation, MeasuresQuery, Modifiers, Scaler};
+use crate::diagnostic::{grouped, significant};
 use crate::document::yaml::{Node, map};
 use crate::manifest::{Autoscaler, Metric, Origin};
-use crate::plan::Resource;
 use crate::scaffold::survey::{NamedAutoscaler, Scalable, ScaledWorkload};
 
 /// The backend of CPU and memory. Any other is named for its type of metric.
 pub(crate) const METRICS_SERVER: &str = "metrics-server";
-/// The ratio of what a pod can serve to the load that puts it on its target.
+/// What a pod can serve if nothing says, as a multiple of the load that puts it on its target.
 pub(super) const HEADROOM: f64 = 1.25;
 /// A margin, since an exact load would ask for one pod more where KEDA works with rounded values.
 const JUST_UNDER: f64 = 0.99;
@@ -27,16 +26,18 @@ pub(super) struct Load<'a> {
     pub(super) signal: String,
     pub(super) peak: f64,
     pub(super) dominant: Option<&'a str>,
+    /// Another version of the workload, whose metrics' values it shares.
+    pub(super) like: Option<&'a ScaledWorkload>,
 }
 
 impl Load<'_> {
     /// The part of the load that a backend's metrics show.
-    fn share(&self, backend: &str) -> f64 {
+    pub(super) fn share(&self, backend: &str) -> f64 {
         if self.dominant.is_none_or(|dominant| dominant == backend) { 1.0 } else { 0.5 }
     }
 
     /// A signal that is the load times `scale`.
-    fn times(&self, scale: f64) -> Node {
+    pub(super) fn times(&self, scale: f64) -> Node {
         map! {base: &self.signal, scale: Node::plain(significant(scale))}
     }
 }
@@ -45,13 +46,19 @@ impl InventedScenario {
     /// Gives each metric that needs one a signal and a source.
     pub(super) fn feed(&mut self, load: &Load, autoscaler: &NamedAutoscaler) {
         let NamedAutoscaler { name: owner, manifest, averages } = autoscaler;
-        let levels = self.levels(load, manifest);
+        let (own_levels, caveat) = levels(load, manifest);
+        caveat.into_iter().for_each(|caveat| self.assume(load.scalable, caveat));
+        let like = load.like.map(|like| (like.autoscaler(), levels(load, like.autoscaler()).0));
         let mut metrics: Vec<&Metric> =
             manifest.metrics.iter().filter(|each| needs_source(each)).collect();
         // One Solace trigger makes several metrics.
         metrics.dedup_by_key(|metric| metric.index);
         for metric in &metrics {
-            let Level { value, follows_load } = levels[&metric.index];
+            // The load sets a metric's value, and a new target does not change that.
+            let earlier =
+                like.as_ref().and_then(|(like, levels)| Some((*like, twin(metric, like)?, levels)));
+            let (sizer, sized, levels) = earlier.unwrap_or((manifest, metric, &own_levels));
+            let Level { value, follows_load } = levels[&sized.index];
             let role = metric.label().rsplit(['|', '/']).next().unwrap_or_default();
             let name = self.fresh_name(load.scalable, role);
             let signal = match follows_load {
@@ -64,8 +71,7 @@ impl InventedScenario {
             let is_unique = metrics.iter().filter(|other| other.kind == metric.kind).count() == 1;
             let selector =
                 if is_unique { format!("type={}", metric.kind) } else { metric.index.to_string() };
-            let modifiers = manifest.keda.as_ref().and_then(|keda| keda.modifiers.as_ref());
-            let target = modifiers.map_or(metric.target, |modifiers| modifiers.target);
+            let target = modifiers(sizer).map_or(sized.target, |modifiers| modifiers.target);
             let is_averaged = follows_load && matches!(target, Target::Value(_));
             let has_namesake =
                 metrics.iter().filter(|other| other.label() == metric.label()).count() > 1;
@@ -74,7 +80,7 @@ impl InventedScenario {
             } else {
                 metric.label().to_owned()
             };
-            let value = significant(value);
+            let value = grouped(value);
             let mut sentence = if is_averaged {
                 format!(
                     "`{label}` is {value} over the ready pods at the peak, since a Value target needs a metric that more pods bring down"
@@ -108,84 +114,59 @@ impl InventedScenario {
             self.sources.push((name, metric.kind.clone()));
         }
     }
+}
 
-    /// Each metric's value at the peak, by its index.
-    fn levels(&mut self, load: &Load, manifest: &Autoscaler) -> BTreeMap<usize, Level> {
-        let alone = |metric: &Metric| {
-            let margin = if matches!(metric.target, Target::Value(_)) { JUST_UNDER } else { 1.0 };
-            let value = (per_pod(metric) * load.peak * margin).max(activation(metric) * HEADROOM);
-            (metric.index, Level { value: value * load.share(&metric.kind), follows_load: true })
-        };
-        let mut levels: BTreeMap<usize, Level> = manifest.metrics.iter().rev().map(alone).collect();
-        let Some(modifiers) = manifest.keda.as_ref().and_then(|keda| keda.modifiers.as_ref())
-        else {
-            return levels;
-        };
-        let triggers = || manifest.metrics.iter().filter(|metric| is_trigger(metric));
-        let usual: Vec<f64> = triggers()
-            .map(|metric| if needs_source(metric) { per_pod(metric) } else { 0.0 })
-            .collect();
-        let share = if load.dominant == Some(METRICS_SERVER) { 0.5 } else { 1.0 };
-        let goal = (modifiers.target.amount().as_f64() * load.peak * JUST_UNDER)
-            .max(modifiers.activation * HEADROOM);
-        match formula::solve(modifiers, &usual, goal * share) {
-            Some(solved) => levels.extend(triggers().map(|metric| metric.index).zip(solved)),
-            None => self.assume(load.scalable, format!("No values were found that bring the formula to {}, so each trigger goes by its own target.", significant(goal))),
-        }
-        levels
-    }
+/// Each metric's value at the peak, by its index, and a caveat if its formula can't ask for that.
+fn levels(load: &Load, manifest: &Autoscaler) -> (BTreeMap<usize, Level>, Option<String>) {
+    let alone = |metric: &Metric| {
+        let margin = if matches!(metric.target, Target::Value(_)) { JUST_UNDER } else { 1.0 };
+        let value = (per_pod(metric) * load.peak * margin).max(activation(metric) * HEADROOM);
+        (metric.index, Level { value: value * load.share(&metric.kind), follows_load: true })
+    };
+    let mut levels: BTreeMap<usize, Level> = manifest.metrics.iter().rev().map(alone).collect();
+    let Some(modifiers) = modifiers(manifest) else { return (levels, None) };
+    let usual = usual_values(manifest);
+    let share = if load.dominant == Some(METRICS_SERVER) { 0.5 } else { 1.0 };
+    let goal = (modifiers.target.amount().as_f64() * load.peak * JUST_UNDER)
+        .max(modifiers.activation * HEADROOM);
+    let mut caveat = None;
+    let solved = formula::solve(modifiers, &usual, goal * share).or_else(|| {
+        let unreached = format!("No values were found that bring the formula to {}", grouped(goal));
+        caveat = Some(format!("{unreached}, so each trigger goes by its own target."));
+        let highest = formula::highest(modifiers, &usual)?;
+        let mut solved = formula::solve(modifiers, &usual, highest)?;
+        caveat = Some(format!("{unreached}. It reaches {}.", grouped(highest)));
+        // The last step of the formula comes before the peak, and not just at it.
+        let rising = solved.iter_mut().filter(|level| level.follows_load);
+        rising.for_each(|level| level.value *= HEADROOM);
+        Some(solved)
+    });
+    let triggers = manifest.metrics.iter().filter(|metric| is_trigger(metric));
+    levels.extend(triggers.map(|metric| metric.index).zip(solved.into_iter().flatten()));
+    (levels, caveat)
+}
 
-    /// The keys of a workload's entry that give its CPU and memory.
-    pub(super) fn usage(&mut self, load: &Load, scaled: &ScaledWorkload) -> Node {
-        let (mut requests, mut uses) = (Vec::new(), BTreeMap::<Option<&str>, Vec<_>>::new());
-        for (key, resource) in Resource::named() {
-            let (assumed, spelt) = match resource {
-                Resource::Cpu => (0.5, "500m"),
-                Resource::Memory => (f64::from(512 << 20), "512Mi"),
-            };
-            // Of two targets for one container, the later one sizes the load.
-            let targets: BTreeMap<Option<&str>, Target> = metrics(scaled)
-                .filter_map(|metric| match &metric.origin {
-                    Origin::Usage { resource: own, container } if *own == resource => {
-                        Some((container.as_deref(), metric.target))
-                    }
-                    _ => None,
-                })
-                .collect();
-            let is_lacking = targets.iter().any(|(container, target)| {
-                matches!(target, Target::Utilization(_))
-                    && scaled.request(resource, *container).is_none()
-            });
-            if is_lacking {
-                requests.push((key, Node::plain(spelt)));
-                let caveat = if scaled.manifest.is_some() {
-                    ". The manifest lacks a request, so unless a LimitRange adds one, the real HPA can't use this metric"
-                } else {
-                    ""
-                };
-                self.assume(load.scalable, format!("A pod requests {spelt} of {key}{caveat}."));
-            }
-            for (container, target) in targets {
-                let request = scaled.request(resource, container).filter(|_| !is_lacking);
-                let each = match target {
-                    Target::Utilization(percent) => {
-                        f64::from(percent) / 100.0
-                            * request.map_or(assumed, |request| request.as_f64())
-                    }
-                    target => target.amount().as_f64(),
-                };
-                let name = self
-                    .fresh_name(load.scalable, &format!("{}-{key}", container.unwrap_or_default()));
-                let signal = load.times(each * load.share(METRICS_SERVER));
-                uses.entry(container).or_default().push((key, Node::from(&name)));
-                self.sections.signals.push((name, signal));
-            }
-        }
-        let mut usage = uses.remove(&None).unwrap_or_default();
-        let containers = uses.into_iter().filter_map(|(name, own)| Some((name?, Node::map(own))));
-        usage.push(("containers", Node::map(containers).non_empty().into()));
-        map! {requests: Node::map(requests).non_empty(), usage: Node::map(usage).non_empty()}
-    }
+/// The highest result that was found for an autoscaler's formula. One that reads a cron trigger
+/// has none, since its window is not tried.
+pub(crate) fn formula_ceiling(manifest: &Autoscaler) -> Option<f64> {
+    let usual = Some(usual_values(manifest)).filter(|usual| !usual.contains(&0.0))?;
+    formula::highest(modifiers(manifest)?, &usual)
+}
+
+fn modifiers(manifest: &Autoscaler) -> Option<&Modifiers> {
+    manifest.keda.as_ref()?.modifiers.as_ref()
+}
+
+/// The values of the triggers from which a formula is solved.
+fn usual_values(manifest: &Autoscaler) -> Vec<f64> {
+    let triggers = manifest.metrics.iter().filter(|metric| is_trigger(metric));
+    triggers.map(|metric| if needs_source(metric) { per_pod(metric) } else { 0.0 }).collect()
+}
+
+/// The metric that stands for `metric` in another version of its autoscaler.
+fn twin<'a>(metric: &Metric, other: &'a Autoscaler) -> Option<&'a Metric> {
+    let of_its_type = other.metrics.iter().filter(|each| each.kind == metric.kind);
+    of_its_type.max_by_key(|each| (each.name == metric.name, each.index == metric.index))
 }
 
 /// The systems that a workload's metrics come from. Cron needs none.

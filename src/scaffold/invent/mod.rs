@@ -1,20 +1,25 @@
 //! Inventing a scenario around bare manifests. One tree is both run and written, so that what runs
 //! is exactly what can be saved.
 
+mod dial;
 mod fleet;
 mod formula;
 mod metrics;
+mod usage;
 mod workload;
 
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-pub(crate) use metrics::{METRICS_SERVER, backends};
+pub(crate) use dial::Dial;
+pub(crate) use metrics::{METRICS_SERVER, backends, formula_ceiling};
 
+use super::Given;
 use super::survey::{Kind, Scalable};
 use crate::base::{Span, Time};
 use crate::control::keda::Version;
+use crate::diagnostic::spoken;
 use crate::document::yaml::{Node, Style, Value, map};
 
 pub(super) const MINUTE: Span = Span::from_seconds(60);
@@ -37,14 +42,45 @@ pub(crate) enum Moment {
     Start,
 }
 
+/// What a scenario is to be invented for, besides its scalables.
+#[derive(Clone, Copy)]
+pub(crate) struct Brief<'a> {
+    pub(crate) given: &'a Given,
+    /// Another version of the only scalable, whose load and faults this one is to meet.
+    pub(crate) like: Option<&'a Scalable>,
+    /// The backend whose metrics decide the count, while the others ask for half.
+    pub(crate) dominant: Option<&'a str>,
+    /// Whether the run goes on until the load has fallen, and the count has followed it.
+    pub(crate) includes_fall: bool,
+}
+
+impl<'a> Brief<'a> {
+    pub(crate) fn new(given: &'a Given) -> Self {
+        Self { given, like: None, dominant: None, includes_fall: false }
+    }
+
+    fn startup(self) -> Span {
+        self.given.startup.unwrap_or(STARTUP)
+    }
+}
+
 /// The assumptions that hold for every scalable, so that they are said once.
-pub(crate) fn common_assumptions(scalables: &[&Scalable], version_setting: &str) -> Vec<String> {
+pub(crate) fn common_assumptions(
+    scalables: &[&Scalable],
+    given: &Given,
+    version_setting: &str,
+) -> Vec<String> {
     let mut scaled = scalables.iter().filter_map(|scalable| scalable.workload());
     let versions: BTreeSet<Version> = scalables.iter().filter_map(|each| each.keda()).collect();
     let keda =
         versions.last().map(|keda| format!("KEDA is {keda}; `{version_setting}` sets another."));
     let mut sentences = Vec::from_iter(keda);
-    sentences.push(format!("A pod is ready {STARTUP} after it starts."));
+    let startup = spoken(Brief::new(given).startup().seconds());
+    let source = match given.startup {
+        Some(_) => "as `--startup` says",
+        None => "unless its probes wait longer",
+    };
+    sentences.push(format!("A pod is ready {startup} after it starts, {source}."));
     if scaled.any(|scaled| !backends(scaled).is_empty()) {
         sentences.extend(workload::assumptions_of_any_load());
     }
@@ -75,8 +111,10 @@ pub(crate) struct InventedScenario {
     pub(crate) sources: Vec<(String, String)>,
     /// The moments for faults. Where two share a time, the first that the healthy run allows wins.
     pub(super) moments: Vec<(Moment, Time)>,
-    pub(super) fault_length: Span,
-    end: Time,
+    pub(crate) fault_length: Span,
+    /// The last scalable's load, unless it has none that could be made higher or lower.
+    pub(crate) dial: Option<Dial>,
+    pub(crate) end: Time,
     start: Option<Timestamp>,
     keda: Option<Version>,
     sections: Sections,
@@ -88,11 +126,9 @@ pub(crate) struct InventedScenario {
 }
 
 impl InventedScenario {
-    /// Invents a scenario that goes on for `after_peak` once the load begins to fall. The metrics
-    /// of the `dominant` backend, if there is one, decide the count, and the others ask for half.
-    pub(crate) fn of(scalables: &[&Scalable], dominant: Option<&str>, after_peak: Span) -> Self {
-        let lengths =
-            scalables.iter().filter_map(|each| each.workload().map(workload::fault_length));
+    pub(crate) fn of(scalables: &[&Scalable], brief: Brief) -> Self {
+        let sizing = scalables.iter().map(|own| brief.like.unwrap_or(own));
+        let lengths = sizing.filter_map(|each| each.workload().map(workload::fault_length));
         let mut scenario = Self {
             assumptions: Vec::new(),
             sources: Vec::new(),
@@ -101,7 +137,8 @@ impl InventedScenario {
                 (Moment::Rise, minute(12)),
                 (Moment::Zero, minute(9)),
             ],
-            fault_length: lengths.fold(RAMP, Span::max),
+            fault_length: brief.given.fault_length.unwrap_or(lengths.fold(RAMP, Span::max)),
+            dial: None,
             end: Time::START,
             start: None,
             keda: scalables.iter().find_map(|scalable| scalable.keda()),
@@ -110,13 +147,15 @@ impl InventedScenario {
             fleet: fleet::Fleet::default(),
             names: scalables.iter().map(|scalable| scalable.name.clone()).collect(),
         };
-        scenario.end = scenario.peak_ends() + after_peak;
+        // A fault outlasts the scale-down window, so its length is time enough for the count to fall.
+        let fall = RAMP.times(2) + scenario.fault_length;
+        scenario.end = scenario.peak_ends() + if brief.includes_fall { fall } else { Span::ZERO };
         for scalable in scalables {
             match &scalable.kind {
-                Kind::Workload(scaled) => scenario.add_workload(scalable, scaled, dominant),
-                Kind::Nodes(config) => scenario.add_nodes(scalable, config),
+                Kind::Workload(scaled) => scenario.add_workload(scalable, scaled, brief),
+                Kind::Nodes(config) => scenario.add_nodes(scalable, config, brief),
                 Kind::Rule { needs, deployers, has_assumed_deployer } => {
-                    scenario.add_rule(scalable, needs, deployers, *has_assumed_deployer)
+                    scenario.add_rule(scalable, needs, deployers, *has_assumed_deployer, brief)
                 }
             }
         }
@@ -150,7 +189,10 @@ impl InventedScenario {
 
     /// The tree to run with these `faults`. An error in it cites the line as it would be written.
     pub(crate) fn runnable(&self, faults: Option<Node>) -> Node {
-        let mut tree = self.tree(None, faults);
+        self.located(self.tree(None, faults))
+    }
+
+    fn located(&self, mut tree: Node) -> Node {
         tree.locate_in("scenario", self.yaml(&tree, |_| String::new()));
         tree
     }

@@ -3,12 +3,14 @@
 
 use jiff::SignedDuration;
 
+use super::dial::{Dial, Driver};
 use super::metrics::{HEADROOM, Load, backends, is_trigger, metrics, needs_source};
-use super::{InventedScenario, MINUTE, Moment, RAMP, STARTUP, minute};
+use super::usage::Capacity;
+use super::{Brief, InventedScenario, MINUTE, Moment, RAMP, minute};
 use crate::base::Span;
 use crate::control::hpa::Settings;
 use crate::control::keda::{Scaler, Window};
-use crate::diagnostic::counted;
+use crate::diagnostic::{counted, grouped, significant, spoken};
 use crate::document::yaml::{Node, map};
 use crate::manifest::{Autoscaler, Origin};
 use crate::scaffold::survey::{Scalable, ScaledWorkload};
@@ -22,14 +24,14 @@ const LONGEST_FAULT: Span = Span::from_seconds(3 * 3_600);
 
 pub(super) fn assumptions_of_any_load() -> [String; 2] {
     [
-        "The load rises from 10m to 20m. Every metric follows it, CPU and memory too, and a source averages a total over 1m.".to_owned(),
-        format!("One pod's worth of load puts one pod on its target. It can serve {HEADROOM} times that, and work that waits {TIMEOUT} is dropped."),
+        "The load rises from minute 10 to minute 20. Every metric follows it, CPU and memory too, and a source averages a total over a minute.".to_owned(),
+        format!("One pod's worth of load puts one pod on its target. Work that waits {} is dropped.", spoken(TIMEOUT.seconds())),
     ]
 }
 
 /// The length of a fault, which outlasts the scale-down window and the cooldown to show their end.
 pub(super) fn fault_length(scaled: &ScaledWorkload) -> Span {
-    let manifest = &scaled.autoscalers[0].manifest;
+    let manifest = scaled.autoscaler();
     let window = manifest.behavior.as_ref().map(|behavior| behavior.down.window);
     let window = window.unwrap_or(Settings::default().downscale_stabilization);
     let cooldown =
@@ -40,7 +42,8 @@ pub(super) fn fault_length(scaled: &ScaledWorkload) -> Span {
 
 /// The load before the rise, and at the peak.
 fn range(manifest: &Autoscaler) -> (u32, u32) {
-    let sleeps = manifest.keda.as_ref().is_some_and(|keda| keda.min == 0 || keda.idle.is_some());
+    // The HPA undoes any idle count but 0.
+    let sleeps = manifest.keda.as_ref().is_some_and(|keda| keda.idle.unwrap_or(keda.min) == 0);
     let (floor, least, most) = match manifest.jobs {
         Some(jobs) => (0, 0, jobs.room.max(1)),
         None if sleeps && manifest.metrics.iter().any(is_trigger) => {
@@ -57,18 +60,29 @@ impl InventedScenario {
         &mut self,
         scalable: &Scalable,
         scaled: &ScaledWorkload,
-        dominant: Option<&str>,
+        brief: Brief,
     ) {
-        let (name, manifest) = (&scalable.name, &scaled.autoscalers[0].manifest);
-        let ((floor, peak), has_jobs) = (range(manifest), manifest.jobs.is_some());
+        let (name, like) = (&scalable.name, brief.like.and_then(Scalable::workload));
+        let (manifest, sizer) = (scaled.autoscaler(), like.unwrap_or(scaled).autoscaler());
+        let ((floor, peak), has_jobs) = (range(sizer), manifest.jobs.is_some());
+        let peak = brief.given.peak.unwrap_or(peak);
+        let floor = floor.min(peak);
         if let Some((refusal, version)) = scaled.outdated.as_ref().zip(scalable.keda()) {
             self.assume(scalable, format!("KEDA {version} or older, since {refusal}."));
         }
         self.follow_cron(scalable, scaled);
-        let mut entry = map! {startup: STARTUP};
+        let startup = brief.given.startup.unwrap_or(brief.startup().max(scaled.pod.probe_delay));
+        if startup > brief.startup() {
+            let wait = spoken(startup.seconds());
+            self.assume(
+                scalable,
+                format!("A pod is ready after {wait}, since its probes wait that long."),
+            );
+        }
+        let mut entry = map! {startup: startup};
         if has_jobs {
             entry.merge(&map! {jobDuration: MINUTE.times(2)});
-            self.assume(scalable, "Each job runs for 2m.".to_owned());
+            self.assume(scalable, "Each job runs for 2 minutes.".to_owned());
         } else if scaled.manifest.as_ref().and_then(|own| own.replicas).is_none_or(|own| own == 0) {
             entry.merge(&map! {replicas: floor});
         }
@@ -81,17 +95,38 @@ impl InventedScenario {
         }
         if !backends(scaled).is_empty() {
             let signal = self.fresh_name(scalable, "load");
-            let load = Load { scalable, signal, peak: peak.into(), dominant };
+            let load = Load { scalable, signal, peak: peak.into(), dominant: brief.dominant, like };
             let (ends, fallen) = (self.peak_ends(), self.peak_ends() + RAMP);
             let points = [(minute(10), floor), (minute(20), peak), (ends, peak), (fallen, floor)];
             let ramp = Node::map(points.map(|(time, pods)| (time, pods.into())));
             self.sections.signals.push((load.signal.clone(), map! {ramp: ramp}));
             let unit = if has_jobs { "jobs" } else { "pods" };
-            self.assume(scalable, format!("The load rises from {floor} to {peak} {unit}' worth."));
+            let [from, to] = [floor, peak].map(|pods| grouped(pods.into()));
+            self.assume(scalable, format!("The load rises from {from} to {to} {unit}' worth."));
             scaled.autoscalers.iter().for_each(|each| self.feed(&load, each));
-            entry.merge(&self.usage(&load, scaled));
-            let serves = map! {arrivals: load.signal, perPod: HEADROOM, timeout: TIMEOUT};
-            entry.merge(&map! {serves: (!has_jobs).then_some(serves)});
+            let (usage, capacity) = self.usage(&load, scaled);
+            entry.merge(&usage);
+            let given =
+                |pods_worth| Capacity { pods_worth, reason: "as `--capacity` says".to_owned() };
+            let capacity = brief.given.capacity.map(given).or(capacity);
+            let per_pod = capacity.as_ref().map_or(HEADROOM, |capacity| capacity.pods_worth);
+            if !has_jobs {
+                let reason = capacity.map_or(String::new(), |it| format!(", {}", it.reason));
+                let times = grouped(per_pod);
+                self.assume(scalable, format!("A pod can serve {times} times its worth{reason}."));
+                let per_pod = Node::plain(significant(per_pod));
+                entry.merge(&map! {serves: map! {arrivals: &load.signal, perPod: per_pod, timeout: TIMEOUT}});
+            }
+            self.dial = Some(Dial {
+                floor,
+                peak,
+                usual: (peak / 4).max(if has_jobs { 1 } else { sizer.min }),
+                max: manifest.jobs.map_or(manifest.max, |jobs| jobs.standing + jobs.room),
+                capacity: per_pod,
+                startup,
+                workload: name.clone(),
+                driver: Driver::Signal(load.signal),
+            });
         }
         self.sections.workloads.push((name.clone(), entry));
         self.autoscaled.insert(name.clone());
@@ -111,7 +146,7 @@ impl InventedScenario {
             let lead_in = SignedDuration::from_millis(RAMP.millis());
             let opens = start.next_after(DEFAULT_START);
             let before = opens.and_then(|opens| opens.checked_sub(lead_in).ok());
-            (before, "10m before its cron window opens")
+            (before, "10 minutes before its cron window opens")
         };
         self.start = instant;
         if let Some(instant) = instant {

@@ -1,20 +1,23 @@
 //! Manifests that come without a scenario, sorted into things that can each be simulated alone.
 
 mod listing;
+mod pod;
 mod scaled;
 
 use std::collections::BTreeMap;
 
-pub(super) use scaled::{NamedAutoscaler, ScaledWorkload};
+pub(super) use scaled::NamedAutoscaler;
+pub(crate) use scaled::ScaledWorkload;
 
+use super::{Brief, Given, InventedScenario};
 use crate::control::escalator::Config;
 use crate::control::keda::Version;
 use crate::diagnostic::{Error, Result, Warning, printable};
 use crate::document::yaml::{Node, Style, map};
-use crate::document::{Directory, Field};
+use crate::document::{Directory, Field, Name};
 use crate::manifest::placement_rule::Needs;
 use crate::manifest::{Class, Collection, Manifests, Object, escalator};
-use crate::scenario::Documents;
+use crate::scenario::{Assignment, Documents, Patch};
 
 /// The file name that an invented Deployer is given.
 const ASSUMED_DEPLOYER: &str = "the assumed Deployer";
@@ -25,6 +28,7 @@ pub(crate) struct Survey {
     pub(crate) skipped: Vec<Skipped>,
     /// The warnings about objects that came twice.
     pub(crate) warnings: Vec<Warning>,
+    pub(crate) given: Given,
     objects: Vec<Object>,
     /// All the objects in each file that a scenario could list.
     files: BTreeMap<String, Vec<Object>>,
@@ -54,6 +58,14 @@ pub(crate) struct Skipped {
     pub(crate) error: Error,
 }
 
+impl Skipped {
+    /// Fails if a `--set` is what can't be simulated, since that is bad usage and no finding.
+    pub(crate) fn blame_flag(&self) -> Result<()> {
+        let is_flag = self.error.location().is_some_and(|location| !location.text.is_file());
+        if is_flag { Err(self.error.clone()) } else { Ok(()) }
+    }
+}
+
 impl Scalable {
     pub(crate) fn workload(&self) -> Option<&ScaledWorkload> {
         if let Kind::Workload(scaled) = &self.kind { Some(scaled) } else { None }
@@ -66,13 +78,15 @@ impl Scalable {
 }
 
 impl Survey {
-    /// Sorts `manifests`. Without `keda`, it assumes the newest version that accepts the most.
-    pub(crate) fn of(manifests: Manifests, keda: Option<Version>) -> Self {
+    /// Sorts `manifests`. Unless a KEDA is given, it assumes the newest that accepts the most.
+    pub(crate) fn of(manifests: Manifests, given: Given) -> Result<Self> {
         let Manifests { objects, warnings } = manifests;
         let files = listing::files_of(&objects);
-        let mut survey =
-            Self { scalables: Vec::new(), skipped: Vec::new(), warnings, objects, files };
-        (survey.scalables, survey.skipped) = scaled::gather(&survey.objects, keda);
+        let mut documents = holding(objects)?;
+        given.manifest_settings().try_for_each(|each| documents.set(&each.path, &each.value))?;
+        let objects = std::mem::take(&mut documents.objects);
+        let (scalables, skipped) = scaled::gather(&objects, given.keda()?);
+        let mut survey = Self { scalables, skipped, warnings, given, objects, files };
         for index in 0..survey.objects.len() {
             let scalable = match survey.objects[index].class {
                 Class::NodeGroup => survey.node_group(index),
@@ -86,15 +100,40 @@ impl Survey {
                 }
             }
         }
-        survey
+        survey.skipped.iter().try_for_each(Skipped::blame_flag)?;
+        if !survey.given.settings.is_empty() {
+            let all: Vec<&Scalable> = survey.scalables.iter().collect();
+            let scenario = InventedScenario::of(&all, Brief::new(&survey.given));
+            survey.given.check_settings(&scenario.tree(None, None))?;
+            // A rule is read whole only as it is compiled. A refusal comes again when it is drilled.
+            _ = survey.documents(&all, scenario.runnable(None))?.compile();
+            documents.check_consulted()?;
+        }
+        Ok(survey)
     }
 
-    /// The documents of a `scenario` that lists no manifests, with those of `scalables` added.
+    /// The documents of a `scenario` that lists no manifests, with those of `scalables` added and
+    /// the user's values set.
     pub(crate) fn documents(&self, scalables: &[&Scalable], scenario: Node) -> Result<Documents> {
-        let mut documents = Documents::from_yaml("{}")?;
+        let mut documents = holding(self.members(scalables).into_iter().cloned().collect())?;
+        let settings: Vec<&Assignment> = self.given.settings_for(&scenario).collect();
         documents.scenario = scenario;
-        documents.objects = self.members(scalables).into_iter().cloned().collect();
+        settings.iter().try_for_each(|each| documents.set(&each.path, &each.value))?;
         Ok(documents)
+    }
+
+    /// The patches that make these changes to the manifests, and those that the user set.
+    pub(crate) fn patches(&self, changes: &[Assignment]) -> Result<Vec<Patch>> {
+        holding(self.objects.clone())?.with(changes)?.patches()
+    }
+
+    /// Whether the manifests hold the workload that a scenario would know by `name`.
+    pub(crate) fn has_workload(&self, name: &str) -> bool {
+        let name = Name::parse(name);
+        let is_it = |object: &Object| {
+            matches!(object.class, Class::Workload(_)) && object.name.may_mean(&name)
+        };
+        self.objects.iter().any(is_it)
     }
 
     fn members(&self, scalables: &[&Scalable]) -> Vec<&Object> {
@@ -156,6 +195,13 @@ impl Survey {
         self.objects.extend(assumed.accepted()?);
         Ok(())
     }
+}
+
+/// Documents with these objects and an empty scenario.
+fn holding(objects: Vec<Object>) -> Result<Documents> {
+    let mut documents = Documents::from_yaml("{}")?;
+    documents.objects = objects;
+    Ok(documents)
 }
 
 pub(crate) fn skipped_text(skipped: &[Skipped]) -> String {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::pod::PodTemplate;
 use super::{Kind, Scalable, Skipped};
 use crate::base::Milli;
 use crate::control::keda::Version;
@@ -15,6 +16,7 @@ pub(crate) struct ScaledWorkload {
     /// The autoscalers, of which there is at least one.
     pub(crate) autoscalers: Vec<NamedAutoscaler>,
     pub(crate) manifest: Option<Workload>,
+    pub(crate) pod: PodTemplate,
     /// The newest KEDA's reason to refuse it, if an older version was assumed for that reason.
     pub(crate) outdated: Option<String>,
 }
@@ -28,6 +30,16 @@ pub(crate) struct NamedAutoscaler {
 }
 
 impl ScaledWorkload {
+    /// The first autoscaler's manifest, which sizes the load.
+    pub(crate) fn autoscaler(&self) -> &Autoscaler {
+        &self.autoscalers[0].manifest
+    }
+
+    /// Whether a manifest lists the pod's containers, so that what it lacks is really lacking.
+    pub(crate) fn has_containers(&self) -> bool {
+        self.manifest.as_ref().is_some_and(|manifest| !manifest.containers.is_empty())
+    }
+
     /// The request that a Utilization target is a percentage of, if the manifest gives one.
     pub(crate) fn request(&self, resource: Resource, container: Option<&str>) -> Option<Milli> {
         let request = self.manifest.as_ref()?.request(resource, container).ok();
@@ -143,7 +155,10 @@ impl Reader<'_> {
         };
         let manifest =
             target.manifest.map(|index| Workload::read(&self.objects[index], &mut Vec::new()));
+        // A ScaledJob holds its own template.
+        let owner = &self.objects[target.manifest.unwrap_or(target.autoscalers[0])];
         Ok(ScaledWorkload {
+            pod: PodTemplate::read(owner).unwrap_or_default(),
             autoscalers: target.autoscalers.iter().map(autoscaler).collect::<Result<_>>()?,
             manifest: manifest.transpose()?,
             outdated: None,

@@ -45,14 +45,7 @@ impl Documents {
     /// Checks everything, and resolves every name.
     pub(crate) fn compile(&self) -> Result<(Plan, Vec<Warning>)> {
         let (plan, mut warnings) = read_plan(self)?;
-        if let Some((path, text)) = self.overrides.iter().find(|(_, text)| !text.was_consulted()) {
-            let problem = format!(
-                "nothing in the simulation reads `{}`, so setting it would change nothing",
-                abridged(path)
-            );
-            let fix = "check its spelling; a query or an address can't be simulated";
-            return Err(Error::new(problem, fix).at(&Location::new(text, 0)));
-        }
+        self.check_consulted()?;
         // This comes last, since looking at a value counts as reading it.
         if let Some(earlier) = &self.earlier {
             let root = Field::root(&self.scenario);
@@ -61,6 +54,19 @@ impl Documents {
         }
         plan.silences.apply(&mut warnings);
         Ok((plan, warnings))
+    }
+
+    /// Refuses a value that was set, and that no reader has looked at since.
+    pub(crate) fn check_consulted(&self) -> Result<()> {
+        if let Some((path, text)) = self.overrides.iter().find(|(_, text)| !text.was_consulted()) {
+            let problem = format!(
+                "nothing in the simulation reads `{}`, so setting it would change nothing",
+                abridged(path)
+            );
+            let fix = "check its spelling; a query or an address can't be simulated";
+            return Err(Error::new(problem, fix).at(&Location::new(text, 0)));
+        }
+        Ok(())
     }
 }
 

@@ -2,41 +2,108 @@
 
 use serde_json::{Value as Json, json};
 
+use super::words;
 use crate::base::{Named, Span};
-use crate::commands::drill::{Drill, DrillSuite, Findings};
+use crate::commands::drill::cures::{Change, Offer, PatchItem};
+use crate::commands::drill::limits::{Doubling, Limit};
+use crate::commands::drill::loss::{Loss, Measure};
+use crate::commands::drill::suite::Outcome;
+use crate::commands::drill::{Assessment, Findings, Side};
+use crate::diagnostic::{Result, Warning};
 use crate::report::{File, pretty_json, summary};
-use crate::scaffold::Skipped;
+use crate::scaffold::{Kind, Skipped};
 
-/// The file's text. `scenarios` are in the order of the drills.
-pub(super) fn text(findings: &Findings, scenarios: &[File], plots: &[File]) -> String {
-    let object = |suite: &DrillSuite| {
-        json!({
-            "object": suite.scalable.title,
-            "keda": suite.scalable.keda().map(|version| version.to_string()),
-            "assumptions": super::assumptions(suite),
-        })
-    };
-    let drills =
-        findings.drills().zip(scenarios).map(|((suite, each), file)| drill(suite, each, file));
+/// The file's text. `scenarios` has the file name of each assessment's drills.
+pub(super) fn text(
+    findings: &Findings,
+    scenarios: &[Vec<String>],
+    files: &[File],
+) -> Result<String> {
+    let mut drills = Vec::new();
+    for (assessment, names) in findings.assessments.iter().zip(scenarios) {
+        for (index, name) in names.iter().enumerate() {
+            drills.push(drill(assessment, index, name)?);
+        }
+    }
     let skipped = |each: &Skipped| json!({"object": each.title, "reason": each.error.problem()});
-    let all = json!({
+    let removed = findings
+        .comparison
+        .as_ref()
+        .map(|it| Json::from_iter(it.removed.iter().map(|it| it.0.as_str())));
+    Ok(pretty_json(&json!({
         "version": 1,
         "passed": findings.passed(),
-        "assumptions": findings.assumptions,
-        "objects": findings.suites.iter().map(object).collect::<Json>(),
-        "drills": drills.collect::<Json>(),
+        "set": findings.survey.given.settings.iter().map(ToString::to_string).collect::<Json>(),
+        "assumptions": findings.assumptions(),
+        "objects": findings.assessments.iter().zip(scenarios).map(object).collect::<Json>(),
+        "drills": drills,
+        "removed": removed,
         "skipped": findings.skipped.iter().map(skipped).collect::<Json>(),
         "warnings": findings.warnings.iter().map(summary::Warning::of).collect::<Vec<_>>(),
-        "files": scenarios.iter().chain(plots).map(|file| file.name.as_str()).collect::<Json>(),
-    });
-    pretty_json(&all)
+        "files": files.iter().map(|file| file.name.as_str()).collect::<Json>(),
+    })))
 }
 
-fn drill(suite: &DrillSuite, drill: &Drill, scenario: &File) -> Json {
-    let Drill { trial, impact, advice, .. } = drill;
-    let against_healthy = |(ours, healthy)| json!({"count": ours, "healthy": healthy});
+fn object((assessment, scenarios): (&Assessment, &Vec<String>)) -> Json {
+    let Assessment { own, cures, base, .. } = assessment;
+    let names = |drills: &[usize]| Json::from_iter(drills.iter().map(|it| scenarios[*it].as_str()));
+    let set = |changes: &[Change]| {
+        Json::from_iter(changes.iter().flat_map(|it| &it.assignments).map(ToString::to_string))
+    };
+    let offer = |it: &Offer| json!({"change": words::changes(&it.changes), "set": set(&it.changes), "cures": names(&it.cured), hours_key(own): it.hours});
+    let item = |PatchItem { change, needed_by, second }: &PatchItem| {
+        let set = set(std::slice::from_ref(change));
+        json!({"change": change.words, "set": set, "neededBy": names(needed_by), "secondCure": second.as_ref().map(offer)})
+    };
+    let patch = json!({"changes": Json::from_iter(cures.patch.iter().map(item)), hours_key(own): cures.hours});
     json!({
-        "object": suite.scalable.title,
+        "object": own.suite.scalable.title,
+        "keda": own.suite.scalable.keda().map(|version| version.to_string()),
+        "assumptions": super::assumptions(own),
+        "healthy": healthy(own),
+        "patch": (!cures.patch.is_empty()).then_some(patch),
+        "otherCures": Json::from_iter(cures.offers.iter().map(offer)),
+        "base": base.as_ref().map(healthy),
+    })
+}
+
+/// What one version does with no fault.
+fn healthy(side: &Side) -> Json {
+    let share = |limit: Limit| match limit {
+        Limit::None => 0.0,
+        Limit::Found(share) | Limit::AtLeast(share) | Limit::Maximum(share) => share,
+    };
+    let limits = side.limits.as_ref().map(|limits| {
+        json!({
+            "from": limits.from,
+            "stepShare": limits.step.map(share),
+            "growthSharePerMinute": limits.growth.map(share),
+            "doublingSeconds": if let Doubling::Takes(time) = limits.doubling { Some(time.seconds()) } else { None },
+        })
+    });
+    json!({
+        "canScale": !side.defect.as_ref().is_some_and(|defect| defect.is_total),
+        "finding": side.defect.as_ref().map(|defect| &defect.reason),
+        share_key(side): side.healthy_loss,
+        hours_key(side): side.hours,
+        "limits": limits,
+    })
+}
+
+fn drill(assessment: &Assessment, index: usize, scenario: &str) -> Result<Json> {
+    let Assessment { own, cures, patched, .. } = assessment;
+    let (trial, outcome) = (&own.suite.drills[index].trial, &own.outcomes[index]);
+    let against_healthy = |(ours, healthy)| json!({"count": ours, "healthy": healthy});
+    let other_side = |it: &Outcome| json!({share_key(own): it.loss.share(), hours_key(own): it.hours, "worst": it.impact.worst.map(against_healthy)});
+    let needed = cures.patch.iter().filter(|item| item.needed_by.contains(&index));
+    let change = match cures.offers.iter().find(|offer| offer.cured.contains(&index)) {
+        Some(offer) => words::changes(&offer.changes),
+        None => words::changes(needed.map(|item| &item.change)),
+    };
+    let share_if = |measure, loss: Loss| (own.suite.measure() == measure).then(|| loss.share());
+    let (impact, warning) = (&outcome.impact, new_warning(own, index)?);
+    Ok(json!({
+        "object": own.suite.scalable.title,
         "hits": trial.target,
         "mode": trial.kind.name(),
         "when": trial.moment.name(),
@@ -45,12 +112,42 @@ fn drill(suite: &DrillSuite, drill: &Drill, scenario: &File) -> Json {
         "before": impact.before,
         "worst": impact.worst.map(against_healthy),
         "extraNodes": impact.extra_nodes.map(against_healthy),
-        "droppedShare": impact.dropped,
+        "droppedShare": share_if(Measure::Dropped, outcome.loss),
+        "pendingShare": share_if(Measure::Pending, outcome.loss),
+        "missingShare": share_if(Measure::Missing, outcome.loss),
+        "shareWithoutFault": outcome.healthy.share(),
+        hours_key(own): outcome.hours,
         "fallbackSeconds": impact.fallback.map(|(soonest, latest)| json!({"min": soonest.seconds(), "max": latest.seconds()})),
         "recoverySeconds": impact.recovery.map(Span::seconds),
-        "curable": drill.is_curable(),
-        "change": advice.as_ref().map(|advice| advice.change),
-        "warning": advice.as_ref().and_then(|advice| advice.warning.as_ref()).map(summary::Warning::of),
-        "scenario": scenario.name,
-    })
+        "harmed": outcome.is_harmed(),
+        "curable": cures.cured.contains(&index),
+        "change": (!change.is_empty()).then_some(change),
+        "patched": patched.as_ref().map(|patched| other_side(&patched[index])),
+        "base": assessment.base_drill(index).map(|(_, base)| other_side(base)),
+        "worse": assessment.base.is_some().then(|| assessment.is_worse_in(index)),
+        "warning": warning.as_ref().map(summary::Warning::of),
+        "scenario": scenario,
+    }))
+}
+
+/// The most harmful warning that a drill's fault brought.
+fn new_warning(side: &Side, drill: usize) -> Result<Option<Warning>> {
+    if side.outcomes[drill].impact.is_harmless() {
+        return Ok(None);
+    }
+    let known = &side.suite.healthy(drill).warnings;
+    let mut raised = side.suite.replay(drill, &[])?.warnings.into_iter();
+    Ok(raised.find(|warning| known.iter().all(|old| old.kind != warning.kind)))
+}
+
+fn share_key(side: &Side) -> &'static str {
+    match side.suite.measure() {
+        Measure::Dropped => "droppedShare",
+        Measure::Pending => "pendingShare",
+        Measure::Missing => "missingShare",
+    }
+}
+
+fn hours_key(side: &Side) -> &'static str {
+    if matches!(side.suite.scalable.kind, Kind::Nodes(_)) { "nodeHours" } else { "podHours" }
 }

@@ -1,131 +1,220 @@
 //! The table of drills. Faults that end alike share a row.
 
+use super::words;
 use crate::base::{Named, Span};
+use crate::commands::drill::Assessment;
 use crate::commands::drill::impact::Impact;
-use crate::commands::drill::{Drill, DrillSuite};
-use crate::diagnostic::counted;
+use crate::commands::drill::loss::Measure;
+use crate::commands::drill::suite::Outcome;
+use crate::diagnostic::{counted, grouped, spoken};
 use crate::plan::FaultTarget;
 use crate::report::Table;
+use crate::scaffold::Trial;
 
-pub(super) const LEGEND: [&str; 2] = [
-    "Pods: as the fault began, and where they were furthest from a run without it. Healthy: that run's count then.",
-    "Fallback counts from the fault's start, and recovery from its end. A setting cures those with a *.",
-];
-const HEADINGS: [&str; 8] =
-    ["When", "Fault", "Pods", "Healthy", "Dropped", "Fallback", "Recovery", "What to change"];
 const NONE: &str = "-";
-/// The most harmless faults that a row names. Any more are only counted.
-const NAMED_IF_HARMLESS: usize = 2;
+/// The longest list of uneventful faults that a row spells out.
+const LONGEST_LIST: usize = 44;
 
-pub(super) type Row = [String; HEADINGS.len()];
-
-pub(super) fn table(rows: impl IntoIterator<Item = Row>) -> Table {
-    Table::new(HEADINGS, &HEADINGS[2..7], rows)
+/// The drills of one row.
+pub(super) struct Row<'a> {
+    of: &'a Assessment<'a>,
+    pub(super) drills: Vec<usize>,
 }
 
-pub(super) fn of(suite: &DrillSuite) -> Vec<Row> {
-    let mut rows = Vec::new();
-    for of_moment in suite.drills.chunk_by(|a, b| a.trial.moment == b.trial.moment) {
-        let singles = of_moment.iter().map(|drill| vec![drill]).collect();
-        let by_target = join(singles, |a, b| target(a[0]) == target(b[0]));
-        let mut groups = join(by_target, |a, b| modes(a) == modes(b) || is_uneventful(a[0]));
-        groups.sort_by_key(|group| (!group[0].is_curable(), is_uneventful(group[0])));
-        rows.extend(groups.iter().map(|group| row(group, groups.len() == 1)));
-    }
+/// A column's heading, whether it holds numbers, and its cell in a row.
+type Column<'a> = (&'a str, bool, &'a dyn Fn(&Row) -> String);
+
+pub(super) fn table(assessment: &Assessment) -> Table {
+    let (rows, cures) = (of(assessment), &assessment.cures);
+    let lost = match assessment.own.suite.measure() {
+        Measure::Dropped => "Dropped",
+        Measure::Pending => "Pending",
+        Measure::Missing => "Missing",
+    };
+    let is_compared = assessment.base.is_some();
+    let has_fallback = assessment.own.outcomes.iter().any(|it| it.impact.fallback.is_some());
+    let columns: [(bool, Column); 9] = [
+        (true, ("When", false, &|row| row.trial(0).moment.name().to_owned())),
+        (true, ("Fault", false, &|row| row.faults())),
+        (is_compared, ("Base", true, &|row| row.share(|it| Some(row.of.base_drill(it)?.1)))),
+        (true, (if is_compared { "Head" } else { lost }, true, &|row| row.lost())),
+        (assessment.patched.is_some(), ("Patched", true, &|row| row.patched())),
+        (!cures.offers.is_empty(), ("Cure", false, &|row| row.offers())),
+        (true, (words::things(&assessment.own).1, false, &|row| count(&row.first().impact))),
+        (has_fallback, ("Fallback after", true, &|row| row.fallback())),
+        (true, ("Recovers in", true, &|row| row.recovery())),
+    ];
+    let columns =
+        Vec::from_iter(columns.into_iter().filter_map(|(is_shown, it)| is_shown.then_some(it)));
+    let cells = rows.iter().map(|row| columns.iter().map(|(.., cell)| cell(row)).collect());
+    Table::with_columns(
+        columns.iter().map(|(heading, numeric, _)| (*heading, *numeric)),
+        cells.collect(),
+    )
+}
+
+/// The rows, by moment and then with the worst first.
+pub(super) fn of<'a>(assessment: &'a Assessment) -> Vec<Row<'a>> {
+    let all = 0..assessment.own.outcomes.len();
+    let singles = all.map(|drill| Row { of: assessment, drills: vec![drill] }).collect();
+    let by_target = join(singles, |a, b| target(a.trial(0)) == target(b.trial(0)));
+    let mut rows = join(by_target, |a, b| a.modes() == b.modes() || a.is_uneventful());
+    rows.sort_by(|a, b| {
+        let rank = |row: &Row| (row.trial(0).moment, row.is_uneventful(), !row.is_marked());
+        rank(a).cmp(&rank(b)).then(b.worst().total_cmp(&a.worst()))
+    });
     rows
 }
 
-fn is_uneventful(drill: &Drill) -> bool {
-    drill.impact.is_harmless() && drill.impact.fallback.is_none()
-}
-
-/// Joins the groups that have the same outcome, where `may_join` allows.
-fn join(
-    groups: Vec<Vec<&Drill>>,
-    may_join: impl Fn(&[&Drill], &[&Drill]) -> bool,
-) -> Vec<Vec<&Drill>> {
-    let outcome = |Drill { impact, advice, .. }: &Drill| {
-        let change = advice.as_ref().map(|advice| (advice.change, advice.is_cure));
-        let happened = (impact.fallback.is_some(), impact.recovery.is_some());
-        (impact.worst.map(|worst| (impact.before, worst)), impact.extra_nodes, happened, change)
+/// Joins the rows that have the same outcome, where `may_join` allows.
+fn join<'a>(rows: Vec<Row<'a>>, may_join: impl Fn(&Row, &Row) -> bool) -> Vec<Row<'a>> {
+    let outcome = |row: &Row| {
+        let impact = &row.first().impact;
+        let happened =
+            (row.first().is_harmed(), impact.fallback.is_some(), impact.recovery.is_some());
+        let base = row.of.base_drill(row.drills[0]).map(|(_, base)| base.is_harmed());
+        (row.trial(0).moment, count(impact), happened, row.is_marked(), row.offers(), base)
     };
-    let mut joined: Vec<Vec<&Drill>> = Vec::new();
-    for group in groups {
-        let is_alike = |other: &[&Drill]| outcome(other[0]) == outcome(group[0]);
-        match joined.iter_mut().find(|other| is_alike(other) && may_join(other, &group)) {
-            Some(other) => other.extend(group),
-            None => joined.push(group),
+    let mut joined: Vec<Row> = Vec::new();
+    for row in rows {
+        match joined
+            .iter_mut()
+            .find(|other| outcome(other) == outcome(&row) && may_join(other, &row))
+        {
+            Some(other) => other.drills.extend(row.drills),
+            None => joined.push(row),
         }
     }
     joined
 }
 
 /// The kind and name of what fails, since a trigger's type and a controller may share a name.
-fn target(drill: &Drill) -> (FaultTarget, &str) {
-    (drill.trial.kind.target(), &drill.trial.target)
+fn target(trial: &Trial) -> (FaultTarget, &str) {
+    (trial.kind.target(), &trial.target)
 }
 
-/// The fault modes of a group's first target.
-fn modes(group: &[&Drill]) -> Vec<&'static str> {
-    let own = group.iter().filter(|drill| target(drill) == target(group[0]));
-    own.map(|drill| drill.trial.kind.name()).collect()
-}
-
-/// A group's row, which gives the worst value where its drills differ.
-fn row(group: &[&Drill], is_only: bool) -> Row {
-    let (first, impacts) = (group[0], || group.iter().map(|drill| &drill.impact));
-    let Impact { before, worst, extra_nodes, .. } = first.impact;
-    let (mut pods, mut healthy) = match worst {
-        Some((ours, healthy)) => (format!("{before} → {ours}"), healthy.to_string()),
-        None => ("as healthy".to_owned(), NONE.to_owned()),
-    };
-    if let Some((ours, theirs)) = extra_nodes {
-        pods += &format!(", {}", counted(ours, "node"));
-        healthy += &format!(", {}", counted(theirs, "node"));
+impl Row<'_> {
+    pub(super) fn first(&self) -> &Outcome {
+        &self.of.own.outcomes[self.drills[0]]
     }
-    let fallback =
-        impacts().filter_map(|impact| impact.fallback).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-    let dropped = impacts().filter_map(|impact| impact.dropped).reduce(f64::max);
-    let recovery = impacts().filter_map(|impact| impact.recovery).max();
-    let advice = first.advice.as_ref();
-    [
-        first.trial.moment.name().to_owned(),
-        match group.len() {
-            count if count <= NAMED_IF_HARMLESS || !is_uneventful(first) => faults(group),
-            count => format!("{} {count}", if is_only { "all" } else { "the other" }),
-        },
-        pods,
-        healthy,
-        dropped.map_or(NONE.to_owned(), percent),
-        fallback.map_or(NONE.to_owned(), span_of),
-        match (worst, recovery) {
-            (None, _) => NONE.to_owned(),
-            (_, Some(recovery)) => recovery.to_string(),
-            (_, None) => "none seen".to_owned(),
-        },
-        advice.map_or(String::new(), |advice| {
-            format!("{}{}", if advice.is_cure { "* " } else { "" }, advice.change)
-        }),
-    ]
-}
 
-/// A group's faults, such as `prometheus: error, timeout` or `keda, metrics-api: down`.
-fn faults(group: &[&Drill]) -> String {
-    let by_target: Vec<&[&Drill]> = group.chunk_by(|a, b| target(a) == target(b)).collect();
-    let part = |alike: &[&[&Drill]]| {
-        let targets: Vec<&str> = alike.iter().map(|own| target(own[0]).1).collect();
-        format!("{}: {}", targets.join(", "), modes(alike[0]).join(", "))
-    };
-    by_target.chunk_by(|a, b| modes(a) == modes(b)).map(part).collect::<Vec<_>>().join("; ")
-}
+    /// Whether the patch cures it, or the head does worse in it.
+    pub(super) fn is_marked(&self) -> bool {
+        self.of.cures.cured.contains(&self.drills[0]) || self.of.is_worse_in(self.drills[0])
+    }
 
-fn percent(share: f64) -> String {
-    match share * 100.0 {
-        little if (0.05..0.5).contains(&little) => "<1%".to_owned(),
-        percent => format!("{percent:.0}%"),
+    pub(super) fn is_uneventful(&self) -> bool {
+        let (first, base) = (self.first(), self.of.base_drill(self.drills[0]));
+        first.impact.is_harmless()
+            && first.impact.fallback.is_none()
+            && !first.is_harmed()
+            && !self.is_marked()
+            && base.is_none_or(|(_, base)| !base.is_harmed())
+    }
+
+    pub(super) fn worst(&self) -> f64 {
+        self.outcomes().map(|outcome| outcome.loss.share()).fold(0.0, f64::max)
+    }
+
+    fn trial(&self, position: usize) -> &Trial {
+        &self.of.own.suite.drills[self.drills[position]].trial
+    }
+
+    fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
+        self.drills.iter().map(|drill| &self.of.own.outcomes[*drill])
+    }
+
+    fn trials(&self) -> Vec<&Trial> {
+        (0..self.drills.len()).map(|position| self.trial(position)).collect()
+    }
+
+    /// The fault modes of its first target.
+    fn modes(&self) -> Vec<&'static str> {
+        let own = self.trials().into_iter().filter(|trial| target(trial) == target(self.trial(0)));
+        modes(&own.collect::<Vec<_>>())
+    }
+
+    /// Its faults, such as `prometheus: error, timeout` or `keda, metrics-api: down`.
+    fn faults(&self) -> String {
+        let trials = self.trials();
+        let by_target: Vec<&[&Trial]> = trials.chunk_by(|a, b| target(a) == target(b)).collect();
+        let part = |alike: &[&[&Trial]]| {
+            let targets: Vec<&str> = alike.iter().map(|own| target(own[0]).1).collect();
+            format!("{}: {}", targets.join(", "), modes(alike[0]).join(", "))
+        };
+        let list =
+            Vec::from_iter(by_target.chunk_by(|a, b| modes(a) == modes(b)).map(part)).join("; ");
+        let of_moment =
+            self.of.own.suite.drills.iter().filter(|it| it.trial.moment == trials[0].moment);
+        match self.is_uneventful() && list.len() > LONGEST_LIST {
+            true if of_moment.count() == trials.len() => "every fault".to_owned(),
+            true => "every other fault".to_owned(),
+            false => list,
+        }
+    }
+
+    /// The worst loss among the outcomes that stand for its drills.
+    fn share<'o>(&self, outcome: impl Fn(usize) -> Option<&'o Outcome>) -> String {
+        let shares = self.drills.iter().filter_map(|drill| Some(outcome(*drill)?.loss.share()));
+        shares.reduce(f64::max).map_or(NONE.to_owned(), words::share)
+    }
+
+    fn lost(&self) -> String {
+        let mark = if self.of.is_worse_in(self.drills[0]) { "! " } else { "" };
+        format!("{mark}{}", words::share(self.worst()))
+    }
+
+    fn patched(&self) -> String {
+        let mark = if self.is_marked() { "* " } else { "" };
+        format!("{mark}{}", self.share(|drill| self.of.patched.as_ref()?.get(drill)))
+    }
+
+    fn offers(&self) -> String {
+        let offers = self.of.cures.offers.iter().enumerate();
+        let own = offers.filter(|(_, offer)| offer.cured.contains(&self.drills[0]));
+        Vec::from_iter(own.map(|(index, _)| words::letter(index))).join(" or ")
+    }
+
+    fn fallback(&self) -> String {
+        let delays = self.outcomes().filter_map(|outcome| outcome.impact.fallback);
+        let range = delays.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        range.map_or(NONE.to_owned(), |(soonest, latest)| {
+            let [from, to] = [soonest, latest].map(|delay: Span| grouped(delay.seconds()));
+            if from == to { spoken(latest.seconds()) } else { format!("{from}–{to} seconds") }
+        })
+    }
+
+    fn recovery(&self) -> String {
+        match self.outcomes().filter_map(|outcome| outcome.impact.recovery).max() {
+            _ if self.first().impact.worst.is_none() => NONE.to_owned(),
+            Some(recovery) => spoken(recovery.seconds()),
+            None => "not in the run".to_owned(),
+        }
     }
 }
 
-fn span_of((soonest, latest): (Span, Span)) -> String {
-    if soonest == latest { soonest.to_string() } else { format!("{soonest}–{latest}") }
+fn modes(trials: &[&Trial]) -> Vec<&'static str> {
+    trials.iter().map(|trial| trial.kind.name()).collect()
+}
+
+/// What the count did, where it was furthest from the healthy run's.
+fn count(impact: &Impact) -> String {
+    let text = impact.worst.map_or("as if healthy".to_owned(), |(ours, healthy)| {
+        let [from, to, needed] = [impact.before, ours, healthy].map(|count| grouped(count.into()));
+        if ours > healthy {
+            format!("rose to {to}, needing {needed}")
+        } else if ours < impact.before && impact.before == healthy {
+            format!("fell from {from} to {to}")
+        } else if ours < impact.before {
+            format!("fell to {to}, needing {needed}")
+        } else if impact.is_stuck {
+            format!("stuck at {to}, needing {needed}")
+        } else {
+            format!("only {to}, needing {needed}")
+        }
+    });
+    let nodes = |(ours, healthy): (u32, u32)| {
+        format!("; {}, needing {}", counted(ours, "node"), grouped(healthy.into()))
+    };
+    text + &impact.extra_nodes.map(nodes).unwrap_or_default()
 }

@@ -1,0 +1,213 @@
+//! Finding the fewest and mildest changes that cure some drills, and make no drill worse.
+//!
+//! Every knob is first turned as far as it goes, which shows what can be cured at all. Knobs are
+//! then dropped and turned back for as long as that stays cured.
+
+use std::collections::BTreeMap;
+
+use super::{Change, Knob, Role};
+use crate::analysis::History;
+use crate::commands::drill::loss::Loss;
+use crate::commands::drill::suite::{self, Outcome, Plans, Suite};
+use crate::diagnostic::{Warning, WarningKind};
+use crate::scenario::Assignment;
+
+/// The share by which a free change may raise the cost of a healthy run, as a timer's phase can.
+const FREE: f64 = 0.002;
+/// The share of the work by which a drill's loss may grow and still count as the same.
+const SAME: f64 = 0.000_1;
+
+/// The knobs that are turned, each with the index of its value.
+pub(super) type Choice = BTreeMap<usize, usize>;
+
+/// The drills to cure.
+#[derive(Clone, Copy)]
+pub(super) enum Goal<'a> {
+    All(&'a [usize]),
+    /// As many as can be cured.
+    Any(&'a [usize]),
+    /// As many as can be cured at no cost while all is healthy.
+    AnyForFree(&'a [usize]),
+}
+
+pub(super) struct Search<'a> {
+    suite: &'a Suite<'a>,
+    /// The outcomes and the healthy cost of the manifests as they are.
+    today: (&'a [Outcome], f64),
+    knobs: Vec<Knob>,
+    /// The plans of each choice, or `None` if it is refused, and the losses that were measured.
+    runs: BTreeMap<Choice, (Option<Plans>, BTreeMap<usize, Option<Loss>>)>,
+    costs: BTreeMap<Choice, Option<f64>>,
+    /// The drill that was last found uncured, which is the likeliest to be so again.
+    hardest: usize,
+}
+
+impl<'a> Search<'a> {
+    /// Drops the values of free knobs that are refused, and makes costly knobs of those that cost.
+    pub(super) fn new(
+        suite: &'a Suite,
+        outcomes: &'a [Outcome],
+        hours: f64,
+        knobs: Vec<Knob>,
+    ) -> Self {
+        let mut sorted = Vec::new();
+        for Knob { role, values } in knobs {
+            if role != Role::Free {
+                sorted.push(Knob { role, values });
+                continue;
+            }
+            let priced =
+                values.into_iter().filter_map(|it| Some((cost(suite, &it.assignments)?, it)));
+            let (free, dear): (Vec<_>, Vec<_>) =
+                priced.partition(|(cost, _)| is_free(*cost, hours));
+            for (role, priced) in [(Role::Free, free), (Role::Dear, dear)] {
+                sorted.push(Knob { role, values: priced.into_iter().map(|(_, it)| it).collect() });
+            }
+        }
+        sorted.retain(|knob| !knob.values.is_empty());
+        let (runs, costs) = (BTreeMap::new(), BTreeMap::new());
+        Self { suite, today: (outcomes, hours), knobs: sorted, runs, costs, hardest: 0 }
+    }
+
+    pub(super) fn knobs_that_are(&self, role: Role) -> Vec<usize> {
+        (0..self.knobs.len()).filter(|knob| self.knobs[*knob].role == role).collect()
+    }
+
+    /// The knobs that cost something: the dear ones together, and then each costly one alone.
+    pub(super) fn costly_groups(&self) -> Vec<Vec<usize>> {
+        let dear = Some(self.knobs_that_are(Role::Dear)).filter(|dear| !dear.is_empty());
+        let costly = self.knobs_that_are(Role::Costly).into_iter().map(|knob| vec![knob]);
+        dear.into_iter().chain(costly).collect()
+    }
+
+    pub(super) fn changes(&self, choice: &Choice) -> Vec<Change> {
+        choice.iter().map(|(knob, value)| self.knobs[*knob].values[*value].clone()).collect()
+    }
+
+    /// The least that must be added to `base` from among `knobs`, and the drills that it cures.
+    pub(super) fn cure(
+        &mut self,
+        base: &Choice,
+        knobs: &[usize],
+        goal: Goal,
+    ) -> Option<(Choice, Vec<usize>)> {
+        let (Goal::All(wanted) | Goal::Any(wanted) | Goal::AnyForFree(wanted)) = goal;
+        let for_free = matches!(goal, Goal::AnyForFree(_));
+        // Checking every drill at each step is slow, so it is done only where it proves needed.
+        for is_careful in [false, true] {
+            let is_allowed =
+                |this: &mut Self, it: &Choice| !is_careful || this.is_safe(it, for_free);
+            let mut strongest = base.clone();
+            for &knob in knobs.iter().filter(|knob| !base.contains_key(knob)) {
+                strongest.insert(knob, self.knobs[knob].values.len() - 1);
+                if !is_allowed(self, &strongest) {
+                    strongest.remove(&knob);
+                }
+            }
+            if matches!(goal, Goal::All(_)) && !self.cures(&strongest, wanted) {
+                return None;
+            }
+            let cured: Vec<usize> =
+                wanted.iter().copied().filter(|it| self.cures(&strongest, &[*it])).collect();
+            if cured.is_empty() {
+                return None;
+            }
+            let holds =
+                |this: &mut Self, it: &Choice| this.cures(it, &cured) && is_allowed(this, it);
+            let least = self.shrink(base, strongest, holds);
+            if self.is_safe(&least, for_free) {
+                let cured =
+                    wanted.iter().copied().filter(|it| self.cures(&least, &[*it])).collect();
+                return (least != *base).then_some((least, cured));
+            }
+        }
+        None
+    }
+
+    fn shrink(
+        &mut self,
+        base: &Choice,
+        mut choice: Choice,
+        holds: impl Fn(&mut Self, &Choice) -> bool,
+    ) -> Choice {
+        let added =
+            Vec::from_iter(choice.clone().into_iter().filter(|(it, _)| !base.contains_key(it)));
+        let singles = added.iter().map(|one| vec![*one]);
+        let pairs = added.iter().enumerate().flat_map(|(index, first)| {
+            added[index + 1..].iter().map(|second| vec![*first, *second])
+        });
+        let mut few = singles.chain(pairs).map(|few| base.clone().into_iter().chain(few).collect());
+        choice = few.find(|few| holds(self, few)).unwrap_or(choice);
+        // The last knob is the least wanted. A change to one may leave another of no use.
+        loop {
+            let before = choice.clone();
+            for (&knob, &value) in before.iter().rev().filter(|(it, _)| !base.contains_key(it)) {
+                choice.remove(&knob);
+                if holds(self, &choice) {
+                    continue;
+                }
+                let (mut low, mut high) = (0, value);
+                while low < high {
+                    let middle = low.midpoint(high);
+                    choice.insert(knob, middle);
+                    (low, high) =
+                        if holds(self, &choice) { (low, middle) } else { (middle + 1, high) };
+                }
+                choice.insert(knob, high);
+            }
+            if choice == before {
+                return choice;
+            }
+        }
+    }
+
+    pub(super) fn cures(&mut self, choice: &Choice, drills: &[usize]) -> bool {
+        let first = Some(self.hardest).filter(|hardest| drills.contains(hardest));
+        let mut in_turn = first.into_iter().chain(drills.iter().copied());
+        let uncured = in_turn.find(|drill| !self.loss(choice, *drill).is_some_and(Loss::is_cured));
+        self.hardest = uncured.unwrap_or(self.hardest);
+        uncured.is_none()
+    }
+
+    /// Whether a cluster would take the changes, and no drill loses more than it does today.
+    fn is_safe(&mut self, choice: &Choice, for_free: bool) -> bool {
+        let (outcomes, hours) = self.today;
+        self.hours(choice).is_some_and(|cost| !for_free || is_free(cost, hours))
+            && outcomes.iter().enumerate().all(|(drill, today)| {
+                self.loss(choice, drill).is_some_and(|loss| !loss.exceeds(today.loss, SAME))
+            })
+    }
+
+    /// The cost of the healthy cycle, or `None` if the changes are refused.
+    pub(super) fn hours(&mut self, choice: &Choice) -> Option<f64> {
+        let (suite, assignments) = (self.suite, self.assignments(choice));
+        *self.costs.entry(choice.clone()).or_insert_with(|| cost(suite, &assignments))
+    }
+
+    fn loss(&mut self, choice: &Choice, drill: usize) -> Option<Loss> {
+        let suite = self.suite;
+        if !self.runs.contains_key(choice) {
+            let plans = suite.plans(&self.assignments(choice)).ok();
+            self.runs.insert(choice.clone(), (plans, BTreeMap::new()));
+        }
+        let (plans, losses) = self.runs.get_mut(choice)?;
+        *losses.entry(drill).or_insert_with(|| suite.loss(plans.as_mut()?, drill).ok())
+    }
+
+    fn assignments(&self, choice: &Choice) -> Vec<Assignment> {
+        self.changes(choice).into_iter().flat_map(|change| change.assignments).collect()
+    }
+}
+
+fn is_free(cost: f64, today: f64) -> bool {
+    cost <= today * (1.0 + FREE)
+}
+
+fn cost(suite: &Suite, changes: &[Assignment]) -> Option<f64> {
+    let refusals = |warnings: &[Warning]| {
+        warnings.iter().filter(|each| each.kind == WarningKind::WebhookWouldRefuse).count()
+    };
+    let (plan, warnings) = suite.cycle_plan(changes).ok()?;
+    let is_taken = refusals(&warnings) <= refusals(&suite.baselines[0].warnings);
+    is_taken.then(|| Some(suite::hours(&plan, &History::of(&plan).ok()?)))?
+}

@@ -1,0 +1,215 @@
+//! The load and the faults that one scalable is drilled with. They stay the same whatever is then
+//! changed in its manifests.
+
+use std::ops::Range;
+use std::path::Path;
+
+use super::impact::Impact;
+use super::loss::{Loss, Losses, Measure};
+use crate::analysis::{History, Record, Series, scores};
+use crate::base::{Span, Table, Time};
+use crate::diagnostic::{Result, Warning};
+use crate::document::yaml::{Node, map};
+use crate::plan::{Fault, Plan, Score, WorkloadScore};
+use crate::scaffold::{
+    Brief, InventedScenario, Scalable, Survey, Trial, invent, only_workload, pod_count,
+};
+use crate::scenario::{Assignment, Documents};
+
+pub(super) struct Suite<'a> {
+    pub(super) survey: &'a Survey,
+    pub(super) scalable: &'a Scalable,
+    /// The scenario in which every metric follows the load, up and down again.
+    pub(super) cycle: InventedScenario,
+    pub(super) baselines: Vec<Baseline>,
+    pub(super) drills: Vec<Drill>,
+}
+
+/// A scenario with one backend dominant, and its run without a fault.
+pub(super) struct Baseline {
+    dominant: Option<String>,
+    scenario: InventedScenario,
+    pub(super) healthy: Record,
+    /// The warnings about the input.
+    pub(super) warnings: Vec<Warning>,
+    /// The count from which pods can be missing.
+    reference: Series,
+}
+
+/// One fault at one moment.
+pub(super) struct Drill {
+    pub(super) trial: Trial,
+    baseline: usize,
+}
+
+/// What came of one drill.
+pub(super) struct Outcome {
+    pub(super) loss: Loss,
+    /// The loss in the same stretch of the run without the fault.
+    pub(super) healthy: Loss,
+    pub(super) impact: Impact,
+    pub(super) hours: f64,
+}
+
+/// A suite compiled with some changes: a plan for each baseline, and each drill's fault.
+pub(super) struct Plans {
+    plans: Vec<Plan>,
+    faults: Vec<Option<Fault>>,
+}
+
+impl Outcome {
+    pub(super) fn is_harmed(&self) -> bool {
+        self.loss.is_harm(self.healthy)
+    }
+}
+
+impl<'a> Suite<'a> {
+    /// The suite of `scalable`, with the load and the faults of `like` if there is one.
+    pub(super) fn of(
+        survey: &'a Survey,
+        scalable: &'a Scalable,
+        like: Option<&Suite>,
+    ) -> Result<Self> {
+        let brief = Brief { like: like.map(|like| like.scalable), ..Brief::new(&survey.given) };
+        let cycle = InventedScenario::of(&[scalable], Brief { includes_fall: true, ..brief });
+        let mut suite = Self { survey, scalable, cycle, baselines: Vec::new(), drills: Vec::new() };
+        // A metric that asks for less than another hides its own faults, so each dominates in turn.
+        let backends = scalable.workload().map(invent::backends).unwrap_or_default();
+        let turns = backends.iter().copied().map(Some).chain(backends.is_empty().then_some(None));
+        for (index, dominant) in turns.enumerate() {
+            let scenario = InventedScenario::of(&[scalable], Brief { dominant, ..brief });
+            let (plan, warnings) = suite.documents(scenario.runnable(None), &[])?.compile()?;
+            let healthy = Record::of(plan, Vec::new())?;
+            let timing = like.map_or(&healthy, |like| &like.baseline_for(dominant).healthy);
+            let trials = Trial::all(&scenario, &healthy, timing, dominant, index == 0);
+            suite.drills.extend(trials.into_iter().map(|trial| Drill { trial, baseline: index }));
+            let reference = pod_count(&timing.plan, &timing.history).clone();
+            let dominant = dominant.map(str::to_owned);
+            suite.baselines.push(Baseline { dominant, scenario, healthy, warnings, reference });
+        }
+        suite.drills.sort_by_key(|drill| drill.trial.moment);
+        Ok(suite)
+    }
+
+    fn baseline_for(&self, dominant: Option<&str>) -> &Baseline {
+        let own = self.baselines.iter().find(|each| each.dominant.as_deref() == dominant);
+        own.unwrap_or(&self.baselines[0])
+    }
+
+    pub(super) fn measure(&self) -> Measure {
+        Measure::of(&self.baselines[0].healthy.plan)
+    }
+
+    pub(super) fn documents(&self, scenario: Node, changes: &[Assignment]) -> Result<Documents> {
+        self.survey.documents(&[self.scalable], scenario)?.with(changes)
+    }
+
+    /// Compiles each baseline once, since a search runs many drills with the same changes.
+    pub(super) fn plans(&self, changes: &[Assignment]) -> Result<Plans> {
+        let (mut plans, mut faults) =
+            (Vec::new(), Vec::from_iter(self.drills.iter().map(|_| None)));
+        for (index, baseline) in self.baselines.iter().enumerate() {
+            let own =
+                || self.drills.iter().enumerate().filter(|(_, drill)| drill.baseline == index);
+            let listed = Node::list(own().map(|(_, drill)| drill.trial.fault()));
+            // The tree has run before, so no error in it needs a line.
+            let tree = baseline.scenario.tree(None, Some(listed));
+            let (mut plan, _) = self.documents(tree, changes)?.compile()?;
+            for ((drill, _), fault) in own().zip(std::mem::take(&mut plan.faults)) {
+                faults[drill] = Some(fault);
+            }
+            plans.push(plan);
+        }
+        Ok(Plans { plans, faults })
+    }
+
+    /// Calls `run` with the plan of one drill.
+    fn with_fault<T>(
+        &self,
+        plans: &mut Plans,
+        drill: usize,
+        run: impl FnOnce(&mut Plan) -> T,
+    ) -> T {
+        let (plan, fault) =
+            (&mut plans.plans[self.drills[drill].baseline], &mut plans.faults[drill]);
+        plan.faults = Table::from_iter(fault.take());
+        let result = run(plan);
+        *fault = std::mem::take(&mut plan.faults).into_iter().next();
+        result
+    }
+
+    pub(super) fn loss(&self, plans: &mut Plans, drill: usize) -> Result<Loss> {
+        let reference = &self.baselines[self.drills[drill].baseline].reference;
+        let losses = self.with_fault(plans, drill, |plan| Losses::of(plan, reference))?;
+        Ok(losses.in_fault(&self.window(drill)))
+    }
+
+    /// The stretch in which a drill's loss is measured. A loss of nodes has no length of its own.
+    fn window(&self, drill: usize) -> Range<Time> {
+        let start = self.drills[drill].trial.during.start;
+        start..start + self.cycle.fault_length
+    }
+
+    /// Runs every drill with these changes.
+    pub(super) fn outcomes(&self, changes: &[Assignment]) -> Result<Vec<Outcome>> {
+        let mut plans = self.plans(changes)?;
+        let healthy = plans.plans.iter().zip(&self.baselines).map(|(plan, baseline)| {
+            Ok((History::of(plan)?, Losses::of(plan, &baseline.reference)?))
+        });
+        let healthy: Vec<(History, Losses)> = healthy.collect::<Result<_>>()?;
+        let outcome = |(index, Drill { trial, baseline }): (usize, &Drill)| {
+            let (healthy, healthy_losses) = &healthy[*baseline];
+            let loss = self.loss(&mut plans, index)?;
+            self.with_fault(&mut plans, index, |plan| {
+                let history = History::of(plan)?;
+                let mut impact = Impact::of(plan, &history, healthy, trial);
+                // Only the table of the manifests as they are has a column for it.
+                if changes.is_empty() {
+                    impact.try_other_phases(plan, trial)?;
+                }
+                let healthy = healthy_losses.in_fault(&self.window(index));
+                Ok(Outcome { loss, healthy, impact, hours: hours(plan, &history) })
+            })
+        };
+        self.drills.iter().enumerate().map(outcome).collect()
+    }
+
+    /// The plan of the whole cycle with these changes, and the warnings about it.
+    pub(super) fn cycle_plan(&self, changes: &[Assignment]) -> Result<(Plan, Vec<Warning>)> {
+        self.documents(self.cycle.tree(None, None), changes)?.compile()
+    }
+
+    /// A drill's whole run, which is too large to keep for all.
+    pub(super) fn replay(&self, drill: usize, changes: &[Assignment]) -> Result<Record> {
+        let Drill { trial, baseline } = &self.drills[drill];
+        let tree = self.baselines[*baseline].scenario.runnable(Some(Node::list([trial.fault()])));
+        Record::of(self.documents(tree, changes)?.compile()?.0, Vec::new())
+    }
+
+    pub(super) fn healthy(&self, drill: usize) -> &Record {
+        &self.baselines[self.drills[drill].baseline].healthy
+    }
+
+    /// A drill as a scenario that runs from `folder`, and that scores from the fault's start.
+    pub(super) fn scenario(&self, drill: usize, folder: &Path) -> Result<String> {
+        let Drill { trial, baseline } = &self.drills[drill];
+        let header = map! {
+            version: 1,
+            description: format!("{}: {trial}", self.scalable.title),
+            warmup: Some(trial.during.start - Time::START).filter(|lead| *lead > Span::ZERO),
+        };
+        let scenario = &self.baselines[*baseline].scenario;
+        let listing = self.survey.listing(&[self.scalable], folder);
+        let tree = scenario.tree(Some(listing), Some(Node::list([trial.fault()])));
+        let tree = self.documents(tree, &[])?.scenario;
+        Ok(header.to_yaml()
+            + &scenario.yaml(&tree, |key| if key == "faults" { "\n" } else { "" }.into()))
+    }
+}
+
+/// What a run costs: the node-hours of a node group, and otherwise pod-hours.
+pub(super) fn hours(plan: &Plan, history: &History) -> f64 {
+    let pods = Score::Workload(only_workload(plan), None, WorkloadScore::PodHours);
+    let nodes = plan.groups.ids().next().map(|group| Score::NodeHours(group, None));
+    scores::value(plan, history, nodes.unwrap_or(pods))
+}
