@@ -99,8 +99,14 @@ const SHORTHANDS: [(&str, &str); 9] = [
     ("TRIGGER", ".triggers[0]"),
     ("SERVES", "workloads.web.serves={arrivals: load, perPod: 15}"),
     ("AT_ZERO", "signals.load=0; workloads.web.replicas=0"),
-    ("CRON", "{type: cron, metadata: {timezone: UTC, start: 0 7 * * *, end: 0 9 * * *, desiredReplicas: 6}}"),
-    ("GNOCCHI", "{type: openstack-metric, metadata: {metricsURL: u, metricID: i, aggregationMethod: mean, granularity: 300, threshold: 10}}"),
+    (
+        "CRON",
+        "{type: cron, metadata: {timezone: UTC, start: 0 7 * * *, end: 0 9 * * *, desiredReplicas: 6}}",
+    ),
+    (
+        "GNOCCHI",
+        "{type: openstack-metric, metadata: {metricsURL: u, metricID: i, aggregationMethod: mean, granularity: 300, threshold: 10}}",
+    ),
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -214,7 +220,9 @@ const WITHOUT_A_CASE: [&str; 12] = [
 
 fn documents((scenario, object): Base, settings: &str) -> Documents {
     let mut documents = Documents::from_yaml(scenario).unwrap();
-    let spelt_out = SHORTHANDS.iter().fold(settings.to_owned(), |text, (short, long)| text.replace(short, long));
+    let spelt_out = SHORTHANDS
+        .iter()
+        .fold(settings.to_owned(), |text, (short, long)| text.replace(short, long));
     for (path, value) in spelt_out.split("; ").filter_map(|setting| setting.split_once('=')) {
         let object = if path.starts_with('.') { object } else { "" };
         documents.set(&format!("{object}{path}").replace("/.", "/"), value).unwrap();

@@ -78,7 +78,13 @@ pub(super) fn cures(
     follows(documents, before, warning, alternative, MOST_RAISES)
 }
 
-fn follows(documents: &Documents, before: &[Warning], warning: &Warning, alternative: &Alternative, raises: usize) -> bool {
+fn follows(
+    documents: &Documents,
+    before: &[Warning],
+    warning: &Warning,
+    alternative: &Alternative,
+    raises: usize,
+) -> bool {
     let is_ceiling = matches!(warning.kind, WarningKind::AtCeiling | WarningKind::NodeCeiling);
     let ways = documents.ways_to_make(&alternative.edits, warning.object.as_deref(), PEAK);
     let (mut last, mut edited) = (None, ways.iter().map(|way| documents.with(way).unwrap()));
@@ -89,13 +95,14 @@ fn follows(documents: &Documents, before: &[Warning], warning: &Warning, alterna
         last = Some((documents, after));
         works
     });
-    works || last.filter(|_| is_ceiling && raises > 0).is_some_and(|(documents, after)| {
-        let again = after.iter().find(|each| is_like(each, warning));
-        again.is_some_and(|again| {
-            let highest = again.fix.alternatives.iter().rfind(|each| is_cure(each));
-            highest.is_some_and(|each| follows(&documents, before, again, each, raises - 1))
+    works
+        || last.filter(|_| is_ceiling && raises > 0).is_some_and(|(documents, after)| {
+            let again = after.iter().find(|each| is_like(each, warning));
+            again.is_some_and(|again| {
+                let highest = again.fix.alternatives.iter().rfind(|each| is_cure(each));
+                highest.is_some_and(|each| follows(&documents, before, again, each, raises - 1))
+            })
         })
-    })
 }
 
 proptest! {
@@ -122,7 +129,6 @@ proptest! {
             let works = alternatives.peek().is_none()
                 || alternatives.any(|each| cures(&documents, &before, warning, each));
             prop_assert!(works, "it stays: {warning:#?}");
-}
         }
     }
 }

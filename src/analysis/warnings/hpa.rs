@@ -59,7 +59,9 @@ impl Detector {
                 compounding: None,
             });
             let metric = &generation.metrics[wanted.metric];
-            if matches!(metric.target, Target::Value(_)) && targets::reads_a_total(plan, metric.gauge) {
+            if matches!(metric.target, Target::Value(_))
+                && targets::reads_a_total(plan, metric.gauge)
+            {
                 ceiling.compounding = Some(metric.gauge);
             }
             ceiling.total += plan.controllers.hpa.sync_period.min(plan.end - now);
@@ -124,7 +126,8 @@ impl Detector {
 
     pub(super) fn finish(&self, context: &mut Context) {
         let Some(ceiling) = &self.ceiling else { return };
-        let Ceiling { since, total, most_wanted, max, path, location, is_default, compounding } = ceiling;
+        let Ceiling { since, total, most_wanted, max, path, location, is_default, compounding } =
+            ceiling;
         let plan = context.plan;
         context.warn(WarningKind::AtCeiling, location, |name| {
             let whose = if *is_default { "KEDA's default" } else { "its" };

@@ -47,7 +47,11 @@ impl Detector {
                 self.most_wanted = from.saturating_add(wanted);
                 let words = "raise `maxReplicaCount`, unless it protects something downstream";
                 let fix = Fix::edit(words, fixes::MAX, Higher);
-                let fix = fix.or("raise `maxReplicaCount` to all that the triggers asked for", fixes::MAX, self.most_wanted);
+                let fix = fix.or(
+                    "raise `maxReplicaCount` to all that the triggers asked for",
+                    fixes::MAX,
+                    self.most_wanted,
+                );
                 context.revise_fix(WarningKind::AtCeiling, fix.clone());
                 context.warn(WarningKind::AtCeiling, max_location, |name| {
                     let message = format!("At {now:#}, the maximum of {max} first held back jobs of {name}: it had {from}, and its triggers asked for {}.", grouped(wanted.into()));
@@ -56,14 +60,25 @@ impl Detector {
             }
             Reason::Rollout | Reason::Restart => {
                 context.warn(WarningKind::JobsDeleted, &generation.location, |name| {
-                    let cause = if reason == Reason::Rollout { "its spec had changed" } else { "its polls resumed" };
-                    let message = format!("At {now:#}, KEDA {version} deleted {} of {name}, because {cause}.", counted(from, "unfinished job"));
+                    let cause = if reason == Reason::Rollout {
+                        "its spec had changed"
+                    } else {
+                        "its polls resumed"
+                    };
+                    let message = format!(
+                        "At {now:#}, KEDA {version} deleted {} of {name}, because {cause}.",
+                        counted(from, "unfinished job")
+                    );
                     // The older of the two keys wins.
                     let has_older = generation.outline.find(&["spec", "rolloutStrategy"]).is_some();
                     let key = if has_older { "rolloutStrategy" } else { "rollout.strategy" };
-                    let fix = Fix::edit(format!("set `{key}: gradual`"), format!("spec.{key}").as_str(), "gradual");
+                    let fix = Fix::edit(
+                        format!("set `{key}: gradual`"),
+                        format!("spec.{key}").as_str(),
+                        "gradual",
+                    );
                     (message, fix.needing_keda("2.12", version < Version(8)))
-})
+                })
             }
             _ => {}
         }

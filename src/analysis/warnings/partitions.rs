@@ -89,5 +89,6 @@ fn as_many_as(partitions: u32, generation: &Generation) -> Fix {
         return Fix::edit(format!("set the maximum to {partitions}"), max, partitions);
     }
     let min = if generation.keda().is_some() { fixes::MIN } else { "spec.minReplicas" };
-    Fix::edit(format!("set the minimum and the maximum to {partitions}"), max, partitions).and(min, partitions)
+    Fix::edit(format!("set the minimum and the maximum to {partitions}"), max, partitions)
+        .and(min, partitions)
 }

@@ -64,7 +64,8 @@ fn follow_climb(
     let (now, plan) = (context.now, context.plan);
     let gauge = &plan.gauges[winner.gauge];
     let (Target::Value(_), proposal) = winner.judged? else { return None };
-    if !reads_a_total(plan, winner.gauge) || proposal.basis != Basis::Ratio || proposal.ratio <= 1.0 {
+    if !reads_a_total(plan, winner.gauge) || proposal.basis != Basis::Ratio || proposal.ratio <= 1.0
+    {
         return None;
     }
     let mut climb = climb.unwrap_or(Climb { since: now, from, highest_ratio: 0.0 });

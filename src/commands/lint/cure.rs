@@ -42,7 +42,8 @@ impl Cure {
 
 /// The alternative's words, and the values that stood for those that they leave open.
 fn with_values(alternative: &Alternative, own: &[Assignment]) -> String {
-    let is_open = |(edit, _): &(&Edit, _)| !matches!(edit.value, NewValue::Exactly(_) | NewValue::Removed);
+    let is_open =
+        |(edit, _): &(&Edit, _)| !matches!(edit.value, NewValue::Exactly(_) | NewValue::Removed);
     let open = alternative.edits.iter().zip(own).filter(is_open);
     let values: Vec<String> = open.map(|(_, assignment)| setting(assignment)).collect();
     match values.is_empty() {

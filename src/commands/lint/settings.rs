@@ -83,7 +83,9 @@ fn check_maximum(subject: &LintedAutoscaler, notes: &mut Notes) {
         let message = format!(
             "There is no `maxReplicaCount`, so KEDA's default applies: a backlog or a wrong reading can bring {max} pods, and no load can bring more."
         );
-        let words = format!("set it to what the cluster and the systems downstream can bear, even if that is {max}");
+        let words = format!(
+            "set it to what the cluster and the systems downstream can bear, even if that is {max}"
+        );
         let fix = Fix::edit(words, fixes::MAX, max);
         notes.warn(WarningKind::DefaultMaximum, subject.spec.location(), message, fix);
     }

@@ -122,23 +122,34 @@ impl Bench {
             let new: Vec<&Warning> = trial.findings.iter().filter(is_new).collect();
             let with_ways = |new: &&Warning| {
                 let alternatives = new.fix.alternatives.iter();
-                let ways: Vec<_> = alternatives.flat_map(|each| self.ways(&trial.documents, new, each)).collect();
+                let ways: Vec<_> =
+                    alternatives.flat_map(|each| self.ways(&trial.documents, new, each)).collect();
                 (!ways.is_empty()).then(|| ((*new).clone(), ways))
             };
             // A refusal hides the object's other findings, so nothing is known of them.
-            let is_worse = |new: &&Warning| new.severity > warning.severity || new.kind == WarningKind::Invalid;
+            let is_worse = |new: &&Warning| {
+                new.severity > warning.severity || new.kind == WarningKind::Invalid
+            };
             let Some((raised, ways)) = new.iter().find_map(with_ways) else {
                 return match new.iter().copied().find(is_worse) {
                     Some(worse) => Err(Some(worse.kind.id())),
-                    None => Ok(Cure { leaves: new.iter().map(|new| new.kind.id()).collect(), assignments: trial.assignments }),
+                    None => Ok(Cure {
+                        leaves: new.iter().map(|new| new.kind.id()).collect(),
+                        assignments: trial.assignments,
+                    }),
                 };
             };
             let is_progress = |next: &Trial| {
                 is_gone(next)
                     && has_fewer_like(&raised, &next.findings, &trial.findings)
-                    && next.findings.iter().all(|each| each.kind != WarningKind::Invalid || !has_fewer_like(each, &trial.findings, &next.findings))
+                    && next.findings.iter().all(|each| {
+                        each.kind != WarningKind::Invalid
+                            || !has_fewer_like(each, &trial.findings, &next.findings)
+                    })
             };
-            let mut trials = ways.into_iter().filter_map(|way| self.trial([&trial.assignments[..], &way].concat()));
+            let mut trials = ways
+                .into_iter()
+                .filter_map(|way| self.trial([&trial.assignments[..], &way].concat()));
             trial = trials.find(is_progress).ok_or(Some(raised.kind.id()))?;
         }
         Err(None)

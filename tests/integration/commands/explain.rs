@@ -394,7 +394,7 @@ workloads: {app: {jobDuration: 1h}}
     let project = Project::new();
     project.write("s.yaml", scenario);
     assert_contains(
-        project.dryscale("explain s.yaml --at 2m --set seed=3").stdout,
+        project.run("explain s.yaml --at 2m --set seed=3").stdout,
         &[
             "With --set seed=3",
             "2 unfinished − 2 kept by `minReplicaCount` = 0 running.",

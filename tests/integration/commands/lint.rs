@@ -251,8 +251,7 @@ fn timers_that_do_not_do_that() {
 fn a_default_that_is_spelt_out_is_a_note_and_passes() {
     let defaults =
         case(&[SCALED_OBJECT]).in_spec("cooldownPeriod: 300").in_spec("pollingInterval: 30");
-    let output = lint(&defaults.yaml, "");
-    output.exits(0);
+    let output = lint(&defaults.yaml, "").exits(0);
     assert_contains(output.stdout, &["note[cooldown-ignored]", "note[polling-ignored]", "2 notes"]);
     // The worst come first, whatever their kinds' order.
     let mixed = case(&[&defaults.with(LENIENT).yaml, HPA]);

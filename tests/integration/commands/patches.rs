@@ -78,22 +78,30 @@ fn printed_patches(project: &Project) -> String {
 #[test]
 fn a_patch_holds_every_set_with_the_type_that_the_api_wants() {
     let project = project(SCALED_OBJECT, SECOND_THRESHOLD);
-    let printed = project.exits(0, &format!("tune scenario.yaml --out 'my out' {SETS} --set duration=9m"));
-    assert_contains(printed, &[
-        "kubectl patch scaledobject.keda.sh web --namespace shop --type json --patch-file 'my out/patch.json'",
-        "--set ScaledObject/web/spec.fallback=null",
-        "`--set duration=9m`, which changes the scenario, and so is in no patch",
-    ]);
-    let advanced = json!({"horizontalPodAutoscalerConfig": {"behavior": {"scaleUp": {"tolerance": "0.2"}}}});
-    assert_eq!(project.json("my out/patch.json"), json!([
-        {"op": "remove", "path": "/spec/fallback"},
-        {"op": "test", "path": "/spec/triggers/1/metadata/query", "value": "second"},
-        {"op": "replace", "path": "/spec/triggers/1/metadata/threshold", "value": "20"},
-        {"op": "add", "path": "/spec/triggers/1/metadata/ignoreNullValues", "value": "false"},
-        {"op": "add", "path": "/spec/triggers/1/useCachedMetrics", "value": true},
-        {"op": "add", "path": "/spec/advanced", "value": advanced},
-        {"op": "add", "path": "/spec/maxReplicaCount", "value": 10},
-    ]));
+    let printed =
+        project.exits(0, &format!("tune scenario.yaml --out 'my out' {SETS} --set duration=9m"));
+    assert_contains(
+        printed,
+        &[
+            "kubectl patch scaledobject.keda.sh web --namespace shop --type json --patch-file 'my out/patch.json'",
+            "--set ScaledObject/web/spec.fallback=null",
+            "`--set duration=9m`, which changes the scenario, and so is in no patch",
+        ],
+    );
+    let advanced =
+        json!({"horizontalPodAutoscalerConfig": {"behavior": {"scaleUp": {"tolerance": "0.2"}}}});
+    assert_eq!(
+        project.json("my out/patch.json"),
+        json!([
+            {"op": "remove", "path": "/spec/fallback"},
+            {"op": "test", "path": "/spec/triggers/1/metadata/query", "value": "second"},
+            {"op": "replace", "path": "/spec/triggers/1/metadata/threshold", "value": "20"},
+            {"op": "add", "path": "/spec/triggers/1/metadata/ignoreNullValues", "value": "false"},
+            {"op": "add", "path": "/spec/triggers/1/useCachedMetrics", "value": true},
+            {"op": "add", "path": "/spec/advanced", "value": advanced},
+            {"op": "add", "path": "/spec/maxReplicaCount", "value": 10},
+        ])
+    );
     let spec = &project.yaml("my out/patch.yaml")["spec"];
     assert_eq!((spec.get("fallback"), &spec["advanced"]), (Some(&Value::Null), &advanced));
     assert_eq!(spec["triggers"][0]["metadata"]["threshold"], "30");
@@ -101,8 +109,13 @@ fn a_patch_holds_every_set_with_the_type_that_the_api_wants() {
 
 #[test]
 fn an_old_hpa_is_patched_in_its_own_version_which_keeps_its_other_metrics() {
-    let project = project(OLD_HPA, "{HorizontalPodAutoscaler/web/spec.targetCPUUtilizationPercentage: [80]}");
-    project.says(0, "tune scenario.yaml --out out", &["patch horizontalpodautoscalers.v1.autoscaling web"]);
+    let project =
+        project(OLD_HPA, "{HorizontalPodAutoscaler/web/spec.targetCPUUtilizationPercentage: [80]}");
+    project.says(
+        0,
+        "tune scenario.yaml --out out",
+        &["patch horizontalpodautoscalers.v1.autoscaling web"],
+    );
 }
 
 #[test]
@@ -116,7 +129,11 @@ fn each_form_of_a_patch_gives_the_promised_scores() {
         (SCALED_OBJECT, cooldown, "--set ScaledObject/web/spec.triggers[1]=null"),
         (OLD_HPA, &format!("{{{hpa}.targetCPUUtilizationPercentage: [80]}}"), ""),
         (HPA, &quantity, &format!("--set {hpa}.behavior.scaleDown.stabilizationWindowSeconds=90")),
-        (&edited(HPA, "autoscaling/v2", "autoscaling/v2beta2"), &quantity, &format!("--set {hpa}.metrics[0].resource.target.averageUtilization=70")),
+        (
+            &edited(HPA, "autoscaling/v2", "autoscaling/v2beta2"),
+            &quantity,
+            &format!("--set {hpa}.metrics[0].resource.target.averageUtilization=70"),
+        ),
     ] {
         let project = project(manifest, vary);
         let printed = project.exits(0, &format!("tune scenario.yaml --out out {flags}")).stdout;
@@ -140,7 +157,8 @@ fn a_json_patch_fails_on_a_list_that_was_reordered() {
     let project = project(SCALED_OBJECT, SECOND_THRESHOLD);
     project.exits(0, "tune scenario.yaml --out out");
     project.write("web.yaml", edited(&edited(SCALED_OBJECT, "second", "first"), "first", "second"));
-    let script = "kubectl patch --local -f web.yaml --type json --patch-file out/patch.json -o yaml";
+    let script =
+        "kubectl patch --local -f web.yaml --type json --patch-file out/patch.json -o yaml";
     assert_contains(project.shell(script).exits(1), &["/spec/triggers/1/metadata/query"]);
 }
 
@@ -153,7 +171,9 @@ fn a_patch_applies_whether_the_base_or_the_kustomization_gives_the_namespace() {
             .with("base/object.yaml", base)
             .with("base/kustomization.yaml", "resources: [object.yaml]")
             .with("kustomization.yaml", overlay);
-        project.shell("kustomize build > web.yaml && dryscale tune scenario.yaml --out out").exits(0);
+        project
+            .shell("kustomize build > web.yaml && dryscale tune scenario.yaml --out out")
+            .exits(0);
         for patches in [&printed_patches(&project), "patches: [{path: patch.yaml}]"] {
             project.write("kustomization.yaml", format!("{overlay}{patches}"));
             assert_promise_kept(&project, "scenario.yaml", "cp out/patch.* . && kustomize build");

@@ -32,14 +32,18 @@ fn varying(scenario: &str, vary: Value) -> Project {
 fn steady() -> String {
     let scenario = edited(WAVE, "{sine: {min: 500, max: 2000, period: 40m}}", "1000");
     let scenario = edited(&edited(&scenario, "'100'", "'50'"), "replicas: 6", "replicas: 20");
-    edited(&scenario, "perPod: 160", "perPod: 100") + "warmup: 10m\ncontrollers: {hpa: {tolerance: 0}}\n"
+    edited(&scenario, "perPod: 160", "perPod: 100")
+        + "warmup: 10m\ncontrollers: {hpa: {tolerance: 0}}\n"
 }
 
 #[test]
 fn a_limit_at_the_timeout_is_warned_of_and_allows_no_drops() {
     let project = varying(&edited(WAVE, "<= 250ms", "<= 2s"), json!({THRESHOLD: [100, 110, 200]}));
     let printed = project.exits(0, "tune scenario.yaml --out out");
-    assert_contains(&printed, &["[expectation-cannot-fail]", "  dropped  ", "drops more of the work"]);
+    assert_contains(
+        &printed,
+        &["[expectation-cannot-fail]", "  dropped  ", "drops more of the work"],
+    );
     assert_contains(project.read("out/report.md"), &["| dropped | none | none |", "cannot-fail"]);
     let index = project.json("out/tune.json");
     assert_eq!(index["best"]["values"][THRESHOLD], "200");
@@ -70,7 +74,10 @@ fn a_setting_that_absorbs_more_load_must_also_survive_slower_pods() {
     project.says(0, "tune scenario.yaml --out out", &["sits on a cliff", "with pods 5% slower"]);
     let index = project.json("out/tune.json");
     let best = &index["best"];
-    assert_eq!((&best["withMargin"]["safe"], &best["withSlowerPods"]["safe"]), (&json!(true), &json!(false)));
+    assert_eq!(
+        (&best["withMargin"]["safe"], &best["withSlowerPods"]["safe"]),
+        (&json!(true), &json!(false))
+    );
     assert_eq!(index["recommended"]["values"][THRESHOLD], "95");
 
     project.exits(0, "tune scenario.yaml --out out --set tune.slowdown=15%");
@@ -81,10 +88,14 @@ fn a_setting_that_absorbs_more_load_must_also_survive_slower_pods() {
 #[test]
 fn the_window_is_not_removed_since_a_minute_of_empty_replies_would_then_do_harm() {
     let project = varying(WAVE, json!({WINDOW: [0, 120, 300]}));
-    let words = ["The best setting is not safe", "a minute of empty replies from `prom` at the peak"];
+    let words =
+        ["The best setting is not safe", "a minute of empty replies from `prom` at the peak"];
     project.says(0, "tune scenario.yaml --out out", &words);
     let index = project.json("out/tune.json");
-    assert_eq!((&index["best"]["values"][WINDOW], &index["recommended"]["values"][WINDOW]), (&json!(0), &json!(120)));
+    assert_eq!(
+        (&index["best"]["values"][WINDOW], &index["recommended"]["values"][WINDOW]),
+        (&json!(0), &json!(120))
+    );
     let faults = index["recommended"]["withFaults"].as_array().unwrap();
     assert_eq!(faults.len(), 7);
     assert!((1_140.0..=1_200.0).contains(&faults[0]["at"]["prom"].as_f64().unwrap()));
@@ -97,10 +108,17 @@ fn a_fault_that_today_fails_too_rules_out_only_what_does_worse() {
       advanced: {horizontalPodAutoscalerConfig: {behavior: {scaleDown: {stabilizationWindowSeconds: 0}}}}";
     let scenario = edited(&steady(), "minReplicaCount: 2", fallback);
     let project = varying(&scenario, json!({THRESHOLD: [50, 80]}));
-    project.says(0, "tune scenario.yaml --out out", &["no worse than today's", "Keep today's settings"]);
+    project.says(
+        0,
+        "tune scenario.yaml --out out",
+        &["no worse than today's", "Keep today's settings"],
+    );
     // Halved values leave today's 10 pods, but only 7 at a threshold of 80.
     let index = project.json("out/tune.json");
-    assert_eq!((&index["best"]["values"][THRESHOLD], &index["recommended"]["values"][THRESHOLD]), (&json!("80"), &json!("50")));
+    assert_eq!(
+        (&index["best"]["values"][THRESHOLD], &index["recommended"]["values"][THRESHOLD]),
+        (&json!("80"), &json!("50"))
+    );
 }
 
 #[test]
@@ -134,13 +152,17 @@ fn a_choice_that_fails_in_the_held_out_stretch_or_over_the_whole_run_is_not_offe
         assert_contains(&printed, &[&format!("is not safe {place}")]);
         assert!(!printed.contains("kubectl") && !project.path("out/patch.yaml").exists());
         let index = project.json("out/tune.json");
-        assert_eq!((&index["recommended"]["values"][THRESHOLD], &index["safe"]), (&json!("80"), &json!(false)));
+        assert_eq!(
+            (&index["recommended"]["values"][THRESHOLD], &index["safe"]),
+            (&json!("80"), &json!(false))
+        );
     }
 }
 
 #[test]
 fn a_held_out_stretch_that_hides_every_expectation_is_refused() {
-    let scenario = edited(WAVE, "{that: web.waitP99 <= 250ms}", "{always: web.drops == 0, from: 30m}");
+    let scenario =
+        edited(WAVE, "{that: web.waitP99 <= 250ms}", "{always: web.drops == 0, from: 30m}");
     let line = "tune scenario.yaml --set tune.holdout.last=10m";
     Project::with_scenario(&scenario).says(2, line, &["the search has nothing to meet"]);
 }
@@ -149,7 +171,8 @@ fn a_held_out_stretch_that_hides_every_expectation_is_refused() {
 #[ignore = "tries 2,000 settings, which takes a minute without optimisation"]
 fn a_partial_search_finds_the_safe_setting_that_trying_all_finds() {
     // The cheapest that passes has no window and a high threshold, far from any safe one.
-    let vary = json!({THRESHOLD: {"from": 60, "to": 160}, WINDOW: {"from": 0, "to": 600, "step": 30}});
+    let vary =
+        json!({THRESHOLD: {"from": 60, "to": 160}, WINDOW: {"from": 0, "to": 600, "step": 30}});
     let project = varying(WAVE, vary);
     project.exits(0, "tune scenario.yaml --out all --exhaustive");
     project.exits(0, "tune scenario.yaml --out some --budget 200");

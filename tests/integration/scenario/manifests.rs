@@ -4,7 +4,7 @@ use dryscale::{Error, Run};
 use serde_json::json;
 
 use crate::harness::fixtures::EXTERNAL_HPA;
-use crate::harness::{Project, edited, steps, try_run_file, warning_ids};
+use crate::harness::{Project, edited, run, steps, try_run_file, warning_ids};
 
 const SCALED_OBJECT: &str = "\
 apiVersion: keda.sh/v1alpha1
