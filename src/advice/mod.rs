@@ -15,7 +15,7 @@ pub(crate) use incident::{Harm, Incident};
 
 use crate::analysis::Record;
 use crate::base::limits;
-use crate::diagnostic::{Result, Tried};
+use crate::diagnostic::{Result, Tried, Warning};
 use crate::scenario::Documents;
 use reruns::Reruns;
 
@@ -71,5 +71,20 @@ impl Review {
         reviewed.extend(incidents.map(|incident| review(&mut reruns, incident)));
         record.warnings = warnings;
         Self { record, incidents: reviewed, unlisted: lesser.len() }
+    }
+}
+
+/// Tries the fixes of some of a scenario's warnings, for a command that reports no single run.
+pub(crate) fn try_fixes(documents: &Documents, warnings: &[Warning]) -> Vec<Warning> {
+    let run = || {
+        let (plan, warnings) = documents.compile().ok()?;
+        (Reruns::allowed(documents, &plan) > 0).then(|| Record::of(plan, warnings).ok())?
+    };
+    match warnings.iter().any(warnings::has_edits).then(run).flatten() {
+        Some(record) => {
+            let mut reruns = Reruns::new(documents, &record, None);
+            warnings.iter().map(|each| warnings::try_fix(&mut reruns, each)).collect()
+        }
+        None => warnings.iter().map(warnings::untried).collect(),
     }
 }

@@ -12,7 +12,7 @@ use crate::plan::Plan;
 use crate::scenario::{Assignment, Documents};
 
 /// The reason why something was not tried, and the way to have it tried.
-pub(super) const NO_RERUNS: &str = "the reruns ran out; `--tries` allows more";
+pub(super) const NO_RERUNS: &str = "the reruns ran out; `run --tries` allows more";
 /// The events that take about as long as copying and compiling one object does.
 const EVENTS_PER_OBJECT: u64 = 500;
 
@@ -32,8 +32,7 @@ pub(super) struct Reruns<'a> {
 impl<'a> Reruns<'a> {
     pub(super) fn new(documents: &'a Documents, record: &'a Record, tries: Option<u64>) -> Self {
         let plan = &record.plan;
-        let size = plan.expected_events() + EVENTS_PER_OBJECT * documents.objects.len() as u64;
-        let left = tries.unwrap_or((limits::RERUN_EVENTS / size.max(1)).min(limits::RERUNS));
+        let left = tries.unwrap_or_else(|| Self::allowed(documents, plan));
         let healthy = (left > 0 && plan.faults.len() > 0)
             .then(|| run(documents, plan.seed, |plan| plan.faults = Table::default()))
             .flatten();
@@ -46,6 +45,12 @@ impl<'a> Reruns<'a> {
             left,
             denied: 0,
         }
+    }
+
+    /// The number of reruns that the size of a scenario allows.
+    pub(super) fn allowed(documents: &Documents, plan: &Plan) -> u64 {
+        let size = plan.expected_events() + EVENTS_PER_OBJECT * documents.objects.len() as u64;
+        (limits::RERUN_EVENTS / size.max(1)).min(limits::RERUNS)
     }
 
     /// The outcome with these values set, unless they are refused or the budget has run out.

@@ -12,6 +12,7 @@ use crate::scenario::Assignment;
 
 /// The share of an incident that a fix may leave, and count though its warning stays.
 const HELPED: f64 = 0.5;
+const NO_SETTING: &str = "it takes more than a setting, or a value that only you know";
 
 /// How well a way to follow a fix works. The best sorts last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,13 +25,8 @@ enum Success {
 
 /// The warning with what came of following its fix.
 pub(super) fn try_fix(reruns: &mut Reruns, warning: &Warning) -> Warning {
-    if warning.object.is_none() && warning.fix.alternatives.iter().all(|it| it.edits.is_empty()) {
-        // It is about the scenario's own text, and claims nothing about a cluster.
-        return warning.clone();
-    }
-    let untried = |fix: &Fix, why| format!("{} (not tried: {why})", fix.words());
-    if reruns.is_spent() {
-        return warning.advising(untried(&warning.fix, NO_RERUNS), Vec::new());
+    if !has_edits(warning) || reruns.is_spent() {
+        return untried(warning);
     }
     let (denied, workload) = (reruns.denied, owners::workload_of(&reruns.record.plan, warning));
     let peaks = reruns.peaks(workload);
@@ -49,16 +45,31 @@ pub(super) fn try_fix(reruns: &mut Reruns, warning: &Warning) -> Warning {
         let (alternatives, tried): (Vec<Alternative>, _) = worked.into_iter().unzip();
         return warning.advising(Fix::from_iter(alternatives).words().to_owned(), tried);
     }
-    let why = if reruns.denied > denied {
-        NO_RERUNS
-    } else {
-        "it takes more than a setting, or a value that only you know"
-    };
+    let why = if reruns.denied > denied { NO_RERUNS } else { NO_SETTING };
     let words = match others.is_empty() {
         true => "none; the usual one was tried, and does not work here".to_owned(),
-        false => untried(&Fix::from_iter(others), why),
+        false => marked(&Fix::from_iter(others), why),
     };
     warning.advising(words, failed)
+}
+
+pub(super) fn has_edits(warning: &Warning) -> bool {
+    warning.fix.alternatives.iter().any(|each| !each.edits.is_empty())
+}
+
+/// The warning with the reason why its fix was not tried.
+pub(super) fn untried(warning: &Warning) -> Warning {
+    let why = match (has_edits(warning), &warning.object) {
+        (true, _) => NO_RERUNS,
+        (false, Some(_)) => NO_SETTING,
+        // It is about the scenario's own text, and claims nothing about a cluster.
+        (false, None) => return warning.clone(),
+    };
+    warning.advising(marked(&warning.fix, why), Vec::new())
+}
+
+fn marked(fix: &Fix, why: &str) -> String {
+    format!("{} (not tried: {why})", fix.words())
 }
 
 /// The trial of the mildest among the most successful ways, or `None` if none could be run.

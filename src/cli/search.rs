@@ -7,6 +7,7 @@ use clap::Args;
 
 use super::options::LongJob;
 use super::{diagnose_after, output_folder, print, verdict_unless, write_shard};
+use crate::advice;
 use crate::base::limits;
 use crate::batch::{Progress, Shard};
 use crate::commands::search;
@@ -89,6 +90,6 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     });
     guard.commit(staged)?;
     print(&search::terminal(&searcher, found, &folder, &saved.unwrap_or_default()))?;
-    diagnose_after(&searcher.warnings);
+    diagnose_after(&advice::try_fixes(&documents, &searcher.warnings));
     Ok(verdict_unless(findings.is_interrupted, findings.counterexamples.is_empty()))
 }

@@ -122,7 +122,7 @@ fn diagnose_all(suite: &Suite) {
         match &case.result {
             Err(error) => diagnose(&format!("\nerror: {}: {error}\n", printable_path(&case.path))),
             Ok(tested) => {
-                let texts = tested.scenario.warnings.iter().map(report::warning_text);
+                let texts = tested.warnings.iter().map(report::warning_text);
                 texts
                     .filter(|text| given.insert(text.clone()))
                     .for_each(|text| diagnose(&format!("\n{text}")));

@@ -66,8 +66,8 @@ impl<'a> Spell<'a> {
         let (largest, _) = self.largest;
         let mut why = explain::reason(plan, &largest.decision).1;
         if self.polls > 1 {
-            let Self { polls, last, .. } = self;
-            why = format!("At {polls} polls, until {last}. The most at {}: {why}", largest.time);
+            let (polls, last) = (counted(self.polls, "poll"), self.last);
+            why = format!("At {polls}, until {last}. The most at {}: {why}", largest.time);
         }
         (format!("{} created{cluster}", counted(self.jobs, "job")), why)
     }

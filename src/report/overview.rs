@@ -39,15 +39,18 @@ pub(super) fn gist(Record { plan, history, .. }: &Record) -> String {
     };
     let scaled = match total(WorkloadScore::Scalings) as u64 {
         0 => "never scaled".to_owned(),
+        1 => "scaled once".to_owned(),
         scalings => format!("scaled {}", counted(scalings, "time")),
     };
     let length = spoken(plan.end.seconds());
     let mut gist = match plan.workloads.iter().collect::<Vec<_>>()[..] {
         [] => return format!("No workload ran in {length}"),
         [(id, only)] => {
-            let noun = if only.task.is_some() { "jobs" } else { "replicas" };
-            let range = range(&history.workload(id).desired);
-            format!("{} {scaled} in {length}, with {range} {noun}", only.name)
+            let (name, range) = (&only.name, range(&history.workload(id).desired));
+            match only.task {
+                Some(_) => format!("{name} ran {range} jobs at a time for {length}"),
+                None => format!("{name} {scaled} in {length}, with {range} replicas"),
+            }
         }
         ref all => format!("{} {scaled} in {length}", counted(all.len() as u64, "workload")),
     };

@@ -14,10 +14,13 @@ const INCIDENTS: usize = 3;
 /// The run from its worst harm and its verdict down to its tables.
 pub(crate) fn overview(review: &Review) -> String {
     let record = &review.record;
-    let lead = incidents::headline(review).unwrap_or_else(|| gist(record));
-    let mut text = format!("{}.\n", printable(&lead));
-    if let Some(verdict) = verdict(record) {
-        text += &format!("{verdict}.\n\n");
+    let lead = match incidents::headline(review) {
+        Some(harm) => [Some(harm), verdict(record)],
+        None => [verdict(record), Some(gist(record))],
+    };
+    let mut text = String::from_iter(lead.iter().flatten().map(|line| printable(line) + ".\n"));
+    if !record.expectations.is_empty() {
+        text.push('\n');
         let mut expectations = Vec::from_iter(&record.expectations);
         expectations.sort_by_key(|expectation| expectation.passed());
         text.extend(expectations.into_iter().map(expectation_text));

@@ -1,6 +1,7 @@
 //! From a scenario file and its manifests to a [`Plan`](crate::plan::Plan).
 
 pub(crate) mod compile;
+mod counterexample;
 mod discovery;
 mod documents;
 mod edits;
@@ -12,6 +13,7 @@ mod patch;
 mod schema;
 mod variant;
 
+pub(crate) use counterexample::MARK;
 pub(crate) use discovery::{Found, find_scenarios};
 pub(crate) use documents::Documents;
 pub(crate) use edits::Assignment;

@@ -2,7 +2,6 @@
 
 use std::ops::RangeInclusive;
 
-use super::known;
 use crate::base::{Named, limits};
 use crate::diagnostic::Result;
 use crate::document::{Field, pick};
@@ -42,7 +41,6 @@ impl Documents {
 
     /// Reads the `search` block. `plan` is what these documents compile to.
     pub(crate) fn search_config(&self, plan: &Plan) -> Result<SearchConfig> {
-        known::check_marks(&Field::root(&self.scenario))?;
         self.trials()?;
         let field = Field::root(&self.scenario).get("search")?;
         let (listed, possible) = (field.get("faults")?, fault_candidates(plan));

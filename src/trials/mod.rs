@@ -5,7 +5,6 @@ mod built_in;
 mod config;
 mod counterexample;
 mod findings;
-mod known;
 mod landmarks;
 mod schedule;
 mod scope;
@@ -22,7 +21,6 @@ use serde::{Deserialize, Serialize};
 pub(crate) use config::SearchConfig;
 pub(crate) use counterexample::Counterexample;
 pub(crate) use findings::{Findings, record};
-pub(crate) use known::MARK;
 pub use schedule::FaultSchedule;
 pub(crate) use strategy::Schedules;
 

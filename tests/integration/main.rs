@@ -11,6 +11,7 @@ mod commands {
     mod compare;
     mod compare_settings;
     mod drill;
+    mod drill_cures;
     mod explain;
     mod help;
     mod incidents;

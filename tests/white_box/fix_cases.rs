@@ -185,6 +185,7 @@ const CASES: &[(&str, By, Base, &str)] = &[
     ("at-ceiling", Run, JOBS, "signals.waiting=25"),
     ("at-ceiling", Lint, WEB, ".triggers[1]=CRON; .maxReplicaCount=5; .fallback.replicas=5"),
     ("idle-past-partitions", Run, WEB, "SERVES; TRIGGER={type: kafka, metadata: {lagThreshold: 10}}; workloads.web.serves.partitions=5; workloads.web.replicas=5; signals.load=59"),
+    ("held-at-partitions", Run, WEB, "SERVES; TRIGGER={type: kafka, metadata: {lagThreshold: 100}}; sources.prom.reads=web.backlog; workloads.web.serves.partitions=5; workloads.web.replicas=5"),
     ("flapping", Run, WEB, "SERVES; sources.prom.reads=web.backlog; AT_ZERO; signals.load=0.1; duration=1h"),
     ("overshoot", Run, WEB, "SERVES; sources.prom={reads: web.backlog, feeds: web, delay: 30s}; signals.load={steps: {0s: 10, 1m: 40}}; workloads.web.replicas=1; workloads.web.startup=1m; .minReplicaCount=1"),
     ("stuck-in-tolerance", Run, WEB, "SERVES; signals.load=105; workloads.web.serves.perPod=10; BEHAVIOR={scaleUp: {tolerance: 0.1}}"),
@@ -203,7 +204,7 @@ const CASES: &[(&str, By, Base, &str)] = &[
 ];
 
 /// The kinds whose fix is no edit, or only limits the harm, or which need files to be raised.
-const WITHOUT_A_CASE: [&str; 12] = [
+const WITHOUT_A_CASE: [&str; 11] = [
     "invalid",
     "unknown-trigger",
     "change-not-simulated",
@@ -213,7 +214,6 @@ const WITHOUT_A_CASE: [&str; 12] = [
     "two-autoscalers",
     "duplicate-object",
     "trace-runs-out",
-    "held-at-partitions",
     "busy-node-deleted",
     "scale-down-blocked",
 ];

@@ -1,11 +1,11 @@
 //! Consumers that meet the number of their partitions.
 
 use super::{Context, paths};
-use crate::base::{GaugeId, Span, Time};
+use crate::base::{GaugeId, Span, Time, WorkloadId};
 use crate::control::hpa::{Decision, Reason};
 use crate::control::keda::{Reply, Scaler};
-use crate::diagnostic::{Fix, WarningKind, counted, fixes, grouped, spoken};
-use crate::plan::{Generation, MetricRoute};
+use crate::diagnostic::{Fix, NewValue, WarningKind, counted, fixes, grouped, spoken};
+use crate::plan::{Generation, MetricRoute, Workload};
 use crate::sim::Step;
 
 /// The shortest hold that is reported. A lag that is gone sooner needed no more consumers.
@@ -23,6 +23,7 @@ struct Held {
     replicas: u32,
     partitions: u32,
     most_wanted: f64,
+    workload: WorkloadId,
     gauge: GaugeId,
 }
 
@@ -42,8 +43,9 @@ impl Detector {
                     ""
                 };
                 let message = format!("At {now:#}, {name} grew to {to} with only {}, and the pods past them get no work.{cause}", counted(partitions, "partition"));
-                (message, as_many_as(partitions, step.generation).or_else("add partitions"))
-});
+                let more = more_partitions(plan.workload_of(step.by), to);
+                (message, as_many_as(partitions, step.generation).or_else(more))
+            });
         }
         let is_held = to == from && to >= wanted.replicas && reason != Reason::Maximum;
         if let Some(uncapped) =
@@ -55,6 +57,7 @@ impl Detector {
                 replicas: to,
                 partitions,
                 most_wanted: 0.0,
+                workload: plan.autoscaler_of(step.by).workload,
                 gauge,
             });
             held.total += plan.controllers.hpa.sync_period.min(plan.end - now);
@@ -64,10 +67,11 @@ impl Detector {
 
     pub(super) fn finish(&self, context: &mut Context) {
         let Some(held) = self.held.as_ref().filter(|held| held.total >= LONG_HOLD) else { return };
-        let Held { since, total, replicas, partitions, most_wanted, gauge } = held;
+        let Held { since, total, replicas, partitions, most_wanted, workload, gauge } = held;
         context.warn(WarningKind::HeldAtPartitions, &context.plan.gauges[*gauge].location, |name| {
-            let message = format!("{name} was held at {replicas} for {} in all, first at {since:#}: KEDA caps the lag at its {}, and the whole lag asked for up to {}.", spoken(total.seconds()), counted(*partitions, "partition"), grouped(*most_wanted));
-            (message, "add partitions, or make each consumer faster; a higher maximum changes nothing")
+            let message = format!("{name} was held at {replicas} for {} in all, first at {since:#}: KEDA caps the lag at its {}, and the whole lag asked for up to {}. A higher maximum changes nothing.", spoken(total.seconds()), counted(*partitions, "partition"), grouped(*most_wanted));
+            let more = more_partitions(&context.plan.workloads[*workload], NewValue::Higher);
+            (message, more.or_else("make each consumer faster"))
         });
     }
 }
@@ -80,6 +84,10 @@ fn wanted_without_cap(step: &Step, metric: usize) -> Option<f64> {
     let Reply::Value(lag) = step.triggers.get(trigger)?.reply? else { return None };
     let threshold = backend.partitioning.as_ref()?.threshold;
     (threshold > 0).then(|| lag / threshold as f64)
+}
+
+fn more_partitions(workload: &Workload, count: impl Into<NewValue>) -> Fix {
+    Fix::in_scenario("add partitions", &(workload.entry() + ".serves.partitions"), count)
 }
 
 /// The fix that allows no more pods than there are `partitions`.

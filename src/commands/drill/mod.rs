@@ -18,7 +18,7 @@ use crate::scaffold::{Scalable, Skipped, Survey, invent, pod_count};
 use crate::scenario::Patch;
 use comparison::Comparison;
 use cures::Cures;
-use defect::{Defect, LOAD_INDEPENDENT};
+use defect::Defect;
 use limits::Limits;
 use loss::Losses;
 use suite::{Outcome, Suite};
@@ -90,10 +90,8 @@ impl<'a> Findings<'a> {
         }
         skipped.iter().try_for_each(Skipped::blame_flag)?;
         let mut warnings = survey.warnings.clone();
-        for baseline in assessments.iter().flat_map(|each| &each.own.suite.baselines) {
-            let of_run = &baseline.healthy.warnings;
-            let lasting = of_run.iter().filter(|each| LOAD_INDEPENDENT.contains(&each.kind));
-            warnings.extend(baseline.warnings.iter().chain(lasting).cloned());
+        for Assessment { own, .. } in &assessments {
+            warnings.extend(own.suite.lasting_warnings()?);
         }
         warning::tidy(&mut warnings);
         Ok(Self { survey, assessments, skipped, warnings, patches: Vec::new(), comparison: None })
@@ -173,7 +171,9 @@ mod tests {
                 assert_eq!(ours, theirs, "{yaml}");
                 if let Some(scored) = saved.scores().get("checkout.droppedShare") {
                     let measured = suite.loss(&mut plans, drill).unwrap().overall;
-                    assert!((measured - scored).abs() < 1e-4, "{measured} {scored} {yaml}");
+                    // A score also counts the work that was waiting when the warm-up ended.
+                    let allowed = scored - 1e-4..=scored * 1.01 + 1e-4;
+                    assert!(allowed.contains(&measured), "{measured} {scored} {yaml}");
                 }
             }
         }

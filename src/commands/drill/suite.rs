@@ -4,8 +4,10 @@
 use std::ops::Range;
 use std::path::Path;
 
+use super::defect::LOAD_INDEPENDENT;
 use super::impact::Impact;
 use super::loss::{Loss, Losses, Measure};
+use crate::advice;
 use crate::analysis::{History, Record, Series, scores};
 use crate::base::{Span, Table, Time};
 use crate::diagnostic::{Result, Warning};
@@ -94,6 +96,18 @@ impl<'a> Suite<'a> {
     fn baseline_for(&self, dominant: Option<&str>) -> &Baseline {
         let own = self.baselines.iter().find(|each| each.dominant.as_deref() == dominant);
         own.unwrap_or(&self.baselines[0])
+    }
+
+    /// The warnings that need no fault and no particular load, with their fixes tried.
+    pub(super) fn lasting_warnings(&self) -> Result<Vec<Warning>> {
+        let mut tried = Vec::new();
+        for Baseline { scenario, healthy, warnings, .. } in &self.baselines {
+            let lasting = healthy.warnings.iter().filter(|it| LOAD_INDEPENDENT.contains(&it.kind));
+            let warnings = Vec::from_iter(warnings.iter().chain(lasting).cloned());
+            let documents = self.documents(scenario.runnable(None), &[])?;
+            tried.extend(advice::try_fixes(&documents, &warnings));
+        }
+        Ok(tried)
     }
 
     pub(super) fn measure(&self) -> Measure {

@@ -53,14 +53,9 @@ impl Cure {
                 break;
             }
             let Some((documents, failure)) = failure else {
-                let cured = searcher.documents.with(&assignments).and_then(|it| Healthy::of(&it));
-                match cured {
-                    Ok(cured) if !cured.fails_beyond(&today) => {
-                        let pod_hours = [&today, &cured].map(Healthy::pod_hours);
-                        let node_hours = [&today, &cured].map(Healthy::node_hours);
-                        return Ok(Some(Self { assignments, pod_hours, node_hours }));
-                    }
-                    _ => continue,
+                match Self::priced(assignments, searcher, &today) {
+                    Some(cure) => return Ok(Some(cure.pruned(searcher, regression, &today))),
+                    None => continue,
                 }
             };
             let mut offer = |ways: Vec<Vec<Assignment>>| {
@@ -79,6 +74,31 @@ impl Cure {
             }
         }
         Ok(None)
+    }
+
+    /// The cure with its price, unless it breaks the scenario when no fault is added.
+    fn priced(assignments: Vec<Assignment>, searcher: &Searcher, today: &Healthy) -> Option<Self> {
+        let cured = Healthy::of(&searcher.documents.with(&assignments).ok()?).ok()?;
+        (!cured.fails_beyond(today)).then(|| Self {
+            assignments,
+            pod_hours: [today, &cured].map(Healthy::pod_hours),
+            node_hours: [today, &cured].map(Healthy::node_hours),
+        })
+    }
+
+    /// Leaves out each value that a later one has made needless.
+    fn pruned(mut self, searcher: &Searcher, regression: &Regression, today: &Healthy) -> Self {
+        for index in (0..self.assignments.len()).rev() {
+            let mut fewer = self.assignments.clone();
+            fewer.remove(index);
+            let documents = regression.documents.with(&fewer);
+            let passes = matches!(documents.and_then(|it| first_failure(it, searcher)), Ok(None));
+            // Trials that were cut short prove nothing.
+            if passes && !searcher.progress.is_interrupted() {
+                self = Self::priced(fewer, searcher, today).unwrap_or(self);
+            }
+        }
+        self
     }
 }
 

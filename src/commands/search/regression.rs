@@ -5,8 +5,8 @@ use crate::analysis::expectations::check_all;
 use crate::base::Named;
 use crate::diagnostic::Result;
 use crate::document::yaml::{Node, Value, map};
-use crate::scenario::Documents;
-use crate::trials::{Counterexample, MARK, SearchConfig};
+use crate::scenario::{Documents, MARK};
+use crate::trials::{Counterexample, SearchConfig};
 
 /// The fewest trials in a test. A cure that is only partial fails fewer trials than none does.
 const FEWEST_TRIALS: u64 = 200;

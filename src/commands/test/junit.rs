@@ -53,8 +53,8 @@ fn suite(row: &Row, flags: &str) -> TestSuite {
         suite.set_system_out(printable(&property.scope.join(" ")));
     }
     suite.add_property(("seeds", seeds_text(tested.seeds).as_str()));
-    if !tested.scenario.warnings.is_empty() {
-        suite.set_system_err(tested.scenario.warnings.iter().map(warning_text).collect::<String>());
+    if !tested.warnings.is_empty() {
+        suite.set_system_err(tested.warnings.iter().map(warning_text).collect::<String>());
     }
     suite
 }

@@ -6,8 +6,9 @@ pub(crate) mod report;
 
 use std::path::{Path, PathBuf};
 
+use crate::advice;
 use crate::batch::{CompiledScenario, ExpectationOverSeeds, Progress, Seeds, Shard, Workers};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, Warning};
 use crate::scenario::{self, Found, Variant};
 use crate::trials::{Findings, Searcher};
 
@@ -26,6 +27,8 @@ pub(crate) struct Case {
 
 pub(crate) struct Tested {
     pub(crate) scenario: CompiledScenario,
+    /// The warnings about its input, with their fixes tried.
+    pub(crate) warnings: Vec<Warning>,
     pub(crate) seeds: Seeds,
     /// The results of the scenario as it is written, which holds any known counterexample.
     pub(crate) checks: Vec<ExpectationOverSeeds>,
@@ -93,7 +96,8 @@ impl Tested {
         let is_property = scenario.documents.trials()?.is_some();
         let property =
             is_property.then(|| Property::of(&scenario, &checks, workers)).transpose()?;
-        Ok(Self { scenario, seeds, checks, property })
+        let warnings = advice::try_fixes(&scenario.documents, &scenario.warnings);
+        Ok(Self { scenario, warnings, seeds, checks, property })
     }
 
     pub(crate) fn is_unchecked(&self) -> bool {

@@ -91,7 +91,7 @@ impl<'a> Row<'a> {
                 }
                 let found = tested.property.iter().flat_map(|it| &it.findings.counterexamples);
                 row.failures.extend(found.map(|it| of_trial(it, tested, &case.path, replay)));
-                row.warnings = tested.scenario.warnings.iter().map(view::Warning::of).collect();
+                row.warnings = tested.warnings.iter().map(view::Warning::of).collect();
                 row.summary = summary(tested);
             }
         }

@@ -22,6 +22,7 @@ pub(crate) use space::Point;
 
 use std::path::PathBuf;
 
+use crate::advice;
 use crate::analysis::{History, scores};
 use crate::base::{limits, seeds_from};
 use crate::batch::{Job, Progress, Shard, Workers};
@@ -60,6 +61,7 @@ impl<'a> Tuner<'a> {
     ) -> Result<Self> {
         let (plan, warnings) = documents.compile()?;
         let mut tuning = documents.tuning(&plan)?;
+        let warnings = advice::try_fixes(documents, &warnings);
         let evaluator =
             Evaluator::new(documents, &plan, Space::new(std::mem::take(&mut tuning.parameters))?);
         let seeds = seeds_from(plan.seed, if plan.is_random() { tuning.seeds } else { 1 });

@@ -28,6 +28,8 @@ pub(crate) struct Study {
     /// The reason that the first refused candidate was refused.
     pub(crate) refusal: Option<Error>,
     pub(crate) is_interrupted: bool,
+    /// Whether the scenario is also a property for `dryscale test`.
+    pub(crate) has_trials: bool,
     pub(crate) seeds: Vec<u64>,
     pub(crate) effects: Vec<Effect>,
     pub(crate) baseline: Finalist,
@@ -150,6 +152,7 @@ impl Tuner<'_> {
             evaluations,
             refusal,
             is_interrupted: self.progress.is_interrupted(),
+            has_trials: self.evaluator.documents.trials()?.is_some(),
             seeds: self.seen.seeds,
             plan: self.plan,
             warnings: self.warnings,

@@ -26,7 +26,7 @@ use jiff::Timestamp;
 use jiff::tz::Offset;
 
 use super::documents::Documents;
-use super::{keys, overrides};
+use super::{counterexample, keys, overrides};
 use crate::base::{Table, Time, limits};
 use crate::diagnostic::{Error, Fix, Location, Result, Warning, WarningKind, abridged};
 use crate::document::{Field, dates};
@@ -45,6 +45,7 @@ impl Documents {
     /// Checks everything, and resolves every name.
     pub(crate) fn compile(&self) -> Result<(Plan, Vec<Warning>)> {
         let (plan, mut warnings) = read_plan(self)?;
+        counterexample::check_marks(&Field::root(&self.scenario))?;
         self.check_consulted()?;
         // This comes last, since looking at a value counts as reading it.
         if let Some(earlier) = &self.earlier {

@@ -26,28 +26,28 @@ fn assert_row(drilled: &Output, when: &str, fault: &str, cells: &[&str]) {
 fn harm_that_a_setting_cures_fails_until_it_is_set() {
     let troubled = drill(&scaled_object("web", PROMETHEUS_TRIGGER, FALLBACK_OF_5), "");
     assert_eq!(troubled.status, Some(1));
-    assert_row(&troubled, "peak", "error", &["8 → 5", "* keep the pods in fallback"]);
-    assert_row(&troubled, "peak", "empty", &["8 → 1", "* make no data an error"]);
-    assert!(troubled.stdout.contains("currentReplicasIfHigher"));
+    assert_row(&troubled, "peak", "error", &["fell from 8 to 5", "* 0%"]);
+    assert_row(&troubled, "peak", "empty", &["fell from 8 to 1", "* 0%"]);
+    assert_contains(&troubled, &["`spec.fallback.replicas` from `5` to `8`", "ignoreNullValues"]);
     assert!(!troubled.stdout.contains("  zero "), "its minimum is 1");
 
     let strict = PROMETHEUS_TRIGGER.replace("query: up", "query: up, ignoreNullValues: 'false'");
-    let fallback = FALLBACK_OF_5.replace('}', ", behavior: currentReplicasIfHigher}");
+    let fallback = FALLBACK_OF_5.replace('5', "8");
     let cured = drill(&scaled_object("web", &strict, &fallback), "");
     assert_eq!(cured.status, Some(0), "{}", cured.stdout);
-    assert_row(&cured, "peak", "error, empty", &["as healthy"]);
+    assert_row(&cured, "peak", "error, empty", &["as if healthy"]);
 }
 
 #[test]
 fn a_workload_that_can_sleep_is_drilled_at_zero() {
     let drilled = drill(&scaled_object("web", PROMETHEUS_TRIGGER, "minReplicaCount: 0"), "");
-    assert_row(&drilled, "zero", "error", &["0 → 0", "* add a fallback"]);
+    assert_row(&drilled, "zero", "error", &["stuck at 0, needing", "* 0"]);
 }
 
 #[test]
 fn a_short_rise_is_caught_before_it_is_over() {
     let two_at_most = scaled_object("web", PROMETHEUS_TRIGGER, "").replace("Count: 10", "Count: 2");
-    assert_row(&drill(&two_at_most, ""), "rise", "error", &["1 → 1", "* add a fallback"]);
+    assert_row(&drill(&two_at_most, ""), "rise", "error", &["stuck at 1, needing 2", "* 0%"]);
 }
 
 #[test]
@@ -55,7 +55,12 @@ fn a_metric_that_fails_is_not_hidden_by_another() {
     let triggers = format!(
         "{PROMETHEUS_TRIGGER}, {{type: cpu, metricType: Utilization, metadata: {{value: '50'}}}}"
     );
-    assert_row(&drill(&scaled_object("web", &triggers, ""), ""), "peak", "empty", &["8 → 4"]);
+    assert_row(
+        &drill(&scaled_object("web", &triggers, ""), ""),
+        "peak",
+        "empty",
+        &["fell from 8 to 4"],
+    );
 }
 
 #[test]
@@ -78,7 +83,7 @@ fn an_object_that_cannot_be_simulated_does_not_stop_the_others() {
     assert!(
         drilled.stderr.contains("skipped ScaledObject/odd") && drilled.stderr.contains("0.yaml:5")
     );
-    assert_row(&drilled, "peak", "empty", &["8 → 1"]);
+    assert_row(&drilled, "peak", "empty", &["fell from 8 to 1"]);
 }
 
 #[test]
@@ -91,8 +96,8 @@ fn manifests_without_an_autoscaler_pass_and_say_so() {
 #[test]
 fn a_node_group_gets_the_faults_of_the_cloud() {
     let drilled = drill(&escalator_to_drill(), "");
-    assert_row(&drilled, "peak", "node-loss", &["36 → "]);
-    assert_row(&drilled, "rise", "no-capacity", &["* lengthen the scale lock"]);
+    assert_row(&drilled, "peak", "node-loss", &["fell from 36 to"]);
+    assert_row(&drilled, "rise", "no-capacity", &["needing"]);
 }
 
 #[test]
@@ -100,8 +105,8 @@ fn a_rule_gets_clusters_that_it_selects_and_loses_one() {
     let drilled = drill(PLACEMENT_RULE, "");
     assert_eq!((drilled.status, drilled.stderr.as_str()), (Some(0), ""));
     assert!(drilled.stdout.contains("`region: eu`"));
-    assert_row(&drilled, "peak", "lost", &["4 → 0", "30s"]);
-    assert_row(&drilled, "start", "cost: silent", &["0 → 0"]);
+    assert_row(&drilled, "peak", "lost", &["fell from 4 to 0", "30 seconds"]);
+    assert_row(&drilled, "start", "cost: silent", &["stuck at 0"]);
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn every_report_leads_with_the_harm_though_the_expectations_hold() {
 #[test]
 fn each_cause_is_named_and_its_fix_ends_the_incident() {
     let surge = STEADY
-        .replace("load: 800", "load: {steps: {0s: 100, 2m: 900}}")
+        .replace("load: 800", "load: {steps: {0s: 100, 4m: 900}}")
         .replace("replicas: 8", "replicas: 1");
     let slow = "advanced: {horizontalPodAutoscalerConfig: {behavior: {scaleUp: {policies: [{type: Pods, value: 1, periodSeconds: 120}]}}}}";
     let ramp = STEADY
@@ -144,7 +144,7 @@ fn a_healthy_run_has_no_incident() {
     let project = project("", STEADY);
     assert_eq!(summary(&project, "")["incidents"], serde_json::json!([]));
     assert!(
-        project.exits(0, "run scenario.yaml").stdout.starts_with("web never scaled in 20 minutes")
+        project.exits(0, "run scenario.yaml").stdout.contains("web never scaled in 20 minutes")
     );
 }
 

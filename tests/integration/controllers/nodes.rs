@@ -147,7 +147,7 @@ fn a_config_map_is_found_in_a_list_as_the_api_gives_it() {
 fn a_key_that_escalator_ignores_is_pointed_out() {
     let run = run(&in_config_map(&format!("{CONFIGURATION}    scale_on_starv: true")), &[]);
     assert_eq!(warning_ids(&run), ["unknown-field"]);
-    assert_eq!(run.warnings()[0].fix(), "did you mean `scale_on_starve`?");
+    assert_eq!(run.warnings()[0].fix(), "did you mean `scale_on_starve`? If not, remove it");
 }
 
 #[test]

@@ -312,7 +312,7 @@ fn jobs_are_no_scalings_and_many_polls_make_one_event() {
     assert_eq!(folder.json("summary.json")["scalings"], serde_json::json!([]));
     // Four at each of 2,880 polls.
     let report = folder.read("report.md");
-    assert!(report.contains("11520 jobs created") && report.lines().count() < 60, "{report}");
+    assert!(report.contains("11,520 jobs created") && report.lines().count() < 60, "{report}");
 }
 
 #[test]

@@ -304,7 +304,10 @@ fn a_misspelt_key_leaves_the_default_and_warns() {
     let misspelt = run(&scenario("kafka", "lagTreshold: '1000'", 50.0), &[]);
     assert_eq!(settled(&misspelt), 5);
     assert_eq!(warning_ids(&misspelt), ["unknown-field"]);
-    assert_eq!(misspelt.warnings()[0].fix(), "rename `lagTreshold` to `lagThreshold`");
+    assert_eq!(
+        misspelt.warnings()[0].fix(),
+        "rename `lagTreshold` to `lagThreshold`, or remove it"
+    );
     // Most keys say how to connect, and nothing is known of them.
     assert!(run(&scenario("rabbitmq", "queueName: jobs", 50.0), &[]).warnings().is_empty());
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::harness::{BINARY, Project};
+use crate::harness::{BINARY, Project, assert_contains};
 
 /// Programs whose blocks are for `.ci/run`, or need a user's own repository.
 const OTHER_PROGRAMS: [&str; 6] = ["cargo ", "helm ", "parallel ", "python3 ", "kubectl ", ".ci/"];
@@ -57,10 +57,12 @@ fn checkout() -> Project {
     project
 }
 
+/// Runs a script that must succeed, and returns what it printed.
 #[track_caller]
-fn shell(project: &Project, script: &str) {
+fn shell(project: &Project, script: &str) -> String {
     let output = project.shell(&format!("set -ex\n{script}"));
     assert_eq!(output.status, Some(0), "{script}\n{output}");
+    output.stdout
 }
 
 fn with_exit_checks(script: &str) -> String {
@@ -86,6 +88,19 @@ fn the_commands_do_what_the_pages_say() {
         }
     }
     assert!(scripts.len() >= 10, "only {} blocks were run", scripts.len());
+}
+
+#[test]
+#[ignore = "needs kubectl"]
+fn the_tutorial_ends_green_with_its_patch_applied() {
+    let (project, mut last) = (checkout(), String::new());
+    for Block { file, text, .. } in blocks(Path::new("docs/tutorial.md")) {
+        match file {
+            Some(file) => project.write(&file, text),
+            None => last = shell(&project, &with_exit_checks(&text)),
+        }
+    }
+    assert_contains(last, &["2 scenarios: 2 passed.", "nothing broke in 200 trials"]);
 }
 
 #[test]

@@ -94,7 +94,7 @@ fn names_stay_text_and_inside_the_folder() {
 
 #[test]
 fn github_finds_no_link_mention_or_emoji_in_a_name() {
-    let name = "http://a.example www.b.example c@d.example @e #1 GH-2 :tada:";
+    let name = "http://a.example www.b.example c@d.example @zq #1 GH-2 :tada:";
     let plain = "web@eu-1 at 14:20:00";
     for command in &COMMANDS[..4] {
         let files = run_with(&format!("{name} {plain}"), command).files("a/b/out");

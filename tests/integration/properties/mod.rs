@@ -6,6 +6,7 @@
 
 mod bounds;
 mod determinism;
+mod drilling;
 mod fallback;
 mod hpa;
 mod nodes;
@@ -22,6 +23,7 @@ use std::time::Duration;
 use dryscale::{Run, Series};
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
+use serde_json::Value;
 
 use crate::harness;
 use crate::worlds::World;
@@ -114,4 +116,12 @@ fn assert_reached<const N: usize>(
         }
     }
     assert!(counts.values().all(|count| *count >= 3), "{counts:?}");
+}
+
+/// Applies a JSON merge patch (RFC 7386). A null that it leaves reads as absent.
+fn merge(target: &mut Value, patch: &Value) {
+    match patch.as_object().filter(|_| target.is_object()) {
+        Some(entries) => entries.iter().for_each(|(key, value)| merge(&mut target[key], value)),
+        None => *target = patch.clone(),
+    }
 }

@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::Config;
 use serde_json::Value;
 
+use super::merge;
 use crate::harness::{self, Project};
 use crate::worlds::app::App;
 use crate::worlds::autoscaler::Scaler;
@@ -40,14 +41,6 @@ fn check((world, setting): &(World, String), apply: fn(&Project, &str) -> Vec<Va
                 assert_eq!(run.score(name), promised.as_f64(), "{name} of the {finalist} setting");
             }
         }
-    }
-}
-
-/// Applies a JSON merge patch (RFC 7386). A null that it leaves reads as absent.
-fn merge(target: &mut Value, patch: &Value) {
-    match patch.as_object().filter(|_| target.is_object()) {
-        Some(entries) => entries.iter().for_each(|(key, value)| merge(&mut target[key], value)),
-        None => *target = patch.clone(),
     }
 }
 

@@ -91,7 +91,7 @@ fn a_crossing_between_samples_is_found() {
         (true, "First at 1m22s, where `web.backlog` is 4,321.".to_owned())
     );
     let (passed, message) = judged("never: web.backlog > 11999", &year);
-    assert!(!passed && message.contains("at 1m59s995ms") && message.contains("15ms in all"));
+    assert!(!passed && message.contains("fails at 2m,") && message.contains("15ms in all"));
     let (_, message) = judged("always: rising < web.ready, to: 5m", &[]);
     assert!(message.starts_with("It first fails at 2m, where `rising` is 2 and `web.ready` is 2"));
 }

@@ -24,6 +24,9 @@ pub(super) fn all(study: &Study) -> Vec<String> {
         findings
             .push("No signal drives the workloads, so there is no load to add a margin to.".into());
     }
+    if study.has_trials {
+        findings.push("The trials of `search.trials` were not run. Once the patch is applied, `dryscale test` runs them.".into());
+    }
     findings.extend(smoothness(&study.plan));
     findings.extend(study.plan.assumptions().into_iter().map(str::to_owned));
     findings.push(method(study));

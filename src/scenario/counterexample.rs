@@ -1,10 +1,10 @@
 //! The counterexample that a saved test holds. Trials take its place, since on top of it they
 //! would start from a run that already fails.
 
+use super::documents::Documents;
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::document::yaml::{Node, Value};
-use crate::scenario::Documents;
 
 /// The key that marks a fault or an expectation as part of the counterexample.
 pub(crate) const MARK: &str = "counterexample";
