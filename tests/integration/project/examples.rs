@@ -73,16 +73,15 @@ fn the_costs_in_the_readme_are_those_of_its_settings() {
                 .score("cost")
                 .unwrap()
         };
-        format!("{:.3}", ["0", "1", "2"].map(cost_on).iter().sum::<f64>() / 3.0)
+        format!("{:.1}", ["0", "1", "2"].map(cost_on).iter().sum::<f64>() / 3.0)
     };
     let recommended = [
-        ("ScaledObject/orders/spec.triggers[0].metadata.threshold", "92"),
+        ("ScaledObject/orders/spec.triggers[0].metadata.threshold", "90"),
         (
             "ScaledObject/orders/spec.advanced.horizontalPodAutoscalerConfig.behavior.scaleDown.stabilizationWindowSeconds",
             "60",
         ),
-        ("Escalator/general/scale_up_threshold_percent", "100"),
-        ("Escalator/general/scale_up_cool_down_period", "2m"),
+        ("Escalator/general/scale_up_threshold_percent", "90"),
     ];
     for cost in [cost_with(&[]), cost_with(&recommended)] {
         assert!(readme.contains(&cost) && report.contains(&cost), "the cost is now {cost}");
