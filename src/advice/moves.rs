@@ -92,8 +92,12 @@ pub(super) fn for_headroom(limit: Limit, plan: &Plan, id: WorkloadId) -> Vec<Mov
         moves.extend([Higher, Peak].map(|value| Move::of(&object, min, value)));
     }
     if let Some(group) = group_of(plan, id).filter(|_| limit == Limit::NoNode) {
+        // The three thresholds must stay in order, so a much lower one takes the others along.
+        let together = [fixes::SCALE_UP, fixes::UPPER, fixes::LOWER].into_iter();
+        let edits = together.flat_map(|path| Move::of(&group, path, Lower).edits).collect();
         moves.extend([
             Move::of(&group, fixes::SCALE_UP, Lower),
+            Move { object: Some(group.clone()), edits },
             Move::of(&group, "min_nodes", Higher),
         ]);
     }

@@ -7,7 +7,7 @@ use super::reruns::{NO_RERUNS, Reruns, ways};
 use super::{effect, owners};
 use crate::base::WorkloadId;
 use crate::diagnostic::warning::fix::Alternative;
-use crate::diagnostic::{Fix, Tried, Warning};
+use crate::diagnostic::{Fix, Tried, Warning, WarningKind};
 use crate::scenario::Assignment;
 
 /// The share of an incident that a fix may leave, and count though its warning stays.
@@ -106,7 +106,8 @@ fn best_way(
 }
 
 fn does_harm(outcome: &Outcome, today: &Outcome, warning: &Warning) -> bool {
-    outcome.drops_more_than(today)
+    // A misspelt key has the value that its author meant, so that is shown whatever it does.
+    outcome.drops_more_than(today) && warning.kind != WarningKind::UnknownField
         || outcome.warnings_beyond(today).any(|new| new.severity > warning.severity)
 }
 

@@ -104,7 +104,7 @@ impl Series {
     /// The integral of `weight(value)` over `window`, with time in seconds.
     pub(crate) fn integral(&self, window: Range<Time>, weight: impl Fn(f64) -> f64) -> f64 {
         let within = |stretch: Range<Time>| {
-            (stretch.end - stretch.start.max(window.start)).millis().max(0) as f64
+            (stretch.end.min(window.end) - stretch.start.max(window.start)).millis().max(0) as f64
         };
         self.stretches(window.end)
             .fold(0.0, |sum, (stretch, value)| sum + weight(value) * within(stretch))
@@ -130,5 +130,15 @@ mod tests {
         }
         assert_eq!(series.points(), [(time(0), 3.0), (time(10), 4.0)]);
         assert_eq!(series.integral(Time::START..time(40), |value| value), 150.0);
+    }
+
+    #[test]
+    fn an_integral_leaves_out_what_follows_its_window() {
+        let time = |seconds| Time::after(Span::from_seconds(seconds));
+        let mut series = Series::new();
+        for (seconds, value) in [(0, 3.0), (10, 4.0), (20, 9.0), (30, 1.0)] {
+            series.set(time(seconds), value);
+        }
+        assert_eq!(series.integral(time(5)..time(15), |value| value), 35.0);
     }
 }

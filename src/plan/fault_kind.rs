@@ -50,6 +50,26 @@ impl FaultKind {
             Self::AdvisorSilent => FaultTarget::Advisor,
         }
     }
+
+    /// What a thing with this fault does, to follow its name.
+    pub(crate) fn in_words(self) -> &'static str {
+        match self {
+            Self::Error => "answers with errors",
+            Self::Empty => "answers with no data",
+            Self::Malformed => "gives malformed answers",
+            Self::Auth => "can't check tokens",
+            Self::Timeout => "times out",
+            Self::Stale => "repeats a stale value",
+            Self::Partial => "reports only part of the load",
+            Self::Spike => "reports a false spike",
+            Self::ControllerDown => "is down",
+            Self::ApiError => "gets errors from the cloud",
+            Self::NoCapacity => "gets no new nodes",
+            Self::NodeLoss => "loses nodes",
+            Self::ClusterLost => "is lost",
+            Self::AdvisorSilent => "is silent",
+        }
+    }
 }
 
 impl FaultTarget {

@@ -95,7 +95,11 @@ impl fmt::Display for Trial {
             Moment::Zero => "at zero",
             Moment::Start => "at the start",
         };
-        write!(f, "{} {} {when}", self.target, self.kind)
+        let (target, what) = (&self.target, self.kind.in_words());
+        match self.kind.target() {
+            FaultTarget::Source => write!(f, "the {target} source {what} {when}"),
+            _ => write!(f, "{target} {what} {when}"),
+        }
     }
 }
 

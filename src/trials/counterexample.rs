@@ -99,21 +99,9 @@ impl Counterexample {
 
 fn describe(fault: &Injection) -> String {
     let FaultCandidate { kind, name, .. } = &*fault.candidate;
-    let what = match kind {
-        FaultKind::Error => "answers with errors",
-        FaultKind::Empty => "answers with no data",
-        FaultKind::Malformed => "gives malformed answers",
-        FaultKind::Auth => "can't check tokens",
-        FaultKind::Timeout => "times out",
-        FaultKind::Stale => "repeats a stale value",
-        FaultKind::Partial => "reports only part of the load",
-        FaultKind::Spike => "reports a false spike",
-        FaultKind::ControllerDown => "is down",
-        FaultKind::ApiError => "gets errors from the cloud",
-        FaultKind::NoCapacity => "gets no new nodes",
-        FaultKind::NodeLoss => return format!("{name} loses a node at {}", fault.start()),
-        FaultKind::ClusterLost => "is lost",
-        FaultKind::AdvisorSilent => "is silent",
-    };
+    if *kind == FaultKind::NodeLoss {
+        return format!("{name} loses a node at {}", fault.start());
+    }
+    let what = kind.in_words();
     format!("{name} {what} for {} from {}", spoken(fault.span().seconds()), fault.start())
 }

@@ -91,11 +91,16 @@ workloads: {web: {placement: europe}}
 );
 
 /// Words that stand for settings in a case.
-const SHORTHANDS: [(&str, &str); 9] = [
+const SHORTHANDS: [(&str, &str); 11] = [
     ("OUTAGE", "faults=[{source: prom, mode: error, at: 1m}]"),
     ("KEDA", "controllers.keda.version"),
     ("BEHAVIOR", ".advanced.horizontalPodAutoscalerConfig.behavior"),
     ("FORMULA", ".advanced.scalingModifiers"),
+    (
+        "CPU_AT_95",
+        "sources={}; .metrics=[{type: Resource, resource: {name: cpu, targetAverageUtilization: 95}}]",
+    ),
+    ("CONTAINERS", "Deployment/api/spec.template.spec.containers"),
     ("TRIGGER", ".triggers[0]"),
     ("SERVES", "workloads.web.serves={arrivals: load, perPod: 15}"),
     ("AT_ZERO", "signals.load=0; workloads.web.replicas=0"),
@@ -121,6 +126,10 @@ use By::{Both, Lint, Run};
 #[rustfmt::skip]
 const CASES: &[(&str, By, Base, &str)] = &[
     ("formula-cannot-scale", Lint, WEB, ".minReplicaCount=3; FORMULA={formula: 'min(rps, 4)', target: 2}"),
+    ("cannot-scale-up", Lint, WEB, "BEHAVIOR={scaleUp: {selectPolicy: Disabled}}"),
+    ("cannot-scale-up", Lint, WEB, ".minReplicaCount=20"),
+    ("cannot-scale-up", Lint, API, "CPU_AT_95; CONTAINERS=[{name: app, resources: {limits: {cpu: 1}}}]"),
+    ("little-headroom", Lint, API, "CPU_AT_95; CONTAINERS=[{name: app, resources: {requests: {cpu: 1}}}]"),
     ("empty-reads-as-zero", Both, WEB, "OUTAGE; faults[0].mode=empty"),
     ("gnocchi-window-ahead", Both, WEB, "TRIGGER=GNOCCHI; sources.prom.kind=gnocchi; KEDA=2.19"),
     ("outage-scales-to-zero", Both, WEB, "OUTAGE; .fallback.replicas=0; .cooldownPeriod=10"),

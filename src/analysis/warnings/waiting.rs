@@ -108,7 +108,7 @@ fn tolerated(context: &mut Context, spell: &Spell<Tolerated>) {
     context.warn(WarningKind::StuckInTolerance, &gauge.location, |name| {
         let message = format!("From {:#} to {:#}, {name} stayed at {} and fell behind: `{}` was at {} times its target, which the HPA tolerates. {}", spell.during.start, spell.during.end, counted(*replicas, "replica"), gauge.label, rounded(*ratio), harm(spell));
         let target = paths::of_gauge(plan, *id).target;
-        let fix = Fix::from("lower the target by the tolerance");
+        let fix = Fix::from("lower the target");
         let fix = target.iter().fold(fix, |fix, path| fix.and(path, Lower));
         // Only a cluster that is already given this key is known to have it.
         let generation = &plan.autoscalers[gauge.autoscaler].generations[0];

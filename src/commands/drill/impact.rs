@@ -21,8 +21,9 @@ pub(super) struct Impact {
     pub(super) worst: Option<(u32, u32)>,
     /// The most nodes and the healthy run's most, if the fault added any.
     pub(super) extra_nodes: Option<(u32, u32)>,
-    /// Whether the count stood still in the second half of the fault.
-    pub(super) is_stuck: bool,
+    /// The count and the healthy run's as the fault ended, if the count had stood still below that
+    /// for the second half of the fault.
+    pub(super) stuck: Option<(u32, u32)>,
     /// The shortest and the longest time until the fallback began.
     pub(super) fallback: Option<(Span, Span)>,
     /// The time from the fault's end until the count is healthy again, or `None` if it never is.
@@ -55,15 +56,16 @@ impl Impact {
             Some(history.group(plan.groups.ids().next()?).nodes.extremes().1 as u32)
         };
         let second_half = start + (healed - start).scaled(0.5)..healed;
+        let stood_still = healed > start && ours.changes_within(&second_half).next().is_none();
+        let counts_at = |time| (ours.value_at(time) as u32, theirs.value_at(time) as u32);
+        let last = counts_at(healed.just_before());
         Self {
             before: ours.value_at(start.just_before()) as u32,
-            worst: furthest.map(|(during, _)| {
-                (ours.value_at(during.start) as u32, theirs.value_at(during.start) as u32)
-            }),
+            worst: furthest.map(|(during, _)| counts_at(during.start)),
             extra_nodes: most_nodes(history)
                 .zip(most_nodes(healthy))
                 .filter(|(ours, theirs)| f64::from(*ours) > f64::from(*theirs) * (1.0 + TOLERANCE)),
-            is_stuck: healed > start && ours.changes_within(&second_half).next().is_none(),
+            stuck: Some(last).filter(|(ours, healthy)| stood_still && ours < healthy),
             fallback: fallback_delay(plan, history, start).map(|delay| (delay, delay)),
             recovery: (recovered < end).then(|| recovered - healed),
         }

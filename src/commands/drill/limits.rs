@@ -132,9 +132,10 @@ impl Probe<'_> {
     }
 }
 
-/// The time at which the load begins to rise: once the count has settled, and just after a sync.
+/// The time at which the load begins to rise: just after a sync, once any cron window has opened
+/// and the count has settled.
 fn onset() -> Time {
-    minute(6) + Span::from_seconds(1)
+    minute(20) + Span::from_seconds(1)
 }
 
 /// The highest value that `passes`, to a few percent.

@@ -11,16 +11,14 @@ pub(crate) mod report;
 mod suite;
 
 use crate::analysis::History;
-use crate::base::Time;
 use crate::batch::Workers;
 use crate::diagnostic::{Result, Warning, warning};
-use crate::scaffold::{Scalable, Skipped, Survey, invent, pod_count};
+use crate::scaffold::{Scalable, Skipped, Survey, invent};
 use crate::scenario::Patch;
 use comparison::Comparison;
 use cures::Cures;
 use defect::Defect;
 use limits::Limits;
-use loss::Losses;
 use suite::{Outcome, Suite};
 
 /// The results of all drills on some manifests.
@@ -43,6 +41,8 @@ struct Assessment<'a> {
     patched: Option<Vec<Outcome>>,
     /// The version that it is compared with.
     base: Option<Side<'a>>,
+    /// Both versions under its own load, if only that load lets it fall to zero.
+    at_zero: Option<Box<Self>>,
 }
 
 /// One version of a scalable, and how it fared.
@@ -62,10 +62,10 @@ impl<'a> Findings<'a> {
     pub(crate) fn of(survey: &'a Survey, workers: &Workers) -> Result<Self> {
         let assess = |scalable: &&'a Scalable| {
             let own = Side::of(survey, scalable, None)?;
-            let cures = Cures::of(&own.suite, &own.outcomes, own.hours)?;
+            let cures = Cures::of(&own)?;
             let changes = Some(cures.assignments()).filter(|changes| !changes.is_empty());
             let patched = changes.map(|changes| own.suite.outcomes(&changes)).transpose()?;
-            Ok(Assessment { own, cures, patched, base: None })
+            Ok(Assessment { own, cures, patched, base: None, at_zero: None })
         };
         let mut findings = Self::gather(survey, workers, assess)?;
         let changes = findings.assessments.iter().flat_map(|each| each.cures.assignments());
@@ -130,9 +130,8 @@ impl<'a> Side<'a> {
             (outcomes, limits) = (suite.outcomes(&[])?, Limits::of(&suite)?);
         }
         let (plan, _) = suite.cycle_plan(&[])?;
-        let history = History::of(&plan)?;
-        let healthy_loss = Losses::of(&plan, pod_count(&plan, &history))?.since(Time::START);
-        let hours = suite::hours(&plan, &history);
+        let hours = suite::hours(&plan, &History::of(&plan)?);
+        let healthy_loss = suite.healthy_loss(&[])?.share();
         Ok(Self { suite, defect, outcomes, limits, hours, healthy_loss })
     }
 
@@ -149,7 +148,7 @@ mod tests {
     use super::*;
     use crate::analysis::Record;
     use crate::manifest::Manifests;
-    use crate::scaffold::Given;
+    use crate::scaffold::{Given, pod_count};
     use crate::scenario::Documents;
 
     #[test]

@@ -193,6 +193,13 @@ impl<'a> Suite<'a> {
         self.documents(self.cycle.tree(None, None), changes)?.compile()
     }
 
+    /// What the whole cycle loses with these changes and no fault.
+    pub(super) fn healthy_loss(&self, changes: &[Assignment]) -> Result<Loss> {
+        let (plan, _) = self.cycle_plan(changes)?;
+        let losses = Losses::of(&plan, pod_count(&plan, &History::of(&plan)?))?;
+        Ok(losses.in_fault(&(Time::START..plan.end)))
+    }
+
     /// A drill's whole run, which is too large to keep for all.
     pub(super) fn replay(&self, drill: usize, changes: &[Assignment]) -> Result<Record> {
         let Drill { trial, baseline } = &self.drills[drill];

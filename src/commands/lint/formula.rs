@@ -35,8 +35,9 @@ pub(super) fn check(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) 
         precise(amount)
     );
     let lower = MetricPaths::of_formula(is_value).target.filter(|_| highest > 0.0);
-    let fix = Fix::edit("lower `scalingModifiers.target`", lower.as_deref(), Lower)
-        .or_else("let the formula grow with the load");
+    let words =
+        "lower `scalingModifiers.target`, though the count then still stops where the formula does";
+    let fix = Fix::from("let the formula grow with the load").or(words, lower.as_deref(), Lower);
     let is_a_switch = subject.reaches_zero() && min == 1 && highest > 0.0;
     notes.0.push(field.warning(WarningKind::FormulaCannotScale, message, fix).note_if(is_a_switch));
     Ok(())

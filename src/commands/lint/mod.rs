@@ -6,6 +6,7 @@
 mod cure;
 mod fallback;
 mod formula;
+mod headroom;
 mod jobs;
 mod node_group;
 mod owners;
@@ -171,6 +172,7 @@ fn check_autoscaler(
     let subject = LintedAutoscaler::read(object, workload, keda, notes)?;
     settings::check(&subject, notes)?;
     targets::check(&subject, notes);
+    headroom::check(&subject, notes)?;
     match (&subject.autoscaler.jobs, &subject.autoscaler.keda) {
         (Some(spec), _) => jobs::check(&subject, spec, notes),
         (None, Some(spec)) => {

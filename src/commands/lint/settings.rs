@@ -112,10 +112,12 @@ fn check_timers(subject: &LintedAutoscaler, keda: &keda::Spec, notes: &mut Notes
             let mut fix = field.edit("remove it", Removed);
             if !is_harmless && key == "cooldownPeriod" {
                 let path = format!("{}.scaleDown.stabilizationWindowSeconds", fixes::KEDA_BEHAVIOR);
-                let words = format!(
-                    "move it to `{}` to keep pods that long",
-                    path.trim_start_matches("spec.")
-                );
+                let effect = match value > window {
+                    true => "keep pods that long",
+                    false => "let pods go that soon, in a short fault too",
+                };
+                let words =
+                    format!("move it to `{}` to {effect}", path.trim_start_matches("spec."));
                 fix = fix.or(words, field.path(), Removed).and(&path, value.seconds());
             }
             notes.0.push(

@@ -69,6 +69,10 @@ catalogue! {
         cause "The most that the formula gives asks for no more than the minimum. `lint` tries readings from 0 to a trillion, and those around each number in the formula. It is a note if the formula only switches between zero and one pod."
         example r#"`depth > 30 ? 4 : 0` with `target: "2"` asks for 2 at most, and the minimum is 3."#
         cure "A formula that grows with the load, or a lower target.";
+    CannotScaleUp "cannot-scale-up" is Error in Scaling from Lint
+        cause "Scaling up is disabled, or CPU is the only metric and its limit lies within the HPA's tolerance of the target. It is a note if the minimum equals the maximum, which is often meant."
+        example "A target of 95% with the limit equal to the request: the HPA waits for 104.5%, and a pod stops at 100%."
+        cure "A lower target, or a policy that allows scaling up.";
     ChangeNotSimulated "change-not-simulated" is Warning in OtherManifests from Runs
         cause "A query, an address, a queue, a metric's selector, a request, a probe or the like differs from the manifest that it replaces; or a metric that is fed by its position has moved."
         example "The new chart asks `rate(…[5m])` where the old one asked `rate(…[1m])`."
@@ -289,6 +293,10 @@ catalogue! {
         cause "For five minutes work waited and the pods fell behind, with the metric above its target but within the tolerance."
         example "41 tasks on 10 pods, with a target of 4."
         cure "A lower target, or a lower tolerance where the cluster has that key.";
+    LittleHeadroom "little-headroom" is Warning in Scaling from Lint
+        cause "CPU is the only metric, and with the HPA's tolerance the target lies above the request. Scaling up then depends on CPU that no node guarantees."
+        example "A target of 95%, at which the HPA waits for 104.5%."
+        cure "A lower target. [`drill`](drill.md#limits-under-load) measures the headroom.";
     StuckOnMemory "stuck-on-memory" is Warning in Scaling from Runs
         cause "For ten minutes, the [`base`](serving.md#cpu-and-memory) memory of idle pods was enough to hold the count above the minimum."
         example "Each pod keeps 400Mi, and the target is 400Mi."

@@ -14,6 +14,7 @@ pub(crate) const FAILURE_THRESHOLD: &str = "spec.fallback.failureThreshold";
 pub(crate) const KEDA_BEHAVIOR: &str = "spec.advanced.horizontalPodAutoscalerConfig.behavior";
 pub(crate) const SCALE_LOCK: &str = "scale_up_cool_down_period";
 pub(crate) const UPPER: &str = "taint_upper_capacity_threshold_percent";
+pub(crate) const LOWER: &str = "taint_lower_capacity_threshold_percent";
 pub(crate) const SCALE_UP: &str = "scale_up_threshold_percent";
 pub(crate) const FALLBACK_BEHAVIOR: &str = "spec.fallback.behavior";
 

@@ -6,6 +6,7 @@ mod scaled;
 
 use std::collections::BTreeMap;
 
+pub(crate) use pod::PodTemplate;
 pub(super) use scaled::NamedAutoscaler;
 pub(crate) use scaled::ScaledWorkload;
 

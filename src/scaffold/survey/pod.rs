@@ -19,7 +19,7 @@ pub(crate) struct PodTemplate {
 struct Limits([Option<Milli>; 2]);
 
 impl PodTemplate {
-    pub(super) fn read(object: &Object) -> Option<Self> {
+    pub(crate) fn read(object: &Object) -> Option<Self> {
         let path: &[&str] = match object.class {
             Class::ScaledJob => &["spec", "jobTargetRef", "template", "spec"],
             _ => &["spec", "template", "spec"],

@@ -41,13 +41,13 @@ fn harm_that_a_setting_cures_fails_until_it_is_set() {
 #[test]
 fn a_workload_that_can_sleep_is_drilled_at_zero() {
     let drilled = drill(&scaled_object("web", PROMETHEUS_TRIGGER, "minReplicaCount: 0"), "");
-    assert_row(&drilled, "zero", "error", &["stuck at 0, needing", "* 0"]);
+    assert_row(&drilled, "zero", "error", &["stuck at 0 instead of", "* 0"]);
 }
 
 #[test]
 fn a_short_rise_is_caught_before_it_is_over() {
     let two_at_most = scaled_object("web", PROMETHEUS_TRIGGER, "").replace("Count: 10", "Count: 2");
-    assert_row(&drill(&two_at_most, ""), "rise", "error", &["stuck at 1, needing 2", "* 0%"]);
+    assert_row(&drill(&two_at_most, ""), "rise", "error", &["stuck at 1 instead of 2", "* 0%"]);
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn manifests_without_an_autoscaler_pass_and_say_so() {
 fn a_node_group_gets_the_faults_of_the_cloud() {
     let drilled = drill(&escalator_to_drill(), "");
     assert_row(&drilled, "peak", "node-loss", &["fell from 36 to"]);
-    assert_row(&drilled, "rise", "no-capacity", &["needing"]);
+    assert_row(&drilled, "rise", "no-capacity", &["instead of"]);
 }
 
 #[test]

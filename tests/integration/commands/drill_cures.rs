@@ -130,7 +130,7 @@ fn the_step_that_is_absorbed_drops_nothing_and_a_higher_one_does() {
     let limits = &index["objects"][0]["healthy"]["limits"];
     let [from, step] = ["from", "stepShare"].map(|key| limits[key].as_f64().unwrap());
     let dropped = |times: f64| {
-        let load = format!("{{steps: {{0s: {from}, 361s: {}}}}}", from * times);
+        let load = format!("{{steps: {{0s: {from}, 1201s: {}}}}}", from * times);
         let file = project.path("out").join(index["drills"][0]["scenario"].as_str().unwrap());
         let from = from.to_string();
         let settings = [
@@ -212,4 +212,73 @@ fn a_head_that_loses_its_request_or_its_autoscaler_is_worse() {
         .with("alone.yaml", base.split_once("---").unwrap().1);
     project.says(1, "drill --base base.yaml --head bare.yaml", &["can't scale"]);
     project.says(1, "drill --base base.yaml --head alone.yaml", &["nothing else scales"]);
+}
+
+#[test]
+fn the_share_that_is_dropped_is_that_of_the_stretch_of_the_fault() {
+    let slow = "maxReplicas: 20, behavior: {scaleUp: {policies: [{type: Pods, value: 1, periodSeconds: 900}]}}";
+    let project = manifests_project(&[&edited(&on_cpu(50, REQUEST), "maxReplicas: 20", slow)]);
+    project.run("drill k8s --out out");
+    let index = project.json("out/drill.json");
+    let peak = drills(&index).find(|drill| drill["when"] == "peak").unwrap();
+    let file = project.path("out").join(peak["scenario"].as_str().unwrap());
+    let scored = run_file(file, &[("duration", "40m")]).score("web.droppedShare").unwrap();
+    // The score also counts the 30 seconds of work that wait as the fault begins.
+    let measured = peak["droppedShare"].as_f64().unwrap();
+    assert!(scored > 0.3 && (measured - scored * 1.05).abs() < 0.01, "{measured} {scored}");
+}
+
+#[test]
+fn a_loss_with_no_fault_comes_first_with_a_cure_that_works() {
+    let slow = "maxReplicas: 20, behavior: {scaleUp: {policies: [{type: Pods, value: 1, periodSeconds: 900}]}}";
+    let disabled = "maxReplicas: 20, behavior: {scaleUp: {selectPolicy: Disabled}}";
+    let with = |spec| edited(&on_cpu(50, REQUEST), "maxReplicas: 20", spec);
+    for (manifests, flags, cure) in [
+        (with(slow), "", "remove `spec.behavior.scaleUp.policies`"),
+        (with(disabled), "", "from `Disabled` to `Max`"),
+        (on_cpu(95, "resources: {limits: {cpu: 1}}"), "", "averageUtilization` from `95`"),
+        (troubled(), "--peak 20", "`spec.maxReplicaCount` from `10` to `20`"),
+    ] {
+        let project = manifests_project(&[&manifests]);
+        let printed = project.run(&format!("drill k8s {flags}")).stdout;
+        let advice = printed.lines().nth(1).unwrap();
+        assert_contains(advice, &["To cure that", cure]);
+        let sets = advice.split_once("add `").unwrap().1.trim_end_matches("`.");
+        let cured = project.run(&format!("drill k8s {flags} {sets}")).stdout;
+        assert!(cured.contains("drills did"), "{cured}");
+        assert!(!cured.contains("Even with no fault") && !cured.contains("can't scale"), "{cured}");
+    }
+}
+
+#[test]
+fn a_second_cure_never_undoes_a_part_of_the_patch() {
+    let spec =
+        format!("{FALLBACK_OF_5}, advanced: {{scalingModifiers: {{formula: q, target: '2.5'}}}}");
+    let named = edited(PROMETHEUS_TRIGGER, "{type", "{name: q, type");
+    let printed =
+        manifests_project(&[&scaled_object("web", &named, &spec)]).run("drill k8s").stdout;
+    let item =
+        printed.lines().find(|line| line.contains("Change `spec.fallback.replicas`")).unwrap();
+    assert!(printed.contains("(q) * 10") && !item.contains("scalingModifiers"), "{printed}");
+}
+
+#[test]
+fn the_limits_of_a_workload_that_cron_wakes_are_measured_once_it_is_awake() {
+    let triggers = "{type: cpu, metricType: Utilization, metadata: {value: '70'}}, \
+        {type: cron, metadata: {timezone: UTC, start: 0 9 * * *, end: 0 18 * * *, desiredReplicas: '1'}}";
+    let project = manifests_project(&[&scaled_object("web", triggers, "minReplicaCount: 0")]);
+    assert!(limit(&project.run("drill k8s").stdout, "that it absorbs:") > 40.0);
+}
+
+#[test]
+fn a_head_is_worse_if_it_goes_astray_or_suffers_at_zero_and_a_new_query_is_named() {
+    let project = Project::new().with("base.yaml", troubled());
+    for (old, new, status, words) in [
+        ("Ref: {name: web", "Ref: {name: wbe", 1, "no longer scales `web`, and nothing else"),
+        ("minReplicaCount: 1", "minReplicaCount: 0", 1, "can now fall to zero, and does worse"),
+        ("query: up", "query: down", 0, "metadata.query` changed too. No drill shows that"),
+    ] {
+        project.write("head.yaml", edited(&troubled(), old, new));
+        project.says(status, "drill --base base.yaml --head head.yaml", &[words]);
+    }
 }

@@ -94,7 +94,10 @@ fn notes(comparison: &Comparison) -> Vec<String> {
         (true, true) => {
             notes.push("The scores are equal, but leave out what was not simulated.".into())
         }
-        (false, _) => {}
+        (false, _) => {
+            let same = scores.iter().filter(|score| score.is_same).count() as u64;
+            notes.extend((same > 0).then(|| format!("{} did not change.", counted(same, "score"))));
+        }
     }
     notes.extend(unpriced.iter().map(|score| {
         format!("`{score}` changed, and the cost leaves that out, since it has no `pricePerHour`.")

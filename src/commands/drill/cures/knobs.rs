@@ -33,6 +33,8 @@ pub(super) enum Role {
     Dear,
     /// It keeps spare pods by its nature, or is no setting of a manifest.
     Costly,
+    /// It is the minimum, which is costly and would hide any defect.
+    Floor,
     /// It only ever stands in for another knob.
     Spare,
 }
@@ -44,6 +46,17 @@ pub(crate) struct Change {
     pub(crate) words: String,
     /// What that is for, as the end of the sentence.
     pub(crate) purpose: &'static str,
+}
+
+impl Knob {
+    /// Whether both can set the same field, so that one would undo a part of the other.
+    pub(super) fn clashes_with(&self, other: &Self) -> bool {
+        self.paths().any(|path| other.paths().any(|theirs| path == theirs))
+    }
+
+    fn paths(&self) -> impl Iterator<Item = &String> {
+        self.values.iter().flat_map(|change| &change.assignments).map(|each| &each.path)
+    }
 }
 
 /// The knobs of a suite's scalable, with the most wanted first.
@@ -108,7 +121,16 @@ impl KnobList<'_> {
             let awake = idle.map(|_| edit("spec.idleReplicaCount", "null"));
             awake.into_iter().chain((count > least).then(|| edit(path, count))).collect()
         };
-        self.add(Role::Costly, counts.map(edits), "so that enough pods always run");
+        self.add(Role::Floor, counts.map(edits), "so that enough pods always run");
+        self.of_maximum(manifest);
+    }
+
+    /// Only a peak that the user gave can lie above the maximum.
+    fn of_maximum(&mut self, manifest: &Autoscaler) {
+        let path = if manifest.keda.is_some() { fixes::MAX } else { fixes::HPA_MAX };
+        let peak = self.suite.cycle.dial.as_ref().map(|dial| dial.peak);
+        let higher = peak.filter(|peak| *peak > manifest.max);
+        self.add_key(Role::Costly, path, higher, "so that there is room for the peak");
     }
 
     fn of_fallback(&mut self, keda: &keda::Spec, peak: u32, max: u32) {
@@ -120,7 +142,7 @@ impl KnobList<'_> {
                 Role::Free,
                 fixes::FALLBACK_REPLICAS,
                 higher,
-                "so that the fallback covers the peak",
+                "so that the fallback covers the peak of these drills",
             );
             let cuts =
                 has_behaviors && fallback.behavior != FallbackBehavior::CurrentReplicasIfHigher;
@@ -152,6 +174,8 @@ impl KnobList<'_> {
             let role = if has_behaviors { Role::Spare } else { Role::Free };
             self.add_key(role, "spec.fallback", blocks(""), purpose);
             if has_behaviors {
+                let plain = self.knobs.last_mut().into_iter().flat_map(|knob| &mut knob.values);
+                plain.for_each(|change| change.words += " with no `behavior`");
                 self.add_key(
                     Role::Free,
                     "spec.fallback",
@@ -259,11 +283,11 @@ impl KnobList<'_> {
         let shorter = [60, 0].into_iter().filter(|it| Span::from_seconds(*it) < window);
         let purpose = "so that pods come sooner";
         self.add_key(Role::Free, &format!("{up}.stabilizationWindowSeconds"), shorter, purpose);
-        let is_slowest = rules.is_some_and(|rules| rules.up.select == Select::Min);
+        let is_held_back = rules.is_some_and(|rules| rules.up.select != Select::Max);
         self.add_key(
             Role::Free,
             &format!("{up}.selectPolicy"),
-            is_slowest.then_some("Max"),
+            is_held_back.then_some("Max"),
             purpose,
         );
         let policies = format!("{up}.policies");
@@ -334,7 +358,7 @@ impl KnobList<'_> {
             "so that any pending pod brings a node",
         );
         let lowered = |factor: f64| {
-            let keys = [fixes::SCALE_UP, fixes::UPPER, "taint_lower_capacity_threshold_percent"];
+            let keys = [fixes::SCALE_UP, fixes::UPPER, fixes::LOWER];
             let (up, upper) = (config.scale_up_threshold, config.upper_threshold);
             // The three thresholds must stay in order.
             let count = if (up * factor).floor() > upper { 1 } else { keys.len() };
@@ -344,7 +368,7 @@ impl KnobList<'_> {
         self.add(Role::Costly, LOWER.map(lowered), "so that nodes are to spare");
         let counts =
             Vec::from_iter(counts(config.min_nodes + 1, config.max_nodes.saturating_sub(1)));
-        self.add_key(Role::Costly, "min_nodes", &counts, "so that enough nodes always run");
+        self.add_key(Role::Floor, "min_nodes", &counts, "so that enough nodes always run");
         // The group starts at its minimum.
         let start = format!("nodeGroups[\"{}\"].nodes", self.suite.scalable.name);
         for (change, count) in
@@ -367,18 +391,25 @@ impl KnobList<'_> {
     fn add(&mut self, role: Role, values: impl IntoIterator<Item = Edits>, purpose: &'static str) {
         let change = |mut edits: Edits| {
             edits.dedup();
-            let said = edits.iter().map(|(path, value)| match (self.value(path), value.as_str()) {
-                (_, "null") => format!("remove `{path}`"),
-                (Some(now), _) => format!("change `{path}` from `{now}` to `{value}`"),
-                (None, _) => format!("set `{path}` to `{value}`"),
-            });
+            let assignments = Vec::from_iter(
+                edits.iter().map(|(path, value)| Assignment::new(self.full(path), value)),
+            );
+            let said = edits.iter().zip(&assignments).map(|((path, _), new)| self.words(path, new));
             let words = said.collect::<Vec<_>>().join(" and ");
-            let assignments =
-                edits.iter().map(|(path, value)| Assignment::new(self.full(path), value));
-            Change { assignments: assignments.collect(), words, purpose }
+            Change { assignments, words, purpose }
         };
         let values = values.into_iter().filter(|edits| !edits.is_empty()).map(change).collect();
         self.knobs.push(Knob { role, values });
+    }
+
+    fn words(&self, path: &str, new: &Assignment) -> String {
+        let is_seconds = path.ends_with("Period") || path.ends_with("Interval");
+        let to = format!("`{}`{}", new.as_written(), if is_seconds { " seconds" } else { "" });
+        match self.value(path).map(|now| Assignment::new(&new.path, now).as_written()) {
+            _ if new.value == "null" => format!("remove `{path}`"),
+            Some(now) => format!("change `{path}` from `{now}` to {to}"),
+            None => format!("set `{path}` to {to}"),
+        }
     }
 
     fn value(&self, path: &str) -> Option<&str> {

@@ -3,12 +3,13 @@
 mod knobs;
 mod search;
 
-use super::suite::{Outcome, Suite};
+use super::Side;
+use super::loss::CURED;
 use crate::diagnostic::Result;
 use crate::scenario::Assignment;
 pub(super) use knobs::Change;
 use knobs::{Knob, Role};
-use search::{Choice, Goal, Search};
+use search::{Choice, Goal, HEALTHY, Search};
 
 #[derive(Default)]
 pub(super) struct Cures {
@@ -20,6 +21,8 @@ pub(super) struct Cures {
     pub(super) hours: f64,
     /// The cures for what the patch leaves, cheapest first. Each goes on top of the patch.
     pub(super) offers: Vec<Offer>,
+    /// The cheapest cure for what is lost with no fault at all.
+    pub(super) when_healthy: Option<Offer>,
 }
 
 pub(super) struct PatchItem {
@@ -39,11 +42,12 @@ pub(super) struct Offer {
 }
 
 impl Cures {
-    /// `outcomes` and `hours` are those of the manifests as they are.
-    pub(super) fn of(suite: &Suite, outcomes: &[Outcome], hours: f64) -> Result<Self> {
+    pub(super) fn of(side: &Side) -> Result<Self> {
+        let Side { suite, outcomes, hours, .. } = side;
+        let hours = *hours;
         let mut harmed: Vec<usize> =
             (0..outcomes.len()).filter(|it| outcomes[*it].is_harmed()).collect();
-        if harmed.is_empty() {
+        if harmed.is_empty() && side.healthy_loss <= CURED {
             return Ok(Self { hours, ..Self::default() });
         }
         let mut search = Search::new(suite, outcomes, hours, knobs::of(suite)?);
@@ -82,12 +86,29 @@ impl Cures {
                 offers.push(offer);
             }
         }
-        Ok(Self { patch: items, cured, hours: search.hours(&patch).unwrap_or(hours), offers })
+        let when_healthy = when_healthy(&mut search, side);
+        let hours = search.hours(&patch).unwrap_or(hours);
+        Ok(Self { patch: items, cured, hours, offers, when_healthy })
     }
 
     pub(super) fn assignments(&self) -> Vec<Assignment> {
         self.patch.iter().flat_map(|item| item.change.assignments.clone()).collect()
     }
+}
+
+/// The cheapest cure of one kind, or else one that combines the kinds.
+fn when_healthy(search: &mut Search, side: &Side) -> Option<Offer> {
+    if side.healthy_loss <= CURED {
+        return None;
+    }
+    let (free, floor) = (search.knobs_that_are(Role::Free), search.knobs_that_are(Role::Floor));
+    let mut groups = search.costly_groups();
+    groups.retain(|group| side.defect.is_none() || *group != floor);
+    let mut cure = |knobs: &[usize]| {
+        offer(search, &Choice::new(), &[knobs, &free].concat(), Goal::All(&[HEALTHY]))
+    };
+    let single = groups.iter().filter_map(|group| cure(group));
+    single.min_by(|a, b| a.hours.total_cmp(&b.hours)).or_else(|| cure(&groups.concat()))
 }
 
 fn offer(search: &mut Search, base: &Choice, knobs: &[usize], goal: Goal) -> Option<Offer> {

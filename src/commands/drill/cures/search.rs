@@ -17,6 +17,9 @@ const FREE: f64 = 0.002;
 /// The share of the work by which a drill's loss may grow and still count as the same.
 const SAME: f64 = 0.000_1;
 
+/// The index that stands for the healthy cycle among those of the drills.
+pub(super) const HEALTHY: usize = usize::MAX;
+
 /// The knobs that are turned, each with the index of its value.
 pub(super) type Choice = BTreeMap<usize, usize>;
 
@@ -76,7 +79,8 @@ impl<'a> Search<'a> {
     /// The knobs that cost something: the dear ones together, and then each costly one alone.
     pub(super) fn costly_groups(&self) -> Vec<Vec<usize>> {
         let dear = Some(self.knobs_that_are(Role::Dear)).filter(|dear| !dear.is_empty());
-        let costly = self.knobs_that_are(Role::Costly).into_iter().map(|knob| vec![knob]);
+        let costly = [Role::Costly, Role::Floor].map(|role| self.knobs_that_are(role)).concat();
+        let costly = costly.into_iter().map(|knob| vec![knob]);
         dear.into_iter().chain(costly).collect()
     }
 
@@ -99,6 +103,9 @@ impl<'a> Search<'a> {
                 |this: &mut Self, it: &Choice| !is_careful || this.is_safe(it, for_free);
             let mut strongest = base.clone();
             for &knob in knobs.iter().filter(|knob| !base.contains_key(knob)) {
+                if strongest.keys().any(|it| self.knobs[*it].clashes_with(&self.knobs[knob])) {
+                    continue;
+                }
                 strongest.insert(knob, self.knobs[knob].values.len() - 1);
                 if !is_allowed(self, &strongest) {
                     strongest.remove(&knob);
@@ -186,6 +193,9 @@ impl<'a> Search<'a> {
 
     fn loss(&mut self, choice: &Choice, drill: usize) -> Option<Loss> {
         let suite = self.suite;
+        if drill == HEALTHY {
+            return suite.healthy_loss(&self.assignments(choice)).ok();
+        }
         if !self.runs.contains_key(choice) {
             let plans = suite.plans(&self.assignments(choice)).ok();
             self.runs.insert(choice.clone(), (plans, BTreeMap::new()));

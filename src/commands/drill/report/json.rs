@@ -29,7 +29,7 @@ pub(super) fn text(
     let removed = findings
         .comparison
         .as_ref()
-        .map(|it| Json::from_iter(it.removed.iter().map(|it| it.0.as_str())));
+        .map(|it| Json::from_iter(it.removed.iter().map(|it| it.title.as_str())));
     Ok(pretty_json(&json!({
         "version": 1,
         "passed": findings.passed(),
@@ -38,6 +38,7 @@ pub(super) fn text(
         "objects": findings.assessments.iter().zip(scenarios).map(object).collect::<Json>(),
         "drills": drills,
         "removed": removed,
+        "unsimulated": findings.comparison.as_ref().map(|it| &it.unsimulated),
         "skipped": findings.skipped.iter().map(skipped).collect::<Json>(),
         "warnings": findings.warnings.iter().map(summary::Warning::of).collect::<Vec<_>>(),
         "files": files.iter().map(|file| file.name.as_str()).collect::<Json>(),
@@ -63,6 +64,7 @@ fn object((assessment, scenarios): (&Assessment, &Vec<String>)) -> Json {
         "healthy": healthy(own),
         "patch": (!cures.patch.is_empty()).then_some(patch),
         "otherCures": Json::from_iter(cures.offers.iter().map(offer)),
+        "healthyCure": cures.when_healthy.as_ref().map(|it| json!({"change": words::changes(&it.changes), "set": set(&it.changes), hours_key(own): it.hours})),
         "base": base.as_ref().map(healthy),
     })
 }

@@ -48,7 +48,10 @@ impl<'a> Page<'a> {
             verdict,
             details,
             passed: findings.passed(),
-            sections: all.clone().filter_map(Section::of).collect(),
+            sections: all
+                .clone()
+                .filter_map(|it| Section::of(it, findings.comparison.is_none()))
+                .collect(),
             legend: legend(findings),
             patch: patches(findings).view(),
             plots: Vec::new(),
@@ -175,6 +178,9 @@ fn legend(findings: &Findings) -> Vec<String> {
         .into_iter()
         .filter(|(measure, _)| drilled().any(|each| each.own.suite.measure() == *measure));
     let mut sentences = Vec::from_iter(used.map(|(_, sentence)| sentence.to_owned()));
+    if drilled().next().is_some() {
+        sentences.push("A count after “instead of” is that of the run with no fault.".to_owned());
+    }
     if drilled().any(|each| each.base.is_some()) {
         sentences.push(format!("Base and Head give that share for the base's load and faults. A ! marks a rise of more than {}.", percent(MARGIN)));
     } else if drilled().any(|each| each.patched.is_some() || !each.cures.offers.is_empty()) {

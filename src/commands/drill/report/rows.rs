@@ -200,21 +200,22 @@ fn modes(trials: &[&Trial]) -> Vec<&'static str> {
 /// What the count did, where it was furthest from the healthy run's.
 fn count(impact: &Impact) -> String {
     let text = impact.worst.map_or("as if healthy".to_owned(), |(ours, healthy)| {
-        let [from, to, needed] = [impact.before, ours, healthy].map(|count| grouped(count.into()));
+        let spelt = |count: u32| grouped(count.into());
+        let [from, to, usual] = [impact.before, ours, healthy].map(spelt);
         if ours > healthy {
-            format!("rose to {to}, needing {needed}")
+            format!("rose to {to} instead of {usual}")
         } else if ours < impact.before && impact.before == healthy {
             format!("fell from {from} to {to}")
         } else if ours < impact.before {
-            format!("fell to {to}, needing {needed}")
-        } else if impact.is_stuck {
-            format!("stuck at {to}, needing {needed}")
+            format!("fell to {to} instead of {usual}")
+        } else if let Some((ours, healthy)) = impact.stuck {
+            format!("stuck at {} instead of {}", spelt(ours), spelt(healthy))
         } else {
-            format!("only {to}, needing {needed}")
+            format!("only {to} instead of {usual}")
         }
     });
     let nodes = |(ours, healthy): (u32, u32)| {
-        format!("; {}, needing {}", counted(ours, "node"), grouped(healthy.into()))
+        format!("; {} instead of {}", counted(ours, "node"), grouped(healthy.into()))
     };
     text + &impact.extra_nodes.map(nodes).unwrap_or_default()
 }

@@ -26,7 +26,7 @@ pub(super) struct Block {
 
 impl<'a> Section<'a> {
     /// The section, unless the scalable was not drilled.
-    pub(super) fn of(assessment: &'a Assessment) -> Option<Self> {
+    pub(super) fn of(assessment: &'a Assessment, seeks_cures: bool) -> Option<Self> {
         let Assessment { own, base, .. } = assessment;
         let cost = |base| {
             format!("While all is healthy, the head costs {}.", words::cost(base, own.hours))
@@ -37,7 +37,7 @@ impl<'a> Section<'a> {
         let blocks = [Some(drills)]
             .into_iter()
             .chain(patch(assessment))
-            .chain([offers(assessment), limits(assessment)]);
+            .chain([offers(assessment).filter(|_| seeks_cures), limits(assessment)]);
         let (title, blocks) = (&own.suite.scalable.title, blocks.flatten().collect());
         (!own.outcomes.is_empty()).then_some(Self { title, blocks })
     }
@@ -73,7 +73,7 @@ fn patch(assessment: &Assessment) -> [Option<Block>; 2] {
 
 /// The harm that the patch leaves, and the cures for it.
 fn offers(assessment: &Assessment) -> Option<Block> {
-    let Assessment { own, cures, patched, base: None } = assessment else { return None };
+    let Assessment { own, cures, patched, .. } = assessment;
     let is_left = |drill: &usize| own.outcomes[*drill].is_harmed() && !cures.cured.contains(drill);
     let left = Vec::from_iter((0..own.outcomes.len()).filter(is_left));
     let outcomes = patched.as_ref().unwrap_or(&own.outcomes);
@@ -84,7 +84,9 @@ fn offers(assessment: &Assessment) -> Option<Block> {
         None => format!("No setting that is free while all is healthy cures the harm in {count}."),
     };
     text += match (&cures.offers[..], patched) {
-        ([], _) => " No dearer setting that was tried cures any of that.",
+        ([], _) => {
+            " No dearer setting that was tried cures any of that without harming another drill."
+        }
         (_, Some(_)) => " These cures come at a price, on top of the patch:",
         (_, None) => " These cures come at a price:",
     };

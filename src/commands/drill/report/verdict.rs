@@ -1,7 +1,8 @@
 //! The sentences that lead the report.
 
 use super::words;
-use crate::commands::drill::comparison::Comparison;
+use crate::commands::drill::comparison::{Comparison, Removed};
+use crate::commands::drill::cures::Offer;
 use crate::commands::drill::{Assessment, Findings};
 use crate::diagnostic::{counted, grouped};
 use crate::scaffold::Skipped;
@@ -26,7 +27,7 @@ pub(super) fn of(findings: &Findings) -> (String, Vec<String>) {
 
 fn drilled(findings: &Findings) -> Vec<String> {
     let all = &findings.assessments;
-    let mut sentences = Vec::from_iter(all.iter().filter_map(defect));
+    let mut sentences = Vec::from_iter(all.iter().flat_map(when_healthy));
     let drills =
         || all.iter().flat_map(|each| (0..each.own.outcomes.len()).map(move |drill| (each, drill)));
     let harmed =
@@ -36,9 +37,11 @@ fn drilled(findings: &Findings) -> Vec<String> {
         Some(worst) => {
             sentences.push(format!("{} of {total} did harm. {worst}", number(harmed.len())))
         }
-        None if drills().next().is_some() => {
-            sentences.push(format!("No harm came of the {total}."))
-        }
+        None if drills().count() == 1 => sentences.push("The one drill did no harm.".to_owned()),
+        None if drills().next().is_some() => sentences.push(format!(
+            "None of the {total} did {}harm.",
+            if sentences.is_empty() { "" } else { "further " }
+        )),
         None => {}
     }
 
@@ -50,7 +53,7 @@ fn drilled(findings: &Findings) -> Vec<String> {
     let (cured, offered) = (harmed.len() - left.len(), offered.count());
     let part = |count: usize| match count {
         1 if harmed.len() == 1 => "it".to_owned(),
-        _ if count == harmed.len() => "them all".to_owned(),
+        _ if count == harmed.len() => "all of them".to_owned(),
         _ => format!("{} of them", number(count)),
     };
     let mut cures = Vec::new();
@@ -63,21 +66,36 @@ fn drilled(findings: &Findings) -> Vec<String> {
         ));
     }
     if offered > 0 {
-        cures.push(format!("For {} there is a cure that comes at a price.", part(offered)));
+        cures.push(format!("Settings that cost more would cure {}.", part(offered)));
     }
     if left.len() > offered {
         cures.push(format!(
-            "For {}, no setting that was tried is a cure.",
-            part(left.len() - offered)
+            "No cure was found for {}.",
+            part(left.len() - offered).replace("all of", "any of")
         ));
     }
     sentences.extend((!cures.is_empty()).then(|| cures.join(" ")));
-
-    for Assessment { own, .. } in all.iter().filter(|each| each.own.falls_behind()) {
-        let (title, lost) = (&own.suite.scalable.title, words::lost(own, own.healthy_loss));
-        sentences.push(format!("Even with no fault, {title} {lost} under the assumed load."));
-    }
     sentences
+}
+
+/// The sentences on a scalable that fails with no fault at all, and on the cure for that.
+fn when_healthy(assessment: &Assessment) -> Vec<String> {
+    let Assessment { own, cures, .. } = assessment;
+    let (title, lost) = (&own.suite.scalable.title, words::lost(own, own.healthy_loss));
+    let behind = format!("Even with no fault, {title} {lost} under the assumed load.");
+    let Some(trouble) = defect(assessment).or(own.falls_behind().then_some(behind)) else {
+        return Vec::new();
+    };
+    let cure = cures.when_healthy.as_ref().map(|Offer { changes, hours, .. }| {
+        let flags = changes.iter().flat_map(|change| &change.assignments).map(|it| it.flag());
+        format!(
+            "To cure that, {}. A healthy run then costs {}. To drill with that cure, add `{}`.",
+            words::changes(changes),
+            words::cost(own, *hours),
+            Vec::from_iter(flags).join(" ")
+        )
+    });
+    [trouble].into_iter().chain(cure).collect()
 }
 
 fn compared(findings: &Findings, comparison: &Comparison) -> Vec<String> {
@@ -87,7 +105,10 @@ fn compared(findings: &Findings, comparison: &Comparison) -> Vec<String> {
         let title = &own.suite.scalable.title;
         sentences.extend(defect(each).filter(|_| each.is_newly_broken()));
         let Some(base) = &each.base else {
-            sentences.push(format!("{title} has no version in the base that could be run."));
+            sentences.push(format!(
+                "The base has nothing that scales `{}` and can be run, so {title} is not compared.",
+                own.suite.scalable.name
+            ));
             continue;
         };
         if each.is_worse_when_healthy() {
@@ -103,14 +124,26 @@ fn compared(findings: &Findings, comparison: &Comparison) -> Vec<String> {
             sentences
                 .push(format!("{title} does worse in {} of {total}. {worst}", number(worse.len())));
         }
+        if let Some(worst) = worst(&each.worse_at_zero()) {
+            sentences.push(format!("{title} can now fall to zero, and does worse there. {worst}"));
+        }
         if let better @ 1.. = drills.filter(|it| each.is_better_in(*it)).count() {
             sentences.push(format!("{title} does better in {} of {total}.", number(better)));
         }
     }
-    for (title, is_abandoned) in &comparison.removed {
-        let rest = if *is_abandoned { ", and nothing else scales its workload" } else { "" };
-        sentences.push(format!("The head no longer has {title}{rest}."));
+    for Removed { title, former_target, is_abandoned } in &comparison.removed {
+        let rest = if *is_abandoned { ", and nothing else scales that workload" } else { "" };
+        sentences.push(match former_target {
+            Some(name) => format!("In the head, {title} no longer scales `{name}`{rest}."),
+            None => format!("The head no longer has {title}{rest}."),
+        });
     }
+    let unsimulated = |path| {
+        format!(
+            "`{path}` changed too. No drill shows that, since every metric follows the assumed load."
+        )
+    };
+    sentences.extend(comparison.unsimulated.iter().map(unsimulated));
     sentences
 }
 
@@ -130,12 +163,15 @@ fn worst(drills: &[(&Assessment, usize)]) -> Option<String> {
     let lost = |(each, drill): &(&Assessment, usize)| each.own.outcomes[*drill].loss.share();
     let worst @ (each, drill) = drills.iter().rev().max_by(|a, b| lost(a).total_cmp(&lost(b)))?;
     let (suite, harm) = (&each.own.suite, words::lost(&each.own, lost(worst)));
-    let before = each
-        .base_drill(*drill)
-        .map(|(_, base)| format!(", up from {}", words::share(base.loss.share())));
-    let (lead, trial) =
-        (if drills.len() > 1 { "In the worst," } else { "With" }, &suite.drills[*drill].trial);
-    Some(format!("{lead} {trial}, {} {harm}{}.", suite.scalable.name, before.unwrap_or_default()))
+    let before = each.base_drill(*drill).map(|(_, base)| match words::share(base.loss.share()) {
+        same if same == words::share(lost(worst)) => {
+            ", as the base does, and more outside that stretch".into()
+        }
+        less => format!(", up from {less}"),
+    });
+    let lead = if drills.len() > 1 { "At worst, when" } else { "When" };
+    let (trial, name) = (&suite.drills[*drill].trial, &suite.scalable.name);
+    Some(format!("{lead} {trial}, {name} {harm}{}.", before.unwrap_or_default()))
 }
 
 fn number(count: usize) -> String {

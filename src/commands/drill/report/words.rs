@@ -36,7 +36,7 @@ pub(super) fn cost(side: &Side, cost: f64) -> String {
     let (change, now) = (cost / side.hours - 1.0, hours(side, cost));
     match share(change.abs()) {
         _ if side.hours == 0.0 => format!("{now} in place of none"),
-        none if none == "0%" => format!("the same {now}"),
+        _ if now == hours(side, side.hours) => format!("the same {now}"),
         some => {
             let direction = if change > 0.0 { "more" } else { "less" };
             format!("{some} {direction}, {now} in place of {}", grouped(side.hours))
