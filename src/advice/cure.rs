@@ -21,6 +21,8 @@ const HELPED: f64 = 0.8;
 /// The share of the harm that must be left for spare capacity to be tried.
 const WORTH_HEADROOM: f64 = 0.1;
 const SMALL_SAVING: f64 = 0.1;
+/// The endings of the settings that only put off the loss of pods.
+const DELAYS: [&str; 2] = ["scaleDown.stabilizationWindowSeconds", "spec.cooldownPeriod"];
 
 /// Some values set, and how the incident fares with them.
 #[derive(Clone)]
@@ -43,30 +45,33 @@ impl Attempt {
     }
 }
 
-/// The advice for an incident, with its trial if any change helps.
-pub(super) fn find(reruns: &mut Reruns, incident: &Incident) -> (String, Option<Tried>) {
+/// The advice for an incident, with its trial if any change helps. Changes that have been `proved`
+/// against more than this run are kept whole, if they help.
+pub(super) fn find(
+    reruns: &mut Reruns,
+    incident: &Incident,
+    proved: &[Assignment],
+) -> (String, Option<Tried>) {
     let (today, denied) = (reruns.today.clone(), reruns.denied);
     let mut search = Search { reruns, incident };
-    let mut best = Attempt { assignments: Vec::new(), outcome: today.clone(), left: 1.0 };
-    for _ in 0..ROUNDS {
-        match search.next_move(&best) {
-            Some(better) => best = better,
-            None => break,
-        }
-    }
-    if best.assignments.is_empty() {
+    let known = (!proved.is_empty()).then(|| search.attempt(proved.to_vec())).flatten();
+    let best = known.filter(|known| known.left <= HELPED).or_else(|| search.best());
+    let Some(Attempt { assignments, outcome, left }) = best else {
         let words = match reruns.denied > denied {
             true => format!("none was found, since {NO_RERUNS}"),
             false => "none of the settings that were tried helps much".to_owned(),
         };
         return (words, None);
-    }
-    let Attempt { assignments, outcome, left } = search.without_needless(best);
-    let result = match outcome.incidents.iter().find(|other| incident.coincides_with(other)) {
+    };
+    let mut result = match outcome.incidents.iter().find(|other| incident.coincides_with(other)) {
         None => "The incident does not happen.".to_owned(),
         Some(_) if left == 0.0 => "Nothing is dropped then, though work still waits.".to_owned(),
         Some(_) => format!("The incident shrinks to {} of its size.", percent(left)),
     };
+    let is_a_delay = |it: &Assignment| DELAYS.iter().any(|ending| it.path.ends_with(ending));
+    if reruns.healthy.is_some() && assignments != proved && assignments.iter().any(is_a_delay) {
+        result += " A longer fault can outlast that delay, and `dryscale search` tries those.";
+    }
     (effect::advice(&assignments), Some(effect::tried(&assignments, &result, &today, &outcome)))
 }
 
@@ -76,6 +81,18 @@ struct Search<'s, 'a> {
 }
 
 impl Search<'_, '_> {
+    fn best(&mut self) -> Option<Attempt> {
+        let outcome = self.reruns.today.clone();
+        let mut best = Attempt { assignments: Vec::new(), outcome, left: 1.0 };
+        for _ in 0..ROUNDS {
+            match self.next_move(&best) {
+                Some(better) => best = better,
+                None => break,
+            }
+        }
+        (!best.assignments.is_empty()).then(|| self.without_needless(best))
+    }
+
     fn next_move(&mut self, so_far: &Attempt) -> Option<Attempt> {
         if so_far.left <= CURED {
             return None;

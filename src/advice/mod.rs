@@ -16,7 +16,7 @@ pub(crate) use incident::{Harm, Incident};
 use crate::analysis::Record;
 use crate::base::limits;
 use crate::diagnostic::{Result, Tried, Warning};
-use crate::scenario::Documents;
+use crate::scenario::{Assignment, Documents};
 use reruns::Reruns;
 
 /// A run with all that its reports say of harm and cure.
@@ -41,8 +41,13 @@ pub(crate) struct Reviewed {
 impl Review {
     /// Runs `documents`, and reviews the run.
     pub(crate) fn run(documents: &Documents) -> Result<Self> {
+        Self::run_knowing(documents, &[])
+    }
+
+    /// Runs and reviews `documents`. An incident gets the `proved` changes as its fix if they end it.
+    pub(crate) fn run_knowing(documents: &Documents, proved: &[Assignment]) -> Result<Self> {
         let (plan, warnings) = documents.compile()?;
-        Ok(Self::of(documents, Record::of(plan, warnings)?, None))
+        Ok(Self::knowing(documents, Record::of(plan, warnings)?, None, proved))
     }
 
     /// Tries the fixes of a run's warnings, for a report that lists no incidents.
@@ -54,13 +59,22 @@ impl Review {
     }
 
     /// Reviews a run of `documents`, with at most `tries` reruns, or as many as its size allows.
-    pub(crate) fn of(documents: &Documents, mut record: Record, tries: Option<u64>) -> Self {
+    pub(crate) fn of(documents: &Documents, record: Record, tries: Option<u64>) -> Self {
+        Self::knowing(documents, record, tries, &[])
+    }
+
+    fn knowing(
+        documents: &Documents,
+        mut record: Record,
+        tries: Option<u64>,
+        proved: &[Assignment],
+    ) -> Self {
         let mut reruns = Reruns::new(documents, &record, tries);
         let mut incidents = reruns.today.incidents.clone();
         let lesser = incidents.split_off(incidents.len().min(limits::INCIDENTS));
         let review = |reruns: &mut Reruns, incident: Incident| {
             let cause = Cause::of(&incident, &record, reruns.healthy.as_ref());
-            let (fix, tried) = cure::find(reruns, &incident);
+            let (fix, tried) = cure::find(reruns, &incident, proved);
             Reviewed { incident, cause, fix, tried }
         };
         // If the reruns run out, they have gone to what matters most.

@@ -50,12 +50,12 @@ pub(super) struct Arguments {
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let LongJob { shard, merge, jobs, adjustments, .. } = &arguments.job;
-    let mut documents = adjustments.read()?.load(&arguments.scenario)?;
+    let (mut documents, deployed) = adjustments.read()?.load_with_deployed(&arguments.scenario)?;
     let seeds = arguments.seeds.map(|seeds| ("tune.seeds", seeds.to_string()));
     let margin = arguments.margin.clone().map(|margin| ("tune.margin", margin));
     seeds.into_iter().chain(margin).try_for_each(|(path, value)| documents.set(path, &value))?;
     let (workers, progress) = (jobs.workers()?, Progress::start());
-    let tuner = Tuner::new(&documents, &workers, &progress)?;
+    let tuner = Tuner::new(&documents, deployed, &workers, &progress)?;
     let folder = output_folder(arguments.out.as_deref(), tuner.name(), "-tune");
     if arguments.exhaustive || shard.is_some() {
         tuner.check_size()?;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::indexes::listed_under;
 use super::text::decode;
 use crate::base::{limits, memory};
 use crate::diagnostic::{Error, Result};
@@ -78,7 +79,8 @@ pub(crate) fn manifests_at(path: &Path) -> Result<Vec<PathBuf>> {
     if path.is_dir() { manifests_under(path) } else { Ok(vec![path.to_owned()]) }
 }
 
-/// The YAML and JSON files under `folder`, in name order. Hidden ones are left out.
+/// The YAML and JSON files under `folder`, in name order. Hidden ones are left out, and so are the
+/// patches of a report, which would read as broken twins of the objects that they change.
 pub(crate) fn manifests_under(folder: &Path) -> Result<Vec<PathBuf>> {
     let is_visible = |entry: &walkdir::DirEntry| {
         entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
@@ -107,7 +109,13 @@ pub(crate) fn manifests_under(folder: &Path) -> Result<Vec<PathBuf>> {
             }
         }
     }
+    files.retain(|file| !is_patch_of_a_report(file));
     Ok(files)
+}
+
+fn is_patch_of_a_report(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with("patch") && listed_under(&file.with_file_name("")).contains(&*name)
 }
 
 fn has_manifest_extension(path: &Path) -> bool {

@@ -3,6 +3,7 @@
 pub(crate) mod dates;
 mod field;
 pub(crate) mod files;
+pub(crate) mod indexes;
 mod names;
 mod path;
 pub(crate) mod text;

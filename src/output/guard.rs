@@ -5,10 +5,11 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::protected::{check_not_input, listed_under, needs_force};
+use super::protected::{check_not_input, needs_force};
 use super::staging::{Entry, Staged, staging_folders};
 use super::{failed, written_twice};
 use crate::diagnostic::{Error, Result};
+use crate::document::indexes::listed_under;
 use crate::scenario::Inputs;
 
 /// The most folders that are each locked. Beyond that, a folder's lock stands for those in it.

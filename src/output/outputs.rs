@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use glob::Pattern;
 
 use super::paths::{is_stream, name_of, real};
-use super::protected::{self, INDEXES, check_not_input};
+use super::protected::{self, check_not_input};
 use super::{Guard, failed, written_twice};
 use crate::diagnostic::Result;
+use crate::document::indexes::{INDEXES, listed_in, listed_under};
 use crate::scenario::{InputFiles, Inputs};
 
 #[derive(Default)]
@@ -66,7 +67,7 @@ impl Outputs {
             }
             let is_editable = protected::is_editable(shown) || protected::is_editable(&path);
             let is_listed =
-                || protected::listed_under(path.parent().unwrap_or(&path)).contains(name_of(&path));
+                || listed_under(path.parent().unwrap_or(&path)).contains(name_of(&path));
             if !force && is_editable && protected::holds_yaml(&path) && !is_listed() {
                 return Err(protected::needs_force(shown));
             }
@@ -110,7 +111,7 @@ impl Folder {
         let present = entries.filter_map(|entry| entry.file_name().into_string().ok());
         let mut names: Vec<String> = present.filter(|name| self.may_get(name)).collect();
         for index in INDEXES.into_iter().filter(|index| self.may_get(index)) {
-            names.extend(protected::listed_in(&place.join(index)));
+            names.extend(listed_in(&place.join(index)));
         }
         names.sort();
         let check =

@@ -1,7 +1,5 @@
 //! The files that an output must not destroy: inputs, and what a user may have written.
 
-use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
 
 use super::paths::name_of;
@@ -9,9 +7,6 @@ use crate::diagnostic::{Error, Result, Text};
 use crate::document::files;
 use crate::document::yaml::{self, Value};
 use crate::scenario::InputFiles;
-
-/// The indexes of reports. Each lists under `files` what was written with it.
-pub(super) const INDEXES: [&str; 4] = ["drill.json", "search.json", "test.json", "tune.json"];
 
 /// Refuses to replace or remove `path` if it is an input. `shown` is the path as the user gave it.
 pub(super) fn check_not_input(inputs: &InputFiles, path: &Path, shown: &Path) -> Result<()> {
@@ -43,17 +38,4 @@ pub(super) fn needs_force(shown: &Path) -> Error {
     let problem =
         format!("will not replace {}: it exists already, and may hold your work", shown.display());
     Error::new(problem, "write somewhere else, or pass `--force` to replace it")
-}
-
-/// The names that one of the [`INDEXES`] lists.
-pub(super) fn listed_in(index: &Path) -> BTreeSet<String> {
-    let json = if index.is_file() { fs::read(index).unwrap_or_default() } else { Vec::new() };
-    let document: serde_json::Value = serde_json::from_slice(&json).unwrap_or_default();
-    let names = document["files"].as_array().into_iter().flatten();
-    names.filter_map(|name| name.as_str()).map(str::to_owned).collect()
-}
-
-/// The names that the earlier reports in a folder list as their own.
-pub(super) fn listed_under(folder: &Path) -> BTreeSet<String> {
-    INDEXES.iter().flat_map(|index| listed_in(&folder.join(index))).collect()
 }

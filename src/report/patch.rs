@@ -95,8 +95,16 @@ impl<'a> PatchSet<'a> {
     /// The view for a page, or `None` if there is no patch. It names no folder, so that a report
     /// is the same wherever it is written.
     pub(crate) fn view(&self) -> Option<PatchView> {
-        let whole = self.configurations.iter().map(|(_, yaml)| *yaml);
-        let documents: Vec<&str> = self.merge_patches().chain(whole).collect();
+        // Reports get shared, and the JSON patch holds only the fields that change.
+        let shown = |(stem, patch): &(String, &ObjectPatch)| match patch.is_merge_private {
+            true => format!(
+                "# {stem}.json, since {stem}.yaml repeats fields that may be secret\n{}",
+                json_patch(patch)
+            ),
+            false => patch.merge.clone(),
+        };
+        let whole = self.configurations.iter().map(|(_, yaml)| (*yaml).to_owned());
+        let documents: Vec<String> = self.objects.iter().map(shown).chain(whole).collect();
         (!documents.is_empty()).then(|| PatchView {
             yaml: documents.join("---\n"),
             commands: self.commands(Path::new("")).join("\n"),

@@ -52,7 +52,7 @@ impl Detector {
                 let (upper, scale_up) = (config.upper_threshold, config.scale_up_threshold);
                 let message = format!("At {now:#}, `{name}` untainted what it had tainted one scan before, under the same requests: they overshoot the range from {upper}% to {scale_up}%.");
                 (message, fixes::separate_thresholds(self.hasty_rate))
-});
+            });
         }
         self.tainted_at = (!actions.taint.is_empty()).then_some(demand.requested);
         self.hasty_rate = match scan.decision.reason {

@@ -150,7 +150,7 @@ let behavior = if *would_shrink { " and `behavior: currentReplicasIfHigher`" } e
             // Only a poll met the outage, and an earlier KEDA does not count that.
             let fix = Fix::edit(words, fixes::FAILURE_THRESHOLD, lower).needing_keda("2.19", *failures == 0 && !polls_count);
             (message, if *would_shrink { fix.and(fixes::FALLBACK_BEHAVIOR, "currentReplicasIfHigher") } else { fix })
-});
+        });
     }
 }
 

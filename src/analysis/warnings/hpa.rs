@@ -90,7 +90,7 @@ impl Detector {
                 let window = ".scaleDown.stabilizationWindowSeconds";
                 let fix = fixes::other_type(&paths::of_gauge(plan, winner), " if the metric is a total");
                 (message, fix.or_else(paths::edit_behavior(generation, words, window, NewValue::Higher)))
-});
+            });
         }
         // A step or so past a falling load is not worth a warning.
         let overshoots = to > from.max(wanted.replicas.saturating_add(1 + wanted.replicas / 10));
@@ -116,7 +116,7 @@ impl Detector {
                 context.warn(WarningKind::PolicyForgetsEvents, &step.generation.location, |name| {
                     let message = format!("At {now:#}, a policy of {name} with a period of {} missed an earlier scaling: the HPA keeps each direction's events only for that direction's longest period.", spoken(period.seconds()));
                     (message, remember_events(step.generation, behavior, went_up, period))
-});
+                });
             }
         }
         if decision.overwrote_event {
@@ -136,7 +136,7 @@ impl Detector {
             let average = |gauge| fixes::other_type(&paths::of_gauge(plan, gauge), " if the metric is a total");
             let fix = compounding.map(average).unwrap_or_default().or(words, *path, NewValue::Peak);
             (message, fix.or("raise the maximum to all that the metrics asked for", *path, most_wanted))
-});
+        });
     }
 }
 

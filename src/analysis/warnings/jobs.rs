@@ -34,7 +34,7 @@ impl Detector {
                 let message = format!("At {now:#}, {name} got only its minimum of {to} again, though its triggers asked for {wanted}: a poll that finds fewer jobs than the minimum creates just the difference.");
                 let fix = Fix::edit("remove `minReplicaCount`", fixes::MIN, Removed);
                 (message, fix.or("poll more often than jobs finish", "spec.pollingInterval", Lower))
-});
+            });
         }
         if to > from.max(max) {
             context.warn(WarningKind::JobsPassMaximum, max_location, |name| {

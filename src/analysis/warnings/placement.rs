@@ -100,7 +100,7 @@ impl Detector {
             let words = "annotate the rule on a schedule, which `controllers.placement.resync` stands for";
             let fix = Fix::in_scenario(words, "controllers.placement.resync", NewValue::Lower);
             (message, fix.relieving().or_else("annotate it whenever a cluster goes"))
-});
+        });
     }
 
     fn open_losses(&mut self) -> impl Iterator<Item = &mut Loss> {

@@ -108,7 +108,7 @@ impl Detector {
                     false => lengthen("scaleDown", "lengthen the scale-down window"),
                 };
                 (message, fix.or_else("scale on arrivals rather than on what is left waiting"))
-});
+            });
         }
 
         let overshoot = self.swings.iter().find_map(|swing| {

@@ -95,7 +95,7 @@ fn asleep(context: &mut Context, spell: &Spell<Asleep>) {
         let activation = paths::of_gauge(plan, spell.state.activated_by).activation;
         let fix = Fix::edit("lower the activation value", activation.as_deref(), Lower);
         (message, fix.or_one_pod(spell.state.min).or_else("scale on a metric that needs no running pod"))
-});
+    });
 }
 
 fn tolerated(context: &mut Context, spell: &Spell<Tolerated>) {
@@ -118,7 +118,7 @@ fn tolerated(context: &mut Context, spell: &Spell<Tolerated>) {
         }
         let words = "lower `behavior.scaleUp.tolerance`";
         (message, fix.or_else(paths::edit_behavior(generation, words, ".scaleUp.tolerance", Lower)))
-});
+    });
 }
 
 fn harm<T>(spell: &Spell<T>) -> String {

@@ -75,7 +75,9 @@ pub(crate) fn files(
     for (index, counterexample) in findings.counterexamples.iter().enumerate() {
         let (scenario, page) = file_names(index);
         files.push(scenario_file(counterexample, folder, scenario));
-        let run = report::files(&Review::run(&counterexample.documents)?)?.into_iter();
+        let proved = follow_ups[index].cure.as_ref().map_or(&[][..], |cure| &cure.assignments);
+        let review = Review::run_knowing(&counterexample.documents, proved)?;
+        let run = report::files(&review)?.into_iter();
         files.extend(run.filter(|file| index == 0 || file.name == PAGE_FILE).map(|file| {
             if file.name == PAGE_FILE { File { name: page.clone(), ..file } } else { file }
         }));

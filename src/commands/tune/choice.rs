@@ -93,7 +93,7 @@ impl Tuner<'_> {
             let is_known = matches!(check.stress, Stress::None) && guards.is_empty();
             if check.stress.is_for_choosing() && !is_known {
                 let runs = self.evaluator.runs(Some(point), &check.conditions).ok()?;
-                let verdict = check.judge(guards, &runs);
+                let verdict = self.verdict(Some(point), check, &runs);
                 if !verdict.is_safe() {
                     return failing(checks.len() - index, verdict.size());
                 }

@@ -19,6 +19,8 @@ use crate::scenario::Documents;
 /// The scenario, the grid and the scores that candidates are evaluated with.
 pub(crate) struct Evaluator {
     pub(crate) documents: Documents,
+    /// The scenario with today's settings, if `documents` has values set on its manifests.
+    pub(crate) deployed: Option<Documents>,
     pub(crate) space: Space,
     /// The scores whose sum is minimized, each with its name.
     pub(crate) objective: Vec<(String, Score)>,
@@ -88,6 +90,22 @@ impl Conditions {
     pub(super) fn plain(seeds: Vec<u64>, stretch: Option<Range<Time>>) -> Self {
         Self { seeds, load: 1.0, slowdown: 0.0, blip: None, stretch, tables: Arc::default() }
     }
+
+    fn plan(&self, mut documents: Documents) -> Result<(Plan, Vec<usize>)> {
+        for fault in self.blip.iter().flat_map(Blip::faults) {
+            documents.append("faults", fault);
+        }
+        let (mut plan, _) = documents.compile()?;
+        plan.slow_pods(self.slowdown);
+        if self.load != 1.0 {
+            plan.scale_load(self.load);
+        }
+        let kept = match self.stretch.clone() {
+            Some(stretch) => plan.restrict(stretch),
+            None => (0..plan.expectations.len()).collect(),
+        };
+        Ok((plan, kept))
+    }
 }
 
 impl Shortfall {
@@ -144,10 +162,15 @@ impl Evaluation {
 }
 
 impl Evaluator {
-    pub(super) fn new(documents: &Documents, plan: &Plan, space: Space) -> Self {
+    pub(super) fn new(
+        documents: &Documents,
+        deployed: Option<Documents>,
+        plan: &Plan,
+        space: Space,
+    ) -> Self {
         let documents = documents.without_tuning();
         let (tradeoff, guards) = (Tradeoff::of(plan), Guard::all(plan));
-        Self { documents, space, objective: objective(plan), tradeoff, guards }
+        Self { documents, deployed, space, objective: objective(plan), tradeoff, guards }
     }
 
     pub(super) fn conditions(
@@ -169,8 +192,11 @@ impl Evaluator {
 
     /// The scenario with the settings of `point`, or with today's settings for `None`.
     pub(super) fn documents(&self, point: Option<Point>) -> Result<Documents> {
+        let Some(point) = point else {
+            return Ok(self.deployed.as_ref().unwrap_or(&self.documents).clone());
+        };
         let mut documents = self.documents.clone();
-        for (path, value) in point.into_iter().flat_map(|point| self.space.values(point)) {
+        for (path, value) in self.space.values(point) {
             documents.set_value(path, value)?;
         }
         Ok(documents)
@@ -182,25 +208,20 @@ impl Evaluator {
         point: Option<Point>,
         conditions: &Conditions,
     ) -> Result<(Plan, Vec<usize>)> {
-        let mut documents = self.documents(point)?;
-        for fault in conditions.blip.iter().flat_map(Blip::faults) {
-            documents.append("faults", fault);
-        }
-        let (mut plan, _) = documents.compile()?;
-        plan.slow_pods(conditions.slowdown);
-        if conditions.load != 1.0 {
-            plan.scale_load(conditions.load);
-        }
-        let kept = match conditions.stretch.clone() {
-            Some(stretch) => plan.restrict(stretch),
-            None => (0..plan.expectations.len()).collect(),
-        };
-        Ok((plan, kept))
+        conditions.plan(self.documents(point)?)
     }
 
     /// Runs a candidate on every seed. An error says why a controller or dryscale would refuse it.
     pub(super) fn runs(&self, point: Option<Point>, conditions: &Conditions) -> Result<Vec<Run>> {
-        let (mut plan, kept) = self.plan(point, conditions)?;
+        self.runs_of(self.documents(point)?, conditions)
+    }
+
+    pub(super) fn runs_of(
+        &self,
+        documents: Documents,
+        conditions: &Conditions,
+    ) -> Result<Vec<Run>> {
+        let (mut plan, kept) = conditions.plan(documents)?;
         let mut run = |seed: u64| {
             plan.seed = seed;
             conditions.tables.install(&mut plan);

@@ -55,10 +55,11 @@ fn bounds_drops(plan: &Plan, expectation: &ExpectationSpec, workload: WorkloadId
     let wanted = if *form == Form::Never { relation.negated() } else { *relation };
     let is_throughout =
         *form != Form::Eventually && window.start <= plan.warm && window.end >= plan.end;
+    let has_limit = sides.iter().any(|(_, operand)| matches!(operand, Operand::Number(_)));
     sides.iter().zip([Ordering::Greater, Ordering::Less]).any(|((_, operand), when_large)| {
         let is_drops = matches!(operand,
             Operand::Score(Score::Serving(id, ServingScore::Dropped | ServingScore::DroppedShare))
             | Operand::Series(SeriesRef::Flow(id, FlowSeries::Drops)) if *id == workload);
-        is_drops && is_throughout && !wanted.admits(when_large)
+        is_drops && has_limit && is_throughout && !wanted.admits(when_large)
     })
 }

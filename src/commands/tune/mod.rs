@@ -1,6 +1,6 @@
 //! `dryscale tune`: finds the cheapest settings that meet the expectations, and the cheapest that
-//! are safe to apply. A candidate is one combination of values, and "today's settings" are the
-//! scenario's.
+//! are safe to apply. A candidate is one combination of values, and "today's settings" are
+//! those of the manifests as they are written.
 
 mod blips;
 mod checks;
@@ -53,17 +53,26 @@ pub(crate) struct Tuner<'a> {
 }
 
 impl<'a> Tuner<'a> {
-    /// Reads the `tune` block and counts the grid, without running anything.
+    /// Reads the `tune` block and counts the grid. `deployed` is the scenario without the values
+    /// that were set on its manifests, which the patch will hold and so has to answer for.
     pub(crate) fn new(
         documents: &Documents,
+        deployed: Option<Documents>,
         workers: &'a Workers,
         progress: &'a Progress,
     ) -> Result<Self> {
         let (plan, warnings) = documents.compile()?;
         let mut tuning = documents.tuning(&plan)?;
         let warnings = advice::try_fixes(documents, &warnings);
-        let evaluator =
-            Evaluator::new(documents, &plan, Space::new(std::mem::take(&mut tuning.parameters))?);
+        // The manifests may need a value that was set in order to run at all.
+        let deployed = deployed.filter(|deployed| {
+            deployed.compile().is_ok_and(|(own, _)| own.workloads.len() == plan.workloads.len())
+        });
+        let mut parameters = std::mem::take(&mut tuning.parameters);
+        if let Some(deployed) = &deployed {
+            parameters.iter_mut().for_each(|parameter| parameter.take_today_from(deployed));
+        }
+        let evaluator = Evaluator::new(documents, deployed, &plan, Space::new(parameters)?);
         let seeds = seeds_from(plan.seed, if plan.is_random() { tuning.seeds } else { 1 });
         let stretch = tuning.unseen_stretch.map(|unseen| plan.warm..plan.end.earlier_by(unseen));
         let seen = evaluator.conditions(seeds, 1.0, stretch)?;

@@ -16,6 +16,9 @@ use crate::diagnostic::{Error, Result, Warning};
 use crate::plan::Plan;
 use crate::scenario::Patch;
 
+/// The most times that the choice is made again, after one has failed on unseen seeds.
+const MOST_RECHOICES: usize = 3;
+
 /// The outcome of a tuning, from which its reports are made.
 pub(crate) struct Study {
     /// The plan with today's settings.
@@ -31,6 +34,7 @@ pub(crate) struct Study {
     /// Whether the scenario is also a property for `dryscale test`.
     pub(crate) has_trials: bool,
     pub(crate) seeds: Vec<u64>,
+    pub(crate) unseen_seeds: Vec<u64>,
     pub(crate) effects: Vec<Effect>,
     pub(crate) baseline: Finalist,
     /// The cheapest candidate that passes, or else the nearest miss.
@@ -87,9 +91,9 @@ impl Finalist {
         self.failure(Stress::is_for_choosing).is_none()
     }
 
-    /// Whether it is eligible, and also holds in the stretch that was held out.
+    /// Whether it is eligible, and also holds in the stretch and on the seeds that were held out.
     pub(crate) fn is_safe(&self) -> bool {
-        self.failure(|stress| !matches!(stress, Stress::UnseenSeeds)).is_none()
+        self.failure(|_| true).is_none()
     }
 }
 
@@ -106,6 +110,11 @@ impl Study {
     /// The finalist to apply.
     pub(crate) fn recommended(&self) -> Option<&Finalist> {
         self.choice.as_ref().filter(|choice| choice.is_safe())
+    }
+
+    /// Whether the user set values on the manifests, which any patch has to hold.
+    pub(crate) fn has_set_manifests(&self) -> bool {
+        self.evaluator.documents.objects.iter().any(|object| object.node.setting().is_some())
     }
 
     /// The axes of the parameters that made no difference.
@@ -132,8 +141,16 @@ impl Tuner<'_> {
                 |error| error.within("every candidate is refused"),
             ));
         };
-        let checks = self.checks()?;
-        let choice = self.choose(&checks, &evaluations);
+        let mut checks = self.checks()?;
+        let mut choice = self.choose(&checks, &evaluations);
+        for _ in 0..MOST_RECHOICES {
+            let Some(safe) = choice.as_ref().filter(|it| it.cheapest_safe.is_some()) else { break };
+            if !self.learn_from_unseen_seeds(safe.point, &mut checks)? {
+                break;
+            }
+            choice = self.choose(&checks, &evaluations);
+        }
+        let unseen = checks.iter().find(|check| matches!(check.stress, Stress::UnseenSeeds));
         // Looking for a safe setting may turn up something cheaper than the search did.
         let cheapest_safe = choice.as_ref().and_then(|choice| choice.cheapest_safe);
         let (first, _) =
@@ -154,6 +171,7 @@ impl Tuner<'_> {
             is_interrupted: self.progress.is_interrupted(),
             has_trials: self.evaluator.documents.trials()?.is_some(),
             seeds: self.seen.seeds,
+            unseen_seeds: unseen.map(|check| check.conditions.seeds.clone()).unwrap_or_default(),
             plan: self.plan,
             warnings: self.warnings,
             tuning: self.tuning,
@@ -182,7 +200,7 @@ impl Tuner<'_> {
             Some(_) => &self.evaluator.runs(point, &check.conditions)?,
             None => &check.today,
         };
-        let verdict = check.judge(&self.evaluator.guards, runs);
+        let verdict = self.verdict(point, check, runs);
         let mut failed = None;
         if let Verdict::Fails { seed, shortfall } = verdict {
             let (mut plan, kept) = self.evaluator.plan(point, &check.conditions)?;

@@ -47,7 +47,14 @@ pub(super) fn mark(plan: &mut Plan, expect: &Field, warnings: &mut Vec<Warning>)
             cap => cap.reason_and_fix(plan, name),
         };
         let can_fail = matches!(cap, Cap::Maximum(_));
-        let unless = if can_fail { " under any load" } else { "" };
+        let is_all = |(_, side): &(String, Operand)| *side == Operand::Number(1.0);
+        let unless = match cap {
+            Cap::Maximum(_) => " under any load",
+            Cap::Share if name.ends_with("droppedShare") && spec.sides.iter().any(is_all) => {
+                " while any work is served"
+            }
+            _ => "",
+        };
         let message = format!("`{}` can't fail{unless}: {reason}.", field.text()?.trim());
         let warning = field.warning(WarningKind::ExpectationCannotFail, message, fix);
         warnings.push(warning.note_if(can_fail));
@@ -65,6 +72,12 @@ fn guarantee<'a>(plan: &Plan, spec: &'a ExpectationSpec) -> Option<(&'a str, Cap
             Operand::Number(number) => (number, number),
             Operand::Series(SeriesRef::Signal(_) | SeriesRef::Average(..)) => {
                 (f64::NEG_INFINITY, f64::INFINITY)
+            }
+            // Only a workload that never runs drops all its work, so `< 1` is a slip for `< 1%`.
+            Operand::Score(Score::Serving(_, ServingScore::DroppedShare))
+                if matches!(caps[side], Cap::Share) =>
+            {
+                (0.0, 1.0_f64.next_down())
             }
             _ => (0.0, caps[side].value(plan)),
         });

@@ -3,6 +3,8 @@
 use serde::Serialize;
 use serde_json::Value as Json;
 
+use super::secrets::may_be_secret;
+
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
 pub(crate) enum Operation {
@@ -53,6 +55,9 @@ fn compare_lists(path: &str, old: &[Json], new: &[Json]) -> Vec<Operation> {
 /// A test that only this item of the list passes: of its name or type, if they are enough.
 fn identify(path: &str, items: &[Json], index: usize) -> Option<Operation> {
     let mut marks = strings_in("", &items[index]);
+    marks.retain(|(pointer, value)| {
+        !pointer.split('/').any(|key| may_be_secret(key, value.as_str().unwrap_or_default()))
+    });
     marks.sort_by_key(|(pointer, _)| {
         let is_a_name = pointer.ends_with("/name") || pointer.ends_with("/type");
         (!is_a_name, pointer.matches('/').count())

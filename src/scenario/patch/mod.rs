@@ -2,6 +2,7 @@
 
 mod json;
 mod kustomization;
+mod secrets;
 pub(super) mod types;
 
 use std::sync::Arc;
@@ -41,6 +42,8 @@ pub(crate) struct ObjectPatch {
     /// The merge patch, as YAML. It holds every value that was set, and the whole of any list that
     /// one is in.
     pub(crate) merge: String,
+    /// Whether such a list may hold a credential.
+    pub(crate) is_merge_private: bool,
     /// The JSON patch, which touches only the changed fields.
     pub(crate) operations: Vec<Operation>,
 }
@@ -151,6 +154,7 @@ fn between(before: &Node, after: &Node) -> Result<Option<ObjectPatch>> {
         name,
         has_namesake: false,
         merge: merge.to_yaml(),
+        is_merge_private: secrets::may_hold_secret(&changes),
         operations: json::patch(&stored(before).to_json(), &stored(after).to_json()),
     }))
 }

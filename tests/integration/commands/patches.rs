@@ -108,6 +108,40 @@ fn a_patch_holds_every_set_with_the_type_that_the_api_wants() {
 }
 
 #[test]
+fn no_credential_reaches_a_json_patch_or_a_report() {
+    for private in
+        ["serverAddress: a, customHeaders: X-Token=hunter2", "serverAddress: 'http://u:hunter2@a'"]
+    {
+        let manifest = edited(
+            SCALED_OBJECT,
+            "serverAddress: a, query: second",
+            &format!("{private}, query: second"),
+        );
+        let project = project(&manifest, SECOND_THRESHOLD);
+        project.exits(0, "tune scenario.yaml --out out");
+        for (name, bytes) in project.files("out") {
+            let is_merge_patch = name.starts_with("patch") && name.ends_with(".yaml");
+            assert_eq!(
+                String::from_utf8_lossy(&bytes).contains("hunter2"),
+                is_merge_patch,
+                "{name}"
+            );
+        }
+        assert_contains(project.read("out/report.md"), &["/spec/triggers/1/metadata/threshold"]);
+    }
+}
+
+#[test]
+fn a_patch_that_lands_among_the_manifests_is_not_read_as_one() {
+    let project = Project::new().with("k8s/web.yaml", SCALED_OBJECT);
+    let before = project.run("lint k8s");
+    project.exits(1, "drill k8s --out k8s/report");
+    assert!(project.path("k8s/report/patch.yaml").exists());
+    assert_eq!(project.run("lint k8s"), before);
+    project.exits(1, "drill k8s --out k8s/report");
+}
+
+#[test]
 fn an_old_hpa_is_patched_in_its_own_version_which_keeps_its_other_metrics() {
     let project =
         project(OLD_HPA, "{HorizontalPodAutoscaler/web/spec.targetCPUUtilizationPercentage: [80]}");

@@ -56,6 +56,10 @@ fn a_saved_test_is_passed_by_the_printed_fix_and_not_by_a_longer_window() {
     project.exits(1, &format!("run {file} --out replay --tries 0"));
     project.says(1, after(&found, "Test: dryscale "), &["the trials wait"]);
     let fixed = format!("test saved {}", after(&found, "Fix: "));
+    assert_eq!(
+        project.json("out/summary.json")["incidents"][0]["tried"]["flags"],
+        after(&found, "Fix: ")
+    );
     project.says(0, &fixed, &["nothing broke in 200 trials", "With --set ScaledObject/web/"]);
 
     let longer = format!("test saved --set {WINDOW}=360");

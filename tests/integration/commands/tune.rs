@@ -201,7 +201,7 @@ fn the_constraints_hold_on_every_seed_and_others_are_checked_too() {
     project.exits(0, &format!("test scenario.yaml --seed 7 --seeds 3 {winner}"));
     project.exits(
         (index["best"]["onUnseenSeeds"]["passed"] == false).into(),
-        &format!("test scenario.yaml --seed 10 --seeds 5 {winner}"),
+        &format!("test scenario.yaml --seed {} --seeds 5 {winner}", index["unseenSeeds"][0]),
     );
 }
 

@@ -57,6 +57,8 @@ fn only_an_expectation_that_bounds_the_drops_throughout_allows_any() {
     for (expectation, threshold) in [
         ("{that: web.droppedShare <= 20%}", "112"),
         ("{that: web.droppedShare <= 20}", "80"),
+        ("{that: web.droppedShare < 1}", "80"),
+        ("{that: web.dropped <= web.arrived}", "80"),
         ("{always: web.drops <= 200, from: 30m}", "80"),
     ] {
         let scenario = edited(&steady(), "{that: web.waitP99 <= 250ms}", expectation);
@@ -165,6 +167,56 @@ fn a_held_out_stretch_that_hides_every_expectation_is_refused() {
         edited(WAVE, "{that: web.waitP99 <= 250ms}", "{always: web.drops == 0, from: 30m}");
     let line = "tune scenario.yaml --set tune.holdout.last=10m";
     Project::with_scenario(&scenario).says(2, line, &["the search has nothing to meet"]);
+}
+
+#[test]
+fn a_value_that_was_set_is_judged_with_the_patch_that_holds_it() {
+    let project = varying(&edited(WAVE, "<= 250ms", "<= 2s"), json!({THRESHOLD: [100, 110]}));
+    let harmful = "tune scenario.yaml --out out --set ScaledObject/web/spec.maxReplicaCount=8";
+    project.says(1, harmful, &["drops more of the work of `web`", "up from 0."]);
+    project.exits(0, "run scenario.yaml --out today");
+    project.exits(0, &format!("tune scenario.yaml --out out --set {THRESHOLD}=50"));
+    let baseline = &project.json("out/tune.json")["baseline"];
+    assert_eq!(baseline["values"][THRESHOLD], "100");
+    assert_eq!(baseline["scores"], project.json("today/summary.json")["scores"]);
+}
+
+#[test]
+fn the_recommended_setting_keeps_the_property_that_the_scenario_tests() {
+    let search = "search: {trials: 30, maxFaults: 1, faults: [{source: prom, modes: [stale], maxFor: 6m}]}\n";
+    let recommended = |scenario: &str| {
+        let project = varying(scenario, json!({THRESHOLD: [60, 110]}));
+        project.exits(0, "tune scenario.yaml --out out");
+        project.json("out/tune.json")["recommended"].clone()
+    };
+    let roomy = edited(WAVE, "'100'", "'60'");
+    assert_eq!(recommended(&roomy)["values"][THRESHOLD], "110");
+    let held = recommended(&(roomy + search));
+    assert_eq!((&held["values"][THRESHOLD], &held["passesTrials"]), (&json!("60"), &json!(true)));
+}
+
+#[test]
+fn a_choice_that_fails_on_unseen_seeds_is_made_again() {
+    let noisy = edited(
+        &steady(),
+        "traffic: 1000",
+        "traffic: {base: 1000, noise: {spread: 12%, every: 10m}}",
+    );
+    let project = varying(&noisy, json!({THRESHOLD: {"from": 50, "to": 100, "step": 5}}));
+    let rechosen = (0..4).find_map(|seed| {
+        project.exits(0, &format!("tune scenario.yaml --out out --seed {}", 100 * seed));
+        Some(project.json("out/tune.json"))
+            .filter(|it| it["recommended"]["onMoreSeeds"].is_object())
+    });
+    let index = rechosen.unwrap();
+    let (first, last) = (&index["seeds"][0], index["unseenSeeds"][4].as_u64().unwrap());
+    let (count, value) =
+        (last + 1 - first.as_u64().unwrap(), &index["recommended"]["values"][THRESHOLD]);
+    assert!(count >= 11, "{count}");
+    project.exits(
+        0,
+        &format!("test scenario.yaml --seed {first} --seeds {count} --set {THRESHOLD}={value}"),
+    );
 }
 
 #[test]

@@ -21,7 +21,7 @@ pub(super) struct Cures {
     pub(super) hours: f64,
     /// The cures for what the patch leaves, cheapest first. Each goes on top of the patch.
     pub(super) offers: Vec<Offer>,
-    /// The cheapest cure for what is lost with no fault at all.
+    /// A cure for what is lost with no fault at all.
     pub(super) when_healthy: Option<Offer>,
 }
 
@@ -96,19 +96,23 @@ impl Cures {
     }
 }
 
-/// The cheapest cure of one kind, or else one that combines the kinds.
+/// The cheapest cure of one kind, or else one that combines the kinds. A higher minimum comes last,
+/// since it fits only the assumed load, and would hide a defect.
 fn when_healthy(search: &mut Search, side: &Side) -> Option<Offer> {
     if side.healthy_loss <= CURED {
         return None;
     }
     let (free, floor) = (search.knobs_that_are(Role::Free), search.knobs_that_are(Role::Floor));
     let mut groups = search.costly_groups();
-    groups.retain(|group| side.defect.is_none() || *group != floor);
+    groups.retain(|group| *group != floor);
     let mut cure = |knobs: &[usize]| {
         offer(search, &Choice::new(), &[knobs, &free].concat(), Goal::All(&[HEALTHY]))
     };
     let single = groups.iter().filter_map(|group| cure(group));
-    single.min_by(|a, b| a.hours.total_cmp(&b.hours)).or_else(|| cure(&groups.concat()))
+    let cheapest = single.min_by(|a, b| a.hours.total_cmp(&b.hours));
+    cheapest
+        .or_else(|| cure(&groups.concat()))
+        .or_else(|| side.defect.is_none().then(|| cure(&floor))?)
 }
 
 fn offer(search: &mut Search, base: &Choice, knobs: &[usize], goal: Goal) -> Option<Offer> {

@@ -60,6 +60,13 @@ impl Parameter {
             location: location.clone(),
         })
     }
+
+    /// Makes today's value the one in another version of the documents.
+    pub(crate) fn take_today_from(&mut self, documents: &Documents) {
+        if let Ok(there) = Self::new(documents, &self.path, self.values.clone(), &self.location) {
+            (self.today, self.today_index) = (there.today, there.today_index);
+        }
+    }
 }
 
 /// A field's default, and whether writing that out changes nothing.

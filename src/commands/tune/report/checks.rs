@@ -30,6 +30,8 @@ pub(super) fn all(study: &Study) -> Vec<String> {
     sentences.extend(under(|stress| matches!(stress, Stress::SlowerPods)));
     sentences.extend(harmless_blips(study, &passed));
     sentences.extend(others.into_iter().map(|outcome| sentence(study, outcome)));
+    sentences.extend(under(|stress| matches!(stress, Stress::MoreSeeds(_))));
+    sentences.extend(under(|stress| matches!(stress, Stress::Trials { is_unseen: false, .. })));
     let unseen = choice.outcomes.iter().filter(|outcome| !outcome.stress.is_for_choosing());
     sentences.extend(unseen.map(|outcome| sentence(study, outcome)));
     sentences
@@ -43,6 +45,7 @@ pub(super) fn failure(study: &Study, outcome: &Outcome) -> String {
             let seed =
                 if study.plan.is_random() { format!(", on seed {seed}") } else { String::new() };
             let (name, line) = (expectation.name(), expectation.location.portable());
+            let name = name.strip_prefix("that: ").unwrap_or(name);
             format!("fails \"{name}\" ({line}){place}{seed}. {}", expectation.message())
         }
         (Verdict::Harms { guard, value, today }, _) => {
@@ -54,7 +57,7 @@ pub(super) fn failure(study: &Study, outcome: &Outcome) -> String {
                     (format!("drops more of the work of `{name}`"), [value, today].map(grouped))
                 }
             };
-            format!("{harm}{place}: {value}, against {today} today. No expectation allows that.")
+            format!("{harm}{place}: {value}, up from {today}. No expectation allows that.")
         }
         _ => format!("fails{place}."),
     }
@@ -71,6 +74,10 @@ pub(super) fn circumstance(study: &Study, stress: &Stress) -> String {
             let names = Vec::from_iter(blip.victims.iter().map(|(name, _)| format!("`{name}`")));
             let names = listed(&Vec::from_iter(names.iter().map(String::as_str)));
             format!(" with a minute of {} from {names} at the peak", symptom(blip))
+        }
+        Stress::MoreSeeds(count) => format!(" on {}", counted(*count, "more seed")),
+        Stress::Trials { count, .. } => {
+            format!(" in the {} of `search.trials`", counted(*count, "trial"))
         }
         Stress::UnseenSeeds => format!(" on {} {unseen}", counted(tuning.unseen_seeds, "seed")),
         Stress::UnseenStretch => {
@@ -91,7 +98,7 @@ fn symptom(blip: &Blip) -> &'static str {
         FaultKind::Stale => "stale values",
         FaultKind::Partial => "halved values",
         FaultKind::Spike => "tenfold values",
-        FaultKind::ControllerDown => "no answer",
+        FaultKind::ControllerDown => "silence",
         other => other.name(),
     }
 }
@@ -99,9 +106,12 @@ fn symptom(blip: &Blip) -> &'static str {
 fn sentence(study: &Study, outcome: &Outcome) -> String {
     let (place, measured) = (circumstance(study, &outcome.stress), measured(study, &[outcome]));
     match outcome.verdict {
+        Verdict::Passes if matches!(outcome.stress, Stress::Trials { .. }) => {
+            format!("It passes{place}.")
+        }
         Verdict::Passes => format!("It passes{place}{measured}."),
         Verdict::NoWorse => format!("It fails{place}, but no worse than today's does{measured}."),
-        Verdict::Fails { .. } | Verdict::Harms { .. } => format!("It {}", failure(study, outcome)),
+        _ => format!("It {}", failure(study, outcome)),
     }
 }
 
@@ -125,7 +135,9 @@ fn harmless_blips(study: &Study, passed: &[&Outcome]) -> Option<String> {
     let (mut symptoms, mut times) = (Vec::new(), Vec::new());
     for outcome in passed {
         let Stress::Blip(blip) = &outcome.stress else { continue };
-        symptoms.extend(Some(symptom(blip)).filter(|symptom| !symptoms.contains(symptom)));
+        let is_outage = blip.kind == FaultKind::ControllerDown;
+        let symptom = if is_outage { "the metrics server down" } else { symptom(blip) };
+        symptoms.extend(Some(symptom).filter(|symptom| !symptoms.contains(symptom)));
         times.extend(blip.victims.iter().map(|(_, at)| *at));
     }
     let first: Time = *times.first()?;
@@ -133,9 +145,9 @@ fn harmless_blips(study: &Study, passed: &[&Outcome]) -> Option<String> {
         true => format!("the peak ({first} into the run)"),
         false => "each source's peak".to_owned(),
     };
-    let (symptoms, measured) = (symptoms.join(", "), measured(study, passed));
+    let (symptoms, measured) = (listed(&symptoms), measured(study, passed));
     Some(format!(
-        "It passes with a one-minute fault at {peak}{measured}. The faults were {symptoms}."
+        "It passes with a one-minute fault at {peak}{measured}. That was tried with {symptoms}."
     ))
 }
 

@@ -24,8 +24,10 @@ pub(super) fn all(study: &Study) -> Vec<String> {
         findings
             .push("No signal drives the workloads, so there is no load to add a margin to.".into());
     }
-    if study.has_trials {
-        findings.push("The trials of `search.trials` were not run. Once the patch is applied, `dryscale test` runs them.".into());
+    if study.has_trials
+        && study.baseline.outcome(|it| matches!(it, Stress::Trials { .. })).is_none()
+    {
+        findings.push("Today's settings already fail in the trials of `search.trials`, so no setting was held to them. `dryscale search` looks for a fix.".into());
     }
     findings.extend(smoothness(&study.plan));
     findings.extend(study.plan.assumptions().into_iter().map(str::to_owned));
@@ -67,9 +69,15 @@ fn flags(study: &Study) -> impl Iterator<Item = String> {
         let flags = Vec::from_iter(flags.into_iter().map(String::as_str)).join(" ");
         (!flags.is_empty()).then(|| format!("The result rests on `{flags}`, {ending}."))
     };
-    let held = match study.recommended() {
-        Some(_) => "which the patch holds too. The column for today includes it",
-        None => "which the column for today includes",
+    let held = match (study.recommended(), &study.evaluator.deployed) {
+        (Some(_), Some(_)) => {
+            "which the patch holds too, where it was not tuned. The column for today is without it"
+        }
+        (Some(_), None) => {
+            "which the patch holds too, where it was not tuned. The manifests don't run without it"
+        }
+        (None, Some(_)) => "which the column for today is without",
+        (None, None) => "without which the manifests don't run",
     };
     [(manifests, held), (scenario, "which changes the scenario, and so is in no patch")]
         .into_iter()

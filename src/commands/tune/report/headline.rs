@@ -2,7 +2,6 @@
 
 use super::checks::circumstance;
 use super::words::{change, drops, has_expectations, objective_name, tradeoff_in_words};
-use crate::commands::tune::checks::Stress;
 use crate::commands::tune::study::{Finalist, Study};
 use crate::diagnostic::{grouped, percent, spoken};
 use crate::report::PatchSet;
@@ -13,7 +12,7 @@ pub(super) fn of(study: &Study) -> String {
         (_, Some(recommended)) => recommendation(study, recommended),
         (Some(choice), None) => refusal(study, choice),
         (None, None) if study.best().is_some() => {
-            "No setting was checked for safety, so none is recommended.".to_owned()
+            "It had not yet found a safe setting, so none is recommended.".to_owned()
         }
         (None, None) => "None of the settings that were tried meets the expectations.".to_owned(),
     };
@@ -25,13 +24,13 @@ pub(super) fn keeps_today(study: &Study) -> bool {
     let is_dearer = |chosen: &Finalist| change(study, chosen).is_some_and(|change| change > 0.0);
     study.baseline.is_safe()
         && study.recommended().is_some_and(is_dearer)
-        && !PatchSet::new("", &study.baseline.patches).changes_anything()
+        && !study.has_set_manifests()
 }
 
 fn refusal(study: &Study, choice: &Finalist) -> String {
     let today =
         if study.baseline.is_safe() { " Today's settings are safe, so keep them." } else { "" };
-    let failure = choice.failure(|stress| !matches!(stress, Stress::UnseenSeeds));
+    let failure = choice.failure(|_| true);
     let place = failure.map_or(String::new(), |outcome| circumstance(study, &outcome.stress));
     if choice.is_eligible() {
         format!("No setting is recommended: the one that was chosen is not safe{place}.{today}")
@@ -54,12 +53,6 @@ fn recommendation(study: &Study, recommended: &Finalist) -> String {
     if !has_expectations(study) && study.evaluator.guards.is_empty() {
         return format!(
             "With no expectation that can fail and no `serves`, these settings are only the cheapest, and may starve the workload. They {saving}."
-        );
-    }
-    if recommended.failure(|stress| matches!(stress, Stress::UnseenSeeds)).is_some() {
-        let seeds = study.tuning.seeds.saturating_add(study.tuning.unseen_seeds);
-        return format!(
-            "The recommended settings {saving}, but fail on seeds that the search never saw. Tune again with `--seeds {seeds}` before you apply them."
         );
     }
     let caveat = match has_expectations(study) {
@@ -97,11 +90,11 @@ fn harm(study: &Study, finalist: &Finalist) -> String {
     let dropped = match outcomes.map(drops) {
         [None, None] => "No work is dropped".to_owned(),
         [today, new] if today == new => {
-            format!("Dropped work stays at {}", new.unwrap_or_default())
+            format!("The dropped work stays at {}", new.unwrap_or_default())
         }
         amounts => {
             let [today, new] = amounts.map(|amount| amount.unwrap_or("none".to_owned()));
-            format!("Dropped work goes from {today} to {new}")
+            format!("The dropped work goes from {today} to {new}")
         }
     };
     let wait = match outcomes.map(|outcome| tradeoff_in_words(study, outcome)) {

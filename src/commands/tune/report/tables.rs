@@ -32,10 +32,12 @@ pub(super) fn comparison(study: &Study) -> Table {
         has_expectations(study).then(|| pass_or_fail(it.seen().evaluation.passes()))
     });
     let last = spoken(study.tuning.unseen_stretch.unwrap_or_default().seconds());
-    let checks: [(String, fn(&Stress) -> bool); 6] = [
+    let checks: [(String, fn(&Stress) -> bool); 8] = [
         (circumstance(study, &Stress::MoreLoad), |it| matches!(it, Stress::MoreLoad)),
         (circumstance(study, &Stress::SlowerPods), |it| matches!(it, Stress::SlowerPods)),
         ("with a one-minute fault".to_owned(), |it| matches!(it, Stress::Blip(_))),
+        ("on more seeds".to_owned(), |it| matches!(it, Stress::MoreSeeds(_))),
+        ("in the trials".to_owned(), |it| matches!(it, Stress::Trials { .. })),
         (format!("on {}", counted(study.tuning.unseen_seeds, "unseen seed")), |it| {
             matches!(it, Stress::UnseenSeeds)
         }),
@@ -79,7 +81,7 @@ fn verdict(finalist: &Finalist, is_wanted: fn(&Stress) -> bool) -> Option<String
         Verdict::Passes => (0, "pass"),
         Verdict::NoWorse if finalist.point.is_some() => (1, "no worse"),
         Verdict::Harms { .. } => (2, "WORSE"),
-        Verdict::NoWorse | Verdict::Fails { .. } => (3, "FAIL"),
+        Verdict::NoWorse | Verdict::Fails { .. } | Verdict::BreaksInATrial => (3, "FAIL"),
     });
     ranked.max().map(|(_, word)| word.to_owned())
 }
