@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { PHONE, browser, copy, dryscale, folder, open } from "./harness.js";
+import { PHONE, assertColumnOnScreen, browser, copy, dryscale, folder, open } from "./harness.js";
 
 const scenario = join(folder, "tuned.yaml");
 const tuning = `
@@ -60,6 +60,21 @@ for (const [command, file] of Object.entries(PAGES)) {
   test(`${command}'s page is no wider than a phone`, async (t) => {
     const page = await open(t, file, PHONE);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), PHONE.viewport.width);
+  });
+}
+
+for (const [command, headings] of Object.entries({ tune: ["Recommended"], drill: ["Dropped", "Patched"] })) {
+  test(`${command}'s answer is on a phone's screen, in whole words`, async (t) => {
+    const page = await open(t, PAGES[command], PHONE);
+    for (const heading of headings) {
+      await assertColumnOnScreen(page, heading);
+      const lines = await page.getByRole("columnheader", { name: heading }).evaluate((header) => {
+        const text = document.createRange();
+        text.selectNodeContents(header);
+        return text.getClientRects().length;
+      });
+      assert.equal(lines, 1, heading);
+    }
   });
 }
 

@@ -48,10 +48,10 @@ const steps = report("steps.yaml");
 // Ready, desired and the fault; then the target, the true value, what was seen and the fault.
 const AT_30M = ["4", "4", "off", "200", "200", "200", "off"];
 
-test("the page leads with a summary, or with the verdict", async (t) => {
+test("the page leads with a summary, or with the harm and then the verdict", async (t) => {
   const lead = async (file) => (await open(t, file)).locator("h1 + .verdict").textContent();
-  assert.match(await lead(steps), /web scaled 2 times in 1h.*no expectations\. (No|\d+) warning/s);
-  assert.match(await lead(report("../../scenarios/prometheus-outage.yaml")), /^\s*Passed: 3 expectations held/);
+  assert.match(await lead(steps), /web scaled 2 times in 1 hour.*no expectations\. (No|\d+) warning/s);
+  assert.match(await lead(report("../../scenarios/prometheus-outage.yaml")), /^\s*checkout dropped 197,256 requests, 11.1%, in 11 minutes\s+Passed: 3/);
 });
 
 test("one cursor reads every panel", async (t) => {
@@ -187,6 +187,16 @@ test("the keyboard's focus keeps the legend in view", async (t) => {
 test("on a phone the share that was dropped is on screen", async (t) => {
   const page = await open(t, report("../../scenarios/prometheus-outage.yaml"), PHONE);
   for (const heading of ["Dropped", "In fallback"]) await assertColumnOnScreen(page, heading);
+});
+
+test("an incident links to its place on the plot", async (t) => {
+  const page = await open(t, report("../../scenarios/prometheus-outage.yaml"));
+  const whole = await axes(page);
+  await page.locator("a.to-plot").click();
+  assert.match(await now(page), /08:26:4\d/);
+  assert.notDeepEqual(await axes(page), whole);
+  const { y } = await page.locator(".canvas").first().boundingBox();
+  assert.ok(y > 0 && y < 500, `the plot is at ${y}`);
 });
 
 test("without JavaScript the plain plot shows, and fits a phone", async (t) => {

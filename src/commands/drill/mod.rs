@@ -135,6 +135,10 @@ impl<'a> Side<'a> {
         Ok(Self { suite, defect, outcomes, limits, hours, healthy_loss })
     }
 
+    fn is_harmed(&self) -> bool {
+        self.falls_behind() || self.outcomes.iter().any(Outcome::is_harmed)
+    }
+
     /// Whether it can scale, and yet loses more than a cure would leave with no fault at all.
     fn falls_behind(&self) -> bool {
         !self.outcomes.is_empty() && self.healthy_loss > loss::CURED

@@ -86,10 +86,7 @@ fn check_cpu(subject: &LintedAutoscaler, metric: &Metric, tolerance: f64, notes:
     let lower = (100.0 * ROOMY * most).floor().max(1.0);
     let path = metric.settings.paths.target.as_deref();
     let fix = Fix::from(format!("lower the target to {lower}%"));
-    notes.warn(
-        kind,
-        &metric.location,
-        message,
-        path.into_iter().fold(fix, |fix, path| fix.and(path, lower)),
-    );
+    let fix = path.into_iter().fold(fix, |fix, path| fix.and(path, lower));
+    let counts_on_bursts = limit.is_some_and(|limit| limit >= 2.0 * needed);
+    notes.0.push(Warning::new(kind, &metric.location, message, fix).note_if(counts_on_bursts));
 }

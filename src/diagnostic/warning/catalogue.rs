@@ -294,7 +294,7 @@ catalogue! {
         example "41 tasks on 10 pods, with a target of 4."
         cure "A lower target, or a lower tolerance where the cluster has that key.";
     LittleHeadroom "little-headroom" is Warning in Scaling from Lint
-        cause "CPU is the only metric, and with the HPA's tolerance the target lies above the request. Scaling up then depends on CPU that no node guarantees."
+        cause "CPU is the only metric, and with the HPA's tolerance the target lies above the request. Scaling up then depends on CPU that no node guarantees. It is a note if a far higher limit shows that bursts are meant."
         example "A target of 95%, at which the HPA waits for 104.5%."
         cure "A lower target. [`drill`](drill.md#limits-under-load) measures the headroom.";
     StuckOnMemory "stuck-on-memory" is Warning in Scaling from Runs

@@ -282,3 +282,15 @@ fn a_head_is_worse_if_it_goes_astray_or_suffers_at_zero_and_a_new_query_is_named
         project.says(status, "drill --base base.yaml --head head.yaml", &[words]);
     }
 }
+
+#[test]
+fn a_minimum_is_named_where_only_it_cures() {
+    let job = "{apiVersion: keda.sh/v1alpha1, kind: ScaledJob, metadata: {name: web}, spec: \
+        {maxReplicaCount: 10, jobTargetRef: {template: {}}, triggers: [{type: redis, metadata: {listLength: '1'}}]}}";
+    let tiny = edited(&troubled(), "Count: 10", "Count: 2");
+    for manifests in [job, &tiny] {
+        let drilled = manifests_project(&[manifests]).run("drill k8s");
+        let mut cures = drilled.stdout.lines().filter(|line| line.contains("- Cure "));
+        assert!(cures.any(|line| line.contains("`spec.minReplicaCount`")), "{drilled}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::harness::fixtures::escalator;
+use crate::harness::fixtures::{self, escalator};
 use crate::harness::{Output, Project, assert_contains, edited, run, warning_ids};
 
 const SCALED_OBJECT: &str = "apiVersion: keda.sh/v1alpha1
@@ -483,4 +483,28 @@ fn the_annotation_also_silences_a_run() {
     assert_eq!(warnings(web.clone(), overload), "unknown-field at-ceiling");
     assert_eq!(warnings(web.ignoring("at-ceiling"), overload), "unknown-field");
     assert_eq!(warnings(web.ignoring("unknown-field"), overload), "at-ceiling");
+}
+
+#[test]
+fn a_cpu_target_is_held_against_the_request_and_the_limit() {
+    for (target, limit, status, finding) in [
+        (95, "500m", 1, "error[cannot-scale-up]"),
+        (95, "600m", 1, "warning[little-headroom]"),
+        (100, "2", 0, "note[little-headroom]"),
+        (150, "2", 0, "No findings"),
+        (90, "500m", 0, "No findings"),
+    ] {
+        let hpa = fixtures::hpa_in(
+            "v1",
+            "name: web",
+            &format!("maxReplicas: 9, targetCPUUtilizationPercentage: {target}"),
+        );
+        let resources = format!("{{requests: {{cpu: 500m}}, limits: {{cpu: {limit}}}}}");
+        let deployment = edited(
+            &edited(fixtures::DEPLOYMENT, "  replicas: 2\n", ""),
+            "{requests: {cpu: 500m}}",
+            &resources,
+        );
+        assert_contains(lint(&format!("{hpa}\n---\n{deployment}"), "").exits(status), &[finding]);
+    }
 }

@@ -114,9 +114,9 @@ impl KnobList<'_> {
             None => ("spec.minReplicas", None),
         };
         let least = manifest.keda.as_ref().map_or(manifest.min, |keda| keda.min);
-        // A minimum that equals the maximum would be no autoscaler at all.
-        let counts =
-            counts(least + u32::from(idle.is_none()), peak.min(manifest.max.saturating_sub(1)));
+        // Standing jobs count against the maximum, and so may have to be more than the peak.
+        let most = if manifest.jobs.is_some() { manifest.max } else { peak };
+        let counts = counts(least + u32::from(idle.is_none()), most);
         let edits = |count: u32| {
             let awake = idle.map(|_| edit("spec.idleReplicaCount", "null"));
             awake.into_iter().chain((count > least).then(|| edit(path, count))).collect()

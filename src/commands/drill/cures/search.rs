@@ -10,6 +10,7 @@ use crate::analysis::History;
 use crate::commands::drill::loss::Loss;
 use crate::commands::drill::suite::{self, Outcome, Plans, Suite};
 use crate::diagnostic::{Warning, WarningKind};
+use crate::scaffold::has_jobs;
 use crate::scenario::Assignment;
 
 /// The share by which a free change may raise the cost of a healthy run, as a timer's phase can.
@@ -179,9 +180,12 @@ impl<'a> Search<'a> {
     /// Whether a cluster would take the changes, and no drill loses more than it does today.
     fn is_safe(&mut self, choice: &Choice, for_free: bool) -> bool {
         let (outcomes, hours) = self.today;
+        // Standing jobs shift the waves in which jobs end, which moves a harmed drill's loss by chance.
+        let is_loose = !for_free && has_jobs(&self.suite.baselines[0].healthy.plan);
         self.hours(choice).is_some_and(|cost| !for_free || is_free(cost, hours))
             && outcomes.iter().enumerate().all(|(drill, today)| {
-                self.loss(choice, drill).is_some_and(|loss| !loss.exceeds(today.loss, SAME))
+                is_loose && today.is_harmed()
+                    || self.loss(choice, drill).is_some_and(|loss| !loss.exceeds(today.loss, SAME))
             })
     }
 

@@ -30,6 +30,8 @@ struct Page<'a> {
     verdict: String,
     details: Vec<String>,
     passed: bool,
+    /// Whether a fault, or the load alone, did harm.
+    harmed: bool,
     sections: Vec<Section<'a>>,
     legend: Vec<String>,
     patch: Option<PatchView>,
@@ -48,6 +50,7 @@ impl<'a> Page<'a> {
             verdict,
             details,
             passed: findings.passed(),
+            harmed: findings.comparison.is_none() && all.clone().any(|each| each.own.is_harmed()),
             sections: all
                 .clone()
                 .filter_map(|it| Section::of(it, findings.comparison.is_none()))
@@ -184,7 +187,12 @@ fn legend(findings: &Findings) -> Vec<String> {
     if drilled().any(|each| each.base.is_some()) {
         sentences.push(format!("Base and Head give that share for the base's load and faults. A ! marks a rise of more than {}.", percent(MARGIN)));
     } else if drilled().any(|each| each.patched.is_some() || !each.cures.offers.is_empty()) {
-        sentences.push(format!("Each cure was run on the same load and faults: it leaves at most {}, and makes no drill worse.", percent(CURED)));
+        sentences.push(format!(
+            "Each cure was run on the same load and faults, and leaves at most {}.",
+            percent(CURED)
+        ));
+        let has_patch = !findings.patches.is_empty();
+        sentences.extend(has_patch.then(|| "The patch makes no drill worse.".to_owned()));
     }
     sentences
 }
