@@ -2,12 +2,12 @@
 
 use crate::base::Span;
 use crate::control::keda::Version;
+use crate::diagnostic::warning::fix::KEDA_VERSION;
 use crate::diagnostic::{Error, Result, abridged};
 use crate::document::FieldPath;
 use crate::document::yaml::Node;
 use crate::scenario::Assignment;
 
-pub(crate) const KEDA_VERSION: &str = "controllers.keda.version";
 /// The keys of an invented scenario whose entries may be set. Each entry belongs to one scalable.
 const NAMED_ENTRIES: [&str; 5] = ["workloads", "sources", "nodeGroups", "clusters", "advisors"];
 const COMMON_KEYS: [&str; 2] = ["controllers", "seed"];

@@ -39,8 +39,10 @@ pub(super) struct Search<'a> {
     /// The outcomes and the healthy cost of the manifests as they are.
     today: (&'a [Outcome], f64),
     knobs: Vec<Knob>,
-    /// The plans of each choice, or `None` if it is refused, and the losses that were measured.
-    runs: BTreeMap<Choice, (Option<Plans>, BTreeMap<usize, Option<Loss>>)>,
+    /// The loss of each choice in each drill that it was run in, or `None` if it is refused.
+    losses: BTreeMap<(Choice, usize), Option<Loss>>,
+    /// The choice that was last run, with its plans unless it is refused.
+    compiled: Option<(Choice, Option<Plans>)>,
     costs: BTreeMap<Choice, Option<f64>>,
     /// The drill that was last found uncured, which is the likeliest to be so again.
     hardest: usize,
@@ -69,8 +71,16 @@ impl<'a> Search<'a> {
             }
         }
         sorted.retain(|knob| !knob.values.is_empty());
-        let (runs, costs) = (BTreeMap::new(), BTreeMap::new());
-        Self { suite, today: (outcomes, hours), knobs: sorted, runs, costs, hardest: 0 }
+        let (losses, costs) = (BTreeMap::new(), BTreeMap::new());
+        Self {
+            suite,
+            today: (outcomes, hours),
+            knobs: sorted,
+            losses,
+            compiled: None,
+            costs,
+            hardest: 0,
+        }
     }
 
     pub(super) fn knobs_that_are(&self, role: Role) -> Vec<usize> {
@@ -196,16 +206,24 @@ impl<'a> Search<'a> {
     }
 
     fn loss(&mut self, choice: &Choice, drill: usize) -> Option<Loss> {
-        let suite = self.suite;
+        let key = (choice.clone(), drill);
+        if let Some(known) = self.losses.get(&key) {
+            return *known;
+        }
+        let loss = self.run(choice, drill);
+        self.losses.insert(key, loss);
+        loss
+    }
+
+    fn run(&mut self, choice: &Choice, drill: usize) -> Option<Loss> {
         if drill == HEALTHY {
-            return suite.healthy_loss(&self.assignments(choice)).ok();
+            return self.suite.healthy_loss(&self.assignments(choice)).ok();
         }
-        if !self.runs.contains_key(choice) {
-            let plans = suite.plans(&self.assignments(choice)).ok();
-            self.runs.insert(choice.clone(), (plans, BTreeMap::new()));
+        if self.compiled.as_ref().is_none_or(|(last, _)| last != choice) {
+            self.compiled =
+                Some((choice.clone(), self.suite.plans(&self.assignments(choice)).ok()));
         }
-        let (plans, losses) = self.runs.get_mut(choice)?;
-        *losses.entry(drill).or_insert_with(|| suite.loss(plans.as_mut()?, drill).ok())
+        self.suite.loss(self.compiled.as_mut()?.1.as_mut()?, drill).ok()
     }
 
     fn assignments(&self, choice: &Choice) -> Vec<Assignment> {

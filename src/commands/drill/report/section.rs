@@ -102,7 +102,7 @@ fn limits(assessment: &Assessment) -> Option<Block> {
     let Assessment { own, base, .. } = assessment;
     let Limits { from, .. } = own.limits.as_ref()?;
     let (ours, theirs) = (figures(own), base.as_ref().map(figures).unwrap_or_default());
-    let item = |((label, figure), before): ((&str, Option<String>), (&str, Option<String>))| {
+    let item = |((label, figure), before): (Figure, Figure)| {
         let figure = figure?;
         let before = before.1.map(|before| match before == figure {
             true => ", as in the base".to_owned(),
@@ -126,8 +126,10 @@ fn limits(assessment: &Assessment) -> Option<Block> {
     })
 }
 
-/// Each limit's label, and its figure if it has one.
-fn figures(side: &Side) -> [(&'static str, Option<String>); 3] {
+/// A limit's label, and its figure if it has one.
+type Figure = (&'static str, Option<String>);
+
+fn figures(side: &Side) -> [Figure; 3] {
     let limits = side.limits.as_ref();
     // Rounding down keeps the figure true.
     let more = |share: f64| format!("+{}", percent((share * 100.0 + 1e-9).floor() / 100.0));

@@ -11,6 +11,9 @@ use crate::commands::tune::study::{Finalist, Study};
 use crate::diagnostic::{counted, grouped, percent, significant, spoken};
 use crate::report::Table;
 
+/// Picks the checks that share a row.
+type Filter = fn(&Stress) -> bool;
+
 pub(super) fn comparison(study: &Study) -> Table {
     let (columns, mut rows) = (finalists(study), Vec::new());
     // A row is left out unless it applies to every column.
@@ -32,7 +35,7 @@ pub(super) fn comparison(study: &Study) -> Table {
         has_expectations(study).then(|| pass_or_fail(it.seen().evaluation.passes()))
     });
     let last = spoken(study.tuning.unseen_stretch.unwrap_or_default().seconds());
-    let checks: [(String, fn(&Stress) -> bool); 8] = [
+    let checks: [(String, Filter); 8] = [
         (circumstance(study, &Stress::MoreLoad), |it| matches!(it, Stress::MoreLoad)),
         (circumstance(study, &Stress::SlowerPods), |it| matches!(it, Stress::SlowerPods)),
         ("with a one-minute fault".to_owned(), |it| matches!(it, Stress::Blip(_))),
@@ -75,7 +78,7 @@ fn in_words(change: f64) -> String {
 }
 
 /// The worst verdict of some checks, or `None` if the scenario has none of them.
-fn verdict(finalist: &Finalist, is_wanted: fn(&Stress) -> bool) -> Option<String> {
+fn verdict(finalist: &Finalist, is_wanted: Filter) -> Option<String> {
     let outcomes = finalist.outcomes.iter().filter(|outcome| is_wanted(&outcome.stress));
     let ranked = outcomes.map(|outcome| match outcome.verdict {
         Verdict::Passes => (0, "pass"),
