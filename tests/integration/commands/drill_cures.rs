@@ -287,10 +287,15 @@ fn a_head_is_worse_if_it_goes_astray_or_suffers_at_zero_and_a_new_query_is_named
 fn a_minimum_is_named_where_only_it_cures() {
     let job = "{apiVersion: keda.sh/v1alpha1, kind: ScaledJob, metadata: {name: web}, spec: \
         {maxReplicaCount: 10, jobTargetRef: {template: {}}, triggers: [{type: redis, metadata: {listLength: '1'}}]}}";
-    let tiny = edited(&troubled(), "Count: 10", "Count: 2");
-    for manifests in [job, &tiny] {
+    let queue =
+        scaled_object("web", "{type: redis, metadata: {listLength: '5'}}", "minReplicaCount: 0");
+    let tiny = edited(&queue, "Count: 10", "Count: 2");
+    for (manifests, least) in [(job, "to `8`"), (&tiny, "to `2`")] {
         let drilled = manifests_project(&[manifests]).run("drill k8s");
         let mut cures = drilled.stdout.lines().filter(|line| line.contains("- Cure "));
-        assert!(cures.any(|line| line.contains("`spec.minReplicaCount`")), "{drilled}");
+        assert!(
+            cures.any(|line| line.contains("`spec.minReplicaCount`") && line.contains(least)),
+            "{drilled}"
+        );
     }
 }
