@@ -45,6 +45,10 @@ pub(super) fn try_fix(reruns: &mut Reruns, warning: &Warning) -> Warning {
         let (alternatives, tried): (Vec<Alternative>, _) = worked.into_iter().unzip();
         return warning.advising(Fix::from_iter(alternatives).words().to_owned(), tried);
     }
+    if !failed.is_empty() {
+        // Another value for a setting that was just found not to work is no advice.
+        others.retain(|alternative| alternative.edits.is_empty());
+    }
     let why = if reruns.denied > denied { NO_RERUNS } else { NO_SETTING };
     let words = match others.is_empty() {
         true => "none; the usual one was tried, and does not work here".to_owned(),
@@ -85,6 +89,7 @@ fn best_way(
         let is_gone = outcome.count_like(warning) < today.count_like(warning);
         let success = match is_gone {
             _ if does_harm(&outcome, &today, warning) => Success::None,
+            _ if follows_a_false_metric(reruns, &outcome, warning) => Success::None,
             true => Success::Cure,
             false if relieves(&outcome, &today, workload) => Success::Relief,
             false => Success::None,
@@ -109,6 +114,16 @@ fn does_harm(outcome: &Outcome, today: &Outcome, warning: &Warning) -> bool {
     // A misspelt key has the value that its author meant, so that is shown whatever it does.
     outcome.drops_more_than(today) && warning.kind != WarningKind::UnknownField
         || outcome.warnings_beyond(today).any(|new| new.severity > warning.severity)
+}
+
+/// Whether a ceiling that only a fault reached was raised to no one's gain, as after a false spike.
+fn follows_a_false_metric(reruns: &Reruns, outcome: &Outcome, warning: &Warning) -> bool {
+    let is_like = |other: &Warning| (other.kind, &other.object) == (warning.kind, &warning.object);
+    let (before, after) = (reruns.today.total, outcome.total);
+    warning.kind == WarningKind::AtCeiling
+        && reruns.healthy.as_ref().is_some_and(|healthy| !healthy.warnings.iter().any(is_like))
+        && !reruns.today.drops_more_than(outcome)
+        && after.longest_wait >= before.longest_wait
 }
 
 /// Whether the workload's worst incident shrinks.

@@ -129,6 +129,7 @@ const CASES: &[(&str, By, Base, &str)] = &[
     ("cannot-scale-up", Lint, WEB, "BEHAVIOR={scaleUp: {selectPolicy: Disabled}}"),
     ("cannot-scale-up", Lint, WEB, ".minReplicaCount=20"),
     ("cannot-scale-up", Lint, API, "CPU_AT_95; CONTAINERS=[{name: app, resources: {limits: {cpu: 1}}}]"),
+    ("cannot-scale-up", Lint, API, "sources={}; .metrics=[{type: Resource, resource: {name: cpu, targetAverageValue: 950m}}]; CONTAINERS=[{name: app, resources: {limits: {cpu: 1}}}]"),
     ("little-headroom", Lint, API, "CPU_AT_95; CONTAINERS=[{name: app, resources: {requests: {cpu: 1}}}]"),
     ("empty-reads-as-zero", Both, WEB, "OUTAGE; faults[0].mode=empty"),
     ("gnocchi-window-ahead", Both, WEB, "TRIGGER=GNOCCHI; sources.prom.kind=gnocchi; KEDA=2.19"),

@@ -144,13 +144,13 @@ impl<'a> Assessment<'a> {
 
     pub(super) fn is_worse_in(&self, drill: usize) -> bool {
         let ours = self.own.outcomes[drill].loss;
-        self.base_drill(drill).is_some_and(|(_, base)| ours.exceeds(base.loss, MARGIN))
+        self.base_drill(drill).is_some_and(|(_, base)| ours.is_worse_than(base.loss, MARGIN))
     }
 
     pub(super) fn is_better_in(&self, drill: usize) -> bool {
         let ours = self.own.outcomes[drill].loss;
         !self.is_worse_in(drill)
-            && self.base_drill(drill).is_some_and(|(_, base)| base.loss.exceeds(ours, MARGIN))
+            && self.base_drill(drill).is_some_and(|(_, base)| base.loss.is_worse_than(ours, MARGIN))
     }
 
     /// Whether the head has a defect that the base lacks, or a graver one.

@@ -122,6 +122,11 @@ impl Loss {
         !self.is_cured() && self.exceeds(healthy, BLAMED)
     }
 
+    /// Whether this exceeds `other`, and does not make up for that after the fault.
+    pub(super) fn is_worse_than(self, other: Self, margin: f64) -> bool {
+        self.exceeds(other, margin) && self.overall > other.overall
+    }
+
     pub(super) fn exceeds(self, other: Self, margin: f64) -> bool {
         self.during > other.during + margin || self.overall > other.overall + margin
     }

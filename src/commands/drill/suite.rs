@@ -10,7 +10,7 @@ use super::loss::{Loss, Losses, Measure};
 use crate::advice;
 use crate::analysis::{History, Record, Series, scores};
 use crate::base::{Span, Table, Time};
-use crate::diagnostic::{Result, Warning};
+use crate::diagnostic::{Result, Warning, fixes};
 use crate::document::yaml::{Node, map};
 use crate::plan::{Fault, Plan, Score, WorkloadScore};
 use crate::scaffold::{
@@ -32,6 +32,8 @@ pub(super) struct Baseline {
     dominant: Option<String>,
     scenario: InventedScenario,
     pub(super) healthy: Record,
+    /// The run that sets the faults' times in place of `healthy`, so that no patch moves them.
+    clock: Option<Record>,
     /// The warnings about the input.
     pub(super) warnings: Vec<Warning>,
     /// The count from which pods can be missing.
@@ -82,15 +84,40 @@ impl<'a> Suite<'a> {
             let scenario = InventedScenario::of(&[scalable], Brief { dominant, ..brief });
             let (plan, warnings) = suite.documents(scenario.runnable(None), &[])?.compile()?;
             let healthy = Record::of(plan, Vec::new())?;
-            let timing = like.map_or(&healthy, |like| &like.baseline_for(dominant).healthy);
+            let clock = like.is_none().then(|| suite.at_default_pace(&scenario)).flatten();
+            let (timing, usual) = match like.map(|like| like.baseline_for(dominant)) {
+                Some(like) => (like.clock.as_ref().unwrap_or(&like.healthy), &like.healthy),
+                None => (clock.as_ref().unwrap_or(&healthy), &healthy),
+            };
             let trials = Trial::all(&scenario, &healthy, timing, dominant, index == 0);
             suite.drills.extend(trials.into_iter().map(|trial| Drill { trial, baseline: index }));
-            let reference = pod_count(&timing.plan, &timing.history).clone();
+            let reference = pod_count(&usual.plan, &usual.history).clone();
             let dominant = dominant.map(str::to_owned);
-            suite.baselines.push(Baseline { dominant, scenario, healthy, warnings, reference });
+            suite.baselines.push(Baseline {
+                dominant,
+                scenario,
+                healthy,
+                clock,
+                warnings,
+                reference,
+            });
         }
         suite.drills.sort_by_key(|drill| drill.trial.moment);
         Ok(suite)
+    }
+
+    /// The healthy run with the default polling and rules for scaling up, if it has others.
+    fn at_default_pace(&self, scenario: &InventedScenario) -> Option<Record> {
+        let manifest = self.scalable.workload()?.autoscaler();
+        let documents = self.documents(scenario.runnable(None), &[]).ok()?;
+        let unset = |path: &str| Assignment::new(format!("{}/{path}", self.scalable.title), "null");
+        let behavior = if manifest.keda.is_some() { fixes::KEDA_BEHAVIOR } else { "spec.behavior" };
+        let polling =
+            Some(unset("spec.pollingInterval")).filter(|it| documents.value_at(&it.path).is_some());
+        let rules = manifest.behavior.as_ref().map(|_| unset(&format!("{behavior}.scaleUp")));
+        let changes =
+            Some(Vec::from_iter(polling.into_iter().chain(rules))).filter(|it| !it.is_empty())?;
+        Record::of(documents.with(&changes).ok()?.compile().ok()?.0, Vec::new()).ok()
     }
 
     fn baseline_for(&self, dominant: Option<&str>) -> &Baseline {
@@ -198,6 +225,13 @@ impl<'a> Suite<'a> {
         let (plan, _) = self.cycle_plan(changes)?;
         let losses = Losses::of(&plan, pod_count(&plan, &History::of(&plan)?))?;
         Ok(losses.in_fault(&(Time::START..plan.end)))
+    }
+
+    /// The same as the next drill would find it, once the changes are in the manifests. The load is
+    /// then invented anew, from the new targets and bounds.
+    pub(super) fn next_healthy_loss(&self, changes: &[Assignment]) -> Option<Loss> {
+        let survey = self.survey.changed(self.scalable, changes).ok()?;
+        Suite::of(&survey, survey.scalables.first()?, None).ok()?.healthy_loss(&[]).ok()
     }
 
     /// A drill's whole run, which is too large to keep for all.

@@ -2,6 +2,7 @@
 
 use super::Notes;
 use super::subject::LintedAutoscaler;
+use crate::base::Milli;
 use crate::control::hpa::{Select, Settings, Target};
 use crate::diagnostic::NewValue::{Higher, Removed};
 use crate::diagnostic::{Fix, Result, Warning, WarningKind, counted, fixes, percent};
@@ -51,17 +52,18 @@ pub(super) fn check(subject: &LintedAutoscaler, notes: &mut Notes) -> Result<()>
 
 /// Checks the only metric. The HPA acts once that is past its target by the tolerance.
 fn check_cpu(subject: &LintedAutoscaler, metric: &Metric, tolerance: f64, notes: &mut Notes) {
-    let (Origin::Usage { resource: Resource::Cpu, container }, Target::Utilization(target)) =
-        (&metric.origin, metric.target)
-    else {
+    let Origin::Usage { resource: Resource::Cpu, container } = &metric.origin else { return };
+    let (container, workload) = (container.as_deref(), subject.workload.as_ref());
+    let limit =
+        workload.and_then(|(object, _)| PodTemplate::read(object)?.limit(Resource::Cpu, container));
+    let Target::Utilization(target) = metric.target else {
+        notes.0.extend(limit.and_then(|limit| past_the_limit(metric, limit, tolerance)));
         return;
     };
-    let (share, container) = (f64::from(target) / 100.0, container.as_deref());
-    let limit = subject.workload.as_ref().and_then(|(object, workload)| {
-        let request = workload.request(Resource::Cpu, container).ok()?.as_f64();
-        let limit = PodTemplate::read(object)?.limit(Resource::Cpu, container)?;
-        (request > 0.0).then(|| limit / request)
-    });
+    let request = workload.and_then(|(_, own)| own.request(Resource::Cpu, container).ok());
+    let request = request.map(Milli::as_f64).filter(|request| *request > 0.0);
+    let (share, limit) =
+        (f64::from(target) / 100.0, limit.zip(request).map(|(most, asked)| most / asked));
     let needed = share * (1.0 + tolerance);
     let (kind, most, obstacle) = match limit {
         Some(limit) if limit <= needed => (
@@ -84,9 +86,27 @@ fn check_cpu(subject: &LintedAutoscaler, metric: &Metric, tolerance: f64, notes:
         percent(needed)
     );
     let lower = (100.0 * ROOMY * most).floor().max(1.0);
-    let path = metric.settings.paths.target.as_deref();
-    let fix = Fix::from(format!("lower the target to {lower}%"));
-    let fix = path.into_iter().fold(fix, |fix, path| fix.and(path, lower));
+    let fix = lower_target(metric, &lower.to_string(), "%");
     let counts_on_bursts = limit.is_some_and(|limit| limit >= 2.0 * needed);
     notes.0.push(Warning::new(kind, &metric.location, message, fix).note_if(counts_on_bursts));
+}
+
+/// The warning for a target in cores that a pod at its `limit` can't pass.
+fn past_the_limit(metric: &Metric, limit: f64, tolerance: f64) -> Option<Warning> {
+    let needed = metric.target.amount().as_f64() * (1.0 + tolerance);
+    let millicores = |cores: f64| format!("{}m", (1_000.0 * cores).round().max(1.0));
+    let message = format!(
+        "With the HPA's tolerance of {}, pods must use more than {} of CPU before the count rises. Their limit stops them at {}, so no load adds a pod.",
+        percent(tolerance),
+        millicores(needed),
+        millicores(limit)
+    );
+    let fix = lower_target(metric, &millicores(ROOMY * limit), "");
+    (limit <= needed)
+        .then(|| Warning::new(WarningKind::CannotScaleUp, &metric.location, message, fix))
+}
+
+fn lower_target(metric: &Metric, value: &str, unit: &str) -> Fix {
+    let fix = Fix::from(format!("lower the target to {value}{unit}"));
+    metric.settings.paths.target.iter().fold(fix, |fix, path| fix.and(path, value))
 }

@@ -112,9 +112,15 @@ impl Study {
         self.choice.as_ref().filter(|choice| choice.is_safe())
     }
 
-    /// Whether the user set values on the manifests, which any patch has to hold.
-    pub(crate) fn has_set_manifests(&self) -> bool {
-        self.evaluator.documents.objects.iter().any(|object| object.node.setting().is_some())
+    /// The `--set` flags on the manifests and those on the scenario, without any that a tuned value
+    /// replaces.
+    pub(crate) fn lasting_flags(&self) -> (Vec<&String>, Vec<&String>) {
+        let place = |path: &str| self.evaluator.documents.locate(path).ok();
+        let place_of = |flag: &String| place(shlex::split(flag)?.pop()?.split('=').next()?);
+        let tuned =
+            Vec::from_iter(self.evaluator.space.parameters.iter().map(|it| place(&it.path)));
+        let lasting = self.plan.flags.iter().filter(|flag| !tuned.contains(&place_of(flag)));
+        lasting.partition(|flag| place_of(flag).is_some_and(|(object, _)| object.is_some()))
     }
 
     /// The axes of the parameters that made no difference.

@@ -51,7 +51,8 @@ impl InventedScenario {
                 let sets_capacity = share == 1.0 && capacity.is_none();
                 if sets_capacity {
                     let request = request(scaled, resource, container, target);
-                    capacity = most_usable(key, limit, request, own)
+                    // A new target alone must not change what a pod is taken to be able to do.
+                    capacity = most_usable(key, limit, request, each)
                         .map(|(most, reason)| Capacity { pods_worth: most / each, reason });
                 }
                 // A pod at its limit shows no more, however much work waits.

@@ -123,6 +123,13 @@ impl Survey {
         Ok(documents)
     }
 
+    /// The survey of one scalable alone, with these changes made to its manifests.
+    pub(crate) fn changed(&self, scalable: &Scalable, changes: &[Assignment]) -> Result<Self> {
+        let own = self.members(&[scalable]).into_iter().cloned().collect();
+        let objects = holding(own)?.with(changes)?.objects;
+        Self::of(Manifests { objects, warnings: Vec::new() }, self.given.for_base())
+    }
+
     /// The patches that make these changes to the manifests, and those that the user set.
     pub(crate) fn patches(&self, changes: &[Assignment]) -> Result<Vec<Patch>> {
         holding(self.objects.clone())?.with(changes)?.patches()

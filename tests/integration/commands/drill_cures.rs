@@ -237,6 +237,7 @@ fn a_loss_with_no_fault_comes_first_with_a_cure_that_works() {
         (with(slow), "", "remove `spec.behavior.scaleUp.policies`"),
         (with(disabled), "", "from `Disabled` to `Max`"),
         (on_cpu(95, "resources: {limits: {cpu: 1}}"), "", "averageUtilization` from `95`"),
+        (on_cpu(95, REQUEST), "--startup 3m", "averageUtilization` from `95`"),
         (troubled(), "--peak 20", "`spec.maxReplicaCount` from `10` to `20`"),
     ] {
         let project = manifests_project(&[&manifests]);
@@ -297,5 +298,26 @@ fn a_minimum_is_named_where_only_it_cures() {
             cures.any(|line| line.contains("`spec.minReplicaCount`") && line.contains(least)),
             "{drilled}"
         );
+    }
+}
+
+#[test]
+fn no_setting_that_a_patch_may_hold_moves_a_fault() {
+    let slow = "minReplicaCount: 0, pollingInterval: 120";
+    let project = manifests_project(&[&scaled_object("web", PROMETHEUS_TRIGGER, slow)]);
+    let times = |flags: &str| {
+        project.run(&format!("drill k8s --out out {flags}"));
+        Vec::from_iter(drills(&project.json("out/drill.json")).map(|drill| drill["at"].clone()))
+    };
+    assert_eq!(times(""), times("--set ScaledObject/web/spec.pollingInterval=15"));
+}
+
+#[test]
+fn a_head_that_follows_the_advice_is_no_worse() {
+    let project = Project::new().with("base.yaml", on_cpu(95, REQUEST));
+    for target in [85, 71] {
+        project.write("head.yaml", on_cpu(target, REQUEST));
+        let line = "drill --base base.yaml --head head.yaml --startup 3m";
+        project.says(0, line, &["With no fault", "down from"]);
     }
 }

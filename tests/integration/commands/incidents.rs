@@ -172,3 +172,11 @@ fn advice_that_was_not_run_says_so() {
     assert_contains(text(&summary["warnings"][0]["fix"]), &["not tried", "--tries"]);
     assert_contains(text(&summary["incidents"][0]["fix"]), &["none was found", "--tries"]);
 }
+
+#[test]
+fn a_maximum_that_holds_back_a_false_spike_is_not_to_be_raised() {
+    let project = project("", &format!("{STEADY}{}", OUTAGE.replace("error", "spike")));
+    let printed = project.exits(0, "run scenario.yaml");
+    assert_contains(&printed, &["[at-ceiling]", "more harm than good"]);
+    assert!(!printed.contains("fix: raise"), "{printed}");
+}

@@ -175,7 +175,8 @@ fn a_value_that_was_set_is_judged_with_the_patch_that_holds_it() {
     let harmful = "tune scenario.yaml --out out --set ScaledObject/web/spec.maxReplicaCount=8";
     project.says(1, harmful, &["drops more of the work of `web`", "up from 0."]);
     project.exits(0, "run scenario.yaml --out today");
-    project.exits(0, &format!("tune scenario.yaml --out out --set {THRESHOLD}=50"));
+    let replaced = format!("tune scenario.yaml --out out --set {THRESHOLD}=50");
+    project.says(0, &replaced, &["A tuned value takes the place of"]);
     let baseline = &project.json("out/tune.json")["baseline"];
     assert_eq!(baseline["values"][THRESHOLD], "100");
     assert_eq!(baseline["scores"], project.json("today/summary.json")["scores"]);

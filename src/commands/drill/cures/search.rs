@@ -217,7 +217,11 @@ impl<'a> Search<'a> {
 
     fn run(&mut self, choice: &Choice, drill: usize) -> Option<Loss> {
         if drill == HEALTHY {
-            return self.suite.healthy_loss(&self.assignments(choice)).ok();
+            // Whoever follows the cure must not be told the same again.
+            let changes = self.assignments(choice);
+            let loss = self.suite.healthy_loss(&changes).ok()?;
+            let next = loss.is_cured().then(|| self.suite.next_healthy_loss(&changes)).flatten();
+            return Some(next.filter(|next| !next.is_cured()).unwrap_or(loss));
         }
         if self.compiled.as_ref().is_none_or(|(last, _)| last != choice) {
             self.compiled =

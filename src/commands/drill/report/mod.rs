@@ -185,7 +185,7 @@ fn legend(findings: &Findings) -> Vec<String> {
         sentences.push("A count after “instead of” is that of the run with no fault.".to_owned());
     }
     if drilled().any(|each| each.base.is_some()) {
-        sentences.push(format!("Base and Head give that share for the base's load and faults. A ! marks a rise of more than {}.", percent(MARGIN)));
+        sentences.push(format!("Base and Head give that share for the base's load and faults. A ! marks a rise of more than {} that is not made up for afterwards.", percent(MARGIN)));
     } else if drilled().any(|each| each.patched.is_some() || !each.cures.offers.is_empty()) {
         sentences.push(format!(
             "Each cure was run on the same load and faults, and leaves at most {}.",

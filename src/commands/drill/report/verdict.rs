@@ -1,7 +1,7 @@
 //! The sentences that lead the report.
 
 use super::words;
-use crate::commands::drill::comparison::{Comparison, Removed};
+use crate::commands::drill::comparison::{Comparison, MARGIN, Removed};
 use crate::commands::drill::cures::Offer;
 use crate::commands::drill::{Assessment, Findings};
 use crate::diagnostic::{counted, grouped};
@@ -89,7 +89,7 @@ fn when_healthy(assessment: &Assessment) -> Vec<String> {
     let cure = cures.when_healthy.as_ref().map(|Offer { changes, hours, .. }| {
         let flags = changes.iter().flat_map(|change| &change.assignments).map(|it| it.flag());
         format!(
-            "To cure that, {}. A healthy run then costs {}. To drill with that cure, add `{}`.",
+            "To cure that, {}. On the same load, a healthy run then costs {}. To drill as if the manifests had that cure, add `{}`.",
             words::changes(changes),
             words::cost(own, *hours),
             Vec::from_iter(flags).join(" ")
@@ -111,10 +111,11 @@ fn compared(findings: &Findings, comparison: &Comparison) -> Vec<String> {
             ));
             continue;
         };
-        if each.is_worse_when_healthy() {
+        if (own.healthy_loss - base.healthy_loss).abs() > MARGIN {
             let (lost, before) =
                 (words::lost(own, own.healthy_loss), words::share(base.healthy_loss));
-            sentences.push(format!("With no fault, {title} {lost}, up from {before}."));
+            let way = if each.is_worse_when_healthy() { "up" } else { "down" };
+            sentences.push(format!("With no fault, {title} {lost}, {way} from {before}."));
         }
         let drills = 0..own.outcomes.len();
         let worse =

@@ -59,29 +59,25 @@ fn leader(study: &Study) -> Option<String> {
 
 /// The `--set` flags, and whether the patch holds them.
 fn flags(study: &Study) -> impl Iterator<Item = String> {
-    let is_in_manifest = |flag: &&String| {
-        let assignment = shlex::split(flag).and_then(|mut words| words.pop()).unwrap_or_default();
-        let path = assignment.split('=').next().unwrap_or_default();
-        study.evaluator.documents.locate(path).is_ok_and(|(object, _)| object.is_some())
-    };
-    let (manifests, scenario): (Vec<_>, Vec<_>) = study.plan.flags.iter().partition(is_in_manifest);
+    let (manifests, scenario) = study.lasting_flags();
     let sentence = |(flags, ending): (Vec<&String>, &str)| {
         let flags = Vec::from_iter(flags.into_iter().map(String::as_str)).join(" ");
         (!flags.is_empty()).then(|| format!("The result rests on `{flags}`, {ending}."))
     };
     let held = match (study.recommended(), &study.evaluator.deployed) {
-        (Some(_), Some(_)) => {
-            "which the patch holds too, where it was not tuned. The column for today is without it"
-        }
-        (Some(_), None) => {
-            "which the patch holds too, where it was not tuned. The manifests don't run without it"
-        }
+        (Some(_), Some(_)) => "which the patch holds too. The column for today is without it",
+        (Some(_), None) => "which the patch holds too. The manifests don't run without it",
         (None, Some(_)) => "which the column for today is without",
         (None, None) => "without which the manifests don't run",
     };
+    let is_replaced = |flag: &&String| !manifests.contains(flag) && !scenario.contains(flag);
+    let replaced = study.plan.flags.iter().filter(is_replaced);
+    let replaced =
+        Vec::from_iter(replaced.map(|flag| format!("A tuned value takes the place of `{flag}`.")));
     [(manifests, held), (scenario, "which changes the scenario, and so is in no patch")]
         .into_iter()
         .filter_map(sentence)
+        .chain(replaced)
 }
 
 /// Says where the recommended setting went as far as its range allowed.

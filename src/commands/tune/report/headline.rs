@@ -24,7 +24,7 @@ pub(super) fn keeps_today(study: &Study) -> bool {
     let is_dearer = |chosen: &Finalist| change(study, chosen).is_some_and(|change| change > 0.0);
     study.baseline.is_safe()
         && study.recommended().is_some_and(is_dearer)
-        && !study.has_set_manifests()
+        && study.lasting_flags().0.is_empty()
 }
 
 fn refusal(study: &Study, choice: &Finalist) -> String {
