@@ -227,11 +227,15 @@ impl<'a> Suite<'a> {
         Ok(losses.in_fault(&(Time::START..plan.end)))
     }
 
-    /// The same as the next drill would find it, once the changes are in the manifests. The load is
-    /// then invented anew, from the new targets and bounds.
-    pub(super) fn next_healthy_loss(&self, changes: &[Assignment]) -> Option<Loss> {
+    /// What the next drill would find, once the changes are in the manifests. The load is then
+    /// invented anew, from the new targets and bounds.
+    pub(super) fn next<T>(
+        &self,
+        changes: &[Assignment],
+        find: impl FnOnce(&Suite) -> Result<T>,
+    ) -> Option<T> {
         let survey = self.survey.changed(self.scalable, changes).ok()?;
-        Suite::of(&survey, survey.scalables.first()?, None).ok()?.healthy_loss(&[]).ok()
+        find(&Suite::of(&survey, survey.scalables.first()?, None).ok()?).ok()
     }
 
     /// A drill's whole run, which is too large to keep for all.

@@ -302,6 +302,44 @@ fn a_minimum_is_named_where_only_it_cures() {
 }
 
 #[test]
+fn a_cure_at_a_price_holds_when_it_is_checked_as_the_report_says() {
+    let project = manifests_project(&[&troubled()]);
+    let drilled = project.run("drill k8s --out out");
+    assert_contains(&drilled.stdout, &["the old manifests as `--base`", "outlast a fault"]);
+    assert!(!drilled.stdout.contains("can't scale"), "{drilled}");
+    let object = &project.json("out/drill.json")["objects"][0];
+    let patch = String::from_iter(object["patch"]["changes"].as_array().unwrap().iter().map(flags));
+    for cure in object["otherCures"].as_array().unwrap() {
+        let line = format!("drill --base k8s --head k8s --out head{patch}{}", flags(cure));
+        project.says(0, &line, &["no worse"]);
+        let head = project.json("head/drill.json");
+        for name in cure["cures"].as_array().unwrap() {
+            let drill = drills(&head).find(|drill| drill["scenario"] == *name).unwrap();
+            assert!(drill["droppedShare"].as_f64().unwrap() <= 0.02, "{cure}\n{drill}");
+        }
+    }
+}
+
+const CRON: &str = "{type: cron, metadata: \
+    {timezone: UTC, start: 0 9 * * *, end: 0 18 * * *, desiredReplicas: '3'}}";
+
+#[test]
+fn a_cure_that_leaves_no_room_to_scale_says_so() {
+    let project = manifests_project(&[&scaled_object("web", CRON, "minReplicaCount: 0")]);
+    project.says(0, "drill k8s", &["from `0` to `3`", "next drill will say that it can't scale"]);
+    project.says(1, "drill k8s --set ScaledObject/web/spec.minReplicaCount=3", &["can't scale"]);
+}
+
+#[test]
+fn a_burst_of_jobs_is_no_cure_for_a_cron_window_that_is_missed() {
+    let job = format!(
+        "{{apiVersion: keda.sh/v1alpha1, kind: ScaledJob, metadata: {{name: web}}, \
+         spec: {{jobTargetRef: {{template: {{}}}}, triggers: [{CRON}]}}}}"
+    );
+    manifests_project(&[&job]).says(0, "drill k8s", &["No cure was found for any of them."]);
+}
+
+#[test]
 fn no_setting_that_a_patch_may_hold_moves_a_fault() {
     let slow = "minReplicaCount: 0, pollingInterval: 120";
     let project = manifests_project(&[&scaled_object("web", PROMETHEUS_TRIGGER, slow)]);

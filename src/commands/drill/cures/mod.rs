@@ -39,6 +39,8 @@ pub(super) struct Offer {
     pub(super) cured: Vec<usize>,
     /// The cost of the healthy cycle with it.
     pub(super) hours: f64,
+    /// Whether it leaves the autoscaler no room to scale.
+    pub(super) pins_the_count: bool,
 }
 
 impl Cures {
@@ -117,7 +119,7 @@ fn when_healthy(search: &mut Search, side: &Side) -> Option<Offer> {
 
 fn offer(search: &mut Search, base: &Choice, knobs: &[usize], goal: Goal) -> Option<Offer> {
     let (mut choice, cured) = search.cure(base, knobs, goal)?;
-    let hours = search.hours(&choice)?;
+    let (hours, pins_the_count) = (search.hours(&choice)?, search.pins_the_count(&choice));
     choice.retain(|knob, _| !base.contains_key(knob));
-    Some(Offer { changes: search.changes(&choice), cured, hours })
+    Some(Offer { changes: search.changes(&choice), cured, hours, pins_the_count })
 }

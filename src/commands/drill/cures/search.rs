@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use super::{Change, Knob, Role};
 use crate::analysis::History;
+use crate::commands::drill::defect::Defect;
 use crate::commands::drill::loss::Loss;
 use crate::commands::drill::suite::{self, Outcome, Plans, Suite};
 use crate::diagnostic::{Warning, WarningKind};
@@ -205,6 +206,12 @@ impl<'a> Search<'a> {
         *self.costs.entry(choice.clone()).or_insert_with(|| cost(suite, &assignments))
     }
 
+    /// Whether the next drill would find that the count can't rise.
+    pub(super) fn pins_the_count(&self, choice: &Choice) -> bool {
+        let defect = self.suite.next(&self.assignments(choice), Defect::of).flatten();
+        defect.is_some_and(|defect| defect.is_total)
+    }
+
     fn loss(&mut self, choice: &Choice, drill: usize) -> Option<Loss> {
         let key = (choice.clone(), drill);
         if let Some(known) = self.losses.get(&key) {
@@ -220,7 +227,8 @@ impl<'a> Search<'a> {
             // Whoever follows the cure must not be told the same again.
             let changes = self.assignments(choice);
             let loss = self.suite.healthy_loss(&changes).ok()?;
-            let next = loss.is_cured().then(|| self.suite.next_healthy_loss(&changes)).flatten();
+            let next = || self.suite.next(&changes, |next| next.healthy_loss(&[]));
+            let next = loss.is_cured().then(next).flatten();
             return Some(next.filter(|next| !next.is_cured()).unwrap_or(loss));
         }
         if self.compiled.as_ref().is_none_or(|(last, _)| last != choice) {

@@ -193,6 +193,8 @@ fn legend(findings: &Findings) -> Vec<String> {
         ));
         let has_patch = !findings.patches.is_empty();
         sentences.extend(has_patch.then(|| "The patch makes no drill worse.".to_owned()));
+        let has_offers = drilled().any(|each| !each.cures.offers.is_empty());
+        sentences.extend(has_offers.then(|| "A cure at a price can change the load or the faults that the next drill assumes. To check it on these ones, drill with the old manifests as `--base` and the changed ones as `--head`.".to_owned()));
     }
     sentences
 }

@@ -48,16 +48,11 @@ fn patch(assessment: &Assessment) -> [Option<Block>; 2] {
         return [None, None];
     };
     let item = |PatchItem { change, second, .. }: &PatchItem| {
-        let second = second.as_ref().map(|Offer { changes, hours, .. }| {
-            let (changes, cost) = (words::changes(changes), words::cost(own, *hours));
+        let second = second.as_ref().map(|offer| {
+            let (changes, cost) = (words::changes(&offer.changes), words::price(own, offer));
             format!(" If your chart can't, {changes}: that cures the same drills, and a healthy run costs {cost}.")
         });
-        format!(
-            "{}, {}.{}",
-            words::capitalized(&change.words),
-            change.purpose,
-            second.unwrap_or_default()
-        )
+        format!("{}.{}", words::capitalized(&words::explained(change)), second.unwrap_or_default())
     };
     let text =
         format!("The patch cures the {} marked *:", counted(cures.cured.len() as u64, "drill"));
@@ -90,9 +85,10 @@ fn offers(assessment: &Assessment) -> Option<Block> {
         (_, Some(_)) => " These cures come at a price, on top of the patch:",
         (_, None) => " These cures come at a price:",
     };
-    let item = |(index, Offer { changes, cured, hours }): (usize, &Offer)| {
-        let (letter, count) = (words::letter(index), counted(cured.len() as u64, "drill"));
-        let (changes, cost) = (words::changes(changes), words::cost(own, *hours));
+    let item = |(index, offer): (usize, &Offer)| {
+        let (letter, count) = (words::letter(index), counted(offer.cured.len() as u64, "drill"));
+        let changes = Vec::from_iter(offer.changes.iter().map(words::explained)).join("; and ");
+        let cost = words::price(own, offer);
         format!("Cure {letter}, for {count}: {changes}. A healthy run then costs {cost}.")
     };
     Some(Block { text, items: cures.offers.iter().enumerate().map(item).collect(), table: None })

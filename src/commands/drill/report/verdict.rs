@@ -86,12 +86,12 @@ fn when_healthy(assessment: &Assessment) -> Vec<String> {
     let Some(trouble) = defect(assessment).or(own.falls_behind().then_some(behind)) else {
         return Vec::new();
     };
-    let cure = cures.when_healthy.as_ref().map(|Offer { changes, hours, .. }| {
+    let cure = cures.when_healthy.as_ref().map(|offer @ Offer { changes, .. }| {
         let flags = changes.iter().flat_map(|change| &change.assignments).map(|it| it.flag());
         format!(
             "To cure that, {}. On the same load, a healthy run then costs {}. To drill as if the manifests had that cure, add `{}`.",
             words::changes(changes),
-            words::cost(own, *hours),
+            words::price(own, offer),
             Vec::from_iter(flags).join(" ")
         )
     });

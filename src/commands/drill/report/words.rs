@@ -1,7 +1,7 @@
 //! The phrases that several parts of the report share.
 
 use crate::commands::drill::Side;
-use crate::commands::drill::cures::Change;
+use crate::commands::drill::cures::{Change, Offer};
 use crate::commands::drill::loss::Measure;
 use crate::diagnostic::{grouped, percent};
 use crate::scaffold::{Kind, has_jobs};
@@ -46,6 +46,23 @@ pub(super) fn cost(side: &Side, cost: f64) -> String {
 
 pub(super) fn changes<'a>(changes: impl IntoIterator<Item = &'a Change>) -> String {
     Vec::from_iter(changes.into_iter().map(|change| change.words.as_str())).join(", and ")
+}
+
+/// A change, and what it is for.
+pub(super) fn explained(change: &Change) -> String {
+    format!("{}, {}", change.words, change.purpose)
+}
+
+/// The cost of a healthy run with a cure, and what else the cure takes away.
+pub(super) fn price(side: &Side, offer: &Offer) -> String {
+    let cost = cost(side, offer.hours);
+    if offer.pins_the_count {
+        format!(
+            "{cost}. The count then has no room to rise, so the next drill will say that it can't scale"
+        )
+    } else {
+        cost
+    }
 }
 
 /// The letter by which the table refers to a cure that is not in the patch.

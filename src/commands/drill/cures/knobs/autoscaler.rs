@@ -32,7 +32,15 @@ impl KnobList<'_> {
             self.of_behavior(manifest, behavior, peak);
         }
         self.of_targets(manifest);
+        self.of_minimum(manifest, peak);
+        self.of_maximum(manifest);
+    }
 
+    fn of_minimum(&mut self, manifest: &Autoscaler, peak: u32) {
+        // Jobs with no queue all end at once, so more of them now make up for none later.
+        if manifest.jobs.is_some() && self.suite.cycle.dial.is_none() {
+            return;
+        }
         let (path, idle) = match &manifest.keda {
             Some(keda) => (fixes::MIN, keda.idle),
             None => ("spec.minReplicas", None),
@@ -46,7 +54,6 @@ impl KnobList<'_> {
             awake.into_iter().chain((count > least).then(|| edit(path, count))).collect()
         };
         self.add(Role::Floor, counts.map(edits), "so that enough pods always run");
-        self.of_maximum(manifest);
     }
 
     /// Only a peak that the user gave can lie above the maximum.
