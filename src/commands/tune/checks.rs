@@ -4,7 +4,7 @@ use super::Tuner;
 use super::blips::Blip;
 use super::evaluate::{Conditions, Evaluation, Evaluator, Run, Shortfall};
 use super::guards::Guard;
-use super::space::Point;
+use super::space::Setting;
 use crate::base::seeds_from;
 use crate::diagnostic::Result;
 use crate::scenario::Documents;
@@ -170,13 +170,13 @@ impl Tuner<'_> {
     }
 
     /// Judges the `runs` of a candidate, or of today's settings, under one check.
-    pub(super) fn verdict(&self, point: Option<Point>, check: &Check, runs: &[Run]) -> Verdict {
+    pub(super) fn verdict(&self, setting: Option<Setting>, check: &Check, runs: &[Run]) -> Verdict {
         let passes_trials =
-            || self.evaluator.documents(point).is_ok_and(|it| self.passes_trials(&it));
+            || self.evaluator.documents(setting).is_ok_and(|it| self.passes_trials(&it));
         match check.stress {
             Stress::Trials { .. } if passes_trials() => Verdict::Passes,
             Stress::Trials { .. } => Verdict::BreaksInATrial,
-            _ => check.judge(if point.is_some() { &self.evaluator.guards } else { &[] }, runs),
+            _ => check.judge(if setting.is_some() { &self.evaluator.guards } else { &[] }, runs),
         }
     }
 
@@ -187,19 +187,19 @@ impl Tuner<'_> {
             && !self.progress.is_interrupted()
     }
 
-    /// If `point` fails on the unseen seeds, they become seeds to choose by, and others are held
+    /// If `setting` fails on the unseen seeds, they become seeds to choose by, and others are held
     /// out in their place. Returns whether that happened.
     pub(super) fn learn_from_unseen_seeds(
         &self,
-        point: Point,
+        setting: Setting,
         checks: &mut Vec<Check>,
     ) -> Result<bool> {
         let Some(at) = checks.iter().position(|it| matches!(it.stress, Stress::UnseenSeeds)) else {
             return Ok(false);
         };
         let (unseen, count) = (&checks[at], self.tuning.unseen_seeds);
-        let runs = self.evaluator.runs(Some(point), &unseen.conditions)?;
-        if self.verdict(Some(point), unseen, &runs).is_safe() {
+        let runs = self.evaluator.runs(Some(setting), &unseen.conditions)?;
+        if self.verdict(Some(setting), unseen, &runs).is_safe() {
             return Ok(false);
         }
         let first = self.plan.seed.wrapping_add(self.tuning.seeds.into());

@@ -5,9 +5,10 @@
 //! stop at its first failure.
 
 use super::checks::{Check, Stress};
+use super::config::Parameter;
 use super::evaluate::Evaluation;
 use super::results::{Evaluations, Results, by_merit, evaluated, leader};
-use super::space::{Point, Space};
+use super::space::{Point, Setting, Space};
 use super::{Tuner, climb};
 
 /// The share of the cost that is too small to be worth a larger change.
@@ -21,7 +22,7 @@ const RANK: f64 = 10.0;
 
 pub(super) struct Choice {
     /// The safe candidate to recommend, or else the one that came nearest to being safe.
-    pub(super) point: Point,
+    pub(super) setting: Setting,
     /// The cheapest safe candidate, with its evaluation.
     pub(super) cheapest_safe: Option<(Point, Evaluation)>,
 }
@@ -53,7 +54,7 @@ impl Tuner<'_> {
         let ceiling = ceiling_of(space, &results.evaluations);
         if ceiling.is_infinite() {
             let (point, _) = leader(space, &results.evaluations)?;
-            return Some(Choice { point, cheapest_safe: None });
+            return Some(Choice { setting: point.into(), cheapest_safe: None });
         }
         let check = |point| self.checked(checks, evaluations, point, ceiling);
         let mut results = Results { evaluate: &check, budget: u64::MAX, ..results };
@@ -65,13 +66,32 @@ impl Tuner<'_> {
         loop {
             let point = nearest_safe(space, &results.evaluations)?;
             if results.try_points(climb::nearer_to_today(space, point)) == 0 {
-                return Some(Choice { point, cheapest_safe: leader(space, &results.evaluations) });
+                let ceiling = ceiling_of(space, &results.evaluations);
+                let setting = self.keeping_today(checks, point, ceiling);
+                return Some(Choice {
+                    setting,
+                    cheapest_safe: leader(space, &results.evaluations),
+                });
             }
         }
     }
 
-    /// A candidate's own evaluation, but passing only if it is safe and within the `ceiling`. A
-    /// failure ranks by the number of checks that are left, which leads a search towards safety.
+    /// Puts back each of today's values that an automatic range lacks, if that is safe and within
+    /// the `ceiling`. The ranges themselves stay as they are, since stored shards rest on them.
+    fn keeping_today(&self, checks: &[Check], point: Point, ceiling: f64) -> Setting {
+        let space = &self.evaluator.space;
+        let is_lacking = |axis: &usize| {
+            let Parameter { today, values, .. } = &space.parameters[*axis];
+            self.tuning.is_automatic && !today.is_null() && !values.contains(today)
+        };
+        space.axes().filter(is_lacking).fold(point.into(), |so_far: Setting, axis| {
+            let nearer = so_far.keeping(axis);
+            let checked =
+                self.evaluate(nearer).and_then(|own| self.judged(checks, nearer, own, ceiling));
+            if checked.is_some_and(|it| it.passes()) { nearer } else { so_far }
+        })
+    }
+
     fn checked(
         &self,
         checks: &[Check],
@@ -79,7 +99,18 @@ impl Tuner<'_> {
         point: Point,
         ceiling: f64,
     ) -> Option<Evaluation> {
-        let evaluation = self.recall(evaluations, point)?;
+        self.judged(checks, point.into(), self.recall(evaluations, point)?, ceiling)
+    }
+
+    /// A setting's own evaluation, but passing only if it is safe and within the `ceiling`. A
+    /// failure ranks by the number of checks that are left, which leads a search towards safety.
+    fn judged(
+        &self,
+        checks: &[Check],
+        setting: Setting,
+        evaluation: Evaluation,
+        ceiling: f64,
+    ) -> Option<Evaluation> {
         let failing =
             |left: usize, size: f64| Some(evaluation.failing_by(RANK * left as f64 + size));
         if let Some(miss) = evaluation.miss {
@@ -92,8 +123,8 @@ impl Tuner<'_> {
         for (index, check) in checks.iter().enumerate() {
             let is_known = matches!(check.stress, Stress::None) && guards.is_empty();
             if check.stress.is_for_choosing() && !is_known {
-                let runs = self.evaluator.runs(Some(point), &check.conditions).ok()?;
-                let verdict = self.verdict(Some(point), check, &runs);
+                let runs = self.evaluator.runs(Some(setting), &check.conditions).ok()?;
+                let verdict = self.verdict(Some(setting), check, &runs);
                 if !verdict.is_safe() {
                     return failing(checks.len() - index, verdict.size());
                 }

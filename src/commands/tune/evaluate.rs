@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::blips::Blip;
 use super::guards::Guard;
 use super::objective::{Tradeoff, objective};
-use super::space::{Point, Space};
+use super::space::{Setting, Space};
 use crate::analysis::expectations::judge;
 use crate::analysis::{History, Judgement, scores};
 use crate::base::Time;
@@ -190,13 +190,13 @@ impl Evaluator {
         Ok(conditions)
     }
 
-    /// The scenario with the settings of `point`, or with today's settings for `None`.
-    pub(super) fn documents(&self, point: Option<Point>) -> Result<Documents> {
-        let Some(point) = point else {
+    /// The scenario with this setting, or with today's settings for `None`.
+    pub(super) fn documents(&self, setting: Option<Setting>) -> Result<Documents> {
+        let Some(setting) = setting else {
             return Ok(self.deployed.as_ref().unwrap_or(&self.documents).clone());
         };
         let mut documents = self.documents.clone();
-        for (path, value) in self.space.values(point) {
+        for (path, value) in self.space.values(setting) {
             documents.set_value(path, value)?;
         }
         Ok(documents)
@@ -205,15 +205,19 @@ impl Evaluator {
     /// Compiles a candidate. Also returns the index in the scenario of each expectation it keeps.
     pub(super) fn plan(
         &self,
-        point: Option<Point>,
+        setting: Option<Setting>,
         conditions: &Conditions,
     ) -> Result<(Plan, Vec<usize>)> {
-        conditions.plan(self.documents(point)?)
+        conditions.plan(self.documents(setting)?)
     }
 
     /// Runs a candidate on every seed. An error says why a controller or dryscale would refuse it.
-    pub(super) fn runs(&self, point: Option<Point>, conditions: &Conditions) -> Result<Vec<Run>> {
-        self.runs_of(self.documents(point)?, conditions)
+    pub(super) fn runs(
+        &self,
+        setting: Option<Setting>,
+        conditions: &Conditions,
+    ) -> Result<Vec<Run>> {
+        self.runs_of(self.documents(setting)?, conditions)
     }
 
     pub(super) fn runs_of(

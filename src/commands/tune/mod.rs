@@ -32,7 +32,7 @@ use crate::scenario::Documents;
 use config::Tuning;
 use evaluate::{Conditions, Evaluator};
 use results::Results;
-use space::Space;
+use space::{Setting, Space};
 
 /// The most candidates to try, unless `--budget` is given.
 pub(crate) const DEFAULT_BUDGET: u64 = 1_000;
@@ -149,8 +149,8 @@ impl<'a> Tuner<'a> {
     }
 
     /// Evaluates a candidate under the search's conditions, or gives `None` if it is refused.
-    fn evaluate(&self, point: Point) -> Option<Evaluation> {
-        Some(Evaluation::of(&self.evaluator.runs(Some(point), &self.seen).ok()?))
+    fn evaluate(&self, setting: impl Into<Setting>) -> Option<Evaluation> {
+        Some(Evaluation::of(&self.evaluator.runs(Some(setting.into()), &self.seen).ok()?))
     }
 
     /// The evaluation that the search made, or else a new one.
@@ -198,7 +198,7 @@ impl<'a> Tuner<'a> {
                 (u128::from(probe) * stride % u128::from(space.size)) as u64
             }
         });
-        let compile = |point| self.evaluator.plan(Some(point), &self.seen);
+        let compile = |point: Point| self.evaluator.plan(Some(Setting::from(point)), &self.seen);
         match compile(today) {
             Err(error) if spread.all(|point| compile(point).is_err()) => {
                 Err(error.within("every candidate is refused"))

@@ -8,6 +8,26 @@ use crate::diagnostic::{Error, Result};
 /// The number of one combination in the grid. The last parameter changes fastest.
 pub(crate) type Point = u64;
 
+/// The values at a point, except that some parameters may keep today's, which the grid lacks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Setting {
+    pub(crate) point: Point,
+    /// A bit for each axis that keeps today's value.
+    kept: u64,
+}
+
+impl From<Point> for Setting {
+    fn from(point: Point) -> Self {
+        Self { point, kept: 0 }
+    }
+}
+
+impl Setting {
+    pub(super) fn keeping(self, axis: usize) -> Self {
+        Self { kept: self.kept | 1 << axis, ..self }
+    }
+}
+
 pub(crate) struct Space {
     pub(crate) parameters: Vec<Parameter>,
     strides: Vec<u64>,
@@ -77,9 +97,15 @@ impl Space {
         self.axes().map(along).sum()
     }
 
-    pub(crate) fn values(&self, point: Point) -> impl Iterator<Item = (&str, &Json)> {
-        self.parameters.iter().enumerate().map(move |(axis, parameter)| {
-            (parameter.path.as_str(), &parameter.values[self.index(point, axis)])
-        })
+    pub(crate) fn values(&self, setting: Setting) -> impl Iterator<Item = (&str, &Json)> {
+        self.parameters.iter().enumerate().map(
+            move |(axis, Parameter { path, values, today, .. })| {
+                let is_kept = setting.kept & 1 << axis != 0;
+                (
+                    path.as_str(),
+                    if is_kept { today } else { &values[self.index(setting.point, axis)] },
+                )
+            },
+        )
     }
 }

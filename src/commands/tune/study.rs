@@ -10,7 +10,7 @@ use super::config::Tuning;
 use super::effects::{Effect, effect};
 use super::evaluate::{Evaluation, Evaluator};
 use super::results::{Evaluations, by_merit, leader};
-use super::space::Point;
+use super::space::{Point, Setting};
 use crate::analysis::{Expectation, History, Record, expectations, scores};
 use crate::diagnostic::{Error, Result, Warning};
 use crate::plan::Plan;
@@ -47,8 +47,8 @@ pub(crate) struct Study {
 
 /// A combination of settings that is checked and reported in full.
 pub(crate) struct Finalist {
-    /// The point in the grid, or `None` for today's settings.
-    pub(crate) point: Option<Point>,
+    /// The setting, or `None` for the manifests as they are.
+    pub(crate) setting: Option<Setting>,
     pub(crate) values: Vec<Json>,
     /// The scores of the whole run on the scenario's own seed, as `dryscale run` gives them.
     pub(crate) scores: BTreeMap<String, f64>,
@@ -130,7 +130,7 @@ impl Study {
 
     /// The whole run of a finalist, on the scenario's own seed.
     pub(crate) fn record(&self, finalist: &Finalist) -> Result<Record> {
-        let (plan, warnings) = self.evaluator.documents(finalist.point)?.compile()?;
+        let (plan, warnings) = self.evaluator.documents(finalist.setting)?.compile()?;
         Record::of(plan, warnings)
     }
 }
@@ -140,7 +140,7 @@ impl Tuner<'_> {
         let space = &self.evaluator.space;
         let first_refused = evaluations.iter().find(|(_, evaluation)| evaluation.is_none());
         let refusal = first_refused
-            .and_then(|(point, _)| self.evaluator.runs(Some(*point), &self.seen).err());
+            .and_then(|(point, _)| self.evaluator.runs(Some((*point).into()), &self.seen).err());
         let Some(found) = leader(space, &evaluations) else {
             return Err(refusal.map_or(
                 Error::new("it was stopped before any candidate was tried", "let it run longer"),
@@ -151,7 +151,7 @@ impl Tuner<'_> {
         let mut choice = self.choose(&checks, &evaluations);
         for _ in 0..MOST_RECHOICES {
             let Some(safe) = choice.as_ref().filter(|it| it.cheapest_safe.is_some()) else { break };
-            if !self.learn_from_unseen_seeds(safe.point, &mut checks)? {
+            if !self.learn_from_unseen_seeds(safe.setting, &mut checks)? {
                 break;
             }
             choice = self.choose(&checks, &evaluations);
@@ -168,8 +168,10 @@ impl Tuner<'_> {
             steps.map(|(axis, point)| (axis, point, self.recall(&evaluations, point))).collect();
         Ok(Study {
             baseline: self.finalist(None, &checks)?,
-            leader: self.finalist(Some(first), &checks)?,
-            choice: choice.map(|choice| self.finalist(Some(choice.point), &checks)).transpose()?,
+            leader: self.finalist(Some(first.into()), &checks)?,
+            choice: choice
+                .map(|choice| self.finalist(Some(choice.setting), &checks))
+                .transpose()?,
             neighbours,
             effects: space.axes().map(|axis| effect(space, &evaluations, axis)).collect(),
             evaluations,
@@ -185,14 +187,14 @@ impl Tuner<'_> {
         })
     }
 
-    fn finalist(&self, point: Option<Point>, checks: &[Check]) -> Result<Finalist> {
-        let (space, documents) = (&self.evaluator.space, self.evaluator.documents(point)?);
+    fn finalist(&self, setting: Option<Setting>, checks: &[Check]) -> Result<Finalist> {
+        let (space, documents) = (&self.evaluator.space, self.evaluator.documents(setting)?);
         let (plan, _) = documents.compile()?;
-        let outcomes = self.workers.map(checks, |check| self.outcome(point, check));
+        let outcomes = self.workers.map(checks, |check| self.outcome(setting, check));
         Ok(Finalist {
-            point,
-            values: match point {
-                Some(point) => space.values(point).map(|(_, value)| value.clone()).collect(),
+            setting,
+            values: match setting {
+                Some(setting) => space.values(setting).map(|(_, value)| value.clone()).collect(),
                 None => space.parameters.iter().map(|parameter| parameter.today.clone()).collect(),
             },
             scores: scores::all(&plan, &History::of(&plan)?),
@@ -201,15 +203,15 @@ impl Tuner<'_> {
         })
     }
 
-    fn outcome(&self, point: Option<Point>, check: &Check) -> Result<Outcome> {
-        let runs = match point {
-            Some(_) => &self.evaluator.runs(point, &check.conditions)?,
+    fn outcome(&self, setting: Option<Setting>, check: &Check) -> Result<Outcome> {
+        let runs = match setting {
+            Some(_) => &self.evaluator.runs(setting, &check.conditions)?,
             None => &check.today,
         };
-        let verdict = self.verdict(point, check, runs);
+        let verdict = self.verdict(setting, check, runs);
         let mut failed = None;
         if let Verdict::Fails { seed, shortfall } = verdict {
-            let (mut plan, kept) = self.evaluator.plan(point, &check.conditions)?;
+            let (mut plan, kept) = self.evaluator.plan(setting, &check.conditions)?;
             plan.seed = seed;
             let mut all =
                 expectations::check_all(&plan, &History::of(&plan)?).into_iter().zip(kept);

@@ -53,6 +53,25 @@ fn a_limit_at_the_timeout_is_warned_of_and_allows_no_drops() {
 }
 
 #[test]
+fn a_value_that_the_automatic_range_lacks_is_kept_unless_changing_it_saves() {
+    let window = "minReplicaCount: 2
+      advanced: {horizontalPodAutoscalerConfig: {behavior: {scaleDown: {stabilizationWindowSeconds: 200}}}}";
+    // Under a steady load the window costs nothing, and the nearest in its range is 180.
+    let project = Project::with_scenario(&edited(&steady(), "minReplicaCount: 2", window));
+    project.says(0, "tune scenario.yaml --out out", &["safe to apply", "cut the pod-hours"]);
+    assert_eq!(project.json("out/tune.json")["recommended"]["values"][WINDOW], 200);
+    assert!(!project.read("out/patch.json").contains("stabilizationWindowSeconds"));
+}
+
+#[test]
+fn an_automatic_tuning_that_saves_nothing_offers_no_patch() {
+    let project = Project::with_scenario(&edited(&steady(), "Count: 2", "Count: 20"));
+    let output = project.run("tune scenario.yaml --out out");
+    assert_contains(&output.stdout, &["Keep today's settings"]);
+    assert!(!output.stdout.contains("kubectl"), "{output}");
+}
+
+#[test]
 fn only_an_expectation_that_bounds_the_drops_throughout_allows_any() {
     for (expectation, threshold) in [
         ("{that: web.droppedShare <= 20%}", "112"),

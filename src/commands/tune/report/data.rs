@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use crate::base::Named;
 use crate::commands::tune;
+use crate::commands::tune::Point;
 use crate::commands::tune::checks::Stress;
 use crate::commands::tune::config::as_setting;
 use crate::commands::tune::evaluate::Evaluation;
@@ -103,8 +104,8 @@ struct Neighbour<'a> {
 pub(super) fn json(study: &Study, headline: &str, findings: &[String], files: Vec<&str>) -> String {
     let space = &study.evaluator.space;
     let skipped = study.evaluations.values().filter(|evaluation| evaluation.is_none()).count();
-    let neighbour = |&(_, point, evaluation): &(_, _, Option<Evaluation>)| Neighbour {
-        values: space.values(point).collect(),
+    let neighbour = |&(_, point, evaluation): &(_, Point, Option<Evaluation>)| Neighbour {
+        values: space.values(point.into()).collect(),
         check: evaluation.map(|evaluation| check(study, &evaluation)),
     };
     let index = Index {
@@ -188,7 +189,11 @@ pub(super) fn csv(study: &Study) -> String {
             ],
             None => ["refused".to_owned(), String::new(), String::new(), String::new()],
         };
-        space.values(*point).map(|(_, value)| text(as_setting(value))).chain(outcome).collect()
+        space
+            .values((*point).into())
+            .map(|(_, value)| text(as_setting(value)))
+            .chain(outcome)
+            .collect()
     });
     csv_text(std::iter::once(headings.collect::<Vec<_>>()).chain(rows))
 }

@@ -40,7 +40,7 @@ fn leader(study: &Study) -> Option<String> {
     let Some(best) = study.best() else {
         return Some(format!("The nearest miss {}", failure(study, study.leader.seen())));
     };
-    if study.choice.as_ref().is_some_and(|choice| choice.point == best.point) {
+    if study.choice.as_ref().is_some_and(|choice| choice.setting == best.setting) {
         return None;
     }
     let Some(outcome) = best.failure(Stress::is_for_choosing) else {
@@ -82,7 +82,7 @@ fn flags(study: &Study) -> impl Iterator<Item = String> {
 
 /// Says where the recommended setting went as far as its range allowed.
 fn edges(study: &Study, finalist: &Finalist) -> Option<String> {
-    let (space, point) = (&study.evaluator.space, finalist.point?);
+    let (space, point) = (&study.evaluator.space, finalist.setting?.point);
     let is_at_edge = |axis: &usize| {
         let (index, parameter) = (space.index(point, *axis), &space.parameters[*axis]);
         parameter.is_ordered

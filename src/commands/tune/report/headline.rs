@@ -19,11 +19,12 @@ pub(super) fn of(study: &Study) -> String {
     format!("{opening}{verdict}")
 }
 
-/// Whether the manifests as they are beat the recommended setting, and need no patch.
+/// Whether the manifests as they are need no patch: they beat the recommended setting, or match
+/// one that the user did not ask to try.
 pub(super) fn keeps_today(study: &Study) -> bool {
-    let is_dearer = |chosen: &Finalist| change(study, chosen).is_some_and(|change| change > 0.0);
+    let is_needless = |change: f64| change > 0.0 || change == 0.0 && study.tuning.is_automatic;
     study.baseline.is_safe()
-        && study.recommended().is_some_and(is_dearer)
+        && study.recommended().and_then(|chosen| change(study, chosen)).is_some_and(is_needless)
         && study.lasting_flags().0.is_empty()
 }
 
@@ -42,11 +43,9 @@ fn refusal(study: &Study, choice: &Finalist) -> String {
 }
 
 fn recommendation(study: &Study, recommended: &Finalist) -> String {
-    if keeps_today(study) {
-        return "Keep today's settings: they are safe, and cheaper than any safe ones that were tried.".to_owned();
-    }
-    let is_today = recommended.values == study.baseline.values;
-    if is_today && !PatchSet::new("", &recommended.patches).changes_anything() {
+    let is_today = recommended.values == study.baseline.values
+        && !PatchSet::new("", &recommended.patches).changes_anything();
+    if is_today || keeps_today(study) {
         return "Keep today's settings: no safe ones that were tried save more than 1%.".to_owned();
     }
     let (saving, harm) = (saving(study, recommended), harm(study, recommended));

@@ -26,7 +26,9 @@ pub(super) fn comparison(study: &Study) -> Table {
         row(&short_name(study, axis), &|it| Some(value_in_words(&it.values[axis])));
     }
     row(&objective_name(study), &|it| Some(grouped(it.seen().evaluation.objective)));
-    row("change", &|it| it.point.map_or(Some(String::new()), |_| change(study, it).map(in_words)));
+    row("change", &|it| {
+        it.setting.map_or(Some(String::new()), |_| change(study, it).map(in_words))
+    });
     row("dropped", &|it| {
         study.plan.has_queues().then(|| drops(it.seen()).unwrap_or("none".into()))
     });
@@ -82,7 +84,7 @@ fn verdict(finalist: &Finalist, is_wanted: Filter) -> Option<String> {
     let outcomes = finalist.outcomes.iter().filter(|outcome| is_wanted(&outcome.stress));
     let ranked = outcomes.map(|outcome| match outcome.verdict {
         Verdict::Passes => (0, "pass"),
-        Verdict::NoWorse if finalist.point.is_some() => (1, "no worse"),
+        Verdict::NoWorse if finalist.setting.is_some() => (1, "no worse"),
         Verdict::Harms { .. } => (2, "WORSE"),
         Verdict::NoWorse | Verdict::Fails { .. } | Verdict::BreaksInATrial => (3, "FAIL"),
     });
