@@ -54,9 +54,13 @@ pub(super) fn advice(assignments: &[Assignment]) -> String {
     parts.collect::<Vec<_>>().join("; and ")
 }
 
-/// The measures before and after. Workloads that the change left alone would only dilute them.
+/// The measures before and after. Workloads that the change left alone would only dilute them,
+/// unless it left them all alone.
 fn of_changed_workloads(today: &Outcome, changed: &Outcome) -> [Measures; 2] {
     let pairs = today.workloads.values().zip(changed.workloads.values());
+    if pairs.clone().all(|(before, after)| before == after) {
+        return [today.total, changed.total];
+    }
     let nodes_and_cost =
         |Measures { node_hours, cost, .. }| Measures { node_hours, cost, ..Measures::default() };
     pairs.filter(|(before, after)| before != after).fold(

@@ -90,6 +90,11 @@ pub(super) fn for_headroom(limit: Limit, plan: &Plan, id: WorkloadId) -> Vec<Mov
         moves.extend(targets.flatten().map(|target| Move::of(&object, target, Lower)));
         let min = if generation.keda().is_some() { fixes::MIN } else { "spec.minReplicas" };
         moves.extend([Higher, Peak].map(|value| Move::of(&object, min, value)));
+        if generation.keda().is_some_and(|keda| keda.spec.idle.is_some()) {
+            let awake = [(min, Peak), (fixes::IDLE, Removed)].into_iter();
+            let edits = awake.flat_map(|(path, value)| Move::of(&object, path, value).edits);
+            moves.push(Move { edits: edits.collect(), object: Some(object.clone()) });
+        }
     }
     if let Some(group) = group_of(plan, id).filter(|_| limit == Limit::NoNode) {
         // The three thresholds must stay in order, so a much lower one takes the others along.

@@ -102,7 +102,7 @@ impl Detector {
         let mut obstacle = |cause: &str, fix: &dyn Fn() -> Fix| {
             context.warn(WarningKind::FallbackDidNotStart, location, |name| {
                 let message = format!("At {now:#}, `{label}` failed and the fallback of {name} could not start: {cause}.");
-                (message, fix())
+                (message, fix().without_idle(spec.idle))
             });
         };
         if reading.status == Status::Failed(Cause::Unbuilt) {
@@ -167,7 +167,7 @@ fn empty_reply(
         let message = format!("At {now:#}, `{}` got a reply with no data and took it for a healthy {value}. {name} scales on that, and no fallback starts.", gauge.label);
         let strict = object.triggers[trigger].strict_setting.as_deref();
         let fix = fixes::fail_on_empty_reply(&paths::of_gauge(plan, reading.gauge), strict);
-        (message, fix.unwrap_or_else(|| fixes::outlast_empty_reply(true)))
+        (message, fix.unwrap_or_else(|| fixes::outlast_empty_reply(true).without_idle(object.spec.idle)))
     });
 }
 

@@ -28,6 +28,7 @@ struct Asleep {
     /// The formula or the trigger whose activation value decides.
     activated_by: GaugeId,
     min: u32,
+    idle: Option<u32>,
 }
 
 struct Tolerated {
@@ -58,6 +59,7 @@ impl Detector {
                     wake_takes: interval + plan.metric_lag(step.by),
                     activated_by: object.composite.unwrap_or(reading.gauge),
                     min: object.spec.min,
+                    idle: object.spec.idle,
                 };
                 self.asleep.renew(now..now + interval, state);
             }
@@ -94,7 +96,8 @@ fn asleep(context: &mut Context, spell: &Spell<Asleep>) {
         let message = format!("From {:#} to {:#}, {name} stayed at zero with no trigger active, and `{}` last read {}. {}", spell.during.start, spell.during.end, gauge.label, grouped(spell.state.value), harm(spell));
         let activation = paths::of_gauge(plan, spell.state.activated_by).activation;
         let fix = Fix::edit("lower the activation value", activation.as_deref(), Lower);
-        (message, fix.or_one_pod(spell.state.min).or_else("scale on a metric that needs no running pod"))
+        let fix = fix.or_one_pod(spell.state.min).without_idle(spell.state.idle);
+        (message, fix.or_else("scale on a metric that needs no running pod"))
     });
 }
 

@@ -181,7 +181,12 @@ impl Review<'_> {
         for (_, when, fix) in obstacles.into_iter().filter(|(applies, ..)| *applies) {
             let replicas = counted(self.fallback.replicas, "replica");
             let message = format!("The fallback to {replicas} can't start {when}.");
-            notes.warn(WarningKind::FallbackDidNotStart, self.location, message, fix);
+            notes.warn(
+                WarningKind::FallbackDidNotStart,
+                self.location,
+                message,
+                fix.without_idle(self.spec.idle),
+            );
         }
     }
 

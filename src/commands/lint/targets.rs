@@ -58,8 +58,9 @@ fn check_empty_reply(subject: &LintedAutoscaler, trigger: &Trigger, notes: &mut 
         rounded(value)
     );
     let is_job = subject.object.class == Class::ScaledJob;
+    let idle = subject.autoscaler.keda.as_ref().and_then(|keda| keda.idle);
     let fix = fixes::fail_on_empty_reply(&metric.settings.paths, strict_setting.as_deref())
-        .unwrap_or_else(|| fixes::outlast_empty_reply(!is_job));
+        .unwrap_or_else(|| fixes::outlast_empty_reply(!is_job).without_idle(idle));
     notes.warn(WarningKind::EmptyReadsAsZero, &metric.location, message, fix);
 }
 

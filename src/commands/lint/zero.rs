@@ -58,7 +58,9 @@ fn check_activation(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) 
                 rounded(target)
             );
             let words = "set the activation value below the target";
-            let fix = Fix::edit(words, paths.activation.as_deref(), Lower).or_one_pod(spec.min);
+            let fix = Fix::edit(words, paths.activation.as_deref(), Lower)
+                .or_one_pod(spec.min)
+                .without_idle(spec.idle);
             notes.warn(WarningKind::WorkWaitsAtZero, location, message, fix);
         }
     };
@@ -94,7 +96,9 @@ fn check_waking(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {
             metric.label(),
             name.name
         );
-        let fix = Fix::from("add a trigger on the work that waits or arrives").or_one_pod(spec.min);
+        let fix = Fix::from("add a trigger on the work that waits or arrives")
+            .or_one_pod(spec.min)
+            .without_idle(spec.idle);
         notes.warn(WarningKind::WorkWaitsAtZero, &metric.location, message, fix);
     }
 }
@@ -148,7 +152,7 @@ fn check_descent(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) -> 
         "{rules}, but after {} with no active trigger KEDA goes from any count straight to zero.",
         spoken(spec.cooldown.seconds())
     );
-    let fix = fix.or_one_pod(spec.min);
+    let fix = fix.or_one_pod(spec.min).without_idle(spec.idle);
     notes.warn(WarningKind::CooldownCutsPolicy, field.location(), message, fix);
     Ok(())
 }

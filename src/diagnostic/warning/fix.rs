@@ -1,5 +1,7 @@
 //! A warning's fix: the ways to follow it, each in words and as the edits that carry it out.
 
+use super::fixes::{IDLE, MIN};
+
 /// What to change.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Fix {
@@ -112,9 +114,23 @@ impl Fix {
     /// by its idle count.
     pub(crate) fn or_one_pod(self, min: u32) -> Self {
         match min {
-            0 => self.or("set `minReplicaCount: 1`", "spec.minReplicaCount", 1),
-            _ => self.or("remove `idleReplicaCount`", "spec.idleReplicaCount", NewValue::Removed),
+            0 => self.or("set `minReplicaCount: 1`", MIN, 1),
+            _ => self.or("remove `idleReplicaCount`", IDLE, NewValue::Removed),
         }
+    }
+
+    /// Makes each alternative that sets the minimum also remove the `idle` count, if there is one.
+    /// KEDA would otherwise go below that minimum whenever no trigger is active.
+    pub(crate) fn without_idle(self, idle: Option<u32>) -> Self {
+        let awake = |mut alternative: Alternative| {
+            if idle.is_some() && alternative.edits.iter().any(|edit| edit.path == MIN) {
+                alternative.words += ", with no `idleReplicaCount`";
+                let (path, value) = (IDLE.to_owned(), NewValue::Removed);
+                alternative.edits.push(Edit { scope: Scope::Object, path, value });
+            }
+            alternative
+        };
+        self.alternatives.into_iter().map(awake).collect()
     }
 
     /// Adds an edit to the latest alternative.

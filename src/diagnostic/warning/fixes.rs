@@ -6,6 +6,7 @@ use crate::base::Span;
 use crate::diagnostic::setting::{MetricPaths, TypeSwap};
 
 pub(crate) const MIN: &str = "spec.minReplicaCount";
+pub(crate) const IDLE: &str = "spec.idleReplicaCount";
 pub(crate) const MAX: &str = "spec.maxReplicaCount";
 pub(crate) const HPA_MAX: &str = "spec.maxReplicas";
 pub(crate) const COOLDOWN: &str = "spec.cooldownPeriod";

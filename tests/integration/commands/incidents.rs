@@ -180,3 +180,24 @@ fn a_maximum_that_holds_back_a_false_spike_is_not_to_be_raised() {
     assert_contains(&printed, &["[at-ceiling]", "more harm than good"]);
     assert!(!printed.contains("fix: raise"), "{printed}");
 }
+
+#[test]
+fn a_minimum_is_advised_without_the_idle_count_that_would_undercut_it() {
+    let empty = format!("{STEADY}{}", OUTAGE.replace("error", "empty"));
+    let project = project("minReplicaCount: 0, idleReplicaCount: 0", &empty);
+    let warnings = summary(&project, "")["warnings"].take();
+    let asleep = warnings.as_array().unwrap().iter().find(|it| it["id"] == "work-waits-at-zero");
+    let asleep = asleep.unwrap();
+    assert_contains(text(&asleep["fix"]), &["`minReplicaCount: 1`, with no `idleReplicaCount`"]);
+    let again = follow(&project, &asleep["tried"][0]);
+    assert!(!again["warnings"].to_string().contains("work-waits-at-zero"), "{again}");
+}
+
+#[test]
+fn a_fix_that_changes_no_score_reports_the_scores_as_they_are() {
+    let project = project("pollingIntervall: 30", &format!("{STEADY}{OUTAGE}"));
+    let summary = summary(&project, "");
+    let misspelt =
+        summary["warnings"].as_array().unwrap().iter().find(|it| it["id"] == "unknown-field");
+    follow(&project, &misspelt.unwrap()["tried"][0]);
+}

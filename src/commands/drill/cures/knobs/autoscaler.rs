@@ -50,7 +50,7 @@ impl KnobList<'_> {
         let most = if manifest.jobs.is_some() { manifest.max } else { peak };
         let counts = counts(least + u32::from(idle.is_none()), most);
         let edits = |count: u32| {
-            let awake = idle.map(|_| edit("spec.idleReplicaCount", "null"));
+            let awake = idle.map(|_| edit(fixes::IDLE, "null"));
             awake.into_iter().chain((count > least).then(|| edit(path, count))).collect()
         };
         self.add(Role::Floor, counts.map(edits), "so that enough pods always run");
