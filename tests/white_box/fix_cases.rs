@@ -128,6 +128,7 @@ const CASES: &[(&str, By, Base, &str)] = &[
     ("formula-cannot-scale", Lint, WEB, ".minReplicaCount=3; FORMULA={formula: 'min(rps, 4)', target: 2}"),
     ("cannot-scale-up", Lint, WEB, "BEHAVIOR={scaleUp: {selectPolicy: Disabled}}"),
     ("cannot-scale-up", Lint, WEB, ".minReplicaCount=20"),
+    ("cannot-scale-up", Lint, WEB, ".minReplicaCount=20; BEHAVIOR={scaleUp: {selectPolicy: Disabled}}"),
     ("cannot-scale-up", Lint, API, "CPU_AT_95; CONTAINERS=[{name: app, resources: {limits: {cpu: 1}}}]"),
     ("cannot-scale-up", Lint, API, "sources={}; .metrics=[{type: Resource, resource: {name: cpu, targetAverageValue: 950m}}]; CONTAINERS=[{name: app, resources: {limits: {cpu: 1}}}]"),
     ("little-headroom", Lint, API, "CPU_AT_95; CONTAINERS=[{name: app, resources: {requests: {cpu: 1}}}]"),

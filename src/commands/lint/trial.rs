@@ -113,7 +113,13 @@ impl Bench {
     /// Adds to a trial the edits that its new findings call for. The error is the id of a new
     /// finding that can't be got rid of, or `None` if `warning` is still there.
     fn cure(&self, warning: &Warning, mut trial: Trial) -> Result<Cure, Option<&'static str>> {
-        let is_gone = |trial: &Trial| has_fewer_like(warning, &trial.findings, &self.findings);
+        // A graver finding of the same kind may have been hidden behind it, and is a new one.
+        let count = |findings: &[Warning]| {
+            let is_same =
+                |it: &&Warning| (it.kind, it.severity) == (warning.kind, warning.severity);
+            findings.iter().filter(is_same).count()
+        };
+        let is_gone = |trial: &Trial| count(&trial.findings) < count(&self.findings);
         if !is_gone(&trial) {
             return Err(None);
         }
