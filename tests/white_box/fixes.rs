@@ -5,17 +5,15 @@ use proptest::prelude::*;
 use super::worlds::choices::drawn;
 use super::worlds::{World, config};
 use crate::Warning;
+use crate::advice::Review;
 use crate::analysis::Record;
 use crate::commands::lint::{Finding, Lint};
-use crate::diagnostic::WarningKind;
 use crate::diagnostic::warning::fix::Alternative;
 use crate::manifest::Collection;
-use crate::scenario::Documents;
+use crate::scenario::{Assignment, Documents};
 
 /// The most pods that any world starts with.
 const PEAK: u32 = 40;
-/// The most times that a ceiling is raised. More pods can ask for more again, and more nodes too.
-const MOST_RAISES: usize = 6;
 
 /// What `lint` finds in a scenario's manifests, which have to be accepted.
 pub(super) fn lint(documents: &Documents) -> Vec<Finding> {
@@ -75,34 +73,35 @@ pub(super) fn cures(
     warning: &Warning,
     alternative: &Alternative,
 ) -> bool {
-    follows(documents, before, warning, alternative, MOST_RAISES)
+    let ways = documents.ways_to_make(&alternative.edits, warning.object.as_deref(), PEAK);
+    let mut runs = ways.iter().filter_map(|way| run(&documents.with(way).unwrap()));
+    runs.any(|after| is_gone(warning, before, &after) && is_no_worse(warning, before, &after))
 }
 
-fn follows(
+fn is_no_worse(warning: &Warning, before: &[Warning], after: &[Warning]) -> bool {
+    new_ones(before, after).all(|new| new.severity <= warning.severity)
+}
+
+/// Follows each fix that a reviewed run prints for `warning`, by its flags, in a run of its own.
+fn follow_warning(
     documents: &Documents,
     before: &[Warning],
     warning: &Warning,
-    alternative: &Alternative,
-    raises: usize,
-) -> bool {
-    let is_ceiling = matches!(warning.kind, WarningKind::AtCeiling | WarningKind::NodeCeiling);
-    let ways = documents.ways_to_make(&alternative.edits, warning.object.as_deref(), PEAK);
-    let (mut last, mut edited) = (None, ways.iter().map(|way| documents.with(way).unwrap()));
-    let works = edited.any(|documents| {
-        let Some(after) = run(&documents) else { return false };
-        let works = is_gone(warning, before, &after)
-            && new_ones(before, &after).all(|new| new.severity <= warning.severity);
-        last = Some((documents, after));
-        works
-    });
-    works
-        || last.filter(|_| is_ceiling && raises > 0).is_some_and(|(documents, after)| {
-            let again = after.iter().find(|each| is_like(each, warning));
-            again.is_some_and(|again| {
-                let highest = again.fix.alternatives.iter().rfind(|each| is_cure(each));
-                highest.is_some_and(|each| follows(&documents, before, again, each, raises - 1))
-            })
-        })
+) -> Result<(), TestCaseError> {
+    // Where no setting works, such as for a count that runs away, none is advised.
+    if warning.fix().starts_with("none;") || warning.fix().contains("(not tried: ") {
+        return Ok(());
+    }
+    prop_assert!(!warning.tried.is_empty() || warning.object.is_none(), "untried: {warning:#?}");
+    for tried in &warning.tried {
+        let flags = tried.set.iter().map(|set| set.split_once('=').unwrap());
+        let changes = Vec::from_iter(flags.map(|(path, value)| Assignment::new(path, value)));
+        let after = run(&documents.with(&changes)?).unwrap();
+        let is_relief = tried.effect.starts_with("The warning stays, but the harm shrinks.");
+        prop_assert!(is_relief || is_gone(warning, before, &after), "it stays: {warning:#?}");
+        prop_assert!(is_no_worse(warning, before, &after), "{after:#?} come after {warning:#?}");
+    }
+    Ok(())
 }
 
 proptest! {
@@ -119,16 +118,9 @@ proptest! {
     }
 
     #[test]
-    fn the_fix_of_any_warning_of_a_run_removes_it(mut world in drawn(World::draw)) {
-        // A later patch of the scenario's own would undo a fix.
-        world.apps.iter_mut().for_each(|app| app.changes.clear());
+    fn the_fix_that_a_run_prints_for_any_warning_does_what_it_says(world in drawn(World::draw)) {
         let documents = Documents::from_yaml(&world.scenario())?;
-        let before = run(&documents).unwrap();
-        for warning in &before {
-            let mut alternatives = warning.fix.alternatives.iter().filter(|each| is_cure(each)).peekable();
-            let works = alternatives.peek().is_none()
-                || alternatives.any(|each| cures(&documents, &before, warning, each));
-            prop_assert!(works, "it stays: {warning:#?}");
-        }
+        let before = Review::run(&documents)?.record.warnings;
+        before.iter().try_for_each(|warning| follow_warning(&documents, &before, warning))?;
     }
 }
