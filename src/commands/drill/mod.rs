@@ -10,7 +10,6 @@ mod loss;
 pub(crate) mod report;
 mod suite;
 
-use crate::analysis::History;
 use crate::batch::Workers;
 use crate::diagnostic::{Result, Warning, warning};
 use crate::scaffold::{Scalable, Skipped, Survey, invent};
@@ -129,10 +128,8 @@ impl<'a> Side<'a> {
         if !defect.as_ref().is_some_and(|defect| defect.is_total) {
             (outcomes, limits) = (suite.outcomes(&[])?, Limits::of(&suite)?);
         }
-        let (plan, _) = suite.cycle_plan(&[])?;
-        let hours = suite::hours(&plan, &History::of(&plan)?);
-        let healthy_loss = suite.healthy_loss(&[])?.share();
-        Ok(Self { suite, defect, outcomes, limits, hours, healthy_loss })
+        let (hours, loss) = suite.healthy_cycle(&[])?;
+        Ok(Self { suite, defect, outcomes, limits, hours, healthy_loss: loss.share() })
     }
 
     fn is_harmed(&self) -> bool {

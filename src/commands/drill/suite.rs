@@ -220,11 +220,12 @@ impl<'a> Suite<'a> {
         self.documents(self.cycle.tree(None, None), changes)?.compile()
     }
 
-    /// What the whole cycle loses with these changes and no fault.
-    pub(super) fn healthy_loss(&self, changes: &[Assignment]) -> Result<Loss> {
+    /// What the whole cycle costs and loses with these changes and no fault.
+    pub(super) fn healthy_cycle(&self, changes: &[Assignment]) -> Result<(f64, Loss)> {
         let (plan, _) = self.cycle_plan(changes)?;
-        let losses = Losses::of(&plan, pod_count(&plan, &History::of(&plan)?))?;
-        Ok(losses.in_fault(&(Time::START..plan.end)))
+        let history = History::of(&plan)?;
+        let losses = Losses::of(&plan, pod_count(&plan, &history))?;
+        Ok((hours(&plan, &history), losses.in_fault(&(Time::START..plan.end))))
     }
 
     /// What the next drill would find, once the changes are in the manifests. The load is then

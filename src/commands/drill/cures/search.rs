@@ -226,8 +226,9 @@ impl<'a> Search<'a> {
         if drill == HEALTHY {
             // Whoever follows the cure must not be told the same again.
             let changes = self.assignments(choice);
-            let loss = self.suite.healthy_loss(&changes).ok()?;
-            let next = || self.suite.next(&changes, |next| next.healthy_loss(&[]));
+            let (_, loss) = self.suite.healthy_cycle(&changes).ok()?;
+            let next =
+                || self.suite.next(&changes, |next| next.healthy_cycle(&[])).map(|(_, loss)| loss);
             let next = loss.is_cured().then(next).flatten();
             return Some(next.filter(|next| !next.is_cured()).unwrap_or(loss));
         }
