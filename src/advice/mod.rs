@@ -44,7 +44,7 @@ impl Review {
         Self::run_knowing(documents, &[])
     }
 
-    /// Runs and reviews `documents`. An incident gets the `proved` changes as its fix if they end it.
+    /// Runs and reviews `documents`. An incident gets the `proved` changes as its fix if they help.
     pub(crate) fn run_knowing(documents: &Documents, proved: &[Assignment]) -> Result<Self> {
         let (plan, warnings) = documents.compile()?;
         Ok(Self::knowing(documents, Record::of(plan, warnings)?, None, proved))

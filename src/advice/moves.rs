@@ -20,8 +20,13 @@ pub(super) struct Move {
 
 impl Move {
     fn of(object: &str, path: &str, value: NewValue) -> Self {
-        let edit = Edit { scope: Scope::Object, path: path.to_owned(), value };
-        Self { object: Some(object.to_owned()), edits: vec![edit] }
+        Self::together(object, [(path, value)])
+    }
+
+    fn together<const N: usize>(object: &str, changes: [(&str, NewValue); N]) -> Self {
+        let edit =
+            |(path, value): (&str, _)| Edit { scope: Scope::Object, path: path.to_owned(), value };
+        Self { object: Some(object.to_owned()), edits: changes.map(edit).into() }
     }
 }
 
@@ -91,18 +96,15 @@ pub(super) fn for_headroom(limit: Limit, plan: &Plan, id: WorkloadId) -> Vec<Mov
         let min = if generation.keda().is_some() { fixes::MIN } else { "spec.minReplicas" };
         moves.extend([Higher, Peak].map(|value| Move::of(&object, min, value)));
         if generation.keda().is_some_and(|keda| keda.spec.idle.is_some()) {
-            let awake = [(min, Peak), (fixes::IDLE, Removed)].into_iter();
-            let edits = awake.flat_map(|(path, value)| Move::of(&object, path, value).edits);
-            moves.push(Move { edits: edits.collect(), object: Some(object.clone()) });
+            moves.push(Move::together(&object, [(min, Peak), (fixes::IDLE, Removed)]));
         }
     }
     if let Some(group) = group_of(plan, id).filter(|_| limit == Limit::NoNode) {
         // The three thresholds must stay in order, so a much lower one takes the others along.
-        let together = [fixes::SCALE_UP, fixes::UPPER, fixes::LOWER].into_iter();
-        let edits = together.flat_map(|path| Move::of(&group, path, Lower).edits).collect();
+        let thresholds = [fixes::SCALE_UP, fixes::UPPER, fixes::LOWER].map(|path| (path, Lower));
         moves.extend([
             Move::of(&group, fixes::SCALE_UP, Lower),
-            Move { object: Some(group.clone()), edits },
+            Move::together(&group, thresholds),
             Move::of(&group, "min_nodes", Higher),
         ]);
     }

@@ -73,8 +73,11 @@ impl Outcome {
 
     /// The number of warnings of the same kind and about the same object as `warning`.
     pub(super) fn count_like(&self, warning: &Warning) -> usize {
-        let is_like =
-            |other: &&Warning| other.kind == warning.kind && other.object == warning.object;
-        self.warnings.iter().filter(is_like).count()
+        self.warnings.iter().filter(|other| are_alike(other, warning)).count()
     }
+}
+
+/// Whether two warnings are of the same kind, and about the same object.
+pub(super) fn are_alike(one: &Warning, other: &Warning) -> bool {
+    one.kind == other.kind && one.object == other.object
 }

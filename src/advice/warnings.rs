@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::outcome::Outcome;
+use super::outcome::{Outcome, are_alike};
 use super::reruns::{NO_RERUNS, Reruns, ways};
 use super::{effect, owners};
 use crate::base::WorkloadId;
@@ -118,7 +118,7 @@ fn does_harm(outcome: &Outcome, today: &Outcome, warning: &Warning) -> bool {
 
 /// Whether a ceiling that only a fault reached was raised to no one's gain, as after a false spike.
 fn follows_a_false_metric(reruns: &Reruns, outcome: &Outcome, warning: &Warning) -> bool {
-    let is_like = |other: &Warning| (other.kind, &other.object) == (warning.kind, &warning.object);
+    let is_like = |other: &Warning| are_alike(other, warning);
     let (before, after) = (reruns.today.total, outcome.total);
     warning.kind == WarningKind::AtCeiling
         && reruns.healthy.as_ref().is_some_and(|healthy| !healthy.warnings.iter().any(is_like))

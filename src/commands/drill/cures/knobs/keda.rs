@@ -25,7 +25,7 @@ impl KnobList<'_> {
             let purpose = "so that the fallback can add pods and never removes any";
             self.add_key(
                 Role::Free,
-                "spec.fallback.behavior",
+                fixes::FALLBACK_BEHAVIOR,
                 cuts.then_some("currentReplicasIfHigher"),
                 purpose,
             );
