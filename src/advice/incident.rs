@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::analysis::{Backlog, Record, Series};
 use crate::base::{Span, Time, WorkloadId};
-use crate::model::queue::FlowSeries;
+use crate::model::serving::FlowSeries;
 
 /// The least work whose loss counts. The queue is a fluid, and can lose part of a request.
 const ONE_REQUEST: f64 = 0.5;
@@ -94,7 +94,8 @@ impl Incident {
 pub(super) fn pods_needed(record: &Record, healthy: Option<&Record>, id: WorkloadId) -> Series {
     let pods = record.history.workload(id);
     if let Some(serves) = &record.plan.workloads[id].serves {
-        let needed = |rate: &[f64]| crate::model::queue::pods_needed(rate[0], serves.queue.per_pod);
+        let needed =
+            |rate: &[f64]| crate::model::serving::pods_needed(rate[0], serves.queue.per_pod);
         return Series::combined(&[&record.flows[&(id, FlowSeries::Arrivals)]], needed);
     }
     let usual = &healthy.unwrap_or(record).history.workload(id).ready;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::base::Time;
-use crate::model::queue::{FlowSeries, Phase};
+use crate::model::serving::{FlowSeries, Phase};
 use crate::plan::Workload;
 
 /// The seconds from which a wait counts, unless half the timeout is less.

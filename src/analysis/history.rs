@@ -8,11 +8,11 @@ use strum::VariantArray;
 use super::curve::Curve;
 use super::series::Series;
 use crate::base::{
-    ClusterId, FaultId, GroupId, PoolId, RuleId, SourceId, Table, Time, WorkloadId,
+    ClusterId, FaultId, GroupId, PoolId, RuleId, SourceId, Span, Table, Time, WorkloadId,
     WorkloadInstanceId, limits,
 };
 use crate::diagnostic::Result;
-use crate::model::queue::{FlowSeries, QueueStats};
+use crate::model::serving::{FlowSeries, QueueStats};
 use crate::plan::{Effect, GroupSeries, Plan, SeriesRef, WorkloadSeries};
 use crate::sim::{Observation, Observer, simulate};
 
@@ -45,6 +45,9 @@ pub(crate) struct PodHistory {
     pub(crate) pending: Series,
     pub(crate) wanted: Series,
     pub(crate) fallback: Series,
+    pub(crate) updated: Series,
+    pub(crate) rolling: Series,
+    pub(crate) terminating: Series,
 }
 
 #[derive(Clone, Debug)]
@@ -159,7 +162,9 @@ impl History {
 
 impl PodHistory {
     fn from_each(series: impl Fn(WorkloadSeries) -> Series) -> Self {
-        use crate::plan::WorkloadSeries::{Desired, Fallback, Pending, Pods, Ready, Wanted};
+        use crate::plan::WorkloadSeries::{
+            Desired, Fallback, Pending, Pods, Ready, Rolling, Terminating, Updated, Wanted,
+        };
         Self {
             desired: series(Desired),
             ready: series(Ready),
@@ -167,6 +172,9 @@ impl PodHistory {
             pending: series(Pending),
             wanted: series(Wanted),
             fallback: series(Fallback),
+            updated: series(Updated),
+            rolling: series(Rolling),
+            terminating: series(Terminating),
         }
     }
 
@@ -178,6 +186,9 @@ impl PodHistory {
             WorkloadSeries::Pending => &self.pending,
             WorkloadSeries::Wanted => &self.wanted,
             WorkloadSeries::Fallback => &self.fallback,
+            WorkloadSeries::Updated => &self.updated,
+            WorkloadSeries::Rolling => &self.rolling,
+            WorkloadSeries::Terminating => &self.terminating,
         }
     }
 }
@@ -207,6 +218,8 @@ impl NodeHistory {
 pub(super) struct HistoryRecorder<'p> {
     plan: &'p Plan,
     history: History,
+    /// Whether any pod is replaced or takes time to stop, or a series of that is read.
+    follows_turnover: bool,
     pub(super) points: usize,
 }
 
@@ -230,7 +243,12 @@ impl<'p> HistoryRecorder<'p> {
             workloads: Table::default(),
             groups: Table::default(),
         };
-        Self { plan, history, points: 0 }
+        let mut read = plan.judged_series().chain(plan.sources.values().map(|source| source.reads));
+        let follows_turnover = plan.has_rollouts()
+            || plan.workloads.values().any(|workload| workload.lifecycle.grace_period > Span::ZERO)
+            || read
+                .any(|series| matches!(series, SeriesRef::Workload(_, _, WorkloadSeries::Updated)));
+        Self { plan, history, follows_turnover, points: 0 }
     }
 
     pub(super) fn finish(self) -> History {
@@ -239,7 +257,7 @@ impl<'p> HistoryRecorder<'p> {
             [only] => Total::OnlyPart(only),
             _ => Total::Sum(PodHistory::from_each(|series| {
                 let parts = instances.iter().map(|id| history.instances[*id].series(series));
-                sum(parts, series == WorkloadSeries::Fallback)
+                sum(parts, series.is_flag())
             })),
         });
         history.groups = layout.pools_of.map(|pools| match pools[..] {
@@ -272,13 +290,19 @@ impl Observer for HistoryRecorder<'_> {
         let mut put =
             |series: &mut Series, value: f64| self.points += usize::from(series.set(now, value));
         match observation {
-            Observation::Pods { instance, replicas } => {
-                let PodHistory { desired, ready, pods, pending, .. } =
-                    &mut history.instances[instance];
+            Observation::Pods { instance, replicas, turnover } => {
+                let PodHistory {
+                    desired, ready, pods, pending, updated, rolling, terminating, ..
+                } = &mut history.instances[instance];
                 put(desired, replicas.desired.into());
                 put(ready, replicas.ready.into());
                 put(pods, replicas.pods.into());
                 put(pending, replicas.pending.into());
+                if self.follows_turnover {
+                    put(updated, turnover.updated.into());
+                    put(rolling, turnover.is_rolling.into());
+                    put(terminating, turnover.terminating.into());
+                }
             }
             Observation::Wanted { instance, replicas } => {
                 put(&mut history.instances[instance].wanted, replicas.into())

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use strum::VariantArray;
-
 use super::backlogs::Backlog;
 use super::decision_log::Entry;
 use super::expectations::{self, Expectation};
@@ -17,7 +15,7 @@ use crate::base::{
     AutoscalerInstanceId, GaugeId, Named, PoolId, SourceId, Span, Table, WorkloadId, limits, memory,
 };
 use crate::diagnostic::{Error, Result, Warning, warning};
-use crate::model::queue::FlowSeries;
+use crate::model::serving::FlowSeries;
 use crate::plan::{GroupSeries, Plan, SeriesRef, WorkloadSeries};
 use crate::sim::simulate;
 
@@ -42,7 +40,7 @@ pub(crate) struct Record {
     /// Each workload's backlogs since the warm-up, in time order.
     pub(crate) backlogs: Table<WorkloadId, Vec<Backlog>>,
     /// Each source's true value.
-    sources: Table<SourceId, Series>,
+    pub(crate) sources: Table<SourceId, Series>,
 }
 
 /// Refuses a plan whose record would not fit, since a failed allocation aborts with no advice.
@@ -72,6 +70,7 @@ impl Record {
                 flows.insert((id, sampler.of), sampler.finish(plan.end));
             }
         }
+        let mut scraped = recorder.scraped;
         let history = recorder.history_recorder.finish();
         let expectations = expectations::check_all(&plan, &history);
         let mut record = Self {
@@ -98,7 +97,10 @@ impl Record {
                 record.flows.insert((id, FlowSeries::Arrivals), arrivals);
             }
         }
-        record.sources = record.plan.sources.map(|source| record.history_of(source.reads));
+        let sources = record.plan.sources.iter().map(|(id, source)| {
+            scraped.remove(&id).unwrap_or_else(|| record.history_of(source.reads))
+        });
+        record.sources = sources.collect();
         Ok(record)
     }
 
@@ -127,8 +129,15 @@ impl Record {
         let mut add =
             |owner: &str, name: &str, series| _ = all.insert(format!("{owner}.{name}"), series);
         let (plan, history) = (&self.plan, &self.history);
+        let has_grace = plan.workloads.values().any(|it| it.lifecycle.grace_period > Span::ZERO);
+        let mut listed = WorkloadSeries::named();
+        listed.retain(|(_, series)| match series {
+            WorkloadSeries::Updated | WorkloadSeries::Rolling => plan.has_rollouts(),
+            WorkloadSeries::Terminating => has_grace,
+            _ => true,
+        });
         for (owner, pods) in history.named_pods(plan) {
-            for (name, series) in WorkloadSeries::named() {
+            for &(name, series) in &listed {
                 add(owner, name, pods.series(series));
             }
         }
@@ -169,8 +178,7 @@ impl Record {
 
 /// The time between samples, in whole seconds so that they fall on round times.
 fn sampling_interval(plan: &Plan) -> Span {
-    let queues = plan.workloads.values().filter(|workload| workload.serves.is_some()).count();
-    let flows = FlowSeries::VARIANTS.len() * queues;
+    let flows: usize = plan.workloads.values().map(|workload| workload.flow_series().len()).sum();
     let sampled = (plan.sources.len() + plan.layout.autoscalers.len() + flows).max(1) as i64;
     let samples = (SAMPLES_IN_ALL / sampled).clamp(FEWEST_SAMPLES, SAMPLES);
     Span::from_seconds((plan.end.millis() / 1000 / samples).max(1))

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use strum::VariantArray;
-
 use super::backlogs::Backlog;
 use super::decision_log::{Count, Decision, DecisionLog};
 use super::history::{GaugeHistory, HistoryRecorder};
@@ -13,8 +11,10 @@ use super::sampler::Sampler;
 use super::series::Series;
 use super::timings::TimingRecorder;
 use super::warnings::Detectors;
-use crate::base::{AutoscalerInstanceId, GaugeId, PoolId, Span, Table, Time, WorkloadId, limits};
-use crate::model::queue::FlowSeries;
+use crate::base::{
+    AutoscalerInstanceId, GaugeId, PoolId, SourceId, Span, Table, Time, WorkloadId, limits,
+};
+use crate::model::serving::FlowSeries;
 use crate::plan::Plan;
 use crate::sim::{Observation, Observer, ScaleDecision, Step};
 
@@ -33,6 +33,8 @@ pub(super) struct Recorder<'p> {
     pub(super) flows: Table<WorkloadId, Vec<Sampler>>,
     pub(super) backlogs: Table<WorkloadId, Vec<Backlog>>,
     pub(super) gauges: BTreeMap<(GaugeId, AutoscalerInstanceId), GaugeHistory>,
+    /// The answers of each source that reads a histogram.
+    pub(super) scraped: BTreeMap<SourceId, Series>,
     gauge_recorders: Table<AutoscalerInstanceId, GaugeRecorder>,
     sampling_interval: Span,
     points: usize,
@@ -54,8 +56,7 @@ impl<'p> Recorder<'p> {
         let gauges = plan.gauges.iter().flat_map(|(id, gauge)| {
             plan.layout.instances_of_autoscaler[gauge.autoscaler].iter().map(move |by| (id, *by))
         });
-        let samplers =
-            || FlowSeries::VARIANTS.iter().map(|series| Sampler::new(*series, sampling_interval));
+        let sampler = |series: &FlowSeries| Sampler::new(*series, sampling_interval);
         let unread = GaugeHistory { seen: Series::new(), readable: Series::new() };
         Self {
             plan,
@@ -64,9 +65,10 @@ impl<'p> Recorder<'p> {
             decision_log: DecisionLog::new(plan),
             detectors: Detectors::new(plan),
             locks: plan.layout.pools.map(|_| LockMetrics::default()),
-            flows: plan.workloads.map(|each| each.serves.iter().flat_map(|_| samplers()).collect()),
+            flows: plan.workloads.map(|each| each.flow_series().iter().map(sampler).collect()),
             backlogs: plan.workloads.map(|_| Vec::new()),
             gauges: gauges.map(|key| (key, unread.clone())).collect(),
+            scraped: BTreeMap::new(),
             gauge_recorders: plan.layout.autoscalers.map(|_| GaugeRecorder::default()),
             sampling_interval,
             points: 0,
@@ -153,6 +155,14 @@ impl Observer for Recorder<'_> {
                 {
                     self.points += ROWS_PER_BACKLOG;
                 }
+            }
+            Observation::Scraped { source, value } => {
+                put(
+                    self.scraped.entry(source).or_insert_with(Series::new),
+                    now,
+                    value,
+                    &mut self.points,
+                );
             }
             Observation::Cluster { cluster, present } => {
                 self.detectors.cluster(now, cluster, present)

@@ -2,7 +2,7 @@
 
 use super::series::Series;
 use crate::base::{Span, Time};
-use crate::model::queue::{FlowSeries, Phase};
+use crate::model::serving::{FlowSeries, Phase};
 
 /// A downsampler that keeps each interval's first, lowest, highest and last value.
 pub(super) struct Sampler {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::history::History;
 use super::series::Series;
 use crate::base::{ClusterId, Named, Time, WorkloadId};
-use crate::model::queue::{Elasticity, QueueStats, Totals};
+use crate::model::serving::{Elasticity, QueueStats, RequestStats, Totals};
 use crate::plan::{Plan, Score, ServingScore, WorkloadScore};
 
 const SECONDS_PER_HOUR: f64 = 3_600.0;
@@ -25,7 +25,10 @@ pub(crate) fn all(plan: &Plan, history: &History) -> BTreeMap<String, f64> {
         }
     }
     for &id in history.queue_stats.keys() {
-        for (name, score) in ServingScore::NAMED {
+        let has_requests = plan.workloads[id].requests().is_some();
+        for (name, score) in
+            ServingScore::NAMED.into_iter().filter(|(_, it)| has_requests || !it.needs_requests())
+        {
             add(&plan.workloads[id].name, name, Score::Serving(id, score));
         }
     }
@@ -84,7 +87,9 @@ fn of_workload(
     let scalings = pods.desired.points().windows(2).filter(|pair| pair[1].0 >= plan.warm);
     let rises = scalings.map(|pair| pair[1].1 > pair[0].1);
     match score {
-        WorkloadScore::PodHours => hours(plan, &pods.pods) - hours(plan, &pods.pending),
+        WorkloadScore::PodHours => {
+            hours(plan, &pods.pods) - hours(plan, &pods.pending) + hours(plan, &pods.terminating)
+        }
         WorkloadScore::Scalings => rises.count() as f64,
         WorkloadScore::Reversals => {
             rises.clone().zip(rises.skip(1)).filter(|(rise, next)| rise != next).count() as f64
@@ -120,6 +125,8 @@ fn of_queue(plan: &Plan, workload: WorkloadId, stats: &QueueStats, score: Servin
     let Totals { arrived, served, dropped } = stats.totals();
     let Elasticity { missing_pod_seconds, spare_pod_seconds, seconds_short, seconds_spare } =
         stats.elasticity;
+    let count =
+        |of: fn(&RequestStats) -> u64| stats.requests.as_ref().map_or(0.0, |it| of(it) as f64);
     match score {
         ServingScore::Wait(percent) => {
             stats.wait(f64::from(percent) / 100.0).min(plan.workloads[workload].longest_wait())
@@ -133,5 +140,13 @@ fn of_queue(plan: &Plan, workload: WorkloadId, stats: &QueueStats, score: Servin
         ServingScore::AccuracyOver => spare_pod_seconds / seconds,
         ServingScore::TimeshareUnder => seconds_short / seconds,
         ServingScore::TimeshareOver => seconds_spare / seconds,
+        ServingScore::Latency(percent) => {
+            stats.requests.as_ref().map_or(0.0, |it| it.latency(f64::from(percent) / 100.0))
+        }
+        ServingScore::Retried => count(|it| it.retried),
+        ServingScore::Killed => count(|it| it.killed),
+        ServingScore::Redelivered => count(|it| it.redelivered),
+        ServingScore::Abandoned => count(|it| it.abandoned),
+        ServingScore::Unanswered => count(|it| it.unanswered),
     }
 }

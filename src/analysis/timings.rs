@@ -147,7 +147,7 @@ impl<'p> TimingRecorder<'p> {
                     timed.node_ordered = node_ordered;
                 }
             }
-            Observation::Pods { instance, replicas } => self.follow(now, instance, replicas),
+            Observation::Pods { instance, replicas, .. } => self.follow(now, instance, replicas),
             _ => {}
         }
     }

@@ -74,6 +74,17 @@ pub(crate) const PAGE_PLOT_BYTES: usize = 720_000;
 pub(crate) const SEPARATE_PODS: u32 = 150_000;
 /// Pods that are tracked one by one at any time, over all workloads and clusters.
 pub(crate) const ALL_SEPARATE_PODS: u32 = 3_000_000;
+/// The count of a workload that rolls out, or of a StatefulSet with a grace period. Their
+/// controllers look at every pod for each one that they replace.
+pub(crate) const ROLLED_PODS: u32 = 10_000;
+/// Single requests in one run. Their tries are held to it for each workload.
+pub(crate) const REQUESTS: u64 = 500_000_000;
+/// Tries of one workload that wait, are served or are about to be sent again, at one time.
+pub(crate) const OPEN_TRIES: usize = 4_000_000;
+/// Times that a client tries again.
+pub(crate) const RETRIES: u32 = 100;
+/// Buckets of a latency histogram.
+pub(crate) const BUCKETS: usize = 100;
 /// Nodes in one group.
 pub(crate) const NODES: u32 = 15_000;
 /// Clusters in one scenario.

@@ -7,5 +7,5 @@ mod random;
 mod units;
 
 pub(crate) use named::Named;
-pub(crate) use random::{Draws, Key, seeds_from};
+pub(crate) use random::{Draws, Key, Stream, seeds_from};
 pub(crate) use units::*;

@@ -55,19 +55,79 @@ impl Key {
         }
         Draws(ChaCha8Rng::from_seed(key))
     }
+
+    pub(crate) fn stream(self, seed: u64) -> Stream {
+        Stream(self.draws(seed, 0).0.next_u64())
+    }
+}
+
+/// Draws by position, for things that come in millions, such as requests. Seeding ChaCha for each
+/// would take longer than serving it, so ChaCha only picks where SplitMix64 starts.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stream(u64);
+
+impl Stream {
+    #[inline]
+    pub(crate) fn word(self, position: u64) -> u64 {
+        let mut word = self.0.wrapping_add(position.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        word = (word ^ (word >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        word ^ (word >> 31)
+    }
+
+    /// A stream of its own for the thing at this position, which needs more than one draw.
+    #[inline]
+    pub(crate) fn branch(self, position: u64) -> Self {
+        Self(self.word(position))
+    }
+
+    /// A uniform draw from `[0, 1)`.
+    #[inline]
+    pub(crate) fn uniform(self, position: u64) -> f64 {
+        uniform(self.word(position))
+    }
+
+    /// An exponential draw with a mean of 1.
+    #[inline]
+    pub(crate) fn exponential(self, position: u64) -> f64 {
+        exponential(self.uniform(position))
+    }
+
+    /// A standard normal draw.
+    pub(crate) fn normal(self, position: u64) -> f64 {
+        let branch = self.branch(position);
+        normal(branch.uniform(0), branch.uniform(1))
+    }
+}
+
+#[inline]
+fn uniform(word: u64) -> f64 {
+    const BITS: u32 = f64::MANTISSA_DIGITS;
+    (word >> (u64::BITS - BITS)) as f64 / (1_u64 << BITS) as f64
+}
+
+#[inline]
+fn exponential(uniform: f64) -> f64 {
+    -libm::log(1.0 - uniform)
+}
+
+/// The Box-Muller transform of two uniform draws.
+fn normal(radius: f64, angle: f64) -> f64 {
+    (2.0 * exponential(radius)).sqrt() * libm::cos(std::f64::consts::TAU * angle)
 }
 
 /// The draws for one seed, key and position.
 pub(crate) struct Draws(ChaCha8Rng);
 
 impl Draws {
+    /// The standard normal distribution's 95th percentile.
+    pub(crate) const NORMAL_P95: f64 = 1.644_853_626_951_472_2;
     /// The bound on a normal draw's distance from 0, since a uniform draw has only 53 bits.
     pub(crate) const FURTHEST_NORMAL: f64 = 8.6;
 
     /// A uniform draw from `[0, 1)`.
     pub(crate) fn uniform(&mut self) -> f64 {
-        const BITS: u32 = f64::MANTISSA_DIGITS;
-        (self.0.next_u64() >> (u64::BITS - BITS)) as f64 / (1_u64 << BITS) as f64
+        uniform(self.0.next_u64())
     }
 
     /// A uniform draw from the whole numbers below `count`.
@@ -77,12 +137,12 @@ impl Draws {
 
     /// An exponential draw with a mean of 1.
     pub(crate) fn exponential(&mut self) -> f64 {
-        -libm::log(1.0 - self.uniform())
+        exponential(self.uniform())
     }
 
-    /// A standard normal draw, by the Box-Muller transform.
+    /// A standard normal draw.
     pub(crate) fn normal(&mut self) -> f64 {
-        (2.0 * self.exponential()).sqrt() * libm::cos(std::f64::consts::TAU * self.uniform())
+        normal(self.uniform(), self.uniform())
     }
 
     /// A Poisson draw with this mean. Its running time does not grow with the mean.

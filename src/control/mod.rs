@@ -9,6 +9,7 @@ pub(crate) mod keda;
 mod kind;
 pub(crate) mod kubernetes;
 pub(crate) mod placement;
+pub(crate) mod rollout;
 pub(crate) mod timing;
 
 pub(crate) use kind::WorkloadKind;

@@ -255,7 +255,7 @@ impl<'p> Snapshot<'p> {
                 nearest.state.started = starts_with.map(|count| (now, count));
                 (nearest.last_change, nearest.next_change) = (None, None);
             }
-            Observation::Pods { instance, replicas } => {
+            Observation::Pods { instance, replicas, .. } => {
                 self.instances[instance].state.replicas = replicas
             }
             Observation::Nodes { pool, counts, .. } => self.pools[pool].0.state = counts,

@@ -25,6 +25,7 @@ mod scaled_object;
 pub(crate) mod selector;
 mod set;
 mod simulated;
+mod strategy;
 mod stray_keys;
 mod template;
 pub(crate) mod trigger;
@@ -45,6 +46,7 @@ pub(crate) use placeholder::StandIn;
 pub(crate) use scale_target::{ScaleTarget, shared_target};
 pub(crate) use scaled_object::{DEFAULT_COOLDOWN_SECONDS, DEFAULT_MAX, DEFAULT_POLLING_SECONDS};
 pub(crate) use set::Manifests;
+pub(crate) use strategy::{DEFAULT_GRACE_PERIOD, STRATEGY_KEYS, read_strategy};
 pub(crate) use template::refuse_unrendered;
 pub(crate) use trigger_table::{is_simulated_setting, target_keys, trigger_types};
 pub(crate) use unmodelled::{

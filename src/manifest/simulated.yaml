@@ -28,6 +28,9 @@ workload:
     replicas: all
     parallelism: all
     podManagementPolicy: all
+    strategy: {type: all, rollingUpdate: all}
+    updateStrategy: {type: all, rollingUpdate: all}
+    minReadySeconds: all
     # A LimitRange has no class of its own.
     limits: all
     template: &template
@@ -39,6 +42,7 @@ workload:
           resources: {requests: *amounts, limits: *amounts}
         initContainers: *container
         nodeSelector: all
+        terminationGracePeriodSeconds: all
         affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: all}}
 
 scaledObject:

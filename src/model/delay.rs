@@ -33,14 +33,13 @@ impl Delay {
 
     /// Draws one delay. `draws` is called only if the delay is random.
     pub(crate) fn draw(&self, draws: impl FnOnce() -> Draws) -> Span {
-        /// The standard normal distribution's 95th percentile.
-        const Z_95: f64 = 1.644_853_626_951_472_2;
         match self {
             Self::Fixed(span) => *span,
             Self::Uniform { min, max } => *min + (*max - *min).scaled(draws().uniform()),
-            Self::LogNormal { median, p95 } => {
-                median.scaled(libm::pow(p95.seconds() / median.seconds(), draws().normal() / Z_95))
-            }
+            Self::LogNormal { median, p95 } => median.scaled(libm::pow(
+                p95.seconds() / median.seconds(),
+                draws().normal() / Draws::NORMAL_P95,
+            )),
             Self::Samples(samples) => samples[draws().below(samples.len())],
         }
     }

@@ -2,6 +2,7 @@
 
 use super::fault::Active;
 use super::gnocchi::Gnocchi;
+use super::histogram::Histogram;
 use super::scrape::{Loss, Scrapes};
 use crate::base::{Key, Span, Time};
 use crate::control::keda::Reply;
@@ -69,6 +70,8 @@ pub(crate) struct Source {
     pub(crate) gnocchi: Option<Gnocchi>,
     /// The past scrapes, if the source has lag.
     pub(crate) scrapes: Option<Scrapes>,
+    /// The rest of a histogram of latencies, whose count is then what `scrapes` holds.
+    pub(crate) histogram: Option<Histogram>,
     /// Whether it takes its scrapes itself, as a Prometheus does, and so takes none while it is down.
     pub(crate) scrapes_itself: bool,
 }

@@ -8,7 +8,7 @@ use strum::{IntoStaticStr, VariantArray};
 use super::series::SeriesRef;
 use crate::base::{ClusterId, GroupId, SourceId, Time, WorkloadId};
 use crate::diagnostic::Location;
-use crate::model::queue::FlowSeries;
+use crate::model::serving::FlowSeries;
 
 /// One item of the scenario's `expect`: a comparison, and when it has to hold.
 #[derive(Debug)]
@@ -55,13 +55,14 @@ pub(crate) enum Unit {
 impl Operand {
     /// The unit, or `None` for a number or a signal, which may stand for anything.
     pub(crate) fn unit(self) -> Option<Unit> {
-        use ServingScore::{DroppedShare, TimeshareOver, TimeshareUnder, Wait};
+        use ServingScore::{DroppedShare, Latency, TimeshareOver, TimeshareUnder, Wait};
         use WorkloadScore::{TimeAtCeiling, TimeInFallback, TimePending};
         match self {
             Self::Number(_) | Self::Series(SeriesRef::Signal(_)) => None,
+            Self::Series(series) if series.is_latency() => Some(Unit::Seconds),
             Self::Series(SeriesRef::Flow(_, FlowSeries::Wait))
             | Self::Score(
-                Score::Serving(_, Wait(_))
+                Score::Serving(_, Wait(_) | Latency(_))
                 | Score::Workload(_, _, TimeInFallback | TimeAtCeiling | TimePending),
             ) => Some(Unit::Seconds),
             Self::Series(SeriesRef::Flow(_, FlowSeries::Utilization))
@@ -141,10 +142,17 @@ pub(crate) enum ServingScore {
     AccuracyOver,
     TimeshareUnder,
     TimeshareOver,
+    /// This percentile of the latencies. From here on, only single requests have a score.
+    Latency(u8),
+    Retried,
+    Killed,
+    Redelivered,
+    Abandoned,
+    Unanswered,
 }
 
 impl ServingScore {
-    pub(crate) const NAMED: [(&str, Self); 12] = [
+    pub(crate) const NAMED: [(&str, Self); 21] = [
         ("waitP50", Self::Wait(50)),
         ("waitP95", Self::Wait(95)),
         ("waitP99", Self::Wait(99)),
@@ -157,5 +165,19 @@ impl ServingScore {
         ("accuracyOver", Self::AccuracyOver),
         ("timeshareUnder", Self::TimeshareUnder),
         ("timeshareOver", Self::TimeshareOver),
+        ("latencyP50", Self::Latency(50)),
+        ("latencyP95", Self::Latency(95)),
+        ("latencyP99", Self::Latency(99)),
+        ("latencyMax", Self::Latency(100)),
+        ("retried", Self::Retried),
+        ("killed", Self::Killed),
+        ("redelivered", Self::Redelivered),
+        ("abandoned", Self::Abandoned),
+        ("unanswered", Self::Unanswered),
     ];
+
+    pub(crate) fn needs_requests(self) -> bool {
+        use ServingScore::{Abandoned, Killed, Latency, Redelivered, Retried, Unanswered};
+        matches!(self, Latency(_) | Retried | Killed | Redelivered | Abandoned | Unanswered)
+    }
 }

@@ -4,7 +4,8 @@ use strum::{IntoStaticStr, VariantArray};
 
 use super::Plan;
 use super::fault_kind::FaultKind;
-use crate::base::{AdvisorId, ClusterId, Key, PoolId, SourceId, Table};
+use crate::base::{AdvisorId, ClusterId, Key, PoolId, SourceId, Table, WorkloadId};
+use crate::control::rollout::Amount;
 use crate::model::fault::{Pattern, Schedule};
 use crate::model::nodes::CloudFault;
 use crate::model::source::SourceFault;
@@ -26,6 +27,16 @@ pub(crate) enum Effect {
     ClusterLoss(Vec<ClusterId>),
     Silence(Vec<AdvisorId>),
     Outage(Vec<Component>),
+    /// A fault of this many of the ready pods, in each of the workloads' instances.
+    Pods(Vec<WorkloadId>, PodFault, Amount),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum PodFault {
+    /// The pods fail their readiness probe while the fault is on.
+    Unready,
+    /// The pods die whenever the fault begins.
+    Kill,
 }
 
 /// A part of every cluster that can be down.
@@ -75,6 +86,8 @@ impl Effect {
             Self::ClusterLoss(_) => FaultKind::ClusterLost,
             Self::Silence(_) => FaultKind::AdvisorSilent,
             Self::Outage(_) => FaultKind::ControllerDown,
+            Self::Pods(_, PodFault::Unready, _) => FaultKind::Unready,
+            Self::Pods(_, PodFault::Kill, _) => FaultKind::Kill,
         }
     }
 }

@@ -13,6 +13,7 @@ pub(crate) enum FaultTarget {
     NodeGroup,
     Cluster,
     Advisor,
+    Workload,
 }
 
 /// A fault's `mode`, without its settings. Trials draw among these, and a stored shard holds only
@@ -40,6 +41,8 @@ pub(crate) enum FaultKind {
     ClusterLost,
     #[strum(serialize = "silent")]
     AdvisorSilent,
+    Unready,
+    Kill,
 }
 
 impl FaultKind {
@@ -52,12 +55,13 @@ impl FaultKind {
             Self::ApiError | Self::NoCapacity | Self::NodeLoss => FaultTarget::NodeGroup,
             Self::ClusterLost => FaultTarget::Cluster,
             Self::AdvisorSilent => FaultTarget::Advisor,
+            Self::Unready | Self::Kill => FaultTarget::Workload,
         }
     }
 
     /// Whether the first release had it. Stored properties and shards stand for those kinds only.
     pub(crate) fn is_original(self) -> bool {
-        !matches!(self, Self::SourceDown | Self::Unscraped)
+        !matches!(self, Self::SourceDown | Self::Unscraped | Self::Unready | Self::Kill)
     }
 
     /// What a thing with this fault does, to follow its name.
@@ -78,6 +82,8 @@ impl FaultKind {
             Self::NodeLoss => "loses nodes",
             Self::ClusterLost => "is lost",
             Self::AdvisorSilent => "is silent",
+            Self::Unready => "has unready pods",
+            Self::Kill => "loses pods",
         }
     }
 }

@@ -8,6 +8,7 @@ mod fault_candidates;
 mod fault_kind;
 mod layout;
 mod queue_graphs;
+mod requests;
 mod series;
 mod variation;
 mod workload;
@@ -22,7 +23,7 @@ pub(crate) use cluster::{Fleet, Group, Rule};
 pub(crate) use expectation::{
     ExpectationSpec, Form, Operand, Relation, Score, ServingScore, Unit, WorkloadScore,
 };
-pub(crate) use fault::{Component, Effect, Fault};
+pub(crate) use fault::{Component, Effect, Fault, PodFault};
 pub(crate) use fault_candidates::{FaultCandidate, fault_candidates};
 pub(crate) use fault_kind::{FaultKind, FaultTarget};
 pub(crate) use layout::{Layout, WorkloadInstance};
@@ -36,10 +37,12 @@ use crate::base::{
     SourceId, Span, Table, Time, WorkloadId, WorkloadInstanceId,
 };
 use crate::control::kubernetes::Kubernetes;
+use crate::control::rollout::Strategy;
 use crate::control::{hpa, keda};
 use crate::diagnostic::warning::Silences;
 use crate::diagnostic::{Location, Outline};
 use crate::model::gnocchi;
+use crate::model::histogram::Statistic;
 use crate::model::scrape::Lag;
 use crate::model::signal::Signal;
 
@@ -98,17 +101,21 @@ impl Plan {
 
     /// Whether the seed changes anything.
     pub(crate) fn is_random(&self) -> bool {
-        let startups = self.workloads.values().map(|workload| &workload.lifecycle.startup);
-        let boots = self.groups.values().map(|group| &group.nodes.boot);
         self.controllers.shifts_phases
             || self.signals.values().any(Signal::is_random)
             || self.faults.values().any(Fault::is_random)
             || self.workloads.values().flat_map(|workload| &workload.task).any(Task::is_random)
-            || startups.chain(boots).any(|delay| delay.fixed().is_none())
+            || self.workloads.values().any(|workload| workload.lifecycle.has_random_startup())
+            || self.groups.values().any(|group| group.nodes.boot.fixed().is_none())
+            || self.has_random_requests()
     }
 
     pub(crate) fn has_queues(&self) -> bool {
         self.workloads.values().any(|workload| workload.serves.is_some())
+    }
+
+    pub(crate) fn has_rollouts(&self) -> bool {
+        self.workloads.values().any(|workload| workload.lifecycle.rolls_out())
     }
 
     pub(crate) fn has_prices(&self) -> bool {
@@ -184,7 +191,9 @@ impl Plan {
         });
         let resyncs = self.rules.values().map(|_| ticks(resync));
         let timers = autoscalers.chain(measures).chain(faults).chain(scans).chain(resyncs);
-        timers.chain(pieces).fold(0, u64::saturating_add)
+        let with_requests = self.workloads.values().filter(|each| each.requests().is_some());
+        let seconds = with_requests.map(|_| ticks(Span::from_seconds(1)));
+        timers.chain(pieces).chain(seconds).fold(0, u64::saturating_add)
     }
 }
 
@@ -221,6 +230,8 @@ pub(crate) struct Source {
     pub(crate) reads: SeriesRef,
     pub(crate) gnocchi: Option<gnocchi::Settings>,
     pub(crate) lag: Option<Lag>,
+    /// What it answers with, if it scrapes a histogram of latencies.
+    pub(crate) statistic: Option<Statistic>,
 }
 
 impl Source {
@@ -251,9 +262,35 @@ pub(crate) struct Change {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Action {
     /// A new count for every running instance, or else for the first ones to start.
-    Scale { workload: WorkloadId, replicas: u32 },
+    Scale {
+        workload: WorkloadId,
+        replicas: u32,
+    },
+    /// The workload's next revision, with the count that the same write may pin.
+    RollOut {
+        workload: WorkloadId,
+        replicas: Option<u32>,
+    },
+    PatchStrategy {
+        workload: WorkloadId,
+        strategy: Strategy,
+    },
     /// A patch that moves the autoscaler on to its next generation.
     PatchAutoscaler(AutoscalerId),
     /// A change of a rule, which triggers a reconcile. A new spec also resets the rule.
-    PatchRule { rule: RuleId, has_new_spec: bool },
+    PatchRule {
+        rule: RuleId,
+        has_new_spec: bool,
+    },
+}
+
+impl Action {
+    /// The workload whose count it sets, and that count.
+    pub(crate) fn count(self) -> Option<(WorkloadId, u32)> {
+        match self {
+            Self::Scale { workload, replicas } => Some((workload, replicas)),
+            Self::RollOut { workload, replicas } => Some((workload, replicas?)),
+            _ => None,
+        }
+    }
 }

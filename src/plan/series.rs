@@ -3,7 +3,7 @@
 use strum::{IntoStaticStr, VariantArray};
 
 use crate::base::{ClusterId, GroupId, RuleId, SignalId, WorkloadId};
-use crate::model::queue::FlowSeries;
+use crate::model::serving::FlowSeries;
 
 /// A number that can be read at any instant. Without a cluster, a series is the sum over all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,8 +21,15 @@ pub(crate) enum SeriesRef {
 impl SeriesRef {
     /// Whether a source with a window takes it for the rate of a counter, and not for a level.
     pub(crate) fn is_rate(self) -> bool {
-        use FlowSeries::{Arrivals, Drops, Throughput};
-        matches!(self, Self::Signal(_) | Self::Flow(_, Arrivals | Throughput | Drops))
+        use FlowSeries::{Arrivals, Drops, Kills, Retries, Throughput};
+        matches!(
+            self,
+            Self::Signal(_) | Self::Flow(_, Arrivals | Throughput | Drops | Retries | Kills)
+        )
+    }
+
+    pub(crate) fn is_latency(self) -> bool {
+        matches!(self, Self::Flow(_, series) if series.is_latency())
     }
 }
 
@@ -37,6 +44,18 @@ pub(crate) enum WorkloadSeries {
     Wanted,
     /// A flag that is 1 while any of the instances is in fallback.
     Fallback,
+    /// The pods of the newest revision, ready or not.
+    Updated,
+    /// A flag that is 1 while any of the instances rolls out.
+    Rolling,
+    /// The deleted pods that have yet to stop. They are not among `Pods`.
+    Terminating,
+}
+
+impl WorkloadSeries {
+    pub(crate) fn is_flag(self) -> bool {
+        matches!(self, Self::Fallback | Self::Rolling)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]

@@ -9,7 +9,7 @@ use super::expectation::Form;
 use super::series::SeriesRef;
 use super::{Plan, Source};
 use crate::base::{SignalId, Time};
-use crate::model::queue::FlowSeries;
+use crate::model::serving::FlowSeries;
 use crate::model::signal::{Signal, Table};
 
 impl Plan {
@@ -45,6 +45,9 @@ impl Plan {
             self.signals[id] =
                 Signal::Product([self.signals[id].clone(), Signal::Constant(factor)].into());
         }
+        let serving = self.workloads.rows.iter_mut().flat_map(|workload| &mut workload.serves);
+        let replays = serving.flat_map(|serves| &mut serves.requests).flat_map(|it| &mut it.replay);
+        replays.for_each(|replay| replay.copies *= factor);
     }
 
     /// Makes every pod do this share less work in a second.
@@ -52,6 +55,7 @@ impl Plan {
         for id in self.workloads.ids() {
             if let Some(serves) = &mut self.workloads[id].serves {
                 serves.queue.per_pod *= 1.0 - share;
+                serves.requests.iter_mut().for_each(|requests| requests.slowness /= 1.0 - share);
             }
         }
     }

@@ -1,12 +1,15 @@
 //! A workload, and the work that it serves.
 
+use strum::VariantArray;
+
+use super::fault_kind::FaultKind;
 use super::series::SeriesRef;
 use crate::base::{GroupId, Resources, RuleId, SignalId, Span, WorkloadId};
 use crate::control::WorkloadKind;
-use crate::diagnostic::Location;
+use crate::diagnostic::{Location, significant};
 use crate::model::delay::Delay;
 use crate::model::pods::Lifecycle;
-use crate::model::queue;
+use crate::model::serving::{self, FlowSeries, requests};
 
 /// A set of identical pods whose count can be scaled, such as a Deployment.
 #[derive(Clone, Debug)]
@@ -17,6 +20,14 @@ pub(crate) struct Workload {
     pub(crate) identity: (String, String),
     pub(crate) replicas: u32,
     pub(crate) lifecycle: Lifecycle,
+    /// Whether it is a Deployment or a StatefulSet, and not a kind that only scales like one.
+    pub(crate) can_roll_out: bool,
+    /// The `KIND/NAME` that `--set` takes for its manifest, if it has one.
+    pub(crate) address: Option<String>,
+    /// The path that `--set` takes for the grace period that is in force.
+    pub(crate) grace_period_path: String,
+    /// The location of its manifest, or else of its entry.
+    pub(crate) location: Location,
     /// The requests of one pod, as the scheduler sees them.
     pub(crate) requests: Resources,
     /// The node group that its pods run on. Without one, there is always room.
@@ -43,10 +54,51 @@ impl Workload {
         timeout.map_or(f64::INFINITY, Span::seconds)
     }
 
-    /// The signal of the arrivals, if they are just one signal.
+    /// The signal of the arrivals, if they are a fluid and just one signal.
     pub(crate) fn only_signal(&self) -> Option<SignalId> {
-        let [SeriesRef::Signal(signal)] = self.serves.as_ref()?.arrivals[..] else { return None };
+        let serves = self.serves.as_ref().filter(|serves| serves.requests.is_none())?;
+        let [SeriesRef::Signal(signal)] = serves.arrivals[..] else { return None };
         Some(signal)
+    }
+
+    /// The settings of its single requests, unless it serves a fluid or nothing.
+    #[inline]
+    pub(crate) fn requests(&self) -> Option<&requests::Settings> {
+        self.serves.as_ref()?.requests.as_ref()
+    }
+
+    /// Whether it serves single requests that come from the workload `other`.
+    pub(crate) fn takes_requests_from(&self, other: WorkloadId) -> bool {
+        self.requests().is_some()
+            && self.serves.iter().flat_map(Serving::upstream).any(|id| id == other)
+    }
+
+    /// The series of its queue.
+    pub(crate) fn flow_series(&self) -> &'static [FlowSeries] {
+        match &self.serves {
+            None => &[],
+            Some(Serving { requests: None, .. }) => FlowSeries::OF_A_FLUID,
+            Some(_) => FlowSeries::VARIANTS,
+        }
+    }
+
+    /// Whether any of its work can be dropped.
+    pub(crate) fn can_drop(&self) -> bool {
+        self.longest_wait().is_finite()
+            || self.requests().is_some_and(|it| it.client_timeout.is_some() || it.balance.is_some())
+    }
+
+    /// Whether this fault of a workload is simulated for it.
+    pub(crate) fn can_have(&self, fault: FaultKind) -> bool {
+        self.task.is_none() || fault == FaultKind::Kill && self.requests().is_some()
+    }
+
+    /// The advice for single requests that are too many.
+    pub(crate) fn as_a_fluid(&self) -> String {
+        let per_pod = significant(self.serves.as_ref().map_or(0.0, |serves| serves.queue.per_pod));
+        format!(
+            "simulate the work as a fluid, with `perPod: {per_pod}` in place of the keys of single requests"
+        )
     }
 
     pub(crate) fn partitions(&self) -> Option<u32> {
@@ -57,8 +109,11 @@ impl Workload {
 #[derive(Clone, Debug)]
 pub(crate) struct Serving {
     /// The rates that add up to the arrivals: signals, and others' `throughput` or `drops`.
+    /// A replayed file has none.
     pub(crate) arrivals: Vec<SeriesRef>,
-    pub(crate) queue: queue::Settings,
+    /// The settings of either model. For single requests, `per_pod` is their mean capacity.
+    pub(crate) queue: serving::Settings,
+    pub(crate) requests: Option<requests::Settings>,
     pub(crate) location: Location,
 }
 

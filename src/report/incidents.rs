@@ -177,10 +177,13 @@ fn fault(plan: &Plan, subject: Subject, id: FaultId, during: &Range<Time>) -> Op
         FaultKind::Spike => "reported a false spike",
         FaultKind::ApiError => "got errors from the cloud",
         FaultKind::NoCapacity => "got no nodes from the cloud",
-        FaultKind::NodeLoss => {
-            return (!victims.is_empty())
-                .then(|| format!("{} lost nodes at {}", listed(&victims), during.start.rounded()));
+        kind @ (FaultKind::NodeLoss | FaultKind::Kill) => {
+            let things = if kind == FaultKind::Kill { "pods" } else { "nodes" };
+            return (!victims.is_empty()).then(|| {
+                format!("{} lost {things} at {}", listed(&victims), during.start.rounded())
+            });
         }
+        FaultKind::Unready => "had unready pods",
         FaultKind::ClusterLost => "went away",
         FaultKind::AdvisorSilent => "gave no answer",
         FaultKind::Unscraped => "failed its scrapes",

@@ -130,6 +130,10 @@ impl<'a> Subject<'a> {
                     .map(|pool| &pool.name)
                     .collect(),
             },
+            Effect::Pods(workloads, ..) => {
+                let own = self.workload.filter(|id| workloads.contains(id));
+                Vec::from_iter(own.map(|id| &plan.workloads[id].name))
+            }
             Effect::ClusterLoss(_) if self.rule.is_none() => Vec::new(),
             Effect::ClusterLoss(lost) => lost.iter().map(|id| &plan.fleet.clusters[*id]).collect(),
             Effect::Silence(silent) => silent

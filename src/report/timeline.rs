@@ -8,10 +8,10 @@ use super::subject::Subject;
 use crate::analysis::{Change, Decision, Entry, Record, TimedScaling};
 use crate::base::{Time, WorkloadInstanceId};
 use crate::control::placement::State;
+use crate::control::rollout::Amount;
 use crate::diagnostic::{counted, rounded};
 use crate::explain;
-use crate::plan::FaultKind;
-use crate::plan::{Effect, Plan};
+use crate::plan::{Effect, FaultKind, Plan, PodFault};
 
 #[derive(Serialize)]
 pub(super) struct Event {
@@ -151,6 +151,17 @@ fn fault(
                 "It serves nothing until {until}. The placement controller sees that only when it next looks at the rule."
             ),
         ),
+        Effect::Pods(_, pod_fault, amount) => {
+            let pods = match amount {
+                Amount::Pods(count) => format!("Up to {}", counted(*count, "ready pod")),
+                Amount::Percent(_) => format!("{amount} of its ready pods"),
+            };
+            let fate = match pod_fault {
+                PodFault::Unready => format!("will take no new work until {until}"),
+                PodFault::Kill => "will die with no grace period, and be replaced".to_owned(),
+            };
+            (mode.in_words(), format!("{pods} {fate}."))
+        }
         Effect::Silence(_) => ("is silent", format!("It gives no answer until {until}.")),
     };
     ("fault", format!("{victims} {what}"), why)

@@ -64,6 +64,7 @@ impl Trial {
                         moment == Moment::Peak && first_in_use(healthy, at) == Some(&name)
                     }
                     // A rule that has decided asks no advisor.
+                    FaultTarget::Workload => false,
                     FaultTarget::Advisor => moment == Moment::Start,
                     FaultTarget::Controller | FaultTarget::NodeGroup => {
                         is_first && nodes != Some(0)

@@ -77,7 +77,7 @@ impl Inputs {
             match (key.as_str(), &section.value) {
                 ("manifests", Value::List(items)) => written.extend(items.iter().flat_map(text_of)),
                 ("manifests", _) => written.extend(text_of(section)),
-                ("signals", _) => find_traces(section, &mut written),
+                ("signals" | "workloads", _) => find_traces(section, &mut written),
                 _ => {}
             }
         }

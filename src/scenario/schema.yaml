@@ -41,6 +41,8 @@ properties:
         scrapeEvery: {x-in: gauge, $ref: "#/definitions/duration"}
         delay: {x-in: gauge, $ref: "#/definitions/duration", description: From a scrape until queries see it.}
         window: {x-in: gauge, $ref: "#/definitions/duration", description: A query averages over this long.}
+        quantile: {x-in: gauge, $ref: "#/definitions/amount", description: "Of a workload's latency, such as 0.95."}
+        buckets: {x-in: gauge, type: array, items: {$ref: "#/definitions/duration"}, description: The upper bounds of the latency histogram.}
         sampleEvery: {x-in: gnocchi, $ref: "#/definitions/duration", description: Between Gnocchi's measures.}
         tokenLifetime: {x-in: gnocchi, $ref: "#/definitions/duration"}
   workloads:
@@ -53,6 +55,7 @@ properties:
         kind: {enum: [Deployment, StatefulSet, ReplicaSet, Job]}
         replicas: {$ref: "#/definitions/count", description: "At t=0, all ready."}
         startup: {$ref: "#/definitions/delay", description: From being scheduled to being ready.}
+        gracePeriod: {$ref: "#/definitions/duration", description: From a pod's deletion until it is killed.}
         podManagementPolicy: {enum: [OrderedReady, Parallel]}
         requests: {$ref: "#/definitions/resources"}
         usage:
@@ -75,7 +78,7 @@ properties:
         serves:
           type: object
           x-block: serves
-          required: [arrivals, perPod]
+          anyOf: [required: [arrivals, perPod], required: [arrivals, serviceTime], required: [requests]]
           properties:
             arrivals: {$ref: "#/definitions/names", description: "Work per second: signals, or other workloads' throughput or drops."}
             perPod: {$ref: "#/definitions/amount", description: Work per second that one ready pod completes.}
@@ -83,6 +86,34 @@ properties:
             timeout: {$ref: "#/definitions/duration", description: Work that has waited this long is dropped.}
             partitions: {$ref: "#/definitions/count", description: Pods beyond this many get no work.}
             resizePause: {$ref: "#/definitions/duration"}
+            serviceTime: {$ref: "#/definitions/serviceTime", description: "For how long a request holds a slot. With it, the work is single requests."}
+            requests:
+              description: A file of the exact requests.
+              type: object
+              x-block: requestLog
+              required: [file]
+              properties:
+                file: {type: string}
+                column: {$ref: "#/definitions/text", description: The heading of the service times.}
+                unit: {enum: [s, ms, us, ns], description: Of the service times.}
+                where: {$ref: "#/definitions/where"}
+                timezone: {type: string}
+                timeColumn: {$ref: "#/definitions/text"}
+                timeFormat: {$ref: "#/definitions/timeFormat"}
+                decimal: {enum: [point, comma]}
+            concurrency: {x-in: singleRequests, $ref: "#/definitions/count", description: The slots of each pod.}
+            queue: {x-in: singleRequests, enum: [shared, perPod]}
+            balance: {x-in: singleRequests, enum: [roundRobin, random, leastBusy], description: How a try picks its pod's queue.}
+            clientTimeout: {x-in: singleRequests, $ref: "#/definitions/duration", description: "A try fails this long after it was sent, and is still served."}
+            retries:
+              x-in: singleRequests
+              type: object
+              x-block: retries
+              required: [attempts]
+              properties:
+                attempts: {$ref: "#/definitions/count", description: The most tries after the first.}
+                backoff: {$ref: "#/definitions/duration"}
+            idleTimeout: {x-in: singleRequests, $ref: "#/definitions/duration", description: How long a ScaledJob's pod waits for a message.}
         jobDuration: {$ref: "#/definitions/delay", description: Of a ScaledJob's job that serves no queue.}
   nodeGroups:
     description: What Escalator's configuration doesn't say of each group.
@@ -127,6 +158,7 @@ properties:
         nodeGroup: {$ref: "#/definitions/names"}
         cluster: {$ref: "#/definitions/names"}
         advisor: {$ref: "#/definitions/names"}
+        workload: {$ref: "#/definitions/names"}
         mode: {x-in: everyFault, $ref: "#/definitions/mode"}
         at: {x-in: everyFault, $ref: "#/definitions/time"}
         for: {x-in: everyFault, $ref: "#/definitions/duration"}
@@ -137,6 +169,7 @@ properties:
         counterexample: {x-in: everyFault, type: boolean, description: Trials run without this fault.}
         share: {$ref: "#/definitions/amount", description: The chance that it hits a query.}
         nodes: {$ref: "#/definitions/count", description: For node-loss.}
+        pods: {$ref: "#/definitions/amount", description: "For a workload: a count, or a percentage of the ready pods."}
         factor: {$ref: "#/definitions/amount", description: For partial and spike.}
         after: {$ref: "#/definitions/duration", description: For timeout.}
   changes:
@@ -150,6 +183,9 @@ properties:
         at: {x-in: [scaleChange, objectChange], $ref: "#/definitions/time"}
         workload: {x-in: scaleChange, type: string}
         replicas: {x-in: scaleChange, $ref: "#/definitions/count"}
+        rollout: {x-in: scaleChange, type: boolean, description: Replaces the pods with a new version.}
+        startup: {x-in: scaleChange, $ref: "#/definitions/delay", description: Of the new version.}
+        neverReady: {x-in: scaleChange, type: boolean, description: The new version's pods never turn ready.}
         object: {x-in: objectChange, type: string, description: KIND/NAME.}
         patch: {x-in: objectChange, type: object, description: A JSON merge patch.}
         set: {x-in: objectChange, type: object, description: Paths and their values.}
@@ -243,6 +279,7 @@ properties:
             nodeGroup: {$ref: "#/definitions/names"}
             cluster: {$ref: "#/definitions/names"}
             advisor: {$ref: "#/definitions/names"}
+            workload: {$ref: "#/definitions/names"}
             modes: {x-in: everySearchFault, anyOf: [$ref: "#/definitions/mode", {type: array, items: {$ref: "#/definitions/mode"}}]}
             maxFor: {x-in: everySearchFault, $ref: "#/definitions/duration"}
       load:
@@ -279,8 +316,30 @@ definitions:
           max: {$ref: "#/definitions/duration"}
           median: {$ref: "#/definitions/duration"}
           p95: {$ref: "#/definitions/duration"}
+  serviceTime:
+    anyOf:
+      - $ref: "#/definitions/duration"
+      - {type: array, minItems: 1, items: {$ref: "#/definitions/duration"}}
+      - type: object
+        x-block: serviceTime
+        properties:
+          min: {$ref: "#/definitions/duration"}
+          max: {$ref: "#/definitions/duration"}
+          median: {$ref: "#/definitions/duration"}
+          p95: {$ref: "#/definitions/duration"}
+          exponential:
+            type: object
+            x-block: exponential
+            required: [mean]
+            properties:
+              mean: {$ref: "#/definitions/duration"}
+  where:
+    description: Keeps the rows that have these cells, or the series that has these labels.
+    type: object
+    additionalProperties: {anyOf: [$ref: "#/definitions/text", {type: array, items: {$ref: "#/definitions/text"}}]}
+  timeFormat: {enum: [day-first, month-first, nanoseconds, microseconds, milliseconds, seconds, minutes, hours, spreadsheet]}
   mode:
-    enum: [error, empty, malformed, auth, timeout, stale, partial, spike, down, unscraped, api-error, no-capacity, node-loss, lost, silent]
+    enum: [error, empty, malformed, auth, timeout, stale, partial, spike, down, unscraped, api-error, no-capacity, node-loss, lost, silent, unready, kill]
   resources:
     type: object
     x-block: resources
@@ -345,11 +404,7 @@ definitions:
           every: {$ref: "#/definitions/duration"}
       poisson: {anyOf: [type: boolean, $ref: "#/definitions/duration"]}
       column: {x-in: trace, $ref: "#/definitions/text"}
-      where:
-        x-in: trace
-        description: Keeps the rows that have these cells, or the series that has these labels.
-        type: object
-        additionalProperties: {anyOf: [$ref: "#/definitions/text", {type: array, items: {$ref: "#/definitions/text"}}]}
+      where: {x-in: trace, $ref: "#/definitions/where"}
       repeated: {x-in: trace, enum: [refuse, mean, sum, min, max, first, last], description: What becomes of rows that share a time.}
       counter: {x-in: trace, type: boolean, description: "The values count up, and their rate is replayed."}
       unit: {x-in: trace, type: string, description: "Of cells that state none, such as req/min or MiB; or none."}
@@ -361,5 +416,5 @@ definitions:
       bucket: {x-in: trace, $ref: "#/definitions/duration"}
       weight: {x-in: trace, $ref: "#/definitions/text"}
       timeColumn: {x-in: trace, $ref: "#/definitions/text"}
-      timeFormat: {x-in: trace, enum: [day-first, month-first, nanoseconds, microseconds, milliseconds, seconds, minutes, hours, spreadsheet]}
+      timeFormat: {x-in: trace, $ref: "#/definitions/timeFormat"}
       decimal: {x-in: trace, enum: [point, comma]}

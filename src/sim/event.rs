@@ -22,11 +22,15 @@ pub(super) enum Event {
     NodesBoot(PoolId),
     /// Jobs finish their work and exit.
     JobsEnd(WorkloadInstanceId),
-    /// Starting pods turn ready.
+    /// Pods that have worked off their single requests exit.
+    PodsExit(QueueGraphId),
+    /// Terminating pods are killed.
+    GraceEnds(WorkloadInstanceId),
+    /// Starting pods turn ready, or ready ones available.
     PodsReady(WorkloadInstanceId),
     /// A source is scraped, or Gnocchi takes a measure.
     Measure(SourceId),
-    /// An operator scales or patches something.
+    /// An operator scales, rolls out or patches something.
     Change(ChangeId),
     /// A rule's advisors answer.
     Advice(RuleId),

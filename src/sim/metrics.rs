@@ -56,7 +56,7 @@ impl<'a> Metrics<'a, '_> {
     /// A Pods metric, through an adapter.
     pub(super) fn per_pod(self, source: SourceId, gauge: GaugeId) -> Reading {
         self.ask_adapter(source, gauge)
-            .map_or(Reading::Unavailable, |total| self.samples(total, Milli::nearest, None, 0))
+            .map_or(Reading::Unavailable, |total| self.samples(total, Milli::nearest, None, (0, 0)))
     }
 
     /// CPU or memory, as the metrics server gives it: in whole nanocores or bytes.
@@ -82,7 +82,7 @@ impl<'a> Metrics<'a, '_> {
             .max(0.0);
         // The HPA only sums the samples, so some pods' burst can be spread over all that count.
         let bursting = if usage.burst > 0.0 {
-            pods.ready_within(now, usage.burst_for).saturating_sub(young)
+            pods.started_within(now, usage.burst_for).saturating_sub(young)
         } else {
             0
         };
@@ -90,13 +90,16 @@ impl<'a> Metrics<'a, '_> {
             + f64::from(ready)
                 * (usage.base
                     + usage.burst * f64::from(bursting) / f64::from((ready - young).max(1)));
+        let (unready, young_unready) = pods.unready(now);
+        let young_unready = if resource == Resource::Cpu { young_unready } else { 0 };
+        let total = with_idle_pods(total, (ready, young), unready - young_unready, usage.base);
         match resource {
             Resource::Cpu => {
                 let millicores = |cores: f64| Milli(((cores * 1e9).round() / 1e6).ceil() as i64);
-                self.samples(total, millicores, request, young)
+                self.samples(total, millicores, request, (young, young_unready))
             }
             Resource::Memory => {
-                self.samples(total, |bytes| Milli::from_whole(bytes as i64), request, 0)
+                self.samples(total, |bytes| Milli::from_whole(bytes as i64), request, (0, 0))
             }
         }
     }
@@ -117,20 +120,35 @@ impl<'a> Metrics<'a, '_> {
             )
     }
 
+    /// A source's value as this instance sees it. A latency is the same in every cluster.
+    #[inline]
+    fn seen_here(self, source: SourceId, total: f64) -> f64 {
+        let plan = self.state.plan;
+        if plan.rules.len() == 0 || plan.sources[source].reads.is_latency() {
+            total
+        } else {
+            self.share_of(total)
+        }
+    }
+
+    /// The samples of pods that use `total` together. `young` are the ready and the unready pods
+    /// whose samples are set aside. A pod that turned unready later still has one, and it counts.
     fn samples(
         self,
         total: f64,
         round: fn(f64) -> Milli,
         request: Option<Milli>,
-        young: u32,
+        (young, young_unready): (u32, u32),
     ) -> Reading {
-        let counts = self.state.instances[self.instance()].pods.counts();
+        let pods = &self.state.instances[self.instance()].pods;
+        let (counts, (unready, _)) = (pods.counts(), pods.unready(self.state.now));
+        let sampled = counts.ready + unready - young_unready;
         Reading::PerPod(Samples {
-            each: round(total / f64::from(counts.ready.max(1))),
+            each: round(total / f64::from(sampled.max(1))),
             request,
-            good: counts.ready - young,
-            set_aside: young + counts.pending,
-            missing: counts.pods - counts.ready - counts.pending,
+            good: sampled - young,
+            set_aside: young + young_unready + counts.pending,
+            missing: counts.pods - counts.ready - unready - counts.pending,
         })
     }
 
@@ -172,7 +190,7 @@ impl<'a> Metrics<'a, '_> {
         match (measures, fault) {
             (None, None) => {
                 let total = self.state.reading(source);
-                total.map_or(Reply::Empty, |total| Reply::Value(self.share_of(total)))
+                total.map_or(Reply::Empty, |total| Reply::Value(self.seen_here(source, total)))
             }
             _ => self.gnocchi_or_faulty_reply(source, measures, fault),
         }
@@ -199,10 +217,20 @@ impl<'a> Metrics<'a, '_> {
         // Gnocchi goes stale in its measures, which it then aggregates as usual.
         let fault = fault.filter(|mode| gnocchi.is_none() || !matches!(mode, Mode::Stale(_)));
         match fault.map_or(healthy, |mode| mode.spoil(healthy)) {
-            Reply::Value(total) => Reply::Value(self.share_of(total)),
+            Reply::Value(total) => Reply::Value(self.seen_here(source, total)),
             no_value => no_value,
         }
     }
+}
+
+/// The total that gives the right mean over the pods that count, when `idle` unready pods that each
+/// use `base` join them. The `young` among the `ready` ones take their share, and don't count.
+fn with_idle_pods(total: f64, (ready, young): (u32, u32), idle: u32, base: f64) -> f64 {
+    if idle == 0 {
+        return total;
+    }
+    let of_ready = total / f64::from(ready.max(1)) * f64::from(ready - young);
+    (of_ready + base * f64::from(idle)) / f64::from(ready - young + idle) * f64::from(ready + idle)
 }
 
 #[derive(Clone, Copy)]

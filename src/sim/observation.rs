@@ -8,7 +8,8 @@ use crate::base::{
 };
 use crate::control::{Replicas, escalator, hpa, keda, placement};
 use crate::model::nodes::NodeCounts;
-use crate::model::queue::{Phase, QueueStats};
+use crate::model::pods::Turnover;
+use crate::model::serving::{Phase, QueueStats};
 use crate::model::source::Source;
 use crate::plan::Generation;
 
@@ -37,6 +38,7 @@ pub(crate) enum Observation<'a> {
     Pods {
         instance: WorkloadInstanceId,
         replicas: Replicas,
+        turnover: Turnover,
     },
     /// A pending pod got a node. `node_ordered` is set only if that node has just arrived.
     Scheduled {
@@ -93,6 +95,11 @@ pub(crate) enum Observation<'a> {
     Served {
         workload: WorkloadId,
         stats: &'a QueueStats,
+    },
+    /// The answer of a source that reads a histogram, just after a scrape.
+    Scraped {
+        source: SourceId,
+        value: f64,
     },
     /// The number of tokens that Keystone issued for a Gnocchi source, sent at the end of the run.
     Tokens {

@@ -2,14 +2,17 @@
 //!
 //! Their phases end at the same instants however often that is, so a read never changes a result.
 
-use crate::base::{QueueGraphId, Time, WorkloadId};
-use crate::model::queue::{Phase, Queue, QueueStats};
+use crate::base::{Key, QueueGraphId, Span, Time, WorkloadId};
+use crate::model::pods::{Serial, Transition};
+use crate::model::serving::requests::{Excess, Requests};
+use crate::model::serving::{Fluid, Phase, QueueStats, Server};
 use crate::model::signal::Piece;
 use crate::plan::{Plan, SeriesRef, Serving};
 
 pub(super) struct QueueGraph<'p> {
     plan: &'p Plan,
     members: Vec<Member<'p>>,
+    has_requests: bool,
     /// The next time at which a phase or a piece of a signal ends, in seconds.
     next_phase_at: f64,
     /// The finished phases of the watched members that the observer has yet to get.
@@ -19,7 +22,7 @@ pub(super) struct QueueGraph<'p> {
 struct Member<'p> {
     id: WorkloadId,
     serving: &'p Serving,
-    queue: Queue,
+    server: Server<'p>,
     /// The sum of the signals among its arrivals.
     external: Piece,
     ready: u32,
@@ -32,23 +35,31 @@ impl<'p> QueueGraph<'p> {
         id: QueueGraphId,
         is_watched: impl Fn(WorkloadId) -> bool,
     ) -> Self {
+        let ids = &plan.queue_graphs.members[id];
         let member = |&id: &WorkloadId| {
-            let serving =
-                plan.workloads[id].serves.as_ref().expect("only workloads that serve are members");
+            let workload = &plan.workloads[id];
+            let serving = workload.serves.as_ref().expect("only workloads that serve are members");
+            let server = match &serving.requests {
+                Some(settings) => {
+                    let (rng_key, buckets) =
+                        ((Key::new(&workload.name), plan.seed), plan.buckets_of(id));
+                    let mut requests =
+                        Requests::new(settings, serving.queue, rng_key, buckets, is_watched(id));
+                    let is_fed =
+                        |other: &WorkloadId| plan.workloads[*other].takes_requests_from(id);
+                    requests.departures = ids.iter().any(is_fed).then(Vec::new);
+                    Server::Requests(Box::new(requests))
+                }
+                None if workload.task.is_some() => Server::Fluid(Fluid::for_jobs(serving.queue)),
+                None => Server::Fluid(Fluid::new(serving.queue)),
+            };
             let external = Piece { value: 0.0, until: Time::START };
-            let has_jobs = plan.workloads[id].task.is_some();
-            Member {
-                id,
-                serving,
-                queue: if has_jobs { Queue::for_jobs } else { Queue::new }(serving.queue),
-                external,
-                ready: 0,
-                is_watched: is_watched(id),
-            }
+            Member { id, serving, server, external, ready: 0, is_watched: is_watched(id) }
         };
         Self {
             plan,
-            members: plan.queue_graphs.members[id].iter().map(member).collect(),
+            members: ids.iter().map(member).collect(),
+            has_requests: ids.iter().any(|id| plan.workloads[*id].requests().is_some()),
             next_phase_at: 0.0,
             finished: Vec::new(),
         }
@@ -58,18 +69,30 @@ impl<'p> QueueGraph<'p> {
         self.members.iter().any(|member| member.is_watched)
     }
 
+    pub(super) fn has_requests(&self) -> bool {
+        self.has_requests
+    }
+
     pub(super) fn advance(&mut self, now: Time) {
         let now = now.seconds();
         while self.next_phase_at <= now {
-            self.begin_phase(self.next_phase_at, false);
+            let start = self.next_phase_at;
+            if self.has_requests {
+                self.advance_requests(start);
+            }
+            self.begin_phase(start, false);
+        }
+        if self.has_requests {
+            self.advance_requests(now);
         }
     }
 
-    pub(super) fn queue(&mut self, index: usize, now: Time) -> &Queue {
+    pub(super) fn server(&mut self, index: usize, now: Time) -> &Server<'p> {
         self.advance(now);
-        &self.members[index].queue
+        &self.members[index].server
     }
 
+    /// Gives a fluid its number of ready pods.
     pub(super) fn set_ready(&mut self, index: usize, now: Time, ready: u32) {
         if self.members[index].ready != ready {
             self.advance(now);
@@ -78,33 +101,109 @@ impl<'p> QueueGraph<'p> {
         }
     }
 
-    /// Lets jobs take or settle work, and passes the new rates on.
+    /// Tells single requests what has become of their pods.
+    pub(super) fn follow(&mut self, index: usize, now: Time, transitions: &[Transition]) {
+        self.advance(now);
+        if let Server::Requests(requests) = &mut self.members[index].server {
+            requests.follow(transitions);
+        }
+    }
+
+    /// Lets jobs take or settle a fluid's work, and passes the new rates on.
     pub(super) fn edit<T>(
         &mut self,
         index: usize,
         now: Time,
-        edit: impl FnOnce(&mut Queue) -> T,
+        edit: impl FnOnce(&mut Fluid) -> T,
     ) -> T {
         self.end_phases(now);
-        let result = edit(&mut self.members[index].queue);
+        let Server::Fluid(fluid) = &mut self.members[index].server else {
+            unreachable!("jobs take single requests by themselves")
+        };
+        let result = edit(fluid);
         self.end_phases(now);
         result
     }
 
-    pub(super) fn forget_warmup(&mut self, now: Time) {
-        self.end_phases(now);
-        self.members.iter_mut().for_each(|member| member.queue.forget_warmup());
+    /// The first time at which a pod may have exited by itself. That is the next event of any
+    /// member, since an event upstream can hand an idle job its message.
+    pub(super) fn next_exit(&self, now: Time) -> Option<Time> {
+        if self.requests().any(|(_, requests)| !requests.exited.is_empty()) {
+            return Some(now);
+        }
+        self.requests().any(|(_, requests)| requests.may_exit()).then(|| {
+            let events = self.requests().map(|(_, requests)| requests.next_event());
+            events.fold(Time::reaching(self.next_phase_at), Time::min).max(now + Span::MILLISECOND)
+        })
     }
 
-    /// Ends every member's phase.
-    pub(super) fn end_phases(&mut self, now: Time) {
+    /// The pods that have exited by `now`, and that were not taken before.
+    pub(super) fn take_exits(&mut self, now: Time) -> Vec<(WorkloadId, Vec<Serial>)> {
+        self.advance(now);
+        let exits = self.requests_mut().map(|(id, it)| (id, std::mem::take(&mut it.exited)));
+        exits.filter(|(_, pods)| !pods.is_empty()).collect()
+    }
+
+    /// The first limit that a member's requests have passed.
+    pub(super) fn excess(&self) -> Option<(WorkloadId, (Time, Excess))> {
+        self.requests().find_map(|(id, requests)| Some((id, requests.excess?)))
+    }
+
+    pub(super) fn forget_warmup(&mut self, now: Time) {
+        self.end_phases(now);
+        self.members.iter_mut().for_each(|member| member.server.forget_warmup());
+    }
+
+    /// Ends the run, and with it every member's phase.
+    pub(super) fn close(&mut self, now: Time) {
+        self.end_phases(now);
+        self.requests_mut().for_each(|(_, requests)| requests.close());
+        self.begin_phase(now.seconds(), false);
+    }
+
+    /// The members' statistics, which are complete only after [`Self::close`].
+    pub(super) fn into_stats(self) -> impl Iterator<Item = (WorkloadId, QueueStats)> {
+        self.members.into_iter().map(|member| (member.id, member.server.into_stats()))
+    }
+
+    fn end_phases(&mut self, now: Time) {
         self.advance(now);
         self.begin_phase(now.seconds(), true);
     }
 
-    /// The members' statistics, which are complete only after [`Self::end_phases`].
-    pub(super) fn into_stats(self) -> impl Iterator<Item = (WorkloadId, QueueStats)> {
-        self.members.into_iter().map(|member| (member.id, member.queue.into_stats()))
+    fn requests(&self) -> impl Iterator<Item = (WorkloadId, &Requests<'_>)> {
+        self.members.iter().filter_map(|member| Some((member.id, member.server.requests()?)))
+    }
+
+    fn requests_mut(&mut self) -> impl Iterator<Item = (WorkloadId, &mut Requests<'p>)> {
+        self.members.iter_mut().filter_map(|member| match &mut member.server {
+            Server::Requests(requests) => Some((member.id, &mut **requests)),
+            Server::Fluid(_) => None,
+        })
+    }
+
+    /// Serves single requests up to `now`, before which no rate changes. Each member comes after
+    /// all that feed it, and so gets all their departures first.
+    #[inline(never)]
+    fn advance_requests(&mut self, now: f64) {
+        for index in 0..self.members.len() {
+            let (upstream, [member, ..]) = self.members.split_at_mut(index) else { return };
+            let Server::Requests(requests) = &mut member.server else { continue };
+            for (position, arrival) in member.serving.arrivals.iter().enumerate() {
+                if let SeriesRef::Flow(feeder, series) = *arrival
+                    && let Some(feeder) = server_of(self.plan, upstream, feeder).requests()
+                {
+                    requests.receive(
+                        feeder.departures.as_deref().unwrap_or_default(),
+                        series,
+                        position,
+                    );
+                }
+            }
+            requests.advance(now);
+            requests.tick();
+        }
+        self.requests_mut().flat_map(|(_, it)| &mut it.departures).for_each(Vec::clear);
     }
 
     /// Begins a new phase for each member whose phase is over or whose inputs changed, or for all.
@@ -115,34 +214,48 @@ impl<'p> QueueGraph<'p> {
             if member.external.until.seconds() <= now {
                 member.external = external(self.plan, member.serving, member.external.until);
             }
-            let inflow = |arrival: &SeriesRef| match *arrival {
-                SeriesRef::Flow(feeder, series) => self.plan.queue_graphs.positions[feeder]
-                    .map_or(0.0, |(_, index)| upstream[index].queue.phase().line(series).0),
-                _ => 0.0,
-            };
             let arrivals = member.external.value
-                + if upstream.is_empty() {
-                    0.0
-                } else {
-                    member.serving.arrivals.iter().map(inflow).sum()
-                };
-            let phase = member.queue.phase();
-            if ends_all
-                || phase.end <= now
-                || phase.arrivals != arrivals
-                || member.queue.ready() != member.ready
-            {
-                if member.is_watched && phase.start < now {
-                    self.finished.push((member.id, phase.ended_at(now)));
+                + if upstream.is_empty() { 0.0 } else { inflow(self.plan, upstream, member) };
+            let end = match &mut member.server {
+                Server::Requests(requests) => {
+                    requests.set_rate(arrivals);
+                    self.finished.extend(requests.take_phases().map(|phase| (member.id, phase)));
+                    requests.next_tick()
                 }
-                member.queue.begin_phase(now, arrivals, member.ready);
-            }
-            self.next_phase_at = self
-                .next_phase_at
-                .min(member.queue.phase().end)
-                .min(member.external.until.seconds());
+                Server::Fluid(fluid) => {
+                    let phase = fluid.phase();
+                    if ends_all
+                        || phase.end <= now
+                        || phase.arrivals != arrivals
+                        || fluid.ready() != member.ready
+                    {
+                        if member.is_watched && phase.start < now {
+                            self.finished.push((member.id, phase.ended_at(now)));
+                        }
+                        fluid.begin_phase(now, arrivals, member.ready);
+                    }
+                    fluid.phase().end
+                }
+            };
+            self.next_phase_at = self.next_phase_at.min(end).min(member.external.until.seconds());
         }
     }
+}
+
+fn server_of<'a, 'p>(plan: &Plan, upstream: &'a [Member<'p>], id: WorkloadId) -> &'a Server<'p> {
+    let (_, index) = plan.queue_graphs.positions[id].expect("only a workload that serves feeds");
+    &upstream[index].server
+}
+
+/// The rate that a member gets from others. Single requests reach single requests one by one.
+fn inflow(plan: &Plan, upstream: &[Member], member: &Member) -> f64 {
+    let rate = |arrival: &SeriesRef| {
+        let SeriesRef::Flow(feeder, series) = *arrival else { return 0.0 };
+        let feeder = server_of(plan, upstream, feeder);
+        let is_one_by_one = feeder.requests().is_some() && member.server.requests().is_some();
+        if is_one_by_one { 0.0 } else { feeder.outflow(series) }
+    };
+    member.serving.arrivals.iter().map(rate).sum()
 }
 
 fn external(plan: &Plan, serving: &Serving, now: Time) -> Piece {

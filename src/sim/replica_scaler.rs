@@ -10,7 +10,7 @@ use crate::base::{AutoscalerInstanceId, Span, Time, WorkloadInstanceId};
 use crate::control::hpa::{self, Hpa, Reading};
 use crate::control::keda::{self, Keda};
 use crate::model::gnocchi::Token;
-use crate::model::queue::FlowSeries;
+use crate::model::serving::FlowSeries;
 use crate::plan::{Component, Generation, Metric, MetricRoute, SeriesRef};
 
 /// The memory and timers of one HPA, and of the KEDA scale loop that goes with it, if any.

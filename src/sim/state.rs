@@ -13,10 +13,11 @@ use crate::base::{
 };
 use crate::model::fault::Active;
 use crate::model::gnocchi::Gnocchi;
+use crate::model::histogram::Histogram;
 use crate::model::nodes::Nodes;
 use crate::model::pods::Pods;
-use crate::model::queue::{FlowSeries, Queue, Totals};
 use crate::model::scrape::Scrapes;
+use crate::model::serving::{FlowSeries, Server, Totals};
 use crate::model::source::Source;
 use crate::plan::{Component, GroupSeries, Plan, SeriesRef, WorkloadSeries};
 
@@ -40,6 +41,7 @@ pub(super) struct WorkloadInstance<'p> {
     pub(super) is_running: bool,
     pub(super) pods: Pods<'p>,
     pub(super) ready_timer: Timer,
+    pub(super) grace_timer: Timer,
     /// The number of HPAs that select its pods.
     pub(super) hpas: u32,
     /// The number of its ScaledObjects whose Fallback condition is true.
@@ -63,6 +65,7 @@ impl<'p> WorldState<'p> {
                 plan.seed,
             ),
             ready_timer: Timer::default(),
+            grace_timer: Timer::default(),
             hpas: 0,
             fallbacks: 0,
             wanted: 0,
@@ -73,11 +76,14 @@ impl<'p> WorldState<'p> {
         });
         let self_scraping = plan.self_scraping_sources();
         let sources = plan.sources.iter().map(|(id, source)| {
-            let is_rate = source.is_averaged() && source.reads.is_rate();
+            let is_rate =
+                source.is_averaged() && source.reads.is_rate() || source.statistic.is_some();
+            let histogram = source.statistic.clone().zip(source.lag);
             Source {
                 faults: Active::default(),
                 gnocchi: source.gnocchi.map(Gnocchi::new),
                 scrapes: source.lag.map(|lag| Scrapes::new(lag, is_rate)),
+                histogram: histogram.map(|(statistic, lag)| Histogram::new(statistic, lag)),
                 scrapes_itself: self_scraping[id],
             }
         });
@@ -108,7 +114,7 @@ impl<'p> WorldState<'p> {
                     .layout
                     .instances_in(workload, cluster)
                     .map(|instance| self.instances[instance].value(series));
-                total(values, series == WorkloadSeries::Fallback)
+                total(values, series.is_flag())
             }
             SeriesRef::Group(group, cluster, series) => {
                 let values = self
@@ -123,21 +129,23 @@ impl<'p> WorldState<'p> {
                 self.value(SeriesRef::Signal(signal)) / ready.max(1.0)
             }
             SeriesRef::Placed(rule, cluster) => self.placed[rule].contains(&cluster).into(),
-            // The queue approximates its signals by steps, but a reader gets their exact values.
-            SeriesRef::Flow(workload, FlowSeries::Arrivals) => {
+            // A fluid approximates its signals by steps, but a reader gets their exact values.
+            SeriesRef::Flow(workload, FlowSeries::Arrivals)
+                if self.plan.workloads[workload].requests().is_none() =>
+            {
                 let arrivals =
                     self.plan.workloads[workload].serves.iter().flat_map(|serves| &serves.arrivals);
                 arrivals.fold(0.0, |sum, arrival| sum + self.value(*arrival).max(0.0))
             }
             SeriesRef::Flow(workload, series) => {
-                self.queue(workload, |queue| queue.phase().at(series, self.now.seconds()))
+                self.server(workload, |server| server.value(series, self.now.seconds()))
             }
         }
     }
 
     /// The work that a workload's queue has received, served and dropped so far.
     pub(super) fn work(&self, workload: WorkloadId) -> Totals {
-        self.queue(workload, |queue| queue.totals(self.now.seconds()))
+        self.server(workload, |server| server.totals(self.now.seconds()))
     }
 
     /// The value that a source would answer with now if no fault hit the query. It has none only
@@ -153,7 +161,11 @@ impl<'p> WorldState<'p> {
     }
 
     fn indirect_reading(&self, source: SourceId) -> Option<f64> {
-        match &self.sources[source].scrapes {
+        let Source { scrapes, histogram, .. } = &self.sources[source];
+        match scrapes {
+            Some(count) if let Some(histogram) = histogram => {
+                histogram.read(self.now, count.read(self.now)?)
+            }
             Some(scrapes) if scrapes.has_begun() => scrapes.read(self.now),
             _ => Some(self.value(self.plan.sources[source].reads)),
         }
@@ -164,10 +176,10 @@ impl<'p> WorldState<'p> {
         self.outages[component as usize] > 0
     }
 
-    fn queue<T>(&self, workload: WorkloadId, read: impl FnOnce(&Queue) -> T) -> T {
+    pub(super) fn server<T>(&self, workload: WorkloadId, read: impl FnOnce(&Server) -> T) -> T {
         let (graph, index) = self.plan.queue_graphs.positions[workload]
             .expect("only a workload that serves is asked");
-        read(self.queue_graphs[graph].borrow_mut().queue(index, self.now))
+        read(self.queue_graphs[graph].borrow_mut().server(index, self.now))
     }
 
     /// The simulated wall clock, in Unix seconds.
@@ -191,6 +203,9 @@ impl WorkloadInstance<'_> {
             WorkloadSeries::Pending => counts.pending,
             WorkloadSeries::Wanted => self.wanted,
             WorkloadSeries::Fallback => self.fallbacks,
+            WorkloadSeries::Updated => self.pods.turnover().updated,
+            WorkloadSeries::Rolling => self.pods.turnover().is_rolling.into(),
+            WorkloadSeries::Terminating => self.pods.turnover().terminating,
         }
     }
 }

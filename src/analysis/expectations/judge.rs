@@ -8,7 +8,7 @@ use crate::analysis::curve::{self, Knot, Knots};
 use crate::analysis::history::History;
 use crate::analysis::scores;
 use crate::base::Time;
-use crate::model::queue::FlowSeries;
+use crate::model::serving::FlowSeries;
 use crate::plan::{ExpectationSpec, Form, Operand, Plan, Relation, SeriesRef};
 
 /// The relative tolerance for equality, since a total of 6000 may come out as 5999.999999999.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::base::{Span, Time};
-use crate::model::queue::{FlowSeries, Phase};
+use crate::model::serving::{FlowSeries, Phase};
 
 /// The shortest wait that counts, in seconds. A shorter one is rounding.
 const NOTICEABLE: f64 = 1e-3;

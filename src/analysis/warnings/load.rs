@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::base::Time;
-use crate::model::queue::Phase;
+use crate::model::serving::Phase;
 
 /// The seconds up to which phases are joined, or more in a run that would need too many stretches.
 const STRETCH: f64 = 60.0;

@@ -23,7 +23,7 @@ use crate::base::{
 };
 use crate::control::hpa::Decision;
 use crate::diagnostic::{Fix, Location, Severity, Warning, WarningKind};
-use crate::model::queue::Phase;
+use crate::model::serving::Phase;
 use crate::plan::Plan;
 use crate::sim::{Reconcile, ScaleDecision, Scan, Step};
 

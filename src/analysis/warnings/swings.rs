@@ -8,7 +8,7 @@ use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::base::{AutoscalerInstanceId, GaugeId, Span, Time};
 use crate::diagnostic::NewValue::Higher;
 use crate::diagnostic::{WarningKind, fixes, spoken};
-use crate::model::queue::{FlowSeries, Phase, pods_needed};
+use crate::model::serving::{FlowSeries, Phase, pods_needed};
 use crate::plan::{GaugeOrigin, Plan, SeriesRef};
 use crate::sim::{ScaleDecision, Step};
 

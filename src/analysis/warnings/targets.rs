@@ -5,7 +5,7 @@ use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::base::{GaugeId, Span, Time};
 use crate::control::hpa::{Basis, Decision, Reading, Target, Tolerance};
 use crate::diagnostic::{Fix, NewValue, WarningKind, fixes, rounded};
-use crate::model::queue::FlowSeries;
+use crate::model::serving::FlowSeries;
 use crate::plan::{GaugeOrigin, Plan, Resource, SeriesRef};
 use crate::sim::Step;
 
@@ -48,10 +48,12 @@ impl Detector {
 /// takes for granted.
 pub(super) fn reads_a_total(plan: &Plan, gauge: GaugeId) -> bool {
     let GaugeOrigin::Source(source) = plan.gauges[gauge].measures else { return false };
-    !matches!(
-        plan.sources[source].reads,
-        SeriesRef::Average(..) | SeriesRef::Flow(_, FlowSeries::Wait | FlowSeries::Utilization)
-    )
+    let reads = plan.sources[source].reads;
+    !reads.is_latency()
+        && !matches!(
+            reads,
+            SeriesRef::Average(..) | SeriesRef::Flow(_, FlowSeries::Wait | FlowSeries::Utilization)
+        )
 }
 
 fn follow_climb(

@@ -7,7 +7,7 @@ use crate::base::{GaugeId, Span};
 use crate::control::{hpa, keda};
 use crate::diagnostic::NewValue::Lower;
 use crate::diagnostic::{Fix, WarningKind, counted, grouped, rounded, spoken};
-use crate::model::queue::Phase;
+use crate::model::serving::Phase;
 use crate::sim::{ScaleDecision, Step};
 
 /// The wait that is reported, beyond the time that a sound trigger needs to see the work.

@@ -131,6 +131,17 @@ impl Span {
     /// Reads `90s`, `1h30m`, `1.5h`, `250ms`, `7d`, or a bare number of seconds. A negative span,
     /// or one that is not a whole number of milliseconds, gives `None`.
     pub(crate) fn parse(text: &str) -> Option<Self> {
+        Self::parse_finely(text, 0).map(Self)
+    }
+
+    /// Reads a duration that may be finer than a millisecond, as seconds.
+    pub(crate) fn parse_seconds(text: &str) -> Option<f64> {
+        Self::parse_finely(text, 3).map(|micros| micros as f64 / 1e6)
+    }
+
+    /// Reads a duration in a unit that is this many decimal `places` finer than a millisecond.
+    fn parse_finely(text: &str, places: u32) -> Option<i64> {
+        let longest = Self::LONGEST.0 * 10_i64.pow(places);
         let mut rest = text;
         let mut total = 0_i64;
         loop {
@@ -144,11 +155,11 @@ impl Span {
                 "ns" => (1, -6),
                 _ => (UNITS.iter().find(|(name, _)| *name == unit)?.1, 0),
             };
-            let (millis, exact) = number.scaled(factor.into(), exponent)?;
-            total = total.checked_add(millis).filter(|total| exact && *total <= Self::LONGEST.0)?;
+            let (part, exact) = number.scaled(factor.into(), exponent + places.cast_signed())?;
+            total = total.checked_add(part).filter(|total| exact && *total <= longest)?;
             rest = tail;
             if rest.is_empty() {
-                return Some(Self(total));
+                return Some(total);
             }
         }
     }

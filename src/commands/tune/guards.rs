@@ -4,7 +4,7 @@
 use std::cmp::Ordering;
 
 use crate::base::WorkloadId;
-use crate::model::queue::FlowSeries;
+use crate::model::serving::FlowSeries;
 use crate::plan::{ExpectationSpec, Form, Operand, Plan, Score, SeriesRef, ServingScore};
 
 /// The seconds that a wait may grow by, since a queue with no timeout can stand a moment.

@@ -1,6 +1,6 @@
 //! What a tuning minimizes, and what that is traded against.
 
-use crate::model::queue::FlowSeries;
+use crate::model::serving::FlowSeries;
 use crate::plan::{Operand, Plan, Score, SeriesRef, ServingScore, WorkloadScore};
 
 /// The measure that the objective is traded against: the worst of some scores, such as p99 waits.

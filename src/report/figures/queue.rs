@@ -3,7 +3,7 @@
 use super::{counts, steps};
 use crate::analysis::{Record, Series};
 use crate::base::WorkloadId;
-use crate::model::queue::FlowSeries;
+use crate::model::serving::FlowSeries;
 use crate::plan::Serving;
 use crate::plot::{Band, LineRole, Panel, Unit};
 

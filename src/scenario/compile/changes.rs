@@ -2,11 +2,12 @@
 
 use super::autoscalers::Autoscalers;
 use super::fleet::Rules;
+use super::rollouts;
 use super::targets::Targets;
 use super::times::read_at;
 use super::workloads::Workload;
 use crate::base::{AutoscalerId, ChangeId, Named, RuleId, Table, Time, WorkloadId};
-use crate::diagnostic::{Error, Fix, NewValue, Result, Warning, WarningKind};
+use crate::diagnostic::{Error, Fix, NewValue, Result, Warning, WarningKind, abridged};
 use crate::document::dates::Clock;
 use crate::document::yaml::Node;
 use crate::document::{Field, FieldPath};
@@ -37,6 +38,16 @@ pub(super) fn read(
         timed.push((read_at(&item.get("at")?, clock, warnings)?, item));
     }
     timed.sort_by_key(|(at, _)| *at);
+    // A strategy holds from t=0, so it is read before any patch.
+    for (_, item) in &timed {
+        if item.has_key("workload") && rollouts::is_rollout(item)? {
+            let id =
+                item.get("workload")?.naming(|name| scope.targets.workload_names.find(name))?;
+            let (member, workload) =
+                (&scope.targets.workloads[id], &mut scope.workloads[id].planned);
+            rollouts::prepare(item, member, &scope.objects, workload)?;
+        }
+    }
     let mut changes = Table::default();
     for (at, item) in timed {
         let workload = item.get("workload")?;
@@ -47,7 +58,10 @@ pub(super) fn read(
                 let fix = "change its `minReplicaCount`, or pause it";
                 return Err(workload.refuse("a ScaledJob has no count to set", fix));
             }
-            vec![Action::Scale { workload: id, replicas: item.get("replicas")?.count()? }]
+            vec![match rollouts::is_rollout(&item)? {
+                true => rollouts::read(&item, id, &mut scope.workloads[id].planned)?,
+                false => Action::Scale { workload: id, replicas: item.get("replicas")?.count()? },
+            }]
         } else {
             scope.edit(at, &item, warnings)?
         };
@@ -70,6 +84,9 @@ impl Scope<'_, '_> {
             let fix = "write it like `ScaledObject/checkout`, or give `workload` and `replicas`";
             return Err(field.expected("`KIND/NAME`", fix));
         };
+        let fix =
+            "start it with a change of its own, such as `{at: 10m, workload: web, rollout: true}`";
+        change.get("rollout")?.forbid("a patch starts no rollout", fix)?;
         change.only(keys_of("objectChange"))?;
         let targets = self.targets;
         let is_of_kind = |id: &WorkloadId| {
@@ -191,17 +208,31 @@ impl Scope<'_, '_> {
             let replicas = spec.optional(count_key, |count| count.api_count(0))?.unwrap_or(1);
             actions.push(Action::Scale { workload: id, replicas });
         }
-        let mut others = spec.entries()?.into_iter().filter(|(key, _)| *key != count_key);
+        let planned = &self.workloads[id].planned;
+        let has_strategy = planned.lifecycle.strategy.is_some();
+        if has_strategy {
+            let strategy = manifest::read_strategy(&spec, planned.kind)?;
+            actions.insert(0, Action::PatchStrategy { workload: id, strategy });
+        }
+        let is_simulated =
+            |key: &str| key == count_key || has_strategy && manifest::STRATEGY_KEYS.contains(&key);
+        let mut others = spec.entries()?.into_iter().filter(|(key, _)| !is_simulated(key));
         let differs = |key: &str, field: &Field| {
             !spec_before.get(key).is_ok_and(|before| before.means_the_same_as(field))
         };
         if let Some((_, changed)) = others.find(|(key, field)| differs(key, field)) {
             let message = format!(
-                "`{}` changes `{}`. Only the count and the requests are simulated, with no rollout: the HPA sees new requests on all pods at once, and the scheduler keeps the old ones.",
+                "`{}` changes `{}`. A patch starts no rollout, and only its count and its requests are simulated: the HPA sees new requests on all pods at once, and the scheduler keeps the old ones.",
                 change.path(),
                 changed.path()
             );
-            let fix = format!("to scale, change `spec.{count_key}`");
+            let mut fix = format!("to scale, change `spec.{count_key}`");
+            if planned.can_roll_out {
+                let name = abridged(&planned.name);
+                fix += &format!(
+                    "; to replace the pods, add the change `{{at: {at}, workload: {name}, rollout: true}}`"
+                );
+            }
             warnings.push(change.warning(WarningKind::NotModelled, message, fix));
             let workload = &mut self.workloads[id];
             workload.manifest =

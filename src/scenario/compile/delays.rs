@@ -20,10 +20,8 @@ pub(super) fn read(field: &Field) -> Result<Delay> {
         return Ok(Delay::Fixed(if field.is_present() { field.span()? } else { Span::ZERO }));
     }
     field.only(keys_of("delay"))?;
-    let is_uniform = field.get("min")?.is_present() || field.get("max")?.is_present();
-    let [low_key, high_key] = if is_uniform { ["min", "max"] } else { ["median", "p95"] };
-    field.only(&[low_key, high_key])?;
-    let (low_field, high_field) = (field.get(low_key)?, field.get(high_key)?);
+    let (is_uniform, [low_field, high_field]) = ends(field)?;
+    let low_key = if is_uniform { "min" } else { "median" };
     let low = if is_uniform { low_field.span()? } else { low_field.positive_span()? };
     let high = high_field.span()?;
     if high < low {
@@ -35,4 +33,12 @@ pub(super) fn read(field: &Field) -> Result<Delay> {
     } else {
         Delay::LogNormal { median: low, p95: high }
     })
+}
+
+/// Whether a random time is uniform, and its `min` and `max`, or else its `median` and `p95`.
+pub(super) fn ends<'a>(field: &Field<'a>) -> Result<(bool, [Field<'a>; 2])> {
+    let is_uniform = field.get("min")?.is_present() || field.get("max")?.is_present();
+    let [low, high] = if is_uniform { ["min", "max"] } else { ["median", "p95"] };
+    field.only(&[low, high])?;
+    Ok((is_uniform, [field.get(low)?, field.get(high)?]))
 }

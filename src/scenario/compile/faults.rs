@@ -5,17 +5,18 @@ use std::collections::BTreeMap;
 use strum::VariantArray;
 
 use super::times::read_at;
-use crate::base::{FaultId, Key, Named, PoolId, Span, Table, Time};
+use crate::base::{FaultId, Key, Named, PoolId, Span, Table, Time, WorkloadId};
+use crate::control::rollout::Amount;
 use crate::diagnostic::{Result, Warning};
 use crate::document::dates::Clock;
 use crate::document::{Field, pick};
 use crate::model::fault::{Pattern, Schedule};
 use crate::model::nodes::CloudFault;
 use crate::model::source::{Mode, SourceFault};
-use crate::plan::{Component, Effect, Fault, FaultKind, FaultTarget, Plan};
+use crate::plan::{Component, Effect, Fault, FaultKind, FaultTarget, Plan, PodFault};
 use crate::scenario::schema::keys_of;
 
-/// The default length of a node loss. Nodes die at once, but a window needs a length to be seen.
+/// The default length of a loss of nodes or pods. They die at once, but a window needs a length to be seen.
 const INSTANT: Span = Span::from_seconds(1);
 const KEDA_HTTP_TIMEOUT: Span = Span::from_seconds(3);
 
@@ -36,6 +37,8 @@ pub(super) fn read(
             FaultKind::Timeout => (&["share", "after"], None),
             FaultKind::Partial | FaultKind::Spike => (&["share", "factor"], None),
             FaultKind::NodeLoss => (&["nodes"], Some(INSTANT)),
+            FaultKind::Kill => (&["pods"], Some(INSTANT)),
+            FaultKind::Unready => (&["pods"], None),
             _ if target == FaultTarget::Source => (&["share"], None),
             _ => (&[], None),
         };
@@ -59,6 +62,7 @@ fn refuse_keys_of_other_faults(fault: &Field, own_keys: &[&str]) -> Result<()> {
     let (problem, fix) = match (key, own_keys[0]) {
         ("share", _) => ("only a source's fault has it", "remove it"),
         ("nodes", _) => ("only a fault with `mode: node-loss` has it", "remove it"),
+        ("pods", _) => ("only a workload's fault has it", "remove it"),
         ("factor", _) => ("only a fault with `mode: partial` or `spike` has it", "remove it"),
         ("after", _) => {
             ("only a fault with `mode: timeout` has it", "remove it; `at` says when a fault starts")
@@ -84,8 +88,7 @@ fn read_targets<'a>(fault: &Field<'a>) -> Result<(FaultTarget, BTreeMap<&'a str,
     let field = fault.get(target.name())?;
     let items = field.one_or_more()?;
     if items.is_empty() {
-        let fix =
-            "name a `source`, `controller`, `nodeGroup`, `cluster` or `advisor`, or a list of them";
+        let fix = "name a `source`, `controller`, `workload`, `nodeGroup`, `cluster` or `advisor`, or a list of them";
         return Err(field.refuse("a fault needs something to hit", fix));
     }
     Ok((target, items.into_iter().map(|item| Ok((item.text()?, item))).collect::<Result<_>>()?))
@@ -166,7 +169,33 @@ fn read_effect(
             pick("advisor", name, fleet.advisors.iter().map(|(id, name)| (name.as_str(), id)))
         })
         .map(Effect::Silence),
+        kind @ (FaultKind::Unready | FaultKind::Kill) => {
+            let pod_fault =
+                if kind == FaultKind::Kill { PodFault::Kill } else { PodFault::Unready };
+            let workloads = targets.values().map(|target| find_workload(plan, target, kind));
+            let amount = fault.optional("pods", read_pods)?.unwrap_or(Amount::Pods(1));
+            Ok(Effect::Pods(workloads.collect::<Result<_>>()?, pod_fault, amount))
+        }
     }
+}
+
+fn find_workload(plan: &Plan, target: &Field, kind: FaultKind) -> Result<WorkloadId> {
+    let named = plan.workloads.iter().map(|(id, workload)| (workload.name.as_str(), id));
+    let id = target.naming(|name| pick("workload", name, named))?;
+    if !plan.workloads[id].can_have(kind) {
+        let problem =
+            "a ScaledJob's pods can only be killed, and only if they serve single requests";
+        return Err(target.refuse(problem, "use `mode: kill`, and give `serves` a `serviceTime`"));
+    }
+    Ok(id)
+}
+
+fn read_pods(field: &Field) -> Result<Amount> {
+    let what = "a count, or a whole percentage of the ready pods";
+    field.parsed(what, "write it like `2` or `50%`", |text| match text.strip_suffix('%') {
+        Some(percent) => percent.trim().parse().ok().filter(|it| *it <= 100).map(Amount::Percent),
+        None => text.parse().ok().map(Amount::Pods),
+    })
 }
 
 /// Finds the pools of `GROUP` in every cluster, or the one pool of `GROUP@CLUSTER`.

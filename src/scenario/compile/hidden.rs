@@ -43,6 +43,11 @@ pub(super) fn warn(
             groups.selected_by(&manifest.node_labels).filter(|id| Some(*id) != planned.group);
         let group = group.map(|id| format!("node group `{}`", groups.planned[id].name));
         hides(entry.get("nodeGroup")?, group);
+        let (stated, grace_period) =
+            (object.grace_period_field()?.aside(), planned.lifecycle.grace_period);
+        let other = stated.count().ok().filter(|it| f64::from(*it) != grace_period.seconds());
+        let other = other.filter(|_| planned.requests().is_some());
+        hides(entry.get("gracePeriod")?, other.map(|seconds| format!("grace period `{seconds}`")));
         for (name, resource) in Resource::named() {
             let (field, own) = (entry.dig(&["requests", name])?, manifest.reserved(resource));
             let differs = field.is_present() && own > Milli::ZERO && field.quantity()? != own;

@@ -13,7 +13,9 @@ const DEFAULT_DURATION: Span = Span::from_seconds(60);
 pub(super) fn read(entry: &Field, is_scaled_job: bool) -> Result<Option<Task>> {
     let (duration, per_job) = (entry.get("jobDuration")?, entry.dig(&["serves", "perJob"])?);
     if !is_scaled_job {
-        return refuse_any([duration, per_job], "this workload is no ScaledJob").map(|()| None);
+        let idle_timeout = entry.dig(&["serves", "idleTimeout"])?;
+        return refuse_any([duration, per_job, idle_timeout], "this workload is no ScaledJob")
+            .map(|()| None);
     }
     let for_lasting_pods = [
         entry.get("kind")?,

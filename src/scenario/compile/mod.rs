@@ -11,6 +11,8 @@ mod fleet;
 mod groups;
 mod hidden;
 mod jobs;
+mod requests;
+mod rollouts;
 mod series;
 mod serving;
 mod signals;
@@ -27,7 +29,7 @@ use std::cell::RefCell;
 use super::documents::Documents;
 use super::{counterexample, keys, overrides};
 use crate::base::{Table, Time, limits};
-use crate::diagnostic::{Error, Location, Result, Warning, abridged};
+use crate::diagnostic::{Error, Location, Result, Warning, abridged, grouped};
 use crate::document::Field;
 use crate::manifest::ignore;
 use crate::plan::{Layout, Plan};
@@ -94,13 +96,19 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     };
 
     // Then the workloads and autoscalers, as first applied and after each change.
-    let mut drafts =
-        workloads::read_on(&targets, objects, controllers.kubernetes, &series_names, warnings)?;
+    let mut logs = requests::Logs { traces: &documents.traces, read: Vec::new() };
+    let mut drafts = workloads::read_on(
+        &targets,
+        objects,
+        controllers.kubernetes,
+        &series_names,
+        &mut logs,
+        warnings,
+    )?;
     unwired::warn(&root, &targets, objects, &drafts, &series_names, warnings)?;
     if documents.earlier.is_some() {
         hidden::warn(&targets, objects, &drafts, &groups, warnings)?;
     }
-    let workloads = drafts.map(|workload| workload.planned.clone());
     let feeds = feeds::read(&root.get("sources")?, &series_names, &targets)?;
     let mut autoscalers = Autoscalers::new(&targets, controllers, feeds);
     for (id, member) in targets.autoscalers.iter() {
@@ -116,6 +124,7 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     };
     let changes = changes::read(&root.get("changes")?, &mut scope, clock, warnings)?;
     let silences = ignore::silences(objects.iter().chain(&scope.objects), warnings);
+    let workloads = drafts.map(|workload| workload.planned.clone());
     let Wiring { sources, autoscalers, gauges } = autoscalers.finish()?;
     let expectations =
         expectations::read(&root.get("expect")?, &series_names, &sources, warm, clock)?;
@@ -148,7 +157,7 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         controllers_outline: root.get("controllers")?.outline(),
         flags: documents.flags.clone(),
         signals: signals.table,
-        traces: signals.traces.iter().map(|trace| trace.info()).collect(),
+        traces: signals.traces.iter().map(|trace| trace.info()).chain(logs.read).collect(),
         sources,
         queue_graphs: serving::queue_graphs(&workloads)?,
         workloads,
@@ -193,6 +202,22 @@ fn check_size(plan: &Plan, root: &Field) -> Result<()> {
             limits::EVENTS
         );
         let fix = "shorten it, lengthen the periods, or simulate fewer workloads";
+        return Err(root.get("duration")?.refuse(problem, fix));
+    }
+    let requests = plan.expected_requests();
+    let total: f64 = requests.iter().map(|(_, count)| count).sum();
+    if let Some((id, _)) = requests
+        .iter()
+        .max_by(|a, b| a.1.total_cmp(&b.1))
+        .filter(|_| total > limits::REQUESTS as f64)
+    {
+        let problem = format!(
+            "that makes about {} single requests, past the limit of {}",
+            grouped(total),
+            grouped(limits::REQUESTS as f64)
+        );
+        let busiest = &plan.workloads[*id];
+        let fix = format!("shorten it, or for `{}` {}", busiest.name, busiest.as_a_fluid());
         return Err(root.get("duration")?.refuse(problem, fix));
     }
     Ok(())

@@ -10,7 +10,8 @@ use crate::base::{ClusterId, GroupId, Named, SignalId, SourceId, Table, Workload
 use crate::diagnostic::{Error, Result, abridged, suggestion};
 use crate::document::yaml::Node;
 use crate::document::{Directory, Field, pick};
-use crate::model::queue::FlowSeries;
+use crate::model::histogram::Statistic;
+use crate::model::serving::FlowSeries;
 use crate::model::signal::Signal;
 use crate::plan::{
     GroupSeries, Layout, Operand, Score, SeriesRef, ServingScore, Source, Workload, WorkloadScore,
@@ -36,6 +37,7 @@ pub(super) enum Need {
     Instance(WorkloadId, ClusterId),
     Pool(GroupId, ClusterId),
     Queue(WorkloadId),
+    Requests(WorkloadId),
 }
 
 impl SeriesNames<'_> {
@@ -102,7 +104,17 @@ impl SeriesNames<'_> {
             "that workload serves no work",
             "add `serves: {arrivals: SIGNAL, perPod: N}` to its entry under `workloads`",
         );
+        let no_requests = (
+            "only single requests have that, and the workload serves none",
+            "add a `serviceTime` to the `serves` of its entry under `workloads`",
+        );
         let (need, (problem, fix)) = match operand {
+            Operand::Series(SeriesRef::Flow(id, series)) if series.needs_requests() => {
+                (Need::Requests(id), no_requests)
+            }
+            Operand::Score(Score::Serving(id, score)) if score.needs_requests() => {
+                (Need::Requests(id), no_requests)
+            }
             Operand::Series(SeriesRef::Workload(id, Some(cluster), _))
             | Operand::Score(Score::Workload(id, Some(cluster), _)) => {
                 (Need::Instance(id, cluster), not_placed)
@@ -131,6 +143,7 @@ impl SeriesNames<'_> {
             }
             Need::Pool(group, cluster) => layout.pools_in(group, Some(cluster)).next().is_none(),
             Need::Queue(workload) => workloads[workload].serves.is_none(),
+            Need::Requests(workload) => workloads[workload].requests().is_none(),
         };
         let unmet = self.unchecked.take().into_iter().find(|(need, _)| is_unmet(*need));
         unmet.map_or(Ok(()), |(_, refusal)| Err(refusal))
@@ -185,6 +198,12 @@ impl SeriesNames<'_> {
                         return Err(Error::new(
                             "the value of a source with `averagedOver` is recorded only for reports",
                             "use its signal, or the workload's `wanted`",
+                        ));
+                    }
+                    _ if matches!(sources[source()?].statistic, Some(Statistic::Quantile(..))) => {
+                        return Err(Error::new(
+                            "the value of a source with a `quantile` is recorded only for reports",
+                            "use the workload's `latency95`, or its score `latencyP95`",
                         ));
                     }
                     series => Operand::Series(series),

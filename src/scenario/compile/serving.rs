@@ -6,24 +6,34 @@ use super::series::SeriesNames;
 use crate::base::{Named, Table, WorkloadId, limits};
 use crate::diagnostic::{Error, Result};
 use crate::document::Field;
-use crate::model::queue::{self, FlowSeries};
+use crate::model::serving::{self, FlowSeries, requests};
 use crate::plan::{QueueGraphs, Resource, SeriesRef, Serving, Usage, Workload};
 use crate::scenario::schema::keys_of;
 
 /// The usages, by container and resource name. The container `None` is the whole pod.
 pub(super) type Usages = BTreeMap<(Option<String>, &'static str), Usage>;
 
-pub(super) fn read(field: &Field, series_names: &SeriesNames) -> Result<Serving> {
-    field.only(keys_of("serves"))?;
+/// Reads `serves`, whose single requests, if it has any, have been read.
+pub(super) fn read(
+    field: &Field,
+    requests: Option<requests::Settings>,
+    series_names: &SeriesNames,
+) -> Result<Serving> {
     let listed = field.get("arrivals")?;
     let read_item = |item: &Field| read_arrivals(item, series_names);
-    let arrivals: Vec<_> = listed.one_or_more()?.iter().map(read_item).collect::<Result<_>>()?;
-    if arrivals.is_empty() {
+    let mut arrivals: Vec<_> =
+        listed.one_or_more()?.iter().map(read_item).collect::<Result<_>>()?;
+    if requests.as_ref().is_some_and(|requests| requests.replay.is_some()) {
+        arrivals.clear();
+    } else if arrivals.is_empty() {
         let fix = "name a signal with the work per second";
         return Err(listed.refuse("nothing says what work comes", fix));
     }
-    let queue = queue::Settings {
-        per_pod: read_per_pod(&field.get("perPod")?)?,
+    let queue = serving::Settings {
+        per_pod: match &requests {
+            Some(requests) => f64::from(requests.concurrency) / requests.mean_service_time(),
+            None => read_per_pod(&field.get("perPod")?)?,
+        },
         timeout: field.optional("timeout", Field::span)?,
         partitions: field.optional("partitions", |partitions| match partitions.count()? {
             0 => Err(partitions.expected("above 0", "remove it for no limit")),
@@ -31,7 +41,7 @@ pub(super) fn read(field: &Field, series_names: &SeriesNames) -> Result<Serving>
         })?,
         resize_pause: field.optional("resizePause", Field::span)?.unwrap_or_default(),
     };
-    Ok(Serving { arrivals, queue, location: field.location().clone() })
+    Ok(Serving { arrivals, queue, requests, location: field.location().clone() })
 }
 
 pub(super) fn queue_graphs(workloads: &Table<WorkloadId, Workload>) -> Result<QueueGraphs> {
@@ -44,6 +54,10 @@ pub(super) fn queue_graphs(workloads: &Table<WorkloadId, Workload>) -> Result<Qu
 }
 
 fn read_per_pod(field: &Field) -> Result<f64> {
+    if !field.is_present() {
+        let fix = "give the work per second that one ready pod completes, or a `serviceTime` for single requests";
+        return Err(field.expected("a number", fix));
+    }
     Some(field.number()?).filter(|rate| *rate >= limits::SLOWEST_POD).ok_or_else(|| {
         let fix = "give the work per second that one ready pod completes";
         field.expected(format_args!("at least {:e}", limits::SLOWEST_POD), fix)

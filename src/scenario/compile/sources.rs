@@ -5,7 +5,9 @@ use crate::base::{Span, limits};
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::model::gnocchi;
+use crate::model::histogram::{DEFAULT_BUCKETS, Statistic};
 use crate::model::scrape::Lag;
+use crate::model::serving::FlowSeries;
 use crate::plan::{SeriesRef, Source};
 use crate::scenario::schema::keys_of;
 
@@ -18,10 +20,13 @@ pub(super) fn read(name: &str, entry: &Field, series_names: &SeriesNames) -> Res
         let problem = format_args!("only a source with `kind: {other_kind}` has it");
         entry.get(key)?.forbid(problem, "remove it, or change the kind")?;
     }
+    let reads = read_series(entry, series_names)?;
+    let is_histogram = !is_gnocchi && matches!(reads, SeriesRef::Flow(_, FlowSeries::Latency));
     Ok(Source {
         name: name.to_owned(),
-        reads: read_series(entry, series_names)?,
-        lag: read_lag(entry)?,
+        reads,
+        statistic: read_statistic(entry, is_histogram)?,
+        lag: read_lag(entry, is_histogram)?,
         gnocchi: is_gnocchi.then(|| read_gnocchi(entry)).transpose()?,
     })
 }
@@ -37,11 +42,40 @@ fn read_series(entry: &Field, series_names: &SeriesNames) -> Result<SeriesRef> {
     }
 }
 
-fn read_lag(entry: &Field) -> Result<Option<Lag>> {
+fn read_statistic(entry: &Field, is_histogram: bool) -> Result<Option<Statistic>> {
+    let (quantile, buckets) = (entry.get("quantile")?, entry.get("buckets")?);
+    if !is_histogram {
+        let (problem, fix) =
+            ("only a histogram of latencies has it", "remove it, or read `WORKLOAD.latency`");
+        return quantile.forbid(problem, fix).and(buckets.forbid(problem, fix)).map(|()| None);
+    } else if !quantile.is_present() {
+        buckets.forbid("the source answers with the mean", "add a `quantile`, such as 0.95")?;
+        return Ok(Some(Statistic::Mean));
+    }
+    let bound = |bound: &Field| {
+        let fix = "write it like `0.25` or `250ms`, and leave out `+Inf`";
+        bound.parsed("a duration above 0", fix, |text| {
+            Span::parse_seconds(text).filter(|it| *it > 0.0)
+        })
+    };
+    let bounds =
+        entry.optional("buckets", |list| list.each(bound))?.unwrap_or(DEFAULT_BUCKETS.into());
+    if !(1..=limits::BUCKETS).contains(&bounds.len()) || !bounds.is_sorted_by(|a, b| a < b) {
+        let what = format_args!("1 to {} bounds in rising order", limits::BUCKETS);
+        return Err(buckets.expected(what, "write it like `[0.1, 0.5, 1, 5]`"));
+    }
+    Ok(Some(Statistic::Quantile(quantile.share()?, bounds)))
+}
+
+fn read_lag(entry: &Field, is_histogram: bool) -> Result<Option<Lag>> {
     const DEFAULT_SCRAPE: Span = Span::from_seconds(15);
     let span = |key| entry.optional(key, Field::span).map(Option::unwrap_or_default);
     let (scrape_every, delay, window) =
         (entry.optional("scrapeEvery", Field::positive_span)?, span("delay")?, span("window")?);
+    // A histogram says nothing of the present but over a window.
+    let usual_window =
+        scrape_every.map_or(Span::ZERO, |it| it.times(2)).max(Span::from_seconds(60));
+    let window = if is_histogram && window == Span::ZERO { usual_window } else { window };
     if scrape_every.is_none() && delay + window == Span::ZERO {
         return Ok(None);
     }

@@ -5,10 +5,10 @@ use std::cmp::Ordering;
 use crate::base::{Named, WorkloadId};
 use crate::diagnostic::{Fix, NewValue, Result, Warning, WarningKind, spoken};
 use crate::document::Field;
-use crate::model::queue::FlowSeries;
+use crate::model::serving::FlowSeries;
 use crate::plan::{
-    Action, ExpectationSpec, Form, GroupSeries, Operand, Plan, Score, SeriesRef, ServingScore,
-    Unit, WorkloadScore, WorkloadSeries,
+    ExpectationSpec, Form, GroupSeries, Operand, Plan, Score, SeriesRef, ServingScore, Unit,
+    WorkloadScore, WorkloadSeries,
 };
 
 /// What keeps a series or a score, none of which is negative, from rising further.
@@ -120,13 +120,13 @@ impl Cap {
         use FlowSeries::{Backlog, Drops, Wait};
         use Operand::Series;
         use ServingScore::{Dropped, DroppedShare};
-        use WorkloadSeries::{Desired, Fallback, Pending, Pods, Ready};
+        use WorkloadSeries::{Desired, Fallback, Pending, Pods, Ready, Rolling};
         let timeout = |id: WorkloadId| plan.workloads[id].longest_wait();
         match operand {
             Operand::Score(Score::Cost) if !plan.has_prices() => Self::NoPrice,
             Series(SeriesRef::Flow(id, Drops))
             | Operand::Score(Score::Serving(id, Dropped | DroppedShare))
-                if timeout(id).is_infinite() =>
+                if !plan.workloads[id].can_drop() =>
             {
                 Self::NoTimeout(id)
             }
@@ -144,11 +144,20 @@ impl Cap {
             {
                 Self::NoNodes(id)
             }
+            // A rollout's surge comes on top of the maximum.
+            Series(SeriesRef::Workload(id, _, Ready | Pods))
+                if plan.workloads[id].lifecycle.rolls_out() =>
+            {
+                Self::None
+            }
+            // A request that began in the warm-up can take longer than the scored part of the run.
+            Operand::Score(Score::Serving(_, ServingScore::Latency(_))) => Self::None,
+            Series(series) if series.is_latency() => Self::None,
             Series(SeriesRef::Workload(id, _, Desired | Ready | Pods)) => {
                 most_pods(plan, id).map_or(Self::None, Self::Maximum)
             }
             Series(
-                SeriesRef::Workload(_, _, Fallback)
+                SeriesRef::Workload(_, _, Fallback | Rolling)
                 | SeriesRef::Group(_, _, GroupSeries::Locked)
                 | SeriesRef::Placed(..),
             ) => Self::Flag,
@@ -226,7 +235,7 @@ fn most_pods(plan: &Plan, id: WorkloadId) -> Option<u32> {
     let is_scaled_by_hand = plan
         .changes
         .values()
-        .any(|change| matches!(change.action, Action::Scale { workload, .. } if workload == id));
+        .any(|change| change.action.count().is_some_and(|(workload, _)| workload == id));
     let may_pass = generation.is_scaled_job()
         || generation.is_paused()
         || workload.rule.is_some()

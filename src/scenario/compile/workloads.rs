@@ -3,8 +3,8 @@
 use super::series::SeriesNames;
 use super::serving::{self, Usages};
 use super::targets::{Targets, WorkloadMember};
-use super::{delays, jobs};
-use crate::base::{Milli, Named, Resources, RuleId, Table, WorkloadId};
+use super::{delays, jobs, requests, rollouts};
+use crate::base::{Milli, Named, Resources, RuleId, Span, Table, WorkloadId};
 use crate::control::WorkloadKind;
 use crate::control::kubernetes::Kubernetes;
 use crate::diagnostic::{Result, Warning};
@@ -32,6 +32,7 @@ pub(super) fn read_on(
     objects: &[Object],
     kubernetes: Kubernetes,
     series_names: &SeriesNames,
+    logs: &mut requests::Logs,
     warnings: &mut Vec<Warning>,
 ) -> Result<Table<WorkloadId, Workload>> {
     let limit_ranges = LimitRanges::among(objects);
@@ -47,7 +48,13 @@ pub(super) fn read_on(
         entry.get("requests")?.only(keys_of("resources"))?;
         let is_scaled_job =
             member.object.is_some_and(|index| objects[index].class == Class::ScaledJob);
+        let (serves, object) = (entry.get("serves")?, member.object.map(|index| &objects[index]));
+        serves.only(keys_of("serves"))?;
         let task = jobs::read(&entry, is_scaled_job)?;
+        let single_requests = requests::read(&serves, is_scaled_job, logs, warnings)?;
+        let holds_requests = single_requests.is_some();
+        let (grace_period, grace_period_path) =
+            read_grace_period(&entry, object, holds_requests, is_scaled_job)?;
         let (own_kind, own_replicas) = match task {
             Some(_) => (WorkloadKind::Job, Some(0)),
             None => (WorkloadKind::resembling(&member.kind), manifest.replicas),
@@ -58,7 +65,14 @@ pub(super) fn read_on(
         let reserved = |resource| requests.of(resource).unwrap_or(manifest.reserved(resource));
         let group = entry
             .optional("nodeGroup", |group| group.naming(|name| series_names.groups.find(name)))?;
-        let planned = plan::Workload {
+        let is_built_in = member.kind.eq_ignore_ascii_case(own_kind.name());
+        let waits_for_pods = kind == WorkloadKind::StatefulSet && grace_period > Span::ZERO;
+        let mut planned = plan::Workload {
+            can_roll_out: is_built_in
+                && matches!(kind, WorkloadKind::Deployment | WorkloadKind::StatefulSet),
+            address: object.map(Object::address),
+            grace_period_path: String::new(),
+            location: object.map_or(entry.location(), |object| &object.node.location).clone(),
             kind,
             identity: (member.name.namespace().to_owned(), member.name.name.clone()),
             requests: Resources::new(reserved(Resource::Cpu), reserved(Resource::Memory)),
@@ -70,16 +84,48 @@ pub(super) fn read_on(
                 startup: delays::read(&entry.get("startup")?)?,
                 one_at_a_time: kind == WorkloadKind::StatefulSet
                     && order.unwrap_or(manifest.order) == PodManagement::OrderedReady,
+                grace_period,
+                holds_requests,
+                strategy: waits_for_pods
+                    .then(|| rollouts::strategy_of(object, kind, &entry))
+                    .transpose()?,
+                revisions: Vec::new(),
             },
-            serves: entry.optional("serves", |serves| serving::read(serves, series_names))?,
+            serves: entry.optional("serves", |serves| {
+                serving::read(serves, single_requests, series_names)
+            })?,
             task,
             price_per_hour: entry.optional("pricePerHour", Field::non_negative)?,
         };
+        planned.grace_period_path =
+            grace_period_path.unwrap_or_else(|| planned.entry() + ".gracePeriod");
         let usage =
             serving::read_usages(&entry.get("usage")?, planned.serves.is_some(), series_names)?;
         Ok(Workload { planned, manifest, defaults, requests, usage })
     };
     targets.workloads.values().map(read_one).collect()
+}
+
+/// The grace period, and its path if the manifest decides it. Only single requests take it from there.
+fn read_grace_period(
+    entry: &Field,
+    object: Option<&Object>,
+    holds_requests: bool,
+    is_scaled_job: bool,
+) -> Result<(Span, Option<String>)> {
+    let field = entry.get("gracePeriod")?;
+    if is_scaled_job && !holds_requests {
+        let fix = "remove it, or give `serves` a `serviceTime`";
+        field.forbid("only a job that serves single requests takes time to stop", fix)?;
+    }
+    Ok(match object.filter(|_| holds_requests) {
+        _ if field.is_present() => (field.span()?, None),
+        Some(object) => {
+            let path = format!("{}/{}", object.address(), object.grace_period_field()?.path());
+            (object.grace_period()?, Some(path))
+        }
+        None => (if holds_requests { manifest::DEFAULT_GRACE_PERIOD } else { Span::ZERO }, None),
+    })
 }
 
 fn find_rule(field: &Field, objects: &[Object], series_names: &SeriesNames) -> Result<RuleId> {

@@ -28,6 +28,22 @@ impl Documents {
         {
             signals.iter_mut().for_each(|(_, signal)| for_each_file(signal, &relocate));
         }
+        if scenario.has_key("workloads")
+            && let Value::Map(entries) = &mut scenario.entry("workloads", location).value
+        {
+            let has_file = |entry: &Node| {
+                entry
+                    .child("serves")
+                    .and_then(|it| it.child("requests"))
+                    .is_some_and(|it| it.has_key("file"))
+            };
+            for (_, entry) in entries.iter_mut().filter(|(_, entry)| has_file(entry)) {
+                for_each_file(
+                    entry.entry("serves", location).entry("requests", location),
+                    &relocate,
+                );
+            }
+        }
         let root = Field::root(&self.scenario);
         let listed = |entry: &Field| match entry.node() {
             Some(path) if entry.scalar().is_some() => {

@@ -4,7 +4,7 @@ use super::World;
 use crate::base::{FaultId, Time};
 use crate::model::fault::Windows;
 use crate::model::source::{Mode, SourceFault};
-use crate::plan::{self, Effect};
+use crate::plan::{self, Effect, PodFault};
 use crate::sim::event::Event;
 use crate::sim::observation::{Observation, Observer};
 
@@ -73,6 +73,17 @@ impl<O: Observer> World<'_, O> {
             }
             Effect::NodeLoss(..) if on => self.events.schedule(self.state.now, Event::NodesDie(id)),
             Effect::NodeLoss(..) => {}
+            Effect::Pods(workloads, pod_fault, amount) => {
+                let (instances, now) = (&self.plan.layout.instances_of, self.state.now);
+                for &instance in workloads.iter().flat_map(|workload| &instances[*workload]) {
+                    self.change_pods(instance, |pods| match (pod_fault, on) {
+                        (PodFault::Unready, true) => pods.make_unready(id, *amount),
+                        (PodFault::Unready, false) => pods.restore(id, now),
+                        (PodFault::Kill, true) => pods.kill_oldest(*amount),
+                        (PodFault::Kill, false) => {}
+                    });
+                }
+            }
             Effect::ClusterLoss(clusters) => {
                 clusters.iter().for_each(|cluster| self.set_lost(*cluster, on))
             }

@@ -1,4 +1,5 @@
-//! The life of a ScaledJob's jobs: each has one pod, which starts, works and exits.
+//! The life of a ScaledJob's jobs: each has one pod, which starts, works and exits. Jobs that serve
+//! single requests are left to their queue.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -7,7 +8,7 @@ use super::World;
 use crate::base::{Key, Span, Time, WorkloadInstanceId};
 use crate::model::delay::Delay;
 use crate::model::pods::Serial;
-use crate::model::queue::{Assignment, Queue};
+use crate::model::serving::{Assignment, Fluid};
 use crate::plan::Task;
 use crate::sim::event::{Event, Timer};
 use crate::sim::observation::Observer;
@@ -57,11 +58,11 @@ impl<O: Observer> World<'_, O> {
         }
         while let Some(entry) = self.jobs[id].batches.first_entry().filter(|e| e.key().0 <= now) {
             let batch = entry.remove();
-            self.end_batch(id, &batch, Queue::finish);
-            self.exit(id, batch.pods);
+            self.end_batch(id, &batch, Fluid::finish);
+            self.state.instances[id].pods.exit(batch.pods);
         }
         self.await_next_end(id);
-        self.create_missing(id, u32::MAX);
+        self.reconcile_pods(id, u32::MAX);
     }
 
     /// Gives back the work of jobs whose pods were evicted or deleted.
@@ -70,7 +71,7 @@ impl<O: Observer> World<'_, O> {
         if jobs.working > pods.counts().ready {
             let lost: Vec<_> =
                 jobs.batches.extract_if(.., |(_, first), _| !pods.is_ready(*first)).collect();
-            lost.iter().for_each(|(_, batch)| self.end_batch(id, batch, Queue::requeue));
+            lost.iter().for_each(|(_, batch)| self.end_batch(id, batch, Fluid::requeue));
         }
     }
 
@@ -85,7 +86,7 @@ impl<O: Observer> World<'_, O> {
             let batch = JobBatch { pods: first..pods.start, assignment: Some(assignment) };
             self.begin_batch(id, batch, Span::from_seconds(1).scaled(seconds));
         }
-        self.exit(id, pods);
+        self.state.instances[id].pods.exit(pods);
     }
 
     fn run_for(&mut self, id: WorkloadInstanceId, pods: Range<Serial>, duration: &Delay) {
@@ -115,19 +116,11 @@ impl<O: Observer> World<'_, O> {
         &mut self,
         id: WorkloadInstanceId,
         batch: &JobBatch,
-        settle: fn(&mut Queue, &Assignment),
+        settle: fn(&mut Fluid, &Assignment),
     ) {
         self.jobs[id].working -= batch.jobs();
         if let Some(assignment) = &batch.assignment {
             self.edit_queue(id, |queue| settle(queue, assignment));
-        }
-    }
-
-    fn exit(&mut self, id: WorkloadInstanceId, pods: Range<Serial>) {
-        let count = (pods.end - pods.start) as u32;
-        let node = self.state.instances[id].pods.complete(pods);
-        if let Some((node, pool)) = node.zip(self.plan.layout.instances[id].pool) {
-            self.state.pools[pool].nodes.vacate(node, count, self.plan.workload_in(id).requests);
         }
     }
 
@@ -137,7 +130,7 @@ impl<O: Observer> World<'_, O> {
         jobs.end_timer.follow(&mut self.events, next, Event::JobsEnd(id));
     }
 
-    fn edit_queue<T>(&mut self, id: WorkloadInstanceId, edit: impl FnOnce(&mut Queue) -> T) -> T {
+    fn edit_queue<T>(&mut self, id: WorkloadInstanceId, edit: impl FnOnce(&mut Fluid) -> T) -> T {
         let position = self.plan.queue_graphs.positions[self.plan.layout.instances[id].workload];
         let (graph, index) = position.expect("only jobs that serve take work");
         self.state.queue_graphs[graph].get_mut().edit(index, self.state.now, edit)

@@ -11,12 +11,12 @@ mod scaled_jobs;
 mod serving;
 
 use super::autoscaler::Autoscaler;
-use super::event::{Event, EventQueue};
+use super::event::{Event, EventQueue, Timer};
 use super::observation::{Observation, Observer};
 use super::state::WorldState;
 use crate::base::{
-    AdvisorId, AutoscalerId, AutoscalerInstanceId, ChangeId, ClusterId, FaultId, PoolId, RuleId,
-    SourceId, Table, Time, WorkloadId, WorkloadInstanceId, limits,
+    AdvisorId, AutoscalerId, AutoscalerInstanceId, ChangeId, ClusterId, FaultId, PoolId,
+    QueueGraphId, RuleId, SourceId, Table, Time, WorkloadId, WorkloadInstanceId, limits,
 };
 use crate::diagnostic::{Error, Result};
 use crate::model::pods::Serial;
@@ -33,9 +33,7 @@ pub(crate) fn simulate(plan: &Plan, observer: &mut impl Observer) -> Result<()> 
         world.state.now = now;
         world.handle(event);
     }
-    if let Some(limit_error) = world.limit_error {
-        return Err(limit_error);
-    }
+    world.limit_error.take().map_or(Ok(()), Err)?;
     if world.observer.is_full() {
         let problem =
             format!("the run's series and decisions pass the limit of {} rows", limits::ROWS);
@@ -46,6 +44,7 @@ pub(crate) fn simulate(plan: &Plan, observer: &mut impl Observer) -> Result<()> 
     }
     world.state.now = plan.end;
     world.close_queues();
+    world.limit_error.take().map_or(Ok(()), Err)?;
     for (source, state) in world.state.sources.iter() {
         if let Some(gnocchi) = &state.gnocchi {
             world
@@ -68,6 +67,7 @@ struct World<'p, O> {
     /// Each autoscaler instance, or `None` while its workload instance does not run.
     autoscalers: Table<AutoscalerInstanceId, Option<Autoscaler<'p>>>,
     jobs: Table<WorkloadInstanceId, jobs::Jobs>,
+    exit_timers: Table<QueueGraphId, Timer>,
     pools: Table<PoolId, nodes::Pool>,
     rules: Table<RuleId, placement::Rule>,
     clusters: Table<ClusterId, placement::Cluster>,
@@ -93,6 +93,7 @@ impl<'p, O: Observer> World<'p, O> {
             generations: plan.autoscalers.map(|_| 0),
             autoscalers: plan.layout.autoscalers.map(|_| None),
             jobs: plan.layout.instances.map(|_| jobs::Jobs::default()),
+            exit_timers: plan.queue_graphs.members.map(|_| Timer::default()),
             pools: plan.layout.pools.map(|_| nodes::Pool::default()),
             rules: plan.rules.map(|_| placement::Rule::default()),
             clusters: plan.fleet.clusters.map(|_| placement::Cluster::default()),
@@ -142,6 +143,8 @@ impl<'p, O: Observer> World<'p, O> {
             Event::NodesDie(fault) => self.kill_nodes(fault),
             Event::NodesBoot(pool) => self.finish_boots(pool),
             Event::JobsEnd(instance) => self.end_jobs(instance),
+            Event::PodsExit(graph) => self.collect_exits(graph),
+            Event::GraceEnds(instance) => self.end_grace_periods(instance),
             Event::PodsReady(instance) => self.finish_startups(instance),
             Event::Measure(source) => self.measure(source),
             Event::Change(change) => self.change(change),
@@ -164,6 +167,15 @@ impl<'p, O: Observer> World<'p, O> {
                 layout.instances_of[workload]
                     .iter()
                     .for_each(|instance| self.set_count(*instance, replicas, None))
+            }
+            Action::RollOut { workload, replicas } => {
+                self.first_counts[workload] = replicas.unwrap_or(self.first_counts[workload]);
+                layout.instances_of[workload].iter().for_each(|id| self.roll_out(*id, replicas));
+            }
+            Action::PatchStrategy { workload, strategy } => {
+                for &instance in &layout.instances_of[workload] {
+                    self.change_pods(instance, |pods| pods.set_strategy(strategy));
+                }
             }
             Action::PatchAutoscaler(autoscaler) => {
                 self.generations[autoscaler] += 1;

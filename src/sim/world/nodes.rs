@@ -167,7 +167,7 @@ impl<O: Observer> World<'_, O> {
             evicted.extend(cohorts.into_iter().map(|(serial, count)| (serial, count, instance)));
         }
         evicted.sort();
-        evicted.into_iter().for_each(|(_, count, instance)| self.create_missing(instance, count));
+        evicted.into_iter().for_each(|(_, count, instance)| self.reconcile_pods(instance, count));
     }
 
     fn demand(&self, id: PoolId) -> Demand {
@@ -175,8 +175,10 @@ impl<O: Observer> World<'_, O> {
         for &instance in &self.plan.layout.pools[id].instances {
             let counts = self.state.instances[instance].pods.counts();
             let requests = self.plan.workload_in(instance).requests;
-            demand.has_pods |= counts.pods > 0;
-            demand.requested += requests * counts.pods;
+            // Escalator counts a terminating pod like any other.
+            let pods = counts.pods + self.state.instances[instance].pods.turnover().terminating;
+            demand.has_pods |= pods > 0;
+            demand.requested += requests * pods;
             if counts.pending > 0 {
                 demand.largest_pending =
                     Some(demand.largest_pending.unwrap_or_default().max(requests));

@@ -168,7 +168,13 @@ impl<'p, O: Observer> World<'p, O> {
             let should_run = plan.layout.instances[instance].cluster.is_some_and(is_wanted);
             match (self.state.instances[instance].is_running, should_run) {
                 (false, true) => self.start_instance(instance, settled),
-                (true, false) => self.stop_instance(instance),
+                (true, false) => {
+                    let cluster = plan.layout.instances[instance].cluster;
+                    self.stop_instance(
+                        instance,
+                        cluster.is_some_and(|it| self.clusters[it].losses > 0),
+                    )
+                }
                 _ => {}
             }
         }

@@ -1,7 +1,8 @@
-//! Starting, scaling and stopping a workload instance.
+//! Starting, scaling, rolling out and stopping a workload instance.
 
 use super::World;
 use crate::base::{AutoscalerInstanceId, WorkloadInstanceId, limits};
+use crate::model::pods::Pods;
 use crate::plan::{Task, Workload};
 use crate::sim::event::Event;
 use crate::sim::observation::{Observation, Observer};
@@ -25,7 +26,7 @@ impl<O: Observer> World<'_, O> {
         }
         self.emit(Observation::Instance { instance: id, starts_with: Some(replicas) });
         let pods = &mut self.state.instances[id].pods;
-        pods.scale(replicas, |_, _| {});
+        pods.scale(replicas);
         if settled {
             pods.create_initial(&mut self.next_serial);
             self.pods_changed(id);
@@ -34,15 +35,17 @@ impl<O: Observer> World<'_, O> {
             }
             self.state.instances[id].pods.start_unplaced(self.state.now);
         } else {
-            self.create_missing(id, u32::MAX);
+            self.reconcile_pods(id, u32::MAX);
         }
         instance.autoscalers.iter().for_each(|autoscaler| self.start_autoscaler(*autoscaler));
     }
 
-    pub(super) fn stop_instance(&mut self, id: WorkloadInstanceId) {
+    /// Stops an instance. If its cluster `is_lost`, its pods get no grace period.
+    pub(super) fn stop_instance(&mut self, id: WorkloadInstanceId, is_lost: bool) {
         let instance = &self.plan.layout.instances[id];
         instance.autoscalers.iter().for_each(|autoscaler| self.stop_autoscaler(*autoscaler));
         self.emit(Observation::Instance { instance: id, starts_with: None });
+        self.state.instances[id].pods.shut_down(self.state.now, is_lost);
         self.scale(id, 0);
         self.follow_wanted(id, 0);
         let state = &mut self.state.instances[id];
@@ -68,35 +71,49 @@ impl<O: Observer> World<'_, O> {
     }
 
     pub(super) fn scale(&mut self, id: WorkloadInstanceId, replicas: u32) {
-        if self.has_too_many_pods(id, replicas) {
-            return;
+        if !self.has_too_many_pods(id, replicas) {
+            self.change_pods(id, |pods| pods.scale(replicas));
         }
-        let instance = &self.plan.layout.instances[id];
-        let requests = self.plan.workloads[instance.workload].requests;
-        let pools = &mut self.state.pools;
-        self.state.instances[id].pods.scale(replicas, |node, pods| {
-            if let Some(pool) = instance.pool {
-                pools[pool].nodes.vacate(node, pods, requests);
-            }
-        });
-        self.create_missing(id, u32::MAX);
+    }
+
+    /// Applies a new pod template, with the count that the same write may pin.
+    pub(super) fn roll_out(&mut self, id: WorkloadInstanceId, replicas: Option<u32>) {
+        self.state.instances[id].pods.roll_out();
+        match replicas {
+            Some(replicas) => self.set_count(id, replicas, None),
+            None => self.reconcile_pods(id, u32::MAX),
+        }
+    }
+
+    /// Changes an instance's pods, and lets its controller answer.
+    pub(super) fn change_pods(&mut self, id: WorkloadInstanceId, change: impl FnOnce(&mut Pods)) {
+        change(&mut self.state.instances[id].pods);
+        self.reconcile_pods(id, u32::MAX);
     }
 
     pub(super) fn finish_startups(&mut self, id: WorkloadInstanceId) {
-        let instance = &mut self.state.instances[id];
+        let (instance, workload) = (&mut self.state.instances[id], self.plan.workload_in(id));
         if instance.ready_timer.fires(self.state.now) {
-            match &self.plan.workload_in(id).task {
+            match workload.task.as_ref().filter(|_| workload.requests().is_none()) {
                 Some(task) => self.start_jobs(id, task),
                 None => instance.pods.finish_startups(self.state.now),
             }
-            self.create_missing(id, u32::MAX);
+            self.reconcile_pods(id, u32::MAX);
         }
     }
 
-    pub(super) fn create_missing(&mut self, id: WorkloadInstanceId, most: u32) {
+    pub(super) fn end_grace_periods(&mut self, id: WorkloadInstanceId) {
+        let now = self.state.now;
+        if self.state.instances[id].grace_timer.fires(now) {
+            self.change_pods(id, |pods| pods.enforce_deadlines(now));
+        }
+    }
+
+    /// Runs the instance's controller, which creates no more than `most` pods outside a rollout.
+    pub(super) fn reconcile_pods(&mut self, id: WorkloadInstanceId, most: u32) {
         let (pods, pool) =
             (&mut self.state.instances[id].pods, self.plan.layout.instances[id].pool);
-        pods.create(self.state.now, most, pool.is_some(), &mut self.next_serial);
+        pods.reconcile(self.state.now, most, pool.is_some(), &mut self.next_serial);
         self.pods_changed(id);
         if let Some(pool) = pool {
             self.request_scheduling(pool);
@@ -105,24 +122,45 @@ impl<O: Observer> World<'_, O> {
 
     pub(super) fn pods_changed(&mut self, id: WorkloadInstanceId) {
         self.abandon_lost_work(id);
-        let instance = &mut self.state.instances[id];
+        let (instance, now) = (&mut self.state.instances[id], self.state.now);
         let pending = instance.pods.counts().pending;
         match self.plan.layout.instances[id].pool {
-            None => instance.pods.schedule(self.state.now, pending, None),
-            Some(pool) => self.pools[pool].note_pending(id, pending > 0),
+            None => instance.pods.schedule(now, pending, None),
+            Some(pool) => {
+                let (nodes, requests) =
+                    (&mut self.state.pools[pool].nodes, self.plan.workload_in(id).requests);
+                instance
+                    .pods
+                    .vacated
+                    .drain(..)
+                    .for_each(|(node, pods)| nodes.vacate(node, pods, requests));
+                self.pools[pool].note_pending(id, pending > 0);
+            }
         }
-        let next_ready = instance.pods.next_ready();
+        let (next_ready, deadline) = (instance.pods.next_ready(now), instance.pods.next_deadline());
         instance.ready_timer.follow(&mut self.events, next_ready, Event::PodsReady(id));
-        let replicas = instance.pods.counts();
-        self.emit(Observation::Pods { instance: id, replicas });
-        self.update_ready_pods(self.plan.layout.instances[id].workload);
+        instance.grace_timer.follow(&mut self.events, deadline, Event::GraceEnds(id));
+        let (replicas, turnover) = (instance.pods.counts(), instance.pods.turnover());
+        self.emit(Observation::Pods { instance: id, replicas, turnover });
+        self.update_queue(id);
     }
 
     fn has_too_many_pods(&mut self, id: WorkloadInstanceId, replicas: u32) -> bool {
         let instance = &self.plan.layout.instances[id];
         let Workload { lifecycle, task, .. } = &self.plan.workloads[instance.workload];
+        if lifecycle.strategy.is_some()
+            && self.exceeds(
+                &instance.name,
+                replicas,
+                limits::ROLLED_PODS,
+                "pods to replace in turn",
+            )
+        {
+            return true;
+        }
         let are_separate = instance.pool.is_some()
-            || lifecycle.startup.fixed().is_none()
+            || lifecycle.holds_requests
+            || lifecycle.has_random_startup()
             || task.as_ref().is_some_and(Task::is_random);
         if !are_separate {
             return false;

@@ -2,11 +2,12 @@
 
 use super::World;
 use crate::base::{SourceId, Span, Time};
-use crate::model::queue::FlowSeries;
+use crate::model::histogram::Statistic;
+use crate::model::serving::FlowSeries;
 use crate::model::source::Mode;
 use crate::plan::SeriesRef;
 use crate::sim::event::Event;
-use crate::sim::observation::Observer;
+use crate::sim::observation::{Observation, Observer};
 
 /// The time of a source's last scrape, and its counter's value then.
 pub(super) type Counter = Option<(Time, f64)>;
@@ -24,6 +25,7 @@ impl<O: Observer> World<'_, O> {
 
         let mean = source.is_averaged().then(|| self.mean_since_last_scrape(id, source.reads));
         let value = mean.flatten().unwrap_or_else(|| self.state.value(source.reads));
+        let counters = self.histogram_counters(id);
         let second = source.gnocchi.map(|_| self.state.wall_second());
         let state = &mut self.state.sources[id];
         if let Some((gnocchi, second)) = state.gnocchi.as_mut().zip(second) {
@@ -34,6 +36,29 @@ impl<O: Observer> World<'_, O> {
         }
         let loss = state.scrape_loss(self.plan.seed, now);
         state.scrapes.iter_mut().for_each(|scrapes| scrapes.record(now, value, loss));
+        if let Some((histogram, counters)) = state.histogram.as_mut().zip(counters) {
+            histogram.record(now, counters, loss);
+            if let Some(value) = self.state.reading(id) {
+                self.emit(Observation::Scraped { source: id, value });
+            }
+        }
+    }
+
+    /// The sum or the buckets of the histogram that a source reads, if it reads one.
+    fn histogram_counters(&self, id: SourceId) -> Option<Vec<f64>> {
+        let source = &self.plan.sources[id];
+        let (statistic, SeriesRef::Flow(workload, _)) = (source.statistic.as_ref()?, source.reads)
+        else {
+            return None;
+        };
+        self.state.server(workload, |server| {
+            server.requests().map(|requests| match statistic {
+                Statistic::Mean => vec![requests.total_latency()],
+                Statistic::Quantile(_, bounds) => {
+                    bounds.iter().map(|bound| requests.finished_within(*bound)).collect()
+                }
+            })
+        })
     }
 
     /// A rate's mean since the last scrape, as from a counter. `None` for a level or at the start.
@@ -41,7 +66,13 @@ impl<O: Observer> World<'_, O> {
         let now = self.state.now;
         let count = match series {
             SeriesRef::Flow(workload, FlowSeries::Arrivals) => self.state.work(workload).arrived,
-            SeriesRef::Flow(workload, FlowSeries::Throughput) => self.state.work(workload).served,
+            // A histogram's count is the throughput.
+            SeriesRef::Flow(workload, FlowSeries::Throughput | FlowSeries::Latency) => {
+                self.state.work(workload).served
+            }
+            SeriesRef::Flow(workload, series @ (FlowSeries::Retries | FlowSeries::Kills)) => {
+                self.state.server(workload, |server| Some(server.requests()?.count(series)))?
+            }
             SeriesRef::Flow(workload, FlowSeries::Drops) => self.state.work(workload).dropped,
             SeriesRef::Signal(signal) => {
                 let (then, _) = self.counters[id].replace((now, 0.0))?;

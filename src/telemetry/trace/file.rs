@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::options::Options;
 use super::pick::Picker;
 use super::reply::{self, Reply};
+use super::requests::RequestLog;
 use super::rows::Rows;
 use super::{records, refusal, table};
 use crate::base::limits;
@@ -46,6 +47,15 @@ impl Files {
         };
         Rows::of(column, options)
     }
+}
+
+pub(super) fn request_log(path: &Path, options: Options) -> Result<RequestLog> {
+    let (File::Sheet(picker), _) = parse(path, options.time_column.as_deref())? else {
+        let problem = format!("{} holds samples, and not single requests", path.display());
+        return Err(Error::new(problem, "replay it as a signal, and name that in `arrivals`"));
+    };
+    let options = Options { column: options.column.or_else(|| picker.service_times()), ..options };
+    RequestLog::of(picker.column(&options)?, options.column.is_some(), &options)
 }
 
 /// The file, and the length of its text.

@@ -3,7 +3,8 @@
 //! `file` parses a file once: `table` and `records` into a `sheet`, and `reply` into its series.
 //! `pick` and `reply` then take one `column` of text from it, `times` and `numbers` read the cells,
 //! and `rows` puts them in order. `samples` works out what the values mean, with `label`, `units`,
-//! `mixture` and `counter`, and `replay` makes a signal of them.
+//! `mixture` and `counter`, and `replay` makes a signal of them. `requests` reads a column as
+//! single requests instead.
 
 mod candidates;
 mod column;
@@ -21,6 +22,7 @@ mod pick;
 mod records;
 mod replay;
 mod reply;
+mod requests;
 mod roles;
 mod rows;
 mod samples;
@@ -42,6 +44,7 @@ pub(crate) use file::Files;
 pub(crate) use gaps::{Gap, absent_rows};
 use options::{Options, RowKind};
 pub(crate) use replay::Trace;
+pub(crate) use requests::RequestLog;
 use samples::Samples;
 
 const SECOND: Span = Span::from_seconds(1);
@@ -83,15 +86,38 @@ impl Doubt {
 #[derive(Clone, Debug)]
 pub(crate) struct Traces {
     folder: PathBuf,
-    known: Arc<Mutex<BTreeMap<(PathBuf, Options), Slot>>>,
+    known: Cache<Trace>,
+    logs: Cache<RequestLog>,
 }
 
-/// One trace's cache entry. Only threads that want the same trace wait for each other.
-type Slot = Arc<OnceLock<Result<Trace>>>;
+/// Only threads that want the same entry wait for each other.
+type Cache<T> = Arc<Mutex<BTreeMap<(PathBuf, Options), Arc<OnceLock<Result<T>>>>>>;
+
+/// The entry for the `file` of `keys`, which is made with `read` the first time.
+fn cached<T: Clone>(
+    cache: &Cache<T>,
+    (path, options): (&Path, &Options),
+    keys: &Field,
+    read: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let slot = {
+        let mut known = cache.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(known.entry((path.to_owned(), options.clone())).or_default())
+    };
+    let (context, file) = (format!("`{}`", keys.path()), keys.get("file")?);
+    slot.get_or_init(read).clone().map_err(|error| error.within(context).or_at(file.location()))
+}
 
 impl Traces {
     pub(crate) fn relative_to(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), known: Arc::default() }
+        Self { folder: folder.to_owned(), known: Arc::default(), logs: Arc::default() }
+    }
+
+    /// The single requests of a `serves.requests`.
+    pub(crate) fn request_log(&self, keys: &Field) -> Result<RequestLog> {
+        let (file, options) = (keys.get("file")?, Options::of_request_log(keys)?);
+        let path = files::resolve(&self.folder, file.text()?);
+        cached(&self.logs, (&path, &options), keys, || file::request_log(&path, options.clone()))
     }
 
     /// The trace of a signal that has a `file`. Signals that share `parsed` parse a file once.
@@ -99,13 +125,9 @@ impl Traces {
         let (file, options) = (signal.get("file")?, Options::read(signal)?);
         let path = files::resolve(&self.folder, file.text()?);
         let mut read = |options: Options| {
-            let slot = {
-                let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
-                Arc::clone(known.entry((path.clone(), options.clone())).or_default())
-            };
-            let trace = slot.get_or_init(|| Trace::of(&parsed.rows(&path, &options)?, &options));
-            let context = format!("`{}`", signal.path());
-            trace.clone().map_err(|error| error.within(context).or_at(file.location()))
+            cached(&self.known, (&path, &options), signal, || {
+                Trace::of(&parsed.rows(&path, &options)?, &options)
+            })
         };
         let mut trace = read(options.clone())?;
         let Some(scale) = signal.optional("scale", Field::amount)? else { return Ok(trace) };

@@ -167,7 +167,7 @@ fn with_unit(cell: &str, mark: DecimalMark, usual_unit: &str) -> Option<(f64, St
 }
 
 /// The number and what follows it.
-fn split(cell: &str) -> Option<(&str, &str)> {
+pub(super) fn split(cell: &str) -> Option<(&str, &str)> {
     // A period may have digits of its own, as in `600 req/5min`.
     let unit = cell.find(|c: char| c.is_alphabetic() && !"eE".contains(c) || c == '/');
     let has_digits = |unit: &str| unit.contains(|c: char| c.is_ascii_digit());

@@ -9,7 +9,7 @@ use strum::{IntoStaticStr, VariantArray};
 
 use super::numbers::DecimalMark;
 use super::times::TimeFormat;
-use super::{dates, units};
+use super::{dates, requests, units};
 use crate::base::{Named, Span};
 use crate::diagnostic::{Error, Result, abridged};
 use crate::document::Field;
@@ -81,23 +81,47 @@ impl Options {
         refuse_keys_of_other_rows(signal, rows)?;
         let options = Self {
             column: text("column")?.or(text("weight")?),
-            conditions: read_conditions(&signal.get("where")?)?,
             repeated: signal.choice_at("repeated", &Repeated::named())?,
             counter: signal.optional("counter", Field::api_boolean)?,
             unit: signal.optional("unit", read_unit)?,
-            passes_over_heading: false,
             per: signal.optional("per", Field::positive_span)?,
             gaps: signal.choice_at("gaps", &gaps)?,
             from: signal.optional("from", read_skip)?,
-            zone: text("timezone")?,
             rows,
             bucket: signal.optional("bucket", Field::positive_span)?,
-            time_column: text("timeColumn")?,
-            time_format: signal.choice_at("timeFormat", &TimeFormat::named())?,
-            decimal: signal.choice_at("decimal", &DecimalMark::NAMED)?,
+            ..Self::read_layout(signal)?
         };
-        signal.get("timezone")?.blame(options.time_zone())?;
         options.refuse_contradictions(signal)?;
+        Ok(options)
+    }
+
+    /// Reads the keys of a `serves.requests`, whose `column` and `unit` are those of service times.
+    pub(super) fn of_request_log(keys: &Field) -> Result<Self> {
+        let unit = |field: &Field| {
+            field.parsed("a unit of time", "write `s`, `ms`, `us` or `ns`", |unit| {
+                requests::unit_named(unit).map(|_| unit.to_owned())
+            })
+        };
+        Ok(Self {
+            column: keys.optional("column", |field| field.text().map(str::to_owned))?,
+            unit: keys.optional("unit", unit)?,
+            rows: Some(RowKind::Requests),
+            ..Self::read_layout(keys)?
+        })
+    }
+
+    /// Reads the keys that say which rows are meant, and how their times and numbers are written.
+    fn read_layout(keys: &Field) -> Result<Self> {
+        let text = |key| keys.optional(key, |field| field.text().map(str::to_owned));
+        let options = Self {
+            conditions: read_conditions(&keys.get("where")?)?,
+            zone: text("timezone")?,
+            time_column: text("timeColumn")?,
+            time_format: keys.choice_at("timeFormat", &TimeFormat::named())?,
+            decimal: keys.choice_at("decimal", &DecimalMark::NAMED)?,
+            ..Self::default()
+        };
+        keys.get("timezone")?.blame(options.time_zone())?;
         Ok(options)
     }
 

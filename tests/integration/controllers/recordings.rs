@@ -46,6 +46,11 @@ fn workloads() {
 }
 
 #[test]
+fn rollouts() {
+    check_family("rollouts", 34, REAL_TIME);
+}
+
+#[test]
 fn gnocchi() {
     check_family("gnocchi", 13, REAL_TIME);
 }

@@ -10,6 +10,7 @@ use std::cell::OnceCell;
 use super::candidates::{Candidate, Candidates};
 use super::column::{Column, Hints};
 use super::options::Options;
+use super::requests::is_heading_of_service_times;
 use super::roles::Roles;
 use super::sheet::{Sheet, Syntax};
 use super::{REQUESTS_FIX, dates, numbers, refusal};
@@ -56,6 +57,16 @@ impl Picker {
         }
         self.copy(value, &rows, &mut column)?;
         Ok(column)
+    }
+
+    /// The heading of the one column of numbers that says that it holds service times.
+    pub(super) fn service_times(&self) -> Option<String> {
+        let headings = self.roles.numeric.iter().map(|column| &self.sheet.headings[*column]);
+        let [only] = Vec::from_iter(headings.filter(|it| is_heading_of_service_times(it)))[..]
+        else {
+            return None;
+        };
+        Some(only.clone())
     }
 
     fn cell(&self, row: usize, column: usize) -> &str {

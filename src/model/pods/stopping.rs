@@ -1,0 +1,176 @@
+//! The ways in which pods go: deleted with a grace period, killed, or done with their work.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use super::cohort::{self, Cohort, Serial};
+use super::{Pods, Transition};
+use crate::base::{NodeId, Span, Time};
+
+/// How far a pod had come when it was taken away.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    Pending,
+    Starting,
+    Unready,
+    Ready,
+}
+
+impl Pods<'_> {
+    /// The time at which the next terminating pod is killed.
+    pub(crate) fn next_deadline(&self) -> Option<Time> {
+        self.deadlines.front().map(|(deadline, _)| *deadline)
+    }
+
+    /// Kills the terminating pods whose grace period is over by `now`.
+    pub(crate) fn enforce_deadlines(&mut self, now: Time) {
+        while let Some((_, pods)) = self.deadlines.pop_front_if(|(deadline, _)| *deadline <= now) {
+            for (_, cohort) in Vec::from_iter(self.terminating.extract_if(pods, |_, _| true)) {
+                self.turnover.terminating -= cohort.count;
+                self.kill(cohort);
+            }
+        }
+    }
+
+    /// Lets pods go that have no more work: terminating ones, or jobs, which are not replaced.
+    /// Returns whether they were this instance's.
+    pub(crate) fn exit(&mut self, pods: Range<Serial>) -> bool {
+        let cohort = if let Some(cohort) = cohort::take(&mut self.terminating, pods.clone()) {
+            self.turnover.terminating -= cohort.count;
+            cohort
+        } else if let Some(cohort) = cohort::take(&mut self.ready, pods) {
+            self.counts.desired -= cohort.count;
+            self.discount(Stage::Ready, cohort);
+            cohort
+        } else {
+            return false;
+        };
+        self.vacate(cohort);
+        true
+    }
+
+    /// Kills the pods on the nodes that are `gone`. Returns the serial of each cohort, with the
+    /// number of its pods that have to be replaced.
+    pub(crate) fn evict(&mut self, gone: impl Fn(NodeId) -> bool) -> Vec<(Serial, u32)> {
+        let is_gone = |cohort: &Cohort| cohort.node.is_some_and(&gone);
+        let mut evicted = Vec::new();
+        for (_, cohort) in self.remove_all(is_gone) {
+            evicted.push((cohort.serial, cohort.count));
+            self.note(Transition::Killed(cohort.serials()));
+        }
+        for (serial, cohort) in Vec::from_iter(self.terminating.extract_if(.., |_, it| is_gone(it)))
+        {
+            evicted.push((serial, 0));
+            self.turnover.terminating -= cohort.count;
+            self.note(Transition::Killed(cohort.serials()));
+        }
+        evicted
+    }
+
+    /// Deletes all pods, as their workload is deleted, or kills them if their cluster `is_lost`.
+    /// They give up their nodes at once, since those may go with the workload.
+    pub(crate) fn shut_down(&mut self, now: Time, is_lost: bool) {
+        self.scale(0);
+        self.delete_all(now, |_| true);
+        for cohort in self.terminating.values_mut() {
+            self.vacated.extend(cohort.node.take().map(|node| (node, cohort.count)));
+        }
+        if is_lost {
+            self.enforce_deadlines(Time::NEVER);
+        }
+    }
+
+    /// Deletes `count` pods, of one revision or of any: pending, starting and unready ones, then
+    /// ready ones that are not yet available, then the rest. In each class the newest go first.
+    pub(super) fn shed(&mut self, now: Time, mut count: u32, revision: Option<u32>) {
+        if count == 0 {
+            return;
+        }
+        let min_ready = self.rollout.min_ready();
+        let pending = self.pending.iter_mut().map(|cohort| (Stage::Pending, cohort));
+        let starting = self.starting.values_mut().map(|cohort| (Stage::Starting, cohort));
+        let unready = self.unready.iter_mut().map(|(_, cohort)| (Stage::Unready, cohort));
+        let ready = self.ready.values_mut().map(|cohort| (Stage::Ready, cohort));
+        let all = pending.chain(starting).chain(unready).chain(ready);
+        let mut all =
+            Vec::from_iter(all.filter(|(_, it)| revision.is_none_or(|of| of == it.revision)));
+        all.sort_by_key(|(stage, cohort)| {
+            let is_available = *stage == Stage::Ready && now - cohort.ready_at >= min_ready;
+            (*stage as u8, is_available, Reverse(cohort.serial))
+        });
+        let mut shed = Vec::new();
+        for (stage, cohort) in all {
+            let taken = cohort.take_newest(count);
+            count -= taken.count;
+            shed.extend((taken.count > 0).then_some((stage, taken)));
+        }
+        self.remove_all(|cohort| cohort.count == 0);
+        for (stage, cohort) in shed {
+            self.discount(stage, cohort);
+            self.delete(now, stage, cohort);
+        }
+    }
+
+    pub(super) fn delete_all(&mut self, now: Time, is_meant: impl Fn(&Cohort) -> bool) {
+        for (stage, cohort) in self.remove_all(is_meant) {
+            self.delete(now, stage, cohort);
+        }
+    }
+
+    /// Whether any terminating pod is of an earlier revision than this.
+    pub(super) fn has_terminating_before(&self, revision: u32) -> bool {
+        self.terminating.values().any(|cohort| cohort.revision < revision)
+    }
+
+    /// Ends pods that are no longer counted anywhere, with all that they hold.
+    pub(super) fn kill(&mut self, cohort: Cohort) {
+        self.vacate(cohort);
+        self.note(Transition::Killed(cohort.serials()));
+    }
+
+    /// Takes pods that have been removed off the counts.
+    pub(super) fn discount(&mut self, stage: Stage, cohort: Cohort) {
+        self.counts.pods -= cohort.count;
+        match stage {
+            Stage::Pending => self.counts.pending -= cohort.count,
+            Stage::Ready => self.counts.ready -= cohort.count,
+            Stage::Starting | Stage::Unready => {}
+        }
+        if cohort.revision == self.rollout.latest {
+            self.turnover.updated -= cohort.count;
+        }
+    }
+
+    fn delete(&mut self, now: Time, stage: Stage, cohort: Cohort) {
+        let has_nothing_to_stop = match stage {
+            Stage::Pending => true,
+            Stage::Starting => self.lifecycle.holds_requests,
+            Stage::Unready | Stage::Ready => false,
+        };
+        if has_nothing_to_stop || self.lifecycle.grace_period == Span::ZERO {
+            return self.kill(cohort);
+        }
+        self.turnover.terminating += cohort.count;
+        self.terminating.insert(cohort.serial, cohort);
+        self.deadlines.push_back((now + self.lifecycle.grace_period, cohort.serials()));
+        self.note(Transition::Deleted(cohort.serials()));
+    }
+
+    fn remove_all(&mut self, is_meant: impl Fn(&Cohort) -> bool) -> Vec<(Stage, Cohort)> {
+        let pending = self.pending.iter().copied().filter(&is_meant);
+        let mut removed = Vec::from_iter(pending.map(|cohort| (Stage::Pending, cohort)));
+        self.pending.retain(|cohort| !is_meant(cohort));
+        let starting = self.starting.extract_if(.., |_, cohort| is_meant(cohort));
+        removed.extend(starting.map(|(_, cohort)| (Stage::Starting, cohort)));
+        let unready = self.unready.extract_if(.., |(_, cohort)| is_meant(cohort));
+        removed.extend(unready.map(|(_, cohort)| (Stage::Unready, cohort)));
+        let ready = self.ready.extract_if(.., |_, cohort| is_meant(cohort));
+        removed.extend(ready.map(|(_, cohort)| (Stage::Ready, cohort)));
+        removed.iter().for_each(|(stage, cohort)| self.discount(*stage, *cohort));
+        removed
+    }
+
+    fn vacate(&mut self, cohort: Cohort) {
+        self.vacated.extend(cohort.node.map(|node| (node, cohort.count)));
+    }
+}
