@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::incident::{Incident, pods_needed};
+use super::incident::{Harm, Incident, pods_needed};
 use crate::analysis::{Decision, DecisionInputs, Record, Series, Status, scores};
 use crate::base::{FaultId, Span, Time, WorkloadId};
 use crate::control::hpa::Reason;
+use crate::plan::{Effect, PodFault};
 use crate::sim::ScaleDecision;
 
 /// The time before an incident in which its backlog may have built up.
@@ -38,6 +39,11 @@ pub(crate) struct Moment {
 pub(crate) enum Limit {
     LostCluster,
     NoNode,
+    /// A fault kept running pods unready.
+    Unready,
+    /// A rollout had taken pods away, and their successors were starting.
+    Rollout,
+    StuckRelease,
     Starting,
     Partitions,
     Maximum,
@@ -49,10 +55,18 @@ pub(crate) enum Limit {
     AtZero,
     /// The HPA's window or policies held the scale-up back.
     ScaleUpRules,
+    /// The HPA counted a rollout's starting pods as idle.
+    Surge,
     /// The metrics asked for no more.
     Target,
     /// There were pods enough, but work waited for a poll, or for a pause on resizing to end.
     Delay,
+    /// There were pods enough for the mean of the single requests, but not for their luck.
+    Chance,
+    /// No pod was lacking: deleted ones were killed with their work.
+    GracePeriod,
+    /// No pod was lacking: some died with their work.
+    LostPods,
 }
 
 impl Cause {
@@ -81,6 +95,9 @@ pub(super) fn strongest_limit(
 ) -> (Limit, Option<Moment>) {
     let (id, window) =
         (incident.workload, incident.during.start.earlier_by(BUILD_UP)..incident.during.end);
+    if let Some(limit) = of_kills(incident, record) {
+        return (limit, None);
+    }
     let (needed, pods) = (pods_needed(record, healthy, id), record.history.workload(id));
     let limits = Limits::of(record, id);
     let mut times = vec![window.start.max(Time::START), window.end];
@@ -105,7 +122,24 @@ pub(super) fn strongest_limit(
         }
     }
     let strongest = withheld.into_iter().max_by(|a, b| a.1.0.total_cmp(&b.1.0));
-    strongest.map_or((Limit::Delay, None), |(limit, (.., worst))| (limit, Some(worst)))
+    let workload = &record.plan.workloads[id];
+    let pauses = workload.serves.iter().any(|serves| serves.queue.resize_pause > Span::ZERO);
+    let is_by_chance = workload.requests().is_some() && workload.task.is_none() && !pauses;
+    let otherwise = if is_by_chance { Limit::Chance } else { Limit::Delay };
+    strongest.map_or((otherwise, None), |(limit, (.., worst))| (limit, Some(worst)))
+}
+
+/// The reason why pods were killed, if that did most of the harm.
+fn of_kills(incident: &Incident, record: &Record) -> Option<Limit> {
+    let lost = match incident.harm {
+        Harm::Dropped { work, .. } | Harm::Killed { work } => work,
+        _ => return None,
+    };
+    let stats = record.history.queue_stats[&incident.workload].requests.as_ref()?;
+    let overdue =
+        stats.overdue.filter(|it| it.first <= incident.during.end).map_or(0, |it| it.tries);
+    let limit = if 2 * overdue >= stats.killed { Limit::GracePeriod } else { Limit::LostPods };
+    (2.0 * incident.killed >= lost).then_some(limit)
 }
 
 /// What is needed to tell one workload's limit at any moment.
@@ -153,12 +187,23 @@ impl<'a> Limits<'a> {
         let mut instances = plan.layout.instances_of[self.workload].iter();
         let is_at_ceiling = instances
             .any(|id| history.instances[*id].desired.value_at(time) >= self.ceiling.value_at(time));
+        let is_made_unready = plan.faults.iter().any(|(id, fault)| {
+            matches!(&fault.effect, Effect::Pods(hit, PodFault::Unready, _) if hit.contains(&self.workload))
+                && is_on(&history.faults[id])
+        });
+        let release = plan.releases(self.workload, time).last().filter(|_| is_on(&pods.rolling));
         if self.on_lost_cluster.as_ref().is_some_and(is_on) {
             Limit::LostCluster
         } else if workload.partitions().is_some_and(|partitions| ready >= partitions) {
             Limit::Partitions
         } else if is_on_its_way {
-            if is_on(&pods.pending) { Limit::NoNode } else { Limit::Starting }
+            match release {
+                _ if is_on(&pods.pending) => Limit::NoNode,
+                _ if is_made_unready => Limit::Unready,
+                Some(release) if release.is_never_ready => Limit::StuckRelease,
+                Some(_) => Limit::Rollout,
+                None => Limit::Starting,
+            }
         } else if is_at_ceiling {
             Limit::Maximum
         } else if is_on(&pods.fallback) {
@@ -169,13 +214,14 @@ impl<'a> Limits<'a> {
                 let generation = autoscaler.generations.iter().rfind(|each| each.since <= time);
                 autoscaler.workload == self.workload && generation.is_some_and(|it| it.is_paused())
             });
-            latest.filter(|_| !is_paused).map_or(Limit::Unscaled, |at| of_step(self.steps[at].1))
+            let step = latest.filter(|_| !is_paused).map(|at| self.steps[at].1);
+            step.map_or(Limit::Unscaled, |step| of_step(step, release.is_some()))
         }
     }
 }
 
 /// The reason why a poll or a sync asked for no more pods.
-fn of_step(step: &DecisionInputs) -> Limit {
+fn of_step(step: &DecisionInputs, is_rolling: bool) -> Limit {
     let any = |matches: fn(Status) -> bool| step.readings.iter().any(|each| matches(each.status));
     match step.decision {
         ScaleDecision::Sync(sync) if sync.reason == Reason::SharedTarget => Limit::Unscaled,
@@ -185,6 +231,9 @@ fn of_step(step: &DecisionInputs) -> Limit {
         _ if any(|status| matches!(status, Status::Faked { .. })) => Limit::Fallback,
         _ if any(|status| status == Status::Empty) => Limit::EmptyReplies,
         _ if any(|status| matches!(status, Status::Failed(_))) => Limit::NoMetric,
+        ScaleDecision::Sync(sync) if is_rolling && sync.reason == Reason::UnreadyPods => {
+            Limit::Surge
+        }
         ScaleDecision::Poll(_) => Limit::AtZero,
         ScaleDecision::Sync(_) | ScaleDecision::Jobs(_) => Limit::Target,
     }

@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use super::effect;
-use super::incident::Incident;
+use super::incident::{Harm, Incident};
 use super::moves::{self, Move};
 use super::outcome::Outcome;
 use super::reruns::{NO_RERUNS, Reruns, ways};
@@ -65,7 +65,19 @@ pub(super) fn find(
     };
     let mut result = match outcome.incidents.iter().find(|other| incident.coincides_with(other)) {
         None => "The incident does not happen.".to_owned(),
-        Some(_) if left == 0.0 => "Nothing is dropped then, though work still waits.".to_owned(),
+        Some(rest) if left == 0.0 => {
+            let gone = match incident.harm {
+                Harm::Killed { .. } => "Nothing is killed then",
+                Harm::Retried { .. } => "There is no storm then",
+                _ => "Nothing is dropped then",
+            };
+            let stays = match rest.harm {
+                Harm::Killed { .. } => "work is still killed",
+                Harm::Retried { .. } => "clients still retry",
+                _ => "work still waits",
+            };
+            format!("{gone}, though {stays}.")
+        }
         Some(_) => format!("The incident shrinks to {} of its size.", percent(left)),
     };
     let is_a_delay = |it: &Assignment| DELAYS.iter().any(|ending| it.path.ends_with(ending));
@@ -105,6 +117,9 @@ impl Search<'_, '_> {
             return Some(cure);
         }
         causal.extend(moves::against(limit, plan, id));
+        if self.incident.retried.is_some() {
+            causal.extend(moves::against_retries(plan, id));
+        }
         self.best_of(&causal, so_far).or_else(|| {
             let headroom =
                 (so_far.left > WORTH_HEADROOM).then(|| moves::for_headroom(limit, plan, id));

@@ -74,10 +74,14 @@ fn changes(before: Measures, after: Measures) -> String {
         let [was, is] = [before, after].map(|measures| unit(measure(measures)));
         (was != is).then_some((was, is))
     };
-    let drops = spelt(|it| it.dropped.round(), grouped).map(|(was, is)| match is.as_str() {
-        "0" => format!("nothing is dropped instead of {was}"),
-        _ => format!("{is} are dropped instead of {was}"),
-    });
+    let count = |fate: &str, measure: fn(Measures) -> f64| {
+        spelt(measure, grouped).map(|(was, is)| match is.as_str() {
+            "0" => format!("nothing is {fate} instead of {was}"),
+            _ => format!("{is} are {fate} instead of {was}"),
+        })
+    };
+    let drops = count("dropped", |it| it.dropped.round());
+    let redone = [count("killed", |it| it.killed), count("retried", |it| it.retried)];
     // While work is dropped the longest wait is the timeout, so its fall says nothing new.
     let wait = spelt(|it| it.longest_wait, spoken)
         .filter(|_| drops.is_none() || after.longest_wait > before.longest_wait)
@@ -88,7 +92,8 @@ fn changes(before: Measures, after: Measures) -> String {
         let share = (from > 0.0).then(|| format!(" ({sign}{})", percent(to / from - 1.0)));
         Some(format!("{what} {is} instead of {was}{}", share.unwrap_or_default()))
     };
-    let mut parts = Vec::from_iter(drops.into_iter().chain(wait));
+    let mut parts =
+        Vec::from_iter(drops.into_iter().chain(redone.into_iter().flatten()).chain(wait));
     if parts.is_empty() && before.longest_wait > 0.0 {
         parts.push("drops and waits stay as they are".to_owned());
     }

@@ -8,6 +8,10 @@ use crate::model::serving::FlowSeries;
 
 /// The least work whose loss counts. The queue is a fluid, and can lose part of a request.
 const ONE_REQUEST: f64 = 0.5;
+/// The fewest retries that count as a storm.
+const MANY_RETRIES: f64 = 20.0;
+/// The service times, and the least time, over which the load of single requests is averaged.
+const AVERAGED: (f64, Span) = (4.0, Span::from_seconds(15));
 /// The shortest lack of pods that counts, which is longer than a node usually takes to be ordered.
 const LONG_LACK: Span = Span::from_seconds(120);
 /// The gap at which the HPA's tolerance lets two runs settle under the same load.
@@ -18,6 +22,10 @@ pub(crate) struct Incident {
     pub(crate) workload: WorkloadId,
     pub(crate) during: Range<Time>,
     pub(crate) harm: Harm,
+    /// The tries that pods held when they were killed.
+    pub(crate) killed: f64,
+    /// The tries after a request's first, if they came to a storm.
+    pub(crate) retried: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +35,14 @@ pub(crate) enum Harm {
         work: f64,
         share: f64,
         seconds: f64,
+    },
+    /// Work was killed with its pods, and had to start again.
+    Killed {
+        work: f64,
+    },
+    /// Clients sent this many more tries, and were all answered in the end.
+    Retried {
+        tries: f64,
     },
     Waited {
         longest: f64,
@@ -42,7 +58,9 @@ impl Harm {
     /// The kind's rank and the size within that kind, by which the worse harm is the greater.
     pub(super) fn severity(self) -> (u8, f64) {
         match self {
-            Self::Dropped { work, .. } => (2, work),
+            Self::Dropped { work, .. } => (4, work),
+            Self::Killed { work } => (3, work),
+            Self::Retried { tries } => (2, tries),
             Self::Waited { longest } => (1, longest),
             Self::Short { pod_seconds, .. } => (0, pod_seconds),
         }
@@ -50,6 +68,10 @@ impl Harm {
 }
 
 impl Incident {
+    fn new(workload: WorkloadId, during: Range<Time>, harm: Harm) -> Self {
+        Self { workload, during, harm, killed: 0.0, retried: None }
+    }
+
     /// All the incidents of a run, worst first. `healthy` is the run without its faults.
     pub(super) fn all(record: &Record, healthy: Option<&Record>) -> Vec<Self> {
         let of_workload = |id| match record.history.queue_stats.contains_key(&id) {
@@ -96,7 +118,14 @@ pub(super) fn pods_needed(record: &Record, healthy: Option<&Record>, id: Workloa
     if let Some(serves) = &record.plan.workloads[id].serves {
         let needed =
             |rate: &[f64]| crate::model::serving::pods_needed(rate[0], serves.queue.per_pod);
-        return Series::combined(&[&record.flows[&(id, FlowSeries::Arrivals)]], needed);
+        let arrivals = &record.flows[&(id, FlowSeries::Arrivals)];
+        let Some(requests) = &serves.requests else { return Series::combined(&[arrivals], needed) };
+        // Retries are no load, and chance is no change of it.
+        let retries = &record.flows[&(id, FlowSeries::Retries)];
+        let new = Series::combined(&[arrivals, retries], |both| (both[0] - both[1]).max(0.0));
+        let length = Span::from_seconds(1).scaled(AVERAGED.0 * requests.mean_service_time());
+        let length = length.max(AVERAGED.1).min(record.plan.end - Time::START);
+        return Series::combined(&[&new.means(length, record.plan.end)], needed);
     }
     let usual = &healthy.unwrap_or(record).history.workload(id).ready;
     Series::combined(&[&pods.ready, &pods.pending, usual], |counts| {
@@ -110,19 +139,24 @@ fn of_queue(record: &Record, workload: WorkloadId) -> Vec<Incident> {
     let dropped =
         |work: f64, seconds| Harm::Dropped { work, share: work / totals.arrived, seconds };
     let incident = |backlog: &Backlog| {
-        let harm = match backlog.dropped {
-            ONE_REQUEST.. => dropped(backlog.dropped, backlog.dropping),
+        let (killed, retried) =
+            (backlog.killed, Some(backlog.retried).filter(|it| *it >= MANY_RETRIES));
+        let harm = match (backlog.dropped, killed, retried) {
+            (ONE_REQUEST.., ..) => dropped(backlog.dropped, backlog.dropping),
+            (_, ONE_REQUEST.., _) => Harm::Killed { work: killed },
+            (.., Some(tries)) => Harm::Retried { tries },
+            _ if backlog.longest_wait == 0.0 => return None,
             _ => Harm::Waited { longest: backlog.longest_wait },
         };
-        Incident { workload, during: backlog.during(), harm }
+        Some(Incident { workload, during: backlog.during(), harm, killed, retried })
     };
     let backlogs = &record.backlogs[workload];
-    let mut incidents: Vec<Incident> = backlogs.iter().map(incident).collect();
+    let mut incidents: Vec<Incident> = backlogs.iter().filter_map(incident).collect();
     // The work of a killed job can expire as it returns, which no phase of the queue shows.
     let expired = totals.dropped - backlogs.iter().map(|backlog| backlog.dropped).sum::<f64>();
     if expired >= ONE_REQUEST && plan.workloads[workload].task.is_some() {
         let harm = dropped(expired, (plan.end - plan.warm).seconds());
-        incidents.push(Incident { workload, during: plan.warm..plan.end, harm });
+        incidents.push(Incident::new(workload, plan.warm..plan.end, harm));
     }
     incidents
 }
@@ -147,7 +181,7 @@ fn of_pods(record: &Record, healthy: Option<&Record>, workload: WorkloadId) -> V
             }
             _ => {
                 let harm = Harm::Short { most: pods, pod_seconds: lacked };
-                incidents.push(Incident { workload, during, harm });
+                incidents.push(Incident::new(workload, during, harm));
             }
         }
     }

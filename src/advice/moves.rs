@@ -3,10 +3,12 @@
 use super::cause::Limit;
 use super::owners::{autoscalers_of, concerns, group_of};
 use crate::base::WorkloadId;
+use crate::control::rollout::Strategy;
 use crate::diagnostic::NewValue::{self, Higher, Lower, Peak, Removed};
 use crate::diagnostic::warning::fix::{Edit, Scope};
-use crate::diagnostic::{Warning, fixes};
-use crate::plan::{Autoscaler, Plan};
+use crate::diagnostic::{Fix, Warning, fixes};
+use crate::manifest::StrategyFixes;
+use crate::plan::{Autoscaler, Plan, Workload};
 
 /// Rules by which one sync may multiply the count by ten.
 const FAST_SCALE_UP: &str =
@@ -21,6 +23,12 @@ pub(super) struct Move {
 impl Move {
     fn of(object: &str, path: &str, value: NewValue) -> Self {
         Self::together(object, [(path, value)])
+    }
+
+    /// A move of a key under the workload's `serves`.
+    fn in_serves(workload: &Workload, key: &str, value: NewValue) -> Self {
+        let path = format!("{}.serves.{key}", workload.entry());
+        Self { object: None, edits: vec![Edit { scope: Scope::Scenario, path, value }] }
     }
 
     fn together<const N: usize>(object: &str, changes: [(&str, NewValue); N]) -> Self {
@@ -41,10 +49,21 @@ pub(super) fn of_warnings(warnings: &[Warning], plan: &Plan, id: WorkloadId) -> 
 
 /// The moves that lift `limit`. None of them adds pods under a steady load that is being served.
 pub(super) fn against(limit: Limit, plan: &Plan, id: WorkloadId) -> Vec<Move> {
-    if limit == Limit::Partitions {
-        let path = plan.workloads[id].entry() + ".serves.partitions";
-        let edits = vec![Edit { scope: Scope::Scenario, path, value: Higher }];
-        return vec![Move { object: None, edits }];
+    let workload = &plan.workloads[id];
+    let of_strategy = |fix: fn(StrategyFixes) -> Fix| {
+        let fixes = |it: Strategy| StrategyFixes {
+            address: workload.address.as_deref(),
+            update: it.update,
+        };
+        let alternatives =
+            workload.lifecycle.strategy.map(|it| fix(fixes(it))).unwrap_or_default().alternatives;
+        Vec::from_iter(alternatives.into_iter().map(|it| Move { object: None, edits: it.edits }))
+    };
+    match limit {
+        Limit::Partitions => return vec![Move::in_serves(workload, "partitions", Higher)],
+        Limit::Rollout | Limit::StuckRelease => return of_strategy(|it| it.keep_every_pod()),
+        Limit::Surge => return of_strategy(|it| it.one_at_a_time()),
+        _ => {}
     }
     let of_autoscaler = |autoscaler: &Autoscaler| {
         let generation = &autoscaler.generations[0];
@@ -82,6 +101,16 @@ pub(super) fn against(limit: Limit, plan: &Plan, id: WorkloadId) -> Vec<Move> {
         Vec::from_iter(edits.into_iter().map(|(path, value)| Move::of(&object, path, value)))
     };
     autoscalers_of(plan, id).flat_map(of_autoscaler).collect()
+}
+
+/// The moves that end a retry storm: to serve no try whose client has left, and to send fewer.
+pub(super) fn against_retries(plan: &Plan, id: WorkloadId) -> Vec<Move> {
+    let workload = &plan.workloads[id];
+    let patience = workload.requests().and_then(|requests| requests.client_timeout);
+    let timeout =
+        patience.map(|it| it.scaled(0.5)).filter(|it| it.seconds() < workload.longest_wait());
+    let shed = timeout.map(|timeout| Move::in_serves(workload, "timeout", timeout.into()));
+    shed.into_iter().chain([Move::in_serves(workload, "retries.attempts", Lower)]).collect()
 }
 
 /// The moves that keep spare pods or nodes, which costs also while all is well.

@@ -36,6 +36,8 @@ impl Outcome {
             let own = Measures {
                 dropped: serving(ServingScore::Dropped),
                 longest_wait: serving(ServingScore::Wait(100)),
+                killed: serving(ServingScore::Killed),
+                retried: serving(ServingScore::Retried),
                 pod_hours: score(Score::Workload(id, None, WorkloadScore::PodHours)),
                 ..Measures::default()
             };

@@ -1,4 +1,4 @@
-//! The objects whose settings bear on a workload: its autoscalers, its node group and its rule.
+//! The objects whose settings bear on a workload: itself, its autoscalers, its node group and its rule.
 
 use crate::base::WorkloadId;
 use crate::diagnostic::Warning;
@@ -23,7 +23,7 @@ pub(super) fn concerns(plan: &Plan, warning: &Warning, id: WorkloadId) -> bool {
     let workload = &plan.workloads[id];
     let rule = workload.rule.map(|rule| format!("PlacementRule/{}", plan.rules[rule].name));
     let autoscalers = autoscalers_of(plan, id).map(Autoscaler::address);
-    let addresses = autoscalers.chain(group_of(plan, id)).chain(rule);
+    let addresses = autoscalers.chain(group_of(plan, id)).chain(rule).chain([workload.title()]);
     addresses
         .filter_map(|address| parsed(&address))
         .any(|own| own.0 == kind && own.1.may_mean(&name))

@@ -15,6 +15,8 @@ use crate::scenario::{Assignment, Documents};
 pub(super) const NO_RERUNS: &str = "the reruns ran out; `run --tries` allows more";
 /// The events that take about as long as copying and compiling one object does.
 const EVENTS_PER_OBJECT: u64 = 500;
+/// The single requests that take about as long as one recorded event does.
+const REQUESTS_PER_EVENT: f64 = 4.0;
 
 pub(super) struct Reruns<'a> {
     pub(super) documents: &'a Documents,
@@ -49,7 +51,10 @@ impl<'a> Reruns<'a> {
 
     /// The number of reruns that the size of a scenario allows.
     pub(super) fn allowed(documents: &Documents, plan: &Plan) -> u64 {
-        let size = plan.expected_events() + EVENTS_PER_OBJECT * documents.objects.len() as u64;
+        let requests: f64 = plan.expected_requests().iter().map(|(_, requests)| requests).sum();
+        let size = plan.expected_events()
+            + EVENTS_PER_OBJECT * documents.objects.len() as u64
+            + (requests / REQUESTS_PER_EVENT) as u64;
         (limits::RERUN_EVENTS / size.max(1)).min(limits::RERUNS)
     }
 

@@ -1,4 +1,4 @@
-//! The stretches in which a queue's work waited long or was dropped.
+//! The stretches in which a queue's work waited long, or was dropped, killed or sent again.
 
 use std::ops::Range;
 
@@ -10,8 +10,10 @@ use crate::plan::Workload;
 const LONG_WAIT: f64 = 5.0;
 /// The seconds of calm that end a backlog. After a shorter lull it is the same trouble.
 const LULL: f64 = 120.0;
+/// The retries for each new request from which they count as a storm.
+const STORM: f64 = 0.25;
 
-/// One stretch in which work waited long or was dropped, measured on the queue's exact phases.
+/// One such stretch, measured on the queue's exact phases.
 #[derive(Clone, Debug)]
 pub(crate) struct Backlog {
     seconds: Range<f64>,
@@ -19,6 +21,10 @@ pub(crate) struct Backlog {
     /// The seconds in which work was being dropped.
     pub(crate) dropping: f64,
     pub(crate) longest_wait: f64,
+    /// The tries that pods held when they were killed.
+    pub(crate) killed: f64,
+    /// The tries after a request's first that came in a storm.
+    pub(crate) retried: f64,
 }
 
 impl Backlog {
@@ -40,16 +46,20 @@ impl Backlog {
         last.seconds.end = new.seconds.end;
         last.dropped += new.dropped;
         last.dropping += new.dropping;
+        last.killed += new.killed;
+        last.retried += new.retried;
         last.longest_wait = last.longest_wait.max(new.longest_wait);
         false
     }
 
-    /// The part of a phase in which work is dropped, or waits for more than `long` seconds.
+    /// The part of a phase in which work is lost, is sent again, or waits for more than `long` seconds.
     fn within(phase: &Phase, long: f64) -> Option<Self> {
         let [first, last] = [phase.start, phase.end].map(|time| phase.at(FlowSeries::Wait, time));
         let crossing = || phase.start + (long - first) / phase.line(FlowSeries::Wait).1;
+        let [kills, retries] = [FlowSeries::Kills, FlowSeries::Retries].map(|it| phase.line(it).0);
+        let retries = if retries > STORM * (phase.arrivals - retries) { retries } else { 0.0 };
         let seconds = match (first > long, last > long) {
-            _ if phase.drops > 0.0 => phase.start..phase.end,
+            _ if phase.drops + kills + retries > 0.0 => phase.start..phase.end,
             (true, true) => phase.start..phase.end,
             (true, false) => phase.start..crossing(),
             (false, true) => crossing()..phase.end,
@@ -57,6 +67,14 @@ impl Backlog {
         };
         let dropping = if phase.drops > 0.0 { phase.end - phase.start } else { 0.0 };
         let (dropped, longest_wait) = (phase.drops * dropping, first.max(last));
-        (!seconds.is_empty()).then_some(Self { seconds, dropped, dropping, longest_wait })
+        let [killed, retried] = [kills, retries].map(|rate| rate * (phase.end - phase.start));
+        (!seconds.is_empty()).then_some(Self {
+            seconds,
+            dropped,
+            dropping,
+            longest_wait,
+            killed,
+            retried,
+        })
     }
 }

@@ -156,6 +156,10 @@ impl Observer for Recorder<'_> {
                     self.points += ROWS_PER_BACKLOG;
                 }
             }
+            Observation::Pods { instance, replicas, turnover } => {
+                self.detectors.pods(now, instance, replicas, turnover)
+            }
+            Observation::Served { workload, stats } => self.detectors.served(now, workload, stats),
             Observation::Scraped { source, value } => {
                 put(
                     self.scraped.entry(source).or_insert_with(Series::new),

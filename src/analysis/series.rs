@@ -111,6 +111,24 @@ impl Series {
             / 1000.0
     }
 
+    /// The mean over each stretch of this `length`, up to `end`.
+    pub(crate) fn means(&self, length: Span, end: Time) -> Self {
+        let (mut means, mut block, mut sum) = (Self::new(), Time::START, 0.0);
+        for (mut stretch, value) in self.stretches(end) {
+            while !stretch.is_empty() {
+                let block_end = (block + length).min(end);
+                let until = stretch.end.min(block_end);
+                sum += value * (until - stretch.start).seconds();
+                stretch.start = until;
+                if until == block_end {
+                    means.set(block, sum / (block_end - block).seconds());
+                    (block, sum) = (block_end, 0.0);
+                }
+            }
+        }
+        means
+    }
+
     /// The seconds of `window` in which the value is above 0.
     pub(crate) fn time_on(&self, window: Range<Time>) -> f64 {
         self.integral(window, |value| (value > 0.0).into())

@@ -71,23 +71,28 @@ pub(super) struct Arguments {
     facts: Facts,
 
     /// The length of each fault [default: 10m, or 5m more than the scale-down window or cooldown]
-    #[arg(long, value_name = "DURATION", value_parser = fault_length)]
+    #[arg(long, value_name = "DURATION", value_parser = length)]
     fault_length: Option<Span>,
+
+    /// The length of a queue worker's longest task [default: four times its grace period, and at
+    /// least 2m]
+    #[arg(long, value_name = "DURATION", value_parser = length)]
+    task_length: Option<Span>,
 }
 
-fn fault_length(text: &str) -> Result<Span, &'static str> {
+fn length(text: &str) -> Result<Span, &'static str> {
     Some(span_up_to_3h(text)?).filter(|span| *span > Span::ZERO).ok_or("it must be above 0")
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    let Arguments { paths, base, head, reading, fault_length, .. } = arguments;
+    let Arguments { paths, base, head, reading, fault_length, task_length, .. } = arguments;
     let mut inputs = [&paths[..], base, head].concat();
     Manifests::check_standard_input(&inputs)?;
     let paths = if base.is_empty() { paths } else { head };
     let config = reading.config(paths)?;
     let settings = arguments.set.iter().map(|(path, value)| Assignment::new(path, value)).collect();
     let known = arguments.facts.given(&config, reading.kubernetes(&config)?);
-    let given = Given { settings, fault_length: *fault_length, ..known };
+    let given = Given { settings, fault_length: *fault_length, task_length: *task_length, ..known };
 
     let before = (!base.is_empty()).then(|| reading.repository(base, &config)).transpose()?;
     let repository = reading.repository(paths, &config)?;

@@ -42,7 +42,7 @@ fn invented(survey: &Survey, scalables: &[&Scalable]) -> InventedScenario {
 
 fn compiled(survey: &Survey, scalables: &[&Scalable]) -> Result<(InventedScenario, Plan)> {
     let scenario = invented(survey, scalables);
-    let (plan, _) = survey.documents(scalables, scenario.runnable(None))?.compile()?;
+    let (plan, _) = survey.documents(scalables, scenario.runnable())?.compile()?;
     Ok((scenario, plan))
 }
 
@@ -109,7 +109,7 @@ fn examples(survey: &Survey, scalable: &Scalable) -> Result<String> {
     let trials = Trial::all(&scenario, &record, &record, Some(dominant), true);
     let commented = |tree| comment(scenario.yaml(&tree, |_| String::new()).lines());
     let mut yaml = String::new();
-    if let Some(trial) = trials.first() {
+    if let Some(trial) = trials.iter().find(|trial| !trial.kind.is_rollout()) {
         yaml += "\n# Uncomment to break something. `dryscale drill` tries each kind of fault.\n";
         yaml += &commented(map! {faults: Node::list([trial.fault()])});
     }

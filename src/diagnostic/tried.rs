@@ -21,6 +21,9 @@ pub(crate) struct Measures {
     pub(crate) dropped: f64,
     /// The longest wait, in seconds.
     pub(crate) longest_wait: f64,
+    /// The tries that were killed with their pods, and those after a request's first.
+    pub(crate) killed: f64,
+    pub(crate) retried: f64,
     pub(crate) pod_hours: f64,
     pub(crate) node_hours: f64,
     pub(crate) cost: f64,
@@ -32,6 +35,8 @@ impl Measures {
         Self {
             dropped: self.dropped + other.dropped,
             longest_wait: self.longest_wait.max(other.longest_wait),
+            killed: self.killed + other.killed,
+            retried: self.retried + other.retried,
             pod_hours: self.pod_hours + other.pod_hours,
             node_hours: self.node_hours + other.node_hours,
             cost: self.cost + other.cost,

@@ -6,6 +6,7 @@ mod decision;
 mod jobs;
 mod nodes;
 mod placement;
+mod pods;
 mod query;
 mod readings;
 mod replicas;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::account::Account;
 use super::placement::cluster_names;
+use super::pods;
 use super::scope::Scope;
 use super::settings::pause;
 use super::snapshot::{ControllerRuns, NearestDecisions, Snapshot};
@@ -92,6 +93,13 @@ impl Query<'_> {
         };
         if pending > 0 {
             section.state += &format!(", {pending} with no node");
+        }
+        if let terminating @ 1.. = nearest.state.turnover.terminating {
+            section.state += &format!(", {terminating} terminating");
+        }
+        section.notes.extend(pods::rollout(plan, instance.workload, self.at, nearest.state));
+        if let Some(second) = self.snapshot.seconds.get(&instance.workload) {
+            section.note(pods::requests(second));
         }
         if nearest.last_change.is_none() {
             section.note(format!(

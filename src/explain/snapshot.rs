@@ -12,7 +12,9 @@ use crate::base::{
 };
 use crate::control::{Replicas, escalator, hpa, keda, placement};
 use crate::model::nodes::NodeCounts;
+use crate::model::pods::Turnover;
 use crate::model::scrape::Gap;
+use crate::model::serving::Phase;
 use crate::plan::Plan;
 use crate::sim::{Observation, Observer, Reconcile, ScaleDecision, Scan, Step};
 
@@ -67,6 +69,7 @@ pub(super) struct WorkloadState {
     /// The start time and first count, or `None` while the instance does not run.
     pub(super) started: Option<(Time, u32)>,
     pub(super) replicas: Replicas,
+    pub(super) turnover: Turnover,
 }
 
 #[derive(Clone, Default)]
@@ -91,6 +94,8 @@ pub(super) struct Snapshot<'p> {
     /// The faults that are on at the instant, and since when.
     pub(super) faults: BTreeMap<FaultId, Time>,
     pub(super) lost: BTreeSet<ClusterId>,
+    /// The second that has the instant, of each workload that serves single requests.
+    pub(super) seconds: BTreeMap<WorkloadId, Phase>,
     running_faults: BTreeMap<FaultId, Time>,
     running_placements: Table<RuleId, Vec<ClusterId>>,
 }
@@ -159,6 +164,7 @@ impl<'p> Snapshot<'p> {
             rules: plan.rules.map(|_| Default::default()),
             faults: BTreeMap::new(),
             lost: BTreeSet::new(),
+            seconds: BTreeMap::new(),
             running_faults: BTreeMap::new(),
             running_placements: plan.rules.map(|_| Vec::new()),
         }
@@ -255,8 +261,9 @@ impl<'p> Snapshot<'p> {
                 nearest.state.started = starts_with.map(|count| (now, count));
                 (nearest.last_change, nearest.next_change) = (None, None);
             }
-            Observation::Pods { instance, replicas, .. } => {
-                self.instances[instance].state.replicas = replicas
+            Observation::Pods { instance, replicas, turnover } => {
+                let state = &mut self.instances[instance].state;
+                (state.replicas, state.turnover) = (replicas, turnover);
             }
             Observation::Nodes { pool, counts, .. } => self.pools[pool].0.state = counts,
             Observation::Generation { by, generation } => {
@@ -289,6 +296,9 @@ impl Observer for Snapshot<'_> {
             Observation::Generation { by, generation: Some(index) } => {
                 self.autoscalers[by].running_generation = index
             }
+            Observation::Flow { workload, phase } if phase.start <= self.at.seconds() => {
+                self.seconds.insert(workload, *phase);
+            }
             Observation::Fault { fault, on: true } => _ = self.running_faults.insert(fault, now),
             Observation::Fault { fault, on: false } => _ = self.running_faults.remove(&fault),
             _ => {}
@@ -298,8 +308,8 @@ impl Observer for Snapshot<'_> {
         }
     }
 
-    fn watches(&self, _: WorkloadId) -> bool {
-        false
+    fn watches(&self, workload: WorkloadId) -> bool {
+        self.plan.workloads[workload].requests().is_some()
     }
 
     fn is_full(&self) -> bool {

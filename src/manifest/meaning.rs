@@ -15,6 +15,8 @@ pub(crate) enum Meaning {
 
 /// The keys under which scalers take the text that selects a metric.
 const QUERY_KEYS: [&str; 5] = ["query", "nrql", "metricName", "expression", "filter"];
+/// The scalers of queues whose target's key does not give that away.
+const OTHER_QUEUES: [&str; 5] = ["beanstalkd", "gcp-cloudtasks", "gcp-pubsub", "nsq", "rabbitmq"];
 
 impl Meaning {
     /// The meaning of one of `owner`'s metrics, if it is plain.
@@ -27,6 +29,30 @@ impl Meaning {
             }
             Origin::PerPod | Origin::Usage { .. } => None,
         }
+    }
+}
+
+/// Whether one of `owner`'s metrics is plainly the length of a queue, so that its pods are workers.
+pub(crate) fn reads_a_queue(metric: &Metric, owner: &Object) -> bool {
+    let names_a_queue = |text: &str| {
+        let text = text.to_lowercase();
+        let parts = ["queue", "message", "backlog", "length", "unprocessed", "pending"];
+        parts.iter().any(|part| text.contains(part))
+            || text.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word.starts_with("lag"))
+    };
+    let query = || {
+        let trigger = owner.root().dig(&["spec", "triggers"]).ok()?.item(metric.index)?;
+        let metadata = trigger.get("metadata").ok()?;
+        QUERY_KEYS.iter().find_map(|key| metadata.text_at(key)).map(names_a_queue)
+    };
+    match metric.origin {
+        Origin::Total => names_a_queue(metric.label()),
+        Origin::Trigger { .. } => {
+            OTHER_QUEUES.contains(&metric.kind.as_str())
+                || target_keys(&metric.kind).any(names_a_queue)
+                || query() == Some(true)
+        }
+        Origin::PerPod | Origin::Usage { .. } => false,
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::{Component, FaultKind, FaultTarget, Plan};
-use crate::base::{Named, Span, Time};
+use crate::base::{Named, Span, Time, limits};
 
 const LONGEST_BY_DEFAULT: Span = Span::from_seconds(3_600);
 
@@ -16,18 +16,28 @@ pub(crate) struct FaultCandidate {
 }
 
 impl FaultCandidate {
-    /// The keys and values of this fault as an item of `faults`.
-    pub(crate) fn as_fault(&self, at: Time, length: Span) -> [(&'static str, Json); 4] {
-        [
-            (self.kind.target().name(), json!(self.name)),
-            ("mode", json!(self.kind.name())),
-            ("at", json!(at.to_string())),
-            ("for", json!(length.to_string())),
-        ]
+    /// The keys and values of each item that this fault adds to its [list](FaultKind::list).
+    pub(crate) fn items(&self, at: Time, length: Span) -> Vec<Vec<(&'static str, Json)>> {
+        let target = (self.kind.target().name(), json!(self.name));
+        let from = |at: Time| ("at", json!(at.to_string()));
+        let rollout = |at| vec![from(at), target.clone(), ("rollout", json!(true))];
+        match self.kind {
+            FaultKind::Rollout => vec![rollout(at)],
+            FaultKind::NeverReady => {
+                vec![
+                    [rollout(at), vec![("neverReady", json!(true))]].concat(),
+                    rollout(at + length),
+                ]
+            }
+            kind => {
+                let mode = ("mode", json!(kind.name()));
+                vec![vec![target.clone(), mode, from(at), ("for", json!(length.to_string()))]]
+            }
+        }
     }
 }
 
-/// Every source, controller, node group, cluster and advisor that plays a part, in every mode.
+/// Every source, controller, node group, cluster, advisor and workload that plays a part, in every mode.
 pub(crate) fn fault_candidates(plan: &Plan) -> Vec<FaultCandidate> {
     let longest = (plan.end - Time::START).scaled(0.5).min(LONGEST_BY_DEFAULT);
     let mut candidates = Vec::new();
@@ -62,6 +72,14 @@ pub(crate) fn fault_candidates(plan: &Plan) -> Vec<FaultCandidate> {
         if specs().flat_map(|spec| &spec.advisors).any(|advisor| advisor.id == id) {
             candidates.extend(of(FaultTarget::Advisor, name));
         }
+    }
+    for (id, workload) in plan.workloads.iter() {
+        let own = plan.autoscalers.values().filter(|autoscaler| autoscaler.workload == id);
+        let most =
+            own.flat_map(|it| &it.generations).fold(workload.replicas, |most, it| most.max(it.max));
+        let fits = |kind: FaultKind| !kind.is_rollout() || most <= limits::ROLLED_PODS;
+        let all = of(FaultTarget::Workload, &workload.name);
+        candidates.extend(all.filter(|each| workload.can_have(each.kind) && fits(each.kind)));
     }
     candidates
 }

@@ -43,6 +43,10 @@ pub(crate) enum FaultKind {
     AdvisorSilent,
     Unready,
     Kill,
+    /// This and the next are no modes of `faults`. Trials add them as `changes`.
+    Rollout,
+    /// A release that never turns ready, and its rollback.
+    NeverReady,
 }
 
 impl FaultKind {
@@ -55,13 +59,28 @@ impl FaultKind {
             Self::ApiError | Self::NoCapacity | Self::NodeLoss => FaultTarget::NodeGroup,
             Self::ClusterLost => FaultTarget::Cluster,
             Self::AdvisorSilent => FaultTarget::Advisor,
-            Self::Unready | Self::Kill => FaultTarget::Workload,
+            Self::Unready | Self::Kill | Self::Rollout | Self::NeverReady => FaultTarget::Workload,
         }
     }
 
     /// Whether the first release had it. Stored properties and shards stand for those kinds only.
     pub(crate) fn is_original(self) -> bool {
-        !matches!(self, Self::SourceDown | Self::Unscraped | Self::Unready | Self::Kill)
+        !matches!(self, Self::SourceDown | Self::Unscraped)
+            && self.target() != FaultTarget::Workload
+    }
+
+    pub(crate) fn is_rollout(self) -> bool {
+        matches!(self, Self::Rollout | Self::NeverReady)
+    }
+
+    /// Whether its length makes no difference, as when nodes die in an instant.
+    pub(crate) fn is_instant(self) -> bool {
+        matches!(self, Self::NodeLoss | Self::Kill | Self::Rollout)
+    }
+
+    /// The scenario's list that has its items.
+    pub(crate) fn list(self) -> &'static str {
+        if self.is_rollout() { "changes" } else { "faults" }
     }
 
     /// What a thing with this fault does, to follow its name.
@@ -84,6 +103,8 @@ impl FaultKind {
             Self::AdvisorSilent => "is silent",
             Self::Unready => "has unready pods",
             Self::Kill => "loses pods",
+            Self::Rollout => "is rolled out",
+            Self::NeverReady => "has a release that never turns ready",
         }
     }
 }

@@ -9,6 +9,7 @@ mod fault_kind;
 mod layout;
 mod queue_graphs;
 mod requests;
+mod rollouts;
 mod series;
 mod variation;
 mod workload;
@@ -28,6 +29,7 @@ pub(crate) use fault_candidates::{FaultCandidate, fault_candidates};
 pub(crate) use fault_kind::{FaultKind, FaultTarget};
 pub(crate) use layout::{Layout, WorkloadInstance};
 pub(crate) use queue_graphs::QueueGraphs;
+pub(crate) use rollouts::Release;
 pub(crate) use series::{GroupSeries, SeriesRef, WorkloadSeries};
 pub(crate) use variation::SignalTables;
 pub(crate) use workload::{Serving, Task, Workload};
@@ -112,10 +114,6 @@ impl Plan {
 
     pub(crate) fn has_queues(&self) -> bool {
         self.workloads.values().any(|workload| workload.serves.is_some())
-    }
-
-    pub(crate) fn has_rollouts(&self) -> bool {
-        self.workloads.values().any(|workload| workload.lifecycle.rolls_out())
     }
 
     pub(crate) fn has_prices(&self) -> bool {
@@ -256,6 +254,8 @@ impl Source {
 pub(crate) struct Change {
     pub(crate) at: Time,
     pub(crate) action: Action,
+    /// The path of its item in the scenario.
+    pub(crate) path: String,
     pub(crate) location: Location,
 }
 

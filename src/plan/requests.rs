@@ -39,9 +39,10 @@ impl Plan {
                 SeriesRef::Flow(feeder, FlowSeries::Throughput) => work[feeder],
                 _ => 0.0,
             });
-            let replay = workload.requests().and_then(|requests| requests.replay.as_ref());
-            work[id] =
-                amounts.sum::<f64>() + replay.map_or(0.0, |it| it.copies * it.rows.len() as f64);
+            let replay = workload
+                .replay()
+                .map(|it| it.mean_rate(Time::START..self.end) * self.end.seconds());
+            work[id] = amounts.chain(replay).sum();
             expected.extend(workload.requests().map(|_| (id, work[id])));
         }
         expected

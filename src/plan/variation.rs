@@ -27,6 +27,11 @@ impl Plan {
         signals.collect()
     }
 
+    /// Whether anything would grow under [`Self::scale_load`].
+    pub(crate) fn has_load(&self) -> bool {
+        !self.load_signals().is_empty() || self.workloads.values().any(|it| it.replay().is_some())
+    }
+
     /// Makes each source without lag read the signal itself, if its arrivals are just one signal.
     pub(crate) fn read_signals_directly(&mut self) {
         for id in self.sources.ids() {

@@ -4,8 +4,9 @@ use strum::VariantArray;
 
 use super::fault_kind::FaultKind;
 use super::series::SeriesRef;
-use crate::base::{GroupId, Resources, RuleId, SignalId, Span, WorkloadId};
+use crate::base::{GroupId, Named, Resources, RuleId, SignalId, Span, WorkloadId};
 use crate::control::WorkloadKind;
+use crate::control::rollout::Strategy;
 use crate::diagnostic::{Location, significant};
 use crate::model::delay::Delay;
 use crate::model::pods::Lifecycle;
@@ -22,6 +23,8 @@ pub(crate) struct Workload {
     pub(crate) lifecycle: Lifecycle,
     /// Whether it is a Deployment or a StatefulSet, and not a kind that only scales like one.
     pub(crate) can_roll_out: bool,
+    /// The strategy in its manifest, or the default, unless the API server would refuse it.
+    pub(crate) written_strategy: Option<Strategy>,
     /// The `KIND/NAME` that `--set` takes for its manifest, if it has one.
     pub(crate) address: Option<String>,
     /// The path that `--set` takes for the grace period that is in force.
@@ -48,6 +51,18 @@ impl Workload {
         }
     }
 
+    /// Its `KIND/NAME`, whether or not it has a manifest.
+    pub(crate) fn title(&self) -> String {
+        self.address.clone().unwrap_or_else(|| format!("{}/{}", self.kind.name(), self.name))
+    }
+
+    /// Whether the scenario asks what becomes of its pods: with single requests, a grace period or
+    /// a rollout.
+    pub(crate) fn follows_its_pods(&self) -> bool {
+        let Lifecycle { holds_requests, grace_period, .. } = self.lifecycle;
+        holds_requests || grace_period > Span::ZERO || self.lifecycle.rolls_out()
+    }
+
     /// The queue's timeout in seconds, to cap the waits that rounding has carried just past it.
     pub(crate) fn longest_wait(&self) -> f64 {
         let timeout = self.serves.as_ref().and_then(|serves| serves.queue.timeout);
@@ -65,6 +80,10 @@ impl Workload {
     #[inline]
     pub(crate) fn requests(&self) -> Option<&requests::Settings> {
         self.serves.as_ref()?.requests.as_ref()
+    }
+
+    pub(crate) fn replay(&self) -> Option<&requests::Replay> {
+        self.requests()?.replay.as_ref()
     }
 
     /// Whether it serves single requests that come from the workload `other`.
@@ -90,7 +109,11 @@ impl Workload {
 
     /// Whether this fault of a workload is simulated for it.
     pub(crate) fn can_have(&self, fault: FaultKind) -> bool {
-        self.task.is_none() || fault == FaultKind::Kill && self.requests().is_some()
+        match fault {
+            _ if fault.is_rollout() => self.can_roll_out && self.written_strategy.is_some(),
+            FaultKind::Kill => self.task.is_none() || self.requests().is_some(),
+            _ => self.task.is_none(),
+        }
     }
 
     /// The advice for single requests that are too many.
@@ -99,6 +122,10 @@ impl Workload {
         format!(
             "simulate the work as a fluid, with `perPod: {per_pod}` in place of the keys of single requests"
         )
+    }
+
+    pub(crate) fn unit_of_work(&self) -> &'static str {
+        if self.task.is_some() || self.partitions().is_some() { "message" } else { "request" }
     }
 
     pub(crate) fn partitions(&self) -> Option<u32> {

@@ -62,6 +62,8 @@ pub(crate) enum LineRole {
     Seen,
     /// A level to compare the others with.
     Target,
+    /// A percentile of the latencies. List the highest first.
+    Percentile,
     /// Another run or a recording, over which this run is laid.
     Reference,
 }
@@ -91,6 +93,8 @@ pub(crate) enum BandRole {
     Failure,
     /// A controller is kept from acting.
     Held,
+    /// Pods are being replaced.
+    Rollout,
     /// Something is in use: the main bar of a lane.
     Active,
 }

@@ -53,6 +53,7 @@ impl LineStyle {
             LineRole::Actual => ([0x1FB58F, 0x4BA3E3, 0xCC79A7], 0.45, 9),
             LineRole::Seen => ([0x06402F, 0x0B3C75, 0x8A2B62], 1.0, 3),
             LineRole::Target => ([0x5F6977, 0xA2703A, 0x8F7FC4], 0.85, 2),
+            LineRole::Percentile => ([0x9E1B32, 0xC77700, 0x0B3C75], 1.0, 3),
             LineRole::Reference => ([0xE69F00, 0xCC79A7, 0x1FB58F], 0.6, 10),
         };
         let color = rgb(shades[nth % shades.len()]);
@@ -100,6 +101,7 @@ impl BandStyle {
             BandRole::Fallback => &[0x5E3C99, 0xB2A5E0],
             BandRole::Failure => &[0xB00020, 0x1B2430, 0xE0607E, 0x6B0F1A],
             BandRole::Held => &[0x66707E, 0xB4BAC4],
+            BandRole::Rollout => &[0x00796B],
             BandRole::Active => &[0x4BA3E3, 0x009E73],
         };
         let ribbon = rgb(shades[nth % shades.len()]);
@@ -108,7 +110,9 @@ impl BandStyle {
         // A fallback has no tint of its own because it nearly always lies within a fault's.
         let (tint, edge) = match role {
             BandRole::Fault => (Some(tint), None),
-            BandRole::Fallback => (None, Some(edge(Some(Dash { on: 2, off: 6 })))),
+            BandRole::Fallback | BandRole::Rollout => {
+                (None, Some(edge(Some(Dash { on: 2, off: 6 }))))
+            }
             BandRole::Failure => (None, Some(edge(None))),
             BandRole::Held => (Some(tint), Some(edge(None))),
             BandRole::Active => (None, None),
@@ -130,7 +134,7 @@ impl BarStyle {
         match role {
             BandRole::Active => Self { color: rgb([0x7DBDEB, 0x66C5AB][nth % 2]), thickness: 16 },
             BandRole::Fault => Self { thickness: 6, ..Self::overlap(nth) },
-            BandRole::Fallback | BandRole::Failure | BandRole::Held => {
+            BandRole::Fallback | BandRole::Failure | BandRole::Held | BandRole::Rollout => {
                 Self { color: BandStyle::new(role, nth).ribbon, thickness: 10 }
             }
         }

@@ -26,6 +26,8 @@ pub(super) struct Described<'a> {
     dropped_share: Option<f64>,
     longest_wait: Option<f64>,
     missing_pods: Option<f64>,
+    killed: Option<f64>,
+    retried: Option<f64>,
     pub(super) harm: String,
     pub(super) when: String,
     pub(super) cause: String,
@@ -72,6 +74,7 @@ fn describe<'a>(plan: &'a Plan, reviewed: &'a Reviewed) -> Described<'a> {
         Harm::Dropped { work, share, .. } => (dropped, dropped_share) = (Some(work), Some(share)),
         Harm::Waited { longest } => longest_wait = Some(longest),
         Harm::Short { most, .. } => missing_pods = Some(most),
+        Harm::Killed { .. } | Harm::Retried { .. } => {}
     }
     let clock = incident.during.start.rounded().as_date(plan.start);
     Described {
@@ -82,6 +85,8 @@ fn describe<'a>(plan: &'a Plan, reviewed: &'a Reviewed) -> Described<'a> {
         dropped_share,
         longest_wait,
         missing_pods,
+        killed: Some(incident.killed.round()).filter(|killed| *killed > 0.0),
+        retried: incident.retried.map(f64::round),
         harm: harm(plan, incident),
         when: format!("{} (it began at {clock} UTC)", stretch(plan, &incident.during)),
         cause: explained(plan, incident, cause),
@@ -90,13 +95,22 @@ fn describe<'a>(plan: &'a Plan, reviewed: &'a Reviewed) -> Described<'a> {
     }
 }
 
-fn harm(plan: &Plan, Incident { workload, during, harm }: &Incident) -> String {
+fn harm(plan: &Plan, Incident { workload, during, harm, retried, .. }: &Incident) -> String {
     let (workload, length) = (&plan.workloads[*workload], (during.end - during.start).seconds());
     let name = &workload.name;
     match *harm {
         Harm::Dropped { work, share, seconds } => {
-            let work = counted(work.round() as u64, unit_of_work(workload));
-            format!("{name} dropped {work}, {}, in {}", percent(share), spoken(seconds))
+            let work = counted(work.round() as u64, workload.unit_of_work());
+            let storm = if retried.is_some() { " of a retry storm" } else { "" };
+            format!("{name} dropped {work}, {}, in {}{storm}", percent(share), spoken(seconds))
+        }
+        Harm::Killed { work } => {
+            let work = counted(work.round() as u64, workload.unit_of_work());
+            format!("{name} had {work} killed with its pods, and started again")
+        }
+        Harm::Retried { tries } => {
+            let tries = grouped(tries.round());
+            format!("{name} got {tries} more tries in a retry storm of {}", spoken(length))
         }
         Harm::Waited { longest } => format!(
             "{name} kept work waiting for up to {}, and was behind for {}",
@@ -107,10 +121,6 @@ fn harm(plan: &Plan, Incident { workload, during, harm }: &Incident) -> String {
             format!("{name} was up to {} short for {}", counted(most as u64, "pod"), spoken(length))
         }
     }
-}
-
-pub(crate) fn unit_of_work(workload: &Workload) -> &'static str {
-    if workload.task.is_some() || workload.partitions().is_some() { "message" } else { "request" }
 }
 
 fn explained(plan: &Plan, incident: &Incident, cause: &Cause) -> String {
@@ -124,27 +134,50 @@ fn explained(plan: &Plan, incident: &Incident, cause: &Cause) -> String {
     }
     let mut text = if faults.is_empty() { String::new() } else { listed(&faults) + ". " };
     let reason = reason(cause.limit, workload);
-    let Some(worst) = cause.worst else {
-        return format!("{text}It had pods enough, but {reason}.");
-    };
     let needed = match workload.serves {
         Some(_) => "its load needed",
         None => "it should have had",
     };
-    text += &format!(
-        "At {}, {} had {} where {needed} {}: {reason}.",
-        worst.time.rounded(),
-        workload.name,
-        counted(worst.ready, "ready pod"),
-        grouped(worst.needed.into())
-    );
+    text += &match (cause.worst, cause.limit) {
+        (Some(worst), _) => format!(
+            "At {}, {} had {} where {needed} {}: {reason}.",
+            worst.time.rounded(),
+            workload.name,
+            counted(worst.ready, "ready pod"),
+            grouped(worst.needed.into())
+        ),
+        (None, Limit::GracePeriod | Limit::LostPods) => {
+            format!("The work was lost because {reason}.")
+        }
+        (None, _) => format!("It had pods enough, but {reason}."),
+    };
+    text.extend(incident.retried.map(|tries| storm(workload, tries)));
     text
+}
+
+fn storm(workload: &Workload, tries: f64) -> String {
+    let gives_up = workload.requests().is_some_and(|it| it.client_timeout.is_some());
+    let waste = if gives_up {
+        ", while the pods still served the tries that they had given up on"
+    } else {
+        ""
+    };
+    format!(" Its clients then sent {} more tries{waste}.", grouped(tries.round()))
 }
 
 fn reason(limit: Limit, workload: &Workload) -> &'static str {
     match limit {
         Limit::LostCluster => "it was placed on a cluster that was lost",
         Limit::NoNode => "the rest were waiting for a node",
+        Limit::Unready => "the rest were running, but unready",
+        Limit::Rollout => "a rollout was replacing the rest",
+        Limit::StuckRelease => "the rest were of a release that never turned ready",
+        Limit::Surge => "the HPA counted a rollout's starting pods as idle, and asked for no more",
+        Limit::Chance => {
+            "only on average: by chance, more requests came at once than they had slots for"
+        }
+        Limit::GracePeriod => "busy pods were deleted, and their grace period ended first",
+        Limit::LostPods => "pods died with no grace period",
         Limit::Starting => "the rest were still starting",
         Limit::Partitions => "no more pods than partitions get work",
         Limit::Maximum => "it was at its maximum",
@@ -184,6 +217,7 @@ fn fault(plan: &Plan, subject: Subject, id: FaultId, during: &Range<Time>) -> Op
             });
         }
         FaultKind::Unready => "had unready pods",
+        FaultKind::Rollout | FaultKind::NeverReady => "was rolled out",
         FaultKind::ClusterLost => "went away",
         FaultKind::AdvisorSilent => "gave no answer",
         FaultKind::Unscraped => "failed its scrapes",

@@ -26,7 +26,6 @@ pub(crate) use file::{File, Listing};
 pub(crate) use file_names::{Stems, file_safe};
 pub(crate) use formats::{as_text_cell, csv_text, pretty_json};
 pub(crate) use gallery::Gallery;
-pub(crate) use incidents::unit_of_work;
 pub(crate) use patch::{PatchSet, PatchView};
 pub(crate) use subject::Subject;
 pub(crate) use table::Table;

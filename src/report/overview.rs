@@ -69,7 +69,7 @@ pub(super) fn cost(Record { plan, history, .. }: &Record) -> Option<String> {
 
 /// The overview's tables, leaving out those with no rows.
 pub(super) fn tables(record: &Record) -> Vec<Table> {
-    let all = [queues(record), workloads(record), groups(record), rules(record)];
+    let all = [queues(record), requests(record), workloads(record), groups(record), rules(record)];
     all.into_iter().filter(|table| !table.rows.is_empty()).collect()
 }
 
@@ -106,10 +106,27 @@ fn queues(Record { plan, history, .. }: &Record) -> Table {
     Table::of_numbers(["Queue", "Dropped", "Arrived", "Wait p50", "p95", "p99", "Longest"], rows)
 }
 
+fn requests(Record { plan, history, .. }: &Record) -> Table {
+    let rows =
+        plan.workloads.iter().filter(|(_, it)| it.requests().is_some()).map(|(id, workload)| {
+            let score = |score| scores::value(plan, history, Score::Serving(id, score));
+            let [p50, p95, p99, longest] =
+                [50, 95, 99, 100].map(|at| wait(score(ServingScore::Latency(at))));
+            let [retried, killed] =
+                [ServingScore::Retried, ServingScore::Killed].map(|it| grouped(score(it)));
+            [workload.name.clone(), retried, killed, p50, p95, p99, longest]
+        });
+    Table::of_numbers(
+        ["Requests", "Retried", "Killed", "Latency p50", "p95", "p99", "Longest"],
+        rows,
+    )
+}
+
 /// Formats a wait to about three digits, since the percentiles are no more exact than that.
 fn wait(seconds: f64) -> String {
     match seconds {
         0.0 => "0s".to_owned(),
+        ..0.005 => format!("{}ms", grouped(seconds * 1e3)),
         ..10.0 => format!("{seconds:.2}s"),
         ..60.0 => format!("{seconds:.1}s"),
         _ => Span::from_seconds(seconds.round() as i64).to_string(),

@@ -6,17 +6,17 @@ use super::job_spells::{self, Spell};
 use super::scalings;
 use super::subject::Subject;
 use crate::analysis::{Change, Decision, Entry, Record, TimedScaling};
-use crate::base::{Time, WorkloadInstanceId};
+use crate::base::{Time, WorkloadId, WorkloadInstanceId};
 use crate::control::placement::State;
 use crate::control::rollout::Amount;
 use crate::diagnostic::{counted, rounded};
 use crate::explain;
-use crate::plan::{Effect, FaultKind, Plan, PodFault};
+use crate::plan::{Effect, FaultKind, Plan, PodFault, Release};
 
 #[derive(Serialize)]
 pub(super) struct Event {
     time: String,
-    /// The kind of event: `fault`, `fallback`, `scaling`, `nodes` or `placement`.
+    /// The kind of event: `fault`, `fallback`, `scaling`, `rollout`, `nodes` or `placement`.
     kind: &'static str,
     what: String,
     why: String,
@@ -28,6 +28,7 @@ enum Happening<'a> {
         until: Time,
     },
     Fallback(bool),
+    Rollout(WorkloadId, Release<'a>),
     /// A workload instance starts with no pod ready.
     ColdStart(WorkloadInstanceId),
     Decision(&'a Decision),
@@ -50,6 +51,8 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
         let edges = fallbacks.flat_map(|spell| [(spell.start, true), (spell.end, false)]);
         let edges = edges.filter(|(time, _)| *time < plan.end);
         happenings.extend(edges.map(|(time, on)| (time, Happening::Fallback(on))));
+        let releases = plan.releases(workload, plan.end.just_before());
+        happenings.extend(releases.map(|it| (it.change.at, Happening::Rollout(workload, it))));
     }
     let is_in_spell = |entry: &Entry| matches!(&entry.decision, Decision::Count(count) if job_spells::creates_jobs(plan, count));
     let decisions = notable_decisions(record, subject).filter(|entry| !is_in_spell(entry));
@@ -76,6 +79,7 @@ pub(super) fn of(record: &Record, subject: Subject, most: usize) -> (Vec<Event>,
                 format!("Fallback {}", if on { "starts" } else { "ends" }),
                 format!("The ScaledObject's Fallback condition turns {on}."),
             ),
+            Happening::Rollout(workload, release) => rollout(record, workload, release),
             Happening::ColdStart(instance) => cold_start(record, time, instance),
             Happening::Decision(decision) => describe_decision(record, time, decision),
             Happening::Jobs(spell) => {
@@ -165,6 +169,26 @@ fn fault(
         Effect::Silence(_) => ("is silent", format!("It gives no answer until {until}.")),
     };
     ("fault", format!("{victims} {what}"), why)
+}
+
+fn rollout(record: &Record, id: WorkloadId, release: Release) -> (&'static str, String, String) {
+    let (plan, pods, start) = (&record.plan, record.history.workload(id), release.change.at);
+    let later = plan.releases(id, plan.end).map(|it| it.change.at).find(|at| *at > start);
+    let done = match pods.rolling.value_at(start) {
+        0.0 => Some(start),
+        _ => pods.rolling.changes_within(&(start..later.unwrap_or(plan.end))).next(),
+    };
+    let during = start..done.or(later).unwrap_or(plan.end);
+    let times = std::iter::once(start).chain(pods.ready.changes_within(&during));
+    let fewest =
+        counted(times.map(|time| pods.ready.value_at(time) as u32).min().unwrap_or(0), "pod");
+    let outcome = match (done, later) {
+        (Some(done), _) => format!("It takes {}", (done - start).rounded()),
+        (None, Some(_)) => "The next rollout finds it unfinished".to_owned(),
+        (None, None) => "It does not finish".to_owned(),
+    };
+    let what = if release.is_never_ready { "A release that never turns ready" } else { "Rollout" };
+    ("rollout", what.to_owned(), format!("{outcome}, with as few as {fewest} ready."))
 }
 
 fn cold_start(

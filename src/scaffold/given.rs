@@ -23,6 +23,8 @@ pub(crate) struct Given {
     /// The load at the peak, in pods' worth.
     pub(crate) peak: Option<u32>,
     pub(crate) fault_length: Option<Span>,
+    /// The length of a queue worker's longest task.
+    pub(crate) task_length: Option<Span>,
     /// The `--set` flags.
     pub(crate) settings: Vec<Assignment>,
 }

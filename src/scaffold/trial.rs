@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use serde_json::Value as Json;
+
 use super::invent::{InventedScenario, METRICS_SERVER, MINUTE, Moment, minute};
 use crate::analysis::{History, Record, Series};
 use crate::base::{Named, Span, Time, WorkloadId};
@@ -49,7 +51,7 @@ impl Trial {
             false => Span::ZERO,
         };
 
-        let mut trials = Vec::new();
+        let (mut trials, is_autoscaled) = (Vec::new(), healthy.plan.autoscalers.len() > 0);
         for FaultCandidate { kind, name, .. } in fault_candidates(&healthy.plan) {
             for &(moment, at) in &moments {
                 let nodes = (kind == FaultKind::NodeLoss).then(|| half_of_the_nodes(timing, at));
@@ -63,8 +65,10 @@ impl Trial {
                     FaultTarget::Cluster => {
                         moment == Moment::Peak && first_in_use(healthy, at) == Some(&name)
                     }
+                    FaultTarget::Workload => {
+                        kind.is_rollout() && moment == Moment::Peak && is_first && is_autoscaled
+                    }
                     // A rule that has decided asks no advisor.
-                    FaultTarget::Workload => false,
                     FaultTarget::Advisor => moment == Moment::Start,
                     FaultTarget::Controller | FaultTarget::NodeGroup => {
                         is_first && nodes != Some(0)
@@ -76,7 +80,7 @@ impl Trial {
                 };
                 let at = if kind == FaultKind::SourceDown { at + past_the_poll } else { at };
                 let during =
-                    at..at + if nodes.is_some() { Span::ZERO } else { scenario.fault_length };
+                    at..at + if kind.is_instant() { Span::ZERO } else { scenario.fault_length };
                 if is_tried {
                     trials.push(Self { kind, target, moment, during, names, nodes });
                 }
@@ -85,7 +89,23 @@ impl Trial {
         trials
     }
 
-    /// The fault as an item of the scenario's `faults`.
+    /// Adds the trial to a scenario's tree.
+    pub(crate) fn add_to(&self, tree: &mut Node) {
+        let (Range { start, end }, nowhere) = (self.during.clone(), tree.location.clone());
+        let candidate =
+            FaultCandidate { kind: self.kind, name: self.target.clone(), longest: end - start };
+        let change = |entries: Vec<(&str, Json)>| {
+            Node::map(
+                entries.into_iter().map(|(key, value)| (key, Node::from_json(&value, &nowhere))),
+            )
+        };
+        *tree.entry(self.kind.list(), &nowhere) = match self.kind.is_rollout() {
+            true => Node::list(candidate.items(start, end - start).into_iter().map(change)),
+            false => Node::list([self.fault()]),
+        };
+    }
+
+    /// The fault as an item of the scenario's `faults`, if it is no rollout.
     pub(crate) fn fault(&self) -> Node {
         let Range { start, end } = self.during;
         Node::map([

@@ -6,12 +6,12 @@ use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::document::yaml::{Node, Value};
 
-/// The key that marks a fault or an expectation as part of the counterexample.
+/// The key that marks a fault, a change or an expectation as part of the counterexample.
 pub(crate) const MARK: &str = "counterexample";
-const LISTS: [&str; 2] = ["faults", "expect"];
+const LISTS: [&str; 3] = ["faults", "changes", "expect"];
 
 impl Documents {
-    /// A copy without the faults and expectations that are marked.
+    /// A copy without the items that are marked.
     pub(crate) fn without_counterexample(&self) -> Self {
         let mut copy = self.clone();
         let is_kept = |item: &Node| !is_marked(&Field::root(item)).unwrap_or(false);

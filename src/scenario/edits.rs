@@ -14,7 +14,7 @@ const ROUND_SECONDS: [i64; 11] = [0, 5, 15, 30, 60, 120, 300, 600, 900, 1_800, 3
 const HIGHER: [f64; 5] = [1.2, 1.5, 2.0, 4.0, 10.0];
 const LOWER: [f64; 5] = [0.9, 0.75, 0.5, 0.25, 0.0];
 /// The value in force where a path with this ending is not written.
-const DEFAULTS: [(&str, &str); 11] = [
+const DEFAULTS: [(&str, &str); 13] = [
     ("scaleDown.stabilizationWindowSeconds", "300"),
     ("scaleUp.stabilizationWindowSeconds", "0"),
     ("tolerance", "0.1"),
@@ -24,6 +24,8 @@ const DEFAULTS: [(&str, &str); 11] = [
     ("spec.minReplicaCount", "0"),
     ("spec.maxReplicaCount", "100"),
     ("spec.minReplicas", "1"),
+    ("terminationGracePeriodSeconds", "30"),
+    (".gracePeriod", "30s"),
     ("min_nodes", "0"),
     ("placement.resync", "10h"),
 ];
@@ -132,7 +134,7 @@ impl Documents {
 /// Round values above or below today's, nearest first, spelt as the key at `path` takes them.
 fn steps_from(path: &str, today: &str, is_up: bool) -> Vec<String> {
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| path.ends_with(ending));
-    let is_duration = ends_in(&["_period", "_age", "resync"]);
+    let is_duration = ends_in(&["_period", "_age", "resync", ".gracePeriod"]);
     if is_duration || ends_in(&["Seconds", "Period", "Interval"]) {
         let Some(today) = Span::parse(today) else { return Vec::new() };
         let mut times = ROUND_SECONDS.map(Span::from_seconds).to_vec();

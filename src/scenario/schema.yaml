@@ -186,6 +186,7 @@ properties:
         rollout: {x-in: scaleChange, type: boolean, description: Replaces the pods with a new version.}
         startup: {x-in: scaleChange, $ref: "#/definitions/delay", description: Of the new version.}
         neverReady: {x-in: scaleChange, type: boolean, description: The new version's pods never turn ready.}
+        counterexample: {x-in: scaleChange, type: boolean, description: Trials run without this change.}
         object: {x-in: objectChange, type: string, description: KIND/NAME.}
         patch: {x-in: objectChange, type: object, description: A JSON merge patch.}
         set: {x-in: objectChange, type: object, description: Paths and their values.}
@@ -339,7 +340,7 @@ definitions:
     additionalProperties: {anyOf: [$ref: "#/definitions/text", {type: array, items: {$ref: "#/definitions/text"}}]}
   timeFormat: {enum: [day-first, month-first, nanoseconds, microseconds, milliseconds, seconds, minutes, hours, spreadsheet]}
   mode:
-    enum: [error, empty, malformed, auth, timeout, stale, partial, spike, down, unscraped, api-error, no-capacity, node-loss, lost, silent, unready, kill]
+    enum: [error, empty, malformed, auth, timeout, stale, partial, spike, down, unscraped, api-error, no-capacity, node-loss, lost, silent, unready, kill, rollout, never-ready]
   resources:
     type: object
     x-block: resources

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use crate::base::{Named, limits};
 use crate::diagnostic::Result;
 use crate::document::{Field, pick};
-use crate::plan::{FaultCandidate, Plan, fault_candidates};
+use crate::plan::{FaultCandidate, FaultTarget, Plan, fault_candidates};
 use crate::scenario::compile::fault_target;
 use crate::scenario::{Documents, keys_of};
 
@@ -40,8 +40,19 @@ pub(crate) enum DefaultModes {
 
 impl DefaultModes {
     fn include(self, candidate: &FaultCandidate) -> bool {
-        self == Self::All || candidate.kind.is_original()
+        self == Self::All || candidate.kind.is_original() || hits_pods(candidate)
     }
+}
+
+fn hits_pods(candidate: &FaultCandidate) -> bool {
+    candidate.kind.target() == FaultTarget::Workload
+}
+
+/// Whether a scenario that lists no faults gets this one. Where pods are only counted, the loss of
+/// one would break any bound on the count, and hide the failures of the autoscaler.
+fn goes_unlisted(candidate: &FaultCandidate, plan: &Plan) -> bool {
+    !hits_pods(candidate)
+        || plan.workloads.values().any(|it| it.name == candidate.name && it.follows_its_pods())
 }
 
 impl Documents {
@@ -67,6 +78,7 @@ impl Documents {
         let field = Field::root(&self.scenario).get("search")?;
         let (listed, possible) = (field.get("faults")?, fault_candidates(plan));
         let by_default = possible.iter().filter(|each| !listed.is_present() && modes.include(each));
+        let by_default = by_default.filter(|each| goes_unlisted(each, plan));
         let mut candidates: Vec<FaultCandidate> = by_default.cloned().collect();
         for item in listed.items()? {
             candidates.extend(read_candidates(&item, &possible, modes)?);
@@ -103,7 +115,7 @@ fn read_candidates(
     let (targets, modes) = (item.get(key)?, item.get("modes")?.one_or_more()?);
     let longest = item.optional("maxFor", Field::positive_span)?;
     if targets.one_or_more()?.is_empty() {
-        let fix = "name a `source`, `controller`, `nodeGroup`, `cluster` or `advisor`";
+        let fix = "name a `source`, `controller`, `workload`, `nodeGroup`, `cluster` or `advisor`";
         return Err(targets.refuse("a fault needs something to hit", fix));
     }
     let hitting = || possible.iter().filter(|candidate| candidate.kind.target().name() == key);

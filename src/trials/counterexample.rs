@@ -7,11 +7,10 @@ use crate::analysis::{Record, scores};
 use crate::diagnostic::{Warning, counted, listed, percent, spoken};
 use crate::document::yaml::Node;
 use crate::plan::{FaultCandidate, FaultKind, Score, ServingScore};
-use crate::report::unit_of_work;
 use crate::scenario::{Assignment, Documents};
 
 /// The keys of a scenario that a trial can change, beside its seed.
-const CHANGED_BY_TRIALS: [&str; 4] = ["faults", "expect", "loadFactor", "controllers"];
+const CHANGED_BY_TRIALS: [&str; 5] = ["faults", "changes", "expect", "loadFactor", "controllers"];
 
 pub(crate) struct Counterexample {
     pub(crate) trial: Trial,
@@ -71,7 +70,7 @@ impl Counterexample {
         CHANGED_BY_TRIALS.into_iter().filter_map(assignment).collect()
     }
 
-    /// The most work that one workload drops, or else the longest wait.
+    /// The most work that one workload drops, or else has killed, or else the longest wait.
     fn harm(&self) -> Option<String> {
         let Record { plan, history, .. } = &self.record;
         let worst = |of: ServingScore, least: f64| {
@@ -83,15 +82,20 @@ impl Counterexample {
             let share =
                 scores::value(plan, history, Score::Serving(id, ServingScore::DroppedShare));
             let workload = &plan.workloads[id];
-            let dropped = counted(dropped.round() as u64, unit_of_work(workload));
+            let dropped = counted(dropped.round() as u64, workload.unit_of_work());
             return Some(format!("{} drops {dropped}, {},", workload.name, percent(share)));
+        }
+        if let Some((id, killed)) = worst(ServingScore::Killed, 1.0) {
+            let workload = &plan.workloads[id];
+            let killed = counted(killed as u64, workload.unit_of_work());
+            return Some(format!("{} has {killed} killed with its pods", workload.name));
         }
         let (id, wait) = worst(ServingScore::Wait(100), 1.0)?;
         let workload = &plan.workloads[id];
         Some(format!(
             "{} keeps {}s waiting for up to {}",
             workload.name,
-            unit_of_work(workload),
+            workload.unit_of_work(),
             spoken(wait)
         ))
     }
@@ -99,9 +103,14 @@ impl Counterexample {
 
 fn describe(fault: &Injection) -> String {
     let FaultCandidate { kind, name, .. } = &*fault.candidate;
-    if *kind == FaultKind::NodeLoss {
-        return format!("{name} loses a node at {}", fault.start());
+    let what = match kind {
+        FaultKind::NodeLoss => "loses a node",
+        FaultKind::Kill => "loses a pod",
+        FaultKind::Unready => "has an unready pod",
+        _ => kind.in_words(),
+    };
+    if kind.is_instant() {
+        return format!("{name} {what} at {}", fault.start());
     }
-    let what = kind.in_words();
     format!("{name} {what} for {} from {}", spoken(fault.span().seconds()), fault.start())
 }

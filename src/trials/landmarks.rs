@@ -75,12 +75,16 @@ pub(super) fn states(plan: &Plan, history: &History) -> Vec<(&'static str, bool)
     let mut placed = history.placed.values().flat_map(|placed| placed.values());
     let has_moved = placed.any(|placed| placed.spells(plan.end).any(|spell| spell.end < plan.end));
     let is_stranded = plan.rules.ids().any(|rule| is_on(&history.on_lost_cluster(rule)));
+    let has_retries =
+        plan.workloads.values().flat_map(|it| it.requests()).any(|it| it.retries.attempts > 0);
     let all = [
         ("in fallback", has_fallback, any_workload(WorkloadScore::TimeInFallback)),
         ("no pod ready", plan.workloads.len() > 0, has_none_ready),
         ("at the maximum", is_scaled, any_workload(WorkloadScore::TimeAtCeiling)),
         ("work waiting", serves, any_queue(ServingScore::Wait(100))),
         ("work dropped", serves, any_queue(ServingScore::Dropped)),
+        ("work killed", plan.has_requests(), any_queue(ServingScore::Killed)),
+        ("work retried", has_retries, any_queue(ServingScore::Retried)),
         ("pods pending", has_nodes, any_workload(WorkloadScore::TimePending)),
         ("scale lock held", has_nodes, history.pools.values().any(|pool| is_on(&pool.locked))),
         ("nodes tainted", has_nodes, history.pools.values().any(|pool| is_on(&pool.tainted))),

@@ -3,12 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde_json::Value as Json;
+
 use crate::base::{Named, Span, Time};
-use crate::plan::{FaultCandidate, FaultKind};
+use crate::plan::FaultCandidate;
 use crate::scenario::Documents;
 
 /// Faults to add to a [`Scenario`](crate::Scenario). Its `Debug` form is a list for the scenario's
-/// `faults`.
+/// `faults`, followed by `changes:` and a second list if it has rollouts.
 #[derive(Clone, PartialEq, Eq)]
 pub struct FaultSchedule {
     /// The faults. Where two overlap on one source, the later in this list applies.
@@ -41,9 +43,9 @@ impl Injection {
         (candidate.longest.millis() / 1000).max(1)
     }
 
-    /// Whether the fault's length makes no difference, as when nodes die in an instant.
-    pub(super) fn is_instant(candidate: &FaultCandidate) -> bool {
-        candidate.kind == FaultKind::NodeLoss
+    /// The items that it adds to its list in the scenario.
+    pub(crate) fn items(&self) -> Vec<Vec<(&'static str, Json)>> {
+        self.candidate.items(self.start(), self.span())
     }
 }
 
@@ -52,7 +54,8 @@ impl FaultSchedule {
 
     pub(crate) fn add_to(&self, documents: &mut Documents) {
         for fault in &self.faults {
-            documents.append("faults", fault.candidate.as_fault(fault.start(), fault.span()));
+            let list = fault.candidate.kind.list();
+            fault.items().into_iter().for_each(|item| documents.append(list, item));
         }
     }
 
@@ -119,6 +122,16 @@ impl fmt::Debug for FaultSchedule {
             let (target, at, length) = (kind.target().name(), fault.start(), fault.span());
             format!("{{{target}: {name:?}, mode: {kind}, at: {at}, for: {length}}}")
         };
-        write!(f, "[{}]", self.faults.iter().map(item).collect::<Vec<_>>().join(", "))
+        let (rollouts, faults): (Vec<_>, Vec<_>) =
+            self.faults.iter().partition(|fault| fault.candidate.kind.is_rollout());
+        write!(f, "[{}]", faults.into_iter().map(item).collect::<Vec<_>>().join(", "))?;
+        let change = |entries: Vec<(&str, Json)>| {
+            let entries = entries.iter().map(|(key, value)| format!("{key}: {value}"));
+            format!("{{{}}}", entries.collect::<Vec<_>>().join(", "))
+        };
+        match &Vec::from_iter(rollouts.into_iter().flat_map(Injection::items).map(change))[..] {
+            [] => Ok(()),
+            changes => write!(f, " changes: [{}]", changes.join(", ")),
+        }
     }
 }

@@ -3,7 +3,7 @@
 use super::Searcher;
 use crate::base::{Span, Time};
 use crate::diagnostic::{counted, listed, spoken};
-use crate::plan::{FaultCandidate, FaultKind};
+use crate::plan::{FaultCandidate, FaultTarget};
 
 /// The most targets that are named.
 const TARGETS: usize = 8;
@@ -17,7 +17,7 @@ impl Searcher<'_> {
         let target = |modes: &[FaultCandidate]| {
             let names: Vec<String> = modes.iter().map(|each| format!("`{}`", each.kind)).collect();
             let length = match modes {
-                [only] if only.kind == FaultKind::NodeLoss => String::new(),
+                _ if modes.iter().all(|each| each.kind.is_instant()) => String::new(),
                 _ => format!(", for up to {}", spoken(modes[0].longest.seconds())),
             };
             format!("{} ({}{length})", modes[0].name, names.join(", "))
@@ -31,8 +31,13 @@ impl Searcher<'_> {
             (!config.shifts_phases).then(|| "the controllers' timing".to_owned()),
         ];
         let fixed: Vec<String> = fixed.into_iter().flatten().collect();
+        let spares_pods =
+            config.candidates.iter().all(|it| it.kind.target() != FaultTarget::Workload);
         let sentences = [
             Some(format!("Each trial adds up to {most}, of {}.", listed(&targets))),
+            (self.plan.has_queues() && spares_pods).then(|| {
+                "No trial fails pods or rolls them out, unless `search.faults` lists their `workload`.".to_owned()
+            }),
             self.warm_up_note(),
             (!fixed.is_empty()).then(|| format!("All trials share {}.", listed(&fixed))),
         ];

@@ -100,7 +100,7 @@ impl Schedules {
             let candidate = Arc::clone(allowed[candidate.index(allowed.len())]);
             let longest = Injection::longest(&candidate) as f64;
             let length = match length {
-                _ if Injection::is_instant(&candidate) => 1.0,
+                _ if candidate.kind.is_instant() => 1.0,
                 Length::Longest => longest,
                 Length::Even => longest * fractions.0,
                 Length::Logarithmic => longest * libm::pow(longest.min(100.0), -fractions.0),

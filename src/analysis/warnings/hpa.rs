@@ -5,6 +5,7 @@ use crate::analysis::metric_reading::{MetricReading, Status};
 use crate::base::{GaugeId, Span, Time};
 use crate::control::hpa::{self, Behavior, Decision, Policy, Reason, Select, Target};
 use crate::diagnostic::{Fix, Location, NewValue, WarningKind, fixes, grouped, rounded, spoken};
+use crate::manifest::StrategyFixes;
 use crate::plan::Generation;
 use crate::sim::Step;
 
@@ -40,6 +41,7 @@ impl Detector {
         step: &Step,
         decision: Decision,
         readings: &[MetricReading],
+        rollout: Option<StrategyFixes>,
     ) {
         let (now, plan, generation) = (context.now, context.plan, step.generation);
         let Decision { from, to, reason, .. } = decision;
@@ -89,6 +91,7 @@ impl Detector {
                 let words = "make the scale-down window longer than the start-up time";
                 let window = ".scaleDown.stabilizationWindowSeconds";
                 let fix = fixes::other_type(&paths::of_gauge(plan, winner), " if the metric is a total");
+                let fix = rollout.map(StrategyFixes::keep_every_pod).unwrap_or_default().or_else(fix);
                 (message, fix.or_else(paths::edit_behavior(generation, words, window, NewValue::Higher)))
             });
         }

@@ -4,13 +4,16 @@ mod distress;
 mod escalator;
 mod fallback;
 mod fallback_count;
+mod histograms;
 mod hpa;
 mod jobs;
 mod load;
 mod partitions;
 mod paths;
 mod placement;
+mod rollouts;
 mod scrapes;
+mod surge;
 mod swings;
 mod targets;
 mod waiting;
@@ -19,11 +22,14 @@ use std::collections::BTreeMap;
 
 use super::metric_reading::MetricReading;
 use crate::base::{
-    AutoscalerId, AutoscalerInstanceId, ClusterId, GroupId, PoolId, RuleId, Table, Time, WorkloadId,
+    AutoscalerId, AutoscalerInstanceId, ClusterId, GroupId, PoolId, RuleId, Table, Time,
+    WorkloadId, WorkloadInstanceId,
 };
+use crate::control::Replicas;
 use crate::control::hpa::Decision;
 use crate::diagnostic::{Fix, Location, Severity, Warning, WarningKind};
-use crate::model::serving::Phase;
+use crate::model::pods::Turnover;
+use crate::model::serving::{Phase, QueueStats};
 use crate::plan::Plan;
 use crate::sim::{Reconcile, ScaleDecision, Scan, Step};
 
@@ -31,6 +37,7 @@ use crate::sim::{Reconcile, ScaleDecision, Scan, Step};
 pub(super) struct Detectors<'p> {
     findings: Findings<'p>,
     autoscalers: Table<AutoscalerInstanceId, AutoscalerDetectors>,
+    instances: Table<WorkloadInstanceId, rollouts::Detector>,
     pools: Table<PoolId, escalator::Detector>,
     rules: Table<RuleId, placement::Detector>,
 }
@@ -41,6 +48,7 @@ struct AutoscalerDetectors {
     hpa: hpa::Detector,
     jobs: jobs::Detector,
     partitions: partitions::Detector,
+    surge: surge::Detector,
     swings: swings::Detector,
     targets: targets::Detector,
     waiting: waiting::Detector,
@@ -57,6 +65,7 @@ enum Owner {
     Autoscaler(AutoscalerId),
     Group(GroupId),
     Rule(RuleId),
+    Workload(WorkloadId),
 }
 
 impl Owner {
@@ -66,6 +75,7 @@ impl Owner {
             Self::Group(id) => format!("Escalator/{}", plan.groups[id].name),
             Self::Rule(id) => format!("PlacementRule/{}", plan.rules[id].name),
             Self::Autoscaler(id) => plan.autoscalers[id].address(),
+            Self::Workload(id) => plan.workloads[id].title(),
         }
     }
 }
@@ -131,6 +141,11 @@ impl<'p> Findings<'p> {
         self.context(now, Owner::Autoscaler(each.autoscaler), &instances[each.instance].name)
     }
 
+    fn of_instance(&mut self, now: Time, id: WorkloadInstanceId) -> Context<'_> {
+        let instance = &self.plan.layout.instances[id];
+        self.context(now, Owner::Workload(instance.workload), &instance.name)
+    }
+
     fn of_rule(&mut self, now: Time, id: RuleId) -> Context<'_> {
         self.context(now, Owner::Rule(id), &self.plan.rules[id].name)
     }
@@ -141,6 +156,7 @@ impl<'p> Detectors<'p> {
         Self {
             findings: Findings { plan, found: BTreeMap::new() },
             autoscalers: plan.layout.autoscalers.map(|_| AutoscalerDetectors::default()),
+            instances: plan.layout.instances.map(|_| rollouts::Detector::default()),
             pools: plan.layout.pools.map(|_| escalator::Detector::default()),
             rules: plan.rules.map(|_| placement::Detector::default()),
         }
@@ -148,8 +164,16 @@ impl<'p> Detectors<'p> {
 
     pub(super) fn step(&mut self, now: Time, step: &Step, readings: &[MetricReading]) {
         let mut context = self.findings.of_autoscaler(now, step.by);
-        let AutoscalerDetectors { fallback, hpa, jobs, partitions, swings, targets, waiting } =
-            &mut self.autoscalers[step.by];
+        let AutoscalerDetectors {
+            fallback,
+            hpa,
+            jobs,
+            partitions,
+            surge,
+            swings,
+            targets,
+            waiting,
+        } = &mut self.autoscalers[step.by];
         if let ScaleDecision::Jobs(decision) = step.decision {
             return jobs.step(&mut context, step.generation, decision, readings);
         }
@@ -159,7 +183,13 @@ impl<'p> Detectors<'p> {
             fallback.step(&mut context, step, object, readings);
         }
         if let ScaleDecision::Sync(decision) = step.decision {
-            hpa.sync(&mut context, step, decision, readings);
+            let (plan, each) = (context.plan, &context.plan.layout.autoscalers[step.by]);
+            let is_rolling = self.instances[each.instance].turnover.is_rolling;
+            let workload = plan.autoscalers[each.autoscaler].workload;
+            let rollout = is_rolling.then(|| rollouts::fixes(plan, workload, now)).flatten();
+            hpa.sync(&mut context, step, decision, readings, rollout);
+            surge.sync(&mut context, step, decision, rollout);
+            histograms::sync(&mut context, readings);
             partitions.sync(&mut context, step, decision);
             targets.sync(&mut context, step, decision, winner(step, decision, readings));
             scrapes::sync(&mut context, step, decision, readings);
@@ -172,6 +202,29 @@ impl<'p> Detectors<'p> {
         for &id in instances.flat_map(|instance| &plan.layout.instances[*instance].autoscalers) {
             self.autoscalers[id].swings.flow(plan, phase);
             self.autoscalers[id].waiting.flow(&mut self.findings.of_autoscaler(now, id), phase);
+        }
+    }
+
+    pub(super) fn pods(
+        &mut self,
+        now: Time,
+        id: WorkloadInstanceId,
+        replicas: Replicas,
+        turnover: Turnover,
+    ) {
+        let workload = self.findings.plan.layout.instances[id].workload;
+        let after = rollouts::Detector { replicas, turnover };
+        self.instances[id].pods(&mut self.findings.of_instance(now, id), workload, after);
+    }
+
+    pub(super) fn served(&mut self, now: Time, id: WorkloadId, stats: &QueueStats) {
+        if let Some(overdue) = stats.requests.as_ref().and_then(|requests| requests.overdue) {
+            let name = &self.findings.plan.workloads[id].name;
+            rollouts::overdue(
+                &mut self.findings.context(now, Owner::Workload(id), name),
+                id,
+                overdue,
+            );
         }
     }
 
@@ -199,6 +252,10 @@ impl<'p> Detectors<'p> {
             detectors.hpa.finish(&mut context);
             detectors.partitions.finish(&mut context);
             detectors.swings.finish(&mut context, id);
+        }
+        for (id, detector) in self.instances.iter() {
+            let workload = plan.layout.instances[id].workload;
+            detector.finish(&mut self.findings.of_instance(plan.end, id), workload);
         }
         for (id, detector) in self.rules.iter() {
             detector.finish(&mut self.findings.of_rule(plan.end, id), &plan.rules[id].location);

@@ -102,7 +102,7 @@ fn counterpart<'a>(scalable: &Scalable, other: &'a Survey) -> Option<&'a Scalabl
 
 impl<'a> Assessment<'a> {
     fn of_two(own: Side<'a>, base: Option<Side<'a>>) -> Self {
-        Self { own, cures: Cures::default(), patched: None, base, at_zero: None }
+        Self { own, cures: Cures::default(), patched: None, long_task: None, base, at_zero: None }
     }
 
     /// The changes to queries, addresses and the like, whose effect no invented load can show.

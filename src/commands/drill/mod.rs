@@ -6,6 +6,7 @@ mod cures;
 mod defect;
 mod impact;
 mod limits;
+mod long_task;
 mod loss;
 pub(crate) mod report;
 mod suite;
@@ -18,6 +19,7 @@ use comparison::Comparison;
 use cures::Cures;
 use defect::Defect;
 use limits::Limits;
+use long_task::LongTask;
 use suite::{Outcome, Suite};
 
 /// The results of all drills on some manifests.
@@ -38,6 +40,7 @@ struct Assessment<'a> {
     cures: Cures,
     /// The outcomes with the patch, if there is one.
     patched: Option<Vec<Outcome>>,
+    long_task: Option<LongTask>,
     /// The version that it is compared with.
     base: Option<Side<'a>>,
     /// Both versions under its own load, if only that load lets it fall to zero.
@@ -64,7 +67,8 @@ impl<'a> Findings<'a> {
             let cures = Cures::of(&own)?;
             let changes = Some(cures.assignments()).filter(|changes| !changes.is_empty());
             let patched = changes.map(|changes| own.suite.outcomes(&changes)).transpose()?;
-            Ok(Assessment { own, cures, patched, base: None, at_zero: None })
+            let long_task = (!own.outcomes.is_empty()).then(|| LongTask::of(&own.suite)).flatten();
+            Ok(Assessment { own, cures, patched, long_task, base: None, at_zero: None })
         };
         let mut findings = Self::gather(survey, workers, assess)?;
         let changes = findings.assessments.iter().flat_map(|each| each.cures.assignments());

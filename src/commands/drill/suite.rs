@@ -59,6 +59,8 @@ pub(super) struct Outcome {
 pub(super) struct Plans {
     plans: Vec<Plan>,
     faults: Vec<Option<Fault>>,
+    /// The changes themselves. A rollout is part of its plan, which is compiled when it is run.
+    changes: Vec<Assignment>,
 }
 
 impl Outcome {
@@ -82,7 +84,7 @@ impl<'a> Suite<'a> {
         let turns = backends.iter().copied().map(Some).chain(backends.is_empty().then_some(None));
         for (index, dominant) in turns.enumerate() {
             let scenario = InventedScenario::of(&[scalable], Brief { dominant, ..brief });
-            let (plan, warnings) = suite.documents(scenario.runnable(None), &[])?.compile()?;
+            let (plan, warnings) = suite.documents(scenario.runnable(), &[])?.compile()?;
             let healthy = Record::of(plan, Vec::new())?;
             let clock = like.is_none().then(|| suite.at_default_pace(&scenario)).flatten();
             let (timing, usual) = match like.map(|like| like.baseline_for(dominant)) {
@@ -109,7 +111,7 @@ impl<'a> Suite<'a> {
     /// The healthy run with the default polling and rules for scaling up, if it has others.
     fn at_default_pace(&self, scenario: &InventedScenario) -> Option<Record> {
         let manifest = self.scalable.workload()?.autoscaler();
-        let documents = self.documents(scenario.runnable(None), &[]).ok()?;
+        let documents = self.documents(scenario.runnable(), &[]).ok()?;
         let unset = |path: &str| Assignment::new(format!("{}/{path}", self.scalable.title), "null");
         let behavior = if manifest.keda.is_some() { fixes::KEDA_BEHAVIOR } else { "spec.behavior" };
         let polling =
@@ -131,7 +133,7 @@ impl<'a> Suite<'a> {
         for Baseline { scenario, healthy, warnings, .. } in &self.baselines {
             let lasting = healthy.warnings.iter().filter(|it| LOAD_INDEPENDENT.contains(&it.kind));
             let warnings = Vec::from_iter(warnings.iter().chain(lasting).cloned());
-            let documents = self.documents(scenario.runnable(None), &[])?;
+            let documents = self.documents(scenario.runnable(), &[])?;
             tried.extend(advice::try_fixes(&documents, &warnings));
         }
         Ok(tried)
@@ -150,8 +152,8 @@ impl<'a> Suite<'a> {
         let (mut plans, mut faults) =
             (Vec::new(), Vec::from_iter(self.drills.iter().map(|_| None)));
         for (index, baseline) in self.baselines.iter().enumerate() {
-            let own =
-                || self.drills.iter().enumerate().filter(|(_, drill)| drill.baseline == index);
+            let is_own = |drill: &Drill| drill.baseline == index && !drill.trial.kind.is_rollout();
+            let own = || self.drills.iter().enumerate().filter(|(_, drill)| is_own(drill));
             let listed = Node::list(own().map(|(_, drill)| drill.trial.fault()));
             // The tree has run before, so no error in it needs a line.
             let tree = baseline.scenario.tree(None, Some(listed));
@@ -161,7 +163,7 @@ impl<'a> Suite<'a> {
             }
             plans.push(plan);
         }
-        Ok(Plans { plans, faults })
+        Ok(Plans { plans, faults, changes: changes.to_vec() })
     }
 
     /// Calls `run` with the plan of one drill.
@@ -169,8 +171,11 @@ impl<'a> Suite<'a> {
         &self,
         plans: &mut Plans,
         drill: usize,
-        run: impl FnOnce(&mut Plan) -> T,
-    ) -> T {
+        run: impl FnOnce(&mut Plan) -> Result<T>,
+    ) -> Result<T> {
+        if self.drills[drill].trial.kind.is_rollout() {
+            return run(&mut self.plan(drill, &plans.changes)?);
+        }
         let (plan, fault) =
             (&mut plans.plans[self.drills[drill].baseline], &mut plans.faults[drill]);
         plan.faults = Table::from_iter(fault.take());
@@ -185,7 +190,7 @@ impl<'a> Suite<'a> {
         Ok(losses.in_fault(&self.window(drill)))
     }
 
-    /// The stretch in which a drill's loss is measured. A loss of nodes has no length of its own.
+    /// The stretch in which a drill's loss is measured. Some faults have no length of their own.
     fn window(&self, drill: usize) -> Range<Time> {
         let start = self.drills[drill].trial.during.start;
         start..start + self.cycle.fault_length
@@ -239,11 +244,16 @@ impl<'a> Suite<'a> {
         find(&Suite::of(&survey, survey.scalables.first()?, None).ok()?).ok()
     }
 
+    fn plan(&self, drill: usize, changes: &[Assignment]) -> Result<Plan> {
+        let Drill { trial, baseline } = &self.drills[drill];
+        let mut tree = self.baselines[*baseline].scenario.tree(None, None);
+        trial.add_to(&mut tree);
+        Ok(self.documents(tree, changes)?.compile()?.0)
+    }
+
     /// A drill's whole run, which is too large to keep for all.
     pub(super) fn replay(&self, drill: usize, changes: &[Assignment]) -> Result<Record> {
-        let Drill { trial, baseline } = &self.drills[drill];
-        let tree = self.baselines[*baseline].scenario.runnable(Some(Node::list([trial.fault()])));
-        Record::of(self.documents(tree, changes)?.compile()?.0, Vec::new())
+        Record::of(self.plan(drill, changes)?, Vec::new())
     }
 
     pub(super) fn healthy(&self, drill: usize) -> &Record {
@@ -260,7 +270,8 @@ impl<'a> Suite<'a> {
         };
         let scenario = &self.baselines[*baseline].scenario;
         let listing = self.survey.listing(&[self.scalable], folder);
-        let tree = scenario.tree(Some(listing), Some(Node::list([trial.fault()])));
+        let mut tree = scenario.tree(Some(listing), None);
+        trial.add_to(&mut tree);
         let tree = self.documents(tree, &[])?.scenario;
         Ok(header.to_yaml()
             + &scenario.yaml(&tree, |key| if key == "faults" { "\n" } else { "" }.into()))

@@ -13,6 +13,7 @@ mod node_group;
 mod owners;
 mod pass;
 pub(crate) mod report;
+mod rollouts;
 mod rule;
 mod settings;
 mod subject;

@@ -2,7 +2,9 @@
 
 use super::owners::Owners;
 use super::subject::LintedAutoscaler;
-use super::{Notes, fallback, formula, headroom, jobs, node_group, rule, settings, targets, zero};
+use super::{
+    Notes, fallback, formula, headroom, jobs, node_group, rollouts, rule, settings, targets, zero,
+};
 use crate::diagnostic::warning::{self, RaisedBy};
 use crate::diagnostic::{Result, Warning};
 use crate::document::yaml::Node;
@@ -75,6 +77,7 @@ fn check_autoscaler(
     settings::check(&subject, notes)?;
     targets::check(&subject, notes);
     headroom::check(&subject, notes)?;
+    rollouts::check(&subject, notes);
     match (&subject.autoscaler.jobs, &subject.autoscaler.keda) {
         (Some(spec), _) => jobs::check(&subject, spec, notes),
         (None, Some(spec)) => {

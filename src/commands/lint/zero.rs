@@ -9,12 +9,10 @@ use crate::diagnostic::NewValue::{Higher, Lower, Removed};
 use crate::diagnostic::{
     Fix, Location, MetricPaths, Result, Warning, WarningKind, counted, fixes, rounded, spoken,
 };
-use crate::manifest::{DEFAULT_COOLDOWN_SECONDS, ScaleTarget};
+use crate::manifest::{DEFAULT_COOLDOWN_SECONDS, DEFAULT_GRACE_PERIOD, ScaleTarget};
 
-/// KEDA's default cooldown, and a pod's default grace period. Someone who raised either has
-/// thought of long tasks.
+/// KEDA's default cooldown. Someone who raised it, or the grace period, has thought of long tasks.
 const USUAL_COOLDOWN: Span = Span::from_seconds(DEFAULT_COOLDOWN_SECONDS as i64);
-const USUAL_GRACE_SECONDS: u32 = 30;
 
 pub(super) fn check(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) -> Result<()> {
     if !subject.reaches_zero() || spec.annotations.paused_scale_in {
@@ -110,11 +108,8 @@ fn check_waking(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {
 }
 
 fn check_work_in_flight(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {
-    let grace = subject.workload.as_ref().and_then(|(object, _)| {
-        let pod = object.root().dig(&["spec", "template", "spec"]).ok()?;
-        pod.get("terminationGracePeriodSeconds").ok()?.count().ok()
-    });
-    if spec.cooldown > USUAL_COOLDOWN || grace.is_some_and(|grace| grace > USUAL_GRACE_SECONDS) {
+    let grace = subject.workload.as_ref().and_then(|(object, _)| object.grace_period().ok());
+    if spec.cooldown > USUAL_COOLDOWN || grace.is_some_and(|grace| grace > DEFAULT_GRACE_PERIOD) {
         return;
     }
     for trigger in subject.triggers.iter().filter(|trigger| trigger.misses_work_in_flight()) {

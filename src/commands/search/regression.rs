@@ -35,8 +35,13 @@ impl Regression {
         if added.is_empty() {
             return Self { documents, trials: 0 };
         }
-        if let Value::List(items) = &mut scenario.entry("faults", &at).value {
-            items.iter_mut().rev().take(added.len()).for_each(mark);
+        for list in ["faults", "changes"] {
+            let own = added.iter().filter(|fault| fault.candidate.kind.list() == list);
+            if let count @ 1.. = own.map(|fault| fault.items().len()).sum()
+                && let Value::List(items) = &mut scenario.entry(list, &at).value
+            {
+                items.iter_mut().rev().take(count).for_each(mark);
+            }
         }
         let is_pinned = |candidate: &&_| added.iter().any(|fault| *fault.candidate == **candidate);
         let faults = config.candidates.iter().filter(is_pinned).map(|candidate| {

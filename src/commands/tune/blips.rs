@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use crate::base::{Named, SignalId, SourceId, Span, Time, WorkloadId};
+use crate::model::serving::FlowSeries;
 use crate::plan::{
     Component, FaultCandidate, FaultKind, FaultTarget, GaugeOrigin, Plan, SeriesRef,
 };
@@ -20,6 +21,14 @@ pub(crate) struct Blip {
     pub(crate) kind: FaultKind,
     /// The name of each thing that fails, and when it does.
     pub(crate) victims: Vec<(String, Time)>,
+}
+
+/// Where work comes from.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Load {
+    Signal(SignalId),
+    /// The file of requests that this workload replays.
+    Replay(WorkloadId),
 }
 
 impl Blip {
@@ -53,16 +62,16 @@ impl Blip {
     }
 
     /// The items to add to the scenario's `faults`.
-    pub(super) fn faults(&self) -> impl Iterator<Item = [(&'static str, serde_json::Value); 4]> {
-        self.victims.iter().map(|(name, at)| {
+    pub(super) fn faults(&self) -> impl Iterator<Item = Vec<(&'static str, serde_json::Value)>> {
+        self.victims.iter().flat_map(|(name, at)| {
             FaultCandidate { kind: self.kind, name: name.clone(), longest: LENGTH }
-                .as_fault(*at, LENGTH)
+                .items(*at, LENGTH)
         })
     }
 }
 
-/// The signals that load the workloads which each source scales. `None` is the metrics server.
-fn loads(plan: &Plan) -> BTreeMap<Option<SourceId>, BTreeSet<SignalId>> {
+/// The loads of the workloads which each source scales. `None` is the metrics server.
+fn loads(plan: &Plan) -> BTreeMap<Option<SourceId>, BTreeSet<Load>> {
     let mut loads = BTreeMap::<_, BTreeSet<_>>::new();
     for autoscaler in plan.autoscalers.values() {
         let read = autoscaler.gauges.iter().filter_map(|id| match plan.gauges[*id].measures {
@@ -72,37 +81,43 @@ fn loads(plan: &Plan) -> BTreeMap<Option<SourceId>, BTreeSet<SignalId>> {
         });
         let (sources, measured): (Vec<_>, Vec<_>) = read.unzip();
         let series = match &plan.workloads[autoscaler.workload].serves {
-            Some(serves) => serves.arrivals.clone(),
+            Some(_) => vec![SeriesRef::Flow(autoscaler.workload, FlowSeries::Arrivals)],
             None => measured.into_iter().flatten().collect(),
         };
-        let signals = signals_behind(plan, series);
-        sources.into_iter().for_each(|source| loads.entry(source).or_default().extend(&signals));
+        let own = loads_behind(plan, series);
+        sources.into_iter().for_each(|source| loads.entry(source).or_default().extend(&own));
     }
     loads
 }
 
-/// The signals that some series follow, through any queues on the way.
-fn signals_behind(plan: &Plan, mut pending: Vec<SeriesRef>) -> BTreeSet<SignalId> {
-    let (mut signals, mut visited) = (BTreeSet::new(), BTreeSet::<WorkloadId>::new());
+/// The loads that some series follow, through any queues on the way.
+fn loads_behind(plan: &Plan, mut pending: Vec<SeriesRef>) -> BTreeSet<Load> {
+    let (mut loads, mut visited) = (BTreeSet::new(), BTreeSet::<WorkloadId>::new());
     while let Some(series) = pending.pop() {
         match series {
-            SeriesRef::Signal(id) | SeriesRef::Average(id, _) => _ = signals.insert(id),
+            SeriesRef::Signal(id) | SeriesRef::Average(id, _) => _ = loads.insert(Load::Signal(id)),
             SeriesRef::Flow(id, _) | SeriesRef::Workload(id, ..) if visited.insert(id) => {
                 pending.extend(plan.workloads[id].serves.iter().flat_map(|it| &it.arrivals));
+                loads.extend(plan.workloads[id].replay().map(|_| Load::Replay(id)));
             }
             _ => {}
         }
     }
-    signals
+    loads
 }
 
 /// The start of the busiest minute. Of several, the middle one, which on a plateau finds the pods
 /// settled.
-fn peak(plan: &Plan, load: &BTreeSet<SignalId>, stretch: &Range<Time>) -> Time {
+fn peak(plan: &Plan, load: &BTreeSet<Load>, stretch: &Range<Time>) -> Time {
     let later = |at: &Time| Some(*at + LENGTH).filter(|next| *next + AFTERMATH <= stretch.end);
     let (mut highest, mut busiest) = (f64::NEG_INFINITY, vec![stretch.start]);
     for at in std::iter::successors(Some(stretch.start), later) {
-        let mean = |id: &SignalId| plan.signals[*id].mean(at..at + LENGTH, plan.seed);
+        let mean = |load: &Load| match *load {
+            Load::Signal(id) => plan.signals[id].mean(at..at + LENGTH, plan.seed),
+            Load::Replay(id) => {
+                plan.workloads[id].replay().map_or(0.0, |it| it.mean_rate(at..at + LENGTH))
+            }
+        };
         // Single precision makes the minutes of a plateau equal, whatever their rounding.
         let level = f64::from(load.iter().map(mean).sum::<f64>() as f32);
         if level > highest {

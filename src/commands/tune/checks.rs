@@ -125,7 +125,7 @@ impl Tuner<'_> {
                 Conditions { slowdown: tuning.slowdown, ..seen.clone() },
             ));
         }
-        if tuning.margin > 0.0 && !plan.load_signals().is_empty() {
+        if tuning.margin > 0.0 && plan.has_load() {
             let load = 1.0 + tuning.margin;
             let conditions =
                 self.evaluator.conditions(seen.seeds.clone(), load, seen.stretch.clone())?;

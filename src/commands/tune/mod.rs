@@ -3,6 +3,7 @@
 //! those of the manifests as they are written.
 
 mod blips;
+mod busy;
 mod checks;
 mod choice;
 mod climb;

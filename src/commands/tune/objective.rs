@@ -1,5 +1,6 @@
 //! What a tuning minimizes, and what that is traded against.
 
+use crate::base::WorkloadId;
 use crate::model::serving::FlowSeries;
 use crate::plan::{Operand, Plan, Score, SeriesRef, ServingScore, WorkloadScore};
 
@@ -13,45 +14,70 @@ pub(crate) struct Tradeoff {
 }
 
 impl Tradeoff {
-    /// The first wait that an expectation names, or else the p99 of all queues, or else the scalings.
+    /// The first wait or latency that an expectation names. Otherwise it is the p99 of all queues,
+    /// as a latency if they all serve single requests, or else the scalings.
     pub(super) fn of(plan: &Plan) -> Self {
-        let serving = plan.workloads.iter().filter(|(_, workload)| workload.serves.is_some());
-        let waits =
-            Vec::from_iter(serving.map(|(id, _)| Score::Serving(id, ServingScore::Wait(99))));
+        let serving = Vec::from_iter(plan.workloads.iter().filter(|(_, it)| it.serves.is_some()));
         for expectation in &plan.expectations {
             let [(_, left), (_, right)] = expectation.sides;
             for [operand, other] in [[left, right], [right, left]] {
-                let (id, percentile) = match operand {
-                    Operand::Score(Score::Serving(id, ServingScore::Wait(rank))) => (id, rank),
-                    Operand::Series(SeriesRef::Flow(id, FlowSeries::Wait)) => (id, 100),
-                    _ => continue,
-                };
-                let mut name = match percentile {
-                    100 => "longest wait".to_owned(),
-                    _ => format!("p{percentile} wait"),
-                };
-                if waits.len() > 1 {
+                let Some((id, score, is_the_score)) = delay_in(operand) else { continue };
+                let mut name = name_of(score);
+                if serving.len() > 1 {
                     name += &format!(" of {}", plan.workloads[id].name);
                 }
                 let limit = match other {
-                    Operand::Number(limit) if expectation.can_fail => Some(limit),
+                    Operand::Number(limit) if expectation.can_fail && is_the_score => Some(limit),
                     _ => None,
                 };
-                let scores = vec![Score::Serving(id, ServingScore::Wait(percentile))];
-                return Self { name, scores, limit };
+                return Self { name, scores: vec![Score::Serving(id, score)], limit };
             }
         }
-        let scalings =
-            plan.workloads.ids().map(|id| Score::Workload(id, None, WorkloadScore::Scalings));
-        let (name, scores) = match waits.is_empty() {
-            true => ("number of scalings", scalings.collect()),
-            false => ("p99 wait", waits),
-        };
-        Self { name: name.to_owned(), scores, limit: None }
+        if serving.is_empty() {
+            let scalings =
+                plan.workloads.ids().map(|id| Score::Workload(id, None, WorkloadScore::Scalings));
+            return Self {
+                name: "number of scalings".to_owned(),
+                scores: scalings.collect(),
+                limit: None,
+            };
+        }
+        let are_requests = serving.iter().all(|(_, workload)| workload.requests().is_some());
+        let score = if are_requests { ServingScore::Latency(99) } else { ServingScore::Wait(99) };
+        let scores = serving.iter().map(|(id, _)| Score::Serving(*id, score)).collect();
+        Self { name: name_of(score), scores, limit: None }
     }
 
     pub(crate) fn is_wait(&self) -> bool {
         matches!(self.scores.first(), Some(Score::Serving(..)))
+    }
+}
+
+/// The wait or the latency that an operand is about, and whether a bound on it bounds that score.
+fn delay_in(operand: Operand) -> Option<(WorkloadId, ServingScore, bool)> {
+    match operand {
+        Operand::Score(Score::Serving(
+            id,
+            score @ (ServingScore::Wait(_) | ServingScore::Latency(_)),
+        )) => Some((id, score, true)),
+        Operand::Series(SeriesRef::Flow(id, series)) => Some(match series {
+            FlowSeries::Wait => (id, ServingScore::Wait(100), true),
+            FlowSeries::Latency | FlowSeries::Latency50 => (id, ServingScore::Latency(50), false),
+            FlowSeries::Latency95 => (id, ServingScore::Latency(95), false),
+            FlowSeries::Latency99 => (id, ServingScore::Latency(99), false),
+            _ => return None,
+        }),
+        _ => None,
+    }
+}
+
+fn name_of(delay: ServingScore) -> String {
+    let noun = if delay.needs_requests() { "latency" } else { "wait" };
+    match delay {
+        ServingScore::Wait(rank @ ..100) | ServingScore::Latency(rank @ ..100) => {
+            format!("p{rank} {noun}")
+        }
+        _ => format!("longest {noun}"),
     }
 }
 

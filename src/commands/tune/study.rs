@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
-use super::Tuner;
 use super::checks::{Check, Stress, Verdict};
 use super::config::Tuning;
 use super::effects::{Effect, effect};
 use super::evaluate::{Evaluation, Evaluator};
 use super::results::{Evaluations, by_merit, leader};
 use super::space::{Point, Setting};
+use super::{Tuner, busy};
 use crate::analysis::{Expectation, History, Record, expectations, scores};
+use crate::base::WorkloadId;
 use crate::diagnostic::{Error, Result, Warning};
 use crate::plan::Plan;
 use crate::scenario::Patch;
@@ -43,6 +44,8 @@ pub(crate) struct Study {
     pub(crate) choice: Option<Finalist>,
     /// The leader's neighbours, as the axis that differs, the point and its evaluation.
     pub(crate) neighbours: Vec<(usize, Point, Option<Evaluation>)>,
+    /// The fluids that the choice keeps busy, each with the share of its work that meets that.
+    pub(crate) busy: Vec<(WorkloadId, f64)>,
 }
 
 /// A combination of settings that is checked and reported in full.
@@ -166,7 +169,10 @@ impl Tuner<'_> {
         });
         let neighbours =
             steps.map(|(axis, point)| (axis, point, self.recall(&evaluations, point))).collect();
+        let busy_under =
+            |setting| busy::fluids(&self.evaluator.documents(Some(setting))?.compile()?.0);
         Ok(Study {
+            busy: choice.as_ref().map_or(Ok(Vec::new()), |choice| busy_under(choice.setting))?,
             baseline: self.finalist(None, &checks)?,
             leader: self.finalist(Some(first.into()), &checks)?,
             choice: choice

@@ -21,6 +21,7 @@ pub(super) enum Section {
     SourceFails,
     Scaling,
     WorkWaits,
+    Pods,
     Jobs,
     Nodes,
     Placement,
@@ -89,7 +90,7 @@ catalogue! {
         example "The new chart asks `rate(…[5m])` where the old one asked `rate(…[1m])`."
         cure "Checking it by other means, and updating the scenario.";
     HidesManifest "hides-manifest" is Warning in OtherManifests from Runs
-        cause "`replicas`, `requests`, `kind`, `podManagementPolicy` or `nodeGroup` under `workloads` differs from the manifest, and wins."
+        cause "`replicas`, `requests`, `kind`, `podManagementPolicy`, `gracePeriod` or `nodeGroup` under `workloads` differs from the manifest, and wins."
         example "The chart halves the CPU request, and `workloads.web.requests` still has the old one."
         cure "Removing the key.";
     NotSwapped "not-swapped" is Warning in OtherManifests from Runs
@@ -148,6 +149,26 @@ catalogue! {
         cause "The ScaledObject has no fallback, so nothing adds pods while a trigger fails. A ScaledJob never has one. In `lint` it is a note above a minimum of 0, and for a lone trigger that connects to a broker or a database, without which the pods would have nothing to do."
         example "Prometheus is unreachable with the workload at zero, where it stays."
         cure "Add one, with a threshold of 0 if a scaler connects when it is built; for a ScaledJob, a trigger that asks another source.";
+    GraceCutsWork "grace-cuts-work" is Warning in Pods from Both
+        cause "A scale-down or a rollout deletes pods whether or not they are busy, and what they still hold at the end of the grace period is killed. `lint` gives a note for the workers of a queue whose grace period is below the default."
+        example "Tasks of two minutes, and the default grace period of 30 seconds."
+        cure "A `terminationGracePeriodSeconds` that outlasts the longest task, in a program that finishes its task on SIGTERM.";
+    StatefulSetStuck "stateful-set-stuck" is Warning in Pods from Runs
+        cause "Under `OrderedReady`, a StatefulSet does nothing while one of its pods is unready. It passes over a scale-up, and even the release that would mend that pod."
+        example "A release never turns ready, and the rollback changes nothing."
+        cure "Deleting the pod by hand after the rollback, or `podManagementPolicy: Parallel`.";
+    StuckReleaseTakesPods "stuck-release-takes-pods" is Warning in Pods from Runs
+        cause "A Deployment shares a scale-up among its versions by their size, ready or not. The HPA has its count, but the pods of a release that never turns ready serve nothing, and far fewer may be ready than `maxUnavailable` promises."
+        example "8 old pods and 5 broken ones are scaled from 10 to 20, and only 15 turn ready."
+        cure "Rolling back. `maxSurge: 1` with `maxUnavailable: 0` keeps the broken share small.";
+    RolloutHidesLoad "rollout-hides-load" is Warning in Pods from Both
+        cause "For CPU, memory and `Pods` metrics, the HPA counts starting pods as idle before it scales up, so a surge hides a rise in load until the rollout ends. `lint` gives a note for a surge of 50% or more."
+        example "With a surge of 25%, the load must be 37.5% over the target, and not 10%."
+        cure "A smaller `maxSurge`, or a second metric that is a total.";
+    ScaleDownInRollout "scale-down-in-rollout" is Warning in Pods from Runs
+        cause "A Deployment shares a scale-down among its versions by their size, so ready pods go while starting ones stay. Fewer were then ready than `maxUnavailable` allows."
+        example "8 ready pods and 5 starting ones are scaled from 10 to 4, and 3 stay ready."
+        cure "A smaller `maxSurge`, or a scale-down window that outlasts a rollout.";
     JobsDeleted "jobs-deleted" is Warning in Jobs from Runs
         cause "A change to the `spec` deleted unfinished jobs. Before KEDA 2.14, so does unpausing or a restart."
         example "A new image is applied while 8 jobs run."
@@ -236,8 +257,8 @@ catalogue! {
         cause "KEDA supports only an `idleReplicaCount` of 0. With any other, it sets the idle count at each poll, and the HPA restores the minimum at each sync. Scores miss the pair when both fall on one instant, so run it with `--shift-phases`."
         example "`idleReplicaCount: 1`, with a minimum of 2."
         cure "No idle count, with the minimum that you want at rest; or an idle count of 0.";
-    ReplicasPinned "replicas-pinned" is Warning in Scaling from Lint
-        cause "An autoscaled workload has `spec.replicas`, so each apply resets the count. An export, which has a `uid`, is not reported. It is a note if an Argo CD Application leaves the field alone."
+    ReplicasPinned "replicas-pinned" is Warning in Scaling from Both
+        cause "An autoscaled workload has `spec.replicas`, so each apply resets the count. That is a scaling, so the pods go at once, whatever `maxUnavailable` says. A run reports a rollout whose `replicas` did so. An export, which has a `uid`, is not reported. It is a note if an Argo CD Application leaves the field alone."
         example "`replicas: 1`, applied with 20 pods at the peak."
         cure "No `replicas` in the manifest.";
     AdviceIgnored "advice-ignored" is Warning in Placement from Both
@@ -376,10 +397,26 @@ catalogue! {
         cause "Up to KEDA 2.17, `openstack-metric` reads its threshold with 32 bits, and then cuts it to thousandths."
         example "A threshold of 0.7 becomes 0.699, so a value of 7 asks for 11 pods."
         cure "KEDA 2.18 or later.";
-    ShrinksInOverload "shrinks-in-overload" is Warning in Scaling from Runs
-        cause "A `Value` target multiplies only the ready pods, and asked for fewer than were starting."
+    ShrinksInOverload "shrinks-in-overload" is Warning in Scaling from Both
+        cause "A `Value` target multiplies only the ready pods, and asked for fewer than were starting. A rollout that takes pods away does the same, and `Recreate` asks for the minimum. `lint` reports that with a scale-down window under a minute, as a note unless the strategy is `Recreate`."
         example "Twice the target, with 2 of 10 pods ready, asks for 4."
-        cure "`AverageValue`, or a longer window.";
+        cure "`AverageValue`, a longer window, or `maxUnavailable: 0`.";
+    QuantileCapped "quantile-capped" is Warning in Scaling from Runs
+        cause "`histogram_quantile` gives at most the bound of the last bucket, so the autoscaler can't see how slow the requests are. If that bound is within the tolerance of the target, it never scales up."
+        example "Requests take 40 seconds, and the buckets end at 10."
+        cure "A higher last bucket.";
+    RolloutRaisesCount "rollout-raises-count" is Note in Pods from Both
+        cause "The HPA counts the pods of all versions. A tolerated `AverageValue` proposes the pods that exist, so a surge of up to a ninth becomes the new count. A larger one takes a tolerated load out of the tolerance. A `Value` target multiplies the ready pods, which under `minReadySeconds` are more than the count. `lint` reports the first and the last."
+        example "20 pods at their target, with `maxSurge: 1`, end the rollout as 22."
+        cure "Another `maxSurge`, or no `minReadySeconds`.";
+    RolloutBlocksScaleDown "rollout-blocks-scale-down" is Note in Pods from Runs
+        cause "For CPU, memory and `Pods` metrics, the HPA counts pods with no sample as busy before it scales down. For ten minutes of a rollout, that kept more pods than the load needed."
+        example "A release is stuck overnight, and the count stays at the evening's."
+        cure "Rolling back, or a smaller `maxSurge`.";
+    ReleaseStuck "release-stuck" is Note in Pods from Runs
+        cause "Kubernetes never undoes a rollout. `progressDeadlineSeconds` only sets a condition, and the pods that were taken away stay away."
+        example "With the default strategy, a quarter of the pods are missing for good."
+        cure "An alert on the condition, or a pipeline that rolls back.";
     ClimbsOnOldPeak "climbs-on-old-peak" is Warning in Scaling from Runs
         cause "Without a `behavior` block, the scale-down window's peak drives scaling up too."
         example "One reading asks for 40, and the count goes 4, 8, 16, 32 after the spike has gone."

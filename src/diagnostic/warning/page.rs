@@ -51,11 +51,12 @@ backlog or CPU. The load holds while its means over a minute keep three quarters
 delay: metric lag, the sync period, a node's boot and the start-up.";
 
 /// Each section's heading, and any text that comes before its entries.
-const SECTIONS: [(Section, &str); 8] = [
+const SECTIONS: [(Section, &str); 9] = [
     (Section::OtherManifests, OTHER_MANIFESTS),
     (Section::SourceFails, "When a source fails"),
     (Section::Scaling, "The HPA and KEDA at work"),
     (Section::WorkWaits, WORK_WAITS),
+    (Section::Pods, "Rollouts, and pods that stop"),
     (Section::Jobs, "ScaledJobs"),
     (Section::Nodes, "Nodes"),
     (Section::Placement, "Placement"),

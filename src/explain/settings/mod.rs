@@ -10,7 +10,7 @@ pub(super) use cite::{flag, pause};
 use crate::analysis::{Author, Count, Decision};
 use crate::base::Time;
 use crate::diagnostic::Setting;
-use crate::plan::{Action, Plan};
+use crate::plan::Plan;
 
 /// The settings behind a decision, in the order in which they apply.
 pub(crate) fn settings(plan: &Plan, time: Time, decision: &Decision) -> Vec<Setting> {
@@ -25,10 +25,9 @@ fn of_count(plan: &Plan, time: Time, count: &Count) -> Vec<Setting> {
     match &count.author {
         Author::Operator => {
             let own = plan.layout.instances[count.instance].workload;
-            let change = plan.changes.values().rfind(|change| {
-                change.at == time
-                    && matches!(change.action, Action::Scale { workload, replicas } if (workload, replicas) == (own, count.to))
-            });
+            let mut changes = plan.changes.values();
+            let change =
+                changes.rfind(|it| it.at == time && it.action.count() == Some((own, count.to)));
             Vec::from_iter(change.map(|change| Setting {
                 name: "replicas".to_owned(),
                 value: count.to.to_string(),

@@ -71,6 +71,9 @@ impl Pods<'_> {
     /// They give up their nodes at once, since those may go with the workload.
     pub(crate) fn shut_down(&mut self, now: Time, is_lost: bool) {
         self.scale(0);
+        if is_lost {
+            self.remove_all(|_| true).into_iter().for_each(|(_, cohort)| self.kill(cohort));
+        }
         self.delete_all(now, |_| true);
         for cohort in self.terminating.values_mut() {
             self.vacated.extend(cohort.node.take().map(|node| (node, cohort.count)));
@@ -147,13 +150,16 @@ impl Pods<'_> {
             Stage::Starting => self.lifecycle.holds_requests,
             Stage::Unready | Stage::Ready => false,
         };
-        if has_nothing_to_stop || self.lifecycle.grace_period == Span::ZERO {
+        if has_nothing_to_stop {
+            return self.kill(cohort);
+        }
+        self.note(Transition::Deleted(cohort.serials()));
+        if self.lifecycle.grace_period == Span::ZERO {
             return self.kill(cohort);
         }
         self.turnover.terminating += cohort.count;
         self.terminating.insert(cohort.serial, cohort);
         self.deadlines.push_back((now + self.lifecycle.grace_period, cohort.serials()));
-        self.note(Transition::Deleted(cohort.serials()));
     }
 
     fn remove_all(&mut self, is_meant: impl Fn(&Cohort) -> bool) -> Vec<(Stage, Cohort)> {

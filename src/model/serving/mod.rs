@@ -12,7 +12,7 @@ mod waits;
 pub(crate) use fluid::{Assignment, Fluid};
 pub(crate) use phase::{FlowSeries, Phase};
 use requests::Requests;
-pub(crate) use stats::{Elasticity, QueueStats, RequestStats, Totals, pods_needed};
+pub(crate) use stats::{Elasticity, Overdue, QueueStats, RequestStats, Totals, pods_needed};
 
 use crate::base::Span;
 

@@ -2,6 +2,7 @@
 
 use super::waits::Waits;
 use super::{FlowSeries, Phase};
+use crate::base::Time;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct QueueStats {
@@ -30,6 +31,14 @@ pub(crate) struct RequestStats {
     pub(crate) abandoned: u64,
     /// Requests that were neither answered nor dropped by the end.
     pub(crate) unanswered: u64,
+    pub(crate) overdue: Option<Overdue>,
+}
+
+/// The killed tries that deleted pods still held when their grace period ended.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Overdue {
+    pub(crate) first: Time,
+    pub(crate) tries: u64,
 }
 
 impl RequestStats {

@@ -41,11 +41,14 @@ pub(super) fn panel(record: &Record, id: GaugeId, ready: &Series, bands: Vec<Ban
     let is_cron = gauge.measures == GaugeOrigin::Computed && !is_formula(plan, id);
     // No count of jobs puts a ScaledJob's metric on target.
     let has_jobs = plan.autoscalers[gauge.autoscaler].generations[0].is_scaled_job();
-    let lines = [
-        target_line(plan, id, ready).filter(|_| !is_cron && !has_jobs),
-        actual.map(|series| actual_line(record, series)),
-        Some(seen),
-    ];
+    let actual = match gauge.measures {
+        GaugeOrigin::Source(source) if plan.sources[source].statistic.is_some() => {
+            Some(steps("as it was scraped", LineRole::Actual, &record.sources[source]))
+        }
+        _ => actual.map(|series| actual_line(record, series)),
+    };
+    let lines =
+        [target_line(plan, id, ready).filter(|_| !is_cron && !has_jobs), actual, Some(seen)];
     Panel { title, unit, lines: lines.into_iter().flatten().collect(), lanes: Vec::new(), bands }
 }
 

@@ -29,10 +29,16 @@ pub(crate) fn of(record: &Record, subject: Subject) -> Figure {
         } else {
             ["Replicas", "ready", "desired"]
         };
-        let lines = vec![
-            steps(ready, LineRole::Delivered, &pods.ready),
-            steps(desired, LineRole::Asked, &pods.desired),
-        ];
+        let mut lines = vec![steps(ready, LineRole::Delivered, &pods.ready)];
+        if pods.terminating.extremes().1 > 0.0 {
+            lines.push(steps("terminating", LineRole::Waiting, &pods.terminating));
+        }
+        if pods.rolling.extremes().1 > 0.0 {
+            let in_rollouts = |both: &[f64]| if both[0] > 0.0 { both[1] } else { f64::NAN };
+            let updated = Series::combined(&[&pods.rolling, &pods.updated], in_rollouts);
+            lines.push(steps("of the new version", LineRole::Seen, &updated));
+        }
+        lines.push(steps(desired, LineRole::Asked, &pods.desired));
         panels.push(counts(title.to_owned(), lines, builder.autoscaling_bands(&gauges)));
         if let Some((workload, serving)) =
             subject.workload.and_then(|id| Some((id, plan.workloads[id].serves.as_ref()?)))
@@ -124,7 +130,7 @@ impl FigureBuilder<'_> {
         let sources = sources_of(plan, gauges);
         let mut bands = self.fault_bands(|effect| match effect {
             Effect::Sources(hit, _) => hit.iter().any(|source| sources.contains(source)),
-            effect => matches!(effect, Effect::Outage(_)),
+            effect => matches!(effect, Effect::Outage(_) | Effect::Pods(..)),
         });
         if let Some(rule) = self.subject.rule {
             let on_lost = history.on_lost_cluster(rule);
@@ -133,6 +139,8 @@ impl FigureBuilder<'_> {
         if let Some(workload) = self.subject.workload {
             let spells = history.workload(workload).fallback.spells(plan.end);
             bands.extend(band("fallback", BandRole::Fallback, spells));
+            let spells = history.workload(workload).rolling.spells(plan.end);
+            bands.extend(band("rollout", BandRole::Rollout, spells));
         }
         let paused = self.subject.autoscalers(plan).flat_map(|autoscaler| pauses(plan, autoscaler));
         bands.extend(band("paused", BandRole::Held, paused));

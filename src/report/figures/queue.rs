@@ -14,25 +14,45 @@ pub(super) fn panels(
     bands: &[Band],
 ) -> Vec<Panel> {
     let flow = |series| &record.flows[&(workload, series)];
+    let line = |label, role, series| steps(label, role, flow(series));
+    let if_any = |label, role, series| {
+        let values = record.flows.get(&(workload, series))?;
+        (values.extremes().1 > 0.0).then(|| steps(label, role, values))
+    };
     let useful = serving.queue.partitions.map_or(f64::INFINITY, f64::from);
     let capacity = Series::combined(&[&record.history.workload(workload).ready], |ready| {
         ready[0].min(useful) * serving.queue.per_pod
     });
     let mut rates = vec![steps("capacity", LineRole::Delivered, &capacity)];
-    if flow(FlowSeries::Drops).extremes().1 > 0.0 {
-        rates.push(steps("dropped", LineRole::Waiting, flow(FlowSeries::Drops)));
+    rates.extend(if_any("dropped", LineRole::Waiting, FlowSeries::Drops));
+    rates.extend(if_any("retries", LineRole::Asked, FlowSeries::Retries));
+    rates.push(line("arrivals", LineRole::Seen, FlowSeries::Arrivals));
+    let mut panels = vec![("Work per second", rates)];
+
+    let has_requests = serving.requests.is_some();
+    if has_requests || record.plan.workloads[workload].task.is_some() {
+        let in_flight = line("in flight", LineRole::Delivered, FlowSeries::InFlight);
+        let mut held = vec![in_flight, line("backlog", LineRole::Waiting, FlowSeries::Backlog)];
+        held.extend(if_any("killed", LineRole::Percentile, FlowSeries::Kills));
+        panels.push(("Queue", held));
     }
-    rates.push(steps("arrivals", LineRole::Seen, flow(FlowSeries::Arrivals)));
-    let wait = vec![steps("age of the oldest work", LineRole::Waiting, flow(FlowSeries::Wait))];
-    let held = record.plan.workloads[workload].task.is_some().then(|| {
-        let in_flight = steps("in flight", LineRole::Delivered, flow(FlowSeries::InFlight));
-        ("Queue", vec![in_flight, steps("backlog", LineRole::Waiting, flow(FlowSeries::Backlog))])
+    panels.push(if has_requests {
+        let percentiles = [
+            ("p99", FlowSeries::Latency99),
+            ("p95", FlowSeries::Latency95),
+            ("p50", FlowSeries::Latency50),
+        ];
+        let lines = percentiles.map(|(label, series)| line(label, LineRole::Percentile, series));
+        ("Latency (seconds)", lines.into())
+    } else {
+        (
+            "Wait (seconds)",
+            vec![line("age of the oldest work", LineRole::Waiting, FlowSeries::Wait)],
+        )
     });
-    let panels =
-        [("Work per second", rates)].into_iter().chain(held).chain([("Wait (seconds)", wait)]);
     let panel = |(title, lines): (&str, _)| Panel {
         unit: Unit::Number,
         ..counts(title.to_owned(), lines, bands.to_vec())
     };
-    panels.map(panel).collect()
+    panels.into_iter().map(panel).collect()
 }

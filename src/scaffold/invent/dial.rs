@@ -35,32 +35,33 @@ impl InventedScenario {
     /// The tree to run until `end`, with a load that passes through `points`. The workload starts
     /// with as many pods as the first one asks for.
     pub(crate) fn steered(&self, dial: &Dial, points: &[(Time, f64)], end: Time) -> Node {
-        let mut tree = self.tree(None, None);
-        let (nowhere, mut changes) = (tree.location.clone(), Vec::new());
-        let runs_jobs = tree
-            .entry("workloads", &nowhere)
-            .entry(&dial.workload, &nowhere)
-            .has_key("jobDuration");
-        let mut set = |keys: &[&str], value: Node| {
-            *keys.iter().fold(&mut tree, |node, key| node.entry(key, &nowhere)) = value;
-        };
-        set(&["duration"], end.into());
-        if !runs_jobs {
-            set(&["workloads", &dial.workload, "replicas"], points[0].1.into());
-        }
-        match &dial.driver {
-            Driver::Signal(signal) => {
-                let ramp = points.iter().map(|(at, load)| (at, Node::plain(significant(*load))));
-                set(&["signals", signal], map! {ramp: Node::map(ramp)});
-            }
-            Driver::Replicas { group, nodes } => {
-                for &(at, load) in points {
-                    changes.push(map! {at: at, workload: &dial.workload, replicas: load.floor()});
-                }
-                set(&["nodeGroups", group, "nodes"], (*nodes).into());
-                set(&["changes"], Node::list(changes));
-            }
-        }
-        self.located(tree)
+        self.located(steer(self.tree(None, None), dial, points, end))
     }
+}
+
+pub(super) fn steer(mut tree: Node, dial: &Dial, points: &[(Time, f64)], end: Time) -> Node {
+    let (nowhere, mut changes) = (tree.location.clone(), Vec::new());
+    let runs_jobs =
+        tree.entry("workloads", &nowhere).entry(&dial.workload, &nowhere).has_key("jobDuration");
+    let mut set = |keys: &[&str], value: Node| {
+        *keys.iter().fold(&mut tree, |node, key| node.entry(key, &nowhere)) = value;
+    };
+    set(&["duration"], end.into());
+    if !runs_jobs {
+        set(&["workloads", &dial.workload, "replicas"], points[0].1.into());
+    }
+    match &dial.driver {
+        Driver::Signal(signal) => {
+            let ramp = points.iter().map(|(at, load)| (at, Node::plain(significant(*load))));
+            set(&["signals", signal], map! {ramp: Node::map(ramp)});
+        }
+        Driver::Replicas { group, nodes } => {
+            for &(at, load) in points {
+                changes.push(map! {at: at, workload: &dial.workload, replicas: load.floor()});
+            }
+            set(&["nodeGroups", group, "nodes"], (*nodes).into());
+            set(&["changes"], Node::list(changes));
+        }
+    }
+    tree
 }

@@ -45,7 +45,7 @@ impl Load<'_> {
 impl InventedScenario {
     /// Gives each metric that needs one a signal and a source.
     pub(super) fn feed(&mut self, load: &Load, autoscaler: &NamedAutoscaler) {
-        let NamedAutoscaler { name: owner, manifest, averages } = autoscaler;
+        let NamedAutoscaler { name: owner, manifest, averages, .. } = autoscaler;
         let (own_levels, caveat) = levels(load, manifest);
         caveat.into_iter().for_each(|caveat| self.assume(load.scalable, caveat));
         let like = load.like.map(|like| (like.autoscaler(), levels(load, like.autoscaler()).0));

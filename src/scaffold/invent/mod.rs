@@ -5,6 +5,7 @@ mod dial;
 mod fleet;
 mod formula;
 mod metrics;
+mod tasks;
 mod usage;
 mod workload;
 
@@ -207,9 +208,9 @@ impl InventedScenario {
         map! {keda: keda, kubernetes: kubernetes}.non_empty()
     }
 
-    /// The tree to run with these `faults`. An error in it cites the line as it would be written.
-    pub(crate) fn runnable(&self, faults: Option<Node>) -> Node {
-        self.located(self.tree(None, faults))
+    /// The tree to run. An error in it cites the line as it would be written.
+    pub(crate) fn runnable(&self) -> Node {
+        self.located(self.tree(None, None))
     }
 
     fn located(&self, mut tree: Node) -> Node {

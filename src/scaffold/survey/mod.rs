@@ -109,7 +109,7 @@ impl Survey {
             let scenario = InventedScenario::of(&all, Brief::new(&survey.given));
             survey.given.check_settings(&scenario.tree(None, None))?;
             // A rule is read whole only as it is compiled. A refusal comes again when it is drilled.
-            _ = survey.documents(&all, scenario.runnable(None))?.compile();
+            _ = survey.documents(&all, scenario.runnable())?.compile();
             documents.check_consulted()?;
         }
         Ok(survey)

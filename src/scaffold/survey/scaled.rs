@@ -10,7 +10,7 @@ use crate::control::kubernetes::Kubernetes;
 use crate::diagnostic::{Result, Warning};
 use crate::document::{Directory, Name};
 use crate::manifest::{
-    Autoscaler, Class, LimitRanges, Meaning, Metric, Object, ScaleTarget, Workload,
+    Autoscaler, Class, LimitRanges, Meaning, Metric, Object, ScaleTarget, Workload, reads_a_queue,
 };
 use crate::plan::{Controllers, Resource};
 
@@ -30,6 +30,7 @@ pub(crate) struct NamedAutoscaler {
     pub(crate) manifest: Autoscaler,
     /// The indices of the metrics that look like a latency or a ratio.
     pub(crate) averages: BTreeSet<usize>,
+    pub(crate) reads_a_queue: bool,
 }
 
 impl ScaledWorkload {
@@ -170,7 +171,8 @@ impl Reader<'_> {
             let averages =
                 manifest.metrics.iter().filter(is_level).map(|metric| metric.index).collect();
             let name = self.autoscalers.shortest(&object.name);
-            Ok(NamedAutoscaler { name, manifest, averages })
+            let reads_a_queue = manifest.metrics.iter().any(|it| reads_a_queue(it, object));
+            Ok(NamedAutoscaler { name, manifest, averages, reads_a_queue })
         };
         let manifest =
             target.manifest.map(|index| Workload::read(&self.objects[index], &mut Vec::new()));

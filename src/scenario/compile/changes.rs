@@ -66,7 +66,8 @@ pub(super) fn read(
             scope.edit(at, &item, warnings)?
         };
         for action in actions {
-            changes.push(Change { at, action, location: item.location().clone() });
+            let (path, location) = (item.path().to_owned(), item.location().clone());
+            changes.push(Change { at, action, path, location });
         }
     }
     Ok(changes)

@@ -123,6 +123,10 @@ fn read_effect(
     let factor = fault.optional("factor", Field::non_negative);
     let (mode, fleet) = (fault.get("mode")?, &plan.fleet);
     match mode.choice(&target.kinds().map(|kind| (kind.name(), kind)).collect::<Vec<_>>())? {
+        FaultKind::Rollout | FaultKind::NeverReady => Err(mode.refuse(
+            "a rollout is a change, and no fault",
+            "write it under `changes`, like `{at: 10m, workload: web, rollout: true, neverReady: true}`",
+        )),
         FaultKind::Error => on_sources(Mode::Error),
         FaultKind::Empty => on_sources(Mode::Empty),
         FaultKind::Malformed => on_sources(Mode::Malformed),

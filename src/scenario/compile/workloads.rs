@@ -70,6 +70,7 @@ pub(super) fn read_on(
         let mut planned = plan::Workload {
             can_roll_out: is_built_in
                 && matches!(kind, WorkloadKind::Deployment | WorkloadKind::StatefulSet),
+            written_strategy: rollouts::strategy_of(object, kind, &entry).ok(),
             address: object.map(Object::address),
             grace_period_path: String::new(),
             location: object.map_or(entry.location(), |object| &object.node.location).clone(),

@@ -2,7 +2,7 @@
 //! nothing is known here is taken to matter.
 
 use super::differences::{Difference, METRIC_BODIES};
-use crate::manifest::{Class, is_simulated_setting};
+use crate::manifest::{Class, STRATEGY_KEYS, is_simulated_setting};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Bearing<'a> {
@@ -19,6 +19,8 @@ pub(super) enum Gap {
     NewMetric,
     MovedMetric,
     Startup,
+    Strategy,
+    GracePeriod,
     Limits,
     Requests,
     Nodes,
@@ -104,7 +106,12 @@ pub(super) fn of<'a>(class: Class, difference: &Difference<'a>) -> Bearing<'a> {
         (["spec", key, ..] | ["spec", _, key], _) if IRRELEVANT_IN_SPEC.contains(key) => {
             Irrelevant(key)
         }
-        (["spec", "minReadySeconds"], _) => Unsimulated(Gap::Startup),
+        (["spec", key, ..], _)
+            if matches!(class, Class::Workload(_) | Class::Other)
+                && STRATEGY_KEYS.contains(key) =>
+        {
+            Unsimulated(Gap::Strategy)
+        }
         (["spec", "replicas" | "parallelism"], _) if class != Class::PlacementRule => {
             Unsimulated(Gap::Hidden("replicas"))
         }
@@ -137,6 +144,7 @@ fn of_pod<'a>(keys: &[&'a str]) -> Bearing<'a> {
         ["resources", "requests", "cpu" | "memory"] => Gap::Requests,
         ["resources", "limits", ..] => Gap::Limits,
         ["readinessProbe" | "startupProbe", ..] => Gap::Startup,
+        ["terminationGracePeriodSeconds"] => Gap::GracePeriod,
         ["nodeSelector", ..] => Gap::Nodes,
         ["affinity", "nodeAffinity", rule, ..] if rule.starts_with("required") => Gap::Nodes,
         _ => Gap::Other,
@@ -168,6 +176,14 @@ impl Gap {
                 "That can change how soon a pod is ready, and is not simulated",
                 "give the workload its new `startup` in the scenario",
             ),
+            Self::Strategy => (
+                "That changes how the pods are replaced, and the scenario has no rollout of them",
+                "add a change with `rollout: true`",
+            ),
+            Self::GracePeriod => (
+                "That changes how long a deleted pod may work on, which only single requests take from the manifest",
+                "give `serves` a `serviceTime`, and the workload no `gracePeriod`",
+            ),
             Self::Limits => (
                 "That can change how much work a pod does, and is not simulated",
                 "give the workload its new `serves` or `usage` in the scenario",
@@ -198,6 +214,7 @@ impl Gap {
     pub(super) fn stated_by(self) -> &'static [&'static str] {
         match self {
             Self::Startup => &["startup"],
+            Self::GracePeriod => &["gracePeriod"],
             Self::Limits => &["serves", "usage"],
             Self::Requests | Self::Nodes => &["pricePerHour"],
             _ => &[],

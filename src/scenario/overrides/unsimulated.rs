@@ -202,6 +202,12 @@ impl Review<'_> {
         };
         match gap {
             Gap::Query | Gap::NewMetric => differs("sources"),
+            Gap::Strategy => workload.is_some_and(|it| it.lifecycle.rolls_out()),
+            Gap::GracePeriod
+                if is_open("gracePeriod") && workload.is_some_and(|it| it.requests().is_some()) =>
+            {
+                true
+            }
             Gap::Hidden(key) => is_open(key),
             Gap::Requests if is_on_nodes && is_open("requests") => true,
             Gap::Nodes if is_on_nodes && is_open("nodeGroup") => true,

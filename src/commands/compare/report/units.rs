@@ -3,7 +3,6 @@
 use crate::commands::compare::budget::ScoreTraits;
 use crate::diagnostic::{grouped, percent, spoken};
 use crate::plan::Plan;
-use crate::report::unit_of_work;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Unit {
@@ -28,7 +27,7 @@ impl Unit {
             "droppedShare" | "timeshareUnder" | "timeshareOver" => Self::Share,
             "arrived" | "served" | "dropped" => {
                 let workload = plan.workloads.values().find(|workload| workload.name == owner);
-                workload.map_or(Self::Plain, |workload| Self::Of(unit_of_work(workload)))
+                workload.map_or(Self::Plain, |workload| Self::Of(workload.unit_of_work()))
             }
             "podHours" | "nodeHours" => Self::Of("hour"),
             "accuracyUnder" | "accuracyOver" => Self::Of("pod"),

@@ -2,10 +2,11 @@
 
 use serde_json::{Value as Json, json};
 
-use super::words;
+use super::{Scenarios, words};
 use crate::base::{Named, Span};
 use crate::commands::drill::cures::{Change, Offer, PatchItem};
 use crate::commands::drill::limits::{Doubling, Limit};
+use crate::commands::drill::long_task::LongTask;
 use crate::commands::drill::loss::{Loss, Measure};
 use crate::commands::drill::suite::Outcome;
 use crate::commands::drill::{Assessment, Findings, Side};
@@ -14,14 +15,10 @@ use crate::report::{File, pretty_json, summary};
 use crate::scaffold::{Kind, Skipped};
 
 /// The file's text. `scenarios` has the file name of each assessment's drills.
-pub(super) fn text(
-    findings: &Findings,
-    scenarios: &[Vec<String>],
-    files: &[File],
-) -> Result<String> {
+pub(super) fn text(findings: &Findings, scenarios: &[Scenarios], files: &[File]) -> Result<String> {
     let mut drills = Vec::new();
     for (assessment, names) in findings.assessments.iter().zip(scenarios) {
-        for (index, name) in names.iter().enumerate() {
+        for (index, name) in names.drills.iter().enumerate() {
             drills.push(drill(assessment, index, name)?);
         }
     }
@@ -45,9 +42,10 @@ pub(super) fn text(
     })))
 }
 
-fn object((assessment, scenarios): (&Assessment, &Vec<String>)) -> Json {
+fn object((assessment, scenarios): (&Assessment, &Scenarios)) -> Json {
     let Assessment { own, cures, base, .. } = assessment;
-    let names = |drills: &[usize]| Json::from_iter(drills.iter().map(|it| scenarios[*it].as_str()));
+    let names =
+        |drills: &[usize]| Json::from_iter(drills.iter().map(|it| scenarios.drills[*it].as_str()));
     let set = |changes: &[Change]| {
         Json::from_iter(changes.iter().flat_map(|it| &it.assignments).map(ToString::to_string))
     };
@@ -65,7 +63,23 @@ fn object((assessment, scenarios): (&Assessment, &Vec<String>)) -> Json {
         "patch": (!cures.patch.is_empty()).then_some(patch),
         "otherCures": Json::from_iter(cures.offers.iter().map(offer)),
         "healthyCure": cures.when_healthy.as_ref().map(|it| json!({"change": words::changes(&it.changes), "set": set(&it.changes), hours_key(own): it.hours})),
+        "longTask": assessment.long_task.as_ref().map(|it| long_task(it, &scenarios.long_task)),
         "base": base.as_ref().map(healthy),
+    })
+}
+
+fn long_task(LongTask { length, grace_period, today, cure }: &LongTask, scenario: &str) -> Json {
+    let cure = cure.as_ref().map(|(assignment, cured)| {
+        json!({"set": [assignment.to_string()], "killed": cured.killed, "podHours": cured.hours})
+    });
+    json!({
+        "taskSeconds": length.seconds(),
+        "gracePeriodSeconds": grace_period.seconds(),
+        "tasks": today.arrived,
+        "killed": today.killed,
+        "podHours": today.hours,
+        "cure": cure,
+        "scenario": scenario,
     })
 }
 

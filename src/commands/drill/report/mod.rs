@@ -107,9 +107,12 @@ pub(crate) fn terminal(findings: &Findings, out: Option<&Path>) -> String {
 pub(crate) fn scenarios(findings: &Findings, folder: &Path) -> Result<Vec<File>> {
     let mut files = Vec::new();
     for (assessment, names) in findings.assessments.iter().zip(scenario_names(findings)) {
-        for (drill, name) in names.into_iter().enumerate() {
-            files.push(File::new(name, assessment.own.suite.scenario(drill, folder)?));
+        let suite = &assessment.own.suite;
+        for (drill, name) in names.drills.into_iter().enumerate() {
+            files.push(File::new(name, suite.scenario(drill, folder)?));
         }
+        let long_task = assessment.long_task.as_ref().and_then(|it| it.scenario(suite, folder));
+        files.extend(long_task.map(|scenario| File::new(names.long_task, scenario)));
     }
     Ok(files)
 }
@@ -131,19 +134,25 @@ fn patches<'a>(findings: &'a Findings) -> PatchSet<'a> {
     PatchSet::new("patch", &findings.patches)
 }
 
-/// The file name of each assessment's drills.
-fn scenario_names(findings: &Findings) -> Vec<Vec<String>> {
+/// The file names of one assessment's scenarios.
+struct Scenarios {
+    drills: Vec<String>,
+    long_task: String,
+}
+
+fn scenario_names(findings: &Findings) -> Vec<Scenarios> {
     let mut stems = Stems::default();
     let names = |Side { suite, outcomes, .. }: &Side| {
         let stem = stems.claim(&suite.scalable.name);
         let (mut targets, mut target_stems) = (BTreeMap::new(), Stems::default());
         let trials = suite.drills.iter().take(outcomes.len()).map(|drill| &drill.trial);
-        Vec::from_iter(trials.map(|trial| {
+        let drills = Vec::from_iter(trials.map(|trial| {
             let target = targets
                 .entry(&trial.target)
                 .or_insert_with(|| target_stems.claim(&trial.target.to_lowercase()));
             format!("drill-{stem}-{target}-{}-{}.yaml", trial.kind, trial.moment.name())
-        }))
+        }));
+        Scenarios { drills, long_task: format!("drill-{stem}-long-task-fall.yaml") }
     };
     findings.assessments.iter().map(|each| &each.own).map(names).collect()
 }

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::Scenarios;
 use super::rows::{self, Row};
 use crate::analysis::Record;
 use crate::commands::drill::{Assessment, Findings};
@@ -25,7 +26,7 @@ pub(super) struct Plot {
 /// Draws the plots. `scenarios` has the file name of each assessment's drills.
 pub(super) fn draw(
     findings: &Findings,
-    scenarios: &[Vec<String>],
+    scenarios: &[Scenarios],
     gallery: &mut Gallery,
 ) -> Result<Vec<Plot>> {
     let mut rows: Vec<(usize, usize, Row)> = Vec::new();
@@ -57,7 +58,7 @@ pub(super) fn draw(
             (suite.scalable.title.clone(), suite.drills[drill].trial.to_string());
         let (file_stem, svg) = gallery.add(&format!("drill-{}", plots.len() + 1), &figure)?;
 
-        let mut commands = format!("dryscale run {}", scenarios[*index][drill]);
+        let mut commands = format!("dryscale run {}", scenarios[*index].drills[drill]);
         if assessment.patched.is_some() {
             let flags = Vec::from_iter(assessment.cures.assignments().iter().map(|it| it.flag()));
             commands = format!("{commands}\n{commands} {}", flags.join(" "));

@@ -1,13 +1,14 @@
-//! What the report says of one scalable: its patch, its drills, their other cures, and its limits.
+//! What the report says of one scalable: its patch, its drills, their other cures, and its figures.
 
 use serde::Serialize;
 
 use super::{rows, words};
 use crate::commands::drill::cures::{Offer, PatchItem};
 use crate::commands::drill::limits::{Doubling, GROWTH, Limit, Limits};
+use crate::commands::drill::long_task::{LongTask, Tasks};
 use crate::commands::drill::loss::Measure;
 use crate::commands::drill::{Assessment, Side};
-use crate::diagnostic::{counted, percent, spoken};
+use crate::diagnostic::{counted, grouped, percent, spoken};
 use crate::report::Table;
 
 #[derive(Serialize)]
@@ -34,10 +35,11 @@ impl<'a> Section<'a> {
         let table = Some(rows::table(assessment));
         let drills =
             Block { text: base.as_ref().map(cost).unwrap_or_default(), table, ..Block::default() };
-        let blocks = [Some(drills)]
-            .into_iter()
-            .chain(patch(assessment))
-            .chain([offers(assessment).filter(|_| seeks_cures), limits(assessment)]);
+        let blocks = [Some(drills)].into_iter().chain(patch(assessment)).chain([
+            offers(assessment).filter(|_| seeks_cures),
+            long_task(assessment),
+            limits(assessment),
+        ]);
         let (title, blocks) = (&own.suite.scalable.title, blocks.flatten().collect());
         (!own.outcomes.is_empty()).then_some(Self { title, blocks })
     }
@@ -92,6 +94,32 @@ fn offers(assessment: &Assessment) -> Option<Block> {
         format!("Cure {letter}, for {count}: {changes}. A healthy run then costs {cost}.")
     };
     Some(Block { text, items: cures.offers.iter().enumerate().map(item).collect(), table: None })
+}
+
+fn long_task(Assessment { own, long_task, .. }: &Assessment) -> Option<Block> {
+    let LongTask { length, grace_period, today, cure } = long_task.as_ref()?;
+    let killed =
+        |tasks: &Tasks| if tasks.killed > 0.0 { grouped(tasks.killed) } else { "none".to_owned() };
+    let mut text = format!(
+        "If a task takes {} and the grace period is {}, the scale-downs from the peak kill {} of {}.",
+        spoken(length.seconds()),
+        spoken(grace_period.seconds()),
+        killed(today),
+        counted(today.arrived as u64, "task")
+    );
+    if let Some((assignment, cured)) = cure {
+        text += &format!(
+            " Each starts again from nothing. With `{}`, they kill {}, and the run costs {} in place of {}.",
+            assignment.flag(),
+            killed(cured),
+            words::hours(own, cured.hours),
+            grouped(today.hours)
+        );
+    }
+    if own.suite.survey.given.task_length.is_none() {
+        text += " That length is assumed; `--task-length` gives your longest task.";
+    }
+    Some(Block { text, ..Block::default() })
 }
 
 fn limits(assessment: &Assessment) -> Option<Block> {

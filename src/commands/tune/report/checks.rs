@@ -4,6 +4,7 @@ use super::words::{drops, has_expectations, listed, tradeoff_in_words};
 use crate::base::{Named, Time};
 use crate::commands::tune::blips::Blip;
 use crate::commands::tune::checks::{Stress, Verdict};
+use crate::commands::tune::guards::Harm;
 use crate::commands::tune::study::{Outcome, Study};
 use crate::diagnostic::{counted, grouped, percent, spoken};
 use crate::plan::FaultKind;
@@ -51,10 +52,15 @@ pub(super) fn failure(study: &Study, outcome: &Outcome) -> String {
         (Verdict::Harms { guard, value, today }, _) => {
             let guard = &study.evaluator.guards[guard];
             let name = &study.plan.workloads[guard.workload].name;
-            let (harm, [value, today]) = match guard.is_wait {
-                true => (format!("lengthens the p99 wait of `{name}`"), [value, today].map(spoken)),
-                false => {
+            let (harm, [value, today]) = match guard.harm {
+                Harm::Wait => {
+                    (format!("lengthens the p99 wait of `{name}`"), [value, today].map(spoken))
+                }
+                Harm::Dropped => {
                     (format!("drops more of the work of `{name}`"), [value, today].map(grouped))
+                }
+                Harm::Killed => {
+                    (format!("kills more of the work of `{name}`"), [value, today].map(grouped))
                 }
             };
             format!("{harm}{place}: {value}, up from {today}. No expectation allows that.")
@@ -119,11 +125,12 @@ fn unstressed(study: &Study, outcome: &Outcome) -> String {
     if !outcome.verdict.is_safe() {
         return sentence(study, outcome);
     }
-    let is_guarded = |is_wait| study.evaluator.guards.iter().any(|guard| guard.is_wait == is_wait);
+    let is_guarded = |harm| study.evaluator.guards.iter().any(|guard| guard.harm == harm);
     let rules = [
         (has_expectations(study), "meets the expectations"),
-        (is_guarded(false), "drops no more work than today's"),
-        (is_guarded(true), "keeps work waiting at most a second longer than today's"),
+        (is_guarded(Harm::Dropped), "drops no more work than today's"),
+        (is_guarded(Harm::Killed), "kills no more work with its pods than today's"),
+        (is_guarded(Harm::Wait), "keeps work waiting at most a second longer than today's"),
     ];
     match Vec::from_iter(rules.into_iter().filter(|(applies, _)| *applies).map(|(_, rule)| rule)) {
         rules if rules.is_empty() => "Nothing in the scenario can make it fail.".to_owned(),

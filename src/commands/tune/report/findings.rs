@@ -3,11 +3,12 @@
 use super::checks::failure;
 use super::words::{change, short_name, value_in_words};
 use crate::base::Span;
+use crate::commands::tune::busy::BUSY;
 use crate::commands::tune::checks::Stress;
 use crate::commands::tune::config::Parameter;
 use crate::commands::tune::effects::Effect;
 use crate::commands::tune::study::{Finalist, Study};
-use crate::diagnostic::{counted, grouped, percent, spoken};
+use crate::diagnostic::{counted, grouped, listed_briefly, percent, significant, spoken};
 use crate::model::signal::Signal;
 use crate::plan::Plan;
 
@@ -15,12 +16,12 @@ use crate::plan::Plan;
 const COARSE_STEP: Span = Span::from_seconds(60);
 
 pub(super) fn all(study: &Study) -> Vec<String> {
-    let mut findings = Vec::from_iter(leader(study));
+    let mut findings = Vec::from_iter(chance(study).into_iter().chain(leader(study)));
     let today = study.baseline.failure(Stress::is_for_choosing);
     findings.extend(today.map(|outcome| format!("Today's setting {}", failure(study, outcome))));
     parameters(study, &mut findings);
     findings.extend(flags(study));
-    if study.tuning.margin > 0.0 && study.plan.load_signals().is_empty() {
+    if study.tuning.margin > 0.0 && !study.plan.has_load() {
         findings
             .push("No signal drives the workloads, so there is no load to add a margin to.".into());
     }
@@ -33,6 +34,29 @@ pub(super) fn all(study: &Study) -> Vec<String> {
     findings.extend(study.plan.assumptions().into_iter().map(str::to_owned));
     findings.push(method(study));
     findings
+}
+
+/// Warns that a fluid's waits say little where the recommended setting keeps its pods busy.
+fn chance(study: &Study) -> Option<String> {
+    let busiest = study.busy.iter().max_by(|a, b| a.1.total_cmp(&b.1));
+    let &(id, share) = busiest.filter(|_| study.recommended().is_some())?;
+    let workload = &study.plan.workloads[id];
+    let mean = significant(1.0 / workload.serves.as_ref()?.queue.per_pod);
+    let others = study.busy.iter().filter(|(other, _)| *other != id);
+    let others =
+        Vec::from_iter(others.map(|(id, _)| format!("`{}`", study.plan.workloads[*id].name)));
+    let others = if others.is_empty() {
+        String::new()
+    } else {
+        format!(" The same goes for {}.", listed_briefly(&others))
+    };
+    Some(format!(
+        "With the recommended setting, `{}` serves {} of its work with its pods at least {} busy. Real requests then queue by chance, which a fluid does not show. To judge by single requests, add `serviceTime` to `{}.serves`, such as `{{exponential: {{mean: {mean}s}}}}` if a pod serves one at a time, and tune again.{others}",
+        workload.name,
+        percent(share),
+        percent(BUSY),
+        workload.entry()
+    ))
 }
 
 /// The reason that the leader is not the setting to apply.
@@ -125,7 +149,7 @@ fn parameters(study: &Study, findings: &mut Vec<String>) {
 /// Warns of a coarse trace, whose flat averages let the search cut capacity that bursts would need.
 fn smoothness(plan: &Plan) -> Option<String> {
     let step = plan.traces.iter().map(|trace| trace.step).max()?;
-    let is_smooth = !plan.signals.values().any(Signal::is_random);
+    let is_smooth = !plan.signals.values().any(Signal::is_random) && !plan.has_requests();
     (step >= COARSE_STEP && plan.has_queues() && is_smooth).then(|| format!(
         "The trace is flat for {step} at a time, which hides every shorter burst and the wait that it brings. Add `poisson`, `noise` or `bursts` to it, and tune again."
     ))
@@ -144,7 +168,8 @@ fn method(study: &Study) -> String {
                 .to_owned()
         }
         [first, .., last] => format!(
-            ", each on the seeds {first} to {last}. The wait is the worst seed's, and the other figures are means"
+            ", each on the seeds {first} to {last}. The {} is the worst seed's, and the other figures are means",
+            study.evaluator.tradeoff.name
         ),
         _ => ", each on one seed".to_owned(),
     };

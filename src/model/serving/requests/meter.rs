@@ -4,7 +4,7 @@ use super::percentiles::Latencies;
 use super::{Nanos, seconds_of};
 use crate::model::serving::phase::Counted;
 use crate::model::serving::waits::Waits;
-use crate::model::serving::{Elasticity, Phase};
+use crate::model::serving::{Elasticity, Overdue, Phase};
 
 pub(super) const SECOND: Nanos = 1_000_000_000;
 /// The time over which rates and latencies are taken. Over one second, they would be mostly noise.
@@ -55,6 +55,7 @@ pub(super) struct Meter {
     longest_wait: Nanos,
     /// The bounds of the histograms' buckets, in order, and the tries that fell into each.
     pub(super) buckets: Vec<(Nanos, u64)>,
+    pub(super) overdue: Option<Overdue>,
     pub(super) elasticity: Elasticity,
     pub(super) elasticity_since: Nanos,
     /// The arrivals that are not of the Poisson process: their count when the window began, and

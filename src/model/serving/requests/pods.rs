@@ -4,8 +4,10 @@ use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::{Alarm, Nanos, PodIndex, Requests, Try, nanos_in};
+use super::{Alarm, Nanos, PodIndex, Requests, Try, nanos_in, seconds_of};
+use crate::base::Time;
 use crate::model::pods::{Serial, Transition};
+use crate::model::serving::Overdue;
 
 pub(super) struct Pod {
     serial: Serial,
@@ -51,7 +53,10 @@ impl Requests<'_> {
                 Transition::Ready(pods) => new.extend(pods.map(|serial| self.admit(serial))),
                 Transition::Unready(pods) => _ = self.move_all(pods, State::Unready),
                 Transition::Deleted(pods) => new.extend(self.move_all(pods, State::Draining)),
-                Transition::Killed(pods) => killed.extend(self.move_all(pods, State::Killed)),
+                Transition::Killed(pods) => {
+                    self.count_overdue(pods.clone());
+                    killed.extend(self.move_all(pods, State::Killed));
+                }
             }
         }
         self.kill(&killed);
@@ -112,6 +117,17 @@ impl Requests<'_> {
         let index = *self.by_serial.entry(serial).or_insert_with(|| self.pods.insert(new));
         self.set_state(index, State::Standby);
         index
+    }
+
+    /// Counts the tries that deleted pods still hold as they are killed.
+    fn count_overdue(&mut self, pods: Range<Serial>) {
+        let pods = self.by_serial.range(pods).map(|(_, index)| &self.pods[*index]);
+        let deleted = pods.filter(|pod| pod.state == State::Draining);
+        let held: u64 = deleted.map(|pod| u64::from(pod.busy) + pod.queue.len() as u64).sum();
+        if held > 0 {
+            let first = Time::reaching(seconds_of(self.now));
+            self.meter.overdue.get_or_insert(Overdue { first, tries: 0 }).tries += held;
+        }
     }
 
     fn move_all(&mut self, pods: Range<Serial>, state: State) -> Vec<PodIndex> {

@@ -97,7 +97,7 @@ impl Requests<'_> {
         self.measure_elasticity();
         let meter = &mut self.meter;
         meter.at_warmup = meter.counters;
-        (meter.waits, meter.latencies, meter.elasticity) = Default::default();
+        (meter.waits, meter.latencies, meter.elasticity, meter.overdue) = Default::default();
     }
 
     /// Closes the statistics. What is still open counts with its wait and its latency so far.
@@ -122,6 +122,7 @@ impl Requests<'_> {
             redelivered: all.redelivered - before.redelivered,
             abandoned: all.finished - before.finished - served,
             unanswered,
+            overdue: self.meter.overdue,
         };
         let totals =
             Totals { arrived: arrived as f64, served: served as f64, dropped: dropped as f64 };

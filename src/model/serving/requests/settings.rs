@@ -1,11 +1,12 @@
 //! What a scenario says of a workload's single requests.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use strum::{IntoStaticStr, VariantArray};
 
-use super::Nanos;
-use crate::base::{Draws, Span, Stream};
+use super::{Nanos, instant};
+use crate::base::{Draws, Span, Stream, Time};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
@@ -102,6 +103,15 @@ impl Settings {
         self.balance == Some(Balance::Random)
             || self.replay.as_ref().is_some_and(|replay| replay.copies.fract() != 0.0)
             || draws_service && !matches!(self.service_time, Some(ServiceTime::Fixed(_)))
+    }
+}
+
+impl Replay {
+    /// The requests a second in this stretch.
+    pub(crate) fn mean_rate(&self, during: Range<Time>) -> f64 {
+        let [first, end] = [during.start, during.end]
+            .map(|time| self.rows.partition_point(|row| row.time < instant(time.seconds())));
+        (end - first) as f64 * self.copies / (during.end - during.start).seconds()
     }
 }
 

@@ -5,6 +5,7 @@
 mod autoscaler;
 mod keda;
 mod node_group;
+mod workload;
 
 use crate::commands::drill::suite::Suite;
 use crate::diagnostic::Result;
@@ -62,7 +63,10 @@ pub(super) fn of(suite: &Suite) -> Result<Vec<Knob>> {
     let documents = suite.documents(suite.cycle.tree(None, None), &[])?;
     let mut list = KnobList { suite, documents, knobs: Vec::new() };
     match &suite.scalable.kind {
-        Kind::Workload(scaled) => list.of_autoscaler(scaled.autoscaler()),
+        Kind::Workload(scaled) => {
+            list.of_autoscaler(scaled.autoscaler());
+            list.of_strategy();
+        }
         Kind::Nodes(config) => list.of_node_group(config),
         Kind::Rule { needs, .. } => {
             let more = needs.replicas.map(|replicas| replicas + 1);

@@ -1,0 +1,140 @@
+//! What a workload's own controller does in a rollout, and what its deleted pods lose.
+
+use super::Context;
+use crate::base::{Time, WorkloadId};
+use crate::control::Replicas;
+use crate::control::rollout::Update;
+use crate::diagnostic::{Fix, NewValue, WarningKind, counted, spoken};
+use crate::manifest::StrategyFixes;
+use crate::model::pods::Turnover;
+use crate::model::serving::Overdue;
+use crate::plan::{Change, Plan, Release};
+
+/// The pods of one instance, as they last stood.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Detector {
+    pub(super) replicas: Replicas,
+    pub(super) turnover: Turnover,
+}
+
+/// The fixes of a workload's strategy at `now`, if it rolls out.
+pub(super) fn fixes(plan: &Plan, id: WorkloadId, now: Time) -> Option<StrategyFixes<'_>> {
+    let (address, update) =
+        (plan.workloads[id].address.as_deref(), plan.strategy_at(id, now)?.update);
+    Some(StrategyFixes { address, update })
+}
+
+impl Detector {
+    /// Follows the pods of the workload `id` to how they stand `after` a change.
+    pub(super) fn pods(&mut self, context: &mut Context, id: WorkloadId, after: Self) {
+        let (plan, now, before) = (context.plan, context.now, std::mem::replace(self, after));
+        let Some(release) = plan.releases(id, now).last() else { return };
+        let Some(fixes) = fixes(plan, id, now) else { return };
+        let turn = Turn { before, after, release, fixes };
+        let (from, to) = (before.replicas.desired, after.replicas.desired);
+        if release.change.at == now && release.change.action.count() == Some((id, to)) {
+            if to < from && plan.autoscalers.values().any(|each| each.workload == id) {
+                turn.pinned(context);
+            }
+        } else if let Update::Rolling(allowances) = fixes.update {
+            let floor = to - allowances.unavailable(to);
+            if before.turnover.is_rolling && to < from {
+                turn.scaled_down(context, floor);
+            } else if before.turnover.is_rolling && to > from && release.is_never_ready {
+                turn.scaled_up_when_stuck(context, floor);
+            }
+        } else if plan.workloads[id].lifecycle.one_at_a_time {
+            turn.ordered(context, id);
+        }
+    }
+
+    pub(super) fn finish(&self, context: &mut Context, id: WorkloadId) {
+        let (plan, Replicas { desired, ready, .. }) = (context.plan, self.replicas);
+        let latest = plan.releases(id, plan.end).last().filter(|_| self.turnover.is_rolling);
+        let Some(Release { change, is_never_ready: true }) = latest else { return };
+        context.warn(WarningKind::ReleaseStuck, &change.location, |name| {
+            let length = spoken((plan.end - change.at).seconds());
+            let message = format!("The rollout of {name} at {:#} was still stuck {length} later, with {ready} ready of {desired} desired: Kubernetes never undoes one.", change.at);
+            (message, "alert on a rollout that makes no progress, or let the pipeline roll back")
+        });
+    }
+}
+
+/// One change of the pods, under the latest release.
+struct Turn<'p> {
+    before: Detector,
+    after: Detector,
+    release: Release<'p>,
+    fixes: StrategyFixes<'p>,
+}
+
+impl Turn<'_> {
+    fn pinned(&self, context: &mut Context) {
+        let (Change { at, path, location, .. }, before) =
+            (self.release.change, self.before.replicas);
+        context.warn(WarningKind::ReplicasPinned, location, |name| {
+            let Replicas { desired, ready, .. } = self.after.replicas;
+            let message = format!("At {at:#}, the rollout of {name} set its count from {} to {desired}, and its ready pods fell from {} to {ready} at once: a pinned count is a scaling, which `maxUnavailable` does not limit.", before.desired, before.ready);
+            let words = "remove `replicas` from the manifest that is applied, and so from this change";
+            (message, Fix::in_scenario(words, &format!("{path}.replicas"), NewValue::Removed))
+        });
+    }
+
+    /// `floor` is the fewest available pods that the strategy allows at the new count.
+    fn scaled_down(&self, context: &mut Context, floor: u32) {
+        let (now, before, after) = (context.now, self.before.replicas, self.after.replicas);
+        if after.ready >= floor.min(before.ready) || after.pods == after.ready {
+            return;
+        }
+        context.warn(WarningKind::ScaleDownInRollout, &self.release.change.location, |name| {
+            let message = format!("At {now:#}, {name} was scaled from {} to {} in a rollout, which left {} and {} not ready, where `maxUnavailable` asks for {floor}: each version shrinks by its size.", before.desired, after.desired, counted(after.ready, "ready pod"), after.pods - after.ready);
+            let otherwise = "make the scale-down window outlast a rollout";
+            (message, self.fixes.one_at_a_time().or_else(otherwise))
+        });
+    }
+
+    fn scaled_up_when_stuck(&self, context: &mut Context, floor: u32) {
+        let (now, before, after) = (context.now, self.before.replicas, self.after.replicas);
+        let taken = self.after.turnover.updated.saturating_sub(self.before.turnover.updated);
+        let sound = after.pods - self.after.turnover.updated;
+        if taken == 0 || sound >= after.desired {
+            return;
+        }
+        context.warn(WarningKind::StuckReleaseTakesPods, &self.release.change.location, |name| {
+            let promise = if sound < floor { format!(", where `maxUnavailable` asks for {floor}") } else { String::new() };
+            let message = format!("At {now:#}, {name} was scaled from {} to {}, and {taken} of the new pods went to the release that never turns ready. That leaves {sound} that can serve{promise}: each version grows by its size.", before.desired, after.desired);
+            (message, self.fixes.one_at_a_time().relieving().or_else("roll a stuck release back at once"))
+        });
+    }
+
+    fn ordered(&self, context: &mut Context, id: WorkloadId) {
+        let (plan, now) = (context.plan, context.now);
+        let (before, after) = (self.before.replicas, self.after.replicas);
+        let is_blocked = after.ready < after.pods && after.pods == before.pods;
+        let follows_a_bad_one = || plan.releases(id, now).any(|release| release.is_never_ready);
+        let ignored = match (self.release.is_never_ready, self.after.turnover.updated) {
+            _ if !is_blocked => return,
+            (true, 1..) if after.desired > before.desired.max(after.pods) => {
+                format!("a scale-up from {} to {}", before.desired, after.desired)
+            }
+            (false, 0) if self.release.change.at == now && follows_a_bad_one() => {
+                "a good release".to_owned()
+            }
+            _ => return,
+        };
+        context.warn(WarningKind::StatefulSetStuck, &self.release.change.location, |name| {
+            let message = format!("At {now:#}, {name} passed over {ignored}: under `OrderedReady`, a StatefulSet waits for ever for a pod that never turns ready.");
+            (message, self.fixes.parallel().or_else("delete that pod by hand after rolling back"))
+        });
+    }
+}
+
+pub(super) fn overdue(context: &mut Context, id: WorkloadId, Overdue { first, tries }: Overdue) {
+    let workload = &context.plan.workloads[id];
+    context.warn(WarningKind::GraceCutsWork, &workload.location, |name| {
+        let (grace, work) = (spoken(workload.lifecycle.grace_period.seconds()), counted(tries, workload.unit_of_work()));
+        let message = format!("Deleted pods of {name} were killed with {work} unfinished, first at {first:#}: pods are deleted whether or not they are busy, and get a grace period of {grace}.");
+        let words = "make the grace period outlast the longest task";
+        (message, Fix::in_scenario(words, &workload.grace_period_path, NewValue::Higher))
+    });
+}

@@ -1,0 +1,54 @@
+//! What a workload's pods are doing at one instant, apart from being counted by its autoscaler.
+
+use super::snapshot::WorkloadState;
+use crate::base::{Time, WorkloadId};
+use crate::control::rollout::Update;
+use crate::diagnostic::{Setting, counted, grouped, spoken};
+use crate::model::serving::{FlowSeries, Phase};
+use crate::plan::{Change, Plan};
+
+/// A note on the rollout that is under way, if one is, with the change that began it.
+pub(super) fn rollout(
+    plan: &Plan,
+    id: WorkloadId,
+    at: Time,
+    state: WorkloadState,
+) -> Option<(String, Option<Setting>)> {
+    let release = plan.releases(id, at).last().filter(|_| state.turnover.is_rolling)?;
+    let (Change { at: began, location, .. }, desired) = (release.change, state.replicas.desired);
+    let rule = match plan.strategy_at(id, at)?.update {
+        update @ Update::Rolling(allowances) => format!(
+            "Its strategy allows up to {} pods, and takes none away below {} available",
+            desired.saturating_add(update.surge(desired)),
+            desired - allowances.unavailable(desired)
+        ),
+        Update::Recreate => "No new pod starts until all the old ones have stopped".to_owned(),
+        Update::ByOrdinal { .. } | Update::OnDelete => {
+            "Its pods are replaced one by one, from the last".to_owned()
+        }
+    };
+    let fate = if release.is_never_ready { ", which never turns ready" } else { "" };
+    let note = format!(
+        "It has been rolling out since {began:#}, and has {} of the new version{fate}, of {} in all. {rule}. The HPA counts the pods of all versions.",
+        counted(state.turnover.updated, "pod"),
+        state.replicas.pods
+    );
+    let (name, value, location) = ("rollout".to_owned(), "true".to_owned(), location.clone());
+    Some((note, Some(Setting { name, value, location, is_default: false })))
+}
+
+/// A note on the single requests in this `second`.
+pub(super) fn requests(second: &Phase) -> String {
+    let value = |series| second.line(series).0;
+    let [waiting, served, tries] =
+        [FlowSeries::Backlog, FlowSeries::InFlight, FlowSeries::Arrivals]
+            .map(|it| grouped(value(it)));
+    let retries = match value(FlowSeries::Retries) {
+        0.0 => String::new(),
+        retries => format!(", {} of them retries", grouped(retries)),
+    };
+    let [p50, p95] = [FlowSeries::Latency50, FlowSeries::Latency95].map(|it| spoken(value(it)));
+    format!(
+        "Requests: {waiting} waiting and {served} in service. In these 15 seconds, {tries} came each second{retries}, and the latency was {p50} at p50 and {p95} at p95."
+    )
+}
