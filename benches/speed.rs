@@ -1,6 +1,7 @@
 //! The `dryscale` binary on the reference week and on larger worlds. See `docs/performance.md`.
 //!
-//! A tuning's throughput is in weeks, that of `lint` and `init` in services, and the others' in HPA syncs.
+//! A tuning's throughput is in weeks, that of `lint` and `init` in services, that of `test/requests` in
+//! requests, and the others' in HPA syncs.
 
 use std::fmt::Write;
 use std::fs;
@@ -11,6 +12,8 @@ use std::time::Duration;
 use criterion::{Criterion, SamplingMode, Throughput};
 
 const CANDIDATES: u64 = 500;
+/// The requests that `requests.yaml` expects: 50 a second on average, for a day.
+const REQUESTS: u64 = 4_320_000;
 const SYNCS_PER_DAY: u64 = 5_760;
 /// `dryscale test` runs them without recording, as tuning does. Many hide the start-up.
 const SEEDS: u64 = 20;
@@ -114,6 +117,7 @@ fn main() {
         );
     }
     bench("run/week", 7 * SYNCS_PER_DAY, &["run", "benches/week.yaml", "--out", &out]);
+    bench("test/requests", REQUESTS, &["test", "benches/requests.yaml", "--jobs", "1"]);
     for fleet in FLEETS {
         let path = folder.join(format!("{}.yaml", fleet.name)).display().to_string();
         fs::write(&path, fleet.yaml()).expect("the target folder can be written");

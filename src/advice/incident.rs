@@ -10,8 +10,6 @@ use crate::model::serving::FlowSeries;
 const ONE_REQUEST: f64 = 0.5;
 /// The fewest retries that count as a storm.
 const MANY_RETRIES: f64 = 20.0;
-/// The service times, and the least time, over which the load of single requests is averaged.
-const AVERAGED: (f64, Span) = (4.0, Span::from_seconds(15));
 /// The shortest lack of pods that counts, which is longer than a node usually takes to be ordered.
 const LONG_LACK: Span = Span::from_seconds(120);
 /// The gap at which the HPA's tolerance lets two runs settle under the same load.
@@ -118,14 +116,13 @@ pub(super) fn pods_needed(record: &Record, healthy: Option<&Record>, id: Workloa
     if let Some(serves) = &record.plan.workloads[id].serves {
         let needed =
             |rate: &[f64]| crate::model::serving::pods_needed(rate[0], serves.queue.per_pod);
-        let arrivals = &record.flows[&(id, FlowSeries::Arrivals)];
-        let Some(requests) = &serves.requests else { return Series::combined(&[arrivals], needed) };
-        // Retries are no load, and chance is no change of it.
-        let retries = &record.flows[&(id, FlowSeries::Retries)];
-        let new = Series::combined(&[arrivals, retries], |both| (both[0] - both[1]).max(0.0));
-        let length = Span::from_seconds(1).scaled(AVERAGED.0 * requests.mean_service_time());
-        let length = length.max(AVERAGED.1).min(record.plan.end - Time::START);
-        return Series::combined(&[&new.means(length, record.plan.end)], needed);
+        let arrivals = record.smoothed(id, FlowSeries::Arrivals);
+        if serves.requests.is_none() {
+            return Series::combined(&[&arrivals], needed);
+        }
+        // Retries are no load.
+        let retries = record.smoothed(id, FlowSeries::Retries);
+        return Series::combined(&[&arrivals, &retries], |it| needed(&[(it[0] - it[1]).max(0.0)]));
     }
     let usual = &healthy.unwrap_or(record).history.workload(id).ready;
     Series::combined(&[&pods.ready, &pods.pending, usual], |counts| {

@@ -6,7 +6,7 @@ use crate::base::Time;
 use crate::model::serving::{FlowSeries, Phase};
 use crate::plan::Workload;
 
-/// The seconds from which a wait counts, unless half the timeout is less.
+/// The seconds from which a wait counts, unless half of a fluid's timeout is less.
 const LONG_WAIT: f64 = 5.0;
 /// The seconds of calm that end a backlog. After a shorter lull it is the same trouble.
 const LULL: f64 = 120.0;
@@ -34,9 +34,12 @@ impl Backlog {
 
     /// Adds a phase of `workload` to its backlogs, and returns whether that began another.
     pub(super) fn follow(backlogs: &mut Vec<Self>, workload: &Workload, phase: &Phase) -> bool {
-        let Some(new) = Self::within(phase, LONG_WAIT.min(workload.longest_wait() / 2.0)) else {
-            return false;
+        // By chance, some single requests always come near a short timeout, or wait for one task.
+        let long = match workload.requests() {
+            Some(_) => LONG_WAIT.max(workload.service_time()),
+            None => LONG_WAIT.min(workload.longest_wait() / 2.0),
         };
+        let Some(new) = Self::within(phase, long) else { return false };
         let Some(last) =
             backlogs.last_mut().filter(|last| new.seconds.start - last.seconds.end < LULL)
         else {

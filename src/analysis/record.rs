@@ -12,10 +12,11 @@ use super::scores;
 use super::series::Series;
 use super::timings::Timings;
 use crate::base::{
-    AutoscalerInstanceId, GaugeId, Named, PoolId, SourceId, Span, Table, WorkloadId, limits, memory,
+    AutoscalerInstanceId, GaugeId, Named, PoolId, SourceId, Span, Table, Time, WorkloadId, limits,
+    memory,
 };
 use crate::diagnostic::{Error, Result, Warning, warning};
-use crate::model::serving::FlowSeries;
+use crate::model::serving::{FlowSeries, requests};
 use crate::plan::{GroupSeries, Plan, SeriesRef, WorkloadSeries};
 use crate::sim::simulate;
 
@@ -122,6 +123,19 @@ impl Record {
         let Plan { end, seed, .. } = self.plan;
         let times = signal.sample_times(end, sampling_interval(&self.plan), seed);
         Series::sampled(times, |time| signal.at(time, seed))
+    }
+
+    /// A queue's series. That of single requests is averaged over a few service times, since the
+    /// chance arrival of one long task is no change of load.
+    pub(crate) fn smoothed(&self, id: WorkloadId, series: FlowSeries) -> Series {
+        const SERVICE_TIMES: f64 = 4.0;
+        let (plan, series) = (&self.plan, &self.flows[&(id, series)]);
+        let length =
+            Span::from_seconds(1).scaled(SERVICE_TIMES * plan.workloads[id].service_time());
+        match length > requests::WINDOW {
+            true => series.means(length.min(plan.end - Time::START), plan.end),
+            false => series.clone(),
+        }
     }
 
     pub(crate) fn series(&self) -> BTreeMap<String, &Series> {

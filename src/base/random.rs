@@ -201,6 +201,12 @@ mod tests {
         );
     }
 
+    #[test]
+    fn a_stream_keeps_its_meaning() {
+        let stream = Key::new("web").and("service").stream(7);
+        assert_eq!([stream.uniform(0), stream.exponential(1), stream.normal(2)], [0.0; 3]);
+    }
+
     const DRAWS: u64 = 100_000;
 
     fn counts(mean: f64) -> impl Iterator<Item = f64> {

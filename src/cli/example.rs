@@ -45,8 +45,9 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     };
     if arguments.list {
         for (name, yaml) in all() {
-            let description = yaml.lines().find_map(|line| line.strip_prefix("description: "));
-            print(&format!("{name:28}{}\n", description.unwrap_or_default().trim_matches('"')))?;
+            let scenario: serde_yaml::Value =
+                serde_yaml::from_str(yaml).expect("examples are YAML");
+            print(&format!("{name:28}{}\n", scenario["description"].as_str().unwrap_or_default()))?;
         }
         return Ok(ExitCode::SUCCESS);
     }

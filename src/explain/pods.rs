@@ -4,6 +4,7 @@ use super::snapshot::WorkloadState;
 use crate::base::{Time, WorkloadId};
 use crate::control::rollout::Update;
 use crate::diagnostic::{Setting, counted, grouped, spoken};
+use crate::model::serving::requests::WINDOW;
 use crate::model::serving::{FlowSeries, Phase};
 use crate::plan::{Change, Plan};
 
@@ -40,15 +41,17 @@ pub(super) fn rollout(
 /// A note on the single requests in this `second`.
 pub(super) fn requests(second: &Phase) -> String {
     let value = |series| second.line(series).0;
-    let [waiting, served, tries] =
-        [FlowSeries::Backlog, FlowSeries::InFlight, FlowSeries::Arrivals]
-            .map(|it| grouped(value(it)));
+    let [waiting, served] =
+        [FlowSeries::Backlog, FlowSeries::InFlight].map(|it| grouped(value(it)));
+    let count = |series| grouped((value(series) * WINDOW.seconds()).round());
     let retries = match value(FlowSeries::Retries) {
         0.0 => String::new(),
-        retries => format!(", {} of them retries", grouped(retries)),
+        _ => format!(", {} of them retries", count(FlowSeries::Retries)),
     };
     let [p50, p95] = [FlowSeries::Latency50, FlowSeries::Latency95].map(|it| spoken(value(it)));
     format!(
-        "Requests: {waiting} waiting and {served} in service. In these 15 seconds, {tries} came each second{retries}, and the latency was {p50} at p50 and {p95} at p95."
+        "Requests: {waiting} waiting and {served} in service. In these {}, {} came{retries}, and the latency was {p50} at p50 and {p95} at p95.",
+        spoken(WINDOW.seconds()),
+        count(FlowSeries::Arrivals)
     )
 }

@@ -69,7 +69,8 @@ impl StrategyFixes<'_> {
         let Some(address) = self.address else {
             return format!("{words}, in a manifest of the workload").into();
         };
-        edits.iter().fold(format!("in {address}, {words}").into(), |fix: Fix, (path, value)| {
+        let title = address.replace("/default:", "/");
+        edits.iter().fold(format!("in {title}, {words}").into(), |fix: Fix, (path, value)| {
             fix.and_in_scenario(&format!("{address}/{path}"), value)
         })
     }

@@ -82,6 +82,12 @@ impl Workload {
         self.serves.as_ref()?.requests.as_ref()
     }
 
+    /// The mean service time in seconds, which is 0 for a fluid.
+    pub(crate) fn service_time(&self) -> f64 {
+        let slots = self.serves.as_ref().zip(self.requests());
+        slots.map_or(0.0, |(serves, it)| f64::from(it.concurrency) / serves.queue.per_pod)
+    }
+
     pub(crate) fn replay(&self) -> Option<&requests::Replay> {
         self.requests()?.replay.as_ref()
     }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::subject::Subject;
 use crate::advice::{Cause, Harm, Incident, Limit, Review, Reviewed};
-use crate::analysis::scores;
+use crate::analysis::{Record, scores};
 use crate::base::{FaultId, Time};
 use crate::diagnostic::{Tried, counted, grouped, listed, percent, spoken};
 use crate::plan::{FaultKind, Plan, Score, ServingScore, Workload};
@@ -37,8 +37,7 @@ pub(super) struct Described<'a> {
 
 /// The listed incidents, worst first.
 pub(super) fn all(review: &Review) -> Vec<Described<'_>> {
-    let plan = &review.record.plan;
-    review.incidents.iter().map(|each| describe(plan, each)).collect()
+    review.incidents.iter().map(|each| describe(&review.record, each)).collect()
 }
 
 /// The sentence that leads every report of a run that had an incident.
@@ -67,8 +66,8 @@ pub(super) fn rest(review: &Review, shown: usize) -> Option<String> {
     (rest > 0).then(|| format!("And {}.", counted(rest, "lesser incident")))
 }
 
-fn describe<'a>(plan: &'a Plan, reviewed: &'a Reviewed) -> Described<'a> {
-    let Reviewed { incident, cause, fix, tried } = reviewed;
+fn describe<'a>(record: &'a Record, reviewed: &'a Reviewed) -> Described<'a> {
+    let (plan, Reviewed { incident, cause, fix, tried }) = (&record.plan, reviewed);
     let (mut dropped, mut dropped_share, mut longest_wait, mut missing_pods) = Default::default();
     match incident.harm {
         Harm::Dropped { work, share, .. } => (dropped, dropped_share) = (Some(work), Some(share)),
@@ -89,7 +88,7 @@ fn describe<'a>(plan: &'a Plan, reviewed: &'a Reviewed) -> Described<'a> {
         retried: incident.retried.map(f64::round),
         harm: harm(plan, incident),
         when: format!("{} (it began at {clock} UTC)", stretch(plan, &incident.during)),
-        cause: explained(plan, incident, cause),
+        cause: explained(plan, incident, cause) + &storm(record, incident).unwrap_or_default(),
         fix,
         tried: tried.as_ref(),
     }
@@ -106,7 +105,7 @@ fn harm(plan: &Plan, Incident { workload, during, harm, retried, .. }: &Incident
         }
         Harm::Killed { work } => {
             let work = counted(work.round() as u64, workload.unit_of_work());
-            format!("{name} had {work} killed with its pods, and started again")
+            format!("{name} lost its progress on {work} when pods were killed")
         }
         Harm::Retried { tries } => {
             let tries = grouped(tries.round());
@@ -151,18 +150,21 @@ fn explained(plan: &Plan, incident: &Incident, cause: &Cause) -> String {
         }
         (None, _) => format!("It had pods enough, but {reason}."),
     };
-    text.extend(incident.retried.map(|tries| storm(workload, tries)));
     text
 }
 
-fn storm(workload: &Workload, tries: f64) -> String {
-    let gives_up = workload.requests().is_some_and(|it| it.client_timeout.is_some());
-    let waste = if gives_up {
-        ", while the pods still served the tries that they had given up on"
-    } else {
-        ""
-    };
-    format!(" Its clients then sent {} more tries{waste}.", grouped(tries.round()))
+/// What the clients added to an incident, if it was a retry storm.
+fn storm(record: &Record, incident: &Incident) -> Option<String> {
+    let tries = incident.retried?;
+    let mut text = format!(" Its clients then sent {} more tries.", grouped(tries.round()));
+    let abandoned = record.history.queue_stats[&incident.workload].requests.as_ref()?.abandoned;
+    // A few come with any timeout, and explain nothing.
+    if abandoned as f64 >= tries / 10.0 {
+        let abandoned = grouped(abandoned as f64);
+        text +=
+            &format!(" Over the run, the pods finished {abandoned} whose clients had given up.");
+    }
+    Some(text)
 }
 
 fn reason(limit: Limit, workload: &Workload) -> &'static str {

@@ -21,6 +21,7 @@ mod commands {
     mod outages;
     mod patches;
     mod regression;
+    mod requests_and_rollouts;
     mod run;
     mod search;
     mod test;
@@ -31,6 +32,7 @@ mod commands {
 
 /// KEDA, the HPA, Escalator and the placement controller.
 mod controllers {
+    mod closed_loops;
     mod decisions;
     mod edge_cases;
     mod gnocchi;
@@ -40,6 +42,7 @@ mod controllers {
     mod kubernetes;
     mod nodes;
     mod placement;
+    mod pods;
     mod recordings;
     mod scaled_jobs;
     mod sources_down;
@@ -77,6 +80,8 @@ mod scenario {
     mod format;
     mod lag;
     mod manifests;
+    mod queueing_theory;
+    mod requests;
     mod serving;
     mod signals;
     mod times;

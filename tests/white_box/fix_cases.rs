@@ -90,8 +90,68 @@ workloads: {web: {placement: europe}}
     "PlacementRule/europe/spec",
 );
 
+/// Ten pods that take 2m to start, and are rolled out after 1m.
+const ROLLED: Base = (
+    "
+duration: 15m
+manifests:
+  - apiVersion: autoscaling/v2
+    kind: HorizontalPodAutoscaler
+    metadata: {name: web}
+    spec:
+      scaleTargetRef: {kind: Deployment, name: web}
+      maxReplicas: 20
+      behavior: {scaleDown: {stabilizationWindowSeconds: 0}}
+      metrics: [{type: External, external: {metric: {name: rps}, target: {type: AverageValue, averageValue: 10}}}]
+  - apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: web}
+    spec: {template: {spec: {containers: [{name: app, resources: {requests: {cpu: 1}}}]}}}
+signals: {load: 100}
+sources: {prom: {reads: load, feeds: web}}
+workloads: {web: {replicas: 10, startup: 2m}}
+changes: [{at: 1m, workload: web, rollout: true}]
+",
+    "HorizontalPodAutoscaler/web/spec",
+);
+/// Tasks of 3m, whose pods get 5s to stop.
+const WORKER: Base = (
+    "
+duration: 15m
+manifests:
+  - apiVersion: keda.sh/v1alpha1
+    kind: ScaledObject
+    metadata: {name: worker}
+    spec: {scaleTargetRef: {name: worker}, cooldownPeriod: 30, triggers: [{type: redis, metadata: {listLength: '1'}}]}
+  - apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: worker}
+    spec: {template: {spec: {terminationGracePeriodSeconds: 5}}}
+signals: {tasks: {steps: {0s: 0.1, 1m: 0}}}
+sources: {redis: {reads: worker.backlog, feeds: worker}}
+workloads: {worker: {serves: {arrivals: tasks, serviceTime: 3m}}}
+",
+    "ScaledObject/worker/spec",
+);
+/// A scale-up behind a release that never turns ready.
+const STATEFUL: Base = (
+    "
+duration: 5m
+manifests: [{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {replicas: 3}}]
+changes: [{at: 1m, workload: db, rollout: true, neverReady: true}, {at: 2m, workload: db, replicas: 5}]
+",
+    "StatefulSet/db/spec",
+);
+
 /// Words that stand for settings in a case.
-const SHORTHANDS: [(&str, &str); 11] = [
+const SHORTHANDS: [(&str, &str); 15] = [
+    ("ROLLING", "Deployment/web/spec.strategy.rollingUpdate"),
+    ("ON_VALUE", ".metrics[0].external.target={type: Value, value: 100}"),
+    (
+        "ON_CPU",
+        "sources={}; workloads.web.usage={cpu: load}; .metrics=[{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}}]",
+    ),
+    ("NEVER_READY", "changes[0].neverReady=true"),
     ("OUTAGE", "faults=[{source: prom, mode: error, at: 1m}]"),
     ("KEDA", "controllers.keda.version"),
     ("BEHAVIOR", ".advanced.horizontalPodAutoscalerConfig.behavior"),
@@ -218,6 +278,19 @@ const CASES: &[(&str, By, Base, &str)] = &[
     ("node-not-rotated", Lint, NODES, ".min_nodes=0; .max_node_age=10m"),
     ("weights-skipped", Both, FLEET, ".decisionWeight=500; faults=[{cluster: eu-1, mode: lost, at: 70s, for: 2m}]; controllers.placement.resync=1m"),
     ("shrinks-in-overload", Run, WEB, "TRIGGER.metricType=Value; signals.load={steps: {0s: 20, 20s: 12}}; workloads.web.startup=5m; BEHAVIOR={scaleDown: {stabilizationWindowSeconds: 0}}"),
+    ("shrinks-in-overload", Both, ROLLED, "ON_VALUE; signals.load={steps: {0s: 100, 1m: 112}}"),
+    ("shrinks-in-overload", Both, ROLLED, "ON_VALUE; signals.load={steps: {0s: 100, 1m: 112}}; Deployment/web/spec.strategy={type: Recreate}"),
+    ("replicas-pinned", Run, ROLLED, "changes[0].replicas=3"),
+    ("grace-cuts-work", Both, WORKER, ""),
+    ("grace-cuts-work", Run, WORKER, "workloads.worker.gracePeriod=20s"),
+    ("rollout-hides-load", Both, ROLLED, "ON_CPU; signals.load={steps: {0s: 5, 70s: 6.5}}; ROLLING={maxSurge: 50%, maxUnavailable: 0}"),
+    ("rollout-blocks-scale-down", Run, ROLLED, "ON_CPU; signals.load={steps: {0s: 5, 70s: 1}}; NEVER_READY"),
+    ("rollout-raises-count", Both, ROLLED, "ROLLING={maxSurge: 1, maxUnavailable: 0}"),
+    ("rollout-raises-count", Run, ROLLED, "signals.load=105"),
+    ("rollout-raises-count", Both, ROLLED, "ON_VALUE; signals.load={steps: {0s: 100, 190s: 112, 200s: 100}}; Deployment/web/spec.minReadySeconds=60; ROLLING={maxUnavailable: 0}"),
+    ("scale-down-in-rollout", Run, ROLLED, "signals.load={steps: {0s: 100, 80s: 40}}; ROLLING={maxSurge: 100%, maxUnavailable: 0}"),
+    ("stuck-release-takes-pods", Run, ROLLED, "signals.load={steps: {0s: 100, 3m: 190}}; NEVER_READY"),
+    ("stateful-set-stuck", Run, STATEFUL, ""),
     ("climbs-on-old-peak", Run, WEB, "OUTAGE; faults[0].mode=spike; faults[0].for=10s; .maxReplicaCount=99"),
     ("policy-forgets-events", Run, WEB, "BEHAVIOR={scaleDown: {stabilizationWindowSeconds: 0, policies: [{type: Pods, value: 1, periodSeconds: 600}]}}; signals.load={steps: {0s: 130, 1m: 160, 2m: 20}}"),
 ];
@@ -239,6 +312,8 @@ const WITHOUT_A_CASE: &[&str] = &[
     "time-without-zone",
     "busy-node-deleted",
     "scale-down-blocked",
+    "release-stuck",
+    "quantile-capped",
 ];
 
 fn documents((scenario, object): Base, settings: &str) -> Documents {

@@ -10,6 +10,7 @@ use super::internals::Recorded;
 use super::worlds::World;
 use super::worlds::app::{App, Change, Queue};
 use super::worlds::platform::{ALLOCATABLE, GROUP, Group, RULE};
+use super::worlds::requests::Requests;
 use crate::Series;
 
 const MILLISECOND: Duration = Duration::from_millis(1);
@@ -34,8 +35,12 @@ pub(super) fn check(world: &World, record: &Recorded) -> TestCaseResult {
         if app.is_placed {
             run.instances_add_up(app, &world.places(true))?;
         }
-        if let Some(queue) = app.queue {
-            run.work_is_conserved(app, queue)?;
+        match app.queue {
+            Some(queue @ Queue { requests: Some(requests), .. }) => {
+                run.requests_are_conserved(app, queue, requests)?
+            }
+            Some(queue) => run.work_is_conserved(app, queue)?,
+            None => {}
         }
         let verdict = record.verdicts().iter().find(|verdict| verdict.name() == app.name);
         prop_assert_eq!(verdict.map(|it| it.passed()), Some(run.had_enough_pods(app)));
@@ -68,6 +73,7 @@ fn is_allowed(app: &App, keda: u32, count: u32) -> bool {
     });
     is_chosen
         || changes().any(is_set)
+        || app.pods.releases.iter().any(|release| release.replicas == Some(count))
         || (!app.runs_jobs() && count == app.replicas)
         || (app.is_placed && count == 0)
 }
@@ -124,19 +130,33 @@ impl Evidence<'_> {
     fn pods_are_conserved(&self, app: &App, place: &str) -> TestCaseResult {
         let name = format!("{}{place}", app.name);
         let all = ["desired", "pods", "ready", "pending"].map(|series| self.of(&name, "", series));
-        for time in instants(all) {
+        let [updated, rolling, terminating] = ["updated", "rolling", "terminating"]
+            .map(|it| self.series.get(&format!("{name}.{it}")));
+        let optional = [updated, rolling, terminating];
+        for time in instants(all.into_iter().chain(optional.into_iter().flatten().copied())) {
             let counts @ [desired, pods, ready, pending] = all.map(|series| series.at(time));
-            let waits =
-                app.kind == "StatefulSet" && !app.runs_jobs() && ready < pods && pods < desired;
+            let [updated, rolling, terminating] =
+                optional.map(|it| it.map_or(0.0, |it| it.at(time)));
+            let may_be_young = app.pods.strategy.is_some_and(|strategy| strategy.min_ready > 0);
+            let is_held_up = ready < pods || terminating > 0.0 || may_be_young;
+            // One that follows its ordinals does not even shrink meanwhile.
+            let has_ordinals = app.pods.strategy.is_some()
+                || self.series.contains_key(&format!("{name}.terminating"));
+            let waits = app.kind == "StatefulSet"
+                && !app.runs_jobs()
+                && is_held_up
+                && (pods < desired || has_ordinals);
             prop_assert!(
-                (pods == desired || waits)
+                (pods == desired || waits || rolling > 0.0)
                     && ready + pending <= pods
+                    && updated <= pods
                     && (app.is_on_nodes || pending == 0.0),
                 "{name} has {counts:?} at {time:?}"
             );
         }
+        let stopping = terminating.map_or(0.0, |series| self.area(series));
         let (billed, scheduled) =
-            (self.score(&name, "podHours"), self.area(all[1]) - self.area(all[3]));
+            (self.score(&name, "podHours"), self.area(all[1]) - self.area(all[3]) + stopping);
         prop_assert!(is_near(billed * 3_600.0, scheduled), "{name}.podHours is {billed}");
         Ok(())
     }
@@ -179,11 +199,45 @@ impl Evidence<'_> {
         let capacity = queue.per_pod * self.area(self.of(name, "", "ready"));
         let is_possible = app.runs_jobs() || served < capacity || is_near(served, capacity);
         prop_assert!(is_possible, "{name} served {served} of at most {capacity}");
-        // What waits at the end of a warm-up counts as arrived.
-        if let Some(upstream) = queue.upstream.filter(|_| self.warm.is_zero()) {
+        if let Some(upstream) = self.fluid_upstream(queue) {
             let sent = self.score(upstream, "served") + self.score(upstream, "dropped");
             prop_assert!(is_near(sent, arrived), "{name} got {arrived} of {sent}");
         }
+        Ok(())
+    }
+
+    /// The upstream workload, if its scores say exactly what it has passed on. What waits at the end
+    /// of a warm-up counts as arrived, and single requests reach a fluid a second late.
+    fn fluid_upstream(&self, queue: Queue) -> Option<&str> {
+        let is_fluid = |name: &&str| !self.scores.contains_key(&format!("{name}.unanswered"));
+        queue.upstream.filter(|name| self.warm.is_zero() && is_fluid(name))
+    }
+
+    fn requests_are_conserved(&self, app: &App, queue: Queue, keys: Requests) -> TestCaseResult {
+        let name = app.name;
+        let totals @ [arrived, served, dropped, unanswered, retried, killed, redelivered] =
+            ["arrived", "served", "dropped", "unanswered", "retried", "killed", "redelivered"]
+                .map(|score| self.score(name, score));
+        prop_assert!(arrived == served + dropped + unanswered, "{name}: {totals:?}");
+        // Otherwise the pods also hold tries whose clients have gone, and clients wait to try again.
+        if keys.client_timeout.is_none() && keys.attempts == 0 {
+            let held = ["backlog", "inFlight"].map(|it| self.of(name, "", it).at(Duration::MAX));
+            prop_assert!(unanswered == held[0] + held[1], "{name}: {totals:?} and {held:?}");
+        }
+        prop_assert!(retried <= arrived * f64::from(keys.attempts), "{name}: {totals:?}");
+        let is_shared = keys.balance.is_none();
+        prop_assert!(redelivered == if is_shared { killed } else { 0.0 }, "{name}: {totals:?}");
+        let may_fail = queue.timeout.or(keys.client_timeout).is_some() || !is_shared;
+        prop_assert!(may_fail || dropped + retried == 0.0, "{name} fails with no cause");
+
+        for (measure, longest) in [("wait", queue.timeout), ("latency", None)] {
+            let times =
+                ["P50", "P95", "P99", "Max"].map(|it| self.score(name, &format!("{measure}{it}")));
+            let longest = longest.unwrap_or(self.end.as_secs_f64());
+            prop_assert!(times.is_sorted() && times[3] <= longest, "{name}.{measure}: {times:?}");
+        }
+        let busy = self.of(name, "", "utilization");
+        prop_assert!(busy.changes().all(|(_, share)| share <= 1.0), "{name}.utilization");
         Ok(())
     }
 

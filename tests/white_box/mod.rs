@@ -42,6 +42,10 @@ fn the_worlds_reach_the_states_that_the_invariants_are_about() {
         "web.fallback",
         "web.drops",
         "web.inFlight",
+        "web.rolling",
+        "web.terminating",
+        "web.retries",
+        "web.kills",
         "db@us.ready",
     ];
     let mut runner = TestRunner::deterministic();

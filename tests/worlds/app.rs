@@ -7,6 +7,8 @@ use super::choices::Choices;
 use super::faults::{self, Fault};
 use super::load::Load;
 use super::platform::{GROUP, RULE};
+use super::pods::Pods;
+use super::requests::Requests;
 use super::{World, delay, items, resources};
 
 #[derive(Clone)]
@@ -28,6 +30,7 @@ pub(crate) struct App {
     pub(crate) source: Value,
     pub(crate) faults: Vec<Fault>,
     pub(crate) changes: Vec<(u32, Change)>,
+    pub(crate) pods: Pods,
     /// The number of ready pods that the world expects it always to have.
     pub(crate) expected_ready: u32,
     pub(crate) expects_short_waits: bool,
@@ -42,6 +45,7 @@ pub(crate) struct Queue {
     pub(crate) resize_pause: u32,
     /// The workload whose throughput and drops are all its arrivals.
     pub(crate) upstream: Option<&'static str>,
+    pub(crate) requests: Option<Requests>,
 }
 
 #[derive(Clone, Copy)]
@@ -81,6 +85,7 @@ impl App {
             changes: choices.several(0..=scaler.map_or(7, |_| 2), || {
                 (choices.seconds(0..=world.duration - 1), Change::draw(scaler, world.keda, choices))
             }),
+            pods: Pods::default(),
             expected_ready: choices.within(1..=3),
             expects_short_waits: choices.one_in(2),
         };
@@ -136,6 +141,7 @@ impl App {
         }
         items(scenario, "faults").extend(self.faults.iter().map(Fault::entry));
         items(scenario, "changes").extend(self.changes.iter().map(|change| self.change(*change)));
+        self.pods.add_to(self, scenario);
         let (expect, ready) = (items(scenario, "expect"), self.expected_ready);
         expect.push(json!({"name": name, "always": format!("{name}.ready >= {ready}")}));
         if self.queue.is_some() && self.expects_short_waits {
@@ -146,12 +152,14 @@ impl App {
     fn workload(&self) -> Value {
         let serves = self.queue.map(|queue| {
             let passed_on = |name| json!([format!("{name}.throughput"), format!("{name}.drops")]);
-            json!({
+            let mut serves = json!({
                 "arrivals": queue.upstream.map_or_else(|| self.load_name().into(), passed_on),
                 "perPod": queue.per_pod, "timeout": queue.timeout, "partitions": queue.partitions,
                 "perJob": self.runs_jobs().then_some(queue.per_job),
                 "resizePause": (!self.runs_jobs()).then_some(queue.resize_pause),
-            })
+            });
+            queue.requests.iter().for_each(|it| it.add_to(&mut serves, self.runs_jobs()));
+            serves
         });
         let mut entry = json!({
             "startup": self.startup, "serves": serves, "pricePerHour": 0.1,
@@ -194,6 +202,7 @@ impl Queue {
             partitions: choices.one_in(3).then(|| choices.within(1..=11)),
             resize_pause: if choices.one_in(3) { choices.within(1..=19) } else { 0 },
             upstream: None,
+            requests: None,
         }
     }
 }

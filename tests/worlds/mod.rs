@@ -9,6 +9,8 @@ pub(crate) mod choices;
 pub(crate) mod faults;
 pub(crate) mod load;
 pub(crate) mod platform;
+pub(crate) mod pods;
+pub(crate) mod requests;
 
 use std::fmt;
 
@@ -20,6 +22,8 @@ use autoscaler::Scaler;
 use choices::Choices;
 use faults::Fault;
 use platform::{Group, Rule};
+use pods::Pods;
+use requests::Requests;
 
 /// The settings that give the same cases on every run. `proptest!` lays `PROPTEST_CASES` and
 /// `PROPTEST_RNG_SEED` over them.
@@ -95,6 +99,11 @@ impl World {
         }
         world.apps = [web].into_iter().chain(db).collect();
         world.faults = faults::draw_for_platform(&world, choices);
+        for app in &mut world.apps {
+            let requests = choices.one_in(4).then(|| Requests::draw(app.runs_jobs(), choices));
+            app.queue.iter_mut().for_each(|queue| queue.requests = requests);
+            app.pods = Pods::draw(app, world.duration, choices);
+        }
         world
     }
 

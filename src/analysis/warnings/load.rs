@@ -1,12 +1,15 @@
-//! A queue's arrivals over a whole run, with the noise averaged out.
+//! A queue's new work over a whole run, with the noise averaged out.
 
 use std::ops::Range;
 
 use crate::base::Time;
-use crate::model::serving::Phase;
+use crate::model::serving::{FlowSeries, Phase};
+use crate::plan::Workload;
 
 /// The seconds up to which phases are joined, or more in a run that would need too many stretches.
 const STRETCH: f64 = 60.0;
+/// The service times up to which they are joined, so that a few long tasks are no change of load.
+const SERVICE_TIMES: f64 = 20.0;
 const MOST_STRETCHES: f64 = 50_000.0;
 
 /// Each stretch's seconds, and the work that came in it.
@@ -14,9 +17,11 @@ const MOST_STRETCHES: f64 = 50_000.0;
 pub(super) struct Load(Vec<(Range<f64>, f64)>);
 
 impl Load {
-    pub(super) fn add(&mut self, phase: &Phase, end: Time) {
-        let longest = STRETCH.max(end.seconds() / MOST_STRETCHES);
-        let work = phase.arrivals * (phase.end - phase.start);
+    pub(super) fn add(&mut self, workload: &Workload, phase: &Phase, end: Time) {
+        let longest = STRETCH
+            .max(end.seconds() / MOST_STRETCHES)
+            .max(SERVICE_TIMES * workload.service_time());
+        let work = (phase.arrivals - phase.line(FlowSeries::Retries).0) * (phase.end - phase.start);
         match self.0.last_mut().filter(|(last, _)| phase.end - last.start <= longest) {
             Some((last, so_far)) => (last.end, *so_far) = (phase.end, *so_far + work),
             None => self.0.push((phase.start..phase.end, work)),

@@ -200,7 +200,7 @@ impl<'p> Detectors<'p> {
         let plan = self.findings.plan;
         let instances = plan.layout.instances_of[workload].iter();
         for &id in instances.flat_map(|instance| &plan.layout.instances[*instance].autoscalers) {
-            self.autoscalers[id].swings.flow(plan, phase);
+            self.autoscalers[id].swings.flow(plan, workload, phase);
             self.autoscalers[id].waiting.flow(&mut self.findings.of_autoscaler(now, id), phase);
         }
     }

@@ -4,7 +4,7 @@ use super::Context;
 use crate::base::{Time, WorkloadId};
 use crate::control::Replicas;
 use crate::control::rollout::Update;
-use crate::diagnostic::{Fix, NewValue, WarningKind, counted, spoken};
+use crate::diagnostic::{Fix, NewValue, Severity, WarningKind, counted, spoken};
 use crate::manifest::StrategyFixes;
 use crate::model::pods::Turnover;
 use crate::model::serving::Overdue;
@@ -83,11 +83,19 @@ impl Turn<'_> {
     /// `floor` is the fewest available pods that the strategy allows at the new count.
     fn scaled_down(&self, context: &mut Context, floor: u32) {
         let (now, before, after) = (context.now, self.before.replicas, self.after.replicas);
-        if after.ready >= floor.min(before.ready) || after.pods == after.ready {
+        if after.ready >= after.desired.min(before.ready) || after.pods == after.ready {
             return;
         }
-        context.warn(WarningKind::ScaleDownInRollout, &self.release.change.location, |name| {
-            let message = format!("At {now:#}, {name} was scaled from {} to {} in a rollout, which left {} and {} not ready, where `maxUnavailable` asks for {floor}: each version shrinks by its size.", before.desired, after.desired, counted(after.ready, "ready pod"), after.pods - after.ready);
+        let (kind, location) = (WarningKind::ScaleDownInRollout, &self.release.change.location);
+        let (severity, promise) = match after.ready < floor {
+            true => (kind.severity(), format!("`maxUnavailable` asks for {floor}")),
+            false if before.ready >= after.desired => {
+                (Severity::Note, format!("{} had been ready", before.ready))
+            }
+            false => return,
+        };
+        context.warn_as(severity, kind, location, |name| {
+            let message = format!("At {now:#}, {name} was scaled from {} to {} in a rollout, which left {} and {} not ready, where {promise}: each version shrinks by its size.", before.desired, after.desired, counted(after.ready, "ready pod"), after.pods - after.ready);
             let otherwise = "make the scale-down window outlast a rollout";
             (message, self.fixes.one_at_a_time().or_else(otherwise))
         });

@@ -3,15 +3,15 @@
 use super::Context;
 use crate::base::{Span, Time};
 use crate::control::hpa::{Basis, Decision, Proposal, Reading, Samples, Target, Tolerance};
-use crate::diagnostic::{Fix, WarningKind, counted, spoken};
+use crate::diagnostic::{Fix, WarningKind, counted};
 use crate::manifest::StrategyFixes;
 use crate::plan::Gauge;
 use crate::sim::Step;
 
 /// The shortest time for which a hidden rise is reported. Any shorter is lost among the syncs.
 const LONG_HIDING: Span = Span::from_seconds(30);
-/// The shortest time for which a held count is reported: twice the default window.
-const LONG_HOLD: Span = Span::from_seconds(600);
+/// The shortest time for which a held count is reported.
+const LONG_HOLD: Span = Span::from_seconds(60);
 
 #[derive(Default)]
 pub(super) struct Detector {
@@ -97,7 +97,7 @@ impl Sync<'_> {
         let since = is_held.then(|| since.unwrap_or(now))?;
         if now - since >= LONG_HOLD {
             context.warn(WarningKind::RolloutBlocksScaleDown, &self.gauge.location, |name| {
-                let message = format!("By {now:#}, a rollout had kept {name} above what `{}` needed for {}, last at {kept} instead of {needed}: the HPA counts pods with no sample as busy.", self.gauge.label, spoken(LONG_HOLD.seconds()));
+                let message = format!("From {since:#} to {now:#} at least, a rollout kept {name} above what `{}` needed, last at {kept} instead of {needed}: the HPA counts pods with no sample as busy.", self.gauge.label);
                 (message, self.fixes.one_at_a_time().or_else("roll a stuck release back"))
             });
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::load::Load;
 use super::{Context, paths};
 use crate::analysis::metric_reading::{MetricReading, Status};
-use crate::base::{AutoscalerInstanceId, GaugeId, Span, Time};
+use crate::base::{AutoscalerInstanceId, GaugeId, Span, Time, WorkloadId};
 use crate::diagnostic::NewValue::Higher;
 use crate::diagnostic::{WarningKind, fixes, spoken};
 use crate::model::serving::{FlowSeries, Phase, pods_needed};
@@ -66,8 +66,8 @@ impl Detector {
         }
     }
 
-    pub(super) fn flow(&mut self, plan: &Plan, phase: &Phase) {
-        self.load.add(phase, plan.end);
+    pub(super) fn flow(&mut self, plan: &Plan, workload: WorkloadId, phase: &Phase) {
+        self.load.add(&plan.workloads[workload], phase, plan.end);
     }
 
     pub(super) fn finish(&self, context: &mut Context, id: AutoscalerInstanceId) {

@@ -166,7 +166,7 @@ catalogue! {
         example "With a surge of 25%, the load must be 37.5% over the target, and not 10%."
         cure "A smaller `maxSurge`, or a second metric that is a total.";
     ScaleDownInRollout "scale-down-in-rollout" is Warning in Pods from Runs
-        cause "A Deployment shares a scale-down among its versions by their size, so ready pods go while starting ones stay. Fewer were then ready than `maxUnavailable` allows."
+        cause "A Deployment shares a scale-down among its versions by their size, so ready pods go while starting ones stay. It is only a note if as many stay ready as `maxUnavailable` asks for."
         example "8 ready pods and 5 starting ones are scaled from 10 to 4, and 3 stay ready."
         cure "A smaller `maxSurge`, or a scale-down window that outlasts a rollout.";
     JobsDeleted "jobs-deleted" is Warning in Jobs from Runs
@@ -410,7 +410,7 @@ catalogue! {
         example "20 pods at their target, with `maxSurge: 1`, end the rollout as 22."
         cure "Another `maxSurge`, or no `minReadySeconds`.";
     RolloutBlocksScaleDown "rollout-blocks-scale-down" is Note in Pods from Runs
-        cause "For CPU, memory and `Pods` metrics, the HPA counts pods with no sample as busy before it scales down. For ten minutes of a rollout, that kept more pods than the load needed."
+        cause "For CPU, memory and `Pods` metrics, the HPA counts pods with no sample as busy before it scales down. For a minute or more of a rollout, that kept more pods than the load needed."
         example "A release is stuck overnight, and the count stays at the evening's."
         cure "Rolling back, or a smaller `maxSurge`.";
     ReleaseStuck "release-stuck" is Note in Pods from Runs

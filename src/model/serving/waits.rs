@@ -75,7 +75,10 @@ impl Waits {
         if self.pages.len() <= index / PAGE {
             self.pages.resize(index / PAGE + 1, None);
         }
-        &mut self.pages[index / PAGE].get_or_insert_default()[index % PAGE]
+        match &mut self.pages[index / PAGE] {
+            Some(page) => &mut page[index % PAGE],
+            unused => &mut unused.get_or_insert_default()[index % PAGE],
+        }
     }
 
     pub(super) fn quantile(&self, share: f64) -> f64 {
@@ -112,6 +115,7 @@ impl Waits {
     }
 }
 
+#[inline]
 fn bin_of(wait: f64) -> usize {
     if wait < SHORTEST {
         0

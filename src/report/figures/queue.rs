@@ -26,7 +26,7 @@ pub(super) fn panels(
     let mut rates = vec![steps("capacity", LineRole::Delivered, &capacity)];
     rates.extend(if_any("dropped", LineRole::Waiting, FlowSeries::Drops));
     rates.extend(if_any("retries", LineRole::Asked, FlowSeries::Retries));
-    rates.push(line("arrivals", LineRole::Seen, FlowSeries::Arrivals));
+    rates.push(steps("arrivals", LineRole::Seen, &record.smoothed(workload, FlowSeries::Arrivals)));
     let mut panels = vec![("Work per second", rates)];
 
     let has_requests = serving.requests.is_some();

@@ -3,7 +3,7 @@
 use crate::base::{Named, Span, limits};
 use crate::diagnostic::{Result, Warning, WarningKind, abridged, significant};
 use crate::document::Field;
-use crate::model::serving::requests::{Balance, Jobs, Replay, Retries, ServiceTime, Settings};
+use crate::model::serving::requests::{Balance, Jobs, Replay, Retries, Row, ServiceTime, Settings};
 use crate::plan::TraceInfo;
 use crate::scenario::schema::keys_of;
 use crate::telemetry::trace::Traces;
@@ -35,10 +35,8 @@ pub(super) fn read(
         return Ok(None);
     }
     let replay = serves.optional("requests", |file| read_replay(file, logs, warnings))?;
-    let mut rows = replay.iter().flat_map(|replay| replay.rows.iter());
-    if !service_time.is_present() && rows.any(|row| row.service.is_none()) {
-        let fix = "add one, or name the column of service times in `requests.column`";
-        return Err(service_time.refuse("not every request in the file has its own", fix));
+    if let Some(replay) = replay.as_ref().filter(|_| !service_time.is_present()) {
+        require_own_service_times(&replay.rows, &service_time)?;
     }
     let mut settings = Settings {
         service_time: serves.optional("serviceTime", read_service_time)?,
@@ -56,6 +54,18 @@ pub(super) fn read(
     }
     settings.concurrency = read_concurrency(serves, settings.mean_service_time(), is_scaled_job)?;
     Ok(Some(settings))
+}
+
+fn require_own_service_times(rows: &[Row], service_time: &Field) -> Result<()> {
+    let Some(first) = rows.iter().position(|row| row.service.is_none()) else { return Ok(()) };
+    Err(if rows.iter().all(|row| row.service.is_none()) {
+        let fix = "add one, or name the column of service times in `requests.column`";
+        service_time.refuse("no request in the file has its own", fix)
+    } else {
+        let problem =
+            format!("request {} of the file, in time order, has none of its own", first + 1);
+        service_time.refuse(problem, "add one for such requests, or fill in or remove their rows")
+    })
 }
 
 fn read_replay(field: &Field, logs: &mut Logs, warnings: &mut Vec<Warning>) -> Result<Replay> {

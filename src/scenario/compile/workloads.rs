@@ -53,8 +53,9 @@ pub(super) fn read_on(
         let task = jobs::read(&entry, is_scaled_job)?;
         let single_requests = requests::read(&serves, is_scaled_job, logs, warnings)?;
         let holds_requests = single_requests.is_some();
-        let (grace_period, grace_period_path) =
+        let (grace_period, grace_period_field) =
             read_grace_period(&entry, object, holds_requests, is_scaled_job)?;
+        let name = targets.workload_names.shortest(&member.name);
         let (own_kind, own_replicas) = match task {
             Some(_) => (WorkloadKind::Job, Some(0)),
             None => (WorkloadKind::resembling(&member.kind), manifest.replicas),
@@ -71,7 +72,7 @@ pub(super) fn read_on(
             can_roll_out: is_built_in
                 && matches!(kind, WorkloadKind::Deployment | WorkloadKind::StatefulSet),
             written_strategy: rollouts::strategy_of(object, kind, &entry).ok(),
-            address: object.map(Object::address),
+            address: object.map(|object| format!("{}/{name}", object.kind)),
             grace_period_path: String::new(),
             location: object.map_or(entry.location(), |object| &object.node.location).clone(),
             kind,
@@ -79,7 +80,7 @@ pub(super) fn read_on(
             requests: Resources::new(reserved(Resource::Cpu), reserved(Resource::Memory)),
             group: group.or_else(|| series_names.groups.selected_by(&manifest.node_labels)),
             rule: entry.optional("placement", |rule| find_rule(rule, objects, series_names))?,
-            name: targets.workload_names.shortest(&member.name),
+            name,
             replicas: entry.optional("replicas", Field::count)?.or(own_replicas).unwrap_or(1),
             lifecycle: Lifecycle {
                 startup: delays::read(&entry.get("startup")?)?,
@@ -98,8 +99,10 @@ pub(super) fn read_on(
             task,
             price_per_hour: entry.optional("pricePerHour", Field::non_negative)?,
         };
-        planned.grace_period_path =
-            grace_period_path.unwrap_or_else(|| planned.entry() + ".gracePeriod");
+        planned.grace_period_path = match grace_period_field {
+            Some(field) => format!("{}/{field}", planned.title()),
+            None => planned.entry() + ".gracePeriod",
+        };
         let usage =
             serving::read_usages(&entry.get("usage")?, planned.serves.is_some(), series_names)?;
         Ok(Workload { planned, manifest, defaults, requests, usage })
@@ -107,7 +110,7 @@ pub(super) fn read_on(
     targets.workloads.values().map(read_one).collect()
 }
 
-/// The grace period, and its path if the manifest decides it. Only single requests take it from there.
+/// The grace period, and its path in the manifest if that decides it. Only single requests take it from there.
 fn read_grace_period(
     entry: &Field,
     object: Option<&Object>,
@@ -122,8 +125,7 @@ fn read_grace_period(
     Ok(match object.filter(|_| holds_requests) {
         _ if field.is_present() => (field.span()?, None),
         Some(object) => {
-            let path = format!("{}/{}", object.address(), object.grace_period_field()?.path());
-            (object.grace_period()?, Some(path))
+            (object.grace_period()?, Some(object.grace_period_field()?.path().to_string()))
         }
         None => (if holds_requests { manifest::DEFAULT_GRACE_PERIOD } else { Span::ZERO }, None),
     })

@@ -122,7 +122,7 @@ fn a_saved_drill_replays_from_its_folder_and_sees_a_fix() {
     project.run("drill k8s --out out");
     let index = project.json("out/drill.json");
     // Eight modes of the source and two controllers, at two moments.
-    assert_eq!(index["drills"].as_array().unwrap().len(), 20);
+    assert_eq!(index["drills"].as_array().unwrap().len(), 22);
     let first = &index["drills"][0];
     assert_eq!((&first["mode"], &first["when"]), (&json!("error"), &json!("peak")));
     assert_eq!(first["worst"], json!({"count": 5, "healthy": 8}));

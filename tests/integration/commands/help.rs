@@ -73,11 +73,12 @@ fn every_command_has_examples_in_its_help_and_is_completed() {
 #[test]
 fn an_example_runs_with_no_other_file_and_never_overwrites_an_edit() {
     let project = Project::new();
-    for name in ["prometheus-outage", "whole-chain"] {
+    for name in ["prometheus-outage", "whole-chain", "long-tasks"] {
         assert!(printed("example --list").contains(name));
         project.exits(0, &format!("example {name}"));
         assert!(project.path(name).join("report.html").is_file());
     }
+    assert!(printed("example --list").contains("Videos take two to six minutes to encode."));
     let scenario = "prometheus-outage/prometheus-outage.yaml";
     project.write(scenario, "duration: 2h");
     project.exits(2, "example");

@@ -96,6 +96,9 @@ fn the_scenarios_in_the_manual_run() {
     let ready = steps(&run_page("docs/placement.md"), "web.ready");
     assert_eq!(ready, [(0, 0), (1, 4), (630, 0), (691, 4)]);
     assert_eq!(run_page("docs/serving.md").score("web.droppedShare"), Some(0.5));
+    assert_eq!(steps(&run_page("docs/rollouts.md"), "web.ready"), [(0, 8), (120, 6), (240, 8)]);
+    let run = run_page("docs/requests.md");
+    assert!(run.passed() && run.score("web.waitP95") > Some(0.5), "{:?}", run.score("web.waitP95"));
     let run = run_page("docs/expectations.md");
     let failed: Vec<_> = run.expectations().iter().filter(|each| !each.passed()).collect();
     assert_eq!(failed.len(), 1);
@@ -152,6 +155,7 @@ fn a_troubled_workload_gets_the_warning_and_its_cured_twin_does_not() {
         ("partition-cap", "held-at-partitions"),
         ("partition-cap", "idle-past-partitions"),
         ("startup-cpu", "overshoot"),
+        ("long-tasks", "grace-cuts-work"),
     ] {
         let run = run_example(name, &[]);
         let found: Vec<_> = run.warnings().iter().filter(|warning| warning.id() == id).collect();

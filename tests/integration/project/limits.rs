@@ -236,3 +236,11 @@ fn five_thousand_services_are_linted_and_get_a_scenario_that_runs() {
     let run = project.shell("ulimit -v 1048576 && exec dryscale run s.yaml");
     assert!(run.status == Some(0) || run.exits(2).contains("memory runs out"));
 }
+
+#[test]
+fn single_requests() {
+    let serves = "workloads: {web: {serves: {arrivals: load, serviceTime: 1h}}}";
+    project(serves).always_refuses("--set signals.load=1e7", "fluid");
+    // So few are served that the tries fill the queue.
+    project(serves).refuses("test --set signals.load=50000", "4,000,000");
+}

@@ -13,6 +13,7 @@ mod nodes;
 mod one_app;
 mod placement;
 mod platform;
+mod rollouts;
 mod serving;
 mod timing;
 mod tuning;

@@ -163,6 +163,9 @@ fn assumptions(side: &Side) -> Vec<String> {
     if side.suite.baselines.len() > 1 {
         sentences.push("In a drill, the type of metric that fails is the one that decides; the others ask for half.".to_owned());
     }
+    if side.suite.drills.iter().any(|drill| drill.trial.kind.is_rollout()) {
+        sentences.push("A rollout has the strategy of the workload's manifest, or else the default. A release that is never ready is rolled back when a fault would end.".to_owned());
+    }
     let [fault, run] = [cycle.fault_length.seconds(), cycle.end.seconds()].map(spoken);
     sentences.push(format!(
         "A fault lasts {fault}. Costs are those of {run}, in which the load rises, holds and falls."

@@ -38,10 +38,7 @@ impl Clients {
 
     #[inline]
     pub(super) fn next_timeout(&self) -> Nanos {
-        self.sent
-            .front()
-            .zip(self.timeout)
-            .map_or(NEVER, |((oldest, _), after)| oldest.sent + after)
+        self.sent.front().map_or(NEVER, |(oldest, _)| oldest.sent + self.timeout.unwrap_or(NEVER))
     }
 
     #[inline]
@@ -59,6 +56,7 @@ impl Clients {
         sent
     }
 
+    #[inline]
     pub(super) fn awaits(&self, sent: &Try) -> bool {
         self.timeout.is_none() || self.sent.get(self.index_of(sent)).is_some_and(|(_, is)| *is)
     }

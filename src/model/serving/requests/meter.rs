@@ -1,14 +1,12 @@
 //! Counting requests: for the scores, for the sources, and second by second for the series.
 
 use super::percentiles::Latencies;
-use super::{Nanos, seconds_of};
+use super::{Nanos, WINDOW, nanos_in, seconds_of};
 use crate::model::serving::phase::Counted;
 use crate::model::serving::waits::Waits;
 use crate::model::serving::{Elasticity, Overdue, Phase};
 
 pub(super) const SECOND: Nanos = 1_000_000_000;
-/// The time over which rates and latencies are taken. Over one second, they would be mostly noise.
-const WINDOW: Nanos = 15 * SECOND;
 
 /// Counts since t=0.
 #[derive(Clone, Copy, Default)]
@@ -130,7 +128,7 @@ impl Meter {
     }
 
     pub(super) fn is_window_over(&self) -> bool {
-        self.second - self.window >= WINDOW
+        self.second - self.window >= nanos_in(WINDOW)
     }
 
     /// Ends the window with the last second. `discrete` is the count of such arrivals by now.

@@ -12,6 +12,7 @@ mod percentiles;
 mod pods;
 mod readings;
 mod routing;
+mod service;
 mod settings;
 
 use std::cmp::Reverse;
@@ -22,6 +23,7 @@ use clients::Clients;
 use meter::Meter;
 use pods::{Pod, State};
 use routing::{Balancer, SharedQueue};
+use service::InService;
 pub(crate) use settings::{Balance, Jobs, Replay, Retries, Row, ServiceTime, Settings};
 
 use slab::Slab;
@@ -34,8 +36,12 @@ use crate::model::pods::Serial;
 pub(crate) type Nanos = i64;
 type PodIndex = usize;
 
+/// The time over which rates and latencies are taken. Over one second, they would be mostly noise.
+pub(crate) const WINDOW: Span = Span::from_seconds(15);
 /// A time after any run ends, to which another such span can still be added.
 const NEVER: Nanos = i64::MAX / 4;
+/// The limits are far too high for a check at every try to be worth its time.
+const TRIES_PER_CHECK: u64 = 1_024;
 
 #[inline]
 fn nanos_of(seconds: f64) -> Nanos {
@@ -116,9 +122,7 @@ pub(crate) struct Requests<'p> {
     census: pods::Census,
     paused_until: Nanos,
     waiting: usize,
-    in_service: Slab<(Try, PodIndex)>,
-    /// The end of each try in service, with its index.
-    finishes: BinaryHeap<Reverse<(Nanos, usize)>>,
+    in_service: InService,
     alarms: BinaryHeap<Reverse<(Nanos, Alarm)>>,
     meter: Meter,
     /// The pods that have exited by themselves, and that their workload has yet to let go.
@@ -154,8 +158,7 @@ impl<'p> Requests<'p> {
             census: pods::Census::default(),
             paused_until: 0,
             waiting: 0,
-            in_service: Slab::default(),
-            finishes: BinaryHeap::new(),
+            in_service: InService::default(),
             alarms: BinaryHeap::new(),
             meter: Meter::new(buckets.map(nanos_of).collect(), is_watched),
             exited: Vec::new(),
@@ -198,14 +201,15 @@ impl<'p> Requests<'p> {
 
     /// The first instant by which anything can have happened, unless the rate changes before.
     pub(crate) fn next_event(&self) -> Time {
-        let next = self.next_finish().min(self.next_deadline()).min(self.next_send() + 1);
+        let next =
+            self.in_service.next_finish().min(self.next_deadline()).min(self.next_send() + 1);
         Time::after(Span::from_millis((next + 999_999) / 1_000_000))
     }
 
     fn run_until(&mut self, end: Nanos) {
         while self.excess.is_none() {
             let (finish, deadline, send) =
-                (self.next_finish(), self.next_deadline(), self.next_send());
+                (self.in_service.next_finish(), self.next_deadline(), self.next_send());
             if finish <= deadline.min(send).min(end) {
                 self.now = finish;
                 self.finish();
@@ -223,14 +227,10 @@ impl<'p> Requests<'p> {
     }
 
     #[inline]
-    fn next_finish(&self) -> Nanos {
-        self.finishes.peek().map_or(NEVER, |Reverse((time, _))| *time)
-    }
-
-    #[inline]
     fn next_deadline(&self) -> Nanos {
         let alarm = self.alarms.peek().map_or(NEVER, |Reverse((time, _))| *time);
-        alarm.min(self.shared.oldest() + self.timeout).min(self.clients.next_timeout())
+        let expiry = if self.timeout < NEVER { self.shared.oldest() + self.timeout } else { NEVER };
+        alarm.min(expiry).min(self.clients.next_timeout())
     }
 
     #[inline]
@@ -250,7 +250,9 @@ impl<'p> Requests<'p> {
         };
         self.meter.counters.sent += 1;
         let sent = self.clients.send(sent);
-        self.check_limits();
+        if self.meter.counters.sent.is_multiple_of(TRIES_PER_CHECK) {
+            self.check_limits();
+        }
         match self.balancer.as_mut().map(|balancer| balancer.pick(&sent)) {
             Some(None) => self.fail(sent),
             Some(Some(pod)) => {
@@ -271,9 +273,9 @@ impl<'p> Requests<'p> {
         }
     }
 
-    #[inline]
+    #[cold]
     fn check_limits(&mut self) {
-        let tries = (self.waiting + self.finishes.len()).max(self.clients.len());
+        let tries = (self.waiting + self.in_service.len()).max(self.clients.len());
         let excess = if tries.max(self.shared.entries_for_slots()) > limits::OPEN_TRIES {
             Excess::OpenTries
         } else if self.meter.counters.sent > limits::REQUESTS {
@@ -330,23 +332,24 @@ impl<'p> Requests<'p> {
             (pod.taken, pod.alarm) = (pod.taken + 1, None);
         }
         let end = self.now + nanos_of(self.service_time(started.request) * self.settings.slowness);
-        self.finishes.push(Reverse((end, self.in_service.insert((started, index)))));
+        self.in_service.start(started, index, end);
     }
 
     #[inline]
     fn service_time(&self, request: u64) -> f64 {
         let Settings { replay, service_time, .. } = self.settings;
-        let own = replay.as_ref().and_then(|replay| replay.rows[arrivals::row_of(request)].service);
-        own.unwrap_or_else(|| {
-            let distribution = service_time.as_ref().expect("a request without its own has one");
-            distribution.draw(self.service_times, request)
-        })
+        if let Some(replay) = replay
+            && let Some(own) = replay.rows[arrivals::row_of(request)].service
+        {
+            return own;
+        }
+        let distribution = service_time.as_ref().expect("a request without its own has one");
+        distribution.draw(self.service_times, request)
     }
 
     #[inline]
     fn finish(&mut self) {
-        let Reverse((_, slot)) = self.finishes.pop().expect("a try is due");
-        let (finished, index) = self.in_service.remove(slot);
+        let (finished, index) = self.in_service.finish();
         self.meter.finish(self.now - finished.sent);
         if self.clients.settle(&finished) {
             self.meter.counters.answered += 1;

@@ -186,11 +186,7 @@ impl Requests<'_> {
     fn kill(&mut self, killed: &[PodIndex]) {
         let mut cut_off = Vec::new();
         if killed.iter().any(|index| self.pods[*index].busy > 0) {
-            self.finishes.retain(|Reverse((_, slot))| {
-                let survives = self.pods[self.in_service[*slot].1].state != State::Killed;
-                cut_off.extend((!survives).then(|| self.in_service.remove(*slot).0));
-                survives
-            });
+            cut_off = self.in_service.cut_off(|pod| self.pods[pod].state == State::Killed);
         }
         cut_off.sort_by_key(|it| (it.sent, it.request));
         self.meter.counters.killed += cut_off.len() as u64;

@@ -106,7 +106,7 @@ impl Requests<'_> {
         let mut waits = std::mem::take(&mut self.meter.waits);
         let mut latencies = std::mem::take(&mut self.meter.latencies);
         self.waiting_tries().for_each(|it| waits.add_one(seconds_of(self.now - it.queued)));
-        let held = self.waiting_tries().chain(self.in_service.iter().map(|(_, (it, _))| it));
+        let held = self.waiting_tries().chain(self.in_service.tries());
         let mut unanswered = 0;
         for open in held.filter(|it| self.clients.awaits(it)).chain(self.clients.backing_off()) {
             latencies.add_one(seconds_of(self.now - open.arrived));
