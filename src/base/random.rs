@@ -204,7 +204,10 @@ mod tests {
     #[test]
     fn a_stream_keeps_its_meaning() {
         let stream = Key::new("web").and("service").stream(7);
-        assert_eq!([stream.uniform(0), stream.exponential(1), stream.normal(2)], [0.0; 3]);
+        assert_eq!(
+            [stream.uniform(0), stream.exponential(1), stream.normal(2)],
+            [0.9344540093518952, 0.4173447092002408, -0.3772271641385421]
+        );
     }
 
     const DRAWS: u64 = 100_000;

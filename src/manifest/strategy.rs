@@ -85,7 +85,8 @@ fn is_rolling(strategy: &Field, other: &str) -> Result<bool> {
 }
 
 fn read_amount(field: &Field) -> Result<Amount> {
-    if !matches!(field.scalar(), Some((_, ScalarKind::Text))) {
+    let is_text = |(text, kind): (&str, _)| kind == ScalarKind::Text || text.ends_with('%');
+    if !field.scalar().is_some_and(is_text) {
         return field.api_count(0).map(Amount::Pods);
     }
     let fix = "write it like `1`, without quotes, or like `25%`";

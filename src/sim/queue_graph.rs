@@ -157,8 +157,12 @@ impl<'p> QueueGraph<'p> {
     /// Ends the run, and with it every member's phase.
     pub(super) fn close(&mut self, now: Time) {
         self.end_phases(now);
-        self.requests_mut().for_each(|(_, requests)| requests.close());
-        self.begin_phase(now.seconds(), false);
+        for member in &mut self.members {
+            if let Server::Requests(requests) = &mut member.server {
+                requests.close();
+                self.finished.extend(requests.take_phases().map(|phase| (member.id, phase)));
+            }
+        }
     }
 
     /// The members' statistics, which are complete only after [`Self::close`].
@@ -219,7 +223,10 @@ impl<'p> QueueGraph<'p> {
             let end = match &mut member.server {
                 Server::Requests(requests) => {
                     requests.set_rate(arrivals);
-                    self.finished.extend(requests.take_phases().map(|phase| (member.id, phase)));
+                    // The last seconds wait for the final levels, which closing adds.
+                    if now < self.plan.end.seconds() {
+                        self.finished.extend(requests.take_phases().map(|it| (member.id, it)));
+                    }
                     requests.next_tick()
                 }
                 Server::Fluid(fluid) => {

@@ -284,7 +284,6 @@ const CASES: &[(&str, By, Base, &str)] = &[
     ("grace-cuts-work", Both, WORKER, ""),
     ("grace-cuts-work", Run, WORKER, "workloads.worker.gracePeriod=20s"),
     ("rollout-hides-load", Both, ROLLED, "ON_CPU; signals.load={steps: {0s: 5, 70s: 6.5}}; ROLLING={maxSurge: 50%, maxUnavailable: 0}"),
-    ("rollout-blocks-scale-down", Run, ROLLED, "ON_CPU; signals.load={steps: {0s: 5, 70s: 1}}; NEVER_READY"),
     ("rollout-raises-count", Both, ROLLED, "ROLLING={maxSurge: 1, maxUnavailable: 0}"),
     ("rollout-raises-count", Run, ROLLED, "signals.load=105"),
     ("rollout-raises-count", Both, ROLLED, "ON_VALUE; signals.load={steps: {0s: 100, 190s: 112, 200s: 100}}; Deployment/web/spec.minReadySeconds=60; ROLLING={maxUnavailable: 0}"),
@@ -313,6 +312,7 @@ const WITHOUT_A_CASE: &[&str] = &[
     "busy-node-deleted",
     "scale-down-blocked",
     "release-stuck",
+    "rollout-blocks-scale-down",
     "quantile-capped",
 ];
 

@@ -98,7 +98,7 @@ impl Sync<'_> {
         if now - since >= LONG_HOLD {
             context.warn(WarningKind::RolloutBlocksScaleDown, &self.gauge.location, |name| {
                 let message = format!("From {since:#} to {now:#} at least, a rollout kept {name} above what `{}` needed, last at {kept} instead of {needed}: the HPA counts pods with no sample as busy.", self.gauge.label);
-                (message, self.fixes.one_at_a_time().or_else("roll a stuck release back"))
+                (message, "wait for the rollout to end, or roll it back if it is stuck")
             });
         }
         Some(since)

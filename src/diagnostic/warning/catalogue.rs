@@ -412,7 +412,7 @@ catalogue! {
     RolloutBlocksScaleDown "rollout-blocks-scale-down" is Note in Pods from Runs
         cause "For CPU, memory and `Pods` metrics, the HPA counts pods with no sample as busy before it scales down. For a minute or more of a rollout, that kept more pods than the load needed."
         example "A release is stuck overnight, and the count stays at the evening's."
-        cure "Rolling back, or a smaller `maxSurge`.";
+        cure "It passes with the rollout, so roll back one that is stuck.";
     ReleaseStuck "release-stuck" is Note in Pods from Runs
         cause "Kubernetes never undoes a rollout. `progressDeadlineSeconds` only sets a condition, and the pods that were taken away stay away."
         example "With the default strategy, a quarter of the pods are missing for good."

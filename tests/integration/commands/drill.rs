@@ -121,7 +121,7 @@ fn a_saved_drill_replays_from_its_folder_and_sees_a_fix() {
     let project = manifests_project(&[&web]);
     project.run("drill k8s --out out");
     let index = project.json("out/drill.json");
-    // Eight modes of the source and two controllers, at two moments.
+    // Eight modes of the source and two controllers, at two moments, and two rollouts.
     assert_eq!(index["drills"].as_array().unwrap().len(), 22);
     let first = &index["drills"][0];
     assert_eq!((&first["mode"], &first["when"]), (&json!("error"), &json!("peak")));
@@ -147,7 +147,7 @@ fn every_saved_drill_runs_though_its_file_holds_other_autoscalers() {
     let project = manifests_project(&[&both, &escalator_to_drill(), PLACEMENT_RULE]);
     project.run("drill k8s --save saved");
     let saved = project.files("saved");
-    assert_eq!(saved.len(), 2 * 20 + 2 * 3 + 2);
+    assert_eq!(saved.len(), 2 * 22 + 2 * 3 + 2);
     for file in saved.keys() {
         run_file(project.path("saved").join(file), &[]);
     }

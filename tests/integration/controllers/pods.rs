@@ -90,7 +90,7 @@ fn what_cannot_roll_out_is_refused() {
         ),
         ("faults", "[{workload: web, mode: rollout}]", "write it under `changes`"),
         ("faults", "[{workload: web, mode: kill, pods: 120%}]", "like `2` or `50%`"),
-        ("workloads.web.replicas", "10001", "10,000"),
+        ("workloads.web.replicas", "10001", "limit of 10000"),
     ] {
         assert_refused(FOUR_PODS, &[(path, value)], &[words]);
     }

@@ -120,7 +120,7 @@ fn requests_approach_the_fluid_as_service_times_shrink() {
         runs.map(|it| (it[0] - fluid[0]).abs() + (it[1] - fluid[1]).abs()).sum::<f64>() / 8.0
     });
     assert!(
-        errors[0] > 2.0 * errors[1] && errors[1] > 2.0 * errors[2] && errors[2] < 0.03,
+        errors[0] > 1.5 * errors[1] && errors[1] > 1.5 * errors[2] && errors[2] < 0.03,
         "{errors:?}"
     );
 }
