@@ -5,6 +5,8 @@
 //! entity changes no other's draws. Only raw ChaCha words come from a library, so no upgrade
 //! changes what a seed means.
 
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, TAU};
+
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -90,7 +92,7 @@ impl Stream {
     /// An exponential draw with a mean of 1.
     #[inline]
     pub(crate) fn exponential(self, position: u64) -> f64 {
-        exponential(self.uniform(position))
+        -quick_log(1.0 - self.uniform(position))
     }
 
     /// A standard normal draw.
@@ -103,7 +105,7 @@ impl Stream {
 #[inline]
 fn uniform(word: u64) -> f64 {
     const BITS: u32 = f64::MANTISSA_DIGITS;
-    (word >> (u64::BITS - BITS)) as f64 / (1_u64 << BITS) as f64
+    (word >> (u64::BITS - BITS)) as i64 as f64 / (1_u64 << BITS) as f64
 }
 
 #[inline]
@@ -111,9 +113,25 @@ fn exponential(uniform: f64) -> f64 {
     -libm::log(1.0 - uniform)
 }
 
+/// The logarithm of a positive number, within 1e-9. An exact one would take a fifth of a request's time.
+#[inline]
+fn quick_log(number: f64) -> f64 {
+    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+    // The number is a power of two times a factor from 0.71 to 1.41, for which the series of the
+    // inverse hyperbolic tangent converges fast.
+    let bits = number.to_bits() as i64;
+    let power = (bits - FRAC_1_SQRT_2.to_bits() as i64) >> FRACTION_BITS;
+    let factor = f64::from_bits((bits - (power << FRACTION_BITS)) as u64);
+    let ratio = (factor - 1.0) / (factor + 1.0);
+    let square = ratio * ratio;
+    let series = 2.0
+        + square * (2.0 / 3.0 + square * (2.0 / 5.0 + square * (2.0 / 7.0 + square * (2.0 / 9.0))));
+    power as f64 * LN_2 + ratio * series
+}
+
 /// The Box-Muller transform of two uniform draws.
 fn normal(radius: f64, angle: f64) -> f64 {
-    (2.0 * exponential(radius)).sqrt() * libm::cos(std::f64::consts::TAU * angle)
+    (2.0 * exponential(radius)).sqrt() * libm::cos(TAU * angle)
 }
 
 /// The draws for one seed, key and position.
@@ -208,6 +226,16 @@ mod tests {
             [stream.uniform(0), stream.exponential(1), stream.normal(2)],
             [0.9344540093518952, 0.4173447092002408, -0.3772271641385421]
         );
+    }
+
+    #[test]
+    fn the_quick_logarithm_is_close_to_the_exact_one() {
+        let stream = Key::new("log").stream(0);
+        let numbers = (0..DRAWS).map(|position| 1.0 - stream.uniform(position));
+        for number in numbers.chain([1.0, FRAC_1_SQRT_2, 0.5, f64::EPSILON / 2.0]) {
+            let log = quick_log(number);
+            assert!(log <= 0.0 && (log - libm::log(number)).abs() < 1e-9, "{number}");
+        }
     }
 
     const DRAWS: u64 = 100_000;

@@ -51,7 +51,6 @@ impl StrategyFixes<'_> {
         self.edit(words, &[(SURGE, "0"), (UNAVAILABLE, "1")])
     }
 
-    /// Makes the surge too large for the HPA's tolerance to cover.
     pub(crate) fn usual_surge(self) -> Fix {
         self.edit("set `maxSurge: 25%`", &[(SURGE, "25%")])
     }

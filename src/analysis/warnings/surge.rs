@@ -130,7 +130,7 @@ impl Sync<'_> {
                     match self.proposal.basis {
                     Basis::Tolerated => (
                         "within the tolerance, the HPA proposes the pods that exist, surge included".to_owned(),
-                        fixes.usual_surge().or_else(fixes.no_surge()),
+                        fixes.no_surge(),
                     ),
                     _ => (
                         format!("spread over all {} pods, the load was no longer within the tolerance, and was rounded up", replicas.pods),

@@ -89,7 +89,7 @@ impl Check<'_> {
             self.workload.title(),
             counted(count, "pod")
         );
-        let fix = self.fixes.usual_surge().or_else(self.fixes.no_surge());
+        let fix = self.fixes.no_surge();
         is_tolerated
             .then(|| Warning::new(WarningKind::RolloutRaisesCount, &metric.location, message, fix))
     }

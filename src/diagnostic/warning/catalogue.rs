@@ -408,7 +408,7 @@ catalogue! {
     RolloutRaisesCount "rollout-raises-count" is Note in Pods from Both
         cause "The HPA counts the pods of all versions. A tolerated `AverageValue` proposes the pods that exist, so a surge of up to a ninth becomes the new count. A larger one takes a tolerated load out of the tolerance. A `Value` target multiplies the ready pods, which under `minReadySeconds` are more than the count. `lint` reports the first and the last."
         example "20 pods at their target, with `maxSurge: 1`, end the rollout as 22."
-        cure "Another `maxSurge`, or no `minReadySeconds`.";
+        cure "`maxSurge: 0`, or no `minReadySeconds`.";
     RolloutBlocksScaleDown "rollout-blocks-scale-down" is Note in Pods from Runs
         cause "For CPU, memory and `Pods` metrics, the HPA counts pods with no sample as busy before it scales down. For a minute or more of a rollout, that kept more pods than the load needed."
         example "A release is stuck overnight, and the count stays at the evening's."

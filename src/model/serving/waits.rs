@@ -27,15 +27,22 @@ struct Bin {
 }
 
 impl Waits {
-    /// Adds one request's wait.
+    /// Adds one request that did not wait.
     #[inline]
+    pub(super) fn add_none(&mut self) {
+        (self.work, self.at_once) = (self.work + 1.0, self.at_once + 1.0);
+    }
+
+    /// Adds one request's wait.
+    #[inline(always)]
     pub(super) fn add_one(&mut self, wait: f64) {
-        self.work += 1.0;
         if wait == 0.0 {
-            self.at_once += 1.0;
-            return;
+            return self.add_none();
         }
-        self.longest = self.longest.max(wait);
+        self.work += 1.0;
+        if wait > self.longest {
+            self.longest = wait;
+        }
         let bin = self.bin(bin_of(wait));
         if bin.plateau.1 == 0.0 || bin.plateau.0 == wait {
             bin.plateau = (wait, bin.plateau.1 + 1.0);
@@ -70,15 +77,18 @@ impl Waits {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn bin(&mut self, index: usize) -> &mut Bin {
-        if self.pages.len() <= index / PAGE {
-            self.pages.resize(index / PAGE + 1, None);
+        if self.pages.get(index / PAGE).is_none_or(Option::is_none) {
+            self.make_page(index / PAGE);
         }
-        match &mut self.pages[index / PAGE] {
-            Some(page) => &mut page[index % PAGE],
-            unused => &mut unused.get_or_insert_default()[index % PAGE],
-        }
+        &mut self.pages[index / PAGE].as_mut().expect("it is made by now")[index % PAGE]
+    }
+
+    #[cold]
+    fn make_page(&mut self, page: usize) {
+        self.pages.resize(self.pages.len().max(page + 1), None);
+        self.pages[page] = Some(Box::default());
     }
 
     pub(super) fn quantile(&self, share: f64) -> f64 {

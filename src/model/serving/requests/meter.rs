@@ -20,8 +20,8 @@ pub(super) struct Counters {
     pub(super) finished: u64,
     pub(super) killed: u64,
     pub(super) redelivered: u64,
-    /// The seconds from sending to finishing, over all finished tries.
-    pub(super) latency: f64,
+    /// The nanoseconds from sending to finishing, over all finished tries.
+    pub(super) latency: i128,
 }
 
 /// What the queue holds at one instant.
@@ -78,6 +78,9 @@ impl Meter {
 
     #[inline]
     pub(super) fn end_stay(&mut self, wait: Nanos) {
+        if wait == 0 {
+            return self.waits.add_none();
+        }
         self.waits.add_one(seconds_of(wait));
         self.longest_wait = self.longest_wait.max(wait);
     }
@@ -85,9 +88,10 @@ impl Meter {
     #[inline]
     pub(super) fn finish(&mut self, since_sent: Nanos) {
         self.counters.finished += 1;
-        self.counters.latency += seconds_of(since_sent);
-        let bucket = self.buckets.partition_point(|(bound, _)| *bound < since_sent);
-        self.buckets.get_mut(bucket).into_iter().for_each(|(_, count)| *count += 1);
+        self.counters.latency += i128::from(since_sent);
+        if let Some((_, count)) = self.buckets.iter_mut().find(|(bound, _)| since_sent <= *bound) {
+            *count += 1;
+        }
     }
 
     #[inline]
@@ -140,7 +144,7 @@ impl Meter {
         let mut latencies =
             self.last_window.and_then(|last| last.counted).unwrap_or_default().latencies;
         if finished > 0 {
-            latencies[0] = (counters.latency - before.latency) / finished as f64;
+            latencies[0] = (counters.latency - before.latency) as f64 / 1e9 / finished as f64;
         }
         if let Some(percentiles) = self.recent_latencies.take([50, 95, 99]) {
             latencies[1..].copy_from_slice(&percentiles);

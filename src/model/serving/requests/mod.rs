@@ -18,7 +18,7 @@ mod settings;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
-use arrivals::Arrivals;
+use arrivals::{Arrivals, Request};
 use clients::Clients;
 use meter::Meter;
 use pods::{Pod, State};
@@ -62,10 +62,9 @@ fn instant(seconds: f64) -> Nanos {
     (seconds * 1e6).round() as Nanos * 1_000
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 struct Try {
-    /// The id of the request.
-    request: u64,
+    request: Request,
     /// The time at which the request arrived.
     arrived: Nanos,
     sent: Nanos,
@@ -109,7 +108,8 @@ pub(crate) struct Requests<'p> {
     queue: super::Settings,
     timeout: Nanos,
     now: Nanos,
-    service_times: Stream,
+    /// The source of the ids of the requests that it passes on, and of those that it receives.
+    ids: Stream,
     arrivals: Arrivals<'p>,
     clients: Clients,
     /// The balancer of pods that have their own queues. Without one, `shared` is in use.
@@ -147,8 +147,8 @@ impl<'p> Requests<'p> {
             queue,
             timeout: queue.timeout.map_or(NEVER, nanos_in),
             now: 0,
-            service_times: key.and("service").stream(seed),
-            arrivals: Arrivals::new(settings.replay.as_ref(), key, seed),
+            ids: key.and("ids").stream(seed),
+            arrivals: Arrivals::new(settings, key, seed),
             clients: Clients::new(settings),
             balancer: settings.balance.map(balancer),
             shared: SharedQueue::default(),
@@ -183,7 +183,7 @@ impl<'p> Requests<'p> {
         series: FlowSeries,
         position: usize,
     ) {
-        let ids = self.service_times.branch(!(position as u64));
+        let ids = self.ids.branch(!(position as u64));
         let meant = departures.iter().filter(|departure| departure.series == series);
         self.arrivals.pass_on(meant.map(|it| (it.time, ids.word(it.request))));
     }
@@ -261,7 +261,7 @@ impl<'p> Requests<'p> {
                 self.serve_own_queue(pod);
             }
             None => {
-                let may_start = self.shared.is_empty() && !self.is_paused();
+                let may_start = self.waiting == 0 && !self.is_paused();
                 match may_start.then(|| self.shared.take_slot()).flatten() {
                     Some(pod) => self.start(sent, pod),
                     None => {
@@ -322,7 +322,7 @@ impl<'p> Requests<'p> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn start(&mut self, started: Try, index: PodIndex) {
         self.meter.end_stay(self.now - started.queued);
         let pod = &mut self.pods[index];
@@ -331,20 +331,7 @@ impl<'p> Requests<'p> {
         if self.settings.jobs.is_some() {
             (pod.taken, pod.alarm) = (pod.taken + 1, None);
         }
-        let end = self.now + nanos_of(self.service_time(started.request) * self.settings.slowness);
-        self.in_service.start(started, index, end);
-    }
-
-    #[inline]
-    fn service_time(&self, request: u64) -> f64 {
-        let Settings { replay, service_time, .. } = self.settings;
-        if let Some(replay) = replay
-            && let Some(own) = replay.rows[arrivals::row_of(request)].service
-        {
-            return own;
-        }
-        let distribution = service_time.as_ref().expect("a request without its own has one");
-        distribution.draw(self.service_times, request)
+        self.in_service.start(started, index, self.now + started.request.service);
     }
 
     #[inline]
@@ -365,7 +352,9 @@ impl<'p> Requests<'p> {
             self.serve_own_queue(index);
         } else if is_open && self.settings.jobs.is_none_or(|jobs| pod.taken < jobs.messages) {
             self.shared.add_slots(index, 1);
-            self.serve_shared_queue();
+            if self.waiting > 0 {
+                self.serve_shared_queue();
+            }
         }
         if !is_open || self.settings.jobs.is_some() {
             self.exit_or_idle(index);
@@ -427,7 +416,7 @@ impl<'p> Requests<'p> {
     #[inline]
     fn depart(&mut self, series: FlowSeries, last: &Try) {
         if let Some(departures) = &mut self.departures {
-            let request = self.service_times.branch(last.request).word(last.attempt.into());
+            let request = self.ids.branch(last.request.id).word(last.attempt.into());
             departures.push(Departure { time: self.now, series, request });
         }
     }

@@ -188,7 +188,7 @@ impl Requests<'_> {
         if killed.iter().any(|index| self.pods[*index].busy > 0) {
             cut_off = self.in_service.cut_off(|pod| self.pods[pod].state == State::Killed);
         }
-        cut_off.sort_by_key(|it| (it.sent, it.request));
+        cut_off.sort_by_key(|it| (it.sent, it.request.id));
         self.meter.counters.killed += cut_off.len() as u64;
         if self.balancer.is_some() {
             cut_off.into_iter().for_each(|failed| self.fail(failed));

@@ -83,7 +83,7 @@ impl Requests<'_> {
 
     /// The seconds from sending to finishing, over all finished tries.
     pub(crate) fn total_latency(&self) -> f64 {
-        self.meter.counters.latency
+        self.meter.counters.latency as f64 / 1e9
     }
 
     /// The tries that finished within `bound`, which is one of those that the requests were given.

@@ -56,7 +56,7 @@ impl Balancer {
 
     pub(super) fn pick(&mut self, sent: &Try) -> Option<PodIndex> {
         if self.balance == Balance::Random {
-            let draw = self.draws.branch(sent.request).uniform(sent.attempt.into());
+            let draw = self.draws.branch(sent.request.id).uniform(sent.attempt.into());
             return self.list.get((draw * self.list.len() as f64) as usize).copied();
         }
         let ((held, _), pod) = self.order.pop_first()?;
@@ -167,9 +167,10 @@ impl SharedQueue {
         loop {
             let first = self.free.front_mut()?;
             let (pod, is_there) = (first.pod, first.departures == self.departures[first.pod]);
-            first.count -= 1;
-            if first.count == 0 || !is_there {
+            if first.count == 1 || !is_there {
                 self.free.pop_front();
+            } else {
+                first.count -= 1;
             }
             if is_there {
                 return Some(pod);

@@ -130,7 +130,7 @@ impl ServiceTime {
     }
 
     /// The service time of this request, which is the same for each of its tries.
-    #[inline]
+    #[inline(always)]
     pub(super) fn draw(&self, stream: Stream, request: u64) -> f64 {
         match self {
             Self::Fixed(seconds) => *seconds,
