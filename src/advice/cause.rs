@@ -7,6 +7,7 @@ use super::incident::{Harm, Incident, pods_needed};
 use crate::analysis::{Decision, DecisionInputs, Record, Series, Status, scores};
 use crate::base::{FaultId, Span, Time, WorkloadId};
 use crate::control::hpa::Reason;
+use crate::model::serving::FlowSeries;
 use crate::plan::{Effect, PodFault};
 use crate::sim::ScaleDecision;
 
@@ -63,6 +64,8 @@ pub(crate) enum Limit {
     Delay,
     /// There were pods enough for the mean of the single requests, but not for their luck.
     Chance,
+    /// No pod was lacking: requests took longer to serve than their clients wait.
+    Impatience,
     /// No pod was lacking: deleted ones were killed with their work.
     GracePeriod,
     /// No pod was lacking: some died with their work.
@@ -125,8 +128,23 @@ pub(super) fn strongest_limit(
     let workload = &record.plan.workloads[id];
     let pauses = workload.serves.iter().any(|serves| serves.queue.resize_pause > Span::ZERO);
     let is_by_chance = workload.requests().is_some() && workload.task.is_none() && !pauses;
-    let otherwise = if is_by_chance { Limit::Chance } else { Limit::Delay };
+    let otherwise = match is_by_chance {
+        _ if outlast_their_clients(incident, record) => Limit::Impatience,
+        true => Limit::Chance,
+        false => Limit::Delay,
+    };
     strongest.map_or((otherwise, None), |(limit, (.., worst))| (limit, Some(worst)))
+}
+
+/// Whether clients gave up though their tries hardly waited.
+fn outlast_their_clients(Incident { workload, during, .. }: &Incident, record: &Record) -> bool {
+    let requests = record.plan.workloads[*workload].requests();
+    let Some(patience) = requests.and_then(|it| it.client_timeout) else { return false };
+    let stats = record.history.queue_stats[workload].requests.as_ref();
+    let waits = &record.flows[&(*workload, FlowSeries::Wait)];
+    let is_long = Series::combined(&[waits], |wait| f64::from(wait[0] > patience.seconds() / 2.0));
+    stats.is_some_and(|it| it.abandoned > 0)
+        && is_long.time_on(during.clone()) < (during.end - during.start).seconds() / 2.0
 }
 
 /// The reason why pods were killed, if that did most of the harm.
@@ -192,6 +210,9 @@ impl<'a> Limits<'a> {
                 && is_on(&history.faults[id])
         });
         let release = plan.releases(self.workload, time).last().filter(|_| is_on(&pods.rolling));
+        let is_behind_a_bad_one = || {
+            !is_on(&pods.updated) && plan.releases(self.workload, time).any(|it| it.is_never_ready)
+        };
         if self.on_lost_cluster.as_ref().is_some_and(is_on) {
             Limit::LostCluster
         } else if workload.partitions().is_some_and(|partitions| ready >= partitions) {
@@ -200,7 +221,9 @@ impl<'a> Limits<'a> {
             match release {
                 _ if is_on(&pods.pending) => Limit::NoNode,
                 _ if is_made_unready => Limit::Unready,
-                Some(release) if release.is_never_ready => Limit::StuckRelease,
+                Some(release) if release.is_never_ready || is_behind_a_bad_one() => {
+                    Limit::StuckRelease
+                }
                 Some(_) => Limit::Rollout,
                 None => Limit::Starting,
             }

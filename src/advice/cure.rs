@@ -53,13 +53,14 @@ pub(super) fn find(
     proved: &[Assignment],
 ) -> (String, Option<Tried>) {
     let (today, denied) = (reruns.today.clone(), reruns.denied);
-    let mut search = Search { reruns, incident };
+    let mut search = Search { reruns, incident, has_tried: false };
     let known = (!proved.is_empty()).then(|| search.attempt(proved.to_vec())).flatten();
     let best = known.filter(|known| known.left <= HELPED).or_else(|| search.best());
     let Some(Attempt { assignments, outcome, left }) = best else {
-        let words = match reruns.denied > denied {
-            true => format!("none was found, since {NO_RERUNS}"),
-            false => "none of the settings that were tried helps much".to_owned(),
+        let words = match search.has_tried {
+            _ if search.reruns.denied > denied => format!("none was found, since {NO_RERUNS}"),
+            true => "none of the settings that were tried helps much".to_owned(),
+            false => "none, since no setting that dryscale would change bears on it".to_owned(),
         };
         return (words, None);
     };
@@ -67,7 +68,7 @@ pub(super) fn find(
         None => "The incident does not happen.".to_owned(),
         Some(rest) if left == 0.0 => {
             let gone = match incident.harm {
-                Harm::Killed { .. } => "Nothing is killed then",
+                Harm::Killed { .. } => "Nothing is killed in that stretch",
                 Harm::Retried { .. } => "There is no storm then",
                 _ => "Nothing is dropped then",
             };
@@ -90,6 +91,7 @@ pub(super) fn find(
 struct Search<'s, 'a> {
     reruns: &'s mut Reruns<'a>,
     incident: &'s Incident,
+    has_tried: bool,
 }
 
 impl Search<'_, '_> {
@@ -161,8 +163,10 @@ impl Search<'_, '_> {
 
     /// Tries the values. They are turned down if they only move the harm elsewhere.
     fn attempt(&mut self, assignments: Vec<Assignment>) -> Option<Attempt> {
+        self.has_tried = true;
         let (outcome, today) = (self.reruns.with(&assignments)?, &self.reruns.today);
-        let breaks = outcome.warnings_beyond(today).any(|it| it.severity == Severity::Error);
+        let breaks = outcome.stalls_more_than(today)
+            || outcome.warnings_beyond(today).any(|it| it.severity == Severity::Error);
         let left = self.incident.share_left_in(&outcome.incidents);
         (!breaks && !outcome.drops_more_than(today)).then_some(Attempt {
             assignments,

@@ -62,6 +62,7 @@ pub(super) fn against(limit: Limit, plan: &Plan, id: WorkloadId) -> Vec<Move> {
     match limit {
         Limit::Partitions => return vec![Move::in_serves(workload, "partitions", Higher)],
         Limit::Rollout | Limit::StuckRelease => return of_strategy(|it| it.keep_every_pod()),
+        Limit::Impatience => return vec![Move::in_serves(workload, "clientTimeout", Higher)],
         Limit::Surge => return of_strategy(|it| it.one_at_a_time()),
         _ => {}
     }

@@ -12,6 +12,8 @@ pub(super) struct Outcome {
     /// The limit behind each of the worst incidents.
     limits: Vec<Limit>,
     pub(super) warnings: Vec<Warning>,
+    /// The rollouts that are still waiting for a node at the end.
+    stalled: usize,
     /// The measures of the whole run.
     pub(super) total: Measures,
     /// The measures of each workload, which leave out nodes and cost.
@@ -44,6 +46,10 @@ impl Outcome {
             total = total.and(own);
             workloads.push(own);
         }
+        let is_stalled = |id: &WorkloadId| {
+            let pods = history.workload(*id);
+            [&pods.rolling, &pods.pending].iter().all(|series| series.value_at(plan.end) > 0.0)
+        };
         let expectations = record.expectations.iter();
         let incidents = Incident::all(record, healthy);
         let worst = incidents.iter().take(limits::INCIDENTS);
@@ -51,6 +57,7 @@ impl Outcome {
             limits: worst.map(|incident| strongest_limit(incident, record, healthy).0).collect(),
             incidents,
             warnings: record.warnings.clone(),
+            stalled: plan.workloads.ids().filter(is_stalled).count(),
             total,
             workloads,
             expectations: expectations.map(|it| (it.name().to_owned(), it.passed())).collect(),
@@ -66,6 +73,11 @@ impl Outcome {
     /// Whether this run drops more than `other` does, beyond rounding.
     pub(super) fn drops_more_than(&self, other: &Self) -> bool {
         self.total.dropped > other.total.dropped * 1.001 + 0.5
+    }
+
+    /// Whether this run avoids a rollout's harm only because the rollout never gets anywhere.
+    pub(super) fn stalls_more_than(&self, other: &Self) -> bool {
+        self.stalled > other.stalled
     }
 
     /// The warnings of this run that `other` lacks.

@@ -51,10 +51,11 @@ impl<'a> Reruns<'a> {
 
     /// The number of reruns that the size of a scenario allows.
     pub(super) fn allowed(documents: &Documents, plan: &Plan) -> u64 {
-        let requests: f64 = plan.expected_requests().iter().map(|(_, requests)| requests).sum();
+        // Each second of single requests is recorded, however few they are.
+        let events = |(_, requests): &(_, f64)| requests / REQUESTS_PER_EVENT + plan.end.seconds();
         let size = plan.expected_events()
             + EVENTS_PER_OBJECT * documents.objects.len() as u64
-            + (requests / REQUESTS_PER_EVENT) as u64;
+            + plan.expected_requests().iter().map(events).sum::<f64>() as u64;
         (limits::RERUN_EVENTS / size.max(1)).min(limits::RERUNS)
     }
 

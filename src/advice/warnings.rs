@@ -113,6 +113,7 @@ fn best_way(
 fn does_harm(outcome: &Outcome, today: &Outcome, warning: &Warning) -> bool {
     // A misspelt key has the value that its author meant, so that is shown whatever it does.
     outcome.drops_more_than(today) && warning.kind != WarningKind::UnknownField
+        || outcome.stalls_more_than(today)
         || outcome.warnings_beyond(today).any(|new| new.severity > warning.severity)
 }
 

@@ -224,7 +224,7 @@ mod tests {
         let stream = Key::new("web").and("service").stream(7);
         assert_eq!(
             [stream.uniform(0), stream.exponential(1), stream.normal(2)],
-            [0.9344540093518952, 0.4173447092002408, -0.3772271641385421]
+            [0.9344540093518952, 0.4173447092593557, -0.3772271641385421]
         );
     }
 

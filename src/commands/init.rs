@@ -91,7 +91,8 @@ fn note(key: &str) -> &'static str {
         }
         "workloads" => {
             "`startup` is the time until a new pod is ready. With `serves`, a run reports waits and drops:\n\
-             `arrivals` is the work that comes each second, and `perPod` what one pod can complete."
+             `arrivals` is the work that comes each second, and `perPod` what one pod can complete.\n\
+             For latencies, retries and tasks that a scale-down kills, put a `serviceTime` in place of `perPod`."
         }
         "nodeGroups" => "What Escalator's configuration does not say of its nodes.",
         "clusters" => "The clusters that the rules choose among.",

@@ -24,13 +24,18 @@ pub(super) fn rollout(
             desired - allowances.unavailable(desired)
         ),
         Update::Recreate => "No new pod starts until all the old ones have stopped".to_owned(),
+        _ if plan.workloads[id].lifecycle.one_at_a_time => {
+            "Its pods are replaced one by one, and none is added or replaced while one is not available".to_owned()
+        }
         Update::ByOrdinal { .. } | Update::OnDelete => {
             "Its pods are replaced one by one, from the last".to_owned()
         }
     };
     let fate = if release.is_never_ready { ", which never turns ready" } else { "" };
+    let is_autoscaled = plan.autoscalers.values().any(|autoscaler| autoscaler.workload == id);
+    let counting = if is_autoscaled { " The HPA counts the pods of all versions." } else { "" };
     let note = format!(
-        "It has been rolling out since {began:#}, and has {} of the new version{fate}, of {} in all. {rule}. The HPA counts the pods of all versions.",
+        "It has been rolling out since {began:#}, and has {} of the new version{fate}, of {} in all. {rule}.{counting}",
         counted(state.turnover.updated, "pod"),
         state.replicas.pods
     );

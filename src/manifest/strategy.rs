@@ -4,7 +4,7 @@ use super::object::{Class, Object};
 use crate::base::Span;
 use crate::control::WorkloadKind;
 use crate::control::rollout::{Allowances, Amount, Strategy, Update};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, Warning};
 use crate::document::Field;
 use crate::document::yaml::ScalarKind;
 
@@ -28,10 +28,26 @@ impl Object {
         let spec = self.root().get("spec")?;
         let spec = if self.class == Class::ScaledJob { spec.get("jobTargetRef")? } else { spec };
         // A kind of someone's own may mean anything by `template`.
-        let template = Some(spec.get("template")?).filter(Field::is_map);
-        template.map_or(spec.get("terminationGracePeriodSeconds"), |template| {
-            template.dig(&["spec", "terminationGracePeriodSeconds"])
-        })
+        let template = spec.get("template")?;
+        let has_pod_template = self.class != Class::Other || template.is_map();
+        if has_pod_template { template.get("spec")? } else { spec }
+            .get("terminationGracePeriodSeconds")
+    }
+
+    /// Warns of the keys in a strategy that the API server drops, which leaves the default in force.
+    pub(super) fn warn_of_strays_in_strategy(&self, warnings: &mut Vec<Warning>) -> Result<()> {
+        let (key, settings) = match self.kind.as_str() {
+            "Deployment" => ("strategy", ["maxSurge", "maxUnavailable"]),
+            "StatefulSet" => ("updateStrategy", ["partition", "maxUnavailable"]),
+            _ => return Ok(()),
+        };
+        let strategy = self.root().dig(&["spec", key])?;
+        if strategy.is_map() {
+            strategy.warn_of_others(&["type", "rollingUpdate"], warnings)?;
+            let rolling = Some(strategy.get("rollingUpdate")?).filter(Field::is_map);
+            rolling.map_or(Ok(()), |rolling| rolling.warn_of_others(&settings, warnings))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn grace_period(&self) -> Result<Span> {

@@ -92,6 +92,7 @@ impl Workload {
         if object.class != Class::Other {
             let earlier = warnings.len();
             object.warn_of_unknown_fields(warnings)?;
+            object.warn_of_strays_in_strategy(warnings)?;
             warnings.extend(unserved(object));
             spec.get(kind.count_key())?.warn_if_misspelt(warnings);
             object.claim(&mut warnings[earlier..]);

@@ -13,7 +13,7 @@ pub(crate) struct QueueGraphs {
 }
 
 impl QueueGraphs {
-    /// Groups and sorts the queues. The error is a workload whose work comes from a cycle.
+    /// Groups and sorts the queues. The error is a workload on a cycle.
     pub(crate) fn of(workloads: &Table<WorkloadId, Workload>) -> Result<Self, WorkloadId> {
         let upstream = |id: WorkloadId| workloads[id].serves.iter().flat_map(Serving::upstream);
         let mut unsorted: Vec<WorkloadId> =
@@ -24,7 +24,9 @@ impl QueueGraphs {
                 .extract_if(.., |id| upstream(*id).all(|feeder| labels[feeder].is_some()))
                 .collect();
             if fed.is_empty() {
-                return Err(first);
+                // As many steps upstream as there are workloads left must end on the cycle.
+                let feeder = |id, _| upstream(id).find(|it| labels[*it].is_none()).unwrap_or(id);
+                return Err(unsorted.iter().fold(first, feeder));
             }
             for id in fed {
                 let joined: Vec<Option<WorkloadId>> =

@@ -104,8 +104,8 @@ fn harm(plan: &Plan, Incident { workload, during, harm, retried, .. }: &Incident
             format!("{name} dropped {work}, {}, in {}{storm}", percent(share), spoken(seconds))
         }
         Harm::Killed { work } => {
-            let work = counted(work.round() as u64, workload.unit_of_work());
-            format!("{name} lost its progress on {work} when pods were killed")
+            let (unit, often) = (workload.unit_of_work(), counted(work.round() as u64, "time"));
+            format!("{name} had to start a {unit} again {often}, because its pod was killed")
         }
         Harm::Retried { tries } => {
             let tries = grouped(tries.round());
@@ -178,6 +178,7 @@ fn reason(limit: Limit, workload: &Workload) -> &'static str {
         Limit::Chance => {
             "only on average: by chance, more requests came at once than they had slots for"
         }
+        Limit::Impatience => "requests took longer to serve than their clients wait",
         Limit::GracePeriod => "busy pods were deleted, and their grace period ended first",
         Limit::LostPods => "pods died with no grace period",
         Limit::Starting => "the rest were still starting",
@@ -212,6 +213,7 @@ fn fault(plan: &Plan, subject: Subject, id: FaultId, during: &Range<Time>) -> Op
         FaultKind::Spike => "reported a false spike",
         FaultKind::ApiError => "got errors from the cloud",
         FaultKind::NoCapacity => "got no nodes from the cloud",
+        FaultKind::Kill if (during.end - during.start).seconds() > 1.0 => "lost pods",
         kind @ (FaultKind::NodeLoss | FaultKind::Kill) => {
             let things = if kind == FaultKind::Kill { "pods" } else { "nodes" };
             return (!victims.is_empty()).then(|| {

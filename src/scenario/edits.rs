@@ -134,7 +134,7 @@ impl Documents {
 /// Round values above or below today's, nearest first, spelt as the key at `path` takes them.
 fn steps_from(path: &str, today: &str, is_up: bool) -> Vec<String> {
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| path.ends_with(ending));
-    let is_duration = ends_in(&["_period", "_age", "resync", ".gracePeriod"]);
+    let is_duration = ends_in(&["_period", "_age", "resync", ".gracePeriod", ".clientTimeout"]);
     if is_duration || ends_in(&["Seconds", "Period", "Interval"]) {
         let Some(today) = Span::parse(today) else { return Vec::new() };
         let mut times = ROUND_SECONDS.map(Span::from_seconds).to_vec();

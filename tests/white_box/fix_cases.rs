@@ -287,7 +287,7 @@ const CASES: &[(&str, By, Base, &str)] = &[
     ("rollout-raises-count", Both, ROLLED, "ROLLING={maxSurge: 1, maxUnavailable: 0}"),
     ("rollout-raises-count", Run, ROLLED, "signals.load=105"),
     ("rollout-raises-count", Both, ROLLED, "ON_VALUE; signals.load={steps: {0s: 100, 190s: 112, 200s: 100}}; Deployment/web/spec.minReadySeconds=60; ROLLING={maxUnavailable: 0}"),
-    ("scale-down-in-rollout", Run, ROLLED, "signals.load={steps: {0s: 100, 80s: 40}}; ROLLING={maxSurge: 100%, maxUnavailable: 0}"),
+    ("scale-down-in-rollout", Run, ROLLED, "signals.load={steps: {0s: 100, 80s: 40}}"),
     ("stuck-release-takes-pods", Run, ROLLED, "signals.load={steps: {0s: 100, 3m: 190}}; NEVER_READY"),
     ("stateful-set-stuck", Run, STATEFUL, ""),
     ("climbs-on-old-peak", Run, WEB, "OUTAGE; faults[0].mode=spike; faults[0].for=10s; .maxReplicaCount=99"),

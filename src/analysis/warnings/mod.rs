@@ -213,7 +213,7 @@ impl<'p> Detectors<'p> {
         turnover: Turnover,
     ) {
         let workload = self.findings.plan.layout.instances[id].workload;
-        let after = rollouts::Detector { replicas, turnover };
+        let after = rollouts::Detector { replicas, turnover, since: now };
         self.instances[id].pods(&mut self.findings.of_instance(now, id), workload, after);
     }
 

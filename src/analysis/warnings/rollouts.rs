@@ -1,7 +1,7 @@
 //! What a workload's own controller does in a rollout, and what its deleted pods lose.
 
 use super::Context;
-use crate::base::{Time, WorkloadId};
+use crate::base::{Span, Time, WorkloadId};
 use crate::control::Replicas;
 use crate::control::rollout::Update;
 use crate::diagnostic::{Fix, NewValue, Severity, WarningKind, counted, spoken};
@@ -10,11 +10,16 @@ use crate::model::pods::Turnover;
 use crate::model::serving::Overdue;
 use crate::plan::{Change, Plan, Release};
 
+/// Kubernetes' default `progressDeadlineSeconds`.
+const PROGRESS_DEADLINE: Span = Span::from_seconds(600);
+
 /// The pods of one instance, as they last stood.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Detector {
     pub(super) replicas: Replicas,
     pub(super) turnover: Turnover,
+    /// The time since which they have stood so.
+    pub(super) since: Time,
 }
 
 /// The fixes of a workload's strategy at `now`, if it rolls out.
@@ -49,13 +54,24 @@ impl Detector {
     }
 
     pub(super) fn finish(&self, context: &mut Context, id: WorkloadId) {
-        let (plan, Replicas { desired, ready, .. }) = (context.plan, self.replicas);
+        let (plan, Replicas { desired, ready, pending, .. }) = (context.plan, self.replicas);
         let latest = plan.releases(id, plan.end).last().filter(|_| self.turnover.is_rolling);
-        let Some(Release { change, is_never_ready: true }) = latest else { return };
+        let Some(Release { change, is_never_ready }) = latest else { return };
+        let (cause, fix) = match pending {
+            _ if is_never_ready => (
+                "Kubernetes never undoes one".to_owned(),
+                "alert on a rollout that makes no progress, or let the pipeline roll back",
+            ),
+            1.. if plan.end - self.since >= PROGRESS_DEADLINE => (
+                format!("no node has room for {}", counted(pending, "more pod")),
+                "keep room on the nodes for the surge, or allow a `maxUnavailable` above 0",
+            ),
+            _ => return,
+        };
         context.warn(WarningKind::ReleaseStuck, &change.location, |name| {
             let length = spoken((plan.end - change.at).seconds());
-            let message = format!("The rollout of {name} at {:#} was still stuck {length} later, with {ready} ready of {desired} desired: Kubernetes never undoes one.", change.at);
-            (message, "alert on a rollout that makes no progress, or let the pipeline roll back")
+            let message = format!("The rollout of {name} at {:#} was still stuck {length} later, with {ready} ready of {desired} desired: {cause}.", change.at);
+            (message, fix)
         });
     }
 }
@@ -140,8 +156,8 @@ impl Turn<'_> {
 pub(super) fn overdue(context: &mut Context, id: WorkloadId, Overdue { first, tries }: Overdue) {
     let workload = &context.plan.workloads[id];
     context.warn(WarningKind::GraceCutsWork, &workload.location, |name| {
-        let (grace, work) = (spoken(workload.lifecycle.grace_period.seconds()), counted(tries, workload.unit_of_work()));
-        let message = format!("Deleted pods of {name} were killed with {work} unfinished, first at {first:#}: pods are deleted whether or not they are busy, and get a grace period of {grace}.");
+        let (grace, often) = (spoken(workload.lifecycle.grace_period.seconds()), counted(tries, "time"));
+        let message = format!("Deleted pods of {name} lost an unfinished {} {often}, first at {first:#}: pods are deleted whether or not they are busy, and are killed after a grace period of {grace}.", workload.unit_of_work());
         let words = "make the grace period outlast the longest task";
         (message, Fix::in_scenario(words, &workload.grace_period_path, NewValue::Higher))
     });

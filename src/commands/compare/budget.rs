@@ -40,6 +40,7 @@ impl ScoreTraits {
         let measure = score.rsplit('.').next().unwrap_or(score);
         Self {
             is_seconds: measure.starts_with("wait")
+                || measure.starts_with("latency")
                 || measure.starts_with("time") && !measure.starts_with("timeshare"),
             more_is_better: ["served", "arrived"].contains(&measure),
         }

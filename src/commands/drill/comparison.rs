@@ -1,6 +1,7 @@
 //! `--base` and `--head`: two sets of manifests under the load and the faults of the first.
 
 use super::cures::Cures;
+use super::long_task::LongTask;
 use super::suite::{Outcome, Suite};
 use super::{Assessment, Findings, Side};
 use crate::batch::Workers;
@@ -58,7 +59,17 @@ impl<'a> Findings<'a> {
             let base = counterpart(scalable, base).and_then(|it| Side::of(base, it, None).ok());
             let own = Side::of(head, scalable, base.as_ref().map(|base| &base.suite))?;
             let at_zero = base.as_ref().map(|base| at_zero(&own.suite, &base.suite)).transpose()?;
-            Ok(Assessment { at_zero: at_zero.flatten(), ..Assessment::of_two(own, base) })
+            let long_task =
+                (!own.outcomes.is_empty()).then(|| LongTask::of(&own.suite, None)).flatten();
+            let both = base.as_ref().zip(long_task.as_ref());
+            let base_long_task =
+                both.and_then(|(base, head)| LongTask::of(&base.suite, Some(head.length)));
+            Ok(Assessment {
+                at_zero: at_zero.flatten(),
+                long_task,
+                base_long_task,
+                ..Assessment::of_two(own, base)
+            })
         };
         let mut findings = Self::gather(head, workers, assess)?;
         let is_skipped = |title: &String| findings.skipped.iter().any(|it| it.title == *title);
@@ -102,7 +113,15 @@ fn counterpart<'a>(scalable: &Scalable, other: &'a Survey) -> Option<&'a Scalabl
 
 impl<'a> Assessment<'a> {
     fn of_two(own: Side<'a>, base: Option<Side<'a>>) -> Self {
-        Self { own, cures: Cures::default(), patched: None, long_task: None, base, at_zero: None }
+        Self {
+            own,
+            cures: Cures::default(),
+            patched: None,
+            long_task: None,
+            base_long_task: None,
+            base,
+            at_zero: None,
+        }
     }
 
     /// The changes to queries, addresses and the like, whose effect no invented load can show.

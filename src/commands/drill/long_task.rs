@@ -16,10 +16,13 @@ use crate::scenario::{Assignment, Documents};
 /// The length of a task, in grace periods, and the least and the most that it is.
 const GRACE_PERIODS: i64 = 4;
 const LENGTHS: (Span, Span) = (Span::from_seconds(120), Span::from_days(2));
+/// The seeds of which the worst is shown. It is luck whether a pod is busy as it is deleted.
+pub(super) const SEEDS: u64 = 5;
 
 pub(super) struct LongTask {
     pub(super) length: Span,
     pub(super) grace_period: Span,
+    seed: u64,
     pub(super) today: Tasks,
     /// The grace period that fits the task, and the run with it, if that kills fewer.
     pub(super) cure: Option<(Assignment, Tasks)>,
@@ -34,22 +37,25 @@ pub(super) struct Tasks {
 }
 
 impl LongTask {
-    /// The figures, or `None` for anything but the workers of a queue that can be run so.
-    pub(super) fn of(suite: &Suite) -> Option<Self> {
+    /// The figures for tasks of this `length`, or else of the given or the assumed one. There are
+    /// none for anything but the workers of a queue that can be run so.
+    pub(super) fn of(suite: &Suite, length: Option<Span>) -> Option<Self> {
         let scaled = suite.scalable.workload().filter(|it| it.autoscaler().jobs.is_none())?;
         scaled.autoscalers.iter().find(|autoscaler| autoscaler.reads_a_queue)?;
         let (probe, _) = documents(suite, DEFAULT_GRACE_PERIOD, None)?.compile().ok()?;
         let workload = &probe.workloads[only_workload(&probe)];
         let grace_period = workload.lifecycle.grace_period;
         let assumed = grace_period.times(GRACE_PERIODS).clamp(LENGTHS.0, LENGTHS.1);
-        let length = suite.survey.given.task_length.unwrap_or(assumed);
+        let length = length.or(suite.survey.given.task_length).unwrap_or(assumed);
         let documents = documents(suite, length, None)?;
-        let today = Tasks::of(&documents).ok()?;
+        let runs =
+            (0..SEEDS).rev().filter_map(|seed| Some((seed, Tasks::of(&documents, seed).ok()?)));
+        let (seed, today) = runs.max_by(|a, b| a.1.killed.total_cmp(&b.1.killed))?;
         let longer = Assignment::new(&workload.grace_period_path, length.seconds().ceil());
-        let cured = || Tasks::of(&documents.with(std::slice::from_ref(&longer)).ok()?).ok();
+        let cured = || Tasks::of(&documents.with(std::slice::from_ref(&longer)).ok()?, seed).ok();
         let cured =
             (today.killed > 0.0).then(cured).flatten().filter(|it| it.killed < today.killed);
-        Some(Self { length, grace_period, today, cure: cured.map(|tasks| (longer, tasks)) })
+        Some(Self { length, grace_period, seed, today, cure: cured.map(|tasks| (longer, tasks)) })
     }
 
     /// The run as a scenario that runs from `folder`.
@@ -59,7 +65,7 @@ impl LongTask {
         let listing = suite.survey.listing(&[suite.scalable], folder);
         let tree = documents(suite, self.length, Some(listing))?.scenario;
         Some(
-            map! {version: 1, description: description}.to_yaml()
+            map! {version: 1, description: description, seed: Node::plain(self.seed)}.to_yaml()
                 + &suite.cycle.yaml(&tree, |_| String::new()),
         )
     }
@@ -70,8 +76,9 @@ fn documents(suite: &Suite, length: Span, manifests: Option<Node>) -> Option<Doc
 }
 
 impl Tasks {
-    fn of(documents: &Documents) -> Result<Self> {
-        let (plan, _) = documents.compile()?;
+    fn of(documents: &Documents, seed: u64) -> Result<Self> {
+        let (mut plan, _) = documents.compile()?;
+        plan.seed = seed;
         let history = History::of(&plan)?;
         let score =
             |score| scores::value(&plan, &history, Score::Serving(only_workload(&plan), score));

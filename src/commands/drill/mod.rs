@@ -41,6 +41,8 @@ struct Assessment<'a> {
     /// The outcomes with the patch, if there is one.
     patched: Option<Vec<Outcome>>,
     long_task: Option<LongTask>,
+    /// The same tasks in the base.
+    base_long_task: Option<LongTask>,
     /// The version that it is compared with.
     base: Option<Side<'a>>,
     /// Both versions under its own load, if only that load lets it fall to zero.
@@ -67,8 +69,17 @@ impl<'a> Findings<'a> {
             let cures = Cures::of(&own)?;
             let changes = Some(cures.assignments()).filter(|changes| !changes.is_empty());
             let patched = changes.map(|changes| own.suite.outcomes(&changes)).transpose()?;
-            let long_task = (!own.outcomes.is_empty()).then(|| LongTask::of(&own.suite)).flatten();
-            Ok(Assessment { own, cures, patched, long_task, base: None, at_zero: None })
+            let long_task =
+                (!own.outcomes.is_empty()).then(|| LongTask::of(&own.suite, None)).flatten();
+            Ok(Assessment {
+                own,
+                cures,
+                patched,
+                long_task,
+                base_long_task: None,
+                base: None,
+                at_zero: None,
+            })
         };
         let mut findings = Self::gather(survey, workers, assess)?;
         let changes = findings.assessments.iter().flat_map(|each| each.cures.assignments());

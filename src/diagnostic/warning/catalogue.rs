@@ -306,7 +306,7 @@ catalogue! {
         example "`start: 2026-01-05 09:00 Europe/Paris` and `at: 09:20`, which is 1h20m into the run."
         cure "A zone on that time, such as `09:20 Europe/Paris` or `09:20Z`.";
     AfterTheEnd "after-the-end" is Warning in Input from Runs
-        cause "A fault or a change comes after `duration`."
+        cause "A fault, a change, or the first request of a file comes after `duration`."
         example "`at: 2h`, and `duration: 1h`."
         cure "An earlier time, or a longer run.";
     NeedsFeatureGate "needs-feature-gate" is Warning in Input from Both
@@ -414,7 +414,7 @@ catalogue! {
         example "A release is stuck overnight, and the count stays at the evening's."
         cure "It passes with the rollout, so roll back one that is stuck.";
     ReleaseStuck "release-stuck" is Note in Pods from Runs
-        cause "Kubernetes never undoes a rollout. `progressDeadlineSeconds` only sets a condition, and the pods that were taken away stay away."
+        cause "Kubernetes never undoes a rollout. `progressDeadlineSeconds` only sets a condition, and the pods that were taken away stay away. It is stuck if its pods never turn ready, or have found no node for ten minutes."
         example "With the default strategy, a quarter of the pods are missing for good."
         cure "An alert on the condition, or a pipeline that rolls back.";
     ClimbsOnOldPeak "climbs-on-old-peak" is Warning in Scaling from Runs

@@ -45,14 +45,14 @@ impl Rollout {
 }
 
 impl Pods<'_> {
-    /// Moves on to the next revision. [`Self::reconcile`] acts on it.
-    pub(crate) fn roll_out(&mut self) {
+    /// Moves on to the next revision, in a write that may also pin a count. [`Self::reconcile`] acts on it.
+    pub(crate) fn roll_out(&mut self, pinned: Option<u32>) {
         let (rollout, desired) = (&mut self.rollout, self.counts.desired);
         let set = |revision, size| ReplicaSet { revision, size, available: 0 };
         rollout.latest += 1;
         self.turnover.updated = 0;
-        self.turnover.is_rolling = desired > 0;
-        if desired == 0 {
+        self.turnover.is_rolling = desired > 0 || pinned > Some(0);
+        if !self.turnover.is_rolling {
             rollout.current = rollout.latest;
         } else if !rollout.has_ordinals() {
             if rollout.sets.is_empty() {
@@ -80,39 +80,40 @@ impl Pods<'_> {
 
     pub(super) fn reconcile_deployment(&mut self, now: Time, next_serial: &mut Serial) {
         let (mut sets, desired) = (std::mem::take(&mut self.rollout.sets), self.counts.desired);
-        let (mut existing, mut available) = (BTreeMap::new(), BTreeMap::new());
-        for cohort in self.not_ready().chain(self.ready.values()) {
-            *existing.entry(cohort.revision).or_insert(0) += cohort.count;
-        }
-        for cohort in self.ready.values().filter(|cohort| self.is_available(cohort, now)) {
-            *available.entry(cohort.revision).or_insert(0) += cohort.count;
-        }
-        let count = |counts: &BTreeMap<u32, u32>, set: &ReplicaSet| {
-            counts.get(&set.revision).copied().unwrap_or(0)
-        };
-        sets.iter_mut().for_each(|set| set.available = count(&available, set).min(set.size));
+        // A scaling's pods go first, even from a set that the rollout then grows again.
+        sets.last_mut().into_iter().for_each(|new| new.size = new.size.min(desired));
+        self.trim(now, &sets);
+        let available =
+            count_by_set(&sets, self.ready.values().filter(|it| self.is_available(it, now)));
+        sets.iter_mut().zip(available).for_each(|(set, available)| set.available = available);
 
         let update = self.rollout.update();
         match update {
             Update::Rolling(allowances) => deployment::roll(&mut sets, allowances, desired),
             _ => deployment::recreate(&mut sets, desired, true),
         }
-        for set in &sets {
-            self.shed(now, count(&existing, set).saturating_sub(set.size), Some(set.revision));
-        }
+        self.trim(now, &sets);
         if update == Update::Recreate {
             let old_pods_run = self.has_terminating_before(self.rollout.latest);
             deployment::recreate(&mut sets, desired, old_pods_run);
         }
-        for set in &sets {
-            let missing = set.size.saturating_sub(count(&existing, set));
-            self.create(now, missing, set.revision, 0, next_serial);
+        let existing = count_by_set(&sets, self.not_ready().chain(self.ready.values()));
+        for (set, existing) in sets.iter().zip(existing) {
+            self.create(now, set.size - existing, set.revision, 0, next_serial);
         }
 
         sets.retain(|set| set.size > 0 || set.revision == self.rollout.latest);
         self.turnover.is_rolling = sets.len() > 1 || sets.iter().any(|set| set.available < desired);
         if self.turnover.is_rolling {
             self.rollout.sets = sets;
+        }
+    }
+
+    /// Deletes the pods that each set has beyond its size.
+    fn trim(&mut self, now: Time, sets: &[ReplicaSet]) {
+        let existing = count_by_set(sets, self.not_ready().chain(self.ready.values()));
+        for (set, existing) in sets.iter().zip(existing) {
+            self.shed(now, existing.saturating_sub(set.size), Some(set.revision));
         }
     }
 
@@ -162,6 +163,13 @@ impl Pods<'_> {
     fn terminating_by_ordinal(&self) -> impl Iterator<Item = (u32, Pod)> {
         self.terminating.values().map(|cohort| pod(cohort, State::Terminating))
     }
+}
+
+/// The number of the pods of `cohorts` that each set has.
+fn count_by_set<'c>(sets: &[ReplicaSet], cohorts: impl Iterator<Item = &'c Cohort>) -> Vec<u32> {
+    let mut counts = BTreeMap::new();
+    cohorts.for_each(|cohort| *counts.entry(cohort.revision).or_insert(0) += cohort.count);
+    sets.iter().map(|set| counts.get(&set.revision).copied().unwrap_or(0)).collect()
 }
 
 fn pod(cohort: &Cohort, state: State) -> (u32, Pod) {

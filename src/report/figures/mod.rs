@@ -35,8 +35,10 @@ pub(crate) fn of(record: &Record, subject: Subject) -> Figure {
         }
         if pods.rolling.extremes().1 > 0.0 {
             let in_rollouts = |both: &[f64]| if both[0] > 0.0 { both[1] } else { f64::NAN };
-            let updated = Series::combined(&[&pods.rolling, &pods.updated], in_rollouts);
-            lines.push(steps("of the new version", LineRole::Seen, &updated));
+            let [all, updated] = [&pods.pods, &pods.updated]
+                .map(|it| Series::combined(&[&pods.rolling, it], in_rollouts));
+            lines.push(steps("all versions", LineRole::Target, &all));
+            lines.push(steps("new version", LineRole::Actual, &updated));
         }
         lines.push(steps(desired, LineRole::Asked, &pods.desired));
         panels.push(counts(title.to_owned(), lines, builder.autoscaling_bands(&gauges)));

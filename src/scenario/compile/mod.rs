@@ -45,6 +45,7 @@ impl Documents {
     /// Checks everything, and resolves every name.
     pub(crate) fn compile(&self) -> Result<(Plan, Vec<Warning>)> {
         let (plan, mut warnings) = read_plan(self)?;
+        requests::warn_of_late_files(&plan, &mut warnings);
         counterexample::check_marks(&Field::root(&self.scenario))?;
         self.check_consulted()?;
         // This comes last, since looking at a value counts as reading it.

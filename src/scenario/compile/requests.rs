@@ -4,7 +4,7 @@ use crate::base::{Named, Span, limits};
 use crate::diagnostic::{Result, Warning, WarningKind, abridged, significant};
 use crate::document::Field;
 use crate::model::serving::requests::{Balance, Jobs, Replay, Retries, Row, ServiceTime, Settings};
-use crate::plan::TraceInfo;
+use crate::plan::{Plan, TraceInfo};
 use crate::scenario::schema::keys_of;
 use crate::telemetry::trace::Traces;
 
@@ -56,6 +56,20 @@ pub(super) fn read(
     Ok(Some(settings))
 }
 
+/// Warns of each file whose requests all come after the run, which would pass any expectation.
+pub(super) fn warn_of_late_files(plan: &Plan, warnings: &mut Vec<Warning>) {
+    for workload in plan.workloads.values() {
+        if let Some((serves, replay)) = workload.serves.as_ref().zip(workload.replay())
+            && replay.rows[0].time as f64 / 1e9 >= plan.end.seconds()
+        {
+            let message =
+                format!("The run ends before the first request of {} comes.", workload.name);
+            let fix = "lengthen `duration`, or count the file's times from 0";
+            warnings.push(Warning::new(WarningKind::AfterTheEnd, &serves.location, message, fix));
+        }
+    }
+}
+
 fn require_own_service_times(rows: &[Row], service_time: &Field) -> Result<()> {
     let Some(first) = rows.iter().position(|row| row.service.is_none()) else { return Ok(()) };
     Err(if rows.iter().all(|row| row.service.is_none()) {
@@ -86,7 +100,7 @@ fn read_replay(field: &Field, logs: &mut Logs, warnings: &mut Vec<Warning>) -> R
 
 fn read_service_time(field: &Field) -> Result<ServiceTime> {
     let seconds = |field: &Field| {
-        let fix = "write it like `250ms`, `1.5s` or `400us`; a bare number is seconds";
+        let fix = "write it like `250ms`, `1.5s` or `400us`, in whole microseconds; a bare number is seconds";
         field.parsed("a duration", fix, Span::parse_seconds)
     };
     if field.is_list() {
@@ -177,11 +191,15 @@ fn read_concurrency(serves: &Field, mean: f64, is_scaled_job: bool) -> Result<u3
     let concurrency = stated.or(implied).unwrap_or(1).max(1);
     let capacity = f64::from(concurrency) / mean;
     if per_pod.is_some_and(|per_pod| (per_pod - capacity).abs() > ROUNDING * capacity) {
-        let problem = format!(
-            "a `concurrency` of {concurrency} and a mean service time of {}s give {} a second",
-            significant(mean),
-            significant(capacity)
-        );
+        let (mean, capacity) = (significant(mean), significant(capacity));
+        let problem = match stated {
+            Some(_) => format!(
+                "a `concurrency` of {concurrency} and a mean service time of {mean}s give {capacity} a second"
+            ),
+            None => format!(
+                "at a mean service time of {mean}s, no whole number of slots serves that many; the nearest serves {capacity}"
+            ),
+        };
         let fix =
             "remove `perPod`, and give the requests that a pod serves at once as `concurrency`";
         return Err(serves.get("perPod")?.refuse(problem, fix));

@@ -42,6 +42,13 @@ pub(super) fn prepare(
         return Err(change.get("workload")?.refuse(problem, fix));
     }
     let object = member.object.map(|index| &objects[index]);
+    if let Some(paused) = object.map(|it| it.root().dig(&["spec", "paused"])).transpose()?
+        && paused.is_present()
+        && paused.api_boolean()?
+    {
+        let fix = "set it to `false`, and put the rollout at the time of `kubectl rollout resume`";
+        return Err(paused.refuse("a paused Deployment does not roll out", fix));
+    }
     workload.lifecycle.strategy = Some(strategy_of(object, workload.kind, change)?);
     Ok(())
 }

@@ -78,7 +78,7 @@ impl<O: Observer> World<'_, O> {
 
     /// Applies a new pod template, with the count that the same write may pin.
     pub(super) fn roll_out(&mut self, id: WorkloadInstanceId, replicas: Option<u32>) {
-        self.state.instances[id].pods.roll_out();
+        self.state.instances[id].pods.roll_out(replicas);
         match replicas {
             Some(replicas) => self.set_count(id, replicas, None),
             None => self.reconcile_pods(id, u32::MAX),

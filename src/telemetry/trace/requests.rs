@@ -19,6 +19,7 @@ const UNITS: [(&[&str], f64); 5] = [
 ];
 /// The words that mark the heading of the service times.
 const SERVICE_WORDS: [&str; 2] = ["service", "servicetime"];
+const TIME_WORDS: [&str; 5] = ["time", "times", "duration", "in", "upstream"];
 
 /// The requests of a file, which are cheap to clone.
 #[derive(Clone, Debug)]
@@ -35,7 +36,13 @@ pub(super) fn unit_named(word: &str) -> Option<f64> {
 }
 
 pub(super) fn is_heading_of_service_times(heading: &str) -> bool {
-    words(heading).iter().any(|word| SERVICE_WORDS.contains(&word.as_str()))
+    let words = words(heading);
+    let is_among = |known: &[&str], word: &String| known.contains(&word.as_str());
+    // Any other word may make it something else, such as `service_id`.
+    let fits = |word| {
+        is_among(&SERVICE_WORDS, word) || is_among(&TIME_WORDS, word) || unit_named(word).is_some()
+    };
+    words.iter().any(|word| is_among(&SERVICE_WORDS, word)) && words.iter().all(fits)
 }
 
 impl RequestLog {
@@ -78,7 +85,13 @@ impl RequestLog {
             Some(_) => format!("Service times are those of the column `{heading}`."),
             None => format!("Service times are those of the column `{heading}`, in seconds."),
         }));
-        let doubts = column.doubts.into_iter().chain(times.doubt).collect();
+        let fix = "unless each row is one request, replay the file as a signal, and name that in `arrivals`";
+        // Only a signal has the keys that make a row count for more than one.
+        let of_rows = column.doubts.into_iter().map(|doubt| {
+            let is_of_weight = doubt.is_settled_by_scale || doubt.fix.contains("`weight:");
+            if is_of_weight { Doubt::new(doubt.sign, fix) } else { doubt }
+        });
+        let doubts = of_rows.chain(times.doubt).collect();
         Ok(Self { rows: rows.into(), assumptions, doubts })
     }
 }

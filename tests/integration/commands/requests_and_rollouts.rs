@@ -74,6 +74,35 @@ fn a_rollout_is_named_as_a_cause_and_its_strategy_as_the_fix() {
 }
 
 #[test]
+fn clients_that_give_up_too_soon_are_the_cause_and_not_chance() {
+    let project = busy("{}", "");
+    let serves = "{arrivals: load, serviceTime: [100ms, 2s], concurrency: 50, clientTimeout: 1s}";
+    let words = ["longer to serve than their clients wait", "clientTimeout=5s", "does not happen"];
+    project.says(0, &format!("run scenario.yaml --set 'workloads.web.serves={serves}'"), &words);
+}
+
+#[test]
+fn no_fix_is_offered_that_leaves_a_rollout_without_a_node() {
+    let full = "nodeGroups: {general: {nodes: 2, allocatable: {cpu: 4, memory: 16Gi}}}\nchanges: [{at: 1m, workload: web, rollout: true}]";
+    let project = busy(
+        "{template: {spec: {containers: [{name: a, resources: {requests: {cpu: 1}}}]}}}",
+        full,
+    );
+    let run = "run scenario.yaml --set duration=20m --set workloads.web.nodeGroup=general";
+    let troubled = project.exits(0, run);
+    assert!(
+        troubled.contains("Incident") && !troubled.contains("fix: in Deployment/web"),
+        "{troubled}"
+    );
+    let careful = "--set Deployment/web/spec.strategy.rollingUpdate.maxUnavailable=0";
+    project.says(
+        0,
+        &format!("{run} {careful}"),
+        &["[release-stuck]", "no node has room for 2 more pods"],
+    );
+}
+
+#[test]
 fn explain_tells_of_the_rollout_and_the_requests() {
     let words =
         ["rolling out since 2m", "6 pods of the new version", "up to 15 pods", "36 in service"];
@@ -145,6 +174,13 @@ fn drill_counts_the_long_tasks_that_a_scale_down_kills() {
         project.exits(0, &format!("run out/{scenario} --out again --tries 0 {flags}"));
         assert_eq!(&project.json("again/summary.json")["scores"]["web.killed"], killed);
     }
+    assert_contains(
+        project.run(&format!("drill k8s --task-length 20m --set {cure}")),
+        &["kill none of"],
+    );
+    let cut = "--set Deployment/web/spec.template.spec.terminationGracePeriodSeconds=5";
+    let compared = project.run(&format!("drill --base k8s --head k8s {cut}"));
+    assert_contains(compared, &["the grace period is 5 seconds", "In the base, with 30 seconds"]);
 }
 
 #[test]
@@ -172,6 +208,13 @@ fn tune_names_the_key_to_add_to_a_busy_fluid_and_then_judges_by_requests() {
         project.json("run/summary.json")["scores"]["web.latencyP99"],
         recommended["scores"]["web.latencyP99"]
     );
+}
+
+#[test]
+fn compare_takes_a_latency_for_a_time() {
+    let flags = "--set workloads.web.serves.serviceTime=400ms --head-set workloads.web.replicas=6";
+    let line = format!("compare scenario.yaml {flags} --budget web.latencyP99=+100ms");
+    busy("{}", "").says(1, &line, &["web.latencyP99 +100ms", "seconds"]);
 }
 
 #[test]

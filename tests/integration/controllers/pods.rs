@@ -61,6 +61,48 @@ fn only_a_rolling_deployment_starts_pods_before_the_old_ones_have_stopped() {
 }
 
 #[test]
+fn pods_that_a_scaling_takes_from_the_new_version_start_again_from_nothing() {
+    let careful = deployment("{strategy: {rollingUpdate: {maxUnavailable: 0}}}");
+    let changes =
+        "[{at: 10s, workload: web, rollout: true}, {at: 55s, workload: web, replicas: 4}]";
+    let settings = [("workloads.web", "{replicas: 7, startup: 20s}"), ("changes", changes)];
+    let run = run(&format!("{FOUR_PODS}manifests: [{careful}]"), &settings);
+    assert_eq!(steps(&run, "web.ready"), [(0, 7), (55, 4)]);
+    assert_eq!(steps(&run, "web.rolling"), [(0, 0), (10, 1), (75, 0)]);
+}
+
+#[test]
+fn a_rollout_from_zero_that_pins_a_count_follows_the_strategy() {
+    let ready = |manifest: &str| {
+        let changes = "[{at: 10s, workload: web, replicas: 0}, {at: 15s, workload: web, rollout: true, startup: 2m, replicas: 4}]";
+        let settings = [("changes", changes), ("workloads.web.gracePeriod", "30s")];
+        steps(&run(&format!("{FOUR_PODS}manifests: [{manifest}]"), &settings), "web.ready")
+    };
+    assert_eq!(ready(&deployment("{strategy: {type: Recreate}}")), [(0, 4), (10, 0), (160, 4)]);
+    // The pods below the partition are of the old version, which starts sooner.
+    let partitioned = deployment(
+        "{podManagementPolicy: Parallel, updateStrategy: {rollingUpdate: {partition: 2}}}",
+    );
+    assert_eq!(
+        ready(&edited(&partitioned, "Deployment", "StatefulSet")),
+        [(0, 4), (10, 0), (100, 2), (160, 4)]
+    );
+}
+
+#[test]
+fn a_strategy_is_never_misread_in_silence() {
+    let with = |spec| format!("{FOUR_PODS}manifests: [{}]", deployment(spec));
+    for spec in
+        ["{strategy: {rollingUpdate: {maxUnavailble: 0}}}", "{strategy: {maxUnavailable: 0}}"]
+    {
+        assert_eq!(warning_ids(&run(&with(spec), &[])), ["unknown-field"], "{spec}");
+    }
+    assert_refused(&with("{paused: true}"), &[], &["a paused Deployment does not roll out"]);
+    let surge = [("Deployment/web/spec.strategy.rollingUpdate.maxSurge", "100%")];
+    assert_eq!(steps(&run(&with("{}"), &surge), "web.pods"), [(0, 4), (60, 7), (120, 4)]);
+}
+
+#[test]
 fn a_terminating_pod_is_paid_for() {
     let shrink = ("changes", "[{at: 1m, workload: web, replicas: 1}]");
     for (grace, seconds) in [("0s", 780.0), ("100s", 1_080.0)] {

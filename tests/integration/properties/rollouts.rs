@@ -84,12 +84,18 @@ proptest! {
     }
 
     #[test]
-    fn a_sound_release_replaces_every_pod_of_a_deployment(world in drawn(|it| releases("Deployment", it))) {
+    fn a_sound_release_replaces_every_pod_of_a_deployment(world in drawn(|it| releases("Deployment", it)), delay in 1..120_u32) {
         let mut world = World { duration: 86_400, ..world };
         let sound = Release { at: 400, startup: None, is_never_ready: false, replicas: None };
         world.apps[0].pods.releases.push(sound);
         let (_, counts @ [desired, ..]) = states(&world).pop().unwrap();
         prop_assert_eq!(counts, [desired; 4]);
+
+        // So does one that a scaling meets on its way.
+        let last = world.apps[0].pods.releases.len() - 1;
+        world.apps[0].pods.releases[last].at = 301;
+        world.apps[0].changes.push((301 + delay, Change::Replicas(desired / 2)));
+        prop_assert_eq!(states(&world).pop().unwrap().1, [desired / 2; 4]);
     }
 }
 

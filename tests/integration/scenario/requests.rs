@@ -105,6 +105,27 @@ fn an_unready_pod_finishes_what_it_holds_and_gets_no_more() {
 }
 
 #[test]
+fn latency_rises_while_nothing_is_served_and_is_zero_while_nothing_is_open() {
+    let fault = "faults: [{workload: web, mode: unready, at: 5s, for: 2m}]";
+    let run = replay(&[(1.0, 1.0), (20.0, 1.0)], "", "", fault);
+    assert_eq!(
+        [0, 60, 120, 200].map(|time| value_at(&run, "web.latency99", time)),
+        [1.0, 55.0, 106.0, 0.0]
+    );
+}
+
+#[test]
+fn a_doubtful_file_is_warned_of_with_a_fix_that_fits() {
+    let run = |file| run_file(project(file, "", "serviceTime: 1s", "").path("scenario.yaml"), &[]);
+    assert_eq!(warning_ids(&run("time,service\n900,1\n")), ["after-the-end"]);
+    assert_contains(
+        run("time,requests\n0,100\n60,80\n").warnings()[0].fix(),
+        &["name that in `arrivals`"],
+    );
+    assert_scores(&run("time,service_id\n1,7\n20,9\n"), "web", &[("latencyMax", 1.0)]);
+}
+
+#[test]
 fn each_finished_try_is_a_request_downstream() {
     let scenario = POISSON
         .replace("}}}}}", "}}}}, db: {serves: {arrivals: web.throughput, serviceTime: 1ms}}}");

@@ -7,8 +7,18 @@ use crate::commands::compare::versions::{BudgetCheck, Comparison, Difference, Sp
 use crate::report::Table;
 
 /// The measures that say what users suffer and what is paid, in the order to show them.
-const MAIN: [&str; 7] =
-    ["dropped", "droppedShare", "waitP99", "waitMax", "podHours", "nodeHours", "cost"];
+const MAIN: [&str; 10] = [
+    "dropped",
+    "droppedShare",
+    "killed",
+    "retried",
+    "latencyP99",
+    "waitP99",
+    "waitMax",
+    "podHours",
+    "nodeHours",
+    "cost",
+];
 /// The most scores in a table, so that it fits a pull request's comment. `compare.json` has all.
 const ROWS: usize = 40;
 
@@ -54,7 +64,7 @@ fn main_scores(comparison: &Comparison) -> Vec<&Difference> {
         _ if rank(score).is_none() => false,
         ("", _) => !owners.is_empty(),
         // One line says that nothing was dropped or kept waiting.
-        (_, "droppedShare" | "waitMax") => !score.is_same,
+        (_, "droppedShare" | "killed" | "retried" | "waitMax") => !score.is_same,
         (owner, _) => owners.contains(&owner),
     };
     let mut main: Vec<&Difference> = comparison.scores.iter().filter(is_shown).collect();

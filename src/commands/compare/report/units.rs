@@ -25,7 +25,7 @@ impl Unit {
         match measure {
             _ if ScoreTraits::of(score).is_seconds => Self::Seconds,
             "droppedShare" | "timeshareUnder" | "timeshareOver" => Self::Share,
-            "arrived" | "served" | "dropped" => {
+            "arrived" | "served" | "dropped" | "unanswered" => {
                 let workload = plan.workloads.values().find(|workload| workload.name == owner);
                 workload.map_or(Self::Plain, |workload| Self::Of(workload.unit_of_work()))
             }

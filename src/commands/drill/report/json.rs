@@ -68,7 +68,10 @@ fn object((assessment, scenarios): (&Assessment, &Scenarios)) -> Json {
     })
 }
 
-fn long_task(LongTask { length, grace_period, today, cure }: &LongTask, scenario: &str) -> Json {
+fn long_task(
+    LongTask { length, grace_period, today, cure, .. }: &LongTask,
+    scenario: &str,
+) -> Json {
     let cure = cure.as_ref().map(|(assignment, cured)| {
         json!({"set": [assignment.to_string()], "killed": cured.killed, "podHours": cured.hours})
     });

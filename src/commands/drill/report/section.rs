@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{rows, words};
 use crate::commands::drill::cures::{Offer, PatchItem};
 use crate::commands::drill::limits::{Doubling, GROWTH, Limit, Limits};
-use crate::commands::drill::long_task::{LongTask, Tasks};
+use crate::commands::drill::long_task::{LongTask, SEEDS, Tasks};
 use crate::commands::drill::loss::Measure;
 use crate::commands::drill::{Assessment, Side};
 use crate::diagnostic::{counted, grouped, percent, spoken};
@@ -96,29 +96,34 @@ fn offers(assessment: &Assessment) -> Option<Block> {
     Some(Block { text, items: cures.offers.iter().enumerate().map(item).collect(), table: None })
 }
 
-fn long_task(Assessment { own, long_task, .. }: &Assessment) -> Option<Block> {
-    let LongTask { length, grace_period, today, cure } = long_task.as_ref()?;
+fn long_task(Assessment { own, long_task, base_long_task, .. }: &Assessment) -> Option<Block> {
+    let LongTask { length, grace_period, today, cure, .. } = long_task.as_ref()?;
     let killed =
         |tasks: &Tasks| if tasks.killed > 0.0 { grouped(tasks.killed) } else { "none".to_owned() };
     let mut text = format!(
-        "If a task takes {} and the grace period is {}, the scale-downs from the peak kill {} of {}.",
+        "If a task takes {} and the grace period is {}, the scale-downs from the peak kill {} of {}, in the worst of {SEEDS} runs.",
         spoken(length.seconds()),
         spoken(grace_period.seconds()),
         killed(today),
         counted(today.arrived as u64, "task")
     );
+    if let Some(base) = base_long_task {
+        let grace_period = spoken(base.grace_period.seconds());
+        text += &format!(" In the base, with {grace_period}, they kill {}.", killed(&base.today));
+    }
     if let Some((assignment, cured)) = cure {
         text += &format!(
-            " Each starts again from nothing. With `{}`, they kill {}, and the run costs {} in place of {}.",
+            " Each starts again from nothing. With `{} --task-length {length}`, they kill {}, and that run costs {}.",
             assignment.flag(),
             killed(cured),
-            words::hours(own, cured.hours),
-            grouped(today.hours)
+            words::cost_beside(own, today.hours, cured.hours)
         );
     }
     if own.suite.survey.given.task_length.is_none() {
         text += " That length is assumed; `--task-length` gives your longest task.";
     }
+    text +=
+        " The trigger follows the load here. A real queue's length swings, which can kill more.";
     Some(Block { text, ..Block::default() })
 }
 

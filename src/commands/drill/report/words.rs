@@ -33,13 +33,17 @@ pub(super) fn hours(side: &Side, hours: f64) -> String {
 
 /// The cost of a healthy run, beside that of `side`.
 pub(super) fn cost(side: &Side, cost: f64) -> String {
-    let (change, now) = (cost / side.hours - 1.0, hours(side, cost));
+    cost_beside(side, side.hours, cost)
+}
+
+pub(super) fn cost_beside(side: &Side, today: f64, cost: f64) -> String {
+    let (change, now) = (cost / today - 1.0, hours(side, cost));
     match share(change.abs()) {
-        _ if side.hours == 0.0 => format!("{now} in place of none"),
-        _ if now == hours(side, side.hours) => format!("the same {now}"),
+        _ if today == 0.0 => format!("{now} in place of none"),
+        _ if now == hours(side, today) => format!("the same {now}"),
         some => {
             let direction = if change > 0.0 { "more" } else { "less" };
-            format!("{some} {direction}, {now} in place of {}", grouped(side.hours))
+            format!("{some} {direction}, {now} in place of {}", grouped(today))
         }
     }
 }

@@ -135,14 +135,16 @@ impl Meter {
         self.second - self.window >= nanos_in(WINDOW)
     }
 
-    /// Ends the window with the last second. `discrete` is the count of such arrivals by now.
-    pub(super) fn end_window(&mut self, discrete: u64) {
+    /// Ends the window with the last second. `discrete` is the count of such arrivals by now, and
+    /// `oldest_wait` is `None` if no try is open.
+    pub(super) fn end_window(&mut self, discrete: u64, oldest_wait: Option<Nanos>) {
         let (before, counters) = (self.at_window, self.counters);
         let rate = |count: u64| count as f64 / seconds_of(self.second - self.window);
         let (sent, finished) = (counters.sent - before.sent, counters.finished - before.finished);
-        // A window in which nothing ended keeps the latencies of the one before.
+        // While tries are open and none ends, the last latencies stand, or grow with the wait.
+        let last = self.last_window.and_then(|last| last.counted).unwrap_or_default().latencies;
         let mut latencies =
-            self.last_window.and_then(|last| last.counted).unwrap_or_default().latencies;
+            oldest_wait.map_or([0.0; 4], |wait| last.map(|it| it.max(seconds_of(wait))));
         if finished > 0 {
             latencies[0] = (counters.latency - before.latency) as f64 / 1e9 / finished as f64;
         }

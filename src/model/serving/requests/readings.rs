@@ -16,8 +16,7 @@ impl Requests<'_> {
         if self.now >= self.meter.second + SECOND {
             self.end_second();
             if self.meter.is_window_over() {
-                self.measure_elasticity();
-                self.meter.end_window(self.arrivals.discrete);
+                self.end_window();
             }
         }
     }
@@ -28,8 +27,7 @@ impl Requests<'_> {
             self.end_second();
         }
         if self.meter.has_window_begun() {
-            self.measure_elasticity();
-            self.meter.end_window(self.arrivals.discrete);
+            self.end_window();
         }
         let Levels { backlog, in_flight, .. } = self.levels();
         if let Some(last) = self.meter.finished.pop() {
@@ -143,6 +141,12 @@ impl Requests<'_> {
     fn end_second(&mut self) {
         let oldest_wait = if self.meter.is_watched { self.oldest_wait() } else { 0 };
         self.meter.end_second(self.now, oldest_wait);
+    }
+
+    fn end_window(&mut self) {
+        self.measure_elasticity();
+        let oldest_wait = (self.waiting + self.in_service.len() > 0).then(|| self.oldest_wait());
+        self.meter.end_window(self.arrivals.discrete, oldest_wait);
     }
 
     fn levels(&self) -> Levels {
