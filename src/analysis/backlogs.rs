@@ -8,7 +8,7 @@ use crate::plan::Workload;
 
 /// The seconds from which a wait counts, unless half of a fluid's timeout is less.
 const LONG_WAIT: f64 = 5.0;
-/// The seconds of calm that end a backlog. After a shorter lull it is the same trouble.
+/// The seconds of calm that end a backlog, or two service times. After a shorter lull it is the same trouble.
 const LULL: f64 = 120.0;
 /// The retries for each new request from which they count as a storm.
 const STORM: f64 = 0.25;
@@ -40,8 +40,9 @@ impl Backlog {
             None => LONG_WAIT.min(workload.longest_wait() / 2.0),
         };
         let Some(new) = Self::within(phase, long) else { return false };
+        let lull = LULL.max(2.0 * workload.service_time());
         let Some(last) =
-            backlogs.last_mut().filter(|last| new.seconds.start - last.seconds.end < LULL)
+            backlogs.last_mut().filter(|last| new.seconds.start - last.seconds.end < lull)
         else {
             backlogs.push(new);
             return true;

@@ -147,7 +147,7 @@ impl Observer for Recorder<'_> {
             }
             Observation::Flow { workload, phase } => {
                 self.detectors.flow(now, workload, phase);
-                self.flows[workload].iter_mut().for_each(|sampler| sampler.add(phase));
+                Sampler::add_to_all(&mut self.flows[workload], phase);
                 let (backlogs, workload) =
                     (&mut self.backlogs[workload], &self.plan.workloads[workload]);
                 if phase.start >= self.plan.warm.seconds()

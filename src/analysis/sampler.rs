@@ -12,7 +12,21 @@ pub(super) struct Sampler {
     interval_end: Time,
     /// The lowest, the highest and the last point since the interval's first.
     kept: Option<[(Time, f64); 3]>,
-    previous: Option<Phase>,
+    previous: Option<Line>,
+}
+
+/// One series within one phase, which is far less to keep than the phase.
+#[derive(Clone, Copy)]
+struct Line {
+    start: f64,
+    value: f64,
+    slope: f64,
+}
+
+impl Line {
+    fn at(self, time: f64) -> f64 {
+        (self.value + self.slope * (time - self.start)).max(0.0)
+    }
 }
 
 impl Sampler {
@@ -21,21 +35,26 @@ impl Sampler {
         Self { of, interval, series, interval_end: Time::START, kept: None, previous: None }
     }
 
-    pub(super) fn add(&mut self, phase: &Phase) {
+    /// Adds a phase to all the samplers of its queue.
+    pub(super) fn add_to_all(samplers: &mut [Self], phase: &Phase) {
         let (start, end) = (Time::reaching(phase.start), Time::reaching(phase.end));
-        if start >= end {
-            return;
+        for sampler in samplers.iter_mut().filter(|_| start < end) {
+            let (value, slope) = phase.line(sampler.of);
+            sampler.add(Line { start: phase.start, value, slope }, start, end);
         }
+    }
+
+    fn add(&mut self, line: Line, start: Time, end: Time) {
         // The wait can fall at once, and its peak is then the last value before.
-        if let Some(previous) = self.previous.replace(*phase)
-            && previous.line(self.of).1 > 0.0
-            && previous.at(self.of, phase.start) > phase.at(self.of, phase.start) + 1e-6
+        if let Some(previous) = self.previous.replace(line)
+            && previous.slope > 0.0
+            && previous.at(line.start) > line.at(line.start) + 1e-6
         {
-            self.offer(&previous, start.just_before());
+            self.offer(previous, start.just_before());
         }
-        self.offer(phase, start);
-        while phase.line(self.of).1 != 0.0 && self.interval_end < end {
-            self.offer(phase, self.interval_end);
+        self.offer(line, start);
+        while line.slope != 0.0 && self.interval_end < end {
+            self.offer(line, self.interval_end);
         }
     }
 
@@ -43,13 +62,13 @@ impl Sampler {
     pub(super) fn finish(mut self, end: Time) -> Series {
         self.flush();
         if let Some(last) = self.previous {
-            self.series.set(end.just_before(), tidy(last.at(self.of, end.seconds())));
+            self.series.set(end.just_before(), tidy(last.at(end.seconds())));
         }
         self.series
     }
 
-    fn offer(&mut self, phase: &Phase, time: Time) {
-        let point = (time, tidy(phase.at(self.of, time.seconds())));
+    fn offer(&mut self, line: Line, time: Time) {
+        let point = (time, tidy(line.at(time.seconds())));
         if time >= self.interval_end {
             self.flush();
             self.series.set(time, point.1);

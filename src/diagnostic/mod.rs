@@ -18,5 +18,5 @@ pub(crate) use warning::{Severity, WarningKind, fixes};
 pub(crate) use wording::{
     abridged, abridged_in_place, counted, grouped, listed, listed_briefly, nearest, percent,
     precise, printable, printable_path, rounded, run_command, shell_path, shell_word, significant,
-    spoken, suggestion, with_separators,
+    spoken, suggestion, times, with_separators,
 };

@@ -51,6 +51,11 @@ pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {
     format!("{} {noun}{}", with_separators(&count.to_string()), if count == 1 { "" } else { "s" })
 }
 
+/// How often: "once", "3 times".
+pub(crate) fn times(count: u64) -> String {
+    if count == 1 { "once".to_owned() } else { counted(count, "time") }
+}
+
 /// Items as a sentence lists them: "a, b and c".
 pub(crate) fn listed(items: &[String]) -> String {
     match items {

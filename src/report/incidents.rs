@@ -8,7 +8,7 @@ use super::subject::Subject;
 use crate::advice::{Cause, Harm, Incident, Limit, Review, Reviewed};
 use crate::analysis::{Record, scores};
 use crate::base::{FaultId, Time};
-use crate::diagnostic::{Tried, counted, grouped, listed, percent, spoken};
+use crate::diagnostic::{Tried, counted, grouped, listed, percent, spoken, times};
 use crate::plan::{FaultKind, Plan, Score, ServingScore, Workload};
 
 /// The most faults that a cause names.
@@ -104,7 +104,7 @@ fn harm(plan: &Plan, Incident { workload, during, harm, retried, .. }: &Incident
             format!("{name} dropped {work}, {}, in {}{storm}", percent(share), spoken(seconds))
         }
         Harm::Killed { work } => {
-            let (unit, often) = (workload.unit_of_work(), counted(work.round() as u64, "time"));
+            let (unit, often) = (workload.unit_of_work(), times(work.round() as u64));
             format!("{name} had to start a {unit} again {often}, because its pod was killed")
         }
         Harm::Retried { tries } => {

@@ -4,7 +4,7 @@ use super::Context;
 use crate::base::{Span, Time, WorkloadId};
 use crate::control::Replicas;
 use crate::control::rollout::Update;
-use crate::diagnostic::{Fix, NewValue, Severity, WarningKind, counted, spoken};
+use crate::diagnostic::{Fix, NewValue, Severity, WarningKind, counted, spoken, times};
 use crate::manifest::StrategyFixes;
 use crate::model::pods::Turnover;
 use crate::model::serving::Overdue;
@@ -156,7 +156,7 @@ impl Turn<'_> {
 pub(super) fn overdue(context: &mut Context, id: WorkloadId, Overdue { first, tries }: Overdue) {
     let workload = &context.plan.workloads[id];
     context.warn(WarningKind::GraceCutsWork, &workload.location, |name| {
-        let (grace, often) = (spoken(workload.lifecycle.grace_period.seconds()), counted(tries, "time"));
+        let (grace, often) = (spoken(workload.lifecycle.grace_period.seconds()), times(tries));
         let message = format!("Deleted pods of {name} lost an unfinished {} {often}, first at {first:#}: pods are deleted whether or not they are busy, and are killed after a grace period of {grace}.", workload.unit_of_work());
         let words = "make the grace period outlast the longest task";
         (message, Fix::in_scenario(words, &workload.grace_period_path, NewValue::Higher))

@@ -57,6 +57,7 @@ impl Version {
 
     /// Whether a read sets the Fallback condition from the counts as they stood before it
     /// (`updateStatus`), so that the condition rises and falls one read late.
+    #[inline]
     pub(crate) fn condition_trails_counts(self) -> bool {
         (12..=19).contains(&self.0)
     }

@@ -90,6 +90,9 @@ impl Pods<'_> {
             return;
         }
         let min_ready = self.rollout.min_ready();
+        if revision.is_none() && min_ready == Span::ZERO && self.counts.ready == self.counts.pods {
+            return self.shed_newest_ready(now, count);
+        }
         let pending = self.pending.iter_mut().map(|cohort| (Stage::Pending, cohort));
         let starting = self.starting.values_mut().map(|cohort| (Stage::Starting, cohort));
         let unready = self.unready.iter_mut().map(|(_, cohort)| (Stage::Unready, cohort));
@@ -111,6 +114,21 @@ impl Pods<'_> {
         for (stage, cohort) in shed {
             self.discount(stage, cohort);
             self.delete(now, stage, cohort);
+        }
+    }
+
+    /// Does what [`Self::shed`] does if all pods are alike, as they are in most scale-downs.
+    fn shed_newest_ready(&mut self, now: Time, mut count: u32) {
+        while count > 0
+            && let Some(mut newest) = self.ready.last_entry()
+        {
+            let taken = newest.get_mut().take_newest(count);
+            if newest.get().count == 0 {
+                newest.remove();
+            }
+            count -= taken.count;
+            self.discount(Stage::Ready, taken);
+            self.delete(now, Stage::Ready, taken);
         }
     }
 

@@ -52,13 +52,14 @@ impl Waits {
     }
 
     /// Adds `work` whose waits are spread evenly between two values.
+    #[inline]
     pub(super) fn add(&mut self, one: f64, other: f64, work: f64) {
         let (low, high) = (one.min(other), one.max(other));
         self.work += work;
-        if high == 0.0 {
-            self.at_once += work;
-            return;
-        }
+        if high == 0.0 { self.at_once += work } else { self.spread(low, high, work) }
+    }
+
+    fn spread(&mut self, low: f64, high: f64, work: f64) {
         self.longest = self.longest.max(high);
         let (first, last) = (bin_of(low), bin_of(high));
         let bin = self.bin(first);

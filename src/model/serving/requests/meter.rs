@@ -76,7 +76,7 @@ impl Meter {
         Self { buckets, is_watched, ..Self::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn end_stay(&mut self, wait: Nanos) {
         if wait == 0 {
             return self.waits.add_none();
