@@ -125,15 +125,23 @@ pub(super) fn strongest_limit(
         }
     }
     let strongest = withheld.into_iter().max_by(|a, b| a.1.0.total_cmp(&b.1.0));
-    let workload = &record.plan.workloads[id];
+    match strongest {
+        Some((limit, (.., worst))) => (limit, Some(worst)),
+        None => (with_pods_enough(incident, record), None),
+    }
+}
+
+/// The reason for an incident in which no pod was ever missing.
+fn with_pods_enough(incident: &Incident, record: &Record) -> Limit {
+    let workload = &record.plan.workloads[incident.workload];
     let pauses = workload.serves.iter().any(|serves| serves.queue.resize_pause > Span::ZERO);
-    let is_by_chance = workload.requests().is_some() && workload.task.is_none() && !pauses;
-    let otherwise = match is_by_chance {
-        _ if outlast_their_clients(incident, record) => Limit::Impatience,
-        true => Limit::Chance,
-        false => Limit::Delay,
-    };
-    strongest.map_or((otherwise, None), |(limit, (.., worst))| (limit, Some(worst)))
+    if outlast_their_clients(incident, record) {
+        Limit::Impatience
+    } else if workload.requests().is_some() && workload.task.is_none() && !pauses {
+        Limit::Chance
+    } else {
+        Limit::Delay
+    }
 }
 
 /// Whether clients gave up though their tries hardly waited.

@@ -1,7 +1,7 @@
 //! The changes that are worth trying against an incident.
 
 use super::cause::Limit;
-use super::owners::{autoscalers_of, concerns, group_of};
+use super::owners::{concerns, group_of};
 use crate::base::WorkloadId;
 use crate::control::rollout::Strategy;
 use crate::diagnostic::NewValue::{self, Higher, Lower, Peak, Removed};
@@ -101,7 +101,7 @@ pub(super) fn against(limit: Limit, plan: &Plan, id: WorkloadId) -> Vec<Move> {
         let object = autoscaler.address();
         Vec::from_iter(edits.into_iter().map(|(path, value)| Move::of(&object, path, value)))
     };
-    autoscalers_of(plan, id).flat_map(of_autoscaler).collect()
+    plan.autoscalers_of(id).flat_map(of_autoscaler).collect()
 }
 
 /// The moves that end a retry storm: to serve no try whose client has left, and to send fewer.
@@ -117,7 +117,7 @@ pub(super) fn against_retries(plan: &Plan, id: WorkloadId) -> Vec<Move> {
 /// The moves that keep spare pods or nodes, which costs also while all is well.
 pub(super) fn for_headroom(limit: Limit, plan: &Plan, id: WorkloadId) -> Vec<Move> {
     let mut moves = Vec::new();
-    for autoscaler in autoscalers_of(plan, id) {
+    for autoscaler in plan.autoscalers_of(id) {
         let (object, generation) = (autoscaler.address(), &autoscaler.generations[0]);
         let targets = generation.metric_settings.iter().map(|(_, it)| it.paths.target.as_deref());
         let formula = generation.keda().and_then(|keda| keda.composite);

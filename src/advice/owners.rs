@@ -5,10 +5,6 @@ use crate::diagnostic::Warning;
 use crate::document::Name;
 use crate::plan::{Autoscaler, Plan};
 
-pub(super) fn autoscalers_of(plan: &Plan, id: WorkloadId) -> impl Iterator<Item = &Autoscaler> {
-    plan.autoscalers.values().filter(move |autoscaler| autoscaler.workload == id)
-}
-
 /// The `KIND/NAME` of Escalator's configuration for the workload's node group.
 pub(super) fn group_of(plan: &Plan, id: WorkloadId) -> Option<String> {
     plan.workloads[id].group.map(|group| format!("Escalator/{}", plan.groups[group].name))
@@ -22,7 +18,7 @@ pub(super) fn concerns(plan: &Plan, warning: &Warning, id: WorkloadId) -> bool {
     let Some((kind, name)) = warning.object.as_deref().and_then(parsed) else { return false };
     let workload = &plan.workloads[id];
     let rule = workload.rule.map(|rule| format!("PlacementRule/{}", plan.rules[rule].name));
-    let autoscalers = autoscalers_of(plan, id).map(Autoscaler::address);
+    let autoscalers = plan.autoscalers_of(id).map(Autoscaler::address);
     let addresses = autoscalers.chain(group_of(plan, id)).chain(rule).chain([workload.title()]);
     addresses
         .filter_map(|address| parsed(&address))

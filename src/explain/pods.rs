@@ -32,7 +32,7 @@ pub(super) fn rollout(
         }
     };
     let fate = if release.is_never_ready { ", which never turns ready" } else { "" };
-    let is_autoscaled = plan.autoscalers.values().any(|autoscaler| autoscaler.workload == id);
+    let is_autoscaled = plan.autoscalers_of(id).next().is_some();
     let counting = if is_autoscaled { " The HPA counts the pods of all versions." } else { "" };
     let note = format!(
         "It has been rolling out since {began:#}, and has {} of the new version{fate}, of {} in all. {rule}.{counting}",

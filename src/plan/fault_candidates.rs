@@ -74,9 +74,8 @@ pub(crate) fn fault_candidates(plan: &Plan) -> Vec<FaultCandidate> {
         }
     }
     for (id, workload) in plan.workloads.iter() {
-        let own = plan.autoscalers.values().filter(|autoscaler| autoscaler.workload == id);
-        let most =
-            own.flat_map(|it| &it.generations).fold(workload.replicas, |most, it| most.max(it.max));
+        let generations = plan.autoscalers_of(id).flat_map(|it| &it.generations);
+        let most = generations.fold(workload.replicas, |most, it| most.max(it.max));
         let fits = |kind: FaultKind| !kind.is_rollout() || most <= limits::ROLLED_PODS;
         let all = of(FaultTarget::Workload, &workload.name);
         candidates.extend(all.filter(|each| workload.can_have(each.kind) && fits(each.kind)));

@@ -65,8 +65,11 @@ impl FaultKind {
 
     /// Whether the first release had it. Stored properties and shards stand for those kinds only.
     pub(crate) fn is_original(self) -> bool {
-        !matches!(self, Self::SourceDown | Self::Unscraped)
-            && self.target() != FaultTarget::Workload
+        !matches!(self, Self::SourceDown | Self::Unscraped) && !self.hits_pods()
+    }
+
+    pub(crate) fn hits_pods(self) -> bool {
+        self.target() == FaultTarget::Workload
     }
 
     pub(crate) fn is_rollout(self) -> bool {

@@ -116,6 +116,10 @@ impl Plan {
         self.workloads.values().any(|workload| workload.serves.is_some())
     }
 
+    pub(crate) fn autoscalers_of(&self, id: WorkloadId) -> impl Iterator<Item = &Autoscaler> {
+        self.autoscalers.values().filter(move |autoscaler| autoscaler.workload == id)
+    }
+
     pub(crate) fn has_prices(&self) -> bool {
         let pods = self.workloads.values().map(|workload| workload.price_per_hour);
         let nodes = self.groups.values().map(|group| group.price_per_hour);

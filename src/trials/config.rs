@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use crate::base::{Named, limits};
 use crate::diagnostic::Result;
 use crate::document::{Field, pick};
-use crate::plan::{FaultCandidate, FaultTarget, Plan, fault_candidates};
+use crate::plan::{FaultCandidate, Plan, fault_candidates};
 use crate::scenario::compile::fault_target;
 use crate::scenario::{Documents, keys_of};
 
@@ -40,18 +40,14 @@ pub(crate) enum DefaultModes {
 
 impl DefaultModes {
     fn include(self, candidate: &FaultCandidate) -> bool {
-        self == Self::All || candidate.kind.is_original() || hits_pods(candidate)
+        self == Self::All || candidate.kind.is_original() || candidate.kind.hits_pods()
     }
-}
-
-fn hits_pods(candidate: &FaultCandidate) -> bool {
-    candidate.kind.target() == FaultTarget::Workload
 }
 
 /// Whether a scenario that lists no faults gets this one. Where pods are only counted, the loss of
 /// one would break any bound on the count, and hide the failures of the autoscaler.
 fn goes_unlisted(candidate: &FaultCandidate, plan: &Plan) -> bool {
-    !hits_pods(candidate)
+    !candidate.kind.hits_pods()
         || plan.workloads.values().any(|it| it.name == candidate.name && it.follows_its_pods())
 }
 

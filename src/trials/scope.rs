@@ -3,7 +3,7 @@
 use super::Searcher;
 use crate::base::{Span, Time};
 use crate::diagnostic::{counted, listed, spoken};
-use crate::plan::{FaultCandidate, FaultTarget};
+use crate::plan::FaultCandidate;
 
 /// The most targets that are named.
 const TARGETS: usize = 8;
@@ -31,8 +31,7 @@ impl Searcher<'_> {
             (!config.shifts_phases).then(|| "the controllers' timing".to_owned()),
         ];
         let fixed: Vec<String> = fixed.into_iter().flatten().collect();
-        let spares_pods =
-            config.candidates.iter().all(|it| it.kind.target() != FaultTarget::Workload);
+        let spares_pods = config.candidates.iter().all(|it| !it.kind.hits_pods());
         let sentences = [
             Some(format!("Each trial adds up to {most}, of {}.", listed(&targets))),
             (self.plan.has_queues() && spares_pods).then(|| {

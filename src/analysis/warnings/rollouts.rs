@@ -38,7 +38,7 @@ impl Detector {
         let turn = Turn { before, after, release, fixes };
         let (from, to) = (before.replicas.desired, after.replicas.desired);
         if release.change.at == now && release.change.action.count() == Some((id, to)) {
-            if to < from && plan.autoscalers.values().any(|each| each.workload == id) {
+            if to < from && plan.autoscalers_of(id).next().is_some() {
                 turn.pinned(context);
             }
         } else if let Update::Rolling(allowances) = fixes.update {

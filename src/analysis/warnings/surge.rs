@@ -3,7 +3,7 @@
 use super::Context;
 use crate::base::{Span, Time};
 use crate::control::hpa::{Basis, Decision, Proposal, Reading, Samples, Target, Tolerance};
-use crate::diagnostic::{Fix, WarningKind, counted};
+use crate::diagnostic::{WarningKind, counted};
 use crate::manifest::StrategyFixes;
 use crate::plan::Gauge;
 use crate::sim::Step;
@@ -106,47 +106,34 @@ impl Sync<'_> {
 
     /// Checks a scale-up on a `total` for pods that only the rollout brought.
     fn raised(&self, context: &mut Context, target: Target, total: f64) {
-        let (now, Decision { from, to, .. }, replicas) =
-            (context.now, self.decision, self.step.replicas);
+        let (now, Decision { from, to, .. }) = (context.now, self.decision);
+        let (ready, pods) = (self.step.replicas.ready, self.step.replicas.pods);
         let (ratio, fixes) = (total / target.amount().as_f64(), self.fixes);
-        let (cause, fix): (String, Fix) =
-            match target {
-                Target::Value(_)
-                    if replicas.ready > from
-                        && f64::from(to) > (ratio * f64::from(from)).ceil() =>
-                {
-                    (
-                        format!(
-                            "a Value target multiplies all {} ready pods, old and new",
-                            replicas.ready
-                        ),
-                        fixes.no_min_ready().or_else(fixes.no_surge()),
-                    )
-                }
-                Target::AverageValue(_)
-                    if replicas.pods > from
-                        && ratio <= f64::from(from) * (1.0 + self.tolerance.up) =>
-                {
-                    match self.proposal.basis {
-                    Basis::Tolerated => (
-                        "within the tolerance, the HPA proposes the pods that exist, surge included".to_owned(),
-                        fixes.no_surge(),
-                    ),
-                    _ => (
-                        format!("spread over all {} pods, the load was no longer within the tolerance, and was rounded up", replicas.pods),
-                        fixes.no_surge(),
-                    ),
-                }
-                }
-                _ => return,
-            };
-        context.warn(WarningKind::RolloutRaisesCount, &self.gauge.location, |name| {
-            (
+        let overshoots = ready > from && f64::from(to) > (ratio * f64::from(from)).ceil();
+        let was_tolerable = pods > from && ratio <= f64::from(from) * (1.0 + self.tolerance.up);
+        let (cause, fix) = match target {
+            Target::Value(_) if overshoots => (
+                format!("a Value target multiplies all {ready} ready pods, old and new"),
+                fixes.no_min_ready().or_else(fixes.no_surge()),
+            ),
+            Target::AverageValue(_) if was_tolerable && self.proposal.basis == Basis::Tolerated => {
+                (
+                    "within the tolerance, the HPA proposes the pods that exist, surge included"
+                        .to_owned(),
+                    fixes.no_surge(),
+                )
+            }
+            Target::AverageValue(_) if was_tolerable => (
                 format!(
-                    "At {now:#}, {name} went from {from} to {to} because of its rollout: {cause}."
+                    "spread over all {pods} pods, the load was no longer within the tolerance, and was rounded up"
                 ),
-                fix,
-            )
+                fixes.no_surge(),
+            ),
+            _ => return,
+        };
+        context.warn(WarningKind::RolloutRaisesCount, &self.gauge.location, |name| {
+            let step = format!("At {now:#}, {name} went from {from} to {to}");
+            (format!("{step} because of its rollout: {cause}."), fix)
         });
     }
 }

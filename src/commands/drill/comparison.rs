@@ -59,8 +59,7 @@ impl<'a> Findings<'a> {
             let base = counterpart(scalable, base).and_then(|it| Side::of(base, it, None).ok());
             let own = Side::of(head, scalable, base.as_ref().map(|base| &base.suite))?;
             let at_zero = base.as_ref().map(|base| at_zero(&own.suite, &base.suite)).transpose()?;
-            let long_task =
-                (!own.outcomes.is_empty()).then(|| LongTask::of(&own.suite, None)).flatten();
+            let long_task = own.long_task();
             let both = base.as_ref().zip(long_task.as_ref());
             let base_long_task =
                 both.and_then(|(base, head)| LongTask::of(&base.suite, Some(head.length)));

@@ -9,7 +9,7 @@ use crate::base::Span;
 use crate::diagnostic::Result;
 use crate::document::yaml::{Node, map};
 use crate::manifest::DEFAULT_GRACE_PERIOD;
-use crate::plan::{Score, ServingScore};
+use crate::plan::{Plan, Score, ServingScore};
 use crate::scaffold::only_workload;
 use crate::scenario::{Assignment, Documents};
 
@@ -40,19 +40,26 @@ impl LongTask {
     /// The figures for tasks of this `length`, or else of the given or the assumed one. There are
     /// none for anything but the workers of a queue that can be run so.
     pub(super) fn of(suite: &Suite, length: Option<Span>) -> Option<Self> {
-        let scaled = suite.scalable.workload().filter(|it| it.autoscaler().jobs.is_none())?;
-        scaled.autoscalers.iter().find(|autoscaler| autoscaler.reads_a_queue)?;
+        suite
+            .scalable
+            .workload()
+            .filter(|it| it.autoscaler().jobs.is_none() && it.reads_a_queue())?;
         let (probe, _) = documents(suite, DEFAULT_GRACE_PERIOD, None)?.compile().ok()?;
         let workload = &probe.workloads[only_workload(&probe)];
         let grace_period = workload.lifecycle.grace_period;
         let assumed = grace_period.times(GRACE_PERIODS).clamp(LENGTHS.0, LENGTHS.1);
         let length = length.or(suite.survey.given.task_length).unwrap_or(assumed);
         let documents = documents(suite, length, None)?;
+        let (mut plan, _) = documents.compile().ok()?;
         let runs =
-            (0..SEEDS).rev().filter_map(|seed| Some((seed, Tasks::of(&documents, seed).ok()?)));
+            (0..SEEDS).rev().filter_map(|seed| Some((seed, Tasks::of(&mut plan, seed).ok()?)));
         let (seed, today) = runs.max_by(|a, b| a.1.killed.total_cmp(&b.1.killed))?;
         let longer = Assignment::new(&workload.grace_period_path, length.seconds().ceil());
-        let cured = || Tasks::of(&documents.with(std::slice::from_ref(&longer)).ok()?, seed).ok();
+        let cured = || {
+            let (mut plan, _) =
+                documents.with(std::slice::from_ref(&longer)).ok()?.compile().ok()?;
+            Tasks::of(&mut plan, seed).ok()
+        };
         let cured =
             (today.killed > 0.0).then(cured).flatten().filter(|it| it.killed < today.killed);
         Some(Self { length, grace_period, seed, today, cure: cured.map(|tasks| (longer, tasks)) })
@@ -76,13 +83,12 @@ fn documents(suite: &Suite, length: Span, manifests: Option<Node>) -> Option<Doc
 }
 
 impl Tasks {
-    fn of(documents: &Documents, seed: u64) -> Result<Self> {
-        let (mut plan, _) = documents.compile()?;
+    fn of(plan: &mut Plan, seed: u64) -> Result<Self> {
         plan.seed = seed;
-        let history = History::of(&plan)?;
+        let history = History::of(plan)?;
         let score =
-            |score| scores::value(&plan, &history, Score::Serving(only_workload(&plan), score));
+            |score| scores::value(plan, &history, Score::Serving(only_workload(plan), score));
         let (arrived, killed) = (score(ServingScore::Arrived), score(ServingScore::Killed));
-        Ok(Self { arrived, killed, hours: suite::hours(&plan, &history) })
+        Ok(Self { arrived, killed, hours: suite::hours(plan, &history) })
     }
 }

@@ -69,8 +69,7 @@ impl<'a> Findings<'a> {
             let cures = Cures::of(&own)?;
             let changes = Some(cures.assignments()).filter(|changes| !changes.is_empty());
             let patched = changes.map(|changes| own.suite.outcomes(&changes)).transpose()?;
-            let long_task =
-                (!own.outcomes.is_empty()).then(|| LongTask::of(&own.suite, None)).flatten();
+            let long_task = own.long_task();
             Ok(Assessment {
                 own,
                 cures,
@@ -145,6 +144,11 @@ impl<'a> Side<'a> {
         }
         let (hours, loss) = suite.healthy_cycle(&[])?;
         Ok(Self { suite, defect, outcomes, limits, hours, healthy_loss: loss.share() })
+    }
+
+    /// What becomes of long tasks, if it was drilled and works off a queue.
+    fn long_task(&self) -> Option<LongTask> {
+        if self.outcomes.is_empty() { None } else { LongTask::of(&self.suite, None) }
     }
 
     fn is_harmed(&self) -> bool {

@@ -111,9 +111,8 @@ impl Survey {
             // A rule is read whole only as it is compiled. A refusal comes again when it is drilled.
             _ = survey.documents(&all, scenario.runnable())?.compile();
             // The grace period of a queue's workers counts in their long tasks.
-            let reads_a_queue = |it: &&Scalable| {
-                it.workload().is_some_and(|it| it.autoscalers.iter().any(|it| it.reads_a_queue))
-            };
+            let reads_a_queue =
+                |it: &&Scalable| it.workload().is_some_and(ScaledWorkload::reads_a_queue);
             let workers = Vec::from_iter(all.iter().copied().filter(reads_a_queue));
             survey.members(&workers).iter().for_each(|object| _ = object.grace_period());
             documents.check_consulted()?;

@@ -30,10 +30,14 @@ pub(crate) struct NamedAutoscaler {
     pub(crate) manifest: Autoscaler,
     /// The indices of the metrics that look like a latency or a ratio.
     pub(crate) averages: BTreeSet<usize>,
-    pub(crate) reads_a_queue: bool,
+    reads_a_queue: bool,
 }
 
 impl ScaledWorkload {
+    pub(crate) fn reads_a_queue(&self) -> bool {
+        self.autoscalers.iter().any(|autoscaler| autoscaler.reads_a_queue)
+    }
+
     /// The first autoscaler's manifest, which sizes the load.
     pub(crate) fn autoscaler(&self) -> &Autoscaler {
         &self.autoscalers[0].manifest

@@ -74,11 +74,18 @@ pub(crate) struct Doubt {
     pub(crate) fix: String,
     /// Whether it is about the values' size, to which a signal with a `scale` has seen.
     is_settled_by_scale: bool,
+    /// Whether it is about the number of requests that each row stands for.
+    is_of_weights: bool,
 }
 
 impl Doubt {
     pub(crate) fn new(sign: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { sign: sign.into(), fix: fix.into(), is_settled_by_scale: false }
+        Self {
+            sign: sign.into(),
+            fix: fix.into(),
+            is_settled_by_scale: false,
+            is_of_weights: false,
+        }
     }
 }
 

@@ -87,10 +87,10 @@ impl RequestLog {
         }));
         let fix = "unless each row is one request, replay the file as a signal, and name that in `arrivals`";
         // Only a signal has the keys that make a row count for more than one.
-        let of_rows = column.doubts.into_iter().map(|doubt| {
-            let is_of_weight = doubt.is_settled_by_scale || doubt.fix.contains("`weight:");
-            if is_of_weight { Doubt::new(doubt.sign, fix) } else { doubt }
-        });
+        let of_rows = column
+            .doubts
+            .into_iter()
+            .map(|doubt| if doubt.is_of_weights { Doubt::new(doubt.sign, fix) } else { doubt });
         let doubts = of_rows.chain(times.doubt).collect();
         Ok(Self { rows: rows.into(), assumptions, doubts })
     }

@@ -35,10 +35,14 @@ fn assert_within(share: f64, found: f64, expected: f64) {
     );
 }
 
+/// Erlang's loss formula: the chance that all of `slots` are in use, if nothing may wait.
+fn erlang_b(slots: u32, offered: f64) -> f64 {
+    (1..=slots).fold(1.0, |before, slot| offered * before / (f64::from(slot) + offered * before))
+}
+
 /// Erlang's C formula: the chance of waiting for one of `slots`, with `offered` in use on average.
 fn erlang_c(slots: u32, offered: f64) -> f64 {
-    let blocked = (1..=slots)
-        .fold(1.0, |before, slot| offered * before / (f64::from(slot) + offered * before));
+    let blocked = erlang_b(slots, offered);
     blocked / (1.0 - offered / f64::from(slots) * (1.0 - blocked))
 }
 
@@ -79,9 +83,7 @@ fn with_no_waiting_the_drops_are_those_of_erlangs_loss_formula() {
     let run = steady(40.0, 5, "serviceTime: {median: 100ms, p95: 300ms}, timeout: 0s");
     let sigma = libm::log(3.0) / 1.645;
     let offered = 40.0 * 0.1 * libm::exp(sigma * sigma / 2.0);
-    let lost =
-        (1..=5).fold(1.0, |before, slot| offered * before / (f64::from(slot) + offered * before));
-    assert_within(0.02, score(&run, "droppedShare"), lost);
+    assert_within(0.02, score(&run, "droppedShare"), erlang_b(5, offered));
 }
 
 #[test]

@@ -51,7 +51,7 @@ impl Picker {
         let count = *self.roles.counts.iter().find(weighs)?;
         let name = abridged(&self.sheet.headings[count]);
         let sign = format!("Each row counts as one request, whatever its `{name}` is.");
-        Some(match shared(count).filter(|share| 0.0 < *share && *share < 1.0) {
+        let doubt = match shared(count).filter(|share| 0.0 < *share && *share < 1.0) {
             Some(share) => {
                 let fix = format!(
                     "add `scale: {}` if that is the share that was logged, or `scale: 1`",
@@ -63,7 +63,8 @@ impl Picker {
                 sign,
                 format!("add `weight: {name}`, or rename the column if it counts something else"),
             ),
-        })
+        };
+        Some(Doubt { is_of_weights: true, ..doubt })
     }
 
     /// Whether a column numbers the rows, nearly in order, as Traefik's `RequestCount` does.
