@@ -8,7 +8,7 @@ use crate::analysis::{Decision, DecisionInputs, Record, Series, Status, scores};
 use crate::base::{FaultId, Span, Time, WorkloadId};
 use crate::control::hpa::Reason;
 use crate::model::serving::FlowSeries;
-use crate::plan::{Effect, PodFault};
+use crate::plan::{Effect, Group, PodFault};
 use crate::sim::ScaleDecision;
 
 /// The time before an incident in which its backlog may have built up.
@@ -40,6 +40,8 @@ pub(crate) struct Moment {
 pub(crate) enum Limit {
     LostCluster,
     NoNode,
+    /// A node autoscaler had taken pods away, and their successors were pending or starting.
+    Evicted,
     /// A fault kept running pods unready.
     Unready,
     /// A rollout had taken pods away, and their successors were starting.
@@ -174,6 +176,8 @@ struct Limits<'a> {
     workload: WorkloadId,
     ceiling: Series,
     on_lost_cluster: Option<Series>,
+    /// The stretches with fewer ready pods than desired that an eviction began.
+    after_evictions: Vec<Range<Time>>,
     /// The polls and syncs that were in charge of the count, in time order.
     steps: Vec<(Time, &'a DecisionInputs)>,
 }
@@ -193,9 +197,16 @@ impl<'a> Limits<'a> {
             let is_own = plan.layout.instances[count.instance].workload == workload;
             (is_own && is_in_charge).then_some((entry.time, inputs))
         });
+        let (pods, evictions) =
+            (history.workload(workload), history.evictions_of(plan, workload, None));
+        let is_short =
+            Series::combined(&[&pods.ready, &pods.desired], |both| f64::from(both[0] < both[1]));
+        let after_evictions =
+            is_short.spells(plan.end).filter(|it| evictions.binary_search(&it.start).is_ok());
         Self {
             record,
             workload,
+            after_evictions: after_evictions.collect(),
             ceiling: scores::ceiling(plan, workload),
             on_lost_cluster: plan.workloads[workload].rule.map(|id| history.on_lost_cluster(id)),
             steps: steps.collect(),
@@ -221,12 +232,22 @@ impl<'a> Limits<'a> {
         let is_behind_a_bad_one = || {
             !is_on(&pods.updated) && plan.releases(self.workload, time).any(|it| it.is_never_ready)
         };
+        let is_still_evicted = |spell: &Range<Time>| {
+            spell.contains(&time)
+                && time - spell.start < AFTERMATH
+                && pods.ready.value_at(time) < pods.ready.value_at(spell.start.just_before())
+        };
+        // Pods that never get a node give no metric either, so that asks for no more of them.
+        let has_no_node = desired > 0 && pods.pending.value_at(time) as u32 >= desired;
         if self.on_lost_cluster.as_ref().is_some_and(is_on) {
             Limit::LostCluster
         } else if workload.partitions().is_some_and(|partitions| ready >= partitions) {
             Limit::Partitions
-        } else if is_on_its_way {
+        } else if is_on_its_way
+            || has_no_node && plan.groups_of(self.workload).any(Group::is_drained)
+        {
             match release {
+                _ if self.after_evictions.iter().any(is_still_evicted) => Limit::Evicted,
                 _ if is_on(&pods.pending) => Limit::NoNode,
                 _ if is_made_unready => Limit::Unready,
                 Some(release) if release.is_never_ready || is_behind_a_bad_one() => {

@@ -41,6 +41,7 @@ pub(super) fn advice(assignments: &[Assignment]) -> String {
     };
     let change = |assignment: &Assignment| match split(&assignment.path).1 {
         field if assignment.value == "null" => format!("remove `{field}`"),
+        flag if flag.starts_with("--") => format!("pass `{flag}={}`", assignment.value),
         field => format!("set `{field}: {}`", assignment.as_written()),
     };
     let by_object = assignments.chunk_by(|a, b| split(&a.path).0 == split(&b.path).0);
@@ -97,6 +98,10 @@ fn changes(before: Measures, after: Measures) -> String {
     if parts.is_empty() && before.longest_wait > 0.0 {
         parts.push("drops and waits stay as they are".to_owned());
     }
+    parts.extend(
+        spelt(|it| it.evictions, grouped)
+            .map(|(was, is)| format!("evictions are {is} instead of {was}")),
+    );
     let pods = price("pod-hours are", |it| it.pod_hours);
     parts.push(pods.unwrap_or_else(|| "pod-hours stay as they are".to_owned()));
     parts.extend(price("node-hours are", |it| it.node_hours));

@@ -1,14 +1,15 @@
 //! The changes that are worth trying against an incident.
 
 use super::cause::Limit;
-use super::owners::{concerns, group_of};
+use super::owners::concerns;
+use crate::analysis::node_fixes;
 use crate::base::WorkloadId;
 use crate::control::rollout::Strategy;
 use crate::diagnostic::NewValue::{self, Higher, Lower, Peak, Removed};
 use crate::diagnostic::warning::fix::{Edit, Scope};
 use crate::diagnostic::{Fix, Warning, fixes};
 use crate::manifest::StrategyFixes;
-use crate::plan::{Autoscaler, Plan, Workload};
+use crate::plan::{Autoscaler, Group, Plan, Workload};
 
 /// Rules by which one sync may multiply the count by ten.
 const FAST_SCALE_UP: &str =
@@ -23,6 +24,11 @@ pub(super) struct Move {
 impl Move {
     fn of(object: &str, path: &str, value: NewValue) -> Self {
         Self::together(object, [(path, value)])
+    }
+
+    /// The alternatives of a fix whose edits name their own objects.
+    fn all_of(fix: Fix) -> Vec<Self> {
+        fix.alternatives.into_iter().map(|it| Self { object: None, edits: it.edits }).collect()
     }
 
     /// A move of a key under the workload's `serves`.
@@ -55,14 +61,16 @@ pub(super) fn against(limit: Limit, plan: &Plan, id: WorkloadId) -> Vec<Move> {
             address: workload.address.as_deref(),
             update: it.update,
         };
-        let alternatives =
-            workload.lifecycle.strategy.map(|it| fix(fixes(it))).unwrap_or_default().alternatives;
-        Vec::from_iter(alternatives.into_iter().map(|it| Move { object: None, edits: it.edits }))
+        Move::all_of(workload.lifecycle.strategy.map(|it| fix(fixes(it))).unwrap_or_default())
     };
     match limit {
         Limit::Partitions => return vec![Move::in_serves(workload, "partitions", Higher)],
         Limit::Rollout | Limit::StuckRelease => return of_strategy(|it| it.keep_every_pod()),
         Limit::Impatience => return vec![Move::in_serves(workload, "clientTimeout", Higher)],
+        Limit::Evicted => {
+            let of_groups = node_fixes::for_each_group(plan, id, node_fixes::evict_less);
+            return Move::all_of(node_fixes::pace_evictions(plan, id).or_else(of_groups));
+        }
         Limit::Surge => return of_strategy(|it| it.one_at_a_time()),
         _ => {}
     }
@@ -129,7 +137,16 @@ pub(super) fn for_headroom(limit: Limit, plan: &Plan, id: WorkloadId) -> Vec<Mov
             moves.push(Move::together(&object, [(min, Peak), (fixes::IDLE, Removed)]));
         }
     }
-    if let Some(group) = group_of(plan, id).filter(|_| limit == Limit::NoNode) {
+    if limit == Limit::NoNode {
+        moves.extend(Move::all_of(node_fixes::for_each_group(
+            plan,
+            id,
+            node_fixes::keep_nodes_longer,
+        )));
+    }
+    let of_escalator =
+        plan.groups_of(id).filter(|it| limit == Limit::NoNode && it.escalator().is_some());
+    for group in of_escalator.map(Group::address) {
         // The three thresholds must stay in order, so a much lower one takes the others along.
         let thresholds = [fixes::SCALE_UP, fixes::UPPER, fixes::LOWER].map(|path| (path, Lower));
         moves.extend([

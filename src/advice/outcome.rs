@@ -40,6 +40,7 @@ impl Outcome {
                 longest_wait: serving(ServingScore::Wait(100)),
                 killed: serving(ServingScore::Killed),
                 retried: serving(ServingScore::Retried),
+                evictions: score(Score::Workload(id, None, WorkloadScore::Evictions)),
                 pod_hours: score(Score::Workload(id, None, WorkloadScore::PodHours)),
                 ..Measures::default()
             };

@@ -1,14 +1,9 @@
-//! The objects whose settings bear on a workload: itself, its autoscalers, its node group and its rule.
+//! The objects whose settings bear on a workload: itself, its autoscalers, its node groups and its rule.
 
 use crate::base::WorkloadId;
 use crate::diagnostic::Warning;
 use crate::document::Name;
-use crate::plan::{Autoscaler, Plan};
-
-/// The `KIND/NAME` of Escalator's configuration for the workload's node group.
-pub(super) fn group_of(plan: &Plan, id: WorkloadId) -> Option<String> {
-    plan.workloads[id].group.map(|group| format!("Escalator/{}", plan.groups[group].name))
-}
+use crate::plan::{Autoscaler, Group, Plan};
 
 /// Whether `warning` is about one of the workload's objects.
 pub(super) fn concerns(plan: &Plan, warning: &Warning, id: WorkloadId) -> bool {
@@ -19,7 +14,10 @@ pub(super) fn concerns(plan: &Plan, warning: &Warning, id: WorkloadId) -> bool {
     let workload = &plan.workloads[id];
     let rule = workload.rule.map(|rule| format!("PlacementRule/{}", plan.rules[rule].name));
     let autoscalers = plan.autoscalers_of(id).map(Autoscaler::address);
-    let addresses = autoscalers.chain(group_of(plan, id)).chain(rule).chain([workload.title()]);
+    let addresses = autoscalers
+        .chain(plan.groups_of(id).map(Group::address))
+        .chain(rule)
+        .chain([workload.title()]);
     addresses
         .filter_map(|address| parsed(&address))
         .any(|own| own.0 == kind && own.1.may_mean(&name))

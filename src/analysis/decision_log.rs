@@ -1,10 +1,13 @@
 //! The log of decisions. A decision that only repeats its controller's last is folded into that.
 
+use std::collections::BTreeMap;
+
 use super::metric_reading::MetricReading;
 use crate::base::{
     AutoscalerInstanceId, ClusterId, PoolId, RuleId, Table, Time, WorkloadInstanceId,
 };
-use crate::control::{Replicas, escalator, placement};
+use crate::control::node::{self, Topic, escalator};
+use crate::control::{Replicas, placement};
 use crate::plan::{Generation, Group, Plan};
 use crate::sim::{Reconcile, ScaleDecision, Scan, Step};
 
@@ -19,7 +22,9 @@ pub(crate) struct Entry {
 #[derive(Clone, Debug)]
 pub(crate) enum Decision {
     Count(Count),
-    Nodes(Nodes),
+    Scan(Nodes),
+    /// A decision of the Cluster Autoscaler or Karpenter.
+    Nodes(node::Decision),
     Placement(Placement),
 }
 
@@ -84,7 +89,8 @@ impl Decision {
     pub(crate) fn is_change(&self) -> bool {
         match self {
             Self::Count(count) => count.from != count.to,
-            Self::Nodes(nodes) => !nodes.scan.actions.is_empty(),
+            Self::Scan(nodes) => !nodes.scan.actions.is_empty(),
+            Self::Nodes(decision) => decision.reason.is_change(),
             Self::Placement(reconcile) => reconcile.from != reconcile.to,
         }
     }
@@ -121,8 +127,8 @@ impl Nodes {
 
     /// The group that was scanned, and Escalator's configuration for it.
     pub(crate) fn group<'p>(&self, plan: &'p Plan) -> (&'p Group, &'p escalator::Config) {
-        let group = &plan.groups[plan.layout.pools[self.pool].group];
-        (group, group.escalator.as_ref().expect("only a configured group is scanned"))
+        let group = plan.group_of(self.pool);
+        (group, group.escalator().expect("only a configured group is scanned"))
     }
 }
 
@@ -148,6 +154,8 @@ pub(super) struct DecisionLog {
     /// The index of the latest entry of each pool, and of each rule.
     last_scans: Table<PoolId, Option<usize>>,
     last_reconciles: Table<RuleId, Option<usize>>,
+    /// The reason that was last given for each pool on each topic.
+    last_reasons: BTreeMap<(PoolId, Topic), &'static str>,
 }
 
 #[derive(Default)]
@@ -165,6 +173,7 @@ impl DecisionLog {
             last_steps: plan.layout.autoscalers.map(|_| LastEntries::default()),
             last_scans: plan.layout.pools.map(|_| None),
             last_reconciles: plan.rules.map(|_| None),
+            last_reasons: BTreeMap::new(),
         }
     }
 
@@ -197,11 +206,23 @@ impl DecisionLog {
             is_idle.then_some((scan.reason, scan.actions.obstacle))
         };
         let is_repeat = |last: &Decision| match last {
-            Decision::Nodes(last) => gist(decision).is_some() && gist(&last.scan) == gist(decision),
+            Decision::Scan(last) => gist(decision).is_some() && gist(&last.scan) == gist(decision),
             _ => false,
         };
         if !self.fold(time, self.last_scans[pool], is_repeat) {
-            self.last_scans[pool] = Some(self.add(time, Decision::Nodes(Nodes::of(scan))));
+            self.last_scans[pool] = Some(self.add(time, Decision::Scan(Nodes::of(scan))));
+        }
+    }
+
+    /// Logs a change, or a new reason for making none. Repeats are not counted, since a loop that
+    /// would only repeat the last is skipped.
+    pub(super) fn nodes(
+        &mut self,
+        decision @ node::Decision { time, pool, reason, .. }: node::Decision,
+    ) {
+        let last = self.last_reasons.insert((pool, reason.topic()), reason.code());
+        if reason.is_change() || last != Some(reason.code()) {
+            self.add(time, Decision::Nodes(decision));
         }
     }
 

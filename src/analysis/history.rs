@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use strum::VariantArray;
 
 use super::curve::Curve;
+use super::node_history::NodeHistory;
 use super::series::Series;
 use crate::base::{
     ClusterId, FaultId, GroupId, PoolId, RuleId, SourceId, Span, Table, Time, WorkloadId,
@@ -13,7 +14,7 @@ use crate::base::{
 };
 use crate::diagnostic::Result;
 use crate::model::serving::{FlowSeries, QueueStats};
-use crate::plan::{Effect, GroupSeries, Plan, SeriesRef, WorkloadSeries};
+use crate::plan::{Effect, Plan, SeriesRef, WorkloadSeries};
 use crate::sim::{Observation, Observer, simulate};
 
 /// Every count of a run over time, and the totals of its queues.
@@ -21,6 +22,8 @@ use crate::sim::{Observation, Observer, simulate};
 pub(crate) struct History {
     pub(crate) instances: Table<WorkloadInstanceId, PodHistory>,
     pub(crate) pools: Table<PoolId, NodeHistory>,
+    /// The time of each eviction, in order.
+    pub(crate) evictions: Table<WorkloadInstanceId, Vec<Time>>,
     /// A flag that is 1 while the cluster is among the rule's decisions.
     pub(crate) placed: Table<RuleId, Table<ClusterId, Series>>,
     /// A flag that is 1 while the cluster is lost.
@@ -48,14 +51,6 @@ pub(crate) struct PodHistory {
     pub(crate) updated: Series,
     pub(crate) rolling: Series,
     pub(crate) terminating: Series,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct NodeHistory {
-    pub(crate) target: Series,
-    pub(crate) nodes: Series,
-    pub(crate) tainted: Series,
-    pub(crate) locked: Series,
 }
 
 /// One gauge over time, as one autoscaler instance read it.
@@ -123,6 +118,19 @@ impl History {
         pool.map_or_else(|| self.group(group), |pool| &self.pools[pool])
     }
 
+    /// The times of a workload's evictions, in order.
+    pub(crate) fn evictions_of(
+        &self,
+        plan: &Plan,
+        workload: WorkloadId,
+        cluster: Option<ClusterId>,
+    ) -> Vec<Time> {
+        let instances = plan.layout.instances_in(workload, cluster);
+        let mut times = Vec::from_iter(instances.flat_map(|id| self.evictions[id].iter().copied()));
+        times.sort();
+        times
+    }
+
     /// The recorded count, or `None` for a signal or a queue's series, which move between events.
     pub(super) fn count(&self, plan: &Plan, series_ref: SeriesRef) -> Option<&Series> {
         match series_ref {
@@ -153,10 +161,11 @@ impl History {
     pub(crate) fn named_nodes<'a>(
         &'a self,
         plan: &'a Plan,
-    ) -> impl Iterator<Item = (&'a str, &'a NodeHistory)> {
+    ) -> impl Iterator<Item = (&'a str, GroupId, &'a NodeHistory)> {
         let placed = plan.layout.pools.iter().filter(|(_, pool)| pool.cluster.is_some());
-        let groups = plan.groups.iter().map(|(id, group)| (group.name.as_str(), self.group(id)));
-        groups.chain(placed.map(|(id, pool)| (pool.name.as_str(), &self.pools[id])))
+        let groups =
+            plan.groups.iter().map(|(id, group)| (group.name.as_str(), id, self.group(id)));
+        groups.chain(placed.map(|(id, pool)| (pool.name.as_str(), pool.group, &self.pools[id])))
     }
 }
 
@@ -193,27 +202,6 @@ impl PodHistory {
     }
 }
 
-impl NodeHistory {
-    fn from_each(series: impl Fn(GroupSeries) -> Series) -> Self {
-        use crate::plan::GroupSeries::{Locked, Nodes, Tainted, Target};
-        Self {
-            target: series(Target),
-            nodes: series(Nodes),
-            tainted: series(Tainted),
-            locked: series(Locked),
-        }
-    }
-
-    pub(crate) fn series(&self, series: GroupSeries) -> &Series {
-        match series {
-            GroupSeries::Target => &self.target,
-            GroupSeries::Nodes => &self.nodes,
-            GroupSeries::Tainted => &self.tainted,
-            GroupSeries::Locked => &self.locked,
-        }
-    }
-}
-
 /// The observer that writes a [`History`].
 pub(super) struct HistoryRecorder<'p> {
     plan: &'p Plan,
@@ -234,7 +222,8 @@ impl<'p> HistoryRecorder<'p> {
             queue_stats: BTreeMap::new(),
             curves: flows.map(|flow| (flow, Curve::default())).collect(),
             instances: plan.layout.instances.map(|_| PodHistory::from_each(|_| Series::new())),
-            pools: plan.layout.pools.map(|_| NodeHistory::from_each(|_| Series::new())),
+            pools: plan.layout.pools.map(|_| NodeHistory::new()),
+            evictions: plan.layout.instances.map(|_| Vec::new()),
             placed: plan.rules.map(|_| per_cluster()),
             lost: per_cluster(),
             faults: plan.faults.map(|_| Series::new()),
@@ -257,15 +246,14 @@ impl<'p> HistoryRecorder<'p> {
             [only] => Total::OnlyPart(only),
             _ => Total::Sum(PodHistory::from_each(|series| {
                 let parts = instances.iter().map(|id| history.instances[*id].series(series));
-                sum(parts, series.is_flag())
+                Series::sum(parts, series.is_flag())
             })),
         });
         history.groups = layout.pools_of.map(|pools| match pools[..] {
             [only] => Total::OnlyPart(only),
-            _ => Total::Sum(NodeHistory::from_each(|series| {
-                let parts = pools.iter().map(|id| history.pools[*id].series(series));
-                sum(parts, series == GroupSeries::Locked)
-            })),
+            _ => Total::Sum(NodeHistory::sum(&Vec::from_iter(
+                pools.iter().map(|id| &history.pools[*id]),
+            ))),
         });
         history
     }
@@ -274,12 +262,6 @@ impl<'p> HistoryRecorder<'p> {
 fn flows_of(workload: WorkloadId) -> RangeInclusive<(WorkloadId, FlowSeries)> {
     let all = FlowSeries::VARIANTS;
     (workload, all[0])..=(workload, all[all.len() - 1])
-}
-
-/// Adds up the parts. A flag is instead 1 while any of its parts is.
-fn sum<'a>(parts: impl Iterator<Item = &'a Series>, is_flag: bool) -> Series {
-    let most = if is_flag { 1.0 } else { f64::INFINITY };
-    Series::combined(&parts.collect::<Vec<_>>(), |values| values.iter().sum::<f64>().min(most))
 }
 
 impl Observer for HistoryRecorder<'_> {
@@ -319,12 +301,31 @@ impl Observer for HistoryRecorder<'_> {
             Observation::Fallback { instance, on } => {
                 put(&mut history.instances[instance].fallback, on.into())
             }
-            Observation::Nodes { pool, counts, locked } => {
-                let pool = &mut history.pools[pool];
-                put(&mut pool.target, counts.target.into());
-                put(&mut pool.nodes, counts.registered.into());
-                put(&mut pool.tainted, counts.tainted.into());
-                put(&mut pool.locked, locked.into());
+            Observation::Nodes { pool, counts, locked, price, registry } => {
+                let nodes = &mut history.pools[pool];
+                put(&mut nodes.target, counts.target.into());
+                put(&mut nodes.nodes, counts.registered.into());
+                put(&mut nodes.tainted, counts.tainted.into());
+                put(&mut nodes.locked, locked.into());
+                put(&mut nodes.spot, counts.spot.into());
+                put(&mut nodes.running, counts.running.into());
+                put(&mut nodes.price, price);
+                for id in registry.by_offering(pool).keys().map(|offering| offering.instance_type) {
+                    put(
+                        nodes.types.entry(id).or_insert_with(Series::new),
+                        registry.count_of_type(pool, id).into(),
+                    );
+                }
+            }
+            Observation::NodeDecision(decision) => {
+                if let Some(until) = decision.reason.backs_off_until() {
+                    history.pools[decision.pool].back_offs.push(now..until.min(self.plan.end));
+                    self.points += 1;
+                }
+            }
+            Observation::Displaced(pod) if pod.by.is_eviction() => {
+                history.evictions[pod.instance].push(now);
+                self.points += 1;
             }
             Observation::Reconcile(reconcile) => {
                 for cluster in self.plan.fleet.clusters.ids() {

@@ -1,7 +1,7 @@
 //! The three Prometheus metrics that Escalator exports for a scale lock.
 
 use crate::base::Span;
-use crate::control::escalator::{Decision, Reason};
+use crate::control::node::escalator::{Decision, Reason};
 
 const BUCKET_WIDTH: Span = Span::from_seconds(60);
 const BUCKETS: i64 = 29;

@@ -62,7 +62,8 @@ impl Record {
         check_room(&plan)?;
         let mut recorder = Recorder::new(&plan, sampling_interval(&plan));
         simulate(&plan, &mut recorder)?;
-        warnings.extend(recorder.detectors.into_warnings());
+        let history = recorder.history_recorder.finish();
+        warnings.extend(recorder.detectors.into_warnings(&history));
         plan.silences.apply(&mut warnings);
         warning::tidy(&mut warnings);
         let mut flows = BTreeMap::new();
@@ -72,7 +73,6 @@ impl Record {
             }
         }
         let mut scraped = recorder.scraped;
-        let history = recorder.history_recorder.finish();
         let expectations = expectations::check_all(&plan, &history);
         let mut record = Self {
             history,
@@ -155,9 +155,21 @@ impl Record {
                 add(owner, name, pods.series(series));
             }
         }
-        for (owner, nodes) in history.named_nodes(plan) {
-            for (name, series) in GroupSeries::named() {
+        for (owner, group, nodes) in history.named_nodes(plan) {
+            let is_node_pool = plan.groups[group].node_pool().is_some();
+            let lacked = if is_node_pool { GroupSeries::Locked } else { GroupSeries::Spot };
+            for (name, series) in GroupSeries::NAMED.into_iter().filter(|(_, it)| *it != lacked) {
                 add(owner, name, nodes.series(series));
+            }
+            let is_listed =
+                |id: &_| is_node_pool && !plan.nodes.uses_catalogue || nodes.types.contains_key(id);
+            for id in plan.nodes.types.ids().filter(is_listed) {
+                let (pool, cluster) = owner.split_at(plan.groups[group].name.len());
+                add(
+                    &format!("{pool}/{}{cluster}", plan.nodes.types[id].name),
+                    "nodes",
+                    nodes.series(GroupSeries::OfType(id)),
+                );
             }
         }
         for (&(workload, series), values) in &self.flows {

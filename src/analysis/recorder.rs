@@ -141,6 +141,11 @@ impl Observer for Recorder<'_> {
                 self.detectors.scan(now, scan);
                 self.locks[scan.pool].scan(scan.decision);
             }
+            Observation::NodeDecision(decision) => {
+                self.decision_log.nodes(decision);
+                self.detectors.node_decision(decision);
+            }
+            Observation::Displaced(pod) => self.detectors.displaced(now, pod),
             Observation::Reconcile(reconcile) => {
                 self.decision_log.reconcile(now, reconcile);
                 self.detectors.reconcile(now, reconcile);

@@ -20,7 +20,11 @@ pub(crate) fn all(plan: &Plan, history: &History) -> BTreeMap<String, f64> {
     let placed = plan.layout.instances.values().filter(|instance| instance.cluster.is_some());
     let placed = placed.map(|instance| (&instance.name, instance.workload, instance.cluster));
     for (owner, id, cluster) in workloads.chain(placed) {
-        for (name, score) in WorkloadScore::named() {
+        let can_be_evicted = !plan.workloads[id].groups.is_empty();
+        for (name, score) in WorkloadScore::named()
+            .into_iter()
+            .filter(|(_, it)| can_be_evicted || *it != WorkloadScore::Evictions)
+        {
             add(owner, name, Score::Workload(id, cluster, score));
         }
     }
@@ -32,11 +36,13 @@ pub(crate) fn all(plan: &Plan, history: &History) -> BTreeMap<String, f64> {
             add(&plan.workloads[id].name, name, Score::Serving(id, score));
         }
     }
-    for (id, group) in plan.groups.iter() {
-        add(&group.name, "nodeHours", Score::NodeHours(id, None));
-    }
-    for pool in plan.layout.pools.values() {
-        add(&pool.name, "nodeHours", Score::NodeHours(pool.group, pool.cluster));
+    let groups = plan.groups.iter().map(|(id, group)| (&group.name, id, None));
+    let pools = plan.layout.pools.values().map(|pool| (&pool.name, pool.group, pool.cluster));
+    for (owner, id, cluster) in groups.chain(pools) {
+        add(owner, "nodeHours", Score::NodeHours(id, cluster));
+        if plan.groups[id].has_price() {
+            add(owner, "cost", Score::NodeCost(id, cluster));
+        }
     }
     for &id in history.tokens_issued.keys() {
         add(&plan.sources[id].name, "tokensIssued", Score::TokensIssued(id));
@@ -47,15 +53,14 @@ pub(crate) fn all(plan: &Plan, history: &History) -> BTreeMap<String, f64> {
 pub(crate) fn value(plan: &Plan, history: &History, score: Score) -> f64 {
     match score {
         Score::Cost => {
-            let pods = plan.workloads.iter().map(|(id, workload)| {
-                (workload.price_per_hour, Score::Workload(id, None, WorkloadScore::PodHours))
-            });
-            let groups = plan.groups.iter();
-            let nodes =
-                groups.map(|(id, group)| (group.price_per_hour, Score::NodeHours(id, None)));
-            pods.chain(nodes).fold(0.0, |sum, (price, hours)| {
-                sum + price.map_or(0.0, |price| price * value(plan, history, hours))
-            })
+            let pod_hours =
+                |id| value(plan, history, Score::Workload(id, None, WorkloadScore::PodHours));
+            let pods = plan
+                .workloads
+                .iter()
+                .filter_map(|(id, it)| Some(it.price_per_hour? * pod_hours(id)));
+            let nodes = plan.groups.ids().map(|id| value(plan, history, Score::NodeCost(id, None)));
+            pods.chain(nodes).fold(0.0, |sum, cost| sum + cost)
         }
         Score::Workload(workload, cluster, score) => {
             of_workload(plan, history, workload, cluster, score)
@@ -64,8 +69,17 @@ pub(crate) fn value(plan: &Plan, history: &History, score: Score) -> f64 {
             of_queue(plan, workload, &history.queue_stats[&workload], score)
         }
         Score::NodeHours(group, cluster) => {
-            hours(plan, &history.nodes_in(plan, group, cluster).target)
+            let nodes = history.nodes_in(plan, group, cluster);
+            // These controllers' targets also count machines that the cloud has denied.
+            hours(
+                plan,
+                if plan.groups[group].is_drained() { &nodes.running } else { &nodes.target },
+            )
         }
+        Score::NodeCost(group, cluster) => match plan.groups[group].price_per_hour {
+            Some(price) => price * value(plan, history, Score::NodeHours(group, cluster)),
+            None => hours(plan, &history.nodes_in(plan, group, cluster).price),
+        },
         Score::TokensIssued(source) => {
             history.tokens_issued.get(&source).map_or(0.0, |tokens| *tokens as f64)
         }
@@ -96,6 +110,11 @@ fn of_workload(
         }
         WorkloadScore::TimeInFallback => pods.fallback.time_on(window),
         WorkloadScore::TimePending => pods.pending.time_on(window),
+        WorkloadScore::Evictions => history
+            .evictions_of(plan, workload, cluster)
+            .iter()
+            .filter(|at| **at >= plan.warm)
+            .count() as f64,
         WorkloadScore::TimeAtCeiling => {
             let ceiling = ceiling(plan, workload);
             let instances = plan.layout.instances_in(workload, cluster);

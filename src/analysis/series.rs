@@ -66,6 +66,12 @@ impl Series {
         self.points.len() > before
     }
 
+    /// Adds up the parts. A flag is instead 1 while any of its parts is.
+    pub(crate) fn sum<'a>(parts: impl Iterator<Item = &'a Self>, is_flag: bool) -> Self {
+        let most = if is_flag { 1.0 } else { f64::INFINITY };
+        Self::combined(&parts.collect::<Vec<_>>(), |values| values.iter().sum::<f64>().min(most))
+    }
+
     pub(crate) fn points(&self) -> &[(Time, f64)] {
         &self.points
     }

@@ -1,10 +1,12 @@
 //! The length of each scaling and where its time went, by the tracker that also reads audit logs.
 
+use std::ops::Range;
+
 use super::history::History;
 use crate::base::{Span, Table, Time, WorkloadInstanceId};
 use crate::control::Replicas;
 use crate::control::timing::{Outcome, Scaling, Status, Tracker};
-use crate::plan::Plan;
+use crate::plan::{Plan, Scaler};
 use crate::sim::{Observation, ScaleDecision};
 
 /// The accounts that write a count, as a cluster names them.
@@ -53,7 +55,9 @@ pub(crate) struct TimedScaling {
 pub(crate) struct WaitBreakdown {
     /// Pods were pending, and the scale lock kept Escalator from ordering their nodes.
     pub(crate) lock: Span,
-    /// Pods were pending, and Escalator had yet to scan, or saw no cause or way to order.
+    /// Pods were pending, and the autoscaler was backing off from a group that had failed it.
+    pub(crate) back_off: Span,
+    /// Pods were pending, and the autoscaler had yet to look, or saw no cause or way to order.
     pub(crate) order: Span,
     /// Pods were pending, and their nodes were on order.
     pub(crate) node: Span,
@@ -63,28 +67,36 @@ pub(crate) struct WaitBreakdown {
 impl TimedScaling {
     pub(crate) fn waits(&self, plan: &Plan, history: &History) -> WaitBreakdown {
         let (window, mut waits) = (self.scaling.began..self.ended, WaitBreakdown::default());
-        let Some(pool) = plan.layout.instances[self.instance].pool else {
+        let pools = &plan.layout.instances[self.instance].pools;
+        if pools.is_empty() {
             return WaitBreakdown { startup: window.end - window.start, ..waits };
-        };
-        let (pending, nodes) = (&history.instances[self.instance].pending, &history.pools[pool]);
-        let is_fixed = plan.groups[plan.layout.pools[pool].group].escalator.is_none();
+        }
+        let (pending, nodes) =
+            (&history.instances[self.instance].pending, pools.iter().map(|id| &history.pools[*id]));
+        let is_fixed = pools.iter().all(|pool| matches!(plan.group_of(*pool).scaler, Scaler::None));
+        let overlaps = |it: &&Range<Time>| it.start < window.end && window.start < it.end;
+        let back_offs = Vec::from_iter(nodes.clone().flat_map(|it| &it.back_offs).filter(overlaps));
         let node_ordered = self.node_ordered.filter(|_| self.scaling.outcome.took().is_some());
         let mut edges = vec![window.start, window.end];
-        for series in [pending, &nodes.locked, &nodes.target, &nodes.nodes] {
+        for series in
+            nodes.clone().flat_map(|it| [&it.locked, &it.target, &it.nodes]).chain([pending])
+        {
             edges.extend(series.changes_within(&window));
         }
-        edges.extend(node_ordered.filter(|ordered| window.contains(ordered)));
+        let others = back_offs.iter().flat_map(|it| [it.start, it.end]).chain(node_ordered);
+        edges.extend(others.filter(|time| window.contains(time)));
         edges.sort();
         for pair in edges.windows(2) {
             let now = pair[0];
             let is_on_order = match node_ordered {
                 Some(ordered) => now >= ordered,
-                None => nodes.target.value_at(now) > nodes.nodes.value_at(now),
+                None => nodes.clone().any(|it| it.target.value_at(now) > it.nodes.value_at(now)),
             };
             let part = match pending.value_at(now) > 0.0 {
                 false => &mut waits.startup,
                 true if is_on_order || is_fixed => &mut waits.node,
-                true if nodes.locked.value_at(now) > 0.0 => &mut waits.lock,
+                true if nodes.clone().any(|it| it.locked.value_at(now) > 0.0) => &mut waits.lock,
+                true if back_offs.iter().any(|it| it.contains(&now)) => &mut waits.back_off,
                 true => &mut waits.order,
             };
             *part += pair[1] - now;
@@ -139,12 +151,12 @@ impl<'p> TimingRecorder<'p> {
                     self.timings.writes.push((now, instance, Change::Deleted));
                 }
             }
-            Observation::Scheduled { instance, node_ordered } => {
+            Observation::Scheduled { instance, node } => {
                 if let Some(object) = &self.objects[instance]
                     && let Some(timed) = self.timings.scalings.get_mut(object.under_way)
                     && timed.scaling.outcome == Outcome::Unfinished
                 {
-                    timed.node_ordered = node_ordered;
+                    timed.node_ordered = (node.registered == now).then_some(node.ordered);
                 }
             }
             Observation::Pods { instance, replicas, .. } => self.follow(now, instance, replicas),

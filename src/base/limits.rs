@@ -87,6 +87,8 @@ pub(crate) const RETRIES: u32 = 100;
 pub(crate) const BUCKETS: usize = 100;
 /// Nodes in one group.
 pub(crate) const NODES: u32 = 15_000;
+/// Instance types in one scenario.
+pub(crate) const INSTANCE_TYPES: usize = 1_000;
 /// Clusters in one scenario.
 pub(crate) const CLUSTERS: usize = 500;
 /// Instances of placed workloads: their number times the number of clusters.

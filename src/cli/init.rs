@@ -46,7 +46,8 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let given = arguments.facts.given(&config, reading.kubernetes(&config)?);
     let repository = reading.repository(paths, &config)?;
     let variants = repository.variants(false);
-    let survey = Survey::of_variant(&variants[0], given)?;
+    let mut survey = Survey::of_variant(&variants[0], given)?;
+    survey.fill_nodes();
     let folder = out.and_then(Path::parent).filter(|folder| !folder.as_os_str().is_empty());
     // Paths are relative to where the folder really is, so it has to exist.
     let guard = arguments.force.guard(

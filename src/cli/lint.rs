@@ -77,7 +77,8 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
         kubernetes: reading.kubernetes(&config)?,
         ..Controllers::default()
     };
-    let repository = reading.repository(paths, &config)?;
+    let mut repository = reading.repository(paths, &config)?;
+    repository.share_node_scalers();
     let lint = Lint::of(&repository.bundles, controllers, &config, &arguments.jobs.workers()?);
     let omissions = &repository.omissions;
     let fail_on = arguments.fail_on.or(config.fail_on).unwrap_or(Severity::Warning);

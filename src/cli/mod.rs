@@ -32,7 +32,7 @@ const BAD_INPUT: u8 = 2;
 /// The most warnings that are printed. The report has them all.
 const WARNINGS_SHOWN: usize = 10;
 
-/// See what KEDA, the HPA, Escalator and placement do with your manifests when things fail.
+/// See what KEDA, the HPA, node autoscalers and placement do with your manifests when things fail.
 #[derive(Parser)]
 #[command(
     name = "dryscale",

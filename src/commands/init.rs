@@ -55,7 +55,7 @@ fn write(
     let Some(first) = scalables.first() else {
         return Err(Error::new(
             "these manifests hold no autoscaler that can be simulated",
-            "give a ScaledObject, a ScaledJob, an HPA, Escalator's configuration or a PlacementRule",
+            "give a ScaledObject, a ScaledJob, an HPA, a NodePool, the Cluster Autoscaler's Deployment, Escalator's configuration or a PlacementRule",
         ));
     };
     let scenario = invented(survey, scalables);
@@ -65,6 +65,9 @@ fn write(
     let mut points =
         invent::common_assumptions(scalables, &survey.given, "controllers.keda.version");
     points.extend(scenario.assumptions.iter().map(|(title, text)| format!("{title}: {text}")));
+    if scalables.iter().any(|scalable| scalable.drains_nodes()) {
+        points.push("Workloads with no autoscaler take room on the nodes too. Their pods are ready at once, unless `workloads` gives them a `startup`.".to_owned());
+    }
     for Skipped { title, error } in skipped {
         points.push(format!("{title} is left out: {}.", error.problem()));
     }
@@ -94,7 +97,7 @@ fn note(key: &str) -> &'static str {
              `arrivals` is the work that comes each second, and `perPod` what one pod can complete.\n\
              For latencies, retries and tasks that a scale-down kills, put a `serviceTime` in place of `perPod`."
         }
-        "nodeGroups" => "What Escalator's configuration does not say of its nodes.",
+        "nodeGroups" => "What the manifests do not say of the nodes.",
         "clusters" => "The clusters that the rules choose among.",
         "advisors" => "The score, from 0 to 100, that each advisor gives a cluster.",
         "changes" => "What happens to the workloads that no autoscaler runs.",
@@ -114,7 +117,9 @@ fn examples(survey: &Survey, scalable: &Scalable) -> Result<String> {
         yaml += "\n# Uncomment to break something. `dryscale drill` tries each kind of fault.\n";
         yaml += &commented(map! {faults: Node::list([trial.fault()])});
     }
-    let workload = record.plan.workloads.values().next().expect("a scalable has a workload");
+    let mut workloads = record.plan.workloads.values();
+    let workload = workloads.clone().find(|it| it.replicas > 0).or(workloads.next());
+    let workload = workload.expect("a scalable has a workload");
     let name =
         if matches!(scalable.kind, Kind::Workload(_)) { &scalable.name } else { &workload.name };
     let mut expect = vec![map! {eventually: format!("{name}.ready >= 1"), from: "10m"}];

@@ -3,11 +3,12 @@
 //! Nothing here owns a clock or touches a workload. A spec, some state, the time and what was
 //! observed go in; a decision comes out, with its reason and its numbers.
 
-pub(crate) mod escalator;
+pub(crate) mod cron;
 pub(crate) mod hpa;
 pub(crate) mod keda;
 mod kind;
 pub(crate) mod kubernetes;
+pub(crate) mod node;
 pub(crate) mod placement;
 pub(crate) mod rollout;
 pub(crate) mod timing;

@@ -24,6 +24,7 @@ pub(crate) struct Measures {
     /// The tries that were killed with their pods, and those after a request's first.
     pub(crate) killed: f64,
     pub(crate) retried: f64,
+    pub(crate) evictions: f64,
     pub(crate) pod_hours: f64,
     pub(crate) node_hours: f64,
     pub(crate) cost: f64,
@@ -37,6 +38,7 @@ impl Measures {
             longest_wait: self.longest_wait.max(other.longest_wait),
             killed: self.killed + other.killed,
             retried: self.retried + other.retried,
+            evictions: self.evictions + other.evictions,
             pod_hours: self.pod_hours + other.pod_hours,
             node_hours: self.node_hours + other.node_hours,
             cost: self.cost + other.cost,

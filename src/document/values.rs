@@ -91,6 +91,21 @@ impl<'a> Field<'a> {
             .ok_or_else(|| self.expected("longer than 0", DURATION_FIX))
     }
 
+    /// Reads a duration as Go's `time.ParseDuration` does. An empty or a negative one reads as 0.
+    pub(crate) fn go_duration(&self, fix: &str) -> Result<Span> {
+        self.parsed("a duration as Go writes it", fix, |text| {
+            let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+            let span = match unsigned {
+                "" | "0" => Span::ZERO,
+                _ if unsigned.contains('d') || !unsigned.ends_with(char::is_alphabetic) => {
+                    return None;
+                }
+                _ => Span::parse(unsigned)?,
+            };
+            Some(if text.starts_with('-') { Span::ZERO } else { span })
+        })
+    }
+
     /// Checks that it is spelt as a quantity, of any size.
     pub(crate) fn check_quantity(&self) -> Result<()> {
         let fix = "write it like `2`, `500m`, `1.5k` or `512Mi`";

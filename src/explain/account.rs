@@ -2,7 +2,7 @@
 
 use super::arithmetic;
 use super::decision::{controller, reason};
-use super::nodes::actions;
+use super::nodes::{self, escalator::actions};
 use super::placement::cluster_names;
 use super::readings::{Reading, describe};
 use super::settings::{flag, settings};
@@ -17,7 +17,7 @@ use crate::sim::ScaleDecision;
 pub(crate) struct Account {
     pub(crate) time: Time,
     pub(crate) controller: &'static str,
-    /// The act: `poll`, `sync`, `scan`, `look` (a reconcile) or `change` (a count set outright).
+    /// The act: `poll`, `sync`, `scan`, `decision`, `look` (a reconcile) or `change` (a count set outright).
     pub(crate) act: &'static str,
     /// The reason's code, as in `decisions.jsonl`.
     pub(crate) reason: &'static str,
@@ -58,7 +58,8 @@ impl Account {
             time: *time,
             controller: controller(decision),
             act: match (decision, decision.inputs().map(|inputs| inputs.decision)) {
-                (Decision::Nodes(_), _) => "scan",
+                (Decision::Scan(_), _) => "scan",
+                (Decision::Nodes(_), _) => "decision",
                 (Decision::Placement(_), _) => "look",
                 (_, Some(ScaleDecision::Sync(_))) => "sync",
                 (_, Some(_)) => "poll",
@@ -77,6 +78,18 @@ impl Account {
             settings: settings(plan, *time, decision),
             outlook: None,
         }
+    }
+
+    /// The latest word of the Cluster Autoscaler or Karpenter on one topic. Neither runs at a fixed
+    /// period, so all that is known of the future is the end of a timer.
+    pub(super) fn of_standing(plan: &Plan, observed: &ObservedDecision, at: Time) -> Self {
+        let outlook = observed.held_until().filter(|until| *until > at).map(|until| Outlook {
+            held_until: Some(until),
+            next_chance: Some(until),
+            text: format!("That timer runs out at {until:#}."),
+            period: None,
+        });
+        Self { outlook, ..Self::of(plan, observed) }
     }
 
     pub(super) fn of_latest(plan: &Plan, controller: &ControllerRuns, at: Time) -> Option<Self> {
@@ -127,10 +140,17 @@ fn what(plan: &Plan, decision: &Decision) -> String {
                 _ => format!("{who} scaled from {from} to {to}"),
             }
         }
-        Decision::Nodes(nodes) if nodes.scan.actions.is_empty() => {
+        Decision::Scan(nodes) if nodes.scan.actions.is_empty() => {
             "Escalator changes nothing".to_owned()
         }
-        Decision::Nodes(nodes) => format!("Escalator {}", actions(&nodes.scan.actions)),
+        Decision::Scan(nodes) => format!("Escalator {}", actions(&nodes.scan.actions)),
+        Decision::Nodes(decision) => {
+            format!(
+                "{} {}",
+                plan.group_of(decision.pool).scaler.name(),
+                nodes::words(plan, decision).what
+            )
+        }
         Decision::Placement(reconcile) => match &cluster_names(plan, &reconcile.to)[..] {
             _ if reconcile.from == reconcile.to => {
                 "the controller left the decisions alone".to_owned()
@@ -158,7 +178,8 @@ fn hold(decision: &Decision) -> (&'static str, &'static str) {
 fn period(plan: &Plan, decision: &Decision) -> Option<Setting> {
     let flags = &plan.controllers;
     Some(match decision {
-        Decision::Nodes(_) => flag(plan, ["escalator", "scanInterval"], flags.scan_interval),
+        Decision::Scan(_) => flag(plan, ["escalator", "scanInterval"], flags.scan_interval),
+        Decision::Nodes(_) => return None,
         Decision::Placement(_) => flag(plan, ["placement", "resync"], flags.resync),
         Decision::Count(_) => {
             let inputs = decision.inputs()?;

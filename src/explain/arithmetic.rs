@@ -5,13 +5,14 @@ use super::snapshot::{Detail, ObservedDecision, StepDetail};
 use crate::analysis::Cause;
 use crate::analysis::{Author, Count, Decision, DecisionInputs, Nodes, Placement, Status};
 use crate::base::{GaugeId, Resources, Time};
+use crate::control::Replicas;
 use crate::control::hpa::{
     self, Allowance, Basis, Proposal, Reading, Samples, Target, Tolerance, WindowHold,
 };
 use crate::control::keda::Obstacle;
 use crate::control::keda::jobs::{self, Strategy};
+use crate::control::node::escalator;
 use crate::control::placement::{self, Candidate};
-use crate::control::{Replicas, escalator};
 use crate::diagnostic::{counted, precise};
 use crate::plan::Plan;
 use crate::sim::ScaleDecision;
@@ -27,7 +28,7 @@ pub(super) fn of(plan: &Plan, observed: &ObservedDecision) -> Vec<String> {
             }
             lines
         }
-        (Decision::Nodes(nodes), Detail::Scan { requested, first_taint, .. }) => {
+        (Decision::Scan(nodes), Detail::Scan { requested, first_taint, .. }) => {
             scan(plan, nodes, *requested, *first_taint)
         }
         (Decision::Placement(reconcile), Detail::Reconcile(rule)) => round(plan, reconcile, rule),
@@ -245,7 +246,7 @@ fn scan(
     let (scan, (group, config)) = (&nodes.scan, nodes.group(plan));
     let mut lines = Vec::new();
     if let Some(percent) = scan.percent.filter(|_| scan.untainted > 0) {
-        let (requested, each) = (requested.as_floats(), group.nodes.allocatable.as_floats());
+        let (requested, each) = (requested.as_floats(), group.nodes.size.allocatable.as_floats());
         let resources = [("CPU", 1e3, ""), ("Memory", MILLI_GIBIBYTE, "Gi")];
         for (index, (name, size, unit)) in resources.into_iter().enumerate() {
             let [asked, each, percent] =

@@ -2,6 +2,7 @@
 
 use super::{nodes, placement, replicas};
 use crate::analysis::{Author, Count, Decision, DecisionInputs};
+use crate::control::node;
 use crate::plan::Plan;
 use crate::sim::ScaleDecision;
 
@@ -13,7 +14,11 @@ pub(crate) fn controller(decision: &Decision) -> &'static str {
             Author::Controller(DecisionInputs { decision: ScaleDecision::Sync(_), .. }) => "hpa",
             Author::Pause(_) | Author::Controller(_) => "keda",
         },
-        Decision::Nodes(_) => "escalator",
+        Decision::Scan(_) => "escalator",
+        Decision::Nodes(decision) => match decision.reason {
+            node::Reason::ClusterAutoscaler(_) => "cluster-autoscaler",
+            node::Reason::Karpenter(_) => "karpenter",
+        },
         Decision::Placement(_) => "placement",
     }
 }
@@ -22,7 +27,8 @@ pub(crate) fn controller(decision: &Decision) -> &'static str {
 pub(crate) fn reason(plan: &Plan, decision: &Decision) -> (&'static str, String) {
     match decision {
         Decision::Count(count) => replicas::reason(plan, count),
-        Decision::Nodes(scan) => nodes::reason(plan, scan),
+        Decision::Scan(scan) => nodes::escalator::reason(plan, scan),
+        Decision::Nodes(decision) => (decision.reason.code(), nodes::words(plan, decision).why),
         Decision::Placement(reconcile) => placement::reason(plan, reconcile),
     }
 }

@@ -16,7 +16,8 @@ mod snapshot;
 
 pub(crate) use account::Account;
 pub(crate) use decision::{controller, reason};
-pub(crate) use nodes::actions;
+pub(crate) use nodes::escalator::actions;
+pub(crate) use nodes::words as node_words;
 pub(crate) use placement::cluster_names;
 pub(crate) use query::{Explanation, Row, Section};
 pub(crate) use readings::Reading;

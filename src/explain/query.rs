@@ -7,9 +7,10 @@ use super::placement::cluster_names;
 use super::pods;
 use super::scope::Scope;
 use super::settings::pause;
-use super::snapshot::{ControllerRuns, NearestDecisions, Snapshot};
-use crate::base::{FaultId, PoolId, RuleId, Time, WorkloadInstanceId};
+use super::snapshot::{ControllerRuns, NearestDecisions, ObservedDecision, Snapshot};
+use crate::base::{FaultId, PoolId, RuleId, Span, Time, WorkloadInstanceId};
 use crate::control::Replicas;
+use crate::control::node::Topic;
 use crate::diagnostic::{Result, Setting, counted};
 use crate::plan::{Autoscaler, Plan};
 use crate::sim::simulate;
@@ -98,6 +99,12 @@ impl Query<'_> {
             section.state += &format!(", {terminating} terminating");
         }
         section.notes.extend(pods::rollout(plan, instance.workload, self.at, nearest.state));
+        if let Some((last, count)) = nearest.state.evicted {
+            section.note(format!(
+                "It has lost {} to evictions, the last at {last:#}.",
+                counted(count, "pod")
+            ));
+        }
         if let Some(second) = self.snapshot.seconds.get(&instance.workload) {
             section.note(pods::requests(second));
         }
@@ -145,12 +152,36 @@ impl Query<'_> {
             "{asked} asked of the cloud, {} registered, {} tainted",
             counts.registered, counts.tainted
         );
-        if self.plan.groups[pool.group].escalator.is_none() {
-            section.note("Escalator has no configuration for it, so it keeps its size.".to_owned());
+        let group = &self.plan.groups[pool.group];
+        if group.is_drained() {
+            section.latest = self.standing_decisions(id);
+        } else if group.escalator().is_none() {
+            section
+                .note("No autoscaler has a configuration for it, so it keeps its size.".to_owned());
         } else if let (None, Some(first)) = (&controller.latest, controller.next_run) {
             section.note(format!("Escalator has not looked yet. Its first scan is at {first:#}."));
         }
         section
+    }
+
+    /// The decisions of the Cluster Autoscaler or Karpenter that still say how a pool stands.
+    fn standing_decisions(&self, id: PoolId) -> Vec<Account> {
+        /// The longest time between two mentions of an obstacle that lasts.
+        const RENEWAL: Span = Span::from_seconds(10);
+        let topics = &self.snapshot.topics[id];
+        let last_look = topics.get(&Topic::Shrinking).map_or(Time::START, |latest| latest.time);
+        let stands = |(topic, it): &(&Topic, &ObservedDecision)| match (topic, it.held_until()) {
+            (Topic::Obstacle(_), Some(until)) => until >= self.at,
+            (Topic::Obstacle(_), None) => it.time + RENEWAL >= last_look,
+            _ => true,
+        };
+        let standing = topics
+            .iter()
+            .filter(stands)
+            .map(|(_, it)| Account::of_standing(self.plan, it, self.at));
+        let mut standing = Vec::from_iter(standing);
+        standing.sort_by_key(|account| account.time);
+        standing
     }
 
     fn rule(&self, id: RuleId) -> Section {

@@ -29,7 +29,7 @@ impl Scope {
         let rules = plan.rules.iter().filter(|(_, rule)| is_meant(&rule.name));
         let own_rules =
             instances.values().filter_map(|instance| plan.workloads[instance.workload].rule);
-        let own_pools = instances.values().filter_map(|instance| instance.pool);
+        let own_pools = instances.values().flat_map(|instance| instance.pools.iter().copied());
         let scope = Self {
             pools: pools.map(|(id, _)| id).chain(own_pools).collect(),
             rules: rules.map(|(id, _)| id).chain(own_rules).collect(),

@@ -10,7 +10,8 @@ use crate::base::{
     AutoscalerInstanceId, ClusterId, FaultId, GaugeId, PoolId, Resources, RuleId, Table, Time,
     WorkloadId, WorkloadInstanceId,
 };
-use crate::control::{Replicas, escalator, hpa, keda, placement};
+use crate::control::node::{self, Topic, escalator};
+use crate::control::{Replicas, hpa, keda, placement};
 use crate::model::nodes::NodeCounts;
 use crate::model::pods::Turnover;
 use crate::model::scrape::Gap;
@@ -28,9 +29,14 @@ pub(super) struct ObservedDecision {
 
 #[derive(Clone)]
 pub(super) enum Detail {
-    Set,
+    /// The decision says all that there is to say.
+    None,
     Step(StepDetail),
-    Scan { requested: Resources, first_taint: Option<Time>, locked_until: Option<Time> },
+    Scan {
+        requested: Resources,
+        first_taint: Option<Time>,
+        locked_until: Option<Time>,
+    },
     Reconcile(placement::Rule),
 }
 
@@ -70,6 +76,8 @@ pub(super) struct WorkloadState {
     pub(super) started: Option<(Time, u32)>,
     pub(super) replicas: Replicas,
     pub(super) turnover: Turnover,
+    /// The time of the last eviction, and the number so far.
+    pub(super) evicted: Option<(Time, u32)>,
 }
 
 #[derive(Clone, Default)]
@@ -90,6 +98,8 @@ pub(super) struct Snapshot<'p> {
     pub(super) instances: Table<WorkloadInstanceId, NearestDecisions<WorkloadState>>,
     pub(super) autoscalers: Table<AutoscalerInstanceId, AutoscalerState>,
     pub(super) pools: Table<PoolId, (NearestDecisions<NodeCounts>, ControllerRuns)>,
+    /// The latest decision of the Cluster Autoscaler or Karpenter on each topic of each pool.
+    pub(super) topics: Table<PoolId, BTreeMap<Topic, ObservedDecision>>,
     pub(super) rules: Table<RuleId, (NearestDecisions<Vec<ClusterId>>, ControllerRuns)>,
     /// The faults that are on at the instant, and since when.
     pub(super) faults: BTreeMap<FaultId, Time>,
@@ -103,6 +113,9 @@ pub(super) struct Snapshot<'p> {
 impl ObservedDecision {
     /// The end of the window, policy, cooldown or lock that held the decision back.
     pub(super) fn held_until(&self) -> Option<Time> {
+        if let Decision::Nodes(decision) = self.decision {
+            return decision.reason.held_until();
+        }
         let (inputs, holds) = match (self.decision.inputs(), &self.detail) {
             (_, Detail::Scan { locked_until, .. }) => return *locked_until,
             (Some(inputs), Detail::Step(step)) => (inputs, &step.holds),
@@ -133,7 +146,7 @@ impl ControllerRuns {
         self.next_run.get_or_insert(now);
         let has_run_out = |latest: &ObservedDecision| {
             // The scale lock still holds at its last instant.
-            let is_lock = matches!(latest.decision, Decision::Nodes(_));
+            let is_lock = matches!(latest.decision, Decision::Scan(_));
             latest.held_until().is_some_and(|until| now > until || (now == until && !is_lock))
         };
         if self.latest.as_ref().is_some_and(has_run_out) {
@@ -161,6 +174,7 @@ impl<'p> Snapshot<'p> {
             instances: plan.layout.instances.map(|_| NearestDecisions::default()),
             autoscalers: plan.layout.autoscalers.map(|_| AutoscalerState::default()),
             pools: plan.layout.pools.map(|_| Default::default()),
+            topics: plan.layout.pools.map(|_| BTreeMap::new()),
             rules: plan.rules.map(|_| Default::default()),
             faults: BTreeMap::new(),
             lost: BTreeSet::new(),
@@ -211,9 +225,8 @@ impl<'p> Snapshot<'p> {
     fn scan(&mut self, now: Time, scan: Scan) {
         let Scan { inputs, decision, .. } = scan;
         let actions = &decision.actions;
-        let stays_tainted = |node: &&escalator::Node| {
-            !actions.untaint.contains(&node.id) && !actions.delete.contains(&node.id)
-        };
+        let lifted = BTreeSet::from_iter(actions.untaint.iter().chain(&actions.delete));
+        let stays_tainted = |node: &&escalator::Node| !lifted.contains(&node.id);
         let observe = || {
             let older = inputs.nodes.iter().filter(stays_tainted).filter_map(|node| node.tainted);
             let is_tainting = !actions.taint.is_empty() && !inputs.config.dry_mode;
@@ -226,12 +239,26 @@ impl<'p> Snapshot<'p> {
                 },
                 first_taint: older.chain(is_tainting.then_some(now)).min(),
             };
-            ObservedDecision { time: now, decision: Decision::Nodes(Nodes::of(scan)), detail }
+            ObservedDecision { time: now, decision: Decision::Scan(Nodes::of(scan)), detail }
         };
         let (nearest, controller) = &mut self.pools[scan.pool];
         controller.record_run(now, self.at, observe);
         if !actions.is_empty() {
             nearest.record_change(now, self.at, observe);
+        }
+    }
+
+    fn node_decision(
+        &mut self,
+        decision @ node::Decision { time, pool, reason, .. }: node::Decision,
+    ) {
+        let observe =
+            || ObservedDecision { time, decision: Decision::Nodes(decision), detail: Detail::None };
+        if time <= self.at {
+            self.topics[pool].insert(reason.topic(), observe());
+        }
+        if reason.is_change() {
+            self.pools[pool].0.record_change(time, self.at, observe);
         }
     }
 
@@ -265,6 +292,10 @@ impl<'p> Snapshot<'p> {
                 let state = &mut self.instances[instance].state;
                 (state.replicas, state.turnover) = (replicas, turnover);
             }
+            Observation::Displaced(pod) if pod.by.is_eviction() => {
+                let evicted = &mut self.instances[pod.instance].state.evicted;
+                *evicted = Some((now, evicted.map_or(1, |(_, count)| count + 1)));
+            }
             Observation::Nodes { pool, counts, .. } => self.pools[pool].0.state = counts,
             Observation::Generation { by, generation } => {
                 let state = &mut self.autoscalers[by];
@@ -287,10 +318,11 @@ impl Observer for Snapshot<'_> {
         match observation {
             Observation::Step(step) => self.step(now, &step),
             Observation::Scan(scan) => self.scan(now, scan),
+            Observation::NodeDecision(decision) => self.node_decision(decision),
             Observation::Reconcile(reconcile) => self.reconcile(now, reconcile),
             Observation::Set { instance, from, to, paused } if from != to => {
                 let decision = Decision::Count(Count::set(instance, from, to, paused));
-                let observe = || ObservedDecision { time: now, decision, detail: Detail::Set };
+                let observe = || ObservedDecision { time: now, decision, detail: Detail::None };
                 self.instances[instance].record_change(now, self.at, observe);
             }
             Observation::Generation { by, generation: Some(index) } => {

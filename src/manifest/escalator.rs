@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::object::{Class, Object};
 use super::{ignore, repeated_keys};
 use crate::base::Span;
-use crate::control::escalator::Config;
+use crate::control::node::escalator::Config;
 use crate::diagnostic::{Result, Warning, WarningKind, nearest};
 use crate::document::yaml::{self, Node, Value};
 use crate::document::{Field, Name};
@@ -215,16 +215,7 @@ fn period(field: &Field) -> Result<Span> {
         .ok_or_else(|| field.expected("longer than 0", "write it like `2m`"))
 }
 
-/// Reads a duration as Go's `time.ParseDuration` does. An empty or a negative one reads as 0.
 fn go_duration(field: &Field) -> Result<Span> {
-    let fix = "write it like `90s` or `24h`; Escalator takes neither days nor a bare number";
-    field.parsed("a duration as Go writes it", fix, |text| {
-        let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
-        let span = match unsigned {
-            "" | "0" => Span::ZERO,
-            _ if unsigned.contains('d') || !unsigned.ends_with(char::is_alphabetic) => return None,
-            _ => Span::parse(unsigned)?,
-        };
-        Some(if text.starts_with('-') { Span::ZERO } else { span })
-    })
+    field
+        .go_duration("write it like `90s` or `24h`; Escalator takes neither days nor a bare number")
 }

@@ -14,6 +14,7 @@ mod metadata;
 mod metric;
 mod modifiers;
 mod near_miss;
+pub(crate) mod nodes;
 mod object;
 mod openstack;
 mod placeholder;

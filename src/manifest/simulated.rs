@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value as Json;
 
+use super::nodes::cluster_autoscaler;
 use super::object::{Class, Object};
 use super::trigger_table::{is_read_setting, is_required_setting};
 use super::{escalator, ignore};
@@ -65,6 +66,11 @@ impl Class {
                 let entry = |(key, child): &(String, Node)| {
                     let child = match (keys, key.as_str()) {
                         (["spec", "triggers"], "metadata") => trigger_settings(node, child),
+                        ([.., "containers"], "image" | "command" | "args")
+                            if cluster_autoscaler::is_run_by(node) =>
+                        {
+                            child.clone()
+                        }
                         _ => self.pruned(&[keys, &[key]].concat(), child)?,
                     };
                     Some((key.clone(), child))

@@ -24,6 +24,8 @@ every:
       validations.keda.sh/hpa-ownership: all
 
 workload:
+  # The ConfigMap of the priority expander.
+  data: {priorities: all}
   spec:
     replicas: all
     parallelism: all
@@ -31,10 +33,25 @@ workload:
     strategy: {type: all, rollingUpdate: all}
     updateStrategy: {type: all, rollingUpdate: all}
     minReadySeconds: all
-    # A LimitRange has no class of its own.
+    # A LimitRange, a NodePool and a PodDisruptionBudget have no class of their own.
     limits: all
+    weight: all
+    disruption: all
+    minAvailable: all
+    maxUnavailable: all
+    unhealthyPodEvictionPolicy: all
+    selector: all
     template: &template
+      metadata:
+        labels: all
+        annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict: all, karpenter.sh/do-not-disrupt: all}
       spec:
+        requirements: all
+        nodeClassRef: {group: all}
+        taints: all
+        expireAfter: all
+        terminationGracePeriod: all
+        tolerations: all
         resources: {requests: &amounts {cpu: all, memory: all}, limits: *amounts}
         containers: &container
           name: all

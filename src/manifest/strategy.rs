@@ -23,15 +23,17 @@ pub(crate) fn read_strategy(spec: &Field, kind: WorkloadKind) -> Result<Strategy
 }
 
 impl Object {
-    /// The `terminationGracePeriodSeconds` of a workload's or a ScaledJob's pods.
-    pub(crate) fn grace_period_field(&self) -> Result<Field<'_>> {
+    /// The template of a workload's or a ScaledJob's pods.
+    pub(crate) fn pod_template(&self) -> Result<Option<Field<'_>>> {
         let spec = self.root().get("spec")?;
         let spec = if self.class == Class::ScaledJob { spec.get("jobTargetRef")? } else { spec };
         // A kind of someone's own may mean anything by `template`.
-        let template = spec.get("template")?;
-        let has_pod_template = self.class != Class::Other || template.is_map();
-        if has_pod_template { template.get("spec")? } else { spec }
-            .get("terminationGracePeriodSeconds")
+        Ok(Some(spec.get("template")?).filter(|it| self.class != Class::Other || it.is_map()))
+    }
+
+    /// The `terminationGracePeriodSeconds` of a workload's or a ScaledJob's pods.
+    pub(crate) fn grace_period_field(&self) -> Result<Field<'_>> {
+        self.pod_template()?.unwrap_or(self.root()).dig(&["spec", "terminationGracePeriodSeconds"])
     }
 
     /// Warns of the keys in a strategy that the API server drops, which leaves the default in force.
@@ -100,7 +102,7 @@ fn is_rolling(strategy: &Field, other: &str) -> Result<bool> {
     Ok(is_rolling)
 }
 
-fn read_amount(field: &Field) -> Result<Amount> {
+pub(super) fn read_amount(field: &Field) -> Result<Amount> {
     let is_text = |(text, kind): (&str, _)| kind == ScalarKind::Text || text.ends_with('%');
     if !field.scalar().is_some_and(is_text) {
         return field.api_count(0).map(Amount::Pods);

@@ -93,6 +93,7 @@ pub(crate) fn unmodelled(objects: &[Object]) -> Vec<(&Object, Bearing)> {
         let is_scaled = |kind: &str| kind.ends_with("Autoscaler") || kind.ends_with("ScaledObject");
         match object.kind.as_str() {
             "VerticalPodAutoscaler" => vertical(object, &spec, &scalers),
+            _ if object.node_role().is_some() => None,
             "NodePool" | "Provisioner" => has("limits").then_some(Bearing::CapsPods),
             "ResourceQuota" => {
                 (!scalers.is_empty() && caps_pods(&spec)).then_some(Bearing::CapsPods)

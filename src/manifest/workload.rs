@@ -5,7 +5,7 @@ use std::ops::Range;
 use strum::{IntoStaticStr, VariantArray};
 
 use super::object::{Class, Object};
-use crate::base::{Milli, Named};
+use crate::base::{Milli, Named, Resources};
 use crate::control::WorkloadKind;
 use crate::diagnostic::{Fix, Result, Warning, WarningKind};
 use crate::document::Field;
@@ -65,6 +65,11 @@ impl Requests {
         }
     }
 
+    /// The amounts, with 0 for one that is missing.
+    pub(crate) fn resources(self) -> Resources {
+        Resources::new(self.cpu.unwrap_or(Milli::ZERO), self.memory.unwrap_or(Milli::ZERO))
+    }
+
     /// These requests, with those of `other` in place of the missing ones.
     pub(super) fn or(self, other: Self) -> Self {
         Self { cpu: self.cpu.or(other.cpu), memory: self.memory.or(other.memory) }
@@ -97,10 +102,7 @@ impl Workload {
             spec.get(kind.count_key())?.warn_if_misspelt(warnings);
             object.claim(&mut warnings[earlier..]);
         }
-        let template = spec.get("template")?;
-        // A kind of someone's own may mean anything by `template`.
-        let has_pod_template = object.class != Class::Other || template.is_map();
-        let pod = has_pod_template.then(|| template.get("spec")).transpose()?;
+        let pod = object.pod_template()?.map(|template| template.get("spec")).transpose()?;
         let (mut containers, mut initializers) = (Vec::new(), Vec::new());
         let mut container_paths = Vec::new();
         let path = |container: &Field| format!("{}/{}", object.address(), container.path());

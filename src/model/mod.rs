@@ -4,6 +4,7 @@ pub(crate) mod delay;
 pub(crate) mod fault;
 pub(crate) mod gnocchi;
 pub(crate) mod histogram;
+pub(crate) mod instance_types;
 pub(crate) mod nodes;
 pub(crate) mod pods;
 pub(crate) mod scrape;

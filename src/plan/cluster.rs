@@ -1,24 +1,8 @@
-//! The places where pods run: node groups, clusters, and the rules that choose among clusters.
+//! The places where pods run: clusters, and the rules that choose among them.
 
 use crate::base::{AdvisorId, ClusterId, SiteId, Table};
-use crate::control::{escalator, placement};
+use crate::control::placement;
 use crate::diagnostic::{Location, Outline};
-use crate::model::nodes;
-
-/// A node group: identical nodes that are scaled together.
-#[derive(Debug)]
-pub(crate) struct Group {
-    pub(crate) name: String,
-    pub(crate) nodes: nodes::Settings,
-    /// Escalator's configuration. Without one, the group keeps its size.
-    pub(crate) escalator: Option<escalator::Config>,
-    pub(crate) price_per_hour: Option<f64>,
-    /// The location of the Escalator configuration, or else of the group's entry.
-    pub(crate) location: Location,
-    pub(crate) outline: Outline,
-    /// The outline of the group's entry in the scenario.
-    pub(crate) entry: Outline,
-}
 
 /// The clusters, and what PlacementRules know of them. Clusters and sites are in name order.
 #[derive(Debug, Default)]

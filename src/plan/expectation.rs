@@ -116,6 +116,7 @@ pub(crate) enum Score {
     Workload(WorkloadId, Option<ClusterId>, WorkloadScore),
     Serving(WorkloadId, ServingScore),
     NodeHours(GroupId, Option<ClusterId>),
+    NodeCost(GroupId, Option<ClusterId>),
     TokensIssued(SourceId),
 }
 
@@ -128,6 +129,8 @@ pub(crate) enum WorkloadScore {
     TimeInFallback,
     TimeAtCeiling,
     TimePending,
+    /// The pods that a node autoscaler or a drain took off their nodes.
+    Evictions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use strum::{IntoStaticStr, VariantArray};
 
 use super::Plan;
 use super::fault_kind::FaultKind;
-use crate::base::{AdvisorId, ClusterId, Key, PoolId, SourceId, Table, WorkloadId};
+use crate::base::{AdvisorId, ClusterId, Key, PoolId, SourceId, Span, Table, WorkloadId};
 use crate::control::rollout::Amount;
 use crate::model::fault::{Pattern, Schedule};
 use crate::model::nodes::CloudFault;
@@ -22,8 +22,13 @@ pub(crate) struct Fault {
 pub(crate) enum Effect {
     Sources(Vec<SourceId>, SourceFault),
     Cloud(Vec<PoolId>, CloudFault),
-    /// The loss of this many nodes in each pool, whenever the fault begins.
-    NodeLoss(Vec<PoolId>, u32),
+    /// The loss of this many nodes in each pool, whenever the fault begins. With a `notice`, it
+    /// takes only spot nodes, and that much later.
+    NodeLoss {
+        pools: Vec<PoolId>,
+        nodes: u32,
+        notice: Option<Span>,
+    },
     ClusterLoss(Vec<ClusterId>),
     Silence(Vec<AdvisorId>),
     Outage(Vec<Component>),
@@ -82,7 +87,9 @@ impl Effect {
             Self::Sources(_, source_fault) => source_fault.mode.into(),
             Self::Cloud(_, CloudFault::ApiError) => FaultKind::ApiError,
             Self::Cloud(_, CloudFault::NoCapacity) => FaultKind::NoCapacity,
-            Self::NodeLoss(..) => FaultKind::NodeLoss,
+            Self::Cloud(_, CloudFault::OutOfStock(_)) => FaultKind::OutOfStock,
+            Self::NodeLoss { notice: None, .. } => FaultKind::NodeLoss,
+            Self::NodeLoss { .. } => FaultKind::SpotInterruption,
             Self::ClusterLoss(_) => FaultKind::ClusterLost,
             Self::Silence(_) => FaultKind::AdvisorSilent,
             Self::Outage(_) => FaultKind::ControllerDown,

@@ -60,7 +60,11 @@ pub(crate) fn fault_candidates(plan: &Plan) -> Vec<FaultCandidate> {
         }
     }
     for group in plan.groups.values() {
-        candidates.extend(of(FaultTarget::NodeGroup, &group.name));
+        candidates.extend(of(FaultTarget::NodeGroup, &group.name).filter(|each| match each.kind {
+            FaultKind::OutOfStock => group.is_drained(),
+            FaultKind::SpotInterruption => group.is_drained() && group.may_be_spot(),
+            _ => true,
+        }));
     }
     let specs = || plan.rules.values().flat_map(|rule| &rule.specs);
     for (id, name) in plan.fleet.clusters.iter() {

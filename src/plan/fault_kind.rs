@@ -37,6 +37,8 @@ pub(crate) enum FaultKind {
     ApiError,
     NoCapacity,
     NodeLoss,
+    OutOfStock,
+    SpotInterruption,
     #[strum(serialize = "lost")]
     ClusterLost,
     #[strum(serialize = "silent")]
@@ -57,13 +59,15 @@ impl FaultKind {
             Self::SourceDown | Self::Unscraped => FaultTarget::Source,
             Self::ControllerDown => FaultTarget::Controller,
             Self::ApiError | Self::NoCapacity | Self::NodeLoss => FaultTarget::NodeGroup,
+            Self::OutOfStock | Self::SpotInterruption => FaultTarget::NodeGroup,
             Self::ClusterLost => FaultTarget::Cluster,
             Self::AdvisorSilent => FaultTarget::Advisor,
             Self::Unready | Self::Kill | Self::Rollout | Self::NeverReady => FaultTarget::Workload,
         }
     }
 
-    /// Whether the first release had it. Stored properties and shards stand for those kinds only.
+    /// Whether it leaves a search of the first release as it was. Stored properties and shards stand
+    /// for those kinds only, and have no group that can run out of stock or be interrupted.
     pub(crate) fn is_original(self) -> bool {
         !matches!(self, Self::SourceDown | Self::Unscraped) && !self.hits_pods()
     }
@@ -78,7 +82,7 @@ impl FaultKind {
 
     /// Whether its length makes no difference, as when nodes die in an instant.
     pub(crate) fn is_instant(self) -> bool {
-        matches!(self, Self::NodeLoss | Self::Kill | Self::Rollout)
+        matches!(self, Self::NodeLoss | Self::SpotInterruption | Self::Kill | Self::Rollout)
     }
 
     /// The scenario's list that has its items.
@@ -102,6 +106,8 @@ impl FaultKind {
             Self::ApiError => "gets errors from the cloud",
             Self::NoCapacity => "gets no new nodes",
             Self::NodeLoss => "loses nodes",
+            Self::OutOfStock => "finds the cloud out of stock",
+            Self::SpotInterruption => "has spot nodes taken back",
             Self::ClusterLost => "is lost",
             Self::AdvisorSilent => "is silent",
             Self::Unready => "has unready pods",

@@ -4,12 +4,14 @@
 use std::collections::BTreeMap;
 
 use super::autoscaler::Autoscaler;
-use super::cluster::Group;
+use super::node_layout::{BudgetInstance, NodeScalerInstance};
+use super::nodes::Group;
 use super::workload::Workload;
 use crate::base::{
-    AutoscalerId, AutoscalerInstanceId, ClusterId, GroupId, Key, PoolId, Table, WorkloadId,
-    WorkloadInstanceId,
+    AutoscalerId, AutoscalerInstanceId, BudgetId, ClusterId, GroupId, Key, NodeScalerId, PoolId,
+    Table, WorkloadId, WorkloadInstanceId,
 };
+use crate::control::node::PodSpec;
 
 #[derive(Debug, Default)]
 pub(crate) struct Layout {
@@ -19,6 +21,9 @@ pub(crate) struct Layout {
     pub(crate) instances_of: Table<WorkloadId, Vec<WorkloadInstanceId>>,
     pub(crate) instances_of_autoscaler: Table<AutoscalerId, Vec<AutoscalerInstanceId>>,
     pub(crate) pools_of: Table<GroupId, Vec<PoolId>>,
+    pub(crate) pods: Table<WorkloadInstanceId, PodSpec>,
+    pub(crate) budgets: Table<BudgetId, BudgetInstance>,
+    pub(crate) node_scalers: Table<NodeScalerId, NodeScalerInstance>,
 }
 
 /// A workload in one cluster.
@@ -28,7 +33,8 @@ pub(crate) struct WorkloadInstance {
     pub(crate) name: String,
     pub(crate) workload: WorkloadId,
     pub(crate) cluster: Option<ClusterId>,
-    pub(crate) pool: Option<PoolId>,
+    /// The pools that its pods may run in, in the order of the workload's groups.
+    pub(crate) pools: Vec<PoolId>,
     pub(crate) autoscalers: Vec<AutoscalerInstanceId>,
 }
 
@@ -50,6 +56,9 @@ pub(crate) struct Pool {
     pub(crate) group: GroupId,
     pub(crate) cluster: Option<ClusterId>,
     pub(crate) instances: Vec<WorkloadInstanceId>,
+    pub(crate) scaler: Option<NodeScalerId>,
+    /// The node autoscalers that watch all the pods and nodes of its cluster.
+    pub(crate) watchers: Vec<NodeScalerId>,
 }
 
 impl Layout {
@@ -75,11 +84,11 @@ impl Layout {
                     name: name_in(&planned.name, cluster),
                     workload,
                     cluster,
-                    pool: None,
+                    pools: Vec::new(),
                     autoscalers: Vec::new(),
                 });
                 layout.instances_of[workload].push(instance);
-                if let Some(group) = planned.group {
+                for &group in &planned.groups {
                     by_pool.entry((group, cluster)).or_default().push(instance);
                 }
             }
@@ -91,11 +100,23 @@ impl Layout {
             }
         }
         layout.pools_of = groups.map(|_| Vec::new());
-        for ((group, cluster), members) in by_pool {
+        for ((group, cluster), instances) in by_pool {
             let name = name_in(&groups[group].name, cluster);
-            let pool = layout.pools.push(Pool { name, group, cluster, instances: members.clone() });
-            members.into_iter().for_each(|instance| layout.instances[instance].pool = Some(pool));
+            let pool = layout.pools.push(Pool {
+                name,
+                group,
+                cluster,
+                instances,
+                scaler: None,
+                watchers: Vec::new(),
+            });
             layout.pools_of[group].push(pool);
+        }
+        for instance in &mut layout.instances.rows {
+            let pools =
+                workloads[instance.workload].groups.iter().flat_map(|it| &layout.pools_of[*it]);
+            instance.pools =
+                pools.copied().filter(|it| layout.pools[*it].cluster == instance.cluster).collect();
         }
 
         layout.instances_of_autoscaler = autoscalers.map(|_| Vec::new());
@@ -120,6 +141,13 @@ impl Layout {
     ) -> impl Iterator<Item = WorkloadInstanceId> {
         let instances = self.instances_of[workload].iter().copied();
         instances.filter(move |id| cluster.is_none() || self.instances[*id].cluster == cluster)
+    }
+
+    /// The pools that start and stop with this one, since they have one autoscaler.
+    pub(crate) fn scaled_with<'a>(&'a self, pool: &'a PoolId) -> &'a [PoolId] {
+        self.pools[*pool]
+            .scaler
+            .map_or(std::slice::from_ref(pool), |id| &self.node_scalers[id].pools)
     }
 
     /// A group's pool in one cluster, or all its pools.

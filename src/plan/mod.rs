@@ -7,6 +7,8 @@ mod fault;
 mod fault_candidates;
 mod fault_kind;
 mod layout;
+mod node_layout;
+mod nodes;
 mod queue_graphs;
 mod requests;
 mod rollouts;
@@ -20,7 +22,7 @@ pub(crate) use autoscaler::{
     Autoscaler, AutoscalerSpec, Gauge, GaugeOrigin, Generation, KedaObject, Metric, MetricRoute,
     Resource, Trigger, Usage,
 };
-pub(crate) use cluster::{Fleet, Group, Rule};
+pub(crate) use cluster::{Fleet, Rule};
 pub(crate) use expectation::{
     ExpectationSpec, Form, Operand, Relation, Score, ServingScore, Unit, WorkloadScore,
 };
@@ -28,6 +30,10 @@ pub(crate) use fault::{Component, Effect, Fault, PodFault};
 pub(crate) use fault_candidates::{FaultCandidate, fault_candidates};
 pub(crate) use fault_kind::{FaultKind, FaultTarget};
 pub(crate) use layout::{Layout, WorkloadInstance};
+pub(crate) use node_layout::NodeScalerSpec;
+pub(crate) use nodes::{
+    ClusterAutoscaler, DisruptionBudget, Group, NodePool, NodeSetup, PodRules, Scaler,
+};
 pub(crate) use queue_graphs::QueueGraphs;
 pub(crate) use rollouts::Release;
 pub(crate) use series::{GroupSeries, SeriesRef, WorkloadSeries};
@@ -39,6 +45,7 @@ use crate::base::{
     SourceId, Span, Table, Time, WorkloadId, WorkloadInstanceId,
 };
 use crate::control::kubernetes::Kubernetes;
+use crate::control::node::karpenter;
 use crate::control::rollout::Strategy;
 use crate::control::{hpa, keda};
 use crate::diagnostic::warning::Silences;
@@ -74,6 +81,7 @@ pub(crate) struct Plan {
     pub(crate) autoscalers: Table<AutoscalerId, Autoscaler>,
     pub(crate) gauges: Table<GaugeId, Gauge>,
     pub(crate) groups: Table<GroupId, Group>,
+    pub(crate) nodes: NodeSetup,
     pub(crate) fleet: Fleet,
     pub(crate) rules: Table<RuleId, Rule>,
     pub(crate) layout: Layout,
@@ -123,7 +131,7 @@ impl Plan {
     pub(crate) fn has_prices(&self) -> bool {
         let pods = self.workloads.values().map(|workload| workload.price_per_hour);
         let nodes = self.groups.values().map(|group| group.price_per_hour);
-        pods.chain(nodes).flatten().any(|price| price > 0.0)
+        pods.chain(nodes).flatten().any(|price| price > 0.0) || self.nodes.karpenter.is_some()
     }
 
     /// The seeded offset of a timer's first firing within `period`, or zero without phase shifts.
@@ -184,7 +192,13 @@ impl Plan {
         let measures = self.sources.values().filter_map(|source| source.period().map(ticks));
         let faults =
             self.faults.values().map(|fault| 2 * fault.schedule.expected_windows(self.end));
-        let scans = self.layout.pools.values().map(|_| ticks(scan_interval));
+        let scans = self.layout.pools.ids().map(|pool| match self.group_of(pool).scaler {
+            Scaler::None | Scaler::Escalator(_) => ticks(scan_interval),
+            Scaler::ClusterAutoscaler { .. } => {
+                ticks(self.cluster_autoscaler().flags.scan_interval)
+            }
+            Scaler::Karpenter(_) => ticks(karpenter::PASS_PERIOD),
+        });
         let averaged = self.sources.values().filter(|source| source.is_averaged());
         let read = self.arrivals().chain(averaged.map(|source| source.reads));
         let pieces = read.chain(self.judged_series()).map(|series| match series {
@@ -281,6 +295,8 @@ pub(crate) enum Action {
     },
     /// A patch that moves the autoscaler on to its next generation.
     PatchAutoscaler(AutoscalerId),
+    /// A patch that moves a NodePool on to its next generation.
+    PatchNodePool(GroupId),
     /// A change of a rule, which triggers a reconcile. A new spec also resets the rule.
     PatchRule {
         rule: RuleId,

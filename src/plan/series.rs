@@ -2,7 +2,7 @@
 
 use strum::{IntoStaticStr, VariantArray};
 
-use crate::base::{ClusterId, GroupId, RuleId, SignalId, WorkloadId};
+use crate::base::{ClusterId, GroupId, InstanceTypeId, RuleId, SignalId, WorkloadId};
 use crate::model::serving::FlowSeries;
 
 /// A number that can be read at any instant. Without a cluster, a series is the sum over all.
@@ -58,12 +58,25 @@ impl WorkloadSeries {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "camelCase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum GroupSeries {
     Target,
     Nodes,
     Tainted,
     /// A flag that is 1 while the scale lock of any of the pools is held.
     Locked,
+    /// The nodes of a NodePool that are spot.
+    Spot,
+    /// The nodes of a NodePool that have this instance type.
+    OfType(InstanceTypeId),
+}
+
+impl GroupSeries {
+    pub(crate) const NAMED: [(&str, Self); 5] = [
+        ("target", Self::Target),
+        ("nodes", Self::Nodes),
+        ("tainted", Self::Tainted),
+        ("locked", Self::Locked),
+        ("spot", Self::Spot),
+    ];
 }

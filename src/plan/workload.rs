@@ -3,6 +3,7 @@
 use strum::VariantArray;
 
 use super::fault_kind::FaultKind;
+use super::nodes::PodRules;
 use super::series::SeriesRef;
 use crate::base::{GroupId, Named, Resources, RuleId, SignalId, Span, WorkloadId};
 use crate::control::WorkloadKind;
@@ -33,8 +34,9 @@ pub(crate) struct Workload {
     pub(crate) location: Location,
     /// The requests of one pod, as the scheduler sees them.
     pub(crate) requests: Resources,
-    /// The node group that its pods run on. Without one, there is always room.
-    pub(crate) group: Option<GroupId>,
+    /// The node groups that its pods may run on. Without any, there is always room.
+    pub(crate) groups: Vec<GroupId>,
+    pub(crate) pod: PodRules,
     pub(crate) rule: Option<RuleId>,
     pub(crate) serves: Option<Serving>,
     /// The task of each job, if this is the workload of a ScaledJob.

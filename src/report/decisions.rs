@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use crate::analysis::{Author, Decision, Entry, MetricReading, Record, decision_log};
+use crate::base::Time;
 use crate::control::hpa::Target;
 use crate::explain;
 use crate::plan::Plan;
@@ -46,6 +47,15 @@ enum Owner<'a> {
         deleted: usize,
         tainted: usize,
         locked: bool,
+    },
+    Nodes {
+        node_group: &'a str,
+        action: String,
+        changes: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        held_until: Option<f64>,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        by_chance: bool,
     },
     Rule {
         rule: &'a str,
@@ -110,7 +120,14 @@ fn line<'a>(plan: &'a Plan, Entry { time, decision, repeats }: &Entry) -> Line<'
     let (reason, message) = explain::reason(plan, decision);
     let subject = match decision {
         Decision::Count(count) => of_workload(plan, count),
-        Decision::Nodes(nodes) => of_group(plan, nodes),
+        Decision::Scan(nodes) => of_group(plan, nodes),
+        Decision::Nodes(decision) => Owner::Nodes {
+            node_group: &plan.layout.pools[decision.pool].name,
+            action: explain::node_words(plan, decision).what,
+            changes: decision.reason.is_change(),
+            held_until: decision.reason.held_until().map(Time::seconds),
+            by_chance: decision.chance.is_some(),
+        },
         Decision::Placement(reconcile) => Owner::Rule {
             rule: &plan.rules[reconcile.rule].name,
             candidates: reconcile.candidates,

@@ -171,6 +171,7 @@ fn reason(limit: Limit, workload: &Workload) -> &'static str {
     match limit {
         Limit::LostCluster => "it was placed on a cluster that was lost",
         Limit::NoNode => "the rest were waiting for a node",
+        Limit::Evicted => "the rest had been evicted, and their successors were not yet ready",
         Limit::Unready => "the rest were running, but unready",
         Limit::Rollout => "a rollout was replacing the rest",
         Limit::StuckRelease => "the rest were of a release that never turned ready",
@@ -213,6 +214,15 @@ fn fault(plan: &Plan, subject: Subject, id: FaultId, during: &Range<Time>) -> Op
         FaultKind::Spike => "reported a false spike",
         FaultKind::ApiError => "got errors from the cloud",
         FaultKind::NoCapacity => "got no nodes from the cloud",
+        FaultKind::OutOfStock => "found the cloud out of stock",
+        FaultKind::SpotInterruption if (during.end - during.start).seconds() > 1.0 => {
+            "had spot nodes taken back"
+        }
+        FaultKind::SpotInterruption => {
+            let at = during.start.rounded();
+            return (!victims.is_empty())
+                .then(|| format!("{} was given notice for spot nodes at {at}", listed(&victims)));
+        }
         FaultKind::Kill if (during.end - during.start).seconds() > 1.0 => "lost pods",
         kind @ (FaultKind::NodeLoss | FaultKind::Kill) => {
             let things = if kind == FaultKind::Kill { "pods" } else { "nodes" };

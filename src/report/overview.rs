@@ -2,9 +2,9 @@
 
 use super::table::Table;
 use crate::analysis::{Record, Series, scores};
-use crate::base::{Span, Time};
+use crate::base::{GroupId, Span, Time};
 use crate::diagnostic::{counted, grouped, percent, spoken};
-use crate::plan::{Plan, Score, ServingScore, WorkloadScore};
+use crate::plan::{Group, Plan, Score, ServingScore, WorkloadScore};
 
 pub(super) fn uses_keda(plan: &Plan) -> bool {
     plan.autoscalers.values().any(|autoscaler| autoscaler.generations[0].keda().is_some())
@@ -69,7 +69,14 @@ pub(super) fn cost(Record { plan, history, .. }: &Record) -> Option<String> {
 
 /// The overview's tables, leaving out those with no rows.
 pub(super) fn tables(record: &Record) -> Vec<Table> {
-    let all = [queues(record), requests(record), workloads(record), groups(record), rules(record)];
+    let all = [
+        queues(record),
+        requests(record),
+        workloads(record),
+        pods_on_nodes(record),
+        groups(record),
+        rules(record),
+    ];
     all.into_iter().filter(|table| !table.rows.is_empty()).collect()
 }
 
@@ -133,17 +140,44 @@ fn wait(seconds: f64) -> String {
     }
 }
 
+/// The node groups. A column is left out unless it applies to some group.
 fn groups(Record { plan, history, .. }: &Record) -> Table {
-    let rows = plan.groups.iter().map(|(id, group)| {
-        let nodes = history.group(id);
+    let (scored, score) = (plan.warm..plan.end, |score| scores::value(plan, history, score));
+    let cells = |(id, group): (GroupId, &Group)| {
+        let (nodes, drains) = (history.group(id), group.is_drained());
         [
-            group.name.clone(),
-            range(&nodes.nodes),
-            grouped(scores::value(plan, history, Score::NodeHours(id, None))),
-            how_long(nodes.locked.time_on(plan.warm..plan.end)),
+            Some(group.name.clone()),
+            Some(range(&nodes.nodes)),
+            Some(grouped(score(Score::NodeHours(id, None)))),
+            group.has_price().then(|| format!("{:.2}", score(Score::NodeCost(id, None)))),
+            (!drains).then(|| how_long(nodes.locked.time_on(scored.clone()))),
+            drains.then(|| how_long(nodes.backed_off().time_on(scored.clone()))),
+        ]
+    };
+    let rows = Vec::from_iter(plan.groups.iter().map(cells));
+    let headings = ["Node group", "Nodes", "Node-hours", "Cost", "Locked", "Backed off"];
+    let columns =
+        Vec::from_iter((0..headings.len()).filter(|it| rows.iter().any(|row| row[*it].is_some())));
+    let shown = |row: &[Option<String>; 6]| {
+        Vec::from_iter(columns.iter().map(|it| row[*it].clone().unwrap_or("–".to_owned())))
+    };
+    Table::of_columns(columns.iter().map(|it| headings[*it]), rows.iter().map(shown).collect())
+}
+
+/// The workloads that run on nodes, if the Cluster Autoscaler or Karpenter scales any.
+fn pods_on_nodes(Record { plan, history, .. }: &Record) -> Table {
+    let drains = plan.groups.values().any(Group::is_drained);
+    let drained =
+        plan.workloads.ids().filter(|id| drains && !plan.workloads[*id].groups.is_empty());
+    let rows = drained.map(|id| {
+        let score = |score| scores::value(plan, history, Score::Workload(id, None, score));
+        [
+            plan.workloads[id].name.clone(),
+            how_long(score(WorkloadScore::TimePending)),
+            grouped(score(WorkloadScore::Evictions)),
         ]
     });
-    Table::of_numbers(["Node group", "Nodes", "Node-hours", "Locked"], rows)
+    Table::of_numbers(["Pods", "Without a node", "Evictions"], rows)
 }
 
 fn rules(Record { plan, history, .. }: &Record) -> Table {

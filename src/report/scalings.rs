@@ -4,6 +4,7 @@ use super::table::Table;
 use crate::analysis::{Percentiles, Record, TimedScaling, WaitBreakdown};
 use crate::base::{Span, Table as ById, WorkloadId};
 use crate::control::timing::Outcome;
+use crate::plan::Scaler;
 
 pub(super) const DIRECTIONS: [(&str, bool); 2] = [("up", true), ("down", false)];
 
@@ -46,25 +47,16 @@ pub(super) fn table(scalings: &[&TimedScaling]) -> Table {
 
 /// A sentence on what all the scalings together waited for, if they took any time.
 pub(super) fn where_time_went(record: &Record, scalings: &[&TimedScaling]) -> Option<String> {
-    let mut all = WaitBreakdown::default();
-    for WaitBreakdown { lock, order, node, startup } in
-        scalings.iter().map(|timed| timed.waits(&record.plan, &record.history))
-    {
-        all = WaitBreakdown {
-            lock: all.lock + lock,
-            order: all.order + order,
-            node: all.node + node,
-            startup: all.startup + startup,
-        };
-    }
-    let spent = spent(all);
+    let each = scalings.iter().map(|timed| parts(timed.waits(&record.plan, &record.history)));
+    let all = each.reduce(|sums, parts| std::array::from_fn(|part| sums[part] + parts[part]))?;
+    let spent = spent(record, scalings[0], all);
     (!spent.is_empty()).then(|| format!("In all, scalings waited {spent}."))
 }
 
 /// A sentence on how one scaling ended and what it waited for, unless it was done at once.
 pub(super) fn how_it_went(record: &Record, timed: &TimedScaling) -> Option<String> {
     let waits = timed.waits(&record.plan, &record.history);
-    let length = waits.lock + waits.order + waits.node + waits.startup;
+    let length = parts(waits).into_iter().fold(Span::ZERO, |sum, part| sum + part);
     let outcome = match timed.scaling.outcome {
         Outcome::Completed(Span::ZERO) => return None,
         Outcome::Completed(_) => "Done",
@@ -77,19 +69,24 @@ pub(super) fn how_it_went(record: &Record, timed: &TimedScaling) -> Option<Strin
     } else if is_all_startup {
         format!("{outcome} after {length} of start-up.")
     } else {
-        format!("{outcome} after {length}: {}.", spent(waits))
+        format!("{outcome} after {length}: {}.", spent(record, timed, parts(waits)))
     })
 }
 
-fn spent(WaitBreakdown { lock, order, node, startup }: WaitBreakdown) -> String {
-    let parts = [
-        (lock, "the scale lock"),
-        (order, "Escalator to order"),
-        (node, "a node"),
-        (startup, "start-up"),
-    ];
-    let parts = parts.into_iter().filter(|(span, _)| *span > Span::ZERO);
+fn parts(WaitBreakdown { lock, back_off, order, node, startup }: WaitBreakdown) -> [Span; 5] {
+    [lock, back_off, order, node, startup]
+}
+
+/// The [`parts`] of the waits in words, for the workload of `timed`.
+fn spent(Record { plan, .. }: &Record, timed: &TimedScaling, parts: [Span; 5]) -> String {
+    let mut scalers =
+        plan.groups_of(plan.layout.instances[timed.instance].workload).map(|it| &it.scaler);
+    let scaler = scalers.find(|it| !matches!(it, Scaler::None)).unwrap_or(&Scaler::None);
+    let order = format!("{} to order", scaler.name());
+    let parts =
+        parts.into_iter().zip(["the scale lock", "a back-off", &order, "a node", "start-up"]);
     parts
+        .filter(|(span, _)| *span > Span::ZERO)
         .map(|(span, what)| format!("{} for {what}", span.rounded()))
         .collect::<Vec<_>>()
         .join(", ")

@@ -4,17 +4,17 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use crate::analysis::Record;
-use crate::base::{GaugeId, GroupId, Named, RuleId, SourceId, WorkloadId, limits};
+use crate::base::{GaugeId, GroupId, Named, PoolId, RuleId, SourceId, WorkloadId, limits};
 use crate::plan::{
     Autoscaler, Component, Effect, ExpectationSpec, GaugeOrigin, Operand, Plan, SeriesRef,
 };
 
-/// A workload with its node group and rule, or a group or rule that no workload uses.
+/// A workload with its node groups and rule, or a group or rule that no workload uses.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Subject<'a> {
     pub(crate) name: &'a str,
     pub(crate) workload: Option<WorkloadId>,
-    pub(crate) group: Option<GroupId>,
+    pub(crate) groups: &'a [GroupId],
     pub(crate) rule: Option<RuleId>,
 }
 
@@ -24,11 +24,9 @@ pub(crate) fn most_eventful(record: &Record) -> (Vec<Subject<'_>>, usize) {
     let plan = &record.plan;
     let mut subjects = Vec::new();
     subjects.extend(plan.workloads.ids().map(|id| Subject::of_workload(plan, id)));
-    for (id, group) in plan.groups.iter() {
-        if plan.workloads.values().all(|workload| workload.group != Some(id)) {
-            subjects.push(Subject { name: &group.name, group: Some(id), ..Subject::default() });
-        }
-    }
+    let unused =
+        plan.groups.ids().filter(|id| plan.workloads.values().all(|it| !it.groups.contains(id)));
+    subjects.extend(unused.map(|id| Subject::of_pool(plan, plan.layout.pools_of[id][0])));
     for (id, rule) in plan.rules.iter() {
         if plan.workloads.values().all(|workload| workload.rule != Some(id)) {
             subjects.push(Subject { name: &rule.name, rule: Some(id), ..Subject::default() });
@@ -65,9 +63,15 @@ impl<'a> Subject<'a> {
         Self {
             name: &workload.name,
             workload: Some(id),
-            group: workload.group,
+            groups: &workload.groups,
             rule: workload.rule,
         }
+    }
+
+    /// The group that a pool is of.
+    pub(crate) fn of_pool(plan: &'a Plan, id: PoolId) -> Self {
+        let groups = std::slice::from_ref(&plan.layout.pools[id].group);
+        Self { name: &plan.group_of(id).name, groups, ..Self::default() }
     }
 
     pub(super) fn autoscalers(self, plan: &Plan) -> impl Iterator<Item = &Autoscaler> {
@@ -89,7 +93,7 @@ impl<'a> Subject<'a> {
             Operand::Series(SeriesRef::Workload(workload, ..) | SeriesRef::Flow(workload, _)) => {
                 self.workload == Some(workload)
             }
-            Operand::Series(SeriesRef::Group(group, ..)) => self.group == Some(group),
+            Operand::Series(SeriesRef::Group(group, ..)) => self.groups.contains(&group),
             Operand::Series(SeriesRef::Placed(rule, _)) => self.rule == Some(rule),
             Operand::Series(SeriesRef::Signal(_) | SeriesRef::Average(..))
             | Operand::Score(_)
@@ -117,19 +121,19 @@ impl<'a> Subject<'a> {
                 let hit = sources.iter().filter(|source| own.contains(source));
                 hit.map(|source| &plan.sources[*source].name).collect()
             }
-            Effect::Cloud(pools, _) | Effect::NodeLoss(pools, _) => match self.group {
-                Some(group)
-                    if plan.layout.pools_of[group].iter().all(|pool| pools.contains(pool)) =>
-                {
-                    vec![&plan.groups[group].name]
-                }
-                group => pools
-                    .iter()
-                    .map(|pool| &plan.layout.pools[*pool])
-                    .filter(|pool| Some(pool.group) == group)
-                    .map(|pool| &pool.name)
-                    .collect(),
-            },
+            Effect::Cloud(pools, _) | Effect::NodeLoss { pools, .. } => {
+                let names = |group: &GroupId| {
+                    let own = plan.layout.pools_of[*group].iter();
+                    match own.clone().all(|pool| pools.contains(pool)) {
+                        true => vec![&plan.groups[*group].name],
+                        false => own
+                            .filter(|it| pools.contains(it))
+                            .map(|it| &plan.layout.pools[*it].name)
+                            .collect(),
+                    }
+                };
+                self.groups.iter().flat_map(names).collect()
+            }
             Effect::Pods(workloads, ..) => {
                 let own = self.workload.filter(|id| workloads.contains(id));
                 Vec::from_iter(own.map(|id| &plan.workloads[id].name))

@@ -69,6 +69,7 @@ struct Scaling<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     seconds: Option<f64>,
     waiting_for_lock: f64,
+    waiting_for_back_off: f64,
     waiting_for_order: f64,
     waiting_for_node: f64,
     starting_up: f64,
@@ -127,7 +128,7 @@ pub(super) fn json(review: &Review, plots: Vec<&str>) -> String {
     let warnings = record.warnings.iter().map(Warning::of);
     let timed = scalings::by_workload(record);
     let scanned =
-        plan.layout.pools.iter().filter(|(_, pool)| plan.groups[pool.group].escalator.is_some());
+        plan.layout.pools.iter().filter(|(_, pool)| plan.groups[pool.group].escalator().is_some());
     let by_name = plan.workloads.iter().map(|(id, each)| (each.name.as_str(), times(&timed[id])));
     let locks = scanned.map(|(id, pool)| (pool.name.as_str(), lock_metrics(record, id)));
     let summary = Summary {
@@ -188,6 +189,7 @@ fn scaling<'a>(record: &'a Record, timed: &TimedScaling) -> Scaling<'a> {
         outcome: timed.scaling.outcome.name(),
         seconds: timed.scaling.outcome.took().map(Span::seconds),
         waiting_for_lock: waits.lock.seconds(),
+        waiting_for_back_off: waits.back_off.seconds(),
         waiting_for_order: waits.order.seconds(),
         waiting_for_node: waits.node.seconds(),
         starting_up: waits.startup.seconds(),

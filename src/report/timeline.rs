@@ -7,6 +7,7 @@ use super::scalings;
 use super::subject::Subject;
 use crate::analysis::{Change, Decision, Entry, Record, TimedScaling};
 use crate::base::{Time, WorkloadId, WorkloadInstanceId};
+use crate::control::node::{self, cluster_autoscaler, karpenter};
 use crate::control::placement::State;
 use crate::control::rollout::Amount;
 use crate::diagnostic::{counted, rounded};
@@ -103,9 +104,13 @@ pub(super) fn notable_decisions<'a>(
             Some(plan.layout.instances[count.instance].workload) == subject.workload
                 && count.from != count.to
         }
-        Decision::Nodes(nodes) => {
-            Some(plan.layout.pools[nodes.pool].group) == subject.group
+        Decision::Scan(nodes) => {
+            subject.groups.contains(&plan.layout.pools[nodes.pool].group)
                 && !(nodes.scan.actions.is_empty() && nodes.scan.actions.obstacle.is_none())
+        }
+        Decision::Nodes(decision) => {
+            subject.groups.contains(&plan.layout.pools[decision.pool].group)
+                && is_notable(decision.reason)
         }
         Decision::Placement(reconcile) => {
             Some(reconcile.rule) == subject.rule
@@ -114,6 +119,29 @@ pub(super) fn notable_decisions<'a>(
                     || matches!(reconcile.outcome.state, State::Stuck(_)))
         }
     })
+}
+
+/// Whether a node autoscaler has done something, or leaves pods waiting. The end of a deletion
+/// goes without saying.
+fn is_notable(reason: node::Reason) -> bool {
+    use cluster_autoscaler::Reason as Loop;
+    use karpenter::Reason as Karpenter;
+    match reason {
+        node::Reason::ClusterAutoscaler(Loop::NodeRemoved)
+        | node::Reason::Karpenter(Karpenter::NodeRemoved) => false,
+        node::Reason::ClusterAutoscaler(
+            Loop::AtMaximum { .. }
+            | Loop::AtTotalLimit { .. }
+            | Loop::Unhealthy { .. }
+            | Loop::PodsTooLarge { .. },
+        )
+        | node::Reason::Karpenter(
+            Karpenter::AtLimit { .. }
+            | Karpenter::PodsTooLarge { .. }
+            | Karpenter::DrainBlocked { .. },
+        ) => true,
+        _ => reason.is_change(),
+    }
 }
 
 fn fault(
@@ -142,13 +170,25 @@ fn fault(
         }
         Effect::Outage(_) => ("is down", format!("The HPA gets no metrics from it until {until}.")),
         Effect::Cloud(..) => ("has cloud trouble", format!("Mode `{mode}`, until {until}.")),
-        Effect::NodeLoss(_, nodes) => (
-            "loses nodes",
+        Effect::NodeLoss { nodes, notice: Some(notice), .. } => (
+            mode.in_words(),
             format!(
-                "The cloud replaces {} unasked, and the pods are created again.",
-                counted(*nodes, "node")
+                "The cloud takes up to {} after {notice} of notice.",
+                counted(*nodes, "spot node")
             ),
         ),
+        Effect::NodeLoss { pools, nodes, .. } => {
+            let (nodes, is_replaced) = (
+                counted(*nodes, "node"),
+                pools.iter().all(|it| record.plan.group_of(*it).node_pool().is_none()),
+            );
+            let fate = if is_replaced {
+                format!("The cloud replaces {nodes} unasked")
+            } else {
+                format!("Up to {nodes} will vanish")
+            };
+            ("loses nodes", format!("{fate}, and the pods are created again."))
+        }
         Effect::ClusterLoss(_) => (
             "is lost",
             format!(
@@ -236,10 +276,14 @@ pub(super) fn describe_decision(
             let what = format!("{} → {}{cluster}", count.from, counted(count.to, noun));
             ("scaling", what, timing.into_iter().fold(why, |why, timing| format!("{why} {timing}")))
         }
-        Decision::Nodes(nodes) => {
+        Decision::Scan(nodes) => {
             let actions = explain::actions(&nodes.scan.actions);
             let what = if actions.is_empty() { "is blocked" } else { &actions };
             ("nodes", format!("{} {what}", plan.layout.pools[nodes.pool].name), why)
+        }
+        Decision::Nodes(decision) => {
+            let what = explain::node_words(plan, decision).what;
+            ("nodes", format!("{} {what}", plan.layout.pools[decision.pool].name), why)
         }
         Decision::Placement(reconcile) => {
             let what = match explain::cluster_names(plan, &reconcile.to)[..] {

@@ -12,6 +12,8 @@ pub(crate) struct Bundle {
     pub(crate) origin: Origin,
     pub(crate) collection: Collection,
     pub(crate) unknown: Unknown,
+    /// The number of objects, at the end, that scale nodes and belong to other bundles.
+    pub(super) borrowed_scalers: usize,
 }
 
 /// What a bundle may have in a cluster, and not here, since a step of its build was left out.
@@ -63,7 +65,12 @@ impl Origin {
 
 impl Bundle {
     pub(crate) fn new(origin: Origin, collection: Collection) -> Self {
-        Self { origin, collection, unknown: Unknown::Nothing }
+        Self { origin, collection, unknown: Unknown::Nothing, borrowed_scalers: 0 }
+    }
+
+    /// Whether the object at this index is another bundle's NodePool or Cluster Autoscaler.
+    pub(crate) fn has_borrowed(&self, index: usize) -> bool {
+        index + self.borrowed_scalers >= self.objects().len()
     }
 
     pub(super) fn objects(&self) -> &[Object] {

@@ -29,12 +29,15 @@ pub(super) fn collected<'a>(documents: impl IntoIterator<Item = &'a Node>) -> Co
     collection
 }
 
-/// Whether a document claims to be an autoscaler, a PlacementRule or Escalator's configuration.
+/// Whether a document claims to be an autoscaler, a NodePool, a PlacementRule or Escalator's configuration.
 pub(super) fn is_subject(document: &Node) -> bool {
     let root = Field::root(document);
     let group = root.text_at("apiVersion").and_then(|version| version.split_once('/'));
     root.text_at("kind").is_some_and(|kind| AUTOSCALER_KINDS.contains(&kind) || kind == "ConfigMap")
-        || matches!(group, Some(("keda.sh" | "autoscaling" | "core.hybridapp.io", _)))
+        || matches!(
+            group,
+            Some(("keda.sh" | "autoscaling" | "karpenter.sh" | "core.hybridapp.io", _))
+        )
         || document.has_key("node_groups")
 }
 
@@ -45,6 +48,7 @@ pub(super) fn is_fragment(object: &Object) -> bool {
         Class::ScaledObject => &["scaleTargetRef", "triggers"],
         Class::ScaledJob => &["jobTargetRef", "triggers"],
         Class::Workload(_) if object.kind != "Job" => &["selector", "template"],
+        Class::Other if object.scales_nodes() => &["template"],
         _ => &[],
     };
     needed.iter().any(|key| !object.node.child("spec").is_some_and(|spec| spec.has_key(key)))

@@ -87,6 +87,27 @@ pub(super) fn borrow_limit_ranges(bundles: &mut [Bundle]) {
     }
 }
 
+/// Gives each bundle the NodePools and the Cluster Autoscaler that others hold, since they serve a
+/// whole cluster. If two of one name differ, the repository has several clusters, and none is lent.
+pub(super) fn borrow_node_scalers(bundles: &mut [Bundle]) {
+    let mut by_title = BTreeMap::<String, Object>::new();
+    for object in bundles.iter().flat_map(Bundle::objects).filter(|it| it.scales_nodes()) {
+        let first = by_title.entry(object.title()).or_insert_with(|| object.clone());
+        if !first.node.means_the_same_as(&object.node) || by_title.len() > MOST_COMPARED {
+            return;
+        }
+    }
+    for bundle in bundles {
+        let own = bundle.objects().iter().filter(|it| it.scales_nodes()).map(Object::title);
+        let own = BTreeSet::from_iter(own);
+        if !own.is_empty() || bundle.objects().iter().any(is_workload) {
+            let lent = by_title.iter().filter(|(title, _)| !own.contains(*title));
+            bundle.collection.objects.extend(lent.map(|(_, object)| object.clone()));
+            bundle.borrowed_scalers = by_title.len() - own.len();
+        }
+    }
+}
+
 /// How many folders two paths start with in common, and then how many names they share, as
 /// `hpa/prod` and `apps/prod` do.
 fn nearness(one: &Path, other: &Path) -> (usize, usize) {

@@ -62,4 +62,9 @@ impl Repository {
         paths.iter().try_for_each(|path| reader.add(path))?;
         reader.finish()
     }
+
+    /// Lets the checks of each bundle see what scales the nodes that its pods run on.
+    pub(crate) fn share_node_scalers(&mut self) {
+        loans::borrow_node_scalers(&mut self.bundles);
+    }
 }

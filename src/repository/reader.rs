@@ -238,7 +238,10 @@ fn list_unchecked(bundle: &Bundle, omissions: &mut Omissions) {
             && targets.contains(&object.name.name)
             && object.stand_ins.iter().any(|each| each.is_guess())
     };
-    for object in autoscalers().chain(bundle.objects().iter().filter(is_guessed_target)) {
+    let pools = bundle.objects().iter().filter(|it| it.class == Class::Other && it.scales_nodes());
+    for object in
+        autoscalers().chain(pools).chain(bundle.objects().iter().filter(is_guessed_target))
+    {
         omissions.add_placeholders(object);
     }
 }

@@ -113,7 +113,9 @@ impl Variant {
 }
 
 fn is_simulated(object: &Object) -> bool {
-    object.is_autoscaler() || matches!(object.class, Class::NodeGroup | Class::PlacementRule)
+    object.is_autoscaler()
+        || object.scales_nodes()
+        || matches!(object.class, Class::NodeGroup | Class::PlacementRule)
 }
 
 fn subjects_among(objects: &[Object]) -> Vec<Subject<'_>> {

@@ -7,5 +7,5 @@ mod trial;
 
 pub(crate) use given::Given;
 pub(crate) use invent::{Brief, InventedScenario};
-pub(crate) use survey::{Kind, Scalable, ScaledWorkload, Skipped, Survey};
+pub(crate) use survey::{Kind, NodeScaler, Scalable, ScaledWorkload, Skipped, Survey};
 pub(crate) use trial::{Trial, has_jobs, only_workload, pod_count};

@@ -9,7 +9,7 @@ use super::invent::{InventedScenario, METRICS_SERVER, MINUTE, Moment, minute};
 use crate::analysis::{History, Record, Series};
 use crate::base::{Named, Span, Time, WorkloadId};
 use crate::document::yaml::Node;
-use crate::plan::{FaultCandidate, FaultKind, FaultTarget, Plan, fault_candidates};
+use crate::plan::{FaultCandidate, FaultKind, FaultTarget, Group, Plan, fault_candidates};
 
 /// One fault at one moment.
 #[derive(Clone)]
@@ -23,6 +23,8 @@ pub(crate) struct Trial {
     names: Vec<String>,
     /// The number of nodes that die, if the fault is a loss of nodes.
     nodes: Option<u32>,
+    /// Whether only spot runs out, if the fault is a shortage.
+    hits_only_spot: bool,
 }
 
 impl Trial {
@@ -54,7 +56,11 @@ impl Trial {
         let (mut trials, is_autoscaled) = (Vec::new(), healthy.plan.autoscalers.len() > 0);
         for FaultCandidate { kind, name, .. } in fault_candidates(&healthy.plan) {
             for &(moment, at) in &moments {
-                let nodes = (kind == FaultKind::NodeLoss).then(|| half_of_the_nodes(timing, at));
+                let takes_nodes = matches!(kind, FaultKind::NodeLoss | FaultKind::SpotInterruption);
+                let nodes = takes_nodes.then(|| half_of_the_nodes(timing, at));
+                let has_spot = |it: &Group| it.node_pool().is_some() && it.may_be_spot();
+                let hits_only_spot =
+                    kind == FaultKind::OutOfStock && healthy.plan.groups.values().any(has_spot);
                 let is_tried = match kind.target() {
                     // A rate that gets no scrapes is soon `empty`, which is tried.
                     FaultTarget::Source if kind == FaultKind::Unscraped => false,
@@ -82,7 +88,15 @@ impl Trial {
                 let during =
                     at..at + if kind.is_instant() { Span::ZERO } else { scenario.fault_length };
                 if is_tried {
-                    trials.push(Self { kind, target, moment, during, names, nodes });
+                    trials.push(Self {
+                        kind,
+                        target,
+                        moment,
+                        during,
+                        names,
+                        nodes,
+                        hits_only_spot,
+                    });
                 }
             }
         }
@@ -108,12 +122,14 @@ impl Trial {
     /// The fault as an item of the scenario's `faults`, if it is no rollout.
     pub(crate) fn fault(&self) -> Node {
         let Range { start, end } = self.during;
-        Node::map([
+        let spot = self.hits_only_spot.then(|| ("capacityTypes", Node::list(["spot"])));
+        let keys = [
             (self.kind.target().name(), Node::list(&self.names)),
             ("mode", self.kind.name().into()),
             ("at", start.into()),
             self.nodes.map_or(("for", (end - start).into()), |nodes| ("nodes", nodes.into())),
-        ])
+        ];
+        Node::map(keys.into_iter().chain(spot))
     }
 }
 
@@ -128,6 +144,7 @@ impl fmt::Display for Trial {
         let (target, what) = (&self.target, self.kind.in_words());
         match self.kind.target() {
             FaultTarget::Source => write!(f, "the {target} source {what} {when}"),
+            _ if self.hits_only_spot => write!(f, "{target} finds spot out of stock {when}"),
             _ => write!(f, "{target} {what} {when}"),
         }
     }

@@ -11,6 +11,7 @@ use crate::base::Key;
 use crate::diagnostic::{Error, Location, Result, Text, Warning, abridged, suggestion};
 use crate::document::yaml::{self, Node, ScalarKind, Value};
 use crate::document::{Directory, Field, FieldPath, files};
+use crate::manifest::nodes::{NodeRole, cluster_autoscaler};
 use crate::manifest::{Class, Collection, Manifests, Object, last_of_each, unmodelled};
 use crate::telemetry::trace::Traces;
 
@@ -169,7 +170,13 @@ impl Documents {
         self.has_changed_manifests |= object.is_some();
         let is_read_whole = object.is_some_and(|index| {
             !matches!(self.objects[index].class, Class::Workload(_) | Class::Other)
+                || self.objects[index].is_for_nodes()
         });
+        if let Some((index, flag)) = self.flag_at(path) {
+            let text = Field::root(&value).aside().text()?;
+            cluster_autoscaler::set_flag(self.objects[index].edit(), flag, text, &value.location);
+            return Ok(());
+        }
         let root = object.map_or(&mut self.scenario, |object| self.objects[object].edit());
         if value.is_null() && field.get(root).is_some() {
             // No reader meets a removed item, or a stray key once it is gone.
@@ -182,6 +189,13 @@ impl Documents {
             }
         }
         field.set(root, value)
+    }
+
+    /// The Cluster Autoscaler's Deployment and its flag, if a path is like `Deployment/NAME/--FLAG`.
+    pub(super) fn flag_at<'p>(&self, path: &'p str) -> Option<(usize, &'p str)> {
+        let (index, flag) = (self.locate(path).ok()?.0?, path.split_once("/--")?.1);
+        (self.objects[index].node_role() == Some(NodeRole::ClusterAutoscaler))
+            .then_some((index, flag))
     }
 
     /// Splits a path into its object's index, or `None` for the scenario, and the field within.

@@ -8,13 +8,14 @@ use crate::base::Span;
 use crate::diagnostic::warning::fix::{Edit, Scope};
 use crate::diagnostic::{NewValue, Result, Warning, rounded, shell_word};
 use crate::document::Field;
+use crate::manifest::nodes::{NodeRole, cluster_autoscaler, default_of};
 
 /// The times that people write, in seconds.
 const ROUND_SECONDS: [i64; 11] = [0, 5, 15, 30, 60, 120, 300, 600, 900, 1_800, 3_600];
 const HIGHER: [f64; 5] = [1.2, 1.5, 2.0, 4.0, 10.0];
 const LOWER: [f64; 5] = [0.9, 0.75, 0.5, 0.25, 0.0];
 /// The value in force where a path with this ending is not written.
-const DEFAULTS: [(&str, &str); 13] = [
+const DEFAULTS: [(&str, &str); 14] = [
     ("scaleDown.stabilizationWindowSeconds", "300"),
     ("scaleUp.stabilizationWindowSeconds", "0"),
     ("tolerance", "0.1"),
@@ -27,6 +28,7 @@ const DEFAULTS: [(&str, &str); 13] = [
     ("terminationGracePeriodSeconds", "30"),
     (".gracePeriod", "30s"),
     ("min_nodes", "0"),
+    ("disruption.consolidateAfter", "0s"),
     ("placement.resync", "10h"),
 ];
 
@@ -74,6 +76,9 @@ impl Documents {
 
     /// The scalar that is written at a path as `--set` spells it.
     pub(crate) fn value_at(&self, path: &str) -> Option<&str> {
+        if let Some((index, flag)) = self.flag_at(path) {
+            return cluster_autoscaler::value_of(&self.objects[index], flag);
+        }
         let (object, field) = self.locate(path).ok()?;
         let node = field.get(object.map_or(&self.scenario, |index| &self.objects[index].node))?;
         Some(Field::root(node).scalar()?.0.trim())
@@ -82,7 +87,18 @@ impl Documents {
     /// The scalar at a path, or the default that stands for it.
     pub(crate) fn value_in_force(&self, path: &str) -> Option<&str> {
         let default = DEFAULTS.iter().find(|(ending, _)| path.ends_with(ending));
-        self.value_at(path).or(default.map(|(_, value)| *value))
+        self.value_at(path)
+            .or(default.map(|(_, value)| *value))
+            .or_else(|| self.flag_in_force(path))
+    }
+
+    /// The value that a flag of the Cluster Autoscaler has, where the scenario leaves it out.
+    pub(crate) fn flag_in_force(&self, path: &str) -> Option<&str> {
+        let flag = path
+            .strip_prefix(cluster_autoscaler::FLAGS)
+            .or(self.flag_at(path).map(|(_, flag)| flag))?;
+        let deployment = NodeRole::ClusterAutoscaler.among(&self.objects).next();
+        deployment.and_then(|it| cluster_autoscaler::value_of(it, flag)).or(default_of(flag))
     }
 
     /// The ways to follow a warning's fix: each alternative in turn, with its mildest values first.
@@ -134,7 +150,8 @@ impl Documents {
 /// Round values above or below today's, nearest first, spelt as the key at `path` takes them.
 fn steps_from(path: &str, today: &str, is_up: bool) -> Vec<String> {
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| path.ends_with(ending));
-    let is_duration = ends_in(&["_period", "_age", "resync", ".gracePeriod", ".clientTimeout"]);
+    let is_duration = ends_in(&["_period", "_age", "resync", ".gracePeriod", ".clientTimeout"])
+        || ends_in(&["consolidateAfter", "-time", "-duration", "-after-add"]);
     if is_duration || ends_in(&["Seconds", "Period", "Interval"]) {
         let Some(today) = Span::parse(today) else { return Vec::new() };
         let mut times = ROUND_SECONDS.map(Span::from_seconds).to_vec();

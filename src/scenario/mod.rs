@@ -11,6 +11,7 @@ mod keys;
 mod overrides;
 mod patch;
 mod schema;
+mod switches;
 mod variant;
 
 pub(crate) use counterexample::MARK;

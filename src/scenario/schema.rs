@@ -106,7 +106,12 @@ mod tests {
         read(&sample)?;
         let refusal = |block: &str, key: &str| {
             let mut spoilt = sample.clone();
-            spoilt.set(format!("{block}.{key}").trim_start_matches('.'), "[[x]]").ok()?;
+            let path = if key.contains('.') {
+                format!("{block}[\"{key}\"]")
+            } else {
+                format!("{block}.{key}")
+            };
+            spoilt.set(path.trim_start_matches('.'), "[[x]]").ok()?;
             read(&spoilt).err().map(|error| error.to_string())
         };
         let source = source();

@@ -73,7 +73,21 @@ properties:
                   cpu: {$ref: "#/definitions/usage"}
                   memory: {$ref: "#/definitions/usage"}
         pricePerHour: {$ref: "#/definitions/amount", description: Of one pod.}
-        nodeGroup: {$ref: "#/definitions/text"}
+        nodeGroup: {anyOf: [$ref: "#/definitions/text", {type: array, items: {$ref: "#/definitions/text"}}], description: The group or groups that its pods may run in.}
+        labels: {$ref: "#/definitions/labels", description: "Of its pods, for PodDisruptionBudgets to select."}
+        disruptionBudget:
+          description: "A PodDisruptionBudget for its pods alone, to try one before writing its manifest."
+          type: object
+          x-block: disruptionBudget
+          properties:
+            minAvailable: {$ref: "#/definitions/amount"}
+            maxUnavailable: {$ref: "#/definitions/amount"}
+        annotations:
+          type: object
+          x-block: annotations
+          properties:
+            cluster-autoscaler.kubernetes.io/safe-to-evict: {$ref: "#/definitions/switch"}
+            karpenter.sh/do-not-disrupt: {$ref: "#/definitions/switch"}
         placement: {type: string, description: The PlacementRule's name.}
         serves:
           type: object
@@ -116,28 +130,43 @@ properties:
             idleTimeout: {x-in: singleRequests, $ref: "#/definitions/duration", description: How long a ScaledJob's pod waits for a message.}
         jobDuration: {$ref: "#/definitions/delay", description: Of a ScaledJob's job that serves no queue.}
   nodeGroups:
-    description: What Escalator's configuration doesn't say of each group.
+    description: What the node autoscalers' own configuration doesn't say of each group or NodePool.
     type: object
     additionalProperties:
-      type: object
+      type: [object, "null"]
       x-block: nodeGroup
-      required: [allocatable]
       properties:
-        nodes: {$ref: "#/definitions/count", description: At t=0.}
-        allocatable: {$ref: "#/definitions/resources"}
+        nodes:
+          description: "At t=0. For a NodePool, a count for each instance type, or auto."
+          anyOf: [$ref: "#/definitions/count", const: auto, {type: object, additionalProperties: {$ref: "#/definitions/count"}}]
+        allocatable: {x-in: cloudGroup, $ref: "#/definitions/resources"}
         overhead: {$ref: "#/definitions/resources", description: What DaemonSets take on each node.}
         boot: {$ref: "#/definitions/delay"}
         scheduling: {enum: [spread, pack]}
-        cloudMin: {$ref: "#/definitions/count"}
-        cloudMax: {$ref: "#/definitions/count"}
-        pricePerHour: {$ref: "#/definitions/amount", description: Of one node.}
+        cloudMin: {x-in: cloudGroup, $ref: "#/definitions/count"}
+        cloudMax: {x-in: cloudGroup, $ref: "#/definitions/count"}
+        pricePerHour: {x-in: cloudGroup, $ref: "#/definitions/amount", description: Of one node.}
+        labels: {x-in: cloudGroup, $ref: "#/definitions/labels"}
+        taints: {x-in: cloudGroup, type: array, items: {type: object, required: [key, effect]}, description: As a node has them.}
+  instanceTypes:
+    description: What Karpenter may launch, in place of the catalogue.
+    type: object
+    additionalProperties:
+      type: [object, "null"]
+      x-block: instanceType
+      properties:
+        allocatable: {$ref: "#/definitions/resources"}
+        capacity: {$ref: "#/definitions/resources", description: What a NodePool's limits count.}
+        pricePerHour: {$ref: "#/definitions/amount"}
+        spotPricePerHour: {$ref: "#/definitions/amount", description: "Without it, the type is not sold as spot."}
+        labels: {$ref: "#/definitions/labels"}
   clusters:
     type: object
     additionalProperties:
       type: [object, "null"]
       x-block: cluster
       properties:
-        labels: {type: object, additionalProperties: {$ref: "#/definitions/text"}}
+        labels: {$ref: "#/definitions/labels"}
   advisors:
     type: object
     additionalProperties:
@@ -168,7 +197,10 @@ properties:
         mttr: {x-in: everyFault, $ref: "#/definitions/duration", description: The mean time to repair.}
         counterexample: {x-in: everyFault, type: boolean, description: Trials run without this fault.}
         share: {$ref: "#/definitions/amount", description: The chance that it hits a query.}
-        nodes: {$ref: "#/definitions/count", description: For node-loss.}
+        nodes: {$ref: "#/definitions/count", description: For node-loss and spot-interruption.}
+        notice: {$ref: "#/definitions/duration", description: For spot-interruption.}
+        types: {$ref: "#/definitions/names", description: For out-of-stock in a NodePool.}
+        capacityTypes: {$ref: "#/definitions/names", description: "For out-of-stock in a NodePool: spot or on-demand."}
         pods: {$ref: "#/definitions/amount", description: "For a workload: a count, or a percentage of the ready pods."}
         factor: {$ref: "#/definitions/amount", description: For partial and spike.}
         after: {$ref: "#/definitions/duration", description: For timeout.}
@@ -217,6 +249,48 @@ properties:
         x-block: escalator
         properties:
           scanInterval: {$ref: "#/definitions/duration"}
+      clusterAutoscaler:
+        description: Turns the Cluster Autoscaler on, with these flags over those of its Deployment.
+        type: object
+        x-block: clusterAutoscaler
+        properties:
+          scan-interval: {$ref: "#/definitions/duration"}
+          frequent-loops-enabled: {$ref: "#/definitions/switch"}
+          expander: {$ref: "#/definitions/names"}
+          new-pod-scale-up-delay: {$ref: "#/definitions/duration"}
+          max-nodes-total: {$ref: "#/definitions/count"}
+          max-nodes-per-scaleup: {$ref: "#/definitions/count"}
+          balance-similar-node-groups: {$ref: "#/definitions/switch"}
+          balancing-ignore-label: {$ref: "#/definitions/names"}
+          enforce-node-group-min-size: {$ref: "#/definitions/switch"}
+          max-node-provision-time: {$ref: "#/definitions/duration"}
+          initial-node-group-backoff-duration: {$ref: "#/definitions/duration"}
+          max-node-group-backoff-duration: {$ref: "#/definitions/duration"}
+          node-group-backoff-reset-timeout: {$ref: "#/definitions/duration"}
+          ok-total-unready-count: {$ref: "#/definitions/count"}
+          max-total-unready-percentage: {$ref: "#/definitions/amount"}
+          scale-down-enabled: {$ref: "#/definitions/switch"}
+          scale-down-utilization-threshold: {$ref: "#/definitions/amount"}
+          ignore-daemonsets-utilization: {$ref: "#/definitions/switch"}
+          scale-down-unneeded-time: {$ref: "#/definitions/duration"}
+          unremovable-node-recheck-timeout: {$ref: "#/definitions/duration"}
+          scale-down-delay-after-add: {$ref: "#/definitions/duration"}
+          scale-down-delay-after-delete: {$ref: "#/definitions/duration"}
+          scale-down-delay-after-failure: {$ref: "#/definitions/duration"}
+          scale-down-delay-type-local: {$ref: "#/definitions/switch"}
+          max-scale-down-parallelism: {$ref: "#/definitions/count"}
+          max-drain-parallelism: {$ref: "#/definitions/count"}
+          node-delete-delay-after-taint: {$ref: "#/definitions/duration"}
+          max-pod-eviction-time: {$ref: "#/definitions/duration"}
+          max-graceful-termination-sec: {$ref: "#/definitions/count"}
+          max-bulk-soft-taint-count: {$ref: "#/definitions/count"}
+      karpenter:
+        description: Turns Karpenter on, for every NodePool among the manifests.
+        type: object
+        x-block: karpenter
+        properties:
+          batch-idle-duration: {$ref: "#/definitions/duration"}
+          batch-max-duration: {$ref: "#/definitions/duration"}
       placement:
         type: object
         x-block: placement
@@ -296,6 +370,8 @@ properties:
 definitions:
   text: {type: [string, number, boolean]}
   names: {type: [string, array], items: {type: string}}
+  labels: {type: object, additionalProperties: {$ref: "#/definitions/text"}}
+  switch: {enum: [true, false, "true", "false"]}
   count: {type: [integer, string], minimum: 0, pattern: "^[0-9_]+$"}
   amount: {type: [number, string], description: "A number, a quantity such as 500m, or a percentage."}
   duration:
@@ -340,7 +416,7 @@ definitions:
     additionalProperties: {anyOf: [$ref: "#/definitions/text", {type: array, items: {$ref: "#/definitions/text"}}]}
   timeFormat: {enum: [day-first, month-first, nanoseconds, microseconds, milliseconds, seconds, minutes, hours, spreadsheet]}
   mode:
-    enum: [error, empty, malformed, auth, timeout, stale, partial, spike, down, unscraped, api-error, no-capacity, node-loss, lost, silent, unready, kill, rollout, never-ready]
+    enum: [error, empty, malformed, auth, timeout, stale, partial, spike, down, unscraped, api-error, no-capacity, node-loss, out-of-stock, spot-interruption, lost, silent, unready, kill, rollout, never-ready]
   resources:
     type: object
     x-block: resources

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
 use crate::base::{
-    AutoscalerInstanceId, ChangeId, FaultId, PoolId, QueueGraphId, RuleId, SourceId, Time,
+    AutoscalerInstanceId, ChangeId, FaultId, NodeScalerId, QueueGraphId, RuleId, SourceId, Time,
     WorkloadInstanceId,
 };
 
@@ -16,10 +16,12 @@ pub(super) enum Event {
     WarmupEnds,
     /// A fault begins or ends.
     FaultEdge(FaultId),
-    /// Nodes die. Their replacements meet every fault of this instant, wherever it is listed.
+    /// Nodes die, or are given notice. Their replacements meet every fault of this instant, wherever it is listed.
     NodesDie(FaultId),
+    /// Spot nodes that have been given notice are drained, or taken back.
+    SpotNotices,
     /// Booting nodes register.
-    NodesBoot(PoolId),
+    NodesBoot,
     /// Jobs finish their work and exit.
     JobsEnd(WorkloadInstanceId),
     /// Pods that have worked off their single requests exit.
@@ -42,10 +44,13 @@ pub(super) enum Event {
     JobPoll(AutoscalerInstanceId),
     /// An HPA queries its metrics and scales.
     Sync(AutoscalerInstanceId),
-    /// The scheduler tries the pending pods. It runs again after a scan that gives it cause.
-    Schedule(PoolId),
-    /// Escalator scans a node group.
-    Scan(PoolId),
+    /// The scheduler tries the pending pods. It runs again after whatever gives it cause.
+    Schedule,
+    /// A node autoscaler goes on with what it has begun, such as a launch or a drain.
+    Upkeep(NodeScalerId),
+    /// A node autoscaler decides: Escalator's scan, the Cluster Autoscaler's loop, or one of
+    /// Karpenter's batches or passes.
+    Scan(NodeScalerId),
     /// The observer gets the finished phases of some queues. That changes no state.
     FlushPhases(QueueGraphId),
 }

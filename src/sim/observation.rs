@@ -6,7 +6,8 @@ use crate::base::{
     AutoscalerInstanceId, ClusterId, FaultId, PoolId, RuleId, SourceId, Table, Time, WorkloadId,
     WorkloadInstanceId,
 };
-use crate::control::{Replicas, escalator, hpa, keda, placement};
+use crate::control::node::{self, Node, Registry, escalator};
+use crate::control::{Replicas, hpa, keda, placement};
 use crate::model::nodes::NodeCounts;
 use crate::model::pods::Turnover;
 use crate::model::serving::{Phase, QueueStats};
@@ -17,6 +18,8 @@ use crate::plan::Generation;
 pub(crate) trait Observer {
     /// Whether the observer wants every poll and sync, which are nearly all of a run's events.
     const OBSERVES_STEPS: bool = true;
+    /// Whether a node autoscaler may skip the work that can change nothing. Only a test says no.
+    const ALLOWS_SHORTCUTS: bool = true;
 
     fn observe(&mut self, now: Time, observation: Observation);
 
@@ -40,11 +43,12 @@ pub(crate) enum Observation<'a> {
         replicas: Replicas,
         turnover: Turnover,
     },
-    /// A pending pod got a node. `node_ordered` is set only if that node has just arrived.
+    /// A pending pod got this node.
     Scheduled {
         instance: WorkloadInstanceId,
-        node_ordered: Option<Time>,
+        node: &'a Node,
     },
+    Displaced(Displaced),
     Fallback {
         instance: WorkloadInstanceId,
         on: bool,
@@ -72,7 +76,12 @@ pub(crate) enum Observation<'a> {
         pool: PoolId,
         counts: NodeCounts,
         locked: bool,
+        /// The price of an hour of a NodePool's machines.
+        price: f64,
+        registry: &'a Registry,
     },
+    /// A decision of the Cluster Autoscaler or Karpenter, sent before its actions.
+    NodeDecision(node::Decision),
     /// A scan, sent before the actions that it decided.
     Scan(Scan<'a>),
     /// The placement controller has reconciled a rule.
@@ -106,6 +115,33 @@ pub(crate) enum Observation<'a> {
         source: SourceId,
         issued: u64,
     },
+}
+
+/// A pod that has had to leave its node, though its own controller wanted to keep it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Displaced {
+    pub(crate) instance: WorkloadInstanceId,
+    pub(crate) pool: PoolId,
+    pub(crate) by: Displacement,
+    pub(crate) was_ready: bool,
+    /// The instance's counts without it.
+    pub(crate) left: Replicas,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Displacement {
+    /// An eviction, which keeps the budgets.
+    Eviction,
+    /// A deletion of the pod, or of its node, that asks no budget.
+    Deletion,
+    NodeLoss,
+}
+
+impl Displacement {
+    /// Whether it counts among a workload's `evictions`, as all does that a controller chose to do.
+    pub(crate) fn is_eviction(self) -> bool {
+        self != Self::NodeLoss
+    }
 }
 
 /// One scan of a pool by Escalator.

@@ -2,8 +2,8 @@
 //!
 //! Their phases end at the same instants however often that is, so a read never changes a result.
 
-use crate::base::{Key, QueueGraphId, Span, Time, WorkloadId};
-use crate::model::pods::{Serial, Transition};
+use crate::base::{Key, QueueGraphId, Serial, Span, Time, WorkloadId};
+use crate::model::pods::Transition;
 use crate::model::serving::requests::{Excess, Requests};
 use crate::model::serving::{Fluid, Phase, QueueStats, Server};
 use crate::model::signal::Piece;

@@ -6,9 +6,10 @@ use std::collections::BTreeSet;
 use strum::VariantArray;
 
 use super::event::Timer;
+use super::observation::Observation;
 use super::queue_graph::QueueGraph;
 use crate::base::{
-    ClusterId, Key, PoolId, QueueGraphId, RuleId, SourceId, Table, Time, WorkloadId,
+    BudgetId, ClusterId, Key, PoolId, QueueGraphId, RuleId, SourceId, Table, Time, WorkloadId,
     WorkloadInstanceId,
 };
 use crate::model::fault::Active;
@@ -28,7 +29,15 @@ pub(super) struct WorldState<'p> {
     pub(super) instances: Table<WorkloadInstanceId, WorkloadInstance<'p>>,
     /// The number of each workload's running instances, which share its load.
     pub(super) running: Table<WorkloadId, u32>,
-    pub(super) pools: Table<PoolId, Pool<'p>>,
+    pub(super) nodes: Nodes<'p>,
+    /// Whether Escalator holds each pool's scale lock.
+    pub(super) locks: Table<PoolId, bool>,
+    /// The instances that have pods waiting for a node.
+    pub(super) waiting: BTreeSet<WorkloadInstanceId>,
+    /// The ready pods that each PodDisruptionBudget has beyond those that it needs.
+    pub(super) spare: Table<BudgetId, i64>,
+    /// A number that rises with each change that a node autoscaler could see.
+    pub(super) version: u64,
     pub(super) placed: Table<RuleId, BTreeSet<ClusterId>>,
     pub(super) sources: Table<SourceId, Source>,
     /// The queues, in cells because reading one advances it to the present.
@@ -49,11 +58,6 @@ pub(super) struct WorkloadInstance<'p> {
     pub(super) wanted: u32,
 }
 
-pub(super) struct Pool<'p> {
-    pub(super) nodes: Nodes<'p>,
-    pub(super) is_locked: bool,
-}
-
 impl<'p> WorldState<'p> {
     /// The state before t=0, in which nothing runs yet.
     pub(super) fn new(plan: &'p Plan, is_watched: impl Fn(WorkloadId) -> bool) -> Self {
@@ -61,6 +65,7 @@ impl<'p> WorldState<'p> {
             is_running: false,
             pods: Pods::none(
                 &plan.workloads[instance.workload].lifecycle,
+                !instance.pools.is_empty(),
                 Key::new(&instance.name),
                 plan.seed,
             ),
@@ -70,10 +75,11 @@ impl<'p> WorldState<'p> {
             fallbacks: 0,
             wanted: 0,
         });
-        let pools = plan.layout.pools.map(|pool| Pool {
-            nodes: Nodes::none(&plan.groups[pool.group].nodes, Key::new(&pool.name), plan.seed),
-            is_locked: false,
-        });
+        let pools = plan
+            .layout
+            .pools
+            .values()
+            .map(|pool| (&plan.groups[pool.group].nodes, Key::new(&pool.name)));
         let self_scraping = plan.self_scraping_sources();
         let sources = plan.sources.iter().map(|(id, source)| {
             let is_rate =
@@ -92,7 +98,11 @@ impl<'p> WorldState<'p> {
             now: Time::START,
             instances,
             running: plan.workloads.map(|_| 0),
-            pools,
+            nodes: Nodes::none(pools, plan.seed),
+            locks: plan.layout.pools.map(|_| false),
+            waiting: BTreeSet::new(),
+            spare: plan.layout.budgets.map(|_| 0),
+            version: 0,
             placed: plan.rules.map(|_| BTreeSet::new()),
             sources: sources.collect(),
             queue_graphs: plan
@@ -121,7 +131,7 @@ impl<'p> WorldState<'p> {
                     .plan
                     .layout
                     .pools_in(group, cluster)
-                    .map(|pool| self.pools[pool].value(series));
+                    .map(|pool| self.pool_value(pool, series));
                 total(values, series == GroupSeries::Locked)
             }
             SeriesRef::Average(signal, workload) => {
@@ -140,6 +150,29 @@ impl<'p> WorldState<'p> {
             SeriesRef::Flow(workload, series) => {
                 self.server(workload, |server| server.value(series, self.now.seconds()))
             }
+        }
+    }
+
+    fn pool_value(&self, pool: PoolId, series: GroupSeries) -> u32 {
+        let counts = self.nodes.counts(pool);
+        match series {
+            GroupSeries::Target => counts.target,
+            GroupSeries::Nodes => counts.registered,
+            GroupSeries::Tainted => counts.tainted,
+            GroupSeries::Locked => self.locks[pool].into(),
+            GroupSeries::Spot => counts.spot,
+            GroupSeries::OfType(id) => self.nodes.registry.count_of_type(pool, id),
+        }
+    }
+
+    pub(super) fn observe_pool(&self, pool: PoolId) -> Observation<'_> {
+        let (counts, price) = (self.nodes.counts(pool), self.nodes.pools[pool].price());
+        Observation::Nodes {
+            pool,
+            counts,
+            locked: self.locks[pool],
+            price,
+            registry: &self.nodes.registry,
         }
     }
 
@@ -206,18 +239,6 @@ impl WorkloadInstance<'_> {
             WorkloadSeries::Updated => self.pods.turnover().updated,
             WorkloadSeries::Rolling => self.pods.turnover().is_rolling.into(),
             WorkloadSeries::Terminating => self.pods.turnover().terminating,
-        }
-    }
-}
-
-impl Pool<'_> {
-    fn value(&self, series: GroupSeries) -> u32 {
-        let counts = self.nodes.counts();
-        match series {
-            GroupSeries::Target => counts.target,
-            GroupSeries::Nodes => counts.registered,
-            GroupSeries::Tainted => counts.tainted,
-            GroupSeries::Locked => self.is_locked.into(),
         }
     }
 }

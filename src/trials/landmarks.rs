@@ -40,12 +40,14 @@ pub(super) fn edges(plan: &Plan, history: &History, within: Range<Time>) -> Vec<
     });
     let switches = |series: &Series| series.spells(plan.end).flat_map(borders).collect::<Vec<_>>();
     let placed = history.placed.values().flat_map(|placed| placed.values());
+    let drained = history.pools.iter().filter(|(id, _)| plan.group_of(*id).is_drained());
+    let drains = drained.flat_map(|(_, pool)| switches(&pool.tainted));
     let changes = plan.changes.values().map(|change| change.at);
     let kinds: [Vec<Time>; 7] = [
         peaks.collect(),
         rises.collect(),
         at_level(|_| 0.0).into_iter().flat_map(borders).collect(),
-        history.pools.values().flat_map(|pool| switches(&pool.locked)).collect(),
+        history.pools.values().flat_map(|pool| switches(&pool.locked)).chain(drains).collect(),
         placed.chain(history.lost.values()).flat_map(switches).collect(),
         history.faults.values().flat_map(switches).chain(changes).collect(),
         plan.expectations.iter().map(|expectation| expectation.window.start).collect(),
@@ -68,6 +70,8 @@ pub(super) fn states(plan: &Plan, history: &History) -> Vec<(&'static str, bool)
         .any(|generation| generation.keda().is_some_and(|keda| keda.spec.fallback.is_some()));
     let (is_scaled, has_nodes) = (plan.autoscalers.len() > 0, plan.groups.len() > 0);
     let (is_placed, serves) = (plan.rules.len() > 0, !history.queue_stats.is_empty());
+    let drains = plan.groups.values().any(|group| group.is_drained());
+    let has_lock = plan.groups.values().any(|group| group.escalator().is_some());
     let has_none_ready = plan.workloads.ids().any(|id| {
         history.workload(id).ready.integral(plan.warm..plan.end, |ready| (ready == 0.0).into())
             > 5.0
@@ -86,7 +90,9 @@ pub(super) fn states(plan: &Plan, history: &History) -> Vec<(&'static str, bool)
         ("work killed", plan.has_requests(), any_queue(ServingScore::Killed)),
         ("work retried", has_retries, any_queue(ServingScore::Retried)),
         ("pods pending", has_nodes, any_workload(WorkloadScore::TimePending)),
-        ("scale lock held", has_nodes, history.pools.values().any(|pool| is_on(&pool.locked))),
+        ("pods evicted", drains, any_workload(WorkloadScore::Evictions)),
+        ("group backed off", drains, history.pools.values().any(|pool| !pool.back_offs.is_empty())),
+        ("scale lock held", has_lock, history.pools.values().any(|pool| is_on(&pool.locked))),
         ("nodes tainted", has_nodes, history.pools.values().any(|pool| is_on(&pool.tainted))),
         ("on a lost cluster", is_placed, is_stranded),
         ("placement moved", is_placed, has_moved),

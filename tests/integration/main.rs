@@ -18,6 +18,7 @@ mod commands {
     mod init;
     mod lint;
     mod lint_gate;
+    mod node_autoscalers;
     mod outages;
     mod patches;
     mod regression;
@@ -30,10 +31,11 @@ mod commands {
     mod tune_safety;
 }
 
-/// KEDA, the HPA, Escalator and the placement controller.
+/// KEDA, the HPA, the node autoscalers and the placement controller.
 mod controllers {
     mod closed_loops;
     mod decisions;
+    mod draining;
     mod edge_cases;
     mod gnocchi;
     mod hpa_metrics;

@@ -80,6 +80,41 @@ workloads: {web: {nodeGroup: general, replicas: 6, requests: {cpu: 1}}}
 ",
     "Escalator/general/",
 );
+/// Six pods on two nodes of four cores, under the Cluster Autoscaler.
+const GROUPS: Base = (
+    "
+duration: 70m
+controllers: {clusterAutoscaler: {}}
+nodeGroups: {general: {nodes: 2, cloudMin: 0, cloudMax: 20, allocatable: {cpu: 4, memory: 16Gi}, boot: 90s}}
+workloads: {web: {nodeGroup: general, replicas: 6, startup: 1m, requests: {cpu: 1}}}
+",
+    "controllers.clusterAutoscaler",
+);
+/// Six pods on Karpenter's nodes of two or eight cores.
+const POOL: Base = (
+    "
+duration: 70m
+controllers: {karpenter: {}}
+instanceTypes: {m5.large: {}, m5.2xlarge: {}}
+manifests:
+  - apiVersion: karpenter.sh/v1
+    kind: NodePool
+    metadata: {name: general}
+    spec: {template: {spec: {requirements: [{key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}]}}}
+  - apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: web}
+    spec:
+      replicas: 6
+      template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, resources: {requests: {cpu: 1}}}]}}
+  - apiVersion: policy/v1
+    kind: PodDisruptionBudget
+    metadata: {name: web}
+    spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}
+workloads: {web: {startup: 1m}}
+",
+    "NodePool/general/spec",
+);
 const FLEET: Base = (
     "
 duration: 6m
@@ -144,7 +179,17 @@ changes: [{at: 1m, workload: db, rollout: true, neverReady: true}, {at: 2m, work
 );
 
 /// Words that stand for settings in a case.
-const SHORTHANDS: [(&str, &str); 15] = [
+const SHORTHANDS: [(&str, &str); 19] = [
+    ("BUDGET", "PodDisruptionBudget/web/spec"),
+    (
+        "OVERSIZED",
+        "nodeGroups.general={nodes: {m5.2xlarge: 1}, boot: 1m}; Deployment/web/spec.replicas=1",
+    ),
+    ("GROWS", "changes=[{at: 2m, workload: web, replicas: 12}]"),
+    (
+        "SWINGS",
+        "changes=[{at: 2m, workload: web, replicas: 14}, {at: 6m, workload: web, replicas: 6}, {at: 19m, workload: web, replicas: 14}, {at: 23m, workload: web, replicas: 6}, {at: 36m, workload: web, replicas: 14}, {at: 40m, workload: web, replicas: 6}, {at: 53m, workload: web, replicas: 14}]",
+    ),
     ("ROLLING", "Deployment/web/spec.strategy.rollingUpdate"),
     ("ON_VALUE", ".metrics[0].external.target={type: Value, value: 100}"),
     (
@@ -290,6 +335,26 @@ const CASES: &[(&str, By, Base, &str)] = &[
     ("scale-down-in-rollout", Run, ROLLED, "signals.load={steps: {0s: 100, 80s: 40}}"),
     ("stuck-release-takes-pods", Run, ROLLED, "signals.load={steps: {0s: 100, 3m: 190}}; NEVER_READY"),
     ("stateful-set-stuck", Run, STATEFUL, ""),
+    ("drain-takes-offline", Both, POOL, "OVERSIZED; BUDGET.maxUnavailable=1"),
+    ("drain-takes-offline", Run, GROUPS, "workloads.web.replicas=1; workloads.worker={nodeGroup: general, requests: {cpu: 2500m}}"),
+    ("stock-out", Both, POOL, "GROWS; .template.spec.requirements[0].values=[spot]; faults=[{nodeGroup: general, mode: out-of-stock, capacityTypes: [spot], at: 1m, for: 20m}]"),
+    ("back-off-holds-pods", Run, GROUPS, "GROWS; faults=[{nodeGroup: general, mode: out-of-stock, at: 1m, for: 20m}]"),
+    ("boot-too-slow", Run, GROUPS, "GROWS; nodeGroups.general.boot=6m; .max-node-provision-time=5m"),
+    ("group-unhealthy", Run, GROUPS, "nodeGroups.general.nodes=8; workloads.web.replicas=32; faults=[{nodeGroup: general, mode: node-loss, nodes: 5, at: 5m}]"),
+    ("nodes-expire-together", Run, POOL, "Deployment/web/spec.replicas=20; .template.spec.expireAfter=30m"),
+    ("node-ceiling", Both, POOL, ".limits={cpu: 4}"),
+    ("node-ceiling", Run, GROUPS, "GROWS; nodeGroups.general.cloudMax=2"),
+    ("node-ceiling", Run, GROUPS, "GROWS; .max-nodes-total=2"),
+    ("node-pinned", Both, POOL, "OVERSIZED; BUDGET.maxUnavailable=null; BUDGET.minAvailable=1"),
+    ("node-pinned", Both, POOL, "OVERSIZED; Deployment/web/spec.replicas=2; Deployment/web/spec.template.spec.containers[0].resources.requests.cpu=500m; BUDGET.maxUnavailable=0"),
+    ("node-churn", Both, POOL, "SWINGS"),
+    ("budget-gap", Lint, POOL, ".disruption={consolidateAfter: 5m, budgets: [{nodes: '1', reasons: [Empty]}]}"),
+    ("nodes-never-removed", Lint, POOL, ".disruption={consolidateAfter: 5m, budgets: [{nodes: '0'}, {nodes: 10%}]}"),
+    ("nodes-never-removed", Run, GROUPS, "nodeGroups.general.overhead={cpu: 2100m}; workloads.web.replicas=1"),
+    ("below-min-nodes", Run, GROUPS, "nodeGroups.general.cloudMin=4"),
+    ("drain-given-up", Run, GROUPS, "workloads.web={nodeGroup: general, replicas: 8, startup: 1m, requests: {cpu: 200m}, disruptionBudget: {maxUnavailable: 1}}"),
+    ("scale-down-held", Run, GROUPS, "nodeGroups.other={nodes: 1, cloudMin: 0, cloudMax: 20, allocatable: {cpu: 1, memory: 4Gi}, boot: 90s}; workloads.web.replicas=0; workloads.jobs={nodeGroup: other, requests: {cpu: 1}}; changes=[{at: 5m, workload: jobs, replicas: 2}, {at: 14m, workload: jobs, replicas: 3}, {at: 23m, workload: jobs, replicas: 4}, {at: 32m, workload: jobs, replicas: 5}, {at: 41m, workload: jobs, replicas: 6}]"),
+    ("not-balanced", Run, GROUPS, "GROWS; .balance-similar-node-groups=true; nodeGroups.general.labels={pool: a}; nodeGroups.other={nodes: 0, cloudMin: 0, cloudMax: 20, allocatable: {cpu: 4, memory: 16Gi}, boot: 90s, labels: {pool: b}}; workloads.web.nodeGroup=[general, other]"),
     ("climbs-on-old-peak", Run, WEB, "OUTAGE; faults[0].mode=spike; faults[0].for=10s; .maxReplicaCount=99"),
     ("policy-forgets-events", Run, WEB, "BEHAVIOR={scaleDown: {stabilizationWindowSeconds: 0, policies: [{type: Pods, value: 1, periodSeconds: 600}]}}; signals.load={steps: {0s: 130, 1m: 160, 2m: 20}}"),
 ];
@@ -314,6 +379,9 @@ const WITHOUT_A_CASE: &[&str] = &[
     "release-stuck",
     "rollout-blocks-scale-down",
     "quantile-capped",
+    "karpenter-stalled",
+    "command-forgotten",
+    "settled-by-chance",
 ];
 
 fn documents((scenario, object): Base, settings: &str) -> Documents {

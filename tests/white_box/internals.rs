@@ -29,6 +29,10 @@ impl Recorded {
         Ok(Self { documents, record: Record::of(plan, warnings)? })
     }
 
+    pub(super) fn plan(&self) -> &Plan {
+        &self.record.plan
+    }
+
     pub(super) fn series(&self) -> BTreeMap<String, &Series> {
         self.record.series()
     }
@@ -90,8 +94,8 @@ impl Results {
                 .iter()
                 .for_each(|(name, it)| add(owner, name, pods.series(*it)));
         }
-        for (owner, nodes) in history.named_nodes(plan) {
-            GroupSeries::named().iter().for_each(|(name, it)| add(owner, name, nodes.series(*it)));
+        for (owner, _, nodes) in history.named_nodes(plan) {
+            GroupSeries::NAMED.iter().for_each(|(name, it)| add(owner, name, nodes.series(*it)));
         }
         Self { counts, scores: scores::all(plan, history), verdicts }
     }

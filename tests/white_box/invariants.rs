@@ -45,7 +45,8 @@ pub(super) fn check(world: &World, record: &Recorded) -> TestCaseResult {
         let verdict = record.verdicts().iter().find(|verdict| verdict.name() == app.name);
         prop_assert_eq!(verdict.map(|it| it.passed()), Some(run.had_enough_pods(app)));
     }
-    let Some(group) = &world.group else { return Ok(()) };
+    let by_escalator = world.group.as_ref().filter(|group| group.drainer.is_none());
+    let Some(group) = by_escalator else { return Ok(()) };
     let tenants = || world.apps.iter().filter(|app| app.is_on_nodes);
     // With pools both in clusters and apart from them, the bare name is their sum.
     for place in world.places(tenants().any(|app| app.is_placed)) {

@@ -7,6 +7,7 @@ mod fixes;
 mod fuzz;
 mod internals;
 mod invariants;
+mod nodes;
 #[path = "../worlds/mod.rs"]
 mod worlds;
 
@@ -27,6 +28,7 @@ proptest! {
     ) {
         let run = Recorded::of(&world.scenario())?;
         invariants::check(&world, &run)?;
+        nodes::check(&world, run.plan())?;
         equivalence::check(&world, &with_stranger, run)?;
     }
 }
@@ -38,6 +40,8 @@ fn the_worlds_reach_the_states_that_the_invariants_are_about() {
         "general.locked",
         "general@eu.locked",
         "general.tainted",
+        "general.spot",
+        "spare.nodes",
         "web.pending",
         "web.fallback",
         "web.drops",
@@ -49,7 +53,7 @@ fn the_worlds_reach_the_states_that_the_invariants_are_about() {
         "db@us.ready",
     ];
     let mut runner = TestRunner::deterministic();
-    for _ in 0..100 {
+    for _ in 0..300 {
         let world = drawn(World::draw).new_tree(&mut runner).unwrap().current();
         let run = crate::Scenario::from_yaml(&world.scenario()).unwrap().run().unwrap();
         let stays_zero = |series: &crate::Series| series.changes().all(|(_, value)| value <= 0.0);

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::autoscaler::{Autoscaler, Scaler, SecondMetric};
 use super::choices::Choices;
+use super::draining::Tenancy;
 use super::faults::{self, Fault};
 use super::load::Load;
 use super::platform::{GROUP, RULE};
@@ -20,6 +21,7 @@ pub(crate) struct App {
     pub(crate) startup: Value,
     pub(crate) requests: [u32; 2],
     pub(crate) is_on_nodes: bool,
+    pub(crate) tenancy: Tenancy,
     pub(crate) is_placed: bool,
     pub(crate) load: Load,
     pub(crate) queue: Option<Queue>,
@@ -75,6 +77,7 @@ impl App {
                 choices.pick(&[1_024, 256, 2_048, 5_000]),
             ],
             is_on_nodes: world.group.is_some() && !choices.one_in(5),
+            tenancy: Tenancy::default(),
             is_placed: world.rule.is_some() && !choices.one_in(5),
             load: Load::draw(world.duration, choices),
             queue: (choices.within(0..=2) > 0).then(|| Queue::draw(choices)),
@@ -167,6 +170,9 @@ impl App {
             "nodeGroup": self.is_on_nodes.then_some(GROUP),
             "placement": self.is_placed.then_some(RULE),
         });
+        if self.is_on_nodes {
+            self.tenancy.add_to(&mut entry);
+        }
         if self.runs_jobs() {
             entry["jobDuration"] = self.queue.is_none().then_some(self.job_duration).into();
         } else {

@@ -8,7 +8,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 /// The length of the list, which is more than the largest world takes.
-const NUMBERS: usize = 1_200;
+const NUMBERS: usize = 1_400;
 
 /// A source of choices. A 0 gives the first option, so the plainest one goes first.
 pub(crate) struct Choices(RefCell<std::vec::IntoIter<u16>>);

@@ -6,6 +6,7 @@
 pub(crate) mod app;
 pub(crate) mod autoscaler;
 pub(crate) mod choices;
+pub(crate) mod draining;
 pub(crate) mod faults;
 pub(crate) mod load;
 pub(crate) mod platform;
@@ -103,6 +104,9 @@ impl World {
             let requests = choices.one_in(4).then(|| Requests::draw(app.runs_jobs(), choices));
             app.queue.iter_mut().for_each(|queue| queue.requests = requests);
             app.pods = Pods::draw(app, world.duration, choices);
+        }
+        if choices.within(0..=2) > 0 {
+            world.drain_nodes(choices);
         }
         world
     }

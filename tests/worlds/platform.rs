@@ -1,10 +1,11 @@
-//! The node group under Escalator, and the PlacementRule with its clusters and advisors.
+//! The node group with its autoscaler, and the PlacementRule with its clusters and advisors.
 
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
 use super::choices::Choices;
+use super::draining::Drainer;
 use super::{delay, items, resources};
 
 pub(crate) const GROUP: &str = "general";
@@ -20,8 +21,10 @@ pub(crate) struct Group {
     pub(crate) boot: Value,
     pub(crate) overhead: [u32; 2],
     pub(crate) taint_evicts: bool,
-    min_nodes: u32,
-    nodes: u32,
+    /// The controller that scales it, unless that is Escalator.
+    pub(crate) drainer: Option<Drainer>,
+    pub(super) min_nodes: u32,
+    pub(super) nodes: u32,
     scale_up_percent: u32,
     /// The soft and the hard grace period.
     grace: [&'static str; 2],
@@ -54,6 +57,7 @@ impl Group {
         let min_nodes = choices.within(0..=2);
         let max_nodes = if choices.one_in(2) { 15 } else { min_nodes + choices.within(1..=6) };
         Self {
+            drainer: None,
             min_nodes,
             max_nodes,
             nodes: choices.within(min_nodes..=max_nodes.min(min_nodes + 6)),
@@ -71,6 +75,9 @@ impl Group {
     }
 
     pub(super) fn add_to(&self, scenario: &mut Value) {
+        if let Some(drainer) = &self.drainer {
+            return drainer.add_to(self, scenario);
+        }
         items(scenario, "manifests").push(json!({"node_groups": [{
             "name": GROUP, "label_key": "pool", "label_value": GROUP,
             "cloud_provider_group_name": GROUP,
@@ -85,11 +92,15 @@ impl Group {
             "scale_on_starve": self.scale_on_starve, "max_node_age": self.max_node_age,
         }]}));
         scenario["controllers"]["escalator"] = json!({"scanInterval": self.scan_interval});
-        scenario["nodeGroups"][GROUP] = json!({
-            "nodes": self.nodes, "boot": self.boot, "scheduling": self.scheduling,
-            "allocatable": resources(ALLOCATABLE), "overhead": resources(self.overhead),
-            "pricePerHour": 0.25,
-        });
+        let own = json!({"nodes": self.nodes, "allocatable": resources(ALLOCATABLE), "pricePerHour": 0.25});
+        scenario["nodeGroups"][GROUP] = self.entry(own);
+    }
+
+    /// An entry of `nodeGroups`, with the keys that every controller's has added.
+    pub(super) fn entry(&self, mut entry: Value) -> Value {
+        (entry["boot"], entry["scheduling"]) = (self.boot.clone(), self.scheduling.into());
+        entry["overhead"] = resources(self.overhead);
+        entry
     }
 }
 

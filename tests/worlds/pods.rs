@@ -122,7 +122,7 @@ impl Strategy {
 }
 
 impl Amount {
-    fn value(self) -> Value {
+    pub(super) fn value(self) -> Value {
         match self {
             Self::Pods(count) => count.into(),
             Self::Percent(percent) => format!("{percent}%").into(),

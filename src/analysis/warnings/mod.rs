@@ -1,13 +1,13 @@
 //! Warnings of the controllers' quirks, raised when a run meets one: once for each object.
 
 mod distress;
-mod escalator;
 mod fallback;
 mod fallback_count;
 mod histograms;
 mod hpa;
 mod jobs;
 mod load;
+mod nodes;
 mod partitions;
 mod paths;
 mod placement;
@@ -20,6 +20,9 @@ mod waiting;
 
 use std::collections::BTreeMap;
 
+pub(crate) use nodes::fixes as node_fixes;
+
+use super::history::History;
 use super::metric_reading::MetricReading;
 use crate::base::{
     AutoscalerId, AutoscalerInstanceId, ClusterId, GroupId, PoolId, RuleId, Table, Time,
@@ -31,14 +34,14 @@ use crate::diagnostic::{Fix, Location, Severity, Warning, WarningKind};
 use crate::model::pods::Turnover;
 use crate::model::serving::{Phase, QueueStats};
 use crate::plan::Plan;
-use crate::sim::{Reconcile, ScaleDecision, Scan, Step};
+use crate::sim::{Reconcile, ScaleDecision, Step};
 
 /// The detectors of every controller in a run.
 pub(super) struct Detectors<'p> {
     findings: Findings<'p>,
     autoscalers: Table<AutoscalerInstanceId, AutoscalerDetectors>,
     instances: Table<WorkloadInstanceId, rollouts::Detector>,
-    pools: Table<PoolId, escalator::Detector>,
+    pools: Table<PoolId, nodes::Detector>,
     rules: Table<RuleId, placement::Detector>,
 }
 
@@ -72,7 +75,7 @@ impl Owner {
     /// The `KIND/NAME` that `--set` takes.
     fn address(self, plan: &Plan) -> String {
         match self {
-            Self::Group(id) => format!("Escalator/{}", plan.groups[id].name),
+            Self::Group(id) => plan.groups[id].address(),
             Self::Rule(id) => format!("PlacementRule/{}", plan.rules[id].name),
             Self::Autoscaler(id) => plan.autoscalers[id].address(),
             Self::Workload(id) => plan.workloads[id].title(),
@@ -146,6 +149,11 @@ impl<'p> Findings<'p> {
         self.context(now, Owner::Workload(instance.workload), &instance.name)
     }
 
+    fn of_pool(&mut self, now: Time, id: PoolId) -> Context<'_> {
+        let pool = &self.plan.layout.pools[id];
+        self.context(now, Owner::Group(pool.group), &pool.name)
+    }
+
     fn of_rule(&mut self, now: Time, id: RuleId) -> Context<'_> {
         self.context(now, Owner::Rule(id), &self.plan.rules[id].name)
     }
@@ -157,7 +165,7 @@ impl<'p> Detectors<'p> {
             findings: Findings { plan, found: BTreeMap::new() },
             autoscalers: plan.layout.autoscalers.map(|_| AutoscalerDetectors::default()),
             instances: plan.layout.instances.map(|_| rollouts::Detector::default()),
-            pools: plan.layout.pools.map(|_| escalator::Detector::default()),
+            pools: plan.layout.pools.map(|_| nodes::Detector::default()),
             rules: plan.rules.map(|_| placement::Detector::default()),
         }
     }
@@ -228,13 +236,6 @@ impl<'p> Detectors<'p> {
         }
     }
 
-    pub(super) fn scan(&mut self, now: Time, scan: Scan) {
-        let plan = self.findings.plan;
-        let pool = &plan.layout.pools[scan.pool];
-        let mut context = self.findings.context(now, Owner::Group(pool.group), &pool.name);
-        self.pools[scan.pool].scan(&mut context, &plan.groups[pool.group], scan);
-    }
-
     pub(super) fn reconcile(&mut self, now: Time, reconcile: Reconcile) {
         self.rules[reconcile.rule]
             .reconcile(&mut self.findings.of_rule(now, reconcile.rule), reconcile);
@@ -244,8 +245,12 @@ impl<'p> Detectors<'p> {
         self.rules.ids().for_each(|rule| self.rules[rule].cluster(now, cluster, is_present));
     }
 
-    pub(super) fn into_warnings(mut self) -> impl Iterator<Item = Warning> {
+    pub(super) fn into_warnings(
+        mut self,
+        history: &History,
+    ) -> impl Iterator<Item = Warning> + use<> {
         let plan = self.findings.plan;
+        self.review_nodes(history);
         for (id, detectors) in self.autoscalers.iter() {
             let mut context = self.findings.of_autoscaler(plan.end, id);
             detectors.fallback.finish(&mut context);

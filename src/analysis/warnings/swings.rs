@@ -150,7 +150,7 @@ fn answers_to_pods(plan: &Plan, gauge: GaugeId) -> bool {
 /// The time from a change of load until new pods serve it, and a sentence with its parts.
 fn loop_delay(plan: &Plan, id: AutoscalerInstanceId) -> (Span, String) {
     let workload = plan.workload_of(id);
-    let boot = workload.group.map(|group| plan.groups[group].nodes.boot.typical());
+    let boot = workload.groups.first().map(|group| plan.groups[*group].nodes.boot.typical());
     let parts = [
         (plan.metric_lag(id), "of metric lag"),
         (plan.controllers.hpa.sync_period, "to the next sync"),

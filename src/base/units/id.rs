@@ -29,6 +29,8 @@ macro_rules! ids {
 ids! {
     AdvisorId,
     AutoscalerId,
+    /// A PodDisruptionBudget in one cluster.
+    BudgetId,
     ChangeId,
     ClusterId,
     /// A workload in one cluster.
@@ -37,6 +39,9 @@ ids! {
     /// One value that an autoscaler reads: a trigger, a formula or an HPA metric.
     GaugeId,
     GroupId,
+    InstanceTypeId,
+    /// A node autoscaler in one cluster. Escalator counts as one for each of its groups.
+    NodeScalerId,
     /// An autoscaler at work on one instance of its workload.
     AutoscalerInstanceId,
     /// A set of queues that feed each other.
@@ -53,15 +58,15 @@ ids! {
 
 /// A node's id. Nodes come and go, so they have no table. A later node has a higher id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct NodeId(u64);
-
-impl NodeId {
-    pub(crate) const FIRST: Self = Self(0);
-
-    pub(crate) fn next(self) -> Self {
-        Self(self.0 + 1)
-    }
+pub(crate) struct NodeId {
+    /// The node's number in order of registration.
+    pub(crate) number: u64,
+    /// The place where the node is stored, which a later node may take over.
+    pub(crate) slot: usize,
 }
+
+/// A pod's number in order of creation, across all workloads. The lowest is the oldest.
+pub(crate) type Serial = u64;
 
 /// A vector that only its own kind of id can index.
 #[derive(Clone, Debug)]

@@ -5,7 +5,8 @@ use std::ops::{Add, AddAssign, Mul, Sub, SubAssign};
 use super::quantity::Milli;
 
 /// CPU and memory, in thousandths of a core and of a byte. No total over pods can overflow them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// They sort by CPU, then by memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Resources {
     pub(crate) cpu: i128,
     pub(crate) memory: i128,
@@ -21,8 +22,13 @@ impl Resources {
     }
 
     /// The larger of each resource.
-    pub(crate) fn max(self, other: Self) -> Self {
+    pub(crate) fn larger(self, other: Self) -> Self {
         Self { cpu: self.cpu.max(other.cpu), memory: self.memory.max(other.memory) }
+    }
+
+    /// The smaller of each resource.
+    pub(crate) fn smaller(self, other: Self) -> Self {
+        Self { cpu: self.cpu.min(other.cpu), memory: self.memory.min(other.memory) }
     }
 
     pub(crate) fn as_floats(self) -> [f64; 2] {

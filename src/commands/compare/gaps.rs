@@ -13,12 +13,12 @@ const RERUNS: usize = 100;
 /// The scores of hours that changed and have no price, while something else has one. The cost then
 /// looks whole, and is not.
 pub(super) fn unpriced(plan: &Plan, scores: &[Difference]) -> Vec<String> {
-    let is_priced = |group| plan.groups[group].price_per_hour.is_some();
+    let is_priced = |group| plan.groups[group].has_price();
     let workloads = plan.workloads.values();
-    let pods =
-        workloads.filter(|it| it.price_per_hour.is_none() && !it.group.is_some_and(is_priced));
+    let pods = workloads
+        .filter(|it| it.price_per_hour.is_none() && !it.groups.iter().copied().any(is_priced));
     let has_priced_pods = |group| {
-        plan.workloads.values().any(|it| it.group == Some(group) && it.price_per_hour.is_some())
+        plan.workloads.values().any(|it| it.groups.contains(&group) && it.price_per_hour.is_some())
     };
     let nodes = plan.groups.iter().filter(|(id, _)| !is_priced(*id) && !has_priced_pods(*id));
     let names = (pods.map(|workload| format!("{}.podHours", workload.name)))

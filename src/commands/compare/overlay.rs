@@ -130,13 +130,14 @@ impl Overlay {
         let owns = |part: &str| part == owner || part.split('@').next() == Some(owner);
         let is_about = |entry: &&Entry| match &entry.decision {
             Decision::Count(count) => owns(&plan.layout.instances[count.instance].name),
-            Decision::Nodes(nodes) => owns(&plan.layout.pools[nodes.pool].name),
+            Decision::Scan(nodes) => owns(&plan.layout.pools[nodes.pool].name),
+            Decision::Nodes(decision) => owns(&plan.layout.pools[decision.pool].name),
             Decision::Placement(placement) => {
                 owner.split('@').next() == Some(&plan.rules[placement.rule].name)
             }
         };
         let earlier = decisions.iter().rev().filter(|entry| entry.time <= time).filter(is_about);
-        let change = earlier.clone().find(|entry| changes_something(&entry.decision));
+        let change = earlier.clone().find(|entry| entry.decision.is_change());
         let mut holds =
             earlier.take_while(|entry| change.is_none_or(|change| entry.time > change.time));
         // The HPA is idle at zero, and above zero KEDA's polls only find the workload active.
@@ -144,14 +145,6 @@ impl Overlay {
         let hold = holds.clone().find(|entry| explain::controller(&entry.decision) != bystander);
         let hold = hold.or_else(|| holds.next().filter(|_| change.is_none()));
         change.into_iter().chain(hold).collect()
-    }
-}
-
-fn changes_something(decision: &Decision) -> bool {
-    match decision {
-        Decision::Count(count) => count.from != count.to,
-        Decision::Nodes(nodes) => !nodes.scan.actions.is_empty(),
-        Decision::Placement(placement) => placement.from != placement.to,
     }
 }
 

@@ -45,7 +45,9 @@ impl Defect {
                 || history.workload(only_workload(plan)).ready.extremes().1 > 0.0,
                 rises,
             );
-            return Ok(warned(&LOAD_INDEPENDENT, true).filter(|_| !works));
+            let defect = warned(&LOAD_INDEPENDENT, true)
+                .or_else(|| warned(&[WarningKind::NodeCeiling], true));
+            return Ok(defect.filter(|_| !works));
         };
         if scales(suite, scaled.autoscaler())? {
             return Ok(warned(&[WarningKind::MissingRequest], false));

@@ -1,9 +1,10 @@
 //! The one measure by which a drill is harmed, cured or made worse.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::analysis::{History, Series};
-use crate::base::{Time, WorkloadId};
+use crate::base::{Span, Time, WorkloadId};
 use crate::diagnostic::Result;
 use crate::plan::Plan;
 use crate::scaffold::{only_workload, pod_count};
@@ -14,6 +15,9 @@ pub(super) const CURED: f64 = 0.02;
 /// The least that a fault must add to the healthy run's loss to get the blame for it.
 const BLAMED: f64 = 0.005;
 
+/// The time that a node autoscaler may take to order a node for a pod.
+const TIME_TO_ORDER: Span = Span::from_seconds(30);
+
 /// What counts as lost. Only a workload with a queue can drop work.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Measure {
@@ -21,6 +25,9 @@ pub(super) enum Measure {
     Dropped,
     /// The time that pods wait for a node, of all their time.
     Pending,
+    /// The part of that time beyond a usual wait. The Cluster Autoscaler and Karpenter order only
+    /// for pods that are already pending, so some wait is no harm.
+    Overdue,
     /// The pods or jobs that are missing, of those in a healthy run.
     Missing,
 }
@@ -44,8 +51,9 @@ pub(super) struct Loss {
 impl Measure {
     pub(super) fn of(plan: &Plan) -> Self {
         let workload = &plan.workloads[only_workload(plan)];
-        match (&workload.serves, workload.group) {
+        match (&workload.serves, workload.groups.first()) {
             (Some(_), _) => Self::Dropped,
+            (None, Some(group)) if plan.groups[*group].is_drained() => Self::Overdue,
             (None, Some(_)) => Self::Pending,
             (None, None) => Self::Missing,
         }
@@ -62,9 +70,13 @@ impl Losses {
             return Ok(losses);
         }
         let history = History::of(plan)?;
+        let pods = history.workload(only_workload(plan));
         Ok(if measure == Measure::Pending {
-            let pods = history.workload(only_workload(plan));
             Self { lost: pods.pending.clone(), all: pods.pods.clone(), end }
+        } else if measure == Measure::Overdue {
+            let boot = plan.groups.values().map(|group| group.nodes.boot.typical()).max();
+            let lost = overdue(&pods.pending, boot.unwrap_or_default() + TIME_TO_ORDER);
+            Self { lost, all: pods.pods.clone(), end }
         } else {
             // Jobs end in waves, which a fault puts out of step, so spare ones offset missing ones.
             let counts = [healthy, pod_count(plan, &history)];
@@ -86,6 +98,22 @@ impl Losses {
             [&self.lost, &self.all].map(|series| series.integral(window.clone(), |it| it));
         if all > 0.0 { (lost / all).clamp(0.0, 1.0) } else { 0.0 }
     }
+}
+
+/// The pods that have been `pending` for longer than `usual`, given that the oldest get nodes first.
+fn overdue(pending: &Series, usual: Span) -> Series {
+    let (mut changes, mut before) = (BTreeMap::<Time, f64>::new(), 0.0);
+    for &(time, count) in pending.points() {
+        *changes.entry(if count > before { time + usual } else { time }).or_default() +=
+            count - before;
+        before = count;
+    }
+    let (mut series, mut count) = (Series::new(), 0.0);
+    for (time, change) in changes {
+        count += change;
+        series.set(time, count.max(0.0));
+    }
+    series
 }
 
 impl Observer for Losses {

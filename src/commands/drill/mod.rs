@@ -125,7 +125,12 @@ impl<'a> Findings<'a> {
     /// The assumptions that hold for every scalable.
     fn assumptions(&self) -> Vec<String> {
         let scalables = Vec::from_iter(self.assessments.iter().map(|each| each.own.suite.scalable));
-        invent::common_assumptions(&scalables, &self.survey.given, "--keda-version")
+        let mut sentences =
+            invent::common_assumptions(&scalables, &self.survey.given, "--keda-version");
+        if scalables.iter().any(|scalable| scalable.drains_nodes()) {
+            sentences.push("Workloads and nodes are drilled apart, so no PodDisruptionBudget plays a part. `dryscale lint` checks those, and `dryscale init` puts all together.".to_owned());
+        }
+        sentences
     }
 }
 

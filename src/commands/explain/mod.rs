@@ -17,7 +17,7 @@ fn faults(plan: &Plan, explanation: &Explanation, row: Row) -> Vec<String> {
         Row::Instance(id) => {
             Subject { workload: Some(plan.layout.instances[id].workload), ..Subject::default() }
         }
-        Row::Pool(id) => Subject { group: Some(plan.layout.pools[id].group), ..Subject::default() },
+        Row::Pool(id) => Subject::of_pool(plan, id),
         Row::Rule(id) => Subject { rule: Some(id), ..Subject::default() },
     };
     let sentences = explanation.faults.iter().flat_map(|(id, since)| {

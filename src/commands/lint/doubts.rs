@@ -109,6 +109,23 @@ impl<'a> Doubts<'a> {
     }
 }
 
+/// Revises what was found in the object at `index`, where that rests on another bundle's node scaler.
+pub(super) fn weigh_loans(bundle: &Bundle, index: usize, checked: &mut Checked) {
+    if bundle.has_borrowed(index) {
+        // Its own bundle has its other findings.
+        for found in [&mut checked.warnings, &mut checked.silenced] {
+            found.retain(|warning| warning.kind == WarningKind::NodeCeiling);
+        }
+    }
+    // Most repositories have small tools with one pod, whose restart harms nobody.
+    if checked.partner.is_none() && checked.context.iter().any(|it| bundle.has_borrowed(*it)) {
+        let found = checked.warnings.iter_mut();
+        found
+            .filter(|warning| warning.kind == WarningKind::DrainTakesOffline)
+            .for_each(|warning| warning.severity = Severity::Note);
+    }
+}
+
 fn holds_examples(origin: &Origin) -> bool {
     let Origin::Folder(folder, _) = origin else { return false };
     let words = ["example", "sample", "tutorial", "exercise", "fixture"];

@@ -9,7 +9,7 @@ mod fallback;
 mod formula;
 mod headroom;
 mod jobs;
-mod node_group;
+mod nodes;
 mod owners;
 mod pass;
 pub(crate) mod report;
@@ -146,6 +146,7 @@ impl Lint {
         {
             let group: Vec<&Object> =
                 [index].iter().chain(&checked.context).map(|it| &objects[*it]).collect();
+            doubts::weigh_loans(bundle, index, &mut checked);
             doubts.weigh(bundle, &group, &mut checked, &self.controllers);
             if pass::is_subject(group[0]) {
                 self.checked.insert(group[0].node.location.identity());

@@ -53,6 +53,11 @@ impl<'a> Owners<'a> {
             .collect()
     }
 
+    /// A workload as its cluster admits it.
+    pub(super) fn admitted(&self, object: &Object, workload: Workload) -> Workload {
+        workload.admitted(self.limit_ranges.defaults(&object.name, self.kubernetes))
+    }
+
     /// The workload of the autoscaler at `index`, if it is among the manifests and is accepted.
     pub(super) fn claim_target(
         &mut self,
@@ -99,7 +104,7 @@ impl<'a> Owners<'a> {
         let workload = Workload::read(object, &mut notes.0);
         let workload = notes.accept(object, workload)?;
         check_pinned_count(object, owner, notes);
-        Some((object, workload.admitted(self.limit_ranges.defaults(&object.name, self.kubernetes))))
+        Some((object, self.admitted(object, workload)))
     }
 }
 

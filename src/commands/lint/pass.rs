@@ -3,7 +3,7 @@
 use super::owners::Owners;
 use super::subject::LintedAutoscaler;
 use super::{
-    Notes, fallback, formula, headroom, jobs, node_group, rollouts, rule, settings, targets, zero,
+    Notes, fallback, formula, headroom, jobs, nodes, rollouts, rule, settings, targets, zero,
 };
 use crate::diagnostic::warning::{self, RaisedBy};
 use crate::diagnostic::{Result, Warning};
@@ -25,8 +25,8 @@ pub(super) struct Checked {
 
 /// Whether an object has checks of its own. Of an HPA that KEDA made, the ScaledObject has them.
 pub(super) fn is_subject(object: &Object) -> bool {
-    !matches!(object.class, Class::Workload(_) | Class::Deployer | Class::Other)
-        && !object.is_made_by_keda()
+    let has_checks = !matches!(object.class, Class::Workload(_) | Class::Deployer | Class::Other);
+    has_checks && !object.is_made_by_keda() || object.scales_nodes()
 }
 
 /// What is found in each of `objects`.
@@ -35,12 +35,14 @@ pub(super) fn check(objects: &[Object], controllers: &Controllers) -> Vec<Checke
     let mut owners = Owners::among(objects, controllers.kubernetes);
     for (index, object) in objects.iter().enumerate().filter(|(_, object)| is_subject(object)) {
         let checked = match object.class {
-            Class::NodeGroup => node_group::check(object, &mut notes[index]),
+            Class::NodeGroup => nodes::escalator::check(object, &mut notes[index]),
+            Class::Workload(_) | Class::Other => continue,
             Class::PlacementRule => rule::check(object, &mut notes[index]),
             _ => check_autoscaler(index, &mut owners, controllers, &mut notes),
         };
         notes[index].accept(object, checked);
     }
+    let mut witnesses = nodes::check(&owners, controllers, &mut notes);
     for (index, warning) in replacements(objects) {
         if is_subject(&objects[index]) || owners.partners[index].is_some() {
             notes[index].0.push(warning);
@@ -49,8 +51,11 @@ pub(super) fn check(objects: &[Object], controllers: &Controllers) -> Vec<Checke
     let checked = |(index, Notes(mut warnings)): (usize, Notes)| {
         let silenced = silence(&objects[index].node, &mut warnings);
         objects[index].claim(&mut warnings);
-        let (partner, context) = (owners.partners[index], owners.context_of(index));
-        Checked { warnings, silenced, partner, context }
+        let (mut context, mut more) =
+            (owners.context_of(index), witnesses.remove(&index).unwrap_or_default());
+        more.retain(|other| *other != index && !context.contains(other));
+        context.extend(more);
+        Checked { warnings, silenced, partner: owners.partners[index], context }
     };
     notes.into_iter().enumerate().map(checked).collect()
 }

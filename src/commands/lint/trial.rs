@@ -14,7 +14,7 @@ use crate::scenario::{Assignment, Documents};
 /// The most new findings whose fixes are added to the one that is tried.
 const MOST_FOLLOW_UPS: usize = 8;
 
-/// One autoscaler with its workload, or one node group or rule, and what `lint` finds in them.
+/// One object with those that its findings rest on, and what `lint` finds in them.
 pub(super) struct Bench {
     documents: Documents,
     controllers: Controllers,

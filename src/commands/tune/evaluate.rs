@@ -13,7 +13,7 @@ use crate::analysis::expectations::judge;
 use crate::analysis::{History, Judgement, scores};
 use crate::base::Time;
 use crate::diagnostic::Result;
-use crate::plan::{ExpectationSpec, Plan, Score, SignalTables};
+use crate::plan::{ExpectationSpec, Plan, Score, SignalTables, WorkloadScore};
 use crate::scenario::Documents;
 
 /// The scenario, the grid and the scores that candidates are evaluated with.
@@ -51,6 +51,7 @@ pub(super) struct Run {
     pub(super) guarded: Vec<f64>,
     pub(super) arrived: f64,
     pub(super) dropped: f64,
+    pub(super) evictions: f64,
 }
 
 /// The extent to which one expectation failed.
@@ -243,6 +244,11 @@ impl Evaluator {
                 guarded: self.guards.iter().map(|guard| score(&guard.score())).collect(),
                 arrived: totals().map(|totals| totals.arrived).sum(),
                 dropped: totals().map(|totals| totals.dropped).sum(),
+                evictions: plan
+                    .workloads
+                    .ids()
+                    .map(|id| score(&Score::Workload(id, None, WorkloadScore::Evictions)))
+                    .sum(),
             })
         };
         conditions.seeds.iter().map(|seed| run(*seed)).collect()

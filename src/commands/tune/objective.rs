@@ -2,7 +2,7 @@
 
 use crate::base::WorkloadId;
 use crate::model::serving::FlowSeries;
-use crate::plan::{Operand, Plan, Score, SeriesRef, ServingScore, WorkloadScore};
+use crate::plan::{Group, Operand, Plan, Scaler, Score, SeriesRef, ServingScore, WorkloadScore};
 
 /// The measure that the objective is traded against: the worst of some scores, such as p99 waits.
 pub(crate) struct Tradeoff {
@@ -15,7 +15,7 @@ pub(crate) struct Tradeoff {
 
 impl Tradeoff {
     /// The first wait or latency that an expectation names. Otherwise it is the p99 of all queues,
-    /// as a latency if they all serve single requests, or else the scalings.
+    /// as a latency if they all serve single requests, or else the evictions or the scalings.
     pub(super) fn of(plan: &Plan) -> Self {
         let serving = Vec::from_iter(plan.workloads.iter().filter(|(_, it)| it.serves.is_some()));
         for expectation in &plan.expectations {
@@ -34,13 +34,12 @@ impl Tradeoff {
             }
         }
         if serving.is_empty() {
-            let scalings =
-                plan.workloads.ids().map(|id| Score::Workload(id, None, WorkloadScore::Scalings));
-            return Self {
-                name: "number of scalings".to_owned(),
-                scores: scalings.collect(),
-                limit: None,
+            let (name, score) = match plan.groups.values().any(Group::is_drained) {
+                true => ("number of evictions", WorkloadScore::Evictions),
+                false => ("number of scalings", WorkloadScore::Scalings),
             };
+            let scores = plan.workloads.ids().map(|id| Score::Workload(id, None, score)).collect();
+            return Self { name: name.to_owned(), scores, limit: None };
         }
         let are_requests = serving.iter().all(|(_, workload)| workload.requests().is_some());
         let score = if are_requests { ServingScore::Latency(99) } else { ServingScore::Wait(99) };
@@ -87,7 +86,7 @@ pub(super) fn objective(plan: &Plan) -> Vec<(String, Score)> {
         plan.objective.clone()
     } else if plan.has_prices() {
         vec![("cost".to_owned(), Score::Cost)]
-    } else if plan.groups.values().any(|group| group.escalator.is_some()) {
+    } else if plan.groups.values().any(|group| !matches!(group.scaler, Scaler::None)) {
         let hours = |id| Score::NodeHours(id, None);
         let groups = plan.groups.iter();
         groups.map(|(id, group)| (format!("{}.nodeHours", group.name), hours(id))).collect()

@@ -68,6 +68,8 @@ pub(crate) struct Outcome {
     pub(crate) arrived: f64,
     /// The part of that work which was dropped.
     pub(crate) dropped: f64,
+    /// The pods that were evicted, as a mean over the seeds.
+    pub(crate) evictions: f64,
     pub(crate) verdict: Verdict,
     /// The expectation that the verdict is about, if it is a failure.
     pub(crate) failed: Option<Expectation>,
@@ -229,6 +231,7 @@ impl Tuner<'_> {
             evaluation: Evaluation::of(runs),
             arrived: runs.iter().map(|run| run.arrived).sum::<f64>() / seeds,
             dropped: runs.iter().map(|run| run.dropped).sum::<f64>() / seeds,
+            evictions: runs.iter().map(|run| run.evictions).sum::<f64>() / seeds,
             verdict,
             failed,
         })

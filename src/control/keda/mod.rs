@@ -4,7 +4,6 @@
 //! each query from the HPA that KEDA created, which does all other scaling.
 
 mod activation;
-mod cron;
 mod fallback;
 mod formula;
 pub(crate) mod jobs;
@@ -16,9 +15,9 @@ mod version;
 use jiff::Timestamp;
 
 use super::Replicas;
+use super::cron;
 use crate::base::Time;
 pub(crate) use activation::{Activity, Reason};
-pub(crate) use cron::{Schedule, Window};
 pub(crate) use fallback::Answer;
 use fallback::Health;
 pub(crate) use formula::{Flaw, Formula, ends_in_comment};

@@ -2,10 +2,10 @@
 
 use jiff::Timestamp;
 
-use super::cron::Memo;
 use super::spec::{Activation, Backend, OnEmpty, Partitioning, Scaler};
 use super::version::Version;
 use crate::base::Milli;
+use crate::control::cron::Memo;
 
 /// A metric backend's reply to one query.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,10 +2,10 @@
 
 use strum::{IntoStaticStr, VariantArray};
 
-use super::cron::Window;
 use super::formula::Formula;
 use super::version::Version;
 use crate::base::Span;
+use crate::control::cron::Window;
 use crate::control::hpa::Target;
 
 #[derive(Clone, Debug)]

@@ -221,8 +221,36 @@ catalogue! {
         cause "Nothing passes the selector, the selector is invalid, or no Deployer has the type. Old decisions stand."
         example "An entry of `targets` has a `namespace`, and clusters have none."
         cure "A wider selector.";
+    DrainTakesOffline "drain-takes-offline" is Warning in Nodes from Both
+        cause "A drain evicted a workload's last ready pod. The Cluster Autoscaler and Karpenter evict first, and wait for a pod's successor only if a PodDisruptionBudget makes them."
+        example "Two replicas share a node, and take a minute to start. `lint` reports a workload with no such budget, where one of these controllers would move its pods."
+        cure "At least 2 replicas, and a budget with `maxUnavailable: 1`.";
+    StockOut "stock-out" is Warning in Nodes from Both
+        cause "Pods waited through a shortage, and no other capacity stepped in. The Cluster Autoscaler tries another group only when an order has failed or timed out. Under a rising load none times out, and two failing groups can outlast each other's back-off."
+        example "A NodePool allows only spot, and spot runs out. `lint` reports that unless another pool allows `on-demand`."
+        cure "`on-demand` beside `spot`; a second group; a shorter `max-node-provision-time` and a longer back-off.";
+    BackOffHoldsPods "back-off-holds-pods" is Warning in Nodes from Runs
+        cause "The Cluster Autoscaler's back-off outlived the fault that began it. It doubles with each failure, up to 30 minutes, and is remembered for 3 hours."
+        example "The cloud is out of stock for 20 minutes, and the group is next tried 15 minutes after that."
+        cure "A shorter `max-node-group-backoff-duration`, or a second group.";
+    BootTooSlow "boot-too-slow" is Warning in Nodes from Runs
+        cause "Nodes take longer to boot than their controller waits, so they are given up."
+        example "A boot of 6 minutes, and `max-node-provision-time: 5m`."
+        cure "A longer provision time. Karpenter always waits for 15 minutes.";
+    GroupUnhealthy "group-unhealthy" is Warning in Nodes from Runs
+        cause "After losing more than 3 nodes and about a third of a group, the Cluster Autoscaler orders nothing there until the cloud has replaced them."
+        example "Five of eight spot nodes are lost at once."
+        cure "A higher `ok-total-unready-count`.";
+    KarpenterStalled "karpenter-stalled" is Warning in Nodes from Runs
+        cause "While one claim can't be launched, Karpenter orders and consolidates nothing in any pool."
+        example "One pool's node class has a wrong role, and the pods of all the others wait."
+        cure "None; alert on claims that have not launched.";
+    NodesExpireTogether "nodes-expire-together" is Warning in Nodes from Runs
+        cause "Nodes that were ordered together expire together. Expiry obeys no budget of the NodePool, and orders nothing ahead."
+        example "Ten nodes of one burst reach `expireAfter` within ten seconds, and their pods are down for a boot and a start-up."
+        cure "A PodDisruptionBudget for each workload, or `expireAfter: Never`.";
     OrdersTwice "orders-twice" is Warning in Nodes from Both
-        cause "The scale lock ran out before the nodes came, or the cloud was replacing lost ones, and Escalator does not count nodes on order."
+        cause "The scale lock ran out before the nodes came, or the cloud was replacing lost ones, and Escalator does not count nodes on order. The Cluster Autoscaler counts its own orders, but not the cloud's replacements."
         example "A period of `1m`, and nodes that boot in 4 minutes. `lint` reports a period under `2m`."
         cure "A `scale_up_cool_down_period` above the longest boot; none for lost nodes.";
     LockHoldsPods "lock-holds-pods" is Warning in Nodes from Runs
@@ -234,11 +262,11 @@ catalogue! {
         example "Nodes at 85% under a threshold of 90%. `lint` reports a threshold from 90% up without `scale_on_starve`."
         cure "`scale_on_starve`, a lower threshold, or larger nodes.";
     BelowMinNodes "below-min-nodes" is Warning in Nodes from Runs
-        cause "With fewer nodes than `min_nodes`, Escalator stops scaling."
+        cause "With fewer nodes than `min_nodes`, Escalator stops scaling. The Cluster Autoscaler goes on, but adds no node to reach a minimum."
         example "`min_nodes: 3`, and the cloud has 2."
-        cure "`min_nodes` below the cloud's minimum.";
+        cure "`min_nodes` below the cloud's minimum; `enforce-node-group-min-size`.";
     NotWired "not-wired" is Warning in Input from Runs
-        cause "No workload runs in a node group or in the clusters, or one selects a label value that no group has."
+        cause "No workload runs in a node group or in the clusters, or one selects a label value that no group has. Or a NodePool allows no instance type, or a PodDisruptionBudget selects no workload."
         example "A `nodeSelector` of `pool: gpu`, and a group labelled `pool: general`."
         cure "Matching labels, or `nodeGroup` or `placement` on the workload.";
     MissingRequest "missing-request" is Error in Input from Both
@@ -365,10 +393,38 @@ catalogue! {
         cause "For ten minutes, the [`base`](serving.md#cpu-and-memory) memory of idle pods was enough to hold the count above the minimum."
         example "Each pod keeps 400Mi, and the target is 400Mi."
         cure "Another metric, or a higher target.";
-    NodeCeiling "node-ceiling" is Warning in Nodes from Runs
-        cause "The cloud's maximum cut an order, or an order went past `max_nodes`, which caps none."
-        example "`max_nodes: 10`, with a cloud maximum of 20."
-        cure "Higher and equal maxima.";
+    NodeCeiling "node-ceiling" is Warning in Nodes from Both
+        cause "A group's maximum, `max-nodes-total` or a NodePool's `limits` kept pods from getting a node. Or an order of Escalator's went past `max_nodes`, which caps none."
+        example "`limits: {cpu: 8}`, for 20 pods of 2 CPUs. `lint` reports limits below what the pool's workloads request at their maximums."
+        cure "A higher limit. With Escalator, equal maxima.";
+    NodePinned "node-pinned" is Warning in Nodes from Both
+        cause "A PodDisruptionBudget allows no eviction even while all its pods are ready, or two budgets select the same pods. Their nodes can never be removed or renewed. An annotation that does the same on purpose gets a note."
+        example "`minAvailable: 1` on one replica, or `maxUnavailable: 0`. `lint` makes this a note unless it finds a NodePool or the Cluster Autoscaler."
+        cure "One more replica, or `maxUnavailable: 1`.";
+    NodeChurn "node-churn" is Warning in Nodes from Both
+        cause "Nodes are given up in a trough of the load, and pods wait for a boot when it rises again. A run warns if that happens within 15 minutes, three times in two hours."
+        example "A load that swings every 10 minutes. `lint` notes a NodePool that consolidates busy nodes at once, which is the default."
+        cure "A `consolidateAfter` or `scale-down-unneeded-time` that outlasts the troughs.";
+    BudgetGap "budget-gap" is Warning in Nodes from Lint
+        cause "A NodePool's budgets only restrict. At a time or for a reason that none covers, any number of nodes may be disrupted, since writing a budget drops the default of 10%."
+        example "The only budget lists `reasons: [Empty]`, or has a `schedule`."
+        cure "One more budget, with neither `reasons` nor a `schedule`.";
+    DrainGivenUp "drain-given-up" is Warning in Nodes from Runs
+        cause "A budget paced a drain so that the Cluster Autoscaler gave it up half done."
+        example "Four pods that take a minute to start, under `maxUnavailable: 1`."
+        cure "A longer `max-pod-eviction-time`.";
+    ScaleDownHeld "scale-down-held" is Warning in Nodes from Runs
+        cause "Orders kept the Cluster Autoscaler from removing unneeded nodes for over half an hour. Growth anywhere stops shrinking everywhere."
+        example "Another group grows every nine minutes."
+        cure "`scale-down-delay-type-local`, or a shorter `scale-down-delay-after-add`.";
+    CommandForgotten "command-forgotten" is Warning in Nodes from Runs
+        cause "Karpenter lost the first of several nodes that it was replacing, and with it the command. The others stay tainted until it restarts."
+        example "A spot node is taken back while the replacement boots."
+        cure "None; restart Karpenter.";
+    NotBalanced "not-balanced" is Note in Nodes from Runs
+        cause "`balance-similar-node-groups` is on, and two groups of one size differ in a label, so the Cluster Autoscaler does not share orders between them."
+        example "Each zone's group has its own value of `pool`."
+        cure "`balancing-ignore-label`.";
     BusyNodeDeleted "busy-node-deleted" is Warning in Nodes from Runs
         cause "The hard grace period ended, and Escalator never drains."
         example "A build of an hour, and `hard_delete_grace_period: 10m`."
@@ -377,14 +433,18 @@ catalogue! {
         cause "No node count that it tried put the requests between the thresholds."
         example "Thresholds of 60% and 70%, and a load that is 71% of 5 nodes and 59% of 6. `lint` reports this from 3 nodes up, and for the last node with `NoExecute`."
         cure "Thresholds further apart.";
-    NodesNeverRemoved "nodes-never-removed" is Warning in Nodes from Lint
-        cause "A removal rate of 0 taints nothing, and a negative one adds nodes. A missing one is 0."
+    NodesNeverRemoved "nodes-never-removed" is Warning in Nodes from Both
+        cause "Not even an empty node is removed. In Escalator, a removal rate is 0, missing or negative. In a NodePool, a budget of 0 always holds. Under the Cluster Autoscaler, DaemonSets alone are above the threshold."
         example "A group without `fast_node_removal_rate`."
-        cure "A fast rate of 1 or more, and a slow one of 0 or more.";
+        cure "A fast rate of 1 or more, and a slow one of 0 or more; a budget above 0; `ignore-daemonsets-utilization`.";
     NodeNotRotated "node-not-rotated" is Warning in Nodes from Both
         cause "`max_node_age` only adds a node, and the requests stayed too high for the old one to be tainted."
         example "Requests are 50% with the extra node, and the upper threshold is 40%. With `min_nodes: 0`, no node is even added."
         cure "A higher `min_nodes` or upper threshold.";
+    SettledByChance "settled-by-chance" is Note in Nodes from Runs
+        cause "The real controller leaves a choice to chance that mattered in this run, and the simulator took one course by a fixed rule."
+        example "Two groups waste as much as each other, or two nodes are equally worth removing."
+        cure "None; leave the expectations some slack.";
     WeightsSkipped "weights-skipped" is Warning in Placement from Both
         cause "With `alphabet` as the only priority advisor, nothing is weighed, and a workload moves back to an earlier name. In `lint`, the default weight is a note."
         example "`decisionWeight: 500` beside `alphabet`."

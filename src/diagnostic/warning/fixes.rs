@@ -13,6 +13,8 @@ pub(crate) const COOLDOWN: &str = "spec.cooldownPeriod";
 pub(crate) const FALLBACK_REPLICAS: &str = "spec.fallback.replicas";
 pub(crate) const FAILURE_THRESHOLD: &str = "spec.fallback.failureThreshold";
 pub(crate) const KEDA_BEHAVIOR: &str = "spec.advanced.horizontalPodAutoscalerConfig.behavior";
+pub(crate) const CONSOLIDATE_AFTER: &str = "spec.disruption.consolidateAfter";
+pub(crate) const CONSOLIDATION_POLICY: &str = "spec.disruption.consolidationPolicy";
 pub(crate) const SCALE_LOCK: &str = "scale_up_cool_down_period";
 pub(crate) const UPPER: &str = "taint_upper_capacity_threshold_percent";
 pub(crate) const LOWER: &str = "taint_lower_capacity_threshold_percent";
@@ -218,4 +220,21 @@ pub(crate) fn let_weights_count(alphabet: usize, weight: Option<&str>) -> Fix {
         weight,
         Removed,
     )
+}
+
+/// The fix for a NodePool whose `values` at this path allow only spot.
+pub(crate) fn allow_on_demand(path: &str) -> Fix {
+    Fix::edit(
+        "allow `on-demand` beside `spot`, which Karpenter then takes only when it must",
+        path,
+        "[spot, on-demand]",
+    )
+}
+
+/// The fix that lets one pod be evicted at a time, for the budget whose keys lie under `path`.
+pub(crate) fn one_at_a_time(title: &str, path: &str, has_minimum: bool) -> Fix {
+    let instead = if has_minimum { " in place of its `minAvailable`" } else { "" };
+    let words = format!("give {title} `maxUnavailable: 1`{instead}");
+    let fix = Fix::in_scenario(words, &format!("{path}.maxUnavailable"), 1);
+    if has_minimum { fix.and_in_scenario(&format!("{path}.minAvailable"), Removed) } else { fix }
 }

@@ -2,7 +2,7 @@
 
 mod autoscalers;
 mod cite;
-mod nodes;
+mod escalator;
 mod placement;
 
 pub(super) use cite::{flag, pause};
@@ -16,7 +16,8 @@ use crate::plan::Plan;
 pub(crate) fn settings(plan: &Plan, time: Time, decision: &Decision) -> Vec<Setting> {
     match decision {
         Decision::Count(count) => of_count(plan, time, count),
-        Decision::Nodes(nodes) => nodes::of_scan(plan, nodes),
+        Decision::Scan(nodes) => escalator::of_scan(plan, nodes),
+        Decision::Nodes(decision) => super::nodes::words(plan, decision).settings,
         Decision::Placement(reconcile) => placement::of_reconcile(plan, reconcile),
     }
 }

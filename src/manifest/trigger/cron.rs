@@ -2,7 +2,8 @@
 
 use jiff::tz::TimeZone;
 
-use crate::control::keda::{Scaler, Schedule, Version, Window};
+use crate::control::cron::{Schedule, Window};
+use crate::control::keda::{Scaler, Version};
 use crate::diagnostic::{Error, Result};
 use crate::document::Field;
 use crate::manifest::metadata::Metadata;

@@ -3,10 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::base::{NodeId, Time};
-
-/// A pod's number in order of creation, across all workloads. The lowest is the oldest.
-pub(crate) type Serial = u64;
+use crate::base::{NodeId, Serial, Time};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Cohort {

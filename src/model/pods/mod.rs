@@ -12,12 +12,11 @@ mod stopping;
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
-pub(crate) use cohort::Serial;
 use cohort::{Cohort, Cohorts};
 pub(crate) use lifecycle::{Lifecycle, Revision};
 use rollout::Rollout;
 
-use crate::base::{FaultId, Key, NodeId, Span, Time};
+use crate::base::{FaultId, Key, NodeId, Serial, Span, Time};
 use crate::control::Replicas;
 use crate::control::hpa::{CPU_INITIALIZATION_PERIOD, CPU_SAMPLE_WINDOW};
 
@@ -29,6 +28,14 @@ pub(crate) enum Transition {
     /// The pods take nothing new, and may work off what they hold.
     Deleted(Range<Serial>),
     Killed(Range<Serial>),
+}
+
+/// A change that a pod's node has to follow.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Departure {
+    Terminating(NodeId, Serial),
+    /// The pod is gone, from this node if it had one.
+    Gone(Option<NodeId>, Serial),
 }
 
 /// The counts that no autoscaler looks at.
@@ -44,6 +51,8 @@ pub(crate) struct Turnover {
 #[derive(Clone, Debug)]
 pub(crate) struct Pods<'p> {
     lifecycle: &'p Lifecycle,
+    /// Whether the pods run on simulated nodes. Each that has one is then a cohort of its own.
+    needs_node: bool,
     /// The key and the seed from which start-up times are drawn.
     rng_key: (Key, u64),
     counts: Replicas,
@@ -62,14 +71,15 @@ pub(crate) struct Pods<'p> {
     started: (Time, u64),
     /// The transitions that the requests have yet to follow, if there are requests.
     pub(crate) transitions: Vec<Transition>,
-    /// The nodes that pods have left and that have yet to be told, each with the number of pods.
-    pub(crate) vacated: Vec<(NodeId, u32)>,
+    /// The departures that the nodes have yet to follow, if there are nodes.
+    pub(crate) departures: Vec<Departure>,
 }
 
 impl<'p> Pods<'p> {
-    pub(crate) fn none(lifecycle: &'p Lifecycle, key: Key, seed: u64) -> Self {
+    pub(crate) fn none(lifecycle: &'p Lifecycle, needs_node: bool, key: Key, seed: u64) -> Self {
         Self {
             lifecycle,
+            needs_node,
             rng_key: (key.and("startup"), seed),
             counts: Replicas::default(),
             turnover: Turnover::default(),
@@ -82,7 +92,7 @@ impl<'p> Pods<'p> {
             rollout: Rollout::new(lifecycle.strategy),
             started: (Time::START, 0),
             transitions: Vec::new(),
-            vacated: Vec::new(),
+            departures: Vec::new(),
         }
     }
 
@@ -100,8 +110,14 @@ impl<'p> Pods<'p> {
         ready.into_iter().chain(self.next_available(now)).min()
     }
 
-    pub(crate) fn oldest_pending(&self) -> Option<Serial> {
-        self.pending.front().map(|cohort| cohort.serial)
+    /// The cohorts that wait for a node, oldest first, each with the time of its creation.
+    pub(crate) fn pending(&self) -> impl DoubleEndedIterator<Item = (Range<Serial>, Time)> {
+        self.pending.iter().map(|cohort| (cohort.serials(), cohort.created))
+    }
+
+    pub(crate) fn is_any_pending(&self, pods: &Range<Serial>) -> bool {
+        let first = self.pending.partition_point(|cohort| cohort.serials().end <= pods.start);
+        self.pending.get(first).is_some_and(|cohort| cohort.serial < pods.end)
     }
 
     /// The ready pods whose CPU sample still covers their start-up.
@@ -133,13 +149,7 @@ impl<'p> Pods<'p> {
     }
 
     /// Deletes the surplus pods, and creates, as pending, up to `most` of those that are missing.
-    pub(crate) fn reconcile(
-        &mut self,
-        now: Time,
-        most: u32,
-        needs_node: bool,
-        next_serial: &mut Serial,
-    ) {
+    pub(crate) fn reconcile(&mut self, now: Time, most: u32, next_serial: &mut Serial) {
         if self.rollout.has_ordinals() {
             return self.reconcile_stateful_set(now, next_serial);
         } else if self.turnover.is_rolling {
@@ -148,7 +158,7 @@ impl<'p> Pods<'p> {
         self.shed(now, self.counts.pods.saturating_sub(self.counts.desired), None);
         let Replicas { desired, pods, ready, .. } = self.counts;
         let waits_for_each = self.lifecycle.one_at_a_time
-            && (needs_node || self.lifecycle.startup.fixed() != Some(Span::ZERO));
+            && (self.needs_node || self.lifecycle.startup.fixed() != Some(Span::ZERO));
         let allowed = if waits_for_each { (ready == pods).into() } else { most };
         self.create(now, (desired - pods).min(allowed), self.rollout.latest, 0, next_serial);
     }

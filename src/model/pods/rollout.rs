@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::Pods;
-use super::cohort::{Cohort, Serial};
-use crate::base::{Span, Time};
+use super::cohort::Cohort;
+use crate::base::{Serial, Span, Time};
 use crate::control::rollout::deployment::{self, ReplicaSet};
 use crate::control::rollout::stateful_set::{Action, Inputs, Pod, State};
 use crate::control::rollout::{Strategy, Update};

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::cohort::{self, Cohort, Serial};
-use super::{Pods, Transition};
-use crate::base::{NodeId, Span, Time};
+use super::cohort::{self, Cohort};
+use super::{Departure, Pods, Transition};
+use crate::base::{Serial, Span, Time};
 
 /// How far a pod had come when it was taken away.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,22 +49,22 @@ impl Pods<'_> {
         true
     }
 
-    /// Kills the pods on the nodes that are `gone`. Returns the serial of each cohort, with the
-    /// number of its pods that have to be replaced.
-    pub(crate) fn evict(&mut self, gone: impl Fn(NodeId) -> bool) -> Vec<(Serial, u32)> {
-        let is_gone = |cohort: &Cohort| cohort.node.is_some_and(&gone);
-        let mut evicted = Vec::new();
-        for (_, cohort) in self.remove_all(is_gone) {
-            evicted.push((cohort.serial, cohort.count));
-            self.note(Transition::Killed(cohort.serials()));
+    /// Deletes a pod that is on a node, and gives it no longer than `longest_grace` to stop.
+    pub(crate) fn evict(&mut self, now: Time, pod: Serial, longest_grace: Option<Span>) {
+        if let Some((stage, cohort)) = self.remove_placed(pod) {
+            let grace = self.lifecycle.grace_period;
+            self.delete_within(now, stage, cohort, longest_grace.map_or(grace, |it| it.min(grace)));
         }
-        for (serial, cohort) in Vec::from_iter(self.terminating.extract_if(.., |_, it| is_gone(it)))
-        {
-            evicted.push((serial, 0));
-            self.turnover.terminating -= cohort.count;
-            self.note(Transition::Killed(cohort.serials()));
+    }
+
+    /// Kills a pod whose node has gone.
+    pub(crate) fn lose(&mut self, pod: Serial) {
+        if let Some(cohort) = self.terminating.remove(&pod) {
+            self.turnover.terminating -= 1;
+            self.kill(cohort);
+        } else if let Some((_, cohort)) = self.remove_placed(pod) {
+            self.kill(cohort);
         }
-        evicted
     }
 
     /// Deletes all pods, as their workload is deleted, or kills them if their cluster `is_lost`.
@@ -76,7 +76,8 @@ impl Pods<'_> {
         }
         self.delete_all(now, |_| true);
         for cohort in self.terminating.values_mut() {
-            self.vacated.extend(cohort.node.take().map(|node| (node, cohort.count)));
+            let node = cohort.node.take();
+            self.departures.extend(node.map(|_| Departure::Gone(node, cohort.serial)));
         }
         if is_lost {
             self.enforce_deadlines(Time::NEVER);
@@ -163,6 +164,10 @@ impl Pods<'_> {
     }
 
     fn delete(&mut self, now: Time, stage: Stage, cohort: Cohort) {
+        self.delete_within(now, stage, cohort, self.lifecycle.grace_period);
+    }
+
+    fn delete_within(&mut self, now: Time, stage: Stage, cohort: Cohort, grace: Span) {
         let has_nothing_to_stop = match stage {
             Stage::Pending => true,
             Stage::Starting => self.lifecycle.holds_requests,
@@ -172,12 +177,28 @@ impl Pods<'_> {
             return self.kill(cohort);
         }
         self.note(Transition::Deleted(cohort.serials()));
-        if self.lifecycle.grace_period == Span::ZERO {
+        if grace == Span::ZERO {
             return self.kill(cohort);
         }
         self.turnover.terminating += cohort.count;
         self.terminating.insert(cohort.serial, cohort);
-        self.deadlines.push_back((now + self.lifecycle.grace_period, cohort.serials()));
+        self.departures.extend(cohort.node.map(|node| Departure::Terminating(node, cohort.serial)));
+        let position = self.deadlines.partition_point(|(other, _)| *other <= now + grace);
+        self.deadlines.insert(position, (now + grace, cohort.serials()));
+    }
+
+    /// Takes one pod that has a node off the counts, unless it is already terminating.
+    fn remove_placed(&mut self, pod: Serial) -> Option<(Stage, Cohort)> {
+        let is_it = |cohort: &Cohort| cohort.serial == pod;
+        let (stage, cohort) = if let Some(cohort) = self.ready.remove(&pod) {
+            (Stage::Ready, cohort)
+        } else if let Some((_, cohort)) = self.starting.extract_if(.., |_, it| is_it(it)).next() {
+            (Stage::Starting, cohort)
+        } else {
+            (Stage::Unready, self.unready.extract_if(.., |(_, it)| is_it(it)).next()?.1)
+        };
+        self.discount(stage, cohort);
+        Some((stage, cohort))
     }
 
     fn remove_all(&mut self, is_meant: impl Fn(&Cohort) -> bool) -> Vec<(Stage, Cohort)> {
@@ -195,6 +216,7 @@ impl Pods<'_> {
     }
 
     fn vacate(&mut self, cohort: Cohort) {
-        self.vacated.extend(cohort.node.map(|node| (node, cohort.count)));
+        self.departures
+            .extend(self.needs_node.then_some(Departure::Gone(cohort.node, cohort.serial)));
     }
 }

@@ -1,6 +1,7 @@
 //! The contents of a subject's plot.
 
 mod metrics;
+mod nodes;
 mod queue;
 
 use std::collections::BTreeMap;
@@ -8,7 +9,7 @@ use std::ops::Range;
 
 use super::subject::{Subject, sources_of};
 use crate::analysis::{Expectation, Record, Series};
-use crate::base::{GaugeId, GroupId, RuleId, Time};
+use crate::base::{GaugeId, RuleId, Time};
 use crate::diagnostic::rounded;
 use crate::plan::{Autoscaler, Effect, ExpectationSpec, Form, Plan};
 use crate::plot::{Band, BandRole, Figure, Lane, Line, LineRole, Panel, Shape, Unit};
@@ -53,13 +54,7 @@ pub(crate) fn of(record: &Record, subject: Subject) -> Figure {
         };
         panels.extend(gauges.iter().take(METRIC_PANELS).map(metric));
     }
-    if let Some(group) = subject.group {
-        let pending = pods.map(|pods| vec![steps("pending", LineRole::Waiting, &pods.pending)]);
-        panels.extend(pending.map(|lines| {
-            counts("Pods that no node has room for".to_owned(), lines, builder.node_bands(group))
-        }));
-        panels.push(builder.nodes(group));
-    }
+    panels.extend(builder.node_panels());
     panels.extend(subject.rule.map(|rule| builder.placement(rule)));
     let marks = builder.marks();
     panels.iter_mut().for_each(|panel| panel.bands.extend(marks.iter().cloned()));
@@ -95,17 +90,6 @@ impl FigureBuilder<'_> {
             band(&format!("failed: {}", expectation.name), BandRole::Failure, spells)
         };
         warmup(plan).into_iter().chain(failed.filter_map(mark)).collect()
-    }
-
-    fn nodes(self, group: GroupId) -> Panel {
-        let history = self.record.history.group(group);
-        let mut lines = vec![steps("registered", LineRole::Delivered, &history.nodes)];
-        if history.tainted.extremes().1 > 0.0 {
-            lines.push(steps("tainted", LineRole::Waiting, &history.tainted));
-        }
-        lines.push(steps("ordered", LineRole::Asked, &history.target));
-        let title = format!("Nodes of {}", self.record.plan.groups[group].name);
-        counts(title, lines, self.node_bands(group))
     }
 
     fn placement(self, rule: RuleId) -> Panel {
@@ -146,14 +130,6 @@ impl FigureBuilder<'_> {
         }
         let paused = self.subject.autoscalers(plan).flat_map(|autoscaler| pauses(plan, autoscaler));
         bands.extend(band("paused", BandRole::Held, paused));
-        bands
-    }
-
-    fn node_bands(self, group: GroupId) -> Vec<Band> {
-        let mut bands =
-            self.fault_bands(|effect| matches!(effect, Effect::Cloud(..) | Effect::NodeLoss(..)));
-        let locked = self.record.history.group(group).locked.spells(self.record.plan.end);
-        bands.extend(band("scale lock", BandRole::Held, locked));
         bands
     }
 

@@ -63,7 +63,8 @@ impl Marks {
 fn size(decision: &Decision) -> u64 {
     match decision {
         Decision::Count(count) => count.from.abs_diff(count.to).into(),
-        Decision::Nodes(nodes) => nodes.scan.delta.unsigned_abs(),
+        Decision::Scan(nodes) => nodes.scan.delta.unsigned_abs(),
+        Decision::Nodes(_) => 1,
         Decision::Placement(_) => u64::MAX,
     }
 }

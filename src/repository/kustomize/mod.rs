@@ -121,7 +121,7 @@ fn bundle(
             omissions.add(reason, place);
         }
     }
-    Ok(Bundle { origin: Origin::Overlay(top.file.clone()), collection, unknown })
+    Ok(Bundle { unknown, ..Bundle::new(Origin::Overlay(top.file.clone()), collection) })
 }
 
 /// Kustomize's documents, pointing into the sources wherever our own build has the same keys.

@@ -24,10 +24,10 @@ pub(crate) struct Dial {
 /// What carries the load.
 pub(super) enum Driver {
     Signal(String),
-    /// The workload's count, in a node group that needs `nodes` for the usual load.
+    /// The workload's count, in a node group that needs `nodes` for the usual load, or finds that out.
     Replicas {
         group: String,
-        nodes: u32,
+        nodes: Option<u32>,
     },
 }
 
@@ -59,7 +59,7 @@ pub(super) fn steer(mut tree: Node, dial: &Dial, points: &[(Time, f64)], end: Ti
             for &(at, load) in points {
                 changes.push(map! {at: at, workload: &dial.workload, replicas: load.floor()});
             }
-            set(&["nodeGroups", group, "nodes"], (*nodes).into());
+            nodes.iter().for_each(|nodes| set(&["nodeGroups", group, "nodes"], (*nodes).into()));
             set(&["changes"], Node::list(changes));
         }
     }

@@ -5,6 +5,7 @@ mod dial;
 mod fleet;
 mod formula;
 mod metrics;
+mod nodes;
 mod tasks;
 mod usage;
 mod workload;
@@ -125,6 +126,8 @@ pub(crate) struct InventedScenario {
     start: Option<Timestamp>,
     keda: Option<Version>,
     kubernetes: Option<Kubernetes>,
+    has_cluster_autoscaler: bool,
+    has_karpenter: bool,
     sections: Sections,
     /// The names of the autoscaled workloads, whose entries are too long for one line.
     autoscaled: BTreeSet<String>,
@@ -154,6 +157,8 @@ impl InventedScenario {
                 .iter()
                 .find_map(|it| it.workload())
                 .map(|_| brief.given.kubernetes),
+            has_cluster_autoscaler: false,
+            has_karpenter: false,
             sections: Sections::default(),
             autoscaled: BTreeSet::new(),
             fleet: fleet::Fleet::default(),
@@ -165,7 +170,7 @@ impl InventedScenario {
         for scalable in scalables {
             match &scalable.kind {
                 Kind::Workload(scaled) => scenario.add_workload(scalable, scaled, brief),
-                Kind::Nodes(config) => scenario.add_nodes(scalable, config, brief),
+                Kind::Nodes(scaler) => scenario.add_nodes(scalable, scaler, scalables, brief),
                 Kind::Rule { needs, deployers, has_assumed_deployer } => {
                     scenario.add_rule(scalable, needs, deployers, *has_assumed_deployer, brief)
                 }
@@ -205,7 +210,9 @@ impl InventedScenario {
             map! {version: own.version().to_string(), featureGates: Node::map(gates).non_empty()}
         });
         let keda = self.keda.map(|keda| map! {version: keda.to_string()});
-        map! {keda: keda, kubernetes: kubernetes}.non_empty()
+        let [cluster_autoscaler, karpenter] = [self.has_cluster_autoscaler, self.has_karpenter]
+            .map(|is_on| is_on.then(|| Node::map(Vec::<(String, Node)>::new())));
+        map! {keda: keda, kubernetes: kubernetes, clusterAutoscaler: cluster_autoscaler, karpenter: karpenter}.non_empty()
     }
 
     /// The tree to run. An error in it cites the line as it would be written.

@@ -8,8 +8,9 @@ use super::metrics::{HEADROOM, Load, backends, is_trigger, metrics, needs_source
 use super::usage::Capacity;
 use super::{Brief, InventedScenario, MINUTE, Moment, RAMP, minute};
 use crate::base::Span;
+use crate::control::cron::Window;
 use crate::control::hpa::Settings;
-use crate::control::keda::{Scaler, Window};
+use crate::control::keda::Scaler;
 use crate::diagnostic::{counted, grouped, significant, spoken};
 use crate::document::yaml::{Node, map};
 use crate::manifest::{Autoscaler, Origin};

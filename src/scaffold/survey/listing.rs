@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::{Scalable, Survey};
 use crate::document::Directory;
 use crate::document::yaml::Node;
+use crate::manifest::nodes::{DisruptionBudget, NodeRole};
 use crate::manifest::{Class, Manifests, Object, Workload};
 use crate::scenario::export::{relative, standalone};
 
@@ -53,6 +54,8 @@ struct Company<'a> {
     by_place: BTreeMap<(String, usize), &'a Object>,
     /// Whether they share one namespace, so that it makes no difference if a file leaves it out.
     share_namespace: bool,
+    /// Whether they turn on a controller that reads NodePools or budgets.
+    drain_nodes: bool,
 }
 
 impl<'a> Company<'a> {
@@ -63,6 +66,7 @@ impl<'a> Company<'a> {
             share_namespace: members
                 .windows(2)
                 .all(|two| two[0].name.namespace == two[1].name.namespace),
+            drain_nodes: members.iter().any(|it| it.scales_nodes()),
         }
     }
 
@@ -85,6 +89,10 @@ impl<'a> Company<'a> {
             return node.means_the_same_as(&object.node);
         }
         match object.class {
+            _ if self.drain_nodes && object.scales_nodes() => false,
+            Class::Other if self.drain_nodes && object.node_role() == Some(NodeRole::Budget) => {
+                DisruptionBudget::read(object, &mut Vec::new()).is_ok()
+            }
             Class::Other => true,
             Class::Workload(_) => {
                 namesakes().next().is_none() && Workload::read(object, &mut Vec::new()).is_ok()

@@ -1,6 +1,7 @@
 //! Manifests that come without a scenario, sorted into things that can each be simulated alone.
 
 mod listing;
+mod nodes;
 mod pod;
 mod scaled;
 mod variants;
@@ -8,18 +9,18 @@ mod variants;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+pub(crate) use nodes::NodeScaler;
 pub(crate) use pod::PodTemplate;
 pub(super) use scaled::NamedAutoscaler;
 pub(crate) use scaled::ScaledWorkload;
 
 use super::{Brief, Given, InventedScenario};
-use crate::control::escalator::Config;
 use crate::control::keda::Version;
 use crate::diagnostic::{Error, Result, Warning, printable};
 use crate::document::yaml::{Node, Style, map};
 use crate::document::{Directory, Field, Name};
 use crate::manifest::placement_rule::Needs;
-use crate::manifest::{Class, Collection, Manifests, Object, escalator};
+use crate::manifest::{Class, Collection, Manifests, Object};
 use crate::scenario::{Assignment, Documents, Patch};
 
 /// The file name that an invented Deployer is given.
@@ -37,7 +38,7 @@ pub(crate) struct Survey {
     files: OnceLock<BTreeMap<String, Vec<Object>>>,
 }
 
-/// A workload with its autoscalers, a node group, or a PlacementRule.
+/// A workload with its autoscalers, what scales a node group, or a PlacementRule.
 pub(crate) struct Scalable {
     /// The `KIND/NAME` of the object that scales it.
     pub(crate) title: String,
@@ -50,7 +51,7 @@ pub(crate) struct Scalable {
 
 pub(crate) enum Kind {
     Workload(ScaledWorkload),
-    Nodes(Config),
+    Nodes(NodeScaler),
     Rule { needs: Needs, deployers: Vec<String>, has_assumed_deployer: bool },
 }
 
@@ -74,6 +75,11 @@ impl Scalable {
         if let Kind::Workload(scaled) = &self.kind { Some(scaled) } else { None }
     }
 
+    /// Whether it is a NodePool or the Cluster Autoscaler, whose nodes any workload may run on.
+    pub(crate) fn drains_nodes(&self) -> bool {
+        matches!(&self.kind, Kind::Nodes(scaler) if !matches!(scaler, NodeScaler::Escalator(_)))
+    }
+
     pub(crate) fn keda(&self) -> Option<Version> {
         let mut autoscalers = self.workload()?.autoscalers.iter();
         autoscalers.find_map(|each| Some(each.manifest.keda.as_ref()?.version))
@@ -92,12 +98,11 @@ impl Survey {
             Self { scalables, skipped, warnings, given, objects, files: OnceLock::new() };
         for index in 0..survey.objects.len() {
             let scalable = match survey.objects[index].class {
-                Class::NodeGroup => survey.node_group(index),
-                Class::PlacementRule => survey.rule(index),
-                _ => continue,
+                Class::PlacementRule => survey.rule(index).map(Some),
+                _ => survey.node_scaler(index),
             };
             match scalable {
-                Ok(scalable) => survey.scalables.push(scalable),
+                Ok(scalable) => survey.scalables.extend(scalable),
                 Err(error) => {
                     survey.skipped.push(Skipped { title: survey.objects[index].title(), error })
                 }
@@ -155,16 +160,12 @@ impl Survey {
     fn members(&self, scalables: &[&Scalable]) -> Vec<&Object> {
         let mut indices: Vec<usize> =
             scalables.iter().flat_map(|scalable| scalable.members.iter().copied()).collect();
+        if scalables.iter().any(|scalable| scalable.drains_nodes()) {
+            indices.extend(self.budgets_of(&indices));
+        }
         indices.sort_unstable();
         indices.dedup();
         indices.into_iter().map(|index| &self.objects[index]).collect()
-    }
-
-    fn node_group(&self, index: usize) -> Result<Scalable> {
-        let object = &self.objects[index];
-        let kind = Kind::Nodes(escalator::read(object, &mut Vec::new())?.config);
-        let name = object.name.name.clone();
-        Ok(Scalable { title: object.title(), name, kind, members: vec![index] })
     }
 
     fn rule(&mut self, index: usize) -> Result<Scalable> {

@@ -2,15 +2,18 @@
 
 use super::autoscalers::Autoscalers;
 use super::fleet::Rules;
+use super::nodes::{Groups, revised_node_pool};
 use super::rollouts;
 use super::targets::Targets;
 use super::times::read_at;
 use super::workloads::Workload;
-use crate::base::{AutoscalerId, ChangeId, Named, RuleId, Table, Time, WorkloadId};
+use crate::base::{AutoscalerId, ChangeId, GroupId, Named, RuleId, Table, Time, WorkloadId};
+use crate::control::node::karpenter;
 use crate::diagnostic::{Error, Fix, NewValue, Result, Warning, WarningKind, abridged};
 use crate::document::dates::Clock;
 use crate::document::yaml::Node;
 use crate::document::{Field, FieldPath};
+use crate::manifest::nodes::NodeRole;
 use crate::manifest::{self, Class, Object, ScaleTarget};
 use crate::plan::{Action, Change};
 use crate::scenario::documents::find_object;
@@ -24,6 +27,9 @@ pub(super) struct Scope<'s, 'a> {
     pub(super) workloads: &'s mut Table<WorkloadId, Workload>,
     pub(super) autoscalers: &'s mut Autoscalers<'a>,
     pub(super) rules: &'s mut Rules,
+    pub(super) groups: &'s Groups,
+    /// The NodePools' later generations, in order.
+    pub(super) node_pools: Vec<(GroupId, karpenter::NodePool)>,
 }
 
 pub(super) fn read(
@@ -106,13 +112,35 @@ impl Scope<'_, '_> {
         if let Some(autoscaler) = targets.autoscalers.position(|member| member.object == object) {
             return Ok(vec![self.edit_autoscaler(autoscaler, at, change, warnings)?]);
         }
+        if self.groups.switches.karpenter
+            && self.objects[object].node_role() == Some(NodeRole::NodePool)
+        {
+            return self.edit_node_pool(object, change, warnings);
+        }
         let message = format!(
-            "Only changes to autoscalers, workloads and PlacementRules are simulated, so this one to {} has no effect.",
+            "Only changes to autoscalers, workloads, NodePools and PlacementRules are simulated, so this one to {} has no effect.",
             self.objects[object].title()
         );
         let fix = Fix::in_scenario("remove the change", change.path(), NewValue::Removed);
         warnings.push(field.warning(WarningKind::NotModelled, message, fix));
         Ok(Vec::new())
+    }
+
+    fn edit_node_pool(
+        &mut self,
+        object: usize,
+        change: &Field,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Vec<Action>> {
+        let object = &mut self.objects[object];
+        let (before, group) = (object.node.clone(), self.groups.find(&object.name.name)?);
+        apply(change, &mut object.node)?;
+        let revised = revised_node_pool(object, &before, change, warnings);
+        self.node_pools.push((
+            group,
+            revised.map_err(|it| it.within(format_args!("after `{}`", change.path())))?,
+        ));
+        Ok(vec![Action::PatchNodePool(group)])
     }
 
     /// Patches a PlacementRule. A patch that changes nothing never reaches the controller.

@@ -6,6 +6,7 @@ use strum::VariantArray;
 
 use super::times::read_at;
 use crate::base::{FaultId, Key, Named, PoolId, Span, Table, Time, WorkloadId};
+use crate::control::node::{Capacities, Offerings};
 use crate::control::rollout::Amount;
 use crate::diagnostic::{Result, Warning};
 use crate::document::dates::Clock;
@@ -18,6 +19,8 @@ use crate::scenario::schema::keys_of;
 
 /// The default length of a loss of nodes or pods. They die at once, but a window needs a length to be seen.
 const INSTANT: Span = Span::from_seconds(1);
+/// The warning that EC2 gives before it takes a spot instance back.
+const SPOT_NOTICE: Span = Span::from_seconds(120);
 const KEDA_HTTP_TIMEOUT: Span = Span::from_seconds(3);
 
 /// Reads the faults. The rest of `plan` is complete.
@@ -37,6 +40,8 @@ pub(super) fn read(
             FaultKind::Timeout => (&["share", "after"], None),
             FaultKind::Partial | FaultKind::Spike => (&["share", "factor"], None),
             FaultKind::NodeLoss => (&["nodes"], Some(INSTANT)),
+            FaultKind::SpotInterruption => (&["nodes", "notice"], Some(INSTANT)),
+            FaultKind::OutOfStock => (&["types", "capacityTypes"], None),
             FaultKind::Kill => (&["pods"], Some(INSTANT)),
             FaultKind::Unready => (&["pods"], None),
             _ if target == FaultTarget::Source => (&["share"], None),
@@ -61,7 +66,13 @@ fn refuse_keys_of_other_faults(fault: &Field, own_keys: &[&str]) -> Result<()> {
     };
     let (problem, fix) = match (key, own_keys[0]) {
         ("share", _) => ("only a source's fault has it", "remove it"),
-        ("nodes", _) => ("only a fault with `mode: node-loss` has it", "remove it"),
+        ("nodes", _) => {
+            ("only a fault with `mode: node-loss` or `spot-interruption` has it", "remove it")
+        }
+        ("notice", _) => ("only a fault with `mode: spot-interruption` has it", "remove it"),
+        ("types" | "capacityTypes", _) => {
+            ("only a fault with `mode: out-of-stock` has it", "remove it")
+        }
         ("pods", _) => ("only a workload's fault has it", "remove it"),
         ("factor", _) => ("only a fault with `mode: partial` or `spike` has it", "remove it"),
         ("after", _) => {
@@ -162,8 +173,14 @@ fn read_effect(
         }
         FaultKind::ApiError => Ok(Effect::Cloud(pools, CloudFault::ApiError)),
         FaultKind::NoCapacity => Ok(Effect::Cloud(pools, CloudFault::NoCapacity)),
-        FaultKind::NodeLoss => {
-            Ok(Effect::NodeLoss(pools, fault.optional("nodes", Field::count)?.unwrap_or(1)))
+        FaultKind::OutOfStock => {
+            let offerings = read_sold_out(fault, &pools, plan)?;
+            Ok(Effect::Cloud(pools, CloudFault::OutOfStock(offerings)))
+        }
+        kind @ (FaultKind::NodeLoss | FaultKind::SpotInterruption) => {
+            let notice = fault.optional("notice", Field::span)?.unwrap_or(SPOT_NOTICE);
+            let nodes = fault.optional("nodes", Field::count)?.unwrap_or(1);
+            Ok(Effect::NodeLoss { pools, nodes, notice: (kind != FaultKind::NodeLoss).then_some(notice) })
         }
         FaultKind::ClusterLost => each(targets, |name| {
             pick("cluster", name, fleet.clusters.iter().map(|(id, name)| (name.as_str(), id)))
@@ -181,6 +198,36 @@ fn read_effect(
             Ok(Effect::Pods(workloads.collect::<Result<_>>()?, pod_fault, amount))
         }
     }
+}
+
+/// Reads what is out of stock. Each of the two lists stands for all if it is left out.
+fn read_sold_out(fault: &Field, pools: &[PoolId], plan: &Plan) -> Result<Offerings> {
+    let (types, capacities) = (fault.get("types")?, fault.get("capacityTypes")?);
+    for group in pools.iter().map(|pool| plan.group_of(*pool)).filter(|it| it.node_pool().is_none())
+    {
+        let problem = format!("`{}` is no NodePool, and has nodes of one kind", group.name);
+        [&types, &capacities]
+            .into_iter()
+            .try_for_each(|list| list.forbid(&problem, "remove it"))?;
+        if group.escalator().is_some() {
+            let problem = "Escalator never gives back a machine that has failed";
+            return Err(fault.get("mode")?.refuse(problem, "use `no-capacity`"));
+        }
+    }
+    let named =
+        types.one_or_more()?.into_iter().map(|it| it.naming(|name| plan.nodes.find_type(name)));
+    let mut named = named.collect::<Result<Vec<_>>>()?;
+    named.sort();
+    let is_spot = capacities
+        .one_or_more()?
+        .into_iter()
+        .map(|it| it.choice(&[("spot", true), ("on-demand", false)]));
+    let is_spot = is_spot.collect::<Result<Vec<_>>>()?;
+    let has = |kind| is_spot.is_empty() || is_spot.contains(&kind);
+    Ok(Offerings {
+        types: if named.is_empty() { plan.nodes.types.ids().collect() } else { named },
+        capacities: Capacities { spot: has(true), on_demand: has(false) },
+    })
 }
 
 fn find_workload(plan: &Plan, target: &Field, kind: FaultKind) -> Result<WorkloadId> {

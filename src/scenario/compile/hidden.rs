@@ -1,6 +1,6 @@
 //! Warnings of keys in `workloads` that hide a manifest's value, so that its changes go untested.
 
-use super::groups::Groups;
+use super::nodes::Groups;
 use super::targets::Targets;
 use super::workloads::Workload;
 use crate::base::{Milli, Named, Table, WorkloadId};
@@ -40,7 +40,7 @@ pub(super) fn warn(
         let policy = has_other_order.then(|| format!("policy `{}`", manifest.order.name()));
         hides(entry.get("podManagementPolicy")?, policy);
         let group =
-            groups.selected_by(&manifest.node_labels).filter(|id| Some(*id) != planned.group);
+            groups.selected_by(&manifest.node_labels).filter(|id| !planned.groups.contains(id));
         let group = group.map(|id| format!("node group `{}`", groups.planned[id].name));
         hides(entry.get("nodeGroup")?, group);
         let (stated, grace_period) =

@@ -8,9 +8,9 @@ mod expectations;
 mod faults;
 mod feeds;
 mod fleet;
-mod groups;
 mod hidden;
 mod jobs;
+mod nodes;
 mod requests;
 mod rollouts;
 mod series;
@@ -32,10 +32,10 @@ use crate::base::{Table, Time, limits};
 use crate::diagnostic::{Error, Location, Result, Warning, abridged, grouped};
 use crate::document::Field;
 use crate::manifest::ignore;
-use crate::plan::{Layout, Plan};
+use crate::plan::{Layout, Plan, Scaler};
 use autoscalers::{Autoscalers, Wiring};
 pub(crate) use faults::fault_target;
-use groups::Groups;
+use nodes::Groups;
 use series::SeriesNames;
 use targets::Targets;
 pub(crate) use times::DEFAULT_START;
@@ -84,7 +84,7 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     // First the things that others refer to by name.
     let targets = Targets::gather(objects, &root, warnings)?;
     let signals = signals::read(&root.get("signals")?, &documents.traces, clock)?;
-    let groups = Groups::read(&root.get("nodeGroups")?, objects, warnings)?;
+    let mut groups = Groups::read(&root, objects, warnings)?;
     let (cluster_names, mut rules) = fleet::read(&root, objects, warnings)?;
     let series_names = SeriesNames {
         signals: signals.names.clone(),
@@ -122,9 +122,12 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         workloads: &mut drafts,
         autoscalers: &mut autoscalers,
         rules: &mut rules,
+        groups: &groups,
+        node_pools: Vec::new(),
     };
     let changes = changes::read(&root.get("changes")?, &mut scope, clock, warnings)?;
     let silences = ignore::silences(objects.iter().chain(&scope.objects), warnings);
+    let node_pools = scope.node_pools;
     let workloads = drafts.map(|workload| workload.planned.clone());
     let Wiring { sources, autoscalers, gauges } = autoscalers.finish()?;
     let expectations =
@@ -144,6 +147,13 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     signals.follow(&mut series_names.used.borrow_mut(), &start, end, warnings);
     series_names.refuse_unused_settings(&root.get("signals")?)?;
     let used = series_names.used.take();
+    for (group, generation) in node_pools {
+        if let Scaler::Karpenter(pool) = &mut groups.planned[group].scaler {
+            pool.spec.generations.push(generation);
+        }
+    }
+    groups.setup.budgets =
+        nodes::budgets::read(objects, groups.switches.drains, &targets, &workloads, warnings)?;
     let (fleet, rules) = rules.finish(cluster_names.clusters);
     let description = root.optional("description", Field::text)?.unwrap_or_default();
     let mut plan = Plan {
@@ -165,6 +175,7 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         autoscalers,
         gauges,
         groups: groups.planned,
+        nodes: groups.setup,
         fleet,
         rules,
         layout,
@@ -177,6 +188,7 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     if let Some(factor) = root.optional("loadFactor", Field::non_negative)? {
         plan.scale_load(factor);
     }
+    plan.lay_out_nodes();
     plan.read_signals_directly();
     plan.faults = faults::read(&root.get("faults")?, &plan, warnings)?;
     let played = signals.traces.iter().filter(|trace| used.contains(trace.owner));

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use super::fleet::ClusterNames;
-use super::groups::Groups;
+use super::nodes::Groups;
 use super::signals::SignalNames;
 use crate::base::{ClusterId, GroupId, Named, SignalId, SourceId, Table, WorkloadId};
 use crate::diagnostic::{Error, Result, abridged, suggestion};
@@ -120,9 +120,9 @@ impl SeriesNames<'_> {
                 (Need::Instance(id, cluster), not_placed)
             }
             Operand::Series(SeriesRef::Group(id, Some(cluster), _))
-            | Operand::Score(Score::NodeHours(id, Some(cluster))) => {
-                (Need::Pool(id, cluster), not_placed)
-            }
+            | Operand::Score(
+                Score::NodeHours(id, Some(cluster)) | Score::NodeCost(id, Some(cluster)),
+            ) => (Need::Pool(id, cluster), not_placed),
             Operand::Series(SeriesRef::Flow(id, _)) | Operand::Score(Score::Serving(id, _)) => {
                 (Need::Queue(id), no_queue)
             }
@@ -147,6 +147,27 @@ impl SeriesNames<'_> {
         };
         let unmet = self.unchecked.take().into_iter().find(|(need, _)| is_unmet(*need));
         unmet.map_or(Ok(()), |(_, refusal)| Err(refusal))
+    }
+
+    /// Resolves a series of `GROUP`, or the nodes of `POOL/TYPE`.
+    fn of_group(
+        &self,
+        owner: &str,
+        cluster: Option<ClusterId>,
+        series: GroupSeries,
+    ) -> Result<SeriesRef> {
+        let of_type = owner
+            .split_once('/')
+            .filter(|_| series == GroupSeries::Nodes && self.groups.find(owner).is_err());
+        let group = self.groups.find(of_type.map_or(owner, |(pool, _)| pool))?;
+        if (of_type.is_some() || series == GroupSeries::Spot)
+            && self.groups.planned[group].node_pool().is_none()
+        {
+            let fix = format!("write `{}.nodes`", self.groups.planned[group].name);
+            return Err(Error::new("only a NodePool has nodes of several kinds", fix));
+        }
+        let of_type = of_type.map(|(_, name)| self.groups.find_type(name)).transpose()?;
+        Ok(SeriesRef::Group(group, cluster, of_type.map_or(series, GroupSeries::OfType)))
     }
 
     /// Resolves `OWNER.PART`. The part tells the owner's kind, so two kinds may share a name.
@@ -176,8 +197,8 @@ impl SeriesNames<'_> {
             Operand::Series(SeriesRef::Workload(self.workloads.find(owner)?, cluster, series))
         } else if let Some(series) = named(&FlowSeries::named(), part) {
             Operand::Series(SeriesRef::Flow(queue()?, series))
-        } else if let Some(series) = named(&GroupSeries::named(), part) {
-            Operand::Series(SeriesRef::Group(self.groups.find(owner)?, cluster, series))
+        } else if let Some(series) = named(&GroupSeries::NAMED, part) {
+            Operand::Series(self.of_group(owner, cluster, series)?)
         } else if let Some(score) = named(&WorkloadScore::named(), part) {
             Operand::Score(Score::Workload(self.workloads.find(owner)?, cluster, score))
         } else if let Some(score) = named(&ServingScore::NAMED, part) {
@@ -193,6 +214,7 @@ impl SeriesNames<'_> {
                     cluster.ok_or_else(no_cluster)?,
                 )),
                 "nodeHours" => Operand::Score(Score::NodeHours(self.groups.find(owner)?, cluster)),
+                "cost" => Operand::Score(Score::NodeCost(self.groups.find(owner)?, cluster)),
                 "value" => match sources[source()?].reads {
                     SeriesRef::Average(..) => {
                         return Err(Error::new(
@@ -226,11 +248,11 @@ fn unknown_part(part: &str) -> Error {
     let known = [
         names(&WorkloadSeries::named()),
         names(&FlowSeries::named()),
-        names(&GroupSeries::named()),
+        names(&GroupSeries::NAMED),
         vec!["placed", "value"],
         names(&WorkloadScore::named()),
         names(&ServingScore::NAMED),
-        vec!["nodeHours", "tokensIssued"],
+        vec!["nodeHours", "cost", "tokensIssued"],
     ];
     let fix = suggestion(part, known.concat());
     Error::new(format!("there is no series or score `{}`", abridged(part)), fix)

@@ -8,6 +8,7 @@ use crate::diagnostic::{Error, Location, Result, Warning, WarningKind, nearest};
 use crate::document::{Directory, Field, Name, is_typo};
 use crate::manifest::{Class, Object, ScaleTarget, Unscaled, shared_target};
 use crate::scenario::overrides::Mentions;
+use crate::scenario::switches::Switches;
 
 /// The workloads and the autoscalers, in name order, so that the manifests' order decides nothing.
 pub(super) struct Targets<'a> {
@@ -155,9 +156,15 @@ impl<'o, 'a> Draft<'o, 'a> {
 
     /// Adds workloads with no autoscaler, but not owned ones, such as a Deployment's ReplicaSets.
     /// A hook runs for a moment and would here run for ever, so it counts only if it is named.
+    /// So does the Cluster Autoscaler's own Deployment, where that supplies its flags.
     fn add_unscaled_workloads(&mut self, scenario: &Field) -> Result<()> {
-        let has_hooks = self.objects.iter().any(Object::is_hook);
-        let mentions = if has_hooks { Mentions::of(scenario)? } else { Mentions::default() };
+        let switches = Switches::of(scenario);
+        let is_aside = |object: &Object| object.is_hook() || switches.bring_in(object);
+        let mentions = if self.objects.iter().any(is_aside) {
+            Mentions::of(scenario)?
+        } else {
+            Mentions::default()
+        };
         for (index, object) in self.objects.iter().enumerate() {
             let Class::Workload(kind) = object.class else { continue };
             let is_made = matches!(kind, WorkloadKind::ReplicaSet | WorkloadKind::Job)
@@ -165,7 +172,7 @@ impl<'o, 'a> Draft<'o, 'a> {
             let namesakes = self.member_names.neighbours(&object.name);
             let is_listed = self.member_named(&object.name).is_some()
                 || namesakes.iter().any(|member| self.members[*member].object == Some(index));
-            if !is_made && !is_listed && (!object.is_hook() || mentions.include(object)) {
+            if !is_made && !is_listed && (!is_aside(object) || mentions.include(object)) {
                 self.add(object.name.clone(), &object.kind, Some(index));
             }
         }

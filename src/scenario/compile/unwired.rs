@@ -1,7 +1,7 @@
 //! Warnings of workloads that were probably meant to use the scenario's nodes or clusters. Such a
 //! run looks healthy, since they always have room and no lost cluster touches them.
 
-use super::groups::Groups;
+use super::nodes::Groups;
 use super::series::SeriesNames;
 use super::targets::Targets;
 use super::workloads::Workload;
@@ -29,11 +29,11 @@ pub(super) fn warn(
         warnings.extend(of_workload(&workloads[id], series_names.groups, location));
     }
     for (id, group) in series_names.groups.planned.iter() {
-        if workloads.values().all(|workload| workload.planned.group != Some(id)) {
+        if workloads.values().all(|workload| !workload.planned.groups.contains(&id)) {
             let (name, label) = (&group.name, series_names.groups.label_of(id));
             let message = format!("No workload runs in `{name}`, so none waits for its nodes.");
             let mut fix = Fix::from(format!("give a workload `nodeGroup: {name}`"));
-            let mut homeless = workloads.values().filter(|each| each.planned.group.is_none());
+            let mut homeless = workloads.values().filter(|each| each.planned.groups.is_empty());
             if let (Some(only), None) = (homeless.next(), homeless.next()) {
                 fix = fix.and_in_scenario(&format!("{}.nodeGroup", only.planned.entry()), name);
             }
@@ -54,7 +54,7 @@ pub(super) fn warn(
 
 fn of_workload(workload: &Workload, groups: &Groups, location: &Location) -> Option<Warning> {
     let name = &workload.planned.name;
-    if workload.planned.group.is_some() {
+    if !workload.planned.groups.is_empty() {
         if workload.planned.requests != Resources::default() {
             return None;
         }

@@ -124,6 +124,7 @@ impl Cap {
         let timeout = |id: WorkloadId| plan.workloads[id].longest_wait();
         match operand {
             Operand::Score(Score::Cost) if !plan.has_prices() => Self::NoPrice,
+            Operand::Score(Score::NodeCost(id, _)) if !plan.groups[id].has_price() => Self::NoPrice,
             Series(SeriesRef::Flow(id, Drops))
             | Operand::Score(Score::Serving(id, Dropped | DroppedShare))
                 if !plan.workloads[id].can_drop() =>
@@ -139,11 +140,11 @@ impl Cap {
             Series(SeriesRef::Flow(id, Wait))
             | Operand::Score(Score::Serving(id, ServingScore::Wait(_))) => Self::Timeout(id),
             Series(SeriesRef::Workload(id, _, Pending))
-            | Operand::Score(Score::Workload(id, _, WorkloadScore::TimePending))
-                if plan.workloads[id].group.is_none() =>
-            {
-                Self::NoNodes(id)
-            }
+            | Operand::Score(Score::Workload(
+                id,
+                _,
+                WorkloadScore::TimePending | WorkloadScore::Evictions,
+            )) if plan.workloads[id].groups.is_empty() => Self::NoNodes(id),
             // A rollout's surge comes on top of the maximum.
             Series(SeriesRef::Workload(id, _, Ready | Pods))
                 if plan.workloads[id].lifecycle.rolls_out() =>

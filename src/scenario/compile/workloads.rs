@@ -64,8 +64,8 @@ pub(super) fn read_on(
         let order = entry.choice_at("podManagementPolicy", &PodManagement::named())?;
         let requests = Requests::read(&entry.get("requests")?)?;
         let reserved = |resource| requests.of(resource).unwrap_or(manifest.reserved(resource));
-        let group = entry
-            .optional("nodeGroup", |group| group.naming(|name| series_names.groups.find(name)))?;
+        let (groups, pod) =
+            series_names.groups.place(&member.name, &entry, (object, &manifest), warnings)?;
         let is_built_in = member.kind.eq_ignore_ascii_case(own_kind.name());
         let waits_for_pods = kind == WorkloadKind::StatefulSet && grace_period > Span::ZERO;
         let mut planned = plan::Workload {
@@ -78,7 +78,8 @@ pub(super) fn read_on(
             kind,
             identity: (member.name.namespace().to_owned(), member.name.name.clone()),
             requests: Resources::new(reserved(Resource::Cpu), reserved(Resource::Memory)),
-            group: group.or_else(|| series_names.groups.selected_by(&manifest.node_labels)),
+            groups,
+            pod,
             rule: entry.optional("placement", |rule| find_rule(rule, objects, series_names))?,
             name,
             replicas: entry.optional("replicas", Field::count)?.or(own_replicas).unwrap_or(1),

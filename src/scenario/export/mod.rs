@@ -8,6 +8,7 @@ use std::path::Path;
 use super::compile::read_clock;
 use super::documents::Documents;
 use super::patch::typed;
+use super::switches::Switches;
 use crate::document::yaml::{Node, ScalarKind, Value};
 use crate::document::{Field, files};
 use crate::manifest::{Class, Collection, Object, ScaleTarget, escalator};
@@ -101,6 +102,7 @@ impl Documents {
         let autoscalers = self.objects.iter().filter(|each| each.is_autoscaler());
         object.class != Class::Other
             || object.is_limit_range()
+            || object.is_for_nodes() && Switches::of(&Field::root(&self.scenario)).bring_in(object)
             || autoscalers.flat_map(ScaleTarget::read).any(|target| target.may_mean(object))
     }
 }

@@ -2,7 +2,8 @@
 //! nothing is known here is taken to matter.
 
 use super::differences::{Difference, METRIC_BODIES};
-use crate::manifest::{Class, STRATEGY_KEYS, is_simulated_setting};
+use crate::manifest::nodes::{DO_NOT_DISRUPT, SAFE_TO_EVICT};
+use crate::manifest::{Class, Object, STRATEGY_KEYS, is_simulated_setting};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Bearing<'a> {
@@ -24,6 +25,8 @@ pub(super) enum Gap {
     Limits,
     Requests,
     Nodes,
+    Draining,
+    Flags,
     /// This key of the workload's entry replaces the manifest's value.
     Hidden(&'static str),
     Outside,
@@ -73,9 +76,9 @@ const IRRELEVANT_IN_POD: [&str; 21] = [
     "terminationMessagePolicy",
 ];
 
-pub(super) fn of<'a>(class: Class, difference: &Difference<'a>) -> Bearing<'a> {
+pub(super) fn of<'a>(object: &Object, difference: &Difference<'a>) -> Bearing<'a> {
     use Bearing::{Irrelevant, Simulated, Unsimulated};
-    let keys = &difference.keys[..];
+    let (class, keys) = (object.class, &difference.keys[..]);
     let in_template = match keys {
         ["spec", "template", rest @ ..] | ["spec", "jobTargetRef", "template", rest @ ..] => rest,
         _ => &[],
@@ -87,6 +90,21 @@ pub(super) fn of<'a>(class: Class, difference: &Difference<'a>) -> Bearing<'a> {
                 ["aws", "cloud_provider", "health"].iter().any(|it| key.contains(it));
             if is_passed_over || !class.reads(keys) { Unsimulated(Gap::Other) } else { Simulated }
         }
+        (["spec" | "data", ..], _) if object.is_for_nodes() => {
+            if class.reads(keys) {
+                Simulated
+            } else {
+                Unsimulated(Gap::Other)
+            }
+        }
+        (_, ["spec", "containers", "command" | "args", ..]) if object.node_role().is_some() => {
+            Unsimulated(Gap::Flags)
+        }
+        (
+            _,
+            ["metadata", "annotations", DO_NOT_DISRUPT | SAFE_TO_EVICT]
+            | ["spec", "tolerations", ..],
+        ) => Unsimulated(Gap::Draining),
         (["metadata", "annotations", key], _) if key.starts_with("autoscaling.") => {
             if class.reads(keys) { Simulated } else { Unsimulated(Gap::Other) }
         }
@@ -195,6 +213,14 @@ impl Gap {
             Self::Nodes => (
                 "That picks other nodes, whose room and price are not simulated",
                 "give the workload its new `pricePerHour` in the scenario",
+            ),
+            Self::Draining => (
+                "That changes where its pods may run or whether they are moved, and no node autoscaler here decides that",
+                "turn on the Cluster Autoscaler or Karpenter under `controllers`",
+            ),
+            Self::Flags => (
+                "That changes the Cluster Autoscaler, which is off in this scenario",
+                "add `clusterAutoscaler: {}` under `controllers`",
             ),
             Self::Hidden(_) => (
                 "The scenario's entry under `workloads` replaces that value",

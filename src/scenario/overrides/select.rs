@@ -6,7 +6,9 @@ use std::collections::BTreeSet;
 use super::mentions::Mentions;
 use crate::diagnostic::{Error, Location, Result, Warning, WarningKind, suggestion};
 use crate::document::{Directory, Field, Name};
+use crate::manifest::nodes::NodeRole;
 use crate::manifest::{Class, Manifests, Object, ScaleTarget};
+use crate::scenario::switches::Switches;
 
 /// Selects from `new`. `own` are the scenario's objects, and `absent` its missing manifest files.
 pub(in crate::scenario) fn select_objects(
@@ -33,6 +35,7 @@ pub(in crate::scenario) fn select_objects(
         }
         warnings.push(not_swapped(root.location(), format!("Nothing is swapped: {problem}."), fix));
     }
+    selected.take_for_nodes(own, Switches::of(root), warnings);
     for entry in absent {
         let message = format!(
             "{}, which does not exist. The new manifests stand for it, and a changed query goes unnoticed.",
@@ -169,6 +172,33 @@ impl<'a> Selection<'a> {
         });
         if self.members().any(|object| object.class == Class::PlacementRule) {
             self.take_all(|object| object.class == Class::Deployer);
+        }
+    }
+
+    /// Takes all that the node autoscalers read, and keeps what the scenario has beyond that.
+    fn take_for_nodes(
+        &mut self,
+        own: &'a [Object],
+        switches: Switches,
+        warnings: &mut Vec<Warning>,
+    ) {
+        self.take_all(|object| object.is_for_nodes() || switches.bring_in(object));
+        let is_replaced = |old: &Object| {
+            self.new.iter().any(|it| it.kind == old.kind && it.name.may_mean(&old.name))
+        };
+        for old in own.iter().filter(|old| old.is_for_nodes() && !is_replaced(old)) {
+            self.kept.push(old);
+            if switches.drains && old.node_role() == Some(NodeRole::Budget) {
+                let message = format!(
+                    "The scenario's own is used, since the new manifests hold no {}.",
+                    old.title()
+                );
+                warnings.push(not_swapped(
+                    &old.node.location,
+                    message,
+                    "add it to them, or remove it from the scenario",
+                ));
+            }
         }
     }
 

@@ -10,10 +10,11 @@ use crate::document::Field;
 use crate::manifest::{Class, Manifests, Object};
 use crate::plan::Plan;
 use crate::scenario::Documents;
+use crate::scenario::switches::Switches;
 
 /// The scenario's keys that no run reads. The manifests are compared as objects.
 const UNREAD: [&str; 6] = ["version", "name", "description", "manifests", "search", "tune"];
-/// The kinds that are never simulated, and that bear on scaling or cost.
+/// The kinds that have no class of their own, and that bear on scaling or cost.
 const SCALING_KINDS: [&str; 16] = [
     "ClusterTriggerAuthentication",
     "CronJob",
@@ -79,8 +80,11 @@ struct Version<'a> {
 impl<'a> Version<'a> {
     fn of(scenario: &'a Field, own: &'a [Object], chart: Option<&'a Manifests>) -> Result<Self> {
         let mentions = Mentions::of(scenario)?;
-        let is_simulated =
-            |object| takes_part(object, own) && (!object.is_hook() || mentions.include(object));
+        let switches = Switches::of(scenario);
+        let is_simulated = |object| {
+            switches.bring_in(object)
+                || takes_part(object, own) && (!object.is_hook() || mentions.include(object))
+        };
         let is_left_out = |object: &&Object| {
             own.iter().all(|taken| taken.kind != object.kind || taken.name != object.name)
         };
@@ -164,13 +168,13 @@ impl Review<'_> {
         let [before, after] = parts.as_ref().map_or([&old.node, &new.node], |it| it.each_ref());
         let (before, after) = (Field::manifest(before), Field::manifest(after));
         let change = |difference: &differences::Difference| {
-            let bearing = match bearing::of(new.class, difference) {
+            let bearing = match bearing::of(new, difference) {
                 irrelevant @ Bearing::Irrelevant(_) => irrelevant,
                 _ if !is_simulated => Bearing::Unsimulated(Gap::Outside),
                 Bearing::Unsimulated(gap) if self.is_bridged(gap, new) => Bearing::Simulated,
                 bearing => bearing,
             };
-            let is_read = bearing::of(new.class, difference) == Bearing::Simulated;
+            let is_read = bearing::of(new, difference) == Bearing::Simulated;
             let change = SettingChange::new(Some(new), difference, is_read);
             match bearing {
                 Bearing::Simulated => change,
@@ -189,7 +193,7 @@ impl Review<'_> {
         let mut workloads = self.plan.workloads.values();
         let workload = workloads.find(|workload| workload.identity.1 == object.name.name);
         let is_on_nodes =
-            workload.is_some_and(|it| it.group.is_some() && it.price_per_hour.is_none());
+            workload.is_some_and(|it| !it.groups.is_empty() && it.price_per_hour.is_none());
         let is_open = |key| self.new.stated(object, key).is_none();
         let is_restated = |key: &&str| match [&self.old, &self.new].map(|it| it.stated(object, key))
         {
@@ -208,6 +212,9 @@ impl Review<'_> {
             {
                 true
             }
+            Gap::Draining => workload
+                .is_some_and(|it| it.groups.iter().any(|id| self.plan.groups[*id].is_drained())),
+            Gap::Flags => self.plan.nodes.cluster_autoscaler.is_some(),
             Gap::Hidden(key) => is_open(key),
             Gap::Requests if is_on_nodes && is_open("requests") => true,
             Gap::Nodes if is_on_nodes && is_open("nodeGroup") => true,

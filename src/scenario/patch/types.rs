@@ -17,7 +17,7 @@ const MAPS_OF_STRINGS: [&str; 9] = [
     "command",
 ];
 /// The endings of the other keys that hold a string, which may be spelt like a number.
-const STRINGS: [&str; 8] = [
+const STRINGS: [&str; 10] = [
     "name",
     "Name",
     "label_key",
@@ -26,6 +26,8 @@ const STRINGS: [&str; 8] = [
     "max_node_age",
     "customScalingRunningJobPercentage",
     "type",
+    "values",
+    "consolidateAfter",
 ];
 
 /// A copy of `node` in which each untyped scalar has its type. `original` is what was read.
@@ -65,6 +67,7 @@ fn typed_at(keys: &[&str], node: &Node, original: Option<&Node>) -> Node {
 /// Whether the real API wants a string at the end of these keys.
 pub(in crate::scenario) fn is_string(keys: &[&str]) -> bool {
     is_quantity(keys)
+        || keys.ends_with(&["nodes"]) && keys.iter().any(|key| key.starts_with("budgets"))
         || keys.iter().any(|key| MAPS_OF_STRINGS.contains(key))
         || keys.last().is_some_and(|key| STRINGS.iter().any(|end| key.ends_with(end)))
 }

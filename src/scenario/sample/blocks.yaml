@@ -6,6 +6,7 @@ manifests:
   - {apiVersion: keda.sh/v1alpha1, kind: ScaledJob, metadata: {name: serving}, spec: *job}
   - {apiVersion: keda.sh/v1alpha1, kind: ScaledJob, metadata: {name: tasks}, spec: *job}
   - {apiVersion: core.hybridapp.io/v1alpha1, kind: PlacementRule, metadata: {name: rule}, spec: {advisors: [name: cost]}}
+  - {apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: pool}, spec: {}}
 signals:
   load: {sine: {min: 1, max: 2, period: 1h}, spikes: {for: 1m, height: 1}, bursts: {every: 9m, for: 1m, times: 2}, noise: {spread: 0.1}}
   others: {sum: [{base: 1}, {steps: {0s: 1}}, {ramp: {0s: 1}}, {product: [1]}, {file: trace.csv}, {file: trace.csv, rows: requests}]}
@@ -20,13 +21,15 @@ workloads:
   single: {serves: {arrivals: load, serviceTime: {exponential: {mean: 1s}}, queue: perPod, retries: {attempts: 1}}}
   ranged: {serves: {arrivals: load, serviceTime: {min: 1s, max: 2s}}}
   skewed: {serves: {requests: {file: trace.csv}, serviceTime: {median: 1s, p95: 2s}}}
+  guarded: {disruptionBudget: {}, annotations: {}}
   tasks: {serves: {arrivals: load, serviceTime: 1s}}
-nodeGroups: {general: {allocatable: {cpu: 4, memory: 1Gi}, boot: {median: 1s, p95: 2s}}}
+nodeGroups: {general: {allocatable: {cpu: 4, memory: 1Gi}, boot: {median: 1s, p95: 2s}}, pool: {boot: 1s}}
+instanceTypes: {small: {allocatable: {cpu: 4, memory: 1Gi}, pricePerHour: 1, spotPricePerHour: 1}}
 clusters: {eu: {}}
 advisors: {cost: {}}
-faults: [{source: scaler, mode: timeout}, {source: scaler, mode: spike}, {controller: keda, mode: down}, {nodeGroup: general, mode: node-loss}, {cluster: eu, mode: lost}, {advisor: cost, mode: silent}, {workload: single, mode: kill}]
+faults: [{source: scaler, mode: timeout}, {source: scaler, mode: spike}, {controller: keda, mode: down}, {nodeGroup: general, mode: node-loss}, {nodeGroup: pool, mode: out-of-stock}, {nodeGroup: pool, mode: spot-interruption}, {cluster: eu, mode: lost}, {advisor: cost, mode: silent}, {workload: single, mode: kill}]
 changes: [{at: 1m, workload: web, replicas: 1}, {at: 1m, workload: web, rollout: true}, {at: 1m, object: ScaledObject/web, patch: {}}]
-controllers: {keda: {}, kubernetes: {}, hpa: {}, escalator: {}, placement: {}}
+controllers: {keda: {}, kubernetes: {}, hpa: {}, escalator: {}, clusterAutoscaler: {}, karpenter: {}, placement: {}}
 expect: [always: load > 0, never: load < 0, eventually: load > 0, that: web.podHours > 0]
 tune: {vary: {seed: {from: 1, to: 2}}, holdout: {}}
 search: {faults: [source: scaler, controller: keda, nodeGroup: general, cluster: eu, advisor: cost, workload: web], load: {from: 1, to: 2}}

@@ -39,12 +39,6 @@ impl<O: Observer> World<'_, O> {
         }
     }
 
-    pub(super) fn kill_nodes(&mut self, id: FaultId) {
-        if let Effect::NodeLoss(pools, count) = &self.plan.faults[id].effect {
-            pools.iter().for_each(|pool| self.lose_nodes(*pool, *count));
-        }
-    }
-
     fn apply_fault(&mut self, id: FaultId, on: bool) {
         let fault = &self.plan.faults[id];
         match &fault.effect {
@@ -65,14 +59,14 @@ impl<O: Observer> World<'_, O> {
             }
             Effect::Cloud(pools, cloud_fault) => {
                 for &pool in pools {
-                    let nodes = &mut self.state.pools[pool].nodes;
-                    nodes.faults.set(id, on.then_some(*cloud_fault));
-                    nodes.release(self.state.now, id);
+                    self.state.nodes.set_fault(self.state.now, pool, id, on.then_some(cloud_fault));
                     self.nodes_changed(pool);
                 }
             }
-            Effect::NodeLoss(..) if on => self.events.schedule(self.state.now, Event::NodesDie(id)),
-            Effect::NodeLoss(..) => {}
+            Effect::NodeLoss { .. } if on => {
+                self.events.schedule(self.state.now, Event::NodesDie(id))
+            }
+            Effect::NodeLoss { .. } => {}
             Effect::Pods(workloads, pod_fault, amount) => {
                 let (instances, now) = (&self.plan.layout.instances_of, self.state.now);
                 for &instance in workloads.iter().flat_map(|workload| &instances[*workload]) {

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::World;
-use crate::base::{Key, Span, Time, WorkloadInstanceId};
+use crate::base::{Key, Serial, Span, Time, WorkloadInstanceId};
 use crate::model::delay::Delay;
-use crate::model::pods::Serial;
 use crate::model::serving::{Assignment, Fluid};
 use crate::plan::Task;
 use crate::sim::event::{Event, Timer};

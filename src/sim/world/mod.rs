@@ -1,13 +1,16 @@
 //! The event loop. Only this module acts on the controllers' decisions, with a file for each part.
 
 mod autoscaling;
+mod eviction;
 mod faults;
 mod jobs;
+mod node_scalers;
 mod nodes;
 mod placement;
 mod pods;
 mod sampling;
 mod scaled_jobs;
+mod scheduler;
 mod serving;
 
 use super::autoscaler::Autoscaler;
@@ -15,11 +18,12 @@ use super::event::{Event, EventQueue, Timer};
 use super::observation::{Observation, Observer};
 use super::state::WorldState;
 use crate::base::{
-    AdvisorId, AutoscalerId, AutoscalerInstanceId, ChangeId, ClusterId, FaultId, PoolId,
-    QueueGraphId, RuleId, SourceId, Table, Time, WorkloadId, WorkloadInstanceId, limits,
+    AdvisorId, AutoscalerId, AutoscalerInstanceId, ChangeId, ClusterId, FaultId, GroupId,
+    NodeScalerId, QueueGraphId, RuleId, Serial, SourceId, Table, Time, WorkloadId,
+    WorkloadInstanceId, limits,
 };
+use crate::control::node::Pod;
 use crate::diagnostic::{Error, Result};
-use crate::model::pods::Serial;
 use crate::plan::{Action, Plan};
 
 /// Runs `plan` to its end. The error is an exceeded limit.
@@ -68,7 +72,16 @@ struct World<'p, O> {
     autoscalers: Table<AutoscalerInstanceId, Option<Autoscaler<'p>>>,
     jobs: Table<WorkloadInstanceId, jobs::Jobs>,
     exit_timers: Table<QueueGraphId, Timer>,
-    pools: Table<PoolId, nodes::Pool>,
+    cloud: nodes::Cloud,
+    scheduler: scheduler::Scheduler,
+    /// Each node autoscaler, or `None` while its pools do not run.
+    node_scalers: Table<NodeScalerId, Option<node_scalers::Running<'p>>>,
+    /// The number of changes so far to each NodePool.
+    node_pool_edits: Table<GroupId, u32>,
+    /// The pods that have just had to leave their nodes, and have yet to be replaced.
+    displaced: Vec<Pod>,
+    /// The instances that have just started as if long ago, and whose NodePools are yet to get their first nodes.
+    cold_instances: Vec<WorkloadInstanceId>,
     rules: Table<RuleId, placement::Rule>,
     clusters: Table<ClusterId, placement::Cluster>,
     /// The number of faults that keep each advisor silent.
@@ -94,7 +107,12 @@ impl<'p, O: Observer> World<'p, O> {
             autoscalers: plan.layout.autoscalers.map(|_| None),
             jobs: plan.layout.instances.map(|_| jobs::Jobs::default()),
             exit_timers: plan.queue_graphs.members.map(|_| Timer::default()),
-            pools: plan.layout.pools.map(|_| nodes::Pool::default()),
+            cloud: nodes::Cloud::default(),
+            scheduler: scheduler::Scheduler::default(),
+            node_scalers: plan.layout.node_scalers.map(|_| None),
+            node_pool_edits: plan.groups.map(|_| 0),
+            displaced: Vec::new(),
+            cold_instances: Vec::new(),
             rules: plan.rules.map(|_| placement::Rule::default()),
             clusters: plan.fleet.clusters.map(|_| placement::Cluster::default()),
             advisor_faults: plan.fleet.advisors.map(|_| 0),
@@ -111,16 +129,8 @@ impl<'p, O: Observer> World<'p, O> {
     /// Applies all manifests at t=0. A placed workload waits for its rule's first decision.
     fn begin(&mut self) {
         let plan = self.plan;
-        plan.layout
-            .pools
-            .iter()
-            .filter(|(_, pool)| pool.cluster.is_none())
-            .for_each(|(pool, _)| self.start_pool(pool));
-        plan.layout
-            .instances
-            .iter()
-            .filter(|(_, instance)| instance.cluster.is_none())
-            .for_each(|(instance, _)| self.start_instance(instance, true));
+        self.start_unplaced_pools();
+        self.start_first_instances();
         plan.faults.ids().for_each(|fault| self.await_next_window(fault));
         let first_events = plan
             .sources
@@ -140,8 +150,9 @@ impl<'p, O: Observer> World<'p, O> {
         match event {
             Event::WarmupEnds => self.forget_warmup(),
             Event::FaultEdge(fault) => self.toggle_fault(fault),
-            Event::NodesDie(fault) => self.kill_nodes(fault),
-            Event::NodesBoot(pool) => self.finish_boots(pool),
+            Event::NodesDie(fault) => self.strike_nodes(fault),
+            Event::SpotNotices => self.serve_notices(),
+            Event::NodesBoot => self.finish_boots(),
             Event::JobsEnd(instance) => self.end_jobs(instance),
             Event::PodsExit(graph) => self.collect_exits(graph),
             Event::GraceEnds(instance) => self.end_grace_periods(instance),
@@ -153,8 +164,9 @@ impl<'p, O: Observer> World<'p, O> {
             Event::Poll(id) => self.poll(id),
             Event::JobPoll(id) => self.poll_for_jobs(id),
             Event::Sync(id) => self.sync(id),
-            Event::Schedule(pool) => self.run_scheduler(pool),
-            Event::Scan(pool) => self.scan(pool),
+            Event::Schedule => self.run_scheduler(),
+            Event::Upkeep(id) => self.upkeep(id),
+            Event::Scan(id) => self.scan(id),
             Event::FlushPhases(graph) => self.flush_phases(graph),
         }
     }
@@ -183,6 +195,7 @@ impl<'p, O: Observer> World<'p, O> {
                     .iter()
                     .for_each(|id| self.reconcile(*id));
             }
+            Action::PatchNodePool(group) => self.edit_node_pool(group),
             Action::PatchRule { rule, has_new_spec } => self.touch_rule(rule, has_new_spec),
         }
     }

@@ -1,189 +1,171 @@
-//! Running a pool of nodes: its scheduler, its cloud, and Escalator's decisions for it.
+//! Starting and stopping pools, and the nodes that come and go by the cloud's doing.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::BTreeSet;
 
 use super::World;
-use crate::base::{NodeId, PoolId, WorkloadInstanceId, limits};
-use crate::control::escalator::{Actions, Config, Demand, Escalator, Inputs};
+use crate::base::{FaultId, NodeId, PoolId, Span, Time};
+use crate::control::node::{Eviction, Kind, Node, Notice};
+use crate::plan::Effect;
 use crate::sim::event::{Event, Timer};
-use crate::sim::observation::{Observation, Observer, Scan};
+use crate::sim::observation::{Displacement, Observer};
+
+/// The time between a termination handler's tries to drain a group's spot node.
+const DRAIN_RETRY: Span = Span::from_seconds(5);
 
 #[derive(Default)]
-pub(super) struct Pool {
-    is_running: bool,
-    escalator: Escalator,
-    /// The instances that have pending pods.
-    waiting: BTreeSet<WorkloadInstanceId>,
+pub(super) struct Cloud {
+    running: BTreeSet<PoolId>,
     boot_timer: Timer,
-    schedule_timer: Timer,
-    scan_timer: Timer,
-}
-
-impl Pool {
-    pub(super) fn note_pending(&mut self, instance: WorkloadInstanceId, has_pending: bool) {
-        if has_pending {
-            self.waiting.insert(instance);
-        } else {
-            self.waiting.remove(&instance);
-        }
-    }
+    /// The spot nodes that have been given notice: when each is next seen to, and when it goes.
+    notices: BTreeSet<(Time, NodeId, Time)>,
+    notice_timer: Timer,
 }
 
 impl<O: Observer> World<'_, O> {
+    /// Starts a pool, with its autoscaler and that one's other pools.
     pub(super) fn start_pool(&mut self, id: PoolId) {
-        let (pool, now) = (&mut self.pools[id], self.state.now);
-        if !std::mem::replace(&mut pool.is_running, true) {
-            let interval = self.plan.controllers.scan_interval;
-            let phase = self.plan.phase(&self.plan.layout.pools[id].name, "scan", interval);
-            let first_scan = now.rounded_up_to(interval) + phase;
-            pool.scan_timer.set(&mut self.events, first_scan, Event::Scan(id));
-            self.state.pools[id].nodes.start(now);
-            self.nodes_changed(id);
+        if self.cloud.running.contains(&id) {
+            return;
+        }
+        let layout = &self.plan.layout;
+        layout.pools[id].scaler.into_iter().for_each(|scaler| self.start_node_scaler(scaler));
+        layout.scaled_with(&id).iter().for_each(|pool| self.fill_pool(*pool));
+    }
+
+    /// Starts the pools that are in no cluster. Their first nodes are added in name order.
+    pub(super) fn start_unplaced_pools(&mut self) {
+        let pools = self.plan.layout.pools.iter().filter(|(_, pool)| pool.cluster.is_none());
+        for (id, pool) in pools {
+            pool.scaler.into_iter().for_each(|scaler| self.start_node_scaler(scaler));
+            self.fill_pool(id);
         }
     }
 
-    /// Stops a pool once no instance runs on it, since a cluster has it only for those.
+    fn fill_pool(&mut self, pool: PoolId) {
+        self.cloud.running.insert(pool);
+        for &(offering, count) in &self.plan.group_of(pool).nodes.initial {
+            (0..count).for_each(|_| self.add_running_node(Kind { pool, offering }));
+        }
+        self.nodes_changed(pool);
+    }
+
+    pub(super) fn add_running_node(&mut self, kind: Kind) {
+        let node = self.state.nodes.add_running(self.state.now, kind);
+        self.notify_of_node(node);
+    }
+
+    /// Stops a pool once no instance runs under its autoscaler, since a cluster has it only for those.
     pub(super) fn stop_pool_if_unused(&mut self, id: PoolId) {
-        let instances = &self.plan.layout.pools[id].instances;
-        if instances.iter().all(|instance| !self.state.instances[*instance].is_running) {
-            self.pools[id] = Pool::default();
-            self.state.pools[id].nodes.stop();
-            self.state.pools[id].is_locked = false;
-            self.nodes_changed(id);
+        let layout = &self.plan.layout;
+        let mut instances =
+            layout.scaled_with(&id).iter().flat_map(|it| &layout.pools[*it].instances);
+        if instances.any(|instance| self.state.instances[*instance].is_running) {
+            return;
+        }
+        layout.pools[id].scaler.into_iter().for_each(|scaler| self.stop_node_scaler(scaler));
+        for &pool in layout.scaled_with(&id) {
+            self.cloud.running.remove(&pool);
+            self.state.nodes.stop(pool);
+            self.state.locks[pool] = false;
+            self.nodes_changed(pool);
         }
     }
 
-    pub(super) fn finish_boots(&mut self, id: PoolId) {
-        if self.pools[id].boot_timer.fires(self.state.now) {
-            self.state.pools[id].nodes.finish_boots(self.state.now);
-            self.nodes_changed(id);
+    pub(super) fn finish_boots(&mut self) {
+        if !self.cloud.boot_timer.fires(self.state.now) {
+            return;
         }
-    }
-
-    pub(super) fn lose_nodes(&mut self, id: PoolId, count: u32) {
-        let lost = self.state.pools[id].nodes.lose(self.state.now, count);
-        self.replace_pods_on(id, lost);
-        self.nodes_changed(id);
+        let mut pools = BTreeSet::new();
+        while let Some(node) = self.state.nodes.finish_boot(self.state.now) {
+            pools.insert(self.state.nodes.registry[node].kind.pool);
+            self.notify_of_node(node);
+        }
+        pools.into_iter().for_each(|pool| self.nodes_changed(pool));
     }
 
     pub(super) fn nodes_changed(&mut self, id: PoolId) {
-        let pool = &self.state.pools[id];
-        let (next_boot, counts) = (pool.nodes.next_boot(), pool.nodes.counts());
-        self.pools[id].boot_timer.follow(&mut self.events, next_boot, Event::NodesBoot(id));
-        self.emit(Observation::Nodes { pool: id, counts, locked: pool.is_locked });
-        self.request_scheduling(id);
+        self.state.version += 1;
+        self.cloud.boot_timer.follow(
+            &mut self.events,
+            self.state.nodes.next_boot(),
+            Event::NodesBoot,
+        );
+        self.observer.observe(self.state.now, self.state.observe_pool(id));
+        self.request_scheduling();
     }
 
-    pub(super) fn request_scheduling(&mut self, id: PoolId) {
-        let pool = &mut self.pools[id];
-        if !pool.waiting.is_empty() {
-            pool.schedule_timer.set(&mut self.events, self.state.now, Event::Schedule(id));
+    /// Kills the oldest nodes of the fault's pools, or gives them notice.
+    pub(super) fn strike_nodes(&mut self, id: FaultId) {
+        let Effect::NodeLoss { pools, nodes, notice } = &self.plan.faults[id].effect else {
+            return;
+        };
+        for &pool in pools {
+            // In the recordings of Karpenter, the nodes of this instant register first.
+            if self.plan.group_of(pool).node_pool().is_some() {
+                self.finish_boots();
+            }
+            let is_exposed = |node: &&Node| {
+                notice.is_none()
+                    || !node.is_cordoned && node.kind.offering.is_none_or(|it| it.is_spot)
+            };
+            let victims =
+                self.state.nodes.registry.of(pool).filter(is_exposed).take(*nodes as usize);
+            let victims = Vec::from_iter(victims.map(|node| node.id));
+            match notice {
+                None => self.lose_nodes(pool, &victims),
+                Some(notice) => self.give_notice(pool, &victims, *notice),
+            }
         }
     }
 
-    pub(super) fn run_scheduler(&mut self, id: PoolId) {
-        if self.pools[id].schedule_timer.fires(self.state.now) {
-            self.place_pending(id);
+    fn lose_nodes(&mut self, pool: PoolId, nodes: &[NodeId]) {
+        for &node in nodes {
+            self.remove_node(node, Displacement::NodeLoss);
+            self.notify(pool, Notice::Lost(node));
         }
+        if self.plan.group_of(pool).node_pool().is_none() {
+            self.state.nodes.order(self.state.now, pool, nodes.len() as u32);
+        }
+        self.replace_displaced();
+        self.nodes_changed(pool);
     }
 
-    /// Tries every pending pod, oldest first. One that fits nowhere blocks only its own instance.
-    pub(super) fn place_pending(&mut self, id: PoolId) {
+    fn give_notice(&mut self, pool: PoolId, nodes: &[NodeId], notice: Span) {
         let now = self.state.now;
-        let oldest = |world: &Self, instance: WorkloadInstanceId| {
-            Some(Reverse((world.state.instances[instance].pods.oldest_pending()?, instance)))
-        };
-        let mut by_age: BinaryHeap<_> =
-            self.pools[id].waiting.iter().filter_map(|instance| oldest(self, *instance)).collect();
-        let mut scheduled = BTreeSet::new();
-        while let Some(Reverse((_, instance))) = by_age.pop() {
-            let requests = self.plan.workload_in(instance).requests;
-            if let Some((node, node_ordered)) = self.state.pools[id].nodes.place(now, requests) {
-                self.state.instances[instance].pods.schedule(now, 1, Some(node));
-                self.emit(Observation::Scheduled { instance, node_ordered });
-                scheduled.insert(instance);
-                by_age.extend(oldest(self, instance));
+        for &node in nodes {
+            self.state.nodes.registry.edit(node, |node| node.is_cordoned = true);
+            self.cloud.notices.insert((now, node, now + notice));
+            self.notify(pool, Notice::Interrupted(node));
+        }
+        self.cloud.notice_timer.set(&mut self.events, now, Event::SpotNotices);
+        self.nodes_changed(pool);
+    }
+
+    /// Takes back the nodes whose notice is over. Until then, a group's node is drained as a
+    /// termination handler would do it, and Karpenter drains its own.
+    pub(super) fn serve_notices(&mut self) {
+        let now = self.state.now;
+        if !self.cloud.notice_timer.fires(now) {
+            return;
+        }
+        while let Some(&(_, id, deadline)) =
+            self.cloud.notices.first().filter(|(due, ..)| *due <= now)
+        {
+            self.cloud.notices.pop_first();
+            let Some(node) = self.state.nodes.registry.get(id) else { continue };
+            if now >= deadline {
+                self.lose_nodes(node.kind.pool, &[id]);
+            } else if node.kind.offering.is_some() {
+                self.cloud.notices.insert((deadline, id, deadline));
+            } else {
+                for pod in Vec::from_iter(node.live_pods().map(|pod| pod.serial)) {
+                    self.evict(Eviction { node: id, pod, is_forced: false, longest_grace: None });
+                }
+                self.cloud.notices.insert((deadline.min(now + DRAIN_RETRY), id, deadline));
             }
         }
-        scheduled.into_iter().for_each(|instance| self.pods_changed(instance));
-    }
-
-    pub(super) fn scan(&mut self, id: PoolId) {
-        let (group, now) = (&self.plan.groups[self.plan.layout.pools[id].group], self.state.now);
-        let Some(config) = &group.escalator else { return };
-        if !self.pools[id].scan_timer.fires(now) {
-            return;
-        }
-        let next_scan = now + self.plan.controllers.scan_interval;
-        self.pools[id].scan_timer.set(&mut self.events, next_scan, Event::Scan(id));
-        let nodes = &self.state.pools[id].nodes;
-        let inputs = Inputs {
-            config,
-            now,
-            nodes: nodes.registered(),
-            allocatable: group.nodes.allocatable,
-            cloud: nodes.cloud(),
-            demand: self.demand(id),
-        };
-        let decision = self.pools[id].escalator.scan(inputs);
-        self.observer
-            .observe(now, Observation::Scan(Scan { pool: id, inputs, decision: &decision }));
-        self.state.pools[id].is_locked = decision.locked;
-        if !config.dry_mode {
-            self.carry_out(id, config, decision.actions);
-        }
-        self.nodes_changed(id);
-    }
-
-    fn carry_out(&mut self, id: PoolId, config: &Config, actions: Actions) {
-        let target = self.state.pools[id].nodes.cloud().target + actions.order;
-        if self.exceeds(&self.plan.layout.pools[id].name, target, limits::NODES, "nodes") {
-            return;
-        }
-        let (nodes, now) = (&mut self.state.pools[id].nodes, self.state.now);
-        actions.untaint.iter().for_each(|node| nodes.set_taint(*node, None));
-        actions.taint.iter().for_each(|node| nodes.set_taint(*node, Some(now)));
-        nodes.order(now, actions.order);
-        nodes.delete(&actions.delete);
-        let mut emptied = actions.delete;
-        if config.taint_evicts {
-            actions.taint.iter().for_each(|node| nodes.vacate_all(*node));
-            emptied.extend(actions.taint);
-        }
-        self.replace_pods_on(id, emptied);
-    }
-
-    /// Replaces the pods on `nodes` with new ones, in the order of the originals.
-    fn replace_pods_on(&mut self, id: PoolId, mut nodes: Vec<NodeId>) {
-        if nodes.is_empty() {
-            return;
-        }
-        nodes.sort();
-        let mut evicted = Vec::new();
-        for &instance in &self.plan.layout.pools[id].instances {
-            let pods = &mut self.state.instances[instance].pods;
-            let cohorts = pods.evict(|node| nodes.binary_search(&node).is_ok());
-            evicted.extend(cohorts.into_iter().map(|(serial, count)| (serial, count, instance)));
-        }
-        evicted.sort();
-        evicted.into_iter().for_each(|(_, count, instance)| self.reconcile_pods(instance, count));
-    }
-
-    fn demand(&self, id: PoolId) -> Demand {
-        let mut demand = Demand::default();
-        for &instance in &self.plan.layout.pools[id].instances {
-            let counts = self.state.instances[instance].pods.counts();
-            let requests = self.plan.workload_in(instance).requests;
-            // Escalator counts a terminating pod like any other.
-            let pods = counts.pods + self.state.instances[instance].pods.turnover().terminating;
-            demand.has_pods |= pods > 0;
-            demand.requested += requests * pods;
-            if counts.pending > 0 {
-                demand.largest_pending =
-                    Some(demand.largest_pending.unwrap_or_default().max(requests));
-            }
-        }
-        demand
+        self.replace_displaced();
+        let next = self.cloud.notices.first().map(|(due, ..)| *due);
+        self.cloud.notice_timer.follow(&mut self.events, next, Event::SpotNotices);
     }
 }

@@ -178,5 +178,6 @@ impl<'p, O: Observer> World<'p, O> {
                 _ => {}
             }
         }
+        self.warm_up_node_pools();
     }
 }

@@ -8,6 +8,14 @@ use crate::sim::event::Event;
 use crate::sim::observation::{Observation, Observer};
 
 impl<O: Observer> World<'_, O> {
+    /// Starts the instances that are in no cluster, as if long ago.
+    pub(super) fn start_first_instances(&mut self) {
+        for (id, _) in self.plan.layout.instances.iter().filter(|(_, it)| it.cluster.is_none()) {
+            self.start_instance(id, true);
+        }
+        self.warm_up_node_pools();
+    }
+
     /// Starts an instance. If `settled`, it has long been running, and pods that fit are ready.
     pub(super) fn start_instance(&mut self, id: WorkloadInstanceId, settled: bool) {
         let instance = &self.plan.layout.instances[id];
@@ -21,19 +29,18 @@ impl<O: Observer> World<'_, O> {
         }
         self.state.instances[id].is_running = true;
         self.state.running[instance.workload] += 1;
-        if let Some(pool) = instance.pool {
-            self.start_pool(pool);
-        }
+        instance.pools.iter().for_each(|pool| self.start_pool(*pool));
         self.emit(Observation::Instance { instance: id, starts_with: Some(replicas) });
         let pods = &mut self.state.instances[id].pods;
         pods.scale(replicas);
         if settled {
             pods.create_initial(&mut self.next_serial);
             self.pods_changed(id);
-            if let Some(pool) = instance.pool {
-                self.place_pending(pool);
+            self.place_pending();
+            match instance.pools.iter().any(|pool| self.plan.group_of(*pool).starts_warm()) {
+                true => self.cold_instances.push(id),
+                false => self.state.instances[id].pods.start_unplaced(self.state.now),
             }
-            self.state.instances[id].pods.start_unplaced(self.state.now);
         } else {
             self.reconcile_pods(id, u32::MAX);
         }
@@ -51,9 +58,7 @@ impl<O: Observer> World<'_, O> {
         let state = &mut self.state.instances[id];
         (state.is_running, state.hpas) = (false, 0);
         self.state.running[instance.workload] -= 1;
-        if let Some(pool) = instance.pool {
-            self.stop_pool_if_unused(pool);
-        }
+        instance.pools.iter().for_each(|pool| self.stop_pool_if_unused(*pool));
     }
 
     /// Sets a count that no poll or sync decided: an operator's, or that of a pause.
@@ -111,32 +116,22 @@ impl<O: Observer> World<'_, O> {
 
     /// Runs the instance's controller, which creates no more than `most` pods outside a rollout.
     pub(super) fn reconcile_pods(&mut self, id: WorkloadInstanceId, most: u32) {
-        let (pods, pool) =
-            (&mut self.state.instances[id].pods, self.plan.layout.instances[id].pool);
-        pods.reconcile(self.state.now, most, pool.is_some(), &mut self.next_serial);
+        self.state.instances[id].pods.reconcile(self.state.now, most, &mut self.next_serial);
         self.pods_changed(id);
-        if let Some(pool) = pool {
-            self.request_scheduling(pool);
+        if !self.plan.layout.instances[id].pools.is_empty() {
+            self.request_scheduling();
         }
     }
 
     pub(super) fn pods_changed(&mut self, id: WorkloadInstanceId) {
         self.abandon_lost_work(id);
-        let (instance, now) = (&mut self.state.instances[id], self.state.now);
-        let pending = instance.pods.counts().pending;
-        match self.plan.layout.instances[id].pool {
-            None => instance.pods.schedule(now, pending, None),
-            Some(pool) => {
-                let (nodes, requests) =
-                    (&mut self.state.pools[pool].nodes, self.plan.workload_in(id).requests);
-                instance
-                    .pods
-                    .vacated
-                    .drain(..)
-                    .for_each(|(node, pods)| nodes.vacate(node, pods, requests));
-                self.pools[pool].note_pending(id, pending > 0);
-            }
+        let (pods, now) = (&mut self.state.instances[id].pods, self.state.now);
+        match self.plan.layout.instances[id].pools[..] {
+            [] => pods.schedule(now, pods.counts().pending, None),
+            _ => self.follow_on_nodes(id),
         }
+        self.update_budgets(id);
+        let instance = &mut self.state.instances[id];
         let (next_ready, deadline) = (instance.pods.next_ready(now), instance.pods.next_deadline());
         instance.ready_timer.follow(&mut self.events, next_ready, Event::PodsReady(id));
         instance.grace_timer.follow(&mut self.events, deadline, Event::GraceEnds(id));
@@ -158,7 +153,7 @@ impl<O: Observer> World<'_, O> {
         {
             return true;
         }
-        let are_separate = instance.pool.is_some()
+        let are_separate = !instance.pools.is_empty()
             || lifecycle.holds_requests
             || lifecycle.has_random_startup()
             || task.as_ref().is_some_and(Task::is_random);

@@ -61,6 +61,16 @@ fn escalator() {
 }
 
 #[test]
+fn cluster_autoscaler() {
+    check_family("cluster-autoscaler", 82, VIRTUAL_CLOCK);
+}
+
+#[test]
+fn karpenter() {
+    check_family("karpenter", 75, VIRTUAL_CLOCK);
+}
+
+#[test]
 fn placement() {
     check_family("placement", 37, VIRTUAL_CLOCK);
 }

@@ -91,7 +91,7 @@ fn the_costs_in_the_readme_are_those_of_its_settings() {
 #[test]
 fn the_scenarios_in_the_manual_run() {
     // 150% of three nodes asks for ceil(3 × 70/80) = 3 more.
-    assert_eq!(steps(&run_page("docs/nodes.md"), "general.nodes"), [(0, 3), (390, 6)]);
+    assert_eq!(steps(&run_page("docs/escalator.md"), "general.nodes"), [(0, 3), (390, 6)]);
     // The resync at 11m, a round of one second, and the start-up.
     let ready = steps(&run_page("docs/placement.md"), "web.ready");
     assert_eq!(ready, [(0, 0), (1, 4), (630, 0), (691, 4)]);

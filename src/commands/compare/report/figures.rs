@@ -44,7 +44,7 @@ pub(crate) fn versions(base: &Record, head: &Record, subject: Subject) -> Option
             panels.push(Panel { unit, ..counts(title.to_owned(), lines, bands) });
         }
     }
-    panels.extend(subject.group.map(|group| {
+    panels.extend(subject.groups.iter().map(|&group| {
         let name = &plan.groups[group].name;
         counts(format!("Nodes of {name}"), lines(format!("{name}.nodes")), Vec::new())
     }));

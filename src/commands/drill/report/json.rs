@@ -133,6 +133,7 @@ fn drill(assessment: &Assessment, index: usize, scenario: &str) -> Result<Json> 
         "extraNodes": impact.extra_nodes.map(against_healthy),
         "droppedShare": share_if(Measure::Dropped, outcome.loss),
         "pendingShare": share_if(Measure::Pending, outcome.loss),
+        "overdueShare": share_if(Measure::Overdue, outcome.loss),
         "missingShare": share_if(Measure::Missing, outcome.loss),
         "shareWithoutFault": outcome.healthy.share(),
         hours_key(own): outcome.hours,
@@ -163,6 +164,7 @@ fn share_key(side: &Side) -> &'static str {
     match side.suite.measure() {
         Measure::Dropped => "droppedShare",
         Measure::Pending => "pendingShare",
+        Measure::Overdue => "overdueShare",
         Measure::Missing => "missingShare",
     }
 }

@@ -185,6 +185,10 @@ fn legend(findings: &Findings) -> Vec<String> {
             "Pending is the share of the pods that had no node while the fault lasted.",
         ),
         (
+            Measure::Overdue,
+            "Overdue is the share of the pods that had been without a node for more than a boot and 30 seconds, while the fault lasted.",
+        ),
+        (
             Measure::Missing,
             "Missing is the share of a healthy run's pods or jobs that were lacking while the fault lasted.",
         ),

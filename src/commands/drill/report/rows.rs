@@ -29,6 +29,7 @@ pub(super) fn table(assessment: &Assessment) -> Table {
     let lost = match assessment.own.suite.measure() {
         Measure::Dropped => "Dropped",
         Measure::Pending => "Pending",
+        Measure::Overdue => "Overdue",
         Measure::Missing => "Missing",
     };
     let is_compared = assessment.base.is_some();

@@ -142,6 +142,7 @@ fn limits(assessment: &Assessment) -> Option<Block> {
     let losing = match own.suite.measure() {
         Measure::Dropped => " and dropping nothing",
         Measure::Pending => " and leaving no pod pending",
+        Measure::Overdue => " and leaving no pod overdue",
         Measure::Missing => "",
     };
     let text = format!(

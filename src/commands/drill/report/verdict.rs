@@ -18,7 +18,7 @@ pub(super) fn of(findings: &Findings) -> (String, Vec<String>) {
     };
     sentences.extend(findings.skipped.iter().map(skipped));
     if sentences.is_empty() {
-        sentences.push("Nothing to drill: the manifests that could be read hold no ScaledObject, ScaledJob, HPA, Escalator configuration or PlacementRule.".to_owned());
+        sentences.push("Nothing to drill: the manifests that could be read hold no ScaledObject, ScaledJob, HPA, NodePool, Cluster Autoscaler, Escalator configuration or PlacementRule.".to_owned());
     }
     let flags = Vec::from_iter(findings.survey.given.settings.iter().map(|each| each.flag()));
     sentences.extend((!flags.is_empty()).then(|| format!("This is with `{}`.", flags.join(" "))));
@@ -172,6 +172,7 @@ fn worst(drills: &[(&Assessment, usize)]) -> Option<String> {
     });
     let lead = if drills.len() > 1 { "At worst, when" } else { "When" };
     let (trial, name) = (&suite.drills[*drill].trial, &suite.scalable.name);
+    let name = if suite.scalable.drains_nodes() { &suite.scalable.title } else { name };
     Some(format!("{lead} {trial}, {name} {harm}{}.", before.unwrap_or_default()))
 }
 

@@ -22,6 +22,7 @@ pub(super) fn lost(side: &Side, lost: f64) -> String {
     match side.suite.measure() {
         Measure::Dropped => format!("drops {share} of the work"),
         Measure::Pending => format!("leaves {share} of the pods pending"),
+        Measure::Overdue => format!("keeps {share} of the pods waiting for longer than a boot"),
         Measure::Missing => format!("lacks {share} of its {}s", things(side).0),
     }
 }

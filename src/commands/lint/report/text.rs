@@ -33,7 +33,7 @@ fn finding_text(finding: &Finding) -> String {
 pub(super) fn totals(lint: &Lint, omissions: &Omissions) -> String {
     let (unchecked, passed_over) = (omissions.unchecked().count(), omissions.passed_over().len());
     if lint.checked() + unchecked + passed_over == 0 {
-        return "Nothing to check: there is no autoscaler, Escalator group or PlacementRule.\n"
+        return "Nothing to check: there is no autoscaler, NodePool, Escalator group or PlacementRule.\n"
             .into();
     }
     let has = |severity| lint.findings.iter().filter(|it| it.warning.severity == severity).count();

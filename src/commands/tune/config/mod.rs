@@ -47,7 +47,7 @@ impl Documents {
         }
         let is_automatic = parameters.is_empty();
         if is_automatic {
-            parameters = automatic::parameters(self)?;
+            parameters = automatic::parameters(self, plan)?;
         }
         if parameters.is_empty() || parameters.len() > limits::PARAMETERS {
             let problem = match parameters.len() {

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::range;
-use crate::diagnostic::{Location, Result};
+use crate::diagnostic::{Location, Result, fixes};
 use crate::document::yaml::untyped_as_json;
 use crate::manifest::{DEFAULT_COOLDOWN_SECONDS, DEFAULT_MAX, DEFAULT_POLLING_SECONDS};
 use crate::scenario::Documents;
@@ -34,7 +34,9 @@ impl Parameter {
         let (object, field) = documents.locate(path)?;
         let written = field
             .get(object.map_or(&documents.scenario, |object| &documents.objects[object].node))
-            .map_or(Json::Null, |node| node.to_json());
+            .map(|node| node.to_json())
+            .or_else(|| documents.flag_in_force(path).map(untyped_as_json))
+            .unwrap_or_default();
         let wants_text = written.is_string() || (written.is_null() && holds_strings(path));
         let mut values: Vec<Json> =
             values.into_iter().map(|value| typed(value, wants_text)).collect();
@@ -83,12 +85,20 @@ fn default_of(path: &str) -> Option<(Json, bool)> {
         (".scaleDown.stabilizationWindowSeconds", 300, false),
         (".scaleUp.stabilizationWindowSeconds", 0, false),
     ];
+    let of_node_pools =
+        [(fixes::CONSOLIDATE_AFTER, "0s"), ("spec.disruption.budgets[0].nodes", "10%")];
+    if let Some((_, default)) = of_node_pools.into_iter().find(|(ending, _)| path.ends_with(ending))
+    {
+        return Some((default.into(), true));
+    }
     let (_, default, is_same) = known.into_iter().find(|(ending, ..)| path.ends_with(ending))?;
     Some((default.into(), is_same))
 }
 
 fn holds_strings(path: &str) -> bool {
-    ["].metadata", "/metadata.", ".scalingModifiers."].iter().any(|part| path.contains(part))
+    ["].metadata", "/metadata.", ".scalingModifiers.", ".budgets["]
+        .iter()
+        .any(|part| path.contains(part))
 }
 
 fn typed(value: Json, wants_text: bool) -> Json {
@@ -101,7 +111,7 @@ fn typed(value: Json, wants_text: bool) -> Json {
 
 /// A size to order values by. `500m` is taken for minutes, which orders millicores just as well.
 fn magnitude(value: &Json) -> Option<f64> {
-    value.as_f64().or_else(|| range::size_of(value.as_str()?))
+    value.as_f64().or_else(|| range::size_of(value.as_str()?.trim_end_matches('%')))
 }
 
 fn position(values: &[Json], wanted: &Json, is_ordered: bool) -> f64 {

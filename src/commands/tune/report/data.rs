@@ -53,6 +53,7 @@ struct Finalist<'a> {
     #[serde(flatten)]
     seen: Check<'a>,
     dropped: f64,
+    evictions: f64,
     safe: bool,
     with_margin: Option<Stressed<'a>>,
     with_slower_pods: Option<Stressed<'a>>,
@@ -69,6 +70,7 @@ struct Stressed<'a> {
     #[serde(flatten)]
     check: Check<'a>,
     dropped: f64,
+    evictions: f64,
     /// Whether the result is acceptable, given how today's settings do.
     safe: bool,
 }
@@ -141,6 +143,7 @@ fn finalist<'a>(study: &'a Study, finalist: &'a tune::study::Finalist) -> Finali
     let stressed = |outcome: &Outcome| Stressed {
         check: check(study, &outcome.evaluation),
         dropped: outcome.dropped,
+        evictions: outcome.evictions,
         safe: outcome.verdict.is_safe(),
     };
     let under = |is_wanted: fn(&Stress) -> bool| finalist.outcome(is_wanted).map(stressed);
@@ -155,6 +158,7 @@ fn finalist<'a>(study: &'a Study, finalist: &'a tune::study::Finalist) -> Finali
         scores: &finalist.scores,
         seen: check(study, &finalist.seen().evaluation),
         dropped: finalist.seen().dropped,
+        evictions: finalist.seen().evictions,
         safe: finalist.is_safe(),
         with_margin: under(|stress| matches!(stress, Stress::MoreLoad)),
         with_slower_pods: under(|stress| matches!(stress, Stress::SlowerPods)),

@@ -9,6 +9,7 @@ use crate::commands::tune::checks::{Stress, Verdict};
 use crate::commands::tune::evaluate::Evaluation;
 use crate::commands::tune::study::{Finalist, Study};
 use crate::diagnostic::{counted, grouped, percent, significant, spoken};
+use crate::plan::Group;
 use crate::report::Table;
 
 /// Picks the checks that share a row.
@@ -32,6 +33,8 @@ pub(super) fn comparison(study: &Study) -> Table {
     row("dropped", &|it| {
         study.plan.has_queues().then(|| drops(it.seen()).unwrap_or("none".into()))
     });
+    let evicts = study.plan.has_queues() && study.plan.groups.values().any(Group::is_drained);
+    row("evictions", &|it| evicts.then(|| grouped(it.seen().evictions)));
     row(&study.evaluator.tradeoff.name, &|it| Some(tradeoff_in_words(study, it.seen())));
     row("expectations", &|it| {
         has_expectations(study).then(|| pass_or_fail(it.seen().evaluation.passes()))

@@ -33,7 +33,9 @@ pub(super) fn short_name(study: &Study, axis: usize) -> String {
         let name = shortened(path, *keys);
         parameters.iter().filter(|other| shortened(&other.path, *keys) == name).count() == 1
     };
-    (1..8).find(is_unique).map_or(path.clone(), |keys| shortened(path, keys))
+    // Alone, the last key of a NodePool's budget or limit would not say which it is.
+    let fewest = if path.contains(".budgets[") || path.contains("spec.limits.") { 2 } else { 1 };
+    (fewest..8).find(is_unique).map_or(path.clone(), |keys| shortened(path, keys))
 }
 
 pub(super) fn value_in_words(value: &Json) -> String {

@@ -29,8 +29,7 @@ pub(crate) use settings::{Balance, Jobs, Replay, Retries, Row, ServiceTime, Sett
 use slab::Slab;
 
 use super::FlowSeries;
-use crate::base::{Key, Span, Stream, Time, limits};
-use crate::model::pods::Serial;
+use crate::base::{Key, Serial, Span, Stream, Time, limits};
 
 /// A time or a span in nanoseconds, since a request can take far less than a millisecond.
 pub(crate) type Nanos = i64;

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::{Alarm, Nanos, PodIndex, Requests, Try, nanos_in, seconds_of};
-use crate::base::Time;
-use crate::model::pods::{Serial, Transition};
+use crate::base::{Serial, Time};
+use crate::model::pods::Transition;
 use crate::model::serving::Overdue;
 
 pub(super) struct Pod {

@@ -67,7 +67,7 @@ pub(super) fn of(suite: &Suite) -> Result<Vec<Knob>> {
             list.of_autoscaler(scaled.autoscaler());
             list.of_strategy();
         }
-        Kind::Nodes(config) => list.of_node_group(config),
+        Kind::Nodes(scaler) => list.of_node_scaler(scaler),
         Kind::Rule { needs, .. } => {
             let more = needs.replicas.map(|replicas| replicas + 1);
             list.add_key(Role::Costly, "spec.replicas", more, "so that a cluster is to spare");

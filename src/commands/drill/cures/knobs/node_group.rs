@@ -1,13 +1,49 @@
-//! The knobs of one of Escalator's node groups.
+//! The knobs of what scales a node group.
 
-use super::{KnobList, LOWER, Role, counts, edit};
+use super::{Change, Knob, KnobList, LOWER, Role, counts, edit};
 use crate::base::Span;
-use crate::control::escalator::Config;
+use crate::control::node::cluster_autoscaler::Flags;
+use crate::control::node::escalator::Config;
 use crate::diagnostic::fixes;
+use crate::scaffold::NodeScaler;
 use crate::scenario::Assignment;
 
 impl KnobList<'_> {
-    pub(super) fn of_node_group(&mut self, config: &Config) {
+    pub(super) fn of_node_scaler(&mut self, scaler: &NodeScaler) {
+        match scaler {
+            NodeScaler::Escalator(config) => self.of_escalator(config),
+            NodeScaler::ClusterAutoscaler(flags, _) => self.of_cluster_autoscaler(flags),
+            NodeScaler::Karpenter(pool) => {
+                // Another pool may be this one's fallback, so this is never part of the patch.
+                let both = pool.spot_only().map(|path| vec![edit(path, "[spot, on-demand]")]);
+                self.add(Role::Costly, both, "so that on-demand nodes stand in for spot");
+            }
+        }
+    }
+
+    fn of_cluster_autoscaler(&mut self, flags: &Flags) {
+        let shorter = [120, 60, 30].map(Span::from_seconds).into_iter();
+        let back_offs = shorter.filter(|it| *it < flags.initial_back_off).map(|span| {
+            let keys =
+                ["--initial-node-group-backoff-duration", "--max-node-group-backoff-duration"];
+            Vec::from(keys.map(|key| edit(key, span.as_go_writes_it())))
+        });
+        self.add(Role::Costly, back_offs, "so that it orders again soon after a failure");
+        let path = |key| format!("nodeGroups[\"{}\"].{key}", self.suite.scalable.name);
+        let today = self.documents.value_at(&path("nodes")).and_then(|it| it.parse().ok());
+        let needed = self.suite.cycle.dial.as_ref().map_or(0, |dial| dial.peak.div_ceil(2));
+        let minimum = |count: u32| Change {
+            assignments: Vec::from(
+                ["cloudMin", "nodes"].map(|key| Assignment::new(path(key), count)),
+            ),
+            words: format!("give the group a minimum of {count} nodes"),
+            purpose: "so that enough nodes always run",
+        };
+        let values = counts(today.unwrap_or(0) + 1, needed).map(minimum).collect();
+        self.knobs.push(Knob { role: Role::Floor, values });
+    }
+
+    fn of_escalator(&mut self, config: &Config) {
         let shorter =
             [120, 60, 30].map(Span::from_seconds).into_iter().filter(|it| *it < config.cool_down);
         self.add_key(
