@@ -1,8 +1,8 @@
 //! A deterministic simulator of Kubernetes autoscaling.
 //!
 //! A virtual clock drives fake metric sources, which fail on a schedule, through the logic of KEDA,
-//! the Horizontal Pod Autoscaler, the Cluster Autoscaler, Karpenter, Escalator and PlacementRules. Load a [`Scenario`], run it, and read
-//! the [`Run`]:
+//! the Horizontal Pod Autoscaler, the Cluster Autoscaler, Karpenter, Escalator and PlacementRules.
+//! Load a [`Scenario`], run it, and read the [`Run`]:
 //!
 //! ```
 //! use std::time::Duration;

@@ -44,7 +44,7 @@ pub(crate) const CLUSTERS: [Cluster; 8] = [
 ];
 
 const NODE: &str = "allocatable: {cpu: 8, memory: 32Gi}, boot: 90s";
-const NODE_POOL: &str = "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: general}, spec: {template: {spec: {requirements: [{key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}, {key: karpenter.k8s.aws/instance-cpu, operator: Lt, values: ['9']}]}}}}";
+const NODE_POOL: &str = "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: general}, spec: {template: {spec: {requirements: [{key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}, {key: karpenter.k8s.aws/instance-cpu, operator: In, values: ['8', '16']}]}}}}";
 
 impl Cluster {
     pub(crate) fn yaml(&self) -> String {

@@ -101,7 +101,13 @@ impl Plan {
             let workload = &self.workloads[instance.workload];
             let choice = |&pool: &PoolId| {
                 let offerings = workload.pod.offerings.get(&self.layout.pools[pool].group);
-                Choice { pool, offerings: offerings.cloned().unwrap_or_default() }
+                let overhead = self.group_of(pool).nodes.size.overhead;
+                Choice::of(
+                    pool,
+                    offerings.cloned().unwrap_or_default(),
+                    &self.nodes.types,
+                    overhead,
+                )
             };
             PodSpec {
                 requests: workload.requests,
@@ -113,7 +119,7 @@ impl Plan {
             }
         });
         let share = |pod: &PodSpec| {
-            let Choice { pool, offerings } = pod.choices.first()?;
+            let Choice { pool, offerings, .. } = pod.choices.first()?;
             let offering = offerings
                 .types
                 .first()

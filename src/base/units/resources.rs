@@ -32,8 +32,16 @@ impl Resources {
     }
 
     pub(crate) fn as_floats(self) -> [f64; 2] {
-        [self.cpu as f64, self.memory as f64]
+        // The result is the same, and converting 128 bits takes many times as long.
+        [self.cpu, self.memory]
+            .map(|wide| i64::try_from(wide).map_or_else(|_| wide_as_float(wide), |it| it as f64))
     }
+}
+
+#[cold]
+#[inline(never)]
+fn wide_as_float(amount: i128) -> f64 {
+    amount as f64
 }
 
 impl Add for Resources {

@@ -1,5 +1,6 @@
 //! What the scheduler and the node autoscalers read of a workload's pods.
 
+use super::karpenter::InstanceTypes;
 use super::registry::{Kind, Offering};
 use crate::base::{BudgetId, InstanceTypeId, PoolId, Resources, Span};
 
@@ -28,6 +29,8 @@ pub(crate) struct Choice {
     pub(crate) pool: PoolId,
     /// What both the pool and the pod allow, if it is one of Karpenter's.
     pub(crate) offerings: Offerings,
+    /// The price and the room of each of those that has more room than any cheaper one, by price.
+    pub(crate) bargains: Vec<(f64, Resources)>,
 }
 
 /// Some instance types, in name order, each in any of some capacity types.
@@ -41,6 +44,29 @@ pub(crate) struct Offerings {
 pub(crate) struct Capacities {
     pub(crate) spot: bool,
     pub(crate) on_demand: bool,
+}
+
+impl Choice {
+    /// The choice of a pool whose nodes have this `overhead`.
+    pub(crate) fn of(
+        pool: PoolId,
+        offerings: Offerings,
+        types: &InstanceTypes,
+        overhead: Resources,
+    ) -> Self {
+        let all = offerings.types.iter().flat_map(|id| offerings.capacities.of(*id));
+        let mut priced = Vec::from_iter(all.filter_map(|it| {
+            Some((it.price(types)?, types[it.instance_type].allocatable - overhead))
+        }));
+        priced.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut bargains = Vec::<(f64, Resources)>::new();
+        for (price, room) in priced {
+            if !bargains.iter().any(|(_, cheaper)| room.fits_in(*cheaper)) {
+                bargains.push((price, room));
+            }
+        }
+        Self { pool, offerings, bargains }
+    }
 }
 
 impl PodSpec {

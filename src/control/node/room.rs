@@ -89,7 +89,9 @@ impl Room {
                 Scheduling::Spread => shelf.fitting(pod.requests).next()?,
                 Scheduling::Pack => {
                     let ((fullest, _), _) = shelf.fitting(pod.requests).next_back()?;
-                    shelf.first_from((fullest, NodeId { number: 0, slot: 0 }), pod.requests)?
+                    shelf
+                        .fitting_from((fullest, NodeId { number: 0, slot: 0 }), pod.requests)
+                        .next()?
                 }
             };
             Some(Slot { node, kind, size: *size, is_avoided, free })

@@ -75,9 +75,14 @@ impl<K: Copy + Ord> Shelf<K> {
         fitting(&self.blocks, requests)
     }
 
-    /// The first entry from `key` on that has room for `requests`.
-    pub(super) fn first_from(&self, key: K, requests: Resources) -> Option<(K, Resources)> {
-        fitting(&self.blocks[self.block_of(key)..], requests).find(|(other, _)| *other >= key)
+    /// The entries from `key` on that have room for `requests`, in order.
+    pub(super) fn fitting_from(
+        &self,
+        key: K,
+        requests: Resources,
+    ) -> impl Iterator<Item = (K, Resources)> {
+        fitting(&self.blocks[self.block_of(key)..], requests)
+            .skip_while(move |(other, _)| *other < key)
     }
 
     fn block_of(&self, key: K) -> usize {
@@ -111,7 +116,7 @@ mod tests {
                 let amount = Resources { cpu, memory };
                 let expected = Vec::from_iter(plain.clone().into_iter().filter(|(_, free)| amount.fits_in(*free)));
                 prop_assert_eq!(&Vec::from_iter(shelf.fitting(amount)), &expected);
-                prop_assert_eq!(shelf.first_from(key, amount), expected.into_iter().find(|(other, _)| *other >= key));
+                prop_assert_eq!(shelf.fitting_from(key, amount).next(), expected.into_iter().find(|(other, _)| *other >= key));
                 if plain.remove(&key).is_some() {
                     shelf.remove(key);
                 } else {

@@ -5,6 +5,17 @@ use crate::diagnostic::{Result, Warning, WarningKind, nearest};
 use crate::document::Field;
 use crate::manifest::{Object, placeholder};
 
+/// The finding for an object of Karpenter's API group that was meant to be a NodePool.
+pub(crate) fn misspelt_kind(object: &Object) -> Option<Warning> {
+    let root = object.root().aside();
+    let is_meant = root.text_at("apiVersion")?.starts_with("karpenter.sh/")
+        && strsim::osa_distance(&object.kind.to_lowercase(), "nodepool") <= 2;
+    let kind = root.get("kind").ok().filter(|_| is_meant)?;
+    let message =
+        format!("This would be refused: {}, but its API group has no such kind.", kind.described());
+    Some(kind.warning(WarningKind::Invalid, message, "did you mean `NodePool`?"))
+}
+
 pub(super) fn warn_of_all(object: &Object, warnings: &mut Vec<Warning>) -> Result<()> {
     object.warn_of_unknown_fields(warnings)?;
     let spec = object.root().get("spec")?;

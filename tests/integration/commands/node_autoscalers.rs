@@ -71,6 +71,7 @@ fn lint_finds_each_trap_of_a_node_pool() {
         ("spot, on-demand", "spot", "warning stock-out"),
         ("spot, on-demand", "ondemand", "error cannot-work"),
         ("After: 1m", "After: 0s", "note node-churn"),
+        ("kind: NodePool", "kind: Nodepool", "error invalid"),
         ("After: 1m", "After: 1d", "error invalid"),
         ("1m}", "1m, consolidationPolicy: WhenUnderutilized}", "error invalid"),
         ("1m}", "1m, budgets: [{nodes: '1', reasons: [Empty]}]}", "warning budget-gap"),

@@ -9,6 +9,21 @@ use serde_json::json;
 use crate::harness::fixtures::hpa_in;
 use crate::harness::{Settings, decisions, run, run_example, run_file};
 
+/// Groups of the Cluster Autoscaler that turn unhealthy, can't terminate a node, and lose a tainted one.
+const TROUBLED_GROUPS: &str = "
+duration: 30m
+controllers: {clusterAutoscaler: {scale-down-unneeded-time: 1m, scale-down-delay-type-local: true}}
+nodeGroups:
+  full: &group {nodes: 8, cloudMin: 0, cloudMax: 20, allocatable: {cpu: 4, memory: 8Gi}, boot: 90s}
+  refused: *group
+  lost: *group
+workloads: {web: {nodeGroup: full, replicas: 8, requests: {cpu: 4}}}
+faults:
+  - {nodeGroup: full, mode: node-loss, nodes: 5, at: 5m}
+  - {nodeGroup: refused, mode: api-error, at: 0s, for: 2m}
+  - {nodeGroup: lost, mode: node-loss, at: 72s}
+";
+
 fn recorded(case: &str, settings: Settings) -> Run {
     run_file(format!("tests/recordings/{case}/scenario.yaml"), settings)
 }
@@ -35,6 +50,25 @@ fn every_documented_reason_comes_up() {
             "escalator/starve-pod-larger-than-node",
             "escalator/max-node-age-rotation",
             "escalator/cloud-max-above-max-nodes",
+            "cluster-autoscaler/random-10",
+            "cluster-autoscaler/random-11",
+            "cluster-autoscaler/balance-label-differs",
+            "cluster-autoscaler/delay-after-delete-local",
+            "cluster-autoscaler/drain-recheck-aborts",
+            "cluster-autoscaler/drain-timing-flags",
+            "cluster-autoscaler/enforce-minimum",
+            "cluster-autoscaler/max-nodes-total",
+            "cluster-autoscaler/pod-fits-no-group",
+            "cluster-autoscaler/scale-down-disabled",
+            "karpenter/expire-blocked-by-annotation",
+            "karpenter/api-error-stalls-every-pool",
+            "karpenter/out-of-stock-everything",
+            "karpenter/budget-window-opens-in-validation",
+            "karpenter/command-forgotten",
+            "karpenter/expire-grace-period",
+            "karpenter/limits-assume-largest-type",
+            "karpenter/out-of-stock-spot-then-back",
+            "karpenter/registration-timeout",
             "placement/no-candidates-keeps-decisions",
             "placement/empty-predicate-clears",
             "placement/empty-priority-stalls",
@@ -51,7 +85,7 @@ fn every_documented_reason_comes_up() {
         hpa("a"),
         hpa("b")
     );
-    runs.push(run(&rivals, &[]));
+    runs.extend([run(&rivals, &[]), run(TROUBLED_GROUPS, &[]), run_example("spot-shortage", &[])]);
 
     let lines = runs.iter().flat_map(decisions);
     let produced: BTreeSet<String> =

@@ -323,7 +323,7 @@ fn a_replacement_waits_for_capacity() {
 fn a_fault_with_another_mode_s_keys_is_refused() {
     for (keys, words) in [
         ("mode: error", "api-error, no-capacity, node-loss"),
-        ("mode: api-error, nodes: 2", "`mode: node-loss` has it"),
+        ("mode: api-error, nodes: 2", "`mode: node-loss` or `spot-interruption` has it"),
         ("mode: api-error, share: 0.5", "only a source's fault"),
         ("mode: api-error, cluster: eu-1", "GROUP@CLUSTER"),
         ("mode: api-error, advisor: cost", "a fault for each"),

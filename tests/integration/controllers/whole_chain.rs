@@ -68,7 +68,7 @@ fn the_summary_says_where_the_time_went_and_gives_the_lock_metrics() {
     let slowest = json!({
         "time": seconds(FALLBACK), "workload": "storefront@eu-1", "from": 8, "to": 16, "outcome": "completed",
         "seconds": seconds(SECOND_ORDER + BOOT + STARTUP - FALLBACK),
-        "waitingForLock": seconds(SECOND_ORDER - FALLBACK), "waitingForOrder": 0.0, "waitingForNode": seconds(BOOT), "startingUp": seconds(STARTUP),
+        "waitingForLock": seconds(SECOND_ORDER - FALLBACK), "waitingForBackOff": 0.0, "waitingForOrder": 0.0, "waitingForNode": seconds(BOOT), "startingUp": seconds(STARTUP),
     });
     assert_eq!(summary["scalings"][1], slowest);
     assert_eq!(summary["scalingTimes"]["storefront"]["up"]["max"], slowest["seconds"]);

@@ -60,13 +60,16 @@ proptest! {
     #[test]
     fn a_deployment_keeps_to_its_strategy(world in drawn(|it| releases("Deployment", it))) {
         let app = &world.apps[0];
-        let mut ready_before = app.replicas;
-        for (time, counts @ [desired, pods, ready, updated]) in states(&world) {
-            let (surge, unavailable) = allowances(app.pods.strategy.unwrap(), desired);
+        let (states, strategy) = (states(&world), app.pods.strategy.unwrap());
+        for (index, &(time, counts @ [desired, pods, ready, updated])) in states.iter().enumerate() {
+            let (surge, unavailable) = allowances(strategy, desired);
+            // An old pod that has yet to be ready for `minReadySeconds` is not available, and may go.
+            let since = time.saturating_sub(Duration::from_secs(strategy.min_ready.into()));
+            let first = states[..index].iter().rposition(|(earlier, _)| *earlier <= since).unwrap_or(0);
+            let available = states[first..index].iter().map(|(_, counts)| counts[2]).min().unwrap_or(app.replicas);
             prop_assert!(pods <= desired + surge && updated <= desired, "{counts:?} at {time:?}");
-            let keeps_enough = ready >= ready_before.min(desired - unavailable);
+            let keeps_enough = ready >= available.min(desired - unavailable);
             prop_assert!(keeps_enough || is_scaled(app, time), "{counts:?} at {time:?}");
-            ready_before = ready;
         }
     }
 

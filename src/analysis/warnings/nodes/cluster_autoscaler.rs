@@ -23,6 +23,7 @@ impl Detector {
     pub(super) fn decision(&mut self, context: &mut Context, pool: PoolId, reason: Reason) {
         if !std::mem::replace(&mut self.has_looked, true) {
             check_setup(context, pool);
+            check_balance(context, pool);
         }
         match reason.topic() {
             Topic::Growing => growing(context, pool, reason),
@@ -39,7 +40,8 @@ impl Detector {
         if let Some(since) = self.held_since.filter(|since| now - *since >= HELD_LONG) {
             context.warn(WarningKind::ScaleDownHeld, location, |name| {
                 let message = format!("From {since:#} to at least {now:#}, `{name}` kept unneeded nodes, because each order anywhere in the cluster puts off every deletion.");
-                (message, flag(plan, "set", "scale-down-delay-type-local", true).or_else(flag(plan, "shorten", "scale-down-delay-after-add", Lower)))
+                let local = flag(plan, "set", "scale-down-delay-type-local", true);
+                (message, local.or_else(flag(plan, "shorten", "scale-down-delay-after-add", Lower)))
             });
         }
         if let Reason::DrainTimedOut { .. } = reason {
@@ -54,35 +56,70 @@ impl Detector {
 
 fn growing(context: &mut Context, pool: PoolId, reason: Reason) {
     let (plan, now, group) = (context.plan, context.now, context.plan.group_of(pool));
-    let (flags, location) = (&plan.cluster_autoscaler().flags, &group.location);
-    let waited = |pods: u32, name: &str| {
-        format!("At {now:#}, {} had no node, and `{name}`", counted(pods, "pod"))
-    };
-    match reason {
-        Reason::AtMaximum { pods } => context.warn(WarningKind::NodeCeiling, location, |name| {
+    let (flags, name) = (&plan.cluster_autoscaler().flags, &plan.layout.pools[pool].name);
+    let waited =
+        |pods: u32| format!("At {now:#}, {} had no node, and `{name}`", counted(pods, "pod"));
+    let (kind, message, fix) = match reason {
+        Reason::AtMaximum { pods } => {
             let (max, path) = (group.nodes.cloud_max, group.entry_path() + ".cloudMax");
-            let value = if group.entry.find(&["cloudMax"]).is_some() { Higher } else { max.saturating_mul(2).into() };
-            (format!("{} was at its maximum of {max}.", waited(pods, name)), Fix::in_scenario("raise the group's maximum", &path, value))
-        }),
-        Reason::AtTotalLimit { pods } => context.warn(WarningKind::NodeCeiling, location, |name| {
-            let message = format!("{} could not grow, since the cluster was at its `max-nodes-total` of {}.", waited(pods, name), flags.max_nodes_total);
-            (message, flag(plan, "raise", "max-nodes-total", Higher))
-        }),
-        Reason::Unhealthy { pods, missing } => context.warn(WarningKind::GroupUnhealthy, location, |name| {
-            let message = format!("{} was not grown: with {} lost and not yet replaced, it counts as unhealthy.", waited(pods, name), counted(missing, "node"));
-            (message, flag(plan, "set", "ok-total-unready-count", missing))
-        }),
-        Reason::ScaleUp { nodes, uncounted: uncounted @ 1.., .. } => context.warn_as(Severity::Note, WarningKind::OrdersTwice, location, |name| {
-            let message = format!("At {now:#}, `{name}` ordered {} while {uncounted} more that no open order accounts for were to come, such as the cloud's own replacements. Those are not counted.", counted(nodes, "node"));
-            (message, "leave room for the surplus under the group's maximum; no setting prevents it")
-        }),
-        Reason::OrderTimedOut { .. } if group.nodes.boot.typical() > flags.max_provision_time => context.warn(WarningKind::BootTooSlow, location, |name| {
-            let [boot, limit] = [group.nodes.boot.typical(), flags.max_provision_time].map(|it| spoken(it.seconds()));
-            let message = format!("At {now:#}, an order of `{name}` was given up after {limit}, and its nodes take {boot} to boot.");
-            (message, flag(plan, "lengthen", "max-node-provision-time", Higher))
-        }),
-        _ => {}
-    }
+            let is_written = group.entry.find(&["cloudMax"]).is_some();
+            let value = if is_written { Higher } else { max.saturating_mul(2).into() };
+            let message = format!("{} was at its maximum of {max}.", waited(pods));
+            (
+                WarningKind::NodeCeiling,
+                message,
+                Fix::in_scenario("raise the group's maximum", &path, value),
+            )
+        }
+        Reason::AtTotalLimit { pods } => {
+            let message = format!(
+                "{} could not grow, since the cluster was at its `max-nodes-total` of {}.",
+                waited(pods),
+                flags.max_nodes_total
+            );
+            (WarningKind::NodeCeiling, message, flag(plan, "raise", "max-nodes-total", Higher))
+        }
+        Reason::Unhealthy { pods, missing } => {
+            let message = format!(
+                "{} was not grown: with {} lost and not yet replaced, it counts as unhealthy.",
+                waited(pods),
+                counted(missing, "node")
+            );
+            (
+                WarningKind::GroupUnhealthy,
+                message,
+                flag(plan, "set", "ok-total-unready-count", missing),
+            )
+        }
+        Reason::ScaleUp { nodes, uncounted: uncounted @ 1.., .. } => {
+            let message = format!(
+                "At {now:#}, `{name}` ordered {} while {uncounted} more that no open order accounts for were to come, such as the cloud's own replacements. Those are not counted.",
+                counted(nodes, "node")
+            );
+            let fix =
+                "leave room for the surplus under the group's maximum; no setting prevents it";
+            return context.warn_as(
+                Severity::Note,
+                WarningKind::OrdersTwice,
+                &group.location,
+                |_| (message, fix),
+            );
+        }
+        Reason::OrderTimedOut { .. } if group.nodes.boot.typical() > flags.max_provision_time => {
+            let [boot, limit] = [group.nodes.boot.typical(), flags.max_provision_time]
+                .map(|it| spoken(it.seconds()));
+            let message = format!(
+                "At {now:#}, an order of `{name}` was given up after {limit}, and its nodes take {boot} to boot."
+            );
+            (
+                WarningKind::BootTooSlow,
+                message,
+                flag(plan, "lengthen", "max-node-provision-time", Higher),
+            )
+        }
+        _ => return,
+    };
+    context.warn(kind, &group.location, |_| (message, fix));
 }
 
 /// Warns of the settings that keep a group from doing what it is there for.
@@ -104,6 +141,12 @@ fn check_setup(context: &mut Context, pool: PoolId) {
             (message, flag(plan, "set", "enforce-node-group-min-size", true))
         });
     }
+}
+
+/// Notes a group that only a label keeps from being balanced with an earlier one.
+fn check_balance(context: &mut Context, pool: PoolId) {
+    let (plan, group) = (context.plan, context.plan.group_of(pool));
+    let flags = &plan.cluster_autoscaler().flags;
     let spec = plan.layout.pools[pool].scaler.map(|id| &plan.layout.node_scalers[id].spec);
     if let Some(NodeScalerSpec::ClusterAutoscaler(config)) = spec.filter(|_| flags.balances) {
         let (own, earlier) = (

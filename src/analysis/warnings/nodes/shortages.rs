@@ -66,14 +66,18 @@ pub(super) fn review(context: &mut Context, history: &History, pool: PoolId) {
 
 /// A flag that is 1 while a pool's cloud has a fault, or with `only_shortages` while it lacks nodes.
 fn faults_on(plan: &Plan, history: &History, pool: PoolId, only_shortages: bool) -> Series {
-    let hits = |effect: &Effect| matches!(effect, Effect::Cloud(pools, fault) if pools.contains(&pool) && !(only_shortages && *fault == CloudFault::ApiError));
+    let counts = |fault: &CloudFault| !only_shortages || *fault != CloudFault::ApiError;
+    let hits = |effect: &Effect| match effect {
+        Effect::Cloud(pools, fault) => pools.contains(&pool) && counts(fault),
+        _ => false,
+    };
     let own = plan.faults.iter().filter(|(_, fault)| hits(&fault.effect));
     Series::sum(own.map(|(id, _)| &history.faults[id]).chain([&Series::new()]), true)
 }
 
 fn fits_some_node(plan: &Plan, instance: WorkloadInstanceId) -> bool {
     let pod = &plan.layout.pods[instance];
-    pod.choices.iter().any(|Choice { pool, offerings }| {
+    pod.choices.iter().any(|Choice { pool, offerings, .. }| {
         let all = offerings
             .types
             .iter()
@@ -96,8 +100,10 @@ fn without_fallback(
             && faults_on(plan, history, **other, true).value_at(since) == 0.0
     };
     let spared = plan.layout.instances[instance].pools.iter().find(is_spared);
-    let is_silent = plan.faults.iter().any(|(id, fault)| {
-        matches!(&fault.effect, Effect::Cloud(pools, CloudFault::NoCapacity) if pools.contains(&pool)) && history.faults[id].value_at(since) > 0.0
+    let mut active = plan.faults.iter().filter(|(id, _)| history.faults[*id].value_at(since) > 0.0);
+    let is_silent = active.any(|(_, fault)| match &fault.effect {
+        Effect::Cloud(pools, CloudFault::NoCapacity) => pools.contains(&pool),
+        _ => false,
     });
     match (&plan.group_of(pool).scaler, spared) {
         (Scaler::Karpenter(_), _) if is_silent => (

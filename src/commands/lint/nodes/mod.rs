@@ -13,7 +13,7 @@ use crate::diagnostic::Warning;
 use crate::document::Field;
 use crate::document::yaml::Node;
 use crate::manifest::Object;
-use crate::manifest::nodes::{DisruptionBudget, NodePool, NodeRole, read_flags};
+use crate::manifest::nodes::{DisruptionBudget, NodePool, NodeRole, misspelt_kind, read_flags};
 use crate::plan::Controllers;
 use tenant::Tenant;
 
@@ -74,7 +74,7 @@ impl<'a> Cluster<'a> {
                     let budget = DisruptionBudget::read(object, &mut notes.0);
                     cluster.budgets.extend(notes.accept(object, budget).map(|it| (index, it)));
                 }
-                Some(NodeRole::Priorities) | None => {}
+                Some(NodeRole::Priorities) | None => notes.0.extend(misspelt_kind(object)),
             }
         }
         if has_scaler || !cluster.budgets.is_empty() {

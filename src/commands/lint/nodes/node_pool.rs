@@ -4,7 +4,7 @@ use super::tenant::Tenant;
 use super::{Cluster, Found};
 use crate::base::{Resources, Span};
 use crate::control::node::karpenter::{Cause, Limits};
-use crate::diagnostic::{Fix, Location, Warning, WarningKind, fixes, listed, listed_briefly};
+use crate::diagnostic::{Fix, Location, Warning, WarningKind, fixes, listed_briefly};
 use crate::manifest::Object;
 use crate::manifest::nodes::NodePool;
 
@@ -29,11 +29,9 @@ pub(super) fn check(cluster: &Cluster) -> Vec<Found> {
 impl Check<'_> {
     /// The place of a field, or of the nearest one above it that is written.
     fn at(&self, path: &[&str]) -> &Location {
-        let mut node = &self.object.node;
-        path.iter()
-            .map_while(|key| node.child(key).inspect(|child| node = child))
-            .last()
-            .map_or(&self.object.node.location, |it| &it.location)
+        let below =
+            |length| path[..length].iter().try_fold(&self.object.node, |node, key| node.child(key));
+        &(0..=path.len()).rev().find_map(below).unwrap_or(&self.object.node).location
     }
 
     /// Limits that are too low for the workloads that have no other pool.
@@ -43,38 +41,31 @@ impl Check<'_> {
         let tenants = Vec::from_iter(self.cluster.tenants.iter().filter(is_bound));
         let requested =
             tenants.iter().fold(Resources::default(), |sum, it| sum + it.requests * *it.pods.end());
-        let limit = self.pool.spec.limits.capacity;
-        let beyond =
-            |requested, limit, none| if requested > limit { [limit, requested] } else { [none; 2] };
-        let cpu = beyond(requested.cpu, limit.cpu, Limits::NONE.capacity.cpu);
-        let memory = beyond(requested.memory, limit.memory, Limits::NONE.capacity.memory);
-        let written =
-            |cpu, memory| Limits { capacity: Resources { cpu, memory }, ..Limits::NONE }.written();
-        let in_words = |limits: &[(&str, String)]| {
-            listed(&Vec::from_iter(limits.iter().map(|(key, value)| format!("`{key}: {value}`"))))
+        let (limit, none) = (self.pool.spec.limits.capacity, Limits::NONE.capacity);
+        // These amounts, for only the resources of which the pods request too much.
+        let where_short = |Resources { cpu, memory }| {
+            let cpu = if requested.cpu > limit.cpu { cpu } else { none.cpu };
+            let memory = if requested.memory > limit.memory { memory } else { none.memory };
+            Limits { capacity: Resources { cpu, memory }, ..Limits::NONE }
         };
-        let low = Some(written(cpu[0], memory[0])).filter(|low| !low.is_empty())?;
+        let (first, _) = *where_short(limit).written().first()?;
         let message = format!(
             "{} is limited to {}. At full size, the pods of {} request {}, and no other pool takes them.",
             self.object.title(),
-            in_words(&low),
+            where_short(limit).in_words(),
             listed_briefly(&Vec::from_iter(tenants.iter().map(|it| it.object.title()))),
-            in_words(&written(cpu[1], memory[1]))
+            where_short(requested).in_words()
         );
-        // A limit counts whole nodes, with the room that DaemonSets and gaps take on them.
-        let roomy =
-            |[limit, requested]: [i128; 2]| if requested > limit { 2 * requested } else { limit };
-        let enough = written(roomy(cpu), roomy(memory));
+        let enough = where_short(requested * 2);
         let words = format!(
             "set the limit to {}, which is twice what they request, since it counts whole nodes",
-            in_words(&enough)
+            enough.in_words()
         );
-        let fix = enough.iter().fold(Fix::from(words), |fix, (key, value)| {
-            fix.and(&format!("spec.limits.{key}"), value)
-        });
+        let raise = |fix: Fix, (key, value)| fix.and(&format!("spec.limits.{key}"), value);
+        let fix = enough.written().into_iter().fold(Fix::from(words), raise);
         let warning = Warning::new(
             WarningKind::NodeCeiling,
-            self.at(&["spec", "limits", low[0].0]),
+            self.at(&["spec", "limits", first]),
             message,
             fix,
         );

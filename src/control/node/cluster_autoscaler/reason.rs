@@ -132,13 +132,22 @@ impl Reason {
 
     pub(crate) fn is_change(self) -> bool {
         use Reason::*;
-        match self {
-            ScaleUp { .. } | Balanced { .. } | BelowMinimum { .. } => true,
-            OrderRefused { .. } | OrderTimedOut { .. } | OutOfStock { .. } => true,
-            MachinesRemoved { .. } | ScaleDown { .. } | NodeRemoved | NodeLost => true,
-            DrainAborted { .. } | DrainTimedOut { .. } | TerminationRefused => true,
-            _ => false,
-        }
+        matches!(
+            self,
+            ScaleUp { .. }
+                | Balanced { .. }
+                | BelowMinimum { .. }
+                | OrderRefused { .. }
+                | OrderTimedOut { .. }
+                | OutOfStock { .. }
+                | MachinesRemoved { .. }
+                | ScaleDown { .. }
+                | NodeRemoved
+                | NodeLost
+                | DrainAborted { .. }
+                | DrainTimedOut { .. }
+                | TerminationRefused
+        )
     }
 
     pub(crate) fn held_until(self) -> Option<Time> {

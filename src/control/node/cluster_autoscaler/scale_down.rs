@@ -88,10 +88,7 @@ impl Loop<'_, '_> {
                 .into_iter()
                 .any(|it| it.is_risky == drained.is_risky && !it.node.is_like(drained.node))
         };
-        self.turn.by_chance(
-            Chance::Node,
-            chosen.iter().filter(|it| it.pods > 0).any(|it| has_rival(&it)),
-        );
+        self.turn.by_chance(Chance::Node, chosen.iter().filter(|it| it.pods > 0).any(has_rival));
     }
 
     fn update_soft_taints(&mut self, unneeded: &[Unneeded]) {

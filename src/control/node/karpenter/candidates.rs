@@ -1,5 +1,6 @@
 //! The nodes that may be disrupted, and how many of them the budgets allow (`disruption/helpers.go`).
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use jiff::SignedDuration;
@@ -145,7 +146,8 @@ impl Karpenter<'_> {
                 _ => pool.census.needed += 1,
             }
         }
-        candidates.sort_by(|a, b| b.rank().total_cmp(&a.rank()));
+        // No price is negative, so the bits are in the order of the numbers.
+        candidates.sort_by_cached_key(|it| Reverse(it.rank().abs().to_bits()));
         Survey { candidates, pools }
     }
 

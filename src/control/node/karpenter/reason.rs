@@ -136,13 +136,22 @@ impl Reason {
 
     pub(crate) fn is_change(self) -> bool {
         use Reason::*;
-        match self {
-            Provisioned { .. } | Launched { .. } | OutOfStock { .. } => true,
-            LaunchRefused { .. } | LaunchGivenUp | NeverRegistered => true,
-            Consolidated { .. } | ReplacementFailed { .. } | CommandForgotten { .. } => true,
-            Expired { .. } | Interrupted { .. } | Forced { .. } | NodeRemoved => true,
-            _ => false,
-        }
+        matches!(
+            self,
+            Provisioned { .. }
+                | Launched { .. }
+                | OutOfStock { .. }
+                | LaunchRefused { .. }
+                | LaunchGivenUp
+                | NeverRegistered
+                | Consolidated { .. }
+                | ReplacementFailed { .. }
+                | CommandForgotten { .. }
+                | Expired { .. }
+                | Interrupted { .. }
+                | Forced { .. }
+                | NodeRemoved
+        )
     }
 
     pub(crate) fn held_until(self) -> Option<Time> {

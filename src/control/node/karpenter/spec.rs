@@ -10,6 +10,7 @@ use crate::base::{InstanceTypeId, PoolId, Resources, Span, Table};
 use crate::control::cron::Schedule;
 use crate::control::node::Offering;
 use crate::control::rollout::Amount;
+use crate::diagnostic::listed;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Flags {
@@ -108,6 +109,12 @@ impl Limits {
             (self.nodes < Self::NONE.nodes).then(|| ("nodes", self.nodes.to_string())),
         ];
         all.into_iter().flatten().collect()
+    }
+
+    pub(crate) fn in_words(self) -> String {
+        listed(&Vec::from_iter(
+            self.written().iter().map(|(key, value)| format!("`{key}: {value}`")),
+        ))
     }
 }
 

@@ -1,5 +1,9 @@
 //! The plan that provisioning and consolidation share: a place for each pod (`scheduler.go`).
 
+mod futility;
+
+use std::cell::OnceCell;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::Karpenter;
@@ -7,10 +11,10 @@ use super::candidates::Candidate;
 use super::claim::State;
 use super::new_claims::{NewClaim, NewClaims, Refusal};
 use super::spec::Limits;
-use crate::base::{InstanceTypeId, PoolId, Resources, Serial, WorkloadInstanceId};
+use crate::base::{PoolId, Resources, Serial, Table, WorkloadInstanceId};
 use crate::control::node::clock::Clock;
 use crate::control::node::shelf::Shelf;
-use crate::control::node::{Choice, ClaimId, Kind, Node, View};
+use crate::control::node::{ClaimId, Kind, Node, View};
 
 /// The room of a candidate, in which not even a pod without requests fits.
 const CLOSED: Resources = Resources { cpu: -1, memory: -1 };
@@ -24,6 +28,10 @@ pub(super) struct Packer<'a> {
     bins: Vec<Bin>,
     /// The room that the bins have between plans, if some pod would fit in it.
     shelf: Shelf<usize>,
+    /// Whether the shelf has room for a pod of each workload, once that has been asked.
+    has_room: Table<WorkloadInstanceId, OnceCell<bool>>,
+    /// All the room that the pods of candidates could have.
+    room: Resources,
     left: BTreeMap<PoolId, Limits>,
     /// The pending pods, and those on nodes that are leaving.
     homeless: Vec<Pods>,
@@ -63,6 +71,13 @@ pub(super) struct Plan {
     pub(super) awaiting: BTreeMap<PoolId, u32>,
     /// The pods that get no place, under each of their pools with its reason.
     pub(super) refusals: BTreeMap<PoolId, (Refusal, u32)>,
+}
+
+impl Bin {
+    /// Whether a try can succeed with a candidate's pod on it.
+    fn takes_moved_pods(&self) -> bool {
+        !self.is_shielded && !self.is_booting
+    }
 }
 
 impl<'a> Packer<'a> {
@@ -121,10 +136,13 @@ impl<'a> Packer<'a> {
         let mut roomy = Vec::from_iter(bins.iter().map(|bin| bin.free).enumerate());
         roomy.retain(|(_, free)| smallest.is_some_and(|pod| pod.fits_in(*free)));
         let shelf = Shelf::of(&roomy);
+        let open = roomy.iter().filter(|(index, _)| bins[*index].takes_moved_pods());
+        let room = open.fold(Resources::default(), |sum, (_, free)| sum + *free);
         let mut left =
             BTreeMap::from_iter(pools.iter().map(|it| (*it, karpenter.node_pool(*it).limits)));
         bins.iter().for_each(|bin| charge(&mut left, karpenter, bin.kind, 1));
-        Self { karpenter, view, clock, bins, shelf, left, homeless }
+        let has_room = view.pods.map(|_| OnceCell::new());
+        Self { karpenter, view, clock, bins, shelf, has_room, room, left, homeless }
     }
 
     pub(super) fn plan_for_pending(&mut self) -> Plan {
@@ -138,14 +156,6 @@ impl<'a> Packer<'a> {
         self.add_claims(plan, &rest, candidates)
     }
 
-    /// The same, or nothing if it is plain that no new claim could cost less than the candidates.
-    /// Nearly every try ends so, before the types of a claim have to be narrowed pod by pod.
-    pub(super) fn plan_to_save(&mut self, candidates: &[Candidate]) -> Option<Plan> {
-        let (plan, rest) = self.fill_existing(candidates)?;
-        let is_futile = self.view.allows_shortcuts() && !self.may_cost_less(&rest, candidates);
-        if is_futile { None } else { self.add_claims(plan, &rest, candidates) }
-    }
-
     /// Puts each pod on the first existing claim with room, and returns those that are left.
     fn fill_existing(&mut self, candidates: &[Candidate]) -> Option<(Plan, Vec<Pods>)> {
         let (view, mut all, mut undo) = (self.view, self.homeless.clone(), Vec::new());
@@ -157,14 +167,15 @@ impl<'a> Packer<'a> {
             let index = index.expect("a candidate is a node that stays");
             undo.push((index, std::mem::replace(&mut self.bins[index].free, CLOSED)));
         }
-        all.sort_unstable_by(|a, b| {
-            let [first, second] = [a, b].map(|pods| &view.pods[pods.owner].requests);
-            second.cmp(first).then(a.serial.cmp(&b.serial))
-        });
+        all.sort_unstable_by_key(|pods| (Reverse(view.pods[pods.owner].requests), pods.serial));
         let (mut plan, mut waits_for_a_boot) = (Plan::default(), false);
+        // No bin before this index has room for a pod of this size.
+        let mut full = (0, CLOSED);
         all.retain_mut(|Pods { owner, count, origin, .. }| {
             let (pod, is_moved) = (&view.pods[*owner], *origin == Origin::Candidate);
-            for (index, _) in self.shelf.fitting(pod.requests) {
+            full = (if full.1 == pod.requests { full.0 } else { 0 }, pod.requests);
+            let mut are_all_full = true;
+            for (index, _) in self.shelf.fitting_from(full.0, pod.requests) {
                 let bin = &mut self.bins[index];
                 let is_open =
                     |bin: &Bin| !(bin.is_shielded && is_moved) && pod.may_run_on(bin.kind);
@@ -179,6 +190,10 @@ impl<'a> Packer<'a> {
                     if *count == 0 {
                         return false;
                     }
+                }
+                are_all_full &= !pod.requests.fits_in(bin.free);
+                if are_all_full {
+                    full.0 = index + 1;
                 }
             }
             true
@@ -208,36 +223,14 @@ impl<'a> Packer<'a> {
         }
         Some(Plan { claims: new.claims, ..plan })
     }
-
-    /// Whether some offering holds all the running pods among `rest`, and could replace the candidates.
-    fn may_cost_less(&self, rest: &[Pods], candidates: &[Candidate]) -> bool {
-        let (config, spec) = (self.karpenter.config, |pods: &Pods| &self.view.pods[pods.owner]);
-        let running = rest.iter().filter(|pods| pods.origin != Origin::Pending).map(spec);
-        let Some(first) = running.clone().next() else { return true };
-        let requested = running.fold(Resources::default(), |sum, pod| sum + pod.requests);
-        let price: f64 = candidates.iter().map(|it| it.price).sum();
-        let are_spot =
-            candidates.iter().all(|it| it.node.kind.offering.is_some_and(|it| it.is_spot));
-        first.choices.iter().any(|Choice { pool, offerings }| {
-            let allows_spot =
-                |pods| spec(pods).choice_of(*pool).is_none_or(|it| it.offerings.capacities.spot);
-            let Some(own) =
-                config.pools.get(pool).filter(|_| !(are_spot && rest.iter().all(allows_spot)))
-            else {
-                return false;
-            };
-            let holds = |id: &&InstanceTypeId| {
-                (requested + own.overhead).fits_in(config.types[**id].allocatable)
-            };
-            let mut roomy =
-                offerings.types.iter().filter(holds).flat_map(|id| offerings.capacities.of(*id));
-            roomy.any(|offering| offering.price(&config.types).is_some_and(|own| own < price))
-        })
-    }
 }
 
 /// A node's pods, apart from those that could never be evicted.
-fn movable<'n>(view: View<'n>, node: &'n Node, origin: Origin) -> impl Iterator<Item = Pods> {
+fn movable<'n>(
+    view: View<'n>,
+    node: &'n Node,
+    origin: Origin,
+) -> impl Iterator<Item = Pods> + Clone {
     let pods = node.live_pods().filter(move |pod| {
         let spec = &view.pods[pod.owner];
         !spec.do_not_disrupt && !spec.has_closed_budget && spec.budgets.len() < 2
