@@ -83,6 +83,8 @@ impl<O: Observer> World<'_, O> {
 
     /// Applies a new pod template, with the count that the same write may pin.
     pub(super) fn roll_out(&mut self, id: WorkloadInstanceId, replicas: Option<u32>) {
+        // An instance that does not run takes no count, and so has nothing to roll out.
+        let replicas = replicas.filter(|_| self.state.instances[id].is_running);
         self.state.instances[id].pods.roll_out(replicas);
         match replicas {
             Some(replicas) => self.set_count(id, replicas, None),

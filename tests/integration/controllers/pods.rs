@@ -1,7 +1,9 @@
 //! Pods that roll out, stop and fail, and the public reports of what autoscalers then do.
 
 use crate::harness::fixtures::hpa_in;
-use crate::harness::{assert_refused, assert_scores, edited, run, run_file, steps, warning_ids};
+use crate::harness::{
+    assert_refused, assert_scores, edited, run, run_file, steps, value_at, warning_ids,
+};
 
 const FOUR_PODS: &str = "
 duration: 10m
@@ -200,5 +202,26 @@ workloads: {web: {startup: 10s, serves: {arrivals: tasks, serviceTime: {min: 10m
         &run(&edited(scenario, "manifests:", &format!("manifests:\n  - {patient}")), &[]),
         "web",
         &[("killed", 0.0), ("unanswered", 0.0)],
+    );
+}
+
+#[test]
+fn a_release_leaves_no_trace_in_a_cluster_that_the_workload_has_yet_to_reach() {
+    let scenario = "
+duration: 10m
+manifests:
+  - {apiVersion: core.hybridapp.io/v1alpha1, kind: PlacementRule, metadata: {name: board}, spec: {replicas: 1, advisors: [name: alphabet]}}
+clusters: {eu: {}, us: {}}
+workloads: {web: {placement: board, replicas: 2, startup: 10s}}
+changes:
+  - {at: 1m, workload: web, rollout: true, replicas: 3}
+  - {at: 2m, workload: web, rollout: true}
+  - {at: 3m, object: PlacementRule/board, patch: {spec: {replicas: 2}}}
+  - {at: 5m, workload: web, rollout: true}
+";
+    let run = run(scenario, &[]);
+    assert_eq!(
+        ["desired", "pods"].map(|it| value_at(&run, &format!("web@us.{it}"), 590)),
+        [2.0; 2]
     );
 }
