@@ -19,7 +19,7 @@ pub(crate) struct Cluster {
     pub(crate) is_idle: bool,
 }
 
-/// A hundred workloads of 5 to 25 pods, which need about 200 nodes of 8 CPUs at the peak.
+/// A hundred workloads of 5 to 25 pods, which need nearly 200 nodes of 8 CPUs at the peak.
 const DAY: Cluster = Cluster {
     name: "cluster-autoscaler/200-nodes",
     controller: Controller::ClusterAutoscaler,
