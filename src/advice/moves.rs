@@ -131,7 +131,7 @@ pub(super) fn for_headroom(limit: Limit, plan: &Plan, id: WorkloadId) -> Vec<Mov
         let formula = generation.keda().and_then(|keda| keda.composite);
         let targets = targets.chain([formula.map(|_| "spec.advanced.scalingModifiers.target")]);
         moves.extend(targets.flatten().map(|target| Move::of(&object, target, Lower)));
-        let min = if generation.keda().is_some() { fixes::MIN } else { "spec.minReplicas" };
+        let min = fixes::minimum(generation.keda().is_some());
         moves.extend([Higher, Peak].map(|value| Move::of(&object, min, value)));
         if generation.keda().is_some_and(|keda| keda.spec.idle.is_some()) {
             moves.push(Move::together(&object, [(min, Peak), (fixes::IDLE, Removed)]));

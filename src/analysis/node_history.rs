@@ -31,9 +31,8 @@ impl NodeHistory {
     }
 
     pub(super) fn sum(parts: &[&Self]) -> Self {
-        let sum = |of: &dyn Fn(&Self) -> &Series, is_flag| match parts {
-            [] => Series::new(),
-            _ => Series::sum(parts.iter().map(|part| of(part)), is_flag),
+        let sum = |of: &dyn Fn(&Self) -> &Series, is_flag| {
+            Series::sum(parts.iter().map(|part| of(part)), is_flag)
         };
         let types = BTreeSet::from_iter(parts.iter().flat_map(|part| part.types.keys().copied()));
         Self {

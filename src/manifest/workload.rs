@@ -223,6 +223,10 @@ impl Workload {
         self.pod_requests.or(self.total()).of(resource).unwrap_or(Milli::ZERO)
     }
 
+    pub(crate) fn reserved_resources(&self) -> Resources {
+        Resources::new(self.reserved(Resource::Cpu), self.reserved(Resource::Memory))
+    }
+
     /// The most that the containers request at once (`AggregateContainerRequests`).
     fn total(&self) -> Requests {
         let sum = |first: Requests, containers: &[(String, Requests)]| {

@@ -96,7 +96,7 @@ fn as_many_as(partitions: u32, generation: &Generation) -> Fix {
     if generation.hpa().min <= partitions {
         return Fix::edit(format!("set the maximum to {partitions}"), max, partitions);
     }
-    let min = if generation.keda().is_some() { fixes::MIN } else { "spec.minReplicas" };
+    let min = fixes::minimum(generation.keda().is_some());
     Fix::edit(format!("set the minimum and the maximum to {partitions}"), max, partitions)
         .and(min, partitions)
 }

@@ -31,6 +31,12 @@ impl Resources {
         Self { cpu: self.cpu.min(other.cpu), memory: self.memory.min(other.memory) }
     }
 
+    /// The larger of its shares of the CPU and of the memory of `whole`.
+    pub(crate) fn utilization_of(self, whole: Self) -> f64 {
+        let (used, all) = (self.as_floats(), whole.as_floats());
+        (used[0] / all[0]).max(used[1] / all[1])
+    }
+
     pub(crate) fn as_floats(self) -> [f64; 2] {
         // The result is the same, and converting 128 bits takes many times as long.
         [self.cpu, self.memory]

@@ -15,6 +15,7 @@ pub(crate) const FAILURE_THRESHOLD: &str = "spec.fallback.failureThreshold";
 pub(crate) const KEDA_BEHAVIOR: &str = "spec.advanced.horizontalPodAutoscalerConfig.behavior";
 pub(crate) const CONSOLIDATE_AFTER: &str = "spec.disruption.consolidateAfter";
 pub(crate) const CONSOLIDATION_POLICY: &str = "spec.disruption.consolidationPolicy";
+pub(crate) const BOTH_CAPACITY_TYPES: &str = "[spot, on-demand]";
 pub(crate) const SCALE_LOCK: &str = "scale_up_cool_down_period";
 pub(crate) const UPPER: &str = "taint_upper_capacity_threshold_percent";
 pub(crate) const LOWER: &str = "taint_lower_capacity_threshold_percent";
@@ -222,12 +223,17 @@ pub(crate) fn let_weights_count(alphabet: usize, weight: Option<&str>) -> Fix {
     )
 }
 
+/// The path of the minimum of a ScaledObject, or else of an HPA.
+pub(crate) fn minimum(is_keda: bool) -> &'static str {
+    if is_keda { MIN } else { "spec.minReplicas" }
+}
+
 /// The fix for a NodePool whose `values` at this path allow only spot.
 pub(crate) fn allow_on_demand(path: &str) -> Fix {
     Fix::edit(
         "allow `on-demand` beside `spot`, which Karpenter then takes only when it must",
         path,
-        "[spot, on-demand]",
+        BOTH_CAPACITY_TYPES,
     )
 }
 

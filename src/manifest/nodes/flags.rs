@@ -60,6 +60,12 @@ pub(super) fn is_switch(flag: &str) -> bool {
     matches!(default_of(flag), Some("true" | "false"))
 }
 
+/// Reads the flags of a Deployment that comes with no scenario.
+pub(crate) fn flags_of(deployment: &Object, warnings: &mut Vec<Warning>) -> Result<Flags> {
+    let none = Node::null(&deployment.node.location);
+    Ok(read_flags(&Field::root(&none), Some(deployment), warnings)?.flags)
+}
+
 /// Reads the flags. `block` is the scenario's, which may be absent.
 pub(crate) fn read_flags(
     block: &Field,

@@ -1,6 +1,6 @@
 //! What is wrong with a NodePool that can still be read.
 
-use super::node_pool::CAPACITY_TYPE;
+use super::node_pool::{CAPACITY_TYPE, NodePool};
 use crate::diagnostic::{Result, Warning, WarningKind, nearest};
 use crate::document::Field;
 use crate::manifest::{Object, placeholder};
@@ -30,7 +30,7 @@ pub(super) fn warn_of_all(object: &Object, warnings: &mut Vec<Warning>) -> Resul
     ];
     let mut of_disruption = vec!["consolidationPolicy", "consolidateAfter", "budgets"];
     let disruption = spec.get("disruption")?;
-    if object.root().text_at("apiVersion") == Some("karpenter.sh/v1") {
+    if NodePool::is_v1(object) {
         let (after, expiry) = (disruption.get("consolidateAfter")?, disruption.get("expireAfter")?);
         if disruption.is_present() && !after.is_present() {
             let message = format!(

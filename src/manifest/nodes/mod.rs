@@ -14,7 +14,7 @@ mod taint;
 
 pub(crate) use budget::{DisruptionBudget, read_rules};
 pub(crate) use constraints::{Constraints, DO_NOT_DISRUPT, SAFE_TO_EVICT};
-pub(crate) use flags::{default_of, read_flags};
+pub(crate) use flags::{default_of, flags_of, read_flags};
 pub(crate) use mistakes::misspelt_kind;
 pub(crate) use node_pool::NodePool;
 pub(crate) use priorities::Priorities;

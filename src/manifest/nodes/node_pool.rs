@@ -98,6 +98,11 @@ impl NodePool {
         })
     }
 
+    /// Whether a NodePool is of `karpenter.sh/v1`, whose rules are simulated.
+    pub(crate) fn is_v1(object: &Object) -> bool {
+        object.root().text_at("apiVersion") == Some("karpenter.sh/v1")
+    }
+
     /// What the pool may launch.
     pub(crate) fn offerings(&self, types: &InstanceTypes) -> Offerings {
         self.offerings_for(&[Vec::new()], types)
@@ -199,10 +204,7 @@ impl NodePool {
                 spec.get("disruption")?.text_at("consolidationPolicy") == Some("Balanced"),
                 "the `Balanced` policy",
             ),
-            (
-                root.text_at("apiVersion") != Some("karpenter.sh/v1"),
-                "the rules of the Karpenter before v1",
-            ),
+            (!Self::is_v1(object), "the rules of the Karpenter before v1"),
         ];
         parts
             .extend(flags.into_iter().filter(|(is_on, _)| *is_on).map(|(_, part)| part.to_owned()));

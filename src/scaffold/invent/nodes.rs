@@ -6,7 +6,6 @@ use crate::base::{Milli, Resources};
 use crate::control::node::escalator::Config;
 use crate::control::node::karpenter::Limits;
 use crate::document::yaml::{Node, map};
-use crate::plan::Resource;
 use crate::scaffold::survey::{Kind, NodeScaler, Scalable};
 
 const PODS_PER_NODE: u32 = 4;
@@ -45,8 +44,7 @@ impl InventedScenario {
             _ => own,
         };
         let tenants = all.iter().filter_map(|each| each.workload()?.manifest.as_ref());
-        let requests = tenants
-            .map(|it| Resources::new(it.reserved(Resource::Cpu), it.reserved(Resource::Memory)));
+        let requests = tenants.map(|it| it.reserved_resources());
         let largest = requests.reduce(Resources::larger).filter(|_| scalable.drains_nodes());
         let mut counts = sizer.counts();
         if let NodeScaler::Karpenter(_) = own {

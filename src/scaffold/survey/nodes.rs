@@ -8,10 +8,8 @@ use crate::control::WorkloadKind;
 use crate::control::node::cluster_autoscaler::Flags;
 use crate::control::node::escalator::Config;
 use crate::diagnostic::{Result, WarningKind};
-use crate::document::Field;
-use crate::document::yaml::Node;
 use crate::manifest::nodes::{
-    Constraints, DisruptionBudget, NodePool, NodeRole, cluster_autoscaler, read_flags,
+    Constraints, DisruptionBudget, NodePool, NodeRole, cluster_autoscaler, flags_of,
 };
 use crate::manifest::{Class, Object, Workload, escalator};
 use crate::model::instance_types::catalogue;
@@ -36,8 +34,7 @@ impl Survey {
                 NodeScaler::Escalator(escalator::read(object, &mut Vec::new())?.config)
             }
             Some(NodeRole::ClusterAutoscaler) => {
-                let none = Node::null(&object.node.location);
-                let flags = read_flags(&Field::root(&none), Some(object), &mut Vec::new())?.flags;
+                let flags = flags_of(object, &mut Vec::new())?;
                 let named = cluster_autoscaler::groups_of(object)?.into_iter();
                 let mut groups =
                     Vec::from_iter(named.map(|(name, limits)| (name.to_owned(), limits)));

@@ -126,8 +126,7 @@ fn growing(context: &mut Context, pool: PoolId, reason: Reason) {
 fn check_setup(context: &mut Context, pool: PoolId) {
     let (plan, group) = (context.plan, context.plan.group_of(pool));
     let (flags, size) = (&plan.cluster_autoscaler().flags, group.nodes.size);
-    let (overhead, all) = (size.overhead.as_floats(), size.allocatable.as_floats());
-    let share = (overhead[0] / all[0]).max(overhead[1] / all[1]);
+    let share = size.overhead.utilization_of(size.allocatable);
     if share > flags.utilization_threshold && flags.scales_down && !flags.ignores_daemon_sets {
         context.warn(WarningKind::NodesNeverRemoved, &group.location, |name| {
             let message = format!("DaemonSets alone take {} of each node of `{name}`, above the threshold of {}, so not even an empty one is removed.", percent(share), percent(flags.utilization_threshold));

@@ -83,11 +83,7 @@ pub(super) fn fewest_pods(plan: &Plan, id: WorkloadId) -> String {
     let workload = &plan.workloads[id];
     match plan.autoscalers_of(id).next() {
         Some(autoscaler) => {
-            let key = if autoscaler.generations[0].keda().is_some() {
-                fixes::MIN
-            } else {
-                "spec.minReplicas"
-            };
+            let key = fixes::minimum(autoscaler.generations[0].keda().is_some());
             format!("{}/{key}", autoscaler.address())
         }
         None => workload.entry() + ".replicas",

@@ -72,7 +72,7 @@ fn faults_on(plan: &Plan, history: &History, pool: PoolId, only_shortages: bool)
         _ => false,
     };
     let own = plan.faults.iter().filter(|(_, fault)| hits(&fault.effect));
-    Series::sum(own.map(|(id, _)| &history.faults[id]).chain([&Series::new()]), true)
+    Series::sum(own.map(|(id, _)| &history.faults[id]), true)
 }
 
 fn fits_some_node(plan: &Plan, instance: WorkloadInstanceId) -> bool {

@@ -10,10 +10,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Notes;
 use super::owners::Owners;
 use crate::diagnostic::Warning;
-use crate::document::Field;
-use crate::document::yaml::Node;
 use crate::manifest::Object;
-use crate::manifest::nodes::{DisruptionBudget, NodePool, NodeRole, misspelt_kind, read_flags};
+use crate::manifest::nodes::{DisruptionBudget, NodePool, NodeRole, flags_of, misspelt_kind};
 use crate::plan::Controllers;
 use tenant::Tenant;
 
@@ -62,9 +60,8 @@ impl<'a> Cluster<'a> {
                     cluster.pools.extend(notes.accept(object, pool).map(|pool| (index, pool)));
                 }
                 Some(NodeRole::ClusterAutoscaler) => {
-                    let none = Node::null(&object.node.location);
-                    let read = read_flags(&Field::root(&none), Some(object), &mut notes.0);
-                    if notes.accept(object, read).is_some_and(|it| it.flags.scales_down) {
+                    let read = flags_of(object, &mut notes.0);
+                    if notes.accept(object, read).is_some_and(|it| it.scales_down) {
                         cluster.cluster_autoscaler = Some(index);
                     }
                 }

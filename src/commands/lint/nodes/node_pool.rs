@@ -103,7 +103,7 @@ impl Check<'_> {
         );
         let at = self.at(&["spec", "disruption", "consolidateAfter"]);
         // Before v1, only empty nodes could be made to wait.
-        let can_wait = self.object.root().text_at("apiVersion") == Some("karpenter.sh/v1");
+        let can_wait = NodePool::is_v1(self.object);
         (can_wait && spec.moves_pods() && spec.consolidate_after == Some(Span::ZERO))
             .then(|| Warning::new(WarningKind::NodeChurn, at, message, fix).note_if(true))
     }

@@ -8,7 +8,7 @@ use crate::control::WorkloadKind;
 use crate::diagnostic::{Fix, Location, fixes};
 use crate::manifest::nodes::{Constraints, NodePool};
 use crate::manifest::{Autoscaler, Class, Object, Workload};
-use crate::plan::{Controllers, Resource};
+use crate::plan::Controllers;
 
 pub(super) struct Tenant<'a> {
     pub(super) index: usize,
@@ -47,7 +47,7 @@ impl<'a> Tenant<'a> {
             Some(scaler) => {
                 let Autoscaler { min, max, keda, .. } =
                     Autoscaler::read(scaler, controllers, &mut Vec::new()).ok()?;
-                let key = if keda.is_some() { fixes::MIN } else { "spec.minReplicas" };
+                let key = fixes::minimum(keda.is_some());
                 (scaler, key, min.max(1)..=max, min == 0 || keda.is_some_and(|it| it.goes_idle()))
             }
             None => {
@@ -62,10 +62,7 @@ impl<'a> Tenant<'a> {
         Some(Self {
             index,
             object,
-            requests: Resources::new(
-                workload.reserved(Resource::Cpu),
-                workload.reserved(Resource::Memory),
-            ),
+            requests: workload.reserved_resources(),
             pods,
             sleeps,
             pools: open.map(|(index, _)| *index).collect(),

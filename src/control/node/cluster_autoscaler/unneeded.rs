@@ -136,8 +136,7 @@ impl<'a> Loop<'a, '_> {
             true => (requested, node.size.room()),
             false => (requested + node.size.overhead, node.size.allocatable),
         };
-        let (used, all) = (used.as_floats(), all.as_floats());
-        (used[0] / all[0]).max(used[1] / all[1])
+        used.utilization_of(all)
     }
 
     /// The reason why none of a group's nodes is a candidate.

@@ -15,7 +15,8 @@ impl KnobList<'_> {
             NodeScaler::ClusterAutoscaler(flags, _) => self.of_cluster_autoscaler(flags),
             NodeScaler::Karpenter(pool) => {
                 // Another pool may be this one's fallback, so this is never part of the patch.
-                let both = pool.spot_only().map(|path| vec![edit(path, "[spot, on-demand]")]);
+                let both =
+                    pool.spot_only().map(|path| vec![edit(path, fixes::BOTH_CAPACITY_TYPES)]);
                 self.add(Role::Costly, both, "so that on-demand nodes stand in for spot");
             }
         }
