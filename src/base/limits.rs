@@ -54,6 +54,8 @@ pub(crate) const SEEDS: u32 = 10_000;
 pub(crate) const FORMULA_LENGTH: usize = 2_000;
 /// The nesting depth of brackets in a formula.
 pub(crate) const FORMULA_DEPTH: usize = 12;
+/// Bytes in a PromQL query that is read.
+pub(crate) const QUERY_BYTES: usize = 4_000;
 /// Workloads that get a plot. The others are still in the data files and the table of scores.
 pub(crate) const PLOTS: usize = 12;
 /// Panels in one plot. A plot near this limit, or the next two, would be unreadable.

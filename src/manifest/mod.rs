@@ -19,6 +19,7 @@ mod object;
 mod openstack;
 mod placeholder;
 pub(crate) mod placement_rule;
+pub(crate) mod promql;
 mod repeated_keys;
 mod scale_target;
 mod scaled_job;
