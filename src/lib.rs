@@ -20,6 +20,7 @@
 mod advice;
 mod analysis;
 mod api;
+mod backtest;
 mod base;
 mod batch;
 mod cli;

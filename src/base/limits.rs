@@ -26,6 +26,16 @@ pub(crate) const TRACE_BYTES: u64 = 512 << 20;
 pub(crate) const TRACE_JSON_BYTES: usize = 64 << 20;
 /// Rows of one series in a trace.
 pub(crate) const TRACE_ROWS: usize = 10_000_000;
+/// Bytes in one reply of a Prometheus, once it is decompressed.
+pub(crate) const REPLY_BYTES: u64 = 16 << 20;
+/// Points in the result of one query, over all its series and pages.
+pub(crate) const QUERY_POINTS: usize = 4_000_000;
+/// Different warnings of a Prometheus that are passed on.
+pub(crate) const SERVER_WARNINGS: usize = 10;
+/// The time that one import covers.
+pub(crate) const IMPORTED: Span = Span::from_days(92);
+/// Faults that an import writes for one source. The shorter ones are only counted.
+pub(crate) const IMPORTED_FAULTS: usize = 200;
 /// The nesting depth of signals, whether written inline or referred to by name.
 pub(crate) const SIGNAL_DEPTH: usize = 32;
 /// Parts of a signal that are evaluated to get one of its values.

@@ -11,6 +11,11 @@ impl Progress {
     /// Starts the bar. From now on Ctrl-C or SIGTERM asks the job to stop.
     pub(crate) fn start() -> Self {
         interruption::allow_stopping_early();
+        Self::shown()
+    }
+
+    /// Starts the bar of a job that has nothing to write if it is cut short, and so ends at once.
+    pub(crate) fn shown() -> Self {
         let style = ProgressStyle::with_template(
             "{msg} {wide_bar} {human_pos}/{human_len}, about {eta} left",
         );

@@ -7,10 +7,9 @@ use clap::Args;
 
 use super::options::{Adjustments, Force, Jobs, Seeds, assignment};
 use super::{diagnose_after, print, print_report, verdict};
+use crate::backtest::{self, Overlay, Recorded, Tolerance};
 use crate::base::Span;
 use crate::commands::compare::budget::Budget;
-use crate::commands::compare::overlay::{self, Overlay, Tolerance};
-use crate::commands::compare::recorded::Recorded;
 use crate::commands::compare::report::{self, Findings, Labels};
 use crate::commands::compare::versions::{Comparison, Gate};
 use crate::diagnostic::{Error, Location, Result, Text, abridged};
@@ -214,7 +213,7 @@ fn against_recording(arguments: &Arguments, file: &Path) -> Result<ExitCode> {
     };
     let documents = arguments.adjustments.read()?.load(scenario)?;
     let (plan, warnings) = documents.compile()?;
-    let series = arguments.series.clone().map_or_else(|| overlay::default_series(&plan), Ok)?;
+    let series = arguments.series.clone().map_or_else(|| backtest::default_series(&plan), Ok)?;
     let recorded = Recorded::of(read_recording(arguments, file, &series)?, &plan);
     let mut inputs = arguments.adjustments.inputs(scenario, &documents);
     inputs.add([file]);

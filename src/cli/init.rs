@@ -9,7 +9,7 @@ use super::options::{Facts, Force};
 use super::reading::Reading;
 use super::{diagnose, diagnose_warning, print, print_path};
 use crate::commands::init;
-use crate::diagnostic::{Result, printable, run_command};
+use crate::diagnostic::{Result, run_command};
 use crate::output::{Outputs, Staged};
 use crate::scaffold::{Survey, survey};
 use crate::scenario::Inputs;
@@ -57,12 +57,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     let (scenario, skipped) = init::starter(&survey, folder.unwrap_or(Path::new(".")));
     survey.warnings.iter().for_each(diagnose_warning);
     diagnose(&(survey::skipped_text(&skipped) + &repository.omissions.text()));
-    for other in &variants[1..] {
-        let (other, own) = (printable(&other.title()), printable(&variants[0].title()));
-        diagnose(&format!(
-            "left out: {other}, which can't run beside {own}\n  fix: name its folder, for a scenario of its own\n\n"
-        ));
-    }
+    diagnose(&Reading::other_variants(&variants));
     match out {
         Some(file) => {
             guard.commit_or_discard([Staged::editable_file(file, scenario?.as_bytes())])?;

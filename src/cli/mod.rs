@@ -5,6 +5,7 @@ mod drill;
 mod editors;
 mod example;
 mod explain;
+mod import;
 mod init;
 mod lint;
 mod options;
@@ -41,6 +42,8 @@ const WARNINGS_SHOWN: usize = 10;
   dryscale example                          see an outage, with no file of your own
   dryscale drill k8s/                       try each kind of fault on your manifests
   dryscale init k8s/ --out scenario.yaml    start a scenario
+  dryscale import k8s/ --prometheus URL --last 7d --out week/
+                                            or make one that repeats your last week
   dryscale tune scenario.yaml               find cheaper settings that still pass
 
 Exit status: 0 if all is well, 1 for a failed expectation or a finding, 2 for bad input."
@@ -56,6 +59,7 @@ enum Command {
     Lint(lint::Arguments),
     Drill(drill::Arguments),
     Init(init::Arguments),
+    Import(Box<import::Arguments>),
     Run(run::Arguments),
     Explain(explain::Arguments),
     Test(test::Arguments),
@@ -76,6 +80,7 @@ pub fn main() -> ExitCode {
         Command::Lint(arguments) => lint::execute(&arguments),
         Command::Drill(arguments) => drill::execute(&arguments),
         Command::Init(arguments) => init::execute(&arguments),
+        Command::Import(arguments) => import::execute(&arguments),
         Command::Run(arguments) => run::execute(&arguments),
         Command::Explain(arguments) => explain::execute(&arguments),
         Command::Test(arguments) => test::execute(&arguments),

@@ -1,12 +1,12 @@
-//! The flags of the commands that read a repository: `lint`, `drill` and `init`.
+//! The flags of the commands that read a repository: `lint`, `drill`, `init` and `import`.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use crate::control::kubernetes::{FeatureGates, Kubernetes, Version};
-use crate::diagnostic::{Error, Result};
-use crate::repository::{Config, Options, Patterns, Repository};
+use crate::diagnostic::{Error, Result, printable};
+use crate::repository::{Config, Options, Patterns, Repository, Variant};
 
 #[derive(Args)]
 pub(super) struct Reading {
@@ -66,7 +66,18 @@ impl Reading {
         Repository::read(paths, &options)
     }
 
-    fn version(&self, config: &Config) -> Option<Version> {
+    /// What is said of the variants after the first, which one scenario can't hold.
+    pub(super) fn other_variants(variants: &[Variant]) -> String {
+        let left_out = |other: &Variant| {
+            let (other, own) = (printable(&other.title()), printable(&variants[0].title()));
+            format!(
+                "left out: {other}, which can't run beside {own}\n  fix: name its folder, for a scenario of its own\n\n"
+            )
+        };
+        variants[1..].iter().map(left_out).collect()
+    }
+
+    pub(super) fn version(&self, config: &Config) -> Option<Version> {
         self.kubernetes_version.or(config.kubernetes)
     }
 }

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::analysis::{History, Record};
-use crate::diagnostic::{Error, Result, printable};
-use crate::document::yaml::{Node, map};
+use crate::diagnostic::{Error, Result};
+use crate::document::yaml::{Node, comment, map};
 use crate::plan::Plan;
 use crate::scaffold::{Brief, InventedScenario, Kind, Scalable, Skipped, Survey, Trial, invent};
 
@@ -129,12 +129,4 @@ fn examples(survey: &Survey, scalable: &Scalable) -> Result<String> {
     Ok(yaml
         + "\n# Uncomment to have `dryscale run` and `dryscale test` exit with 1 unless these hold.\n"
         + &commented(map! {expect: Node::list(expect)}))
-}
-
-fn comment(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    // YAML also ends a line at these.
-    let one_line = |line: &str| {
-        printable(line).replace(['\u{2028}', '\u{2029}', '\u{feff}', '\u{fffe}', '\u{ffff}'], " ")
-    };
-    lines.into_iter().map(|line| format!("# {}\n", one_line(line.as_ref()))).collect()
 }

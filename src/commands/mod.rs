@@ -3,6 +3,7 @@
 pub(crate) mod compare;
 pub(crate) mod drill;
 pub(crate) mod explain;
+pub(crate) mod import;
 pub(crate) mod init;
 pub(crate) mod lint;
 pub(crate) mod search;

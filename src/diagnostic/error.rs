@@ -58,6 +58,10 @@ impl Error {
         &self.0.problem
     }
 
+    pub(crate) fn fix(&self) -> &str {
+        &self.0.fix
+    }
+
     pub(crate) fn location(&self) -> Option<&Location> {
         self.0.location.as_ref()
     }

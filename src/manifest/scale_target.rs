@@ -74,7 +74,7 @@ impl Object {
 
     /// The name of a ScaledObject's HPA. KEDA takes over and rewrites one that already has it
     /// (`ensureHPAForScaledObjectExists`).
-    fn hpa_name(&self) -> Option<Name> {
+    pub(crate) fn hpa_name(&self) -> Option<Name> {
         (self.class == Class::ScaledObject).then(|| {
             let name = self.text_in(&HPA_NAME).map(str::to_owned);
             let name = name.unwrap_or_else(|| format!("keda-hpa-{}", self.name.name));

@@ -58,7 +58,7 @@ pub(crate) fn foremost(record: &Record) -> Option<Subject<'_>> {
 }
 
 impl<'a> Subject<'a> {
-    pub(super) fn of_workload(plan: &'a Plan, id: WorkloadId) -> Self {
+    pub(crate) fn of_workload(plan: &'a Plan, id: WorkloadId) -> Self {
         let workload = &plan.workloads[id];
         Self {
             name: &workload.name,

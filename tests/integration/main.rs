@@ -2,6 +2,7 @@
 //! is linked for them once.
 
 mod harness;
+mod import;
 mod properties;
 #[path = "../worlds/mod.rs"]
 mod worlds;

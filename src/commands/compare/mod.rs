@@ -2,7 +2,5 @@
 
 pub(crate) mod budget;
 mod gaps;
-pub(crate) mod overlay;
-pub(crate) mod recorded;
 pub(crate) mod report;
 pub(crate) mod versions;

@@ -16,4 +16,4 @@ pub(crate) use json::json_as_yaml;
 pub(crate) use node::{Node, ScalarKind, Value};
 pub(crate) use parse::{parse, parse_embedded, parse_file};
 pub(crate) use template::{is_of_helm, template_fix};
-pub(crate) use write::{Style, untyped_as_json};
+pub(crate) use write::{Style, comment, untyped_as_json};

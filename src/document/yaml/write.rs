@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::node::{Node, ScalarKind, Value};
 use crate::base::Span;
-use crate::diagnostic::{Location, Text};
+use crate::diagnostic::{Location, Text, printable};
 
 /// The most characters that [`Style::Auto`] puts on one line.
 const FLOW_WIDTH: usize = 90;
@@ -181,6 +181,15 @@ impl Node {
         let ends_once = text.ends_with('\n') && !text.ends_with("\n\n");
         (is_plain && ends_once && text.starts_with(|c: char| c.is_ascii_graphic())).then_some(text)
     }
+}
+
+/// Each line as a comment of its own, which no character in it can end.
+pub(crate) fn comment(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    // YAML also ends a line at these.
+    let one_line = |line: &str| {
+        printable(line).replace(['\u{2028}', '\u{2029}', '\u{feff}', '\u{fffe}', '\u{ffff}'], " ")
+    };
+    lines.into_iter().map(|line| format!("# {}\n", one_line(line.as_ref()))).collect()
 }
 
 /// A number or a boolean if it is spelt like one, and otherwise a string.

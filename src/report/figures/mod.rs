@@ -3,6 +3,7 @@
 mod metrics;
 mod nodes;
 mod queue;
+pub(crate) mod recording;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -49,10 +50,7 @@ pub(crate) fn of(record: &Record, subject: Subject) -> Figure {
             let bands = builder.autoscaling_bands(&gauges);
             panels.extend(queue::panels(record, workload, serving, &bands));
         }
-        let metric = |gauge: &GaugeId| {
-            metrics::panel(record, *gauge, &pods.ready, builder.autoscaling_bands(&[*gauge]))
-        };
-        panels.extend(gauges.iter().take(METRIC_PANELS).map(metric));
+        panels.extend(builder.metric_panels(&pods.ready).map(|(_, panel)| panel));
     }
     panels.extend(builder.node_panels());
     panels.extend(subject.rule.map(|rule| builder.placement(rule)));
@@ -90,6 +88,14 @@ impl FigureBuilder<'_> {
             band(&format!("failed: {}", expectation.name), BandRole::Failure, spells)
         };
         warmup(plan).into_iter().chain(failed.filter_map(mark)).collect()
+    }
+
+    /// A panel for each of the subject's first metrics. `ready` is its ready pods.
+    pub(crate) fn metric_panels(self, ready: &Series) -> impl Iterator<Item = (GaugeId, Panel)> {
+        let gauges = self.subject.gauges(&self.record.plan).into_iter().take(METRIC_PANELS);
+        gauges.map(move |id| {
+            (id, metrics::panel(self.record, id, ready, self.autoscaling_bands(&[id])))
+        })
     }
 
     fn placement(self, rule: RuleId) -> Panel {

@@ -16,6 +16,7 @@ use jiff::Timestamp;
 
 pub(crate) use dial::Dial;
 pub(crate) use metrics::{METRICS_SERVER, backends, formula_ceiling};
+pub(crate) use usage::assumed_request;
 
 use super::Given;
 use super::survey::{Kind, Scalable};

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::InventedScenario;
-use super::metrics::{Load, METRICS_SERVER, metrics};
+use super::metrics::{Load, METRICS_SERVER};
 use crate::base::Named;
 use crate::control::hpa::Target;
 use crate::diagnostic::significant;
 use crate::document::yaml::{Node, map};
-use crate::manifest::Origin;
 use crate::plan::Resource;
 use crate::scaffold::survey::ScaledWorkload;
 
@@ -34,7 +33,7 @@ impl InventedScenario {
         let (mut requests, mut uses) = (Vec::new(), BTreeMap::<Option<&str>, Vec<_>>::new());
         let (share, mut capacity) = (load.share(METRICS_SERVER), None);
         for (key, resource) in Resource::named() {
-            let targets = targets(scaled, resource);
+            let targets = scaled.usage_targets(resource);
             let needs_request =
                 targets.values().any(|target| matches!(target, Target::Utilization(_)));
             if needs_request && !scaled.has_containers() && scaled.request(resource, None).is_none()
@@ -76,17 +75,6 @@ impl InventedScenario {
     }
 }
 
-/// The target for the pod and for each container. Of two, the later one sizes the load.
-fn targets(scaled: &ScaledWorkload, resource: Resource) -> BTreeMap<Option<&str>, Target> {
-    let targets = metrics(scaled).filter_map(|metric| match &metric.origin {
-        Origin::Usage { resource: own, container } if *own == resource => {
-            Some((container.as_deref(), metric.target))
-        }
-        _ => None,
-    });
-    targets.collect()
-}
-
 /// The most of a resource that one pod can count on, and the reason.
 fn most_usable(
     key: &str,
@@ -108,7 +96,7 @@ fn most_usable(
 
 /// What one pod's worth of load uses in another version of the workload, if that can be told.
 fn used_by(like: &ScaledWorkload, resource: Resource, container: Option<&str>) -> Option<f64> {
-    let target = *targets(like, resource).get(&container)?;
+    let target = *like.usage_targets(resource).get(&container)?;
     let is_known = !matches!(target, Target::Utilization(_))
         || request(like, resource, container, target).is_some();
     is_known.then(|| on_target(like, resource, container, target))
@@ -139,7 +127,8 @@ fn request(
     written.or(is_assumed.then(|| assumed_request(resource).0))
 }
 
-fn assumed_request(resource: Resource) -> (f64, &'static str) {
+/// The request that is assumed where nothing gives one, and how a manifest would spell it.
+pub(crate) fn assumed_request(resource: Resource) -> (f64, &'static str) {
     match resource {
         Resource::Cpu => (0.5, "500m"),
         Resource::Memory => (f64::from(512 << 20), "512Mi"),

@@ -148,6 +148,12 @@ impl Survey {
         Documents::holding(self.objects.clone()).with(changes)?.patches()
     }
 
+    /// The objects of a scaled workload's autoscalers, in their order.
+    pub(crate) fn autoscalers(&self, scalable: &Scalable) -> Vec<&Object> {
+        let count = scalable.workload().map_or(0, |scaled| scaled.autoscalers.len());
+        scalable.members[..count].iter().map(|index| &self.objects[*index]).collect()
+    }
+
     /// Whether the manifests hold the workload that a scenario would know by `name`.
     pub(crate) fn has_workload(&self, name: &str) -> bool {
         let name = Name::parse(name);

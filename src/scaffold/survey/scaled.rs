@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::pod::PodTemplate;
 use super::{Kind, Scalable, Skipped};
 use crate::base::Milli;
+use crate::control::hpa;
 use crate::control::keda::Version;
 use crate::control::kubernetes::Kubernetes;
 use crate::diagnostic::{Result, Warning};
 use crate::document::{Directory, Name};
 use crate::manifest::{
-    Autoscaler, Class, LimitRanges, Meaning, Metric, Object, ScaleTarget, Workload, reads_a_queue,
+    Autoscaler, Class, LimitRanges, Meaning, Metric, Object, Origin, ScaleTarget, Workload,
+    reads_a_queue,
 };
 use crate::plan::{Controllers, Resource};
 
@@ -46,6 +48,18 @@ impl ScaledWorkload {
     /// Whether a manifest lists the pod's containers, so that what it lacks is really lacking.
     pub(crate) fn has_containers(&self) -> bool {
         self.manifest.as_ref().is_some_and(|manifest| !manifest.containers.is_empty())
+    }
+
+    /// The target for the pod and for each container. Of two for the same, the later one counts.
+    pub(crate) fn usage_targets(&self, resource: Resource) -> BTreeMap<Option<&str>, hpa::Target> {
+        let metrics = self.autoscalers.iter().flat_map(|each| &each.manifest.metrics);
+        let targets = metrics.filter_map(|metric| match &metric.origin {
+            Origin::Usage { resource: own, container } if *own == resource => {
+                Some((container.as_deref(), metric.target))
+            }
+            _ => None,
+        });
+        targets.collect()
     }
 
     /// The request that a Utilization target is a percentage of, if the manifest gives one.

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use crate::analysis::{Record, Series};
+use crate::backtest::Overlay;
 use crate::base::Time;
-use crate::commands::compare::overlay::Overlay;
-use crate::commands::compare::recorded::Recorded;
-use crate::plot::{BandRole, Figure, Line, LineRole, Panel, Shape, Unit};
+use crate::plot::{BandRole, Figure, Line, LineRole, Panel, Unit};
 use crate::report::Subject;
-use crate::report::figures::{FigureBuilder, band, counts, steps, warmup};
+use crate::report::figures::{FigureBuilder, counts, recording, steps};
 
 /// Each series that is compared, its panel's title and unit, and whether it is shown if always 0.
 const OF_WORKLOAD: [(&str, &str, Unit, bool); 5] = [
@@ -59,35 +58,12 @@ pub(crate) fn versions(base: &Record, head: &Record, subject: Subject) -> Option
 }
 
 pub(crate) fn recording(overlay: &Overlay) -> Figure {
-    let Overlay { record: Record { plan, .. }, recorded, .. } = overlay;
-    let Recorded { rows, window, gaps, .. } = recorded;
-    let first = rows.partition_point(|(time, _)| *time < recorded.first().0);
-    let rows = rows[first..].iter().map(|(time, value)| (*time.max(&Time::START), *value));
-    // A line stops at a point that has no value.
-    let stops = gaps.iter().map(|gap| gap.start).chain([window.end]).map(|time| (time, f64::NAN));
-    let mut points: Vec<_> = rows.take_while(|(time, _)| *time < window.end).chain(stops).collect();
-    points.sort_by_key(|(time, _)| *time);
-    let lines = vec![
-        Line {
-            label: "recorded".to_owned(),
-            role: LineRole::Reference,
-            shape: Shape::Steps,
-            points: points.into_iter().map(|(time, value)| (time.seconds(), value)).collect(),
-        },
-        steps("simulated", LineRole::Asked, &overlay.simulated),
-    ];
-    let spells = overlay.divergences.chunk_by(|a, b| a.during.end >= b.during.start);
-    let spells = spells.map(|spell| spell[0].during.start..spell[spell.len() - 1].during.end);
-    let bands = [
-        warmup(plan),
-        band("not recorded", BandRole::Held, gaps.iter().cloned()),
-        band("diverges", BandRole::Fault, spells),
-    ];
+    let plan = &overlay.record.plan;
     Figure {
         title: format!("{}: {}", plan.name, overlay.series),
         subtitle: "The simulation over the recording".to_owned(),
         start: plan.start,
         seconds: plan.end.seconds(),
-        panels: vec![counts(overlay.series.clone(), lines, bands.into_iter().flatten().collect())],
+        panels: vec![recording::panel(overlay, BandRole::Fault)],
     }
 }

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::Findings;
 use crate::analysis::Entry;
+use crate::backtest::{Overlay, Sample};
 use crate::base::Named;
 use crate::batch::ExpectationOverSeeds;
-use crate::commands::compare::overlay::{Overlay, Sample};
 use crate::commands::compare::versions::{self, BudgetCheck, Comparison, Difference};
 use crate::explain;
 use crate::report::{File, pretty_json, summary};

@@ -1,11 +1,8 @@
 //! The report on a run against a recording.
 
 use super::{Findings, figures, json};
-use crate::analysis::Entry;
-use crate::commands::compare::overlay::{Overlay, Tolerance};
-use crate::commands::compare::recorded::{Alignment, Recorded};
+use crate::backtest::{Alignment, Overlay, Recorded, Tolerance};
 use crate::diagnostic::{counted, grouped, percent, spoken};
-use crate::explain;
 use crate::plan::Plan;
 use crate::report::{Table, overview};
 use crate::scenario::Assignment;
@@ -66,22 +63,13 @@ fn first_divergence(overlay: &Overlay) -> Vec<String> {
         grouped(first.simulated),
         grouped(first.recorded)
     );
-    let mut sentences: Vec<String> =
-        overlay.decisions_at(time).into_iter().map(|entry| decision(plan, entry)).collect();
+    let mut sentences = overlay.decisions_in_words(time);
     if sentences.is_empty() {
         let hint = "The simulator had decided nothing yet, so check the scenario's starting count.";
         sentences.push(hint.to_owned());
     }
     sentences.insert(0, values);
     sentences
-}
-
-fn decision(plan: &Plan, entry: &Entry) -> String {
-    let (reason, message) = explain::reason(plan, &entry.decision);
-    let again =
-        entry.repeats.map_or(String::new(), |(_, until)| format!(" and alike until {until}"));
-    let controller = explain::controller(&entry.decision);
-    format!("Simulated decision at {}{again} (`{controller}`, `{reason}`): {message}", entry.time)
 }
 
 /// The sentences on gaps, on doubts about the file, and on a count that the run took from it.

@@ -87,6 +87,16 @@ impl Overlay {
                 Review::of_warnings(&documents, Record::of(plan, warnings)?)
             }
         };
+        Ok(Self { started_by, ..Self::of_record(record, series, recorded, allowed)? })
+    }
+
+    /// Lays a run as it is over the recording.
+    pub(crate) fn of_record(
+        record: Record,
+        series: String,
+        recorded: Recorded,
+        allowed: Tolerance,
+    ) -> Result<Self> {
         let (simulated, interval) = (find_series(&record, &series)?, recorded.interval);
         let samples = match interval {
             _ if recorded.window.is_empty() => Vec::new(),
@@ -113,7 +123,7 @@ impl Overlay {
             series,
             simulated,
             recorded,
-            started_by,
+            started_by: None,
             allowed,
             largest,
         })
@@ -121,6 +131,28 @@ impl Overlay {
 
     pub(crate) fn passed(&self) -> bool {
         self.divergences.is_empty()
+    }
+
+    /// The stretches in which the run diverges.
+    pub(crate) fn spells(&self) -> impl Iterator<Item = Range<Time>> {
+        let spells = self.divergences.chunk_by(|a, b| a.during.end >= b.during.start);
+        spells.map(|spell| spell[0].during.start..spell[spell.len() - 1].during.end)
+    }
+
+    /// A sentence for each of [`Self::decisions_at`].
+    pub(crate) fn decisions_in_words(&self, time: Time) -> Vec<String> {
+        let sentence = |entry: &Entry| {
+            let (reason, message) = explain::reason(&self.record.plan, &entry.decision);
+            let again = entry
+                .repeats
+                .map_or(String::new(), |(_, until)| format!(" and alike until {until}"));
+            let controller = explain::controller(&entry.decision);
+            format!(
+                "Simulated decision at {}{again} (`{controller}`, `{reason}`): {message}",
+                entry.time
+            )
+        };
+        self.decisions_at(time).into_iter().map(sentence).collect()
     }
 
     /// The decisions behind the simulated count at `time`: its last change, and what held it since.

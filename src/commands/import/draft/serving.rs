@@ -1,0 +1,251 @@
+//! A workload's `serves`.
+
+use super::{Drafter, Entry, Work};
+use crate::base::{Span, limits};
+use crate::commands::import::calibrate::capacity::{self, Evidence};
+use crate::commands::import::calibrate::latency::{self, Latencies};
+use crate::commands::import::calibrate::{Basis, Marked, number, startup};
+use crate::commands::import::history::samples::{STEP, spells, time_of};
+use crate::commands::import::history::{Samples, Trace};
+use crate::commands::import::load::{Hints, Kind, Load};
+use crate::commands::import::query::{Query, Rate, Shape, Spread};
+use crate::diagnostic::{Result, abridged, grouped, spoken};
+use crate::document::yaml::Node;
+use crate::plan::Resource;
+
+const TIMEOUT: Span = Span::from_seconds(30);
+/// A pod that uses this share of its CPU limit is throttled.
+const THROTTLED: f64 = 0.9;
+/// The most requests that are simulated one by one, which leaves room for a tuning's extra load.
+const MOST_REQUESTS: f64 = limits::REQUESTS as f64 / 5.0;
+
+impl Drafter<'_> {
+    pub(super) fn add_serving<'a>(
+        &mut self,
+        load: &'a Load,
+        signal: String,
+        hints: &Hints,
+        startup: Span,
+    ) -> Result<Work<'a>> {
+        let latencies = self.latencies(load, hints)?;
+        let counted = latencies.as_ref().and_then(|it| it.counted.clone());
+        let served = load.served.clone().or(self.served_by_pods(load)?);
+        let served = served.or(counted.filter(|it| it.agrees_with(&load.trace.recorded)));
+        let (is_served, served) =
+            (served.is_some(), served.unwrap_or_else(|| load.trace.recorded.clone()));
+        let capacity = if self.target().has_jobs() {
+            startup::of_jobs(self.observed, startup)?.map(|duration| 1.0 / duration.seconds())
+        } else {
+            self.capacity(load, (&served, is_served), latencies.as_ref())
+        };
+        let has_capacity = capacity.mark.basis == Basis::Measured;
+        let mut entries = vec![Entry::plain("arrivals", &signal)];
+        let mut buckets = None;
+        match latencies {
+            Some(latencies) if self.needs_requests(load, &latencies) => {
+                entries.extend(
+                    requests(&latencies, &capacity).map(|(key, it)| Entry::marked(key, it)),
+                );
+                if load.queue.is_none() {
+                    entries.push(Entry::marked(
+                        "queue",
+                        Basis::Assumed
+                            .mark("perPod", "a request waits at the pod that it was sent to"),
+                    ));
+                }
+                buckets = Some(latencies.bounds);
+            }
+            latencies => {
+                entries.push(Entry::marked("perPod", capacity.clone().map(number)));
+                if let Some(latencies) = latencies.filter(|_| !self.target().has_jobs()) {
+                    entries.push(Entry::comment("For latencies, put these two in the place of `perPod`. Runs then take longer."));
+                    entries.extend(
+                        requests(&latencies, &capacity).map(|(key, it)| Entry::offered(key, it)),
+                    );
+                }
+            }
+        }
+        match &load.queue {
+            Some(queue) => entries.extend(queue.partitions.map(|count| {
+                Entry::marked(
+                    "partitions",
+                    Basis::Measured.mark(count, "the partitions that have an offset"),
+                )
+            })),
+            None => entries.push(Entry::marked(
+                "timeout",
+                Basis::Assumed.mark(TIMEOUT, "work that waits this long is dropped"),
+            )),
+        }
+        self.draft.workload.push(Entry::block("serves", entries));
+        Ok(Work { load, signal, served, has_capacity, buckets })
+    }
+
+    /// A trigger's own counter in the pods, if it counts the same work as a load from elsewhere.
+    fn served_by_pods(&self, load: &Load) -> Result<Option<Samples>> {
+        for feed in self.feeds {
+            if let Shape::Rate(rate) = feed.shape()
+                && let Some(own) = Trace::of_counters(self.observed, &rate.counters)?
+                && own.is_of_pods
+                && own.recorded.agrees_with(&load.trace.recorded)
+            {
+                return Ok(Some(own.recorded));
+            }
+        }
+        Ok(None)
+    }
+
+    fn latencies(&mut self, load: &Load, hints: &Hints) -> Result<Option<Latencies>> {
+        let given = hints.latency.as_deref().and_then(|text| Query::read(text).first).map(|it| {
+            let stem =
+                ["_bucket", "_count", "_sum"].iter().find_map(|end| it.name().strip_suffix(end));
+            it.renamed(&format!("{}_bucket", stem.unwrap_or(it.name())))
+        });
+        let read = self.feeds.iter().find_map(|it| {
+            if let Shape::Latency(buckets, _) = it.shape() { Some(buckets.clone()) } else { None }
+        });
+        let buckets = match given.or(read) {
+            _ if load.kind != Kind::Work => None,
+            None => latency::discover(self.observed, &load.trace)?,
+            known => known,
+        };
+        let latencies =
+            buckets.map_or(Ok(None), |it| latency::of(self.observed, &it, &load.trace))?;
+        if let Some(text) = hints.latency.as_ref().filter(|_| latencies.is_none()) {
+            self.caution(
+                format!("`--latency {}` selects no histogram with requests in this time, so no service time is measured.", abridged(text)),
+                "name its buckets, like `--latency 'http_request_duration_seconds_bucket{job=\"web\"}'`",
+            );
+        }
+        Ok(latencies)
+    }
+
+    /// A fluid has no latency to scale on. Otherwise it is the better model here: it needs no guess
+    /// at a pod's slots, and a week of it takes milliseconds.
+    fn needs_requests(&self, load: &Load, latencies: &Latencies) -> bool {
+        let requests = load.trace.values.iter().sum::<f64>() * STEP.seconds();
+        self.feeds.iter().any(|it| matches!(it.shape(), Shape::Latency(..)))
+            && !self.target().has_jobs()
+            && latencies.unit == 1.0
+            && latencies.bounds.len() <= limits::BUCKETS
+            && requests <= MOST_REQUESTS
+    }
+
+    fn capacity(
+        &mut self,
+        load: &Load,
+        (work, is_served): (&Samples, bool),
+        latencies: Option<&Latencies>,
+    ) -> Marked<f64> {
+        let (rows, counts) = (work.len(), self.observed.counts.as_ref());
+        let pods = |row| counts?.serving().at(row);
+        let flags = |holds: &dyn Fn(usize) -> bool| (0..rows).map(holds).collect::<Vec<_>>();
+        let mut signs = Vec::new();
+        if let Some((depth, _)) = load.queue.as_ref().and_then(|it| it.depth.as_ref()) {
+            let is_deep = |row| {
+                depth.recorded.at(row).zip(pods(row)).is_some_and(|(depth, pods)| depth > pods)
+            };
+            signs.push(("the queue never emptied", flags(&|row| is_deep(row) && is_deep(row + 1))));
+        }
+        signs.extend(latencies.map(|it| ("latencies were mostly waits", it.is_saturated.clone())));
+        signs.push((
+            "too few were left after an outage",
+            flags(&|row| load.trace.overloads.iter().any(|it| it.contains(&row))),
+        ));
+        let scaled = self.target().scaled;
+        let (limit, request) = match &load.kind {
+            Kind::Cpu(container) => (
+                scaled.pod.limit(Resource::Cpu, container.as_deref()),
+                scaled.request(Resource::Cpu, container.as_deref()),
+            ),
+            _ => (None, None),
+        };
+        if let Some(limit) = limit {
+            let is_throttled = |row| {
+                work.at(row)
+                    .zip(pods(row))
+                    .is_some_and(|(cores, pods)| pods > 0.0 && cores >= THROTTLED * limit * pods)
+            };
+            signs.push(("it was at its CPU limit", flags(&is_throttled)));
+        }
+        let evidence = Evidence {
+            work,
+            is_served,
+            is_counted: load.kind == Kind::Work,
+            signs,
+            partitions: load.queue.as_ref().and_then(|it| it.partitions),
+            on_target: self.on_target(load),
+        };
+        let capacity = capacity::of(self.observed, &evidence);
+        if capacity.mark.basis == Basis::Measured
+            && load.trace.is_of_pods
+            && load.trace.overloads.is_empty()
+        {
+            self.caution_of_saturation(&evidence);
+        }
+        match request
+            .map(|it| it.as_f64())
+            .filter(|it| capacity.mark.basis != Basis::Measured && *it > capacity.value)
+        {
+            Some(request) => Basis::Bound.mark(
+                request,
+                "the cores that it requests, which it is sure to get. None was seen to use more",
+            ),
+            None => capacity,
+        }
+    }
+
+    fn caution_of_saturation(&mut self, evidence: &Evidence) {
+        let spells = spells(evidence.work.len(), |row| {
+            evidence.signs.iter().any(|(_, is_shown)| is_shown[row])
+        });
+        let Some(first) = spells.first() else { return };
+        let length = spoken(time_of(spells.iter().map(|it| it.len()).sum()).seconds());
+        let message = format!(
+            "The pods of `{}` were saturated for {length}, first at {}. They count only what they serve, so the load was higher then than its trace.",
+            self.name(),
+            self.date(first.start)
+        );
+        self.caution(
+            message,
+            "name a counter in front of them, such as a gateway's, with `--traffic`",
+        );
+    }
+
+    /// The load that puts one pod on its target, if a metric is the load itself.
+    fn on_target(&self, load: &Load) -> Option<f64> {
+        match &load.kind {
+            Kind::Metric(index) => self.feeds[*index].per_pod(),
+            Kind::Cpu(container) => self.usage_on_target(Resource::Cpu, container.as_deref()),
+            Kind::Work => self.feeds.iter().find_map(|feed| {
+                let Shape::Rate(Rate { counters, multiplier, seconds, spread }) = feed.shape()
+                else {
+                    return None;
+                };
+                let is_the_load =
+                    counters.iter().eq(load.trace.counters.iter().map(|it| &it.selector));
+                let is_a_mean = matches!(spread, Spread::Averaged | Spread::Divided);
+                let target =
+                    if is_a_mean { feed.metric.target.amount().as_f64() } else { feed.per_pod()? };
+                is_the_load.then_some(target / (multiplier * seconds))
+            }),
+        }
+    }
+}
+
+/// The keys that make the work single requests.
+fn requests(latencies: &Latencies, capacity: &Marked<f64>) -> [(&'static str, Marked<Node>); 2] {
+    // By Little's law, a pod holds its rate times the service time at once.
+    let held = capacity.value * latencies.service_time.value.mean();
+    let slots =
+        if capacity.mark.basis == Basis::Measured { held.round() } else { (held - 0.1).ceil() };
+    let how = format!(
+        "the mean service time times {} a second, which is {}",
+        grouped(capacity.value),
+        capacity.mark.how
+    );
+    [
+        ("serviceTime", latencies.service_time.clone().map(Into::into)),
+        ("concurrency", capacity.mark.basis.mark((slots.clamp(1.0, 1e6) as u32).into(), how)),
+    ]
+}

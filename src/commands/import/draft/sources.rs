@@ -1,0 +1,254 @@
+//! The source that answers each metric.
+
+use super::{Drafter, Entry, Work};
+use crate::commands::import::calibrate::{Basis, Marked, number};
+use crate::commands::import::feed::Feed;
+use crate::commands::import::history::samples::{STEP, quantile};
+use crate::commands::import::history::{Samples, Trace};
+use crate::commands::import::load::Kind;
+use crate::commands::import::query::{Rate, Shape, Spread};
+use crate::diagnostic::{Result, listed};
+use crate::document::yaml::{Node, map};
+use crate::manifest::Origin;
+
+/// What a source reads.
+struct Reading {
+    series: String,
+    /// Its other keys.
+    entries: Vec<Entry>,
+    /// The series behind it, whose scrapes are its scrapes and whose gaps are its outages.
+    scraped: Option<Trace>,
+    /// Whether the trigger's query is still to be applied to it.
+    is_raw: bool,
+}
+
+impl Reading {
+    fn raw(series: String, scraped: Option<Trace>) -> Self {
+        Self { series, entries: Vec::new(), scraped, is_raw: true }
+    }
+}
+
+impl Drafter<'_> {
+    pub(super) fn add_source(&mut self, index: usize, work: Option<&Work>) -> Result<()> {
+        let feed = &self.feeds[index];
+        let readings = feed.readings(self.observed)?;
+        let recorded = readings.as_ref().map(|(trace, _)| &trace.recorded);
+        let queue = work.and_then(|it| it.load.queue.as_ref()).filter(|it| it.feed == index);
+        let modelled = match (feed.shape(), work.and_then(|it| it.buckets.as_ref())) {
+            _ if queue.is_some() => Some(Reading::raw(
+                format!("{}.backlog", self.name()),
+                readings.as_ref().map(|(trace, _)| trace.clone()),
+            )),
+            (Shape::Rate(rate), _) => self.read_rate(feed, rate, recorded, work)?,
+            (Shape::Latency(_, share), Some(bounds)) => {
+                Some(self.read_latency(*share, bounds, work))
+            }
+            _ => None,
+        };
+        let reading =
+            modelled.unwrap_or_else(|| self.read_as_recorded(index, readings.as_ref(), work));
+        let name = self.fresh_name(role(feed));
+        let mut entries = vec![
+            Entry::plain("reads", &reading.series),
+            Entry::plain("feeds", Node::list([&feed.item])),
+        ];
+        entries.extend(reading.entries);
+        // Only a query meets Prometheus' scrapes and outages. Other scalers ask their own backends.
+        let scraped = reading.scraped.as_ref().filter(|_| feed.query.is_some());
+        if let Some(trace) = scraped {
+            let every = match trace.every {
+                Some(every) => Basis::Measured.mark(every, "the time between samples"),
+                None => Basis::Assumed.mark(STEP, "the usual time between scrapes"),
+            };
+            entries.push(Entry::marked("scrapeEvery", every));
+        }
+        if reading.is_raw && feed.query.as_ref().is_some_and(|it| it.first.is_some()) {
+            entries.push(Entry::plain("window", "query"));
+        }
+        if matches!(&feed.metric.origin, Origin::Trigger { scaler, .. } if scaler.is_external()) {
+            entries.push(Entry::marked("target", self.external_target(recorded)));
+        }
+        self.add_faults(&name, feed, scraped)?;
+        self.draft.sources.push(Entry::block(&name, entries));
+        self.draft.readings.extend(readings.map(|(trace, _)| (name, trace.recorded)));
+        Ok(())
+    }
+
+    fn read_rate(
+        &mut self,
+        feed: &Feed,
+        rate: &Rate,
+        recorded: Option<&Samples>,
+        work: Option<&Work>,
+    ) -> Result<Option<Reading>> {
+        let Some(own) = Trace::of_counters(self.observed, &rate.counters)? else { return Ok(None) };
+        let alike = work.filter(|it| {
+            it.load.kind == Kind::Work && own.recorded.agrees_with(&it.load.trace.recorded)
+        });
+        let is_per_pod =
+            rate.spread == Spread::Divided || rate.spread == Spread::Averaged && own.is_of_pods;
+        let factor = self.factor(rate, &own, is_per_pod, recorded);
+        let is_plain = !is_per_pod && (factor.value - 1.0).abs() < 1e-9;
+        // The pods' own counter stops rising at their capacity, so that has to be the real one.
+        if own.is_of_pods && is_plain && alike.is_some_and(|it| it.has_capacity) {
+            return Ok(Some(Reading::raw(format!("{}.throughput", self.name()), Some(own))));
+        }
+        let mut series = match alike
+            .filter(|it| it.load.trace.values == own.values && it.load.queue.is_none())
+        {
+            Some(work) => work.signal.clone(),
+            None => {
+                let names =
+                    listed(&Vec::from_iter(rate.counters.iter().map(|it| format!("`{it}`"))));
+                self.add_trace(
+                    &format!("{}-rate", role(feed)),
+                    own.clone(),
+                    &format!("the rise of {names} from scrape to scrape"),
+                )
+            }
+        };
+        if (factor.value - 1.0).abs() >= 1e-9 {
+            series = self.add_signal(
+                &format!("{}-value", role(feed)),
+                factor.map(|it| map! {base: series, scale: number(it)}),
+            );
+        }
+        let entries = Vec::from_iter(is_per_pod.then(|| Entry::plain("averagedOver", self.name())));
+        Ok(Some(Reading { entries, ..Reading::raw(series, Some(own)) }))
+    }
+
+    /// What the counters' summed rate is multiplied by. A mean is over series, of which a pod may
+    /// have several, so its factor is taken from the values that the query really gave.
+    fn factor(
+        &self,
+        rate: &Rate,
+        own: &Trace,
+        is_per_pod: bool,
+        recorded: Option<&Samples>,
+    ) -> Marked<f64> {
+        let stated = rate.multiplier * rate.seconds;
+        let fitted = || {
+            let pods = self.observed.counts.as_ref().map(|it| it.serving());
+            let modelled = if is_per_pod { own.recorded.over(pods?) } else { own.recorded.clone() };
+            let both = recorded?.known().filter_map(|(row, real)| Some((real, modelled.at(row)?)));
+            let (real, modelled) = both.fold((0.0, 0.0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+            Some(real / modelled)
+                .filter(|it| it.is_normal() && *it > 0.0 && (it / stated - 1.0).abs() > 0.1)
+        };
+        match fitted().filter(|_| matches!(rate.spread, Spread::Averaged | Spread::Divided)) {
+            Some(factor) => {
+                Basis::Measured.mark(factor, "the query's values over those of its counters")
+            }
+            None => Basis::Measured.mark(stated, "what the query multiplies the rate by"),
+        }
+    }
+
+    fn read_latency(&self, share: Option<f64>, bounds: &[f64], work: Option<&Work>) -> Reading {
+        let buckets =
+            Basis::Measured.mark(Node::list(bounds.iter().copied()), "the histogram's own");
+        let entries = share
+            .map(|share| vec![Entry::plain("quantile", share), Entry::marked("buckets", buckets)]);
+        let scraped = work.map(|it| it.load.trace.clone());
+        Reading {
+            entries: entries.unwrap_or_default(),
+            ..Reading::raw(format!("{}.latency", self.name()), scraped)
+        }
+    }
+
+    /// The last resort: a metric that the simulation can't work out from the load.
+    fn read_as_recorded(
+        &mut self,
+        index: usize,
+        readings: Option<&(Trace, String)>,
+        work: Option<&Work>,
+    ) -> Reading {
+        let (feed, name) = (&self.feeds[index], self.name());
+        let metric = format!("`{}` of `{name}`", feed.metric.label());
+        let is_the_load = work.filter(|it| it.load.kind == Kind::Metric(index));
+        let series = match (
+            readings,
+            work.filter(|it| {
+                it.load.kind == Kind::Work && feed.per_pod().is_some() && !feed.is_depth()
+            }),
+        ) {
+            (Some((trace, _)), Some(work))
+                if trace.recorded.agrees_with(&work.load.trace.recorded) =>
+            {
+                return self.read_as_the_load(
+                    work,
+                    Some(trace),
+                    "its recorded values agree with the traffic",
+                );
+            }
+            (Some((trace, recorder)), _) => {
+                let doubt = match feed.is_depth() {
+                    true => {
+                        "It is the depth of a second queue, which the settings of that time made"
+                    }
+                    false => {
+                        "If it depends on the number of pods, as a latency or work in flight does, other settings would have given other values"
+                    }
+                };
+                let fix = match is_the_load {
+                    Some(_) => {
+                        "if it is a queue's depth or a rate, name the work that comes with `--traffic`"
+                    }
+                    None => {
+                        "trust only settings near today's, or let its source read a series of the workload"
+                    }
+                };
+                self.caution(format!("The metric {metric} is replayed as it was recorded, with its window in it. {doubt}."), fix);
+                match is_the_load {
+                    Some(work) => work.signal.clone(),
+                    None => self.add_trace(
+                        &format!("{}-value", role(feed)),
+                        trace.clone(),
+                        &format!("the values of {recorder}"),
+                    ),
+                }
+            }
+            (None, Some(work)) if self.feeds.len() == 1 => {
+                self.caution(
+                    format!("Nothing recorded the metric {metric}, so it is taken to be the traffic."),
+                    "check the backtest, and if they differ, let its source read a signal with a `scale`",
+                );
+                return self.read_as_the_load(work, None, "nothing recorded the metric");
+            }
+            (None, _) => {
+                self.caution(
+                    format!("Nothing recorded the metric {metric}, so it is taken to stay at 0 and to ask for no pod."),
+                    "scrape KEDA's operator or kube-state-metrics, or edit its signal in the scenario",
+                );
+                self.add_signal(
+                    &format!("{}-value", role(feed)),
+                    Basis::Assumed.mark(0.into(), "nothing recorded it"),
+                )
+            }
+        };
+        Reading { is_raw: false, ..Reading::raw(series, readings.map(|(trace, _)| trace.clone())) }
+    }
+
+    fn read_as_the_load(&self, work: &Work, recorded: Option<&Trace>, why: &str) -> Reading {
+        let window = Basis::Assumed
+            .mark("1m", format!("it is taken for a rate over this long, since {why}"));
+        let entries = vec![Entry::marked("window", window)];
+        Reading { series: work.signal.clone(), entries, scraped: recorded.cloned(), is_raw: false }
+    }
+
+    /// An external scaler's server gives the target, which then shows in the count that it leads to.
+    fn external_target(&self, recorded: Option<&Samples>) -> Marked<Node> {
+        let each = recorded
+            .zip(self.observed.counts.as_ref())
+            .map(|(values, it)| values.over(&it.desired));
+        let usual = each.and_then(|it| quantile(it.values(), 0.9)).filter(|it| *it > 0.0);
+        Basis::Assumed.mark(
+            number(usual.unwrap_or(1.0)),
+            "only its server knows; this is about the most that it left to a pod",
+        )
+    }
+}
+
+/// The last part of a metric's name, for naming what belongs to it.
+fn role<'a>(feed: &Feed<'a>) -> &'a str {
+    feed.metric.label().rsplit(['|', '/']).next().unwrap_or_default()
+}

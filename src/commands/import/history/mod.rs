@@ -1,0 +1,62 @@
+//! What Prometheus recorded of one workload.
+
+mod archive;
+mod bridge;
+mod counts;
+pub(crate) mod samples;
+mod target;
+mod trace;
+
+pub(crate) use archive::{Archive, Scraped, range};
+pub(crate) use counts::Counts;
+pub(crate) use samples::Samples;
+pub(crate) use target::{Scope, Target};
+pub(crate) use trace::Trace;
+
+use crate::base::Span;
+use crate::diagnostic::Result;
+use crate::plan::Resource;
+
+/// The kubelet dates a container's sample itself, at a housekeeping that comes up to this far apart.
+const HOUSEKEEPING: Span = Span::from_seconds(20);
+
+/// A workload with its recorded counts, and the means to ask for more.
+pub(crate) struct Observed<'a> {
+    pub(crate) archive: &'a Archive<'a>,
+    pub(crate) target: &'a Target<'a>,
+    pub(crate) counts: Option<Counts>,
+}
+
+impl<'a> Observed<'a> {
+    pub(crate) fn new(archive: &'a Archive<'a>, target: &'a Target<'a>) -> Result<Self> {
+        Ok(Self { archive, target, counts: Counts::fetch(archive, target)? })
+    }
+
+    /// The cores or the bytes that all its pods use, or one container of each.
+    pub(crate) fn usage(
+        &self,
+        resource: Resource,
+        container: Option<&str>,
+    ) -> Result<Option<Trace>> {
+        let all = self.target.of_pods(usage_metric(resource));
+        // The kubelet also reports each pod as a whole, and its sandbox, which would count twice.
+        let containers = all.iter().cloned().map(|it| match container {
+            Some(name) => it.with("container", name),
+            None => it.except("container", "").except("container", "POD"),
+        });
+        let whole_pods = all.iter().filter(|_| container.is_none()).cloned();
+        let Some(found) = self.archive.find(containers.chain(whole_pods))? else { return Ok(None) };
+        let series = Scraped { jitter: HOUSEKEEPING, distinct_by: Some("pod, container"), ..found };
+        match resource {
+            Resource::Cpu => Trace::of_scraped(self, vec![series], true),
+            Resource::Memory => Ok(self.archive.total(&series)?.map(Trace::of_samples)),
+        }
+    }
+}
+
+pub(crate) fn usage_metric(resource: Resource) -> &'static str {
+    match resource {
+        Resource::Cpu => "container_cpu_usage_seconds_total",
+        Resource::Memory => "container_memory_working_set_bytes",
+    }
+}

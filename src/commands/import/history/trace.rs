@@ -1,0 +1,133 @@
+//! A series that a scenario can replay: what was recorded, with every gap filled.
+
+use std::ops::Range;
+
+use super::samples::{STEP, quantile, rows_in};
+use super::{Observed, Samples, Scraped, bridge};
+use crate::base::Span;
+use crate::diagnostic::Result;
+use crate::telemetry::prometheus::Selector;
+
+#[derive(Clone)]
+pub(crate) struct Trace {
+    pub(crate) recorded: Samples,
+    /// A value for every row.
+    pub(crate) values: Vec<f64>,
+    /// The stretches in which scrapes were lost.
+    pub(crate) gaps: Vec<Range<usize>>,
+    /// The rows after a gap in which too few pods were left to serve the load.
+    pub(crate) overloads: Vec<Range<usize>>,
+    /// The time between scrapes, if it is known.
+    pub(crate) every: Option<Span>,
+    /// The counters that it is the rate of, if it is one.
+    pub(crate) counters: Vec<Scraped>,
+    /// Whether the workload's own pods count it, so that it shows only what they served.
+    pub(crate) is_of_pods: bool,
+}
+
+impl Trace {
+    /// The summed rate of the counters that exist.
+    pub(crate) fn of_counters(observed: &Observed, selectors: &[Selector]) -> Result<Option<Self>> {
+        let mut counters = Vec::new();
+        for selector in selectors {
+            counters.extend(observed.archive.find([selector.clone()])?);
+        }
+        let is_of_pods = counters.first().map_or(Ok(false), |it| is_of_pods(observed, it))?;
+        Self::of_scraped(observed, counters, is_of_pods)
+    }
+
+    pub(crate) fn of_scraped(
+        observed: &Observed,
+        counters: Vec<Scraped>,
+        is_of_pods: bool,
+    ) -> Result<Option<Self>> {
+        let mut rates = Vec::new();
+        for counter in &counters {
+            rates.extend(observed.archive.rate(counter)?);
+        }
+        let Some(mut recorded) = rates.into_iter().reduce(|a, b| a.plus(&b)) else {
+            return Ok(None);
+        };
+        if let Some(counts) = observed.counts.as_ref().filter(|_| is_of_pods) {
+            // With no pod there is no series, and that is no outage.
+            let idle = |row| counts.serving().at(row).filter(|pods| *pods == 0.0);
+            recorded = Samples::from_fn(recorded.len(), |row| recorded.at(row).or(idle(row)));
+        }
+        let every = counters.iter().map(|it| it.every).max();
+        // The server has no negative rate, but the format allows one.
+        let recorded = Samples::from_fn(recorded.len(), |row| Some(recorded.at(row)?.max(0.0)));
+        let mut trace = Self { counters, is_of_pods, ..Self::scraped_every(recorded, every) };
+        bridge::refine(&mut trace, observed)?;
+        Ok(Some(trace))
+    }
+
+    /// The values of a query as they were. `first` selects the first series that it reads.
+    pub(crate) fn of_query(
+        observed: &Observed,
+        query: &str,
+        first: Option<&Selector>,
+    ) -> Result<Option<Self>> {
+        let Observed { archive, counts, .. } = observed;
+        let Some(values) = archive.evaluate(query)? else { return Ok(None) };
+        let Some(series) = archive.find(first.cloned())? else {
+            return Ok(Some(Self::of_samples(values)));
+        };
+        let scraped = archive.count(&series)?.unwrap_or_else(|| values.clone());
+        // Asked afterwards, Prometheus fills the time that it was down with its last samples.
+        let was_down = |row| {
+            scraped.at(row).is_none() && counts.as_ref().is_none_or(|it| it.lacks(row..row + 1))
+        };
+        let recorded =
+            Samples::from_fn(values.len(), |row| values.at(row).filter(|_| !was_down(row)));
+        Ok(Some(Self::scraped_every(recorded.non_empty().unwrap_or(values), Some(series.every))))
+    }
+
+    pub(crate) fn of_samples(recorded: Samples) -> Self {
+        Self::scraped_every(recorded, None)
+    }
+
+    pub(crate) fn scaled(mut self, factor: f64) -> Self {
+        self.recorded = self.recorded.scaled(factor);
+        self.values.iter_mut().for_each(|value| *value *= factor);
+        self
+    }
+
+    /// The rows by which a scrape comes after the time that its row is dated.
+    pub(crate) fn lead(&self) -> usize {
+        self.counters.iter().map(|it| rows_in(it.every)).max().unwrap_or(0)
+    }
+
+    fn scraped_every(recorded: Samples, every: Option<Span>) -> Self {
+        let mut gaps = recorded.gaps();
+        // One scrape that is missed or late is no outage, and nor is the wait for the first or last.
+        let scrape = rows_in(every.unwrap_or(STEP));
+        let is_at_edge = |gap: &Range<usize>| gap.start == 0 || gap.end == recorded.len();
+        gaps.retain(|gap| gap.len() > if is_at_edge(gap) { 2 * scrape } else { scrape });
+        Self {
+            values: bridge::straight(&recorded, scrape),
+            recorded,
+            gaps,
+            overloads: Vec::new(),
+            every,
+            counters: Vec::new(),
+            is_of_pods: false,
+        }
+    }
+}
+
+/// Whether a counter's series bear the names of the workload's pods, or come and go with them.
+fn is_of_pods(Observed { archive, target, counts }: &Observed, counter: &Scraped) -> Result<bool> {
+    let named =
+        target.pod_patterns().into_iter().map(|it| counter.selector.clone().matching("pod", &it));
+    if archive.find(named)?.is_some() {
+        return Ok(true);
+    }
+    let (Some(counts), Some(series)) = (counts, archive.count(counter)?) else { return Ok(false) };
+    let spread = |samples: &Samples| {
+        Some(quantile(samples.values(), 0.9)? / quantile(samples.values(), 0.1)?)
+    };
+    // The number of series varies less for each pod than it does in all.
+    Ok(spread(&series.over(counts.serving()))
+        .zip(spread(&series))
+        .is_some_and(|(each, all)| each < all))
+}

@@ -1,0 +1,218 @@
+//! The work that came to a workload, which is what a scenario replays.
+
+use super::feed::Feed;
+use super::history::{Observed, Samples, Trace, usage_metric};
+use super::query::{Query, Shape};
+use super::queue::Queue;
+use crate::diagnostic::{Error, Result, abridged, listed};
+use crate::plan::Resource;
+use crate::telemetry::prometheus::Selector;
+
+/// The queries that the user gives in place of what would be found.
+#[derive(Default)]
+pub(crate) struct Hints {
+    pub(crate) traffic: Option<String>,
+    pub(crate) completed: Option<String>,
+    pub(crate) depth: Option<String>,
+    pub(crate) latency: Option<String>,
+}
+
+impl Hints {
+    pub(super) fn are_given(&self) -> bool {
+        [&self.traffic, &self.completed, &self.depth, &self.latency].iter().any(|it| it.is_some())
+    }
+}
+
+pub(super) struct Load {
+    pub(super) trace: Trace,
+    pub(super) kind: Kind,
+    /// Where it is from, as the end of a sentence.
+    pub(super) origin: String,
+    /// The work that the pods completed, if that was recorded.
+    pub(super) served: Option<Samples>,
+    pub(super) queue: Option<Queue>,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) enum Kind {
+    /// Requests or messages a second.
+    Work,
+    /// The cores that the pods used, or one container of each.
+    Cpu(Option<String>),
+    /// The values of the feed with this index, for want of anything better.
+    Metric(usize),
+}
+
+/// The load, or why there is none. The outer error is a failure of the server.
+type Found = Result<Result<Load>>;
+
+impl Load {
+    /// Takes the best that was recorded. A workload that only cron or memory scales needs none.
+    pub(super) fn find(
+        observed: &Observed,
+        feeds: &[Feed],
+        hints: &Hints,
+    ) -> Result<Result<Option<Self>>> {
+        let is_said_to_queue = hints.completed.is_some() || hints.depth.is_some();
+        let depth = feeds.iter().position(Feed::is_depth);
+        let plain = feeds.iter().position(|it| matches!(it.shape(), Shape::Gauge | Shape::Other));
+        let given_depth = hints.depth.as_deref().map(Query::read);
+        let queue = match depth.or(plain.filter(|_| is_said_to_queue)) {
+            Some(index) => {
+                Some(Queue::fetch(observed, (index, &feeds[index]), given_depth.as_ref())?)
+            }
+            None if is_said_to_queue => {
+                let problem =
+                    "`--completed` and `--depth` are for a queue, and no trigger reads one";
+                return Ok(Err(Error::new(problem, "name the load with `--traffic`")));
+            }
+            None => None,
+        };
+        let found = match (&hints.traffic, &queue) {
+            (Some(text), _) => Self::given(observed, "--traffic", text)?,
+            (None, Some(queue)) => Self::of_queue(observed, queue, feeds, hints)?,
+            (None, None) if feeds.is_empty() && cpu_metric(observed).is_none() => {
+                return Ok(Ok(None));
+            }
+            (None, None) => Self::of_metrics(observed, feeds, hints)?,
+        };
+        Ok(found.map(|load| {
+            let served = load.served.or_else(|| queue.as_ref()?.served(&load.trace));
+            Some(Self { served, queue, ..load })
+        }))
+    }
+
+    fn new(trace: Trace, kind: Kind, origin: String) -> Self {
+        let served = trace.is_of_pods.then(|| trace.recorded.clone());
+        Self { trace, kind, origin, served, queue: None }
+    }
+
+    fn of_counters(
+        observed: &Observed,
+        counters: &[Selector],
+        multiplier: f64,
+    ) -> Result<Option<Self>> {
+        let names = listed(&Vec::from_iter(counters.iter().map(|it| format!("`{it}`"))));
+        let load = |trace: Trace| {
+            Self::new(
+                trace.scaled(multiplier),
+                Kind::Work,
+                format!("the rise of {names} from scrape to scrape"),
+            )
+        };
+        Ok(Trace::of_counters(observed, counters)?.map(load))
+    }
+
+    /// The work a second that a flag's query stands for.
+    fn given(observed: &Observed, flag: &str, text: &str) -> Found {
+        let Query { shape, first, .. } = Query::read(text);
+        let is_counter =
+            |it: &Selector| ["_total", "_count"].iter().any(|end| it.name().ends_with(end));
+        let load = match (shape, first) {
+            (Shape::Rate(rate), _) => Self::of_counters(observed, &rate.counters, rate.multiplier)?,
+            (Shape::Gauge, Some(counter)) if is_counter(&counter) && !text.contains('+') => {
+                Self::of_counters(observed, &[counter], 1.0)?
+            }
+            (_, first) => Trace::of_query(observed, text, first.as_ref())?.map(|trace| {
+                let origin = format!("the values of `{flag}`, taken as work a second, with any window of theirs left in");
+                Self::new(trace, Kind::Work, origin)
+            }),
+        };
+        let lacking = || {
+            let problem = format!("`{flag} {}` gives no values for this time", abridged(text));
+            Error::new(problem, "check the query in Prometheus, and `--from` and `--to`")
+        };
+        Ok(load.ok_or_else(lacking).and_then(|load| load.without_negatives(flag)))
+    }
+
+    fn without_negatives(self, what: &str) -> Result<Self> {
+        if self.trace.values.iter().any(|value| *value < 0.0) {
+            let fix = "give `--traffic` a counter, or a rate of the work that comes";
+            return Err(Error::new(
+                format!("`{what}` goes below 0, so it is no amount of work"),
+                fix,
+            ));
+        }
+        Ok(self)
+    }
+
+    fn of_queue(observed: &Observed, queue: &Queue, feeds: &[Feed], hints: &Hints) -> Found {
+        let label = feeds[queue.feed].metric.label();
+        if let Some(text) = &hints.completed {
+            return Ok(Self::given(observed, "--completed", text)?.and_then(|completed| {
+                let (trace, (_, depth)) = queue
+                    .arrivals(&completed.trace)
+                    .zip(queue.depth.as_ref())
+                    .ok_or_else(|| {
+                        let problem =
+                            format!("Prometheus has no depth of the queue that `{label}` reads");
+                        Error::new(problem, "name it with `--depth PROMQL`")
+                    })?;
+                let origin =
+                    format!("rebuilt from `--completed` and the growth of the depth in {depth}");
+                Ok(Self {
+                    served: Some(completed.trace.recorded),
+                    ..Self::new(trace, Kind::Work, origin)
+                })
+            }));
+        }
+        if let Some(counter) = &queue.published
+            && let Some(trace) = Trace::of_scraped(observed, vec![counter.clone()], false)?
+        {
+            let origin = format!("the rise of `{}` from scrape to scrape", counter.selector);
+            return Ok(Ok(Self::new(trace, Kind::Work, origin)));
+        }
+        let problem = format!(
+            "`{label}` reads the depth of a queue, which the settings of that time made, so it can't be replayed as load"
+        );
+        let fix = "name a counter of what was put in with `--traffic PROMQL`, or one of what the workers completed with `--completed PROMQL`";
+        Ok(Err(Error::new(problem, fix).at(&feeds[queue.feed].metric.location)))
+    }
+
+    fn of_metrics(observed: &Observed, feeds: &[Feed], hints: &Hints) -> Found {
+        let count_of = |buckets: &Selector| {
+            let stem = buckets.name().strip_suffix("_bucket").unwrap_or(buckets.name());
+            vec![buckets.renamed(&format!("{stem}_count"))]
+        };
+        let rates = feeds.iter().filter_map(|it| {
+            if let Shape::Rate(rate) = it.shape() { Some(rate.counters.clone()) } else { None }
+        });
+        let histograms = feeds.iter().filter_map(|it| {
+            if let Shape::Latency(buckets, _) = it.shape() { Some(count_of(buckets)) } else { None }
+        });
+        let given = hints.latency.as_deref().and_then(|text| Query::read(text).first);
+        let mut sought = Vec::new();
+        for counters in rates.chain(histograms).chain(given.as_ref().map(count_of)) {
+            if let Some(load) = Self::of_counters(observed, &counters, 1.0)? {
+                return Ok(Ok(load));
+            }
+            sought.extend(counters.iter().map(|it| format!("`{}`", abridged(&it.to_string()))));
+        }
+        if let Some(container) = cpu_metric(observed) {
+            let metric = usage_metric(Resource::Cpu);
+            if let Some(trace) = observed.usage(Resource::Cpu, container)? {
+                let origin = format!("the cores that the pods used, from `{metric}`");
+                return Ok(Ok(Self::new(trace, Kind::Cpu(container.map(str::to_owned)), origin)));
+            }
+            sought.push(format!("`{metric}` of its pods"));
+        }
+        for (index, feed) in feeds.iter().enumerate().filter(|(_, feed)| feed.per_pod().is_some()) {
+            if let Some((trace, recorder)) = feed.readings(observed)? {
+                let load =
+                    Self::new(trace, Kind::Metric(index), format!("the values of {recorder}"));
+                return Ok(load.without_negatives(feed.metric.label()));
+            }
+        }
+        let problem = match &sought[..] {
+            [] => "none of its metrics was recorded as an amount of work".to_owned(),
+            sought => format!("Prometheus has no {} for this time", sought.join(" and no ")),
+        };
+        let fix = "name the work that comes with `--traffic PROMQL`, or check `--from`, `--to` and `--namespace`";
+        Ok(Err(Error::new(problem, fix).at(&observed.target.objects[0].node.location)))
+    }
+}
+
+/// The container whose CPU is a metric, or `Some(None)` if that of whole pods is.
+fn cpu_metric<'a>(observed: &Observed<'a>) -> Option<Option<&'a str>> {
+    observed.target.scaled.usage_targets(Resource::Cpu).into_keys().next()
+}

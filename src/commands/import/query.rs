@@ -1,0 +1,252 @@
+//! What a query is made of, so that the series beneath it can be fetched without its window.
+
+use promql_parser::parser::token::{T_ADD, T_AVG, T_DIV, T_LOR, T_MAX, T_MIN, T_MUL, T_SUM};
+use promql_parser::parser::{AggregateExpr, BinaryExpr, Call, Expr};
+
+use crate::manifest::promql;
+use crate::telemetry::prometheus::Selector;
+
+pub(super) struct Query {
+    pub(super) text: String,
+    pub(super) shape: Shape,
+    /// The first series that it reads, if it can be parsed.
+    pub(super) first: Option<Selector>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Shape {
+    Rate(Rate),
+    /// A quantile of a histogram, or else its mean. The selector is that of its buckets.
+    Latency(Selector, Option<f64>),
+    /// The values of series as they are, or their sum.
+    Gauge,
+    Other,
+}
+
+/// The summed rate of some counters, times a number.
+#[derive(Debug, PartialEq)]
+pub(super) struct Rate {
+    pub(super) counters: Vec<Selector>,
+    /// What the query multiplies by.
+    pub(super) multiplier: f64,
+    /// The seconds that it counts over: the window of an `increase`, and otherwise 1.
+    pub(super) seconds: f64,
+    pub(super) spread: Spread,
+}
+
+/// How a rate is spread over the counters' series.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Spread {
+    /// Nothing combines them yet.
+    Apart,
+    Summed,
+    /// It is their mean, or the highest or lowest of them.
+    Averaged,
+    /// Their sum is divided by a number of pods.
+    Divided,
+}
+
+impl Query {
+    pub(super) fn read(text: &str) -> Self {
+        let tree = promql::parse(text);
+        let shape = |tree: &Expr| match (rate(tree), latency(tree)) {
+            (_, Some(latency)) => latency,
+            (Some(rate), _) => Shape::Rate(rate),
+            _ if is_gauge(tree) => Shape::Gauge,
+            _ => Shape::Other,
+        };
+        Self {
+            text: text.to_owned(),
+            shape: tree.as_ref().map_or(Shape::Other, shape),
+            first: tree.as_ref().and_then(first_selector),
+        }
+    }
+}
+
+/// What is left of an expression without the parts that keep its level: brackets, a default for
+/// no data, rounding, and smoothing over a subquery.
+fn core(expr: &Expr) -> &Expr {
+    const KEEP_THE_LEVEL: [&str; 11] = [
+        "abs",
+        "avg_over_time",
+        "ceil",
+        "clamp_min",
+        "floor",
+        "last_over_time",
+        "max_over_time",
+        "min_over_time",
+        "round",
+        "scalar",
+        "vector",
+    ];
+    match expr {
+        Expr::Paren(inner) => core(&inner.expr),
+        Expr::Subquery(inner) => core(&inner.expr),
+        Expr::Binary(BinaryExpr { op, lhs, rhs, .. })
+            if op.id() == T_LOR && number(rhs).is_some() =>
+        {
+            core(lhs)
+        }
+        Expr::Call(Call { func, args }) if KEEP_THE_LEVEL.contains(&func.name) => {
+            core(&args.args[0])
+        }
+        _ => expr,
+    }
+}
+
+fn number(expr: &Expr) -> Option<f64> {
+    if let Expr::NumberLiteral(literal) = core(expr) { Some(literal.val) } else { None }
+}
+
+fn rate(expr: &Expr) -> Option<Rate> {
+    let times = |rate: Rate, factor: f64| {
+        Some(Rate { multiplier: rate.multiplier * factor, ..rate })
+            .filter(|it| (1e-9..1e9).contains(&it.multiplier))
+    };
+    match core(expr) {
+        Expr::Call(Call { func, args }) if ["rate", "irate", "increase"].contains(&func.name) => {
+            let Expr::MatrixSelector(series) = &*args.args[0] else { return None };
+            let seconds = if func.name == "increase" { series.range.as_secs_f64() } else { 1.0 };
+            Some(Rate {
+                counters: vec![Selector::of(&series.vs)?],
+                multiplier: 1.0,
+                seconds,
+                spread: Spread::Apart,
+            })
+        }
+        Expr::Aggregate(AggregateExpr { op, expr, modifier, .. }) => {
+            let inner = rate(expr)?;
+            let spread = match (op.id(), inner.spread) {
+                // A sum for each pod may be averaged next.
+                (T_SUM, Spread::Apart) if modifier.is_some() => Spread::Apart,
+                (T_SUM, Spread::Apart) => Spread::Summed,
+                (T_AVG | T_MAX | T_MIN, Spread::Apart) => Spread::Averaged,
+                (T_SUM | T_AVG | T_MAX | T_MIN, spread) => spread,
+                _ => return None,
+            };
+            Some(Rate { spread, ..inner })
+        }
+        Expr::Binary(BinaryExpr { op, lhs, rhs, .. }) => {
+            match (op.id(), number(lhs), number(rhs)) {
+                (T_MUL, Some(factor), None) => times(rate(rhs)?, factor),
+                (T_MUL, None, Some(factor)) => times(rate(lhs)?, factor),
+                (T_DIV, None, Some(divisor)) => times(rate(lhs)?, 1.0 / divisor),
+                (T_DIV, None, None) if counts_pods(rhs) => {
+                    Some(Rate { spread: Spread::Divided, ..rate(lhs)? })
+                }
+                (T_ADD, None, None) => {
+                    let (mut left, right) = (rate(lhs)?, rate(rhs)?);
+                    left.counters.extend(right.counters);
+                    ((left.multiplier, left.seconds, left.spread)
+                        == (right.multiplier, right.seconds, right.spread))
+                        .then_some(left)
+                }
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+fn counts_pods(expr: &Expr) -> bool {
+    let names_pods = |it: Selector| {
+        it.name() == "up" || it.name().contains("replicas") || it.name().starts_with("kube_pod_")
+    };
+    matches!(core(expr), Expr::Aggregate(it) if it.op.to_string() == "count")
+        || first_selector(expr).is_some_and(names_pods)
+}
+
+fn latency(expr: &Expr) -> Option<Shape> {
+    let only = |expr: &Expr, suffix: &str| {
+        let Rate { counters, multiplier: 1.0, .. } = rate(expr)? else { return None };
+        let [only] = &counters[..] else { return None };
+        Some(only.renamed(&format!("{}_bucket", only.name().strip_suffix(suffix)?)))
+    };
+    match core(expr) {
+        Expr::Aggregate(AggregateExpr { op, expr, .. })
+            if [T_AVG, T_MAX, T_SUM].contains(&op.id()) =>
+        {
+            latency(expr)
+        }
+        Expr::Call(Call { func, args }) if func.name == "histogram_quantile" => {
+            let share = number(&args.args[0]).filter(|share| (0.0..=1.0).contains(share))?;
+            Some(Shape::Latency(only(&args.args[1], "_bucket")?, Some(share)))
+        }
+        Expr::Binary(BinaryExpr { op, lhs, rhs, .. }) if op.id() == T_DIV => {
+            let buckets = only(lhs, "_sum")?;
+            (only(rhs, "_count")? == buckets).then_some(Shape::Latency(buckets, None))
+        }
+        _ => None,
+    }
+}
+
+fn is_gauge(expr: &Expr) -> bool {
+    match core(expr) {
+        Expr::VectorSelector(_) | Expr::MatrixSelector(_) => true,
+        Expr::Aggregate(AggregateExpr { op, expr, .. }) => {
+            [T_AVG, T_MAX, T_MIN, T_SUM].contains(&op.id()) && is_gauge(expr)
+        }
+        Expr::Binary(BinaryExpr { op, lhs, rhs, .. }) => {
+            op.id() == T_ADD && is_gauge(lhs) && is_gauge(rhs)
+        }
+        _ => false,
+    }
+}
+
+fn first_selector(expr: &Expr) -> Option<Selector> {
+    match core(expr) {
+        Expr::VectorSelector(series) => Selector::of(series),
+        Expr::MatrixSelector(series) => Selector::of(&series.vs),
+        Expr::Aggregate(inner) => first_selector(&inner.expr),
+        Expr::Unary(inner) => first_selector(&inner.expr),
+        Expr::Binary(both) => first_selector(&both.lhs).or_else(|| first_selector(&both.rhs)),
+        Expr::Call(call) => call.args.args.iter().find_map(|argument| first_selector(argument)),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Spread::{Apart, Averaged, Divided, Summed};
+    use super::*;
+
+    #[test]
+    fn the_counters_are_found_beneath_a_rate() {
+        for (query, counters, factor, spread) in [
+            ("sum(rate(hits{a=\"b\"}[1m] offset 5m))", "hits{a=\"b\"}", 1.0, Summed),
+            ("sum(irate(hits[1m])) or on() vector(0)", "hits", 1.0, Summed),
+            ("round(60 * sum by (app) (rate(hits[2m])), 0.1)", "hits", 60.0, Apart),
+            ("sum(increase({__name__=\"hits\"}[2m])) / 4", "hits", 30.0, Summed),
+            ("max_over_time(sum(rate(hits[5m]))[15m:])", "hits", 1.0, Summed),
+            ("sum(rate(a[1m])) + sum(rate(b[1m]))", "a b", 1.0, Summed),
+            ("avg(sum by (pod) (rate(hits[1m])))", "hits", 1.0, Averaged),
+            ("sum(rate(hits[1m])) / count(up{job=\"web\"})", "hits", 1.0, Divided),
+        ] {
+            let Shape::Rate(rate) = Query::read(query).shape else { panic!("{query}") };
+            let found = Vec::from_iter(rate.counters.iter().map(Selector::to_string)).join(" ");
+            assert_eq!(
+                (&*found, rate.multiplier * rate.seconds, rate.spread),
+                (counters, factor, spread),
+                "{query}"
+            );
+        }
+    }
+
+    #[test]
+    fn other_shapes_are_not_taken_for_a_rate_of_work() {
+        let latency = |share| Shape::Latency(Selector::named("wait_bucket"), share);
+        for (query, shape) in [
+            ("histogram_quantile(0.9, sum by (le) (rate(wait_bucket[1m])))", latency(Some(0.9))),
+            ("sum(rate(wait_sum[1m])) / sum(rate(wait_count[1m]))", latency(None)),
+            ("sum(ready) + sum(max_over_time(unacked[1m])) or vector(0)", Shape::Gauge),
+            ("sum(rate(errors[1m])) / sum(rate(hits[1m]))", Shape::Other),
+            ("sum(rate(a[1m])) + 2 * sum(rate(b[1m]))", Shape::Other),
+            ("sum(rate(hits[1m])) / 0", Shape::Other),
+            ("count(rate(hits[1m]))", Shape::Other),
+            ("sum(depth) / 10", Shape::Other),
+            ("sum(rate(", Shape::Other),
+        ] {
+            assert_eq!(Query::read(query).shape, shape, "{query}");
+        }
+    }
+}

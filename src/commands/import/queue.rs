@@ -1,0 +1,157 @@
+//! The arrivals of a queue. Its depth was made by the settings of that time, so replaying the depth
+//! would give other settings a backlog that they would never have had.
+
+use super::feed::Feed;
+use super::history::samples::{STEP, rows_in};
+use super::history::{Observed, Samples, Scraped, Trace};
+use super::query::Query;
+use crate::diagnostic::Result;
+use crate::telemetry::prometheus::Selector;
+
+/// What a broker's usual exporter gives of a queue.
+struct Exporter {
+    triggers: &'static [&'static str],
+    /// Each key of the trigger's `metadata`, and the label that has its value. The first names the queue.
+    labels: &'static [(&'static str, &'static str)],
+    depth: &'static str,
+    /// The counter of what was put in.
+    arrivals: Option<&'static str>,
+}
+
+const KAFKA_OFFSETS: &str = "kafka_topic_partition_current_offset";
+const EXPORTERS: [Exporter; 3] = [
+    Exporter {
+        triggers: &["kafka", "apache-kafka"],
+        labels: &[("topic", "topic"), ("consumerGroup", "consumergroup")],
+        depth: "kafka_consumergroup_lag",
+        arrivals: Some(KAFKA_OFFSETS),
+    },
+    Exporter {
+        triggers: &["rabbitmq"],
+        labels: &[("queueName", "queue")],
+        depth: "rabbitmq_queue_messages",
+        arrivals: Some("rabbitmq_queue_messages_published_total"),
+    },
+    Exporter {
+        triggers: &["redis", "redis-cluster", "redis-sentinel"],
+        labels: &[("listName", "key")],
+        depth: "redis_key_size",
+        arrivals: None,
+    },
+];
+
+/// What was recorded of the queue that a trigger reads.
+pub(super) struct Queue {
+    /// The index of that trigger among the feeds.
+    pub(super) feed: usize,
+    /// Its depth, with the name of what recorded it.
+    pub(super) depth: Option<(Trace, String)>,
+    /// The broker's counter of what was put in.
+    pub(super) published: Option<Scraped>,
+    pub(super) partitions: Option<u32>,
+}
+
+impl Queue {
+    /// `given` is the user's query for the depth.
+    pub(super) fn fetch(
+        observed: &Observed,
+        (index, feed): (usize, &Feed),
+        given: Option<&Query>,
+    ) -> Result<Self> {
+        let archive = observed.archive;
+        let exported = EXPORTERS
+            .iter()
+            .find_map(|exporter| Some((exporter, exporter.depth_of(observed, feed)?)));
+        let counter = exported.as_ref().and_then(|(exporter, depth)| {
+            let of_the_queue = depth.clone().keeping(|label| label != "consumergroup");
+            Some(of_the_queue.renamed(exporter.arrivals?))
+                .filter(|it| it.has_matcher(exporter.labels[0].1))
+        });
+        let is_kafka = counter.as_ref().is_some_and(|it| it.name() == KAFKA_OFFSETS);
+        let distinct =
+            |series| Scraped { distinct_by: is_kafka.then_some("topic, partition"), ..series };
+        let published = archive.find(counter)?.map(distinct);
+        let partitions = match published.as_ref().filter(|_| is_kafka) {
+            Some(offsets) => archive.count(offsets)?.and_then(|it| it.values().last()),
+            None => None,
+        };
+        // An exporter's gauge is better than KEDA's record, which is older and may be capped.
+        let gauge =
+            archive.find(exported.filter(|_| feed.query.is_none()).map(|(_, depth)| depth))?;
+        let depth = match (given, gauge.map(distinct)) {
+            (Some(Query { text, first, .. }), _) => {
+                Trace::of_query(observed, text, first.as_ref())?
+                    .map(|it| (it, "`--depth`".to_owned()))
+            }
+            (None, Some(gauge)) => archive.total(&gauge)?.map(|it| {
+                (
+                    Trace { every: Some(gauge.every), ..Trace::of_samples(it) },
+                    format!("`{}`", gauge.selector.name()),
+                )
+            }),
+            (None, None) => feed.readings(observed)?,
+        };
+        Ok(Self {
+            feed: index,
+            depth,
+            published,
+            partitions: partitions.map(|it| it as u32).filter(|it| *it > 0),
+        })
+    }
+
+    /// The arrivals that, with this much completed, give the recorded depth.
+    pub(super) fn arrivals(&self, completed: &Trace) -> Option<Trace> {
+        let growth = self.growth()?;
+        // The two are scraped at different instants. What that takes below 0 is owed by later rows.
+        let mut owed = 0.0;
+        let mut row_of = |(completed, growth): (&f64, &f64)| {
+            let net = completed + growth - owed;
+            owed = (-net).max(0.0);
+            net.max(0.0)
+        };
+        let values: Vec<f64> = completed.values.iter().zip(&growth).map(&mut row_of).collect();
+        let depth = &self.depth.as_ref()?.0.recorded;
+        let is_recorded = |row| completed.recorded.at(row).and(depth.at(row)).is_some();
+        let recorded = Samples::from_fn(values.len(), |row| is_recorded(row).then(|| values[row]));
+        Some(Trace { values, ..Trace::of_samples(recorded) })
+    }
+
+    /// The work that left the queue each second, given these arrivals.
+    pub(super) fn served(&self, arrivals: &Trace) -> Option<Samples> {
+        let (growth, depth) = (self.growth()?, &self.depth.as_ref()?.0.recorded);
+        let served = |row| {
+            depth
+                .at(row)
+                .and(depth.at(row + 1))
+                .and(arrivals.recorded.at(row))
+                .map(|it| it - growth[row])
+        };
+        Some(Samples::from_fn(growth.len(), served))
+    }
+
+    /// The rise of the depth each second, from each scrape to the next.
+    fn growth(&self) -> Option<Vec<f64>> {
+        let Trace { values, every, .. } = &self.depth.as_ref()?.0;
+        let (rows, last) = (rows_in(every.unwrap_or(STEP)), values.len() - 1);
+        let growth = |row: usize| {
+            (values[last.min(row + rows)] - values[row]) / STEP.times(rows as i64).seconds()
+        };
+        Some((0..=last).map(growth).collect())
+    }
+}
+
+impl Exporter {
+    /// The selector of the queue's depth, if the trigger reads this broker or queries this exporter.
+    fn depth_of(&self, observed: &Observed, feed: &Feed) -> Option<Selector> {
+        if let Some(query) = &feed.query {
+            return query.first.clone().filter(|first| first.name().starts_with(self.depth));
+        }
+        let any = self
+            .triggers
+            .contains(&feed.metric.kind.as_str())
+            .then(|| observed.target.scope.metric(self.depth));
+        self.labels
+            .iter()
+            .try_fold(any?, |it, (key, label)| Some(it.with(label, feed.setting(key)?)))
+    }
+}
