@@ -49,7 +49,9 @@ impl MetricReading {
     /// What the reading lacks for lost scrapes. `step` is the one that made it, at `now`.
     pub(crate) fn gap(&self, plan: &Plan, step: &Step, now: Time) -> Option<Gap> {
         let GaugeOrigin::Source(source) = plan.gauges[self.gauge].measures else { return None };
-        step.sources[source].scrapes.as_ref().filter(|_| !self.cached)?.gap(now)
+        // A summary over time rests on more than the latest window.
+        let is_latest = !self.cached && plan.sources[source].over_time.is_none();
+        step.sources[source].scrapes.as_ref().filter(|_| is_latest)?.gap(now)
     }
 }
 

@@ -56,6 +56,10 @@ pub(crate) const FORMULA_LENGTH: usize = 2_000;
 pub(crate) const FORMULA_DEPTH: usize = 12;
 /// Bytes in a PromQL query that is read.
 pub(crate) const QUERY_BYTES: usize = 4_000;
+/// Operators and opening brackets in it, outside its label matchers. They bound its depth.
+pub(crate) const QUERY_OPERATORS: usize = 128;
+/// Classes of characters in its regular expressions, with their counted repetitions written out.
+pub(crate) const QUERY_REGEX_SIZE: usize = 200;
 /// Workloads that get a plot. The others are still in the data files and the table of scores.
 pub(crate) const PLOTS: usize = 12;
 /// Panels in one plot. A plot near this limit, or the next two, would be unreadable.

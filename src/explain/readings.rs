@@ -5,7 +5,8 @@ use super::snapshot::StepDetail;
 use crate::analysis::{MetricReading, Status};
 use crate::base::{SourceId, Span, Time};
 use crate::diagnostic::{counted, percent, spoken};
-use crate::model::scrape::Gap;
+use crate::model::over_time::{OverTime, Summary};
+use crate::model::scrape::{Gap, Lag};
 use crate::model::source::{Mode, SourceFault};
 use crate::plan::{Effect, FaultKind, GaugeOrigin, Plan};
 
@@ -50,10 +51,11 @@ pub(super) fn describe(
         sampled = gap.and_then(|gap| gap.newest).unwrap_or(newest_sample(plan, id, sampled));
         if reading.status == Status::Read && source.period().is_some() {
             remarks.push(format!("sampled at {sampled:#}"));
-            let window = source.lag.map(|lag| lag.window).filter(|window| *window > Span::ZERO);
+            let window = source.lag.map(Lag::averaged_over).filter(|window| *window > Span::ZERO);
             remarks.extend(
                 window.map(|window| format!("a mean over the {} before", spoken(window.seconds()))),
             );
+            remarks.extend(source.over_time.map(summary));
         }
     }
     if matches!(gauge.measures, GaugeOrigin::Usage(..)) && reading.value.is_some() {
@@ -75,6 +77,17 @@ pub(super) fn describe(
         age,
         text: remarks.join("; "),
     }
+}
+
+fn summary(OverTime { summary, range, .. }: OverTime) -> String {
+    let which = match summary {
+        Summary::Mean => "mean".to_owned(),
+        Summary::Quantile(0.0) => "lowest".to_owned(),
+        Summary::Quantile(1.0) => "highest".to_owned(),
+        Summary::Quantile(share) => format!("{} quantile", percent(share)),
+        Summary::Last => "latest".to_owned(),
+    };
+    format!("the {which} of its values in {}", spoken(range.seconds()))
 }
 
 fn lost_scrapes(gap: &Gap) -> String {

@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use super::nodes::cluster_autoscaler;
 use super::object::{Class, Object};
+use super::promql::{Query, WITHHELD};
 use super::trigger_table::{is_read_setting, is_required_setting};
 use super::{escalator, ignore};
 use crate::document::Field;
@@ -14,8 +15,6 @@ use crate::document::yaml::{Node, Value};
 
 /// The annotation on a copy that lacks some of its original's fields.
 const COPY: &str = "dryscale.dev/copy";
-/// The stand-in for a value that must be there, and that no simulation looks at.
-const WITHHELD: &str = "withheld";
 
 static FIELDS: LazyLock<Json> = LazyLock::new(|| {
     serde_yaml::from_str(include_str!("simulated.yaml")).expect("the list of fields is YAML")
@@ -115,6 +114,13 @@ fn trigger_settings(trigger: &Node, metadata: &Node) -> Node {
             _ if (kind, key.as_str()) == ("rabbitmq", "host") => {
                 let (scheme, _) = Field::root(value).scalar()?.0.trim().split_once("://")?;
                 format!("{scheme}://{WITHHELD}").into()
+            }
+            // A source may follow the query's timing, and reads none of its names.
+            _ if (kind, key.as_str()) == ("prometheus", "query")
+                && let Value::Scalar(text, _) = &value.value
+                && let Some(query) = Query::parse(text.trim()) =>
+            {
+                Node { location: value.location.clone(), ..query.anonymous().into() }
             }
             _ if is_read_setting(kind, key) => value.clone(),
             _ if is_required_setting(kind, key) && Field::root(value).has_text() => WITHHELD.into(),

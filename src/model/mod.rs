@@ -6,6 +6,7 @@ pub(crate) mod gnocchi;
 pub(crate) mod histogram;
 pub(crate) mod instance_types;
 pub(crate) mod nodes;
+pub(crate) mod over_time;
 pub(crate) mod pods;
 pub(crate) mod scrape;
 pub(crate) mod serving;

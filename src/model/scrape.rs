@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 
 use crate::base::{Span, Time};
 
+/// The time between scrapes, where nothing gives it.
+pub(crate) const DEFAULT_SCRAPE: Span = Span::from_seconds(15);
 /// The age up to which a query without a window takes the latest sample (`query.lookback-delta`).
 const LOOKBACK: Span = Span::from_seconds(300);
 
@@ -14,9 +16,26 @@ pub(crate) struct Lag {
     pub(crate) delay: Span,
     /// The time that a query averages over. At 0, a query takes the latest scrape.
     pub(crate) window: Span,
+    pub(crate) function: RangeFunction,
+}
+
+/// What a query makes of the scrapes in its window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RangeFunction {
+    /// Their mean, which has a value however short the window is.
+    Mean,
+    /// Their mean, if there are two, as for `rate`.
+    Rate,
+    /// The mean between the last two, as for `irate`.
+    InstantRate,
 }
 
 impl Lag {
+    /// The time that a reply is the mean of, while no scrape is lost.
+    pub(crate) fn averaged_over(self) -> Span {
+        if self.function == RangeFunction::InstantRate { self.scrape_every } else { self.window }
+    }
+
     pub(crate) fn scrapes_kept(self) -> i64 {
         (self.delay + self.window).millis() / self.scrape_every.millis() + 3
     }
@@ -87,7 +106,9 @@ impl Scrapes {
 
     /// The value that a query sees, or `None` if it finds no data.
     pub(crate) fn read(&self, now: Time) -> Option<f64> {
-        if self.latest_loss(now).is_none() {
+        if self.is_window_too_short(now) {
+            return None;
+        } else if self.latest_loss(now).is_none() {
             return self.read_without_loss(now);
         }
         let taken = self.taken(now);
@@ -109,11 +130,20 @@ impl Scrapes {
         Some(Gap { loss, from, to, newest, share_of_rate })
     }
 
+    /// Whether a rate finds only one scrape though none is lost. A real query never falls on the
+    /// very instant of a scrape, so the window's older edge does not count here.
+    fn is_window_too_short(&self, now: Time) -> bool {
+        let Lag { delay, window, scrape_every, function } = self.lag;
+        function != RangeFunction::Mean
+            && window < scrape_every.times(2)
+            && self.visible(now).nth_back(1).is_none_or(|it| it.time + delay + window <= now)
+    }
+
     /// Scrapes from before the run are taken to equal the first.
     fn read_without_loss(&self, now: Time) -> Option<f64> {
-        let Lag { delay, window, scrape_every } = self.lag;
+        let Lag { delay, scrape_every, .. } = self.lag;
         let visible = self.samples.partition_point(|sample| sample.time + delay <= now).max(1);
-        let wanted = (window.millis() / scrape_every.millis()).max(1) as usize;
+        let wanted = (self.lag.averaged_over().millis() / scrape_every.millis()).max(1) as usize;
         let first = self.samples.front()?.value;
         let latest = self.samples.range(visible.saturating_sub(wanted)..visible);
         let sum: f64 = latest.map(|sample| sample.value).sum();
@@ -123,7 +153,7 @@ impl Scrapes {
     /// The latest lost scrape among those that a query would use.
     #[inline]
     fn latest_loss(&self, now: Time) -> Option<Sample> {
-        let Lag { delay, window, scrape_every } = self.lag;
+        let Lag { delay, window, scrape_every, .. } = self.lag;
         self.last_loss.filter(|time| now <= *time + delay + window + scrape_every)?;
         let newest_first = self.visible(now).rev();
         let is_used = |(age, sample): &(usize, Sample)| *age == 0 || self.is_in_window(sample, now);
@@ -136,7 +166,11 @@ impl Scrapes {
         let is_taken = |sample: &Sample| sample.lost.is_none();
         if self.lag.window > Span::ZERO {
             let in_window = self.visible(now).filter(|sample| self.is_in_window(sample, now));
-            return in_window.filter(is_taken).collect();
+            let mut taken = Vec::from_iter(in_window.filter(is_taken));
+            if self.lag.function == RangeFunction::InstantRate {
+                taken.drain(..taken.len().saturating_sub(2));
+            }
+            return taken;
         }
         let latest = self.visible(now).rfind(Sample::was_tried).or(self.older);
         let is_recent = |sample: &Sample| now < sample.time + self.lag.delay + LOOKBACK;
@@ -166,6 +200,9 @@ impl Scrapes {
     /// It reaches an edge that is less than 1.1 scrapes away, and otherwise half a scrape further.
     fn share_of_rate(&self, taken: &[Sample], now: Time) -> Option<f64> {
         let [first, .., last] = taken else { return None };
+        if self.lag.function == RangeFunction::InstantRate {
+            return Some(1.0);
+        }
         let (end, window) = (now.earlier_by(self.lag.delay), self.lag.window);
         let sampled = (last.time - first.time).seconds();
         let spacing = sampled / (taken.len() - 1) as f64;
@@ -202,7 +239,10 @@ mod tests {
         let [scrape_every, delay, window] = [15, delay, window].map(Span::from_seconds);
         let time = |second| Time::after(Span::from_seconds(second));
         seconds.map(|now| {
-            let mut scrapes = Scrapes::new(Lag { scrape_every, delay, window }, is_rate);
+            let mut scrapes = Scrapes::new(
+                Lag { scrape_every, delay, window, function: RangeFunction::Mean },
+                is_rate,
+            );
             for second in (0..=now).step_by(15) {
                 scrapes.record(time(second), 80.0, lost.contains(&second).then_some(loss));
             }

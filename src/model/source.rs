@@ -3,6 +3,7 @@
 use super::fault::Active;
 use super::gnocchi::Gnocchi;
 use super::histogram::Histogram;
+use super::over_time::Points;
 use super::scrape::{Loss, Scrapes};
 use crate::base::{Key, Span, Time};
 use crate::control::keda::Reply;
@@ -72,6 +73,8 @@ pub(crate) struct Source {
     pub(crate) scrapes: Option<Scrapes>,
     /// The rest of a histogram of latencies, whose count is then what `scrapes` holds.
     pub(crate) histogram: Option<Histogram>,
+    /// The past values of the query, if it answers with a summary of those.
+    pub(crate) points: Option<Points>,
     /// Whether it takes its scrapes itself, as a Prometheus does, and so takes none while it is down.
     pub(crate) scrapes_itself: bool,
 }

@@ -6,7 +6,7 @@ use super::fault::Component;
 use super::series::SeriesRef;
 use crate::base::{AutoscalerId, GaugeId, Key, Milli, SourceId, Span, Time, WorkloadId};
 use crate::control::{hpa, keda};
-use crate::diagnostic::{Location, MetricSettings, Outline};
+use crate::diagnostic::{Fix, Location, MetricSettings, Outline};
 
 /// A ScaledObject with the HPA that KEDA makes for it, an HPA alone, or a ScaledJob.
 #[derive(Debug)]
@@ -146,8 +146,8 @@ pub(crate) struct Trigger {
     pub(crate) is_prometheus: bool,
     /// The Gnocchi query of an `openstack-metric` trigger.
     pub(crate) measures: Option<keda::MeasuresQuery>,
-    /// The metadata that would turn an empty reply into an error, if this type has any.
-    pub(crate) strict_setting: Option<String>,
+    /// The fix that would turn an empty reply into an error, if this type has any.
+    pub(crate) strict_fix: Option<Fix>,
 }
 
 /// A gauge that is held against a target.

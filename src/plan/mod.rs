@@ -52,6 +52,7 @@ use crate::diagnostic::warning::Silences;
 use crate::diagnostic::{Location, Outline};
 use crate::model::gnocchi;
 use crate::model::histogram::Statistic;
+use crate::model::over_time::OverTime;
 use crate::model::scrape::Lag;
 use crate::model::signal::Signal;
 
@@ -180,6 +181,11 @@ impl Plan {
         lags.max().unwrap_or_default()
     }
 
+    /// Whether a source follows the query that is written there.
+    pub(crate) fn follows_query(&self, location: &Location) -> bool {
+        self.sources.values().any(|source| source.queries.contains(location))
+    }
+
     pub(crate) fn expected_events(&self) -> u64 {
         let ticks = |period: Span| (self.end.millis() / period.millis()).unsigned_abs();
         let Controllers { hpa, scan_interval, resync, .. } = self.controllers;
@@ -248,12 +254,17 @@ pub(crate) struct Source {
     pub(crate) lag: Option<Lag>,
     /// What it answers with, if it scrapes a histogram of latencies.
     pub(crate) statistic: Option<Statistic>,
+    /// The summary that it answers with, of the values that it would otherwise give.
+    pub(crate) over_time: Option<OverTime>,
+    /// Where the queries are written that it follows, by `window: query`.
+    pub(crate) queries: Vec<Location>,
 }
 
 impl Source {
     /// The longest time from a change of the value until the replies show all of it.
     pub(crate) fn reaction_time(&self) -> Span {
-        let late = |lag: Lag| lag.delay + lag.window.max(lag.scrape_every);
+        let range = self.over_time.map_or(Span::ZERO, |over_time| over_time.range);
+        let late = |lag: Lag| lag.delay + (lag.averaged_over() + range).max(lag.scrape_every);
         self.lag.map(late).or(self.period()).unwrap_or_default()
     }
 

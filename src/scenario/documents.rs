@@ -31,6 +31,8 @@ pub(crate) struct Documents {
     pub(super) warnings: Vec<Warning>,
     /// The latest value given for each path.
     pub(super) overrides: BTreeMap<String, Arc<Text>>,
+    /// What each query was before it was first set, by its path.
+    pub(super) written_queries: BTreeMap<String, String>,
     /// The `--set` flags that the user gave, each as a shell would take it.
     pub(crate) flags: Vec<String>,
 }
@@ -103,6 +105,7 @@ impl Documents {
             traces: Traces::relative_to(folder),
             warnings,
             overrides: BTreeMap::new(),
+            written_queries: BTreeMap::new(),
             flags: Vec::new(),
         })
     }
@@ -123,6 +126,11 @@ impl Documents {
         let name = format!("--set {}={}", abridged(path), abridged(value));
         let text = Text::argument(name, value.to_owned());
         let location = Location::new(&text, 0);
+        if path.ends_with(".metadata.query")
+            && let Some(written) = self.value_at(path).map(str::to_owned)
+        {
+            self.written_queries.entry(path.to_owned()).or_insert(written);
+        }
         self.put(path, untyped_value(&text)?).map_err(|error| error.at(&location))?;
         self.overrides.retain(|earlier, _| {
             !earlier.strip_prefix(path).is_some_and(|rest| rest.starts_with(['.', '[']))

@@ -40,7 +40,7 @@ properties:
         activation: {x-in: gauge, $ref: "#/definitions/amount"}
         scrapeEvery: {x-in: gauge, $ref: "#/definitions/duration"}
         delay: {x-in: gauge, $ref: "#/definitions/duration", description: From a scrape until queries see it.}
-        window: {x-in: gauge, $ref: "#/definitions/duration", description: A query averages over this long.}
+        window: {x-in: gauge, anyOf: [$ref: "#/definitions/duration", const: query], description: "A query averages over this long. With `query`, the trigger's PromQL gives its window, offset and default."}
         quantile: {x-in: gauge, $ref: "#/definitions/amount", description: "Of a workload's latency, such as 0.95."}
         buckets: {x-in: gauge, type: array, items: {$ref: "#/definitions/duration"}, description: The upper bounds of the latency histogram.}
         sampleEvery: {x-in: gnocchi, $ref: "#/definitions/duration", description: Between Gnocchi's measures.}

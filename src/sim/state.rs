@@ -9,15 +9,16 @@ use super::event::Timer;
 use super::observation::Observation;
 use super::queue_graph::QueueGraph;
 use crate::base::{
-    BudgetId, ClusterId, Key, PoolId, QueueGraphId, RuleId, SourceId, Table, Time, WorkloadId,
-    WorkloadInstanceId,
+    BudgetId, ClusterId, Key, PoolId, QueueGraphId, RuleId, SourceId, Span, Table, Time,
+    WorkloadId, WorkloadInstanceId,
 };
 use crate::model::fault::Active;
 use crate::model::gnocchi::Gnocchi;
 use crate::model::histogram::Histogram;
 use crate::model::nodes::Nodes;
+use crate::model::over_time::Points;
 use crate::model::pods::Pods;
-use crate::model::scrape::Scrapes;
+use crate::model::scrape::{Lag, Scrapes};
 use crate::model::serving::{FlowSeries, Server, Totals};
 use crate::model::source::Source;
 use crate::plan::{Component, GroupSeries, Plan, SeriesRef, WorkloadSeries};
@@ -84,12 +85,19 @@ impl<'p> WorldState<'p> {
         let sources = plan.sources.iter().map(|(id, source)| {
             let is_rate =
                 source.is_averaged() && source.reads.is_rate() || source.statistic.is_some();
-            let histogram = source.statistic.clone().zip(source.lag);
+            let points = source.over_time.zip(source.lag);
+            // A summary over time takes each value as it is scraped, and is delayed as a whole.
+            let undelayed =
+                |lag| if points.is_some() { Lag { delay: Span::ZERO, ..lag } } else { lag };
+            let lag = source.lag.map(undelayed);
+            let histogram = source.statistic.clone().zip(lag);
             Source {
                 faults: Active::default(),
                 gnocchi: source.gnocchi.map(Gnocchi::new),
-                scrapes: source.lag.map(|lag| Scrapes::new(lag, is_rate)),
+                scrapes: lag.map(|lag| Scrapes::new(lag, is_rate)),
                 histogram: histogram.map(|(statistic, lag)| Histogram::new(statistic, lag)),
+                points: points
+                    .map(|(over_time, lag)| Points::new(over_time, lag.scrape_every, lag.delay)),
                 scrapes_itself: self_scraping[id],
             }
         });
@@ -194,6 +202,16 @@ impl<'p> WorldState<'p> {
     }
 
     fn indirect_reading(&self, source: SourceId) -> Option<f64> {
+        match &self.sources[source] {
+            Source { points: Some(points), scrapes: Some(scrapes), .. } if scrapes.has_begun() => {
+                points.read(self.now)
+            }
+            _ => self.unsummarized_reading(source),
+        }
+    }
+
+    /// A source's value before any summary over time is taken of it.
+    pub(super) fn unsummarized_reading(&self, source: SourceId) -> Option<f64> {
         let Source { scrapes, histogram, .. } = &self.sources[source];
         match scrapes {
             Some(count) if let Some(histogram) = histogram => {

@@ -82,6 +82,7 @@ mod scenario {
     mod format;
     mod lag;
     mod manifests;
+    mod queries;
     mod queueing_theory;
     mod requests;
     mod serving;

@@ -239,8 +239,7 @@ fn empty_reply(
     context.warn(WarningKind::EmptyReadsAsZero, &gauge.location, |name| {
         let value = rounded(reading.value.unwrap_or_default());
         let message = format!("At {now:#}, `{}` got a reply with no data and took it for a healthy {value}. {name} scales on that, and no fallback starts.", gauge.label);
-        let strict = object.triggers[trigger].strict_setting.as_deref();
-        let fix = fixes::fail_on_empty_reply(&paths::of_gauge(plan, reading.gauge), strict);
+        let fix = object.triggers[trigger].strict_fix.clone();
         (message, fix.unwrap_or_else(|| fixes::outlast_empty_reply(true).without_idle(object.spec.idle)))
     });
 }

@@ -1,6 +1,6 @@
 //! The quirks of ScaledJobs.
 
-use super::{Context, paths};
+use super::Context;
 use crate::analysis::metric_reading::{Cause, MetricReading, Status};
 use crate::control::keda::jobs::{Decision, Reason};
 use crate::control::keda::{Obstacle, Version};
@@ -113,8 +113,7 @@ fn bad_reply(context: &mut Context, generation: &Generation, reading: &MetricRea
             let message = format!("At {now:#}, `{label}` got a reply with no data and took it for a healthy {value}. {name} gets its jobs by that.");
             let mut triggers = generation.scaled_job().0.triggers.iter();
             let trigger = triggers.find(|trigger| trigger.gauge == reading.gauge);
-            let strict = trigger.and_then(|trigger| trigger.strict_setting.as_deref());
-            let fix = fixes::fail_on_empty_reply(&paths::of_gauge(plan, reading.gauge), strict);
+            let fix = trigger.and_then(|trigger| trigger.strict_fix.clone());
             (message, fix.unwrap_or_default().or_else(relief()))
         }),
         _ => {}

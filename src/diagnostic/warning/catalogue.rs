@@ -86,8 +86,8 @@ catalogue! {
         example "A target of 95% with the limit equal to the request: the HPA waits for 104.5%, and a pod stops at 100%."
         cure "A lower target, or a policy that allows scaling up.";
     ChangeNotSimulated "change-not-simulated" is Warning in OtherManifests from Runs
-        cause "A query, an address, a queue, a metric's selector, a request, a probe or the like differs from the manifest that it replaces; or a metric that is fed by its position has moved."
-        example "The new chart asks `rate(…[5m])` where the old one asked `rate(…[1m])`."
+        cause "A query, an address, a queue, a metric's selector, a request, a probe or the like differs from the manifest that it replaces; or a metric that is fed by its position has moved. A source with [`window: query`](queries.md) does show a new window, offset or default."
+        example "The new chart asks `max(…)` where the old one asked `sum(…)`."
         cure "Checking it by other means, and updating the scenario.";
     HidesManifest "hides-manifest" is Warning in OtherManifests from Runs
         cause "`replicas`, `requests`, `kind`, `podManagementPolicy`, `gracePeriod` or `nodeGroup` under `workloads` differs from the manifest, and wins."
@@ -101,6 +101,10 @@ catalogue! {
         cause "The trigger took a reply with no data for a healthy value, so it scales down and no fallback starts. In `lint` it is a note if the trigger has no key for that or sets it, or if CPU or memory holds the count."
         example "A `prometheus` trigger whose series is renamed."
         cure r#"The key that the warning names, such as `ignoreNullValues: "false"`; many triggers have none."#;
+    WindowTooShort "window-too-short" is Warning in SourceFails from Both
+        cause "A `rate` needs two scrapes in its window, and has no data while it finds fewer. A run knows the interval of a source with [`window: query`](queries.md). `lint` does not, and gives a note for a window under a minute."
+        example "`rate(…[30s])`, and a scrape every 30 seconds."
+        cure "A window of four scrapes, which outlasts the loss of one.";
     RateReadsLow "rate-reads-low" is Warning in SourceFails from Runs
         cause "Scrapes were lost, so a `rate` was empty or too low, and the HPA removed pods on it. After an outage longer than the scale-down window, nothing holds the count up."
         example "Prometheus is down for six minutes at the peak. Its first answer afterwards takes the workload to its minimum."

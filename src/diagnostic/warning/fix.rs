@@ -139,6 +139,18 @@ impl Fix {
         self.amended(|latest| latest.edits.push(edit))
     }
 
+    /// Joins the best alternative of another fix to the latest one, so that both are followed.
+    pub(crate) fn and_also(self, other: Self) -> Self {
+        let Some(other) = other.alternatives.into_iter().next() else { return self };
+        self.amended(|latest| {
+            latest.words = format!("{}, and {}", latest.words, other.words);
+            // Half of the edits would not do what the words say.
+            if !latest.edits.is_empty() {
+                latest.edits.extend(other.edits);
+            }
+        })
+    }
+
     /// Adds an edit of the scenario to the latest alternative.
     pub(crate) fn and_in_scenario(self, path: &str, value: impl Into<NewValue>) -> Self {
         let edit = Edit { scope: Scope::Scenario, path: path.to_owned(), value: value.into() };

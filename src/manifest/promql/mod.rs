@@ -1,10 +1,99 @@
 //! What a PromQL query gives away without being run.
 
-use promql_parser::parser::Expr;
+mod default;
+mod fixes;
+mod outline;
+mod timing;
+mod tokens;
 
-use crate::base::limits;
+use promql_parser::parser::{Expr, VectorSelector};
 
-/// The syntax tree of a query, unless it is no PromQL or is beyond the limit.
+use super::metric::{Metric, Origin};
+use super::object::Object;
+use crate::document::Field;
+pub(crate) use outline::{WITHHELD, differ_only_in_timing};
+pub(crate) use timing::Timing;
+
+/// The syntax tree of a query, unless it is no PromQL or is beyond the limits.
 pub(crate) fn parse(query: &str) -> Option<Expr> {
-    (query.len() <= limits::QUERY_BYTES).then(|| promql_parser::parser::parse(query).ok())?
+    // The check keeps out the input on which the parser is known to panic. Any other must not end
+    // the program either.
+    let parse = || std::panic::catch_unwind(|| promql_parser::parser::parse(query).ok()).ok()?;
+    tokens::are_within_limits(query).then(parse)?
+}
+
+/// A query that parses.
+pub(crate) struct Query<'a> {
+    text: &'a str,
+    tree: Expr,
+}
+
+impl<'a> Query<'a> {
+    pub(crate) fn parse(text: &'a str) -> Option<Self> {
+        Some(Self { text, tree: parse(text).filter(|_| text != WITHHELD)? })
+    }
+
+    /// The query of one of `owner`'s metrics, if it has one that parses.
+    pub(crate) fn of(metric: &Metric, owner: &'a Object) -> Option<Self> {
+        Self::parse(field_of(metric, owner)?.scalar()?.0.trim())
+    }
+}
+
+/// Where one of `owner`'s metrics has its PromQL. A `predictkube` trigger has some too, and scales
+/// on a forecast, of which that says nothing.
+pub(crate) fn field_of<'a>(metric: &Metric, owner: &'a Object) -> Option<Field<'a>> {
+    if metric.kind != "prometheus" || !matches!(metric.origin, Origin::Trigger { .. }) {
+        return None;
+    }
+    let trigger = owner.root().dig(&["spec", "triggers"]).ok()?.item(metric.index)?;
+    trigger.dig(&["metadata", "query"]).ok()
+}
+
+/// The operands or the arguments of an expression.
+fn children(expr: &Expr) -> Vec<&Expr> {
+    match expr {
+        Expr::Aggregate(aggregate) => {
+            aggregate.param.iter().chain([&aggregate.expr]).map(Box::as_ref).collect()
+        }
+        Expr::Binary(binary) => vec![&binary.lhs, &binary.rhs],
+        Expr::Call(call) => call.args.args.iter().map(Box::as_ref).collect(),
+        Expr::Paren(paren) => vec![&paren.expr],
+        Expr::Subquery(subquery) => vec![&subquery.expr],
+        Expr::Unary(unary) => vec![&unary.expr],
+        _ => Vec::new(),
+    }
+}
+
+fn without_parentheses(expr: &Expr) -> &Expr {
+    if let Expr::Paren(paren) = expr { without_parentheses(&paren.expr) } else { expr }
+}
+
+/// The value of a number as it is written.
+fn number(expr: &Expr) -> Option<f64> {
+    if let Expr::NumberLiteral(number) = without_parentheses(expr) {
+        Some(number.val)
+    } else {
+        None
+    }
+}
+
+/// The selectors in an expression, from left to right.
+fn selectors(expr: &Expr) -> Vec<&VectorSelector> {
+    match expr {
+        Expr::VectorSelector(selector) => vec![selector],
+        Expr::MatrixSelector(matrix) => vec![&matrix.vs],
+        _ => children(expr).into_iter().flat_map(selectors).collect(),
+    }
+}
+
+#[cfg(test)]
+impl Query<'_> {
+    /// Asks everything of the query, and checks that its copy is simulated just as it is.
+    pub(crate) fn read_all(&self) {
+        let anonymous = self.anonymous();
+        if let Some(copy) = Query::parse(&anonymous) {
+            assert_eq!((copy.timing().0, copy.default()), (self.timing().0, self.default()));
+        }
+        differ_only_in_timing(self.text, &anonymous);
+    }
 }

@@ -7,11 +7,13 @@ use super::targets::Targets;
 use super::workloads::Workload;
 use crate::base::{AutoscalerId, GaugeId, Key, Milli, Named, SourceId, Table, Time};
 use crate::control::hpa::{self, Target};
-use crate::control::keda::{self, Activation, Backend, Scaler};
-use crate::diagnostic::{Error, Fix, Location, MetricSettings, Result, Warning, WarningKind};
+use crate::control::keda::{self, Activation, Backend, OnEmpty, Scaler};
+use crate::diagnostic::{
+    Error, Fix, Location, MetricSettings, Result, Warning, WarningKind, fixes,
+};
 use crate::document::Field;
 use crate::document::yaml::Node;
-use crate::manifest::{self, Class, HpaVersion, Metric, Object, Origin, trigger};
+use crate::manifest::{self, Class, HpaVersion, Metric, Object, Origin, promql, trigger};
 use crate::plan::{
     self, AutoscalerSpec, Controllers, Gauge, GaugeOrigin, Generation, MetricRoute, Resource,
 };
@@ -87,6 +89,7 @@ impl<'a> Autoscalers<'a> {
         let (mut parts, unclaimed) = (Parts::default(), warnings.len());
         for metric in &manifest.metrics {
             self.wire(id, &manifest, metric, workload, &mut parts)?;
+            self.follow_query(id, (metric, object), &mut parts, warnings)?;
             warnings.extend(missing_request(&manifest, metric, workload));
         }
         warnings.extend(self.omissions(object)?);
@@ -239,8 +242,40 @@ impl<'a> Autoscalers<'a> {
             source,
             is_prometheus: metric.kind == "prometheus",
             measures: query,
-            strict_setting: strict_setting.clone(),
+            strict_fix: fixes::fail_on_empty_reply(
+                &metric.settings.paths,
+                strict_setting.as_deref(),
+            ),
         });
+        Ok(())
+    }
+
+    /// Has the source of the metric that was just wired follow its query, if it has
+    /// `window: query`. The query's default then answers for missing data before KEDA can.
+    fn follow_query(
+        &mut self,
+        id: AutoscalerId,
+        (metric, object): (&Metric, &Object),
+        parts: &mut Parts,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<()> {
+        let measures = parts.gauges.last().map(|gauge| self.gauges[*gauge].measures);
+        let Some(GaugeOrigin::Source(source)) = measures else { return Ok(()) };
+        let is_patched = !self.planned[id].generations.is_empty();
+        if let Some(query) = self.feeds.follow(source, (metric, object), is_patched, warnings)?
+            && let Some((default, field)) = query.default().zip(promql::field_of(metric, object))
+            && let Some((scaler, trigger)) =
+                parts.keda_triggers.last_mut().zip(parts.triggers.last_mut())
+            && let Scaler::Backend(backend) = &mut scaler.scaler
+        {
+            let is_strict = backend.on_empty == OnEmpty::Error;
+            backend.on_empty = OnEmpty::Value(default);
+            let removal = query.remove_default(&field);
+            trigger.strict_fix = match trigger.strict_fix.take() {
+                _ if is_strict => Some(removal),
+                setting => setting.map(|setting| removal.and_also(setting)),
+            };
+        }
         Ok(())
     }
 

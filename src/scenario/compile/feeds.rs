@@ -1,18 +1,21 @@
 //! The wiring of sources to the metrics that they feed.
 
+use super::queries::Follower;
 use super::series::SeriesNames;
 use super::sources;
 use super::targets::Targets;
 use crate::base::{AutoscalerId, SourceId, Table, limits};
 use crate::control::keda::{MeasuresQuery, Scaler};
-use crate::diagnostic::{Error, Result, suggestion};
+use crate::diagnostic::{Error, Result, Warning, suggestion};
 use crate::document::Field;
-use crate::manifest::{Metric, Origin};
+use crate::manifest::promql::Query;
+use crate::manifest::{Metric, Object, Origin};
 use crate::plan::Source;
 
 pub(super) struct Feeds<'a> {
     planned: Table<SourceId, Source>,
     sources: Table<SourceId, Field<'a>>,
+    followers: Table<SourceId, Option<Follower<'a>>>,
     feeds: Vec<Feed<'a>>,
     /// Each autoscaler's feeds, as indices into `feeds`.
     by_autoscaler: Table<AutoscalerId, Vec<usize>>,
@@ -35,6 +38,7 @@ pub(super) fn read<'a>(
     let mut feeds = Feeds {
         planned: Table::default(),
         sources: Table::default(),
+        followers: Table::default(),
         feeds: Vec::new(),
         by_autoscaler: targets.autoscalers.map(|_| Vec::new()),
     };
@@ -50,6 +54,7 @@ pub(super) fn read<'a>(
             }
             feeds.feeds.push(Feed { source, selector, field: item, is_used: false });
         }
+        feeds.followers.push(Follower::of(&entry));
         feeds.sources.push(entry);
     }
     Ok(feeds)
@@ -132,12 +137,27 @@ impl<'a> Feeds<'a> {
         Ok(())
     }
 
+    /// Makes a source with `window: query` follow the query of `metric`, and returns that.
+    pub(super) fn follow<'o>(
+        &mut self,
+        source: SourceId,
+        metric: (&Metric, &'o Object),
+        is_patched: bool,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Option<Query<'o>>> {
+        let Some(follower) = &mut self.followers[source] else { return Ok(None) };
+        follower.follow(&mut self.planned[source], metric, is_patched, warnings).map(Some)
+    }
+
     /// Refuses a feed that no generation of its autoscaler had a metric for.
     pub(super) fn finish(self) -> Result<Table<SourceId, Source>> {
         let fix =
             "remove it; CPU and memory come from the workload's `usage`, and cron from the clock";
-        let unused = self.feeds.iter().find(|feed| !feed.is_used);
-        unused.map_or(Ok(self.planned), |feed| Err(feed.mismatch(fix.to_owned())))
+        if let Some(unused) = self.feeds.iter().find(|feed| !feed.is_used) {
+            return Err(unused.mismatch(fix.to_owned()));
+        }
+        self.followers.values().flatten().try_for_each(Follower::finish)?;
+        Ok(self.planned)
     }
 
     /// Blames a feed that selects nothing, if there is one: it was probably meant for this metric.

@@ -11,6 +11,7 @@ mod fleet;
 mod hidden;
 mod jobs;
 mod nodes;
+mod queries;
 mod requests;
 mod rollouts;
 mod series;
@@ -53,6 +54,8 @@ impl Documents {
             let root = Field::root(&self.scenario);
             let versions = [&earlier[..], &self.objects];
             overrides::warn_of_unsimulated_changes(&root, versions, &plan, &mut warnings)?;
+        } else {
+            warnings.extend(overrides::unsimulated_queries(self, &plan));
         }
         plan.silences.apply(&mut warnings);
         Ok((plan, warnings))

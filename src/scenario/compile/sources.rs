@@ -6,7 +6,7 @@ use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::model::gnocchi;
 use crate::model::histogram::{DEFAULT_BUCKETS, Statistic};
-use crate::model::scrape::Lag;
+use crate::model::scrape::{DEFAULT_SCRAPE, Lag, RangeFunction};
 use crate::model::serving::FlowSeries;
 use crate::plan::{SeriesRef, Source};
 use crate::scenario::schema::keys_of;
@@ -28,7 +28,14 @@ pub(super) fn read(name: &str, entry: &Field, series_names: &SeriesNames) -> Res
         statistic: read_statistic(entry, is_histogram)?,
         lag: read_lag(entry, is_histogram)?,
         gnocchi: is_gnocchi.then(|| read_gnocchi(entry)).transpose()?,
+        over_time: None,
+        queries: Vec::new(),
     })
+}
+
+/// Whether the entry has `window: query`. Its lag is then completed when it is wired to a trigger.
+pub(super) fn follows_query(entry: &Field) -> bool {
+    entry.text_at("window") == Some("query")
 }
 
 fn read_series(entry: &Field, series_names: &SeriesNames) -> Result<SeriesRef> {
@@ -68,10 +75,13 @@ fn read_statistic(entry: &Field, is_histogram: bool) -> Result<Option<Statistic>
 }
 
 fn read_lag(entry: &Field, is_histogram: bool) -> Result<Option<Lag>> {
-    const DEFAULT_SCRAPE: Span = Span::from_seconds(15);
-    let span = |key| entry.optional(key, Field::span).map(Option::unwrap_or_default);
-    let (scrape_every, delay, window) =
-        (entry.optional("scrapeEvery", Field::positive_span)?, span("delay")?, span("window")?);
+    let scrape_every = entry.optional("scrapeEvery", Field::positive_span)?;
+    let delay = entry.optional("delay", Field::span)?.unwrap_or_default();
+    let (scrape_every, window) = match follows_query(entry) {
+        // Two queries must meet the same scrapes, so these are not fitted to the window.
+        true => (scrape_every.or(Some(DEFAULT_SCRAPE)), Span::ZERO),
+        false => (scrape_every, entry.optional("window", read_window)?.unwrap_or_default()),
+    };
     // A histogram says nothing of the present but over a window.
     let usual_window =
         scrape_every.map_or(Span::ZERO, |it| it.times(2)).max(Span::from_seconds(60));
@@ -86,7 +96,7 @@ fn read_lag(entry: &Field, is_histogram: bool) -> Result<Option<Lag>> {
     let usual = [DEFAULT_SCRAPE, Span::from_seconds(10), Span::from_seconds(5)];
     let fitting = usual.into_iter().find(divides_both);
     let scrape_every = scrape_every.or(fitting).unwrap_or(Span::from_seconds(1));
-    let lag = Lag { scrape_every, delay, window };
+    let lag = Lag { scrape_every, delay, window, function: RangeFunction::Mean };
     if window > Span::ZERO && window < lag.scrape_every {
         let problem = format_args!("a scrape comes only every {scrape_every}");
         return Err(entry.get("window")?.refuse(problem, "lengthen it, or shorten `scrapeEvery`"));
@@ -99,6 +109,10 @@ fn read_lag(entry: &Field, is_histogram: bool) -> Result<Option<Lag>> {
         return Err(entry.get("scrapeEvery")?.refuse(problem, "scrape less often"));
     }
     Ok(Some(lag))
+}
+
+fn read_window(field: &Field) -> Result<Span> {
+    field.span().map_err(|error| error.or_else_try("write `query` to take it from the PromQL"))
 }
 
 fn read_gnocchi(entry: &Field) -> Result<gnocchi::Settings> {

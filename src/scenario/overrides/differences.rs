@@ -115,6 +115,12 @@ pub(super) fn origins(old: &[Field], new: &[Field]) -> Vec<Option<usize>> {
 }
 
 impl<'a> Difference<'a> {
+    /// The text before and after, if both are scalars.
+    pub(super) fn texts(&self) -> Option<[&'a str; 2]> {
+        let text = |node: Option<&'a Node>| Some(Field::root(node?).scalar()?.0);
+        Some([text(self.before)?, text(self.after)?])
+    }
+
     fn at(
         keys: &[&'a str],
         metric_type: Option<&'a str>,

@@ -10,4 +10,4 @@ mod unsimulated;
 pub(super) use mentions::Mentions;
 pub(super) use select::select_objects;
 pub(crate) use setting_change::{Effect, SettingChange, Shown};
-pub(super) use unsimulated::warn_of_unsimulated_changes;
+pub(super) use unsimulated::{unsimulated_queries, warn_of_unsimulated_changes};

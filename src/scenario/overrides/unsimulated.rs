@@ -5,9 +5,9 @@ use super::differences::{self, origins};
 use super::mentions::Mentions;
 use super::select::takes_part;
 use super::setting_change::SettingChange;
-use crate::diagnostic::{Result, Warning};
+use crate::diagnostic::{Location, Result, Warning, WarningKind, abridged};
 use crate::document::Field;
-use crate::manifest::{Class, Manifests, Object};
+use crate::manifest::{Class, Manifests, Object, promql};
 use crate::plan::Plan;
 use crate::scenario::Documents;
 use crate::scenario::switches::Switches;
@@ -35,6 +35,13 @@ const SCALING_KINDS: [&str; 16] = [
 ];
 
 impl Documents {
+    /// The query at a path as `--set` spells it, and its place, if a source of `plan` follows it.
+    pub(crate) fn followed_query(&self, path: &str, plan: &Plan) -> Option<(&str, &Location)> {
+        let (object, field) = self.locate(path).ok()?;
+        let location = &field.get(&self.objects[object?].node)?.location;
+        plan.follows_query(location).then_some((self.value_at(path)?, location))
+    }
+
     /// All that differs from `base`. `plan` is what these documents compile to, and `charts` are
     /// the manifests that were swapped into the base and into these, with all that was left out.
     pub(crate) fn changes_since(
@@ -68,6 +75,18 @@ pub(in crate::scenario) fn warn_of_unsimulated_changes(
     let changes = Review { old, new, plan }.manifests(false);
     warnings.extend(changes.iter().filter_map(SettingChange::warning).cloned());
     Ok(())
+}
+
+/// The warnings for the followed queries in which `--set` changed more than a source follows.
+pub(in crate::scenario) fn unsimulated_queries(documents: &Documents, plan: &Plan) -> Vec<Warning> {
+    let warning = |(path, written): (&String, &String)| {
+        let (query, location) = documents.followed_query(path, plan)?;
+        let (why, fix) = Gap::Query.words();
+        let message = format!("`{}` has changed in more than its timing. {why}.", abridged(path));
+        (query != written && !promql::differ_only_in_timing(written, query))
+            .then(|| Warning::new(WarningKind::ChangeNotSimulated, location, message, fix))
+    };
+    documents.written_queries.iter().filter_map(warning).collect()
 }
 
 struct Version<'a> {
@@ -168,24 +187,36 @@ impl Review<'_> {
         let [before, after] = parts.as_ref().map_or([&old.node, &new.node], |it| it.each_ref());
         let (before, after) = (Field::manifest(before), Field::manifest(after));
         let change = |difference: &differences::Difference| {
-            let bearing = match bearing::of(new, difference) {
+            let own = match self.is_retimed(difference) {
+                true => Bearing::Simulated,
+                false => bearing::of(new, difference),
+            };
+            let bearing = match own {
                 irrelevant @ Bearing::Irrelevant(_) => irrelevant,
                 _ if !is_simulated => Bearing::Unsimulated(Gap::Outside),
                 Bearing::Unsimulated(gap) if self.is_bridged(gap, new) => Bearing::Simulated,
                 bearing => bearing,
             };
-            let is_read = bearing::of(new, difference) == Bearing::Simulated;
-            let change = SettingChange::new(Some(new), difference, is_read);
+            let change = SettingChange::new(Some(new), difference, own == Bearing::Simulated);
             match bearing {
                 Bearing::Simulated => change,
                 Bearing::Unsimulated(gap) => change.unsimulated(gap, difference.location),
                 Bearing::Irrelevant(key) => change.irrelevant(key),
             }
         };
-        let mut changes: Vec<_> =
-            differences::between(&before, &after).iter().map(change).collect();
+        let mut differences = differences::between(&before, &after);
+        differences.retain(|each| {
+            !(has_copy && each.texts().is_some_and(|it| it.contains(&promql::WITHHELD)))
+        });
+        let mut changes: Vec<_> = differences.iter().map(change).collect();
         changes.extend(self.moved_metrics(new, &before, &after).unwrap_or_default());
         changes
+    }
+
+    /// Whether this is a query that a source follows, and that changed only in what it follows.
+    fn is_retimed(&self, difference: &differences::Difference) -> bool {
+        self.plan.follows_query(difference.location)
+            && difference.texts().is_some_and(|[old, new]| promql::differ_only_in_timing(old, new))
     }
 
     /// Whether this scenario does show such a change to this object.

@@ -3,6 +3,7 @@
 use super::World;
 use crate::base::{SourceId, Span, Time};
 use crate::model::histogram::Statistic;
+use crate::model::over_time::OverTime;
 use crate::model::serving::FlowSeries;
 use crate::model::source::Mode;
 use crate::plan::SeriesRef;
@@ -36,11 +37,20 @@ impl<O: Observer> World<'_, O> {
         }
         let loss = state.scrape_loss(self.plan.seed, now);
         state.scrapes.iter_mut().for_each(|scrapes| scrapes.record(now, value, loss));
-        if let Some((histogram, counters)) = state.histogram.as_mut().zip(counters) {
+        let scraped = state.histogram.as_mut().zip(counters);
+        let has_histogram = scraped.is_some();
+        if let Some((histogram, counters)) = scraped {
             histogram.record(now, counters, loss);
-            if let Some(value) = self.state.reading(id) {
-                self.emit(Observation::Scraped { source: id, value });
-            }
+        }
+        if let Some(OverTime { step, .. }) = source.over_time {
+            // A subquery may still find an earlier scrape in the place of a lost one.
+            let inner =
+                self.state.unsummarized_reading(id).filter(|_| step.is_some() || loss.is_none());
+            let at_start = Some(value).filter(|_| !has_histogram);
+            self.state.sources[id].points.iter_mut().for_each(|it| it.record(now, inner, at_start));
+        }
+        if has_histogram && let Some(value) = self.state.reading(id) {
+            self.emit(Observation::Scraped { source: id, value });
         }
     }
 

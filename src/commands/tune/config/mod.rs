@@ -11,6 +11,7 @@ pub(crate) use parameter::Parameter;
 use crate::base::{Span, limits};
 use crate::diagnostic::{Error, Result};
 use crate::document::Field;
+use crate::manifest::promql;
 use crate::plan::Plan;
 use crate::scenario::Documents;
 
@@ -42,6 +43,7 @@ impl Documents {
         let mut parameters = Vec::new();
         for (path, values) in vary.entries()? {
             let candidates = range::read(&values)?;
+            self.check_queries(path, &candidates, &values, plan)?;
             let parameter = Parameter::new(self, path, candidates, values.location());
             parameters.push(parameter.map_err(|error| error.or_at(values.location()))?);
         }
@@ -82,6 +84,22 @@ impl Documents {
                 .unwrap_or(DEFAULT_UNSEEN_SEEDS),
             unseen_stretch: holdout.optional("last", stretch)?,
         })
+    }
+
+    /// Refuses to vary more of a query than its source follows, since no run would have tried that.
+    fn check_queries(&self, path: &str, queries: &[Json], list: &Field, plan: &Plan) -> Result<()> {
+        let Some((today, _)) = self.followed_query(path, plan) else { return Ok(()) };
+        let is_simulated = |query: &Json| {
+            query
+                .as_str()
+                .is_some_and(|it| it.trim() == today || promql::differ_only_in_timing(today, it))
+        };
+        let Some(index) = queries.iter().position(|query| !is_simulated(query)) else {
+            return Ok(());
+        };
+        let problem = "it differs from today's query in more than a source can simulate";
+        let fix = "vary only its window, its offset or its `or vector(N)`; the window of `increase` also changes the value, so use `rate`";
+        Err(list.item(index).as_ref().unwrap_or(list).refuse(problem, fix))
     }
 
     /// Sets a path to a typed value, as `--set` would.

@@ -1,0 +1,75 @@
+//! A summary of a query's own past values, as `max_over_time` and its kin give.
+
+use std::collections::VecDeque;
+
+use crate::base::{Span, Time};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Summary {
+    Mean,
+    /// The quantile from 0, which is the minimum, to 1, which is the maximum.
+    Quantile(f64),
+    Last,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct OverTime {
+    pub(crate) summary: Summary,
+    pub(crate) range: Span,
+    /// The step of a subquery, or `None` for a summary of the scrapes themselves.
+    pub(crate) step: Option<Span>,
+}
+
+/// The values that lie in the range, or that have yet to pass the delay.
+#[derive(Clone, Debug)]
+pub(crate) struct Points {
+    over_time: OverTime,
+    scrape_every: Span,
+    delay: Span,
+    points: VecDeque<(Time, f64)>,
+    /// The time of the next step, once the first was taken.
+    next: Option<Time>,
+}
+
+impl Points {
+    pub(crate) fn new(over_time: OverTime, scrape_every: Span, delay: Span) -> Self {
+        Self { over_time, scrape_every, delay, points: VecDeque::new(), next: None }
+    }
+
+    /// Takes the inner query's value after a scrape, if a step is due. Before the run it is taken
+    /// to have been `at_start`.
+    pub(crate) fn record(&mut self, now: Time, value: Option<f64>, at_start: Option<f64>) {
+        let OverTime { range, step, .. } = self.over_time;
+        let reach = range + self.delay;
+        if let (None, Some(value)) = (self.next, at_start) {
+            let period = step.unwrap_or_default().max(self.scrape_every);
+            let earlier = (1..=reach.millis() / period.millis() + 1).rev();
+            self.points.extend(earlier.map(|count| (now.earlier_by(period.times(count)), value)));
+        }
+        if self.next.is_none_or(|next| next <= now) {
+            self.points.extend(value.map(|value| (now, value)));
+            self.next =
+                Some(step.map_or(now, |step| (now + Span::MILLISECOND).rounded_up_to(step)));
+        }
+        while self.points.pop_front_if(|(time, _)| *time + reach <= now).is_some() {}
+    }
+
+    /// The summary, or `None` if no value lies in the range. Its older edge does not count.
+    pub(crate) fn read(&self, now: Time) -> Option<f64> {
+        let end = now.earlier_by(self.delay);
+        let is_in_range = |time: Time| time <= end && end < time + self.over_time.range;
+        let in_range = self.points.iter().filter(|(time, _)| is_in_range(*time));
+        let mut values = Vec::from_iter(in_range.map(|(_, value)| *value));
+        let last = *values.last()?;
+        Some(match self.over_time.summary {
+            Summary::Mean => values.iter().sum::<f64>() / values.len() as f64,
+            Summary::Last => last,
+            Summary::Quantile(share) => {
+                values.sort_by(f64::total_cmp);
+                let rank = share * (values.len() - 1) as f64;
+                let (below, above) = (values[rank as usize], values[rank.ceil() as usize]);
+                below + (above - below) * rank.fract()
+            }
+        })
+    }
+}
