@@ -83,6 +83,7 @@ mod scenario {
     mod format;
     mod lag;
     mod manifests;
+    mod queries;
     mod queueing_theory;
     mod requests;
     mod serving;
