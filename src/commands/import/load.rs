@@ -157,7 +157,7 @@ impl Load {
             }));
         }
         if let Some(counter) = &queue.published
-            && let Some(trace) = Trace::of_scraped(observed, vec![counter.clone()], false)?
+            && let Some(trace) = Trace::of_scraped(observed, counter.clone(), false)?
         {
             let origin = format!("the rise of `{}` from scrape to scrape", counter.selector);
             return Ok(Ok(Self::new(trace, Kind::Work, origin)));

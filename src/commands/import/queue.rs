@@ -102,14 +102,7 @@ impl Queue {
     /// The arrivals that, with this much completed, give the recorded depth.
     pub(super) fn arrivals(&self, completed: &Trace) -> Option<Trace> {
         let growth = self.growth()?;
-        // The two are scraped at different instants. What that takes below 0 is owed by later rows.
-        let mut owed = 0.0;
-        let mut row_of = |(completed, growth): (&f64, &f64)| {
-            let net = completed + growth - owed;
-            owed = (-net).max(0.0);
-            net.max(0.0)
-        };
-        let values: Vec<f64> = completed.values.iter().zip(&growth).map(&mut row_of).collect();
+        let values = without_negatives(completed.values.iter().zip(&growth).map(|(a, b)| a + b));
         let depth = &self.depth.as_ref()?.0.recorded;
         let is_recorded = |row| completed.recorded.at(row).and(depth.at(row)).is_some();
         let recorded = Samples::from_fn(values.len(), |row| is_recorded(row).then(|| values[row]));
@@ -153,5 +146,35 @@ impl Exporter {
         self.labels
             .iter()
             .try_fold(any?, |it, (key, label)| Some(it.with(label, feed.setting(key)?)))
+    }
+}
+
+/// The rates nearest to these that are never below 0, which they can be since the depth and the
+/// completions are scraped at different instants. Cutting those off would add work that never came,
+/// so the running total is levelled wherever it falls (isotonic regression).
+fn without_negatives(rates: impl Iterator<Item = f64>) -> Vec<f64> {
+    // Each stretch has the sum of its running totals, and its rows.
+    let (mut stretches, mut total) = (Vec::<(f64, usize)>::new(), 0.0);
+    let level = |(sum, rows): (f64, usize)| sum / rows as f64;
+    for rate in rates {
+        total += rate;
+        let mut stretch = (total, 1);
+        while let Some((sum, rows)) = stretches.pop_if(|last| level(*last) > level(stretch)) {
+            stretch = (stretch.0 + sum, stretch.1 + rows);
+        }
+        stretches.push(stretch);
+    }
+    let totals = stretches.into_iter().flat_map(|it| std::iter::repeat_n(level(it).max(0.0), it.1));
+    totals.scan(0.0, |before, total| Some(total - std::mem::replace(before, total))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_dip_is_taken_from_its_neighbours() {
+        assert_eq!(
+            super::without_negatives([5.0, 4.0, -2.0, 3.0].into_iter()),
+            [5.0, 3.0, 0.0, 2.0]
+        );
     }
 }

@@ -17,7 +17,7 @@ pub(crate) use selector::{Selector, literal};
 
 use crate::base::{Span, Time, limits};
 use crate::diagnostic::{Error, Result, abridged};
-use reply::Data;
+use reply::{Data, Series};
 use transport::Transport;
 
 /// The most points of one series that Prometheus gives in one reply.
@@ -97,9 +97,14 @@ impl Prometheus {
         query: &str,
         at: Timestamp,
     ) -> Result<Vec<(Labels, f64)>, Failure> {
-        let parameters = [("query", query.to_owned()), ("time", unix_seconds(at).to_string())];
-        let all = self.ask("query", &parameters)?.into_series().into_iter();
+        let all = self.at(query, at)?.into_iter();
         Ok(all.filter_map(|series| Some((series.labels, series.points.first()?.1?))).collect())
+    }
+
+    /// The seconds since 1970 of the raw samples that a range selector gives of its first series.
+    pub(crate) fn sample_times(&self, query: &str, at: Timestamp) -> Result<Vec<f64>, Failure> {
+        let first = self.at(query, at)?.into_iter().take(1);
+        Ok(first.flat_map(|series| series.points).map(|(time, _)| time).collect())
     }
 
     /// The series that `query` gives over a grid. `on_page` is called after each of its pages.
@@ -119,6 +124,11 @@ impl Prometheus {
 
     pub(crate) fn take_warnings(&self) -> BTreeSet<String> {
         self.warnings.take()
+    }
+
+    fn at(&self, query: &str, at: Timestamp) -> Result<Vec<Series>, Failure> {
+        let parameters = [("query", query.to_owned()), ("time", unix_seconds(at).to_string())];
+        Ok(self.ask("query", &parameters)?.into_series())
     }
 
     fn page(

@@ -43,8 +43,7 @@ type Answer = (Data, Vec<String>);
 
 impl Transport {
     pub(super) fn new(access: Access, timeout: Span) -> Self {
-        let tls = TlsConfig::builder()
-            .root_certs(access.roots.clone());
+        let tls = TlsConfig::builder().root_certs(access.roots.clone());
         // A proxy from the environment, like a redirect, would be a host that the user did not name.
         let config = Agent::config_builder()
             .proxy(None)

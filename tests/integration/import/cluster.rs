@@ -8,12 +8,13 @@ use std::fs;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::server::Samples;
+use super::server::{EPOCH, Samples};
 use crate::harness::Project;
 
 pub(super) const LENGTH: f64 = 900.0;
 pub(super) const SCRAPE: f64 = 15.0;
-const BUCKETS: [f64; 12] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, f64::INFINITY];
+const BUCKETS: [f64; 12] =
+    [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, f64::INFINITY];
 
 pub(super) struct Cluster {
     scenario: Value,
@@ -53,9 +54,13 @@ fn seconds(duration: &Value) -> Option<f64> {
 impl Cluster {
     /// One of the real runs of a case.
     pub(super) fn of(case: &str, run: usize) -> Self {
-        let read = |name| fs::read_to_string(format!("tests/recordings/closed-loops/{case}/{name}")).unwrap();
+        let read = |name| {
+            fs::read_to_string(format!("tests/recordings/closed-loops/{case}/{name}")).unwrap()
+        };
         let runs: Value = serde_json::from_str(&read("runs.json")).unwrap();
-        let request = |line: &str| line.split_once(',').map(|(a, b)| (a.parse().unwrap(), b.parse().unwrap()));
+        let request = |line: &str| {
+            line.split_once(',').map(|(a, b)| (a.parse().unwrap(), b.parse().unwrap()))
+        };
         Self {
             scenario: serde_yaml::from_str(&read("scenario.yaml")).unwrap(),
             workload: runs["workload"].as_str().unwrap().to_owned(),
@@ -66,7 +71,8 @@ impl Cluster {
 
     /// A folder with the case's autoscaler in `k8s.yaml`.
     pub(super) fn project(&self) -> Project {
-        Project::new().with("k8s.yaml", serde_yaml::to_string(&self.scenario["manifests"][0]).unwrap())
+        Project::new()
+            .with("k8s.yaml", serde_yaml::to_string(&self.scenario["manifests"][0]).unwrap())
     }
 
     pub(super) fn startup(&self) -> f64 {
@@ -80,19 +86,36 @@ impl Cluster {
     pub(super) fn samples(&self) -> Samples {
         let (mut samples, name, end) = (Samples::default(), &self.workload, LENGTH + 2.0 * SCRAPE);
         let deployment = format!("{{namespace=\"shop\",deployment=\"{name}\"}}");
-        for (metric, changes) in [("spec_replicas", &self.run.desired), ("status_replicas_ready", &self.run.ready)] {
-            samples.scrape(&format!("kube_deployment_{metric}{deployment}"), -68.0..end, SCRAPE, |time| value_at(changes, time));
+        for (metric, changes) in
+            [("spec_replicas", &self.run.desired), ("status_replicas_ready", &self.run.ready)]
+        {
+            samples.scrape(
+                &format!("kube_deployment_{metric}{deployment}"),
+                -68.0..end,
+                SCRAPE,
+                |time| value_at(changes, time),
+            );
         }
         samples.scrape("gateway_requests_total", -71.0..end, SCRAPE, |time| self.arrived_by(time));
         if self.is_a_queue() {
-            let depths = self.run.metric.iter().zip(1..).filter_map(|(depth, count)| Some((SCRAPE * f64::from(count), (*depth)?)));
-            samples.0.insert("redis_key_size{key=\"backlog\"}".into(), [(0.0, 0.0)].into_iter().chain(depths).collect());
+            let depths = self
+                .run
+                .metric
+                .iter()
+                .zip(1..)
+                .filter_map(|(depth, count)| Some((SCRAPE * f64::from(count), (*depth)?)));
+            samples.0.insert(
+                "redis_key_size{key=\"backlog\"}".into(),
+                [(0.0, 0.0)].into_iter().chain(depths).collect(),
+            );
         }
         for (index, pod) in self.pods().iter().enumerate() {
             self.scrape_pod(&mut samples, index, pod);
         }
         let fault = &self.scenario["faults"][0];
-        if let Some((at, length)) = seconds(&fault["at"]).zip(seconds(&fault["for"])).filter(|_| !self.is_a_queue()) {
+        if let Some((at, length)) =
+            seconds(&fault["at"]).zip(seconds(&fault["for"])).filter(|_| !self.is_a_queue())
+        {
             samples.lose(if fault["mode"] == "down" { "" } else { "request" }, at..at + length);
         }
         samples
@@ -109,26 +132,41 @@ impl Cluster {
     /// The pods that the real run had ready, with the requests shared among them.
     fn pods(&self) -> Vec<Pod> {
         let serves = &self.settings()["serves"];
-        let (slots, timeout) = (serves["concurrency"].as_u64().unwrap_or(1), seconds(&serves["timeout"]));
+        let (slots, timeout) =
+            (serves["concurrency"].as_u64().unwrap_or(1), seconds(&serves["timeout"]));
         let mut pods: Vec<Pod> = Vec::new();
         for &(time, count) in &self.run.ready {
             let ready = if time == 0.0 { -75.0 } else { time };
-            let mut living = Vec::from_iter(pods.iter_mut().filter(|it| it.deleted == f64::INFINITY));
+            let mut living =
+                Vec::from_iter(pods.iter_mut().filter(|it| it.deleted == f64::INFINITY));
             living.iter_mut().skip(count as usize).for_each(|pod| pod.deleted = time);
-            let new = |_| Pod { ready, deleted: f64::INFINITY, slots: vec![ready; slots as usize], served: Vec::new() };
+            let new = |_| Pod {
+                ready,
+                deleted: f64::INFINITY,
+                slots: vec![ready; slots as usize],
+                served: Vec::new(),
+            };
             let lacking = living.len()..count as usize;
             pods.extend(lacking.map(new));
         }
         let free = |pod: &Pod| pod.slots.iter().copied().fold(f64::INFINITY, f64::min);
         for (turn, &(time, service)) in self.requests.iter().enumerate() {
             let pod = if self.is_a_queue() {
-                pods.iter_mut().filter(|it| free(it).max(time) < it.deleted).min_by(|a, b| free(a).total_cmp(&free(b)))
+                pods.iter_mut()
+                    .filter(|it| free(it).max(time) < it.deleted)
+                    .min_by(|a, b| free(a).total_cmp(&free(b)))
             } else {
-                let ready = Vec::from_iter(pods.iter_mut().filter(|it| (it.ready..it.deleted).contains(&time)));
+                let ready = Vec::from_iter(
+                    pods.iter_mut().filter(|it| (it.ready..it.deleted).contains(&time)),
+                );
                 let chosen = turn % ready.len();
                 ready.into_iter().nth(chosen)
             };
-            let Some(pod) = pod.filter(|it| timeout.is_none_or(|timeout| free(it) - time <= timeout)) else { continue };
+            let Some(pod) =
+                pod.filter(|it| timeout.is_none_or(|timeout| free(it) - time <= timeout))
+            else {
+                continue;
+            };
             let slot = pod.slots.iter_mut().min_by(|a, b| a.total_cmp(b)).unwrap();
             *slot = slot.max(time) + service;
             // A worker times its task, and a server the whole request.
@@ -139,28 +177,45 @@ impl Cluster {
 
     fn scrape_pod(&self, samples: &mut Samples, index: usize, pod: &Pod) {
         let letter = |place: usize| char::from(b"bcdfghjklmnpqrstvwxz"[index / place % 20]);
-        let labels = format!("namespace=\"shop\",pod=\"{}-7d9f8c6b5-zzz{}{}\"", self.workload, letter(20), letter(1));
+        let labels = format!(
+            "namespace=\"shop\",pod=\"{}-7d9f8c6b5-zzz{}{}\"",
+            self.workload,
+            letter(20),
+            letter(1)
+        );
         // Each pod is scraped at a phase of its own, from when it is ready until it has exited.
         let exit = pod.slots.iter().copied().fold(pod.deleted, f64::max);
         let life = pod.ready + (index as f64 * 6.18) % SCRAPE..exit.min(LENGTH + 2.0 * SCRAPE);
-        let latencies = |time: f64| pod.served.iter().filter(move |(end, _)| *end <= time).map(|(_, latency)| *latency);
+        let latencies = |time: f64| {
+            pod.served.iter().filter(move |(end, _)| *end <= time).map(|(_, latency)| *latency)
+        };
         let count = |time| latencies(time).count() as f64;
         let mut scrape = |metric: &str, more: &str, value: &dyn Fn(f64) -> f64| {
             samples.scrape(&format!("{metric}{{{labels}{more}}}"), life.clone(), SCRAPE, value);
         };
+        scrape("kube_pod_created", "", &|_| (EPOCH + pod.ready - self.startup()).round());
+        scrape("kube_pod_status_ready_time", "", &|_| (EPOCH + pod.ready).round());
         scrape("requests_total", "", &count);
         scrape("request_seconds_count", "", &count);
         scrape("request_seconds_sum", "", &|time| latencies(time).fold(0.0, |sum, it| sum + it));
         for bound in BUCKETS {
             let le = format!(",le=\"{}\"", bound.to_string().replace("inf", "+Inf"));
-            scrape("request_seconds_bucket", &le, &|time| latencies(time).filter(|it| *it <= bound).count() as f64);
+            scrape("request_seconds_bucket", &le, &|time| {
+                latencies(time).filter(|it| *it <= bound).count() as f64
+            });
         }
         if self.settings()["usage"].is_object() {
             // As the kubelet does, this gives the container and also the pod as a whole.
             for container in [",container=\"app\"", ""] {
-                scrape("container_cpu_usage_seconds_total", container, &|time| 0.02 * (time - pod.ready) + 0.06 * count(time));
+                scrape("container_cpu_usage_seconds_total", container, &|time| {
+                    0.02 * (time - pod.ready) + 0.06 * count(time)
+                });
             }
-            scrape("kube_pod_container_resource_requests", ",container=\"app\",resource=\"cpu\"", &|_| 0.5);
+            scrape(
+                "kube_pod_container_resource_requests",
+                ",container=\"app\",resource=\"cpu\"",
+                &|_| 0.5,
+            );
         }
     }
 }

@@ -17,7 +17,13 @@ pub(super) struct Samples(pub(super) BTreeMap<String, Vec<(f64, f64)>>);
 
 impl Samples {
     /// Scrapes a series at the start of `during`, and then `every` so many seconds.
-    pub(super) fn scrape(&mut self, series: &str, during: Range<f64>, every: f64, value: impl Fn(f64) -> f64) {
+    pub(super) fn scrape(
+        &mut self,
+        series: &str,
+        during: Range<f64>,
+        every: f64,
+        value: impl Fn(f64) -> f64,
+    ) {
         let times = (0..).map(|count| during.start + every * f64::from(count));
         let samples = times.take_while(|time| *time < during.end).map(|time| (time, value(time)));
         self.0.entry(series.to_owned()).or_default().extend(samples);
@@ -62,10 +68,21 @@ impl Server {
         data.write("samples.txt", samples.open_metrics());
         data.write("prometheus.yml", "");
         let mut fill = Command::new("promtool");
-        fill.args(["tsdb", "create-blocks-from", "openmetrics", "--max-block-duration=200h", "samples.txt", "data"]);
+        fill.args([
+            "tsdb",
+            "create-blocks-from",
+            "openmetrics",
+            "--max-block-duration=200h",
+            "samples.txt",
+            "data",
+        ]);
         Output::from(fill.current_dir(data.path("")).output().unwrap()).exits(0);
         let mut process = Command::new("prometheus")
-            .args(["--config.file=prometheus.yml", "--storage.tsdb.path=data", "--storage.tsdb.retention.time=100y"])
+            .args([
+                "--config.file=prometheus.yml",
+                "--storage.tsdb.path=data",
+                "--storage.tsdb.retention.time=100y",
+            ])
             .arg("--web.listen-address=127.0.0.1:0")
             .args(flags)
             .current_dir(data.path(""))
@@ -77,8 +94,10 @@ impl Server {
         while port.is_none() || !is_ready {
             let line = log.next().expect("Prometheus starts");
             is_ready |= line.contains("Server is ready");
-            let address = line.split_once("address=127.0.0.1:").filter(|_| line.contains("Listening on"));
-            port = port.or(address.and_then(|(_, rest)| rest.split(' ').next()?.parse::<u16>().ok()));
+            let address =
+                line.split_once("address=127.0.0.1:").filter(|_| line.contains("Listening on"));
+            port =
+                port.or(address.and_then(|(_, rest)| rest.split(' ').next()?.parse::<u16>().ok()));
         }
         // A full pipe would stop the server.
         std::thread::spawn(move || log.count());
@@ -87,7 +106,11 @@ impl Server {
 
     /// The command that imports `k8s.yaml` into `out`, for this many seconds from the epoch.
     pub(super) fn import(&self, seconds: f64, flags: &str) -> String {
-        format!("import k8s.yaml --prometheus {} --from {EPOCH} --to {} --out out {flags}", self.url, EPOCH + seconds)
+        format!(
+            "import k8s.yaml --prometheus {} --from {EPOCH} --to {} --out out {flags}",
+            self.url,
+            EPOCH + seconds
+        )
     }
 }
 

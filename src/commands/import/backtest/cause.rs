@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::only;
+use super::{TOLERATED_SHARE, only};
 use crate::analysis::Record;
 use crate::backtest::Overlay;
 use crate::base::Named;
@@ -16,7 +16,7 @@ use crate::commands::import::history::{Counts, Observed};
 use crate::diagnostic::{Result, grouped, listed, percent};
 use crate::manifest::{Autoscaler, Metric};
 use crate::model::serving::FlowSeries;
-use crate::plan::SeriesRef;
+use crate::plan::{GaugeOrigin, SeriesRef};
 use crate::scenario::{Assignment, Documents};
 use crate::telemetry::prometheus::Selector;
 
@@ -43,8 +43,9 @@ pub(crate) enum Id {
     ManualScaling,
     Rollout,
     Fault,
+    Metric,
     Start,
-    Queue,
+    Chance,
     Unknown,
 }
 
@@ -96,7 +97,9 @@ impl Cause {
         let found = recorded
             .or_else(|| inquiry.rollout())
             .or_else(|| inquiry.fault())
-            .or_else(|| inquiry.jump());
+            .or_else(|| inquiry.jump())
+            .or_else(|| inquiry.other_metric())
+            .or_else(|| inquiry.tolerance());
         Ok(Some(
             found.or_else(|| inquiry.guessed_settings()).unwrap_or_else(|| inquiry.last_resort()),
         ))
@@ -200,22 +203,53 @@ impl Inquiry<'_> {
             && self.manifest().keda.as_ref().is_none_or(|it| it.idle.unwrap_or(it.min) > 0);
         let is_undone = self.spell.end < self.counts.desired.len()
             && self.spell.end - self.first <= 2 * AFTERMATH;
-        (is_steady && is_undone && !self.has_queue() || is_off).then(|| {
+        (is_steady && is_undone && !self.is_closed_loop() || is_off).then(|| {
             let message = format!("A manual scaling, or an apply that set `replicas`. The count went from {from} to {to} in one step, which no metric asked for.");
             Cause::new(Id::ManualScaling, message)
         })
     }
 
+    /// A total that the real autoscaler read otherwise, which no setting of it would explain.
+    fn other_metric(&self) -> Option<Cause> {
+        let Record { plan, gauges, .. } = &self.overlay.record;
+        gauges.iter().find_map(|((gauge, _), history)| {
+            let GaugeOrigin::Source(source) = plan.gauges[*gauge].measures else { return None };
+            let (_, readings) = self.draft.readings.iter().find(|(name, _)| *name == plan.sources[source].name)?;
+            let is_a_total = matches!(plan.sources[source].reads, SeriesRef::Signal(_) | SeriesRef::Flow(_, FlowSeries::Throughput));
+            let rows = readings.known().filter(|(row, _)| is_a_total && self.spell.contains(row));
+            let real = mean(rows.clone().map(|(_, value)| value))?;
+            let simulated = mean(rows.map(|(row, _)| history.seen.value_at(time_of(row))))?;
+            ((simulated - real).abs() > TOLERATED_SHARE * real.abs()).then(|| {
+                let (label, [real, simulated]) = (&plan.gauges[*gauge].label, [real, simulated].map(grouped));
+                let message = format!(
+                    "The metric. While the counts differ, `{label}` was {real} on average, and is {simulated} in the simulation. Retries do that, and so does a `perPod` that is off."
+                );
+                Cause::new(Id::Metric, message)
+            })
+        })
+    }
+
+    /// The HPA keeps any count whose metric is within its tolerance, so two counts can both be right.
+    fn tolerance(&self) -> Option<Cause> {
+        let (recorded, simulated) = self.mean_counts()?;
+        let is_brief = self.spell.len() <= 6 * LASTING
+            && self.spell.len() * 10 < self.counts.desired.len() * 9;
+        let is_near = recorded.max(simulated) * (1.0 - TOLERATED_SHARE)
+            <= recorded.min(simulated) * (1.0 + TOLERATED_SHARE);
+        (is_brief && is_near && self.overlay.allowed.replicas == 0.0).then(|| {
+            let message = "Chance. The HPA keeps any count that is within its tolerance, so a slightly different reading can leave it a replica or so apart.";
+            Cause::new(Id::Chance, message)
+        })
+    }
+
     fn guessed_settings(&self) -> Option<Cause> {
-        if self.spell.len() < LASTING {
+        // In a closed loop, chance alone makes some other setting fit for a while.
+        if self.spell.len() < if self.is_closed_loop() { 6 * LASTING } else { LASTING } {
             return None;
         }
         let counts =
             Vec::from_iter(self.spell.clone().filter_map(|row| self.counts.desired.at(row)));
-        let (recorded, simulated) = (
-            mean(counts.iter().copied())?,
-            mean(self.spell.clone().map(|row| self.simulated(row)))?,
-        );
+        let (recorded, simulated) = self.mean_counts()?;
         let bound = match recorded > simulated {
             true => self.minimum(counts.iter().copied().reduce(f64::min)?),
             false => self.maximum(counts.iter().copied().reduce(f64::max)?),
@@ -253,10 +287,10 @@ impl Inquiry<'_> {
                 Id::Start,
                 "The start of the run. The real autoscaler still held recommendations from before it, so import from a little earlier.",
             )
-        } else if self.has_queue() {
+        } else if self.is_closed_loop() {
             Cause::new(
-                Id::Queue,
-                "Chance. A queue or a latency that is read a moment later has another value, so real runs on the same load differ too. A `perPod` that is off does the same.",
+                Id::Chance,
+                "Chance. The metric depends on the pods, and has another value if it is read a moment later, so real runs on the same load differ too. A `perPod` that is off does the same.",
             )
         } else {
             Cause::new(
@@ -279,6 +313,14 @@ impl Inquiry<'_> {
                 .sum()
         };
         Some(1.0 - area(&|row| rerun.value_at(time_of(row))) / area(&|row| self.simulated(row)))
+    }
+
+    /// The recorded count and the simulated one, on average over the spell.
+    fn mean_counts(&self) -> Option<(f64, f64)> {
+        self.counts
+            .desired
+            .mean_of(self.spell.clone())
+            .zip(mean(self.spell.clone().map(|row| self.simulated(row))))
     }
 
     /// The recorded count's last change, if that is what the divergence began with.
@@ -336,10 +378,9 @@ impl Inquiry<'_> {
         self.overlay.simulated.value_at(time_of(row))
     }
 
-    fn has_queue(&self) -> bool {
-        self.overlay.record.plan.sources.values().any(|it| {
-            matches!(it.reads, SeriesRef::Flow(_, FlowSeries::Backlog | FlowSeries::Latency))
-        })
+    /// Whether a metric is one that the pods themselves bear on.
+    fn is_closed_loop(&self) -> bool {
+        self.overlay.record.plan.sources.values().any(|it| matches!(it.reads, SeriesRef::Flow(..)))
     }
 
     fn date(&self, row: usize) -> String {

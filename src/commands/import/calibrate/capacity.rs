@@ -35,7 +35,7 @@ pub(crate) fn of(observed: &Observed, evidence: &Evidence) -> Marked<f64> {
     let seen =
         observed.counts.as_ref().and_then(|counts| Some((counts, evidence.busiest(counts)?)));
     let Some((counts, (most, rows))) = seen else {
-        let why = "no count of pods was recorded beside the work";
+        let why = "no pod was recorded at work";
         return evidence.assumed(why).unwrap_or_else(|| {
             let peak = evidence.work.values().fold(0.0, f64::max);
             let value = HEADROOM * peak / f64::from(observed.target.scaled.autoscaler().max.max(1));
@@ -82,12 +82,7 @@ impl Evidence<'_> {
 
     /// The highest rate for each pod over a minute or more, and its rows.
     fn busiest(&self, counts: &Counts) -> Option<(f64, Range<usize>)> {
-        let row = |row| {
-            Some((
-                self.work.at(row)?,
-                self.sharing(counts.most_serving(row).filter(|it| *it > 0.0)?),
-            ))
-        };
+        let row = |row| Some((self.work.at(row)?, self.sharing(counts.most_serving(row)?)));
         let rows: Vec<Option<(f64, f64)>> = (0..self.work.len()).map(row).collect();
         let from = |first: usize| {
             let (mut work, mut pods) = (0.0, 0.0);
@@ -105,7 +100,7 @@ impl Evidence<'_> {
         };
         (0..rows.len())
             .filter_map(from)
-            .filter(|(rate, _)| *rate > 0.0)
+            .filter(|(rate, _)| rate.is_normal() && *rate > 0.0)
             .max_by(|a, b| a.0.total_cmp(&b.0))
     }
 

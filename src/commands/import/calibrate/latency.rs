@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use super::{Basis, Marked};
 use crate::base::{Span, Time};
-use crate::commands::import::history::samples::{STEP, mean, quantile, row_at, rows_in};
+use crate::commands::import::history::samples::{
+    ROWS_A_MINUTE, STEP, mean, quantile, row_at, rows_in,
+};
 use crate::commands::import::history::{Observed, Samples, Scraped, Trace, range};
 use crate::diagnostic::{Result, grouped, significant};
 use crate::document::yaml::{Node, map};
@@ -17,8 +19,12 @@ const CANDIDATES: usize = 8;
 const STRETCHES: f64 = 400.0;
 /// The 95th percentile of the standard normal distribution.
 const Z_95: f64 = 1.645;
+/// A stretch whose latency is this many times a low one has waits in it.
+const WAITING: f64 = 1.5;
 /// Latencies this many times the service time are mostly waits.
 const SATURATED: f64 = 3.0;
+/// A latency that stays above this share of its highest for a minute has levelled off.
+const LEVEL: f64 = 0.85;
 
 pub(crate) struct Latencies {
     /// The upper bounds of the buckets, in seconds.
@@ -30,6 +36,8 @@ pub(crate) struct Latencies {
     pub(crate) service_time: Marked<ServiceTime>,
     /// Whether requests mostly waited, for each row.
     pub(crate) is_saturated: Vec<bool>,
+    /// The wait at which those latencies levelled off, as they do at a timeout.
+    pub(crate) longest_wait: Option<Span>,
 }
 
 /// A log-normal distribution, in seconds.
@@ -67,9 +75,9 @@ pub(crate) fn discover(observed: &Observed, traffic: &Trace) -> Result<Option<Se
     {
         return Ok(Some(own));
     }
-    let Some((peak, _)) = traffic.recorded.known().max_by(|a, b| a.1.total_cmp(&b.1)) else {
-        return Ok(None);
-    };
+    // A histogram of the pods exists only while they do.
+    let busy = observed.counts.as_ref().map_or(&traffic.recorded, |counts| counts.serving());
+    let Some((peak, _)) = busy.known().max_by(|a, b| a.1.total_cmp(&b.1)) else { return Ok(None) };
     let mut places = Vec::from_iter(target.of_pods("").into_iter().map(|it| (it, String::new())));
     places.extend(counter.map(|it| {
         (
@@ -77,6 +85,11 @@ pub(crate) fn discover(observed: &Observed, traffic: &Trace) -> Result<Option<Se
             literal(it.name().split('_').next().unwrap_or_default().trim_end_matches('s')),
         )
     }));
+    // Work that queues is counted later than it comes, so then only the totals agree.
+    let counts_the_traffic = |counted: Samples| {
+        let share = counted.values().sum::<f64>() / traffic.recorded.values().sum::<f64>();
+        counted.agrees_with(&traffic.recorded) || (0.7..1.1).contains(&share)
+    };
     for (place, prefix) in places {
         let any = place.clone().matching("__name__", &format!("{prefix}.*(seconds|_ms)_bucket"));
         let found =
@@ -87,9 +100,7 @@ pub(crate) fn discover(observed: &Observed, traffic: &Trace) -> Result<Option<Se
         names.sort_by_key(|name| (name.contains("client"), !name.contains("request"), *name));
         for name in names.into_iter().take(CANDIDATES) {
             let buckets = place.renamed(name);
-            if rate_of(observed, &buckets, "_count")?
-                .is_some_and(|it| it.agrees_with(&traffic.recorded))
-            {
+            if rate_of(observed, &buckets, "_count")?.is_some_and(counts_the_traffic) {
                 return Ok(Some(buckets));
             }
         }
@@ -106,15 +117,14 @@ pub(crate) fn of(
     let is_in_millis =
         ["_milliseconds_bucket", "_ms_bucket"].iter().any(|end| buckets.name().ends_with(end));
     let unit = if is_in_millis { 1e-3 } else { 1.0 };
-    let Quiet { stretches, totals } = Quiet::fetch(observed, &series, traffic)?;
+    let counted = rate_of(observed, buckets, "_count")?;
+    let summed = rate_of(observed, buckets, "_sum")?.map(|it| it.scaled(unit));
+    let means = summed.as_ref().zip(counted.as_ref()).map(|(sum, count)| sum.over(count));
+    let Quiet { stretches, totals } = Quiet::fetch(observed, &series, traffic, means.as_ref())?;
     let totals = Vec::from_iter(totals.into_iter().map(|(bound, count)| (bound * unit, count)));
     let Some((median, p95)) = interpolated(&totals, 0.5).zip(interpolated(&totals, 0.95)) else {
         return Ok(None);
     };
-    let (counted, summed) = (
-        rate_of(observed, buckets, "_count")?,
-        rate_of(observed, buckets, "_sum")?.map(|it| it.scaled(unit)),
-    );
     let in_quiet = |samples: &Option<Samples>| {
         mean(stretches.iter().filter_map(|rows| samples.as_ref()?.mean_of(rows.clone())))
     };
@@ -123,16 +133,23 @@ pub(crate) fn of(
     let drawn = ServiceTime { median, p95 };
     let factor = exact
         .map(|exact| exact / drawn.mean())
-        .filter(|it| (0.1..10.0).contains(it))
+        .filter(|it| (1e-3..1e3).contains(it))
         .unwrap_or(1.0);
     let service_time = ServiceTime { median: median * factor, p95: p95 * factor };
-    let means = summed.zip(counted.as_ref()).map(|(sum, count)| sum.over(count));
     let is_slow = |row| {
         means
             .as_ref()
             .and_then(|it| it.at(row))
             .is_some_and(|it| it > SATURATED * service_time.mean())
     };
+    let slow = Vec::from_iter(
+        (0..traffic.values.len())
+            .filter(|row| is_slow(*row))
+            .filter_map(|row| means.as_ref()?.at(row)),
+    );
+    let highest = slow.iter().copied().fold(0.0, f64::max);
+    let has_levelled = slow.iter().filter(|it| **it >= LEVEL * highest).count() >= ROWS_A_MINUTE;
+    let wait = Span::from_seconds((highest - service_time.mean()).round().min(3_600.0) as i64);
     let requests = grouped(totals.last().map_or(0.0, |(_, count)| count.round()));
     let how =
         format!("{requests} requests in `{}`, while the pods had least to do", buckets.name());
@@ -140,6 +157,7 @@ pub(crate) fn of(
         bounds: totals.iter().map(|(bound, _)| *bound).filter(|bound| bound.is_finite()).collect(),
         unit,
         is_saturated: (0..traffic.values.len()).map(is_slow).collect(),
+        longest_wait: Some(wait).filter(|wait| has_levelled && *wait > Span::ZERO),
         counted,
         service_time: Basis::Measured.mark(service_time, how),
     }))
@@ -164,7 +182,13 @@ struct Quiet {
 }
 
 impl Quiet {
-    fn fetch(observed: &Observed, buckets: &Scraped, traffic: &Trace) -> Result<Self> {
+    /// `latency` is the mean in each row.
+    fn fetch(
+        observed: &Observed,
+        buckets: &Scraped,
+        traffic: &Trace,
+        latency: Option<&Samples>,
+    ) -> Result<Self> {
         let archive = observed.archive;
         let rows =
             rows_in(archive.length().scaled(1.0 / STRETCHES).max(buckets.every.max(STEP).times(4)));
@@ -184,6 +208,12 @@ impl Quiet {
             Some((point, rows.clone(), each.mean_of(rows).filter(|_| has_requests)?))
         };
         let mut stretches = Vec::from_iter((0..grid.points).filter_map(stretch));
+        // Pods with little new work may still be working off a queue.
+        let latency_in = |rows: &Range<usize>| latency?.mean_of(rows.clone());
+        let low = quantile(stretches.iter().filter_map(|(_, rows, _)| latency_in(rows)), 0.25);
+        stretches.retain(|(_, rows, _)| {
+            latency_in(rows).zip(low).is_none_or(|(own, low)| own <= WAITING * low)
+        });
         let limit = quantile(stretches.iter().map(|(.., load)| *load), 0.25);
         stretches.retain(|(.., load)| Some(*load) <= limit);
         let mut totals: Vec<(f64, f64)> = Vec::new();

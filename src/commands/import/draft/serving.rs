@@ -40,6 +40,12 @@ impl Drafter<'_> {
         };
         let has_capacity = capacity.mark.basis == Basis::Measured;
         let mut entries = vec![Entry::plain("arrivals", &signal)];
+        let timeout =
+            match latencies.as_ref().and_then(|it| it.longest_wait).filter(|_| has_capacity) {
+                Some(wait) => Basis::Bound
+                    .mark(wait, "waits levelled off there while the pods were saturated"),
+                None => Basis::Assumed.mark(TIMEOUT, "work that waits this long is dropped"),
+            };
         let mut buckets = None;
         match latencies {
             Some(latencies) if self.needs_requests(load, &latencies) => {
@@ -72,10 +78,7 @@ impl Drafter<'_> {
                     Basis::Measured.mark(count, "the partitions that have an offset"),
                 )
             })),
-            None => entries.push(Entry::marked(
-                "timeout",
-                Basis::Assumed.mark(TIMEOUT, "work that waits this long is dropped"),
-            )),
+            None => entries.push(Entry::marked("timeout", timeout)),
         }
         self.draft.workload.push(Entry::block("serves", entries));
         Ok(Work { load, signal, served, has_capacity, buckets })
@@ -120,11 +123,13 @@ impl Drafter<'_> {
         Ok(latencies)
     }
 
-    /// A fluid has no latency to scale on. Otherwise it is the better model here: it needs no guess
-    /// at a pod's slots, and a week of it takes milliseconds.
+    /// A fluid has no latency to scale on, and no task that outlasts a sync. Otherwise it is the better
+    /// model here: it needs no guess at a pod's slots, and a week of it takes milliseconds.
     fn needs_requests(&self, load: &Load, latencies: &Latencies) -> bool {
         let requests = load.trace.values.iter().sum::<f64>() * STEP.seconds();
-        self.feeds.iter().any(|it| matches!(it.shape(), Shape::Latency(..)))
+        let has_long_tasks =
+            load.queue.is_some() && latencies.service_time.value.mean() > STEP.seconds();
+        (has_long_tasks || self.feeds.iter().any(|it| matches!(it.shape(), Shape::Latency(..))))
             && !self.target().has_jobs()
             && latencies.unit == 1.0
             && latencies.bounds.len() <= limits::BUCKETS
@@ -240,7 +245,7 @@ fn requests(latencies: &Latencies, capacity: &Marked<f64>) -> [(&'static str, Ma
     let slots =
         if capacity.mark.basis == Basis::Measured { held.round() } else { (held - 0.1).ceil() };
     let how = format!(
-        "the mean service time times {} a second, which is {}",
+        "the mean service time, times {} a second: {}",
         grouped(capacity.value),
         capacity.mark.how
     );

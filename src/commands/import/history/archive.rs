@@ -11,10 +11,8 @@ use crate::batch::Progress;
 use crate::diagnostic::{Error, Result, abridged};
 use crate::telemetry::prometheus::{Failure, Grid, Labels, Matrix, Prometheus, Selector};
 
-/// The scrape intervals that people set, in seconds.
-const INTERVALS: [i64; 10] = [1, 2, 5, 10, 15, 20, 30, 60, 120, 300];
-/// The time over which samples are counted, to tell their interval.
-const COUNTED: Span = Span::from_seconds(600);
+/// The time over which samples are counted, to find some whose spacing can be measured.
+const COUNTED: Span = Span::from_seconds(300);
 /// A value beyond this is no measurement, and sums of such would overflow.
 const LARGEST_VALUE: f64 = 1e18;
 
@@ -84,15 +82,17 @@ impl<'a> Archive<'a> {
         &self,
         candidates: impl IntoIterator<Item = Selector>,
     ) -> Result<Option<Scraped>> {
-        let window = COUNTED.min(self.length());
+        let grid = self.coarse_grid(COUNTED);
         for selector in candidates {
-            let query = format!("max(count_over_time({selector}[{}]))", range(window));
-            let grid = self.coarse_grid(window.scaled(0.5));
-            let counts = self.matrix(&query, grid)?.into_values().flatten().flatten();
-            // A window at the edge of the data, or of a gap, is only partly filled.
-            let Some(count) = quantile(counts, 0.9) else { continue };
-            let is_enough = |seconds: &i64| *seconds as f64 >= 0.95 * window.seconds() / count;
-            let every = Span::from_seconds(INTERVALS.into_iter().find(is_enough).unwrap_or(300));
+            let query = format!("max(count_over_time({selector}[{}]))", range(COUNTED));
+            let counts =
+                Samples(self.matrix(&query, grid)?.into_values().next().unwrap_or_default());
+            // The very fullest window may be that of a time with another interval.
+            let usual = quantile(counts.values(), 0.9);
+            let Some((point, _)) = counts.known().rfind(|(_, count)| Some(*count) == usual) else {
+                continue;
+            };
+            let every = self.spacing(&selector, grid.instant(point))?.unwrap_or(STEP);
             return Ok(Some(Scraped {
                 selector,
                 every,
@@ -142,6 +142,19 @@ impl<'a> Archive<'a> {
         self.samples(&counters.summed(&each), rows_in(*every))
     }
 
+    /// What new series had counted by their first scrape, which no rate shows, as a rate over that
+    /// row. A series that starts with `most` or more is an old one that was out of sight.
+    pub(crate) fn first_counts(&self, counters: &Scraped, most: f64) -> Result<Option<Samples>> {
+        let (selector, step, earlier) =
+            (&counters.selector, range(STEP), range(counters.every.max(STEP).times(8)));
+        let new = format!(
+            "min_over_time({selector}[{step}]) < {most} unless count_over_time({selector}[{earlier}] offset {step})"
+        );
+        Ok(self
+            .samples(&counters.summed(&new), 1)?
+            .map(|counts| counts.scaled(1.0 / STEP.seconds())))
+    }
+
     /// The one series that a query gives.
     pub(crate) fn evaluate(&self, query: &str) -> Result<Option<Samples>> {
         self.samples(query, 0)
@@ -170,6 +183,22 @@ impl<'a> Archive<'a> {
             step: Span::from_seconds(step),
             points: ((self.end().as_second() - first + step - 1) / step + 1) as usize,
         }
+    }
+
+    /// The usual time between the raw samples of the series that has most of them before `at`.
+    fn spacing(&self, selector: &Selector, at: Timestamp) -> Result<Option<Span>> {
+        let window = range(COUNTED.times(2));
+        let fullest =
+            self.instant(&format!("topk(1, count_over_time({selector}[{window}]))"), at)?;
+        let labels =
+            fullest.iter().flat_map(|(labels, _)| labels).filter(|(label, _)| *label != "__name__");
+        let query = format!(
+            "{}[{window}]",
+            labels.fold(selector.clone(), |it, (label, value)| it.with(label, value))
+        );
+        let times = self.unless_refused(&query, self.prometheus.sample_times(&query, at))?;
+        let seconds = quantile(times.windows(2).map(|pair| pair[1] - pair[0]), 0.4);
+        Ok(seconds.map(|it| Span::from_seconds((it.round() as i64).max(1)).min(COUNTED)))
     }
 
     fn samples(&self, query: &str, ahead: usize) -> Result<Option<Samples>> {

@@ -37,7 +37,11 @@ pub(super) fn refine(trace: &mut Trace, observed: &Observed) -> Result<()> {
         let counts = observed.counts.as_ref().filter(|_| trace.is_of_pods);
         let end = counts.and_then(|counts| end_of_overload(trace, counts, &gap));
         if let Some(end) = end.filter(|end| *end > gap.end + trace.lead()) {
-            for (row, value) in line(&trace.recorded, gap.start.saturating_sub(trace.lead())..end) {
+            // The pods are still a little short as it ends.
+            let settled = (end + ROWS_A_MINUTE / 2).min(trace.values.len());
+            for (row, value) in
+                line(&trace.recorded, gap.start.saturating_sub(trace.lead())..settled)
+            {
                 trace.values[row] = trace.values[row].max(value);
             }
             trace.overloads.push(gap.end..end);

@@ -48,7 +48,7 @@ impl<'a> Observed<'a> {
         let Some(found) = self.archive.find(containers.chain(whole_pods))? else { return Ok(None) };
         let series = Scraped { jitter: HOUSEKEEPING, distinct_by: Some("pod, container"), ..found };
         match resource {
-            Resource::Cpu => Trace::of_scraped(self, vec![series], true),
+            Resource::Cpu => Trace::of_scraped(self, series, true),
             Resource::Memory => Ok(self.archive.total(&series)?.map(Trace::of_samples)),
         }
     }

@@ -3,10 +3,13 @@
 use std::ops::Range;
 
 use super::samples::{STEP, quantile, rows_in};
-use super::{Observed, Samples, Scraped, bridge};
+use super::{Counts, Observed, Samples, Scraped, bridge};
 use crate::base::Span;
 use crate::diagnostic::Result;
 use crate::telemetry::prometheus::Selector;
+
+/// The scrapes that it may take for a new pod to be found and to give a rate.
+const FIRST_SCRAPES: usize = 3;
 
 #[derive(Clone)]
 pub(crate) struct Trace {
@@ -26,39 +29,29 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
-    /// The summed rate of the counters that exist.
+    /// The summed rate of those counters of work that exist.
     pub(crate) fn of_counters(observed: &Observed, selectors: &[Selector]) -> Result<Option<Self>> {
-        let mut counters = Vec::new();
+        let (mut counters, mut rates, mut are_of_pods) = (Vec::new(), Vec::new(), true);
         for selector in selectors {
-            counters.extend(observed.archive.find([selector.clone()])?);
+            let Some(counter) = observed.archive.find([selector.clone()])? else { continue };
+            let Some(rate) = observed.archive.rate(&counter)? else { continue };
+            let is_of_pods = is_of_pods(observed, &counter)?;
+            rates.push(if is_of_pods { with_new_pods(observed, &counter, rate)? } else { rate });
+            counters.push(counter);
+            are_of_pods &= is_of_pods;
         }
-        let is_of_pods = counters.first().map_or(Ok(false), |it| is_of_pods(observed, it))?;
-        Self::of_scraped(observed, counters, is_of_pods)
+        let rate = rates.into_iter().reduce(|a, b| a.plus(&b));
+        rate.map(|rate| Self::of_rate(observed, rate, counters, are_of_pods)).transpose()
     }
 
+    /// The rate of one counter, as it is.
     pub(crate) fn of_scraped(
         observed: &Observed,
-        counters: Vec<Scraped>,
+        counter: Scraped,
         is_of_pods: bool,
     ) -> Result<Option<Self>> {
-        let mut rates = Vec::new();
-        for counter in &counters {
-            rates.extend(observed.archive.rate(counter)?);
-        }
-        let Some(mut recorded) = rates.into_iter().reduce(|a, b| a.plus(&b)) else {
-            return Ok(None);
-        };
-        if let Some(counts) = observed.counts.as_ref().filter(|_| is_of_pods) {
-            // With no pod there is no series, and that is no outage.
-            let idle = |row| counts.serving().at(row).filter(|pods| *pods == 0.0);
-            recorded = Samples::from_fn(recorded.len(), |row| recorded.at(row).or(idle(row)));
-        }
-        let every = counters.iter().map(|it| it.every).max();
-        // The server has no negative rate, but the format allows one.
-        let recorded = Samples::from_fn(recorded.len(), |row| Some(recorded.at(row)?.max(0.0)));
-        let mut trace = Self { counters, is_of_pods, ..Self::scraped_every(recorded, every) };
-        bridge::refine(&mut trace, observed)?;
-        Ok(Some(trace))
+        let rate = observed.archive.rate(&counter)?;
+        rate.map(|rate| Self::of_rate(observed, rate, vec![counter], is_of_pods)).transpose()
     }
 
     /// The values of a query as they were. `first` selects the first series that it reads.
@@ -97,6 +90,29 @@ impl Trace {
         self.counters.iter().map(|it| rows_in(it.every)).max().unwrap_or(0)
     }
 
+    fn of_rate(
+        observed: &Observed,
+        rate: Samples,
+        counters: Vec<Scraped>,
+        is_of_pods: bool,
+    ) -> Result<Self> {
+        let every = counters.iter().map(|it| it.every).max();
+        // With no pod there is no series, nor for a new pod's first scrapes, and that is no outage.
+        let near = FIRST_SCRAPES * rows_in(every.unwrap_or(STEP));
+        let pods = observed.counts.as_ref().filter(|_| is_of_pods).map(Counts::serving);
+        let is_idle = |row: usize| {
+            (row.saturating_sub(near)..=row + near)
+                .any(|row| pods.and_then(|it| it.at(row)) == Some(0.0))
+        };
+        // Prometheus has no negative rate, but its format allows one.
+        let recorded = Samples::from_fn(rate.len(), |row| {
+            rate.at(row).map(|it| it.max(0.0)).or_else(|| is_idle(row).then_some(0.0))
+        });
+        let mut trace = Self { counters, is_of_pods, ..Self::scraped_every(recorded, every) };
+        bridge::refine(&mut trace, observed)?;
+        Ok(trace)
+    }
+
     fn scraped_every(recorded: Samples, every: Option<Span>) -> Self {
         let mut gaps = recorded.gaps();
         // One scrape that is missed or late is no outage, and nor is the wait for the first or last.
@@ -113,6 +129,24 @@ impl Trace {
             is_of_pods: false,
         }
     }
+}
+
+/// Adds what each new pod served before its first scrape, which counts where pods come and go.
+fn with_new_pods(observed: &Observed, counter: &Scraped, rate: Samples) -> Result<Samples> {
+    let each = observed.counts.as_ref().map_or(rate.clone(), |counts| rate.over(counts.serving()));
+    let most = each.values().fold(0.0, f64::max)
+        * counter.every.max(STEP).seconds()
+        * FIRST_SCRAPES as f64;
+    let Some(first) = observed.archive.first_counts(counter, most.ceil())? else { return Ok(rate) };
+    // The series that come back after a gap are not new.
+    let had_no_pod = |row: usize| {
+        observed
+            .counts
+            .as_ref()
+            .is_some_and(|it| it.serving().at(row.saturating_sub(1)) == Some(0.0))
+    };
+    let is_new = |row: usize| rate.at(row).is_some() || had_no_pod(row);
+    Ok(rate.plus(&Samples::from_fn(rate.len(), |row| first.at(row).filter(|_| is_new(row)))))
 }
 
 /// Whether a counter's series bear the names of the workload's pods, or come and go with them.

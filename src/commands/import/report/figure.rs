@@ -62,7 +62,7 @@ fn load(unit: &str, trace: &Trace) -> Panel {
         unit: Unit::Number,
         lines: vec![
             line("recorded", LineRole::Reference, &trace.recorded),
-            line("replayed", LineRole::Actual, &replayed),
+            line("replayed", LineRole::Seen, &replayed),
         ],
         lanes: Vec::new(),
         bands: band("bridged", BandRole::Held, bridged).into_iter().collect(),
