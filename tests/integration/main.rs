@@ -57,7 +57,7 @@ mod controllers {
 
 /// The docs and examples, and what holds for every command.
 mod project {
-    mod docs;
+    pub(crate) mod docs;
     mod examples;
     mod hostile_text;
     mod layers;

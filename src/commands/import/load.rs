@@ -82,6 +82,12 @@ impl Load {
         }))
     }
 
+    /// The work that its queue held at the start.
+    pub(super) fn waiting_at_first(&self) -> f64 {
+        let depth = self.queue.as_ref().and_then(|queue| queue.depth.as_ref()?.0.recorded.at(0));
+        depth.unwrap_or(0.0).max(0.0)
+    }
+
     fn new(trace: Trace, kind: Kind, origin: String) -> Self {
         let served = trace.is_of_pods.then(|| trace.recorded.clone());
         Self { trace, kind, origin, served, queue: None }

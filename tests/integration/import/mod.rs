@@ -1,5 +1,12 @@
 //! `dryscale import`, against a real Prometheus and against a mock that misbehaves.
 
+mod causes;
+mod client;
 mod cluster;
+mod manual;
+mod mock;
 mod real_runs;
+mod result;
+mod series;
 mod server;
+mod steady;

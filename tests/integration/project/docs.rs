@@ -22,11 +22,11 @@ esac
 exec "BINARY" "$@"
 "#;
 
-struct Block {
-    language: String,
+pub(crate) struct Block {
+    pub(crate) language: String,
     /// The name after the last "Save it as".
-    file: Option<String>,
-    text: String,
+    pub(crate) file: Option<String>,
+    pub(crate) text: String,
 }
 
 fn pages() -> Vec<PathBuf> {
@@ -37,7 +37,7 @@ fn pages() -> Vec<PathBuf> {
     pages
 }
 
-fn blocks(page: &Path) -> Vec<Block> {
+pub(crate) fn blocks(page: &Path) -> Vec<Block> {
     let markdown = fs::read_to_string(page).unwrap();
     let parts: Vec<&str> = markdown.split("```").collect();
     let block = |pair: &[&str]| {
@@ -49,7 +49,7 @@ fn blocks(page: &Path) -> Vec<Block> {
 }
 
 /// A reader's folder: the examples, and `dryscale` on the path.
-fn checkout() -> Project {
+pub(crate) fn checkout() -> Project {
     let shim = DRYSCALE.replace("BINARY", BINARY);
     let project = Project::new().with_copy("scenarios").with_copy("benches").with("bin/shim", shim);
     // A file that this process has had open for writing can't always be executed at once.
@@ -59,13 +59,13 @@ fn checkout() -> Project {
 
 /// Runs a script that must succeed, and returns what it printed.
 #[track_caller]
-fn shell(project: &Project, script: &str) -> String {
+pub(crate) fn shell(project: &Project, script: &str) -> String {
     let output = project.shell(&format!("set -ex\n{script}"));
     assert_eq!(output.status, Some(0), "{script}\n{output}");
     output.stdout
 }
 
-fn with_exit_checks(script: &str) -> String {
+pub(crate) fn with_exit_checks(script: &str) -> String {
     script.replace("# exits with 1", "&& exit 9 || test $? = 1")
 }
 
@@ -77,7 +77,9 @@ fn the_commands_do_what_the_pages_say() {
         "dryscale run scenarios/cpu-spike.yaml --audit-log audit.log
          cp audit.log audit-1.log && gzip -c audit.log > audit.log.gz",
     );
-    for Block { language, file, text } in pages().iter().flat_map(|page| blocks(page)) {
+    // The tests of `import` run that page, since it needs a Prometheus.
+    let pages = pages().into_iter().filter(|page| !page.ends_with("incident-replay.md"));
+    for Block { language, file, text } in pages.flat_map(|page| blocks(&page)) {
         if let Some(file) = file {
             project.write(&file, text);
         } else if language == "sh" && !OTHER_PROGRAMS.iter().any(|name| text.contains(name)) {

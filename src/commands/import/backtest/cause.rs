@@ -26,8 +26,9 @@ const AFTERMATH: usize = 6 * ROWS_A_MINUTE;
 const LASTING: usize = 5 * ROWS_A_MINUTE;
 /// The share of a difference that a guess has to remove.
 const CONVINCING: f64 = 0.6;
-/// The targets that are tried, as multiples of the one that the counts suggest.
-const NEAR: [f64; 3] = [1.0, 0.9, 1.1];
+/// The targets that are tried: multiples of the one that the counts suggest, each with the digits
+/// that it is rounded to, since people choose round numbers. Of equals, the first wins.
+const NEAR: [(f64, usize); 4] = [(1.0, 1), (1.0, 2), (0.9, 2), (1.1, 2)];
 
 #[derive(Serialize)]
 pub(crate) struct Cause {
@@ -258,12 +259,16 @@ impl Inquiry<'_> {
         if recorded < simulated {
             guesses.push(vec![self.minimum(counts.iter().copied().reduce(f64::min)?)]);
         }
-        for factor in NEAR.into_iter().filter(|_| recorded > 0.0 && !self.manifest().has_formula())
+        for (factor, digits) in
+            NEAR.into_iter().filter(|_| recorded > 0.0 && !self.manifest().has_formula())
         {
             let scaled = |metric: &Metric| {
                 self.target_of(
                     metric,
-                    two_digits(metric.target.amount().as_f64() * factor * simulated / recorded),
+                    to_digits(
+                        metric.target.amount().as_f64() * factor * simulated / recorded,
+                        digits,
+                    ),
                 )
             };
             guesses.push(self.manifest().metrics.iter().filter_map(scaled).collect());
@@ -412,7 +417,6 @@ fn tried(settings: &[Setting], share: f64) -> String {
     }
 }
 
-/// A number with two significant digits, as people choose a target.
-fn two_digits(number: f64) -> f64 {
-    format!("{number:.1e}").parse().unwrap_or(number)
+fn to_digits(number: f64, significant: usize) -> f64 {
+    format!("{number:.*e}", significant - 1).parse().unwrap_or(number)
 }

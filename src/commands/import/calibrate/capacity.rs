@@ -29,9 +29,23 @@ pub(crate) struct Evidence<'a> {
     pub(crate) partitions: Option<u32>,
     /// The work a second that puts one pod on its autoscaler's target.
     pub(crate) on_target: Option<f64>,
+    /// The mean seconds that one unit of work takes.
+    pub(crate) service_time: Option<f64>,
 }
 
 pub(crate) fn of(observed: &Observed, evidence: &Evidence) -> Marked<f64> {
+    let seen = from_the_work(observed, evidence);
+    let one_at_a_time = evidence.service_time.map(f64::recip);
+    match one_at_a_time.filter(|rate| seen.mark.basis != Basis::Measured && *rate > seen.value) {
+        Some(rate) => Basis::Bound.mark(
+            rate,
+            "what a pod would do by taking one at a time, at the measured service time",
+        ),
+        None => seen,
+    }
+}
+
+fn from_the_work(observed: &Observed, evidence: &Evidence) -> Marked<f64> {
     let seen =
         observed.counts.as_ref().and_then(|counts| Some((counts, evidence.busiest(counts)?)));
     let Some((counts, (most, rows))) = seen else {

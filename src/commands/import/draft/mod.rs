@@ -32,6 +32,8 @@ pub(super) struct Draft {
     pub(super) faults: Vec<Fault>,
     /// Each signal that is read from a file, with its trace. The load, if there is one, is the first.
     pub(super) traces: Vec<(String, Trace)>,
+    /// The file of single messages, if there is one, and the seconds at which each came.
+    pub(super) messages: Option<(String, Vec<f64>)>,
     /// Each source, with the values that the real autoscaler was given in its place.
     pub(super) readings: Vec<(String, Samples)>,
     pub(super) cautions: Vec<Caution>,
@@ -165,8 +167,8 @@ impl<'a> Drafter<'a> {
         };
         self.draft.load_unit = Some(unit);
         let mut signal = self.add_trace(role, load.trace.clone(), &load.origin);
-        let depth = load.queue.as_ref().and_then(|queue| queue.depth.as_ref()?.0.recorded.at(0));
-        if let Some(depth) = depth.filter(|depth| *depth >= 1.0) {
+        let depth = load.waiting_at_first();
+        if depth >= 1.0 {
             let spike = map! {base: &signal, spikes: map! {for: "1s", height: number(depth)}};
             signal = self.add_signal(
                 "arrivals",

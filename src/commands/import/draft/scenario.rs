@@ -8,7 +8,7 @@ use crate::commands::import::calibrate::Marked;
 use crate::commands::import::history::samples::time_of;
 use crate::commands::import::history::{Samples, Target, Trace};
 use crate::control::{keda, kubernetes};
-use crate::diagnostic::significant;
+use crate::diagnostic::{rounded, significant};
 use crate::document::yaml::{Node, Style, comment, map};
 use crate::report::{File, csv_text};
 use crate::scaffold::Survey;
@@ -83,7 +83,12 @@ impl Scenario<'_> {
             let values = Samples(trace.values.iter().copied().map(Some).collect());
             File::new(trace_file(signal), self.csv(&[("value", &values)]))
         };
-        draft.traces.iter().map(file).collect()
+        let messages = draft.messages.iter().map(|(name, times)| {
+            let rows =
+                ["time".to_owned()].into_iter().chain(times.iter().map(|time| rounded(*time)));
+            File::new(name, csv_text(rows.map(|cell| vec![cell])))
+        });
+        draft.traces.iter().map(file).chain(messages).collect()
     }
 
     /// A table with a row for each instant, and an empty cell where nothing was recorded.

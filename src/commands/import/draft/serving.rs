@@ -1,6 +1,6 @@
 //! A workload's `serves`.
 
-use super::{Drafter, Entry, Work};
+use super::{Drafter, Entry, Work, trace_file};
 use crate::base::{Span, limits};
 use crate::commands::import::calibrate::capacity::{self, Evidence};
 use crate::commands::import::calibrate::latency::{self, Latencies};
@@ -10,7 +10,7 @@ use crate::commands::import::history::{Samples, Trace};
 use crate::commands::import::load::{Hints, Kind, Load};
 use crate::commands::import::query::{Query, Rate, Shape, Spread};
 use crate::diagnostic::{Result, abridged, grouped, spoken};
-use crate::document::yaml::Node;
+use crate::document::yaml::{Node, map};
 use crate::plan::Resource;
 
 const TIMEOUT: Span = Span::from_seconds(30);
@@ -18,6 +18,8 @@ const TIMEOUT: Span = Span::from_seconds(30);
 const THROTTLED: f64 = 0.9;
 /// The most requests that are simulated one by one, which leaves room for a tuning's extra load.
 const MOST_REQUESTS: f64 = limits::REQUESTS as f64 / 5.0;
+/// The most messages that are written one by one. Among more, chance evens out.
+const MOST_MESSAGES: f64 = 1e6;
 
 impl Drafter<'_> {
     pub(super) fn add_serving<'a>(
@@ -33,42 +35,29 @@ impl Drafter<'_> {
         let served = served.or(counted.filter(|it| it.agrees_with(&load.trace.recorded)));
         let (is_served, served) =
             (served.is_some(), served.unwrap_or_else(|| load.trace.recorded.clone()));
-        let capacity = if self.target().has_jobs() {
-            startup::of_jobs(self.observed, startup)?.map(|duration| 1.0 / duration.seconds())
+        let mut work = Work { load, signal, served, has_capacity: false, buckets: None };
+        let mut entries = vec![Entry::plain("arrivals", &work.signal)];
+        let mut timeout = Basis::Assumed.mark(TIMEOUT, "work that waits this long is dropped");
+        if self.target().has_jobs() {
+            let duration = startup::of_jobs(self.observed, startup)?;
+            entries.extend(
+                self.messages(load).into_iter().chain([Entry::marked("serviceTime", duration)]),
+            );
         } else {
-            self.capacity(load, (&served, is_served), latencies.as_ref())
-        };
-        let has_capacity = capacity.mark.basis == Basis::Measured;
-        let mut entries = vec![Entry::plain("arrivals", &signal)];
-        let timeout =
-            match latencies.as_ref().and_then(|it| it.longest_wait).filter(|_| has_capacity) {
-                Some(wait) => Basis::Bound
-                    .mark(wait, "waits levelled off there while the pods were saturated"),
-                None => Basis::Assumed.mark(TIMEOUT, "work that waits this long is dropped"),
-            };
-        let mut buckets = None;
-        match latencies {
-            Some(latencies) if self.needs_requests(load, &latencies) => {
-                entries.extend(
-                    requests(&latencies, &capacity).map(|(key, it)| Entry::marked(key, it)),
-                );
-                if load.queue.is_none() {
-                    entries.push(Entry::marked(
-                        "queue",
-                        Basis::Assumed
-                            .mark("perPod", "a request waits at the pod that it was sent to"),
-                    ));
-                }
-                buckets = Some(latencies.bounds);
+            let capacity = self.capacity(load, (&work.served, is_served), latencies.as_ref());
+            work.has_capacity = capacity.mark.basis == Basis::Measured;
+            if let Some(wait) =
+                latencies.as_ref().and_then(|it| it.longest_wait).filter(|_| work.has_capacity)
+            {
+                timeout = Basis::Bound
+                    .mark(wait, "waits levelled off there while the pods were saturated");
             }
-            latencies => {
-                entries.push(Entry::marked("perPod", capacity.clone().map(number)));
-                if let Some(latencies) = latencies.filter(|_| !self.target().has_jobs()) {
-                    entries.push(Entry::comment("For latencies, put these two in the place of `perPod`. Runs then take longer."));
-                    entries.extend(
-                        requests(&latencies, &capacity).map(|(key, it)| Entry::offered(key, it)),
-                    );
+            match latencies {
+                Some(latencies) if self.needs_requests(load, &latencies) => {
+                    entries.extend(self.single_requests(load, &latencies, &capacity));
+                    work.buckets = Some(latencies.bounds);
                 }
+                latencies => entries.extend(fluid(latencies.as_ref(), capacity)),
             }
         }
         match &load.queue {
@@ -81,7 +70,49 @@ impl Drafter<'_> {
             None => entries.push(Entry::marked("timeout", timeout)),
         }
         self.draft.workload.push(Entry::block("serves", entries));
-        Ok(Work { load, signal, served, has_capacity, buckets })
+        Ok(work)
+    }
+
+    fn single_requests(
+        &mut self,
+        load: &Load,
+        latencies: &Latencies,
+        capacity: &Marked<f64>,
+    ) -> Vec<Entry> {
+        let routing = match load.queue {
+            Some(_) => self.messages(load),
+            None => Some(Entry::marked(
+                "queue",
+                Basis::Assumed.mark("perPod", "a request waits at the pod that it was sent to"),
+            )),
+        };
+        routing
+            .into_iter()
+            .chain(requests(latencies, capacity).map(|(key, it)| Entry::marked(key, it)))
+            .collect()
+    }
+
+    /// A file of the very messages that came. Drawing so few at random would give quite another run.
+    fn messages(&mut self, load: &Load) -> Option<Entry> {
+        let (mut total, mut times) = (load.waiting_at_first(), Vec::new());
+        let expected = total + load.trace.values.iter().sum::<f64>() * STEP.seconds();
+        if !(1.0..=MOST_MESSAGES).contains(&expected) {
+            return None;
+        }
+        times.resize(total.round() as usize, 0.0);
+        for (row, rate) in load.trace.values.iter().enumerate() {
+            total += rate * STEP.seconds();
+            let count = (total.round() as usize).saturating_sub(times.len());
+            let within = |index: usize| STEP.seconds() * (index as f64 + 0.5) / count as f64;
+            times.extend((0..count).map(|index| time_of(row).seconds() + within(index)));
+        }
+        let file = trace_file(&self.fresh_name("messages"));
+        let keys = map! {file: &file, timeFormat: "seconds"};
+        self.draft.messages = Some((file, times));
+        Some(Entry::marked(
+            "requests",
+            Basis::Measured.mark(keys, "the arrivals as whole messages, which take their place"),
+        ))
     }
 
     /// A trigger's own counter in the pods, if it counts the same work as a load from elsewhere.
@@ -108,7 +139,7 @@ impl Drafter<'_> {
             if let Shape::Latency(buckets, _) = it.shape() { Some(buckets.clone()) } else { None }
         });
         let buckets = match given.or(read) {
-            _ if load.kind != Kind::Work => None,
+            _ if load.kind != Kind::Work || self.target().has_jobs() => None,
             None => latency::discover(self.observed, &load.trace)?,
             known => known,
         };
@@ -130,7 +161,6 @@ impl Drafter<'_> {
         let has_long_tasks =
             load.queue.is_some() && latencies.service_time.value.mean() > STEP.seconds();
         (has_long_tasks || self.feeds.iter().any(|it| matches!(it.shape(), Shape::Latency(..))))
-            && !self.target().has_jobs()
             && latencies.unit == 1.0
             && latencies.bounds.len() <= limits::BUCKETS
             && requests <= MOST_REQUESTS
@@ -180,6 +210,7 @@ impl Drafter<'_> {
             signs,
             partitions: load.queue.as_ref().and_then(|it| it.partitions),
             on_target: self.on_target(load),
+            service_time: latencies.map(|it| it.service_time.value.mean()),
         };
         let capacity = capacity::of(self.observed, &evidence);
         if capacity.mark.basis == Basis::Measured
@@ -236,6 +267,18 @@ impl Drafter<'_> {
             }),
         }
     }
+}
+
+/// `perPod`, and in comments the keys that could take its place.
+fn fluid(latencies: Option<&Latencies>, capacity: Marked<f64>) -> Vec<Entry> {
+    let mut entries = vec![Entry::marked("perPod", capacity.clone().map(number))];
+    if let Some(latencies) = latencies {
+        entries.push(Entry::comment(
+            "For latencies, put these two in the place of `perPod`. Runs then take longer.",
+        ));
+        entries.extend(requests(latencies, &capacity).map(|(key, it)| Entry::offered(key, it)));
+    }
+    entries
 }
 
 /// The keys that make the work single requests.

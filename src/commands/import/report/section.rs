@@ -190,12 +190,14 @@ pub(super) fn notes(imported: &Imported, grid: Grid) -> Vec<String> {
 
 fn of_comparison(Comparison { overlay, cause, .. }: &Comparison, grid: Grid) -> Vec<String> {
     let (equal, apart) = (percent(overlay.share_equal), grouped(overlay.mean_error));
-    let (replicas, slack) = (
-        counted(overlay.allowed.replicas as u64, "replica"),
-        spoken(overlay.allowed.slack.seconds()),
-    );
+    let slack =
+        format!("a change that is up to {} early or late", spoken(overlay.allowed.slack.seconds()));
+    let allowed = match overlay.allowed.replicas as u64 {
+        0 => slack,
+        replicas => format!("a difference of {}, or {slack},", counted(replicas, "replica")),
+    };
     let mut notes = vec![format!(
-        "The counts are equal {equal} of the time, and {apart} apart on average. Up to {replicas} and {slack} count as no divergence."
+        "The counts are equal {equal} of the time, and {apart} apart on average; {allowed} is no divergence."
     )];
     if let Some((first, cause)) = overlay.divergences.first().zip(cause.as_ref()) {
         let (time, [simulated, recorded]) =
