@@ -5,7 +5,6 @@ use super::snapshot::StepDetail;
 use crate::analysis::{MetricReading, Status};
 use crate::base::{SourceId, Span, Time};
 use crate::diagnostic::{counted, percent, spoken};
-use crate::model::over_time::{OverTime, Summary};
 use crate::model::scrape::{Gap, Lag};
 use crate::model::source::{Mode, SourceFault};
 use crate::plan::{Effect, FaultKind, GaugeOrigin, Plan};
@@ -55,7 +54,7 @@ pub(super) fn describe(
             remarks.extend(
                 window.map(|window| format!("a mean over the {} before", spoken(window.seconds()))),
             );
-            remarks.extend(source.over_time.map(summary));
+            remarks.extend(source.over_time.map(|over_time| over_time.to_string()));
         }
     }
     if matches!(gauge.measures, GaugeOrigin::Usage(..)) && reading.value.is_some() {
@@ -77,17 +76,6 @@ pub(super) fn describe(
         age,
         text: remarks.join("; "),
     }
-}
-
-fn summary(OverTime { summary, range, .. }: OverTime) -> String {
-    let which = match summary {
-        Summary::Mean => "mean".to_owned(),
-        Summary::Quantile(0.0) => "lowest".to_owned(),
-        Summary::Quantile(1.0) => "highest".to_owned(),
-        Summary::Quantile(share) => format!("{} quantile", percent(share)),
-        Summary::Last => "latest".to_owned(),
-    };
-    format!("the {which} of its values in {}", spoken(range.seconds()))
 }
 
 fn lost_scrapes(gap: &Gap) -> String {

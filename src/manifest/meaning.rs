@@ -2,6 +2,7 @@
 
 use super::metric::{Metric, Origin};
 use super::object::Object;
+use super::promql::Query;
 use super::trigger_table::target_keys;
 use crate::document::Field;
 
@@ -29,6 +30,13 @@ impl Meaning {
             }
             Origin::PerPod | Origin::Usage { .. } => None,
         }
+    }
+
+    /// The meaning of a query. All but a mean for each pod is told from its words, so that LogQL
+    /// and a template that is not filled in have one too.
+    pub(super) fn of_query(query: &str) -> Option<Self> {
+        let is_mean = Query::parse(query).is_some_and(|query| query.is_mean_per_pod());
+        is_mean.then_some(Self::Level).or_else(|| of_promql(query))
     }
 }
 
@@ -68,7 +76,7 @@ fn of_trigger(kind: &str, metadata: &Field) -> Option<Meaning> {
             Some(Meaning::Level)
         }
         _ if target_keys(kind).any(counts_work) => Some(Meaning::Total),
-        ("prometheus" | "loki", _) => of_promql(metadata.text_at("query")?),
+        ("prometheus" | "loki", _) => Meaning::of_query(metadata.text_at("query")?),
         _ => of_name(QUERY_KEYS.iter().find_map(|key| metadata.text_at(key))?),
     }
 }
@@ -132,10 +140,11 @@ mod tests {
             ("avg by (app) (rate(http_requests_total[1m]))", Some(Level)),
             ("max(gpu_utilization)", Some(Level)),
             ("avg(gpu_utilization) * count(up)", None),
+            ("sum(pending) / count(up)", Some(Level)),
             ("sum(queue_bytes) / 1024", None),
             ("players{job=\"latency\"}", None),
         ] {
-            assert_eq!(of_promql(query), meaning, "{query}");
+            assert_eq!(Meaning::of_query(query), meaning, "{query}");
         }
     }
 

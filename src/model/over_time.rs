@@ -1,8 +1,10 @@
 //! A summary of a query's own past values, as `max_over_time` and its kin give.
 
 use std::collections::VecDeque;
+use std::fmt;
 
 use crate::base::{Span, Time};
+use crate::diagnostic::{percent, spoken};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Summary {
@@ -20,13 +22,26 @@ pub(crate) struct OverTime {
     pub(crate) step: Option<Span>,
 }
 
+impl fmt::Display for OverTime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let which = match self.summary {
+            Summary::Mean => "mean".to_owned(),
+            Summary::Quantile(0.0) => "lowest".to_owned(),
+            Summary::Quantile(1.0) => "highest".to_owned(),
+            Summary::Quantile(share) => format!("{} quantile", percent(share)),
+            Summary::Last => "latest".to_owned(),
+        };
+        write!(f, "the {which} of its values in {}", spoken(self.range.seconds()))
+    }
+}
+
 /// The values that lie in the range, or that have yet to pass the delay.
 #[derive(Clone, Debug)]
 pub(crate) struct Points {
     over_time: OverTime,
     scrape_every: Span,
     delay: Span,
-    points: VecDeque<(Time, f64)>,
+    points: VecDeque<(Time, Option<f64>)>,
     /// The time of the next step, once the first was taken.
     next: Option<Time>,
 }
@@ -40,14 +55,15 @@ impl Points {
     /// to have been `at_start`.
     pub(crate) fn record(&mut self, now: Time, value: Option<f64>, at_start: Option<f64>) {
         let OverTime { range, step, .. } = self.over_time;
-        let reach = range + self.delay;
-        if let (None, Some(value)) = (self.next, at_start) {
-            let period = step.unwrap_or_default().max(self.scrape_every);
+        let period = step.unwrap_or_default().max(self.scrape_every);
+        let reach = range + self.delay + self.scrape_every;
+        if self.next.is_none() {
             let earlier = (1..=reach.millis() / period.millis() + 1).rev();
-            self.points.extend(earlier.map(|count| (now.earlier_by(period.times(count)), value)));
+            self.points
+                .extend(earlier.map(|count| (now.earlier_by(period.times(count)), at_start)));
         }
         if self.next.is_none_or(|next| next <= now) {
-            self.points.extend(value.map(|value| (now, value)));
+            self.points.push_back((now, value));
             self.next =
                 Some(step.map_or(now, |step| (now + Span::MILLISECOND).rounded_up_to(step)));
         }
@@ -56,10 +72,14 @@ impl Points {
 
     /// The summary, or `None` if no value lies in the range. Its older edge does not count.
     pub(crate) fn read(&self, now: Time) -> Option<f64> {
-        let end = now.earlier_by(self.delay);
-        let is_in_range = |time: Time| time <= end && end < time + self.over_time.range;
-        let in_range = self.points.iter().filter(|(time, _)| is_in_range(*time));
-        let mut values = Vec::from_iter(in_range.map(|(_, value)| *value));
+        let (OverTime { range, step, .. }, end) = (self.over_time, now.earlier_by(self.delay));
+        let visible = self.points.partition_point(|(time, _)| *time <= end);
+        let mut first = self.points.partition_point(|(time, _)| *time + range <= end);
+        // A step is taken only at the next scrape, and that must not leave the range without one.
+        if step.is_some_and(|step| step <= range) {
+            first = first.min(visible.saturating_sub(1));
+        }
+        let mut values = Vec::from_iter(self.points.range(first..visible).filter_map(|it| it.1));
         let last = *values.last()?;
         Some(match self.over_time.summary {
             Summary::Mean => values.iter().sum::<f64>() / values.len() as f64,

@@ -48,7 +48,11 @@ impl Assignment {
     pub(crate) fn as_written(&self) -> String {
         let keys: Vec<&str> = self.path.split(['.', '/']).collect();
         let is_quoted = patch::types::is_string(&keys) && !self.value.starts_with(['{', '[', '"']);
-        if is_quoted { format!("\"{}\"", self.value) } else { self.value.clone() }
+        if is_quoted {
+            serde_json::Value::from(&*self.value).to_string()
+        } else {
+            self.value.clone()
+        }
     }
 
     /// The flag as a shell would take it.

@@ -21,6 +21,7 @@ mod commands {
     mod node_autoscalers;
     mod outages;
     mod patches;
+    mod queries;
     mod regression;
     mod requests_and_rollouts;
     mod run;

@@ -179,7 +179,8 @@ changes: [{at: 1m, workload: db, rollout: true, neverReady: true}, {at: 2m, work
 );
 
 /// Words that stand for settings in a case.
-const SHORTHANDS: [(&str, &str); 19] = [
+const SHORTHANDS: [(&str, &str); 20] = [
+    ("QUERY", ".triggers[0].metadata.query"),
     ("BUDGET", "PodDisruptionBudget/web/spec"),
     (
         "OVERSIZED",
@@ -238,6 +239,14 @@ const CASES: &[(&str, By, Base, &str)] = &[
     ("cannot-scale-up", Lint, API, "sources={}; .metrics=[{type: Resource, resource: {name: cpu, targetAverageValue: 950m}}]; CONTAINERS=[{name: app, resources: {limits: {cpu: 1}}}]"),
     ("little-headroom", Lint, API, "CPU_AT_95; CONTAINERS=[{name: app, resources: {requests: {cpu: 1}}}]"),
     ("empty-reads-as-zero", Both, WEB, "OUTAGE; faults[0].mode=empty"),
+    ("empty-reads-as-zero", Run, WEB, "OUTAGE; faults[0].mode=empty; sources.prom.window=query; QUERY=sum(q) or vector(0)"),
+    ("default-hides-no-data", Lint, WEB, "QUERY=sum(q) or on() vector(0); .triggers[0].metadata.ignoreNullValues=false"),
+    ("several-series", Lint, WEB, "QUERY=sum by (tenant) (pending{path='/a: #b'})"),
+    ("several-series", Lint, WEB, "QUERY=sum by (app) (pending{app='a'}) or vector(0)"),
+    ("several-series", Lint, WEB, "QUERY=requests_waiting or vector(0)"),
+    ("window-too-short", Both, WEB, "QUERY=sum(rate(q[15s])); sources.prom.window=query"),
+    ("average-target-divides", Lint, WEB, "QUERY=sum(q) / count(up)"),
+    ("work-waits-at-zero", Both, WEB, "QUERY=sum(q{app='web'}); sources.prom.window=query"),
     ("rate-reads-low", Run, WEB, "OUTAGE; faults[0].mode=down; faults[0].for=6m; sources.prom.window=1m; .fallback=null; .minReplicaCount=1"),
     ("rate-reads-low", Run, WEB, "OUTAGE; faults[0].mode=unscraped; faults[0].for=2m; sources.prom.window=1m; BEHAVIOR={scaleDown: {stabilizationWindowSeconds: 60}}"),
     ("formula-hides-failure", Both, WEB, "OUTAGE; .fallback=null; .triggers[1]=CRON; .triggers[1].name=day; FORMULA={formula: 'rps + day', target: 10}; KEDA=2.13"),

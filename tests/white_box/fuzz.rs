@@ -16,6 +16,7 @@ use crate::commands::timing::{startups, table};
 use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::document::yaml::Node;
+use crate::manifest::promql;
 use crate::scenario::Documents;
 use crate::telemetry::audit;
 use crate::telemetry::trace::{Quantity, read_recording};
@@ -70,6 +71,11 @@ const FORMULAS: &[&str] = &[
     "(rps + lag) / 2",
     "rps > 5 ? max(rps, lag * 1.5) : float(7 % 5) ** 2",
     "let w = {x: 2, y: 1}; sum(map([rps, lag], {# * w.x}))",
+];
+const QUERIES: &[&str] = &[
+    r#"sum by (pod) (rate(hits{pod=~"web-[a-z]{5}", path!='/é\x41'}[1m] offset 30s)) or vector(0)"#,
+    "max_over_time(sum(irate(hits[300]))[15m:30s] @ 100) / count(up) # why",
+    "clamp_min(quantile_over_time(0.9, busy[1h30m] offset -1), 1e3) or on() vector(2.5)",
 ];
 const RANGES: &[&str] = &[
     "{from: 20, to: 100, step: 5}",
@@ -322,6 +328,17 @@ fn formulas() {
     fuzz(FORMULAS, &["2"], 25, |formula, target| {
         let modifiers = json!({"formula": formula, "target": target}).to_string();
         judge(run(with("ScaledObject/web/spec.advanced.scalingModifiers", &modifiers)))
+    });
+}
+
+#[test]
+fn queries() {
+    fuzz(QUERIES, &["15s", "7s", "10m"], 5, |text, scrape_every| {
+        promql::read_all(text);
+        let source = json!({"reads": "load", "feeds": "web", "window": "query", "scrapeEvery": scrape_every});
+        let yaml = SCENARIO.replace("query: q", &format!("query: {}", json!(text)));
+        let yaml = yaml.replace("{reads: web.backlog, feeds: [web]}", &source.to_string());
+        judge(run(Documents::from_yaml(&yaml)))
     });
 }
 

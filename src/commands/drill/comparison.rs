@@ -127,8 +127,20 @@ impl<'a> Assessment<'a> {
     fn changed_metrics(&self) -> Result<Vec<String>> {
         let Some(base) = &self.base else { return Ok(Vec::new()) };
         let documents = |suite: &Suite| suite.documents(suite.cycle.tree(None, None), &[]);
-        let (old, new) = (documents(&base.suite)?, documents(&self.own.suite)?);
-        let changes = new.changes_since(&old, &new.compile()?.0, [None, None])?.into_iter();
+        let plan = documents(&self.own.suite)?.compile()?.0;
+        // A source that differs is taken to state a change, and one that only times it does not.
+        let untimed = |suite: &Suite| -> Result<_> {
+            let mut documents = documents(suite)?;
+            let at = documents.scenario.location.clone();
+            for (name, _) in &suite.cycle.sources {
+                let source = documents.scenario.entry("sources", &at).entry(name, &at);
+                source.remove("window");
+                source.remove("scrapeEvery");
+            }
+            Ok(documents)
+        };
+        let (old, new) = (untimed(&base.suite)?, untimed(&self.own.suite)?);
+        let changes = new.changes_since(&old, &plan, [None, None])?.into_iter();
         let of_metrics = changes.filter(|change| {
             matches!(change.effect, Effect::Unsimulated(_))
                 && ["spec.triggers", "spec.metrics"].iter().any(|it| change.path.starts_with(it))

@@ -12,6 +12,7 @@ mod jobs;
 mod nodes;
 mod owners;
 mod pass;
+mod queries;
 pub(crate) mod report;
 mod rollouts;
 mod rule;

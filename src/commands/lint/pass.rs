@@ -3,7 +3,8 @@
 use super::owners::Owners;
 use super::subject::LintedAutoscaler;
 use super::{
-    Notes, fallback, formula, headroom, jobs, nodes, rollouts, rule, settings, targets, zero,
+    Notes, fallback, formula, headroom, jobs, nodes, queries, rollouts, rule, settings, targets,
+    zero,
 };
 use crate::diagnostic::warning::{self, RaisedBy};
 use crate::diagnostic::{Result, Warning};
@@ -81,6 +82,7 @@ fn check_autoscaler(
     let subject = LintedAutoscaler::read(object, workload, controllers, notes)?;
     settings::check(&subject, notes)?;
     targets::check(&subject, notes);
+    queries::check(&subject, notes);
     headroom::check(&subject, notes)?;
     rollouts::check(&subject, notes);
     match (&subject.autoscaler.jobs, &subject.autoscaler.keda) {

@@ -6,6 +6,7 @@ use crate::control::keda::{Scaler, Spec, Version};
 use crate::diagnostic::{Fix, Result, WarningKind, abridged, nearest};
 use crate::document::Field;
 use crate::document::yaml::{Node, Value};
+use crate::manifest::promql::{self, Query};
 use crate::manifest::{
     Autoscaler, Class, Metric, Object, Origin, Workload, trigger, trigger_types,
 };
@@ -51,10 +52,11 @@ impl<'a> LintedAutoscaler<'a> {
         let mut autoscaler = Autoscaler::read(&readable, controllers, &mut notes.0)?;
         autoscaler.metrics.retain(|metric| refused.binary_search(&metric.index).is_err());
         let mut triggers = Vec::new();
-        for (metric, Metric { index, origin, .. }) in autoscaler.metrics.iter().enumerate() {
+        for (metric, read @ Metric { index, origin, .. }) in autoscaler.metrics.iter().enumerate() {
             if let Origin::Trigger { scaler: Scaler::Backend(backend), .. } = *origin {
                 let (kind, metadata) = (items[*index].get("type")?, items[*index].get("metadata")?);
-                triggers.push(Trigger { metric, kind: kind.text()?, backend, metadata });
+                let query = Query::of(read, object).zip(promql::field_of(read, object));
+                triggers.push(Trigger { metric, kind: kind.text()?, backend, metadata, query });
             }
         }
         let is_whole = refused.is_empty() && !is_unsimulated;

@@ -7,6 +7,7 @@ use crate::base::Milli;
 use crate::control::hpa::Target;
 use crate::control::keda::OnEmpty;
 use crate::diagnostic::{Warning, WarningKind, counted, fixes, precise, rounded};
+use crate::manifest::promql::Query;
 use crate::manifest::{Class, Meaning, Metric, Origin};
 
 /// Scalers of time series that have no key for an empty reply. For those that count things, an
@@ -20,6 +21,7 @@ pub(super) fn check(subject: &LintedAutoscaler, notes: &mut Notes) {
         !subject.autoscaler.has_formula() && subject.object.class != Class::ScaledJob;
     for trigger in &subject.triggers {
         check_empty_reply(subject, trigger, notes);
+        check_default(subject, trigger, notes);
         if has_own_targets && !trigger.backend.lists_metrics {
             check_type(subject, subject.metric(trigger), notes);
         }
@@ -43,17 +45,14 @@ fn check_empty_reply(subject: &LintedAutoscaler, trigger: &Trigger, notes: &mut 
     // A stand-in that is worth several pods was chosen with an outage in mind.
     let is_low = value <= metric.target.amount().as_f64();
     // A query with `or vector(0)` has an answer whatever is missing.
-    let has_default = trigger.setting("query").is_some_and(|query| query.contains("vector("));
+    let has_default = match &trigger.query {
+        Some((query, _)) => !query.can_be_empty(),
+        None => trigger.setting("query").is_some_and(|query| query.contains("vector(")),
+    };
     if !is_low || has_default || (strict_setting.is_none() && !LENIENT.contains(&trigger.kind)) {
         return;
     }
-    let outcome = match (subject.object.class, subject.reaches_zero()) {
-        (Class::ScaledJob, _) => "no jobs start, and nothing shows an error".to_owned(),
-        (_, true) => "the count can fall to zero, and no fallback starts".to_owned(),
-        (_, false) => {
-            format!("the count can fall to {}, and no fallback starts", subject.autoscaler.min)
-        }
-    };
+    let outcome = outcome_of_a_low_value(subject);
     let message = format!(
         "`{}` takes a reply with no data for a healthy {}. If the series goes missing, {outcome}.",
         metric.label(),
@@ -73,6 +72,38 @@ fn check_empty_reply(subject: &LintedAutoscaler, trigger: &Trigger, notes: &mut 
     notes.0.push(warning.note_if(is_settled || is_backed));
 }
 
+/// Checks that the query lets a reply be empty, if the trigger is set to fail on one.
+fn check_default(subject: &LintedAutoscaler, trigger: &Trigger, notes: &mut Notes) {
+    let (metric, Some((query, field))) = (subject.metric(trigger), &trigger.query) else { return };
+    let is_low = |value: &f64| *value <= metric.target.amount().as_f64();
+    if let (Some(value), OnEmpty::Error) =
+        (query.default().filter(is_low), trigger.backend.on_empty)
+    {
+        let message = format!(
+            "The query of `{}` answers {} when it has no data, so `ignoreNullValues: \"false\"` has no effect. If the series goes missing, {}.",
+            metric.label(),
+            rounded(value),
+            outcome_of_a_low_value(subject)
+        );
+        notes.warn(
+            WarningKind::DefaultHidesNoData,
+            field.location(),
+            message,
+            query.remove_default(field),
+        );
+    }
+}
+
+fn outcome_of_a_low_value(subject: &LintedAutoscaler) -> String {
+    match (subject.object.class, subject.reaches_zero()) {
+        (Class::ScaledJob, _) => "no jobs start, and nothing shows an error".to_owned(),
+        (_, true) => "the count can fall to zero, and no fallback starts".to_owned(),
+        (_, false) => {
+            format!("the count can fall to {}, and no fallback starts", subject.autoscaler.min)
+        }
+    }
+}
+
 fn check_type(subject: &LintedAutoscaler, metric: &Metric, notes: &mut Notes) {
     let (label, max, amount) =
         (metric.label(), subject.autoscaler.max, metric.target.amount().as_f64());
@@ -89,8 +120,18 @@ fn check_type(subject: &LintedAutoscaler, metric: &Metric, notes: &mut Notes) {
             notes.warn(WarningKind::ValueTargetCompounds, &metric.location, message, fix);
         }
         (Target::AverageValue(_), Some(Meaning::Level)) => {
+            let divides = match Query::of(metric, subject.object)
+                .is_some_and(|it| it.is_mean_per_pod())
+            {
+                true => {
+                    "is a mean for each pod, and its AverageValue target divides it by the pods again"
+                }
+                false => {
+                    "looks like a latency, a ratio or an average, and its AverageValue target divides it by the pods"
+                }
+            };
             let message = format!(
-                "`{label}` looks like a latency, a ratio or an average, and its AverageValue target divides it by the pods. With {}, it must reach {} to count as {target}.",
+                "`{label}` {divides}. With {}, it must reach {} to count as {target}.",
                 counted(max, "pod"),
                 precise(amount * f64::from(max))
             );

@@ -3,6 +3,7 @@
 use crate::control::keda::{Backend, Connects};
 use crate::document::Field;
 use crate::manifest::parse_boolean;
+use crate::manifest::promql::{FromPods, Query};
 
 pub(super) struct Trigger<'a> {
     /// The index among the autoscaler's metrics.
@@ -10,6 +11,8 @@ pub(super) struct Trigger<'a> {
     pub(super) kind: &'a str,
     pub(super) backend: Backend,
     pub(super) metadata: Field<'a>,
+    /// Its PromQL and where that is written, if it has some that parses.
+    pub(super) query: Option<(Query<'a>, Field<'a>)>,
 }
 
 impl<'a> Trigger<'a> {
@@ -58,18 +61,22 @@ impl<'a> Trigger<'a> {
     }
 
     /// Whether the value comes from the pods of `workload`, so that it can't rise without one.
-    pub(super) fn needs_a_pod(&self, workload: &str) -> bool {
-        match self.kind {
+    pub(super) fn needs_a_pod(&self, workload: &str) -> Option<FromPods> {
+        if let Some((query, _)) = &self.query {
+            return query.sleeps_with(workload, self.backend);
+        }
+        let is_sure = match self.kind {
             "rabbitmq" => self.setting("mode") == Some("DeliverGetRate"),
             "redis-streams" | "redis-cluster-streams" | "redis-sentinel-streams" => {
                 self.setting("consumerGroup").is_some() && self.setting("lagCount").is_none()
             }
-            // A longer name is another workload's.
+            // The query does not parse. A longer name is another workload's.
             "prometheus" => self.setting("query").is_some_and(|query| {
                 let selects = |rest| query.contains(&format!("pod=~\"{workload}{rest}"));
                 [".", "-.", "-["].into_iter().any(selects)
             }),
             _ => false,
-        }
+        };
+        is_sure.then_some(FromPods::Surely)
     }
 }

@@ -4,11 +4,12 @@ use super::Notes;
 use super::subject::LintedAutoscaler;
 use crate::base::Span;
 use crate::control::hpa::{Policy, Rules, Select, Settings, Step};
-use crate::control::keda::{Activation, Spec, Version};
+use crate::control::keda::{Activation, OnEmpty, Spec, Version};
 use crate::diagnostic::NewValue::{Higher, Lower, Removed};
 use crate::diagnostic::{
     Fix, Location, MetricPaths, Result, Warning, WarningKind, counted, fixes, rounded, spoken,
 };
+use crate::manifest::promql::FromPods;
 use crate::manifest::{DEFAULT_COOLDOWN_SECONDS, DEFAULT_GRACE_PERIOD, ScaleTarget};
 
 /// KEDA's default cooldown. Someone who raised it, or the grace period, has thought of long tasks.
@@ -91,20 +92,34 @@ fn check_waking(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {
     // A refused target has been reported.
     let Ok(ScaleTarget { name, .. }) = ScaleTarget::read(subject.object) else { return };
     let wakers = subject.keda_triggers();
-    let stuck: Vec<_> =
-        subject.triggers.iter().filter(|each| each.needs_a_pod(&name.name)).collect();
-    if let Some(trigger) = stuck.first().filter(|_| subject.is_whole && stuck.len() == wakers) {
-        let metric = subject.metric(trigger);
-        let message = format!(
-            "`{}` measures what the pods of {} do. At zero it can't rise, so nothing wakes them.",
-            metric.label(),
-            name.name
-        );
-        let fix = Fix::from("add a trigger on the work that waits or arrives")
-            .or_one_pod(spec.min)
-            .without_idle(spec.idle);
-        notes.warn(WarningKind::WorkWaitsAtZero, &metric.location, message, fix);
+    let stuck = subject.triggers.iter().filter_map(|it| Some((it, it.needs_a_pod(&name.name)?)));
+    let stuck = Vec::from_iter(stuck);
+    let least_sure = stuck.iter().min_by_key(|(_, from_pods)| *from_pods);
+    let Some(&(trigger, from_pods)) =
+        least_sure.filter(|_| subject.is_whole && stuck.len() == wakers)
+    else {
+        return;
+    };
+    let (metric, is_guess) = (subject.metric(trigger), from_pods == FromPods::Likely);
+    // Jobs end too soon to be scraped, so a metric with their name comes from elsewhere.
+    if is_guess && subject.autoscaler.jobs.is_some() {
+        return;
     }
+    let fails_at_zero = trigger.backend.on_empty == OnEmpty::Error
+        && trigger.query.as_ref().is_some_and(|(query, _)| query.can_be_empty());
+    let message = format!(
+        "`{}` {} what the pods of {} do. At zero it can't rise, so nothing wakes them{}.",
+        metric.label(),
+        if is_guess { "seems to measure" } else { "measures" },
+        name.name,
+        match fails_at_zero && spec.fallback.is_some() {
+            true => " but the fallback, which starts for want of data and whatever the load",
+            false => "",
+        }
+    );
+    let fix = fixes::wake_without_pods(spec.min, spec.idle);
+    let warning = Warning::new(WarningKind::WorkWaitsAtZero, &metric.location, message, fix);
+    notes.0.push(warning.note_if(is_guess));
 }
 
 fn check_work_in_flight(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {

@@ -135,7 +135,7 @@ impl Partitioning {
 }
 
 impl Activation {
-    fn is_met_by(self, value: f64) -> bool {
+    pub(crate) fn is_met_by(self, value: f64) -> bool {
         match self {
             Self::Above(threshold) => value > threshold,
             Self::WholePartAbove(threshold) => value.trunc() > threshold,

@@ -101,6 +101,14 @@ catalogue! {
         cause "The trigger took a reply with no data for a healthy value, so it scales down and no fallback starts. In `lint` it is a note if the trigger has no key for that or sets it, or if CPU or memory holds the count."
         example "A `prometheus` trigger whose series is renamed."
         cure r#"The key that the warning names, such as `ignoreNullValues: "false"`; many triggers have none."#;
+    DefaultHidesNoData "default-hides-no-data" is Warning in SourceFails from Lint
+        cause "The trigger is set to fail on a reply with no data, and its [query](queries.md) has a default, so it never gets one. A default above the target is taken to be meant for an outage."
+        example r#"`sum(rate(…[1m])) or vector(0)` beside `ignoreNullValues: "false"`."#
+        cure "No default.";
+    SeveralSeries "several-series" is Warning in SourceFails from Lint
+        cause "KEDA fails on a reply with more than one series, and the [query](queries.md) asks for one for each value of a label, or puts `or vector(0)` after series that have labels. It is a note if the query only lacks an aggregation, or if the label may well have one value."
+        example "`sum by (tenant) (pending)` works until a second tenant comes, and `requests_waiting` until a second pod does."
+        cure "An aggregation without `by`; `or on() vector(0)`.";
     WindowTooShort "window-too-short" is Warning in SourceFails from Both
         cause "A `rate` needs two scrapes in its window, and has no data while it finds fewer. A run knows the interval of a source with [`window: query`](queries.md). `lint` does not, and gives a note for a window under a minute."
         example "`rate(…[30s])`, and a scrape every 30 seconds."
@@ -207,14 +215,14 @@ catalogue! {
         cure "`AverageValue`.";
     AverageTargetDivides "average-target-divides" is Warning in Scaling from Lint
         cause "An `AverageValue` target divides the metric by the pods, which suits only a total. `lint` goes by the query or the metric's name, and says nothing where those are unclear."
-        example "With 10 pods and a target of 0.5, a latency must reach 5 seconds to count as on target."
+        example "With 10 pods and a target of 0.5, a latency must reach 5 seconds to count as on target. `sum(pending) / count(up)` is divided twice."
         cure "`Value`, or a total such as the rate of requests.";
     ZeroStopsWork "zero-stops-work" is Warning in Scaling from Lint
         cause "The scaler does not count work that a pod has taken, so a busy workload looks idle. A cooldown above 5 minutes, or a grace period above 30 seconds, is taken to allow for that. It is a note if the manifest does not show RabbitMQ's protocol."
         example r#"A Redis list, RabbitMQ over AMQP, or SQS with `scaleOnInFlight: "false"`, and a task longer than the cooldown."#
         cure "Counting work in flight, or a cooldown or grace period longer than any task.";
     WorkWaitsAtZero "work-waits-at-zero" is Warning in WorkWaits from Both
-        cause "With no trigger active, work waited or was dropped at zero replicas for a minute more than a poll and the source's lag take. The activation value hides it, or the metric needs a pod."
+        cause "With no trigger active, work waited or was dropped at zero replicas for a minute more than a poll and the source's lag take. The activation value hides it, or the metric needs a pod. It is a note if only the names in a [query](queries.md) suggest that."
         example "An activation value of 100, with a target of 10; or a query on the workload's own pods."
         cure "A lower activation value, another metric, or a minimum of 1.";
     PlacementStalled "placement-stalled" is Warning in Placement from Both

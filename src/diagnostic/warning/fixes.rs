@@ -123,6 +123,11 @@ pub(crate) fn fall_back_without_pods(metric: &MetricPaths, min: u32) -> Fix {
     Fix::default().or_one_pod(min).or_else(other_type(metric, " if the metric is a total"))
 }
 
+/// The fix for a workload at zero whose triggers all measure its own pods.
+pub(crate) fn wake_without_pods(min: u32, idle: Option<u32>) -> Fix {
+    Fix::from("add a trigger on the work that waits or arrives").or_one_pod(min).without_idle(idle)
+}
+
 pub(crate) fn outlast_external_scaler() -> Fix {
     let words =
         "run the scaler's server with several replicas, and add a trigger that works without it";

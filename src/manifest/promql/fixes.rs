@@ -2,10 +2,11 @@
 
 use promql_parser::util::parse_duration;
 
-use super::{Query, outline, tokens};
+use super::{Query, Several, outline, tokens};
 use crate::base::Span;
 use crate::diagnostic::Fix;
 use crate::document::Field;
+use crate::manifest::Meaning;
 
 /// A fix that puts this text in the place of the query at `field`.
 fn rewrite(words: impl Into<String>, field: &Field, text: &str) -> Fix {
@@ -22,20 +23,53 @@ impl Query<'_> {
         }
     }
 
-    /// The fix that makes each range of scrapes at least this long.
-    pub(crate) fn lengthen_window(&self, field: &Field, least: Span) -> Fix {
-        let least = Span::from_seconds(least.seconds().ceil() as i64);
+    /// The fix that makes one series of the query's. It leaves a default outside.
+    pub(crate) fn join_series(&self, field: &Field) -> Fix {
+        // A sum of latencies or of means is none.
+        let is_level = Meaning::of_query(self.text) == Some(Meaning::Level);
+        let aggregation = if is_level { "max" } else { "sum" };
+        let (words, text) = match self.several_series() {
+            Some(Several::BesideDefault) if let Some(text) = self.with_default_on_no_labels() => {
+                ("write `or on() vector(…)`".to_owned(), text)
+            }
+            _ => (
+                format!("put `{aggregation}(…)` around the query"),
+                format!("{aggregation}({})", self.text),
+            ),
+        };
+        let fix = match Query::parse(&text) {
+            Some(_) => rewrite(words, field, &text),
+            None => words.into(),
+        };
+        fix.or_else("select one series by its labels")
+    }
+
+    /// The text with `on()` after each `or` before a `vector`, if it then gives one series.
+    fn with_default_on_no_labels(&self) -> Option<String> {
+        let mut text = self.text.to_owned();
+        for [or, next] in tokens::of(self.text).array_windows().rev() {
+            if or.as_str().eq_ignore_ascii_case("or") && next.as_str() == "vector" {
+                text.insert_str(or.end(), " on()");
+            }
+        }
+        Query::parse(&text)?.several_series().is_none().then_some(text)
+    }
+
+    /// The fix that gives each range that is too short room for four scrapes, so that it outlasts
+    /// the loss of one.
+    pub(crate) fn lengthen_window(&self, field: &Field, scrape_every: Span) -> Fix {
+        let (least, ample) = (scrape_every.times(2), scrape_every.times(4));
         let mut text = self.text.to_owned();
         for [open, range, close] in tokens::of(self.text).array_windows().rev() {
             let is_short = (open.as_str(), close.as_str()) == ("[", "]")
                 && parse_duration(range.as_str())
                     .is_ok_and(|it| it.as_secs_f64() < least.seconds());
             if is_short {
-                text.replace_range(range.range(), &least.to_string());
+                text.replace_range(range.range(), &ample.to_string());
             }
         }
-        let words = format!("lengthen the window to `[{least}]`");
-        match Query::parse(&text).filter(|longer| longer.timing() != self.timing()) {
+        let words = format!("lengthen the window to `[{ample}]`");
+        match Query::parse(&text).filter(|longer| longer.too_short_for(scrape_every).is_none()) {
             Some(longer) if outline::grows_with_window(&longer.tree) => {
                 format!("{words}, and raise the threshold in step, since the value grows with it")
                     .into()

@@ -1,8 +1,10 @@
 //! What a PromQL query gives away without being run.
 
 mod default;
+mod exporter;
 mod fixes;
 mod outline;
+mod series;
 mod timing;
 mod tokens;
 
@@ -11,7 +13,9 @@ use promql_parser::parser::{Expr, VectorSelector};
 use super::metric::{Metric, Origin};
 use super::object::Object;
 use crate::document::Field;
+pub(crate) use exporter::FromPods;
 pub(crate) use outline::{WITHHELD, differ_only_in_timing};
+pub(crate) use series::Several;
 pub(crate) use timing::Timing;
 
 /// The syntax tree of a query, unless it is no PromQL or is beyond the limits.
@@ -86,14 +90,25 @@ fn selectors(expr: &Expr) -> Vec<&VectorSelector> {
     }
 }
 
+/// Asks everything of a query, if it parses, and checks that its copy is simulated just as it is.
 #[cfg(test)]
-impl Query<'_> {
-    /// Asks everything of the query, and checks that its copy is simulated just as it is.
-    pub(crate) fn read_all(&self) {
-        let anonymous = self.anonymous();
-        if let Some(copy) = Query::parse(&anonymous) {
-            assert_eq!((copy.timing().0, copy.default()), (self.timing().0, self.default()));
-        }
-        differ_only_in_timing(self.text, &anonymous);
+pub(crate) fn read_all(text: &str) -> bool {
+    // A panic that `parse` catches still prints its message, so here none is caught.
+    let parses = tokens::are_within_limits(text) && promql_parser::parser::parse(text).is_ok();
+    let Some(query) = Query::parse(text).filter(|_| parses) else { return false };
+    let anonymous = query.anonymous();
+    if let Some(copy) = Query::parse(&anonymous) {
+        assert_eq!((copy.timing().0, copy.default()), (query.timing().0, query.default()));
     }
+    differ_only_in_timing(text, &anonymous);
+    let (node, scrape_every) = (text.into(), crate::model::scrape::DEFAULT_SCRAPE);
+    let field = Field::root(&node);
+    let fixes = [
+        query.remove_default(&field),
+        query.lengthen_window(&field, scrape_every),
+        query.join_series(&field),
+    ];
+    assert!(fixes.iter().all(|fix| !fix.words().is_empty()));
+    let _ = (query.needs_pods_of("web"), query.is_mean_per_pod());
+    true
 }

@@ -52,6 +52,12 @@ impl Query<'_> {
         caveats.dedup();
         (slowest, caveats)
     }
+
+    /// The shortest range that can't hold the scrapes that it needs, and their number.
+    pub(crate) fn too_short_for(&self, scrape_every: Span) -> Option<(Span, i64)> {
+        let needs = timings(&self.tree, &mut Vec::new()).into_iter().filter_map(Timing::needs);
+        needs.filter(|(range, scrapes)| *range < scrape_every.times(*scrapes)).min()
+    }
 }
 
 /// The timing of each selector in an expression.

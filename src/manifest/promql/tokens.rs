@@ -27,11 +27,12 @@ pub(super) fn are_within_limits(query: &str) -> bool {
     }
     let (mut operators, mut regex_size) = (0, 0_usize);
     let (mut previous, mut is_in_braces) = (String::new(), false);
-    for token in of(query) {
-        let token = token.as_str().to_ascii_lowercase();
+    for written in of(query).iter().map(Match::as_str) {
+        let token = written.to_ascii_lowercase();
         match (previous.as_str(), token.as_str()) {
             (_, "{" | "}") => is_in_braces = token == "{",
-            ("~", pattern) => regex_size = regex_size.saturating_add(size_of_regex(pattern)),
+            _ if has_broken_escape(written) => return false,
+            ("~", _) => regex_size = regex_size.saturating_add(size_of_regex(written)),
             _ if is_in_braces => {}
             // The sign lies between the keyword and its duration.
             ("offset", "-" | "+") => {
@@ -54,6 +55,24 @@ fn is_unfit_as_duration(word: &str) -> bool {
     let mut runs_of_digits = word.split(|c: char| !c.is_ascii_digit());
     matches!(word, "inf" | "nan")
         || is_number && (word.contains(['e', 'x']) || runs_of_digits.any(|run| run.len() > 9))
+}
+
+/// Whether a character of several bytes lies where the parser would cut an escape out of a string.
+fn has_broken_escape(string: &str) -> bool {
+    let mut characters = string.chars();
+    while characters.any(|c| c == '\\') {
+        let digits = match characters.next() {
+            Some('x' | '0'..='7') => 2,
+            Some('u') => 4,
+            Some('U') => 8,
+            Some(other) if !other.is_ascii() => return true,
+            _ => 0,
+        };
+        if characters.by_ref().take(digits).any(|c| !c.is_ascii()) {
+            return true;
+        }
+    }
+    false
 }
 
 /// About how many classes of characters a regular expression has once its counted repetitions are
@@ -79,7 +98,7 @@ fn size_of_regex(literal: &str) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Query, parse};
+    use super::super::{parse, read_all};
     use super::*;
 
     #[test]
@@ -95,6 +114,8 @@ mod tests {
             "max_over_time(a[5m:99999999999999999999999])".into(),
             "rate(a[99999999999m1s])".into(),
             "a offset Inf".into(),
+            r#"a{b="\xaé"}"#.into(),
+            r#"a{b=~"\é"}"#.into(),
             "a offset # why\n -NaN".into(),
             r#"a{b=~"(\\w{50}){50}"}"#.into(),
             r#"a{b=~"\\w\x7b900\x7d"}"#.into(),
@@ -124,7 +145,7 @@ mod tests {
             format!("a{}", "^a".repeat(most)),
             format!("a{}", " or a".repeat(most)),
         ];
-        let read = move || queries.iter().for_each(|it| Query::parse(it).unwrap().read_all());
+        let read = move || queries.iter().for_each(|it| assert!(read_all(it)));
         std::thread::Builder::new().stack_size(1 << 20).spawn(read).unwrap().join().unwrap();
     }
 }

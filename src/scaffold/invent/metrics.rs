@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::formula::{self, Level};
+use super::window::Followed;
 use super::{InventedScenario, RAMP};
 use crate::base::Span;
 use crate::control::hpa::Target;
@@ -45,7 +46,7 @@ impl Load<'_> {
 impl InventedScenario {
     /// Gives each metric that needs one a signal and a source.
     pub(super) fn feed(&mut self, load: &Load, autoscaler: &NamedAutoscaler) {
-        let NamedAutoscaler { name: owner, manifest, averages, .. } = autoscaler;
+        let NamedAutoscaler { name: owner, manifest, averages, timings, .. } = autoscaler;
         let (own_levels, caveat) = levels(load, manifest);
         caveat.into_iter().for_each(|caveat| self.assume(load.scalable, caveat));
         let like = load.like.map(|like| (like.autoscaler(), levels(load, like.autoscaler()).0));
@@ -102,12 +103,31 @@ impl InventedScenario {
                 metric.origin,
                 Origin::Trigger { measures: Some(query), .. } if keeps_the_level(query)
             );
+            let usual_window = (!is_gnocchi && !is_averaged).then_some("1m");
+            let (window, scrape_every) = match timings
+                .get(&metric.index)
+                .map(|it| Followed::of(*it))
+            {
+                None => (usual_window, None),
+                Some(Ok(followed)) => {
+                    self.assume(load.scalable, followed.assumption(&label));
+                    (Some("query"), followed.scrape_every)
+                }
+                Some(Err(why)) => {
+                    let sentence = format!(
+                        "The query of `{label}` {why}, so its window, offset and default are left out."
+                    );
+                    self.assume(load.scalable, sentence);
+                    (usual_window, None)
+                }
+            };
             let source = map! {
                 reads: Node::plain(&name),
                 feeds: Node::list([format!("{owner}/{selector}")]),
                 averagedOver: is_averaged.then_some(&load.scalable.name),
                 kind: is_gnocchi.then_some("gnocchi"),
-                window: (!is_gnocchi && !is_averaged).then_some("1m"),
+                scrapeEvery: scrape_every,
+                window: window,
                 target: has_server(metric).then_some(EXTERNAL_TARGET),
             };
             self.sections.sources.push((name.clone(), source));

@@ -8,6 +8,7 @@ mod metrics;
 mod nodes;
 mod tasks;
 mod usage;
+mod window;
 mod workload;
 
 use std::collections::BTreeSet;

@@ -25,7 +25,7 @@ const LONGEST_FAULT: Span = Span::from_seconds(3 * 3_600);
 
 pub(super) fn assumptions_of_any_load() -> [String; 2] {
     [
-        "The load rises from minute 10 to minute 20. Every metric follows it, CPU and memory too, and a source averages a total over a minute, as a `rate` does. A Prometheus that is down also loses its scrapes, and so does the source of an HPA.".to_owned(),
+        "The load rises from minute 10 to minute 20. Every metric follows it, CPU and memory too. A Prometheus is scraped every 15 seconds and takes its window from the query, and any other source averages a total over a minute. A Prometheus that is down also loses its scrapes, and so does the source of an HPA.".to_owned(),
         format!("One pod's worth of load puts one pod on its target. Work that waits {} is dropped.", spoken(TIMEOUT.seconds())),
     ]
 }

@@ -9,6 +9,7 @@ use crate::control::keda::Version;
 use crate::control::kubernetes::Kubernetes;
 use crate::diagnostic::{Result, Warning};
 use crate::document::{Directory, Name};
+use crate::manifest::promql::{self, Query, Timing};
 use crate::manifest::{
     Autoscaler, Class, LimitRanges, Meaning, Metric, Object, ScaleTarget, Workload, reads_a_queue,
 };
@@ -30,6 +31,8 @@ pub(crate) struct NamedAutoscaler {
     pub(crate) manifest: Autoscaler,
     /// The indices of the metrics that look like a latency or a ratio.
     pub(crate) averages: BTreeSet<usize>,
+    /// The timing of each `prometheus` trigger's query, by its index, or `None` if it does not parse.
+    pub(crate) timings: BTreeMap<usize, Option<Timing>>,
     reads_a_queue: bool,
 }
 
@@ -176,7 +179,12 @@ impl Reader<'_> {
                 manifest.metrics.iter().filter(is_level).map(|metric| metric.index).collect();
             let name = self.autoscalers.shortest(&object.name);
             let reads_a_queue = manifest.metrics.iter().any(|it| reads_a_queue(it, object));
-            Ok(NamedAutoscaler { name, manifest, averages, reads_a_queue })
+            let with_queries =
+                manifest.metrics.iter().filter(|it| promql::field_of(it, object).is_some());
+            let timing =
+                |it: &Metric| (it.index, Query::of(it, object).map(|query| query.timing().0));
+            let timings = with_queries.map(timing).collect();
+            Ok(NamedAutoscaler { name, manifest, averages, timings, reads_a_queue })
         };
         let manifest =
             target.manifest.map(|index| Workload::read(&self.objects[index], &mut Vec::new()));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::feeds::Feeds;
+use super::queries;
 use super::targets::Targets;
 use super::workloads::Workload;
 use crate::base::{AutoscalerId, GaugeId, Key, Milli, Named, SourceId, Table, Time};
@@ -95,6 +96,8 @@ impl<'a> Autoscalers<'a> {
         warnings.extend(self.omissions(object)?);
         if since == Time::START {
             warnings.extend(self.never_woken(&manifest, object, workload));
+            let is_from_outside = |query: &Field| self.feeds.follows_from_outside(query);
+            warnings.extend(queries::woken_by_its_own_pods(&manifest, object, is_from_outside));
         }
         let modifiers = manifest.keda.as_ref().and_then(|keda| keda.modifiers.as_ref());
         let formula = modifiers.zip(manifest.modifiers_location.as_ref());

@@ -10,7 +10,8 @@ use crate::diagnostic::{Error, Result, Warning, suggestion};
 use crate::document::Field;
 use crate::manifest::promql::Query;
 use crate::manifest::{Metric, Object, Origin};
-use crate::plan::Source;
+use crate::model::serving::FlowSeries;
+use crate::plan::{SeriesRef, Source};
 
 pub(super) struct Feeds<'a> {
     planned: Table<SourceId, Source>,
@@ -147,6 +148,17 @@ impl<'a> Feeds<'a> {
     ) -> Result<Option<Query<'o>>> {
         let Some(follower) = &mut self.followers[source] else { return Ok(None) };
         follower.follow(&mut self.planned[source], metric, is_patched, warnings).map(Some)
+    }
+
+    /// Whether a source follows this query, and reads what goes on without any pod.
+    pub(super) fn follows_from_outside(&self, query: &Field) -> bool {
+        self.planned.values().filter(|it| it.queries.contains(query.location())).any(|source| {
+            use SeriesRef::{Average, Flow, Signal};
+            matches!(
+                source.reads,
+                Signal(_) | Average(..) | Flow(_, FlowSeries::Arrivals | FlowSeries::Backlog)
+            )
+        })
     }
 
     /// Refuses a feed that no generation of its autoscaler had a metric for.

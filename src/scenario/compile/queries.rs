@@ -2,10 +2,11 @@
 
 use super::sources;
 use crate::base::{Span, limits};
-use crate::diagnostic::{Result, Warning, WarningKind, listed};
+use crate::control::keda::Scaler;
+use crate::diagnostic::{Result, Warning, WarningKind, fixes, listed};
 use crate::document::Field;
-use crate::manifest::promql::{self, Query, Timing};
-use crate::manifest::{Metric, Object};
+use crate::manifest::promql::{self, FromPods, Query, Timing};
+use crate::manifest::{Autoscaler, Metric, Object, Origin, ScaleTarget};
 use crate::model::scrape::{Lag, RangeFunction};
 use crate::plan::Source;
 
@@ -102,17 +103,43 @@ impl<'a> Follower<'a> {
     }
 }
 
+/// The warning for a ScaledObject that a run wakes from zero, though its pods give all that it reads.
+pub(super) fn woken_by_its_own_pods(
+    manifest: &Autoscaler,
+    owner: &Object,
+    is_fed_from_outside: impl Fn(&Field) -> bool,
+) -> Option<Warning> {
+    let keda = manifest.keda.as_ref().filter(|it| it.goes_idle() && it.idle.unwrap_or(0) == 0)?;
+    let workload = ScaleTarget::read(owner).ok().filter(|_| manifest.jobs.is_none())?.name.name;
+    let mut stuck = Vec::new();
+    for metric in &manifest.metrics {
+        let Origin::Trigger { scaler, .. } = &metric.origin else { continue };
+        let Scaler::Backend(backend) = scaler else { return None };
+        promql::field_of(metric, owner).filter(&is_fed_from_outside)?;
+        stuck.push((metric, Query::of(metric, owner)?.sleeps_with(&workload, *backend)?));
+    }
+    let (metric, from_pods) = stuck.into_iter().min_by_key(|(_, from_pods)| *from_pods)?;
+    let is_guess = from_pods == FromPods::Likely;
+    let message = format!(
+        "`{}` {} what the pods of {workload} do, and then no load can wake them from zero. Here its source goes on answering, so waking is not tested.",
+        metric.label(),
+        if is_guess { "seems to measure" } else { "measures" },
+    );
+    let fix = fixes::wake_without_pods(keda.min, keda.idle);
+    Some(
+        Warning::new(WarningKind::WorkWaitsAtZero, &metric.location, message, fix)
+            .note_if(is_guess),
+    )
+}
+
 /// The warning for a range that can't always hold the scrapes that it needs.
 fn too_short(query: &Query, field: &Field, label: &str, scrape_every: Span) -> Option<Warning> {
-    let (range, scrapes) = query.timing().0.needs()?;
-    if range >= scrape_every.times(scrapes) {
-        return None;
-    }
+    let (range, scrapes) = query.too_short_for(scrape_every)?;
     let message = format!(
         "`{label}` needs {} in its window of {range}, and one comes every {scrape_every}. Its query {} no data.",
         if scrapes == 1 { "a scrape" } else { "two scrapes" },
         if range > scrape_every.times(scrapes - 1) { "at times has" } else { "always has" }
     );
-    let fix = query.lengthen_window(field, scrape_every.times(4));
+    let fix = query.lengthen_window(field, scrape_every);
     Some(field.warning(WarningKind::WindowTooShort, message, fix.or_else("scrape more often")))
 }

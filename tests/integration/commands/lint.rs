@@ -326,6 +326,48 @@ fn a_utilization_target_needs_a_request_in_every_container() {
     sidecar.with(("{name: proxy}", "{name: proxy, resources: {limits: {cpu: 1}}}")).is_sound();
 }
 
+/// The sound ScaledObject with another query.
+fn asking(query: &str) -> Case {
+    case(&[SCALED_OBJECT]).with(("sum(rate(requests_total[2m]))", &Value::from(query).to_string()))
+}
+
+#[test]
+fn what_a_query_shows_is_a_warning_and_what_it_suggests_is_a_note() {
+    let (series, zero) = ("several-series", "work-waits-at-zero");
+    for (case, id, severity, words) in [
+        (asking("sum(a) or vector(0)"), "default-hides-no-data", "warning", "answers 0"),
+        (asking("sum by (tenant) (a)"), series, "warning", "put `sum(…)` around"),
+        (asking("a{b='c'} or vector(999)"), series, "warning", "beside the data"),
+        (asking("requests_waiting"), series, "note", "no aggregation"),
+        (asking("sum(a) / count(up)"), "average-target-divides", "warning", "mean for each pod"),
+        (asking("sum(rate(a[30s]))"), "window-too-short", "note", "every 15s"),
+        (asking("sum(increase(a[30s]))"), "window-too-short", "note", "raise the threshold"),
+        (asking("sum(a{app='web'})").with(TO_ZERO), zero, "note", "but the fallback"),
+        (asking("sum(a{pod =~ 'web-.*'})").with(TO_ZERO), zero, "warning", "measures what"),
+        (
+            asking("sum(a) / (sum(b) or vector(1))").with(LENIENT),
+            "empty-reads-as-zero",
+            "warning",
+            "healthy 0",
+        ),
+    ] {
+        assert_eq!(case.has(&[id]).says(words).findings()[0]["severity"], severity, "{words}");
+    }
+    asking("sum(a) or vector(999)").is_sound();
+    asking("sum(a) / count(up)").with(VALUE).is_sound();
+    asking("sum(a{app='web'}) or vector(999)").with(TO_ZERO).is_sound();
+    asking("sum(rate(nginx_requests{service='web'}[1m]))").with(TO_ZERO).is_sound();
+}
+
+#[test]
+fn a_query_that_does_not_parse_costs_only_what_its_tree_would_show() {
+    asking("sum by (tenant) (rate(a[$window])) or vector(0)").is_sound();
+    asking("sum(rate(a[$window]))").with(LENIENT).finds("empty-reads-as-zero", "healthy 0");
+    asking("avg(rate(a[1e99]))").finds("average-target-divides", "an average");
+    let own = asking("sum(rate(a{pod=~\"web-.*\"}[$window]))").with(TO_ZERO);
+    own.finds("work-waits-at-zero", "nothing wakes them");
+}
+
 #[test]
 fn the_traps_of_zero() {
     let consumer = case(&[CONSUMER]);

@@ -74,6 +74,9 @@ fn a_subquery_takes_the_inner_rate_at_each_step() {
     assert_eq!(seen(query, &[]), expected);
     let unscraped = with_query(&format!("{query} or vector(7)"), &[UNSCRAPED]);
     assert_eq!([465, 480].map(|it| value_at(&unscraped, "web/rps.seen", it)), [400.0, 7.0]);
+    let seldom =
+        seen("max_over_time(sum(busy)[1m:]) or vector(7)", &[("sources.prom.scrapeEvery", "135s")]);
+    assert_eq!(seldom, [(0, 200), (135, 400), (405, 200)]);
 }
 
 #[test]

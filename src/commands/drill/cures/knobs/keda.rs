@@ -5,7 +5,8 @@ use crate::base::Span;
 use crate::control::keda::{self, FallbackBehavior, Version};
 use crate::diagnostic::warning::fix::KEDA_VERSION;
 use crate::diagnostic::{MetricPaths, fixes, significant};
-use crate::manifest::{Autoscaler, Origin};
+use crate::manifest::promql::Query;
+use crate::manifest::{Autoscaler, Metric, Origin};
 use crate::scenario::Assignment;
 
 impl KnobList<'_> {
@@ -92,6 +93,14 @@ impl KnobList<'_> {
         Some(edits)
     }
 
+    /// The edit that lets a query's reply be empty, if a default keeps it from that.
+    fn without_default(&self, metric: &Metric) -> Option<(String, String)> {
+        let path = format!("{}.metadata.query", metric.settings.paths.item);
+        let query = Query::parse(self.value(&path).filter(|_| metric.kind == "prometheus")?)?;
+        let text = query.default().and(query.without_default())?;
+        Some(edit(path, serde_json::Value::from(text)))
+    }
+
     pub(super) fn of_triggers(&mut self, manifest: &Autoscaler, keda: &keda::Spec) {
         let (mut strict, mut uncached, mut eager) =
             (Vec::<(&str, Edits)>::new(), Edits::new(), Edits::new());
@@ -100,19 +109,20 @@ impl KnobList<'_> {
             let MetricPaths { item, activation, .. } = &metric.settings.paths;
             if let Some((key, value)) = strict_setting.as_ref().and_then(|it| it.split_once('=')) {
                 let path = format!("{item}.metadata.{key}");
+                let is_lenient = self.value(&path).unwrap_or("null") != value;
+                let setting = is_lenient.then(|| edit(path, value));
+                let own = setting.into_iter().chain(self.without_default(metric));
                 // Triggers of one type fail together here, but each may lose its data alone.
-                if self.value(&path).unwrap_or("null") != value {
-                    match strict.iter_mut().find(|(kind, _)| *kind == metric.kind) {
-                        Some((_, edits)) => edits.push(edit(path, value)),
-                        None => strict.push((&metric.kind, vec![edit(path, value)])),
-                    }
+                match strict.iter_mut().find(|(kind, _)| *kind == metric.kind) {
+                    Some((_, edits)) => edits.extend(own),
+                    None => strict.push((&metric.kind, own.collect())),
                 }
             }
             uncached.extend(cached.then(|| edit(format!("{item}.useCachedMetrics"), false)));
             let is_set = |path: &&String| self.value(path).is_some_and(|value| value != "0");
             eager.extend(activation.as_ref().filter(is_set).map(|path| edit(path, 0)));
         }
-        for (_, edits) in strict {
+        for (_, edits) in strict.into_iter().filter(|(_, edits)| !edits.is_empty()) {
             self.add(
                 Role::Free,
                 [edits],
