@@ -6,7 +6,7 @@ use promql_parser::parser::token::{
 use promql_parser::parser::value::ValueType;
 use promql_parser::parser::{BinaryExpr, Call, Expr};
 
-use super::{Query, children, tokens};
+use super::{Query, children, selectors, tokens};
 
 /// The value of an expression in which no selector finds a series.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,7 +21,9 @@ impl Query<'_> {
     /// The number that stands in for missing series, if one does.
     pub(crate) fn default(&self) -> Option<f64> {
         match answer(&self.tree) {
-            Answer::Value(value) if value.is_finite() => Some(value),
+            Answer::Value(value) if value.is_finite() && !selectors(&self.tree).is_empty() => {
+                Some(value)
+            }
             _ => None,
         }
     }
@@ -31,20 +33,23 @@ impl Query<'_> {
         answer(&self.tree) == Answer::Empty
     }
 
-    /// The text without each `or vector(N)`, if its reply can then be empty.
+    /// The text without its `or vector(N)`, if its reply can then be empty. The default of one
+    /// metric among several stays, since a sum has no data while any of its terms has none.
     pub(crate) fn without_default(&self) -> Option<String> {
         let (tokens, mut text) = (tokens::of(self.text), self.text.to_owned());
         let words = Vec::from_iter(tokens.iter().map(|token| token.as_str().to_ascii_lowercase()));
         let words = Vec::from_iter(words.iter().map(String::as_str));
-        let mut kept_from = words.len();
+        let (mut kept_from, has_one_metric) = (words.len(), selectors(&self.tree).len() == 1);
         for at in (1..words.len()).rev() {
             let length = match words[at..kept_from] {
                 ["or", "vector", "(", _, ")", ..] => 5,
                 ["or", "on", "(", ")", "vector", "(", _, ")", ..] => 8,
                 _ => continue,
             };
-            text.replace_range(tokens[at - 1].end()..tokens[at + length - 1].end(), "");
-            kept_from = at;
+            if has_one_metric || at + length == words.len() {
+                text.replace_range(tokens[at - 1].end()..tokens[at + length - 1].end(), "");
+                kept_from = at;
+            }
         }
         Query::parse(&text).is_some_and(|it| it.can_be_empty()).then_some(text)
     }
@@ -140,7 +145,9 @@ mod tests {
     fn a_default_is_removed_and_the_rest_stays_as_written() {
         for (query, expected) in [
             ("sum(a{z='1', b='2'}) or vector(0)", Some("sum(a{z='1', b='2'})")),
-            ("(a\n  OR on () vector(0)) + (b or vector(1))", Some("(a) + (b)")),
+            ("(a\n  OR on () vector(0)) * 2", Some("(a) * 2")),
+            ("a / (b or vector(1)) or vector(0)", Some("a / (b or vector(1))")),
+            ("(a or vector(0)) + (b or vector(0))", None),
             ("sum(a) or absent(a) * 0", None),
         ] {
             assert_eq!(Query::parse(query).unwrap().without_default().as_deref(), expected);

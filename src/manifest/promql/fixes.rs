@@ -19,7 +19,7 @@ impl Query<'_> {
     pub(crate) fn remove_default(&self, field: &Field) -> Fix {
         match self.without_default() {
             Some(text) => rewrite("remove the `or vector(…)` from the query", field, &text),
-            None => "let the query give no data when its series are missing".into(),
+            None => "let the query give no data when all its series are missing".into(),
         }
     }
 

@@ -1,9 +1,8 @@
 //! A query with a part of it left out: its names, for a copy, or its timing, for a comparison.
 
-use promql_parser::parser::token::T_LOR;
 use promql_parser::parser::{Expr, VectorSelector};
 
-use super::{Query, children, number, selectors, without_parentheses};
+use super::{Query, children};
 
 /// The stand-in for a value that a copy must have, and that no simulation looks at.
 pub(crate) const WITHHELD: &str = "withheld";
@@ -24,15 +23,11 @@ pub(crate) fn differ_only_in_timing(before: &str, after: &str) -> bool {
     let has_copy = [before, after].iter().any(|text| text.contains(WITHHELD_METRIC));
     let rest = |text: &str| {
         let written = Query::parse(text.trim())?;
-        // The default of one part among several is not simulated, and so must not differ.
-        let bare = written
-            .default()
-            .and(written.without_default())
-            .filter(|_| selectors(&written.tree).len() == 1);
+        let bare = written.default().and(written.without_default());
         let query = bare.as_deref().and_then(Query::parse).unwrap_or(written);
         let is_exact = query.timing().1.is_empty();
         let tree = if has_copy { rewritten(&query.tree, &anonymize) } else { query.tree };
-        is_exact.then(|| rewritten(without_default(&tree), &remove_timing))
+        is_exact.then(|| rewritten(&tree, &remove_timing))
     };
     rest(before).is_some_and(|before| rest(after) == Some(before))
 }
@@ -93,20 +88,6 @@ fn remove_timing(expr: &mut Expr) {
 pub(super) fn grows_with_window(expr: &Expr) -> bool {
     matches!(expr, Expr::Call(call) if TOTALS.contains(&call.func.name))
         || children(expr).into_iter().any(grows_with_window)
-}
-
-/// The expression without a last `or vector(N)`.
-fn without_default(expr: &Expr) -> &Expr {
-    match without_parentheses(expr) {
-        Expr::Binary(binary) if binary.op.id() == T_LOR && is_constant(&binary.rhs) => &binary.lhs,
-        other => other,
-    }
-}
-
-/// Whether the expression is `vector(N)`.
-pub(super) fn is_constant(expr: &Expr) -> bool {
-    matches!(without_parentheses(expr), Expr::Call(call)
-        if call.func.name == "vector" && number(&call.args.args[0]).is_some())
 }
 
 #[cfg(test)]

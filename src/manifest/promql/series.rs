@@ -5,7 +5,6 @@ use promql_parser::parser::token::{T_BOTTOMK, T_COUNT_VALUES, T_LOR, T_TOPK};
 use promql_parser::parser::value::ValueType;
 use promql_parser::parser::{AggregateExpr, BinaryExpr, Expr, LabelModifier, VectorSelector};
 
-use super::outline::is_constant;
 use super::{Query, children, exporter, number, selectors, without_parentheses};
 
 /// The labels that tell the pods or the requests of one workload apart.
@@ -144,8 +143,18 @@ fn has_labels(expr: &Expr) -> bool {
     }
 }
 
+/// Whether the expression is `vector(N)`.
+fn is_constant(expr: &Expr) -> bool {
+    matches!(without_parentheses(expr), Expr::Call(call)
+        if call.func.name == "vector" && number(&call.args.args[0]).is_some())
+}
+
 fn fixes(selector: &VectorSelector, label: &str) -> bool {
-    selector.matchers.matchers.iter().any(|it| it.name == label && it.op == MatchOp::Equal)
+    let has_one_value = |matcher: &Matcher| match matcher.op {
+        MatchOp::Re(_) => matcher.value.chars().all(|c| c.is_alphanumeric() || "-_/".contains(c)),
+        _ => matcher.op == MatchOp::Equal,
+    };
+    selector.matchers.matchers.iter().any(|it| it.name == label && has_one_value(it))
 }
 
 fn is_shared(label: &str) -> bool {
@@ -174,6 +183,7 @@ mod tests {
             ("sum by (job) (a{app='web'})", None),
             ("max(sum by (pod) (a_total))", None),
             ("histogram_quantile(0.9, sum by (le) (rate(a_bucket[1m]))) or vector(0)", None),
+            ("sum by (queue) (a{queue=~'mail'})", None),
             ("topk(1, web_pending)", None),
             ("scalar(web_pending)", None),
             ("rabbitmq_queue_messages{queue='a'}", None),

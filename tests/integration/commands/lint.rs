@@ -354,6 +354,7 @@ fn what_a_query_shows_is_a_warning_and_what_it_suggests_is_a_note() {
         assert_eq!(case.has(&[id]).says(words).findings()[0]["severity"], severity, "{words}");
     }
     asking("sum(a) or vector(999)").is_sound();
+    asking("vector(1)").is_sound();
     asking("sum(a) / count(up)").with(VALUE).is_sound();
     asking("sum(a{app='web'}) or vector(999)").with(TO_ZERO).is_sound();
     asking("sum(rate(nginx_requests{service='web'}[1m]))").with(TO_ZERO).is_sound();

@@ -95,6 +95,41 @@ fn a_default_answers_for_missing_data_so_that_no_fallback_starts() {
 }
 
 #[test]
+fn a_scaled_job_gets_its_jobs_by_the_default() {
+    let yaml = r#"
+duration: 5m
+manifests:
+  - apiVersion: keda.sh/v1alpha1
+    kind: ScaledJob
+    metadata: {name: render}
+    spec:
+      jobTargetRef: {template: {}}
+      triggers: [{type: prometheus, metadata: {serverAddress: a, query: sum(a) or vector(6), threshold: "2"}}]
+signals: {waiting: 0}
+sources: {prom: {reads: waiting, feeds: render, window: query}}
+"#;
+    let run = run(yaml, &[EMPTY]);
+    assert_eq!([170, 190].map(|it| value_at(&run, "render.desired", it)), [0.0, 3.0]);
+}
+
+#[test]
+fn a_latency_takes_its_window_and_its_maximum_from_the_query() {
+    let latency = [
+        ("workloads.web.serves", "{arrivals: load, serviceTime: 1s, concurrency: 8}"),
+        ("signals.load", "{steps: {0s: 2, 100s: 20, 160s: 2}}"),
+        ("sources.prom.reads", "web.latency"),
+        ("ScaledObject/web/spec.minReplicaCount", "2"),
+    ];
+    let read = |query| points(&with_query(query, &latency), "web/rps.seen");
+    let by_hand = run(WEB, &[&latency[..], &[("sources.prom.window", "2m")]].concat());
+    let mean = "sum(rate(a_sum[2m])) / sum(rate(a_count[2m]))";
+    assert_eq!(read(mean), points(&by_hand, "web/rps.seen"));
+    let highest = read(mean).into_iter().map(|(_, value)| value).fold(0.0, f64::max);
+    let held = with_query(&format!("max_over_time(({mean})[1h:15s])"), &latency);
+    assert!(highest > 2.0 && value_at(&held, "web/rps.seen", 1_100) == highest);
+}
+
+#[test]
 fn a_window_of_under_two_scrapes_has_no_data_for_some_or_all_of_the_time() {
     for (window, expected, words) in [
         ("10s", [7.0, 7.0], Some("always has no data")),
