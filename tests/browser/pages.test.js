@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { imported } from "./imported.js";
 import { PHONE, assertColumnOnScreen, browser, copy, dryscale, folder, open } from "./harness.js";
 
 const scenario = join(folder, "tuned.yaml");
@@ -17,6 +18,7 @@ const PAGES = {
   tune: join(tune, "report.html"),
   compare: join(dryscale("compare", scenario, "--head-set", "workloads.web.startup=2m"), "compare.html"),
   drill: join(dryscale("drill", "../../scenarios/manifests/checkout.yaml"), "report.html"),
+  import: join(await imported(), "import.html"),
 };
 
 /** Has Chromium darken the page itself, as it does on request where a page has no dark style. */

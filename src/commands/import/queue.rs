@@ -2,7 +2,7 @@
 //! would give other settings a backlog that they would never have had.
 
 use super::feed::Feed;
-use super::history::samples::{STEP, rows_in};
+use super::history::samples::{ROWS_A_MINUTE, STEP, rows_in};
 use super::history::{Observed, Samples, Scraped, Trace};
 use super::query::Query;
 use crate::diagnostic::Result;
@@ -39,6 +39,9 @@ const EXPORTERS: [Exporter; 3] = [
         arrivals: None,
     },
 ];
+
+/// The rows by which completions can be late: a scrape, and the work in hand.
+const LATE_ROWS: f64 = 2.0;
 
 /// What was recorded of the queue that a trigger reads.
 pub(super) struct Queue {
@@ -102,7 +105,7 @@ impl Queue {
     /// The arrivals that, with this much completed, give the recorded depth.
     pub(super) fn arrivals(&self, completed: &Trace) -> Option<Trace> {
         let growth = self.growth()?;
-        let values = without_negatives(completed.values.iter().zip(&growth).map(|(a, b)| a + b));
+        let values = rebuilt(&completed.values, &growth);
         let depth = &self.depth.as_ref()?.0.recorded;
         let is_recorded = |row| completed.recorded.at(row).and(depth.at(row)).is_some();
         let recorded = Samples::from_fn(values.len(), |row| is_recorded(row).then(|| values[row]));
@@ -149,32 +152,34 @@ impl Exporter {
     }
 }
 
-/// The rates nearest to these that are never below 0, which they can be since the depth and the
-/// completions are scraped at different instants. Cutting those off would add work that never came,
-/// so the running total is levelled wherever it falls (isotonic regression).
-fn without_negatives(rates: impl Iterator<Item = f64>) -> Vec<f64> {
-    // Each stretch has the sum of its running totals, and its rows.
-    let (mut stretches, mut total) = (Vec::<(f64, usize)>::new(), 0.0);
-    let level = |(sum, rows): (f64, usize)| sum / rows as f64;
-    for rate in rates {
-        total += rate;
-        let mut stretch = (total, 1);
-        while let Some((sum, rows)) = stretches.pop_if(|last| level(*last) > level(stretch)) {
-            stretch = (stretch.0 + sum, stretch.1 + rows);
-        }
-        stretches.push(stretch);
-    }
-    let totals = stretches.into_iter().flat_map(|it| std::iter::repeat_n(level(it).max(0.0), it.1));
-    totals.scan(0.0, |before, total| Some(total - std::mem::replace(before, total))).collect()
+/// Completions and growth added up. A completion shows later than the fall in depth that it goes
+/// with, so the sum can dip below 0, and the next rows then pay that back. They owe no more than
+/// can be late, since a departing pod's last completions never show.
+fn rebuilt(completed: &[f64], growth: &[f64]) -> Vec<f64> {
+    let mut owed = 0.0;
+    let arrivals = |row: usize| {
+        let near =
+            &completed[row.saturating_sub(ROWS_A_MINUTE)..completed.len().min(row + ROWS_A_MINUTE)];
+        let net = completed[row] + growth[row] - owed;
+        owed = (-net).clamp(0.0, LATE_ROWS * near.iter().copied().fold(0.0, f64::max));
+        net.max(0.0)
+    };
+    (0..completed.len()).map(arrivals).collect()
 }
 
 #[cfg(test)]
 mod tests {
+    use super::rebuilt;
+
     #[test]
-    fn a_dip_is_taken_from_its_neighbours() {
-        assert_eq!(
-            super::without_negatives([5.0, 4.0, -2.0, 3.0].into_iter()),
-            [5.0, 3.0, 0.0, 2.0]
-        );
+    fn late_completions_are_no_arrivals() {
+        assert_eq!(rebuilt(&[0.0, 2.0, 5.0, 3.0], &[10.0, -5.0, -5.0, 0.0]), [10.0, 0.0, 0.0, 0.0]);
+    }
+
+    #[test]
+    fn completions_that_never_show_do_not_swallow_later_arrivals() {
+        let (mut completed, mut growth) = ([0.0; 10], [0.0; 10]);
+        (completed[1], growth[0], growth[1], growth[9]) = (4.0, 10.0, -10.0, 5.0);
+        assert_eq!(rebuilt(&completed, &growth)[9], 5.0);
     }
 }

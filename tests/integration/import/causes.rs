@@ -77,6 +77,6 @@ fn settings_that_have_changed_since_are_tried() {
     check(
         &guessed,
         ("changed-settings", "14:0"),
-        &["The counts fit a target for `prometheus` of 5", "metadata.threshold=5"],
+        &["The counts fit a target for `prometheus` of 5,", "metadata.threshold=5'"],
     );
 }

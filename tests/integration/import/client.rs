@@ -39,7 +39,7 @@ fn the_scenario_runs_offline_and_its_objective_only_needs_uncommenting() {
         "out/scenario.yaml",
         edited(&project.read("out/scenario.yaml"), "# expect:", "expect:"),
     );
-    project.says(0, "test out/scenario.yaml", &["1 passed"]);
+    project.says(0, "test out", &["1 scenario: 1 passed"]);
     project.says(0, "tune out/scenario.yaml --budget 8", &["Recommended"]);
 }
 

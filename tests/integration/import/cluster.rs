@@ -1,6 +1,6 @@
 //! The series that a cluster would have exported during a recorded closed loop.
 //!
-//! The counts, the arrivals and a queue's depth are the real run's. The recordings don't say which
+//! The counts, the arrivals, a queue's depth and the total CPU are the real run's. The recordings don't say which
 //! pod served which request, so the pods' own series come from sharing the requests among them.
 
 use std::fs;
@@ -98,16 +98,8 @@ impl Cluster {
         }
         samples.scrape("gateway_requests_total", -71.0..end, SCRAPE, |time| self.arrived_by(time));
         if self.is_a_queue() {
-            let depths = self
-                .run
-                .metric
-                .iter()
-                .zip(1..)
-                .filter_map(|(depth, count)| Some((SCRAPE * f64::from(count), (*depth)?)));
-            samples.0.insert(
-                "redis_key_size{key=\"backlog\"}".into(),
-                [(0.0, 0.0)].into_iter().chain(depths).collect(),
-            );
+            let depths = [(0.0, 0.0)].into_iter().chain(self.readings());
+            samples.0.insert("redis_key_size{key=\"backlog\"}".into(), depths.collect());
         }
         for (index, pod) in self.pods().iter().enumerate() {
             self.scrape_pod(&mut samples, index, pod);
@@ -205,17 +197,40 @@ impl Cluster {
             });
         }
         if self.settings()["usage"].is_object() {
-            // As the kubelet does, this gives the container and also the pod as a whole.
-            for container in [",container=\"app\"", ""] {
-                scrape("container_cpu_usage_seconds_total", container, &|time| {
-                    0.02 * (time - pod.ready) + 0.06 * count(time)
-                });
-            }
             scrape(
                 "kube_pod_container_resource_requests",
                 ",container=\"app\",resource=\"cpu\"",
                 &|_| 0.5,
             );
+            // As the kubelet does, this gives the container and also the pod as a whole.
+            for container in [",container=\"app\"", ""] {
+                samples.0.insert(
+                    format!("container_cpu_usage_seconds_total{{{labels}{container}}}"),
+                    self.cpu_of(pod),
+                );
+            }
         }
+    }
+
+    /// The total that the real run read at each 15 seconds.
+    pub(super) fn readings(&self) -> impl Iterator<Item = (f64, f64)> {
+        self.run
+            .metric
+            .iter()
+            .zip(1..)
+            .filter_map(|(value, count)| Some((SCRAPE * f64::from(count), (*value)?)))
+    }
+
+    /// A pod's counter of CPU, with an even share of each reading.
+    fn cpu_of(&self, pod: &Pod) -> Vec<(f64, f64)> {
+        let readings = [(0.0, 0.0)]
+            .into_iter()
+            .chain(self.readings())
+            .filter(|(time, _)| (pod.ready..pod.deleted).contains(time));
+        let add = |used: &mut f64, (time, cores): (f64, f64)| {
+            *used += SCRAPE * cores / value_at(&self.run.ready, time);
+            Some((time, *used))
+        };
+        readings.scan(0.0, add).collect()
     }
 }

@@ -3,6 +3,8 @@
 
 use std::path::Path;
 
+use expect_test::expect_file;
+
 use super::cluster::Cluster;
 use super::server::Server;
 use crate::harness::assert_contains;
@@ -17,10 +19,8 @@ fn the_commands_print_what_the_page_shows() {
         match (file, language.as_str()) {
             (Some(file), _) => project.write(&file, text),
             (None, "sh") => {
-                printed = shell(
-                    &project,
-                    &with_exit_checks(&text.replace("http://localhost:9090", &server.url)),
-                );
+                let script = text.replace("http://localhost:9090", &server.url);
+                printed = shell(&project, &format!("exec 2>&1\n{}", with_exit_checks(&script)));
                 scripts += 1;
             }
             (None, _) => assert_contains(
@@ -30,4 +30,7 @@ fn the_commands_print_what_the_page_shows() {
         }
     }
     assert!(scripts >= 5, "only {scripts} blocks were run");
+    let plot =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("reports/incident-import/plot-import-web.svg");
+    expect_file![plot].assert_eq(&project.read("incident/plot-import-web.svg"));
 }

@@ -33,8 +33,7 @@ fn errors(case: &str, flags: &str) -> Vec<Errors> {
             .sum::<f64>()
             / 36_000.0;
         let work = match case {
-            // A CPU HPA's traffic is its pods' CPU: 60m for each request, and 20m for each pod.
-            "cpu-ramp" => 0.06 * cluster.arrived_by(LENGTH) + 0.02 * 3_600.0 * real,
+            "cpu-ramp" => cluster.readings().map(|(_, cores)| cores * SCRAPE).sum(),
             _ => cluster.arrived_by(LENGTH),
         };
         Errors {

@@ -22,7 +22,7 @@ impl Imported {
     #[track_caller]
     pub(super) fn by(project: Project, command: &str) -> Self {
         let output = project.exits(0, command);
-        Self { workload: project.json("out/import.json")["workloads"][0].take(), project, output }
+        Self { workload: project.json("out/import.json")["imported"][0].take(), project, output }
     }
 
     /// The value of a marked number, which must have this basis.

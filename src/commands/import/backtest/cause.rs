@@ -26,8 +26,10 @@ const AFTERMATH: usize = 6 * ROWS_A_MINUTE;
 const LASTING: usize = 5 * ROWS_A_MINUTE;
 /// The share of a difference that a guess has to remove.
 const CONVINCING: f64 = 0.6;
+/// The further share that a later guess has to remove, to replace an earlier one.
+const CLEARLY_BETTER: f64 = 0.05;
 /// The targets that are tried: multiples of the one that the counts suggest, each with the digits
-/// that it is rounded to, since people choose round numbers. Of equals, the first wins.
+/// that it is rounded to, since people choose round numbers. The first wins among near equals.
 const NEAR: [(f64, usize); 4] = [(1.0, 1), (1.0, 2), (0.9, 2), (1.1, 2)];
 
 #[derive(Serialize)]
@@ -97,10 +99,10 @@ impl Cause {
         };
         let found = recorded
             .or_else(|| inquiry.rollout())
+            .or_else(|| inquiry.tolerance())
             .or_else(|| inquiry.fault())
             .or_else(|| inquiry.jump())
-            .or_else(|| inquiry.other_metric())
-            .or_else(|| inquiry.tolerance());
+            .or_else(|| inquiry.other_metric());
         Ok(Some(
             found.or_else(|| inquiry.guessed_settings()).unwrap_or_else(|| inquiry.last_resort()),
         ))
@@ -277,7 +279,7 @@ impl Inquiry<'_> {
         let tries = guesses.into_iter().filter_map(|guess| Some((self.removed_by(&guess)?, guess)));
         let (share, guess) = tries
             .filter(|(share, _)| *share >= CONVINCING)
-            .reduce(|best, it| if it.0 > best.0 { it } else { best })?;
+            .reduce(|best, it| if it.0 > best.0 + CLEARLY_BETTER { it } else { best })?;
         let message = format!(
             "Settings have changed since, it seems. The counts fit {}.{}",
             in_words(&guess),

@@ -100,6 +100,10 @@ impl Backtest {
         })
     }
 
+    pub(super) fn expectation(&self) -> Option<&str> {
+        self.objective.as_ref()?.expectation.as_deref()
+    }
+
     pub(super) fn record(&self) -> &Record {
         self.run.comparison().map_or_else(|record| record, |it| &it.overlay.record)
     }

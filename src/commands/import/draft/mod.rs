@@ -200,7 +200,10 @@ impl<'a> Drafter<'a> {
             let length = spoken(time_of(lacking).seconds());
             self.caution(
                 format!("`{name}` was not recorded for {length}, so much of it is bridged."),
-                "choose a time with fewer gaps",
+                format!(
+                    "look at the plot, and if you know the load of that time better, edit `{}`",
+                    trace_file(&name)
+                ),
             );
         }
         // A load that keeps rising must not be taken for a counter.

@@ -31,9 +31,13 @@ impl Reading {
 impl Drafter<'_> {
     pub(super) fn add_source(&mut self, index: usize, work: Option<&Work>) -> Result<()> {
         let feed = &self.feeds[index];
-        let readings = feed.readings(self.observed)?;
-        let recorded = readings.as_ref().map(|(trace, _)| &trace.recorded);
         let queue = work.and_then(|it| it.load.queue.as_ref()).filter(|it| it.feed == index);
+        // A trigger's own query comes first, since its gaps are the source's outages.
+        let readings = match queue.filter(|_| feed.query.is_none()) {
+            Some(queue) => queue.depth.clone(),
+            None => feed.readings(self.observed)?,
+        };
+        let recorded = readings.as_ref().map(|(trace, _)| &trace.recorded);
         let modelled = match (feed.shape(), work.and_then(|it| it.buckets.as_ref())) {
             _ if queue.is_some() => Some(Reading::raw(
                 format!("{}.backlog", self.name()),

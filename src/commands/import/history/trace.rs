@@ -34,9 +34,9 @@ impl Trace {
         let (mut counters, mut rates, mut are_of_pods) = (Vec::new(), Vec::new(), true);
         for selector in selectors {
             let Some(counter) = observed.archive.find([selector.clone()])? else { continue };
-            let Some(rate) = observed.archive.rate(&counter)? else { continue };
             let is_of_pods = is_of_pods(observed, &counter)?;
-            rates.push(if is_of_pods { with_new_pods(observed, &counter, rate)? } else { rate });
+            let Some(rate) = rate_of(observed, &counter, is_of_pods)? else { continue };
+            rates.push(rate);
             counters.push(counter);
             are_of_pods &= is_of_pods;
         }
@@ -44,13 +44,12 @@ impl Trace {
         rate.map(|rate| Self::of_rate(observed, rate, counters, are_of_pods)).transpose()
     }
 
-    /// The rate of one counter, as it is.
     pub(crate) fn of_scraped(
         observed: &Observed,
         counter: Scraped,
         is_of_pods: bool,
     ) -> Result<Option<Self>> {
-        let rate = observed.archive.rate(&counter)?;
+        let rate = rate_of(observed, &counter, is_of_pods)?;
         rate.map(|rate| Self::of_rate(observed, rate, vec![counter], is_of_pods)).transpose()
     }
 
@@ -131,7 +130,14 @@ impl Trace {
     }
 }
 
-/// Adds what each new pod served before its first scrape, which counts where pods come and go.
+fn rate_of(observed: &Observed, counter: &Scraped, is_of_pods: bool) -> Result<Option<Samples>> {
+    match observed.archive.rate(counter)? {
+        Some(rate) if is_of_pods => with_new_pods(observed, counter, rate).map(Some),
+        rate => Ok(rate),
+    }
+}
+
+/// Adds what each new pod counted before its first scrape, which matters where pods come and go.
 fn with_new_pods(observed: &Observed, counter: &Scraped, rate: Samples) -> Result<Samples> {
     let each = observed.counts.as_ref().map_or(rate.clone(), |counts| rate.over(counts.serving()));
     let most = each.values().fold(0.0, f64::max)

@@ -42,13 +42,14 @@ pub(crate) struct Report {
     pub(crate) next: String,
 }
 
+/// `import.json`. Its keys are not those of a scenario, or `dryscale test` would take it for one.
 #[derive(Serialize)]
 struct Document<'a> {
     name: &'a str,
-    start: String,
-    duration: f64,
-    controllers: Vec<Row>,
-    workloads: &'a [Section<'a>],
+    from: String,
+    to: String,
+    versions: Vec<Row>,
+    imported: &'a [Section<'a>],
     warnings: &'a [Caution],
     skipped: &'a [Left<'a>],
     files: Vec<&'a str>,
@@ -100,9 +101,7 @@ impl Report {
         let grid = scenario.grid;
         let workloads = Vec::from_iter(imported.iter().map(|it| (it.target, &it.draft)));
         let objective = Vec::from_iter(
-            imported
-                .iter()
-                .filter_map(|it| Some(it.backtest.objective.as_ref()?.expectation.clone())),
+            imported.iter().filter_map(|it| it.backtest.expectation().map(str::to_owned)),
         );
         let mut files = Vec::from_iter(imported.iter().flat_map(|it| scenario.traces(&it.draft)));
         if imported.len() > 1 {
@@ -159,10 +158,10 @@ impl Report {
         // The scenario is not listed, since a listed file may be replaced, and users edit this one.
         let index = pretty_json(&Document {
             name: scenario.name,
-            start: grid.start.to_string(),
-            duration: time_of(grid.points).seconds(),
-            controllers: Row::all([&scenario.controllers()]),
-            workloads: &sections,
+            from: grid.start.to_string(),
+            to: grid.instant(grid.points).to_string(),
+            versions: Row::all([&scenario.controllers()]),
+            imported: &sections,
             warnings: &remarks.cautions,
             skipped: &skipped,
             files: files.iter().map(|it| it.name.as_str()).collect(),
@@ -188,7 +187,7 @@ fn next_steps(scenario: &Path, imported: &[Imported]) -> Vec<Step> {
     let step = |purpose, command| Step { purpose, command };
     let mut steps =
         vec![step("See what users met, why, and the fixes that were tried", run_command(scenario))];
-    if imported.iter().any(|it| it.backtest.objective.is_some()) {
+    if imported.iter().any(|it| it.backtest.expectation().is_some()) {
         let file = shell_path(scenario);
         steps.push(step(
             "Uncomment the scenario's last line, and find the cheapest safe settings",

@@ -122,7 +122,7 @@ impl<'a> Section<'a> {
             numbers: Row::all(draft.signals.iter().chain(&draft.workload).chain(&draft.sources)),
             faults: draft.faults.iter().map(fault).collect(),
             backtest: backtest.run.comparison().ok().map(verdict),
-            objective: backtest.objective.as_ref().map(|it| it.expectation.as_str()),
+            objective: backtest.expectation(),
         }
     }
 
@@ -180,10 +180,8 @@ pub(super) fn notes(imported: &Imported, grid: Grid) -> Vec<String> {
     }
     notes.extend(imported.backtest.objective.as_ref().map(|Objective { expectation, wait, dropped }| {
         let drops = if *dropped > 0.0 { format!("{} of the work is", percent(*dropped)) } else { "no work is".to_owned() };
-        format!(
-            "In the simulation, {drops} dropped and the p99 wait is {}. Today's settings meet `{expectation}` with 10% more load too, so the scenario offers that as the objective.",
-            spoken(*wait)
-        )
+        let offer = expectation.as_ref().map(|it| format!(" Today's settings meet `{it}` with 10% more load too, so the scenario offers that as the objective."));
+        format!("In the simulation, {drops} dropped and the p99 wait is {}.{}", spoken(*wait), offer.unwrap_or_default())
     }));
     notes
 }
