@@ -1,9 +1,11 @@
 //! What a query is made of, so that the series beneath it can be fetched without its window.
 
-use promql_parser::parser::token::{T_ADD, T_AVG, T_DIV, T_LOR, T_MAX, T_MIN, T_MUL, T_SUM};
+use promql_parser::parser::token::{
+    T_ADD, T_AVG, T_DIV, T_LOR, T_MAX, T_MIN, T_MUL, T_SUM, TokenId,
+};
 use promql_parser::parser::{AggregateExpr, BinaryExpr, Call, Expr};
 
-use crate::manifest::promql;
+use crate::manifest::promql::{self, Timing};
 use crate::telemetry::prometheus::Selector;
 
 pub(super) struct Query {
@@ -11,6 +13,10 @@ pub(super) struct Query {
     pub(super) shape: Shape,
     /// The first series that it reads, if it can be parsed.
     pub(super) first: Option<Selector>,
+    /// How far it looks back, if it can be parsed.
+    pub(super) timing: Option<Timing>,
+    /// A gauge's query without its window and offset, if it has any.
+    bare: Option<String>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -48,18 +54,30 @@ pub(super) enum Spread {
 
 impl Query {
     pub(super) fn read(text: &str) -> Self {
-        let tree = promql::parse(text);
-        let shape = |tree: &Expr| match (rate(tree), latency(tree)) {
-            (_, Some(latency)) => latency,
-            (Some(rate), _) => Shape::Rate(rate),
-            _ if is_gauge(tree) => Shape::Gauge,
-            _ => Shape::Other,
-        };
+        let (tree, timing) =
+            (promql::parse(text), promql::Query::parse(text).map(|it| it.timing().0));
+        let gauge = tree.as_ref().and_then(gauge);
+        let other = || if gauge.is_some() { Shape::Gauge } else { Shape::Other };
         Self {
             text: text.to_owned(),
-            shape: tree.as_ref().map_or(Shape::Other, shape),
+            shape: tree
+                .as_ref()
+                .and_then(|it| latency(it).or_else(|| rate(it).map(Shape::Rate)))
+                .unwrap_or_else(other),
             first: tree.as_ref().and_then(first_selector),
+            bare: gauge.filter(|_| timing != Some(Timing::default())),
+            timing,
         }
+    }
+
+    /// The query for a gauge's value at each instant, to which a source can apply the window anew.
+    pub(super) fn instantaneous(&self) -> &str {
+        self.bare.as_deref().unwrap_or(&self.text)
+    }
+
+    /// Whether a run can apply it. One that looks far back needs a past that the run does not have.
+    pub(super) fn can_be_followed(&self) -> bool {
+        self.timing.is_some_and(Timing::is_recent)
     }
 }
 
@@ -180,17 +198,31 @@ fn latency(expr: &Expr) -> Option<Shape> {
     }
 }
 
-fn is_gauge(expr: &Expr) -> bool {
+/// The sum or the like of some series as they are at an instant, if that is what `expr` smooths.
+fn gauge(expr: &Expr) -> Option<String> {
     match core(expr) {
-        Expr::VectorSelector(_) | Expr::MatrixSelector(_) => true,
-        Expr::Aggregate(AggregateExpr { op, expr, .. }) => {
-            [T_AVG, T_MAX, T_MIN, T_SUM].contains(&op.id()) && is_gauge(expr)
+        Expr::VectorSelector(_) | Expr::MatrixSelector(_) => {
+            Some(first_selector(expr)?.to_string())
         }
-        Expr::Binary(BinaryExpr { op, lhs, rhs, .. }) => {
-            op.id() == T_ADD && is_gauge(lhs) && is_gauge(rhs)
+        Expr::Aggregate(AggregateExpr { op, expr, modifier: None, .. }) if is_level(op.id()) => {
+            Some(format!("{op}({})", gauge(expr)?))
         }
-        _ => false,
+        Expr::Aggregate(AggregateExpr { op, expr, modifier: Some(labels), .. })
+            if is_level(op.id()) =>
+        {
+            let clause = if labels.is_include() { "by" } else { "without" };
+            Some(format!("{op} {clause} ({}) ({})", labels.labels(), gauge(expr)?))
+        }
+        Expr::Binary(BinaryExpr { op, lhs, rhs, .. }) if op.id() == T_ADD => {
+            Some(format!("{} + {}", gauge(lhs)?, gauge(rhs)?))
+        }
+        _ => None,
     }
+}
+
+/// Whether an aggregation gives a value in the unit of its series.
+fn is_level(aggregation: TokenId) -> bool {
+    [T_AVG, T_MAX, T_MIN, T_SUM].contains(&aggregation)
 }
 
 fn first_selector(expr: &Expr) -> Option<Selector> {
@@ -229,6 +261,19 @@ mod tests {
                 (counters, factor, spread),
                 "{query}"
             );
+        }
+    }
+
+    #[test]
+    fn a_gauge_is_fetched_without_its_window() {
+        for (query, bare) in [
+            (
+                "max(sum by (queue) (avg_over_time(depth{a=\"b\"}[5m] offset 1m)))",
+                "max(sum by (queue) (depth{a=\"b\"}))",
+            ),
+            ("sum(depth) or vector(0)", "sum(depth) or vector(0)"),
+        ] {
+            assert_eq!(Query::read(query).instantaneous(), bare);
         }
     }
 

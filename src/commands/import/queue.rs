@@ -81,18 +81,28 @@ impl Queue {
         // An exporter's gauge is better than KEDA's record, which is older and may be capped.
         let gauge =
             archive.find(exported.filter(|_| feed.query.is_none()).map(|(_, depth)| depth))?;
+        let of_query = |query: &Query, recorder: &str| -> Result<_> {
+            let trace = Trace::of_query(observed, query.instantaneous(), query.first.as_ref())?;
+            Ok(trace.map(|it| (it, recorder.to_owned())))
+        };
         let depth = match (given, gauge.map(distinct)) {
-            (Some(Query { text, first, .. }), _) => {
-                Trace::of_query(observed, text, first.as_ref())?
-                    .map(|it| (it, "`--depth`".to_owned()))
-            }
+            (Some(query), _) => of_query(query, "`--depth`")?,
             (None, Some(gauge)) => archive.total(&gauge)?.map(|it| {
                 (
                     Trace { every: Some(gauge.every), ..Trace::of_samples(it) },
                     format!("`{}`", gauge.selector.name()),
                 )
             }),
-            (None, None) => feed.readings(observed)?,
+            (None, None) => match feed
+                .query
+                .as_ref()
+                .map(|it| of_query(it, "the trigger's query"))
+                .transpose()?
+                .flatten()
+            {
+                None => feed.readings(observed)?,
+                found => found,
+            },
         };
         Ok(Self {
             feed: index,

@@ -31,6 +31,11 @@ impl Timing {
         self.window.map(|(window, _)| (window, 2)).or(of_scrapes)
     }
 
+    /// Whether it looks back so little that a run with no past can show it.
+    pub(crate) fn is_recent(self) -> bool {
+        self.offset <= Span::from_seconds(600) && self.reach() <= Span::from_seconds(3_600)
+    }
+
     /// The age of the oldest scrape that counts.
     pub(crate) fn reach(self) -> Span {
         let window = self.window.map_or(Span::ZERO, |(window, _)| window);

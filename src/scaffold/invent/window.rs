@@ -1,13 +1,9 @@
 //! The window of an invented source: its query's, where the invented load can show that.
 
-use super::RAMP;
 use crate::base::Span;
 use crate::diagnostic::{listed, spoken};
 use crate::manifest::promql::Timing;
 use crate::model::scrape::{DEFAULT_SCRAPE, RangeFunction};
-
-/// The furthest that a query may look back. Any further, it sees little of the load's one peak.
-const LONGEST_REACH: Span = Span::from_seconds(3_600);
 
 /// How a source follows a `prometheus` trigger's query.
 pub(super) struct Followed {
@@ -20,7 +16,7 @@ impl Followed {
     /// `timing` is that of the query, if it parses. The error is a clause on why it is not followed.
     pub(super) fn of(timing: Option<Timing>) -> Result<Self, &'static str> {
         let timing = timing.ok_or("can't be read as PromQL")?;
-        if timing.offset > RAMP || timing.reach() > LONGEST_REACH {
+        if !timing.is_recent() {
             return Err("looks back further than this load can show");
         }
         // Its author is taken to scrape often enough for it to work.

@@ -27,6 +27,14 @@ fn the_window_is_not_applied_twice() {
         Imported::of(with_query("sum(rate(hits_total[10m] offset 1m))"), &stepped, HOUR, "");
     assert_eq!(imported.load()[78..82], [100.0, 100.0, 200.0, 200.0]);
     assert_contains(imported.project.read("out/scenario.yaml"), &["window: query"]);
+
+    let imported =
+        Imported::of(with_query("sum(rate(hits_total[1m] offset 20m))"), &stepped, HOUR, "");
+    assert_eq!(imported.load()[78..82], [100.0, 100.0, 200.0, 200.0]);
+    assert_contains(
+        &imported.output.stderr,
+        &["is replayed as it was recorded", "looks back to before the run"],
+    );
 }
 
 #[test]

@@ -207,7 +207,8 @@ impl<'a> Drafter<'a> {
             );
         }
         // A load that keeps rising must not be taken for a counter.
-        let signal = map! {file: trace_file(&name), counter: Node::plain(false)};
+        let per = (!trace.counters.is_empty()).then_some("1s");
+        let signal = map! {file: trace_file(&name), per: per, counter: Node::plain(false)};
         self.draft.signals.push(Entry::marked(&name, Basis::Measured.mark(signal, how)));
         self.draft.traces.push((name.clone(), trace));
         name

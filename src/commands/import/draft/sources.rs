@@ -6,7 +6,7 @@ use crate::commands::import::feed::Feed;
 use crate::commands::import::history::samples::{STEP, quantile};
 use crate::commands::import::history::{Samples, Trace};
 use crate::commands::import::load::Kind;
-use crate::commands::import::query::{Rate, Shape, Spread};
+use crate::commands::import::query::{Query, Rate, Shape, Spread};
 use crate::diagnostic::{Result, listed};
 use crate::document::yaml::{Node, map};
 use crate::manifest::Origin;
@@ -38,11 +38,13 @@ impl Drafter<'_> {
             None => feed.readings(self.observed)?,
         };
         let recorded = readings.as_ref().map(|(trace, _)| &trace.recorded);
+        let can_be_followed = feed.query.as_ref().is_some_and(Query::can_be_followed);
         let modelled = match (feed.shape(), work.and_then(|it| it.buckets.as_ref())) {
             _ if queue.is_some() => Some(Reading::raw(
                 format!("{}.backlog", self.name()),
                 readings.as_ref().map(|(trace, _)| trace.clone()),
             )),
+            _ if !can_be_followed => None,
             (Shape::Rate(rate), _) => self.read_rate(feed, rate, recorded, work)?,
             (Shape::Latency(_, share), Some(bounds)) => {
                 Some(self.read_latency(*share, bounds, work))
@@ -66,7 +68,7 @@ impl Drafter<'_> {
             };
             entries.push(Entry::marked("scrapeEvery", every));
         }
-        if reading.is_raw && feed.query.as_ref().is_some_and(|it| it.first.is_some()) {
+        if reading.is_raw && can_be_followed {
             entries.push(Entry::plain("window", "query"));
         }
         if matches!(&feed.metric.origin, Origin::Trigger { scaler, .. } if scaler.is_external()) {
@@ -176,7 +178,8 @@ impl Drafter<'_> {
             }),
         ) {
             (Some((trace, _)), Some(work))
-                if trace.recorded.agrees_with(&work.load.trace.recorded) =>
+                if !matches!(feed.shape(), Shape::Rate(_))
+                    && trace.recorded.agrees_with(&work.load.trace.recorded) =>
             {
                 return self.read_as_the_load(
                     work,
@@ -186,6 +189,9 @@ impl Drafter<'_> {
             }
             (Some((trace, recorder)), _) => {
                 let doubt = match feed.is_depth() {
+                    false if matches!(feed.shape(), Shape::Rate(_)) => {
+                        "Its counters can't be replayed in its place, as when it looks back to before the run"
+                    }
                     true => {
                         "It is the depth of a second queue, which the settings of that time made"
                     }
