@@ -172,7 +172,10 @@ impl Import<'_> {
         let answer = ask(&archive);
         for refusal in archive.into_refusals() {
             self.remarks.add(
-                format!("A query failed, so its numbers are lacking: {}.", refusal.problem()),
+                format!(
+                    "A query has no result that can be used, so its numbers are lacking: {}.",
+                    refusal.problem()
+                ),
                 refusal.fix(),
             );
         }

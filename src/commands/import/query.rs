@@ -84,11 +84,10 @@ impl Query {
 /// What is left of an expression without the parts that keep its level: brackets, a default for
 /// no data, rounding, and smoothing over a subquery.
 fn core(expr: &Expr) -> &Expr {
-    const KEEP_THE_LEVEL: [&str; 11] = [
+    const KEEP_THE_LEVEL: [&str; 10] = [
         "abs",
         "avg_over_time",
         "ceil",
-        "clamp_min",
         "floor",
         "last_over_time",
         "max_over_time",
@@ -106,6 +105,12 @@ fn core(expr: &Expr) -> &Expr {
             core(lhs)
         }
         Expr::Call(Call { func, args }) if KEEP_THE_LEVEL.contains(&func.name) => {
+            core(&args.args[0])
+        }
+        Expr::Call(Call { func, args })
+            if func.name == "clamp_min"
+                && number(&args.args[1]).is_some_and(|floor| floor <= 0.0) =>
+        {
             core(&args.args[0])
         }
         _ => expr,
@@ -289,6 +294,7 @@ mod tests {
             ("sum(rate(hits[1m])) / 0", Shape::Other),
             ("count(rate(hits[1m]))", Shape::Other),
             ("sum(depth) / 10", Shape::Other),
+            ("clamp_min(sum(rate(hits[1m])), 300)", Shape::Other),
             ("sum(rate(", Shape::Other),
         ] {
             assert_eq!(Query::read(query).shape, shape, "{query}");

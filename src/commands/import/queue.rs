@@ -3,9 +3,9 @@
 
 use super::feed::Feed;
 use super::history::samples::{ROWS_A_MINUTE, STEP, rows_in};
-use super::history::{Observed, Samples, Scraped, Trace};
+use super::history::{Archive, Observed, Samples, Scraped, Trace, range};
 use super::query::Query;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Error, Result};
 use crate::telemetry::prometheus::Selector;
 
 /// What a broker's usual exporter gives of a queue.
@@ -28,7 +28,7 @@ const EXPORTERS: [Exporter; 3] = [
     },
     Exporter {
         triggers: &["rabbitmq"],
-        labels: &[("queueName", "queue")],
+        labels: &[("queueName", "queue"), ("vhostName", "vhost")],
         depth: "rabbitmq_queue_messages",
         arrivals: Some("rabbitmq_queue_messages_published_total"),
     },
@@ -65,6 +65,14 @@ impl Queue {
         let exported = EXPORTERS
             .iter()
             .find_map(|exporter| Some((exporter, exporter.depth_of(observed, feed)?)));
+        let exported = match exported {
+            Some((exporter, depth))
+                if feed.query.is_none() && exporter.is_ambiguous(archive, &depth)? =>
+            {
+                None
+            }
+            exported => exported,
+        };
         let counter = exported.as_ref().and_then(|(exporter, depth)| {
             let of_the_queue = depth.clone().keeping(|label| label != "consumergroup");
             Some(of_the_queue.renamed(exporter.arrivals?))
@@ -156,9 +164,30 @@ impl Exporter {
             .triggers
             .contains(&feed.metric.kind.as_str())
             .then(|| observed.target.scope.metric(self.depth));
-        self.labels
-            .iter()
-            .try_fold(any?, |it, (key, label)| Some(it.with(label, feed.setting(key)?)))
+        let given = self.labels.iter().filter_map(|(key, label)| Some((label, feed.setting(key)?)));
+        Some(given.fold(any?, |it, (label, value)| it.with(label, value)))
+            .filter(|it| it.has_matcher(self.labels[0].1))
+    }
+
+    /// Whether a selector leaves open a label that tells queues apart, of which it meets several values.
+    fn is_ambiguous(&self, archive: &Archive, depth: &Selector) -> Result<bool> {
+        let Some((key, label)) = self.labels.iter().find(|(_, label)| !depth.has_matcher(label))
+        else {
+            return Ok(false);
+        };
+        let query =
+            format!("count by ({label}) (count_over_time({depth}[{}]))", range(archive.length()));
+        let is_ambiguous = archive.instant(&query, archive.end())?.len() > 1;
+        if is_ambiguous {
+            let problem = format!(
+                "`{depth}` has several values of `{label}`, and the trigger has no `{key}`"
+            );
+            archive.refuse(Error::new(
+                problem,
+                "name the queue's series with `--traffic` and `--depth`",
+            ));
+        }
+        Ok(is_ambiguous)
     }
 }
 

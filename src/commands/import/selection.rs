@@ -51,7 +51,7 @@ pub(super) fn targets<'a>(survey: &'a Survey, request: &'a Request) -> Result<Ve
         .collect()
 }
 
-/// The rows from the first sample to the last, of its count or else of what its load is read from.
+/// The rows from the first sample to the last, of its count or of what its load is read from.
 pub(super) fn extent(
     archive: &Archive,
     target: &Target,
@@ -66,8 +66,15 @@ pub(super) fn extent(
     let queried = Feed::all(target).into_iter().filter_map(|feed| feed.query?.first);
     let used =
         target.of_pods(usage_metric(Resource::Cpu)).into_iter().filter(|_| !target.has_jobs());
-    let Some(series) = archive.find(counts.chain(given).chain(queried).chain(used))? else {
-        return Ok(None);
-    };
-    Ok(archive.highest(&series)?.and_then(|it| it.extent()))
+    let mut extent: Option<Range<usize>> = None;
+    for candidates in [Vec::from_iter(counts), given.chain(queried).chain(used).collect()] {
+        if extent != Some(0..archive.rows())
+            && let Some(series) = archive.find(candidates)?
+        {
+            let own = archive.highest(&series)?.and_then(|it| it.extent());
+            extent =
+                extent.into_iter().chain(own).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+        }
+    }
+    Ok(extent)
 }

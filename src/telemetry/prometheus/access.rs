@@ -120,8 +120,8 @@ impl Access {
     }
 
     fn send(&mut self, name: HeaderName, value: &str) -> Option<()> {
-        // The last word is what follows a scheme such as `Bearer`.
-        self.secrets.extend(value.rsplit(' ').take(1).chain([value]).map(str::to_owned));
+        // A server may echo only a part, such as one cookie, or what follows `Bearer`.
+        self.secrets.extend(value.split([' ', ';', ',', '=']).chain([value]).map(str::to_owned));
         self.headers.insert(name, HeaderValue::from_str(value).ok()?);
         Some(())
     }

@@ -1,5 +1,6 @@
 //! One request: its retries, its redirects, and what its failure means.
 
+use std::cell::Cell;
 use std::io::{self, Read};
 use std::thread;
 use std::time::Duration;
@@ -19,6 +20,8 @@ use crate::diagnostic::{Error, abridged, printable};
 /// The wait before each retry.
 const PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// The queries that may time out on the server, each costing only its own result.
+const SLOW_QUERIES: usize = 3;
 const REDIRECTS: usize = 3;
 /// Longer parameters go in a POST. Shorter ones don't, since read-only proxies allow only GET.
 const LONGEST_GET: usize = 4_000;
@@ -29,12 +32,16 @@ pub(super) struct Transport {
     access: Access,
     agent: Agent,
     timeout: Span,
+    /// The queries that the server has timed out on.
+    given_up: Cell<usize>,
 }
 
 /// Why one try has no result.
 enum Miss {
     /// Another try may do better, after the pause that the server asked for if it did.
     Passing(Error, Option<Duration>),
+    /// The server gave this query up, and still answers.
+    Slow(Error),
     Lasting(Failure),
 }
 
@@ -52,7 +59,7 @@ impl Transport {
             .timeout_global(Some(Duration::from_millis(timeout.millis().unsigned_abs())))
             .user_agent(concat!("dryscale/", env!("CARGO_PKG_VERSION")))
             .tls_config(tls.build());
-        Self { access, agent: config.build().new_agent(), timeout }
+        Self { access, agent: config.build().new_agent(), timeout, given_up: Cell::new(0) }
     }
 
     pub(super) fn request(
@@ -74,7 +81,12 @@ impl Transport {
                 (Err(Miss::Passing(_, asked)), Some(pause)) => {
                     thread::sleep(asked.unwrap_or(pause).min(LONGEST_PAUSE));
                 }
-                (Err(Miss::Passing(error, _)), None) => {
+                (Err(Miss::Slow(_)), Some(pause)) => thread::sleep(pause),
+                (Err(Miss::Slow(error)), None) if self.given_up.get() < SLOW_QUERIES => {
+                    self.given_up.update(|count| count + 1);
+                    return Err(Failure::Refused(error));
+                }
+                (Err(Miss::Passing(error, _) | Miss::Slow(error)), None) => {
                     return Err(Failure::Fatal(
                         error.within(format_args!("after {} tries", PAUSES.len() + 1)),
                     ));
@@ -177,7 +189,7 @@ impl Transport {
             _ if is_too_large => {
                 Miss::Lasting(Failure::TooLarge(self.error(&problem, FEWER_SERIES)))
             }
-            _ if kind == "timeout" => Miss::Passing(self.error(&problem, MORE_TIME), None),
+            _ if kind == "timeout" => Miss::Slow(self.error(&problem, MORE_TIME)),
             _ if status.is_server_error() || matches!(status.as_u16(), 408 | 429) => {
                 let asked = response
                     .headers()
@@ -188,9 +200,9 @@ impl Transport {
                     asked.map(Duration::from_secs),
                 )
             }
-            _ if matches!(kind, "bad_data" | "execution") => Miss::Lasting(Failure::Refused(
-                self.error(&problem, "check the query in Prometheus"),
-            )),
+            _ if kind == "bad_data" || status == StatusCode::UNPROCESSABLE_ENTITY => Miss::Lasting(
+                Failure::Refused(self.error(&problem, "check the query in Prometheus")),
+            ),
             _ => self.fatal(&problem, ROOT),
         }
     }

@@ -138,9 +138,10 @@ fn a_mistake_in_reaching_the_server_repeats_no_secret() {
 
 #[test]
 fn a_refusal_is_not_tried_again() {
-    let (message, requests) = refusal(&format!("--header 'X-Key: {TOKEN}'"), |it| {
-        http("401 Unauthorized", "", format!("bad key {}\x1b[2J", it.headers["x-key"]))
-    });
+    let (message, requests) =
+        refusal(&format!("--header 'Cookie: id={TOKEN}; theme=dark'"), |it| {
+            http("401 Unauthorized", "", format!("bad key {}\x1b[2J", &it.headers["cookie"][3..15]))
+        });
     assert_contains(&message, &["answered 401 Unauthorized: bad key [hidden]", "--token-file"]);
     assert!(!message.contains('\x1b') && requests == 1);
     assert_contains(
@@ -239,16 +240,18 @@ fn a_reply_has_a_limit_even_if_it_is_compressed() {
 
 #[test]
 fn a_query_that_is_refused_costs_only_its_own_number() {
-    let mock = Mock::new(|it| {
-        if it.query().contains("kube_pod_status_ready_time") {
-            api_error("422 Unprocessable Entity", "execution", "not today")
-        } else {
-            it.as_usual()
-        }
-    });
-    let imported = imported(&mock, "");
-    assert_contains(&imported.output.stderr, &["A query failed", "not today"]);
-    assert_eq!(imported.number("startup", "assumed"), "30s");
+    for refusal in [
+        api_error("422 Unprocessable Entity", "execution", "not today"),
+        api_error("503 Service Unavailable", "timeout", "not today"),
+        http("422 Unprocessable Entity", "", "not today"),
+    ] {
+        let mock = Mock::new(move |it| {
+            if it.query().contains("keda_build_info") { refusal.clone() } else { it.as_usual() }
+        });
+        let imported = imported(&mock, "");
+        assert_contains(&imported.output.stderr, &["its numbers are lacking", "not today"]);
+        assert_eq!(imported.project.json("out/import.json")["versions"][0]["basis"], "assumed");
+    }
 }
 
 #[test]

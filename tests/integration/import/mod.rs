@@ -1,5 +1,6 @@
 //! `dryscale import`, against a real Prometheus and against a mock that misbehaves.
 
+mod calibration;
 mod causes;
 mod client;
 mod cluster;

@@ -170,7 +170,7 @@ fn a_depth_is_never_replayed_as_load() {
             imported.project.read("out/scenario.yaml"),
             &["reads: web.backlog", "spikes: {for: 1s, height: 100}"],
         );
-        assert_eq!(imported.number("serves.perPod", "measured"), 10);
+        assert_eq!(imported.number("serves.perPod", "bound"), 10);
     }
     // A gauge that gives no sign of a queue is replayed, and that is said.
     let imported = Imported::by(with_query("sum(open_sessions)"), &server.import(HOUR, ""));
@@ -203,8 +203,38 @@ fn the_offsets_of_kafka_give_arrivals_and_partitions() {
     let imported = Imported::of(with_trigger(trigger), &topic, HOUR, "");
     assert_within(0.001, imported.total_load(), 100.0 * HOUR);
     assert_eq!(imported.number("serves.partitions", "measured"), 4);
-    assert_eq!(imported.number("serves.perPod", "measured"), 25);
+    // A lag that stands still may only be what is not yet committed.
+    assert_eq!(imported.number("serves.perPod", "bound"), 25);
+    assert_contains(&imported.output.stderr, &["hardly ever below 2,000"]);
     assert!(imported.divergence().is_null(), "{}", imported.output);
+}
+
+#[test]
+#[ignore = "needs Prometheus"]
+fn the_queues_of_two_virtual_hosts_are_not_added_up() {
+    let mut hosts = samples(|_| 2.0);
+    for (vhost, rate) in [("prod", 10.0), ("staging", 90.0)] {
+        let labels = format!("{{queue=\"jobs\",vhost=\"{vhost}\"}}");
+        hosts = hosts
+            .with(&format!("rabbitmq_queue_messages{labels}"), |_| 0.0)
+            .with(&format!("rabbitmq_queue_messages_published_total{labels}"), |time| {
+                rate * (time + 60.0)
+            });
+    }
+    let server = Server::with(&hosts);
+    let trigger = |more| {
+        with_trigger(&format!(
+            "{{type: rabbitmq, metadata: {{hostFromEnv: HOST, queueName: jobs, mode: QueueLength, value: '10'{more}}}}}"
+        ))
+    };
+    assert_eq!(
+        Imported::by(trigger(", vhostName: prod"), &server.import(HOUR, "")).load(),
+        [10.0; 240]
+    );
+    assert_contains(
+        trigger("").run(&server.import(HOUR, "")).refusal(),
+        &["several values of `vhost`", "--traffic"],
+    );
 }
 
 #[test]

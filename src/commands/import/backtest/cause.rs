@@ -5,32 +5,24 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{TOLERATED_SHARE, only};
+use super::TOLERATED_SHARE;
 use crate::analysis::Record;
 use crate::backtest::Overlay;
 use crate::base::Named;
 use crate::commands::import::draft::Draft;
-use crate::commands::import::feed::hpa_name_pattern;
 use crate::commands::import::history::samples::{ROWS_A_MINUTE, mean, row_at, rows_in, time_of};
 use crate::commands::import::history::{Counts, Observed};
-use crate::diagnostic::{Result, grouped, listed, percent};
-use crate::manifest::{Autoscaler, Metric};
+use crate::diagnostic::{Result, grouped};
+use crate::manifest::Autoscaler;
 use crate::model::serving::FlowSeries;
 use crate::plan::{GaugeOrigin, SeriesRef};
-use crate::scenario::{Assignment, Documents};
+use crate::scenario::Documents;
 use crate::telemetry::prometheus::Selector;
 
 /// The time for which what happened still bears on the count: the HPA's usual window, and a little.
 const AFTERMATH: usize = 6 * ROWS_A_MINUTE;
 /// The shortest difference that is put down to a setting that nothing recorded.
-const LASTING: usize = 5 * ROWS_A_MINUTE;
-/// The share of a difference that a guess has to remove.
-const CONVINCING: f64 = 0.6;
-/// The further share that a later guess has to remove, to replace an earlier one.
-const CLEARLY_BETTER: f64 = 0.05;
-/// The targets that are tried: multiples of the one that the counts suggest, each with the digits
-/// that it is rounded to, since people choose round numbers. The first wins among near equals.
-const NEAR: [(f64, usize); 4] = [(1.0, 1), (1.0, 2), (0.9, 2), (1.1, 2)];
+pub(super) const LASTING: usize = 5 * ROWS_A_MINUTE;
 
 #[derive(Serialize)]
 pub(crate) struct Cause {
@@ -53,24 +45,16 @@ pub(crate) enum Id {
 }
 
 /// The first divergence, and all that may explain it.
-struct Inquiry<'a> {
+pub(super) struct Inquiry<'a> {
     overlay: &'a Overlay,
-    documents: &'a Documents,
-    observed: &'a Observed<'a>,
-    counts: &'a Counts,
+    pub(super) documents: &'a Documents,
+    pub(super) observed: &'a Observed<'a>,
+    pub(super) counts: &'a Counts,
     draft: &'a Draft,
     /// The rows around it in which the two counts differ the same way.
-    spell: Range<usize>,
+    pub(super) spell: Range<usize>,
     /// Its own row.
     first: usize,
-}
-
-/// A setting of the first autoscaler, with today's value and another.
-struct Setting {
-    name: String,
-    path: String,
-    today: f64,
-    then: f64,
 }
 
 impl Cause {
@@ -93,57 +77,28 @@ impl Cause {
         let spell = (0..first).rev().find(is_over).map_or(0, |row| row + 1)
             ..(first..counts.desired.len()).find(is_over).unwrap_or(counts.desired.len());
         let inquiry = Inquiry { overlay, documents, observed, counts, draft, spell, first };
-        let recorded = match inquiry.recorded_settings()? {
-            None => inquiry.recorded_intervention()?,
-            found => found,
+        let settings = inquiry.recorded_settings()?;
+        let recorded = inquiry
+            .changed_settings(&settings)
+            .or(inquiry.recorded_intervention()?)
+            .or_else(|| inquiry.rollout());
+        let likely = || {
+            inquiry
+                .tolerance()
+                .or_else(|| inquiry.fault())
+                .or_else(|| inquiry.jump())
+                .or_else(|| inquiry.other_metric())
         };
-        let found = recorded
-            .or_else(|| inquiry.rollout())
-            .or_else(|| inquiry.tolerance())
-            .or_else(|| inquiry.fault())
-            .or_else(|| inquiry.jump())
-            .or_else(|| inquiry.other_metric());
-        Ok(Some(
-            found.or_else(|| inquiry.guessed_settings()).unwrap_or_else(|| inquiry.last_resort()),
-        ))
+        let guessed = || inquiry.guessed_settings(&settings);
+        Ok(Some(recorded.or_else(likely).or_else(guessed).unwrap_or_else(|| inquiry.last_resort())))
     }
 
-    fn new(id: Id, message: impl Into<String>) -> Self {
+    pub(super) fn new(id: Id, message: impl Into<String>) -> Self {
         Self { id, message: message.into() }
     }
 }
 
 impl Inquiry<'_> {
-    /// The settings that kube-state-metrics recorded of the HPA, where they are not the manifests'.
-    fn recorded_settings(&self) -> Result<Option<Cause>> {
-        let (target, manifest) = (self.observed.target, self.manifest());
-        let mut settings = Vec::new();
-        settings
-            .extend(self.value(&target.of_hpa("spec_min_replicas"))?.map(|it| self.minimum(it)));
-        settings
-            .extend(self.value(&target.of_hpa("spec_max_replicas"))?.map(|it| self.maximum(it)));
-        for metric in manifest.metrics.iter().filter(|_| !manifest.has_formula()) {
-            let selector = target
-                .of_hpa("spec_target_metric")
-                .matching("metric_name", &hpa_name_pattern(metric));
-            // Older releases of kube-state-metrics cut a target to a whole number.
-            let value =
-                self.value(&selector)?.filter(|it| *it != metric.target.amount().as_f64().floor());
-            settings.extend(value.and_then(|it| self.target_of(metric, it)));
-        }
-        settings.retain(|it| (it.then - it.today).abs() > 1e-6);
-        if settings.is_empty() {
-            return Ok(None);
-        }
-        let tried =
-            self.removed_by(&settings).map(|share| tried(&settings, share)).unwrap_or_default();
-        let message = format!(
-            "Settings have changed since. Prometheus recorded {}.{tried}",
-            in_words(&settings)
-        );
-        Ok(Some(Cause::new(Id::ChangedSettings, message)))
-    }
-
     fn recorded_intervention(&self) -> Result<Option<Cause>> {
         let target = self.observed.target;
         for paused in target.of_keda("keda_scaled_object_paused", target.objects[0]) {
@@ -245,51 +200,8 @@ impl Inquiry<'_> {
         })
     }
 
-    fn guessed_settings(&self) -> Option<Cause> {
-        // In a closed loop, chance alone makes some other setting fit for a while.
-        if self.spell.len() < if self.is_closed_loop() { 6 * LASTING } else { LASTING } {
-            return None;
-        }
-        let counts =
-            Vec::from_iter(self.spell.clone().filter_map(|row| self.counts.desired.at(row)));
-        let (recorded, simulated) = self.mean_counts()?;
-        let bound = match recorded > simulated {
-            true => self.minimum(counts.iter().copied().reduce(f64::min)?),
-            false => self.maximum(counts.iter().copied().reduce(f64::max)?),
-        };
-        let mut guesses = vec![vec![bound]];
-        if recorded < simulated {
-            guesses.push(vec![self.minimum(counts.iter().copied().reduce(f64::min)?)]);
-        }
-        for (factor, digits) in
-            NEAR.into_iter().filter(|_| recorded > 0.0 && !self.manifest().has_formula())
-        {
-            let scaled = |metric: &Metric| {
-                self.target_of(
-                    metric,
-                    to_digits(
-                        metric.target.amount().as_f64() * factor * simulated / recorded,
-                        digits,
-                    ),
-                )
-            };
-            guesses.push(self.manifest().metrics.iter().filter_map(scaled).collect());
-        }
-        guesses.retain(|guess| guess.iter().any(|it| it.then != it.today));
-        let tries = guesses.into_iter().filter_map(|guess| Some((self.removed_by(&guess)?, guess)));
-        let (share, guess) = tries
-            .filter(|(share, _)| *share >= CONVINCING)
-            .reduce(|best, it| if it.0 > best.0 + CLEARLY_BETTER { it } else { best })?;
-        let message = format!(
-            "Settings have changed since, it seems. The counts fit {}.{}",
-            in_words(&guess),
-            tried(&guess, share)
-        );
-        Some(Cause::new(Id::ChangedSettings, message))
-    }
-
     fn last_resort(&self) -> Cause {
-        if self.first < AFTERMATH && self.spell.start < ROWS_A_MINUTE {
+        if self.spell.start < ROWS_A_MINUTE && self.spell.end <= 2 * AFTERMATH {
             Cause::new(
                 Id::Start,
                 "The start of the run. The real autoscaler still held recommendations from before it, so import from a little earlier.",
@@ -307,23 +219,8 @@ impl Inquiry<'_> {
         }
     }
 
-    /// The share of the difference in the spell that is gone in a rerun with these settings.
-    fn removed_by(&self, settings: &[Setting]) -> Option<f64> {
-        let (plan, _) =
-            self.documents.with(&assignments(settings)).and_then(|it| it.compile()).ok()?;
-        let record = Record::of(plan, Vec::new()).ok()?;
-        let rerun = &record.history.workload(only(&record)).desired;
-        let area = |simulated: &dyn Fn(usize) -> f64| -> f64 {
-            self.spell
-                .clone()
-                .filter_map(|row| Some((self.counts.desired.at(row)? - simulated(row)).abs()))
-                .sum()
-        };
-        Some(1.0 - area(&|row| rerun.value_at(time_of(row))) / area(&|row| self.simulated(row)))
-    }
-
     /// The recorded count and the simulated one, on average over the spell.
-    fn mean_counts(&self) -> Option<(f64, f64)> {
+    pub(super) fn mean_counts(&self) -> Option<(f64, f64)> {
         self.counts
             .desired
             .mean_of(self.spell.clone())
@@ -340,85 +237,25 @@ impl Inquiry<'_> {
             .filter(|(from, to)| from != to)
     }
 
-    fn value(&self, selector: &Selector) -> Result<Option<f64>> {
+    pub(super) fn value(&self, selector: &Selector) -> Result<Option<f64>> {
         let archive = self.observed.archive;
         archive.value(&format!("max({selector})"), archive.grid.instant(self.first))
     }
 
-    fn manifest(&self) -> &Autoscaler {
+    pub(super) fn manifest(&self) -> &Autoscaler {
         self.observed.target.scaled.autoscaler()
     }
 
-    fn minimum(&self, then: f64) -> Setting {
-        self.bound(["minReplicaCount", "minReplicas"], self.manifest().min, then)
-    }
-
-    fn maximum(&self, then: f64) -> Setting {
-        self.bound(["maxReplicaCount", "maxReplicas"], self.manifest().max, then)
-    }
-
-    fn bound(&self, [of_keda, of_hpa]: [&str; 2], today: u32, then: f64) -> Setting {
-        let key = if self.manifest().keda.is_some() { of_keda } else { of_hpa };
-        Setting {
-            name: format!("a `{key}`"),
-            path: self.path(&format!("spec.{key}")),
-            today: today.into(),
-            then,
-        }
-    }
-
-    fn target_of(&self, metric: &Metric, then: f64) -> Option<Setting> {
-        let path = self.path(metric.settings.paths.target.as_ref()?);
-        Some(Setting {
-            name: format!("a target for `{}`", metric.label()),
-            path,
-            today: metric.target.amount().as_f64(),
-            then,
-        })
-    }
-
-    fn path(&self, field: &str) -> String {
-        format!("{}/{field}", self.observed.target.scalable.title)
-    }
-
-    fn simulated(&self, row: usize) -> f64 {
+    pub(super) fn simulated(&self, row: usize) -> f64 {
         self.overlay.simulated.value_at(time_of(row))
     }
 
     /// Whether a metric is one that the pods themselves bear on.
-    fn is_closed_loop(&self) -> bool {
+    pub(super) fn is_closed_loop(&self) -> bool {
         self.overlay.record.plan.sources.values().any(|it| matches!(it.reads, SeriesRef::Flow(..)))
     }
 
     fn date(&self, row: usize) -> String {
         time_of(row).as_date(self.observed.archive.grid.start)
     }
-}
-
-fn assignments(settings: &[Setting]) -> Vec<Assignment> {
-    settings.iter().map(|it| Assignment::new(&it.path, it.then)).collect()
-}
-
-fn in_words(settings: &[Setting]) -> String {
-    let words = |it: &Setting| {
-        format!(
-            "{} of {}, where the manifests have {}",
-            it.name,
-            grouped(it.then),
-            grouped(it.today)
-        )
-    };
-    listed(&settings.iter().map(words).collect::<Vec<_>>())
-}
-
-fn tried(settings: &[Setting], share: f64) -> String {
-    let flags = Vec::from_iter(assignments(settings).iter().map(Assignment::flag)).join(" ");
-    match share {
-        ..=0.0 => format!(" A rerun with `{flags}` came no closer, so there is more to it."),
-        _ => format!(" A rerun with `{flags}` removes {} of this difference.", percent(share)),
-    }
-}
-
-fn to_digits(number: f64, significant: usize) -> f64 {
-    format!("{number:.*e}", significant - 1).parse().unwrap_or(number)
 }

@@ -2,6 +2,7 @@
 
 mod cause;
 mod objective;
+mod settings;
 
 use std::fs;
 use std::path::Path;
@@ -81,7 +82,7 @@ impl Backtest {
             let ran = documents.and_then(|documents| {
                 let (plan, warnings) = documents.compile()?;
                 let record = Record::of(plan, warnings)?;
-                Ok((Objective::of(&documents, &record)?, record, documents))
+                Ok((Objective::of(&record), record, documents))
             });
             let (objective, record, documents) = match ran {
                 Ok(ran) => ran,
@@ -101,7 +102,7 @@ impl Backtest {
     }
 
     pub(super) fn expectation(&self) -> Option<&str> {
-        self.objective.as_ref()?.expectation.as_deref()
+        Some(&self.objective.as_ref()?.expectation)
     }
 
     pub(super) fn record(&self) -> &Record {

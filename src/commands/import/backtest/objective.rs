@@ -1,20 +1,20 @@
-//! The expectation that is offered for `tune`: one that today's settings are seen to meet.
+//! The expectation that is offered for `tune`: that work waits about as little as it does today.
 
 use super::only;
 use crate::analysis::Record;
 use crate::base::Span;
-use crate::diagnostic::Result;
-use crate::scenario::{Assignment, Documents};
 
-/// More than the extra load and the slower pods with which `tune` checks a setting.
-const STRESS: f64 = 1.1;
+/// The limits to choose from, in seconds.
 const WAITS: [i64; 14] = [1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1_800, 3_600, 21_600, 86_400];
+/// The limit is at least this multiple of today's wait, which leaves room for `tune`'s checks.
+const ROOM: f64 = 2.0;
 /// Drops are not limited. `tune` then allows no more of them than today, and a limit would allow more.
 const SCORES: [&str; 3] = ["waitP99", "waitP95", "waitP50"];
 
 pub(crate) struct Objective {
-    /// The expectation, unless most of the work waits until it is dropped.
-    pub(crate) expectation: Option<String>,
+    pub(crate) expectation: String,
+    /// Whether today's settings meet it, which they do unless most of the work waits very long.
+    pub(crate) is_met: bool,
     /// Today's p99 wait in seconds, and the share of the work that is dropped.
     pub(crate) wait: f64,
     pub(crate) dropped: f64,
@@ -22,22 +22,25 @@ pub(crate) struct Objective {
 
 impl Objective {
     /// A workload that serves nothing has none.
-    pub(super) fn of(documents: &Documents, record: &Record) -> Result<Option<Self>> {
-        let workload = &record.plan.workloads[only(record)];
-        let (name, Some(serves)) = (&workload.name, &workload.serves) else { return Ok(None) };
-        let (plan, _) = documents.with(&[Assignment::new("loadFactor", STRESS)])?.compile()?;
-        let scores = [record.scores(), Record::of(plan, Vec::new())?.scores()];
-        let both = |score: &str| {
-            scores.each_ref().map(|it| it.get(&format!("{name}.{score}")).copied().unwrap_or(0.0))
+    pub(super) fn of(record: &Record) -> Option<Self> {
+        let (workload, scores) = (&record.plan.workloads[only(record)], record.scores());
+        let (name, timeout) = (&workload.name, workload.serves.as_ref()?.queue.timeout);
+        let today = |score: &str| scores.get(&format!("{name}.{score}")).copied().unwrap_or(0.0);
+        let limited = |score: &'static str| {
+            // No wait outlasts the timeout, so a limit that high could never fail.
+            let mut limits = WAITS
+                .map(Span::from_seconds)
+                .into_iter()
+                .filter(|it| timeout.is_none_or(|timeout| *it < timeout));
+            Some((score, limits.find(|limit| limit.seconds() >= ROOM * today(score))?))
         };
-        // No wait outlasts the timeout, so a limit that high could never fail.
-        let can_fail = |limit: &Span| serves.queue.timeout.is_none_or(|timeout| *limit < timeout);
-        let limited = |score: &str| {
-            let is_met = |limit: &Span| both(score).iter().all(|wait| *wait <= limit.seconds());
-            let limit = WAITS.map(Span::from_seconds).into_iter().filter(can_fail).find(is_met)?;
-            Some(format!("{name}.{score} <= {limit}"))
-        };
-        let expectation = SCORES.into_iter().find_map(limited);
-        Ok(Some(Self { expectation, wait: both("waitP99")[0], dropped: both("droppedShare")[0] }))
+        let (score, limit) =
+            SCORES.into_iter().find_map(limited).unwrap_or((SCORES[0], Span::from_millis(500)));
+        Some(Self {
+            expectation: format!("{name}.{score} <= {limit}"),
+            is_met: today(score) <= limit.seconds(),
+            wait: today("waitP99"),
+            dropped: today("droppedShare"),
+        })
     }
 }

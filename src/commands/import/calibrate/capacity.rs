@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::saturation::Sign;
 use super::{Basis, Marked};
-use crate::commands::import::history::samples::{ROWS_A_MINUTE, STEP, time_of};
+use crate::commands::import::history::samples::{ROWS_A_MINUTE, STEP, quantile, time_of};
 use crate::commands::import::history::{Counts, Observed, Samples};
 use crate::diagnostic::{grouped, spoken};
 
@@ -13,75 +14,104 @@ const HEADROOM: f64 = 1.25;
 const TOLERANCE: f64 = 1.1;
 /// The least work in a stretch whose rate is taken, which keeps chance to about 5%.
 const ENOUGH_WORK: f64 = 400.0;
+const LONGEST_STRETCH: usize = 30 * ROWS_A_MINUTE;
 /// Pods are not saturated while they serve less than this share of the most that they ever did.
-const NEAR_THE_MOST: f64 = 0.75;
+const NEAR_THE_MOST: f64 = 0.85;
+/// With only a weak sign, they also have to serve this multiple of what they do at other busy times.
+const ABOVE_THE_USUAL: f64 = 1.05;
+/// The rows for which a count has to hold, to show that the autoscaler was content with it.
+const CONTENT: usize = 3 * ROWS_A_MINUTE;
 
 /// What was recorded of how hard the pods worked.
 pub(crate) struct Evidence<'a> {
     /// The work that they completed, or else the work that came.
     pub(crate) work: &'a Samples,
     pub(crate) is_served: bool,
+    /// The pods that reported that work, which may be more than were ready.
+    pub(crate) reporting: Option<&'a Samples>,
     /// Whether the work comes in units, of which a few say little.
     pub(crate) is_counted: bool,
-    /// Each sign of saturation, as the end of a sentence, and the rows that show it.
-    pub(crate) signs: Vec<(&'static str, Vec<bool>)>,
+    pub(crate) signs: Vec<Sign>,
     /// The most pods that can share the work.
     pub(crate) partitions: Option<u32>,
     /// The work a second that puts one pod on its autoscaler's target.
     pub(crate) on_target: Option<f64>,
-    /// The mean seconds that one unit of work takes.
-    pub(crate) service_time: Option<f64>,
+    /// What a pod can do whatever was seen, each with the reason.
+    pub(crate) floors: Vec<(f64, &'static str)>,
 }
 
 pub(crate) fn of(observed: &Observed, evidence: &Evidence) -> Marked<f64> {
-    let seen = from_the_work(observed, evidence);
-    let one_at_a_time = evidence.service_time.map(f64::recip);
-    match one_at_a_time.filter(|rate| seen.mark.basis != Basis::Measured && *rate > seen.value) {
-        Some(rate) => Basis::Bound.mark(
-            rate,
-            "what a pod would do by taking one at a time, at the measured service time",
-        ),
-        None => seen,
-    }
-}
-
-fn from_the_work(observed: &Observed, evidence: &Evidence) -> Marked<f64> {
-    let seen =
-        observed.counts.as_ref().and_then(|counts| Some((counts, evidence.busiest(counts)?)));
-    let Some((counts, (most, rows))) = seen else {
-        let why = "no pod was recorded at work";
-        return evidence.assumed(why).unwrap_or_else(|| {
-            let peak = evidence.work.values().fold(0.0, f64::max);
-            let value = HEADROOM * peak / f64::from(observed.target.scaled.autoscaler().max.max(1));
-            Basis::Assumed.mark(
-                if value > 0.0 { value } else { 1.0 },
-                format!("{why}, so the maximum is taken to be enough for the peak"),
-            )
-        });
-    };
-    for (sign, is_shown) in evidence.signs.iter().filter(|_| evidence.is_served) {
-        if let Some((rate, rows)) = evidence
-            .when_saturated(counts, is_shown)
-            .filter(|(rate, _)| *rate >= NEAR_THE_MOST * most)
-        {
-            let length = spoken(STEP.times(rows as i64).seconds());
-            return Basis::Measured.mark(
-                rate,
-                format!("what a pod completed each second in the {length} in which {sign}"),
-            );
+    let seen = observed.counts.as_ref().and_then(|counts| match evidence.is_served {
+        true => evidence.of_served(observed, counts),
+        false => evidence.of_arrived(counts),
+    });
+    let seen = seen.unwrap_or_else(|| evidence.unseen(observed));
+    let raise = |best: Marked<f64>, &(floor, why): &(f64, &str)| {
+        if best.mark.basis != Basis::Measured && floor > best.value {
+            Basis::Bound.mark(floor, why)
+        } else {
+            best
         }
-    }
-    let time = time_of(rows.start).as_date(observed.archive.grid.start);
-    let is_untested = evidence.on_target.is_some_and(|target| most < TOLERANCE * target);
-    let assumed = evidence.assumed(&format!("no pod had more than {} a second", grouped(most)));
-    assumed.filter(|_| is_untested).unwrap_or_else(|| {
-        let proviso = if evidence.is_served { "" } else { ", if it served all that came" };
-        let how = format!("the most that a pod did each second, at {time}{proviso}; none was seen saturated, so it may do more");
-        Basis::Bound.mark(most, how)
-    })
+    };
+    evidence.floors.iter().fold(seen, raise)
 }
 
 impl Evidence<'_> {
+    fn of_served(&self, observed: &Observed, counts: &Counts) -> Option<Marked<f64>> {
+        let (most, rows) = self.busiest(counts, |_| true)?;
+        let measured = self.signs.iter().find_map(|sign| {
+            let (rate, rows) = self.when_saturated(counts, sign)?;
+            let others = || self.rates(counts, |row| !sign.rows[row]).map(|(rate, _)| rate);
+            let stands_out = !sign.is_weak
+                || quantile(others(), 0.9).is_some_and(|usual| rate >= ABOVE_THE_USUAL * usual);
+            let how = format!(
+                "what a pod completed each second in the {} in which {}",
+                spoken(time_of(rows).seconds()),
+                sign.words
+            );
+            (rate >= NEAR_THE_MOST * most && stands_out).then(|| Basis::Measured.mark(rate, how))
+        });
+        let untested = || {
+            let assumed =
+                self.assumed(&format!("no pod had to do more than {} a second", grouped(most)));
+            assumed.filter(|_| self.on_target.is_some_and(|target| most < TOLERANCE * target))
+        };
+        let time = time_of(rows.start).as_date(observed.archive.grid.start);
+        let how = format!(
+            "the most that a pod did each second, at {time}; none was seen saturated, so it may do more"
+        );
+        Some(measured.or_else(untested).unwrap_or_else(|| Basis::Bound.mark(most, how)))
+    }
+
+    /// The work that came is no bound, since in a spike most of it may have been dropped.
+    fn of_arrived(&self, counts: &Counts) -> Option<Marked<f64>> {
+        const WHY: &str = "nothing recorded how much of the work the pods completed";
+        let is_content = |row: usize| {
+            let count = counts.desired.at(row);
+            counts.serving().at(row) >= count
+                && (row..row + CONTENT).all(|later| counts.desired.at(later) <= count)
+        };
+        self.assumed(WHY).or_else(|| {
+            let (most, _) = self.busiest(counts, is_content)?;
+            let how = format!(
+                "a little more than came to a pod while the autoscaler was content, since {WHY}"
+            );
+            Some(Basis::Assumed.mark(most * HEADROOM / TOLERANCE, how))
+        })
+    }
+
+    fn unseen(&self, observed: &Observed) -> Marked<f64> {
+        const WHY: &str = "no pod was recorded at work";
+        self.assumed(WHY).unwrap_or_else(|| {
+            let peak = self.work.values().fold(0.0, f64::max);
+            let value = HEADROOM * peak / f64::from(observed.target.scaled.autoscaler().max.max(1));
+            Basis::Assumed.mark(
+                if value > 0.0 { value } else { 1.0 },
+                format!("{WHY}, so the maximum is taken to be enough for the peak"),
+            )
+        })
+    }
+
     fn assumed(&self, why: &str) -> Option<Marked<f64>> {
         let target = self.on_target.filter(|target| *target > 0.0)?;
         Some(
@@ -94,39 +124,53 @@ impl Evidence<'_> {
         self.partitions.map_or(pods, |most| pods.min(most.into()))
     }
 
-    /// The highest rate for each pod over a minute or more, and its rows.
-    fn busiest(&self, counts: &Counts) -> Option<(f64, Range<usize>)> {
-        let row = |row| Some((self.work.at(row)?, self.sharing(counts.most_serving(row)?)));
+    fn busiest(
+        &self,
+        counts: &Counts,
+        is_taken: impl Fn(usize) -> bool,
+    ) -> Option<(f64, Range<usize>)> {
+        self.rates(counts, is_taken).max_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    /// The rate for each pod over each stretch of a minute or more among the rows that are taken.
+    fn rates(
+        &self,
+        counts: &Counts,
+        is_taken: impl Fn(usize) -> bool,
+    ) -> impl Iterator<Item = (f64, Range<usize>)> {
+        let row = |row| {
+            let reporting = self.reporting.and_then(|it| it.at(row)).unwrap_or(0.0);
+            Some((
+                self.work.at(row).filter(|_| is_taken(row))?,
+                self.sharing(counts.most_serving(row)?.max(reporting)),
+            ))
+        };
         let rows: Vec<Option<(f64, f64)>> = (0..self.work.len()).map(row).collect();
-        let from = |first: usize| {
+        let longest = LONGEST_STRETCH.min(rows.len() / 2);
+        let from = move |first: usize| {
             let (mut work, mut pods) = (0.0, 0.0);
-            for (length, row) in (1..=30 * ROWS_A_MINUTE).zip(&rows[first..]) {
+            for (length, row) in (1..=longest).zip(&rows[first..]) {
                 let (more_work, more_pods) = (*row)?;
                 (work, pods) = (work + more_work, pods + more_pods);
                 let is_enough = !self.is_counted || work * STEP.seconds() >= ENOUGH_WORK;
-                if length >= ROWS_A_MINUTE && is_enough
-                    || length == (30 * ROWS_A_MINUTE).min(rows.len() / 2)
-                {
+                if length >= ROWS_A_MINUTE && is_enough || length == longest {
                     return Some((work / pods, first..first + length));
                 }
             }
             None
         };
-        (0..rows.len())
-            .filter_map(from)
-            .filter(|(rate, _)| rate.is_normal() && *rate > 0.0)
-            .max_by(|a, b| a.0.total_cmp(&b.0))
+        (0..self.work.len()).filter_map(from).filter(|(rate, _)| rate.is_normal() && *rate > 0.0)
     }
 
-    /// The rate for each pod over the saturated rows in which their number held, and how many those are.
-    fn when_saturated(&self, counts: &Counts, is_saturated: &[bool]) -> Option<(f64, usize)> {
+    /// The rate for each pod over the rows that show a sign while their number held, and how many those are.
+    fn when_saturated(&self, counts: &Counts, sign: &Sign) -> Option<(f64, usize)> {
         let row = |row: usize| {
             let pods = counts.serving().at(row).filter(|pods| *pods > 0.0)?;
             let has_held = counts.most_serving(row) == Some(pods)
                 && counts.serving().at(row + 1) == Some(pods);
-            (is_saturated[row] && has_held).then_some((self.work.at(row)?, self.sharing(pods)))
+            (sign.rows[row] && has_held).then_some((self.work.at(row)?, self.sharing(pods)))
         };
-        let rows = Vec::from_iter((0..is_saturated.len()).filter_map(row));
+        let rows = Vec::from_iter((0..sign.rows.len()).filter_map(row));
         let (work, pods) = rows.iter().fold((0.0, 0.0), |sum, row| (sum.0 + row.0, sum.1 + row.1));
         (rows.len() >= ROWS_A_MINUTE).then(|| (work / pods, rows.len()))
     }

@@ -21,7 +21,7 @@ const STRETCHES: f64 = 400.0;
 const Z_95: f64 = 1.645;
 /// A stretch whose latency is this many times a low one has waits in it.
 const WAITING: f64 = 1.5;
-/// Latencies this many times the service time are mostly waits.
+/// Latencies this many times the service time are mostly waits, unless a dependency is slow.
 const SATURATED: f64 = 3.0;
 /// A latency that stays above this share of its highest for a minute has levelled off.
 const LEVEL: f64 = 0.85;
@@ -34,8 +34,8 @@ pub(crate) struct Latencies {
     /// The requests that it counted each second.
     pub(crate) counted: Option<Samples>,
     pub(crate) service_time: Marked<ServiceTime>,
-    /// Whether requests mostly waited, for each row.
-    pub(crate) is_saturated: Vec<bool>,
+    /// Whether latencies were several times the service time, for each row.
+    pub(crate) is_slow: Vec<bool>,
     /// The wait at which those latencies levelled off, as they do at a timeout.
     pub(crate) longest_wait: Option<Span>,
 }
@@ -156,7 +156,7 @@ pub(crate) fn of(
     Ok(Some(Latencies {
         bounds: totals.iter().map(|(bound, _)| *bound).filter(|bound| bound.is_finite()).collect(),
         unit,
-        is_saturated: (0..traffic.values.len()).map(is_slow).collect(),
+        is_slow: (0..traffic.values.len()).map(is_slow).collect(),
         longest_wait: Some(wait).filter(|wait| has_levelled && *wait > Span::ZERO),
         counted,
         service_time: Basis::Measured.mark(service_time, how),

@@ -2,6 +2,7 @@
 
 pub(super) mod capacity;
 pub(super) mod latency;
+pub(super) mod saturation;
 pub(super) mod startup;
 pub(super) mod usage;
 

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use super::{Drafter, Entry};
 use crate::base::{Named, Span, limits};
-use crate::commands::import::calibrate::Basis;
+use crate::commands::import::calibrate::{Basis, number};
 use crate::commands::import::feed::Feed;
 use crate::commands::import::history::samples::{ROWS_A_MINUTE, STEP, rows_in, time_of};
 use crate::commands::import::history::{Samples, Trace};
-use crate::diagnostic::{Result, counted};
+use crate::diagnostic::{Result, counted, percent};
 use crate::document::yaml::{Node, map};
 use crate::plan::FaultKind;
 use crate::telemetry::prometheus::Grid;
@@ -28,6 +28,8 @@ pub(crate) struct Fault {
     pub(crate) source: String,
     pub(crate) kind: FaultKind,
     pub(crate) rows: Range<usize>,
+    /// The share of the value that a `partial` fault leaves.
+    factor: Option<f64>,
     /// What shows it.
     pub(crate) sign: String,
 }
@@ -35,7 +37,7 @@ pub(crate) struct Fault {
 impl Fault {
     pub(super) fn entry(&self, grid: Grid) -> Entry {
         let (at, length) = (Node::plain(grid.instant(self.rows.start)), time_of(self.rows.len()));
-        let fault = map! {source: &self.source, mode: self.kind.name(), at: at, for: length};
+        let fault = map! {source: &self.source, mode: self.kind.name(), at: at, for: length, factor: self.factor.map(number)};
         Entry::item(Basis::Measured.mark(fault, &self.sign))
     }
 }
@@ -102,9 +104,21 @@ impl Drafter<'_> {
                     "there are no samples, so Prometheus is taken to have been down",
                 ),
             };
-            Fault { source: source.to_owned(), kind, rows, sign: sign.to_owned() }
+            Fault { source: source.to_owned(), kind, rows, factor: None, sign: sign.to_owned() }
         };
-        trace.gaps.iter().map(outage).collect()
+        // At either end, a time with no count either is one in which the workload did not exist.
+        let is_absent = |gap: &Range<usize>| {
+            (gap.start == 0 || gap.end == trace.values.len())
+                && self.observed.counts.as_ref().is_some_and(|it| it.lacks(gap.clone()))
+        };
+        let partial = trace.partial.iter().map(|(rows, share)| Fault {
+            source: source.to_owned(),
+            kind: FaultKind::Partial,
+            rows: rows.clone(),
+            factor: Some(*share),
+            sign: format!("only {} of the ready pods were scraped", percent(*share)),
+        });
+        trace.gaps.iter().filter(|gap| !is_absent(gap)).map(outage).chain(partial).collect()
     }
 
     fn errors(&self, feed: &Feed) -> Result<Option<Errors>> {
@@ -159,7 +173,7 @@ impl Errors {
         }
         let fault = |(rows, count): (Range<usize>, f64)| {
             let sign = format!("{} in `{}`", counted(count.ceil() as u64, "error"), self.metric);
-            Fault { source: source.to_owned(), kind: FaultKind::Error, rows, sign }
+            Fault { source: source.to_owned(), kind: FaultKind::Error, rows, factor: None, sign }
         };
         spells.into_iter().map(fault).collect()
     }

@@ -18,7 +18,7 @@ use super::feed::Feed;
 use super::history::samples::time_of;
 use super::history::{Counts, Observed, Samples, Target, Trace};
 use super::load::{Hints, Kind, Load};
-use crate::diagnostic::{Result, counted, spoken};
+use crate::diagnostic::{Result, counted, spoken, times};
 use crate::document::yaml::{Node, map};
 use crate::report::Stems;
 
@@ -37,6 +37,8 @@ pub(super) struct Draft {
     /// Each source, with the values that the real autoscaler was given in its place.
     pub(super) readings: Vec<(String, Samples)>,
     pub(super) cautions: Vec<Caution>,
+    /// How well the capacity of a pod is known, if it serves work.
+    pub(super) capacity: Option<Basis>,
     /// What the load is counted in, if there is one.
     pub(super) load_unit: Option<&'static str>,
 }
@@ -204,6 +206,16 @@ impl<'a> Drafter<'a> {
                     "look at the plot, and if you know the load of that time better, edit `{}`",
                     trace_file(&name)
                 ),
+            );
+        }
+        if let Some((first, _)) = trace.partial.first() {
+            let (time, often) = (self.date(first.start), times(trace.partial.len() as u64));
+            let message = format!(
+                "The scrapes of some ready pods stopped {often}, first at {time}. `{name}` takes those pods to have done as much as the others."
+            );
+            self.caution(
+                message,
+                "name a counter in front of them, such as a gateway's, with `--traffic`",
             );
         }
         // A load that keeps rising must not be taken for a counter.

@@ -4,7 +4,7 @@ use super::{Drafter, Entry, Work, trace_file};
 use crate::base::{Span, limits};
 use crate::commands::import::calibrate::capacity::{self, Evidence};
 use crate::commands::import::calibrate::latency::{self, Latencies};
-use crate::commands::import::calibrate::{Basis, Marked, number, startup};
+use crate::commands::import::calibrate::{Basis, Marked, number, saturation, startup};
 use crate::commands::import::history::samples::{STEP, spells, time_of};
 use crate::commands::import::history::{Samples, Trace};
 use crate::commands::import::load::{Hints, Kind, Load};
@@ -14,8 +14,6 @@ use crate::document::yaml::{Node, map};
 use crate::plan::Resource;
 
 const TIMEOUT: Span = Span::from_seconds(30);
-/// A pod that uses this share of its CPU limit is throttled.
-const THROTTLED: f64 = 0.9;
 /// The most requests that are simulated one by one, which leaves room for a tuning's extra load.
 const MOST_REQUESTS: f64 = limits::REQUESTS as f64 / 5.0;
 /// The most messages that are written one by one. Among more, chance evens out.
@@ -172,45 +170,29 @@ impl Drafter<'_> {
         (work, is_served): (&Samples, bool),
         latencies: Option<&Latencies>,
     ) -> Marked<f64> {
-        let (rows, counts) = (work.len(), self.observed.counts.as_ref());
-        let pods = |row| counts?.serving().at(row);
-        let flags = |holds: &dyn Fn(usize) -> bool| (0..rows).map(holds).collect::<Vec<_>>();
-        let mut signs = Vec::new();
-        if let Some((depth, _)) = load.queue.as_ref().and_then(|it| it.depth.as_ref()) {
-            let is_deep = |row| {
-                depth.recorded.at(row).zip(pods(row)).is_some_and(|(depth, pods)| depth > pods)
-            };
-            signs.push(("the queue never emptied", flags(&|row| is_deep(row) && is_deep(row + 1))));
-        }
-        signs.extend(latencies.map(|it| ("latencies were mostly waits", it.is_saturated.clone())));
-        signs.push((
-            "too few were left after an outage",
-            flags(&|row| load.trace.overloads.iter().any(|it| it.contains(&row))),
-        ));
-        let scaled = self.target().scaled;
-        let (limit, request) = match &load.kind {
-            Kind::Cpu(container) => (
-                scaled.pod.limit(Resource::Cpu, container.as_deref()),
-                scaled.request(Resource::Cpu, container.as_deref()),
-            ),
-            _ => (None, None),
+        let one_at_a_time = latencies.map(|it| {
+            (
+                it.service_time.value.mean().recip(),
+                "what a pod would do by taking one at a time, at the measured service time",
+            )
+        });
+        let request = match &load.kind {
+            Kind::Cpu(container) => {
+                self.target().scaled.request(Resource::Cpu, container.as_deref())
+            }
+            _ => None,
         };
-        if let Some(limit) = limit {
-            let is_throttled = |row| {
-                work.at(row)
-                    .zip(pods(row))
-                    .is_some_and(|(cores, pods)| pods > 0.0 && cores >= THROTTLED * limit * pods)
-            };
-            signs.push(("it was at its CPU limit", flags(&is_throttled)));
-        }
+        let requested =
+            request.map(|it| (it.as_f64(), "the cores that it requests, which it is sure to get"));
         let evidence = Evidence {
             work,
             is_served,
+            reporting: load.trace.reporting.as_ref(),
             is_counted: load.kind == Kind::Work,
-            signs,
+            signs: saturation::signs(self.observed, load, work, latencies),
             partitions: load.queue.as_ref().and_then(|it| it.partitions),
             on_target: self.on_target(load),
-            service_time: latencies.map(|it| it.service_time.value.mean()),
+            floors: one_at_a_time.into_iter().chain(requested).collect(),
         };
         let capacity = capacity::of(self.observed, &evidence);
         if capacity.mark.basis == Basis::Measured
@@ -219,22 +201,13 @@ impl Drafter<'_> {
         {
             self.caution_of_saturation(&evidence);
         }
-        match request
-            .map(|it| it.as_f64())
-            .filter(|it| capacity.mark.basis != Basis::Measured && *it > capacity.value)
-        {
-            Some(request) => Basis::Bound.mark(
-                request,
-                "the cores that it requests, which it is sure to get. None was seen to use more",
-            ),
-            None => capacity,
-        }
+        self.draft.capacity = Some(capacity.mark.basis);
+        capacity
     }
 
     fn caution_of_saturation(&mut self, evidence: &Evidence) {
-        let spells = spells(evidence.work.len(), |row| {
-            evidence.signs.iter().any(|(_, is_shown)| is_shown[row])
-        });
+        let spells =
+            spells(evidence.work.len(), |row| evidence.signs.iter().any(|sign| sign.rows[row]));
         let Some(first) = spells.first() else { return };
         let length = spoken(time_of(spells.iter().map(|it| it.len()).sum()).seconds());
         let message = format!(

@@ -7,7 +7,7 @@ use crate::commands::import::history::samples::{STEP, quantile};
 use crate::commands::import::history::{Samples, Trace};
 use crate::commands::import::load::Kind;
 use crate::commands::import::query::{Query, Rate, Shape, Spread};
-use crate::diagnostic::{Result, listed};
+use crate::diagnostic::{Result, grouped, listed};
 use crate::document::yaml::{Node, map};
 use crate::manifest::Origin;
 
@@ -38,6 +38,9 @@ impl Drafter<'_> {
             None => feed.readings(self.observed)?,
         };
         let recorded = readings.as_ref().map(|(trace, _)| &trace.recorded);
+        if let Some((depth, _)) = queue.and_then(|it| it.depth.as_ref()) {
+            self.caution_of_standing_depth(feed, depth);
+        }
         let can_be_followed = feed.query.as_ref().is_some_and(Query::can_be_followed);
         let modelled = match (feed.shape(), work.and_then(|it| it.buckets.as_ref())) {
             _ if queue.is_some() => Some(Reading::raw(
@@ -78,6 +81,20 @@ impl Drafter<'_> {
         self.draft.sources.push(Entry::block(&name, entries));
         self.draft.readings.extend(readings.map(|(trace, _)| (name, trace.recorded)));
         Ok(())
+    }
+
+    /// A depth that never falls may be work that is done or in hand, of which a backlog has none.
+    fn caution_of_standing_depth(&mut self, feed: &Feed, depth: &Trace) {
+        let least = quantile(depth.recorded.values(), 0.05)
+            .filter(|least| feed.per_pod().is_some_and(|each| *least > each));
+        if let Some(least) = least {
+            let message = format!(
+                "The depth of `{}` was hardly ever below {}. If that is work not yet committed or acknowledged, the simulated backlog lacks it, and asks for fewer pods.",
+                feed.metric.label(),
+                grouped(least)
+            );
+            self.caution(message, "trust the result only if the backtest follows the recording");
+        }
     }
 
     fn read_rate(

@@ -9,13 +9,15 @@ use crate::commands::import::calibrate::{Basis, Marked, number};
 use crate::commands::import::history::{range, usage_metric};
 use crate::commands::import::load::Kind;
 use crate::control::hpa::Target;
-use crate::diagnostic::{Result, percent};
+use crate::diagnostic::{Result, listed, percent};
 use crate::document::yaml::{Node, map};
 use crate::plan::Resource;
 use crate::scaffold::invent::assumed_request;
 
 /// A fit that leaves more than this unexplained is not used.
 const WORST_FIT: f64 = 0.15;
+/// A container with more samples than this ran beside the others, and not before them.
+const LASTING_SAMPLES: usize = 8;
 
 impl Drafter<'_> {
     pub(super) fn add_usage(&mut self, work: Option<&Work>) -> Result<()> {
@@ -25,10 +27,13 @@ impl Drafter<'_> {
         let (mut requests, mut scopes) = (Vec::new(), BTreeMap::<Option<&str>, Vec<Entry>>::new());
         for (key, resource) in Resource::named() {
             let targets = self.target().scaled.usage_targets(resource);
-            let request = self.lacking_request(resource)?;
+            let request = match self.lacking_request(resource)? {
+                None => self.request_with_injected(resource)?,
+                found => found,
+            };
             for (&container, &target) in &targets {
                 let own = self.target().scaled.request(resource, container).map(|it| it.as_f64());
-                let on_target = on_target(target, own.or(request.as_ref().map(|it| it.value)));
+                let on_target = on_target(target, request.as_ref().map(|it| it.value).or(own));
                 let usage = match self.recorded_usage((resource, container), work, true)? {
                     Some(usage) => usage,
                     None => self.assumed_usage(resource, on_target),
@@ -113,6 +118,41 @@ impl Drafter<'_> {
             map! {base: number(on_target.unwrap_or(0.0) / 2.0)},
             "half its target, since it was not recorded",
         )
+    }
+
+    /// A pod's request with those of injected sidecars, whose usage counts and which no manifest lists.
+    fn request_with_injected(&self, resource: Resource) -> Result<Option<Marked<f64>>> {
+        let (archive, target) = (self.observed.archive, self.target());
+        let is_a_share = matches!(
+            target.scaled.usage_targets(resource).get(&None),
+            Some(Target::Utilization(_))
+        );
+        let own = target.scaled.manifest.as_ref().zip(target.scaled.request(resource, None));
+        let Some((manifest, own)) = own.filter(|_| is_a_share && target.scaled.has_containers())
+        else {
+            return Ok(None);
+        };
+        // A sidecar may be declared as an init container. One that ends has only a few samples.
+        let (all, used) =
+            (range(archive.length()), target.of_pods(usage_metric(resource)).swap_remove(0));
+        let requests = used
+            .renamed("")
+            .matching("__name__", "kube_pod_(init_)?container_resource_requests")
+            .with("resource", resource.name());
+        let query = format!(
+            "quantile by (container) (0.5, max_over_time({requests}[{all}])) and on (container) (count_over_time({used}[{all}]) > {LASTING_SAMPLES})"
+        );
+        let found = archive.instant(&query, archive.end())?;
+        let injected =
+            found.iter().filter_map(|(labels, request)| Some((labels.get("container")?, request)));
+        let injected = Vec::from_iter(
+            injected.filter(|(name, _)| manifest.containers.iter().all(|(own, _)| own != *name)),
+        );
+        let names = listed(&Vec::from_iter(injected.iter().map(|(name, _)| format!("`{name}`"))));
+        let total = own.as_f64() + injected.iter().map(|(_, request)| **request).sum::<f64>();
+        Ok((!injected.is_empty()).then(|| {
+            Basis::Measured.mark(total, format!("the manifest's, and that of the injected {names}"))
+        }))
     }
 
     /// The request that a Utilization target needs, if no manifest gives it. An injector or a

@@ -35,6 +35,8 @@ pub(crate) struct Scraped {
     pub(crate) jitter: Span,
     /// The labels that tell real series apart, if several can report the same thing.
     pub(crate) distinct_by: Option<&'static str>,
+    /// A query for the pods whose series are to be left out.
+    pub(crate) except_pods: Option<String>,
 }
 
 impl Scraped {
@@ -44,6 +46,10 @@ impl Scraped {
     }
 
     pub(super) fn summed(&self, each: &str) -> String {
+        let each = self
+            .except_pods
+            .as_ref()
+            .map_or(each.to_owned(), |pods| format!("({each}) unless on (pod) ({pods})"));
         match self.distinct_by {
             Some(labels) => format!("sum(max by ({labels}) ({each}))"),
             None => format!("sum({each})"),
@@ -73,6 +79,11 @@ impl<'a> Archive<'a> {
         self.grid.instant(self.rows())
     }
 
+    /// Notes why a series is not used.
+    pub(crate) fn refuse(&self, why: Error) {
+        self.refusals.borrow_mut().push(why);
+    }
+
     pub(crate) fn into_refusals(self) -> Vec<Error> {
         self.refusals.into_inner()
     }
@@ -87,17 +98,24 @@ impl<'a> Archive<'a> {
             let query = format!("max(count_over_time({selector}[{}]))", range(COUNTED));
             let counts =
                 Samples(self.matrix(&query, grid)?.into_values().next().unwrap_or_default());
-            // The very fullest window may be that of a time with another interval.
-            let usual = quantile(counts.values(), 0.9);
-            let Some((point, _)) = counts.known().rfind(|(_, count)| Some(*count) == usual) else {
-                continue;
+            // The interval may have changed, and the longest must not look like gaps. A window with few
+            // samples may only be partly filled, so it is their spacing that counts.
+            let with = |share| {
+                let wanted = quantile(counts.values(), share)?;
+                counts.known().rfind(|(_, count)| *count == wanted)
             };
-            let every = self.spacing(&selector, grid.instant(point))?.unwrap_or(STEP);
+            let Some(((full, most), (sparse, few))) = with(0.9).zip(with(0.05)) else { continue };
+            let mut every = self.spacing(&selector, grid.instant(full))?;
+            if few < 0.8 * most {
+                every = every.max(self.spacing(&selector, grid.instant(sparse))?);
+            }
+            let every = every.unwrap_or(STEP);
             return Ok(Some(Scraped {
                 selector,
                 every,
                 jitter: every.scaled(0.1),
                 distinct_by: None,
+                except_pods: None,
             }));
         }
         Ok(None)
@@ -123,6 +141,15 @@ impl<'a> Archive<'a> {
             series.selector,
             series.freshness()
         )))
+    }
+
+    /// The number of pods whose series were being scraped.
+    pub(crate) fn pods(&self, series: &Scraped) -> Result<Option<Samples>> {
+        self.evaluate(&format!(
+            "count(count by (pod, instance) (count_over_time({}[{}])))",
+            series.selector,
+            series.freshness()
+        ))
     }
 
     /// The rise of counters each second, from each scrape to the next, so that no window is in it.
@@ -187,7 +214,7 @@ impl<'a> Archive<'a> {
 
     /// The usual time between the raw samples of the series that has most of them before `at`.
     fn spacing(&self, selector: &Selector, at: Timestamp) -> Result<Option<Span>> {
-        let window = range(COUNTED.times(2));
+        let window = range(COUNTED.times(4));
         let fullest =
             self.instant(&format!("topk(1, count_over_time({selector}[{window}]))"), at)?;
         let labels =
@@ -197,7 +224,9 @@ impl<'a> Archive<'a> {
             labels.fold(selector.clone(), |it, (label, value)| it.with(label, value))
         );
         let times = self.unless_refused(&query, self.prometheus.sample_times(&query, at))?;
-        let seconds = quantile(times.windows(2).map(|pair| pair[1] - pair[0]), 0.4);
+        // Of only a few steps, the usual one may be an outage.
+        let steps = times.windows(2).map(|pair| pair[1] - pair[0]);
+        let seconds = quantile(steps.clone(), 0.4).filter(|_| steps.len() >= 3);
         Ok(seconds.map(|it| Span::from_seconds((it.round() as i64).max(1)).min(COUNTED)))
     }
 
@@ -216,7 +245,7 @@ impl<'a> Archive<'a> {
                     "`{}` gives {count} series at {time}, and one is needed",
                     abridged(query)
                 );
-                self.refusals.borrow_mut().push(Error::new(problem, "put it in `sum(…)`"));
+                self.refuse(Error::new(problem, "put it in `sum(…)`"));
                 None
             }
             None => Samples::from_fn(self.rows(), |row| {
@@ -233,9 +262,7 @@ impl<'a> Archive<'a> {
             Ok(result) => Ok(result),
             Err(Failure::Fatal(error)) => Err(error),
             Err(Failure::Refused(error) | Failure::TooLarge(error)) => {
-                self.refusals
-                    .borrow_mut()
-                    .push(error.within(format_args!("`{}`", abridged(query))));
+                self.refuse(error.within(format_args!("`{}`", abridged(query))));
                 Ok(T::default())
             }
         }

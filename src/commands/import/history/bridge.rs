@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::samples::{ROWS_A_MINUTE, STEP, mean};
+use super::samples::{ROWS_A_MINUTE, STEP, mean, rows_in, spells};
 use super::{Counts, Observed, Samples, Trace, range};
 use crate::diagnostic::Result;
 
@@ -31,6 +31,9 @@ pub(super) fn straight(recorded: &Samples, scrape: usize) -> Vec<f64> {
 
 /// Improves on the straight lines in a trace of counters, by what else is known of each gap.
 pub(super) fn refine(trace: &mut Trace, observed: &Observed) -> Result<()> {
+    if let Some(counts) = &observed.counts {
+        make_up_for_lost_pods(trace, counts);
+    }
     let mut gaps = trace.gaps.clone();
     gaps.sort_by_key(|gap| Reverse(gap.len()));
     for (rank, gap) in gaps.into_iter().enumerate() {
@@ -50,6 +53,28 @@ pub(super) fn refine(trace: &mut Trace, observed: &Observed) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Pods that stay ready and stop being scraped are taken to do as much as the others.
+fn make_up_for_lost_pods(trace: &mut Trace, counts: &Counts) {
+    let (Some(reporting), lead) = (&trace.reporting, trace.lead()) else { return };
+    // The two counts change at different scrapes, so the lowest that is near is taken.
+    let near = lead + rows_in(counts.every) + 1;
+    let ready = |row: usize| {
+        (row.saturating_sub(near)..=row + near)
+            .filter_map(|row| counts.ready.as_ref()?.at(row))
+            .reduce(f64::min)
+    };
+    let share = |row: usize| Some(reporting.at(row + lead)? / ready(row).filter(|it| *it > 0.0)?);
+    for rows in spells(trace.values.len(), |row| share(row).is_some_and(|it| it < 1.0 - MARKED)) {
+        // A pod that has never had a request may have no series, so some must have been lost.
+        let has_fallen = reporting.at((rows.start + lead).saturating_sub(near + 1))
+            > reporting.at(rows.start + lead);
+        if has_fallen && rows.len() > 2 * near {
+            rows.clone().for_each(|row| trace.values[row] /= share(row).unwrap_or(1.0));
+            trace.partial.push((rows.clone(), mean(rows.filter_map(share)).unwrap_or(1.0)));
+        }
+    }
 }
 
 /// A line over `rows`, from the mean of the minute before them to that of the minute after.

@@ -48,7 +48,19 @@ impl<'a> Observed<'a> {
         let Some(found) = self.archive.find(containers.chain(whole_pods))? else { return Ok(None) };
         let series = Scraped { jitter: HOUSEKEEPING, distinct_by: Some("pod, container"), ..found };
         match resource {
-            Resource::Cpu => Trace::of_scraped(self, series, true),
+            Resource::Cpu => {
+                // What a pod burns to start is no load, and the HPA sets it aside too.
+                let ready = series
+                    .selector
+                    .renamed("kube_pod_status_ready")
+                    .keeping(|label| label != "container")
+                    .with("condition", "true");
+                let unready = format!(
+                    "min_over_time({ready}[{}]) == 0",
+                    range(series.every.times(2) + HOUSEKEEPING)
+                );
+                Trace::of_scraped(self, Scraped { except_pods: Some(unready), ..series }, true)
+            }
             Resource::Memory => Ok(self.archive.total(&series)?.map(Trace::of_samples)),
         }
     }

@@ -41,6 +41,8 @@ pub(crate) struct Target<'a> {
     pub(crate) name: String,
     pub(crate) namespace: Option<String>,
     pub(crate) scope: &'a Scope,
+    /// Whether some pod has a name of the form that its controller gives, so that no other is its own.
+    has_usual_pods: bool,
 }
 
 impl<'a> Target<'a> {
@@ -58,11 +60,12 @@ impl<'a> Target<'a> {
             name: name.name,
             namespace: scope.namespace.clone().or(name.namespace),
             scope,
+            has_usual_pods: false,
         })
     }
 
-    /// Finds its namespace if no manifest gives it. The inner error says that it runs in several
-    /// places, whose series must not be mixed.
+    /// Finds its namespace if no manifest gives it, and the form of its pods' names. The inner error
+    /// says that it runs in several places, whose series must not be mixed.
     pub(crate) fn locate(&mut self, archive: &Archive) -> Result<Result<()>> {
         let mut places = Vec::new();
         for selector in self.desired() {
@@ -78,6 +81,15 @@ impl<'a> Target<'a> {
         let places = Vec::from_iter(places.into_iter().map(|(labels, _)| labels));
         if let [only] = &places[..] {
             self.namespace = self.namespace.take().or_else(|| only.get("namespace").cloned());
+        }
+        for metric in ["kube_pod_created", "kube_pod_info", "container_cpu_usage_seconds_total"] {
+            let query = format!(
+                "count(count_over_time({}[{}]))",
+                self.of_pods(metric)[0],
+                range(archive.length())
+            );
+            self.has_usual_pods =
+                self.has_usual_pods || archive.value(&query, archive.end())?.is_some();
         }
         Ok(if places.len() > 1 { Err(self.in_several(&places)) } else { Ok(()) })
     }
@@ -141,10 +153,13 @@ impl<'a> Target<'a> {
             _ if self.name.len() + "-0123456789-".len() > LONGEST_STEM => {
                 vec![format!("{stem}[-a-z0-9]+")]
             }
-            _ => vec![
-                format!("{stem}{GENERATED}{{1,10}}-{GENERATED}{{5}}"),
-                format!("{stem}[a-z0-9]+(-[a-z0-9]+)?"),
-            ],
+            _ => {
+                let other = (!self.has_usual_pods).then(|| format!("{stem}[a-z0-9]+(-[a-z0-9]+)?"));
+                [format!("{stem}{GENERATED}{{1,10}}-{GENERATED}{{5}}")]
+                    .into_iter()
+                    .chain(other)
+                    .collect()
+            }
         }
     }
 

@@ -20,6 +20,10 @@ pub(crate) struct Trace {
     pub(crate) gaps: Vec<Range<usize>>,
     /// The rows after a gap in which too few pods were left to serve the load.
     pub(crate) overloads: Vec<Range<usize>>,
+    /// The stretches in which only some of the ready pods were scraped, each with their share.
+    pub(crate) partial: Vec<(Range<usize>, f64)>,
+    /// The pods whose counters were scraped, if they are the workload's own.
+    pub(crate) reporting: Option<Samples>,
     /// The time between scrapes, if it is known.
     pub(crate) every: Option<Span>,
     /// The counters that it is the rate of, if it is one.
@@ -107,7 +111,15 @@ impl Trace {
         let recorded = Samples::from_fn(rate.len(), |row| {
             rate.at(row).map(|it| it.max(0.0)).or_else(|| is_idle(row).then_some(0.0))
         });
-        let mut trace = Self { counters, is_of_pods, ..Self::scraped_every(recorded, every) };
+        let recorded = zero_before_it_existed(observed, &counters, recorded, near)?;
+        let reporting = counters
+            .first()
+            .filter(|_| is_of_pods)
+            .map(|it| observed.archive.pods(it))
+            .transpose()?
+            .flatten();
+        let mut trace =
+            Self { counters, is_of_pods, reporting, ..Self::scraped_every(recorded, every) };
         bridge::refine(&mut trace, observed)?;
         Ok(trace)
     }
@@ -123,11 +135,33 @@ impl Trace {
             recorded,
             gaps,
             overloads: Vec::new(),
+            partial: Vec::new(),
+            reporting: None,
             every,
             counters: Vec::new(),
             is_of_pods: false,
         }
     }
+}
+
+/// A counter often appears only with its first request, and until then there was no work. A wait of
+/// up to `near` rows is only that for the first scrapes.
+fn zero_before_it_existed(
+    Observed { archive, .. }: &Observed,
+    counters: &[Scraped],
+    mut rate: Samples,
+    near: usize,
+) -> Result<Samples> {
+    let first = rate.extent().map_or(0, |rows| rows.start);
+    if first > near {
+        let earlier = Vec::from_iter(
+            counters.iter().map(|it| format!("count(count_over_time({}[1d]))", it.selector)),
+        );
+        if archive.value(&earlier.join(" or "), archive.grid.start)?.is_none() {
+            rate.0[..first].fill(Some(0.0));
+        }
+    }
+    Ok(rate)
 }
 
 fn rate_of(observed: &Observed, counter: &Scraped, is_of_pods: bool) -> Result<Option<Samples>> {

@@ -56,6 +56,7 @@ fn load(unit: &str, trace: &Trace) -> Panel {
         .gaps
         .iter()
         .chain(&trace.overloads)
+        .chain(trace.partial.iter().map(|(rows, _)| rows))
         .map(|rows| time_of(rows.start)..time_of(rows.end));
     Panel {
         title: format!("Load ({unit})"),

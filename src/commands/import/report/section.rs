@@ -167,22 +167,43 @@ pub(super) fn notes(imported: &Imported, grid: Grid) -> Vec<String> {
     let mut notes =
         imported.backtest.run.comparison().map(|it| of_comparison(it, grid)).unwrap_or_default();
     let faults = &imported.draft.faults;
-    notes.extend(faults.iter().take(FAULTS_TOLD).map(|Fault { source, kind, rows, sign }| {
-        let (time, length) =
-            (time_of(rows.start).as_date(grid.start), spoken(time_of(rows.len()).seconds()));
-        format!("Fault: `{source}` is `{}` for {length} from {time}: {sign}.", kind.name())
-    }));
+    notes.extend(faults.iter().take(FAULTS_TOLD).map(
+        |Fault { source, kind, rows, sign, .. }| {
+            let (time, length) =
+                (time_of(rows.start).as_date(grid.start), spoken(time_of(rows.len()).seconds()));
+            format!("Fault: `{source}` is `{}` for {length} from {time}: {sign}.", kind.name())
+        },
+    ));
     if faults.len() > FAULTS_TOLD {
         notes.push(format!(
             "The scenario has {}.",
             counted((faults.len() - FAULTS_TOLD) as u64, "more fault")
         ));
     }
-    notes.extend(imported.backtest.objective.as_ref().map(|Objective { expectation, wait, dropped }| {
-        let drops = if *dropped > 0.0 { format!("{} of the work is", percent(*dropped)) } else { "no work is".to_owned() };
-        let offer = expectation.as_ref().map(|it| format!(" Today's settings meet `{it}` with 10% more load too, so the scenario offers that as the objective."));
-        format!("In the simulation, {drops} dropped and the p99 wait is {}.{}", spoken(*wait), offer.unwrap_or_default())
-    }));
+    if let Some(Objective { expectation, is_met, wait, dropped }) = &imported.backtest.objective {
+        let drops = if *dropped > 0.0 {
+            format!("{} of the work is", percent(*dropped))
+        } else {
+            "no work is".to_owned()
+        };
+        let proviso = match imported.draft.capacity {
+            Some(Basis::Assumed) => {
+                " That rests on a capacity that is assumed, so put in your own if you know it."
+            }
+            Some(Basis::Bound) if *dropped > 0.0 || *wait > 0.0 => {
+                " The capacity is only a bound, so real pods may have done better."
+            }
+            _ => "",
+        };
+        notes.push(format!(
+            "In the simulation, {drops} dropped and the p99 wait is {}.{proviso}",
+            spoken(*wait)
+        ));
+        notes.push(format!(
+            "The scenario offers the objective `{expectation}`, which today's settings {}.",
+            if *is_met { "meet" } else { "fail" }
+        ));
+    }
     notes
 }
 
