@@ -149,6 +149,12 @@ impl StepExplainer<'_> {
             && triggers.any(|trigger| trigger.gauge == reading.gauge && trigger.source.is_none())
     }
 
+    /// Whether the trigger's query, and not KEDA, says what stands in for missing data.
+    fn has_default(&self, reading: &MetricReading) -> bool {
+        let Some(object) = self.generation.keda() else { return false };
+        object.triggers.iter().any(|trigger| trigger.gauge == reading.gauge && trigger.has_default)
+    }
+
     /// Whether the formula was worked out without this trigger.
     fn formula_hides_failure(&self, reading: &MetricReading) -> bool {
         let Some(object) = self.generation.keda() else { return false };
@@ -173,6 +179,9 @@ impl StepExplainer<'_> {
                 self.plan.controllers.keda
             ),
             Status::Read => format!("is {value}"),
+            Status::Empty if self.has_default(reading) => {
+                format!("has no data, so its query's default answers {value}")
+            }
             Status::Empty => format!("has no data, which reads as {value}"),
             Status::Faked { .. } if self.is_sum_of_triggers(reading) => {
                 format!("is skipped in fallback, and the triggers add up to {value}")

@@ -1,5 +1,6 @@
 //! What a metric measures, as far as its type, name or query gives that away.
 
+use super::ScaleTarget;
 use super::metric::{Metric, Origin};
 use super::object::Object;
 use super::promql::Query;
@@ -26,7 +27,8 @@ impl Meaning {
             Origin::Total => of_name(metric.label()),
             Origin::Trigger { .. } => {
                 let trigger = owner.root().dig(&["spec", "triggers"]).ok()?.item(metric.index)?;
-                of_trigger(&metric.kind, &trigger.get("metadata").ok()?)
+                let workload = ScaleTarget::read(owner).ok().map(|target| target.name.name);
+                of_trigger(&metric.kind, &trigger.get("metadata").ok()?, workload.as_deref())
             }
             Origin::PerPod | Origin::Usage { .. } => None,
         }
@@ -34,8 +36,9 @@ impl Meaning {
 
     /// The meaning of a query. All but a mean for each pod is told from its words, so that LogQL
     /// and a template that is not filled in have one too.
-    pub(super) fn of_query(query: &str) -> Option<Self> {
-        let is_mean = Query::parse(query).is_some_and(|query| query.is_mean_per_pod());
+    pub(super) fn of_query(query: &str, workload: Option<&str>) -> Option<Self> {
+        let is_mean =
+            Query::parse(query).is_some_and(|query| query.mean_per_pod(workload).is_some());
         is_mean.then_some(Self::Level).or_else(|| of_promql(query))
     }
 }
@@ -64,7 +67,7 @@ pub(crate) fn reads_a_queue(metric: &Metric, owner: &Object) -> bool {
     }
 }
 
-fn of_trigger(kind: &str, metadata: &Field) -> Option<Meaning> {
+fn of_trigger(kind: &str, metadata: &Field, workload: Option<&str>) -> Option<Meaning> {
     let counts_work = |key: &str| {
         let key = key.to_lowercase();
         ["queue", "lag", "length", "count", "backlog", "unprocessed"]
@@ -76,7 +79,7 @@ fn of_trigger(kind: &str, metadata: &Field) -> Option<Meaning> {
             Some(Meaning::Level)
         }
         _ if target_keys(kind).any(counts_work) => Some(Meaning::Total),
-        ("prometheus" | "loki", _) => Meaning::of_query(metadata.text_at("query")?),
+        ("prometheus" | "loki", _) => Meaning::of_query(metadata.text_at("query")?, workload),
         _ => of_name(QUERY_KEYS.iter().find_map(|key| metadata.text_at(key))?),
     }
 }
@@ -144,7 +147,7 @@ mod tests {
             ("sum(queue_bytes) / 1024", None),
             ("players{job=\"latency\"}", None),
         ] {
-            assert_eq!(Meaning::of_query(query), meaning, "{query}");
+            assert_eq!(Meaning::of_query(query, Some("web")), meaning, "{query}");
         }
     }
 

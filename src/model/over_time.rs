@@ -20,6 +20,8 @@ pub(crate) struct OverTime {
     pub(crate) range: Span,
     /// The step of a subquery, or `None` for a summary of the scrapes themselves.
     pub(crate) step: Option<Span>,
+    /// The value of a step that finds no data, if the subquery has a default.
+    pub(crate) default: Option<f64>,
 }
 
 impl fmt::Display for OverTime {
@@ -63,7 +65,7 @@ impl Points {
                 .extend(earlier.map(|count| (now.earlier_by(period.times(count)), at_start)));
         }
         if self.next.is_none_or(|next| next <= now) {
-            self.points.push_back((now, value));
+            self.points.push_back((now, value.or(self.over_time.default)));
             self.next =
                 Some(step.map_or(now, |step| (now + Span::MILLISECOND).rounded_up_to(step)));
         }

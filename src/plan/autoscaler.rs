@@ -144,6 +144,8 @@ pub(crate) struct Trigger {
     /// The source that the trigger queries. A cron trigger has none.
     pub(crate) source: Option<SourceId>,
     pub(crate) is_prometheus: bool,
+    /// Whether its query answers for missing data itself, as with `or vector(0)`.
+    pub(crate) has_default: bool,
     /// The Gnocchi query of an `openstack-metric` trigger.
     pub(crate) measures: Option<keda::MeasuresQuery>,
     /// The fix that would turn an empty reply into an error, if this type has any.

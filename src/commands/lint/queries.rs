@@ -3,9 +3,9 @@
 use super::Notes;
 use super::subject::LintedAutoscaler;
 use crate::base::Span;
-use crate::diagnostic::{WarningKind, abridged};
+use crate::diagnostic::WarningKind;
 use crate::document::Field;
-use crate::manifest::promql::{Query, Several};
+use crate::manifest::promql::Query;
 
 /// The time between scrapes under the Prometheus Operator, unless it is told another.
 const USUAL_SCRAPE: Span = Span::from_seconds(30);
@@ -17,28 +17,9 @@ pub(super) fn check(subject: &LintedAutoscaler, notes: &mut Notes) {
         check_window(query, field, label, notes);
         // A copy's query has lost its labels.
         if !subject.object.is_copy() {
-            check_series(query, field, label, notes);
+            notes.0.extend(query.warn_of_several_series(field, label));
         }
     }
-}
-
-fn check_series(query: &Query, field: &Field, label: &str, notes: &mut Notes) {
-    let Some(several) = query.several_series() else { return };
-    let gives = match &several {
-        Several::Unaggregated(metric) => format!(
-            "has no aggregation, so it gives a series for each pod or exporter that has `{}`",
-            abridged(metric)
-        ),
-        Several::By { label, .. } => format!("gives a series for each `{}`", abridged(label)),
-        Several::Picked(aggregation) => format!("lets `{aggregation}` give several series"),
-        Several::BesideDefault => {
-            "gives its `vector(…)` beside the data and not in its place, since only the data has labels".to_owned()
-        }
-    };
-    let message =
-        format!("The query of `{label}` {gives}. KEDA fails on a reply with more than one series.");
-    let warning = field.warning(WarningKind::SeveralSeries, message, query.join_series(field));
-    notes.0.push(warning.note_if(!several.is_plain()));
 }
 
 /// No manifest of an autoscaler says how often its metric is scraped, so this is only a guess.

@@ -7,8 +7,8 @@ use crate::base::Milli;
 use crate::control::hpa::Target;
 use crate::control::keda::OnEmpty;
 use crate::diagnostic::{Warning, WarningKind, counted, fixes, precise, rounded};
-use crate::manifest::promql::Query;
-use crate::manifest::{Class, Meaning, Metric, Origin};
+use crate::manifest::promql::{FromPods, Query};
+use crate::manifest::{Class, Meaning, Metric, Origin, ScaleTarget};
 
 /// Scalers of time series that have no key for an empty reply. For those that count things, an
 /// empty reply really is no work.
@@ -52,7 +52,7 @@ fn check_empty_reply(subject: &LintedAutoscaler, trigger: &Trigger, notes: &mut 
     if !is_low || has_default || (strict_setting.is_none() && !LENIENT.contains(&trigger.kind)) {
         return;
     }
-    let outcome = outcome_of_a_low_value(subject);
+    let outcome = outcome_of_a_low_value(subject, trigger, value);
     let message = format!(
         "`{}` takes a reply with no data for a healthy {}. If the series goes missing, {outcome}.",
         metric.label(),
@@ -83,24 +83,26 @@ fn check_default(subject: &LintedAutoscaler, trigger: &Trigger, notes: &mut Note
             "The query of `{}` answers {} when it has no data, so `ignoreNullValues: \"false\"` has no effect. If the series goes missing, {}.",
             metric.label(),
             rounded(value),
-            outcome_of_a_low_value(subject)
+            outcome_of_a_low_value(subject, trigger, value)
         );
-        notes.warn(
-            WarningKind::DefaultHidesNoData,
-            field.location(),
-            message,
-            query.remove_default(field),
-        );
+        let fix = query.let_reply_be_empty(field, subject.object, &subject.autoscaler);
+        notes.warn(WarningKind::DefaultHidesNoData, field.location(), message, fix);
     }
 }
 
-fn outcome_of_a_low_value(subject: &LintedAutoscaler) -> String {
-    match (subject.object.class, subject.reaches_zero()) {
-        (Class::ScaledJob, _) => "no jobs start, and nothing shows an error".to_owned(),
-        (_, true) => "the count can fall to zero, and no fallback starts".to_owned(),
-        (_, false) => {
-            format!("the count can fall to {}, and no fallback starts", subject.autoscaler.min)
+fn outcome_of_a_low_value(subject: &LintedAutoscaler, trigger: &Trigger, value: f64) -> String {
+    // A formula has an activation value of its own.
+    let is_active =
+        trigger.backend.activation.is_met_by(value) && !subject.autoscaler.has_formula();
+    match subject.object.class {
+        Class::ScaledJob if is_active => {
+            "too few jobs start, and nothing shows an error".to_owned()
         }
+        Class::ScaledJob => "no jobs start, and nothing shows an error".to_owned(),
+        _ if subject.reaches_zero() && !is_active => {
+            "the count can fall to zero, and no fallback starts".to_owned()
+        }
+        _ => format!("the count can fall to {}, and no fallback starts", subject.autoscaler.min),
     }
 }
 
@@ -120,13 +122,17 @@ fn check_type(subject: &LintedAutoscaler, metric: &Metric, notes: &mut Notes) {
             notes.warn(WarningKind::ValueTargetCompounds, &metric.location, message, fix);
         }
         (Target::AverageValue(_), Some(Meaning::Level)) => {
-            let divides = match Query::of(metric, subject.object)
-                .is_some_and(|it| it.is_mean_per_pod())
-            {
-                true => {
+            let workload = ScaleTarget::read(subject.object).ok().map(|target| target.name.name);
+            let query = Query::of(metric, subject.object);
+            let mean = query.and_then(|query| query.mean_per_pod(workload.as_deref()));
+            let divides = match mean {
+                Some(FromPods::Surely) => {
                     "is a mean for each pod, and its AverageValue target divides it by the pods again"
                 }
-                false => {
+                Some(FromPods::Likely) => {
+                    "may be a mean for each pod, which its AverageValue target divides by the pods again"
+                }
+                None => {
                     "looks like a latency, a ratio or an average, and its AverageValue target divides it by the pods"
                 }
             };
@@ -135,9 +141,18 @@ fn check_type(subject: &LintedAutoscaler, metric: &Metric, notes: &mut Notes) {
                 counted(max, "pod"),
                 precise(amount * f64::from(max))
             );
-            let fix = fixes::other_type(paths, "")
-                .or_else("scale on a total such as the rate of requests");
-            notes.warn(WarningKind::AverageTargetDivides, &metric.location, message, fix);
+            let is_guess = mean == Some(FromPods::Likely);
+            let fix = match is_guess {
+                // A Value target on what is really a total would compound, so a guess gets no edit.
+                true => {
+                    "if the divisor counts this workload's pods, take it out of the query".into()
+                }
+                false => fixes::other_type(paths, "")
+                    .or_else("scale on a total such as the rate of requests"),
+            };
+            let warning =
+                Warning::new(WarningKind::AverageTargetDivides, &metric.location, message, fix);
+            notes.0.push(warning.note_if(is_guess));
         }
         _ => {}
     }

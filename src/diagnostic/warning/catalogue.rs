@@ -104,9 +104,9 @@ catalogue! {
     DefaultHidesNoData "default-hides-no-data" is Warning in SourceFails from Lint
         cause "The trigger is set to fail on a reply with no data, and its [query](queries.md) has a default, so it never gets one. A default above the target is taken to be meant for an outage."
         example r#"`sum(rate(…[1m])) or vector(0)` beside `ignoreNullValues: "false"`."#
-        cure "No default.";
-    SeveralSeries "several-series" is Warning in SourceFails from Lint
-        cause "KEDA fails on a reply with more than one series, and the [query](queries.md) asks for one for each value of a label, or puts `or vector(0)` after series that have labels. It is a note if the query only lacks an aggregation, or if the label may well have one value."
+        cure "No default, and a minimum of 1 if the series come from the workload's own pods.";
+    SeveralSeries "several-series" is Warning in SourceFails from Both
+        cause "KEDA fails on a reply with more than one series, and the [query](queries.md) asks for one for each value of a label, or puts `or vector(0)` after series that have labels. It is a note if the query only lacks an aggregation, or if the label may well have one value. A run gives the warning for a source with `window: query`, and does not simulate the failure."
         example "`sum by (tenant) (pending)` works until a second tenant comes, and `requests_waiting` until a second pod does."
         cure "An aggregation without `by`; `or on() vector(0)`.";
     WindowTooShort "window-too-short" is Warning in SourceFails from Both
@@ -214,8 +214,8 @@ catalogue! {
         example "7 messages against a `Value` of 6 add a sixth more pods at each sync."
         cure "`AverageValue`.";
     AverageTargetDivides "average-target-divides" is Warning in Scaling from Lint
-        cause "An `AverageValue` target divides the metric by the pods, which suits only a total. `lint` goes by the query or the metric's name, and says nothing where those are unclear."
-        example "With 10 pods and a target of 0.5, a latency must reach 5 seconds to count as on target. `sum(pending) / count(up)` is divided twice."
+        cause "An `AverageValue` target divides the metric by the pods, which suits only a total. `lint` goes by the query or the metric's name, and says nothing where those are unclear. It is a note if a query divides by a count that nothing ties to this workload."
+        example "With 10 pods and a target of 0.5, a latency must reach 5 seconds to count as on target. `sum(web_pending) / count(web_build_info)` is divided twice."
         cure "`Value`, or a total such as the rate of requests.";
     ZeroStopsWork "zero-stops-work" is Warning in Scaling from Lint
         cause "The scaler does not count work that a pod has taken, so a busy workload looks idle. A cooldown above 5 minutes, or a grace period above 30 seconds, is taken to allow for that. It is a note if the manifest does not show RabbitMQ's protocol."

@@ -6,11 +6,11 @@ use promql_parser::parser::token::{
 use promql_parser::parser::value::ValueType;
 use promql_parser::parser::{BinaryExpr, Call, Expr};
 
-use super::{Query, children, selectors, tokens};
+use super::{Query, children, number, selectors, without_parentheses};
 
 /// The value of an expression in which no selector finds a series.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Answer {
+pub(super) enum Answer {
     Empty,
     Value(f64),
     /// It takes more of PromQL than is known here.
@@ -32,30 +32,21 @@ impl Query<'_> {
     pub(crate) fn can_be_empty(&self) -> bool {
         answer(&self.tree) == Answer::Empty
     }
-
-    /// The text without its `or vector(N)`, if its reply can then be empty. The default of one
-    /// metric among several stays, since a sum has no data while any of its terms has none.
-    pub(crate) fn without_default(&self) -> Option<String> {
-        let (tokens, mut text) = (tokens::of(self.text), self.text.to_owned());
-        let words = Vec::from_iter(tokens.iter().map(|token| token.as_str().to_ascii_lowercase()));
-        let words = Vec::from_iter(words.iter().map(String::as_str));
-        let (mut kept_from, has_one_metric) = (words.len(), selectors(&self.tree).len() == 1);
-        for at in (1..words.len()).rev() {
-            let length = match words[at..kept_from] {
-                ["or", "vector", "(", _, ")", ..] => 5,
-                ["or", "on", "(", ")", "vector", "(", _, ")", ..] => 8,
-                _ => continue,
-            };
-            if has_one_metric || at + length == words.len() {
-                text.replace_range(tokens[at - 1].end()..tokens[at + length - 1].end(), "");
-                kept_from = at;
-            }
-        }
-        Query::parse(&text).is_some_and(|it| it.can_be_empty()).then_some(text)
-    }
 }
 
-fn answer(expr: &Expr) -> Answer {
+/// The `X` and the `N` of `X or vector(N)`.
+pub(super) fn split(expr: &Expr) -> Option<(&Expr, f64)> {
+    let Expr::Binary(BinaryExpr { op, lhs, rhs, .. }) = expr else { return None };
+    Some((&**lhs, constant(rhs).filter(|_| op.id() == T_LOR)?))
+}
+
+/// The `N` of `vector(N)`.
+pub(super) fn constant(expr: &Expr) -> Option<f64> {
+    let Expr::Call(call) = without_parentheses(expr) else { return None };
+    number(call.args.args.first()?).filter(|_| call.func.name == "vector")
+}
+
+pub(super) fn answer(expr: &Expr) -> Answer {
     match expr {
         Expr::VectorSelector(_) | Expr::MatrixSelector(_) => Answer::Empty,
         Expr::NumberLiteral(number) => Answer::Value(number.val),
@@ -103,6 +94,7 @@ fn of_function(call: &Call, expr: &Expr) -> Answer {
             | "last_over_time",
             &[Value(value)],
         ) => Value(value),
+        ("quantile_over_time", &[Value(0.0..=1.0), Value(value)]) => Value(value),
         ("ceil", [Value(value)]) => Value(value.ceil()),
         ("floor", [Value(value)]) => Value(value.floor()),
         ("round", [Value(value)]) => Value((value + 0.5).floor()),
@@ -138,19 +130,6 @@ mod tests {
             ("sqrt(sum(a) or vector(4))", Unknown),
         ] {
             assert_eq!(answer(&Query::parse(query).unwrap().tree), expected, "{query}");
-        }
-    }
-
-    #[test]
-    fn a_default_is_removed_and_the_rest_stays_as_written() {
-        for (query, expected) in [
-            ("sum(a{z='1', b='2'}) or vector(0)", Some("sum(a{z='1', b='2'})")),
-            ("(a\n  OR on () vector(0)) * 2", Some("(a) * 2")),
-            ("a / (b or vector(1)) or vector(0)", Some("a / (b or vector(1))")),
-            ("(a or vector(0)) + (b or vector(0))", None),
-            ("sum(a) or absent(a) * 0", None),
-        ] {
-            assert_eq!(Query::parse(query).unwrap().without_default().as_deref(), expected);
         }
     }
 }

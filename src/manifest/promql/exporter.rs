@@ -1,11 +1,9 @@
-//! What a query has to do with the workload's own pods, as far as its names and labels show.
+//! Who exports a selector's series, as far as its name and labels show.
 
 use promql_parser::label::MatchOp;
-use promql_parser::parser::token::{T_ADD, T_COUNT, T_DIV, T_LOR, T_LUNLESS, T_SUB, T_SUM};
-use promql_parser::parser::{Expr, VectorSelector};
+use promql_parser::parser::VectorSelector;
 
-use super::{Query, children, selectors, without_parentheses};
-use crate::control::keda::Backend;
+use super::labels;
 
 /// The labels whose value is usually the name of a workload.
 pub(super) const NAMING: [&str; 8] = [
@@ -18,11 +16,11 @@ pub(super) const NAMING: [&str; 8] = [
     "service",
     "kubernetes_name",
 ];
-/// The first words of the metrics of brokers, databases, proxies and clouds, which go on without
-/// the workload.
-const OTHER_SYSTEMS: &str = "activator apisix aws azure celery cloudwatch coredns envoy gateway haproxy \
-    ingress istio kafka keda kong kube mongodb mysql nats nginx node nsq pg postgres probe pulsar \
-    rabbitmq redis sidekiq sqs stackdriver traefik";
+/// The first words of the metrics of proxies, which go on without the workload.
+const PROXIES: &str = "activator apisix envoy gateway haproxy ingress istio kong nginx traefik";
+/// The same for brokers, databases and clouds.
+const OTHER_SYSTEMS: &str = "aws azure celery cloudwatch coredns kafka keda kube mongodb mysql nats \
+    node nsq pg postgres probe pulsar rabbitmq redis sidekiq sqs stackdriver";
 /// The starts of the metrics that only a running server or container has.
 const IN_PROCESS: &str = "container_ go_ grpc_server_ http_server_ jvm_ nodejs_ nv_inference_ process_ \
     sglang: tgi_ vllm: vllm_";
@@ -36,45 +34,8 @@ pub(crate) enum FromPods {
     Surely,
 }
 
-impl Query<'_> {
-    /// Whether the query has no data without a pod of `workload`.
-    pub(super) fn needs_pods_of(&self, workload: &str) -> Option<FromPods> {
-        needs_pods(&self.tree, workload)
-    }
-
-    /// Whether no load can make the trigger active once `workload` is at zero. A default that is
-    /// active keeps it from going there.
-    pub(crate) fn sleeps_with(&self, workload: &str, backend: Backend) -> Option<FromPods> {
-        let is_kept_awake = self.default().is_some_and(|it| backend.activation.is_met_by(it));
-        self.needs_pods_of(workload).filter(|_| !is_kept_awake)
-    }
-
-    /// Whether it is a total over a number of pods.
-    pub(crate) fn is_mean_per_pod(&self) -> bool {
-        is_mean_per_pod(&self.tree)
-    }
-}
-
-fn needs_pods(expr: &Expr, workload: &str) -> Option<FromPods> {
-    let operands = || {
-        let with_series = children(expr).into_iter().filter(|it| !selectors(it).is_empty());
-        with_series.map(|operand| needs_pods(operand, workload))
-    };
-    match expr {
-        Expr::VectorSelector(selector) => of_selector(selector, workload),
-        Expr::MatrixSelector(matrix) => of_selector(&matrix.vs, workload),
-        Expr::Call(call) if call.func.name.starts_with("absent") => None,
-        Expr::Binary(binary) => match binary.op.id() {
-            // A divisor may have a floor or a default for just this case.
-            T_DIV | T_LUNLESS => needs_pods(&binary.lhs, workload),
-            T_LOR | T_ADD | T_SUB => operands().min()?,
-            _ => operands().max()?,
-        },
-        _ => operands().max()?,
-    }
-}
-
-fn of_selector(selector: &VectorSelector, workload: &str) -> Option<FromPods> {
+/// Whether the series are missing while `workload` has no pod.
+pub(super) fn of_selector(selector: &VectorSelector, workload: &str) -> Option<FromPods> {
     let (name, matchers) =
         (selector.name.as_deref().unwrap_or_default(), &selector.matchers.matchers);
     let mut pods = matchers.iter().filter(|it| it.name == "pod" && matches!(it.op, MatchOp::Re(_)));
@@ -83,6 +44,9 @@ fn of_selector(selector: &VectorSelector, workload: &str) -> Option<FromPods> {
         let rest = pods.value.trim_start_matches('^').strip_prefix(workload)?;
         let is_own = [".", "-.", "-["].iter().any(|start| rest.starts_with(start));
         return (is_own && !rest.contains('|')).then_some(FromPods::Surely);
+    }
+    if name.starts_with("istio_") {
+        return of_sidecar(selector, workload);
     }
     let owners =
         matchers.iter().filter(|it| it.op == MatchOp::Equal && NAMING.contains(&&*it.name));
@@ -96,84 +60,27 @@ fn of_selector(selector: &VectorSelector, workload: &str) -> Option<FromPods> {
     (is_own && !is_of_another_system(selector)).then_some(FromPods::Likely)
 }
 
+/// Istio's `reporter` says at which end of a request the sidecar is that counted it.
+fn of_sidecar(selector: &VectorSelector, workload: &str) -> Option<FromPods> {
+    let end = labels::value_of(selector, "reporter")?;
+    let value = |label| labels::value_of(selector, &format!("{end}_{label}"));
+    if let Some(name) = value("workload") {
+        return (name == workload).then_some(FromPods::Surely);
+    }
+    let mut names =
+        ["app", "canonical_service", "service_name", "service"].into_iter().filter_map(value);
+    names.any(|name| name.split('.').next() == Some(workload)).then_some(FromPods::Likely)
+}
+
 pub(super) fn is_of_another_system(selector: &VectorSelector) -> bool {
+    is_of_a_proxy(selector) || starts_with_one_of(OTHER_SYSTEMS, selector)
+}
+
+pub(super) fn is_of_a_proxy(selector: &VectorSelector) -> bool {
+    starts_with_one_of(PROXIES, selector)
+}
+
+fn starts_with_one_of(words: &str, selector: &VectorSelector) -> bool {
     let first_word = selector.name.as_deref().and_then(|name| name.split(['_', ':']).next());
-    OTHER_SYSTEMS.split_whitespace().any(|system| Some(system) == first_word)
-}
-
-fn is_mean_per_pod(expr: &Expr) -> bool {
-    let Expr::Binary(binary) = without_parentheses(expr) else { return false };
-    match binary.op.id() {
-        T_DIV if counts_pods(&binary.rhs) => {
-            !selectors(&binary.lhs).is_empty() && !counts_pods(&binary.lhs)
-        }
-        // A default, or a change of unit, leaves it a mean.
-        _ => selectors(&binary.rhs).is_empty() && is_mean_per_pod(&binary.lhs),
-    }
-}
-
-fn counts_pods(expr: &Expr) -> bool {
-    let is_replicas = |selector: &VectorSelector| {
-        let name = selector.name.as_deref().unwrap_or_default();
-        name.starts_with("kube_")
-            && (name.contains("_replicas") || name.starts_with("kube_pod_status_"))
-    };
-    let is_one_for_each_pod = |selector: &&VectorSelector| {
-        !is_of_another_system(selector)
-            || selector.name.as_ref().is_some_and(|name| name.starts_with("kube_pod_"))
-    };
-    match expr {
-        Expr::VectorSelector(selector) => is_replicas(selector),
-        Expr::Aggregate(it) if it.op.id() == T_COUNT => {
-            selectors(expr).iter().all(is_one_for_each_pod)
-        }
-        Expr::Aggregate(it)
-            if it.op.id() == T_SUM && it.expr.to_string().split('{').next() == Some("up") =>
-        {
-            true
-        }
-        // It may have a floor, a default or a filter.
-        _ => {
-            children(expr).first().is_some_and(|first| counts_pods(first))
-                && selectors(expr).len() == 1
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::FromPods::{Likely, Surely};
-    use super::*;
-
-    #[test]
-    fn a_metric_is_of_the_pods_surely_or_likely_or_not() {
-        for (query, expected) in [
-            ("sum(rate(hits{pod =~ 'web-.*'}[1m])) or vector(0)", Some(Surely)),
-            ("requests_waiting{app='web'}", Some(Likely)),
-            ("sum(web_pending) * 2", Some(Likely)),
-            ("sum(vllm:num_requests_waiting{model_name='a'})", Some(Likely)),
-            ("sum(hits{pod=~'web-gateway-.*'})", None),
-            ("sum(vllm:num_requests_waiting{job='model'})", None),
-            ("sum(rate(nginx_ingress_controller_requests{service='web'}[1m]))", None),
-            ("sum(hits{pod=~'web-.*'}) or sum(envoy_requests)", None),
-            ("sum(jobs_waiting) / clamp_min(count(up{app='web'}) or vector(0), 1)", None),
-        ] {
-            assert_eq!(Query::parse(query).unwrap().needs_pods_of("web"), expected, "{query}");
-        }
-    }
-
-    #[test]
-    fn a_total_over_a_count_of_pods_is_a_mean() {
-        for (query, expected) in [
-            ("sum(web_pending) / count(web_build_info)", true),
-            ("(sum(a) / scalar(kube_deployment_status_replicas{deployment='web'})) * 60", true),
-            ("sum(a) / clamp_min(sum(up{job='web'}), 1) or vector(0)", true),
-            ("sum(a) / count(kafka_topic_partitions)", false),
-            ("sum(a) / count(up) * count(up)", false),
-            ("count(a > 5) / count(a)", false),
-            ("sum(a) / 1024", false),
-        ] {
-            assert_eq!(Query::parse(query).unwrap().is_mean_per_pod(), expected, "{query}");
-        }
-    }
+    words.split_whitespace().any(|word| Some(word) == first_word)
 }

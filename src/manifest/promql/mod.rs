@@ -3,19 +3,23 @@
 mod default;
 mod exporter;
 mod fixes;
+mod labels;
+mod mean;
 mod outline;
+mod removal;
 mod series;
 mod timing;
 mod tokens;
+mod waking;
 
-use promql_parser::parser::{Expr, VectorSelector};
+use promql_parser::parser::token::{T_LAND, T_LUNLESS};
+use promql_parser::parser::{BinaryExpr, Expr, VectorSelector};
 
 use super::metric::{Metric, Origin};
 use super::object::Object;
 use crate::document::Field;
 pub(crate) use exporter::FromPods;
 pub(crate) use outline::{WITHHELD, differ_only_in_timing};
-pub(crate) use series::Several;
 pub(crate) use timing::Timing;
 
 /// The syntax tree of a query, unless it is no PromQL or is beyond the limits.
@@ -68,6 +72,17 @@ fn children(expr: &Expr) -> Vec<&Expr> {
     }
 }
 
+/// An expression and all that is in it, each node before its operands.
+fn nodes(expr: &Expr) -> Vec<&Expr> {
+    [expr].into_iter().chain(children(expr).into_iter().flat_map(nodes)).collect()
+}
+
+/// Whether the operator only keeps or drops series, and leaves their values as they are.
+fn is_filter(binary: &BinaryExpr) -> bool {
+    matches!(binary.op.id(), T_LAND | T_LUNLESS)
+        || binary.op.is_comparison_operator() && !binary.return_bool()
+}
+
 fn without_parentheses(expr: &Expr) -> &Expr {
     if let Expr::Paren(paren) = expr { without_parentheses(&paren.expr) } else { expr }
 }
@@ -109,6 +124,6 @@ pub(crate) fn read_all(text: &str) -> bool {
         query.join_series(&field),
     ];
     assert!(fixes.iter().all(|fix| !fix.words().is_empty()));
-    let _ = (query.needs_pods_of("web"), query.is_mean_per_pod());
+    let _ = (query.needs_pods_of("web"), query.mean_per_pod(Some("web")));
     true
 }

@@ -2,7 +2,8 @@
 
 use promql_parser::parser::{Expr, VectorSelector};
 
-use super::{Query, children};
+use super::series::Several;
+use super::{Query, children, parse, timing};
 
 /// The stand-in for a value that a copy must have, and that no simulation looks at.
 pub(crate) const WITHHELD: &str = "withheld";
@@ -21,19 +22,30 @@ impl Query<'_> {
 /// Whether a source with `window: query` shows all that differs between two queries.
 pub(crate) fn differ_only_in_timing(before: &str, after: &str) -> bool {
     let has_copy = [before, after].iter().any(|text| text.contains(WITHHELD_METRIC));
-    let rest = |text: &str| {
-        let written = Query::parse(text.trim())?;
-        let bare = written.default().and(written.without_default());
-        let query = bare.as_deref().and_then(Query::parse).unwrap_or(written);
-        let is_exact = query.timing().1.is_empty();
-        let tree = if has_copy { rewritten(&query.tree, &anonymize) } else { query.tree };
-        is_exact.then(|| rewritten(&tree, &remove_timing))
+    let (Some(before), Some(after)) = (Query::parse(before.trim()), Query::parse(after.trim()))
+    else {
+        return false;
     };
-    rest(before).is_some_and(|before| rest(after) == Some(before))
+    let rest = |written: &Query| {
+        let bare = written.default().and(written.without_default());
+        let bare = bare.as_deref().and_then(parse);
+        let tree = bare.as_ref().unwrap_or(&written.tree);
+        let tree = if has_copy { rewritten(tree, &anonymize) } else { tree.clone() };
+        // No source follows the timing of a condition, so that must stay as it is.
+        let conditions = timing::conditions(&tree).into_iter();
+        let conditions = Vec::from_iter(conditions.map(|it| rewritten(it, &remove_parentheses)));
+        let is_exact = written.timing().1.is_empty();
+        is_exact.then(|| (rewritten(&tree, &remove_timing), conditions))
+    };
+    // KEDA fails on a default beside the data, and no source does. A copy has no labels to show
+    // whether its own default was one.
+    let is_beside = |query: &Query| query.several_series() == Some(Several::BesideDefault);
+    let was_beside = is_beside(&before) || has_copy && before.default().is_some();
+    (was_beside || !is_beside(&after)) && rest(&before).is_some_and(|it| rest(&after) == Some(it))
 }
 
 /// The tree after `edit` has been applied to each of its nodes, from the leaves up.
-fn rewritten(tree: &Expr, edit: &impl Fn(&mut Expr)) -> Expr {
+pub(super) fn rewritten(tree: &Expr, edit: &impl Fn(&mut Expr)) -> Expr {
     fn visit(expr: &mut Expr, edit: &impl Fn(&mut Expr)) {
         let operands = match expr {
             Expr::Aggregate(it) => it.param.iter_mut().chain([&mut it.expr]).collect(),
@@ -63,11 +75,17 @@ fn anonymize(expr: &mut Expr) {
     *selector = VectorSelector { offset, at, ..VectorSelector::from(WITHHELD_METRIC) };
 }
 
+fn remove_parentheses(expr: &mut Expr) {
+    if let Expr::Paren(paren) = expr {
+        *expr = (*paren.expr).clone();
+    }
+}
+
 /// Removes parentheses and offsets, and each range that does not scale the value. That of
 /// `increase` does, and no source follows that.
 fn remove_timing(expr: &mut Expr) {
     match expr {
-        Expr::Paren(paren) => *expr = (*paren.expr).clone(),
+        Expr::Paren(_) => remove_parentheses(expr),
         Expr::VectorSelector(selector) => selector.offset = None,
         Expr::MatrixSelector(matrix) => matrix.vs.offset = None,
         Expr::Subquery(subquery) => subquery.offset = None,
@@ -103,6 +121,12 @@ mod tests {
             ("max_over_time(rate(a[1m])[5m:])", "max_over_time(rate(a[2m])[15m:30s])", true),
             ("increase(a[1m])", "increase(a[1m] offset 1m)", true),
             ("rate(withheld_metric[1m])", "rate(a{b='c'}[5m])", true),
+            ("a{queue='a'}", "a{queue='a'} or on() vector(800)", true),
+            ("rate(a[1m]) > 0 or vector(0)", "rate(a[5m]) > 0 or vector(0)", true),
+            ("a{queue='a'}", "a{queue='a'} or vector(800)", false),
+            ("sum(a) or vector(0) * 60", "sum(a) * 60", false),
+            ("sum(a) > 0 or vector(0)", "sum(a) > 0", false),
+            ("a and rate(b[30m]) > 0", "a and rate(b[1m]) > 0", false),
             ("increase(a[1m])", "increase(a[5m])", false),
             ("rate(a{b='c'}[1m])", "rate(a{b='d'}[5m])", false),
             ("sum(rate(a[1m]))", "max(rate(a[1m]))", false),

@@ -90,7 +90,7 @@ impl<'a> Autoscalers<'a> {
         let (mut parts, unclaimed) = (Parts::default(), warnings.len());
         for metric in &manifest.metrics {
             self.wire(id, &manifest, metric, workload, &mut parts)?;
-            self.follow_query(id, (metric, object), &mut parts, warnings)?;
+            self.follow_query(id, &manifest, (metric, object), &mut parts, warnings)?;
             warnings.extend(missing_request(&manifest, metric, workload));
         }
         warnings.extend(self.omissions(object)?);
@@ -244,6 +244,7 @@ impl<'a> Autoscalers<'a> {
             gauge,
             source,
             is_prometheus: metric.kind == "prometheus",
+            has_default: false,
             measures: query,
             strict_fix: fixes::fail_on_empty_reply(
                 &metric.settings.paths,
@@ -258,6 +259,7 @@ impl<'a> Autoscalers<'a> {
     fn follow_query(
         &mut self,
         id: AutoscalerId,
+        manifest: &manifest::Autoscaler,
         (metric, object): (&Metric, &Object),
         parts: &mut Parts,
         warnings: &mut Vec<Warning>,
@@ -273,7 +275,8 @@ impl<'a> Autoscalers<'a> {
         {
             let is_strict = backend.on_empty == OnEmpty::Error;
             backend.on_empty = OnEmpty::Value(default);
-            let removal = query.remove_default(&field);
+            trigger.has_default = true;
+            let removal = query.let_reply_be_empty(&field, object, manifest);
             trigger.strict_fix = match trigger.strict_fix.take() {
                 _ if is_strict => Some(removal),
                 setting => setting.map(|setting| removal.and_also(setting)),

@@ -3,7 +3,7 @@
 use super::sources;
 use crate::base::{Span, limits};
 use crate::control::keda::Scaler;
-use crate::diagnostic::{Result, Warning, WarningKind, fixes, listed};
+use crate::diagnostic::{Result, Severity, Warning, WarningKind, fixes, listed};
 use crate::document::Field;
 use crate::manifest::promql::{self, FromPods, Query, Timing};
 use crate::manifest::{Autoscaler, Metric, Object, Origin, ScaleTarget};
@@ -71,6 +71,7 @@ impl<'a> Follower<'a> {
             );
             warnings.push(field.warning(WarningKind::NotModelled, message, OWN_WINDOW));
         }
+        warnings.extend(several_series(&query, &field, label).filter(|_| !owner.is_copy()));
         let scrape_every = source.period().unwrap_or_default();
         warnings.extend(too_short(&query, &field, label, scrape_every));
         source.queries.push(field.location().clone());
@@ -130,6 +131,13 @@ pub(super) fn woken_by_its_own_pods(
         Warning::new(WarningKind::WorkWaitsAtZero, &metric.location, message, fix)
             .note_if(is_guess),
     )
+}
+
+/// The warning for a query that plainly gives several series. A copy has no labels to judge by.
+fn several_series(query: &Query, field: &Field, label: &str) -> Option<Warning> {
+    let mut warning = query.warn_of_several_series(field, label)?;
+    warning.message += " Here its source answers with one, so that failure is not simulated.";
+    (warning.severity != Severity::Note).then_some(warning)
 }
 
 /// The warning for a range that can't always hold the scrapes that it needs.

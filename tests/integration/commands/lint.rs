@@ -339,7 +339,25 @@ fn what_a_query_shows_is_a_warning_and_what_it_suggests_is_a_note() {
         (asking("sum by (tenant) (a)"), series, "warning", "put `sum(…)` around"),
         (asking("a{b='c'} or vector(999)"), series, "warning", "beside the data"),
         (asking("requests_waiting"), series, "note", "no aggregation"),
-        (asking("sum(a) / count(up)"), "average-target-divides", "warning", "mean for each pod"),
+        (
+            asking("sum(a) / count(web_up)"),
+            "average-target-divides",
+            "warning",
+            "is a mean for each pod",
+        ),
+        (asking("sum(a) / count(up)"), "average-target-divides", "note", "if the divisor counts"),
+        (
+            asking("sum(a) or vector(1)").with(TO_ZERO),
+            "default-hides-no-data",
+            "warning",
+            "can fall to 1",
+        ),
+        (
+            asking("sum by (tenant) (a) or vector(999)"),
+            series,
+            "warning",
+            "and write `or on() vector(…)`",
+        ),
         (asking("sum(rate(a[30s]))"), "window-too-short", "note", "every 15s"),
         (asking("sum(increase(a[30s]))"), "window-too-short", "note", "raise the threshold"),
         (asking("sum(a{app='web'})").with(TO_ZERO), zero, "note", "but the fallback"),
@@ -355,6 +373,10 @@ fn what_a_query_shows_is_a_warning_and_what_it_suggests_is_a_note() {
     }
     asking("sum(a) or vector(999)").is_sound();
     asking("vector(1)").is_sound();
+    asking("sum(a) / count(up{job='gateway'})").is_sound();
+    let sidecar = "sum(istio_requests_total{reporter='destination', destination_workload='web'})";
+    let sleeper = asking(&format!("{sidecar} or vector(0)")).with(TO_ZERO);
+    sleeper.has(&["default-hides-no-data", zero]).says("query, and set `minReplicaCount: 1`");
     asking("sum(a) / count(up)").with(VALUE).is_sound();
     asking("sum(a{app='web'}) or vector(999)").with(TO_ZERO).is_sound();
     asking("sum(rate(nginx_requests{service='web'}[1m]))").with(TO_ZERO).is_sound();

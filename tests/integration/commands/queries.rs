@@ -73,6 +73,28 @@ fn a_drill_cautions_that_it_wakes_pods_which_their_own_metric_would_not() {
 }
 
 #[test]
+fn a_drill_warns_of_several_series_and_not_of_a_guess_at_them() {
+    let drill = |query| project(query).run("drill web.yaml").stderr;
+    assert_contains(drill("sum by (tenant) (pending)"), &["warning[several-series]"]);
+    assert!(!drill("requests_waiting").contains("several-series"));
+}
+
+#[test]
+fn a_drill_leaves_the_default_that_a_query_needs_at_zero() {
+    let sleeper =
+        scaled_object("sum(waiting{app='web'}) or vector(0)").replace("Count: 2", "Count: 0");
+    let said = Project::new().with("web.yaml", sleeper).run("drill web.yaml").stdout;
+    assert!(!said.contains("metadata.query"), "{said}");
+}
+
+#[test]
+fn explain_names_the_default_that_answers() {
+    let scenario = format!("{SCENARIO}faults: [{{source: prom, mode: empty, at: 1m}}]\n");
+    let project = project(&format!("{RATE} or vector(5)")).with("s.yaml", scenario);
+    assert_contains(project.run("explain s.yaml").stdout, &["its query's default answers 5"]);
+}
+
+#[test]
 fn a_drill_of_two_versions_shows_a_longer_window_and_names_any_other_change() {
     let drill = |query: &str| {
         let project = project(RATE).with("new.yaml", scaled_object(query));

@@ -80,6 +80,15 @@ fn a_subquery_takes_the_inner_rate_at_each_step() {
 }
 
 #[test]
+fn a_default_inside_a_subquery_counts_at_each_empty_step() {
+    let at_6m = |query| value_at(&with_query(query, &[UNSCRAPED]), "web/rps.seen", 360);
+    // The steps from 2m to 6m are 267, 400 and three without data.
+    assert_eq!(at_6m("avg_over_time(sum(rate(hits[1m]))[5m:1m])").round(), 333.0);
+    assert_eq!(at_6m("avg_over_time((sum(rate(hits[1m])) or vector(0))[5m:1m])").round(), 133.0);
+    assert_eq!(at_6m("min_over_time((sum(rate(hits[1m])) or vector(0))[5m:1m])"), 0.0);
+}
+
+#[test]
 fn a_default_answers_for_missing_data_so_that_no_fallback_starts() {
     for fault in [EMPTY, UNSCRAPED] {
         assert_eq!(value_at(&with_query(WRITTEN, &[fault]), "web.desired", 900), 9.0);

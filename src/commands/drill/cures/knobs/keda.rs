@@ -94,9 +94,14 @@ impl KnobList<'_> {
     }
 
     /// The edit that lets a query's reply be empty, if a default keeps it from that.
-    fn without_default(&self, metric: &Metric) -> Option<(String, String)> {
+    fn without_default(&self, manifest: &Autoscaler, metric: &Metric) -> Option<(String, String)> {
         let path = format!("{}.metadata.query", metric.settings.paths.item);
         let query = Query::parse(self.value(&path).filter(|_| metric.kind == "prometheus")?)?;
+        let owner = self.documents.objects.iter().find(|object| object.is_autoscaler())?;
+        // The fallback would then start whenever the workload is at zero, which no run shows.
+        if query.loses_data_at_zero(owner, manifest) {
+            return None;
+        }
         let text = query.default().and(query.without_default())?;
         Some(edit(path, serde_json::Value::from(text)))
     }
@@ -111,7 +116,7 @@ impl KnobList<'_> {
                 let path = format!("{item}.metadata.{key}");
                 let is_lenient = self.value(&path).unwrap_or("null") != value;
                 let setting = is_lenient.then(|| edit(path, value));
-                let own = setting.into_iter().chain(self.without_default(metric));
+                let own = setting.into_iter().chain(self.without_default(manifest, metric));
                 // Triggers of one type fail together here, but each may lose its data alone.
                 match strict.iter_mut().find(|(kind, _)| *kind == metric.kind) {
                     Some((_, edits)) => edits.extend(own),
