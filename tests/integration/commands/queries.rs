@@ -91,7 +91,10 @@ fn a_drill_leaves_the_default_that_a_query_needs_at_zero() {
 fn explain_names_the_default_that_answers() {
     let scenario = format!("{SCENARIO}faults: [{{source: prom, mode: empty, at: 1m}}]\n");
     let project = project(&format!("{RATE} or vector(5)")).with("s.yaml", scenario);
-    assert_contains(project.run("explain s.yaml").stdout, &["its query's default answers 5"]);
+    assert_contains(
+        project.run("explain s.yaml --at 2m").stdout,
+        &["its query's default answers 5"],
+    );
 }
 
 #[test]

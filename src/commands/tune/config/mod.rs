@@ -98,7 +98,7 @@ impl Documents {
             return Ok(());
         };
         let problem = "it differs from today's query in more than a source can simulate";
-        let fix = "vary only its window, its offset or its `or vector(N)`; the window of `increase` also changes the value, so use `rate`";
+        let fix = "vary only its window, its offset or a default such as `or on() vector(N)` with no filter before it; the window of `increase` also changes the value, so use `rate`";
         Err(list.item(index).as_ref().unwrap_or(list).refuse(problem, fix))
     }
 
