@@ -60,7 +60,13 @@ fn check_empty_reply(subject: &LintedAutoscaler, trigger: &Trigger, notes: &mut 
     );
     let is_job = subject.object.class == Class::ScaledJob;
     let idle = subject.autoscaler.keda.as_ref().and_then(|keda| keda.idle);
-    let fix = fixes::fail_on_empty_reply(&metric.settings.paths, strict_setting.as_deref())
+    let is_usual = trigger
+        .query
+        .as_ref()
+        .is_some_and(|(query, _)| query.is_empty_when_healthy(subject.object, &subject.autoscaler));
+    let fix = is_usual
+        .then(fixes::alert_on_missing_data)
+        .or_else(|| fixes::fail_on_empty_reply(&metric.settings.paths, strict_setting.as_deref()))
         .unwrap_or_else(|| fixes::outlast_empty_reply(!is_job).without_idle(idle));
     // There is nothing to act on if no key changes it, or if the author chose that key's value.
     let key = strict_setting.as_ref().and_then(|setting| Some(setting.split_once('=')?.0));
@@ -69,7 +75,7 @@ fn check_empty_reply(subject: &LintedAutoscaler, trigger: &Trigger, notes: &mut 
     let keda = subject.autoscaler.keda.as_ref();
     let is_backed = keda.is_some_and(|keda| keda.has_resource_trigger) && !subject.goes_idle();
     let warning = Warning::new(WarningKind::EmptyReadsAsZero, &metric.location, message, fix);
-    notes.0.push(warning.note_if(is_settled || is_backed));
+    notes.0.push(warning.note_if(is_usual || is_settled || is_backed));
 }
 
 /// Checks that the query lets a reply be empty, if the trigger is set to fail on one.

@@ -47,6 +47,13 @@ pub(crate) fn outlast_empty_reply(has_minimum: bool) -> Fix {
     fix.relieving()
 }
 
+/// The fix for an empty reply of a query that is empty in normal operation too.
+pub(crate) fn alert_on_missing_data() -> Fix {
+    Fix::from(
+        "alert on missing data; this query is also empty while all is well, so `ignoreNullValues: \"false\"` would start the fallback then",
+    )
+}
+
 /// The fix for a missing fallback, for scalers that can be built during an outage.
 pub(crate) fn add_fallback(has_behaviors: bool) -> Fix {
     fallback_after(3, has_behaviors, "")

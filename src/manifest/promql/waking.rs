@@ -7,7 +7,7 @@ use promql_parser::parser::value::ValueType;
 use promql_parser::parser::{BinaryExpr, Expr, Offset, VectorSelector};
 
 use super::default::{Answer, answer};
-use super::{FromPods, Query, children, exporter};
+use super::{FromPods, Query, children, exporter, is_filter, nodes};
 use crate::control::keda::Backend;
 use crate::manifest::{Autoscaler, Object, ScaleTarget};
 
@@ -61,6 +61,14 @@ impl Query<'_> {
         let reaches_zero = keda.is_some_and(|it| it.goes_idle() && it.idle.unwrap_or(0) == 0);
         let is_own = |target: ScaleTarget| self.needs_pods_of(&target.name.name).is_some();
         reaches_zero && ScaleTarget::read(owner).is_ok_and(is_own)
+    }
+
+    /// Whether its reply is empty in normal operation too, which must then not count as a failure.
+    pub(crate) fn is_empty_when_healthy(&self, owner: &Object, manifest: &Autoscaler) -> bool {
+        let filters = |node: &Expr| matches!(node, Expr::Binary(binary) if is_filter(binary));
+        self.can_be_empty()
+            && (nodes(&self.tree).into_iter().any(filters)
+                || self.loses_data_at_zero(owner, manifest))
     }
 }
 

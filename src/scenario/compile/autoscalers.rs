@@ -267,8 +267,16 @@ impl<'a> Autoscalers<'a> {
         let measures = parts.gauges.last().map(|gauge| self.gauges[*gauge].measures);
         let Some(GaugeOrigin::Source(source)) = measures else { return Ok(()) };
         let is_patched = !self.planned[id].generations.is_empty();
-        if let Some(query) = self.feeds.follow(source, (metric, object), is_patched, warnings)?
-            && let Some((default, field)) = query.default().zip(promql::field_of(metric, object))
+        let Some(query) = self.feeds.follow(source, (metric, object), is_patched, warnings)? else {
+            return Ok(());
+        };
+        // No run shows that such a query is empty at other times too, so the usual fix would seem to work.
+        if let Some(trigger) =
+            parts.triggers.last_mut().filter(|_| query.is_empty_when_healthy(object, manifest))
+        {
+            trigger.strict_fix = Some(fixes::alert_on_missing_data());
+        }
+        if let Some((default, field)) = query.default().zip(promql::field_of(metric, object))
             && let Some((scaler, trigger)) =
                 parts.keda_triggers.last_mut().zip(parts.triggers.last_mut())
             && let Scaler::Backend(backend) = &mut scaler.scaler

@@ -153,3 +153,20 @@ fn a_copy_of_a_manifest_keeps_the_timing_of_its_query_and_none_of_its_names() {
     assert_contains(&scenario, &["sum(rate(withheld_metric[5m])) or vector(0)", "window: query"]);
     assert!(!scenario.contains("acme"), "{scenario}");
 }
+
+#[test]
+fn a_query_that_is_empty_while_all_is_well_is_not_made_to_fail() {
+    let lenient =
+        scaled_object("sum(rate(hits[1m])) > 0").replace(", ignoreNullValues: 'false'", "");
+    let scenario = format!("{SCENARIO}faults: [{{source: prom, mode: empty, at: 10m}}]");
+    let project = Project::new().with("web.yaml", lenient).with("s.yaml", scenario);
+    for command in ["lint web.yaml", "run s.yaml"] {
+        project.says(0, command, &["[empty-reads-as-zero]", "also empty while all is well"]);
+    }
+    let drill = project.run("drill web.yaml --out drill");
+    assert_contains(&drill, &["web"]);
+    assert!(
+        !drill.contains("ignoreNullValues=false") && !drill.contains("counts as a failure"),
+        "{drill}"
+    );
+}

@@ -106,13 +106,24 @@ impl KnobList<'_> {
         Some(edit(path, serde_json::Value::from(text)))
     }
 
+    /// Failing on an empty reply would then start the fallback with no outage, which no run shows.
+    fn is_empty_when_healthy(&self, manifest: &Autoscaler, metric: &Metric) -> bool {
+        let owner = self.documents.objects.iter().find(|object| object.is_autoscaler());
+        owner.is_some_and(|owner| {
+            Query::of(metric, owner)
+                .is_some_and(|query| query.is_empty_when_healthy(owner, manifest))
+        })
+    }
+
     pub(super) fn of_triggers(&mut self, manifest: &Autoscaler, keda: &keda::Spec) {
         let (mut strict, mut uncached, mut eager) =
             (Vec::<(&str, Edits)>::new(), Edits::new(), Edits::new());
         for metric in &manifest.metrics {
             let Origin::Trigger { cached, strict_setting, .. } = &metric.origin else { continue };
             let MetricPaths { item, activation, .. } = &metric.settings.paths;
-            if let Some((key, value)) = strict_setting.as_ref().and_then(|it| it.split_once('=')) {
+            let strict_setting =
+                strict_setting.as_ref().filter(|_| !self.is_empty_when_healthy(manifest, metric));
+            if let Some((key, value)) = strict_setting.and_then(|it| it.split_once('=')) {
                 let path = format!("{item}.metadata.{key}");
                 let is_lenient = self.value(&path).unwrap_or("null") != value;
                 let setting = is_lenient.then(|| edit(path, value));
