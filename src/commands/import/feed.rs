@@ -59,6 +59,16 @@ impl<'a> Feed<'a> {
         self.query.as_ref().map_or(&Shape::Other, |query| &query.shape)
     }
 
+    /// The last part of its name, for naming what belongs to it.
+    pub(super) fn role(&self) -> &'a str {
+        self.metric.label().rsplit(['|', '/']).next().unwrap_or_default()
+    }
+
+    /// The buckets of the histogram that it reads, if it is a latency.
+    pub(super) fn histogram(&self) -> Option<Selector> {
+        if let Shape::Latency(buckets, _) = self.shape() { Some(buckets.clone()) } else { None }
+    }
+
     /// A key of the trigger's `metadata`.
     pub(super) fn setting(&self, key: &str) -> Option<&'a str> {
         let triggers: Field = self.object.root().dig(&["spec", "triggers"]).ok()?;

@@ -4,7 +4,7 @@ use super::feed::Feed;
 use super::history::{Observed, Samples, Trace, usage_metric};
 use super::query::{Query, Shape};
 use super::queue::Queue;
-use crate::diagnostic::{Error, Result, abridged, listed};
+use crate::diagnostic::{Error, Result, abridged};
 use crate::plan::Resource;
 use crate::telemetry::prometheus::Selector;
 
@@ -18,6 +18,11 @@ pub(crate) struct Hints {
 }
 
 impl Hints {
+    /// The buckets of the histogram that `latency` names.
+    pub(super) fn histogram(&self) -> Option<Selector> {
+        Some(Query::read(self.latency.as_ref()?).first?.of_histogram("_bucket"))
+    }
+
     pub(super) fn are_given(&self) -> bool {
         [&self.traffic, &self.completed, &self.depth, &self.latency].iter().any(|it| it.is_some())
     }
@@ -98,15 +103,13 @@ impl Load {
         counters: &[Selector],
         multiplier: f64,
     ) -> Result<Option<Self>> {
-        let names = listed(&Vec::from_iter(counters.iter().map(|it| format!("`{it}`"))));
-        let load = |trace: Trace| {
-            Self::new(
-                trace.scaled(multiplier),
-                Kind::Work,
-                format!("the rise of {names} from scrape to scrape"),
-            )
-        };
-        Ok(Trace::of_counters(observed, counters)?.map(load))
+        let trace = Trace::of_counters(observed, counters)?;
+        Ok(trace.map(|trace| Self::of_rate(trace.scaled(multiplier))))
+    }
+
+    fn of_rate(trace: Trace) -> Self {
+        let origin = trace.origin();
+        Self::new(trace, Kind::Work, origin)
     }
 
     /// The work a second that a flag's query stands for.
@@ -165,8 +168,7 @@ impl Load {
         if let Some(counter) = &queue.published
             && let Some(trace) = Trace::of_scraped(observed, counter.clone(), false)?
         {
-            let origin = format!("the rise of `{}` from scrape to scrape", counter.selector);
-            return Ok(Ok(Self::new(trace, Kind::Work, origin)));
+            return Ok(Ok(Self::of_rate(trace)));
         }
         let problem = format!(
             "`{label}` reads the depth of a queue, which the settings of that time made, so it can't be replayed as load"
@@ -176,19 +178,12 @@ impl Load {
     }
 
     fn of_metrics(observed: &Observed, feeds: &[Feed], hints: &Hints) -> Found {
-        let count_of = |buckets: &Selector| {
-            let stem = buckets.name().strip_suffix("_bucket").unwrap_or(buckets.name());
-            vec![buckets.renamed(&format!("{stem}_count"))]
-        };
         let rates = feeds.iter().filter_map(|it| {
             if let Shape::Rate(rate) = it.shape() { Some(rate.counters.clone()) } else { None }
         });
-        let histograms = feeds.iter().filter_map(|it| {
-            if let Shape::Latency(buckets, _) = it.shape() { Some(count_of(buckets)) } else { None }
-        });
-        let given = hints.latency.as_deref().and_then(|text| Query::read(text).first);
+        let histograms = feeds.iter().filter_map(Feed::histogram).chain(hints.histogram());
         let mut sought = Vec::new();
-        for counters in rates.chain(histograms).chain(given.as_ref().map(count_of)) {
+        for counters in rates.chain(histograms.map(|it| vec![it.of_histogram("_count")])) {
             if let Some(load) = Self::of_counters(observed, &counters, 1.0)? {
                 return Ok(Ok(load));
             }

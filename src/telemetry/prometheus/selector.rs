@@ -47,6 +47,12 @@ impl Selector {
         Self { name: name.to_owned(), matchers: self.matchers.clone() }
     }
 
+    /// The series of the same histogram that end in `_bucket`, `_count` or `_sum`.
+    pub(crate) fn of_histogram(&self, suffix: &str) -> Self {
+        let stem = ["_bucket", "_count", "_sum"].iter().find_map(|own| self.name.strip_suffix(own));
+        self.renamed(&format!("{}{suffix}", stem.unwrap_or(&self.name)))
+    }
+
     pub(crate) fn with(self, label: &str, value: &str) -> Self {
         self.and(label, "=", value)
     }

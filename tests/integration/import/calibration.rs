@@ -44,10 +44,18 @@ fn seconds_of(minutes: f64, time: f64) -> f64 {
 #[test]
 #[ignore = "needs Prometheus"]
 fn what_came_in_a_spike_is_no_bound_on_what_a_pod_can_do() {
-    let spike = samples(|_| 10.0)
+    let mut spike = samples(|_| 10.0)
         .without("hits")
         .with("hits_total", |time| 100.0 * (time + 60.0) + 500.0 * seconds_of(2.0, time));
+    // Nor is the count of the gateway's own histogram, which has the requests that it gave up on.
+    let count = spike.0["hits_total"].clone();
+    for series in
+        ["hit_seconds_count", "hit_seconds_bucket{le=\"1\"}", "hit_seconds_bucket{le=\"+Inf\"}"]
+    {
+        spike.0.insert(series.to_owned(), count.clone());
+    }
     let imported = Imported::of(project(), &spike, HOUR, "");
+    imported.number("serves.serviceTime", "measured");
     assert_eq!(imported.number("serves.perPod", "assumed"), 12.5);
     assert_contains(&imported.output, &["That rests on a capacity that is assumed"]);
 }

@@ -31,8 +31,8 @@ pub(crate) struct Latencies {
     pub(crate) bounds: Vec<f64>,
     /// The seconds in one of the histogram's own units.
     pub(crate) unit: f64,
-    /// The requests that it counted each second.
-    pub(crate) counted: Option<Samples>,
+    /// Its counter of requests.
+    pub(crate) count: Selector,
     pub(crate) service_time: Marked<ServiceTime>,
     /// Whether latencies were several times the service time, for each row.
     pub(crate) is_slow: Vec<bool>,
@@ -70,10 +70,8 @@ impl From<ServiceTime> for Node {
 pub(crate) fn discover(observed: &Observed, traffic: &Trace) -> Result<Option<Selector>> {
     let Observed { archive, target, .. } = observed;
     let counter = traffic.counters.first().map(|it| &it.selector);
-    if let Some(own) = counter
-        .and_then(|it| Some(it.renamed(&format!("{}_bucket", it.name().strip_suffix("_count")?))))
-    {
-        return Ok(Some(own));
+    if let Some(count) = counter.filter(|it| it.name().ends_with("_count")) {
+        return Ok(Some(count.of_histogram("_bucket")));
     }
     // A histogram of the pods exists only while they do.
     let busy = observed.counts.as_ref().map_or(&traffic.recorded, |counts| counts.serving());
@@ -158,7 +156,7 @@ pub(crate) fn of(
         unit,
         is_slow: (0..traffic.values.len()).map(is_slow).collect(),
         longest_wait: Some(wait).filter(|wait| has_levelled && *wait > Span::ZERO),
-        counted,
+        count: buckets.of_histogram("_count"),
         service_time: Basis::Measured.mark(service_time, how),
     }))
 }
@@ -169,8 +167,7 @@ fn rate_of(
     buckets: &Selector,
     suffix: &str,
 ) -> Result<Option<Samples>> {
-    let stem = buckets.name().strip_suffix("_bucket").unwrap_or(buckets.name());
-    let series = archive.find([buckets.renamed(&format!("{stem}{suffix}"))])?;
+    let series = archive.find([buckets.of_histogram(suffix)])?;
     series.map_or(Ok(None), |series| archive.rate(&series))
 }
 

@@ -1,7 +1,9 @@
 //! One workload's part of the scenario, put together from what was recorded of it.
 
+mod capacity;
 mod entry;
 mod faults;
+mod replay;
 mod scenario;
 mod serving;
 mod sources;
@@ -21,6 +23,10 @@ use super::load::{Hints, Kind, Load};
 use crate::diagnostic::{Result, counted, spoken, times};
 use crate::document::yaml::{Node, map};
 use crate::report::Stems;
+
+/// The fix for a load that the pods' own counters understate.
+const COUNT_IN_FRONT: &str =
+    "name a counter in front of them, such as a gateway's, with `--traffic`";
 
 /// The lines that a workload adds to the scenario, and what they were made from.
 #[derive(Default)]
@@ -181,7 +187,7 @@ impl<'a> Drafter<'a> {
             let (name, from, to) = (self.name(), self.date(rows.start), self.date(rows.end));
             self.caution(
                 format!("After an outage, the pods of `{name}` were too few from {from} to {to}, and counted only what they served. The load is bridged over that time too."),
-                "name a counter in front of them, such as a gateway's, with `--traffic`",
+                COUNT_IN_FRONT,
             );
         }
         signal
@@ -213,10 +219,7 @@ impl<'a> Drafter<'a> {
             let message = format!(
                 "The scrapes of some ready pods stopped {often}, first at {time}. `{name}` takes those pods to have done as much as the others."
             );
-            self.caution(
-                message,
-                "name a counter in front of them, such as a gateway's, with `--traffic`",
-            );
+            self.caution(message, COUNT_IN_FRONT);
         }
         // A load that keeps rising must not be taken for a counter.
         let per = (!trace.counters.is_empty()).then_some("1s");

@@ -2,16 +2,13 @@
 
 use super::{Drafter, Entry, Work, trace_file};
 use crate::base::{Span, limits};
-use crate::commands::import::calibrate::capacity::{self, Evidence};
 use crate::commands::import::calibrate::latency::{self, Latencies};
-use crate::commands::import::calibrate::{Basis, Marked, number, saturation, startup};
-use crate::commands::import::history::samples::{STEP, spells, time_of};
-use crate::commands::import::history::{Samples, Trace};
+use crate::commands::import::calibrate::{Basis, Marked, number, startup};
+use crate::commands::import::feed::Feed;
+use crate::commands::import::history::samples::{STEP, time_of};
 use crate::commands::import::load::{Hints, Kind, Load};
-use crate::commands::import::query::{Query, Rate, Shape, Spread};
-use crate::diagnostic::{Result, abridged, grouped, spoken};
+use crate::diagnostic::{Result, abridged, grouped};
 use crate::document::yaml::{Node, map};
-use crate::plan::Resource;
 
 const TIMEOUT: Span = Span::from_seconds(30);
 /// The most requests that are simulated one by one, which leaves room for a tuning's extra load.
@@ -28,9 +25,7 @@ impl Drafter<'_> {
         startup: Span,
     ) -> Result<Work<'a>> {
         let latencies = self.latencies(load, hints)?;
-        let counted = latencies.as_ref().and_then(|it| it.counted.clone());
-        let served = load.served.clone().or(self.served_by_pods(load)?);
-        let served = served.or(counted.filter(|it| it.agrees_with(&load.trace.recorded)));
+        let served = self.served(load, latencies.as_ref())?;
         let (is_served, served) =
             (served.is_some(), served.unwrap_or_else(|| load.trace.recorded.clone()));
         let mut work = Work { load, signal, served, has_capacity: false, buckets: None };
@@ -113,34 +108,13 @@ impl Drafter<'_> {
         ))
     }
 
-    /// A trigger's own counter in the pods, if it counts the same work as a load from elsewhere.
-    fn served_by_pods(&self, load: &Load) -> Result<Option<Samples>> {
-        for feed in self.feeds {
-            if let Shape::Rate(rate) = feed.shape()
-                && let Some(own) = Trace::of_counters(self.observed, &rate.counters)?
-                && own.is_of_pods
-                && own.recorded.agrees_with(&load.trace.recorded)
-            {
-                return Ok(Some(own.recorded));
-            }
-        }
-        Ok(None)
-    }
-
     fn latencies(&mut self, load: &Load, hints: &Hints) -> Result<Option<Latencies>> {
-        let given = hints.latency.as_deref().and_then(|text| Query::read(text).first).map(|it| {
-            let stem =
-                ["_bucket", "_count", "_sum"].iter().find_map(|end| it.name().strip_suffix(end));
-            it.renamed(&format!("{}_bucket", stem.unwrap_or(it.name())))
-        });
-        let read = self.feeds.iter().find_map(|it| {
-            if let Shape::Latency(buckets, _) = it.shape() { Some(buckets.clone()) } else { None }
-        });
-        let buckets = match given.or(read) {
-            _ if load.kind != Kind::Work || self.target().has_jobs() => None,
-            None => latency::discover(self.observed, &load.trace)?,
-            known => known,
-        };
+        let buckets =
+            match hints.histogram().or_else(|| self.feeds.iter().find_map(Feed::histogram)) {
+                _ if load.kind != Kind::Work || self.target().has_jobs() => None,
+                None => latency::discover(self.observed, &load.trace)?,
+                known => known,
+            };
         let latencies =
             buckets.map_or(Ok(None), |it| latency::of(self.observed, &it, &load.trace))?;
         if let Some(text) = hints.latency.as_ref().filter(|_| latencies.is_none()) {
@@ -158,87 +132,10 @@ impl Drafter<'_> {
         let requests = load.trace.values.iter().sum::<f64>() * STEP.seconds();
         let has_long_tasks =
             load.queue.is_some() && latencies.service_time.value.mean() > STEP.seconds();
-        (has_long_tasks || self.feeds.iter().any(|it| matches!(it.shape(), Shape::Latency(..))))
+        (has_long_tasks || self.feeds.iter().any(|it| it.histogram().is_some()))
             && latencies.unit == 1.0
             && latencies.bounds.len() <= limits::BUCKETS
             && requests <= MOST_REQUESTS
-    }
-
-    fn capacity(
-        &mut self,
-        load: &Load,
-        (work, is_served): (&Samples, bool),
-        latencies: Option<&Latencies>,
-    ) -> Marked<f64> {
-        let one_at_a_time = latencies.map(|it| {
-            (
-                it.service_time.value.mean().recip(),
-                "what a pod would do by taking one at a time, at the measured service time",
-            )
-        });
-        let request = match &load.kind {
-            Kind::Cpu(container) => {
-                self.target().scaled.request(Resource::Cpu, container.as_deref())
-            }
-            _ => None,
-        };
-        let requested =
-            request.map(|it| (it.as_f64(), "the cores that it requests, which it is sure to get"));
-        let evidence = Evidence {
-            work,
-            is_served,
-            reporting: load.trace.reporting.as_ref(),
-            is_counted: load.kind == Kind::Work,
-            signs: saturation::signs(self.observed, load, work, latencies),
-            partitions: load.queue.as_ref().and_then(|it| it.partitions),
-            on_target: self.on_target(load),
-            floors: one_at_a_time.into_iter().chain(requested).collect(),
-        };
-        let capacity = capacity::of(self.observed, &evidence);
-        if capacity.mark.basis == Basis::Measured
-            && load.trace.is_of_pods
-            && load.trace.overloads.is_empty()
-        {
-            self.caution_of_saturation(&evidence);
-        }
-        self.draft.capacity = Some(capacity.mark.basis);
-        capacity
-    }
-
-    fn caution_of_saturation(&mut self, evidence: &Evidence) {
-        let spells =
-            spells(evidence.work.len(), |row| evidence.signs.iter().any(|sign| sign.rows[row]));
-        let Some(first) = spells.first() else { return };
-        let length = spoken(time_of(spells.iter().map(|it| it.len()).sum()).seconds());
-        let message = format!(
-            "The pods of `{}` were saturated for {length}, first at {}. They count only what they serve, so the load was higher then than its trace.",
-            self.name(),
-            self.date(first.start)
-        );
-        self.caution(
-            message,
-            "name a counter in front of them, such as a gateway's, with `--traffic`",
-        );
-    }
-
-    /// The load that puts one pod on its target, if a metric is the load itself.
-    fn on_target(&self, load: &Load) -> Option<f64> {
-        match &load.kind {
-            Kind::Metric(index) => self.feeds[*index].per_pod(),
-            Kind::Cpu(container) => self.usage_on_target(Resource::Cpu, container.as_deref()),
-            Kind::Work => self.feeds.iter().find_map(|feed| {
-                let Shape::Rate(Rate { counters, multiplier, seconds, spread }) = feed.shape()
-                else {
-                    return None;
-                };
-                let is_the_load =
-                    counters.iter().eq(load.trace.counters.iter().map(|it| &it.selector));
-                let is_a_mean = matches!(spread, Spread::Averaged | Spread::Divided);
-                let target =
-                    if is_a_mean { feed.metric.target.amount().as_f64() } else { feed.per_pod()? };
-                is_the_load.then_some(target / (multiplier * seconds))
-            }),
-        }
     }
 }
 

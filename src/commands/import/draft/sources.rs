@@ -7,19 +7,19 @@ use crate::commands::import::history::samples::{STEP, quantile};
 use crate::commands::import::history::{Samples, Trace};
 use crate::commands::import::load::Kind;
 use crate::commands::import::query::{Query, Rate, Shape, Spread};
-use crate::diagnostic::{Result, grouped, listed};
+use crate::diagnostic::{Result, grouped};
 use crate::document::yaml::{Node, map};
 use crate::manifest::Origin;
 
 /// What a source reads.
-struct Reading {
-    series: String,
+pub(super) struct Reading {
+    pub(super) series: String,
     /// Its other keys.
-    entries: Vec<Entry>,
+    pub(super) entries: Vec<Entry>,
     /// The series behind it, whose scrapes are its scrapes and whose gaps are its outages.
-    scraped: Option<Trace>,
+    pub(super) scraped: Option<Trace>,
     /// Whether the trigger's query is still to be applied to it.
-    is_raw: bool,
+    pub(super) is_raw: bool,
 }
 
 impl Reading {
@@ -56,7 +56,7 @@ impl Drafter<'_> {
         };
         let reading =
             modelled.unwrap_or_else(|| self.read_as_recorded(index, readings.as_ref(), work));
-        let name = self.fresh_name(role(feed));
+        let name = self.fresh_name(feed.role());
         let mut entries = vec![
             Entry::plain("reads", &reading.series),
             Entry::plain("feeds", Node::list([&feed.item])),
@@ -111,28 +111,20 @@ impl Drafter<'_> {
         let is_per_pod =
             rate.spread == Spread::Divided || rate.spread == Spread::Averaged && own.is_of_pods;
         let factor = self.factor(rate, &own, is_per_pod, recorded);
-        let is_plain = !is_per_pod && (factor.value - 1.0).abs() < 1e-9;
+        let is_scaled = (factor.value - 1.0).abs() > 1e-9;
         // The pods' own counter stops rising at their capacity, so that has to be the real one.
-        if own.is_of_pods && is_plain && alike.is_some_and(|it| it.has_capacity) {
+        if own.is_of_pods && !is_per_pod && !is_scaled && alike.is_some_and(|it| it.has_capacity) {
             return Ok(Some(Reading::raw(format!("{}.throughput", self.name()), Some(own))));
         }
         let mut series = match alike
             .filter(|it| it.load.trace.values == own.values && it.load.queue.is_none())
         {
             Some(work) => work.signal.clone(),
-            None => {
-                let names =
-                    listed(&Vec::from_iter(rate.counters.iter().map(|it| format!("`{it}`"))));
-                self.add_trace(
-                    &format!("{}-rate", role(feed)),
-                    own.clone(),
-                    &format!("the rise of {names} from scrape to scrape"),
-                )
-            }
+            None => self.add_trace(&format!("{}-rate", feed.role()), own.clone(), &own.origin()),
         };
-        if (factor.value - 1.0).abs() >= 1e-9 {
+        if is_scaled {
             series = self.add_signal(
-                &format!("{}-value", role(feed)),
+                &format!("{}-value", feed.role()),
                 factor.map(|it| map! {base: series, scale: number(it)}),
             );
         }
@@ -178,90 +170,6 @@ impl Drafter<'_> {
         }
     }
 
-    /// The last resort: a metric that the simulation can't work out from the load.
-    fn read_as_recorded(
-        &mut self,
-        index: usize,
-        readings: Option<&(Trace, String)>,
-        work: Option<&Work>,
-    ) -> Reading {
-        let (feed, name) = (&self.feeds[index], self.name());
-        let metric = format!("`{}` of `{name}`", feed.metric.label());
-        let is_the_load = work.filter(|it| it.load.kind == Kind::Metric(index));
-        let series = match (
-            readings,
-            work.filter(|it| {
-                it.load.kind == Kind::Work && feed.per_pod().is_some() && !feed.is_depth()
-            }),
-        ) {
-            (Some((trace, _)), Some(work))
-                if !matches!(feed.shape(), Shape::Rate(_))
-                    && trace.recorded.agrees_with(&work.load.trace.recorded) =>
-            {
-                return self.read_as_the_load(
-                    work,
-                    Some(trace),
-                    "its recorded values agree with the traffic",
-                );
-            }
-            (Some((trace, recorder)), _) => {
-                let doubt = match feed.is_depth() {
-                    false if matches!(feed.shape(), Shape::Rate(_)) => {
-                        "Its counters can't be replayed in its place, as when it looks back to before the run"
-                    }
-                    true => {
-                        "It is the depth of a second queue, which the settings of that time made"
-                    }
-                    false => {
-                        "If it depends on the number of pods, as a latency or work in flight does, other settings would have given other values"
-                    }
-                };
-                let fix = match is_the_load {
-                    Some(_) => {
-                        "if it is a queue's depth or a rate, name the work that comes with `--traffic`"
-                    }
-                    None => {
-                        "trust only settings near today's, or let its source read a series of the workload"
-                    }
-                };
-                self.caution(format!("The metric {metric} is replayed as it was recorded, with its window in it. {doubt}."), fix);
-                match is_the_load {
-                    Some(work) => work.signal.clone(),
-                    None => self.add_trace(
-                        &format!("{}-value", role(feed)),
-                        trace.clone(),
-                        &format!("the values of {recorder}"),
-                    ),
-                }
-            }
-            (None, Some(work)) if self.feeds.len() == 1 => {
-                self.caution(
-                    format!("Nothing recorded the metric {metric}, so it is taken to be the traffic."),
-                    "check the backtest, and if they differ, let its source read a signal with a `scale`",
-                );
-                return self.read_as_the_load(work, None, "nothing recorded the metric");
-            }
-            (None, _) => {
-                self.caution(
-                    format!("Nothing recorded the metric {metric}, so it is taken to stay at 0 and to ask for no pod."),
-                    "scrape KEDA's operator or kube-state-metrics, or edit its signal in the scenario",
-                );
-                self.add_signal(
-                    &format!("{}-value", role(feed)),
-                    Basis::Assumed.mark(0.into(), "nothing recorded it"),
-                )
-            }
-        };
-        Reading { is_raw: false, ..Reading::raw(series, readings.map(|(trace, _)| trace.clone())) }
-    }
-
-    fn read_as_the_load(&self, work: &Work, recorded: Option<&Trace>, why: &str) -> Reading {
-        let window = Basis::Assumed
-            .mark("1m", format!("it is taken for a rate over this long, since {why}"));
-        let entries = vec![Entry::marked("window", window)];
-        Reading { series: work.signal.clone(), entries, scraped: recorded.cloned(), is_raw: false }
-    }
-
     /// An external scaler's server gives the target, which then shows in the count that it leads to.
     fn external_target(&self, recorded: Option<&Samples>) -> Marked<Node> {
         let each = recorded
@@ -273,9 +181,4 @@ impl Drafter<'_> {
             "only its server knows; this is about the most that it left to a pod",
         )
     }
-}
-
-/// The last part of a metric's name, for naming what belongs to it.
-fn role<'a>(feed: &Feed<'a>) -> &'a str {
-    feed.metric.label().rsplit(['|', '/']).next().unwrap_or_default()
 }

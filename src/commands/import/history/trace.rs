@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::samples::{STEP, quantile, rows_in};
 use super::{Counts, Observed, Samples, Scraped, bridge};
 use crate::base::Span;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, listed};
 use crate::telemetry::prometheus::Selector;
 
 /// The scrapes that it may take for a new pod to be found and to give a rate.
@@ -86,6 +86,12 @@ impl Trace {
         self.recorded = self.recorded.scaled(factor);
         self.values.iter_mut().for_each(|value| *value *= factor);
         self
+    }
+
+    /// Where the rate of its counters is from, as the end of a sentence.
+    pub(crate) fn origin(&self) -> String {
+        let names = Vec::from_iter(self.counters.iter().map(|it| format!("`{}`", it.selector)));
+        format!("the rise of {} from scrape to scrape", listed(&names))
     }
 
     /// The rows by which a scrape comes after the time that its row is dated.
