@@ -197,7 +197,10 @@ impl Load {
             }
             sought.push(format!("`{metric}` of its pods"));
         }
-        for (index, feed) in feeds.iter().enumerate().filter(|(_, feed)| feed.per_pod().is_some()) {
+        // Without its counters, a rate's query gives only its default.
+        let is_a_total =
+            |feed: &Feed| feed.per_pod().is_some() && !matches!(feed.shape(), Shape::Rate(_));
+        for (index, feed) in feeds.iter().enumerate().filter(|(_, feed)| is_a_total(feed)) {
             if let Some((trace, recorder)) = feed.readings(observed)? {
                 let load =
                     Self::new(trace, Kind::Metric(index), format!("the values of {recorder}"));

@@ -181,6 +181,24 @@ fn an_injected_sidecar_counts_and_an_unready_pod_does_not() {
 
 #[test]
 #[ignore = "needs Prometheus"]
+fn the_uneven_samples_of_a_kubelet_give_the_whole_cpu() {
+    let mut used = samples(|_| 10.0);
+    for (pod, phase) in pods().zip(0..) {
+        // A scrape every 10 seconds brings a new sample only if there has been a housekeeping.
+        let times = (0..300).map(|count| {
+            f64::from(count / 5 * 68 + [0, 10, 20, 30, 49][count as usize % 5] + phase * 7) - 200.0
+        });
+        let series = format!("container_cpu_usage_seconds_total{{{pod},container=\"app\"}}");
+        used.0.insert(series, times.map(|time| (time, 0.25 * (time + 200.0))).collect());
+    }
+    assert_eq!(
+        Imported::of(Project::new().with("k8s.yaml", CPU_HPA), &used, HOUR, "").load(),
+        [2.5; 240]
+    );
+}
+
+#[test]
+#[ignore = "needs Prometheus"]
 fn a_setting_that_was_recorded_unchanged_is_not_guessed_at() {
     let mut unchanged = samples(|_| 15.0);
     for (metric, more, value) in [

@@ -228,14 +228,14 @@ fn a_reply_has_a_limit_even_if_it_is_compressed() {
     let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
     packer.write_all(&vec![b' '; 17 << 20]).unwrap();
     let packed = packer.finish().unwrap();
-    let mock = Mock::new(move |it| {
+    let (message, _) = refusal("", move |it| {
         if it.query().contains("irate") {
             http("200 OK", "Content-Encoding: gzip\r\n", &packed)
         } else {
             it.as_usual()
         }
     });
-    assert_contains(imported(&mock, "").output.stderr, &["more than the limit of 16 MiB"]);
+    assert_contains(message, &["more than the limit of 16 MiB"]);
 }
 
 #[test]

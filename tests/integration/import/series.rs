@@ -138,7 +138,8 @@ fn time_before_the_retention_is_no_outage() {
     );
     assert!(imported.faults().is_empty() && imported.divergence().is_null(), "{}", imported.output);
 
-    let project = project();
+    // The default is all that the query gives without its counter, and is no load.
+    let project = with_query("sum(rate(hits_total[1m])) or vector(0)");
     let refusal = project
         .run(&format!("import k8s.yaml --prometheus {} --last 1h --out out", server.url))
         .refusal();

@@ -87,6 +87,7 @@ impl Cause {
                 .tolerance()
                 .or_else(|| inquiry.fault())
                 .or_else(|| inquiry.jump())
+                .or_else(|| inquiry.start())
                 .or_else(|| inquiry.other_metric())
         };
         let guessed = || inquiry.guessed_settings(&settings);
@@ -200,13 +201,14 @@ impl Inquiry<'_> {
         })
     }
 
+    fn start(&self) -> Option<Cause> {
+        let message = "The start of the run. The real autoscaler and its metrics had a past that the run lacks, so import from a little earlier.";
+        (self.spell.start < ROWS_A_MINUTE && self.spell.end <= 2 * AFTERMATH)
+            .then(|| Cause::new(Id::Start, message))
+    }
+
     fn last_resort(&self) -> Cause {
-        if self.spell.start < ROWS_A_MINUTE && self.spell.end <= 2 * AFTERMATH {
-            Cause::new(
-                Id::Start,
-                "The start of the run. The real autoscaler still held recommendations from before it, so import from a little earlier.",
-            )
-        } else if self.is_closed_loop() {
+        if self.is_closed_loop() {
             Cause::new(
                 Id::Chance,
                 "Chance. The metric depends on the pods, and has another value if it is read a moment later, so real runs on the same load differ too. A `perPod` that is off does the same.",

@@ -156,7 +156,8 @@ impl<'a> Archive<'a> {
     /// Prometheus takes each series' resets into account, and only their sum has to be sent.
     pub(crate) fn rate(&self, counters: &Scraped) -> Result<Option<Samples>> {
         let Scraped { selector, every, jitter, .. } = counters;
-        let each = if *every < STEP {
+        // Where every step holds several samples, the last two would miss a part of it.
+        let each = if *every + *jitter < STEP {
             format!("rate({selector}[{}])", range(STEP + *every))
         } else {
             let reach = range(every.times(3) + *jitter);
@@ -169,17 +170,22 @@ impl<'a> Archive<'a> {
         self.samples(&counters.summed(&each), rows_in(*every))
     }
 
-    /// What new series had counted by their first scrape, which no rate shows, as a rate over that
-    /// row. A series that starts with `most` or more is an old one that was out of sight.
+    /// What new series had counted by their first scrape, which no rate shows, as a rate over the
+    /// scrape before. A series that starts with `most` or more is an old one that was out of sight.
     pub(crate) fn first_counts(&self, counters: &Scraped, most: f64) -> Result<Option<Samples>> {
         let (selector, step, earlier) =
             (&counters.selector, range(STEP), range(counters.every.max(STEP).times(8)));
         let new = format!(
             "min_over_time({selector}[{step}]) < {most} unless count_over_time({selector}[{earlier}] offset {step})"
         );
-        Ok(self
-            .samples(&counters.summed(&new), 1)?
-            .map(|counts| counts.scaled(1.0 / STEP.seconds())))
+        let Some(counts) = self.samples(&counters.summed(&new), 1)? else { return Ok(None) };
+        let rows = rows_in(counters.every);
+        let spread = |row: usize| {
+            (row..row + rows).filter_map(|later| counts.at(later)).reduce(|a, b| a + b)
+        };
+        Ok(Some(
+            Samples::from_fn(counts.len(), spread).scaled(1.0 / STEP.times(rows as i64).seconds()),
+        ))
     }
 
     /// The one series that a query gives.
