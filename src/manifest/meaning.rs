@@ -26,9 +26,8 @@ impl Meaning {
         match metric.origin {
             Origin::Total => of_name(metric.label()),
             Origin::Trigger { .. } => {
-                let trigger = owner.root().dig(&["spec", "triggers"]).ok()?.item(metric.index)?;
                 let workload = ScaleTarget::read(owner).ok().map(|target| target.name.name);
-                of_trigger(&metric.kind, &trigger.get("metadata").ok()?, workload.as_deref())
+                of_trigger(&metric.kind, &metric.metadata(owner)?, workload.as_deref())
             }
             Origin::PerPod | Origin::Usage { .. } => None,
         }
@@ -52,8 +51,7 @@ pub(crate) fn reads_a_queue(metric: &Metric, owner: &Object) -> bool {
             || text.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word.starts_with("lag"))
     };
     let query = || {
-        let trigger = owner.root().dig(&["spec", "triggers"]).ok()?.item(metric.index)?;
-        let metadata = trigger.get("metadata").ok()?;
+        let metadata = metric.metadata(owner)?;
         QUERY_KEYS.iter().find_map(|key| metadata.text_at(key)).map(names_a_queue)
     };
     match metric.origin {

@@ -1,8 +1,10 @@
 //! A metric as a manifest describes it.
 
+use super::object::Object;
 use crate::control::hpa::Target;
 use crate::control::keda;
 use crate::diagnostic::{Location, MetricSettings};
+use crate::document::Field;
 use crate::plan::Resource;
 
 /// An HPA's metric, or one that a trigger makes.
@@ -21,6 +23,16 @@ pub(crate) struct Metric {
 impl Metric {
     pub(crate) fn label(&self) -> &str {
         self.name.as_deref().unwrap_or(&self.kind)
+    }
+
+    /// The last part of its label, for naming what belongs to it.
+    pub(crate) fn short_label(&self) -> &str {
+        self.label().rsplit(['|', '/']).next().unwrap_or_default()
+    }
+
+    /// The `metadata` of the trigger in `owner` that makes it, if a trigger does.
+    pub(crate) fn metadata<'a>(&self, owner: &'a Object) -> Option<Field<'a>> {
+        owner.root().dig(&["spec", "triggers"]).ok()?.item(self.index)?.get("metadata").ok()
     }
 }
 

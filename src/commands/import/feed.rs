@@ -4,10 +4,9 @@ use super::history::{Observed, Samples, Target, Trace};
 use super::query::{Query, Shape};
 use crate::base::Named;
 use crate::control::hpa;
-use crate::control::keda::Scaler;
 use crate::diagnostic::Result;
-use crate::document::Field;
 use crate::manifest::{Metric, Object, Origin, reads_a_queue};
+use crate::scaffold::invent::fed_metrics;
 use crate::telemetry::prometheus::{Selector, literal};
 
 pub(super) struct Feed<'a> {
@@ -22,31 +21,8 @@ impl<'a> Feed<'a> {
     pub(super) fn all(target: &Target<'a>) -> Vec<Self> {
         let mut feeds = Vec::new();
         for (autoscaler, object) in target.scaled.autoscalers.iter().zip(&target.objects) {
-            let needs_source = |metric: &&Metric| {
-                !matches!(
-                    metric.origin,
-                    Origin::Usage { .. } | Origin::Trigger { scaler: Scaler::Cron { .. }, .. }
-                )
-            };
-            let mut metrics =
-                Vec::from_iter(autoscaler.manifest.metrics.iter().filter(needs_source));
-            // One Solace trigger makes several metrics.
-            metrics.dedup_by_key(|metric| metric.index);
-            for metric in &metrics {
-                // A type still selects the trigger after the list is reordered.
-                let is_unique =
-                    metrics.iter().filter(|other| other.kind == metric.kind).count() == 1;
-                let which = if is_unique {
-                    format!("type={}", metric.kind)
-                } else {
-                    metric.index.to_string()
-                };
-                let mut feed = Self {
-                    metric,
-                    object,
-                    item: format!("{}/{which}", autoscaler.name),
-                    query: None,
-                };
+            for (metric, item) in fed_metrics(autoscaler) {
+                let mut feed = Self { metric, object, item, query: None };
                 feed.query =
                     feed.setting("query").filter(|_| metric.kind == "prometheus").map(Query::read);
                 feeds.push(feed);
@@ -59,11 +35,6 @@ impl<'a> Feed<'a> {
         self.query.as_ref().map_or(&Shape::Other, |query| &query.shape)
     }
 
-    /// The last part of its name, for naming what belongs to it.
-    pub(super) fn role(&self) -> &'a str {
-        self.metric.label().rsplit(['|', '/']).next().unwrap_or_default()
-    }
-
     /// The buckets of the histogram that it reads, if it is a latency.
     pub(super) fn histogram(&self) -> Option<Selector> {
         if let Shape::Latency(buckets, _) = self.shape() { Some(buckets.clone()) } else { None }
@@ -71,8 +42,7 @@ impl<'a> Feed<'a> {
 
     /// A key of the trigger's `metadata`.
     pub(super) fn setting(&self, key: &str) -> Option<&'a str> {
-        let triggers: Field = self.object.root().dig(&["spec", "triggers"]).ok()?;
-        triggers.item(self.metric.index)?.get("metadata").ok()?.text_at(key)
+        self.metric.metadata(self.object)?.text_at(key)
     }
 
     /// Whether it is the number of things that wait.

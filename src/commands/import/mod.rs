@@ -117,7 +117,6 @@ impl Import<'_> {
             })?;
             imported.extend(self.unless_skipped(target, own));
         }
-        self.progress.finish();
         if imported.is_empty() {
             return Err(self.remarks.failure());
         }

@@ -54,17 +54,17 @@ pub(super) enum Spread {
 
 impl Query {
     pub(super) fn read(text: &str) -> Self {
+        let parsed = promql::Query::parse(text);
         let (tree, timing) =
-            (promql::parse(text), promql::Query::parse(text).map(|it| it.timing().0));
-        let gauge = tree.as_ref().and_then(gauge);
+            (parsed.as_ref().map(promql::Query::tree), parsed.as_ref().map(|it| it.timing().0));
+        let gauge = tree.and_then(gauge);
         let other = || if gauge.is_some() { Shape::Gauge } else { Shape::Other };
         Self {
             text: text.to_owned(),
             shape: tree
-                .as_ref()
                 .and_then(|it| latency(it).or_else(|| rate(it).map(Shape::Rate)))
                 .unwrap_or_else(other),
-            first: tree.as_ref().and_then(first_selector),
+            first: tree.and_then(first_selector),
             bare: gauge.filter(|_| timing != Some(Timing::default())),
             timing,
         }

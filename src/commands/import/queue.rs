@@ -3,7 +3,7 @@
 
 use super::feed::Feed;
 use super::history::samples::{ROWS_A_MINUTE, STEP, rows_in};
-use super::history::{Archive, Observed, Samples, Scraped, Trace, range};
+use super::history::{Archive, Observed, Samples, Scraped, Trace};
 use super::query::Query;
 use crate::diagnostic::{Error, Result};
 use crate::telemetry::prometheus::Selector;
@@ -175,8 +175,7 @@ impl Exporter {
         else {
             return Ok(false);
         };
-        let query =
-            format!("count by ({label}) (count_over_time({depth}[{}]))", range(archive.length()));
+        let query = format!("count by ({label}) ({})", archive.ever_seen(depth));
         let is_ambiguous = archive.instant(&query, archive.end())?.len() > 1;
         if is_ambiguous {
             let problem = format!(

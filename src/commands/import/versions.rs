@@ -1,7 +1,7 @@
 //! The versions of KEDA and Kubernetes that the cluster ran.
 
 use super::calibrate::{Basis, Marked};
-use super::history::{Archive, Scope, range};
+use super::history::{Archive, Scope};
 use crate::control::{keda, kubernetes};
 use crate::diagnostic::Result;
 
@@ -59,11 +59,7 @@ fn version<T: Ord>(
     if let Some(given) = given {
         return Ok(Some(Basis::Assumed.mark(given, "as you gave it")));
     }
-    let query = format!(
-        "count by ({label}) (count_over_time({}[{}]))",
-        scope.metric(metric),
-        range(archive.length())
-    );
+    let query = format!("count by ({label}) ({})", archive.ever_seen(&scope.metric(metric)));
     let found = archive.instant(&query, archive.end())?;
     let newest = found.iter().filter_map(|(labels, _)| parse(labels.get(label)?)).max();
     Ok(newest.map(|it| Basis::Measured.mark(it, format!("the newest in `{metric}`"))))

@@ -23,7 +23,7 @@ pub(crate) use outline::{WITHHELD, differ_only_in_timing};
 pub(crate) use timing::Timing;
 
 /// The syntax tree of a query, unless it is no PromQL or is beyond the limits.
-pub(crate) fn parse(query: &str) -> Option<Expr> {
+fn parse(query: &str) -> Option<Expr> {
     // The check keeps out the input on which the parser is known to panic. Any other must not end
     // the program either.
     let parse = || std::panic::catch_unwind(|| promql_parser::parser::parse(query).ok()).ok()?;
@@ -41,6 +41,10 @@ impl<'a> Query<'a> {
         Some(Self { text, tree: parse(text).filter(|_| text != WITHHELD)? })
     }
 
+    pub(crate) fn tree(&self) -> &Expr {
+        &self.tree
+    }
+
     /// The query of one of `owner`'s metrics, if it has one that parses.
     pub(crate) fn of(metric: &Metric, owner: &'a Object) -> Option<Self> {
         Self::parse(field_of(metric, owner)?.scalar()?.0.trim())
@@ -53,8 +57,7 @@ pub(crate) fn field_of<'a>(metric: &Metric, owner: &'a Object) -> Option<Field<'
     if metric.kind != "prometheus" || !matches!(metric.origin, Origin::Trigger { .. }) {
         return None;
     }
-    let trigger = owner.root().dig(&["spec", "triggers"]).ok()?.item(metric.index)?;
-    trigger.dig(&["metadata", "query"]).ok()
+    metric.metadata(owner)?.get("query").ok()
 }
 
 /// The operands or the arguments of an expression.
@@ -81,6 +84,10 @@ fn nodes(expr: &Expr) -> Vec<&Expr> {
 fn is_filter(binary: &BinaryExpr) -> bool {
     matches!(binary.op.id(), T_LAND | T_LUNLESS)
         || binary.op.is_comparison_operator() && !binary.return_bool()
+}
+
+fn has_filter(expr: &Expr) -> bool {
+    nodes(expr).into_iter().any(|node| matches!(node, Expr::Binary(binary) if is_filter(binary)))
 }
 
 fn without_parentheses(expr: &Expr) -> &Expr {

@@ -5,7 +5,7 @@ use promql_parser::parser::{AggregateExpr, Expr};
 
 use super::outline::rewritten;
 use super::{
-    Query, children, default, is_filter, labels, nodes, selectors, tokens, without_parentheses,
+    Query, children, default, has_filter, labels, nodes, selectors, tokens, without_parentheses,
 };
 
 impl Query<'_> {
@@ -47,10 +47,9 @@ fn without_defaults(tree: &Expr) -> Expr {
 
 /// Whether a default here has a part in the value even while no series is missing.
 fn needs_default_when_healthy(expr: &Expr) -> bool {
-    let filters = |node: &Expr| matches!(node, Expr::Binary(binary) if is_filter(binary));
     match (expr, default::split(expr)) {
         // A filter leaves nothing in normal operation too.
-        (_, Some((data, _))) => nodes(data).into_iter().any(filters),
+        (_, Some((data, _))) => has_filter(data),
         (Expr::Aggregate(AggregateExpr { op, expr, .. }), _) => {
             let is_zero = default::split(without_parentheses(expr)).is_some_and(|it| it.1 == 0.0);
             let is_neutral = is_zero && matches!(op.id(), T_SUM | T_MAX);

@@ -7,7 +7,7 @@ use promql_parser::parser::value::ValueType;
 use promql_parser::parser::{BinaryExpr, Expr, Offset, VectorSelector};
 
 use super::default::{Answer, answer};
-use super::{FromPods, Query, children, exporter, is_filter, nodes};
+use super::{FromPods, Query, children, exporter, has_filter};
 use crate::control::keda::Backend;
 use crate::manifest::{Autoscaler, Object, ScaleTarget};
 
@@ -65,10 +65,7 @@ impl Query<'_> {
 
     /// Whether its reply is empty in normal operation too, which must then not count as a failure.
     pub(crate) fn is_empty_when_healthy(&self, owner: &Object, manifest: &Autoscaler) -> bool {
-        let filters = |node: &Expr| matches!(node, Expr::Binary(binary) if is_filter(binary));
-        self.can_be_empty()
-            && (nodes(&self.tree).into_iter().any(filters)
-                || self.loses_data_at_zero(owner, manifest))
+        self.can_be_empty() && (has_filter(&self.tree) || self.loses_data_at_zero(owner, manifest))
     }
 }
 

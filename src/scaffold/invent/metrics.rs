@@ -16,7 +16,7 @@ use crate::scaffold::survey::{NamedAutoscaler, Scalable, ScaledWorkload};
 /// The backend of CPU and memory. Any other is named for its type of metric.
 pub(crate) const METRICS_SERVER: &str = "metrics-server";
 /// What a pod can serve if nothing says, as a multiple of the load that puts it on its target.
-pub(super) const HEADROOM: f64 = 1.25;
+pub(crate) const HEADROOM: f64 = 1.25;
 /// A margin, since an exact load would ask for one pod more where KEDA works with rounded values.
 const JUST_UNDER: f64 = 0.99;
 const EXTERNAL_TARGET: f64 = 10.0;
@@ -46,36 +46,28 @@ impl Load<'_> {
 impl InventedScenario {
     /// Gives each metric that needs one a signal and a source.
     pub(super) fn feed(&mut self, load: &Load, autoscaler: &NamedAutoscaler) {
-        let NamedAutoscaler { name: owner, manifest, averages, timings, .. } = autoscaler;
+        let NamedAutoscaler { manifest, averages, timings, .. } = autoscaler;
         let (own_levels, caveat) = levels(load, manifest);
         caveat.into_iter().for_each(|caveat| self.assume(load.scalable, caveat));
         let like = load.like.map(|like| (like.autoscaler(), levels(load, like.autoscaler()).0));
-        let mut metrics: Vec<&Metric> =
-            manifest.metrics.iter().filter(|each| needs_source(each)).collect();
-        // One Solace trigger makes several metrics.
-        metrics.dedup_by_key(|metric| metric.index);
-        for metric in &metrics {
+        let metrics = fed_metrics(autoscaler);
+        for (metric, item) in &metrics {
             // The load sets a metric's value, and a new target does not change that.
             let earlier =
                 like.as_ref().and_then(|(like, levels)| Some((*like, twin(metric, like)?, levels)));
             let (sizer, sized, levels) = earlier.unwrap_or((manifest, metric, &own_levels));
             let Level { value, follows_load } = levels[&sized.index];
-            let role = metric.label().rsplit(['|', '/']).next().unwrap_or_default();
-            let name = self.fresh_name(load.scalable, role);
+            let name = self.fresh_name(load.scalable, metric.short_label());
             let signal = match follows_load {
                 true => load.times(value / load.peak),
                 false => Node::plain(significant(value)),
             };
             self.sections.signals.push((name.clone(), signal));
 
-            // A type still selects the trigger after the list is reordered.
-            let is_unique = metrics.iter().filter(|other| other.kind == metric.kind).count() == 1;
-            let selector =
-                if is_unique { format!("type={}", metric.kind) } else { metric.index.to_string() };
             let target = modifiers(sizer).map_or(sized.target, |modifiers| modifiers.target);
             let is_averaged = follows_load && matches!(target, Target::Value(_));
             let has_namesake =
-                metrics.iter().filter(|other| other.label() == metric.label()).count() > 1;
+                metrics.iter().filter(|(other, _)| other.label() == metric.label()).count() > 1;
             let label = if has_namesake {
                 format!("{}[{}]", metric.label(), metric.index)
             } else {
@@ -123,7 +115,7 @@ impl InventedScenario {
             };
             let source = map! {
                 reads: Node::plain(&name),
-                feeds: Node::list([format!("{owner}/{selector}")]),
+                feeds: Node::list([item]),
                 averagedOver: is_averaged.then_some(&load.scalable.name),
                 kind: is_gnocchi.then_some("gnocchi"),
                 scrapeEvery: scrape_every,
@@ -134,6 +126,22 @@ impl InventedScenario {
             self.sources.push((name, metric.kind.clone()));
         }
     }
+}
+
+/// The metrics that need a source, each with the item of `feeds` that means it.
+pub(crate) fn fed_metrics(autoscaler: &NamedAutoscaler) -> Vec<(&Metric, String)> {
+    let mut metrics =
+        Vec::from_iter(autoscaler.manifest.metrics.iter().filter(|each| needs_source(each)));
+    // One Solace trigger makes several metrics.
+    metrics.dedup_by_key(|metric| metric.index);
+    let item = |metric: &Metric| {
+        // A type still selects the trigger after the list is reordered.
+        let is_unique = metrics.iter().filter(|other| other.kind == metric.kind).count() == 1;
+        let selector =
+            if is_unique { format!("type={}", metric.kind) } else { metric.index.to_string() };
+        format!("{}/{selector}", autoscaler.name)
+    };
+    metrics.iter().map(|metric| (*metric, item(metric))).collect()
 }
 
 /// Each metric's value at the peak, by its index, and a caveat if its formula can't ask for that.

@@ -16,8 +16,9 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 pub(crate) use dial::Dial;
-pub(crate) use metrics::{METRICS_SERVER, backends, formula_ceiling};
+pub(crate) use metrics::{HEADROOM, METRICS_SERVER, backends, fed_metrics, formula_ceiling};
 pub(crate) use usage::assumed_request;
+pub(crate) use workload::TIMEOUT;
 
 use super::Given;
 use super::survey::{Kind, Scalable};
@@ -28,7 +29,8 @@ use crate::diagnostic::spoken;
 use crate::document::yaml::{Node, Style, Value, map};
 
 pub(super) const MINUTE: Span = Span::from_seconds(60);
-const STARTUP: Span = Span::from_seconds(30);
+/// The time that a pod takes to get ready, if nothing says.
+pub(crate) const STARTUP: Span = Span::from_seconds(30);
 /// The time for which the load is low at first, and the time that it takes to rise and to fall.
 const RAMP: Span = Span::from_seconds(600);
 /// The top-level keys that follow a blank line.

@@ -20,7 +20,8 @@ use crate::scenario::compile::DEFAULT_START;
 /// The peak's share of the maximum, which leaves room for a fault to push the count up.
 const PEAK: f64 = 0.8;
 const MOST_PODS_ADDED: u32 = 500;
-const TIMEOUT: Span = Span::from_seconds(30);
+/// The wait after which work is dropped, if nothing says.
+pub(crate) const TIMEOUT: Span = Span::from_seconds(30);
 const LONGEST_FAULT: Span = Span::from_seconds(3 * 3_600);
 
 pub(super) fn assumptions_of_any_load() -> [String; 2] {

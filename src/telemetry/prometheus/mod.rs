@@ -58,12 +58,21 @@ pub(crate) struct Grid {
 
 impl Grid {
     pub(crate) fn instant(self, index: usize) -> Timestamp {
-        Time::after(self.step.times(index as i64)).on_wall_clock(self.start)
+        self.time(index).on_wall_clock(self.start)
+    }
+
+    /// An instant as a sentence gives it.
+    pub(crate) fn date(self, index: usize) -> String {
+        self.time(index).as_date(self.start)
     }
 
     /// The number of requests that a query takes, unless a reply is too large.
     pub(crate) fn pages(self) -> usize {
         self.points.div_ceil(PAGE_POINTS)
+    }
+
+    fn time(self, index: usize) -> Time {
+        Time::after(self.step.times(index as i64))
     }
 
     /// The index of the instant nearest to these seconds since 1970.

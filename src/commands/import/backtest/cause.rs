@@ -258,6 +258,6 @@ impl Inquiry<'_> {
     }
 
     fn date(&self, row: usize) -> String {
-        time_of(row).as_date(self.observed.archive.grid.start)
+        self.observed.archive.grid.date(row)
     }
 }

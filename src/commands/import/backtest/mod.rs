@@ -29,11 +29,11 @@ const TOLERATED_SHARE: f64 = 0.1;
 const TOLERATED_ERROR: f64 = 0.05;
 
 pub(super) struct Backtest {
-    pub(super) run: Run,
+    run: Run,
     pub(super) objective: Option<Objective>,
 }
 
-pub(super) enum Run {
+enum Run {
     /// No count was recorded to compare it with.
     Alone(Box<Record>),
     Compared(Box<Comparison>),
@@ -106,17 +106,14 @@ impl Backtest {
     }
 
     pub(super) fn record(&self) -> &Record {
-        self.run.comparison().map_or_else(|record| record, |it| &it.overlay.record)
-    }
-}
-
-impl Run {
-    /// The comparison, or else the run by itself.
-    pub(super) fn comparison(&self) -> Result<&Comparison, &Record> {
-        match self {
-            Self::Compared(comparison) => Ok(comparison),
-            Self::Alone(record) => Err(record),
+        match &self.run {
+            Run::Alone(record) => record,
+            Run::Compared(comparison) => &comparison.overlay.record,
         }
+    }
+
+    pub(super) fn comparison(&self) -> Option<&Comparison> {
+        if let Run::Compared(comparison) = &self.run { Some(comparison) } else { None }
     }
 }
 

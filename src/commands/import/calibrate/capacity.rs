@@ -7,9 +7,8 @@ use super::{Basis, Marked};
 use crate::commands::import::history::samples::{ROWS_A_MINUTE, STEP, quantile, time_of};
 use crate::commands::import::history::{Counts, Observed, Samples};
 use crate::diagnostic::{grouped, spoken};
+use crate::scaffold::invent::HEADROOM;
 
-/// What a pod is taken to serve if the recording shows less, as a multiple of its target.
-const HEADROOM: f64 = 1.25;
 /// A pod that serves less than this multiple of its target could never bring about a scale-up.
 const TOLERANCE: f64 = 1.1;
 /// The least work in a stretch whose rate is taken, which keeps chance to about 5%.
@@ -76,7 +75,7 @@ impl Evidence<'_> {
                 self.assumed(&format!("no pod had to do more than {} a second", grouped(most)));
             assumed.filter(|_| self.on_target.is_some_and(|target| most < TOLERANCE * target))
         };
-        let time = time_of(rows.start).as_date(observed.archive.grid.start);
+        let time = observed.archive.grid.date(rows.start);
         let how = format!(
             "the most that a pod did each second, at {time}; none was seen saturated, so it may do more"
         );

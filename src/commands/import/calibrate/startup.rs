@@ -6,9 +6,9 @@ use crate::commands::import::history::samples::{STEP, mean, quantile};
 use crate::commands::import::history::{Counts, Observed, range};
 use crate::diagnostic::{Result, counted};
 use crate::document::yaml::{Node, map};
+use crate::scaffold::invent::STARTUP;
 use crate::telemetry::prometheus::Selector;
 
-const USUAL_STARTUP: Span = Span::from_seconds(30);
 const USUAL_JOB: Span = Span::from_seconds(60);
 /// The fewest pods whose spread says more than their median does.
 const ENOUGH_FOR_A_SPREAD: usize = 20;
@@ -52,9 +52,9 @@ pub(crate) fn of_pods(observed: &Observed) -> Result<Marked<Startup>> {
         return Ok(Basis::Measured.mark(fixed(whole(seconds)), how));
     }
     Ok(match observed.target.scaled.pod.probe_delay {
-        delay if delay > USUAL_STARTUP => Basis::Bound
+        delay if delay > STARTUP => Basis::Bound
             .mark(fixed(delay), "no pod was seen to start, and its probes wait this long"),
-        _ => Basis::Assumed.mark(fixed(USUAL_STARTUP), "no pod was seen to start"),
+        _ => Basis::Assumed.mark(fixed(STARTUP), "no pod was seen to start"),
     })
 }
 

@@ -139,7 +139,7 @@ impl<'a> Drafter<'a> {
     }
 
     fn date(&self, row: usize) -> String {
-        time_of(row).as_date(self.observed.archive.grid.start)
+        self.observed.archive.grid.date(row)
     }
 
     fn add_replicas(&mut self) {

@@ -43,7 +43,7 @@ impl Drafter<'_> {
                     "scrape KEDA's operator or kube-state-metrics, or edit its signal in the scenario",
                 );
                 let zero = Basis::Assumed.mark(0.into(), "nothing recorded it");
-                (self.add_signal(&format!("{}-value", feed.role()), zero), None)
+                (self.add_signal(&format!("{}-value", feed.metric.short_label()), zero), None)
             }
         };
         let window = |why| {
@@ -87,7 +87,7 @@ impl Drafter<'_> {
             "trust only settings near today's, or let its source read a series of the workload",
         );
         self.add_trace(
-            &format!("{}-value", feed.role()),
+            &format!("{}-value", feed.metric.short_label()),
             trace.clone(),
             &format!("the values of {recorder}"),
         )

@@ -107,7 +107,7 @@ impl Scenario<'_> {
     }
 
     fn header(&self, workloads: &[(&Target, &Draft)]) -> String {
-        let [from, to] = [0, self.grid.points].map(|row| time_of(row).as_date(self.grid.start));
+        let [from, to] = [0, self.grid.points].map(|row| self.grid.date(row));
         let mut lines = vec![
             format!(
                 "What Prometheus recorded from {from} to {to} UTC, as `dryscale import` read it."

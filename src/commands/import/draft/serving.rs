@@ -9,8 +9,8 @@ use crate::commands::import::history::samples::{STEP, time_of};
 use crate::commands::import::load::{Hints, Kind, Load};
 use crate::diagnostic::{Result, abridged, grouped};
 use crate::document::yaml::{Node, map};
+use crate::scaffold::invent::TIMEOUT;
 
-const TIMEOUT: Span = Span::from_seconds(30);
 /// The most requests that are simulated one by one, which leaves room for a tuning's extra load.
 const MOST_REQUESTS: f64 = limits::REQUESTS as f64 / 5.0;
 /// The most messages that are written one by one. Among more, chance evens out.
@@ -88,7 +88,7 @@ impl Drafter<'_> {
     /// A file of the very messages that came. Drawing so few at random would give quite another run.
     fn messages(&mut self, load: &Load) -> Option<Entry> {
         let (mut total, mut times) = (load.waiting_at_first(), Vec::new());
-        let expected = total + load.trace.values.iter().sum::<f64>() * STEP.seconds();
+        let expected = total + load.trace.total();
         if !(1.0..=MOST_MESSAGES).contains(&expected) {
             return None;
         }
@@ -129,7 +129,7 @@ impl Drafter<'_> {
     /// A fluid has no latency to scale on, and no task that outlasts a sync. Otherwise it is the better
     /// model here: it needs no guess at a pod's slots, and a week of it takes milliseconds.
     fn needs_requests(&self, load: &Load, latencies: &Latencies) -> bool {
-        let requests = load.trace.values.iter().sum::<f64>() * STEP.seconds();
+        let requests = load.trace.total();
         let has_long_tasks =
             load.queue.is_some() && latencies.service_time.value.mean() > STEP.seconds();
         (has_long_tasks || self.feeds.iter().any(|it| it.histogram().is_some()))

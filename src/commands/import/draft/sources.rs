@@ -56,7 +56,7 @@ impl Drafter<'_> {
         };
         let reading =
             modelled.unwrap_or_else(|| self.read_as_recorded(index, readings.as_ref(), work));
-        let name = self.fresh_name(feed.role());
+        let name = self.fresh_name(feed.metric.short_label());
         let mut entries = vec![
             Entry::plain("reads", &reading.series),
             Entry::plain("feeds", Node::list([&feed.item])),
@@ -120,11 +120,15 @@ impl Drafter<'_> {
             .filter(|it| it.load.trace.values == own.values && it.load.queue.is_none())
         {
             Some(work) => work.signal.clone(),
-            None => self.add_trace(&format!("{}-rate", feed.role()), own.clone(), &own.origin()),
+            None => self.add_trace(
+                &format!("{}-rate", feed.metric.short_label()),
+                own.clone(),
+                &own.origin(),
+            ),
         };
         if is_scaled {
             series = self.add_signal(
-                &format!("{}-value", feed.role()),
+                &format!("{}-value", feed.metric.short_label()),
                 factor.map(|it| map! {base: series, scale: number(it)}),
             );
         }

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use jiff::Timestamp;
 
@@ -22,6 +23,8 @@ pub(crate) struct Archive<'a> {
     pub(crate) grid: Grid,
     /// The queries that the server refused. Each costs only the number that it was for.
     refusals: RefCell<Vec<Error>>,
+    /// What was found of each selector so far.
+    found: RefCell<BTreeMap<String, Option<Scraped>>>,
     /// The results so far, by query and by the rows that they were fetched ahead.
     known: RefCell<BTreeMap<(String, usize), Option<Samples>>>,
 }
@@ -64,7 +67,14 @@ pub(crate) fn range(span: Span) -> String {
 
 impl<'a> Archive<'a> {
     pub(crate) fn new(prometheus: &'a Prometheus, progress: &'a Progress, grid: Grid) -> Self {
-        Self { prometheus, progress, grid, refusals: RefCell::default(), known: RefCell::default() }
+        Self {
+            prometheus,
+            progress,
+            grid,
+            refusals: RefCell::default(),
+            found: RefCell::default(),
+            known: RefCell::default(),
+        }
     }
 
     pub(crate) fn rows(&self) -> usize {
@@ -93,32 +103,21 @@ impl<'a> Archive<'a> {
         &self,
         candidates: impl IntoIterator<Item = Selector>,
     ) -> Result<Option<Scraped>> {
-        let grid = self.coarse_grid(COUNTED);
         for selector in candidates {
-            let query = format!("max(count_over_time({selector}[{}]))", range(COUNTED));
-            let counts =
-                Samples(self.matrix(&query, grid)?.into_values().next().unwrap_or_default());
-            // The interval may have changed, and the longest must not look like gaps. A window with few
-            // samples may only be partly filled, so it is their spacing that counts.
-            let with = |share| {
-                let wanted = quantile(counts.values(), share)?;
-                counts.known().rfind(|(_, count)| *count == wanted)
+            let found = match self.found.borrow_mut().entry(selector.to_string()) {
+                Entry::Occupied(known) => known.get().clone(),
+                Entry::Vacant(new) => new.insert(self.look_for(selector)?).clone(),
             };
-            let Some(((full, most), (sparse, few))) = with(0.9).zip(with(0.05)) else { continue };
-            let mut every = self.spacing(&selector, grid.instant(full))?;
-            if few < 0.8 * most {
-                every = every.max(self.spacing(&selector, grid.instant(sparse))?);
+            if found.is_some() {
+                return Ok(found);
             }
-            let every = every.unwrap_or(STEP);
-            return Ok(Some(Scraped {
-                selector,
-                every,
-                jitter: every.scaled(0.1),
-                distinct_by: None,
-                except_pods: None,
-            }));
         }
         Ok(None)
+    }
+
+    /// The PromQL for each series of a selector that has a sample in the imported time.
+    pub(crate) fn ever_seen(&self, selector: &Selector) -> String {
+        format!("count_over_time({selector}[{}])", range(self.length()))
     }
 
     /// The highest value of the series. Two exporters of the same thing then count as one.
@@ -216,6 +215,33 @@ impl<'a> Archive<'a> {
             step: Span::from_seconds(step),
             points: ((self.end().as_second() - first + step - 1) / step + 1) as usize,
         }
+    }
+
+    fn look_for(&self, selector: Selector) -> Result<Option<Scraped>> {
+        let grid = self.coarse_grid(COUNTED);
+        let query = format!("max(count_over_time({selector}[{}]))", range(COUNTED));
+        let counts = Samples(self.matrix(&query, grid)?.into_values().next().unwrap_or_default());
+        // The interval may have changed, and the longest must not look like gaps. A window with few
+        // samples may only be partly filled, so it is their spacing that counts.
+        let with = |share| {
+            let wanted = quantile(counts.values(), share)?;
+            counts.known().rfind(|(_, count)| *count == wanted)
+        };
+        let Some(((full, most), (sparse, few))) = with(0.9).zip(with(0.05)) else {
+            return Ok(None);
+        };
+        let mut every = self.spacing(&selector, grid.instant(full))?;
+        if few < 0.8 * most {
+            every = every.max(self.spacing(&selector, grid.instant(sparse))?);
+        }
+        let every = every.unwrap_or(STEP);
+        Ok(Some(Scraped {
+            selector,
+            every,
+            jitter: every.scaled(0.1),
+            distinct_by: None,
+            except_pods: None,
+        }))
     }
 
     /// The usual time between the raw samples of the series that has most of them before `at`.

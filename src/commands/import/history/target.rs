@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::archive::{Archive, range};
+use super::archive::Archive;
 use crate::diagnostic::{Error, Result, listed_briefly};
 use crate::manifest::{Class, Object, ScaleTarget};
 use crate::scaffold::{Scalable, ScaledWorkload};
@@ -69,7 +69,7 @@ impl<'a> Target<'a> {
     pub(crate) fn locate(&mut self, archive: &Archive) -> Result<Result<()>> {
         let mut places = Vec::new();
         for selector in self.desired() {
-            let seen = format!("count_over_time({selector}[{}])", range(archive.length()));
+            let seen = archive.ever_seen(&selector);
             places = archive.instant(
                 &format!("count by (namespace, {CLUSTER_LABELS}) ({seen})"),
                 archive.end(),
@@ -83,11 +83,7 @@ impl<'a> Target<'a> {
             self.namespace = self.namespace.take().or_else(|| only.get("namespace").cloned());
         }
         for metric in ["kube_pod_created", "kube_pod_info", "container_cpu_usage_seconds_total"] {
-            let query = format!(
-                "count(count_over_time({}[{}]))",
-                self.of_pods(metric)[0],
-                range(archive.length())
-            );
+            let query = format!("count({})", archive.ever_seen(&self.of_pods(metric)[0]));
             self.has_usual_pods =
                 self.has_usual_pods || archive.value(&query, archive.end())?.is_some();
         }

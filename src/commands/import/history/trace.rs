@@ -88,6 +88,11 @@ impl Trace {
         self
     }
 
+    /// The work that a rate comes to over the whole time.
+    pub(crate) fn total(&self) -> f64 {
+        self.values.iter().sum::<f64>() * STEP.seconds()
+    }
+
     /// Where the rate of its counters is from, as the end of a sentence.
     pub(crate) fn origin(&self) -> String {
         let names = Vec::from_iter(self.counters.iter().map(|it| format!("`{}`", it.selector)));

@@ -13,9 +13,9 @@ pub(super) fn of(Imported { draft, backtest, .. }: &Imported) -> Figure {
     let (record, workload) = (backtest.record(), only(backtest.record()));
     let (plan, pods) = (&record.plan, record.history.workload(workload));
     let builder = FigureBuilder { record, subject: Subject::of_workload(plan, workload) };
-    let mut replicas = match backtest.run.comparison() {
-        Ok(comparison) => recording::panel(&comparison.overlay, BandRole::Failure),
-        Err(_) => counts(
+    let mut replicas = match backtest.comparison() {
+        Some(comparison) => recording::panel(&comparison.overlay, BandRole::Failure),
+        None => counts(
             String::new(),
             vec![steps("simulated", LineRole::Asked, &pods.desired)],
             Vec::new(),

@@ -10,7 +10,6 @@ use serde::Serialize;
 use super::backtest::with_files;
 pub(crate) use super::draft::SCENARIO_FILE;
 use super::draft::Scenario;
-use super::history::samples::time_of;
 use super::{Caution, Imported, Remarks};
 use crate::base::limits;
 use crate::diagnostic::{Result, printable, run_command, shell_path};
@@ -146,7 +145,7 @@ impl Report {
             message: it.error.problem(),
             fix: it.error.fix(),
         }));
-        let [from, to] = [0, grid.points].map(|row| time_of(row).as_date(grid.start));
+        let [from, to] = [0, grid.points].map(|row| grid.date(row));
         let page = Page {
             name: scenario.name,
             period: format!("{from} to {to} UTC"),

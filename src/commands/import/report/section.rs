@@ -121,7 +121,7 @@ impl<'a> Section<'a> {
             replicas,
             numbers: Row::all(draft.signals.iter().chain(&draft.workload).chain(&draft.sources)),
             faults: draft.faults.iter().map(fault).collect(),
-            backtest: backtest.run.comparison().ok().map(verdict),
+            backtest: backtest.comparison().map(verdict),
             objective: backtest.expectation(),
         }
     }
@@ -143,7 +143,7 @@ impl<'a> Section<'a> {
 
 /// Whether the run follows the recording, and the sentence that says so.
 pub(super) fn headline(imported: &Imported) -> (bool, String) {
-    let Ok(Comparison { overlay, pod_hours, .. }) = imported.backtest.run.comparison() else {
+    let Some(Comparison { overlay, pod_hours, .. }) = imported.backtest.comparison() else {
         return (false, "No count was recorded, so there is no backtest.".to_owned());
     };
     let error = match pod_hours.error() {
@@ -165,12 +165,11 @@ pub(super) fn headline(imported: &Imported) -> (bool, String) {
 /// The sentences on the backtest, the faults and what users met.
 pub(super) fn notes(imported: &Imported, grid: Grid) -> Vec<String> {
     let mut notes =
-        imported.backtest.run.comparison().map(|it| of_comparison(it, grid)).unwrap_or_default();
+        imported.backtest.comparison().map(|it| of_comparison(it, grid)).unwrap_or_default();
     let faults = &imported.draft.faults;
     notes.extend(faults.iter().take(FAULTS_TOLD).map(
         |Fault { source, kind, rows, sign, .. }| {
-            let (time, length) =
-                (time_of(rows.start).as_date(grid.start), spoken(time_of(rows.len()).seconds()));
+            let (time, length) = (grid.date(rows.start), spoken(time_of(rows.len()).seconds()));
             format!("Fault: `{source}` is `{}` for {length} from {time}: {sign}.", kind.name())
         },
     ));
