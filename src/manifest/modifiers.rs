@@ -1,8 +1,8 @@
 //! A ScaledObject's `scalingModifiers`.
 
-use super::metadata::float;
 use super::metric::{Metric, Origin};
 use super::object::{Class, Object};
+use super::strconv::float;
 use super::{trigger, webhook};
 use crate::base::Milli;
 use crate::control::hpa::Target;

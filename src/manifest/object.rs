@@ -107,26 +107,11 @@ impl Object {
             })
     }
 
-    /// Whether KEDA made this HPA for one of `others`, which is then the one that counts.
-    pub(crate) fn is_hpa_of<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> bool {
-        let is_maker = |other: &Self| {
-            other.class == Class::ScaledObject
-                && self.name.may_be_beside(&other.name)
-                && self.owners.contains(&other.title())
-        };
-        self.is_made_by_keda() && others.into_iter().any(is_maker)
-    }
-
     /// The objects that have the name of one of its owners.
     pub(crate) fn owners_among<'a>(&self, objects: &Directory<&'a Self>) -> Vec<&'a Self> {
         let names = self.owners.iter().filter_map(|owner| owner.split_once('/'));
         let names = names.map(|(_, name)| Name { name: name.to_owned(), ..self.name.clone() });
         names.flat_map(|name| objects.namesakes_beside(&name)).collect()
-    }
-
-    pub(crate) fn is_made_by_keda(&self) -> bool {
-        matches!(self.class, Class::Hpa(_))
-            && self.owners.iter().any(|owner| owner.starts_with("ScaledObject/"))
     }
 
     /// Calls `read`, and marks the warnings that it adds as being about this object.

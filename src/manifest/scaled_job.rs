@@ -1,11 +1,11 @@
 //! A ScaledJob. What the API server or KEDA's operator refuses is an error.
 
 use super::autoscaler::Autoscaler;
-use super::metadata::require_version;
 use super::metric::{Metric, Origin};
 use super::object::Object;
 use super::scaled_object::{DEFAULT_POLLING_SECONDS, check_name, read_switch, read_triggers};
 use super::trigger::Role;
+use super::versions::require_version;
 use crate::base::{Named, Span};
 use crate::control::keda::jobs::{self, Calculation, PodCondition, Strategy};
 use crate::control::keda::{self, Annotations, Version};

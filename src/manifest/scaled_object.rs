@@ -4,10 +4,11 @@
 use std::collections::BTreeSet;
 
 use super::autoscaler::{Autoscaler, check_bounds};
-use super::metadata::{parse_boolean, require_version};
 use super::metric::{Metric, Origin};
 use super::object::Object;
+use super::strconv::parse_boolean;
 use super::trigger::{self, Role};
+use super::versions::require_version;
 use super::{behavior, modifiers, webhook};
 use crate::base::{Named, Span};
 use crate::control::hpa::{Behavior, Select};

@@ -1,6 +1,6 @@
 //! What a workload's manifest says of replacing and stopping its pods.
 
-use super::object::{Class, Object};
+use super::object::Object;
 use crate::base::Span;
 use crate::control::WorkloadKind;
 use crate::control::rollout::{Allowances, Amount, Strategy, Update};
@@ -23,14 +23,6 @@ pub(crate) fn read_strategy(spec: &Field, kind: WorkloadKind) -> Result<Strategy
 }
 
 impl Object {
-    /// The template of a workload's or a ScaledJob's pods.
-    pub(crate) fn pod_template(&self) -> Result<Option<Field<'_>>> {
-        let spec = self.root().get("spec")?;
-        let spec = if self.class == Class::ScaledJob { spec.get("jobTargetRef")? } else { spec };
-        // A kind of someone's own may mean anything by `template`.
-        Ok(Some(spec.get("template")?).filter(|it| self.class != Class::Other || it.is_map()))
-    }
-
     /// The `terminationGracePeriodSeconds` of a workload's or a ScaledJob's pods.
     pub(crate) fn grace_period_field(&self) -> Result<Field<'_>> {
         self.pod_template()?.unwrap_or(self.root()).dig(&["spec", "terminationGracePeriodSeconds"])

@@ -6,9 +6,8 @@ use crate::base::Milli;
 use crate::control::hpa::{Select, Settings, Target};
 use crate::diagnostic::NewValue::{Higher, Removed};
 use crate::diagnostic::{Fix, Result, Warning, WarningKind, counted, fixes, percent};
-use crate::manifest::{Class, Metric, Origin};
+use crate::manifest::{Class, Metric, Origin, PodTemplate};
 use crate::plan::Resource;
-use crate::scaffold::survey::PodTemplate;
 
 /// The share of a pod's CPU that a fix aims at.
 const ROOMY: f64 = 0.7;

@@ -1,7 +1,6 @@
 //! What the schemas of KEDA's resources (`config/crd/bases`) and its operator ask of the fields
 //! that a simulation does not read, or reads more freely.
 
-use super::other_versions::refused_since;
 use super::shape::{SHAPES, Scalar};
 use super::{Review, is_text};
 use crate::control::keda::Version;
@@ -9,6 +8,7 @@ use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::manifest::Class;
 use crate::manifest::object::is_dns_subdomain;
+use crate::manifest::versions::refused_since;
 use Rule::{Boolean, Count, Integer, OneOf, Quantity, Since, Text};
 
 enum Rule {

@@ -6,11 +6,9 @@
 mod crd;
 mod hpa;
 mod labels;
-mod other_versions;
 mod shape;
 
-pub(super) use other_versions::{naming_other_versions, refused_since};
-
+use super::versions::naming_other_versions;
 use super::{Autoscaler, Class, Object, placeholder, scaled_job, scaled_object};
 use crate::diagnostic::{Error, Result, Warning};
 use crate::document::Field;

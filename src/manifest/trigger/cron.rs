@@ -2,11 +2,11 @@
 
 use jiff::tz::TimeZone;
 
+use super::metadata::Metadata;
 use crate::control::cron::{Schedule, Window};
 use crate::control::keda::{Scaler, Version};
 use crate::diagnostic::{Error, Result};
 use crate::document::Field;
-use crate::manifest::metadata::Metadata;
 
 pub(super) fn read(metadata: &Metadata) -> Result<Scaler> {
     // Go minds the case, and jiff does not.

@@ -1,11 +1,11 @@
 //! A CPU or memory trigger, which only becomes a metric of the HPA.
 
+use super::metadata::Metadata;
 use crate::base::Named;
 use crate::control::hpa::Target;
 use crate::control::keda::Version;
 use crate::diagnostic::Result;
 use crate::document::Field;
-use crate::manifest::metadata::Metadata;
 use crate::manifest::{Origin, hpa_metric};
 use crate::plan::Resource;
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::Trigger;
 use super::rabbitmq::{self, Protocol};
 use crate::diagnostic::Error;
-use crate::manifest::metadata::parse_boolean;
+use crate::manifest::parse_boolean;
 use crate::manifest::placeholder;
 use crate::manifest::trigger_table::ByType;
 

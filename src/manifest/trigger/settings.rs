@@ -9,10 +9,10 @@ use super::Trigger;
 use crate::control::keda::Version;
 use crate::diagnostic::{Error, suggestion};
 use crate::document::Field;
-use crate::manifest::admission::refused_since;
-use crate::manifest::metadata::parse_boolean;
+use crate::manifest::parse_boolean;
 use crate::manifest::placeholder;
 use crate::manifest::trigger_table::{self, ByType, Versions};
+use crate::manifest::versions::refused_since;
 
 /// One row of the table, after its types and versions.
 struct Setting {

@@ -2,7 +2,6 @@
 
 mod listing;
 mod nodes;
-mod pod;
 mod scaled;
 mod variants;
 
@@ -10,7 +9,6 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 pub(crate) use nodes::NodeScaler;
-pub(crate) use pod::PodTemplate;
 pub(super) use scaled::NamedAutoscaler;
 pub(crate) use scaled::ScaledWorkload;
 

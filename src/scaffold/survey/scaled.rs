@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::pod::PodTemplate;
 use super::{Kind, Scalable, Skipped};
 use crate::base::Milli;
 use crate::control::hpa;
@@ -12,8 +11,8 @@ use crate::diagnostic::{Result, Warning};
 use crate::document::{Directory, Name};
 use crate::manifest::promql::{self, Query, Timing};
 use crate::manifest::{
-    Autoscaler, Class, LimitRanges, Meaning, Metric, Object, Origin, ScaleTarget, Workload,
-    reads_a_queue,
+    Autoscaler, Class, LimitRanges, Meaning, Metric, Object, Origin, PodTemplate, ScaleTarget,
+    Workload, reads_a_queue,
 };
 use crate::plan::{Controllers, Resource};
 

@@ -1,12 +1,11 @@
 //! A trigger's `metadata`: strings, read as KEDA's scalers read them.
 
-use super::trigger_table::Dated;
 use crate::control::keda::Version;
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::Result;
 use crate::document::Field;
-
-pub(super) const NAME_THE_VERSION: &str =
-    "give the version that you run, as `controllers.keda.version` or `--keda-version`";
+use crate::manifest::strconv::float;
+use crate::manifest::trigger_table::Dated;
+use crate::manifest::versions::require_version;
 
 pub(super) struct Metadata<'a> {
     pub(super) field: Field<'a>,
@@ -81,34 +80,4 @@ impl<'a> Metadata<'a> {
             .parsed(&what, "write digits alone, such as \"10\"", |text| text.parse::<i64>().ok())?;
         Ok(whole as f64 * if form.word == "MiB" { 1_048_576.0 } else { 1.0 })
     }
-}
-
-pub(super) fn float(field: &Field) -> Result<f64> {
-    field.api_string()?;
-    let finite = |text: &str| text.parse().ok().filter(|number: &f64| number.is_finite());
-    let fix = "write it like \"10\" or \"0.5\"; KEDA takes no suffix here";
-    field.parsed("a plain number", fix, finite)
-}
-
-pub(super) fn boolean(field: &Field) -> Result<bool> {
-    field.parsed("a boolean", "write \"true\" or \"false\"", parse_boolean)
-}
-
-/// Reads a boolean as Go's `strconv.ParseBool` does.
-pub(crate) fn parse_boolean(text: &str) -> Option<bool> {
-    match text {
-        "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
-        "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),
-        _ => None,
-    }
-}
-
-/// Refuses a field that is present though `version` lacks it.
-pub(super) fn require_version(field: &Field, since: Version, version: Version) -> Result<()> {
-    if field.is_present() && version < since { Err(too_new(field, since, version)) } else { Ok(()) }
-}
-
-pub(super) fn too_new(field: &Field, since: Version, version: Version) -> Error {
-    let problem = format!("KEDA {version} does not have that: it came in {since}");
-    field.refuse(problem, format!("remove it, or {NAME_THE_VERSION}"))
 }

@@ -1,8 +1,9 @@
 //! The keys of an `openstack-metric` trigger that decide what Gnocchi answers, and its thresholds.
 
-use super::metadata::{Metadata, float};
+use super::metadata::Metadata;
 use crate::control::keda::{Aggregation, MeasuresQuery};
 use crate::diagnostic::{Fix, Result, Warning, WarningKind};
+use crate::manifest::strconv::float;
 
 pub(super) fn read(metadata: &Metadata, warnings: &mut Vec<Warning>) -> Result<MeasuresQuery> {
     let field = metadata.require("granularity")?;

@@ -1,11 +1,13 @@
-//! What a pod's template says of its start-up and its limits. No run reads these from a manifest,
-//! so a value that can't be read counts as absent.
+//! The template of a workload's pods, and what it says of their start-up and their limits.
 
+use super::{Class, Object};
 use crate::base::{Milli, Named, Span};
+use crate::diagnostic::Result;
 use crate::document::Field;
-use crate::manifest::{Class, Object};
 use crate::plan::Resource;
 
+/// A pod's probes and limits. No run reads these from a manifest, so a value that can't be read
+/// counts as absent.
 #[derive(Default)]
 pub(crate) struct PodTemplate {
     /// The time before which its probes can't have passed.
@@ -18,13 +20,19 @@ pub(crate) struct PodTemplate {
 #[derive(Clone, Copy, Default)]
 struct Limits([Option<Milli>; 2]);
 
+impl Object {
+    /// The template of a workload's or a ScaledJob's pods.
+    pub(crate) fn pod_template(&self) -> Result<Option<Field<'_>>> {
+        let spec = self.root().get("spec")?;
+        let spec = if self.class == Class::ScaledJob { spec.get("jobTargetRef")? } else { spec };
+        // A kind of someone's own may mean anything by `template`.
+        Ok(Some(spec.get("template")?).filter(|it| self.class != Class::Other || it.is_map()))
+    }
+}
+
 impl PodTemplate {
     pub(crate) fn read(object: &Object) -> Option<Self> {
-        let path: &[&str] = match object.class {
-            Class::ScaledJob => &["spec", "jobTargetRef", "template", "spec"],
-            _ => &["spec", "template", "spec"],
-        };
-        let pod = object.root().dig(path).ok()?;
+        let pod = object.pod_template().ok()??.get("spec").ok()?;
         let list = |key| pod.get(key).and_then(|list| list.items()).unwrap_or_default();
         let mut sidecars = list("initContainers");
         sidecars.retain(|container| container.text_at("restartPolicy") == Some("Always"));

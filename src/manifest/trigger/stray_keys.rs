@@ -2,9 +2,9 @@
 //! does not know, which silently leaves the default.
 
 use super::metadata::Metadata;
-use super::trigger_table::{self, Row, words};
 use crate::diagnostic::{Result, Warning, WarningKind};
 use crate::document::is_typo;
+use crate::manifest::trigger_table::{self, Row, words};
 
 /// Warns of each such key. `switch` is the key that decides what no data reads as.
 pub(super) fn warn(

@@ -1,11 +1,25 @@
-//! The other releases of KEDA that accept what one refuses.
+//! The refusal of what one release of KEDA lacks, and the search for the releases that accept it.
 
 use crate::control::keda::Version;
 use crate::diagnostic::{Error, Result, Warning, WarningKind, listed};
-use crate::manifest::metadata::NAME_THE_VERSION;
+use crate::document::Field;
+
+pub(super) const NAME_THE_VERSION: &str =
+    "give the version that you run, as `controllers.keda.version` or `--keda-version`";
+
+/// Refuses a field that is present though `version` lacks it.
+pub(super) fn require_version(field: &Field, since: Version, version: Version) -> Result<()> {
+    if field.is_present() && version < since { Err(too_new(field, since, version)) } else { Ok(()) }
+}
+
+/// The refusal of a field that came in `since`, which is later than `version`.
+pub(super) fn too_new(field: &Field, since: Version, version: Version) -> Error {
+    let problem = format!("KEDA {version} does not have that: it came in {since}");
+    field.refuse(problem, format!("remove it, or {NAME_THE_VERSION}"))
+}
 
 /// Adds to a refusal the versions in which `read` finds nothing wrong at its place.
-pub(in crate::manifest) fn naming_other_versions(
+pub(super) fn naming_other_versions(
     error: Error,
     read: impl Fn(Version, &mut Vec<Warning>) -> Result<()>,
 ) -> Error {
@@ -27,7 +41,7 @@ pub(in crate::manifest) fn naming_other_versions(
 }
 
 /// Adds to a refusal that the release before `since` still accepts it.
-pub(in crate::manifest) fn refused_since(error: Error, since: Version) -> Error {
+pub(super) fn refused_since(error: Error, since: Version) -> Error {
     let last = Version(since.0 - 1);
     error.or_else_try(&format!("or {NAME_THE_VERSION}: the last to accept it is KEDA {last}"))
 }
