@@ -37,6 +37,12 @@ pub(crate) fn is_standard_input(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// Whether a later run could read the same from this path. A pipe can't be read twice, and a name
+/// like `/dev/stdin` means another file each time.
+pub(crate) fn can_be_read_again(path: &Path) -> bool {
+    path.is_file() && !path.starts_with("/dev")
+}
+
 pub(crate) fn read_standard_input() -> Result<String> {
     let (name, mut bytes) = (Path::new(STANDARD_INPUT), Vec::new());
     let length = io::stdin().lock().take(limits::FILE_BYTES + 1).read_to_end(&mut bytes);

@@ -11,7 +11,7 @@ use crate::base::{Milli, Span};
 use crate::diagnostic::{Result, suggestion};
 
 /// Kubernetes' counts are 32-bit signed numbers.
-pub(super) const MAX_COUNT: u32 = i32::MAX.unsigned_abs();
+const MAX_COUNT: u32 = i32::MAX.unsigned_abs();
 /// The limit beyond which thousandths no longer fit in 64 bits.
 pub(crate) const LARGEST_NUMBER: f64 = 9e15;
 const DURATION_FIX: &str =
@@ -139,6 +139,11 @@ impl<'a> Field<'a> {
         self.optional(key, |field| field.choice(named))
     }
 
+    /// Reads `true` or `false`, which unlike [`Self::api_boolean`] may be in quotes.
+    pub(crate) fn boolean(&self) -> Result<bool> {
+        self.choice(&[("true", true), ("false", false)])
+    }
+
     /// Looks up the thing that this field names, and cites the field if that fails.
     pub(crate) fn naming<T>(&self, find: impl FnOnce(&'a str) -> Result<T>) -> Result<T> {
         self.blame(find(self.text()?))
@@ -174,6 +179,10 @@ impl<'a> Field<'a> {
             _ => None,
         };
         self.whole(number, allowed)
+    }
+
+    pub(crate) fn api_int32(&self) -> Result<i64> {
+        self.api_integer(i32::MIN.into()..=i32::MAX.into())
     }
 
     pub(crate) fn api_count(&self, lowest: u32) -> Result<u32> {

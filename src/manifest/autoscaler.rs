@@ -29,8 +29,17 @@ pub(crate) struct Autoscaler {
 }
 
 impl Autoscaler {
+    pub(crate) fn modifiers(&self) -> Option<&keda::Modifiers> {
+        self.keda.as_ref()?.modifiers.as_ref()
+    }
+
     pub(crate) fn has_formula(&self) -> bool {
-        self.keda.as_ref().is_some_and(|keda| keda.modifiers.is_some())
+        self.modifiers().is_some()
+    }
+
+    /// Whether KEDA leaves no pod or job while no trigger is active.
+    pub(crate) fn idles_at_zero(&self) -> bool {
+        self.keda.as_ref().is_some_and(|keda| keda.idle.unwrap_or(keda.min) == 0)
     }
 
     /// The warning, if any, for a CPU or memory `metric` whose `workload` is `lacking` a request.

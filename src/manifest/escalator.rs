@@ -10,9 +10,9 @@ use crate::diagnostic::{Result, Warning, WarningKind, nearest};
 use crate::document::yaml::{self, Node, Value};
 use crate::document::{Field, Name};
 
-pub(crate) use crate::diagnostic::fixes::{SCALE_UP, UPPER};
+pub(crate) use crate::diagnostic::fixes::SCALE_UP;
+use crate::diagnostic::fixes::{LOWER, UPPER};
 
-const LOWER: &str = "taint_lower_capacity_threshold_percent";
 pub(super) const KEYS: [&str; 22] = [
     "name",
     "label_key",
@@ -205,8 +205,7 @@ fn warn_of_ignored_keys(group: &Field, warnings: &mut Vec<Warning>) -> Result<()
 }
 
 fn integer(group: &Field, key: &str) -> Result<i64> {
-    let allowed = i32::MIN.into()..=i32::MAX.into();
-    Ok(group.optional(key, |field| field.api_integer(allowed))?.unwrap_or(0))
+    Ok(group.optional(key, Field::api_int32)?.unwrap_or(0))
 }
 
 fn period(field: &Field) -> Result<Span> {

@@ -25,6 +25,16 @@ impl Metric {
         self.name.as_deref().unwrap_or(&self.kind)
     }
 
+    /// Whether it is a trigger that KEDA reads itself, which any but CPU and memory is.
+    pub(crate) fn is_trigger(&self) -> bool {
+        matches!(self.origin, Origin::Trigger { .. })
+    }
+
+    /// Whether it is the pods' CPU or memory.
+    pub(crate) fn is_usage(&self) -> bool {
+        matches!(self.origin, Origin::Usage { .. })
+    }
+
     /// The last part of its label, for naming what belongs to it.
     pub(crate) fn short_label(&self) -> &str {
         self.label().rsplit(['|', '/']).next().unwrap_or_default()

@@ -34,7 +34,7 @@ mod template;
 pub(crate) mod trigger;
 mod trigger_table;
 mod unmodelled;
-mod versions;
+pub(crate) mod versions;
 mod webhook;
 mod workload;
 

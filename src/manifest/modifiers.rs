@@ -79,7 +79,7 @@ fn read_formula(
         let refusal = field.refuse(problem, "write the comment as `/* … */`, or remove it");
         warnings.push(refusal.into_finding(field.location()));
     }
-    let triggers = metrics.iter().filter(|metric| matches!(metric.origin, Origin::Trigger { .. }));
+    let triggers = metrics.iter().filter(|metric| metric.is_trigger());
     let names = triggers.map(|metric| metric.name.clone()).collect();
     Formula::compile(text, names).map_err(|flaw| match flaw {
         Flaw::Refused(problem) => field.refuse(

@@ -17,8 +17,7 @@ pub(crate) struct Unscaled<'a> {
 
 impl<'a> Unscaled<'a> {
     pub(crate) fn among(objects: &'a [Object]) -> Self {
-        let autoscalers = objects.iter().filter(|object| object.is_autoscaler());
-        let targets: Vec<ScaleTarget> = autoscalers.flat_map(ScaleTarget::read).collect();
+        let targets = ScaleTarget::all_in(objects);
         let targets = Directory::new("target", targets.iter().map(|it| (it.name.clone(), it)));
         let is_unscaled = |index: &usize| {
             let object = &objects[*index];

@@ -97,6 +97,18 @@ impl Object {
         matches!(self.class, Class::ScaledObject | Class::ScaledJob | Class::Hpa(_))
     }
 
+    pub(crate) fn is_workload(&self) -> bool {
+        matches!(self.class, Class::Workload(_))
+    }
+
+    /// Whether it is a workload whose pods stay on nodes. A Job's pods end, an owned workload is
+    /// counted with its owner, and the Cluster Autoscaler's own Deployment only supplies flags.
+    pub(crate) fn keeps_pods_running(&self) -> bool {
+        matches!(self.class, Class::Workload(kind) if kind != WorkloadKind::Job)
+            && self.owners.is_empty()
+            && !self.scales_nodes()
+    }
+
     /// Whether this is a Job that Helm or Argo CD runs once, around a release.
     pub(crate) fn is_hook(&self) -> bool {
         self.class == Class::Workload(WorkloadKind::Job)

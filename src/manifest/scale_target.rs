@@ -39,6 +39,11 @@ impl ScaleTarget {
         Ok(Self { kind: kind.to_owned(), name, location: reference.location().clone() })
     }
 
+    /// The target of each autoscaler among `objects`, apart from those that can't be read.
+    pub(crate) fn all_in(objects: &[Object]) -> Vec<Self> {
+        objects.iter().filter(|object| object.is_autoscaler()).flat_map(Self::read).collect()
+    }
+
     pub(crate) fn may_mean(&self, object: &Object) -> bool {
         self.kind.eq_ignore_ascii_case(&object.kind) && self.name.may_mean(&object.name)
     }

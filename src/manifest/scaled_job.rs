@@ -1,7 +1,7 @@
 //! A ScaledJob. What the API server or KEDA's operator refuses is an error.
 
 use super::autoscaler::Autoscaler;
-use super::metric::{Metric, Origin};
+use super::metric::Metric;
 use super::object::Object;
 use super::scaled_object::{DEFAULT_POLLING_SECONDS, check_name, read_switch, read_triggers};
 use super::trigger::Role;
@@ -108,7 +108,7 @@ fn check_job(job: &Field, warnings: &mut Vec<Warning>) -> Result<()> {
         Ok(())
     };
     for key in ["parallelism", "completions"] {
-        job.optional(key, |count| count.api_integer(i32::MIN.into()..=i32::MAX.into()))?;
+        job.optional(key, Field::api_int32)?;
         // The schema lets a negative one through, and then no Job can be created.
         let count = job.optional(key, |count| count.api_count(0)).map_err(Error::though_stored)?;
         if count.is_some_and(|count| count != 1) {
@@ -176,8 +176,7 @@ fn read_strategy(
 }
 
 fn read_custom(scaling: &Field, version: Version, warnings: &mut Vec<Warning>) -> Result<Strategy> {
-    let deduction = scaling
-        .optional(DEDUCTION, |field| field.api_integer(i32::MIN.into()..=i32::MAX.into()))?;
+    let deduction = scaling.optional(DEDUCTION, Field::api_int32)?;
     let share = scaling.optional(PERCENTAGE, Field::api_string)?;
     let Some(running_share) = share.and_then(|text| text.parse().ok()) else {
         let field = scaling.get(PERCENTAGE)?;
@@ -268,7 +267,7 @@ fn read_metrics(
         }
     }
     let mut metrics = read_triggers(triggers, version, Role::Jobs, warnings)?;
-    for metric in metrics.extract_if(.., |metric| matches!(metric.origin, Origin::Usage { .. })) {
+    for metric in metrics.extract_if(.., |metric| metric.is_usage()) {
         let message = format!("KEDA ignores a `{}` trigger on a ScaledJob.", metric.kind);
         let fix = Fix::edit("remove it", metric.settings.paths.item.as_str(), NewValue::Removed);
         warnings.push(Warning::new(WarningKind::UnknownField, &metric.location, message, fix));

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::autoscaler::{Autoscaler, check_bounds};
-use super::metric::{Metric, Origin};
+use super::metric::Metric;
 use super::object::Object;
 use super::strconv::parse_boolean;
 use super::trigger::{self, Role};
@@ -56,7 +56,7 @@ pub(super) fn read(
     };
     // Before 2.20 the schema lets a negative cooldown through, which is over at once.
     let shortest = if version >= Version(20) { 0 } else { i32::MIN.into() };
-    let is_usage = |metric: &Metric| matches!(metric.origin, Origin::Usage { .. });
+
     let keda = keda::Spec {
         version,
         polling_interval: seconds("pollingInterval", 1, DEFAULT_POLLING_SECONDS)?,
@@ -65,7 +65,7 @@ pub(super) fn read(
         min,
         idle,
         triggers: Vec::new(),
-        has_resource_trigger: metrics.iter().any(is_usage),
+        has_resource_trigger: metrics.iter().any(Metric::is_usage),
         modifiers: modifiers::read(&modifiers_field, &metrics, version, warnings)?,
         fallback: read_fallback(&spec, version, warnings)?,
         annotations,

@@ -93,7 +93,7 @@ impl Object {
         let mut copy = self.class.simulated_part(&self.node);
         if self.class != Class::NodeGroup && !copy.means_the_same_as(&self.node) {
             let at = &self.node.location;
-            *copy.entry("metadata", at).entry("annotations", at).entry(COPY, at) =
+            *copy.entry_at(&["metadata", "annotations", COPY], at) =
                 "only what is simulated".into();
         }
         copy

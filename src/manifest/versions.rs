@@ -1,11 +1,22 @@
-//! The refusal of what one release of KEDA lacks, and the search for the releases that accept it.
+//! The versions of KEDA and Kubernetes: reading the one that a user names, refusing what it lacks,
+//! and finding those that accept what it refuses.
 
 use crate::control::keda::Version;
+use crate::control::kubernetes;
 use crate::diagnostic::{Error, Result, Warning, WarningKind, listed};
 use crate::document::Field;
 
 pub(super) const NAME_THE_VERSION: &str =
     "give the version that you run, as `controllers.keda.version` or `--keda-version`";
+
+pub(crate) fn read_keda(field: &Field) -> Result<Version> {
+    field.parsed("a KEDA version that is simulated", Version::CHOICE, Version::simulated)
+}
+
+pub(crate) fn read_kubernetes(field: &Field) -> Result<kubernetes::Version> {
+    let what = "a Kubernetes version that is known";
+    field.parsed(what, kubernetes::Version::CHOICE, |text| text.parse().ok())
+}
 
 /// Refuses a field that is present though `version` lacks it.
 pub(super) fn require_version(field: &Field, since: Version, version: Version) -> Result<()> {

@@ -1,7 +1,7 @@
 //! What only KEDA's admission webhook refuses (`scaledobject_webhook.go`). The webhook is optional,
 //! and the operator runs such a ScaledObject, so these are warnings.
 
-use super::metric::{Metric, Origin};
+use super::metric::Metric;
 use super::object::Object;
 use crate::control::hpa::Target;
 use crate::control::keda::{FallbackBehavior, Spec, Version};
@@ -27,8 +27,7 @@ pub(super) fn review(
         return Ok(());
     }
     let spec = object.root().get("spec")?;
-    let external =
-        || metrics.iter().filter(|metric| matches!(metric.origin, Origin::Trigger { .. }));
+    let external = || metrics.iter().filter(|metric| metric.is_trigger());
     let only_resources = external().next().is_none();
     if only_resources && keda.min == 0 {
         let because = "CPU and memory alone can't scale to zero, and the minimum is 0";

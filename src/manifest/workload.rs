@@ -20,7 +20,7 @@ pub(crate) struct Workload {
     /// The path of each of `containers`, from the object's `KIND/NAME` on.
     container_paths: Vec<String>,
     /// The pod's own requests, which replace the sum of its containers'.
-    pub(crate) pod_requests: Requests,
+    pod_requests: Requests,
     /// The requests of each init container that ends, and the part of `containers` that runs beside it.
     initializers: Vec<(Requests, Range<usize>)>,
     /// Each label and value that `nodeSelector` or a required node affinity asks for.

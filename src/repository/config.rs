@@ -8,6 +8,7 @@ use crate::control::keda;
 use crate::control::kubernetes::{self, FeatureGates, Gate};
 use crate::diagnostic::{Result, Severity, Text, WarningKind};
 use crate::document::{Field, files, pick, yaml};
+use crate::manifest::versions;
 
 const FILE_NAMES: [&str; 2] = [".dryscale.yaml", ".dryscale.yml"];
 const KEYS: [&str; 6] =
@@ -66,14 +67,8 @@ impl Config {
             excluded: root.optional("exclude", |field| patterns(field, folder))?,
             ignored: rules.iter().map(|rule| Rule::read(rule, folder)).collect::<Result<_>>()?,
             fail_on: root.choice_at("failOn", &Severity::named())?,
-            keda: root.optional("kedaVersion", |field| {
-                let what = "a KEDA version that is simulated";
-                field.parsed(what, keda::Version::CHOICE, keda::Version::simulated)
-            })?,
-            kubernetes: root.optional("kubernetesVersion", |field| {
-                let what = "a Kubernetes version that is known";
-                field.parsed(what, kubernetes::Version::CHOICE, |text| text.parse().ok())
-            })?,
+            keda: root.optional("kedaVersion", versions::read_keda)?,
+            kubernetes: root.optional("kubernetesVersion", versions::read_kubernetes)?,
             gates,
         })
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::bundle::{Bundle, Origin, Unknown};
 use crate::document::Directory;
-use crate::manifest::{Class, Object, ScaleTarget};
+use crate::manifest::{Object, ScaleTarget};
 
 /// The most namesakes that one target is held against, which keeps the work linear.
 const MOST_COMPARED: usize = 64;
@@ -15,7 +15,8 @@ const MOST_COMPARED: usize = 64;
 pub(super) fn borrow_workloads(bundles: &mut [Bundle]) {
     let mut lenders = BTreeMap::<(bool, &str), Vec<(&Path, &Object)>>::new();
     for bundle in bundles.iter().filter(|it| !matches!(it.origin, Origin::Chart(..))) {
-        for object in bundle.objects().iter().filter(|it| is_workload(it) || it.kind == "Rollout") {
+        for object in bundle.objects().iter().filter(|it| it.is_workload() || it.kind == "Rollout")
+        {
             let namesakes =
                 lenders.entry((bundle.origin.is_plain(), &object.name.name)).or_default();
             namesakes.push((bundle.origin.path(), object));
@@ -24,8 +25,7 @@ pub(super) fn borrow_workloads(bundles: &mut [Bundle]) {
     lenders.values_mut().for_each(|namesakes| namesakes.sort_by_key(|(home, _)| *home));
     let loans_of = |bundle: &Bundle| {
         let own = Directory::new("object", bundle.objects().iter().map(|it| (it.name.clone(), it)));
-        let autoscalers = bundle.objects().iter().filter(|object| object.is_autoscaler());
-        let mut targets: Vec<_> = autoscalers.flat_map(ScaleTarget::read).collect();
+        let mut targets = ScaleTarget::all_in(bundle.objects());
         targets.retain(|target| !own.namesakes_beside(&target.name).any(|it| target.may_mean(it)));
         let lent = targets.iter().filter(|_| may_borrow(bundle)).filter_map(|target| {
             let namesakes = lenders.get(&(bundle.origin.is_plain(), &*target.name.name))?;
@@ -37,15 +37,11 @@ pub(super) fn borrow_workloads(bundles: &mut [Bundle]) {
     bundles.iter_mut().zip(loans).for_each(|(bundle, lent)| bundle.collection.objects.extend(lent));
 }
 
-fn is_workload(object: &Object) -> bool {
-    matches!(object.class, Class::Workload(_))
-}
-
 /// An overlay that has workloads is meant to have all that it scales.
 fn may_borrow(bundle: &Bundle) -> bool {
     match bundle.origin {
         Origin::Overlay(_) => {
-            bundle.unknown == Unknown::Nothing && !bundle.objects().iter().any(is_workload)
+            bundle.unknown == Unknown::Nothing && !bundle.objects().iter().any(Object::is_workload)
         }
         _ => bundle.origin.is_plain(),
     }
@@ -100,7 +96,7 @@ pub(super) fn borrow_node_scalers(bundles: &mut [Bundle]) {
     for bundle in bundles {
         let own = bundle.objects().iter().filter(|it| it.scales_nodes()).map(Object::title);
         let own = BTreeSet::from_iter(own);
-        if !own.is_empty() || bundle.objects().iter().any(is_workload) {
+        if !own.is_empty() || bundle.objects().iter().any(Object::is_workload) {
             let lent = by_title.iter().filter(|(title, _)| !own.contains(*title));
             bundle.collection.objects.extend(lent.map(|(_, object)| object.clone()));
             bundle.borrowed_scalers = by_title.len() - own.len();

@@ -231,10 +231,11 @@ fn list_unchecked(bundle: &Bundle, omissions: &mut Omissions) {
     for (formula, reason) in autoscalers().filter_map(Object::unsimulated_formula) {
         omissions.add(Reason::Formula, Place::at(formula.location(), reason));
     }
-    let targets =
-        BTreeSet::from_iter(autoscalers().flat_map(ScaleTarget::read).map(|it| it.name.name));
+    let targets = BTreeSet::from_iter(
+        ScaleTarget::all_in(bundle.objects()).into_iter().map(|it| it.name.name),
+    );
     let is_guessed_target = |object: &&Object| {
-        matches!(object.class, Class::Workload(_))
+        object.is_workload()
             && targets.contains(&object.name.name)
             && object.stand_ins.iter().any(|each| each.is_guess())
     };

@@ -68,9 +68,9 @@ pub(super) fn files_under(
     excluded: &[Patterns],
 ) -> Result<Vec<(PathBuf, Result<()>)>> {
     let is_in_git = absolute(folder).ancestors().any(|above| above.join(".git").exists());
-    let (excluded, top) = (excluded.to_vec(), folder.to_owned());
+
     // A folder that is named is read, whatever excludes it or a folder above it.
-    let excluded: Vec<Patterns> = excluded.into_iter().filter(|it| !it.cover(&top)).collect();
+    let excluded: Vec<Patterns> = excluded.iter().filter(|it| !it.cover(folder)).cloned().collect();
     let is_wanted = move |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
         let is_home = || entry.path().is_dir() && HIDDEN_HOMES.iter().any(|it| name.contains(it));

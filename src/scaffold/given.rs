@@ -45,7 +45,7 @@ impl Given {
     }
 
     pub(super) fn manifest_settings(&self) -> impl Iterator<Item = &Assignment> {
-        self.settings.iter().filter(|each| is_in_a_manifest(each))
+        self.settings.iter().filter(|each| each.is_in_a_manifest())
     }
 
     /// The settings of the scenario's own keys that bear on `tree`.
@@ -67,12 +67,8 @@ impl Given {
     }
 
     fn scenario_settings(&self) -> impl Iterator<Item = &Assignment> {
-        self.settings.iter().filter(|each| !is_in_a_manifest(each))
+        self.settings.iter().filter(|each| !each.is_in_a_manifest())
     }
-}
-
-fn is_in_a_manifest(setting: &Assignment) -> bool {
-    setting.path.split_once('/').is_some_and(|(kind, _)| !kind.contains(['.', '[']))
 }
 
 fn bears_on(setting: &Assignment, tree: &Node) -> bool {

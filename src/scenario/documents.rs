@@ -208,9 +208,7 @@ impl Documents {
 
     /// Splits a path into its object's index, or `None` for the scenario, and the field within.
     pub(crate) fn locate(&self, path: &str) -> Result<(Option<usize>, FieldPath)> {
-        let Some((kind, rest)) =
-            path.split_once('/').filter(|(kind, _)| !kind.contains(['.', '[']))
-        else {
+        let Some((kind, rest)) = split_kind(path) else {
             let path = FieldPath::parse(path)?;
             if path.starts_with("manifests") {
                 let fix = "set a field of one as `KIND/NAME/FIELD`";
@@ -221,6 +219,11 @@ impl Documents {
         let (name, field) = rest.split_once('/').unwrap_or((rest, ""));
         Ok((Some(find_object(&self.objects, kind, name)?), FieldPath::parse(field)?))
     }
+}
+
+/// The `KIND` and the rest of a path that leads into a manifest.
+pub(super) fn split_kind(path: &str) -> Option<(&str, &str)> {
+    path.split_once('/').filter(|(kind, _)| !kind.contains(['.', '[']))
 }
 
 fn only_document(text: &Arc<Text>) -> Result<Node> {

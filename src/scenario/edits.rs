@@ -2,20 +2,20 @@
 
 use std::fmt;
 
-use super::documents::Documents;
+use super::documents::{Documents, split_kind};
 use super::patch;
 use crate::base::Span;
 use crate::diagnostic::warning::fix::{Edit, Scope};
 use crate::diagnostic::{NewValue, Result, Warning, rounded, shell_word};
 use crate::document::Field;
-use crate::manifest::nodes::{NodeRole, cluster_autoscaler, default_of};
+use crate::manifest::nodes::{NodePool, NodeRole, cluster_autoscaler, default_of};
 
 /// The times that people write, in seconds.
 const ROUND_SECONDS: [i64; 11] = [0, 5, 15, 30, 60, 120, 300, 600, 900, 1_800, 3_600];
 const HIGHER: [f64; 5] = [1.2, 1.5, 2.0, 4.0, 10.0];
 const LOWER: [f64; 5] = [0.9, 0.75, 0.5, 0.25, 0.0];
 /// The value in force where a path with this ending is not written.
-const DEFAULTS: [(&str, &str); 14] = [
+const DEFAULTS: [(&str, &str); 13] = [
     ("scaleDown.stabilizationWindowSeconds", "300"),
     ("scaleUp.stabilizationWindowSeconds", "0"),
     ("tolerance", "0.1"),
@@ -28,7 +28,6 @@ const DEFAULTS: [(&str, &str); 14] = [
     ("terminationGracePeriodSeconds", "30"),
     (".gracePeriod", "30s"),
     ("min_nodes", "0"),
-    ("disruption.consolidateAfter", "0s"),
     ("placement.resync", "10h"),
 ];
 
@@ -42,6 +41,11 @@ pub(crate) struct Assignment {
 impl Assignment {
     pub(crate) fn new(path: impl Into<String>, value: impl ToString) -> Self {
         Self { path: path.into(), value: value.to_string() }
+    }
+
+    /// Whether it sets a field of a manifest, and not a key of the scenario.
+    pub(crate) fn is_in_a_manifest(&self) -> bool {
+        split_kind(&self.path).is_some()
     }
 
     /// The value as a manifest must write it: in quotes, if the API wants a string.
@@ -89,10 +93,11 @@ impl Documents {
     }
 
     /// The scalar at a path, or the default that stands for it.
-    pub(crate) fn value_in_force(&self, path: &str) -> Option<&str> {
+    fn value_in_force(&self, path: &str) -> Option<&str> {
         let default = DEFAULTS.iter().find(|(ending, _)| path.ends_with(ending));
         self.value_at(path)
             .or(default.map(|(_, value)| *value))
+            .or_else(|| NodePool::default_at(path))
             .or_else(|| self.flag_in_force(path))
     }
 

@@ -44,7 +44,7 @@ impl Searcher<'_> {
     }
 
     /// The part of the warm-up in which no fault starts, if there is a warm-up.
-    pub(crate) fn warm_up_note(&self) -> Option<String> {
+    fn warm_up_note(&self) -> Option<String> {
         let spared = match &self.in_warm_up {
             Some(schedules) => Span::from_seconds(schedules.starts.start),
             None => self.plan.warm - Time::START,

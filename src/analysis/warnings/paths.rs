@@ -19,7 +19,7 @@ pub(super) fn of_gauge(plan: &Plan, gauge: GaugeId) -> MetricPaths {
 }
 
 pub(super) fn of_maximum(generation: &Generation) -> &'static str {
-    if generation.keda().is_some() { fixes::MAX } else { fixes::HPA_MAX }
+    fixes::maximum(generation.keda().is_some())
 }
 
 /// A fix that edits the HPA's `behavior` block, at the path `rest` within it.
@@ -32,6 +32,6 @@ pub(super) fn edit_behavior(
     if !generation.takes_behavior {
         return format!("move the HPA to `autoscaling/v2`, and there {words}").into();
     }
-    let block = if generation.keda().is_some() { fixes::KEDA_BEHAVIOR } else { "spec.behavior" };
+    let block = fixes::behavior(generation.keda().is_some());
     Fix::edit(words, [block, rest].concat().as_str(), value)
 }

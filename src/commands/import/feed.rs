@@ -81,7 +81,7 @@ impl<'a> Feed<'a> {
         let index = format!("{}|", self.metric.index);
         let own =
             |it: Selector| it.matching("triggerIndex", &index).matching("scalerIndex", &index);
-        let is_trigger = matches!(self.metric.origin, Origin::Trigger { .. });
+        let is_trigger = self.metric.is_trigger();
         target.of_keda(metric, self.object).into_iter().filter(|_| is_trigger).map(own).collect()
     }
 

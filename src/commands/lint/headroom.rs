@@ -23,7 +23,7 @@ pub(super) fn check(subject: &LintedAutoscaler, notes: &mut Notes) -> Result<()>
             let message = format!(
                 "The minimum and the maximum are both {pods}, so no load changes the count."
             );
-            let path = if is_keda { fixes::MAX } else { fixes::HPA_MAX };
+            let path = fixes::maximum(is_keda);
             let fix = Fix::edit("raise the maximum if it is meant to scale", path, Higher);
             let warning = Warning::new(WarningKind::CannotScaleUp, location, message, fix);
             notes.0.push(warning.note_if(true));

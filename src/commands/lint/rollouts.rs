@@ -9,8 +9,7 @@ use crate::control::hpa::{Settings, Target, Tolerance};
 use crate::control::rollout::{Allowances, Amount, Strategy, Update};
 use crate::diagnostic::{Fix, NewValue, Warning, WarningKind, counted, fixes, percent, spoken};
 use crate::manifest::{
-    Class, DEFAULT_GRACE_PERIOD, Metric, Object, Origin, StrategyFixes, read_strategy,
-    reads_a_queue,
+    DEFAULT_GRACE_PERIOD, Metric, Object, Origin, StrategyFixes, read_strategy, reads_a_queue,
 };
 
 /// The scale-down window below which a pod may well take longer to start.
@@ -32,8 +31,7 @@ pub(super) fn check(subject: &LintedAutoscaler, notes: &mut Notes) {
     let spec = workload.root().aside().get("spec");
     let strategy = spec.and_then(|spec| read_strategy(&spec, WorkloadKind::Deployment));
     let scales = subject.is_whole && autoscaler.min < autoscaler.max && !autoscaler.has_formula();
-    let is_deployment =
-        matches!(workload.class, Class::Workload(_)) && workload.kind == "Deployment";
+    let is_deployment = workload.is_workload() && workload.kind == "Deployment";
     let Some(strategy) = strategy.ok().filter(|_| scales && is_deployment) else { return };
     let (address, usual) = (workload.address(), Settings::default().tolerance);
     let written = autoscaler.behavior.as_ref().map(|it| (it.down.tolerance, it.up.tolerance));
@@ -123,7 +121,7 @@ impl Check<'_> {
             self.workload.title(),
             spoken(window.seconds())
         );
-        let behavior = if is_keda { fixes::KEDA_BEHAVIOR } else { "spec.behavior" };
+        let behavior = fixes::behavior(is_keda);
         let path = format!("{behavior}.scaleDown.stabilizationWindowSeconds");
         let words = "make the scale-down window longer than the start-up time";
         let fix = self.fixes.keep_every_pod().or(words, path.as_str(), NewValue::Higher);

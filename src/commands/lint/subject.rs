@@ -45,9 +45,8 @@ impl<'a> LintedAutoscaler<'a> {
         let mut readable = with_stand_ins(object, &refused);
         let is_unsimulated = object.unsimulated_formula().is_some();
         if is_unsimulated {
-            let at = &object.node.location;
-            let advanced = readable.node.entry("spec", at).entry("advanced", at);
-            *advanced.entry("scalingModifiers", at).entry("formula", at) = Node::from("0");
+            let formula = ["spec", "advanced", "scalingModifiers", "formula"];
+            *readable.node.entry_at(&formula, &object.node.location) = Node::from("0");
         }
         let mut autoscaler = Autoscaler::read(&readable, controllers, &mut notes.0)?;
         autoscaler.metrics.retain(|metric| refused.binary_search(&metric.index).is_err());
@@ -76,7 +75,7 @@ impl<'a> LintedAutoscaler<'a> {
     /// The number of triggers that KEDA reads itself, cron among them.
     pub(super) fn keda_triggers(&self) -> usize {
         let metrics = self.autoscaler.metrics.iter();
-        metrics.filter(|metric| matches!(metric.origin, Origin::Trigger { .. })).count()
+        metrics.filter(|metric| metric.is_trigger()).count()
     }
 
     /// Whether KEDA itself takes it below the HPA's minimum when no trigger is active.
@@ -86,8 +85,7 @@ impl<'a> LintedAutoscaler<'a> {
     }
 
     pub(super) fn reaches_zero(&self) -> bool {
-        let idle = self.autoscaler.keda.as_ref().and_then(|keda| keda.idle);
-        self.goes_idle() && idle.unwrap_or(0) == 0
+        self.goes_idle() && self.autoscaler.idles_at_zero()
     }
 }
 

@@ -240,6 +240,16 @@ pub(crate) fn minimum(is_keda: bool) -> &'static str {
     if is_keda { MIN } else { "spec.minReplicas" }
 }
 
+/// The path of the maximum of a ScaledObject, or else of an HPA.
+pub(crate) fn maximum(is_keda: bool) -> &'static str {
+    if is_keda { MAX } else { HPA_MAX }
+}
+
+/// The path of the `behavior` block of a ScaledObject, or else of an HPA.
+pub(crate) fn behavior(is_keda: bool) -> &'static str {
+    if is_keda { KEDA_BEHAVIOR } else { "spec.behavior" }
+}
+
 /// The fix for a NodePool whose `values` at this path allow only spot.
 pub(crate) fn allow_on_demand(path: &str) -> Fix {
     Fix::edit(

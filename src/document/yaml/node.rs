@@ -86,6 +86,11 @@ impl Node {
         entries.iter().rfind(|(other, _)| other == key).map(|(_, node)| node)
     }
 
+    /// The value at the end of a chain of keys.
+    pub(crate) fn descendant(&self, keys: &[&str]) -> Option<&Self> {
+        keys.iter().try_fold(self, |node, key| node.child(key))
+    }
+
     /// The value under `key`, added as null at `location` if absent. A non-map first becomes a map.
     pub(crate) fn entry(&mut self, key: &str, location: &Location) -> &mut Self {
         if !matches!(self.value, Value::Map(_)) {
@@ -97,6 +102,11 @@ impl Node {
             entries.len() - 1
         });
         &mut entries[index].1
+    }
+
+    /// The value at the end of a chain of keys, each added as by [`Self::entry`].
+    pub(crate) fn entry_at(&mut self, keys: &[&str], location: &Location) -> &mut Self {
+        keys.iter().fold(self, |node, key| node.entry(key, location))
     }
 
     /// Applies a JSON merge patch (RFC 7386). A removed key stays as null, which reads as absent.

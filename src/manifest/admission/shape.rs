@@ -86,7 +86,7 @@ impl Scalar {
         match (self, field.scalar()) {
             (Self::Text, _) => is_text(field),
             (Self::Boolean, _) => field.api_boolean().map(drop),
-            (Self::Int32, _) => field.api_integer(i32::MIN.into()..=i32::MAX.into()).map(drop),
+            (Self::Int32, _) => field.api_int32().map(drop),
             (Self::Int64, _) | (Self::Port, Some((_, ScalarKind::Number(_)))) => {
                 field.api_integer(i64::MIN..=i64::MAX).map(drop)
             }

@@ -45,9 +45,7 @@ pub(crate) struct Argument<'a> {
 
 /// The index of the container that runs the Cluster Autoscaler, with that container.
 pub(super) fn container_in(deployment: &Node) -> Option<(usize, &Node)> {
-    let Value::List(containers) =
-        &CONTAINERS.iter().try_fold(deployment, |node, key| node.child(key))?.value
-    else {
+    let Value::List(containers) = &deployment.descendant(&CONTAINERS)?.value else {
         return None;
     };
     containers.iter().enumerate().find(|(_, container)| is_run_by(container))
@@ -104,7 +102,7 @@ pub(crate) fn set_flag(deployment: &mut Node, flag: &str, value: &str, at: &Loca
     } else {
         "command"
     };
-    let containers = CONTAINERS.iter().fold(deployment, |node, key| node.entry(key, at));
+    let containers = deployment.entry_at(&CONTAINERS, at);
     let Value::List(containers) = &mut containers.value else { return };
     let list = containers[index].entry(list, at);
     let mut items =

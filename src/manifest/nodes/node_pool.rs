@@ -10,7 +10,7 @@ use crate::control::cron::Schedule;
 use crate::control::node::karpenter::{self, Budget, Cause, InstanceTypes, Limits};
 use crate::control::node::{Capacities, Offering, Offerings};
 use crate::control::rollout::Amount;
-use crate::diagnostic::{Result, Warning, WarningKind, abridged, listed};
+use crate::diagnostic::{Result, Warning, WarningKind, abridged, fixes, listed};
 use crate::document::Field;
 use crate::manifest::Object;
 use crate::manifest::selector::{Labels, read_labels};
@@ -26,6 +26,8 @@ const COMPUTE_TYPE: &str = "eks.amazonaws.com/compute-type";
 /// The beginnings of the labels in those domains that Karpenter gives to no node by itself.
 const FOREIGN: [&str; 4] =
     ["eks.amazonaws.com/nodegroup", "eks.amazonaws.com/capacityType", COMPUTE_TYPE, "node-role."];
+/// The nodes that a budget allows if it does not say, as does a NodePool with no budget.
+const DEFAULT_BUDGET: Amount = Amount::Percent(10);
 const DEFAULT_EXPIRY: Span = Span::from_days(30);
 const SHORTHANDS: [(&str, &str); 7] = [
     ("@yearly", "0 0 1 1 *"),
@@ -61,7 +63,7 @@ impl NodePool {
                 ("Balanced", false),
             ];
             let default_budget =
-                Budget { nodes: Amount::Percent(10), reasons: Vec::new(), window: None };
+                Budget { nodes: DEFAULT_BUDGET, reasons: Vec::new(), window: None };
             let spec = karpenter::NodePool {
                 weight: spec.optional("weight", |it| it.api_integer(1..=100))?.unwrap_or(0) as u32,
                 limits: read_limits(&spec.get("limits")?)?,
@@ -96,6 +98,14 @@ impl NodePool {
                 taints: Taint::read_all(&template.get("taints")?)?,
             })
         })
+    }
+
+    /// The default of the field at the end of `path`, as a manifest would spell it, for the fields
+    /// that are tuned.
+    pub(crate) fn default_at(path: &str) -> Option<&'static str> {
+        let defaults =
+            [(fixes::CONSOLIDATE_AFTER, "0s"), ("spec.disruption.budgets[0].nodes", "10%")];
+        defaults.into_iter().find(|(ending, _)| path.ends_with(ending)).map(|(_, value)| value)
     }
 
     /// Whether a NodePool is of `karpenter.sh/v1`, whose rules are simulated.
@@ -286,7 +296,7 @@ fn read_budget(field: &Field) -> Result<Budget> {
         (schedule, duration) => schedule.zip(duration),
     };
     let reasons = field.get("reasons")?.each(|reason| reason.choice(&Cause::named()))?;
-    Ok(Budget { nodes: nodes.unwrap_or(Amount::Percent(10)), reasons, window })
+    Ok(Budget { nodes: nodes.unwrap_or(DEFAULT_BUDGET), reasons, window })
 }
 
 fn read_schedule(field: &Field) -> Result<Schedule> {

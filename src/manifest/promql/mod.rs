@@ -15,7 +15,7 @@ mod waking;
 use promql_parser::parser::token::{T_LAND, T_LUNLESS};
 use promql_parser::parser::{BinaryExpr, Expr, VectorSelector};
 
-use super::metric::{Metric, Origin};
+use super::metric::Metric;
 use super::object::Object;
 use crate::document::Field;
 pub(crate) use exporter::FromPods;
@@ -54,7 +54,7 @@ impl<'a> Query<'a> {
 /// Where one of `owner`'s metrics has its PromQL. A `predictkube` trigger has some too, and scales
 /// on a forecast, of which that says nothing.
 pub(crate) fn field_of<'a>(metric: &Metric, owner: &'a Object) -> Option<Field<'a>> {
-    if metric.kind != "prometheus" || !matches!(metric.origin, Origin::Trigger { .. }) {
+    if metric.kind != "prometheus" || !metric.is_trigger() {
         return None;
     }
     metric.metadata(owner)?.get("query").ok()

@@ -57,8 +57,7 @@ impl Query<'_> {
 
     /// Whether the series go missing each time that `owner` scales to zero, with no outage at all.
     pub(crate) fn loses_data_at_zero(&self, owner: &Object, manifest: &Autoscaler) -> bool {
-        let keda = manifest.keda.as_ref().filter(|_| manifest.jobs.is_none());
-        let reaches_zero = keda.is_some_and(|it| it.goes_idle() && it.idle.unwrap_or(0) == 0);
+        let reaches_zero = manifest.idles_at_zero() && manifest.jobs.is_none();
         let is_own = |target: ScaleTarget| self.needs_pods_of(&target.name.name).is_some();
         reaches_zero && ScaleTarget::read(owner).is_ok_and(is_own)
     }

@@ -58,17 +58,13 @@ impl Resource {
 
     /// The scalar at the end of a chain of keys.
     pub(super) fn text(&self, keys: &[&str]) -> Option<&str> {
-        Some(
-            Field::manifest(keys.iter().try_fold(&self.node, |node, key| node.child(key))?)
-                .scalar()?
-                .0,
-        )
+        Some(Field::manifest(self.node.descendant(keys)?).scalar()?.0)
     }
 
     /// Writes a value, and leaves it at the line where its key was.
     pub(super) fn set(&mut self, keys: &[&str], value: Value) {
         let at = self.node.location.clone();
-        keys.iter().fold(&mut self.node, |node, key| node.entry(key, &at)).value = value;
+        self.node.entry_at(keys, &at).value = value;
     }
 
     /// Notes a name or a namespace that a patch has written.

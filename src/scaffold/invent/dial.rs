@@ -44,7 +44,7 @@ pub(super) fn steer(mut tree: Node, dial: &Dial, points: &[(Time, f64)], end: Ti
     let runs_jobs =
         tree.entry("workloads", &nowhere).entry(&dial.workload, &nowhere).has_key("jobDuration");
     let mut set = |keys: &[&str], value: Node| {
-        *keys.iter().fold(&mut tree, |node, key| node.entry(key, &nowhere)) = value;
+        *tree.entry_at(keys, &nowhere) = value;
     };
     set(&["duration"], end.into());
     if !runs_jobs {

@@ -6,11 +6,10 @@ use super::{Brief, InventedScenario, Moment, minute};
 use crate::base::Time;
 use crate::diagnostic::counted;
 use crate::document::yaml::{Node, map};
-use crate::manifest::placement_rule::Needs;
+use crate::manifest::placement_rule::{BUILT_IN, Needs};
 use crate::scaffold::survey::Scalable;
 
 const MOST_CLUSTERS: u32 = 26;
-const BUILT_IN_ADVISORS: [&str; 2] = ["alphabet", "veto"];
 
 /// The clusters, deployers and advisors that all the rules of a scenario share.
 #[derive(Default)]
@@ -57,9 +56,8 @@ impl InventedScenario {
             ),
             _ => self.fleet.deployers.extend(deployers.iter().cloned()),
         }
-        for advisor in
-            needs.advisors.iter().filter(|name| !BUILT_IN_ADVISORS.contains(&name.as_str()))
-        {
+        let is_built_in = |name: &str| BUILT_IN.iter().any(|(known, _)| *known == name);
+        for advisor in needs.advisors.iter().filter(|name| !is_built_in(name)) {
             self.fleet.advisors.insert(advisor.clone());
             let sentence =
                 format!("The advisor `{advisor}` recommends every cluster, within a second.");

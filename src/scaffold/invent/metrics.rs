@@ -7,7 +7,7 @@ use super::window::Followed;
 use super::{InventedScenario, RAMP};
 use crate::base::Span;
 use crate::control::hpa::Target;
-use crate::control::keda::{Activation, Aggregation, MeasuresQuery, Modifiers, Scaler};
+use crate::control::keda::{Activation, Aggregation, MeasuresQuery, Scaler};
 use crate::diagnostic::{grouped, significant};
 use crate::document::yaml::{Node, map};
 use crate::manifest::{Autoscaler, Metric, Origin};
@@ -64,7 +64,7 @@ impl InventedScenario {
             };
             self.sections.signals.push((name.clone(), signal));
 
-            let target = modifiers(sizer).map_or(sized.target, |modifiers| modifiers.target);
+            let target = sizer.modifiers().map_or(sized.target, |modifiers| modifiers.target);
             let is_averaged = follows_load && matches!(target, Target::Value(_));
             let has_namesake =
                 metrics.iter().filter(|(other, _)| other.label() == metric.label()).count() > 1;
@@ -152,7 +152,7 @@ fn levels(load: &Load, manifest: &Autoscaler) -> (BTreeMap<usize, Level>, Option
         (metric.index, Level { value: value * load.share(&metric.kind), follows_load: true })
     };
     let mut levels: BTreeMap<usize, Level> = manifest.metrics.iter().rev().map(alone).collect();
-    let Some(modifiers) = modifiers(manifest) else { return (levels, None) };
+    let Some(modifiers) = manifest.modifiers() else { return (levels, None) };
     let usual = usual_values(manifest);
     let share = if load.dominant == Some(METRICS_SERVER) { 0.5 } else { 1.0 };
     let goal = (modifiers.target.amount().as_f64() * load.peak * JUST_UNDER)
@@ -169,7 +169,7 @@ fn levels(load: &Load, manifest: &Autoscaler) -> (BTreeMap<usize, Level>, Option
         rising.for_each(|level| level.value *= HEADROOM);
         Some(solved)
     });
-    let triggers = manifest.metrics.iter().filter(|metric| is_trigger(metric));
+    let triggers = manifest.metrics.iter().filter(|metric| metric.is_trigger());
     levels.extend(triggers.map(|metric| metric.index).zip(solved.into_iter().flatten()));
     (levels, caveat)
 }
@@ -178,16 +178,12 @@ fn levels(load: &Load, manifest: &Autoscaler) -> (BTreeMap<usize, Level>, Option
 /// has none, since its window is not tried.
 pub(crate) fn formula_ceiling(manifest: &Autoscaler) -> Option<f64> {
     let usual = Some(usual_values(manifest)).filter(|usual| !usual.contains(&0.0))?;
-    formula::highest(modifiers(manifest)?, &usual)
-}
-
-fn modifiers(manifest: &Autoscaler) -> Option<&Modifiers> {
-    manifest.keda.as_ref()?.modifiers.as_ref()
+    formula::highest(manifest.modifiers()?, &usual)
 }
 
 /// The values of the triggers from which a formula is solved.
 fn usual_values(manifest: &Autoscaler) -> Vec<f64> {
-    let triggers = manifest.metrics.iter().filter(|metric| is_trigger(metric));
+    let triggers = manifest.metrics.iter().filter(|metric| metric.is_trigger());
     triggers.map(|metric| if needs_source(metric) { per_pod(metric) } else { 0.0 }).collect()
 }
 
@@ -219,10 +215,6 @@ fn backend(metric: &Metric) -> Option<&str> {
         Origin::Trigger { scaler: Scaler::Cron { .. }, .. } => None,
         _ => Some(&metric.kind),
     }
-}
-
-pub(super) fn is_trigger(metric: &Metric) -> bool {
-    matches!(metric.origin, Origin::Trigger { .. })
 }
 
 pub(super) fn needs_source(metric: &Metric) -> bool {

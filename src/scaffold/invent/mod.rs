@@ -99,6 +99,12 @@ pub(crate) fn common_assumptions(
     sentences
 }
 
+/// A scenario's `controllers.kubernetes`.
+pub(crate) fn kubernetes_block(kubernetes: Kubernetes) -> Node {
+    let gates = kubernetes.gates.settings().map(|(gate, is_on)| (gate.name(), Node::plain(is_on)));
+    map! {version: kubernetes.version().to_string(), featureGates: Node::map(gates).non_empty()}
+}
+
 pub(crate) fn minute(number: i64) -> Time {
     Time::after(MINUTE.times(number))
 }
@@ -209,10 +215,7 @@ impl InventedScenario {
     }
 
     fn controllers(&self) -> Option<Node> {
-        let kubernetes = self.kubernetes.map(|own| {
-            let gates = own.gates.settings().map(|(gate, is_on)| (gate.name(), Node::plain(is_on)));
-            map! {version: own.version().to_string(), featureGates: Node::map(gates).non_empty()}
-        });
+        let kubernetes = self.kubernetes.map(kubernetes_block);
         let keda = self.keda.map(|keda| map! {version: keda.to_string()});
         let [cluster_autoscaler, karpenter] = [self.has_cluster_autoscaler, self.has_karpenter]
             .map(|is_on| is_on.then(|| Node::map(Vec::<(String, Node)>::new())));

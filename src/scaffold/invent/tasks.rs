@@ -25,10 +25,7 @@ impl InventedScenario {
         let nowhere = tree.location.clone();
         *tree.entry("signals", &nowhere).entry(&tasks, &nowhere) =
             map! {base: load, scale: per_load};
-        *tree
-            .entry("workloads", &nowhere)
-            .entry(&dial.workload, &nowhere)
-            .entry("serves", &nowhere) = serves;
+        *tree.entry_at(&["workloads", &dial.workload, "serves"], &nowhere) = serves;
         tree
     }
 }

@@ -4,7 +4,7 @@
 use jiff::SignedDuration;
 
 use super::dial::{Dial, Driver};
-use super::metrics::{HEADROOM, Load, backends, is_trigger, metrics, needs_source};
+use super::metrics::{HEADROOM, Load, backends, metrics, needs_source};
 use super::usage::Capacity;
 use super::{Brief, InventedScenario, MINUTE, Moment, RAMP, minute};
 use crate::base::Span;
@@ -45,10 +45,10 @@ pub(super) fn fault_length(scaled: &ScaledWorkload) -> Span {
 /// The load before the rise, and at the peak.
 fn range(manifest: &Autoscaler) -> (u32, u32) {
     // The HPA undoes any idle count but 0.
-    let sleeps = manifest.keda.as_ref().is_some_and(|keda| keda.idle.unwrap_or(keda.min) == 0);
+    let sleeps = manifest.idles_at_zero();
     let (floor, least, most) = match manifest.jobs {
         Some(jobs) => (0, 0, jobs.room.max(1)),
-        None if sleeps && manifest.metrics.iter().any(is_trigger) => {
+        None if sleeps && manifest.metrics.iter().any(|it| it.is_trigger()) => {
             (0, manifest.min, manifest.max)
         }
         None => (manifest.min, manifest.min, manifest.max),

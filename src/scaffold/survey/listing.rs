@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::{Scalable, Survey};
-use crate::document::Directory;
 use crate::document::yaml::Node;
+use crate::document::{Directory, files};
 use crate::manifest::nodes::{DisruptionBudget, NodeRole};
 use crate::manifest::{Class, Manifests, Object, Workload};
 use crate::scenario::export::{relative, standalone};
@@ -14,9 +14,7 @@ use crate::scenario::export::{relative, standalone};
 fn files_of(objects: &[Object]) -> BTreeMap<String, Vec<Object>> {
     let names: BTreeSet<&str> = objects.iter().map(file_of).collect();
     let read = |name: &str| {
-        // A pipe can't be read twice, and a name like `/dev/stdin` means nothing to a later run.
-        let path =
-            Some(PathBuf::from(name)).filter(|path| path.is_file() && !path.starts_with("/dev"))?;
+        let path = Some(PathBuf::from(name)).filter(|path| files::can_be_read_again(path))?;
         Some((name.to_owned(), Manifests::read(&[path]).ok()??.objects))
     };
     names.into_iter().filter_map(read).collect()

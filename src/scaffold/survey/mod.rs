@@ -155,9 +155,7 @@ impl Survey {
     /// Whether the manifests hold the workload that a scenario would know by `name`.
     pub(crate) fn has_workload(&self, name: &str) -> bool {
         let name = Name::parse(name);
-        let is_it = |object: &Object| {
-            matches!(object.class, Class::Workload(_)) && object.name.may_mean(&name)
-        };
+        let is_it = |object: &Object| object.is_workload() && object.name.may_mean(&name);
         self.objects.iter().any(is_it)
     }
 

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::{Kind, Scalable, Survey};
 use crate::base::limits;
-use crate::control::WorkloadKind;
 use crate::control::node::cluster_autoscaler::Flags;
 use crate::control::node::escalator::Config;
 use crate::diagnostic::{Result, WarningKind};
@@ -76,10 +75,8 @@ impl Survey {
     /// that nothing scales, the DaemonSets, and the node classes.
     pub(crate) fn fill_nodes(&mut self) {
         let is_tenant = |object: &Object| match object.class {
-            Class::Workload(kind) => {
-                kind != WorkloadKind::Job
-                    && object.owners.is_empty()
-                    && !object.scales_nodes()
+            Class::Workload(_) => {
+                object.keeps_pods_running()
                     && Workload::read(object, &mut Vec::new()).is_ok()
                     && Constraints::read(object).is_ok()
             }

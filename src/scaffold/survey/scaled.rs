@@ -11,8 +11,8 @@ use crate::diagnostic::{Result, Warning};
 use crate::document::{Directory, Name};
 use crate::manifest::promql::{self, Query, Timing};
 use crate::manifest::{
-    Autoscaler, Class, LimitRanges, Meaning, Metric, Object, Origin, PodTemplate, ScaleTarget,
-    Workload, reads_a_queue,
+    Autoscaler, LimitRanges, Meaning, Metric, Object, Origin, PodTemplate, ScaleTarget, Workload,
+    reads_a_queue,
 };
 use crate::plan::{Controllers, Resource};
 
@@ -85,7 +85,7 @@ pub(super) fn gather(
 ) -> (Vec<Scalable>, Vec<Skipped>) {
     let (mut scalables, mut skipped) = (Vec::new(), Vec::new());
     let targets = find_targets(objects, &mut skipped);
-    let workloads = objects.iter().filter(|object| matches!(object.class, Class::Workload(_)));
+    let workloads = objects.iter().filter(|object| object.is_workload());
     let workloads =
         workloads.map(|object| &object.name).chain(targets.iter().map(|target| &target.name));
     let autoscalers = targets.iter().flat_map(|target| &target.autoscalers);

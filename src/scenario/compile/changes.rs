@@ -136,10 +136,7 @@ impl Scope<'_, '_> {
         let (before, group) = (object.node.clone(), self.groups.find(&object.name.name)?);
         apply(change, &mut object.node)?;
         let revised = revised_node_pool(object, &before, change, warnings);
-        self.node_pools.push((
-            group,
-            revised.map_err(|it| it.within(format_args!("after `{}`", change.path())))?,
-        ));
+        self.node_pools.push((group, revised.map_err(|error| after(change, error))?));
         Ok(vec![Action::PatchNodePool(group)])
     }
 
@@ -157,9 +154,7 @@ impl Scope<'_, '_> {
         let has_new_spec =
             !object.root().get("spec")?.means_the_same_as(&Field::root(&before).get("spec")?);
         if has_new_spec {
-            self.rules
-                .revise(rule, object, warnings)
-                .map_err(|error| error.within(format_args!("after `{}`", change.path())))?;
+            self.rules.revise(rule, object, warnings).map_err(|error| after(change, error))?;
         }
         if object.node.means_the_same_as(&before) {
             return Ok(Vec::new());
@@ -177,8 +172,8 @@ impl Scope<'_, '_> {
         let object = &mut self.objects[self.targets.autoscalers[id].object];
         let before = ScaleTarget::read(object)?;
         apply(change, &mut object.node)?;
-        let after = ScaleTarget::read(object)?;
-        if after.name != before.name || !after.kind.eq_ignore_ascii_case(&before.kind) {
+        let now = ScaleTarget::read(object)?;
+        if now.name != before.name || !now.kind.eq_ignore_ascii_case(&before.kind) {
             let path = change.path();
             let problem = format!("`{path}` changes `spec.scaleTargetRef`, which is not simulated");
             let fix = "use one autoscaler for each workload, and pause the one that is out of use";
@@ -196,8 +191,7 @@ impl Scope<'_, '_> {
                 warnings.push(change.warning(WarningKind::NotModelled, message, fix));
             }
         }
-        self.revise(id, at, warnings)
-            .map_err(|error| error.within(format_args!("after `{}`", change.path())))
+        self.revise(id, at, warnings).map_err(|error| after(change, error))
     }
 
     fn revise(
@@ -273,6 +267,11 @@ impl Scope<'_, '_> {
         }
         Ok(actions)
     }
+}
+
+/// The error of an object that was accepted until `change` was made.
+fn after(change: &Field, error: Error) -> Error {
+    error.within(format_args!("after `{}`", change.path()))
 }
 
 /// Applies a change's `patch`, then its `set`.

@@ -2,10 +2,10 @@
 
 use crate::base::{Named, Span};
 use crate::control::hpa::Settings;
-use crate::control::keda::Version;
-use crate::control::kubernetes::{self, FeatureGates, Gate, Kubernetes};
+use crate::control::kubernetes::{FeatureGates, Gate, Kubernetes};
 use crate::diagnostic::Result;
 use crate::document::Field;
+use crate::manifest::versions;
 use crate::plan::Controllers;
 use crate::scenario::schema::keys_of;
 
@@ -28,7 +28,7 @@ pub(super) fn read(field: &Field) -> Result<Controllers> {
         shifts_phases: field.choice_at("phases", &phases)?.unwrap_or(false),
         scan_interval: period("escalator", "scanInterval", scan_interval)?,
         resync: period("placement", "resync", resync)?,
-        keda: keda.optional("version", read_version)?.unwrap_or(latest),
+        keda: keda.optional("version", versions::read_keda)?.unwrap_or(latest),
         kubernetes,
         hpa: read_hpa(&hpa, Settings { records_scaling_to_zero, ..defaults })?,
     })
@@ -36,15 +36,12 @@ pub(super) fn read(field: &Field) -> Result<Controllers> {
 
 fn read_kubernetes(field: &Field) -> Result<Kubernetes> {
     field.only(keys_of("kubernetes"))?;
-    let named_version = field.optional("version", |version| {
-        let what = "a Kubernetes version that is known";
-        version.parsed(what, kubernetes::Version::CHOICE, |text| text.parse().ok())
-    })?;
+    let named_version = field.optional("version", versions::read_kubernetes)?;
     let (settings, known) = (field.get("featureGates")?, Gate::named());
     settings.only(&known.iter().map(|(name, _)| *name).collect::<Vec<_>>())?;
     let mut gates = FeatureGates::DEFAULTS;
     for (name, gate) in known {
-        if let Some(on) = settings.choice_at(name, &[("true", true), ("false", false)])? {
+        if let Some(on) = settings.optional(name, Field::boolean)? {
             gates.set(gate, on);
         }
     }
@@ -63,8 +60,4 @@ fn read_hpa(flags: &Field, defaults: Settings) -> Result<Settings> {
         downscale_stabilization: stabilization.unwrap_or(defaults.downscale_stabilization),
         ..defaults
     })
-}
-
-fn read_version(field: &Field) -> Result<Version> {
-    field.parsed("a KEDA version that is simulated", Version::CHOICE, Version::simulated)
 }

@@ -110,7 +110,7 @@ pub(super) fn woken_by_its_own_pods(
     owner: &Object,
     is_fed_from_outside: impl Fn(&Field) -> bool,
 ) -> Option<Warning> {
-    let keda = manifest.keda.as_ref().filter(|it| it.goes_idle() && it.idle.unwrap_or(0) == 0)?;
+    let keda = manifest.keda.as_ref().filter(|_| manifest.idles_at_zero())?;
     let workload = ScaleTarget::read(owner).ok().filter(|_| manifest.jobs.is_none())?.name.name;
     let mut stuck = Vec::new();
     for metric in &manifest.metrics {

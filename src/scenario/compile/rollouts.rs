@@ -17,7 +17,7 @@ const OWN_KEYS: [&str; 2] = ["startup", "neverReady"];
 
 /// Whether an item of `changes` that names a workload starts a rollout.
 pub(super) fn is_rollout(change: &Field) -> Result<bool> {
-    let is_rollout = change.optional("rollout", flag)?.unwrap_or(false);
+    let is_rollout = change.optional("rollout", Field::boolean)?.unwrap_or(false);
     for key in OWN_KEYS.into_iter().filter(|_| !is_rollout) {
         change
             .get(key)?
@@ -54,7 +54,7 @@ pub(super) fn prepare(
 }
 
 pub(super) fn read(change: &Field, id: WorkloadId, workload: &mut Workload) -> Result<Action> {
-    let is_never_ready = change.optional("neverReady", flag)?.unwrap_or(false);
+    let is_never_ready = change.optional("neverReady", Field::boolean)?.unwrap_or(false);
     let startup = change.optional("startup", delays::read)?;
     workload.lifecycle.revisions.push(Revision { startup, is_never_ready });
     Ok(Action::RollOut { workload: id, replicas: change.optional("replicas", Field::count)? })
@@ -70,8 +70,4 @@ pub(super) fn strategy_of(
         Some(object) => read_strategy(&object.root().get("spec")?, kind),
         None => read_strategy(&Field::root(&Node::null(near.location())), kind),
     }
-}
-
-fn flag(field: &Field) -> Result<bool> {
-    field.choice(&[("true", true), ("false", false)])
 }

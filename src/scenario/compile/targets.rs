@@ -127,7 +127,7 @@ impl<'o, 'a> Draft<'o, 'a> {
         let is_of_kind = |index: &usize| self.objects[*index].kind.eq_ignore_ascii_case(&kind);
         let object = namesakes.iter().copied().find(is_of_kind);
         let mut others = namesakes.iter().map(|index| &self.objects[*index]);
-        let other = others.find(|object| matches!(object.class, Class::Workload(_)));
+        let other = others.find(|object| object.is_workload());
         if let Some(other) =
             other.filter(|_| object.is_none() && WorkloadKind::built_in(&kind).is_some())
         {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use crate::document::files;
 use crate::document::yaml::Node;
 use crate::manifest::{Manifests, Object};
 use crate::scenario::Documents;
@@ -34,8 +35,7 @@ impl Documents {
 
     /// A file's whole path and its objects, unless listing it would bring in others that count.
     fn listable(&self, file: &str) -> Option<(PathBuf, Vec<Object>)> {
-        // A pipe can't be read twice, and a name like `/dev/stdin` means nothing to a later run.
-        let path = Some(Path::new(file)).filter(|path| path.is_file() && !path.starts_with("/dev"));
+        let path = Some(Path::new(file)).filter(|path| files::can_be_read_again(path));
         let path = std::path::absolute(path?).ok()?;
         let objects = Manifests::read(std::slice::from_ref(&path)).ok()??.objects;
         let fits = |object: &Object| match self.objects.iter().find(|it| are_namesakes(it, object))

@@ -135,9 +135,9 @@ impl<'a> Selection<'a> {
             among(&old.name, &|each| (each.kind == old.kind).then(|| each.name.clone()))?;
         match (namesake, target(old), old.class) {
             (None, Some(scaled), _) => among(&scaled, &target),
-            (None, _, Class::Workload(_)) => among(&old.name, &|each| {
-                matches!(each.class, Class::Workload(_)).then(|| each.name.clone())
-            }),
+            (None, _, Class::Workload(_)) => {
+                among(&old.name, &|each| each.is_workload().then(|| each.name.clone()))
+            }
             _ => Ok(namesake),
         }
     }

@@ -134,8 +134,7 @@ impl Review<'_> {
         let mut changes = Vec::new();
         for &(new, is_simulated) in &self.new.objects {
             let likeness = |(old, was_simulated): &(&Object, bool)| {
-                let are_workloads =
-                    [*old, new].iter().all(|it| matches!(it.class, Class::Workload(_)));
+                let are_workloads = [*old, new].iter().all(|it| it.is_workload());
                 let is_beside = old.name.may_mean(&new.name);
                 let are_simulated = is_simulated && *was_simulated;
                 let is_twin = old.name.name == new.name.name

@@ -158,8 +158,7 @@ impl Inquiry<'_> {
         let is_steady = around
             .into_iter()
             .all(|row| (self.simulated(row) - from).abs() <= self.overlay.allowed.replicas);
-        let is_off = to == 0.0
-            && self.manifest().keda.as_ref().is_none_or(|it| it.idle.unwrap_or(it.min) > 0);
+        let is_off = to == 0.0 && !self.manifest().idles_at_zero();
         let is_undone = self.spell.end < self.counts.desired.len()
             && self.spell.end - self.first <= 2 * AFTERMATH;
         (is_steady && is_undone && !self.is_closed_loop() || is_off).then(|| {

@@ -7,11 +7,13 @@ use crate::base::Named;
 use crate::commands::import::calibrate::Marked;
 use crate::commands::import::history::samples::time_of;
 use crate::commands::import::history::{Samples, Target, Trace};
+use crate::control::kubernetes::Kubernetes;
 use crate::control::{keda, kubernetes};
 use crate::diagnostic::{rounded, significant};
 use crate::document::yaml::{Node, Style, comment, map};
 use crate::report::{File, csv_text};
 use crate::scaffold::Survey;
+use crate::scaffold::invent::kubernetes_block;
 use crate::telemetry::prometheus::Grid;
 
 pub(crate) const FILE: &str = "scenario.yaml";
@@ -64,14 +66,9 @@ impl Scenario<'_> {
             .keda
             .clone()
             .map(|it| Entry::marked("keda", it.map(|version| map! {version: version.to_string()})));
-        let gates = self
-            .survey
-            .given
-            .kubernetes
-            .gates
-            .settings()
-            .map(|(gate, is_on)| (gate.name(), Node::plain(is_on)));
-        let kubernetes = self.kubernetes.clone().map(|version| map! {version: version.to_string(), featureGates: Node::map(gates).non_empty()});
+        let gates = self.survey.given.kubernetes.gates;
+        let kubernetes =
+            self.kubernetes.clone().map(|it| kubernetes_block(Kubernetes::new(it, gates)));
         Entry::block(
             "controllers",
             keda.into_iter().chain([Entry::marked("kubernetes", kubernetes)]).collect(),

@@ -29,8 +29,7 @@ pub(super) fn check(cluster: &Cluster) -> Vec<Found> {
 impl Check<'_> {
     /// The place of a field, or of the nearest one above it that is written.
     fn at(&self, path: &[&str]) -> &Location {
-        let below =
-            |length| path[..length].iter().try_fold(&self.object.node, |node, key| node.child(key));
+        let below = |length| self.object.node.descendant(&path[..length]);
         &(0..=path.len()).rev().find_map(below).unwrap_or(&self.object.node).location
     }
 

@@ -4,10 +4,9 @@ use std::ops::RangeInclusive;
 
 use crate::base::Resources;
 use crate::commands::lint::owners::Owners;
-use crate::control::WorkloadKind;
 use crate::diagnostic::{Fix, Location, fixes};
 use crate::manifest::nodes::{Constraints, NodePool};
-use crate::manifest::{Autoscaler, Class, Object, Workload};
+use crate::manifest::{Autoscaler, Object, Workload};
 use crate::plan::Controllers;
 
 pub(super) struct Tenant<'a> {
@@ -36,8 +35,7 @@ impl<'a> Tenant<'a> {
         controllers: &Controllers,
     ) -> Option<Self> {
         let object = &owners.objects[index];
-        let lasts = matches!(object.class, Class::Workload(kind) if kind != WorkloadKind::Job);
-        if !lasts || object.scales_nodes() || !object.owners.is_empty() {
+        if !object.keeps_pods_running() {
             return None;
         }
         let constraints = Constraints::read(object).ok()??;

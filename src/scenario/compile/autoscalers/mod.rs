@@ -98,8 +98,7 @@ impl<'a> Autoscalers<'a> {
             let is_from_outside = |query: &Field| self.feeds.follows_from_outside(query);
             warnings.extend(queries::woken_by_its_own_pods(&manifest, object, is_from_outside));
         }
-        let modifiers = manifest.keda.as_ref().and_then(|keda| keda.modifiers.as_ref());
-        let formula = modifiers.zip(manifest.modifiers_location.as_ref());
+        let formula = manifest.modifiers().zip(manifest.modifiers_location.as_ref());
         let composite = formula.map(|(modifiers, location)| {
             let gauge = self.gauge(id, "formula", GaugeOrigin::Computed, location, &mut parts);
             parts.add_metric(modifiers.target, gauge, MetricRoute::Keda(0));

@@ -150,7 +150,7 @@ impl Groups {
 fn read_rules(name: &Name, entry: &Field, manifest: Option<&Constraints>) -> Result<PodRules> {
     let annotations = entry.get("annotations")?;
     annotations.only(keys_of("annotations"))?;
-    let stated = |key| annotations.choice_at(key, &[("true", true), ("false", false)]);
+    let stated = |key| annotations.optional(key, Field::boolean);
     let mut labels = manifest
         .map_or_else(|| [("app".to_owned(), name.name.clone())].into(), |it| it.labels.clone());
     labels.extend(read_labels(&entry.get("labels")?)?);
