@@ -30,7 +30,7 @@ use report::Report;
 use crate::batch::Progress;
 use crate::control::kubernetes::Kubernetes;
 use crate::diagnostic::{Error, Result};
-use crate::report::Stems;
+use crate::report::{File, Stems};
 use crate::repository::Variant;
 use crate::scaffold::{Given, Skipped, Survey};
 use crate::telemetry::prometheus::{Grid, Prometheus};
@@ -110,18 +110,21 @@ impl Import<'_> {
                 .filter(|_| kubernetes.is_some())
                 .unwrap_or_else(|| Basis::Assumed.mark(version, "the newest")),
         };
-        let (mut imported, mut names) = (Vec::new(), Stems::default());
+        let (mut imported, mut traces, mut names) = (Vec::new(), Vec::new(), Stems::default());
         for target in &targets {
             let own = self.asking(scenario.grid, |archive| {
                 Imported::of(archive, target, (&scenario, &request.hints), &mut names)
             })?;
-            imported.extend(self.unless_skipped(target, own));
+            if let Some((own, files)) = self.unless_skipped(target, own) {
+                imported.push(own);
+                traces.extend(files);
+            }
         }
         if imported.is_empty() {
             return Err(self.remarks.failure());
         }
         self.remarks.cautions.extend(imported.iter().flat_map(|it| it.draft.cautions.clone()));
-        Report::of(&scenario, &imported, &self.remarks, request.folder)
+        Report::of(&scenario, &imported, traces, &self.remarks, request.folder)
     }
 
     /// The targets that run in one place, each with its namespace.
@@ -194,20 +197,23 @@ impl Import<'_> {
 }
 
 impl<'a> Imported<'a> {
-    /// The inner error says why this workload is left out, and the outer that the server failed.
+    /// Imports one workload, and gives the files of its traces too. The inner error says why it is
+    /// left out, and the outer that the server failed.
     fn of(
         archive: &Archive,
         target: &'a Target<'a>,
         (scenario, hints): (&Scenario, &Hints),
         names: &mut Stems,
-    ) -> Result<Result<Self>> {
+    ) -> Result<Result<(Self, Vec<File>)>> {
         let observed = Observed::new(archive, target)?;
         let draft = match Draft::of(&observed, hints, names)? {
             Ok(draft) => draft,
             Err(error) => return Ok(Err(error)),
         };
-        let backtest = Backtest::of(&observed, &draft, scenario)?;
-        Ok(backtest.map(|backtest| Self { target, counts: observed.counts, draft, backtest }))
+        let traces = scenario.traces(&draft);
+        let backtest = Backtest::of(&observed, &draft, scenario, &traces)?;
+        Ok(backtest
+            .map(|backtest| (Self { target, counts: observed.counts, draft, backtest }, traces)))
     }
 }
 

@@ -23,12 +23,13 @@ pub(super) fn check(subject: &LintedAutoscaler, notes: &mut Notes) {
         check_empty_reply(subject, trigger, notes);
         check_default(subject, trigger, notes);
         if has_own_targets && !trigger.backend.lists_metrics {
-            check_type(subject, subject.metric(trigger), notes);
+            let query = trigger.query.as_ref().map(|(query, _)| query);
+            check_type(subject, subject.metric(trigger), query, notes);
         }
     }
     for metric in &subject.autoscaler.metrics {
         match metric.origin {
-            Origin::Total => check_type(subject, metric, notes),
+            Origin::Total => check_type(subject, metric, None, notes),
             Origin::Usage { .. } => check_request(subject, metric, notes),
             Origin::PerPod | Origin::Trigger { .. } => {}
         }
@@ -112,7 +113,12 @@ fn outcome_of_a_low_value(subject: &LintedAutoscaler, trigger: &Trigger, value: 
     }
 }
 
-fn check_type(subject: &LintedAutoscaler, metric: &Metric, notes: &mut Notes) {
+fn check_type(
+    subject: &LintedAutoscaler,
+    metric: &Metric,
+    query: Option<&Query>,
+    notes: &mut Notes,
+) {
     let (label, max, amount) =
         (metric.label(), subject.autoscaler.max, metric.target.amount().as_f64());
     let paths = &metric.settings.paths;
@@ -129,7 +135,7 @@ fn check_type(subject: &LintedAutoscaler, metric: &Metric, notes: &mut Notes) {
         }
         (Target::AverageValue(_), Some(Meaning::Level)) => {
             let workload = ScaleTarget::read(subject.object).ok().map(|target| target.name.name);
-            let query = Query::of(metric, subject.object);
+
             let mean = query.and_then(|query| query.mean_per_pod(workload.as_deref()));
             let divides = match mean {
                 Some(FromPods::Surely) => {

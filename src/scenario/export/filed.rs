@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::{Relevance, standalone};
 use crate::document::files;
 use crate::document::yaml::Node;
 use crate::manifest::{Manifests, Object};
@@ -16,17 +17,17 @@ impl Documents {
         if !self.has_changed_manifests {
             return filed;
         }
-        let (mut files, mut items) = (BTreeMap::new(), Vec::new());
-        for object in filed.objects.iter_mut().filter(|object| self.has_part_for(object)) {
+        let (relevance, mut files, mut items) = (Relevance::of(self), BTreeMap::new(), Vec::new());
+        for object in filed.objects.iter_mut().filter(|object| relevance.includes(object)) {
             let location = object.node.location.clone();
             let read = files.entry(location.file().to_owned()).or_insert_with(|| {
-                let (path, objects) = self.listable(location.file())?;
+                let (path, objects) = self.listable(location.file(), &relevance)?;
                 items.push(Node::from(path.display().to_string()));
                 Some(objects)
             });
             match read.iter().flatten().find(|each| are_namesakes(each, object)) {
                 Some(as_filed) => object.clone_from(as_filed),
-                None => items.extend(self.copies([&*object])),
+                None => items.push(standalone(object)),
             }
         }
         *filed.scenario.entry("manifests", &self.scenario.location) = Node::list(items);
@@ -34,7 +35,7 @@ impl Documents {
     }
 
     /// A file's whole path and its objects, unless listing it would bring in others that count.
-    fn listable(&self, file: &str) -> Option<(PathBuf, Vec<Object>)> {
+    fn listable(&self, file: &str, relevance: &Relevance) -> Option<(PathBuf, Vec<Object>)> {
         let path = Some(Path::new(file)).filter(|path| files::can_be_read_again(path));
         let path = std::path::absolute(path?).ok()?;
         let objects = Manifests::read(std::slice::from_ref(&path)).ok()??.objects;
@@ -42,7 +43,7 @@ impl Documents {
         {
             Some(own) => own.node.location.file() == file,
             None => {
-                !self.has_part_for(object) || object.is_hook() || object.is_hpa_of(&self.objects)
+                !relevance.includes(object) || object.is_hook() || object.is_hpa_of(&self.objects)
             }
         };
         objects.iter().all(fits).then_some((path, objects))

@@ -45,7 +45,7 @@ impl Documents {
                 );
             }
         }
-        let root = Field::root(&self.scenario);
+        let (root, relevance) = (Field::root(&self.scenario), Relevance::of(self));
         let listed = |entry: &Field| match entry.node() {
             Some(path) if entry.scalar().is_some() => {
                 let mut path = path.clone();
@@ -55,11 +55,11 @@ impl Documents {
             _ => {
                 let mut inline = Collection::default();
                 inline.add(entry);
-                self.copies(&inline.objects)
+                relevance.copies(&inline.objects)
             }
         };
         let manifests = if self.has_changed_manifests {
-            self.copies(&self.objects)
+            relevance.copies(&self.objects)
         } else {
             let entries = root.get("manifests").and_then(|list| list.one_or_more());
             entries.iter().flatten().flat_map(listed).collect()
@@ -92,18 +92,32 @@ impl Documents {
         let entries = entries.and_then(|list| list.one_or_more()).unwrap_or_default();
         self.has_changed_manifests || entries.iter().any(|entry| entry.scalar().is_none())
     }
+}
 
-    /// The copies of those objects that play a part. A Service or a Secret plays none.
-    fn copies<'a>(&self, objects: impl IntoIterator<Item = &'a Object>) -> Vec<Node> {
-        objects.into_iter().filter(|object| self.has_part_for(object)).map(standalone).collect()
+/// The test of which objects play a part in a scenario. A Service or a Secret plays none.
+struct Relevance {
+    switches: Switches,
+    targets: Vec<ScaleTarget>,
+}
+
+impl Relevance {
+    fn of(documents: &Documents) -> Self {
+        Self {
+            switches: Switches::of(&Field::root(&documents.scenario)),
+            targets: ScaleTarget::all_in(&documents.objects),
+        }
     }
 
-    fn has_part_for(&self, object: &Object) -> bool {
-        let autoscalers = self.objects.iter().filter(|each| each.is_autoscaler());
+    fn includes(&self, object: &Object) -> bool {
         object.class != Class::Other
             || object.is_limit_range()
-            || object.is_for_nodes() && Switches::of(&Field::root(&self.scenario)).bring_in(object)
-            || autoscalers.flat_map(ScaleTarget::read).any(|target| target.may_mean(object))
+            || object.is_for_nodes() && self.switches.bring_in(object)
+            || self.targets.iter().any(|target| target.may_mean(object))
+    }
+
+    /// The copies of those objects that play a part.
+    fn copies(&self, objects: &[Object]) -> Vec<Node> {
+        objects.iter().filter(|object| self.includes(object)).map(standalone).collect()
     }
 }
 

@@ -76,9 +76,10 @@ impl Backtest {
         observed: &Observed,
         draft: &Draft,
         scenario: &Scenario,
+        traces: &[File],
     ) -> Result<Result<Self>> {
         let yaml = |folder: &Path| scenario.yaml(&[(observed.target, draft)], &[], folder);
-        with_files(&scenario.traces(draft), yaml, |documents| {
+        with_files(traces, yaml, |documents| {
             let ran = documents.and_then(|documents| {
                 let (plan, warnings) = documents.compile()?;
                 let record = Record::of(plan, warnings)?;

@@ -77,8 +77,7 @@ impl Scenario<'_> {
 
     pub(crate) fn traces(&self, draft: &Draft) -> Vec<File> {
         let file = |(signal, trace): &(String, Trace)| {
-            let values = Samples(trace.values.iter().copied().map(Some).collect());
-            File::new(trace_file(signal), self.csv(&[("value", &values)]))
+            File::new(trace_file(signal), self.csv(&[("value", &trace.replayed())]))
         };
         let messages = draft.messages.iter().map(|(name, times)| {
             let rows =

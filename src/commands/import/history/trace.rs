@@ -88,6 +88,11 @@ impl Trace {
         self
     }
 
+    /// The values that a scenario replays, which have no gap.
+    pub(crate) fn replayed(&self) -> Samples {
+        Samples(self.values.iter().copied().map(Some).collect())
+    }
+
     /// The work that a rate comes to over the whole time.
     pub(crate) fn total(&self) -> f64 {
         self.values.iter().sum::<f64>() * STEP.seconds()

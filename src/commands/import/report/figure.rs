@@ -51,7 +51,6 @@ pub(super) fn of(Imported { draft, backtest, .. }: &Imported) -> Figure {
 }
 
 fn load(unit: &str, trace: &Trace) -> Panel {
-    let replayed = Samples(trace.values.iter().copied().map(Some).collect());
     let bridged = trace
         .gaps
         .iter()
@@ -63,7 +62,7 @@ fn load(unit: &str, trace: &Trace) -> Panel {
         unit: Unit::Number,
         lines: vec![
             line("recorded", LineRole::Reference, &trace.recorded),
-            line("replayed", LineRole::Seen, &replayed),
+            line("replayed", LineRole::Seen, &trace.replayed()),
         ],
         lanes: Vec::new(),
         bands: band("bridged", BandRole::Held, bridged).into_iter().collect(),

@@ -94,6 +94,7 @@ impl Report {
     pub(super) fn of(
         scenario: &Scenario,
         imported: &[Imported],
+        traces: Vec<File>,
         remarks: &Remarks,
         folder: &Path,
     ) -> Result<Self> {
@@ -102,7 +103,7 @@ impl Report {
         let objective = Vec::from_iter(
             imported.iter().filter_map(|it| it.backtest.expectation().map(str::to_owned)),
         );
-        let mut files = Vec::from_iter(imported.iter().flat_map(|it| scenario.traces(&it.draft)));
+        let mut files = traces;
         if imported.len() > 1 {
             // Each has run alone, and only a scenario that loads whole is handed out.
             with_files(
