@@ -4,9 +4,8 @@ use super::Words;
 use crate::base::{PoolId, Span, Time};
 use crate::control::node::karpenter::{Census, Method, NodePool, Reason};
 use crate::diagnostic::{Setting, counted, listed, significant};
+use crate::manifest::nodes::DO_NOT_DISRUPT;
 use crate::plan::{Group, Plan};
-
-const ANNOTATION: &str = "karpenter.sh/do-not-disrupt";
 
 pub(super) fn words(plan: &Plan, pool: PoolId, time: Time, reason: Reason) -> Words {
     let pool = Cited {
@@ -59,8 +58,8 @@ pub(super) fn words(plan: &Plan, pool: PoolId, time: Time, reason: Reason) -> Wo
         Reason::Cancelled { .. } => Words::new("drops its proposal", "The cluster changed in the 15 seconds of its validation."),
         Reason::Kept(census) => Words::new("removes nothing", of_census(census)).citing(pool.consolidation()),
         Reason::TerminationRefused => Words::new("fails to terminate a node", "The cloud refused, and it tries again within 10 seconds."),
-        Reason::Blocked { blocker, nodes } => Words::new(format!("passes over {}", counted(nodes, "node")), "A pod can't be moved.").blocked_by(plan, blocker, ANNOTATION),
-        Reason::DrainBlocked { blocker } => Words::new("waits to drain a node", "A pod can't be evicted yet.").blocked_by(plan, blocker, ANNOTATION),
+        Reason::Blocked { blocker, nodes } => Words::new(format!("passes over {}", counted(nodes, "node")), "A pod can't be moved.").blocked_by(plan, blocker, DO_NOT_DISRUPT),
+        Reason::DrainBlocked { blocker } => Words::new("waits to drain a node", "A pod can't be evicted yet.").blocked_by(plan, blocker, DO_NOT_DISRUPT),
     }
 }
 

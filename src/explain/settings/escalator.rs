@@ -3,19 +3,20 @@
 use crate::analysis::Nodes;
 use crate::control::node::escalator::{CloudLimit, Reason};
 use crate::diagnostic::Setting;
+use crate::diagnostic::fixes::{LOWER, SCALE_LOCK, SCALE_UP, UPPER};
 use crate::plan::Plan;
 
 pub(super) fn of_scan(plan: &Plan, nodes: &Nodes) -> Vec<Setting> {
     let (scan, (group, config)) = (&nodes.scan, nodes.group(plan));
     let cite = |key, value: &dyn ToString| group.outline.cite(&[key], key, value.to_string());
     let min_nodes = || cite("min_nodes", &config.min_nodes);
-    let upper = || cite("taint_upper_capacity_threshold_percent", &config.upper_threshold);
-    let scale_up = || cite("scale_up_threshold_percent", &config.scale_up_threshold);
+    let upper = || cite(UPPER, &config.upper_threshold);
+    let scale_up = || cite(SCALE_UP, &config.scale_up_threshold);
     let mut settings = match scan.reason {
         Reason::Empty | Reason::Locked { .. } => Vec::new(),
         Reason::TooFewNodes | Reason::TooFewUntainted => vec![min_nodes()],
         Reason::BelowLowerThreshold => vec![
-            cite("taint_lower_capacity_threshold_percent", &config.lower_threshold),
+            cite(LOWER, &config.lower_threshold),
             cite("fast_node_removal_rate", &config.fast_removal_rate),
         ],
         Reason::BelowUpperThreshold => {
@@ -45,7 +46,7 @@ pub(super) fn of_scan(plan: &Plan, nodes: &Nodes) -> Vec<Setting> {
         Some(CloudLimit::Refusal) | None => None,
     });
     if scan.actions.order > 0 || matches!(scan.reason, Reason::Locked { .. }) {
-        settings.push(cite("scale_up_cool_down_period", &config.cool_down));
+        settings.push(cite(SCALE_LOCK, &config.cool_down));
     }
     settings.extend(config.dry_mode.then(|| cite("dry_mode", &true)));
     settings
