@@ -48,7 +48,7 @@ pub(super) fn read(
         room,
         strategy: read_strategy(&scaling, version, warnings)?,
         calculation: read_choice(&calculation, &Calculation::named(), version, warnings)?,
-        pending_until: read_milestone(&scaling.get("pendingPodConditions")?, warnings)?,
+        pending_until: read_pending_until(&scaling.get("pendingPodConditions")?, warnings)?,
         keeps_old_jobs: is_gradual(&spec, version, warnings)?,
     };
     let polling_seconds = count("pollingInterval", 1)?.unwrap_or(DEFAULT_POLLING_SECONDS);
@@ -200,18 +200,18 @@ fn read_custom(scaling: &Field, version: Version, warnings: &mut Vec<Warning>) -
 }
 
 /// Reads `pendingPodConditions`. All but `PodScheduled` come true at once, when start-up ends.
-fn read_milestone(conditions: &Field, warnings: &mut Vec<Warning>) -> Result<PodCondition> {
+fn read_pending_until(conditions: &Field, warnings: &mut Vec<Warning>) -> Result<PodCondition> {
     const OF_START_UP: [&str; 4] =
         ["PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready"];
     let conditions = conditions.items()?;
-    let mut milestone =
+    let mut pending_until =
         if conditions.is_empty() { PodCondition::Ready } else { PodCondition::Scheduled };
     for condition in conditions {
         let name = condition.api_string()?;
         if name == "PodScheduled" {
             continue;
         }
-        milestone = PodCondition::Ready;
+        pending_until = PodCondition::Ready;
         if !OF_START_UP.contains(&name) {
             let message = format!(
                 "{}, which is taken to hold once the pod is ready. If nothing sets it, KEDA counts every job as pending.",
@@ -221,7 +221,7 @@ fn read_milestone(conditions: &Field, warnings: &mut Vec<Warning>) -> Result<Pod
             warnings.push(condition.warning(WarningKind::NotModelled, message, fix));
         }
     }
-    Ok(milestone)
+    Ok(pending_until)
 }
 
 /// Whether a rollout keeps the running jobs. The older of the two keys wins.

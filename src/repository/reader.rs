@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::bundle::Bundle;
 use super::chart::{CHART_FILE, Chart};
 use super::kinds::{self, collected};
-use super::kustomize::{self, Kustomization, Kustomizations, Shelf};
+use super::kustomize::{self, DocumentCache, Kustomization, Kustomizations};
 use super::omissions::{Omissions, Place, Reason};
 use super::plain::{self, ManifestFile};
 use super::{Options, Repository, gitops, loans, walk};
@@ -28,7 +28,7 @@ pub(super) struct Reader<'a> {
     manifests: Vec<ManifestFile>,
     kustomizations: Vec<Kustomization>,
     /// The documents so far, kept only once there is a kustomization that could list them.
-    shelf: Option<Shelf>,
+    cache: Option<DocumentCache>,
     charts: BTreeMap<PathBuf, Chart>,
     /// The folders that the command line names.
     folders: BTreeSet<PathBuf>,
@@ -43,7 +43,7 @@ impl<'a> Reader<'a> {
             options,
             manifests: Vec::new(),
             kustomizations: Vec::new(),
-            shelf: None,
+            cache: None,
             charts: BTreeMap::new(),
             folders: BTreeSet::new(),
             omissions: Omissions::default(),
@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
             }
         }
         if found.iter().any(|(file, _)| kustomize::is_kustomization(file, &[])) {
-            self.shelf.get_or_insert_default();
+            self.cache.get_or_insert_default();
         }
         let mut reports = Reports::default();
         for (file, listed) in found {
@@ -170,8 +170,8 @@ impl<'a> Reader<'a> {
         }
         let irrelevant = documents.extract_if(.., |document| !kinds::may_matter(document)).count();
         let mut collection = collected(&documents);
-        if let Some(shelf) = &mut self.shelf {
-            shelf.put(file, documents);
+        if let Some(cache) = &mut self.cache {
+            cache.put(file, documents);
         }
         refuse_unrendered(&collection)?;
         // Other tools have a `kind: Job` too, and a refused workload matters only beside an autoscaler.
@@ -201,9 +201,9 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn finish(mut self) -> Result<Repository> {
-        let shelf = self.shelf.take().unwrap_or_default();
+        let cache = self.cache.take().unwrap_or_default();
         let found = std::mem::take(&mut self.kustomizations);
-        let mut kustomizations = Kustomizations::read(found, shelf, self.options);
+        let mut kustomizations = Kustomizations::read(found, cache, self.options);
         let mut built = kustomizations.bundles(&mut self.omissions)?;
         for chart in self.charts.values() {
             built.extend(chart.bundles(self.options, &mut self.omissions)?);

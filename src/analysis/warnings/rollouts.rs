@@ -35,21 +35,21 @@ impl Detector {
         let (plan, now, before) = (context.plan, context.now, std::mem::replace(self, after));
         let Some(release) = plan.releases(id, now).last() else { return };
         let Some(fixes) = fixes(plan, id, now) else { return };
-        let turn = Turn { before, after, release, fixes };
+        let pod_change = PodChange { before, after, release, fixes };
         let (from, to) = (before.replicas.desired, after.replicas.desired);
         if release.change.at == now && release.change.action.count() == Some((id, to)) {
             if to < from && plan.autoscalers_of(id).next().is_some() {
-                turn.pinned(context);
+                pod_change.pinned(context);
             }
         } else if let Update::Rolling(allowances) = fixes.update {
             let floor = to - allowances.unavailable(to);
             if before.turnover.is_rolling && to < from {
-                turn.scaled_down(context, floor);
+                pod_change.scaled_down(context, floor);
             } else if before.turnover.is_rolling && to > from && release.is_never_ready {
-                turn.scaled_up_when_stuck(context, floor);
+                pod_change.scaled_up_when_stuck(context, floor);
             }
         } else if plan.workloads[id].lifecycle.one_at_a_time {
-            turn.ordered(context, id);
+            pod_change.ordered(context, id);
         }
     }
 
@@ -77,14 +77,14 @@ impl Detector {
 }
 
 /// One change of the pods, under the latest release.
-struct Turn<'p> {
+struct PodChange<'p> {
     before: Detector,
     after: Detector,
     release: Release<'p>,
     fixes: StrategyFixes<'p>,
 }
 
-impl Turn<'_> {
+impl PodChange<'_> {
     fn pinned(&self, context: &mut Context) {
         let (Change { at, path, location, .. }, before) =
             (self.release.change, self.before.replicas);

@@ -64,7 +64,7 @@ impl Query {
             shape: tree
                 .and_then(|it| latency(it).or_else(|| rate(it).map(Shape::Rate)))
                 .unwrap_or_else(other),
-            first: tree.and_then(first_selector),
+            first: tree.and_then(leading_selector),
             bare: gauge.filter(|_| timing != Some(Timing::default())),
             timing,
         }
@@ -83,7 +83,7 @@ impl Query {
 
 /// What is left of an expression without the parts that keep its level: brackets, a default for
 /// no data, rounding, and smoothing over a subquery.
-fn core(expr: &Expr) -> &Expr {
+fn unwrapped(expr: &Expr) -> &Expr {
     const KEEP_THE_LEVEL: [&str; 10] = [
         "abs",
         "avg_over_time",
@@ -97,28 +97,28 @@ fn core(expr: &Expr) -> &Expr {
         "vector",
     ];
     match expr {
-        Expr::Paren(inner) => core(&inner.expr),
-        Expr::Subquery(inner) => core(&inner.expr),
+        Expr::Paren(inner) => unwrapped(&inner.expr),
+        Expr::Subquery(inner) => unwrapped(&inner.expr),
         Expr::Binary(BinaryExpr { op, lhs, rhs, .. })
             if op.id() == T_LOR && number(rhs).is_some() =>
         {
-            core(lhs)
+            unwrapped(lhs)
         }
         Expr::Call(Call { func, args }) if KEEP_THE_LEVEL.contains(&func.name) => {
-            core(&args.args[0])
+            unwrapped(&args.args[0])
         }
         Expr::Call(Call { func, args })
             if func.name == "clamp_min"
                 && number(&args.args[1]).is_some_and(|floor| floor <= 0.0) =>
         {
-            core(&args.args[0])
+            unwrapped(&args.args[0])
         }
         _ => expr,
     }
 }
 
 fn number(expr: &Expr) -> Option<f64> {
-    if let Expr::NumberLiteral(literal) = core(expr) { Some(literal.val) } else { None }
+    if let Expr::NumberLiteral(literal) = unwrapped(expr) { Some(literal.val) } else { None }
 }
 
 fn rate(expr: &Expr) -> Option<Rate> {
@@ -126,7 +126,7 @@ fn rate(expr: &Expr) -> Option<Rate> {
         Some(Rate { multiplier: rate.multiplier * factor, ..rate })
             .filter(|it| (1e-9..1e9).contains(&it.multiplier))
     };
-    match core(expr) {
+    match unwrapped(expr) {
         Expr::Call(Call { func, args }) if ["rate", "irate", "increase"].contains(&func.name) => {
             let Expr::MatrixSelector(series) = &*args.args[0] else { return None };
             let seconds = if func.name == "increase" { series.range.as_secs_f64() } else { 1.0 };
@@ -154,7 +154,7 @@ fn rate(expr: &Expr) -> Option<Rate> {
                 (T_MUL, Some(factor), None) => times(rate(rhs)?, factor),
                 (T_MUL, None, Some(factor)) => times(rate(lhs)?, factor),
                 (T_DIV, None, Some(divisor)) => times(rate(lhs)?, 1.0 / divisor),
-                (T_DIV, None, None) if counts_pods(rhs) => {
+                (T_DIV, None, None) if may_count_pods(rhs) => {
                     Some(Rate { spread: Spread::Divided, ..rate(lhs)? })
                 }
                 (T_ADD, None, None) => {
@@ -171,12 +171,12 @@ fn rate(expr: &Expr) -> Option<Rate> {
     }
 }
 
-fn counts_pods(expr: &Expr) -> bool {
+fn may_count_pods(expr: &Expr) -> bool {
     let names_pods = |it: Selector| {
         it.name() == "up" || it.name().contains("replicas") || it.name().starts_with("kube_pod_")
     };
-    matches!(core(expr), Expr::Aggregate(it) if it.op.to_string() == "count")
-        || first_selector(expr).is_some_and(names_pods)
+    matches!(unwrapped(expr), Expr::Aggregate(it) if it.op.to_string() == "count")
+        || leading_selector(expr).is_some_and(names_pods)
 }
 
 fn latency(expr: &Expr) -> Option<Shape> {
@@ -185,7 +185,7 @@ fn latency(expr: &Expr) -> Option<Shape> {
         let [only] = &counters[..] else { return None };
         Some(only.renamed(&format!("{}_bucket", only.name().strip_suffix(suffix)?)))
     };
-    match core(expr) {
+    match unwrapped(expr) {
         Expr::Aggregate(AggregateExpr { op, expr, .. })
             if [T_AVG, T_MAX, T_SUM].contains(&op.id()) =>
         {
@@ -205,9 +205,9 @@ fn latency(expr: &Expr) -> Option<Shape> {
 
 /// The sum or the like of some series as they are at an instant, if that is what `expr` smooths.
 fn gauge(expr: &Expr) -> Option<String> {
-    match core(expr) {
+    match unwrapped(expr) {
         Expr::VectorSelector(_) | Expr::MatrixSelector(_) => {
-            Some(first_selector(expr)?.to_string())
+            Some(leading_selector(expr)?.to_string())
         }
         Expr::Aggregate(AggregateExpr { op, expr, modifier: None, .. }) if is_level(op.id()) => {
             Some(format!("{op}({})", gauge(expr)?))
@@ -230,14 +230,14 @@ fn is_level(aggregation: TokenId) -> bool {
     [T_AVG, T_MAX, T_MIN, T_SUM].contains(&aggregation)
 }
 
-fn first_selector(expr: &Expr) -> Option<Selector> {
-    match core(expr) {
+fn leading_selector(expr: &Expr) -> Option<Selector> {
+    match unwrapped(expr) {
         Expr::VectorSelector(series) => Selector::of(series),
         Expr::MatrixSelector(series) => Selector::of(&series.vs),
-        Expr::Aggregate(inner) => first_selector(&inner.expr),
-        Expr::Unary(inner) => first_selector(&inner.expr),
-        Expr::Binary(both) => first_selector(&both.lhs).or_else(|| first_selector(&both.rhs)),
-        Expr::Call(call) => call.args.args.iter().find_map(|argument| first_selector(argument)),
+        Expr::Aggregate(inner) => leading_selector(&inner.expr),
+        Expr::Unary(inner) => leading_selector(&inner.expr),
+        Expr::Binary(both) => leading_selector(&both.lhs).or_else(|| leading_selector(&both.rhs)),
+        Expr::Call(call) => call.args.args.iter().find_map(|argument| leading_selector(argument)),
         _ => None,
     }
 }

@@ -34,7 +34,7 @@ use crate::plan::Controllers;
 use crate::repository::{Bundle, Config};
 use crate::scenario::Assignment;
 use doubts::Doubts;
-use trial::Bench;
+use trial::FixTester;
 
 /// The most findings of one object whose fixes are tried, which keeps the work linear in its size.
 const MOST_TRIED: usize = 25;
@@ -166,8 +166,9 @@ impl Lint {
 
     fn try_fixes(&mut self, groups: &[Group], workers: &Workers) {
         let tried = workers.map(groups, |Group { objects, findings }| {
-            let bench = Bench::new(objects.iter().copied().cloned().collect(), self.controllers);
-            let prove = |finding: &Finding| bench.prove(&finding.warning);
+            let tester =
+                FixTester::new(objects.iter().copied().cloned().collect(), self.controllers);
+            let prove = |finding: &Finding| tester.prove(&finding.warning);
             self.findings[findings.clone()].iter().map(prove).collect::<Vec<_>>()
         });
         let indices = groups.iter().flat_map(|group| group.findings.clone());

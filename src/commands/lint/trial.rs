@@ -15,7 +15,7 @@ use crate::scenario::{Assignment, Documents};
 const MOST_FOLLOW_UPS: usize = 8;
 
 /// One object with those that its findings rest on, and what `lint` finds in them.
-pub(super) struct Bench {
+pub(super) struct FixTester {
     documents: Documents,
     controllers: Controllers,
     findings: Vec<Warning>,
@@ -39,7 +39,7 @@ enum Outcome {
     Fails(Option<&'static str>),
 }
 
-impl Bench {
+impl FixTester {
     pub(super) fn new(objects: Vec<Object>, controllers: Controllers) -> Self {
         let autoscaler = objects.iter().find(|object| object.is_autoscaler());
         let read = autoscaler.map(|object| Autoscaler::read(object, &controllers, &mut Vec::new()));

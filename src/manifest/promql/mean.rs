@@ -17,7 +17,7 @@ impl Query<'_> {
     pub(crate) fn mean_per_pod(&self, workload: Option<&str>) -> Option<FromPods> {
         let counted = divisor(&self.tree)?;
         let Some(workload) = workload else { return Some(FromPods::Likely) };
-        selectors(counted).into_iter().map(|selector| tie(selector, workload)).min()?
+        selectors(counted).into_iter().map(|selector| ownership(selector, workload)).min()?
     }
 }
 
@@ -84,7 +84,7 @@ fn merges_pods(expr: &Expr) -> bool {
 }
 
 /// How surely a selector counts the pods of `workload`. `None` means that it names another.
-fn tie(selector: &VectorSelector, workload: &str) -> Option<FromPods> {
+fn ownership(selector: &VectorSelector, workload: &str) -> Option<FromPods> {
     let matchers = selector.matchers.matchers.iter().filter(|it| labels::is_positive(it));
     if exporter::of_selector(selector, workload).is_some() {
         return Some(FromPods::Surely);

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use super::cache::DocumentCache;
 use super::kustomization::Kustomization;
 use super::resource::{Resource, Selector};
-use super::shelf::Shelf;
 use super::{merge, operations};
 use crate::base::limits;
 use crate::control::WorkloadKind;
@@ -44,7 +44,7 @@ pub(super) struct Build {
 
 struct Builder<'a> {
     all: &'a BTreeMap<PathBuf, Kustomization>,
-    shelf: &'a mut Shelf,
+    cache: &'a mut DocumentCache,
     options: &'a Options,
     build: Build,
     /// The kustomizations that are being built, from the top down.
@@ -64,12 +64,12 @@ impl Build {
     pub(super) fn of(
         top: &Kustomization,
         all: &BTreeMap<PathBuf, Kustomization>,
-        shelf: &mut Shelf,
+        cache: &mut DocumentCache,
         options: &Options,
     ) -> Result<Self> {
         let (build, open) = (Self::default(), Vec::new());
         let mut builder =
-            Builder { all, shelf, options, build, open, size: 0, has_configurations: false };
+            Builder { all, cache, options, build, open, size: 0, has_configurations: false };
         let mut resources = Vec::new();
         builder.apply(top, &mut resources)?;
         for mut resource in resources {
@@ -111,7 +111,7 @@ impl Builder<'_> {
             own.list(key).iter().for_each(|item| self.patch(own, item, resources));
         }
         self.rename(own, resources);
-        mark(own, resources);
+        add_labels_and_annotations(own, resources);
         own.list("patchesJson6902").iter().for_each(|item| self.patch(own, item, resources));
         own.list("replicas").iter().for_each(|item| set_replicas(item, resources));
         Ok(())
@@ -133,7 +133,7 @@ impl Builder<'_> {
             let mut others = Vec::new();
             self.apply(other, &mut others)?;
             resources.extend(others);
-        } else if let Some(documents) = self.shelf.read(&path) {
+        } else if let Some(documents) = self.cache.read(&path) {
             self.size += documents.len();
             resources.extend(documents.iter().filter_map(Resource::of));
         } else {
@@ -164,7 +164,7 @@ impl Builder<'_> {
         let could = |it: &Node| may_change_scaling(it) || it.has_key("path") || it.has_key("paths");
         match own.path_of(item) {
             Some(path) => {
-                self.shelf.read(&path).is_none_or(|documents| documents.iter().any(could))
+                self.cache.read(&path).is_none_or(|documents| documents.iter().any(could))
             }
             None => item.node().is_some_and(could),
         }
@@ -173,7 +173,7 @@ impl Builder<'_> {
     fn patch(&mut self, own: &Kustomization, item: &Field, resources: &mut Vec<Resource>) {
         let inline = item.get("patch").unwrap_or_else(|_| item.clone());
         let patches = match (own.path_of(item), inline.scalar()) {
-            (Some(path), _) => self.shelf.read(&path),
+            (Some(path), _) => self.cache.read(&path),
             (None, Some((yaml, _))) => {
                 yaml::parse_embedded(yaml, inline.location()).ok().map(Rc::from)
             }
@@ -276,7 +276,7 @@ impl Builder<'_> {
 }
 
 /// Adds a kustomization's labels, and those of its annotations that bear on scaling.
-fn mark(own: &Kustomization, resources: &mut [Resource]) {
+fn add_labels_and_annotations(own: &Kustomization, resources: &mut [Resource]) {
     let root = own.root();
     let pairs = own.list("labels").into_iter().flat_map(|item| item.get("pairs"));
     for (key, value) in pairs.chain(root.get("commonLabels")).flat_map(|it| it.entries()).flatten()

@@ -4,11 +4,11 @@
 //! change an autoscaler is listed, and `--render` has kustomize itself do all of it.
 
 mod build;
+mod cache;
 mod kustomization;
 mod merge;
 mod operations;
 mod resource;
-mod shelf;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -22,10 +22,10 @@ use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::document::yaml::{Node, Value};
 use build::Build;
+pub(super) use cache::DocumentCache;
 pub(super) use kustomization::{
     Kustomization, is_kustomization, is_patch, lies_beside_one, may_be_patch,
 };
-pub(super) use shelf::Shelf;
 
 /// The kustomizations that were found, and those that they include.
 pub(super) struct Kustomizations<'a> {
@@ -34,14 +34,14 @@ pub(super) struct Kustomizations<'a> {
     all: BTreeMap<PathBuf, Kustomization>,
     /// The real paths of the files and folders that they list.
     listed: BTreeSet<PathBuf>,
-    shelf: Shelf,
+    cache: DocumentCache,
 }
 
 impl<'a> Kustomizations<'a> {
-    /// `shelf` has the files that were already read.
+    /// `cache` has the files that were already read.
     pub(super) fn read(
         mut pending: Vec<Kustomization>,
-        shelf: Shelf,
+        cache: DocumentCache,
         options: &'a Options,
     ) -> Self {
         let (mut all, mut listed) = (BTreeMap::new(), BTreeSet::new());
@@ -59,7 +59,7 @@ impl<'a> Kustomizations<'a> {
             }
             all.insert(folder, kustomization);
         }
-        Self { options, all, listed, shelf }
+        Self { options, all, listed, cache }
     }
 
     /// Whether some kustomization lists `file`, as a resource, a patch or anything else.
@@ -84,7 +84,7 @@ impl<'a> Kustomizations<'a> {
             {
                 continue;
             }
-            let build = Build::of(top, &self.all, &mut self.shelf, self.options)?;
+            let build = Build::of(top, &self.all, &mut self.cache, self.options)?;
             reached.extend(build.folders.iter().cloned());
             deleted.extend(build.deleted.iter().cloned());
             bundles.push(bundle(top, build, self.options, omissions)?);

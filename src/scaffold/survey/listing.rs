@@ -30,12 +30,12 @@ impl Survey {
     /// objects that are needed from it are written out.
     pub(crate) fn listing(&self, scalables: &[&Scalable], folder: &Path) -> Node {
         let members = self.members(scalables);
-        let company = Company::of(&members);
+        let selection = Selection::of(&members);
         let files = self.files.get_or_init(|| files_of(&self.objects));
         let (mut is_listed, mut items) = (BTreeMap::new(), Vec::new());
         for member in &members {
             let (file, is_new) = (file_of(member), !is_listed.contains_key(file_of(member)));
-            let fits = |objects: &Vec<Object>| objects.iter().all(|each| company.admits(each));
+            let fits = |objects: &Vec<Object>| objects.iter().all(|each| selection.admits(each));
             if !*is_listed.entry(file).or_insert_with(|| files.get(file).is_some_and(fits)) {
                 items.push(standalone(member));
             } else if is_new {
@@ -47,7 +47,7 @@ impl Survey {
 }
 
 /// The objects that a scenario is to have.
-struct Company<'a> {
+struct Selection<'a> {
     by_name: Directory<&'a Object>,
     by_place: BTreeMap<(String, usize), &'a Object>,
     /// Whether they share one namespace, so that it makes no difference if a file leaves it out.
@@ -56,7 +56,7 @@ struct Company<'a> {
     drain_nodes: bool,
 }
 
-impl<'a> Company<'a> {
+impl<'a> Selection<'a> {
     fn of(members: &[&'a Object]) -> Self {
         Self {
             by_name: Directory::new("object", members.iter().map(|it| (it.name.clone(), *it))),

@@ -101,7 +101,7 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
 
     // Then the workloads and autoscalers, as first applied and after each change.
     let mut logs = requests::Logs { traces: &documents.traces, read: Vec::new() };
-    let mut drafts = workloads::read_on(
+    let mut drafts = workloads::read(
         &targets,
         objects,
         controllers.kubernetes,

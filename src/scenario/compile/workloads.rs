@@ -27,7 +27,7 @@ pub(super) struct Workload {
 }
 
 /// Reads the workloads as they would be on a cluster of this `kubernetes`.
-pub(super) fn read_on(
+pub(super) fn read(
     targets: &Targets,
     objects: &[Object],
     kubernetes: Kubernetes,

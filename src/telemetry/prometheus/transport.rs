@@ -28,6 +28,11 @@ const LONGEST_GET: usize = 4_000;
 /// The characters of a server's own words that a message repeats.
 const QUOTED: usize = 300;
 
+const GIVE_THE_ROOT: &str =
+    "give the URL under which `/api/v1/query` lies; for Mimir it ends in `/prometheus`";
+const MORE_TIME: &str = "raise `--timeout`, or import a shorter time";
+const FEWER_SERIES: &str = "select fewer series, or import a shorter time";
+
 pub(super) struct Transport {
     access: Access,
     agent: Agent,
@@ -37,12 +42,12 @@ pub(super) struct Transport {
 }
 
 /// Why one try has no result.
-enum Miss {
+enum TryError {
     /// Another try may do better, after the pause that the server asked for if it did.
-    Passing(Error, Option<Duration>),
+    Transient(Error, Option<Duration>),
     /// The server gave this query up, and still answers.
     Slow(Error),
-    Lasting(Failure),
+    Permanent(Failure),
 }
 
 /// A result, and the server's warnings about it.
@@ -77,16 +82,16 @@ impl Transport {
         loop {
             match (self.follow(endpoint, &form).and_then(|it| self.read(it)), pauses.next()) {
                 (Ok(answer), _) => return Ok(answer),
-                (Err(Miss::Lasting(failure)), _) => return Err(failure),
-                (Err(Miss::Passing(_, asked)), Some(pause)) => {
+                (Err(TryError::Permanent(failure)), _) => return Err(failure),
+                (Err(TryError::Transient(_, asked)), Some(pause)) => {
                     thread::sleep(asked.unwrap_or(pause).min(LONGEST_PAUSE));
                 }
-                (Err(Miss::Slow(_)), Some(pause)) => thread::sleep(pause),
-                (Err(Miss::Slow(error)), None) if self.given_up.get() < SLOW_QUERIES => {
+                (Err(TryError::Slow(_)), Some(pause)) => thread::sleep(pause),
+                (Err(TryError::Slow(error)), None) if self.given_up.get() < SLOW_QUERIES => {
                     self.given_up.update(|count| count + 1);
                     return Err(Failure::Refused(error));
                 }
-                (Err(Miss::Passing(error, _) | Miss::Slow(error)), None) => {
+                (Err(TryError::Transient(error, _) | TryError::Slow(error)), None) => {
                     return Err(Failure::Fatal(
                         error.within(format_args!("after {} tries", PAUSES.len() + 1)),
                     ));
@@ -96,7 +101,7 @@ impl Transport {
     }
 
     /// Sends the request, and follows the redirects that stay on the server.
-    fn follow(&self, endpoint: &str, form: &str) -> Result<Response<Body>, Miss> {
+    fn follow(&self, endpoint: &str, form: &str) -> Result<Response<Body>, TryError> {
         let Access { origin, prefix, .. } = &self.access;
         let mut path = format!("{prefix}/api/v1/{endpoint}");
         for _ in 0..=REDIRECTS {
@@ -137,7 +142,7 @@ impl Transport {
         self.agent.run(request.uri(url).body(form)?)
     }
 
-    fn read(&self, mut response: Response<Body>) -> Result<Answer, Miss> {
+    fn read(&self, mut response: Response<Body>) -> Result<Answer, TryError> {
         // The limit is on the bytes after decompression, which are what takes the memory.
         let mut body = Vec::new();
         let mut reader = response.body_mut().as_reader().take(limits::REPLY_BYTES + 1);
@@ -145,7 +150,7 @@ impl Transport {
         if body.len() as u64 > limits::REPLY_BYTES {
             let problem =
                 format!("sent a reply of more than the limit of {} MiB", limits::REPLY_BYTES >> 20);
-            return Err(Miss::Lasting(Failure::TooLarge(self.error(&problem, FEWER_SERIES))));
+            return Err(TryError::Permanent(Failure::TooLarge(self.error(&problem, FEWER_SERIES))));
         }
         match serde_json::from_slice(&body) {
             Ok(Reply { status: Status::Success, data: Some(data), warnings, .. })
@@ -160,7 +165,10 @@ impl Transport {
                 let flaw = reply
                     .err()
                     .map_or("it has no data".to_owned(), |error| self.quoted(&error.to_string()));
-                Err(self.fatal(&format!("sent a reply that is not Prometheus' JSON: {flaw}"), ROOT))
+                Err(self.fatal(
+                    &format!("sent a reply that is not Prometheus' JSON: {flaw}"),
+                    GIVE_THE_ROOT,
+                ))
             }
             // A page of HTML says no more than its status does.
             _ if body.trim_ascii_start().starts_with(b"<") => Err(self.refusal(&response, "", "")),
@@ -169,7 +177,7 @@ impl Transport {
     }
 
     /// What an error of the server means. `kind` is the API's `errorType`, if the reply has one.
-    fn refusal(&self, response: &Response<Body>, words: &str, kind: &str) -> Miss {
+    fn refusal(&self, response: &Response<Body>, words: &str, kind: &str) -> TryError {
         let (status, words) = (response.status(), self.quoted(words));
         let colon = if words.is_empty() { "" } else { ": " };
         let problem = format!("answered {status}{colon}{words}");
@@ -187,40 +195,42 @@ impl Transport {
                 self.fatal(&problem, fix)
             }
             _ if is_too_large => {
-                Miss::Lasting(Failure::TooLarge(self.error(&problem, FEWER_SERIES)))
+                TryError::Permanent(Failure::TooLarge(self.error(&problem, FEWER_SERIES)))
             }
-            _ if kind == "timeout" => Miss::Slow(self.error(&problem, MORE_TIME)),
+            _ if kind == "timeout" => TryError::Slow(self.error(&problem, MORE_TIME)),
             _ if status.is_server_error() || matches!(status.as_u16(), 408 | 429) => {
                 let asked = response
                     .headers()
                     .get(RETRY_AFTER)
                     .and_then(|it| it.to_str().ok()?.parse().ok());
-                Miss::Passing(
+                TryError::Transient(
                     self.error(&problem, "try again later"),
                     asked.map(Duration::from_secs),
                 )
             }
-            _ if kind == "bad_data" || status == StatusCode::UNPROCESSABLE_ENTITY => Miss::Lasting(
-                Failure::Refused(self.error(&problem, "check the query in Prometheus")),
-            ),
-            _ => self.fatal(&problem, ROOT),
+            _ if kind == "bad_data" || status == StatusCode::UNPROCESSABLE_ENTITY => {
+                TryError::Permanent(Failure::Refused(
+                    self.error(&problem, "check the query in Prometheus"),
+                ))
+            }
+            _ => self.fatal(&problem, GIVE_THE_ROOT),
         }
     }
 
     /// What a failure of the connection means.
-    fn broken(&self, error: ureq::Error) -> Miss {
+    fn broken(&self, error: ureq::Error) -> TryError {
         // A failure of TLS comes as data that can't be read.
         let is_tls = |io: &io::Error| io.kind() == io::ErrorKind::InvalidData;
         let words = self.quoted(&error.to_string());
         match error {
-            ureq::Error::Timeout(_) => Miss::Passing(
+            ureq::Error::Timeout(_) => TryError::Transient(
                 self.error(&format!("did not answer within {}", self.timeout), MORE_TIME),
                 None,
             ),
             ureq::Error::Io(io) if !is_tls(&io) => {
                 let fix =
                     "check the URL, and that the server or its `kubectl port-forward` is running";
-                Miss::Passing(
+                TryError::Transient(
                     self.error(
                         &format!(
                             "can't be reached, or broke off: {}",
@@ -239,8 +249,8 @@ impl Transport {
         }
     }
 
-    fn fatal(&self, problem: &str, fix: &str) -> Miss {
-        Miss::Lasting(Failure::Fatal(self.error(problem, fix)))
+    fn fatal(&self, problem: &str, fix: &str) -> TryError {
+        TryError::Permanent(Failure::Fatal(self.error(problem, fix)))
     }
 
     fn error(&self, problem: &str, fix: &str) -> Error {
@@ -252,8 +262,3 @@ impl Transport {
         printable(&self.access.redacted(words).trim().chars().take(QUOTED).collect::<String>())
     }
 }
-
-const ROOT: &str =
-    "give the URL under which `/api/v1/query` lies; for Mimir it ends in `/prometheus`";
-const MORE_TIME: &str = "raise `--timeout`, or import a shorter time";
-const FEWER_SERIES: &str = "select fewer series, or import a shorter time";

@@ -45,7 +45,7 @@ pub(crate) enum Id {
 }
 
 /// The first divergence, and all that may explain it.
-pub(super) struct Inquiry<'a> {
+pub(super) struct Diagnosis<'a> {
     overlay: &'a Overlay,
     pub(super) documents: &'a Documents,
     pub(super) observed: &'a Observed<'a>,
@@ -76,22 +76,24 @@ impl Cause {
         let is_over = |row: &usize| side(*row).is_some_and(|it| Some(it) != side(first));
         let spell = (0..first).rev().find(is_over).map_or(0, |row| row + 1)
             ..(first..counts.desired.len()).find(is_over).unwrap_or(counts.desired.len());
-        let inquiry = Inquiry { overlay, documents, observed, counts, draft, spell, first };
-        let settings = inquiry.recorded_settings()?;
-        let recorded = inquiry
+        let diagnosis = Diagnosis { overlay, documents, observed, counts, draft, spell, first };
+        let settings = diagnosis.recorded_settings()?;
+        let recorded = diagnosis
             .changed_settings(&settings)
-            .or(inquiry.recorded_intervention()?)
-            .or_else(|| inquiry.rollout());
+            .or(diagnosis.recorded_intervention()?)
+            .or_else(|| diagnosis.rollout());
         let likely = || {
-            inquiry
+            diagnosis
                 .tolerance()
-                .or_else(|| inquiry.fault())
-                .or_else(|| inquiry.jump())
-                .or_else(|| inquiry.start())
-                .or_else(|| inquiry.other_metric())
+                .or_else(|| diagnosis.fault())
+                .or_else(|| diagnosis.jump())
+                .or_else(|| diagnosis.start())
+                .or_else(|| diagnosis.other_metric())
         };
-        let guessed = || inquiry.guessed_settings(&settings);
-        Ok(Some(recorded.or_else(likely).or_else(guessed).unwrap_or_else(|| inquiry.last_resort())))
+        let guessed = || diagnosis.guessed_settings(&settings);
+        Ok(Some(
+            recorded.or_else(likely).or_else(guessed).unwrap_or_else(|| diagnosis.last_resort()),
+        ))
     }
 
     pub(super) fn new(id: Id, message: impl Into<String>) -> Self {
@@ -99,7 +101,7 @@ impl Cause {
     }
 }
 
-impl Inquiry<'_> {
+impl Diagnosis<'_> {
     fn recorded_intervention(&self) -> Result<Option<Cause>> {
         let target = self.observed.target;
         for paused in target.of_keda("keda_scaled_object_paused", target.objects[0]) {

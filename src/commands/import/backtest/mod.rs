@@ -127,7 +127,7 @@ impl Comparison {
     ) -> Result<Self> {
         let (grid, series) = (
             observed.archive.grid,
-            format!("{}.desired", record.plan.workloads[only(&record)].name),
+            format!("{}.desired", record.plan.workloads[scaled_workload(&record)].name),
         );
         let lay_over = |record: Record, replicas| {
             let points =
@@ -154,7 +154,7 @@ impl Comparison {
 }
 
 /// The workload that an autoscaler scales, of which a backtest has one. Its manifests' files may hold others.
-pub(super) fn only(record: &Record) -> WorkloadId {
+pub(super) fn scaled_workload(record: &Record) -> WorkloadId {
     record
         .plan
         .autoscalers

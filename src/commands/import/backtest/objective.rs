@@ -1,6 +1,6 @@
 //! The expectation that is offered for `tune`: that work waits about as little as it does today.
 
-use super::only;
+use super::scaled_workload;
 use crate::analysis::Record;
 use crate::base::Span;
 
@@ -23,7 +23,7 @@ pub(crate) struct Objective {
 impl Objective {
     /// A workload that serves nothing has none.
     pub(super) fn of(record: &Record) -> Option<Self> {
-        let (workload, scores) = (&record.plan.workloads[only(record)], record.scores());
+        let (workload, scores) = (&record.plan.workloads[scaled_workload(record)], record.scores());
         let (name, timeout) = (&workload.name, workload.serves.as_ref()?.queue.timeout);
         let today = |score: &str| scores.get(&format!("{name}.{score}")).copied().unwrap_or(0.0);
         let limited = |score: &'static str| {

@@ -1,7 +1,7 @@
 //! Settings that were not today's when the counts were recorded, as the cause of a divergence.
 
-use super::cause::{Cause, Id, Inquiry, LASTING};
-use super::only;
+use super::cause::{Cause, Diagnosis, Id, LASTING};
+use super::scaled_workload;
 use crate::analysis::Record;
 use crate::commands::import::feed::hpa_name_pattern;
 use crate::commands::import::history::samples::time_of;
@@ -31,7 +31,7 @@ impl Setting {
     }
 }
 
-impl Inquiry<'_> {
+impl Diagnosis<'_> {
     /// The settings that kube-state-metrics recorded of the HPA.
     pub(super) fn recorded_settings(&self) -> Result<Vec<Setting>> {
         let (target, manifest) = (self.observed.target, self.manifest());
@@ -120,7 +120,7 @@ impl Inquiry<'_> {
         let (plan, _) =
             self.documents.with(&assignments(settings)).and_then(|it| it.compile()).ok()?;
         let record = Record::of(plan, Vec::new()).ok()?;
-        let rerun = &record.history.workload(only(&record)).desired;
+        let rerun = &record.history.workload(scaled_workload(&record)).desired;
         let area = |simulated: &dyn Fn(usize) -> f64| -> f64 {
             self.spell
                 .clone()

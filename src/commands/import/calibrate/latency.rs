@@ -18,7 +18,7 @@ const CANDIDATES: usize = 8;
 /// The stretches into which the imported time is cut, to find the quiet ones.
 const STRETCHES: f64 = 400.0;
 /// The 95th percentile of the standard normal distribution.
-const Z_95: f64 = 1.645;
+const ROUNDED_NORMAL_P95: f64 = 1.645;
 /// A stretch whose latency is this many times a low one has waits in it.
 const WAITING: f64 = 1.5;
 /// Latencies this many times the service time are mostly waits, unless a dependency is slow.
@@ -49,7 +49,7 @@ pub(crate) struct ServiceTime {
 
 impl ServiceTime {
     pub(crate) fn mean(self) -> f64 {
-        let sigma = libm::log(self.p95 / self.median) / Z_95;
+        let sigma = libm::log(self.p95 / self.median) / ROUNDED_NORMAL_P95;
         self.median * libm::exp(sigma * sigma / 2.0)
     }
 }

@@ -1,7 +1,7 @@
 //! The backtest's plot: the counts, the load, and each metric as it was and as it is simulated.
 
 use crate::commands::import::Imported;
-use crate::commands::import::backtest::only;
+use crate::commands::import::backtest::scaled_workload;
 use crate::commands::import::history::samples::time_of;
 use crate::commands::import::history::{Samples, Trace};
 use crate::plan::GaugeOrigin;
@@ -10,7 +10,7 @@ use crate::report::Subject;
 use crate::report::figures::{FigureBuilder, band, counts, recording, steps};
 
 pub(super) fn of(Imported { draft, backtest, .. }: &Imported) -> Figure {
-    let (record, workload) = (backtest.record(), only(backtest.record()));
+    let (record, workload) = (backtest.record(), scaled_workload(backtest.record()));
     let (plan, pods) = (&record.plan, record.history.workload(workload));
     let builder = FigureBuilder { record, subject: Subject::of_workload(plan, workload) };
     let mut replicas = match backtest.comparison() {

@@ -50,7 +50,7 @@ struct Document<'a> {
     versions: Vec<Row>,
     imported: &'a [Section<'a>],
     warnings: &'a [Caution],
-    skipped: &'a [Left<'a>],
+    skipped: &'a [LeftOut<'a>],
     files: Vec<&'a str>,
 }
 
@@ -60,7 +60,7 @@ struct Page<'a> {
     period: String,
     workloads: Vec<Part<'a>>,
     warnings: &'a [Caution],
-    skipped: &'a [Left<'a>],
+    skipped: &'a [LeftOut<'a>],
     next: Vec<Step>,
 }
 
@@ -78,7 +78,7 @@ struct Part<'a> {
 
 /// A workload that is left out.
 #[derive(Serialize)]
-struct Left<'a> {
+struct LeftOut<'a> {
     object: &'a str,
     message: &'a str,
     fix: &'a str,
@@ -141,7 +141,7 @@ impl Report {
             files.extend(replicas);
         }
         files.extend(gallery.files);
-        let skipped = Vec::from_iter(remarks.skipped.iter().map(|it| Left {
+        let skipped = Vec::from_iter(remarks.skipped.iter().map(|it| LeftOut {
             object: &it.title,
             message: it.error.problem(),
             fix: it.error.fix(),

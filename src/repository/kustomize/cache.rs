@@ -11,9 +11,9 @@ use crate::repository::walk::real;
 
 /// The documents of each file by its real path, unless it can't be read.
 #[derive(Default)]
-pub(in crate::repository) struct Shelf(BTreeMap<PathBuf, Option<Rc<[Node]>>>);
+pub(in crate::repository) struct DocumentCache(BTreeMap<PathBuf, Option<Rc<[Node]>>>);
 
-impl Shelf {
+impl DocumentCache {
     pub(in crate::repository) fn put(&mut self, file: &Path, documents: Vec<Node>) {
         self.0.insert(real(file), Some(resources_in(documents)));
     }
