@@ -224,7 +224,7 @@ impl Server {
         Ok(Prometheus::new(access, self.timeout))
     }
 
-    /// A file wins over the environment.
+    /// The credentials from a file, or else from the environment.
     fn credentials(&self) -> Result<Option<Credentials>> {
         let [token, basic] = match [&self.token_file, &self.basic_auth_file] {
             [None, None] => [TOKEN_VARIABLE, BASIC_VARIABLE]

@@ -116,7 +116,7 @@ pub(super) struct Facts {
 }
 
 impl Facts {
-    /// What is known. A flag wins over the configuration.
+    /// The values that the user gave. A flag wins over the configuration.
     pub(super) fn given(&self, config: &Config, kubernetes: Kubernetes) -> Given {
         let Self { keda_version, startup, capacity, peak } = *self;
         Given {

@@ -10,7 +10,7 @@ use super::yaml::ScalarKind;
 use crate::base::{Milli, Span};
 use crate::diagnostic::{Result, suggestion};
 
-/// Kubernetes' counts are 32-bit signed numbers.
+/// The largest count, since Kubernetes' counts are 32-bit signed numbers.
 const MAX_COUNT: u32 = i32::MAX.unsigned_abs();
 /// The limit beyond which thousandths no longer fit in 64 bits.
 pub(crate) const LARGEST_NUMBER: f64 = 9e15;

@@ -56,7 +56,8 @@ impl Collection {
         Ok(())
     }
 
-    /// The API leaves the kind and version out of the items of a list such as `DeploymentList`.
+    /// Adds the objects in `document`. `implied` is the kind and version of the items of a list
+    /// such as `DeploymentList`, in which the API leaves them out.
     fn add_typed(&mut self, document: &Field, implied: Option<(&str, &Field)>) {
         if let Ok(items) = document.items() {
             items.iter().for_each(|item| self.add_typed(item, implied));

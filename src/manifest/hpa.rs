@@ -115,7 +115,7 @@ fn read_metrics(
     Ok(metrics)
 }
 
-/// The old API versions keep what they have no field for as JSON in an annotation.
+/// Reads an annotation in which an old API version keeps, as JSON, what it has no field for.
 fn read_annotation<T>(
     root: &Field,
     name: &str,

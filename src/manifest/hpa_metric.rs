@@ -103,7 +103,8 @@ pub(super) fn read(
     })
 }
 
-/// The API server takes the names of other resources too, for which there is never a sample.
+/// Reads the name of a resource. The API server takes the names of other resources too, for which
+/// there is never a sample.
 fn read_resource(field: &Field, kind: Kind) -> Result<Resource> {
     let name = field.api_name()?;
     let is_stored = kind == Kind::Resource
@@ -184,7 +185,8 @@ fn flat_target(body: &Field, kind: Kind) -> Result<Target> {
     }
 }
 
-/// The controller goes by the amount that is set. Only for an Object metric does it look at `type`.
+/// Reads a `target` of v2. The controller goes by the amount that is set. Only for an Object metric
+/// does it look at `type`.
 fn nested_target(target: &Field, kind: Kind, warnings: &mut Vec<Warning>) -> Result<Target> {
     let (value, average, utilization) =
         (("value", VALUE), ("averageValue", AVERAGE), ("averageUtilization", UTILIZATION));

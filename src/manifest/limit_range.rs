@@ -15,7 +15,8 @@ pub(crate) struct LimitRanges {
 }
 
 impl LimitRanges {
-    /// One that can't be read is left out, since a cluster would not have it either.
+    /// Collects the LimitRanges. One that can't be read is left out, since a cluster would not have
+    /// it either.
     pub(crate) fn among(objects: &[Object]) -> Self {
         let mut by_namespace = BTreeMap::<_, Vec<_>>::new();
         for (index, object) in objects.iter().enumerate().filter(|(_, each)| each.is_limit_range())
@@ -31,7 +32,7 @@ impl LimitRanges {
         Self { by_namespace }
     }
 
-    /// What becomes of the pods of `workload` in such a cluster.
+    /// The defaults that such a cluster gives the pods of `workload`.
     pub(crate) fn defaults(&self, workload: &Name, kubernetes: Kubernetes) -> PodDefaults {
         let has_pod_level = kubernetes.has(Gate::PodLevelResources);
         PodDefaults { has_pod_level, requests: first_of_each(self.ranges(workload)) }
@@ -42,7 +43,8 @@ impl LimitRanges {
         self.ranges(workload).map(|(index, _)| *index)
     }
 
-    /// An object that names no namespace is taken to go wherever the others do, if that is clear.
+    /// The LimitRanges that apply to `workload`. An object that names no namespace is taken to go
+    /// wherever the others do, if that is clear.
     fn ranges(&self, workload: &Name) -> impl Iterator<Item = &(usize, Requests)> {
         let only = self.by_namespace.keys().next().filter(|_| self.by_namespace.len() == 1);
         let namespace = workload.namespace.clone().or_else(|| only?.clone());
@@ -63,8 +65,8 @@ fn first_of_each<'a>(ranges: impl Iterator<Item = &'a (usize, Requests)>) -> Req
     ranges.map(|(_, requests)| *requests).fold(Requests::default(), Requests::or)
 }
 
-/// A missing `defaultRequest` is the `default` limit, the `max` or the `min`, in that order
-/// (`SetDefaults_LimitRangeItem`).
+/// The requests that one LimitRange gives. A missing `defaultRequest` is the `default` limit, the
+/// `max` or the `min`, in that order (`SetDefaults_LimitRangeItem`).
 fn default_requests(range: &Object) -> Result<Requests> {
     let mut requests = Requests::default();
     for item in range.root().dig(&["spec", "limits"])?.items()? {

@@ -10,7 +10,8 @@ use crate::control::keda::{Flaw, Formula, Modifiers, Version, ends_in_comment};
 use crate::diagnostic::{Error, Fix, NewValue, Result, Warning, WarningKind};
 use crate::document::Field;
 
-/// Beside a formula, KEDA keeps only the metrics of whole pods (`getScaledObjectMetricSpecs`).
+/// Drops the metrics of single containers. Beside a formula, KEDA keeps only the metrics of whole
+/// pods (`getScaledObjectMetricSpecs`).
 pub(super) fn drop_container_metrics(metrics: &mut Vec<Metric>, warnings: &mut Vec<Warning>) {
     let has_container =
         |it: &mut Metric| matches!(it.origin, Origin::Usage { container: Some(_), .. });

@@ -62,7 +62,8 @@ const VALUES: [(&str, &str, &str); 16] = [
     ("kind", "Deployment", "Deployment"),
 ];
 const TARGET: (&str, &str) = ("50", "1");
-/// Both are large, since a small number in a formula would often cap it.
+/// The stand-in and the other value for a placeholder in a formula. Both are large, since a small
+/// number would often cap the result.
 const IN_FORMULA: [&str; 2] = ["1000", "1000000"];
 
 /// A value that was not usable as written, and what was put in its place.
@@ -127,7 +128,8 @@ struct Filler {
 }
 
 impl Filler {
-    /// `trigger` is the type of the trigger that `node` lies in.
+    /// Fills the placeholders in and below `node`. `trigger` is the type of the trigger that `node`
+    /// lies in.
     fn visit(&mut self, node: &mut Node, keys: &[&str], trigger: Option<&str>) {
         let own_type = (keys == ["spec", "triggers"] && node.has_key("type"))
             .then(|| Field::root(node).text_at("type").unwrap_or_default().to_owned());

@@ -270,7 +270,8 @@ pub(super) fn read_switch(
     Ok(version == Version(12) || parse_boolean(field.api_string()?) != Some(false))
 }
 
-/// Pausing one direction disables it, and so gives the HPA a `behavior` block if it had none.
+/// Reads the HPA's `behavior`. Pausing one direction disables it, and so gives the HPA a `behavior`
+/// block if it had none.
 fn read_behavior(
     spec: &Field,
     annotations: Annotations,

@@ -69,7 +69,8 @@ fn of_deployment(strategy: &Field) -> Result<Update> {
     }
 }
 
-/// `maxUnavailable` is behind a feature gate that is off in Kubernetes 1.34.
+/// Reads a StatefulSet's strategy. Its `maxUnavailable` is left out, since that is behind a feature
+/// gate which is off in Kubernetes 1.34.
 fn of_stateful_set(strategy: &Field) -> Result<Update> {
     if !is_rolling(strategy, "OnDelete")? {
         return Ok(Update::OnDelete);

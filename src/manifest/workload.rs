@@ -142,8 +142,8 @@ impl Workload {
         Ok(workload)
     }
 
-    /// A pod with limits of its own gets the requests that it lacks: its containers' total, or else
-    /// the limit (`defaultPodRequests`).
+    /// Reads the pod's own requests. A pod with limits of its own gets the requests that it lacks:
+    /// its containers' total, or else the limit (`defaultPodRequests`).
     fn read_pod_requests(&self, resources: &Field) -> Result<Requests> {
         let requests = Requests::read(&resources.get("requests")?)?;
         let limits = Requests::read(&resources.get("limits")?)?;

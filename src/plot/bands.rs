@@ -12,7 +12,7 @@ use super::scene::{Align, DOTS_PER_PIXEL, LEFT, Mark, Pen, RIGHT};
 use super::style::{BandStyle, RIBBON, ink_on};
 use super::time_axis::TimeAxis;
 
-/// With more spans than these, tints and edges would be stripes that hide the lines.
+/// The most spans that are tinted. With more, tints and edges would be stripes that hide the lines.
 const MAX_TINTED_SPANS: usize = 48;
 const MAX_EDGED_SPANS: usize = 6;
 

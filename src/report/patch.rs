@@ -29,7 +29,7 @@ pub(crate) struct PatchView {
 }
 
 impl<'a> PatchSet<'a> {
-    /// `stem` begins every file's name, and is usually `patch`.
+    /// Names the files of some patches. `stem` begins every file's name, and is usually `patch`.
     pub(crate) fn new(stem: &'a str, patches: &'a [Patch]) -> Self {
         let (mut objects, mut configurations) = (Vec::new(), Vec::new());
         for (number, patch) in (1..).zip(patches) {

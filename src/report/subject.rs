@@ -68,7 +68,7 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// The group that a pool is of.
+    /// The subject for a pool's group.
     pub(crate) fn of_pool(plan: &'a Plan, id: PoolId) -> Self {
         let groups = std::slice::from_ref(&plan.layout.pools[id].group);
         Self { name: &plan.group_of(id).name, groups, ..Self::default() }

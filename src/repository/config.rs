@@ -24,7 +24,7 @@ pub(crate) struct Config {
     pub(crate) gates: FeatureGates,
 }
 
-/// An entry of `ignore`. What it leaves out matches everything.
+/// An entry of `ignore`. A key that it leaves out matches everything.
 struct Rule {
     kinds: Vec<WarningKind>,
     paths: Option<Patterns>,

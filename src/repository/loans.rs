@@ -37,7 +37,8 @@ pub(super) fn borrow_workloads(bundles: &mut [Bundle]) {
     bundles.iter_mut().zip(loans).for_each(|(bundle, lent)| bundle.collection.objects.extend(lent));
 }
 
-/// An overlay that has workloads is meant to have all that it scales.
+/// Whether a bundle may take workloads from others. An overlay that has workloads is meant to have
+/// all that it scales.
 fn may_borrow(bundle: &Bundle) -> bool {
     match bundle.origin {
         Origin::Overlay(_) => {
@@ -47,7 +48,8 @@ fn may_borrow(bundle: &Bundle) -> bool {
     }
 }
 
-/// `namesakes` are in the order of their folders, so the nearest lie around `home`.
+/// The target's workload in the folder nearest to `home`. `namesakes` are in the order of their
+/// folders, so the nearest lie around it.
 fn nearest<'a>(
     namesakes: &[(&Path, &'a Object)],
     home: &Path,

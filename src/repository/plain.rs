@@ -28,8 +28,8 @@ pub(super) struct ManifestFile {
     pub(super) collection: Collection,
 }
 
-/// The files that were named join the top of the `named_folders`, so that they can replace what is
-/// there.
+/// Sorts the files into bundles. Those that were named join the top of the `named_folders`, so that
+/// they can replace what is there.
 pub(super) fn bundles(
     mut files: Vec<ManifestFile>,
     named_folders: &BTreeSet<PathBuf>,

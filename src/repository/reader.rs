@@ -19,7 +19,8 @@ use crate::manifest::{
     unmodelled,
 };
 
-/// A file of more bytes than this is data, and is not parsed, unless it has one of the [`MARKS`].
+/// The bytes beyond which a file is taken for data and is not parsed, unless it has one of the
+/// [`MARKS`].
 const LARGE: usize = 64 << 10;
 const MARKS: [&str; 4] = ["apiVersion", "node_groups", "resources:", "autoscal"];
 
@@ -33,7 +34,7 @@ pub(super) struct Reader<'a> {
     /// The folders that the command line names.
     folders: BTreeSet<PathBuf>,
     omissions: Omissions,
-    /// The number of things so far that show a path to be worth naming.
+    /// The number of objects, charts and omissions so far. A path that adds none is refused.
     seen: usize,
 }
 

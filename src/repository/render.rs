@@ -34,7 +34,8 @@ pub(super) fn chart(
         .ok_or_else(|| missing("`helm`", folder))
 }
 
-/// A release is mostly named like its chart's folder, and some templates count on that.
+/// The name to render a chart under. A release is mostly named like its chart's folder, and some
+/// templates count on that.
 fn release_name(chart: &Path) -> String {
     const LONGEST: usize = 53;
     let folder = absolute(chart).file_name().unwrap_or_default().to_string_lossy().to_lowercase();

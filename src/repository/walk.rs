@@ -10,7 +10,8 @@ use crate::base::limits;
 use crate::diagnostic::{Error, Result, abridged};
 use crate::document::files;
 
-/// A hidden folder with one of these in its name holds manifests. The others belong to tools.
+/// The words in the names of hidden folders that hold manifests. Other hidden folders belong to
+/// tools.
 const HIDDEN_HOMES: [&str; 7] =
     ["k8s", "kubernetes", "kustomize", "helm", "chart", "deploy", "manifest"];
 
@@ -123,7 +124,8 @@ fn is_candidate(path: &Path) -> bool {
         || path.file_name().is_some_and(|name| name == "Kustomization")
 }
 
-/// A link that loops hides nothing, and a dead one only if it is named like a manifest.
+/// The path that can't be listed and its error, if that matters. A link that loops hides nothing,
+/// and a dead one matters only if it is named like a manifest.
 fn failure(error: &ignore::Error, folder: &Path) -> Option<(PathBuf, Result<()>)> {
     let kind = error.io_error()?.kind();
     let path = if let ignore::Error::WithPath { path, .. } = error { path } else { folder };

@@ -30,7 +30,7 @@ pub(crate) struct Given {
 }
 
 impl Given {
-    /// The same for the base of a comparison, whose manifests stay as they are.
+    /// A copy for the base of a comparison, which lacks the settings of manifests.
     pub(crate) fn for_base(&self) -> Self {
         Self { settings: self.scenario_settings().cloned().collect(), ..self.clone() }
     }

@@ -62,7 +62,7 @@ impl Trial {
                 let hits_only_spot =
                     kind == FaultKind::OutOfStock && healthy.plan.groups.values().any(has_spot);
                 let is_tried = match kind.target() {
-                    // A rate that gets no scrapes is soon `empty`, which is tried.
+                    // A rate that gets no scrapes is soon empty, and the `empty` fault is tried.
                     FaultTarget::Source if kind == FaultKind::Unscraped => false,
                     FaultTarget::Source => sources.first() == Some(&name),
                     FaultTarget::Controller if name == METRICS_SERVER => {

@@ -8,7 +8,8 @@ use crate::manifest::nodes::NodeRole;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Switches {
     pub(super) cluster_autoscaler: bool,
-    /// Whether it is on by name, or by an entry of `nodeGroups` that can only be a NodePool's.
+    /// Whether Karpenter is on: by name, or by an entry of `nodeGroups` that can only be a
+    /// NodePool's.
     pub(super) karpenter: bool,
     /// Whether anything evicts pods, and so asks the budgets.
     pub(super) drains: bool,

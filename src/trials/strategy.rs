@@ -71,8 +71,8 @@ impl Schedules {
         Self { candidates, modes, max_faults: config.max_faults, starts, edges }
     }
 
-    /// The like schedules that start in the warm-up, once the run has settled there. Before that,
-    /// a fault would only preserve whatever count the scenario happens to start with.
+    /// The strategy for faults that start in the warm-up, once the run has settled there. Before
+    /// that, a fault would only preserve whatever count the scenario happens to start with.
     pub(super) fn in_warm_up(&self, plan: &Plan, baseline: &History) -> Option<Self> {
         let settled = landmarks::settled(plan, baseline)?;
         let starts = settled.millis() / 1000..self.starts.start;
@@ -80,7 +80,8 @@ impl Schedules {
         (!starts.is_empty()).then(|| Self { starts, edges, ..self.clone() })
     }
 
-    /// The schedules within which `schedule` may shrink: these, and the warm-up's if it is of those.
+    /// The strategy within which `schedule` may shrink: this one, widened to the warm-up if
+    /// `schedule` starts there.
     pub(super) fn reaching(&self, in_warm_up: Option<&Self>, schedule: &FaultSchedule) -> Self {
         let is_early = schedule.faults.iter().any(|fault| fault.at < self.starts.start);
         let Some(early) = in_warm_up.filter(|_| is_early) else { return self.clone() };

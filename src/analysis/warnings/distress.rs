@@ -21,7 +21,7 @@ pub(super) struct Spell<T> {
     seconds: f64,
     pub(super) longest_wait: f64,
     pub(super) dropped: f64,
-    /// Work that arrived, less work that was served.
+    /// The work that arrived, less the work that was served.
     pub(super) shortfall: f64,
 }
 
@@ -52,7 +52,7 @@ impl<T> Spells<T> {
         while let Some(spell) = self.0.front_mut() {
             spell.during.end = spell.during.end.min(end);
             spell.add(phase);
-            // One that ends with the phase may yet be renewed at that instant.
+            // A spell that ends with the phase may yet be renewed at that instant.
             if spell.during.end.seconds() >= phase.end && phase.end < end.seconds() {
                 return;
             }

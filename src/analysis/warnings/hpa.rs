@@ -106,7 +106,8 @@ impl Detector {
         }
     }
 
-    /// A forgotten event matters once a policy of the other direction decides a count.
+    /// Warns of a policy that misses an earlier scaling. A forgotten event matters once a policy of
+    /// the other direction decides a count.
     fn check_history(&mut self, context: &mut Context, step: &Step, decision: Decision) {
         let goes_up =
             decision.wanted.map_or(decision.to, |wanted| wanted.stabilized) > decision.from;

@@ -6,9 +6,11 @@ use crate::base::Time;
 use crate::model::serving::{FlowSeries, Phase};
 use crate::plan::Workload;
 
-/// The seconds up to which phases are joined, or more in a run that would need too many stretches.
+/// The seconds up to which phases are joined into one stretch. A long run has longer stretches, to
+/// keep their number down.
 const STRETCH: f64 = 60.0;
-/// The service times up to which they are joined, so that a few long tasks are no change of load.
+/// The number of service times that a stretch may also cover, so that a few long tasks do not look
+/// like a change of load.
 const SERVICE_TIMES: f64 = 20.0;
 const MOST_STRETCHES: f64 = 50_000.0;
 

@@ -96,7 +96,8 @@ impl PodChange<'_> {
         });
     }
 
-    /// `floor` is the fewest available pods that the strategy allows at the new count.
+    /// Checks a scale-down during a rollout. `floor` is the fewest available pods that the strategy
+    /// allows at the new count.
     fn scaled_down(&self, context: &mut Context, floor: u32) {
         let (now, before, after) = (context.now, self.before.replicas, self.after.replicas);
         if after.ready >= after.desired.min(before.ready) || after.pods == after.ready {

@@ -46,7 +46,8 @@ pub(super) fn sync(
     }
 }
 
-/// `refill` is the time that the rate takes to be right again once the scrapes are back.
+/// The fix that keeps the pods through a gap. `refill` is the time that the rate takes to be right
+/// again once the scrapes are back.
 fn fix(step: &Step, gap: Gap, refill: Span) -> Fix {
     // A fallback keeps the HPA's window filled while the queries fail.
     let is_down = gap.loss == Loss::Skipped;

@@ -30,7 +30,7 @@ struct Sync<'a> {
 }
 
 impl Detector {
-    /// `rollout` has the fixes of the workload's strategy, while it rolls out.
+    /// Follows one sync. `rollout` has the fixes of the workload's strategy, while it rolls out.
     pub(super) fn sync(
         &mut self,
         context: &mut Context,

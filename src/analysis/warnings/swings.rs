@@ -13,7 +13,7 @@ use crate::plan::{GaugeOrigin, Plan, SeriesRef};
 use crate::sim::{ScaleDecision, Step};
 
 const HOUR: Span = Span::from_seconds(3_600);
-/// Swings within an hour that count as flapping.
+/// The number of swings within an hour that count as flapping.
 const MANY_SWINGS: usize = 3;
 /// The share of its peak above which a load or a count has not really fallen.
 const HOLDS: f64 = 0.75;
@@ -80,7 +80,7 @@ impl Detector {
             paths::edit_behavior(generation, words, &window, Higher)
         };
         let (delay, delay_in_words) = loop_delay(plan, id);
-        // The pods that the load needed, if it still held when the count fell.
+        // This gives the pods that the load needed, if the load still held when the count fell.
         let needed = |swing: &Swing, fall: Option<Time>| {
             let since = (swing.rise.start - Time::START - delay).seconds();
             let (_, highest) = self.load.extremes(since..swing.rise.end.seconds());

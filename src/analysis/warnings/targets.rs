@@ -19,7 +19,7 @@ pub(super) struct Detector {
     on_baseline_since: Option<Time>,
 }
 
-/// Syncs in a row at which a total was above its Value target.
+/// A run of syncs at which a total was above its Value target.
 #[derive(Clone, Copy)]
 struct Climb {
     since: Time,

@@ -72,7 +72,7 @@ pub(crate) struct Gate<'a> {
 }
 
 impl Comparison {
-    /// `charts` are the manifests that were swapped into each side.
+    /// Runs both sides. `charts` are the manifests that were swapped into each side.
     pub(crate) fn of(
         [mut base, mut head]: [Documents; 2],
         charts: [Option<&Manifests>; 2],

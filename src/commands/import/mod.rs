@@ -48,7 +48,7 @@ pub(crate) struct Request<'a> {
     pub(crate) folder: &'a Path,
 }
 
-/// What an import has to say besides its result, which holds even if it fails.
+/// The cautions and the skipped workloads of an import, which are printed even if it fails.
 #[derive(Default)]
 pub(crate) struct Remarks {
     pub(crate) cautions: Vec<Caution>,
@@ -236,7 +236,7 @@ impl Remarks {
     }
 }
 
-/// The scenario goes by its folder's name, since every import's file has the same one.
+/// The scenario's name. It is the folder's, since every import's file has the same name.
 fn name_of(folder: &Path) -> String {
     let name = path_clean::clean(std::path::absolute(folder).unwrap_or_default());
     name.file_name().map_or("import".into(), |name| name.to_string_lossy().into_owned())

@@ -9,12 +9,13 @@ use crate::base::{Span, limits};
 use crate::diagnostic::{Error, Result};
 use crate::telemetry::prometheus::{Grid, Prometheus};
 
-/// Less than this shows no window of the HPA in full.
+/// The shortest import. A shorter one shows no window of the HPA in full.
 const SHORTEST: Span = Span::from_seconds(300);
-/// The newest samples may still be on their way.
+/// The time that is left out before the present, since the newest samples may still be on their
+/// way.
 const SETTLING: SignedDuration = SignedDuration::from_secs(60);
 
-/// The ends that the user gave, of which the start is a time or else a length.
+/// The period as the user gave it: an end, and either a start or a length.
 pub(crate) struct Period {
     pub(crate) from: Option<Timestamp>,
     pub(crate) to: Option<Timestamp>,

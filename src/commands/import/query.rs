@@ -43,7 +43,7 @@ pub(super) struct Rate {
 /// How a rate is spread over the counters' series.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Spread {
-    /// Nothing combines them yet.
+    /// Nothing has combined the series yet.
     Apart,
     Summed,
     /// It is their mean, or the highest or lowest of them.
@@ -171,6 +171,8 @@ fn rate(expr: &Expr) -> Option<Rate> {
     }
 }
 
+/// Whether a divisor could be a number of pods. This is looser than the test behind `mean_per_pod`,
+/// which has to be sure enough to warn.
 fn may_count_pods(expr: &Expr) -> bool {
     let names_pods = |it: Selector| {
         it.name() == "up" || it.name().contains("replicas") || it.name().starts_with("kube_pod_")
@@ -230,6 +232,7 @@ fn is_level(aggregation: TokenId) -> bool {
     [T_AVG, T_MAX, T_MIN, T_SUM].contains(&aggregation)
 }
 
+/// The first series that has a part in an expression's value.
 fn leading_selector(expr: &Expr) -> Option<Selector> {
     match unwrapped(expr) {
         Expr::VectorSelector(series) => Selector::of(series),

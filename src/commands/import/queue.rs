@@ -55,7 +55,7 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    /// `given` is the user's query for the depth.
+    /// Reads what was recorded of a feed's queue. `given` is the user's query for the depth.
     pub(super) fn fetch(
         observed: &Observed,
         (index, feed): (usize, &Feed),
@@ -190,9 +190,10 @@ impl Exporter {
     }
 }
 
-/// Completions and growth added up. A completion shows later than the fall in depth that it goes
-/// with, so the sum can dip below 0, and the next rows then pay that back. They owe no more than
-/// can be late, since a departing pod's last completions never show.
+/// The arrivals, as the sum of the completions and the growth. A completion shows later than the
+/// fall in depth that goes with it, so the sum can dip below 0, and the next rows then make up for
+/// that. The debt is capped at what can be late, since a departing pod's last completions never
+/// show.
 fn rebuilt(completed: &[f64], growth: &[f64]) -> Vec<f64> {
     let mut owed = 0.0;
     let arrivals = |row: usize| {

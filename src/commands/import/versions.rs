@@ -5,14 +5,14 @@ use super::history::{Archive, Scope};
 use crate::control::{keda, kubernetes};
 use crate::diagnostic::Result;
 
-/// The versions that the user named, and then also those that Prometheus recorded.
+/// The versions that the user named.
 #[derive(Default)]
 pub(crate) struct Versions {
     pub(crate) keda: Option<keda::Version>,
     pub(crate) kubernetes: Option<kubernetes::Version>,
 }
 
-/// The same, each with how it is known.
+/// The versions that the user named or else Prometheus recorded, each with how it is known.
 pub(super) struct Known {
     pub(super) keda: Option<Marked<keda::Version>>,
     pub(super) kubernetes: Option<Marked<kubernetes::Version>>,

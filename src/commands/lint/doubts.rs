@@ -112,7 +112,7 @@ impl<'a> Doubts<'a> {
 /// Revises what was found in the object at `index`, where that rests on another bundle's node scaler.
 pub(super) fn weigh_loans(bundle: &Bundle, index: usize, checked: &mut Checked) {
     if bundle.has_borrowed(index) {
-        // Its own bundle has its other findings.
+        // The object's other findings are reported in its own bundle.
         for found in [&mut checked.warnings, &mut checked.silenced] {
             found.retain(|warning| warning.kind == WarningKind::NodeCeiling);
         }

@@ -70,7 +70,7 @@ fn check_idle_cron(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) -
     let result = |cron: f64, load: f64| {
         formula.evaluate(|trigger| Some(if triggers[trigger].1 { cron } else { load })).ok()?
     };
-    // A result that jumps as soon as the cron leaves 0 tests it against 0.
+    // If the result jumps as soon as the cron's value leaves 0, the formula compares that with 0.
     let takes_other_branch = |load: f64| {
         let [zero, barely, one] = [0.0, 1e-9, 1.0].map(|cron| result(cron, load));
         let (zero, barely, one) = (zero?, barely?, one?);

@@ -81,7 +81,7 @@ impl<'a> Owners<'a> {
         }
         self.claims.insert(target.name.clone(), index);
 
-        // Of several versions, one in the same file is the one meant.
+        // Among several versions of the workload, one in the autoscaler's own file is meant.
         let file = owner.node.location.portable_file();
         let namesakes = self.workloads.namesakes_beside(&target.name);
         let found =

@@ -14,7 +14,7 @@ use crate::plan::Controllers;
 
 /// What the checks found in one object, with the fixes as they wrote them.
 pub(super) struct Checked {
-    /// The most harmful comes first.
+    /// The warnings, with the most harmful first.
     pub(super) warnings: Vec<Warning>,
     /// The warnings that the object's annotation silences.
     pub(super) silenced: Vec<Warning>,
@@ -24,13 +24,14 @@ pub(super) struct Checked {
     pub(super) context: Vec<usize>,
 }
 
-/// Whether an object has checks of its own. Of an HPA that KEDA made, the ScaledObject has them.
+/// Whether an object has checks of its own. An HPA that KEDA made is checked through its
+/// ScaledObject.
 pub(super) fn is_subject(object: &Object) -> bool {
     let has_checks = !matches!(object.class, Class::Workload(_) | Class::Deployer | Class::Other);
     has_checks && !object.is_made_by_keda() || object.scales_nodes()
 }
 
-/// What is found in each of `objects`.
+/// Runs every check, and gives the findings of each of `objects`.
 pub(super) fn check(objects: &[Object], controllers: &Controllers) -> Vec<Checked> {
     let mut notes: Vec<Notes> = objects.iter().map(|_| Notes::default()).collect();
     let mut owners = Owners::among(objects, controllers.kubernetes);

@@ -22,7 +22,8 @@ pub(super) fn check(subject: &LintedAutoscaler, notes: &mut Notes) {
     }
 }
 
-/// No manifest of an autoscaler says how often its metric is scraped, so this is only a guess.
+/// Notes a window that is too short for the usual scrapes. No manifest of an autoscaler says how
+/// often its metric is scraped, so this is only a guess.
 fn check_window(query: &Query, field: &Field, label: &str, notes: &mut Notes) {
     let Some((range, scrapes)) = query.too_short_for(USUAL_SCRAPE) else { return };
     let message = format!(

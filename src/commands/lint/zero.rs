@@ -35,7 +35,7 @@ fn check_first_poll(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) 
     if let Some((object, workload)) = &subject.workload
         && let Some(replicas @ 1..) = workload.replicas
         && spec.initial_cooldown == Span::ZERO
-        // One that is in the cluster already has had its first poll.
+        // An object with a status is in the cluster already, and has had its first poll.
         && !subject.object.node.has_key("status")
     {
         let message = format!(
@@ -89,7 +89,7 @@ fn check_activation(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) 
 }
 
 fn check_waking(subject: &LintedAutoscaler, spec: &Spec, notes: &mut Notes) {
-    // A refused target has been reported.
+    // A target that can't be read has been reported already.
     let Ok(ScaleTarget { name, .. }) = ScaleTarget::read(subject.object) else { return };
     let wakers = subject.keda_triggers();
     let stuck = subject.triggers.iter().filter_map(|it| Some((it, it.needs_a_pod(&name.name)?)));

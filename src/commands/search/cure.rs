@@ -24,7 +24,7 @@ pub(super) struct Cure {
     pub(super) assignments: Vec<Assignment>,
     /// The pod-hours with no fault added, before the cure and with it.
     pub(super) pod_hours: [f64; 2],
-    /// The node-hours likewise.
+    /// The node-hours with no fault added, before the cure and with it.
     pub(super) node_hours: [f64; 2],
 }
 

@@ -19,8 +19,8 @@ pub(super) struct Regression {
 }
 
 impl Regression {
-    /// The trials keep the search's own lengths and number of faults. Had they only the
-    /// counterexample's, a slightly longer window would pass them all.
+    /// Makes the test of a counterexample. Its trials keep the search's own lengths and number of
+    /// faults. Had they only the counterexample's, a slightly longer window would pass them all.
     pub(super) fn of(counterexample: &Counterexample, config: &SearchConfig) -> Self {
         let Counterexample { trial, check, .. } = counterexample;
         let (mut documents, added) = (counterexample.documents.clone(), &trial.schedule.faults);

@@ -11,7 +11,7 @@ use crate::diagnostic::{
 use crate::scenario::Assignment;
 use crate::trials::{Findings, Searcher};
 
-/// `saved` has a test for each counterexample, or none at all.
+/// The report for a terminal. `saved` has a test for each counterexample, or none at all.
 pub(crate) fn terminal(
     searcher: &Searcher,
     (findings, follow_ups): (&Findings, &[FollowUp]),

@@ -44,8 +44,9 @@ impl Node {
         self.locate(&Text::file(name.to_owned(), name.to_owned(), yaml), &mut (0..0));
     }
 
-    /// `last` is the latest key or scalar that was found. One that needed escapes is not found,
-    /// and takes the location of the one before it, as it does in the parser.
+    /// Gives each node its location in `text`. `last` is the latest key or scalar that was found.
+    /// One that needed escapes is not found, and takes the location of the one before it, as it
+    /// does in the parser.
     fn locate(&mut self, text: &Arc<Text>, last: &mut Range<usize>) {
         let find = |word: &str, last: &mut Range<usize>| {
             if let Some(gap) = text.content()[last.end..].find(word) {

@@ -105,7 +105,8 @@ fn names_an_hpa(field: &Field) -> Result<()> {
     Err(field.refuse("no HPA can have such a name", "use lower-case letters, digits and `-`"))
 }
 
-/// Unlike a trigger's settings, these numbers are not trimmed before they are parsed.
+/// Refuses spaces around a formula's targets. Unlike a trigger's settings, these numbers are not
+/// trimmed before they are parsed.
 fn has_bare_numbers(modifiers: &Field) -> Result<()> {
     let padded = |key| -> Result<()> {
         let field = modifiers.get(key)?;

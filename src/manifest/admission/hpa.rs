@@ -87,7 +87,7 @@ fn is_reference(reference: &Field, release: Version) -> Result<()> {
     Ok(())
 }
 
-/// The controller finds the target's kind by its group alone.
+/// Checks the target's API group. The controller finds the target's kind by its group alone.
 fn has_a_group(target: &Field, release: Version) -> Result<()> {
     let (field, kind) = (target.get("apiVersion")?, target.text_at("kind").unwrap_or_default());
     let text = field.scalar().map_or("", |(text, _)| text);
@@ -105,7 +105,7 @@ fn has_a_group(target: &Field, release: Version) -> Result<()> {
     }
 }
 
-/// The name becomes a part of a URL.
+/// Checks a name that becomes a part of a URL.
 fn is_path_segment(field: &Field) -> Result<()> {
     let name = field.api_name()?;
     if name.contains(['/', '%']) || [".", ".."].contains(&name) {
@@ -133,7 +133,8 @@ fn is_container_name(field: &Field) -> Result<()> {
     Ok(())
 }
 
-/// Without the gate the source is dropped, which leaves a metric that lacks one.
+/// Checks that the cluster has metrics of containers. Without the gate the source is dropped, which
+/// leaves a metric that lacks one.
 fn has_container_metrics(source: &Field, kubernetes: Kubernetes) -> Result<()> {
     match kubernetes.has(Gate::ContainerMetrics) {
         true => Ok(()),
@@ -144,7 +145,7 @@ fn has_container_metrics(source: &Field, kubernetes: Kubernetes) -> Result<()> {
     }
 }
 
-/// An empty list is not defaulted, as a missing one is.
+/// Refuses an empty list, which unlike a missing one does not get the defaults.
 fn has_a_policy(policies: &Field) -> Result<()> {
     match policies.items()?.is_empty() {
         true => {

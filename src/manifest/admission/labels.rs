@@ -31,7 +31,7 @@ pub(super) fn review(review: &mut Review) {
     }
 }
 
-/// The entries of the map at `path`. What is no map has been refused for its shape.
+/// The entries of the map at `path`. A value that is no map has already been refused for its shape.
 fn entries<'a>(review: &mut Review<'a, '_>, path: &str) -> Vec<(&'a str, Field<'a>)> {
     review.fields_at(path).iter().flat_map(|map| map.entries().unwrap_or_default()).collect()
 }

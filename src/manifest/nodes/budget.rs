@@ -13,7 +13,7 @@ pub(crate) struct DisruptionBudget<'a> {
     pub(crate) spec: Budget,
     /// Its `minAvailable` or `maxUnavailable`.
     pub(crate) setting: Setting,
-    /// Its selector. Without one, it has no pods.
+    /// The selector. A budget without one has no pods.
     selector: Option<Selector<'a>>,
 }
 

@@ -132,7 +132,7 @@ pub(crate) fn groups_of(deployment: &Object) -> Result<Vec<(&str, (u32, u32))>> 
     for Argument { value, location, .. } in
         arguments(deployment).into_iter().filter(|it| it.flag == "nodes")
     {
-        // One with a placeholder says nothing.
+        // A value with a placeholder in it gives no limits, and is passed over.
         let [min, max, name] = value.splitn(3, ':').collect::<Vec<_>>()[..] else { continue };
         let Some((min, max)) = min.parse().ok().zip(max.parse().ok()) else { continue };
         if min > max {

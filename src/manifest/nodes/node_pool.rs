@@ -113,7 +113,7 @@ impl NodePool {
         object.root().text_at("apiVersion") == Some("karpenter.sh/v1")
     }
 
-    /// What the pool may launch.
+    /// The offerings that the pool may launch.
     pub(crate) fn offerings(&self, types: &InstanceTypes) -> Offerings {
         self.offerings_for(&[Vec::new()], types)
     }

@@ -73,7 +73,7 @@ fn of_operator(BinaryExpr { op, lhs, rhs, .. }: &BinaryExpr) -> Answer {
         (Empty, T_LOR, right) => right,
         (left, T_LOR, _) | (left @ Empty, ..) | (left, T_LAND, Value(_)) => left,
         (_, T_LAND, Empty) => Empty,
-        // The one that is left is `unless`.
+        // The only set operator that is left is `unless`.
         (left, _, Empty) if op.is_set_operator() => left,
         (_, _, Empty) => Empty,
         (Value(left), T_ADD, Value(right)) => Value(left + right),

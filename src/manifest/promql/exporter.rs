@@ -18,7 +18,7 @@ pub(super) const NAMING: [&str; 8] = [
 ];
 /// The first words of the metrics of proxies, which go on without the workload.
 const PROXIES: &str = "activator apisix envoy gateway haproxy ingress istio kong nginx traefik";
-/// The same for brokers, databases and clouds.
+/// The first words of the metrics of brokers, databases and clouds.
 const OTHER_SYSTEMS: &str = "aws azure celery cloudwatch coredns kafka keda kube mongodb mysql nats \
     node nsq pg postgres probe pulsar rabbitmq redis sidekiq sqs stackdriver";
 /// The starts of the metrics that only a running server or container has.
@@ -60,7 +60,8 @@ pub(super) fn of_selector(selector: &VectorSelector, workload: &str) -> Option<F
     (is_own && !is_of_another_system(selector)).then_some(FromPods::Likely)
 }
 
-/// Istio's `reporter` says at which end of a request the sidecar is that counted it.
+/// Whether one of Istio's metrics is counted by the sidecars of `workload`. Its `reporter` says at
+/// which end of a request the sidecar is.
 fn of_sidecar(selector: &VectorSelector, workload: &str) -> Option<FromPods> {
     let end = labels::value_of(selector, "reporter")?;
     let value = |label| labels::value_of(selector, &format!("{end}_{label}"));

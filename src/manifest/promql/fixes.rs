@@ -42,7 +42,7 @@ impl Query<'_> {
 
     /// The fix that makes one series of the query's.
     pub(crate) fn join_series(&self, field: &Field) -> Fix {
-        // A sum of latencies or of means is none.
+        // Latencies and means can't be added up.
         let is_level = Meaning::of_query(self.text, None) == Some(Meaning::Level);
         let aggregation = if is_level { "max" } else { "sum" };
         let on_no_labels = self.with_default_on_no_labels();

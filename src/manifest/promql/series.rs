@@ -105,7 +105,8 @@ fn unaggregated(selector: &VectorSelector) -> Option<Several> {
     (is_raw && !is_picked).then(|| Several::Unaggregated(name.to_owned()))
 }
 
-/// `consumed` is a label that the function around the aggregation removes.
+/// The reason why an aggregation can give several series. `consumed` is a label that the function
+/// around the aggregation removes.
 fn of_aggregation(aggregate: &AggregateExpr, consumed: Option<&str>) -> Option<Several> {
     let AggregateExpr { op, expr, param, modifier } = aggregate;
     let picks_several = match labels::picks(aggregate) {

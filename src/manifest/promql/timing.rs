@@ -127,7 +127,8 @@ fn of_operands(expr: &Expr, caveats: &mut Vec<String>) -> Vec<Timing> {
     parts
 }
 
-/// A divisor, a limit or a steady factor does not set the pace, unless it has a range of its own.
+/// The timings of an operator's two sides. A divisor, a limit or a steady factor does not set the
+/// pace, unless it has a range of its own.
 fn of_operator(binary: &BinaryExpr, caveats: &mut Vec<String>) -> Vec<Timing> {
     let (left, right) = (timings(&binary.lhs, caveats), timings(&binary.rhs, caveats));
     let is_instant = |parts: &[Timing]| parts.iter().all(|part| *part == Timing::default());

@@ -11,7 +11,8 @@ use super::{FromPods, Query, children, exporter, has_filter};
 use crate::control::keda::Backend;
 use crate::manifest::{Autoscaler, Object, ScaleTarget};
 
-/// A longer offset reads a time at which there may have been pods, as a forecast does.
+/// The longest offset that counts as mere lag. A longer one reads a time at which there may have
+/// been pods, as a forecast does.
 const LONGEST_LAG: Duration = Duration::from_secs(600);
 /// The functions that read the clock when they have no argument.
 const CLOCKS: &str =
@@ -21,8 +22,8 @@ const CLOCKS: &str =
 #[derive(Clone, Copy, PartialEq)]
 enum AtZero {
     Empty(FromPods),
-    /// A value that never changes, and how surely that is for want of pods. A number has no such
-    /// reason.
+    /// A value that never changes. It holds how surely the lack of pods is the cause, which for a
+    /// plain number it is not.
     Constant(Option<FromPods>),
     Free,
 }

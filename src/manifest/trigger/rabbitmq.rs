@@ -21,7 +21,8 @@ pub(super) fn written_protocol(metadata: &Field) -> Option<Protocol> {
     }
 }
 
-/// The scaler dials an AMQP broker while it is built (`NewRabbitMQScaler`).
+/// The moment at which the scaler connects. It dials an AMQP broker while it is built
+/// (`NewRabbitMQScaler`).
 pub(super) fn connects(metadata: &Field) -> Connects {
     let is_on = |key| metadata.text_at(key).and_then(parse_boolean) == Some(true);
     let needs_http = is_on("useRegex")

@@ -49,6 +49,7 @@ impl Trigger<'_> {
         Ok(MetricSettings { target, activation, paths })
     }
 
+    /// The target's amount, or `None` if this row's target is switched off.
     pub(super) fn target_amount(&self, row: &Row) -> Result<Option<Milli>> {
         let Metadata { version, .. } = self.metadata;
         let key = row.target_key.unwrap_or_default();

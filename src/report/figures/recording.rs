@@ -6,7 +6,8 @@ use crate::backtest::{Overlay, Recorded};
 use crate::base::Time;
 use crate::plot::{BandRole, Line, LineRole, Panel, Shape};
 
-/// `divergence` is the look of the stretches in which the two differ.
+/// The panel of a run over its recording. `divergence` is the look of the stretches in which the
+/// two differ.
 pub(crate) fn panel(overlay: &Overlay, divergence: BandRole) -> Panel {
     let Overlay { record: Record { plan, .. }, recorded, .. } = overlay;
     let Recorded { rows, window, gaps, .. } = recorded;

@@ -158,8 +158,8 @@ impl Builder<'_> {
         }
     }
 
-    /// Whether a transformer or a replacement could. One that can't be read, or that names another
-    /// file, could.
+    /// Whether a transformer or a replacement could change scaling. One that can't be read, or that
+    /// names another file, is taken to.
     fn may_change_scaling(&mut self, own: &Kustomization, item: &Field) -> bool {
         let could = |it: &Node| may_change_scaling(it) || it.has_key("path") || it.has_key("paths");
         match own.path_of(item) {
@@ -241,7 +241,8 @@ impl Builder<'_> {
         resource.note_identity(namespace.as_deref());
     }
 
-    /// Kustomize follows a renamed workload in an HPA, and in a ScaledObject only if it is told how.
+    /// Applies the namespace, the prefix and the suffix. Kustomize follows a renamed workload in an
+    /// HPA, and in a ScaledObject only if it is told how.
     fn rename(&self, own: &Kustomization, resources: &mut [Resource]) {
         let [namespace, prefix, suffix] =
             ["namespace", "namePrefix", "nameSuffix"].map(|key| own.root().text_at(key));

@@ -16,7 +16,7 @@ const OTHER_KEYS: [&str; 7] = [
     "configurations",
     "replacements",
 ];
-/// The folders above a patch in which its kustomization is looked for.
+/// The number of folders above a patch in which its kustomization is looked for.
 const LEVELS: usize = 3;
 
 pub(in crate::repository) struct Kustomization {
@@ -76,7 +76,8 @@ fn file_in(folder: &Path) -> Option<PathBuf> {
     files::KUSTOMIZATIONS.iter().map(|name| folder.join(name)).find(|file| file.is_file())
 }
 
-/// Flux has a kind of the same name, which people also save under this name.
+/// Whether a file is kustomize's own. Flux has a kind of the same name, which people also save
+/// under that file name.
 pub(in crate::repository) fn is_kustomization(file: &Path, documents: &[Node]) -> bool {
     files::KUSTOMIZATIONS.iter().any(|name| file.ends_with(name))
         && documents.iter().all(|document| !document.has_key("spec"))

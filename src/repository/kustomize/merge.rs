@@ -33,7 +33,8 @@ pub(super) fn merge(node: &mut Node, patch: &Node, knows_pods: bool) {
     }
 }
 
-/// The patch's items come first, in its order, which a later JSON patch counts on.
+/// Merges two lists by their items' names. The patch's items come first, in its order, which a
+/// later JSON patch counts on.
 fn merge_by_name(items: &mut Vec<Node>, patches: &[Node]) {
     let name = |item| Field::manifest(item).text_at("name");
     if patches.iter().any(|patch| name(patch).is_none() && patch.has_key(DIRECTIVE)) {

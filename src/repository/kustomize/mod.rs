@@ -30,7 +30,7 @@ pub(super) use kustomization::{
 /// The kustomizations that were found, and those that they include.
 pub(super) struct Kustomizations<'a> {
     options: &'a Options,
-    /// Each by its folder's real path.
+    /// Each kustomization, by its folder's real path.
     all: BTreeMap<PathBuf, Kustomization>,
     /// The real paths of the files and folders that they list.
     listed: BTreeSet<PathBuf>,
@@ -38,7 +38,8 @@ pub(super) struct Kustomizations<'a> {
 }
 
 impl<'a> Kustomizations<'a> {
-    /// `cache` has the files that were already read.
+    /// Adds all that the `pending` kustomizations include. `cache` has the files that were already
+    /// read.
     pub(super) fn read(
         mut pending: Vec<Kustomization>,
         cache: DocumentCache,
@@ -77,7 +78,8 @@ impl<'a> Kustomizations<'a> {
         let (mut bundles, mut reached, mut deleted) = (Vec::new(), BTreeSet::new(), Vec::new());
         let (tops, others): (Vec<_>, Vec<_>) =
             self.all.iter().partition(|(folder, _)| !self.listed.contains(*folder));
-        // Of kustomizations that include each other, none is at the top.
+        // Kustomizations that include each other have no top, so those that were not reached are
+        // built too.
         for (folder, top) in tops.into_iter().chain(others) {
             if reached.contains(folder)
                 || self.options.excludes_part(top.folder()) && self.listed.contains(folder)

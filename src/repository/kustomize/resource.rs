@@ -32,7 +32,7 @@ pub(super) struct Selector<'a> {
 struct Pattern<'a>(&'a str, Option<Regex>);
 
 impl Resource {
-    /// Kustomize writes each annotation as a string, however it was spelt.
+    /// Makes each annotation a string, as kustomize does however it was spelt.
     pub(super) fn quote_annotations(&mut self) {
         if self.node.child("metadata").is_some_and(|it| it.has_key("annotations")) {
             let at = self.node.location.clone();

@@ -172,7 +172,7 @@ impl Counts {
     }
 
     fn in_pool(Limits { capacity, nodes }: Limits) -> Self {
-        // A limit counts whole nodes, of which pods can't use all.
+        // A limit counts whole nodes, and pods can't use all of a node.
         let pod = Resources::new(POD.0, POD.1) * 2;
         let room = (capacity.cpu / pod.cpu).min(capacity.memory / pod.memory / 2).min(nodes.into());
         let max = room.clamp(1, (MOST_NODES_ADDED * PODS_PER_NODE).into()) as u32;

@@ -13,7 +13,8 @@ pub(super) struct Followed {
 }
 
 impl Followed {
-    /// `timing` is that of the query, if it parses. The error is a clause on why it is not followed.
+    /// Decides how to follow a query. `timing` is that of the query, if it parses. The error is a
+    /// clause on why it is not followed.
     pub(super) fn of(timing: Option<Timing>) -> Result<Self, &'static str> {
         let timing = timing.ok_or("can't be read as PromQL")?;
         if !timing.is_recent() {

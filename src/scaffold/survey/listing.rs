@@ -10,7 +10,8 @@ use crate::manifest::nodes::{DisruptionBudget, NodeRole};
 use crate::manifest::{Class, Manifests, Object, Workload};
 use crate::scenario::export::{relative, standalone};
 
-/// Reads each file again, since a later file may have replaced some of its objects.
+/// The objects in each file that `objects` came from. The files are read again, since a later one
+/// may have replaced some of their objects.
 fn files_of(objects: &[Object]) -> BTreeMap<String, Vec<Object>> {
     let names: BTreeSet<&str> = objects.iter().map(file_of).collect();
     let read = |name: &str| {

@@ -103,7 +103,7 @@ pub(super) fn gather(
         Some(version) => vec![version],
         None => Version::all().collect(),
     };
-    // One cluster runs one KEDA. Of equals, `max_by_key` takes the last, which is the newest.
+    // One cluster runs one KEDA. In a tie `max_by_key` takes the last version, which is the newest.
     let accepted = |version: &&Version| {
         targets
             .iter()

@@ -84,7 +84,7 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     let (warm, end) = (times::read_warmup(&root.get("warmup")?, clock)?, clock.end);
     let controllers = controllers::read(&root.get("controllers")?)?;
 
-    // First the things that others refer to by name.
+    // The things that others refer to by name are read first.
     let targets = Targets::gather(objects, &root, warnings)?;
     let signals = signals::read(&root.get("signals")?, &documents.traces, clock)?;
     let mut groups = Groups::read(&root, objects, warnings)?;
@@ -99,7 +99,7 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
         used: RefCell::default(),
     };
 
-    // Then the workloads and autoscalers, as first applied and after each change.
+    // The workloads and autoscalers come next, as first applied and after each change.
     let mut logs = requests::Logs { traces: &documents.traces, read: Vec::new() };
     let mut drafts = workloads::read(
         &targets,
@@ -142,7 +142,7 @@ fn read_plan(documents: &Documents) -> Result<(Plan, Vec<Warning>)> {
     let objective =
         expectations::read_objective(&root.dig(&["tune", "minimize"])?, &series_names, &sources)?;
 
-    // Last, what can be checked only on the whole.
+    // These checks need the whole scenario, and so come last.
     fleet::check_instance_count(&root.get("clusters")?, &cluster_names, &workloads)?;
     let layout = Layout::of(&workloads, &autoscalers, &groups.planned, &cluster_names.clusters);
     series_names.check_needs(&workloads, &layout)?;

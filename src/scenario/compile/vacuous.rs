@@ -11,7 +11,7 @@ use crate::plan::{
     WorkloadScore, WorkloadSeries,
 };
 
-/// What keeps a series or a score, none of which is negative, from rising further.
+/// The bound that keeps a series or a score from rising further. None of them is ever negative.
 #[derive(Clone, Copy)]
 enum Cap {
     None,

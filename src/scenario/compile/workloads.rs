@@ -19,7 +19,7 @@ use crate::scenario::schema::keys_of;
 pub(super) struct Workload {
     pub(super) planned: plan::Workload,
     pub(super) manifest: manifest::Workload,
-    /// What the cluster makes of its pods, which also holds for a changed manifest.
+    /// The defaults that the cluster gives its pods, which also hold for a changed manifest.
     pub(super) defaults: PodDefaults,
     /// The entry's requests, which stand for the whole pod and for any container.
     requests: Requests,

@@ -43,7 +43,7 @@ pub(crate) enum Effect {
 }
 
 impl SettingChange {
-    /// `object` is `None` for a key of the scenario.
+    /// The change that a difference stands for. `object` is `None` for a key of the scenario.
     pub(super) fn new(
         object: Option<&Object>,
         difference: &Difference,

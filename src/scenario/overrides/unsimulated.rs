@@ -128,7 +128,8 @@ struct Review<'a> {
 }
 
 impl Review<'_> {
-    /// `are_whole` says that an object which one version lacks was not merely left out of it.
+    /// The changes to the manifests. `are_whole` says that an object which one version lacks was
+    /// not merely left out of it.
     fn manifests(&self, are_whole: bool) -> Vec<SettingChange> {
         let (mut unmatched, mut added) = (self.old.objects.clone(), Vec::new());
         let mut changes = Vec::new();

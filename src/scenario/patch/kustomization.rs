@@ -46,7 +46,7 @@ pub(super) fn namespace_in_source(kind: &str, name: &Name, at: &Location) -> Opt
     Some(namespace)
 }
 
-/// The files and bases that a folder's kustomization lists.
+/// The files and folders under `resources` in a folder's kustomization.
 fn resources_in(folder: &Path) -> Vec<PathBuf> {
     let mut listed = Vec::new();
     for kustomization in

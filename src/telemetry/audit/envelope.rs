@@ -34,9 +34,9 @@ struct Envelope<'a> {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct CloudAuditLog<'a> {
-    /// Such as `io.k8s.apps.v1.deployments.scale.update`.
+    /// The method, such as `io.k8s.apps.v1.deployments.scale.update`.
     method_name: String,
-    /// Such as `apps/v1/namespaces/shop/deployments/web/scale`.
+    /// The resource, such as `apps/v1/namespaces/shop/deployments/web/scale`.
     #[serde(default)]
     resource_name: String,
     /// A gRPC status, whose code is 0 or absent for a success.

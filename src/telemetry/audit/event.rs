@@ -9,7 +9,8 @@ use crate::base::{Span, Time};
 use crate::control::WorkloadKind;
 use crate::control::timing::Status;
 
-/// A write is stored just before its reply, however long admission took until then.
+/// The longest time from a write to its reply. A write is stored just before its reply, however
+/// long admission took until then.
 const LONGEST_REPLY: SignedDuration = SignedDuration::from_secs(1);
 
 pub(super) enum Meaning {

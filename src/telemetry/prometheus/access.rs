@@ -13,19 +13,20 @@ use ureq::tls::{PemItem, RootCerts, parse_pem};
 use crate::diagnostic::{Error, Result};
 use crate::document::files;
 
-/// A shorter value, such as a tenant `1`, is no secret, and hiding it would garble messages.
+/// The length of the shortest secret. A shorter value, such as a tenant `1`, is none, and hiding it
+/// would garble messages.
 const SHORTEST_SECRET: usize = 4;
 
 pub(crate) enum Credentials {
     Bearer(String),
-    /// `USER:PASSWORD`.
+    /// A user and a password, as `USER:PASSWORD`.
     Basic(String),
 }
 
 pub(crate) struct Access {
     /// The scheme, the host and the port.
     pub(super) origin: String,
-    /// What comes between those and `/api/v1`.
+    /// The path between the origin and `/api/v1`.
     pub(super) prefix: String,
     pub(super) headers: HeaderMap,
     pub(super) roots: RootCerts,

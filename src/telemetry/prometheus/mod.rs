@@ -22,7 +22,7 @@ use transport::Transport;
 
 /// The most points of one series that Prometheus gives in one reply.
 const PAGE_POINTS: usize = 11_000;
-/// A page is not split below this many points, which bounds the requests for one query.
+/// The fewest points that a page is split into, which bounds the requests for one query.
 const FEWEST_POINTS: usize = 300;
 
 pub(crate) struct Prometheus {
@@ -86,7 +86,7 @@ impl Grid {
 pub(crate) type Matrix = BTreeMap<Labels, Vec<Option<f64>>>;
 
 impl Prometheus {
-    /// `timeout` is the longest that one request may take.
+    /// A client whose requests may each take up to `timeout`.
     pub(crate) fn new(access: Access, timeout: Span) -> Self {
         Self { transport: Transport::new(access, timeout), warnings: RefCell::default() }
     }

@@ -20,10 +20,11 @@ use crate::diagnostic::{Error, abridged, printable};
 /// The wait before each retry.
 const PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-/// The queries that may time out on the server, each costing only its own result.
+/// The number of queries that may time out on the server, each costing only its own result.
 const SLOW_QUERIES: usize = 3;
 const REDIRECTS: usize = 3;
-/// Longer parameters go in a POST. Shorter ones don't, since read-only proxies allow only GET.
+/// The most bytes of parameters that go in a GET, which is all that a read-only proxy allows.
+/// Longer ones go in a POST.
 const LONGEST_GET: usize = 4_000;
 /// The characters of a server's own words that a message repeats.
 const QUOTED: usize = 300;
@@ -37,7 +38,7 @@ pub(super) struct Transport {
     access: Access,
     agent: Agent,
     timeout: Span,
-    /// The queries that the server has timed out on.
+    /// The number of queries that the server has timed out on.
     given_up: Cell<usize>,
 }
 

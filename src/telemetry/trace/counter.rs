@@ -5,7 +5,7 @@ use super::mixture::Grouping;
 use super::rows::{Row, Rows};
 use crate::diagnostic::{Error, Result, counted};
 
-/// A reset that would take this many times the highest rate elsewhere was not one from zero.
+/// The multiple of the highest rate elsewhere beyond which a fall is not taken for a reset to zero.
 const IMPLAUSIBLE: f64 = 10.0;
 
 /// How the values move from each row to the next.

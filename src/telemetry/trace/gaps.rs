@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::base::{Span, Time};
 
-/// A gap is long from this length on, if it also lacks this many rows.
+/// The length and the number of lacking rows from which a gap counts as long.
 const LONG: (Span, i64) = (Span::from_seconds(120), 3);
 /// Requests that stop for this long, and for this many times their usual spacing, may be lost.
 const SILENT: (Span, i64) = (Span::from_seconds(600), 200);

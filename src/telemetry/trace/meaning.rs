@@ -21,7 +21,8 @@ pub(super) struct Meaning {
 
 /// The factor by which a heading's unit changed the values.
 ///
-/// A scenario may make the same conversion with `scale`, and it must not then be made twice.
+/// The factor that converts a file's unit. A scenario may make the same conversion with `scale`,
+/// and it must not then be made twice.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Conversion(f64);
 
@@ -120,7 +121,8 @@ impl<'a> Heading<'a> {
         Some(Doubt { is_settled_by_scale: true, ..doubt })
     }
 
-    /// A threshold may be in the same unit as the heading, so a size is not converted unasked.
+    /// The doubt about a heading in a unit of size. A threshold may be in the same unit as the
+    /// heading, so a size is not converted unasked.
     fn doubt_size(&self) -> Option<Doubt> {
         let (size, shown) = (self.size?, self.shown());
         let doubt = Doubt::new(
@@ -132,7 +134,7 @@ impl<'a> Heading<'a> {
 }
 
 impl Meaning {
-    /// `samples` are the `rows` with one for each instant.
+    /// Works out what a column's values mean. `samples` are the `rows` with one for each instant.
     pub(super) fn of(
         rows: &Rows,
         samples: &[Row],

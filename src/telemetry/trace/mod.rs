@@ -97,7 +97,7 @@ pub(crate) struct Traces {
     logs: Cache<RequestLog>,
 }
 
-/// Only threads that want the same entry wait for each other.
+/// A cache that threads share. Only threads that want the same entry wait for each other.
 type Cache<T> = Arc<Mutex<BTreeMap<(PathBuf, Options), Arc<OnceLock<Result<T>>>>>>;
 
 /// The entry for the `file` of `keys`, which is made with `read` the first time.

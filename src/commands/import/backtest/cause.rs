@@ -19,9 +19,10 @@ use crate::plan::{GaugeOrigin, SeriesRef};
 use crate::scenario::Documents;
 use crate::telemetry::prometheus::Selector;
 
-/// The time for which what happened still bears on the count: the HPA's usual window, and a little.
+/// The rows for which an event still bears on the count. That is the HPA's usual window, and a
+/// minute more.
 const AFTERMATH: usize = 6 * ROWS_A_MINUTE;
-/// The shortest difference that is put down to a setting that nothing recorded.
+/// The fewest rows of difference that are put down to a setting which nothing recorded.
 pub(super) const LASTING: usize = 5 * ROWS_A_MINUTE;
 
 #[derive(Serialize)]
@@ -51,9 +52,9 @@ pub(super) struct Diagnosis<'a> {
     pub(super) observed: &'a Observed<'a>,
     pub(super) counts: &'a Counts,
     draft: &'a Draft,
-    /// The rows around it in which the two counts differ the same way.
+    /// The rows around the divergence in which the two counts differ the same way.
     pub(super) spell: Range<usize>,
-    /// Its own row.
+    /// The row at which the divergence starts.
     first: usize,
 }
 
@@ -152,7 +153,8 @@ impl Diagnosis<'_> {
         Some(Cause::new(Id::Fault, message))
     }
 
-    /// A step of the recorded count alone, which the autoscaler then undoes or can't undo.
+    /// A manual scaling, which shows as a step of the recorded count that the simulation lacks. The
+    /// autoscaler then undoes it, or is left at zero and can't.
     fn jump(&self) -> Option<Cause> {
         let (from, to) =
             self.step().filter(|(from, to)| (to - from).abs() > self.overlay.allowed.replicas)?;
@@ -169,7 +171,8 @@ impl Diagnosis<'_> {
         })
     }
 
-    /// A total that the real autoscaler read otherwise, which no setting of it would explain.
+    /// A metric whose recorded total differs from the simulated one, which no setting of the
+    /// autoscaler would explain.
     fn other_metric(&self) -> Option<Cause> {
         let Record { plan, gauges, .. } = &self.overlay.record;
         gauges.iter().find_map(|((gauge, _), history)| {
@@ -189,7 +192,8 @@ impl Diagnosis<'_> {
         })
     }
 
-    /// The HPA keeps any count whose metric is within its tolerance, so two counts can both be right.
+    /// A difference that is only chance. The HPA keeps any count whose metric is within its
+    /// tolerance, so two counts can both be right.
     fn tolerance(&self) -> Option<Cause> {
         let (recorded, simulated) = self.mean_counts()?;
         let is_brief = self.spell.len() <= 6 * LASTING

@@ -21,11 +21,12 @@ use crate::report::File;
 use crate::scenario::Documents;
 use crate::telemetry::trace::Recording;
 
-/// A change may come this much sooner or later, since the real timers had phases of their own.
+/// The time by which a change may come sooner or later, since the real timers had phases of their
+/// own.
 const SLACK: Span = Span::from_seconds(60);
 /// The HPA's own tolerance, within which a count depends on what came before.
 const TOLERATED_SHARE: f64 = 0.1;
-/// Pod-hours that are further off than this have a cause, even if each count is tolerated.
+/// The error in pod-hours beyond which a cause is sought, even if each count is tolerated.
 const TOLERATED_ERROR: f64 = 0.05;
 
 pub(super) struct Backtest {
@@ -46,7 +47,7 @@ pub(super) struct Comparison {
     pub(super) cause: Option<Cause>,
 }
 
-/// The desired count over the time in which it was recorded.
+/// The pod-hours of the desired count, over the time in which it was recorded.
 #[derive(Clone, Copy)]
 pub(super) struct PodHours {
     pub(super) recorded: f64,

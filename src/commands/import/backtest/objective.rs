@@ -6,9 +6,10 @@ use crate::base::Span;
 
 /// The limits to choose from, in seconds.
 const WAITS: [i64; 14] = [1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1_800, 3_600, 21_600, 86_400];
-/// The limit is at least this multiple of today's wait, which leaves room for `tune`'s checks.
+/// The least multiple of today's wait that the limit is, which leaves room for `tune`'s checks.
 const ROOM: f64 = 2.0;
-/// Drops are not limited. `tune` then allows no more of them than today, and a limit would allow more.
+/// The scores that may be limited, the strictest first. Drops are not among them: with no limit
+/// `tune` allows no more drops than today, and a limit would allow more.
 const SCORES: [&str; 3] = ["waitP99", "waitP95", "waitP50"];
 
 pub(crate) struct Objective {
@@ -21,7 +22,7 @@ pub(crate) struct Objective {
 }
 
 impl Objective {
-    /// A workload that serves nothing has none.
+    /// The objective of the imported workload, unless it serves no work.
     pub(super) fn of(record: &Record) -> Option<Self> {
         let (workload, scores) = (&record.plan.workloads[scaled_workload(record)], record.scores());
         let (name, timeout) = (&workload.name, workload.serves.as_ref()?.queue.timeout);

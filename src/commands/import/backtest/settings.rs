@@ -17,7 +17,8 @@ const CLEARLY_BETTER: f64 = 0.05;
 /// that it is rounded to, since people choose round numbers.
 const NEAR: [(f64, usize); 4] = [(1.0, 1), (1.0, 2), (0.9, 2), (1.1, 2)];
 
-/// A setting of the first autoscaler, with today's value and that of the time.
+/// A setting of the first autoscaler, with its value today and its value when the counts were
+/// recorded.
 pub(super) struct Setting {
     name: String,
     path: String,

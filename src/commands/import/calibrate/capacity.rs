@@ -9,21 +9,23 @@ use crate::commands::import::history::{Counts, Observed, Samples};
 use crate::diagnostic::{grouped, spoken};
 use crate::scaffold::invent::HEADROOM;
 
-/// A pod that serves less than this multiple of its target could never bring about a scale-up.
+/// The multiple of its target that a pod must be able to serve, or it could never bring about a
+/// scale-up.
 const TOLERANCE: f64 = 1.1;
 /// The least work in a stretch whose rate is taken, which keeps chance to about 5%.
 const ENOUGH_WORK: f64 = 400.0;
 const LONGEST_STRETCH: usize = 30 * ROWS_A_MINUTE;
-/// Pods are not saturated while they serve less than this share of the most that they ever did.
+/// The share of the most that they ever did, below which pods do not count as saturated.
 const NEAR_THE_MOST: f64 = 0.85;
-/// With only a weak sign, they also have to serve this multiple of what they do at other busy times.
+/// The multiple of their usual busy rate that pods must also serve, if the sign of saturation is
+/// weak.
 const ABOVE_THE_USUAL: f64 = 1.05;
 /// The rows for which a count has to hold, to show that the autoscaler was content with it.
 const CONTENT: usize = 3 * ROWS_A_MINUTE;
 
 /// What was recorded of how hard the pods worked.
 pub(crate) struct Evidence<'a> {
-    /// The work that they completed, or else the work that came.
+    /// The work that the pods completed, or else the work that came.
     pub(crate) work: &'a Samples,
     pub(crate) is_served: bool,
     /// The pods that reported that work, which may be more than were ready.
@@ -35,7 +37,7 @@ pub(crate) struct Evidence<'a> {
     pub(crate) partitions: Option<u32>,
     /// The work a second that puts one pod on its autoscaler's target.
     pub(crate) on_target: Option<f64>,
-    /// What a pod can do whatever was seen, each with the reason.
+    /// The rates that a pod is sure to reach whatever was seen, each with the reason.
     pub(crate) floors: Vec<(f64, &'static str)>,
 }
 
@@ -82,7 +84,8 @@ impl Evidence<'_> {
         Some(measured.or_else(untested).unwrap_or_else(|| Basis::Bound.mark(most, how)))
     }
 
-    /// The work that came is no bound, since in a spike most of it may have been dropped.
+    /// The capacity that is assumed if only arrivals were recorded. They give no bound, since in a
+    /// spike most of the work may have been dropped.
     fn of_arrived(&self, counts: &Counts) -> Option<Marked<f64>> {
         const WHY: &str = "nothing recorded how much of the work the pods completed";
         let is_content = |row: usize| {
@@ -161,7 +164,8 @@ impl Evidence<'_> {
         (0..self.work.len()).filter_map(from).filter(|(rate, _)| rate.is_normal() && *rate > 0.0)
     }
 
-    /// The rate for each pod over the rows that show a sign while their number held, and how many those are.
+    /// The rate for each pod over the rows that show a sign while the count of pods held, and the
+    /// number of those rows.
     fn when_saturated(&self, counts: &Counts, sign: &Sign) -> Option<(f64, usize)> {
         let row = |row: usize| {
             let pods = counts.serving().at(row).filter(|pods| *pods > 0.0)?;

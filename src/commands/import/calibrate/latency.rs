@@ -17,13 +17,15 @@ use crate::telemetry::prometheus::{Selector, literal};
 const CANDIDATES: usize = 8;
 /// The stretches into which the imported time is cut, to find the quiet ones.
 const STRETCHES: f64 = 400.0;
-/// The 95th percentile of the standard normal distribution.
+/// The 95th percentile of the standard normal distribution, to three decimals.
 const ROUNDED_NORMAL_P95: f64 = 1.645;
-/// A stretch whose latency is this many times a low one has waits in it.
+/// The multiple of a low latency beyond which a stretch is taken to have waits in it.
 const WAITING: f64 = 1.5;
-/// Latencies this many times the service time are mostly waits, unless a dependency is slow.
+/// The multiple of the service time beyond which latencies are mostly waits, unless a dependency is
+/// slow.
 const SATURATED: f64 = 3.0;
-/// A latency that stays above this share of its highest for a minute has levelled off.
+/// The share of its highest value above which a latency must stay for a minute to have levelled
+/// off.
 const LEVEL: f64 = 0.85;
 
 pub(crate) struct Latencies {
@@ -31,7 +33,7 @@ pub(crate) struct Latencies {
     pub(crate) bounds: Vec<f64>,
     /// The seconds in one of the histogram's own units.
     pub(crate) unit: f64,
-    /// Its counter of requests.
+    /// The histogram's counter of requests.
     pub(crate) count: Selector,
     pub(crate) service_time: Marked<ServiceTime>,
     /// Whether latencies were several times the service time, for each row.
@@ -179,7 +181,8 @@ struct Quiet {
 }
 
 impl Quiet {
-    /// `latency` is the mean in each row.
+    /// Finds the quiet stretches, and sums the buckets over them. `latency` is the mean in each
+    /// row.
     fn fetch(
         observed: &Observed,
         buckets: &Scraped,

@@ -6,13 +6,15 @@ use crate::commands::import::history::{Observed, Samples};
 use crate::commands::import::load::{Kind, Load};
 use crate::plan::Resource;
 
-/// A pod that uses this share of its CPU limit is throttled.
+/// The share of its CPU limit at which a pod counts as throttled.
 const THROTTLED: f64 = 0.9;
-/// A backlog is at least this many seconds of work more than twice the usual depth.
+/// The seconds of work, beyond twice the usual depth, from which a queue counts as having a
+/// backlog.
 const BACKLOG_SECONDS: f64 = 3.0;
 
+/// One kind of evidence that the pods were saturated.
 pub(crate) struct Sign {
-    /// What it is, as the end of a sentence.
+    /// The sign in words, as the end of a sentence.
     pub(crate) words: &'static str,
     /// Whether each row shows it.
     pub(crate) rows: Vec<bool>,
@@ -20,7 +22,8 @@ pub(crate) struct Sign {
     pub(crate) is_weak: bool,
 }
 
-/// `served` is the work that the pods completed each second.
+/// The signs of saturation that were recorded. `served` is the work that the pods completed each
+/// second.
 pub(crate) fn signs(
     observed: &Observed,
     load: &Load,

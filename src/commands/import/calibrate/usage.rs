@@ -3,11 +3,11 @@
 use crate::commands::import::history::Samples;
 use crate::commands::import::history::samples::{ROWS_A_MINUTE, mean};
 
-/// Two parts must cut the error to this share of one part's. Pods follow the work so closely that
-/// a second part would otherwise be fitted to chance.
+/// The share of a one-part fit's error that a fit of two parts must get below. Pods follow the work
+/// so closely that a second part would otherwise be fitted to chance.
 const WORTH_A_PART: f64 = 0.8;
 
-/// A total as `base` for each pod, and `per_work` for each unit served a second.
+/// A model of the total usage: `base` for each pod, and `per_work` for each unit served a second.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Fit {
     pub(crate) base: f64,

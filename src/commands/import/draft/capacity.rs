@@ -36,7 +36,8 @@ impl Drafter<'_> {
         Ok(None)
     }
 
-    /// `work` is what the pods completed if it `is_served`, and otherwise what came.
+    /// The work that one pod can complete each second. `work` is what the pods completed if it
+    /// `is_served`, and otherwise what came.
     pub(super) fn capacity(
         &mut self,
         load: &Load,

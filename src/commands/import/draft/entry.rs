@@ -5,7 +5,7 @@ use crate::document::yaml::{Node, comment};
 
 #[derive(Clone)]
 pub(crate) struct Entry {
-    /// An item of a list has no key.
+    /// The key, which an item of a list lacks.
     key: Option<String>,
     body: Body,
     mark: Option<Mark>,

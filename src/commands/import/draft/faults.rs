@@ -17,7 +17,7 @@ use crate::telemetry::prometheus::Grid;
 /// The counters of a trigger's errors, from the newest KEDA's to the oldest's.
 const ERROR_COUNTERS: [&str; 3] =
     ["keda_scaler_detail_errors_total", "keda_scaler_errors", "keda_metrics_adapter_scaler_errors"];
-/// The same for all the triggers of an object together.
+/// The counters of the errors of all an object's triggers together.
 const OBJECT_ERROR_COUNTERS: [&str; 3] = [
     "keda_scaled_object_errors_total",
     "keda_scaled_job_errors_total",
@@ -30,7 +30,7 @@ pub(crate) struct Fault {
     pub(crate) rows: Range<usize>,
     /// The share of the value that a `partial` fault leaves.
     factor: Option<f64>,
-    /// What shows it.
+    /// The evidence for the fault, in words.
     pub(crate) sign: String,
 }
 
@@ -50,7 +50,8 @@ struct Errors {
 }
 
 impl Drafter<'_> {
-    /// `scraped` is the series that the source's query reads, if it has one.
+    /// Adds the faults that a source had. `scraped` is the series that the source's query reads, if
+    /// it has one.
     pub(super) fn add_faults(
         &mut self,
         source: &str,
@@ -106,7 +107,7 @@ impl Drafter<'_> {
             };
             Fault { source: source.to_owned(), kind, rows, factor: None, sign: sign.to_owned() }
         };
-        // At either end, a time with no count either is one in which the workload did not exist.
+        // If the count is missing too at the start or the end, the workload did not exist then.
         let is_absent = |gap: &Range<usize>| {
             (gap.start == 0 || gap.end == trace.values.len())
                 && self.observed.counts.as_ref().is_some_and(|it| it.lacks(gap.clone()))

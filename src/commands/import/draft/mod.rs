@@ -45,7 +45,7 @@ pub(super) struct Draft {
     pub(super) cautions: Vec<Caution>,
     /// How well the capacity of a pod is known, if it serves work.
     pub(super) capacity: Option<Basis>,
-    /// What the load is counted in, if there is one.
+    /// The unit of the load, if there is a load.
     pub(super) load_unit: Option<&'static str>,
 }
 
@@ -56,7 +56,7 @@ pub(crate) struct Caution {
     pub(crate) fix: String,
 }
 
-/// A draft in the making.
+/// The builder of a draft.
 struct Drafter<'a> {
     observed: &'a Observed<'a>,
     feeds: &'a [Feed<'a>],
@@ -78,7 +78,8 @@ struct Work<'a> {
 }
 
 impl Draft {
-    /// The inner error says why this workload can't be imported, and the outer that none can.
+    /// Drafts one workload. The inner error says why this workload can't be imported, and the outer
+    /// that none can.
     pub(super) fn of(
         observed: &Observed,
         hints: &Hints,

@@ -9,7 +9,8 @@ use crate::commands::import::load::Kind;
 use crate::commands::import::query::Shape;
 
 impl Drafter<'_> {
-    /// `readings` are the values that the feed with this index had, and the name of their record.
+    /// Makes the source of the feed with this index give what was recorded. `readings` are the
+    /// feed's values, with the name of what recorded them.
     pub(super) fn read_as_recorded(
         &mut self,
         index: usize,

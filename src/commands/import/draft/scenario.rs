@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::{Draft, Entry, trace_file};
-use crate::base::Named;
 use crate::commands::import::calibrate::Marked;
 use crate::commands::import::history::samples::time_of;
 use crate::commands::import::history::{Samples, Target, Trace};

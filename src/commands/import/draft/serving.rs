@@ -126,8 +126,9 @@ impl Drafter<'_> {
         Ok(latencies)
     }
 
-    /// A fluid has no latency to scale on, and no task that outlasts a sync. Otherwise it is the better
-    /// model here: it needs no guess at a pod's slots, and a week of it takes milliseconds.
+    /// Whether the work must be simulated as single requests. A fluid has no latency to scale on,
+    /// and no task that outlasts a sync. Otherwise it is the better model here: it needs no guess
+    /// at a pod's slots, and a week of it takes milliseconds.
     fn needs_requests(&self, load: &Load, latencies: &Latencies) -> bool {
         let requests = load.trace.total();
         let has_long_tasks =
@@ -139,7 +140,7 @@ impl Drafter<'_> {
     }
 }
 
-/// `perPod`, and in comments the keys that could take its place.
+/// The entries of a fluid: `perPod`, and in comments the keys that could take its place.
 fn fluid(latencies: Option<&Latencies>, capacity: Marked<f64>) -> Vec<Entry> {
     let mut entries = vec![Entry::marked("perPod", capacity.clone().map(number))];
     if let Some(latencies) = latencies {

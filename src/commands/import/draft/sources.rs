@@ -14,9 +14,10 @@ use crate::manifest::Origin;
 /// What a source reads.
 pub(super) struct Reading {
     pub(super) series: String,
-    /// Its other keys.
+    /// The source's other keys.
     pub(super) entries: Vec<Entry>,
-    /// The series behind it, whose scrapes are its scrapes and whose gaps are its outages.
+    /// The recorded series behind the source, which gives the time between its scrapes and its
+    /// outages.
     pub(super) scraped: Option<Trace>,
     /// Whether the trigger's query is still to be applied to it.
     pub(super) is_raw: bool,
@@ -83,7 +84,8 @@ impl Drafter<'_> {
         Ok(())
     }
 
-    /// A depth that never falls may be work that is done or in hand, of which a backlog has none.
+    /// Warns of a depth that never falls. That may be work which is done or in hand, and which a
+    /// simulated backlog lacks.
     fn caution_of_standing_depth(&mut self, feed: &Feed, depth: &Trace) {
         let least = quantile(depth.recorded.values(), 0.05)
             .filter(|least| feed.per_pod().is_some_and(|each| *least > each));
@@ -174,7 +176,8 @@ impl Drafter<'_> {
         }
     }
 
-    /// An external scaler's server gives the target, which then shows in the count that it leads to.
+    /// The target of an external scaler. Only its server knows that, so it is inferred from the
+    /// recorded count.
     fn external_target(&self, recorded: Option<&Samples>) -> Marked<Node> {
         let each = recorded
             .zip(self.observed.counts.as_ref())

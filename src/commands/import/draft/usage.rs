@@ -14,9 +14,10 @@ use crate::document::yaml::{Node, map};
 use crate::plan::Resource;
 use crate::scaffold::invent::assumed_request;
 
-/// A fit that leaves more than this unexplained is not used.
+/// The largest share of the usage that a fit may leave unexplained.
 const WORST_FIT: f64 = 0.15;
-/// A container with more samples than this ran beside the others, and not before them.
+/// The number of samples beyond which a container is taken to have run beside the others, and not
+/// before them.
 const LASTING_SAMPLES: usize = 8;
 
 impl Drafter<'_> {
@@ -156,7 +157,7 @@ impl Drafter<'_> {
     }
 
     /// The request that a Utilization target needs, if no manifest gives it. An injector or a
-    /// default of the cluster may have, and then Prometheus knows.
+    /// default of the cluster may have set one, and then Prometheus knows it.
     fn lacking_request(&mut self, resource: Resource) -> Result<Option<Marked<f64>>> {
         let (archive, target) = (self.observed.archive, self.target());
         let is_lacking = |(container, wanted): &(Option<&str>, Target)| {

@@ -14,7 +14,7 @@ use crate::telemetry::prometheus::{Failure, Grid, Labels, Matrix, Prometheus, Se
 
 /// The time over which samples are counted, to find some whose spacing can be measured.
 const COUNTED: Span = Span::from_seconds(300);
-/// A value beyond this is no measurement, and sums of such would overflow.
+/// The largest value that is taken for a measurement. Sums of larger ones would overflow.
 const LARGEST_VALUE: f64 = 1e18;
 
 pub(crate) struct Archive<'a> {
@@ -23,7 +23,7 @@ pub(crate) struct Archive<'a> {
     pub(crate) grid: Grid,
     /// The queries that the server refused. Each costs only the number that it was for.
     refusals: RefCell<Vec<Error>>,
-    /// What was found of each selector so far.
+    /// The result of each search for a selector so far.
     found: RefCell<BTreeMap<String, Option<Scraped>>>,
     /// The results so far, by query and by the rows that they were fetched ahead.
     known: RefCell<BTreeMap<(String, usize), Option<Samples>>>,

@@ -40,7 +40,7 @@ pub(super) fn refine(trace: &mut Trace, observed: &Observed) -> Result<()> {
         let counts = observed.counts.as_ref().filter(|_| trace.is_of_pods);
         let end = counts.and_then(|counts| end_of_overload(trace, counts, &gap));
         if let Some(end) = end.filter(|end| *end > gap.end + trace.lead()) {
-            // The pods are still a little short as it ends.
+            // There are still slightly too few pods when the overload ends.
             let settled = (end + ROWS_A_MINUTE / 2).min(trace.values.len());
             for (row, value) in
                 line(&trace.recorded, gap.start.saturating_sub(trace.lead())..settled)
@@ -55,7 +55,8 @@ pub(super) fn refine(trace: &mut Trace, observed: &Observed) -> Result<()> {
     Ok(())
 }
 
-/// Pods that stay ready and stop being scraped are taken to do as much as the others.
+/// Raises the values where some pods were not scraped. Pods that stay ready and stop being scraped
+/// are taken to do as much as the others.
 fn make_up_for_lost_pods(trace: &mut Trace, counts: &Counts) {
     let (Some(reporting), lead) = (&trace.reporting, trace.lead()) else { return };
     // The two counts change at different scrapes, so the lowest that is near is taken.
@@ -86,8 +87,9 @@ fn line(recorded: &Samples, rows: Range<usize>) -> impl Iterator<Item = (usize, 
     rows.map(move |row| (row, first + slope * (row - start + 1) as f64))
 }
 
-/// An outage often ends with too few pods. They then count less in all than before it and more
-/// each, and what they count is their capacity and not the load. This is the row where that ends.
+/// The row at which the overload after a gap ends. An outage often leaves too few pods, which then
+/// count less in all than before and more each. What they count is their capacity, and not the
+/// load.
 fn end_of_overload(trace: &Trace, counts: &Counts, gap: &Range<usize>) -> Option<usize> {
     let edge = gap.start.checked_sub(trace.lead())?;
     let before = edge.saturating_sub(ROWS_A_MINUTE)..edge;
@@ -103,8 +105,9 @@ fn end_of_overload(trace: &Trace, counts: &Counts, gap: &Range<usize>) -> Option
     (first..first + LONGEST_OVERLOAD).find(|row| is_overloaded(*row) != Some(true))
 }
 
-/// Counters go on counting while nobody scrapes them. If all of them lived through the gap, their
-/// rise is the work that came in it, and otherwise it is the least that did.
+/// Fits the values in a gap to the rise of the counters over it. Counters go on counting while
+/// nobody scrapes them. If all of them lived through the gap, their rise is the work that came in
+/// it, and otherwise it is the least that did.
 fn match_the_rise(
     trace: &mut Trace,
     Observed { archive, .. }: &Observed,

@@ -17,7 +17,8 @@ use crate::base::Span;
 use crate::diagnostic::Result;
 use crate::plan::Resource;
 
-/// The kubelet dates a container's sample itself, at a housekeeping that comes up to this far apart.
+/// The longest time between two of the kubelet's housekeeping passes, at which it dates a
+/// container's samples.
 const HOUSEKEEPING: Span = Span::from_seconds(20);
 
 /// A workload with its recorded counts, and the means to ask for more.

@@ -10,7 +10,7 @@ use crate::telemetry::prometheus::{Labels, Selector, literal};
 
 /// The letters of the random parts of a generated name.
 const GENERATED: &str = "[bcdfghjklmnpqrstvwxz2456789]";
-/// The API server cuts a name to this many characters before it adds five random ones.
+/// The characters to which the API server cuts a name before it adds five random ones.
 const LONGEST_STEM: usize = 58;
 /// The labels by which a store of many clusters usually tells them apart.
 const CLUSTER_LABELS: &str = "cluster, cluster_name, k8s_cluster_name";
@@ -41,7 +41,8 @@ pub(crate) struct Target<'a> {
     pub(crate) name: String,
     pub(crate) namespace: Option<String>,
     pub(crate) scope: &'a Scope,
-    /// Whether some pod has a name of the form that its controller gives, so that no other is its own.
+    /// Whether some pod is named as its controller names them. Pods with other names are then not
+    /// its own.
     has_usual_pods: bool,
 }
 
@@ -99,7 +100,8 @@ impl<'a> Target<'a> {
         self.in_namespace(&format!("kube_{}_{suffix}", self.kind)).with(&self.kind, &self.name)
     }
 
-    /// The same about its first HPA, by what follows `kube_horizontalpodautoscaler_`.
+    /// A metric of kube-state-metrics about its first HPA, by what follows
+    /// `kube_horizontalpodautoscaler_`.
     pub(crate) fn of_hpa(&self, suffix: &str) -> Selector {
         let name = self.objects[0].hpa_name().unwrap_or_else(|| self.objects[0].name.clone());
         let metric = format!("kube_horizontalpodautoscaler_{suffix}");
@@ -159,7 +161,7 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// The pattern of what a name that is generated from its own starts with.
+    /// The pattern of the prefix of the names that are generated from its own.
     fn stem(&self) -> String {
         literal(&format!("{}-", self.name).chars().take(LONGEST_STEM).collect::<String>())
     }

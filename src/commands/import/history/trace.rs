@@ -160,8 +160,8 @@ impl Trace {
     }
 }
 
-/// A counter often appears only with its first request, and until then there was no work. A wait of
-/// up to `near` rows is only that for the first scrapes.
+/// Fills in 0 for the time before the counters existed, since one often appears only with its first
+/// request. A wait of up to `near` rows is only for the first scrapes, and is left alone.
 fn zero_before_it_existed(
     Observed { archive, .. }: &Observed,
     counters: &[Scraped],

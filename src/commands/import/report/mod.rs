@@ -41,7 +41,8 @@ pub(crate) struct Report {
     pub(crate) next: String,
 }
 
-/// `import.json`. Its keys are not those of a scenario, or `dryscale test` would take it for one.
+/// The contents of `import.json`. Its keys are not those of a scenario, or `dryscale test` would
+/// take it for one.
 #[derive(Serialize)]
 struct Document<'a> {
     name: &'a str,
@@ -105,7 +106,7 @@ impl Report {
         );
         let mut files = traces;
         if imported.len() > 1 {
-            // Each has run alone, and only a scenario that loads whole is handed out.
+            // Each workload has run only alone, so this checks that the whole scenario loads.
             with_files(
                 &files,
                 |place| scenario.yaml(&workloads, &[], place),

@@ -37,7 +37,8 @@ pub(in crate::commands::lint) fn check(object: &Object, notes: &mut Notes) -> Re
         let rest = ". Escalator sees neither DaemonSets nor the gaps on each node, so pods can stay pending below it.";
         warn(WarningKind::PendingIgnored, SCALE_UP, rest, fixes::scale_for_pending_pods(true))?;
     }
-    // Requests can be above one threshold on n nodes and below the other on n + 1 up to this n.
+    // This is the largest n for which one load can be above the scale-up threshold on n nodes, and
+    // below the upper threshold on n + 1.
     let largest = ((upper - 1.0) / (scale_up - upper)) as u32;
     let nodes = if max_nodes == 0 { largest } else { largest.min(max_nodes - 1) };
     if nodes >= min_nodes.max(FLAPPING_NODES) {

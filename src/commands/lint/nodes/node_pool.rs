@@ -33,7 +33,7 @@ impl Check<'_> {
         &(0..=path.len()).rev().find_map(below).unwrap_or(&self.object.node).location
     }
 
-    /// Limits that are too low for the workloads that have no other pool.
+    /// The finding for limits that are too low for the workloads that have no other pool.
     fn ceiling(&self) -> Option<Found> {
         let is_bound =
             |it: &&Tenant| it.pools == [self.index] && it.requests != Resources::default();
@@ -41,7 +41,7 @@ impl Check<'_> {
         let requested =
             tenants.iter().fold(Resources::default(), |sum, it| sum + it.requests * *it.pods.end());
         let (limit, none) = (self.pool.spec.limits.capacity, Limits::NONE.capacity);
-        // These amounts, for only the resources of which the pods request too much.
+        // This keeps only the amounts of the resources of which the pods request too much.
         let where_short = |Resources { cpu, memory }| {
             let cpu = if requested.cpu > limit.cpu { cpu } else { none.cpu };
             let memory = if requested.memory > limit.memory { memory } else { none.memory };
@@ -107,7 +107,7 @@ impl Check<'_> {
             .then(|| Warning::new(WarningKind::NodeChurn, at, message, fix).note_if(true))
     }
 
-    /// A reason for which, at least some of the time, no budget holds.
+    /// The warning for a reason of disruption that no budget covers, at least some of the time.
     fn budget_gap(&self) -> Option<Warning> {
         let spec = &self.pool.spec;
         let causes =

@@ -68,7 +68,8 @@ fn notification(what: &str, place: &Place) -> Value {
     })
 }
 
-/// In a message, square brackets would make a link, and braces an argument.
+/// A message with its text escaped, since square brackets would make a link, and braces an
+/// argument.
 fn message(text: &str) -> Value {
     let text = text.replace('{', "{{").replace('}', "}}");
     json!({"text": text.replace("](", "\\](")})

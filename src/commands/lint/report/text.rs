@@ -81,7 +81,7 @@ pub(crate) fn explanation(kind: WarningKind) -> String {
     )
 }
 
-/// The manual's links lead to pages that the reader may not have.
+/// The manual's text without its links, which lead to pages that the reader may not have.
 pub(super) fn without_links(markdown: &str) -> String {
     static LINK: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\[([^\[\]]+)\]\([a-z0-9.#-]+\)").expect("the pattern is valid")

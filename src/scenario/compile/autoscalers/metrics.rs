@@ -84,7 +84,7 @@ impl Autoscalers<'_> {
         Ok(())
     }
 
-    /// Has the source of the metric that was just wired follow its query, if it has
+    /// Makes the source of the metric that was just wired follow its query, if that source has
     /// `window: query`. The query's default then answers for missing data before KEDA can.
     pub(super) fn follow_query(
         &mut self,
@@ -100,7 +100,8 @@ impl Autoscalers<'_> {
         let Some(query) = self.feeds.follow(source, (metric, object), is_patched, warnings)? else {
             return Ok(());
         };
-        // No run shows that such a query is empty at other times too, so the usual fix would seem to work.
+        // No run shows that such a query is empty at other times too, so the usual fix would seem
+        // to work.
         if let Some(trigger) =
             parts.triggers.last_mut().filter(|_| query.is_empty_when_healthy(object, manifest))
         {

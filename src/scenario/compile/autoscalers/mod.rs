@@ -9,7 +9,7 @@ use super::feeds::Feeds;
 use super::queries;
 use super::targets::Targets;
 use super::workloads::Workload;
-use crate::base::{AutoscalerId, GaugeId, Named, SourceId, Table, Time};
+use crate::base::{AutoscalerId, GaugeId, SourceId, Table, Time};
 use crate::control::hpa::{self, Target};
 use crate::control::keda::{self};
 use crate::diagnostic::{Fix, Location, MetricSettings, Result, Warning, WarningKind};
@@ -146,8 +146,8 @@ impl<'a> Autoscalers<'a> {
         Ok(())
     }
 
-    /// What the triggers lack to reach their backends. A manifest that is written in the scenario
-    /// need not say, since the sources stand for those.
+    /// The warnings for what the triggers lack to reach their backends. A manifest that is written
+    /// in the scenario gets none, since the sources stand for the backends.
     fn omissions(&self, object: &Object) -> Result<Vec<Warning>> {
         let is_inline = Arc::ptr_eq(&object.node.location.text, &self.scenario.text);
         if is_inline || object.is_copy() || matches!(object.class, Class::Hpa(_)) {

@@ -9,7 +9,7 @@ use crate::model::fault::Pattern;
 use crate::plan::{Plan, TraceInfo};
 use crate::telemetry::trace::{Gap, Trace};
 
-/// Short gaps are warned of if they fill this share of the run, and are at least this many.
+/// The share of the run that short gaps must fill, and the number of them, to be warned of.
 const RIDDLED: (f64, usize) = (0.25, 5);
 
 /// A trace, and where the scenario names it.

@@ -67,7 +67,7 @@ impl Phrase {
     pub(super) fn period(&self) -> Option<Span> {
         let divided = self.chunks.iter().rev().filter_map(|chunk| self.fraction(chunk));
         let spelt = |(before, word, after): (&str, &str, &[String])| match word {
-            // A tag is a day only in German.
+            // "Tag" means a day only in German.
             "per" if after.first().is_some_and(|next| next == "tag") => None,
             "a" | "an" if is_counted(before) => leading_period(after),
             _ if is_per(word) => leading_period(after),
