@@ -4,28 +4,37 @@ use super::catalogue::{Section, WarningKind};
 
 const INTRODUCTION: &str = "# Warnings
 
-This page is generated from `src/diagnostic/warning/` by `UPDATE_EXPECT=1 cargo test --lib warning::page`.
+This page lists every warning that dryscale can give, with its cause, an example and the cure. Look a warning up by its
+id, which is the name in brackets on the terminal, as in `note[polling-ignored]`. `dryscale lint --explain ID` prints the
+same entry.
 
-A warning has a stable id, a severity, a file and line, the object's own numbers and a fix.
-[`lint`](commands.md#dryscale-lint-path) gives those that a manifest alone shows. A run gives those that it meets, and they
-never change its exit status. The worst come first.
+Warnings come from two places, and each entry says which:
+
+- [`lint`](commands.md#dryscale-lint-path) reports the problems that can be seen in the manifests alone.
+- A run reports the problems that occur during the simulation. Warnings never change a run's exit status.
+
+Each warning has a stable id and a severity. It points to a file and line, quotes the numbers of your own object, and
+suggests a fix. The most severe warnings are printed first.
 
 | Severity | Meaning | `lint` exits with |
 |---|---|--:|
-| `error` | A cluster refuses the object, or it can't scale even while all is healthy | 1 |
-| `warning` | It does harm under some load or fault, or makes a result say less than it seems to | 1 |
-| `note` | It does no harm, as with a default that is spelt out; or it may well be meant, as with no fallback above a minimum | 0 |
+| `error` | A cluster would reject the object, or the object can't scale even when everything is healthy | 1 |
+| `warning` | The problem does harm under some load or fault, or a result proves less than it seems to | 1 |
+| `note` | The finding is harmless, like a default value that is written out, or it may well be intended, like having no fallback when the minimum is above zero | 0 |
 
-The severity is the first word on the terminal, as in `note[polling-ignored]`, and the field `severity` in JSON. Each kind
-below has its usual one, and says when it is lower. `lint --fail-on` moves the bar, and `lint --explain ID` prints an entry.
+The severity is the first word of a warning on the terminal, and the field `severity` in JSON. Each entry below gives the
+usual severity, and says when it is lower. Use `lint --fail-on` to choose which severity makes `lint` fail.
 
-Following a fix removes its warning and raises no more severe one. [`lint`](commands.md#dryscale-lint-path) checks that on a
-copy of the object, and a run [by running again](incidents.md#how-fixes-are-tried). A few fixes only limit the harm, as
-for a trigger that has no key for an empty reply, and a raised ceiling can be met again.
+If you apply a suggested fix, its warning goes away and no more severe warning appears.
+[`lint`](commands.md#dryscale-lint-path) checks this by applying the fix to a copy of the object, and a run checks it
+[by running again with the fix](incidents.md#how-fixes-are-tried). A few fixes only limit the harm. For example, some
+triggers have no setting for an empty reply, and a workload can reach a raised maximum again.
+
+This page is generated from `src/diagnostic/warning/` by `UPDATE_EXPECT=1 cargo test --lib warning::page`.
 
 ## Silencing one
 
-An annotation silences ids for one object, in every command:
+To silence warnings for one object, list their ids in an annotation on that object. This works in every command:
 
 ```yaml
 metadata:
@@ -33,22 +42,28 @@ metadata:
     dryscale.dev/ignore: no-fallback, default-maximum
 ```
 
-An Escalator group takes the same as a key beside its `name`, which Escalator passes over. A warning that points into a
-scenario, and not into a manifest, can't be silenced. For `lint`, [`.dryscale.yaml`](repositories.md#the-configuration-file)
-also silences by id and by path.
+An Escalator node group has no annotations, so write `dryscale.dev/ignore` as a key next to its `name`. Escalator itself
+ignores that key.
+
+For `lint`, you can also silence warnings by id and by path in
+[`.dryscale.yaml`](repositories.md#the-configuration-file).
+
+A warning that points to a line of a scenario, and not to a manifest, can't be silenced.
 ";
 
 const OTHER_MANIFESTS: &str = "Testing other manifests
 
-These come only with [`--manifests` or `compare`](ci.md). Each means that a pass may say less than it seems to.";
+You get these warnings only when you run a scenario against other manifests than its own, with
+[`--manifests` or `compare`](ci.md). Each one means that a passing result may prove less than it seems to.";
 
 const WORK_WAITS: &str = "When work waits
 
-In a run, these need a workload that [serves](serving.md).
+A run gives these warnings only for a workload that [serves work](serving.md).
 
-`flapping` and `overshoot` look only at scalings after the warm-up, on a metric that the pods themselves move, such as a
-backlog or CPU. The load holds while its means over a minute keep three quarters of their peak. Both give the loop's
-delay: metric lag, the sync period, a node's boot and the start-up.";
+`flapping` and `overshoot` consider only scalings that happen after the warm-up, and that are driven by a metric which the
+pods themselves affect, such as a backlog or CPU. For both, the load counts as steady while its one-minute averages stay
+above three quarters of their peak. Both messages give the time that the autoscaler needs to react, which is the sum of
+the metric's lag, the HPA's sync period, a node's boot time and a pod's start-up time.";
 
 /// Each section's heading, and any text that comes before its entries.
 const SECTIONS: [(Section, &str); 9] = [
