@@ -30,9 +30,9 @@ fn assert_report_is_current(name: &str, fresh: &Path) {
 
 #[test]
 fn the_committed_reports_are_current() {
-    let readme = fs::read_to_string("README.md").unwrap();
+    let page = fs::read_to_string("docs/examples.md").unwrap();
     for name in example_names() {
-        assert!(readme.contains(&format!("reports/{name}/report.md")), "the README omits {name}");
+        assert!(page.contains(&format!("reports/{name}/report.md")), "examples.md omits {name}");
         let run = run_example(&name, &[]);
         assert!(run.passed(), "{name}: {:#?}", run.expectations());
         assert_report_is_current(&name, &written(&run).path(""));
