@@ -7,6 +7,8 @@ use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
+use crate::base::{Span, Time};
+
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const WEEKDAYS: [&str; 7] = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
@@ -23,6 +25,14 @@ pub(crate) struct Window {
 /// A window's cached answer, and the time until which it holds.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Memo(Option<(bool, Timestamp)>);
+
+impl Memo {
+    /// The time until which the answer holds, in a run that began at `start`.
+    pub(super) fn holds_until(self, start: Timestamp) -> Time {
+        let millis = self.0.map_or(0, |(_, until)| until.duration_since(start).as_millis());
+        Time::after(Span::from_millis(millis as i64))
+    }
+}
 
 impl Window {
     /// Whether the window is open: KEDA checks that its next end is no later than its next start.

@@ -79,6 +79,9 @@ pub(crate) struct Scrapes {
     /// Whether a query takes the `rate` of a counter, and not the mean of a level.
     is_rate: bool,
     samples: VecDeque<Sample>,
+    /// The most samples that are kept, and the number that a reply is the mean of.
+    kept: usize,
+    averaged: usize,
     /// The newest scrape that was tried and is no longer among the samples.
     older: Option<Sample>,
     last_loss: Option<Time>,
@@ -86,15 +89,26 @@ pub(crate) struct Scrapes {
 
 impl Scrapes {
     pub(crate) fn new(lag: Lag, is_rate: bool) -> Self {
-        Self { lag, is_rate, samples: VecDeque::new(), older: None, last_loss: None }
+        let kept = lag.scrapes_kept() as usize;
+        let averaged = (lag.averaged_over().millis() / lag.scrape_every.millis()).max(1) as usize;
+        Self {
+            lag,
+            is_rate,
+            samples: VecDeque::new(),
+            kept,
+            averaged,
+            older: None,
+            last_loss: None,
+        }
     }
 
     pub(crate) fn has_begun(&self) -> bool {
         !self.samples.is_empty()
     }
 
+    #[inline]
     pub(crate) fn record(&mut self, now: Time, value: f64, loss: Option<Loss>) {
-        if self.samples.len() as i64 >= self.lag.scrapes_kept() {
+        if self.samples.len() >= self.kept {
             self.older = self.samples.pop_front().filter(Sample::was_tried).or(self.older);
         }
         let lost = loss.map(|loss| {
@@ -141,9 +155,11 @@ impl Scrapes {
 
     /// Scrapes from before the run are taken to equal the first.
     fn read_without_loss(&self, now: Time) -> Option<f64> {
-        let Lag { delay, scrape_every, .. } = self.lag;
-        let visible = self.samples.partition_point(|sample| sample.time + delay <= now).max(1);
-        let wanted = (self.lag.averaged_over().millis() / scrape_every.millis()).max(1) as usize;
+        let (is_visible, wanted) = (|it: &Sample| it.time + self.lag.delay <= now, self.averaged);
+        let visible = match self.samples.back() {
+            Some(newest) if is_visible(newest) => self.samples.len(),
+            _ => self.samples.partition_point(is_visible).max(1),
+        };
         let first = self.samples.front()?.value;
         let latest = self.samples.range(visible.saturating_sub(wanted)..visible);
         let sum: f64 = latest.map(|sample| sample.value).sum();

@@ -80,6 +80,13 @@ pub(crate) struct Source {
 }
 
 impl Source {
+    /// Whether every query gets the source's value, and leaves no trace: no fault is on, and no
+    /// token is used.
+    #[inline]
+    pub(crate) fn answers_plainly(&self) -> bool {
+        self.faults.latest_first().next().is_none() && self.gnocchi.is_none()
+    }
+
     /// The fault mode for this query. If several faults hit it, the one listed last applies.
     pub(crate) fn fault_for(&self, query: impl Fn() -> Query) -> Option<Mode> {
         let hits = |key: Key, share: f64| {

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
 use crate::base::{
-    AutoscalerInstanceId, ChangeId, FaultId, NodeScalerId, QueueGraphId, RuleId, SourceId, Time,
-    WorkloadInstanceId,
+    AutoscalerInstanceId, ChangeId, FaultId, Id, NodeScalerId, QueueGraphId, RuleId, SourceId,
+    Span, Ticks, Time, WorkloadInstanceId,
 };
 
 /// Events of one instant run in the order of these variants, then of their ids. When they were
@@ -55,29 +55,73 @@ pub(super) enum Event {
     FlushPhases(QueueGraphId),
 }
 
-/// The pending events. Nearly all are polls and syncs that come due in the order of scheduling, so
-/// each kind has a FIFO, whose cost does not grow with the number of autoscalers.
+/// The pending events. Nearly all are scrapes, polls and syncs that come due in the order of
+/// scheduling, so each of those kinds has a FIFO, whose cost does not grow with their number.
 pub(super) struct EventQueue {
-    polls: VecDeque<(Time, AutoscalerInstanceId)>,
-    syncs: VecDeque<(Time, AutoscalerInstanceId)>,
+    measures: Fifo<SourceId>,
+    polls: Fifo<AutoscalerInstanceId>,
+    syncs: Fifo<AutoscalerInstanceId>,
     others: BinaryHeap<Reverse<(Time, Event)>>,
     end: Time,
 }
 
+struct Fifo<I>(VecDeque<(Time, I)>);
+
+impl<I: Id + Ord> Fifo<I> {
+    /// Adds an event, unless that would break the order.
+    #[inline(always)]
+    fn accepts(&mut self, at: Time, id: I) -> bool {
+        let is_last = self.0.back().is_none_or(|last| *last <= (at, id));
+        if is_last {
+            self.0.push_back((at, id));
+        }
+        is_last
+    }
+
+    #[inline(always)]
+    fn next_time(&self) -> Time {
+        self.0.front().map_or(Time::NEVER, |(time, _)| *time)
+    }
+
+    fn next_time_besides(&self, id: I) -> Time {
+        self.0.iter().find(|(_, other)| *other != id).map_or(Time::NEVER, |(time, _)| *time)
+    }
+
+    /// Takes its first event, unless one of the `others` comes before.
+    #[inline(always)]
+    fn pop(
+        &mut self,
+        event: fn(I) -> Event,
+        others: &mut BinaryHeap<Reverse<(Time, Event)>>,
+    ) -> Option<(Time, Event)> {
+        let is_first = |(at, id): &mut (Time, I)| {
+            others.peek().is_none_or(|Reverse(other)| *at < other.0 || (*at, event(*id)) < *other)
+        };
+        match self.0.pop_front_if(is_first) {
+            Some((at, id)) => Some((at, event(id))),
+            None => others.pop().map(|Reverse(next)| next),
+        }
+    }
+}
+
 impl EventQueue {
     pub(super) fn until(end: Time) -> Self {
-        Self { polls: VecDeque::new(), syncs: VecDeque::new(), others: BinaryHeap::new(), end }
+        Self {
+            measures: Fifo(VecDeque::new()),
+            polls: Fifo(VecDeque::new()),
+            syncs: Fifo(VecDeque::new()),
+            others: BinaryHeap::new(),
+            end,
+        }
     }
 
     #[inline(always)]
     pub(super) fn schedule(&mut self, at: Time, event: Event) {
-        let joins = |fifo: &VecDeque<(Time, AutoscalerInstanceId)>, id| {
-            fifo.back().is_none_or(|last| *last <= (at, id))
-        };
         match event {
             _ if at >= self.end => {}
-            Event::Poll(id) if joins(&self.polls, id) => self.polls.push_back((at, id)),
-            Event::Sync(id) if joins(&self.syncs, id) => self.syncs.push_back((at, id)),
+            Event::Measure(id) if self.measures.accepts(at, id) => {}
+            Event::Poll(id) if self.polls.accepts(at, id) => {}
+            Event::Sync(id) if self.syncs.accepts(at, id) => {}
             _ => self.schedule_in_heap(at, event),
         }
     }
@@ -87,26 +131,29 @@ impl EventQueue {
         self.others.push(Reverse((at, event)));
     }
 
-    /// The time of the next event that `matters`, or the end. Polls and syncs are not searched.
+    /// The time of the next event that `matters`, or the end. The FIFOs are not searched.
     pub(super) fn next_time_of(&self, matters: impl Fn(Event) -> bool) -> Time {
         let times = self.others.iter().filter(|Reverse((_, event))| matters(*event));
         times.map(|Reverse((time, _))| *time).min().unwrap_or(self.end)
     }
 
+    /// The time of the next event that is no poll or sync of this autoscaler, or an earlier time.
+    pub(super) fn next_time_besides_steps_of(&self, id: AutoscalerInstanceId) -> Time {
+        let other = self.others.peek().map_or(self.end, |Reverse((time, _))| *time);
+        let step = self.polls.next_time_besides(id).min(self.syncs.next_time_besides(id));
+        other.min(step).min(self.measures.next_time())
+    }
+
     #[inline(always)]
     pub(super) fn pop(&mut self) -> Option<(Time, Event)> {
-        let (fifo, first) = match (self.polls.front(), self.syncs.front()) {
-            (Some(&(at, id)), sync) if sync.is_none_or(|(sync_at, _)| at <= *sync_at) => {
-                (&mut self.polls, (at, Event::Poll(id)))
-            }
-            (_, Some(&(at, id))) => (&mut self.syncs, (at, Event::Sync(id))),
-            (_, None) => return self.others.pop().map(|Reverse(next)| next),
-        };
-        if self.others.peek().is_some_and(|Reverse(other)| other.0 <= first.0 && *other < first) {
-            return self.others.pop().map(|Reverse(next)| next);
+        let (poll, sync) = (self.polls.next_time(), self.syncs.next_time());
+        if self.measures.next_time() <= poll.min(sync) {
+            self.measures.pop(Event::Measure, &mut self.others)
+        } else if poll <= sync {
+            self.polls.pop(Event::Poll, &mut self.others)
+        } else {
+            self.syncs.pop(Event::Sync, &mut self.others)
         }
-        fifo.pop_front();
-        Some(first)
     }
 }
 
@@ -134,6 +181,17 @@ impl Timer {
         self.0 = None;
     }
 
+    #[inline(always)]
+    pub(super) fn is_due(self, now: Time) -> bool {
+        self.0 == Some(now)
+    }
+
+    /// The times before `end` at which it fires, if it is set anew with this period each time.
+    #[inline(always)]
+    pub(super) fn ticks(self, period: Span, end: Time) -> Ticks {
+        Ticks { first: self.0.unwrap_or(Time::NEVER), period, end }
+    }
+
     /// Whether the event that has come is the current one. If so, the timer is spent.
     #[inline]
     pub(super) fn fires(&mut self, now: Time) -> bool {
@@ -146,16 +204,15 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::base::{Id, Span};
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn the_fifos_pop_in_the_order_of_a_plain_heap(steps in prop::collection::vec((0..4, 0..3_usize, 0..6_i64, any::<bool>()), 0..80)) {
+        fn the_fifos_pop_in_the_order_of_a_plain_heap(steps in prop::collection::vec((0..5, 0..3_usize, 0..6_i64, any::<bool>()), 0..80)) {
             let (mut events, mut plain) = (EventQueue::until(Time::NEVER), BinaryHeap::new());
             for (kind, id, second, pops) in steps {
-                let kinds = [Event::Change(Id::from_index(id)), Event::Poll(Id::from_index(id)), Event::Sync(Id::from_index(id)), Event::Scan(Id::from_index(id))];
+                let kinds = [Event::Measure(Id::from_index(id)), Event::Change(Id::from_index(id)), Event::Poll(Id::from_index(id)), Event::Sync(Id::from_index(id)), Event::Scan(Id::from_index(id))];
                 let (at, event) = (Time::after(Span::from_seconds(second)), kinds[kind as usize]);
                 events.schedule(at, event);
                 plain.push(Reverse((at, event)));

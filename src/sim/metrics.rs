@@ -3,7 +3,9 @@
 use std::cell::Cell;
 
 use super::state::WorldState;
-use crate::base::{AutoscalerInstanceId, GaugeId, Milli, SourceId, Span, WorkloadInstanceId};
+use crate::base::{
+    AutoscalerInstanceId, GaugeId, Milli, SourceId, Span, Ticks, WorkloadInstanceId,
+};
 use crate::control::hpa::{Reading, Samples};
 use crate::control::keda::{Backends, BuildError, MeasuresQuery, Obstacle, Reply};
 use crate::model::gnocchi::Token;
@@ -55,8 +57,34 @@ impl<'a> Metrics<'a, '_> {
 
     /// A Pods metric, through an adapter.
     pub(super) fn per_pod(self, source: SourceId, gauge: GaugeId) -> Reading {
-        self.ask_adapter(source, gauge)
-            .map_or(Reading::Unavailable, |total| self.samples(total, Milli::nearest, None, (0, 0)))
+        self.ask_adapter(source, gauge).map_or(Reading::Unavailable, |total| self.shared_out(total))
+    }
+
+    /// The samples of a Pods metric that adds up to `total`.
+    pub(super) fn shared_out(self, total: f64) -> Reading {
+        self.samples(total, Milli::nearest, None, (0, 0))
+    }
+
+    /// The leading ticks at which a source is sure to answer with a value for which `holds`. Ticks
+    /// after the present may be asked only of a source that reads a signal live.
+    #[inline(always)]
+    pub(super) fn ticks_while(
+        self,
+        source: SourceId,
+        ticks: Ticks,
+        mut holds: impl FnMut(f64) -> bool,
+    ) -> Ticks {
+        let (state, none) = (self.state, ticks.before(ticks.first));
+        if ticks.is_empty() || !state.sources[source].answers_plainly() {
+            return none;
+        }
+        if ticks.first == state.now && ticks.count() == 1 {
+            let value = state.reading(source).map(|total| self.seen_here(source, total));
+            return if value.is_some_and(holds) { ticks } else { none };
+        }
+        let signal = state.live_signal(source).expect("only a signal is known in advance");
+        let holds = |total| holds(self.share_of(total));
+        ticks.before(ticks.at(signal.count_while(ticks, state.plan.seed, holds)))
     }
 
     /// CPU or memory, as the metrics server gives it: in whole nanocores or bytes.
@@ -104,7 +132,7 @@ impl<'a> Metrics<'a, '_> {
         }
     }
 
-    fn instance(self) -> WorkloadInstanceId {
+    pub(super) fn instance(self) -> WorkloadInstanceId {
         self.state.plan.layout.autoscalers[self.requester].instance
     }
 

@@ -20,6 +20,8 @@ pub(super) struct EscalatorGroup<'p> {
     pool: PoolId,
     config: &'p escalator::Config,
     next_scan: Time,
+    /// The version of the cluster at the last scan, if the next would only repeat that one.
+    repeats_at: Option<u64>,
 }
 
 impl<'p> NodeScaler<'p> {
@@ -34,6 +36,7 @@ impl<'p> NodeScaler<'p> {
                     pool: *pool,
                     config,
                     next_scan,
+                    repeats_at: None,
                 })
             }
             NodeScalerSpec::ClusterAutoscaler(config) => {
@@ -93,9 +96,12 @@ impl<'p> NodeScaler<'p> {
 }
 
 impl EscalatorGroup<'_> {
-    fn scan(&mut self, state: &mut WorldState, observer: &mut impl Observer) -> Turn {
+    fn scan<O: Observer>(&mut self, state: &mut WorldState, observer: &mut O) -> Turn {
         let (pool, config, now, plan) = (self.pool, self.config, state.now, state.plan);
         self.next_scan = now + plan.controllers.scan_interval;
+        if O::SKIPS_STEPS && self.repeats_at == Some(state.version) {
+            return Turn::at(now);
+        }
         let inputs = escalator::Inputs {
             config,
             now,
@@ -106,6 +112,7 @@ impl EscalatorGroup<'_> {
         };
         let decision = self.escalator.scan(inputs);
         observer.observe(now, Observation::Scan(Scan { pool, inputs, decision: &decision }));
+        self.repeats_at = decision.repeats(inputs).then_some(state.version);
         state.locks[pool] = decision.locked;
         observer.observe(now, state.observe_pool(pool));
         let mut turn = Turn::at(now);

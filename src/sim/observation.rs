@@ -16,10 +16,13 @@ use crate::plan::Generation;
 
 /// A receiver of a run's observations, such as a recorder.
 pub(crate) trait Observer {
-    /// Whether the observer wants every poll and sync, which are nearly all of a run's events.
+    /// Whether the observer wants every poll, sync and scan, which are nearly all of a run's events.
     const OBSERVES_STEPS: bool = true;
-    /// Whether a node autoscaler may skip the work that can change nothing. Only a test says no.
+    /// Whether the simulator may skip the work that can change nothing. Only a test says no.
     const ALLOWS_SHORTCUTS: bool = true;
+    /// Whether the polls, syncs, scans and phases that need no work are passed over. It follows from
+    /// those two, so a recorded run takes the plain way, and tests can hold the others to it.
+    const SKIPS_STEPS: bool = Self::ALLOWS_SHORTCUTS && !Self::OBSERVES_STEPS;
 
     fn observe(&mut self, now: Time, observation: Observation);
 

@@ -2,6 +2,7 @@
 //!
 //! Their phases end at the same instants however often that is, so a read never changes a result.
 
+use super::observation::Observer;
 use crate::base::{Key, QueueGraphId, Serial, Span, Time, WorkloadId};
 use crate::model::pods::Transition;
 use crate::model::serving::requests::{Excess, Requests};
@@ -13,6 +14,7 @@ pub(super) struct QueueGraph<'p> {
     plan: &'p Plan,
     members: Vec<Member<'p>>,
     has_requests: bool,
+    takes_shortcuts: bool,
     /// The next time at which a phase or a piece of a signal ends, in seconds.
     next_phase_at: f64,
     /// The finished phases of the watched members that the observer has yet to get.
@@ -30,11 +32,7 @@ struct Member<'p> {
 }
 
 impl<'p> QueueGraph<'p> {
-    pub(super) fn new(
-        plan: &'p Plan,
-        id: QueueGraphId,
-        is_watched: impl Fn(WorkloadId) -> bool,
-    ) -> Self {
+    pub(super) fn new<O: Observer>(plan: &'p Plan, id: QueueGraphId, observer: &O) -> Self {
         let ids = &plan.queue_graphs.members[id];
         let member = |&id: &WorkloadId| {
             let workload = &plan.workloads[id];
@@ -43,8 +41,13 @@ impl<'p> QueueGraph<'p> {
                 Some(settings) => {
                     let (rng_key, buckets) =
                         ((Key::new(&workload.name), plan.seed), plan.buckets_of(id));
-                    let mut requests =
-                        Requests::new(settings, serving.queue, rng_key, buckets, is_watched(id));
+                    let mut requests = Requests::new(
+                        settings,
+                        serving.queue,
+                        rng_key,
+                        buckets,
+                        observer.watches(id),
+                    );
                     let is_fed =
                         |other: &WorkloadId| plan.workloads[*other].takes_requests_from(id);
                     requests.departures = ids.iter().any(is_fed).then(Vec::new);
@@ -54,12 +57,13 @@ impl<'p> QueueGraph<'p> {
                 None => Server::Fluid(Fluid::new(serving.queue)),
             };
             let external = Piece { value: 0.0, until: Time::START };
-            Member { id, serving, server, external, ready: 0, is_watched: is_watched(id) }
+            Member { id, serving, server, external, ready: 0, is_watched: observer.watches(id) }
         };
         Self {
             plan,
             members: ids.iter().map(member).collect(),
             has_requests: ids.iter().any(|id| plan.workloads[*id].requests().is_some()),
+            takes_shortcuts: O::SKIPS_STEPS,
             next_phase_at: 0.0,
             finished: Vec::new(),
         }
@@ -76,6 +80,9 @@ impl<'p> QueueGraph<'p> {
     pub(super) fn advance(&mut self, now: Time) {
         let now = now.seconds();
         while self.next_phase_at <= now {
+            if self.takes_shortcuts && self.keep_up(now) {
+                continue;
+            }
             let start = self.next_phase_at;
             if self.has_requests {
                 self.advance_requests(start);
@@ -210,6 +217,30 @@ impl<'p> QueueGraph<'p> {
         self.requests_mut().flat_map(|(_, it)| &mut it.departures).for_each(Vec::clear);
     }
 
+    /// Takes a lone fluid through the pieces of its signals up to `now`, for as long as no work has
+    /// to wait. Returns whether it took any. Most phases are such, and need no solving.
+    #[inline]
+    fn keep_up(&mut self, now: f64) -> bool {
+        let [member] = &mut self.members[..] else { return false };
+        let Server::Fluid(fluid) = &mut member.server else { return false };
+        let before = member.external.until;
+        while self.next_phase_at <= now && fluid.is_idle() {
+            let piece = external(self.plan, member.serving, member.external.until);
+            if !fluid.keeps_up_with(piece.value) {
+                break;
+            }
+            let (phase, start) = (fluid.phase(), self.next_phase_at);
+            if phase.arrivals != piece.value {
+                if member.is_watched && phase.start < start {
+                    self.finished.push((member.id, phase.ended_at(start)));
+                }
+                fluid.begin_idle_phase(start, piece.value);
+            }
+            (member.external, self.next_phase_at) = (piece, piece.until.seconds());
+        }
+        member.external.until != before
+    }
+
     /// Begins a new phase for each member whose phase is over or whose inputs changed, or for all.
     fn begin_phase(&mut self, now: f64, ends_all: bool) {
         self.next_phase_at = f64::INFINITY;
@@ -265,6 +296,7 @@ fn inflow(plan: &Plan, upstream: &[Member], member: &Member) -> f64 {
     member.serving.arrivals.iter().map(rate).sum()
 }
 
+#[inline]
 fn external(plan: &Plan, serving: &Serving, now: Time) -> Piece {
     serving.arrivals.iter().fold(Piece { value: 0.0, until: Time::NEVER }, |sum, arrival| {
         let SeriesRef::Signal(signal) = arrival else { return sum };

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use strum::VariantArray;
 
 use super::event::Timer;
-use super::observation::Observation;
+use super::observation::{Observation, Observer};
 use super::queue_graph::QueueGraph;
 use crate::base::{
     BudgetId, ClusterId, Key, PoolId, QueueGraphId, RuleId, SourceId, Span, Table, Time,
@@ -20,6 +20,7 @@ use crate::model::over_time::Points;
 use crate::model::pods::Pods;
 use crate::model::scrape::{Lag, Scrapes};
 use crate::model::serving::{FlowSeries, Server, Totals};
+use crate::model::signal::Signal;
 use crate::model::source::Source;
 use crate::plan::{Component, GroupSeries, Plan, SeriesRef, WorkloadSeries};
 
@@ -61,7 +62,7 @@ pub(super) struct WorkloadInstance<'p> {
 
 impl<'p> WorldState<'p> {
     /// The state before t=0, in which nothing runs yet.
-    pub(super) fn new(plan: &'p Plan, is_watched: impl Fn(WorkloadId) -> bool) -> Self {
+    pub(super) fn new(plan: &'p Plan, observer: &impl Observer) -> Self {
         let instances = plan.layout.instances.map(|instance| WorkloadInstance {
             is_running: false,
             pods: Pods::none(
@@ -117,7 +118,7 @@ impl<'p> WorldState<'p> {
                 .queue_graphs
                 .members
                 .ids()
-                .map(|id| RefCell::new(QueueGraph::new(plan, id, &is_watched)))
+                .map(|id| RefCell::new(QueueGraph::new(plan, id, observer)))
                 .collect(),
             outages: Default::default(),
         }
@@ -193,11 +194,18 @@ impl<'p> WorldState<'p> {
     /// for want of scrapes.
     #[inline(always)]
     pub(super) fn reading(&self, source: SourceId) -> Option<f64> {
+        match self.live_signal(source) {
+            Some(signal) => Some(signal.at(self.now, self.plan.seed)),
+            None => self.indirect_reading(source),
+        }
+    }
+
+    /// The signal that a source reads, if it reads one without lag.
+    #[inline(always)]
+    pub(super) fn live_signal(&self, source: SourceId) -> Option<&'p Signal> {
         match (self.plan.sources[source].reads, &self.sources[source].scrapes) {
-            (SeriesRef::Signal(signal), None) => {
-                Some(self.plan.signals[signal].at(self.now, self.plan.seed))
-            }
-            _ => self.indirect_reading(source),
+            (SeriesRef::Signal(signal), None) => Some(&self.plan.signals[signal]),
+            _ => None,
         }
     }
 
@@ -225,6 +233,11 @@ impl<'p> WorldState<'p> {
     #[inline]
     pub(super) fn is_down(&self, component: Component) -> bool {
         self.outages[component as usize] > 0
+    }
+
+    #[inline]
+    pub(super) fn has_outage(&self) -> bool {
+        self.outages.iter().any(|faults| *faults > 0)
     }
 
     pub(super) fn server<T>(&self, workload: WorkloadId, read: impl FnOnce(&Server) -> T) -> T {

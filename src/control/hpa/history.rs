@@ -6,7 +6,7 @@
 
 use std::collections::{BinaryHeap, VecDeque};
 
-use crate::base::{Span, Time};
+use crate::base::{Span, Ticks, Time};
 
 /// The counts that the metrics asked for at earlier syncs.
 ///
@@ -23,15 +23,17 @@ pub(super) struct Recommendations {
     streak: Streak,
 }
 
-/// The latest syncs that were alike: same count, same gap, and each overwrote the oldest entry.
+/// The latest syncs that came at one gap, and that each overwrote the oldest entry.
 ///
-/// Once they fill the list, another only rotates it, so it is `deferred` until `catch_up`.
+/// Once they fill the list, another only rotates it. That is `deferred` until `catch_up`, for as long
+/// as the count stays the same.
 #[derive(Clone, Copy, Debug, Default)]
 struct Streak {
-    replicas: u32,
     gap: Span,
-    last: Time,
     length: usize,
+    /// The time and the count of the latest sync.
+    last: Time,
+    replicas: u32,
     deferred: usize,
 }
 
@@ -49,38 +51,63 @@ impl Recommendations {
     }
 
     /// Stores `wanted`, then returns the lowest count within `up` and the highest within `down`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn add(&mut self, now: Time, wanted: u32, up: Span, down: Span) -> (u32, u32) {
-        let Streak { replicas, gap, last, length, .. } = self.streak;
-        let is_alike = wanted == replicas && now - last == gap && self.windows == (up, down);
-        if is_alike && length > self.live.len() {
-            self.streak.last = now;
-            self.streak.deferred += 1;
-            return (wanted, wanted);
-        }
-        self.add_in_full(now, wanted, (up, down), is_alike)
-    }
-
-    #[inline(never)]
-    fn add_in_full(
-        &mut self,
-        now: Time,
-        wanted: u32,
-        (up, down): (Span, Span),
-        is_alike: bool,
-    ) -> (u32, u32) {
-        let Streak { last, length, .. } = self.streak;
-        self.catch_up();
         if self.windows != (up, down) {
             self.recount((up, down));
         }
-        let length = if self.store(now, wanted) && is_alike { length + 1 } else { 0 };
-        self.streak = Streak { replicas: wanted, gap: now - last, last: now, length, deferred: 0 };
+        self.store(now, wanted);
         (!self.lowest.add(now, !wanted, up), self.highest.add(now, wanted, down))
     }
 
-    /// Stores `wanted`. Returns whether just one entry aged out, and was the one overwritten.
-    fn store(&mut self, now: Time, wanted: u32) -> bool {
+    /// The time at which the lowest or the highest count changes, if the latest is stored again and
+    /// again.
+    #[inline]
+    pub(super) fn next_expiry(&self) -> Time {
+        self.lowest.next_expiry(self.windows.0).min(self.highest.next_expiry(self.windows.1))
+    }
+
+    /// Stores the latest count again at each of these ticks, which all precede the next expiry.
+    #[inline]
+    pub(super) fn repeat(&mut self, ticks: Ticks) {
+        let (count, wanted) = (ticks.count(), self.streak.replicas);
+        let mut stored = 0;
+        while stored < count && !(self.streak.gap == ticks.period && self.rotates(ticks.at(stored)))
+        {
+            self.store(ticks.at(stored), wanted);
+            stored += 1;
+        }
+        self.streak.deferred += count - stored;
+        self.streak.last = ticks.at(count - 1);
+        self.lowest.renew(self.streak.last);
+        self.highest.renew(self.streak.last);
+    }
+
+    /// Whether an entry at `now` would only rotate the list.
+    #[inline]
+    fn rotates(&self, now: Time) -> bool {
+        now - self.streak.last == self.streak.gap && self.streak.length > self.live.len()
+    }
+
+    #[inline]
+    fn store(&mut self, now: Time, wanted: u32) {
+        let Streak { gap, length, last, replicas, .. } = self.streak;
+        if self.rotates(now) {
+            if wanted != replicas {
+                self.catch_up();
+            }
+            self.streak.deferred += 1;
+        } else {
+            self.catch_up();
+            let is_alike = self.overwrite(now, wanted) && now - last == gap;
+            (self.streak.gap, self.streak.length) =
+                (now - last, if is_alike { length + 1 } else { 0 });
+        }
+        (self.streak.last, self.streak.replicas) = (now, wanted);
+    }
+
+    /// Writes an entry. Returns whether just one had aged out, and was the one overwritten.
+    fn overwrite(&mut self, now: Time, wanted: u32) -> bool {
         let longest = self.windows.0.max(self.windows.1);
         let mut expired = || self.live.pop_front_if(|oldest| now - oldest.time >= longest);
         let mut freed = expired();
@@ -101,19 +128,19 @@ impl Recommendations {
     }
 
     fn catch_up(&mut self) {
-        let Streak { replicas, gap, last, deferred, .. } = self.streak;
+        let Streak { replicas, gap, last, .. } = self.streak;
+        let deferred = std::mem::take(&mut self.streak.deferred);
         if deferred == 0 {
             return;
         }
         self.live.rotate_left(deferred % self.live.len());
-        for (age, entry) in (0..).zip(self.live.iter_mut().rev()) {
-            entry.time = last + Span::from_millis(-age * gap.millis());
+        for (age, entry) in (0..).zip(self.live.iter_mut().rev().take(deferred)) {
+            (entry.time, entry.replicas) = (last.earlier_by(gap.times(age)), replicas);
         }
-        self.lowest.add(last, !replicas, self.windows.0);
-        self.highest.add(last, replicas, self.windows.1);
     }
 
-    /// The newest count that `matches`, with its time.
+    /// The newest count that `matches`, with its time. It must not match the latest count, whose
+    /// entries may be deferred.
     pub(super) fn newest(&self, matches: impl Fn(u32) -> bool) -> Option<(Time, u32)> {
         let newest = self.live.iter().rev().find(|entry| matches(entry.replicas));
         newest.map(|entry| (entry.time, entry.replicas))
@@ -122,6 +149,8 @@ impl Recommendations {
     /// Adopts new windows. A longer one counts entries that aged out but were not overwritten.
     #[cold]
     fn recount(&mut self, windows: (Span, Span)) {
+        self.catch_up();
+        self.streak.length = 0;
         self.live.extend(self.aged_out.drain());
         self.live.make_contiguous().sort_by_key(|entry| entry.time);
         (self.windows, self.lowest, self.highest) =
@@ -152,6 +181,19 @@ impl SlidingMax {
         }
         while self.0.pop_front_if(|(time, _)| now - *time >= window).is_some() {}
         self.0.front().map_or(value, |(_, highest)| *highest)
+    }
+
+    /// The time at which the maximum leaves the window, unless it is the newest value.
+    #[inline]
+    fn next_expiry(&self, window: Span) -> Time {
+        let older = self.0.front().filter(|_| self.0.len() > 1);
+        older.map_or(Time::NEVER, |(time, _)| *time + window)
+    }
+
+    /// Adds the newest value again.
+    #[inline]
+    fn renew(&mut self, now: Time) {
+        self.0.back_mut().into_iter().for_each(|(time, _)| *time = now);
     }
 }
 
@@ -215,14 +257,24 @@ mod tests {
 
         #[test]
         fn the_shortcut_agrees_with_a_plain_list_through_gaps_and_changes_of_window(
-            syncs in prop::collection::vec((prop_oneof![9 => Just(1_i64), 1 => 0..12_i64], 0..6_u32, prop::option::weighted(0.08, (0..6_i64, 0..20_i64)), prop_oneof![3 => Just(1), 1 => 1..70]), 1..200),
+            syncs in prop::collection::vec((prop_oneof![9 => Just(1_i64), 1 => 0..12_i64], 0..6_u32, prop::option::weighted(0.08, (0..6_i64, 0..20_i64)), prop_oneof![3 => Just(1), 1 => 1..70_i64]), 1..200),
         ) {
             let (mut quick, mut plain, mut now, mut windows) = (Recommendations::default(), Vec::new(), Time::START, (0, 5));
-            let repeated = syncs.into_iter().flat_map(|(gap, wanted, windows, times)| (0..times).map(move |_| (gap, wanted, windows)));
-            for (gap, wanted, new_windows) in repeated {
-                (now, windows) = (now + Span::from_seconds(gap), new_windows.unwrap_or(windows));
+            for (gap, wanted, new_windows, repeats) in syncs {
+                let period = Span::from_seconds(gap);
+                (now, windows) = (now + period, new_windows.unwrap_or(windows));
                 let (up, down) = (Span::from_seconds(windows.0), Span::from_seconds(windows.1));
-                prop_assert_eq!(quick.add(now, wanted, up, down), add_to_list(&mut plain, now, wanted, up, down));
+                let extremes = quick.add(now, wanted, up, down);
+                prop_assert_eq!(extremes, add_to_list(&mut plain, now, wanted, up, down));
+                let ticks = Ticks { first: now + period, period, end: now + period.times(repeats) };
+                let ticks = ticks.before(quick.next_expiry());
+                for index in 0..ticks.count() {
+                    now = ticks.at(index);
+                    prop_assert_eq!(extremes, add_to_list(&mut plain, now, wanted, up, down));
+                }
+                if !ticks.is_empty() {
+                    quick.repeat(ticks);
+                }
             }
         }
     }

@@ -4,6 +4,7 @@ mod history;
 mod holds;
 mod policy;
 mod proposal;
+mod repeat;
 mod spec;
 
 use std::cmp::Ordering;

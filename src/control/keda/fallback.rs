@@ -70,6 +70,13 @@ impl Health {
         self.condition = Some(condition);
     }
 
+    /// Whether a success of any trigger would leave it as it is.
+    #[inline]
+    pub(super) fn is_clear(&self, spec: &Spec) -> bool {
+        spec.fallback.is_none()
+            || (self.condition == Some(false) && self.failures.iter().all(|it| *it == Some(0)))
+    }
+
     /// Fits the status to a new spec. Failure counts survive the change.
     pub(super) fn fit(&mut self, spec: &Spec) {
         self.failures.resize(spec.triggers.len(), None);

@@ -8,6 +8,7 @@ mod fallback;
 mod formula;
 pub(crate) mod jobs;
 mod openstack;
+mod repeat;
 mod scaler;
 mod spec;
 mod version;
@@ -38,6 +39,13 @@ pub(crate) struct Inputs<'a> {
     /// The wall clock at t=0.
     pub(crate) start: Timestamp,
     pub(crate) replicas: Replicas,
+}
+
+impl Inputs<'_> {
+    /// The same inputs at another time.
+    pub(crate) fn at(self, now: Time) -> Self {
+        Self { now, ..self }
+    }
 }
 
 /// The result of a poll.
@@ -226,9 +234,7 @@ impl Keda {
                     .is_some_and(|value| value.approximate() > modifiers.activation);
             self.composite = Some(composite);
         }
-        found.active |= spec.triggers.is_empty()
-            || (spec.has_resource_trigger && spec.version.resource_triggers_are_active())
-            || spec.annotations.force_activation;
+        found.active |= spec.is_always_active();
         found
     }
 

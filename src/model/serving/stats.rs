@@ -133,6 +133,15 @@ impl QueueStats {
         self.elasticity.add(phase.ready, pods_needed(phase.arrivals, phase.per_pod), seconds);
     }
 
+    /// Does what [`Self::add`] would, for a phase in which nothing waits or is dropped.
+    #[inline]
+    pub(super) fn add_without_wait(&mut self, phase: &Phase, now: f64) {
+        let seconds = now - phase.start;
+        self.totals = self.totals.after(phase, now);
+        self.waits.add(0.0, 0.0, phase.throughput * seconds);
+        self.elasticity.add(phase.ready, pods_needed(phase.arrivals, phase.per_pod), seconds);
+    }
+
     pub(super) fn restart(&mut self, backlog: f64) {
         let ignored = Totals { arrived: self.totals.arrived - backlog, ..self.totals };
         *self = Self { totals: self.totals, ignored, is_past_warmup: true, ..Self::default() };

@@ -15,7 +15,7 @@ mod tests;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::base::{Span, Time};
+use crate::base::{Span, Ticks, Time};
 pub(crate) use chance::{Buckets, Bursts, Noise, Poisson};
 pub(crate) use periodic::{Sine, Spike};
 pub(crate) use points::{Ramp, Steps};
@@ -64,6 +64,28 @@ impl Signal {
         } else {
             self.compute(now, seed)
         }
+    }
+
+    /// The number of leading ticks at whose values `holds`.
+    #[inline(always)]
+    pub(crate) fn count_while(
+        &self,
+        ticks: Ticks,
+        seed: u64,
+        mut holds: impl FnMut(f64) -> bool,
+    ) -> usize {
+        let count = ticks.count();
+        let (known, stride) = match self {
+            Self::Tabulated(table) => table.values_from(ticks, seed),
+            _ => (&[][..], 0),
+        };
+        let value = |index| {
+            known
+                .get(index * stride)
+                .copied()
+                .unwrap_or_else(|| self.compute(ticks.at(index), seed))
+        };
+        (0..count).position(|index| !holds(value(index))).unwrap_or(count)
     }
 
     fn compute(&self, now: Time, seed: u64) -> f64 {

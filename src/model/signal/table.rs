@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use super::{Piece, Signal};
-use crate::base::{Span, Time};
+use crate::base::{Span, Ticks, Time};
 
 /// The most pieces that a look-up scans. Scanning more is slower than asking the original.
 const MAX_SCAN: usize = 32;
@@ -62,6 +62,17 @@ impl Table {
         let (index, rest) = (now.millis() / self.tick.millis(), now.millis() % self.tick.millis());
         let known = self.values.get(index as usize).filter(|_| rest == 0 && self.is_for(seed));
         known.copied().unwrap_or_else(|| self.original.compute(now, seed))
+    }
+
+    /// The values from the first tick on, and the step from one tick to the next among them. There
+    /// are none if the ticks fall between the table's.
+    #[inline]
+    pub(super) fn values_from(&self, ticks: Ticks, seed: u64) -> (&[f64], usize) {
+        let (tick, first, period) =
+            (self.tick.millis(), ticks.first.millis(), ticks.period.millis());
+        let fits = first % tick == 0 && period % tick == 0 && self.is_for(seed);
+        let values = self.values.get((first / tick) as usize..).filter(|_| fits);
+        (values.unwrap_or_default(), (period / tick) as usize)
     }
 
     #[inline]

@@ -55,6 +55,11 @@ impl<'p, O: Observer> World<'p, O> {
     #[inline(always)]
     fn step(&mut self, id: AutoscalerInstanceId, caller: Caller) {
         let Some(Autoscaler::Replicas(autoscaler)) = &mut self.autoscalers[id] else { return };
+        if !autoscaler.is_due(caller, self.state.now)
+            || (O::SKIPS_STEPS && autoscaler.skip(caller, &self.state, &mut self.events))
+        {
+            return;
+        }
         let was_falling_back = autoscaler.is_falling_back();
         let step = match caller {
             Caller::Poll => autoscaler.poll(&self.state, &mut self.events),

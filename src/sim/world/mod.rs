@@ -101,7 +101,7 @@ impl<'p, O: Observer> World<'p, O> {
         Self {
             plan,
             events: EventQueue::until(plan.end),
-            state: WorldState::new(plan, |workload| observer.watches(workload)),
+            state: WorldState::new(plan, observer),
             first_counts: plan.workloads.map(|workload| workload.replicas),
             generations: plan.autoscalers.map(|_| 0),
             autoscalers: plan.layout.autoscalers.map(|_| None),

@@ -26,6 +26,16 @@ pub(crate) struct Decision {
     pub(crate) locked: bool,
 }
 
+impl Decision {
+    /// Whether later scans would decide the same until the cluster changes, whatever their time.
+    pub(crate) fn repeats(&self, inputs: Inputs) -> bool {
+        self.actions.is_empty()
+            && !self.locked
+            && inputs.config.max_node_age.is_none()
+            && inputs.nodes.iter().all(|node| node.tainted.is_none())
+    }
+}
+
 /// The changes that a scan makes, or in dry mode would have made.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Actions {

@@ -85,9 +85,7 @@ impl Fluid {
             self.paused_until = now + self.settings.resize_pause.seconds();
         }
         let is_paused = now < self.paused_until;
-        let useful =
-            if is_paused { 0 } else { ready.min(self.settings.partitions.unwrap_or(u32::MAX)) };
-        let capacity = f64::from(useful) * self.settings.per_pod;
+        let capacity = self.capacity(if is_paused { 0 } else { ready });
         let end = if is_paused { self.paused_until } else { f64::INFINITY };
         let backlog = if self.waiting.is_empty() { 0.0 } else { backlog };
         self.phase = Phase {
@@ -109,6 +107,24 @@ impl Fluid {
         }
     }
 
+    /// Whether no work waits, and only new arrivals or pods can end the phase.
+    #[inline]
+    pub(crate) fn is_idle(&self) -> bool {
+        self.waiting.is_empty() && self.phase.backlog == 0.0 && self.phase.end == f64::INFINITY
+    }
+
+    #[inline]
+    pub(crate) fn keeps_up_with(&self, arrivals: f64) -> bool {
+        arrivals <= self.capacity(self.phase.ready)
+    }
+
+    /// Does what [`Self::begin_phase`] would, for an idle queue that keeps up with `arrivals`.
+    #[inline]
+    pub(crate) fn begin_idle_phase(&mut self, now: f64, arrivals: f64) {
+        self.stats.add_without_wait(&self.phase, now);
+        (self.phase.start, self.phase.arrivals, self.phase.throughput) = (now, arrivals, arrivals);
+    }
+
     /// Restarts the statistics as a phase begins, counting the backlog as if it had just arrived.
     pub(crate) fn forget_warmup(&mut self) {
         self.stats.restart(self.phase.backlog);
@@ -122,6 +138,12 @@ impl Fluid {
             self.stats.waits.add(now - until, now - batch.from, batch.rate * (until - batch.from));
         }
         self.stats
+    }
+
+    /// The work that this many pods can do in a second.
+    #[inline]
+    fn capacity(&self, pods: u32) -> f64 {
+        f64::from(pods.min(self.settings.partitions.unwrap_or(u32::MAX))) * self.settings.per_pod
     }
 
     fn remove_served_work(&mut self, now: f64) {

@@ -1,17 +1,23 @@
 //! A running HPA, alone or under a ScaledObject, and how it reads the world's state.
 
+mod skipping;
+
 use std::cell::Cell;
 
 use super::event::{Event, EventQueue, Timer};
 use super::metrics::{Caller, Metrics};
 use super::observation::{ScaleDecision, Step};
 use super::state::WorldState;
-use crate::base::{AutoscalerInstanceId, Span, Time, WorkloadInstanceId};
+use crate::base::{AutoscalerInstanceId, Milli, Span, Time, WorkloadInstanceId};
 use crate::control::hpa::{self, Hpa, Reading};
 use crate::control::keda::{self, Keda};
 use crate::model::gnocchi::Token;
 use crate::model::serving::FlowSeries;
-use crate::plan::{Component, Generation, Metric, MetricRoute, SeriesRef};
+use crate::plan::{Component, Generation, Metric, MetricRoute, Resource, SeriesRef, Usage};
+use skipping::Outlook;
+
+/// The time of the metrics server's last sample, and the work that had been served by then.
+type Sampled = Option<(Time, f64)>;
 
 /// The memory and timers of one HPA, and of the KEDA scale loop that goes with it, if any.
 pub(super) struct ReplicaScaler<'p> {
@@ -26,8 +32,9 @@ pub(super) struct ReplicaScaler<'p> {
     poll_timer: Timer,
     sync_timer: Timer,
     is_new: bool,
-    /// The time of the metrics server's last sample, and the work that had been served by then.
-    sampled: Option<(Time, f64)>,
+    sampled: Sampled,
+    outlook: Outlook,
+    reads_only_signals: bool,
 }
 
 impl<'p> ReplicaScaler<'p> {
@@ -50,6 +57,8 @@ impl<'p> ReplicaScaler<'p> {
             sync_timer,
             is_new: true,
             sampled: None,
+            outlook: Outlook::default(),
+            reads_only_signals: false,
         }
     }
 
@@ -64,7 +73,8 @@ impl<'p> ReplicaScaler<'p> {
         state: &mut WorldState,
         events: &mut EventQueue,
     ) -> Option<u32> {
-        self.generation = generation;
+        (self.generation, self.outlook) = (generation, Outlook::default());
+        self.reads_only_signals = self.can_look_ahead(state);
         let (plan, name, is_new) = (
             state.plan,
             &state.plan.layout.autoscalers[self.id].name,
@@ -99,6 +109,7 @@ impl<'p> ReplicaScaler<'p> {
                 events,
             );
         }
+        self.note_keda();
         None
     }
 
@@ -113,23 +124,32 @@ impl<'p> ReplicaScaler<'p> {
             self.keda.restart(&object.spec, with_new_hpa);
             self.tokens = vec![Token::default(); object.triggers.len()];
             self.poll_timer.set(events, first_poll, Event::Poll(self.id));
+            self.note_keda();
         }
     }
 
-    /// Runs a poll, unless it has been cancelled or moved, or KEDA is down.
+    /// Whether a poll or a sync is due, and has not been cancelled or moved since it was scheduled.
+    #[inline(always)]
+    pub(super) fn is_due(&self, caller: Caller, now: Time) -> bool {
+        match caller {
+            Caller::Poll => self.poll_timer.is_due(now),
+            Caller::Sync => self.sync_timer.is_due(now),
+        }
+    }
+
+    /// Runs the poll that is due, unless KEDA is down.
     #[inline(always)]
     pub(super) fn poll<'a>(
         &'a mut self,
         state: &'a WorldState,
         events: &mut EventQueue,
     ) -> Option<Step<'a>> {
-        let object = self
-            .generation
-            .keda()
-            .filter(|_| self.poll_timer.fires(state.now) && !state.is_down(Component::Keda))?;
+        self.poll_timer.cancel();
+        let object = self.generation.keda().filter(|_| !state.is_down(Component::Keda))?;
         let (inputs, waited) = (keda_inputs(state, self.instance, &object.spec), Cell::default());
         let metrics = Metrics { state, requester: self.id, caller: Caller::Poll, waited: &waited };
         let decision = self.keda.poll(inputs, &mut metrics.backends(object, &mut self.tokens));
+        self.note_keda();
         // The interval runs during the poll.
         self.poll_timer.set(
             events,
@@ -150,24 +170,17 @@ impl<'p> ReplicaScaler<'p> {
         })
     }
 
-    /// Runs a sync, unless the HPA that it was scheduled for has been deleted.
+    /// Runs the sync that is due.
     #[inline(always)]
     pub(super) fn sync<'a>(
         &'a mut self,
         state: &'a WorldState,
         events: &mut EventQueue,
     ) -> Option<Step<'a>> {
-        let hpa = self.hpa.as_mut().filter(|_| self.sync_timer.fires(state.now))?;
-        let (generation, settings, instance) =
-            (self.generation, &state.plan.controllers.hpa, &state.instances[self.instance]);
-        let replicas = instance.pods.counts();
-        let inputs = hpa::Inputs {
-            spec: generation.hpa(),
-            settings,
-            now: state.now,
-            replicas,
-            shared_target: instance.hpas > 1,
-        };
+        let hpa = self.hpa.as_mut()?;
+        let generation = self.generation;
+        let inputs = hpa_inputs(state, self.instance, generation);
+        let hpa::Inputs { settings, replicas, .. } = inputs;
         let waited = Cell::default();
         let metrics = Metrics { state, requester: self.id, caller: Caller::Sync, waited: &waited };
         let (mut throughput, mut is_keda_unreachable) = (None, false);
@@ -181,12 +194,8 @@ impl<'p> ReplicaScaler<'p> {
                     MetricRoute::Total(source) => metrics.total(source, *gauge),
                     MetricRoute::PerPod(source) => metrics.per_pod(source, *gauge),
                     MetricRoute::Usage { resource, ref usage, request } => {
-                        let served = (usage.per_work > 0.0).then(|| {
-                            *throughput.get_or_insert_with(|| {
-                                mean_throughput(state, self.instance, &mut self.sampled)
-                            })
-                        });
-                        metrics.usage(resource, usage, request, served.unwrap_or(0.0))
+                        let used = (resource, usage, request);
+                        read_usage(metrics, used, &mut self.sampled, &mut throughput)
                     }
                     MetricRoute::Keda(_) if !reaches_keda(state) => {
                         is_keda_unreachable = true;
@@ -205,6 +214,9 @@ impl<'p> ReplicaScaler<'p> {
                 }
             },
         );
+        self.outlook.note_sync(hpa, inputs, decision);
+        self.note_keda();
+        let hpa = self.hpa.as_ref()?;
         if throughput.is_none() {
             self.sampled = None;
         }
@@ -231,6 +243,22 @@ impl<'p> ReplicaScaler<'p> {
 }
 
 #[inline]
+fn hpa_inputs<'a>(
+    state: &'a WorldState,
+    instance: WorkloadInstanceId,
+    generation: &'a Generation,
+) -> hpa::Inputs<'a> {
+    let instance = &state.instances[instance];
+    hpa::Inputs {
+        spec: generation.hpa(),
+        settings: &state.plan.controllers.hpa,
+        now: state.now,
+        replicas: instance.pods.counts(),
+        shared_target: instance.hpas > 1,
+    }
+}
+
+#[inline]
 pub(super) fn keda_inputs<'a>(
     state: &WorldState,
     instance: WorkloadInstanceId,
@@ -251,12 +279,20 @@ fn reaches_keda(state: &WorldState) -> bool {
     !lacks_operator && !state.is_down(Component::MetricsApi)
 }
 
+/// Reads CPU or memory. `throughput` keeps the sample's mean for the other metrics of one sync.
+fn read_usage(
+    metrics: Metrics,
+    (resource, usage, request): (Resource, &Usage, Option<Milli>),
+    sampled: &mut Sampled,
+    throughput: &mut Option<f64>,
+) -> Reading {
+    let mean = || mean_throughput(metrics.state, metrics.instance(), sampled);
+    let served = if usage.per_work > 0.0 { *throughput.get_or_insert_with(mean) } else { 0.0 };
+    metrics.usage(resource, usage, request, served)
+}
+
 /// The work served per second since the last sample, because a CPU sample is such a rate.
-fn mean_throughput(
-    state: &WorldState,
-    instance: WorkloadInstanceId,
-    sampled: &mut Option<(Time, f64)>,
-) -> f64 {
+fn mean_throughput(state: &WorldState, instance: WorkloadInstanceId, sampled: &mut Sampled) -> f64 {
     let workload = state.plan.layout.instances[instance].workload;
     let served = state.work(workload).served;
     match sampled.replace((state.now, served)) {
