@@ -11,14 +11,14 @@ use crate::model::nodes::CloudFault;
 use crate::model::source::SourceFault;
 
 /// One item of the scenario's `faults`: when it is on, and what it then does.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Fault {
     pub(crate) key: Key,
     pub(crate) schedule: Schedule,
     pub(crate) effect: Effect,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Effect {
     Sources(Vec<SourceId>, SourceFault),
     Cloud(Vec<PoolId>, CloudFault),

@@ -103,8 +103,8 @@ impl<'a> Findings<'a> {
         }
         skipped.iter().try_for_each(Skipped::blame_flag)?;
         let mut warnings = survey.warnings.clone();
-        for Assessment { own, .. } in &assessments {
-            warnings.extend(own.suite.lasting_warnings()?);
+        for lasting in workers.map(&assessments, |each| each.own.suite.lasting_warnings()) {
+            warnings.extend(lasting?);
         }
         warning::tidy(&mut warnings);
         Ok(Self { survey, assessments, skipped, warnings, patches: Vec::new(), comparison: None })

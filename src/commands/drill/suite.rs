@@ -44,6 +44,8 @@ pub(super) struct Baseline {
 pub(super) struct Drill {
     pub(super) trial: Trial,
     baseline: usize,
+    /// The compiled fault, which no change to a manifest affects. A rollout is no such fault.
+    fault: Option<Fault>,
 }
 
 /// What came of one drill.
@@ -55,10 +57,9 @@ pub(super) struct Outcome {
     pub(super) hours: f64,
 }
 
-/// A suite compiled with some changes: a plan for each baseline, and each drill's fault.
+/// A suite compiled with some changes: a plan for each baseline.
 pub(super) struct Plans {
     plans: Vec<Plan>,
-    faults: Vec<Option<Fault>>,
     /// The changes themselves. A rollout is part of its plan, which is compiled when it is run.
     changes: Vec<Assignment>,
 }
@@ -92,7 +93,11 @@ impl<'a> Suite<'a> {
                 None => (clock.as_ref().unwrap_or(&healthy), &healthy),
             };
             let trials = Trial::all(&scenario, &healthy, timing, dominant, index == 0);
-            suite.drills.extend(trials.into_iter().map(|trial| Drill { trial, baseline: index }));
+            suite.drills.extend(trials.into_iter().map(|trial| Drill {
+                trial,
+                baseline: index,
+                fault: None,
+            }));
             let reference = pod_count(&usual.plan, &usual.history).clone();
             let dominant = dominant.map(str::to_owned);
             suite.baselines.push(Baseline {
@@ -105,7 +110,19 @@ impl<'a> Suite<'a> {
             });
         }
         suite.drills.sort_by_key(|drill| drill.trial.moment);
+        (0..suite.baselines.len()).try_for_each(|baseline| suite.compile_faults(baseline))?;
         Ok(suite)
+    }
+
+    fn compile_faults(&mut self, baseline: usize) -> Result<()> {
+        let is_own = |drill: &Drill| drill.baseline == baseline && !drill.trial.kind.is_rollout();
+        let faults = self.drills.iter().filter(|it| is_own(it)).map(|drill| drill.trial.fault());
+        let tree = self.baselines[baseline].scenario.tree(None, Some(Node::list(faults)));
+        let (plan, _) = self.documents(tree, &[])?.compile()?;
+        for (drill, fault) in self.drills.iter_mut().filter(|it| is_own(it)).zip(plan.faults) {
+            drill.fault = Some(fault);
+        }
+        Ok(())
     }
 
     /// The healthy run with the default polling and rules for scaling up, if it has others.
@@ -113,7 +130,7 @@ impl<'a> Suite<'a> {
         let manifest = self.scalable.workload()?.autoscaler();
         let documents = self.documents(scenario.runnable(), &[]).ok()?;
         let unset = |path: &str| Assignment::new(format!("{}/{path}", self.scalable.title), "null");
-        let behavior = if manifest.keda.is_some() { fixes::KEDA_BEHAVIOR } else { "spec.behavior" };
+        let behavior = fixes::behavior(manifest.keda.is_some());
         let polling =
             Some(unset("spec.pollingInterval")).filter(|it| documents.value_at(&it.path).is_some());
         let rules = manifest.behavior.as_ref().map(|_| unset(&format!("{behavior}.scaleUp")));
@@ -149,21 +166,12 @@ impl<'a> Suite<'a> {
 
     /// Compiles each baseline once, since a search runs many drills with the same changes.
     pub(super) fn plans(&self, changes: &[Assignment]) -> Result<Plans> {
-        let (mut plans, mut faults) =
-            (Vec::new(), Vec::from_iter(self.drills.iter().map(|_| None)));
-        for (index, baseline) in self.baselines.iter().enumerate() {
-            let is_own = |drill: &Drill| drill.baseline == index && !drill.trial.kind.is_rollout();
-            let own = || self.drills.iter().enumerate().filter(|(_, drill)| is_own(drill));
-            let listed = Node::list(own().map(|(_, drill)| drill.trial.fault()));
+        let compile = |baseline: &Baseline| {
             // The tree has run before, so no error in it needs a line.
-            let tree = baseline.scenario.tree(None, Some(listed));
-            let (mut plan, _) = self.documents(tree, changes)?.compile()?;
-            for ((drill, _), fault) in own().zip(std::mem::take(&mut plan.faults)) {
-                faults[drill] = Some(fault);
-            }
-            plans.push(plan);
-        }
-        Ok(Plans { plans, faults, changes: changes.to_vec() })
+            Ok(self.documents(baseline.scenario.tree(None, None), changes)?.compile()?.0)
+        };
+        let plans = self.baselines.iter().map(compile).collect::<Result<_>>()?;
+        Ok(Plans { plans, changes: changes.to_vec() })
     }
 
     /// Calls `run` with the plan of one drill.
@@ -173,14 +181,13 @@ impl<'a> Suite<'a> {
         drill: usize,
         run: impl FnOnce(&mut Plan) -> Result<T>,
     ) -> Result<T> {
-        if self.drills[drill].trial.kind.is_rollout() {
+        let Drill { baseline, fault: Some(fault), .. } = &self.drills[drill] else {
             return run(&mut self.plan(drill, &plans.changes)?);
-        }
-        let (plan, fault) =
-            (&mut plans.plans[self.drills[drill].baseline], &mut plans.faults[drill]);
-        plan.faults = Table::from_iter(fault.take());
+        };
+        let plan = &mut plans.plans[*baseline];
+        plan.faults = Table::from_iter([fault.clone()]);
         let result = run(plan);
-        *fault = std::mem::take(&mut plan.faults).into_iter().next();
+        plan.faults = Table::default();
         result
     }
 
@@ -203,7 +210,7 @@ impl<'a> Suite<'a> {
             Ok((History::of(plan)?, Losses::of(plan, &baseline.reference)?))
         });
         let healthy: Vec<(History, Losses)> = healthy.collect::<Result<_>>()?;
-        let outcome = |(index, Drill { trial, baseline }): (usize, &Drill)| {
+        let outcome = |(index, Drill { trial, baseline, .. }): (usize, &Drill)| {
             let (healthy, healthy_losses) = &healthy[*baseline];
             let loss = self.loss(&mut plans, index)?;
             self.with_fault(&mut plans, index, |plan| {
@@ -245,7 +252,7 @@ impl<'a> Suite<'a> {
     }
 
     fn plan(&self, drill: usize, changes: &[Assignment]) -> Result<Plan> {
-        let Drill { trial, baseline } = &self.drills[drill];
+        let Drill { trial, baseline, .. } = &self.drills[drill];
         let mut tree = self.baselines[*baseline].scenario.tree(None, None);
         trial.add_to(&mut tree);
         Ok(self.documents(tree, changes)?.compile()?.0)
@@ -262,7 +269,7 @@ impl<'a> Suite<'a> {
 
     /// A drill as a scenario that runs from `folder`, and that scores from the fault's start.
     pub(super) fn scenario(&self, drill: usize, folder: &Path) -> Result<String> {
-        let Drill { trial, baseline } = &self.drills[drill];
+        let Drill { trial, baseline, .. } = &self.drills[drill];
         let header = map! {
             version: 1,
             description: format!("{}: {trial}", self.scalable.title),

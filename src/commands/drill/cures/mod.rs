@@ -62,7 +62,7 @@ impl Cures {
             let mut rest = patch.clone();
             let change = search.changes(&Choice::from_iter(rest.remove_entry(knob))).remove(0);
             let needed_by =
-                cured.iter().copied().filter(|it| !search.cures(&rest, &[*it])).collect();
+                cured.iter().copied().filter(|it| !search.is_cured(&rest, *it)).collect();
             let mut others = search.knobs_that_are(Role::Spare);
             others.extend(free.iter().filter(|other| *other != knob));
             let mut groups = std::iter::once(Vec::new()).chain(search.costly_groups());

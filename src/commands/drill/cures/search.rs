@@ -2,6 +2,9 @@
 //!
 //! Every knob is first turned as far as it goes, which shows what can be cured at all. Knobs are
 //! then dropped and turned back for as long as that stays cured.
+//!
+//! Most drills never decide anything. So the steps are tried only on those that once did, and the
+//! outcome is then tried on all. A drill that it fails joins the others, and the search starts over.
 
 use std::collections::BTreeMap;
 
@@ -42,11 +45,20 @@ pub(super) struct Search<'a> {
     knobs: Vec<Knob>,
     /// The loss of each choice in each drill that it was run in, or `None` if it is refused.
     losses: BTreeMap<(Choice, usize), Option<Loss>>,
-    /// The choice that was last run, with its plans unless it is refused.
-    compiled: Option<(Choice, Option<Plans>)>,
+    /// The plans of each choice that was run, or `None` if it is refused.
+    plans: BTreeMap<Choice, Option<Plans>>,
     costs: BTreeMap<Choice, Option<f64>>,
-    /// The drill that was last found uncured, which is the likeliest to be so again.
-    hardest: usize,
+    /// The drills that some choice left uncured, the latest first.
+    hard: Vec<usize>,
+}
+
+/// Why a choice is not safe.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Flaw {
+    /// A cluster would refuse it, or it has a cost where it should be free.
+    Cost,
+    /// This drill loses more than it does today.
+    Worsens(usize),
 }
 
 impl<'a> Search<'a> {
@@ -78,9 +90,9 @@ impl<'a> Search<'a> {
             today: (outcomes, hours),
             knobs: sorted,
             losses,
-            compiled: None,
+            plans: BTreeMap::new(),
             costs,
-            hardest: 0,
+            hard: Vec::new(),
         }
     }
 
@@ -109,10 +121,11 @@ impl<'a> Search<'a> {
     ) -> Option<(Choice, Vec<usize>)> {
         let (Goal::All(wanted) | Goal::Any(wanted) | Goal::AnyForFree(wanted)) = goal;
         let for_free = matches!(goal, Goal::AnyForFree(_));
-        // Checking every drill at each step is slow, so it is done only where it proves needed.
-        for is_careful in [false, true] {
-            let is_allowed =
-                |this: &mut Self, it: &Choice| !is_careful || this.is_safe(it, for_free);
+        let mut flaws = Vec::new();
+        loop {
+            let is_allowed = |this: &mut Self, choice: &Choice| {
+                !flaws.iter().any(|flaw| this.has(choice, *flaw, for_free))
+            };
             let mut strongest = base.clone();
             for &knob in knobs.iter().filter(|knob| !base.contains_key(knob)) {
                 if strongest.keys().any(|it| self.knobs[*it].clashes_with(&self.knobs[knob])) {
@@ -127,20 +140,41 @@ impl<'a> Search<'a> {
                 return None;
             }
             let cured: Vec<usize> =
-                wanted.iter().copied().filter(|it| self.cures(&strongest, &[*it])).collect();
+                wanted.iter().copied().filter(|it| self.is_cured(&strongest, *it)).collect();
             if cured.is_empty() {
                 return None;
             }
-            let holds =
-                |this: &mut Self, it: &Choice| this.cures(it, &cured) && is_allowed(this, it);
-            let least = self.shrink(base, strongest, holds);
-            if self.is_safe(&least, for_free) {
-                let cured =
-                    wanted.iter().copied().filter(|it| self.cures(&least, &[*it])).collect();
-                return (least != *base).then_some((least, cured));
+            let least = self.least(base, &strongest, &cured, is_allowed);
+            let drills = (0..self.today.0.len()).map(Flaw::Worsens);
+            match [Flaw::Cost].into_iter().chain(drills).find(|it| self.has(&least, *it, for_free))
+            {
+                Some(flaw) if flaws.contains(&flaw) => return None,
+                Some(flaw) => flaws.push(flaw),
+                None => {
+                    let cured = wanted.iter().copied().filter(|it| self.is_cured(&least, *it));
+                    return (least != *base).then_some((least.clone(), cured.collect()));
+                }
             }
         }
-        None
+    }
+
+    /// The least of `strongest` that still cures these drills, and that is allowed.
+    fn least(
+        &mut self,
+        base: &Choice,
+        strongest: &Choice,
+        drills: &[usize],
+        is_allowed: impl Fn(&mut Self, &Choice) -> bool,
+    ) -> Choice {
+        loop {
+            let hard = Vec::from_iter(self.hard.iter().copied().filter(|it| drills.contains(it)));
+            let holds =
+                |this: &mut Self, it: &Choice| this.cures(it, &hard) && is_allowed(this, it);
+            let least = self.shrink(base, strongest.clone(), holds);
+            if self.cures(&least, drills) {
+                return least;
+            }
+        }
     }
 
     fn shrink(
@@ -180,24 +214,31 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub(super) fn cures(&mut self, choice: &Choice, drills: &[usize]) -> bool {
-        let first = Some(self.hardest).filter(|hardest| drills.contains(hardest));
-        let mut in_turn = first.into_iter().chain(drills.iter().copied());
-        let uncured = in_turn.find(|drill| !self.loss(choice, *drill).is_some_and(Loss::is_cured));
-        self.hardest = uncured.unwrap_or(self.hardest);
-        uncured.is_none()
+    fn cures(&mut self, choice: &Choice, drills: &[usize]) -> bool {
+        let hard = Vec::from_iter(self.hard.iter().copied().filter(|it| drills.contains(it)));
+        let mut in_turn = hard.into_iter().chain(drills.iter().copied());
+        let Some(uncured) = in_turn.find(|drill| !self.is_cured(choice, *drill)) else {
+            return true;
+        };
+        self.hard.retain(|drill| *drill != uncured);
+        self.hard.insert(0, uncured);
+        false
     }
 
-    /// Whether a cluster would take the changes, and no drill loses more than it does today.
-    fn is_safe(&mut self, choice: &Choice, for_free: bool) -> bool {
+    pub(super) fn is_cured(&mut self, choice: &Choice, drill: usize) -> bool {
+        self.loss(choice, drill).is_some_and(Loss::is_cured)
+    }
+
+    fn has(&mut self, choice: &Choice, flaw: Flaw, for_free: bool) -> bool {
         let (outcomes, hours) = self.today;
+        let Flaw::Worsens(drill) = flaw else {
+            return self.hours(choice).is_none_or(|cost| for_free && !is_free(cost, hours));
+        };
         // Standing jobs shift the waves in which jobs end, which moves a harmed drill's loss by chance.
         let is_loose = !for_free && has_jobs(&self.suite.baselines[0].healthy.plan);
-        self.hours(choice).is_some_and(|cost| !for_free || is_free(cost, hours))
-            && outcomes.iter().enumerate().all(|(drill, today)| {
-                is_loose && today.is_harmed()
-                    || self.loss(choice, drill).is_some_and(|loss| !loss.exceeds(today.loss, SAME))
-            })
+        let today = &outcomes[drill];
+        !(is_loose && today.is_harmed())
+            && self.loss(choice, drill).is_none_or(|loss| loss.exceeds(today.loss, SAME))
     }
 
     /// The cost of the healthy cycle, or `None` if the changes are refused.
@@ -232,11 +273,9 @@ impl<'a> Search<'a> {
             let next = loss.is_cured().then(next).flatten();
             return Some(next.filter(|next| !next.is_cured()).unwrap_or(loss));
         }
-        if self.compiled.as_ref().is_none_or(|(last, _)| last != choice) {
-            self.compiled =
-                Some((choice.clone(), self.suite.plans(&self.assignments(choice)).ok()));
-        }
-        self.suite.loss(self.compiled.as_mut()?.1.as_mut()?, drill).ok()
+        let (suite, changes) = (self.suite, self.assignments(choice));
+        let plans = self.plans.entry(choice.clone()).or_insert_with(|| suite.plans(&changes).ok());
+        suite.loss(plans.as_mut()?, drill).ok()
     }
 
     fn assignments(&self, choice: &Choice) -> Vec<Assignment> {
