@@ -77,10 +77,7 @@ pub(super) fn against(limit: Limit, plan: &Plan, id: WorkloadId) -> Vec<Move> {
     let of_autoscaler = |autoscaler: &Autoscaler| {
         let generation = &autoscaler.generations[0];
         let is_keda = generation.keda().is_some();
-        let (max, behavior) = match is_keda {
-            true => (fixes::MAX, fixes::KEDA_BEHAVIOR),
-            false => (fixes::HPA_MAX, "spec.behavior"),
-        };
+        let (max, behavior) = (fixes::maximum(is_keda), fixes::behavior(is_keda));
         let [up, window] = ["scaleUp", "scaleDown.stabilizationWindowSeconds"]
             .map(|rest| format!("{behavior}.{rest}"));
         let has_behavior = generation.takes_behavior && !generation.is_scaled_job();

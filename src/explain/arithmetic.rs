@@ -4,7 +4,7 @@ use super::replicas::{in_unit, policy_text};
 use super::snapshot::{Detail, ObservedDecision, StepDetail};
 use crate::analysis::Cause;
 use crate::analysis::{Author, Count, Decision, DecisionInputs, Nodes, Placement, Status};
-use crate::base::{GaugeId, Resources, Time};
+use crate::base::{GaugeId, Milli, Resources, Time};
 use crate::control::Replicas;
 use crate::control::hpa::{
     self, Allowance, Basis, Proposal, Reading, Samples, Target, Tolerance, WindowHold,
@@ -242,12 +242,11 @@ fn scan(
     requested: Resources,
     first_taint: Option<Time>,
 ) -> Vec<String> {
-    const MILLI_GIBIBYTE: f64 = 1_073_741_824e3;
     let (scan, (group, config)) = (&nodes.scan, nodes.group(plan));
     let mut lines = Vec::new();
     if let Some(percent) = scan.percent.filter(|_| scan.untainted > 0) {
         let (requested, each) = (requested.as_floats(), group.nodes.size.allocatable.as_floats());
-        let resources = [("CPU", 1e3, ""), ("Memory", MILLI_GIBIBYTE, "Gi")];
+        let resources = [("CPU", 1e3, ""), ("Memory", Milli::GIBI.0 as f64, "Gi")];
         for (index, (name, size, unit)) in resources.into_iter().enumerate() {
             let [asked, each, percent] =
                 [requested[index] / size, each[index] / size, percent[index]].map(precise);

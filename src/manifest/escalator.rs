@@ -10,8 +10,7 @@ use crate::diagnostic::{Result, Warning, WarningKind, nearest};
 use crate::document::yaml::{self, Node, Value};
 use crate::document::{Field, Name};
 
-pub(crate) use crate::diagnostic::fixes::SCALE_UP;
-use crate::diagnostic::fixes::{LOWER, UPPER};
+use crate::diagnostic::fixes::{LOWER, SCALE_UP, UPPER};
 
 pub(super) const KEYS: [&str; 22] = [
     "name",

@@ -59,9 +59,7 @@ pub(super) fn review(
         }
     }
     let own_name = spec.dig(&["advanced", "horizontalPodAutoscalerConfig", "name"])?;
-    let hpa_name = own_name
-        .scalar()
-        .map_or_else(|| format!("keda-hpa-{}", object.name.name), |(name, _)| name.to_owned());
+    let hpa_name = object.hpa_name().map(|it| it.name).unwrap_or_default();
     if version >= Version(20) && hpa_name.len() > LONGEST_LABEL {
         let words = "set a shorter `advanced.horizontalPodAutoscalerConfig.name`";
         let shorter = &hpa_name[..hpa_name.floor_char_boundary(LONGEST_LABEL)];

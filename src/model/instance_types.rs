@@ -2,12 +2,11 @@
 //!
 //! The prices are approximate: Linux on demand in us-east-1, as listed in 2025.
 
-use crate::base::Resources;
+use crate::base::{Milli, Resources};
 use crate::control::node::karpenter::{InstanceType, InstanceTypes};
 
 /// The part of the on-demand price that spot is taken to cost. Real ones vary by the hour.
 const SPOT_SHARE: f64 = 0.4;
-const MILLI_MEBIBYTE: i128 = 1_048_576_000;
 
 struct Family {
     name: &'static str,
@@ -86,10 +85,14 @@ impl Family {
         let mebibytes = cpus * self.gibibytes_per_cpu * 1_024;
         // Karpenter reckons that the hypervisor takes 7.5%. The kubelet keeps 255Mi and 11Mi for
         // each pod, and evicts below 100Mi.
-        let capacity =
-            Resources { cpu: cpus * 1_000, memory: mebibytes * 925 / 1_000 * MILLI_MEBIBYTE };
-        let reserved =
-            Resources { cpu: reserved_cpu, memory: (355 + 11 * most_pods) * MILLI_MEBIBYTE };
+        let capacity = Resources {
+            cpu: cpus * 1_000,
+            memory: mebibytes * 925 / 1_000 * i128::from(Milli::MEBI.0),
+        };
+        let reserved = Resources {
+            cpu: reserved_cpu,
+            memory: (355 + 11 * most_pods) * i128::from(Milli::MEBI.0),
+        };
         let of_provider = [
             ("category", &self.name[..1]),
             ("generation", &self.name[1..2]),

@@ -49,6 +49,7 @@ pub(super) fn gist(Record { plan, history, .. }: &Record) -> String {
             let (name, range) = (&only.name, range(&history.workload(id).desired));
             match only.task {
                 Some(_) => format!("{name} ran {range} jobs at a time for {length}"),
+                None if range == "1" => format!("{name} {scaled} in {length}, with 1 replica"),
                 None => format!("{name} {scaled} in {length}, with {range} replicas"),
             }
         }

@@ -8,6 +8,8 @@ pub(crate) struct Milli(pub(crate) i64);
 
 impl Milli {
     pub(crate) const ZERO: Self = Self(0);
+    pub(crate) const MEBI: Self = Self(1_000 << 20);
+    pub(crate) const GIBI: Self = Self(1_000 << 30);
 
     pub(crate) fn from_whole(whole: i64) -> Self {
         Self(whole.saturating_mul(1000))

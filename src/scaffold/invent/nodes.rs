@@ -16,9 +16,8 @@ const CLOUD_LIMITS: (u32, u32) = (1, 20);
 const ROOMY_LIMIT: u32 = 1_000;
 /// The number of steps, two minutes apart, in which the pods come.
 const STEPS: u32 = 5;
-const GIBIBYTE: i64 = 1_000 << 30;
 /// The requests of an invented pod.
-const POD: (Milli, Milli) = (Milli(1_000), Milli(2 * GIBIBYTE));
+const POD: (Milli, Milli) = (Milli(1_000), Milli(2 * Milli::GIBI.0));
 
 /// The counts of an invented workload, as a [`Dial`] has them.
 struct Counts {
@@ -80,7 +79,7 @@ impl InventedScenario {
         largest: Option<Resources>,
     ) {
         let [cores, bytes] = (largest.unwrap_or_default() * 2).as_floats();
-        let needed = (cores / 1e3).max(bytes / GIBIBYTE as f64 / 4.0).ceil() as u32;
+        let needed = (cores / 1e3).max(bytes / Milli::GIBI.0 as f64 / 4.0).ceil() as u32;
         let cpus = needed.clamp(PODS_PER_NODE, 1 << 10).next_power_of_two();
         let assumed = (CLOUD_LIMITS.0, largest.map_or(CLOUD_LIMITS.1, |_| ROOMY_LIMIT));
         let (is_assumed, (fewest, most)) = (limits.is_none(), limits.unwrap_or(assumed));

@@ -46,15 +46,17 @@ pub(super) fn namespace_in_source(kind: &str, name: &Name, at: &Location) -> Opt
     Some(namespace)
 }
 
-/// The files and folders under `resources` in a folder's kustomization.
+/// The files and folders that a folder's kustomization takes objects from.
 fn resources_in(folder: &Path) -> Vec<PathBuf> {
     let mut listed = Vec::new();
     for kustomization in
         files::KUSTOMIZATIONS.iter().flat_map(|name| documents_in(&folder.join(name)))
     {
-        let resources = Field::root(&kustomization).get("resources");
-        let paths = resources.and_then(|list| list.each(|item| Ok(folder.join(item.text()?))));
-        listed.extend(paths.unwrap_or_default());
+        for key in ["resources", "bases", "components"] {
+            let resources = Field::root(&kustomization).get(key);
+            let paths = resources.and_then(|list| list.each(|item| Ok(folder.join(item.text()?))));
+            listed.extend(paths.unwrap_or_default());
+        }
     }
     listed
 }

@@ -199,8 +199,9 @@ fn a_json_patch_fails_on_a_list_that_was_reordered() {
 #[test]
 #[ignore = "needs kustomize"]
 fn a_patch_applies_whether_the_base_or_the_kustomization_gives_the_namespace() {
-    for base in [SCALED_OBJECT, &edited(SCALED_OBJECT, ", namespace: shop", "")] {
-        let overlay = "namespace: shop\nresources: [base]\n";
+    let bare = edited(SCALED_OBJECT, ", namespace: shop", "");
+    for (base, key) in [(SCALED_OBJECT, "resources"), (&bare, "resources"), (&bare, "bases")] {
+        let overlay = &format!("namespace: shop\n{key}: [base]\n");
         let project = project("", SECOND_THRESHOLD)
             .with("base/object.yaml", base)
             .with("base/kustomization.yaml", "resources: [object.yaml]")

@@ -8,7 +8,7 @@ use crate::control::node::karpenter::NodePool;
 use crate::control::rollout::Amount;
 use crate::diagnostic::{Result, fixes};
 use crate::document::Field;
-use crate::manifest::{Class, HpaVersion, Object, escalator, target_keys};
+use crate::manifest::{Class, HpaVersion, Object, target_keys};
 use crate::plan::{Group, Plan};
 use crate::scenario::Documents;
 
@@ -129,7 +129,7 @@ fn tunable_fields(object: &Object) -> Result<Vec<(String, Vec<Json>)>> {
         }
         Class::NodeGroup => {
             let percents = (50..=100).step_by(5).map(Json::from).collect();
-            others.push((escalator::SCALE_UP.to_owned(), percents));
+            others.push((fixes::SCALE_UP.to_owned(), percents));
             let periods = LOCK_PERIODS.map(Json::from).to_vec();
             others.push(("scale_up_cool_down_period".to_owned(), periods));
         }

@@ -3,8 +3,9 @@
 use serde_json::Value as Json;
 
 use super::range;
-use crate::diagnostic::{Location, Result, fixes};
+use crate::diagnostic::{Location, Result};
 use crate::document::yaml::untyped_as_json;
+use crate::manifest::nodes::NodePool;
 use crate::manifest::{DEFAULT_COOLDOWN_SECONDS, DEFAULT_MAX, DEFAULT_POLLING_SECONDS};
 use crate::scenario::Documents;
 
@@ -85,10 +86,7 @@ fn default_of(path: &str) -> Option<(Json, bool)> {
         (".scaleDown.stabilizationWindowSeconds", 300, false),
         (".scaleUp.stabilizationWindowSeconds", 0, false),
     ];
-    let of_node_pools =
-        [(fixes::CONSOLIDATE_AFTER, "0s"), ("spec.disruption.budgets[0].nodes", "10%")];
-    if let Some((_, default)) = of_node_pools.into_iter().find(|(ending, _)| path.ends_with(ending))
-    {
+    if let Some(default) = NodePool::default_at(path) {
         return Some((default.into(), true));
     }
     let (_, default, is_same) = known.into_iter().find(|(ending, ..)| path.ends_with(ending))?;

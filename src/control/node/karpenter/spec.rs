@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use strum::{IntoStaticStr, VariantArray};
 
-use crate::base::{InstanceTypeId, PoolId, Resources, Span, Table};
+use crate::base::{InstanceTypeId, Milli, PoolId, Resources, Span, Table};
 use crate::control::cron::Schedule;
 use crate::control::node::Offering;
 use crate::control::rollout::Amount;
@@ -99,9 +99,8 @@ impl Limits {
 
     /// The key of each limit that is set, with its value as a manifest would have it.
     pub(crate) fn written(self) -> Vec<(&'static str, String)> {
-        const MILLI_GIBIBYTE: f64 = 1_073_741_824e3;
         let [cpu, memory] = self.capacity.as_floats();
-        let gibibytes = (memory / MILLI_GIBIBYTE * 100.0).round() / 100.0;
+        let gibibytes = (memory / Milli::GIBI.0 as f64 * 100.0).round() / 100.0;
         let all = [
             (self.capacity.cpu < Self::NONE.capacity.cpu).then(|| ("cpu", (cpu / 1e3).to_string())),
             (self.capacity.memory < Self::NONE.capacity.memory)
