@@ -119,12 +119,19 @@ impl Scrapes {
     }
 
     /// The value that a query sees, or `None` if it finds no data.
+    #[inline]
     pub(crate) fn read(&self, now: Time) -> Option<f64> {
         if self.is_window_too_short(now) {
-            return None;
-        } else if self.latest_loss(now).is_none() {
-            return self.read_without_loss(now);
+            None
+        } else if self.last_loss.is_some() && self.latest_loss(now).is_some() {
+            self.read_with_loss(now)
+        } else {
+            self.read_without_loss(now)
         }
+    }
+
+    #[cold]
+    fn read_with_loss(&self, now: Time) -> Option<f64> {
         let taken = self.taken(now);
         let (first, last) = (taken.first()?, taken.last()?);
         if !self.is_rate {
@@ -146,11 +153,17 @@ impl Scrapes {
 
     /// Whether a rate finds only one scrape though none is lost. A real query never falls on the
     /// very instant of a scrape, so the window's older edge does not count here.
+    #[inline]
     fn is_window_too_short(&self, now: Time) -> bool {
         let Lag { delay, window, scrape_every, function } = self.lag;
         function != RangeFunction::Mean
             && window < scrape_every.times(2)
-            && self.visible(now).nth_back(1).is_none_or(|it| it.time + delay + window <= now)
+            && self.second_newest(now).is_none_or(|time| time + delay + window <= now)
+    }
+
+    #[inline(never)]
+    fn second_newest(&self, now: Time) -> Option<Time> {
+        self.visible(now).nth_back(1).map(|sample| sample.time)
     }
 
     /// Scrapes from before the run are taken to equal the first.
@@ -161,13 +174,13 @@ impl Scrapes {
             _ => self.samples.partition_point(is_visible).max(1),
         };
         let first = self.samples.front()?.value;
-        let latest = self.samples.range(visible.saturating_sub(wanted)..visible);
-        let sum: f64 = latest.map(|sample| sample.value).sum();
+        let latest = visible.saturating_sub(wanted)..visible;
+        let sum: f64 = latest.map(|index| self.samples[index].value).sum();
         Some((sum + first * wanted.saturating_sub(visible) as f64) / wanted as f64)
     }
 
     /// The latest lost scrape among those that a query would use.
-    #[inline]
+    #[inline(never)]
     fn latest_loss(&self, now: Time) -> Option<Sample> {
         let Lag { delay, window, scrape_every, .. } = self.lag;
         self.last_loss.filter(|time| now <= *time + delay + window + scrape_every)?;

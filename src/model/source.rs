@@ -102,6 +102,7 @@ impl Source {
     }
 
     /// The way in which a scrape at this time is lost, if it is.
+    #[inline]
     pub(crate) fn scrape_loss(&self, seed: u64, now: Time) -> Option<Loss> {
         let draw = |key: Key| key.and("scrape").draws(seed, now.millis().unsigned_abs()).uniform();
         self.faults.latest_first().find_map(|(_, (key, SourceFault { mode, share }))| {

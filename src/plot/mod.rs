@@ -73,12 +73,8 @@ pub(crate) fn svg_within(figure: &Figure, bytes: usize) -> Result<String, DrawEr
     Ok(svg)
 }
 
-/// A chart as an SVG like that of [`both`].
-pub(crate) fn chart_svg(chart: &Chart) -> Result<String, DrawError> {
-    vector::paint(&chart::scene(chart)?)
-}
-
-/// The same picture as [`chart_svg`], at twice its nominal size.
-pub(crate) fn chart_png(chart: &Chart) -> Result<Vec<u8>, DrawError> {
-    raster::paint(&chart::scene(chart)?)
+/// A chart as SVG and PNG, like those of [`both`].
+pub(crate) fn chart(chart: &Chart) -> Result<(String, Vec<u8>), DrawError> {
+    let scene = chart::scene(chart)?;
+    Ok((vector::paint(&scene)?, raster::paint(&scene)?))
 }

@@ -95,7 +95,9 @@ impl<I: Id + Ord> Fifo<I> {
         others: &mut BinaryHeap<Reverse<(Time, Event)>>,
     ) -> Option<(Time, Event)> {
         let is_first = |(at, id): &mut (Time, I)| {
-            others.peek().is_none_or(|Reverse(other)| *at < other.0 || (*at, event(*id)) < *other)
+            others.peek().is_none_or(|Reverse(other)| {
+                *at < other.0 || (*at == other.0 && event(*id) < other.1)
+            })
         };
         match self.0.pop_front_if(is_first) {
             Some((at, id)) => Some((at, event(id))),

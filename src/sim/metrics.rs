@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::state::WorldState;
 use crate::base::{
-    AutoscalerInstanceId, GaugeId, Milli, SourceId, Span, Ticks, WorkloadInstanceId,
+    AutoscalerInstanceId, Band, GaugeId, Milli, SourceId, Span, Ticks, WorkloadInstanceId,
 };
 use crate::control::hpa::{Reading, Samples};
 use crate::control::keda::{Backends, BuildError, MeasuresQuery, Obstacle, Reply};
@@ -57,34 +57,8 @@ impl<'a> Metrics<'a, '_> {
 
     /// A Pods metric, through an adapter.
     pub(super) fn per_pod(self, source: SourceId, gauge: GaugeId) -> Reading {
-        self.ask_adapter(source, gauge).map_or(Reading::Unavailable, |total| self.shared_out(total))
-    }
-
-    /// The samples of a Pods metric that adds up to `total`.
-    pub(super) fn shared_out(self, total: f64) -> Reading {
-        self.samples(total, Milli::nearest, None, (0, 0))
-    }
-
-    /// The leading ticks at which a source is sure to answer with a value for which `holds`. Ticks
-    /// after the present may be asked only of a source that reads a signal live.
-    #[inline(always)]
-    pub(super) fn ticks_while(
-        self,
-        source: SourceId,
-        ticks: Ticks,
-        mut holds: impl FnMut(f64) -> bool,
-    ) -> Ticks {
-        let (state, none) = (self.state, ticks.before(ticks.first));
-        if ticks.is_empty() || !state.sources[source].answers_plainly() {
-            return none;
-        }
-        if ticks.first == state.now && ticks.count() == 1 {
-            let value = state.reading(source).map(|total| self.seen_here(source, total));
-            return if value.is_some_and(holds) { ticks } else { none };
-        }
-        let signal = state.live_signal(source).expect("only a signal is known in advance");
-        let holds = |total| holds(self.share_of(total));
-        ticks.before(ticks.at(signal.count_while(ticks, state.plan.seed, holds)))
+        self.ask_adapter(source, gauge)
+            .map_or(Reading::Unavailable, |total| self.samples(total, Milli::nearest, None, (0, 0)))
     }
 
     /// CPU or memory, as the metrics server gives it: in whole nanocores or bytes.
@@ -102,12 +76,7 @@ impl<'a> Metrics<'a, '_> {
         let (pods, now) = (&self.state.instances[self.instance()].pods, self.state.now);
         let (ready, young) =
             (pods.counts().ready, if resource == Resource::Cpu { pods.young(now) } else { 0 });
-        let shared = self
-            .share_of(
-                usage.total.map_or(0.0, |total| self.state.value(total))
-                    + usage.per_work * throughput,
-            )
-            .max(0.0);
+        let shared = self.load(usage, throughput);
         // The HPA only sums the samples, so some pods' burst can be spread over all that count.
         let bursting = if usage.burst > 0.0 {
             pods.started_within(now, usage.burst_for).saturating_sub(young)
@@ -132,7 +101,41 @@ impl<'a> Metrics<'a, '_> {
         }
     }
 
-    pub(super) fn instance(self) -> WorkloadInstanceId {
+    /// The part of a resource's use that follows the load, and that this instance's pods share.
+    #[inline]
+    pub(super) fn load(self, usage: &Usage, throughput: f64) -> f64 {
+        let given = usage.total.map_or(0.0, |total| self.state.value(total));
+        self.share_of(given + usage.per_work * throughput).max(0.0)
+    }
+
+    /// Whether there are pods, and all are ready.
+    pub(super) fn are_all_ready(self) -> bool {
+        let counts = self.state.instances[self.instance()].pods.counts();
+        counts.ready > 0 && counts.ready == counts.pods
+    }
+
+    /// Whether every pod uses its base and an equal part of the load, and will until the pods change.
+    pub(super) fn is_even(self, usage: &Usage) -> bool {
+        let (pods, now) = (&self.state.instances[self.instance()].pods, self.state.now);
+        self.are_all_ready()
+            && pods.young(now) == 0
+            && (usage.burst <= 0.0 || pods.started_within(now, usage.burst_for) == 0)
+    }
+
+    /// The value that a source would give this instance now, if no fault hit the query.
+    #[inline(always)]
+    pub(super) fn healthy_value(self, source: SourceId) -> Option<f64> {
+        Some(self.seen_here(source, self.state.reading(source)?))
+    }
+
+    /// The leading ticks at which that value is in `band`. The source must read a signal live.
+    pub(super) fn ticks_in(self, source: SourceId, band: Band, ticks: Ticks) -> Ticks {
+        let signal = self.state.live_signal(source).expect("only a signal is known in advance");
+        let is_in_band = |total| band.contains(self.share_of(total));
+        ticks.before(ticks.at(signal.count_while(ticks, self.state.plan.seed, is_in_band)))
+    }
+
+    fn instance(self) -> WorkloadInstanceId {
         self.state.plan.layout.autoscalers[self.requester].instance
     }
 
@@ -149,7 +152,7 @@ impl<'a> Metrics<'a, '_> {
     }
 
     /// A source's value as this instance sees it. A latency is the same in every cluster.
-    #[inline]
+    #[inline(always)]
     fn seen_here(self, source: SourceId, total: f64) -> f64 {
         let plan = self.state.plan;
         if plan.rules.len() == 0 || plan.sources[source].reads.is_latency() {
@@ -216,10 +219,7 @@ impl<'a> Metrics<'a, '_> {
         fault: Option<Mode>,
     ) -> Reply {
         match (measures, fault) {
-            (None, None) => {
-                let total = self.state.reading(source);
-                total.map_or(Reply::Empty, |total| Reply::Value(self.seen_here(source, total)))
-            }
+            (None, None) => self.healthy_value(source).map_or(Reply::Empty, Reply::Value),
             _ => self.gnocchi_or_faulty_reply(source, measures, fault),
         }
     }

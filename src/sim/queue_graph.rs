@@ -77,6 +77,7 @@ impl<'p> QueueGraph<'p> {
         self.has_requests
     }
 
+    #[inline]
     pub(super) fn advance(&mut self, now: Time) {
         let now = now.seconds();
         while self.next_phase_at <= now {
@@ -219,13 +220,25 @@ impl<'p> QueueGraph<'p> {
 
     /// Takes a lone fluid through the pieces of its signals up to `now`, for as long as no work has
     /// to wait. Returns whether it took any. Most phases are such, and need no solving.
-    #[inline]
+    #[inline(never)]
     fn keep_up(&mut self, now: f64) -> bool {
         let [member] = &mut self.members[..] else { return false };
         let Server::Fluid(fluid) = &mut member.server else { return false };
+        if !fluid.is_idle() {
+            return false;
+        }
         let before = member.external.until;
-        while self.next_phase_at <= now && fluid.is_idle() {
-            let piece = external(self.plan, member.serving, member.external.until);
+        let mut known = match member.serving.arrivals[..] {
+            [SeriesRef::Signal(only)] => {
+                self.plan.signals[only].known_pieces(before, self.plan.seed)
+            }
+            _ => &[],
+        };
+        while self.next_phase_at <= now {
+            let piece = match known.split_off_first() {
+                Some(piece) => Piece { value: 0.0 + piece.value.max(0.0), ..*piece },
+                None => external(self.plan, member.serving, member.external.until),
+            };
             if !fluid.keeps_up_with(piece.value) {
                 break;
             }

@@ -46,6 +46,8 @@ pub(super) struct WorldState<'p> {
     pub(super) queue_graphs: Table<QueueGraphId, RefCell<QueueGraph<'p>>>,
     /// The number of faults that keep each [`Component`] down.
     pub(super) outages: [u32; Component::VARIANTS.len()],
+    /// The number of times that a fault has begun or ended.
+    pub(super) fault_edges: u64,
 }
 
 pub(super) struct WorkloadInstance<'p> {
@@ -58,6 +60,8 @@ pub(super) struct WorkloadInstance<'p> {
     /// The number of its ScaledObjects whose Fallback condition is true.
     pub(super) fallbacks: u32,
     pub(super) wanted: u32,
+    /// The number of times that its pods or its autoscalers have changed.
+    pub(super) changes: u64,
 }
 
 impl<'p> WorldState<'p> {
@@ -76,6 +80,7 @@ impl<'p> WorldState<'p> {
             hpas: 0,
             fallbacks: 0,
             wanted: 0,
+            changes: 0,
         });
         let pools = plan
             .layout
@@ -121,6 +126,7 @@ impl<'p> WorldState<'p> {
                 .map(|id| RefCell::new(QueueGraph::new(plan, id, observer)))
                 .collect(),
             outages: Default::default(),
+            fault_edges: 0,
         }
     }
 
@@ -219,6 +225,7 @@ impl<'p> WorldState<'p> {
     }
 
     /// A source's value before any summary over time is taken of it.
+    #[inline]
     pub(super) fn unsummarized_reading(&self, source: SourceId) -> Option<f64> {
         let Source { scrapes, histogram, .. } = &self.sources[source];
         match scrapes {
@@ -240,6 +247,14 @@ impl<'p> WorldState<'p> {
         self.outages.iter().any(|faults| *faults > 0)
     }
 
+    /// A number that rises with each change that an instance's autoscalers could see, other than in
+    /// the values that they read.
+    #[inline(always)]
+    pub(super) fn changes_to(&self, instance: WorkloadInstanceId) -> u64 {
+        self.fault_edges + self.instances[instance].changes
+    }
+
+    #[inline]
     pub(super) fn server<T>(&self, workload: WorkloadId, read: impl FnOnce(&Server) -> T) -> T {
         let (graph, index) = self.plan.queue_graphs.positions[workload]
             .expect("only a workload that serves is asked");

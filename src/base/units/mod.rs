@@ -1,5 +1,6 @@
 //! Time, quantities and typed indices.
 
+mod band;
 mod decimal;
 mod id;
 mod quantity;
@@ -7,6 +8,7 @@ mod resources;
 mod ticks;
 mod time;
 
+pub(crate) use band::Band;
 pub(crate) use id::*;
 pub(crate) use quantity::Milli;
 pub(crate) use resources::Resources;

@@ -11,11 +11,7 @@ pub(crate) struct Ticks {
 }
 
 impl Ticks {
-    pub(crate) fn is_empty(self) -> bool {
-        self.end <= self.first
-    }
-
-    #[inline]
+    #[inline(always)]
     pub(crate) fn count(self) -> usize {
         let length = (self.end - self.first).millis();
         // Most ranges hold a single tick, and a division would cost more than that tick does.

@@ -68,7 +68,7 @@ impl Recommendations {
     }
 
     /// Stores the latest count again at each of these ticks, which all precede the next expiry.
-    #[inline]
+    #[inline(always)]
     pub(super) fn repeat(&mut self, ticks: Ticks) {
         let (count, wanted) = (ticks.count(), self.streak.replicas);
         let mut stored = 0;
@@ -272,7 +272,7 @@ mod tests {
                     now = ticks.at(index);
                     prop_assert_eq!(extremes, add_to_list(&mut plain, now, wanted, up, down));
                 }
-                if !ticks.is_empty() {
+                if ticks.count() > 0 {
                     quick.repeat(ticks);
                 }
             }

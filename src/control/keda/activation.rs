@@ -52,14 +52,6 @@ impl Spec {
     pub(crate) fn goes_idle(&self) -> bool {
         self.min == 0 || self.idle.is_some()
     }
-
-    /// Whether every poll finds it active, whatever its triggers answer.
-    #[inline]
-    pub(super) fn is_always_active(&self) -> bool {
-        self.triggers.is_empty()
-            || (self.has_resource_trigger && self.version.resource_triggers_are_active())
-            || self.annotations.force_activation
-    }
 }
 
 /// The count after a poll, and why. Renews `last_active` where KEDA does.

@@ -41,13 +41,6 @@ pub(crate) struct Inputs<'a> {
     pub(crate) replicas: Replicas,
 }
 
-impl Inputs<'_> {
-    /// The same inputs at another time.
-    pub(crate) fn at(self, now: Time) -> Self {
-        Self { now, ..self }
-    }
-}
-
 /// The result of a poll.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Decision {
@@ -161,8 +154,7 @@ impl Keda {
             }
             self.scalers = Scalers::WithCopy(self.status.clone());
         }
-        let asked =
-            if spec.modifiers.is_some() { 0..spec.triggers.len() } else { trigger..trigger + 1 };
+        let asked = spec.triggers_behind(trigger);
         for trigger in asked.clone() {
             self.read_for_query(inputs, trigger, backends);
         }
@@ -234,7 +226,9 @@ impl Keda {
                     .is_some_and(|value| value.approximate() > modifiers.activation);
             self.composite = Some(composite);
         }
-        found.active |= spec.is_always_active();
+        found.active |= spec.triggers.is_empty()
+            || (spec.has_resource_trigger && spec.version.resource_triggers_are_active())
+            || spec.annotations.force_activation;
         found
     }
 

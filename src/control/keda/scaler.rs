@@ -73,15 +73,17 @@ impl Scaler {
                 (Reply::Value(value), Measurement::Value { value: version.quantity(value), active })
             }
             Self::Backend(backend) => {
-                let mut attempt = |number| {
-                    let reply = query(number);
-                    (reply, backend.interpret(version, reply))
-                };
-                match attempt(0) {
-                    (_, Measurement::Failed | Measurement::Unlisted) if version.keeps_scalers() => {
-                        attempt(1)
+                let mut attempt = 0;
+                loop {
+                    let reply = query(attempt);
+                    match backend.interpret(version, reply) {
+                        Measurement::Failed | Measurement::Unlisted
+                            if attempt == 0 && version.keeps_scalers() =>
+                        {
+                            attempt = 1
+                        }
+                        measurement => break (reply, measurement),
                     }
-                    first => first,
                 }
             }
         }

@@ -1,5 +1,7 @@
 //! A ScaledObject's spec, apart from what KEDA passes on to the HPA.
 
+use std::ops::Range;
+
 use strum::{IntoStaticStr, VariantArray};
 
 use super::formula::Formula;
@@ -22,6 +24,14 @@ pub(crate) struct Spec {
     pub(crate) modifiers: Option<Modifiers>,
     pub(crate) fallback: Option<Fallback>,
     pub(crate) annotations: Annotations,
+}
+
+impl Spec {
+    /// The triggers that are read when the HPA asks for this one's metric. A formula reads all.
+    #[inline]
+    pub(crate) fn triggers_behind(&self, trigger: usize) -> Range<usize> {
+        if self.modifiers.is_some() { 0..self.triggers.len() } else { trigger..trigger + 1 }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -31,7 +31,9 @@ pub(super) fn review(review: &mut Review, version: HpaVersion, kubernetes: Kuber
     review.each("spec.metrics.*.containerResource", |source| {
         has_container_metrics(source, kubernetes)
     });
-    for source in SOURCES {
+    let metrics = review.root.dig(&["spec", "metrics"]).and_then(|list| list.items());
+    let is_used = |source: &&str| metrics.iter().flatten().any(|metric| metric.has_key(source));
+    for source in SOURCES.into_iter().filter(is_used) {
         let at = |path| format!("spec.metrics.*.{source}.{path}");
         review.each(&at("metric.name"), is_path_segment);
         review.each_fits(&at("metric.selector"), &SHAPES.metric_selector);

@@ -65,8 +65,12 @@ pub(crate) struct Elasticity {
 }
 
 /// The fewest pods that keep up. The margin stops an exact fit from rounding up to one more.
+#[inline]
 pub(crate) fn pods_needed(arrivals: f64, per_pod: f64) -> f64 {
-    (arrivals / per_pod * (1.0 - 1e-12)).ceil()
+    let pods = arrivals / per_pod * (1.0 - 1e-12);
+    // `ceil` is a library call on most processors.
+    let whole = f64::from(pods as i32);
+    if pods < 1e9 { whole + f64::from(whole < pods) } else { pods.ceil() }
 }
 
 impl Elasticity {

@@ -76,16 +76,24 @@ impl Signal {
     ) -> usize {
         let count = ticks.count();
         let (known, stride) = match self {
-            Self::Tabulated(table) => table.values_from(ticks, seed),
-            _ => (&[][..], 0),
+            Self::Tabulated(table) if count > 0 => table.values_from(ticks, seed),
+            _ => (&[][..], 1),
         };
-        let value = |index| {
-            known
-                .get(index * stride)
-                .copied()
-                .unwrap_or_else(|| self.compute(ticks.at(index), seed))
-        };
-        (0..count).position(|index| !holds(value(index))).unwrap_or(count)
+        let mut index = 0;
+        while index < count && known.get(index * stride).is_some_and(|value| holds(*value)) {
+            index += 1;
+        }
+        // This goes on where a table ends, or where there is none.
+        while index < count && holds(self.at(ticks.at(index), seed)) {
+            index += 1;
+        }
+        index
+    }
+
+    /// The pieces from `now` on, as far as a table holds them.
+    #[inline]
+    pub(crate) fn known_pieces(&self, now: Time, seed: u64) -> &[Piece] {
+        if let Self::Tabulated(table) = self { table.pieces_from(now, seed) } else { &[] }
     }
 
     fn compute(&self, now: Time, seed: u64) -> f64 {

@@ -77,14 +77,18 @@ impl Table {
 
     #[inline]
     pub(super) fn piece(&self, now: Time, seed: u64) -> Piece {
-        let first = self
-            .index
-            .get((now.millis() / self.stride.millis()) as usize)
-            .filter(|_| self.is_for(seed));
-        let known = first.and_then(|first| {
-            self.pieces[*first as usize..].iter().take(MAX_SCAN).find(|piece| piece.until > now)
-        });
+        let known = self.pieces_from(now, seed).first();
         known.copied().unwrap_or_else(|| self.original.piece(now, seed))
+    }
+
+    /// The piece that holds `now` and all after it, or none if the table lacks it.
+    #[inline]
+    pub(super) fn pieces_from(&self, now: Time, seed: u64) -> &[Piece] {
+        let first = self.index.get((now.millis() / self.stride.millis()) as usize);
+        let near =
+            first.filter(|_| self.is_for(seed)).map_or(&[][..], |it| &self.pieces[*it as usize..]);
+        let skipped = near.iter().take(MAX_SCAN).position(|piece| piece.until > now);
+        skipped.map_or(&[], |skipped| &near[skipped..])
     }
 
     fn is_for(&self, seed: u64) -> bool {

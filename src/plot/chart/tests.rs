@@ -6,7 +6,15 @@ use super::frame::Rect;
 use super::*;
 use crate::plot::scene::{Mark, Text};
 use crate::plot::tests::{assert_scene_inside_the_picture, fingerprint, outline};
-use crate::plot::{chart_png, chart_svg};
+use crate::plot::{DrawError, raster, vector};
+
+fn chart_svg(chart: &Chart) -> Result<String, DrawError> {
+    vector::paint(&scene(chart)?)
+}
+
+fn chart_png(chart: &Chart) -> Result<Vec<u8>, DrawError> {
+    raster::paint(&scene(chart)?)
+}
 
 const LIMIT: f64 = 5.0;
 const NAMES: [&str; 3] = ["today", "best", "recommended"];

@@ -1,5 +1,6 @@
 //! A running HPA, alone or under a ScaledObject, and how it reads the world's state.
 
+mod outlook;
 mod skipping;
 
 use std::cell::Cell;
@@ -8,16 +9,13 @@ use super::event::{Event, EventQueue, Timer};
 use super::metrics::{Caller, Metrics};
 use super::observation::{ScaleDecision, Step};
 use super::state::WorldState;
-use crate::base::{AutoscalerInstanceId, Milli, Span, Time, WorkloadInstanceId};
+use crate::base::{AutoscalerInstanceId, Span, Time, WorkloadInstanceId};
 use crate::control::hpa::{self, Hpa, Reading};
 use crate::control::keda::{self, Keda};
 use crate::model::gnocchi::Token;
 use crate::model::serving::FlowSeries;
-use crate::plan::{Component, Generation, Metric, MetricRoute, Resource, SeriesRef, Usage};
-use skipping::Outlook;
-
-/// The time of the metrics server's last sample, and the work that had been served by then.
-type Sampled = Option<(Time, f64)>;
+use crate::plan::{Component, Generation, Metric, MetricRoute, SeriesRef};
+use outlook::Outlook;
 
 /// The memory and timers of one HPA, and of the KEDA scale loop that goes with it, if any.
 pub(super) struct ReplicaScaler<'p> {
@@ -32,9 +30,16 @@ pub(super) struct ReplicaScaler<'p> {
     poll_timer: Timer,
     sync_timer: Timer,
     is_new: bool,
-    sampled: Sampled,
-    outlook: Outlook,
+    /// The time of the metrics server's last sample, and the work that had been served by then.
+    sampled: Option<(Time, f64)>,
+    /// The rest serves only to skip steps.
+    polls: Outlook<'p>,
+    syncs: Outlook<'p>,
+    polling_interval: Span,
+    last_poll: keda::Reason,
     reads_only_signals: bool,
+    /// The time that the last look ahead skipped.
+    last_skip: Span,
 }
 
 impl<'p> ReplicaScaler<'p> {
@@ -57,8 +62,12 @@ impl<'p> ReplicaScaler<'p> {
             sync_timer,
             is_new: true,
             sampled: None,
-            outlook: Outlook::default(),
+            polls: Outlook::default(),
+            syncs: Outlook::default(),
+            polling_interval: Span::ZERO,
+            last_poll: keda::Reason::Inactive,
             reads_only_signals: false,
+            last_skip: Span::ZERO,
         }
     }
 
@@ -73,8 +82,10 @@ impl<'p> ReplicaScaler<'p> {
         state: &mut WorldState,
         events: &mut EventQueue,
     ) -> Option<u32> {
-        (self.generation, self.outlook) = (generation, Outlook::default());
+        self.generation = generation;
         self.reads_only_signals = self.can_look_ahead(state);
+        self.polling_interval = generation.keda().map_or(Span::ZERO, |it| it.spec.polling_interval);
+        state.instances[self.instance].changes += 1;
         let (plan, name, is_new) = (
             state.plan,
             &state.plan.layout.autoscalers[self.id].name,
@@ -109,7 +120,6 @@ impl<'p> ReplicaScaler<'p> {
                 events,
             );
         }
-        self.note_keda();
         None
     }
 
@@ -124,7 +134,6 @@ impl<'p> ReplicaScaler<'p> {
             self.keda.restart(&object.spec, with_new_hpa);
             self.tokens = vec![Token::default(); object.triggers.len()];
             self.poll_timer.set(events, first_poll, Event::Poll(self.id));
-            self.note_keda();
         }
     }
 
@@ -137,19 +146,22 @@ impl<'p> ReplicaScaler<'p> {
         }
     }
 
-    /// Runs the poll that is due, unless KEDA is down.
+    /// Runs the poll that is due, unless KEDA is down. If it `foresees`, later ones may be skipped.
     #[inline(always)]
     pub(super) fn poll<'a>(
         &'a mut self,
         state: &'a WorldState,
         events: &mut EventQueue,
+        foresees: bool,
     ) -> Option<Step<'a>> {
         self.poll_timer.cancel();
         let object = self.generation.keda().filter(|_| !state.is_down(Component::Keda))?;
         let (inputs, waited) = (keda_inputs(state, self.instance, &object.spec), Cell::default());
         let metrics = Metrics { state, requester: self.id, caller: Caller::Poll, waited: &waited };
         let decision = self.keda.poll(inputs, &mut metrics.backends(object, &mut self.tokens));
-        self.note_keda();
+        if foresees {
+            self.foresee_polls(metrics, decision);
+        }
         // The interval runs during the poll.
         self.poll_timer.set(
             events,
@@ -170,12 +182,13 @@ impl<'p> ReplicaScaler<'p> {
         })
     }
 
-    /// Runs the sync that is due.
+    /// Runs the sync that is due. If it `foresees`, later ones may be skipped.
     #[inline(always)]
     pub(super) fn sync<'a>(
         &'a mut self,
         state: &'a WorldState,
         events: &mut EventQueue,
+        foresees: bool,
     ) -> Option<Step<'a>> {
         let hpa = self.hpa.as_mut()?;
         let generation = self.generation;
@@ -194,8 +207,12 @@ impl<'p> ReplicaScaler<'p> {
                     MetricRoute::Total(source) => metrics.total(source, *gauge),
                     MetricRoute::PerPod(source) => metrics.per_pod(source, *gauge),
                     MetricRoute::Usage { resource, ref usage, request } => {
-                        let used = (resource, usage, request);
-                        read_usage(metrics, used, &mut self.sampled, &mut throughput)
+                        let served = (usage.per_work > 0.0).then(|| {
+                            *throughput.get_or_insert_with(|| {
+                                mean_throughput(state, self.instance, &mut self.sampled)
+                            })
+                        });
+                        metrics.usage(resource, usage, request, served.unwrap_or(0.0))
                     }
                     MetricRoute::Keda(_) if !reaches_keda(state) => {
                         is_keda_unreachable = true;
@@ -214,9 +231,9 @@ impl<'p> ReplicaScaler<'p> {
                 }
             },
         );
-        self.outlook.note_sync(hpa, inputs, decision);
-        self.note_keda();
-        let hpa = self.hpa.as_ref()?;
+        if foresees {
+            self.foresee_syncs(metrics, decision, throughput.unwrap_or(0.0));
+        }
         if throughput.is_none() {
             self.sampled = None;
         }
@@ -226,6 +243,7 @@ impl<'p> ReplicaScaler<'p> {
             state.now + waited.get() + settings.sync_period,
             Event::Sync(self.id),
         );
+        let hpa = self.hpa.as_ref()?;
         let queried = !hpa.findings().is_empty() && !is_keda_unreachable;
         Some(Step {
             by: self.id,
@@ -279,20 +297,12 @@ fn reaches_keda(state: &WorldState) -> bool {
     !lacks_operator && !state.is_down(Component::MetricsApi)
 }
 
-/// Reads CPU or memory. `throughput` keeps the sample's mean for the other metrics of one sync.
-fn read_usage(
-    metrics: Metrics,
-    (resource, usage, request): (Resource, &Usage, Option<Milli>),
-    sampled: &mut Sampled,
-    throughput: &mut Option<f64>,
-) -> Reading {
-    let mean = || mean_throughput(metrics.state, metrics.instance(), sampled);
-    let served = if usage.per_work > 0.0 { *throughput.get_or_insert_with(mean) } else { 0.0 };
-    metrics.usage(resource, usage, request, served)
-}
-
 /// The work served per second since the last sample, because a CPU sample is such a rate.
-fn mean_throughput(state: &WorldState, instance: WorkloadInstanceId, sampled: &mut Sampled) -> f64 {
+fn mean_throughput(
+    state: &WorldState,
+    instance: WorkloadInstanceId,
+    sampled: &mut Option<(Time, f64)>,
+) -> f64 {
     let workload = state.plan.layout.instances[instance].workload;
     let served = state.work(workload).served;
     match sampled.replace((state.now, served)) {

@@ -62,8 +62,8 @@ impl<'p, O: Observer> World<'p, O> {
         }
         let was_falling_back = autoscaler.is_falling_back();
         let step = match caller {
-            Caller::Poll => autoscaler.poll(&self.state, &mut self.events),
-            Caller::Sync => autoscaler.sync(&self.state, &mut self.events),
+            Caller::Poll => autoscaler.poll(&self.state, &mut self.events, O::SKIPS_STEPS),
+            Caller::Sync => autoscaler.sync(&self.state, &mut self.events, O::SKIPS_STEPS),
         };
         let Some(step) = step else { return };
         if O::OBSERVES_STEPS {

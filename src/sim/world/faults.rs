@@ -31,6 +31,7 @@ impl<O: Observer> World<'_, O> {
 
     pub(super) fn toggle_fault(&mut self, id: FaultId) {
         let end = self.faults[id].next_end.take();
+        self.state.fault_edges += 1;
         self.emit(Observation::Fault { fault: id, on: end.is_some() });
         self.apply_fault(id, end.is_some());
         match end {

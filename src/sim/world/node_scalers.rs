@@ -116,7 +116,9 @@ impl<O: Observer> World<'_, O> {
             && running.scan_timer.fires(self.state.now)
         {
             let turn = running.scaler.scan(&mut self.state, self.observer);
-            self.carry_out(turn);
+            if !(turn.actions.is_empty() && turn.decisions.is_empty()) {
+                self.carry_out(turn);
+            }
             self.end_turn(id);
         }
     }

@@ -134,6 +134,7 @@ impl<O: Observer> World<'_, O> {
         }
         self.update_budgets(id);
         let instance = &mut self.state.instances[id];
+        instance.changes += 1;
         let (next_ready, deadline) = (instance.pods.next_ready(now), instance.pods.next_deadline());
         instance.ready_timer.follow(&mut self.events, next_ready, Event::PodsReady(id));
         instance.grace_timer.follow(&mut self.events, deadline, Event::GraceEnds(id));

@@ -14,6 +14,7 @@ use crate::sim::observation::{Observation, Observer};
 pub(super) type Counter = Option<(Time, f64)>;
 
 impl<O: Observer> World<'_, O> {
+    #[inline(never)]
     pub(super) fn measure(&mut self, id: SourceId) {
         let (source, now) = (&self.plan.sources[id], self.state.now);
         let Some(period) = source.period() else { return };
