@@ -123,8 +123,20 @@ fn written_cause(scaled: &ScaledWorkload) -> Option<(String, Option<Location>)> 
 fn measured_cause(suite: &Suite, scaled: &ScaledWorkload) -> Option<(String, Option<Location>)> {
     let (dial, manifest) = (suite.cycle.dial.as_ref()?, scaled.autoscaler());
     let is_usage = |origin: &Origin| matches!(origin, Origin::Usage { .. });
-    let reason = if manifest.metrics.iter().all(|metric| is_usage(&metric.origin))
-        && dial.capacity < 1.15
+    let Record { plan, history, .. } = &suite.baselines[0].healthy;
+    let at_first = history.workload(only_workload(plan)).desired.value_at(minute(9)) as u32;
+    let reason = if at_first >= manifest.max && dial.floor < manifest.max {
+        let on_cpu = manifest.metrics.iter().any(|metric| is_usage(&metric.origin));
+        format!(
+            "It goes to its maximum of {} before the load rises.{}",
+            counted(manifest.max, "pod"),
+            if on_cpu {
+                " The HPA rounds each pod's CPU up to a whole millicore, so a request of very few can always look used up."
+            } else {
+                ""
+            }
+        )
+    } else if manifest.metrics.iter().all(|metric| is_usage(&metric.origin)) && dial.capacity < 1.15
     {
         format!(
             "A pod at its limit shows only {} times the target, and the HPA ignores anything within 10% of it.",

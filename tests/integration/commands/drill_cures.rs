@@ -170,6 +170,10 @@ fn an_autoscaler_that_cannot_scale_is_a_finding() {
     for (manifests, reason) in [
         (on_cpu(70, "image: web"), "has no cpu request"),
         (on_cpu(95, "resources: {limits: {cpu: 1}}"), "A pod at its limit shows only 1.05 times"),
+        (
+            on_cpu(70, "resources: {requests: {cpu: 1m}}"),
+            "maximum of 20 pods before the load rises",
+        ),
         (edited(&on_cpu(70, REQUEST), "maxReplicas: 20", "maxReplicas: 2"), "are both 2 pods"),
         (edited(&on_cpu(70, REQUEST), "maxReplicas: 20", disabled), "Scaling up is disabled"),
         (scaled_object("web", &named, formula), "gives at most 4, which asks for 2 pods"),
