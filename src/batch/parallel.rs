@@ -37,4 +37,13 @@ impl Workers {
     ) -> Vec<U> {
         self.0.install(|| items.par_iter().with_max_len(1).map(work).collect())
     }
+
+    /// Does two things in parallel.
+    pub(crate) fn join<A: Send, B: Send>(
+        &self,
+        one: impl FnOnce() -> A + Send,
+        other: impl FnOnce() -> B + Send,
+    ) -> (A, B) {
+        self.0.join(one, other)
+    }
 }

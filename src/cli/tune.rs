@@ -9,7 +9,7 @@ use super::options::LongJob;
 use super::{diagnose_warnings, output_folder, print, print_report, verdict_unless, write_shard};
 use crate::base::limits;
 use crate::batch::{Progress, Shard};
-use crate::commands::tune::{self, DEFAULT_BUDGET, Tuner};
+use crate::commands::tune::{self, Tuner};
 use crate::diagnostic::Result;
 use crate::output::{Outputs, PATCH_FILES, REPORT_FILES, Staged};
 use crate::report;
@@ -32,9 +32,9 @@ pub(super) struct Arguments {
     #[arg(long)]
     exhaustive: bool,
 
-    /// Try at most this many combinations
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_BUDGET, conflicts_with_all = ["exhaustive", "shard", "merge"], value_parser = clap::value_parser!(u64).range(1..=limits::CANDIDATES))]
-    budget: u64,
+    /// Try at most this many combinations [default: 1000, or fewer if runs have many single requests]
+    #[arg(long, value_name = "N", conflicts_with_all = ["exhaustive", "shard", "merge"], value_parser = clap::value_parser!(u64).range(1..=limits::CANDIDATES))]
+    budget: Option<u64>,
 
     /// Run each candidate on this many seeds, in place of `tune.seeds`
     #[arg(long, value_name = "N")]
@@ -78,7 +78,7 @@ pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
     };
     let study = tuner.conclude(evaluations)?;
     drop(progress);
-    guard.commit([Staged::folder(&folder, &tune::report::files(&study)?)])?;
+    guard.commit([Staged::folder(&folder, &tune::report::files(&study, &workers)?)])?;
     print(&(tune::report::terminal(&study, &folder) + "\n"))?;
     print_report(&folder.join(report::PAGE_FILE))?;
     Ok(verdict_unless(study.is_interrupted, study.recommended().is_some()))

@@ -16,7 +16,7 @@ const AFTERMATH: Span = Span::from_seconds(300);
 const MOST_ALONE: usize = 4;
 
 /// The faults of one run, which are all of one kind.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Blip {
     pub(crate) kind: FaultKind,
     /// The name of each thing that fails, and when it does.

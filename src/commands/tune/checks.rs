@@ -38,6 +38,8 @@ pub(super) struct Check {
     /// The runs with the values that were set on the manifests, if any were. A tuning must not
     /// spend what those have gained.
     untuned: Vec<Run>,
+    /// Whether only the choice is held to it, and not each candidate on the way there.
+    pub(super) is_deferred: bool,
 }
 
 /// How a setting did in one check.
@@ -166,7 +168,9 @@ impl Tuner<'_> {
         let untuned = (deployed.is_some() && !guards.is_empty())
             .then(|| self.evaluator.runs_of(documents.clone(), &conditions));
         let untuned = untuned.transpose()?.unwrap_or_default();
-        Ok(Check { today: self.evaluator.runs(None, &conditions)?, untuned, stress, conditions })
+        let today = self.evaluator.runs(None, &conditions)?;
+        let is_deferred = self.effort.is_sparing() && matches!(stress, Stress::Blip(_));
+        Ok(Check { stress, conditions, today, untuned, is_deferred })
     }
 
     /// Judges the `runs` of a candidate, or of today's settings, under one check.

@@ -4,7 +4,7 @@
 //! The checks take many runs, so only a candidate that could still be chosen gets them, and they
 //! stop at its first failure.
 
-use super::checks::{Check, Stress};
+use super::checks::{Check, Stress, Verdict};
 use super::config::Parameter;
 use super::evaluate::Evaluation;
 use super::results::{Evaluations, Results, by_merit, evaluated, leader};
@@ -13,10 +13,6 @@ use super::{Tuner, climb};
 
 /// The share of the cost that is too small to be worth a larger change.
 pub(crate) const NEGLIGIBLE: f64 = 0.01;
-/// The number of candidates that are checked at a time. The first safe one wins.
-const BATCH: usize = 8;
-/// The fewest further candidates that a partial search may try at each stage.
-const LEAST_EXTRA: u64 = 50;
 /// The step between the ranks of two failures at successive checks, which is above any one's size.
 const RANK: f64 = 10.0;
 
@@ -29,17 +25,34 @@ pub(super) struct Choice {
 
 impl Tuner<'_> {
     /// Chooses, or gives `None` if no candidate passes or the tuning was interrupted first.
-    pub(super) fn choose(&self, checks: &[Check], evaluations: &Evaluations) -> Option<Choice> {
+    ///
+    /// A deferred check that the choice fails is deferred no longer, and the choice is made again.
+    pub(super) fn choose(&self, checks: &mut [Check], evaluations: &Evaluations) -> Option<Choice> {
+        loop {
+            let choice = self.choose_once(checks, evaluations)?;
+            let fails = |check: &Check| {
+                check.is_deferred
+                    && choice.cheapest_safe.is_some()
+                    && !self.verdict_on(choice.setting, check).is_some_and(Verdict::is_safe)
+            };
+            match self.workers.map(checks, fails).iter().position(|has_failed| *has_failed) {
+                Some(index) => checks[index].is_deferred = false,
+                None => return Some(choice),
+            }
+        }
+    }
+
+    fn choose_once(&self, checks: &[Check], evaluations: &Evaluations) -> Option<Choice> {
         let space = &self.evaluator.space;
         let is_partial = (evaluations.len() as u64) < space.size;
-        let extra = (evaluations.len() as u64).max(LEAST_EXTRA);
+        let extra = self.effort.extra(evaluations.len() as u64);
         let mut passing = Vec::from_iter(evaluated(evaluations).filter(|(_, each)| each.passes()));
         passing.sort_by(|a, b| by_merit(space, a, b));
 
         self.progress.begin_phase("Checking safety", passing.len() as u64);
         let check = |point| self.checked(checks, evaluations, point, f64::INFINITY);
         let mut results = self.results(&check, u64::MAX);
-        try_until_safe(&mut results, &passing);
+        try_until_safe(&mut results, &passing, self.effort.batch());
 
         // A partial search explored the edge of passing, and the edge of safety lies elsewhere.
         let ceiling = ceiling_of(space, &results.evaluations);
@@ -61,7 +74,7 @@ impl Tuner<'_> {
         passing.retain(|(_, evaluation)| evaluation.objective <= ceiling);
         passing.sort_by(|a, b| space.distance(a.0).total_cmp(&space.distance(b.0)));
         self.progress.begin_phase("Keeping near today's settings", passing.len() as u64);
-        try_until_safe(&mut results, &passing);
+        try_until_safe(&mut results, &passing, self.effort.batch());
         results.budget = results.evaluations.len() as u64 + if is_partial { extra } else { 0 };
         loop {
             let point = nearest_safe(space, &results.evaluations)?;
@@ -122,9 +135,8 @@ impl Tuner<'_> {
         let guards = &self.evaluator.guards;
         for (index, check) in checks.iter().enumerate() {
             let is_known = matches!(check.stress, Stress::None) && guards.is_empty();
-            if check.stress.is_for_choosing() && !is_known {
-                let runs = self.evaluator.runs(Some(setting), &check.conditions).ok()?;
-                let verdict = self.verdict(Some(setting), check, &runs);
+            if check.stress.is_for_choosing() && !is_known && !check.is_deferred {
+                let verdict = self.verdict_on(setting, check)?;
                 if !verdict.is_safe() {
                     return failing(checks.len() - index, verdict.size());
                 }
@@ -132,10 +144,16 @@ impl Tuner<'_> {
         }
         Some(evaluation)
     }
+
+    /// Runs a setting under one check, or gives `None` if it is refused there.
+    fn verdict_on(&self, setting: Setting, check: &Check) -> Option<Verdict> {
+        let runs = self.evaluator.runs(Some(setting), &check.conditions).ok()?;
+        Some(self.verdict(Some(setting), check, &runs))
+    }
 }
 
-fn try_until_safe(results: &mut Results, candidates: &[(Point, Evaluation)]) {
-    for batch in candidates.chunks(BATCH) {
+fn try_until_safe(results: &mut Results, candidates: &[(Point, Evaluation)], at_once: usize) {
+    for batch in candidates.chunks(at_once) {
         results.try_points(batch.iter().map(|(point, _)| *point));
         let mut outcomes = batch.iter().filter_map(|(point, _)| *results.evaluations.get(point)?);
         if results.is_spent() || outcomes.any(|evaluation| evaluation.passes()) {

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::blips::Blip;
+use super::effort::Effort;
 use super::guards::Guard;
+use super::memo::Memo;
 use super::objective::{Tradeoff, objective};
 use super::space::{Setting, Space};
-use crate::analysis::expectations::judge;
-use crate::analysis::{History, Judgement, scores};
+use crate::analysis::{Expectation, History, Judgement, expectations, scores};
 use crate::base::Time;
 use crate::diagnostic::Result;
 use crate::plan::{ExpectationSpec, Plan, Score, SignalTables, WorkloadScore};
@@ -26,6 +27,7 @@ pub(crate) struct Evaluator {
     pub(crate) objective: Vec<(String, Score)>,
     pub(crate) tradeoff: Tradeoff,
     pub(crate) guards: Vec<Guard>,
+    memo: Option<Memo>,
 }
 
 /// The seeds, stresses and stretch of time that candidates are compared under.
@@ -42,11 +44,14 @@ pub(super) struct Conditions {
 }
 
 /// The result of one candidate on one seed.
+#[derive(Clone)]
 pub(super) struct Run {
     pub(super) seed: u64,
     objective: f64,
     tradeoff: f64,
     pub(super) shortfalls: Vec<Shortfall>,
+    /// The expectation behind each of the shortfalls.
+    failures: Vec<Expectation>,
     /// The score of each of the evaluator's guards.
     pub(super) guarded: Vec<f64>,
     pub(super) arrived: f64,
@@ -92,6 +97,13 @@ impl Conditions {
         Self { seeds, load: 1.0, slowdown: 0.0, blip: None, stretch, tables: Arc::default() }
     }
 
+    /// Whether a setting has the same runs under both. Tables change no result.
+    pub(super) fn are_like(&self, other: &Self) -> bool {
+        let Self { seeds, load, slowdown, blip, stretch, tables: _ } = self;
+        (seeds, *load, *slowdown, blip, stretch)
+            == (&other.seeds, other.load, other.slowdown, &other.blip, &other.stretch)
+    }
+
     fn plan(&self, mut documents: Documents) -> Result<(Plan, Vec<usize>)> {
         for fault in self.blip.iter().flat_map(Blip::faults) {
             documents.append("faults", fault);
@@ -110,16 +122,16 @@ impl Conditions {
 }
 
 impl Shortfall {
-    fn of(index: usize, expectation: &ExpectationSpec, judgement: &Judgement) -> Option<Self> {
+    fn of(index: usize, expectation: &ExpectationSpec, judgement: &Judgement) -> Self {
         let [left, right] = judgement.extreme.values;
         let failing: f64 =
             judgement.spells.iter().map(|spell| (spell.end - spell.start).seconds()).sum();
-        (!judgement.passed).then(|| Self {
+        Self {
             expectation: index,
             // The 1 keeps a slope where the limit is 0.
             gap: (left - right).abs() / (left.abs() + right.abs() + 1.0),
             share: failing / (expectation.window.end - expectation.window.start).seconds(),
-        })
+        }
     }
 
     pub(super) fn size(self) -> f64 {
@@ -136,6 +148,12 @@ impl Shortfall {
 }
 
 impl Run {
+    /// The expectation that fell short by this much.
+    pub(super) fn failure(&self, shortfall: Shortfall) -> Option<&Expectation> {
+        let mut pairs = self.shortfalls.iter().zip(&self.failures);
+        pairs.find(|(own, _)| own.expectation == shortfall.expectation).map(|(_, failure)| failure)
+    }
+
     fn miss(&self) -> Option<Miss> {
         let worst = self.shortfalls.iter().rev().max_by(|a, b| a.size().total_cmp(&b.size()))?;
         let by = self.shortfalls.iter().map(|shortfall| shortfall.size()).sum();
@@ -168,10 +186,12 @@ impl Evaluator {
         deployed: Option<Documents>,
         plan: &Plan,
         space: Space,
+        effort: Effort,
     ) -> Self {
         let documents = documents.without_tuning();
         let (tradeoff, guards) = (Tradeoff::of(plan), Guard::all(plan));
-        Self { documents, deployed, space, objective: objective(plan), tradeoff, guards }
+        let memo = effort.is_sparing().then(Memo::default);
+        Self { documents, deployed, space, objective: objective(plan), tradeoff, guards, memo }
     }
 
     pub(super) fn conditions(
@@ -218,7 +238,8 @@ impl Evaluator {
         setting: Option<Setting>,
         conditions: &Conditions,
     ) -> Result<Vec<Run>> {
-        self.runs_of(self.documents(setting)?, conditions)
+        let run = || self.runs_of(self.documents(setting)?, conditions);
+        self.memo.as_ref().map_or_else(run, |memo| memo.runs(setting, conditions, run))
     }
 
     pub(super) fn runs_of(
@@ -232,15 +253,18 @@ impl Evaluator {
             conditions.tables.install(&mut plan);
             let history = History::of(&plan)?;
             let score = |score: &Score| scores::value(&plan, &history, *score);
-            let shortfall = |(expectation, index): (&ExpectationSpec, &usize)| {
-                Shortfall::of(*index, expectation, &judge(&plan, &history, expectation))
-            };
+            let checked = expectations::check_all(&plan, &history).into_iter();
+            let (shortfalls, failures) = (checked.zip(plan.expectations.iter().zip(&kept)))
+                .filter(|(checked, _)| !checked.passed())
+                .map(|(it, (planned, index))| (Shortfall::of(*index, planned, &it.judgement), it))
+                .unzip();
             let totals = || history.queue_stats.values().map(|stats| stats.totals());
             Ok(Run {
                 seed,
                 objective: self.objective.iter().map(|(_, part)| score(part)).sum(),
                 tradeoff: self.tradeoff.scores.iter().map(score).fold(0.0, f64::max),
-                shortfalls: plan.expectations.iter().zip(&kept).filter_map(shortfall).collect(),
+                shortfalls,
+                failures,
                 guarded: self.guards.iter().map(|guard| score(&guard.score())).collect(),
                 arrived: totals().map(|totals| totals.arrived).sum(),
                 dropped: totals().map(|totals| totals.dropped).sum(),

@@ -9,8 +9,10 @@ mod choice;
 mod climb;
 pub(crate) mod config;
 mod effects;
+mod effort;
 mod evaluate;
 mod guards;
+mod memo;
 mod objective;
 pub(crate) mod report;
 mod results;
@@ -31,12 +33,10 @@ use crate::diagnostic::{Error, Result, Warning};
 use crate::plan::Plan;
 use crate::scenario::Documents;
 use config::Tuning;
+use effort::Effort;
 use evaluate::{Conditions, Evaluator};
 use results::Results;
 use space::{Setting, Space};
-
-/// The most candidates to try, unless `--budget` is given.
-pub(crate) const DEFAULT_BUDGET: u64 = 1_000;
 
 /// One tuning of a scenario, from reading its `tune` block to choosing among the candidates.
 pub(crate) struct Tuner<'a> {
@@ -49,6 +49,7 @@ pub(crate) struct Tuner<'a> {
     evaluator: Evaluator,
     /// The conditions that the search runs under.
     seen: Conditions,
+    effort: Effort,
     workers: &'a Workers,
     progress: &'a Progress,
 }
@@ -73,11 +74,12 @@ impl<'a> Tuner<'a> {
         if let Some(deployed) = &deployed {
             parameters.iter_mut().for_each(|parameter| parameter.take_today_from(deployed));
         }
-        let evaluator = Evaluator::new(documents, deployed, &plan, Space::new(parameters)?);
         let seeds = seeds_from(plan.seed, if plan.is_random() { tuning.seeds } else { 1 });
+        let effort = Effort::of(&plan, seeds.len());
+        let evaluator = Evaluator::new(documents, deployed, &plan, Space::new(parameters)?, effort);
         let stretch = tuning.unseen_stretch.map(|unseen| plan.warm..plan.end.earlier_by(unseen));
         let seen = evaluator.conditions(seeds, 1.0, stretch)?;
-        let tuner = Self { plan, warnings, tuning, evaluator, seen, workers, progress };
+        let tuner = Self { plan, warnings, tuning, evaluator, seen, effort, workers, progress };
         tuner.check_holdout()?;
         tuner.check_parameters()?;
         Ok(tuner)
@@ -118,7 +120,8 @@ impl<'a> Tuner<'a> {
     }
 
     /// Tries at most `budget` candidates: all of them, if that is enough.
-    pub(crate) fn search(&self, budget: u64) -> Evaluations {
+    pub(crate) fn search(&self, budget: Option<u64>) -> Evaluations {
+        let budget = budget.unwrap_or(self.effort.budget);
         if self.size() <= budget {
             return self.try_all(Shard::WHOLE);
         }

@@ -9,7 +9,7 @@ use crate::diagnostic::{Error, Result};
 pub(crate) type Point = u64;
 
 /// The values at a point, except that some parameters may keep today's, which the grid lacks.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Setting {
     pub(crate) point: Point,
     /// A bit for each axis that keeps today's value.

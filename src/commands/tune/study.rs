@@ -11,7 +11,7 @@ use super::evaluate::{Evaluation, Evaluator};
 use super::results::{Evaluations, by_merit, leader};
 use super::space::{Point, Setting};
 use super::{Tuner, busy};
-use crate::analysis::{Expectation, History, Record, expectations, scores};
+use crate::analysis::{Expectation, History, Record, scores};
 use crate::base::WorkloadId;
 use crate::diagnostic::{Error, Result, Warning};
 use crate::plan::Plan;
@@ -153,13 +153,13 @@ impl Tuner<'_> {
             ));
         };
         let mut checks = self.checks()?;
-        let mut choice = self.choose(&checks, &evaluations);
+        let mut choice = self.choose(&mut checks, &evaluations);
         for _ in 0..MOST_RECHOICES {
             let Some(safe) = choice.as_ref().filter(|it| it.cheapest_safe.is_some()) else { break };
             if !self.learn_from_unseen_seeds(safe.setting, &mut checks)? {
                 break;
             }
-            choice = self.choose(&checks, &evaluations);
+            choice = self.choose(&mut checks, &evaluations);
         }
         let unseen = checks.iter().find(|check| matches!(check.stress, Stress::UnseenSeeds));
         // Looking for a safe setting may turn up something cheaper than the search did.
@@ -173,13 +173,17 @@ impl Tuner<'_> {
             steps.map(|(axis, point)| (axis, point, self.recall(&evaluations, point))).collect();
         let busy_under =
             |setting| busy::fluids(&self.evaluator.documents(Some(setting))?.compile()?.0);
+        let chosen = choice.as_ref().map(|choice| choice.setting);
+        let finalist = |setting| self.finalist(setting, &checks);
+        let ((baseline, leader), (choice, busy)) = self.workers.join(
+            || self.workers.join(|| finalist(None), || finalist(Some(first.into()))),
+            || self.workers.join(|| chosen.map(|it| finalist(Some(it))), || chosen.map(busy_under)),
+        );
         Ok(Study {
-            busy: choice.as_ref().map_or(Ok(Vec::new()), |choice| busy_under(choice.setting))?,
-            baseline: self.finalist(None, &checks)?,
-            leader: self.finalist(Some(first.into()), &checks)?,
-            choice: choice
-                .map(|choice| self.finalist(Some(choice.setting), &checks))
-                .transpose()?,
+            busy: busy.transpose()?.unwrap_or_default(),
+            baseline: baseline?,
+            leader: leader?,
+            choice: choice.transpose()?,
             neighbours,
             effects: space.axes().map(|axis| effect(space, &evaluations, axis)).collect(),
             evaluations,
@@ -217,14 +221,14 @@ impl Tuner<'_> {
             None => &check.today,
         };
         let verdict = self.verdict(setting, check, runs);
-        let mut failed = None;
-        if let Verdict::Fails { seed, shortfall } = verdict {
-            let (mut plan, kept) = self.evaluator.plan(setting, &check.conditions)?;
-            plan.seed = seed;
-            let mut all =
-                expectations::check_all(&plan, &History::of(&plan)?).into_iter().zip(kept);
-            failed = all.find(|(_, index)| *index == shortfall.expectation).map(|(it, _)| it);
-        }
+        let failed = match verdict {
+            Verdict::Fails { seed, shortfall } => runs
+                .iter()
+                .find(|run| run.seed == seed)
+                .and_then(|it| it.failure(shortfall))
+                .cloned(),
+            _ => None,
+        };
         let seeds = runs.len() as f64;
         Ok(Outcome {
             stress: check.stress.clone(),

@@ -5,6 +5,7 @@ mod checks;
 mod data;
 mod findings;
 mod headline;
+mod pictures;
 mod tables;
 mod words;
 
@@ -13,12 +14,12 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::study::Study;
+use crate::batch::Workers;
 use crate::diagnostic::{Result, printable};
-use crate::plot;
 use crate::report::{
-    File, Listing, MARKDOWN_FILE, PAGE_FILE, PatchSet, PatchView, Table, figures, overview, page,
-    subject, view,
+    File, Listing, MARKDOWN_FILE, PAGE_FILE, PatchSet, PatchView, Table, overview, page, view,
 };
+use pictures::Picture;
 
 const INDEX: Listing =
     Listing { file: "tune.json", key: "files", prefixes: &["patch", "heat-map."] };
@@ -44,35 +45,11 @@ struct View<'a> {
     pictures: Vec<Picture>,
 }
 
-#[derive(Serialize)]
-struct Picture {
-    heading: String,
-    file_stem: String,
-    svg: String,
-}
-
-pub(crate) fn files(study: &Study) -> Result<Vec<File>> {
+pub(crate) fn files(study: &Study, workers: &Workers) -> Result<Vec<File>> {
     let (mut files, mut pictures) = (Vec::new(), Vec::new());
-    let mut add = |heading: &str, stem: &str, (svg, png): (String, Vec<u8>)| {
-        files.extend(File::pictures(stem, &svg, png));
-        pictures.push(Picture { heading: heading.to_owned(), file_stem: stem.to_owned(), svg });
-    };
-    for (stem, heading, chart) in charts::all(study) {
-        add(heading, stem, (plot::chart_svg(&chart)?, plot::chart_png(&chart)?));
-    }
-    let after = match (study.recommended(), &study.choice) {
-        (Some(recommended), _) => ("After", recommended),
-        (None, Some(choice)) => ("Not safe to apply", choice),
-        (None, None) if study.best().is_some() => ("The best so far", &study.leader),
-        (None, None) => ("The nearest miss", &study.leader),
-    };
-    for (stem, (heading, finalist)) in [("before", ("Before", &study.baseline)), ("after", after)] {
-        let record = study.record(finalist)?;
-        if let Some(subject) = subject::foremost(&record) {
-            let mut figure = figures::of(&record, subject);
-            figure.subtitle = format!("{heading}: {}", words::settings_in_words(study, finalist));
-            add(heading, stem, plot::both(&figure)?);
-        }
+    for (picture, png) in pictures::all(study, workers)? {
+        files.extend(File::pictures(&picture.file_stem, &picture.svg, png));
+        pictures.push(picture);
     }
     for (stem, finalist) in [("patch", study.recommended()), ("patch-best", study.best())] {
         files.extend(

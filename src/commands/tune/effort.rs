@@ -1,0 +1,41 @@
+//! How many candidates a search may try. Single requests can make one run take a thousand times as
+//! long as a fluid's.
+
+use crate::plan::Plan;
+
+/// The candidates of a search whose runs are quick.
+const FULL_BUDGET: u64 = 1_000;
+/// The fewest candidates with which a search still finds its way.
+const LEAST_BUDGET: u64 = 30;
+/// The requests that a search may simulate in all, if its least budget allows.
+const REQUESTS: f64 = 150e6;
+
+#[derive(Clone, Copy)]
+pub(super) struct Effort {
+    /// The most candidates to try, unless `--budget` is given.
+    pub(super) budget: u64,
+}
+
+impl Effort {
+    pub(super) fn of(plan: &Plan, seeds: usize) -> Self {
+        let in_a_run: f64 = plan.expected_requests().iter().map(|(_, requests)| requests).sum();
+        let affordable = REQUESTS / (in_a_run * seeds as f64).max(1.0);
+        Self { budget: (affordable as u64).clamp(LEAST_BUDGET, FULL_BUDGET) }
+    }
+
+    /// Whether runs are so slow that each one counts.
+    pub(super) fn is_sparing(self) -> bool {
+        self.budget < FULL_BUDGET
+    }
+
+    /// The number of candidates that are checked at a time. The first safe one wins, so the rest of
+    /// its batch is wasted. It does not follow the number of threads, which must change no result.
+    pub(super) fn batch(self) -> usize {
+        if self.is_sparing() { 2 } else { 8 }
+    }
+
+    /// The further candidates that a partial search may try at each later stage.
+    pub(super) fn extra(self, tried: u64) -> u64 {
+        if self.is_sparing() { tried.max(LEAST_BUDGET) } else { tried.max(50) }
+    }
+}
