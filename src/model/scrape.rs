@@ -130,6 +130,15 @@ impl Scrapes {
         }
     }
 
+    /// The value that every query sees from the scrape at `now` until the next, if they all see one.
+    #[inline]
+    pub(crate) fn lasting_value(&self, now: Time) -> Option<f64> {
+        let Lag { delay, window, scrape_every, .. } = self.lag;
+        let is_whole = self.last_loss.is_none_or(|time| now > time + window + scrape_every);
+        let lasts = delay == Span::ZERO && is_whole && !self.may_lack_a_scrape();
+        lasts.then(|| self.read_without_loss(now))?
+    }
+
     #[cold]
     fn read_with_loss(&self, now: Time) -> Option<f64> {
         let taken = self.taken(now);
@@ -155,10 +164,15 @@ impl Scrapes {
     /// very instant of a scrape, so the window's older edge does not count here.
     #[inline]
     fn is_window_too_short(&self, now: Time) -> bool {
-        let Lag { delay, window, scrape_every, function } = self.lag;
-        function != RangeFunction::Mean
-            && window < scrape_every.times(2)
+        let Lag { delay, window, .. } = self.lag;
+        self.may_lack_a_scrape()
             && self.second_newest(now).is_none_or(|time| time + delay + window <= now)
+    }
+
+    #[inline]
+    fn may_lack_a_scrape(&self) -> bool {
+        let Lag { window, scrape_every, function, .. } = self.lag;
+        function != RangeFunction::Mean && window < scrape_every.times(2)
     }
 
     #[inline(never)]
@@ -167,6 +181,7 @@ impl Scrapes {
     }
 
     /// Scrapes from before the run are taken to equal the first.
+    #[inline]
     fn read_without_loss(&self, now: Time) -> Option<f64> {
         let (is_visible, wanted) = (|it: &Sample| it.time + self.lag.delay <= now, self.averaged);
         let visible = match self.samples.back() {

@@ -77,6 +77,8 @@ pub(crate) struct Source {
     pub(crate) points: Option<Points>,
     /// Whether it takes its scrapes itself, as a Prometheus does, and so takes none while it is down.
     pub(crate) scrapes_itself: bool,
+    /// The value that it answers with until its next scrape, if that was worked out at the last.
+    pub(crate) lasting: Option<f64>,
 }
 
 impl Source {
@@ -104,6 +106,12 @@ impl Source {
     /// The way in which a scrape at this time is lost, if it is.
     #[inline]
     pub(crate) fn scrape_loss(&self, seed: u64, now: Time) -> Option<Loss> {
+        self.faults.latest_first().next()?;
+        self.draw_scrape_loss(seed, now)
+    }
+
+    #[cold]
+    fn draw_scrape_loss(&self, seed: u64, now: Time) -> Option<Loss> {
         let draw = |key: Key| key.and("scrape").draws(seed, now.millis().unsigned_abs()).uniform();
         self.faults.latest_first().find_map(|(_, (key, SourceFault { mode, share }))| {
             let loss = match mode {

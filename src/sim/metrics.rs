@@ -10,7 +10,7 @@ use crate::control::hpa::{Reading, Samples};
 use crate::control::keda::{Backends, BuildError, MeasuresQuery, Obstacle, Reply};
 use crate::model::gnocchi::Token;
 use crate::model::source::{Mode, Query};
-use crate::plan::{Component, KedaObject, Resource, Trigger, Usage};
+use crate::plan::{Component, KedaObject, Plan, Resource, Trigger, Usage};
 
 /// The origin of a request. Within one instant, each gets its own random draws at a flaky source.
 #[derive(Clone, Copy)]
@@ -131,8 +131,12 @@ impl<'a> Metrics<'a, '_> {
     /// The leading ticks at which that value is in `band`. The source must read a signal live.
     pub(super) fn ticks_in(self, source: SourceId, band: Band, ticks: Ticks) -> Ticks {
         let signal = self.state.live_signal(source).expect("only a signal is known in advance");
-        let is_in_band = |total| band.contains(self.share_of(total));
-        ticks.before(ticks.at(signal.count_while(ticks, self.state.plan.seed, is_in_band)))
+        let Plan { rules, seed, .. } = self.state.plan;
+        let count = match rules.len() {
+            0 => signal.count_while(ticks, *seed, |total| band.contains(total)),
+            _ => signal.count_while(ticks, *seed, |total| band.contains(self.share_of(total))),
+        };
+        ticks.before(ticks.at(count))
     }
 
     fn instance(self) -> WorkloadInstanceId {

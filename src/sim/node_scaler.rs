@@ -113,8 +113,10 @@ impl EscalatorGroup<'_> {
         let decision = self.escalator.scan(inputs);
         observer.observe(now, Observation::Scan(Scan { pool, inputs, decision: &decision }));
         self.repeats_at = decision.repeats(inputs).then_some(state.version);
-        state.locks[pool] = decision.locked;
-        observer.observe(now, state.observe_pool(pool));
+        let was_locked = std::mem::replace(&mut state.locks[pool], decision.locked);
+        if !O::SKIPS_STEPS || was_locked != decision.locked {
+            observer.observe(now, state.observe_pool(pool));
+        }
         let mut turn = Turn::at(now);
         turn.actions = decision.actions.on(pool, config, &state.nodes.registry);
         turn

@@ -27,8 +27,27 @@ struct Member<'p> {
     server: Server<'p>,
     /// The sum of the signals among its arrivals.
     external: Piece,
+    /// The pieces after that one, as far as a table holds them.
+    upcoming: &'p [Piece],
     ready: u32,
     is_watched: bool,
+}
+
+impl Member<'_> {
+    /// The sum of its signals from the end of the present piece on.
+    #[inline]
+    fn next_piece(&self, plan: &Plan) -> Piece {
+        match self.upcoming.first() {
+            Some(piece) => Piece { value: 0.0 + piece.value.max(0.0), ..*piece },
+            None => external(plan, self.serving, self.external.until),
+        }
+    }
+
+    #[inline]
+    fn begin_piece(&mut self, piece: Piece) {
+        self.external = piece;
+        self.upcoming.split_off_first();
+    }
 }
 
 impl<'p> QueueGraph<'p> {
@@ -57,7 +76,19 @@ impl<'p> QueueGraph<'p> {
                 None => Server::Fluid(Fluid::new(serving.queue)),
             };
             let external = Piece { value: 0.0, until: Time::START };
-            Member { id, serving, server, external, ready: 0, is_watched: observer.watches(id) }
+            let upcoming = match serving.arrivals[..] {
+                [SeriesRef::Signal(only)] => plan.signals[only].tabulated_pieces(plan.seed),
+                _ => &[],
+            };
+            Member {
+                id,
+                serving,
+                server,
+                external,
+                upcoming,
+                ready: 0,
+                is_watched: observer.watches(id),
+            }
         };
         Self {
             plan,
@@ -80,21 +111,15 @@ impl<'p> QueueGraph<'p> {
     #[inline]
     pub(super) fn advance(&mut self, now: Time) {
         let now = now.seconds();
-        while self.next_phase_at <= now {
-            if self.takes_shortcuts && self.keep_up(now) {
-                continue;
-            }
-            let start = self.next_phase_at;
-            if self.has_requests {
-                self.advance_requests(start);
-            }
-            self.begin_phase(start, false);
+        if self.next_phase_at <= now {
+            self.pass_phases(now);
         }
         if self.has_requests {
             self.advance_requests(now);
         }
     }
 
+    #[inline]
     pub(super) fn server(&mut self, index: usize, now: Time) -> &Server<'p> {
         self.advance(now);
         &self.members[index].server
@@ -178,6 +203,21 @@ impl<'p> QueueGraph<'p> {
         self.members.into_iter().map(|member| (member.id, member.server.into_stats()))
     }
 
+    /// Ends every phase that is over by `now`.
+    #[inline(never)]
+    fn pass_phases(&mut self, now: f64) {
+        while self.next_phase_at <= now {
+            if self.takes_shortcuts && self.keep_up(now) {
+                continue;
+            }
+            let start = self.next_phase_at;
+            if self.has_requests {
+                self.advance_requests(start);
+            }
+            self.begin_phase(start, false);
+        }
+    }
+
     fn end_phases(&mut self, now: Time) {
         self.advance(now);
         self.begin_phase(now.seconds(), true);
@@ -220,28 +260,16 @@ impl<'p> QueueGraph<'p> {
 
     /// Takes a lone fluid through the pieces of its signals up to `now`, for as long as no work has
     /// to wait. Returns whether it took any. Most phases are such, and need no solving.
-    #[inline(never)]
+    #[inline]
     fn keep_up(&mut self, now: f64) -> bool {
         let [member] = &mut self.members[..] else { return false };
-        let Server::Fluid(fluid) = &mut member.server else { return false };
-        if !fluid.is_idle() {
-            return false;
-        }
         let before = member.external.until;
-        let mut known = match member.serving.arrivals[..] {
-            [SeriesRef::Signal(only)] => {
-                self.plan.signals[only].known_pieces(before, self.plan.seed)
-            }
-            _ => &[],
-        };
-        while self.next_phase_at <= now {
-            let piece = match known.split_off_first() {
-                Some(piece) => Piece { value: 0.0 + piece.value.max(0.0), ..*piece },
-                None => external(self.plan, member.serving, member.external.until),
-            };
-            if !fluid.keeps_up_with(piece.value) {
-                break;
-            }
+        while self.next_phase_at <= now
+            && matches!(&member.server, Server::Fluid(fluid) if fluid.is_idle())
+            && let piece = member.next_piece(self.plan)
+            && let Server::Fluid(fluid) = &mut member.server
+            && fluid.keeps_up_with(piece.value)
+        {
             let (phase, start) = (fluid.phase(), self.next_phase_at);
             if phase.arrivals != piece.value {
                 if member.is_watched && phase.start < start {
@@ -249,7 +277,8 @@ impl<'p> QueueGraph<'p> {
                 }
                 fluid.begin_idle_phase(start, piece.value);
             }
-            (member.external, self.next_phase_at) = (piece, piece.until.seconds());
+            member.begin_piece(piece);
+            self.next_phase_at = piece.until.seconds();
         }
         member.external.until != before
     }
@@ -260,7 +289,7 @@ impl<'p> QueueGraph<'p> {
         for index in 0..self.members.len() {
             let (upstream, [member, ..]) = self.members.split_at_mut(index) else { return };
             if member.external.until.seconds() <= now {
-                member.external = external(self.plan, member.serving, member.external.until);
+                member.begin_piece(member.next_piece(self.plan));
             }
             let arrivals = member.external.value
                 + if upstream.is_empty() { 0.0 } else { inflow(self.plan, upstream, member) };
@@ -309,7 +338,7 @@ fn inflow(plan: &Plan, upstream: &[Member], member: &Member) -> f64 {
     member.serving.arrivals.iter().map(rate).sum()
 }
 
-#[inline]
+#[inline(never)]
 fn external(plan: &Plan, serving: &Serving, now: Time) -> Piece {
     serving.arrivals.iter().fold(Piece { value: 0.0, until: Time::NEVER }, |sum, arrival| {
         let SeriesRef::Signal(signal) = arrival else { return sum };

@@ -105,6 +105,7 @@ impl<'p> WorldState<'p> {
                 points: points
                     .map(|(over_time, lag)| Points::new(over_time, lag.scrape_every, lag.delay)),
                 scrapes_itself: self_scraping[id],
+                lasting: None,
             }
         });
         Self {
@@ -192,6 +193,7 @@ impl<'p> WorldState<'p> {
     }
 
     /// The work that a workload's queue has received, served and dropped so far.
+    #[inline]
     pub(super) fn work(&self, workload: WorkloadId) -> Totals {
         self.server(workload, |server| server.totals(self.now.seconds()))
     }
@@ -200,6 +202,9 @@ impl<'p> WorldState<'p> {
     /// for want of scrapes.
     #[inline(always)]
     pub(super) fn reading(&self, source: SourceId) -> Option<f64> {
+        if let lasting @ Some(_) = self.sources[source].lasting {
+            return lasting;
+        }
         match self.live_signal(source) {
             Some(signal) => Some(signal.at(self.now, self.plan.seed)),
             None => self.indirect_reading(source),

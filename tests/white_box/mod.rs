@@ -8,6 +8,7 @@ mod fuzz;
 mod internals;
 mod invariants;
 mod nodes;
+
 #[path = "../worlds/mod.rs"]
 mod worlds;
 

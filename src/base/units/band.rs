@@ -12,7 +12,8 @@ impl Band {
 
     #[inline(always)]
     pub(crate) fn contains(self, value: f64) -> bool {
-        self.low <= value && value <= self.high
+        // Without a branch, many values can be tested at once.
+        (self.low <= value) & (value <= self.high)
     }
 
     /// The values that are in both bands.

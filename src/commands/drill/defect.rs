@@ -9,6 +9,7 @@ use crate::diagnostic::{Location, Result, Warning, WarningKind, counted, grouped
 use crate::manifest::{Autoscaler, Origin};
 use crate::scaffold::invent::{formula_ceiling, minute};
 use crate::scaffold::{Kind, ScaledWorkload, only_workload};
+use crate::scenario::Assignment;
 
 /// The warnings of a healthy run that are about the manifests themselves. The invented load may
 /// have caused any other.
@@ -58,6 +59,18 @@ impl Defect {
             .or_else(|| warned(&[WarningKind::TwoAutoscalers, WarningKind::MissingRequest], true))
             .or_else(|| warned(&LOAD_INDEPENDENT, true))
             .or_else(|| measured_cause(suite, scaled).map(total)))
+    }
+
+    /// Whether the next drill would find that the count can't rise, once the changes are made.
+    pub(super) fn is_total_after(suite: &Suite, changes: &[Assignment]) -> bool {
+        // Pods that still follow this load settle it, and that takes one run in place of a new suite.
+        let still_rises = || {
+            suite.scalable.workload().filter(|it| it.autoscaler().jobs.is_none())?;
+            let (plan, _) = suite.cycle_plan(changes).ok()?;
+            Some(rises(&History::of(&plan).ok()?.workload(only_workload(&plan)).desired))
+        };
+        still_rises() != Some(true)
+            && suite.next(changes, Self::of).flatten().is_some_and(|defect| defect.is_total)
     }
 }
 

@@ -12,7 +12,7 @@ use crate::analysis::{History, Record, Series, scores};
 use crate::base::{Span, Table, Time};
 use crate::diagnostic::{Result, Warning, fixes};
 use crate::document::yaml::{Node, map};
-use crate::plan::{Fault, Plan, Score, WorkloadScore};
+use crate::plan::{Fault, Plan, Score, SignalTables, WorkloadScore};
 use crate::scaffold::{
     Brief, InventedScenario, Scalable, Survey, Trial, invent, only_workload, pod_count,
 };
@@ -38,6 +38,8 @@ pub(super) struct Baseline {
     pub(super) warnings: Vec<Warning>,
     /// The count from which pods can be missing.
     reference: Series,
+    /// Its signals, which no change to a manifest affects.
+    tables: SignalTables,
 }
 
 /// One fault at one moment.
@@ -100,6 +102,7 @@ impl<'a> Suite<'a> {
             }));
             let reference = pod_count(&usual.plan, &usual.history).clone();
             let dominant = dominant.map(str::to_owned);
+            let tables = SignalTables::of(&healthy.plan, &[healthy.plan.seed]);
             suite.baselines.push(Baseline {
                 dominant,
                 scenario,
@@ -107,6 +110,7 @@ impl<'a> Suite<'a> {
                 clock,
                 warnings,
                 reference,
+                tables,
             });
         }
         suite.drills.sort_by_key(|drill| drill.trial.moment);
@@ -168,7 +172,10 @@ impl<'a> Suite<'a> {
     pub(super) fn plans(&self, changes: &[Assignment]) -> Result<Plans> {
         let compile = |baseline: &Baseline| {
             // The tree has run before, so no error in it needs a line.
-            Ok(self.documents(baseline.scenario.tree(None, None), changes)?.compile()?.0)
+            let (mut plan, _) =
+                self.documents(baseline.scenario.tree(None, None), changes)?.compile()?;
+            baseline.tables.install(&mut plan);
+            Ok(plan)
         };
         let plans = self.baselines.iter().map(compile).collect::<Result<_>>()?;
         Ok(Plans { plans, changes: changes.to_vec() })

@@ -260,12 +260,12 @@ impl Keda {
         backends: &mut impl Backends,
     ) -> (Reply, Measurement) {
         let Inputs { spec, now, start, .. } = inputs;
-        let query = |attempt| backends.query(trigger, attempt);
         spec.triggers[trigger].scaler.measure(
             spec.version,
             || now.on_wall_clock(start),
             &mut self.cron_memos[trigger],
-            query,
+            #[inline(always)]
+            |attempt| backends.query(trigger, attempt),
         )
     }
 

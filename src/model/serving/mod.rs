@@ -45,6 +45,7 @@ impl Server<'_> {
     }
 
     /// The counters that a source would scrape at `now`.
+    #[inline]
     pub(crate) fn totals(&self, now: f64) -> Totals {
         match self {
             Self::Fluid(fluid) => fluid.totals(now),

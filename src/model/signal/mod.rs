@@ -72,28 +72,19 @@ impl Signal {
         &self,
         ticks: Ticks,
         seed: u64,
-        mut holds: impl FnMut(f64) -> bool,
+        holds: impl Fn(f64) -> bool,
     ) -> usize {
         let count = ticks.count();
-        let (known, stride) = match self {
-            Self::Tabulated(table) if count > 0 => table.values_from(ticks, seed),
-            _ => (&[][..], 1),
+        let known = match self {
+            Self::Tabulated(table) if count > 0 => table.count_surely(ticks, seed, &holds),
+            _ => 0,
         };
-        let mut index = 0;
-        while index < count && known.get(index * stride).is_some_and(|value| holds(*value)) {
-            index += 1;
-        }
-        // This goes on where a table ends, or where there is none.
-        while index < count && holds(self.at(ticks.at(index), seed)) {
-            index += 1;
-        }
-        index
+        (known..count).find(|index| !holds(self.at(ticks.at(*index), seed))).unwrap_or(count)
     }
 
-    /// The pieces from `now` on, as far as a table holds them.
-    #[inline]
-    pub(crate) fn known_pieces(&self, now: Time, seed: u64) -> &[Piece] {
-        if let Self::Tabulated(table) = self { table.pieces_from(now, seed) } else { &[] }
+    /// The pieces from t=0 to the end of the run, if a table holds them, and otherwise none.
+    pub(crate) fn tabulated_pieces(&self, seed: u64) -> &[Piece] {
+        if let Self::Tabulated(table) = self { table.pieces(seed) } else { &[] }
     }
 
     fn compute(&self, now: Time, seed: u64) -> f64 {

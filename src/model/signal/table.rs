@@ -64,31 +64,43 @@ impl Table {
         known.copied().unwrap_or_else(|| self.original.compute(now, seed))
     }
 
-    /// The values from the first tick on, and the step from one tick to the next among them. There
-    /// are none if the ticks fall between the table's.
-    #[inline]
-    pub(super) fn values_from(&self, ticks: Ticks, seed: u64) -> (&[f64], usize) {
+    /// A number of leading ticks at whose values `holds`, which may fall a few short. The values are
+    /// tested in blocks, since a processor does that much faster.
+    #[inline(always)]
+    pub(super) fn count_surely(
+        &self,
+        ticks: Ticks,
+        seed: u64,
+        holds: impl Fn(f64) -> bool,
+    ) -> usize {
+        const BLOCK: usize = 8;
         let (tick, first, period) =
             (self.tick.millis(), ticks.first.millis(), ticks.period.millis());
-        let fits = first % tick == 0 && period % tick == 0 && self.is_for(seed);
-        let values = self.values.get((first / tick) as usize..).filter(|_| fits);
-        (values.unwrap_or_default(), (period / tick) as usize)
+        if first % tick != 0 || period % tick != 0 || !self.is_for(seed) {
+            return 0;
+        }
+        let values = self.values.get((first / tick) as usize..).unwrap_or_default();
+        let stride = (period / tick) as usize;
+        let blocks =
+            values.as_chunks::<BLOCK>().0.iter().take((ticks.count() * stride).div_ceil(BLOCK));
+        let passed = blocks.take_while(|block| block.iter().fold(true, |all, it| all & holds(*it)));
+        (passed.count() * BLOCK / stride).min(ticks.count())
     }
 
     #[inline]
     pub(super) fn piece(&self, now: Time, seed: u64) -> Piece {
-        let known = self.pieces_from(now, seed).first();
+        let first = self
+            .index
+            .get((now.millis() / self.stride.millis()) as usize)
+            .filter(|_| self.is_for(seed));
+        let known = first.and_then(|first| {
+            self.pieces[*first as usize..].iter().take(MAX_SCAN).find(|piece| piece.until > now)
+        });
         known.copied().unwrap_or_else(|| self.original.piece(now, seed))
     }
 
-    /// The piece that holds `now` and all after it, or none if the table lacks it.
-    #[inline]
-    pub(super) fn pieces_from(&self, now: Time, seed: u64) -> &[Piece] {
-        let first = self.index.get((now.millis() / self.stride.millis()) as usize);
-        let near =
-            first.filter(|_| self.is_for(seed)).map_or(&[][..], |it| &self.pieces[*it as usize..]);
-        let skipped = near.iter().take(MAX_SCAN).position(|piece| piece.until > now);
-        skipped.map_or(&[], |skipped| &near[skipped..])
+    pub(super) fn pieces(&self, seed: u64) -> &[Piece] {
+        if self.is_for(seed) { &self.pieces } else { &[] }
     }
 
     fn is_for(&self, seed: u64) -> bool {

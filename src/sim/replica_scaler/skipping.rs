@@ -8,7 +8,7 @@ use std::cell::Cell;
 
 use super::outlook::Outlook;
 use super::{ReplicaScaler, mean_throughput};
-use crate::base::{Band, Span, Ticks, Time};
+use crate::base::{Span, Ticks, Time};
 use crate::plan::MetricRoute;
 use crate::sim::event::{Event, EventQueue};
 use crate::sim::metrics::{Caller, Metrics};
@@ -36,14 +36,15 @@ impl ReplicaScaler<'_> {
             Caller::Poll => &self.polls,
             Caller::Sync => &self.syncs,
         };
-        let is_in_band = |&(source, band): &(_, Band)| {
-            metrics.healthy_value(source).is_some_and(|value| band.contains(value))
-        };
-        let repeats = now < outlook.until
-            && outlook.changes == state.changes_to(self.instance)
-            && outlook.sources.iter().all(is_in_band)
-            && (outlook.loads.is_empty() || self.sample_loads(metrics));
-        if !repeats {
+        if now >= outlook.until || outlook.changes != state.changes_to(self.instance) {
+            return false;
+        }
+        for &(source, band) in &outlook.sources {
+            if !metrics.healthy_value(source).is_some_and(|value| band.contains(value)) {
+                return false;
+            }
+        }
+        if !outlook.loads.is_empty() && !self.sample_loads(metrics) {
             return false;
         }
         let just_now = |period| Ticks { first: now, period, end: now + period };

@@ -41,25 +41,35 @@ impl<'p, O: Observer> World<'p, O> {
         self.follow_fallback(id, was_falling_back);
     }
 
-    /// Runs a poll. Polls and syncs are nearly all events, so each is inlined into one function.
-    #[inline(never)]
-    pub(super) fn poll(&mut self, id: AutoscalerInstanceId) {
-        self.step(id, Caller::Poll);
-    }
-
-    #[inline(never)]
-    pub(super) fn sync(&mut self, id: AutoscalerInstanceId) {
-        self.step(id, Caller::Sync);
-    }
-
+    /// Polls and syncs are nearly all events, and most are skipped. So that check is part of the event
+    /// loop, and all the rest of each kind is inlined into one function.
     #[inline(always)]
-    fn step(&mut self, id: AutoscalerInstanceId, caller: Caller) {
+    pub(super) fn step(&mut self, id: AutoscalerInstanceId, caller: Caller) {
         let Some(Autoscaler::Replicas(autoscaler)) = &mut self.autoscalers[id] else { return };
         if !autoscaler.is_due(caller, self.state.now)
             || (O::SKIPS_STEPS && autoscaler.skip(caller, &self.state, &mut self.events))
         {
             return;
         }
+        match caller {
+            Caller::Poll => self.poll(id),
+            Caller::Sync => self.sync(id),
+        }
+    }
+
+    #[inline(never)]
+    fn poll(&mut self, id: AutoscalerInstanceId) {
+        self.run_step(id, Caller::Poll);
+    }
+
+    #[inline(never)]
+    fn sync(&mut self, id: AutoscalerInstanceId) {
+        self.run_step(id, Caller::Sync);
+    }
+
+    #[inline(always)]
+    fn run_step(&mut self, id: AutoscalerInstanceId, caller: Caller) {
+        let Some(Autoscaler::Replicas(autoscaler)) = &mut self.autoscalers[id] else { return };
         let was_falling_back = autoscaler.is_falling_back();
         let step = match caller {
             Caller::Poll => autoscaler.poll(&self.state, &mut self.events, O::SKIPS_STEPS),

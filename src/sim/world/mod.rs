@@ -15,6 +15,7 @@ mod serving;
 
 use super::autoscaler::Autoscaler;
 use super::event::{Event, EventQueue, Timer};
+use super::metrics::Caller;
 use super::observation::{Observation, Observer};
 use super::state::WorldState;
 use crate::base::{
@@ -161,9 +162,9 @@ impl<'p, O: Observer> World<'p, O> {
             Event::Change(change) => self.change(change),
             Event::Advice(rule) => self.collect_advice(rule),
             Event::Resync(rule) => self.resync(rule),
-            Event::Poll(id) => self.poll(id),
+            Event::Poll(id) => self.step(id, Caller::Poll),
             Event::JobPoll(id) => self.poll_for_jobs(id),
-            Event::Sync(id) => self.sync(id),
+            Event::Sync(id) => self.step(id, Caller::Sync),
             Event::Schedule => self.run_scheduler(),
             Event::Upkeep(id) => self.upkeep(id),
             Event::Scan(id) => self.scan(id),

@@ -4,6 +4,7 @@ use super::World;
 use crate::base::{SourceId, Span, Time};
 use crate::model::histogram::Statistic;
 use crate::model::over_time::OverTime;
+use crate::model::scrape::Loss;
 use crate::model::serving::FlowSeries;
 use crate::model::source::Mode;
 use crate::plan::SeriesRef;
@@ -27,6 +28,20 @@ impl<O: Observer> World<'_, O> {
 
         let mean = source.is_averaged().then(|| self.mean_since_last_scrape(id, source.reads));
         let value = mean.flatten().unwrap_or_else(|| self.state.value(source.reads));
+        let state = &mut self.state.sources[id];
+        let loss = state.scrape_loss(self.plan.seed, now);
+        state.scrapes.iter_mut().for_each(|scrapes| scrapes.record(now, value, loss));
+        if state.gnocchi.is_some() || state.histogram.is_some() || state.points.is_some() {
+            self.record_the_rest(id, value, loss);
+        } else if O::SKIPS_STEPS {
+            state.lasting = state.scrapes.as_ref().and_then(|scrapes| scrapes.lasting_value(now));
+        }
+    }
+
+    /// Passes a scrape on to a source's Gnocchi, its histogram and its summary over time.
+    #[inline(never)]
+    fn record_the_rest(&mut self, id: SourceId, value: f64, loss: Option<Loss>) {
+        let (source, now) = (&self.plan.sources[id], self.state.now);
         let counters = self.histogram_counters(id);
         let second = source.gnocchi.map(|_| self.state.wall_second());
         let state = &mut self.state.sources[id];
@@ -36,8 +51,6 @@ impl<O: Observer> World<'_, O> {
             });
             gnocchi.record(second, stale.unwrap_or(value));
         }
-        let loss = state.scrape_loss(self.plan.seed, now);
-        state.scrapes.iter_mut().for_each(|scrapes| scrapes.record(now, value, loss));
         let scraped = state.histogram.as_mut().zip(counters);
         let has_histogram = scraped.is_some();
         if let Some((histogram, counters)) = scraped {
@@ -73,6 +86,7 @@ impl<O: Observer> World<'_, O> {
     }
 
     /// A rate's mean since the last scrape, as from a counter. `None` for a level or at the start.
+    #[inline(always)]
     fn mean_since_last_scrape(&mut self, id: SourceId, series: SeriesRef) -> Option<f64> {
         let now = self.state.now;
         let count = match series {

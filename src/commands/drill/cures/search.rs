@@ -249,8 +249,7 @@ impl<'a> Search<'a> {
 
     /// Whether the next drill would find that the count can't rise.
     pub(super) fn pins_the_count(&self, choice: &Choice) -> bool {
-        let defect = self.suite.next(&self.assignments(choice), Defect::of).flatten();
-        defect.is_some_and(|defect| defect.is_total)
+        Defect::is_total_after(self.suite, &self.assignments(choice))
     }
 
     fn loss(&mut self, choice: &Choice, drill: usize) -> Option<Loss> {

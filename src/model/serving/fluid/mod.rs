@@ -70,6 +70,7 @@ impl Fluid {
     }
 
     /// The totals of all work up to `now`, which lies within the phase.
+    #[inline]
     pub(crate) fn totals(&self, now: f64) -> Totals {
         let totals = self.stats.totals.after(&self.phase, now);
         Totals { served: totals.served + self.done_by_jobs(now), ..totals }
