@@ -70,6 +70,8 @@ fn is_allowed(app: &App, keda: u32, count: u32) -> bool {
         let min = if app.runs_jobs() { 0 } else { autoscaler.min };
         // Up to 2.16, a failed poll sets the fallback's count with no regard for the bounds.
         let falls_back = keda <= 16 && autoscaler.fallback.is_some_and(|it| it.replicas == count);
+        // The custom strategy limits each poll, and not the total.
+        let max = if autoscaler.strategy == "custom" { u32::MAX } else { max };
         (min..=max).contains(&count) || falls_back || (autoscaler.idles && count == 0)
     });
     is_chosen

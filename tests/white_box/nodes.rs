@@ -9,7 +9,7 @@ use proptest::test_runner::{TestCaseResult, TestRunner};
 
 use super::worlds::app::App;
 use super::worlds::choices::{Choices, drawn};
-use super::worlds::draining::{Budget, Drainer};
+use super::worlds::draining::Budget;
 use super::worlds::platform::Group;
 use super::worlds::pods::Amount;
 use super::worlds::{World, config, faults};
@@ -93,17 +93,18 @@ impl<'a, const ALLOWS_SHORTCUTS: bool> Auditor<'a, ALLOWS_SHORTCUTS> {
             }
             // Escalator asks no budget, and nor does Karpenter once a node's grace period is up.
             (Displacement::Deletion, None) => true,
-            (Displacement::Deletion, Some(Drainer::ClusterAutoscaler(_))) => false,
-            (Displacement::Deletion, Some(Drainer::Karpenter(pools))) => {
-                pools.iter().any(|it| it["template"]["spec"]["terminationGracePeriod"].is_string())
+            (Displacement::Deletion, Some(drainer)) => {
+                let mut pools = drainer.karpenter.iter().flat_map(|it| &it.pools);
+                pools.any(|(_, it)| it["template"]["spec"]["terminationGracePeriod"].is_string())
             }
         };
         self.require(has_cause, now, || format!("with no cause: {pod:?}"));
         self.pods.entry(pod.instance).or_default().1 += u32::from(pod.was_ready);
-        let controller = match group.drainer {
+        let controller = match &group.drainer {
             None => "Escalator",
-            Some(Drainer::ClusterAutoscaler(_)) => "the Cluster Autoscaler",
-            Some(Drainer::Karpenter(_)) => "Karpenter",
+            Some(drainer) if drainer.karpenter.is_none() => "the Cluster Autoscaler",
+            Some(drainer) if drainer.cluster_autoscaler.is_none() => "Karpenter",
+            Some(_) => "both",
         };
         let budget = if app.tenancy.budget.is_some() { " and a budget" } else { "" };
         self.reached.insert(format!("{:?} under {controller}{budget}", pod.by));
@@ -210,6 +211,7 @@ fn the_clusters_reach_every_way_to_lose_a_pod() {
         "Deletion under Karpenter and a budget",
         "NodeLoss under the Cluster Autoscaler",
         "NodeLoss under Karpenter",
+        "Eviction under both",
     ];
     let mut runner = TestRunner::deterministic();
     for _ in 0..200 {

@@ -6,8 +6,9 @@ use super::autoscaler::{Autoscaler, Scaler, SecondMetric};
 use super::choices::Choices;
 use super::draining::Tenancy;
 use super::faults::{self, Fault};
+use super::kubernetes::Sizing;
 use super::load::Load;
-use super::platform::{GROUP, RULE};
+use super::platform::RULE;
 use super::pods::Pods;
 use super::requests::Requests;
 use super::{World, delay, items, resources};
@@ -19,7 +20,10 @@ pub(crate) struct App {
     pub(crate) kind: &'static str,
     pub(crate) replicas: u32,
     pub(crate) startup: Value,
+    pub(crate) starts_in_parallel: bool,
     pub(crate) requests: [u32; 2],
+    /// How its manifest gives the requests, if its entry does not.
+    pub(crate) sizing: Option<Sizing>,
     pub(crate) is_on_nodes: bool,
     pub(crate) tenancy: Tenancy,
     pub(crate) is_placed: bool,
@@ -56,6 +60,9 @@ pub(crate) enum Change {
     PausedReplicas(u32),
     Paused(bool),
     Maximum(u32),
+    /// An annotation of KEDA's, such as `paused-scale-in`, and its value.
+    Switch(&'static str, bool),
+    Query(&'static str),
 }
 
 impl App {
@@ -72,6 +79,8 @@ impl App {
             kind: choices.pick(&kinds),
             replicas: choices.within(0..=choices.pick(&[8, 8, 40])),
             startup: delay(choices),
+            starts_in_parallel: false,
+            sizing: None,
             requests: [
                 choices.pick(&[500, 250, 1_000, 1_300, 1_800, 3_000, 3_600]),
                 choices.pick(&[1_024, 256, 2_048, 5_000]),
@@ -145,11 +154,35 @@ impl App {
         items(scenario, "faults").extend(self.faults.iter().map(Fault::entry));
         items(scenario, "changes").extend(self.changes.iter().map(|change| self.change(*change)));
         self.pods.add_to(self, scenario);
+        self.sizing.iter().for_each(|sizing| sizing.add_to(self, scenario));
+        if self.is_on_nodes {
+            self.tenancy.add_to(self, scenario);
+        }
         let (expect, ready) = (items(scenario, "expect"), self.expected_ready);
         expect.push(json!({"name": name, "always": format!("{name}.ready >= {ready}")}));
         if self.queue.is_some() && self.expects_short_waits {
             expect.push(json!({"never": format!("{name}.wait > 10s")}));
         }
+    }
+
+    /// The `spec` of its pods among the manifests of `scenario`, which is added if there is none.
+    pub(super) fn pod_spec<'a>(&self, scenario: &'a mut Value) -> &'a mut Value {
+        let kind = if self.runs_jobs() { "ScaledJob" } else { self.kind };
+        let manifests = items(scenario, "manifests");
+        let is_own = |it: &Value| it["kind"] == kind && it["metadata"]["name"] == self.name;
+        let index = manifests.iter().position(is_own).unwrap_or_else(|| {
+            let api = if kind == "Job" { "batch/v1" } else { "apps/v1" };
+            manifests
+                .push(json!({"apiVersion": api, "kind": kind, "metadata": {"name": self.name}}));
+            manifests.len() - 1
+        });
+        let spec = &mut manifests[index]["spec"];
+        let owner = if self.runs_jobs() { &mut spec["jobTargetRef"] } else { spec };
+        let pod = &mut owner["template"]["spec"];
+        if pod["containers"].is_null() {
+            pod["containers"] = json!([{"name": "main"}]);
+        }
+        pod
     }
 
     fn workload(&self) -> Value {
@@ -167,16 +200,13 @@ impl App {
         let mut entry = json!({
             "startup": self.startup, "serves": serves, "pricePerHour": 0.1,
             "requests": resources(self.requests),
-            "nodeGroup": self.is_on_nodes.then_some(GROUP),
             "placement": self.is_placed.then_some(RULE),
         });
-        if self.is_on_nodes {
-            self.tenancy.add_to(&mut entry);
-        }
         if self.runs_jobs() {
             entry["jobDuration"] = self.queue.is_none().then_some(self.job_duration).into();
         } else {
             (entry["kind"], entry["replicas"]) = (self.kind.into(), self.replicas.into());
+            entry["podManagementPolicy"] = self.starts_in_parallel.then_some("Parallel").into();
             entry["usage"]["cpu"] = json!({
                 "base": "100m", "burst": 1, "burstFor": 20, "perWork": self.queue.map(|_| "40m"),
             });
@@ -187,15 +217,21 @@ impl App {
     fn change(&self, (at, change): (u32, Change)) -> Value {
         let words = || self.autoscaler.as_ref().expect("there is one to patch").scaler.words();
         let annotation = |key: &str, value: String| json!({"metadata": {"annotations": {format!("autoscaling.keda.sh/{key}"): value}}});
+        let object = || format!("{}/{}", words().0, self.name);
         let patch = match change {
             Change::Replicas(count) => {
                 return json!({"at": at, "workload": self.name, "replicas": count});
             }
             Change::PausedReplicas(count) => annotation("paused-replicas", count.to_string()),
             Change::Paused(is_paused) => annotation("paused", is_paused.to_string()),
+            Change::Switch(key, is_on) => annotation(key, is_on.to_string()),
+            Change::Query(query) => {
+                let set = json!({"spec.triggers[0].metadata.query": query});
+                return json!({"at": at, "object": object(), "set": set});
+            }
             Change::Maximum(count) => json!({"spec": {words().1: count}}),
         };
-        json!({"at": at, "object": format!("{}/{}", words().0, self.name), "patch": patch})
+        json!({"at": at, "object": object(), "patch": patch})
     }
 }
 

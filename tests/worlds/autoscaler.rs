@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::app::App;
 use super::choices::Choices;
+use super::merge;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Scaler {
@@ -33,11 +34,17 @@ pub(crate) struct Autoscaler {
     pub(crate) fallback: Option<Fallback>,
     pub(crate) aggregation: &'static str,
     pub(crate) strategy: &'static str,
+    /// The PromQL of its first trigger, if its source follows that.
+    pub(crate) query: Option<String>,
+    /// The other fields of its `spec`.
+    pub(crate) more: Value,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum SecondMetric {
     Cpu,
+    /// The CPU of the container `main`.
+    ContainerCpu,
     Cron,
     /// A trigger that never fails, is always active and asks for one replica.
     Steady,
@@ -65,6 +72,7 @@ pub(crate) struct Rules {
     #[serde(rename = "selectPolicy")]
     pub(crate) select: Select,
     pub(crate) policies: Vec<Policy>,
+    pub(crate) tolerance: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -140,6 +148,8 @@ impl Autoscaler {
                 .then(|| Fallback::draw(keda, choices)),
             aggregation: choices.pick(&["mean", "max", "rate:mean"]),
             strategy: choices.pick(&strategies),
+            query: None,
+            more: Value::Null,
         }
     }
 
@@ -151,6 +161,7 @@ impl Autoscaler {
         };
         let (kind, max) = self.scaler.words();
         spec[max] = self.max.into();
+        merge(&mut spec, &self.more);
         json!({"apiVersion": api, "kind": kind, "metadata": {"name": app.name}, "spec": spec})
     }
 
@@ -162,10 +173,13 @@ impl Autoscaler {
         };
         let load = json!({"metric": {"name": "load"}, "target": target});
         let mut metrics = vec![json!({"type": "External", "external": load})];
+        let mut cpu =
+            json!({"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 60}});
         if self.second_metric == Some(SecondMetric::Cpu) {
-            let target = json!({"type": "Utilization", "averageUtilization": 60});
-            metrics
-                .push(json!({"type": "Resource", "resource": {"name": "cpu", "target": target}}));
+            metrics.push(json!({"type": "Resource", "resource": cpu}));
+        } else if self.second_metric == Some(SecondMetric::ContainerCpu) {
+            cpu["container"] = "main".into();
+            metrics.push(json!({"type": "ContainerResource", "containerResource": cpu}));
         }
         json!({
             "scaleTargetRef": {"apiVersion": "apps/v1", "kind": app.kind, "name": app.name},
@@ -199,7 +213,9 @@ impl Autoscaler {
             json!({"type": "prometheus", "name": name, "metadata": metadata})
         };
         let mut load = prometheus("load");
-        if app.source["kind"] == "gnocchi" {
+        if let Some(query) = &self.query {
+            load["metadata"]["query"] = query.as_str().into();
+        } else if app.source["kind"] == "gnocchi" {
             load["type"] = "openstack-metric".into();
             load["metadata"] = json!({
                 "metricsURL": "u", "metricID": "i", "granularity": "60", "threshold": threshold,
@@ -251,6 +267,7 @@ impl Behavior {
                 _ => Select::Disabled,
             },
             policies: choices.several(1..=3, policy),
+            tolerance: None,
         };
         Self { scale_up: rules(), scale_down: rules() }
     }

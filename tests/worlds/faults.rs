@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::World;
 use super::choices::Choices;
 use super::platform::GROUP;
+use super::{World, merge};
 
 #[derive(Clone)]
 pub(crate) struct Fault {
@@ -20,6 +20,8 @@ pub(crate) struct Fault {
     pub(crate) mtbf: Option<u32>,
     /// The percentage of a source's queries that it hits.
     pub(crate) share: Option<u32>,
+    /// Its other keys, such as `factor`.
+    pub(crate) more: Value,
 }
 
 /// A fault's key, target and mode.
@@ -27,7 +29,8 @@ type Kind<'a> = (&'static str, &'a str, &'static str);
 
 impl Fault {
     pub(crate) fn once((key, target, mode): Kind, at: u32, length: Option<u32>) -> Self {
-        Self { key, target: target.into(), mode, at, length, every: None, mtbf: None, share: None }
+        let (every, mtbf, share, more) = Default::default();
+        Self { key, target: target.into(), mode, at, length, every, mtbf, share, more }
     }
 
     pub(crate) fn draw(kind: Kind, duration: u32, choices: &Choices) -> Self {
@@ -44,13 +47,35 @@ impl Fault {
         fault
     }
 
+    /// Gives it, by chance, the keys of its mode, and an end to its repeating.
+    pub(super) fn vary(&mut self, choices: &Choices) {
+        if !choices.one_in(2) {
+            return;
+        }
+        let own = match self.mode {
+            "partial" | "spike" => json!({"factor": choices.pick(&[0.0, 0.2, 3.0])}),
+            "timeout" => json!({"after": choices.pick(&[1, 15, 40])}),
+            "node-loss" => json!({"nodes": choices.pick(&[2, 20])}),
+            "spot-interruption" => {
+                json!({"nodes": choices.pick(&[1, 3]), "notice": choices.seconds(0..=60)})
+            }
+            _ => Value::Null,
+        };
+        merge(&mut self.more, &own);
+        if self.every.or(self.mtbf).is_some() && choices.one_in(2) {
+            self.more["until"] = (self.at + choices.seconds(1..=300)).into();
+        }
+    }
+
     pub(super) fn entry(&self) -> Value {
-        json!({
+        let mut entry = json!({
             self.key: self.target, "mode": self.mode, "at": self.at,
             if self.mtbf.is_some() { "mttr" } else { "for" }: self.length,
             "every": self.every, "mtbf": self.mtbf,
             "share": self.share.map(|percent| format!("{percent}%")),
-        })
+        });
+        merge(&mut entry, &self.more);
+        entry
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::choices::Choices;
+use super::requests::LOG;
 
 #[derive(Clone)]
 pub(crate) struct Load {
@@ -19,7 +20,14 @@ pub(crate) struct Load {
 pub(crate) enum Shape {
     Steps,
     Ramp,
-    Sine { max: u32, period: u32 },
+    Sine {
+        max: u32,
+        period: u32,
+    },
+    /// The rate of the rows of [`LOG`], in buckets of this length.
+    Replay {
+        bucket: u32,
+    },
 }
 
 impl Load {
@@ -53,12 +61,19 @@ impl Load {
         Self { shape, modifier, ..Self::draw_steps(duration, choices) }
     }
 
+    pub(super) fn replay(&mut self, choices: &Choices) {
+        self.shape = Shape::Replay { bucket: choices.pick(&[10, 7, 60]) };
+    }
+
     pub(super) fn signal(&self) -> Value {
         let mut signal = match self.shape {
             Shape::Steps => json!({"steps": self.points}),
             Shape::Ramp => json!({"ramp": self.points}),
             Shape::Sine { max, period } => {
                 json!({"sine": {"min": 0, "max": max, "period": period}})
+            }
+            Shape::Replay { bucket } => {
+                json!({"file": LOG, "rows": "requests", "bucket": bucket, "scale": 40})
             }
         };
         if let Some((key, value)) = &self.modifier {

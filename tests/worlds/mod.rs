@@ -6,12 +6,17 @@
 pub(crate) mod app;
 pub(crate) mod autoscaler;
 pub(crate) mod choices;
+mod cluster_autoscaler;
 pub(crate) mod draining;
 pub(crate) mod faults;
+mod karpenter;
+mod keda;
+mod kubernetes;
 pub(crate) mod load;
 pub(crate) mod platform;
 pub(crate) mod pods;
 pub(crate) mod requests;
+mod sources;
 
 use std::fmt;
 
@@ -22,6 +27,7 @@ use app::App;
 use autoscaler::Scaler;
 use choices::Choices;
 use faults::Fault;
+use kubernetes::Kubernetes;
 use platform::{Group, Rule};
 use pods::Pods;
 use requests::Requests;
@@ -45,6 +51,8 @@ pub(crate) struct World {
     pub(crate) seed: u32,
     /// KEDA's minor version.
     pub(crate) keda: u32,
+    pub(crate) kubernetes: Option<Kubernetes>,
+    pub(crate) load_factor: Option<f64>,
     pub(crate) sync_period: u32,
     pub(crate) downscale_stabilization: u32,
     pub(crate) phases: &'static str,
@@ -63,6 +71,8 @@ impl World {
             warmup: 0,
             seed: 0,
             keda: 20,
+            kubernetes: None,
+            load_factor: None,
             sync_period: 15,
             downscale_stabilization: 300,
             phases: "aligned",
@@ -105,10 +115,32 @@ impl World {
             app.queue.iter_mut().for_each(|queue| queue.requests = requests);
             app.pods = Pods::draw(app, world.duration, choices);
         }
+        world.add_rare_parts(choices);
         if choices.within(0..=2) > 0 {
             world.drain_nodes(choices);
         }
         world
+    }
+
+    /// Adds, each by chance, the parts that the oracles' narrower worlds never have.
+    fn add_rare_parts(&mut self, choices: &Choices) {
+        self.kubernetes = choices.one_in(3).then(|| Kubernetes::draw(choices));
+        self.load_factor = choices.one_in(6).then(|| choices.pick(&[0.4, 1.7]));
+        for app in &mut self.apps {
+            if choices.one_in(2) {
+                app.redraw_source(self.duration, choices);
+            }
+            if choices.one_in(3) {
+                app.draw_rare_settings(self.keda, self.duration, choices);
+            }
+            if choices.one_in(12) {
+                app.load.replay(choices);
+            }
+            app.starts_in_parallel = app.kind == "StatefulSet" && choices.one_in(2);
+            self.kubernetes.iter().for_each(|kubernetes| kubernetes.equip(app, self.keda, choices));
+            app.faults.iter_mut().for_each(|fault| fault.vary(choices));
+        }
+        self.faults.iter_mut().for_each(|fault| fault.vary(choices));
     }
 
     /// This world, and the same with one more workload that has its own load, autoscaler and
@@ -133,8 +165,10 @@ impl World {
     pub(crate) fn scenario(&self) -> String {
         let mut scenario = json!({
             "duration": self.duration, "warmup": self.warmup, "seed": self.seed,
+            "loadFactor": self.load_factor,
             "controllers": {
                 "keda": {"version": format!("2.{}", self.keda)},
+                "kubernetes": self.kubernetes.map(Kubernetes::entry),
                 "hpa": {
                     "syncPeriod": self.sync_period,
                     "downscaleStabilization": self.downscale_stabilization,
@@ -177,6 +211,15 @@ fn delay(choices: &Choices) -> Value {
 
 fn resources([millicores, mebibytes]: [u32; 2]) -> Value {
     json!({"cpu": format!("{millicores}m"), "memory": format!("{mebibytes}Mi")})
+}
+
+/// Lays `more` over `value`, key by key. A null changes nothing.
+fn merge(value: &mut Value, more: &Value) {
+    match more {
+        Value::Object(entries) => entries.iter().for_each(|(key, it)| merge(&mut value[key], it)),
+        Value::Null => {}
+        other => *value = other.clone(),
+    }
 }
 
 fn remove_nulls(value: &mut Value) {

@@ -4,6 +4,9 @@ use serde_json::{Value, json};
 
 use super::choices::Choices;
 
+/// A file of requests with ties and pauses, of which some have no service time.
+pub(super) const LOG: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/worlds/requests.csv");
+
 #[derive(Clone, Copy)]
 pub(crate) struct Requests {
     /// The form of the service time, whose mean follows from the queue's `per_pod`.
@@ -16,6 +19,8 @@ pub(crate) struct Requests {
     pub(crate) attempts: u32,
     backoff: f64,
     idle_timeout: u32,
+    /// Whether the requests are those of [`LOG`].
+    are_logged: bool,
 }
 
 impl Requests {
@@ -29,6 +34,7 @@ impl Requests {
             attempts: choices.pick(&[0, 0, 1, 2]),
             backoff: choices.pick(&[1.0, 0.0, 15.0]),
             idle_timeout: choices.pick(&[0, 20]),
+            are_logged: choices.one_in(8),
         }
     }
 
@@ -44,6 +50,9 @@ impl Requests {
             3 => json!({"median": time(0.8), "p95": time(2.4)}),
             _ => json!([time(0.1), time(0.1), time(2.8)]),
         };
+        if self.are_logged {
+            (serves["arrivals"], serves["requests"]) = (Value::Null, json!({"file": LOG}));
+        }
         serves["clientTimeout"] = self.client_timeout.into();
         if self.attempts > 0 {
             serves["retries"] = json!({"attempts": self.attempts, "backoff": self.backoff});
