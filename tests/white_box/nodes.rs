@@ -115,7 +115,9 @@ impl<'a, const ALLOWS_SHORTCUTS: bool> Auditor<'a, ALLOWS_SHORTCUTS> {
         let app = self.app(instance);
         let (before, displaced) = self.pods.insert(instance, (counts, 0)).unwrap_or_default();
         if !app.runs_jobs() && app.pods.faults.is_empty() && app.pods.releases.is_empty() {
-            let scaled_away = before.pods.saturating_sub(counts.desired);
+            // A StatefulSet sheds its highest ordinals, even while a lower one has no pod.
+            let span = if app.kind == "StatefulSet" { before.desired } else { 0 };
+            let scaled_away = before.pods.max(span).saturating_sub(counts.desired);
             let is_accounted_for = counts.ready + displaced + scaled_away >= before.ready;
             self.require(is_accounted_for, now, || format!("{before:?} became {counts:?}"));
         }
@@ -169,8 +171,9 @@ impl<const ALLOWS_SHORTCUTS: bool> Observer for Auditor<'_, ALLOWS_SHORTCUTS> {
         false
     }
 
+    /// A controller that never leaves an instant then fails the run, and does not hang it.
     fn is_full(&self) -> bool {
-        false
+        self.log.len() > 200_000
     }
 }
 

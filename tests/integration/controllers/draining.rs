@@ -254,6 +254,18 @@ fn a_drain_is_given_up_at_its_deadline_even_if_the_node_has_just_emptied() {
 }
 
 #[test]
+fn a_refused_deletion_with_no_delay_is_tried_once_a_scan() {
+    let settings = [
+        ("controllers.clusterAutoscaler.node-delete-delay-after-taint", "0s"),
+        ("faults", "[{nodeGroup: general, mode: api-error, until: 10m}]"),
+    ];
+    let run = run(GROUP, &settings);
+    let nodes = run.series("general.nodes").unwrap();
+    let changes = Vec::from_iter(nodes.changes().map(|(time, nodes)| (time.as_secs(), nodes)));
+    assert_eq!(changes, [(0, 2.0), (600, 1.0)]);
+}
+
+#[test]
 fn of_two_faults_of_the_cloud_the_last_in_the_list_applies() {
     let first_node = |modes: [&str; 2]| {
         let faults =

@@ -49,6 +49,11 @@ impl ClusterAutoscaler<'_> {
             let ending =
                 if reason == Reason::NodeRemoved { Action::Terminate } else { Action::Untaint };
             turn.actions.extend(node.map(|node| ending(node.id)));
+            // With no delay after the taint, a follow-up would begin the same deletion at this
+            // instant, without end. A real attempt takes time, so the next waits for a scan.
+            if reason != Reason::NodeRemoved && self.config.flags.delay_after_taint == Span::ZERO {
+                (self.follow_ups, self.next_loop) = (0, view.now + self.config.flags.scan_interval);
+            }
             turn.decide(self.config.groups[deletion.group].pool, reason);
             false
         });
