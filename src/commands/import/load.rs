@@ -5,6 +5,7 @@ use super::history::{Observed, Samples, Trace, usage_metric};
 use super::query::{Query, Shape};
 use super::queue::Queue;
 use crate::diagnostic::{Error, Result, abridged};
+use crate::manifest::promql;
 use crate::plan::Resource;
 use crate::telemetry::prometheus::Selector;
 
@@ -115,20 +116,43 @@ impl Load {
     /// The work a second that a flag's query stands for.
     fn given(observed: &Observed, flag: &str, text: &str) -> Found {
         let Query { shape, first, .. } = Query::read(text);
+        let parsed = promql::Query::parse(text);
+        let levels =
+            Vec::from_iter(parsed.iter().flat_map(promql::Query::levels).filter_map(Selector::of));
         let is_counter =
-            |it: &Selector| ["_total", "_count"].iter().any(|end| it.name().ends_with(end));
-        let load = match (shape, first) {
+            |it: &&Selector| ["_total", "_count"].iter().any(|end| it.name().ends_with(end));
+        let written = format!("`{flag} {}`", abridged(text));
+        let load = match (shape, levels.iter().find(is_counter)) {
             (Shape::Rate(rate), _) => Self::of_counters(observed, &rate.counters, rate.multiplier)?,
-            (Shape::Gauge, Some(counter)) if is_counter(&counter) && !text.contains('+') => {
-                Self::of_counters(observed, &[counter], 1.0)?
+            (Shape::Gauge, Some(_)) if levels.len() == 1 => {
+                Self::of_counters(observed, &levels, 1.0)?
             }
-            (_, first) => Trace::of_query(observed, text, first.as_ref())?.map(|trace| {
-                let origin = format!("the values of `{flag}`, taken as work a second, with any window of theirs left in");
-                Self::new(trace, Kind::Work, origin)
-            }),
+            (_, Some(counter)) => {
+                let name = abridged(counter.name());
+                let problem = format!(
+                    "{written} reads the counter `{name}` outside any rate, so it is no work a second"
+                );
+                let fix =
+                    format!("put `rate(…)` around each counter, as in `sum(rate({name}[1m]))`");
+                return Ok(Err(Error::new(problem, fix)));
+            }
+            (shape, None) => {
+                let trace = Trace::of_query(observed, text, first.as_ref())?;
+                // Arithmetic shows that the user means the values, which a ramp of load may well give.
+                let may_be_counter = shape == Shape::Gauge || parsed.is_none();
+                if may_be_counter && trace.as_ref().is_some_and(|it| counts_up(&it.recorded)) {
+                    let problem = format!("{written} keeps rising, as a counter does");
+                    let fix = "put `rate(…)` around it, as in `sum(rate(NAME[1m]))`; if it is work a second already, write `1 * (…)`";
+                    return Ok(Err(Error::new(problem, fix)));
+                }
+                let origin = format!(
+                    "the values of `{flag}`, taken as work a second, with any window of theirs left in"
+                );
+                trace.map(|trace| Self::new(trace, Kind::Work, origin))
+            }
         };
         let lacking = || {
-            let problem = format!("`{flag} {}` gives no values for this time", abridged(text));
+            let problem = format!("{written} gives no values for this time");
             Error::new(problem, "check the query in Prometheus, and `--from` and `--to`")
         };
         Ok(load.ok_or_else(lacking).and_then(|load| load.without_negatives(flag)))
@@ -214,6 +238,16 @@ impl Load {
         let fix = "name the work that comes with `--traffic PROMQL`, or check `--from`, `--to` and `--namespace`";
         Ok(Err(Error::new(problem, fix).at(&observed.target.objects[0].node.location)))
     }
+}
+
+/// Whether samples rise again and again, and fall no more often than restarts would explain.
+fn counts_up(samples: &Samples) -> bool {
+    const FEWEST_RISES: usize = 4;
+    const RISES_FOR_A_FALL: usize = 20;
+    let steps = || samples.values().zip(samples.values().skip(1));
+    let rises = steps().filter(|(before, after)| after > before).count();
+    let falls = steps().filter(|(before, after)| after < before).count();
+    rises >= FEWEST_RISES.max(RISES_FOR_A_FALL * falls)
 }
 
 /// The container whose CPU is a metric, or `Some(None)` if that of whole pods is.

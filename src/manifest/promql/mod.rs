@@ -4,6 +4,7 @@ mod default;
 mod exporter;
 mod fixes;
 mod labels;
+mod levels;
 mod mean;
 mod outline;
 mod removal;
