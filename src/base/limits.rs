@@ -10,6 +10,16 @@ pub(crate) const FILES_IN_FOLDER: usize = 10_000;
 pub(crate) const FILES_IN_REPOSITORY: usize = 200_000;
 /// Resources and kustomizations that one overlay brings together.
 pub(crate) const KUSTOMIZED: usize = 100_000;
+/// Levels of bases under one overlay.
+pub(crate) const KUSTOMIZED_DEPTH: usize = 100;
+/// Values that one overlay's resources and patches bring, copy or move.
+pub(crate) const KUSTOMIZED_VALUES: usize = 5_000_000;
+/// Bytes of one compiled regular expression over names.
+pub(crate) const PATTERN_BYTES: usize = 128 << 10;
+/// Regular expressions of the Cluster Autoscaler's `priority` expander.
+pub(crate) const PRIORITY_PATTERNS: usize = 1_000;
+/// Requirements of one NodePool, and likewise its budgets.
+pub(crate) const POOL_RULES: usize = 100;
 /// Values in one YAML file, with every alias expanded.
 pub(crate) const YAML_NODES: usize = 1_000_000;
 /// Commas, colons, list dashes and opening brackets in one YAML file, even inside its strings.
@@ -18,12 +28,16 @@ pub(crate) const YAML_MARKS: usize = 2 * YAML_NODES;
 pub(crate) const YAML_DEPTH: usize = 100;
 /// Bytes in one line of an audit log. A longer line is skipped, and the rest is still read.
 pub(crate) const AUDIT_LINE_BYTES: u64 = 16 << 20;
+/// Wrappings of log services around one audit event.
+pub(crate) const AUDIT_ENVELOPES: usize = 4;
 /// Workload events that are buffered to put an audit log in time order.
 pub(crate) const AUDIT_EVENTS_SORTED: usize = 10_000;
 /// Bytes in one trace.
 pub(crate) const TRACE_BYTES: u64 = 512 << 20;
 /// Bytes in a JSON trace, which takes far more memory when parsed than its text does.
 pub(crate) const TRACE_JSON_BYTES: usize = 64 << 20;
+/// Bytes in one record of a trace in JSON lines. A reply on one line may be far longer.
+pub(crate) const TRACE_RECORD_BYTES: usize = 1 << 20;
 /// Rows of one series in a trace.
 pub(crate) const TRACE_ROWS: usize = 10_000_000;
 /// Bytes in one reply of a Prometheus, once it is decompressed.

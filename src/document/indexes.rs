@@ -7,12 +7,18 @@ use std::path::{Path, PathBuf};
 /// The indexes of reports. Each lists under `files` what was written with it.
 pub(crate) const INDEXES: [&str; 4] = ["drill.json", "search.json", "test.json", "tune.json"];
 
+#[derive(serde::Deserialize)]
+struct Index {
+    files: BTreeSet<String>,
+}
+
 /// The names that one of the [`INDEXES`] lists.
 pub(crate) fn listed_in(index: &Path) -> BTreeSet<String> {
     let json = if index.is_file() { fs::read(index).unwrap_or_default() } else { Vec::new() };
-    let document: serde_json::Value = serde_json::from_slice(&json).unwrap_or_default();
-    let names = document["files"].as_array().into_iter().flatten();
-    names.filter_map(|name| name.as_str()).map(str::to_owned).collect()
+    // A user's large data file may have such a name, so nothing else of it is made into a tree.
+    let is_object = json.trim_ascii_start().starts_with(b"{");
+    let index = is_object.then(|| serde_json::from_slice::<Index>(&json).ok()).flatten();
+    index.map(|it| it.files).unwrap_or_default()
 }
 
 /// The names that the earlier reports in a folder list as their own.

@@ -13,6 +13,7 @@ mod meaning;
 mod metadata;
 mod metric;
 mod modifiers;
+pub(crate) mod name_pattern;
 mod near_miss;
 pub(crate) mod nodes;
 mod object;

@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use super::mistakes;
 use super::requirement::Requirement;
 use super::taint::Taint;
-use crate::base::{Named, Resources, Span};
+use crate::base::{Named, Resources, Span, limits};
 use crate::control::cron::Schedule;
 use crate::control::node::karpenter::{self, Budget, Cause, InstanceTypes, Limits};
 use crate::control::node::{Capacities, Offering, Offerings};
@@ -50,6 +50,8 @@ impl NodePool {
             let spec = object.root().get("spec")?;
             let (template, disruption) =
                 (spec.dig(&["template", "spec"])?, spec.get("disruption")?);
+            check_length(&template.get("requirements")?)?;
+            check_length(&disruption.get("budgets")?)?;
             mistakes::warn_of_all(object, warnings)?;
             // Before v1, the disruption block held the expiry.
             let expiry = Some(template.get("expireAfter")?).filter(Field::is_present);
@@ -228,6 +230,15 @@ pub(super) fn is_unsimulated(key: &str, types: &InstanceTypes) -> bool {
     is_well_known(key)
         && ![INSTANCE_TYPE, "kubernetes.io/os"].contains(&key)
         && types.values().all(|each| !each.labels.contains_key(key))
+}
+
+/// Refuses a list that would slow every decision about the pool.
+fn check_length(list: &Field) -> Result<()> {
+    if list.is_list() && list.items()?.len() > limits::POOL_RULES {
+        let problem = format!("it passes the limit of {} entries", limits::POOL_RULES);
+        return Err(list.refuse(problem, "join some of them, or split the pool"));
+    }
+    Ok(())
 }
 
 fn read_limits(field: &Field) -> Result<Limits> {

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use super::growth::Growth;
 use super::kustomization::Kustomization;
 use super::resource::{Resource, Selector};
 use super::shelf::Shelf;
 use super::{merge, operations};
-use crate::base::limits;
 use crate::control::WorkloadKind;
-use crate::diagnostic::{Error, Location, Result, abridged};
+use crate::diagnostic::{Location, Result, abridged};
 use crate::document::Field;
 use crate::document::yaml::{self, Node, ScalarKind, Value};
 use crate::manifest::AUTOSCALER_KINDS;
@@ -49,8 +49,7 @@ struct Builder<'a> {
     build: Build,
     /// The kustomizations that are being built, from the top down.
     open: Vec<PathBuf>,
-    /// The resources and kustomizations so far.
-    size: usize,
+    growth: Growth,
     /// Whether something may teach kustomize which fields refer to a workload.
     has_configurations: bool,
 }
@@ -67,9 +66,9 @@ impl Build {
         shelf: &mut Shelf,
         options: &Options,
     ) -> Result<Self> {
-        let (build, open) = (Self::default(), Vec::new());
+        let (build, open, growth) = Default::default();
         let mut builder =
-            Builder { all, shelf, options, build, open, size: 0, has_configurations: false };
+            Builder { all, shelf, options, build, open, growth, has_configurations: false };
         let mut resources = Vec::new();
         builder.apply(top, &mut resources)?;
         for mut resource in resources {
@@ -87,14 +86,7 @@ impl Builder<'_> {
     /// Adds a kustomization's resources to `resources`, and changes them all as it says.
     fn apply(&mut self, own: &Kustomization, resources: &mut Vec<Resource>) -> Result<()> {
         let folder = real(own.folder());
-        self.size += 1;
-        if self.size > limits::KUSTOMIZED || self.open.len() > limits::YAML_DEPTH {
-            let (most, depth) = (limits::KUSTOMIZED, limits::YAML_DEPTH);
-            let problem =
-                format!("this passes the limit of {most} resources, or of {depth} levels of bases");
-            let fix = "name a smaller overlay, or leave this one out with `--exclude`";
-            return Err(Error::new(problem, fix).at(own.root().location()));
-        }
+        self.growth.add_part(self.open.len(), own.root().location())?;
         if self.open.contains(&folder) {
             return Ok(());
         }
@@ -108,11 +100,11 @@ impl Builder<'_> {
         self.open.pop();
         self.note_what_is_not_followed(own);
         for key in ["patchesStrategicMerge", "patches"] {
-            own.list(key).iter().for_each(|item| self.patch(own, item, resources));
+            own.list(key).iter().try_for_each(|item| self.patch(own, item, resources))?;
         }
         self.rename(own, resources);
         mark(own, resources);
-        own.list("patchesJson6902").iter().for_each(|item| self.patch(own, item, resources));
+        own.list("patchesJson6902").iter().try_for_each(|item| self.patch(own, item, resources))?;
         own.list("replicas").iter().for_each(|item| set_replicas(item, resources));
         Ok(())
     }
@@ -134,8 +126,11 @@ impl Builder<'_> {
             self.apply(other, &mut others)?;
             resources.extend(others);
         } else if let Some(documents) = self.shelf.read(&path) {
-            self.size += documents.len();
-            resources.extend(documents.iter().filter_map(Resource::of));
+            for document in documents.iter() {
+                self.growth.add_part(0, item.location())?;
+                self.growth.add_tree(document, 0, item.location())?;
+                resources.extend(Resource::of(document));
+            }
         } else {
             let place = Place::at(item.location(), item.text().unwrap_or_default());
             let is_component = item.path().starts_with("components");
@@ -170,7 +165,12 @@ impl Builder<'_> {
         }
     }
 
-    fn patch(&mut self, own: &Kustomization, item: &Field, resources: &mut Vec<Resource>) {
+    fn patch(
+        &mut self,
+        own: &Kustomization,
+        item: &Field,
+        resources: &mut Vec<Resource>,
+    ) -> Result<()> {
         let inline = item.get("patch").unwrap_or_else(|_| item.clone());
         let patches = match (own.path_of(item), inline.scalar()) {
             (Some(path), _) => self.shelf.read(&path),
@@ -181,19 +181,20 @@ impl Builder<'_> {
         };
         let Some(patches) = patches else {
             let place = Place::at(item.location(), "a patch that can't be read");
-            return self.build.leave_out(Reason::Transformer, place, Unknown::Values);
+            self.build.leave_out(Reason::Transformer, place, Unknown::Values);
+            return Ok(());
         };
         let target = item.get("target").ok().filter(Field::is_present);
+        let target = target.as_ref().map(Selector::of_target).transpose()?;
         for patch in patches.iter() {
-            let selector =
-                target.as_ref().map(Selector::of_target).or_else(|| Selector::of_header(patch));
-            let Some(selector) = selector else { continue };
-            let mut is_applied = false;
+            let header = Selector::of_header(patch);
+            let Some(selector) = target.as_ref().or(header.as_ref()) else { continue };
+            let (mut is_applied, mut outcome) = (false, Ok(()));
             resources.retain_mut(|resource| {
                 let is_picked = selector.picks(resource);
                 is_applied |= is_picked;
-                if is_picked {
-                    self.change(resource, patch);
+                if is_picked && outcome.is_ok() {
+                    outcome = self.change(resource, patch);
                 }
                 let is_deleted = is_picked && merge::deletes(patch);
                 if is_deleted && AUTOSCALER_KINDS.contains(&resource.kind.as_str()) {
@@ -201,6 +202,7 @@ impl Builder<'_> {
                 }
                 !is_deleted
             });
+            outcome?;
             if let Some(kind) =
                 selector.kind().filter(|kind| !is_applied && AUTOSCALER_KINDS.contains(kind))
             {
@@ -211,15 +213,19 @@ impl Builder<'_> {
                 );
             }
         }
+        Ok(())
     }
 
-    fn change(&mut self, resource: &mut Resource, patch: &Node) {
+    fn change(&mut self, resource: &mut Resource, patch: &Node) -> Result<()> {
         let namespace = resource.text(&["metadata", "namespace"]).map(str::to_owned);
         let is_workload = WorkloadKind::built_in(&resource.kind).is_some();
         if let Value::List(list) = &patch.value {
             // A workload's other lists, such as `env`, are not merged, so their paths may fail.
             let is_autoscaler = AUTOSCALER_KINDS.contains(&resource.kind.as_str());
             for operation in list {
+                if let Some((tree, levels)) = operations::cargo(&mut resource.node, operation) {
+                    self.growth.add_tree(tree, levels, &operation.location)?;
+                }
                 if operations::apply(&mut resource.node, operation).is_none() && is_autoscaler {
                     let path = abridged(Field::root(operation).text_at("path").unwrap_or_default());
                     let place = Place::at(&operation.location, format!("`{path}` leads nowhere"));
@@ -227,6 +233,7 @@ impl Builder<'_> {
                 }
             }
         } else {
+            self.growth.add_tree(patch, 0, &patch.location)?;
             let mut patch = patch.clone();
             let at = patch.location.clone();
             ["apiVersion", "kind"].iter().for_each(|key| patch.remove(key));
@@ -239,6 +246,7 @@ impl Builder<'_> {
             merge::merge(&mut resource.node, &patch, knows_pods);
         }
         resource.note_identity(namespace.as_deref());
+        Ok(())
     }
 
     /// Kustomize follows a renamed workload in an HPA, and in a ScaledObject only if it is told how.

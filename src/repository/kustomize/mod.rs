@@ -4,6 +4,7 @@
 //! change an autoscaler is listed, and `--render` has kustomize itself do all of it.
 
 mod build;
+mod growth;
 mod kustomization;
 mod merge;
 mod operations;

@@ -24,6 +24,16 @@ pub(super) fn apply(root: &mut Node, operation: &Node) -> Option<()> {
     }
 }
 
+/// The tree that an operation would add, copy or move, and the levels that it would lie under.
+pub(super) fn cargo<'a>(root: &'a mut Node, operation: &'a Node) -> Option<(&'a Node, usize)> {
+    let field = Field::root(operation);
+    let tree = match field.text_at("op")? {
+        "copy" | "move" => find(root, field.text_at("from")?)?,
+        _ => operation.child("value")?,
+    };
+    Some((tree, field.text_at("path")?.matches('/').count()))
+}
+
 fn unescaped(step: &str) -> String {
     step.replace("~1", "/").replace("~0", "~")
 }

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use regex::Regex;
+use regex::bytes::Regex;
 
+use crate::diagnostic::Result;
 use crate::document::Field;
 use crate::document::yaml::{Node, ScalarKind, Value};
+use crate::manifest::name_pattern;
 
 pub(super) struct Resource {
     pub(super) node: Node,
@@ -117,16 +119,17 @@ fn requirements(selector: &str) -> impl Iterator<Item = &str> {
 }
 
 impl<'a> Selector<'a> {
-    pub(super) fn of_target(target: &Field<'a>) -> Self {
-        let pattern = |key| target.text_at(key).map(Pattern::new);
-        Self {
-            kind: pattern("kind"),
-            name: pattern("name"),
-            namespace: pattern("namespace"),
-            group: pattern("group"),
+    pub(super) fn of_target(target: &Field<'a>) -> Result<Self> {
+        let pattern =
+            |key| target.text_at(key).map(|text| Pattern::new(text, &target.get(key)?)).transpose();
+        Ok(Self {
+            kind: pattern("kind")?,
+            name: pattern("name")?,
+            namespace: pattern("namespace")?,
+            group: pattern("group")?,
             labels: target.text_at("labelSelector").unwrap_or_default(),
             annotations: target.text_at("annotationSelector").unwrap_or_default(),
-        }
+        })
     }
 
     pub(super) fn of_header(patch: &'a Node) -> Option<Self> {
@@ -162,12 +165,13 @@ impl<'a> Selector<'a> {
 }
 
 impl<'a> Pattern<'a> {
-    fn new(text: &'a str) -> Self {
+    fn new(text: &'a str, field: &Field) -> Result<Self> {
         let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-        Self(text, (!is_plain).then(|| Regex::new(&format!("^(?:{text})$")).ok()).flatten())
+        let regex = (!is_plain).then(|| name_pattern::compile(&format!("^(?:{text})$"), field));
+        Ok(Self(text, regex.transpose()?.flatten()))
     }
 
     fn fits(&self, text: &str) -> bool {
-        self.1.as_ref().map_or(self.0 == text, |regex| regex.is_match(text))
+        self.1.as_ref().map_or(self.0 == text, |regex| regex.is_match(text.as_bytes()))
     }
 }

@@ -5,9 +5,8 @@ use serde_json::value::RawValue;
 
 use super::gaps::Gap;
 use super::wire::{Event, ObjectRef, ResponseStatus};
+use crate::base::limits;
 
-/// The most wrappings around one event.
-const DEPTH: usize = 4;
 /// The fields without which an event can't be read.
 const REQUIRED: [&str; 4] = ["stageTimestamp", "stage", "verb", "level"];
 
@@ -57,7 +56,7 @@ struct CloudLabels {
 pub(super) fn for_each_event(line: &str, visit: &mut dyn FnMut(Result<&Event, Gap>)) {
     // An export from CloudWatch Logs to S3 puts the time before each message.
     let stamped = line.split_once(' ').filter(|(time, _)| time.parse::<jiff::Timestamp>().is_ok());
-    unwrap(stamped.map_or(line, |(_, message)| message), DEPTH, visit);
+    unwrap(stamped.map_or(line, |(_, message)| message), limits::AUDIT_ENVELOPES, visit);
 }
 
 fn unwrap(json: &str, depth: usize, visit: &mut dyn FnMut(Result<&Event, Gap>)) {

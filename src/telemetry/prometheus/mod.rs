@@ -185,8 +185,11 @@ impl Prometheus {
     fn ask(&self, endpoint: &str, parameters: &[(&str, String)]) -> Result<Data, Failure> {
         let (data, warnings) = self.transport.request(endpoint, parameters)?;
         let mut known = self.warnings.borrow_mut();
-        let room = limits::SERVER_WARNINGS.saturating_sub(known.len());
-        known.extend(warnings.into_iter().take(room));
+        for warning in warnings {
+            if known.len() < limits::SERVER_WARNINGS {
+                known.insert(warning);
+            }
+        }
         Ok(data)
     }
 }

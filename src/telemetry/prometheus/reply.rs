@@ -74,3 +74,14 @@ impl Data {
         }
     }
 }
+
+/// About the most bytes that parsing takes. A reply whose `result` comes first is held twice.
+pub(super) fn size_once_parsed(json: &[u8]) -> usize {
+    let size = |byte: &u8| match byte {
+        b'{' => 700,
+        b'[' => 160,
+        b',' | b':' => 64,
+        _ => 2,
+    };
+    json.iter().map(size).sum()
+}

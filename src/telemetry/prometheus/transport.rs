@@ -13,8 +13,8 @@ use ureq::{Agent, Body};
 
 use super::Failure;
 use super::access::{Access, origin_of};
-use super::reply::{Data, Reply, Status};
-use crate::base::{Span, limits};
+use super::reply::{Data, Reply, Status, size_once_parsed};
+use crate::base::{Span, limits, memory};
 use crate::diagnostic::{Error, abridged, printable};
 
 /// The wait before each retry.
@@ -145,6 +145,12 @@ impl Transport {
         if body.len() as u64 > limits::REPLY_BYTES {
             let problem =
                 format!("sent a reply of more than the limit of {} MiB", limits::REPLY_BYTES >> 20);
+            return Err(Miss::Lasting(Failure::TooLarge(self.error(&problem, FEWER_SERIES))));
+        }
+        if !memory::has_room(size_once_parsed(&body)) {
+            let limit = limits::REPLY_BYTES >> 20;
+            let problem =
+                format!("sent a reply on which memory runs out, before the limit of {limit} MiB");
             return Err(Miss::Lasting(Failure::TooLarge(self.error(&problem, FEWER_SERIES))));
         }
         match serde_json::from_slice(&body) {

@@ -8,17 +8,17 @@ use serde_json::Value;
 
 use super::sheet::{Cells, Sheet, Syntax};
 use super::{dates, refusal, reply, table, times};
+use crate::base::limits::TRACE_RECORD_BYTES;
 use crate::diagnostic::{Result, Text};
 
-/// The longest line that is parsed as a record. A reply on one line may be far longer.
-const RECORD_BYTES: usize = 1 << 20;
 /// The number of records that are searched for the times.
 const SAMPLE: usize = 200;
 
 /// Whether a file starts with a whole record on a line of its own, and has more after it.
 pub(super) fn are_lines(content: &str) -> bool {
     let Some((first, _)) = content.trim_end().split_once('\n') else { return false };
-    first.len() <= RECORD_BYTES && serde_json::from_str(first).is_ok_and(|first| is_record(&first))
+    first.len() <= TRACE_RECORD_BYTES
+        && serde_json::from_str(first).is_ok_and(|first| is_record(&first))
 }
 
 pub(super) fn is_list(root: &Value) -> bool {
@@ -33,8 +33,11 @@ pub(super) fn of_lines(text: &Arc<Text>, time_column: Option<&str>) -> Result<Sh
     let (mut records, mut offset) = (Records::default(), 0);
     for line in text.content().split_inclusive('\n') {
         let refuse = |problem| refusal(text, offset, problem, "mend or remove the line");
-        if line.len() > RECORD_BYTES {
-            return Err(refuse(format!("this record is longer than {} MiB", RECORD_BYTES >> 20)));
+        if line.len() > TRACE_RECORD_BYTES {
+            return Err(refuse(format!(
+                "this record is longer than {} MiB",
+                TRACE_RECORD_BYTES >> 20
+            )));
         }
         if !line.trim().is_empty() {
             let record = serde_json::from_str(line)

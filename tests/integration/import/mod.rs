@@ -4,6 +4,8 @@ mod calibration;
 mod causes;
 mod client;
 mod cluster;
+mod given;
+mod limits;
 mod manual;
 mod mock;
 mod real_runs;

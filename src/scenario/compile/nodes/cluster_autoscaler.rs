@@ -42,7 +42,7 @@ pub(super) fn read<'a>(
     warnings.extend(deployment.into_iter().flat_map(cluster_autoscaler::unmodelled));
     let planned = read_flags(&block, deployment, warnings)?;
     let priorities = match planned.flags.expanders.contains(&Expander::Priority) {
-        true => read_priorities(&planned, objects, warnings),
+        true => read_priorities(&planned, objects, warnings)?,
         false => Priorities::default(),
     };
     let named = deployment.map(cluster_autoscaler::groups_of).transpose()?.unwrap_or_default();
@@ -63,7 +63,7 @@ fn read_priorities(
     planned: &ClusterAutoscaler,
     objects: &[Object],
     warnings: &mut Vec<Warning>,
-) -> Priorities {
+) -> Result<Priorities> {
     let Some(object) = NodeRole::Priorities.among(objects).last() else {
         let message = "The `priority` expander has no ConfigMap, so it prefers no group.";
         let fix = "list the ConfigMap `cluster-autoscaler-priority-expander` under `manifests`";
@@ -73,9 +73,9 @@ fn read_priorities(
             message,
             fix,
         ));
-        return Priorities::default();
+        return Ok(Priorities::default());
     };
-    Priorities::read(object).unwrap_or_else(|error| {
+    Ok(Priorities::read(object)?.unwrap_or_else(|error| {
         let message = format!(
             "The `priority` expander can't read its ConfigMap, and so prefers no group: {}.",
             error.problem()
@@ -86,7 +86,7 @@ fn read_priorities(
         );
         warnings.push(Warning::new(WarningKind::CannotWork, at, message, fix));
         Priorities::default()
-    })
+    }))
 }
 
 impl Autoscaler<'_> {

@@ -2,11 +2,14 @@
 //! Other systems than Linux don't enforce `ulimit -v`.
 #![cfg(target_os = "linux")]
 
+mod nodes;
+mod repositories;
+mod serving;
+
 use std::fmt::Write;
 
 use crate::harness::fixtures::scaled_object_scenario;
 use crate::harness::{Output, Project};
-use crate::repository::fixtures::{DEPLOYMENT, SCALED_OBJECT};
 
 const SCENARIO: &str = scaled_object_scenario!(
     "
@@ -29,10 +32,15 @@ fn project(more: &str) -> Project {
 }
 
 impl Project {
+    /// Runs the binary with these arguments in 1 GiB of address space.
+    pub(crate) fn confined(&self, arguments: &str) -> Output {
+        self.shell(&format!("ulimit -v 1048576 && exec dryscale {arguments}"))
+    }
+
     /// Runs a command, which may have flags, on the scenario.
     fn run_confined(&self, command: &str) -> Output {
         let (name, flags) = command.split_once(' ').unwrap_or((command, ""));
-        self.shell(&format!("ulimit -v 1048576 && exec dryscale {name} scenario.yaml {flags}"))
+        self.confined(&format!("{name} scenario.yaml {flags}"))
     }
 
     #[track_caller]
@@ -149,6 +157,34 @@ fn clusters() {
 }
 
 #[test]
+fn copies_of_placed_workloads() {
+    let clusters = numbered(500, |index| format!("c{index}: {{}}, "));
+    let workloads = numbered(101, |index| format!("w{index}: {{placement: all}}, "));
+    let rule = "{apiVersion: core.hybridapp.io/v1alpha1, kind: PlacementRule, metadata: {name: all}, spec: {}}";
+    let scenario = format!(
+        "{{duration: 1m, manifests: [{rule}], clusters: {{{clusters}}}, workloads: {{{workloads}}}}}"
+    );
+    Project::with_scenario(&scenario).refuses("run", "limit of 50000 copies");
+}
+
+#[test]
+fn queries() {
+    let project = |query: &str| {
+        let trigger = format!(
+            "prometheus, name: q, metadata: {{serverAddress: u, threshold: '10', query: '{query}'}}"
+        );
+        let scenario = SCENARIO.replace("redis, name: q, metadata: {listLength: '10'}", &trigger);
+        Project::with_scenario(&scenario.replace("reads: load", "reads: load, window: query"))
+    };
+    let nested = |depth| format!("{}a{}", "abs(".repeat(depth), ")".repeat(depth));
+    for query in [nested(129), "a".repeat(4_001), r#"a{b=~"(\\w{50}){50}"}"#.into()] {
+        project(&query).refuses("run", "limits of 4000 bytes and 128 operators");
+    }
+    project(&nested(128)).accepts("test");
+    project("rate(a[30d])").refuses("run", "limit of 20000 samples");
+}
+
+#[test]
 fn formulas() {
     let nested = |depth| format!("{}q{}", "(".repeat(depth), ")".repeat(depth));
     let setting = |formula: &str| {
@@ -181,6 +217,18 @@ fn rows_of_a_trace() {
     let mut csv = String::from("time,value\n");
     (0..=10_000_000).for_each(|second| writeln!(csv, "{second},1").unwrap());
     project("").with("trace", &csv).refuses(&format!("run {FROM_TRACE}"), "limit of 10000000 rows");
+}
+
+#[test]
+fn a_record_of_a_trace() {
+    let lines = format!("{{\"t\":0,\"v\":1}}\n{{\"t\":1,\"v\":\"{}\"}}\n", "1".repeat(1 << 20));
+    project("").with("trace", lines).refuses(&format!("run {FROM_TRACE}"), "longer than 1 MiB");
+}
+
+#[test]
+fn an_event_in_too_many_wrappings_is_skipped() {
+    let wrapped = format!("{}{{}}{}\n", "{\"items\":[".repeat(100_000), "]}".repeat(100_000));
+    Project::with_scenario(&wrapped).refuses("timing", "audit event");
 }
 
 #[test]
@@ -219,28 +267,4 @@ fn any_number_of_jobs_fits() {
     project.accepts("test --jobs 5000 --seeds 50 --shift-phases");
     project.accepts("search --jobs 5000 --trials 50");
     project.accepts("tune --jobs 5000 --budget 10");
-}
-
-#[test]
-#[ignore = "slow unless optimised"]
-fn five_thousand_services_are_linted_and_get_a_scenario_that_runs() {
-    let service = |number| {
-        format!("---\n{DEPLOYMENT}---\n{SCALED_OBJECT}").replace("web", &format!("web-{number}"))
-    };
-    let project = Project::new().with("m.yaml", (0..5_000).map(service).collect::<String>());
-    let confined =
-        |line| project.shell(&format!("ulimit -v 1048576 && exec dryscale {line}")).exits(0);
-    assert!(confined("lint m.yaml").contains("No findings in 5,000 objects"));
-    confined("init m.yaml --out s.yaml");
-    confined("test s.yaml");
-    let run = project.shell("ulimit -v 1048576 && exec dryscale run s.yaml");
-    assert!(run.status == Some(0) || run.exits(2).contains("memory runs out"));
-}
-
-#[test]
-fn single_requests() {
-    let serves = "workloads: {web: {serves: {arrivals: load, serviceTime: 1h}}}";
-    project(serves).always_refuses("--set signals.load=1e7", "fluid");
-    // So few are served that the tries fill the queue.
-    project(serves).refuses("test --set signals.load=50000", "4,000,000");
 }
