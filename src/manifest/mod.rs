@@ -13,6 +13,7 @@ mod limit_range;
 mod meaning;
 mod metric;
 mod modifiers;
+pub(crate) mod name_pattern;
 mod near_miss;
 pub(crate) mod nodes;
 mod object;

@@ -7,10 +7,8 @@ use super::internals::{Recorded, Results};
 use super::worlds::World;
 
 pub(super) fn check(world: &World, with_stranger: &World, mut run: Recorded) -> TestCaseResult {
+    check_shortcuts(&mut run)?;
     let mut recorded = run.results();
-    recurs_in(&recorded, &run.run_unrecorded()?, "unrecorded")?;
-    run.install_signal_tables();
-    recurs_in(&recorded, &run.run_unrecorded()?, "with tables of signals")?;
 
     // Reading a scenario takes longer than running it, so the worlds take turns at these.
     let (scenario, how) = match (world.seed % 6, &world.apps[0].autoscaler) {
@@ -28,6 +26,14 @@ pub(super) fn check(world: &World, with_stranger: &World, mut run: Recorded) -> 
         _ => return Ok(()),
     };
     recurs_in(&recorded, &Results::of(&scenario)?, how)
+}
+
+/// A recorded run takes every step, scrape and phase the plain way, and an unrecorded one does not.
+pub(super) fn check_shortcuts(run: &mut Recorded) -> TestCaseResult {
+    let recorded = run.results();
+    recurs_in(&recorded, &run.run_unrecorded()?, "unrecorded")?;
+    run.install_signal_tables();
+    recurs_in(&recorded, &run.run_unrecorded()?, "with tables of signals")
 }
 
 /// Checks that `other` holds all of `original`. It may have more.

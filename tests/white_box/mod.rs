@@ -8,6 +8,7 @@ mod fuzz;
 mod internals;
 mod invariants;
 mod nodes;
+mod skipping;
 
 #[path = "../worlds/mod.rs"]
 mod worlds;

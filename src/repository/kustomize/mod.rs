@@ -5,6 +5,7 @@
 
 mod build;
 mod cache;
+mod growth;
 mod kustomization;
 mod merge;
 mod operations;
