@@ -6,9 +6,9 @@ use super::candidates::{Allowances, Candidate};
 use super::new_claims::NewClaim;
 use super::packing::{Packer, Plan};
 use super::{Karpenter, Method};
-use crate::base::InstanceTypeId;
-use crate::control::node::View;
+use crate::base::{InstanceTypeId, PoolId};
 use crate::control::node::clock::Clock;
+use crate::control::node::{Capacities, Offerings, View};
 
 /// The most nodes beyond the first that one command takes.
 const MOST_NODES: usize = 100;
@@ -109,6 +109,7 @@ impl Karpenter<'_> {
             return false;
         }
         self.keep_below(claim, nodes.iter().map(|it| it.price).sum(), clock);
+        // The saving may rest on a spot price, so the launch must fail rather than go on demand.
         claim.offerings.capacities.on_demand &= !allows_spot;
         if nodes.len() > 1 {
             let recurring = offerings().filter(|(it, _)| claim.offerings.has(it.instance_type));
@@ -119,13 +120,24 @@ impl Karpenter<'_> {
     }
 
     fn keep_below(&self, claim: &mut NewClaim, price: f64, clock: &Clock) {
-        let types = std::mem::take(&mut claim.offerings.types).into_iter();
-        claim.offerings.types = types.filter(|id| self.cost(claim, *id, clock) < price).collect();
+        let Offerings { types, capacities } = &mut claim.offerings;
+        types.retain(|id| self.cost(claim.pool, *id, *capacities, clock) < price);
     }
 
-    /// What a type would cost a claim: its spot price if that can be had, or else its other one.
-    pub(super) fn cost(&self, claim: &NewClaim, id: InstanceTypeId, clock: &Clock) -> f64 {
-        let mut offerings = claim.offerings.capacities.of(id);
-        offerings.find_map(|it| self.price_now(claim.pool, it, clock)).unwrap_or(f64::INFINITY)
+    /// The lowest price of a replacement. One that was narrowed to spot may have no spot on offer,
+    /// and was then chosen for its on-demand price.
+    pub(super) fn lowest_price(&self, claim: &NewClaim, clock: &Clock) -> f64 {
+        let lowest = |capacities| {
+            let types = claim.offerings.types.iter();
+            let costs = types.map(|id| self.cost(claim.pool, *id, capacities, clock));
+            costs.fold(f64::INFINITY, f64::min)
+        };
+        let price = lowest(claim.offerings.capacities);
+        if price.is_finite() { price } else { lowest(Capacities::BOTH) }
+    }
+
+    /// The cost of a type: its spot price if that can be had, or else its on-demand price.
+    fn cost(&self, pool: PoolId, id: InstanceTypeId, capacities: Capacities, clock: &Clock) -> f64 {
+        capacities.of(id).find_map(|it| self.price_now(pool, it, clock)).unwrap_or(f64::INFINITY)
     }
 }

@@ -122,10 +122,7 @@ impl Karpenter<'_> {
             pools.into_iter().for_each(|pool| turn.decide(pool, Reason::Cancelled { method }));
             return false;
         }
-        let replacement = plan.claims.first().map(|claim| {
-            let costs = claim.offerings.types.iter().map(|id| self.cost(claim, *id, &clock));
-            costs.fold(f64::INFINITY, f64::min)
-        });
+        let replacement = plan.claims.first().map(|claim| self.lowest_price(claim, &clock));
         let (pods, price) =
             (kept.iter().map(|it| it.pods).sum(), kept.iter().map(|it| it.price).sum());
         turn.decide(
