@@ -44,10 +44,12 @@ mod controllers {
     mod keda_quirks;
     mod keda_versions;
     mod kubernetes;
+    mod node_autoscalers;
     mod nodes;
     mod placement;
     mod pods;
     mod recordings;
+    mod rollout_progress;
     mod scaled_jobs;
     mod sources_down;
     mod triggers;

@@ -71,6 +71,7 @@ mod tests {
         let shares = || (0..12).flat_map(|parts| (1..12).map(move |whole| Share { parts, whole }));
         for (a, b) in shares().flat_map(|a| shares().map(move |b| (a, b))) {
             assert_eq!(a.cmp(&b), (a.parts * b.whole).cmp(&(b.parts * a.whole)), "{a:?} {b:?}");
+            assert_eq!(a == b, a.parts * b.whole == b.parts * a.whole, "{a:?} {b:?}");
         }
     }
 }

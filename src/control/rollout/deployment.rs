@@ -89,3 +89,18 @@ fn shrink(sets: &mut [ReplicaSet], most: u32, spare: impl Fn(&ReplicaSet) -> u32
         removed + taken
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::control::rollout::Amount;
+
+    /// `GetReplicaSetProportion` gives no set a share if there is nothing to hand out.
+    #[test]
+    fn a_scaling_changes_no_set_if_they_already_have_the_new_total() {
+        let allowances = Allowances { surge: Amount::Pods(0), ..Allowances::DEFAULT };
+        let mut sets = [6, 4].map(|size| ReplicaSet { size, ..ReplicaSet::default() });
+        scale(&mut sets, Update::Rolling(allowances), 5, 10);
+        assert_eq!(sets.map(|set| set.size), [6, 4]);
+    }
+}
