@@ -14,7 +14,7 @@ pub(super) struct Clock {
     next: Cell<Time>,
 }
 
-/// The proof that a loop can be skipped.
+/// The version of the view for which loops can be skipped, and the time until which they can.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Rest(Option<(u64, Time)>);
 
@@ -35,7 +35,7 @@ impl Clock {
         self.next.set(self.next.get().min(time));
     }
 
-    /// The rest that follows a loop, unless that `has_changed` anything.
+    /// Lets the next loops be skipped, unless this one `has_changed` anything.
     pub(super) fn rest(&self, view: &View, has_changed: bool) -> Rest {
         Rest(view.version.filter(|_| !has_changed).map(|version| (version, self.next.get())))
     }

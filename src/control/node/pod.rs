@@ -7,7 +7,7 @@ use crate::base::{BudgetId, InstanceTypeId, PoolId, Resources, Span};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PodSpec {
     pub(crate) requests: Resources,
-    /// The pools that the pods may run in. With none, they always have room.
+    /// The pools that the pods may run in. If there are none, the pods need no node.
     pub(crate) choices: Vec<Choice>,
     /// The pods' place when all are sorted by their share of a node of their first pool, largest
     /// first. Equal shares have the same place.
@@ -27,9 +27,10 @@ pub(crate) struct PodSpec {
 #[derive(Clone, Debug)]
 pub(crate) struct Choice {
     pub(crate) pool: PoolId,
-    /// What both the pool and the pod allow, if it is one of Karpenter's.
+    /// The offerings that both the pool and the pod allow. Only Karpenter's pools have any.
     pub(crate) offerings: Offerings,
-    /// The price and the room of each of those that has more room than any cheaper one, by price.
+    /// The price and the room of those offerings, cheapest first. An offering is left out if a
+    /// cheaper one has as much room.
     pub(crate) bargains: Vec<(f64, Resources)>,
 }
 

@@ -131,7 +131,7 @@ impl Registry {
         self.pools[pool].tainted
     }
 
-    /// The number of a pool's nodes of each offering that it has ever had.
+    /// The number of a pool's nodes of each offering. One that is no longer used stays, with 0.
     pub(crate) fn by_offering(&self, pool: PoolId) -> &BTreeMap<Offering, u32> {
         &self.pools[pool].by_offering
     }

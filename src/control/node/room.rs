@@ -21,7 +21,7 @@ pub(crate) enum Scheduling {
     Pack,
 }
 
-/// A node, as far as its room goes.
+/// The facts about a node that decide whether it gets a pod.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Slot {
     pub(super) node: NodeId,
@@ -47,7 +47,7 @@ impl Slot {
 }
 
 impl Room {
-    /// A copy of the part that these pools have.
+    /// A copy that holds only the nodes of these pools.
     pub(super) fn of_pools(&self, pools: &[PoolId]) -> Self {
         let shelves = pools.iter().flat_map(|pool| self.shelves_of(*pool));
         Self { shelves: shelves.map(|(key, shelf)| (*key, shelf.clone())).collect() }
@@ -72,7 +72,7 @@ impl Room {
         rest
     }
 
-    /// The best node for a pod, among those whose soft taint, or lack of one, is `accepted`.
+    /// The best node for a pod. It looks only at the nodes whose `is_avoided` is among `accepted`.
     pub(super) fn best(
         &self,
         pod: &PodSpec,

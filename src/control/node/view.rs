@@ -54,7 +54,7 @@ pub(crate) struct Cloud {
     pub(crate) refuses: bool,
 }
 
-/// A cloud instance that is no node yet.
+/// A cloud instance that has not yet registered as a node.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Machine {
     pub(crate) id: MachineId,

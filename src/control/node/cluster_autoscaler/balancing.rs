@@ -1,4 +1,4 @@
-//! Telling similar groups, and dealing an order out among them (`nodegroupset`).
+//! Finding the groups that are similar, and sharing an order among them (`nodegroupset`).
 
 use super::spec::{Flags, Group};
 use crate::base::Resources;

@@ -24,7 +24,7 @@ use super::clock::{Clock, Rest};
 use super::{Notice, Turn, View};
 use crate::base::Time;
 
-/// The loops that follow, in the same instant, one that has ordered or begun to delete.
+/// The number of loops that run at once after a loop has ordered nodes or begun a deletion.
 const FOLLOW_UPS: u8 = 2;
 
 #[derive(Debug)]

@@ -11,6 +11,7 @@ pub(crate) enum Reason {
         nodes: u32,
         pods: u32,
         options: u32,
+        /// The nodes that were already to come, but that no open order accounts for.
         uncounted: u32,
     },
     /// The group gets a part of the order that `winner` won.
@@ -61,7 +62,7 @@ pub(crate) enum Reason {
         missing: u32,
     },
 
-    /// Nodes are tainted, of which the `drained` ones have `pods` between them.
+    /// Nodes are tainted. The `drained` ones hold `pods` in all.
     ScaleDown {
         empty: u32,
         drained: u32,
@@ -80,7 +81,7 @@ pub(crate) enum Reason {
 
     ScaleDownOff,
     AtMinimum,
-    /// No node is unneeded. The emptiest one that is not resting has this `utilization`.
+    /// No node is unneeded. The emptiest one above the threshold has this `utilization`.
     Needed {
         utilization: Option<f64>,
     },

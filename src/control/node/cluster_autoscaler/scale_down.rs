@@ -27,7 +27,7 @@ impl Loop<'_, '_> {
         findings.have_timers_changed
     }
 
-    /// The delay that keeps this many unneeded `nodes`, as it does those of every group.
+    /// The delay that holds back deletions in every group, as the reason for keeping these `nodes`.
     fn cluster_hold(&self, nodes: u32) -> Option<Reason> {
         let running =
             |until: &Time| !self.flags.delays_are_local && !self.clock.has_reached(*until);
@@ -53,7 +53,8 @@ impl Loop<'_, '_> {
             sizes[it.group] -= u32::from(is_above_minimum);
             is_above_minimum
         });
-        due.sort_by_key(|it| (it.pods > 0, it.is_risky));
+        // The empty nodes stay in front, since none of them is risky.
+        due.sort_by_key(|it| it.is_risky);
         due.retain(|it| {
             (deletions, drains) = (deletions + 1, drains + u32::from(it.pods > 0));
             deletions <= self.flags.max_deletions
@@ -82,11 +83,9 @@ impl Loop<'_, '_> {
         };
         self.decide(group, reason);
         let has_rival = |drained: &&&Unneeded| {
-            let rivals =
+            let mut rivals =
                 findings.unneeded.iter().filter(|it| it.pods > 0 && it.since == drained.since);
-            rivals
-                .into_iter()
-                .any(|it| it.is_risky == drained.is_risky && !it.node.is_like(drained.node))
+            rivals.any(|it| it.is_risky == drained.is_risky && !it.node.is_like(drained.node))
         };
         self.turn.by_chance(Chance::Node, chosen.iter().filter(|it| it.pods > 0).any(has_rival));
     }

@@ -55,7 +55,7 @@ impl Loop<'_, '_> {
         self.place_orders(orders.collect());
     }
 
-    /// The untainted nodes of the cluster, and all of them with the imagined ones.
+    /// The number of untainted nodes in the cluster, and that of all nodes, real or on order.
     fn count_nodes(&self) -> (u32, u32) {
         let (pools, nodes) = (&self.autoscaler.config.pools, self.view.nodes);
         let real: u32 = pools.iter().map(|pool| nodes.count(*pool)).sum();

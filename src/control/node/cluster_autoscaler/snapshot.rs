@@ -31,7 +31,7 @@ pub(super) fn imagined(group: &Group, number: usize) -> Slot {
     Slot { node, kind, size, is_avoided: false, free: size.room() }
 }
 
-/// The node that a pod is imagined on. Upstream takes any with room, and this is its lucky case.
+/// The node that a pod is imagined on. Upstream takes any with room, so the fullest is its best case.
 pub(super) fn fit(room: &Room, pod: &PodSpec) -> Option<Slot> {
     room.best(pod, Scheduling::Pack, &[false, true])
 }
@@ -107,7 +107,7 @@ impl<'a> Snapshot<'a> {
         false
     }
 
-    /// Puts a pod on a node, and returns that as it was before and after.
+    /// Puts a pod on a node, and returns the node's slot from before and after.
     fn fit(&mut self, pod: Movable) -> Option<[Slot; 2]> {
         let spec = &self.view.pods[pod.owner];
         let before = fit(&self.room, spec)?;

@@ -21,7 +21,7 @@ pub(super) struct Unneeded<'a> {
     pub(super) since: Time,
     /// The number of pods that were moved off it.
     pub(super) pods: u32,
-    /// Whether it has more pods under some budget than that had left.
+    /// Whether its pods need more evictions than some budget had left.
     pub(super) is_risky: bool,
 }
 

@@ -15,7 +15,7 @@ pub(super) enum Task {
     PodTrigger(Serial),
     NodeTrigger(ClaimId),
     Launch(ClaimId, u32),
-    /// A claim that found no stock goes.
+    /// A claim that found no stock is removed.
     Discard(ClaimId),
     RegistrationTimeout(ClaimId),
     Expire(ClaimId),
@@ -31,7 +31,7 @@ pub(super) enum Task {
 #[derive(Debug, Default)]
 pub(super) struct Agenda {
     tasks: BTreeSet<(Time, Task)>,
-    /// The expiries stand apart, since each delays the next.
+    /// The expiries, which are kept apart because each delays the next.
     expiries: BTreeSet<(Time, ClaimId)>,
     last_expiry: Option<Time>,
 }

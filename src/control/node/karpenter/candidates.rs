@@ -168,8 +168,8 @@ impl Karpenter<'_> {
     }
 }
 
-/// What keeps the first of a node's pods that can't be evicted now.
-pub(super) fn blocker_on(node: &Node, view: View) -> Option<Blocker> {
+/// The blocker of the first pod on a node that can't be evicted now.
+fn blocker_on(node: &Node, view: View) -> Option<Blocker> {
     node.live_pods().find_map(|pod| match view.pods[pod.owner].do_not_disrupt {
         true => Some(Blocker::Annotation(pod.owner)),
         false => view.refusal(pod.owner),

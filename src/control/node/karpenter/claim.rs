@@ -4,7 +4,7 @@ use super::Karpenter;
 use super::agenda::Task;
 use crate::base::{NodeId, PoolId, Span, Time};
 use crate::control::node::clock::Clock;
-use crate::control::node::{Action, ClaimId, Kind, Node, Offering, Offerings, Turn};
+use crate::control::node::{Action, ClaimId, Node, Offering, Offerings, Turn};
 
 /// The time within which a node's pod events count as one.
 const POD_EVENTS_MERGE: Span = Span::from_seconds(10);
@@ -74,9 +74,9 @@ impl Karpenter<'_> {
 
     /// Follows a node that has registered. One that no claim launched gets a claim of its own.
     pub(super) fn register(&mut self, now: Time, node: &Node) {
-        let (Kind { pool, .. }, state) = (node.kind, State::Node(node.id));
+        let pool = node.kind.pool;
         let id = node.claim.unwrap_or_else(|| self.add_claim(now, pool, State::Node(node.id)));
-        self.claim_mut(id).state = state;
+        self.claim_mut(id).state = State::Node(node.id);
         self.by_node.insert(node.id, id);
     }
 

@@ -16,8 +16,8 @@ const VALIDATION: Span = Span::from_seconds(15);
 /// The time after which the cluster counts as changed, whatever has happened.
 const MEMO_LIFE: Span = Span::from_seconds(300);
 
-/// The methods that have found nothing to do since the cluster last changed. A node's becoming
-/// settled is no change, so in a quiet cluster it can wait for up to five minutes more.
+/// The methods that have found nothing to do since the cluster last changed. It does not count as a
+/// change when a node settles, so in a quiet cluster that node can wait up to five minutes more.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Memo {
     last_change: Time,
@@ -68,6 +68,7 @@ impl Karpenter<'_> {
             survey.explain(turn);
         }
         self.next_pass = view.now + if self.proposal.is_some() { VALIDATION } else { PASS_PERIOD };
+        // Only a whole pass that did nothing shows what the next one would do.
         let is_unusual =
             self.proposal.is_some() || methods != Method::ALL || !turn.actions.is_empty();
         self.rest = clock.rest(&view, is_unusual || memo != self.memo);
@@ -94,9 +95,9 @@ impl Karpenter<'_> {
         let mut counts = BTreeMap::new();
         nodes.iter().for_each(|node| *counts.entry(node.pool()).or_default() += 1);
         let until = view.now + VALIDATION;
-        counts.into_iter().for_each(|(pool, nodes)| {
-            turn.decide(pool, Reason::Validating { method, nodes, until })
-        });
+        counts
+            .into_iter()
+            .for_each(|(pool, nodes)| turn.decide(pool, Reason::Validating { nodes, until }));
         Some(Proposal { method, nodes: nodes.iter().map(|node| node.claim).collect(), plan })
     }
 

@@ -35,7 +35,7 @@ use crate::base::{NodeId, PoolId, Serial, Time};
 #[derive(Debug)]
 pub(crate) struct Karpenter<'c> {
     config: &'c Config,
-    /// The NodePools that are still to be in force, with today's first.
+    /// The generations of each NodePool, starting with the one that is in force.
     generations: BTreeMap<PoolId, &'c [NodePool]>,
     claims: BTreeMap<ClaimId, Claim>,
     by_node: BTreeMap<NodeId, ClaimId>,
@@ -78,6 +78,7 @@ impl<'c> Karpenter<'c> {
         }
     }
 
+    /// Takes note of an event. Those that return early don't count as a change of the cluster.
     pub(crate) fn notice(&mut self, now: Time, notice: Notice) {
         match notice {
             Notice::Unschedulable(pods) => return self.note_pending(now, pods),
@@ -93,11 +94,10 @@ impl<'c> Karpenter<'c> {
             Notice::Registered(node) if node.kind.offering.is_some() => self.register(now, node),
             Notice::Registered(_) => {}
             Notice::Interrupted(node) => {
-                return self
-                    .by_node
-                    .get(&node)
-                    .into_iter()
-                    .for_each(|id| self.agenda.add(now, Task::Interrupt(*id)));
+                if let Some(&id) = self.by_node.get(&node) {
+                    self.agenda.add(now, Task::Interrupt(id));
+                }
+                return;
             }
             Notice::Lost(node) => {
                 if let Some(&id) = self.by_node.get(&node) {

@@ -15,7 +15,7 @@ const TRIGGER_PERIOD: Span = Span::from_seconds(10);
 #[derive(Debug, Default)]
 pub(super) struct Batcher {
     open: Option<Batch>,
-    /// The pods that trigger, by the serial of the first of each cohort.
+    /// The pending pods that ask for batches. Each cohort is under the serial of its first pod.
     pods: BTreeMap<Serial, Pending>,
     /// The next trigger of each node that is leaving.
     nodes: BTreeMap<ClaimId, Time>,
@@ -25,7 +25,7 @@ pub(super) struct Batcher {
 struct Batch {
     opened: Time,
     latest: Time,
-    /// Those that have triggered. Only the first trigger of each extends the batch.
+    /// The pods and nodes that have triggered. Only the first trigger of each extends the batch.
     triggers: BTreeSet<Task>,
 }
 
@@ -42,7 +42,7 @@ impl Karpenter<'_> {
         self.agenda.add(now, Task::PodTrigger(pods.serial));
     }
 
-    /// Makes a node that is leaving trigger now, and every period from now on.
+    /// Has a node that is leaving ask for a batch, now and once in every period.
     pub(super) fn note_leaving(&mut self, now: Time, id: ClaimId) {
         self.batcher.nodes.insert(id, now);
         self.agenda.add(now, Task::NodeTrigger(id));
@@ -87,6 +87,7 @@ impl Karpenter<'_> {
         let plan = Packer::new(self, view, &Clock::at(view.now)).plan_for_pending();
         explain(&plan, turn);
         if !plan.nominated.is_empty() {
+            // The view does not show a nomination, so the next pass must not be skipped.
             self.rest = Rest::default();
         }
         self.nominate(view.now, &plan.nominated);

@@ -16,7 +16,7 @@ pub(crate) enum Reason {
         offering: Offering,
         choices: u32,
     },
-    /// A launch found these many offerings out of stock, which are now hidden.
+    /// A launch found this many offerings out of stock, which are now hidden.
     OutOfStock {
         offerings: u32,
         until: Time,
@@ -42,7 +42,7 @@ pub(crate) enum Reason {
     /// A claim has yet to launch, and until then nothing is planned for any pool.
     Stalled,
 
-    /// A command begins. `price` is that of its nodes, and `replacement` the lowest of the new one.
+    /// A command begins. Its nodes cost `price`, and the new one costs at least `replacement`.
     Consolidated {
         method: Method,
         nodes: u32,
@@ -70,7 +70,6 @@ pub(crate) enum Reason {
     NodeRemoved,
 
     Validating {
-        method: Method,
         nodes: u32,
         until: Time,
     },
@@ -81,7 +80,7 @@ pub(crate) enum Reason {
     Kept(Census),
     TerminationRefused,
 
-    /// Nodes are no candidates.
+    /// A pod that can't be evicted keeps these nodes from being candidates.
     Blocked {
         blocker: Blocker,
         nodes: u32,

@@ -62,9 +62,9 @@ pub(crate) struct Limits {
 #[derive(Clone, Debug)]
 pub(crate) struct Budget {
     pub(crate) nodes: Amount,
-    /// The reasons that it holds for. With none, it holds for all.
+    /// The reasons that it applies to. If there are none, it applies to all.
     pub(crate) reasons: Vec<Cause>,
-    /// The times at which it turns active, and how long it stays so. With none, it always is.
+    /// The times at which it turns active, and for how long. Without them, it is always active.
     pub(crate) window: Option<(Schedule, Span)>,
 }
 
@@ -83,7 +83,7 @@ pub(crate) type InstanceTypes = Table<InstanceTypeId, InstanceType>;
 pub(crate) struct InstanceType {
     pub(crate) name: String,
     pub(crate) allocatable: Resources,
-    /// What it counts as against a pool's limits.
+    /// The amount that one node takes from a pool's limits.
     pub(crate) capacity: Resources,
     pub(crate) price: f64,
     pub(crate) spot_price: Option<f64>,

@@ -131,6 +131,7 @@ impl Karpenter<'_> {
             );
         } else {
             claim.is_terminated = true;
+            // The view does not show the freed budget, so the next pass must not be skipped.
             self.rest = Default::default();
             self.agenda.add(view.now + SHUTDOWN, Task::Vanish(id));
         }

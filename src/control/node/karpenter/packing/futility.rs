@@ -1,4 +1,5 @@
-//! Telling that a try can save nothing, before its plan has been made. Nearly every try ends so.
+//! Shortcuts that rule out a consolidation before its plan is made. Nearly every one that is tried
+//! saves nothing, and a plan is slow to make.
 
 use super::{Bin, Origin, Packer, Plan, Pods, movable};
 use crate::base::{Resources, WorkloadInstanceId};
@@ -25,7 +26,8 @@ impl Packer<'_> {
         running.take(1).all(may_save).then(|| self.add_claims(plan, &rest, candidates))?
     }
 
-    /// A new claim has to take at least the pods that fit on no node, and whatever exceeds all the room.
+    /// Whether the totals alone rule out a saving. A new claim would have to hold the pods that fit
+    /// on no node, and at least as much as the other nodes lack room for.
     fn is_futile_at_sight(&self, candidates: &[Candidate]) -> bool {
         let moved = candidates.iter().flat_map(|it| movable(self.view, it.node, Origin::Candidate));
         let (mut all, mut stranded, mut first) = (Resources::default(), Resources::default(), None);

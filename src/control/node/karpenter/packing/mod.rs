@@ -26,7 +26,7 @@ pub(super) struct Packer<'a> {
     clock: &'a Clock,
     /// The nodes and then the booting claims, each oldest first.
     bins: Vec<Bin>,
-    /// The room that the bins have between plans, if some pod would fit in it.
+    /// The free room of each bin that could hold the smallest pod, before any plan uses it.
     shelf: Shelf<usize>,
     /// Whether the shelf has room for a pod of each workload, once that has been asked.
     has_room: Table<WorkloadInstanceId, OnceCell<bool>>,
@@ -69,12 +69,12 @@ pub(super) struct Plan {
     pub(super) claims: Vec<NewClaim>,
     /// The number of pods that go to each pool's booting claims.
     pub(super) awaiting: BTreeMap<PoolId, u32>,
-    /// The pods that get no place, under each of their pools with its reason.
+    /// For each pool, why it refused pods that got no place, and how many they are.
     pub(super) refusals: BTreeMap<PoolId, (Refusal, u32)>,
 }
 
 impl Bin {
-    /// Whether a try can succeed with a candidate's pod on it.
+    /// Whether a consolidation may count on it for a candidate's pod.
     fn takes_moved_pods(&self) -> bool {
         !self.is_shielded && !self.is_booting
     }
