@@ -155,7 +155,7 @@ pub(super) struct DecisionLog {
     last_scans: Table<PoolId, Option<usize>>,
     last_reconciles: Table<RuleId, Option<usize>>,
     /// The reason that was last given for each pool on each topic.
-    last_reasons: BTreeMap<(PoolId, Topic), &'static str>,
+    last_reasons: BTreeMap<(PoolId, Topic, Option<&'static str>), &'static str>,
 }
 
 #[derive(Default)]
@@ -220,8 +220,11 @@ impl DecisionLog {
         &mut self,
         decision @ node::Decision { time, pool, reason, .. }: node::Decision,
     ) {
-        let last = self.last_reasons.insert((pool, reason.topic()), reason.code());
-        if reason.is_change() || last != Some(reason.code()) {
+        let (topic, code) = (reason.topic(), reason.code());
+        // One blocker can hold up a drain and a consolidation at once, and those would alternate.
+        let held_up = matches!(topic, Topic::Obstacle(Some(_))).then_some(code);
+        let last = self.last_reasons.insert((pool, topic, held_up), code);
+        if reason.is_change() || last != Some(code) {
             self.add(time, Decision::Nodes(decision));
         }
     }

@@ -55,7 +55,7 @@ pub(super) fn words(plan: &Plan, pool: PoolId, time: Time, reason: Reason) -> Wo
             .citing([pool.cite(&["template", "spec", "terminationGracePeriod"], pool.spec.termination_grace_period)]),
         Reason::NodeRemoved => Words::new("removes a node", "It was drained, and its instance has shut down."),
         Reason::Validating { nodes, until, .. } => Words::new(format!("means to remove {}", counted(nodes, "node")), format!("It checks at {until:#} that this still holds.")).citing(pool.consolidation()),
-        Reason::Cancelled { .. } => Words::new("drops its proposal", "The cluster changed in the 15 seconds of its validation."),
+        Reason::Cancelled => Words::new("drops its proposal", "The cluster changed in the 15 seconds of its validation."),
         Reason::Kept(census) => Words::new("removes nothing", of_census(census)).citing(pool.consolidation()),
         Reason::TerminationRefused => Words::new("fails to terminate a node", "The cloud refused, and it tries again within 10 seconds."),
         Reason::Blocked { blocker, nodes } => Words::new(format!("passes over {}", counted(nodes, "node")), "A pod can't be moved.").blocked_by(plan, blocker, DO_NOT_DISRUPT),

@@ -120,7 +120,7 @@ impl Karpenter<'_> {
         if !is_valid {
             let pools =
                 BTreeSet::from_iter(nodes.iter().filter_map(|id| Some(self.claims.get(id)?.pool)));
-            pools.into_iter().for_each(|pool| turn.decide(pool, Reason::Cancelled { method }));
+            pools.into_iter().for_each(|pool| turn.decide(pool, Reason::Cancelled));
             return false;
         }
         let replacement = plan.claims.first().map(|claim| self.lowest_price(claim, &clock));

@@ -74,9 +74,7 @@ pub(crate) enum Reason {
         until: Time,
     },
     /// The cluster changed during the validation.
-    Cancelled {
-        method: Method,
-    },
+    Cancelled,
     Kept(Census),
     TerminationRefused,
 
