@@ -31,17 +31,21 @@ pub(crate) enum Mode {
 }
 
 impl Mode {
-    pub(crate) fn spoil(self, healthy: Reply) -> Reply {
-        match (self, healthy) {
-            (Self::Error | Self::Auth | Self::Timeout(_) | Self::Down, _) => Reply::Error,
-            (Self::Unscraped, reply) => reply,
-            (Self::Empty, _) => Reply::Empty,
-            (Self::Malformed, _) => Reply::Malformed,
-            (Self::Stale(value), Reply::Value(_)) => Reply::Value(value),
-            (Self::Partial(factor) | Self::Spike(factor), Reply::Value(value)) => {
-                Reply::Value(value * factor)
+    #[inline]
+    pub(crate) fn spoil(self, healthy: impl FnOnce() -> Reply) -> Reply {
+        match self {
+            Self::Error | Self::Auth | Self::Timeout(_) | Self::Down => Reply::Error,
+            Self::Empty => Reply::Empty,
+            Self::Malformed => Reply::Malformed,
+            Self::Unscraped | Self::Stale(_) | Self::Partial(_) | Self::Spike(_) => {
+                match (self, healthy()) {
+                    (Self::Stale(value), Reply::Value(_)) => Reply::Value(value),
+                    (Self::Partial(factor) | Self::Spike(factor), Reply::Value(value)) => {
+                        Reply::Value(value * factor)
+                    }
+                    (_, reply) => reply,
+                }
             }
-            (Self::Stale(_) | Self::Partial(_) | Self::Spike(_), no_value) => no_value,
         }
     }
 }

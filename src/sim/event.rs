@@ -65,26 +65,39 @@ pub(super) struct EventQueue {
     end: Time,
 }
 
-struct Fifo<I>(VecDeque<(Time, I)>);
+/// Events of one kind, in order. The first is held apart, since it is often the only one.
+struct Fifo<I> {
+    /// The first event, whose time is [`Time::NEVER`] if there is none.
+    first: (Time, I),
+    rest: VecDeque<(Time, I)>,
+}
 
 impl<I: Id + Ord> Fifo<I> {
+    fn new() -> Self {
+        Self { first: (Time::NEVER, I::from_index(0)), rest: VecDeque::new() }
+    }
+
     /// Adds an event, unless that would break the order.
     #[inline(always)]
     fn accepts(&mut self, at: Time, id: I) -> bool {
-        let is_last = self.0.back().is_none_or(|last| *last <= (at, id));
-        if is_last {
-            self.0.push_back((at, id));
+        if self.next_time() == Time::NEVER {
+            self.first = (at, id);
+        } else if *self.rest.back().unwrap_or(&self.first) <= (at, id) {
+            self.rest.push_back((at, id));
+        } else {
+            return false;
         }
-        is_last
+        true
     }
 
     #[inline(always)]
     fn next_time(&self) -> Time {
-        self.0.front().map_or(Time::NEVER, |(time, _)| *time)
+        self.first.0
     }
 
     fn next_time_besides(&self, id: I) -> Time {
-        self.0.iter().find(|(_, other)| *other != id).map_or(Time::NEVER, |(time, _)| *time)
+        let mut events = std::iter::once(&self.first).chain(&self.rest);
+        events.find(|(_, other)| *other != id).map_or(Time::NEVER, |(time, _)| *time)
     }
 
     /// Takes its first event, unless one of the `others` comes before.
@@ -94,24 +107,23 @@ impl<I: Id + Ord> Fifo<I> {
         event: fn(I) -> Event,
         others: &mut BinaryHeap<Reverse<(Time, Event)>>,
     ) -> Option<(Time, Event)> {
-        let is_first = |(at, id): &mut (Time, I)| {
-            others.peek().is_none_or(|Reverse(other)| {
-                *at < other.0 || (*at == other.0 && event(*id) < other.1)
-            })
-        };
-        match self.0.pop_front_if(is_first) {
-            Some((at, id)) => Some((at, event(id))),
-            None => others.pop().map(|Reverse(next)| next),
+        let (at, id) = self.first;
+        let comes_before =
+            |Reverse(other): &Reverse<(Time, Event)>| other.0 <= at && *other < (at, event(id));
+        if at == Time::NEVER || others.peek().is_some_and(comes_before) {
+            return others.pop().map(|Reverse(next)| next);
         }
+        self.first = self.rest.pop_front().unwrap_or((Time::NEVER, id));
+        Some((at, event(id)))
     }
 }
 
 impl EventQueue {
     pub(super) fn until(end: Time) -> Self {
         Self {
-            measures: Fifo(VecDeque::new()),
-            polls: Fifo(VecDeque::new()),
-            syncs: Fifo(VecDeque::new()),
+            measures: Fifo::new(),
+            polls: Fifo::new(),
+            syncs: Fifo::new(),
             others: BinaryHeap::new(),
             end,
         }

@@ -204,7 +204,7 @@ impl<'a> Metrics<'a, '_> {
         self.draw_fault(source, gauge, request)
     }
 
-    #[cold]
+    #[inline(never)]
     fn draw_fault(self, source: SourceId, gauge: GaugeId, request: Request) -> Option<Mode> {
         let WorldState { plan, now, sources, .. } = self.state;
         sources[source].fault_for(|| Query {
@@ -236,7 +236,7 @@ impl<'a> Metrics<'a, '_> {
     ) -> Reply {
         let state = self.state;
         let gnocchi = state.sources[source].gnocchi.as_ref().zip(measures);
-        let healthy = match gnocchi {
+        let healthy = || match gnocchi {
             Some((_, MeasuresQuery { aggregation: None, .. })) => Reply::Error,
             Some((gnocchi, query)) => gnocchi
                 .last_bucket(query, query.start(state.plan.controllers.keda, state.wall_second()))
@@ -248,7 +248,7 @@ impl<'a> Metrics<'a, '_> {
         }
         // Gnocchi goes stale in its measures, which it then aggregates as usual.
         let fault = fault.filter(|mode| gnocchi.is_none() || !matches!(mode, Mode::Stale(_)));
-        match fault.map_or(healthy, |mode| mode.spoil(healthy)) {
+        match fault.map_or_else(healthy, |mode| mode.spoil(healthy)) {
             Reply::Value(total) => Reply::Value(self.seen_here(source, total)),
             no_value => no_value,
         }

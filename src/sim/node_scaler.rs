@@ -20,8 +20,8 @@ pub(super) struct EscalatorGroup<'p> {
     pool: PoolId,
     config: &'p escalator::Config,
     next_scan: Time,
-    /// The version of the cluster at the last scan, if the next would only repeat that one.
-    repeats_at: Option<u64>,
+    /// The version of the cluster at the last scan, and the time until which scans of it repeat that.
+    repeats: (u64, Time),
 }
 
 impl<'p> NodeScaler<'p> {
@@ -36,7 +36,7 @@ impl<'p> NodeScaler<'p> {
                     pool: *pool,
                     config,
                     next_scan,
-                    repeats_at: None,
+                    repeats: (0, now),
                 })
             }
             NodeScalerSpec::ClusterAutoscaler(config) => {
@@ -99,7 +99,7 @@ impl EscalatorGroup<'_> {
     fn scan<O: Observer>(&mut self, state: &mut WorldState, observer: &mut O) -> Turn {
         let (pool, config, now, plan) = (self.pool, self.config, state.now, state.plan);
         self.next_scan = now + plan.controllers.scan_interval;
-        if O::SKIPS_STEPS && self.repeats_at == Some(state.version) {
+        if O::SKIPS_STEPS && self.repeats.0 == state.version && now < self.repeats.1 {
             return Turn::at(now);
         }
         let inputs = escalator::Inputs {
@@ -112,7 +112,7 @@ impl EscalatorGroup<'_> {
         };
         let decision = self.escalator.scan(inputs);
         observer.observe(now, Observation::Scan(Scan { pool, inputs, decision: &decision }));
-        self.repeats_at = decision.repeats(inputs).then_some(state.version);
+        self.repeats = (state.version, decision.repeats_until(inputs));
         let was_locked = std::mem::replace(&mut state.locks[pool], decision.locked);
         if !O::SKIPS_STEPS || was_locked != decision.locked {
             observer.observe(now, state.observe_pool(pool));

@@ -33,23 +33,6 @@ struct Member<'p> {
     is_watched: bool,
 }
 
-impl Member<'_> {
-    /// The sum of its signals from the end of the present piece on.
-    #[inline]
-    fn next_piece(&self, plan: &Plan) -> Piece {
-        match self.upcoming.first() {
-            Some(piece) => Piece { value: 0.0 + piece.value.max(0.0), ..*piece },
-            None => external(plan, self.serving, self.external.until),
-        }
-    }
-
-    #[inline]
-    fn begin_piece(&mut self, piece: Piece) {
-        self.external = piece;
-        self.upcoming.split_off_first();
-    }
-}
-
 impl<'p> QueueGraph<'p> {
     pub(super) fn new<O: Observer>(plan: &'p Plan, id: QueueGraphId, observer: &O) -> Self {
         let ids = &plan.queue_graphs.members[id];
@@ -263,24 +246,27 @@ impl<'p> QueueGraph<'p> {
     #[inline]
     fn keep_up(&mut self, now: f64) -> bool {
         let [member] = &mut self.members[..] else { return false };
-        let before = member.external.until;
-        while self.next_phase_at <= now
-            && matches!(&member.server, Server::Fluid(fluid) if fluid.is_idle())
-            && let piece = member.next_piece(self.plan)
-            && let Server::Fluid(fluid) = &mut member.server
-            && fluid.keeps_up_with(piece.value)
-        {
-            let (phase, start) = (fluid.phase(), self.next_phase_at);
+        let Server::Fluid(fluid) = &mut member.server else { return false };
+        let Some(capacity) = fluid.idle_capacity() else { return false };
+        let (before, mut start) = (member.external.until, self.next_phase_at);
+        let (mut external, mut upcoming) = (member.external, member.upcoming);
+        while start <= now {
+            let piece = next_piece(self.plan, member.serving, external, upcoming);
+            if piece.value > capacity {
+                break;
+            }
+            let phase = fluid.phase();
             if phase.arrivals != piece.value {
                 if member.is_watched && phase.start < start {
                     self.finished.push((member.id, phase.ended_at(start)));
                 }
                 fluid.begin_idle_phase(start, piece.value);
             }
-            member.begin_piece(piece);
-            self.next_phase_at = piece.until.seconds();
+            (external, start) = (piece, piece.until.seconds());
+            upcoming.split_off_first();
         }
-        member.external.until != before
+        (member.external, member.upcoming, self.next_phase_at) = (external, upcoming, start);
+        external.until != before
     }
 
     /// Begins a new phase for each member whose phase is over or whose inputs changed, or for all.
@@ -289,7 +275,9 @@ impl<'p> QueueGraph<'p> {
         for index in 0..self.members.len() {
             let (upstream, [member, ..]) = self.members.split_at_mut(index) else { return };
             if member.external.until.seconds() <= now {
-                member.begin_piece(member.next_piece(self.plan));
+                member.external =
+                    next_piece(self.plan, member.serving, member.external, member.upcoming);
+                member.upcoming.split_off_first();
             }
             let arrivals = member.external.value
                 + if upstream.is_empty() { 0.0 } else { inflow(self.plan, upstream, member) };
@@ -336,6 +324,15 @@ fn inflow(plan: &Plan, upstream: &[Member], member: &Member) -> f64 {
         if is_one_by_one { 0.0 } else { feeder.outflow(series) }
     };
     member.serving.arrivals.iter().map(rate).sum()
+}
+
+/// The sum of a member's signals after the piece `last`.
+#[inline(always)]
+fn next_piece(plan: &Plan, serving: &Serving, last: Piece, upcoming: &[Piece]) -> Piece {
+    match upcoming.first() {
+        Some(piece) => Piece { value: if piece.value > 0.0 { piece.value } else { 0.0 }, ..*piece },
+        None => external(plan, serving, last.until),
+    }
 }
 
 #[inline(never)]

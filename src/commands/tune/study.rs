@@ -171,8 +171,7 @@ impl Tuner<'_> {
         });
         let neighbours =
             steps.map(|(axis, point)| (axis, point, self.recall(&evaluations, point))).collect();
-        let busy_under =
-            |setting| busy::fluids(&self.evaluator.documents(Some(setting))?.compile()?.0);
+        let busy_under = |setting| busy::fluids(&self.whole_plan(Some(setting))?);
         let chosen = choice.as_ref().map(|choice| choice.setting);
         let finalist = |setting| self.finalist(setting, &checks);
         let ((baseline, leader), (choice, busy)) = self.workers.join(
@@ -199,9 +198,16 @@ impl Tuner<'_> {
         })
     }
 
+    /// The plan of a setting's whole run, on the scenario's own seed.
+    fn whole_plan(&self, setting: Option<Setting>) -> Result<Plan> {
+        let (mut plan, _) = self.evaluator.documents(setting)?.compile()?;
+        self.seen.tables.install(&mut plan);
+        Ok(plan)
+    }
+
     fn finalist(&self, setting: Option<Setting>, checks: &[Check]) -> Result<Finalist> {
         let (space, documents) = (&self.evaluator.space, self.evaluator.documents(setting)?);
-        let (plan, _) = documents.compile()?;
+        let plan = self.whole_plan(setting)?;
         let outcomes = self.workers.map(checks, |check| self.outcome(setting, check));
         Ok(Finalist {
             setting,

@@ -68,9 +68,10 @@ pub(crate) struct Elasticity {
 #[inline]
 pub(crate) fn pods_needed(arrivals: f64, per_pod: f64) -> f64 {
     let pods = arrivals / per_pod * (1.0 - 1e-12);
-    // `ceil` is a library call on most processors.
-    let whole = f64::from(pods as i32);
-    if pods < 1e9 { whole + f64::from(whole < pods) } else { pods.ceil() }
+    // `ceil` is a library call on most processors. A sum too large for a fraction is rounded anyway.
+    const NO_FRACTION: f64 = (1_u64 << (f64::MANTISSA_DIGITS - 1)) as f64;
+    let nearest = if pods < NO_FRACTION { pods + NO_FRACTION - NO_FRACTION } else { pods };
+    if nearest < pods { nearest + 1.0 } else { nearest }
 }
 
 impl Elasticity {
@@ -141,8 +142,10 @@ impl QueueStats {
     #[inline]
     pub(super) fn add_without_wait(&mut self, phase: &Phase, now: f64) {
         let seconds = now - phase.start;
-        self.totals = self.totals.after(phase, now);
-        self.waits.add(0.0, 0.0, phase.throughput * seconds);
+        let work = phase.arrivals * seconds;
+        self.totals.arrived += work;
+        self.totals.served += work;
+        self.waits.add_without_wait(work);
         self.elasticity.add(phase.ready, pods_needed(phase.arrivals, phase.per_pod), seconds);
     }
 

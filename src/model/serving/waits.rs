@@ -27,17 +27,16 @@ struct Bin {
 }
 
 impl Waits {
-    /// Adds one request that did not wait.
     #[inline]
-    pub(super) fn add_none(&mut self) {
-        (self.work, self.at_once) = (self.work + 1.0, self.at_once + 1.0);
+    pub(super) fn add_without_wait(&mut self, work: f64) {
+        (self.work, self.at_once) = (self.work + work, self.at_once + work);
     }
 
     /// Adds one request's wait.
     #[inline(always)]
     pub(super) fn add_one(&mut self, wait: f64) {
         if wait == 0.0 {
-            return self.add_none();
+            return self.add_without_wait(1.0);
         }
         self.work += 1.0;
         if wait > self.longest {

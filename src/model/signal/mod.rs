@@ -76,7 +76,7 @@ impl Signal {
     ) -> usize {
         let count = ticks.count();
         let known = match self {
-            Self::Tabulated(table) if count > 0 => table.count_surely(ticks, seed, &holds),
+            Self::Tabulated(table) if count > 0 => table.count_surely((ticks, count), seed, &holds),
             _ => 0,
         };
         (known..count).find(|index| !holds(self.at(ticks.at(*index), seed))).unwrap_or(count)

@@ -64,12 +64,12 @@ impl Table {
         known.copied().unwrap_or_else(|| self.original.compute(now, seed))
     }
 
-    /// A number of leading ticks at whose values `holds`, which may fall a few short. The values are
+    /// A number of leading ticks at whose values `holds`, out of `count`. It may fall short. The values are
     /// tested in blocks, since a processor does that much faster.
     #[inline(always)]
     pub(super) fn count_surely(
         &self,
-        ticks: Ticks,
+        (ticks, count): (Ticks, usize),
         seed: u64,
         holds: impl Fn(f64) -> bool,
     ) -> usize {
@@ -81,10 +81,11 @@ impl Table {
         }
         let values = self.values.get((first / tick) as usize..).unwrap_or_default();
         let stride = (period / tick) as usize;
-        let blocks =
-            values.as_chunks::<BLOCK>().0.iter().take((ticks.count() * stride).div_ceil(BLOCK));
+        let values = &values[..values.len().min(count * stride)];
+        let blocks = values.as_chunks::<BLOCK>().0.iter();
         let passed = blocks.take_while(|block| block.iter().fold(true, |all, it| all & holds(*it)));
-        (passed.count() * BLOCK / stride).min(ticks.count())
+        let start = passed.count() * BLOCK;
+        (start + values[start..].iter().take_while(|it| holds(**it)).count()).div_ceil(stride)
     }
 
     #[inline]

@@ -34,6 +34,9 @@ impl<O: Observer> World<'_, O> {
 
     /// Lets the controllers of the displaced pods replace them, in the order of the originals.
     pub(super) fn replace_displaced(&mut self) {
+        if self.displaced.is_empty() {
+            return;
+        }
         let mut displaced = std::mem::take(&mut self.displaced);
         displaced.sort_by_key(|pod| pod.serial);
         displaced

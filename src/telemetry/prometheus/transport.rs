@@ -157,7 +157,7 @@ impl Transport {
             let limit = limits::REPLY_BYTES >> 20;
             let problem =
                 format!("sent a reply on which memory runs out, before the limit of {limit} MiB");
-            return Err(Miss::Lasting(Failure::TooLarge(self.error(&problem, FEWER_SERIES))));
+            return Err(TryError::Permanent(Failure::TooLarge(self.error(&problem, FEWER_SERIES))));
         }
         match serde_json::from_slice(&body) {
             Ok(Reply { status: Status::Success, data: Some(data), warnings, .. })

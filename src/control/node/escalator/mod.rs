@@ -27,12 +27,15 @@ pub(crate) struct Decision {
 }
 
 impl Decision {
-    /// Whether later scans would decide the same until the cluster changes, whatever their time.
-    pub(crate) fn repeats(&self, inputs: Inputs) -> bool {
-        self.actions.is_empty()
-            && !self.locked
-            && inputs.config.max_node_age.is_none()
-            && inputs.nodes.iter().all(|node| node.tainted.is_none())
+    /// The time from which a scan could depart from this one, though the cluster had not changed.
+    pub(crate) fn repeats_until(&self, inputs: Inputs) -> Time {
+        let Inputs { config, now, nodes, .. } = inputs;
+        if !self.actions.is_empty() || config.max_node_age.is_some() {
+            return now;
+        }
+        let unlocks = if let Reason::Locked { until } = self.reason { until } else { Time::NEVER };
+        let deadlines = nodes.iter().filter_map(|node| end_of_grace(config, node));
+        deadlines.filter(|time| *time > now).fold(unlocks, Time::min)
     }
 }
 
@@ -189,12 +192,7 @@ fn grow(inputs: Inputs, tainted: &[&Node], wanted: i64) -> Actions {
 /// Deletes all the nodes whose grace period is over, or none. Escalator never drains one first.
 fn reap(inputs: Inputs, tainted: &[&Node]) -> Actions {
     let Inputs { config, now, cloud, .. } = inputs;
-    let is_due = |node: &&&Node| {
-        node.tainted.is_some_and(|since| {
-            let grace = if node.pods == 0 { config.soft_grace } else { config.hard_grace };
-            now - since.whole_second() >= grace
-        })
-    };
+    let is_due = |node: &&&Node| end_of_grace(config, node).is_some_and(|end| end <= now);
     let delete: Vec<NodeId> = tainted.iter().filter(is_due).map(|node| node.id).collect();
     let obstacle = match delete.len() {
         0 => None,
@@ -208,6 +206,12 @@ fn reap(inputs: Inputs, tainted: &[&Node]) -> Actions {
         obstacle,
         ..Actions::default()
     }
+}
+
+/// The time from which a tainted node may be deleted.
+fn end_of_grace(config: &Config, node: &Node) -> Option<Time> {
+    let grace = if node.pods == 0 { config.soft_grace } else { config.hard_grace };
+    Some(node.tainted?.whole_second() + grace)
 }
 
 /// Chooses the oldest nodes to taint, busy or not.

@@ -108,15 +108,13 @@ impl Fluid {
         }
     }
 
-    /// Whether no work waits, and only new arrivals or pods can end the phase.
+    /// The most arrivals that the pods keep up with, if the queue is idle: no work waits, and only
+    /// new arrivals or pods can end the phase.
     #[inline]
-    pub(crate) fn is_idle(&self) -> bool {
-        self.waiting.is_empty() && self.phase.backlog == 0.0 && self.phase.end == f64::INFINITY
-    }
-
-    #[inline]
-    pub(crate) fn keeps_up_with(&self, arrivals: f64) -> bool {
-        arrivals <= self.capacity(self.phase.ready)
+    pub(crate) fn idle_capacity(&self) -> Option<f64> {
+        let Phase { backlog, end, ready, .. } = self.phase;
+        let is_idle = self.waiting.is_empty() && backlog == 0.0 && end == f64::INFINITY;
+        is_idle.then(|| self.capacity(ready))
     }
 
     /// Does what [`Self::begin_phase`] would, for an idle queue that keeps up with `arrivals`.

@@ -79,7 +79,7 @@ impl Meter {
     #[inline(always)]
     pub(super) fn end_stay(&mut self, wait: Nanos) {
         if wait == 0 {
-            return self.waits.add_none();
+            return self.waits.add_without_wait(1.0);
         }
         self.waits.add_one(seconds_of(wait));
         self.longest_wait = self.longest_wait.max(wait);
