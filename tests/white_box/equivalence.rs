@@ -6,12 +6,13 @@ use proptest::test_runner::TestCaseResult;
 use super::internals::{Recorded, Results};
 use super::worlds::World;
 
+const STRANGER: &str = "with a stranger";
+
 pub(super) fn check(world: &World, with_stranger: &World, mut run: Recorded) -> TestCaseResult {
-    check_shortcuts(&mut run)?;
-    let mut recorded = run.results();
+    check_shortcuts(&mut run, world.seed % 5 < 2)?;
 
     // Reading a scenario takes longer than running it, so the worlds take turns at these.
-    let (scenario, how) = match (world.seed % 6, &world.apps[0].autoscaler) {
+    let (scenario, how) = match (world.seed % 12, &world.apps[0].autoscaler) {
         (0, _) => (run.export(), "written and read"),
         (1, Some(autoscaler)) => {
             // Setting a field of a manifest to what it is counts as a change.
@@ -19,21 +20,21 @@ pub(super) fn check(world: &World, with_stranger: &World, mut run: Recorded) -> 
             run.set(&format!("{kind}/{name}/spec.{max}"), &autoscaler.max.to_string())?;
             (run.export(), "with its manifests written anew")
         }
-        (2 | 3, _) => {
-            recorded.scores.remove("cost");
-            (with_stranger.scenario(), "with a stranger")
-        }
+        (2 | 3, _) => (with_stranger.scenario(), STRANGER),
         _ => return Ok(()),
     };
+    let mut recorded = run.results();
+    recorded.scores.retain(|name, _| how != STRANGER || name != "cost");
     recurs_in(&recorded, &Results::of(&scenario)?, how)
 }
 
 /// A recorded run takes every step, scrape and phase the plain way, and an unrecorded one does not.
-pub(super) fn check_shortcuts(run: &mut Recorded) -> TestCaseResult {
-    let recorded = run.results();
-    recurs_in(&recorded, &run.run_unrecorded()?, "unrecorded")?;
-    run.install_signal_tables();
-    recurs_in(&recorded, &run.run_unrecorded()?, "with tables of signals")
+pub(super) fn check_shortcuts(run: &mut Recorded, with_tables: bool) -> TestCaseResult {
+    if with_tables {
+        run.install_signal_tables();
+    }
+    let how = if with_tables { "with tables of signals" } else { "unrecorded" };
+    recurs_in(&run.results(), &run.run_unrecorded()?, how)
 }
 
 /// Checks that `other` holds all of `original`. It may have more.

@@ -34,7 +34,7 @@ fn calm_scenario(choices: &Choices) -> String {
     let (kind, _) = scaler.words();
     let autoscaler = manifests.iter_mut().find(|it| it["kind"] == kind).expect("it has one");
     match scaler {
-        Scaler::Hpa => vary_metrics(&mut autoscaler["spec"]["metrics"], has_cpu, choices),
+        Scaler::Hpa => vary_metrics(&mut autoscaler["spec"], has_cpu, choices),
         _ if world.keda > 4 => vary_trigger(&mut autoscaler["spec"]["triggers"][0], choices),
         _ => {}
     }
@@ -45,10 +45,11 @@ fn calm_scenario(choices: &Choices) -> String {
 }
 
 /// Lets each kind of metric decide in turn.
-fn vary_metrics(metrics: &mut Value, has_cpu: bool, choices: &Choices) {
+fn vary_metrics(spec: &mut Value, has_cpu: bool, choices: &Choices) {
+    let (may_rest, metrics) = (spec["minReplicas"] == 0, &mut spec["metrics"]);
     let each = |amount: &str| json!({"type": "AverageValue", "averageValue": amount});
     match choices.within(0..=3) {
-        1 => {
+        1 if !may_rest => {
             let pods = json!({"metric": {"name": "load"}, "target": each("17")});
             metrics[0] = json!({"type": "Pods", "pods": pods});
         }
@@ -79,6 +80,8 @@ proptest! {
 
     #[test]
     fn skipping_steps_changes_no_result_of_a_calm_world(scenario in drawn(calm_scenario)) {
-        equivalence::check_shortcuts(&mut Recorded::of(&scenario)?)?;
+        let mut run = Recorded::of(&scenario)?;
+        equivalence::check_shortcuts(&mut run, false)?;
+        equivalence::check_shortcuts(&mut run, true)?;
     }
 }

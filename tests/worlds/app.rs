@@ -141,6 +141,13 @@ impl App {
         let name = self.name;
         scenario["workloads"][name] = self.workload();
         scenario["signals"][self.load_name()] = self.load.signal();
+        if let Some(Requests { share, .. }) = self.queue.and_then(|queue| queue.requests)
+            && scenario["workloads"][name]["serves"]["arrivals"] == self.load_name()
+        {
+            let sent = format!("{name}-sent");
+            scenario["signals"][&sent] = json!({"base": self.load_name(), "scale": share});
+            scenario["workloads"][name]["serves"]["arrivals"] = sent.into();
+        }
         if let Some(autoscaler) = &self.autoscaler {
             items(scenario, "manifests").push(autoscaler.manifest(self));
             scenario["sources"][self.source_name()] = self.source.clone();

@@ -21,6 +21,8 @@ pub(crate) struct Requests {
     idle_timeout: u32,
     /// Whether the requests are those of [`LOG`].
     are_logged: bool,
+    /// The share of the load that is sent. At the full rate, a few worlds take most of a test's time.
+    pub(super) share: f64,
 }
 
 impl Requests {
@@ -35,12 +37,14 @@ impl Requests {
             backoff: choices.pick(&[1.0, 0.0, 15.0]),
             idle_timeout: choices.pick(&[0, 20]),
             are_logged: choices.one_in(8),
+            share: if choices.one_in(16) { 1.0 } else { 0.05 },
         }
     }
 
-    /// Replaces the keys of a fluid in `serves`, so that a pod keeps its capacity.
+    /// Replaces the keys of a fluid in `serves`, with service times that still make queues at a small share.
     pub(super) fn add_to(self, serves: &mut Value, runs_jobs: bool) {
         let per_pod = serves["perPod"].take().as_f64().expect("a queue has a capacity");
+        let per_pod = if self.are_logged { per_pod } else { per_pod * self.share.sqrt() };
         let mean = (f64::from(self.slots) / per_pod * 100.0).ceil() / 100.0;
         let time = |factor: f64| format!("{}ms", (mean * factor * 1_000.0).round());
         serves["serviceTime"] = match self.form {
