@@ -52,7 +52,7 @@ impl Tuner<'_> {
         self.progress.begin_phase("Checking safety", passing.len() as u64);
         let check = |point| self.checked(checks, evaluations, point, f64::INFINITY);
         let mut results = self.results(&check, u64::MAX);
-        try_until_safe(&mut results, &passing, self.effort.batch());
+        try_until_safe(&mut results, &passing, self.effort.batch(is_partial));
 
         // A partial search explored the edge of passing, and the edge of safety lies elsewhere.
         let ceiling = ceiling_of(space, &results.evaluations);
@@ -74,7 +74,7 @@ impl Tuner<'_> {
         passing.retain(|(_, evaluation)| evaluation.objective <= ceiling);
         passing.sort_by(|a, b| space.distance(a.0).total_cmp(&space.distance(b.0)));
         self.progress.begin_phase("Keeping near today's settings", passing.len() as u64);
-        try_until_safe(&mut results, &passing, self.effort.batch());
+        try_until_safe(&mut results, &passing, self.effort.batch(is_partial));
         results.budget = results.evaluations.len() as u64 + if is_partial { extra } else { 0 };
         loop {
             let point = nearest_safe(space, &results.evaluations)?;

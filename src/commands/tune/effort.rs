@@ -29,9 +29,14 @@ impl Effort {
     }
 
     /// The number of candidates that are checked at a time. The first safe one wins, so the rest of
-    /// its batch is wasted. It does not follow the number of threads, which must change no result.
-    pub(super) fn batch(self) -> usize {
-        if self.is_sparing() { 2 } else { 8 }
+    /// its batch only helps a partial search on its way. The number of threads must change no
+    /// result, and so plays no part.
+    pub(super) fn batch(self, is_partial: bool) -> usize {
+        match is_partial {
+            _ if self.is_sparing() => 2,
+            true => 8,
+            false => 4,
+        }
     }
 
     /// The further candidates that a partial search may try at each later stage.
