@@ -77,9 +77,9 @@ impl<I: Id + Ord> Fifo<I> {
         Self { first: (Time::NEVER, I::from_index(0)), rest: VecDeque::new() }
     }
 
-    /// Adds an event, unless that would break the order.
+    /// Adds an event, unless that would break the order. Returns whether it did.
     #[inline(always)]
-    fn accepts(&mut self, at: Time, id: I) -> bool {
+    fn try_push(&mut self, at: Time, id: I) -> bool {
         if self.next_time() == Time::NEVER {
             self.first = (at, id);
         } else if *self.rest.back().unwrap_or(&self.first) <= (at, id) {
@@ -133,9 +133,9 @@ impl EventQueue {
     pub(super) fn schedule(&mut self, at: Time, event: Event) {
         match event {
             _ if at >= self.end => {}
-            Event::Measure(id) if self.measures.accepts(at, id) => {}
-            Event::Poll(id) if self.polls.accepts(at, id) => {}
-            Event::Sync(id) if self.syncs.accepts(at, id) => {}
+            Event::Measure(id) if self.measures.try_push(at, id) => {}
+            Event::Poll(id) if self.polls.try_push(at, id) => {}
+            Event::Sync(id) if self.syncs.try_push(at, id) => {}
             _ => self.schedule_in_heap(at, event),
         }
     }

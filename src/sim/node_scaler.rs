@@ -20,8 +20,10 @@ pub(super) struct EscalatorGroup<'p> {
     pool: PoolId,
     config: &'p escalator::Config,
     next_scan: Time,
-    /// The version of the cluster at the last scan, and the time until which scans of it repeat that.
-    repeats: (u64, Time),
+    /// The version of the cluster that the last scan saw.
+    seen_version: u64,
+    /// The time until which a scan of that version would repeat the last.
+    repeats_until: Time,
 }
 
 impl<'p> NodeScaler<'p> {
@@ -36,7 +38,8 @@ impl<'p> NodeScaler<'p> {
                     pool: *pool,
                     config,
                     next_scan,
-                    repeats: (0, now),
+                    seen_version: 0,
+                    repeats_until: now,
                 })
             }
             NodeScalerSpec::ClusterAutoscaler(config) => {
@@ -99,7 +102,7 @@ impl EscalatorGroup<'_> {
     fn scan<O: Observer>(&mut self, state: &mut WorldState, observer: &mut O) -> Turn {
         let (pool, config, now, plan) = (self.pool, self.config, state.now, state.plan);
         self.next_scan = now + plan.controllers.scan_interval;
-        if O::SKIPS_STEPS && self.repeats.0 == state.version && now < self.repeats.1 {
+        if O::SKIPS_STEPS && self.seen_version == state.version && now < self.repeats_until {
             return Turn::at(now);
         }
         let inputs = escalator::Inputs {
@@ -112,7 +115,7 @@ impl EscalatorGroup<'_> {
         };
         let decision = self.escalator.scan(inputs);
         observer.observe(now, Observation::Scan(Scan { pool, inputs, decision: &decision }));
-        self.repeats = (state.version, decision.repeats_until(inputs));
+        (self.seen_version, self.repeats_until) = (state.version, decision.repeats_until(inputs));
         let was_locked = std::mem::replace(&mut state.locks[pool], decision.locked);
         if !O::SKIPS_STEPS || was_locked != decision.locked {
             observer.observe(now, state.observe_pool(pool));

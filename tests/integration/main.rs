@@ -31,6 +31,7 @@ mod commands {
     pub(crate) mod timing;
     mod tune;
     mod tune_safety;
+    mod tune_shortcuts;
 }
 
 /// KEDA, the HPA, the node autoscalers and the placement controller.

@@ -38,6 +38,16 @@ fn calm_scenario(choices: &Choices) -> String {
         _ if world.keda > 4 => vary_trigger(&mut autoscaler["spec"]["triggers"][0], choices),
         _ => {}
     }
+    let spec = &autoscaler["spec"];
+    let has_formula = !spec["advanced"]["scalingModifiers"].is_null();
+    let second = spec["triggers"].get(1).filter(|it| it["type"] == "prometheus" && !has_formula);
+    let triggers = second.map(|trigger| json!([trigger]));
+    if let Some(triggers) = triggers.filter(|_| choices.one_in(2)) {
+        // The load's trigger goes, and with it what was known of its source.
+        let (at, object) = (choices.within(1..=world.duration - 1), format!("{kind}/web"));
+        let change = json!({"at": at, "object": object, "patch": {"spec": {"triggers": triggers}}});
+        scenario["changes"] = json!([change]);
+    }
     let usage = &mut scenario["workloads"]["web"]["usage"];
     usage["memory"] = json!({"base": "10Mi", "total": "web-memory"});
     scenario["signals"]["web-memory"] = json!({"base": "web-load", "scale": 1e6});

@@ -83,6 +83,7 @@ impl<'p> ReplicaScaler<'p> {
         events: &mut EventQueue,
     ) -> Option<u32> {
         self.generation = generation;
+        self.end_outlooks();
         self.reads_only_signals = self.can_look_ahead(state);
         self.polling_interval = generation.keda().map_or(Span::ZERO, |it| it.spec.polling_interval);
         state.instances[self.instance].changes += 1;

@@ -28,8 +28,9 @@ pub(super) struct Outlook<'p> {
 }
 
 impl<'p> Outlook<'p> {
+    /// Lets no more steps be skipped.
     fn end(&mut self) {
-        self.until = Time::START;
+        self.begin(Time::START, self.changes);
     }
 
     fn begin(&mut self, until: Time, changes: u64) {
@@ -53,7 +54,9 @@ impl<'p> ReplicaScaler<'p> {
     pub(super) fn foresee_polls(&mut self, metrics: Metrics, decision: keda::Decision) {
         let (state, until) = (metrics.state, decision.repeats_until());
         let Some(object) = self.generation.keda() else { return };
-        if !self.is_settled(metrics) || until <= state.now {
+        if !self.is_settled(metrics) {
+            return self.end_outlooks();
+        } else if until <= state.now {
             return self.polls.end();
         }
         self.polls.begin(until, state.changes_to(self.instance));
@@ -76,8 +79,10 @@ impl<'p> ReplicaScaler<'p> {
         throughput: f64,
     ) {
         let (state, generation) = (metrics.state, self.generation);
-        let is_settled = self.is_settled(metrics);
-        let Some(hpa) = self.hpa.as_ref().filter(|_| is_settled) else { return self.syncs.end() };
+        if !self.is_settled(metrics) {
+            return self.end_outlooks();
+        }
+        let Some(hpa) = &self.hpa else { return };
         let until = hpa.repeats_until(decision);
         if until <= state.now {
             return self.syncs.end();
@@ -123,16 +128,15 @@ impl<'p> ReplicaScaler<'p> {
         }
     }
 
-    /// Whether all its controllers are up, and KEDA only passes values on. If not, no step of either
-    /// kind may be skipped.
-    fn is_settled(&mut self, metrics: Metrics) -> bool {
-        let is_settled = !metrics.state.has_outage()
-            && self.generation.keda().is_none_or(|object| self.keda.is_settled(&object.spec));
-        if !is_settled {
-            self.polls.end();
-            self.syncs.end();
-        }
-        is_settled
+    pub(super) fn end_outlooks(&mut self) {
+        self.polls.end();
+        self.syncs.end();
+    }
+
+    /// Whether all its controllers are up, and KEDA only passes values on.
+    fn is_settled(&self, metrics: Metrics) -> bool {
+        !metrics.state.has_outage()
+            && self.generation.keda().is_none_or(|object| self.keda.is_settled(&object.spec))
     }
 
     /// The earlier of `until` and the time at which a cron trigger may change.

@@ -32,15 +32,16 @@ impl<O: Observer> World<'_, O> {
         let loss = state.scrape_loss(self.plan.seed, now);
         state.scrapes.iter_mut().for_each(|scrapes| scrapes.record(now, value, loss));
         if state.gnocchi.is_some() || state.histogram.is_some() || state.points.is_some() {
-            self.record_the_rest(id, value, loss);
+            self.record_derived(id, value, loss);
         } else if O::SKIPS_STEPS {
             state.lasting = state.scrapes.as_ref().and_then(|scrapes| scrapes.lasting_value(now));
         }
     }
 
-    /// Passes a scrape on to a source's Gnocchi, its histogram and its summary over time.
+    /// Passes a scrape on to what is derived from it: Gnocchi's measures, a histogram, or a summary
+    /// over time.
     #[inline(never)]
-    fn record_the_rest(&mut self, id: SourceId, value: f64, loss: Option<Loss>) {
+    fn record_derived(&mut self, id: SourceId, value: f64, loss: Option<Loss>) {
         let (source, now) = (&self.plan.sources[id], self.state.now);
         let counters = self.histogram_counters(id);
         let second = source.gnocchi.map(|_| self.state.wall_second());
