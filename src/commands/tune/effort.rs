@@ -7,6 +7,8 @@ use crate::plan::Plan;
 const FULL_BUDGET: u64 = 1_000;
 /// The fewest candidates with which a search still finds its way.
 const LEAST_BUDGET: u64 = 30;
+/// The fewest further candidates that a partial search of quick runs may try at each later stage.
+const LEAST_EXTRA: u64 = 50;
 /// The requests that a search may simulate in all, if its least budget allows.
 const REQUESTS: f64 = 150e6;
 
@@ -41,6 +43,26 @@ impl Effort {
 
     /// The further candidates that a partial search may try at each later stage.
     pub(super) fn extra(self, tried: u64) -> u64 {
-        if self.is_sparing() { tried.max(LEAST_BUDGET) } else { tried.max(50) }
+        tried.max(if self.is_sparing() { LEAST_BUDGET } else { LEAST_EXTRA })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scenario::Documents;
+
+    #[test]
+    fn the_budget_falls_as_a_candidates_requests_rise() {
+        let budget = |rate: u32, seeds| {
+            let serves = "{arrivals: load, serviceTime: 1s}";
+            let yaml = format!(
+                "{{duration: 1000s, signals: {{load: {rate}}}, workloads: {{web: {{serves: {serves}}}}}}}"
+            );
+            let (plan, _) = Documents::from_yaml(&yaml).unwrap().compile().unwrap();
+            Effort::of(&plan, seeds).budget
+        };
+        assert_eq!([budget(0, 1), budget(150, 1)], [1_000, 1_000]);
+        assert_eq!([budget(1_500, 1), budget(1_500, 2), budget(50_000, 1)], [100, 50, 30]);
     }
 }

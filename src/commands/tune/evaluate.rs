@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::blips::Blip;
+use super::config::Parameter;
 use super::effort::Effort;
 use super::guards::Guard;
 use super::memo::Memo;
@@ -201,10 +202,12 @@ impl Evaluator {
         stretch: Option<Range<Time>>,
     ) -> Result<Conditions> {
         let mut conditions = Conditions { load, ..Conditions::plain(seeds, stretch) };
-        let varies_signals = self.space.parameters.iter().any(|parameter| {
-            ["signals", "duration", "loadFactor"].iter().any(|key| parameter.path.starts_with(key))
-        });
-        if !varies_signals {
+        // Any other key may change a signal, as `start` does for one that is written in clock times.
+        let spares_signals = |parameter: &Parameter| {
+            let blocks = ["controllers", "nodeGroups", "sources", "workloads"];
+            parameter.is_in_manifest || blocks.iter().any(|block| parameter.path.starts_with(block))
+        };
+        if self.space.parameters.iter().all(spares_signals) {
             conditions.tables =
                 SignalTables::of(&self.plan(None, &conditions)?.0, &conditions.seeds).into();
         }

@@ -18,7 +18,7 @@ pub(super) struct Picture {
 }
 
 enum Content<'a> {
-    Chart(Chart),
+    Chart(&'a Chart),
     Run(&'a Finalist),
 }
 
@@ -30,12 +30,14 @@ pub(super) fn all(study: &Study, workers: &Workers) -> Result<Vec<(Picture, Vec<
         (None, None) if study.best().is_some() => ("The best so far", &study.leader),
         (None, None) => ("The nearest miss", &study.leader),
     };
-    let charts = charts::all(study).into_iter();
+    let charts = charts::all(study);
     let listed = Vec::from_iter(
-        charts.map(|(stem, heading, chart)| (stem, heading, Content::Chart(chart))).chain([
-            ("before", "Before", Content::Run(&study.baseline)),
-            ("after", heading, Content::Run(after)),
-        ]),
+        charts.iter().map(|(stem, heading, chart)| (*stem, *heading, Content::Chart(chart))).chain(
+            [
+                ("before", "Before", Content::Run(&study.baseline)),
+                ("after", heading, Content::Run(after)),
+            ],
+        ),
     );
     let drawn = workers.map(&listed, |(stem, heading, content)| {
         let Some((svg, png)) = draw(study, heading, content)? else { return Ok(None) };
