@@ -10,7 +10,7 @@ use crate::repository::{Config, Options, Patterns, Repository, Variant};
 
 #[derive(Args)]
 pub(super) struct Reading {
-    /// The Kubernetes that the cluster runs [default: the newest]
+    /// The Kubernetes that the cluster runs [default: the newest, or for import the recorded one]
     #[arg(long, value_name = "VERSION")]
     kubernetes_version: Option<Version>,
 

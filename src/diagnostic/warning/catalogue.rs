@@ -86,7 +86,7 @@ catalogue! {
         example "The target is 95% and the CPU limit equals the request. The HPA scales up only above 104.5%, but a pod is throttled at 100%."
         cure "Lower the target, or use a policy that allows scaling up.";
     ChangeNotSimulated "change-not-simulated" is Warning in OtherManifests from Runs
-        cause "The new manifest differs from the one that it replaces in something that the simulation does not use, such as a query, an address, a queue name, a metric's selector, a request or a probe. You also get this warning if a source feeds a metric by its position in the list, and that metric has moved. A source with [`window: query`](queries.md) does simulate a change to a query's window, offset or default."
+        cause "A new manifest, or a query that is given with `--set`, differs from what it replaces in something that the simulation does not use, such as a query, an address, a queue name, a metric's selector, a request or a probe. You also get this warning if a source feeds a metric by its position in the list, and that metric has moved. A source with [`window: query`](queries.md) does simulate a change to a query's window, offset or default."
         example "The new chart's query uses `max(…)` where the old one used `sum(…)`."
         cure "Check the change in some other way, and update the scenario to match it.";
     HidesManifest "hides-manifest" is Warning in OtherManifests from Runs

@@ -66,7 +66,7 @@ impl Signal {
         }
     }
 
-    /// The number of leading ticks at whose values `holds`.
+    /// Counts the leading ticks whose values pass the test `holds`.
     #[inline(always)]
     pub(crate) fn count_while(
         &self,
@@ -76,7 +76,7 @@ impl Signal {
     ) -> usize {
         let count = ticks.count();
         let known = match self {
-            Self::Tabulated(table) if count > 0 => table.count_surely((ticks, count), seed, &holds),
+            Self::Tabulated(table) if count > 0 => table.count_while(ticks, seed, &holds),
             _ => 0,
         };
         (known..count).find(|index| !holds(self.at(ticks.at(*index), seed))).unwrap_or(count)

@@ -64,12 +64,12 @@ impl Table {
         known.copied().unwrap_or_else(|| self.original.compute(now, seed))
     }
 
-    /// A number of leading ticks at whose values `holds`, out of `count`. It may fall short. The values are
-    /// tested in blocks, since a processor does that much faster.
+    /// Counts the leading ticks whose values pass the test `holds`, as far as the table has them. The
+    /// values are tested in blocks, since a processor does that much faster.
     #[inline(always)]
-    pub(super) fn count_surely(
+    pub(super) fn count_while(
         &self,
-        (ticks, count): (Ticks, usize),
+        ticks: Ticks,
         seed: u64,
         holds: impl Fn(f64) -> bool,
     ) -> usize {
@@ -81,7 +81,7 @@ impl Table {
         }
         let values = self.values.get((first / tick) as usize..).unwrap_or_default();
         let stride = (period / tick) as usize;
-        let values = &values[..values.len().min(count * stride)];
+        let values = &values[..values.len().min(ticks.count() * stride)];
         let blocks = values.as_chunks::<BLOCK>().0.iter();
         let passed = blocks.take_while(|block| block.iter().fold(true, |all, it| all & holds(*it)));
         let start = passed.count() * BLOCK;

@@ -167,7 +167,7 @@ impl<'a> Search<'a> {
         is_allowed: impl Fn(&mut Self, &Choice) -> bool,
     ) -> Choice {
         loop {
-            let hard = Vec::from_iter(self.hard.iter().copied().filter(|it| drills.contains(it)));
+            let hard = self.hard_among(drills);
             let holds =
                 |this: &mut Self, it: &Choice| this.cures(it, &hard) && is_allowed(this, it);
             let least = self.shrink(base, strongest.clone(), holds);
@@ -215,7 +215,7 @@ impl<'a> Search<'a> {
     }
 
     fn cures(&mut self, choice: &Choice, drills: &[usize]) -> bool {
-        let hard = Vec::from_iter(self.hard.iter().copied().filter(|it| drills.contains(it)));
+        let hard = self.hard_among(drills);
         let mut in_turn = hard.into_iter().chain(drills.iter().copied());
         let Some(uncured) = in_turn.find(|drill| !self.is_cured(choice, *drill)) else {
             return true;
@@ -223,6 +223,10 @@ impl<'a> Search<'a> {
         self.hard.retain(|drill| *drill != uncured);
         self.hard.insert(0, uncured);
         false
+    }
+
+    fn hard_among(&self, drills: &[usize]) -> Vec<usize> {
+        self.hard.iter().copied().filter(|it| drills.contains(it)).collect()
     }
 
     pub(super) fn is_cured(&mut self, choice: &Choice, drill: usize) -> bool {
