@@ -90,9 +90,14 @@ impl<O: Observer> World<'_, O> {
                 self.place_pending();
             }
         }
-        instances
-            .into_iter()
-            .for_each(|id| self.state.instances[id].pods.start_unplaced(self.state.now));
+        for id in instances {
+            let pods = &mut self.state.instances[id].pods;
+            pods.start_unplaced(self.state.now);
+            // A StatefulSet that a pause has scaled may have waited for these pods to be ready.
+            if pods.counts().pods != pods.counts().desired {
+                self.reconcile_pods(id, u32::MAX);
+            }
+        }
     }
 
     /// Runs all that is due of what a controller has begun. Only then are evicted pods replaced.

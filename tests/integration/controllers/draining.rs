@@ -342,3 +342,21 @@ fn the_pages_scenarios_grow_and_shrink() {
     assert_eq!(steps(&karpenter, "web.ready"), [(0, 6), (361, 30), (1_200, 6)]);
     assert_eq!(value_at(&karpenter, "default.nodes", 3_600), 1.0);
 }
+
+#[test]
+fn a_stateful_set_that_is_paused_above_its_count_grows_on_its_first_nodes() {
+    let scenario = r#"
+duration: 5m
+manifests:
+  - {apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: general}, spec: {template: {spec: {requirements: []}}}}
+  - apiVersion: keda.sh/v1alpha1
+    kind: ScaledObject
+    metadata: {name: db, annotations: {autoscaling.keda.sh/paused-replicas: "2"}}
+    spec:
+      scaleTargetRef: {kind: StatefulSet, name: db}
+      triggers: [{type: cron, metadata: {timezone: UTC, start: "0 1 * * *", end: "0 2 * * *", desiredReplicas: "1"}}]
+nodeGroups: {general: {nodes: auto}}
+workloads: {db: {kind: StatefulSet, replicas: 1, startup: 10s, nodeGroup: general, requests: {cpu: 100m, memory: 64Mi}}}
+"#;
+    assert_eq!(steps(&run(scenario, &[]), "db.ready"), [(0, 1), (10, 2)]);
+}
