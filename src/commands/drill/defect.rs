@@ -7,6 +7,7 @@ use crate::control::hpa::{Select, Target};
 use crate::control::keda::Scaler;
 use crate::diagnostic::{Location, Result, Warning, WarningKind, counted, grouped};
 use crate::manifest::{Autoscaler, Origin};
+use crate::plan::Resource;
 use crate::scaffold::invent::{formula_ceiling, minute};
 use crate::scaffold::{Kind, ScaledWorkload, only_workload};
 use crate::scenario::Assignment;
@@ -63,7 +64,7 @@ impl Defect {
 
     /// Whether the next drill would find that the count can't rise, once the changes are made.
     pub(super) fn is_total_after(suite: &Suite, changes: &[Assignment]) -> bool {
-        // Pods that still follow this load settle it, and that takes one run in place of a new suite.
+        // If the pods still follow this load, that settles it with one run in place of a new suite.
         let still_rises = || {
             suite.scalable.workload().filter(|it| it.autoscaler().jobs.is_none())?;
             let (plan, _) = suite.cycle_plan(changes).ok()?;
@@ -139,15 +140,13 @@ fn measured_cause(suite: &Suite, scaled: &ScaledWorkload) -> Option<(String, Opt
     let Record { plan, history, .. } = &suite.baselines[0].healthy;
     let at_first = history.workload(only_workload(plan)).desired.value_at(minute(9)) as u32;
     let reason = if at_first >= manifest.max && dial.floor < manifest.max {
-        let on_cpu = manifest.metrics.iter().any(|metric| is_usage(&metric.origin));
+        let is_cpu =
+            |origin: &Origin| matches!(origin, Origin::Usage { resource: Resource::Cpu, .. });
+        let rounding = " The HPA rounds each pod's CPU up to a whole millicore, so a request of a few millicores can always look used up.";
+        let why = if manifest.metrics.iter().any(|it| is_cpu(&it.origin)) { rounding } else { "" };
         format!(
-            "It goes to its maximum of {} before the load rises.{}",
-            counted(manifest.max, "pod"),
-            if on_cpu {
-                " The HPA rounds each pod's CPU up to a whole millicore, so a request of very few can always look used up."
-            } else {
-                ""
-            }
+            "It goes to its maximum of {} before the load rises.{why}",
+            counted(manifest.max, "pod")
         )
     } else if manifest.metrics.iter().all(|metric| is_usage(&metric.origin)) && dial.capacity < 1.15
     {

@@ -32,10 +32,11 @@ pub(super) struct ReplicaScaler<'p> {
     is_new: bool,
     /// The time of the metrics server's last sample, and the work that had been served by then.
     sampled: Option<(Time, f64)>,
-    /// The rest serves only to skip steps.
+    /// The conditions under which the next polls may be skipped. The fields below serve that too.
     polls: Outlook<'p>,
     syncs: Outlook<'p>,
     polling_interval: Span,
+    /// The reason of the last poll that was run in full.
     last_poll: keda::Reason,
     reads_only_signals: bool,
     /// The time that the last look ahead skipped.
