@@ -284,8 +284,9 @@ impl<'p> QueueGraph<'p> {
             let end = match &mut member.server {
                 Server::Requests(requests) => {
                     requests.set_rate(arrivals);
-                    // The last seconds wait for the final levels, which closing adds.
-                    if now < self.plan.end.seconds() {
+                    // The last seconds wait for the final levels, which closing adds. A fluid's phase
+                    // can end a rounding error before the run does.
+                    if Time::reaching(now) < self.plan.end {
                         self.finished.extend(requests.take_phases().map(|it| (member.id, it)));
                     }
                     requests.next_tick()
