@@ -4,6 +4,7 @@
 mod equivalence;
 mod fix_cases;
 mod fixes;
+mod found;
 mod fuzz;
 mod internals;
 mod invariants;

@@ -36,7 +36,10 @@ impl<O: Observer> World<'_, O> {
         if settled {
             pods.create_initial(&mut self.next_serial);
             self.pods_changed(id);
-            self.place_pending();
+            // Otherwise its start would schedule the pods of others before their turn.
+            if !instance.pools.is_empty() {
+                self.place_pending();
+            }
             match instance.pools.iter().any(|pool| self.plan.group_of(*pool).starts_warm()) {
                 true => self.cold_instances.push(id),
                 false => self.state.instances[id].pods.start_unplaced(self.state.now),
