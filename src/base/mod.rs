@@ -4,8 +4,10 @@ pub(crate) mod limits;
 pub(crate) mod memory;
 mod named;
 mod random;
+mod rounding;
 mod units;
 
 pub(crate) use named::Named;
 pub(crate) use random::{Draws, Key, Stream, seeds_from};
+pub(crate) use rounding::ceil;
 pub(crate) use units::*;

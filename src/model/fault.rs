@@ -16,6 +16,10 @@ impl<T> Active<T> {
         }
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The faults in order of precedence: the one that the scenario lists last comes first.
     pub(crate) fn latest_first(&self) -> impl Iterator<Item = &(FaultId, T)> {
         self.0.iter().rev()

@@ -123,7 +123,7 @@ impl Scrapes {
     pub(crate) fn read(&self, now: Time) -> Option<f64> {
         if self.is_window_too_short(now) {
             None
-        } else if self.last_loss.is_some() && self.latest_loss(now).is_some() {
+        } else if self.has_recent_loss(now) && self.latest_loss(now).is_some() {
             self.read_with_loss(now)
         } else {
             self.read_without_loss(now)
@@ -133,9 +133,8 @@ impl Scrapes {
     /// The value that every query sees from the scrape at `now` until the next, if they all see one.
     #[inline]
     pub(crate) fn lasting_value(&self, now: Time) -> Option<f64> {
-        let Lag { delay, window, scrape_every, .. } = self.lag;
-        let is_whole = self.last_loss.is_none_or(|time| now > time + window + scrape_every);
-        let lasts = delay == Span::ZERO && is_whole && !self.may_lack_a_scrape();
+        let lasts =
+            self.lag.delay == Span::ZERO && !self.has_recent_loss(now) && !self.may_lack_a_scrape();
         lasts.then(|| self.read_without_loss(now))?
     }
 
@@ -194,11 +193,19 @@ impl Scrapes {
         Some((sum + first * wanted.saturating_sub(visible) as f64) / wanted as f64)
     }
 
+    /// Whether the last lost scrape is so recent that a query may still have used it.
+    #[inline]
+    fn has_recent_loss(&self, now: Time) -> bool {
+        let Lag { delay, window, scrape_every, .. } = self.lag;
+        self.last_loss.is_some_and(|time| now <= time + delay + window + scrape_every)
+    }
+
     /// The latest lost scrape among those that a query would use.
     #[inline(never)]
     fn latest_loss(&self, now: Time) -> Option<Sample> {
-        let Lag { delay, window, scrape_every, .. } = self.lag;
-        self.last_loss.filter(|time| now <= *time + delay + window + scrape_every)?;
+        if !self.has_recent_loss(now) {
+            return None;
+        }
         let newest_first = self.visible(now).rev();
         let is_used = |(age, sample): &(usize, Sample)| *age == 0 || self.is_in_window(sample, now);
         let mut used = newest_first.enumerate().take_while(is_used).map(|(_, sample)| sample);

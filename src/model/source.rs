@@ -90,11 +90,17 @@ impl Source {
     /// token is used.
     #[inline]
     pub(crate) fn answers_plainly(&self) -> bool {
-        self.faults.latest_first().next().is_none() && self.gnocchi.is_none()
+        self.faults.is_empty() && self.gnocchi.is_none()
     }
 
     /// The fault mode for this query. If several faults hit it, the one listed last applies.
+    #[inline(always)]
     pub(crate) fn fault_for(&self, query: impl Fn() -> Query) -> Option<Mode> {
+        if self.faults.is_empty() { None } else { self.draw_fault(query) }
+    }
+
+    #[inline(never)]
+    fn draw_fault(&self, query: impl Fn() -> Query) -> Option<Mode> {
         let hits = |key: Key, share: f64| {
             let query = query();
             let key = key.and_key(query.requester).and_number(query.lane.into());
@@ -110,8 +116,7 @@ impl Source {
     /// The way in which a scrape at this time is lost, if it is.
     #[inline]
     pub(crate) fn scrape_loss(&self, seed: u64, now: Time) -> Option<Loss> {
-        self.faults.latest_first().next()?;
-        self.draw_scrape_loss(seed, now)
+        if self.faults.is_empty() { None } else { self.draw_scrape_loss(seed, now) }
     }
 
     #[cold]

@@ -209,7 +209,11 @@ impl Timer {
     /// Whether the event that has come is the current one. If so, the timer is spent.
     #[inline]
     pub(super) fn fires(&mut self, now: Time) -> bool {
-        self.0.take_if(|at| *at == now).is_some()
+        let is_due = self.is_due(now);
+        if is_due {
+            self.cancel();
+        }
+        is_due
     }
 }
 

@@ -9,7 +9,7 @@ use crate::base::{
 use crate::control::hpa::{Reading, Samples};
 use crate::control::keda::{Backends, BuildError, MeasuresQuery, Obstacle, Reply};
 use crate::model::gnocchi::Token;
-use crate::model::source::{Mode, Query, SourceFault};
+use crate::model::source::{Mode, Query};
 use crate::plan::{Component, KedaObject, Plan, Resource, Trigger, Usage};
 
 /// The origin of a request. Within one instant, each gets its own random draws at a flaky source.
@@ -200,14 +200,6 @@ impl<'a> Metrics<'a, '_> {
 
     #[inline(always)]
     fn fault(self, source: SourceId, gauge: GaugeId, request: Request) -> Option<Mode> {
-        match self.state.sources[source].faults.latest_first().next()? {
-            (_, (_, SourceFault { mode, share: None })) if *mode != Mode::Unscraped => Some(*mode),
-            _ => self.draw_fault(source, gauge, request),
-        }
-    }
-
-    #[cold]
-    fn draw_fault(self, source: SourceId, gauge: GaugeId, request: Request) -> Option<Mode> {
         let WorldState { plan, now, sources, .. } = self.state;
         sources[source].fault_for(|| Query {
             seed: plan.seed,

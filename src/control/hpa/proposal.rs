@@ -3,7 +3,7 @@
 //! The order of the floating-point operations is the real one, and decides cases at the edges.
 
 use super::spec::{Settings, Spec, Target};
-use crate::base::Milli;
+use crate::base::{Milli, ceil};
 use crate::control::Replicas;
 
 /// The metrics API's answer for one metric.
@@ -197,9 +197,7 @@ impl PodTarget {
 /// Rounds up to a replica count, which is a 32-bit signed number. A negative one acts like 0.
 #[inline]
 fn round_up(replicas: f64) -> u32 {
-    // `ceil` is a library call on most processors.
-    let whole = replicas as i32;
-    whole.saturating_add((f64::from(whole) < replicas).into()).max(0).unsigned_abs()
+    (ceil(replicas.max(0.0)) as i32).unsigned_abs()
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use super::waits::Waits;
 use super::{FlowSeries, Phase};
-use crate::base::Time;
+use crate::base::{Time, ceil};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct QueueStats {
@@ -67,11 +67,7 @@ pub(crate) struct Elasticity {
 /// The fewest pods that keep up. The margin stops an exact fit from rounding up to one more.
 #[inline]
 pub(crate) fn pods_needed(arrivals: f64, per_pod: f64) -> f64 {
-    let pods = arrivals / per_pod * (1.0 - 1e-12);
-    // `ceil` is a library call on most processors. A sum too large for a fraction is rounded anyway.
-    const NO_FRACTION: f64 = (1_u64 << (f64::MANTISSA_DIGITS - 1)) as f64;
-    let nearest = if pods < NO_FRACTION { pods + NO_FRACTION - NO_FRACTION } else { pods };
-    if nearest < pods { nearest + 1.0 } else { nearest }
+    ceil(arrivals / per_pod * (1.0 - 1e-12))
 }
 
 impl Elasticity {

@@ -35,7 +35,6 @@ pub(super) struct ReplicaScaler<'p> {
     /// The conditions under which the next polls may be skipped. The fields below serve that too.
     polls: Outlook<'p>,
     syncs: Outlook<'p>,
-    polling_interval: Span,
     /// The reason of the last poll that was run in full.
     last_poll: keda::Reason,
     reads_only_signals: bool,
@@ -65,7 +64,6 @@ impl<'p> ReplicaScaler<'p> {
             sampled: None,
             polls: Outlook::default(),
             syncs: Outlook::default(),
-            polling_interval: Span::ZERO,
             last_poll: keda::Reason::Inactive,
             reads_only_signals: false,
             last_skip: Span::ZERO,
@@ -86,7 +84,6 @@ impl<'p> ReplicaScaler<'p> {
         self.generation = generation;
         self.end_outlooks();
         self.reads_only_signals = self.can_look_ahead(state);
-        self.polling_interval = generation.keda().map_or(Span::ZERO, |it| it.spec.polling_interval);
         state.instances[self.instance].changes += 1;
         let (plan, name, is_new) = (
             state.plan,

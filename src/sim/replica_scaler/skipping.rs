@@ -49,7 +49,7 @@ impl ReplicaScaler<'_> {
         }
         let just_now = |period| Ticks { first: now, period, end: now + period };
         match caller {
-            Caller::Poll => self.repeat_polls(just_now(self.polling_interval), events),
+            Caller::Poll => self.repeat_polls(just_now(self.polling_interval()), events),
             Caller::Sync => {
                 self.repeat_syncs(just_now(state.plan.controllers.hpa.sync_period), events)
             }
@@ -84,7 +84,7 @@ impl ReplicaScaler<'_> {
         }
         let syncs = self.sync_timer.ticks(state.plan.controllers.hpa.sync_period, end);
         let syncs = self.repeating(metrics, &self.syncs, syncs);
-        let polls = self.poll_timer.ticks(self.polling_interval, syncs.end);
+        let polls = self.poll_timer.ticks(self.polling_interval(), syncs.end);
         let polls = self.repeating(metrics, &self.polls, polls);
         self.repeat_polls(polls, events);
         self.repeat_syncs(syncs.before(polls.end), events);
@@ -113,6 +113,12 @@ impl ReplicaScaler<'_> {
             hpa.repeat(syncs);
             self.sync_timer.set(events, syncs.at(count), Event::Sync(self.id));
         }
+    }
+
+    /// The time between polls, which is zero for a plain HPA.
+    #[inline(always)]
+    fn polling_interval(&self) -> Span {
+        self.generation.keda().map_or(Span::ZERO, |object| object.spec.polling_interval)
     }
 
     /// Whether all that it reads is known in advance.
