@@ -19,6 +19,15 @@ pub struct Expectation {
 }
 
 impl Expectation {
+    pub(crate) fn of(planned: &ExpectationSpec, judgement: Judgement) -> Self {
+        Self {
+            name: planned.name.clone(),
+            message: message(planned, &judgement),
+            location: planned.location.clone(),
+            judgement,
+        }
+    }
+
     /// The expectation's `name` in the scenario, or else its own text.
     pub fn name(&self) -> &str {
         &self.name
@@ -36,15 +45,7 @@ impl Expectation {
 }
 
 pub(crate) fn check_all(plan: &Plan, history: &History) -> Vec<Expectation> {
-    let check = |planned: &ExpectationSpec| {
-        let judgement = judge(plan, history, planned);
-        Expectation {
-            name: planned.name.clone(),
-            message: message(planned, &judgement),
-            location: planned.location.clone(),
-            judgement,
-        }
-    };
+    let check = |planned| Expectation::of(planned, judge(plan, history, planned));
     plan.expectations.iter().map(check).collect()
 }
 

@@ -98,10 +98,10 @@ impl Check {
         let pairs = || runs.iter().zip(&self.today);
         let failures = pairs().flat_map(|(run, today)| {
             let is_excused = move |own: &Shortfall| {
-                may_match_today && today.shortfalls.iter().any(|other| own.is_within(other))
+                may_match_today && today.shortfalls().any(|other| own.is_within(other))
             };
-            let unexcused = run.shortfalls.iter().filter(move |own| !is_excused(own));
-            unexcused.map(|&shortfall| Verdict::Fails { seed: run.seed, shortfall })
+            let unexcused = run.shortfalls().filter(move |own| !is_excused(own));
+            unexcused.map(|shortfall| Verdict::Fails { seed: run.seed, shortfall })
         });
         let harms = pairs().chain(runs.iter().zip(&self.untuned)).flat_map(|(run, today)| {
             let values = guards.iter().zip(&run.guarded).zip(&today.guarded).enumerate();

@@ -12,7 +12,8 @@ use super::guards::Guard;
 use super::memo::Memo;
 use super::objective::{Tradeoff, objective};
 use super::space::{Setting, Space};
-use crate::analysis::{Expectation, History, Judgement, expectations, scores};
+use crate::analysis::expectations::judge;
+use crate::analysis::{Expectation, History, Judgement, scores};
 use crate::base::Time;
 use crate::diagnostic::Result;
 use crate::plan::{ExpectationSpec, Plan, Score, SignalTables, WorkloadScore};
@@ -50,9 +51,8 @@ pub(super) struct Run {
     pub(super) seed: u64,
     objective: f64,
     tradeoff: f64,
-    pub(super) shortfalls: Vec<Shortfall>,
-    /// The expectation behind each of the shortfalls.
-    failures: Vec<Expectation>,
+    /// The expectations that failed, each with its shortfall.
+    failures: Vec<(Shortfall, Expectation)>,
     /// The score of each of the evaluator's guards.
     pub(super) guarded: Vec<f64>,
     pub(super) arrived: f64,
@@ -140,7 +140,7 @@ impl Shortfall {
     }
 
     /// Whether `other` fails the same expectation, at least as far and for as long.
-    pub(super) fn is_within(self, other: &Self) -> bool {
+    pub(super) fn is_within(self, other: Self) -> bool {
         const ROUNDING: f64 = 1e-12;
         self.expectation == other.expectation
             && self.gap <= other.gap + ROUNDING
@@ -149,15 +149,19 @@ impl Shortfall {
 }
 
 impl Run {
+    pub(super) fn shortfalls(&self) -> impl DoubleEndedIterator<Item = Shortfall> {
+        self.failures.iter().map(|(shortfall, _)| *shortfall)
+    }
+
     /// The expectation that fell short by this much.
     pub(super) fn failure(&self, shortfall: Shortfall) -> Option<&Expectation> {
-        let mut pairs = self.shortfalls.iter().zip(&self.failures);
-        pairs.find(|(own, _)| own.expectation == shortfall.expectation).map(|(_, failure)| failure)
+        let own = self.failures.iter().find(|(own, _)| own.expectation == shortfall.expectation);
+        own.map(|(_, failure)| failure)
     }
 
     fn miss(&self) -> Option<Miss> {
-        let worst = self.shortfalls.iter().rev().max_by(|a, b| a.size().total_cmp(&b.size()))?;
-        let by = self.shortfalls.iter().map(|shortfall| shortfall.size()).sum();
+        let worst = self.shortfalls().rev().max_by(|a, b| a.size().total_cmp(&b.size()))?;
+        let by = self.shortfalls().map(Shortfall::size).sum();
         Some(Miss { expectation: worst.expectation, seed: self.seed, by })
     }
 }
@@ -256,18 +260,16 @@ impl Evaluator {
             conditions.tables.install(&mut plan);
             let history = History::of(&plan)?;
             let score = |score: &Score| scores::value(&plan, &history, *score);
-            let checked = expectations::check_all(&plan, &history).into_iter();
-            let (shortfalls, failures) = (checked.zip(plan.expectations.iter().zip(&kept)))
-                .filter(|(checked, _)| !checked.passed())
-                .map(|(it, (planned, index))| (Shortfall::of(*index, planned, &it.judgement), it))
-                .unzip();
+            let failure = |(planned, index): (&ExpectationSpec, &usize)| {
+                let failed = Some(judge(&plan, &history, planned)).filter(|it| !it.passed)?;
+                Some((Shortfall::of(*index, planned, &failed), Expectation::of(planned, failed)))
+            };
             let totals = || history.queue_stats.values().map(|stats| stats.totals());
             Ok(Run {
                 seed,
                 objective: self.objective.iter().map(|(_, part)| score(part)).sum(),
                 tradeoff: self.tradeoff.scores.iter().map(score).fold(0.0, f64::max),
-                shortfalls,
-                failures,
+                failures: plan.expectations.iter().zip(&kept).filter_map(failure).collect(),
                 guarded: self.guards.iter().map(|guard| score(&guard.score())).collect(),
                 arrived: totals().map(|totals| totals.arrived).sum(),
                 dropped: totals().map(|totals| totals.dropped).sum(),
