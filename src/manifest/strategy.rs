@@ -4,7 +4,7 @@ use super::object::Object;
 use crate::base::Span;
 use crate::control::WorkloadKind;
 use crate::control::rollout::{Allowances, Amount, Strategy, Update};
-use crate::diagnostic::{Result, Warning};
+use crate::diagnostic::{Result, Warning, WarningKind};
 use crate::document::Field;
 use crate::document::yaml::ScalarKind;
 
@@ -42,6 +42,22 @@ impl Object {
             rolling.map_or(Ok(()), |rolling| rolling.warn_of_others(&settings, warnings))?;
         }
         Ok(())
+    }
+
+    /// The warning that a StatefulSet asks to replace several pods at a time, if it does.
+    pub(crate) fn ignored_max_unavailable(&self) -> Result<Option<Warning>> {
+        if self.kind != "StatefulSet" {
+            return Ok(None);
+        }
+        let field =
+            self.root().dig(&["spec", "updateStrategy", "rollingUpdate", "maxUnavailable"])?;
+        let message = format!(
+            "The rollout of {} replaces one pod at a time here. A cluster heeds a StatefulSet's `maxUnavailable` only if its `MaxUnavailableStatefulSet` feature gate is on.",
+            self.title()
+        );
+        let fix = "if your cluster has that gate on, expect a shorter rollout with fewer ready pods, and check that by other means";
+        let is_ignored = field.scalar().is_some_and(|(amount, _)| amount != "1");
+        Ok(is_ignored.then(|| field.warning(WarningKind::NotModelled, message, fix)))
     }
 
     pub(crate) fn grace_period(&self) -> Result<Span> {

@@ -51,7 +51,7 @@ pub(super) fn read(
                 item.get("workload")?.naming(|name| scope.targets.workload_names.find(name))?;
             let (member, workload) =
                 (&scope.targets.workloads[id], &mut scope.workloads[id].planned);
-            rollouts::prepare(item, member, &scope.objects, workload)?;
+            rollouts::prepare(item, member, &scope.objects, workload, warnings)?;
         }
     }
     let mut changes = Table::default();

@@ -5,7 +5,7 @@ use super::targets::WorkloadMember;
 use crate::base::WorkloadId;
 use crate::control::WorkloadKind;
 use crate::control::rollout::Strategy;
-use crate::diagnostic::{Result, abridged};
+use crate::diagnostic::{Result, Warning, abridged};
 use crate::document::Field;
 use crate::document::yaml::Node;
 use crate::manifest::{Object, read_strategy};
@@ -32,6 +32,7 @@ pub(super) fn prepare(
     member: &WorkloadMember,
     objects: &[Object],
     workload: &mut Workload,
+    warnings: &mut Vec<Warning>,
 ) -> Result<()> {
     if !workload.can_roll_out {
         let problem = format_args!(
@@ -50,6 +51,7 @@ pub(super) fn prepare(
         return Err(paused.refuse("a paused Deployment does not roll out", fix));
     }
     workload.lifecycle.strategy = Some(strategy_of(object, workload.kind, change)?);
+    warnings.extend(object.map(Object::ignored_max_unavailable).transpose()?.flatten());
     Ok(())
 }
 

@@ -92,6 +92,19 @@ fn a_rollout_from_zero_that_pins_a_count_follows_the_strategy() {
 }
 
 #[test]
+fn a_stateful_set_that_would_replace_several_pods_at_a_time_is_warned_of() {
+    let warned = |amount: &str, changes: &str| {
+        let spec = format!("{{updateStrategy: {{rollingUpdate: {{maxUnavailable: {amount}}}}}}}");
+        let manifest = edited(&deployment(&spec), "Deployment", "StatefulSet");
+        let run = run(&format!("{FOUR_PODS}manifests: [{manifest}]"), &[("changes", changes)]);
+        warning_ids(&run).iter().filter(|id| **id == "not-modelled").count()
+    };
+    let twice = "[{at: 1m, workload: web, rollout: true}, {at: 7m, workload: web, rollout: true}]";
+    assert_eq!(["2", "50%", "1"].map(|amount| warned(amount, twice)), [1, 1, 0]);
+    assert_eq!(warned("2", "[]"), 0);
+}
+
+#[test]
 fn a_strategy_is_never_misread_in_silence() {
     let with = |spec| format!("{FOUR_PODS}manifests: [{}]", deployment(spec));
     for spec in
