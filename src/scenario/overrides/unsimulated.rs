@@ -192,6 +192,13 @@ impl Review<'_> {
                 false => bearing::of(new, difference),
             };
             let bearing = match own {
+                // A disruption budget selects pods by their labels.
+                Bearing::Irrelevant("labels")
+                    if difference.keys.contains(&"template")
+                        && self.is_bridged(Gap::Draining, new) =>
+                {
+                    Bearing::Simulated
+                }
                 irrelevant @ Bearing::Irrelevant(_) => irrelevant,
                 _ if !is_simulated => Bearing::Unsimulated(Gap::Outside),
                 Bearing::Unsimulated(gap) if self.is_bridged(gap, new) => Bearing::Simulated,

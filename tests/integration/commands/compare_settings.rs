@@ -76,6 +76,20 @@ fn a_scenario_can_state_what_a_change_does() {
 }
 
 #[test]
+fn the_labels_of_pods_matter_where_a_budget_may_select_them() {
+    let relabelled =
+        chart().replace("template: {", "template: {metadata: {labels: {tier: gold}}, ");
+    assert_contains(gated(0, &relabelled, ""), &["`labels` of Deployment/web"]);
+
+    let drained = PEAK.replace("pricePerHour: 3600", "nodeGroup: general")
+        + "controllers: {clusterAutoscaler: {}}\n"
+        + "nodeGroups: {general: {cloudMin: 1, cloudMax: 5, allocatable: {cpu: 4, memory: 8Gi}}}\n";
+    let project = peak_project().with("peak.yaml", drained).with("new.yaml", relabelled);
+    project.exits(0, &format!("{GATE} --out out"));
+    assert_eq!(project.json("out/compare.json")["changes"][0]["effect"], "simulated");
+}
+
+#[test]
 fn hours_without_a_price_are_not_taken_for_free() {
     let api = "--set workloads.api={} --head-set workloads.api.replicas=9";
     assert_contains(gated(1, &chart(), api), &["`api.podHours` changed", "could not be"]);
