@@ -95,13 +95,16 @@ impl<'a, const ALLOWS_SHORTCUTS: bool> Auditor<'a, ALLOWS_SHORTCUTS> {
             (Displacement::Deletion, None) => true,
             (Displacement::Deletion, Some(drainer)) => {
                 let mut pools = drainer.karpenter.iter().flat_map(|it| &it.pools);
-                pools.any(|(_, it)| it["template"]["spec"]["terminationGracePeriod"].is_string())
+                drainer.legacy.is_some()
+                    || pools
+                        .any(|(_, it)| it["template"]["spec"]["terminationGracePeriod"].is_string())
             }
         };
         self.require(has_cause, now, || format!("with no cause: {pod:?}"));
         self.pods.entry(pod.instance).or_default().1 += u32::from(pod.was_ready);
         let controller = match &group.drainer {
             None => "Escalator",
+            Some(drainer) if drainer.legacy.is_some() => "Escalator and another",
             Some(drainer) if drainer.karpenter.is_none() => "the Cluster Autoscaler",
             Some(drainer) if drainer.cluster_autoscaler.is_none() => "Karpenter",
             Some(_) => "both",
@@ -215,6 +218,8 @@ fn the_clusters_reach_every_way_to_lose_a_pod() {
         "NodeLoss under the Cluster Autoscaler",
         "NodeLoss under Karpenter",
         "Eviction under both",
+        "Deletion under Escalator and another",
+        "Eviction under Escalator and another",
     ];
     let mut runner = TestRunner::deterministic();
     for _ in 0..200 {

@@ -13,23 +13,27 @@ use super::{World, items, resources};
 
 /// A second group, which starts with no nodes.
 pub(crate) const SPARE: &str = "spare";
+/// A third group, which Escalator scales beside the other controllers.
+const LEGACY: &str = "legacy";
 
 /// With both controllers, the spare group is Karpenter's.
 #[derive(Clone)]
 pub(crate) struct Drainer {
     pub(crate) cluster_autoscaler: Option<ClusterAutoscaler>,
     pub(crate) karpenter: Option<Karpenter>,
+    pub(crate) legacy: Option<Box<Group>>,
     /// Whether one more budget covers the pods of all tenants together.
     has_shared_budget: bool,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Tenancy {
     pub(crate) budget: Option<Budget>,
     /// The `unhealthyPodEvictionPolicy` of a budget that is written as a manifest.
     policy: Option<&'static str>,
     refuses_eviction: bool,
-    may_use_spare: bool,
+    /// The groups that it may use.
+    groups: &'static [&'static str],
     /// Whether its manifest picks its groups, by a toleration and an affinity.
     picks_by_labels: bool,
 }
@@ -45,7 +49,7 @@ impl World {
     pub(crate) fn drain_nodes(&mut self, choices: &Choices) {
         let Some(group) = &mut self.group else { return };
         let drainer = group.drainer.insert(Drainer::draw(self.duration, choices));
-        self.apps.iter_mut().for_each(|app| app.tenancy = Tenancy::draw(choices));
+        self.apps.iter_mut().for_each(|app| app.tenancy = Tenancy::draw(drainer, choices));
         let fault = || drainer.draw_fault(self.duration, choices);
         self.faults.extend(choices.several::<_, Vec<_>>(0..=3, fault));
     }
@@ -58,6 +62,7 @@ impl Drainer {
             cluster_autoscaler: (!pools.contains(&GROUP))
                 .then(|| ClusterAutoscaler::draw(pools.is_empty(), choices)),
             karpenter: (!pools.is_empty()).then(|| Karpenter::draw(pools, duration, choices)),
+            legacy: choices.one_in(5).then(|| Group::draw(choices).into()),
             has_shared_budget: choices.one_in(8),
         }
     }
@@ -80,6 +85,7 @@ impl Drainer {
     pub(super) fn add_to(&self, group: &Group, scenario: &mut Value) {
         self.cluster_autoscaler.iter().for_each(|it| it.add_to(group, scenario));
         self.karpenter.iter().for_each(|it| it.add_to(group, scenario));
+        self.legacy.iter().for_each(|it| it.add_under_escalator(LEGACY, scenario));
         if self.has_shared_budget {
             let spec = json!({"maxUnavailable": 2, "selector": {"matchLabels": {"on": "nodes"}}});
             items(scenario, "manifests").push(budget_manifest("shared", spec));
@@ -101,8 +107,24 @@ fn budget_manifest(name: &str, spec: Value) -> Value {
     json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": name}, "spec": spec})
 }
 
+impl Default for Tenancy {
+    fn default() -> Self {
+        Self {
+            budget: None,
+            policy: None,
+            refuses_eviction: false,
+            groups: &[GROUP],
+            picks_by_labels: false,
+        }
+    }
+}
+
 impl Tenancy {
-    fn draw(choices: &Choices) -> Self {
+    fn draw(drainer: &Drainer, choices: &Choices) -> Self {
+        let groups = match drainer.legacy {
+            Some(_) => choices.pick(&[&[GROUP][..], &[LEGACY], &[GROUP, LEGACY], &[LEGACY, SPARE]]),
+            None => choices.pick(&[&[GROUP][..], &[GROUP, SPARE]]),
+        };
         let amounts = [
             Amount::Pods(1),
             Amount::Pods(2),
@@ -116,8 +138,8 @@ impl Tenancy {
             budget: choices.one_in(2).then(|| rule(choices.pick(&amounts))),
             policy: choices.pick(&[None, None, Some("IfHealthyBudget"), Some("AlwaysAllow")]),
             refuses_eviction: choices.one_in(8),
-            may_use_spare: choices.one_in(2),
-            picks_by_labels: choices.one_in(4),
+            groups,
+            picks_by_labels: !groups.contains(&LEGACY) && choices.one_in(4),
         }
     }
 
@@ -133,11 +155,10 @@ impl Tenancy {
             budget["selector"] = json!({"matchLabels": {"app": app.name}});
             items(scenario, "manifests").push(budget_manifest(app.name, budget.take()));
         }
-        let groups = if self.may_use_spare { &[GROUP, SPARE][..] } else { &[GROUP] };
         let entry = &mut scenario["workloads"][app.name];
         entry["disruptionBudget"] = budget;
         entry["labels"] = json!({"app": app.name, "on": "nodes"});
-        entry["nodeGroup"] = (!self.picks_by_labels).then_some(groups).into();
+        entry["nodeGroup"] = (!self.picks_by_labels).then_some(self.groups).into();
         if self.refuses_eviction {
             entry["annotations"] = json!({
                 "karpenter.sh/do-not-disrupt": "true",
@@ -145,8 +166,7 @@ impl Tenancy {
             });
         }
         if self.picks_by_labels {
-            let term =
-                json!({"matchExpressions": [{"key": "team", "operator": "In", "values": groups}]});
+            let term = json!({"matchExpressions": [{"key": "team", "operator": "In", "values": self.groups}]});
             let pod = app.pod_spec(scenario);
             pod["tolerations"] = json!([{"key": "dedicated", "operator": "Exists"}]);
             pod["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"] =

@@ -75,12 +75,16 @@ impl Group {
     }
 
     pub(super) fn add_to(&self, scenario: &mut Value) {
-        if let Some(drainer) = &self.drainer {
-            return drainer.add_to(self, scenario);
+        match &self.drainer {
+            Some(drainer) => drainer.add_to(self, scenario),
+            None => self.add_under_escalator(GROUP, scenario),
         }
+    }
+
+    pub(super) fn add_under_escalator(&self, name: &str, scenario: &mut Value) {
         items(scenario, "manifests").push(json!({"node_groups": [{
-            "name": GROUP, "label_key": "pool", "label_value": GROUP,
-            "cloud_provider_group_name": GROUP,
+            "name": name, "label_key": "pool", "label_value": name,
+            "cloud_provider_group_name": name,
             "min_nodes": self.min_nodes, "max_nodes": self.max_nodes,
             "taint_lower_capacity_threshold_percent": 20,
             "taint_upper_capacity_threshold_percent": 50,
@@ -93,7 +97,7 @@ impl Group {
         }]}));
         scenario["controllers"]["escalator"] = json!({"scanInterval": self.scan_interval});
         let own = json!({"nodes": self.nodes, "allocatable": resources(ALLOCATABLE), "pricePerHour": 0.25});
-        scenario["nodeGroups"][GROUP] = self.entry(own);
+        scenario["nodeGroups"][name] = self.entry(own);
     }
 
     /// An entry of `nodeGroups`, with the keys that every controller's has added.
