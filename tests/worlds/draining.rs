@@ -49,7 +49,9 @@ impl World {
     pub(crate) fn drain_nodes(&mut self, choices: &Choices) {
         let Some(group) = &mut self.group else { return };
         let drainer = group.drainer.insert(Drainer::draw(self.duration, choices));
-        self.apps.iter_mut().for_each(|app| app.tenancy = Tenancy::draw(drainer, choices));
+        self.apps
+            .iter_mut()
+            .for_each(|app| app.tenancy = Tenancy::draw(drainer, app.is_placed, choices));
         let fault = || drainer.draw_fault(self.duration, choices);
         self.faults.extend(choices.several::<_, Vec<_>>(0..=3, fault));
     }
@@ -120,9 +122,11 @@ impl Default for Tenancy {
 }
 
 impl Tenancy {
-    fn draw(drainer: &Drainer, choices: &Choices) -> Self {
+    fn draw(drainer: &Drainer, is_placed: bool, choices: &Choices) -> Self {
+        // A fault may name the first group in one cluster, so a placed app always uses that group.
+        let apart = if is_placed { &[LEGACY, SPARE, GROUP][..] } else { &[LEGACY] };
         let groups = match drainer.legacy {
-            Some(_) => choices.pick(&[&[GROUP][..], &[LEGACY], &[GROUP, LEGACY], &[LEGACY, SPARE]]),
+            Some(_) => choices.pick(&[&[GROUP][..], &[GROUP, LEGACY], apart]),
             None => choices.pick(&[&[GROUP][..], &[GROUP, SPARE]]),
         };
         let amounts = [
