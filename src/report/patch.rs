@@ -145,6 +145,9 @@ impl<'a> PatchSet<'a> {
         if !notes.is_empty() || self.changed().any(|(_, patch)| patch.kind == "ConfigMap") {
             notes.push("Then restart Escalator, which reads its configuration only once.".into());
         }
+        if self.changed().any(|(_, patch)| patch.is_managed_by_helm) {
+            notes.push("Helm manages what this patches, and the next `helm upgrade` can undo a `kubectl patch`. Make the same change in the chart's values, or apply it with a post-renderer.".into());
+        }
         notes
     }
 }

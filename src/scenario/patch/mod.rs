@@ -40,6 +40,7 @@ pub(crate) struct ObjectPatch {
     pub(crate) name: Name,
     /// Whether an object of the same kind has this name in another namespace.
     pub(crate) has_namesake: bool,
+    pub(crate) is_managed_by_helm: bool,
     /// The merge patch, as YAML. It holds every value that was set, and the whole of any list that
     /// one is in.
     pub(crate) merge: String,
@@ -148,6 +149,7 @@ fn between(before: &Node, after: &Node) -> Result<Option<ObjectPatch>> {
         namespace: metadata.text_at("namespace").map(str::to_owned),
     };
     let namespace = kustomization::namespace_in_source(kind, &name, &before.location);
+    let manager = metadata.get("labels")?.text_at("app.kubernetes.io/managed-by");
     let metadata = map! {name: &name.name, namespace: namespace};
     let mut merge = map! {apiVersion: api_version, kind: kind, metadata: metadata};
     merge.merge(&changes);
@@ -156,6 +158,7 @@ fn between(before: &Node, after: &Node) -> Result<Option<ObjectPatch>> {
         kind: kind.to_owned(),
         name,
         has_namesake: false,
+        is_managed_by_helm: manager == Some("Helm"),
         merge: merge.to_yaml(),
         is_merge_private: secrets::may_hold_secret(&changes),
         operations: json::patch(&stored(before).to_json(), &stored(after).to_json()),

@@ -76,6 +76,18 @@ fn printed_patches(project: &Project) -> String {
 }
 
 #[test]
+fn a_patch_for_a_helm_release_says_that_an_upgrade_can_undo_it() {
+    let warns = |manifest: &str| {
+        let project = project(manifest, SECOND_THRESHOLD);
+        let printed = project.exits(0, "tune scenario.yaml --out out");
+        [&printed.stdout, &project.read("out/report.md")].map(|it| it.contains("`helm upgrade`"))
+    };
+    let labelled = "namespace: shop, labels: {app.kubernetes.io/managed-by: Helm}";
+    assert_eq!(warns(&SCALED_OBJECT.replace("namespace: shop", labelled)), [true, true]);
+    assert_eq!(warns(SCALED_OBJECT), [false, false]);
+}
+
+#[test]
 fn a_patch_holds_every_set_with_the_type_that_the_api_wants() {
     let project = project(SCALED_OBJECT, SECOND_THRESHOLD);
     let printed =
