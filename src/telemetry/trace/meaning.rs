@@ -20,9 +20,7 @@ pub(super) struct Meaning {
 }
 
 /// The factor by which a heading's unit changed the values.
-///
-/// The factor that converts a file's unit. A scenario may make the same conversion with `scale`,
-/// and it must not then be made twice.
+/// A scenario may make the same conversion with `scale`, and it must not then be made twice.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Conversion(f64);
 

@@ -4,7 +4,7 @@
 //! `pick` and `reply` then take one `column` of text from it, `times` and `numbers` read the cells,
 //! and `rows` puts them in order. `samples` works out what the values mean, with `label`, `units`,
 //! `mixture` and `counter`, and `replay` makes a signal of them. `requests` reads a column as
-//! single requests instead.
+//! single requests instead, and `recording` as a series to compare a run with.
 
 mod candidates;
 mod column;
@@ -19,6 +19,7 @@ mod mixture;
 mod numbers;
 mod options;
 mod pick;
+mod recording;
 mod records;
 mod replay;
 mod reply;
@@ -35,35 +36,18 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use jiff::Timestamp;
-
 use crate::base::Span;
 use crate::diagnostic::{Error, Location, Result, Text};
 use crate::document::{Field, files};
 pub(crate) use file::Files;
 pub(crate) use gaps::{Gap, absent_rows};
-use options::{Options, RowKind};
+use options::Options;
+pub(crate) use recording::{Quantity, Recording, read_recording};
 pub(crate) use replay::Trace;
 pub(crate) use requests::RequestLog;
-use samples::Samples;
 
 const SECOND: Span = Span::from_seconds(1);
 const REQUESTS_FIX: &str = "if each row is one request, add `rows: requests`";
-/// The keys of a trace that mean something for a recording too.
-const RECORDING_KEYS: [&str; 12] = [
-    "rows",
-    "gaps",
-    "column",
-    "where",
-    "repeated",
-    "counter",
-    "per",
-    "unit",
-    "timezone",
-    "timeColumn",
-    "timeFormat",
-    "decimal",
-];
 
 /// A sign that a trace may not mean what it was read as.
 #[derive(Clone, Debug)]
@@ -72,7 +56,7 @@ pub(crate) struct Doubt {
     pub(crate) sign: String,
     /// The advice, which names the key that settles it either way.
     pub(crate) fix: String,
-    /// Whether it is about the values' size, to which a signal with a `scale` has seen.
+    /// Whether it is about the values' size, so that a `scale` on the signal settles it.
     is_settled_by_scale: bool,
     /// Whether it is about the number of requests that each row stands for.
     is_of_weights: bool,
@@ -148,51 +132,6 @@ impl Traces {
     }
 }
 
-/// One series of a file, on the file's own clock.
-#[derive(Debug)]
-pub(crate) struct Recording {
-    /// The rows, in strictly rising time order. At least one has a value.
-    pub(crate) points: Vec<(Timestamp, Option<f64>)>,
-    /// Whether the file has dates. Elapsed times are given as from the Unix epoch.
-    pub(crate) has_dates: bool,
-    /// Whether the rows are samples or a log of changes, if a key says so.
-    pub(crate) are_samples: Option<bool>,
-    pub(crate) doubts: Vec<Doubt>,
-}
-
-/// What a recording is compared with.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Quantity {
-    /// A count such as replicas, which no heading makes a rate or a multiple.
-    Level,
-    Load,
-}
-
-/// Reads samples, such as replica counts. `keys` is a map of a trace's keys.
-pub(crate) fn read_recording(path: &Path, keys: &Field, quantity: Quantity) -> Result<Recording> {
-    keys.only(&RECORDING_KEYS)?;
-    let sampled = keys.choice_at("rows", &[("samples", true)])?;
-    let are_samples = keys.choice_at("gaps", &[("hold", false)])?.or(sampled);
-    let given = Options::read(keys)?;
-    // Counts of replicas often only rise.
-    let counter = given.counter.or(Some(false));
-    let unit = given.unit.clone().or((quantity == Quantity::Level).then(String::new));
-    let options = Options { rows: Some(RowKind::Samples), counter, unit, ..given };
-    let rows = Files::default().rows(path, &options)?;
-    let samples = Samples::of(&rows, &options)?;
-    let mut doubts = [rows.column.doubts, samples.doubts].concat();
-    // A recording has no `scale`, so its key for a multiple is `unit`.
-    for doubt in doubts.iter_mut().filter(|doubt| doubt.fix.contains("`scale")) {
-        doubt.fix = "give its unit, as with `unit: thousands`, or `unit: none`".to_owned();
-    }
-    Ok(Recording {
-        points: samples.rows.iter().map(|row| (row.time, row.value)).collect(),
-        has_dates: rows.has_dates,
-        are_samples,
-        doubts,
-    })
-}
-
 /// An error at this byte of a trace.
 fn refusal(
     text: &Arc<Text>,
@@ -201,33 +140,4 @@ fn refusal(
     fix: impl Into<String>,
 ) -> Error {
     Error::new(problem, fix).at(&Location::new(text, offset))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::document::yaml::Node;
-
-    fn recording(content: &str, key: &str, value: &str) -> (Vec<(i64, Option<f64>)>, bool) {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, content).unwrap();
-        let keys = Node::map([(key, Node::plain(value))]);
-        let Recording { points, has_dates, .. } =
-            read_recording(file.path(), &Field::root(&keys), Quantity::Level).unwrap();
-        (points.iter().map(|(time, value)| (time.as_millisecond(), *value)).collect(), has_dates)
-    }
-
-    #[test]
-    fn a_recording_keeps_its_clock_and_its_gaps() {
-        let csv = "time,pods\n1970-01-01 01:02,4\n1970-01-01 01:01,\n1970-01-01 01:00,3\n";
-        let points = vec![(0, Some(3.0)), (60_000, None), (120_000, Some(4.0))];
-        assert_eq!(recording(csv, "timezone", "+01:00"), (points, true));
-    }
-
-    #[test]
-    fn a_run_s_own_trajectories_are_a_recording() {
-        let csv = "time,series,value\n0,web.ready,1\n0,web.desired,2\n40000.25,web.ready,2\n";
-        let points = vec![(0, Some(1.0)), (40_000_250, Some(2.0))];
-        assert_eq!(recording(csv, "column", "web.ready"), (points, false));
-    }
 }

@@ -9,7 +9,7 @@ use strum::{IntoStaticStr, VariantArray};
 
 use super::numbers::DecimalMark;
 use super::times::TimeFormat;
-use super::{dates, requests, units};
+use super::{dates, units};
 use crate::base::{Named, Span};
 use crate::diagnostic::{Error, Result, abridged};
 use crate::document::Field;
@@ -99,7 +99,7 @@ impl Options {
     pub(super) fn of_request_log(keys: &Field) -> Result<Self> {
         let unit = |field: &Field| {
             field.parsed("a unit of time", "write `s`, `ms`, `us` or `ns`", |unit| {
-                requests::unit_named(unit).map(|_| unit.to_owned())
+                units::seconds_in(unit).map(|_| unit.to_owned())
             })
         };
         Ok(Self {

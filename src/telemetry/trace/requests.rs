@@ -4,19 +4,11 @@ use std::sync::Arc;
 
 use super::column::Column;
 use super::options::Options;
-use super::units::words;
+use super::units::{seconds_in, words};
 use super::{Doubt, numbers, times};
 use crate::diagnostic::{Result, abridged, counted};
 use crate::model::serving::requests::Row;
 
-/// The spellings of each unit of time, with its length in seconds.
-const UNITS: [(&[&str], f64); 5] = [
-    (&["ns", "nanos", "nanoseconds"], 1e-9),
-    (&["us", "µs", "μs", "micros", "microseconds"], 1e-6),
-    (&["ms", "msec", "millis", "milliseconds"], 1e-3),
-    (&["s", "sec", "secs", "second", "seconds"], 1.0),
-    (&["m", "min", "mins", "minute", "minutes"], 60.0),
-];
 /// The words that mark the heading of the service times.
 const SERVICE_WORDS: [&str; 2] = ["service", "servicetime"];
 const TIME_WORDS: [&str; 5] = ["time", "times", "duration", "in", "upstream"];
@@ -30,35 +22,30 @@ pub(crate) struct RequestLog {
     pub(crate) doubts: Vec<Doubt>,
 }
 
-/// The length of a unit of time in seconds.
-pub(super) fn unit_named(word: &str) -> Option<f64> {
-    UNITS.iter().find(|(names, _)| names.contains(&word)).map(|(_, seconds)| *seconds)
-}
-
 pub(super) fn is_heading_of_service_times(heading: &str) -> bool {
     let words = words(heading);
     let is_among = |known: &[&str], word: &String| known.contains(&word.as_str());
     // Any other word may make it something else, such as `service_id`.
     let fits = |word| {
-        is_among(&SERVICE_WORDS, word) || is_among(&TIME_WORDS, word) || unit_named(word).is_some()
+        is_among(&SERVICE_WORDS, word) || is_among(&TIME_WORDS, word) || seconds_in(word).is_some()
     };
     words.iter().any(|word| is_among(&SERVICE_WORDS, word)) && words.iter().all(fits)
 }
 
 impl RequestLog {
-    /// `column` holds the service times if it has a heading. Elapsed times count from the start of
-    /// the run, and dates from the first.
+    /// `column` holds the service times if `has_values`. Elapsed times count from the start of the
+    /// run, and dates from the first request.
     pub(super) fn of(column: Column, has_values: bool, options: &Options) -> Result<Self> {
         let times = times::read(&column, options)?;
         let first = times.instants.iter().min().expect("a column has a row");
         let origin = if times.has_dates { first.as_nanosecond() } else { 0 };
         let of_heading = words(&format!("{} {}", column.hints.heading, column.hints.unit));
-        let of_heading = of_heading.iter().rev().find_map(|word| unit_named(word));
-        let unit = options.unit.as_deref().and_then(unit_named).or(of_heading);
+        let of_heading = of_heading.iter().rev().find_map(|word| seconds_in(word));
+        let unit = options.unit.as_deref().and_then(seconds_in).or(of_heading);
         let mark = numbers::find_mark(&column, &column.values, options.decimal)?;
         let mut rows = Vec::with_capacity(times.instants.len());
         for (index, (instant, cell)) in times.instants.iter().zip(&column.values).enumerate() {
-            let time = (instant.as_nanosecond() - origin).min((i64::MAX / 8).into()) as i64;
+            let time = (instant.as_nanosecond() - origin).clamp(-1, (i64::MAX / 8).into()) as i64;
             if time < 0 {
                 return Err(column.refuse(
                     index,
@@ -67,7 +54,7 @@ impl RequestLog {
                 ));
             }
             let service = Some(cell).filter(|cell| has_values && !numbers::is_missing(cell)).map(|cell| {
-                seconds_in(cell, mark.unwrap_or_default(), unit.unwrap_or(1.0)).ok_or_else(|| {
+                service_time(cell, mark.unwrap_or_default(), unit.unwrap_or(1.0)).ok_or_else(|| {
                     let problem = format!("`{}` is not a service time", abridged(cell));
                     column.refuse(index, problem, "write it like `0.25` or `250ms`, or empty the cell to draw it from `serviceTime`")
                 })
@@ -96,8 +83,8 @@ impl RequestLog {
     }
 }
 
-fn seconds_in(cell: &str, mark: numbers::DecimalMark, unit: f64) -> Option<f64> {
+fn service_time(cell: &str, mark: numbers::DecimalMark, unit: f64) -> Option<f64> {
     let (digits, suffix) = numbers::split(cell)?;
-    let unit = if suffix.is_empty() { unit } else { unit_named(suffix)? };
+    let unit = if suffix.is_empty() { unit } else { seconds_in(suffix)? };
     Some(numbers::parse(digits, mark)? * unit).filter(|seconds| (0.0..1e9).contains(seconds))
 }

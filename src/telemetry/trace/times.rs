@@ -7,7 +7,7 @@ use strum::{IntoStaticStr, VariantArray};
 use super::column::Column;
 use super::dates::{self, Date, is_calendar_date, readings, starts_with_year};
 use super::options::Options;
-use super::units::words;
+use super::units::{seconds_in, words};
 use super::{Doubt, REQUESTS_FIX, numbers};
 use crate::base::{Named, Span};
 use crate::diagnostic::{Error, Result, abridged};
@@ -36,15 +36,8 @@ pub(super) enum TimeFormat {
 
 impl TimeFormat {
     fn of_heading(heading: &str) -> Option<Self> {
-        words(heading).iter().find_map(|word| match word.as_str() {
-            "ns" | "nanos" | "nanoseconds" => Some(Self::Nanoseconds),
-            "us" | "µs" | "μs" | "micros" | "microseconds" => Some(Self::Microseconds),
-            "ms" | "millis" | "milliseconds" => Some(Self::Milliseconds),
-            "s" | "sec" | "second" | "seconds" => Some(Self::Seconds),
-            "min" | "minute" | "minutes" => Some(Self::Minutes),
-            "h" | "hour" | "hours" => Some(Self::Hours),
-            _ => None,
-        })
+        let seconds = words(heading).iter().find_map(|word| seconds_in(word))?;
+        Self::VARIANTS.iter().copied().find(|format| format.unit_in_seconds() == Some(seconds))
     }
 
     fn unit_in_seconds(self) -> Option<f64> {
@@ -156,16 +149,29 @@ fn read_numbers(column: &Column, options: &Options) -> Result<Times> {
     };
     let numbers = each_cell(column, number)?;
     refuse_rounded(column)?;
-    let stated = options.time_format.filter(|format| *format > TimeFormat::MonthFirst);
-    // A query that groups by `minute` still gives Unix seconds.
-    let headed = TimeFormat::of_heading(&column.hints.time_heading)
-        .filter(|_| numbers[0] < SMALLEST_UNIX_TIME);
+    let stated = options
+        .time_format
+        .filter(|format| !matches!(format, TimeFormat::DayFirst | TimeFormat::MonthFirst));
+    // A query that groups by `minute` still gives Unix seconds, and a cell like `10m` has its own unit.
+    let heeds_heading = || numbers[0] < SMALLEST_UNIX_TIME && !column.times.iter().any(has_unit);
+    let headed = TimeFormat::of_heading(&column.hints.time_heading).filter(|_| heeds_heading());
     let format = stated.or(headed);
     if format.is_none() && numbers.iter().all(|number| SPREADSHEET_DAYS.contains(number)) {
         let first = abridged(&column.times[0]);
         let problem = format!("`{first}` could be a spreadsheet's date, or seconds");
         let fix = "add `timeFormat: spreadsheet` or `timeFormat: seconds`";
         return Err(column.refuse(0, problem, fix));
+    }
+    if format.is_none()
+        && words(&column.hints.time_heading).contains(&"days".into())
+        && heeds_heading()
+    {
+        let problem = "the heading says that the times are days, and they would be read as seconds";
+        return Err(column.refuse(
+            0,
+            problem,
+            "write them like `2d`, or add `timeFormat: seconds`",
+        ));
     }
     if format == Some(TimeFormat::Spreadsheet) {
         let dates = each_cell(column, |cell| spreadsheet_date(number(cell)?, options))?;
@@ -268,14 +274,9 @@ fn in_time_zone(
     let named = options.time_zone()?.zip(options.zone.clone()).or_else(|| dates::zone_in(heading));
     let is_vague = named.is_none() && dates::has_vague_zone(heading);
     let (zone, zone_name) = named.unwrap_or((TimeZone::UTC, "UTC".to_owned()));
-    // Requests share their times, and are logged a little out of order.
-    let setback = SignedDuration::from_mins(if options.counts_requests() { 10 } else { 0 });
-    let trend: i64 = dates.windows(2).map(|pair| pair[1].cmp(&pair[0]) as i64).sum();
-    let is_newest_first = trend < 0;
     let mut instants = vec![Timestamp::MIN; dates.len()];
     let mut previous = Timestamp::MIN;
-    for position in 0..dates.len() {
-        let row = if is_newest_first { dates.len() - 1 - position } else { position };
+    for (row, setback) in oldest_first(dates, options) {
         let Date(date, written) = dates[row];
         let at = |offset: Offset| offset.to_timestamp(date).map_err(|_| no_time(column, row));
         previous = match (written, zone.to_ambiguous_timestamp(date).offset()) {
@@ -304,6 +305,34 @@ fn in_time_zone(
         )
     });
     Ok(Times { instants, has_dates: true, zone, notes, doubt })
+}
+
+/// The rows from the oldest on, each with the least step back in time which shows that the clocks
+/// went back just before it.
+fn oldest_first(dates: &[Date], options: &Options) -> Vec<(usize, SignedDuration)> {
+    // Requests are logged a little out of order. Samples of several series share their times.
+    let setback = match options.counts_requests() {
+        true => SignedDuration::from_mins(10),
+        false => SignedDuration::from_nanos(1),
+    };
+    let mut rows = Vec::from_iter((0..dates.len()).map(|row| (row, setback)));
+    let trend: i64 = dates.windows(2).map(|pair| pair[1].cmp(&pair[0]) as i64).sum();
+    if trend < 0 {
+        rows.reverse();
+    }
+    let mut rows_before = 1;
+    for twins in rows.chunk_by_mut(|a, b| dates[a.0] == dates[b.0]) {
+        // Hourly samples have one time in the repeated hour, which then has twice the usual rows.
+        if !options.counts_requests() && twins.len() == 2 * rows_before {
+            twins[rows_before].1 = SignedDuration::ZERO;
+        }
+        rows_before = twins.len();
+    }
+    rows
+}
+
+fn has_unit(cell: &str) -> bool {
+    cell.ends_with(char::is_alphabetic)
 }
 
 /// A plain number, or a duration such as `10m` in seconds.

@@ -42,6 +42,19 @@ const PERIODS: [(i64, &[&str], &[&str]); 5] = [
 ];
 const PER: [&str; 5] = ["per", "pro", "par", "por", "/"];
 
+/// The length in seconds of a unit of time, such as `ms` or `minutes`.
+pub(super) fn seconds_in(unit: &str) -> Option<f64> {
+    Some(match unit {
+        "ns" | "nsec" | "nanos" | "nanoseconds" => 1e-9,
+        "us" | "µs" | "μs" | "usec" | "micros" | "microseconds" => 1e-6,
+        "ms" | "msec" | "millis" | "milliseconds" => 1e-3,
+        "s" | "sec" | "secs" | "second" | "seconds" => 1.0,
+        "m" | "min" | "mins" | "minute" | "minutes" => 60.0,
+        "h" | "hr" | "hrs" | "hour" | "hours" => 3_600.0,
+        _ => return None,
+    })
+}
+
 /// Whether a unit has a multiple or a period.
 pub(super) fn is_known(unit: &str) -> bool {
     let (factor, rest) = without_multiple(unit);

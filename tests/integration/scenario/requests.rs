@@ -230,3 +230,9 @@ fn keys_that_do_not_fit_are_refused_with_a_fix() {
         assert_refused(POISSON, &[fluid, (path, value)], &["serviceTime"]);
     }
 }
+
+#[test]
+fn a_request_from_long_before_the_run_is_refused() {
+    let project = project("time\n1\n-10000000000\n", "replicas: 1", "serviceTime: 1s", "");
+    project.says(2, "test scenario.yaml", &["requests.csv:3", "before the run starts"]);
+}

@@ -204,6 +204,29 @@ fn the_hour_that_autumn_repeats_is_told_apart_by_the_order_of_rows() {
     assert_eq!(values(&rows.concat(), "timezone: Europe/Paris"), expected);
 }
 
+#[test]
+fn several_series_pass_through_the_repeated_hour_together() {
+    let by_halves = ["01:30", "02:00", "02:30", "02:00", "02:30", "03:00"];
+    for (times, step) in [(&by_halves[..], 1800), (&["01:00", "02:00", "02:00", "03:00"], 3600)] {
+        let rows = |(value, time)| format!("2026-10-25 {time},a,{value}\n2026-10-25 {time},b,10\n");
+        let csv = String::from_iter(times.iter().enumerate().map(rows));
+        let keys = "timezone: Europe/Paris, repeated: sum";
+        let (mut scenario, _project) = prepare(format!("time,host,value\n{csv}"), keys);
+        let run = scenario.set("duration", "190m").unwrap().run().unwrap();
+        let expected = (0..times.len()).map(|row| ((row * step) as f64, row as f64 + 10.0));
+        assert_eq!(points(&run, "probe.value")[..times.len()], Vec::from_iter(expected));
+    }
+}
+
+#[test]
+fn the_unit_of_elapsed_times_is_read_once_or_refused() {
+    for csv in ["time_mins,rps\n0,1\n10,2\n", "time (min),rps\n0,1\n10m,2\n"] {
+        assert_eq!(values(csv, ""), [(0.0, 1.0), (600.0, 2.0)], "{csv}");
+    }
+    assert_trace_refused("time (days),rps\n0,1\n1,2\n", "", "trace:2", "write them like `2d`");
+    assert_eq!(values("time (days),rps\n0d,1\n1d,2\n", ""), [(0.0, 1.0)]);
+}
+
 const REQUESTS: &str = "TIMESTAMP,In,Out\n2026-01-31 23:50:00.9000000,10,1\n2026-01-31 23:50:01.8999999,20,2\n\
                         2026-01-31 23:50:04.0000000,30,4\n2026-01-31 23:50:01.9000000,40,8";
 
