@@ -13,8 +13,7 @@ use ureq::tls::{PemItem, RootCerts, parse_pem};
 use crate::diagnostic::{Error, Result};
 use crate::document::files;
 
-/// The length of the shortest secret. A shorter value, such as a tenant `1`, is none, and hiding it
-/// would garble messages.
+/// The length below which a value, such as the tenant `1`, is not hidden. That would garble messages.
 const SHORTEST_SECRET: usize = 4;
 
 pub(crate) enum Credentials {
@@ -76,7 +75,7 @@ impl Access {
                 format!("Basic {}", STANDARD.encode(pair))
             }
         };
-        self.send(AUTHORIZATION, &value).ok_or_else(|| {
+        self.set_header(AUTHORIZATION, &value).ok_or_else(|| {
             Error::new(
                 "the token has a character that no header may hold",
                 "give only the token, on one line",
@@ -88,7 +87,7 @@ impl Access {
     pub(crate) fn add_header(&mut self, line: &str) -> Result<()> {
         let added = line
             .split_once(':')
-            .and_then(|(name, value)| self.send(name.trim().parse().ok()?, value.trim()));
+            .and_then(|(name, value)| self.set_header(name.trim().parse().ok()?, value.trim()));
         added.ok_or_else(|| {
             Error::new(
                 "a `--header` is no HTTP header",
@@ -120,7 +119,7 @@ impl Access {
         secrets.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[hidden]"))
     }
 
-    fn send(&mut self, name: HeaderName, value: &str) -> Option<()> {
+    fn set_header(&mut self, name: HeaderName, value: &str) -> Option<()> {
         // A server may echo only a part, such as one cookie, or what follows `Bearer`.
         self.secrets.extend(value.split([' ', ';', ',', '=']).chain([value]).map(str::to_owned));
         self.headers.insert(name, HeaderValue::from_str(value).ok()?);
@@ -133,8 +132,25 @@ pub(super) fn origin_of(uri: &Uri) -> Option<String> {
     let (scheme, host) = (uri.scheme_str()?, uri.host().filter(|host| !host.is_empty())?);
     let usual_port = [("http", 80), ("https", 443)].into_iter().find(|(own, _)| *own == scheme)?.1;
     // A port that is no number must not be taken for the usual one.
-    let has_port = !uri.authority()?.as_str().ends_with(host);
+    let has_port = uri.authority()?.as_str().rsplit('@').next()? != host;
     let port = if has_port { uri.port_u16()? } else { usual_port };
     let port = if port == usual_port { String::new() } else { format!(":{port}") };
     Some(format!("{scheme}://{}{port}", host.to_lowercase()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_origin_keeps_any_port_but_the_usual_one() {
+        for (address, origin) in [
+            ("http://0:9090/prometheus", Some("http://0:9090")),
+            ("https://me:word@Prom:443", Some("https://prom")),
+            ("http://[::1]", Some("http://[::1]")),
+            ("http://prom:prom", None),
+        ] {
+            assert_eq!(origin_of(&address.parse().unwrap()).as_deref(), origin);
+        }
+    }
 }
