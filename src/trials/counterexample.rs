@@ -22,6 +22,8 @@ pub(crate) struct Counterexample {
     pub(crate) check: Option<BuiltIn>,
     /// The most harmful warning that the added faults brought.
     pub(crate) cause: Option<Warning>,
+    /// What the trial did to the work, as the start of a sentence.
+    pub(super) harm: Option<String>,
     /// The number of trials that it took to break the expectation as often as a search wants.
     pub(crate) trials_to_find: u64,
 }
@@ -38,7 +40,7 @@ impl Counterexample {
 
     /// A sentence on the harm, and on what leads to it.
     pub(crate) fn story(&self) -> String {
-        let harm = self.harm().unwrap_or_else(|| "It fails".to_owned());
+        let harm = self.harm.as_deref().unwrap_or("It fails");
         format!("{harm} {}.", self.conditions())
     }
 
@@ -69,36 +71,39 @@ impl Counterexample {
         };
         CHANGED_BY_TRIALS.into_iter().filter_map(assignment).collect()
     }
+}
 
-    /// The most work that one workload drops, or else has killed, or else the longest wait.
-    fn harm(&self) -> Option<String> {
-        let Record { plan, history, .. } = &self.record;
-        let worst = |of: ServingScore, least: f64| {
-            let value = |id: &_| (*id, scores::value(plan, history, Score::Serving(*id, of)));
-            let values = history.queue_stats.keys().map(value).filter(|(_, value)| *value >= least);
-            values.max_by(|a, b| a.1.total_cmp(&b.1))
-        };
-        if let Some((id, dropped)) = worst(ServingScore::Dropped, 0.5) {
-            let share =
-                scores::value(plan, history, Score::Serving(id, ServingScore::DroppedShare));
-            let workload = &plan.workloads[id];
-            let dropped = counted(dropped.round() as u64, workload.unit_of_work());
-            return Some(format!("{} drops {dropped}, {},", workload.name, percent(share)));
-        }
-        if let Some((id, killed)) = worst(ServingScore::Killed, 1.0) {
-            let workload = &plan.workloads[id];
-            let killed = counted(killed as u64, workload.unit_of_work());
-            return Some(format!("{} has {killed} killed with its pods", workload.name));
-        }
-        let (id, wait) = worst(ServingScore::Wait(100), 1.0)?;
+/// The most work that one workload drops, or else has killed, or else the longest wait. A harm
+/// counts only if it is greater than in the `plain` run, which has no added fault.
+pub(super) fn harm(record: &Record, plain: Option<&Record>) -> Option<String> {
+    let Record { plan, history, .. } = record;
+    let worst = |of: ServingScore, least: f64| {
+        let value =
+            |run: &Record, id| scores::value(&run.plan, &run.history, Score::Serving(id, of));
+        let values = history.queue_stats.keys().map(|id| (*id, value(record, *id)));
+        let values =
+            values.filter(|(id, own)| *own >= least + plain.map_or(0.0, |run| value(run, *id)));
+        values.max_by(|a, b| a.1.total_cmp(&b.1))
+    };
+    if let Some((id, dropped)) = worst(ServingScore::Dropped, 0.5) {
+        let share = scores::value(plan, history, Score::Serving(id, ServingScore::DroppedShare));
         let workload = &plan.workloads[id];
-        Some(format!(
-            "{} keeps {}s waiting for up to {}",
-            workload.name,
-            workload.unit_of_work(),
-            spoken(wait)
-        ))
+        let dropped = counted(dropped.round() as u64, workload.unit_of_work());
+        return Some(format!("{} drops {dropped}, {},", workload.name, percent(share)));
     }
+    if let Some((id, killed)) = worst(ServingScore::Killed, 1.0) {
+        let workload = &plan.workloads[id];
+        let killed = counted(killed as u64, workload.unit_of_work());
+        return Some(format!("{} has {killed} killed with its pods", workload.name));
+    }
+    let (id, wait) = worst(ServingScore::Wait(100), 1.0)?;
+    let workload = &plan.workloads[id];
+    Some(format!(
+        "{} keeps {}s waiting for up to {}",
+        workload.name,
+        workload.unit_of_work(),
+        spoken(wait)
+    ))
 }
 
 fn describe(fault: &Injection) -> String {

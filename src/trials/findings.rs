@@ -121,8 +121,10 @@ impl Searcher<'_> {
             self.progress.step();
             (index, smallest)
         });
-        let plain_warnings =
-            if shrunk.is_empty() { Vec::new() } else { record(&self.documents)?.warnings };
+        if shrunk.is_empty() {
+            return Ok(Vec::new());
+        }
+        let plain = record(&self.documents)?;
         let smallest = shrunk.chunk_by(|a, b| a.0 == b.0).filter_map(|alike| {
             alike.iter().min_by_key(|(_, Trial { schedule, load, seed })| {
                 (schedule.faults.len(), load.is_some(), seed.is_some(), schedule.size())
@@ -139,8 +141,10 @@ impl Searcher<'_> {
                 return Err(Error::new(problem, "run the shards again, with this dryscale"));
             }
             let is_new =
-                |warning: &&Warning| plain_warnings.iter().all(|old| old.kind != warning.kind);
+                |warning: &&Warning| plain.warnings.iter().all(|old| old.kind != warning.kind);
+            let adds_faults = !trial.schedule.faults.is_empty();
             Ok(Counterexample {
+                harm: super::counterexample::harm(&record, adds_faults.then_some(&plain)),
                 trial: trial.clone(),
                 cause: record.warnings.iter().find(is_new).cloned(),
                 documents,

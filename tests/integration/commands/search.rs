@@ -273,3 +273,19 @@ fn the_library_s_strategy_shrinks_to_one_short_fault() {
         (1, &json!("empty"), &json!("4m46s"))
     );
 }
+
+#[test]
+fn an_added_fault_is_not_blamed_for_what_the_scenario_drops_anyway() {
+    let overloaded = KEDA.replace(
+        "replicas: 10}}",
+        "replicas: 10, serves: {arrivals: traffic, perPod: 40, timeout: 1s}}}",
+    );
+    let story =
+        |yaml: &str| Project::with_scenario(yaml).exits(1, "search scenario.yaml --out out");
+    assert!(story(&overloaded).contains("web drops "));
+
+    let flagged =
+        overloaded.replace("web.ready >= 10", "web.fallback == 0").replace("error, empty", "error");
+    let said = story(&flagged);
+    assert!(said.contains("It fails if prom answers with errors"), "{said}");
+}
