@@ -31,7 +31,13 @@ pub(super) struct Impact {
 }
 
 impl Impact {
-    pub(super) fn of(plan: &Plan, history: &History, healthy: &History, trial: &Trial) -> Self {
+    pub(super) fn of(
+        plan: &Plan,
+        history: &History,
+        healthy: &History,
+        trial: &Trial,
+        is_harmed: bool,
+    ) -> Self {
         let (ours, theirs, end) = (pod_count(plan, history), pod_count(plan, healthy), plan.end);
         let Range { start, end: healed } = trial.during;
         let gap = Series::combined(&[ours, theirs], |both| {
@@ -47,7 +53,8 @@ impl Impact {
         };
         let total = |weight: fn(f64) -> f64| gap.integral(start..recovered, weight);
         let (missing, spare) = (total(|gap| (-gap).max(0.0)), total(|gap| gap.max(0.0)));
-        let sign = if missing >= spare { -1.0 } else { 1.0 };
+        // Work is lost for want of pods, however far the count overshoots afterwards.
+        let sign = if missing >= spare || is_harmed && missing > 0.0 { -1.0 } else { 1.0 };
         let furthest = gap
             .stretches(end)
             .filter(|(during, gap)| gap * sign > 0.0 && during.start < recovered)

@@ -220,15 +220,15 @@ impl<'a> Suite<'a> {
         let outcome = |(index, Drill { trial, baseline, .. }): (usize, &Drill)| {
             let (healthy, healthy_losses) = &healthy[*baseline];
             let loss = self.loss(&mut plans, index)?;
+            let usual = healthy_losses.in_fault(&self.window(index));
             self.with_fault(&mut plans, index, |plan| {
                 let history = History::of(plan)?;
-                let mut impact = Impact::of(plan, &history, healthy, trial);
+                let mut impact = Impact::of(plan, &history, healthy, trial, loss.is_harm(usual));
                 // Only the table of the manifests as they are has a column for it.
                 if changes.is_empty() {
                     impact.try_other_phases(plan, trial)?;
                 }
-                let healthy = healthy_losses.in_fault(&self.window(index));
-                Ok(Outcome { loss, healthy, impact, hours: hours(plan, &history) })
+                Ok(Outcome { loss, healthy: usual, impact, hours: hours(plan, &history) })
             })
         };
         self.drills.iter().enumerate().map(outcome).collect()

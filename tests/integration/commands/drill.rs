@@ -152,3 +152,15 @@ fn every_saved_drill_runs_though_its_file_holds_other_autoscalers() {
         run_file(project.path("saved").join(file), &[]);
     }
 }
+
+#[test]
+fn a_harmed_drill_shows_the_missing_pods_and_not_the_later_overshoot() {
+    let manifests = "
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers:
+  [{name: app, resources: {requests: {cpu: 250m}, limits: {cpu: 250m}}}]}}}}
+---
+{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web}, spec: {
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, minReplicas: 3, maxReplicas: 20}}
+";
+    assert_row(&drill(manifests, ""), "rise", "metrics-server", &["stuck at 5 instead of"]);
+}
