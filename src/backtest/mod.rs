@@ -4,4 +4,4 @@ mod overlay;
 mod recorded;
 
 pub(crate) use overlay::{Overlay, Sample, Tolerance, default_series};
-pub(crate) use recorded::{Alignment, Recorded};
+pub(crate) use recorded::{Alignment, Recorded, quantity_of};

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use crate::base::{Span, Time};
+use crate::base::{Named, Span, Time};
+use crate::model::serving::FlowSeries;
 use crate::plan::Plan;
 use crate::scenario::Assignment;
-use crate::telemetry::trace::{Doubt, Recording, absent_rows};
+use crate::telemetry::trace::{Doubt, Quantity, Recording, absent_rows};
 
 /// The least slack, which covers the time that a controller takes to write its decision.
 const LEAST_SLACK: Span = Span::from_seconds(5);
@@ -41,6 +42,14 @@ pub(crate) enum Alignment {
     Elapsed,
     /// The recording does not overlap the run, so its first row is taken as the start.
     FirstRow,
+}
+
+/// What a recording of this series holds. A name with no dot is a signal's, and `value` is a source's.
+pub(crate) fn quantity_of(series: &str) -> Quantity {
+    let is_load = series.rsplit_once('.').is_none_or(|(_, name)| {
+        name == "value" || FlowSeries::named().iter().any(|(own, it)| *own == name && it.is_rate())
+    });
+    if is_load { Quantity::Load } else { Quantity::Level }
 }
 
 impl Recorded {

@@ -18,7 +18,7 @@ use crate::document::{Field, files};
 use crate::manifest::Manifests;
 use crate::output::{Guard, Outputs, Staged};
 use crate::scenario::{Assignment, Documents, Inputs, Variant};
-use crate::telemetry::trace::{self, Quantity, Recording};
+use crate::telemetry::trace::{self, Recording};
 
 const FILES: &[&str] = &["compare.json", "compare.md", report::PAGE_FILE, "plot-compare-*"];
 const VERSIONS: &str = "Two versions";
@@ -56,7 +56,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "PATH", help_heading = VERSIONS)]
     base: Vec<PathBuf>,
 
-    /// The same for the head
+    /// The head's manifests, or - for standard input; without a SCENARIO, its scenario
     #[arg(long, value_name = "PATH", help_heading = VERSIONS)]
     head: Vec<PathBuf>,
 
@@ -101,7 +101,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 0, requires = "recorded", help_heading = RECORDING)]
     tolerance: u32,
 
-    /// Nor is a change that comes this much sooner or later [default: the recording's step, and at least 5s]
+    /// A change that comes up to this much sooner or later is no divergence [default: the recording's step, and at least 5s]
     #[arg(long, value_name = "TIME", value_parser = span, requires = "recorded", help_heading = RECORDING)]
     slack: Option<Span>,
 }
@@ -226,11 +226,7 @@ fn against_recording(arguments: &Arguments, file: &Path) -> Result<ExitCode> {
 
 fn read_recording(arguments: &Arguments, file: &Path, series: &str) -> Result<Recording> {
     let mut keys = trace_keys(arguments)?;
-    // A name with no point is a signal's.
-    let quantity = match series.rsplit_once('.') {
-        None | Some((_, "arrivals" | "throughput" | "drops" | "value")) => Quantity::Load,
-        Some(_) => Quantity::Level,
-    };
+    let quantity = backtest::quantity_of(series);
     let read = |keys: &Node| trace::read_recording(file, &Field::root(keys), quantity);
     let recording = match read(&keys) {
         // If the file has several columns, take the one that is named after the series.

@@ -21,11 +21,10 @@ pub(crate) enum SeriesRef {
 impl SeriesRef {
     /// Whether a source with a window takes it for the rate of a counter, and not for a level.
     pub(crate) fn is_rate(self) -> bool {
-        use FlowSeries::{Arrivals, Drops, Kills, Retries, Throughput};
-        matches!(
-            self,
-            Self::Signal(_) | Self::Flow(_, Arrivals | Throughput | Drops | Retries | Kills)
-        )
+        match self {
+            Self::Flow(_, series) => series.is_rate(),
+            other => matches!(other, Self::Signal(_)),
+        }
     }
 
     pub(crate) fn is_latency(self) -> bool {

@@ -35,6 +35,13 @@ impl FlowSeries {
         self >= Self::Retries
     }
 
+    pub(crate) fn is_rate(self) -> bool {
+        matches!(
+            self,
+            Self::Arrivals | Self::Throughput | Self::Drops | Self::Retries | Self::Kills
+        )
+    }
+
     pub(crate) fn is_latency(self) -> bool {
         self >= Self::Latency
     }

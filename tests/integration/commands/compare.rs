@@ -286,3 +286,12 @@ fn a_run_agrees_with_its_own_trajectories() {
         &["no row from 5m"],
     );
 }
+
+#[test]
+fn a_recording_of_any_rate_is_read_in_its_unit() {
+    let serves = "workloads.web.serves={arrivals: load, serviceTime: 10ms}";
+    for series in ["drops", "retries", "kills"] {
+        let flags = format!("--series web.{series} --set '{serves}' --tolerance 10");
+        over(0, "time,count per minute\n0,600\n300,600\n590,600\n", &flags);
+    }
+}
