@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use crate::analysis::Record;
 use crate::base::{GaugeId, GroupId, Named, PoolId, RuleId, SourceId, WorkloadId, limits};
 use crate::plan::{
-    Autoscaler, Component, Effect, ExpectationSpec, GaugeOrigin, Operand, Plan, SeriesRef,
+    Autoscaler, Component, Effect, ExpectationSpec, GaugeOrigin, Operand, Plan, Score, SeriesRef,
 };
 
 /// A workload with its node groups and rule, or a group or rule that no workload uses.
@@ -87,16 +87,20 @@ impl<'a> Subject<'a> {
         self.autoscalers(plan).flat_map(|autoscaler| autoscaler.gauges.iter().copied()).collect()
     }
 
-    /// Whether an expectation names one of this subject's series.
+    /// Whether an expectation names one of this subject's series or scores.
     pub(super) fn is_named_in(self, expectation: &ExpectationSpec) -> bool {
         expectation.sides.iter().any(|(_, operand)| match *operand {
-            Operand::Series(SeriesRef::Workload(workload, ..) | SeriesRef::Flow(workload, _)) => {
+            Operand::Series(SeriesRef::Workload(workload, ..) | SeriesRef::Flow(workload, _))
+            | Operand::Score(Score::Workload(workload, ..) | Score::Serving(workload, _)) => {
                 self.workload == Some(workload)
             }
-            Operand::Series(SeriesRef::Group(group, ..)) => self.groups.contains(&group),
+            Operand::Series(SeriesRef::Group(group, ..))
+            | Operand::Score(Score::NodeHours(group, _) | Score::NodeCost(group, _)) => {
+                self.groups.contains(&group)
+            }
             Operand::Series(SeriesRef::Placed(rule, _)) => self.rule == Some(rule),
             Operand::Series(SeriesRef::Signal(_) | SeriesRef::Average(..))
-            | Operand::Score(_)
+            | Operand::Score(Score::Cost | Score::TokensIssued(_))
             | Operand::Number(_) => false,
         })
     }

@@ -17,7 +17,9 @@ use crate::plot::{Band, BandRole, Figure, Lane, Line, LineRole, Panel, Shape, Un
 
 /// The most metric panels. More would push the replicas off the screen; the data files have all.
 const METRIC_PANELS: usize = 8;
+/// The most failed expectations that get a band.
 const FAILURES: usize = 4;
+/// The most clusters or instance types in one panel.
 const LANES: usize = 12;
 
 pub(crate) fn of(record: &Record, subject: Subject) -> Figure {
@@ -76,7 +78,9 @@ impl FigureBuilder<'_> {
     pub(crate) fn marks(self) -> Vec<Band> {
         let plan = &self.record.plan;
         let results = plan.expectations.iter().zip(&self.record.expectations);
+        // A score is of the whole run, so it fails at no time in particular.
         let failed = results
+            .filter(|(spec, _)| spec.form != Form::That)
             .filter(|(spec, result)| !result.passed() && self.subject.is_named_in(spec))
             .take(FAILURES);
         let mark = |(expectation, result): (&ExpectationSpec, &Expectation)| {

@@ -223,3 +223,14 @@ fn a_file_is_written_through_a_link_and_the_link_stays() {
     assert!(project.path("link.xml").is_symlink());
     assert!(project.read("real.xml").contains("<testsuites"));
 }
+
+#[test]
+fn a_workload_whose_score_fails_gets_a_plot_among_many() {
+    let workloads = String::from_iter((10..=22).map(|number| format!("w{number}: {{}}, ")));
+    let yaml = format!(
+        "duration: 1m\nworkloads: {{{workloads}}}\nexpect: [{{that: w22.podHours > 999}}]\n"
+    );
+    let project = Project::with_scenario(&yaml);
+    project.exits(1, "run scenario.yaml --out out");
+    assert!(!project.read("out/plot-w22.svg").contains("failed:"));
+}
