@@ -1,6 +1,6 @@
 //! YAML and JSON as a tree whose every value knows where it was written.
 //!
-//! This is the only module that knows of `serde_yaml`.
+//! All of the users' YAML is parsed here. Only the files built into dryscale go to `serde_yaml` directly.
 
 mod brackets;
 mod build;

@@ -105,7 +105,8 @@ fn syntax_error(text: &Arc<Text>, error: &serde_yaml::Error) -> Error {
     let message = error.to_string();
     let location = Location::new(text, offset_of_cause(content, error, &message));
     let line = content.lines().nth(location.line().unwrap_or(1) - 1).unwrap_or_default();
-    let fix = if message.contains("limit") {
+    // The message also holds the path of keys, in which `limits` is common.
+    let fix = if ["the limit of", "limit exceeded"].iter().any(|it| message.contains(it)) {
         "split the file, or write the repeated parts out in smaller files"
     } else if let Some(error) = template::unrendered(text, &location) {
         return error;

@@ -219,6 +219,7 @@ fn text_that_is_no_yaml_is_refused_where_the_slip_is() {
         SCALED_OBJECT,
         &[
             ("name: web", "name: {{ .Values.name }}", 4, "`helm template`"),
+            ("name: web", "limits: {{ .Values.cpu }}", 4, "`helm template`"),
             ("  minReplicaCount", "\tminReplicaCount", 8, "indent with spaces"),
             ("Count: 1", "Count:1", 8, "a space after the colon"),
             ("Count: 1", "Count:\u{a0}1", 8, "non-breaking spaces"),
