@@ -118,6 +118,9 @@ fn long_task(Assessment { own, long_task, base_long_task, .. }: &Assessment) -> 
             killed(cured),
             words::cost_beside(own, today.hours, cured.hours)
         );
+        if assignment.path.ends_with(".gracePeriod") {
+            text += " In a manifest, that is the pods' `terminationGracePeriodSeconds`.";
+        }
     }
     if own.suite.survey.given.task_length.is_none() {
         text += " That length is assumed; `--task-length` gives your longest task.";

@@ -194,7 +194,7 @@ fn next_steps(scenario: &Path, imported: &[Imported]) -> Vec<Step> {
             "Uncomment the scenario's last line, and find the cheapest safe settings",
             format!("dryscale tune {file}"),
         ));
-        steps.push(step("Keep it as a regression test", format!("dryscale test {file}")));
+        steps.push(step("Add an expectation that the incident breaks, such as a limit on `droppedShare`, and keep it as a regression test", format!("dryscale test {file}")));
     }
     steps
 }

@@ -1,6 +1,7 @@
 //! What else a tuning found, in sentences: the most important first, and the assumptions last.
 
 use super::checks::failure;
+use super::headline::keeps_today;
 use super::words::{change, short_name, value_in_words};
 use crate::base::Span;
 use crate::commands::tune::busy::BUSY;
@@ -30,6 +31,7 @@ pub(super) fn all(study: &Study) -> Vec<String> {
     {
         findings.push("Today's settings already fail in the trials of `search.trials`, so no setting was held to them. `dryscale search` looks for a fix.".into());
     }
+    findings.extend(longer_outages(study));
     findings.extend(smoothness(&study.plan));
     findings.extend(study.plan.assumptions().into_iter().map(str::to_owned));
     findings.push(method(study));
@@ -144,6 +146,13 @@ fn parameters(study: &Study, findings: &mut Vec<String>) {
         let ranges: Vec<String> = space.axes().map(range).collect();
         findings.push(format!("With no `tune.vary`, these were varied: {}.", ranges.join("; ")));
     }
+}
+
+/// Warns that a setting with less headroom can pass the checks, and lose more in a long outage.
+fn longer_outages(study: &Study) -> Option<String> {
+    study.recommended().filter(|_| !keeps_today(study))?;
+    study.baseline.outcome(|stress| matches!(stress, Stress::Blip(_)))?;
+    Some("The faults that the checks add last one minute. To see what the patch does in longer outages, run `dryscale drill` with today's manifests as `--base` and the patched ones as `--head`.".to_owned())
 }
 
 /// Warns of a coarse trace, whose flat averages let the search cut capacity that bursts would need.
