@@ -145,9 +145,10 @@ pub(super) fn for_headroom(limit: Limit, plan: &Plan, id: WorkloadId) -> Vec<Mov
         plan.groups_of(id).filter(|it| limit == Limit::NoNode && it.escalator().is_some());
     for group in of_escalator.map(Group::address) {
         // The three thresholds must stay in order, so a much lower one takes the others along.
-        let thresholds = [fixes::SCALE_UP, fixes::UPPER, fixes::LOWER].map(|path| (path, Lower));
+        let thresholds = [fixes::SCALE_UP_THRESHOLD, fixes::TAINT_UPPER, fixes::TAINT_LOWER]
+            .map(|path| (path, Lower));
         moves.extend([
-            Move::of(&group, fixes::SCALE_UP, Lower),
+            Move::of(&group, fixes::SCALE_UP_THRESHOLD, Lower),
             Move::together(&group, thresholds),
             Move::of(&group, "min_nodes", Higher),
         ]);

@@ -1,6 +1,5 @@
 //! `dryscale drill`.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -180,12 +179,9 @@ fn bases_of(
 
 /// Where each variant is written: the first in `top`, and each other in a subfolder of its own.
 fn folders(top: Option<&Path>, variants: &[Variant]) -> Vec<Option<PathBuf>> {
-    let mut taken = BTreeSet::new();
-    let mut subfolder = |(index, variant): (usize, &Variant)| {
-        let name = report::file_safe(variant.origins.first().map_or("", String::as_str));
-        let name = if taken.insert(name.to_lowercase()) { name } else { format!("{name}-{index}") };
-        Some(top?.join(name))
-    };
-    let others = variants.iter().enumerate().skip(1).map(&mut subfolder);
+    let mut stems = report::Stems::default();
+    let others = variants.iter().skip(1).map(|variant| {
+        Some(top?.join(stems.claim(variant.origins.first().map_or("", String::as_str))))
+    });
     [top.map(Path::to_owned)].into_iter().chain(others).collect()
 }

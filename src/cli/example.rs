@@ -22,7 +22,7 @@ static SCENARIOS: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
   dryscale example --list
   dryscale example whole-chain --out chain")]
 pub(super) struct Arguments {
-    /// Which one
+    /// The example's name
     #[arg(default_value = "prometheus-outage")]
     name: String,
 
@@ -30,7 +30,7 @@ pub(super) struct Arguments {
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
 
-    /// Only list them
+    /// List the examples, and write nothing
     #[arg(long, conflicts_with_all = ["name", "out"])]
     list: bool,
 

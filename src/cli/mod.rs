@@ -23,7 +23,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::batch::{INTERRUPTED, Progress};
-use crate::diagnostic::{Error, Result, Warning, printable_path};
+use crate::diagnostic::{Error, Result, Warning, counted, printable_path};
 use crate::output::{Guard, Staged};
 use crate::report::{self, File};
 
@@ -144,7 +144,8 @@ fn diagnose_warning(warning: &Warning) {
 fn diagnose_warnings(warnings: &[Warning]) {
     warnings.iter().take(WARNINGS_SHOWN).for_each(diagnose_warning);
     if warnings.len() > WARNINGS_SHOWN {
-        diagnose(&format!("The report has {} more warnings.\n\n", warnings.len() - WARNINGS_SHOWN));
+        let more = counted((warnings.len() - WARNINGS_SHOWN) as u64, "more warning");
+        diagnose(&format!("And {more}. A report that is written with `--out` has them all.\n\n"));
     }
 }
 

@@ -88,9 +88,7 @@ impl Adjustments {
 
 /// Whether a path stands for input that can be read only once, as `-` and `<(…)` do.
 fn is_piped(path: &Path) -> bool {
-    files::is_standard_input(path)
-        || path.starts_with("/dev/stdin")
-        || !(path.is_file() || path.is_dir())
+    files::is_standard_input(path) || !(path.is_dir() || files::can_be_read_again(path))
 }
 
 // What the user knows of manifests that come without a scenario.

@@ -36,7 +36,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=limits::TRIALS))]
     trials: Option<u64>,
 
-    /// Also check this, in place of `search.checks`; may be repeated
+    /// A built-in check to run beside the expectations; replaces `search.checks`; may be repeated
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = ["recovery", "flapping"])]
     check: Vec<String>,
 

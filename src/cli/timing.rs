@@ -1,7 +1,7 @@
 //! `dryscale timing`.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
@@ -9,6 +9,7 @@ use clap::{Args, ValueEnum};
 use super::{diagnose, print};
 use crate::commands::timing::{startups, table};
 use crate::diagnostic::Result;
+use crate::document::files;
 use crate::telemetry::audit;
 
 /// Measure how long each scaling in a Kubernetes audit log took
@@ -39,8 +40,8 @@ enum Format {
 }
 
 pub(super) fn execute(arguments: &Arguments) -> Result<ExitCode> {
-    let timings = if arguments.log == Path::new("-") {
-        audit::read(io::stdin().lock(), "standard input")?
+    let timings = if files::is_standard_input(&arguments.log) {
+        audit::read(io::stdin().lock(), &files::name_of_path(&arguments.log))?
     } else {
         audit::read_file(&arguments.log)?
     };

@@ -10,13 +10,14 @@ mod wording;
 pub use error::Error;
 pub(crate) use error::Result;
 pub(crate) use location::{Location, Text};
-pub(crate) use setting::{MetricPaths, MetricSettings, Outline, Setting, TypeSwap};
+pub(crate) use setting::{MetricSettings, Outline, Setting};
 pub(crate) use tried::{Measures, Tried};
 pub use warning::Warning;
 pub(crate) use warning::fix::{Fix, NewValue};
+pub(crate) use warning::metric_paths::{MetricPaths, TypeSwap};
 pub(crate) use warning::{Severity, WarningKind, fixes};
 pub(crate) use wording::{
-    abridged, abridged_in_place, counted, grouped, listed, listed_briefly, nearest, percent,
-    precise, printable, printable_path, rounded, run_command, shell_path, shell_word, significant,
-    spoken, suggestion, times, with_separators,
+    abridged, abridged_cow, counted, grouped, listed, listed_briefly, nearest, percent, precise,
+    printable, printable_path, rounded, run_command, shell_path, shell_word, significant, spoken,
+    suggestion, times, with_separators,
 };

@@ -35,11 +35,11 @@ pub(crate) fn run_command(scenario: &Path) -> String {
 
 /// The start of a value that may be of any length.
 pub(crate) fn abridged(text: &str) -> String {
-    abridged_in_place(text).into_owned()
+    abridged_cow(text).into_owned()
 }
 
 /// As [`abridged`], with no copy of a short text. Every key that is read passes through this.
-pub(crate) fn abridged_in_place(text: &str) -> Cow<'_, str> {
+pub(crate) fn abridged_cow(text: &str) -> Cow<'_, str> {
     const LONGEST: usize = 80;
     let end = (text.len() > LONGEST).then(|| text.char_indices().nth(LONGEST)).flatten();
     end.map_or(text.into(), |(end, _)| format!("{}…", &text[..end]).into())

@@ -106,23 +106,23 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
-    /// Reads an offset, a date and time, or a time of day, which means its first coming in the run.
+    /// Reads an offset, a date and time, or a time of day, which means its first occurrence in the run.
     pub(crate) fn read(self, field: &Field) -> Result<Time> {
         refuse_wrong_offset(field)?;
         let time = field.parsed("a time", TIME_FIX, |text| self.parse(text))?;
         self.check_has_begun(field, time)
     }
 
-    /// Reads the end of a stretch. A time of day means its first coming after `start`.
+    /// Reads the end of a stretch. A time of day means its first occurrence after `start`.
     pub(crate) fn read_end(self, field: &Field, start: Time) -> Result<Time> {
-        let coming = |from| field.scalar().and_then(|(text, _)| self.coming(text, from));
-        let Some(next) = coming(start) else { return self.read(field) };
+        let occurrence = |from| field.scalar().and_then(|(text, _)| self.occurrence(text, from));
+        let Some(next) = occurrence(start) else { return self.read(field) };
         // A time just before the start is a slip for the caller to refuse, not tomorrow's.
         let previous = next.earlier_by(DAY);
         let is_slip = next > self.end && start - previous < next - self.end;
         match next == start {
             true if start + DAY <= self.end => {
-                Ok(coming(start + Span::from_millis(1)).unwrap_or(start + DAY))
+                Ok(occurrence(start + Span::from_millis(1)).unwrap_or(start + DAY))
             }
             _ => Ok(if is_slip { previous } else { next }),
         }
@@ -136,13 +136,13 @@ impl Clock {
         })
     }
 
-    /// The first coming of a time of day such as `14:02`, `16:02+02:00` or `16:02 Europe/Paris`.
+    /// The first occurrence of a time of day such as `14:02`, `16:02+02:00` or `16:02 Europe/Paris`.
     pub(crate) fn of_day(self, text: &str) -> Option<Time> {
-        self.coming(text, Time::START)
+        self.occurrence(text, Time::START)
     }
 
-    /// The first coming of a time of day at or after `from`, unless the clocks skip or repeat it.
-    fn coming(self, text: &str, from: Time) -> Option<Time> {
+    /// The first occurrence of a time of day at or after `from`, unless the clocks skip or repeat it.
+    fn occurrence(self, text: &str, from: Time) -> Option<Time> {
         let (clock, written) = text.split_at(text.find(['Z', ' ', '+', '-']).unwrap_or(text.len()));
         let clock = time_of_day(clock)?;
         let zone = match written.trim() {
@@ -155,8 +155,8 @@ impl Clock {
         Some(Time::after(Span::from_millis(then.duration_since(self.start).as_millis() as i64)))
     }
 
-    /// The time by which a time of day misses the run's start, if that is less than it comes after
-    /// the run's end on the next day.
+    /// How long before the run's start a time of day lies, if it is nearer to the start than its next
+    /// occurrence is to the end.
     pub(crate) fn just_before(self, text: &str) -> Option<Span> {
         let next = self.of_day(text).filter(|next| *next >= self.end)?;
         Some(Time::after(DAY) - next).filter(|early| *early < next - self.end)

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use super::yaml::{Node, ScalarKind, Value};
 use crate::diagnostic::{
     Error, Fix, Location, NewValue, Outline, Result, Setting, Warning, WarningKind, abridged,
-    abridged_in_place, nearest, suggestion,
+    abridged_cow, nearest, suggestion,
 };
 
 /// A key's value, which may be absent. Null counts as absent, and so does all that lies below it.
@@ -18,46 +18,46 @@ pub(crate) struct Field<'a> {
     path: String,
     /// The nearest map's entries and the key that they lack, if this field is absent.
     missed: Option<(&'a [(String, Node)], String)>,
-    manner: Manner,
+    mode: ReadMode,
 }
 
 /// The way in which a field and all below it are read.
 #[derive(Clone, Copy, Default)]
-struct Manner {
+struct ReadMode {
     /// Whether a key that is written twice has its last value. If not, it is an error.
     keeps_last: bool,
-    /// Whether reading leaves a `--set` unconsulted.
-    is_aside: bool,
+    /// Whether a `--set` that is read still counts as unused. An unused `--set` is an error.
+    is_untracked: bool,
 }
 
-impl Manner {
+impl ReadMode {
     fn field(self, node: &Node, path: String) -> Field<'_> {
-        if !self.is_aside {
+        if !self.is_untracked {
             node.location.text.mark_consulted();
         }
         let (location, node) = (&node.location, Some(node).filter(|node| !node.is_null()));
-        Field { node, location, path, missed: None, manner: self }
+        Field { node, location, path, missed: None, mode: self }
     }
 }
 
 impl<'a> Field<'a> {
     pub(crate) fn root(node: &'a Node) -> Self {
-        Manner::default().field(node, String::new())
+        ReadMode::default().field(node, String::new())
     }
 
     /// The root of a manifest, in which a repeated key has its last value, as it has for `kubectl`.
     pub(crate) fn manifest(node: &'a Node) -> Self {
-        Manner { keeps_last: true, is_aside: false }.field(node, String::new())
+        ReadMode { keeps_last: true, is_untracked: false }.field(node, String::new())
     }
 
     /// This field for a check that changes no result, and so does not count as consulting a `--set`.
-    pub(crate) fn aside(&self) -> Self {
-        Self { manner: Manner { is_aside: true, ..self.manner }, ..self.clone() }
+    pub(crate) fn untracked(&self) -> Self {
+        Self { mode: ReadMode { is_untracked: true, ..self.mode }, ..self.clone() }
     }
 
     /// A field for `node` that reports its errors under this field's path.
     pub(crate) fn standing_for<'b>(&self, node: &'b Node) -> Field<'b> {
-        self.manner.field(node, self.path.clone())
+        self.mode.field(node, self.path.clone())
     }
 
     pub(crate) fn node(&self) -> Option<&'a Node> {
@@ -142,14 +142,14 @@ impl<'a> Field<'a> {
         let entries = self.map()?;
         let mut matches = entries.iter().filter(|(other, _)| other == key).map(|(_, node)| node);
         let path = self.path_to(key);
-        let first = if self.manner.keeps_last { matches.next_back() } else { matches.next() };
+        let first = if self.mode.keeps_last { matches.next_back() } else { matches.next() };
         let Some(node) = first else {
             let missed = Some(self.missed.clone().unwrap_or_else(|| (entries, key.to_owned())));
             return Ok(Self { node: None, path, missed, ..*self });
         };
-        match matches.find(|twin| !self.manner.keeps_last && !twin.means_the_same_as(node)) {
+        match matches.find(|twin| !self.mode.keeps_last && !twin.means_the_same_as(node)) {
             Some(twin) => Err(written_twice(&path, twin)),
-            None => Ok(self.manner.field(node, path)),
+            None => Ok(self.mode.field(node, path)),
         }
     }
 
@@ -170,15 +170,15 @@ impl<'a> Field<'a> {
 
     pub(crate) fn entries(&self) -> Result<Vec<(&'a str, Self)>> {
         let mut seen = BTreeSet::new();
-        if self.manner.keeps_last {
+        if self.mode.keeps_last {
             let last = self.map()?.iter().rev().filter(|(key, _)| seen.insert(key));
             let field = |(key, node): &'a (String, Node)| {
-                (key.as_str(), self.manner.field(node, self.path_to(key)))
+                (key.as_str(), self.mode.field(node, self.path_to(key)))
             };
             return Ok(last.collect::<Vec<_>>().into_iter().rev().map(field).collect());
         }
         let entry = |(key, node): &'a (String, Node)| match seen.insert(key) {
-            true => Ok((key.as_str(), self.manner.field(node, self.path_to(key)))),
+            true => Ok((key.as_str(), self.mode.field(node, self.path_to(key)))),
             false => Err(written_twice(&self.path_to(key), node)),
         };
         self.map()?.iter().map(entry).collect()
@@ -186,7 +186,7 @@ impl<'a> Field<'a> {
 
     pub(crate) fn item(&self, index: usize) -> Option<Self> {
         let Value::List(items) = self.value() else { return None };
-        Some(self.manner.field(items.get(index)?, format!("{}[{index}]", self.path)))
+        Some(self.mode.field(items.get(index)?, format!("{}[{index}]", self.path)))
     }
 
     pub(crate) fn items(&self) -> Result<Vec<Self>> {
@@ -210,7 +210,7 @@ impl<'a> Field<'a> {
     /// The entries that a file holds. Checking them does not count as consulting a `--set`.
     pub(crate) fn entries_from_files(&self) -> Result<impl Iterator<Item = Self>> {
         let from_files = self.map()?.iter().filter(|(_, node)| node.location.text.is_file());
-        Ok(from_files.map(|(key, node)| self.manner.field(node, self.path_to(key))))
+        Ok(from_files.map(|(key, node)| self.mode.field(node, self.path_to(key))))
     }
 
     /// Refuses any key but the `known` ones.
@@ -230,7 +230,7 @@ impl<'a> Field<'a> {
             let message =
                 format!("{problem}. The API server drops it, and `kubectl apply` refuses it.");
             let meant = nearest(key, known.iter().copied()).map(|meant| self.path_to(meant));
-            let stray = self.manner.field(node, self.path_to(key));
+            let stray = self.mode.field(node, self.path_to(key));
             let fix = match meant {
                 Some(meant) => stray.moved(words, Some(&meant)),
                 None => stray.edit("remove it", NewValue::Removed).or_else(words),
@@ -321,7 +321,7 @@ impl<'a> Field<'a> {
     fn misspelling(&self) -> Option<(String, Self)> {
         let (entries, meant) = self.missed.as_ref()?;
         let (written, node) = entries.iter().find(|(key, _)| is_typo(key, meant))?;
-        // Not `Manner::field`, since a misspelt `--set` must not count as read.
+        // Not `ReadMode::field`, since a misspelt `--set` must not count as read.
         let path =
             self.path.rsplit_once(meant).map(|(above, rest)| [above, written, rest].concat());
         let path = path.unwrap_or_default();
@@ -351,7 +351,7 @@ impl<'a> Field<'a> {
     }
 
     fn path_to(&self, key: &str) -> String {
-        let (path, key) = (self.path.as_str(), abridged_in_place(key));
+        let (path, key) = (self.path.as_str(), abridged_cow(key));
         match path {
             _ if key.bytes().any(|byte| matches!(byte, b'.' | b'[')) => {
                 format!("{path}[\"{key}\"]")

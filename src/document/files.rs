@@ -122,7 +122,7 @@ pub(crate) fn manifests_under(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut reports = Reports::default();
     let is_patch =
         |file: &Path| file.file_name().is_some_and(|it| it.to_string_lossy().starts_with("patch"));
-    files.retain(|file| !(is_patch(file) && reports.own(file)));
+    files.retain(|file| !(is_patch(file) && reports.include(file)));
     Ok(files)
 }
 

@@ -31,7 +31,7 @@ pub(crate) fn listed_under(folder: &Path) -> BTreeSet<String> {
 pub(crate) struct Reports(BTreeMap<PathBuf, BTreeSet<String>>);
 
 impl Reports {
-    pub(crate) fn own(&mut self, file: &Path) -> bool {
+    pub(crate) fn include(&mut self, file: &Path) -> bool {
         let folder = self.0.entry(file.with_file_name(""));
         let listed = folder.or_insert_with_key(|folder| listed_under(folder));
         file.file_name().is_some_and(|name| listed.contains(&*name.to_string_lossy()))

@@ -10,7 +10,7 @@ use crate::diagnostic::{Result, Warning, WarningKind, nearest};
 use crate::document::yaml::{self, Node, Value};
 use crate::document::{Field, Name};
 
-use crate::diagnostic::fixes::{LOWER, SCALE_UP, UPPER};
+use crate::diagnostic::fixes::{SCALE_UP_THRESHOLD, TAINT_LOWER, TAINT_UPPER};
 
 pub(super) const KEYS: [&str; 22] = [
     "name",
@@ -21,9 +21,9 @@ pub(super) const KEYS: [&str; 22] = [
     "max_nodes",
     "dry_mode",
     "scale_on_starve",
-    LOWER,
-    UPPER,
-    SCALE_UP,
+    TAINT_LOWER,
+    TAINT_UPPER,
+    SCALE_UP_THRESHOLD,
     "slow_node_removal_rate",
     "fast_node_removal_rate",
     "soft_delete_grace_period",
@@ -123,7 +123,8 @@ pub(crate) fn read(object: &Object, warnings: &mut Vec<Warning>) -> Result<NodeG
     let count =
         |key| group.optional(key, |field| field.api_count(0)).map(Option::unwrap_or_default);
     let (min_nodes, max_nodes) = (count("min_nodes")?, count("max_nodes")?);
-    let (lower, upper, scale_up) = (count(LOWER)?, count(UPPER)?, count(SCALE_UP)?);
+    let (lower, upper, scale_up) =
+        (count(TAINT_LOWER)?, count(TAINT_UPPER)?, count(SCALE_UP_THRESHOLD)?);
     let (slow, fast) =
         (integer(&group, "slow_node_removal_rate")?, integer(&group, "fast_node_removal_rate")?);
     let soft_grace = period(&group.get("soft_delete_grace_period")?)?;
@@ -134,9 +135,9 @@ pub(crate) fn read(object: &Object, warnings: &mut Vec<Warning>) -> Result<NodeG
             min_nodes < max_nodes || min_nodes == 0,
             format!("above `min_nodes`, which is {min_nodes}"),
         ),
-        (LOWER, lower > 0, "above 0".to_owned()),
-        (UPPER, upper > lower, format!("above `{LOWER}`, which is {lower}")),
-        (SCALE_UP, scale_up > upper, format!("above `{UPPER}`, which is {upper}")),
+        (TAINT_LOWER, lower > 0, "above 0".to_owned()),
+        (TAINT_UPPER, upper > lower, format!("above `{TAINT_LOWER}`, which is {lower}")),
+        (SCALE_UP_THRESHOLD, scale_up > upper, format!("above `{TAINT_UPPER}`, which is {upper}")),
         (
             "fast_node_removal_rate",
             fast >= slow,

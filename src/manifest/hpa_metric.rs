@@ -198,7 +198,7 @@ fn nested_target(target: &Field, kind: Kind, warnings: &mut Vec<Warning>) -> Res
         Kind::Object => {
             // The API server takes either amount, whatever the type.
             let is_stored = [value, average].iter().any(|(key, read)| {
-                target.aside().optional(key, read).is_ok_and(|amount| amount.is_some())
+                target.untracked().optional(key, read).is_ok_and(|amount| amount.is_some())
             });
             let chosen = type_field.choice(&[("Value", value), ("AverageValue", average)]);
             let read = chosen.and_then(|chosen| one_of(target, &[chosen]));

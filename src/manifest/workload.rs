@@ -241,7 +241,7 @@ impl Workload {
 
 /// The finding for a workload of one of the beta versions that Kubernetes 1.16 removed.
 fn unserved(object: &Object) -> Option<Warning> {
-    let field = object.root().aside().get("apiVersion").ok()?;
+    let field = object.root().untracked().get("apiVersion").ok()?;
     let removed = ["extensions/v1beta1", "apps/v1beta1", "apps/v1beta2"];
     removed.contains(&field.scalar()?.0).then(|| {
         let message = format!(

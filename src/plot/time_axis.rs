@@ -4,6 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::scene::{Align, LEFT, Mark, RIGHT};
 use super::style::{FAINT_INK, INK, LABEL, SMALL};
+use crate::base::Span;
 
 const MINUTE: i64 = 60;
 const HOUR: i64 = 60 * MINUTE;
@@ -88,18 +89,8 @@ impl TimeAxis {
     }
 }
 
-fn elapsed(mut seconds: i64) -> String {
-    if seconds == 0 {
-        return "0".to_owned();
-    }
-    let mut label = String::new();
-    for (unit, symbol) in [(DAY, 'd'), (HOUR, 'h'), (MINUTE, 'm'), (1, 's')] {
-        if seconds >= unit {
-            label += &format!("{}{symbol}", seconds / unit);
-            seconds %= unit;
-        }
-    }
-    label
+fn elapsed(seconds: i64) -> String {
+    if seconds == 0 { "0".to_owned() } else { Span::from_seconds(seconds).to_string() }
 }
 
 #[cfg(test)]

@@ -162,7 +162,10 @@ fn groups(Record { plan, history, .. }: &Record) -> Table {
     let shown = |row: &[Option<String>; 6]| {
         Vec::from_iter(columns.iter().map(|it| row[*it].clone().unwrap_or("–".to_owned())))
     };
-    Table::of_columns(columns.iter().map(|it| headings[*it]), rows.iter().map(shown).collect())
+    Table::of_number_columns(
+        columns.iter().map(|it| headings[*it]),
+        rows.iter().map(shown).collect(),
+    )
 }
 
 /// The workloads that run on nodes, if the Cluster Autoscaler or Karpenter scales any.

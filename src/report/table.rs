@@ -21,7 +21,7 @@ struct Column {
 
 impl Table {
     /// A table like that of [`Self::of_numbers`], for a number of columns that varies.
-    pub(crate) fn of_columns<'a>(
+    pub(crate) fn of_number_columns<'a>(
         headings: impl IntoIterator<Item = &'a str>,
         rows: Vec<Vec<String>>,
     ) -> Self {
@@ -50,11 +50,8 @@ impl Table {
         numeric: &[&str],
         rows: impl IntoIterator<Item = [String; N]>,
     ) -> Self {
-        let columns = headings.map(|heading| Column {
-            heading: heading.to_owned(),
-            numeric: numeric.contains(&heading),
-        });
-        Self { columns: columns.into(), rows: rows.into_iter().map(Vec::from).collect() }
+        let columns = headings.map(|heading| (heading, numeric.contains(&heading)));
+        Self::with_columns(columns, rows.into_iter().map(Vec::from).collect())
     }
 
     /// The table as indented text, to go under a heading in a terminal.

@@ -93,7 +93,7 @@ impl<'a> Reader<'a> {
         }
         let mut reports = Reports::default();
         for (file, listed) in found {
-            if !reports.own(&file)
+            if !reports.include(&file)
                 && let Err(error) = listed.and_then(|()| self.add_found(&file))
             {
                 self.omissions.pass_over(Place::of_error(&file, &error));

@@ -67,8 +67,8 @@ fn search(folder: &Path, passed_over: &mut Vec<PathBuf>) -> Result<Vec<PathBuf>>
     }
     // A counterexample or a drill is meant to fail, unless it is what the folder was named for.
     let mut reports = Reports::default();
-    if !scenarios.iter().all(|file| reports.own(file)) {
-        scenarios.retain(|file| !reports.own(file));
+    if !scenarios.iter().all(|file| reports.include(file)) {
+        scenarios.retain(|file| !reports.include(file));
     }
     if scenarios.is_empty() {
         let fix = "name a folder of `.yaml` files that have a `duration`";

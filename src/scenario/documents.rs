@@ -181,7 +181,7 @@ impl Documents {
                 || self.objects[index].is_for_nodes()
         });
         if let Some((index, flag)) = self.flag_at(path) {
-            let text = Field::root(&value).aside().text()?;
+            let text = Field::root(&value).untracked().text()?;
             cluster_autoscaler::set_flag(self.objects[index].edit(), flag, text, &value.location);
             return Ok(());
         }

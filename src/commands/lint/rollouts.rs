@@ -28,7 +28,7 @@ pub(super) fn check(subject: &LintedAutoscaler, notes: &mut Notes) {
         return;
     };
     notes.0.extend(short_grace_period(subject, workload));
-    let spec = workload.root().aside().get("spec");
+    let spec = workload.root().untracked().get("spec");
     let strategy = spec.and_then(|spec| read_strategy(&spec, WorkloadKind::Deployment));
     let scales = subject.is_whole && autoscaler.min < autoscaler.max && !autoscaler.has_formula();
     let is_deployment = workload.is_workload() && workload.kind == "Deployment";

@@ -2,8 +2,8 @@
 
 use super::fix::Fix;
 use super::fix::NewValue::{Higher, Lower, Peak, Removed};
+use super::metric_paths::{MetricPaths, TypeSwap};
 use crate::base::Span;
-use crate::diagnostic::setting::{MetricPaths, TypeSwap};
 
 pub(crate) const MIN: &str = "spec.minReplicaCount";
 pub(crate) const IDLE: &str = "spec.idleReplicaCount";
@@ -17,9 +17,9 @@ pub(crate) const CONSOLIDATE_AFTER: &str = "spec.disruption.consolidateAfter";
 pub(crate) const CONSOLIDATION_POLICY: &str = "spec.disruption.consolidationPolicy";
 pub(crate) const BOTH_CAPACITY_TYPES: &str = "[spot, on-demand]";
 pub(crate) const SCALE_LOCK: &str = "scale_up_cool_down_period";
-pub(crate) const UPPER: &str = "taint_upper_capacity_threshold_percent";
-pub(crate) const LOWER: &str = "taint_lower_capacity_threshold_percent";
-pub(crate) const SCALE_UP: &str = "scale_up_threshold_percent";
+pub(crate) const TAINT_UPPER: &str = "taint_upper_capacity_threshold_percent";
+pub(crate) const TAINT_LOWER: &str = "taint_lower_capacity_threshold_percent";
+pub(crate) const SCALE_UP_THRESHOLD: &str = "scale_up_threshold_percent";
 pub(crate) const FALLBACK_BEHAVIOR: &str = "spec.fallback.behavior";
 
 /// The fix for an empty reply, by the `KEY=VALUE` of the trigger's metadata if there is one.
@@ -206,16 +206,16 @@ pub(crate) fn lengthen_scale_lock() -> Fix {
 
 pub(crate) fn scale_for_pending_pods(starve_helps: bool) -> Fix {
     Fix::edit("set `scale_on_starve: true`", starve_helps.then_some("scale_on_starve"), true).or(
-        format!("lower `{SCALE_UP}`"),
-        SCALE_UP,
+        format!("lower `{SCALE_UP_THRESHOLD}`"),
+        SCALE_UP_THRESHOLD,
         Lower,
     )
 }
 
 /// The fix for a taint that flaps. `rate` is the key of a removal rate, if a lower one may help.
 pub(crate) fn separate_thresholds(rate: Option<&str>) -> Fix {
-    Fix::edit(format!("lower `{UPPER}`"), UPPER, Lower)
-        .or(format!("raise `{SCALE_UP}`"), SCALE_UP, Higher)
+    Fix::edit(format!("lower `{TAINT_UPPER}`"), TAINT_UPPER, Lower)
+        .or(format!("raise `{SCALE_UP_THRESHOLD}`"), SCALE_UP_THRESHOLD, Higher)
         .or(format!("lower `{}`", rate.unwrap_or_default()), rate, Lower)
         .or("raise `min_nodes`", "min_nodes", Higher)
 }

@@ -3,6 +3,7 @@
 mod catalogue;
 pub(crate) mod fix;
 pub(crate) mod fixes;
+pub(super) mod metric_paths;
 #[cfg(test)]
 mod page;
 

@@ -3,20 +3,20 @@
 use crate::analysis::Nodes;
 use crate::control::node::escalator::{CloudLimit, Reason};
 use crate::diagnostic::Setting;
-use crate::diagnostic::fixes::{LOWER, SCALE_LOCK, SCALE_UP, UPPER};
+use crate::diagnostic::fixes::{SCALE_LOCK, SCALE_UP_THRESHOLD, TAINT_LOWER, TAINT_UPPER};
 use crate::plan::Plan;
 
 pub(super) fn of_scan(plan: &Plan, nodes: &Nodes) -> Vec<Setting> {
     let (scan, (group, config)) = (&nodes.scan, nodes.group(plan));
     let cite = |key, value: &dyn ToString| group.outline.cite(&[key], key, value.to_string());
     let min_nodes = || cite("min_nodes", &config.min_nodes);
-    let upper = || cite(UPPER, &config.upper_threshold);
-    let scale_up = || cite(SCALE_UP, &config.scale_up_threshold);
+    let upper = || cite(TAINT_UPPER, &config.upper_threshold);
+    let scale_up = || cite(SCALE_UP_THRESHOLD, &config.scale_up_threshold);
     let mut settings = match scan.reason {
         Reason::Empty | Reason::Locked { .. } => Vec::new(),
         Reason::TooFewNodes | Reason::TooFewUntainted => vec![min_nodes()],
         Reason::BelowLowerThreshold => vec![
-            cite(LOWER, &config.lower_threshold),
+            cite(TAINT_LOWER, &config.lower_threshold),
             cite("fast_node_removal_rate", &config.fast_removal_rate),
         ],
         Reason::BelowUpperThreshold => {

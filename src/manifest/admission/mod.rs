@@ -48,7 +48,7 @@ impl Autoscaler {
         };
         // A copy lacks fields that a cluster requires, and is never applied.
         if !object.is_copy() {
-            let mut review = Review { root: object.root().aside(), warnings };
+            let mut review = Review { root: object.root().untracked(), warnings };
             labels::review(&mut review);
             match object.class {
                 Class::Hpa(version) => hpa::review(&mut review, version, controllers.kubernetes),

@@ -53,7 +53,7 @@ pub(super) fn container_in(deployment: &Node) -> Option<(usize, &Node)> {
 
 /// Whether a container's image or command is the Cluster Autoscaler.
 pub(in crate::manifest) fn is_run_by(container: &Node) -> bool {
-    let image = Field::manifest(container).aside().text_at("image");
+    let image = Field::manifest(container).untracked().text_at("image");
     image.into_iter().chain(words(container, "command").map(|(word, _)| word)).any(|word| {
         let file = word.split('@').next().and_then(|it| it.rsplit('/').next()).unwrap_or_default();
         !word.starts_with('-') && file.split(':').next() == Some(PROGRAM)
@@ -65,7 +65,7 @@ fn words<'a>(
     container: &'a Node,
     list: &str,
 ) -> impl Iterator<Item = (&'a str, &'a Location)> + use<'a> {
-    let items = Field::manifest(container).aside().get(list).and_then(|it| it.items());
+    let items = Field::manifest(container).untracked().get(list).and_then(|it| it.items());
     items.into_iter().flatten().flat_map(|item| {
         let (text, location) = (item.text().unwrap_or_default(), item.location());
         text.split_whitespace().map(move |word| (word, location))
@@ -108,7 +108,7 @@ pub(crate) fn set_flag(deployment: &mut Node, flag: &str, value: &str, at: &Loca
     let mut items =
         if let Value::List(items) = &mut list.value { std::mem::take(items) } else { Vec::new() };
     let text_of =
-        |item: &Node| Field::root(item).aside().text().unwrap_or_default().trim().to_owned();
+        |item: &Node| Field::root(item).untracked().text().unwrap_or_default().trim().to_owned();
     let (name, written) = (format!("--{flag}"), format!("--{flag}={value}"));
     let is_own = |item: &Node| match text_of(item).split_once('=') {
         Some((before, _)) => before == name,
@@ -202,6 +202,6 @@ pub(crate) fn unmodelled(deployment: &Object) -> Vec<Warning> {
 }
 
 fn minor_version(deployment: &Object) -> Option<u32> {
-    let image = Field::manifest(container_in(&deployment.node)?.1).aside().text_at("image")?;
+    let image = Field::manifest(container_in(&deployment.node)?.1).untracked().text_at("image")?;
     image.split_once(":v1.")?.1.split('.').next()?.parse().ok()
 }

@@ -86,7 +86,8 @@ impl<'a> Constraints<'a> {
 
     /// Whether some rule keeps the pods from all running on one node.
     pub(crate) fn are_spread(&self) -> bool {
-        let has = |path: &[&str]| self.template.aside().dig(path).is_ok_and(|it| it.is_present());
+        let has =
+            |path: &[&str]| self.template.untracked().dig(path).is_ok_and(|it| it.is_present());
         has(&["spec", "topologySpreadConstraints"]) || has(&["spec", "affinity", "podAntiAffinity"])
     }
 
@@ -99,7 +100,7 @@ impl<'a> Constraints<'a> {
     /// The rules that bear on where the pods go, and that are not simulated. `types` are those of
     /// Karpenter, if it may launch their nodes.
     pub(crate) fn unmodelled(&self, types: Option<&InstanceTypes>) -> Result<Vec<String>> {
-        let template = self.template.aside();
+        let template = self.template.untracked();
         let (pod, annotations) =
             (template.get("spec")?, template.dig(&["metadata", "annotations"])?);
         let paths: [&[&str]; 9] = [
@@ -153,7 +154,7 @@ impl<'a> Constraints<'a> {
     /// Whether the pods have a volume on their node's disk, which the Cluster Autoscaler does not
     /// evict by default.
     pub(crate) fn have_local_storage(&self) -> Result<bool> {
-        let volumes = self.template.aside().dig(&["spec", "volumes"])?.items()?;
+        let volumes = self.template.untracked().dig(&["spec", "volumes"])?.items()?;
         let is_on_disk = |volume: &Field| {
             let is_in_memory =
                 volume.get("emptyDir").is_ok_and(|it| it.text_at("medium") == Some("Memory"));

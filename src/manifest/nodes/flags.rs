@@ -96,7 +96,7 @@ pub(crate) fn read_flags(
             Some(object) => format!("{}/--{flag}", object.title()),
             None => format!("{FLAGS}{flag}"),
         };
-        let value = Field::root(&node).aside().text().unwrap_or_default().to_owned();
+        let value = Field::root(&node).untracked().text().unwrap_or_default().to_owned();
         let is_default = stated.is_none() && own.is_empty();
         settings.insert(
             flag,

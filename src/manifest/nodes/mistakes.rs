@@ -7,7 +7,7 @@ use crate::manifest::{Object, placeholder};
 
 /// The finding for an object of Karpenter's API group that was meant to be a NodePool.
 pub(crate) fn misspelt_kind(object: &Object) -> Option<Warning> {
-    let root = object.root().aside();
+    let root = object.root().untracked();
     let is_meant = root.text_at("apiVersion")?.starts_with("karpenter.sh/")
         && strsim::osa_distance(&object.kind.to_lowercase(), "nodepool") <= 2;
     let kind = root.get("kind").ok().filter(|_| is_meant)?;

@@ -50,7 +50,7 @@ impl Object {
     }
 
     pub(crate) fn node_role(&self) -> Option<NodeRole> {
-        let version = || self.root().aside().text_at("apiVersion").unwrap_or_default();
+        let version = || self.root().untracked().text_at("apiVersion").unwrap_or_default();
         match (self.class, self.kind.as_str()) {
             (Class::Other, "NodePool") if version().starts_with("karpenter.sh/") => {
                 Some(NodeRole::NodePool)

@@ -196,7 +196,7 @@ impl NodePool {
 
     /// The warning for the parts of a NodePool that a run leaves out.
     pub(crate) fn unmodelled(object: &Object, types: &InstanceTypes) -> Result<Option<Warning>> {
-        let (root, mut parts) = (object.root().aside(), Vec::new());
+        let (root, mut parts) = (object.root().untracked(), Vec::new());
         let spec = root.get("spec")?;
         for requirement in spec.dig(&["template", "spec", "requirements"])?.items()? {
             let key = requirement.get("key")?.text()?;

@@ -61,7 +61,7 @@ pub(crate) fn check(field: &Field, version: Version, role: Role) -> Result<()> {
 /// The findings for what an accepted trigger leaves out and only a real backend needs, such as an
 /// address.
 pub(crate) fn omissions(field: &Field, version: Version) -> Vec<Warning> {
-    let Ok(trigger) = Trigger::new(&field.aside(), version, Role::HpaMetric) else {
+    let Ok(trigger) = Trigger::new(&field.untracked(), version, Role::HpaMetric) else {
         return Vec::new();
     };
     let errors = settings::missing(&trigger).into_iter().chain(rules::omissions(&trigger));
@@ -125,7 +125,7 @@ impl<'a> Trigger<'a> {
 
     /// A setting that is not blank, and its text, for a check that changes no result.
     fn written(&self, key: &str) -> Option<(Field<'a>, &'a str)> {
-        let metadata = self.metadata.field.aside();
+        let metadata = self.metadata.field.untracked();
         Some((metadata.get(key).ok()?, metadata.text_at(key)?))
     }
 
@@ -134,7 +134,7 @@ impl<'a> Trigger<'a> {
     }
 
     fn has_authentication(&self) -> bool {
-        self.field.aside().get("authenticationRef").is_ok_and(|it| it.text_at("name").is_some())
+        self.field.untracked().get("authenticationRef").is_ok_and(|it| it.text_at("name").is_some())
     }
 
     /// The row's target and origin, or `None` if its target is switched off.

@@ -37,7 +37,7 @@ fn broken(trigger: &Trigger, by_omission: bool) -> Vec<Error> {
     });
     let refusal = |rule: &Rule| {
         let mut words = rule.when.trim_start_matches('!').split(|c: char| !c.is_alphanumeric());
-        let field = trigger.metadata.field.aside().get(words.next()?).ok()?;
+        let field = trigger.metadata.field.untracked().get(words.next()?).ok()?;
         Some(field.refuse(rule.problem, rule.fix))
     };
     let rules = TABLE.rows(trigger.metadata.kind, trigger.metadata.version).map(|(_, rule)| rule);
@@ -51,7 +51,7 @@ fn broken(trigger: &Trigger, by_omission: bool) -> Vec<Error> {
 
 /// Whether a test is of a placeholder's value. The stand-in for a switch is a null.
 fn is_open(trigger: &Trigger, test: &str) -> bool {
-    let metadata = trigger.metadata.field.aside();
+    let metadata = trigger.metadata.field.untracked();
     let key = test.split_once('=').map(|(key, _)| key.trim_end_matches('!'));
     let field = key.filter(|key| metadata.has_key(key)).and_then(|key| metadata.get(key).ok());
     field.is_some_and(|field| !field.is_present() || placeholder::is_in(&field))
@@ -72,10 +72,10 @@ fn holds(trigger: &Trigger, test: &str) -> bool {
     };
     match (test, test.strip_prefix('!'), test.split_once("!="), test.split_once('=')) {
         ("@amqp", ..) => {
-            rabbitmq::written_protocol(&trigger.metadata.field.aside()) == Some(Protocol::Amqp)
+            rabbitmq::written_protocol(&trigger.metadata.field.untracked()) == Some(Protocol::Amqp)
         }
         ("@auth", ..) => trigger.has_authentication(),
-        ("@metricType", ..) => trigger.field.aside().text_at("metricType").is_some(),
+        ("@metricType", ..) => trigger.field.untracked().text_at("metricType").is_some(),
         (_, Some(opposite), ..) => !holds(trigger, opposite),
         (_, _, Some((key, choices)), _) => !is_one_of(key, choices),
         (_, _, _, Some((key, choices))) => is_one_of(key, choices),

@@ -63,7 +63,7 @@ pub(super) fn missing(trigger: &Trigger) -> Vec<Error> {
         {
             return None;
         }
-        let field = trigger.metadata.field.aside().get(key.split('|').next()?).ok()?;
+        let field = trigger.metadata.field.untracked().get(key.split('|').next()?).ok()?;
         let problem = format!("KEDA can't build the `{}` scaler without it", trigger.metadata.kind);
         let or_auth = if by_auth { ", or give it through an `authenticationRef`" } else { "" };
         Some(field.refuse(problem, format!("add it to the trigger's `metadata`{or_auth}")))

@@ -5,6 +5,7 @@ mod store;
 mod tests;
 
 use jiff::Timestamp;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 
 use crate::analysis::{Change, Record};
@@ -113,9 +114,6 @@ fn uuid(series: u32, number: usize) -> String {
 
 /// Percent-encodes a name for a URI, since a scenario's names may hold `/` or `?`.
 fn segment(name: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'.' => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    name.bytes().map(escape).collect()
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
+    utf8_percent_encode(name, ESCAPED).to_string()
 }

@@ -44,7 +44,7 @@ pub(super) fn warn(
         let group = group.map(|id| format!("node group `{}`", groups.planned[id].name));
         hides(entry.get("nodeGroup")?, group);
         let (stated, grace_period) =
-            (object.grace_period_field()?.aside(), planned.lifecycle.grace_period);
+            (object.grace_period_field()?.untracked(), planned.lifecycle.grace_period);
         let other = stated.count().ok().filter(|it| f64::from(*it) != grace_period.seconds());
         let other = other.filter(|_| planned.requests().is_some());
         hides(entry.get("gracePeriod")?, other.map(|seconds| format!("grace period `{seconds}`")));

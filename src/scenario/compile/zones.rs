@@ -10,7 +10,7 @@ pub(super) fn warn_of_bare_times(
     clock: Clock,
     warnings: &mut Vec<Warning>,
 ) -> Result<()> {
-    let root = root.aside();
+    let root = root.untracked();
     let stated = root.text_at("start").and_then(dates::stated_zone);
     let Some((zone, name)) = stated else { return Ok(()) };
     let is_misleading = |text: &str| {

@@ -102,7 +102,7 @@ impl Detector {
             context.warn(WarningKind::NodeNotRotated, &group.location, |name| {
                 let message = format!("At {now:#}, `{name}` had added a node for `max_node_age` and kept the old one: only requests below {}% taint a node.", config.upper_threshold);
                 let fix = Fix::edit("raise `min_nodes`", "min_nodes", Higher);
-                (message, fix.or(format!("raise `{}`", fixes::UPPER), fixes::UPPER, Higher))
+                (message, fix.or(format!("raise `{}`", fixes::TAINT_UPPER), fixes::TAINT_UPPER, Higher))
             });
         }
     }

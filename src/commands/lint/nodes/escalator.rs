@@ -4,7 +4,7 @@ use crate::base::Span;
 use crate::commands::lint::Notes;
 use crate::control::node::escalator::Config;
 use crate::diagnostic::NewValue::{Higher, Removed};
-use crate::diagnostic::fixes::{self, SCALE_LOCK, SCALE_UP, UPPER};
+use crate::diagnostic::fixes::{self, SCALE_LOCK, SCALE_UP_THRESHOLD, TAINT_UPPER};
 use crate::diagnostic::{Fix, Result, WarningKind};
 use crate::manifest::{Object, escalator};
 
@@ -35,7 +35,12 @@ pub(in crate::commands::lint) fn check(object: &Object, notes: &mut Notes) -> Re
     }
     if scale_up >= TIGHT_THRESHOLD && !config.scale_on_starve {
         let rest = ". Escalator sees neither DaemonSets nor the gaps on each node, so pods can stay pending below it.";
-        warn(WarningKind::PendingIgnored, SCALE_UP, rest, fixes::scale_for_pending_pods(true))?;
+        warn(
+            WarningKind::PendingIgnored,
+            SCALE_UP_THRESHOLD,
+            rest,
+            fixes::scale_for_pending_pods(true),
+        )?;
     }
     // This is the largest n for which one load can be above the scale-up threshold on n nodes, and
     // below the upper threshold on n + 1.
@@ -46,7 +51,7 @@ pub(in crate::commands::lint) fn check(object: &Object, notes: &mut Notes) -> Re
             ". Some loads are above {scale_up}% on {nodes} nodes and below {upper}% on {}, so a node is tainted and untainted on alternate scans.",
             nodes + 1
         );
-        warn(WarningKind::TaintFlaps, UPPER, &rest, fixes::separate_thresholds(None))?;
+        warn(WarningKind::TaintFlaps, TAINT_UPPER, &rest, fixes::separate_thresholds(None))?;
     }
     // With both counts at 0, the cloud's limits apply.
     if min_nodes == 0 && max_nodes > 0 {

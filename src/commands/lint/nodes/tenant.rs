@@ -53,7 +53,7 @@ impl<'a> Tenant<'a> {
                 (object, "spec.replicas", count..=count, false)
             }
         };
-        let written = object.root().aside().dig(&["spec", "replicas"]).ok()?;
+        let written = object.root().untracked().dig(&["spec", "replicas"]).ok()?;
         let location =
             if owner.is_autoscaler() { &object.node.location } else { written.location() };
         let open = pools.iter().filter(|(_, pool)| constraints.may_use(pool));

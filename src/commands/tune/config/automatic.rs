@@ -70,7 +70,7 @@ fn of_node_pool(object: &Object, pool: &NodePool) -> Vec<(String, Vec<Json>)> {
         fields.push((fixes::CONSOLIDATE_AFTER.to_owned(), NODE_WAITS.map(Json::from).to_vec()));
         // The API server takes no budget without a `consolidateAfter` beside it.
         let has_block =
-            object.root().aside().dig(&["spec", "disruption"]).is_ok_and(|it| it.is_present());
+            object.root().untracked().dig(&["spec", "disruption"]).is_ok_and(|it| it.is_present());
         for (index, budget) in pool.budgets.iter().enumerate().filter(|_| has_block) {
             let values = match budget.nodes {
                 Amount::Pods(0) | Amount::Percent(0) => continue,
@@ -129,7 +129,7 @@ fn tunable_fields(object: &Object) -> Result<Vec<(String, Vec<Json>)>> {
         }
         Class::NodeGroup => {
             let percents = (50..=100).step_by(5).map(Json::from).collect();
-            others.push((fixes::SCALE_UP.to_owned(), percents));
+            others.push((fixes::SCALE_UP_THRESHOLD.to_owned(), percents));
             let periods = LOCK_PERIODS.map(Json::from).to_vec();
             others.push(("scale_up_cool_down_period".to_owned(), periods));
         }

@@ -55,7 +55,10 @@ pub(super) fn comparison(study: &Study) -> Table {
     for (label, is_wanted) in checks {
         row(label.trim_start(), &|finalist| verdict(finalist, is_wanted));
     }
-    Table::of_columns(std::iter::once("").chain(columns.iter().map(|(heading, _)| *heading)), rows)
+    Table::of_number_columns(
+        std::iter::once("").chain(columns.iter().map(|(heading, _)| *heading)),
+        rows,
+    )
 }
 
 pub(super) fn neighbours(study: &Study) -> Table {

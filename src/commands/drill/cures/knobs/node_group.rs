@@ -61,7 +61,7 @@ impl KnobList<'_> {
             "so that any pending pod brings a node",
         );
         let lowered = |factor: f64| {
-            let keys = [fixes::SCALE_UP, fixes::UPPER, fixes::LOWER];
+            let keys = [fixes::SCALE_UP_THRESHOLD, fixes::TAINT_UPPER, fixes::TAINT_LOWER];
             let (up, upper) = (config.scale_up_threshold, config.upper_threshold);
             // The three thresholds must stay in order.
             let count = if (up * factor).floor() > upper { 1 } else { keys.len() };
