@@ -1,4 +1,4 @@
-//! Worlds that once broke an invariant, each too rare for the usual few cases to meet again.
+//! Worlds that show a mistake too rare for the usual few random cases to meet.
 
 use std::time::Duration;
 
@@ -21,4 +21,19 @@ fn the_last_value_of_a_series_of_requests_is_the_final_level() {
 fn a_workload_that_needs_no_node_schedules_no_other_workloads_pod() {
     let run = run(include_str!("../worlds/found/placed-stranger.json"));
     assert_eq!(run.series("db.terminating").unwrap().at(Duration::ZERO), 0.0);
+}
+
+/// A node is unneeded from 141 s and may go 26 s later, so the loop at 171 s taints it.
+#[test]
+fn a_node_that_a_loop_imagines_is_not_taken_for_a_real_one() {
+    let run = run(include_str!("../worlds/found/node-on-its-way.json"));
+    let tainted = |seconds| run.series("general.tainted").unwrap().at(Duration::from_secs(seconds));
+    assert_eq!([tainted(170), tainted(171)], [0.0, 1.0]);
+}
+
+/// One drain times out just before 2,033 s, while a second node waits for its turn.
+#[test]
+fn no_loop_is_skipped_after_the_unneeded_nodes_change() {
+    let run = run(include_str!("../worlds/found/next-drain.json"));
+    assert_eq!(run.series("general.tainted").unwrap().at(Duration::from_secs(2_033)), 1.0);
 }
