@@ -4,6 +4,9 @@ use super::series::Series;
 use crate::base::{Span, Time};
 use crate::model::serving::{FlowSeries, Phase};
 
+/// The length in seconds up to which a phase is only a rounding error.
+const ROUNDING: f64 = 1e-6;
+
 /// A downsampler that keeps each interval's first, lowest, highest and last value.
 pub(super) struct Sampler {
     pub(super) of: FlowSeries,
@@ -12,7 +15,10 @@ pub(super) struct Sampler {
     interval_end: Time,
     /// The lowest, the highest and the last point since the interval's first.
     kept: Option<[(Time, f64); 3]>,
+    /// The latest phase that holds an instant of the clock.
     previous: Option<Line>,
+    /// The latest phase, which can lie between two instants and still set the final value.
+    last: Option<Line>,
 }
 
 /// One series within one phase, which is far less to keep than the phase.
@@ -31,16 +37,23 @@ impl Line {
 
 impl Sampler {
     pub(super) fn new(of: FlowSeries, interval: Span) -> Self {
-        let series = Series::new();
-        Self { of, interval, series, interval_end: Time::START, kept: None, previous: None }
+        let (series, interval_end) = (Series::new(), Time::START);
+        Self { of, interval, series, interval_end, kept: None, previous: None, last: None }
     }
 
     /// Adds a phase to all the samplers of its queue.
     pub(super) fn add_to_all(samplers: &mut [Self], phase: &Phase) {
         let (start, end) = (Time::reaching(phase.start), Time::reaching(phase.end));
-        for sampler in samplers.iter_mut().filter(|_| start < end) {
+        if start >= end && phase.end - phase.start <= ROUNDING {
+            return;
+        }
+        for sampler in samplers {
             let (value, slope) = phase.line(sampler.of);
-            sampler.add(Line { start: phase.start, value, slope }, start, end);
+            let line = Line { start: phase.start, value, slope };
+            sampler.last = Some(line);
+            if start < end {
+                sampler.add(line, start, end);
+            }
         }
     }
 
@@ -61,7 +74,7 @@ impl Sampler {
     /// Returns the series. Its last point is the value at the very end, such as the final backlog.
     pub(super) fn finish(mut self, end: Time) -> Series {
         self.flush();
-        if let Some(last) = self.previous {
+        if let Some(last) = self.last {
             self.series.set(end.just_before(), tidy(last.at(end.seconds())));
         }
         self.series

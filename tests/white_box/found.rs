@@ -16,6 +16,18 @@ fn the_last_value_of_a_series_of_requests_is_the_final_level() {
     assert_eq!((in_flight, run.score("web.unanswered")), (6.0, Some(6.0)));
 }
 
+/// The wait at `db` reaches its timeout less than a millisecond before the run ends.
+#[test]
+fn a_phase_in_the_last_millisecond_sets_the_final_values() {
+    let run = run(include_str!("../worlds/found/timeout-at-the-end.json"));
+    let [wait, backlog] =
+        ["db.wait", "db.backlog"].map(|name| run.series(name).unwrap().at(Duration::MAX));
+    let [arrived, served, dropped] =
+        ["db.arrived", "db.served", "db.dropped"].map(|name| run.score(name).unwrap());
+    assert_eq!(wait, 0.3);
+    assert!((arrived - served - dropped - backlog).abs() < 1e-6, "{backlog}");
+}
+
 /// `api` starts in its cluster between the killing of `db`'s pod and the poll that takes `db` to zero.
 #[test]
 fn a_workload_that_needs_no_node_schedules_no_other_workloads_pod() {
